@@ -1,0 +1,8 @@
+package io.millrace.change;
+
+public enum Operation {
+    INSERT,
+    UPDATE,
+    DELETE,
+    TRUNCATE
+}

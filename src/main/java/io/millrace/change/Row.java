@@ -1,0 +1,192 @@
+package io.millrace.change;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.StringJoiner;
+
+/**
+ * The cells of one row. A cell is a value, NULL, or <em>unchanged</em>: the source did not send it.
+ *
+ * <p>Values are UTF-8 text in the form of their {@link DataType}, side by side in one array, so that they pass from the
+ * source's socket to Redis's without becoming a {@code String}. A row never changes.
+ */
+public final class Row {
+    /** The row that is not there. */
+    public static final Row NONE = new Row(new byte[0], 0, new int[0]);
+
+    private static final int NULL = 1 << 31;
+    private static final int UNCHANGED = 1 << 30;
+    private static final int OFFSET = UNCHANGED - 1;
+
+    private final byte[] data;
+    private final int base;
+    /** Where each cell ends, counted from {@link #base}, with the two flags above in the top bits. */
+    private final int[] ends;
+
+    private Row(byte[] data, int base, int[] ends) {
+        this.data = data;
+        this.base = base;
+        this.ends = ends;
+    }
+
+    /** Reads what {@link #writeTo} wrote. The row shares the buffer's array, which must not change afterwards. */
+    public static Row readFrom(ByteBuffer in) {
+        int cells = in.getChar();
+        if (cells == 0) {
+            return NONE;
+        }
+        int[] ends = new int[cells];
+        for (int i = 0; i < cells; i++) {
+            ends[i] = in.getInt();
+        }
+        Row row = new Row(in.array(), in.arrayOffset() + in.position(), ends);
+        in.position(in.position() + row.valueBytes());
+        return row;
+    }
+
+    /** Writes {@link #byteSize()} bytes. This is part of the journal's format. */
+    public void writeTo(ByteBuffer out) {
+        out.putChar((char) ends.length);
+        for (int end : ends) {
+            out.putInt(end);
+        }
+        out.put(data, base, valueBytes());
+    }
+
+    public int byteSize() {
+        return Character.BYTES + ends.length * Integer.BYTES + valueBytes();
+    }
+
+    public boolean isPresent() {
+        return ends.length > 0;
+    }
+
+    public int size() {
+        return ends.length;
+    }
+
+    public boolean isNull(int cell) {
+        return (ends[cell] & NULL) != 0;
+    }
+
+    public boolean isUnchanged(int cell) {
+        return (ends[cell] & UNCHANGED) != 0;
+    }
+
+    public boolean hasValue(int cell) {
+        return (ends[cell] & ~OFFSET) == 0;
+    }
+
+    /** The array in which {@link #start} and {@link #length} find a value. Callers only read it. */
+    public byte[] data() {
+        return data;
+    }
+
+    public int start(int cell) {
+        return cell == 0 ? base : base + (ends[cell - 1] & OFFSET);
+    }
+
+    /** Zero for a cell without a value. */
+    public int length(int cell) {
+        return base + (ends[cell] & OFFSET) - start(cell);
+    }
+
+    /** Empty for a cell without a value. */
+    public String text(int cell) {
+        return new String(data, start(cell), length(cell), UTF_8);
+    }
+
+    /** Whether that cell is the same in both rows, as a value or as the lack of one. */
+    public boolean sameCell(int cell, Row other) {
+        int start = start(cell);
+        int otherStart = other.start(cell);
+        return (ends[cell] & ~OFFSET) == (other.ends[cell] & ~OFFSET)
+                && Arrays.equals(
+                        data, start, start + length(cell), other.data, otherStart, otherStart + other.length(cell));
+    }
+
+    /** This row with each unchanged cell taken from another of the same columns. */
+    public Row filledFrom(Row other) {
+        Builder filled = new Builder();
+        for (int cell = 0; cell < size(); cell++) {
+            filled.copy(isUnchanged(cell) ? other : this, cell);
+        }
+        return filled.build();
+    }
+
+    private int valueBytes() {
+        return ends.length == 0 ? 0 : ends[ends.length - 1] & OFFSET;
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner cells = new StringJoiner(", ", "(", ")");
+        for (int cell = 0; cell < size(); cell++) {
+            cells.add(isNull(cell) ? "NULL" : isUnchanged(cell) ? "UNCHANGED" : "'" + text(cell) + "'");
+        }
+        return cells.toString();
+    }
+
+    /** Builds rows cell by cell. One builder serves any number of rows, on one thread. */
+    public static final class Builder {
+        private static final int CAPACITY = 256;
+        /** A row of this size takes the builder's array with it: a copy would double its cost in heap. */
+        private static final int HAND_OVER = 1 << 20;
+
+        private Bytes values = new Bytes(CAPACITY);
+        private int[] ends = new int[16];
+        private int cells;
+
+        /** Where to append the next value, before {@link #endValue()}. */
+        public Bytes value() {
+            return values;
+        }
+
+        public Builder endValue() {
+            return end(0);
+        }
+
+        public Builder add(String text) {
+            values.append(text);
+            return end(0);
+        }
+
+        public Builder addNull() {
+            return end(NULL);
+        }
+
+        public Builder addUnchanged() {
+            return end(UNCHANGED);
+        }
+
+        public Builder copy(Row from, int cell) {
+            values.append(from.data, from.start(cell), from.length(cell));
+            return end(from.ends[cell] & ~OFFSET);
+        }
+
+        /** Returns the row and starts the next. */
+        public Row build() {
+            byte[] data;
+            if (values.size() < HAND_OVER) {
+                data = values.toByteArray();
+                values.clear();
+            } else {
+                data = values.array();
+                values = new Bytes(CAPACITY);
+            }
+            Row row = new Row(data, 0, Arrays.copyOf(ends, cells));
+            cells = 0;
+            return row;
+        }
+
+        private Builder end(int flags) {
+            if (cells == ends.length) {
+                ends = Arrays.copyOf(ends, 2 * cells);
+            }
+            ends[cells++] = values.size() | flags;
+            return this;
+        }
+    }
+}

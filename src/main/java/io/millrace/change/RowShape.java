@@ -1,0 +1,36 @@
+package io.millrace.change;
+
+import java.util.List;
+
+/**
+ * What an entity makes of a table's rows: which cells it writes under which names, and which make the key.
+ *
+ * @param fields in the order in which they are written
+ * @param keys in the key's order, whether or not they are among the fields; empty for a keyless table
+ */
+public record RowShape(List<Field> fields, List<Field> keys) {
+    public RowShape {
+        fields = List.copyOf(fields);
+        keys = List.copyOf(keys);
+    }
+
+    /** Whether an update gives the row another key. */
+    public boolean movesKey(Change update) {
+        Row before = update.before();
+        if (!before.isPresent()) {
+            return false;
+        }
+        for (Field key : keys) {
+            if (!before.isUnchanged(key.cell()) && !before.sameCell(key.cell(), update.after())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * @param name the name in Redis
+     * @param cell the index in the {@link Row}
+     */
+    public record Field(String name, Column column, int cell) {}
+}

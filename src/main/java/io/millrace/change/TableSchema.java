@@ -1,0 +1,25 @@
+package io.millrace.change;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The columns of a table at one moment, in the order of a {@link Row}'s cells.
+ *
+ * @param id the source's identity for the table: one that is dropped and made again gets another
+ */
+public record TableSchema(TableName name, long id, List<Column> columns) {
+    public TableSchema {
+        columns = List.copyOf(columns);
+    }
+
+    public Optional<Column> column(String columnName) {
+        return columns.stream()
+                .filter(column -> column.name().equals(columnName))
+                .findFirst();
+    }
+
+    public TableSchema withColumns(List<Column> kept) {
+        return new TableSchema(name, id, kept);
+    }
+}

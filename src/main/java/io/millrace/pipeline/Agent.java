@@ -1,0 +1,12 @@
+package io.millrace.pipeline;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline's connection to one database or one Redis.
+ *
+ * @param credentials null until the user has sent them
+ * @param settings for a target, the defaults of its entities
+ */
+public record Agent(
+        String id, AgentKind kind, String userTag, @Nullable Credentials credentials, Settings settings) {}

@@ -1,0 +1,6 @@
+package io.millrace.pipeline;
+
+import java.nio.file.Path;
+
+/** The folder of the store, the journals and the storage key. It exists, and this process alone uses it. */
+public record DataFolder(Path path) {}

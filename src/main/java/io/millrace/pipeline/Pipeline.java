@@ -1,0 +1,20 @@
+package io.millrace.pipeline;
+
+import java.util.List;
+import java.util.Optional;
+
+/** One source, its targets, and the entities that flow between them. */
+public record Pipeline(String id, String name, String description, List<Agent> agents, List<Entity> entities) {
+    public Pipeline {
+        agents = List.copyOf(agents);
+        entities = List.copyOf(entities);
+    }
+
+    public Optional<Agent> source() {
+        return agents.stream().filter(agent -> agent.kind().isSource()).findFirst();
+    }
+
+    public List<Agent> targets() {
+        return agents.stream().filter(agent -> !agent.kind().isSource()).toList();
+    }
+}

@@ -1,0 +1,32 @@
+package io.millrace.pipeline;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** The desired state. Each change is one transaction, followed by a {@link Changed} event. */
+public interface PipelineStore {
+    List<Pipeline> all();
+
+    Optional<Pipeline> find(String pipelineId);
+
+    void add(Pipeline pipeline);
+
+    /**
+     * Applies a change that does no I/O; it may throw, and then nothing changes. An agent that goes, or whose credentials
+     * are replaced, becomes a {@link Leftover}.
+     */
+    Pipeline update(String pipelineId, UnaryOperator<Pipeline> change);
+
+    /** Its agents become {@link Leftover}s. */
+    void delete(String pipelineId);
+
+    List<Leftover> leftovers();
+
+    void forget(Leftover leftover);
+
+    record Changed(String pipelineId) {}
+
+    /** An agent as it was, kept until what it made on its server has been removed. */
+    record Leftover(long id, String pipelineId, Agent agent) {}
+}

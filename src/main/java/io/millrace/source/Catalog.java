@@ -1,0 +1,26 @@
+package io.millrace.source;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.TableName;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+
+/** What a database holds. */
+public interface Catalog {
+    /** The users' schemas, sorted. */
+    List<String> schemas();
+
+    /** Sorted, with views and partitions. */
+    List<TableName> tables(String schema);
+
+    /** Leaves out those that do not exist. The number of queries does not grow with the tables. */
+    Map<TableName, Table> describe(Collection<TableName> tables);
+
+    /** The statements after which the log carries the old values of those columns. */
+    String howToLogOldValues(Table table, List<Column> columns);
+
+    /** The source's type names for each data type, the usual one first. */
+    Map<DataType, List<String>> typeNames();
+}

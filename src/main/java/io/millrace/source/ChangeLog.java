@@ -1,0 +1,46 @@
+package io.millrace.source;
+
+import io.millrace.change.Change;
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.TableSchema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The committed changes of a database, in commit order. One thread reads it; any may close it. */
+public interface ChangeLog extends AutoCloseable {
+    /**
+     * Where the log goes on. That is the position asked for, unless the source no longer has what follows it: then it is
+     * a later one, and the changes between the two are lost.
+     */
+    Position start();
+
+    /**
+     * The next change of a table that {@code interest} wants, with only the wanted columns.
+     *
+     * @param interest asked once for each schema, and anew whenever another instance is passed
+     * @param wait whether to wait for the source, which it does for a second at most
+     * @return null if there is none now; {@link #position()} may have moved all the same
+     */
+    @Nullable
+    Change next(Interest interest, boolean wait);
+
+    /** Every change up to here has been returned. It lies between transactions whenever the log does, and moves on idle tables too. */
+    Position position();
+
+    /** When the source was last known to have nothing beyond {@link #position()}, by this machine's clock; 0 if never. */
+    long levelAtMillis();
+
+    /** Lets the source forget the transactions that end at or before that position. It also keeps the connection alive. */
+    void confirm(Position position);
+
+    @Override
+    void close();
+
+    /** What the entities use of the source. */
+    @FunctionalInterface
+    interface Interest {
+        /** The wanted ones of the table's columns, in the table's order; empty to pass the table over. */
+        List<Column> columnsOf(TableSchema table);
+    }
+}

@@ -1,0 +1,47 @@
+package io.millrace.source;
+
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The database at one moment. Several threads may each copy a table from it. */
+public interface Snapshot extends AutoCloseable {
+    /** It holds every change up to this position and none after; {@link Position#START} if opened without a cut. */
+    Position cut();
+
+    /** Throws if the table can no longer be read as it was at that moment; a new snapshot then can. */
+    TableCopy open(TableName table);
+
+    @Override
+    void close();
+
+    /**
+     * One table, kept from DDL until it is closed. So that this harms nobody, the copy fails as soon as it blocks
+     * another session, or when it has stood still for a minute. One thread reads it; any may close it.
+     */
+    interface TableCopy extends AutoCloseable {
+        Table table();
+
+        Baseline baseline();
+
+        /** 0 if the source has no estimate. */
+        long estimatedRows();
+
+        /** Throws, naming a value, if those columns hold a NULL or a duplicate. */
+        void requireUnique(List<Column> columns);
+
+        /** Starts reading, once. The columns of {@code projection} are some of the table's. */
+        void start(TableSchema projection);
+
+        /** Null after the last row. */
+        @Nullable
+        Row next();
+
+        @Override
+        void close();
+    }
+}

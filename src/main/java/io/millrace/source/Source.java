@@ -1,0 +1,83 @@
+package io.millrace.source;
+
+import io.millrace.change.Finding;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pipeline's view of one database. It is safe for several threads and reconnects by itself. Every failure is a
+ * {@link io.millrace.change.ProblemException}, after which the call can be tried again.
+ */
+public interface Source extends AutoCloseable {
+    Catalog catalog();
+
+    /** Connects and logs in, or throws. */
+    void test();
+
+    /** What following those tables needs of the server, the account and the tables. It changes nothing. */
+    List<Finding> preflight(Collection<TableName> tables);
+
+    /**
+     * Makes the log carry these tables, as far as that is harmless, and no others. Where none can be followed it creates
+     * nothing at the source. Calling it again is cheap, and undoes what has become harmful since.
+     *
+     * @return why each of the tables that cannot be followed cannot
+     */
+    Map<TableName, Problem> follow(Set<TableName> tables);
+
+    /**
+     * Opens the log, after {@link #follow}. On first use, or where the earlier log is gone, it starts a new one.
+     *
+     * @param after the last position that the caller has; null if it has none
+     * @param waiting told what holds the call up, if that takes more than a moment
+     */
+    ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting);
+
+    /**
+     * Freezes a view of the database.
+     *
+     * @param withCut whether to find its exact place in the log, which must have been opened before
+     * @param waiting told what holds the call up, if that takes more than a moment
+     */
+    Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting);
+
+    /**
+     * Reads rows as they are now, once {@code seenUpTo} is visible to queries.
+     *
+     * @param keyCells the cells of {@code rows} that identify them
+     * @return for each of {@code rows}, the row with the columns of {@code schema} (NULL in one that no longer exists),
+     *     or {@link Row#NONE} if it is gone
+     */
+    List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
+
+    /**
+     * Looks for what the log does not tell, in a number of queries that does not grow with the tables.
+     *
+     * @return one answer for each baseline, in order
+     */
+    List<TableCheck> check(List<Baseline> baselines);
+
+    /** How many bytes of log the server keeps for this pipeline. */
+    OptionalLong retainedBytes();
+
+    /** Equal for two sources that lead to the same log by different addresses or accounts. */
+    String logIdentity();
+
+    /** Removes what Millrace made at the source for this pipeline, and nothing that a DBA made. */
+    void dropLog();
+
+    /** Also ends whatever call, log or snapshot is under way on another thread. */
+    @Override
+    void close();
+}

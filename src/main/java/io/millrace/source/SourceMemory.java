@@ -1,0 +1,11 @@
+package io.millrace.source;
+
+import java.util.Optional;
+
+/** A text that a source keeps with its pipeline's state, such as which server it last read. Only the source reads it. */
+public interface SourceMemory {
+    Optional<String> recall();
+
+    /** Returns once the text would survive a crash. */
+    void remember(String text);
+}

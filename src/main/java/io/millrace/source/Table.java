@@ -1,0 +1,39 @@
+package io.millrace.source;
+
+import io.millrace.change.Column;
+import io.millrace.change.TableSchema;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A table or view as the catalogue describes it.
+ *
+ * @param details one for each of the schema's columns
+ * @param primaryKey empty if there is none
+ * @param uniqueKeys the columns of each unique, non-null, non-deferrable index that covers every row, the primary key's
+ *     first
+ * @param oldValues the columns whose old values the log carries on a delete, in every partition
+ */
+public record Table(
+        TableSchema schema,
+        Kind kind,
+        List<Detail> details,
+        List<Column> primaryKey,
+        List<List<Column>> uniqueKeys,
+        Set<Column> oldValues) {
+
+    public enum Kind {
+        TABLE,
+        /** A part of another table. */
+        PARTITION,
+        /** Anything that can be read but has no log. */
+        VIEW
+    }
+
+    /**
+     * What discovery shows of a column. Sizes that do not apply are 0.
+     *
+     * @param readable whether the account may select it
+     */
+    public record Detail(boolean nullable, boolean identity, boolean readable, int length, int precision, int scale) {}
+}

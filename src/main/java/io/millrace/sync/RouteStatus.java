@@ -1,0 +1,43 @@
+package io.millrace.sync;
+
+import io.millrace.change.Problem;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one entity is doing on one target.
+ *
+ * @param trouble an error if the state is {@code ERROR}, else a warning
+ * @param exactlyOnce null until the target has been reached
+ * @param advice what would raise delivery to exactly once; else empty
+ * @param lagMillis the time since Redis was last known to be level with the source
+ */
+public record RouteStatus(
+        String targetId,
+        State state,
+        @Nullable Trouble trouble,
+        @Nullable Boolean exactlyOnce,
+        String advice,
+        long lagMillis,
+        CopyProgress copy,
+        Totals totals) {
+
+    /** From best to worst. */
+    public enum State {
+        HOLD,
+        ACTIVE,
+        SNAPSHOT,
+        ERROR
+    }
+
+    public record Trouble(Problem problem, long sinceMillis) {}
+
+    /** Of the copy under way, or of the last one since the service started. */
+    public record CopyProgress(long rowsCopied, long rowsEstimated) {}
+
+    /**
+     * Since the service started.
+     *
+     * @param latencyMillis from commit to Redis's answer, for the last change
+     */
+    public record Totals(long copiedRows, long changes, long bytes, long errors, long rebuilds, long latencyMillis) {}
+}

@@ -1,0 +1,20 @@
+package io.millrace.target;
+
+import io.millrace.change.Position;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Commands, and what they do to the checkpoint.
+ *
+ * @param live the live position afterwards
+ * @param progress the entities whose progress changes
+ * @param forgotten the entities that leave the checkpoint
+ * @param fallback for each entity with commands here, its progress should those commands turn out to have failed
+ */
+public record Batch(
+        Commands commands,
+        Position live,
+        Map<String, Progress> progress,
+        Set<String> forgotten,
+        Map<String, Progress> fallback) {}

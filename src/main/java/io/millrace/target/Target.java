@@ -1,0 +1,48 @@
+package io.millrace.target;
+
+import io.millrace.change.Finding;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pipeline's view of one Redis. It is safe for several threads and connects when first needed. Every failure is a
+ * {@link io.millrace.change.ProblemException}, after which the call can be tried again.
+ */
+public interface Target extends AutoCloseable {
+    /** Connects, logs in and selects the database, or throws. */
+    void test();
+
+    /** What those entities need of the server and the account. It changes nothing. */
+    List<Finding> preflight(Collection<Destination> destinations);
+
+    /** Throws if one of them has a setting that this server or account cannot honour. It changes nothing. */
+    void admit(Collection<Destination> destinations);
+
+    /**
+     * Takes over the checkpoint, after which no batch of an earlier session can still run, and settles the last batch if
+     * its outcome is in doubt.
+     *
+     * @param remembered the last checkpoint whose batch is known to have succeeded in full; null on first use
+     * @param refused the entities whose commands failed in the batch after that, if the caller saw the replies
+     */
+    Session open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
+
+    /**
+     * Finds the keys that an entity could have written and that {@code keep} does not want. Throws a problem of the kind
+     * {@code PERMISSION} if the account may not look.
+     *
+     * @param found takes them a batch at a time; removing them is a session's job
+     */
+    void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
+
+    /** Removes Millrace's own keys of this pipeline and agent. */
+    void dropCheckpoint();
+
+    /** Also ends whatever call or session is under way on another thread. */
+    @Override
+    void close();
+}

@@ -1,0 +1,102 @@
+package io.millrace.transform;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.change.RowShape.Field;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Applies a {@link Mapping} to a table as it is at some moment, which may be long after the mapping was saved. A saved
+ * column is found by its id, so that it survives a rename, and else by its name, so that it survives being made again.
+ */
+public final class ColumnMapper {
+    private final Mapping mapping;
+    private final TableSchema table;
+
+    public ColumnMapper(Mapping mapping, TableSchema table) {
+        this.mapping = mapping;
+        this.table = table;
+    }
+
+    /** The columns that the entity reads, in the table's order. */
+    public List<Column> usedColumns() {
+        Set<Column> used = new HashSet<>(written());
+        mapping.keys().forEach(key -> find(key).ifPresent(used::add));
+        return table.columns().stream().filter(used::contains).toList();
+    }
+
+    /** Throws if the table has changed so that the mapping no longer fits. */
+    public RowShape shape() {
+        List<Field> fields = written().stream().map(this::field).toList();
+        if (fields.isEmpty()) {
+            throw misfit("The entity writes none of the columns of " + table.name() + ".", "Keep at least one column.");
+        }
+        Set<String> names = new HashSet<>();
+        for (Field field : fields) {
+            if (!names.add(field.name())) {
+                throw misfit(
+                        "Two columns of " + table.name() + " would both be written as '" + field.name() + "'.",
+                        "Rename or exclude one of them.");
+            }
+        }
+        List<Field> keys = new ArrayList<>();
+        for (Column key : mapping.keys()) {
+            keys.add(field(find(key)
+                    .orElseThrow(() -> misfit(
+                            "The key column '" + key.name() + "' is no longer in " + table.name() + ".",
+                            "Save the entity again with the table's new key."))));
+        }
+        return new RowShape(fields, keys);
+    }
+
+    private List<Column> written() {
+        return switch (mapping.selection()) {
+            case ONLY_LISTED ->
+                mapping.listed().stream()
+                        .flatMap(listed -> find(listed).stream())
+                        .distinct()
+                        .toList();
+            case ALL_BUT_LISTED ->
+                table.columns().stream().filter(column -> !mayBeListed(column)).toList();
+        };
+    }
+
+    /** In doubt a column counts as excluded: what was kept out of Redis must not get in under another name. */
+    private boolean mayBeListed(Column column) {
+        return mapping.listed().stream()
+                .anyMatch(listed -> column.id() == Column.UNKNOWN_ID
+                        || hasSameId(listed, column)
+                        || listed.name().equals(column.name()));
+    }
+
+    private Field field(Column column) {
+        String name = mapping.renames().stream()
+                .filter(rename -> find(rename.column()).equals(Optional.of(column)))
+                .map(Mapping.Rename::to)
+                .findFirst()
+                .orElse(column.name());
+        return new Field(name, column, table.columns().indexOf(column));
+    }
+
+    private Optional<Column> find(Column saved) {
+        return table.columns().stream()
+                .filter(column -> hasSameId(saved, column))
+                .findFirst()
+                .or(() -> table.column(saved.name()));
+    }
+
+    private boolean hasSameId(Column saved, Column column) {
+        return table.id() == mapping.tableId() && saved.id() == column.id();
+    }
+
+    private static RuntimeException misfit(String message, String remedy) {
+        return new Problem(Problem.Code.SOURCE_TABLE, message, remedy).exception();
+    }
+}
