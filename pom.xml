@@ -26,6 +26,7 @@
   <properties>
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
+    <automaton.version>1.12-4</automaton.version>
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
@@ -65,6 +66,12 @@
     <dependency>
       <groupId>io.lettuce</groupId>
       <artifactId>lettuce-core</artifactId>
+    </dependency>
+    <!-- Decides whether two entities' keys can collide, and which keys a sweep may take. -->
+    <dependency>
+      <groupId>dk.brics</groupId>
+      <artifactId>automaton</artifactId>
+      <version>${automaton.version}</version>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>

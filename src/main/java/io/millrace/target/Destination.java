@@ -6,6 +6,7 @@ import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Settings;
+import io.millrace.target.format.StreamKey;
 
 /**
  * All that a target needs to know of one entity, but for its columns.
@@ -25,5 +26,10 @@ public record Destination(String entityId, String entityName, AgentKind kind, Na
     /** Whether writing a change twice shows, as in a stream. Otherwise Redis mirrors the table. */
     public boolean appends() {
         return kind == AgentKind.REDIS_STREAMS;
+    }
+
+    /** The stream that an appending entity writes. */
+    public String streamKey() {
+        return StreamKey.of(entityName, naming, settings);
     }
 }

@@ -1,0 +1,35 @@
+package io.millrace.target.format;
+
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Names an entity's stream. */
+public final class StreamKey {
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\{(prefix|scope|collection|entity)}");
+
+    private StreamKey() {}
+
+    public static String of(String entityName, Naming naming, Settings settings) {
+        String verbatim = settings.get(Setting.STREAM_KEY);
+        if (!verbatim.isBlank()) {
+            return verbatim;
+        }
+        String prefix = settings.get(Setting.STREAM_KEY_PREFIX);
+        String template = settings.get(Setting.STREAM_KEY_TEMPLATE);
+        if (template.isBlank()) {
+            return Stream.of(prefix, naming.scope(), naming.collection())
+                    .filter(part -> !part.isBlank())
+                    .collect(Collectors.joining(":"));
+        }
+        Map<String, String> values = Map.of(
+                "prefix", prefix, "scope", naming.scope(), "collection", naming.collection(), "entity", entityName);
+        // In one pass, so that a table named "{entity}" keeps its name.
+        return PLACEHOLDER.matcher(template).replaceAll(found -> Matcher.quoteReplacement(values.get(found.group(1))));
+    }
+}
