@@ -1,5 +1,6 @@
 package io.millrace.pipeline;
 
+import io.millrace.change.Column;
 import io.millrace.change.TableName;
 import java.util.List;
 
@@ -7,13 +8,32 @@ import java.util.List;
  * One source table and the ways in which it reaches Redis.
  *
  * @param snapshotOnly copied, and never followed; always true for a view
+ * @param savedColumns the table's columns when the entity was saved, so that it can be shown while the source is away
  */
-public record Entity(String id, String name, TableName table, boolean snapshotOnly, List<Route> routes, Intent intent) {
+public record Entity(
+        String id,
+        String name,
+        TableName table,
+        boolean snapshotOnly,
+        List<Route> routes,
+        Intent intent,
+        List<SavedColumn> savedColumns) {
     public Entity {
         routes = List.copyOf(routes);
+        savedColumns = List.copyOf(savedColumns);
+    }
+
+    public Entity(String id, String name, TableName table, boolean snapshotOnly, List<Route> routes, Intent intent) {
+        this(id, name, table, snapshotOnly, routes, intent, List.of());
     }
 
     public Entity withIntent(Intent next) {
-        return new Entity(id, name, table, snapshotOnly, routes, next);
+        return new Entity(id, name, table, snapshotOnly, routes, next, savedColumns);
     }
+
+    public Entity withRoutes(List<Route> next) {
+        return new Entity(id, name, table, snapshotOnly, next, intent, savedColumns);
+    }
+
+    public record SavedColumn(Column column, boolean nullable) {}
 }

@@ -10,6 +10,14 @@ public record Pipeline(String id, String name, String description, List<Agent> a
         entities = List.copyOf(entities);
     }
 
+    public Pipeline withAgents(List<Agent> next) {
+        return new Pipeline(id, name, description, next, entities);
+    }
+
+    public Pipeline withEntities(List<Entity> next) {
+        return new Pipeline(id, name, description, agents, next);
+    }
+
     public Optional<Agent> source() {
         return agents.stream().filter(agent -> agent.kind().isSource()).findFirst();
     }

@@ -1,5 +1,6 @@
 package io.millrace.pipeline;
 
+import io.millrace.change.Problem;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -9,6 +10,16 @@ public interface PipelineStore {
     List<Pipeline> all();
 
     Optional<Pipeline> find(String pipelineId);
+
+    /** Throws a problem of the kind {@code NOT_FOUND} if there is none. */
+    default Pipeline get(String pipelineId) {
+        return find(pipelineId)
+                .orElseThrow(() -> new Problem(
+                                Problem.Code.NOT_FOUND,
+                                "There is no pipeline with the id '" + pipelineId + "'.",
+                                "GET /pipelines lists the pipelines and their ids.")
+                        .exception());
+    }
 
     void add(Pipeline pipeline);
 
@@ -27,6 +38,6 @@ public interface PipelineStore {
 
     record Changed(String pipelineId) {}
 
-    /** An agent as it was, kept until what it made on its server has been removed. */
+    /** An agent as it was, kept until what it made on its server has been removed. One without credentials made nothing. */
     record Leftover(long id, String pipelineId, Agent agent) {}
 }

@@ -1,0 +1,154 @@
+package io.millrace.pipeline.store;
+
+import io.millrace.pipeline.Notifier;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.TransactionException;
+import org.springframework.transaction.support.TransactionOperations;
+
+/** The newest {@value #KEPT} notifications. */
+@Component
+public final class Notifications implements Notifier {
+    public static final int KEPT = 10_000;
+
+    private static final int LONGEST_MESSAGE = 4000;
+    private static final Logger log = LoggerFactory.getLogger(Notifications.class);
+
+    private final JdbcClient jdbc;
+    private final TransactionOperations transactions;
+
+    Notifications(JdbcClient jdbc, TransactionOperations transactions) {
+        this.jdbc = jdbc;
+        this.transactions = transactions;
+    }
+
+    @Override
+    public void send(Level level, Subject subject, String message) {
+        // A table's name may hold a line break, which must not start a log line of its own.
+        log.atLevel(logLevel(level)).log("{}{}", label(subject), message.replaceAll("\\R", " "));
+        try {
+            transactions.executeWithoutResult(transaction -> store(level, subject, message));
+        } catch (DataAccessException | TransactionException failure) {
+            log.error("That notification could not be stored: {}", failure.getMessage());
+        }
+    }
+
+    /** Newest first. */
+    public List<Notification> search(Filter filter, int limit, int offset) {
+        List<Object> values = new ArrayList<>();
+        return jdbc.sql("SELECT * FROM notifications" + where(filter, values) + " ORDER BY id DESC LIMIT ? OFFSET ?")
+                .params(values)
+                .params(limit, offset)
+                .query(Notifications::read)
+                .list();
+    }
+
+    public Count count(Filter filter) {
+        List<Object> values = new ArrayList<>();
+        return jdbc.sql("SELECT COUNT(*), COUNT(CASE WHEN NOT has_been_read THEN 1 END) FROM notifications"
+                        + where(filter, values))
+                .params(values)
+                .query((row, index) -> new Count(row.getLong(1), row.getLong(2)))
+                .single();
+    }
+
+    public Optional<Notification> find(long id) {
+        return jdbc.sql("SELECT * FROM notifications WHERE id = ?")
+                .param(id)
+                .query(Notifications::read)
+                .optional();
+    }
+
+    /** Passes over ids that are no longer kept. */
+    public void markRead(Collection<Long> ids) {
+        transactions.executeWithoutResult(
+                transaction -> ids.forEach(id -> jdbc.sql("UPDATE notifications SET has_been_read = TRUE WHERE id = ?")
+                        .param(id)
+                        .update()));
+    }
+
+    public void markAllRead() {
+        jdbc.sql("UPDATE notifications SET has_been_read = TRUE WHERE NOT has_been_read")
+                .update();
+    }
+
+    private void store(Level level, Subject subject, String message) {
+        long id = jdbc.sql("SELECT COALESCE(MAX(id), 0) + 1 FROM notifications")
+                .query(Long.class)
+                .single();
+        jdbc.sql("INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, FALSE)")
+                .params(id, System.currentTimeMillis(), level.name())
+                .params(subject.pipelineId(), subject.agentId(), subject.entityId())
+                .param(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+                .update();
+        jdbc.sql("DELETE FROM notifications WHERE id <= ?").param(id - KEPT).update();
+    }
+
+    private static String where(Filter filter, List<Object> values) {
+        StringBuilder sql = new StringBuilder(" WHERE sent_at_ms BETWEEN ? AND ?");
+        values.add(filter.from() == null ? 0 : filter.from().toEpochMilli());
+        values.add(filter.to() == null ? Long.MAX_VALUE : filter.to().toEpochMilli());
+        sql.append(" AND LOWER(message) LIKE LOWER(?) ESCAPE '!'");
+        values.add("%" + filter.text().replaceAll("[!%_]", "!$0") + "%");
+        sql.append(" AND ? IN ('', pipeline_id) AND ? IN ('', agent_id) AND ? IN ('', entity_id)");
+        Subject subject = filter.subject();
+        values.addAll(List.of(subject.pipelineId(), subject.agentId(), subject.entityId()));
+        if (!filter.levels().isEmpty()) {
+            sql.append(" AND level IN (")
+                    .append(String.join(
+                            ", ", Collections.nCopies(filter.levels().size(), "?")))
+                    .append(')');
+            filter.levels().forEach(level -> values.add(level.name()));
+        }
+        return sql.toString();
+    }
+
+    private static Notification read(ResultSet row, int index) throws SQLException {
+        return new Notification(
+                row.getLong("id"),
+                Instant.ofEpochMilli(row.getLong("sent_at_ms")),
+                Level.valueOf(row.getString("level")),
+                new Subject(row.getString("pipeline_id"), row.getString("agent_id"), row.getString("entity_id")),
+                row.getString("message"),
+                row.getBoolean("has_been_read"));
+    }
+
+    private static String label(Subject subject) {
+        return (subject.pipelineId().isEmpty() ? "" : "[pipeline " + subject.pipelineId() + "] ")
+                + (subject.agentId().isEmpty() ? "" : "[agent " + subject.agentId() + "] ")
+                + (subject.entityId().isEmpty() ? "" : "[entity " + subject.entityId() + "] ");
+    }
+
+    private static org.slf4j.event.Level logLevel(Level level) {
+        return switch (level) {
+            case INFO -> org.slf4j.event.Level.INFO;
+            case WARNING -> org.slf4j.event.Level.WARN;
+            case ERROR -> org.slf4j.event.Level.ERROR;
+        };
+    }
+
+    public record Notification(long id, Instant sentAt, Level level, Subject subject, String message, boolean read) {}
+
+    /** What is empty or null matches everything. Both instants are inclusive. */
+    public record Filter(
+            Subject subject,
+            Set<Level> levels,
+            String text,
+            @Nullable Instant from,
+            @Nullable Instant to) {}
+
+    public record Count(long total, long unread) {}
+}

@@ -1,0 +1,35 @@
+server:
+  port: 1717
+  shutdown: graceful
+
+spring:
+  application.name: millrace
+  main:
+    banner-mode: "off"
+    log-startup-info: false
+  lifecycle.timeout-per-shutdown-phase: 10s
+  mvc.formcontent.filter.enabled: false
+  servlet.multipart.enabled: false
+
+management:
+  endpoints.web.exposure.include: health,prometheus
+  endpoint.health:
+    show-details: when-authorized
+    roles: SUPER_ADMIN
+    probes.enabled: true
+
+springdoc:
+  api-docs.enabled: true
+  swagger-ui:
+    enabled: true
+    persist-authorization: false
+    try-it-out-enabled: true
+    disable-swagger-default-url: true
+
+logging:
+  level:
+    root: WARN
+    io.millrace: INFO
+    # These repeat what the client is told, and may quote its request.
+    org.springframework.web: ERROR
+  pattern.console: "%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %msg%n"
