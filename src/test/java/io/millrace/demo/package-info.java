@@ -1,0 +1,5 @@
+/** What {@code ./mvnw spring-boot:test-run} starts. */
+@NullMarked
+package io.millrace.demo;
+
+import org.jspecify.annotations.NullMarked;
