@@ -30,6 +30,7 @@
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
+    <exec.version>3.6.4</exec.version>
     <kafka.version>4.3.1</kafka.version>
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-java-format.version>2.103.0</palantir-java-format.version>
@@ -239,6 +240,55 @@
                   <compilerArgs combine.children="append">
                     <arg>${error-prone.flags} -Xep:NullAway:OFF -XepOpt:NullAway:AnnotatedPackages=io.millrace</arg>
                   </compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Builds the jar and measures it, in place of the tests. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <skipTests>true</skipTests>
+        <skipITs>true</skipITs>
+        <benchmark.rows>1000000</benchmark.rows>
+        <benchmark.runs>3</benchmark.runs>
+        <benchmark.scenarios/>
+        <benchmark.jvmFlags/>
+        <fixture.postgres/>
+        <fixture.redis/>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>${exec.version}</version>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <arguments>
+                    <!-- Its own compiler and collector threads would compete with what it measures. -->
+                    <argument>-XX:TieredStopAtLevel=1</argument>
+                    <argument>-XX:+UseSerialGC</argument>
+                    <argument>-Dbenchmark.rows=${benchmark.rows}</argument>
+                    <argument>-Dbenchmark.runs=${benchmark.runs}</argument>
+                    <argument>-Dbenchmark.scenarios=${benchmark.scenarios}</argument>
+                    <argument>-Dbenchmark.jvmFlags=${benchmark.jvmFlags}</argument>
+                    <argument>-Dfixture.postgres=${fixture.postgres}</argument>
+                    <argument>-Dfixture.redis=${fixture.redis}</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.millrace.benchmark.Benchmark</argument>
+                  </arguments>
                 </configuration>
               </execution>
             </executions>

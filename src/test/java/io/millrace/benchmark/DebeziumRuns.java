@@ -1,0 +1,58 @@
+package io.millrace.benchmark;
+
+import io.millrace.fixture.LocalChild;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+
+/** {@link DebeziumToRedis} in a cold JVM of its own, with the default heap: a quarter of the machine's memory. */
+final class DebeziumRuns {
+    private static final Outcome OUTCOME = new DebeziumStream();
+
+    private DebeziumRuns() {}
+
+    static Measurement snapshot(Bench bench) throws Exception {
+        return measure(bench);
+    }
+
+    static Measurement backlog(Bench bench) throws Exception {
+        LocalChild engine = launch(bench);
+        Patience.await()
+                .until(() ->
+                        bench.database().number("SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'")
+                                > 0);
+        bench.prime(OUTCOME);
+        Patience.await().until(() -> offsets(bench).toFile().length() > 0);
+        engine.kill();
+        bench.writeBacklog();
+        return measure(bench);
+    }
+
+    private static Measurement measure(Bench bench) throws Exception {
+        CompletableFuture<LocalChild> engine = new CompletableFuture<>();
+        Stopwatch stopwatch = new Stopwatch(bench, OUTCOME, () -> engine.join().processorTime());
+        engine.complete(launch(bench));
+        Measurement measurement = stopwatch.awaitLastRow(engine.join()::tail);
+        engine.join().kill();
+        OUTCOME.check(bench.redis(), bench.rows());
+        return measurement;
+    }
+
+    private static LocalChild launch(Bench bench) {
+        ProcessBuilder builder = new ProcessBuilder(
+                MillraceProcess.JAVA,
+                "-classpath",
+                System.getProperty("java.class.path"),
+                DebeziumToRedis.class.getName(),
+                Integer.toString(bench.database().server().port()),
+                bench.database().name(),
+                Integer.toString(bench.redis().server().port()),
+                offsets(bench).toString());
+        return new LocalChild(builder, bench.folder().resolve("debezium.log"));
+    }
+
+    private static Path offsets(Bench bench) {
+        return bench.folder().resolve("offsets");
+    }
+}

@@ -1,0 +1,58 @@
+package io.millrace.benchmark;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
+import java.util.List;
+
+/** The packaged jar through its API, with default settings. Each run has a cold JVM. */
+final class MillraceRuns {
+    private MillraceRuns() {}
+
+    static Measurement snapshot(Bench bench, String target, Outcome outcome) throws Exception {
+        try (MillraceProcess millrace =
+                MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
+            PipelineClient pipeline = configure(millrace, bench, target);
+            return measure(millrace, pipeline, bench, outcome, pipeline::start);
+        }
+    }
+
+    /** The service is down while the changes are written, so that they wait in the slot and not in its journal. */
+    static Measurement backlog(Bench bench, String target, Outcome outcome) throws Exception {
+        try (MillraceProcess millrace =
+                MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
+            PipelineClient pipeline = configure(millrace, bench, target);
+            pipeline.start();
+            awaitActive(pipeline);
+            bench.prime(outcome);
+            millrace.stop();
+            bench.writeBacklog();
+            return measure(millrace, pipeline, bench, outcome, millrace::restart);
+        }
+    }
+
+    private static PipelineClient configure(MillraceProcess millrace, Bench bench, String target) {
+        PipelineClient pipeline = PipelineClient.create(millrace::api, "benchmark");
+        pipeline.addAgent("postgresql-cdc", bench.database().credentials());
+        pipeline.addAgent(target, bench.redis().credentials());
+        pipeline.save("public.orders");
+        return pipeline;
+    }
+
+    private static Measurement measure(
+            MillraceProcess millrace, PipelineClient pipeline, Bench bench, Outcome outcome, Runnable start)
+            throws Exception {
+        Stopwatch stopwatch = new Stopwatch(bench, outcome, millrace::processorTime);
+        start.run();
+        Measurement measurement = stopwatch.awaitLastRow(millrace::logTail);
+        awaitActive(pipeline);
+        // Gracefully, so that a flight recording is written, and before the check, so that it sees the final state.
+        millrace.stop();
+        outcome.check(bench.redis(), bench.rows());
+        return measurement;
+    }
+
+    private static void awaitActive(PipelineClient pipeline) {
+        Patience.await().until(pipeline::states, List.of("ACTIVE")::equals);
+    }
+}
