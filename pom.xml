@@ -27,6 +27,7 @@
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
+    <checker-qual.version>3.55.1</checker-qual.version>
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
@@ -77,6 +78,13 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
+    </dependency>
+    <!-- pgjdbc's classes carry these annotations, and javac warns when it cannot read them. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>${checker-qual.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>

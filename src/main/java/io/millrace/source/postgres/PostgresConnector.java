@@ -1,0 +1,23 @@
+package io.millrace.source.postgres;
+
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
+import io.millrace.source.Source;
+import io.millrace.source.SourceConnector;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.postgres.connection.CopyStream;
+import org.springframework.stereotype.Component;
+
+/** PostgreSQL 14 and later. */
+@Component
+public final class PostgresConnector implements SourceConnector {
+    @Override
+    public AgentKind kind() {
+        return AgentKind.POSTGRESQL;
+    }
+
+    @Override
+    public Source create(String pipelineId, Credentials credentials, SourceMemory memory) {
+        return new PostgresSource(pipelineId, credentials, memory, CopyStream.rowLimit());
+    }
+}

@@ -1,0 +1,124 @@
+package io.millrace.source.postgres;
+
+import io.millrace.change.Finding;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import io.millrace.pipeline.Credentials;
+import io.millrace.source.Baseline;
+import io.millrace.source.Catalog;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.TableCheck;
+import io.millrace.source.postgres.catalog.PostgresCatalog;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.log.LogNames;
+import io.millrace.source.postgres.log.Publisher;
+import io.millrace.source.postgres.log.Replication;
+import io.millrace.source.postgres.snapshot.PostgresSnapshot;
+import io.millrace.source.postgres.snapshot.RowFetcher;
+import io.millrace.source.postgres.snapshot.TableChecker;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Brings the parts together; each has one of the seam's jobs. */
+final class PostgresSource implements Source {
+    private final Server server;
+    private final LogNames names;
+    private final int rowLimit;
+    private final Publisher publisher;
+    private final Replication replication;
+    private final RowFetcher fetcher;
+    private final TableChecker checker;
+
+    PostgresSource(String pipelineId, Credentials credentials, SourceMemory memory, int rowLimit) {
+        this.rowLimit = rowLimit;
+        server = new Server(credentials);
+        names = LogNames.of(pipelineId, credentials.options());
+        publisher = new Publisher(server, names);
+        replication = new Replication(server, names, memory, rowLimit);
+        fetcher = new RowFetcher(server, rowLimit);
+        checker = new TableChecker(server, names.publication(), replication.truncates());
+    }
+
+    @Override
+    public Catalog catalog() {
+        return new PostgresCatalog(server);
+    }
+
+    @Override
+    public void test() {
+        names.problem().ifPresent(problem -> {
+            throw problem.exception();
+        });
+        server.read(session -> session.isTrue("SELECT true"));
+    }
+
+    @Override
+    public List<Finding> preflight(Collection<TableName> tables) {
+        return Preflight.run(server, names, tables);
+    }
+
+    @Override
+    public Map<TableName, Problem> follow(Set<TableName> tables) {
+        return publisher.follow(tables);
+    }
+
+    @Override
+    public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
+        return replication.open(after, waiting);
+    }
+
+    @Override
+    public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
+        return withCut ? replication.cut(waiting, this::snapshot) : snapshot(Position.START, "");
+    }
+
+    @Override
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
+        return fetcher.fetch(schema, keyCells, rows, seenUpTo);
+    }
+
+    @Override
+    public List<TableCheck> check(List<Baseline> baselines) {
+        return checker.check(baselines);
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return replication.retainedBytes();
+    }
+
+    @Override
+    public String logIdentity() {
+        return server.read(session -> session.queryOne(
+                        "SELECT system_identifier || '/' || current_database() FROM pg_control_system()",
+                        row -> row.getString(1)))
+                + "/" + names.slot();
+    }
+
+    @Override
+    public void dropLog() {
+        replication.dropOwnSlot();
+        publisher.dropOwn();
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+
+    private Snapshot snapshot(Position cut, String exported) {
+        return new PostgresSnapshot(server, names.publication(), rowLimit, cut, exported);
+    }
+}

@@ -1,0 +1,104 @@
+package io.millrace.source.postgres.catalog;
+
+import static io.millrace.change.DataType.ARRAY;
+import static io.millrace.change.DataType.BIG_DECIMAL;
+import static io.millrace.change.DataType.BOOLEAN;
+import static io.millrace.change.DataType.BYTE_ARRAY;
+import static io.millrace.change.DataType.DOUBLE;
+import static io.millrace.change.DataType.FLOAT;
+import static io.millrace.change.DataType.INT;
+import static io.millrace.change.DataType.LOCAL_DATE;
+import static io.millrace.change.DataType.LOCAL_DATE_TIME;
+import static io.millrace.change.DataType.LOCAL_TIME;
+import static io.millrace.change.DataType.LONG;
+import static io.millrace.change.DataType.MAP;
+import static io.millrace.change.DataType.OFFSET_DATE_TIME;
+import static io.millrace.change.DataType.OFFSET_TIME;
+import static io.millrace.change.DataType.SHORT;
+import static io.millrace.change.DataType.STRING;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.TableName;
+import io.millrace.source.Catalog;
+import io.millrace.source.Table;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.Sql;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Discovery. */
+public final class PostgresCatalog implements Catalog {
+    private static final Map<DataType, List<String>> TYPE_NAMES = Map.ofEntries(
+            Map.entry(STRING, List.of("text", "character varying", "character", "uuid", "inet", "bit", "interval")),
+            Map.entry(BOOLEAN, List.of("boolean")),
+            Map.entry(SHORT, List.of("smallint")),
+            Map.entry(INT, List.of("integer")),
+            Map.entry(LONG, List.of("bigint", "oid")),
+            Map.entry(FLOAT, List.of("real")),
+            Map.entry(DOUBLE, List.of("double precision")),
+            Map.entry(BIG_DECIMAL, List.of("numeric")),
+            Map.entry(LOCAL_DATE, List.of("date")),
+            Map.entry(LOCAL_TIME, List.of("time without time zone")),
+            Map.entry(LOCAL_DATE_TIME, List.of("timestamp without time zone")),
+            Map.entry(OFFSET_TIME, List.of("time with time zone")),
+            Map.entry(OFFSET_DATE_TIME, List.of("timestamp with time zone")),
+            Map.entry(BYTE_ARRAY, List.of("bytea")),
+            Map.entry(ARRAY, List.of("text[]", "integer[]")),
+            Map.entry(MAP, List.of("jsonb", "json", "hstore")));
+
+    private final Server server;
+
+    public PostgresCatalog(Server server) {
+        this.server = server;
+    }
+
+    @Override
+    public List<String> schemas() {
+        return server.read(session -> session.query(
+                "SELECT nspname FROM pg_namespace WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' ORDER BY 1",
+                row -> row.getString(1)));
+    }
+
+    @Override
+    public List<TableName> tables(String schema) {
+        if (schema.indexOf('\0') >= 0) {
+            return List.of();
+        }
+        return server.read(session -> session.query("""
+                SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+                WHERE nspname::text = ? AND relkind IN ('r', 'p', 'v', 'm', 'f') ORDER BY 1
+                """, row -> new TableName(schema, row.getString(1)), schema));
+    }
+
+    @Override
+    public Map<TableName, Table> describe(Collection<TableName> tables) {
+        return server.readAtOnce(session -> Description.read(session, tables)).entrySet().stream()
+                .collect(Collectors.toMap(
+                        Map.Entry::getKey, entry -> entry.getValue().table()));
+    }
+
+    @Override
+    public String howToLogOldValues(Table table, List<Column> columns) {
+        TableName name = table.schema().name();
+        Relation relation =
+                server.read(session -> Relations.named(session, List.of(name))).get(name);
+        List<TableName> parts = relation == null
+                ? List.of(name)
+                : Description.logging(relation).stream().map(Relation::name).toList();
+        // An index would log less, but it would take the place of the key by which other subscribers find rows.
+        return parts.stream().map(PostgresCatalog::logWholeRows).collect(Collectors.joining(" "));
+    }
+
+    @Override
+    public Map<DataType, List<String>> typeNames() {
+        return new EnumMap<>(TYPE_NAMES);
+    }
+
+    public static String logWholeRows(TableName table) {
+        return "ALTER TABLE " + Sql.table(table) + " REPLICA IDENTITY FULL;";
+    }
+}

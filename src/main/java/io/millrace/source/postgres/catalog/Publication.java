@@ -1,0 +1,119 @@
+package io.millrace.source.postgres.catalog;
+
+import io.millrace.change.TableName;
+import io.millrace.source.postgres.connection.Session;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * A publication as it is now.
+ *
+ * @param version the transaction that last changed its options, name or owner
+ * @param owned whether the account may alter it
+ * @param generatedColumns whether it publishes stored generated columns
+ * @param members by table
+ * @param schemas for each schema that it publishes as a whole, the id of that membership
+ */
+public record Publication(
+        long oid,
+        long version,
+        String comment,
+        boolean owned,
+        boolean allTables,
+        boolean allOperations,
+        boolean viaRoot,
+        boolean generatedColumns,
+        Map<Long, Member> members,
+        Map<Long, Long> schemas) {
+
+    /** From this version on, an update fails if the replica identity has a generated column that is not published. */
+    public static final int FIRST_WITH_GENERATED_COLUMNS = 18;
+
+    private static final int FIRST_WITH_FILTERS = 15;
+
+    public static Optional<Publication> read(Session session, String name) {
+        boolean filters = session.majorVersion() >= FIRST_WITH_FILTERS;
+        Map<Long, Member> members = session
+                .query(
+                        """
+                        SELECT r.oid, r.prrelid, n.nspname, c.relname, %s AS filtered
+                        FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
+                        JOIN pg_class c ON c.oid = r.prrelid JOIN pg_namespace n ON n.oid = c.relnamespace
+                        WHERE p.pubname = ?::name
+                        """.formatted(filters ? "r.prqual IS NOT NULL OR r.prattrs IS NOT NULL" : "false"),
+                        row -> new Member(
+                                row.getLong("oid"),
+                                row.getLong("prrelid"),
+                                new TableName(row.getString("nspname"), row.getString("relname")),
+                                row.getBoolean("filtered")),
+                        name)
+                .stream()
+                .collect(Collectors.toMap(Member::table, member -> member));
+        List<Map.Entry<Long, Long>> schemas =
+                !filters ? List.of() : session.query("""
+                        SELECT s.pnnspid, s.oid FROM pg_publication p
+                        JOIN pg_publication_namespace s ON s.pnpubid = p.oid WHERE p.pubname = ?::name
+                        """, row -> Map.entry(row.getLong(1), row.getLong(2)), name);
+        return session
+                .query(
+                        """
+                        SELECT oid, xmin::text::int8 AS version, puballtables, pubviaroot,
+                               coalesce(obj_description(oid, 'pg_publication'), '') AS comment,
+                               pg_has_role(pubowner, 'USAGE') AS owned,
+                               pubinsert AND pubupdate AND pubdelete AND pubtruncate AS all_operations,
+                               to_jsonb(p) ->> 'pubgencols' = 's' AS generated
+                        FROM pg_publication p WHERE pubname = ?::name
+                        """,
+                        row -> new Publication(
+                                row.getLong("oid"),
+                                row.getLong("version"),
+                                row.getString("comment"),
+                                row.getBoolean("owned"),
+                                row.getBoolean("puballtables"),
+                                row.getBoolean("all_operations"),
+                                row.getBoolean("pubviaroot"),
+                                row.getBoolean("generated"),
+                                members,
+                                schemas.stream().collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue))),
+                        name)
+                .stream()
+                .findFirst();
+    }
+
+    public boolean includes(Relation table) {
+        return allTables || members.containsKey(table.oid()) || schemas.containsKey(table.schemaOid());
+    }
+
+    /** Whether it has a row filter or a column list for that table. */
+    public boolean filters(Relation table) {
+        Member member = members.get(table.oid());
+        return member != null && member.filtered();
+    }
+
+    /** Whether the log has that partition's changes under the name of a table above it. */
+    public boolean hides(Relation partition) {
+        boolean withAncestors = allTables
+                || schemas.containsKey(partition.schemaOid())
+                || partition.ancestors().stream().anyMatch(members::containsKey);
+        return viaRoot && !partition.ancestors().isEmpty() && withAncestors;
+    }
+
+    /** Empty unless the log has all of the table's changes. If it is the same at two moments, that held in between. */
+    public String stamp(Relation table) {
+        if (!includes(table)
+                || filters(table)
+                || hides(table)
+                || !allOperations
+                || (table.isPartitioned() && !viaRoot)) {
+            return "";
+        }
+        Member member = members.get(table.oid());
+        long membership = member != null ? member.oid() : schemas.getOrDefault(table.schemaOid(), 0L);
+        return oid + "/" + version + "/" + membership;
+    }
+
+    /** A table that the publication names. */
+    public record Member(long oid, long table, TableName name, boolean filtered) {}
+}

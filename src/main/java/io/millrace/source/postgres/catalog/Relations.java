@@ -1,0 +1,102 @@
+package io.millrace.source.postgres.catalog;
+
+import io.millrace.change.TableName;
+import io.millrace.source.postgres.connection.Session;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Reads any number of {@link Relation}s in one query. */
+public final class Relations {
+    private static final String BY_NAME = """
+            SELECT c.oid FROM unnest(?::text[], ?::text[]) AS wanted(schema, name)
+            JOIN pg_namespace n ON n.nspname = wanted.schema::name AND n.nspname::text = wanted.schema
+            JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name::name
+            WHERE c.relname::text = wanted.name AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+            """;
+
+    /** It walks pg_inherits, because pg_partition_tree() locks, and ignores the transaction's snapshot. */
+    private static final String TREES = """
+            WITH RECURSIVE tree(oid, parent, link) AS (
+                SELECT oid, 0::oid, 0::int8 FROM (%s) AS roots(oid)
+              UNION
+                SELECT i.inhrelid, i.inhparent, i.xmin::text::int8
+                FROM tree JOIN pg_inherits i ON i.inhparent = tree.oid
+                JOIN pg_class c ON c.oid = i.inhrelid AND c.relispartition)
+            SELECT tree.parent, tree.link, c.oid, n.nspname, c.relname, c.relnamespace, c.relkind, c.relfilenode,
+                   c.relpersistence = 'p' AS logged, pg_has_role(c.relowner, 'USAGE') AS owned,
+                   (SELECT xmin::text::int8 FROM pg_type WHERE oid = c.reltype) AS name_version,
+                   CASE WHEN c.relispartition THEN
+                       ARRAY(SELECT relid::oid::int8 FROM pg_partition_ancestors(c.oid) WHERE relid <> c.oid)
+                   END AS ancestors,
+                   c.relreplident = 'f' AS is_full, identity.*
+            FROM tree JOIN pg_class c ON c.oid = tree.oid JOIN pg_namespace n ON n.oid = c.relnamespace
+            LEFT JOIN pg_index i ON i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
+                AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END,
+            LATERAL (
+                SELECT array_agg(attname::text) FILTER (WHERE c.relreplident <> 'f') AS key,
+                       bool_or(attgenerated = 's') AS stored, bool_or(attgenerated = 'v') AS virtual
+                FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+                AND (c.relreplident = 'f' OR attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]))) AS identity
+            ORDER BY c.oid
+            """;
+
+    private Relations() {}
+
+    /** Leaves out those that do not exist. */
+    public static Map<TableName, Relation> named(Session session, Collection<TableName> names) {
+        // No name holds a NUL, and the server refuses to even compare one.
+        List<TableName> possible =
+                names.stream().filter(name -> name.toString().indexOf('\0') < 0).toList();
+        String[] schemas = possible.stream().map(TableName::schema).toArray(String[]::new);
+        String[] tables = possible.stream().map(TableName::name).toArray(String[]::new);
+        return assemble(session.query(TREES.formatted(BY_NAME), Relations::node, schemas, tables)).stream()
+                .collect(Collectors.toMap(Relation::name, relation -> relation));
+    }
+
+    /** Empty if it no longer exists. */
+    public static List<Relation> withOid(Session session, long oid) {
+        return assemble(session.query(TREES.formatted("SELECT ?::int8::oid"), Relations::node, oid));
+    }
+
+    private static List<Relation> assemble(List<Node> nodes) {
+        Map<Long, List<Node>> byParent =
+                nodes.stream().collect(Collectors.groupingBy(Node::parent, HashMap::new, Collectors.toList()));
+        return below(0, byParent);
+    }
+
+    private static List<Relation> below(long parent, Map<Long, List<Node>> byParent) {
+        return byParent.getOrDefault(parent, List.of()).stream()
+                .map(Node::relation)
+                .map(relation -> relation.withPartitions(below(relation.oid(), byParent)))
+                .toList();
+    }
+
+    private static Node node(ResultSet row) throws SQLException {
+        return new Node(
+                row.getLong("parent"),
+                new Relation(
+                        row.getLong("oid"),
+                        new TableName(row.getString("nspname"), row.getString("relname")),
+                        row.getLong("relnamespace"),
+                        row.getString("relkind").charAt(0),
+                        row.getBoolean("logged"),
+                        row.getBoolean("owned"),
+                        row.getLong("relfilenode"),
+                        row.getLong("name_version"),
+                        row.getLong("link"),
+                        new Relation.Identity(
+                                row.getBoolean("is_full"),
+                                Oids.list(row, "key", String[].class),
+                                row.getBoolean("stored"),
+                                row.getBoolean("virtual")),
+                        Oids.list(row, "ancestors", Long[].class),
+                        List.of()));
+    }
+
+    private record Node(long parent, Relation relation) {}
+}

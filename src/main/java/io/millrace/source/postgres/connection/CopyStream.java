@@ -1,0 +1,151 @@
+package io.millrace.source.postgres.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * The answer to {@code COPY TO STDOUT} or {@code START_REPLICATION}, read from the socket of a connection that pgjdbc
+ * has opened. The driver's own copy API allocates each message before anyone can look at its size, so that one large row
+ * could end the service, and it cannot ask whether something has arrived without waiting a millisecond.
+ */
+public final class CopyStream {
+    private static final int WAIT_MILLIS = 900;
+    private static final int MEGABYTE = 1 << 20;
+    private static final int HEAP_PER_ROW = 8;
+    /** A row addresses its cells with 30 bits, and an array's JSON can be longer than its literal. */
+    private static final int LARGEST_ROW = 256 * MEGABYTE;
+
+    private final MessageReader reader;
+    private final Socket socket;
+    private final OutputStream out;
+    private final Failures failures;
+    private final Runnable onEnd;
+    private final int usualTimeout;
+    private boolean accepted;
+    private boolean ended;
+
+    CopyStream(String command, int messageLimit, Sockets sockets, Failures failures, Runnable onEnd)
+            throws IOException {
+        this.failures = failures;
+        this.onEnd = onEnd;
+        socket = sockets.outer();
+        reader = new MessageReader(socket.getInputStream(), sockets.plain().getInputStream(), messageLimit);
+        out = socket.getOutputStream();
+        usualTimeout = socket.getSoTimeout();
+        socket.setSoTimeout(WAIT_MILLIS);
+        send('Q', (command + '\0').getBytes(UTF_8));
+    }
+
+    /** The largest row that this JVM takes. */
+    public static int rowLimit() {
+        return (int) Math.min(Runtime.getRuntime().maxMemory() / HEAP_PER_ROW, LARGEST_ROW);
+    }
+
+    /** Waits until the server has accepted the command. */
+    public void awaitStart() {
+        while (!accepted) {
+            step(true);
+            requireHeardWithin(Duration.ofMillis(usualTimeout));
+        }
+    }
+
+    /**
+     * Moves to the next data message.
+     *
+     * @param wait whether to wait for one, which it does for less than a second
+     */
+    public boolean next(boolean wait) {
+        while (!ended && step(wait)) {
+            if (reader.type() == 'd') {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The caller may overwrite it. It is valid until the next call of {@link #next}. */
+    public ByteBuffer data() {
+        return reader.body();
+    }
+
+    public boolean hasEnded() {
+        return ended;
+    }
+
+    /** Throws if the message is above the limit, in which case {@link #data()} has only its first bytes. */
+    public void requireWhole(TableName table) {
+        if (reader.isCut()) {
+            long megabytes = reader.length() / MEGABYTE + 1L;
+            throw new Problem(
+                            Problem.Code.ROW_TOO_LARGE,
+                            "A row of " + table + " takes " + megabytes + " MB as PostgreSQL sends it, which is more"
+                                    + " than Millrace takes with this heap.",
+                            reader.length() > LARGEST_ROW
+                                    ? "No heap takes a row above " + LARGEST_ROW / MEGABYTE + " MB. Delete the entity."
+                                    // Some collectors report less than -Xmx as the heap.
+                                    : "Start Millrace with -Xmx" + megabytes * (HEAP_PER_ROW + 1)
+                                            + "m or more, or delete the entity.")
+                    .exception();
+        }
+    }
+
+    /** Throws if nothing has arrived for that long; zero is for ever. It means something only after a read in vain. */
+    public void requireHeardWithin(Duration patience) {
+        if (!patience.isZero() && reader.silentNanos() > patience.toNanos()) {
+            throw failures.of(new SocketTimeoutException("Nothing heard for " + patience.toSeconds() + " seconds"));
+        }
+    }
+
+    /** Any thread may send. */
+    public void send(byte[] data) {
+        try {
+            send('d', data);
+        } catch (IOException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    private synchronized void send(char type, byte[] body) throws IOException {
+        out.write(ByteBuffer.allocate(1 + Integer.BYTES + body.length)
+                .put((byte) type)
+                .putInt(Integer.BYTES + body.length)
+                .put(body)
+                .array());
+    }
+
+    private boolean step(boolean wait) {
+        try {
+            if (!reader.next(wait)) {
+                return false;
+            }
+            switch (reader.type()) {
+                case 'H', 'W' -> accepted = true;
+                case 'E' ->
+                    throw failures.of(new PSQLException(
+                            new ServerErrorMessage(UTF_8.decode(reader.body()).toString()), false));
+                case 'Z' -> {
+                    ended = true;
+                    accepted = true;
+                    socket.setSoTimeout(usualTimeout);
+                    onEnd.run();
+                }
+                default -> {
+                    // Data is the caller's; notices and the messages that lead up to the end say nothing new.
+                }
+            }
+            return true;
+        } catch (IOException failure) {
+            throw failures.of(failure);
+        }
+    }
+}

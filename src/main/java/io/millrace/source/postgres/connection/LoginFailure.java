@@ -1,0 +1,134 @@
+package io.millrace.source.postgres.connection;
+
+import static io.millrace.change.Problem.Code.AUTHENTICATION;
+import static io.millrace.change.Problem.Code.NOT_FOUND;
+import static io.millrace.change.Problem.Code.PERMISSION;
+import static io.millrace.change.Problem.Code.TLS;
+import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
+import static io.millrace.change.Problem.Code.UNREACHABLE;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.UnknownHostException;
+import java.security.cert.CertificateException;
+import java.sql.SQLException;
+import java.util.function.BooleanSupplier;
+import javax.net.ssl.SSLException;
+
+/**
+ * Tells apart the reasons why a connection could not be made.
+ *
+ * @param tlsBegun whether the server had agreed to TLS
+ */
+record LoginFailure(SQLException failure, Credentials credentials, Address address, boolean tlsBegun) {
+
+    /** @param admitsWithTls asked only where the server turned away a connection without TLS */
+    Problem problem(BooleanSupplier admitsWithTls) {
+        return Failures.serverError(failure) == null ? withoutAnswer() : refusal(admitsWithTls);
+    }
+
+    private Problem withoutAnswer() {
+        String server = "PostgreSQL at " + address;
+        if (causedBy(UnknownHostException.class)) {
+            return new Problem(
+                    UNKNOWN_HOST, "The host " + address.host() + " is unknown.", "Check the host's name, and DNS.");
+        }
+        if (causedBy(ConnectException.class)) {
+            return new Problem(
+                    UNREACHABLE,
+                    "The connection to " + address + " was refused.",
+                    "Check the port, that PostgreSQL is running, and its listen_addresses.");
+        }
+        if (causedBy(CertificateException.class)) {
+            return new Problem(
+                    TLS,
+                    "The certificate of " + server + " is not trusted.",
+                    "Give its CA's certificate as certificatePath or as an upload, and check that it has not expired.");
+        }
+        if (causedBy(SSLException.class)) {
+            return new Problem(
+                    TLS,
+                    "The TLS handshake with " + server + " failed: " + Failures.text(failure),
+                    "Check the server's TLS settings, and the client certificate if it asks for one.");
+        }
+        if (Failures.state(failure).equals(SqlState.CONNECTION_REJECTED)) {
+            return credentials.tls().enabled() && !tlsBegun
+                    ? new Problem(
+                            TLS, server + " does not offer TLS.", "Set ssl = on there, or set enableTls to false.")
+                    : new Problem(
+                            AUTHENTICATION, server + " wants a login: " + Failures.text(failure), checkPassword());
+        }
+        if (tlsBegun && !causedBy(IOException.class)) {
+            return new Problem(
+                    TLS,
+                    "The certificate of " + server + " is not for the host name " + address.host() + ".",
+                    "Connect by a name that the certificate holds, or issue one for this name.");
+        }
+        return new Problem(
+                UNREACHABLE,
+                "No PostgreSQL answered at " + address + ": " + Failures.text(failure),
+                "Check the host, the port and any firewall between.");
+    }
+
+    private Problem refusal(BooleanSupplier admitsWithTls) {
+        String said = "PostgreSQL at " + address + " refused the connection: " + Failures.text(failure);
+        String role = Sql.identifier(credentials.username());
+        Problem needsTls = new Problem(TLS, said, "It takes this login over TLS only. Set enableTls to true.");
+        Problem noDatabase = new Problem(NOT_FOUND, said, "Check databaseName.");
+        return switch (Failures.state(failure)) {
+            case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, said, checkPassword());
+            case SqlState.NO_SUCH_DATABASE -> noDatabase;
+            case SqlState.NOT_AUTHORIZED -> {
+                if (Failures.routine(failure).equals("InitializeSessionUserId")) {
+                    yield new Problem(
+                            AUTHENTICATION, said, "Check the username, or run: ALTER ROLE " + role + " LOGIN;");
+                }
+                yield !credentials.tls().enabled() && admitsWithTls.getAsBoolean()
+                        ? needsTls
+                        : new Problem(
+                                AUTHENTICATION,
+                                said,
+                                "Allow this role, database and address in pg_hba.conf, or give the client certificate"
+                                        + " that it asks for.");
+            }
+            case SqlState.NO_PRIVILEGE ->
+                new Problem(
+                        PERMISSION,
+                        said,
+                        "The role " + role + " needs CONNECT on the database, and REPLICATION to follow changes.");
+            // PgBouncer has this one code for every refusal, and no translations.
+            case SqlState.PROTOCOL_VIOLATION -> {
+                if (said.contains("SSL required")) {
+                    yield needsTls;
+                }
+                if (said.contains("no such database")) {
+                    yield noDatabase;
+                }
+                yield said.contains("authentication failed")
+                        ? new Problem(AUTHENTICATION, said, checkPassword())
+                        : new Problem(
+                                UNREACHABLE,
+                                said,
+                                "If this is a pooler, check it, and set replicationHost and replicationPort to the"
+                                        + " server itself.");
+            }
+            default -> new Failures(address, credentials.username()).problem(failure);
+        };
+    }
+
+    private static String checkPassword() {
+        return "Check the username and the password.";
+    }
+
+    private boolean causedBy(Class<? extends Throwable> type) {
+        for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {
+            if (type.isInstance(cause)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

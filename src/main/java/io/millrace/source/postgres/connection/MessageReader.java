@@ -1,0 +1,121 @@
+package io.millrace.source.postgres.connection;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+
+/**
+ * Cuts PostgreSQL's byte stream into messages (a type byte, a length, a body), in place in one buffer. A message is
+ * consumed only once it is all there, so a read that times out loses nothing.
+ */
+@SuppressWarnings("ByteBufferBackingArray") // Its buffers are its own, so each begins at the start of its array.
+final class MessageReader {
+    private static final int CAPACITY = 128 << 10;
+    private static final int HEADER = 5;
+    /** What is kept of a message above the limit: enough to tell which table it belongs to. */
+    private static final int HEAD = 64;
+
+    private final InputStream in;
+    private final InputStream wire;
+    private final int limit;
+    private final ByteBuffer usual = ByteBuffer.allocate(CAPACITY);
+
+    private ByteBuffer buffer = usual;
+    private int next;
+    private int filled;
+    private long toSkip;
+    private long heardNanos = System.nanoTime();
+
+    private byte type;
+    private int length;
+
+    /** @param wire what is under {@code in}, if that decrypts: only there do bytes show that have just arrived */
+    MessageReader(InputStream in, InputStream wire, int limit) {
+        this.in = in;
+        this.wire = wire;
+        this.limit = Math.max(limit, HEAD);
+    }
+
+    /** @return false if no whole message has arrived, by now or, with {@code wait}, within the socket's timeout */
+    boolean next(boolean wait) throws IOException {
+        buffer.clear();
+        while (true) {
+            int skipped = (int) Math.min(toSkip, filled - next);
+            next += skipped;
+            toSkip -= skipped;
+            int needed = HEADER;
+            if (filled - next >= HEADER) {
+                length = buffer.getInt(next + 1) - Integer.BYTES;
+                if (length < 0) {
+                    throw new IOException("A message has a negative length");
+                }
+                needed += isCut() ? HEAD : length;
+                if (filled - next >= needed) {
+                    type = buffer.get(next);
+                    toSkip = HEADER + (long) length - needed;
+                    buffer.limit(next + needed).position(next + HEADER);
+                    next += needed;
+                    return true;
+                }
+            }
+            if (!fill(needed, wait)) {
+                return false;
+            }
+        }
+    }
+
+    byte type() {
+        return type;
+    }
+
+    /** From its position to its limit. The caller may overwrite it; it is valid until the next call of {@link #next}. */
+    ByteBuffer body() {
+        return buffer;
+    }
+
+    /** The length of the body as the server sent it. */
+    int length() {
+        return length;
+    }
+
+    /** Whether the message is above the limit, so that {@link #body()} has only its beginning. */
+    boolean isCut() {
+        return length > limit;
+    }
+
+    long silentNanos() {
+        return System.nanoTime() - heardNanos;
+    }
+
+    private boolean fill(int needed, boolean wait) throws IOException {
+        makeRoom(needed);
+        if (!wait && wire.available() == 0 && in.available() == 0) {
+            return false;
+        }
+        try {
+            int read = in.read(buffer.array(), filled, buffer.capacity() - filled);
+            if (read < 0) {
+                throw new EOFException("The server closed the connection");
+            }
+            filled += read;
+            heardNanos = System.nanoTime();
+            return true;
+        } catch (SocketTimeoutException nothingYet) {
+            return false;
+        }
+    }
+
+    /** A large message gets an array of exactly its size, which goes as soon as the next one is asked for. */
+    private void makeRoom(int needed) {
+        ByteBuffer target =
+                needed <= CAPACITY ? usual : needed == buffer.capacity() ? buffer : ByteBuffer.allocate(needed);
+        if (next > 0 || target.array() != buffer.array()) {
+            System.arraycopy(buffer.array(), next, target.array(), 0, filled - next);
+            filled -= next;
+            next = 0;
+            buffer = target.clear();
+        }
+    }
+}

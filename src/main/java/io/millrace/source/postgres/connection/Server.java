@@ -1,0 +1,191 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Tls;
+import java.sql.SQLException;
+import java.util.Deque;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.postgresql.PGProperty;
+import org.postgresql.jdbc.PgConnection;
+import org.postgresql.util.HostSpec;
+
+/** The connections of one source to its database. Safe for several threads. */
+public final class Server implements AutoCloseable {
+    /** Fixed, so that {@code synchronous_standby_names} can be checked against it. */
+    public static final String APPLICATION_NAME = "millrace";
+
+    private static final int MAX_IDLE = 2;
+    private static final int CONNECT_SECONDS = 10;
+    private static final int CANCEL_SECONDS = 2;
+
+    private final Credentials credentials;
+    private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
+    private final Set<Sockets> open = ConcurrentHashMap.newKeySet();
+    private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
+    private volatile boolean closed;
+
+    public Server(Credentials credentials) {
+        this.credentials = credentials;
+    }
+
+    public String user() {
+        return credentials.username();
+    }
+
+    /** Runs short queries in one transaction, each seeing what has been committed before it. */
+    public <T> T read(Function<Session, T> work) {
+        return transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", work);
+    }
+
+    /** Runs short queries that all see the same moment. */
+    public <T> T readAtOnce(Function<Session, T> work) {
+        return transaction(Session.BEGIN_FROZEN, work);
+    }
+
+    /** Runs one query that needs no settings, in one round trip. It is for polls: a stale connection makes it fail. */
+    public <T> T peek(Function<Session, T> work) {
+        Session reused = idle.poll();
+        return lend(reused == null ? connect() : reused, work);
+    }
+
+    public void write(Consumer<Session> work) {
+        transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE", session -> {
+            work.accept(session);
+            return true;
+        });
+    }
+
+    /** A connection that the caller keeps to itself and closes. */
+    public Session connect() {
+        return connect(credentials.hosts().get(0), properties());
+    }
+
+    /** A walsender connection, which goes past a pooler. */
+    public Session connectForReplication() {
+        Address usual = credentials.hosts().get(0);
+        String host = credentials.options().get(Setting.REPLICATION_HOST);
+        int port = credentials.options().get(Setting.REPLICATION_PORT).intValue();
+        Properties properties = properties();
+        PGProperty.REPLICATION.set(properties, "database");
+        PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
+        Session session =
+                connect(new Address(host.isEmpty() ? usual.host() : host, port == 0 ? usual.port() : port), properties);
+        return session.closeOnFailure(() -> {
+            session.prepareForReplication();
+            return session;
+        });
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        sessions.forEach(Session::close);
+        open.forEach(Sockets::close);
+    }
+
+    private <T> T transaction(String begin, Function<Session, T> work) {
+        return lend(begin(begin), session -> {
+            T answer = work.apply(session);
+            session.execute("COMMIT");
+            return answer;
+        });
+    }
+
+    private <T> T lend(Session session, Function<Session, T> work) {
+        T result = session.closeOnFailure(() -> work.apply(session));
+        if (idle.size() < MAX_IDLE) {
+            idle.push(session);
+        } else {
+            session.close();
+        }
+        return result;
+    }
+
+    private Session begin(String begin) {
+        for (Session reused = idle.poll(); reused != null; reused = idle.poll()) {
+            try {
+                reused.begin(begin);
+                return reused;
+            } catch (ServerException stale) {
+                // A restart or an idle timeout ended it. If the server is really away, the new connection says so.
+                reused.close();
+            }
+        }
+        Session session = connect();
+        return session.closeOnFailure(() -> {
+            session.begin(begin);
+            return session;
+        });
+    }
+
+    private Session connect(Address address, Properties properties) {
+        if (!credentials.password().isEmpty()) {
+            PGProperty.PASSWORD.set(properties, credentials.password().reveal());
+        }
+        Sockets sockets = new Sockets(credentials.tls(), properties);
+        open.add(sockets);
+        try {
+            if (closed) {
+                throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", Failures.RETRIES)
+                        .exception();
+            }
+            Session session =
+                    new Session(login(address, properties), sockets, new Failures(address, user()), sessions::remove);
+            sessions.add(session);
+            if (closed) {
+                session.close();
+            }
+            return session;
+        } catch (SQLException failure) {
+            sockets.close();
+            LoginFailure login = new LoginFailure(failure, credentials, address, sockets.isEncrypted());
+            throw new ServerException(login.problem(() -> admitsWithTls(address)), failure);
+        } finally {
+            open.remove(sockets);
+        }
+    }
+
+    /** Whether {@code pg_hba.conf} lets a login begin over TLS. The certificate is unchecked, so no password is sent. */
+    private boolean admitsWithTls(Address address) {
+        Properties properties = properties();
+        Sockets sockets = new Sockets(new Tls(true, true, null, null), properties);
+        try {
+            login(address, properties).close();
+            return true;
+        } catch (SQLException failure) {
+            return sockets.isEncrypted() && Failures.state(failure).equals(SqlState.CONNECTION_REJECTED);
+        } finally {
+            sockets.close();
+        }
+    }
+
+    /** Without a URL: its syntax would apply to the user's texts, and the driver would read this machine's .pgpass. */
+    private static PgConnection login(Address address, Properties properties) throws SQLException {
+        return new PgConnection(new HostSpec[] {new HostSpec(address.host(), address.port())}, properties, "");
+    }
+
+    private Properties properties() {
+        Properties properties = new Properties();
+        PGProperty.USER.set(properties, user());
+        PGProperty.PG_DBNAME.set(properties, credentials.database().isEmpty() ? user() : credentials.database());
+        PGProperty.APPLICATION_NAME.set(properties, APPLICATION_NAME);
+        PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, "14");
+        // A pooler in transaction mode would lose a prepared statement between transactions.
+        PGProperty.PREPARE_THRESHOLD.set(properties, 0);
+        PGProperty.TCP_KEEP_ALIVE.set(properties, true);
+        PGProperty.CONNECT_TIMEOUT.set(properties, CONNECT_SECONDS);
+        PGProperty.SOCKET_TIMEOUT.set(properties, CONNECT_SECONDS);
+        PGProperty.CANCEL_SIGNAL_TIMEOUT.set(properties, CANCEL_SECONDS);
+        // The detail of an error can quote a row.
+        PGProperty.LOG_SERVER_ERROR_DETAIL.set(properties, false);
+        return properties;
+    }
+}

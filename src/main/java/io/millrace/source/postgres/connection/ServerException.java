@@ -1,0 +1,25 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import java.sql.SQLException;
+import java.util.Objects;
+
+/** A failed command. Callers that know better what its {@link SqlState} means in their place replace the problem. */
+public final class ServerException extends ProblemException {
+    private final String state;
+
+    ServerException(Problem problem, SQLException cause) {
+        super(problem, cause);
+        state = Objects.requireNonNullElse(cause.getSQLState(), "");
+    }
+
+    /** Takes a code or a class of codes. */
+    public boolean is(String sqlState) {
+        return state.startsWith(sqlState);
+    }
+
+    public boolean isConnectionLost() {
+        return is(SqlState.CONNECTION_CLASS) || is(SqlState.SHUTDOWN_CLASS);
+    }
+}

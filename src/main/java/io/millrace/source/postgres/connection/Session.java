@@ -1,0 +1,201 @@
+package io.millrace.source.postgres.connection;
+
+import java.io.IOException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.postgresql.jdbc.PgConnection;
+
+/** One connection. One thread uses it; any may close it. Every failure is a {@link ServerException}. */
+public final class Session implements AutoCloseable {
+    public static final String BEGIN_FROZEN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+    /** How long a silent server is waited for, a little above the statement timeout. */
+    public static final Duration QUERY_PATIENCE = Duration.ofSeconds(40);
+
+    /** What shapes the text of a value or of a statement, whatever the server, the role or this JVM prefer. */
+    private static final List<String> PINNED = List.of(
+            "TimeZone = 'UTC'",
+            "DateStyle = 'ISO, YMD'",
+            "IntervalStyle = postgres",
+            "extra_float_digits = 3",
+            "bytea_output = hex",
+            "lc_monetary = 'C'",
+            "search_path = ''",
+            "quote_all_identifiers = off",
+            "standard_conforming_strings = on",
+            "array_nulls = on",
+            "idle_in_transaction_session_timeout = 0");
+
+    private static final List<String> FOR_QUERIES = List.of(
+            // A policy then gives an error instead of a part of the table.
+            "row_security = off",
+            "jit = off",
+            // Above deadlock_timeout, after which autovacuum gives way.
+            "lock_timeout = '2s'",
+            "statement_timeout = '30s'");
+
+    private static final List<String> FOR_REPLICATION = List.of(
+            "statement_timeout = 0",
+            "idle_session_timeout = 0",
+            "lock_timeout = '2min'",
+            "wal_sender_timeout = '1min'");
+
+    private static final int FIRST_WITH_TRANSACTION_TIMEOUT = 17;
+
+    private final PgConnection connection;
+    private final Sockets sockets;
+    private final Failures failures;
+    private final Consumer<Session> onClose;
+    private volatile boolean working;
+    private volatile boolean streaming;
+
+    Session(PgConnection connection, Sockets sockets, Failures failures, Consumer<Session> onClose) {
+        this.connection = connection;
+        this.sockets = sockets;
+        this.failures = failures;
+        this.onClose = onClose;
+    }
+
+    public int majorVersion() {
+        return connection.getServerMajorVersion();
+    }
+
+    /** Starts a transaction. The settings are local to it, since a pooler lends the connection to others afterwards. */
+    public void begin(String begin) {
+        awaitAnswers(QUERY_PATIENCE);
+        execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES));
+    }
+
+    void prepareForReplication() {
+        awaitAnswers(QUERY_PATIENCE);
+        execute(settings("SET ", FOR_REPLICATION));
+    }
+
+    /** How long a silent server is waited for; zero for ever. */
+    public void awaitAnswers(Duration patience) {
+        try {
+            connection.setNetworkTimeout(Runnable::run, (int) patience.toMillis());
+        } catch (SQLException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    public void execute(String sql) {
+        run(() -> {
+            try (Statement statement = connection.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return statement.execute(sql);
+            }
+        });
+    }
+
+    public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
+        return run(() -> {
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (int i = 0; i < parameters.length; i++) {
+                    statement.setObject(i + 1, parameters[i]);
+                }
+                try (ResultSet rows = statement.executeQuery()) {
+                    List<T> results = new ArrayList<>();
+                    while (rows.next()) {
+                        results.add(reader.read(rows));
+                    }
+                    return results;
+                }
+            }
+        });
+    }
+
+    public <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) {
+        return query(sql, reader, parameters).get(0);
+    }
+
+    public boolean isTrue(String sql, Object... parameters) {
+        return queryOne(sql, row -> row.getBoolean(1), parameters);
+    }
+
+    /** Sends a command that answers in the {@code COPY} sub-protocol. No query may follow until that has ended. */
+    public CopyStream stream(String command, int messageLimit) {
+        streaming = true;
+        try {
+            return new CopyStream(command, messageLimit, sockets, failures, () -> streaming = false);
+        } catch (IOException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    public <T> T closeOnFailure(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException | Error failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    public boolean isClosed() {
+        return sockets.plain().isClosed();
+    }
+
+    /** Closes a connection whose server is known to notice, because it reads or writes all the time. */
+    public void hangUp() {
+        sockets.close();
+        onClose.accept(this);
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (isClosed()) {
+                return;
+            }
+            if (working || streaming) {
+                // A server that is computing or waiting would not notice the closed socket, and would keep its locks.
+                connection.cancelQuery();
+            } else {
+                connection.close();
+            }
+        } catch (SQLException ignored) {
+            // Hanging up is all that is left to do.
+        } finally {
+            hangUp();
+        }
+    }
+
+    private String settings(String command, List<String> particular) {
+        List<String> all = new ArrayList<>(PINNED);
+        all.addAll(particular);
+        if (majorVersion() >= FIRST_WITH_TRANSACTION_TIMEOUT) {
+            all.add("transaction_timeout = 0");
+        }
+        return command + String.join("; " + command, all);
+    }
+
+    private <T> T run(Work<T> work) {
+        working = true;
+        try {
+            return work.run();
+        } catch (SQLException failure) {
+            throw failures.of(failure);
+        } finally {
+            working = false;
+        }
+    }
+
+    /** Makes something of the current row. */
+    @FunctionalInterface
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    @FunctionalInterface
+    private interface Work<T> {
+        T run() throws SQLException;
+    }
+}

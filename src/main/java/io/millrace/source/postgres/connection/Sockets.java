@@ -1,0 +1,127 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.pipeline.Tls;
+import io.millrace.pipeline.TlsContexts;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.util.Objects;
+import java.util.Properties;
+import javax.net.SocketFactory;
+import javax.net.ssl.SSLSocketFactory;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGProperty;
+import org.postgresql.ssl.WrappedFactory;
+
+/**
+ * Gives pgjdbc the sockets of one connection, and keeps hold of them for {@link CopyStream}. The driver makes its
+ * factories by class name, so they find this object among the connection's properties.
+ */
+public final class Sockets {
+    private final @Nullable SSLSocketFactory tls;
+    private volatile @Nullable Socket plain;
+    private volatile @Nullable Socket encrypted;
+    private volatile boolean closed;
+
+    Sockets(Tls settings, Properties properties) {
+        tls = settings.enabled() ? TlsContexts.context(settings).getSocketFactory() : null;
+        properties.put(Sockets.class, this);
+        PGProperty.SOCKET_FACTORY.set(properties, PlainFactory.class.getName());
+        PGProperty.SSL_FACTORY.set(properties, TlsFactory.class.getName());
+        PGProperty.GSS_ENC_MODE.set(properties, "disable");
+        PGProperty.SSL_MODE.set(
+                properties,
+                !settings.enabled() ? "disable" : settings.trustAnyCertificate() ? "require" : "verify-full");
+    }
+
+    Socket plain() {
+        return Objects.requireNonNull(plain);
+    }
+
+    /** The one that carries the protocol. */
+    Socket outer() {
+        return Objects.requireNonNullElse(encrypted, plain());
+    }
+
+    boolean isEncrypted() {
+        return encrypted != null;
+    }
+
+    /** Never blocks, and wakes a thread that is connecting, reading or writing. */
+    void close() {
+        closed = true;
+        Socket socket = plain;
+        try {
+            if (socket != null) {
+                socket.close();
+            }
+        } catch (IOException ignored) {
+            // It is unusable either way, which is all that is wanted.
+        }
+    }
+
+    private static Sockets in(Properties properties) {
+        return (Sockets) Objects.requireNonNull(properties.get(Sockets.class));
+    }
+
+    /** pgjdbc asks for unconnected sockets only. */
+    public static final class PlainFactory extends SocketFactory {
+        private final Sockets sockets;
+
+        public PlainFactory(Properties properties) {
+            sockets = in(properties);
+        }
+
+        @Override
+        public Socket createSocket() throws IOException {
+            Socket socket = new Socket();
+            // Later ones carry cancel requests.
+            if (sockets.plain == null) {
+                sockets.plain = socket;
+                if (sockets.closed) {
+                    socket.close();
+                }
+            }
+            return socket;
+        }
+
+        @Override
+        public Socket createSocket(String host, int port) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(InetAddress host, int port) {
+            throw new UnsupportedOperationException();
+        }
+
+        @Override
+        public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
+            throw new UnsupportedOperationException();
+        }
+    }
+
+    /** Trusts and presents what the agent's {@link Tls} says. */
+    public static final class TlsFactory extends WrappedFactory {
+        private final Sockets sockets;
+
+        public TlsFactory(Properties properties) {
+            sockets = in(properties);
+            factory = Objects.requireNonNull(sockets.tls);
+        }
+
+        @Override
+        public Socket createSocket(Socket plain, String host, int port, boolean autoClose) throws IOException {
+            Socket socket = super.createSocket(plain, host, port, autoClose);
+            if (sockets.encrypted == null) {
+                sockets.encrypted = socket;
+            }
+            return socket;
+        }
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.change.TableName;
+import java.util.Collection;
+import java.util.stream.Collectors;
+
+/** Quoting, for the places where PostgreSQL takes no parameter. */
+public final class Sql {
+    private Sql() {}
+
+    public static String identifier(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    public static String identifiers(Collection<String> names) {
+        return names.stream().map(Sql::identifier).collect(Collectors.joining(", "));
+    }
+
+    public static String table(TableName table) {
+        return identifier(table.schema()) + "." + identifier(table.name());
+    }
+
+    /** Every {@link Session} sets {@code standard_conforming_strings}, so a backslash is plain text. */
+    public static String literal(String text) {
+        return "'" + text.replace("'", "''") + "'";
+    }
+}

@@ -1,0 +1,54 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.change.ProblemException;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs a task each second on a thread of its own, beside a call that may block. */
+public final class Ticker implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Ticker.class);
+    private static final Duration TICK = Duration.ofSeconds(1);
+    private static final Duration POLL = Duration.ofMillis(20);
+
+    private final Thread thread;
+    private volatile boolean closed;
+
+    public Ticker(String name, Runnable task) {
+        thread = new Thread(() -> repeat(task), name);
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    /** Polls on the caller's thread, and says whether the condition came true in time. */
+    public static boolean await(Duration patience, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!condition.getAsBoolean()) {
+            if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+                return false;
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return true;
+    }
+
+    /** Does not wait for a run that is under way. */
+    @Override
+    public void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+    }
+
+    private void repeat(Runnable task) {
+        for (LockSupport.parkNanos(TICK.toNanos()); !closed; LockSupport.parkNanos(TICK.toNanos())) {
+            try {
+                task.run();
+            } catch (ProblemException failure) {
+                // If the server is away, the call that this one accompanies fails too, and reports it.
+                LOG.debug("A look at the source failed", failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Column;
+import io.millrace.source.postgres.catalog.Attribute;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.LongPredicate;
+
+/**
+ * Finds the numbers of the columns that the log names. It has no numbers, and the catalogue may have moved on since.
+ *
+ * <p>Columns keep their order and are only added at the end. So the log's columns are the first few of today's, with
+ * some of those between them that have been dropped by now. Where that leaves a choice, names and the age of the last
+ * change to a column decide, or nothing does.
+ */
+final class ColumnIds {
+    private final List<String> sent;
+    private final List<Attribute> places;
+    private final LongPredicate settled;
+
+    /** @param settled whether a transaction ended before any change that the slot can still send */
+    ColumnIds(List<String> sent, List<Attribute> catalogue, LongPredicate settled) {
+        this.sent = sent;
+        this.settled = settled;
+        places = catalogue.stream()
+                .filter(attribute -> attribute.dropped()
+                        ? !settled.test(attribute.version())
+                        : !attribute.generated() || sent.contains(attribute.name()))
+                .toList();
+    }
+
+    /** The number of the log's column at that index, in a change by that transaction. */
+    int of(int index, long transaction) {
+        String name = sent.get(index);
+        Attribute namesake = places.stream()
+                .filter(attribute -> !attribute.dropped() && attribute.name().equals(name))
+                .findFirst()
+                .orElse(null);
+        if (namesake != null && settled.test(namesake.version())) {
+            return namesake.number();
+        }
+        List<Attribute> candidates = candidates(index);
+        if (candidates.size() == 1) {
+            Attribute only = candidates.get(0);
+            // A column list, or a column that was generated then, leaves a gap that counting cannot see.
+            boolean mayHaveGap = sent.size() < places.size();
+            boolean contradicted = settled.test(only.version()) || (namesake != null && mayHaveGap);
+            return only.equals(namesake) || !contradicted ? only.number() : Column.UNKNOWN_ID;
+        }
+        if (namesake == null || !candidates.contains(namesake)) {
+            return Column.UNKNOWN_ID;
+        }
+        boolean dropsCameFirst = places.stream()
+                .filter(Attribute::dropped)
+                .allMatch(dropped -> precedes(dropped.version(), transaction));
+        return dropsCameFirst || precedes(namesake.version(), transaction) ? namesake.number() : Column.UNKNOWN_ID;
+    }
+
+    /** The places that leave room for the log's other columns, and skip none that still exists. */
+    private List<Attribute> candidates(int index) {
+        List<Attribute> candidates = new ArrayList<>();
+        int liveBefore = 0;
+        for (int place = 0; place <= index + places.size() - sent.size() && liveBefore <= index; place++) {
+            if (place >= index) {
+                candidates.add(places.get(place));
+            }
+            liveBefore += places.get(place).dropped() ? 0 : 1;
+        }
+        return candidates;
+    }
+
+    /** Transaction ids wrap around at 32 bits. */
+    private static boolean precedes(long one, long other) {
+        return (int) (one - other) < 0;
+    }
+}

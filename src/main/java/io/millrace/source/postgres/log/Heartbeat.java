@@ -1,0 +1,94 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Problem;
+import io.millrace.source.postgres.catalog.StandbyNames;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.Server;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+
+/** What a reader of the log tells the server, and the look that it takes at it each second. */
+final class Heartbeat {
+    private static final int STATUS_BYTES = 34;
+
+    private static final String LOOK = """
+            SELECT pg_current_wal_flush_lsn()::text, (extract(epoch FROM clock_timestamp()) * 1000)::int8,
+                   current_setting('synchronous_standby_names'),
+                   (SELECT oid FROM pg_publication WHERE pubname = ?::name)
+            """;
+
+    private final Server server;
+    private final LogNames names;
+    private final long publication;
+    private final CopyStream stream;
+    private final Level level = new Level();
+    private volatile long received;
+    private long confirmed;
+
+    Heartbeat(Server server, LogNames names, long publication, CopyStream stream, long confirmed) {
+        this.server = server;
+        this.names = names;
+        this.publication = publication;
+        this.stream = stream;
+        this.confirmed = confirmed;
+    }
+
+    static Problem publicationGone(LogNames names) {
+        return new Problem(
+                Problem.Code.HISTORY_LOST,
+                "The publication " + names.publication() + " is missing, or was for a while.",
+                "Once it exists, Millrace starts a new slot and copies the tables again by itself.");
+    }
+
+    Level level() {
+        return level;
+    }
+
+    Problem publicationGone() {
+        return publicationGone(names);
+    }
+
+    /** Asks for a keepalive, and returns why the log must not be read any longer. */
+    Optional<Problem> beat() {
+        synchronized (this) {
+            sendStatus(confirmed, true);
+        }
+        long asked = System.currentTimeMillis();
+        return server.peek(session -> session.queryOne(
+                LOOK,
+                row -> {
+                    // PostgreSQL 18 goes on without a missing publication, and skips its changes.
+                    if (row.getLong(4) != publication) {
+                        return Optional.of(publicationGone());
+                    }
+                    level.sample(Lsn.parse(row.getString(1)), asked, row.getLong(2));
+                    return StandbyNames.problem(row.getString(3));
+                },
+                names.publication()));
+    }
+
+    /** It repeats an earlier position too, since the server releases WAL only when it hears one. */
+    synchronized void confirm(long lsn) {
+        confirmed = Math.max(confirmed, lsn);
+        sendStatus(confirmed, false);
+    }
+
+    void onKeepalive(long sentUpTo, boolean wantsReply) {
+        received = sentUpTo;
+        if (wantsReply) {
+            // A server that shuts down waits until all is flushed; told no such position, only until all is received.
+            sendStatus(0, false);
+        }
+    }
+
+    private void sendStatus(long flushed, boolean wantsReply) {
+        stream.send(ByteBuffer.allocate(STATUS_BYTES)
+                .put((byte) 'r')
+                .putLong(Math.max(received, flushed))
+                .putLong(flushed)
+                .putLong(flushed)
+                .putLong((System.currentTimeMillis() - PgOutput.EPOCH_MILLIS) * 1000)
+                .put((byte) (wantsReply ? 1 : 0))
+                .array());
+    }
+}

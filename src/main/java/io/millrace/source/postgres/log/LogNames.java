@@ -1,0 +1,53 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import java.util.Locale;
+import java.util.Optional;
+
+/** What a pipeline's slot and publication are called, and how Millrace knows its own without remembering them. */
+public record LogNames(String pipelineId, String slot, String publication) {
+    public static final String PREFIX = "millrace_";
+
+    public static LogNames of(String pipelineId, Settings options) {
+        String slot = options.get(Setting.SLOT_NAME);
+        String publication = options.get(Setting.PUBLICATION_NAME);
+        String usual = usual(pipelineId);
+        return new LogNames(pipelineId, slot.isEmpty() ? usual : slot, publication.isEmpty() ? usual : publication);
+    }
+
+    public Optional<Problem> problem() {
+        if (!slot.matches("[a-z0-9_]{1,63}")) {
+            return Optional.of(new Problem(
+                    Problem.Code.INVALID_INPUT,
+                    "slotName is not a name that PostgreSQL takes for a slot.",
+                    "Use up to 63 lowercase letters, digits and underscores."));
+        }
+        if (!publication.matches("[^\\x00]{1,63}")) {
+            return Optional.of(new Problem(
+                    Problem.Code.INVALID_INPUT,
+                    "publicationName is not a name that PostgreSQL takes.",
+                    "Use up to 63 characters."));
+        }
+        return Optional.empty();
+    }
+
+    boolean slotHasUsualName() {
+        return slot.equals(usual(pipelineId));
+    }
+
+    /** How the comment on a publication that Millrace made begins. */
+    String mark() {
+        return "Made by Millrace for pipeline " + pipelineId + ".";
+    }
+
+    /** That comment once Millrace has also made the slot, which takes no comment of its own. */
+    String markWithSlot() {
+        return mark() + " So was the slot " + slot + ".";
+    }
+
+    private static String usual(String pipelineId) {
+        return PREFIX + pipelineId.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
+    }
+}

@@ -1,0 +1,53 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.TableSchema;
+import io.millrace.source.ChangeLog.Interest;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps one table's {@link TupleReader} for as long as its columns and the caller's interest stay the same. */
+final class LoggedTable {
+    private final Layout.Resolver resolver;
+    private RelationMessage relation;
+    private Layout.@Nullable ByTransaction resolved;
+    private @Nullable Layout layout;
+    private boolean sure;
+    private long resolvedIn;
+    private @Nullable Interest askedOf;
+    private @Nullable TupleReader reader;
+
+    LoggedTable(RelationMessage relation, Layout.Resolver resolver) {
+        this.relation = relation;
+        this.resolver = resolver;
+    }
+
+    /** Also one that reads the same: a column may have been dropped and added again. */
+    void describe(RelationMessage message) {
+        relation = message;
+        resolved = null;
+    }
+
+    // An interest is the same only if it is the same instance.
+    @SuppressWarnings("ReferenceEquality")
+    TupleReader reader(Interest interest, long transaction) {
+        Layout current = layout;
+        if (resolved == null || current == null || (!sure && resolvedIn != transaction)) {
+            // Only now, since the log also describes partitions, under whose names no change comes.
+            resolved = resolved == null ? resolver.resolve(relation, transaction) : resolved;
+            current = resolved.in(transaction);
+            resolvedIn = transaction;
+            sure = current.isSure();
+            if (!current.equals(layout)) {
+                layout = current;
+                askedOf = null;
+            }
+        }
+        if (reader == null || askedOf != interest) {
+            TableSchema whole = current.schema();
+            TableSchema wanted = whole.withColumns(interest.columnsOf(whole));
+            reader = new TupleReader(
+                    current, reader != null && reader.schema().equals(wanted) ? reader.schema() : wanted);
+            askedOf = interest;
+        }
+        return reader;
+    }
+}

@@ -1,0 +1,167 @@
+package io.millrace.source.postgres.log;
+
+import static io.millrace.source.postgres.log.RelationMessage.skip;
+
+import io.millrace.change.Change;
+import io.millrace.change.Operation;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.Transaction;
+import io.millrace.source.ChangeLog.Interest;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns the messages of {@code pgoutput}, version 1, into changes with positions. Every row and truncated table counts,
+ * wanted or not, so that a position means the same whichever entities exist when the transaction is read again.
+ */
+final class PgOutput {
+    /** PostgreSQL counts time from the year 2000. */
+    static final long EPOCH_MILLIS = 946_684_800_000L;
+
+    private static final Transaction NONE = new Transaction("", 0);
+
+    private final Layout.Resolver resolver;
+    private final Consumer<TableName> requireWhole;
+    private final Truncates truncates;
+    private final Map<Integer, LoggedTable> tables = new HashMap<>();
+    private final Deque<Integer> truncated = new ArrayDeque<>();
+    private final Row.Builder row = new Row.Builder();
+
+    private Position position;
+    private Transaction transaction = NONE;
+    private boolean inTransaction;
+    private long transactionId;
+    private long commit;
+    private long ordinal;
+    private long lastCommitMillis;
+
+    /**
+     * @param start changes up to here are passed over
+     * @param requireWhole throws if the current message, a row of that table, was too large to be read
+     */
+    PgOutput(Position start, Layout.Resolver resolver, Consumer<TableName> requireWhole, Truncates truncates) {
+        position = start;
+        this.resolver = resolver;
+        this.requireWhole = requireWhole;
+        this.truncates = truncates;
+    }
+
+    Position position() {
+        return position;
+    }
+
+    boolean isInTransaction() {
+        return inTransaction;
+    }
+
+    long lastCommitMillis() {
+        return lastCommitMillis;
+    }
+
+    /** The server has sent every transaction that commits before there. */
+    void passTo(long lsn) {
+        if (!inTransaction && lsn > position.commit()) {
+            position = new Position(position.history(), lsn, 0);
+        }
+    }
+
+    /** Overwrites the message. After a truncate, {@link #nextTruncate} has the changes. */
+    @Nullable
+    Change decode(ByteBuffer in, Interest interest) {
+        switch (in.get()) {
+            case 'I' -> {
+                return change(Operation.INSERT, in.getInt(), in, interest);
+            }
+            case 'U' -> {
+                return change(Operation.UPDATE, in.getInt(), in, interest);
+            }
+            case 'D' -> {
+                return change(Operation.DELETE, in.getInt(), in, interest);
+            }
+            case 'B' -> begin(in);
+            case 'C' -> commit(in);
+            case 'R' -> describe(RelationMessage.read(in));
+            case 'T' -> truncate(in);
+            default -> {
+                // Origins and type names: the catalogue says more of types.
+            }
+        }
+        return null;
+    }
+
+    boolean hasTruncate() {
+        return !truncated.isEmpty();
+    }
+
+    /** One table of a truncate; null if it is not wanted. */
+    @Nullable
+    Change nextTruncate(Interest interest) {
+        return change(Operation.TRUNCATE, truncated.removeFirst(), ByteBuffer.allocate(0), interest);
+    }
+
+    private void begin(ByteBuffer in) {
+        commit = in.getLong();
+        long commitMillis = EPOCH_MILLIS + in.getLong() / 1000;
+        transactionId = Integer.toUnsignedLong(in.getInt());
+        transaction = new Transaction(Long.toString(transactionId), commitMillis);
+        ordinal = 0;
+        inTransaction = true;
+    }
+
+    private void commit(ByteBuffer in) {
+        skip(in, 1 + Long.BYTES); // Flags, and where the commit record begins.
+        inTransaction = false;
+        lastCommitMillis = transaction.commitMillis();
+        passTo(in.getLong());
+    }
+
+    private void describe(RelationMessage relation) {
+        tables.computeIfAbsent((int) relation.oid(), oid -> new LoggedTable(relation, resolver))
+                .describe(relation);
+    }
+
+    private void truncate(ByteBuffer in) {
+        int count = in.getInt();
+        skip(in, 1); // CASCADE and RESTART IDENTITY.
+        for (int i = 0; i < count; i++) {
+            int table = in.getInt();
+            truncated.add(table);
+            truncates.record(Integer.toUnsignedLong(table), transactionId);
+        }
+    }
+
+    private @Nullable Change change(Operation operation, int table, ByteBuffer in, Interest interest) {
+        Position here = new Position(position.history(), commit, ++ordinal);
+        if (!here.isAfter(position)) {
+            return null;
+        }
+        TupleReader reader = Objects.requireNonNull(tables.get(table)).reader(interest, transactionId);
+        Change change = reader.wantsNothing() ? null : read(operation, reader, here, in);
+        // Last, so that the position never passes a change that could not be read.
+        position = here;
+        return change;
+    }
+
+    private Change read(Operation operation, TupleReader reader, Position here, ByteBuffer in) {
+        requireWhole.accept(reader.schema().name());
+        Row before = Row.NONE;
+        Row after = Row.NONE;
+        while (in.hasRemaining()) {
+            byte part = in.get();
+            if (part == 'N') {
+                after = reader.readNew(in, before, row);
+            } else {
+                before = reader.readOld(in, part == 'K', row);
+            }
+        }
+        return new Change(operation, reader.schema(), here, transaction, before, after);
+    }
+}

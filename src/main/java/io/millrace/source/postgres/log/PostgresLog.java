@@ -1,0 +1,150 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.SqlState;
+import io.millrace.source.postgres.connection.Ticker;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** A running replication stream. After a failure it stays failed, since a message may have been consumed. */
+final class PostgresLog implements ChangeLog {
+    /** A busy sender may answer only at half of its {@code wal_sender_timeout}. */
+    private static final Duration SILENCE = Duration.ofMinutes(1);
+    /** So that the caller gets a turn during a large transaction on tables that it does not want. */
+    private static final int MESSAGES_PER_CALL = 10_000;
+
+    private static final int DATA_HEADER = 3 * Long.BYTES;
+
+    private final Session session;
+    private final CopyStream stream;
+    private final PgOutput decoder;
+    private final Heartbeat heartbeat;
+    private final Runnable onPublicationMissing;
+    private final Position start;
+    private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
+    private final Ticker ticker;
+
+    PostgresLog(
+            Session session, CopyStream stream, PgOutput decoder, Heartbeat heartbeat, Runnable onPublicationMissing) {
+        this.session = session;
+        this.stream = stream;
+        this.decoder = decoder;
+        this.heartbeat = heartbeat;
+        this.onPublicationMissing = onPublicationMissing;
+        start = decoder.position();
+        heartbeat.beat().ifPresent(problem -> {
+            throw problem.exception();
+        });
+        ticker = new Ticker("postgres-heartbeat", this::beat);
+    }
+
+    @Override
+    public Position start() {
+        return start;
+    }
+
+    @Override
+    public @Nullable Change next(Interest interest, boolean wait) {
+        requireOpen();
+        try {
+            return read(interest, wait);
+        } catch (ServerException refusal) {
+            if (refusal.is(SqlState.NO_SUCH_OBJECT)) {
+                // Decoding sees the catalogue of its time, so this slot would fail here for ever.
+                onPublicationMissing.run();
+                throw fail(heartbeat.publicationGone().exception(refusal));
+            }
+            throw fail(refusal);
+        } catch (RuntimeException other) {
+            throw fail(other);
+        }
+    }
+
+    @Override
+    public Position position() {
+        return decoder.position();
+    }
+
+    @Override
+    public long levelAtMillis() {
+        return heartbeat.level().at(position().commit(), decoder.lastCommitMillis(), System.currentTimeMillis());
+    }
+
+    @Override
+    public void confirm(Position position) {
+        requireOpen();
+        heartbeat.confirm(position.history() == start.history() ? position.commit() : 0);
+    }
+
+    @Override
+    public void close() {
+        fail(ended().exception());
+    }
+
+    private @Nullable Change read(Interest interest, boolean wait) {
+        for (int messages = 0; messages < MESSAGES_PER_CALL; messages++) {
+            Change change = null;
+            if (decoder.hasTruncate()) {
+                change = decoder.nextTruncate(interest);
+            } else if (stream.next(wait)) {
+                ByteBuffer message = stream.data();
+                if (message.get() == 'w') {
+                    change = decoder.decode(message.position(message.position() + DATA_HEADER), interest);
+                } else {
+                    keepalive(message);
+                }
+            } else if (stream.hasEnded()) {
+                throw ended().exception();
+            } else {
+                stream.requireHeardWithin(SILENCE);
+                return null;
+            }
+            if (change != null || (wait && !decoder.isInTransaction())) {
+                return change;
+            }
+        }
+        return null;
+    }
+
+    private void keepalive(ByteBuffer message) {
+        long sentUpTo = message.getLong();
+        decoder.passTo(sentUpTo);
+        heartbeat.onKeepalive(sentUpTo, message.get(message.position() + Long.BYTES) != 0);
+    }
+
+    private void beat() {
+        if (session.isClosed()) {
+            close();
+        } else {
+            heartbeat.beat().ifPresent(problem -> fail(problem.exception()));
+        }
+    }
+
+    private void requireOpen() {
+        RuntimeException first = failure.get();
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    /** Returns the first failure, of which later ones are only the echo. */
+    private RuntimeException fail(RuntimeException cause) {
+        RuntimeException first = failure.compareAndExchange(null, cause);
+        ticker.close();
+        session.hangUp();
+        return first == null ? cause : first;
+    }
+
+    private static Problem ended() {
+        return new Problem(
+                Problem.Code.UNREACHABLE, "The stream of changes has ended.", "Millrace opens it again by itself.");
+    }
+}

@@ -1,0 +1,230 @@
+package io.millrace.source.postgres.log;
+
+import static io.millrace.change.Problem.Code.PERMISSION;
+import static io.millrace.change.Problem.Code.SOURCE_SETUP;
+import static io.millrace.change.Problem.Code.SOURCE_TABLE;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.PostgresCatalog;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.catalog.Relations;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What must change for the publication to carry exactly the wanted tables, and which of them it cannot carry. */
+public final class PublicationPlan {
+    private static final int MAX_TABLES_IN_A_REMEDY = 20;
+
+    private final LogNames names;
+    private final @Nullable Publication publication;
+    private final boolean mayCreate;
+    private final boolean withGeneratedColumns;
+    private final Map<TableName, Problem> problems = new HashMap<>();
+    private final List<Relation> fit = new ArrayList<>();
+    private final List<TableName> additions = new ArrayList<>();
+    private final Set<Long> kept = new HashSet<>();
+
+    private PublicationPlan(Session session, LogNames names, Collection<TableName> wanted) {
+        this.names = names;
+        publication = Publication.read(session, names.publication()).orElse(null);
+        mayCreate =
+                publication == null && session.isTrue("SELECT has_database_privilege(current_database(), 'CREATE')");
+        withGeneratedColumns = session.majorVersion() >= Publication.FIRST_WITH_GENERATED_COLUMNS;
+        Map<TableName, Relation> relations = Relations.named(session, wanted);
+        Set<Long> oids = relations.values().stream().map(Relation::oid).collect(Collectors.toSet());
+        for (TableName name : wanted) {
+            Relation table = relations.get(name);
+            if (table == null) {
+                problems.put(name, Description.missing(name));
+            } else {
+                unfitness(table, oids).ifPresentOrElse(problem -> problems.put(name, problem), () -> fit.add(table));
+            }
+        }
+        fit.forEach(table -> place(table).ifPresent(problem -> problems.put(table.name(), problem)));
+    }
+
+    public static PublicationPlan read(Session session, LogNames names, Collection<TableName> wanted) {
+        return new PublicationPlan(session, names, wanted);
+    }
+
+    public Map<TableName, Problem> problems() {
+        return problems;
+    }
+
+    boolean exists() {
+        return publication != null;
+    }
+
+    List<TableName> additions() {
+        return additions;
+    }
+
+    List<TableName> removals() {
+        return publication == null || !isOurs()
+                ? List.of()
+                : publication.members().values().stream()
+                        .filter(member -> !kept.contains(member.table()))
+                        .map(Publication.Member::name)
+                        .toList();
+    }
+
+    boolean needsOptions() {
+        return publication != null
+                && isOurs()
+                && !(publication.allOperations()
+                        && publication.viaRoot()
+                        && publication.generatedColumns() == withGeneratedColumns);
+    }
+
+    String options() {
+        return "(publish = 'insert, update, delete, truncate', publish_via_partition_root = true"
+                + (withGeneratedColumns ? ", publish_generated_columns = stored)" : ")");
+    }
+
+    String alter() {
+        return "ALTER PUBLICATION " + Sql.identifier(names.publication());
+    }
+
+    /** Without ONLY, inheritance children would be published too, with or without a replica identity. */
+    static String only(List<TableName> tables) {
+        return tables.stream().map(table -> "ONLY " + Sql.table(table)).collect(Collectors.joining(", "));
+    }
+
+    private boolean isOurs() {
+        return publication != null
+                && publication.owned()
+                && publication.comment().startsWith(names.mark());
+    }
+
+    /** Why the log cannot carry it, or why publishing it would break the application's writes. */
+    private Optional<Problem> unfitness(Relation table, Set<Long> wanted) {
+        if (table.ancestors().stream().anyMatch(wanted::contains)) {
+            return Optional.of(hidden(table));
+        }
+        for (Relation leaf : table.leaves()) {
+            String subject = leaf.oid() == table.oid() ? leaf.name().toString() : "The partition " + leaf.name();
+            if (!leaf.isTable()) {
+                return unfit(
+                        subject + " is a view or a foreign table, which has no log.", "Copy it with snapshotOnly.");
+            }
+            if (!leaf.logged()) {
+                return unfit(subject + " is unlogged.", "Run: ALTER TABLE " + Sql.table(leaf.name()) + " SET LOGGED;");
+            }
+            if (!leaf.identity().exists()) {
+                return unfit(
+                        subject + " has no replica identity, so publishing it would make the application's UPDATE and"
+                                + " DELETE fail.",
+                        "Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run: "
+                                + PostgresCatalog.logWholeRows(leaf.name()));
+            }
+            if (leaf.identity().virtualColumn()) {
+                return unfit(
+                        subject + " has a virtual generated column in its replica identity, so publishing it would make"
+                                + " the application's UPDATE and DELETE fail.",
+                        "Give it a primary key and run: ALTER TABLE " + Sql.table(leaf.name())
+                                + " REPLICA IDENTITY DEFAULT;");
+            }
+        }
+        return Optional.empty();
+    }
+
+    private Optional<Problem> place(Relation table) {
+        if (publication == null) {
+            return mayCreate && table.owned() ? add(table) : Optional.of(cannotCreate(table));
+        }
+        if (!isOurs()) {
+            return checkForeign(publication, table);
+        }
+        if (publication.members().containsKey(table.oid()) && !publication.filters(table)) {
+            kept.add(table.oid());
+            return Optional.empty();
+        }
+        return table.owned()
+                ? add(table)
+                : Optional.of(new Problem(
+                        PERMISSION,
+                        "Only its owner may publish " + table.name() + ".",
+                        "Have a role that owns both the table and the publication run: " + addition(table)));
+    }
+
+    private Optional<Problem> add(Relation table) {
+        additions.add(table.name());
+        return Optional.empty();
+    }
+
+    private Optional<Problem> checkForeign(Publication foreign, Relation table) {
+        boolean lacksGenerated = withGeneratedColumns
+                && !foreign.generatedColumns()
+                && table.leaves().stream().anyMatch(leaf -> leaf.identity().storedColumn());
+        String generated = lacksGenerated ? alter() + " SET (publish_generated_columns = stored); " : "";
+        if (foreign.hides(table)) {
+            return Optional.of(hidden(table));
+        }
+        if (!foreign.includes(table)) {
+            return askOwner("does not include " + table.name(), generated + addition(table));
+        }
+        if (foreign.filters(table)) {
+            return askOwner(
+                    "has a row filter or a column list for " + table.name(),
+                    alter() + " DROP TABLE " + only(List.of(table.name())) + "; " + addition(table));
+        }
+        if (!foreign.allOperations()) {
+            return askOwner(
+                    "leaves out some operations", alter() + " SET (publish = 'insert, update, delete, truncate');");
+        }
+        if (table.isPartitioned() && !foreign.viaRoot()) {
+            return askOwner(
+                    "has the changes of " + table.name() + " under the names of its partitions",
+                    alter() + " SET (publish_via_partition_root = true);");
+        }
+        return Optional.empty();
+    }
+
+    private Problem cannotCreate(Relation table) {
+        List<TableName> tables = fit.size() > MAX_TABLES_IN_A_REMEDY
+                ? List.of(table.name())
+                : fit.stream().map(Relation::name).toList();
+        // If the other tables' publication is made meanwhile, the next look gives the statement that adds this one.
+        return new Problem(
+                PERMISSION,
+                "The publication " + names.publication() + " does not exist, and making it needs CREATE on the database"
+                        + " and ownership of " + table.name() + ".",
+                "Have a DBA run: CREATE PUBLICATION " + Sql.identifier(names.publication()) + " FOR TABLE "
+                        + only(tables) + " WITH " + options() + ";");
+    }
+
+    private String addition(Relation table) {
+        return alter() + " ADD TABLE " + only(List.of(table.name())) + ";";
+    }
+
+    private Optional<Problem> askOwner(String fault, String statements) {
+        return Optional.of(new Problem(
+                SOURCE_SETUP,
+                "The publication " + names.publication() + " " + fault + ".",
+                "Have its owner run: " + statements));
+    }
+
+    private static Problem hidden(Relation partition) {
+        return new Problem(
+                SOURCE_TABLE,
+                partition.name() + " is a partition of a published table, and the log has its changes under that name.",
+                "Follow the partitioned table instead, or use a pipeline with a publication of its own.");
+    }
+
+    private static Optional<Problem> unfit(String message, String remedy) {
+        return Optional.of(new Problem(SOURCE_TABLE, message, remedy));
+    }
+}

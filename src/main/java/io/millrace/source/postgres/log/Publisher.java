@@ -1,0 +1,119 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.postgres.catalog.ServerState;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.SqlState;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Carries out a {@link PublicationPlan}. */
+public final class Publisher {
+    /** Each table takes a place in the server's shared lock table until the statement commits. */
+    private static final int TABLES_PER_STATEMENT = 100;
+
+    private final Server server;
+    private final LogNames names;
+
+    public Publisher(Server server, LogNames names) {
+        this.server = server;
+        this.names = names;
+    }
+
+    public synchronized Map<TableName, Problem> follow(Set<TableName> tables) {
+        Optional<Problem> obstacle = names.problem();
+        if (obstacle.isEmpty()) {
+            Look look = server.readAtOnce(session ->
+                    new Look(ServerState.read(session, names.slot()), PublicationPlan.read(session, names, tables)));
+            PublicationPlan plan = look.plan();
+            // Whatever else is wrong, a table that lost its replica identity must go. If it is locked, the next call
+            // tries again.
+            inBatches(plan.removals(), batch -> execute(plan.alter() + " DROP TABLE " + PublicationPlan.only(batch)));
+            obstacle = look.server().problems().stream().findFirst();
+            if (obstacle.isEmpty()) {
+                return publish(plan);
+            }
+        }
+        Problem problem = obstacle.get();
+        return tables.stream().collect(Collectors.toMap(Function.identity(), table -> problem));
+    }
+
+    /** Also one that the pipeline used under an earlier name. */
+    public synchronized void dropOwn() {
+        server.read(session -> session.query(
+                        "SELECT pubname FROM pg_publication WHERE starts_with(obj_description(oid, 'pg_publication'), ?)",
+                        row -> row.getString(1),
+                        names.mark()))
+                .forEach(name -> execute("DROP PUBLICATION IF EXISTS " + Sql.identifier(name)));
+    }
+
+    private Map<TableName, Problem> publish(PublicationPlan plan) {
+        if (plan.needsOptions()) {
+            execute(plan.alter() + " SET " + plan.options());
+        }
+        Map<TableName, Problem> problems = new HashMap<>(plan.problems());
+        problems.putAll(inBatches(plan.additions(), batch -> add(plan, batch)));
+        return problems;
+    }
+
+    private void add(PublicationPlan plan, List<TableName> tables) {
+        String name = Sql.identifier(names.publication());
+        server.write(session -> {
+            if (!plan.exists()
+                    && !session.isTrue(
+                            "SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = ?::name)",
+                            names.publication())) {
+                session.execute("CREATE PUBLICATION " + name + " WITH " + plan.options());
+                session.execute("COMMENT ON PUBLICATION " + name + " IS " + Sql.literal(names.mark()));
+            }
+            session.execute(plan.alter() + " ADD TABLE " + PublicationPlan.only(tables));
+        });
+    }
+
+    private void execute(String statement) {
+        server.write(session -> session.execute(statement));
+    }
+
+    /** Halves a batch that fails, so that one locked table does not keep the others out. */
+    private Map<TableName, Problem> inBatches(List<TableName> tables, Consumer<List<TableName>> change) {
+        if (tables.isEmpty()) {
+            return Map.of();
+        }
+        if (tables.size() <= TABLES_PER_STATEMENT) {
+            try {
+                change.accept(tables);
+                return Map.of();
+            } catch (ServerException failure) {
+                if (failure.isConnectionLost()) {
+                    throw failure;
+                }
+                if (tables.size() == 1) {
+                    TableName table = tables.get(0);
+                    return Map.of(table, failure.is(SqlState.LOCK_TIMEOUT) ? locked(table) : failure.problem());
+                }
+            }
+        }
+        int half = tables.size() / 2;
+        Map<TableName, Problem> problems = new HashMap<>(inBatches(tables.subList(0, half), change));
+        problems.putAll(inBatches(tables.subList(half, tables.size()), change));
+        return problems;
+    }
+
+    private static Problem locked(TableName table) {
+        return new Problem(
+                Problem.Code.SOURCE_BUSY,
+                table + " cannot be published while DDL, a VACUUM or an index build holds it.",
+                "Let that finish. Millrace tries again by itself.");
+    }
+
+    private record Look(ServerState server, PublicationPlan plan) {}
+}

@@ -1,0 +1,197 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.catalog.ServerState;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.log.Slots.Slot;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of a pipeline's slot. Whenever positions that were handed out can no longer be continued, it begins a new
+ * history, and remembers that before it makes a slot: a crash in between only costs another number.
+ */
+public final class Replication {
+    private static final Logger LOG = LoggerFactory.getLogger(Replication.class);
+
+    private final Server server;
+    private final LogNames names;
+    private final SourceMemory memory;
+    private final int rowLimit;
+    private final Slots slots;
+    private final Truncates truncates = new Truncates();
+
+    public Replication(Server server, LogNames names, SourceMemory memory, int rowLimit) {
+        this.server = server;
+        this.names = names;
+        this.memory = memory;
+        this.rowLimit = rowLimit;
+        slots = new Slots(server);
+    }
+
+    public Truncates truncates() {
+        return truncates;
+    }
+
+    public ChangeLog open(@Nullable Position after, Consumer<Problem> waiting) {
+        Optional<Problem> obstacle = names.problem()
+                .or(() -> server.read(session -> ServerState.read(session, names.slot())).problems().stream()
+                        .findFirst());
+        if (obstacle.isPresent()) {
+            throw obstacle.get().exception();
+        }
+        Session session = server.connectForReplication();
+        return session.closeOnFailure(() -> stream(session, prepareSlot(session, after, waiting), after));
+    }
+
+    /** Exports a snapshot for {@code importer}, with its exact place in the log. */
+    public <T> T cut(Consumer<Problem> waiting, BiFunction<Position, String, T> importer) {
+        try (Session session = server.connectForReplication()) {
+            Wal wal = Wal.identify(session);
+            Slots.Created slot = slots.export(session, waiting);
+            return importer.apply(noteCut(wal, slot.consistentPoint()), slot.snapshot());
+        }
+    }
+
+    public OptionalLong retainedBytes() {
+        return slots.find(names.slot()).stream().mapToLong(Slot::retainedBytes).findFirst();
+    }
+
+    /** Call it before the publication goes, whose comment may be all that says who made the slot. */
+    public void dropOwnSlot() {
+        if (names.problem().isPresent()) {
+            return;
+        }
+        if (madeSlot(recall().filter(known -> known.slot().equals(names.slot())), publication())) {
+            slots.drop(names.slot());
+        } else if (slots.find(names.slot()).isPresent()) {
+            LOG.warn(
+                    "The slot {} stays, as Millrace may not have made it. It keeps WAL until it is dropped.",
+                    names.slot());
+        }
+    }
+
+    private Lineage prepareSlot(Session session, @Nullable Position after, Consumer<Problem> waiting) {
+        Wal wal = Wal.identify(session);
+        Optional<Lineage> earlier = recall();
+        Optional<Lineage> known = earlier.filter(lineage -> lineage.isOf(wal, names.slot()));
+        earlier.filter(lineage -> lineage.madeSlot() && lineage.systemId().equals(wal.systemId()))
+                .filter(lineage -> !lineage.slot().equals(names.slot()))
+                .ifPresent(renamed -> slots.drop(renamed.slot()));
+        Optional<Publication> found = publication();
+        boolean made = madeSlot(known, found);
+        Optional<Slot> slot = slots.released(names.slot(), made || known.isPresent());
+        if (slot.isPresent() && !slot.get().fits() && !made) {
+            throw foreignSlot().exception();
+        }
+        // A slot cannot decode with a publication that is younger than its position.
+        long publicationId = found.map(Publication::oid).orElse(-1L);
+        boolean usable = slot.filter(state -> state.fits() && !state.lost()).isPresent()
+                && known.map(lineage -> lineage.publication() == publicationId).orElse(found.isPresent());
+        if (slot.isPresent() && !usable && (made || found.isPresent())) {
+            slots.drop(names.slot());
+        }
+        Publication publication =
+                found.orElseThrow(() -> Heartbeat.publicationGone(names).exception());
+        Optional<Lineage> continued = known.filter(lineage ->
+                usable && lineage.continuesIn(wal, after, () -> wal.switchPoint(session, lineage.timeline())));
+        int latest = Math.max(earlier.map(Lineage::history).orElse(0), after == null ? 0 : after.history());
+        Lineage lineage = remember(new Lineage(
+                continued.map(Lineage::history).orElse(latest + 1),
+                wal,
+                names.slot(),
+                publication.oid(),
+                made || !usable,
+                continued.map(Lineage::lastCut).orElse(0L)));
+        if (!usable) {
+            markSlotAsOurs(publication);
+            slots.create(session, names.slot(), waiting);
+        }
+        return lineage;
+    }
+
+    private ChangeLog stream(Session session, Lineage lineage, @Nullable Position after) {
+        Position wanted =
+                after == null || after.history() != lineage.history() ? new Position(lineage.history(), 0, 0) : after;
+        CopyStream stream = session.stream(
+                "START_REPLICATION SLOT " + Sql.identifier(names.slot()) + " LOGICAL " + Lsn.text(wanted.commit())
+                        + " (proto_version '1', publication_names " + Sql.literal(Sql.identifier(names.publication()))
+                        + ")",
+                rowLimit);
+        stream.awaitStart();
+        // The server skips ahead to the slot's position without a word. Only now can nobody else move it any more.
+        long confirmed = slots.find(names.slot())
+                .orElseThrow(() -> foreignSlot().exception())
+                .confirmed();
+        Position start = Position.later(wanted, new Position(lineage.history(), confirmed, 0));
+        PgOutput decoder = new PgOutput(start, new Layouts(server, names.slot()), stream::requireWhole, truncates);
+        Heartbeat heartbeat = new Heartbeat(server, names, lineage.publication(), stream, confirmed);
+        return new PostgresLog(session, stream, decoder, heartbeat, () -> update(Lineage::withoutPublication));
+    }
+
+    private synchronized Position noteCut(Wal wal, long cut) {
+        Lineage lineage = recall().filter(known -> known.isOf(wal, names.slot()) && known.timeline() == wal.timeline())
+                .orElseThrow(() -> new Problem(
+                                Problem.Code.SOURCE_BUSY,
+                                "A copy cannot start before the log of this server has been opened.",
+                                "Millrace tries again by itself.")
+                        .exception());
+        return new Position(remember(lineage.withCut(cut)).history(), cut, 0);
+    }
+
+    private boolean madeSlot(Optional<Lineage> known, Optional<Publication> publication) {
+        return names.slotHasUsualName()
+                || known.filter(Lineage::madeSlot).isPresent()
+                || publication
+                        .filter(ours -> ours.comment().equals(names.markWithSlot()))
+                        .isPresent();
+    }
+
+    private void markSlotAsOurs(Publication publication) {
+        if (!names.slotHasUsualName()
+                && publication.owned()
+                && publication.comment().startsWith(names.mark())) {
+            server.write(session -> session.execute("COMMENT ON PUBLICATION " + Sql.identifier(names.publication())
+                    + " IS " + Sql.literal(names.markWithSlot())));
+        }
+    }
+
+    private Optional<Publication> publication() {
+        return server.read(session -> Publication.read(session, names.publication()));
+    }
+
+    private Optional<Lineage> recall() {
+        return memory.recall().flatMap(Lineage::parse);
+    }
+
+    private synchronized void update(UnaryOperator<Lineage> change) {
+        recall().map(change).ifPresent(this::remember);
+    }
+
+    private synchronized Lineage remember(Lineage lineage) {
+        if (!recall().equals(Optional.of(lineage))) {
+            memory.remember(lineage.text());
+        }
+        return lineage;
+    }
+
+    private Problem foreignSlot() {
+        return new Problem(
+                Problem.Code.SOURCE_SETUP,
+                "The slot " + names.slot() + " is not a pgoutput slot of this database.",
+                "Choose another slotName, and check that replicationHost and host lead to the same server.");
+    }
+}

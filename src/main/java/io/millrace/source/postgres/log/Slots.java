@@ -1,0 +1,130 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.change.Problem;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.SqlState;
+import io.millrace.source.postgres.connection.Ticker;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/** Looks at, makes and drops replication slots. */
+final class Slots {
+    private static final int FIRST_WITH_FAILOVER = 17;
+    private static final Duration RELEASE = Duration.ofSeconds(2);
+    private static final Duration CREATION = Duration.ofMinutes(10);
+
+    private static final String QUERY = """
+            SELECT s.active_pid, s.confirmed_flush_lsn::text,
+                   s.plugin = 'pgoutput' AND s.database = current_database() AS fits,
+                   s.wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL AS lost,
+                   a.application_name = ? AND a.usename = session_user AS held_by_millrace,
+                   CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_lsn() - s.restart_lsn END AS retained
+            FROM pg_replication_slots s LEFT JOIN pg_stat_activity a ON a.pid = s.active_pid
+            WHERE s.slot_name::text = ?
+            """;
+
+    private final Server server;
+
+    Slots(Server server) {
+        this.server = server;
+    }
+
+    Optional<Slot> find(String name) {
+        return server
+                .read(session -> session.query(
+                        QUERY,
+                        row -> new Slot(
+                                row.getInt("active_pid"),
+                                row.getBoolean("held_by_millrace"),
+                                row.getBoolean("fits"),
+                                row.getBoolean("lost"),
+                                Optional.ofNullable(row.getString("confirmed_flush_lsn"))
+                                        .map(Lsn::parse)
+                                        .orElse(0L),
+                                row.getLong("retained")),
+                        Server.APPLICATION_NAME,
+                        name))
+                .stream()
+                .findFirst();
+    }
+
+    /**
+     * The slot, once nobody holds it.
+     *
+     * @param ours whether a Millrace that holds it can only be this pipeline's dead predecessor, whose sender is then ended
+     */
+    Optional<Slot> released(String name, boolean ours) {
+        if (!awaitRelease(name) && ours) {
+            find(name)
+                    .filter(Slot::heldByMillrace)
+                    .ifPresent(slot ->
+                            server.read(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.holder())));
+            awaitRelease(name);
+        }
+        Optional<Slot> slot = find(name);
+        if (slot.isPresent() && slot.get().holder() != 0) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The slot " + name + " is in use by the server process "
+                                    + slot.get().holder() + ".",
+                            "Stop the other reader, or give this pipeline a slotName of its own.")
+                    .exception();
+        }
+        return slot;
+    }
+
+    void drop(String name) {
+        if (released(name, true).isPresent()) {
+            server.read(session -> session.query("SELECT pg_drop_replication_slot(?)", row -> true, name));
+        }
+    }
+
+    void create(Session replication, String name, Consumer<Problem> waiting) {
+        String options = replication.majorVersion() >= FIRST_WITH_FAILOVER
+                ? "(SNAPSHOT 'nothing', FAILOVER true)"
+                : "NOEXPORT_SNAPSHOT";
+        run(replication, Sql.identifier(name) + " LOGICAL pgoutput " + options, waiting);
+    }
+
+    /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
+    Created export(Session replication, Consumer<Problem> waiting) {
+        String name = LogNames.PREFIX + "cut_" + UUID.randomUUID().toString().replace("-", "");
+        return run(replication, name + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", waiting);
+    }
+
+    /** A new slot waits for every transaction that is writing, in any database of the server. */
+    private Created run(Session replication, String definition, Consumer<Problem> waiting) {
+        int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        replication.awaitAnswers(CREATION);
+        Blockers blockers = new Blockers(server, pid, waiting);
+        try (blockers) {
+            return replication.queryOne(
+                    "CREATE_REPLICATION_SLOT " + definition,
+                    row -> new Created(Lsn.parse(row.getString(2)), String.valueOf(row.getString(3))));
+        } catch (ServerException failure) {
+            throw failure.is(SqlState.LOCK_TIMEOUT)
+                    ? blockers.last().orElse(failure.problem()).exception(failure)
+                    : failure;
+        } finally {
+            replication.awaitAnswers(Session.QUERY_PATIENCE);
+        }
+    }
+
+    private boolean awaitRelease(String name) {
+        return Ticker.await(RELEASE, () -> find(name).map(Slot::holder).orElse(0) == 0);
+    }
+
+    /**
+     * @param holder the process that reads it; 0 if none does
+     * @param fits whether it decodes this database with {@code pgoutput}
+     * @param lost whether the server has removed what it needs
+     */
+    record Slot(int holder, boolean heldByMillrace, boolean fits, boolean lost, long confirmed, long retainedBytes) {}
+
+    record Created(long consistentPoint, String snapshot) {}
+}

@@ -1,0 +1,148 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.source.Baseline;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Table;
+import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.value.CopyText;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code COPY} of a table that its transaction has locked. */
+final class PostgresCopy implements Snapshot.TableCopy {
+    private final Session session;
+    private final Description table;
+    private final TableName name;
+    private final int rowLimit;
+    private final Baseline baseline;
+    private final long estimatedRows;
+    private final CopyGuard guard;
+    private @Nullable Reading reading;
+    private @Nullable RuntimeException failed;
+
+    PostgresCopy(Server server, Session session, Description table, String publication, int rowLimit) {
+        this.session = session;
+        this.table = table;
+        this.rowLimit = rowLimit;
+        Relation relation = table.relation();
+        name = relation.name();
+        baseline = new Baseline(
+                name,
+                TableState.of(table, Publication.read(session, publication), TableState.horizon(session))
+                        .text());
+        estimatedRows = session.queryOne(
+                "SELECT sum(greatest(reltuples, 0)::int8) FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
+                row -> row.getLong(1),
+                (Object) relation.leaves().stream().mapToLong(Relation::oid).toArray());
+        // From here on the guard decides how long things may take.
+        session.execute("SET LOCAL statement_timeout = 0");
+        session.awaitAnswers(Duration.ZERO);
+        if (!relation.isTable()) {
+            // The functions that a view calls may name things without their schema.
+            session.execute("SET LOCAL search_path TO DEFAULT");
+        }
+        guard = new CopyGuard(server, session, name, CopyGuard.STANDSTILL);
+    }
+
+    @Override
+    public Table table() {
+        return table.table();
+    }
+
+    @Override
+    public Baseline baseline() {
+        return baseline;
+    }
+
+    @Override
+    public long estimatedRows() {
+        return estimatedRows;
+    }
+
+    @Override
+    public void requireUnique(List<Column> columns) {
+        List<String> names = columns.stream().map(Column::name).toList();
+        String key = Sql.identifiers(names);
+        String hasNull = "num_nulls(" + key + ") > 0";
+        List<String> faults;
+        try {
+            faults = session.query(
+                    "SELECT ROW(" + key + ")::text, " + hasNull + " FROM "
+                            + table.relation().from() + " GROUP BY " + key + " HAVING count(*) > 1 OR " + hasNull
+                            + " LIMIT 1",
+                    row -> (row.getBoolean(2) ? "holds a NULL in " : "repeats the value ") + row.getString(1));
+        } catch (ServerException failure) {
+            guard.check();
+            throw failure;
+        }
+        if (!faults.isEmpty()) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "The key " + names + " of " + name + " " + faults.get(0) + ".",
+                            "Choose key columns that tell every row apart, or correct the data.")
+                    .exception();
+        }
+    }
+
+    @Override
+    public void start(TableSchema projection) {
+        guard.check();
+        List<Integer> indexes = projection.columns().stream()
+                .map(column -> table.indexOf(column, projection.id()))
+                .toList();
+        String columns = indexes.stream()
+                .map(index -> Sql.identifier(table.attributes().get(index).name()))
+                .collect(Collectors.joining(", "));
+        reading = new Reading(
+                session.stream(
+                        "COPY (SELECT " + columns + " FROM " + table.relation().from() + ") TO STDOUT", rowLimit),
+                new CopyText(indexes.stream().map(table.types()::get).toList()));
+    }
+
+    @Override
+    public @Nullable Row next() {
+        // After a failure the stream would look like the end of the table, or go on without a row.
+        if (failed != null) {
+            throw failed;
+        }
+        CopyStream stream = Objects.requireNonNull(reading).stream();
+        try {
+            while (!stream.hasEnded()) {
+                guard.check();
+                if (stream.next(true)) {
+                    stream.requireWhole(name);
+                    guard.countRow();
+                    return reading.text().read(stream.data());
+                }
+            }
+            return null;
+        } catch (RuntimeException failure) {
+            failed = failure;
+            guard.close();
+            guard.check();
+            throw failure;
+        }
+    }
+
+    @Override
+    public void close() {
+        guard.close();
+    }
+
+    private record Reading(CopyStream stream, CopyText text) {}
+}

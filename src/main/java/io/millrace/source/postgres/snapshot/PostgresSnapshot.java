@@ -1,0 +1,62 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.change.Position;
+import io.millrace.change.TableName;
+import io.millrace.source.Snapshot;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** An open transaction that holds no table, and lends its view of the database to the copy of each. */
+public final class PostgresSnapshot implements Snapshot {
+    private final Server server;
+    private final String publication;
+    private final int rowLimit;
+    private final Position cut;
+    private final Session holder;
+    private final String exported;
+    private final Set<Session> copies = ConcurrentHashMap.newKeySet();
+
+    /** @param slotSnapshot the name of the snapshot that belongs to the cut; empty for the present moment */
+    public PostgresSnapshot(Server server, String publication, int rowLimit, Position cut, String slotSnapshot) {
+        this.server = server;
+        this.publication = publication;
+        this.rowLimit = rowLimit;
+        this.cut = cut;
+        Session session = server.connect();
+        holder = session;
+        // Exported anew, so that the slot which made it can go at once.
+        exported = session.closeOnFailure(() -> {
+            session.begin(begin(slotSnapshot));
+            return session.queryOne("SELECT pg_export_snapshot()", row -> row.getString(1));
+        });
+    }
+
+    @Override
+    public Position cut() {
+        return cut;
+    }
+
+    @Override
+    public TableCopy open(TableName table) {
+        Session session = server.connect();
+        copies.removeIf(Session::isClosed);
+        copies.add(session);
+        return session.closeOnFailure(() -> {
+            session.begin(begin(exported));
+            return new PostgresCopy(server, session, FrozenTable.lock(session, table), publication, rowLimit);
+        });
+    }
+
+    @Override
+    public void close() {
+        holder.close();
+        copies.forEach(Session::close);
+    }
+
+    private static String begin(String snapshot) {
+        return Session.BEGIN_FROZEN + (snapshot.isEmpty() ? "" : "; SET TRANSACTION SNAPSHOT " + Sql.literal(snapshot));
+    }
+}

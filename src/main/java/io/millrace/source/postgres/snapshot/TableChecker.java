@@ -1,0 +1,72 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.change.TableName;
+import io.millrace.source.Baseline;
+import io.millrace.source.TableCheck;
+import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.log.Truncates;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Compares tables with their baselines. */
+public final class TableChecker {
+    private final Server server;
+    private final String publicationName;
+    private final PartitionAudit partitions;
+
+    public TableChecker(Server server, String publicationName, Truncates truncates) {
+        this.server = server;
+        this.publicationName = publicationName;
+        partitions = new PartitionAudit(server, truncates);
+    }
+
+    public List<TableCheck> check(List<Baseline> baselines) {
+        if (baselines.isEmpty()) {
+            return List.of();
+        }
+        List<TableName> names = baselines.stream().map(Baseline::table).toList();
+        Now now = server.readAtOnce(session -> new Now(
+                Description.read(session, names),
+                Publication.read(session, publicationName),
+                TableState.horizon(session)));
+        return baselines.stream().map(baseline -> check(baseline, now)).toList();
+    }
+
+    private TableCheck check(Baseline baseline, Now now) {
+        Description table = now.tables().get(baseline.table());
+        if (table == null) {
+            return new TableCheck.Gone(Description.missing(baseline.table()));
+        }
+        TableState state = TableState.of(table, now.publication(), now.horizon());
+        Optional<TableState> earlier = TableState.parse(baseline);
+        Optional<String> gap = earlier.isEmpty()
+                ? Optional.of("was copied by another version of Millrace")
+                : gap(table, earlier.get(), state);
+        if (gap.isPresent()) {
+            return new TableCheck.ChangesMissed(baseline.table() + " " + gap.get() + ".");
+        }
+        return new TableCheck.Intact(
+                table.table(),
+                new Baseline(baseline.table(), state.text()),
+                state.rewrittenSince(earlier.orElseThrow()));
+    }
+
+    private Optional<String> gap(Description table, TableState earlier, TableState state) {
+        if (state.oid() != earlier.oid()) {
+            return Optional.of("was dropped and made again");
+        }
+        if (state.published().isEmpty() || !state.published().equals(earlier.published())) {
+            return Optional.of("may not have been fully published all the time: the publication " + publicationName
+                    + " was changed");
+        }
+        if (state.nameVersion() != earlier.nameVersion()) {
+            return Optional.of("had another name or schema for a while, or has a new owner");
+        }
+        return table.relation().isPartitioned() ? partitions.gap(table.relation(), earlier, state) : Optional.empty();
+    }
+
+    private record Now(Map<TableName, Description> tables, Optional<Publication> publication, long horizon) {}
+}

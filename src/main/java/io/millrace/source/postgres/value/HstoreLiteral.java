@@ -1,0 +1,34 @@
+package io.millrace.source.postgres.value;
+
+import io.millrace.change.Bytes;
+
+/** From an hstore as the server prints it, {@code "a"=>"1", "b"=>NULL}, to a JSON object. */
+final class HstoreLiteral {
+    private HstoreLiteral() {}
+
+    static void appendJson(byte[] text, int start, int end, Bytes out) {
+        out.append('{');
+        int at = start;
+        while (at < end) {
+            at = appendQuoted(text, at, out) + "=>".length();
+            out.append(':');
+            if (text[at] == '"') {
+                at = appendQuoted(text, at, out);
+            } else {
+                out.append(JsonText.NULL);
+                at += "NULL".length();
+            }
+            if (at < end) {
+                out.append(',');
+                at += ", ".length();
+            }
+        }
+        out.append('}');
+    }
+
+    private static int appendQuoted(byte[] text, int opening, Bytes out) {
+        int closing = JsonText.closingQuote(text, opening + 1);
+        JsonText.appendString(text, opening + 1, JsonText.unquote(text, opening + 1, closing), out);
+        return closing + 1;
+    }
+}
