@@ -134,6 +134,7 @@ public final class Server implements AutoCloseable {
         open.add(sockets);
         try {
             if (closed) {
+                sockets.close();
                 throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", Failures.RETRIES)
                         .exception();
             }

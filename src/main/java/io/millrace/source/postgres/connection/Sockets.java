@@ -5,8 +5,12 @@ import io.millrace.pipeline.TlsContexts;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.SocketException;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import javax.net.SocketFactory;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
@@ -15,9 +19,13 @@ import org.postgresql.ssl.WrappedFactory;
 
 /**
  * Gives pgjdbc the sockets of one connection, and keeps hold of them for {@link CopyStream}. The driver makes its
- * factories by class name, so they find this object among the connection's properties.
+ * factories by class name and passes them only text, so they find this object by its id.
  */
 public final class Sockets {
+    private static final String ID_PROPERTY = "millraceSockets";
+    private static final Map<String, Sockets> OPEN = new ConcurrentHashMap<>();
+
+    private final String id = UUID.randomUUID().toString();
     private final @Nullable SSLSocketFactory tls;
     private volatile @Nullable Socket plain;
     private volatile @Nullable Socket encrypted;
@@ -25,7 +33,8 @@ public final class Sockets {
 
     Sockets(Tls settings, Properties properties) {
         tls = settings.enabled() ? TlsContexts.context(settings).getSocketFactory() : null;
-        properties.put(Sockets.class, this);
+        OPEN.put(id, this);
+        properties.setProperty(ID_PROPERTY, id);
         PGProperty.SOCKET_FACTORY.set(properties, PlainFactory.class.getName());
         PGProperty.SSL_FACTORY.set(properties, TlsFactory.class.getName());
         PGProperty.GSS_ENC_MODE.set(properties, "disable");
@@ -50,6 +59,7 @@ public final class Sockets {
     /** Never blocks, and wakes a thread that is connecting, reading or writing. */
     void close() {
         closed = true;
+        OPEN.remove(id);
         Socket socket = plain;
         try {
             if (socket != null) {
@@ -60,15 +70,19 @@ public final class Sockets {
         }
     }
 
-    private static Sockets in(Properties properties) {
-        return (Sockets) Objects.requireNonNull(properties.get(Sockets.class));
+    private static Sockets in(Properties properties) throws SocketException {
+        Sockets sockets = OPEN.get(properties.getProperty(ID_PROPERTY));
+        if (sockets == null) {
+            throw new SocketException("Closed while connecting");
+        }
+        return sockets;
     }
 
     /** pgjdbc asks for unconnected sockets only. */
     public static final class PlainFactory extends SocketFactory {
         private final Sockets sockets;
 
-        public PlainFactory(Properties properties) {
+        public PlainFactory(Properties properties) throws SocketException {
             sockets = in(properties);
         }
 
@@ -110,7 +124,7 @@ public final class Sockets {
     public static final class TlsFactory extends WrappedFactory {
         private final Sockets sockets;
 
-        public TlsFactory(Properties properties) {
+        public TlsFactory(Properties properties) throws SocketException {
             sockets = in(properties);
             factory = Objects.requireNonNull(sockets.tls);
         }

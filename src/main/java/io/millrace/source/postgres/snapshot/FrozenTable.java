@@ -33,6 +33,10 @@ final class FrozenTable {
     static Description lock(Session session, TableName name) {
         Description table = Description.require(session, name);
         Relation relation = table.relation();
+        if (!relation.isTable()) {
+            // The functions that a view calls may name things without their schema.
+            session.execute("SET LOCAL search_path TO DEFAULT");
+        }
         try {
             // Unlike LOCK TABLE, this works on every kind of relation, and with a grant on some columns only.
             session.execute("SELECT FROM " + relation.from() + " LIMIT 0");

@@ -52,10 +52,6 @@ final class PostgresCopy implements Snapshot.TableCopy {
         // From here on the guard decides how long things may take.
         session.execute("SET LOCAL statement_timeout = 0");
         session.awaitAnswers(Duration.ZERO);
-        if (!relation.isTable()) {
-            // The functions that a view calls may name things without their schema.
-            session.execute("SET LOCAL search_path TO DEFAULT");
-        }
         guard = new CopyGuard(server, session, name, CopyGuard.STANDSTILL);
     }
 
