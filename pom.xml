@@ -28,6 +28,7 @@
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
     <checker-qual.version>3.55.1</checker-qual.version>
+    <commons-text.version>1.15.0</commons-text.version>
     <debezium.version>3.6.1.Final</debezium.version>
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
@@ -102,6 +103,11 @@
     <dependency>
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-text</artifactId>
+      <version>${commons-text.version}</version>
     </dependency>
 
     <dependency>

@@ -1,6 +1,8 @@
 server:
   port: 1717
   shutdown: graceful
+  # Otherwise a client that is still sending too large a body sees a reset, not the 413.
+  tomcat.max-swallow-size: 64MB
 
 spring:
   application.name: millrace
@@ -20,6 +22,7 @@ management:
 
 springdoc:
   api-docs.enabled: true
+  default-produces-media-type: application/json
   swagger-ui:
     enabled: true
     persist-authorization: false

@@ -9,4 +9,12 @@ import org.jspecify.annotations.Nullable;
  * @param settings for a target, the defaults of its entities
  */
 public record Agent(
-        String id, AgentKind kind, String userTag, @Nullable Credentials credentials, Settings settings) {}
+        String id, AgentKind kind, String userTag, @Nullable Credentials credentials, Settings settings) {
+    public Agent withCredentials(Credentials next) {
+        return new Agent(id, kind, userTag, next, settings);
+    }
+
+    public Agent withSettings(Settings next) {
+        return new Agent(id, kind, userTag, credentials, next);
+    }
+}

@@ -23,6 +23,10 @@ public record Credentials(
         hosts = List.copyOf(hosts);
     }
 
+    public Credentials withTls(Tls next) {
+        return new Credentials(connectionName, hosts, database, username, password, next, options);
+    }
+
     public record Address(String host, int port) {
         @Override
         public String toString() {

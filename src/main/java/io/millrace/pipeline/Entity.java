@@ -3,6 +3,7 @@ package io.millrace.pipeline;
 import io.millrace.change.Column;
 import io.millrace.change.TableName;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * One source table and the ways in which it reaches Redis.
@@ -33,6 +34,12 @@ public record Entity(
 
     public Entity withRoutes(List<Route> next) {
         return new Entity(id, name, table, snapshotOnly, next, intent, savedColumns);
+    }
+
+    public Optional<Route> route(String targetId) {
+        return routes.stream()
+                .filter(route -> route.targetId().equals(targetId))
+                .findFirst();
     }
 
     public record SavedColumn(Column column, boolean nullable) {}

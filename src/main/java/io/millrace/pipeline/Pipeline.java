@@ -18,6 +18,23 @@ public record Pipeline(String id, String name, String description, List<Agent> a
         return new Pipeline(id, name, description, agents, next);
     }
 
+    /** With {@code changed} in place of the agent that has its id. */
+    public Pipeline replacing(Agent changed) {
+        return withAgents(agents.stream()
+                .map(agent -> agent.id().equals(changed.id()) ? changed : agent)
+                .toList());
+    }
+
+    /** Throws a problem of the kind {@code NOT_FOUND} if there is none. */
+    public Agent agent(String agentId) {
+        return agents.stream()
+                .filter(agent -> agent.id().equals(agentId))
+                .findFirst()
+                .orElseThrow(() -> Refusal.notFound(
+                        "The pipeline has no agent with the id " + Refusal.quote(agentId) + ".",
+                        "GET /pipelines/" + id + "/agents lists its agents and their ids."));
+    }
+
     public Optional<Agent> source() {
         return agents.stream().filter(agent -> agent.kind().isSource()).findFirst();
     }

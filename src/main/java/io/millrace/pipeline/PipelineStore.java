@@ -1,6 +1,5 @@
 package io.millrace.pipeline;
 
-import io.millrace.change.Problem;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -14,11 +13,9 @@ public interface PipelineStore {
     /** Throws a problem of the kind {@code NOT_FOUND} if there is none. */
     default Pipeline get(String pipelineId) {
         return find(pipelineId)
-                .orElseThrow(() -> new Problem(
-                                Problem.Code.NOT_FOUND,
-                                "There is no pipeline with the id '" + pipelineId + "'.",
-                                "GET /pipelines lists the pipelines and their ids.")
-                        .exception());
+                .orElseThrow(() -> Refusal.notFound(
+                        "There is no pipeline with the id " + Refusal.quote(pipelineId) + ".",
+                        "GET /pipelines lists the pipelines and their ids."));
     }
 
     void add(Pipeline pipeline);

@@ -1,0 +1,183 @@
+package io.millrace.api;
+
+import static io.millrace.api.ProblemDocument.answer;
+
+import io.millrace.change.Problem;
+import io.millrace.change.Problem.Code;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Refusal;
+import io.millrace.security.TooManyLoginsException;
+import io.millrace.sync.control.CredentialsRejectedException;
+import io.swagger.v3.oas.annotations.Hidden;
+import jakarta.servlet.RequestDispatcher;
+import jakarta.servlet.http.HttpServletRequest;
+import org.apache.tomcat.util.http.InvalidParameterException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.boot.webmvc.error.ErrorController;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.security.access.AccessDeniedException;
+import org.springframework.security.authentication.BadCredentialsException;
+import org.springframework.security.core.AuthenticationException;
+import org.springframework.web.ErrorResponse;
+import org.springframework.web.bind.MissingServletRequestParameterException;
+import org.springframework.web.bind.annotation.ExceptionHandler;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.bind.annotation.RestControllerAdvice;
+import org.springframework.web.method.annotation.MethodArgumentTypeMismatchException;
+import org.springframework.web.util.DisconnectedClientHelper;
+import tools.jackson.core.JacksonException;
+
+/** Turns every failure, wherever it arose, into a {@link ProblemDocument}. */
+@Hidden
+@RestController
+@RestControllerAdvice
+class ErrorAnswers implements ErrorController {
+    private static final Logger log = LoggerFactory.getLogger(ErrorAnswers.class);
+    private static final String SEE_THE_DOCUMENT = "/swagger-ui.html lists the paths, their methods and parameters.";
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> refused(ProblemException failure) {
+        Problem problem = failure.problem();
+        return answer(
+                failure instanceof CredentialsRejectedException ? HttpStatus.BAD_REQUEST : status(problem.code()),
+                problem);
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> unreadable(JacksonException failure) {
+        return answer(HttpStatus.BAD_REQUEST, WireJson.explain(failure));
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> tooLarge(RequestBodies.TooLargeException failure) {
+        return answer(
+                HttpStatus.CONTENT_TOO_LARGE,
+                new Problem(
+                        Code.INVALID_INPUT,
+                        String.valueOf(failure.getMessage()),
+                        "Send less. Entities can go in several requests, which are merged."));
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> badParameter(MethodArgumentTypeMismatchException failure) {
+        return refused(Refusal.invalid(
+                "The parameter '" + failure.getName() + "' cannot be "
+                        + Refusal.quote(String.valueOf(failure.getValue())) + ".",
+                "It must be " + WireJson.describe(failure.getParameter().getParameterType()) + "."));
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> missingParameter(MissingServletRequestParameterException failure) {
+        return refused(Refusal.invalid(
+                "The parameter '" + failure.getParameterName() + "' is missing.",
+                "Add " + failure.getParameterName() + "=... to the query."));
+    }
+
+    @ExceptionHandler(InvalidParameterException.class)
+    ResponseEntity<ProblemDocument> badQuery() {
+        return refused(Refusal.invalid(
+                "The request's parameters cannot be read.", "Percent-encode their values: a % itself is %25."));
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> unauthenticated(AuthenticationException failure, HttpServletRequest request) {
+        HttpHeaders headers = new HttpHeaders();
+        headers.set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+        Problem problem = failure instanceof BadCredentialsException
+                ? new Problem(
+                        Code.AUTHENTICATION,
+                        "The username or the password is wrong.",
+                        "The password of admin is MILLRACE_ADMIN_PASSWORD as it was at the first start, or the one"
+                                + " printed then. Starting with --reset-admin-password sets a new one.")
+                : new Problem(
+                        Code.AUTHENTICATION,
+                        request.getHeader(HttpHeaders.AUTHORIZATION) == null
+                                ? "The request has no token."
+                                : "The token is not valid, has expired, or is older than the password.",
+                        "Get an apiToken from POST /authentication/login, and send the header"
+                                + " 'Authorization: Bearer <apiToken>'.");
+        return answer(HttpStatus.UNAUTHORIZED, problem, headers);
+    }
+
+    @ExceptionHandler(AccessDeniedException.class)
+    ResponseEntity<ProblemDocument> forbidden() {
+        return answer(
+                HttpStatus.FORBIDDEN,
+                new Problem(
+                        Code.PERMISSION,
+                        "This token does not open this path.",
+                        "Use a token from POST /authentication/login."));
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> slowedDown(TooManyLoginsException failure) {
+        HttpHeaders headers = new HttpHeaders();
+        headers.set(HttpHeaders.RETRY_AFTER, String.valueOf(failure.seconds()));
+        return answer(
+                HttpStatus.TOO_MANY_REQUESTS,
+                new Problem(
+                        Code.AUTHENTICATION,
+                        "Too many wrong passwords came from this address.",
+                        "Wait " + failure.seconds() + " seconds, then try again."),
+                headers);
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> other(Exception failure, HttpServletRequest request) {
+        if (failure instanceof ErrorResponse known) {
+            HttpStatus status = HttpStatus.valueOf(known.getStatusCode().value());
+            return answer(status, problem(status, request), known.getHeaders());
+        }
+        if (!DisconnectedClientHelper.isClientDisconnectedException(failure)) {
+            log.error("{} {} failed.", request.getMethod(), request.getRequestURI(), failure);
+        }
+        return answer(HttpStatus.INTERNAL_SERVER_ERROR, problem(HttpStatus.INTERNAL_SERVER_ERROR, request));
+    }
+
+    /** For what fails before it reaches a controller, such as a path with two slashes in a row. */
+    @RequestMapping("/error")
+    ResponseEntity<ProblemDocument> fromContainer(HttpServletRequest request) {
+        HttpStatus status = request.getAttribute(RequestDispatcher.ERROR_STATUS_CODE) instanceof Integer code
+                ? HttpStatus.valueOf(code)
+                : HttpStatus.NOT_FOUND;
+        return answer(status, problem(status, request));
+    }
+
+    private static Problem problem(HttpStatus status, HttpServletRequest request) {
+        String path = Refusal.quote(request.getRequestURI());
+        return switch (status) {
+            case NOT_FOUND -> new Problem(Code.NOT_FOUND, "There is nothing at " + path + ".", SEE_THE_DOCUMENT);
+            case METHOD_NOT_ALLOWED ->
+                new Problem(Code.INVALID_INPUT, path + " does not take " + request.getMethod() + ".", SEE_THE_DOCUMENT);
+            case NOT_ACCEPTABLE ->
+                new Problem(Code.INVALID_INPUT, "The 'Accept' header rules the answer out.", "Send 'Accept: */*'.");
+            default ->
+                status.is4xxClientError()
+                        ? new Problem(
+                                Code.INVALID_INPUT,
+                                "The request's path or headers are malformed.",
+                                "Check the path for an empty id (two slashes in a row), a ';' or an encoded '/'.")
+                        : new Problem(
+                                Code.INTERNAL,
+                                "Millrace failed to serve the request.",
+                                "The cause is in its log. Check that the data folder's disk has room.");
+        };
+    }
+
+    private static HttpStatus status(Code code) {
+        return switch (code) {
+            case NOT_FOUND -> HttpStatus.NOT_FOUND;
+            case CONFLICT -> HttpStatus.CONFLICT;
+            case NOT_SUPPORTED -> HttpStatus.NOT_IMPLEMENTED;
+            case INVALID_INPUT, PERMISSION, SOURCE_SETUP, SOURCE_TABLE, TARGET_SETUP, TARGET_WRONG_TYPE ->
+                HttpStatus.BAD_REQUEST;
+            case INTERNAL, JOURNAL -> HttpStatus.INTERNAL_SERVER_ERROR;
+            // The rest are failures of a server behind Millrace.
+            default -> HttpStatus.BAD_GATEWAY;
+        };
+    }
+}

@@ -1,0 +1,146 @@
+package io.millrace.api;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.PipelineStatus;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.StatusBoard;
+import io.prometheus.metrics.model.registry.MultiCollector;
+import io.prometheus.metrics.model.registry.PrometheusRegistry;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot.CounterDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.stereotype.Component;
+
+/** Read from the status at each scrape, so that workers pay nothing for them and a deleted entity leaves none behind. */
+@Component
+final class PipelineMetrics implements MultiCollector {
+    private final PipelineStore store;
+    private final StatusBoard board;
+
+    PipelineMetrics(PipelineStore store, @Lazy StatusBoard board, PrometheusRegistry registry) {
+        this.store = store;
+        this.board = board;
+        registry.register(this);
+    }
+
+    @Override
+    public MetricSnapshots collect() {
+        Series<PipelineStatus> pipelines = new Series<>();
+        Series<RouteStatus> routes = new Series<>();
+        Series<RouteStatus> coreHubRoutes = new Series<>();
+        for (Pipeline pipeline : store.all()) {
+            PipelineStatus status = board.status(pipeline);
+            Labels ofPipeline = Labels.of("pipeline_id", pipeline.id(), "pipeline", pipeline.name());
+            pipelines.add(ofPipeline, status);
+            for (EntityStatus entityStatus : status.entities()) {
+                Entity entity = entityStatus.entity();
+                Labels ofEntity = ofPipeline.merge(Labels.of("entity_id", entity.id(), "entity", entity.name()));
+                for (RouteStatus route : entityStatus.routes()) {
+                    routes.add(ofEntity.add("target_id", route.targetId()), route);
+                    coreHubRoutes.add(coreHubLabels(pipeline, entity, route), route);
+                }
+            }
+        }
+        return MetricSnapshots.of(
+                pipelines.gauge("millrace_journal_bytes", "Size of the journal", PipelineStatus::journalBytes),
+                pipelines.gauge(
+                        "millrace_source_retained_bytes", "Log that the source keeps", PipelineStatus::retainedBytes),
+                routes.counter(
+                        "millrace_snapshot_rows",
+                        "Rows copied",
+                        route -> route.totals().copiedRows()),
+                routes.counter(
+                        "millrace_changes",
+                        "Changes delivered",
+                        route -> route.totals().changes()),
+                routes.counter(
+                        "millrace_written_bytes",
+                        "Bytes delivered",
+                        route -> route.totals().bytes()),
+                routes.counter(
+                        "millrace_errors", "Failures", route -> route.totals().errors()),
+                routes.counter(
+                        "millrace_rebuilds",
+                        "Copies nobody asked for",
+                        route -> route.totals().rebuilds()),
+                routes.gauge(
+                        "millrace_lag_seconds",
+                        "Time since Redis was last level with the source",
+                        route -> route.lagMillis() / 1000.0),
+                routes.gauge(
+                        "millrace_latency_seconds",
+                        "From commit to Redis's answer, for the last change",
+                        route -> route.totals().latencyMillis() / 1000.0),
+                routes.gauge("millrace_entity_active", "1 while following", is(State.ACTIVE)),
+                routes.gauge("millrace_entity_copying", "1 while copying", is(State.SNAPSHOT)),
+                routes.gauge("millrace_entity_error", "1 while in error", is(State.ERROR)),
+                coreHubRoutes.gauge("gluesync_total_count", "Rows copied and changes delivered", route ->
+                        (double) (route.totals().copiedRows() + route.totals().changes())),
+                coreHubRoutes.gauge(
+                        "gluesync_total_snapshot_count",
+                        "Rows copied",
+                        route -> route.totals().copiedRows()),
+                coreHubRoutes.gauge(
+                        "gluesync_total_size_bytes",
+                        "Bytes delivered",
+                        route -> route.totals().bytes()),
+                coreHubRoutes.gauge(
+                        "gluesync_last_end_to_end_time",
+                        "Milliseconds from commit to Redis's answer, for the last change",
+                        route -> route.totals().latencyMillis()));
+    }
+
+    private static ToDoubleFunction<RouteStatus> is(State state) {
+        return route -> route.state() == state ? 1 : 0;
+    }
+
+    private static Labels coreHubLabels(Pipeline pipeline, Entity entity, RouteStatus route) {
+        return Labels.builder()
+                .label("pipelineId", pipeline.id())
+                .label("pipelineName", pipeline.name())
+                .label("entityId", entity.id())
+                .label("entityName", entity.name())
+                .label("sourceAgentId", pipeline.source().map(Agent::id).orElse(""))
+                .label("targetAgentId", route.targetId())
+                .build();
+    }
+
+    /** Things that each give one labelled value to a metric. */
+    private static final class Series<T> {
+        private final List<Labelled<T>> members = new ArrayList<>();
+
+        void add(Labels labels, T status) {
+            members.add(new Labelled<>(labels, status));
+        }
+
+        MetricSnapshot gauge(String name, String help, ToDoubleFunction<T> value) {
+            GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name(name).help(help);
+            members.forEach(member -> gauge.dataPoint(
+                    new GaugeDataPointSnapshot(value.applyAsDouble(member.status()), member.labels(), null)));
+            return gauge.build();
+        }
+
+        MetricSnapshot counter(String name, String help, ToDoubleFunction<T> value) {
+            CounterSnapshot.Builder counter =
+                    CounterSnapshot.builder().name(name).help(help);
+            members.forEach(member -> counter.dataPoint(
+                    new CounterDataPointSnapshot(value.applyAsDouble(member.status()), member.labels(), null, 0)));
+            return counter.build();
+        }
+    }
+
+    private record Labelled<T>(Labels labels, T status) {}
+}

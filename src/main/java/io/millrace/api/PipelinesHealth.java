@@ -1,0 +1,64 @@
+package io.millrace.api;
+
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.StatusBoard;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.health.contributor.CompositeHealthContributor;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthContributor;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.stereotype.Component;
+
+/** A pipeline is down while one of its entities is in error. Liveness and readiness leave this out. */
+@Component("pipelinesHealthContributor")
+final class PipelinesHealth implements CompositeHealthContributor {
+    private static final int MOST_ERRORS_SHOWN = 20;
+
+    private final PipelineStore store;
+    private final StatusBoard board;
+
+    PipelinesHealth(PipelineStore store, @Lazy StatusBoard board) {
+        this.store = store;
+        this.board = board;
+    }
+
+    @Override
+    public @Nullable HealthContributor getContributor(String pipelineId) {
+        return store.find(pipelineId).map(this::indicator).orElse(null);
+    }
+
+    @Override
+    public Stream<Entry> stream() {
+        return store.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
+    }
+
+    private HealthIndicator indicator(Pipeline pipeline) {
+        return () -> {
+            List<EntityError> errors = board.status(pipeline).entities().stream()
+                    .flatMap(PipelinesHealth::errors)
+                    .limit(MOST_ERRORS_SHOWN)
+                    .toList();
+            return (errors.isEmpty() ? Health.up() : Health.down().withDetail("errors", errors))
+                    .withDetail("name", pipeline.name())
+                    .withDetail("entities", pipeline.entities().size())
+                    .build();
+        };
+    }
+
+    private static Stream<EntityError> errors(EntityStatus status) {
+        RouteStatus worst = status.worst();
+        return Stream.ofNullable(worst.state() == RouteStatus.State.ERROR ? worst.trouble() : null)
+                .map(trouble -> new EntityError(
+                        status.entity().name(),
+                        trouble.problem().message(),
+                        trouble.problem().remedy()));
+    }
+
+    record EntityError(String entity, String message, String remedy) {}
+}

@@ -1,0 +1,65 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.change.Operation;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One side of an entity in the long form, with the fields of both older and newer clients. */
+record AgentEntityRequest(
+        String type,
+        String agentId,
+        @Nullable EntityType entityType,
+        @Nullable TableReference table,
+        @Nullable ObjectReference entityObject,
+        List<ColumnReference> columns,
+        List<ColumnReference> keys,
+        @Nullable KeyMappingRequest keyMapping,
+        Map<String, @Nullable Object> customProperties,
+        @JsonSetter(contentNulls = Nulls.SKIP) Map<String, Map<String, @Nullable Object>> tablesProperties) {
+
+    record EntityType(
+            String type,
+            boolean snapshotOnly,
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<Operation> allowedOperations,
+            List<MatrixRow> columnsMappingMatrix,
+            @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
+        static final EntityType NONE = new EntityType("", false, null, List.of(), Map.of());
+    }
+
+    record TableReference(String schema, String name) {}
+
+    record ObjectReference(
+            @JsonSetter(nulls = Nulls.SET) @Nullable String scope,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String collection) {}
+
+    /** @param id 0 where the client sends none */
+    record ColumnReference(long id, String name, String alias, boolean isPK, boolean isPrimaryKey) {
+        long idOrUsual() {
+            return id == 0 ? Wire.idOf(name) : id;
+        }
+    }
+
+    /** The lists win over the single ids, in which 0 is none. */
+    record MatrixRow(long sourceColumnId, long targetColumnId, List<Long> sourceColumnIds, List<Long> targetColumnIds) {
+        List<Long> sources() {
+            return either(sourceColumnIds, sourceColumnId);
+        }
+
+        List<Long> targets() {
+            return either(targetColumnIds, targetColumnId);
+        }
+
+        private List<Long> either(List<Long> ids, long id) {
+            return !sourceColumnIds.isEmpty() || !targetColumnIds.isEmpty() || id == 0 ? ids : List.of(id);
+        }
+    }
+
+    EntityType options() {
+        return entityType == null ? EntityType.NONE : entityType;
+    }
+}

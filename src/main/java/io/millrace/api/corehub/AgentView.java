@@ -1,0 +1,32 @@
+package io.millrace.api.corehub;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+record AgentView(
+        String agentId,
+        String agentType,
+        String agentTag,
+        String agentUserTag,
+        @Nullable HostCredentials hostCredentials,
+        Map<String, Object> hostCredentialsCustomProperties,
+        Map<String, Object> specificConfiguration) {
+    static AgentView of(Agent agent) {
+        Credentials credentials = agent.credentials();
+        return new AgentView(
+                agent.id(),
+                typeOf(agent.kind()),
+                agent.kind().tag(),
+                agent.userTag(),
+                credentials == null ? null : HostCredentials.of(credentials),
+                credentials == null ? Map.of() : WireSettings.show(credentials.options(), agent.kind()),
+                WireSettings.show(agent.settings(), agent.kind()));
+    }
+
+    static String typeOf(AgentKind kind) {
+        return kind.isSource() ? "SOURCE" : "TARGET";
+    }
+}

@@ -1,0 +1,114 @@
+package io.millrace.api.corehub;
+
+import io.millrace.change.Finding;
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Agent;
+import io.millrace.source.Catalog;
+import io.millrace.sync.control.Discovery;
+import io.millrace.sync.control.Pipelines;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Discovery")
+@RestController
+@RequestMapping("/pipelines/{pipelineId}/agents/{agentId}")
+class DiscoveryController {
+    private final Pipelines pipelines;
+    private final Discovery discovery;
+
+    DiscoveryController(Pipelines pipelines, Discovery discovery) {
+        this.pipelines = pipelines;
+        this.discovery = discovery;
+    }
+
+    @Operation(summary = "List the source's schemas")
+    @GetMapping("/discovery/schemas")
+    Schemas listSchemas(
+            @PathVariable String pipelineId,
+            @PathVariable String agentId,
+            @RequestParam @Nullable Integer limit,
+            @RequestParam(defaultValue = "0") int offset) {
+        List<String> schemas =
+                discovery.ask(pipelineId, agentId, Catalog::schemas).orElse(List.of());
+        return new Schemas(
+                page(schemas, limit, offset).stream().map(SchemaView::new).toList());
+    }
+
+    @Operation(summary = "List a schema's tables and views")
+    @GetMapping("/discovery/tables")
+    Tables listTables(
+            @PathVariable String pipelineId,
+            @PathVariable String agentId,
+            @RequestParam(defaultValue = "public") String schema,
+            @Parameter(hidden = true) @RequestParam @Nullable String tableschema,
+            @RequestParam @Nullable Integer limit,
+            @RequestParam(defaultValue = "0") int offset) {
+        List<TableName> tables = discovery
+                .ask(pipelineId, agentId, catalog -> catalog.tables(tableschema == null ? schema : tableschema))
+                .orElse(List.of());
+        return new Tables(
+                page(tables, limit, offset).stream().map(TableView::of).toList());
+    }
+
+    @Operation(summary = "List a table's columns; a table that does not exist has none")
+    @GetMapping("/discovery/columns")
+    Columns listColumns(
+            @PathVariable String pipelineId,
+            @PathVariable String agentId,
+            @RequestParam(defaultValue = "public") String tableschema,
+            @Parameter(example = "customers") @RequestParam String tablename) {
+        TableName name = new TableName(tableschema, tablename);
+        return new Columns(discovery
+                .ask(pipelineId, agentId, catalog -> catalog.describe(List.of(name)))
+                .map(tables -> tables.get(name))
+                .map(table -> IntStream.range(0, table.details().size())
+                        .mapToObj(index -> ColumnView.of(table, index))
+                        .toList())
+                .orElse(List.of()));
+    }
+
+    @Operation(summary = "List the settings and data types of an agent")
+    @GetMapping("/discovery/node-info")
+    NodeInfo showNodeInfo(@PathVariable String pipelineId, @PathVariable String agentId) {
+        Agent agent = pipelines.get(pipelineId).agent(agentId);
+        return NodeInfo.of(
+                agent.kind(),
+                agent.kind().isSource() && agent.credentials() == null
+                        ? Map.of()
+                        : discovery.ask(pipelineId, agentId, Catalog::typeNames).orElseGet(NodeInfo::redisTypeNames));
+    }
+
+    @Operation(summary = "Check that an agent's server and account give the entities what they need")
+    @GetMapping("/preflight")
+    Preflight preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
+        List<Finding> findings = discovery.preflight(pipelineId, agentId);
+        return new Preflight(
+                findings.stream().noneMatch(finding -> finding.outcome() == Finding.Outcome.FAILED), findings);
+    }
+
+    private static <T> List<T> page(List<T> all, @Nullable Integer limit, int offset) {
+        int most = limit == null ? all.size() : limit;
+        Wire.checkPage(most, offset);
+        return all.stream().skip(offset).limit(most).toList();
+    }
+
+    record SchemaView(String schema) {}
+
+    record Schemas(List<SchemaView> schemas) {}
+
+    record Tables(List<TableView> tables) {}
+
+    record Columns(List<ColumnView> columns) {}
+
+    record Preflight(boolean passed, List<Finding> findings) {}
+}

@@ -1,0 +1,155 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.control.Entities;
+import io.millrace.sync.control.EntityDraft;
+import io.millrace.sync.control.EntityPlan;
+import io.millrace.sync.control.Pipelines;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+import tools.jackson.databind.annotation.JsonDeserialize;
+
+@Tag(name = "Entities")
+@RestController
+@RequestMapping("/pipelines/{pipelineId}")
+class EntityController {
+    private final Pipelines pipelines;
+    private final Entities entities;
+
+    EntityController(Pipelines pipelines, Entities entities) {
+        this.pipelines = pipelines;
+        this.entities = entities;
+    }
+
+    @Operation(summary = "Create or update entities, all or nothing; the others stay, and nothing starts")
+    @PutMapping("/config/entities")
+    ResponseEntity<String> saveEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
+        EntityPlan plan = entities.save(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
+        return Wire.text(
+                HttpStatus.OK,
+                String.join(
+                        "\n",
+                        Stream.concat(Stream.of("Entity upsert success"), warnings(plan).stream())
+                                .toList()));
+    }
+
+    @Operation(summary = "Check entities as saving would, and change nothing")
+    @PostMapping("/config/entities/validate")
+    Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
+        EntityPlan plan = entities.validate(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
+        return new Validation(true, plan.entities().stream().map(Entity::name).toList(), warnings(plan));
+    }
+
+    @Operation(summary = "List the entities, in a form that can be saved again")
+    @GetMapping("/config/entities")
+    EntitiesView exportEntities(@PathVariable String pipelineId) {
+        return new EntitiesView(EntityView.allOf(pipelines.get(pipelineId)));
+    }
+
+    @Operation(summary = "List the entities")
+    @GetMapping("/entities")
+    List<WrappedEntity> listEntities(@PathVariable String pipelineId) {
+        return EntityView.allOf(pipelines.get(pipelineId)).stream()
+                .map(WrappedEntity::new)
+                .toList();
+    }
+
+    @Operation(summary = "Show an entity, by id or name")
+    @GetMapping("/entities/{entity}")
+    EntityView showEntity(@PathVariable String pipelineId, @PathVariable String entity) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        Entity found = Entities.find(pipeline, entity);
+        return EntityView.of(pipeline, found, pipeline.entities().indexOf(found));
+    }
+
+    @Operation(summary = "Delete an entity, by id or name; its data stays in Redis")
+    @DeleteMapping("/entities/{entity}")
+    Map<String, String> deleteEntity(@PathVariable String pipelineId, @PathVariable String entity) {
+        entities.delete(pipelineId, List.of(entity));
+        return Map.of();
+    }
+
+    @Operation(summary = "Delete several entities, by id or name; their data stays in Redis")
+    @DeleteMapping("/config/entities")
+    Map<String, String> deleteEntities(@RequestBody EntityIds request, @PathVariable String pipelineId) {
+        List<String> ids = request.entitiesId();
+        if (ids == null) {
+            throw Refusal.invalid("'entitiesId' is missing.", "Send {\"entitiesId\": [\"<id or name>\"]}.");
+        }
+        entities.delete(pipelineId, ids);
+        return Map.of();
+    }
+
+    private static List<String> warnings(EntityPlan plan) {
+        return Stream.concat(
+                        plan.skipped().stream().map(table -> "Skipped " + table.table() + ": " + table.reason()),
+                        plan.notFollowed().stream()
+                                .map(table -> table + " has no unique key, so it is snapshotOnly: copied, but not"
+                                        + " followed. Add a primary key and save it again to follow it."))
+                .toList();
+    }
+
+    record EntitiesRequest(
+            @JsonSetter(nulls = Nulls.SET) @JsonDeserialize(as = BoundedEntities.class) @Nullable
+            List<EntityRequest> entities) {
+        List<EntityDraft> toDrafts(Pipeline pipeline) {
+            if (entities == null) {
+                throw Refusal.invalid(
+                        "'entities' is missing.", "Send {\"entities\": [{\"table\": \"public.customers\"}]}.");
+            }
+            List<EntityDraft> drafts = new ArrayList<>();
+            for (EntityRequest entity : entities) {
+                try {
+                    drafts.add(entity.toDraft(pipeline));
+                } catch (ProblemException refusal) {
+                    Problem problem = refusal.problem();
+                    throw new Problem(
+                                    problem.code(),
+                                    "In entities[" + drafts.size() + "]: " + problem.message(),
+                                    problem.remedy())
+                            .exception(refusal);
+                }
+            }
+            return drafts;
+        }
+    }
+
+    /** Stops the parser at the limit, before a body of millions of tiny entities has filled the heap. */
+    static final class BoundedEntities extends ArrayList<EntityRequest> {
+        @Override
+        public boolean add(EntityRequest entity) {
+            Entities.checkCount(size() + 1);
+            return super.add(entity);
+        }
+    }
+
+    record EntityIds(
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<String> entitiesId) {}
+
+    record Validation(boolean valid, List<String> entities, List<String> warnings) {}
+
+    record EntitiesView(List<EntityView> entities) {}
+
+    record WrappedEntity(EntityView entity) {}
+}

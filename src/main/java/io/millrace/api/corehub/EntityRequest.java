@@ -1,0 +1,116 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonFormat;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.change.Operation;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.control.ColumnChoice;
+import io.millrace.sync.control.EntityDraft;
+import io.millrace.sync.control.EntityDraft.RouteDraft;
+import io.millrace.sync.control.TableSelector;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An entity in Millrace's short form or, if it has {@code agentEntities}, in Core Hub's long one. */
+record EntityRequest(
+        @Schema(description = "schema.table, or a pattern such as public.*")
+        String table,
+
+        String name,
+
+        @Schema(description = "Ids or tags of targets; all of the pipeline's if left out")
+        @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+        List<String> target,
+
+        @JsonSetter(nulls = Nulls.SET) @Nullable String scope,
+        @JsonSetter(nulls = Nulls.SET) @Nullable String collection,
+        @Nullable KeyMappingRequest keyMapping,
+        @JsonSetter(nulls = Nulls.SET) @Nullable List<String> columns,
+        List<String> exclude,
+        @JsonSetter(contentNulls = Nulls.FAIL) Map<String, String> rename,
+        @JsonSetter(nulls = Nulls.SET) @Nullable List<Operation> allowedOperations,
+        boolean snapshotOnly,
+        Map<String, @Nullable Object> settings,
+        String entityId,
+        String entityName,
+        String groupId,
+        @Schema(description = "Core Hub's long form") List<AgentEntityRequest> agentEntities,
+        @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
+
+    EntityDraft toDraft(Pipeline pipeline) {
+        Wire.requireDefaultGroup(groupId);
+        others.forEach(WireSettings::refuseIfUnsupported);
+        return agentEntities.isEmpty() ? shortForm(pipeline) : longForm(pipeline);
+    }
+
+    /** @param allowed null for all */
+    static Set<Operation> operations(@Nullable List<Operation> allowed) {
+        if (allowed != null && allowed.isEmpty()) {
+            throw Refusal.invalid(
+                    "'allowedOperations' is empty.", "Leave it out to allow all. To copy only, set snapshotOnly.");
+        }
+        return allowed == null ? Set.of(Operation.values()) : Set.copyOf(allowed);
+    }
+
+    private EntityDraft shortForm(Pipeline pipeline) {
+        for (String field : others.keySet()) {
+            if (WireSettings.isSetting(field)) {
+                throw Refusal.invalid(
+                        "'" + field + "' is a setting, not a field of an entity.",
+                        "Move it into \"settings\": {\"" + field + "\": ...}.");
+            }
+        }
+        Wire.refuseUnknown(
+                others.keySet().stream()
+                        .filter(field -> !WireSettings.isCoreHubsAlone(field))
+                        .toList(),
+                "An entity",
+                Wire.fieldsOf(EntityRequest.class));
+        KeyMappingRequest key = keyMapping == null ? KeyMappingRequest.NONE : keyMapping;
+        Wire.refuseUnknown(key.others().keySet(), "'keyMapping'", Wire.fieldsOf(KeyMappingRequest.class));
+        if (columns != null && columns.isEmpty()) {
+            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.");
+        }
+        RouteDraft route = new RouteDraft(
+                target,
+                key.toDraft(scope, collection),
+                new ColumnChoice(columns == null ? List.of() : columns, exclude, rename, key.keys()),
+                operations(allowedOperations),
+                WireSettings.translate(
+                                settings,
+                                pipeline.targets().stream().map(Agent::kind).toList())
+                        .given());
+        return new EntityDraft(
+                EntityDraft.Form.SHORT,
+                entityId,
+                name.isEmpty() ? entityName : name,
+                TableSelector.parse(table),
+                snapshotOnly,
+                List.of(route));
+    }
+
+    private EntityDraft longForm(Pipeline pipeline) {
+        if (!target.isEmpty()
+                || scope != null
+                || collection != null
+                || keyMapping != null
+                || columns != null
+                || !exclude.isEmpty()
+                || !rename.isEmpty()
+                || allowedOperations != null
+                || !settings.isEmpty()) {
+            throw Refusal.invalid(
+                    "An entity has both 'agentEntities' and fields of the short form, such as 'exclude' or 'settings'.",
+                    "Use one form. In the long one, settings go in the target's customProperties.");
+        }
+        return new LongForm(pipeline, agentEntities)
+                .toDraft(entityId, entityName.isEmpty() ? name : entityName, snapshotOnly);
+    }
+}

@@ -1,0 +1,147 @@
+package io.millrace.api.corehub;
+
+import io.millrace.change.Column;
+import io.millrace.change.Operation;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Entity.SavedColumn;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
+import io.millrace.sync.control.ColumnChoice;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
+record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
+    static List<EntityView> allOf(Pipeline pipeline) {
+        List<EntityView> views = new ArrayList<>();
+        pipeline.entities().forEach(entity -> views.add(of(pipeline, entity, views.size())));
+        return views;
+    }
+
+    static EntityView of(Pipeline pipeline, Entity entity, int orderIndex) {
+        List<Side> sides = new ArrayList<>();
+        sides.add(source(pipeline, entity));
+        entity.routes().forEach(route -> sides.add(target(pipeline, entity, route)));
+        return new EntityView(entity.id(), entity.name(), Wire.DEFAULT_GROUP, orderIndex, sides);
+    }
+
+    private static Side source(Pipeline pipeline, Entity entity) {
+        // Where the targets' keys differ each has its own in keyMapping, but a keyless one would inherit these.
+        List<String> keys = entity.routes().stream()
+                        .anyMatch(route -> route.mapping().keys().isEmpty())
+                ? List.of()
+                : ColumnChoice.spelledOut(entity, entity.routes().get(0)).keys();
+        List<SideColumn> columns = new ArrayList<>();
+        for (SavedColumn saved : entity.savedColumns()) {
+            Column column = saved.column();
+            columns.add(SideColumn.of(
+                    column.name(), columns.size(), column.sourceType(), keys.contains(column.name()), saved));
+        }
+        String agentId = pipeline.source().orElseThrow().id();
+        return new Side(
+                "SingleTable",
+                agentId,
+                sideId(entity, agentId),
+                new SideType("Source", entity.snapshotOnly(), null, null),
+                TableView.of(entity.table()),
+                null,
+                null,
+                columns,
+                columns.stream().filter(SideColumn::isPK).toList(),
+                Map.of(),
+                Map.of(entity.table().toString(), Map.of()));
+    }
+
+    private static Side target(Pipeline pipeline, Entity entity, Route route) {
+        ColumnChoice choice = ColumnChoice.spelledOut(entity, route);
+        Map<String, SavedColumn> byName = entity.savedColumns().stream()
+                .collect(Collectors.toMap(saved -> saved.column().name(), Function.identity()));
+        Naming naming = route.naming();
+        long tableId = Wire.idOf(entity.table().toString());
+        long objectId = Wire.idOf(naming.scope() + "." + naming.collection());
+        List<SideColumn> columns = new ArrayList<>();
+        List<MatrixEntry> matrix = new ArrayList<>();
+        for (String name : choice.keep()) {
+            SavedColumn saved = Objects.requireNonNull(byName.get(name));
+            SideColumn column = SideColumn.of(
+                    choice.rename().getOrDefault(name, name),
+                    columns.size(),
+                    NodeInfo.redisName(saved.column().type()),
+                    choice.keys().contains(name),
+                    saved);
+            columns.add(column);
+            long from = Wire.idOf(name);
+            matrix.add(new MatrixEntry(tableId, objectId, List.of(from), List.of(column.id()), from, column.id()));
+        }
+        return new Side(
+                "NoSqlEntity",
+                route.targetId(),
+                sideId(entity, route.targetId()),
+                new SideType(
+                        "Target",
+                        null,
+                        route.allowedOperations().stream().sorted().toList(),
+                        matrix),
+                null,
+                new EntityObject(objectId, naming.scope(), naming.collection()),
+                new KeyMapping(
+                        naming.prefix(),
+                        naming.suffix(),
+                        naming.separator(),
+                        choice.keys().stream().map(Wire::idOf).toList()),
+                columns,
+                columns.stream().filter(SideColumn::isPK).toList(),
+                WireSettings.show(
+                        route.settings(), pipeline.agent(route.targetId()).kind()),
+                Map.of(entity.table().toString(), Map.of()));
+    }
+
+    private static String sideId(Entity entity, String agentId) {
+        return HexFormat.of().toHexDigits((int) Wire.idOf(entity.id() + agentId));
+    }
+
+    record Side(
+            String type,
+            String agentId,
+            String agentEntityId,
+            SideType entityType,
+            @Nullable TableView table,
+            @Nullable EntityObject entityObject,
+            @Nullable KeyMapping keyMapping,
+            List<SideColumn> columns,
+            List<SideColumn> keys,
+            Map<String, Object> customProperties,
+            Map<String, Map<String, String>> tablesProperties) {}
+
+    record SideType(
+            String type,
+            @Nullable Boolean snapshotOnly,
+            @Nullable List<Operation> allowedOperations,
+            @Nullable List<MatrixEntry> columnsMappingMatrix) {}
+
+    record EntityObject(long id, String scope, String collection) {}
+
+    record KeyMapping(String prefix, String suffix, String separator, List<Long> keys) {}
+
+    record SideColumn(
+            long id, String name, int position, String dataType, String type, boolean isPK, boolean isNullable) {
+        static SideColumn of(String name, int index, String type, boolean key, SavedColumn saved) {
+            return new SideColumn(Wire.idOf(name), name, index + 1, type, type, key, saved.nullable());
+        }
+    }
+
+    record MatrixEntry(
+            long sourceTableObjectId,
+            long targetTableObjectId,
+            List<Long> sourceColumnIds,
+            List<Long> targetColumnIds,
+            long sourceColumnId,
+            long targetColumnId) {}
+}

@@ -1,0 +1,207 @@
+package io.millrace.api.corehub;
+
+import io.millrace.api.corehub.AgentEntityRequest.ColumnReference;
+import io.millrace.api.corehub.AgentEntityRequest.MatrixRow;
+import io.millrace.api.corehub.AgentEntityRequest.ObjectReference;
+import io.millrace.api.corehub.AgentEntityRequest.TableReference;
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.control.ColumnChoice;
+import io.millrace.sync.control.EntityDraft;
+import io.millrace.sync.control.EntityDraft.RouteDraft;
+import io.millrace.sync.control.TableSelector;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads Core Hub's long form. Clients may invent column ids, so an id means only what the request itself says. */
+final class LongForm {
+    private static final List<String> TYPES = List.of("", "SingleTable", "NoSqlEntity");
+
+    private final Pipeline pipeline;
+    private final AgentEntityRequest source;
+    private final List<AgentEntityRequest> targets;
+
+    LongForm(Pipeline pipeline, List<AgentEntityRequest> sides) {
+        this.pipeline = pipeline;
+        sides.forEach(LongForm::checkType);
+        List<AgentEntityRequest> sources =
+                sides.stream().filter(side -> kindOf(side).isSource()).toList();
+        if (sources.size() != 1) {
+            throw Refusal.invalid(
+                    "'agentEntities' has " + sources.size() + " entries for the source agent.",
+                    "Give one for the source, and one for each target.");
+        }
+        this.source = sources.get(0);
+        this.targets = sides.stream().filter(side -> !kindOf(side).isSource()).toList();
+    }
+
+    EntityDraft toDraft(String id, String name, boolean snapshotOnly) {
+        for (String setting : settings(source).keySet()) {
+            throw Refusal.invalid(
+                    "The source's side of an entity has the setting " + Refusal.quote(setting) + ", and takes none.",
+                    "Remove it, or move it to the target's customProperties.");
+        }
+        ObjectReference table = nameOn(source, true);
+        if (table.scope() == null
+                || table.collection() == null
+                || table.collection().isEmpty()) {
+            throw Refusal.invalid(
+                    "The source's side of an entity names no 'table'.",
+                    "Add \"table\": {\"schema\": ..., \"name\": ...}.");
+        }
+        return new EntityDraft(
+                EntityDraft.Form.LONG,
+                id,
+                name,
+                TableSelector.exactly(new TableName(table.scope(), table.collection())),
+                snapshotOnly || source.options().snapshotOnly(),
+                targets.stream().map(this::route).toList());
+    }
+
+    private RouteDraft route(AgentEntityRequest target) {
+        KeyMappingRequest key = target.keyMapping() == null ? KeyMappingRequest.NONE : target.keyMapping();
+        ObjectReference name = nameOn(target, false);
+        Map<String, String> written = written(target);
+        if (written.isEmpty()) {
+            throw Refusal.invalid(
+                    "An entity in the long form writes no column.",
+                    "List the 'columns' on both sides, or use the short form: {\"table\": \"schema.table\"}.");
+        }
+        Map<String, String> renamed = new HashMap<>(written);
+        renamed.entrySet().removeIf(column -> column.getKey().equals(column.getValue()));
+        return new RouteDraft(
+                List.of(target.agentId()),
+                key.toDraft(name.scope(), name.collection()),
+                new ColumnChoice(List.copyOf(written.keySet()), List.of(), renamed, keys(key)),
+                EntityRequest.operations(target.options().allowedOperations()),
+                settings(target));
+    }
+
+    /** From the source's names to the names in Redis, in order. */
+    private Map<String, String> written(AgentEntityRequest target) {
+        Map<String, String> written = new LinkedHashMap<>();
+        List<MatrixRow> matrix = target.options().columnsMappingMatrix();
+        for (MatrixRow row : matrix) {
+            if (!row.targets().isEmpty()) {
+                if (row.sources().size() != 1 || row.targets().size() != 1) {
+                    throw notOneToOne();
+                }
+                write(
+                        written,
+                        withId(source, row.sources().get(0)),
+                        withId(target, row.targets().get(0)).name());
+            }
+        }
+        if (matrix.isEmpty() && target.columns().isEmpty()) {
+            source.columns()
+                    .forEach(column ->
+                            write(written, column, column.alias().isEmpty() ? column.name() : column.alias()));
+        } else if (matrix.isEmpty()) {
+            target.columns().forEach(column -> write(written, counterpart(column), column.name()));
+        }
+        return written;
+    }
+
+    private static void write(Map<String, String> written, ColumnReference from, String to) {
+        if (written.put(from.name(), to) != null) {
+            throw notOneToOne();
+        }
+    }
+
+    private ColumnReference counterpart(ColumnReference targetColumn) {
+        return find(source, column -> column.alias().equals(targetColumn.name()))
+                .or(() -> find(source, column -> column.name().equals(targetColumn.name())))
+                .or(() -> find(source, column -> column.idOrUsual() == targetColumn.idOrUsual()))
+                .orElseThrow(() -> Refusal.invalid(
+                        "The target's column " + Refusal.quote(targetColumn.name()) + " matches none of the source's.",
+                        "Give it a source column's name or id, or add a columnsMappingMatrix."));
+    }
+
+    private List<String> keys(KeyMappingRequest key) {
+        if (!key.keys().isEmpty()) {
+            return key.keys().stream()
+                    .map(idOrName -> find(source, column -> idOrName.equals(String.valueOf(column.idOrUsual())))
+                            .map(ColumnReference::name)
+                            .orElse(idOrName))
+                    .toList();
+        }
+        List<ColumnReference> keys = source.keys().isEmpty()
+                ? source.columns().stream()
+                        .filter(column -> column.isPK() || column.isPrimaryKey())
+                        .toList()
+                : source.keys();
+        return keys.stream().map(ColumnReference::name).toList();
+    }
+
+    private Map<String, String> settings(AgentEntityRequest side) {
+        Map<String, @Nullable Object> wire = new HashMap<>();
+        side.options().others().forEach((name, value) -> {
+            WireSettings.refuseIfUnsupported(name, value);
+            if (WireSettings.isSetting(name)) {
+                wire.put(name, value);
+            }
+        });
+        side.tablesProperties().values().forEach(wire::putAll);
+        wire.putAll(side.customProperties());
+        return WireSettings.translate(wire, List.of(kindOf(side))).given();
+    }
+
+    private AgentKind kindOf(AgentEntityRequest side) {
+        return pipeline.agents().stream()
+                .filter(agent -> agent.id().equals(side.agentId()))
+                .map(Agent::kind)
+                .findFirst()
+                .orElseThrow(() -> Refusal.invalid(
+                        "'agentEntities' has the 'agentId' " + Refusal.quote(side.agentId())
+                                + ", which is not an agent of this pipeline.",
+                        Refusal.suggest(
+                                "", pipeline.agents().stream().map(Agent::id).toList())));
+    }
+
+    /** Some clients send both {@code table} and {@code entityObject} on both sides. */
+    private static ObjectReference nameOn(AgentEntityRequest side, boolean tableFirst) {
+        TableReference table = side.table();
+        ObjectReference object = side.entityObject();
+        if (table != null && (tableFirst || object == null)) {
+            return new ObjectReference(table.schema(), table.name());
+        }
+        return object == null ? new ObjectReference(null, null) : object;
+    }
+
+    private static ColumnReference withId(AgentEntityRequest side, long id) {
+        return find(side, column -> column.idOrUsual() == id)
+                .orElseThrow(() -> Refusal.invalid(
+                        "'columnsMappingMatrix' names the column id " + id + ", which the 'columns' of the agent "
+                                + side.agentId() + " lack.",
+                        "List that column there, or take its row out of the matrix."));
+    }
+
+    private static Optional<ColumnReference> find(AgentEntityRequest side, Predicate<ColumnReference> wanted) {
+        return side.columns().stream()
+                .filter(wanted)
+                .findFirst()
+                .or(() -> side.keys().stream().filter(wanted).findFirst());
+    }
+
+    private static void checkType(AgentEntityRequest side) {
+        if (!TYPES.contains(side.type())) {
+            throw Refusal.invalid(
+                    "Entities of the 'type' " + Refusal.quote(side.type()) + " are not supported.",
+                    "Use SingleTable for the source and NoSqlEntity for a target, with one entity for each table.");
+        }
+    }
+
+    private static RuntimeException notOneToOne() {
+        return Refusal.invalid(
+                "The entity writes a column twice, or one that does not come from exactly one source column.",
+                "Map each column to one other in 'columnsMappingMatrix': functions are not supported.");
+    }
+}

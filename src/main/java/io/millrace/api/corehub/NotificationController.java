@@ -1,0 +1,116 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.store.Notifications;
+import io.millrace.pipeline.store.Notifications.Notification;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springdoc.core.annotations.ParameterObject;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Notifications")
+@RestController
+@RequestMapping("/notifications")
+class NotificationController {
+    private final Notifications notifications;
+
+    NotificationController(Notifications notifications) {
+        this.notifications = notifications;
+    }
+
+    @Operation(summary = "List errors, recoveries, rebuilds and warnings, newest first")
+    @GetMapping
+    List<NotificationView> listNotifications(
+            @ParameterObject NotificationQuery query,
+            @RequestParam(defaultValue = "100") int limit,
+            @RequestParam(defaultValue = "0") int offset) {
+        Wire.checkPage(limit, offset);
+        return notifications.search(query.toFilter(), limit, offset).stream()
+                .map(NotificationView::of)
+                .toList();
+    }
+
+    @Operation(summary = "Count notifications")
+    @GetMapping("/count")
+    Notifications.Count countNotifications(@ParameterObject NotificationQuery query) {
+        return notifications.count(query.toFilter());
+    }
+
+    @Operation(summary = "Show a notification")
+    @GetMapping("/{id}")
+    NotificationView showNotification(@PathVariable long id) {
+        return NotificationView.of(get(id));
+    }
+
+    @Operation(summary = "Mark a notification as read")
+    @PostMapping("/{id}/read")
+    Map<String, String> markRead(@PathVariable long id) {
+        notifications.markRead(List.of(get(id).id()));
+        return Map.of();
+    }
+
+    @Operation(summary = "Mark some notifications as read or, without a list, all")
+    @PostMapping("/read")
+    Map<String, String> markSeveralRead(@RequestBody @Nullable NotificationIds request) {
+        List<Long> ids = request == null ? null : request.notificationsId();
+        if (ids == null) {
+            notifications.markAllRead();
+        } else {
+            notifications.markRead(ids);
+        }
+        return Map.of();
+    }
+
+    private Notification get(long id) {
+        return notifications
+                .find(id)
+                .orElseThrow(() -> Refusal.notFound(
+                        "There is no notification " + id + ".",
+                        "GET /notifications lists them; the newest " + Notifications.KEPT + " are kept."));
+    }
+
+    record NotificationIds(
+            @JsonSetter(nulls = Nulls.SET) @Nullable List<Long> notificationsId) {}
+
+    record NotificationView(
+            long id,
+            Instant timestamp,
+            Notifier.Level level,
+            String message,
+            @Nullable String pipelineId,
+            @Nullable String agentId,
+            @Nullable String entityId,
+            @Nullable String groupId,
+            boolean read) {
+        static NotificationView of(Notification notification) {
+            Notifier.Subject subject = notification.subject();
+            return new NotificationView(
+                    notification.id(),
+                    notification.sentAt(),
+                    notification.level(),
+                    notification.message(),
+                    orAbsent(subject.pipelineId()),
+                    orAbsent(subject.agentId()),
+                    orAbsent(subject.entityId()),
+                    subject.entityId().isEmpty() ? null : Wire.DEFAULT_GROUP,
+                    notification.read());
+        }
+
+        private static @Nullable String orAbsent(String id) {
+            return id.isEmpty() ? null : id;
+        }
+    }
+}

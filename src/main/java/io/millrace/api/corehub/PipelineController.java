@@ -1,0 +1,126 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.control.Pipelines;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Pipelines")
+@RestController
+@RequestMapping("/pipelines")
+class PipelineController {
+    private final Pipelines pipelines;
+
+    PipelineController(Pipelines pipelines) {
+        this.pipelines = pipelines;
+    }
+
+    @Operation(summary = "Create a pipeline")
+    @PostMapping
+    PipelineId createPipeline(@RequestBody PipelineRequest request) {
+        return new PipelineId(pipelines
+                .create(
+                        Objects.requireNonNullElse(request.name(), ""),
+                        Objects.requireNonNullElse(request.description(), ""))
+                .id());
+    }
+
+    @Operation(summary = "List the pipelines")
+    @GetMapping
+    List<PipelineView> listPipelines() {
+        return pipelines.all().stream().map(PipelineView::of).toList();
+    }
+
+    @Operation(summary = "Show a pipeline")
+    @GetMapping("/{pipelineId}")
+    PipelineView showPipeline(@PathVariable String pipelineId) {
+        return PipelineView.of(pipelines.get(pipelineId));
+    }
+
+    @Operation(summary = "Change a pipeline's name or description")
+    @PutMapping("/{pipelineId}")
+    PipelineId describePipeline(@RequestBody PipelineRequest request, @PathVariable String pipelineId) {
+        return new PipelineId(pipelines
+                .describe(pipelineId, request.name(), request.description())
+                .id());
+    }
+
+    @Operation(summary = "Delete a pipeline, with its slot and publication; its data stays in Redis")
+    @DeleteMapping("/{pipelineId}")
+    Map<String, String> deletePipeline(@PathVariable String pipelineId) {
+        pipelines.delete(pipelineId);
+        return Map.of();
+    }
+
+    @Operation(summary = "Show a pipeline with its agents and entities")
+    @GetMapping("/{pipelineId}/config")
+    Configuration showConfiguration(@PathVariable String pipelineId) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        return new Configuration(
+                pipeline.id(),
+                pipeline.name(),
+                pipeline.description(),
+                pipeline.agents().stream().map(AgentView::of).toList(),
+                EntityView.allOf(pipeline));
+    }
+
+    @Operation(summary = "List the groups: there is only the default one")
+    @GetMapping("/{pipelineId}/config/groups")
+    List<Group> listGroups(@PathVariable String pipelineId) {
+        pipelines.get(pipelineId);
+        return List.of(new Group(Wire.DEFAULT_GROUP, "default", "", "#00000000"));
+    }
+
+    record PipelineRequest(
+            @JsonSetter(nulls = Nulls.SET) @Nullable String name,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String description) {}
+
+    record PipelineId(String pipelineId) {}
+
+    record PipelineView(
+            String id,
+            String name,
+            String description,
+            List<AgentInfo> sourceAgentsInfo,
+            List<AgentInfo> targetAgentsInfo,
+            boolean configurationCompleted,
+            boolean isInMaintenanceMode) {
+        static PipelineView of(Pipeline pipeline) {
+            return new PipelineView(
+                    pipeline.id(),
+                    pipeline.name(),
+                    pipeline.description(),
+                    pipeline.source().stream().map(AgentInfo::of).toList(),
+                    pipeline.targets().stream().map(AgentInfo::of).toList(),
+                    // An entity cannot exist without a source and a target that have credentials.
+                    !pipeline.entities().isEmpty(),
+                    false);
+        }
+    }
+
+    record AgentInfo(String agentId, String agentTag) {
+        static AgentInfo of(Agent agent) {
+            return new AgentInfo(agent.id(), agent.kind().tag());
+        }
+    }
+
+    record Configuration(
+            String pipelineId, String name, String description, List<AgentView> agents, List<EntityView> entities) {}
+
+    record Group(String groupId, String name, String description, String color) {}
+}

@@ -1,0 +1,146 @@
+package io.millrace.api.corehub;
+
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import io.millrace.change.Problem;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.RouteStatus.CopyProgress;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.StatusBoard;
+import io.millrace.sync.control.Pipelines;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.info.BuildProperties;
+import org.springframework.context.annotation.Lazy;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Status")
+@RestController
+class StatusController {
+    private final Pipelines pipelines;
+    private final StatusBoard board;
+    private final PrometheusMeterRegistry metrics;
+    private final BuildProperties build;
+
+    StatusController(
+            Pipelines pipelines, @Lazy StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
+        this.pipelines = pipelines;
+        this.board = board;
+        this.metrics = metrics;
+        this.build = build;
+    }
+
+    @Operation(summary = "Show what each entity is doing; with several targets the worst counts")
+    @GetMapping("/pipelines/{pipelineId}/entities-status")
+    List<StatusView> showStatus(@PathVariable String pipelineId) {
+        return board.status(pipelines.get(pipelineId)).entities().stream()
+                .map(StatusView::of)
+                .toList();
+    }
+
+    @Operation(summary = "Scrape the metrics; the metrics token opens this too")
+    @GetMapping("/metrics")
+    ResponseEntity<String> scrapeMetrics() {
+        return ResponseEntity.ok()
+                .header(HttpHeaders.CONTENT_TYPE, "text/plain;version=0.0.4;charset=utf-8")
+                .body(metrics.scrape());
+    }
+
+    @Operation(summary = "Show the Core Hub version whose shapes this API has, and Millrace's own")
+    @GetMapping("/version")
+    ResponseEntity<String> showVersion() {
+        return Wire.text(HttpStatus.OK, "2.3.0.0 - build millrace-" + build.getVersion());
+    }
+
+    private static @Nullable String delivery(List<RouteStatus> routes) {
+        if (routes.stream().anyMatch(route -> Boolean.FALSE.equals(route.exactlyOnce()))) {
+            return "at-least-once";
+        }
+        return routes.stream().allMatch(route -> route.exactlyOnce() != null) ? "exactly-once" : null;
+    }
+
+    private static @Nullable String advice(List<RouteStatus> routes) {
+        return routes.stream()
+                .map(RouteStatus::advice)
+                .filter(advice -> !advice.isEmpty())
+                .findFirst()
+                .orElse(null);
+    }
+
+    record StatusView(
+            String entityId,
+            String entityName,
+            State state,
+            boolean isSyncActive,
+            boolean isMigrationActive,
+            boolean isBusy,
+            @Nullable ErrorState errorState,
+            @Nullable String delivery,
+            @Nullable String deliveryAdvice,
+            long lagMs,
+            CopyProgress snapshot,
+            List<TargetStatus> targets) {
+        static StatusView of(EntityStatus status) {
+            RouteStatus worst = status.worst();
+            return new StatusView(
+                    status.entity().id(),
+                    status.entity().name(),
+                    worst.state(),
+                    worst.state() == State.ACTIVE,
+                    worst.state() == State.SNAPSHOT,
+                    worst.state() == State.SNAPSHOT,
+                    ErrorState.of(worst),
+                    StatusController.delivery(status.routes()),
+                    advice(status.routes()),
+                    status.routes().stream()
+                            .mapToLong(RouteStatus::lagMillis)
+                            .max()
+                            .orElseThrow(),
+                    worst.copy(),
+                    status.routes().stream().map(TargetStatus::of).toList());
+        }
+    }
+
+    record TargetStatus(
+            String agentId,
+            State state,
+            @Nullable ErrorState errorState,
+            @Nullable String delivery,
+            @Nullable String deliveryAdvice,
+            long lagMs,
+            CopyProgress snapshot) {
+        static TargetStatus of(RouteStatus route) {
+            return new TargetStatus(
+                    route.targetId(),
+                    route.state(),
+                    ErrorState.of(route),
+                    StatusController.delivery(List.of(route)),
+                    advice(List.of(route)),
+                    route.lagMillis(),
+                    route.copy());
+        }
+    }
+
+    record ErrorState(Problem.Code errorType, String severity, String message, String remedy, long occurredAtMs) {
+        static @Nullable ErrorState of(RouteStatus route) {
+            RouteStatus.Trouble trouble = route.trouble();
+            if (trouble == null) {
+                return null;
+            }
+            Problem problem = trouble.problem();
+            return new ErrorState(
+                    problem.code(),
+                    route.state() == State.ERROR ? "ERROR" : "WARNING",
+                    problem.message(),
+                    problem.remedy(),
+                    trouble.sinceMillis());
+        }
+    }
+}

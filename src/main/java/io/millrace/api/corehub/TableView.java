@@ -1,0 +1,9 @@
+package io.millrace.api.corehub;
+
+import io.millrace.change.TableName;
+
+record TableView(long id, String schema, String name) {
+    static TableView of(TableName table) {
+        return new TableView(Wire.idOf(table.toString()), table.schema(), table.name());
+    }
+}

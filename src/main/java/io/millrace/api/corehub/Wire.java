@@ -1,0 +1,80 @@
+package io.millrace.api.corehub;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.pipeline.Refusal;
+import java.lang.reflect.RecordComponent;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+
+/** Core Hub's conventions. */
+final class Wire {
+    static final String DEFAULT_GROUP = "_default";
+    /** The name of the record component that gathers a request's undeclared fields. */
+    private static final String OTHERS = "others";
+
+    private Wire() {}
+
+    /** Several successes are plain text, whatever the client says that it accepts. */
+    static ResponseEntity<String> text(HttpStatus status, String text) {
+        return ResponseEntity.status(status)
+                .contentType(new MediaType(MediaType.TEXT_PLAIN, UTF_8))
+                .body(text);
+    }
+
+    /** The id of {@code schema.table}, or of a bare column name. */
+    static long idOf(String name) {
+        try {
+            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(name.getBytes(UTF_8)))
+                    .getLong();
+        } catch (NoSuchAlgorithmException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    /** Clients send the fields that they do not use as null, "", false, [] or {}, or as objects of those. */
+    static boolean isUnused(@Nullable Object value) {
+        return value == null
+                || Boolean.FALSE.equals(value)
+                || (value instanceof String text && text.isBlank())
+                || (value instanceof Collection<?> items && items.isEmpty())
+                || (value instanceof Map<?, ?> fields
+                        && fields.values().stream().allMatch(field -> !Boolean.FALSE.equals(field) && isUnused(field)));
+    }
+
+    static List<String> fieldsOf(Class<? extends Record> request) {
+        return Arrays.stream(request.getRecordComponents())
+                .map(RecordComponent::getName)
+                .filter(name -> !name.equals(OTHERS))
+                .toList();
+    }
+
+    static void refuseUnknown(Collection<String> others, String where, Collection<String> known) {
+        for (String name : others) {
+            throw Refusal.invalid(where + " has no field " + Refusal.quote(name) + ".", Refusal.suggest(name, known));
+        }
+    }
+
+    static void checkPage(int limit, int offset) {
+        if (limit < 0 || offset < 0) {
+            throw Refusal.invalid("'limit' or 'offset' is negative.", "Give 0 or more.");
+        }
+    }
+
+    static void requireDefaultGroup(String groupId) {
+        if (!groupId.isEmpty() && !groupId.equals(DEFAULT_GROUP)) {
+            throw Refusal.invalid(
+                    "There is no group " + Refusal.quote(groupId) + ".",
+                    "Leave 'groupId' out: every entity is in the group " + DEFAULT_GROUP + ".");
+        }
+    }
+}

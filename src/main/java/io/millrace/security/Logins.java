@@ -1,0 +1,70 @@
+package io.millrace.security;
+
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Secret;
+import io.millrace.security.Accounts.Account;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.springframework.security.authentication.BadCredentialsException;
+import org.springframework.stereotype.Service;
+
+/** Everything that takes a user's password. */
+@Service
+public final class Logins {
+    private static final int SHORTEST_PASSWORD = 8;
+
+    private final Accounts accounts;
+    private final Tokens tokens;
+    private final LoginThrottle throttle = new LoginThrottle();
+    private final LoadingCache<String, Object> turns =
+            Caffeine.newBuilder().weakValues().build(address -> new Object());
+
+    Logins(Accounts accounts, Tokens tokens) {
+        this.accounts = accounts;
+        this.tokens = tokens;
+    }
+
+    /** Returns a bearer token. */
+    public String logIn(String username, Secret password, String address) {
+        if (username.isEmpty() || password.isEmpty()) {
+            throw Refusal.invalid(
+                    "'" + (username.isEmpty() ? "username" : "password") + "' is missing.",
+                    "Send {\"username\": \"admin\", \"password\": \"...\"}.");
+        }
+        return verify(username, password, address)
+                .map(account -> tokens.issue(account, Instant.now()))
+                .orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
+    }
+
+    /** Voids all of the user's tokens. */
+    public void changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
+        if (newPassword.reveal().length() < SHORTEST_PASSWORD) {
+            throw Refusal.invalid(
+                    "'newPassword' is missing or too short.", "Give at least " + SHORTEST_PASSWORD + " characters.");
+        }
+        if (verify(user.username(), oldPassword, address).isEmpty()) {
+            throw Refusal.invalid("'oldPassword' is wrong.", "Give the password that you logged in with.");
+        }
+        accounts.setPassword(user, newPassword);
+    }
+
+    private Optional<Account> verify(String username, Secret password, String address) {
+        // One at a time, or guesses sent together would all pass before the first had been counted.
+        synchronized (turns.get(address)) {
+            Duration wait = throttle.waitFor(username, address, Instant.now());
+            if (!wait.isZero()) {
+                throw new TooManyLoginsException(wait);
+            }
+            Optional<Account> account = accounts.verify(username, password);
+            if (account.isPresent()) {
+                throttle.succeeded(username, address);
+            } else {
+                throttle.failed(username, address, Instant.now());
+            }
+            return account;
+        }
+    }
+}

@@ -1,0 +1,16 @@
+package io.millrace.security;
+
+import io.millrace.pipeline.Secret;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/** Each is empty unless it is set. */
+@ConfigurationProperties("millrace")
+record SecurityProperties(
+        @DefaultValue("") String adminPassword,
+        @DefaultValue("") String metricsToken) {
+    @Override
+    public String toString() {
+        return Secret.HIDDEN;
+    }
+}

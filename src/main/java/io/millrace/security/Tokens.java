@@ -1,0 +1,68 @@
+package io.millrace.security;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.pipeline.store.Vault;
+import io.millrace.security.Accounts.Account;
+import java.security.MessageDigest;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+import org.springframework.security.oauth2.jwt.Jwt;
+import org.springframework.security.oauth2.jwt.JwtClaimsSet;
+import org.springframework.security.oauth2.jwt.JwtDecoder;
+import org.springframework.security.oauth2.jwt.JwtEncoder;
+import org.springframework.security.oauth2.jwt.JwtEncoderParameters;
+import org.springframework.security.oauth2.jwt.JwtException;
+import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
+import org.springframework.security.oauth2.jwt.NimbusJwtEncoder;
+import org.springframework.stereotype.Component;
+
+/** Bearer tokens. Their key is in the store, so they outlive a restart. */
+@Component
+final class Tokens {
+    private static final Duration LIFETIME = Duration.ofDays(3);
+    private static final String STAMP = "stamp";
+
+    private final Accounts accounts;
+    private final byte[] metricsToken;
+    private final JwtEncoder encoder;
+    private final JwtDecoder decoder;
+
+    Tokens(Accounts accounts, Vault vault, SecurityProperties properties) {
+        this.accounts = accounts;
+        this.metricsToken = properties.metricsToken().strip().getBytes(UTF_8);
+        SecretKey key =
+                new SecretKeySpec(vault.installationSecret("token-key").reveal().getBytes(UTF_8), "HmacSHA256");
+        this.encoder = NimbusJwtEncoder.withSecretKey(key).build();
+        this.decoder = NimbusJwtDecoder.withSecretKey(key).build();
+    }
+
+    String issue(Account account, Instant now) {
+        JwtClaimsSet claims = JwtClaimsSet.builder()
+                .subject(account.user().username())
+                .issuedAt(now)
+                .expiresAt(now.plus(LIFETIME))
+                .claim(STAMP, account.tokenStamp())
+                .build();
+        return encoder.encode(JwtEncoderParameters.from(claims)).getTokenValue();
+    }
+
+    /** Empty for a token that is not ours, has expired, or is older than its account's password. */
+    Optional<Caller> holder(String token) {
+        if (metricsToken.length > 0 && MessageDigest.isEqual(token.getBytes(UTF_8), metricsToken)) {
+            return Optional.of(new Caller("metrics", Role.METRICS));
+        }
+        try {
+            Jwt jwt = decoder.decode(token);
+            return Optional.ofNullable(jwt.getSubject())
+                    .flatMap(accounts::find)
+                    .filter(account -> account.tokenStamp().equals(jwt.getClaimAsString(STAMP)))
+                    .map(Account::user);
+        } catch (JwtException invalid) {
+            return Optional.empty();
+        }
+    }
+}

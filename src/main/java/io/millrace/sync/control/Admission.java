@@ -1,0 +1,120 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
+import io.millrace.source.Catalog;
+import io.millrace.source.Source;
+import io.millrace.source.Table;
+import io.millrace.target.Destination;
+import io.millrace.target.LayoutRules;
+import io.millrace.target.Target;
+import io.millrace.transform.ColumnMapper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.springframework.stereotype.Component;
+
+/** Holds entities against the servers that they will read and write. */
+@Component
+final class Admission {
+    /** A Redis that is away says nothing about an entity. Delivery finds out later, and reports it. */
+    private static final Set<Problem.Code> REDIS_IS_AWAY = Set.of(
+            Problem.Code.UNKNOWN_HOST,
+            Problem.Code.UNREACHABLE,
+            Problem.Code.AUTHENTICATION,
+            Problem.Code.TLS,
+            Problem.Code.TARGET_FULL,
+            Problem.Code.TARGET_ERROR);
+
+    private final Connections connections;
+
+    Admission(Connections connections) {
+        this.connections = connections;
+    }
+
+    EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts) {
+        if (drafts.isEmpty()) {
+            return new EntityPlan(pipeline, List.of(), List.of(), List.of());
+        }
+        EntityPlan plan;
+        try (Source source = openSource(pipeline)) {
+            plan = EntityMerge.plan(pipeline, drafts, source.catalog());
+        }
+        pipeline.targets().forEach(target -> askTarget(pipeline, target, plan.entities()));
+        return plan;
+    }
+
+    /** Checks an agent's entities under its new settings. The source is asked only where those need more of it. */
+    void readmit(Pipeline pipeline, Agent before, Agent after) {
+        List<Entity> gainBeforeImage = new ArrayList<>();
+        for (Entity entity : pipeline.entities()) {
+            entity.route(after.id()).ifPresent(route -> {
+                LayoutRules.check(Destination.of(entity, route, after), ColumnChoice.savedShape(entity, route));
+                if (!entity.snapshotOnly() && hasBeforeImage(route, after) && !hasBeforeImage(route, before)) {
+                    gainBeforeImage.add(entity);
+                }
+            });
+        }
+        if (!gainBeforeImage.isEmpty()) {
+            checkOldRows(pipeline, after, gainBeforeImage);
+        }
+        askTarget(pipeline, after, pipeline.entities());
+    }
+
+    static List<Destination> destinations(List<Entity> entities, Agent target) {
+        return entities.stream()
+                .flatMap(entity ->
+                        entity.route(target.id()).map(route -> Destination.of(entity, route, target)).stream())
+                .toList();
+    }
+
+    private void checkOldRows(Pipeline pipeline, Agent target, List<Entity> entities) {
+        try (Source source = openSource(pipeline)) {
+            Catalog catalog = source.catalog();
+            Map<TableName, Table> tables =
+                    catalog.describe(entities.stream().map(Entity::table).toList());
+            for (Entity entity : entities) {
+                Table table = tables.get(entity.table());
+                if (table != null) {
+                    Route route = entity.route(target.id()).orElseThrow();
+                    new TableRules(table, columns -> catalog.howToLogOldValues(table, columns))
+                            .checkLogsOldRows(new ColumnMapper(route.mapping(), table.schema()).shape());
+                }
+            }
+        }
+    }
+
+    private void askTarget(Pipeline pipeline, Agent agent, List<Entity> entities) {
+        List<Destination> destinations = destinations(entities, agent);
+        if (destinations.isEmpty()) {
+            return;
+        }
+        try (Target target = connections.target(pipeline.id(), agent)) {
+            target.admit(destinations);
+        } catch (ProblemException failure) {
+            if (!REDIS_IS_AWAY.contains(failure.problem().code())) {
+                throw failure;
+            }
+        }
+    }
+
+    private Source openSource(Pipeline pipeline) {
+        return connections.source(
+                pipeline.id(),
+                pipeline.source()
+                        .orElseThrow(() -> Refusal.conflict(
+                                "The pipeline has no source.", "Add a source agent, and send its credentials.")));
+    }
+
+    private static boolean hasBeforeImage(Route route, Agent target) {
+        return route.settings().over(target).get(Setting.INCLUDE_BEFORE_IMAGE);
+    }
+}

@@ -1,0 +1,110 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.Column;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Route;
+import io.millrace.transform.ColumnMapper;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A {@link Mapping} by the names of the source's columns.
+ *
+ * @param keep none for all but the excluded ones
+ * @param keys none for the table's own key
+ */
+public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys) {
+    static final ColumnChoice DEFAULT = new ColumnChoice(List.of(), List.of(), Map.of(), List.of());
+
+    /** What a saved route writes, with every column named. */
+    public static ColumnChoice spelledOut(Entity entity, Route route) {
+        RowShape shape = savedShape(entity, route);
+        Map<String, String> rename = new HashMap<>();
+        shape.fields().stream()
+                .filter(field -> !field.name().equals(field.column().name()))
+                .forEach(field -> rename.put(field.column().name(), field.name()));
+        return new ColumnChoice(names(shape.fields()), List.of(), rename, names(shape.keys()));
+    }
+
+    static RowShape savedShape(Entity entity, Route route) {
+        List<Column> columns =
+                entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
+        return new ColumnMapper(
+                        route.mapping(),
+                        new TableSchema(entity.table(), route.mapping().tableId(), columns))
+                .shape();
+    }
+
+    /** The excluded and renamed columns. */
+    Set<String> exceptions() {
+        return Stream.concat(exclude.stream(), rename.keySet().stream()).collect(Collectors.toSet());
+    }
+
+    /** For one of a pattern's tables, which need not have every excluded or renamed column. */
+    ColumnChoice narrowedTo(TableSchema table) {
+        Map<String, String> present = new HashMap<>(rename);
+        present.keySet().removeIf(name -> table.column(name).isEmpty());
+        return new ColumnChoice(
+                keep,
+                exclude.stream().filter(name -> table.column(name).isPresent()).toList(),
+                present,
+                keys);
+    }
+
+    Mapping applyTo(TableSchema table, List<Column> defaultKey) {
+        if (!keep.isEmpty() && !exclude.isEmpty()) {
+            throw Refusal.invalid("Both 'columns' and 'exclude' are given.", "Give only one of them.");
+        }
+        List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
+        List<Mapping.Rename> renames = find("rename", List.copyOf(rename.keySet()), table).stream()
+                .sorted(Comparator.comparing(Column::name))
+                .map(column -> rename(column, listed))
+                .toList();
+        return new Mapping(
+                table.id(),
+                keep.isEmpty() ? Mapping.Selection.ALL_BUT_LISTED : Mapping.Selection.ONLY_LISTED,
+                listed,
+                renames,
+                keys.isEmpty() ? defaultKey : find("keyMapping.keys", keys, table));
+    }
+
+    private Mapping.Rename rename(Column column, List<Column> listed) {
+        if (listed.contains(column) == keep.isEmpty()) {
+            throw Refusal.invalid(
+                    "'rename' names the column '" + column.name() + "', which is not written.",
+                    "Write the column, or take it out of 'rename'.");
+        }
+        return new Mapping.Rename(
+                column, Names.checked("rename." + column.name(), rename.getOrDefault(column.name(), "")));
+    }
+
+    private static List<Column> find(String field, List<String> names, TableSchema table) {
+        if (Set.copyOf(names).size() < names.size()) {
+            throw Refusal.invalid("'" + field + "' names a column of " + table.name() + " twice.", "Name each once.");
+        }
+        return names.stream()
+                .map(name -> table.column(name)
+                        .orElseThrow(() -> Refusal.invalid(
+                                "'" + field + "' names " + Refusal.quote(name) + ", which is no column of "
+                                        + table.name() + ".",
+                                Refusal.suggest(
+                                        name,
+                                        table.columns().stream()
+                                                .map(Column::name)
+                                                .toList()))))
+                .toList();
+    }
+
+    private static List<String> names(List<RowShape.Field> fields) {
+        return fields.stream().map(field -> field.column().name()).toList();
+    }
+}

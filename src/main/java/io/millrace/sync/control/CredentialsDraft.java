@@ -1,0 +1,25 @@
+package io.millrace.sync.control;
+
+import io.millrace.pipeline.Secret;
+import io.millrace.pipeline.Tls;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Credentials as a user gave them. What was left out is empty, and a password may read {@link Secret#HIDDEN}.
+ *
+ * @param hosts the first is the main one; each may carry its own port, as in {@code db:5433}
+ * @param options the settings whose place is the credentials
+ */
+public record CredentialsDraft(
+        String connectionName,
+        Secret connectionString,
+        List<Host> hosts,
+        String database,
+        String username,
+        Secret password,
+        Tls tls,
+        Map<String, String> options) {
+    /** @param port 0 for the main host's port, or else the usual one */
+    public record Host(String host, int port) {}
+}

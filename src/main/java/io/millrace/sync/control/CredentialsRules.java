@@ -1,0 +1,167 @@
+package io.millrace.sync.control;
+
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Secret;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import io.millrace.pipeline.Tls.Material;
+import io.millrace.sync.control.CredentialsDraft.Host;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Makes credentials of a draft: checks it, fills in the defaults, and keeps the secrets that it leaves hidden. */
+final class CredentialsRules {
+    private static final String IPV6 = "[0-9A-Fa-f]{0,4}:[0-9A-Fa-f]{0,4}:[0-9A-Fa-f:.]{0,40}";
+    private static final Pattern HOST = Pattern.compile(
+            "(?<bare>" + IPV6 + ")|(?:\\[(?<ipv6>" + IPV6 + ")]|(?<name>[\\w.-]{1,253}))(?::(?<port>[0-9]{1,5}))?");
+    private static final int MOST_HOSTS = 100;
+
+    private CredentialsRules() {}
+
+    /** @param stored what the agent has so far */
+    static Credentials resolve(CredentialsDraft given, AgentKind kind, @Nullable Credentials stored) {
+        CredentialsDraft draft = given.connectionString().isEmpty() ? given : ConnectionString.expand(given, kind);
+        List<Address> hosts = addresses(draft.hosts(), kind);
+        Settings options = SettingsCheck.checked(kind, Setting.Place.CREDENTIALS, draft.options());
+        options.find(Setting.REPLICATION_HOST).ifPresent(CredentialsRules::checkReplicationHost);
+        Tls tls = draft.tls();
+        if (!tls.enabled() && (tls.trust() != null || tls.identity() != null)) {
+            throw Refusal.invalid(
+                    "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
+                    "Set 'enableTls' to true, or leave the certificate out.");
+        }
+        if (kind == AgentKind.POSTGRESQL && draft.username().isBlank()) {
+            throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
+        }
+        Tls storedTls = stored == null ? Tls.OFF : stored.tls();
+        // Otherwise whoever may edit an agent could have its password sent to a server of their own.
+        Credentials samePlace = stored != null && leadsToSamePlace(stored, hosts, tls, options) ? stored : null;
+        return new Credentials(
+                draft.connectionName(),
+                hosts,
+                database(draft.database(), kind),
+                draft.username().isBlank() ? "" : draft.username(),
+                unhide("password", draft.password(), samePlace == null ? null : samePlace.password()),
+                new Tls(
+                        tls.enabled(),
+                        tls.trustAnyCertificate(),
+                        material(tls.trust(), storedTls.trust(), samePlace != null, "certificatePassword"),
+                        material(tls.identity(), storedTls.identity(), samePlace != null, "keyStorePassword")),
+                options);
+    }
+
+    /** Whether a file that the credentials name has yet to be uploaded. */
+    static boolean awaitsUpload(Tls tls) {
+        return awaitsUpload(tls.trust()) || awaitsUpload(tls.identity());
+    }
+
+    private static boolean awaitsUpload(@Nullable Material material) {
+        return material != null
+                && material.path().isEmpty()
+                && material.upload().isEmpty();
+    }
+
+    private static List<Address> addresses(List<Host> hosts, AgentKind kind) {
+        if (hosts.isEmpty()) {
+            throw Refusal.invalid("'host' is missing.", "Give 'host' or 'connectionString' inside 'hostCredentials'.");
+        }
+        int most = kind.isSource() ? 1 : MOST_HOSTS;
+        if (hosts.size() > most) {
+            throw Refusal.invalid(
+                    hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + most + ".",
+                    "Take the others out of 'additionalHosts' or 'connectionString'.");
+        }
+        List<Address> addresses = new ArrayList<>();
+        int usualPort = kind == AgentKind.POSTGRESQL ? 5432 : 6379;
+        for (Host host : hosts) {
+            addresses.add(address(
+                    host, addresses.isEmpty() ? usualPort : addresses.get(0).port()));
+        }
+        return addresses.stream().distinct().toList();
+    }
+
+    private static Address address(Host host, int usualPort) {
+        Matcher parts = HOST.matcher(host.host().strip());
+        if (!parts.matches()) {
+            // Not quoted: what people paste here is often a URL with its password.
+            throw Refusal.invalid(
+                    "A 'host' is neither a host name nor an IP address.",
+                    "Give a name such as db.example.com. A URL belongs in 'connectionString'.");
+        }
+        int port = parts.group("port") == null ? host.port() : Integer.parseInt(parts.group("port"));
+        if (port < 0 || port > 65_535) {
+            throw Refusal.invalid("'port' cannot be " + port + ".", "Give 1 to 65535, or 0 for the usual port.");
+        }
+        String ipv6 = parts.group("bare") == null ? parts.group("ipv6") : parts.group("bare");
+        return new Address(ipv6 == null ? parts.group("name") : ipv6, port == 0 ? usualPort : port);
+    }
+
+    private static void checkReplicationHost(String host) {
+        if (!host.isEmpty() && !host.matches(IPV6 + "|[\\w.-]{1,253}")) {
+            throw Refusal.invalid(
+                    "'replicationHost' is neither a host name nor an IP address.",
+                    "Give the name alone, and the port in 'replicationPort'.");
+        }
+    }
+
+    private static String database(String given, AgentKind kind) {
+        if (kind.isSource()) {
+            if (given.isBlank()) {
+                throw Refusal.invalid("'databaseName' is missing.", "Name the database to read.");
+            }
+            return given;
+        }
+        if (!given.strip().matches("[0-9]{0,9}")) {
+            throw Refusal.invalid(
+                    "'databaseName' is not the index of a Redis database.", "Give a whole number, such as \"0\".");
+        }
+        return given.isBlank() ? "0" : Integer.valueOf(given.strip()).toString();
+    }
+
+    private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
+        return stored.hosts().equals(hosts)
+                && stored.tls().enabled() == tls.enabled()
+                && stored.tls().trustAnyCertificate() == tls.trustAnyCertificate()
+                && Objects.equals(path(stored.tls().trust()), path(tls.trust()))
+                && Objects.equals(path(stored.tls().identity()), path(tls.identity()))
+                && List.<Setting<?>>of(Setting.REPLICATION_HOST, Setting.REPLICATION_PORT, Setting.SENTINEL_MASTER)
+                        .stream()
+                        .allMatch(setting -> stored.options().get(setting).equals(options.get(setting)));
+    }
+
+    private static @Nullable String path(@Nullable Material material) {
+        return material == null ? null : material.path();
+    }
+
+    private static @Nullable Material material(
+            @Nullable Material given, @Nullable Material stored, boolean samePlace, String passwordField) {
+        if (given == null) {
+            return null;
+        }
+        return new Material(
+                given.path(),
+                given.path().isEmpty() && stored != null ? stored.upload() : Secret.NONE,
+                unhide(passwordField, given.password(), samePlace && stored != null ? stored.password() : null));
+    }
+
+    private static Secret unhide(String field, Secret given, @Nullable Secret stored) {
+        if (!given.reveal().equals(Secret.HIDDEN)) {
+            return given;
+        }
+        if (stored == null) {
+            throw Refusal.invalid(
+                    "'" + field + "' is " + Secret.HIDDEN + ", but none is stored for this address and these TLS"
+                            + " settings.",
+                    "Send the password itself.");
+        }
+        return stored;
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.Finding;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.source.Catalog;
+import io.millrace.source.Source;
+import io.millrace.target.Destination;
+import io.millrace.target.Target;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.springframework.stereotype.Service;
+
+/** Looks at an agent's server, and changes nothing. */
+@Service
+public final class Discovery {
+    private final PipelineStore store;
+    private final Connections connections;
+
+    Discovery(PipelineStore store, Connections connections) {
+        this.store = store;
+        this.connections = connections;
+    }
+
+    /** Empty for a target, which has no catalogue. */
+    public <T> Optional<T> ask(String pipelineId, String agentId, Function<Catalog, T> question) {
+        Agent agent = store.get(pipelineId).agent(agentId);
+        if (!agent.kind().isSource()) {
+            return Optional.empty();
+        }
+        try (Source source = connections.source(pipelineId, agent)) {
+            return Optional.of(question.apply(source.catalog()));
+        }
+    }
+
+    /** What the pipeline's entities need of that server. A server that cannot be reached is a finding too. */
+    public List<Finding> preflight(String pipelineId, String agentId) {
+        Pipeline pipeline = store.get(pipelineId);
+        Agent agent = pipeline.agent(agentId);
+        Connections.credentials(agent);
+        try {
+            return agent.kind().isSource() ? ofSource(pipeline, agent) : ofTarget(pipeline, agent);
+        } catch (ProblemException failure) {
+            Problem problem = failure.problem();
+            return List.of(new Finding(Finding.Outcome.FAILED, problem.message(), problem.remedy()));
+        }
+    }
+
+    private List<Finding> ofSource(Pipeline pipeline, Agent agent) {
+        try (Source source = connections.source(pipeline.id(), agent)) {
+            return source.preflight(pipeline.entities().stream()
+                    .filter(entity -> !entity.snapshotOnly())
+                    .map(Entity::table)
+                    .distinct()
+                    .toList());
+        }
+    }
+
+    private List<Finding> ofTarget(Pipeline pipeline, Agent agent) {
+        List<Destination> destinations = Admission.destinations(pipeline.entities(), agent);
+        try (Target target = connections.target(pipeline.id(), agent)) {
+            return target.preflight(destinations);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.Operation;
+import io.millrace.change.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An entity as a user asked for it, before it has been held against the source.
+ *
+ * @param id the entity to update; may be empty
+ * @param name empty for {@code schema.table}
+ */
+public record EntityDraft(
+        Form form, String id, String name, TableSelector table, boolean snapshotOnly, List<RouteDraft> routes) {
+    EntityDraft ofTable(TableName exactly) {
+        return new EntityDraft(form, id, name, TableSelector.exactly(exactly), snapshotOnly, routes);
+    }
+
+    public enum Form {
+        /** Says only what differs from the defaults. Without an id, a known name updates. */
+        SHORT,
+        /** Spells everything out, as entities are shown. Only a known id updates. */
+        LONG
+    }
+
+    /**
+     * @param targets ids or tags; none for all of the pipeline's
+     * @param settings each applies to those of the targets that take it
+     */
+    public record RouteDraft(
+            List<String> targets,
+            KeyDraft key,
+            ColumnChoice columns,
+            Set<Operation> allowedOperations,
+            Map<String, String> settings) {}
+
+    /** A null scope or collection is the table's schema or name. */
+    public record KeyDraft(
+            @Nullable String scope, @Nullable String collection, String prefix, String suffix, String separator) {}
+}

@@ -1,0 +1,53 @@
+package io.millrace.sync.control;
+
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Finds a pipeline's entities by id, or by a name that only one of them has. */
+final class EntityIndex {
+    private final Map<String, Entity> byId;
+    private final Map<String, List<Entity>> byName;
+
+    EntityIndex(Pipeline pipeline) {
+        byId = pipeline.entities().stream().collect(Collectors.toMap(Entity::id, Function.identity()));
+        byName = pipeline.entities().stream().collect(Collectors.groupingBy(Entity::name));
+    }
+
+    Optional<Entity> withId(String id) {
+        return Optional.ofNullable(byId.get(id));
+    }
+
+    Optional<Entity> named(String name) {
+        List<Entity> named = byName.getOrDefault(name, List.of());
+        if (named.size() > 1) {
+            throw Refusal.conflict(
+                    named.size() + " entities are named " + Refusal.quote(name) + ".",
+                    "Use the id of the one that you mean: "
+                            + named.stream().limit(20).map(Entity::id).collect(Collectors.joining(", ")) + ".");
+        }
+        return named.stream().findFirst();
+    }
+
+    Entity get(String idOrName) {
+        return withId(idOrName)
+                .or(() -> named(idOrName))
+                .orElseThrow(() -> Refusal.notFound(
+                        "The pipeline has no entity with the id or name " + Refusal.quote(idOrName) + ".",
+                        Refusal.nearest(idOrName, byName.keySet())
+                                        .map(name -> "Did you mean '" + name + "'? ")
+                                        .orElse("")
+                                + "GET /pipelines/{pipelineId}/entities-status lists the ids and names."));
+    }
+
+    Set<String> idsOf(Collection<String> idsOrNames) {
+        return idsOrNames.stream().map(this::get).map(Entity::id).collect(Collectors.toSet());
+    }
+}

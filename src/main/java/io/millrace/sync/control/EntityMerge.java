@@ -1,0 +1,181 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.ProblemException;
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.source.Catalog;
+import io.millrace.source.Table;
+import io.millrace.sync.control.EntityDraft.Form;
+import io.millrace.sync.control.EntityPlan.Skipped;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Merges one request's drafts into a pipeline. Tables that are named go first, so that a pattern passes over them. */
+final class EntityMerge {
+    private final Pipeline pipeline;
+    private final Catalog catalog;
+    private final EntityIndex index;
+    private final Map<String, Entity> saved = new LinkedHashMap<>();
+    private final Set<String> savedNames = new HashSet<>();
+    private final List<Skipped> skipped = new ArrayList<>();
+    private final List<TableName> notFollowed = new ArrayList<>();
+
+    private EntityMerge(Pipeline pipeline, Catalog catalog) {
+        this.pipeline = pipeline;
+        this.catalog = catalog;
+        this.index = new EntityIndex(pipeline);
+    }
+
+    static EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Catalog catalog) {
+        drafts.forEach(draft -> EntityBuilder.checkTargets(pipeline, draft));
+        return new EntityMerge(pipeline, catalog).merge(drafts);
+    }
+
+    private EntityPlan merge(List<EntityDraft> drafts) {
+        Map<TableSelector, List<TableName>> candidates = new HashMap<>();
+        drafts.forEach(draft -> candidates.computeIfAbsent(draft.table(), selector -> selector.candidates(catalog)));
+        Map<TableName, Table> tables = catalog.describe(
+                candidates.values().stream().flatMap(List::stream).collect(Collectors.toSet()));
+
+        List<EntityDraft> patterns = new ArrayList<>();
+        for (EntityDraft draft : drafts) {
+            // A table that is really called a* wins over the pattern a*.
+            Table table = tables.get(draft.table().name());
+            if (table != null) {
+                add(draft.ofTable(draft.table().name()), table);
+            } else if (draft.table().pattern()) {
+                patterns.add(draft);
+            } else {
+                throw noSuchTable(draft.table().name());
+            }
+        }
+        Set<TableName> named = saved.values().stream().map(Entity::table).collect(Collectors.toSet());
+        for (EntityDraft pattern : patterns) {
+            List<Table> matches = candidates.getOrDefault(pattern.table(), List.of()).stream()
+                    .map(tables::get)
+                    .filter(Objects::nonNull)
+                    .filter(table -> table.kind() == Table.Kind.TABLE)
+                    .toList();
+            addMatches(pattern, matches, named);
+        }
+
+        Map<String, Entity> merged = new LinkedHashMap<>();
+        pipeline.entities().forEach(entity -> merged.put(entity.id(), entity));
+        merged.putAll(saved);
+        Entities.checkCount(merged.size());
+        return new EntityPlan(
+                pipeline.withEntities(List.copyOf(merged.values())), List.copyOf(saved.values()), skipped, notFollowed);
+    }
+
+    private void addMatches(EntityDraft pattern, List<Table> matches, Set<TableName> named) {
+        checkPattern(pattern, matches);
+        int skippedBefore = skipped.size();
+        for (Table table : matches) {
+            TableName name = table.schema().name();
+            if (named.contains(name)) {
+                continue;
+            }
+            try {
+                if (rules(table).defaultKey().isEmpty()) {
+                    throw Refusal.invalid(
+                            "It has neither a primary key nor a unique, non-null index.",
+                            "Add a key; or name the table itself, with a stream as its target or with keyMapping.keys.");
+                }
+                add(pattern, table);
+            } catch (ProblemException refusal) {
+                skipped.add(new Skipped(name, refusal.problem()));
+            }
+        }
+        if (skipped.size() - skippedBefore == matches.size()) {
+            Skipped first = skipped.get(skippedBefore);
+            throw Refusal.invalid(
+                    "None of the tables that " + pattern.table().name() + " matches can be used. " + first.table()
+                            + ": " + first.reason().message(),
+                    first.reason().remedy());
+        }
+    }
+
+    private void checkPattern(EntityDraft pattern, List<Table> matches) {
+        TableName text = pattern.table().name();
+        if (!pattern.name().isEmpty() || !pattern.id().isEmpty()) {
+            throw Refusal.invalid(
+                    "The pattern " + text + " has a 'name' or an 'entityId', but stands for many entities.",
+                    "Leave it out: each entity is named after its table.");
+        }
+        if (matches.isEmpty()) {
+            throw Refusal.invalid(
+                    "The pattern " + text + " matches no table. Views and partitions do not count.",
+                    "Check its spelling and letter case. The schemas are: " + String.join(", ", catalog.schemas())
+                            + ".");
+        }
+        for (EntityDraft.RouteDraft route : pattern.routes()) {
+            for (String column : route.columns().exceptions()) {
+                if (matches.stream()
+                        .allMatch(table -> table.schema().column(column).isEmpty())) {
+                    throw Refusal.invalid(
+                            "No table that " + text + " matches has a column " + Refusal.quote(column) + ".",
+                            "Correct its name in 'exclude' or 'rename'.");
+                }
+            }
+        }
+    }
+
+    private void add(EntityDraft draft, Table table) {
+        Optional<Entity> byId = index.withId(draft.id());
+        String name = !draft.name().isEmpty()
+                ? Names.checked("name", draft.name())
+                : byId.map(Entity::name).orElse(table.schema().name().toString());
+        boolean goesByName = draft.form() == Form.SHORT && draft.id().isEmpty();
+        if (draft.form() == Form.SHORT && !goesByName && byId.isEmpty()) {
+            throw Refusal.notFound(
+                    "The pipeline has no entity with the id " + Refusal.quote(draft.id()) + ".",
+                    "Leave 'entityId' out to create one.");
+        }
+        Entity existing = (goesByName ? index.named(name) : byId).orElse(null);
+        String id = existing != null
+                ? existing.id()
+                : Names.newId(candidate ->
+                        saved.containsKey(candidate) || index.withId(candidate).isPresent());
+        if (saved.containsKey(id) || (goesByName && savedNames.contains(name))) {
+            throw Refusal.invalid(
+                    "The request has the entity '" + name + "' twice.",
+                    "Send it once. Two entities on one table each need a 'name' of their own.");
+        }
+        Entity entity = new EntityBuilder(pipeline, draft, table, rules(table), existing).build(id, name);
+        saved.put(id, entity);
+        savedNames.add(name);
+        if (entity.snapshotOnly() && !draft.snapshotOnly() && table.kind() != Table.Kind.VIEW) {
+            notFollowed.add(entity.table());
+        }
+    }
+
+    private TableRules rules(Table table) {
+        return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+    }
+
+    private ProblemException noSuchTable(TableName name) {
+        List<String> schemas = catalog.schemas();
+        if (!schemas.contains(name.schema())) {
+            return Refusal.invalid(
+                    "The source has no schema " + Refusal.quote(name.schema()) + ", and so no table " + name + ".",
+                    Refusal.suggest(name.schema(), schemas));
+        }
+        List<String> tables =
+                catalog.tables(name.schema()).stream().map(TableName::name).toList();
+        return Refusal.invalid(
+                "The source has no table " + Refusal.quote(name.toString()) + ".",
+                tables.isEmpty()
+                        ? "Create it, or check the agent's databaseName."
+                        : Refusal.suggest(name.name(), tables));
+    }
+}

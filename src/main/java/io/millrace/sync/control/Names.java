@@ -1,0 +1,32 @@
+package io.millrace.sync.control;
+
+import io.millrace.pipeline.Refusal;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.function.Predicate;
+
+/** Ids, and the names that users give. */
+final class Names {
+    private static final int LONGEST = 255;
+    private static final SecureRandom RANDOM = new SecureRandom();
+
+    private Names() {}
+
+    /** Eight lowercase hex digits. */
+    static String newId(Predicate<String> taken) {
+        String id;
+        do {
+            id = HexFormat.of().toHexDigits(RANDOM.nextInt());
+        } while (taken.test(id));
+        return id;
+    }
+
+    static String checked(String field, String name) {
+        if (name.isBlank() || name.length() > LONGEST || name.chars().anyMatch(Character::isISOControl)) {
+            throw Refusal.invalid(
+                    "'" + field + "' is " + (name.isBlank() ? "missing or blank." : "too long, or not on one line."),
+                    "Give '" + field + "' as one line of 1 to " + LONGEST + " characters.");
+        }
+        return name;
+    }
+}

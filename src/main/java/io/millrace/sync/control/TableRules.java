@@ -1,0 +1,103 @@
+package io.millrace.sync.control;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Refusal;
+import io.millrace.source.Table;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What an entity needs of its table, so that no two rows share a key and every delete finds its own. */
+final class TableRules {
+    private final Table table;
+    private final Function<List<Column>, String> howToLog;
+
+    /** @param howToLog gives the statements after which the log carries the old values of those columns */
+    TableRules(Table table, Function<List<Column>, String> howToLog) {
+        this.table = table;
+        this.howToLog = howToLog;
+    }
+
+    /** The primary key, else the unique key that deletes carry, else any. Empty for a keyless table. */
+    List<Column> defaultKey() {
+        if (isUnique(table.primaryKey())) {
+            return table.primaryKey();
+        }
+        return table.uniqueKeys().stream()
+                .filter(table.oldValues()::containsAll)
+                .findFirst()
+                .or(() -> table.uniqueKeys().stream().findFirst())
+                .orElse(table.primaryKey());
+    }
+
+    /** A view has no log, and on a keyless table only a copy can tell whether the declared key repeats. */
+    boolean canOnlyBeCopied(List<Column> key) {
+        return table.kind() == Table.Kind.VIEW || (defaultKey().isEmpty() && !key.isEmpty());
+    }
+
+    void checkReadable(List<Column> used) {
+        List<Column> hidden = used.stream()
+                .filter(column -> !table.details()
+                        .get(table.schema().columns().indexOf(column))
+                        .readable())
+                .toList();
+        if (!hidden.isEmpty()) {
+            throw new Problem(
+                            Problem.Code.PERMISSION,
+                            "The source's account may not read " + names(hidden) + " of " + name() + ".",
+                            "Grant it SELECT on " + name() + " and USAGE on the schema, or exclude those columns.")
+                    .exception();
+        }
+    }
+
+    void checkFollowable(List<Column> key) {
+        if (key.isEmpty()) {
+            return;
+        }
+        if (!isUnique(key)) {
+            throw Refusal.invalid(
+                    "No unique, non-null, non-deferrable index of " + name() + " covers the key " + names(key)
+                            + ", so two rows could share a key.",
+                    "Add such an index"
+                            + (table.uniqueKeys().isEmpty() ? "" : ", set keyMapping.keys to " + names(defaultKey()))
+                            + ", or set snapshotOnly.");
+        }
+        if (!table.oldValues().containsAll(key)) {
+            throw Refusal.invalid(
+                    "A delete in " + name() + " does not carry the key " + names(key)
+                            + ", so the row would stay in Redis.",
+                    "Set snapshotOnly, or have the table's owner run: " + howToLog.apply(key));
+        }
+    }
+
+    void checkLogsOldRows(RowShape shape) {
+        List<Column> needed = Stream.concat(shape.fields().stream(), shape.keys().stream())
+                .map(RowShape.Field::column)
+                .filter(Column::logged)
+                .distinct()
+                .toList();
+        if (!table.oldValues().containsAll(needed)) {
+            throw Refusal.invalid(
+                    "includeBeforeImage is set, but the log does not carry the old rows of " + name() + ".",
+                    "Turn includeBeforeImage off, or have the table's owner run: "
+                            + howToLog.apply(table.schema().columns()));
+        }
+    }
+
+    private boolean isUnique(List<Column> key) {
+        Set<Column> columns = Set.copyOf(key);
+        return table.uniqueKeys().stream().anyMatch(columns::containsAll);
+    }
+
+    private String name() {
+        return table.schema().name().toString();
+    }
+
+    private static String names(List<Column> columns) {
+        return columns.stream().map(Column::name).collect(Collectors.joining(", ", "(", ")"));
+    }
+}
