@@ -75,6 +75,14 @@ public final class Row {
         return (ends[cell] & UNCHANGED) != 0;
     }
 
+    public boolean hasUnchanged() {
+        int flags = 0;
+        for (int end : ends) {
+            flags |= end;
+        }
+        return (flags & UNCHANGED) != 0;
+    }
+
     public boolean hasValue(int cell) {
         return (ends[cell] & ~OFFSET) == 0;
     }

@@ -29,6 +29,11 @@ public record Intent(Mode mode, long request, boolean withCopy, WriteMethod writ
         return new Intent(Mode.COPY_ONCE, request + 1, true, method);
     }
 
+    /** Whether the entity has been told to write. */
+    public boolean isActive() {
+        return mode == Mode.RUN || mode == Mode.COPY_ONCE;
+    }
+
     public enum Mode {
         /** Saved and never started: nothing is set up at the source. */
         NEW,

@@ -1,0 +1,146 @@
+package io.millrace.journal;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Follows a journal from some position on. It serves one thread, and never waits. */
+public final class JournalReader implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(JournalReader.class);
+
+    private final Journal journal;
+    private volatile Position position;
+    private volatile @Nullable Segment segment;
+    /** Null between segments, and for the rest of a damaged one. */
+    private @Nullable SegmentInput input;
+
+    private FrameDecoder decoder = new FrameDecoder();
+    private boolean metDamage;
+
+    JournalReader(Journal journal, Position after) {
+        this.journal = journal;
+        position = after;
+    }
+
+    /** Everything up to here has been read, or reported as a gap. */
+    public Position position() {
+        return position;
+    }
+
+    /** The bytes that {@link #next()} would read; -1 at the head of the journal. */
+    public int nextBytes() {
+        Frame frame = nextFrame();
+        return frame == null ? -1 : frame.bodyLength();
+    }
+
+    /** Null at the head of the journal. */
+    public @Nullable Read next() {
+        for (Frame frame = nextFrame(); frame != null && input != null; frame = nextFrame()) {
+            try {
+                return frame.after().isAfter(position) ? gapBefore(frame) : changesOf(frame, input);
+            } catch (IOException damage) {
+                abandonSegment(damage);
+            }
+        }
+        return null;
+    }
+
+    private Read changesOf(Frame frame, SegmentInput in) throws IOException {
+        List<Change> changes = decoder.changes(frame, in.readBody(frame), position);
+        position = frame.through();
+        metDamage = false;
+        return new Read.Changes(changes);
+    }
+
+    private Read gapBefore(Frame frame) throws IOException {
+        Segment current = segment;
+        if (current == null) {
+            throw new IllegalStateException("A frame without a segment");
+        }
+        // A damaged header could name any position. The frame is checked on the side, and read again after the gap.
+        try (SegmentInput check = new SegmentInput(current)) {
+            for (Frame each = check.peek(); each != null; each = check.peek()) {
+                check.readBody(each);
+                if (each.equals(frame)) {
+                    break;
+                }
+            }
+        }
+        boolean removed = journal.followsRemoved(current) && current.after().isAfter(position);
+        Read.Cause cause = metDamage ? Read.Cause.DAMAGED : removed ? Read.Cause.REMOVED : Read.Cause.NEVER_READ;
+        position = frame.after();
+        metDamage = false;
+        return new Read.Gap(position, cause);
+    }
+
+    /** The next frame that reaches past the position. */
+    private @Nullable Frame nextFrame() {
+        while (true) {
+            Segment current = segment;
+            // Looked up first: once a later segment is there, this one has stopped growing.
+            Segment following = current == null ? journal.segmentFor(position) : journal.segmentAfter(current);
+            try {
+                Frame frame = input == null ? null : seek(input);
+                if (frame != null || following == null) {
+                    return frame;
+                }
+                closeInput();
+                segment = following;
+                decoder = new FrameDecoder();
+                input = new SegmentInput(following);
+            } catch (IOException damage) {
+                abandonSegment(damage);
+            }
+        }
+    }
+
+    private @Nullable Frame seek(SegmentInput in) throws IOException {
+        for (Frame frame = in.peek(); frame != null; frame = in.peek()) {
+            if (frame.kind() == Frame.CHANGES && frame.through().isAfter(position)) {
+                return frame;
+            }
+            if (frame.kind() == Frame.CHANGES && frame.bodyLength() > 1 << 20) {
+                // Passing a large row by is not worth its heap. If its header lied, the next frame shows the gap.
+                in.skipBody(frame);
+            } else if (frame.kind() == Frame.CHANGES) {
+                in.readBody(frame);
+            } else {
+                decoder.learnSchema(in.readBody(frame));
+            }
+        }
+        return null;
+    }
+
+    private void abandonSegment(IOException damage) {
+        log.warn("Passing over the rest of a journal segment: {}", damage.toString());
+        closeInput();
+        metDamage = true;
+        Segment damaged = segment;
+        if (damaged != null) {
+            journal.passOver(damaged);
+        }
+    }
+
+    boolean needs(Segment oldest, Segment next) {
+        Segment current = segment;
+        return next.after().isAfter(position) && (current == null || current.number() <= oldest.number());
+    }
+
+    private void closeInput() {
+        try (SegmentInput closed = input) {
+            input = null;
+        } catch (IOException e) {
+            log.warn("Could not close a journal segment: {}", e.toString());
+        }
+    }
+
+    @Override
+    public void close() {
+        closeInput();
+        journal.release(this);
+    }
+}

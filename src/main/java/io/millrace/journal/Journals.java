@@ -1,0 +1,106 @@
+package io.millrace.journal;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.util.FileSystemUtils;
+
+/** The journals of all pipelines, within one disk budget. When it is spent, the oldest segments go. */
+public final class Journals {
+    private static final Logger log = LoggerFactory.getLogger(Journals.class);
+    private static final long MAX_SEGMENT_BYTES = 16L << 20;
+
+    private final Path folder;
+    private final long budgetBytes;
+    private final Duration settleTime;
+    private final Set<Journal> open = ConcurrentHashMap.newKeySet();
+    private volatile boolean full;
+
+    /** @param settleTime how long something must have been on disk to count as {@link Journal#settled()} */
+    public Journals(Path folder, long budgetBytes, Duration settleTime) {
+        this.folder = folder;
+        this.budgetBytes = budgetBytes;
+        this.settleTime = settleTime;
+    }
+
+    public Journal open(String pipelineId) {
+        try {
+            Journal journal = new Journal(folder.resolve(pipelineId), this, settleTime);
+            open.add(journal);
+            return journal;
+        } catch (IOException e) {
+            throw Journal.failure(folder.resolve(pipelineId), e);
+        }
+    }
+
+    /** The journal must be closed. */
+    public void delete(String pipelineId) {
+        try {
+            FileSystemUtils.deleteRecursively(folder.resolve(pipelineId));
+        } catch (IOException e) {
+            throw Journal.failure(folder.resolve(pipelineId), e);
+        }
+    }
+
+    /** Retention and fsync. Call it every few seconds. */
+    public void maintain() {
+        makeRoom();
+        for (Journal journal : open) {
+            try {
+                journal.maintain();
+            } catch (IOException e) {
+                log.warn("Could not flush or trim a journal: {}", e.toString());
+            }
+        }
+    }
+
+    public synchronized void makeRoom() {
+        try {
+            do {
+                full = isOverBudget();
+            } while (full && removeOldest());
+        } catch (IOException e) {
+            log.warn("Could not remove a journal segment: {}", e.toString());
+        }
+    }
+
+    private boolean isOverBudget() {
+        // The store shares the disk, and must still be able to write when the journals have taken the rest.
+        long reserve = 4 * segmentBytes();
+        return open.stream().mapToLong(Journal::bytes).sum() > budgetBytes
+                || folder.toFile().getUsableSpace() < reserve;
+    }
+
+    private boolean removeOldest() throws IOException {
+        Journal owner = null;
+        Segment oldest = null;
+        for (Journal journal : open) {
+            Segment spare = journal.oldestSpare().orElse(null);
+            if (spare != null && (oldest == null || spare.writtenAtMillis() < oldest.writtenAtMillis())) {
+                owner = journal;
+                oldest = spare;
+            }
+        }
+        if (owner == null || oldest == null) {
+            return false;
+        }
+        owner.remove(oldest);
+        return true;
+    }
+
+    boolean isFull() {
+        return full;
+    }
+
+    long segmentBytes() {
+        return Math.min(MAX_SEGMENT_BYTES, budgetBytes / 16);
+    }
+
+    void release(Journal journal) {
+        open.remove(journal);
+    }
+}

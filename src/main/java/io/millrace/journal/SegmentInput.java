@@ -1,0 +1,73 @@
+package io.millrace.journal;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** The frames of one segment, in order. Damage is an {@link IOException}. */
+final class SegmentInput implements AutoCloseable {
+    private static final int BUFFER_BYTES = 32 * 1024;
+
+    private final Segment segment;
+    private final DataInputStream in;
+    private final byte[] header = new byte[Frame.HEADER_BYTES];
+    private long offset = Segment.HEADER_BYTES;
+    private @Nullable Frame next;
+
+    SegmentInput(Segment segment) throws IOException {
+        this.segment = segment;
+        in = new DataInputStream(
+                new BufferedInputStream(new FileInputStream(segment.file().toFile()), BUFFER_BYTES));
+        in.skipBytes(Segment.HEADER_BYTES);
+    }
+
+    /** Where the next frame starts. */
+    long offset() {
+        return offset;
+    }
+
+    /** The next frame's header, not yet checked; null at the end of what has been written. */
+    @Nullable
+    Frame peek() throws IOException {
+        if (next == null && offset < segment.size()) {
+            in.readFully(header);
+            Frame frame = Frame.parse(header);
+            if (frame.bodyLength() < 0 || frame.bodyLength() > segment.size() - offset - header.length) {
+                throw damaged();
+            }
+            next = frame;
+        }
+        return next;
+    }
+
+    byte[] readBody(Frame frame) throws IOException {
+        byte[] body = new byte[frame.bodyLength()];
+        in.readFully(body);
+        if (!frame.isIntact(header, body)) {
+            throw damaged();
+        }
+        pass(frame);
+        return body;
+    }
+
+    void skipBody(Frame frame) throws IOException {
+        in.skipNBytes(frame.bodyLength());
+        pass(frame);
+    }
+
+    private void pass(Frame frame) {
+        offset += header.length + frame.bodyLength();
+        next = null;
+    }
+
+    private IOException damaged() {
+        return new IOException(segment.file() + " is damaged at byte " + offset);
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.journal;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.util.List;
+
+/** Appends to one segment. After a failure it is not used again, so a half-written frame is always a file's last. */
+final class SegmentOutput implements AutoCloseable {
+    /** A segment is the unit of retention, so a quiet one must end too. */
+    private static final long MAX_AGE_MILLIS = 15 * 60 * 1000;
+
+    private final Segment segment;
+    // A stream, not a channel: an interrupt would close a channel, and it would keep a direct copy of the largest
+    // frame.
+    private final FileOutputStream out;
+    private final FrameEncoder encoder = new FrameEncoder();
+    private final long openedAtMillis = System.currentTimeMillis();
+
+    SegmentOutput(Segment segment) throws IOException {
+        this.segment = segment;
+        out = new FileOutputStream(segment.file().toFile(), true);
+    }
+
+    void write(Position after, List<Change> changes, Position through) throws IOException {
+        long size = segment.size();
+        for (byte[] frame : encoder.encode(after, changes, through)) {
+            out.write(frame);
+            size += frame.length;
+        }
+        segment.endAt(size);
+    }
+
+    boolean isFull(long segmentBytes) {
+        return segment.size() >= segmentBytes || segment.writtenAtMillis() - openedAtMillis > MAX_AGE_MILLIS;
+    }
+
+    @Override
+    public void close() throws IOException {
+        out.close();
+    }
+}

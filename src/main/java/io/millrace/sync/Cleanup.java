@@ -1,0 +1,138 @@
+package io.millrace.sync;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.PipelineStore.Leftover;
+import io.millrace.pipeline.Setting;
+import io.millrace.source.Source;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Backoff;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.WorkerThread;
+import io.millrace.target.Target;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** Removes what agents that are gone had made on their servers, retrying until it can: a forgotten slot fills a disk. */
+@Component
+class Cleanup {
+    private final PipelineStore store;
+    private final Connectors connectors;
+    private final Notifier notifier;
+    private final WorkerThread thread = new WorkerThread("cleanup");
+    private final Map<Leftover, Attempts> failing = new HashMap<>();
+    private volatile List<Leftover> due = List.of();
+
+    Cleanup(PipelineStore store, Connectors connectors, Notifier notifier) {
+        this.store = store;
+        this.connectors = connectors;
+        this.notifier = notifier;
+    }
+
+    void start() {
+        thread.start(() -> {
+            while (thread.isWanted()) {
+                List<Leftover> taken = due;
+                due = List.of();
+                taken.forEach(this::attempt);
+                thread.sleep(60_000);
+            }
+        });
+    }
+
+    void stop() {
+        thread.askToStop();
+    }
+
+    /** No worker uses these any more. */
+    void take(List<Leftover> leftovers) {
+        if (!leftovers.isEmpty()) {
+            due = leftovers;
+            thread.wake();
+        }
+    }
+
+    private void attempt(Leftover leftover) {
+        Attempts attempts = failing.computeIfAbsent(leftover, this::attemptsFor);
+        if (!attempts.backoff().isDue()) {
+            return;
+        }
+        try {
+            if (store.leftovers().contains(leftover)) {
+                remove(leftover);
+                store.forget(leftover);
+            }
+            attempts.alarm().clear();
+            failing.remove(leftover);
+        } catch (RuntimeException failure) {
+            attempts.backoff().failed();
+            attempts.alarm().raise(Failures.describe(failure));
+        }
+    }
+
+    private void remove(Leftover leftover) {
+        Agent old = leftover.agent();
+        Optional<Pipeline> pipeline = store.find(leftover.pipelineId());
+        if (old.credentials() == null) {
+            return;
+        }
+        if (old.kind().isSource()) {
+            removeLog(leftover, pipeline.flatMap(Pipeline::source).filter(agent -> agent.credentials() != null));
+        } else if (pipeline.stream()
+                .flatMap(each -> each.targets().stream())
+                .noneMatch(agent -> agent.id().equals(old.id()))) {
+            try (Target target = connectors.target(leftover.pipelineId(), old)) {
+                target.dropCheckpoint();
+            }
+        }
+    }
+
+    /** New credentials may lead to the same log, by the same address or another. */
+    private void removeLog(Leftover leftover, Optional<Agent> successor) {
+        if (successor.isPresent() && hasSameLog(leftover.agent(), successor.get())) {
+            return;
+        }
+        try (Source old = connectors.source(leftover.pipelineId(), leftover.agent())) {
+            if (successor.isPresent()) {
+                try (Source current = connectors.source(leftover.pipelineId(), successor.get())) {
+                    if (current.logIdentity().equals(old.logIdentity())) {
+                        return;
+                    }
+                }
+            }
+            old.dropLog();
+        }
+    }
+
+    /** Decided without a connection, since the old password may no longer work. */
+    private static boolean hasSameLog(Agent one, Agent other) {
+        Credentials old = one.credentials();
+        Credentials now = other.credentials();
+        return old != null
+                && now != null
+                && old.hosts().equals(now.hosts())
+                && old.database().equals(now.database())
+                && old.options().get(Setting.SLOT_NAME).equals(now.options().get(Setting.SLOT_NAME));
+    }
+
+    private Attempts attemptsFor(Leftover leftover) {
+        Agent agent = leftover.agent();
+        return new Attempts(
+                new Backoff(0, Duration.ofMillis(500), Duration.ofMinutes(1)),
+                new Alarm(
+                        notifier,
+                        new Notifier.Subject(leftover.pipelineId(), agent.id(), ""),
+                        Notifier.Level.WARNING,
+                        "Removing what the former " + agent.kind().tag() + " agent of pipeline " + leftover.pipelineId()
+                                + " left on its server"));
+    }
+
+    private record Attempts(Backoff backoff, Alarm alarm) {}
+}

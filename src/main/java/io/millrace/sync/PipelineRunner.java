@@ -1,0 +1,164 @@
+package io.millrace.sync;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
+import io.millrace.sync.capture.CapturePlan;
+import io.millrace.sync.capture.CaptureWorker;
+import io.millrace.sync.capture.TableWatch;
+import io.millrace.sync.copy.SnapshotWorker;
+import io.millrace.sync.delivery.DeliveryWorker;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.sync.worker.WorkerThread;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The workers of one pipeline, for as long as its source's credentials stay the same. */
+final class PipelineRunner {
+    private final PipelineParts parts;
+    private final Credentials sourceCredentials;
+    private final Connectors connectors;
+    private final CaptureWorker capture;
+    private final TableWatch watch;
+    private final SnapshotWorker snapshots;
+    private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
+    private final List<WorkerThread> threads = new ArrayList<>();
+    private @Nullable Pipeline applied;
+
+    PipelineRunner(
+            PipelineParts parts, Credentials sourceCredentials, Connectors connectors, SnapshotWorker snapshots) {
+        this.parts = parts;
+        this.sourceCredentials = sourceCredentials;
+        this.connectors = connectors;
+        this.snapshots = snapshots;
+        capture = new CaptureWorker(parts, this::wakeDeliveries);
+        watch = new TableWatch(
+                parts,
+                results -> deliveries.values().forEach(each -> each.worker().review(results)));
+    }
+
+    boolean reads(Agent source) {
+        return source.id().equals(parts.sourceId()) && sourceCredentials.equals(source.credentials());
+    }
+
+    void apply(Pipeline pipeline, Agent source) {
+        if (pipeline.equals(applied)) {
+            return;
+        }
+        parts.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
+        snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
+        List<Assignment> started = startedRoutes(pipeline);
+        // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
+        parts.coverage().want(CapturePlan.of(started));
+        watch.watch(started);
+        stopDeliveriesNotIn(pipeline);
+        for (Agent target : pipeline.targets()) {
+            if (target.credentials() != null) {
+                deliveries
+                        .computeIfAbsent(target.id(), id -> startDelivery(target))
+                        .worker()
+                        .assign(started.stream()
+                                .filter(assignment ->
+                                        assignment.route().targetId().equals(target.id()))
+                                .toList());
+            }
+        }
+        parts.ledger()
+                .keepOnly(
+                        deliveries.keySet(),
+                        started.stream().map(Assignment::key).collect(Collectors.toSet()));
+        if (threads.isEmpty()) {
+            threads.addAll(List.of(watch.start(), capture.start(), snapshots.start()));
+        }
+        applied = pipeline;
+    }
+
+    private static List<Assignment> startedRoutes(Pipeline pipeline) {
+        List<Assignment> started = new ArrayList<>();
+        for (Entity entity : pipeline.entities()) {
+            for (Route route : entity.intent().mode() == Intent.Mode.NEW ? List.<Route>of() : entity.routes()) {
+                pipeline.targets().stream()
+                        .filter(target -> target.id().equals(route.targetId()))
+                        .forEach(target -> started.add(Assignment.of(entity, route, target)));
+            }
+        }
+        return started;
+    }
+
+    private Running startDelivery(Agent target) {
+        return new Running(
+                target.credentials(),
+                new DeliveryWorker(parts, target, connectors.target(parts.pipelineId(), target), snapshots));
+    }
+
+    private void stopDeliveriesNotIn(Pipeline pipeline) {
+        deliveries.forEach((targetId, running) -> {
+            if (pipeline.targets().stream()
+                    .noneMatch(target -> target.id().equals(targetId)
+                            && Objects.equals(target.credentials(), running.credentials()))) {
+                running.worker().stop();
+                deliveries.remove(targetId);
+            }
+        });
+    }
+
+    private void wakeDeliveries() {
+        for (Running running : deliveries.values()) {
+            running.worker().wake();
+        }
+    }
+
+    void saveCheckpoints() {
+        deliveries.values().forEach(running -> running.worker().saveCheckpoint());
+    }
+
+    /** Null while the target has no worker yet. */
+    @Nullable
+    RouteStatus status(Assignment assignment) {
+        Running running = deliveries.get(assignment.route().targetId());
+        if (running == null) {
+            return null;
+        }
+        Trouble sourceError = capture.error() == null ? watch.error() : capture.error();
+        return RouteStatuses.of(
+                assignment, running.worker().view(assignment), sourceError, capture.warning(), capture.errors());
+    }
+
+    long journalBytes() {
+        return parts.journal().bytes();
+    }
+
+    long retainedBytes() {
+        return watch.retainedBytes();
+    }
+
+    void askToStop() {
+        threads.forEach(WorkerThread::askToStop);
+        deliveries.values().forEach(running -> running.worker().askToStop());
+    }
+
+    void stop() {
+        askToStop();
+        try {
+            deliveries.values().forEach(running -> running.worker().stop());
+        } finally {
+            parts.source().close();
+            threads.forEach(thread -> thread.awaitEnd(Duration.ofSeconds(10)));
+            parts.journal().close();
+        }
+    }
+
+    private record Running(@Nullable Credentials credentials, DeliveryWorker worker) {}
+}

@@ -1,0 +1,71 @@
+package io.millrace.sync;
+
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Route;
+import io.millrace.sync.RouteStatus.CopyProgress;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.RouteStatus.Totals;
+import io.millrace.sync.delivery.RouteView;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.target.Session;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what the workers know of a route into one status. */
+final class RouteStatuses {
+    /** Being level is noted about once a second, in three steps; a lag within that is none. */
+    private static final long LAG_RESOLUTION_MILLIS = 3500;
+
+    private RouteStatuses() {}
+
+    static RouteStatus of(
+            Assignment assignment,
+            RouteView view,
+            @Nullable Trouble sourceError,
+            @Nullable Trouble sourceWarning,
+            long sourceErrors) {
+        boolean usesLog = view.state() != State.HOLD && !assignment.entity().snapshotOnly();
+        Trouble error = view.error() == null && usesLog ? sourceError : view.error();
+        Trouble warning = usesLog && sourceWarning != null ? sourceWarning : view.warning();
+        State state = error == null ? view.state() : State.ERROR;
+        long lag = Math.max(0, System.currentTimeMillis() - view.levelAtMillis());
+        boolean hasNoLag = (state == State.ACTIVE && lag < LAG_RESOLUTION_MILLIS)
+                || assignment.entity().snapshotOnly();
+        Session.Account account = view.account();
+        Totals totals = view.totals();
+        return new RouteStatus(
+                assignment.route().targetId(),
+                state,
+                shown(error == null ? warning : error),
+                account == null ? null : account.exactlyOnce(),
+                account == null ? "" : account.advice(),
+                hasNoLag ? 0 : lag,
+                view.copy(),
+                new Totals(
+                        totals.copiedRows(),
+                        totals.changes(),
+                        totals.bytes(),
+                        totals.errors() + sourceErrors,
+                        totals.rebuilds(),
+                        totals.latencyMillis()));
+    }
+
+    /** For a route that no worker has. */
+    static RouteStatus idle(Entity entity, Route route, @Nullable Trouble obstacle) {
+        boolean wantsWork = entity.intent().isActive();
+        State state = !wantsWork ? State.HOLD : obstacle == null ? State.SNAPSHOT : State.ERROR;
+        return new RouteStatus(
+                route.targetId(),
+                state,
+                wantsWork ? shown(obstacle) : null,
+                null,
+                "",
+                0,
+                new CopyProgress(0, 0),
+                new Totals(0, 0, 0, 0, 0, 0));
+    }
+
+    private static RouteStatus.@Nullable Trouble shown(@Nullable Trouble trouble) {
+        return trouble == null ? null : new RouteStatus.Trouble(trouble.problem(), trouble.sinceMillis());
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.sync;
+
+import io.millrace.journal.Journal;
+import io.millrace.journal.Journals;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.DataFolder;
+import io.millrace.pipeline.Notifier;
+import io.millrace.source.Source;
+import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.copy.SnapshotWorker;
+import io.millrace.sync.route.Ledger;
+import io.millrace.sync.route.SyncStore;
+import io.millrace.sync.worker.MemoryBudget;
+import io.millrace.sync.worker.PipelineParts;
+import java.util.List;
+import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.stereotype.Component;
+
+/** Wires a pipeline's workers to what all pipelines share: the disk budget and the memory budget. */
+@Component
+class RunnerFactory {
+    private final Connectors connectors;
+    private final SyncStore store;
+    private final Notifier notifier;
+    private final DataFolder dataFolder;
+    private final Journals journals;
+    private final MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+    private final SimpleAsyncTaskExecutor jobThreads = new SimpleAsyncTaskExecutor("millrace-job-");
+
+    RunnerFactory(
+            Connectors connectors,
+            SyncStore store,
+            Notifier notifier,
+            DataFolder dataFolder,
+            SyncProperties properties) {
+        this.connectors = connectors;
+        this.store = store;
+        this.notifier = notifier;
+        this.dataFolder = dataFolder;
+        journals = new Journals(
+                dataFolder.path().resolve("journals"), properties.maxSize().toBytes(), properties.settleTime());
+        jobThreads.setDaemon(true);
+    }
+
+    PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials) {
+        Ledger ledger = new Ledger(store, pipelineId);
+        Source source = connectors.source(pipelineId, sourceAgent, ledger);
+        PipelineParts parts;
+        try {
+            Journal journal = journals.open(pipelineId);
+            parts = new PipelineParts(
+                    pipelineId, sourceAgent.id(), source, journal, ledger, new Coverage(), memory, notifier);
+        } catch (RuntimeException failure) {
+            source.close();
+            throw failure;
+        }
+        return new PipelineRunner(
+                parts, credentials, connectors, new SnapshotWorker(parts, jobThreads, dataFolder.path()));
+    }
+
+    void maintainJournals() {
+        journals.maintain();
+    }
+
+    List<String> pipelinesWithState() {
+        return store.pipelineIds();
+    }
+
+    /** Its runner has stopped. */
+    void forget(String pipelineId) {
+        journals.delete(pipelineId);
+        store.forgetPipeline(pipelineId);
+    }
+}

@@ -1,0 +1,42 @@
+package io.millrace.sync.capture;
+
+import io.millrace.change.Column;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import io.millrace.source.ChangeLog;
+import io.millrace.sync.route.Assignment;
+import io.millrace.transform.ColumnMapper;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The tables and columns that the journal must carry. A column that no entity uses never reaches it. */
+public record CapturePlan(Map<TableName, Set<Mapping>> mappings) implements ChangeLog.Interest {
+    public static CapturePlan of(Collection<Assignment> started) {
+        Map<TableName, Set<Mapping>> mappings = new HashMap<>();
+        for (Assignment assignment : started) {
+            if (!assignment.entity().snapshotOnly()) {
+                mappings.computeIfAbsent(assignment.entity().table(), table -> new HashSet<>())
+                        .add(assignment.route().mapping());
+            }
+        }
+        return new CapturePlan(mappings);
+    }
+
+    public Set<TableName> tables() {
+        return mappings.keySet();
+    }
+
+    @Override
+    public List<Column> columnsOf(TableSchema table) {
+        Set<Column> used = new HashSet<>();
+        for (Mapping mapping : mappings.getOrDefault(table.name(), Set.of())) {
+            used.addAll(new ColumnMapper(mapping, table).usedColumns());
+        }
+        return table.columns().stream().filter(used::contains).toList();
+    }
+}

@@ -1,0 +1,160 @@
+package io.millrace.sync.capture;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import io.millrace.journal.Journal;
+import io.millrace.source.ChangeLog;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Backoff;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.sync.worker.WorkerThread;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the source's log into the journal. It never waits for Redis, so a target that is away holds no log at the source. */
+public final class CaptureWorker {
+    private static final int FRAME_BYTES = 64 * 1024;
+    private static final long TICK_NANOS = Duration.ofMillis(500).toNanos();
+
+    private final PipelineParts parts;
+    private final Journal journal;
+    private final Runnable onAppend;
+    private final WorkerThread thread;
+    private final Alarm alarm;
+    private final Alarm delay;
+    private final Backoff backoff = Backoff.forConnection();
+    private final List<Change> pending = new ArrayList<>();
+    private long pendingBytes;
+    private Position head = Position.START;
+
+    public CaptureWorker(PipelineParts parts, Runnable onAppend) {
+        this.parts = parts;
+        this.onAppend = onAppend;
+        journal = parts.journal();
+        thread = new WorkerThread("capture-" + parts.pipelineId());
+        alarm = parts.sourceAlarm();
+        delay = parts.sourceWarning();
+        parts.coverage().onChange(thread::wake);
+    }
+
+    public WorkerThread start() {
+        thread.start(this::run);
+        return thread;
+    }
+
+    public @Nullable Trouble error() {
+        return alarm.trouble();
+    }
+
+    public @Nullable Trouble warning() {
+        return delay.trouble();
+    }
+
+    public long errors() {
+        return alarm.timesRaised();
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            if (!hasWork() || !backoff.isDue()) {
+                thread.sleep(hasWork() ? backoff.millisLeft() : 1000);
+                continue;
+            }
+            try (ChangeLog log = parts.source().openLog(journal.head(), delay::raise)) {
+                delay.clear();
+                capture(log);
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                pending.clear();
+                pendingBytes = 0;
+                backoff.failed();
+                if (thread.isWanted() && backoff.failures() > 1) {
+                    alarm.raise(Failures.describe(failure));
+                }
+            } finally {
+                parts.coverage().readBy(null);
+            }
+        }
+    }
+
+    /** A log that was ever opened is read even with no table left, or the source would keep it for ever. */
+    private boolean hasWork() {
+        Coverage.Published published = parts.coverage().published();
+        return published != null && (published.hasTables() || journal.head() != null);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
+    private void capture(ChangeLog log) {
+        head = log.start();
+        if (!head.equals(journal.head())) {
+            append(head);
+        }
+        CapturePlan plan = null;
+        long nextTick = System.nanoTime() + TICK_NANOS;
+        boolean wait = false;
+        while (thread.isWanted()) {
+            if (plan != parts.coverage().wanted()) {
+                plan = parts.coverage().wanted();
+                parts.coverage().readBy(plan);
+            }
+            Change change = log.next(plan, wait);
+            wait = change == null;
+            if (change != null) {
+                pending.add(change);
+                pendingBytes += change.byteSize();
+            }
+            if (pendingBytes >= FRAME_BYTES || (change == null && endsTransaction(log.position()))) {
+                append(log.position());
+                awaitRoom(log);
+            }
+            if (System.nanoTime() - nextTick >= 0) {
+                tick(log);
+                nextTick = System.nanoTime() + TICK_NANOS;
+            }
+        }
+    }
+
+    /** Whether delivery is waiting for this position, to send a transaction whole. */
+    private boolean endsTransaction(Position position) {
+        return position.isBetweenTransactions() && (!pending.isEmpty() || !head.isBetweenTransactions());
+    }
+
+    private void tick(ChangeLog log) {
+        long levelAt = log.levelAtMillis();
+        if (log.position().isAfter(head)) {
+            append(log.position());
+        }
+        parts.coverage().levelAt(new Coverage.Level(head, levelAt));
+        log.confirm(safeToForget());
+        backoff.succeeded();
+        alarm.clear();
+    }
+
+    /**
+     * The later of what every target has and what the journal has had on disk for a while. A healthy pipeline thus needs
+     * nothing from its disk, and a held or failing one nothing from the source.
+     */
+    private Position safeToForget() {
+        Position delivered = parts.ledger().floor();
+        return delivered == null ? head : Position.earlier(head, Position.later(delivered, journal.settled()));
+    }
+
+    private void append(Position through) {
+        journal.append(head, pending, through);
+        head = through;
+        pending.clear();
+        pendingBytes = 0;
+        onAppend.run();
+    }
+
+    /** Healthy targets are waited for rather than overtaken. The source must hear from us meanwhile, or it hangs up. */
+    private void awaitRoom(ChangeLog log) {
+        while (thread.isWanted() && journal.isCrowded()) {
+            log.confirm(safeToForget());
+            thread.sleep(20);
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.millrace.sync.capture;
+
+import io.millrace.change.Position;
+import io.millrace.change.TableName;
+import io.millrace.sync.worker.Trouble;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the journal can be trusted to carry from now on. A plan takes three steps: the scheduler wants it, the table watch
+ * has the source publish it, and the capture worker reads by it. A copy that took its cut before the third would miss
+ * changes, or columns of them.
+ */
+public final class Coverage {
+    private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+    private volatile CapturePlan wanted = new CapturePlan(Map.of());
+    private volatile @Nullable Published published;
+    private volatile @Nullable CapturePlan reading;
+    private volatile Level level = new Level(Position.START, 0);
+
+    public void onChange(Runnable listener) {
+        listeners.add(listener);
+    }
+
+    public void want(CapturePlan plan) {
+        if (!plan.equals(wanted)) {
+            wanted = plan;
+            listeners.forEach(Runnable::run);
+        }
+    }
+
+    public Answer of(TableName table) {
+        CapturePlan plan = wanted;
+        Published known = published;
+        if (known == null || !known.plan().equals(plan) || !plan.tables().contains(table)) {
+            return Answer.NOT_YET;
+        }
+        if (known.refused().containsKey(table)) {
+            return Answer.REFUSED;
+        }
+        return plan.equals(reading) ? Answer.CARRIED : Answer.NOT_YET;
+    }
+
+    /** Why the source does not publish that table. */
+    public @Nullable Trouble refusal(TableName table) {
+        Published known = published;
+        return known == null ? null : known.refused().get(table);
+    }
+
+    public Level level() {
+        return level;
+    }
+
+    CapturePlan wanted() {
+        return wanted;
+    }
+
+    @Nullable
+    Published published() {
+        return published;
+    }
+
+    void publish(Published now) {
+        if (!now.equals(published)) {
+            published = now;
+            listeners.forEach(Runnable::run);
+        }
+    }
+
+    void readBy(@Nullable CapturePlan plan) {
+        reading = plan;
+        listeners.forEach(Runnable::run);
+    }
+
+    void levelAt(Level now) {
+        level = now;
+    }
+
+    public enum Answer {
+        NOT_YET,
+        REFUSED,
+        CARRIED
+    }
+
+    /** At that time the source had no change beyond that position, which the journal has reached. */
+    public record Level(Position position, long atMillis) {}
+
+    record Published(CapturePlan plan, Map<TableName, Trouble> refused) {
+        boolean hasTables() {
+            return refused.size() < plan.tables().size();
+        }
+    }
+}

@@ -1,0 +1,126 @@
+package io.millrace.sync.capture;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.Baseline;
+import io.millrace.source.TableCheck;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Backoff;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.sync.worker.WorkerThread;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Polls the source's catalogue: keeps the right tables published, and notices what changes them without a word in the log. */
+public final class TableWatch {
+    private static final long POLL_MILLIS = 3000;
+    /** So that polling thousands of tables takes no more than a small share of the source's time. */
+    private static final int REST_PER_WORK = 10;
+
+    private static final long LONGEST_POLL_MILLIS = 20_000;
+
+    private final PipelineParts parts;
+    private final Consumer<List<Result>> onChecked;
+    private final WorkerThread thread;
+    private final Alarm alarm;
+    private final Backoff backoff = Backoff.forConnection();
+    private volatile List<Assignment> watched = List.of();
+    private volatile long retainedBytes;
+
+    public TableWatch(PipelineParts parts, Consumer<List<Result>> onChecked) {
+        this.parts = parts;
+        this.onChecked = onChecked;
+        thread = new WorkerThread("watch-" + parts.pipelineId());
+        alarm = parts.sourceAlarm();
+    }
+
+    public WorkerThread start() {
+        thread.start(this::run);
+        return thread;
+    }
+
+    public void watch(List<Assignment> started) {
+        watched = started;
+        thread.wake();
+    }
+
+    public @Nullable Trouble error() {
+        return alarm.trouble();
+    }
+
+    public long retainedBytes() {
+        return retainedBytes;
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            long begun = System.nanoTime();
+            try {
+                poll();
+                backoff.succeeded();
+                alarm.clear();
+                long tookMillis = (System.nanoTime() - begun) / 1_000_000;
+                thread.sleep(Math.min(LONGEST_POLL_MILLIS, Math.max(POLL_MILLIS, REST_PER_WORK * tookMillis)));
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                backoff.failed();
+                if (thread.isWanted() && backoff.failures() > 1) {
+                    alarm.raise(Failures.describe(failure));
+                }
+                thread.sleep(backoff.millisLeft());
+            }
+        }
+    }
+
+    private void poll() {
+        CapturePlan plan = parts.coverage().wanted();
+        if (plan.tables().isEmpty() && parts.journal().head() == null) {
+            return;
+        }
+        Map<TableName, Trouble> refused = new HashMap<>();
+        parts.source().follow(plan.tables()).forEach((table, problem) -> refused.put(table, since(table, problem)));
+        parts.coverage().publish(new Coverage.Published(plan, refused));
+        checkTables();
+        retainedBytes = parts.source().retainedBytes().orElse(0);
+    }
+
+    private Trouble since(TableName table, Problem problem) {
+        Trouble known = parts.coverage().refusal(table);
+        return new Trouble(problem, known == null ? System.currentTimeMillis() : known.sinceMillis());
+    }
+
+    private void checkTables() {
+        List<Assignment> assignments = new ArrayList<>();
+        List<CopyRecord> records = new ArrayList<>();
+        List<Baseline> baselines = new ArrayList<>();
+        for (Assignment assignment : watched) {
+            CopyRecord record = parts.ledger().record(assignment.key());
+            Baseline baseline = record == null ? null : record.baseline();
+            if (record != null
+                    && baseline != null
+                    && baseline.table().equals(assignment.entity().table())) {
+                assignments.add(assignment);
+                records.add(record);
+                baselines.add(baseline);
+            }
+        }
+        if (!baselines.isEmpty()) {
+            List<TableCheck> checks = parts.source().check(baselines);
+            List<Result> results = new ArrayList<>();
+            for (int i = 0; i < checks.size(); i++) {
+                results.add(new Result(assignments.get(i).key(), records.get(i), checks.get(i)));
+            }
+            onChecked.accept(results);
+        }
+    }
+
+    /** How the table compares with what it was when that record was made. */
+    public record Result(Assignment.Key route, CopyRecord record, TableCheck check) {}
+}

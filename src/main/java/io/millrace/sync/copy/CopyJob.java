@@ -1,0 +1,105 @@
+package io.millrace.sync.copy;
+
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.source.Baseline;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyOrder;
+import io.millrace.sync.route.Ledger;
+import io.millrace.target.Commands;
+import io.millrace.target.Encoder;
+import io.millrace.target.Footprint;
+import io.millrace.target.Progress;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
+final class CopyJob {
+    private static final int BATCH_BYTES = 1 << 20;
+
+    private final CopyOrder order;
+    private final Outlet outlet;
+    private final Position cut;
+    private final Encoder encoder;
+    private final List<Footprint> sweeps;
+    private final @Nullable KeyFile written;
+    private final long batchRows;
+    private Commands commands = new Commands(4096);
+    private int rowsInBatch;
+    private long rows;
+    private long batches;
+
+    /** @param baseline null if the copy has no cut */
+    CopyJob(
+            CopyRequest request,
+            TableSchema schema,
+            Position cut,
+            @Nullable Baseline baseline,
+            Ledger ledger,
+            Path scratch) {
+        order = request.order();
+        outlet = request.outlet();
+        this.cut = cut;
+        Assignment assignment = order.assignment();
+        RowShape shape = assignment.shapeOf(schema);
+        Footprint footprint = Footprint.of(assignment.destination(), shape);
+        encoder = outlet.session().encoder(assignment.destination(), shape, order.staleFields(footprint));
+        sweeps = order.maySweep() ? order.sweeps(footprint) : List.of();
+        written = sweeps.isEmpty() ? null : new KeyFile(scratch);
+        Settings settings = assignment.destination().settings();
+        batchRows =
+                settings.get(Setting.BATCH_SIZE) * (assignment.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
+        outlet.feed().whileWanted(() -> ledger.save(assignment.key(), order.record(footprint, baseline)));
+        if (order.needsMarker()) {
+            encoder.copyMarker(cut, commands);
+        }
+    }
+
+    Feed feed() {
+        return outlet.feed();
+    }
+
+    void add(Row row) {
+        encoder.copied(row, cut, ++rows, commands);
+        if (written != null) {
+            written.add(encoder.key(row));
+        }
+        if (++rowsInBatch >= batchRows || commands.byteSize() >= BATCH_BYTES) {
+            send();
+        }
+    }
+
+    void finish() {
+        if (written != null) {
+            send();
+            for (Footprint footprint : sweeps) {
+                outlet.target().findOrphans(footprint, this::wasWritten, orphans -> {
+                    orphans.forEach(key -> encoder.remove(key, commands));
+                    send();
+                });
+            }
+        }
+        Progress done = cut.equals(Position.START)
+                ? new Progress.Copied(order.copyId())
+                : new Progress.Parked(order.copyId(), cut);
+        outlet.feed().put(commands, rowsInBatch, done, true);
+    }
+
+    private boolean wasWritten(byte[] key) {
+        outlet.feed().requireWanted();
+        return written != null && written.contains(key);
+    }
+
+    private void send() {
+        if (commands.count() > 0) {
+            outlet.feed().put(commands, rowsInBatch, new Progress.Copying(order.copyId(), ++batches), false);
+            commands = new Commands(Math.min(BATCH_BYTES, commands.byteSize()) * 9 / 8);
+            rowsInBatch = 0;
+        }
+    }
+}

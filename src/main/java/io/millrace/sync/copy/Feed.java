@@ -1,0 +1,148 @@
+package io.millrace.sync.copy;
+
+import io.millrace.change.Problem;
+import io.millrace.sync.worker.MemoryBudget;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.target.Commands;
+import io.millrace.target.Progress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The batches of one job on their way to the delivery worker. A batch stays here until Redis has it, so that the job
+ * outlives a lost connection: the checkpoint then tells which ones to send again.
+ */
+public final class Feed {
+    /** One running, one queued in Redis, one ready. */
+    private static final int CAPACITY = 3;
+
+    private final MemoryBudget memory;
+    private final Runnable onNews;
+    private final List<Part> parts = new ArrayList<>();
+    private Progress offered;
+    private @Nullable Progress acknowledged;
+    private int sent;
+    private volatile boolean cancelled;
+    private volatile @Nullable Problem failure;
+    private volatile @Nullable Trouble delay;
+    private volatile long estimatedRows;
+
+    /** @param start the route's progress if the first batch fails */
+    public Feed(Progress start, MemoryBudget memory, Runnable onNews) {
+        this.offered = start;
+        this.memory = memory;
+        this.onNews = onNews;
+    }
+
+    /** Waits for room. Throws {@link CancellationException} once the job is no longer wanted. */
+    synchronized void put(Commands commands, int rows, Progress after, boolean last) {
+        MemoryBudget.Lease lease = awaitRoom(2L * commands.byteSize());
+        parts.add(new Part(commands, rows, offered, after, last, lease));
+        offered = after;
+        onNews.run();
+    }
+
+    private MemoryBudget.Lease awaitRoom(long bytes) {
+        while (true) {
+            requireWanted();
+            MemoryBudget.Lease lease = parts.size() < CAPACITY ? memory.tryLease(bytes) : null;
+            if (lease != null) {
+                return lease;
+            }
+            try {
+                // Timed, because room in the memory budget may come from any pipeline.
+                wait(10);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new CancellationException();
+            }
+        }
+    }
+
+    /** Runs something that must not happen after the job was cancelled, when a newer job may have begun. */
+    synchronized void whileWanted(Runnable action) {
+        requireWanted();
+        action.run();
+    }
+
+    void requireWanted() {
+        if (cancelled) {
+            throw new CancellationException();
+        }
+    }
+
+    boolean isCancelled() {
+        return cancelled;
+    }
+
+    void fail(Problem problem) {
+        failure = problem;
+        onNews.run();
+    }
+
+    void delayedBy(@Nullable Problem problem) {
+        Trouble known = delay;
+        long since = known == null ? System.currentTimeMillis() : known.sinceMillis();
+        delay = problem == null ? null : new Trouble(problem, since);
+    }
+
+    void estimate(long rows) {
+        estimatedRows = rows;
+    }
+
+    /** The next batch to send; null if none is ready. */
+    public synchronized @Nullable Part next() {
+        return sent < parts.size() ? parts.get(sent++) : null;
+    }
+
+    /** Redis has the oldest batch, which this returns. */
+    public synchronized Part acknowledge() {
+        Part part = parts.remove(0);
+        part.lease().close();
+        acknowledged = part.after();
+        sent = Math.max(0, sent - 1);
+        notifyAll();
+        return part;
+    }
+
+    /**
+     * Prepares to send again, on a new session.
+     *
+     * @return how many of the batches here Redis has after all; -1 if it has lost some that are no longer here
+     */
+    public synchronized int rewind(@Nullable Progress found) {
+        sent = 0;
+        for (int i = 0; i < parts.size(); i++) {
+            if (parts.get(i).after().equals(found)) {
+                return i + 1;
+            }
+        }
+        return acknowledged == null || acknowledged.equals(found) ? 0 : -1;
+    }
+
+    public synchronized void cancel() {
+        cancelled = true;
+        parts.forEach(part -> part.lease().close());
+        parts.clear();
+        notifyAll();
+    }
+
+    public @Nullable Problem failure() {
+        return failure;
+    }
+
+    /** What keeps the job from starting. */
+    public @Nullable Trouble delay() {
+        return delay;
+    }
+
+    public long estimatedRows() {
+        return estimatedRows;
+    }
+
+    /** One batch, with the route's progress without and with it. */
+    public record Part(
+            Commands commands, int rows, Progress before, Progress after, boolean last, MemoryBudget.Lease lease) {}
+}

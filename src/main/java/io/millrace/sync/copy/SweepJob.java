@@ -1,0 +1,25 @@
+package io.millrace.sync.copy;
+
+import io.millrace.change.Position;
+import io.millrace.target.Commands;
+import io.millrace.target.Encoder;
+import io.millrace.target.Footprint;
+import io.millrace.target.Progress;
+
+/** Carries out a truncate on a mirror. The route stays just before it until every key is gone, so a crash repeats it. */
+public record SweepJob(long copyId, Position truncate, Footprint footprint, Encoder encoder, Outlet outlet)
+        implements Runnable {
+
+    @Override
+    public void run() {
+        Feed feed = outlet.feed();
+        TableCopier.attempt(feed, () -> {
+            outlet.target().findOrphans(footprint, key -> false, keys -> {
+                Commands removals = new Commands(4096);
+                keys.forEach(key -> encoder.remove(key, removals));
+                feed.put(removals, 0, new Progress.Parked(copyId, truncate.justBefore()), false);
+            });
+            feed.put(new Commands(0), 0, new Progress.Parked(copyId, truncate), true);
+        });
+    }
+}

@@ -1,0 +1,107 @@
+package io.millrace.sync.copy;
+
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.source.Snapshot;
+import io.millrace.sync.route.TableFit;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.transform.ColumnMapper;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+
+/** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
+final class TableCopier {
+    private final PipelineParts parts;
+    private final Snapshot snapshot;
+    private final Path scratch;
+
+    TableCopier(PipelineParts parts, Snapshot snapshot, Path scratch) {
+        this.parts = parts;
+        this.snapshot = snapshot;
+        this.scratch = scratch;
+    }
+
+    /** @param requests all of one table */
+    void copy(List<CopyRequest> requests) {
+        List<CopyJob> jobs = new ArrayList<>();
+        try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
+            TableSchema schema = usedColumns(copy.table().schema(), requests);
+            for (CopyRequest request : requests) {
+                attempt(request.feed(), () -> {
+                    CopyJob job = begin(request, copy, schema);
+                    if (request.order().hasRows()) {
+                        jobs.add(job);
+                    } else {
+                        job.finish();
+                    }
+                });
+            }
+            if (!jobs.isEmpty()) {
+                copy.start(schema);
+                readRows(copy, jobs);
+            }
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            Problem problem = Failures.describe(failure);
+            requests.forEach(request -> request.feed().fail(problem));
+            return;
+        }
+        // The table is let go first: a sweep can take long, and must not hold up DDL.
+        jobs.forEach(job -> attempt(job.feed(), job::finish));
+    }
+
+    private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
+        RowShape shape = request.order().assignment().shapeOf(schema);
+        boolean hasCut = !snapshot.cut().equals(Position.START);
+        if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
+            copy.requireUnique(TableFit.keyColumns(shape));
+        }
+        if (request.order().assignment().needsLog()) {
+            TableFit.require(copy.table(), shape, parts.source().catalog());
+        }
+        request.feed().estimate(request.order().hasRows() ? copy.estimatedRows() : 0);
+        return new CopyJob(request, schema, snapshot.cut(), hasCut ? copy.baseline() : null, parts.ledger(), scratch);
+    }
+
+    private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {
+        for (Row row = copy.next(); row != null && !jobs.isEmpty(); row = copy.next()) {
+            for (int i = jobs.size() - 1; i >= 0; i--) {
+                try {
+                    jobs.get(i).add(row);
+                } catch (RuntimeException failure) {
+                    report(jobs.remove(i).feed(), failure);
+                }
+            }
+        }
+    }
+
+    private static TableSchema usedColumns(TableSchema table, List<CopyRequest> requests) {
+        Set<Column> used = new HashSet<>();
+        for (CopyRequest request : requests) {
+            used.addAll(new ColumnMapper(request.order().assignment().route().mapping(), table).usedColumns());
+        }
+        return table.withColumns(table.columns().stream().filter(used::contains).toList());
+    }
+
+    static void attempt(Feed feed, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            report(feed, failure);
+        }
+    }
+
+    private static void report(Feed feed, Throwable failure) {
+        if (!(failure instanceof CancellationException)) {
+            feed.fail(Failures.describe(failure));
+        }
+    }
+}

@@ -1,0 +1,246 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Notifier;
+import io.millrace.sync.capture.TableWatch;
+import io.millrace.sync.copy.SnapshotWorker;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Backoff;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.WorkerThread;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Destination;
+import io.millrace.target.RefusedException;
+import io.millrace.target.Session;
+import io.millrace.target.Target;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one target supplied. There is one way to recover from anything, a restart included: open a new session, and go on
+ * from what Redis says that it has.
+ */
+public final class DeliveryWorker {
+    private static final long TICK_MILLIS = 1000;
+    /** A copy waits out this many failures of Redis, about three seconds, before it lets go of its table. */
+    private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
+
+    private final PipelineParts parts;
+    private final String targetId;
+    private final Target target;
+    private final WorkerThread thread;
+    private final Routes routes;
+    private final Jobs jobs;
+    private final Alarm alarm;
+    private final Alarm warning;
+    private final Backoff backoff = Backoff.forConnection();
+    private final AtomicReference<@Nullable List<Assignment>> newAssignments = new AtomicReference<>();
+    private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
+    private volatile @Nullable Checkpoint verified;
+    private volatile Session.@Nullable Account account;
+    private Set<String> refused = Set.of();
+    private Position replayEnd = Position.START;
+
+    public DeliveryWorker(PipelineParts parts, Agent agent, Target target, SnapshotWorker snapshots) {
+        this.parts = parts;
+        this.target = target;
+        targetId = agent.id();
+        thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
+        routes = new Routes(parts);
+        jobs = new Jobs(parts, target, snapshots, thread::wake);
+        String label = "Target " + agent.kind().tag() + " " + targetId;
+        alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
+        warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
+        verified = parts.ledger().checkpoint(targetId);
+        thread.start(this::run);
+    }
+
+    public void assign(List<Assignment> assignments) {
+        newAssignments.set(assignments);
+        thread.wake();
+    }
+
+    public void review(List<TableWatch.Result> results) {
+        newChecks.set(results);
+        thread.wake();
+    }
+
+    public void wake() {
+        thread.wake();
+    }
+
+    public RouteView view(Assignment assignment) {
+        return RouteView.of(routes.find(assignment.entity().id()), assignment, parts.ledger(), account, alarm, warning);
+    }
+
+    /** Copies the last verified checkpoint to the store. Any thread may, so that delivery need not wait for the disk. */
+    public synchronized void saveCheckpoint() {
+        Checkpoint checkpoint = verified;
+        if (checkpoint != null) {
+            parts.ledger().save(targetId, checkpoint);
+        }
+    }
+
+    public void askToStop() {
+        thread.askToStop();
+    }
+
+    /** Gives the batch in flight a moment to finish, so that a target without a checkpoint of its own repeats nothing. */
+    public void stop() {
+        thread.askToStop();
+        thread.awaitEnd(Duration.ofSeconds(2));
+        target.close();
+        thread.awaitEnd(Duration.ofSeconds(10));
+        saveCheckpoint();
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            try {
+                takeAssignments();
+                if (backoff.isDue() && (!routes.all().isEmpty() || hasLeftovers())) {
+                    runSession();
+                } else {
+                    thread.sleep(backoff.isDue() ? TICK_MILLIS : backoff.millisLeft());
+                }
+            } catch (RefusedException refusal) {
+                refuse(refusal);
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                fail(failure);
+            }
+        }
+        routes.all().forEach(RouteRun::endJob);
+    }
+
+    private boolean hasLeftovers() {
+        Checkpoint checkpoint = verified;
+        return checkpoint != null && !checkpoint.entities().isEmpty();
+    }
+
+    private void runSession() {
+        Checkpoint remembered = verified;
+        List<Destination> destinations = routes.destinations();
+        Session session = target.open(destinations, remembered, refused);
+        try (Outbox outbox = new Outbox(session, this::succeeded)) {
+            adopt(session, remembered);
+            try (Delivery delivery = new Delivery(parts, routes, outbox, jobs, replayEnd, this::saveCheckpoint)) {
+                delivery.begin();
+                deliver(delivery, session, destinations);
+            } finally {
+                verified = session.checkpoint();
+            }
+        }
+    }
+
+    private void adopt(Session session, @Nullable Checkpoint remembered) {
+        refused = Set.of();
+        verified = session.checkpoint();
+        account = session.account();
+        // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
+        saveCheckpoint();
+        if (remembered != null && !remembered.entities().isEmpty() && session.found() != Session.Found.INTACT) {
+            replayEnd = Position.later(replayEnd, remembered.live());
+            alarm.tell(
+                    Notifier.Level.WARNING,
+                    session.found() == Session.Found.BEHIND
+                            ? "Redis has gone back in time, as after a failover. What it lost is delivered again."
+                            : "Redis has lost its checkpoint, as after a flush, an eviction or a restart.");
+        }
+    }
+
+    /** Returns when the worker stops, or when a new session would see more than this one. */
+    private void deliver(Delivery delivery, Session session, List<Destination> destinations) {
+        long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
+        int ticks = 0;
+        while (thread.isWanted()) {
+            if (newAssignments.get() != null) {
+                delivery.finish();
+                takeAssignments();
+                if (!routes.destinations().equals(destinations)) {
+                    return;
+                }
+                delivery.replanAll();
+            }
+            if (takeChecks()) {
+                delivery.replanAll();
+            }
+            long untilTick = (nextTick - System.nanoTime()) / 1_000_000;
+            if (untilTick <= 0) {
+                tick(delivery, session);
+                nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
+                // Only a new session looks at obstacles again.
+                if (++ticks >= 3 && !session.obstacles().isEmpty()) {
+                    return;
+                }
+            } else if (!delivery.advance()) {
+                thread.sleep(delivery.isStarved() ? 2 : untilTick);
+            }
+        }
+        delivery.finish();
+    }
+
+    private void tick(Delivery delivery, Session session) {
+        delivery.tick();
+        succeeded(session.checkpoint());
+        account = session.account();
+        warning.set(session.account().warnings().stream().findFirst().orElse(null));
+    }
+
+    private void succeeded(Checkpoint checkpoint) {
+        verified = checkpoint;
+        backoff.succeeded();
+        alarm.clear();
+    }
+
+    private void takeAssignments() {
+        List<Assignment> assignments = newAssignments.getAndSet(null);
+        if (assignments != null) {
+            routes.assign(assignments).forEach(RouteRun::endJob);
+        }
+    }
+
+    private boolean takeChecks() {
+        List<TableWatch.Result> results = newChecks.getAndSet(null);
+        if (results == null) {
+            return false;
+        }
+        for (TableWatch.Result result : results) {
+            RouteRun route = routes.find(result.route().entityId());
+            if (route != null && result.route().targetId().equals(targetId)) {
+                TableVerdict.apply(result, route, parts);
+            }
+        }
+        return true;
+    }
+
+    private void refuse(RefusedException refusal) {
+        refused = refusal.byEntity().keySet();
+        refusal.byEntity().forEach((entityId, problem) -> {
+            RouteRun route = routes.find(entityId);
+            if (route != null) {
+                route.endJob();
+                route.fail(problem);
+            }
+        });
+    }
+
+    private void fail(Throwable failure) {
+        backoff.failed();
+        if (backoff.failures() >= FAILURES_THAT_JOBS_OUTLIVE) {
+            routes.all().forEach(RouteRun::endJob);
+        }
+        if (thread.isWanted()) {
+            Problem problem = Failures.describe(failure);
+            if (backoff.failures() > 1) {
+                alarm.raise(problem);
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Notifier;
+import io.millrace.sync.copy.CopyRequest;
+import io.millrace.sync.copy.Feed;
+import io.millrace.sync.copy.Outlet;
+import io.millrace.sync.copy.SnapshotWorker;
+import io.millrace.sync.copy.SweepJob;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyOrder;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.target.Progress;
+import io.millrace.target.Session;
+import io.millrace.target.Target;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+
+/** Starts one target's copies and sweeps, and sends what they feed. They outlive a session. */
+final class Jobs {
+    private final PipelineParts parts;
+    private final Target target;
+    private final SnapshotWorker snapshots;
+    private final Runnable wake;
+    /** Thousands of jobs may wait for their turn; only those with news are looked at. */
+    private final Set<RouteRun> withNews = ConcurrentHashMap.newKeySet();
+
+    Jobs(PipelineParts parts, Target target, SnapshotWorker snapshots, Runnable wake) {
+        this.parts = parts;
+        this.target = target;
+        this.snapshots = snapshots;
+        this.wake = wake;
+    }
+
+    void copy(RouteRun route, CopyReason reason, Session session) {
+        Assignment assignment = route.assignment();
+        CopyRecord previous = parts.ledger().record(assignment.key());
+        Session.Account account = session.account();
+        // Without a checkpoint in Redis, a batch may have run that nobody knows of.
+        boolean touched = previous != null
+                && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce() || hasWritten(route));
+        long copyId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
+        Feed feed = begin(route, new Progress.Copying(copyId, 0), true);
+        route.tally().copyBegins(reason.isAutomatic());
+        if (reason.isAutomatic()) {
+            route.alarm().tell(Notifier.Level.WARNING, reason.explanation() + " The table is copied again.");
+        }
+        CopyOrder order = new CopyOrder(copyId, assignment, reason, previous, touched, account.maySweep());
+        snapshots.submit(new CopyRequest(order, new Outlet(target, session, feed)));
+    }
+
+    void sweep(RouteRun route, RouteRun.Truncate truncate, CopyRecord record, Session session) {
+        Feed feed = begin(
+                route, new Progress.Parked(record.copyId(), truncate.position().justBefore()), false);
+        snapshots.submit(new SweepJob(
+                record.copyId(),
+                truncate.position(),
+                record.footprint(),
+                truncate.binding().encoder(),
+                new Outlet(target, session, feed)));
+    }
+
+    private Feed begin(RouteRun route, Progress start, boolean copies) {
+        Feed feed = new Feed(start, parts.memory(), () -> {
+            withNews.add(route);
+            wake.run();
+        });
+        route.begin(new RouteRun.Job(route.assignment(), feed, copies));
+        return feed;
+    }
+
+    private static boolean hasWritten(RouteRun route) {
+        Progress progress = route.progress();
+        return progress != null && !(progress instanceof Progress.Copying copying && copying.batches() == 0);
+    }
+
+    /**
+     * Sends one batch of each job that has one. Returns false if there is nothing to do.
+     *
+     * @param onEnd told of each route whose job has ended
+     */
+    boolean advance(Outbox outbox, Consumer<RouteRun> onEnd) {
+        if (withNews.isEmpty()) {
+            return false;
+        }
+        for (RouteRun route : List.copyOf(withNews)) {
+            withNews.remove(route);
+            RouteRun.Job job = route.job();
+            Problem failure = job == null ? null : job.feed().failure();
+            Feed.Part part = job == null || failure != null ? null : job.feed().next();
+            if (failure != null) {
+                outbox.await();
+                route.endJob();
+                route.fail(failure);
+                onEnd.accept(route);
+            } else if (job != null && part != null) {
+                withNews.add(route);
+                outbox.move(route, part.after());
+                Runnable onSuccess = () -> acknowledge(route, job, onEnd);
+                outbox.send(part.commands(), Map.of(route.id(), part.before()), new Outbox.Receipt(null, onSuccess));
+            }
+        }
+        return true;
+    }
+
+    /** Lets a job go on from what a new session found in Redis. A sweep is simply begun again. */
+    void resume(RouteRun route, Consumer<RouteRun> onEnd) {
+        RouteRun.Job job = route.job();
+        if (job == null) {
+            return;
+        }
+        int arrived = job.copies() ? job.feed().rewind(route.progress()) : -1;
+        for (int i = 0; i < arrived; i++) {
+            acknowledge(route, job, onEnd);
+        }
+        if (arrived >= 0) {
+            withNews.add(route);
+            return;
+        }
+        route.endJob();
+        if (job.copies()) {
+            route.fail(new Problem(
+                    Problem.Code.TARGET_LOST_DATA,
+                    "Redis lost part of a copy that was under way.",
+                    "Millrace copies again. If this repeats, check Redis's memory limit and why it restarts."));
+        }
+    }
+
+    private void acknowledge(RouteRun route, RouteRun.Job job, Consumer<RouteRun> onEnd) {
+        Feed.Part part = job.feed().acknowledge();
+        route.tally().copied(part.rows(), part.commands().byteSize(), job.feed().estimatedRows());
+        if (job.copies()) {
+            parts.ledger().amend(job.assignment().key(), part.after().copyId(), CopyRecord::writing);
+        }
+        if (part.rows() > 0) {
+            route.alarm().clear();
+        }
+        if (part.last()) {
+            route.endJob();
+            if (job.copies()) {
+                route.copied();
+            }
+            onEnd.accept(route);
+        }
+    }
+}

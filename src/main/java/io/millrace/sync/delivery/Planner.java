@@ -1,0 +1,147 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Problem;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.NextStep;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.target.Session;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a route do its {@link NextStep}, when its failures allow. It runs while no batch is in flight. */
+final class Planner {
+    /** After this long without a loss, the next one is mended at once again. */
+    private static final Duration CALM = Duration.ofMinutes(15);
+
+    private final PipelineParts parts;
+    private final Session session;
+    private final Lanes lanes;
+    private final Jobs jobs;
+    private final Runnable saveCheckpoint;
+
+    Planner(PipelineParts parts, Session session, Lanes lanes, Jobs jobs, Runnable saveCheckpoint) {
+        this.parts = parts;
+        this.session = session;
+        this.lanes = lanes;
+        this.jobs = jobs;
+        this.saveCheckpoint = saveCheckpoint;
+    }
+
+    void plan(RouteRun route) {
+        RouteRun.Job job = route.job();
+        if (job != null && route.assignment().continues(job.assignment())) {
+            route.show(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
+            return;
+        }
+        route.endJob();
+        CopyRecord record = settledRecord(route);
+        RouteRun.Truncate truncate = route.takeTruncate();
+        NextStep step = NextStep.of(
+                route.assignment(),
+                record,
+                route.progress(),
+                route.findingAgainst(record),
+                session.account().maySweep());
+        if (step instanceof NextStep.Deliver && record != null) {
+            deliver(route, record, truncate);
+            return;
+        }
+        lanes.leave(route);
+        if (step instanceof NextStep.Copy copy) {
+            copy(route, copy.reason());
+        } else if (step instanceof NextStep.Stop stop) {
+            route.show(State.ERROR, stop.problem());
+        } else {
+            route.succeeded();
+            boolean justCopied = route.assignment().intent().isActive();
+            route.show(State.HOLD, justCopied ? owedSweep(record) : null);
+        }
+    }
+
+    /** A copy is done only when Redis says so. */
+    private @Nullable CopyRecord settledRecord(RouteRun route) {
+        Assignment.Key key = route.assignment().key();
+        CopyRecord record = parts.ledger().record(key);
+        if (record != null && !record.isFinished() && NextStep.isComplete(record, route.progress())) {
+            // Where the store has the only checkpoint, a finished copy that it lacks would look like lost data.
+            saveCheckpoint.run();
+            parts.ledger().amend(key, record.copyId(), CopyRecord::finished);
+        }
+        return parts.ledger().record(key);
+    }
+
+    private void deliver(RouteRun route, CopyRecord record, RouteRun.@Nullable Truncate truncate) {
+        if (!mayWrite(route)) {
+            lanes.leave(route);
+        } else if (truncate != null) {
+            jobs.sweep(route, truncate, record, session);
+        } else {
+            lanes.enter(route);
+        }
+        Problem obstacle = obstacle(route);
+        route.show(State.ACTIVE, obstacle == null ? owedSweep(record) : obstacle);
+    }
+
+    private void copy(RouteRun route, CopyReason reason) {
+        Problem reluctance = reluctance(route, reason);
+        if (reluctance == null && mayWrite(route)) {
+            if (reason.kind() == CopyReason.Kind.TARGET_LOST) {
+                route.rebuilds().failed();
+            }
+            route.setTableProblem(null);
+            jobs.copy(route, reason, session);
+        }
+        route.show(State.SNAPSHOT, reluctance == null ? obstacle(route) : reluctance);
+    }
+
+    /** Why copying again would only lead to the same end. */
+    private static @Nullable Problem reluctance(RouteRun route, CopyReason reason) {
+        route.rebuilds().forgetAfter(CALM);
+        if (reason.kind() == CopyReason.Kind.TARGET_LOST && !route.rebuilds().isDue()) {
+            return new Problem(
+                    Problem.Code.TARGET_LOST_DATA,
+                    "Redis keeps losing what is delivered: it was rebuilt "
+                            + route.rebuilds().failures() + " times. The next copy starts in "
+                            + (route.rebuilds().millisLeft() / 1000 + 1) + " s.",
+                    "Give Redis more memory or the policy noeviction, and find what flushes or restarts it.");
+        }
+        if (reason.isAutomatic() && route.cannotCatchUp()) {
+            return new Problem(
+                    Problem.Code.JOURNAL,
+                    "Twice in a row, the journal dropped changes that were made during the copy before they were read.",
+                    "Raise MILLRACE_JOURNAL_MAX_SIZE or sourceChangeRetention, then send sync/redo.");
+        }
+        return reason.isAutomatic() ? route.tableProblem() : null;
+    }
+
+    private boolean mayWrite(RouteRun route) {
+        return route.retries().isDue() && !session.obstacles().containsKey(route.id());
+    }
+
+    private @Nullable Problem obstacle(RouteRun route) {
+        Problem inRedis = session.obstacles().get(route.id());
+        if (inRedis != null) {
+            return inRedis;
+        }
+        Assignment assignment = route.assignment();
+        Trouble refusal = assignment.needsLog()
+                ? parts.coverage().refusal(assignment.entity().table())
+                : null;
+        return refusal == null ? route.tableProblem() : refusal.problem();
+    }
+
+    private @Nullable Problem owedSweep(@Nullable CopyRecord record) {
+        if (record == null || !record.sweepOwed()) {
+            return null;
+        }
+        return new Problem(
+                Problem.Code.PERMISSION,
+                "Keys of rows that are gone may be left in Redis, because the account may not look for them. Changes"
+                        + " keep flowing, and the sweep is made up for once it may.",
+                session.account().advice());
+    }
+}

@@ -1,0 +1,213 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Notifier;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.copy.Feed;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Backoff;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.target.Progress;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One route while the service runs. The delivery thread changes it; the status reads its volatile fields. */
+final class RouteRun {
+    private final Alarm alarm;
+    /** An error that lasts while the route does what it can. */
+    private final Alarm standing;
+
+    private final Tally tally = new Tally();
+    private final Backoff retries = new Backoff(0, Duration.ofMillis(250), Duration.ofSeconds(15));
+    private final Backoff rebuilds = new Backoff(3, Duration.ofSeconds(5), Duration.ofMinutes(5));
+    private volatile Assignment assignment;
+    private volatile @Nullable Shown shown;
+    private volatile @Nullable Progress progress;
+    private volatile @Nullable Job job;
+    private @Nullable Binding binding;
+    private @Nullable Finding finding;
+    private @Nullable Problem tableProblem;
+    private @Nullable Truncate truncate;
+    private boolean newlyCopied;
+    private int timesOvertaken;
+
+    RouteRun(Assignment assignment, PipelineParts parts) {
+        this.assignment = assignment;
+        String label = "Entity " + assignment.entity().name();
+        alarm = parts.alarm(Notifier.Level.ERROR, assignment.route().targetId(), id(), label);
+        standing = parts.alarm(Notifier.Level.ERROR, assignment.route().targetId(), id(), label);
+    }
+
+    String id() {
+        return assignment.entity().id();
+    }
+
+    Assignment assignment() {
+        return assignment;
+    }
+
+    /** Whatever the user changes is worth a try at once. */
+    void assign(Assignment next) {
+        assignment = next;
+        binding = null;
+        tableProblem = null;
+        timesOvertaken = 0;
+        retries.succeeded();
+        rebuilds.succeeded();
+        alarm.dismiss();
+        standing.dismiss();
+    }
+
+    Alarm alarm() {
+        return alarm;
+    }
+
+    Tally tally() {
+        return tally;
+    }
+
+    Backoff retries() {
+        return retries;
+    }
+
+    Backoff rebuilds() {
+        return rebuilds;
+    }
+
+    void fail(Problem problem) {
+        retries.failed();
+        alarm.raise(problem);
+    }
+
+    void succeeded() {
+        retries.succeeded();
+        alarm.clear();
+    }
+
+    @Nullable
+    Trouble trouble() {
+        Trouble lasting = standing.trouble();
+        return lasting == null ? alarm.trouble() : lasting;
+    }
+
+    long timesFailed() {
+        return alarm.timesRaised() + standing.timesRaised();
+    }
+
+    /** Of a route that has progress. */
+    long copyId() {
+        return Objects.requireNonNull(progress).copyId();
+    }
+
+    @Nullable
+    Shown shown() {
+        return shown;
+    }
+
+    void show(RouteStatus.State state, @Nullable Problem problem) {
+        standing.set(problem);
+        shown = new Shown(assignment, state);
+    }
+
+    @Nullable
+    Progress progress() {
+        return progress;
+    }
+
+    void setProgress(@Nullable Progress now) {
+        progress = now;
+        if (now instanceof Progress.Following) {
+            newlyCopied = false;
+        }
+    }
+
+    @Nullable
+    Job job() {
+        return job;
+    }
+
+    void begin(Job begun) {
+        job = begun;
+    }
+
+    void endJob() {
+        Job ended = job;
+        if (ended != null) {
+            ended.feed().cancel();
+            job = null;
+        }
+    }
+
+    @Nullable
+    Binding binding() {
+        return binding;
+    }
+
+    void bind(@Nullable Binding next) {
+        binding = next;
+    }
+
+    /** Notes that the copy with that id no longer does. Lost history outranks a mere change of form. */
+    void outdate(long copyId, CopyReason reason) {
+        if (finding == null || finding.copyId() != copyId || finding.reason().kind() == CopyReason.Kind.OUTDATED) {
+            finding = new Finding(copyId, reason);
+        }
+    }
+
+    @Nullable
+    CopyReason findingAgainst(@Nullable CopyRecord record) {
+        return finding != null && record != null && finding.copyId() == record.copyId() ? finding.reason() : null;
+    }
+
+    /** What the last look at the catalogue found in the way. */
+    @Nullable
+    Problem tableProblem() {
+        return tableProblem;
+    }
+
+    void setTableProblem(@Nullable Problem problem) {
+        tableProblem = problem;
+    }
+
+    void meet(Truncate met) {
+        truncate = met;
+    }
+
+    /** The truncate that the route has stopped before, once. */
+    @Nullable
+    Truncate takeTruncate() {
+        Truncate met = truncate;
+        truncate = null;
+        return met;
+    }
+
+    void copied() {
+        newlyCopied = true;
+    }
+
+    /** The journal dropped changes before the route had read them. */
+    void overtaken() {
+        timesOvertaken = newlyCopied ? timesOvertaken + 1 : 0;
+    }
+
+    /** Whether two copies in a row took longer than the journal keeps changes. */
+    boolean cannotCatchUp() {
+        return timesOvertaken >= 2;
+    }
+
+    /** What the route is doing about that assignment. */
+    record Shown(Assignment assignment, RouteStatus.State state) {}
+
+    /** @param copies whether it is a copy, rather than the sweep of a truncate */
+    record Job(Assignment assignment, Feed feed, boolean copies) {}
+
+    record Truncate(Position position, Binding binding) {}
+
+    private record Finding(long copyId, CopyReason reason) {}
+}

@@ -1,0 +1,67 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Position;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.Ledger;
+import io.millrace.sync.route.NextStep;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Trouble;
+import io.millrace.target.Progress;
+import io.millrace.target.Session;
+import org.jspecify.annotations.Nullable;
+
+/** What the delivery worker knows of one route's status; the source's troubles are still to be added. */
+public record RouteView(
+        State state,
+        @Nullable Trouble error,
+        @Nullable Trouble warning,
+        Session.@Nullable Account account,
+        long levelAtMillis,
+        RouteStatus.CopyProgress copy,
+        RouteStatus.Totals totals) {
+
+    static RouteView of(
+            @Nullable RouteRun route,
+            Assignment wanted,
+            Ledger ledger,
+            Session.@Nullable Account account,
+            Alarm targetAlarm,
+            Alarm targetWarning) {
+        RouteRun.Shown shown = route == null ? null : route.shown();
+        boolean current = shown != null && shown.assignment().equals(wanted);
+        State state = shown != null && current ? shown.state() : expected(wanted, ledger.record(wanted.key()));
+        Trouble error = state == State.HOLD ? null : targetAlarm.trouble();
+        if (state == State.HOLD && !current && shown != null && targetAlarm.trouble() == null) {
+            // Held means that nothing more is written, which is true only once the worker has seen the command.
+            state = shown.state();
+        }
+        if (route == null) {
+            Tally none = new Tally();
+            return new RouteView(
+                    state, error, null, account, none.levelAtMillis(), none.copyProgress(), none.totals(0));
+        }
+        RouteRun.Job job = route.job();
+        Trouble delay = job == null ? null : job.feed().delay();
+        return new RouteView(
+                state,
+                error == null && current ? route.trouble() : error,
+                delay == null ? targetWarning.trouble() : delay,
+                account,
+                route.tally().levelAtMillis(),
+                route.tally().copyProgress(),
+                route.tally().totals(route.timesFailed() + targetAlarm.timesRaised()));
+    }
+
+    /** What the worker will make of a command that it has not seen yet, so that no status speaks of the one before. */
+    private static State expected(Assignment wanted, @Nullable CopyRecord record) {
+        Progress assumed = record == null ? null : new Progress.Parked(record.copyId(), Position.START);
+        NextStep step = NextStep.of(wanted, record, assumed, null, false);
+        if (step instanceof NextStep.Hold) {
+            return State.HOLD;
+        }
+        return step instanceof NextStep.Deliver ? State.ACTIVE : State.SNAPSHOT;
+    }
+}

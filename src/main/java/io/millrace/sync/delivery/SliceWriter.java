@@ -1,0 +1,190 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Change;
+import io.millrace.change.Operation;
+import io.millrace.change.Position;
+import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.target.Commands;
+import io.millrace.target.Progress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one slice of the journal into one batch. A route that meets a change which it cannot write stops just before it. */
+final class SliceWriter {
+    private final PipelineParts parts;
+    private final Routes routes;
+    private final Outbox outbox;
+    private final List<Write> writes = new ArrayList<>();
+    private final Map<RouteRun, Stop> stops = new HashMap<>();
+    private final Map<RouteRun, Share> shares = new HashMap<>();
+    private boolean hasPartialRows;
+    private long rowBytes;
+
+    SliceWriter(PipelineParts parts, Routes routes, Outbox outbox) {
+        this.parts = parts;
+        this.routes = routes;
+        this.outbox = outbox;
+    }
+
+    /** @param wants whether a route takes the change at a position from this slice */
+    Written write(Slice slice, BiPredicate<RouteRun, Position> wants) {
+        collect(slice.changes(), wants);
+        Position end = hasPartialRows ? complete(slice.end()) : slice.end();
+        Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, rowBytes + 128L * writes.size()));
+        for (Write write : writes) {
+            int bytesBefore = commands.byteSize();
+            write.encode(commands);
+            shares.computeIfAbsent(
+                            write.route(), route -> new Share(write.position().justBefore()))
+                    .add(write.change(), commands.byteSize() - bytesBefore);
+        }
+        return new Written(commands, end, shares, stops);
+    }
+
+    private void collect(List<Change> changes, BiPredicate<RouteRun, Position> wants) {
+        for (Change change : changes) {
+            for (RouteRun route : routes.of(change.schema().name())) {
+                if (wants.test(route, change.position())
+                        && !stops.containsKey(route)
+                        && route.assignment().route().allowedOperations().contains(change.operation())) {
+                    collect(route, change);
+                }
+            }
+        }
+    }
+
+    private void collect(RouteRun route, Change change) {
+        Binding binding = bind(route, change);
+        if (binding == null) {
+            return;
+        }
+        if (change.operation() == Operation.TRUNCATE && !route.assignment().appends()) {
+            truncate(route, change, binding);
+        } else if (change.operation() == Operation.DELETE && !binding.knowsOldKey(change)) {
+            outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a delete without the row's key.");
+        } else {
+            writes.add(new Write(binding, change));
+            rowBytes += change.byteSize();
+            hasPartialRows |= binding.firstUnchanged(change) != null;
+        }
+    }
+
+    private void truncate(RouteRun route, Change change, Binding binding) {
+        if (outbox.session().account().maySweep()) {
+            stop(route, change.position(), () -> route.meet(new RouteRun.Truncate(change.position(), binding)));
+        } else {
+            parts.ledger().amend(route.assignment().key(), route.copyId(), CopyRecord::owingSweep);
+        }
+    }
+
+    @SuppressWarnings(
+            "ReferenceEquality") // A schema stays one instance within a segment, and this runs for each change.
+    private @Nullable Binding bind(RouteRun route, Change change) {
+        Binding known = route.binding();
+        TableSchema schema = change.schema();
+        if (known != null && known.schema() == schema) {
+            return known;
+        }
+        Assignment assignment = route.assignment();
+        try {
+            RowShape shape = assignment.shapeOf(schema);
+            if (!assignment.appends() && !matchesCopy(assignment, shape)) {
+                outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
+                return null;
+            }
+            route.bind(new Binding(
+                    route, schema, shape, outbox.session().encoder(assignment.destination(), shape, Set.of())));
+            return route.binding();
+        } catch (ProblemException misfit) {
+            // The table may have been put right since. If it has not, the copy says so.
+            outdate(
+                    route,
+                    change,
+                    CopyReason.Kind.HISTORY_LOST,
+                    misfit.problem().message());
+            return null;
+        }
+    }
+
+    /** A mirror only ever writes the fields of its copy, so that the next copy knows which ones to remove. */
+    private boolean matchesCopy(Assignment assignment, RowShape shape) {
+        CopyRecord record = parts.ledger().record(assignment.key());
+        Set<String> fields = shape.fields().stream().map(RowShape.Field::name).collect(Collectors.toSet());
+        return record != null && fields.equals(Set.copyOf(record.footprint().fields()));
+    }
+
+    private Position complete(Position sliceEnd) {
+        Position cut = new RowCompleter(parts.source(), outbox).complete(writes, (route, problem) -> {
+            Write first = writes.stream()
+                    .filter(write -> write.route().equals(route))
+                    .findFirst()
+                    .orElseThrow();
+            stop(route, first.position(), () -> route.fail(problem));
+        });
+        Position end = cut == null ? sliceEnd : cut;
+        stops.values().removeIf(stop -> !end.isAfter(stop.at()));
+        writes.removeIf(write -> {
+            Stop stop = stops.get(write.route());
+            return write.position().isAfter(stop == null ? end : stop.at());
+        });
+        return end;
+    }
+
+    private void outdate(RouteRun route, Change change, CopyReason.Kind kind, String explanation) {
+        stop(route, change.position(), () -> route.outdate(route.copyId(), new CopyReason(kind, explanation)));
+    }
+
+    private void stop(RouteRun route, Position change, Runnable why) {
+        stops.put(route, new Stop(change.justBefore(), why));
+    }
+
+    /** @param end may lie before the slice's, where values from the source made the batch too large */
+    record Written(Commands commands, Position end, Map<RouteRun, Share> shares, Map<RouteRun, Stop> stops) {
+        Map<String, Progress> fallback() {
+            Map<String, Progress> fallback = new HashMap<>();
+            shares.forEach(
+                    (route, share) -> fallback.put(route.id(), new Progress.Parked(route.copyId(), share.start)));
+            return fallback;
+        }
+
+        void succeeded() {
+            shares.forEach((route, share) -> {
+                route.tally().delivered(share.changes, share.bytes, share.lastCommitMillis);
+                route.succeeded();
+            });
+        }
+    }
+
+    /** @param why notes the reason on the route */
+    record Stop(Position at, Runnable why) {}
+
+    /** One route's part of a batch. */
+    static final class Share {
+        private final Position start;
+        private long changes;
+        private long bytes;
+        private long lastCommitMillis;
+
+        private Share(Position start) {
+            this.start = start;
+        }
+
+        private void add(Change change, int byteCount) {
+            changes++;
+            bytes += byteCount;
+            lastCommitMillis = change.transaction().commitMillis();
+        }
+    }
+}

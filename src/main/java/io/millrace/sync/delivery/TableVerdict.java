@@ -1,0 +1,72 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Notifier;
+import io.millrace.source.TableCheck;
+import io.millrace.sync.capture.TableWatch;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.TableFit;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.target.Footprint;
+import java.util.stream.Stream;
+
+/** What a look at the catalogue means for one route. */
+final class TableVerdict {
+    private TableVerdict() {}
+
+    static void apply(TableWatch.Result result, RouteRun route, PipelineParts parts) {
+        CopyRecord record = result.record();
+        if (!record.equals(parts.ledger().record(result.route()))) {
+            return;
+        }
+        route.setTableProblem(null);
+        if (result.check() instanceof TableCheck.Gone gone) {
+            route.setTableProblem(gone.problem());
+        } else if (result.check() instanceof TableCheck.ChangesMissed missed) {
+            route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, missed.reason()));
+        } else if (result.check() instanceof TableCheck.Intact intact) {
+            try {
+                compare(intact, record, route, parts);
+            } catch (ProblemException misfit) {
+                route.setTableProblem(misfit.problem());
+                String explanation = "For a while its table could not be followed by its key.";
+                route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
+            }
+        }
+    }
+
+    private static void compare(TableCheck.Intact intact, CopyRecord record, RouteRun route, PipelineParts parts) {
+        Assignment assignment = route.assignment();
+        RowShape shape = assignment.shapeOf(intact.table().schema());
+        TableFit.require(intact.table(), shape, parts.source().catalog());
+        if (!assignment.recipe().followsSameLog(record.recipe())) {
+            return;
+        }
+        Footprint footprint = Footprint.of(assignment.destination(), shape);
+        boolean rewritten = Stream.concat(shape.fields().stream(), shape.keys().stream())
+                .anyMatch(field ->
+                        intact.rewrittenColumns().contains(field.column().id()));
+        boolean changed = rewritten
+                || !footprint.equals(record.footprint())
+                || !assignment.recipe().equals(record.recipe());
+        String what = "The columns of " + assignment.entity().table() + ", or their mapping, changed.";
+        if (changed && !assignment.appends()) {
+            route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, what));
+            return;
+        }
+        if (changed) {
+            route.alarm()
+                    .tell(
+                            Notifier.Level.WARNING,
+                            what + " New entries have the new form; sync/redo replays the table in it.");
+        }
+        parts.ledger()
+                .amend(
+                        assignment.key(),
+                        record.copyId(),
+                        known -> known.adapted(assignment.recipe(), footprint, intact.baseline()));
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.sync.RouteStatus;
+
+/** What one route has delivered since the service started. */
+final class Tally {
+    private long rowsOfThisCopy;
+    private long estimatedRows;
+    private long copiedRows;
+    private long changes;
+    private long bytes;
+    private long rebuilds;
+    private long latencyMillis;
+    private long levelAtMillis = System.currentTimeMillis();
+
+    synchronized void copyBegins(boolean rebuild) {
+        rowsOfThisCopy = 0;
+        rebuilds += rebuild ? 1 : 0;
+    }
+
+    synchronized void copied(long rows, long byteCount, long estimate) {
+        rowsOfThisCopy += rows;
+        copiedRows += rows;
+        bytes += byteCount;
+        estimatedRows = estimate;
+    }
+
+    synchronized void delivered(long count, long byteCount, long lastCommitMillis) {
+        long now = System.currentTimeMillis();
+        changes += count;
+        bytes += byteCount;
+        latencyMillis = Math.max(0, now - lastCommitMillis);
+        levelAt(Math.min(now, lastCommitMillis));
+    }
+
+    /** Redis had all that the source had at that time. */
+    synchronized void levelAt(long millis) {
+        levelAtMillis = Math.max(levelAtMillis, millis);
+    }
+
+    synchronized long levelAtMillis() {
+        return levelAtMillis;
+    }
+
+    synchronized RouteStatus.CopyProgress copyProgress() {
+        return new RouteStatus.CopyProgress(rowsOfThisCopy, Math.max(estimatedRows, rowsOfThisCopy));
+    }
+
+    synchronized RouteStatus.Totals totals(long errors) {
+        return new RouteStatus.Totals(copiedRows, changes, bytes, errors, rebuilds, latencyMillis);
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.sync.route;
+
+import io.millrace.source.Baseline;
+import io.millrace.target.Footprint;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The latest copy that a route began, stored before its first write. Following from now counts as a copy of no rows.
+ *
+ * @param request the user's request that it serves
+ * @param automatic Millrace began it to put something right
+ * @param earlier what earlier mappings may have left in Redis, until a copy has removed it
+ * @param baseline null if the copy has no place in a log
+ * @param sweepOwed orphans may be left that the account was not allowed to look for
+ */
+public record CopyRecord(
+        long copyId,
+        long request,
+        boolean automatic,
+        Phase phase,
+        Recipe recipe,
+        Footprint footprint,
+        List<Footprint> earlier,
+        @Nullable Baseline baseline,
+        boolean sweepOwed) {
+
+    public enum Phase {
+        /** As far as is known, Redis has never had anything of this route. */
+        UNTOUCHED,
+        WRITING,
+        FINISHED
+    }
+
+    public boolean isFinished() {
+        return phase == Phase.FINISHED;
+    }
+
+    public CopyRecord writing() {
+        return phase == Phase.UNTOUCHED
+                ? new CopyRecord(
+                        copyId, request, automatic, Phase.WRITING, recipe, footprint, earlier, baseline, sweepOwed)
+                : this;
+    }
+
+    public CopyRecord finished() {
+        List<Footprint> left = sweepOwed ? earlier : List.of();
+        return new CopyRecord(copyId, request, automatic, Phase.FINISHED, recipe, footprint, left, baseline, sweepOwed);
+    }
+
+    public CopyRecord owingSweep() {
+        return new CopyRecord(copyId, request, automatic, phase, recipe, footprint, earlier, baseline, true);
+    }
+
+    /** After a change to the table or the mapping that needs no copy. */
+    public CopyRecord adapted(Recipe newRecipe, Footprint newFootprint, Baseline newBaseline) {
+        return new CopyRecord(
+                copyId, request, automatic, phase, newRecipe, newFootprint, earlier, newBaseline, sweepOwed);
+    }
+}

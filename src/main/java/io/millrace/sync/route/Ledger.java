@@ -1,0 +1,117 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.Position;
+import io.millrace.source.SourceMemory;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Progress;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** What the store remembers of one pipeline's work. Reads come from memory; a write returns once it is stored. */
+public final class Ledger implements SourceMemory {
+    private static final String NONE = "";
+
+    private final SyncStore store;
+    private final String pipelineId;
+    private final Map<Assignment.Key, CopyRecord> records = new ConcurrentHashMap<>();
+    private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
+    private volatile @Nullable String sourceMemory;
+    private volatile @Nullable Position floor;
+
+    public Ledger(SyncStore store, String pipelineId) {
+        this.store = store;
+        this.pipelineId = pipelineId;
+        for (SyncStore.Entry entry : store.load(pipelineId)) {
+            if (entry.agentId().equals(NONE)) {
+                sourceMemory = entry.as(String.class);
+            } else if (entry.entityId().equals(NONE)) {
+                checkpoints.put(entry.agentId(), entry.as(Checkpoint.class));
+            } else {
+                records.put(new Assignment.Key(entry.agentId(), entry.entityId()), entry.as(CopyRecord.class));
+            }
+        }
+        floor = earliestPosition();
+    }
+
+    @Override
+    public Optional<String> recall() {
+        return Optional.ofNullable(sourceMemory);
+    }
+
+    @Override
+    public synchronized void remember(String text) {
+        store.save(pipelineId, NONE, NONE, text);
+        sourceMemory = text;
+    }
+
+    public @Nullable CopyRecord record(Assignment.Key route) {
+        return records.get(route);
+    }
+
+    public synchronized void save(Assignment.Key route, CopyRecord record) {
+        if (!record.equals(records.get(route))) {
+            store.save(pipelineId, route.targetId(), route.entityId(), record);
+            records.put(route, record);
+        }
+    }
+
+    /** Changes the route's record, unless another copy has begun since. */
+    public synchronized void amend(Assignment.Key route, long copyId, UnaryOperator<CopyRecord> change) {
+        CopyRecord record = records.get(route);
+        if (record != null && record.copyId() == copyId) {
+            save(route, change.apply(record));
+        }
+    }
+
+    public @Nullable Checkpoint checkpoint(String targetId) {
+        return checkpoints.get(targetId);
+    }
+
+    public synchronized void save(String targetId, Checkpoint checkpoint) {
+        if (!checkpoint.equals(checkpoints.get(targetId))) {
+            store.save(pipelineId, targetId, NONE, checkpoint);
+            checkpoints.put(targetId, checkpoint);
+            floor = earliestPosition();
+        }
+    }
+
+    /** The position that every target is known to have of every entity; null if none has a position. */
+    public @Nullable Position floor() {
+        return floor;
+    }
+
+    /** Forgets the targets and routes that are gone. */
+    public synchronized void keepOnly(Set<String> targetIds, Set<Assignment.Key> routes) {
+        for (Assignment.Key route : List.copyOf(records.keySet())) {
+            if (!routes.contains(route)) {
+                store.delete(pipelineId, route.targetId(), route.entityId());
+                records.remove(route);
+            }
+        }
+        for (String targetId : List.copyOf(checkpoints.keySet())) {
+            if (!targetIds.contains(targetId)) {
+                store.delete(pipelineId, targetId, NONE);
+                checkpoints.remove(targetId);
+            }
+        }
+        floor = earliestPosition();
+    }
+
+    private @Nullable Position earliestPosition() {
+        Position earliest = null;
+        for (Checkpoint checkpoint : checkpoints.values()) {
+            for (Progress progress : checkpoint.entities().values()) {
+                Position at = progress.position(checkpoint.live()).orElse(null);
+                if (at != null) {
+                    earliest = earliest == null ? at : Position.earlier(earliest, at);
+                }
+            }
+        }
+        return earliest;
+    }
+}

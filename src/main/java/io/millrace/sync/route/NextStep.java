@@ -1,0 +1,95 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.sync.route.CopyReason.Kind;
+import io.millrace.target.Progress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a route does next. It follows from stored facts alone (the user's intent, the copy that was begun, and what Redis
+ * has of it), so a crash at any moment leads to the same answer as no crash.
+ */
+public sealed interface NextStep {
+    record Hold() implements NextStep {}
+
+    record Deliver() implements NextStep {}
+
+    record Copy(CopyReason reason) implements NextStep {}
+
+    /** The user chose not to have this mended without being asked. */
+    record Stop(Problem problem) implements NextStep {}
+
+    /**
+     * @param progress what Redis has
+     * @param finding what the workers found wrong with the recorded copy; they would find it again after a restart
+     */
+    static NextStep of(
+            Assignment wanted,
+            @Nullable CopyRecord record,
+            @Nullable Progress progress,
+            @Nullable CopyReason finding,
+            boolean maySweep) {
+        Intent intent = wanted.intent();
+        if (!intent.isActive()) {
+            return new Hold();
+        }
+        if (record == null || record.request() != intent.request() || !(record.isFinished() || record.automatic())) {
+            return begin(wanted);
+        }
+        if (!record.isFinished()) {
+            return mend(wanted, new CopyReason(Kind.OUTDATED, "Its last copy did not finish."));
+        }
+        if (intent.mode() == Intent.Mode.COPY_ONCE) {
+            return new Hold();
+        }
+        if (!isComplete(record, progress)) {
+            return mend(wanted, new CopyReason(Kind.TARGET_LOST, "Redis has lost what was delivered to it."));
+        }
+        if (finding != null) {
+            return mend(wanted, finding);
+        }
+        Recipe recipe = wanted.recipe();
+        if (!recipe.followsSameLog(record.recipe()) || !(wanted.appends() || recipe.equals(record.recipe()))) {
+            return mend(wanted, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
+        }
+        if (record.sweepOwed() && maySweep) {
+            return mend(wanted, new CopyReason(Kind.OUTDATED, "The account may now run the sweep that was owed."));
+        }
+        if (recipe.snapshotOnly()) {
+            return new Hold();
+        }
+        return progress instanceof Progress.Copied ? begin(wanted) : new Deliver();
+    }
+
+    /** Whether Redis has the whole of that copy. */
+    static boolean isComplete(CopyRecord record, @Nullable Progress progress) {
+        return progress != null && progress.copyId() == record.copyId() && !(progress instanceof Progress.Copying);
+    }
+
+    private static NextStep begin(Assignment wanted) {
+        if (wanted.intent().withCopy()) {
+            return new Copy(CopyReason.REQUESTED);
+        }
+        return wanted.entity().snapshotOnly() ? new Hold() : new Copy(CopyReason.FROM_NOW);
+    }
+
+    private static NextStep mend(Assignment wanted, CopyReason reason) {
+        Settings settings = wanted.destination().settings();
+        if (reason.kind() == Kind.TARGET_LOST && settings.get(Setting.ON_TARGET_LOSS) == Setting.OnTargetLoss.STOP) {
+            return new Stop(new Problem(
+                    Problem.Code.TARGET_LOST_DATA,
+                    reason.explanation() + " onTargetLoss is STOP, so the entity waits.",
+                    "Send sync/redo to copy the table again, or set onTargetLoss to REBUILD."));
+        }
+        if (reason.kind() != Kind.OUTDATED && wanted.appends() && !settings.get(Setting.EMIT_TRUNCATE_MARKERS)) {
+            return new Stop(new Problem(
+                    Problem.Code.HISTORY_LOST,
+                    reason.explanation() + " With emitTruncateMarkers off, the stream cannot tell its readers so.",
+                    "Turn emitTruncateMarkers on, or send sync/redo once the readers can take a new copy."));
+        }
+        return new Copy(reason);
+    }
+}

@@ -1,0 +1,39 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.target.Destination;
+import java.util.List;
+
+/**
+ * All that decides what a row becomes in Redis. When it changes, what a mirror wrote before is out of date.
+ *
+ * @param valueSettings the settings that shape values, where they differ from their defaults
+ */
+public record Recipe(TableName table, boolean snapshotOnly, Naming naming, Mapping mapping, Settings valueSettings) {
+    private static final List<Setting<?>> VALUE_SETTINGS =
+            List.of(Setting.BINARY_ENCODING, Setting.HASH_NULL_VALUE, Setting.NULL_SENTINEL, Setting.TTL_SECONDS);
+
+    static Recipe of(Entity entity, Route route, Destination destination) {
+        Settings valueSettings = Settings.NONE;
+        for (Setting<?> setting : VALUE_SETTINGS) {
+            valueSettings = withChosen(valueSettings, setting, destination.settings());
+        }
+        return new Recipe(entity.table(), entity.snapshotOnly(), route.naming(), route.mapping(), valueSettings);
+    }
+
+    private static <T> Settings withChosen(Settings into, Setting<T> setting, Settings from) {
+        T value = from.get(setting);
+        return setting.fallback().equals(value) ? into : into.with(setting, value);
+    }
+
+    /** Whether a position that was reached under the other still holds: the log has carried this table all along. */
+    public boolean followsSameLog(Recipe other) {
+        return table.equals(other.table) && snapshotOnly == other.snapshotOnly;
+    }
+}

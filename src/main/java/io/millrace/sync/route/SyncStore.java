@@ -1,0 +1,92 @@
+package io.millrace.sync.route;
+
+import com.fasterxml.jackson.annotation.JsonSubTypes;
+import com.fasterxml.jackson.annotation.JsonTypeInfo;
+import io.millrace.change.Problem;
+import io.millrace.target.Progress;
+import java.util.List;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * The table {@code sync_state}. It holds records as JSON, so renaming one of their components changes the format, which a
+ * test pins.
+ */
+@Component
+public class SyncStore {
+    private static final int FORMAT = 1;
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .addMixIn(Progress.class, ProgressKinds.class)
+            .enable(MapperFeature.INFER_RECORD_GETTERS_FROM_COMPONENTS_ONLY)
+            .build();
+
+    private final JdbcClient jdbc;
+
+    public SyncStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    public List<String> pipelineIds() {
+        return jdbc.sql("SELECT DISTINCT pipeline_id FROM sync_state")
+                .query((row, number) -> row.getString(1))
+                .list();
+    }
+
+    public void forgetPipeline(String pipelineId) {
+        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ?")
+                .param(pipelineId)
+                .update();
+    }
+
+    List<Entry> load(String pipelineId) {
+        return jdbc.sql("SELECT agent_id, entity_id, format, content FROM sync_state WHERE pipeline_id = ?")
+                .param(pipelineId)
+                .query((row, number) -> {
+                    requireKnown(row.getInt("format"));
+                    return new Entry(row.getString("agent_id"), row.getString("entity_id"), row.getString("content"));
+                })
+                .list();
+    }
+
+    void save(String pipelineId, String agentId, String entityId, Object content) {
+        jdbc.sql("""
+                        INSERT INTO sync_state (pipeline_id, agent_id, entity_id, format, content) VALUES (?, ?, ?, ?, ?)
+                        ON CONFLICT (pipeline_id, agent_id, entity_id)
+                        DO UPDATE SET format = excluded.format, content = excluded.content""")
+                .params(pipelineId, agentId, entityId, FORMAT, JSON.writeValueAsString(content))
+                .update();
+    }
+
+    void delete(String pipelineId, String agentId, String entityId) {
+        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ?")
+                .params(pipelineId, agentId, entityId)
+                .update();
+    }
+
+    private static void requireKnown(int format) {
+        if (format != FORMAT) {
+            throw new Problem(
+                            Problem.Code.NOT_SUPPORTED,
+                            "The pipeline's state is in format " + format + ", from a later Millrace.",
+                            "Run the version of Millrace that wrote it, or a later one.")
+                    .exception();
+        }
+    }
+
+    record Entry(String agentId, String entityId, String json) {
+        <T> T as(Class<T> type) {
+            return JSON.readValue(json, type);
+        }
+    }
+
+    @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "kind")
+    @JsonSubTypes({
+        @JsonSubTypes.Type(value = Progress.Copying.class, name = "copying"),
+        @JsonSubTypes.Type(value = Progress.Copied.class, name = "copied"),
+        @JsonSubTypes.Type(value = Progress.Parked.class, name = "parked"),
+        @JsonSubTypes.Type(value = Progress.Following.class, name = "following")
+    })
+    private interface ProgressKinds {}
+}

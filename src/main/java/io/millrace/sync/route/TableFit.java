@@ -1,0 +1,41 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.source.Catalog;
+import io.millrace.source.Table;
+import java.util.List;
+
+/** Whether a table, which may have been altered since the entity was saved, can still be followed by the entity's key. */
+public final class TableFit {
+    private TableFit() {}
+
+    public static boolean hasUniqueKey(Table table, RowShape shape) {
+        return table.uniqueKeys().stream().anyMatch(keyColumns(shape)::containsAll);
+    }
+
+    public static void require(Table table, RowShape shape, Catalog catalog) {
+        List<Column> keys = keyColumns(shape);
+        String subject = "The key " + keys.stream().map(Column::name).toList() + " of "
+                + table.schema().name();
+        if (!keys.isEmpty() && !hasUniqueKey(table, shape)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            subject + " has no unique, non-null, non-deferrable index, so two rows could share it.",
+                            "Add such an index, save the entity with another key, or copy it with sync/one-time-snapshot.")
+                    .exception();
+        }
+        if (!table.oldValues().containsAll(keys)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            subject + " is not logged when a row is deleted.",
+                            "Run: " + catalog.howToLogOldValues(table, keys))
+                    .exception();
+        }
+    }
+
+    public static List<Column> keyColumns(RowShape shape) {
+        return shape.keys().stream().map(RowShape.Field::column).toList();
+    }
+}

@@ -1,0 +1,38 @@
+package io.millrace.sync.worker;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+
+/** Gives whatever a worker catches a cause and a fix. */
+public final class Failures {
+    private static final Logger log = LoggerFactory.getLogger(Failures.class);
+
+    private Failures() {}
+
+    public static Problem describe(Throwable failure) {
+        if (failure instanceof ProblemException known) {
+            return known.problem();
+        }
+        if (failure instanceof OutOfMemoryError) {
+            long heapMegabytes = Runtime.getRuntime().maxMemory() >> 20;
+            return new Problem(
+                    Problem.Code.ROW_TOO_LARGE,
+                    "The heap of " + heapMegabytes + " MB was too small for the rows in flight.",
+                    "Millrace tries again. If this repeats, start it with -Xmx" + 2 * heapMegabytes + "m.");
+        }
+        if (failure instanceof DataAccessException store) {
+            return new Problem(
+                    Problem.Code.INTERNAL,
+                    "Millrace's store failed: " + store.getMostSpecificCause().getMessage(),
+                    "Check the space and the permissions of the data folder.");
+        }
+        log.error("Unexpected failure", failure);
+        return new Problem(
+                Problem.Code.INTERNAL,
+                "Millrace failed unexpectedly (" + failure.getClass().getSimpleName() + ").",
+                "It tries again. Please report this with the stack trace from the log.");
+    }
+}

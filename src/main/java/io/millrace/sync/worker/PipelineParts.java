@@ -1,0 +1,35 @@
+package io.millrace.sync.worker;
+
+import io.millrace.journal.Journal;
+import io.millrace.pipeline.Notifier;
+import io.millrace.source.Source;
+import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.route.Ledger;
+
+/** What the workers of one pipeline share. */
+public record PipelineParts(
+        String pipelineId,
+        String sourceId,
+        Source source,
+        Journal journal,
+        Ledger ledger,
+        Coverage coverage,
+        MemoryBudget memory,
+        Notifier notifier) {
+
+    public Alarm sourceAlarm() {
+        return alarm(Notifier.Level.ERROR, sourceId, "", "Source");
+    }
+
+    public Alarm sourceWarning() {
+        return alarm(Notifier.Level.WARNING, sourceId, "", "Source");
+    }
+
+    public Alarm alarm(Notifier.Level level, String agentId, String entityId, String label) {
+        return new Alarm(
+                notifier,
+                new Notifier.Subject(pipelineId, agentId, entityId),
+                level,
+                label + " of pipeline " + pipelineId);
+    }
+}

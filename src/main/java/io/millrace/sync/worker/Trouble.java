@@ -1,0 +1,5 @@
+package io.millrace.sync.worker;
+
+import io.millrace.change.Problem;
+
+public record Trouble(Problem problem, long sinceMillis) {}

@@ -1,0 +1,102 @@
+package io.millrace.acceptance;
+
+import static io.millrace.acceptance.Samples.ENTITY;
+import static io.millrace.acceptance.Samples.STREAM;
+import static io.millrace.acceptance.Samples.awaitBothMatch;
+import static io.millrace.acceptance.Samples.insertRows;
+import static io.millrace.acceptance.Samples.running;
+import static io.millrace.acceptance.Samples.settledLength;
+import static io.millrace.acceptance.Samples.story;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Scenario;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The journal's budget here is 2 MB, in segments of 128 KB. */
+class JournalFaultsIT {
+    @AutoClose
+    private static final MillraceProcess MILLRACE =
+            MillraceProcess.start(Map.of("MILLRACE_JOURNAL_MAX_SIZE", "2MB", "MILLRACE_JOURNAL_SETTLE_TIME", "1s"));
+
+    @AutoClose
+    private final Scenario shop = running(Scenario.on(MILLRACE).intoHashes().intoStreams());
+
+    @Test
+    void aTornTailIsCutAndNothingIsLost() throws IOException {
+        holdAndWrite(insertRows(3, 100));
+        MILLRACE.kill();
+        List<Path> files = Journals.files(shop);
+        Files.writeString(files.get(files.size() - 1), "half a frame", StandardOpenOption.APPEND);
+        MILLRACE.restart();
+        shop.pipeline().start();
+
+        assertThat(settledLength(shop)).isEqualTo(100);
+    }
+
+    @Test
+    void damageMeansAMarkerAndANewCopy() throws IOException {
+        holdAndWrite("UPDATE t SET v = 'a flipped bit'");
+        Path file = Journals.files(shop).get(0);
+        try (RandomAccessFile segment = new RandomAccessFile(file.toFile(), "rw")) {
+            segment.seek(Files.readString(file, ISO_8859_1).indexOf("flipped"));
+            segment.write('F');
+        }
+        shop.pipeline().start();
+
+        awaitBothMatch(shop);
+        assertThat(story(shop.redis().entries(STREAM)))
+                .containsExactly("insert 1", "insert 2", "truncate", "insert 1", "insert 2");
+        Notifications.await(shop, "WARNING", "damaged");
+    }
+
+    @Test
+    void whenTheBudgetIsSpentHealthyEntitiesCarryOnAndAHeldOneIsCopiedAgain() {
+        shop.sql("CREATE TABLE busy (id int PRIMARY KEY, v text)");
+        shop.replicate("public.busy");
+        holdAndWrite("DELETE FROM t WHERE id = 1");
+        shop.sql("INSERT INTO busy SELECT g, repeat('x', 1000) FROM generate_series(1, 20000) g");
+        assertThat(story(shop.awaitEntries("public:busy", 20_000)))
+                .hasSize(20_000)
+                .doesNotContain("truncate");
+        shop.await(() -> assertThat(Journals.files(shop).stream()
+                        .mapToLong(file -> file.toFile().length())
+                        .sum())
+                .isLessThan(3 << 20));
+        shop.pipeline().start();
+
+        awaitBothMatch(shop);
+        Notifications.await(shop, "WARNING", "MILLRACE_JOURNAL_MAX_SIZE");
+    }
+
+    @Test
+    void aJournalThatCannotBeWrittenIsAnErrorThatLosesNothing() throws IOException {
+        Path folder = Journals.folder(shop);
+        Path aside = Files.move(folder, folder.resolveSibling("aside"));
+        Files.writeString(folder, "in the way of the next segment");
+        shop.sql(insertRows(3, 20_000));
+        assertThat(shop.awaitError(ENTITY).required("message").asString()).contains("cannot be written");
+
+        Files.delete(folder);
+        Files.move(aside, folder);
+        shop.awaitState("ACTIVE");
+        assertThat(settledLength(shop)).isEqualTo(20_000);
+    }
+
+    /** Returns once only the journal has the changes. */
+    private void holdAndWrite(String changes) {
+        shop.pipeline().stop(ENTITY);
+        shop.awaitState("HOLD", ENTITY);
+        shop.sql(changes);
+        Samples.awaitLogReleased(shop);
+    }
+}

@@ -1,0 +1,65 @@
+package io.millrace.acceptance;
+
+import static io.millrace.acceptance.Samples.ENTITY;
+import static io.millrace.acceptance.Samples.STREAM;
+import static io.millrace.acceptance.Samples.key;
+import static io.millrace.acceptance.Samples.running;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.Scenario;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** The service has a heap of 256 MB. */
+class MemoryIT {
+    private static final String UNCOMPRESSED = "ALTER TABLE t ALTER v SET STORAGE EXTERNAL";
+
+    @AutoClose
+    private final Scenario shop = Scenario.create();
+
+    @Test
+    void oneHugeTransactionPassesThroughASmallHeap() {
+        shop.into("redis-streams", shop.redis().credentials(), "{\"trimStrategy\": \"MAXLEN\", \"trimMaxLen\": 100}");
+        running(shop, "ALTER TABLE t ALTER v SET STORAGE PLAIN")
+                .sql("INSERT INTO t SELECT g, repeat('x', 1000), 0 FROM generate_series(3, 400000) g");
+        awaitEntriesAdded(400_000);
+        shop.sql(UNCOMPRESSED, "INSERT INTO t SELECT -g, repeat('x', 1000000), 0 FROM generate_series(1, 300) g");
+        awaitEntriesAdded(400_300);
+    }
+
+    @Test
+    void largeValuesThatMustBeReadFromTheSourcePassThroughASmallHeap() {
+        running(shop.intoHashes(), "INSERT INTO t SELECT g, repeat('x', 1000000), 0 FROM generate_series(3, 302) g")
+                .sql("UPDATE t SET id = id + 1000");
+
+        shop.await(() ->
+                assertThat(shop.redis().commands().hstrlen(key(1302), "v")).isEqualTo(1_000_000));
+        assertThat(shop.redis().commands().keys("public::*")).hasSize(302).doesNotContain(key(302));
+        assertThat(shop.millrace().log()).doesNotContain("heap");
+    }
+
+    @Test
+    void aRowWithinTheLimitPassesAndALargerOneNamesTheHeapItNeeds() {
+        running(shop.intoHashes().intoStreams(), "INSERT INTO t VALUES (3, repeat('x', 30000000), 0)")
+                .sql("INSERT INTO t VALUES (4, repeat('y', 30000000), 0)");
+        shop.await(() -> {
+            assertThat(shop.redis().commands().hstrlen(key(3), "v")).isEqualTo(30_000_000);
+            assertThat(shop.redis().commands().hstrlen(key(4), "v")).isEqualTo(30_000_000);
+            assertThat(shop.redis().commands().xlen(STREAM)).isEqualTo(4);
+        });
+
+        shop.sql("INSERT INTO t VALUES (5, repeat('z', 100000000), 0)");
+        shop.await(() -> assertThat(
+                        shop.pipeline().status(ENTITY).at("/errorState/remedy").asString(""))
+                .contains("-Xmx"));
+        assertThat(shop.api().get("/actuator/health/liveness").status()).isEqualTo(200);
+    }
+
+    private void awaitEntriesAdded(long count) {
+        shop.await(() -> {
+            List<Object> info = shop.redis().commands().xinfoStream(STREAM);
+            assertThat(info.get(info.indexOf("entries-added") + 1)).isEqualTo(count);
+        });
+    }
+}

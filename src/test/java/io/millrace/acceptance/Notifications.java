@@ -1,0 +1,18 @@
+package io.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.Scenario;
+
+final class Notifications {
+    private Notifications() {}
+
+    static void await(Scenario scenario, String level, String text) {
+        scenario.await(() -> assertThat(scenario.api()
+                        .get("/notifications?level=" + level + "&pipelineId="
+                                + scenario.pipeline().id())
+                        .ok()
+                        .body())
+                .contains(text));
+    }
+}

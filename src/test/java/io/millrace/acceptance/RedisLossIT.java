@@ -1,0 +1,125 @@
+package io.millrace.acceptance;
+
+import static io.millrace.acceptance.Samples.ENTITY;
+import static io.millrace.acceptance.Samples.STREAM;
+import static io.millrace.acceptance.Samples.TABLE;
+import static io.millrace.acceptance.Samples.awaitBothMatch;
+import static io.millrace.acceptance.Samples.insertRows;
+import static io.millrace.acceptance.Samples.running;
+import static io.millrace.acceptance.Samples.settledLength;
+import static io.millrace.acceptance.Samples.story;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDeployment;
+import io.millrace.fixture.RedisSentinel;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import org.junit.jupiter.api.Test;
+
+/** Redis loses writes that it had acknowledged, while the source is idle. */
+class RedisLossIT {
+    @Test
+    void aRedisThatRestartsEmptyIsRebuilt() {
+        try (RedisServer redis = RedisServer.start();
+                Scenario shop = running(on(redis.database(0)).intoHashes().intoStreams())) {
+            redis.kill();
+            assertThat(shop.awaitError(ENTITY).required("message").asString()).contains(Integer.toString(redis.port()));
+            redis.restart();
+
+            awaitBothMatch(shop);
+            shop.awaitState("ACTIVE");
+            assertThat(story(shop.redis().entries(STREAM))).containsExactly("truncate", "insert 1", "insert 2");
+            Notifications.await(shop, "WARNING", "copied again");
+            Notifications.await(shop, "INFO", "Recovered");
+        }
+    }
+
+    @Test
+    void aReplicaThatWasBehindGetsTheRestFromTheJournal() {
+        try (RedisServer primary = RedisServer.start();
+                RedisServer replica = primary.startReplica();
+                Scenario shop = on(replica.database(0))) {
+            String hashes = shop.pipeline().addAgent("redis", primary.credentials());
+            String streams = shop.pipeline().addAgent("redis-streams", primary.credentials());
+            running(shop);
+            replica.awaitLevelWith(primary);
+            replica.promote();
+            shop.sql(insertRows(3, 102), "DELETE FROM t WHERE id = 1");
+            shop.await(() -> assertThat(primary.commands().xlen(STREAM)).isEqualTo(103));
+            shop.pipeline().tryCredentials(hashes, replica.credentials()).ok();
+            shop.pipeline().tryCredentials(streams, replica.credentials()).ok();
+
+            awaitBothMatch(shop);
+            assertThat(settledLength(shop)).isEqualTo(103);
+            Notifications.await(shop, "WARNING", "gone back in time");
+        }
+    }
+
+    @Test
+    void aSentinelFailoverUnderLoadLosesAndRepeatsNothing() {
+        RedisSentinel redis = RedisSentinel.start();
+        try (Scenario shop = running(on(redis).intoHashes().intoStreams())) {
+            redis.replica().awaitLevelWith(redis.primary());
+            try (Writer writer = new Writer(shop.database(), random -> "UPDATE t SET n = n + 1 WHERE id = 1")) {
+                redis.failOver();
+                writer.awaitMore(200);
+            }
+
+            awaitBothMatch(shop);
+            assertThat(settledLength(shop)).isEqualTo(2 + shop.database().number("SELECT n FROM t WHERE id = 1"));
+        }
+    }
+
+    @Test
+    void repeatedLossIsReportedRatherThanRebuiltInALoop() {
+        try (Scenario shop = running(Scenario.create().intoHashes())) {
+            for (int loss = 1; loss <= 4; loss++) {
+                shop.redis().commands().flushdb();
+                shop.awaitHashesMatch("t");
+                shop.awaitState("ACTIVE");
+            }
+            shop.await(() -> {
+                if (shop.pipeline().states().contains("ACTIVE")) {
+                    shop.redis().commands().flushdb();
+                }
+                assertThat(shop.pipeline().status(ENTITY).toString()).contains("keeps losing");
+            });
+
+            shop.awaitHashesMatch("t");
+        }
+    }
+
+    @Test
+    void aUserMayChooseToStopInstead() {
+        try (Scenario shop = Scenario.create()) {
+            running(shop.into("redis", shop.redis().credentials(), "{\"onTargetLoss\": \"STOP\"}"));
+            shop.redis().commands().flushdb();
+            assertThat(shop.awaitError(ENTITY).required("remedy").asString()).contains("sync/redo");
+            assertThat(shop.redis().hashes("public::")).isEmpty();
+
+            shop.pipeline().command("sync/redo");
+            shop.awaitHashesMatch("t");
+        }
+    }
+
+    @Test
+    void onAnEvictingServerStreamsAreRefusedAndHashesWorkWithAWarning() {
+        try (RedisServer redis = RedisServer.start("maxmemory 5mb", "maxmemory-policy allkeys-lru");
+                Scenario shop = on(redis.database(0)).intoHashes().intoStreams()) {
+            shop.sql(TABLE);
+            assertThat(shop.pipeline().trySave(ENTITY).body()).contains("allowEviction");
+            shop.replicate("{\"table\": \"public.t\", \"target\": \"redis\"}");
+            shop.sql("INSERT INTO t SELECT g, repeat('x', 300), 0 FROM generate_series(1, 30000) g");
+
+            Notifications.await(shop, "WARNING", "evict");
+            shop.sql("TRUNCATE t; INSERT INTO t VALUES (1, 'after', 0)");
+            shop.awaitHashesMatch("t");
+        }
+    }
+
+    private static Scenario on(RedisDeployment redis) {
+        return Scenario.on(MillraceProcess.shared(), PostgresServer.shared().createDatabase(), redis);
+    }
+}

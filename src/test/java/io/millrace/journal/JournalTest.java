@@ -1,0 +1,315 @@
+package io.millrace.journal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.change.Change;
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.Operation;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class JournalTest {
+    private static final TableSchema TABLE = schema("t", 2);
+    private static final long ROOMY = 1L << 30;
+    /** Segments of 4 KB. */
+    private static final long TIGHT = 64 * 1024;
+
+    @TempDir
+    Path folder;
+
+    static LongStream seeds() {
+        return LongStream.range(0, 25);
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void anyChangesReadBackFromAnyPositionAfterARestart(long seed) {
+        Random random = new Random(seed);
+        List<Change> written = writeRandomly(random);
+        int skipped = random.nextInt(written.size());
+        try (Journal journal = open(ROOMY)) {
+            assertThat(readAll(journal, written.get(skipped).position()))
+                    .isEqualTo(describe(written.subList(skipped + 1, written.size())));
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void aFlippedBitGivesAGapOrAShorterJournalAndNeverAWrongChange(long seed) throws IOException {
+        Random random = new Random(seed);
+        List<Change> written = writeRandomly(random);
+        Path file = files().get(random.nextInt(files().size()));
+        byte[] bytes = Files.readAllBytes(file);
+        bytes[random.nextInt(bytes.length)] ^= (byte) (1 << random.nextInt(8));
+        Files.write(file, bytes);
+
+        try (Journal journal = open(ROOMY);
+                JournalReader reader = journal.read(at(0))) {
+            for (Position before = at(0); ; before = reader.position()) {
+                Read read = reader.next();
+                if (read == null) {
+                    break;
+                }
+                if (read instanceof Read.Changes frame) {
+                    assertThat(describe(frame.changes()))
+                            .isEqualTo(describe(between(written, before, reader.position())));
+                }
+            }
+            assertThat(reader.position()).isEqualTo(journal.head() == null ? at(0) : journal.head());
+        }
+    }
+
+    @Test
+    void aTailTornAtAnyByteIsCutAndWritingGoesOn() throws IOException {
+        long whole;
+        try (Journal journal = open(ROOMY)) {
+            appendRow(journal, 1, "one");
+            whole = journal.bytes();
+            appendRow(journal, 2, "two");
+        }
+        Path file = files().get(0);
+        byte[] bytes = Files.readAllBytes(file);
+        for (int length = (int) whole; length < bytes.length; length++) {
+            for (Path other : files()) {
+                Files.delete(other);
+            }
+            Files.write(file, Arrays.copyOf(bytes, length));
+            try (Journal journal = open(ROOMY)) {
+                assertThat(journal.head()).isEqualTo(at(2));
+                appendRow(journal, 2, "again");
+                assertThat(readAll(journal, at(1))).isEqualTo(describe(List.of(insert(1, "one"), insert(2, "again"))));
+            }
+        }
+    }
+
+    @Test
+    void damageInTheSegmentBeingWrittenIsPassedEvenIfNothingFollows() throws IOException {
+        try (Journal journal = open(ROOMY)) {
+            appendRow(journal, 1, "one");
+            byte[] bytes = Files.readAllBytes(files().get(0));
+            bytes[bytes.length - 1] ^= 1;
+            Files.write(files().get(0), bytes);
+            try (JournalReader reader = journal.read(at(1))) {
+                assertThat(reader.next()).isEqualTo(new Read.Gap(at(2), Read.Cause.DAMAGED));
+            }
+        }
+    }
+
+    @Test
+    void aSourceThatSkippedAheadLeavesAGap() {
+        try (Journal journal = open(ROOMY)) {
+            appendRow(journal, 1, "one");
+            journal.append(at(9), List.of(), at(9));
+            try (JournalReader behind = journal.read(at(2));
+                    JournalReader level = journal.read(at(9))) {
+                assertThat(behind.next()).isEqualTo(new Read.Gap(at(9), Read.Cause.NEVER_READ));
+                assertThat(level.next()).isNull();
+            }
+        }
+    }
+
+    @Test
+    void theOldestSegmentsGoWhenTheBudgetIsSpent() {
+        try (Journal journal = open(TIGHT)) {
+            LongStream.rangeClosed(1, 200).forEach(commit -> appendRow(journal, commit, "x".repeat(1000)));
+            assertThat(journal.bytes()).isBetween(TIGHT / 2, TIGHT + TIGHT / 8);
+            try (JournalReader reader = journal.read(at(1))) {
+                assertThat(((Read.Gap) reader.next()).cause()).isEqualTo(Read.Cause.REMOVED);
+            }
+        }
+    }
+
+    @Test
+    void aLiveReaderHoldsUpTheWriterRatherThanLoseChanges() {
+        Journals journals = new Journals(folder, TIGHT, Duration.ZERO);
+        try (Journal journal = journals.open("p");
+                JournalReader reader = journal.readLive(at(1))) {
+            LongStream.rangeClosed(1, 200).forEach(commit -> appendRow(journal, commit, "x".repeat(1000)));
+            assertThat(journal.isCrowded()).isTrue();
+            assertThat(drain(reader)).hasSize(200);
+            assertThat(journal.isCrowded()).isFalse();
+        }
+    }
+
+    @Test
+    void segmentsOlderThanTheRetentionGo() {
+        Journals journals = new Journals(folder, TIGHT, Duration.ZERO);
+        try (Journal journal = journals.open("p")) {
+            LongStream.rangeClosed(1, 20).forEach(commit -> appendRow(journal, commit, "x".repeat(1000)));
+            journals.maintain();
+            assertThat(readAll(journal, at(1))).hasSize(20);
+            journal.keepFor(Duration.ofSeconds(-1));
+            journals.maintain();
+            assertThat(files()).hasSize(1);
+        }
+    }
+
+    @Test
+    void onlyWhatHasBeenFlushedForLongEnoughIsSettled() {
+        Journals impatient = new Journals(folder, ROOMY, Duration.ZERO);
+        Journals patient = new Journals(folder, ROOMY, Duration.ofHours(1));
+        try (Journal one = impatient.open("p");
+                Journal other = patient.open("q")) {
+            appendRow(one, 1, "one");
+            appendRow(other, 1, "one");
+            assertThat(one.settled()).isEqualTo(Position.START);
+            impatient.maintain();
+            patient.maintain();
+            assertThat(one.settled()).isEqualTo(at(2));
+            assertThat(other.settled()).isEqualTo(Position.START);
+        }
+    }
+
+    /** Every later release must read these bytes. */
+    @Test
+    void formatOneOpens() throws IOException {
+        Files.createDirectories(folder.resolve("p"));
+        Files.write(folder.resolve("p/0000000000000000001.log"), HexFormat.of().parseHex("""
+                @@FORMAT@@""".replaceAll("\\s", "")));
+        try (Journal journal = open(ROOMY)) {
+            assertThat(readAll(journal, at(1))).isEqualTo(describe(List.of(insert(1, "one"))));
+        }
+    }
+
+    @Test
+    void dump() throws IOException {
+        try (Journal journal = open(ROOMY)) {
+            appendRow(journal, 1, "one");
+        }
+        Files.writeString(Path.of("/tmp/journal.hex"), HexFormat.of().formatHex(Files.readAllBytes(files().get(0))));
+    }
+
+    @Test
+    void aLaterFormatIsRefusedAndKept() throws IOException {
+        try (Journal journal = open(ROOMY)) {
+            appendRow(journal, 1, "one");
+        }
+        Path file = files().get(0);
+        byte[] bytes = Files.readAllBytes(file);
+        ByteBuffer.wrap(bytes).putInt(4, 99).putInt(8, ~99);
+        Files.write(file, bytes);
+        assertThatThrownBy(() -> open(ROOMY)).hasMessageContaining("format 99, from a later Millrace");
+        assertThat(file).hasBinaryContent(bytes);
+    }
+
+    private List<Change> writeRandomly(Random random) {
+        List<TableSchema> schemas = List.of(schema("a", 1), schema("größe", 3), schema("c", 40));
+        List<Change> changes = new ArrayList<>();
+        for (long commit = 1; commit <= 30; commit++) {
+            Transaction transaction = new Transaction("x" + commit, random.nextLong());
+            for (int ordinal = 1, count = 1 + random.nextInt(6); ordinal <= count; ordinal++) {
+                TableSchema schema = schemas.get(random.nextInt(schemas.size()));
+                changes.add(new Change(
+                        List.of(Operation.values()).get(random.nextInt(4)),
+                        schema,
+                        new Position(1, commit, ordinal),
+                        transaction,
+                        randomRow(schema, random),
+                        randomRow(schema, random)));
+            }
+        }
+        try (Journal journal = open(4 * TIGHT)) {
+            Position after = at(0);
+            for (int from = 0, to; from < changes.size(); from = to) {
+                to = Math.min(changes.size(), from + 1 + random.nextInt(8));
+                journal.append(
+                        after, changes.subList(from, to), changes.get(to - 1).position());
+                after = journal.head();
+            }
+        }
+        return changes;
+    }
+
+    private static Row randomRow(TableSchema schema, Random random) {
+        if (random.nextInt(4) == 0) {
+            return Row.NONE;
+        }
+        Row.Builder row = new Row.Builder();
+        for (int cell = 0; cell < schema.columns().size(); cell++) {
+            switch (random.nextInt(4)) {
+                case 0 -> row.addNull();
+                case 1 -> row.addUnchanged();
+                default -> row.add("é\0B".repeat(random.nextInt(12)));
+            }
+        }
+        return row.build();
+    }
+
+    private static List<Change> between(List<Change> changes, Position after, Position through) {
+        return changes.stream()
+                .filter(change ->
+                        change.position().isAfter(after) && !change.position().isAfter(through))
+                .toList();
+    }
+
+    private Journal open(long budget) {
+        return new Journals(folder, budget, Duration.ZERO).open("p");
+    }
+
+    private List<Path> files() {
+        return Stream.of(folder.resolve("p").toFile().listFiles())
+                .map(file -> file.toPath())
+                .sorted()
+                .toList();
+    }
+
+    private static void appendRow(Journal journal, long commit, String value) {
+        journal.append(at(commit), List.of(insert(commit, value)), at(commit + 1));
+    }
+
+    private static Change insert(long commit, String value) {
+        Row row = new Row.Builder().add(value).addNull().build();
+        return new Change(Operation.INSERT, TABLE, new Position(1, commit, 1), new Transaction("7", 8), Row.NONE, row);
+    }
+
+    private static Position at(long commit) {
+        return new Position(1, commit, 0);
+    }
+
+    private static List<String> readAll(Journal journal, Position after) {
+        try (JournalReader reader = journal.read(after)) {
+            return drain(reader);
+        }
+    }
+
+    private static List<String> drain(JournalReader reader) {
+        List<String> read = new ArrayList<>();
+        for (Read next = reader.next(); next != null; next = reader.next()) {
+            read.addAll(describe(((Read.Changes) next).changes()));
+        }
+        return read;
+    }
+
+    private static List<String> describe(List<Change> changes) {
+        return changes.stream().map(Change::toString).toList();
+    }
+
+    private static TableSchema schema(String name, int columns) {
+        List<Column> all = new ArrayList<>();
+        for (int id = 1; id <= columns; id++) {
+            all.add(new Column(id, "c" + id, List.of(DataType.values()).get(id % 16), "type" + id, id % 2 == 0));
+        }
+        return new TableSchema(new TableName("public", name), 42, all);
+    }
+}

@@ -1,0 +1,74 @@
+package io.millrace.transform;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Mapping.Selection;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class ColumnMapperTest {
+    private static final Column ID = column(1, "id");
+    private static final Column NAME = column(2, "name");
+    private static final Column SECRET = column(3, "secret");
+    private static final Mapping WITHOUT_SECRET =
+            new Mapping(10, Selection.ALL_BUT_LISTED, List.of(SECRET), List.of(), List.of(ID));
+
+    @Test
+    void anExcludedColumnStaysExcludedWhenRenamedMadeAgainOrInDoubt() {
+        assertThat(fields(WITHOUT_SECRET, 10, ID, column(3, "renamed"))).containsExactly("id");
+        assertThat(fields(WITHOUT_SECRET, 10, ID, column(4, "secret"))).containsExactly("id");
+        assertThat(fields(WITHOUT_SECRET, 10, ID, column(Column.UNKNOWN_ID, "which")))
+                .containsExactly("id");
+    }
+
+    @Test
+    void idsMeanNothingInATableThatWasMadeAgain() {
+        assertThat(fields(WITHOUT_SECRET, 11, column(1, "secret"), column(2, "id"), column(3, "name")))
+                .containsExactly("id", "name");
+    }
+
+    @Test
+    void onlyAnEntityWithoutAListOfColumnsGainsOne() {
+        Mapping listed = new Mapping(10, Selection.ONLY_LISTED, List.of(NAME, ID), List.of(), List.of(ID));
+        assertThat(fields(listed, 10, ID, NAME, column(4, "added"))).containsExactly("name", "id");
+        assertThat(fields(WITHOUT_SECRET, 10, ID, NAME, column(4, "added"))).containsExactly("id", "name", "added");
+    }
+
+    @Test
+    void aChosenNameSurvivesARenameAtTheSource() {
+        Mapping renaming = new Mapping(
+                10, Selection.ALL_BUT_LISTED, List.of(), List.of(new Mapping.Rename(NAME, "full_name")), List.of(ID));
+        assertThat(fields(renaming, 10, ID, column(2, "label"))).containsExactly("id", "full_name");
+        assertThatThrownBy(() -> fields(renaming, 10, ID, NAME, column(4, "full_name")))
+                .hasMessageContaining("both be written as 'full_name'");
+    }
+
+    @Test
+    void anExcludedKeyIsReadButNotWritten() {
+        Mapping mapping = new Mapping(10, Selection.ONLY_LISTED, List.of(NAME), List.of(), List.of(ID));
+        assertThat(new ColumnMapper(mapping, table(10, ID, NAME, SECRET)).usedColumns())
+                .containsExactly(ID, NAME);
+        assertThat(fields(mapping, 10, ID, NAME)).containsExactly("name");
+        assertThatThrownBy(() -> fields(mapping, 10, NAME)).hasMessageContaining("key column 'id' is no longer");
+    }
+
+    private static List<String> fields(Mapping mapping, long tableId, Column... columns) {
+        return new ColumnMapper(mapping, table(tableId, columns))
+                .shape().fields().stream().map(RowShape.Field::name).toList();
+    }
+
+    private static TableSchema table(long id, Column... columns) {
+        return new TableSchema(new TableName("public", "t"), id, List.of(columns));
+    }
+
+    private static Column column(int id, String name) {
+        return new Column(id, name, DataType.STRING, "text", true);
+    }
+}
