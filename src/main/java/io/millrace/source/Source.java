@@ -57,7 +57,7 @@ public interface Source extends AutoCloseable {
      *
      * @param keyCells the cells of {@code rows} that identify them
      * @return for each of {@code rows}, the row with the columns of {@code schema} (NULL in one that no longer exists),
-     *     or {@link Row#NONE} if it is gone
+     *     or {@link Row#NONE} if it is gone. The list ends early, though never before one row, once it holds a few megabytes.
      */
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
 

@@ -186,18 +186,15 @@ class JournalTest {
     void formatOneOpens() throws IOException {
         Files.createDirectories(folder.resolve("p"));
         Files.write(folder.resolve("p/0000000000000000001.log"), HexFormat.of().parseHex("""
-                @@FORMAT@@""".replaceAll("\\s", "")));
+                4d4c524a00000001fffffffe0000000100000000000000010000000000000000b08f2a28000000435300000001000000
+                000000000100000000000000000000000100000000000000010000000000000000000000000000002a00067075626c69
+                630001740000000100000263310007424f4f4c45414e00057479706531000000020100026332000553484f5254000574
+                7970653241df982400000030430000000100000000000000010000000000000000000000010000000000000002000000
+                000000000042000000000000000100000000000000080001374900000000000000000000000100000002000000038000
+                00036f6e65""".replaceAll("\\s", "")));
         try (Journal journal = open(ROOMY)) {
             assertThat(readAll(journal, at(1))).isEqualTo(describe(List.of(insert(1, "one"))));
         }
-    }
-
-    @Test
-    void dump() throws IOException {
-        try (Journal journal = open(ROOMY)) {
-            appendRow(journal, 1, "one");
-        }
-        Files.writeString(Path.of("/tmp/journal.hex"), HexFormat.of().formatHex(Files.readAllBytes(files().get(0))));
     }
 
     @Test

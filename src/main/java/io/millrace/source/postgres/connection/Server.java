@@ -94,14 +94,16 @@ public final class Server implements AutoCloseable {
     private <T> T transaction(String begin, Function<Session, T> work) {
         return lend(begin(begin), session -> {
             T answer = work.apply(session);
-            session.execute("COMMIT");
+            if (!session.isClosed()) {
+                session.execute("COMMIT");
+            }
             return answer;
         });
     }
 
     private <T> T lend(Session session, Function<Session, T> work) {
         T result = session.closeOnFailure(() -> work.apply(session));
-        if (idle.size() < MAX_IDLE) {
+        if (idle.size() < MAX_IDLE && !session.isClosed()) {
             idle.push(session);
         } else {
             session.close();

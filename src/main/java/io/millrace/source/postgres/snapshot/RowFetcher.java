@@ -2,7 +2,6 @@ package io.millrace.source.postgres.snapshot;
 
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
-import io.millrace.change.Problem;
 import io.millrace.change.Row;
 import io.millrace.change.TableSchema;
 import io.millrace.change.Transaction;
@@ -27,6 +26,7 @@ import java.util.StringJoiner;
 public final class RowFetcher {
     private static final Set<DataType> INTEGERS = EnumSet.of(DataType.SHORT, DataType.INT, DataType.LONG);
     private static final int GONE = -1;
+    private static final int ENOUGH_BYTES = 4 << 20;
 
     private final Server server;
     private final int rowLimit;
@@ -66,10 +66,13 @@ public final class RowFetcher {
                 stream.requireWhole(schema.name());
                 ByteBuffer line = stream.data();
                 bytes += line.remaining();
-                if (bytes > 2L * rowLimit) {
-                    throw tooMuch(schema, rows.size()).exception();
+                int index = readIndex(line);
+                found.set(index, text.read(line));
+                if (bytes > ENOUGH_BYTES) {
+                    // Hanging up is the only way to keep the rest from being sent.
+                    session.close();
+                    return found.subList(0, index + 1);
                 }
-                found.set(readIndex(line), text.read(line));
             } else {
                 stream.requireHeardWithin(Session.QUERY_PATIENCE);
             }
@@ -114,7 +117,7 @@ public final class RowFetcher {
             match.add(nulls ? "(" + equal + " OR num_nulls(" + stored + ", " + wanted + ") = 2)" : equal);
         }
         return "COPY (SELECT " + select + " FROM (VALUES " + keys + ") AS k JOIN "
-                + table.relation().from() + " AS t ON " + match + ") TO STDOUT";
+                + table.relation().from() + " AS t ON " + match + " ORDER BY k.column1) TO STDOUT";
     }
 
     private static String column(Description table, int place) {
@@ -127,12 +130,5 @@ public final class RowFetcher {
             index = index * 10 + digit - '0';
         }
         return index;
-    }
-
-    private static Problem tooMuch(TableSchema schema, int rows) {
-        return new Problem(
-                Problem.Code.ROW_TOO_LARGE,
-                rows + " rows of " + schema.name() + " that had to be read again take over a quarter of the heap.",
-                "Lower batchSize, or start Millrace with a larger -Xmx.");
     }
 }
