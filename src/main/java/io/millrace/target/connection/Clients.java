@@ -1,0 +1,34 @@
+package io.millrace.target.connection;
+
+import io.lettuce.core.metrics.CommandLatencyRecorder;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.millrace.pipeline.Credentials;
+import io.netty.channel.Channel;
+import java.util.concurrent.TimeUnit;
+
+/** The few threads that all connections to Redis share. */
+public final class Clients implements AutoCloseable {
+    private static final int THREADS = 2;
+
+    private final ClientResources resources = ClientResources.builder()
+            .ioThreadPoolSize(THREADS)
+            .computationThreadPoolSize(THREADS)
+            .commandLatencyRecorder(CommandLatencyRecorder.disabled())
+            .nettyCustomizer(new NettyCustomizer() {
+                @Override
+                public void afterChannelInitialized(Channel channel) {
+                    ReplyCollector.install(channel);
+                }
+            })
+            .build();
+
+    public Deployment deployment(Credentials credentials) {
+        return new Deployment(credentials, new Nodes(credentials, resources));
+    }
+
+    @Override
+    public void close() {
+        resources.shutdown(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+    }
+}

@@ -1,0 +1,60 @@
+package io.millrace.target.connection;
+
+import io.lettuce.core.resource.ClientResources;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The servers that one target has dealt with. Closing them ends every call that is under way. */
+final class Nodes implements AutoCloseable {
+    private final Credentials credentials;
+    private final ClientResources resources;
+    private final Map<Key, Node> nodes = new HashMap<>();
+    private boolean closed;
+
+    Nodes(Credentials credentials, ClientResources resources) {
+        this.credentials = credentials;
+        this.resources = resources;
+    }
+
+    Link connect(Address address, Node.Login login) {
+        try {
+            return get(address, login).connect();
+        } catch (IllegalStateException e) {
+            // Another thread closed the factory meanwhile.
+            throw Problems.stopped().exception(e);
+        } catch (ProblemException e) {
+            if (e.problem().code() == Problem.Code.TLS) {
+                // So that the next attempt reads the certificate files again.
+                forget(new Key(address, login));
+            }
+            throw e;
+        }
+    }
+
+    synchronized Node get(Address address, Node.Login login) {
+        if (closed) {
+            throw Problems.stopped().exception();
+        }
+        return nodes.computeIfAbsent(new Key(address, login), key -> new Node(address, credentials, login, resources));
+    }
+
+    private synchronized void forget(Key key) {
+        Node node = nodes.remove(key);
+        if (node != null) {
+            node.close();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        nodes.values().forEach(Node::close);
+        nodes.clear();
+    }
+
+    private record Key(Address address, Node.Login login) {}
+}

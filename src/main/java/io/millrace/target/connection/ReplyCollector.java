@@ -1,0 +1,58 @@
+package io.millrace.target.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.protocol.CommandHandler;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+
+/**
+ * Gives each {@link Exchange} its many replies, and Lettuce the single one that it expects. With no exchange under way
+ * the bytes pass untouched, so a connection serves exchanges or ordinary commands, but never both at once.
+ */
+final class ReplyCollector extends ByteToMessageDecoder {
+    private static final byte[] DONE = "+OK\r\n".getBytes(UTF_8);
+
+    private final Queue<Exchange> waiting = new ArrayDeque<>();
+    private final ReplyParser parser = new ReplyParser();
+
+    static void install(Channel channel) {
+        ReplyCollector collector = new ReplyCollector();
+        String lettuce = channel.pipeline().context(CommandHandler.class).name();
+        channel.pipeline().addBefore(lettuce, null, collector).addBefore(lettuce, null, collector.new Departures());
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+        Exchange exchange = waiting.peek();
+        if (exchange == null) {
+            out.add(in.readBytes(in.readableBytes()));
+            return;
+        }
+        for (Reply reply = parser.next(in); reply != null; reply = parser.next(in)) {
+            if (exchange.accept(reply)) {
+                waiting.remove();
+                out.add(Unpooled.wrappedBuffer(DONE));
+                return;
+            }
+        }
+    }
+
+    private final class Departures extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) throws Exception {
+            if (message instanceof Exchange exchange) {
+                waiting.add(exchange);
+            }
+            super.write(context, message, promise);
+        }
+    }
+}

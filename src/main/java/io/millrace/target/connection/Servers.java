@@ -1,0 +1,155 @@
+package io.millrace.target.connection;
+
+import io.lettuce.core.cluster.SlotHash;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Credentials.Address;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.core.ScanOptions;
+
+/** One piece of work's connections: to the only primary, or to each of a cluster's. One thread uses them at a time. */
+public final class Servers implements AutoCloseable {
+    private final Nodes nodes;
+    private final Link first;
+    private final @Nullable Sentinels sentinels;
+    private final Map<Address, Link> links = new HashMap<>();
+    private @Nullable SlotMap slots;
+    private boolean closed;
+
+    Servers(Nodes nodes, Link first, @Nullable SlotMap slots, @Nullable Sentinels sentinels) {
+        this.nodes = nodes;
+        this.first = first;
+        this.slots = slots;
+        this.sentinels = sentinels;
+        links.put(first.address(), first);
+    }
+
+    public static Problem replica(Address address) {
+        return new Problem(
+                Problem.Code.TARGET_SETUP,
+                "Redis at " + address + " is a replica, which takes no writes.",
+                "Give the primary's address, or the sentinels' with sentinelMaster. After a failover, wait.");
+    }
+
+    public boolean isCluster() {
+        return slots != null;
+    }
+
+    /** Only a cluster has them. */
+    public SlotMap slots() {
+        return Objects.requireNonNull(slots);
+    }
+
+    /** The primary; in a cluster, any node. */
+    public Link first() {
+        return first;
+    }
+
+    public List<Link> primaries() {
+        return slots == null
+                ? List.of(first)
+                : slots.primaries().stream().map(this::link).toList();
+    }
+
+    public synchronized Link link(Address address) {
+        if (closed) {
+            throw Problems.stopped().exception();
+        }
+        return links.computeIfAbsent(address, key -> nodes.connect(key, Node.Login.DATABASE));
+    }
+
+    public Patience patience() {
+        return new Patience(first.timeout());
+    }
+
+    /** Reads a cluster's slots again. Throws if the sentinels name another primary by now. */
+    public void refresh() {
+        if (slots != null) {
+            slots = SlotMap.of(first.expect(first.call("CLUSTER", "SLOTS")), first.address());
+        }
+        Address primary = namedPrimary();
+        if (!primary.equals(first.address())) {
+            throw new Problem(
+                            Problem.Code.UNREACHABLE,
+                            "The sentinels have made " + primary + " the primary in place of " + first.address() + ".",
+                            "Millrace follows by itself.")
+                    .exception();
+        }
+    }
+
+    private Address namedPrimary() {
+        try {
+            return sentinels == null ? first.address() : sentinels.primary();
+        } catch (ProblemException e) {
+            // A primary that works is no worse for its sentinels being away.
+            return first.address();
+        }
+    }
+
+    /** Notes a slot's new owner, if the reply names one. Returns whether it is a redirect of any kind. */
+    public boolean isRedirect(Reply reply, Link from) {
+        Redirect redirect = slots == null ? null : Redirect.in(reply, from.address());
+        if (redirect != null && redirect.kind() == Redirect.Kind.MOVED) {
+            slots().move(redirect.slot(), redirect.target());
+        }
+        return redirect != null;
+    }
+
+    /** Runs commands whose order does not matter, each where its key is. A migration is waited out. */
+    public List<Reply> ask(List<Command> commands) {
+        Reply[] replies = new Reply[commands.size()];
+        List<Integer> open = IntStream.range(0, replies.length).boxed().toList();
+        for (Patience patience = patience(); ; patience.pause()) {
+            Map<Link, List<Integer>> byLink = new LinkedHashMap<>();
+            for (int index : open) {
+                Link owner = slots == null
+                        ? first
+                        : link(slots.owner(SlotHash.getSlot(commands.get(index).key())));
+                byLink.computeIfAbsent(owner, key -> new ArrayList<>()).add(index);
+            }
+            List<Integer> redirected = new ArrayList<>();
+            byLink.forEach((link, indexes) -> {
+                List<Reply> answers = link.call(
+                        new Request().addAll(indexes.stream().map(commands::get).toList()));
+                for (int i = 0; i < answers.size(); i++) {
+                    replies[indexes.get(i)] = answers.get(i);
+                    if (isRedirect(answers.get(i), link)) {
+                        redirected.add(indexes.get(i));
+                    }
+                }
+            });
+            if (redirected.isEmpty()) {
+                return Arrays.asList(replies);
+            }
+            open = redirected;
+        }
+    }
+
+    /** As {@link #ask}, but any error is thrown. */
+    public List<Reply> demand(List<Command> commands) {
+        return ask(commands).stream().map(first::expect).toList();
+    }
+
+    /** Scans every primary. A key may come twice. */
+    public void scan(ScanOptions options, Consumer<byte[]> keys) {
+        for (Link primary : primaries()) {
+            nodes.get(primary.address(), Node.Login.DATABASE).scan(options, keys);
+        }
+    }
+
+    /** Any thread may call it, which ends the calls that are under way. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        links.values().forEach(Link::close);
+    }
+}

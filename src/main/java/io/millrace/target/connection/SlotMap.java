@@ -1,0 +1,72 @@
+package io.millrace.target.connection;
+
+import io.lettuce.core.cluster.SlotHash;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Credentials.Address;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** Which primary of a cluster serves which slot. */
+public final class SlotMap {
+    private final Address[] owners = new Address[SlotHash.SLOT_COUNT];
+    private final Map<Address, Integer> firstSlots = new LinkedHashMap<>();
+
+    private SlotMap() {}
+
+    /** @param asked the node that gave this answer to {@code CLUSTER SLOTS} */
+    static SlotMap of(Reply slots, Address asked) {
+        SlotMap map = new SlotMap();
+        for (Reply range : slots.items()) {
+            List<Reply> fields = range.items();
+            List<Reply> primary = fields.get(2).items();
+            Address owner = address(primary.get(0).text(), (int) primary.get(1).number(), asked);
+            int first = (int) fields.get(0).number();
+            Arrays.fill(map.owners, first, (int) fields.get(1).number() + 1, owner);
+            map.firstSlots.merge(owner, first, Math::min);
+        }
+        if (Arrays.stream(map.owners).anyMatch(Objects::isNull)) {
+            throw new Problem(
+                            Problem.Code.UNREACHABLE,
+                            "The cluster of " + asked + " has slots that no node serves.",
+                            "Repair it with 'redis-cli --cluster fix'. " + Problems.BY_ITSELF)
+                    .exception();
+        }
+        return map;
+    }
+
+    /** A node that does not know its own host name leaves it out. */
+    static Address address(String host, int port, Address asked) {
+        return new Address(host.isEmpty() || host.equals("?") ? asked.host() : host, port);
+    }
+
+    public Address owner(int slot) {
+        return owners[slot];
+    }
+
+    public List<Address> primaries() {
+        return List.copyOf(firstSlots.keySet());
+    }
+
+    /** One slot of each primary. */
+    public List<Integer> firstSlots() {
+        return List.copyOf(firstSlots.values());
+    }
+
+    public SlotMap copy() {
+        SlotMap copy = new SlotMap();
+        System.arraycopy(owners, 0, copy.owners, 0, owners.length);
+        copy.firstSlots.putAll(firstSlots);
+        return copy;
+    }
+
+    public boolean sameAs(SlotMap other) {
+        return Arrays.equals(owners, other.owners);
+    }
+
+    void move(int slot, Address owner) {
+        owners[slot] = owner;
+    }
+}

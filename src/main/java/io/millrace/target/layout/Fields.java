@@ -1,0 +1,118 @@
+package io.millrace.target.layout;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.change.Bytes;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Setting.BinaryEncoding;
+import io.millrace.target.format.Json;
+import io.millrace.target.format.Resp;
+import io.millrace.target.format.ValueWriter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Some columns of a row under their names in Redis: as field-value pairs, as a JSON object, or as names alone. */
+final class Fields {
+    private final ValueWriter[] values;
+    private final byte[][] names;
+    private final byte[][] jsonNames;
+    private final byte @Nullable [] forNull;
+    private final int overhead;
+
+    /** @param forNull what a pair holds in place of NULL; null to leave the pair out */
+    Fields(List<RowShape.Field> fields, BinaryEncoding binary, @Nullable String forNull) {
+        values = fields.stream().map(field -> new ValueWriter(field, binary)).toArray(ValueWriter[]::new);
+        names = fields.stream().map(field -> Resp.words(field.name())).toArray(byte[][]::new);
+        jsonNames = fields.stream()
+                .map(field -> Json.quote(field.name()).getBytes(UTF_8))
+                .toArray(byte[][]::new);
+        this.forNull = forNull == null ? null : Resp.words(forNull);
+        int perValue = Resp.MAX_HEADER + (this.forNull == null ? 2 : this.forNull.length);
+        int bytes = 0;
+        for (byte[] name : names) {
+            bytes += name.length + perValue;
+        }
+        overhead = bytes;
+    }
+
+    /** Enough room for the row's pairs. Reserving it first keeps a large row from being copied as the buffer grows. */
+    int room(Row row) {
+        int bytes = overhead;
+        for (int i = 0; i < values.length && row.isPresent(); i++) {
+            bytes += row.length(values[i].cell());
+        }
+        return bytes;
+    }
+
+    int pairCount(Row row) {
+        int pairs = 0;
+        for (ValueWriter value : values) {
+            pairs += row.hasValue(value.cell()) || (forNull != null && row.isNull(value.cell())) ? 1 : 0;
+        }
+        return pairs;
+    }
+
+    void pairs(Row row, Bytes out) {
+        for (int i = 0; i < values.length; i++) {
+            if (row.hasValue(values[i].cell())) {
+                values[i].bulk(row, out.append(names[i]));
+            } else if (forNull != null && row.isNull(values[i].cell())) {
+                out.append(names[i]).append(forNull);
+            }
+        }
+    }
+
+    /** Leaves out the unchanged cells. */
+    void jsonObject(Row row, Bytes out) {
+        int empty = out.append('{').size();
+        for (int i = 0; i < values.length; i++) {
+            if (!row.isUnchanged(values[i].cell())) {
+                if (out.size() > empty) {
+                    out.append(',');
+                }
+                values[i].json(row, out.append(jsonNames[i]).append(':'));
+            }
+        }
+        out.append('}');
+    }
+
+    int count(Row row, Gap gap) {
+        int count = 0;
+        for (ValueWriter value : values) {
+            count += has(row, value, gap) ? 1 : 0;
+        }
+        return count;
+    }
+
+    void names(Row row, Gap gap, Bytes out) {
+        for (int i = 0; i < values.length; i++) {
+            if (has(row, values[i], gap)) {
+                out.append(names[i]);
+            }
+        }
+    }
+
+    void jsonNames(Row row, Gap gap, Bytes out) {
+        int empty = out.append('[').size();
+        for (int i = 0; i < values.length; i++) {
+            if (has(row, values[i], gap)) {
+                if (out.size() > empty) {
+                    out.append(',');
+                }
+                out.append(jsonNames[i]);
+            }
+        }
+        out.append(']');
+    }
+
+    private boolean has(Row row, ValueWriter value, Gap gap) {
+        return gap == Gap.UNCHANGED ? row.isUnchanged(value.cell()) : forNull == null && row.isNull(value.cell());
+    }
+
+    /** Why a column has no pair. */
+    enum Gap {
+        NULL,
+        UNCHANGED
+    }
+}

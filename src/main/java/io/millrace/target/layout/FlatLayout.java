@@ -1,0 +1,147 @@
+package io.millrace.target.layout;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.change.Bytes;
+import io.millrace.change.Operation;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.change.Transaction;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.target.Destination;
+import io.millrace.target.format.Metadata;
+import io.millrace.target.format.Resp;
+import io.millrace.target.layout.Fields.Gap;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** Metadata fields, then one field per column. */
+final class FlatLayout implements EntryLayout {
+    /** Room for the metadata that follows the key. */
+    private static final int METADATA = 1024;
+
+    private final Map<Metadata, byte[]> names = new EnumMap<>(Metadata.class);
+    private final Map<Operation, byte[]> liveOpenings;
+    private final Map<Operation, byte[]> snapshotOpenings;
+    private final Fields columns;
+    private final Fields keys;
+    private final Fields keyColumns;
+    private final boolean withPosition;
+    private final LastEncoded<Long> written;
+    private final LastEncoded<Transaction> source;
+    private final BiConsumer<Row, Bytes> keysJson;
+
+    FlatLayout(Destination destination, RowShape shape) {
+        Settings settings = destination.settings();
+        Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
+        String prefix = settings.get(Setting.METADATA_PREFIX);
+        for (Metadata metadata : Metadata.values()) {
+            names.put(metadata, Resp.words(metadata.fieldName(prefix)));
+        }
+        liveOpenings = openings(prefix, false, destination.entityName());
+        snapshotOpenings = openings(prefix, true, destination.entityName());
+        columns = new Fields(
+                shape.fields(),
+                binary,
+                settings.get(Setting.STREAM_NULL_VALUE) == Setting.StreamNulls.SENTINEL
+                        ? settings.get(Setting.NULL_SENTINEL)
+                        : null);
+        keys = new Fields(shape.keys(), binary, null);
+        keysJson = keys::jsonObject;
+        keyColumns = new Fields(
+                shape.fields().stream()
+                        .filter(field -> shape.keys().stream().anyMatch(key -> key.cell() == field.cell()))
+                        .toList(),
+                binary,
+                null);
+        withPosition = settings.get(Setting.INCLUDE_POSITION);
+        written = new LastEncoded<>(millis -> Resp.words(Metadata.TS_MS.fieldName(prefix), millis.toString()));
+        source = new LastEncoded<>(transaction -> Resp.words(
+                Metadata.SOURCE_TS_MS.fieldName(prefix),
+                Long.toString(transaction.commitMillis()),
+                Metadata.TRANSACTION.fieldName(prefix),
+                transaction.id()));
+    }
+
+    @Override
+    public int fieldCount(Entry entry) {
+        Row row = entry.row();
+        int count = 4
+                + (entry.key() != null ? 2 : 0)
+                + (entry.isSnapshot() ? 0 : 2)
+                + (withPosition ? 1 : 0)
+                + (entry.before().isPresent() ? 1 : 0);
+        if (entry.hasAfter()) {
+            return count
+                    + columns.pairCount(row)
+                    + Math.min(1, columns.count(row, Gap.NULL))
+                    + Math.min(1, columns.count(row, Gap.UNCHANGED));
+        }
+        return count + (row.isPresent() ? keyColumns.pairCount(row) : 0);
+    }
+
+    @Override
+    public void write(Entry entry, Bytes out) {
+        Row row = entry.row();
+        out.append(requireNonNull((entry.isSnapshot() ? snapshotOpenings : liveOpenings).get(entry.operation())));
+        Bytes key = entry.key();
+        if (key != null) {
+            Resp.bulk(name(Metadata.KEY, out), key);
+            json(Metadata.KEYS, keysJson, row, out);
+        }
+        out.reserve((entry.hasAfter() ? columns.room(row) : 0) + entry.before().byteSize() + METADATA);
+        out.append(written.of(entry.writtenMillis()));
+        Transaction transaction = entry.transaction();
+        if (transaction != null) {
+            out.append(source.of(transaction));
+        }
+        if (withPosition) {
+            name(Metadata.POSITION, out).append(Resp.words(entry.positionText()));
+        }
+        if (entry.before().isPresent()) {
+            json(Metadata.BEFORE, columns::jsonObject, entry.before(), out);
+        }
+        if (entry.hasAfter()) {
+            columns.pairs(row, out);
+            gaps(Metadata.NULLS, Gap.NULL, row, out);
+            gaps(Metadata.UNCHANGED, Gap.UNCHANGED, row, out);
+        } else if (row.isPresent()) {
+            keyColumns.pairs(row, out);
+        }
+    }
+
+    private void gaps(Metadata field, Gap gap, Row row, Bytes out) {
+        if (columns.count(row, gap) > 0) {
+            json(field, (cells, json) -> columns.jsonNames(cells, gap, json), row, out);
+        }
+    }
+
+    private void json(Metadata field, BiConsumer<Row, Bytes> writer, Row row, Bytes out) {
+        int opened = Resp.open(name(field, out));
+        writer.accept(row, out);
+        Resp.close(out, opened);
+    }
+
+    private Bytes name(Metadata field, Bytes out) {
+        return out.append(requireNonNull(names.get(field)));
+    }
+
+    private static Map<Operation, byte[]> openings(String prefix, boolean snapshot, String entityName) {
+        Map<Operation, byte[]> openings = new EnumMap<>(Operation.class);
+        for (Operation operation : Operation.values()) {
+            openings.put(
+                    operation,
+                    Resp.words(
+                            Metadata.OP.fieldName(prefix),
+                            operation.name().toLowerCase(Locale.ROOT),
+                            Metadata.SNAPSHOT.fieldName(prefix),
+                            Boolean.toString(snapshot),
+                            Metadata.ENTITY.fieldName(prefix),
+                            entityName));
+        }
+        return openings;
+    }
+}

@@ -1,0 +1,27 @@
+package io.millrace.target.session;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.target.Target;
+import io.millrace.target.TargetConnector;
+import io.millrace.target.connection.Clients;
+import io.millrace.target.format.OwnKeys;
+import java.util.Objects;
+import org.springframework.stereotype.Component;
+
+@Component
+public final class RedisConnector implements TargetConnector, AutoCloseable {
+    private final Clients clients = new Clients();
+
+    @Override
+    public Target create(String pipelineId, Agent agent) {
+        Credentials credentials = Objects.requireNonNull(agent.credentials());
+        return new RedisTarget(
+                clients.deployment(credentials), OwnKeys.checkpoint(pipelineId, agent.id()), credentials.username());
+    }
+
+    @Override
+    public void close() {
+        clients.close();
+    }
+}

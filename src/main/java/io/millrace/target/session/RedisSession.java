@@ -1,0 +1,139 @@
+package io.millrace.target.session;
+
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.target.Batch;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Destination;
+import io.millrace.target.Encoder;
+import io.millrace.target.Session;
+import io.millrace.target.access.Access;
+import io.millrace.target.connection.Command;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.connection.Request;
+import io.millrace.target.connection.Servers;
+import io.millrace.target.layout.Encoders;
+import java.time.Clock;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+final class RedisSession implements Session {
+    /** So many checks after the last eviction, its warning goes. */
+    private static final int EVICTION_MEMORY = 60;
+
+    /** On average a check tries no more denied commands than this, however many entities there are. */
+    private static final int PROBES_PER_CHECK = 500;
+
+    private static final Problem EVICTING = new Problem(
+            Problem.Code.TARGET_FULL,
+            "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
+            "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
+
+    private final Servers servers;
+    private final Access access;
+    private final Found found;
+    private final Writer writer;
+    private volatile Account account;
+    private volatile Map<String, Problem> obstacles;
+    private long checks;
+    private long warnUntil;
+
+    RedisSession(Context context, Found found, Writer writer) {
+        this.servers = context.servers();
+        this.access = context.access();
+        this.found = found;
+        this.writer = writer;
+        account = access.account(List.of());
+        obstacles = access.obstacles();
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        return writer.checkpoint();
+    }
+
+    @Override
+    public Found found() {
+        return found;
+    }
+
+    @Override
+    public Account account() {
+        return account;
+    }
+
+    @Override
+    public Map<String, Problem> obstacles() {
+        return obstacles;
+    }
+
+    @Override
+    public Encoder encoder(Destination destination, RowShape shape, Set<String> staleFields) {
+        return Encoders.of(
+                destination, shape, staleFields, access.permissions().mayRemoveFields(destination), Clock.systemUTC());
+    }
+
+    @Override
+    public void send(Batch batch) {
+        writer.send(batch);
+    }
+
+    @Override
+    public void await() {
+        writer.await();
+    }
+
+    @Override
+    public BitSet holds(List<HashField> fields) {
+        writer.await();
+        BitSet held = new BitSet();
+        // Without a transaction over the whole batch, nothing could stop it once a key has vanished.
+        if (servers.isCluster() || !access.permissions().mayTransact()) {
+            return held;
+        }
+        Request request = new Request();
+        for (HashField field : fields) {
+            request.add(Command.onKey("WATCH", field.key()));
+            request.add(Command.onKey("HEXISTS", field.key()).with(List.of(field.field())));
+        }
+        List<Reply> replies = servers.first().call(request);
+        for (int i = 0; i < fields.size(); i++) {
+            held.set(
+                    i,
+                    !(replies.get(2 * i) instanceof Reply.Failure)
+                            && replies.get(2 * i + 1).number() == 1);
+        }
+        return held;
+    }
+
+    @Override
+    public void check() {
+        writer.await();
+        servers.refresh();
+        writer.check();
+        long evictedBefore = access.evictedKeys();
+        access.refresh();
+        checks++;
+        if (access.evictedKeys() > evictedBefore) {
+            warnUntil = checks + EVICTION_MEMORY;
+        }
+        account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
+        obstacles = access.obstacles();
+        if (checks % (1 + access.permissions().deniedCount() / PROBES_PER_CHECK) == 0
+                && access.permissions().haveGrown(servers.first())) {
+            throw new Problem(
+                            Problem.Code.PERMISSION,
+                            "The Redis account has gained permissions.",
+                            "Millrace connects again to use them.")
+                    .exception();
+        }
+    }
+
+    @Override
+    public void close() {
+        servers.close();
+        writer.close();
+    }
+}

@@ -1,0 +1,117 @@
+package io.millrace.target.session;
+
+import io.millrace.change.Finding;
+import io.millrace.change.ProblemException;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Destination;
+import io.millrace.target.Footprint;
+import io.millrace.target.Session;
+import io.millrace.target.Target;
+import io.millrace.target.access.Access;
+import io.millrace.target.checkpoint.Recovery;
+import io.millrace.target.checkpoint.Stored;
+import io.millrace.target.connection.Deployment;
+import io.millrace.target.connection.Servers;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Each call and each session has connections of its own, so none can disturb another's transaction. */
+final class RedisTarget implements Target {
+    private final Deployment deployment;
+    private final String checkpointKey;
+    private final String username;
+
+    RedisTarget(Deployment deployment, String checkpointKey, String username) {
+        this.deployment = deployment;
+        this.checkpointKey = checkpointKey;
+        this.username = username;
+    }
+
+    @Override
+    public void test() {
+        try (Servers servers = deployment.connect()) {
+            servers.primaries();
+        }
+    }
+
+    @Override
+    public List<Finding> preflight(Collection<Destination> destinations) {
+        try (Servers servers = deployment.connect()) {
+            return new Access(servers, checkpointKey, username, destinations).findings();
+        } catch (ProblemException e) {
+            return List.of(new Finding(
+                    Finding.Outcome.FAILED, e.problem().message(), e.problem().remedy()));
+        }
+    }
+
+    @Override
+    public void admit(Collection<Destination> destinations) {
+        try (Servers servers = deployment.connect()) {
+            Access access = new Access(servers, checkpointKey, username, destinations);
+            for (Destination destination : destinations) {
+                access.unmetSetting(destination).ifPresent(problem -> {
+                    throw problem.exception();
+                });
+            }
+        }
+    }
+
+    @Override
+    public Session open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused) {
+        Servers servers = deployment.connect();
+        try {
+            Access access = new Access(servers, checkpointKey, username, destinations);
+            Context context = Context.of(servers, checkpointKey, access, destinations);
+            Recovery recovery = new Recovery(remembered, refused, deployment.name());
+            Home home = home(context);
+            if (access.isExactlyOnce()) {
+                Stored claimed = home.claim(recovery);
+                return new RedisSession(context, claimed.found(), home.fencedWriter(claimed));
+            }
+            Stored start = recovery.inStore(
+                    recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
+            // Only once the store is known to have taken over: until then a missing key would look like lost data.
+            if (remembered != null
+                    && !recovery.wasInRedis()
+                    && access.permissions().mayKeepCheckpoint()) {
+                home.drop();
+            }
+            return new RedisSession(context, start.found(), home.plainWriter(start.checkpoint()));
+        } catch (RuntimeException e) {
+            servers.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        try (Servers servers = deployment.connect()) {
+            new Sweep(servers, footprint, username, found).run(keep);
+        }
+    }
+
+    @Override
+    public void dropCheckpoint() {
+        try (Servers servers = deployment.connect()) {
+            Access access = new Access(servers, checkpointKey, username, List.of());
+            // An account that could not have written one has none to remove.
+            if (access.permissions().mayKeepCheckpoint()) {
+                Context context = Context.of(servers, checkpointKey, access, List.of());
+                home(context).drop();
+            }
+        }
+    }
+
+    private static Home home(Context context) {
+        return new StandaloneHome(context);
+    }
+
+    @Override
+    public void close() {
+        deployment.close();
+    }
+}

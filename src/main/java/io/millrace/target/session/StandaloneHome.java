@@ -1,0 +1,70 @@
+package io.millrace.target.session;
+
+import io.millrace.target.Checkpoint;
+import io.millrace.target.checkpoint.Finds;
+import io.millrace.target.checkpoint.Recovery;
+import io.millrace.target.checkpoint.Stamp;
+import io.millrace.target.checkpoint.Stored;
+import io.millrace.target.connection.Link;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.connection.Request;
+import java.util.List;
+
+/** One primary, with one hash as the checkpoint. */
+final class StandaloneHome implements Home {
+    private static final int CLAIM_ATTEMPTS = 10;
+
+    private final Context context;
+    private final Link link;
+    private final String key;
+
+    StandaloneHome(Context context) {
+        this.context = context;
+        this.link = context.servers().first();
+        this.key = context.key();
+    }
+
+    @Override
+    public Finds read(Recovery recovery) {
+        return recovery.judge(Stored.read(key, link.expect(link.call("HGETALL", key))), context::isStream);
+    }
+
+    @Override
+    public Stored claim(Recovery recovery) {
+        for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
+            link.expect(link.call("WATCH", key));
+            Stored claimed = recovery.inRedis(read(recovery));
+            Request request = new Request().add("MULTI").addAll(claimed.write(key, null));
+            int exec = request.count();
+            request.add("EXEC").add("WATCH", key).add(Stamp.question(key));
+            // The replicas must have the last batch too, which now counts as delivered.
+            List<Reply> replies = link.call(context.replicas().waitAfter(request, link));
+            replies.forEach(link::expect);
+            replies.get(exec).items().forEach(link::expect);
+            if (replies.get(exec) instanceof Reply.Items) {
+                Fence.expect(key, claimed.stamp(), Stamp.of(replies.get(exec + 2)));
+                context.replicas().confirm(replies, link);
+                return claimed;
+            }
+            // An earlier session's batch slipped in. Trip that session, or a busy one would win every time.
+            link.call(new Request().add("MULTI").add("EXEC").add(Stored.touch(key)))
+                    .forEach(link::expect);
+        }
+        throw Fence.takenOver(key).exception();
+    }
+
+    @Override
+    public Writer fencedWriter(Stored claimed) {
+        return new FencedWriter(context, claimed);
+    }
+
+    @Override
+    public Writer plainWriter(Checkpoint start) {
+        return new PlainWriter(context, start);
+    }
+
+    @Override
+    public void drop() {
+        link.expect(link.call("DEL", key));
+    }
+}

@@ -1,0 +1,127 @@
+package io.millrace.target;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Settings;
+import io.millrace.target.session.RedisConnector;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** Uses a target as a delivery worker does. Each batch takes the log one step on, to {@link Samples#at}. */
+final class Sender implements AutoCloseable {
+    static final String CHECKPOINT = "millrace:p:a";
+    static final Progress FOLLOWING = new Progress.Following(1, Position.START);
+
+    private static final RedisConnector CONNECTOR = new RedisConnector();
+
+    final Target target;
+    Session session;
+    RowShape shape = Samples.SHAPE;
+    private List<Destination> destinations;
+    private long step;
+
+    Sender(Credentials credentials, Destination... destinations) {
+        this(credentials, null, destinations);
+    }
+
+    Sender(Credentials credentials, Checkpoint remembered, Destination... destinations) {
+        this.target = target(credentials);
+        this.destinations = List.of(destinations);
+        open(remembered, Set.of());
+    }
+
+    static Target target(Credentials credentials) {
+        return CONNECTOR.create("p", new Agent("a", AgentKind.REDIS, "", credentials, Settings.NONE));
+    }
+
+    static Problem problemOf(ThrowingCallable call) {
+        ProblemException failure = catchThrowableOfType(ProblemException.class, call);
+        assertThat(failure).as("the failure").isNotNull();
+        assertThat(failure.problem().remedy()).isNotBlank();
+        return failure.problem();
+    }
+
+    static Progress parkedAt(long step) {
+        return new Progress.Parked(1, Samples.at(step));
+    }
+
+    Session open(Checkpoint remembered, Set<String> refused) {
+        if (session != null) {
+            session.close();
+        }
+        session = target.open(destinations, remembered, refused);
+        step = session.checkpoint().live().commit();
+        return session;
+    }
+
+    Session reopen(String... refused) {
+        return open(session.checkpoint(), Set.of(refused));
+    }
+
+    Session reopenWith(Destination... changed) {
+        destinations = List.of(changed);
+        return reopen();
+    }
+
+    /** Sends those changes to every destination, and waits. */
+    void write(Change... changes) {
+        send(changes);
+        session.await();
+    }
+
+    void send(Change... changes) {
+        send(destinations, changes);
+    }
+
+    void send(List<Destination> to, Change... changes) {
+        send(to, Set.of(), (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
+    }
+
+    void write(Set<String> staleFields, BiConsumer<Encoder, Commands> encoding) {
+        send(destinations, staleFields, encoding);
+        session.await();
+    }
+
+    private void send(List<Destination> to, Set<String> staleFields, BiConsumer<Encoder, Commands> encoding) {
+        Commands commands = new Commands(256);
+        Map<String, Progress> progress = new HashMap<>();
+        Map<String, Progress> fallback = new HashMap<>();
+        for (Destination destination : to) {
+            int before = commands.count();
+            encoding.accept(session.encoder(destination, shape, staleFields), commands);
+            progress.put(destination.entityId(), FOLLOWING);
+            if (commands.count() > before) {
+                fallback.put(destination.entityId(), parkedAt(step));
+            }
+        }
+        session.send(new Batch(commands, Samples.at(++step), progress, Set.of(), fallback));
+    }
+
+    /** Up to which step the checkpoint says that Redis has that entity's changes; -1 if it has nothing. */
+    long reached(String entityId) {
+        Progress progress = session.checkpoint().entities().get(entityId);
+        if (progress instanceof Progress.Parked parked) {
+            return parked.at().commit();
+        }
+        return progress == null ? -1 : session.checkpoint().live().commit();
+    }
+
+    @Override
+    public void close() {
+        session.close();
+        target.close();
+    }
+}
