@@ -130,8 +130,7 @@ class Cleanup {
                         notifier,
                         new Notifier.Subject(leftover.pipelineId(), agent.id(), ""),
                         Notifier.Level.WARNING,
-                        "Removing what the former " + agent.kind().tag() + " agent of pipeline " + leftover.pipelineId()
-                                + " left on its server"));
+                        "Removing what the former " + agent.kind().tag() + " agent left on its server"));
     }
 
     private record Attempts(Backoff backoff, Alarm alarm) {}

@@ -140,7 +140,7 @@ class Scheduler implements SmartLifecycle, StatusBoard {
     private Alarm alarm(String pipelineId) {
         return alarms.computeIfAbsent(
                 pipelineId,
-                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline " + id));
+                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline"));
     }
 
     @Override

@@ -26,13 +26,18 @@ class ReadmeIT {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text, city text)",
                     "INSERT INTO customers VALUES (1, 'Ada', 'London')");
-            ProcessBuilder shell = new ProcessBuilder("bash", "-eo", "pipefail", "-c", find(readme, "```bash\n(.*?)```"));
+            ProcessBuilder shell =
+                    new ProcessBuilder("bash", "-eo", "pipefail", "-c", find(readme, "```bash\n(.*?)```"));
             shell.environment()
                     .putAll(Map.of(
-                            "MILLRACE", millrace.api().url(),
-                            "PASSWORD", MillraceProcess.PASSWORD,
-                            "POSTGRES", shop.connectionString(),
-                            "REDIS", "redis://" + redis.address() + "/0"));
+                            "MILLRACE",
+                            millrace.api().url(),
+                            "PASSWORD",
+                            MillraceProcess.PASSWORD,
+                            "POSTGRES",
+                            shop.connectionString(),
+                            "REDIS",
+                            "redis://" + redis.address() + "/0"));
             Process calls = shell.redirectErrorStream(true).start();
             String output = new String(calls.getInputStream().readAllBytes(), UTF_8);
             assertThat(calls.waitFor()).as(output).isZero();
@@ -51,17 +56,25 @@ class ReadmeIT {
     }
 
     private static String find(String text, String pattern) {
-        return Pattern.compile(pattern, Pattern.DOTALL).matcher(text).results().findFirst().orElseThrow().group(1);
+        return Pattern.compile(pattern, Pattern.DOTALL)
+                .matcher(text)
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
     }
 
     private static String words(Map<String, String> fields) {
         StringBuilder text = new StringBuilder();
-        fields.forEach((name, value) -> text.append(name).append(' ').append(value).append(' '));
+        fields.forEach(
+                (name, value) -> text.append(name).append(' ').append(value).append(' '));
         return words(text.toString());
     }
 
     /** Without the times and the transaction id, which differ from run to run. */
     private static String words(String text) {
-        return text.replaceAll("(_ms|_transaction) \\d+", "$1").replaceAll("\\s+", " ").strip();
+        return text.replaceAll("(_ms|_transaction) \\d+", "$1")
+                .replaceAll("\\s+", " ")
+                .strip();
     }
 }

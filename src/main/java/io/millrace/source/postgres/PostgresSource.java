@@ -17,6 +17,8 @@ import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
 import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.log.LogNames;
 import io.millrace.source.postgres.log.Publisher;
 import io.millrace.source.postgres.log.Replication;
@@ -109,8 +111,15 @@ final class PostgresSource implements Source {
 
     @Override
     public void dropLog() {
-        replication.dropOwnSlot();
-        publisher.dropOwn();
+        try {
+            replication.dropOwnSlot();
+            publisher.dropOwn();
+        } catch (ServerException failure) {
+            // A database that is gone took both with it.
+            if (!failure.is(SqlState.NO_SUCH_DATABASE)) {
+                throw failure;
+            }
+        }
     }
 
     @Override

@@ -55,7 +55,7 @@ public final class DeliveryWorker {
         thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
         routes = new Routes(parts);
         jobs = new Jobs(parts, target, snapshots, thread::wake);
-        String label = "Target " + agent.kind().tag() + " " + targetId;
+        String label = "Target " + agent.kind().tag();
         alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
         warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
         verified = parts.ledger().checkpoint(targetId);

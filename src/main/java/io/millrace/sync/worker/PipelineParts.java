@@ -26,10 +26,6 @@ public record PipelineParts(
     }
 
     public Alarm alarm(Notifier.Level level, String agentId, String entityId, String label) {
-        return new Alarm(
-                notifier,
-                new Notifier.Subject(pipelineId, agentId, entityId),
-                level,
-                label + " of pipeline " + pipelineId);
+        return new Alarm(notifier, new Notifier.Subject(pipelineId, agentId, entityId), level, label);
     }
 }
