@@ -1,0 +1,250 @@
+package io.millrace.pipeline.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.Operation;
+import io.millrace.change.TableName;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Secret;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.springframework.jdbc.datasource.init.ScriptUtils;
+import org.springframework.transaction.support.TransactionOperations;
+import tools.jackson.databind.json.JsonMapper;
+
+class JdbcPipelineStoreTest {
+    private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
+    private static final Agent TARGET = target("hunter2-password");
+    private static final Pipeline SHOP =
+            new Pipeline("p1", "shop", "", List.of(TARGET), List.of(entity("e2"), entity("e1")));
+
+    private final List<Object> events = new CopyOnWriteArrayList<>();
+
+    @TempDir
+    private Path folder;
+
+    private OpenStore database;
+    private Vault vault;
+    private PipelineStore store;
+
+    @BeforeEach
+    void open() {
+        database = OpenStore.in(folder);
+        vault = database.vault("");
+        store = load();
+        store.add(SHOP);
+    }
+
+    @AfterEach
+    void close() {
+        database.close();
+    }
+
+    @Test
+    void aRestartFindsEverythingInItsOrderAndNoFileHoldsAPassword() throws IOException {
+        Pipeline changed = store.update(
+                "p1", shop -> shop.withEntities(List.of(started(entity("e2")), entity("e1"), entity("e0"))));
+        database.close();
+        database = OpenStore.in(folder);
+        vault = database.vault("");
+
+        assertThat(load().all()).containsExactly(changed);
+        assertThat(Files.readString(folder.resolve("store.db"), ISO_8859_1))
+                .contains("cache.example")
+                .doesNotContain("hunter2-password");
+    }
+
+    @Test
+    void anUpdateWritesOnlyWhatChanged() {
+        database.jdbc().sql("UPDATE entities SET definition = 'untouched'").update();
+
+        store.update("p1", shop -> shop.withEntities(List.of(started(entity("e2")), entity("e1"))));
+
+        assertThat(column("SELECT id FROM entities WHERE definition = 'untouched'"))
+                .containsExactly("e1");
+    }
+
+    @Test
+    void aChangeThatFailsHalfWayLeavesNoTrace() {
+        database.jdbc().sql("DROP TABLE leftovers").update();
+        events.clear();
+
+        assertThatThrownBy(() ->
+                        store.update("p1", shop -> shop.withAgents(List.of()).withEntities(List.of())))
+                .hasMessageContaining("leftovers");
+
+        assertThat(store.all()).containsExactly(SHOP);
+        assertThat(column("SELECT id FROM entities")).hasSize(2);
+        assertThat(events).isEmpty();
+    }
+
+    @Test
+    void replacedAndDeletedAgentsAreKeptUntilForgotten() {
+        Agent rotated = target("rotated");
+        store.update("p1", shop -> shop.replacing(TARGET.withSettings(Settings.NONE)));
+        assertThat(store.leftovers()).isEmpty();
+
+        store.update("p1", shop -> shop.replacing(rotated));
+        store.delete("p1");
+        store.forget(store.leftovers().get(0));
+
+        assertThat(load().leftovers()).extracting(PipelineStore.Leftover::agent).containsExactly(rotated);
+        assertThat(column("SELECT id FROM entities UNION SELECT id FROM agents")).isEmpty();
+        assertThat(events).hasSize(4).containsOnly(new PipelineStore.Changed("p1"));
+    }
+
+    @Test
+    void concurrentWritersLoseNothing() {
+        Notifications notifications = new Notifications(database.jdbc(), database.transactions());
+        List<Thread> writers = IntStream.range(0, 6)
+                .mapToObj(writer -> new Thread(() -> {
+                    for (int round = 0; round < 5; round++) {
+                        store.update(
+                                "p1",
+                                shop -> shop.withEntities(
+                                        List.of(started(shop.entities().get(0)))));
+                        notifications.send(Notifications.Level.INFO, new Notifications.Subject("p1", "", ""), "hello");
+                    }
+                }))
+                .toList();
+        writers.forEach(Thread::start);
+        Patience.await().until(() -> writers.stream().noneMatch(Thread::isAlive));
+
+        assertThat(load().get("p1").entities().get(0).intent().request()).isEqualTo(30);
+        assertThat(column("SELECT id FROM notifications")).hasSize(30);
+    }
+
+    /** If this fails, stores that exist can no longer be read: raise the format, and read the old one too. */
+    @Test
+    void formatOneIsWhatItWas() {
+        store.update("p1", shop -> shop.replacing(target("")));
+
+        assertJson(column("SELECT definition FROM agents WHERE format = 1").get(0), """
+                {"id": "a1", "kind": "REDIS", "userTag": "cache", "settings": {"texts": {"ttlSeconds": "60"}},
+                 "credentials": {"connectionName": "", "hosts": [{"host": "cache.example", "port": 6379}],
+                   "database": "0", "username": "app", "password": "", "options": {"texts": {}},
+                   "tls": {"enabled": true, "trustAnyCertificate": false, "identity": null,
+                           "trust": {"path": "ca.pem", "upload": "", "password": ""}}}}""");
+        String id = """
+                {"id": 1, "name": "id", "type": "INT", "sourceType": "integer", "logged": true}""";
+        assertJson(column("SELECT definition FROM entities WHERE format = 1 AND id = 'e1'").get(0), """
+                {"id": "e1", "name": "t", "table": {"schema": "public", "name": "t"}, "snapshotOnly": false,
+                 "intent": {"mode": "NEW", "request": 0, "withCopy": true, "writeMethod": "AUTOMATIC"},
+                 "savedColumns": [{"column": ID, "nullable": false}],
+                 "routes": [{"targetId": "a1", "allowedOperations": ["INSERT"], "settings": {"texts": {}},
+                   "naming": {"scope": "public", "collection": "t", "prefix": "", "suffix": "", "separator": "::"},
+                   "mapping": {"tableId": 7, "selection": "ONLY_LISTED", "listed": [ID], "keys": [ID],
+                               "renames": [{"column": ID, "to": "key"}]}}]}""".replace("ID", id));
+    }
+
+    @Test
+    void aNewerFormatIsRefusedRatherThanMisread() {
+        database.jdbc().sql("UPDATE entities SET format = 2").update();
+
+        assertThatThrownBy(this::load).hasMessageContaining("format 2");
+    }
+
+    @Test
+    void anotherOrALostStorageKeyIsRefusedAndTheRightOneWorksFromTheEnvironment() throws IOException {
+        Path keyFile = folder.resolve("storage.key");
+        String key = Files.readString(keyFile).strip();
+        Files.delete(keyFile);
+
+        assertThatThrownBy(() -> database.vault("another")).hasMessageContaining("MILLRACE_STORAGE_KEY is not the key");
+        assertThatThrownBy(() -> database.vault("")).hasMessageContaining("holds no key");
+        assertThat(keyFile).doesNotExist();
+        vault = database.vault(key);
+        assertThat(load().all()).containsExactly(SHOP);
+    }
+
+    @Test
+    void postgresqlRunsTheSameSql() throws SQLException {
+        try (Database shared = PostgresServer.shared().createDatabase();
+                Connection connection = shared.connect()) {
+            ScriptUtils.executeSqlScript(connection, new ClassPathResource("db/migration/V1__desired_state.sql"));
+            JdbcClient jdbc = JdbcClient.create(new SingleConnectionDataSource(connection, true));
+            TransactionOperations none = TransactionOperations.withoutTransaction();
+            PipelineStore first = new JdbcPipelineStore(jdbc, none, vault, events::add);
+            first.add(SHOP);
+            Pipeline changed = first.update("p1", shop -> shop.withEntities(List.of(started(entity("e1")))));
+
+            assertThat(new JdbcPipelineStore(jdbc, none, vault, events::add).all())
+                    .containsExactly(changed);
+        }
+    }
+
+    private PipelineStore load() {
+        return new JdbcPipelineStore(database.jdbc(), database.transactions(), vault, events::add);
+    }
+
+    private List<String> column(String sql) {
+        return database.jdbc().sql(sql).query(String.class).list();
+    }
+
+    private static void assertJson(String actual, String expected) {
+        assertThat(JsonMapper.shared().readTree(actual))
+                .isEqualTo(JsonMapper.shared().readTree(expected));
+    }
+
+    private static Agent target(String password) {
+        Credentials credentials = new Credentials(
+                "",
+                List.of(new Credentials.Address("cache.example", 6379)),
+                "0",
+                "app",
+                new Secret(password),
+                new Tls(true, false, new Tls.Material("ca.pem", Secret.NONE, Secret.NONE), null),
+                Settings.NONE);
+        return new Agent("a1", AgentKind.REDIS, "cache", credentials, Settings.NONE.with(Setting.TTL_SECONDS, 60L));
+    }
+
+    private static Entity entity(String id) {
+        Mapping mapping = new Mapping(
+                7, Mapping.Selection.ONLY_LISTED, List.of(ID), List.of(new Mapping.Rename(ID, "key")), List.of(ID));
+        return new Entity(
+                id,
+                "t",
+                new TableName("public", "t"),
+                false,
+                List.of(new Route("a1", Naming.of("public", "t"), mapping, Set.of(Operation.INSERT), Settings.NONE)),
+                Intent.NEW,
+                List.of(new Entity.SavedColumn(ID, false)));
+    }
+
+    private static Entity started(Entity entity) {
+        return entity.withIntent(entity.intent().redo(true, Intent.WriteMethod.AUTOMATIC));
+    }
+}
