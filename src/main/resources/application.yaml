@@ -35,4 +35,6 @@ logging:
     io.millrace: INFO
     # These repeat what the client is told, and may quote its request.
     org.springframework.web: ERROR
+    # This repeats a failed start, as a chain of beans, above the message that explains it.
+    org.springframework.boot.web.server.servlet.context: ERROR
   pattern.console: "%d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %-5level %msg%n"

@@ -88,6 +88,14 @@ class EntitiesIT {
     }
 
     @Test
+    void aPatternStillFeedsTheTargetsThatANamedEntityLeavesOut() {
+        save("{'table':'public.c*'}", "{'table':'customers','name':'events','target':'redis-streams'}").ok();
+
+        assertThat(side("public.customers", 1).required("agentId").asString()).isEqualTo(hashes);
+        assertThat(side("public.customers", 2).isMissingNode()).isTrue();
+    }
+
+    @Test
     void sendingAPatternAgainDoesNotLetAnExcludedColumnIn() {
         save("{'table':'customers','exclude':['password']}").ok();
 

@@ -147,7 +147,7 @@ final class EntityBuilder {
                 .toList();
     }
 
-    private static List<Agent> targets(Pipeline pipeline, RouteDraft route) {
+    static List<Agent> targets(Pipeline pipeline, RouteDraft route) {
         if (pipeline.targets().isEmpty()) {
             throw Refusal.conflict(
                     "The pipeline has no target.", "Add a redis or redis-streams agent, and send its credentials.");

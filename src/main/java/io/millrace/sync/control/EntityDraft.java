@@ -19,6 +19,13 @@ public record EntityDraft(
         return new EntityDraft(form, id, name, TableSelector.exactly(exactly), snapshotOnly, routes);
     }
 
+    /** For a draft in the short form, which has one route for all of its targets. */
+    EntityDraft towards(List<String> targets) {
+        RouteDraft route = routes.get(0);
+        RouteDraft narrowed = new RouteDraft(targets, route.key(), route.columns(), route.allowedOperations(), route.settings());
+        return new EntityDraft(form, id, name, table, snapshotOnly, List.of(narrowed));
+    }
+
     public enum Form {
         /** Says only what differs from the defaults. Without an id, a known name updates. */
         SHORT,

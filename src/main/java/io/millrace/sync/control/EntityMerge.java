@@ -2,6 +2,7 @@ package io.millrace.sync.control;
 
 import io.millrace.change.ProblemException;
 import io.millrace.change.TableName;
+import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
@@ -59,7 +60,7 @@ final class EntityMerge {
                 throw noSuchTable(draft.table().name());
             }
         }
-        Set<TableName> named = saved.values().stream().map(Entity::table).collect(Collectors.toSet());
+        Map<TableName, List<Entity>> named = saved.values().stream().collect(Collectors.groupingBy(Entity::table));
         for (EntityDraft pattern : patterns) {
             List<Table> matches = candidates.getOrDefault(pattern.table(), List.of()).stream()
                     .map(tables::get)
@@ -77,12 +78,13 @@ final class EntityMerge {
                 pipeline.withEntities(List.copyOf(merged.values())), List.copyOf(saved.values()), skipped, notFollowed);
     }
 
-    private void addMatches(EntityDraft pattern, List<Table> matches, Set<TableName> named) {
+    private void addMatches(EntityDraft pattern, List<Table> matches, Map<TableName, List<Entity>> named) {
         checkPattern(pattern, matches);
         int skippedBefore = skipped.size();
         for (Table table : matches) {
             TableName name = table.schema().name();
-            if (named.contains(name)) {
+            List<String> targets = unservedTargets(pattern, named.getOrDefault(name, List.of()));
+            if (targets.isEmpty()) {
                 continue;
             }
             try {
@@ -91,7 +93,7 @@ final class EntityMerge {
                             "It has neither a primary key nor a unique, non-null index.",
                             "Add a key; or name the table itself, with a stream as its target or with keyMapping.keys.");
                 }
-                add(pattern, table);
+                add(pattern.towards(targets), table);
             } catch (ProblemException refusal) {
                 skipped.add(new Skipped(name, refusal.problem()));
             }
@@ -103,6 +105,18 @@ final class EntityMerge {
                             + ": " + first.reason().message(),
                     first.reason().remedy());
         }
+    }
+
+    /** @param named the request's other entities on a table that the pattern matches */
+    private List<String> unservedTargets(EntityDraft pattern, List<Entity> named) {
+        if (named.stream().anyMatch(entity -> entity.name().equals(entity.table().toString()))) {
+            return List.of();
+        }
+        return pattern.routes().stream()
+                .flatMap(route -> EntityBuilder.targets(pipeline, route).stream())
+                .map(Agent::id)
+                .filter(target -> named.stream().allMatch(entity -> entity.route(target).isEmpty()))
+                .toList();
     }
 
     private void checkPattern(EntityDraft pattern, List<Table> matches) {
