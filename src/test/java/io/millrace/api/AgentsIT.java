@@ -88,7 +88,10 @@ class AgentsIT {
 
         Response shown = api.get(source + "?includeSecrets=true");
         assertThat(shown.body()).contains("\"password\":\"<hidden>\"", "my_slot");
-        assertThat(shown.body() + api.get(pipeline.path("/config?include_secrets=true")).ok().body())
+        assertThat(shown.body()
+                        + api.get(pipeline.path("/config?include_secrets=true"))
+                                .ok()
+                                .body())
                 .doesNotContain(PostgresServer.PASSWORD);
         api.put(source + "/config/credentials", shown.body()).ok();
         assertThat(api.get(source).body()).isEqualTo(shown.body());
@@ -142,7 +145,8 @@ class AgentsIT {
             assertRefused(upload(target, "cert-store", trust), 409, "no credentials");
             api.put(target + "/config/credentials", """
                     {"hostCredentials": {"connectionString": "rediss://%s", "useUploadedCertificate": true,
-                      "useUploadedKeyStore": true, "keyStorePassword": "%s"}}""".formatted(redis.address(), Certificates.PASSWORD)).ok();
+                      "useUploadedKeyStore": true, "keyStorePassword": "%s"}}""".formatted(redis.address(), Certificates.PASSWORD))
+                    .ok();
 
             assertRefused(upload(target, "key-store", trust), 400, "key");
             upload(target, "key-store", identity).ok();

@@ -19,7 +19,8 @@ class CommandsAndStatusIT {
 
     @BeforeEach
     void saveTwoTables() {
-        shop.sql("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL); INSERT INTO a VALUES (1)");
+        shop.sql(
+                "CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL); INSERT INTO a VALUES (1)");
         pipeline.save("{\"table\":\"a\",\"name\":\"a, \\\"first\\\"\"}", "public.b");
     }
 

@@ -22,7 +22,8 @@ class EntitiesIT {
     private final PipelineClient pipeline = shop.pipeline();
     private final ApiClient api = shop.api();
     private final String hashes = pipeline.addAgent("redis", shop.redis().credentials());
-    private final String streams = pipeline.addAgent("redis-streams", shop.redis().credentials());
+    private final String streams =
+            pipeline.addAgent("redis-streams", shop.redis().credentials());
 
     @BeforeEach
     void createTables() {
@@ -77,9 +78,12 @@ class EntitiesIT {
     void aPatternPassesOverViewsAndNamedTablesAndListsWhatItCannotUse() {
         Response answer = save("{'table':'public.*'}", "{'table':'customers','exclude':['password']}");
 
-        assertThat(answer.ok().body()).startsWith("Entity upsert success\nSkipped public.log: ").hasLineCount(2);
+        assertThat(answer.ok().body())
+                .startsWith("Entity upsert success\nSkipped public.log: ")
+                .hasLineCount(2);
         assertThat(names()).containsExactly("public.customers", "public.lines");
-        JsonNode told = api.get("/notifications?level=WARNING&pipelineId=" + pipeline.id()).json();
+        JsonNode told = api.get("/notifications?level=WARNING&pipelineId=" + pipeline.id())
+                .json();
         assertThat(told.get(0).required("message").asString()).contains("public.log");
         api.post("/notifications/" + told.get(0).required("id") + "/read").ok();
         assertThat(api.get("/notifications/count?textToSearch=public.log&pipelineId=" + pipeline.id())
@@ -89,7 +93,8 @@ class EntitiesIT {
 
     @Test
     void aPatternStillFeedsTheTargetsThatANamedEntityLeavesOut() {
-        save("{'table':'public.c*'}", "{'table':'customers','name':'events','target':'redis-streams'}").ok();
+        save("{'table':'public.c*'}", "{'table':'customers','name':'events','target':'redis-streams'}")
+                .ok();
 
         assertThat(side("public.customers", 1).required("agentId").asString()).isEqualTo(hashes);
         assertThat(side("public.customers", 2).isMissingNode()).isTrue();
@@ -216,7 +221,8 @@ class EntitiesIT {
         String specific = pipeline.path("/agents/" + streams + "/config/specific");
 
         assertRefused(api.put(specific, "{\"configuration\":{\"trimStrategy\":\"MINID\"}}"), 400, "trimRetention");
-        assertRefused(api.put(specific, "{\"configuration\":{\"streamKey\":\"public::customers::1\"}}"), 400, "same key");
+        assertRefused(
+                api.put(specific, "{\"configuration\":{\"streamKey\":\"public::customers::1\"}}"), 400, "same key");
         String beforeImage = "{\"configuration\":{\"includeBeforeImage\":true}}";
         assertRefused(api.put(specific, beforeImage), 400, "REPLICA IDENTITY FULL");
         shop.sql("ALTER TABLE customers REPLICA IDENTITY FULL");

@@ -29,13 +29,15 @@ class HttpIT {
     @Test
     void everyDocumentedRouteButTheLoginNeedsAToken() {
         JsonNode paths = millrace.anonymous().get("/v3/api-docs").ok().json().required("paths");
-        ApiClient forged = new ApiClient(api.url(), api.token().substring(0, api.token().lastIndexOf('.') + 1) + "AAAA");
+        ApiClient forged =
+                new ApiClient(api.url(), api.token().substring(0, api.token().lastIndexOf('.') + 1) + "AAAA");
 
         assertThat(paths.size()).isGreaterThan(25);
         paths.forEachEntry((path, methods) -> methods.propertyNames().forEach(method -> {
             if (!path.equals("/authentication/login")) {
                 String concrete = path.replaceAll("\\{\\w+}", "1");
-                assertRefused(millrace.anonymous().send(method.toUpperCase(Locale.ROOT), concrete, ""), 401, "no token");
+                assertRefused(
+                        millrace.anonymous().send(method.toUpperCase(Locale.ROOT), concrete, ""), 401, "no token");
                 assertRefused(forged.send(method.toUpperCase(Locale.ROOT), concrete, ""), 401, "not valid");
             }
         }));
@@ -46,9 +48,14 @@ class HttpIT {
 
     @Test
     void theFrontPageLeadsToSwaggerUi() {
-        assertThat(millrace.anonymous().get("/").headers().firstValue("Location").orElseThrow())
+        assertThat(millrace.anonymous()
+                        .get("/")
+                        .headers()
+                        .firstValue("Location")
+                        .orElseThrow())
                 .endsWith("/swagger-ui.html");
-        assertThat(millrace.anonymous().get("/swagger-ui/index.html").ok().body()).contains("Swagger UI");
+        assertThat(millrace.anonymous().get("/swagger-ui/index.html").ok().body())
+                .contains("Swagger UI");
         millrace.anonymous().get("/v3/api-docs/swagger-config").ok();
         assertThat(api.get("/version").body()).startsWith("2.3.0.0 - build millrace-");
     }

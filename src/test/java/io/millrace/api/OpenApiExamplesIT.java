@@ -64,14 +64,23 @@ class OpenApiExamplesIT {
     }
 
     private void collectExamples() {
-        api.get("/v3/api-docs").ok().json().required("paths").forEachEntry((path, methods) -> methods.forEachEntry(
-                (method, operation) -> {
+        api.get("/v3/api-docs")
+                .ok()
+                .json()
+                .required("paths")
+                .forEachEntry((path, methods) -> methods.forEachEntry((method, operation) -> {
                     JsonNode body = operation.at("/requestBody/content/application~1json");
-                    assertThat(body.isMissingNode() || body.has("examples")).as(path + " has examples").isTrue();
+                    assertThat(body.isMissingNode() || body.has("examples"))
+                            .as(path + " has examples")
+                            .isTrue();
                     body.path("examples")
                             .forEachEntry((name, example) -> examples.put(
                                     operation.required("operationId").asString() + " " + name,
-                                    new Example(method, path, example.required("value").toString(), false)));
+                                    new Example(
+                                            method,
+                                            path,
+                                            example.required("value").toString(),
+                                            false)));
                 }));
     }
 

@@ -26,7 +26,8 @@ class StartAndLoginIT {
     void aPrintedPasswordWorksUntilItIsChangedOrReset() throws IOException {
         try (MillraceProcess millrace = MillraceProcess.start(Map.of("MILLRACE_ADMIN_PASSWORD", ""))) {
             assertThat(permissions(millrace.dataFolder())).isEqualTo("rwx------");
-            assertThat(permissions(millrace.dataFolder().resolve("storage.key"))).isEqualTo("rw-------");
+            assertThat(permissions(millrace.dataFolder().resolve("storage.key")))
+                    .isEqualTo("rw-------");
             String first = printedPassword(millrace);
             ApiClient admin = millrace.anonymous().login("admin", first);
             PipelineClient pipeline = PipelineClient.create(() -> admin, "kept");
@@ -49,9 +50,11 @@ class StartAndLoginIT {
             assertThat(again.get("/auth/me").ok().body()).contains("admin", "SUPER_ADMIN");
 
             millrace.addArgument("--reset-admin-password");
- millrace.restart();
+            millrace.restart();
             assertRefused(again.get("/auth/me"), 401);
-            again.login("admin", printedPassword(millrace)).get(pipeline.path("")).ok();
+            again.login("admin", printedPassword(millrace))
+                    .get(pipeline.path(""))
+                    .ok();
         }
     }
 

@@ -22,7 +22,8 @@ public record EntityDraft(
     /** For a draft in the short form, which has one route for all of its targets. */
     EntityDraft towards(List<String> targets) {
         RouteDraft route = routes.get(0);
-        RouteDraft narrowed = new RouteDraft(targets, route.key(), route.columns(), route.allowedOperations(), route.settings());
+        RouteDraft narrowed =
+                new RouteDraft(targets, route.key(), route.columns(), route.allowedOperations(), route.settings());
         return new EntityDraft(form, id, name, table, snapshotOnly, List.of(narrowed));
     }
 

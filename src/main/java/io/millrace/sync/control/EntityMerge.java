@@ -109,13 +109,15 @@ final class EntityMerge {
 
     /** @param named the request's other entities on a table that the pattern matches */
     private List<String> unservedTargets(EntityDraft pattern, List<Entity> named) {
-        if (named.stream().anyMatch(entity -> entity.name().equals(entity.table().toString()))) {
+        if (named.stream()
+                .anyMatch(entity -> entity.name().equals(entity.table().toString()))) {
             return List.of();
         }
         return pattern.routes().stream()
                 .flatMap(route -> EntityBuilder.targets(pipeline, route).stream())
                 .map(Agent::id)
-                .filter(target -> named.stream().allMatch(entity -> entity.route(target).isEmpty()))
+                .filter(target ->
+                        named.stream().allMatch(entity -> entity.route(target).isEmpty()))
                 .toList();
     }
 

@@ -122,7 +122,8 @@ class JdbcPipelineStoreTest {
         store.forget(store.leftovers().get(0));
 
         assertThat(load().leftovers()).extracting(PipelineStore.Leftover::agent).containsExactly(rotated);
-        assertThat(column("SELECT id FROM entities UNION SELECT id FROM agents")).isEmpty();
+        assertThat(column("SELECT id FROM entities UNION SELECT id FROM agents"))
+                .isEmpty();
         assertThat(events).hasSize(4).containsOnly(new PipelineStore.Changed("p1"));
     }
 
@@ -160,7 +161,10 @@ class JdbcPipelineStoreTest {
                            "trust": {"path": "ca.pem", "upload": "", "password": ""}}}}""");
         String id = """
                 {"id": 1, "name": "id", "type": "INT", "sourceType": "integer", "logged": true}""";
-        assertJson(column("SELECT definition FROM entities WHERE format = 1 AND id = 'e1'").get(0), """
+        assertJson(
+                column("SELECT definition FROM entities WHERE format = 1 AND id = 'e1'")
+                        .get(0),
+                """
                 {"id": "e1", "name": "t", "table": {"schema": "public", "name": "t"}, "snapshotOnly": false,
                  "intent": {"mode": "NEW", "request": 0, "withCopy": true, "writeMethod": "AUTOMATIC"},
                  "savedColumns": [{"column": ID, "nullable": false}],

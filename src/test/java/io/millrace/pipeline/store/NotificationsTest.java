@@ -92,6 +92,8 @@ class NotificationsTest {
     }
 
     private List<Long> ids(Filter filter) {
-        return notifications.search(filter, 10, 0).stream().map(Notification::id).toList();
+        return notifications.search(filter, 10, 0).stream()
+                .map(Notification::id)
+                .toList();
     }
 }
