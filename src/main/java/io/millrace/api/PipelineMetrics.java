@@ -21,7 +21,6 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.stereotype.Component;
 
 /** Read from the status at each scrape, so that workers pay nothing for them and a deleted entity leaves none behind. */
@@ -30,7 +29,7 @@ final class PipelineMetrics implements MultiCollector {
     private final PipelineStore store;
     private final StatusBoard board;
 
-    PipelineMetrics(PipelineStore store, @Lazy StatusBoard board, PrometheusRegistry registry) {
+    PipelineMetrics(PipelineStore store, StatusBoard board, PrometheusRegistry registry) {
         this.store = store;
         this.board = board;
         registry.register(this);

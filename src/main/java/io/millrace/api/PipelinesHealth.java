@@ -12,7 +12,6 @@ import org.springframework.boot.health.contributor.CompositeHealthContributor;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.stereotype.Component;
 
 /** A pipeline is down while one of its entities is in error. Liveness and readiness leave this out. */
@@ -23,7 +22,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
     private final PipelineStore store;
     private final StatusBoard board;
 
-    PipelinesHealth(PipelineStore store, @Lazy StatusBoard board) {
+    PipelinesHealth(PipelineStore store, StatusBoard board) {
         this.store = store;
         this.board = board;
     }

@@ -13,7 +13,6 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.info.BuildProperties;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -30,7 +29,7 @@ class StatusController {
     private final BuildProperties build;
 
     StatusController(
-            Pipelines pipelines, @Lazy StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
+            Pipelines pipelines, StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
         this.pipelines = pipelines;
         this.board = board;
         this.metrics = metrics;

@@ -11,7 +11,6 @@ import io.millrace.target.Target;
 import io.millrace.target.TargetConnector;
 import java.util.List;
 import java.util.Optional;
-import org.springframework.context.annotation.Lazy;
 import org.springframework.stereotype.Component;
 
 /** Short-lived sources and targets, which look and change nothing. The caller closes them. */
@@ -30,7 +29,7 @@ final class Connections {
     private final List<SourceConnector> sources;
     private final TargetConnector targets;
 
-    Connections(@Lazy List<SourceConnector> sources, @Lazy TargetConnector targets) {
+    Connections(List<SourceConnector> sources, TargetConnector targets) {
         this.sources = sources;
         this.targets = targets;
     }

@@ -18,6 +18,7 @@ import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Route;
@@ -137,7 +138,7 @@ class JdbcPipelineStoreTest {
                                 "p1",
                                 shop -> shop.withEntities(
                                         List.of(started(shop.entities().get(0)))));
-                        notifications.send(Notifications.Level.INFO, new Notifications.Subject("p1", "", ""), "hello");
+                        notifications.send(Notifier.Level.INFO, new Notifier.Subject("p1", "", ""), "hello");
                     }
                 }))
                 .toList();
