@@ -28,8 +28,7 @@ class StatusController {
     private final PrometheusMeterRegistry metrics;
     private final BuildProperties build;
 
-    StatusController(
-            Pipelines pipelines, StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
+    StatusController(Pipelines pipelines, StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
         this.pipelines = pipelines;
         this.board = board;
         this.metrics = metrics;
