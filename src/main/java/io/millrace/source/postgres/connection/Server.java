@@ -164,7 +164,8 @@ public final class Server implements AutoCloseable {
             login(address, properties).close();
             return true;
         } catch (SQLException failure) {
-            return sockets.isEncrypted() && Failures.state(failure).equals(SqlState.CONNECTION_REJECTED);
+            // A demand for a client certificate has the same code as a refusal, which names the file in any language.
+            return sockets.isEncrypted() && !Failures.text(failure).contains("pg_hba.conf");
         } finally {
             sockets.close();
         }

@@ -1,0 +1,73 @@
+package io.millrace.source.postgres;
+
+import static io.millrace.source.postgres.Rig.T;
+import static io.millrace.source.postgres.Rig.table;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.Column;
+import io.millrace.change.TableName;
+import io.millrace.source.Catalog;
+import io.millrace.source.Table;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class CatalogTest {
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    private final Catalog catalog = rig.source.catalog();
+
+    @Test
+    void onlyIndexesThatTellEveryRowApartAreKeys() {
+        rig.sql("""
+                CREATE TABLE k (a bigint GENERATED ALWAYS AS IDENTITY, b varchar(9) NOT NULL, c numeric(6,2), d int NOT NULL);
+                CREATE UNIQUE INDEX by_d ON k (d) INCLUDE (c); ALTER TABLE k ADD PRIMARY KEY (b, a);
+                CREATE UNIQUE INDEX ON k (c); CREATE UNIQUE INDEX ON k (a) WHERE a > 0; CREATE UNIQUE INDEX ON k (lower(b));
+                ALTER TABLE k ADD UNIQUE (b) DEFERRABLE, REPLICA IDENTITY USING INDEX by_d
+                """);
+
+        Table table = describe("k");
+
+        assertThat(table.primaryKey()).extracting(Column::name).containsExactly("b", "a");
+        assertThat(table.uniqueKeys()).map(key -> key.stream().map(Column::name).toList())
+                .containsExactly(List.of("b", "a"), List.of("d"));
+        assertThat(table.oldValues()).extracting(Column::name).containsExactly("d");
+        assertThat(table.details().subList(0, 3))
+                .containsExactly(
+                        new Table.Detail(false, true, true, 0, 0, 0),
+                        new Table.Detail(false, false, true, 9, 0, 0),
+                        new Table.Detail(true, false, true, 0, 6, 2));
+    }
+
+    @Test
+    void oldValuesNeedEveryPartitionAndThePrintedStatementsSeeToThat() {
+        rig.sql("""
+                CREATE TABLE p (id int PRIMARY KEY, v text) PARTITION BY LIST (id);
+                CREATE TABLE p1 PARTITION OF p DEFAULT; ALTER TABLE p REPLICA IDENTITY FULL
+                """);
+        Table table = describe("p");
+        assertThat(table.oldValues()).extracting(Column::name).containsExactly("id");
+
+        rig.sql(catalog.howToLogOldValues(table, table.schema().columns()));
+
+        assertThat(describe("p").oldValues()).hasSize(2);
+        assertThat(describe("p1").kind()).isEqualTo(Table.Kind.PARTITION);
+    }
+
+    @Test
+    void discoveryListsWhatExistsAndNothingElse() {
+        String longest = "x".repeat(63);
+        rig.sql("CREATE SCHEMA \"A b\"; CREATE VIEW seen AS TABLE t; CREATE TABLE " + longest + " ()");
+
+        assertThat(catalog.schemas()).containsExactly("A b", "public");
+        assertThat(catalog.tables("public")).containsExactly(table("seen"), T, table(longest));
+        assertThat(catalog.describe(List.of(T, T, table("t_pkey"), table(longest + "x"), new TableName("\0", "t"))))
+                .containsOnlyKeys(T);
+        assertThat(describe("seen").kind()).isEqualTo(Table.Kind.VIEW);
+    }
+
+    private Table describe(String name) {
+        return catalog.describe(List.of(table(name))).get(table(name));
+    }
+}

@@ -1,0 +1,153 @@
+package io.millrace.source.postgres;
+
+import static io.millrace.source.postgres.Rig.QUIETLY;
+import static io.millrace.source.postgres.Rig.T;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.Change;
+import io.millrace.change.Problem;
+import io.millrace.change.Problem.Code;
+import io.millrace.fixture.Certificates;
+import io.millrace.fixture.Certificates.Format;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.Loopback;
+import io.millrace.fixture.PgBouncer;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import io.millrace.pipeline.Secret;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import io.millrace.source.Baseline;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.TableCheck;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class ConnectionTest {
+    private static final Tls TRUST_ANY = new Tls(true, true, null, null);
+
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    @Test
+    void eachConnectionMistakeHasItsOwnMessage() {
+        Database database = rig.database;
+        // A name that is refused without asking DNS.
+        assertRefused(at(new Address("::no::host", 5432)), Code.UNKNOWN_HOST, "is unknown");
+        assertRefused(at(Loopback.address(Loopback.freePort())), Code.UNREACHABLE, "was refused");
+        assertRefused(withPassword(database.credentials(), "not-the-one"), Code.AUTHENTICATION, "password authentication failed");
+        assertRefused(withPassword(database.credentials(), ""), Code.AUTHENTICATION, "wants a login");
+        assertRefused(database.server().database("absent").credentials(), Code.NOT_FOUND, "databaseName");
+        assertRefused(with(database, PostgresServer.USER, TRUST_ANY), Code.TLS, "does not offer TLS");
+        assertRefused(rig.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");
+    }
+
+    @Test
+    void aDatabasesNameStaysText() {
+        try (Database odd = rig.database.server().createDatabase(rig.pipelineId + " a/b?sslmode=require&x=%41", "");
+                Source source = rig.source(odd.credentials())) {
+            assertThat(source.logIdentity()).contains(odd.name());
+        }
+    }
+
+    @Test
+    void mutualTlsCarriesEverythingAndEachMistakeIsNamed() {
+        Certificates certificates = Certificates.shared();
+        try (PostgresServer server = PostgresServer.startWithMutualTls(certificates);
+                Rig own = new Rig(server)) {
+            Database database = own.database;
+            String role = server.createRole("SUPERUSER");
+            assertRefused(with(database, role, Tls.OFF), Code.TLS, "Set enableTls to true");
+            assertRefused(with(database, role, new Tls(true, false, null, null)), Code.TLS, "is not trusted");
+            assertRefused(with(database, role, certificates.tls(Format.PEM)), Code.AUTHENTICATION, "client certificate");
+
+            assertEverythingWorks(own, own.source(with(database, role, certificates.mutualTls(Format.PKCS12))));
+        }
+    }
+
+    @Test
+    void aCertificateForAnotherHostIsRefusedUnlessAnyIsTrusted() {
+        Certificates certificates = Certificates.forAnotherHost();
+        try (PostgresServer server = PostgresServer.startWithTls(certificates)) {
+            assertRefused(
+                    with(server.admin(), PostgresServer.USER, certificates.tls(Format.PEM)),
+                    Code.TLS,
+                    "is not for the host name");
+
+            assertThat(rig.source(with(server.admin(), PostgresServer.USER, TRUST_ANY)).catalog().schemas())
+                    .containsExactly("public");
+        }
+    }
+
+    @Test
+    void aPoolerInTransactionModeCarriesEverything() {
+        try (PgBouncer pooler = PgBouncer.start(rig.database.server())) {
+            Credentials credentials = pooler.credentials(rig.database);
+            assertRefused(withPassword(credentials, "not-the-one"), Code.AUTHENTICATION, "authentication failed");
+            Source source = rig.source(credentials);
+
+            assertEverythingWorks(rig, source);
+            source.close();
+        }
+    }
+
+    @Test
+    void aCutConnectionEndsTheLogAndCostsTheNextQueryNothing() {
+        try (FaultyProxy proxy = FaultyProxy.before(rig.database.server().port())) {
+            Source source = rig.source(at(proxy.address()));
+            source.follow(Rig.tables("t"));
+            ChangeLog log = source.openLog(null, QUIETLY);
+
+            proxy.cut();
+
+            assertThat(Rig.failureOf(log).code()).isEqualTo(Code.UNREACHABLE);
+            assertThat(source.catalog().tables("public")).containsExactly(T);
+        }
+    }
+
+    private static void assertEverythingWorks(Rig rig, Source source) {
+        assertThat(source.follow(Rig.tables("t"))).isEmpty();
+        ChangeLog log = source.openLog(null, QUIETLY);
+        rig.sql("INSERT INTO t SELECT g, repeat('x', 100), 0 FROM generate_series(3, 5000) g");
+        List<Change> changes = rig.drain(log);
+        assertThat(changes).hasSize(4998);
+        Baseline baseline;
+        try (Snapshot snapshot = source.openSnapshot(true, QUIETLY);
+                Snapshot.TableCopy copy = snapshot.open(T)) {
+            assertThat(Rig.rows(copy)).hasSize(5000);
+            baseline = copy.baseline();
+        }
+        Change change = changes.get(0);
+        // More often than the driver runs a statement before it would prepare it.
+        for (int i = 0; i < 8; i++) {
+            assertThat(source.fetch(change.schema(), List.of(0), List.of(change.after()), change.transaction()))
+                    .hasToString("[" + change.after() + "]");
+            assertThat(source.check(List.of(baseline))).hasOnlyElementsOfType(TableCheck.Intact.class);
+        }
+    }
+
+    private void assertRefused(Credentials credentials, Code code, String words) {
+        Problem problem = Rig.problemOf(rig.source(credentials)::test);
+        assertThat(problem.toString()).contains(words).doesNotContain(PostgresServer.PASSWORD, "not-the-one");
+        assertThat(problem.code()).isEqualTo(code);
+    }
+
+    private Credentials at(Address address) {
+        return rig.database.credentials(PostgresServer.USER, address, Tls.OFF, Settings.NONE);
+    }
+
+    private static Credentials with(Database database, String role, Tls tls) {
+        return database.credentials(role, database.server().address(), tls, Settings.NONE);
+    }
+
+    private static Credentials withPassword(Credentials usual, String password) {
+        return new Credentials(
+                "", usual.hosts(), usual.database(), usual.username(), new Secret(password), usual.tls(), usual.options());
+    }
+}

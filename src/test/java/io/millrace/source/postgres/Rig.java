@@ -1,0 +1,222 @@
+package io.millrace.source.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import io.millrace.source.Baseline;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** A database with the table {@code t}, and one pipeline's source on it. */
+final class Rig implements AutoCloseable {
+    static final TableName T = table("t");
+    static final ChangeLog.Interest EVERYTHING = TableSchema::columns;
+    static final Consumer<Problem> QUIETLY = problem -> {};
+    static final int ROW_LIMIT = 4 << 20;
+
+    final Database database;
+    final String pipelineId = UUID.randomUUID().toString().substring(0, 8);
+    final String slot = "millrace_" + pipelineId;
+    final Memory memory = new Memory();
+    final Source source;
+    private final List<Source> sources = new ArrayList<>();
+
+    Rig() {
+        this(PostgresServer.shared());
+    }
+
+    Rig(PostgresServer server) {
+        database = server.createDatabase();
+        database.execute(
+                "CREATE TABLE t (id int PRIMARY KEY, v text, n int); INSERT INTO t VALUES (1,'a',0), (2,'b',0)");
+        source = source(database.credentials());
+    }
+
+    static TableName table(String name) {
+        return new TableName("public", name);
+    }
+
+    static Set<TableName> tables(String... names) {
+        return Stream.of(names).map(Rig::table).collect(Collectors.toSet());
+    }
+
+    static Problem problemOf(ThrowingCallable call) {
+        ProblemException failure = catchThrowableOfType(ProblemException.class, call);
+        assertThat(failure).as("a failure").isNotNull();
+        return failure.problem();
+    }
+
+    /** What follows "run: " in a remedy. */
+    static String statementsOf(Problem problem) {
+        return problem.remedy().split("(?i)run: ", 2)[1];
+    }
+
+    static List<Change> read(ChangeLog log, int count) {
+        return read(log, EVERYTHING, count);
+    }
+
+    static List<Change> read(ChangeLog log, ChangeLog.Interest interest, int count) {
+        List<Change> changes = new ArrayList<>();
+        Patience.await().until(() -> {
+            for (int idle = 0; changes.size() < count && idle < 5; ) {
+                Change change = log.next(interest, true);
+                if (change == null) {
+                    idle++;
+                } else {
+                    changes.add(change);
+                }
+            }
+            return changes.size() == count;
+        });
+        return changes;
+    }
+
+    /** Reads until the log fails. */
+    static Problem failureOf(ChangeLog log) {
+        return problemOf(() -> Patience.await().until(() -> log.next(EVERYTHING, true), change -> false));
+    }
+
+    static List<Row> rows(Snapshot.TableCopy copy) {
+        copy.start(copy.table().schema());
+        List<Row> rows = new ArrayList<>();
+        for (Row row = copy.next(); row != null; row = copy.next()) {
+            rows.add(row);
+        }
+        return rows;
+    }
+
+    static List<String> copy(Snapshot snapshot, TableName table) {
+        try (Snapshot.TableCopy copy = snapshot.open(table)) {
+            return rows(copy).stream().map(Row::toString).toList();
+        }
+    }
+
+    static List<String> copy(Source from, TableName table) {
+        try (Snapshot snapshot = from.openSnapshot(false, QUIETLY)) {
+            return copy(snapshot, table);
+        }
+    }
+
+    static List<String> texts(List<Change> changes) {
+        return changes.stream()
+                .map(change -> change.operation() + " " + change.schema().name().name()
+                        + (change.before().isPresent() ? " from " + change.before() : "")
+                        + (change.after().isPresent() ? " " + change.after() : ""))
+                .toList();
+    }
+
+    /** Another source of the same pipeline, as after a restart or with other credentials. */
+    Source source(Credentials credentials) {
+        return source(credentials, memory);
+    }
+
+    Source source(Credentials credentials, Memory recalling) {
+        Source another = new PostgresSource(pipelineId, credentials, recalling, ROW_LIMIT);
+        sources.add(another);
+        return another;
+    }
+
+    Credentials credentials(String role, Map<String, String> options) {
+        return database.credentials(role, database.server().address(), Tls.OFF, new Settings(options));
+    }
+
+    void sql(String... transactions) {
+        database.execute(transactions);
+    }
+
+    /** Follows those tables from now on. */
+    ChangeLog follow(String... names) {
+        assertThat(source.follow(tables(names))).isEmpty();
+        return open(null);
+    }
+
+    ChangeLog open(Position after) {
+        return source.openLog(after, QUIETLY);
+    }
+
+    /** Reads on until the log is level with the server, and returns what it had. */
+    List<Change> drain(ChangeLog log) {
+        // The message flushes the WAL before it, and is not sent.
+        long end = database.number("SELECT pg_logical_emit_message(true, 'test', '') - '0/0'");
+        sql("CREATE TEMPORARY TABLE flush ()");
+        List<Change> changes = new ArrayList<>();
+        Patience.await().until(() -> {
+            for (Change change = log.next(EVERYTHING, true); change != null; change = log.next(EVERYTHING, false)) {
+                changes.add(change);
+            }
+            return log.position().commit() >= end && log.position().isBetweenTransactions();
+        });
+        return changes;
+    }
+
+    Baseline baseline(String table) {
+        try (Snapshot snapshot = source.openSnapshot(true, QUIETLY);
+                Snapshot.TableCopy copy = snapshot.open(table(table))) {
+            return copy.baseline();
+        }
+    }
+
+    List<String> published() {
+        return database.column("SELECT prrelid::regclass FROM pg_publication_rel ORDER BY prrelid");
+    }
+
+    long confirmed() {
+        return database.number(
+                "SELECT confirmed_flush_lsn - '0/0' FROM pg_replication_slots WHERE slot_name = ?", slot);
+    }
+
+    void awaitSlotReleased() {
+        Patience.await()
+                .until(() -> database.column("SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND active", slot)
+                        .isEmpty());
+    }
+
+    void closeSources() {
+        sources.forEach(Source::close);
+    }
+
+    @Override
+    public void close() {
+        closeSources();
+        database.close();
+    }
+
+    static final class Memory implements SourceMemory {
+        private volatile String text;
+
+        @Override
+        public Optional<String> recall() {
+            return Optional.ofNullable(text);
+        }
+
+        @Override
+        public void remember(String newText) {
+            text = newText;
+        }
+    }
+}

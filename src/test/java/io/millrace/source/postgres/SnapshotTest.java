@@ -1,0 +1,266 @@
+package io.millrace.source.postgres;
+
+import static io.millrace.source.postgres.Rig.QUIETLY;
+import static io.millrace.source.postgres.Rig.T;
+import static io.millrace.source.postgres.Rig.copy;
+import static io.millrace.source.postgres.Rig.problemOf;
+import static io.millrace.source.postgres.Rig.table;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.Change;
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import io.millrace.fixture.Patience;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SnapshotTest {
+    private static final Transaction LONG_AGO = new Transaction("3", 0);
+
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    @Test
+    void theCutIsExactUnderConstantWrites() {
+        ChangeLog log = rig.follow("t");
+        AtomicBoolean writing = new AtomicBoolean(true);
+        CompletableFuture<Void> writer =
+                CompletableFuture.runAsync(() -> count(writing), task -> new Thread(task).start());
+        Patience.await().until(() -> rig.database.number("SELECT max(n) FROM t") > 10);
+
+        try (Snapshot snapshot = rig.source.openSnapshot(true, QUIETLY)) {
+            long atLeast = rig.database.number("SELECT max(n) FROM t") + 10;
+            Patience.await().until(() -> rig.database.number("SELECT max(n) FROM t") > atLeast);
+            writing.set(false);
+            writer.join();
+            Patience.await().until(() -> rig.database.slots().size() == 1);
+
+            Change lastBefore = rig.drain(log).stream()
+                    .filter(change -> !change.position().isAfter(snapshot.cut()))
+                    .reduce((earlier, later) -> later)
+                    .orElseThrow();
+            assertThat(copy(snapshot, T)).contains(lastBefore.after().toString());
+        }
+    }
+
+    @Test
+    void aWriterThatWasOpenWhileItsTableWasPublishedIsInTheCopy() throws SQLException {
+        rig.sql("CREATE TABLE u (id int PRIMARY KEY)");
+        rig.follow("t");
+        try (Connection writer = rig.database.connect()) {
+            writer.setAutoCommit(false);
+            writer.createStatement().execute("INSERT INTO u VALUES (1)");
+            rig.source.follow(Rig.tables("t", "u"));
+
+            Snapshot snapshot = rig.source.openSnapshot(true, waiting -> commit(writer));
+
+            assertThat(copy(snapshot, table("u"))).containsExactly("('1')");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "ALTER TABLE t ALTER n TYPE bigint",
+                "TRUNCATE t",
+                "DROP TABLE t CASCADE; CREATE TABLE t (id int PRIMARY KEY, v text, n int)",
+                "ALTER TABLE t RENAME v TO x; ALTER TABLE t RENAME n TO v; ALTER TABLE t RENAME x TO n"
+            })
+    void aTableRewrittenAfterTheSnapshotIsNeverReadAsEmptyOrMixedUp(String ddl) {
+        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY)) {
+            rig.sql(ddl);
+
+            assertThat(problemOf(() -> snapshot.open(T)).message()).contains("rewritten or altered");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TRUNCATE p1", "ALTER TABLE p DETACH PARTITION p1"})
+    void neitherIsOneWhosePartitionChanged(String ddl) {
+        rig.sql(
+                "CREATE TABLE p (x int) PARTITION BY LIST (x); CREATE TABLE p1 PARTITION OF p DEFAULT; INSERT INTO p VALUES (1)");
+        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY)) {
+            assertThat(copy(snapshot, table("p"))).containsExactly("('1')");
+            rig.sql(ddl);
+
+            assertThat(problemOf(() -> snapshot.open(table("p"))).code()).isEqualTo(Problem.Code.SOURCE_BUSY);
+        }
+    }
+
+    @Test
+    void aCopyGivesWayToTheApplicationsDdl() {
+        rig.sql("INSERT INTO t SELECT g, repeat('x', 1000), 0 FROM generate_series(10, 20000) g");
+        Snapshot.TableCopy copy = rig.source.openSnapshot(false, QUIETLY).open(T);
+        copy.start(copy.table().schema());
+        copy.next();
+
+        rig.sql("SET lock_timeout = '50s'; ALTER TABLE t ADD w text");
+
+        assertThat(problemOf(copy::next).message()).contains("it blocked the session");
+    }
+
+    @Test
+    void theTimeoutsOfTheRoleDoNotEndACopy() {
+        rig.source.follow(Rig.tables("t"));
+        String role = rig.database.server().createRole("REPLICATION");
+        rig.sql("CREATE VIEW slow AS SELECT pg_sleep(1)::text; GRANT SELECT ON t, slow TO " + role);
+        rig.database.column("""
+                SELECT name FROM pg_settings WHERE name IN ('statement_timeout', 'transaction_timeout',
+                'idle_in_transaction_session_timeout')
+                """).forEach(name -> rig.sql("ALTER ROLE " + role + " SET " + name + " = 800"));
+        Source source = rig.source(rig.database.credentials(role));
+
+        try (Snapshot snapshot = source.openSnapshot(false, QUIETLY)) {
+            assertThat(copy(snapshot, table("slow"))).hasSize(1);
+            assertThat(copy(snapshot, T)).hasSize(2);
+        }
+    }
+
+    @Test
+    void rowLevelSecurityAndMissingGrantsAreRefusedWithTheCause() {
+        String role = rig.database.server().createRole("");
+        Source source = rig.source(rig.database.credentials(role));
+        assertThat(problemOf(() -> copy(source, T)).remedy()).contains("SELECT");
+
+        rig.sql("GRANT SELECT ON t TO " + role
+                + "; ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY half ON t USING (id = 1)");
+        Problem problem = problemOf(() -> copy(source, T));
+
+        assertThat(problem.code()).isEqualTo(Problem.Code.PERMISSION);
+        rig.sql(Rig.statementsOf(problem));
+        assertThat(copy(source, T)).hasSize(2);
+    }
+
+    @Test
+    void aGrantOnSomeColumnsIsEnoughToCopyThose() {
+        String role = rig.database.server().createRole("");
+        rig.sql("GRANT SELECT (id) ON t TO " + role);
+        Snapshot snapshot = rig.source(rig.database.credentials(role)).openSnapshot(false, QUIETLY);
+        Snapshot.TableCopy copy = snapshot.open(T);
+        TableSchema schema = copy.table().schema();
+
+        copy.start(schema.withColumns(schema.columns().subList(0, 1)));
+
+        assertThat(copy.next()).hasToString("('1')");
+        assertThat(snapshot.cut()).isEqualTo(Position.START);
+    }
+
+    @Test
+    void awkwardNamesAndInheritanceParentsReplicateLikeAnyOther() {
+        String name = "Order Items; x? {fn} a*";
+        rig.sql("""
+                CREATE TABLE "Order Items; x? {fn} a*" ("Id" int PRIMARY KEY, "na""me'\\" text, "größe?" int);
+                CREATE TABLE child () INHERITS ("Order Items; x? {fn} a*")
+                """);
+        ChangeLog log = rig.follow(name);
+        rig.sql("INSERT INTO child VALUES (1, 'child', 1); INSERT INTO \"" + name + "\" VALUES (1, 'parent', 2)");
+
+        List<Change> changes = rig.drain(log);
+
+        Change change = changes.get(0);
+        assertThat(Rig.texts(changes)).containsExactly("INSERT " + name + " ('1', 'parent', '2')");
+        assertThat(copy(rig.source, table(name))).containsExactly("('1', 'parent', '2')");
+        assertThat(rig.source.fetch(change.schema(), List.of(0), List.of(change.after()), change.transaction()))
+                .hasToString("[('1', 'parent', '2')]");
+        rig.source
+                .openSnapshot(false, QUIETLY)
+                .open(table(name))
+                .requireUnique(change.schema().columns());
+    }
+
+    @Test
+    void aViewIsCopiedAndItsDeclaredKeyIsChecked() {
+        rig.sql("""
+                CREATE FUNCTION total() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM t';
+                CREATE VIEW seen AS SELECT id, total(), nullif(id, 2) AS sparse FROM t;
+                CREATE MATERIALIZED VIEW kept AS TABLE t; ANALYZE kept
+                """);
+        Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+        Snapshot.TableCopy copy = snapshot.open(table("seen"));
+        List<Column> columns = copy.table().schema().columns();
+
+        copy.requireUnique(columns.subList(0, 1));
+
+        assertThat(problemOf(() -> copy.requireUnique(columns.subList(1, 2))).message())
+                .contains("repeats the value (2)");
+        assertThat(problemOf(() -> copy.requireUnique(columns.subList(2, 3))).message())
+                .contains("NULL");
+        assertThat(Rig.rows(copy)).hasToString("[('1', '2', '1'), ('2', '2', NULL)]");
+        assertThat(snapshot.open(table("kept")).estimatedRows()).isEqualTo(2);
+        assertThat(rig.database.slots()).isEmpty();
+    }
+
+    @Test
+    void fetchAnswersInOrderThroughTheIndexAndFollowsColumnChanges() {
+        rig.sql("INSERT INTO t SELECT g, 'x', g FROM generate_series(10, 20000) g; ANALYZE t");
+        TableSchema schema = rig.source.catalog().describe(List.of(T)).get(T).schema();
+        rig.sql("ALTER TABLE t DROP v; ALTER TABLE t RENAME n TO m");
+
+        List<Row> rows = rig.source.fetch(schema, List.of(0), List.of(key(500), key(5), key(11), key(500)), LONG_AGO);
+
+        assertThat(rows).hasToString("[('500', NULL, '500'), (), ('11', NULL, '11'), ('500', NULL, '500')]");
+        // A session reports its statistics at the latest when it ends.
+        rig.source.close();
+        Patience.await().until(() -> rig.database.number("SELECT idx_scan FROM pg_stat_user_tables") > 0);
+    }
+
+    @Test
+    void fetchWaitsUntilTheTransactionIsVisible() throws SQLException {
+        TableSchema schema = rig.source.catalog().describe(List.of(T)).get(T).schema();
+        try (Connection writer = rig.database.connect()) {
+            writer.setAutoCommit(false);
+            writer.createStatement().execute("UPDATE t SET n = 9");
+            Transaction pending = new Transaction(rig.database.value("SELECT xmax FROM t WHERE id = 1"), 0);
+            CompletableFuture<List<Row>> rows = CompletableFuture.supplyAsync(
+                    () -> rig.source.fetch(schema, List.of(0), List.of(key(1)), pending),
+                    task -> new Thread(task).start());
+            Patience.await().until(() -> rows.isDone() || rig.database.number("""
+                                    SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+                                    AND application_name = 'millrace' AND query LIKE '%pg_locks%'
+                                    """) > 0);
+
+            writer.commit();
+
+            assertThat(rows.join()).hasToString("[('1', 'a', '9')]");
+        }
+        assertThat(rig.source.fetch(schema, List.of(0), List.of(key(1)), new Transaction("2000000000", 0)))
+                .as("with the id of a transaction that a restore took away")
+                .hasSize(1);
+    }
+
+    private static Row key(int id) {
+        return new Row.Builder().add("" + id).addUnchanged().addUnchanged().build();
+    }
+
+    private static void commit(Connection connection) {
+        try {
+            connection.commit();
+        } catch (SQLException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+
+    private void count(AtomicBoolean writing) {
+        try (Connection connection = rig.database.connect()) {
+            while (writing.get()) {
+                connection.createStatement().execute("UPDATE t SET n = n + 1 WHERE id = 1");
+            }
+        } catch (SQLException failure) {
+            throw new IllegalStateException(failure);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.millrace.source.postgres.connection;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class CopyStreamTest {
+    @Test
+    void aConnectionThatFallsSilentIsNoticed() {
+        PostgresServer postgres = PostgresServer.shared();
+        try (FaultyProxy proxy = FaultyProxy.before(postgres.port());
+                Server server = new Server(
+                        postgres.admin().credentials(PostgresServer.USER, proxy.address(), Tls.OFF, Settings.NONE))) {
+            Session session = server.connect();
+            proxy.stall();
+            CopyStream stream = session.stream("COPY (SELECT 1) TO STDOUT", 1000);
+
+            assertThat(stream.next(true)).isFalse();
+
+            stream.requireHeardWithin(Duration.ofHours(1));
+            assertThatThrownBy(() -> stream.requireHeardWithin(Duration.ofMillis(1)))
+                    .isInstanceOfSatisfying(
+                            ServerException.class,
+                            failure -> assertThat(failure.isConnectionLost()).isTrue());
+            proxy.restore();
+        }
+    }
+}
