@@ -30,7 +30,8 @@ class CatalogTest {
         Table table = describe("k");
 
         assertThat(table.primaryKey()).extracting(Column::name).containsExactly("b", "a");
-        assertThat(table.uniqueKeys()).map(key -> key.stream().map(Column::name).toList())
+        assertThat(table.uniqueKeys())
+                .map(key -> key.stream().map(Column::name).toList())
                 .containsExactly(List.of("b", "a"), List.of("d"));
         assertThat(table.oldValues()).extracting(Column::name).containsExactly("d");
         assertThat(table.details().subList(0, 3))

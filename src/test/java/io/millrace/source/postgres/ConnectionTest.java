@@ -41,11 +41,15 @@ class ConnectionTest {
         // A name that is refused without asking DNS.
         assertRefused(at(new Address("::no::host", 5432)), Code.UNKNOWN_HOST, "is unknown");
         assertRefused(at(Loopback.address(Loopback.freePort())), Code.UNREACHABLE, "was refused");
-        assertRefused(withPassword(database.credentials(), "not-the-one"), Code.AUTHENTICATION, "password authentication failed");
+        assertRefused(
+                withPassword(database.credentials(), "not-the-one"),
+                Code.AUTHENTICATION,
+                "password authentication failed");
         assertRefused(withPassword(database.credentials(), ""), Code.AUTHENTICATION, "wants a login");
         assertRefused(database.server().database("absent").credentials(), Code.NOT_FOUND, "databaseName");
         assertRefused(with(database, PostgresServer.USER, TRUST_ANY), Code.TLS, "does not offer TLS");
-        assertRefused(rig.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");
+        assertRefused(
+                rig.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");
     }
 
     @Test
@@ -65,7 +69,8 @@ class ConnectionTest {
             String role = server.createRole("SUPERUSER");
             assertRefused(with(database, role, Tls.OFF), Code.TLS, "Set enableTls to true");
             assertRefused(with(database, role, new Tls(true, false, null, null)), Code.TLS, "is not trusted");
-            assertRefused(with(database, role, certificates.tls(Format.PEM)), Code.AUTHENTICATION, "client certificate");
+            assertRefused(
+                    with(database, role, certificates.tls(Format.PEM)), Code.AUTHENTICATION, "client certificate");
 
             assertEverythingWorks(own, own.source(with(database, role, certificates.mutualTls(Format.PKCS12))));
         }
@@ -80,7 +85,9 @@ class ConnectionTest {
                     Code.TLS,
                     "is not for the host name");
 
-            assertThat(rig.source(with(server.admin(), PostgresServer.USER, TRUST_ANY)).catalog().schemas())
+            assertThat(rig.source(with(server.admin(), PostgresServer.USER, TRUST_ANY))
+                            .catalog()
+                            .schemas())
                     .containsExactly("public");
         }
     }
@@ -148,6 +155,12 @@ class ConnectionTest {
 
     private static Credentials withPassword(Credentials usual, String password) {
         return new Credentials(
-                "", usual.hosts(), usual.database(), usual.username(), new Secret(password), usual.tls(), usual.options());
+                "",
+                usual.hosts(),
+                usual.database(),
+                usual.username(),
+                new Secret(password),
+                usual.tls(),
+                usual.options());
     }
 }

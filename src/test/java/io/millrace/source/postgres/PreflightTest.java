@@ -58,12 +58,15 @@ class PreflightTest {
                 Rig rig = new Rig(server)) {
             ChangeLog log = rig.follow("t");
             assertThat(Rig.problemOf(() -> rig.baseline("t")).remedy()).contains("max_replication_slots");
-            assertThat(rig.source.follow(tables("t"))).as("with its own slot as the last").isEmpty();
+            assertThat(rig.source.follow(tables("t")))
+                    .as("with its own slot as the last")
+                    .isEmpty();
 
             rig.sql("ALTER SYSTEM SET synchronous_standby_names = '*'", "SELECT pg_reload_conf()");
 
             assertThat(Rig.failureOf(log).message()).contains("synchronous_standby_names");
-            assertThat(Rig.problemOf(() -> rig.open(log.position()))).isEqualTo(rig.source.follow(tables("t")).get(T));
+            assertThat(Rig.problemOf(() -> rig.open(log.position())))
+                    .isEqualTo(rig.source.follow(tables("t")).get(T));
             Patience.await().until(() -> rig.database.number("SELECT count(*) FROM pg_stat_replication") == 0);
         }
     }

@@ -208,14 +208,32 @@ class SnapshotTest {
     void fetchAnswersInOrderThroughTheIndexAndFollowsColumnChanges() {
         rig.sql("INSERT INTO t SELECT g, 'x', g FROM generate_series(10, 20000) g; ANALYZE t");
         TableSchema schema = rig.source.catalog().describe(List.of(T)).get(T).schema();
-        rig.sql("ALTER TABLE t DROP v; ALTER TABLE t RENAME n TO m");
+        assertThat(rig.source.fetch(schema, List.of(0), List.of(key(1)), LONG_AGO))
+                .hasToString("[('1', 'a', '0')]");
+        rig.sql("ALTER TABLE t DROP v; ALTER TABLE t RENAME n TO v");
 
         List<Row> rows = rig.source.fetch(schema, List.of(0), List.of(key(500), key(5), key(11), key(500)), LONG_AGO);
 
         assertThat(rows).hasToString("[('500', NULL, '500'), (), ('11', NULL, '11'), ('500', NULL, '500')]");
-        // A session reports its statistics at the latest when it ends.
+        // A session reports its statistics at the latest when it ends. The first fetch was one scan.
         rig.source.close();
-        Patience.await().until(() -> rig.database.number("SELECT idx_scan FROM pg_stat_user_tables") > 0);
+        Patience.await().until(() -> rig.database.number("SELECT idx_scan FROM pg_stat_user_tables") > 1);
+    }
+
+    @Test
+    void fetchStopsEarlyRatherThanFillTheHeap() {
+        rig.sql("INSERT INTO t SELECT g, repeat('x', 3000000), 0 FROM generate_series(3, 6) g");
+        TableSchema schema = rig.source.catalog().describe(List.of(T)).get(T).schema();
+
+        List<Row> rows =
+                rig.source.fetch(schema, List.of(0), List.of(key(6), key(9), key(5), key(4), key(3)), LONG_AGO);
+
+        assertThat(rows)
+                .extracting(row -> row.isPresent() ? row.text(0) : "gone")
+                .containsExactly("6", "gone", "5");
+        assertThat(rig.source.fetch(schema, List.of(0), List.of(key(4)), LONG_AGO))
+                .singleElement()
+                .matches(Row::isPresent);
     }
 
     @Test

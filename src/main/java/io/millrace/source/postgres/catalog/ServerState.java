@@ -26,8 +26,6 @@ public record ServerState(
         Capacity slots,
         Capacity senders) {
 
-    private static final int OLDEST_VERSION = 14;
-
     private static final String QUERY = """
             SELECT current_setting('server_version_num')::int AS version, current_user AS name,
                    current_setting('wal_level') AS wal_level, pg_is_in_recovery() AS standby,
@@ -72,12 +70,6 @@ public record ServerState(
     /** Everything that keeps the pipeline from following changes. */
     public List<Problem> problems() {
         List<Problem> problems = new ArrayList<>();
-        if (major() < OLDEST_VERSION) {
-            problems.add(new Problem(
-                    SOURCE_SETUP,
-                    "The server is PostgreSQL " + major() + ".",
-                    "Upgrade it to " + OLDEST_VERSION + " or later."));
-        }
         if (standby) {
             problems.add(new Problem(
                     SOURCE_SETUP, "The server is a standby.", "Connect to the primary, or promote this server."));

@@ -22,6 +22,7 @@ public final class Server implements AutoCloseable {
     /** Fixed, so that {@code synchronous_standby_names} can be checked against it. */
     public static final String APPLICATION_NAME = "millrace";
 
+    private static final int OLDEST_VERSION = 14;
     private static final int MAX_IDLE = 2;
     private static final int CONNECT_SECONDS = 10;
     private static final int CANCEL_SECONDS = 2;
@@ -142,6 +143,14 @@ public final class Server implements AutoCloseable {
             }
             Session session =
                     new Session(login(address, properties), sockets, new Failures(address, user()), sessions::remove);
+            if (session.majorVersion() < OLDEST_VERSION) {
+                session.close();
+                throw new Problem(
+                                Problem.Code.SOURCE_SETUP,
+                                "The server at " + address + " is PostgreSQL " + session.majorVersion() + ".",
+                                "Upgrade it to " + OLDEST_VERSION + " or later.")
+                        .exception();
+            }
             sessions.add(session);
             if (closed) {
                 session.close();
@@ -181,7 +190,7 @@ public final class Server implements AutoCloseable {
         PGProperty.USER.set(properties, user());
         PGProperty.PG_DBNAME.set(properties, credentials.database().isEmpty() ? user() : credentials.database());
         PGProperty.APPLICATION_NAME.set(properties, APPLICATION_NAME);
-        PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, "14");
+        PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, OLDEST_VERSION);
         // A pooler in transaction mode would lose a prepared statement between transactions.
         PGProperty.PREPARE_THRESHOLD.set(properties, 0);
         PGProperty.TCP_KEEP_ALIVE.set(properties, true);

@@ -13,7 +13,6 @@ public final class SqlState {
     public static final String NO_SUCH_SCHEMA = "3F000";
     public static final String DEADLOCK = "40P01";
     public static final String NO_PRIVILEGE = "42501";
-    public static final String SYNTAX_ERROR = "42601";
     public static final String NO_SUCH_COLUMN = "42703";
     public static final String NO_SUCH_OBJECT = "42704";
     public static final String NO_SUCH_TABLE = "42P01";

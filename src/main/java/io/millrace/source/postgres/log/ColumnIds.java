@@ -44,8 +44,7 @@ final class ColumnIds {
             Attribute only = candidates.get(0);
             // A column list, or a column that was generated then, leaves a gap that counting cannot see.
             boolean mayHaveGap = sent.size() < places.size();
-            boolean contradicted = settled.test(only.version()) || (namesake != null && mayHaveGap);
-            return only.equals(namesake) || !contradicted ? only.number() : Column.UNKNOWN_ID;
+            return namesake == null || only.equals(namesake) || !mayHaveGap ? only.number() : Column.UNKNOWN_ID;
         }
         if (namesake == null || !candidates.contains(namesake)) {
             return Column.UNKNOWN_ID;
@@ -61,7 +60,8 @@ final class ColumnIds {
         List<Attribute> candidates = new ArrayList<>();
         int liveBefore = 0;
         for (int place = 0; place <= index + places.size() - sent.size() && liveBefore <= index; place++) {
-            if (place >= index) {
+            // One that has long had its name would have been found by it.
+            if (place >= index && !settled.test(places.get(place).version())) {
                 candidates.add(places.get(place));
             }
             liveBefore += places.get(place).dropped() ? 0 : 1;

@@ -6,9 +6,11 @@ import io.millrace.change.Row;
 import io.millrace.change.TableSchema;
 import io.millrace.change.Transaction;
 import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.DescriptionCache;
 import io.millrace.source.postgres.catalog.Visibility;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Sql;
 import io.millrace.source.postgres.value.CopyText;
@@ -30,6 +32,7 @@ public final class RowFetcher {
 
     private final Server server;
     private final int rowLimit;
+    private final DescriptionCache tables = new DescriptionCache();
 
     public RowFetcher(Server server, int rowLimit) {
         this.server = server;
@@ -40,7 +43,14 @@ public final class RowFetcher {
         if (keyCells.isEmpty()) {
             throw new IllegalArgumentException("Rows of " + schema.name() + " cannot be found without a key");
         }
-        return rows.isEmpty() ? List.of() : server.read(session -> fetch(session, schema, keyCells, rows, seenUpTo));
+        try {
+            return rows.isEmpty()
+                    ? List.of()
+                    : server.read(session -> fetch(session, schema, keyCells, rows, seenUpTo));
+        } catch (ServerException failure) {
+            tables.forget(schema.name());
+            throw failure;
+        }
     }
 
     private List<Row> fetch(
@@ -48,7 +58,7 @@ public final class RowFetcher {
         if (!seenUpTo.id().isEmpty()) {
             Visibility.await(session, seenUpTo.id());
         }
-        Description table = Description.require(session, schema.name());
+        Description table = tables.require(session, schema.name());
         List<Integer> places = schema.columns().stream()
                 .map(column -> place(table, column, schema.id()))
                 .toList();

@@ -71,7 +71,8 @@ class MessageReaderTest {
             if (!bytes.hasRemaining() || random.nextInt(3) == 0) {
                 throw new SocketTimeoutException();
             }
-            int length = Math.min(Math.min(room, bytes.remaining()), 1 + random.nextInt(random.nextBoolean() ? 7 : 90_000));
+            int length =
+                    Math.min(Math.min(room, bytes.remaining()), 1 + random.nextInt(random.nextBoolean() ? 7 : 90_000));
             bytes.get(into, offset, length);
             return length;
         }

@@ -29,7 +29,8 @@ class ColumnIdsTest {
 
             for (int change = oldest; change < statements; change++) {
                 List<Attribute> sent = seen.get(change);
-                ColumnIds ids = new ColumnIds(sent.stream().map(Attribute::name).toList(), table, id -> id <= 2L * oldest);
+                ColumnIds ids =
+                        new ColumnIds(sent.stream().map(Attribute::name).toList(), table, id -> id <= 2L * oldest);
                 for (int i = 0; i < sent.size(); i++) {
                     int number = sent.get(i).number();
                     assertThat(ids.of(i, 2L * change + 1))

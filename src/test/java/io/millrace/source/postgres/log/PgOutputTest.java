@@ -35,14 +35,18 @@ class PgOutputTest {
     void aReaderGetsExactlyTheChangesAfterItsPosition(RepetitionInfo seed) {
         random = new Random(seed.getCurrentRepetition());
         int always = random.nextInt(FIELDS);
-        wanted = IntStream.range(0, FIELDS).filter(i -> i == always || random.nextBoolean()).boxed().toList();
+        wanted = IntStream.range(0, FIELDS)
+                .filter(i -> i == always || random.nextBoolean())
+                .boxed()
+                .toList();
         relation();
         for (long commit = 100; commit <= 3000; commit += 100) {
             transaction(commit);
         }
         int skipped = random.nextInt(changes.size());
         Position start = changes.get(skipped).position();
-        PgOutput decoder = new PgOutput(start, (relation, first) -> later -> layout(relation), table -> {}, new Truncates());
+        PgOutput decoder =
+                new PgOutput(start, (relation, first) -> later -> layout(relation), table -> {}, new Truncates());
         Interest interest = table -> wanted.stream().map(table.columns()::get).toList();
 
         List<Expected> read = new ArrayList<>();
@@ -62,9 +66,13 @@ class PgOutputTest {
     }
 
     private void relation() {
-        ByteBuffer message = message('R').putInt(TABLE).put("public\0t\0d".getBytes(UTF_8)).putChar((char) FIELDS);
+        ByteBuffer message =
+                message('R').putInt(TABLE).put("public\0t\0d".getBytes(UTF_8)).putChar((char) FIELDS);
         for (int i = 0; i < FIELDS; i++) {
-            message.put((byte) 0).put(("é" + i + "\0").getBytes(UTF_8)).putInt(25).putInt(-1);
+            message.put((byte) 0)
+                    .put(("é" + i + "\0").getBytes(UTF_8))
+                    .putInt(25)
+                    .putInt(-1);
         }
     }
 
@@ -72,7 +80,7 @@ class PgOutputTest {
         message('B').putLong(commit).putLong(0).putInt(random.nextInt());
         int ordinal = 0;
         for (int left = random.nextInt(6); left > 0; left--) {
-            Operation operation = Operation.values()[random.nextInt(4)];
+            Operation operation = List.of(Operation.values()).get(random.nextInt(4));
             ByteBuffer message = message(operation.name().charAt(0));
             List<String> before = List.of();
             List<String> after = List.of();
@@ -107,7 +115,8 @@ class PgOutputTest {
                 message.putInt(cell.getBytes(UTF_8).length).put(cell.getBytes(UTF_8));
             }
             if (wanted.contains(field)) {
-                boolean filled = kind == 'u' && !old.isEmpty() && !old.get(cells.size()).equals(NULL);
+                boolean filled =
+                        kind == 'u' && !old.isEmpty() && !old.get(cells.size()).equals(NULL);
                 cells.add(filled ? old.get(cells.size()) : cell);
             }
         }
@@ -123,14 +132,17 @@ class PgOutputTest {
     private static Layout layout(RelationMessage relation) {
         List<Layout.Cell> cells = IntStream.range(0, FIELDS)
                 .mapToObj(i -> new Layout.Cell(
-                        new Column(i + 1, relation.fields().get(i).name(), DataType.STRING, "text", true), PgType.UNKNOWN, i))
+                        new Column(i + 1, relation.fields().get(i).name(), DataType.STRING, "text", true),
+                        PgType.UNKNOWN,
+                        i))
                 .toList();
         return new Layout(relation.name(), relation.oid(), cells, true);
     }
 
     private static void note(Change change, List<Expected> read) {
         if (change != null) {
-            read.add(new Expected(change.operation(), change.position(), cells(change.before()), cells(change.after())));
+            read.add(
+                    new Expected(change.operation(), change.position(), cells(change.before()), cells(change.after())));
         }
     }
 

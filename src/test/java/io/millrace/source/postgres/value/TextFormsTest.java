@@ -20,7 +20,8 @@ import tools.jackson.databind.json.JsonMapper;
 /** Random values are written as the server writes them, and must read back the same. */
 class TextFormsTest {
     private static final List<String> PIECES = List.of(
-            "a", "N", "NULL", "\\", "\\N", "\t", "\n", "\r", "\b", "\f", "\013", "\001", "\"", "{", "}", ",", " ", "é", "😀");
+            "a", "N", "NULL", "\\", "\\N", "\t", "\n", "\r", "\b", "\f", "\013", "\001", "\"", "{", "}", ",", " ", "é",
+            "😀");
     private static final PgType TEXT = PgType.UNKNOWN;
     private static final PgType TEXTS = new PgType(DataType.ARRAY, "text[]", "", "=", false, TEXT, ',', List.of());
     private static final PgType DATE = new PgType(DataType.LOCAL_DATE, "date", "", "=", false, null, ',', List.of());
@@ -45,7 +46,8 @@ class TextFormsTest {
             }
             byte[] bytes = line.toString().getBytes(UTF_8);
 
-            Row row = new CopyText(Collections.nCopies(columns, TEXT)).read(ByteBuffer.wrap(bytes, 6, bytes.length - 11));
+            Row row =
+                    new CopyText(Collections.nCopies(columns, TEXT)).read(ByteBuffer.wrap(bytes, 6, bytes.length - 11));
 
             assertThat(row).hasToString(expected.build().toString());
         }
@@ -59,7 +61,9 @@ class TextFormsTest {
 
             String json = convert(TEXTS, (random.nextBoolean() ? "[-1:3]=" : "") + literal);
 
-            assertThat(JsonMapper.shared().readValue(json, Object.class)).as(literal).isEqualTo(array);
+            assertThat(JsonMapper.shared().readValue(json, Object.class))
+                    .as(literal)
+                    .isEqualTo(array);
             assertThat(convert(TEXTS, InputText.of(TEXTS, json))).isEqualTo(json);
         }
     }
@@ -67,7 +71,8 @@ class TextFormsTest {
     @Test
     void datesOfEveryEra() {
         for (int round = 0; round < ROUNDS; round++) {
-            LocalDate date = LocalDate.ofYearDay(random.nextInt(-4712, random.nextBoolean() ? 3 : 20_000), 1 + random.nextInt(365));
+            LocalDate date = LocalDate.ofYearDay(
+                    random.nextInt(-4712, random.nextBoolean() ? 3 : 20_000), 1 + random.nextInt(365));
             int year = date.getYear();
             String text = String.format(
                     Locale.ROOT,

@@ -1,0 +1,35 @@
+package io.millrace.source.postgres.catalog;
+
+import io.millrace.change.TableName;
+import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.Sql;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The columns of tables that are read for each batch of changes. One small query shows whether they are still right. */
+public final class DescriptionCache {
+    private static final String VERSION = """
+            SELECT coalesce(string_agg(concat_ws('/', attrelid, xmin), ' ' ORDER BY attnum), '')
+            FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0
+            """;
+
+    private final Map<TableName, Entry> entries = new ConcurrentHashMap<>();
+
+    /** Its keys and partitions may be out of date. */
+    public Description require(Session session, TableName name) {
+        String version = session.queryOne(VERSION, row -> row.getString(1), Sql.table(name));
+        Entry entry = entries.get(name);
+        if (entry == null || !entry.version().equals(version)) {
+            entry = new Entry(version, Description.require(session, name));
+            entries.put(name, entry);
+        }
+        return entry.table();
+    }
+
+    /** For when a statement made from it failed: a column's type may have been renamed. */
+    public void forget(TableName name) {
+        entries.remove(name);
+    }
+
+    private record Entry(String version, Description table) {}
+}
