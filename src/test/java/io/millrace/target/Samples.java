@@ -10,8 +10,11 @@ import io.millrace.change.RowShape;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.change.Transaction;
+import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Secret;
 import io.millrace.pipeline.Settings;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -64,6 +67,18 @@ final class Samples {
         Map<String, String> texts = new HashMap<>();
         Arrays.stream(settings).map(pair -> pair.split("=", 2)).forEach(pair -> texts.put(pair[0], pair[1]));
         return new Settings(texts);
+    }
+
+    /** The same servers, with another account (empty for the default one) and other options. */
+    static Credentials with(Credentials credentials, String user, String... options) {
+        return new Credentials(
+                "",
+                credentials.hosts(),
+                credentials.database(),
+                user,
+                user.isEmpty() ? Secret.NONE : new Secret(RedisServer.PASSWORD),
+                credentials.tls(),
+                settings(options));
     }
 
     static Row row(Object... cells) {

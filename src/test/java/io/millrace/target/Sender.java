@@ -38,13 +38,25 @@ final class Sender implements AutoCloseable {
     }
 
     Sender(Credentials credentials, Checkpoint remembered, Destination... destinations) {
-        this.target = target(credentials);
+        this("a", credentials, remembered, destinations);
+    }
+
+    private Sender(String agentId, Credentials credentials, Checkpoint remembered, Destination... destinations) {
+        this.target = target(agentId, credentials, destinations.length == 0 ? AgentKind.REDIS : destinations[0].kind());
         this.destinations = List.of(destinations);
         open(remembered, Set.of());
     }
 
+    static Sender ofAnotherAgent(Credentials credentials, Destination... destinations) {
+        return new Sender("b", credentials, null, destinations);
+    }
+
     static Target target(Credentials credentials) {
-        return CONNECTOR.create("p", new Agent("a", AgentKind.REDIS, "", credentials, Settings.NONE));
+        return target("a", credentials, AgentKind.REDIS);
+    }
+
+    private static Target target(String agentId, Credentials credentials, AgentKind kind) {
+        return CONNECTOR.create("p", new Agent(agentId, kind, "", credentials, Settings.NONE));
     }
 
     static Problem problemOf(ThrowingCallable call) {

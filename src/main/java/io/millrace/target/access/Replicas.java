@@ -29,6 +29,10 @@ public record Replicas(long wanted) {
                 : request.add("WAIT", "" + wanted, "" + link.timeout().toMillis() / 2);
     }
 
+    public List<Reply> withoutWait(List<Reply> replies) {
+        return wanted == 0 ? replies : replies.subList(0, replies.size() - 1);
+    }
+
     /** @param replies to a request that went through {@link #waitAfter} */
     public void confirm(List<Reply> replies, Link link) {
         long reached =

@@ -3,6 +3,7 @@ package io.millrace.target.connection;
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.lettuce.core.resource.Transports;
 import io.millrace.pipeline.Credentials;
 import io.netty.channel.Channel;
 import java.util.concurrent.TimeUnit;
@@ -22,6 +23,11 @@ public final class Clients implements AutoCloseable {
                 }
             })
             .build();
+
+    public Clients() {
+        // Lettuce stops the I/O threads with their last client, which can race with the next one's start.
+        resources.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
+    }
 
     public Deployment deployment(Credentials credentials) {
         return new Deployment(credentials, new Nodes(credentials, resources));

@@ -1,19 +1,13 @@
 package io.millrace.target.connection;
 
 import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisCommandTimeoutException;
 import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Credentials.Address;
 import io.millrace.pipeline.Tls;
-import io.millrace.pipeline.TlsContexts;
 import io.netty.channel.ConnectTimeoutException;
-import io.netty.handler.ssl.NotSslRecordException;
-import io.netty.handler.ssl.SslHandshakeTimeoutException;
-import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
 import java.security.cert.CertPathBuilderException;
@@ -21,36 +15,41 @@ import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeoutException;
-import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLSocket;
+import java.util.Optional;
 
 /** Tells apart the ways in which a first contact with a server fails. */
 final class ConnectFailures {
-    private static final int PROBE_MILLIS = 2000;
-
     private final Address server;
     private final Tls tls;
-    private final List<Throwable> causes = new ArrayList<>();
+    private final List<Throwable> causes;
 
     private ConnectFailures(Address server, Tls tls, Throwable failure) {
         this.server = server;
         this.tls = tls;
-        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            causes.add(cause);
-        }
+        this.causes = causes(failure);
     }
 
     static ProblemException explain(Address server, Tls tls, Throwable failure) {
-        ConnectFailures failures = new ConnectFailures(server, tls, failure);
-        for (Throwable cause : failures.causes) {
-            if (cause instanceof RedisCommandExecutionException) {
-                // Without the cause, whose text may quote the password.
-                return Problems.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
-                        .exception();
-            }
+        return errorReply(server, failure)
+                .orElseGet(() ->
+                        new ConnectFailures(server, tls, failure).problem().exception(failure));
+    }
+
+    /** What Redis itself said, if anything. The cause is left out, since its text may quote the password. */
+    static Optional<ProblemException> errorReply(Address server, Throwable failure) {
+        return causes(failure).stream()
+                .filter(RedisCommandExecutionException.class::isInstance)
+                .findFirst()
+                .map(cause -> Problems.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
+                        .exception());
+    }
+
+    private static List<Throwable> causes(Throwable failure) {
+        List<Throwable> causes = new ArrayList<>();
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            causes.add(cause);
         }
-        return failures.problem().exception(failure);
+        return causes;
     }
 
     private Problem problem() {
@@ -67,19 +66,6 @@ final class ConnectFailures {
         if (has(ConnectException.class)) {
             return unreachable("refused the connection", "Check the host and the port, and that Redis is running.");
         }
-        boolean silent = has(RedisCommandTimeoutException.class) || has(TimeoutException.class);
-        if (tls.enabled()) {
-            return withTls(silent);
-        }
-        if (silent) {
-            return unreachable("took the connection but does not answer", "Check that it is Redis, and not frozen.");
-        }
-        return speaksTls()
-                ? tls("expects TLS", "Set enableTls, or use a rediss:// address.")
-                : unreachable("closed the connection without an answer", "Check that it is Redis, and is running.");
-    }
-
-    private Problem withTls(boolean silent) {
         if (has(CertPathBuilderException.class) || has(CertPathValidatorException.class)) {
             return tls(
                     "has a certificate that is not trusted, or has expired",
@@ -90,28 +76,27 @@ final class ConnectFailures {
                     "has a certificate that is not for the host name '" + server.host() + "'",
                     "Use a host name that the certificate lists.");
         }
-        if (silent || has(NotSslRecordException.class) || has(SslHandshakeTimeoutException.class)) {
-            return tls("does not answer in TLS", "Turn enableTls off, or give the server's TLS port.");
-        }
-        return has(SSLException.class) || speaksTls()
-                ? tls(
-                        "ended the TLS handshake",
-                        "If it asks for a client certificate, give a key store with one that it trusts.")
-                : unreachable("closed the connection without an answer", "Check that it is Redis, with TLS on.");
+        return byLanguage();
     }
 
-    /** A TLS server hangs up on plain text without a word, and so does a proxy with nothing behind it. */
-    private boolean speaksTls() {
-        try (SSLSocket socket = (SSLSocket) TlsContexts.context(new Tls(true, true, null, null))
-                .getSocketFactory()
-                .createSocket()) {
-            socket.connect(new InetSocketAddress(server.host(), server.port()), PROBE_MILLIS);
-            socket.setSoTimeout(PROBE_MILLIS);
-            socket.startHandshake();
-            return true;
-        } catch (IOException e) {
-            return false;
-        }
+    /** A hang-up or a silence does not say why, and which of the two the client reports is a matter of timing. */
+    private Problem byLanguage() {
+        return switch (Greeting.of(server)) {
+            case PLAIN ->
+                tls.enabled()
+                        ? tls("does not use TLS", "Turn enableTls off, or give the server's TLS port.")
+                        : Problems.connectionLost(server);
+            case TLS ->
+                tls.enabled()
+                        ? tls(
+                                "ended the TLS handshake",
+                                "If it asks for a client certificate, give a key store with one that it trusts.")
+                        : tls("expects TLS", "Set enableTls, or use a rediss:// address.");
+            case SILENCE ->
+                unreachable("took the connection but does not answer", "Check that it is Redis, and not frozen.");
+            case OTHER ->
+                unreachable("closed the connection without an answer", "Check that it is Redis, and is running.");
+        };
     }
 
     private boolean has(Class<? extends Throwable> type) {

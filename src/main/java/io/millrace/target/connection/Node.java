@@ -86,7 +86,8 @@ final class Node implements AutoCloseable {
         try (Cursor<byte[]> cursor = template.scan(options)) {
             cursor.forEachRemaining(keys);
         } catch (DataAccessException e) {
-            throw ConnectFailures.explain(address, credentials.tls(), e);
+            throw ConnectFailures.errorReply(address, e)
+                    .orElseGet(() -> Problems.connectionLost(address).exception(e));
         }
     }
 

@@ -1,6 +1,7 @@
 package io.millrace.target.connection;
 
 import io.millrace.pipeline.Credentials.Address;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,8 +10,18 @@ import org.jspecify.annotations.Nullable;
  * @param target for {@link Kind#TRYAGAIN}, the node that said so
  */
 public record Redirect(Kind kind, int slot, Address target) {
-    /** Null unless the reply is one. */
-    public static @Nullable Redirect in(Reply reply, Address from) {
+    /** The first among those replies; null if there is none. */
+    public static @Nullable Redirect among(List<Reply> replies, Address from) {
+        for (Reply reply : replies) {
+            Redirect redirect = in(reply, from);
+            if (redirect != null) {
+                return redirect;
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable Redirect in(Reply reply, Address from) {
         if (!(reply instanceof Reply.Failure failure)) {
             return null;
         }

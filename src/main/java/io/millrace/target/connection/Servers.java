@@ -1,6 +1,5 @@
 package io.millrace.target.connection;
 
-import io.lettuce.core.cluster.SlotHash;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Credentials.Address;
@@ -60,6 +59,10 @@ public final class Servers implements AutoCloseable {
                 : slots.primaries().stream().map(this::link).toList();
     }
 
+    public Link owner(int slot) {
+        return link(slots().owner(slot));
+    }
+
     public synchronized Link link(Address address) {
         if (closed) {
             throw Problems.stopped().exception();
@@ -95,9 +98,9 @@ public final class Servers implements AutoCloseable {
         }
     }
 
-    /** Notes a slot's new owner, if the reply names one. Returns whether it is a redirect of any kind. */
-    public boolean isRedirect(Reply reply, Link from) {
-        Redirect redirect = slots == null ? null : Redirect.in(reply, from.address());
+    /** Notes a slot's new owner, if a reply names one. Returns whether there is a redirect of any kind. */
+    public boolean hasRedirect(List<Reply> replies, Link from) {
+        Redirect redirect = slots == null ? null : Redirect.among(replies, from.address());
         if (redirect != null && redirect.kind() == Redirect.Kind.MOVED) {
             slots().move(redirect.slot(), redirect.target());
         }
@@ -113,7 +116,7 @@ public final class Servers implements AutoCloseable {
             for (int index : open) {
                 Link owner = slots == null
                         ? first
-                        : link(slots.owner(SlotHash.getSlot(commands.get(index).key())));
+                        : owner(Slots.of(commands.get(index).key()));
                 byLink.computeIfAbsent(owner, key -> new ArrayList<>()).add(index);
             }
             List<Integer> redirected = new ArrayList<>();
@@ -122,7 +125,7 @@ public final class Servers implements AutoCloseable {
                         new Request().addAll(indexes.stream().map(commands::get).toList()));
                 for (int i = 0; i < answers.size(); i++) {
                     replies[indexes.get(i)] = answers.get(i);
-                    if (isRedirect(answers.get(i), link)) {
+                    if (hasRedirect(answers.subList(i, i + 1), link)) {
                         redirected.add(indexes.get(i));
                     }
                 }

@@ -12,7 +12,9 @@ import java.util.Objects;
 /** Which primary of a cluster serves which slot. */
 public final class SlotMap {
     private final Address[] owners = new Address[SlotHash.SLOT_COUNT];
-    private final Map<Address, Integer> firstSlots = new LinkedHashMap<>();
+    private final Map<Address, Integer> lastSlots = new LinkedHashMap<>();
+
+    private boolean outdated;
 
     private SlotMap() {}
 
@@ -23,9 +25,9 @@ public final class SlotMap {
             List<Reply> fields = range.items();
             List<Reply> primary = fields.get(2).items();
             Address owner = address(primary.get(0).text(), (int) primary.get(1).number(), asked);
-            int first = (int) fields.get(0).number();
-            Arrays.fill(map.owners, first, (int) fields.get(1).number() + 1, owner);
-            map.firstSlots.merge(owner, first, Math::min);
+            int last = (int) fields.get(1).number();
+            Arrays.fill(map.owners, (int) fields.get(0).number(), last + 1, owner);
+            map.lastSlots.merge(owner, last, Math::max);
         }
         if (Arrays.stream(map.owners).anyMatch(Objects::isNull)) {
             throw new Problem(
@@ -47,18 +49,18 @@ public final class SlotMap {
     }
 
     public List<Address> primaries() {
-        return List.copyOf(firstSlots.keySet());
+        return List.copyOf(lastSlots.keySet());
     }
 
-    /** One slot of each primary. */
-    public List<Integer> firstSlots() {
-        return List.copyOf(firstSlots.values());
+    /** One slot of each primary: the one least likely to move, as resharding takes the lowest first. */
+    public List<Integer> lastSlots() {
+        return List.copyOf(lastSlots.values());
     }
 
     public SlotMap copy() {
         SlotMap copy = new SlotMap();
         System.arraycopy(owners, 0, copy.owners, 0, owners.length);
-        copy.firstSlots.putAll(firstSlots);
+        copy.lastSlots.putAll(lastSlots);
         return copy;
     }
 
@@ -68,5 +70,11 @@ public final class SlotMap {
 
     void move(int slot, Address owner) {
         owners[slot] = owner;
+        outdated = true;
+    }
+
+    /** Whether a redirect has shown that slots moved since the map was read. */
+    public boolean isOutdated() {
+        return outdated;
     }
 }

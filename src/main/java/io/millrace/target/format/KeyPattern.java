@@ -27,6 +27,11 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
     private static final String NOT_FINITE = "|NaN|\\-?Infinity";
     private static final String ENDLESS = "|\\-?infinity";
 
+    // Slow to build. Threads can share them, because concatenation copies its operands.
+    private static final Automaton SHORTS = integer(Short.MIN_VALUE, Short.MAX_VALUE);
+    private static final Automaton INTS = integer(Integer.MIN_VALUE, Integer.MAX_VALUE);
+    private static final Automaton LONGS = integer(Long.MIN_VALUE, Long.MAX_VALUE);
+
     public static KeyPattern of(Naming naming, List<Column> columns, BinaryEncoding binary) {
         String head = naming.prefix().isEmpty()
                 ? Stream.of(naming.scope(), naming.collection())
@@ -103,9 +108,9 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
         return switch (column.type()) {
             case STRING -> isUuid(column) ? regex("[0-9a-f]{8}(\\-[0-9a-f]{4}){3}\\-[0-9a-f]{12}") : text(column);
             case BOOLEAN -> regex("true|false");
-            case SHORT -> integer(Short.MIN_VALUE, Short.MAX_VALUE);
-            case INT -> integer(Integer.MIN_VALUE, Integer.MAX_VALUE);
-            case LONG -> integer(Long.MIN_VALUE, Long.MAX_VALUE);
+            case SHORT -> SHORTS;
+            case INT -> INTS;
+            case LONG -> LONGS;
             case FLOAT, DOUBLE -> regex(DECIMAL + "([eE][+\\-]?[0-9]+)?" + NOT_FINITE);
             case BIG_DECIMAL -> regex(DECIMAL + NOT_FINITE);
             case LOCAL_DATE -> regex(DATE + ENDLESS);
@@ -139,9 +144,9 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
 
     private static Automaton integer(long min, long max) {
         Automaton negative = Automaton.makeMaxInteger(Long.toString(min).substring(1));
-        return Automaton.makeMaxInteger(Long.toString(max))
+        return Automaton.minimize(Automaton.makeMaxInteger(Long.toString(max))
                 .union(literal("-").concatenate(negative))
-                .intersection(regex("0|\\-?[1-9][0-9]*"));
+                .intersection(regex("0|\\-?[1-9][0-9]*")));
     }
 
     private static Automaton literal(String text) {

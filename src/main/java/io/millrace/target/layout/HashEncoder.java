@@ -96,7 +96,7 @@ final class HashEncoder implements Encoder {
         Bytes key = keys.of(row);
         int pairs = fields.pairCount(row);
         int removed = stale + (omitsNulls ? fields.count(row, Gap.NULL) : 0);
-        // Deleting first would lose the unchanged cells, and without a transaction a reader could see the gap.
+        // Starting afresh is the last resort: it takes the fields of others too, and would lose unchanged cells.
         if (removed > 0 && (pairs == 0 || !mayRemoveFields) && fields.count(row, Gap.UNCHANGED) == 0) {
             begin(DEL, key, 0, out);
             removed = 0;

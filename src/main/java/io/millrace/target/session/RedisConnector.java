@@ -1,6 +1,7 @@
 package io.millrace.target.session;
 
 import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
 import io.millrace.target.Target;
 import io.millrace.target.TargetConnector;
@@ -17,7 +18,10 @@ public final class RedisConnector implements TargetConnector, AutoCloseable {
     public Target create(String pipelineId, Agent agent) {
         Credentials credentials = Objects.requireNonNull(agent.credentials());
         return new RedisTarget(
-                clients.deployment(credentials), OwnKeys.checkpoint(pipelineId, agent.id()), credentials.username());
+                clients.deployment(credentials),
+                OwnKeys.checkpoint(pipelineId, agent.id()),
+                credentials.username(),
+                agent.kind() == AgentKind.REDIS_STREAMS);
     }
 
     @Override

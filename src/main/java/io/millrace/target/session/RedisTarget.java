@@ -24,8 +24,10 @@ final class RedisTarget implements Target {
     private final Deployment deployment;
     private final String checkpointKey;
     private final String username;
+    private final boolean appends;
 
-    RedisTarget(Deployment deployment, String checkpointKey, String username) {
+    RedisTarget(Deployment deployment, String checkpointKey, String username, boolean appends) {
+        this.appends = appends;
         this.deployment = deployment;
         this.checkpointKey = checkpointKey;
         this.username = username;
@@ -69,8 +71,8 @@ final class RedisTarget implements Target {
             Recovery recovery = new Recovery(remembered, refused, deployment.name());
             Home home = home(context);
             if (access.isExactlyOnce()) {
-                Stored claimed = home.claim(recovery);
-                return new RedisSession(context, claimed.found(), home.fencedWriter(claimed));
+                Home.Claim claim = home.claim(recovery);
+                return new RedisSession(context, claim.found(), claim.writer());
             }
             Stored start = recovery.inStore(
                     recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
@@ -106,8 +108,8 @@ final class RedisTarget implements Target {
         }
     }
 
-    private static Home home(Context context) {
-        return new StandaloneHome(context);
+    private Home home(Context context) {
+        return context.servers().isCluster() ? new ClusterHome(context, appends) : new StandaloneHome(context);
     }
 
     @Override

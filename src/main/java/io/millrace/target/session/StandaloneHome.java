@@ -12,7 +12,6 @@ import java.util.List;
 
 /** One primary, with one hash as the checkpoint. */
 final class StandaloneHome implements Home {
-    private static final int CLAIM_ATTEMPTS = 10;
 
     private final Context context;
     private final Link link;
@@ -30,7 +29,7 @@ final class StandaloneHome implements Home {
     }
 
     @Override
-    public Stored claim(Recovery recovery) {
+    public Claim claim(Recovery recovery) {
         for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
             link.expect(link.call("WATCH", key));
             Stored claimed = recovery.inRedis(read(recovery));
@@ -44,18 +43,14 @@ final class StandaloneHome implements Home {
             if (replies.get(exec) instanceof Reply.Items) {
                 Fence.expect(key, claimed.stamp(), Stamp.of(replies.get(exec + 2)));
                 context.replicas().confirm(replies, link);
-                return claimed;
+                return new Claim(claimed.found(), new FencedWriter(context, claimed));
             }
             // An earlier session's batch slipped in. Trip that session, or a busy one would win every time.
+            // The empty transaction ends this connection's own WATCH, which would trip too.
             link.call(new Request().add("MULTI").add("EXEC").add(Stored.touch(key)))
                     .forEach(link::expect);
         }
         throw Fence.takenOver(key).exception();
-    }
-
-    @Override
-    public Writer fencedWriter(Stored claimed) {
-        return new FencedWriter(context, claimed);
     }
 
     @Override

@@ -1,0 +1,84 @@
+package io.millrace.target.session;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.checkpoint.Finds;
+import io.millrace.target.checkpoint.Recovery;
+import io.millrace.target.checkpoint.ShardMerge;
+import io.millrace.target.checkpoint.Stored;
+import io.millrace.target.connection.Link;
+import io.millrace.target.connection.Request;
+import java.util.List;
+
+/** A cluster, where a transaction cannot leave its slot, and each shard can fail by itself. */
+final class ClusterHome implements Home {
+    private final Context context;
+    private final boolean appends;
+
+    ClusterHome(Context context, boolean appends) {
+        this.context = context;
+        this.appends = appends;
+    }
+
+    @Override
+    public Finds read(Recovery recovery) {
+        return merge(readAll(), recovery);
+    }
+
+    @Override
+    public Claim claim(Recovery recovery) {
+        for (int attempt = 1; ; attempt++) {
+            ClusterCheckpoints found = readAll();
+            try {
+                return claim(found, recovery.inRedis(merge(found, recovery)));
+            } catch (ProblemException e) {
+                // An earlier session's batch slipped in.
+                if (e.problem().code() != Problem.Code.CONFLICT || attempt == CLAIM_ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Claim claim(ClusterCheckpoints found, Stored claimed) {
+        ClusterWriter.Shards shards;
+        if (appends) {
+            StreamShards streams = new StreamShards(context, claimed);
+            found.replace(streams.root(), streams.parts());
+            shards = streams;
+        } else {
+            Stored root = claimed.withParts(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
+            found.replace(root, MirrorShards.partsOf(root));
+            shards = new MirrorShards(context, root);
+        }
+        return new Claim(claimed.found(), new ClusterWriter(shards, claimed.checkpoint()));
+    }
+
+    @Override
+    public Writer plainWriter(Checkpoint start) {
+        return new ClusterWriter(
+                (batch, next) -> {
+                    new SlotPipelines(context, batch.commands()).write();
+                    for (Link link : context.servers().primaries()) {
+                        context.replicas().confirm(link.call(context.replicas().waitAfter(new Request(), link)), link);
+                    }
+                },
+                start);
+    }
+
+    @Override
+    public void drop() {
+        readAll().drop();
+    }
+
+    private ClusterCheckpoints readAll() {
+        return ClusterCheckpoints.read(
+                context, appends ? StreamShards.slots(context).values() : MirrorShards.uncovered(context, List.of()));
+    }
+
+    private Finds merge(ClusterCheckpoints found, Recovery recovery) {
+        ShardMerge merge = new ShardMerge(recovery, found.root(), found.parts());
+        return appends ? merge.ofStreams(StreamShards.slots(context), context::isStream) : merge.ofMirrors();
+    }
+}
