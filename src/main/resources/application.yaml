@@ -15,6 +15,8 @@ spring:
 
 management:
   endpoints.web.exposure.include: health,prometheus
+  # It would watch the working directory, not the data folder.
+  health.diskspace.enabled: false
   endpoint.health:
     show-details: when-authorized
     roles: SUPER_ADMIN

@@ -157,10 +157,7 @@ class ErrorAnswers implements ErrorController {
                 new Problem(Code.INVALID_INPUT, "The 'Accept' header rules the answer out.", "Send 'Accept: */*'.");
             default ->
                 status.is4xxClientError()
-                        ? new Problem(
-                                Code.INVALID_INPUT,
-                                "The request's path or headers are malformed.",
-                                "Check the path for an empty id (two slashes in a row), a ';' or an encoded '/'.")
+                        ? UnreadableRequests.PROBLEM
                         : new Problem(
                                 Code.INTERNAL,
                                 "Millrace failed to serve the request.",

@@ -21,13 +21,17 @@ record ProblemDocument(
         return ResponseEntity.status(status)
                 .headers(headers)
                 .contentType(MediaType.APPLICATION_PROBLEM_JSON)
-                .body(new ProblemDocument(
-                        "about:blank",
-                        status.getReasonPhrase(),
-                        status.value(),
-                        problem.toString(),
-                        problem.code(),
-                        problem.message(),
-                        problem.remedy()));
+                .body(of(status, problem));
+    }
+
+    static ProblemDocument of(HttpStatus status, Problem problem) {
+        return new ProblemDocument(
+                "about:blank",
+                status.getReasonPhrase(),
+                status.value(),
+                problem.toString(),
+                problem.code(),
+                problem.message(),
+                problem.remedy());
     }
 }

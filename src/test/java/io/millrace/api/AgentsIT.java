@@ -100,7 +100,7 @@ class AgentsIT {
     @Test
     void settingsAreTranslatedMergedAndChecked() {
         String target = pipeline.addAgent("redis");
-        pipeline.configure(target, "{\"ttlValue\":1500, \"maxWriteBatchSize\":\"200\", \"maxConcurrency\":4}");
+        pipeline.configure(target, "{\"ttlValue\":1500.0, \"maxWriteBatchSize\":\"200\", \"maxConcurrency\":4}");
         pipeline.configure(target, "{\"nullValue\":\"omit\", \"batchSize\":null}");
 
         assertRefused(configure(target, "{\"ttlSecond\":5}"), 400, "Did you mean 'ttlSeconds'?");

@@ -137,6 +137,7 @@ class HttpIT {
         assertRefused(api.get("/pipeline"), 404, "/pipeline");
         assertRefused(api.send("PATCH", "/pipelines", "{}"), 405, "PATCH");
         assertRefused(api.get("/pipelines//agents"), 400, "empty id");
+        assertRefused(api.get("/pipelines/a%2Fb"), 400, "encoded '/'");
         assertRefused(api.get("/notifications?limit=many"), 400, "'limit'", "whole number");
         assertRefused(api.get("/notifications?level=LOUD"), 400, "'level'");
         assertRefused(api.get("/notifications?fromDate=01/02/2026"), 400, "'fromDate'");

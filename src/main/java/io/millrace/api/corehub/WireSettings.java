@@ -5,6 +5,7 @@ import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.SettingType;
 import io.millrace.pipeline.Settings;
+import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -131,6 +132,10 @@ record WireSettings(Map<String, String> given, Set<String> reset) {
                     "Give each setting as a text, a number, true or false.");
         }
         String text = value == null ? "" : value.toString();
+        if (value instanceof BigDecimal) {
+            // Spreadsheets and some languages write every number as 3600.0.
+            text = text.replaceFirst("\\.0+$", "");
+        }
         if (alias != null && kinds.stream().noneMatch(alias.agents()::contains)) {
             // Clients send these to every kind of agent. Only an expiry that would not happen matters.
             if (!wireName.equals(TTL_MILLIS) || text.isEmpty() || text.equals("0")) {

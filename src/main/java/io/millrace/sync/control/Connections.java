@@ -5,46 +5,27 @@ import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Refusal;
 import io.millrace.source.Source;
-import io.millrace.source.SourceConnector;
-import io.millrace.source.SourceMemory;
+import io.millrace.sync.Connectors;
 import io.millrace.target.Target;
-import io.millrace.target.TargetConnector;
-import java.util.List;
-import java.util.Optional;
 import org.springframework.stereotype.Component;
 
 /** Short-lived sources and targets, which look and change nothing. The caller closes them. */
 @Component
 final class Connections {
-    private static final SourceMemory KEEPS_NOTHING = new SourceMemory() {
-        @Override
-        public Optional<String> recall() {
-            return Optional.empty();
-        }
+    private final Connectors connectors;
 
-        @Override
-        public void remember(String text) {}
-    };
-
-    private final List<SourceConnector> sources;
-    private final TargetConnector targets;
-
-    Connections(List<SourceConnector> sources, TargetConnector targets) {
-        this.sources = sources;
-        this.targets = targets;
+    Connections(Connectors connectors) {
+        this.connectors = connectors;
     }
 
     Source source(String pipelineId, Agent agent) {
-        return sources.stream()
-                .filter(connector -> connector.kind() == agent.kind())
-                .findFirst()
-                .orElseThrow()
-                .create(pipelineId, credentials(agent), KEEPS_NOTHING);
+        credentials(agent);
+        return connectors.source(pipelineId, agent);
     }
 
     Target target(String pipelineId, Agent agent) {
         credentials(agent);
-        return targets.create(pipelineId, agent);
+        return connectors.target(pipelineId, agent);
     }
 
     void test(String pipelineId, Agent agent) {

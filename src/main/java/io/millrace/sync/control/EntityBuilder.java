@@ -132,11 +132,11 @@ final class EntityBuilder {
     private Naming naming(KeyDraft key) {
         TableName name = table.schema().name();
         return new Naming(
-                Objects.requireNonNullElse(key.scope(), name.schema()),
-                Objects.requireNonNullElse(key.collection(), name.name()),
-                key.prefix(),
-                key.suffix(),
-                key.separator());
+                Names.bounded("scope", Objects.requireNonNullElse(key.scope(), name.schema())),
+                Names.bounded("collection", Objects.requireNonNullElse(key.collection(), name.name())),
+                Names.bounded("keyMapping.prefix", key.prefix()),
+                Names.bounded("keyMapping.suffix", key.suffix()),
+                Names.bounded("keyMapping.separator", key.separator()));
     }
 
     private List<Entity.SavedColumn> savedColumns() {

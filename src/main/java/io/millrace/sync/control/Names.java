@@ -8,6 +8,7 @@ import java.util.function.Predicate;
 /** Ids, and the names that users give. */
 final class Names {
     private static final int LONGEST = 255;
+    private static final int LONGEST_PART = 1000;
     private static final SecureRandom RANDOM = new SecureRandom();
 
     private Names() {}
@@ -19,6 +20,14 @@ final class Names {
             id = HexFormat.of().toHexDigits(RANDOM.nextInt());
         } while (taken.test(id));
         return id;
+    }
+
+    /** For a free text, which may be empty. */
+    static String bounded(String field, String text) {
+        if (text.length() > LONGEST_PART) {
+            throw Refusal.invalid("'" + field + "' is too long.", "Keep it within " + LONGEST_PART + " characters.");
+        }
+        return text;
     }
 
     static String checked(String field, String name) {

@@ -2,15 +2,12 @@ package io.millrace.sync.control;
 
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Refusal;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
 @Service
 public final class Pipelines {
-    private static final int LONGEST_DESCRIPTION = 4000;
-
     private final PipelineStore store;
     private final PipelineEditor editor;
 
@@ -31,7 +28,7 @@ public final class Pipelines {
         Pipeline pipeline = new Pipeline(
                 Names.newId(id -> store.find(id).isPresent()),
                 Names.checked("name", name),
-                checked(description),
+                Names.bounded("description", description),
                 List.of(),
                 List.of());
         store.add(pipeline);
@@ -45,7 +42,7 @@ public final class Pipelines {
                 pipeline -> new Pipeline(
                         pipelineId,
                         name == null ? pipeline.name() : Names.checked("name", name),
-                        description == null ? pipeline.description() : checked(description),
+                        description == null ? pipeline.description() : Names.bounded("description", description),
                         pipeline.agents(),
                         pipeline.entities()));
     }
@@ -53,13 +50,5 @@ public final class Pipelines {
     /** Its data stays in Redis. What it made at the source is removed as soon as that can be done. */
     public void delete(String pipelineId) {
         store.delete(pipelineId);
-    }
-
-    private static String checked(String description) {
-        if (description.length() > LONGEST_DESCRIPTION) {
-            throw Refusal.invalid(
-                    "'description' is too long.", "Keep it within " + LONGEST_DESCRIPTION + " characters.");
-        }
-        return description;
     }
 }

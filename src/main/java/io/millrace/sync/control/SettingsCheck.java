@@ -30,6 +30,7 @@ final class SettingsCheck {
         List<Setting<?>> known = known(place, kinds);
         given.forEach((name, text) -> {
             List<Setting<?>> named = named(name, known);
+            Names.bounded(name, text);
             if (named.stream().allMatch(setting -> setting.type().parse(text).isEmpty())) {
                 throw Refusal.invalid(
                         "The setting '" + name + "' cannot be " + Refusal.quote(text) + ".",
