@@ -8,7 +8,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** {@link DebeziumToRedis} in a cold JVM of its own, with the default heap: a quarter of the machine's memory. */
 final class DebeziumRuns {
-    private static final Outcome OUTCOME = new DebeziumStream();
+    private static final OrderStream OUTCOME = new DebeziumStream();
 
     private DebeziumRuns() {}
 
@@ -34,6 +34,8 @@ final class DebeziumRuns {
         Stopwatch stopwatch = new Stopwatch(bench, OUTCOME, () -> engine.join().processorTime());
         engine.complete(launch(bench));
         Measurement measurement = stopwatch.awaitLastRow(engine.join()::tail);
+        // If it repeated the priming order, the stopwatch was one row early.
+        Patience.await().until(() -> OUTCOME.lastOrderId(bench.redis()) == bench.rows());
         engine.join().kill();
         OUTCOME.check(bench.redis(), bench.rows());
         return measurement;

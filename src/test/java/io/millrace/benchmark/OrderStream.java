@@ -22,14 +22,21 @@ abstract class OrderStream implements Outcome {
     @Override
     public void check(Keyspace redis, int rows) {
         List<StreamMessage<String, String>> page = after(redis, "0-0");
-        // A backlog follows the order that primed its reader.
-        int id = orderId(page.get(0).getBody()) == 0 ? 0 : 1;
+        // A backlog follows the order that primed its reader, which Debezium may send again after its restart.
+        page = page.stream().dropWhile(entry -> orderId(entry.getBody()) == 0).toList();
+        int id = 1;
         for (; !page.isEmpty(); page = after(redis, page.get(page.size() - 1).getId())) {
             for (StreamMessage<String, String> entry : page) {
                 checkEntry(entry.getBody(), id++);
             }
         }
         Outcome.expect(id - 1, rows, "The last order");
+    }
+
+    int lastOrderId(Keyspace redis) {
+        List<StreamMessage<String, String>> last =
+                redis.commands().xrevrange(Orders.STREAM, Range.unbounded(), Limit.from(1));
+        return orderId(last.get(0).getBody());
     }
 
     private static List<StreamMessage<String, String>> after(Keyspace redis, String entryId) {
