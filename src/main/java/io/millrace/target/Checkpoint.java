@@ -9,7 +9,7 @@ import java.util.Map;
  *
  * @param epoch rises with each session, which fences the sessions before it
  * @param sequence rises with each batch
- * @param home where the true checkpoint is: empty if in Redis, else the address of the Redis that this one speaks for
+ * @param home which Redis this speaks for, and whether the true checkpoint is there or in the store; only a target reads it
  * @param entities by id; an entity that the target has nothing of is absent
  */
 public record Checkpoint(long epoch, long sequence, String home, Position live, Map<String, Progress> entities) {

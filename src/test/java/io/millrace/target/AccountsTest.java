@@ -194,7 +194,7 @@ class AccountsTest {
             assertThat(sender.reached("t")).isEqualTo(2);
             sender.write(insert(3, "c", 0));
             // As after a crash, before the store heard of the move.
-            assertThat(sender.open(inStore, Set.of()).checkpoint().home()).isEmpty();
+            assertThat(sender.open(inStore, Set.of()).found()).isEqualTo(Found.INTACT);
             assertThat(sender.reached("t")).isEqualTo(3);
         }
     }
@@ -208,6 +208,22 @@ class AccountsTest {
 
             assertThat(sender.reopenWith(stream("t")).found()).isEqualTo(Found.INTACT);
             assertThat(sender.reached("t")).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aSmallAccountGoesOnFromAFullOneOnlyOnTheSameRedis() {
+        String small = SERVER.createUser("~t:* +hset +del +select");
+        try (Sender full = new Sender(keyspace.credentials(), hashes("t"));
+                Keyspace another = SERVER.createDatabase()) {
+            full.write(insert(1, "a", 0));
+            try (Sender same = new Sender(keyspace.credentials(small), full.session.checkpoint(), hashes("t"));
+                    Sender moved = new Sender(another.credentials(small), full.session.checkpoint(), hashes("t"))) {
+                assertThat(same.session.found()).isEqualTo(Found.INTACT);
+                assertThat(same.reached("t")).isEqualTo(1);
+                assertThat(moved.session.found()).isEqualTo(Found.LOST);
+                assertThat(moved.session.checkpoint().entities()).isEmpty();
+            }
         }
     }
 

@@ -15,14 +15,16 @@ import org.jspecify.annotations.Nullable;
  * Decides where a new session starts, from what Redis has and what the caller remembers.
  *
  * @param refused the entities whose commands failed in the batch after the remembered one
- * @param address names this Redis in a checkpoint that lives in the store
+ * @param address names this Redis, so that a remembered checkpoint is never taken for that of another
  */
 public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, String address) {
+    private static final String IN_REDIS = "redis ";
+    private static final String IN_STORE = "store ";
     private static final Checkpoint EMPTY = new Checkpoint(0, 0, "", Position.START, Map.of());
 
     /** Whether the last session kept its checkpoint in Redis. */
     public boolean wasInRedis() {
-        return remembered != null && remembered.home().isEmpty();
+        return remembered != null && !remembered.home().startsWith(IN_STORE);
     }
 
     /** @param isStream whether a key is a stream now */
@@ -72,15 +74,16 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
 
     /** The checkpoint that a session claims in Redis. */
     public Stored inRedis(Finds finds) {
-        return start(finds, "");
+        return start(finds, IN_REDIS + address);
     }
 
     /** @param finds null if Redis was not asked */
     public Stored inStore(@Nullable Finds finds) {
-        if (finds == null) {
-            return start(new Finds(wasInRedis() ? remembered : null, Found.INTACT), address);
+        if (finds != null) {
+            return start(finds, IN_STORE + address);
         }
-        return start(finds, address);
+        boolean sameRedis = remembered == null || remembered.home().equals(IN_REDIS + address);
+        return start(sameRedis ? new Finds(remembered, Found.INTACT) : new Finds(null, Found.LOST), IN_STORE + address);
     }
 
     private Stored start(Finds finds, String home) {
@@ -90,7 +93,7 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
         long epoch = Math.max(base.epoch(), remembered == null ? 0 : remembered.epoch()) + 1;
         if (remembered != null && !wasInRedis() && !continues(base, remembered)) {
             // The store holds the truth; whatever Redis has is left over from before.
-            boolean sameRedis = remembered.home().equals(address);
+            boolean sameRedis = remembered.home().equals(IN_STORE + address);
             base = sameRedis ? remembered : EMPTY;
             found = sameRedis ? Found.INTACT : Found.LOST;
         }
