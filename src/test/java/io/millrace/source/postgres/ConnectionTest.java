@@ -47,6 +47,7 @@ class ConnectionTest {
                 "password authentication failed");
         assertRefused(withPassword(database.credentials(), ""), Code.AUTHENTICATION, "wants a login");
         assertRefused(database.server().database("absent").credentials(), Code.NOT_FOUND, "databaseName");
+        assertRefused(database.credentials("a\0b"), Code.INVALID_INPUT, "NUL");
         assertRefused(with(database, PostgresServer.USER, TRUST_ANY), Code.TLS, "does not offer TLS");
         assertRefused(
                 rig.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");

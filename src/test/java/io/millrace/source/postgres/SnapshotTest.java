@@ -215,9 +215,11 @@ class SnapshotTest {
         List<Row> rows = rig.source.fetch(schema, List.of(0), List.of(key(500), key(5), key(11), key(500)), LONG_AGO);
 
         assertThat(rows).hasToString("[('500', NULL, '500'), (), ('11', NULL, '11'), ('500', NULL, '500')]");
-        // A session reports its statistics at the latest when it ends. The first fetch was one scan.
+        // A session reports its statistics at the latest when it ends.
         rig.source.close();
-        Patience.await().until(() -> rig.database.number("SELECT idx_scan FROM pg_stat_user_tables") > 1);
+        Patience.await().until(() -> rig.database.number("SELECT idx_tup_fetch FROM pg_stat_user_tables") >= 4);
+        assertThat(rig.database.number("SELECT seq_tup_read FROM pg_stat_user_tables"))
+                .isZero();
     }
 
     @Test

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.TableCheck;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -96,6 +98,21 @@ class TableCheckTest {
         assertThat(again.baseline()).isEqualTo(intact.baseline());
         assertThat(((TableCheck.Intact) after("p", "ALTER TABLE p ALTER n TYPE bigint")).rewrittenColumns())
                 .containsExactly(2);
+    }
+
+    @Test
+    void aLockedPartitionOnlyPutsTheAnswerOff() throws SQLException {
+        Baseline baseline = rig.baseline("p");
+        rig.sql("TRUNCATE p1");
+        try (Connection ddl = rig.database.connect()) {
+            ddl.setAutoCommit(false);
+            ddl.createStatement().execute("LOCK p");
+
+            assertThat(((TableCheck.Intact) check(baseline)).baseline()).isEqualTo(baseline);
+            ddl.commit();
+        }
+
+        assertThat(check(baseline)).isInstanceOf(TableCheck.ChangesMissed.class);
     }
 
     @Test

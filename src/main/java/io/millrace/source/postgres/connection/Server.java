@@ -130,6 +130,12 @@ public final class Server implements AutoCloseable {
     }
 
     private Session connect(Address address, Properties properties) {
+        // The start-up message separates its fields with NUL, so what follows one would be read as a setting.
+        if ((user() + credentials.database()).indexOf('\0') >= 0) {
+            throw new Problem(
+                            Problem.Code.INVALID_INPUT, "username or databaseName holds a NUL character.", "Remove it.")
+                    .exception();
+        }
         if (!credentials.password().isEmpty()) {
             PGProperty.PASSWORD.set(properties, credentials.password().reveal());
         }

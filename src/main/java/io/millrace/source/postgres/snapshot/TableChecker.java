@@ -6,10 +6,13 @@ import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.log.Truncates;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Compares tables with their baselines. */
 public final class TableChecker {
@@ -42,9 +45,18 @@ public final class TableChecker {
         }
         TableState state = TableState.of(table, now.publication(), now.horizon());
         Optional<TableState> earlier = TableState.parse(baseline);
-        Optional<String> gap = earlier.isEmpty()
-                ? Optional.of("was copied by another version of Millrace")
-                : gap(table, earlier.get(), state);
+        Optional<String> gap;
+        try {
+            gap = earlier.isEmpty()
+                    ? Optional.of("was copied by another version of Millrace")
+                    : gap(table, earlier.get(), state);
+        } catch (ServerException failure) {
+            if (!failure.is(SqlState.LOCK_TIMEOUT)) {
+                throw failure;
+            }
+            // One locked partition must not hold up the other tables. With its old baseline, the next look asks again.
+            return new TableCheck.Intact(table.table(), baseline, Set.of());
+        }
         if (gap.isPresent()) {
             return new TableCheck.ChangesMissed(baseline.table() + " " + gap.get() + ".");
         }
