@@ -12,7 +12,10 @@ import io.millrace.sync.capture.CaptureWorker;
 import io.millrace.sync.capture.TableWatch;
 import io.millrace.sync.copy.SnapshotWorker;
 import io.millrace.sync.delivery.DeliveryWorker;
+import io.millrace.sync.delivery.RouteHandle;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.verify.Verification;
+import io.millrace.sync.verify.VerifyJob;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.sync.worker.Trouble;
 import io.millrace.sync.worker.WorkerThread;
@@ -21,7 +24,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -30,19 +35,21 @@ final class PipelineRunner {
     private final PipelineParts parts;
     private final Credentials sourceCredentials;
     private final Connectors connectors;
+    private final Executor jobThreads;
     private final CaptureWorker capture;
     private final TableWatch watch;
     private final SnapshotWorker snapshots;
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
     private @Nullable Pipeline applied;
+    private volatile List<Assignment> started = List.of();
 
-    PipelineRunner(
-            PipelineParts parts, Credentials sourceCredentials, Connectors connectors, SnapshotWorker snapshots) {
+    PipelineRunner(PipelineParts parts, Credentials sourceCredentials, Connectors connectors, Executor jobThreads) {
         this.parts = parts;
         this.sourceCredentials = sourceCredentials;
         this.connectors = connectors;
-        this.snapshots = snapshots;
+        this.jobThreads = jobThreads;
+        snapshots = new SnapshotWorker(parts, jobThreads);
         capture = new CaptureWorker(parts, this::wakeDeliveries);
         watch = new TableWatch(
                 parts,
@@ -59,7 +66,7 @@ final class PipelineRunner {
         }
         parts.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
         snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
-        List<Assignment> started = startedRoutes(pipeline);
+        started = startedRoutes(pipeline);
         // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
         parts.coverage().want(CapturePlan.of(started));
         watch.watch(started);
@@ -118,6 +125,21 @@ final class PipelineRunner {
         for (Running running : deliveries.values()) {
             running.worker().wake();
         }
+    }
+
+    /** Returns false if none of those entities has been started. */
+    boolean verify(Set<String> entityIds, Verification verification) {
+        List<RouteHandle> routes = new ArrayList<>();
+        for (Assignment assignment : started) {
+            Running running = deliveries.get(assignment.route().targetId());
+            if (running != null && entityIds.contains(assignment.entity().id())) {
+                routes.add(running.worker().handle(assignment));
+            }
+        }
+        if (!routes.isEmpty()) {
+            jobThreads.execute(new VerifyJob(parts, verification, routes));
+        }
+        return !routes.isEmpty();
     }
 
     void saveCheckpoints() {

@@ -6,9 +6,9 @@ import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.DataFolder;
 import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
 import io.millrace.sync.capture.Coverage;
-import io.millrace.sync.copy.SnapshotWorker;
 import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.SyncStore;
 import io.millrace.sync.worker.MemoryBudget;
@@ -21,6 +21,7 @@ import org.springframework.stereotype.Component;
 @Component
 class RunnerFactory {
     private final Connectors connectors;
+    private final PipelineStore pipelines;
     private final SyncStore store;
     private final Notifier notifier;
     private final DataFolder dataFolder;
@@ -30,11 +31,13 @@ class RunnerFactory {
 
     RunnerFactory(
             Connectors connectors,
+            PipelineStore pipelines,
             SyncStore store,
             Notifier notifier,
             DataFolder dataFolder,
             SyncProperties properties) {
         this.connectors = connectors;
+        this.pipelines = pipelines;
         this.store = store;
         this.notifier = notifier;
         this.dataFolder = dataFolder;
@@ -50,13 +53,21 @@ class RunnerFactory {
         try {
             Journal journal = journals.open(pipelineId);
             parts = new PipelineParts(
-                    pipelineId, sourceAgent.id(), source, journal, ledger, new Coverage(), memory, notifier);
+                    pipelineId,
+                    sourceAgent.id(),
+                    source,
+                    journal,
+                    ledger,
+                    new Coverage(),
+                    memory,
+                    notifier,
+                    pipelines,
+                    dataFolder.path());
         } catch (RuntimeException failure) {
             source.close();
             throw failure;
         }
-        return new PipelineRunner(
-                parts, credentials, connectors, new SnapshotWorker(parts, jobThreads, dataFolder.path()));
+        return new PipelineRunner(parts, credentials, connectors, jobThreads);
     }
 
     void maintainJournals() {

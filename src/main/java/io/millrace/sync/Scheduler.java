@@ -130,6 +130,11 @@ class Scheduler implements SmartLifecycle, StatusBoard {
         }
     }
 
+    @Nullable
+    PipelineRunner runner(String pipelineId) {
+        return runners.get(pipelineId);
+    }
+
     private void stopRunner(String pipelineId) {
         PipelineRunner runner = runners.remove(pipelineId);
         if (runner != null) {

@@ -2,7 +2,9 @@ package io.millrace.target;
 
 import io.millrace.change.Bytes;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * Redis commands in wire form, side by side in one buffer, each with the entity that it belongs to. One thread fills it.
@@ -59,6 +61,33 @@ public final class Commands {
             length = 10 * length + array[at] - '0';
         }
         return ByteBuffer.wrap(array, at + 2, length);
+    }
+
+    /** Each command as its words, for showing and checking rather than for sending. */
+    public List<List<byte[]>> decode() {
+        List<List<byte[]>> commands = new ArrayList<>();
+        ByteBuffer in = slice(0, count);
+        while (in.hasRemaining()) {
+            List<byte[]> words = new ArrayList<>();
+            for (int left = readCount(in); left > 0; left--) {
+                byte[] word = new byte[readCount(in)];
+                in.get(word).getShort();
+                words.add(word);
+            }
+            commands.add(words);
+        }
+        return commands;
+    }
+
+    /** Reads a line such as {@code *3} or {@code $12}. */
+    private static int readCount(ByteBuffer in) {
+        int count = 0;
+        in.get();
+        for (byte digit = in.get(); digit != '\r'; digit = in.get()) {
+            count = 10 * count + digit - '0';
+        }
+        in.get();
+        return count;
     }
 
     private int start(int command) {

@@ -1,8 +1,11 @@
 package io.millrace.target;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Change;
 import io.millrace.change.Position;
 import io.millrace.change.Row;
+import java.util.function.Consumer;
 
 /** Turns one entity's rows of one shape into commands. It does no I/O, and serves one thread. */
 public interface Encoder {
@@ -12,8 +15,8 @@ public interface Encoder {
      */
     void change(Change change, Commands out);
 
-    /** Removes a mirror's key. */
-    void remove(byte[] key, Commands out);
+    /** Removes one of a mirror's {@link #places}. */
+    void remove(byte[] place, Commands out);
 
     /** Tells a stream's readers that a copy follows which replaces all before it. A mirror writes nothing. */
     void copyMarker(Position cut, Commands out);
@@ -23,4 +26,14 @@ public interface Encoder {
 
     /** The row's document key. */
     byte[] key(Row row);
+
+    /** The places in Redis that the row owns, such as a key or a member of a set, each as bytes that only a target reads. */
+    default void places(Row row, Consumer<byte[]> each) {
+        each.accept(key(row));
+    }
+
+    /** A place as a user would look it up. */
+    default String describe(byte[] place) {
+        return new String(place, UTF_8);
+    }
 }

@@ -13,7 +13,7 @@ import java.util.List;
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
  */
-public record Footprint(Naming naming, List<Column> keys, List<String> fields, String binaryEncoding) {
+public record Footprint(Naming naming, List<Column> keys, List<String> fields, String binaryEncoding, boolean expires) {
     public static Footprint of(Destination destination, RowShape shape) {
         return new Footprint(
                 destination.naming(),
@@ -26,6 +26,7 @@ public record Footprint(Naming naming, List<Column> keys, List<String> fields, S
                                 true))
                         .toList(),
                 shape.fields().stream().map(RowShape.Field::name).toList(),
-                destination.settings().get(Setting.BINARY_ENCODING).name());
+                destination.settings().get(Setting.BINARY_ENCODING).name(),
+                destination.settings().get(Setting.TTL_SECONDS) > 0);
     }
 }

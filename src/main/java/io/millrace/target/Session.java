@@ -5,7 +5,6 @@ import io.millrace.change.RowShape;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * The one writer of a checkpoint, on one thread. Any failure ends it: the caller closes it and opens another, which
@@ -26,9 +25,9 @@ public interface Session extends AutoCloseable {
     /**
      * An encoder that uses only commands which the account has. It outlives the session, and any thread may ask for one.
      *
-     * @param staleFields hash fields of earlier mappings, which {@link Encoder#copied} removes
+     * @param residue what {@link Encoder#copied} removes
      */
-    Encoder encoder(Destination destination, RowShape shape, Set<String> staleFields);
+    Encoder encoder(Destination destination, RowShape shape, Residue residue);
 
     /**
      * Returns once every earlier batch has succeeded and this one is on its way, so that the caller encodes the next

@@ -1,6 +1,8 @@
 package io.millrace.target;
 
 import io.millrace.change.Finding;
+import io.millrace.change.RowShape;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -38,6 +40,13 @@ public interface Target extends AutoCloseable {
      * @param found takes them a batch at a time; removing them is a session's job
      */
     void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
+
+    /**
+     * Throws a problem of the kind {@code NOT_SUPPORTED} if what the entity wrote cannot be compared with a table.
+     *
+     * @param scratch a folder for temporary files
+     */
+    Inspector inspect(Destination destination, RowShape shape, Path scratch);
 
     /** Removes Millrace's own keys of this pipeline and agent. */
     void dropCheckpoint();

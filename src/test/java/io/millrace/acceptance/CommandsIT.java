@@ -178,7 +178,7 @@ class CommandsIT {
     void keysThatAnotherEntityHasTakenOverAreNotSweptAsTheOldMappings() {
         String template = """
                 {"table": "public.%s", "target": "redis", "keyMapping": {"prefix": "%s", "separator": ":", "keys": ["id"]}}""";
-        shop.sql(TABLE, TWO_ROWS, SECOND_TABLE, "UPDATE t2 SET id = id + 1");
+        shop.sql(TABLE, TWO_ROWS, SECOND_TABLE, "UPDATE t2 SET id = 3 WHERE id = 1");
         shop.replicate(template.formatted("t", "first"));
         shop.pipeline().stop();
         shop.awaitState("HOLD");

@@ -2,8 +2,6 @@ package io.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.regex.Pattern;
-
 /** Takes from a remedy what a user would paste. */
 final class Remedies {
     private Remedies() {}
@@ -15,11 +13,8 @@ final class Remedies {
     }
 
     static String aclLine(String remedy) {
-        return Pattern.compile("ACL SETUSER \\S+( [~+&%-]\\S*[^\\s.,;)]| on\\b)+")
-                .matcher(remedy)
-                .results()
-                .findFirst()
-                .orElseThrow(() -> new AssertionError("No ACL line in: " + remedy))
-                .group();
+        assertThat(remedy).contains("`ACL SETUSER");
+        int start = remedy.indexOf("ACL SETUSER");
+        return remedy.substring(start, remedy.indexOf('`', start));
     }
 }

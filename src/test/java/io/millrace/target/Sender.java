@@ -113,7 +113,7 @@ final class Sender implements AutoCloseable {
         Map<String, Progress> fallback = new HashMap<>();
         for (Destination destination : to) {
             int before = commands.count();
-            encoding.accept(session.encoder(destination, shape, staleFields), commands);
+            encoding.accept(session.encoder(destination, shape, new Residue(staleFields, false)), commands);
             progress.put(destination.entityId(), FOLLOWING);
             if (commands.count() > before) {
                 fallback.put(destination.entityId(), parkedAt(step));

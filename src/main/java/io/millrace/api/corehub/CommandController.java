@@ -93,13 +93,13 @@ class CommandController {
 
     private ResponseEntity<String> send(String pipelineId, HttpServletRequest request, UnaryOperator<Intent> command)
             throws IOException {
-        int reached = commands.send(pipelineId, entities(request), command);
+        int reached = commands.send(pipelineId, entities(request, PARAMETERS), command);
         return Wire.text(
                 HttpStatus.ACCEPTED, "Command accepted for " + reached + (reached == 1 ? " entity" : " entities"));
     }
 
     /** Naming no entity means all of them, so an attempt to name one in any other way must not pass unnoticed. */
-    private static List<String> entities(HttpServletRequest request) throws IOException {
+    static List<String> entities(HttpServletRequest request, List<String> known) throws IOException {
         Map<String, String[]> parameters = request.getParameterMap();
         String body = new String(request.getInputStream().readNBytes(16), UTF_8).strip();
         if (!body.isEmpty() && !body.equals(EMPTY_BODY)) {
@@ -107,9 +107,9 @@ class CommandController {
         }
         List<String> entities = new ArrayList<>();
         parameters.forEach((name, values) -> {
-            if (!PARAMETERS.contains(name) && !name.equals(EMPTY_BODY)) {
+            if (!known.contains(name) && !name.equals(EMPTY_BODY)) {
                 throw Refusal.invalid(
-                        "A command has no parameter " + Refusal.quote(name) + ".", Refusal.suggest(name, PARAMETERS));
+                        "A command has no parameter " + Refusal.quote(name) + ".", Refusal.suggest(name, known));
             }
             for (String value : values) {
                 switch (name) {
@@ -142,5 +142,5 @@ class CommandController {
             in = ParameterIn.QUERY,
             description = "An id or a name; may repeat. Without it, the whole pipeline.",
             array = @ArraySchema(schema = @Schema(type = "string")))
-    private @interface TakesEntities {}
+    @interface TakesEntities {}
 }

@@ -70,11 +70,6 @@ class UnsupportedPaths {
         refuse("maintenance mode", "Use commands/sync/stop, and afterwards commands/sync/start: nothing is lost.");
     }
 
-    @RequestMapping({PIPELINE + "/commands/verify", PIPELINE + "/verifications/**"})
-    void verify() {
-        refuse("verification", "To be sure that Redis equals the source, use commands/sync/redo.");
-    }
-
     @RequestMapping(PIPELINE + "/snapshot-status")
     void snapshotStatus() {
         refuse("this status", "Read 'snapshot' in GET /pipelines/{pipelineId}/entities-status.");

@@ -36,6 +36,11 @@ public final class SyncCommands {
         return chosen.size();
     }
 
+    /** The ids of those entities, or of all if none is named. */
+    public Set<String> choose(String pipelineId, Collection<String> entities) {
+        return Set.copyOf(choose(store.get(pipelineId), entities));
+    }
+
     private static Collection<String> choose(Pipeline pipeline, Collection<String> entities) {
         return entities.isEmpty()
                 ? pipeline.entities().stream().map(Entity::id).toList()

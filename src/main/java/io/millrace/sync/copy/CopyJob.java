@@ -9,22 +9,25 @@ import io.millrace.pipeline.Settings;
 import io.millrace.source.Baseline;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyOrder;
-import io.millrace.sync.route.Ledger;
+import io.millrace.sync.route.Neighbours;
+import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
 import io.millrace.target.Footprint;
 import io.millrace.target.Progress;
-import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
 final class CopyJob {
     private static final int BATCH_BYTES = 1 << 20;
 
+    private final PipelineParts parts;
     private final CopyOrder order;
     private final Outlet outlet;
     private final Position cut;
+    private final Footprint footprint;
     private final Encoder encoder;
     private final List<Footprint> sweeps;
     private final @Nullable KeyFile written;
@@ -35,26 +38,21 @@ final class CopyJob {
     private long batches;
 
     /** @param baseline null if the copy has no cut */
-    CopyJob(
-            CopyRequest request,
-            TableSchema schema,
-            Position cut,
-            @Nullable Baseline baseline,
-            Ledger ledger,
-            Path scratch) {
+    CopyJob(CopyRequest request, TableSchema schema, Position cut, @Nullable Baseline baseline, PipelineParts parts) {
+        this.parts = parts;
         order = request.order();
         outlet = request.outlet();
         this.cut = cut;
         Assignment assignment = order.assignment();
         RowShape shape = assignment.shapeOf(schema);
-        Footprint footprint = Footprint.of(assignment.destination(), shape);
-        encoder = outlet.session().encoder(assignment.destination(), shape, order.staleFields(footprint));
+        footprint = Footprint.of(assignment.destination(), shape);
+        encoder = outlet.session().encoder(assignment.destination(), shape, order.residue(footprint));
         sweeps = order.maySweep() ? order.sweeps(footprint) : List.of();
-        written = sweeps.isEmpty() ? null : new KeyFile(scratch);
+        written = sweeps.isEmpty() ? null : new KeyFile(parts.scratch());
         Settings settings = assignment.destination().settings();
         batchRows =
                 settings.get(Setting.BATCH_SIZE) * (assignment.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
-        outlet.feed().whileWanted(() -> ledger.save(assignment.key(), order.record(footprint, baseline)));
+        outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), order.record(footprint, baseline)));
         if (order.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
@@ -67,7 +65,7 @@ final class CopyJob {
     void add(Row row) {
         encoder.copied(row, cut, ++rows, commands);
         if (written != null) {
-            written.add(encoder.key(row));
+            encoder.places(row, written::add);
         }
         if (++rowsInBatch >= batchRows || commands.byteSize() >= BATCH_BYTES) {
             send();
@@ -77,8 +75,13 @@ final class CopyJob {
     void finish() {
         if (written != null) {
             send();
-            for (Footprint footprint : sweeps) {
-                outlet.target().findOrphans(footprint, this::wasWritten, orphans -> {
+            for (Footprint place : sweeps) {
+                Predicate<byte[]> keep = place.equals(footprint)
+                        ? this::wasWritten
+                        : Neighbours.claimedByOthers(
+                                        order.assignment().key(), parts.store().all())
+                                .or(this::wasWritten);
+                outlet.target().findOrphans(place, keep, orphans -> {
                     orphans.forEach(key -> encoder.remove(key, commands));
                     send();
                 });

@@ -15,10 +15,10 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * The keys that a copy wrote, for its sweep, in flat memory: 64 bits of each key's digest, in sorted runs on disk. It never
+ * A set of keys, such as those that a copy wrote, in flat memory: 64 bits of each key's digest, in sorted runs on disk. It never
  * forgets a key; it takes an orphan for a written key once in 2^64 / rows.
  */
-final class KeyFile {
+public final class KeyFile {
     private static final int RUN_KEYS = 1 << 19;
 
     private final Path folder;
@@ -28,7 +28,7 @@ final class KeyFile {
     private int latestCount;
     private boolean sorted = true;
 
-    KeyFile(Path folder) {
+    public KeyFile(Path folder) {
         this.folder = folder;
         try {
             digest = MessageDigest.getInstance("MD5");
@@ -37,7 +37,7 @@ final class KeyFile {
         }
     }
 
-    void add(byte[] key) {
+    public void add(byte[] key) {
         if (latestCount == RUN_KEYS) {
             spill();
         } else if (latestCount == latest.length) {
@@ -47,7 +47,7 @@ final class KeyFile {
         sorted = false;
     }
 
-    boolean contains(byte[] key) {
+    public boolean contains(byte[] key) {
         if (!sorted) {
             Arrays.sort(latest, 0, latestCount);
             sorted = true;

@@ -7,7 +7,6 @@ import io.millrace.sync.worker.Alarm;
 import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.sync.worker.WorkerThread;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +23,7 @@ public final class SnapshotWorker {
 
     private final PipelineParts parts;
     private final Executor jobThreads;
-    private final Path scratch;
+
     private final WorkerThread thread;
     private final Alarm delay;
     private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
@@ -32,11 +31,10 @@ public final class SnapshotWorker {
     private final AtomicInteger copying = new AtomicInteger();
     private volatile long concurrency = 1;
 
-    /** @param scratch a folder for temporary files */
-    public SnapshotWorker(PipelineParts parts, Executor jobThreads, Path scratch) {
+    public SnapshotWorker(PipelineParts parts, Executor jobThreads) {
         this.parts = parts;
         this.jobThreads = jobThreads;
-        this.scratch = scratch;
+
         thread = new WorkerThread("snapshot-" + parts.pipelineId());
         delay = parts.sourceWarning();
         parts.coverage().onChange(thread::wake);
@@ -114,7 +112,7 @@ public final class SnapshotWorker {
         Map<TableName, List<CopyRequest>> byTable = new LinkedHashMap<>();
         due.forEach(request -> byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
                 .add(request));
-        TableCopier copier = new TableCopier(parts, snapshot, scratch);
+        TableCopier copier = new TableCopier(parts, snapshot);
         AtomicInteger users = new AtomicInteger(byTable.size());
         for (List<CopyRequest> requests : byTable.values()) {
             while (thread.isWanted() && copying.get() >= concurrency) {

@@ -11,7 +11,6 @@ import io.millrace.sync.route.TableFit;
 import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.transform.ColumnMapper;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -22,12 +21,10 @@ import java.util.concurrent.CancellationException;
 final class TableCopier {
     private final PipelineParts parts;
     private final Snapshot snapshot;
-    private final Path scratch;
 
-    TableCopier(PipelineParts parts, Snapshot snapshot, Path scratch) {
+    TableCopier(PipelineParts parts, Snapshot snapshot) {
         this.parts = parts;
         this.snapshot = snapshot;
-        this.scratch = scratch;
     }
 
     /** @param requests all of one table */
@@ -68,7 +65,7 @@ final class TableCopier {
             TableFit.require(copy.table(), shape, parts.source().catalog());
         }
         request.feed().estimate(request.order().hasRows() ? copy.estimatedRows() : 0);
-        return new CopyJob(request, schema, snapshot.cut(), hasCut ? copy.baseline() : null, parts.ledger(), scratch);
+        return new CopyJob(request, schema, snapshot.cut(), hasCut ? copy.baseline() : null, parts);
     }
 
     private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {

@@ -74,6 +74,10 @@ final class Delivery implements AutoCloseable {
         return lanesMoved || jobsMoved || !unplanned.isEmpty();
     }
 
+    boolean serve(Errands errands) {
+        return errands.serve(routes, outbox);
+    }
+
     boolean isStarved() {
         return lanes.isStarved();
     }

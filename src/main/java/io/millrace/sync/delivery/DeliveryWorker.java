@@ -20,6 +20,7 @@ import io.millrace.target.Target;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,7 @@ public final class DeliveryWorker {
     private final WorkerThread thread;
     private final Routes routes;
     private final Jobs jobs;
+    private final Errands errands;
     private final Alarm alarm;
     private final Alarm warning;
     private final Backoff backoff = Backoff.forConnection();
@@ -45,7 +47,9 @@ public final class DeliveryWorker {
     private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
     private volatile @Nullable Checkpoint verified;
     private volatile Session.@Nullable Account account;
+    private final AtomicLong losses = new AtomicLong();
     private Set<String> refused = Set.of();
+    private boolean started;
     private Position replayEnd = Position.START;
 
     public DeliveryWorker(PipelineParts parts, Agent agent, Target target, SnapshotWorker snapshots) {
@@ -55,15 +59,20 @@ public final class DeliveryWorker {
         thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
         routes = new Routes(parts);
         jobs = new Jobs(parts, target, snapshots, thread::wake);
+        errands = new Errands(thread::wake);
         String label = "Target " + agent.kind().tag();
         alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
         warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
         verified = parts.ledger().checkpoint(targetId);
-        thread.start(this::run);
     }
 
+    /** The first call starts the worker: before it, every entity in the checkpoint would look deleted. */
     public void assign(List<Assignment> assignments) {
         newAssignments.set(assignments);
+        if (!started) {
+            started = true;
+            thread.start(this::run);
+        }
         thread.wake();
     }
 
@@ -78,6 +87,28 @@ public final class DeliveryWorker {
 
     public RouteView view(Assignment assignment) {
         return RouteView.of(routes.find(assignment.entity().id()), assignment, parts.ledger(), account, alarm, warning);
+    }
+
+    public RouteHandle handle(Assignment assignment) {
+        return new RouteHandle(this, assignment, parts.ledger().record(assignment.key()));
+    }
+
+    Target target() {
+        return target;
+    }
+
+    Errands errands() {
+        return errands;
+    }
+
+    @Nullable
+    Checkpoint verified() {
+        return verified;
+    }
+
+    /** How often Redis was found to have lost something. */
+    long losses() {
+        return losses.get();
     }
 
     /** Copies the last verified checkpoint to the store. Any thread may, so that delivery need not wait for the disk. */
@@ -146,6 +177,7 @@ public final class DeliveryWorker {
         // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
         saveCheckpoint();
         if (remembered != null && !remembered.entities().isEmpty() && session.found() != Session.Found.INTACT) {
+            losses.incrementAndGet();
             replayEnd = Position.later(replayEnd, remembered.live());
             alarm.tell(
                     Notifier.Level.WARNING,
@@ -158,7 +190,7 @@ public final class DeliveryWorker {
     /** Returns when the worker stops, or when a new session would see more than this one. */
     private void deliver(Delivery delivery, Session session, List<Destination> destinations) {
         long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
-        int ticks = 0;
+
         while (thread.isWanted()) {
             if (newAssignments.get() != null) {
                 delivery.finish();
@@ -168,17 +200,13 @@ public final class DeliveryWorker {
                 }
                 delivery.replanAll();
             }
-            if (takeChecks()) {
+            if (takeChecks() || delivery.serve(errands)) {
                 delivery.replanAll();
             }
             long untilTick = (nextTick - System.nanoTime()) / 1_000_000;
             if (untilTick <= 0) {
                 tick(delivery, session);
                 nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
-                // Only a new session looks at obstacles again.
-                if (++ticks >= 3 && !session.obstacles().isEmpty()) {
-                    return;
-                }
             } else if (!delivery.advance()) {
                 thread.sleep(delivery.isStarved() ? 2 : untilTick);
             }

@@ -12,6 +12,7 @@ import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
+import io.millrace.target.Residue;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -105,7 +106,7 @@ final class SliceWriter {
                 return null;
             }
             route.bind(new Binding(
-                    route, schema, shape, outbox.session().encoder(assignment.destination(), shape, Set.of())));
+                    route, schema, shape, outbox.session().encoder(assignment.destination(), shape, Residue.NONE)));
             return route.binding();
         } catch (ProblemException misfit) {
             // The table may have been put right since. If it has not, the copy says so.

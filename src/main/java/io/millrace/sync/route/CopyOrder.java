@@ -3,6 +3,7 @@ package io.millrace.sync.route;
 import io.millrace.pipeline.Intent.WriteMethod;
 import io.millrace.source.Baseline;
 import io.millrace.target.Footprint;
+import io.millrace.target.Residue;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -47,12 +48,8 @@ public record CopyOrder(
                 owesSweep);
     }
 
-    /** The hash fields that earlier mappings wrote and this one does not. */
-    public Set<String> staleFields(Footprint footprint) {
-        Set<String> stale = new LinkedHashSet<>();
-        earlier(footprint).forEach(old -> stale.addAll(old.fields()));
-        footprint.fields().forEach(stale::remove);
-        return stale;
+    public Residue residue(Footprint footprint) {
+        return Residue.of(earlier(footprint), footprint);
     }
 
     /** Where to look for orphans once the rows are written. */

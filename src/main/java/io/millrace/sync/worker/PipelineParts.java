@@ -2,11 +2,17 @@ package io.millrace.sync.worker;
 
 import io.millrace.journal.Journal;
 import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
 import io.millrace.sync.capture.Coverage;
 import io.millrace.sync.route.Ledger;
+import java.nio.file.Path;
 
-/** What the workers of one pipeline share. */
+/**
+ * What the workers of one pipeline share.
+ *
+ * @param scratch a folder for temporary files
+ */
 public record PipelineParts(
         String pipelineId,
         String sourceId,
@@ -15,7 +21,9 @@ public record PipelineParts(
         Ledger ledger,
         Coverage coverage,
         MemoryBudget memory,
-        Notifier notifier) {
+        Notifier notifier,
+        PipelineStore store,
+        Path scratch) {
 
     public Alarm sourceAlarm() {
         return alarm(Notifier.Level.ERROR, sourceId, "", "Source");

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** The full set of permissions, as a user would grant it. */
 public record AccessLine(String username, List<String> keyPatterns) {
-    public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +expire +xadd"
+    public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +expire +persist +xadd"
             + " +hgetall +hmget +hexists +exists +type +ttl +scan +xrange +xlen +xinfo"
             + " +ping +info +select +wait +asking +cluster|slots +client|setname";
 

@@ -5,8 +5,8 @@ import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
+import io.millrace.target.Residue;
 import java.time.Clock;
-import java.util.Set;
 
 /** Picks an entity's encoder. */
 public final class Encoders {
@@ -14,10 +14,10 @@ public final class Encoders {
 
     /** @param mayRemoveFields whether the account has {@code HDEL} */
     public static Encoder of(
-            Destination destination, RowShape shape, Set<String> staleFields, boolean mayRemoveFields, Clock clock) {
+            Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields, Clock clock) {
         return destination.appends()
                 ? new StreamEncoder(destination, shape, clock)
-                : new HashEncoder(destination, shape, staleFields, mayRemoveFields);
+                : new HashEncoder(destination, shape, residue, mayRemoveFields);
     }
 
     /** A row with the old key of an update that moves it. The log may leave out the key columns that stayed. */

@@ -10,6 +10,7 @@ import io.millrace.pipeline.Settings;
 import io.millrace.target.Commands;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
+import io.millrace.target.Residue;
 import io.millrace.target.format.KeyWriter;
 import io.millrace.target.format.Resp;
 import io.millrace.target.layout.Fields.Gap;
@@ -21,6 +22,7 @@ final class HashEncoder implements Encoder {
     private static final byte[] HSET = Resp.words("HSET");
     private static final byte[] HDEL = Resp.words("HDEL");
     private static final byte[] DEL = Resp.words("DEL");
+    private static final byte[] PERSIST = Resp.words("PERSIST");
     private static final byte[] EXPIRE = Resp.words("EXPIRE");
 
     /** Room for the headers of a row's commands. */
@@ -32,11 +34,12 @@ final class HashEncoder implements Encoder {
     private final Fields fields;
     private final boolean omitsNulls;
     private final boolean mayRemoveFields;
+    private final boolean endsExpiry;
     private final int staleCount;
     private final byte[] staleNames;
     private final byte[] ttl;
 
-    HashEncoder(Destination destination, RowShape shape, Set<String> staleFields, boolean mayRemoveFields) {
+    HashEncoder(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
         Settings settings = destination.settings();
         Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
         String forNull = switch (settings.get(Setting.HASH_NULL_VALUE)) {
@@ -44,7 +47,7 @@ final class HashEncoder implements Encoder {
             case SENTINEL -> settings.get(Setting.NULL_SENTINEL);
             case OMIT -> null;
         };
-        Set<String> stale = new TreeSet<>(staleFields);
+        Set<String> stale = new TreeSet<>(residue.fields());
         shape.fields().forEach(field -> stale.remove(field.name()));
         long ttlSeconds = settings.get(Setting.TTL_SECONDS);
 
@@ -54,6 +57,7 @@ final class HashEncoder implements Encoder {
         this.fields = new Fields(shape.fields(), binary, forNull);
         this.omitsNulls = forNull == null;
         this.mayRemoveFields = mayRemoveFields;
+        this.endsExpiry = residue.expiry();
         this.staleCount = stale.size();
         this.staleNames = Resp.words(stale.toArray(String[]::new));
         this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
@@ -85,6 +89,9 @@ final class HashEncoder implements Encoder {
     @Override
     public void copied(Row row, Position cut, long number, Commands out) {
         write(row, staleCount, out);
+        if (endsExpiry) {
+            begin(PERSIST, keys.of(row), 0, out);
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.millrace.target.Batch;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
+import io.millrace.target.Residue;
 import io.millrace.target.Session;
 import io.millrace.target.access.Access;
 import io.millrace.target.connection.Command;
@@ -17,7 +18,6 @@ import java.time.Clock;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 final class RedisSession implements Session {
     /** So many checks after the last eviction, its warning goes. */
@@ -70,9 +70,9 @@ final class RedisSession implements Session {
     }
 
     @Override
-    public Encoder encoder(Destination destination, RowShape shape, Set<String> staleFields) {
+    public Encoder encoder(Destination destination, RowShape shape, Residue residue) {
         return Encoders.of(
-                destination, shape, staleFields, access.permissions().mayRemoveFields(destination), Clock.systemUTC());
+                destination, shape, residue, access.permissions().mayRemoveFields(destination), Clock.systemUTC());
     }
 
     @Override

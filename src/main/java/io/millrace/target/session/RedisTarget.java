@@ -2,9 +2,11 @@ package io.millrace.target.session;
 
 import io.millrace.change.Finding;
 import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Destination;
 import io.millrace.target.Footprint;
+import io.millrace.target.Inspector;
 import io.millrace.target.Session;
 import io.millrace.target.Target;
 import io.millrace.target.access.Access;
@@ -12,6 +14,8 @@ import io.millrace.target.checkpoint.Recovery;
 import io.millrace.target.checkpoint.Stored;
 import io.millrace.target.connection.Deployment;
 import io.millrace.target.connection.Servers;
+import io.millrace.target.inspect.Inspectors;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -93,6 +97,17 @@ final class RedisTarget implements Target {
     public void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         try (Servers servers = deployment.connect()) {
             new Sweep(servers, footprint, username, found).run(keep);
+        }
+    }
+
+    @Override
+    public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
+        Servers servers = deployment.connect();
+        try {
+            return new Inspectors(servers, username, destination).open(shape, scratch);
+        } catch (RuntimeException e) {
+            servers.close();
+            throw e;
         }
     }
 

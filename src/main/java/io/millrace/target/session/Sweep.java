@@ -23,7 +23,7 @@ import org.springframework.data.redis.connection.DataType;
 import org.springframework.data.redis.core.ScanOptions;
 
 /** Finds the hashes that an entity could have written: by their name, and by the key columns that they hold. */
-final class Sweep {
+public final class Sweep {
     private static final int BATCH = 1000;
 
     private final Servers servers;
@@ -34,7 +34,7 @@ final class Sweep {
     private final Consumer<List<byte[]>> found;
     private List<byte[]> candidates = new ArrayList<>();
 
-    Sweep(Servers servers, Footprint footprint, String username, Consumer<List<byte[]>> found) {
+    public Sweep(Servers servers, Footprint footprint, String username, Consumer<List<byte[]>> found) {
         BinaryEncoding binary = BinaryEncoding.valueOf(footprint.binaryEncoding());
         List<String> names = footprint.keys().stream().map(Column::name).toList();
         this.servers = servers;
@@ -50,7 +50,7 @@ final class Sweep {
         this.found = found;
     }
 
-    void run(Predicate<byte[]> keep) {
+    public void run(Predicate<byte[]> keep) {
         permitted("SCAN", servers.first().call("SCAN", "never"));
         Predicate<byte[]> fits = pattern.matcher();
         ScanOptions options = ScanOptions.scanOptions()

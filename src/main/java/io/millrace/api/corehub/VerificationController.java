@@ -1,0 +1,101 @@
+package io.millrace.api.corehub;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.Verifications;
+import io.millrace.sync.control.SyncCommands;
+import io.millrace.sync.verify.Report;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Commands")
+@RestController
+@RequestMapping("/pipelines/{pipelineId}")
+class VerificationController {
+    private static final List<String> PARAMETERS =
+            List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
+
+    private final SyncCommands commands;
+    private final Verifications verifications;
+
+    VerificationController(SyncCommands commands, Verifications verifications) {
+        this.commands = commands;
+        this.verifications = verifications;
+    }
+
+    @Operation(summary = "Compare the source with Redis, and repair if asked")
+    @CommandController.TakesEntities
+    @PostMapping("/commands/verify")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    Started verify(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "false") boolean repair,
+            @Parameter(description = "0 for no limit") @RequestParam(defaultValue = "0") long rowsPerSecond,
+            HttpServletRequest request)
+            throws IOException {
+        if (rowsPerSecond < 0) {
+            throw Refusal.invalid("'rowsPerSecond' is negative.", "Give a positive number, or 0 for no limit.");
+        }
+        Set<String> entityIds = commands.choose(pipelineId, CommandController.entities(request, PARAMETERS));
+        return new Started(verifications.start(pipelineId, entityIds, repair, rowsPerSecond));
+    }
+
+    @Operation(summary = "What a verification has found")
+    @GetMapping("/verifications/{verificationId}")
+    ReportView report(@PathVariable String pipelineId, @PathVariable String verificationId) {
+        return ReportView.of(verifications.report(pipelineId, verificationId));
+    }
+
+    record Started(String verificationId) {}
+
+    record ReportView(
+            String verificationId,
+            Report.State state,
+            long checked,
+            long missing,
+            long stale,
+            long extra,
+            long repaired,
+            long inFlight,
+            Samples samples,
+            List<String> notes,
+            @Nullable String message,
+            @Nullable String remedy) {
+
+        static ReportView of(Report report) {
+            Problem failure = report.failure();
+            return new ReportView(
+                    report.id(),
+                    report.state(),
+                    report.checked(),
+                    report.missing().count(),
+                    report.stale().count(),
+                    report.extra().count(),
+                    report.repaired(),
+                    report.inFlight(),
+                    new Samples(
+                            report.missing().samples(),
+                            report.stale().samples(),
+                            report.extra().samples()),
+                    report.notes(),
+                    failure == null ? null : failure.message(),
+                    failure == null ? null : failure.remedy());
+        }
+    }
+
+    record Samples(List<String> missing, List<String> stale, List<String> extra) {}
+}

@@ -1,0 +1,92 @@
+package io.millrace.sync.delivery;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyReason;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.NextStep;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Commands;
+import io.millrace.target.Progress;
+import io.millrace.target.Target;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One route under one copy, as another thread may see it and write to it. */
+public final class RouteHandle {
+    private final DeliveryWorker worker;
+    private final Assignment assignment;
+    private final @Nullable CopyRecord record;
+    private long lossesBefore;
+
+    RouteHandle(DeliveryWorker worker, Assignment assignment, @Nullable CopyRecord record) {
+        this.worker = worker;
+        this.assignment = assignment;
+        this.record = record;
+        lossesBefore = worker.losses();
+    }
+
+    public Assignment assignment() {
+        return assignment;
+    }
+
+    public Target target() {
+        return worker.target();
+    }
+
+    public boolean isCopied() {
+        return record != null
+                && NextStep.isComplete(record, progress(worker.verified()))
+                && (assignment.appends() || assignment.recipe().equals(record.recipe()));
+    }
+
+    /** Up to where Redis is known to have its changes. */
+    public Optional<Position> position() {
+        Checkpoint checkpoint = worker.verified();
+        Progress progress = progress(checkpoint);
+        return checkpoint == null || progress == null ? Optional.empty() : progress.position(checkpoint.live());
+    }
+
+    /** The position after which Redis and a snapshot with that cut may rightly differ, for as long as it is undisturbed. */
+    public Optional<Position> watchFrom(Position cut) {
+        lossesBefore = worker.losses();
+        return position().map(at -> Position.earlier(at, cut));
+    }
+
+    public boolean isUndisturbed() {
+        return isCopied() && worker.losses() == lossesBefore;
+    }
+
+    /** Has the delivery worker encode and send commands before its next batch, and returns once Redis has them. */
+    public void writeBetweenBatches(Consumer<Commands> encode) {
+        worker.errands().run(assignment.entity().id(), route -> {
+            if (route.job() != null || !isUndisturbed()) {
+                throw new Problem(
+                                Problem.Code.SOURCE_BUSY,
+                                assignment.entity().name() + " is being copied or swept, and was not repaired.",
+                                "Verify it again once it is active.")
+                        .exception();
+            }
+            Commands commands = new Commands(4096);
+            encode.accept(commands);
+            return commands;
+        });
+    }
+
+    public void copyAgain(String explanation) {
+        worker.errands().run(assignment.entity().id(), route -> {
+            if (record != null) {
+                route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
+            }
+            return new Commands(0);
+        });
+    }
+
+    private @Nullable Progress progress(@Nullable Checkpoint checkpoint) {
+        return checkpoint == null
+                ? null
+                : checkpoint.entities().get(assignment.entity().id());
+    }
+}

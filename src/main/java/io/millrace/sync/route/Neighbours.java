@@ -1,0 +1,76 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Credentials.Address;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Setting;
+import io.millrace.target.Destination;
+import io.millrace.target.KeySpace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** The entities that write to one Redis. */
+public final class Neighbours {
+    private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "::1");
+
+    private Neighbours() {}
+
+    /**
+     * Whether a key belongs to another entity by now. An entity that gives up a prefix may find it taken, and must not sweep
+     * the new owner's keys as its own orphans.
+     */
+    public static Predicate<byte[]> claimedByOthers(Assignment.Key route, List<Pipeline> pipelines) {
+        List<Predicate<byte[]>> claims = pipelines.stream()
+                .flatMap(pipeline -> pipeline.targets().stream())
+                .filter(target -> target.id().equals(route.targetId()))
+                .flatMap(target -> pipelines.stream().flatMap(pipeline -> spacesBeside(target, pipeline).stream()))
+                .filter(space -> !space.destination().entityId().equals(route.entityId()))
+                .map(space -> space.pattern().matcher())
+                .toList();
+        return key -> claims.stream().anyMatch(claim -> claim.test(key));
+    }
+
+    /** The keys of that pipeline's entities on the target's Redis. */
+    public static List<KeySpace> spacesBeside(Agent target, Pipeline pipeline) {
+        List<KeySpace> spaces = new ArrayList<>();
+        for (Agent neighbour : pipeline.targets()) {
+            if (shareRedis(target, neighbour)) {
+                for (Entity entity : pipeline.entities()) {
+                    entity.route(neighbour.id()).ifPresent(route -> {
+                        List<RowShape.Field> keys = route.mapping().keys().stream()
+                                .map(key -> new RowShape.Field(key.name(), key, 0))
+                                .toList();
+                        spaces.add(KeySpace.of(Destination.of(entity, route, neighbour), new RowShape(keys, keys)));
+                    });
+                }
+            }
+        }
+        return spaces;
+    }
+
+    private static boolean shareRedis(Agent one, Agent other) {
+        Credentials first = one.credentials();
+        Credentials second = other.credentials();
+        return first != null
+                && second != null
+                && first.database().equals(second.database())
+                && first.options()
+                        .get(Setting.SENTINEL_MASTER)
+                        .equals(second.options().get(Setting.SENTINEL_MASTER))
+                && first.hosts().stream()
+                        .map(Neighbours::normal)
+                        .anyMatch(address ->
+                                second.hosts().stream().map(Neighbours::normal).anyMatch(address::equals));
+    }
+
+    private static Address normal(Address address) {
+        String host = address.host().toLowerCase(Locale.ROOT);
+        return new Address(LOOPBACK.contains(host) ? "localhost" : host, address.port());
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.sync.verify;
+
+import io.millrace.change.Change;
+import io.millrace.change.Column;
+import io.millrace.change.Operation;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.journal.JournalReader;
+import io.millrace.journal.Read;
+import io.millrace.sync.copy.KeyFile;
+import io.millrace.target.Encoder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows and places that the journal has changes for, from some position on. Redis can only have what the journal has,
+ * so what differs and is not here, even after {@link #catchUp()}, differs for no good reason.
+ */
+final class ChangedPlaces {
+    private final @Nullable JournalReader reader;
+    private final TableSchema table;
+
+    private final Encoder encoder;
+    private final KeyFile changed;
+
+    /** @param reader null for a table that is not followed */
+    ChangedPlaces(@Nullable JournalReader reader, TableSchema table, Encoder encoder, Path scratch) {
+        this.reader = reader;
+        this.table = table;
+
+        this.encoder = encoder;
+        changed = new KeyFile(scratch);
+    }
+
+    void catchUp() {
+        for (Read read = reader == null ? null : reader.next();
+                read != null;
+                read = Objects.requireNonNull(reader).next()) {
+            if (!(read instanceof Read.Changes frame)) {
+                throw overtaken("The journal lacks some of its latest changes.");
+            }
+            frame.changes().stream()
+                    .filter(change -> change.schema().name().equals(table.name()))
+                    .forEach(this::add);
+        }
+    }
+
+    boolean has(byte[] place) {
+        return changed.contains(place);
+    }
+
+    private void add(Change change) {
+        if (change.operation() == Operation.TRUNCATE) {
+            throw overtaken("It was truncated meanwhile.");
+        }
+        for (Row row : List.of(change.before(), change.after())) {
+            if (row.isPresent()) {
+                Row aligned = align(row, change.schema());
+                changed.add(encoder.key(aligned));
+                encoder.places(aligned, changed::add);
+            }
+        }
+    }
+
+    /** The journal's rows have the columns that any entity uses, and the encoder expects this entity's. */
+    private Row align(Row row, TableSchema logged) {
+        Row.Builder aligned = new Row.Builder();
+        for (Column column : table.columns()) {
+            int cell = logged.columns().indexOf(column);
+            if (cell < 0) {
+                throw overtaken("Its columns changed meanwhile.");
+            }
+            aligned.copy(row, cell);
+        }
+        return aligned.build();
+    }
+
+    RuntimeException overtaken(String reason) {
+        return new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        table.name() + " could not be compared. " + reason,
+                        "Verify it again once it is active.")
+                .exception();
+    }
+}

@@ -1,0 +1,121 @@
+package io.millrace.sync.verify;
+
+import io.millrace.change.Row;
+import io.millrace.sync.copy.KeyFile;
+import io.millrace.sync.delivery.RouteHandle;
+import io.millrace.target.Commands;
+import io.millrace.target.Encoder;
+import io.millrace.target.Inspector;
+import io.millrace.target.Inspector.Difference;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Compares one table, as it was at a snapshot's cut, with what one target has of it. */
+final class RouteCheck {
+    private static final int BATCH_BYTES = 1 << 20;
+
+    private final Verification verification;
+    private final RouteHandle route;
+    private final Inspector inspector;
+    private final Encoder encoder;
+    private final ChangedPlaces changed;
+    private final KeyFile expected;
+    private long differences;
+
+    RouteCheck(
+            Verification verification,
+            RouteHandle route,
+            Inspector inspector,
+            ChangedPlaces changed,
+            KeyFile expected) {
+        this.verification = verification;
+        this.route = route;
+        this.inspector = inspector;
+        this.changed = changed;
+        this.expected = expected;
+        encoder = inspector.encoder();
+    }
+
+    void compareRows(Supplier<@Nullable Row> rows) {
+        List<Row> batch = new ArrayList<>();
+        long bytes = 0;
+        for (Row row = rows.get(); row != null; row = rows.get()) {
+            encoder.places(row, expected::add);
+            batch.add(row);
+            bytes += row.byteSize();
+            if (batch.size() >= verification.batchRows() || bytes >= BATCH_BYTES) {
+                compare(batch);
+                batch.clear();
+                bytes = 0;
+            }
+        }
+        compare(batch);
+    }
+
+    private void compare(List<Row> rows) {
+        verification.pace(rows.size());
+        List<Difference> suspects = inspector.compare(rows);
+        Predicate<Difference> isSettled =
+                difference -> !changed.has(encoder.key(difference.row())) && !changed.has(difference.place());
+        List<Difference> real = confirm(suspects, isSettled);
+        verification.checked(rows.size(), suspects.size() - real.size());
+        real.forEach(difference -> verification.differs(encoder.describe(difference.place()), difference.missing()));
+        repair(
+                real.stream().filter(difference -> difference.repair() != null).toList(),
+                isSettled,
+                (difference, out) -> Objects.requireNonNull(difference.repair()).accept(out));
+    }
+
+    void findExtras() {
+        inspector.findExtras(expected::contains, suspects -> {
+            verification.pace(suspects.size());
+            Predicate<byte[]> isSettled = place -> !changed.has(place);
+            List<byte[]> real = confirm(suspects, isSettled);
+            for (byte[] place : real) {
+                verification.extra(encoder.describe(place));
+                expected.add(place);
+            }
+            if (!route.assignment().appends()) {
+                repair(real, isSettled, encoder::remove);
+            }
+        });
+        if (verification.repairs() && route.assignment().appends() && differences > 0) {
+            // An entry that no change stands behind would break the promise of each change once.
+            route.copyAgain("Verify found that the stream's fold differs from the table.");
+            verification.repaired(differences);
+        }
+    }
+
+    /** Looked at after Redis was read, so that every change which Redis may have had by then is known. */
+    private <T> List<T> confirm(List<T> suspects, Predicate<T> isSettled) {
+        if (suspects.isEmpty()) {
+            return suspects;
+        }
+        changed.catchUp();
+        if (!route.isUndisturbed()) {
+            throw changed.overtaken("It was copied again, or Redis went back in time, meanwhile.");
+        }
+        List<T> real = suspects.stream().filter(isSettled).toList();
+        differences += real.size();
+        return real;
+    }
+
+    /** The last look at the journal is taken between two batches of delivery, so no newer change can be overwritten. */
+    private <T> void repair(List<T> wrong, Predicate<T> isSettled, BiConsumer<T, Commands> mend) {
+        if (!verification.repairs() || wrong.isEmpty()) {
+            return;
+        }
+        List<T> mended = new ArrayList<>();
+        route.writeBetweenBatches(out -> {
+            changed.catchUp();
+            wrong.stream().filter(isSettled).forEach(mended::add);
+            mended.forEach(each -> mend.accept(each, out));
+        });
+        verification.repaired(mended.size());
+    }
+}

@@ -1,0 +1,132 @@
+package io.millrace.sync.verify;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.journal.JournalReader;
+import io.millrace.pipeline.Notifier;
+import io.millrace.source.Snapshot;
+import io.millrace.sync.copy.KeyFile;
+import io.millrace.sync.delivery.RouteHandle;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.PipelineParts;
+import io.millrace.target.Inspector;
+import io.millrace.transform.ColumnMapper;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a verification: one snapshot, and then one route after the other. */
+public record VerifyJob(PipelineParts parts, Verification verification, List<RouteHandle> routes) implements Runnable {
+
+    private static final Duration JOURNAL_PATIENCE = Duration.ofMinutes(5);
+    /** Rows that change before Redis has reached the cut cannot be judged, so a healthy target gets a moment. */
+    private static final Duration DELIVERY_PATIENCE = Duration.ofSeconds(5);
+
+    @Override
+    public void run() {
+        boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
+        try (Snapshot snapshot = parts.source().openSnapshot(withCut, delay -> {})) {
+            if (withCut) {
+                awaitCut(snapshot.cut());
+            }
+            routes.forEach(route -> attempt(route, snapshot));
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            verification.failed(Failures.describe(failure));
+        }
+        verification.end();
+        announce(verification.report());
+    }
+
+    private void awaitCut(Position cut) {
+        if (!await(JOURNAL_PATIENCE, () -> reaches(parts.journal().head(), cut))) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "Millrace is too far behind the source's log to tell differences from changes in flight.",
+                            "Verify again once the pipeline has caught up.")
+                    .exception();
+        }
+        await(
+                DELIVERY_PATIENCE,
+                () -> routes.stream()
+                        .filter(route -> route.assignment().needsLog())
+                        .allMatch(route -> reaches(route.position().orElse(cut), cut)));
+    }
+
+    private void attempt(RouteHandle route, Snapshot snapshot) {
+        Assignment assignment = route.assignment();
+        String subject = assignment.entity().name() + " on "
+                + assignment.destination().kind().tag();
+        if (!route.isCopied()) {
+            verification.note(subject + " was not compared: it has no finished copy under its present mapping.");
+            return;
+        }
+        try {
+            check(route, snapshot);
+        } catch (RuntimeException failure) {
+            Problem problem = Failures.describe(failure);
+            verification.note(subject + " was not compared in full: " + problem);
+            if (problem.code() != Problem.Code.NOT_SUPPORTED) {
+                verification.failed(problem);
+            }
+        }
+    }
+
+    private void check(RouteHandle route, Snapshot snapshot) {
+        Assignment assignment = route.assignment();
+        TableSchema schema;
+        // Not kept open: folding a stream takes longer than a copy may stand still.
+        try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+            TableSchema all = copy.table().schema();
+            schema = all.withColumns(new ColumnMapper(assignment.route().mapping(), all).usedColumns());
+        }
+        RowShape shape = assignment.shapeOf(schema);
+        JournalReader changes =
+                route.watchFrom(snapshot.cut()).map(parts.journal()::read).orElse(null);
+        try (changes;
+                Inspector inspector = route.target().inspect(assignment.destination(), shape, parts.scratch())) {
+            ChangedPlaces changed = new ChangedPlaces(changes, schema, inspector.encoder(), parts.scratch());
+            RouteCheck check = new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()));
+            try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+                copy.start(schema);
+                check.compareRows(copy::next);
+            }
+            check.findExtras();
+        }
+    }
+
+    private void announce(Report report) {
+        long differences = report.missing().count()
+                + report.stale().count()
+                + report.extra().count();
+        String outcome = "Verification %s checked %d rows: %d missing, %d stale, %d extra, %d repaired."
+                .formatted(
+                        report.id(),
+                        report.checked(),
+                        report.missing().count(),
+                        report.stale().count(),
+                        report.extra().count(),
+                        report.repaired());
+        parts.notifier()
+                .send(
+                        report.failure() != null || differences > 0 ? Notifier.Level.WARNING : Notifier.Level.INFO,
+                        new Notifier.Subject(parts.pipelineId(), "", ""),
+                        report.failure() == null ? outcome : outcome + " It failed: " + report.failure());
+    }
+
+    private static boolean reaches(@Nullable Position position, Position cut) {
+        return position != null && !cut.isAfter(position);
+    }
+
+    private static boolean await(Duration patience, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
+            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        }
+        return condition.getAsBoolean();
+    }
+}

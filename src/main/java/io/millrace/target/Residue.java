@@ -1,0 +1,21 @@
+package io.millrace.target;
+
+import java.util.Collection;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * What earlier mappings may have left on a key, and a copy removes as it writes it.
+ *
+ * @param fields hash fields
+ */
+public record Residue(Set<String> fields, boolean expiry) {
+    public static final Residue NONE = new Residue(Set.of(), false);
+
+    public static Residue of(Collection<Footprint> earlier, Footprint current) {
+        Set<String> fields = new TreeSet<>();
+        earlier.forEach(old -> fields.addAll(old.fields()));
+        current.fields().forEach(fields::remove);
+        return new Residue(fields, !current.expires() && earlier.stream().anyMatch(Footprint::expires));
+    }
+}

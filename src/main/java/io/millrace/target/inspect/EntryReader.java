@@ -1,0 +1,81 @@
+package io.millrace.target.inspect;
+
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.target.Destination;
+import io.millrace.target.format.Metadata;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Reads a stream entry as a consumer would. Its texts are those of {@link Pairs}. */
+final class EntryReader {
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .build();
+
+    private final Settings settings;
+    private final String entityName;
+
+    EntryReader(Destination destination) {
+        settings = destination.settings();
+        entityName = destination.entityName();
+    }
+
+    /** Empty for an entry of another entity, or of another program. */
+    Optional<Said> read(Map<String, String> fields) {
+        try {
+            return switch (settings.get(Setting.LAYOUT)) {
+                case FLAT -> flat(fields);
+                case JSON -> json(fields);
+            };
+        } catch (JacksonException notOurs) {
+            return Optional.empty();
+        }
+    }
+
+    private Optional<Said> flat(Map<String, String> fields) {
+        Map<String, String> columns = new HashMap<>(fields);
+        Map<Metadata, String> metadata = new HashMap<>();
+        for (Metadata each : Metadata.values()) {
+            String value = columns.remove(Pairs.text(each.fieldName(settings.get(Setting.METADATA_PREFIX))));
+            if (value != null) {
+                metadata.put(each, value);
+            }
+        }
+        if (!Pairs.text(entityName).equals(metadata.get(Metadata.ENTITY))) {
+            return Optional.empty();
+        }
+        return Optional.of(new Said(
+                metadata.getOrDefault(Metadata.OP, ""),
+                metadata.getOrDefault(Metadata.KEY, ""),
+                columns,
+                names(JSON.readTree(Pairs.bytes(metadata.getOrDefault(Metadata.UNCHANGED, "[]"))))));
+    }
+
+    private Optional<Said> json(Map<String, String> fields) {
+        String payload = fields.getOrDefault(Pairs.text(settings.get(Setting.PAYLOAD_FIELD)), "{}");
+        JsonNode entry = JSON.readTree(Pairs.bytes(payload));
+        if (!entry.path("entity").asString("").equals(entityName)) {
+            return Optional.empty();
+        }
+        Map<String, String> columns = new HashMap<>();
+        entry.path("after").forEachEntry((name, value) -> columns.put(Pairs.text(name), Pairs.text(value.toString())));
+        return Optional.of(new Said(
+                entry.path("op").asString(""),
+                Pairs.text(entry.path("key").asString("")),
+                columns,
+                names(entry.path("unchanged"))));
+    }
+
+    private static List<String> names(JsonNode array) {
+        return array.valueStream().map(name -> Pairs.text(name.asString(""))).toList();
+    }
+
+    record Said(String operation, String key, Map<String, String> columns, List<String> unchanged) {}
+}

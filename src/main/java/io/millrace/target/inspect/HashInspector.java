@@ -1,0 +1,104 @@
+package io.millrace.target.inspect;
+
+import io.millrace.change.Bytes;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.target.Commands;
+import io.millrace.target.Encoder;
+import io.millrace.target.Footprint;
+import io.millrace.target.Inspector;
+import io.millrace.target.Residue;
+import io.millrace.target.connection.Command;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.connection.ServerInfo;
+import io.millrace.target.format.Resp;
+import io.millrace.target.layout.Encoders;
+import io.millrace.target.session.Sweep;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+final class HashInspector implements Inspector {
+    private final Inspectors redis;
+    private final RowShape shape;
+    private final Encoder encoder;
+    private final boolean allowsMissing;
+
+    HashInspector(Inspectors redis, RowShape shape) {
+        this.redis = redis;
+        this.shape = shape;
+        Settings settings = redis.destination().settings();
+        encoder = Encoders.of(redis.destination(), shape, Residue.NONE, true, Clock.systemUTC());
+        allowsMissing = settings.find(Setting.ALLOW_MISSING)
+                .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0
+                        || redis.servers().primaries().stream()
+                                .map(ServerInfo::ask)
+                                .anyMatch(ServerInfo::mayEvictAnyKey));
+    }
+
+    @Override
+    public Encoder encoder() {
+        return encoder;
+    }
+
+    @Override
+    public List<Difference> compare(List<Row> rows) {
+        List<byte[]> keys = rows.stream().map(encoder::key).toList();
+        List<Reply> replies = redis.read(
+                keys.stream().map(key -> Command.onKey("HGETALL", key)).toList());
+        List<Difference> differences = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            Row row = rows.get(i);
+            byte[] key = keys.get(i);
+            if (replies.get(i) instanceof Reply.Failure) {
+                // Another type of key is not the entity's to remove.
+                differences.add(new Difference(row, key, false, null));
+                continue;
+            }
+            Map<String, String> actual = Pairs.of(replies.get(i));
+            Map<String, String> expected = expected(row);
+            if (!actual.equals(expected) && !(actual.isEmpty() && allowsMissing)) {
+                List<String> surplus = actual.keySet().stream()
+                        .filter(field -> !expected.containsKey(field))
+                        .toList();
+                differences.add(new Difference(row, key, actual.isEmpty(), out -> repair(row, key, surplus, out)));
+            }
+        }
+        return differences;
+    }
+
+    private Map<String, String> expected(Row row) {
+        Commands commands = new Commands(2 * row.byteSize());
+        encoder.copied(row, Position.START, 1, commands);
+        return commands.decode().stream()
+                .filter(words -> Pairs.text(words.get(0)).equals("HSET"))
+                .findFirst()
+                .map(words -> Pairs.of(words.subList(2, words.size())))
+                .orElse(Map.of());
+    }
+
+    private void repair(Row row, byte[] key, List<String> surplus, Commands out) {
+        encoder.copied(row, Position.START, 1, out);
+        if (!surplus.isEmpty()) {
+            Bytes wire = Resp.array(out.begin(redis.destination().entityId()), 2 + surplus.size());
+            Resp.bulk(wire.append(Resp.words("HDEL")), key);
+            surplus.forEach(field -> Resp.bulk(wire, Pairs.bytes(field)));
+        }
+    }
+
+    @Override
+    public void findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        new Sweep(redis.servers(), Footprint.of(redis.destination(), shape), redis.username(), found).run(keep);
+    }
+
+    @Override
+    public void close() {
+        redis.servers().close();
+    }
+}

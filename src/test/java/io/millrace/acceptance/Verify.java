@@ -1,0 +1,41 @@
+package io.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.Scenario;
+import tools.jackson.databind.JsonNode;
+
+/** The report of a verification that has ended. */
+public record Verify(JsonNode report) {
+    /** @param query such as {@code ?repair=true} */
+    public static Verify run(Scenario scenario, String query) {
+        String id = scenario.pipeline()
+                .command("verify" + query)
+                .json()
+                .required("verificationId")
+                .asString();
+        String path = scenario.pipeline().path("/verifications/" + id);
+        scenario.await(() -> assertThat(
+                        scenario.api().get(path).ok().json().required("state").asString())
+                .isNotEqualTo("RUNNING"));
+        return new Verify(scenario.api().get(path).json());
+    }
+
+    public static void assertClean(Scenario scenario) {
+        Verify verify = run(scenario, "");
+        assertThat(verify.counts())
+                .as("%s", verify.report())
+                .isEqualTo("DONE, 0 missing, 0 stale, 0 extra, 0 repaired");
+        assertThat(verify.report().required("notes")).isEmpty();
+    }
+
+    public String counts() {
+        return "%s, %s missing, %s stale, %s extra, %s repaired"
+                .formatted(
+                        report.required("state").asString(),
+                        report.required("missing"),
+                        report.required("stale"),
+                        report.required("extra"),
+                        report.required("repaired"));
+    }
+}

@@ -1,0 +1,129 @@
+package io.millrace.acceptance;
+
+import static io.millrace.acceptance.Samples.ENTITY;
+import static io.millrace.acceptance.Samples.STREAM;
+import static io.millrace.acceptance.Samples.TABLE;
+import static io.millrace.acceptance.Samples.TWO_ROWS;
+import static io.millrace.acceptance.Samples.awaitBothMatch;
+import static io.millrace.acceptance.Samples.insertRows;
+import static io.millrace.acceptance.Samples.key;
+import static io.millrace.acceptance.Samples.running;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import java.util.HashMap;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class VerifyIT {
+    @AutoClose
+    private final Scenario shop = Scenario.create();
+
+    private final RedisClusterCommands<String, String> redis = shop.redis().commands();
+
+    @Test
+    void findsMissingStaleAndExtraKeysAndRepairsThemOnlyWhenAsked() {
+        running(shop.intoHashes(), insertRows(3, 10));
+        redis.del(key(1));
+        redis.hset(key(2), "v", "drifted");
+        redis.hset(key(3), "surplus", "field");
+        redis.hset(key(99), "id", "99");
+        redis.hset("public::t::settings", "theme", "dark");
+
+        Verify found = Verify.run(shop, "");
+        assertThat(found.counts()).isEqualTo("DONE, 1 missing, 2 stale, 1 extra, 0 repaired");
+        assertThat(found.report().required("checked").asLong()).isEqualTo(10);
+        assertThat(found.report().required("samples").toString()).contains(key(1), key(2), key(3), key(99));
+        assertThat(redis.exists(key(1))).isZero();
+
+        assertThat(Verify.run(shop, "?repair=true").counts())
+                .isEqualTo("DONE, 1 missing, 2 stale, 1 extra, 4 repaired");
+        assertThat(redis.del("public::t::settings")).isOne();
+        shop.awaitHashesMatch("t");
+        Notifications.await(shop, "WARNING", "4 repaired");
+    }
+
+    @Test
+    void changesInFlightRaiseNoFalseAlarmAndARepairOverwritesNone() {
+        running(shop.intoHashes().intoStreams(), insertRows(3, 2000));
+        try (Writer writer = Writer.onSample(shop.database(), 300)) {
+            Verify quiet = Verify.run(shop, "?rowsPerSecond=4000");
+            assertThat(quiet.counts()).isEqualTo("DONE, 0 missing, 0 stale, 0 extra, 0 repaired");
+            assertThat(quiet.report().required("inFlight").asLong()).isPositive();
+
+            redis.keys("public::t::*").forEach(redis::del);
+            assertThat(Verify.run(shop, "?repair=true&rowsPerSecond=4000")
+                            .report()
+                            .required("repaired")
+                            .asLong())
+                    .isGreaterThan(1500);
+        }
+        awaitBothMatch(shop);
+    }
+
+    @Test
+    void whatAHeldEntityHasYetToGetIsNoDifference() {
+        running(shop.intoHashes().intoStreams()).pipeline().stop();
+        shop.awaitState("HOLD");
+        shop.sql("DELETE FROM t WHERE id = 1", "UPDATE t SET n = 1", "INSERT INTO t VALUES (3, 'c', 0)");
+
+        Verify.assertClean(shop);
+    }
+
+    @Test
+    void anAbsentKeyIsRightWhereKeysExpireAndAForeignKeyIsNeverRemoved() {
+        shop.intoHashes().sql(TABLE, TWO_ROWS);
+        shop.replicate("{\"table\": \"public.t\", \"settings\": {\"ttlSeconds\": 3600}}");
+        redis.del(key(1));
+        redis.set(key(2), "foreign");
+
+        assertThat(Verify.run(shop, "?repair=true").counts())
+                .isEqualTo("DONE, 0 missing, 1 stale, 0 extra, 0 repaired");
+        assertThat(redis.exists(key(1))).isZero();
+        assertThat(redis.get(key(2))).isEqualTo("foreign");
+    }
+
+    @Test
+    void aStreamIsComparedByItsFoldAndRepairedByANewCopy() {
+        shop.into("redis-streams", shop.redis().credentials(), "{\"layout\": \"JSON\", \"streamKeyPrefix\": \"json\"}");
+        running(
+                        shop.intoStreams(),
+                        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL; INSERT INTO t VALUES (3, repeat('x', 9000), 0)")
+                .sql("UPDATE t SET n = 1", "UPDATE t SET id = 4, v = NULL WHERE id = 1");
+        Verify.assertClean(shop);
+
+        Map<String, String> forged = new HashMap<>(shop.redis().entries(STREAM).get(1));
+        redis.xadd(STREAM, forged);
+        forged.put("_key", key(99));
+        redis.xadd(STREAM, forged);
+        assertThat(Verify.run(shop, "?repair=true").counts())
+                .isEqualTo("DONE, 0 missing, 1 stale, 1 extra, 2 repaired");
+        shop.awaitStreamMatches("t");
+
+        shop.awaitState("ACTIVE");
+        redis.xtrim(STREAM, 1);
+        assertThat(Verify.run(shop, "").report().required("notes").toString()).contains("has been trimmed");
+    }
+
+    @Test
+    void whatCannotBeVerifiedSaysWhy() {
+        String user = RedisServer.shared().createUser("~public::* +hset +del +select");
+        shop.into("redis", ((Keyspace) shop.redis()).credentials(user), "{}").sql(TABLE, TWO_ROWS);
+        shop.pipeline().save(ENTITY);
+        assertThat(shop.api().post(shop.pipeline().path("/commands/verify")).status())
+                .isEqualTo(409);
+        assertThat(shop.api()
+                        .get(shop.pipeline().path("/verifications/00000000"))
+                        .status())
+                .isEqualTo(404);
+
+        shop.replicate(ENTITY);
+        Verify refused = Verify.run(shop, "");
+        assertThat(refused.counts()).startsWith("FAILED");
+        assertThat(refused.report().required("remedy").asString()).contains("ACL SETUSER");
+    }
+}

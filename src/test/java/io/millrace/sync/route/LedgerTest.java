@@ -1,0 +1,144 @@
+package io.millrace.sync.route;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.Position;
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.source.Baseline;
+import io.millrace.target.Checkpoint;
+import io.millrace.target.Footprint;
+import io.millrace.target.Progress;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.flywaydb.core.Flyway;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+
+class LedgerTest {
+    private static final Assignment.Key ROUTE = new Assignment.Key("target", "entity");
+    private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
+    private static final TableName TABLE = new TableName("public", "t");
+    private static final Naming NAMING = Naming.of("public", "t");
+    private static final Footprint FOOTPRINT = new Footprint(NAMING, List.of(ID), List.of("id"), "HEX", true);
+    private static final CopyRecord RECORD = new CopyRecord(
+            7,
+            2,
+            true,
+            CopyRecord.Phase.WRITING,
+            new Recipe(
+                    TABLE,
+                    false,
+                    NAMING,
+                    new Mapping(10, Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), List.of(ID)),
+                    Settings.NONE.with(Setting.TTL_SECONDS, 60L)),
+            FOOTPRINT,
+            List.of(FOOTPRINT),
+            new Baseline(TABLE, "opaque"),
+            false);
+    private static final Checkpoint CHECKPOINT = new Checkpoint(
+            3,
+            4,
+            "redis here",
+            at(50),
+            Map.of(
+                    "a", new Progress.Copying(1, 2),
+                    "b", new Progress.Copied(1),
+                    "c", new Progress.Parked(1, at(40)),
+                    "d", new Progress.Following(1, at(10))));
+
+    @AutoClose("destroy")
+    private final SingleConnectionDataSource database = new SingleConnectionDataSource("jdbc:sqlite::memory:", true);
+
+    private final JdbcClient jdbc = JdbcClient.create(database);
+
+    @BeforeEach
+    void migrate() {
+        Flyway.configure().dataSource(database).load().migrate();
+    }
+
+    @Test
+    void whatIsSavedOutlivesARestartUntilItsRouteIsGone() {
+        Ledger ledger = open();
+        ledger.remember("opaque");
+        ledger.save(ROUTE, RECORD);
+        ledger.save("target", CHECKPOINT);
+        assertHoldsAll(open());
+
+        ledger.keepOnly(Set.of(), Set.of());
+        assertThat(open().record(ROUTE)).isNull();
+        assertThat(open().floor()).isNull();
+    }
+
+    @Test
+    void aLateWordOfAnEarlierCopyChangesNothing() {
+        Ledger ledger = open();
+        ledger.save(ROUTE, RECORD);
+        ledger.amend(ROUTE, RECORD.copyId() + 1, CopyRecord::finished);
+        assertThat(open().record(ROUTE)).isEqualTo(RECORD);
+    }
+
+    /** Every later release must read these texts. */
+    @Test
+    void formatOneOpens() {
+        insert("", "", 1, "\"opaque\"");
+        insert("target", "", 1, """
+                {"epoch": 3, "sequence": 4, "home": "redis here", "live": {"history": 1, "commit": 50, "ordinal": 0},
+                 "entities": {
+                   "a": {"kind": "copying", "copyId": 1, "batches": 2},
+                   "b": {"kind": "copied", "copyId": 1},
+                   "c": {"kind": "parked", "copyId": 1, "at": {"history": 1, "commit": 40, "ordinal": 0}},
+                   "d": {"kind": "following", "copyId": 1, "from": {"history": 1, "commit": 10, "ordinal": 0}}}}""");
+        insert("target", "entity", 1, """
+                {"copyId": 7, "request": 2, "automatic": true, "phase": "WRITING",
+                 "recipe": {"table": TABLE, "snapshotOnly": false, "naming": NAMING,
+                   "mapping": {"tableId": 10, "selection": "ALL_BUT_LISTED", "listed": [], "renames": [], "keys": [COLUMN]},
+                   "valueSettings": {"texts": {"ttlSeconds": "60"}}},
+                 "footprint": FOOTPRINT, "earlier": [FOOTPRINT],
+                 "baseline": {"table": TABLE, "text": "opaque"}, "sweepOwed": false}""".replace("FOOTPRINT", """
+                        {"naming": NAMING, "keys": [COLUMN], "fields": ["id"], "binaryEncoding": "HEX", "expires": true}""")
+                .replace("NAMING", """
+                        {"scope": "public", "collection": "t", "prefix": "", "suffix": "", "separator": "::"}""")
+                .replace("COLUMN", """
+                        {"id": 1, "name": "id", "type": "INT", "sourceType": "integer", "logged": true}""")
+                .replace("TABLE", "{\"schema\": \"public\", \"name\": \"t\"}"));
+        assertHoldsAll(open());
+    }
+
+    @Test
+    void aLaterFormatIsRefused() {
+        insert("", "", 99, "{}");
+        assertThatThrownBy(this::open).hasMessageContaining("format 99");
+    }
+
+    private static void assertHoldsAll(Ledger ledger) {
+        assertThat(ledger.recall()).contains("opaque");
+        assertThat(ledger.record(ROUTE)).isEqualTo(RECORD);
+        assertThat(ledger.checkpoint("target")).isEqualTo(CHECKPOINT);
+        assertThat(ledger.floor()).isEqualTo(at(40));
+    }
+
+    private void insert(String agent, String entity, int format, String content) {
+        jdbc.sql("INSERT INTO sync_state VALUES ('p', ?, ?, ?, ?)")
+                .params(agent, entity, format, content)
+                .update();
+    }
+
+    private Ledger open() {
+        return new Ledger(new SyncStore(jdbc), "p");
+    }
+
+    private static Position at(long commit) {
+        return new Position(1, commit, 0);
+    }
+}
