@@ -20,7 +20,7 @@ class ReadmeIT {
     @Test
     void theCurlCallsLeadFromLoginToWhatTheFirstScreenShows() throws IOException, InterruptedException {
         String readme = Files.readString(Path.of("README.md"));
-        try (MillraceProcess millrace = MillraceProcess.start();
+        try (MillraceProcess millrace = MillraceProcess.startWithFlags(List.of());
                 Database shop = PostgresServer.shared().createDatabase();
                 RedisServer redis = RedisServer.start()) {
             shop.execute(
