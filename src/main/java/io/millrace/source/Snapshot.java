@@ -8,11 +8,8 @@ import io.millrace.change.TableSchema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The database at one moment. Several threads may each copy a table from it. */
+/** Tables, each at one moment; the same for all where the database can share it. Several threads may each copy one. */
 public interface Snapshot extends AutoCloseable {
-    /** It holds every change up to this position and none after; {@link Position#START} if opened without a cut. */
-    Position cut();
-
     /** Throws if the table can no longer be read as it was at that moment; a new snapshot then can. */
     TableCopy open(TableName table);
 
@@ -24,6 +21,9 @@ public interface Snapshot extends AutoCloseable {
      * another session, or when it has stood still for a minute. One thread reads it; any may close it.
      */
     interface TableCopy extends AutoCloseable {
+        /** It holds every change up to this position and none after; {@link Position#START} if opened without a cut. */
+        Position cut();
+
         Table table();
 
         Baseline baseline();

@@ -8,6 +8,8 @@ import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.PipelineStore.Leftover;
 import io.millrace.pipeline.Setting;
 import io.millrace.source.Source;
+import io.millrace.sync.route.Ledger;
+import io.millrace.sync.route.SyncStore;
 import io.millrace.sync.worker.Alarm;
 import io.millrace.sync.worker.Backoff;
 import io.millrace.sync.worker.Failures;
@@ -24,14 +26,16 @@ import org.springframework.stereotype.Component;
 @Component
 class Cleanup {
     private final PipelineStore store;
+    private final SyncStore state;
     private final Connectors connectors;
     private final Notifier notifier;
     private final WorkerThread thread = new WorkerThread("cleanup");
     private final Map<Leftover, Attempts> failing = new HashMap<>();
     private volatile List<Leftover> due = List.of();
 
-    Cleanup(PipelineStore store, Connectors connectors, Notifier notifier) {
+    Cleanup(PipelineStore store, SyncStore state, Connectors connectors, Notifier notifier) {
         this.store = store;
+        this.state = state;
         this.connectors = connectors;
         this.notifier = notifier;
     }
@@ -99,7 +103,9 @@ class Cleanup {
         if (successor.isPresent() && hasSameLog(leftover.agent(), successor.get())) {
             return;
         }
-        try (Source old = connectors.source(leftover.pipelineId(), leftover.agent())) {
+        // Only the source's memory may say that it was Millrace which made the slot.
+        Ledger memory = new Ledger(state, leftover.pipelineId());
+        try (Source old = connectors.source(leftover.pipelineId(), leftover.agent(), memory)) {
             if (successor.isPresent()) {
                 try (Source current = connectors.source(leftover.pipelineId(), successor.get())) {
                     if (current.logIdentity().equals(old.logIdentity())) {

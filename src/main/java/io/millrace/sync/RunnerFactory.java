@@ -79,8 +79,11 @@ class RunnerFactory {
     }
 
     /** Its runner has stopped. */
-    void forget(String pipelineId) {
+    void deleteJournal(String pipelineId) {
         journals.delete(pipelineId);
+    }
+
+    void forget(String pipelineId) {
         store.forgetPipeline(pipelineId);
     }
 }

@@ -109,9 +109,13 @@ class Scheduler implements SmartLifecycle, StatusBoard {
         }
         for (String pipelineId : deleted) {
             stopRunner(pipelineId);
-            factory.forget(pipelineId);
+            factory.deleteJournal(pipelineId);
             alarms.remove(pipelineId);
-            withState.remove(pipelineId);
+            if (store.leftovers().stream()
+                    .noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
+                factory.forget(pipelineId);
+                withState.remove(pipelineId);
+            }
         }
         cleanup.take(leftovers);
     }

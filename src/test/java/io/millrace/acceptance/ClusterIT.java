@@ -41,6 +41,8 @@ class ClusterIT {
                 RedisServer owner = cluster.owner(RedisCluster.slot(STREAM));
                 cluster.crashAndFailOver(owner);
                 writer.awaitMore(100);
+                owner.restart();
+                cluster.awaitAgreement();
             }
 
             awaitBothMatch(shop);

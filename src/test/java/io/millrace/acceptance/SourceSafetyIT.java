@@ -67,7 +67,10 @@ class SourceSafetyIT {
                 "GRANT SELECT ON t, t2 TO " + role,
                 "CREATE PUBLICATION by_dba FOR TABLE t");
         Credentials credentials = database.credentials(
-                role, POSTGRES.address(), Tls.OFF, Settings.NONE.with(Setting.PUBLICATION_NAME, "by_dba"));
+                role,
+                POSTGRES.address(),
+                Tls.OFF,
+                Settings.NONE.with(Setting.PUBLICATION_NAME, "by_dba").with(Setting.SLOT_NAME, database.name()));
         try (Scenario shop = Scenario.on(
                         MillraceProcess.shared(),
                         database,

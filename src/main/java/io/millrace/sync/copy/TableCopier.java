@@ -57,7 +57,7 @@ final class TableCopier {
 
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
         RowShape shape = request.order().assignment().shapeOf(schema);
-        boolean hasCut = !snapshot.cut().equals(Position.START);
+        boolean hasCut = !copy.cut().equals(Position.START);
         if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
             copy.requireUnique(TableFit.keyColumns(shape));
         }
@@ -65,7 +65,7 @@ final class TableCopier {
             TableFit.require(copy.table(), shape, parts.source().catalog());
         }
         request.feed().estimate(request.order().hasRows() ? copy.estimatedRows() : 0);
-        return new CopyJob(request, schema, snapshot.cut(), hasCut ? copy.baseline() : null, parts);
+        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, parts);
     }
 
     private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {

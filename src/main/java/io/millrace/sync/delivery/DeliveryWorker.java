@@ -97,6 +97,10 @@ public final class DeliveryWorker {
         return target;
     }
 
+    boolean isHealthy() {
+        return alarm.trouble() == null;
+    }
+
     Errands errands() {
         return errands;
     }

@@ -42,6 +42,10 @@ public final class RouteHandle {
                 && (assignment.appends() || assignment.recipe().equals(record.recipe()));
     }
 
+    public boolean isFollowing() {
+        return worker.isHealthy() && progress(worker.verified()) instanceof Progress.Following;
+    }
+
     /** Up to where Redis is known to have its changes. */
     public Optional<Position> position() {
         Checkpoint checkpoint = worker.verified();

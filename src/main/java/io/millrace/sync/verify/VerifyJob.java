@@ -31,9 +31,7 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
     public void run() {
         boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
         try (Snapshot snapshot = parts.source().openSnapshot(withCut, delay -> {})) {
-            if (withCut) {
-                awaitCut(snapshot.cut());
-            }
+
             routes.forEach(route -> attempt(route, snapshot));
         } catch (RuntimeException | OutOfMemoryError failure) {
             verification.failed(Failures.describe(failure));
@@ -42,19 +40,15 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         announce(verification.report());
     }
 
-    private void awaitCut(Position cut) {
-        if (!await(JOURNAL_PATIENCE, () -> reaches(parts.journal().head(), cut))) {
+    private void awaitJournal(Position cut) {
+        if (!cut.equals(Position.START)
+                && !await(JOURNAL_PATIENCE, () -> reaches(parts.journal().head(), cut))) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "Millrace is too far behind the source's log to tell differences from changes in flight.",
                             "Verify again once the pipeline has caught up.")
                     .exception();
         }
-        await(
-                DELIVERY_PATIENCE,
-                () -> routes.stream()
-                        .filter(route -> route.assignment().needsLog())
-                        .allMatch(route -> reaches(route.position().orElse(cut), cut)));
     }
 
     private void attempt(RouteHandle route, Snapshot snapshot) {
@@ -79,19 +73,25 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
     private void check(RouteHandle route, Snapshot snapshot) {
         Assignment assignment = route.assignment();
         TableSchema schema;
+        Position cut;
         // Not kept open: folding a stream takes longer than a copy may stand still.
         try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+            cut = copy.cut();
             TableSchema all = copy.table().schema();
             schema = all.withColumns(new ColumnMapper(assignment.route().mapping(), all).usedColumns());
         }
         RowShape shape = assignment.shapeOf(schema);
-        JournalReader changes =
-                route.watchFrom(snapshot.cut()).map(parts.journal()::read).orElse(null);
+        awaitJournal(cut);
+        await(
+                DELIVERY_PATIENCE,
+                () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
+        JournalReader changes = route.watchFrom(cut).map(parts.journal()::read).orElse(null);
         try (changes;
                 Inspector inspector = route.target().inspect(assignment.destination(), shape, parts.scratch())) {
             ChangedPlaces changed = new ChangedPlaces(changes, schema, inspector.encoder(), parts.scratch());
             RouteCheck check = new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()));
             try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+                awaitJournal(copy.cut());
                 copy.start(schema);
                 check.compareRows(copy::next);
             }

@@ -49,8 +49,9 @@ class SnapshotTest {
             writer.join();
             Patience.await().until(() -> rig.database.slots().size() == 1);
 
+            Position cut = snapshot.open(T).cut();
             Change lastBefore = rig.drain(log).stream()
-                    .filter(change -> !change.position().isAfter(snapshot.cut()))
+                    .filter(change -> !change.position().isAfter(cut))
                     .reduce((earlier, later) -> later)
                     .orElseThrow();
             assertThat(copy(snapshot, T)).contains(lastBefore.after().toString());
@@ -156,7 +157,7 @@ class SnapshotTest {
         copy.start(schema.withColumns(schema.columns().subList(0, 1)));
 
         assertThat(copy.next()).hasToString("('1')");
-        assertThat(snapshot.cut()).isEqualTo(Position.START);
+        assertThat(copy.cut()).isEqualTo(Position.START);
     }
 
     @Test

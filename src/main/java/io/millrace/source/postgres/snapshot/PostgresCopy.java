@@ -1,6 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
 import io.millrace.change.Column;
+import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
 import io.millrace.change.TableName;
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class PostgresCopy implements Snapshot.TableCopy {
     private final Session session;
     private final Description table;
+    private final Position cut;
     private final TableName name;
     private final int rowLimit;
     private final Baseline baseline;
@@ -35,7 +37,8 @@ final class PostgresCopy implements Snapshot.TableCopy {
     private @Nullable Reading reading;
     private @Nullable RuntimeException failed;
 
-    PostgresCopy(Server server, Session session, Description table, String publication, int rowLimit) {
+    PostgresCopy(Server server, Session session, Description table, Position cut, String publication, int rowLimit) {
+        this.cut = cut;
         this.session = session;
         this.table = table;
         this.rowLimit = rowLimit;
@@ -53,6 +56,11 @@ final class PostgresCopy implements Snapshot.TableCopy {
         session.execute("SET LOCAL statement_timeout = 0");
         session.awaitAnswers(Duration.ZERO);
         guard = new CopyGuard(server, session, name, CopyGuard.STANDSTILL);
+    }
+
+    @Override
+    public Position cut() {
+        return cut;
     }
 
     @Override

@@ -35,18 +35,13 @@ public final class PostgresSnapshot implements Snapshot {
     }
 
     @Override
-    public Position cut() {
-        return cut;
-    }
-
-    @Override
     public TableCopy open(TableName table) {
         Session session = server.connect();
         copies.removeIf(Session::isClosed);
         copies.add(session);
         return session.closeOnFailure(() -> {
             session.begin(begin(exported));
-            return new PostgresCopy(server, session, FrozenTable.lock(session, table), publication, rowLimit);
+            return new PostgresCopy(server, session, FrozenTable.lock(session, table), cut, publication, rowLimit);
         });
     }
 
