@@ -27,6 +27,7 @@
     <java.version>17</java.version>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
+    <cel.version>0.15.0</cel.version>
     <checker-qual.version>3.55.1</checker-qual.version>
     <commons-text.version>1.15.0</commons-text.version>
     <debezium.version>3.6.1.Final</debezium.version>
@@ -75,6 +76,11 @@
       <groupId>dk.brics</groupId>
       <artifactId>automaton</artifactId>
       <version>${automaton.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>${cel.version}</version>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>

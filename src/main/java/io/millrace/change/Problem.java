@@ -37,6 +37,7 @@ public record Problem(Code code, String message, String remedy) {
         SOURCE_TABLE,
         SOURCE_ERROR,
         ROW_TOO_LARGE,
+        EXPRESSION,
         TARGET_SETUP,
         TARGET_FULL,
         TARGET_WRONG_TYPE,

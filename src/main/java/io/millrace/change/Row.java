@@ -174,6 +174,18 @@ public final class Row {
             return end(from.ends[cell] & ~OFFSET);
         }
 
+        /** Starts the row with every cell of another. */
+        public Builder copyAll(Row from) {
+            if (ends.length <= from.size()) {
+                ends = new int[2 * from.size()];
+            }
+            values.truncate(0);
+            values.append(from.data, from.base, from.valueBytes());
+            System.arraycopy(from.ends, 0, ends, 0, from.size());
+            cells = from.size();
+            return this;
+        }
+
         /** Returns the row and starts the next. */
         public Row build() {
             byte[] data;

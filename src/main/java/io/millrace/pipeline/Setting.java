@@ -49,6 +49,12 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
             choice("binaryEncoding", BinaryEncoding.HEX, REDIS, REDIS_STREAMS);
     public static final Setting<String> NULL_SENTINEL =
             of("nullSentinel", SettingType.TEXT, "", Place.ENTITY, REDIS, REDIS_STREAMS);
+    public static final Setting<OnExpressionError> ON_EXPRESSION_ERROR =
+            choice("onExpressionError", OnExpressionError.STOP, REDIS, REDIS_STREAMS);
+    public static final Setting<String> DEAD_LETTER_KEY =
+            of("deadLetterKey", SettingType.TEXT, "", Place.ENTITY, REDIS, REDIS_STREAMS);
+    public static final Setting<Long> DEAD_LETTER_MAX_LEN =
+            of("deadLetterMaxLen", SettingType.number(1, 10_000_000), 10_000L, Place.ENTITY, REDIS, REDIS_STREAMS);
 
     public static final Setting<HashNulls> HASH_NULL_VALUE = choice("nullValue", HashNulls.EMPTY, REDIS);
     public static final Setting<Long> TTL_SECONDS =
@@ -116,6 +122,11 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
     public enum OnTargetLoss {
         REBUILD,
         STOP
+    }
+
+    public enum OnExpressionError {
+        STOP,
+        DEAD_LETTER
     }
 
     public enum BinaryEncoding {

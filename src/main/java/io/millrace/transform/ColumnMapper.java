@@ -6,17 +6,21 @@ import io.millrace.change.RowShape;
 import io.millrace.change.RowShape.Field;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Refusal;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Applies a {@link Mapping} to a table as it is at some moment, which may be long after the mapping was saved. A saved
  * column is found by its id, so that it survives a rename, and else by its name, so that it survives being made again.
  */
 public final class ColumnMapper {
+    private static final String COMPUTED_TYPE = "computed";
+
     private final Mapping mapping;
     private final TableSchema table;
 
@@ -29,12 +33,17 @@ public final class ColumnMapper {
     public List<Column> usedColumns() {
         Set<Column> used = new HashSet<>(written());
         mapping.keys().forEach(key -> find(key).ifPresent(used::add));
+        mapping.expressions()
+                .flatMap(expression -> expression.columns().stream())
+                .forEach(read -> find(read).ifPresent(used::add));
         return table.columns().stream().filter(used::contains).toList();
     }
 
     /** Throws if the table has changed so that the mapping no longer fits. */
     public RowShape shape() {
-        List<Field> fields = written().stream().map(this::field).toList();
+        mapping.expressions().forEach(this::inputs);
+        List<Field> fields = Stream.concat(written().stream().map(this::field), computedFields().stream())
+                .toList();
         if (fields.isEmpty()) {
             throw misfit("The entity writes none of the columns of " + table.name() + ".", "Keep at least one column.");
         }
@@ -54,6 +63,30 @@ public final class ColumnMapper {
                             "Save the entity again with the table's new key."))));
         }
         return new RowShape(fields, keys);
+    }
+
+    /** The computed values, whose cells follow those of the table. */
+    public List<Field> computedFields() {
+        List<Field> fields = new ArrayList<>();
+        for (Mapping.Computed computed : mapping.computed()) {
+            Column column = new Column(-1 - fields.size(), computed.name(), computed.type(), COMPUTED_TYPE, true);
+            fields.add(new Field(computed.name(), column, table.columns().size() + fields.size()));
+        }
+        return fields;
+    }
+
+    /** The columns that an expression reads, under the names by which it knows them. Throws if one is gone. */
+    public List<Field> inputs(Mapping.Expression expression) {
+        List<Field> inputs = new ArrayList<>();
+        for (Column saved : expression.columns()) {
+            Column column = find(saved)
+                    .orElseThrow(() -> misfit(
+                            "The expression " + Refusal.quote(expression.text()) + " reads the column '" + saved.name()
+                                    + "', which is no longer in " + table.name() + ".",
+                            "Save the entity again with an expression that does without it."));
+            inputs.add(new Field(saved.name(), column, table.columns().indexOf(column)));
+        }
+        return inputs;
     }
 
     private List<Column> written() {

@@ -172,6 +172,7 @@ class JdbcPipelineStoreTest {
                  "routes": [{"targetId": "a1", "allowedOperations": ["INSERT"], "settings": {"texts": {}},
                    "naming": {"scope": "public", "collection": "t", "prefix": "", "suffix": "", "separator": "::"},
                    "mapping": {"tableId": 7, "selection": "ONLY_LISTED", "listed": [ID], "keys": [ID],
+                               "filter": null, "computed": [],
                                "renames": [{"column": ID, "to": "key"}]}}]}""".replace("ID", id));
     }
 

@@ -1,0 +1,40 @@
+package io.millrace.transform;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+
+/** An expression failed on one row. It will fail on that row again, and may well work on the next. */
+public final class ExpressionException extends ProblemException {
+    private final String expression;
+    private final String reason;
+    private final String rowKey;
+
+    ExpressionException(String field, String expression, String reason, String table, String rowKey) {
+        super(
+                new Problem(
+                        Problem.Code.EXPRESSION,
+                        "'" + field + "' (" + expression + ") failed on "
+                                + (rowKey.isEmpty() ? "a row" : "the row " + rowKey) + " of " + table + ": " + reason
+                                + ".",
+                        "Save the entity with an expression that copes with this row, or set onExpressionError to"
+                                + " DEAD_LETTER to put such rows aside."),
+                null);
+        this.expression = expression;
+        this.reason = reason;
+        this.rowKey = rowKey;
+    }
+
+    public String expression() {
+        return expression;
+    }
+
+    /** Quotes none of the row's values, which may be the very ones that the entity keeps out of Redis. */
+    public String reason() {
+        return reason;
+    }
+
+    /** As in {@code id=7}; empty for a keyless table. */
+    public String rowKey() {
+        return rowKey;
+    }
+}

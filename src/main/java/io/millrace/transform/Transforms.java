@@ -1,0 +1,143 @@
+package io.millrace.transform;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.change.RowShape.Field;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Secret;
+import io.millrace.transform.expression.InvalidExpression;
+import io.millrace.transform.expression.Language;
+import io.millrace.transform.expression.Program;
+import io.millrace.transform.plugin.Plugins;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.stereotype.Component;
+
+/** Checks expressions when an entity is saved, and makes the {@link RowTransform}s that run them. */
+@Component
+@EnableConfigurationProperties(TransformProperties.class)
+public final class Transforms {
+    private static final String WHERE = "where";
+    private static final String COMPUTED = "computed.";
+    private static final int MOST_COMPUTED = 200;
+
+    private final Language language;
+    private final Cache<Source, Program> programs =
+            Caffeine.newBuilder().maximumSize(10_000).build();
+
+    public Transforms(TransformProperties properties) {
+        language = new Language(Plugins.load(properties.pluginDir()), new Secret(properties.hashKey()));
+    }
+
+    /**
+     * The mapping with these expressions, which are refused unless they fit the table.
+     *
+     * @param where empty for no filter
+     * @param computed by name, in the order in which they are written
+     */
+    public Mapping admit(Mapping mapping, TableSchema table, String where, Map<String, String> computed) {
+        if (computed.size() > MOST_COMPUTED) {
+            throw Refusal.invalid(
+                    "There are " + computed.size() + " computed values.", "Keep to " + MOST_COMPUTED + ".");
+        }
+        List<Mapping.Computed> values = new ArrayList<>();
+        computed.forEach((name, text) -> {
+            Program program = admit(COMPUTED + name, text, table);
+            values.add(new Mapping.Computed(name, saved(text, program), program.dataType(), program.isRepeatable()));
+        });
+        return mapping.withExpressions(
+                where.isBlank() ? Optional.empty() : Optional.of(admitFilter(where, table)), values);
+    }
+
+    /** Throws if the table, the plug-ins or the hashing key have changed so that the mapping no longer fits. */
+    public RowTransform of(Mapping mapping, TableSchema table) {
+        ColumnMapper mapper = new ColumnMapper(mapping, table);
+        RowShape shape = mapper.shape();
+        RowTransform.Step filter = mapping.filter()
+                .map(expression -> step(WHERE, expression, mapper, Program::isCondition))
+                .orElse(null);
+        List<RowTransform.Step> computed = mapping.computed().stream()
+                .map(value -> step(
+                        COMPUTED + value.name(),
+                        value.expression(),
+                        mapper,
+                        program -> program.dataType() == value.type()))
+                .toList();
+        Set<String> unrepeatable = mapping.computed().stream()
+                .filter(value -> !value.repeatable())
+                .map(Mapping.Computed::name)
+                .collect(Collectors.toUnmodifiableSet());
+        return new RowTransform(table.name(), shape, filter, computed, unrepeatable);
+    }
+
+    private Mapping.Expression admitFilter(String where, TableSchema table) {
+        Program program = admit(WHERE, where, table);
+        if (!program.isCondition()) {
+            throw Refusal.invalid(
+                    "'where' gives " + program.typeName() + ", not true or false.",
+                    "Write a condition, such as row.country == 'IT'.");
+        }
+        if (!program.isRepeatable()) {
+            throw Refusal.invalid(
+                    "'where' can change its answer while the row stays the same, and Millrace would not notice.",
+                    "Compare with a fixed value, or let old rows expire with a TTL.");
+        }
+        return saved(where, program);
+    }
+
+    private Program admit(String field, String text, TableSchema table) {
+        List<Field> columns = IntStream.range(0, table.columns().size())
+                .mapToObj(cell -> new Field(
+                        table.columns().get(cell).name(), table.columns().get(cell), cell))
+                .toList();
+        try {
+            return language.compile(text, columns);
+        } catch (InvalidExpression invalid) {
+            throw Refusal.invalid(
+                    "'" + field + "' of " + table.name() + " is not valid " + invalid.placeAndCause(),
+                    invalid.remedy());
+        }
+    }
+
+    private static Mapping.Expression saved(String text, Program program) {
+        return new Mapping.Expression(
+                text, program.inputs().stream().map(Field::column).toList());
+    }
+
+    private RowTransform.Step step(
+            String field, Mapping.Expression expression, ColumnMapper mapper, Predicate<Program> hasSavedType) {
+        Program program;
+        try {
+            program = programs.get(
+                    new Source(expression.text(), mapper.inputs(expression)),
+                    source -> language.compile(source.text(), source.columns()));
+        } catch (InvalidExpression invalid) {
+            throw new Problem(
+                            Problem.Code.EXPRESSION,
+                            "'" + field + "' is no longer valid " + invalid.placeAndCause(),
+                            invalid.remedy())
+                    .exception();
+        }
+        if (!hasSavedType.test(program)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "'" + field + "' now gives " + program.typeName() + ", since a column's type has changed.",
+                            "Save the entity again.")
+                    .exception();
+        }
+        return new RowTransform.Step(field, expression.text(), program);
+    }
+
+    private record Source(String text, List<Field> columns) {}
+}

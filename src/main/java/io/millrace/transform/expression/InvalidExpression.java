@@ -1,0 +1,32 @@
+package io.millrace.transform.expression;
+
+/** An expression that cannot be compiled. */
+public final class InvalidExpression extends RuntimeException {
+    static final String SEE_MANUAL = "docs/expressions.md lists the operators and functions.";
+
+    private static final int CONTEXT = 40;
+
+    private final String placeAndCause;
+    private final String remedy;
+
+    /** @param offset in code points */
+    InvalidExpression(String text, int offset, String cause, String remedy) {
+        super(cause);
+        int[] characters = text.codePoints().toArray();
+        int at = Math.max(0, Math.min(offset, characters.length));
+        int from = Math.max(0, at - CONTEXT);
+        String excerpt = new String(characters, from, at - from) + ">>>"
+                + new String(characters, at, Math.min(CONTEXT, characters.length - at));
+        this.placeAndCause = "at character " + (at + 1) + " (" + excerpt + "): " + cause + ".";
+        this.remedy = remedy;
+    }
+
+    /** Completes the sentence "It is not valid ...". */
+    public String placeAndCause() {
+        return placeAndCause;
+    }
+
+    public String remedy() {
+        return remedy;
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.transform.expression;
+
+import io.millrace.change.RowShape.Field;
+import io.millrace.pipeline.Secret;
+import io.millrace.transform.plugin.UserFunction;
+import java.util.List;
+import java.util.function.Supplier;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The expression language, with the operator's functions and hashing key. It loads nothing until it is used. */
+public final class Language {
+    private final Supplier<Library> library;
+
+    public Language(List<UserFunction> plugins, Secret hashKey) {
+        Supplier<Library> made = () -> library(plugins, hashKey);
+        // A faulty plug-in stops the start, not the first entity that is saved.
+        library = plugins.isEmpty() ? SingletonSupplier.of(made) : SingletonSupplier.of(made.get());
+    }
+
+    /** @throws InvalidExpression if it is no expression over these columns */
+    public Program compile(String text, List<Field> columns) {
+        return new Compiler(Syntax.parse(text), columns, library.get()).program();
+    }
+
+    private static Library library(List<UserFunction> plugins, Secret hashKey) {
+        Library library = new Library();
+        NumberFunctions.addTo(library);
+        TextFunctions.addTo(library);
+        DateFunctions.addTo(library);
+        CollectionFunctions.addTo(library);
+        PrivacyFunctions.addTo(library, hashKey);
+        plugins.forEach(plugin -> PluginFunctions.addTo(library, plugin));
+        return library;
+    }
+}

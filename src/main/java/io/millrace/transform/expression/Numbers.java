@@ -1,0 +1,80 @@
+package io.millrace.transform.expression;
+
+import java.math.BigDecimal;
+import tools.jackson.core.io.NumberOutput;
+
+/** {@code Long}, {@code BigDecimal} and {@code Double} as one kind of value. */
+final class Numbers {
+    /** Beyond what PostgreSQL stores, and short of what takes minutes to write out. */
+    private static final int MOST_DIGITS = 150_000;
+
+    private Numbers() {}
+
+    static BigDecimal decimal(String text) {
+        try {
+            BigDecimal number = text.length() > MOST_DIGITS ? null : new BigDecimal(text);
+            if (number == null || Math.abs((long) number.scale()) > MOST_DIGITS) {
+                throw new EvaluationFailure("a number has too many digits");
+            }
+            return number;
+        } catch (NumberFormatException invalid) {
+            throw new EvaluationFailure("the text is no number");
+        }
+    }
+
+    /** A decimal, unless it is NaN or infinite. */
+    static Number parse(String text) {
+        return switch (text) {
+            case "NaN", "Infinity", "-Infinity" -> Double.valueOf(text);
+            default -> decimal(text);
+        };
+    }
+
+    static boolean isFinite(Number number) {
+        return !(number instanceof Double real) || Double.isFinite(real);
+    }
+
+    /** A double counts as the shortest decimal that reads back as it, which is what the user sees of it. */
+    static BigDecimal exact(Number number) {
+        if (number instanceof BigDecimal decimal) {
+            return decimal;
+        }
+        return number instanceof Double real
+                ? new BigDecimal(NumberOutput.toString(real, true)).stripTrailingZeros()
+                : BigDecimal.valueOf(number.longValue());
+    }
+
+    /** As in PostgreSQL, NaN equals itself and is above all else. */
+    static int compare(Number left, Number right) {
+        if (left instanceof Long one && right instanceof Long other) {
+            return one.compareTo(other);
+        }
+        if (!isFinite(left) || !isFinite(right)) {
+            return Double.compare(isFinite(left) ? 0 : left.doubleValue(), isFinite(right) ? 0 : right.doubleValue());
+        }
+        if (left instanceof Double || right instanceof Double) {
+            // Adding zero turns -0.0 into 0.0.
+            int roughly = Double.compare(left.doubleValue() + 0.0, right.doubleValue() + 0.0);
+            if (roughly != 0) {
+                return roughly;
+            }
+        }
+        return exact(left).compareTo(exact(right));
+    }
+
+    /** As PostgreSQL prints a double. */
+    static String text(double number) {
+        if (!Double.isFinite(number)) {
+            return Double.toString(number);
+        }
+        BigDecimal digits = exact(number);
+        int exponent = digits.precision() - digits.scale() - 1;
+        if (exponent >= -4 && exponent < 15) {
+            return digits.toPlainString();
+        }
+        return digits.scaleByPowerOfTen(-exponent).toPlainString()
+                + (exponent < 0 ? "e-" : "e+")
+                + (Math.abs(exponent) < 10 ? "0" : "")
+                + Math.abs(exponent);
+    }
+}

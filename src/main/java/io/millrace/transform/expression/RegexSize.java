@@ -1,0 +1,44 @@
+package io.millrace.transform.expression;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** RE2/J unrolls counted repetitions without a limit, so that {@code ((a{999}){999}){999}} fills the heap. */
+final class RegexSize {
+    private static final int LARGEST = 20_000;
+    private static final int DEEPEST = 100;
+    /** A quotation, an escape, a class, a count, or any other character. */
+    private static final Pattern TOKEN = Pattern.compile(
+            "\\\\Q.*?(?:\\\\E|$)|\\\\[xpP]\\{\\w*}|\\\\.|\\[\\^?]?(?:\\[:\\^?\\w+:]|\\\\.|[^]])*+]"
+                    + "|\\{(?:[0-9]+,)?([0-9]{1,9}),?}|.",
+            Pattern.DOTALL);
+
+    private RegexSize() {}
+
+    static boolean isTooLarge(String regex) {
+        if (regex.length() > LARGEST) {
+            return true;
+        }
+        Deque<Long> groupStarts = new ArrayDeque<>();
+        long size = 0;
+        long last = 0;
+        Matcher token = TOKEN.matcher(regex);
+        while (token.find() && size <= LARGEST && groupStarts.size() <= DEEPEST) {
+            if (token.group(1) != null) {
+                long repeated = last * Math.max(1, Long.parseLong(token.group(1)));
+                size += repeated - last;
+                last = repeated;
+            } else if (token.group().equals("(")) {
+                groupStarts.push(size);
+            } else if (token.group().equals(")") && !groupStarts.isEmpty()) {
+                last = size - groupStarts.pop();
+            } else {
+                last = 1;
+                size++;
+            }
+        }
+        return size > LARGEST || groupStarts.size() > DEEPEST;
+    }
+}

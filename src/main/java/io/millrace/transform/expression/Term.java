@@ -1,0 +1,43 @@
+package io.millrace.transform.expression;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A part of an expression that is checked and ready to run. */
+record Term(ValueType type, Evaluator evaluator, boolean isConstant) {
+    static Term constant(ValueType type, @Nullable Object value) {
+        return new Term(type, scope -> value, true);
+    }
+
+    static Term of(ValueType type, Evaluator evaluator) {
+        return new Term(type, evaluator, false);
+    }
+
+    @Nullable
+    Object evaluate(Scope scope) {
+        return evaluator.evaluate(scope);
+    }
+
+    /** Works it out now, so that a mistake in a literal shows when saving and no row pays for it. */
+    Term folded() {
+        return constant(type, evaluate(new Scope()));
+    }
+
+    /** NULL stays NULL. */
+    Term map(ValueType result, Function<Object, ?> function) {
+        Term mapped = of(result, scope -> {
+            Object value = evaluator.evaluate(scope);
+            return value == null ? null : function.apply(value);
+        });
+        return isConstant ? mapped.folded() : mapped;
+    }
+
+    Term widenedTo(ValueType wider) {
+        return type == wider ? this : map(wider, wider::widen);
+    }
+
+    interface Evaluator {
+        @Nullable
+        Object evaluate(Scope scope);
+    }
+}

@@ -1,0 +1,26 @@
+package io.millrace.transform.plugin;
+
+import java.util.List;
+
+/**
+ * A function for expressions, found by {@link java.util.ServiceLoader} in a jar of the plug-in folder. One instance
+ * serves all threads, once for each row, so it should be quick and do no I/O.
+ *
+ * <p>The types are {@code String}, {@code Boolean}, {@code Long}, {@code BigDecimal}, {@code Double}, {@code byte[]},
+ * {@code LocalDate}, {@code LocalTime}, {@code LocalDateTime}, {@code Instant} and {@code Duration}.
+ */
+public interface UserFunction {
+    String name();
+
+    List<Class<?>> parameterTypes();
+
+    Class<?> resultType();
+
+    /** No argument is null: if one is NULL, so is the result, without a call. Returning null gives NULL. */
+    Object apply(List<Object> arguments);
+
+    /** False if the same arguments can give another result. */
+    default boolean isRepeatable() {
+        return true;
+    }
+}
