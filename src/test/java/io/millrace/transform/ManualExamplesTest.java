@@ -26,7 +26,9 @@ class ManualExamplesTest {
         return examples.stream()
                 .map(cells -> dynamicTest(
                         cells.get(0),
-                        () -> assertThat(row.evaluate(cells.get(0))).as(cells.get(0)).isEqualTo(cells.get(1))));
+                        () -> assertThat(row.evaluate(cells.get(0)))
+                                .as(cells.get(0))
+                                .isEqualTo(cells.get(1))));
     }
 
     private static List<List<String>> rowsOfTables(String firstHeading) throws IOException {
