@@ -12,6 +12,7 @@ import java.util.Set;
  * @param primaryKey empty if there is none
  * @param uniqueKeys the columns of each unique, non-null, non-deferrable index that covers every row, the primary key's
  *     first
+ * @param uniqueIndexes as {@code uniqueKeys}, but their columns may hold NULL
  * @param oldValues the columns whose old values the log carries on a delete, in every partition
  */
 public record Table(
@@ -20,7 +21,19 @@ public record Table(
         List<Detail> details,
         List<Column> primaryKey,
         List<List<Column>> uniqueKeys,
+        List<List<Column>> uniqueIndexes,
         Set<Column> oldValues) {
+
+    /** Of a table whose unique indexes are all keys. */
+    public Table(
+            TableSchema schema,
+            Kind kind,
+            List<Detail> details,
+            List<Column> primaryKey,
+            List<List<Column>> uniqueKeys,
+            Set<Column> oldValues) {
+        this(schema, kind, details, primaryKey, uniqueKeys, uniqueKeys, oldValues);
+    }
 
     public enum Kind {
         TABLE,

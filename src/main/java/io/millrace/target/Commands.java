@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * Redis commands in wire form, side by side in one buffer, each with the entity that it belongs to. One thread fills it.
@@ -12,12 +13,37 @@ import java.util.List;
  */
 public final class Commands {
     private final Bytes wire;
+    private final Recall recall;
     private int[] starts = new int[16];
     private String[] entityIds = new String[16];
+    private Stage[] stages = {};
     private int count;
 
     public Commands(int expectedBytes) {
-        wire = new Bytes(expectedBytes);
+        this(expectedBytes, new Recall());
+    }
+
+    public Commands(int expectedBytes, Recall recall) {
+        this.wire = new Bytes(expectedBytes);
+        this.recall = recall;
+    }
+
+    public Recall recall() {
+        return recall;
+    }
+
+    /** As {@link #begin(String)}, which starts one of the stage {@code ROW}. */
+    public Bytes begin(String entityId, Stage stage) {
+        begin(entityId);
+        if (stages.length < count) {
+            stages = Arrays.copyOf(stages, starts.length);
+        }
+        stages[count - 1] = stage;
+        return wire;
+    }
+
+    public Stage stage(int command) {
+        return command < stages.length ? Objects.requireNonNullElse(stages[command], Stage.ROW) : Stage.ROW;
     }
 
     /** Starts a command; the caller appends it to the returned buffer. */
@@ -92,5 +118,19 @@ public final class Commands {
 
     private int start(int command) {
         return command == count ? wire.size() : starts[command];
+    }
+
+    /** Where no transaction spans a batch, its commands run in this order. */
+    public enum Stage {
+        /** Removes a look-up, before the row that it leads to goes. */
+        UNLINK,
+        ROW,
+        /** Writes a look-up, once its row is there. */
+        LINK,
+        /** Adds to a list, which must happen once. */
+        PUSH,
+        /** A dead letter. */
+        ASIDE,
+        NOTE
     }
 }

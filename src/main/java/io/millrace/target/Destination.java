@@ -1,19 +1,41 @@
 package io.millrace.target;
 
+import io.millrace.change.RowShape;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
+import io.millrace.target.format.Form;
 import io.millrace.target.format.StreamKey;
+import io.millrace.target.format.Template;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
- * All that a target needs to know of one entity, but for its columns.
+ * All that a target needs to know of one part of an entity, but for its columns.
  *
+ * @param entityId the part's id in the checkpoint
  * @param settings the entity's over the agent's
+ * @param outputs all of one role, without variables; empty for the default hash and for a stream
  */
-public record Destination(String entityId, String entityName, AgentKind kind, Naming naming, Settings settings) {
+public record Destination(
+        String entityId, String entityName, AgentKind kind, Naming naming, Settings settings, List<Output> outputs) {
+
+    public Destination {
+        outputs = List.copyOf(outputs);
+    }
+
+    public Destination(String entityId, String entityName, AgentKind kind, Naming naming, Settings settings) {
+        this(entityId, entityName, kind, naming, settings, List.of());
+    }
+
+    /** The route as if it had no outputs. */
     public static Destination of(Entity entity, Route route, Agent target) {
         return new Destination(
                 entity.id(),
@@ -23,13 +45,88 @@ public record Destination(String entityId, String entityName, AgentKind kind, Na
                 route.settings().over(target));
     }
 
-    /** Whether writing a change twice shows, as in a stream. Otherwise Redis mirrors the table. */
+    /**
+     * One part for each role among those outputs, in the order of the roles; this alone if there are none, or if it is a
+     * stream. Throws a problem of the kind {@code INVALID_INPUT} if a variable is missing.
+     */
+    public List<Destination> parts(List<Output> all, Map<String, String> variables) {
+        if (all.isEmpty() || isStream()) {
+            return List.of(this);
+        }
+        Map<Role, List<Output>> byRole = all.stream()
+                .map(output -> output.mapTemplates(template -> Template.substitute(template, variables)))
+                .collect(Collectors.groupingBy(Role::of, TreeMap::new, Collectors.toList()));
+        return byRole.entrySet().stream()
+                .map(part -> new Destination(
+                        entityId + part.getKey().suffix, entityName, kind, naming, settings, part.getValue()))
+                .toList();
+    }
+
+    public Role role() {
+        if (outputs.isEmpty()) {
+            return isStream() ? Role.APPEND : Role.MIRROR;
+        }
+        return Role.of(outputs.get(0));
+    }
+
+    /** Whether it only ever adds to Redis, so that nothing is swept and no change of the mapping repeats the table. */
     public boolean appends() {
+        return role() == Role.APPEND;
+    }
+
+    public boolean isStream() {
         return kind == AgentKind.REDIS_STREAMS;
     }
 
-    /** The stream that an appending entity writes. */
+    public boolean hasList() {
+        return outputs.stream().anyMatch(output -> output.type() == Output.Type.LIST);
+    }
+
+    /** Whether what it writes can be compared with the table. */
+    public boolean isVerifiable() {
+        return isStream() || role() == Role.MIRROR;
+    }
+
+    /** Only if it {@link #isStream}. */
     public String streamKey() {
         return StreamKey.of(entityName, naming, settings);
+    }
+
+    public List<Form> forms(RowShape shape) {
+        return outputs.stream()
+                .map(output -> Form.of(output, shape, settings.get(Setting.BINARY_ENCODING)))
+                .toList();
+    }
+
+    /** The fields whose old values the log must carry: an invalidation makes no copy in which to note them. */
+    public List<RowShape.Field> oldValuesNeeded(RowShape shape) {
+        return role() == Role.INVALIDATE
+                ? forms(shape).stream()
+                        .flatMap(form -> form.placeFields().stream())
+                        .distinct()
+                        .toList()
+                : List.of();
+    }
+
+    public enum Role {
+        /** Redis equals the table. Writing a change twice does no harm. */
+        MIRROR(""),
+        /** Nothing is removed, and writing a change twice may show. */
+        APPEND(":append"),
+        /** Keys are only removed. A copy has no rows, and is a sweep. */
+        INVALIDATE(":invalidate");
+
+        private final String suffix;
+
+        Role(String suffix) {
+            this.suffix = suffix;
+        }
+
+        static Role of(Output output) {
+            if (output.type() == Output.Type.INVALIDATE) {
+                return INVALIDATE;
+            }
+            return output.mode() == Output.Mode.APPEND ? APPEND : MIRROR;
+        }
     }
 }

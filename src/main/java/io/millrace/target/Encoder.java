@@ -1,10 +1,9 @@
 package io.millrace.target;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.millrace.change.Change;
 import io.millrace.change.Position;
 import io.millrace.change.Row;
+import io.millrace.target.format.Place;
 import java.util.function.Consumer;
 
 /** Turns one entity's rows of one shape into commands. It does no I/O, and serves one thread. */
@@ -15,7 +14,23 @@ public interface Encoder {
      */
     void change(Change change, Commands out);
 
-    /** Removes one of a mirror's {@link #places}. */
+    /** Whether unchanged cells must be read from the source before {@link #change}, whatever Redis has. */
+    default boolean needsWholeRows() {
+        return false;
+    }
+
+    /**
+     * Says which notes the change needs. The caller does this for a whole batch, has {@link Session#recall} read them if
+     * there are any, and then encodes the batch into the commands that have this recall.
+     */
+    default void prepare(Change change, Recall recall) {}
+
+    /** In place of {@link #change}, where the unchanged cells could not be read because the source no longer has the row. */
+    default void vanished(Change change, Commands out) {
+        change(change, out);
+    }
+
+    /** Removes one of the {@link #places} of any mapping that the entity has had. */
     void remove(byte[] place, Commands out);
 
     /** Tells a stream's readers that a copy follows which replaces all before it. A mirror writes nothing. */
@@ -34,6 +49,6 @@ public interface Encoder {
 
     /** A place as a user would look it up. */
     default String describe(byte[] place) {
-        return new String(place, UTF_8);
+        return Place.parse(place).describe();
     }
 }

@@ -3,30 +3,125 @@ package io.millrace.target;
 import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Setting.BinaryEncoding;
+import io.millrace.target.format.Form;
+import io.millrace.target.format.KeyPattern;
+import io.millrace.target.format.KeyShape;
+import io.millrace.target.format.Structure;
+import io.millrace.target.format.Template;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
- * What a mirrored entity may have left in Redis under one mapping: enough to find it again after the mapping changed.
+ * What a part of an entity may have left in Redis under one mapping: enough to find it again after the mapping changed.
  *
+ * @param entityId whose {@link Notes} belong to it
  * @param keys the key columns, each under its name in Redis
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
+ * @param outputs empty for the default hash
+ * @param named the other columns that the outputs name
  */
-public record Footprint(Naming naming, List<Column> keys, List<String> fields, String binaryEncoding, boolean expires) {
+public record Footprint(
+        String entityId,
+        Naming naming,
+        List<Column> keys,
+        List<String> fields,
+        String binaryEncoding,
+        boolean expires,
+        List<Output> outputs,
+        List<Column> named) {
+
+    /** Throws if an output names a column that the shape lacks. */
     public static Footprint of(Destination destination, RowShape shape) {
         return new Footprint(
+                destination.entityId(),
                 destination.naming(),
-                shape.keys().stream()
-                        .map(key -> new Column(
-                                Column.UNKNOWN_ID,
-                                key.name(),
-                                key.column().type(),
-                                key.column().sourceType(),
-                                true))
-                        .toList(),
+                columns(shape.keys().stream()),
                 shape.fields().stream().map(RowShape.Field::name).toList(),
                 destination.settings().get(Setting.BINARY_ENCODING).name(),
-                destination.settings().get(Setting.TTL_SECONDS) > 0);
+                destination.settings().get(Setting.TTL_SECONDS) > 0
+                        || destination.outputs().stream().anyMatch(output -> output.ttlSeconds() != null),
+                destination.outputs(),
+                columns(destination.forms(shape).stream()
+                        .flatMap(form -> form.templates().stream())
+                        .flatMap(template -> template.fields(shape).stream())
+                        .filter(field -> !shape.keys().contains(field))
+                        .distinct()));
+    }
+
+    /**
+     * What of this earlier footprint has keys that the current one needs for another structure. It must be swept, keeping
+     * nothing, before the copy's first row.
+     */
+    public Optional<Footprint> inTheWayOf(Footprint current) {
+        return narrowed(current, true);
+    }
+
+    /** The rest, which is swept after the copy. */
+    public Optional<Footprint> besides(Footprint current) {
+        return narrowed(current, false);
+    }
+
+    public List<Form> forms() {
+        List<RowShape.Field> known = Stream.concat(keys.stream(), named.stream())
+                .map(column -> new RowShape.Field(column.name(), column, 0))
+                .toList();
+        RowShape shape = new RowShape(known, known.subList(0, keys.size()));
+        return outputs.stream()
+                .map(output -> Form.of(output, shape, BinaryEncoding.valueOf(binaryEncoding)))
+                .toList();
+    }
+
+    /** Of the default hash. */
+    public KeyPattern documentKeys() {
+        return KeyPattern.of(naming, keys, BinaryEncoding.valueOf(binaryEncoding));
+    }
+
+    private Optional<Footprint> narrowed(Footprint current, boolean inTheWay) {
+        List<Trace> now = current.traces();
+        if (outputs.isEmpty()) {
+            return Optional.of(this).filter(whole -> traces().get(0).obstructs(now) == inTheWay);
+        }
+        List<Output> kept = forms().stream()
+                .filter(form -> Trace.of(form).obstructs(now) == inTheWay)
+                .map(Form::output)
+                .toList();
+        return kept.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Footprint(entityId, naming, keys, fields, binaryEncoding, expires, kept, named));
+    }
+
+    private List<Trace> traces() {
+        return outputs.isEmpty()
+                ? List.of(new Trace(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty()))
+                : forms().stream().map(Trace::of).toList();
+    }
+
+    private static List<Column> columns(Stream<RowShape.Field> fields) {
+        return fields.map(field -> new Column(
+                        Column.UNKNOWN_ID,
+                        field.name(),
+                        field.column().type(),
+                        field.column().sourceType(),
+                        true))
+                .toList();
+    }
+
+    private record Trace(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
+
+        static Trace of(Form form) {
+            return new Trace(form.keys(), form.structure(), form.output().fieldCodec(), form.member());
+        }
+
+        boolean obstructs(List<Trace> current) {
+            return !current.contains(this)
+                    && current.stream()
+                            .anyMatch(other -> (structure != other.structure || fieldCodec != other.fieldCodec)
+                                    && keys.overlaps(other.keys));
+        }
     }
 }

@@ -3,18 +3,32 @@ package io.millrace.target;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Setting;
 import io.millrace.target.format.KeyPattern;
+import io.millrace.target.format.KeyShape;
+import io.millrace.target.format.OwnKeys;
+import io.millrace.target.format.Place;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Predicate;
 
-/** The keys that one entity may write. */
-public record KeySpace(Destination destination, KeyPattern pattern) {
+/** The keys that one entity, or one of its outputs, may write. */
+public record KeySpace(Destination destination, KeyShape pattern) {
+    /** One for each output. A name that the shape lacks counts as any text. */
+    public static List<KeySpace> allOf(Destination destination, RowShape shape) {
+        return destination.outputs().isEmpty()
+                ? List.of(of(destination, shape))
+                : destination.forms(shape).stream()
+                        .map(form -> new KeySpace(destination, form.keys()))
+                        .toList();
+    }
+
+    /** Of the default hash, or of the stream. */
     public static KeySpace of(Destination destination, RowShape shape) {
         return new KeySpace(
                 destination,
-                destination.appends()
+                destination.isStream()
                         ? KeyPattern.exactly(destination.streamKey())
                         : KeyPattern.of(
                                 destination.naming(),
@@ -44,9 +58,21 @@ public record KeySpace(Destination destination, KeyPattern pattern) {
         return Optional.empty();
     }
 
-    /** Whether both could write one key. Sharing a stream is no collision. */
+    /** Whether both could write one key. Appending to one key is no collision, nor is invalidating it. */
     public boolean overlaps(KeySpace other) {
-        return !(destination.appends() && other.destination.appends()) && pattern.overlaps(other.pattern);
+        boolean mayShare =
+                destination.role() == other.destination.role() && destination.role() != Destination.Role.MIRROR;
+        boolean samePart = !destination.outputs().isEmpty() && destination.equals(other.destination);
+        return !mayShare && !samePart && pattern.overlaps(other.pattern);
+    }
+
+    /** Whether one of an {@link Encoder}'s places lies in these keys. */
+    public Predicate<byte[]> claims() {
+        Predicate<byte[]> keys = pattern.matcher();
+        return place -> {
+            byte[] key = Place.parse(place).key();
+            return !OwnKeys.isOwn(key, key.length) && keys.test(key);
+        };
     }
 
     /** The keys as a pattern for {@code SCAN} and for messages: {@code public::customers::*}. */

@@ -32,6 +32,11 @@ public final class LayoutRules {
     public static void check(Destination destination, RowShape shape) {
         LayoutRules rules = new LayoutRules(destination, shape);
         rules.checkSeparator();
+        if (!destination.outputs().isEmpty()) {
+            rules.require(Setting.NULL_SENTINEL, Setting.HASH_NULL_VALUE, HashNulls.SENTINEL);
+            OutputRules.check(destination, shape);
+            return;
+        }
         if (destination.appends()) {
             rules.checkStream();
         } else {

@@ -8,6 +8,7 @@ import java.util.TreeSet;
  * What earlier mappings may have left on a key, and a copy removes as it writes it.
  *
  * @param fields hash fields
+ * @param expiry a key may have one that it should no longer have
  */
 public record Residue(Set<String> fields, boolean expiry) {
     public static final Residue NONE = new Residue(Set.of(), false);
@@ -16,6 +17,6 @@ public record Residue(Set<String> fields, boolean expiry) {
         Set<String> fields = new TreeSet<>();
         earlier.forEach(old -> fields.addAll(old.fields()));
         current.fields().forEach(fields::remove);
-        return new Residue(fields, !current.expires() && earlier.stream().anyMatch(Footprint::expires));
+        return new Residue(fields, earlier.stream().anyMatch(Footprint::expires));
     }
 }

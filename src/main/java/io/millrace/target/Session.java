@@ -29,6 +29,15 @@ public interface Session extends AutoCloseable {
      */
     Encoder encoder(Destination destination, RowShape shape, Residue residue);
 
+    /** As an encoder, it outlives the session. */
+    DeadLetters deadLetters(Destination destination, RowShape shape);
+
+    /** The notes of that part of an entity on that topic. They outlive the session, and no sweep touches them. */
+    Notes notes(String entityId, String topic);
+
+    /** After {@link #await}: reads all the notes that are wanted, in one round trip. */
+    void recall(Recall recall);
+
     /**
      * Returns once every earlier batch has succeeded and this one is on its way, so that the caller encodes the next
      * while Redis works. A batch never runs unless all before it succeeded.

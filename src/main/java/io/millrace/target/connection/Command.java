@@ -20,8 +20,12 @@ public record Command(List<byte[]> words) {
     }
 
     public Command with(List<String> more) {
+        return withBytes(more.stream().map(word -> word.getBytes(UTF_8)).toList());
+    }
+
+    public Command withBytes(List<byte[]> more) {
         List<byte[]> all = new ArrayList<>(words);
-        more.forEach(word -> all.add(word.getBytes(UTF_8)));
+        all.addAll(more);
         return new Command(all);
     }
 

@@ -5,21 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dk.brics.automaton.Automaton;
 import dk.brics.automaton.RegExp;
-import dk.brics.automaton.RunAutomaton;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Setting.BinaryEncoding;
 import java.util.List;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * The form of an entity's document keys: a literal head, the key's values between separators, and a literal tail. The
- * keys that fit make a regular language, so whether a key is one of them, and whether two forms share one, is exact.
- */
-public record KeyPattern(String head, List<Column> columns, String separator, String tail, BinaryEncoding binary) {
+/** The form of an entity's document keys: a literal head, the key's values between separators, and a literal tail. */
+public record KeyPattern(String head, List<Column> columns, String separator, String tail, BinaryEncoding binary)
+        implements KeyShape {
     private static final String DATE = "([0-9]{4}|[+\\-][0-9]{4,9})\\-[01][0-9]\\-[0-3][0-9]";
     private static final String TIME = "[0-9]{2,3}:[0-5][0-9]:[0-5][0-9](\\.[0-9]*[1-9])?";
     private static final String OFFSET = "(Z|[+\\-][0-9]{2}:[0-9]{2}(:[0-9]{2})?)";
@@ -53,41 +49,17 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
         return columns.size() > 1 && !separator.isEmpty() && isFreeText(column);
     }
 
-    public boolean overlaps(KeyPattern other) {
-        if (!nested(head, other.head)) {
-            return false;
-        }
-        return (tail.endsWith(other.tail) || other.tail.endsWith(tail))
-                && !language().intersection(other.language()).isEmpty();
-    }
-
-    public boolean mayStartWith(String prefix) {
-        return nested(head, prefix)
-                && !language()
-                        .intersection(literal(prefix).concatenate(Automaton.makeAnyString()))
-                        .isEmpty();
-    }
-
-    public Predicate<byte[]> matcher() {
-        RunAutomaton automaton = new RunAutomaton(language(), false);
-        return key -> automaton.run(new String(key, ISO_8859_1));
-    }
-
-    /** A pattern for {@code SCAN} that every key fits, and perhaps others. */
+    @Override
     public String glob() {
         return quoteGlob(head) + (columns.isEmpty() ? "" : "*") + quoteGlob(tail);
     }
 
-    private static String quoteGlob(String text) {
+    public static String quoteGlob(String text) {
         return text.replaceAll("[*?\\[\\]\\\\]", "\\\\$0");
     }
 
-    private static boolean nested(String one, String other) {
-        return one.startsWith(other) || other.startsWith(one);
-    }
-
-    /** Over bytes, each as the character of that number. */
-    private Automaton language() {
+    @Override
+    public Automaton language() {
         Automaton language = literal(head);
         for (int i = 0; i < columns.size(); i++) {
             language = language.concatenate(literal(i == 0 ? "" : separator)).concatenate(values(columns.get(i)));
@@ -95,7 +67,7 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
         return language.concatenate(literal(tail));
     }
 
-    private boolean isFreeText(Column column) {
+    boolean isFreeText(Column column) {
         return switch (column.type()) {
             case STRING -> !isUuid(column);
             case ARRAY, MAP -> true;
@@ -149,7 +121,7 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
                 .intersection(regex("0|\\-?[1-9][0-9]*")));
     }
 
-    private static Automaton literal(String text) {
+    static Automaton literal(String text) {
         return Automaton.makeString(new String(text.getBytes(UTF_8), ISO_8859_1));
     }
 

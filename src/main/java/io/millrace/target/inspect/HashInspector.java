@@ -10,14 +10,12 @@ import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
 import io.millrace.target.Footprint;
 import io.millrace.target.Inspector;
-import io.millrace.target.Residue;
 import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
 import io.millrace.target.connection.ServerInfo;
 import io.millrace.target.format.Resp;
 import io.millrace.target.layout.Encoders;
 import io.millrace.target.session.Sweep;
-import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +32,7 @@ final class HashInspector implements Inspector {
         this.redis = redis;
         this.shape = shape;
         Settings settings = redis.destination().settings();
-        encoder = Encoders.of(redis.destination(), shape, Residue.NONE, true, Clock.systemUTC());
+        encoder = Encoders.offline(redis.destination(), shape);
         allowsMissing = settings.find(Setting.ALLOW_MISSING)
                 .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0
                         || redis.servers().primaries().stream()

@@ -7,12 +7,10 @@ import io.millrace.change.RowShape;
 import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
 import io.millrace.target.Inspector;
-import io.millrace.target.Residue;
 import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
 import io.millrace.target.layout.Encoders;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +32,7 @@ final class StreamInspector implements Inspector {
     private StreamInspector(Inspectors redis, RowShape shape, Fold fold) {
         this.redis = redis;
         this.fold = fold;
-        encoder = Encoders.of(redis.destination(), shape, Residue.NONE, false, Clock.systemUTC());
+        encoder = Encoders.offline(redis.destination(), shape);
         reader = new EntryReader(redis.destination());
     }
 

@@ -3,21 +3,31 @@ package io.millrace.target.layout;
 import io.millrace.change.Change;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
+import io.millrace.target.DeadLetters;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
 import io.millrace.target.Residue;
+import io.millrace.target.format.OwnKeys;
 import java.time.Clock;
 
-/** Picks an entity's encoder. */
-public final class Encoders {
-    private Encoders() {}
+/** Makes the encoders of one target. */
+public record Encoders(OwnKeys own, Clock clock) {
+
+    /** For showing what would be written. Commands on keys that start with {@link OwnKeys#PREFIX} are Millrace's own. */
+    public static Encoder offline(Destination destination, RowShape shape) {
+        return new Encoders(new OwnKeys(OwnKeys.checkpoint("pipeline", "agent")), Clock.systemUTC())
+                .of(destination, shape, Residue.NONE, true);
+    }
 
     /** @param mayRemoveFields whether the account has {@code HDEL} */
-    public static Encoder of(
-            Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields, Clock clock) {
-        return destination.appends()
+    public Encoder of(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+        return destination.isStream()
                 ? new StreamEncoder(destination, shape, clock)
                 : new HashEncoder(destination, shape, residue, mayRemoveFields);
+    }
+
+    public DeadLetters deadLetters(Destination destination, RowShape shape) {
+        return new DeadLetterWriter(destination, shape, own);
     }
 
     /** A row with the old key of an update that moves it. The log may leave out the key columns that stayed. */

@@ -12,6 +12,7 @@ import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
 import io.millrace.target.Residue;
 import io.millrace.target.format.KeyWriter;
+import io.millrace.target.format.Place;
 import io.millrace.target.format.Resp;
 import io.millrace.target.layout.Fields.Gap;
 import java.util.Set;
@@ -57,7 +58,7 @@ final class HashEncoder implements Encoder {
         this.fields = new Fields(shape.fields(), binary, forNull);
         this.omitsNulls = forNull == null;
         this.mayRemoveFields = mayRemoveFields;
-        this.endsExpiry = residue.expiry();
+        this.endsExpiry = residue.expiry() && ttlSeconds == 0;
         this.staleCount = stale.size();
         this.staleNames = Resp.words(stale.toArray(String[]::new));
         this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
@@ -79,8 +80,17 @@ final class HashEncoder implements Encoder {
     }
 
     @Override
-    public void remove(byte[] key, Commands out) {
-        Resp.bulk(Resp.array(out.begin(entityId), 2).append(DEL), key);
+    public void vanished(Change change, Commands out) {
+        // A later change removes or moves the row. Until then no hash is better than half of one.
+        if (shape.movesKey(change)) {
+            begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
+        }
+        begin(DEL, keys.of(change.after()), 0, out);
+    }
+
+    @Override
+    public void remove(byte[] place, Commands out) {
+        Place.parse(place).remove(out.begin(entityId));
     }
 
     @Override

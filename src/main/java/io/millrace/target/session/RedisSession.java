@@ -4,8 +4,11 @@ import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
 import io.millrace.target.Batch;
 import io.millrace.target.Checkpoint;
+import io.millrace.target.DeadLetters;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
+import io.millrace.target.Notes;
+import io.millrace.target.Recall;
 import io.millrace.target.Residue;
 import io.millrace.target.Session;
 import io.millrace.target.access.Access;
@@ -13,6 +16,7 @@ import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
 import io.millrace.target.connection.Request;
 import io.millrace.target.connection.Servers;
+import io.millrace.target.format.OwnKeys;
 import io.millrace.target.layout.Encoders;
 import java.time.Clock;
 import java.util.BitSet;
@@ -33,6 +37,8 @@ final class RedisSession implements Session {
 
     private final Servers servers;
     private final Access access;
+    private final Encoders encoders;
+    private final Notebook notebook;
     private final Found found;
     private final Writer writer;
     private volatile Account account;
@@ -43,6 +49,8 @@ final class RedisSession implements Session {
     RedisSession(Context context, Found found, Writer writer) {
         this.servers = context.servers();
         this.access = context.access();
+        this.encoders = new Encoders(new OwnKeys(context.key()), Clock.systemUTC());
+        this.notebook = new Notebook(context);
         this.found = found;
         this.writer = writer;
         account = access.account(List.of());
@@ -71,12 +79,31 @@ final class RedisSession implements Session {
 
     @Override
     public Encoder encoder(Destination destination, RowShape shape, Residue residue) {
-        return Encoders.of(
-                destination, shape, residue, access.permissions().mayRemoveFields(destination), Clock.systemUTC());
+        return encoders.of(destination, shape, residue, access.permissions().mayRemoveFields(destination));
+    }
+
+    @Override
+    public DeadLetters deadLetters(Destination destination, RowShape shape) {
+        return encoders.deadLetters(destination, shape);
+    }
+
+    @Override
+    public Notes notes(String entityId, String topic) {
+        return new Notes(encoders.own().notes(entityId), entityId, topic);
+    }
+
+    @Override
+    public void recall(Recall recall) {
+        writer.await();
+        notebook.read(recall);
     }
 
     @Override
     public void send(Batch batch) {
+        if (!batch.forgotten().isEmpty()) {
+            writer.await();
+            notebook.drop(batch.forgotten());
+        }
         writer.send(batch);
     }
 

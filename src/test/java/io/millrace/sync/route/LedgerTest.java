@@ -9,6 +9,7 @@ import io.millrace.change.Position;
 import io.millrace.change.TableName;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import io.millrace.source.Baseline;
@@ -30,7 +31,15 @@ class LedgerTest {
     private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
     private static final TableName TABLE = new TableName("public", "t");
     private static final Naming NAMING = Naming.of("public", "t");
-    private static final Footprint FOOTPRINT = new Footprint(NAMING, List.of(ID), List.of("id"), "HEX", true);
+    private static final Footprint FOOTPRINT = new Footprint(
+            "e",
+            NAMING,
+            List.of(ID),
+            List.of("id"),
+            "HEX",
+            true,
+            List.of(Output.of(Output.Type.SET, "ids").value("{id}").build()),
+            List.of());
     private static final CopyRecord RECORD = new CopyRecord(
             7,
             2,
@@ -106,7 +115,11 @@ class LedgerTest {
                    "valueSettings": {"texts": {"ttlSeconds": "60"}}},
                  "footprint": FOOTPRINT, "earlier": [FOOTPRINT],
                  "baseline": {"table": TABLE, "text": "opaque"}, "sweepOwed": false}""".replace("FOOTPRINT", """
-                        {"naming": NAMING, "keys": [COLUMN], "fields": ["id"], "binaryEncoding": "HEX", "expires": true}""")
+                        {"entityId": "e", "naming": NAMING, "keys": [COLUMN], "fields": ["id"], "binaryEncoding": "HEX",
+                         "expires": true, "named": [], "outputs": [{"type": "SET", "mode": "MIRROR", "key": "ids",
+                           "field": null, "value": "{id}", "score": null, "ttlSeconds": null, "keyCodec": "STRING",
+                           "fieldCodec": "STRING", "valueCodec": "STRING", "push": "RIGHT", "maxLength": 0,
+                           "unique": false, "repeatAfterMs": 0}]}""")
                 .replace("NAMING", """
                         {"scope": "public", "collection": "t", "prefix": "", "suffix": "", "separator": "::"}""")
                 .replace("COLUMN", """

@@ -116,6 +116,10 @@ public record Description(Table table, Relation relation, List<Attribute> attrib
                         .map(index -> index.columns(byNumber))
                         .distinct()
                         .toList(),
+                indexes.stream()
+                        .filter(Index::immediate)
+                        .map(index -> index.columns(byNumber))
+                        .toList(),
                 columns.stream()
                         .filter(column -> column.logged() && relation.isTable())
                         .filter(column -> logging.stream()

@@ -1,0 +1,54 @@
+package io.millrace.target.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.target.Recall;
+import io.millrace.target.connection.Command;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.format.OwnKeys;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Reads and drops the hashes that hold entities' notes. */
+record Notebook(Context context) {
+
+    void read(Recall recall) {
+        List<Map.Entry<String, List<byte[]>>> wanted =
+                List.copyOf(recall.wanted().entrySet());
+        List<Reply> replies = context.servers()
+                .ask(wanted.stream()
+                        .map(hash -> Command.of("HMGET", hash.getKey()).withBytes(hash.getValue()))
+                        .toList());
+        for (int i = 0; i < wanted.size(); i++) {
+            List<Reply> values =
+                    context.servers().first().expect(replies.get(i)).items();
+            for (int field = 0; field < values.size(); field++) {
+                if (values.get(field) instanceof Reply.Text value) {
+                    recall.learn(
+                            wanted.get(i).getKey(), wanted.get(i).getValue().get(field), value.bytes());
+                }
+            }
+        }
+    }
+
+    /** Before the entities leave the checkpoint, so that a crash between the two leaves nothing behind. */
+    void drop(Collection<String> entityIds) {
+        OwnKeys own = new OwnKeys(context.key());
+        unlink(entityIds.stream()
+                .flatMap(id -> Stream.of(own.places(id), own.notes(id)))
+                .map(key -> key.getBytes(UTF_8))
+                .toList());
+    }
+
+    /** An account that may not, has written none of them. */
+    void unlink(List<byte[]> keys) {
+        context
+                .servers()
+                .ask(keys.stream().map(key -> Command.onKey("UNLINK", key)).toList())
+                .stream()
+                .filter(reply -> !reply.isDenied())
+                .forEach(context.servers().first()::expect);
+    }
+}
