@@ -11,11 +11,13 @@ import io.millrace.pipeline.Credentials;
 import io.millrace.source.Baseline;
 import io.millrace.source.Catalog;
 import io.millrace.source.ChangeLog;
+import io.millrace.source.Finder;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
+import io.millrace.source.postgres.catalog.Visibility;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.SqlState;
@@ -89,6 +91,17 @@ final class PostgresSource implements Source {
     @Override
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         return fetcher.fetch(schema, keyCells, rows, seenUpTo);
+    }
+
+    @Override
+    public Finder finder(Collection<Transaction> seen) {
+        if (!seen.isEmpty()) {
+            server.read(session -> {
+                Visibility.await(session, seen.stream().map(Transaction::id).toList());
+                return true;
+            });
+        }
+        return fetcher::find;
     }
 
     @Override

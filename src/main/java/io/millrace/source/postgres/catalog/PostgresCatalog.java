@@ -21,6 +21,7 @@ import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.TableName;
 import io.millrace.source.Catalog;
+import io.millrace.source.Relationships;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.Sql;
@@ -28,6 +29,7 @@ import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Discovery. */
@@ -91,6 +93,18 @@ public final class PostgresCatalog implements Catalog {
                 : Description.logging(relation).stream().map(Relation::name).toList();
         // An index would log less, but it would take the place of the key by which other subscribers find rows.
         return parts.stream().map(PostgresCatalog::logWholeRows).collect(Collectors.joining(" "));
+    }
+
+    @Override
+    public Relationships relationships(Table table) {
+        return server.readAtOnce(
+                session -> Constraints.read(session, table.schema().id()));
+    }
+
+    @Override
+    public boolean canJoin(Column one, Column other) {
+        return Catalog.super.canJoin(one, other)
+                || Set.of("text", "character varying").containsAll(List.of(one.sourceType(), other.sourceType()));
     }
 
     @Override

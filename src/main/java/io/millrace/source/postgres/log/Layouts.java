@@ -35,7 +35,7 @@ final class Layouts implements Layout.Resolver {
     public Layout.ByTransaction resolve(RelationMessage relation, long transaction) {
         return server.read(session -> {
             // That transaction may itself have altered the table.
-            Visibility.await(session, String.valueOf(transaction));
+            Visibility.await(session, List.of(String.valueOf(transaction)));
             List<Attribute> attributes =
                     Attribute.read(session, List.of(relation.oid())).getOrDefault(relation.oid(), List.of());
             Types types = Types.read(

@@ -2,12 +2,15 @@ package io.millrace.source.postgres.snapshot;
 
 import io.millrace.change.Position;
 import io.millrace.change.TableName;
+import io.millrace.source.Finder;
 import io.millrace.source.Snapshot;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Sql;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 
 /** An open transaction that holds no table, and lends its view of the database to the copy of each. */
 public final class PostgresSnapshot implements Snapshot {
@@ -36,12 +39,22 @@ public final class PostgresSnapshot implements Snapshot {
 
     @Override
     public TableCopy open(TableName table) {
+        return lend(session ->
+                new PostgresCopy(server, session, FrozenTable.lock(session, table), cut, publication, rowLimit));
+    }
+
+    @Override
+    public Finder.Frozen finder(List<TableName> tables) {
+        return lend(session -> new FrozenFinder(server, session, tables, rowLimit));
+    }
+
+    private <T> T lend(Function<Session, T> borrower) {
         Session session = server.connect();
         copies.removeIf(Session::isClosed);
         copies.add(session);
         return session.closeOnFailure(() -> {
             session.begin(begin(exported));
-            return new PostgresCopy(server, session, FrozenTable.lock(session, table), cut, publication, rowLimit);
+            return borrower.apply(session);
         });
     }
 

@@ -1,0 +1,16 @@
+package io.millrace.source;
+
+import io.millrace.change.Column;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
+import java.util.List;
+
+/**
+ * A question for the rows of one table that have given values in some columns.
+ *
+ * @param schema the columns to read; one that no longer exists reads as NULL
+ * @param by the columns to compare, as the database's own {@code =} does; they need not be among those that are read
+ * @param order how the rows that match are sorted; empty for any order
+ * @param limit the most rows to read, for all values together
+ */
+public record Lookup(TableSchema schema, List<Column> by, List<Embed.Order> order, long limit) {}

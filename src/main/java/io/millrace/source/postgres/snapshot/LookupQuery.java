@@ -1,0 +1,59 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.pipeline.Embed;
+import io.millrace.source.Lookup;
+import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.Session;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
+
+/** One {@link Lookup}, in whatever transaction the session is in. */
+record LookupQuery(Description table, Lookup lookup) {
+
+    void run(Session session, int rowLimit, List<Row> values, ObjIntConsumer<Row> found) {
+        if (values.isEmpty()) {
+            return;
+        }
+        ValuesJoin join = new ValuesJoin(table, lookup.schema());
+        CopyStream stream = session.stream(statement(join, values), rowLimit);
+        while (!stream.hasEnded()) {
+            if (stream.next(true)) {
+                stream.requireWhole(lookup.schema().name());
+                ByteBuffer line = stream.data();
+                int index = ValuesJoin.index(line);
+                found.accept(join.row(line), index);
+            } else {
+                stream.requireHeardWithin(Session.QUERY_PATIENCE);
+            }
+        }
+    }
+
+    private String statement(ValuesJoin join, List<Row> values) {
+        lookup.by().forEach(column -> require(join, column));
+        StringJoiner order = new StringJoiner(", ", "ORDER BY ", " ").setEmptyValue("");
+        for (Embed.Order each : lookup.order()) {
+            require(join, each.column());
+            order.add(join.name(each.column()) + (each.descending() ? " DESC" : ""));
+        }
+        List<Integer> cells = IntStream.range(0, lookup.by().size()).boxed().toList();
+        return join.statement(lookup.by(), cells, values, order + "LIMIT " + lookup.limit());
+    }
+
+    private void require(ValuesJoin join, Column column) {
+        if (!join.has(column)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "Rows of " + lookup.schema().name() + " are found or sorted by the column '" + column.name()
+                                    + "', which is gone or has another type.",
+                            "If this does not clear by itself, save the entity again with columns that fit.")
+                    .exception();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.value.CopyText;
+import io.millrace.source.postgres.value.InputText;
+import io.millrace.source.postgres.value.PgType;
+import java.nio.ByteBuffer;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+
+/**
+ * Joins a list of values with a table in one {@code COPY}, so that the rows' bytes are those of a snapshot. Each line
+ * starts with the index of the values that it matches.
+ */
+final class ValuesJoin {
+    private static final Set<DataType> INTEGERS = EnumSet.of(DataType.SHORT, DataType.INT, DataType.LONG);
+    private static final int GONE = -1;
+
+    private final Description table;
+    private final TableSchema schema;
+    private final CopyText text;
+
+    /** @param schema the columns to read, as they once were */
+    ValuesJoin(Description table, TableSchema schema) {
+        this.table = table;
+        this.schema = schema;
+        text = new CopyText(schema.columns().stream()
+                .map(column -> has(column) ? type(column) : PgType.UNKNOWN)
+                .toList());
+    }
+
+    boolean has(Column column) {
+        return place(column) != GONE;
+    }
+
+    /** How the statement names a column that the table {@link #has}. */
+    String name(Column column) {
+        return "t." + Sql.identifier(table.attributes().get(place(column)).name());
+    }
+
+    /**
+     * @param cells where each of {@code values} has its value for each of {@code by}
+     * @param tail what follows the join; {@code k.column1} is the index
+     */
+    String statement(List<Column> by, List<Integer> cells, List<Row> values, String tail) {
+        StringJoiner select = new StringJoiner(", ").add("k.column1");
+        schema.columns().forEach(column -> select.add(has(column) ? name(column) : "NULL"));
+        List<PgType> types = by.stream().map(this::type).toList();
+
+        StringJoiner list = new StringJoiner(", ");
+        for (int i = 0; i < values.size(); i++) {
+            Row row = values.get(i);
+            StringJoiner item = new StringJoiner(", ", "(", ")").add(String.valueOf(i));
+            for (int column = 0; column < by.size(); column++) {
+                item.add(literal(types.get(column), row, cells.get(column)));
+            }
+            list.add(item.toString());
+        }
+
+        StringJoiner match = new StringJoiner(" AND ");
+        for (int column = 0; column < by.size(); column++) {
+            int cell = cells.get(column);
+            PgType type = types.get(column);
+            String stored = name(by.get(column));
+            String wanted = "k.column" + (column + 2);
+            // A domain over an enum has no operator of its own; the cast costs nothing and keeps the index usable.
+            String equal = stored + "::" + type.cast() + " " + type.equality() + " " + wanted;
+            boolean nulls = values.stream().anyMatch(row -> row.isNull(cell));
+            match.add(nulls ? "(" + equal + " OR num_nulls(" + stored + ", " + wanted + ") = 2)" : equal);
+        }
+        return "COPY (SELECT " + select + " FROM (VALUES " + list + ") AS k JOIN "
+                + table.relation().from() + " AS t ON " + match + " " + tail + ") TO STDOUT";
+    }
+
+    /** Comes before {@link #row}. */
+    static int index(ByteBuffer line) {
+        int index = 0;
+        for (byte digit = line.get(); digit != '\t'; digit = line.get()) {
+            index = index * 10 + digit - '0';
+        }
+        return index;
+    }
+
+    Row row(ByteBuffer line) {
+        return text.read(line);
+    }
+
+    private static String literal(PgType type, Row row, int cell) {
+        // The value may come from a wider column. It then matches nothing, which is no reason to fail.
+        boolean narrow = type.dataType() == DataType.SHORT || type.dataType() == DataType.INT;
+        return (row.hasValue(cell) ? Sql.literal(InputText.of(type, row.text(cell))) : "NULL") + "::"
+                + (narrow ? "int8" : type.cast());
+    }
+
+    private PgType type(Column column) {
+        return table.types().get(place(column));
+    }
+
+    /** A column whose values no longer fit its old type counts as gone: a number must not turn out to be a word. */
+    private int place(Column column) {
+        int place = table.indexOf(column, schema.id());
+        if (place == GONE) {
+            return GONE;
+        }
+        DataType now = table.types().get(place).dataType();
+        boolean fits = now == column.type() || (INTEGERS.contains(now) && INTEGERS.contains(column.type()));
+        return fits ? place : GONE;
+    }
+}
