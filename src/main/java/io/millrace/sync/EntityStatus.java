@@ -1,17 +1,12 @@
 package io.millrace.sync;
 
 import io.millrace.pipeline.Entity;
-import java.util.Comparator;
 import java.util.List;
 
 /** @param routes one for each of the entity's targets */
 public record EntityStatus(Entity entity, List<RouteStatus> routes) {
     /** The route that speaks for the entity. */
     public RouteStatus worst() {
-        return routes.stream()
-                .max(Comparator.comparing(RouteStatus::state)
-                        .thenComparing(route -> route.trouble() != null)
-                        .thenComparing(RouteStatus::lagMillis))
-                .orElseThrow();
+        return routes.stream().max(RouteStatus.WORST_LAST).orElseThrow();
     }
 }

@@ -98,7 +98,7 @@ final class PipelineRunner {
             for (Route route : entity.intent().mode() == Intent.Mode.NEW ? List.<Route>of() : entity.routes()) {
                 pipeline.targets().stream()
                         .filter(target -> target.id().equals(route.targetId()))
-                        .forEach(target -> started.add(Assignment.of(entity, route, target)));
+                        .forEach(target -> started.addAll(Assignment.partsOf(pipeline, entity, route, target)));
             }
         }
         return started;
@@ -132,7 +132,9 @@ final class PipelineRunner {
         List<RouteHandle> routes = new ArrayList<>();
         for (Assignment assignment : started) {
             Running running = deliveries.get(assignment.route().targetId());
-            if (running != null && entityIds.contains(assignment.entity().id())) {
+            if (running != null
+                    && assignment.destination().isVerifiable()
+                    && entityIds.contains(assignment.entity().id())) {
                 routes.add(running.worker().handle(assignment));
             }
         }
@@ -148,14 +150,17 @@ final class PipelineRunner {
 
     /** Null while the target has no worker yet. */
     @Nullable
-    RouteStatus status(Assignment assignment) {
-        Running running = deliveries.get(assignment.route().targetId());
+    RouteStatus status(List<Assignment> routeParts) {
+        Running running = deliveries.get(routeParts.get(0).route().targetId());
         if (running == null) {
             return null;
         }
         Trouble sourceError = capture.error() == null ? watch.error() : capture.error();
-        return RouteStatuses.of(
-                assignment, running.worker().view(assignment), sourceError, capture.warning(), capture.errors());
+        return routeParts.stream()
+                .map(part -> RouteStatuses.of(
+                        part, running.worker().view(part), sourceError, capture.warning(), capture.errors()))
+                .reduce(RouteStatuses::combine)
+                .orElseThrow();
     }
 
     long journalBytes() {

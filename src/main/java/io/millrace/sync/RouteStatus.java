@@ -1,6 +1,7 @@
 package io.millrace.sync;
 
 import io.millrace.change.Problem;
+import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,10 @@ public record RouteStatus(
         long lagMillis,
         CopyProgress copy,
         Totals totals) {
+
+    static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
+            .thenComparing(route -> route.trouble() != null)
+            .thenComparing(RouteStatus::lagMillis);
 
     /** From best to worst. */
     public enum State {

@@ -50,6 +50,20 @@ final class RouteStatuses {
                         totals.latencyMillis()));
     }
 
+    /** The worse part speaks for the route, and the first counts its rows. */
+    static RouteStatus combine(RouteStatus first, RouteStatus other) {
+        RouteStatus worse = RouteStatus.WORST_LAST.compare(first, other) < 0 ? other : first;
+        return new RouteStatus(
+                first.targetId(),
+                worse.state(),
+                worse.trouble(),
+                worse.exactlyOnce(),
+                worse.advice(),
+                Math.max(first.lagMillis(), other.lagMillis()),
+                first.copy(),
+                first.totals());
+    }
+
     /** For a route that no worker has. */
     static RouteStatus idle(Entity entity, Route route, @Nullable Trouble obstacle) {
         boolean wantsWork = entity.intent().isActive();

@@ -13,6 +13,7 @@ import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.SyncStore;
 import io.millrace.sync.worker.MemoryBudget;
 import io.millrace.sync.worker.PipelineParts;
+import io.millrace.transform.Transforms;
 import java.util.List;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.stereotype.Component;
@@ -23,6 +24,7 @@ class RunnerFactory {
     private final Connectors connectors;
     private final PipelineStore pipelines;
     private final SyncStore store;
+    private final Transforms transforms;
     private final Notifier notifier;
     private final DataFolder dataFolder;
     private final Journals journals;
@@ -33,12 +35,14 @@ class RunnerFactory {
             Connectors connectors,
             PipelineStore pipelines,
             SyncStore store,
+            Transforms transforms,
             Notifier notifier,
             DataFolder dataFolder,
             SyncProperties properties) {
         this.connectors = connectors;
         this.pipelines = pipelines;
         this.store = store;
+        this.transforms = transforms;
         this.notifier = notifier;
         this.dataFolder = dataFolder;
         journals = new Journals(
@@ -62,6 +66,7 @@ class RunnerFactory {
                     memory,
                     notifier,
                     pipelines,
+                    transforms,
                     dataFolder.path());
         } catch (RuntimeException failure) {
             source.close();

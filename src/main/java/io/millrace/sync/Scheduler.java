@@ -176,7 +176,7 @@ class Scheduler implements SmartLifecycle, StatusBoard {
         RouteStatus status =
                 runner == null || obstacle != null || entity.intent().mode() == Intent.Mode.NEW
                         ? null
-                        : runner.status(Assignment.of(entity, route, target));
+                        : runner.status(Assignment.partsOf(pipeline, entity, route, target));
         return status == null ? RouteStatuses.idle(entity, route, obstacle) : status;
     }
 

@@ -37,7 +37,9 @@ public final class Verifications {
         Verification verification = new Verification(id, repair, rowsPerSecond);
         PipelineRunner runner = scheduler.runner(pipelineId);
         if (runner == null || !runner.verify(entityIds, verification)) {
-            throw Refusal.conflict("None of these entities has been started.", "Send sync/start first.");
+            throw Refusal.conflict(
+                    "None of these entities has been started, or has mirrored outputs or a stream to compare.",
+                    "Send sync/start first.");
         }
         all.put(new Key(pipelineId, id), verification);
         return id;

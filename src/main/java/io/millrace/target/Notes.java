@@ -3,7 +3,6 @@ package io.millrace.target;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.change.Bytes;
-import io.millrace.target.format.OwnKeys;
 import io.millrace.target.format.Place;
 import io.millrace.target.format.Resp;
 import java.util.Arrays;

@@ -2,7 +2,6 @@ package io.millrace.sync.copy;
 
 import io.millrace.change.Position;
 import io.millrace.change.Row;
-import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
@@ -10,17 +9,20 @@ import io.millrace.source.Baseline;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyOrder;
 import io.millrace.sync.route.Neighbours;
+import io.millrace.sync.route.Pen;
+import io.millrace.sync.route.Shaper;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
 import io.millrace.target.Footprint;
 import io.millrace.target.Progress;
+import io.millrace.transform.ExpressionException;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
-final class CopyJob {
+final class CopyJob implements Shaper.Aside {
     private static final int BATCH_BYTES = 1 << 20;
 
     private final PipelineParts parts;
@@ -28,6 +30,7 @@ final class CopyJob {
     private final Outlet outlet;
     private final Position cut;
     private final Footprint footprint;
+    private final Pen pen;
     private final Encoder encoder;
     private final List<Footprint> sweeps;
     private final @Nullable KeyFile written;
@@ -44,15 +47,17 @@ final class CopyJob {
         outlet = request.outlet();
         this.cut = cut;
         Assignment assignment = order.assignment();
-        RowShape shape = assignment.shapeOf(schema);
-        footprint = Footprint.of(assignment.destination(), shape);
-        encoder = outlet.session().encoder(assignment.destination(), shape, order.residue(footprint));
+        Shaper shaper = new Shaper(assignment, schema, parts.transforms());
+        footprint = Footprint.of(assignment.destination(), shaper.shape());
+        pen = Pen.of(assignment, shaper, outlet.session(), order.residue(footprint));
+        encoder = pen.encoder();
         sweeps = order.maySweep() ? order.sweeps(footprint) : List.of();
         written = sweeps.isEmpty() ? null : new KeyFile(parts.scratch());
         Settings settings = assignment.destination().settings();
         batchRows =
                 settings.get(Setting.BATCH_SIZE) * (assignment.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
         outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), order.record(footprint, baseline)));
+        order.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
         if (order.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
@@ -62,10 +67,13 @@ final class CopyJob {
         return outlet.feed();
     }
 
-    void add(Row row) {
-        encoder.copied(row, cut, ++rows, commands);
-        if (written != null) {
-            encoder.places(row, written::add);
+    void add(Row sourceRow) {
+        Row row = pen.shaper().row(sourceRow, this);
+        if (row.isPresent()) {
+            encoder.copied(row, cut, ++rows, commands);
+            if (written != null) {
+                encoder.places(row, written::add);
+            }
         }
         if (++rowsInBatch >= batchRows || commands.byteSize() >= BATCH_BYTES) {
             send();
@@ -76,21 +84,34 @@ final class CopyJob {
         if (written != null) {
             send();
             for (Footprint place : sweeps) {
-                Predicate<byte[]> keep = place.equals(footprint)
-                        ? this::wasWritten
-                        : Neighbours.claimedByOthers(
-                                        order.assignment().key(), parts.store().all())
-                                .or(this::wasWritten);
-                outlet.target().findOrphans(place, keep, orphans -> {
-                    orphans.forEach(key -> encoder.remove(key, commands));
-                    send();
-                });
+                sweep(
+                        place,
+                        place.equals(footprint)
+                                ? this::wasWritten
+                                : claimedByOthers().or(this::wasWritten));
             }
         }
         Progress done = cut.equals(Position.START)
                 ? new Progress.Copied(order.copyId())
                 : new Progress.Parked(order.copyId(), cut);
         outlet.feed().put(commands, rowsInBatch, done, true);
+    }
+
+    @Override
+    public void put(Row row, ExpressionException failure) {
+        pen.putAside(row, failure, commands);
+    }
+
+    private void sweep(Footprint where, Predicate<byte[]> keep) {
+        outlet.target().findOrphans(where, keep, orphans -> {
+            orphans.forEach(place -> encoder.remove(place, commands));
+            send();
+        });
+    }
+
+    private Predicate<byte[]> claimedByOthers() {
+        return Neighbours.claimedByOthers(
+                order.assignment().key(), parts.store().all());
     }
 
     private boolean wasWritten(byte[] key) {

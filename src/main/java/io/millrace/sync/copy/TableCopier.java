@@ -30,16 +30,13 @@ final class TableCopier {
     /** @param requests all of one table */
     void copy(List<CopyRequest> requests) {
         List<CopyJob> jobs = new ArrayList<>();
+        List<CopyJob> rowless = new ArrayList<>();
         try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
             TableSchema schema = usedColumns(copy.table().schema(), requests);
             for (CopyRequest request : requests) {
                 attempt(request.feed(), () -> {
                     CopyJob job = begin(request, copy, schema);
-                    if (request.order().hasRows()) {
-                        jobs.add(job);
-                    } else {
-                        job.finish();
-                    }
+                    (request.order().readsRows() ? jobs : rowless).add(job);
                 });
             }
             if (!jobs.isEmpty()) {
@@ -52,6 +49,7 @@ final class TableCopier {
             return;
         }
         // The table is let go first: a sweep can take long, and must not hold up DDL.
+        jobs.addAll(rowless);
         jobs.forEach(job -> attempt(job.feed(), job::finish));
     }
 
@@ -62,9 +60,13 @@ final class TableCopier {
             copy.requireUnique(TableFit.keyColumns(shape));
         }
         if (request.order().assignment().needsLog()) {
-            TableFit.require(copy.table(), shape, parts.source().catalog());
+            TableFit.require(
+                    copy.table(),
+                    shape,
+                    request.order().assignment().destination(),
+                    parts.source().catalog());
         }
-        request.feed().estimate(request.order().hasRows() ? copy.estimatedRows() : 0);
+        request.feed().estimate(request.order().readsRows() ? copy.estimatedRows() : 0);
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, parts);
     }
 

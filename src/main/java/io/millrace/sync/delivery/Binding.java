@@ -5,39 +5,35 @@ import io.millrace.change.Operation;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
+import io.millrace.sync.route.Pen;
 import io.millrace.target.Encoder;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** One route's way to write the rows of one schema. */
-record Binding(RouteRun route, TableSchema schema, RowShape shape, Encoder encoder) {
+/** One route's way to write the changes of one schema. */
+record Binding(RouteRun route, TableSchema schema, Pen pen) {
 
-    /** The first field whose value the log did not send; null if the row is whole. */
-    RowShape.@Nullable Field firstUnchanged(Change change) {
-        Row row = change.after();
-        if (row.hasUnchanged()) {
-            for (RowShape.Field field : shape.fields()) {
-                if (row.isUnchanged(field.cell())) {
-                    return field;
-                }
-            }
-        }
-        return null;
+    RowShape shape() {
+        return pen.shaper().shape();
+    }
+
+    Encoder encoder() {
+        return pen.encoder();
     }
 
     boolean movesKey(Change change) {
-        return change.operation() == Operation.UPDATE && shape.movesKey(change);
+        return change.operation() == Operation.UPDATE && shape().movesKey(change);
     }
 
     boolean hasUnloggedField() {
-        return shape.fields().stream().anyMatch(field -> !field.column().logged());
+        return shape().fields().stream().anyMatch(field -> !field.column().logged());
     }
 
-    /** Whether the log says which row was deleted. It stops doing so when someone changes the table's replica identity. */
-    boolean knowsOldKey(Change delete) {
-        Row before = delete.before();
-        for (RowShape.Field key : shape.keys()) {
-            if (!before.isPresent() || !before.hasValue(key.cell())) {
+    /** Whether the log says which row it is. It stops doing so when someone changes the table's key or replica identity. */
+    boolean knowsKey(Change change) {
+        Row row = change.operation() == Operation.DELETE ? change.before() : change.after();
+        List<RowShape.Field> keys = shape().keys();
+        for (int i = 0; i < keys.size(); i++) {
+            if (!row.isPresent() || !row.hasValue(keys.get(i).cell())) {
                 return false;
             }
         }
@@ -45,6 +41,6 @@ record Binding(RouteRun route, TableSchema schema, RowShape shape, Encoder encod
     }
 
     List<Integer> keyCells() {
-        return shape.keys().stream().map(RowShape.Field::cell).toList();
+        return shape().keys().stream().map(RowShape.Field::cell).toList();
     }
 }

@@ -86,7 +86,7 @@ public final class DeliveryWorker {
     }
 
     public RouteView view(Assignment assignment) {
-        return RouteView.of(routes.find(assignment.entity().id()), assignment, parts.ledger(), account, alarm, warning);
+        return RouteView.of(routes.find(assignment.id()), assignment, parts.ledger(), account, alarm, warning);
     }
 
     public RouteHandle handle(Assignment assignment) {

@@ -65,7 +65,7 @@ public final class RouteHandle {
 
     /** Has the delivery worker encode and send commands before its next batch, and returns once Redis has them. */
     public void writeBetweenBatches(Consumer<Commands> encode) {
-        worker.errands().run(assignment.entity().id(), route -> {
+        worker.errands().run(assignment.id(), route -> {
             if (route.job() != null || !isUndisturbed()) {
                 throw new Problem(
                                 Problem.Code.SOURCE_BUSY,
@@ -80,7 +80,7 @@ public final class RouteHandle {
     }
 
     public void copyAgain(String explanation) {
-        worker.errands().run(assignment.entity().id(), route -> {
+        worker.errands().run(assignment.id(), route -> {
             if (record != null) {
                 route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
             }
@@ -89,8 +89,6 @@ public final class RouteHandle {
     }
 
     private @Nullable Progress progress(@Nullable Checkpoint checkpoint) {
-        return checkpoint == null
-                ? null
-                : checkpoint.entities().get(assignment.entity().id());
+        return checkpoint == null ? null : checkpoint.entities().get(assignment.id());
     }
 }

@@ -40,12 +40,20 @@ final class RouteRun {
     RouteRun(Assignment assignment, PipelineParts parts) {
         this.assignment = assignment;
         String label = "Entity " + assignment.entity().name();
-        alarm = parts.alarm(Notifier.Level.ERROR, assignment.route().targetId(), id(), label);
-        standing = parts.alarm(Notifier.Level.ERROR, assignment.route().targetId(), id(), label);
+        alarm = parts.alarm(
+                Notifier.Level.ERROR,
+                assignment.route().targetId(),
+                assignment.entity().id(),
+                label);
+        standing = parts.alarm(
+                Notifier.Level.ERROR,
+                assignment.route().targetId(),
+                assignment.entity().id(),
+                label);
     }
 
     String id() {
-        return assignment.entity().id();
+        return assignment.id();
     }
 
     Assignment assignment() {

@@ -28,7 +28,7 @@ final class Routes {
         Map<String, RouteRun> next = new LinkedHashMap<>();
         byTable = new HashMap<>();
         for (Assignment assignment : assignments) {
-            RouteRun route = gone.remove(assignment.entity().id());
+            RouteRun route = gone.remove(assignment.id());
             if (route == null) {
                 route = new RouteRun(assignment, parts);
             } else if (!route.assignment().equals(assignment)) {

@@ -1,6 +1,7 @@
 package io.millrace.sync.delivery;
 
 import io.millrace.change.Change;
+import io.millrace.change.Operation;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Sees to rows that came without some values. The log leaves out a large value that did not change; that is enough where
  * the hash is there to take the rest, and for a stream entry, which names what is missing. Anywhere else (the key moved,
- * expired or was evicted, or the column is never logged) the values are read from the source. They may be newer than the
+ * expired or was evicted, the column is never logged, or an expression or an output needs the value) the values are read from the source. They may be newer than the
  * change, but then a later change brings them too.
  */
 final class RowCompleter {
@@ -35,11 +36,11 @@ final class RowCompleter {
     }
 
     /**
-     * @param onFailure told of each route whose rows could not be read
+     * @param onFailure told of the first of any rows that could not be read
      * @return where the batch must end because it has grown too large; null if it need not
      */
     @Nullable
-    Position complete(List<Write> writes, BiConsumer<RouteRun, Problem> onFailure) {
+    Position complete(List<Write> writes, BiConsumer<Write, Problem> onFailure) {
         List<Write> wanting = findWanting(writes);
         long bytes = 0;
         while (!wanting.isEmpty()) {
@@ -59,7 +60,7 @@ final class RowCompleter {
                 wanting.addAll(group.subList(rows.size(), group.size()));
                 wanting.sort(Comparator.comparing(Write::position));
             } catch (ProblemException failure) {
-                onFailure.accept(first.route(), failure.problem());
+                onFailure.accept(first, failure.problem());
             }
         }
         return null;
@@ -82,11 +83,16 @@ final class RowCompleter {
         // For each hash that the batch has touched so far: whether it is certain to be whole.
         Map<ByteBuffer, Boolean> whole = new HashMap<>();
         for (Write write : writes) {
+            if (write.isDropped()) {
+                continue;
+            }
             Binding binding = write.binding();
             Change change = write.change();
-            RowShape.Field missing = binding.firstUnchanged(change);
-            boolean needsRow = missing != null && (binding.movesKey(change) || binding.hasUnloggedField());
-            if (write.route().assignment().appends()) {
+            RowShape.Field missing = write.firstUnchanged();
+            boolean needsRow = !write.isShaped() || (missing != null && needsWholeRow(write));
+            if (write.route().assignment().appends()
+                    || binding.encoder().needsWholeRows()
+                    || binding.shape().keys().isEmpty()) {
                 if (needsRow && !binding.shape().keys().isEmpty()) {
                     wanting.add(write);
                 }
@@ -99,12 +105,12 @@ final class RowCompleter {
             if (change.after().isPresent()) {
                 byte[] key = encoder.key(change.after());
                 Boolean isWhole = whole.get(ByteBuffer.wrap(key));
-                if (missing == null) {
+                if (missing == null && !needsRow) {
                     whole.put(ByteBuffer.wrap(key), true);
                 } else if (needsRow || Boolean.FALSE.equals(isWhole)) {
                     whole.put(ByteBuffer.wrap(key), false);
                     wanting.add(write);
-                } else if (isWhole == null) {
+                } else if (isWhole == null && missing != null) {
                     doubtful.add(write);
                     questions.add(new HashField(key, missing.name()));
                 }
@@ -116,5 +122,13 @@ final class RowCompleter {
         }
         wanting.sort(Comparator.comparing(Write::position));
         return wanting;
+    }
+
+    private static boolean needsWholeRow(Write write) {
+        Binding binding = write.binding();
+        return write.change().operation() == Operation.INSERT
+                || binding.movesKey(write.change())
+                || binding.hasUnloggedField()
+                || binding.encoder().needsWholeRows();
     }
 }

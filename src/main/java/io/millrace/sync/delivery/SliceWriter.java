@@ -3,15 +3,19 @@ package io.millrace.sync.delivery;
 import io.millrace.change.Change;
 import io.millrace.change.Operation;
 import io.millrace.change.Position;
+import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.Pen;
+import io.millrace.sync.route.Shaper;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
+import io.millrace.target.Recall;
 import io.millrace.target.Residue;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -43,15 +47,36 @@ final class SliceWriter {
     Written write(Slice slice, BiPredicate<RouteRun, Position> wants) {
         collect(slice.changes(), wants);
         Position end = hasPartialRows ? complete(slice.end()) : slice.end();
-        Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, rowBytes + 128L * writes.size()));
+        Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, rowBytes + 128L * writes.size()), recall());
         for (Write write : writes) {
-            int bytesBefore = commands.byteSize();
-            write.encode(commands);
-            shares.computeIfAbsent(
-                            write.route(), route -> new Share(write.position().justBefore()))
-                    .add(write.change(), commands.byteSize() - bytesBefore);
+            if (!isStopped(write)) {
+                encode(write, commands);
+            }
         }
         return new Written(commands, end, shares, stops);
+    }
+
+    /** Reads what Redis keeps of the old values that the log lacks. */
+    private Recall recall() {
+        Recall recall = new Recall();
+        writes.forEach(write -> write.prepare(recall));
+        if (!recall.isEmpty()) {
+            outbox.await();
+            outbox.session().recall(recall);
+        }
+        return recall;
+    }
+
+    private void encode(Write write, Commands commands) {
+        int bytesBefore = commands.byteSize();
+        Share share = shares.computeIfAbsent(
+                write.route(), route -> new Share(write.position().justBefore()));
+        try {
+            write.encode(commands);
+            share.add(write.change(), commands.byteSize() - bytesBefore);
+        } catch (ProblemException failure) {
+            fail(write, failure.problem());
+        }
     }
 
     private void collect(List<Change> changes, BiPredicate<RouteRun, Position> wants) {
@@ -73,12 +98,24 @@ final class SliceWriter {
         }
         if (change.operation() == Operation.TRUNCATE && !route.assignment().appends()) {
             truncate(route, change, binding);
-        } else if (change.operation() == Operation.DELETE && !binding.knowsOldKey(change)) {
-            outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a delete without the row's key.");
+        } else if (change.operation() != Operation.TRUNCATE && !binding.knowsKey(change)) {
+            outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a change without the row's key.");
         } else {
-            writes.add(new Write(binding, change));
+            Write write = new Write(binding, change);
+            writes.add(write);
             rowBytes += change.byteSize();
-            hasPartialRows |= binding.firstUnchanged(change) != null;
+            if (!write.lacksInputs()) {
+                shape(write);
+            }
+            hasPartialRows |= !write.isShaped() || write.firstUnchanged() != null;
+        }
+    }
+
+    private void shape(Write write) {
+        try {
+            write.shape();
+        } catch (ProblemException failure) {
+            fail(write, failure.problem());
         }
     }
 
@@ -100,15 +137,18 @@ final class SliceWriter {
         }
         Assignment assignment = route.assignment();
         try {
-            RowShape shape = assignment.shapeOf(schema);
-            if (!assignment.appends() && !matchesCopy(assignment, shape)) {
+            Shaper shaper = new Shaper(assignment, schema, parts.transforms());
+            if (!assignment.appends() && !matchesCopy(assignment, shaper.shape())) {
                 outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
                 return null;
             }
-            route.bind(new Binding(
-                    route, schema, shape, outbox.session().encoder(assignment.destination(), shape, Residue.NONE)));
+            route.bind(new Binding(route, schema, Pen.of(assignment, shaper, outbox.session(), Residue.NONE)));
             return route.binding();
         } catch (ProblemException misfit) {
+            if (misfit.problem().code() == Problem.Code.EXPRESSION) {
+                stop(route, change.position(), () -> route.fail(misfit.problem()));
+                return null;
+            }
             // The table may have been put right since. If it has not, the copy says so.
             outdate(
                     route,
@@ -127,20 +167,26 @@ final class SliceWriter {
     }
 
     private Position complete(Position sliceEnd) {
-        Position cut = new RowCompleter(parts.source(), outbox).complete(writes, (route, problem) -> {
-            Write first = writes.stream()
-                    .filter(write -> write.route().equals(route))
-                    .findFirst()
-                    .orElseThrow();
-            stop(route, first.position(), () -> route.fail(problem));
-        });
+        writes.removeIf(this::isStopped);
+        Position cut = new RowCompleter(parts.source(), outbox).complete(writes, this::fail);
         Position end = cut == null ? sliceEnd : cut;
+        writes.removeIf(write -> write.position().isAfter(end));
+        for (Write write : writes) {
+            if (!isStopped(write)) {
+                shape(write);
+            }
+        }
         stops.values().removeIf(stop -> !end.isAfter(stop.at()));
-        writes.removeIf(write -> {
-            Stop stop = stops.get(write.route());
-            return write.position().isAfter(stop == null ? end : stop.at());
-        });
         return end;
+    }
+
+    private boolean isStopped(Write write) {
+        Stop stop = stops.isEmpty() ? null : stops.get(write.route());
+        return stop != null && write.position().isAfter(stop.at());
+    }
+
+    private void fail(Write write, Problem problem) {
+        stop(write.route(), write.position(), () -> write.route().fail(problem));
     }
 
     private void outdate(RouteRun route, Change change, CopyReason.Kind kind, String explanation) {
@@ -148,7 +194,10 @@ final class SliceWriter {
     }
 
     private void stop(RouteRun route, Position change, Runnable why) {
-        stops.put(route, new Stop(change.justBefore(), why));
+        stops.merge(
+                route,
+                new Stop(change.justBefore(), why),
+                (one, other) -> one.at().isAfter(other.at()) ? other : one);
     }
 
     /** @param end may lie before the slice's, where values from the source made the batch too large */
@@ -163,7 +212,9 @@ final class SliceWriter {
         void succeeded() {
             shares.forEach((route, share) -> {
                 route.tally().delivered(share.changes, share.bytes, share.lastCommitMillis);
-                route.succeeded();
+                if (!stops.containsKey(route)) {
+                    route.succeeded();
+                }
             });
         }
     }

@@ -41,7 +41,8 @@ final class TableVerdict {
     private static void compare(TableCheck.Intact intact, CopyRecord record, RouteRun route, PipelineParts parts) {
         Assignment assignment = route.assignment();
         RowShape shape = assignment.shapeOf(intact.table().schema());
-        TableFit.require(intact.table(), shape, parts.source().catalog());
+        TableFit.require(
+                intact.table(), shape, assignment.destination(), parts.source().catalog());
         if (!assignment.recipe().followsSameLog(record.recipe())) {
             return;
         }

@@ -1,23 +1,40 @@
 package io.millrace.sync.route;
 
+import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Route;
 import io.millrace.target.Destination;
 import io.millrace.transform.ColumnMapper;
+import java.util.ArrayList;
+import java.util.List;
 
-/** One entity on one target, as the user wants it. */
-public record Assignment(Entity entity, Route route, Destination destination, Recipe recipe) {
-    public static Assignment of(Entity entity, Route route, Agent target) {
-        Destination destination = Destination.of(entity, route, target);
-        return new Assignment(entity, route, destination, Recipe.of(entity, route, destination));
+/**
+ * One part of an entity on one target, as the user wants it. Mirrored, appended and invalidating outputs are parts of their
+ * own, so that one can be repeated or copied again without the others.
+ *
+ * @param leads whether it is its route's first part
+ */
+public record Assignment(Entity entity, Route route, Destination destination, Recipe recipe, boolean leads) {
+    public static List<Assignment> partsOf(Pipeline pipeline, Entity entity, Route route, Agent target) {
+        List<Assignment> assignments = new ArrayList<>();
+        for (Destination part : Destination.of(entity, route, target).parts(List.of(), java.util.Map.of())) {
+            assignments.add(new Assignment(entity, route, part, Recipe.of(entity, route, part), assignments.isEmpty()));
+        }
+        return assignments;
+    }
+
+    /** Its name in the checkpoint. */
+    public String id() {
+        return destination.entityId();
     }
 
     public Key key() {
-        return new Key(route.targetId(), entity.id());
+        return new Key(route.targetId(), id());
     }
 
     public Intent intent() {
@@ -35,6 +52,13 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
 
     public RowShape shapeOf(TableSchema table) {
         return new ColumnMapper(route.mapping(), table).shape();
+    }
+
+    /** As of when the entity was saved. */
+    RowShape savedShape() {
+        List<Column> columns =
+                entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
+        return shapeOf(new TableSchema(entity.table(), route.mapping().tableId(), columns));
     }
 
     /** Whether a copy that began under the other can go on under this. */

@@ -2,6 +2,7 @@ package io.millrace.sync.route;
 
 import io.millrace.pipeline.Intent.WriteMethod;
 import io.millrace.source.Baseline;
+import io.millrace.target.Destination;
 import io.millrace.target.Footprint;
 import io.millrace.target.Residue;
 import java.util.ArrayList;
@@ -28,6 +29,11 @@ public record CopyOrder(
         return reason.kind() != CopyReason.Kind.FROM_NOW;
     }
 
+    /** A cache that is only invalidated is made right by the sweep alone. */
+    public boolean readsRows() {
+        return hasRows() && assignment.destination().role() != Destination.Role.INVALIDATE;
+    }
+
     public boolean needsMarker() {
         return hasRows() && (touched || method() == WriteMethod.REPLACE);
     }
@@ -52,6 +58,15 @@ public record CopyOrder(
         return Residue.of(earlier(footprint), footprint);
     }
 
+    /** What must go before the first row, because its keys are needed for another structure. */
+    public List<Footprint> obstructions(Footprint footprint) {
+        return hasRows()
+                ? earlier(footprint).stream()
+                        .flatMap(old -> old.inTheWayOf(footprint).stream())
+                        .toList()
+                : List.of();
+    }
+
     /** Where to look for orphans once the rows are written. */
     public List<Footprint> sweeps(Footprint footprint) {
         if (assignment.appends() || !hasRows()) {
@@ -61,10 +76,12 @@ public record CopyOrder(
         boolean sweepsOwnKeys = unfinishedBusiness
                 || switch (method()) {
                     case AUTOMATIC -> touched;
-                    case OVERWRITE -> false;
+                    // A copy overwrites the notes that say where a row's look-ups were.
+                    case OVERWRITE -> touched && !footprint.outputs().isEmpty();
                     case REPLACE -> true;
                 };
-        List<Footprint> sweeps = new ArrayList<>(earlier(footprint));
+        List<Footprint> sweeps = new ArrayList<>();
+        earlier(footprint).forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
         if (sweepsOwnKeys) {
             sweeps.add(footprint);
         }

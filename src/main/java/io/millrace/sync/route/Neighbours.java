@@ -1,13 +1,11 @@
 package io.millrace.sync.route;
 
-import io.millrace.change.RowShape;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Setting;
-import io.millrace.target.Destination;
 import io.millrace.target.KeySpace;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,7 +29,7 @@ public final class Neighbours {
                 .filter(target -> target.id().equals(route.targetId()))
                 .flatMap(target -> pipelines.stream().flatMap(pipeline -> spacesBeside(target, pipeline).stream()))
                 .filter(space -> !space.destination().entityId().equals(route.entityId()))
-                .map(space -> space.pattern().matcher())
+                .map(space -> space.claims())
                 .toList();
         return key -> claims.stream().anyMatch(claim -> claim.test(key));
     }
@@ -42,12 +40,9 @@ public final class Neighbours {
         for (Agent neighbour : pipeline.targets()) {
             if (shareRedis(target, neighbour)) {
                 for (Entity entity : pipeline.entities()) {
-                    entity.route(neighbour.id()).ifPresent(route -> {
-                        List<RowShape.Field> keys = route.mapping().keys().stream()
-                                .map(key -> new RowShape.Field(key.name(), key, 0))
-                                .toList();
-                        spaces.add(KeySpace.of(Destination.of(entity, route, neighbour), new RowShape(keys, keys)));
-                    });
+                    entity.route(neighbour.id()).stream()
+                            .flatMap(route -> Assignment.partsOf(pipeline, entity, route, neighbour).stream())
+                            .forEach(part -> spaces.addAll(KeySpace.allOf(part.destination(), part.savedShape())));
                 }
             }
         }

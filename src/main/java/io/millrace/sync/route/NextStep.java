@@ -84,7 +84,9 @@ public sealed interface NextStep {
                     reason.explanation() + " onTargetLoss is STOP, so the entity waits.",
                     "Send sync/redo to copy the table again, or set onTargetLoss to REBUILD."));
         }
-        if (reason.kind() != Kind.OUTDATED && wanted.appends() && !settings.get(Setting.EMIT_TRUNCATE_MARKERS)) {
+        if (reason.kind() != Kind.OUTDATED
+                && wanted.destination().isStream()
+                && !settings.get(Setting.EMIT_TRUNCATE_MARKERS)) {
             return new Stop(new Problem(
                     Problem.Code.HISTORY_LOST,
                     reason.explanation() + " With emitTruncateMarkers off, the stream cannot tell its readers so.",

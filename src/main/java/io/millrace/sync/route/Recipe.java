@@ -4,6 +4,7 @@ import io.millrace.change.TableName;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
@@ -15,7 +16,13 @@ import java.util.List;
  *
  * @param valueSettings the settings that shape values, where they differ from their defaults
  */
-public record Recipe(TableName table, boolean snapshotOnly, Naming naming, Mapping mapping, Settings valueSettings) {
+public record Recipe(
+        TableName table,
+        boolean snapshotOnly,
+        Naming naming,
+        Mapping mapping,
+        List<Output> outputs,
+        Settings valueSettings) {
     private static final List<Setting<?>> VALUE_SETTINGS =
             List.of(Setting.BINARY_ENCODING, Setting.HASH_NULL_VALUE, Setting.NULL_SENTINEL, Setting.TTL_SECONDS);
 
@@ -24,7 +31,13 @@ public record Recipe(TableName table, boolean snapshotOnly, Naming naming, Mappi
         for (Setting<?> setting : VALUE_SETTINGS) {
             valueSettings = withChosen(valueSettings, setting, destination.settings());
         }
-        return new Recipe(entity.table(), entity.snapshotOnly(), route.naming(), route.mapping(), valueSettings);
+        return new Recipe(
+                entity.table(),
+                entity.snapshotOnly(),
+                route.naming(),
+                route.mapping(),
+                destination.outputs(),
+                valueSettings);
     }
 
     private static <T> Settings withChosen(Settings into, Setting<T> setting, Settings from) {

@@ -5,7 +5,9 @@ import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
 import io.millrace.source.Catalog;
 import io.millrace.source.Table;
+import io.millrace.target.Destination;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Whether a table, which may have been altered since the entity was saved, can still be followed by the entity's key. */
 public final class TableFit {
@@ -15,7 +17,7 @@ public final class TableFit {
         return table.uniqueKeys().stream().anyMatch(keyColumns(shape)::containsAll);
     }
 
-    public static void require(Table table, RowShape shape, Catalog catalog) {
+    public static void require(Table table, RowShape shape, Destination destination, Catalog catalog) {
         List<Column> keys = keyColumns(shape);
         String subject = "The key " + keys.stream().map(Column::name).toList() + " of "
                 + table.schema().name();
@@ -26,11 +28,20 @@ public final class TableFit {
                             "Add such an index, save the entity with another key, or copy it with sync/one-time-snapshot.")
                     .exception();
         }
-        if (!table.oldValues().containsAll(keys)) {
+        List<Column> needed = Stream.concat(
+                        keys.stream(),
+                        destination.oldValuesNeeded(shape).stream()
+                                .map(RowShape.Field::column)
+                                .filter(table.schema().columns()::contains))
+                .distinct()
+                .toList();
+        if (!table.oldValues().containsAll(needed)) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
-                            subject + " is not logged when a row is deleted.",
-                            "Run: " + catalog.howToLogOldValues(table, keys))
+                            "The old values of "
+                                    + needed.stream().map(Column::name).toList() + " are not logged when a row of "
+                                    + table.schema().name() + " is deleted.",
+                            "Run: " + catalog.howToLogOldValues(table, needed))
                     .exception();
         }
     }

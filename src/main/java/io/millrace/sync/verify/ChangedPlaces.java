@@ -9,6 +9,7 @@ import io.millrace.change.TableSchema;
 import io.millrace.journal.JournalReader;
 import io.millrace.journal.Read;
 import io.millrace.sync.copy.KeyFile;
+import io.millrace.sync.route.Shaper;
 import io.millrace.target.Encoder;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,13 +24,16 @@ final class ChangedPlaces {
     private final @Nullable JournalReader reader;
     private final TableSchema table;
 
+    private final Shaper shaper;
     private final Encoder encoder;
     private final KeyFile changed;
+    private boolean complete = true;
 
     /** @param reader null for a table that is not followed */
-    ChangedPlaces(@Nullable JournalReader reader, TableSchema table, Encoder encoder, Path scratch) {
+    ChangedPlaces(@Nullable JournalReader reader, TableSchema table, Shaper shaper, Encoder encoder, Path scratch) {
         this.reader = reader;
         this.table = table;
+        this.shaper = shaper;
 
         this.encoder = encoder;
         changed = new KeyFile(scratch);
@@ -52,13 +56,19 @@ final class ChangedPlaces {
         return changed.contains(place);
     }
 
+    /** False once a change has lacked values that its places may be made of. */
+    boolean isComplete() {
+        return complete;
+    }
+
     private void add(Change change) {
         if (change.operation() == Operation.TRUNCATE) {
             throw overtaken("It was truncated meanwhile.");
         }
+        complete &= !(encoder.needsWholeRows() && change.after().hasUnchanged());
         for (Row row : List.of(change.before(), change.after())) {
             if (row.isPresent()) {
-                Row aligned = align(row, change.schema());
+                Row aligned = shaper.computedIfPossible(align(row, change.schema()));
                 changed.add(encoder.key(aligned));
                 encoder.places(aligned, changed::add);
             }

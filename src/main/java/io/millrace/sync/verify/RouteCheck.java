@@ -74,8 +74,9 @@ final class RouteCheck {
     void findExtras() {
         inspector.findExtras(expected::contains, suspects -> {
             verification.pace(suspects.size());
-            Predicate<byte[]> isSettled = place -> !changed.has(place);
+            Predicate<byte[]> isSettled = place -> changed.isComplete() && !changed.has(place);
             List<byte[]> real = confirm(suspects, isSettled);
+            verification.checked(0, suspects.size() - real.size());
             for (byte[] place : real) {
                 verification.extra(encoder.describe(place));
                 expected.add(place);

@@ -2,7 +2,7 @@ package io.millrace.sync.verify;
 
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
-import io.millrace.change.RowShape;
+import io.millrace.change.Row;
 import io.millrace.change.TableSchema;
 import io.millrace.journal.JournalReader;
 import io.millrace.pipeline.Notifier;
@@ -10,6 +10,7 @@ import io.millrace.source.Snapshot;
 import io.millrace.sync.copy.KeyFile;
 import io.millrace.sync.delivery.RouteHandle;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.Shaper;
 import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Inspector;
@@ -80,23 +81,34 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
             TableSchema all = copy.table().schema();
             schema = all.withColumns(new ColumnMapper(assignment.route().mapping(), all).usedColumns());
         }
-        RowShape shape = assignment.shapeOf(schema);
+        Shaper shaper = new Shaper(assignment, schema, parts.transforms());
         awaitJournal(cut);
         await(
                 DELIVERY_PATIENCE,
                 () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
         JournalReader changes = route.watchFrom(cut).map(parts.journal()::read).orElse(null);
         try (changes;
-                Inspector inspector = route.target().inspect(assignment.destination(), shape, parts.scratch())) {
-            ChangedPlaces changed = new ChangedPlaces(changes, schema, inspector.encoder(), parts.scratch());
+                Inspector inspector =
+                        route.target().inspect(assignment.destination(), shaper.shape(), parts.scratch())) {
+            ChangedPlaces changed = new ChangedPlaces(changes, schema, shaper, inspector.encoder(), parts.scratch());
             RouteCheck check = new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()));
             try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
                 awaitJournal(copy.cut());
                 copy.start(schema);
-                check.compareRows(copy::next);
+                check.compareRows(() -> nextWanted(copy, shaper));
             }
             check.findExtras();
         }
+    }
+
+    private static @Nullable Row nextWanted(Snapshot.TableCopy copy, Shaper shaper) {
+        for (Row row = copy.next(); row != null; row = copy.next()) {
+            Row shaped = shaper.row(row, Shaper.Aside.NOWHERE);
+            if (shaped.isPresent()) {
+                return shaped;
+            }
+        }
+        return null;
     }
 
     private void announce(Report report) {

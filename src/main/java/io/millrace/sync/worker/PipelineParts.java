@@ -6,6 +6,7 @@ import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
 import io.millrace.sync.capture.Coverage;
 import io.millrace.sync.route.Ledger;
+import io.millrace.transform.Transforms;
 import java.nio.file.Path;
 
 /**
@@ -23,6 +24,7 @@ public record PipelineParts(
         MemoryBudget memory,
         Notifier notifier,
         PipelineStore store,
+        Transforms transforms,
         Path scratch) {
 
     public Alarm sourceAlarm() {

@@ -50,6 +50,7 @@ class LedgerTest {
                     false,
                     NAMING,
                     new Mapping(10, Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), List.of(ID)),
+                    List.of(),
                     Settings.NONE.with(Setting.TTL_SECONDS, 60L)),
             FOOTPRINT,
             List.of(FOOTPRINT),
@@ -112,7 +113,7 @@ class LedgerTest {
                 {"copyId": 7, "request": 2, "automatic": true, "phase": "WRITING",
                  "recipe": {"table": TABLE, "snapshotOnly": false, "naming": NAMING,
                    "mapping": {"tableId": 10, "selection": "ALL_BUT_LISTED", "listed": [], "renames": [], "keys": [COLUMN]},
-                   "valueSettings": {"texts": {"ttlSeconds": "60"}}},
+                   "outputs": [], "valueSettings": {"texts": {"ttlSeconds": "60"}}},
                  "footprint": FOOTPRINT, "earlier": [FOOTPRINT],
                  "baseline": {"table": TABLE, "text": "opaque"}, "sweepOwed": false}""".replace("FOOTPRINT", """
                         {"entityId": "e", "naming": NAMING, "keys": [COLUMN], "fields": ["id"], "binaryEncoding": "HEX",
