@@ -5,10 +5,12 @@ import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.EntityStatus;
+import io.millrace.sync.GroupLags;
 import io.millrace.sync.PipelineStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.RouteStatus.State;
 import io.millrace.sync.StatusBoard;
+import io.millrace.target.GroupLag;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
@@ -19,7 +21,9 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.ToDoubleFunction;
 import org.springframework.stereotype.Component;
 
@@ -28,10 +32,12 @@ import org.springframework.stereotype.Component;
 final class PipelineMetrics implements MultiCollector {
     private final PipelineStore store;
     private final StatusBoard board;
+    private final GroupLags groupLags;
 
-    PipelineMetrics(PipelineStore store, StatusBoard board, PrometheusRegistry registry) {
+    PipelineMetrics(PipelineStore store, StatusBoard board, GroupLags groupLags, PrometheusRegistry registry) {
         this.store = store;
         this.board = board;
+        this.groupLags = groupLags;
         registry.register(this);
     }
 
@@ -40,9 +46,10 @@ final class PipelineMetrics implements MultiCollector {
         Series<PipelineStatus> pipelines = new Series<>();
         Series<RouteStatus> routes = new Series<>();
         Series<RouteStatus> coreHubRoutes = new Series<>();
-        for (Pipeline pipeline : store.all()) {
+        List<Pipeline> all = store.all();
+        for (Pipeline pipeline : all) {
             PipelineStatus status = board.status(pipeline);
-            Labels ofPipeline = Labels.of("pipeline_id", pipeline.id(), "pipeline", pipeline.name());
+            Labels ofPipeline = labels(pipeline);
             pipelines.add(ofPipeline, status);
             for (EntityStatus entityStatus : status.entities()) {
                 Entity entity = entityStatus.entity();
@@ -83,6 +90,11 @@ final class PipelineMetrics implements MultiCollector {
                         "millrace_latency_seconds",
                         "From commit to Redis's answer, for the last change",
                         route -> route.totals().latencyMillis() / 1000.0),
+                groups(all)
+                        .gauge(
+                                "millrace_stream_group_lag",
+                                "Entries that a consumer group has not read",
+                                GroupLag::entries),
                 routes.gauge("millrace_entity_active", "1 while following", is(State.ACTIVE)),
                 routes.gauge("millrace_entity_copying", "1 while copying", is(State.SNAPSHOT)),
                 routes.gauge("millrace_entity_error", "1 while in error", is(State.ERROR)),
@@ -100,6 +112,24 @@ final class PipelineMetrics implements MultiCollector {
                         "gluesync_last_end_to_end_time",
                         "Milliseconds from commit to Redis's answer, for the last change",
                         route -> route.totals().latencyMillis()));
+    }
+
+    private Series<GroupLag> groups(List<Pipeline> all) {
+        // Two names that are not UTF-8 can read the same, and a repeated series would fail the whole scrape.
+        Map<Labels, GroupLag> distinct = new HashMap<>();
+        for (GroupLags.OfTarget target : groupLags.read(all)) {
+            Labels ofTarget = labels(target.pipeline()).add("target_id", target.targetId());
+            target.lags()
+                    .forEach(lag ->
+                            distinct.put(ofTarget.merge(Labels.of("stream", lag.stream(), "group", lag.group())), lag));
+        }
+        Series<GroupLag> groups = new Series<>();
+        distinct.forEach(groups::add);
+        return groups;
+    }
+
+    private static Labels labels(Pipeline pipeline) {
+        return Labels.of("pipeline_id", pipeline.id(), "pipeline", pipeline.name());
     }
 
     private static ToDoubleFunction<RouteStatus> is(State state) {

@@ -48,6 +48,9 @@ public interface Target extends AutoCloseable {
      */
     Inspector inspect(Destination destination, RowShape shape, Path scratch);
 
+    /** Leaves out a stream that is not there, or that the account may not ask about. */
+    List<GroupLag> groupLags(List<String> streams);
+
     /** Removes Millrace's own keys of this pipeline and agent. */
     void dropCheckpoint();
 

@@ -23,6 +23,7 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.Credentials;
 import io.millrace.target.Session.Found;
 import io.millrace.target.access.AccessLine;
+import io.millrace.target.connection.NamedClients;
 import io.millrace.target.connection.Slots;
 import java.util.ArrayList;
 import java.util.List;
@@ -211,7 +212,10 @@ class ClusterTest {
     void thePrintedAccessIsEnoughAndASmallAccountConverges() {
         Destination table = hashes("t");
         Map<String, String> accounts = Map.of(
-                "full", AccessLine.of("", List.of(table)).accessString(), "small", "on ~t:* +hset +del +cluster|slots");
+                "full",
+                AccessLine.of("", List.of(table)).accessString() + " " + NamedClients.COMMANDS,
+                "small",
+                "on ~t:* +hset +del +cluster|slots");
         accounts.forEach((user, rules) -> {
             empty();
             CLUSTER.nodes()

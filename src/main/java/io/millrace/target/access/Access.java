@@ -8,6 +8,7 @@ import io.millrace.pipeline.Setting;
 import io.millrace.target.Destination;
 import io.millrace.target.Session;
 import io.millrace.target.connection.Command;
+import io.millrace.target.connection.NamedClients;
 import io.millrace.target.connection.Reply;
 import io.millrace.target.connection.ServerInfo;
 import io.millrace.target.connection.Servers;
@@ -25,6 +26,7 @@ public final class Access {
     private final Servers servers;
     private final Collection<Destination> destinations;
     private final boolean checkpointInStore;
+    private final boolean unfenced;
     private final AccessLine line;
     private final Permissions permissions;
     private final Set<String> foreignKeys = new HashSet<>();
@@ -38,6 +40,9 @@ public final class Access {
                         destination -> destination.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE);
         line = AccessLine.of(username, destinations);
         permissions = Permissions.probe(servers.first(), checkpointKey, this.destinations);
+        unfenced = servers.isCluster()
+                && destinations.stream().anyMatch(destination -> !destination.appends())
+                && !NamedClients.areAllowed(servers);
         look(destinations.stream()
                 .filter(Destination::appends)
                 .map(Destination::streamKey)
@@ -81,7 +86,12 @@ public final class Access {
         if (!permissions.mayKeepCheckpoint() || !permissions.maySweep()) {
             advice.add(line.advice());
         }
-        return new Session.Account(isExactlyOnce(), permissions.maySweep(), String.join(" ", advice), warnings);
+        if (unfenced) {
+            advice.add("Hashes in a cluster also need `" + NamedClients.COMMANDS
+                    + "` on every node, to stop a batch that arrives after its retry.");
+        }
+        return new Session.Account(
+                isExactlyOnce() && !unfenced, permissions.maySweep(), String.join(" ", advice), warnings);
     }
 
     /** By entity id. */
@@ -128,7 +138,9 @@ public final class Access {
                         ? new Finding(Outcome.PASSED, "Delivery is exactly-once.", "")
                         : new Finding(
                                 Outcome.WARNING,
-                                "Delivery is at-least-once, and a Redis that loses data goes unnoticed.",
+                                isExactlyOnce()
+                                        ? "Delivery is at-least-once."
+                                        : "Delivery is at-least-once, and a Redis that loses data goes unnoticed.",
                                 account.advice()));
         if (!account.maySweep()) {
             findings.add(new Finding(

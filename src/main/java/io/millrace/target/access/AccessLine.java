@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 public record AccessLine(String username, List<String> keyPatterns) {
     public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +expire +persist +xadd"
             + " +hgetall +hmget +hexists +exists +type +ttl +scan +xrange +xlen +xinfo"
-            + " +ping +info +select +wait +asking +cluster|slots +client|setname";
+            + " +ping +info +select +wait +asking +cluster|slots +cluster|nodes +client|setname";
 
     private static final int MAX_PATTERNS = 40;
 

@@ -7,5 +7,8 @@ import io.millrace.target.Progress;
  *
  * @param fallback its progress if they failed
  * @param stream the key that they append to; empty for a mirror
+ * @param lastEntry a checksum of the last entry that they append
  */
-public record Doubt(String entityId, Progress fallback, String stream) {}
+public record Doubt(String entityId, Progress fallback, String stream, long lastEntry) {
+    public static final long NO_ENTRY = -1;
+}

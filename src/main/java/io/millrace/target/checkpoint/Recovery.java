@@ -27,8 +27,8 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
         return remembered != null && !remembered.home().startsWith(IN_STORE);
     }
 
-    /** @param isStream whether a key is a stream now */
-    public Finds judge(@Nullable Stored stored, Predicate<String> isStream) {
+    /** @param mayHold whether a stream may have been given the batch's entries */
+    public Finds judge(@Nullable Stored stored, Predicate<Doubt> mayHold) {
         if (stored == null) {
             return new Finds(null, compare(null));
         }
@@ -36,7 +36,7 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
         boolean verified = remembered != null
                 && remembered.epoch() == stored.stamp().epoch()
                 && remembered.sequence() >= stored.stamp().sequence();
-        return new Finds(verified ? stored.checkpoint() : settle(stored, isStream), compare(stored));
+        return new Finds(verified ? stored.checkpoint() : settle(stored, mayHold), compare(stored));
     }
 
     Found compare(@Nullable Stored stored) {
@@ -54,9 +54,9 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
 
     /**
      * Nobody may have seen the last batch's replies. A mirror writes it again, which does no harm. A stream must not, and
-     * its entries can only have failed all together, on a key of another type: had they succeeded, it would be a stream.
+     * its entries can only have failed all together, on a key of another type: had they succeeded, it would show.
      */
-    Checkpoint settle(Stored stored, Predicate<String> isStream) {
+    Checkpoint settle(Stored stored, Predicate<Doubt> mayHold) {
         Checkpoint checkpoint = stored.checkpoint();
         // A refusal that aborted its transaction says nothing about the batch that Redis has.
         boolean repliesSeen =
@@ -65,7 +65,7 @@ public record Recovery(@Nullable Checkpoint remembered, Set<String> refused, Str
         for (Doubt doubt : stored.doubts()) {
             if (doubt.stream().isEmpty()
                     || (repliesSeen && refused.contains(doubt.entityId()))
-                    || !isStream.test(doubt.stream())) {
+                    || !mayHold.test(doubt)) {
                 entities.put(doubt.entityId(), doubt.fallback());
             }
         }

@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
  * @param parts those that are there, by slot
  */
 public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, Stored> parts) {
+    /** Keys are gone that no replay brings back. */
+    public Finds lost() {
+        return finds(Position.START, Map.of(), Found.LOST);
+    }
+
     /** A mirror's rows are on every shard, so it has only what the shard that is furthest behind has. */
     public Finds ofMirrors() {
         if (root == null || !parts.keySet().containsAll(root.parts().keySet())) {
@@ -37,7 +42,7 @@ public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, 
      *
      * @param slots of each entity's stream, by its id
      */
-    public Finds ofStreams(Map<String, Integer> slots, Predicate<String> isStream) {
+    public Finds ofStreams(Map<String, Integer> slots, Predicate<Doubt> mayHold) {
         Map<Integer, Stamp> listed = root == null ? Map.of() : root.parts();
         Map<String, Progress> entities =
                 new HashMap<>(root == null ? Map.of() : root.checkpoint().entities());
@@ -52,7 +57,7 @@ public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, 
         parts.forEach((slot, part) -> {
             Stamp expected = listed.getOrDefault(slot, Stamp.NONE);
             if (!part.stamp().equals(expected)) {
-                Checkpoint own = recovery.settle(part, isStream);
+                Checkpoint own = recovery.settle(part, mayHold);
                 own.entities().forEach((id, progress) -> {
                     // What a slot once knew of an entity whose stream is elsewhere by now is out of date.
                     if (slots.getOrDefault(id, slot).equals(slot)

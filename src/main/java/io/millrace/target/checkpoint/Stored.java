@@ -25,8 +25,10 @@ import org.jspecify.annotations.Nullable;
  * @param doubts the last batch's, until that is known to have succeeded
  * @param found what the claim found, until the first batch: the claim's caller may die before it has taken note
  * @param parts in a cluster's root: the slots that hold further checkpoints, and the stamp that each should have
+ * @param topology for a mirror in a cluster
  */
-public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map<Integer, Stamp> parts) {
+public record Stored(
+        Checkpoint checkpoint, List<Doubt> doubts, Found found, Map<Integer, Stamp> parts, Topology topology) {
     static final String STAMP = "stamp";
 
     private static final int VERSION = 1;
@@ -34,8 +36,13 @@ public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map
     private static final String LIVE = "live";
     private static final String FOUND = "found";
     private static final String FALLBACK = "fallback";
+    private static final String TOPOLOGY = "topology";
     private static final String ENTITY = "entity:";
     private static final String PART = "part:";
+
+    public Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map<Integer, Stamp> parts) {
+        this(checkpoint, doubts, found, parts, Topology.NONE);
+    }
 
     public static Stored of(Checkpoint checkpoint, List<Doubt> doubts) {
         return new Stored(checkpoint, doubts, Found.INTACT, Map.of());
@@ -46,11 +53,15 @@ public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map
     }
 
     public Stored withParts(Map<Integer, Stamp> next) {
-        return new Stored(checkpoint, doubts, found, next);
+        return new Stored(checkpoint, doubts, found, next, topology);
+    }
+
+    public Stored withTopology(Topology next) {
+        return new Stored(checkpoint, doubts, found, parts, next);
     }
 
     public Stored withoutDoubts() {
-        return new Stored(checkpoint, List.of(), found, parts);
+        return new Stored(checkpoint, List.of(), found, parts, topology);
     }
 
     /** Reads the answer to {@code HGETALL}; null if there is no checkpoint. */
@@ -90,6 +101,9 @@ public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map
         if (previous == null || previous.found != found) {
             set.addAll(List.of(FORMAT, "" + VERSION, FOUND, found.name()));
         }
+        if (!topology.equals(previous == null ? Topology.NONE : previous.topology)) {
+            set.addAll(List.of(TOPOLOGY, topology.toString()));
+        }
         Difference difference = new Difference(set, removed);
         difference.add(
                 ENTITY,
@@ -118,11 +132,12 @@ public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map
         });
         List<Doubt> doubts = fields.getOrDefault(FALLBACK, "")
                 .lines()
-                .map(line -> line.split(" ", 3))
+                .map(line -> line.split(" ", 4))
                 .map(words -> new Doubt(
                         URLDecoder.decode(words[0], UTF_8),
-                        parseProgress(words[2]),
-                        URLDecoder.decode(words[1], UTF_8)))
+                        parseProgress(words[3]),
+                        URLDecoder.decode(words[1], UTF_8),
+                        Long.parseLong(words[2])))
                 .toList();
         Stamp stamp = Stamp.parse(fields.getOrDefault(STAMP, ""));
         Position live = Position.parse(fields.getOrDefault(LIVE, ""));
@@ -130,14 +145,15 @@ public record Stored(Checkpoint checkpoint, List<Doubt> doubts, Found found, Map
                 new Checkpoint(stamp.epoch(), stamp.sequence(), "", live, entities),
                 doubts,
                 Found.valueOf(fields.getOrDefault(FOUND, "")),
-                parts);
+                parts,
+                Topology.parse(fields.getOrDefault(TOPOLOGY, "")));
     }
 
     private static String format(List<Doubt> doubts) {
         StringJoiner lines = new StringJoiner("\n");
         for (Doubt doubt : doubts) {
             lines.add(URLEncoder.encode(doubt.entityId(), UTF_8) + " " + URLEncoder.encode(doubt.stream(), UTF_8) + " "
-                    + format(doubt.fallback()));
+                    + doubt.lastEntry() + " " + format(doubt.fallback()));
         }
         return lines.toString();
     }

@@ -6,6 +6,7 @@ import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.Transports;
 import io.millrace.pipeline.Credentials;
 import io.netty.channel.Channel;
+import io.netty.resolver.DefaultAddressResolverGroup;
 import java.util.concurrent.TimeUnit;
 
 /** The few threads that all connections to Redis share. */
@@ -15,6 +16,8 @@ public final class Clients implements AutoCloseable {
     private final ClientResources resources = ClientResources.builder()
             .ioThreadPoolSize(THREADS)
             .computationThreadPoolSize(THREADS)
+            // Netty's own DNS client would not find the names that the JVM, and so the source, finds.
+            .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
             .commandLatencyRecorder(CommandLatencyRecorder.disabled())
             .nettyCustomizer(new NettyCustomizer() {
                 @Override

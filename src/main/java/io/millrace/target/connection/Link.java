@@ -10,17 +10,27 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /** One connection to one server. It never reconnects and never sends anything twice: after a failure it is closed. */
 public final class Link implements AutoCloseable {
+    private static final Duration LOOK_AROUND = Duration.ofSeconds(2);
+
     private final Address address;
     private final StatefulConnection<byte[], byte[]> connection;
     private final Duration timeout;
+    private BooleanSupplier hasFailedOver = () -> false;
 
     Link(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout) {
         this.address = address;
         this.connection = connection;
         this.timeout = timeout;
+    }
+
+    /** Asked while a reply is overdue: a frozen primary never says that its replica has taken over. */
+    Link givingUpWhen(BooleanSupplier failedOver) {
+        hasFailedOver = failedOver;
+        return this;
     }
 
     public Address address() {
@@ -89,7 +99,17 @@ public final class Link implements AutoCloseable {
         private List<Reply> replies(Duration patience) {
             ProblemException failure;
             try {
-                return outcome.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+                long deadline = System.nanoTime() + patience.toNanos();
+                while (!arrivesWithin(Math.min(LOOK_AROUND.toNanos(), deadline - System.nanoTime()))) {
+                    if (System.nanoTime() - deadline >= 0) {
+                        throw new TimeoutException();
+                    }
+                    if (hasFailedOver.getAsBoolean()) {
+                        close();
+                        throw Problems.replaced(address).exception();
+                    }
+                }
+                return outcome.get();
             } catch (ExecutionException e) {
                 failure = Problems.connectionLost(address).exception(e);
             } catch (TimeoutException e) {
@@ -100,6 +120,15 @@ public final class Link implements AutoCloseable {
             }
             close();
             throw failure;
+        }
+
+        private boolean arrivesWithin(long nanos) throws ExecutionException, InterruptedException {
+            try {
+                outcome.get(nanos, TimeUnit.NANOSECONDS);
+                return true;
+            } catch (TimeoutException notYet) {
+                return false;
+            }
         }
     }
 }

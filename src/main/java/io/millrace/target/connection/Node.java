@@ -18,6 +18,8 @@ import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.TlsContexts;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.springframework.boot.ssl.SslManagerBundle;
@@ -67,11 +69,13 @@ final class Node implements AutoCloseable {
         Link link;
         Reply greeting;
         try {
+            // Fills the JVM's cache here, so that a slow look-up does not stall the threads that all links share.
+            InetAddress.getAllByName(address.host());
             // WATCH and MULTI belong to a connection, so each link has its own.
             RedisClient client = (RedisClient) factory.getRequiredNativeClient();
             link = new Link(address, client.connect(ByteArrayCodec.INSTANCE), timeout);
             greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
-        } catch (RedisException | ProblemException e) {
+        } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), e);
         }
         // Only an account that is logged in is told that it lacks PING.

@@ -80,6 +80,13 @@ public final class Problems {
                 "Check whether Redis is frozen, paused or cut off, or raise commandTimeoutSeconds. " + BY_ITSELF);
     }
 
+    static Problem replaced(Address server) {
+        return new Problem(
+                Code.UNREACHABLE,
+                "Redis at " + server + " does not answer, and there has been a failover.",
+                "Millrace follows by itself.");
+    }
+
     public static Problem stopped() {
         return new Problem(Code.TARGET_ERROR, "The work on Redis was stopped.", BY_ITSELF);
     }

@@ -35,6 +35,15 @@ public record ServerInfo(Map<String, String> fields) {
         return text("role").equals("slave");
     }
 
+    /** Changes with each start of the server. */
+    public String runId() {
+        return text("run_id");
+    }
+
+    public boolean wasPromoted() {
+        return number("second_repl_offset") > 0;
+    }
+
     public long replicas() {
         return number("connected_slaves");
     }

@@ -29,7 +29,7 @@ public final class Servers implements AutoCloseable {
         this.first = first;
         this.slots = slots;
         this.sentinels = sentinels;
-        links.put(first.address(), first);
+        links.put(first.address(), watched(first));
     }
 
     public static Problem replica(Address address) {
@@ -67,7 +67,7 @@ public final class Servers implements AutoCloseable {
         if (closed) {
             throw Problems.stopped().exception();
         }
-        return links.computeIfAbsent(address, key -> nodes.connect(key, Node.Login.DATABASE));
+        return links.computeIfAbsent(address, key -> watched(nodes.connect(key, Node.Login.DATABASE)));
     }
 
     public Patience patience() {
@@ -87,6 +87,29 @@ public final class Servers implements AutoCloseable {
                             "Millrace follows by itself.")
                     .exception();
         }
+    }
+
+    private Link watched(Link link) {
+        return link.givingUpWhen(
+                () -> slots == null ? !namedPrimary().equals(first.address()) : hasLostAPrimary(link.address()));
+    }
+
+    /** Asks another node on a new connection, since the others may be in the middle of a transaction. */
+    private boolean hasLostAPrimary(Address silent) {
+        List<Address> known = slots().primaries();
+        for (Address other : known) {
+            if (!other.equals(silent)) {
+                try (Link link = nodes.connect(other, Node.Login.DATABASE)) {
+                    Reply answer = link.send(new Request().add("CLUSTER", "SLOTS"))
+                            .repliesPromptly()
+                            .get(0);
+                    return !SlotMap.of(answer, other).primaries().containsAll(known);
+                } catch (ProblemException awayToo) {
+                    // The next one may know.
+                }
+            }
+        }
+        return false;
     }
 
     private Address namedPrimary() {

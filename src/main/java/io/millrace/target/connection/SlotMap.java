@@ -4,6 +4,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Credentials.Address;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,6 +56,19 @@ public final class SlotMap {
     /** One slot of each primary: the one least likely to move, as resharding takes the lowest first. */
     public List<Integer> lastSlots() {
         return List.copyOf(lastSlots.values());
+    }
+
+    /** A digest of which slots share an owner, whoever that is: resharding changes it, and a failover does not. */
+    public long division() {
+        Map<Address, Integer> firstSlots = new HashMap<>();
+        long digest = 0;
+        for (int slot = 0; slot < owners.length; slot++) {
+            if (slot == 0 || !owners[slot].equals(owners[slot - 1])) {
+                firstSlots.putIfAbsent(owners[slot], slot);
+                digest = (digest * 1_000_003 + slot) * 1_000_003 + firstSlots.getOrDefault(owners[slot], slot);
+            }
+        }
+        return digest;
     }
 
     public SlotMap copy() {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +46,10 @@ record ClusterCheckpoints(Context context, @Nullable Stored root, Map<Integer, S
             }
         }
         return parts;
+    }
+
+    List<Stored> all() {
+        return Stream.concat(Stream.ofNullable(root), parts.values().stream()).toList();
     }
 
     static String key(Context context, int slot) {

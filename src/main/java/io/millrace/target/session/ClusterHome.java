@@ -23,15 +23,16 @@ final class ClusterHome implements Home {
 
     @Override
     public Finds read(Recovery recovery) {
-        return merge(readAll(), recovery);
+        return merge(readAll(), Survey.of(context.servers()), recovery);
     }
 
     @Override
     public Claim claim(Recovery recovery) {
         for (int attempt = 1; ; attempt++) {
             ClusterCheckpoints found = readAll();
+            Survey survey = Survey.of(context.servers());
             try {
-                return claim(found, recovery.inRedis(merge(found, recovery)));
+                return claim(found, survey, recovery.inRedis(merge(found, survey, recovery)));
             } catch (ProblemException e) {
                 // An earlier session's batch slipped in.
                 if (e.problem().code() != Problem.Code.CONFLICT || attempt == CLAIM_ATTEMPTS) {
@@ -41,16 +42,19 @@ final class ClusterHome implements Home {
         }
     }
 
-    private Claim claim(ClusterCheckpoints found, Stored claimed) {
+    private Claim claim(ClusterCheckpoints found, Survey survey, Stored claimed) {
         ClusterWriter.Shards shards;
         if (appends) {
             StreamShards streams = new StreamShards(context, claimed);
             found.replace(streams.root(), streams.parts());
             shards = streams;
         } else {
-            Stored root = claimed.withParts(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
+            Stored root = claimed.withTopology(survey.topology())
+                    .withParts(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
             found.replace(root, MirrorShards.partsOf(root));
-            shards = new MirrorShards(context, root);
+            RowFence fence = new RowFence(context);
+            fence.endEarlierWriters();
+            shards = new MirrorShards(context, fence, root);
         }
         return new Claim(claimed.found(), new ClusterWriter(shards, claimed.checkpoint()));
     }
@@ -59,7 +63,7 @@ final class ClusterHome implements Home {
     public Writer plainWriter(Checkpoint start) {
         return new ClusterWriter(
                 (batch, next) -> {
-                    new SlotPipelines(context, batch.commands()).write();
+                    new SlotPipelines(context, batch.commands(), link -> {}).write();
                     for (Link link : context.servers().primaries()) {
                         context.replicas().confirm(link.call(context.replicas().waitAfter(new Request(), link)), link);
                     }
@@ -77,8 +81,11 @@ final class ClusterHome implements Home {
                 context, appends ? StreamShards.slots(context).values() : MirrorShards.uncovered(context, List.of()));
     }
 
-    private Finds merge(ClusterCheckpoints found, Recovery recovery) {
+    private Finds merge(ClusterCheckpoints found, Survey survey, Recovery recovery) {
         ShardMerge merge = new ShardMerge(recovery, found.root(), found.parts());
-        return appends ? merge.ofStreams(StreamShards.slots(context), context::isStream) : merge.ofMirrors();
+        if (appends) {
+            return merge.ofStreams(StreamShards.slots(context), context::mayHold);
+        }
+        return survey.mayHaveLostMovedKeys(found) ? merge.lost() : merge.ofMirrors();
     }
 }

@@ -11,6 +11,7 @@ import io.millrace.target.connection.Servers;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
@@ -32,15 +33,24 @@ record Context(Servers servers, String key, Access access, Replicas replicas, Ma
     }
 
     List<Doubt> doubts(Batch batch) {
+        Set<String> appending =
+                batch.fallback().keySet().stream().filter(streams::containsKey).collect(Collectors.toSet());
+        Map<String, Long> lastEntries = LastEntries.checksums(batch.commands(), appending);
         return batch.fallback().entrySet().stream()
-                .map(entry -> new Doubt(entry.getKey(), entry.getValue(), streams.getOrDefault(entry.getKey(), "")))
+                .map(entry -> new Doubt(
+                        entry.getKey(),
+                        entry.getValue(),
+                        streams.getOrDefault(entry.getKey(), ""),
+                        lastEntries.getOrDefault(entry.getKey(), Doubt.NO_ENTRY)))
                 .toList();
     }
 
     /** No, if the account may not ask: entries that come twice are better than a gap. */
-    boolean isStream(String stream) {
-        Reply type = servers.ask(List.of(Command.of("TYPE", stream))).get(0);
-        return !type.isDenied() && servers.first().expect(type).text().equals("stream");
+    boolean mayHold(Doubt doubt) {
+        Reply type = servers.ask(List.of(Command.of("TYPE", doubt.stream()))).get(0);
+        return !type.isDenied()
+                && servers.first().expect(type).text().equals("stream")
+                && !LastEntries.neverHeld(servers, doubt);
     }
 
     Verdict verdict() {

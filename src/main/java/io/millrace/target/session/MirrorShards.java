@@ -1,5 +1,6 @@
 package io.millrace.target.session;
 
+import io.millrace.change.Problem;
 import io.millrace.target.Batch;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.checkpoint.Stamp;
@@ -24,9 +25,11 @@ import java.util.stream.Collectors;
 final class MirrorShards implements ClusterWriter.Shards {
     private final Context context;
     private final SlotTransactions transactions;
+    private final RowFence fence;
     private Stored root;
 
-    MirrorShards(Context context, Stored root) {
+    MirrorShards(Context context, RowFence fence, Stored root) {
+        this.fence = fence;
         this.context = context;
         this.transactions = new SlotTransactions(context);
         this.root = root;
@@ -58,14 +61,21 @@ final class MirrorShards implements ClusterWriter.Shards {
     public void write(Batch batch, Checkpoint next) {
         if (batch.commands().count() > 0) {
             // No transaction spans these rows, so a deposed writer must find out before it sends them.
-            ClusterCheckpoints.expect(context, root, Map.of());
-            new SlotPipelines(context, batch.commands()).write();
+            expectRoot();
+            new SlotPipelines(context, batch.commands(), link -> fence.beforeRows(link, this::expectRoot)).write();
         }
         if (context.servers().slots().isOutdated()) {
             context.servers().refresh();
             cover();
         }
-        Stored part = Stored.of(next, List.of());
+        advanceTo(Stored.of(next, List.of()).withTopology(root.topology()));
+    }
+
+    private void expectRoot() {
+        ClusterCheckpoints.expect(context, root, Map.of());
+    }
+
+    private void advanceTo(Stored part) {
         Stored nextRoot = part.withParts(root.parts());
         List<Step> steps = new ArrayList<>(List.of(Step.following(context.key(), root, nextRoot, List.of())));
         partsOf(root)
@@ -78,7 +88,24 @@ final class MirrorShards implements ClusterWriter.Shards {
     @Override
     public void check() {
         ClusterCheckpoints.expect(context, root, partsOf(root));
+        fence.check();
         cover();
+        noteTopology();
+    }
+
+    private void noteTopology() {
+        Survey survey = Survey.of(context.servers());
+        if (survey.topology().equals(root.topology())) {
+            return;
+        }
+        if (survey.mayHaveLostMovedKeys(ClusterCheckpoints.read(context, List.of()))) {
+            throw new Problem(
+                            Problem.Code.TARGET_LOST_DATA,
+                            "A shard failed over during resharding, and may lack the keys that were moved to it.",
+                            "Millrace copies the tables again by itself.")
+                    .exception();
+        }
+        advanceTo(root.withParts(Map.of()).withTopology(survey.topology()));
     }
 
     /** Gives a checkpoint to each shard that is new, or whose own has moved away with its slot. */

@@ -6,6 +6,7 @@ import io.millrace.change.RowShape;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Destination;
 import io.millrace.target.Footprint;
+import io.millrace.target.GroupLag;
 import io.millrace.target.Inspector;
 import io.millrace.target.Session;
 import io.millrace.target.Target;
@@ -108,6 +109,13 @@ final class RedisTarget implements Target {
         } catch (RuntimeException e) {
             servers.close();
             throw e;
+        }
+    }
+
+    @Override
+    public List<GroupLag> groupLags(List<String> streams) {
+        try (Servers servers = deployment.connect()) {
+            return ConsumerGroups.lags(servers, streams);
         }
     }
 

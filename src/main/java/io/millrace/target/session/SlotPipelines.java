@@ -14,6 +14,7 @@ import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /**
  * Writes one batch's commands to a cluster, in a pipeline per node. From a slot's first redirect on, all its commands
@@ -23,10 +24,13 @@ final class SlotPipelines {
     private final Context context;
     private final Servers servers;
     private final Commands commands;
+    private final Consumer<Link> beforeRows;
     private final Verdict verdict;
     private final BitSet migrating = new BitSet();
 
-    SlotPipelines(Context context, Commands commands) {
+    /** @param beforeRows is told of a connection each time before rows leave on it */
+    SlotPipelines(Context context, Commands commands, Consumer<Link> beforeRows) {
+        this.beforeRows = beforeRows;
         this.context = context;
         this.servers = context.servers();
         this.commands = commands;
@@ -71,6 +75,7 @@ final class SlotPipelines {
                         .add(unit);
             }
         }
+        byLink.keySet().forEach(beforeRows);
         Map<Link, Link.Pending> sent = new LinkedHashMap<>();
         byLink.forEach((link, share) -> {
             Request request = new Request();
@@ -98,10 +103,12 @@ final class SlotPipelines {
     private void chase(Unit unit) {
         for (Patience patience = servers.patience(); ; patience.pause()) {
             Link link = servers.owner(unit.slot);
+            beforeRows.accept(link);
             List<Reply> replies = link.call(add(unit, new Request()));
             Redirect redirect = Redirect.among(replies, link.address());
             if (redirect != null && redirect.kind() == Redirect.Kind.ASK) {
                 link = servers.link(redirect.target());
+                beforeRows.accept(link);
                 replies = link.call(add(unit, new Request().add("ASKING")));
                 link.expect(replies.get(0));
                 replies = replies.subList(1, replies.size());

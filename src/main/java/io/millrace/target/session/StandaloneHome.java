@@ -25,7 +25,7 @@ final class StandaloneHome implements Home {
 
     @Override
     public Finds read(Recovery recovery) {
-        return recovery.judge(Stored.read(key, link.expect(link.call("HGETALL", key))), context::isStream);
+        return recovery.judge(Stored.read(key, link.expect(link.call("HGETALL", key))), context::mayHold);
     }
 
     @Override

@@ -1,0 +1,45 @@
+package io.millrace.target.session;
+
+import io.millrace.target.checkpoint.Stored;
+import io.millrace.target.checkpoint.Topology;
+import io.millrace.target.connection.Link;
+import io.millrace.target.connection.ServerInfo;
+import io.millrace.target.connection.Servers;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A look at a cluster as it is now. */
+record Survey(Servers servers, Topology topology, Set<String> promoted) {
+
+    static Survey of(Servers servers) {
+        Set<String> primaries = new HashSet<>();
+        Set<String> promoted = new HashSet<>();
+        for (Link link : servers.primaries()) {
+            ServerInfo info = ServerInfo.ask(link);
+            String process = info.runId().isEmpty() ? link.address().toString() : info.runId();
+            primaries.add(process);
+            if (info.wasPromoted()) {
+                promoted.add(process);
+            }
+        }
+        return new Survey(servers, new Topology(servers.slots().division(), primaries), promoted);
+    }
+
+    /** Whether a primary was replaced while keys moved that one of the checkpoints does not vouch for. */
+    boolean mayHaveLostMovedKeys(ClusterCheckpoints found) {
+        List<Topology> outlived = found.all().stream()
+                .map(Stored::topology)
+                .filter(noted -> noted.hasSuccessorIn(topology, promoted))
+                .toList();
+        return outlived.stream().anyMatch(noted -> noted.division() != topology.division())
+                || (!outlived.isEmpty() && isMigrating());
+    }
+
+    /** Only the two ends of a migration list it, as {@code [slot->-node]} and {@code [slot-<-node]}. */
+    private boolean isMigrating() {
+        return servers.primaries().stream()
+                .map(link -> link.call("CLUSTER", "NODES").text())
+                .anyMatch(nodes -> nodes.contains("->-") || nodes.contains("-<-"));
+    }
+}
