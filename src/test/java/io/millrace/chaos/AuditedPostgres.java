@@ -1,0 +1,181 @@
+package io.millrace.chaos;
+
+import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * PostgreSQL, with triggers that note each change in the transaction that makes it. So the history also has the commits
+ * whose answer the writer never got, and owes nothing to the log that Millrace reads.
+ */
+final class AuditedPostgres implements Source {
+    private static final String AUDIT = """
+            CREATE TABLE audit (
+                number bigserial, transaction bigint DEFAULT txid_current(),
+                name text, operation text, old_row json, new_row json);
+            CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                INSERT INTO audit (name, operation, old_row, new_row)
+                VALUES (TG_TABLE_NAME, TG_OP, to_json(OLD), to_json(NEW));
+                RETURN NULL;
+            END $$""";
+    private static final String TABLE = """
+            CREATE TABLE %1$s (id int PRIMARY KEY, stamp bigint NOT NULL, amount bigint NOT NULL DEFAULT 0, note text);
+            ALTER TABLE %1$s ALTER note SET STORAGE EXTERNAL;
+            CREATE TRIGGER audit_rows AFTER INSERT OR UPDATE OR DELETE ON %1$s FOR EACH ROW EXECUTE FUNCTION audit();
+            CREATE TRIGGER audit_truncate AFTER TRUNCATE ON %1$s EXECUTE FUNCTION audit()""";
+    private static final String AUDIT_REWRITE =
+            "; INSERT INTO audit (name, operation, new_row) SELECT '%1$s', 'REWRITE', to_json(t) FROM %1$s t";
+
+    private final PostgresServer server = PostgresServer.start();
+    private final Database database = server.createDatabase();
+    private final FaultyProxy network = FaultyProxy.before(server.port());
+    private @Nullable Connection writing;
+
+    AuditedPostgres() {
+        database.execute(AUDIT);
+        for (Table table : Table.values()) {
+            database.execute(TABLE.formatted(table));
+        }
+    }
+
+    @Override
+    public String agentTag() {
+        return "postgresql-cdc";
+    }
+
+    @Override
+    public Credentials credentials() {
+        return database.credentials(PostgresServer.USER, network.address(), Tls.OFF, Settings.NONE);
+    }
+
+    @Override
+    public String scope() {
+        return "public";
+    }
+
+    @Override
+    public boolean transact(List<Step> steps, long firstStamp, boolean commit) {
+        try {
+            if (writing == null) {
+                writing = database.connect();
+            }
+        } catch (IllegalStateException serverAway) {
+            return false;
+        }
+        try (Statement statement = writing.createStatement()) {
+            statement.execute("BEGIN");
+            for (int i = 0; i < steps.size(); i++) {
+                statement.execute(sql(steps.get(i), firstStamp + i));
+            }
+            statement.execute(commit ? "COMMIT" : "ROLLBACK");
+            return true;
+        } catch (SQLException failure) {
+            if (failure.getSQLState().matches("08...|57P..")) {
+                writing = null;
+                return false;
+            }
+            throw new IllegalStateException("The application's transaction was refused.", failure);
+        }
+    }
+
+    private static String sql(Step step, long stamp) {
+        String range = " WHERE id >= %2$d AND id < %2$d + %3$d";
+        String template = switch (step.kind()) {
+            case PUT ->
+                "INSERT INTO %1$s (id, stamp, note) VALUES (%2$d, %4$d, NULLIF('%5$s', ''))"
+                        + " ON CONFLICT (id) DO UPDATE SET stamp = excluded.stamp, note = excluded.note";
+            case FILL ->
+                "INSERT INTO %1$s (id, stamp) SELECT generate_series(%2$d, %2$d + %3$d - 1), %4$d"
+                        + " ON CONFLICT DO NOTHING";
+            case TOUCH -> "UPDATE %1$s SET stamp = %4$d" + range;
+            case DELETE -> "DELETE FROM %1$s" + range;
+            case CREDIT -> "UPDATE %1$s SET stamp = %4$d, amount = amount + %3$d WHERE id = %2$d";
+            case MOVE ->
+                "UPDATE %1$s SET stamp = %4$d, id = %3$d"
+                        + " WHERE id = %2$d AND NOT EXISTS (SELECT FROM %1$s WHERE id = %3$d)";
+            case TRUNCATE -> "TRUNCATE %1$s";
+            case ADD_COLUMN -> "ALTER TABLE %1$s ADD IF NOT EXISTS extra_%2$d int DEFAULT %3$d" + AUDIT_REWRITE;
+            case DROP_COLUMN -> "ALTER TABLE %1$s DROP IF EXISTS extra_%2$d" + AUDIT_REWRITE;
+            case RETYPE ->
+                "ALTER TABLE %1$s ALTER amount TYPE " + (step.id() == 0 ? "int" : "bigint") + " USING amount + 1"
+                        + AUDIT_REWRITE;
+        };
+        return String.format(
+                template,
+                step.table(),
+                step.id(),
+                step.number(),
+                stamp,
+                step.note().replace("'", "''"));
+    }
+
+    @Override
+    public List<Event> takeHistory(Table table) {
+        List<Event> history = new ArrayList<>();
+        String query = "WITH taken AS (DELETE FROM audit WHERE name = ? RETURNING *) TABLE taken ORDER BY number";
+        for (Map<String, String> line : database.rows(query, table.toString())) {
+            long transaction = Long.parseLong(line.get("transaction"));
+            Row before = row(line.get("old_row"));
+            Row after = row(line.get("new_row"));
+            Event.Kind kind = Event.Kind.valueOf(line.get("operation"));
+            if (kind == Event.Kind.UPDATE && !before.id().equals(after.id())) {
+                history.add(new Event(transaction, Event.Kind.DELETE, before, Row.NONE));
+                history.add(new Event(transaction, Event.Kind.INSERT, before, after));
+            } else {
+                history.add(new Event(transaction, kind, before, after));
+            }
+        }
+        return history;
+    }
+
+    @Override
+    public Map<String, Row> rows(Table table) {
+        Map<String, Row> rows = new HashMap<>();
+        database.column("SELECT to_json(t) FROM " + table + " t").stream()
+                .map(AuditedPostgres::row)
+                .forEach(row -> rows.put(row.id(), row));
+        return rows;
+    }
+
+    private static Row row(@Nullable String json) {
+        Map<String, String> values = new HashMap<>();
+        if (json != null) {
+            ApiClient.JSON
+                    .readTree(json)
+                    .forEachEntry((column, value) -> values.put(column, value.isNull() ? Row.NULL : value.asString()));
+        }
+        return Row.of(values);
+    }
+
+    @Override
+    public List<Fault> faults() {
+        return List.of(
+                new Fault("PostgreSQL: connections cut", 3, stage -> {
+                    stage.await("a connection to PostgreSQL", () -> network.openConnections() > 0);
+                    network.cut();
+                }),
+                new Fault("PostgreSQL: restart", 1, stage -> server.restart()),
+                new Fault("PostgreSQL: crash", 1, stage -> {
+                    server.kill();
+                    server.restart();
+                }));
+    }
+
+    @Override
+    public void close() {
+        network.close();
+        server.close();
+    }
+}

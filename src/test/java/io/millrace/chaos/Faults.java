@@ -1,0 +1,43 @@
+package io.millrace.chaos;
+
+import io.lettuce.core.KillArgs;
+import io.millrace.fixture.RedisServer;
+import java.util.List;
+
+/** The faults that every source and topology has. */
+final class Faults {
+    /** Held or copied, the accounts would not have to add up. */
+    private static final List<Table> COMMANDED =
+            List.of(Table.ITEMS, Table.ITEMS, Table.DOCUMENTS, Table.CARTS, Table.SHAPES);
+
+    static final Fault TOTAL_LOSS = new Fault("Redis: everything lost", 1, true, Stage::flush);
+
+    static final List<Fault> EVERYWHERE = List.of(
+            new Fault("Millrace: kill -9", 2, Faults::kill),
+            new Fault("Millrace: hold", 2, stage -> stage.hold(stage.pick(COMMANDED))),
+            new Fault("Millrace: redo", 3, true, stage -> stage.redo(stage.pick(COMMANDED))),
+            new Fault("Redis: connections cut", 4, Faults::cut),
+            new Fault("Redis: out of memory", 2, Faults::fill),
+            TOTAL_LOSS);
+
+    private Faults() {}
+
+    private static void kill(Stage stage) {
+        stage.millrace().kill();
+        stage.millrace().restart();
+    }
+
+    /** Only Millrace uses the default account. */
+    private static void cut(Stage stage) {
+        RedisServer primary = stage.pick(stage.redis().primaries());
+        stage.await("a connection to Redis", () -> primary.commands().clientKill(KillArgs.Builder.user("default")) > 0);
+    }
+
+    private static void fill(Stage stage) {
+        RedisServer primary = stage.pick(stage.redis().primaries());
+        String refusals = primary.info("errorstat_OOM");
+        primary.commands().configSet("maxmemory", "1");
+        stage.await("a refused write", () -> !primary.info("errorstat_OOM").equals(refusals));
+        primary.commands().configSet("maxmemory", "0");
+    }
+}

@@ -1,0 +1,54 @@
+package io.millrace.chaos;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** One broken promise. */
+record Flaw(Kind kind, String detail) {
+    enum Kind {
+        /** A change or a row is missing. */
+        LOST,
+        REPEATED,
+        REORDERED,
+        /** A value or a key that the source does not have at that point. */
+        STALE,
+        /** A reader saw part of a transfer. */
+        TORN,
+        /** A copy that nothing called for. It could hide a loss. */
+        UNEXPLAINED,
+        /** What the run waited for never happened. */
+        STUCK;
+
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** How rows in Redis differ from the source's. Both are by id. */
+    static List<Flaw> between(Map<String, Row> source, Map<String, Row> redis) {
+        List<Flaw> flaws = new ArrayList<>();
+        source.forEach((id, row) -> {
+            if (!redis.containsKey(id)) {
+                flaws.add(new Flaw(Kind.LOST, "row " + row));
+            }
+        });
+        redis.forEach((id, row) -> {
+            if (!row.equals(source.get(id))) {
+                flaws.add(new Flaw(Kind.STALE, "key " + id + " has " + row + ", the source has " + source.get(id)));
+            }
+        });
+        return flaws;
+    }
+
+    Flaw in(String place) {
+        return new Flaw(kind, place + ": " + detail);
+    }
+
+    @Override
+    public String toString() {
+        return kind + " in " + detail;
+    }
+}

@@ -1,0 +1,106 @@
+package io.millrace.chaos;
+
+import io.lettuce.core.Limit;
+import io.lettuce.core.Range;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.StreamMessage;
+import io.millrace.fixture.RedisServer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads what Redis has of one table. */
+final class Mirror {
+    /** One round trip for thousands of hashes. */
+    private static final String READ_HASHES = """
+            local hashes = {}
+            for _, key in ipairs(redis.call('KEYS', ARGV[1] .. '*')) do
+                hashes[#hashes + 1] = {key, unpack(redis.call('HGETALL', key))}
+            end
+            return hashes""";
+
+    private final Topology redis;
+    private final String keyPrefix;
+    private final String streamKey;
+    private String lastTaken = "0-0";
+    private long taken;
+
+    Mirror(Topology redis, String scope, Table table) {
+        this.redis = redis;
+        keyPrefix = scope + "::" + table + "::";
+        streamKey = scope + ":" + table;
+    }
+
+    String keyPrefix() {
+        return keyPrefix;
+    }
+
+    String streamKey() {
+        return streamKey;
+    }
+
+    /** By the end of their keys. */
+    Map<String, Row> hashes() {
+        Map<String, Row> rows = new HashMap<>();
+        for (RedisServer primary : redis.primaries()) {
+            List<List<String>> hashes =
+                    primary.commands().eval(READ_HASHES, ScriptOutputType.MULTI, new String[0], keyPrefix);
+            for (List<String> hash : hashes) {
+                Map<String, String> fields = new HashMap<>();
+                for (int i = 1; i < hash.size(); i += 2) {
+                    fields.put(hash.get(i), hash.get(i + 1));
+                }
+                rows.put(hash.get(0).substring(keyPrefix.length()), Row.of(fields));
+            }
+        }
+        return rows;
+    }
+
+    /** Whether the beacon's hash, and a change at the end of the stream, have this stamp or a later one. */
+    boolean hasReached(long stamp) {
+        Map<String, String> beacon = redis.deployment().commands().hgetall(keyPrefix + Table.BEACON);
+        return stamp(beacon) >= stamp
+                && redis.deployment().commands().xrevrange(streamKey, Range.unbounded(), Limit.from(1)).stream()
+                        .map(StreamMessage::getBody)
+                        .anyMatch(last -> !isCopied(last) && stamp(last) >= stamp);
+    }
+
+    /** Whether the entries that are not yet taken include a copy. */
+    boolean hasNewCopy() {
+        return newMessages().stream().anyMatch(message -> isCopied(message.getBody()));
+    }
+
+    /** Those since the last call. */
+    List<Entry> takeEntries() {
+        List<StreamMessage<String, String>> messages = newMessages();
+        messages.forEach(message -> lastTaken = message.getId());
+        taken += messages.size();
+        return messages.stream()
+                .map(message -> Entry.of(message.getBody(), keyPrefix))
+                .toList();
+    }
+
+    /** How many of the entries that were taken are no longer in the stream. */
+    long vanishedEntries() {
+        return taken - redis.deployment().commands().xlen(streamKey);
+    }
+
+    void expectNewStream() {
+        lastTaken = "0-0";
+        taken = 0;
+    }
+
+    private List<StreamMessage<String, String>> newMessages() {
+        return redis.deployment()
+                .commands()
+                .xrange(streamKey, Range.from(Range.Boundary.excluding(lastTaken), Range.Boundary.unbounded()));
+    }
+
+    private static boolean isCopied(Map<String, String> fields) {
+        return Boolean.parseBoolean(fields.get("_snapshot"));
+    }
+
+    private static long stamp(Map<String, String> fields) {
+        return Long.parseLong(fields.getOrDefault(Table.STAMP, "0"));
+    }
+}

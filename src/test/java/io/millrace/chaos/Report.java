@@ -1,0 +1,40 @@
+package io.millrace.chaos;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * What a run did and found.
+ *
+ * @param faults how many of each kind struck
+ * @param duringCopies how many of them began while a table was being copied
+ */
+record Report(
+        Map<String, Integer> faults, int duringCopies, long transactions, long entries, long reads, List<Flaw> flaws) {
+    private static final int EXAMPLES = 20;
+
+    int totalFaults() {
+        return faults.values().stream().mapToInt(Integer::intValue).sum();
+    }
+
+    long count(Flaw.Kind kind) {
+        return flaws.stream().filter(flaw -> flaw.kind() == kind).count();
+    }
+
+    @Override
+    public String toString() {
+        StringBuilder text = new StringBuilder();
+        faults.forEach((name, count) -> text.append("%6d  %s\n".formatted(count, name)));
+        text.append("%6d  faults, %d of them during a copy\n".formatted(totalFaults(), duringCopies));
+        text.append("%d transactions, %d stream entries, %d reads of the accounts\n"
+                .formatted(transactions, entries, reads));
+        text.append(Stream.of(Flaw.Kind.values())
+                .map(kind -> count(kind) + " " + kind)
+                .collect(joining(", ")));
+        flaws.stream().limit(EXAMPLES).forEach(flaw -> text.append("\n  ").append(flaw));
+        return text.toString();
+    }
+}

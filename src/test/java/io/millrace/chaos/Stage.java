@@ -1,0 +1,190 @@
+package io.millrace.chaos;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
+
+/** A pipeline of all tables into hashes and streams, with an application writing, and what faults do to it. */
+final class Stage implements AutoCloseable {
+    /** Small, so that a copy takes many batches. A transfer still fits into one. */
+    private static final String SETTINGS = "{\"batchSize\": 40}";
+
+    /** Millrace's pauses between rebuilds grow to five minutes. */
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("chaos.patience", 360));
+
+    private final Source source;
+    private final Topology redis;
+    private final Random random;
+    private final Writer writer;
+    private final MillraceProcess millrace = MillraceProcess.start();
+    private final PipelineClient pipeline = PipelineClient.create(millrace::api, "chaos");
+    private final Map<Table, Mirror> mirrors = new EnumMap<>(Table.class);
+    private final Set<Table> held = EnumSet.noneOf(Table.class);
+    private final Set<Table> dueForCopy = EnumSet.allOf(Table.class);
+
+    Stage(Source source, Topology redis, long seed) {
+        this.source = source;
+        this.redis = redis;
+        random = new Random(seed);
+        writer = new Writer(source, new Workload(random.nextLong()));
+        Stream.of(Table.values()).forEach(table -> mirrors.put(table, new Mirror(redis, source.scope(), table)));
+        pipeline.addAgent(source.agentTag(), source.credentials());
+        pipeline.configure(pipeline.addAgent("redis", redis.credentials()), SETTINGS);
+        pipeline.configure(pipeline.addAgent("redis-streams", redis.credentials()), SETTINGS);
+        pipeline.save(Stream.of(Table.values()).map(this::entity).toArray(String[]::new));
+    }
+
+    Source source() {
+        return source;
+    }
+
+    Topology redis() {
+        return redis;
+    }
+
+    Writer writer() {
+        return writer;
+    }
+
+    MillraceProcess millrace() {
+        return millrace;
+    }
+
+    PipelineClient pipeline() {
+        return pipeline;
+    }
+
+    Mirror mirror(Table table) {
+        return mirrors.get(table);
+    }
+
+    String keyPrefix(Table table) {
+        return mirror(table).keyPrefix();
+    }
+
+    String streamKey(Table table) {
+        return mirror(table).streamKey();
+    }
+
+    String entity(Table table) {
+        return source.scope() + "." + table;
+    }
+
+    List<String> checkpointKeys() {
+        await(
+                "a checkpoint",
+                () -> !redis.deployment().commands().keys("millrace:*").isEmpty());
+        return redis.deployment().commands().keys("millrace:*");
+    }
+
+    <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+
+    boolean toss() {
+        return random.nextBoolean();
+    }
+
+    /** Until the next hold, or the end of the round. */
+    void hold(Table table) {
+        release();
+        pipeline.stop(entity(table));
+        await("the hold", () -> pipeline.states(entity(table)).contains("HOLD"));
+        held.add(table);
+    }
+
+    /** Half the time it returns as the copy's first rows arrive, so that the next fault strikes in the middle of it. */
+    void redo(Table table) {
+        dueForCopy.add(table);
+        pipeline.command("sync/redo", entity(table));
+        if (toss()) {
+            await("the copy", mirror(table)::hasNewCopy);
+        }
+    }
+
+    void flush() {
+        dueForCopy.addAll(mirrors.keySet());
+        mirrors.values().forEach(Mirror::expectNewStream);
+        redis.primaries().forEach(primary -> primary.commands().flushall());
+    }
+
+    /** Whether something in this round has called for a copy of the table. */
+    boolean isDueForCopy(Table table) {
+        return dueForCopy.contains(table);
+    }
+
+    /** Waits until both targets have a change that is committed after this call. */
+    void awaitDelivery() {
+        long stamp = writer.light(Table.CHECKING);
+        await("a delivery", () -> {
+            // A copy that includes the beacon is no delivery of a change.
+            writer.light(Table.CHECKING);
+            return mirror(Table.CHECKING).hasReached(stamp);
+        });
+    }
+
+    void awaitCommits() {
+        long enough = writer.commits() + 10;
+        await("the application", () -> writer.commits() >= enough);
+    }
+
+    /** Ends the holds, stops the application, and waits until its last change has reached every hash and stream. */
+    void settle() {
+        release();
+        writer.pause();
+        await("every entity to be active", this::isActive);
+        for (Table table : dueForCopy) {
+            await("a copy of " + table, mirror(table)::hasNewCopy);
+        }
+        // A beacon that ends up in a copy is lit again.
+        await("Redis to be level", () -> isActive() && arrivesSoon(writer.light(Table.values())));
+    }
+
+    void endRound() {
+        dueForCopy.clear();
+    }
+
+    void await(String what, Callable<Boolean> state) {
+        Patience.await()
+                .alias(what)
+                .pollInterval(Duration.ofMillis(20))
+                .atMost(PATIENCE)
+                .until(state);
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+        millrace.close();
+    }
+
+    private void release() {
+        held.forEach(table -> pipeline.start(entity(table)));
+        held.clear();
+    }
+
+    private boolean isActive() {
+        return pipeline.states().stream().allMatch("ACTIVE"::equals);
+    }
+
+    private boolean arrivesSoon(long stamp) {
+        try {
+            Patience.await()
+                    .atMost(Duration.ofSeconds(2))
+                    .until(() -> mirrors.values().stream().allMatch(mirror -> mirror.hasReached(stamp)));
+            return true;
+        } catch (ConditionTimeoutException notYet) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.millrace.chaos;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Judges one table's stream, a round at a time. From each marker on, a stream must hold the table as it was between two
+ * transactions, and then every later change once and in order. Only the next marker may break that off.
+ */
+final class StreamOracle {
+    private final Set<Changes.Identity> committed = new HashSet<>();
+    private final Map<String, Row> consumer = new HashMap<>();
+    private Map<String, Row> table = Map.of();
+    private boolean firstRound = true;
+    private boolean everRewritten;
+
+    /**
+     * Why a round's entries may hold copies.
+     *
+     * @param called whether the first start, a redo or an empty Redis called for one
+     * @param interruptions how often that copy could have been made to start over
+     */
+    record Excuse(boolean called, long interruptions) {
+        static final Excuse NONE = new Excuse(false, 0);
+    }
+
+    /** Takes what was committed and what was appended since the last round, when Redis is level with the source. */
+    List<Flaw> judge(List<Event> history, List<Entry> entries, Excuse excuse) {
+        history.forEach(event -> committed.add(Changes.Identity.of(event)));
+        Cuts cuts = new Cuts(table, history);
+        List<Part> parts = Part.split(entries, firstRound);
+        List<Flaw> flaws = new ArrayList<>(unexplained(parts, excuse));
+        int reached = 0;
+        for (int i = 0; i < parts.size(); i++) {
+            Changes verdict = judge(parts.get(i), cuts, reached, i == parts.size() - 1);
+            flaws.addAll(verdict.flaws());
+            reached = verdict.reached();
+        }
+        firstRound = false;
+        table = cuts.rowsAt(history.size());
+        entries.forEach(entry -> entry.applyTo(consumer));
+        everRewritten |= history.stream().anyMatch(event -> event.kind() == Event.Kind.REWRITE);
+        // Entries that are each right may still leave a consumer without a large value.
+        return flaws.isEmpty() && !everRewritten ? Flaw.between(table, consumer) : flaws;
+    }
+
+    private Changes judge(Part part, Cuts cuts, int earliest, boolean last) {
+        if (!part.isCopy()) {
+            return changesFrom(0, part, cuts, last);
+        }
+        List<Flaw> flaws = new ArrayList<>();
+        Map<String, Row> copy = new HashMap<>();
+        for (Entry entry : part.copied()) {
+            if (copy.put(entry.id(), entry.row()) != null) {
+                flaws.add(new Flaw(Flaw.Kind.REPEATED, "" + entry));
+            }
+        }
+        boolean whole = last || !part.changes().isEmpty();
+        // A table may look the same at several cuts. The changes that follow tell which one it was.
+        int cut = cuts.closestTo(copy, whole, earliest).stream()
+                .min(Comparator.comparing(candidate ->
+                        whole ? changesFrom(candidate, part, cuts, last).flaws().size() : 0))
+                .orElseThrow();
+        Map<String, Row> rows = cuts.rowsAt(cut);
+        if (!whole) {
+            rows.keySet().retainAll(copy.keySet());
+        }
+        Flaw.between(rows, copy).forEach(flaw -> flaws.add(flaw.in("a copy")));
+        Changes changes = changesFrom(cut, part, cuts, last);
+        flaws.addAll(changes.flaws());
+        return new Changes(flaws, cut + changes.reached());
+    }
+
+    private Changes changesFrom(int cut, Part part, Cuts cuts, boolean last) {
+        List<Event> history = cuts.history();
+        return Changes.compare(part.changes(), history.subList(cut, history.size()), last, committed);
+    }
+
+    /** A copy that changes have followed was finished, so no interruption explains another after it. */
+    private static List<Flaw> unexplained(List<Part> parts, Excuse excuse) {
+        List<Part> copies = parts.stream().filter(Part::isCopy).toList();
+        long finishedInVain = copies.stream()
+                .limit(Math.max(0, copies.size() - 1))
+                .filter(copy -> !copy.changes().isEmpty())
+                .count();
+        boolean explained =
+                excuse.called() ? finishedInVain == 0 && copies.size() <= 1 + excuse.interruptions() : copies.isEmpty();
+        return explained
+                ? List.of()
+                : List.of(new Flaw(
+                        Flaw.Kind.UNEXPLAINED,
+                        copies.size() + " copies, " + finishedInVain + " finished in vain, for " + excuse));
+    }
+
+    /** The entries between two markers. A round's first part goes on from the round before. */
+    private record Part(boolean isCopy, List<Entry> copied, List<Entry> changes) {
+        Part(boolean isCopy) {
+            this(isCopy, new ArrayList<>(), new ArrayList<>());
+        }
+
+        /** @param firstRound whether the entries begin with the first copy, which has no marker */
+        static List<Part> split(List<Entry> entries, boolean firstRound) {
+            List<Part> parts = new ArrayList<>(List.of(new Part(firstRound)));
+            for (Entry entry : entries) {
+                Part part = parts.get(parts.size() - 1);
+                if (entry.isMarker()) {
+                    parts.add(new Part(true));
+                } else if (entry.snapshot() && part.isCopy() && part.changes().isEmpty()) {
+                    part.copied().add(entry);
+                } else {
+                    part.changes().add(entry);
+                }
+            }
+            return parts;
+        }
+    }
+}

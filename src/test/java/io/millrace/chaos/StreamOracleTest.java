@@ -1,0 +1,146 @@
+package io.millrace.chaos;
+
+import static io.millrace.chaos.Event.Kind.DELETE;
+import static io.millrace.chaos.Event.Kind.INSERT;
+import static io.millrace.chaos.Event.Kind.TRUNCATE;
+import static io.millrace.chaos.Event.Kind.UPDATE;
+import static io.millrace.chaos.Flaw.Kind.LOST;
+import static io.millrace.chaos.Flaw.Kind.REORDERED;
+import static io.millrace.chaos.Flaw.Kind.REPEATED;
+import static io.millrace.chaos.Flaw.Kind.STALE;
+import static io.millrace.chaos.Flaw.Kind.UNEXPLAINED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.chaos.StreamOracle.Excuse;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class StreamOracleTest {
+    private static final Row ADA = row(1, 1, "Ada");
+    private static final Row BOB = row(2, 2, "Bob");
+    private static final Row ADA_AGAIN = row(1, 3, "Ada L.");
+    private static final Row CY = row(3, 4, "Cy");
+    private static final List<Event> HISTORY = List.of(
+            new Event(11, UPDATE, ADA, ADA_AGAIN),
+            new Event(12, INSERT, Row.NONE, CY),
+            new Event(12, DELETE, BOB, Row.NONE));
+
+    private static final Entry UPDATED = change(UPDATE, ADA_AGAIN);
+    private static final Entry INSERTED = change(INSERT, CY);
+    private static final Entry DELETED = change(DELETE, Row.of(Map.of("id", "2")));
+    private static final Entry MARKER = new Entry(TRUNCATE, true, "", Row.NONE, List.of());
+    private static final Excuse REDO = new Excuse(true, 0);
+    private static final Excuse INTERRUPTED_REDO = new Excuse(true, 1);
+
+    @Test
+    void everyChangeOnceAndInOrderPasses() {
+        assertThat(judge(Excuse.NONE, UPDATED, INSERTED, DELETED)).isEmpty();
+    }
+
+    @Test
+    void aLostEntryIsCaughtEvenIfACopyMendsTheTable() {
+        assertThat(judge(Excuse.NONE, UPDATED, DELETED)).containsExactly(LOST);
+        assertThat(judge(Excuse.NONE, UPDATED, INSERTED)).containsExactly(LOST);
+        assertThat(judge(REDO, INSERTED, MARKER, copied(ADA_AGAIN), copied(CY))).containsExactly(LOST);
+    }
+
+    @Test
+    void aRepeatedEntryIsCaught() {
+        assertThat(judge(Excuse.NONE, UPDATED, UPDATED, INSERTED, DELETED)).containsExactly(REPEATED);
+        assertThat(judge(Excuse.NONE, change(INSERT, BOB), UPDATED, INSERTED, DELETED))
+                .containsExactly(REPEATED);
+        assertThat(judge(REDO, MARKER, copied(ADA_AGAIN), copied(CY), copied(CY)))
+                .containsExactly(REPEATED);
+    }
+
+    @Test
+    void aReorderedEntryIsCaught() {
+        assertThat(judge(Excuse.NONE, INSERTED, UPDATED, DELETED)).containsExactly(REORDERED);
+    }
+
+    @Test
+    void aStaleValueIsCaught() {
+        assertThat(judge(Excuse.NONE, change(UPDATE, row(1, 3, "Ada")), INSERTED, DELETED))
+                .containsExactly(STALE);
+    }
+
+    @Test
+    void aValueThatChangedMayNotBeCalledUnchanged() {
+        Entry partial = new Entry(UPDATE, false, "1", Row.of(Map.of("id", "1", "stamp", "3")), List.of("note"));
+
+        assertThat(judge(Excuse.NONE, partial, INSERTED, DELETED)).containsExactly(STALE);
+    }
+
+    @Test
+    void aCopyIsFollowedByExactlyTheLaterChanges() {
+        assertThat(judge(REDO, MARKER, copied(ADA_AGAIN), copied(BOB), INSERTED, DELETED))
+                .isEmpty();
+        assertThat(judge(REDO, MARKER, copied(ADA_AGAIN), copied(BOB), UPDATED, INSERTED, DELETED))
+                .containsExactly(REPEATED);
+        assertThat(judge(REDO, MARKER, copied(ADA), copied(BOB), INSERTED, DELETED))
+                .containsExactly(LOST);
+    }
+
+    @Test
+    void aCopyMayNeitherSplitATransactionNorGoBackInTime() {
+        assertThat(judge(REDO, MARKER, copied(ADA_AGAIN), copied(BOB), copied(CY), DELETED))
+                .contains(STALE);
+        assertThat(judge(REDO, UPDATED, MARKER, copied(ADA), copied(BOB), UPDATED, INSERTED, DELETED))
+                .contains(STALE);
+    }
+
+    @Test
+    void onlyAnInterruptionExplainsACopyThatBreaksOff() {
+        Entry[] entries = {MARKER, copied(BOB), MARKER, copied(ADA_AGAIN), copied(CY)};
+
+        assertThat(judge(INTERRUPTED_REDO, entries)).isEmpty();
+        assertThat(judge(REDO, entries)).containsExactly(UNEXPLAINED);
+    }
+
+    @Test
+    void aCopyThatNothingCalledForIsCaught() {
+        assertThat(judge(new Excuse(false, 5), MARKER, copied(ADA_AGAIN), copied(CY)))
+                .containsExactly(UNEXPLAINED);
+        assertThat(judge(
+                        INTERRUPTED_REDO,
+                        MARKER,
+                        copied(ADA),
+                        copied(BOB),
+                        UPDATED,
+                        MARKER,
+                        copied(ADA_AGAIN),
+                        copied(CY)))
+                .containsExactly(UNEXPLAINED);
+    }
+
+    @Test
+    void hashesThatDifferFromTheSourceAreCaught() {
+        assertThat(Flaw.between(Map.of("1", ADA_AGAIN, "3", CY), Map.of("1", ADA, "2", BOB)))
+                .extracting(Flaw::kind)
+                .containsExactly(LOST, STALE, STALE);
+    }
+
+    /** In a second round, after the first has copied two rows. */
+    private static List<Flaw.Kind> judge(Excuse excuse, Entry... entries) {
+        StreamOracle oracle = new StreamOracle();
+        List<Event> opening = List.of(new Event(10, INSERT, Row.NONE, ADA), new Event(10, INSERT, Row.NONE, BOB));
+        assertThat(oracle.judge(opening, List.of(copied(ADA), copied(BOB)), REDO))
+                .isEmpty();
+        return oracle.judge(HISTORY, List.of(entries), excuse).stream()
+                .map(Flaw::kind)
+                .toList();
+    }
+
+    private static Row row(int id, int stamp, String note) {
+        return Row.of(Map.of("id", "" + id, "stamp", "" + stamp, "note", note));
+    }
+
+    private static Entry change(Event.Kind kind, Row row) {
+        return new Entry(kind, false, row.id(), row, List.of());
+    }
+
+    private static Entry copied(Row row) {
+        return new Entry(INSERT, true, row.id(), row, List.of());
+    }
+}

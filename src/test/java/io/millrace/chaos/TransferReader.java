@@ -1,0 +1,77 @@
+package io.millrace.chaos;
+
+import io.lettuce.core.RedisException;
+import io.lettuce.core.ScriptOutputType;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Keeps reading all accounts at one instant. Transfers move amounts between them, so they always add up to 0. */
+final class TransferReader implements AutoCloseable {
+    private static final Duration PACE = Duration.ofMillis(3);
+    private static final String READ_AMOUNTS = """
+            local amounts = {}
+            for _, key in ipairs(KEYS) do
+                amounts[#amounts + 1] = tonumber(redis.call('HGET', key, 'amount'))
+            end
+            return amounts""";
+
+    private final Topology redis;
+    private final String[] keys;
+    private final List<Flaw> flaws = new ArrayList<>();
+    private final Loop loop = new Loop(PACE, this::read);
+    private long reads;
+
+    TransferReader(Stage stage) {
+        redis = stage.redis();
+        keys = Stream.of(Table.CHECKING, Table.SAVINGS)
+                .flatMap(table -> IntStream.rangeClosed(1, table.rows()).mapToObj(id -> stage.keyPrefix(table) + id))
+                .toArray(String[]::new);
+    }
+
+    /** A cluster makes no such promise. */
+    void resume() {
+        if (redis.primaries().size() == 1) {
+            loop.resume();
+        }
+    }
+
+    /** Returns what it has found since the last pause. */
+    List<Flaw> pause() {
+        loop.pause();
+        List<Flaw> found = List.copyOf(flaws);
+        flaws.clear();
+        return found;
+    }
+
+    /** Ask while it is paused. */
+    long reads() {
+        return reads;
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+    }
+
+    private void read() {
+        List<Long> amounts;
+        try {
+            amounts = redis.primaries().get(0).commands().eval(READ_AMOUNTS, ScriptOutputType.MULTI, keys);
+        } catch (RedisException serverAway) {
+            return;
+        }
+        // A server that was deposed and restarted since the question has no keys at all.
+        if (amounts.isEmpty()) {
+            return;
+        }
+        reads++;
+        if (amounts.size() != keys.length
+                || amounts.stream().mapToLong(Long::longValue).sum() != 0) {
+            flaws.add(new Flaw(Flaw.Kind.TORN, "the accounts at " + Instant.now() + ": " + amounts));
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package io.millrace.chaos;
+
+import io.millrace.fixture.Patience;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
+
+/** The application. It has one transaction open at a time, so the order of its statements is the order of commits. */
+final class Writer implements AutoCloseable {
+    private static final Duration PACE = Duration.ofMillis(8);
+
+    private final Source source;
+    private final Lock turn = new ReentrantLock(true);
+    private final AtomicLong commits = new AtomicLong();
+    private final AtomicLong tableLocks = new AtomicLong();
+    private final Loop loop;
+    private long nextStamp = 1;
+
+    /** Fills the tables, and rests until {@link #resume}. */
+    Writer(Source source, Workload workload) {
+        this.source = source;
+        commit(workload.opening());
+        loop = new Loop(PACE, () -> transact(workload.next(), !workload.rollsBack()));
+    }
+
+    void resume() {
+        loop.resume();
+    }
+
+    void pause() {
+        loop.pause();
+    }
+
+    /** Writes these tables' beacons, and returns a stamp that no earlier change has reached. */
+    long light(Table... tables) {
+        return commit(Stream.of(tables)
+                .map(table -> new Step(Step.Kind.PUT, table, Table.BEACON, 0))
+                .toList());
+    }
+
+    /** Those that the server confirmed. */
+    long commits() {
+        return commits.get();
+    }
+
+    /** How many truncates and changes of columns were tried since the last call. */
+    long takeTableLocks() {
+        return tableLocks.getAndSet(0);
+    }
+
+    @Override
+    public void close() {
+        loop.close();
+    }
+
+    private long commit(List<Step> steps) {
+        return Patience.await().until(() -> transact(steps, true), firstStamp -> firstStamp > 0);
+    }
+
+    /** Returns the first step's stamp, or 0 if the outcome is unknown. */
+    private long transact(List<Step> steps, boolean commit) {
+        turn.lock();
+        try {
+            long firstStamp = nextStamp;
+            nextStamp += steps.size();
+            tableLocks.addAndGet(
+                    steps.stream().filter(step -> step.kind().locksTable()).count());
+            boolean answered = source.transact(steps, firstStamp, commit);
+            if (answered && commit) {
+                commits.incrementAndGet();
+            }
+            return answered ? firstStamp : 0;
+        } finally {
+            turn.unlock();
+        }
+    }
+}
