@@ -17,7 +17,9 @@ CREATE TABLE pipelines (
     id          TEXT PRIMARY KEY,
     ordinal     BIGINT NOT NULL,
     name        TEXT NOT NULL,
-    description TEXT NOT NULL
+    description TEXT NOT NULL,
+    -- A JSON object of texts.
+    variables   TEXT NOT NULL DEFAULT '{}'
 );
 
 CREATE TABLE agents (

@@ -170,7 +170,7 @@ class ErrorAnswers implements ErrorController {
             case NOT_FOUND -> HttpStatus.NOT_FOUND;
             case CONFLICT -> HttpStatus.CONFLICT;
             case NOT_SUPPORTED -> HttpStatus.NOT_IMPLEMENTED;
-            case INVALID_INPUT, PERMISSION, SOURCE_SETUP, SOURCE_TABLE, TARGET_SETUP, TARGET_WRONG_TYPE ->
+            case INVALID_INPUT, EXPRESSION, PERMISSION, SOURCE_SETUP, SOURCE_TABLE, TARGET_SETUP, TARGET_WRONG_TYPE ->
                 HttpStatus.BAD_REQUEST;
             case INTERNAL, JOURNAL -> HttpStatus.INTERNAL_SERVER_ERROR;
             // The rest are failures of a server behind Millrace.

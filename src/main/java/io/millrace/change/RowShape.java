@@ -31,6 +31,11 @@ public record RowShape(List<Field> fields, List<Field> keys) {
     /**
      * @param name the name in Redis
      * @param cell the index in the {@link Row}
+     * @param repeatable false if the same row can give another value, as with the current time
      */
-    public record Field(String name, Column column, int cell) {}
+    public record Field(String name, Column column, int cell, boolean repeatable) {
+        public Field(String name, Column column, int cell) {
+            this(name, column, cell, true);
+        }
+    }
 }

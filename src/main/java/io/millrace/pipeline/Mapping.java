@@ -21,20 +21,26 @@ public record Mapping(
         List<Rename> renames,
         List<Column> keys,
         Optional<Expression> filter,
-        List<Computed> computed) {
+        List<Computed> computed,
+        List<Embed> embeds) {
     public Mapping {
         listed = List.copyOf(listed);
         renames = List.copyOf(renames);
         keys = List.copyOf(keys);
         computed = List.copyOf(computed);
+        embeds = List.copyOf(embeds);
     }
 
     public Mapping(long tableId, Selection selection, List<Column> listed, List<Rename> renames, List<Column> keys) {
-        this(tableId, selection, listed, renames, keys, Optional.empty(), List.of());
+        this(tableId, selection, listed, renames, keys, Optional.empty(), List.of(), List.of());
     }
 
     public Mapping withExpressions(Optional<Expression> nextFilter, List<Computed> nextComputed) {
-        return new Mapping(tableId, selection, listed, renames, keys, nextFilter, nextComputed);
+        return new Mapping(tableId, selection, listed, renames, keys, nextFilter, nextComputed, embeds);
+    }
+
+    public Mapping withEmbeds(List<Embed> next) {
+        return new Mapping(tableId, selection, listed, renames, keys, filter, computed, next);
     }
 
     public Stream<Expression> expressions() {

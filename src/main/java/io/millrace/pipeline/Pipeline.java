@@ -1,21 +1,35 @@
 package io.millrace.pipeline;
 
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
-/** One source, its targets, and the entities that flow between them. */
-public record Pipeline(String id, String name, String description, List<Agent> agents, List<Entity> entities) {
+/**
+ * One source, its targets, and the entities that flow between them.
+ *
+ * @param variables what {@code ${name}} stands for in the outputs' templates
+ */
+public record Pipeline(
+        String id,
+        String name,
+        String description,
+        List<Agent> agents,
+        List<Entity> entities,
+        Map<String, String> variables) {
     public Pipeline {
         agents = List.copyOf(agents);
         entities = List.copyOf(entities);
+        variables = Collections.unmodifiableMap(new TreeMap<>(variables));
     }
 
     public Pipeline withAgents(List<Agent> next) {
-        return new Pipeline(id, name, description, next, entities);
+        return new Pipeline(id, name, description, next, entities, variables);
     }
 
     public Pipeline withEntities(List<Entity> next) {
-        return new Pipeline(id, name, description, agents, next);
+        return new Pipeline(id, name, description, agents, next, variables);
     }
 
     /** With {@code changed} in place of the agent that has its id. */

@@ -1,16 +1,24 @@
 package io.millrace.pipeline;
 
 import io.millrace.change.Operation;
+import java.util.List;
 import java.util.Set;
 
 /**
  * How an entity reaches one target. An entity has at most one route to each.
  *
  * @param settings what overrides the target agent's settings
+ * @param outputs empty for the default hash, and for a stream
  */
 public record Route(
-        String targetId, Naming naming, Mapping mapping, Set<Operation> allowedOperations, Settings settings) {
+        String targetId,
+        Naming naming,
+        Mapping mapping,
+        Set<Operation> allowedOperations,
+        Settings settings,
+        List<Output> outputs) {
     public Route {
         allowedOperations = Set.copyOf(allowedOperations);
+        outputs = List.copyOf(outputs);
     }
 }

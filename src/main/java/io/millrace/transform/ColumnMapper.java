@@ -5,8 +5,11 @@ import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
 import io.millrace.change.RowShape.Field;
 import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
+import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Route;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -29,13 +32,24 @@ public final class ColumnMapper {
         this.table = table;
     }
 
+    /** The route's shape on the table as it was when the entity was saved. */
+    public static RowShape savedShape(Entity entity, Route route) {
+        Mapping mapping = route.mapping();
+        List<Column> columns =
+                entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
+        TableSchema table = new TableSchema(entity.table(), mapping.tableId(), columns);
+        return new ColumnMapper(mapping, Embed.widen(table, mapping.embeds())).shape();
+    }
+
     /** The columns that the entity reads, in the table's order. */
     public List<Column> usedColumns() {
         Set<Column> used = new HashSet<>(written());
-        mapping.keys().forEach(key -> find(key).ifPresent(used::add));
-        mapping.expressions()
-                .flatMap(expression -> expression.columns().stream())
-                .forEach(read -> find(read).ifPresent(used::add));
+        Stream.of(
+                        mapping.keys().stream(),
+                        mapping.expressions().flatMap(expression -> expression.columns().stream()),
+                        mapping.embeds().stream().flatMap(embed -> embed.parentColumns().stream()))
+                .flatMap(saved -> saved)
+                .forEach(saved -> find(saved).ifPresent(used::add));
         return table.columns().stream().filter(used::contains).toList();
     }
 
@@ -44,15 +58,15 @@ public final class ColumnMapper {
         mapping.expressions().forEach(this::inputs);
         List<Field> fields = Stream.concat(written().stream().map(this::field), computedFields().stream())
                 .toList();
-        if (fields.isEmpty()) {
+        if (selected().isEmpty()) {
             throw misfit("The entity writes none of the columns of " + table.name() + ".", "Keep at least one column.");
         }
         Set<String> names = new HashSet<>();
         for (Field field : fields) {
             if (!names.add(field.name())) {
                 throw misfit(
-                        "Two columns of " + table.name() + " would both be written as '" + field.name() + "'.",
-                        "Rename or exclude one of them.");
+                        "Two fields of " + table.name() + " would both be written as '" + field.name() + "'.",
+                        "Rename one of them, or exclude the column.");
             }
         }
         List<Field> keys = new ArrayList<>();
@@ -65,12 +79,26 @@ public final class ColumnMapper {
         return new RowShape(fields, keys);
     }
 
-    /** The computed values, whose cells follow those of the table. */
-    public List<Field> computedFields() {
+    /** The table's columns from which a field of the shape comes. */
+    public List<Column> sourcesOf(Field field) {
+        return mapping.computed().stream()
+                .filter(computed -> computed.name().equals(field.name())
+                        && field.column().sourceType().equals(COMPUTED_TYPE))
+                .findFirst()
+                .map(computed -> inputs(computed.expression()).stream()
+                        .map(Field::column)
+                        .toList())
+                .orElse(List.of(field.column()));
+    }
+
+    /** Their cells follow those of the table, and their ids stay clear of its columns'. */
+    private List<Field> computedFields() {
         List<Field> fields = new ArrayList<>();
         for (Mapping.Computed computed : mapping.computed()) {
-            Column column = new Column(-1 - fields.size(), computed.name(), computed.type(), COMPUTED_TYPE, true);
-            fields.add(new Field(computed.name(), column, table.columns().size() + fields.size()));
+            Column column = new Column(
+                    Integer.MAX_VALUE - fields.size(), computed.name(), computed.type(), COMPUTED_TYPE, true);
+            fields.add(
+                    new Field(computed.name(), column, table.columns().size() + fields.size(), computed.repeatable()));
         }
         return fields;
     }
@@ -90,6 +118,11 @@ public final class ColumnMapper {
     }
 
     private List<Column> written() {
+        return Stream.concat(selected().stream(), table.columns().stream().filter(Embed::isField))
+                .toList();
+    }
+
+    private List<Column> selected() {
         return switch (mapping.selection()) {
             case ONLY_LISTED ->
                 mapping.listed().stream()
@@ -97,7 +130,9 @@ public final class ColumnMapper {
                         .distinct()
                         .toList();
             case ALL_BUT_LISTED ->
-                table.columns().stream().filter(column -> !mayBeListed(column)).toList();
+                table.columns().stream()
+                        .filter(column -> !Embed.isField(column) && !mayBeListed(column))
+                        .toList();
         };
     }
 
@@ -122,7 +157,7 @@ public final class ColumnMapper {
         return table.columns().stream()
                 .filter(column -> hasSameId(saved, column))
                 .findFirst()
-                .or(() -> table.column(saved.name()));
+                .or(() -> table.column(saved.name()).filter(column -> !Embed.isField(column)));
     }
 
     private boolean hasSameId(Column saved, Column column) {

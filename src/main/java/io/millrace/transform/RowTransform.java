@@ -7,7 +7,6 @@ import io.millrace.transform.expression.EvaluationFailure;
 import io.millrace.transform.expression.Program;
 import io.millrace.transform.expression.Scope;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -20,21 +19,14 @@ public final class RowTransform {
     private final RowShape shape;
     private final @Nullable Step filter;
     private final List<Step> computed;
-    private final Set<String> unrepeatableFields;
     private final Scope scope = new Scope();
     private final Row.Builder builder = new Row.Builder();
 
-    RowTransform(
-            TableName table,
-            RowShape shape,
-            @Nullable Step filter,
-            List<Step> computed,
-            Set<String> unrepeatableFields) {
+    RowTransform(TableName table, RowShape shape, @Nullable Step filter, List<Step> computed) {
         this.table = table;
         this.shape = shape;
         this.filter = filter;
         this.computed = computed;
-        this.unrepeatableFields = unrepeatableFields;
     }
 
     /** Whether every row matches and passes as it is. */
@@ -55,11 +47,6 @@ public final class RowTransform {
                 .distinct()
                 .sorted()
                 .toArray();
-    }
-
-    /** The names of the fields for which the same row can give another value each time. A filter never does. */
-    public Set<String> unrepeatableFields() {
-        return unrepeatableFields;
     }
 
     public boolean hasFilter() {

@@ -3,6 +3,7 @@ package io.millrace.transform;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
 import io.millrace.change.RowShape;
 import io.millrace.change.RowShape.Field;
 import io.millrace.change.TableSchema;
@@ -17,9 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.stereotype.Component;
@@ -74,11 +73,17 @@ public final class Transforms {
                         mapper,
                         program -> program.dataType() == value.type()))
                 .toList();
-        Set<String> unrepeatable = mapping.computed().stream()
-                .filter(value -> !value.repeatable())
-                .map(Mapping.Computed::name)
-                .collect(Collectors.toUnmodifiableSet());
-        return new RowTransform(table.name(), shape, filter, computed, unrepeatable);
+        return new RowTransform(table.name(), shape, filter, computed);
+    }
+
+    /** Whether {@link #of} would succeed. */
+    public boolean fits(Mapping mapping, TableSchema table) {
+        try {
+            of(mapping, table);
+            return true;
+        } catch (ProblemException misfit) {
+            return false;
+        }
     }
 
     private Mapping.Expression admitFilter(String where, TableSchema table) {

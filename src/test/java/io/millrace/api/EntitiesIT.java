@@ -50,9 +50,9 @@ class EntitiesIT {
                         Map.entry("{'table':'customers','exclude':'password'}", "'entities[1].exclude'"),
                         Map.entry("{'table':'customers','columns':['id'],'exclude':['name']}", "only one"),
                         Map.entry("{'table':'customers','rename':{'name':'id'}}", "both be written as 'id'"),
-                        Map.entry("{'table':'customers','where':'row.id > 1'}", "'where' is not supported"),
-                        Map.entry("{'table':'customers','computed':{'a':'1'}}", "'computed' is not supported"),
-                        Map.entry("{'table':'customers','outputs':[{'type':'set'}]}", "'outputs' is not supported"),
+                        Map.entry("{'table':'customers','where':'row.idd > 1'}", "there is no column 'idd'"),
+                        Map.entry("{'table':'customers','computed':{'a':'1 +'}}", "'computed.a'"),
+                        Map.entry("{'table':'customers','outputs':[{'type':'set'}]}", "An output has no 'key'"),
                         Map.entry("{'table':'customers','ttlSeconds':5}", "Move it into"),
                         Map.entry("{'table':'customers','settings':{'ttlSeconds':-5}}", "whole number"),
                         Map.entry("{'table':'customers','settings':{'trimStrategy':'maxlen'}}", "trimMaxLen"),
@@ -168,7 +168,7 @@ class EntitiesIT {
                   'columns':[{'name':'a','alias':'first'},{'name':'b'}],'keys':[{'name':'a'},{'name':'b'}]},
                  {'agentId':'%s','entityObject':{'scope':'','collection':'lines'}}]}""".formatted(shop.sourceId(), streams);
 
-        assertRefused(save(newer.replace("'whereClause':''", "'whereClause':'id > 1'")), 400, "whereClause");
+        assertRefused(save(newer.replace("'whereClause':''", "'whereClause':'id > random()'")), 400, "whereClause");
         assertRefused(save(newer.replace("'clauses':[]", "'clauses':[{'column':{}}]")), 400, "'filter'");
         assertRefused(save(newer.replace("'sourceColumnId':2", "'sourceColumnId':0")), 400, "functions");
         assertRefused(save(newer.replace("'orderIndex':0", "'exclude':['name']")), 400, "one form");

@@ -7,6 +7,7 @@ import io.millrace.change.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** One side of an entity in the long form, with the fields of both older and newer clients. */
@@ -19,7 +20,7 @@ record AgentEntityRequest(
         List<ColumnReference> columns,
         List<ColumnReference> keys,
         @Nullable KeyMappingRequest keyMapping,
-        Map<String, @Nullable Object> customProperties,
+        @Nullable CustomProperties customProperties,
         @JsonSetter(contentNulls = Nulls.SKIP) Map<String, Map<String, @Nullable Object>> tablesProperties) {
 
     record EntityType(
@@ -27,8 +28,10 @@ record AgentEntityRequest(
             boolean snapshotOnly,
             @JsonSetter(nulls = Nulls.SET) @Nullable List<Operation> allowedOperations,
             List<MatrixRow> columnsMappingMatrix,
+            @Nullable ClauseFilter filter,
+            List<FieldFunction> fieldFunctions,
             @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
-        static final EntityType NONE = new EntityType("", false, null, List.of(), Map.of());
+        static final EntityType NONE = new EntityType("", false, null, List.of(), null, List.of(), Map.of());
     }
 
     record TableReference(String schema, String name) {}
@@ -57,6 +60,15 @@ record AgentEntityRequest(
         private List<Long> either(List<Long> ids, long id) {
             return !sourceColumnIds.isEmpty() || !targetColumnIds.isEmpty() || id == 0 ? ids : List.of(id);
         }
+    }
+
+    CustomProperties properties() {
+        return customProperties == null ? CustomProperties.NONE : customProperties;
+    }
+
+    List<String> clauses(Function<ColumnReference, String> sourceName) {
+        ClauseFilter filter = options().filter();
+        return filter == null ? List.of() : filter.conditions(sourceName);
     }
 
     EntityType options() {

@@ -11,6 +11,7 @@ import io.millrace.pipeline.Refusal;
 import io.millrace.sync.control.ColumnChoice;
 import io.millrace.sync.control.EntityDraft;
 import io.millrace.sync.control.EntityDraft.RouteDraft;
+import io.millrace.sync.control.Shaping;
 import io.millrace.sync.control.TableSelector;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
@@ -35,6 +36,15 @@ record EntityRequest(
         @JsonSetter(nulls = Nulls.SET) @Nullable List<String> columns,
         List<String> exclude,
         @JsonSetter(contentNulls = Nulls.FAIL) Map<String, String> rename,
+
+        @Schema(description = "A condition in CEL, such as row.country == 'IT'")
+        String where,
+
+        @Schema(description = "More fields, each with an expression in CEL") @JsonSetter(contentNulls = Nulls.FAIL)
+        Map<String, String> computed,
+
+        List<WireOutput> outputs,
+        List<WireEmbed> embed,
         @JsonSetter(nulls = Nulls.SET) @Nullable List<Operation> allowedOperations,
         boolean snapshotOnly,
         Map<String, @Nullable Object> settings,
@@ -59,6 +69,18 @@ record EntityRequest(
         return allowed == null ? Set.of(Operation.values()) : Set.copyOf(allowed);
     }
 
+    /** @param columns null for all */
+    static List<String> kept(@Nullable List<String> columns) {
+        if (columns != null && columns.isEmpty()) {
+            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.");
+        }
+        return columns == null ? List.of() : columns;
+    }
+
+    private Shaping shaping() {
+        return new CustomProperties(where, computed, outputs, embed, Map.of()).shaping();
+    }
+
     private EntityDraft shortForm(Pipeline pipeline) {
         for (String field : others.keySet()) {
             if (WireSettings.isSetting(field)) {
@@ -75,13 +97,11 @@ record EntityRequest(
                 Wire.fieldsOf(EntityRequest.class));
         KeyMappingRequest key = keyMapping == null ? KeyMappingRequest.NONE : keyMapping;
         Wire.refuseUnknown(key.others().keySet(), "'keyMapping'", Wire.fieldsOf(KeyMappingRequest.class));
-        if (columns != null && columns.isEmpty()) {
-            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.");
-        }
         RouteDraft route = new RouteDraft(
                 target,
                 key.toDraft(scope, collection),
-                new ColumnChoice(columns == null ? List.of() : columns, exclude, rename, key.keys()),
+                new ColumnChoice(kept(columns), exclude, rename, key.keys()),
+                shaping(),
                 operations(allowedOperations),
                 WireSettings.translate(
                                 settings,
@@ -104,11 +124,13 @@ record EntityRequest(
                 || columns != null
                 || !exclude.isEmpty()
                 || !rename.isEmpty()
+                || !shaping().equals(Shaping.NONE)
                 || allowedOperations != null
                 || !settings.isEmpty()) {
             throw Refusal.invalid(
                     "An entity has both 'agentEntities' and fields of the short form, such as 'exclude' or 'settings'.",
-                    "Use one form. In the long one, settings go in the target's customProperties.");
+                    "Use one form. In the long one, settings, 'where', 'computed', 'outputs' and 'embed' go in the target's"
+                            + " customProperties.");
         }
         return new LongForm(pipeline, agentEntities)
                 .toDraft(entityId, entityName.isEmpty() ? name : entityName, snapshotOnly);

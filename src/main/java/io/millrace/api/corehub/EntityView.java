@@ -98,8 +98,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                         choice.keys().stream().map(Wire::idOf).toList()),
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
-                WireSettings.show(
-                        route.settings(), pipeline.agent(route.targetId()).kind()),
+                CustomProperties.show(route, pipeline.agent(route.targetId()).kind()),
                 Map.of(entity.table().toString(), Map.of()));
     }
 

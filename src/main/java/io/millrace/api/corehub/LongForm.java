@@ -12,18 +12,24 @@ import io.millrace.pipeline.Refusal;
 import io.millrace.sync.control.ColumnChoice;
 import io.millrace.sync.control.EntityDraft;
 import io.millrace.sync.control.EntityDraft.RouteDraft;
+import io.millrace.sync.control.Shaping;
 import io.millrace.sync.control.TableSelector;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Core Hub's long form. Clients may invent column ids, so an id means only what the request itself says. */
 final class LongForm {
     private static final List<String> TYPES = List.of("", "SingleTable", "NoSqlEntity");
+    private static final String WHERE_CLAUSE = "whereClause";
 
     private final Pipeline pipeline;
     private final AgentEntityRequest source;
@@ -48,6 +54,13 @@ final class LongForm {
             throw Refusal.invalid(
                     "The source's side of an entity has the setting " + Refusal.quote(setting) + ", and takes none.",
                     "Remove it, or move it to the target's customProperties.");
+        }
+        if (!source.properties().shaping().equals(Shaping.NONE)
+                || !source.clauses(this::sourceName).isEmpty()
+                || !source.options().fieldFunctions().isEmpty()) {
+            throw Refusal.invalid(
+                    "The source's side of an entity filters or shapes its rows by other means than 'whereClause'.",
+                    "Move that to the target's side.");
         }
         ObjectReference table = nameOn(source, true);
         if (table.scope() == null
@@ -81,23 +94,79 @@ final class LongForm {
                 List.of(target.agentId()),
                 key.toDraft(name.scope(), name.collection()),
                 new ColumnChoice(List.copyOf(written.keySet()), List.of(), renamed, keys(key)),
+                shaping(target),
                 EntityRequest.operations(target.options().allowedOperations()),
                 settings(target));
+    }
+
+    private Shaping shaping(AgentEntityRequest target) {
+        Shaping own = target.properties().shaping();
+        List<String> conditions = new ArrayList<>(target.clauses(this::sourceName));
+        List<String> names =
+                source.columns().stream().map(ColumnReference::name).toList();
+        Stream.of(source, target)
+                .flatMap(side -> side.tablesProperties().values().stream())
+                .map(properties -> properties.get(WHERE_CLAUSE))
+                .filter(sql -> !Wire.isUnused(sql))
+                .distinct()
+                .forEach(sql -> conditions.add("(" + SqlPredicate.toCel(String.valueOf(sql), names) + ")"));
+        if (!conditions.isEmpty() && !own.where().isEmpty()) {
+            throw Refusal.invalid(
+                    "The entity has both 'where' and a 'filter' or 'whereClause'.",
+                    "Keep one. A saved 'filter' or 'whereClause' is shown as 'where': remove that to replace it.");
+        }
+        Map<String, String> computed = new LinkedHashMap<>(own.computed());
+        for (FieldFunction function : target.options().fieldFunctions()) {
+            ColumnReference column = withId(target, function.columnId());
+            if (computed.put(column.name(), function.toCel(mappedTo(target, column))) != null) {
+                throw Refusal.invalid(
+                        "The field " + Refusal.quote(column.name()) + " is computed twice.",
+                        "Keep one of its entries in 'fieldFunctions' and 'computed'.");
+            }
+        }
+        return new Shaping(
+                conditions.isEmpty() ? own.where() : String.join(" && ", conditions),
+                computed,
+                own.outputs(),
+                own.embeds());
+    }
+
+    private String sourceName(ColumnReference column) {
+        return find(source, listed -> listed.name().equals(column.name()))
+                .or(() -> find(source, listed -> listed.idOrUsual() == column.idOrUsual()))
+                .orElse(column)
+                .name();
+    }
+
+    /** The source's column that would fill that one of the target's, were it not for a function. */
+    private Optional<String> mappedTo(AgentEntityRequest target, ColumnReference column) {
+        return target.options().columnsMappingMatrix().stream()
+                .filter(row -> row.targets().contains(column.idOrUsual())
+                        && row.sources().size() == 1)
+                .map(row -> withId(source, row.sources().get(0)))
+                .findFirst()
+                .or(() -> counterpart(column))
+                .map(ColumnReference::name);
     }
 
     /** From the source's names to the names in Redis, in order. */
     private Map<String, String> written(AgentEntityRequest target) {
         Map<String, String> written = new LinkedHashMap<>();
         List<MatrixRow> matrix = target.options().columnsMappingMatrix();
+        Set<Long> byFunction = target.options().fieldFunctions().stream()
+                .map(FieldFunction::columnId)
+                .collect(Collectors.toSet());
         for (MatrixRow row : matrix) {
-            if (!row.targets().isEmpty()) {
-                if (row.sources().size() != 1 || row.targets().size() != 1) {
-                    throw notOneToOne();
+            for (long id : row.targets()) {
+                if (!byFunction.contains(id)) {
+                    if (row.sources().size() != 1) {
+                        throw notOneToOne();
+                    }
+                    write(
+                            written,
+                            withId(source, row.sources().get(0)),
+                            withId(target, id).name());
                 }
-                write(
-                        written,
-                        withId(source, row.sources().get(0)),
-                        withId(target, row.targets().get(0)).name());
             }
         }
         if (matrix.isEmpty() && target.columns().isEmpty()) {
@@ -105,7 +174,10 @@ final class LongForm {
                     .forEach(column ->
                             write(written, column, column.alias().isEmpty() ? column.name() : column.alias()));
         } else if (matrix.isEmpty()) {
-            target.columns().forEach(column -> write(written, counterpart(column), column.name()));
+            target.columns().stream()
+                    .filter(column -> !byFunction.contains(column.idOrUsual()))
+                    .forEach(column -> write(
+                            written, counterpart(column).orElseThrow(() -> noCounterpart(column)), column.name()));
         }
         return written;
     }
@@ -116,13 +188,16 @@ final class LongForm {
         }
     }
 
-    private ColumnReference counterpart(ColumnReference targetColumn) {
+    private Optional<ColumnReference> counterpart(ColumnReference targetColumn) {
         return find(source, column -> column.alias().equals(targetColumn.name()))
                 .or(() -> find(source, column -> column.name().equals(targetColumn.name())))
-                .or(() -> find(source, column -> column.idOrUsual() == targetColumn.idOrUsual()))
-                .orElseThrow(() -> Refusal.invalid(
-                        "The target's column " + Refusal.quote(targetColumn.name()) + " matches none of the source's.",
-                        "Give it a source column's name or id, or add a columnsMappingMatrix."));
+                .or(() -> find(source, column -> column.idOrUsual() == targetColumn.idOrUsual()));
+    }
+
+    private static RuntimeException noCounterpart(ColumnReference targetColumn) {
+        return Refusal.invalid(
+                "The target's column " + Refusal.quote(targetColumn.name()) + " matches none of the source's.",
+                "Give it a source column's name or id, or add a columnsMappingMatrix.");
     }
 
     private List<String> keys(KeyMappingRequest key) {
@@ -150,7 +225,8 @@ final class LongForm {
             }
         });
         side.tablesProperties().values().forEach(wire::putAll);
-        wire.putAll(side.customProperties());
+        wire.remove(WHERE_CLAUSE);
+        wire.putAll(side.properties().settings());
         return WireSettings.translate(wire, List.of(kindOf(side))).given();
     }
 
@@ -179,8 +255,8 @@ final class LongForm {
     private static ColumnReference withId(AgentEntityRequest side, long id) {
         return find(side, column -> column.idOrUsual() == id)
                 .orElseThrow(() -> Refusal.invalid(
-                        "'columnsMappingMatrix' names the column id " + id + ", which the 'columns' of the agent "
-                                + side.agentId() + " lack.",
+                        "'columnsMappingMatrix' or 'fieldFunctions' names the column id " + id
+                                + ", which the 'columns' of the agent " + side.agentId() + " lack.",
                         "List that column there, or take its row out of the matrix."));
     }
 
@@ -202,6 +278,7 @@ final class LongForm {
     private static RuntimeException notOneToOne() {
         return Refusal.invalid(
                 "The entity writes a column twice, or one that does not come from exactly one source column.",
-                "Map each column to one other in 'columnsMappingMatrix': functions are not supported.");
+                "Map each column to one other in 'columnsMappingMatrix', and fill the rest with field functions or"
+                        + " 'computed'.");
     }
 }

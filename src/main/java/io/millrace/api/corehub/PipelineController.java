@@ -6,6 +6,7 @@ import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.sync.control.Pipelines;
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
@@ -36,7 +37,8 @@ class PipelineController {
         return new PipelineId(pipelines
                 .create(
                         Objects.requireNonNullElse(request.name(), ""),
-                        Objects.requireNonNullElse(request.description(), ""))
+                        Objects.requireNonNullElse(request.description(), ""),
+                        Objects.requireNonNullElse(request.variables(), Map.of()))
                 .id());
     }
 
@@ -52,11 +54,11 @@ class PipelineController {
         return PipelineView.of(pipelines.get(pipelineId));
     }
 
-    @Operation(summary = "Change a pipeline's name or description")
+    @Operation(summary = "Change a pipeline's name, description or variables")
     @PutMapping("/{pipelineId}")
     PipelineId describePipeline(@RequestBody PipelineRequest request, @PathVariable String pipelineId) {
         return new PipelineId(pipelines
-                .describe(pipelineId, request.name(), request.description())
+                .describe(pipelineId, request.name(), request.description(), request.variables())
                 .id());
     }
 
@@ -75,6 +77,7 @@ class PipelineController {
                 pipeline.id(),
                 pipeline.name(),
                 pipeline.description(),
+                pipeline.variables(),
                 pipeline.agents().stream().map(AgentView::of).toList(),
                 EntityView.allOf(pipeline));
     }
@@ -88,7 +91,12 @@ class PipelineController {
 
     record PipelineRequest(
             @JsonSetter(nulls = Nulls.SET) @Nullable String name,
-            @JsonSetter(nulls = Nulls.SET) @Nullable String description) {}
+            @JsonSetter(nulls = Nulls.SET) @Nullable String description,
+
+            @Schema(description = "For the templates of outputs; replaces all that the pipeline has")
+            @JsonSetter(nulls = Nulls.SET, contentNulls = Nulls.FAIL)
+            @Nullable
+            Map<String, String> variables) {}
 
     record PipelineId(String pipelineId) {}
 
@@ -96,6 +104,7 @@ class PipelineController {
             String id,
             String name,
             String description,
+            Map<String, String> variables,
             List<AgentInfo> sourceAgentsInfo,
             List<AgentInfo> targetAgentsInfo,
             boolean configurationCompleted,
@@ -105,6 +114,7 @@ class PipelineController {
                     pipeline.id(),
                     pipeline.name(),
                     pipeline.description(),
+                    pipeline.variables(),
                     pipeline.source().stream().map(AgentInfo::of).toList(),
                     pipeline.targets().stream().map(AgentInfo::of).toList(),
                     // An entity cannot exist without a source and a target that have credentials.
@@ -120,7 +130,12 @@ class PipelineController {
     }
 
     record Configuration(
-            String pipelineId, String name, String description, List<AgentView> agents, List<EntityView> entities) {}
+            String pipelineId,
+            String name,
+            String description,
+            Map<String, String> variables,
+            List<AgentView> agents,
+            List<EntityView> entities) {}
 
     record Group(String groupId, String name, String description, String color) {}
 }

@@ -47,7 +47,7 @@ class UnsupportedPaths {
 
     @RequestMapping(PIPELINE + "/config/entities/mapping-functions/**")
     void functions() {
-        refuse("mapping functions", "Use 'columns', 'exclude' and 'rename', or copy a view.");
+        refuse("mapping functions", "Use 'computed', with your own functions in a plug-in: see docs/expressions.md.");
     }
 
     @PutMapping(PIPELINE + "/config/groups")

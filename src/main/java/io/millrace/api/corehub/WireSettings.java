@@ -62,17 +62,24 @@ record WireSettings(Map<String, String> given, Set<String> reset) {
 
     private static final Set<String> UNSUPPORTED = Set.of(
             "columnWritePolicies",
-            "computed",
-            "fieldFunctions",
-            "filter",
             "mappingFunctionInfo",
-            "outputs",
             "postSnapshotCommand",
             "preSnapshotCommand",
             "snapshotDeleteFilter",
-            "udf",
-            "where",
-            "whereClause");
+            "udf");
+
+    private static final String OWN_PLACE =
+            "beside 'table' in the short form, or in the target's customProperties in the long one";
+    private static final String TARGET_TYPE = "in the target's entityType, in the long form";
+    /** What is understood in one place alone, with that place. */
+    private static final Map<String, String> PLACES = Map.of(
+            "where", OWN_PLACE,
+            "computed", OWN_PLACE,
+            "outputs", OWN_PLACE,
+            "embed", OWN_PLACE,
+            "filter", TARGET_TYPE,
+            "fieldFunctions", TARGET_TYPE,
+            "whereClause", "in the source's tablesProperties, in the long form");
 
     /** @param kinds the agents that the settings may be meant for */
     static WireSettings translate(Map<String, ? extends @Nullable Object> wire, Collection<AgentKind> kinds) {
@@ -93,7 +100,10 @@ record WireSettings(Map<String, String> given, Set<String> reset) {
     }
 
     static boolean isCoreHubsAlone(String name) {
-        return TUNING.contains(name) || POLICIES.containsKey(name) || UNSUPPORTED.contains(name);
+        return TUNING.contains(name)
+                || POLICIES.containsKey(name)
+                || UNSUPPORTED.contains(name)
+                || PLACES.containsKey(name);
     }
 
     static void refuseIfUnsupported(String name, @Nullable Object value) {
@@ -104,7 +114,10 @@ record WireSettings(Map<String, String> given, Set<String> reset) {
             throw Refusal.invalid(
                     "'" + name + "' is not supported, and leaving it aside would put other data in Redis than you"
                             + " asked for.",
-                    "Remove it. For filtered or computed data, make a view at the source and copy that.");
+                    "Remove it. To filter rows or compute values, see 'where' and 'computed' in docs/expressions.md.");
+        }
+        if (PLACES.containsKey(name)) {
+            throw Refusal.invalid("'" + name + "' has no meaning where it stands.", "Put it " + PLACES.get(name) + ".");
         }
         String usual = POLICIES.get(name);
         if (usual != null && !usual.equalsIgnoreCase(String.valueOf(value))) {

@@ -1,11 +1,14 @@
 package io.millrace.pipeline.store;
 
+import com.fasterxml.jackson.annotation.JsonAutoDetect.Visibility;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Secret;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Map;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
+import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
@@ -36,11 +39,22 @@ final class Definitions {
                         return vault.unseal(input.getString());
                     }
                 });
-        json = JsonMapper.builder().addModule(secrets).build();
+        json = JsonMapper.builder()
+                .addModule(secrets)
+                .changeDefaultVisibility(visible -> visible.withIsGetterVisibility(Visibility.NONE))
+                .build();
     }
 
     String write(Record definition) {
         return json.writeValueAsString(definition);
+    }
+
+    String writeVariables(Map<String, String> variables) {
+        return json.writeValueAsString(variables);
+    }
+
+    Map<String, String> readVariables(String text) {
+        return json.readValue(text, new TypeReference<>() {});
     }
 
     /** Reads the columns {@code format} and {@code definition}. */

@@ -60,8 +60,13 @@ final class JdbcPipelineStore implements PipelineStore {
     public void add(Pipeline pipeline) {
         synchronized (writeLock) {
             transactions.executeWithoutResult(transaction -> {
-                jdbc.sql("INSERT INTO pipelines (id, ordinal, name, description) VALUES (?, ?, ?, ?)")
-                        .params(pipeline.id(), ++lastOrdinal, pipeline.name(), pipeline.description())
+                jdbc.sql("INSERT INTO pipelines (id, ordinal, name, description, variables) VALUES (?, ?, ?, ?, ?)")
+                        .params(
+                                pipeline.id(),
+                                ++lastOrdinal,
+                                pipeline.name(),
+                                pipeline.description(),
+                                definitions.writeVariables(pipeline.variables()))
                         .update();
                 writeParts(pipeline.withAgents(List.of()).withEntities(List.of()), pipeline);
             });
@@ -80,8 +85,12 @@ final class JdbcPipelineStore implements PipelineStore {
                 return before;
             }
             transactions.executeWithoutResult(transaction -> {
-                jdbc.sql("UPDATE pipelines SET name = ?, description = ? WHERE id = ?")
-                        .params(after.name(), after.description(), pipelineId)
+                jdbc.sql("UPDATE pipelines SET name = ?, description = ?, variables = ? WHERE id = ?")
+                        .params(
+                                after.name(),
+                                after.description(),
+                                definitions.writeVariables(after.variables()),
+                                pipelineId)
                         .update();
                 writeParts(before, after);
                 keepLeftovers(before, after.agents());
@@ -176,7 +185,8 @@ final class JdbcPipelineStore implements PipelineStore {
                             row.getString("name"),
                             row.getString("description"),
                             agents.getOrDefault(id, List.of()),
-                            entities.getOrDefault(id, List.of())));
+                            entities.getOrDefault(id, List.of()),
+                            definitions.readVariables(row.getString("variables"))));
         });
         return Collections.unmodifiableMap(loaded);
     }

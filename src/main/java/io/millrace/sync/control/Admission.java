@@ -2,6 +2,7 @@ package io.millrace.sync.control;
 
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
 import io.millrace.change.TableName;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
@@ -12,10 +13,12 @@ import io.millrace.pipeline.Setting;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
 import io.millrace.source.Table;
+import io.millrace.sync.route.Assignment;
 import io.millrace.target.Destination;
 import io.millrace.target.LayoutRules;
 import io.millrace.target.Target;
 import io.millrace.transform.ColumnMapper;
+import io.millrace.transform.Transforms;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +38,10 @@ final class Admission {
             Problem.Code.TARGET_ERROR);
 
     private final Connections connections;
+    private final Transforms transforms;
 
-    Admission(Connections connections) {
+    Admission(Connections connections, Transforms transforms) {
+        this.transforms = transforms;
         this.connections = connections;
     }
 
@@ -46,7 +51,7 @@ final class Admission {
         }
         EntityPlan plan;
         try (Source source = openSource(pipeline)) {
-            plan = EntityMerge.plan(pipeline, drafts, source.catalog());
+            plan = EntityMerge.plan(pipeline, drafts, source.catalog(), transforms);
         }
         pipeline.targets().forEach(target -> askTarget(pipeline, target, plan.entities()));
         return plan;
@@ -57,7 +62,7 @@ final class Admission {
         List<Entity> gainBeforeImage = new ArrayList<>();
         for (Entity entity : pipeline.entities()) {
             entity.route(after.id()).ifPresent(route -> {
-                LayoutRules.check(Destination.of(entity, route, after), ColumnChoice.savedShape(entity, route));
+                checkLayout(pipeline, entity, route, after);
                 if (!entity.snapshotOnly() && hasBeforeImage(route, after) && !hasBeforeImage(route, before)) {
                     gainBeforeImage.add(entity);
                 }
@@ -69,11 +74,36 @@ final class Admission {
         askTarget(pipeline, after, pipeline.entities());
     }
 
-    static List<Destination> destinations(List<Entity> entities, Agent target) {
+    /** Checks the entities under the pipeline's new variables. */
+    void readmit(Pipeline pipeline) {
+        for (Agent target : pipeline.targets()) {
+            List<Entity> affected = pipeline.entities().stream()
+                    .filter(entity -> entity.route(target.id())
+                            .filter(route -> !route.outputs().isEmpty())
+                            .isPresent())
+                    .toList();
+            affected.forEach(entity ->
+                    checkLayout(pipeline, entity, entity.route(target.id()).orElseThrow(), target));
+            askTarget(pipeline, target, affected);
+        }
+    }
+
+    static List<Destination> destinations(Pipeline pipeline, List<Entity> entities, Agent target) {
         return entities.stream()
-                .flatMap(entity ->
-                        entity.route(target.id()).map(route -> Destination.of(entity, route, target)).stream())
+                .flatMap(entity -> entity.route(target.id()).stream()
+                        .flatMap(route -> parts(pipeline, entity, route, target).stream()))
                 .toList();
+    }
+
+    static List<Destination> parts(Pipeline pipeline, Entity entity, Route route, Agent target) {
+        return Assignment.partsOf(pipeline, entity, route, target).stream()
+                .map(Assignment::destination)
+                .toList();
+    }
+
+    private static void checkLayout(Pipeline pipeline, Entity entity, Route route, Agent target) {
+        RowShape shape = ColumnMapper.savedShape(entity, route);
+        parts(pipeline, entity, route, target).forEach(part -> LayoutRules.check(part, shape));
     }
 
     private void checkOldRows(Pipeline pipeline, Agent target, List<Entity> entities) {
@@ -86,14 +116,14 @@ final class Admission {
                 if (table != null) {
                     Route route = entity.route(target.id()).orElseThrow();
                     new TableRules(table, columns -> catalog.howToLogOldValues(table, columns))
-                            .checkLogsOldRows(new ColumnMapper(route.mapping(), table.schema()).shape());
+                            .checkLogsOldRows(new ColumnMapper(route.mapping(), table.schema()).usedColumns());
                 }
             }
         }
     }
 
     private void askTarget(Pipeline pipeline, Agent agent, List<Entity> entities) {
-        List<Destination> destinations = destinations(entities, agent);
+        List<Destination> destinations = destinations(pipeline, entities, agent);
         if (destinations.isEmpty()) {
             return;
         }
@@ -106,7 +136,7 @@ final class Admission {
         }
     }
 
-    private Source openSource(Pipeline pipeline) {
+    Source openSource(Pipeline pipeline) {
         return connections.source(
                 pipeline.id(),
                 pipeline.source()

@@ -27,21 +27,15 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
 
     /** What a saved route writes, with every column named. */
     public static ColumnChoice spelledOut(Entity entity, Route route) {
-        RowShape shape = savedShape(entity, route);
+        RowShape shape = ColumnMapper.savedShape(entity, route);
+        List<RowShape.Field> columns = shape.fields().stream()
+                .filter(field -> field.cell() < entity.savedColumns().size())
+                .toList();
         Map<String, String> rename = new HashMap<>();
-        shape.fields().stream()
+        columns.stream()
                 .filter(field -> !field.name().equals(field.column().name()))
                 .forEach(field -> rename.put(field.column().name(), field.name()));
-        return new ColumnChoice(names(shape.fields()), List.of(), rename, names(shape.keys()));
-    }
-
-    static RowShape savedShape(Entity entity, Route route) {
-        List<Column> columns =
-                entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
-        return new ColumnMapper(
-                        route.mapping(),
-                        new TableSchema(entity.table(), route.mapping().tableId(), columns))
-                .shape();
+        return new ColumnChoice(names(columns), List.of(), rename, names(shape.keys()));
     }
 
     /** The excluded and renamed columns. */
@@ -69,10 +63,16 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
                 .sorted(Comparator.comparing(Column::name))
                 .map(column -> rename(column, listed))
                 .toList();
+        // Without ids a renamed column looks like a new one, and so an excluded one would get in.
+        boolean listsTheRest = !exclude.isEmpty() && table.id() == 0;
         return new Mapping(
                 table.id(),
-                keep.isEmpty() ? Mapping.Selection.ALL_BUT_LISTED : Mapping.Selection.ONLY_LISTED,
-                listed,
+                keep.isEmpty() && !listsTheRest ? Mapping.Selection.ALL_BUT_LISTED : Mapping.Selection.ONLY_LISTED,
+                listsTheRest
+                        ? table.columns().stream()
+                                .filter(column -> !listed.contains(column))
+                                .toList()
+                        : listed,
                 renames,
                 keys.isEmpty() ? defaultKey : find("keyMapping.keys", keys, table));
     }

@@ -62,7 +62,7 @@ public final class Discovery {
     }
 
     private List<Finding> ofTarget(Pipeline pipeline, Agent agent) {
-        List<Destination> destinations = Admission.destinations(pipeline.entities(), agent);
+        List<Destination> destinations = Admission.destinations(pipeline, pipeline.entities(), agent);
         try (Target target = connections.target(pipeline.id(), agent)) {
             return target.preflight(destinations);
         }

@@ -1,9 +1,9 @@
 package io.millrace.sync.control;
 
-import io.millrace.change.RowShape;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Mapping;
@@ -12,12 +12,11 @@ import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Setting;
+import io.millrace.source.Catalog;
 import io.millrace.source.Table;
 import io.millrace.sync.control.EntityDraft.KeyDraft;
 import io.millrace.sync.control.EntityDraft.RouteDraft;
-import io.millrace.target.Destination;
-import io.millrace.target.LayoutRules;
-import io.millrace.transform.ColumnMapper;
+import io.millrace.transform.Transforms;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -31,15 +30,25 @@ final class EntityBuilder {
     private final Pipeline pipeline;
     private final EntityDraft draft;
     private final Table table;
+    private final Catalog catalog;
+    private final Transforms transforms;
     private final TableRules rules;
     private final @Nullable Entity existing;
 
     /** @param existing the entity that the draft updates */
-    EntityBuilder(Pipeline pipeline, EntityDraft draft, Table table, TableRules rules, @Nullable Entity existing) {
+    EntityBuilder(
+            Pipeline pipeline,
+            EntityDraft draft,
+            Table table,
+            Catalog catalog,
+            Transforms transforms,
+            @Nullable Entity existing) {
         this.pipeline = pipeline;
         this.draft = draft;
         this.table = table;
-        this.rules = rules;
+        this.catalog = catalog;
+        this.transforms = transforms;
+        this.rules = new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
         this.existing = existing;
     }
 
@@ -53,6 +62,11 @@ final class EntityBuilder {
                     route.settings(),
                     Setting.Place.ENTITY,
                     targets.stream().map(Agent::kind).toList());
+            if (!route.shaping().outputs().isEmpty() && targets.stream().noneMatch(EntityBuilder::takesOutputs)) {
+                throw Refusal.invalid(
+                        "'outputs' are for a redis target, and a redis-streams target writes a stream.",
+                        "Send the entity to a redis target, or leave 'outputs' out.");
+            }
             all.addAll(targets);
         }
         if (all.isEmpty() || all.stream().distinct().count() < all.size()) {
@@ -67,12 +81,7 @@ final class EntityBuilder {
         List<Route> routes = new ArrayList<>();
         for (RouteDraft route : draft.routes()) {
             for (Agent target : targets(pipeline, route)) {
-                routes.add(new Route(
-                        target.id(),
-                        naming(route.key()),
-                        keptMapping(route, target).orElseGet(() -> newMapping(route.columns())),
-                        route.allowedOperations(),
-                        SettingsCheck.takenBy(target.kind(), Setting.Place.ENTITY, route.settings())));
+                routes.add(route(route, target));
             }
         }
         boolean snapshotOnly = draft.snapshotOnly()
@@ -86,42 +95,63 @@ final class EntityBuilder {
                 routes,
                 existing == null ? Intent.NEW : existing.intent(),
                 savedColumns());
-        routes.forEach(route -> check(entity, route));
+        routes.forEach(route -> new RouteCheck(table, rules).check(pipeline, entity, route));
         return entity;
     }
 
-    private void check(Entity entity, Route route) {
-        ColumnMapper mapper = new ColumnMapper(route.mapping(), table.schema());
-        RowShape shape = mapper.shape();
-        Destination destination = Destination.of(entity, route, pipeline.agent(route.targetId()));
-        LayoutRules.check(destination, shape);
-        rules.checkReadable(mapper.usedColumns());
-        if (!entity.snapshotOnly()) {
-            rules.checkFollowable(
-                    shape.keys().stream().map(RowShape.Field::column).toList());
-            if (destination.settings().get(Setting.INCLUDE_BEFORE_IMAGE)) {
-                rules.checkLogsOldRows(shape);
-            }
-        }
+    /** A pattern that is silent on columns or shaping must not let into Redis what one of its entities keeps out. */
+    private Route route(RouteDraft route, Agent target) {
+        Optional<Route> inherited = draft.table().pattern() ? savedRoute(target) : Optional.empty();
+        Shaping shaping = inherited
+                .filter(saved -> route.shaping().equals(Shaping.NONE))
+                .map(Shaping::of)
+                .orElse(route.shaping());
+        Mapping columns = inherited
+                .filter(saved -> route.columns().equals(ColumnChoice.DEFAULT))
+                .or(() -> sentBackUnchanged(route, target))
+                .map(Route::mapping)
+                .orElseGet(() -> newMapping(route.columns()));
+        Mapping mapping = withExpressions(columns, shaping, savedRoute(target))
+                .withEmbeds(new EmbedAdmission(catalog, draft.snapshotOnly() || rules.canOnlyBeCopied(columns.keys()))
+                        .admit(table, shaping.embeds()));
+        return new Route(
+                target.id(),
+                naming(route.key()),
+                mapping,
+                route.allowedOperations(),
+                SettingsCheck.takenBy(target.kind(), Setting.Place.ENTITY, route.settings()),
+                takesOutputs(target) ? shaping.outputs() : List.of());
     }
 
-    /**
-     * An entity that is sent back as it was shown must not be copied again. And a pattern that is silent on columns must
-     * not let into Redis what one of its entities was told to exclude.
-     */
-    private Optional<Mapping> keptMapping(RouteDraft route, Agent target) {
-        Entity before = existing;
-        if (before == null || !before.table().equals(table.schema().name())) {
-            return Optional.empty();
-        }
-        Optional<Route> sameTarget = before.route(target.id());
-        if (draft.table().pattern() && route.columns().equals(ColumnChoice.DEFAULT)) {
-            return Optional.of(sameTarget.orElse(before.routes().get(0)).mapping());
-        }
-        return sameTarget
-                .filter(old -> draft.form() == EntityDraft.Form.LONG
-                        && ColumnChoice.spelledOut(before, old).equals(route.columns()))
-                .map(Route::mapping);
+    /** The route that is being replaced or, for a new target, one of the entity's others. */
+    private Optional<Route> savedRoute(Agent target) {
+        return Optional.ofNullable(existing)
+                .filter(before -> before.table().equals(table.schema().name()))
+                .map(before -> before.route(target.id()).orElse(before.routes().get(0)));
+    }
+
+    /** An entity that is sent back as it was shown must not be copied again. */
+    private Optional<Route> sentBackUnchanged(RouteDraft route, Agent target) {
+        return savedRoute(target)
+                .filter(saved -> draft.form() == EntityDraft.Form.LONG
+                        && saved.targetId().equals(target.id())
+                        && ColumnChoice.spelledOut(Objects.requireNonNull(existing), saved)
+                                .equals(route.columns()));
+    }
+
+    /** Expressions that stay as they were keep their columns, which may have other names by now. */
+    private Mapping withExpressions(Mapping columns, Shaping shaping, Optional<Route> saved) {
+        shaping.computed().keySet().forEach(name -> Names.checked("computed", name));
+        return saved.filter(route -> route.mapping().tableId() == columns.tableId()
+                        && Shaping.of(route).hasExpressionsOf(shaping))
+                .map(route -> columns.withExpressions(
+                        route.mapping().filter(), route.mapping().computed()))
+                .filter(kept -> transforms.fits(kept, table.schema()))
+                .orElseGet(() -> transforms.admit(columns, table.schema(), shaping.where(), shaping.computed()));
+    }
+
+    private static boolean takesOutputs(Agent target) {
+        return target.kind() == AgentKind.REDIS;
     }
 
     private Mapping newMapping(ColumnChoice columns) {

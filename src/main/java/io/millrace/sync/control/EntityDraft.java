@@ -22,8 +22,8 @@ public record EntityDraft(
     /** For a draft in the short form, which has one route for all of its targets. */
     EntityDraft towards(List<String> targets) {
         RouteDraft route = routes.get(0);
-        RouteDraft narrowed =
-                new RouteDraft(targets, route.key(), route.columns(), route.allowedOperations(), route.settings());
+        RouteDraft narrowed = new RouteDraft(
+                targets, route.key(), route.columns(), route.shaping(), route.allowedOperations(), route.settings());
         return new EntityDraft(form, id, name, table, snapshotOnly, List.of(narrowed));
     }
 
@@ -42,6 +42,7 @@ public record EntityDraft(
             List<String> targets,
             KeyDraft key,
             ColumnChoice columns,
+            Shaping shaping,
             Set<Operation> allowedOperations,
             Map<String, String> settings) {}
 

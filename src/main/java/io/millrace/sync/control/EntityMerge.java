@@ -10,6 +10,7 @@ import io.millrace.source.Catalog;
 import io.millrace.source.Table;
 import io.millrace.sync.control.EntityDraft.Form;
 import io.millrace.sync.control.EntityPlan.Skipped;
+import io.millrace.transform.Transforms;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,21 +26,23 @@ import java.util.stream.Collectors;
 final class EntityMerge {
     private final Pipeline pipeline;
     private final Catalog catalog;
+    private final Transforms transforms;
     private final EntityIndex index;
     private final Map<String, Entity> saved = new LinkedHashMap<>();
     private final Set<String> savedNames = new HashSet<>();
     private final List<Skipped> skipped = new ArrayList<>();
     private final List<TableName> notFollowed = new ArrayList<>();
 
-    private EntityMerge(Pipeline pipeline, Catalog catalog) {
+    private EntityMerge(Pipeline pipeline, Catalog catalog, Transforms transforms) {
+        this.transforms = transforms;
         this.pipeline = pipeline;
         this.catalog = catalog;
         this.index = new EntityIndex(pipeline);
     }
 
-    static EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Catalog catalog) {
+    static EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Catalog catalog, Transforms transforms) {
         drafts.forEach(draft -> EntityBuilder.checkTargets(pipeline, draft));
-        return new EntityMerge(pipeline, catalog).merge(drafts);
+        return new EntityMerge(pipeline, catalog, transforms).merge(drafts);
     }
 
     private EntityPlan merge(List<EntityDraft> drafts) {
@@ -135,6 +138,10 @@ final class EntityMerge {
                             + ".");
         }
         for (EntityDraft.RouteDraft route : pattern.routes()) {
+            if (!route.shaping().embeds().isEmpty()) {
+                throw Refusal.invalid(
+                        "The pattern " + text + " has an 'embed', but stands for many tables.", "Name the table.");
+            }
             for (String column : route.columns().exceptions()) {
                 if (matches.stream()
                         .allMatch(table -> table.schema().column(column).isEmpty())) {
@@ -167,7 +174,7 @@ final class EntityMerge {
                     "The request has the entity '" + name + "' twice.",
                     "Send it once. Two entities on one table each need a 'name' of their own.");
         }
-        Entity entity = new EntityBuilder(pipeline, draft, table, rules(table), existing).build(id, name);
+        Entity entity = new EntityBuilder(pipeline, draft, table, catalog, transforms, existing).build(id, name);
         saved.put(id, entity);
         savedNames.add(name);
         if (entity.snapshotOnly() && !draft.snapshotOnly() && table.kind() != Table.Kind.VIEW) {

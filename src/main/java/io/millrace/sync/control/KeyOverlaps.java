@@ -16,7 +16,9 @@ final class KeyOverlaps {
 
     /** @param stored all pipelines, with {@code current} among them */
     static void check(Pipeline proposed, Pipeline current, List<Pipeline> stored) {
-        if (proposed.entities().equals(current.entities()) && proposed.agents().equals(current.agents())) {
+        if (proposed.entities().equals(current.entities())
+                && proposed.agents().equals(current.agents())
+                && proposed.variables().equals(current.variables())) {
             return;
         }
         List<Pipeline> all = Stream.concat(

@@ -2,16 +2,22 @@ package io.millrace.sync.control;
 
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Refusal;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
 @Service
 public final class Pipelines {
+    private static final int MOST_VARIABLES = 200;
+
     private final PipelineStore store;
     private final PipelineEditor editor;
+    private final Admission admission;
 
-    Pipelines(PipelineStore store, PipelineEditor editor) {
+    Pipelines(PipelineStore store, PipelineEditor editor, Admission admission) {
+        this.admission = admission;
         this.store = store;
         this.editor = editor;
     }
@@ -24,27 +30,45 @@ public final class Pipelines {
         return store.get(pipelineId);
     }
 
-    public Pipeline create(String name, String description) {
+    public Pipeline create(String name, String description, Map<String, String> variables) {
         Pipeline pipeline = new Pipeline(
                 Names.newId(id -> store.find(id).isPresent()),
                 Names.checked("name", name),
                 Names.bounded("description", description),
                 List.of(),
-                List.of());
+                List.of(),
+                checked(variables));
         store.add(pipeline);
         return pipeline;
     }
 
     /** What is null stays as it is. */
-    public Pipeline describe(String pipelineId, @Nullable String name, @Nullable String description) {
-        return editor.edit(
-                pipelineId,
-                pipeline -> new Pipeline(
-                        pipelineId,
-                        name == null ? pipeline.name() : Names.checked("name", name),
-                        description == null ? pipeline.description() : Names.bounded("description", description),
-                        pipeline.agents(),
-                        pipeline.entities()));
+    public Pipeline describe(
+            String pipelineId,
+            @Nullable String name,
+            @Nullable String description,
+            @Nullable Map<String, String> variables) {
+        return editor.edit(pipelineId, pipeline -> {
+            Pipeline changed = new Pipeline(
+                    pipelineId,
+                    name == null ? pipeline.name() : Names.checked("name", name),
+                    description == null ? pipeline.description() : Names.bounded("description", description),
+                    pipeline.agents(),
+                    pipeline.entities(),
+                    variables == null ? pipeline.variables() : checked(variables));
+            if (!changed.variables().equals(pipeline.variables())) {
+                admission.readmit(changed);
+            }
+            return changed;
+        });
+    }
+
+    private static Map<String, String> checked(Map<String, String> variables) {
+        if (variables.size() > MOST_VARIABLES) {
+            throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MOST_VARIABLES + ".");
+        }
+        variables.forEach((name, value) -> Names.bounded("variables." + Names.checked("variables", name), value));
+        return variables;
     }
 
     /** Its data stays in Redis. What it made at the source is removed as soon as that can be done. */

@@ -2,7 +2,6 @@ package io.millrace.sync.control;
 
 import io.millrace.change.Column;
 import io.millrace.change.Problem;
-import io.millrace.change.RowShape;
 import io.millrace.pipeline.Refusal;
 import io.millrace.source.Table;
 import java.util.List;
@@ -74,12 +73,26 @@ final class TableRules {
         }
     }
 
-    void checkLogsOldRows(RowShape shape) {
-        List<Column> needed = Stream.concat(shape.fields().stream(), shape.keys().stream())
-                .map(RowShape.Field::column)
-                .filter(Column::logged)
-                .distinct()
-                .toList();
+    /** @param need why, as the start of a sentence */
+    void checkLogsOldValues(List<Column> columns, String need) {
+        if (!columns.stream().allMatch(Column::logged)) {
+            throw Refusal.invalid(
+                    need + ", but the log never carries one of " + names(columns) + " of " + name()
+                            + ", which is generated.",
+                    "Use the columns from which it is generated.");
+        }
+        if (!table.oldValues().containsAll(columns)) {
+            List<Column> withKey = Stream.concat(defaultKey().stream(), columns.stream())
+                    .distinct()
+                    .toList();
+            throw Refusal.invalid(
+                    need + ", but the log does not carry the old values of " + names(columns) + " of " + name() + ".",
+                    "Have the table's owner run: " + howToLog.apply(withKey));
+        }
+    }
+
+    void checkLogsOldRows(List<Column> used) {
+        List<Column> needed = used.stream().filter(Column::logged).toList();
         if (!table.oldValues().containsAll(needed)) {
             throw Refusal.invalid(
                     "includeBeforeImage is set, but the log does not carry the old rows of " + name() + ".",

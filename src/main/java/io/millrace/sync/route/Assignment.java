@@ -1,6 +1,5 @@
 package io.millrace.sync.route;
 
-import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Agent;
@@ -22,7 +21,7 @@ import java.util.List;
 public record Assignment(Entity entity, Route route, Destination destination, Recipe recipe, boolean leads) {
     public static List<Assignment> partsOf(Pipeline pipeline, Entity entity, Route route, Agent target) {
         List<Assignment> assignments = new ArrayList<>();
-        for (Destination part : Destination.of(entity, route, target).parts(List.of(), java.util.Map.of())) {
+        for (Destination part : Destination.of(entity, route, target).parts(route.outputs(), pipeline.variables())) {
             assignments.add(new Assignment(entity, route, part, Recipe.of(entity, route, part), assignments.isEmpty()));
         }
         return assignments;
@@ -56,9 +55,7 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
 
     /** As of when the entity was saved. */
     RowShape savedShape() {
-        List<Column> columns =
-                entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
-        return shapeOf(new TableSchema(entity.table(), route.mapping().tableId(), columns));
+        return ColumnMapper.savedShape(entity, route);
     }
 
     /** Whether a copy that began under the other can go on under this. */

@@ -32,6 +32,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -50,7 +51,7 @@ class JdbcPipelineStoreTest {
     private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
     private static final Agent TARGET = target("hunter2-password");
     private static final Pipeline SHOP =
-            new Pipeline("p1", "shop", "", List.of(TARGET), List.of(entity("e2"), entity("e1")));
+            new Pipeline("p1", "shop", "", List.of(TARGET), List.of(entity("e2"), entity("e1")), Map.of("app", "shop"));
 
     private final List<Object> events = new CopyOnWriteArrayList<>();
 
@@ -169,10 +170,10 @@ class JdbcPipelineStoreTest {
                 {"id": "e1", "name": "t", "table": {"schema": "public", "name": "t"}, "snapshotOnly": false,
                  "intent": {"mode": "NEW", "request": 0, "withCopy": true, "writeMethod": "AUTOMATIC"},
                  "savedColumns": [{"column": ID, "nullable": false}],
-                 "routes": [{"targetId": "a1", "allowedOperations": ["INSERT"], "settings": {"texts": {}},
+                 "routes": [{"targetId": "a1", "allowedOperations": ["INSERT"], "settings": {"texts": {}}, "outputs": [],
                    "naming": {"scope": "public", "collection": "t", "prefix": "", "suffix": "", "separator": "::"},
                    "mapping": {"tableId": 7, "selection": "ONLY_LISTED", "listed": [ID], "keys": [ID],
-                               "filter": null, "computed": [],
+                               "filter": null, "computed": [], "embeds": [],
                                "renames": [{"column": ID, "to": "key"}]}}]}""".replace("ID", id));
     }
 
@@ -245,7 +246,8 @@ class JdbcPipelineStoreTest {
                 "t",
                 new TableName("public", "t"),
                 false,
-                List.of(new Route("a1", Naming.of("public", "t"), mapping, Set.of(Operation.INSERT), Settings.NONE)),
+                List.of(new Route(
+                        "a1", Naming.of("public", "t"), mapping, Set.of(Operation.INSERT), Settings.NONE, List.of())),
                 Intent.NEW,
                 List.of(new Entity.SavedColumn(ID, false)));
     }
