@@ -1,11 +1,17 @@
 package io.millrace.target;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Bytes;
+import io.millrace.change.Position;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /**
  * Redis commands in wire form, side by side in one buffer, each with the entity that it belongs to. One thread fills it.
@@ -14,9 +20,12 @@ import java.util.Objects;
 public final class Commands {
     private final Bytes wire;
     private final Recall recall;
+    private final Map<Long, List<byte[]>> repeats = new HashMap<>();
     private int[] starts = new int[16];
     private String[] entityIds = new String[16];
     private Stage[] stages = {};
+    private Turn[] turns = {};
+    private Turn turn = new Turn(Position.START, 0);
     private int count;
 
     public Commands(int expectedBytes) {
@@ -39,7 +48,31 @@ public final class Commands {
             stages = Arrays.copyOf(stages, starts.length);
         }
         stages[count - 1] = stage;
+        if (stage == Stage.PUSH) {
+            turns = turns.length < count ? Arrays.copyOf(turns, starts.length) : turns;
+            turns[count - 1] = turn;
+        }
         return wire;
+    }
+
+    /** Says which row the pushes that follow belong to. */
+    public void take(Turn next) {
+        turn = next;
+    }
+
+    /** Only a command of the stage {@code PUSH} has one. */
+    public Turn turn(int command) {
+        return turns[command];
+    }
+
+    /** Has the key unlinked that long after these commands have succeeded. */
+    public void unlinkAgain(byte[] key, long afterMillis) {
+        repeats.computeIfAbsent(afterMillis, delay -> new ArrayList<>()).add(key);
+    }
+
+    /** The keys to unlink again, by their delay. */
+    public Map<Long, List<byte[]>> repeats() {
+        return repeats;
     }
 
     public Stage stage(int command) {
@@ -89,20 +122,41 @@ public final class Commands {
         return ByteBuffer.wrap(array, at + 2, length);
     }
 
+    public String name(int command) {
+        ByteBuffer in = slice(command, command + 1);
+        readCount(in);
+        return new String(bytes(readWord(in)), UTF_8);
+    }
+
+    /** Not copied. */
+    public List<ByteBuffer> words(int command) {
+        ByteBuffer in = slice(command, command + 1);
+        List<ByteBuffer> words = new ArrayList<>();
+        for (int left = readCount(in); left > 0; left--) {
+            words.add(readWord(in));
+        }
+        return words;
+    }
+
     /** Each command as its words, for showing and checking rather than for sending. */
     public List<List<byte[]>> decode() {
-        List<List<byte[]>> commands = new ArrayList<>();
-        ByteBuffer in = slice(0, count);
-        while (in.hasRemaining()) {
-            List<byte[]> words = new ArrayList<>();
-            for (int left = readCount(in); left > 0; left--) {
-                byte[] word = new byte[readCount(in)];
-                in.get(word).getShort();
-                words.add(word);
-            }
-            commands.add(words);
-        }
-        return commands;
+        return IntStream.range(0, count)
+                .mapToObj(
+                        command -> words(command).stream().map(Commands::bytes).toList())
+                .toList();
+    }
+
+    public static byte[] bytes(ByteBuffer word) {
+        byte[] bytes = new byte[word.remaining()];
+        word.get(word.position(), bytes);
+        return bytes;
+    }
+
+    private static ByteBuffer readWord(ByteBuffer in) {
+        int length = readCount(in);
+        ByteBuffer word = in.slice(in.position(), length);
+        in.position(in.position() + length + 2);
+        return word;
     }
 
     /** Reads a line such as {@code *3} or {@code $12}. */
@@ -118,6 +172,18 @@ public final class Commands {
 
     private int start(int command) {
         return command == count ? wire.size() : starts[command];
+    }
+
+    /**
+     * A row's place in the order of its entity's pushes.
+     *
+     * @param number in its copy; 0 for a change
+     */
+    public record Turn(Position position, long number) {
+
+        public boolean isAfter(Turn other) {
+            return position.equals(other.position) ? number > other.number : position.isAfter(other.position);
+        }
     }
 
     /** Where no transaction spans a batch, its commands run in this order. */

@@ -133,6 +133,10 @@ final class FormRules {
                 "the entity has no key columns, so no row could be followed",
                 "Name columns that identify a row in keyMapping.keys, or set mode to APPEND.");
         refuseIf(
+                !form.placeFields().stream().allMatch(RowShape.Field::repeatable),
+                "its place depends on a value that differs each time it is computed, so no row could be found again",
+                "Keep such a value out of key, field and member, or set mode to APPEND.");
+        refuseIf(
                 !form.hasFixedPlace() && part.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE,
                 "its place moves with the row's values, which Millrace notes in a key of its own, and checkpoint is STORE",
                 "Set checkpoint to REDIS, or use only key columns.");

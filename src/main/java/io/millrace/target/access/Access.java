@@ -12,6 +12,7 @@ import io.millrace.target.connection.NamedClients;
 import io.millrace.target.connection.Reply;
 import io.millrace.target.connection.ServerInfo;
 import io.millrace.target.connection.Servers;
+import io.millrace.target.format.Structure;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -44,7 +45,7 @@ public final class Access {
                 && destinations.stream().anyMatch(destination -> !destination.appends())
                 && !NamedClients.areAllowed(servers);
         look(destinations.stream()
-                .filter(Destination::appends)
+                .filter(Destination::isStream)
                 .map(Destination::streamKey)
                 .distinct()
                 .toList());
@@ -55,6 +56,13 @@ public final class Access {
                 Code.TARGET_WRONG_TYPE,
                 "The key '" + key + "' exists in Redis and is not a " + wanted + " (WRONGTYPE).",
                 "Delete or rename that key, or give the entity other keys. Its changes are delivered afterwards.");
+    }
+
+    public static Problem noJsonModule() {
+        return new Problem(
+                Code.TARGET_SETUP,
+                "An output is of the type json, and this Redis has no JSON module: it does not know JSON.SET.",
+                "Use the type string, which holds the same document, or a server with the module.");
     }
 
     public Permissions permissions() {
@@ -108,12 +116,22 @@ public final class Access {
     /** A setting of the entity that this server or account cannot honour. */
     public Optional<Problem> unmetSetting(Destination destination) {
         String entity = "The entity '" + destination.entityName() + "'";
-        if (destination.appends() && !destination.settings().get(Setting.ALLOW_EVICTION) && mayEvict()) {
+        if (destination.isStream() && !destination.settings().get(Setting.ALLOW_EVICTION) && mayEvict()) {
             return Optional.of(new Problem(
                     Code.TARGET_SETUP,
                     entity + " writes a stream, which Redis may evict whole, with its consumer groups:"
                             + " it has a memory limit and an allkeys maxmemory-policy.",
                     "Set maxmemory-policy to noeviction or a volatile one, or accept the risk with allowEviction."));
+        }
+        if (servers.isCluster()
+                && OutputNeeds.forms(destination).stream()
+                        .anyMatch(form -> form.structure() == Structure.LIST
+                                && !form.key().isConstant())) {
+            return Optional.of(new Problem(
+                    Code.TARGET_SETUP,
+                    entity
+                            + " has a list whose key names a column. In a cluster such lists could not get each row exactly once.",
+                    "Give the list a constant key, or use a zset or a stream."));
         }
         if (permissions.lacksAckedTrimming(destination)) {
             return Optional.of(new Problem(
@@ -128,6 +146,11 @@ public final class Access {
                         entity + " has " + missing.getKey() + ", which needs " + missing.getValue()
                                 + ", and the account may not run that.",
                         line.advice()));
+    }
+
+    /** A command of the entity's outputs that this server or account lacks. Not for a session's connection. */
+    public Optional<Problem> unmetOutput(Destination destination) {
+        return OutputNeeds.firstUnmet(servers.first(), destination, permissions.mayTransact(), line);
     }
 
     public List<Finding> findings() {
@@ -149,6 +172,7 @@ public final class Access {
         findings.add(eviction());
         obstacles().values().forEach(problem -> findings.add(failed(problem.message(), problem.remedy())));
         for (Destination destination : destinations) {
+            unmetOutput(destination).ifPresent(problem -> findings.add(failed(problem.message(), problem.remedy())));
             List<String> missing = permissions.missingToWrite(destination);
             if (!missing.isEmpty()) {
                 findings.add(failed(
@@ -188,7 +212,7 @@ public final class Access {
     }
 
     private Optional<Problem> foreignKey(Destination destination) {
-        return !foreignKeys.isEmpty() && foreignKeys.contains(destination.streamKey())
+        return destination.isStream() && !foreignKeys.isEmpty() && foreignKeys.contains(destination.streamKey())
                 ? Optional.of(foreignKey(destination.streamKey(), "stream"))
                 : Optional.empty();
     }

@@ -2,17 +2,23 @@ package io.millrace.target.access;
 
 import io.millrace.pipeline.Setting;
 import io.millrace.target.Destination;
+import io.millrace.target.format.Form;
 import io.millrace.target.format.KeyPattern;
 import io.millrace.target.format.OwnKeys;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** The full set of permissions, as a user would grant it. */
-public record AccessLine(String username, List<String> keyPatterns) {
-    public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +expire +persist +xadd"
+/**
+ * The full set of permissions, as a user would grant it.
+ *
+ * @param forOutputs the commands that outputs add, each after a space
+ */
+public record AccessLine(String username, List<String> keyPatterns, String forOutputs) {
+    public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +unlink +expire +persist +xadd"
             + " +hgetall +hmget +hexists +exists +type +ttl +scan +xrange +xlen +xinfo"
             + " +ping +info +select +wait +asking +cluster|slots +cluster|nodes +client|setname";
 
@@ -22,13 +28,21 @@ public record AccessLine(String username, List<String> keyPatterns) {
         return forKeys(
                 username,
                 destinations.stream()
+                        .filter(destination -> destination.outputs().isEmpty())
                         .map(destination ->
-                                destination.appends() ? literal(destination.streamKey()) : pattern(keys(destination)))
+                                destination.isStream() ? literal(destination.streamKey()) : pattern(keys(destination)))
+                        .toList(),
+                destinations.stream()
+                        .flatMap(destination -> OutputNeeds.forms(destination).stream())
                         .toList());
     }
 
     public static AccessLine of(String username, KeyPattern keys) {
-        return forKeys(username, List.of(pattern(keys)));
+        return forKeys(username, List.of(pattern(keys)), List.of());
+    }
+
+    public static AccessLine ofForms(String username, List<Form> forms) {
+        return forKeys(username, List.of(), forms);
     }
 
     /** A mirror's keys, but for their columns. */
@@ -40,7 +54,8 @@ public record AccessLine(String username, List<String> keyPatterns) {
     /** As managed services take it. */
     public String accessString() {
         return "on ~" + OwnKeys.PREFIX + "* "
-                + keyPatterns.stream().map(pattern -> "~" + pattern + " ").collect(Collectors.joining()) + COMMANDS;
+                + keyPatterns.stream().map(pattern -> "~" + pattern + " ").collect(Collectors.joining()) + COMMANDS
+                + forOutputs;
     }
 
     public String command() {
@@ -52,16 +67,23 @@ public record AccessLine(String username, List<String> keyPatterns) {
                 + "`.";
     }
 
-    private static AccessLine forKeys(String username, List<String> patterns) {
+    private static AccessLine forKeys(String username, List<String> patterns, List<Form> forms) {
         SortedSet<String> distinct = new TreeSet<>(patterns);
+        forms.forEach(form -> distinct.add(form.keys().glob(AccessLine::literal)));
+        String added = forms.stream()
+                .flatMap(form -> OutputNeeds.all(form).stream())
+                .map(name -> " +" + name.toLowerCase(Locale.ROOT))
+                .distinct()
+                .filter(grant -> !COMMANDS.contains(grant + " "))
+                .collect(Collectors.joining());
         if (distinct.size() <= MAX_PATTERNS) {
-            return new AccessLine(username, List.copyOf(distinct));
+            return new AccessLine(username, List.copyOf(distinct), added);
         }
         String shared = distinct.first();
         while (!distinct.last().startsWith(shared)) {
             shared = shared.substring(0, shared.offsetByCodePoints(shared.length(), -1));
         }
-        return new AccessLine(username, List.of(shared + "*"));
+        return new AccessLine(username, List.of(shared + "*"), added);
     }
 
     private static String pattern(KeyPattern keys) {

@@ -42,6 +42,10 @@ public final class Permissions {
         String absent = new BigInteger(100, ThreadLocalRandom.current()).toString();
         FOR_CHECKPOINT.forEach(name -> probes.put(new Grant(name, OWN), harmless(name, checkpointKey + ":" + absent)));
         for (Destination destination : destinations) {
+            if (!destination.outputs().isEmpty()) {
+                // See OutputNeeds, whose way of asking would end a session's WATCH.
+                continue;
+            }
             KeyPattern keys = AccessLine.keys(destination);
             String key = destination.appends() ? destination.streamKey() : keys.head() + absent + keys.tail();
             commandsOf(destination)

@@ -1,7 +1,12 @@
 package io.millrace.target.checkpoint;
 
 import io.millrace.target.Checkpoint;
+import io.millrace.target.Progress;
 import io.millrace.target.Session.Found;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,4 +14,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param checkpoint null if it has none; its epoch is the highest seen
  */
-public record Finds(@Nullable Checkpoint checkpoint, Found found) {}
+public record Finds(@Nullable Checkpoint checkpoint, Found found) {
+
+    /** As if Redis had lost those entities, which are then copied again. */
+    public Finds without(Set<String> entityIds) {
+        if (checkpoint == null
+                || Collections.disjoint(entityIds, checkpoint.entities().keySet())) {
+            return this;
+        }
+        Map<String, Progress> kept = new HashMap<>(checkpoint.entities());
+        kept.keySet().removeAll(entityIds);
+        return new Finds(
+                new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), checkpoint.home(), checkpoint.live(), kept),
+                Found.BEHIND);
+    }
+}

@@ -1,11 +1,13 @@
 package io.millrace.target.format;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.change.DataType;
 import io.millrace.pipeline.Output.Codec;
 import io.millrace.pipeline.Setting.BinaryEncoding;
+import java.io.ObjectStreamConstants;
 import java.math.BigDecimal;
 import java.util.HexFormat;
 import org.springframework.util.SerializationUtils;
@@ -48,6 +50,14 @@ public final class Codecs {
                     case BYTE_ARRAY -> HexFormat.of().parseHex(text);
                     default -> text;
                 });
+    }
+
+    /** The text in a serialized string, cut out rather than deserialized; good only for comparing it with another. */
+    public static byte[] textInJavaString(byte[] serialized) {
+        int header = serialized.length > 4 && serialized[4] == ObjectStreamConstants.TC_LONGSTRING ? 13 : 7;
+        return new String(serialized, ISO_8859_1)
+                .substring(Math.min(header, serialized.length))
+                .getBytes(UTF_8);
     }
 
     private static byte[] serialize(Object value) {

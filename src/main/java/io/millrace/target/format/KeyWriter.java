@@ -44,7 +44,7 @@ public final class KeyWriter {
             if (escaped[part]) {
                 value.clear();
                 values[part].text(row, value);
-                escape(value.array(), value.size());
+                escape(value.array(), value.size(), separator[0], key);
             } else {
                 values[part].text(row, key);
             }
@@ -57,7 +57,7 @@ public final class KeyWriter {
         for (int part = 0; part < values.length; part++) {
             begin(part);
             if (escaped[part]) {
-                escape(stored.get(part), stored.get(part).length);
+                escape(stored.get(part), stored.get(part).length, separator[0], key);
             } else {
                 key.append(stored.get(part));
             }
@@ -72,9 +72,9 @@ public final class KeyWriter {
         key.append(part == 0 ? head : separator);
     }
 
-    private void escape(byte[] text, int length) {
+    static void escape(byte[] text, int length, byte separator, Bytes key) {
         for (int at = 0; at < length; at++) {
-            if (text[at] == '\\' || text[at] == separator[0]) {
+            if (text[at] == '\\' || text[at] == separator) {
                 key.append('\\');
             }
             key.append(text[at]);

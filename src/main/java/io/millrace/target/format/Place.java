@@ -44,9 +44,13 @@ public record Place(Kind kind, byte[] key, byte[] member) {
                         .array();
     }
 
+    public boolean isSame(Place other) {
+        return kind == other.kind && Arrays.equals(key, other.key) && Arrays.equals(member, other.member);
+    }
+
     /** Appends the command that removes it. */
     public void remove(Bytes wire) {
-        Resp.bulk(Resp.array(wire, kind == Kind.KEY ? 2 : 3).append(Resp.words(kind.removal)), key);
+        Resp.bulk(Resp.array(wire, kind == Kind.KEY ? 2 : 3).append(kind.removalWord), key);
         if (kind != Kind.KEY) {
             Resp.bulk(wire, member);
         }
@@ -66,9 +70,13 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         private final byte code;
         private final String removal;
 
+        @SuppressWarnings("ImmutableEnumChecker") // Only ever read.
+        private final byte[] removalWord;
+
         Kind(char code, String removal) {
             this.code = (byte) code;
             this.removal = removal;
+            this.removalWord = Resp.words(removal);
         }
 
         public static Kind of(Structure structure) {
@@ -81,10 +89,12 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         }
 
         public static Kind of(byte code) {
-            return Arrays.stream(values())
-                    .filter(kind -> kind.code == code)
-                    .findFirst()
-                    .orElseThrow();
+            for (Kind kind : values()) {
+                if (kind.code == code) {
+                    return kind;
+                }
+            }
+            throw new IllegalArgumentException("No kind of place has the code " + code);
         }
 
         /** Stored in Redis, so it never changes. */

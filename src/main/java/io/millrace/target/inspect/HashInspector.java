@@ -1,21 +1,17 @@
 package io.millrace.target.inspect;
 
-import io.millrace.change.Bytes;
 import io.millrace.change.Position;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
-import io.millrace.target.Footprint;
 import io.millrace.target.Inspector;
 import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
-import io.millrace.target.connection.ServerInfo;
-import io.millrace.target.format.Resp;
 import io.millrace.target.layout.Encoders;
-import io.millrace.target.session.Sweep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -34,10 +30,7 @@ final class HashInspector implements Inspector {
         Settings settings = redis.destination().settings();
         encoder = Encoders.offline(redis.destination(), shape);
         allowsMissing = settings.find(Setting.ALLOW_MISSING)
-                .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0
-                        || redis.servers().primaries().stream()
-                                .map(ServerInfo::ask)
-                                .anyMatch(ServerInfo::mayEvictAnyKey));
+                .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0 || redis.mayEvict());
     }
 
     @Override
@@ -61,11 +54,12 @@ final class HashInspector implements Inspector {
             }
             Map<String, String> actual = Pairs.of(replies.get(i));
             Map<String, String> expected = expected(row);
-            if (!actual.equals(expected) && !(actual.isEmpty() && allowsMissing)) {
-                List<String> surplus = actual.keySet().stream()
-                        .filter(field -> !expected.containsKey(field))
-                        .toList();
-                differences.add(new Difference(row, key, actual.isEmpty(), out -> repair(row, key, surplus, out)));
+            if (!Likeness.sameFields(expected, actual, shape, Output.Codec.STRING)
+                    && !(actual.isEmpty() && allowsMissing)) {
+                differences.add(new Difference(row, key, actual.isEmpty(), out -> {
+                    encoder.copied(row, Position.START, 1, out);
+                    redis.removeSurplus(key, expected, actual, out);
+                }));
             }
         }
         return differences;
@@ -81,18 +75,9 @@ final class HashInspector implements Inspector {
                 .orElse(Map.of());
     }
 
-    private void repair(Row row, byte[] key, List<String> surplus, Commands out) {
-        encoder.copied(row, Position.START, 1, out);
-        if (!surplus.isEmpty()) {
-            Bytes wire = Resp.array(out.begin(redis.destination().entityId()), 2 + surplus.size());
-            Resp.bulk(wire.append(Resp.words("HDEL")), key);
-            surplus.forEach(field -> Resp.bulk(wire, Pairs.bytes(field)));
-        }
-    }
-
     @Override
     public void findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        new Sweep(redis.servers(), Footprint.of(redis.destination(), shape), redis.username(), found).run(keep);
+        redis.sweep(shape).run(keep, found);
     }
 
     @Override

@@ -2,31 +2,65 @@ package io.millrace.target.inspect;
 
 import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
+import io.millrace.target.Commands;
 import io.millrace.target.Destination;
+import io.millrace.target.Footprint;
 import io.millrace.target.Inspector;
 import io.millrace.target.access.AccessLine;
 import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
+import io.millrace.target.connection.ServerInfo;
 import io.millrace.target.connection.Servers;
+import io.millrace.target.format.OwnKeys;
+import io.millrace.target.format.Place;
+import io.millrace.target.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** What the inspectors share: their connections, which they close, and the account's name for a refusal. */
-public record Inspectors(Servers servers, String username, Destination destination) {
+public record Inspectors(Servers servers, OwnKeys own, String username, Destination destination) {
 
     public Inspector open(RowShape shape, Path scratch) {
-        return destination.appends() ? StreamInspector.open(this, shape, scratch) : new HashInspector(this, shape);
+        if (!destination.isVerifiable()) {
+            throw new Problem(
+                            Problem.Code.NOT_SUPPORTED,
+                            "APPEND and invalidate outputs do not mirror a table, so there is nothing to compare.",
+                            "Verify covers the outputs whose mode is MIRROR.")
+                    .exception();
+        }
+        if (destination.isStream()) {
+            return StreamInspector.open(this, shape, scratch);
+        }
+        return destination.outputs().isEmpty() ? new HashInspector(this, shape) : new OutputsInspector(this, shape);
+    }
+
+    boolean mayEvict() {
+        return servers.primaries().stream().map(ServerInfo::ask).anyMatch(ServerInfo::mayEvictAnyKey);
+    }
+
+    Sweep sweep(RowShape shape) {
+        return new Sweep(servers, own, username, Footprint.of(destination, shape));
+    }
+
+    /** Removes the fields that a hash has and should not have. */
+    void removeSurplus(byte[] key, Map<String, String> wanted, Map<String, String> actual, Commands out) {
+        actual.keySet().stream()
+                .filter(field -> !wanted.containsKey(field))
+                .forEach(field ->
+                        new Place(Place.Kind.FIELD, key, Pairs.bytes(field)).remove(out.begin(destination.entityId())));
     }
 
     /** Errors about a key's type are the caller's; any other is thrown. */
     List<Reply> read(List<Command> commands) {
         List<Reply> replies = servers.ask(commands);
-        for (Reply reply : replies) {
+        for (int i = 0; i < replies.size(); i++) {
+            Reply reply = replies.get(i);
             if (reply.isDenied()) {
                 throw new Problem(
                                 Problem.Code.PERMISSION,
                                 "The Redis account may not run "
-                                        + commands.get(0).name() + ", which verify needs.",
+                                        + commands.get(i).name() + ", which verify needs.",
                                 AccessLine.of(username, List.of(destination)).advice())
                         .exception();
             }

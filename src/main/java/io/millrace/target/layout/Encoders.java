@@ -21,6 +21,13 @@ public record Encoders(OwnKeys own, Clock clock) {
 
     /** @param mayRemoveFields whether the account has {@code HDEL} */
     public Encoder of(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+        if (!destination.outputs().isEmpty()) {
+            return switch (destination.role()) {
+                case MIRROR -> new MirrorEncoder(destination, shape, residue, own);
+                case APPEND -> new AppendEncoder(destination, shape);
+                case INVALIDATE -> new InvalidateEncoder(destination, shape);
+            };
+        }
         return destination.isStream()
                 ? new StreamEncoder(destination, shape, clock)
                 : new HashEncoder(destination, shape, residue, mayRemoveFields);

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.change.Bytes;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
+import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Setting.BinaryEncoding;
+import io.millrace.pipeline.Settings;
 import io.millrace.target.format.Json;
 import io.millrace.target.format.Resp;
 import io.millrace.target.format.ValueWriter;
@@ -34,6 +36,15 @@ final class Fields {
             bytes += name.length + perValue;
         }
         overhead = bytes;
+    }
+
+    /** What a hash field holds in place of NULL; null to leave it out. */
+    static @Nullable String forNullInHash(Settings settings) {
+        return switch (settings.get(Setting.HASH_NULL_VALUE)) {
+            case EMPTY -> "";
+            case SENTINEL -> settings.get(Setting.NULL_SENTINEL);
+            case OMIT -> null;
+        };
     }
 
     /** Enough room for the row's pairs. Reserving it first keeps a large row from being copied as the buffer grows. */

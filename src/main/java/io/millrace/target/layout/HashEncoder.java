@@ -43,11 +43,7 @@ final class HashEncoder implements Encoder {
     HashEncoder(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
         Settings settings = destination.settings();
         Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
-        String forNull = switch (settings.get(Setting.HASH_NULL_VALUE)) {
-            case EMPTY -> "";
-            case SENTINEL -> settings.get(Setting.NULL_SENTINEL);
-            case OMIT -> null;
-        };
+        String forNull = Fields.forNullInHash(settings);
         Set<String> stale = new TreeSet<>(residue.fields());
         shape.fields().forEach(field -> stale.remove(field.name()));
         long ttlSeconds = settings.get(Setting.TTL_SECONDS);

@@ -3,6 +3,7 @@ package io.millrace.target.session;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.target.Checkpoint;
+import io.millrace.target.Session;
 import io.millrace.target.checkpoint.Finds;
 import io.millrace.target.checkpoint.Recovery;
 import io.millrace.target.checkpoint.ShardMerge;
@@ -63,7 +64,7 @@ final class ClusterHome implements Home {
     public Writer plainWriter(Checkpoint start) {
         return new ClusterWriter(
                 (batch, next) -> {
-                    new SlotPipelines(context, batch.commands(), link -> {}).write();
+                    ClusterBatch.write(context, batch, link -> {});
                     for (Link link : context.servers().primaries()) {
                         context.replicas().confirm(link.call(context.replicas().waitAfter(new Request(), link)), link);
                     }
@@ -86,6 +87,15 @@ final class ClusterHome implements Home {
         if (appends) {
             return merge.ofStreams(StreamShards.slots(context), context::mayHold);
         }
-        return survey.mayHaveLostMovedKeys(found) ? merge.lost() : merge.ofMirrors();
+        if (survey.mayHaveLostMovedKeys(found)) {
+            return merge.lost();
+        }
+        Finds finds = merge.ofMirrors();
+        Stored root = found.root();
+        // A shard that fails over may get an old look-up back while another keeps the newer note, and no replay removes
+        // it.
+        boolean mayHaveFailedOver = finds.found() == Session.Found.BEHIND
+                || (root != null && !survey.topology().primaries().containsAll(root.topology().primaries()));
+        return mayHaveFailedOver ? finds.without(context.withLookUps()) : finds;
     }
 }

@@ -19,8 +19,17 @@ import java.util.stream.Collectors;
  *
  * @param key the checkpoint's
  * @param streams the stream of each appending entity, by its id
+ * @param withLists the ids of the entities that push to lists
+ * @param withLookUps those of the entities that mirror outputs
  */
-record Context(Servers servers, String key, Access access, Replicas replicas, Map<String, String> streams) {
+record Context(
+        Servers servers,
+        String key,
+        Access access,
+        Replicas replicas,
+        Map<String, String> streams,
+        Set<String> withLists,
+        Set<String> withLookUps) {
     static Context of(Servers servers, String key, Access access, Collection<Destination> destinations) {
         return new Context(
                 servers,
@@ -28,8 +37,17 @@ record Context(Servers servers, String key, Access access, Replicas replicas, Ma
                 access,
                 Replicas.of(destinations),
                 destinations.stream()
-                        .filter(Destination::appends)
-                        .collect(Collectors.toMap(Destination::entityId, Destination::streamKey, (one, same) -> one)));
+                        .filter(Destination::isStream)
+                        .collect(Collectors.toMap(Destination::entityId, Destination::streamKey, (one, same) -> one)),
+                destinations.stream()
+                        .filter(Destination::hasList)
+                        .map(Destination::entityId)
+                        .collect(Collectors.toSet()),
+                destinations.stream()
+                        .filter(destination -> destination.role() == Destination.Role.MIRROR
+                                && !destination.outputs().isEmpty())
+                        .map(Destination::entityId)
+                        .collect(Collectors.toSet()));
     }
 
     List<Doubt> doubts(Batch batch) {
@@ -40,13 +58,16 @@ record Context(Servers servers, String key, Access access, Replicas replicas, Ma
                 .map(entry -> new Doubt(
                         entry.getKey(),
                         entry.getValue(),
-                        streams.getOrDefault(entry.getKey(), ""),
+                        withLists.contains(entry.getKey()) ? Doubt.CHECKED : streams.getOrDefault(entry.getKey(), ""),
                         lastEntries.getOrDefault(entry.getKey(), Doubt.NO_ENTRY)))
                 .toList();
     }
 
     /** No, if the account may not ask: entries that come twice are better than a gap. */
     boolean mayHold(Doubt doubt) {
+        if (doubt.stream().equals(Doubt.CHECKED)) {
+            return true;
+        }
         Reply type = servers.ask(List.of(Command.of("TYPE", doubt.stream()))).get(0);
         return !type.isDenied()
                 && servers.first().expect(type).text().equals("stream")

@@ -62,7 +62,7 @@ final class MirrorShards implements ClusterWriter.Shards {
         if (batch.commands().count() > 0) {
             // No transaction spans these rows, so a deposed writer must find out before it sends them.
             expectRoot();
-            new SlotPipelines(context, batch.commands(), link -> fence.beforeRows(link, this::expectRoot)).write();
+            ClusterBatch.write(context, batch, link -> fence.beforeRows(link, this::expectRoot));
         }
         if (context.servers().slots().isOutdated()) {
             context.servers().refresh();

@@ -5,14 +5,19 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.target.Recall;
 import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
+import io.millrace.target.format.KeyPattern;
 import io.millrace.target.format.OwnKeys;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.springframework.data.redis.core.ScanOptions;
 
 /** Reads and drops the hashes that hold entities' notes. */
 record Notebook(Context context) {
+
+    private static final int SCAN_COUNT = 1000;
 
     void read(Recall recall) {
         List<Map.Entry<String, List<byte[]>>> wanted =
@@ -42,8 +47,21 @@ record Notebook(Context context) {
                 .toList());
     }
 
+    /** Every key that Millrace keeps beside the checkpoint: notes, the marks of lists, dead letters. */
+    void dropAll() {
+        List<byte[]> keys = new ArrayList<>();
+        context.servers()
+                .scan(
+                        ScanOptions.scanOptions()
+                                .match(KeyPattern.quoteGlob(context.key()) + ":*")
+                                .count(SCAN_COUNT)
+                                .build(),
+                        keys::add);
+        unlink(keys);
+    }
+
     /** An account that may not, has written none of them. */
-    void unlink(List<byte[]> keys) {
+    private void unlink(List<byte[]> keys) {
         context
                 .servers()
                 .ask(keys.stream().map(key -> Command.onKey("UNLINK", key)).toList())

@@ -9,6 +9,7 @@ import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
 import io.millrace.target.Notes;
 import io.millrace.target.Recall;
+import io.millrace.target.RefusedException;
 import io.millrace.target.Residue;
 import io.millrace.target.Session;
 import io.millrace.target.access.Access;
@@ -20,6 +21,7 @@ import io.millrace.target.format.OwnKeys;
 import io.millrace.target.layout.Encoders;
 import java.time.Clock;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 
@@ -35,6 +37,8 @@ final class RedisSession implements Session {
             "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
             "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
 
+    private final Context context;
+    private final Repeater repeater;
     private final Servers servers;
     private final Access access;
     private final Encoders encoders;
@@ -43,10 +47,14 @@ final class RedisSession implements Session {
     private final Writer writer;
     private volatile Account account;
     private volatile Map<String, Problem> obstacles;
+    private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
+    private Map<String, Problem> refusals = Map.of();
     private long checks;
     private long warnUntil;
 
-    RedisSession(Context context, Found found, Writer writer) {
+    RedisSession(Context context, Found found, Writer writer, Repeater repeater) {
+        this.context = context;
+        this.repeater = repeater;
         this.servers = context.servers();
         this.access = context.access();
         this.encoders = new Encoders(new OwnKeys(context.key()), Clock.systemUTC());
@@ -94,27 +102,49 @@ final class RedisSession implements Session {
 
     @Override
     public void recall(Recall recall) {
-        writer.await();
+        await();
         notebook.read(recall);
     }
 
     @Override
     public void send(Batch batch) {
         if (!batch.forgotten().isEmpty()) {
-            writer.await();
+            await();
             notebook.drop(batch.forgotten());
         }
+        if (!Collections.disjoint(context.withLists(), batch.fallback().keySet()) || !refusals.isEmpty()) {
+            await();
+            // Thrown by the next call, as if Redis had refused: the caller must first learn that the batch before
+            // succeeded.
+            refusals = new TypeCheck(context).refusals(batch.commands());
+            if (!refusals.isEmpty()) {
+                return;
+            }
+        }
         writer.send(batch);
+        repeatLater(batch.commands().repeats());
     }
 
     @Override
     public void await() {
         writer.await();
+        repeatLater(Map.of());
+        if (!refusals.isEmpty()) {
+            throw new RefusedException(refusals);
+        }
+    }
+
+    /** The batch that was in flight has succeeded. */
+    private void repeatLater(Map<Long, List<byte[]>> next) {
+        if (!repeatsInFlight.isEmpty()) {
+            repeater.add(repeatsInFlight);
+        }
+        repeatsInFlight = next;
     }
 
     @Override
     public BitSet holds(List<HashField> fields) {
-        writer.await();
+        await();
         BitSet held = new BitSet();
         // Without a transaction over the whole batch, nothing could stop it once a key has vanished.
         if (servers.isCluster() || !access.permissions().mayTransact()) {
@@ -137,7 +167,7 @@ final class RedisSession implements Session {
 
     @Override
     public void check() {
-        writer.await();
+        await();
         servers.refresh();
         writer.check();
         long evictedBefore = access.evictedKeys();

@@ -15,7 +15,9 @@ import io.millrace.target.checkpoint.Recovery;
 import io.millrace.target.checkpoint.Stored;
 import io.millrace.target.connection.Deployment;
 import io.millrace.target.connection.Servers;
+import io.millrace.target.format.OwnKeys;
 import io.millrace.target.inspect.Inspectors;
+import io.millrace.target.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -30,9 +32,11 @@ final class RedisTarget implements Target {
     private final String checkpointKey;
     private final String username;
     private final boolean appends;
+    private final Repeater repeater;
 
     RedisTarget(Deployment deployment, String checkpointKey, String username, boolean appends) {
         this.appends = appends;
+        this.repeater = new Repeater(deployment);
         this.deployment = deployment;
         this.checkpointKey = checkpointKey;
         this.username = username;
@@ -60,9 +64,11 @@ final class RedisTarget implements Target {
         try (Servers servers = deployment.connect()) {
             Access access = new Access(servers, checkpointKey, username, destinations);
             for (Destination destination : destinations) {
-                access.unmetSetting(destination).ifPresent(problem -> {
-                    throw problem.exception();
-                });
+                access.unmetSetting(destination)
+                        .or(() -> access.unmetOutput(destination))
+                        .ifPresent(problem -> {
+                            throw problem.exception();
+                        });
             }
         }
     }
@@ -77,7 +83,7 @@ final class RedisTarget implements Target {
             Home home = home(context);
             if (access.isExactlyOnce()) {
                 Home.Claim claim = home.claim(recovery);
-                return new RedisSession(context, claim.found(), claim.writer());
+                return new RedisSession(context, claim.found(), claim.writer(), repeater);
             }
             Stored start = recovery.inStore(
                     recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
@@ -87,7 +93,7 @@ final class RedisTarget implements Target {
                     && access.permissions().mayKeepCheckpoint()) {
                 home.drop();
             }
-            return new RedisSession(context, start.found(), home.plainWriter(start.checkpoint()));
+            return new RedisSession(context, start.found(), home.plainWriter(start.checkpoint()), repeater);
         } catch (RuntimeException e) {
             servers.close();
             throw e;
@@ -97,7 +103,7 @@ final class RedisTarget implements Target {
     @Override
     public void findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         try (Servers servers = deployment.connect()) {
-            new Sweep(servers, footprint, username, found).run(keep);
+            new Sweep(servers, new OwnKeys(checkpointKey), username, footprint).run(keep, found);
         }
     }
 
@@ -105,7 +111,7 @@ final class RedisTarget implements Target {
     public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
         Servers servers = deployment.connect();
         try {
-            return new Inspectors(servers, username, destination).open(shape, scratch);
+            return new Inspectors(servers, new OwnKeys(checkpointKey), username, destination).open(shape, scratch);
         } catch (RuntimeException e) {
             servers.close();
             throw e;
@@ -127,6 +133,9 @@ final class RedisTarget implements Target {
             if (access.permissions().mayKeepCheckpoint()) {
                 Context context = Context.of(servers, checkpointKey, access, List.of());
                 home(context).drop();
+                if (access.permissions().mayScan()) {
+                    new Notebook(context).dropAll();
+                }
             }
         }
     }
@@ -137,6 +146,7 @@ final class RedisTarget implements Target {
 
     @Override
     public void close() {
+        repeater.close();
         deployment.close();
     }
 }

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 
 /**
  * Writes one batch's commands to a cluster, in a pipeline per node. From a slot's first redirect on, all its commands
@@ -37,8 +38,8 @@ final class SlotPipelines {
         this.verdict = context.verdict();
     }
 
-    void write() {
-        List<Unit> open = units();
+    void write(IntPredicate selected) {
+        List<Unit> open = units(selected);
         for (Patience patience = servers.patience(); ; patience.pause()) {
             open = pipeline(open);
             verdict.enforce();
@@ -49,13 +50,20 @@ final class SlotPipelines {
     }
 
     /** A row's commands stand side by side, and go in one transaction so that nobody sees it by half. */
-    private List<Unit> units() {
+    private List<Unit> units(IntPredicate selected) {
         boolean transacts = context.access().permissions().mayTransact();
-        List<Unit> units = new ArrayList<>(commands.count());
+        List<Unit> units = new ArrayList<>();
         for (int from = 0; from < commands.count(); ) {
+            if (!selected.test(from)) {
+                from++;
+                continue;
+            }
             ByteBuffer key = commands.key(from);
             int to = from + 1;
-            while (transacts && to < commands.count() && commands.key(to).equals(key)) {
+            while (transacts
+                    && to < commands.count()
+                    && selected.test(to)
+                    && commands.key(to).equals(key)) {
                 to++;
             }
             units.add(new Unit(Slots.of(key), from, to));

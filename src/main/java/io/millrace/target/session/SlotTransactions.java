@@ -96,24 +96,13 @@ final class SlotTransactions {
                 again.add(commit.step);
             } else {
                 verdict.own(commit.link, replies.get(0));
-                judge(verdict, commit, commands, replies.subList(1, replies.size()));
-                judge(verdict, commit, commands, exec.items());
+                verdict.some(commit.link, commands, commit.step.rows, replies.subList(1, replies.size()));
+                verdict.some(commit.link, commands, commit.step.rows, exec.items());
                 committed.add(commit);
             }
         }
         verdict.enforce();
         committed.forEach(commit -> context.replicas().confirm(commit.pending.replies(), commit.link));
-    }
-
-    private static void judge(Verdict verdict, Attempt commit, Commands commands, List<Reply> replies) {
-        List<Integer> rows = commit.step.rows;
-        for (int i = 0; i < replies.size(); i++) {
-            if (i < rows.size()) {
-                verdict.row(commit.link, commands, rows.get(i), replies.get(i));
-            } else {
-                verdict.own(commit.link, replies.get(i));
-            }
-        }
     }
 
     /**

@@ -61,7 +61,12 @@ final class StreamShards implements ClusterWriter.Shards {
     public void write(Batch batch, Checkpoint next) {
         Commands commands = batch.commands();
         Map<Integer, List<Integer>> rowsBySlot = new LinkedHashMap<>();
+        // Dead letters lie in a slot of their own. They go first, so that none is lost.
+        new SlotPipelines(context, commands, link -> {}).write(row -> commands.stage(row) == Commands.Stage.ASIDE);
         for (int row = 0; row < commands.count(); row++) {
+            if (commands.stage(row) == Commands.Stage.ASIDE) {
+                continue;
+            }
             Integer slot = Objects.requireNonNull(
                     slots.get(commands.entityId(row)), "The entity is not among the session's destinations");
             rowsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(row);

@@ -9,6 +9,8 @@ import io.millrace.target.access.Access;
 import io.millrace.target.connection.Link;
 import io.millrace.target.connection.Problems;
 import io.millrace.target.connection.Reply;
+import io.millrace.target.format.Verbs;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,10 +44,24 @@ final class Verdict {
         if (!reply.failedWith("WRONGTYPE") && !reply.failedWith("ERR") && !reply.isDenied()) {
             own(link, reply);
         } else if (!byEntity.containsKey(entityId)) {
-            String key = UTF_8.decode(commands.key(command)).toString();
-            key = key.length() > MAX_KEY_SHOWN ? key.substring(0, MAX_KEY_SHOWN) + "..." : key;
-            byEntity.put(entityId, refusal(key, context.streams().containsKey(entityId), failure));
+            byEntity.put(entityId, refusal(shown(commands.key(command)), commands.name(command), failure));
         }
+    }
+
+    /** The replies to those of the entities' commands, and then to Millrace's own. */
+    void some(Link link, Commands commands, List<Integer> rows, List<Reply> replies) {
+        for (int i = 0; i < replies.size(); i++) {
+            if (i < rows.size()) {
+                row(link, commands, rows.get(i), replies.get(i));
+            } else {
+                own(link, replies.get(i));
+            }
+        }
+    }
+
+    static String shown(ByteBuffer key) {
+        String text = UTF_8.decode(key).toString();
+        return text.length() > MAX_KEY_SHOWN ? text.substring(0, MAX_KEY_SHOWN) + "..." : text;
     }
 
     /** The reply to any other command. */
@@ -65,9 +81,12 @@ final class Verdict {
         }
     }
 
-    private Problem refusal(String key, boolean appends, Reply.Failure failure) {
+    private Problem refusal(String key, String command, Reply.Failure failure) {
         if (failure.failedWith("WRONGTYPE")) {
-            return Access.foreignKey(key, appends ? "stream" : "hash");
+            return Access.foreignKey(key, Verbs.keyType(command));
+        }
+        if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
+            return Access.noJsonModule();
         }
         String message = "Redis refused to write the key '" + key + "': " + failure.message() + ".";
         return failure.isDenied()

@@ -1,0 +1,120 @@
+package io.millrace.target.inspect;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Setting;
+import io.millrace.target.Encoder;
+import io.millrace.target.Inspector;
+import io.millrace.target.Residue;
+import io.millrace.target.connection.Command;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.format.Place;
+import io.millrace.target.format.Structure;
+import io.millrace.target.format.Verbs;
+import io.millrace.target.layout.MirrorEncoder;
+import io.millrace.target.layout.MirrorEncoder.Expected;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Compares each of a row's mirrored outputs, and its note. */
+final class OutputsInspector implements Inspector {
+
+    private final Inspectors redis;
+    private final RowShape shape;
+    private final MirrorEncoder encoder;
+    private final boolean mayEvict;
+
+    OutputsInspector(Inspectors redis, RowShape shape) {
+        this.redis = redis;
+        this.shape = shape;
+        encoder = new MirrorEncoder(redis.destination(), shape, Residue.NONE, redis.own());
+        mayEvict = redis.mayEvict();
+    }
+
+    @Override
+    public Encoder encoder() {
+        return encoder;
+    }
+
+    @Override
+    public List<Difference> compare(List<Row> rows) {
+        List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
+        Iterator<Reply> replies = redis.read(byRow.stream()
+                        .flatMap(List::stream)
+                        .map(OutputsInspector::question)
+                        .toList())
+                .iterator();
+        List<Difference> differences = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            for (Expected expected : byRow.get(i)) {
+                compare(rows.get(i), expected, byRow.get(i), replies.next()).ifPresent(differences::add);
+            }
+        }
+        return differences;
+    }
+
+    private static Command question(Expected expected) {
+        Place place = expected.place();
+        Command question = Command.onKey(Verbs.reading(expected.structure()), place.key());
+        return expected.structure().isMember() ? question.withBytes(List.of(place.member())) : question;
+    }
+
+    private Optional<Difference> compare(Row row, Expected expected, List<Expected> ofRow, Reply reply) {
+        byte[] place = expected.place().bytes();
+        if (reply instanceof Reply.Failure) {
+            // Another type of key is not the entity's to remove.
+            return Optional.of(new Difference(row, place, false, null));
+        }
+        if (!(reply instanceof Reply.Text) && reply.items().isEmpty() && reply.number() == 0) {
+            return expected.arguments().isEmpty() || allowsMissing(expected)
+                    ? Optional.empty()
+                    : Optional.of(new Difference(row, place, true, expected.write()));
+        }
+        if (expected.structure() != Structure.HASH) {
+            return Likeness.holds(expected, reply)
+                    ? Optional.empty()
+                    : Optional.of(new Difference(row, place, false, expected.write()));
+        }
+        Map<String, String> actual = Pairs.of(reply);
+        // The fields of other outputs are compared by themselves.
+        ofRow.stream()
+                .filter(other -> other.structure() == Structure.FIELD
+                        && Arrays.equals(other.place().key(), place))
+                .forEach(other -> actual.remove(Pairs.text(other.place().member())));
+        Map<String, String> wanted = Pairs.of(expected.arguments());
+        return Likeness.sameFields(
+                        wanted,
+                        actual,
+                        shape,
+                        requireNonNull(expected.form()).output().fieldCodec())
+                ? Optional.empty()
+                : Optional.of(new Difference(
+                        row,
+                        place,
+                        false,
+                        expected.write().andThen(out -> redis.removeSurplus(place, wanted, actual, out))));
+    }
+
+    private boolean allowsMissing(Expected expected) {
+        return expected.form() != null
+                && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
+    }
+
+    @Override
+    public void findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        redis.sweep(shape).run(keep, found);
+    }
+
+    @Override
+    public void close() {
+        redis.servers().close();
+    }
+}

@@ -1,0 +1,38 @@
+package io.millrace.target.layout;
+
+import io.millrace.target.Destination;
+import io.millrace.target.Residue;
+import io.millrace.target.format.Form;
+import io.millrace.target.format.Place;
+import io.millrace.target.format.Structure;
+import io.millrace.target.format.TemplateWriter;
+import io.millrace.target.format.Text;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One output, ready for rows.
+ *
+ * @param member null unless it writes one member of its key
+ * @param fixed whether the row's key alone gives its place
+ */
+record OutputWriter(
+        Form form, Arguments arguments, @Nullable Text member, boolean fixed) {
+
+    static OutputWriter of(Form form, Destination destination, Residue residue) {
+        if (form.structure() == Structure.HASH) {
+            return new OutputWriter(
+                    form, new ColumnPairs(form, destination.settings(), residue), null, form.hasFixedPlace());
+        }
+        Text member = !form.structure().isMember()
+                ? null
+                : form.member()
+                        .<Text>map(template -> new TemplateWriter(
+                                template, form.shape(), form.memberCodec(), form.binary(), !destination.appends()))
+                        .orElseGet(() -> new RowDocument(form));
+        return new OutputWriter(form, Arguments.Words.of(form, member), member, form.hasFixedPlace());
+    }
+
+    Place.Kind kind() {
+        return Place.Kind.of(form.structure());
+    }
+}

@@ -1,0 +1,52 @@
+package io.millrace.target.layout;
+
+import io.millrace.change.Bytes;
+import io.millrace.target.format.Place;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The stored list of a row's places: for each its kind, and its key and member, each after its length. */
+final class PlaceNote {
+
+    /** Names the format. */
+    static final String TOPIC = "1";
+
+    private final Bytes note = new Bytes(128);
+
+    static List<Place> parse(byte[] note) {
+        List<Place> places = new ArrayList<>();
+        ByteBuffer in = ByteBuffer.wrap(note);
+        while (in.hasRemaining()) {
+            places.add(new Place(Place.Kind.of(in.get()), read(in), read(in)));
+        }
+        return places;
+    }
+
+    void add(Place.Kind kind, Bytes key, Bytes member) {
+        note.append(kind.code());
+        write(key);
+        write(member);
+    }
+
+    /** Returns the note and starts the next. */
+    byte[] finish() {
+        byte[] bytes = note.toByteArray();
+        note.clear();
+        return bytes;
+    }
+
+    private void write(Bytes text) {
+        note.appendDigits(text.size()).append(':').append(text.array(), 0, text.size());
+    }
+
+    private static byte[] read(ByteBuffer in) {
+        int length = 0;
+        for (byte digit = in.get(); digit != ':'; digit = in.get()) {
+            length = 10 * length + digit - '0';
+        }
+        byte[] text = new byte[length];
+        in.get(text);
+        return text;
+    }
+}

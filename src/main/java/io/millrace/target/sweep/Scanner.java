@@ -1,0 +1,63 @@
+package io.millrace.target.sweep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.change.Problem;
+import io.millrace.target.access.AccessLine;
+import io.millrace.target.connection.Command;
+import io.millrace.target.connection.Reply;
+import io.millrace.target.connection.Servers;
+import io.millrace.target.format.KeyShape;
+import io.millrace.target.format.Structure;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.springframework.data.redis.core.ScanOptions;
+
+/** A sweep's reads, which name the missing permission if they are denied. */
+record Scanner(Servers servers, AccessLine line) {
+
+    static final int BATCH = 1000;
+
+    void requireScan() {
+        permitted("SCAN", servers.first().call("SCAN", "never"));
+    }
+
+    /** Finds the keys of that shape and type, a batch at a time. */
+    void keys(KeyShape shape, Structure structure, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        Predicate<byte[]> fits = shape.matcher();
+        ScanOptions.ScanOptionsBuilder options =
+                ScanOptions.scanOptions().match(shape.glob().getBytes(UTF_8)).count(BATCH);
+        if (structure != Structure.ANY) {
+            options = options.type(structure.redisType());
+        }
+        Batcher batch = new Batcher(BATCH, found);
+        servers.scan(options.build(), key -> {
+            if (fits.test(key) && !keep.test(key)) {
+                batch.add(key);
+            }
+        });
+        batch.flush();
+    }
+
+    /** A key of another type gives a reply without text or items. */
+    List<Reply> read(List<Command> commands) {
+        return servers.ask(commands).stream()
+                .map(reply -> reply.failedWith("WRONGTYPE")
+                        ? new Reply.Nil()
+                        : servers.first().expect(permitted(commands.get(0).name(), reply)))
+                .toList();
+    }
+
+    private Reply permitted(String command, Reply reply) {
+        if (reply.isDenied()) {
+            throw new Problem(
+                            Problem.Code.PERMISSION,
+                            "The keys '" + String.join("', '", line.keyPatterns())
+                                    + "' need a sweep, and the account may not run " + command + ".",
+                            line.advice())
+                    .exception();
+        }
+        return reply;
+    }
+}

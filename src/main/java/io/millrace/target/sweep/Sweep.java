@@ -1,0 +1,60 @@
+package io.millrace.target.sweep;
+
+import io.millrace.change.Problem;
+import io.millrace.target.Footprint;
+import io.millrace.target.access.AccessLine;
+import io.millrace.target.connection.Servers;
+import io.millrace.target.connection.SlotMap;
+import io.millrace.target.format.Form;
+import io.millrace.target.format.OwnKeys;
+import io.millrace.target.format.Structure;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Finds the keys, members and notes of one footprint that are not to be kept. */
+public record Sweep(Servers servers, OwnKeys own, String username, Footprint footprint) {
+
+    public void run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        List<Form> forms = footprint.forms();
+        Scanner scanner = new Scanner(
+                servers,
+                forms.isEmpty()
+                        ? AccessLine.of(username, footprint.documentKeys())
+                        : AccessLine.ofForms(username, forms));
+        scanner.requireScan();
+        servers.refresh();
+        SlotMap before = servers.isCluster() ? servers.slots().copy() : null;
+        if (forms.isEmpty()) {
+            scanner.keys(
+                    footprint.documentKeys(),
+                    Structure.HASH,
+                    keep,
+                    Witness.ofDefaultHash(footprint).filter(scanner, found));
+        }
+        Members members = new Members(scanner, keep, found);
+        for (Form form : forms) {
+            if (form.structure().isMember()) {
+                members.of(form);
+            } else {
+                scanner.keys(
+                        form.keys(),
+                        form.structure(),
+                        keep,
+                        Witness.of(form, footprint).filter(scanner, found));
+            }
+        }
+        if (forms.stream().anyMatch(form -> form.structure() != Structure.ANY)) {
+            members.ofHash(own.places(footprint.entityId()));
+        }
+        servers.refresh();
+        // A key that went from a node not yet scanned to one that was, has been missed.
+        if (before != null && !before.sameAs(servers.slots())) {
+            throw new Problem(
+                            Problem.Code.TARGET_ERROR,
+                            "Slots of the cluster moved during a sweep, which may have missed keys.",
+                            "Millrace sweeps again by itself.")
+                    .exception();
+        }
+    }
+}
