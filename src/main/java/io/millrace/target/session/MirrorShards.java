@@ -67,6 +67,8 @@ final class MirrorShards implements ClusterWriter.Shards {
         if (context.servers().slots().isOutdated()) {
             context.servers().refresh();
             cover();
+            // Until the move is noted, any failover costs a copy.
+            noteTopology();
         }
         advanceTo(Stored.of(next, List.of()).withTopology(root.topology()));
     }
