@@ -7,6 +7,13 @@ import io.millrace.fixture.Scenario;
 final class Notifications {
     private Notifications() {}
 
+    static String all(Scenario scenario) {
+        return scenario.api()
+                .get("/notifications?pipelineId=" + scenario.pipeline().id())
+                .ok()
+                .body();
+    }
+
     static void await(Scenario scenario, String level, String text) {
         scenario.await(() -> assertThat(scenario.api()
                         .get("/notifications?level=" + level + "&pipelineId="

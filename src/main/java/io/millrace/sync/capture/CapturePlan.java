@@ -3,6 +3,7 @@ package io.millrace.sync.capture;
 import io.millrace.change.Column;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Mapping;
 import io.millrace.source.ChangeLog;
 import io.millrace.sync.route.Assignment;
@@ -22,6 +23,10 @@ public record CapturePlan(Map<TableName, Set<Mapping>> mappings) implements Chan
             if (!assignment.entity().snapshotOnly()) {
                 mappings.computeIfAbsent(assignment.entity().table(), table -> new HashSet<>())
                         .add(assignment.route().mapping());
+                for (Embed embed : Embed.flatten(assignment.route().mapping().embeds())) {
+                    mappings.computeIfAbsent(embed.table(), table -> new HashSet<>())
+                            .add(embed.logged());
+                }
             }
         }
         return new CapturePlan(mappings);

@@ -3,6 +3,7 @@ package io.millrace.sync.capture;
 import io.millrace.change.Position;
 import io.millrace.change.TableName;
 import io.millrace.sync.worker.Trouble;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -31,7 +32,12 @@ public final class Coverage {
         }
     }
 
-    public Answer of(TableName table) {
+    /** For all of those tables together. */
+    public Answer of(List<TableName> tables) {
+        return tables.stream().map(this::of).min(Comparator.naturalOrder()).orElseThrow();
+    }
+
+    private Answer of(TableName table) {
         CapturePlan plan = wanted;
         Published known = published;
         if (known == null || !known.plan().equals(plan) || !plan.tables().contains(table)) {
@@ -78,6 +84,7 @@ public final class Coverage {
         level = now;
     }
 
+    /** From worst to best. */
     public enum Answer {
         NOT_YET,
         REFUSED,

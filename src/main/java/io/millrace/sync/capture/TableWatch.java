@@ -6,6 +6,7 @@ import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.Nesting;
 import io.millrace.sync.worker.Alarm;
 import io.millrace.sync.worker.Backoff;
 import io.millrace.sync.worker.Failures;
@@ -109,18 +110,27 @@ public final class TableWatch {
                 assignments.add(assignment);
                 records.add(record);
                 baselines.add(baseline);
+                baselines.addAll(embeddedBaselines(record));
             }
         }
         if (!baselines.isEmpty()) {
             List<TableCheck> checks = parts.source().check(baselines);
             List<Result> results = new ArrayList<>();
-            for (int i = 0; i < checks.size(); i++) {
-                results.add(new Result(assignments.get(i).key(), records.get(i), checks.get(i)));
+            for (int i = 0, first = 0; i < records.size(); i++) {
+                int end = first + 1 + embeddedBaselines(records.get(i)).size();
+                results.add(new Result(
+                        assignments.get(i).key(), records.get(i), checks.get(first), checks.subList(first + 1, end)));
+                first = end;
             }
             onChecked.accept(results);
         }
     }
 
-    /** How the table compares with what it was when that record was made. */
-    public record Result(Assignment.Key route, CopyRecord record, TableCheck check) {}
+    private static List<Baseline> embeddedBaselines(CopyRecord record) {
+        Nesting nesting = record.nesting();
+        return nesting == null ? List.of() : nesting.baselines();
+    }
+
+    /** How the table, and each embedded one, compares with what it was when that record was made. */
+    public record Result(Assignment.Key route, CopyRecord record, TableCheck check, List<TableCheck> embedded) {}
 }

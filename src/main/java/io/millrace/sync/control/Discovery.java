@@ -4,7 +4,7 @@ import io.millrace.change.Finding;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Catalog;
@@ -14,6 +14,7 @@ import io.millrace.target.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 
 /** Looks at an agent's server, and changes nothing. */
@@ -55,7 +56,12 @@ public final class Discovery {
         try (Source source = connections.source(pipeline.id(), agent)) {
             return source.preflight(pipeline.entities().stream()
                     .filter(entity -> !entity.snapshotOnly())
-                    .map(Entity::table)
+                    .flatMap(entity -> Stream.concat(
+                            Stream.of(entity.table()),
+                            entity.routes().stream()
+                                    .flatMap(route ->
+                                            Embed.flatten(route.mapping().embeds()).stream())
+                                    .map(Embed::table)))
                     .distinct()
                     .toList());
         }

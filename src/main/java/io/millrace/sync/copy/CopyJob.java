@@ -6,8 +6,10 @@ import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import io.millrace.source.Baseline;
+import io.millrace.sync.nested.NestedCopy;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyOrder;
+import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.route.Neighbours;
 import io.millrace.sync.route.Pen;
 import io.millrace.sync.route.Shaper;
@@ -15,6 +17,7 @@ import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Encoder;
 import io.millrace.target.Footprint;
+import io.millrace.target.Notes;
 import io.millrace.target.Progress;
 import io.millrace.transform.ExpressionException;
 import java.util.List;
@@ -34,20 +37,31 @@ final class CopyJob implements Shaper.Aside {
     private final Encoder encoder;
     private final List<Footprint> sweeps;
     private final @Nullable KeyFile written;
+    private final @Nullable NestedCopy nested;
     private final long batchRows;
     private Commands commands = new Commands(4096);
     private int rowsInBatch;
     private long rows;
     private long batches;
 
-    /** @param baseline null if the copy has no cut */
-    CopyJob(CopyRequest request, TableSchema schema, Position cut, @Nullable Baseline baseline, PipelineParts parts) {
+    /**
+     * @param baseline null if the copy has no cut
+     * @param nested null for an entity without embeds
+     */
+    CopyJob(
+            CopyRequest request,
+            TableSchema schema,
+            Position cut,
+            @Nullable Baseline baseline,
+            @Nullable NestedCopy nested,
+            PipelineParts parts) {
+        this.nested = nested;
         this.parts = parts;
         order = request.order();
         outlet = request.outlet();
         this.cut = cut;
         Assignment assignment = order.assignment();
-        Shaper shaper = new Shaper(assignment, schema, parts.transforms());
+        Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
         footprint = Footprint.of(assignment.destination(), shaper.shape());
         pen = Pen.of(assignment, shaper, outlet.session(), order.residue(footprint));
         encoder = pen.encoder();
@@ -56,8 +70,13 @@ final class CopyJob implements Shaper.Aside {
         Settings settings = assignment.destination().settings();
         batchRows =
                 settings.get(Setting.BATCH_SIZE) * (assignment.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
-        outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), order.record(footprint, baseline)));
+        CopyRecord record = order.record(footprint, baseline, nested == null ? null : nested.nesting());
+        outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), record));
         order.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
+        CopyRecord previous = order.previous();
+        if (previous != null && previous.nesting() != null) {
+            outlet.session().notes(assignment.id(), "").clear(commands);
+        }
         if (order.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
@@ -68,6 +87,21 @@ final class CopyJob implements Shaper.Aside {
     }
 
     void add(Row sourceRow) {
+        if (nested == null) {
+            write(sourceRow);
+        } else {
+            nested.add(sourceRow, this::write);
+        }
+    }
+
+    /** Lets go of the embedded tables. */
+    void release() {
+        if (nested != null) {
+            nested.close();
+        }
+    }
+
+    private void write(Row sourceRow) {
         Row row = pen.shaper().row(sourceRow, this);
         if (row.isPresent()) {
             encoder.copied(row, cut, ++rows, commands);
@@ -81,6 +115,14 @@ final class CopyJob implements Shaper.Aside {
     }
 
     void finish() {
+        if (nested != null) {
+            nested.flush(this::write);
+            nested.close();
+            if (!cut.equals(Position.START)) {
+                nested.readNotes(
+                        topic -> outlet.session().notes(order.assignment().id(), topic), this::note);
+            }
+        }
         if (written != null) {
             send();
             for (Footprint place : sweeps) {
@@ -100,6 +142,13 @@ final class CopyJob implements Shaper.Aside {
     @Override
     public void put(Row row, ExpressionException failure) {
         pen.putAside(row, failure, commands);
+    }
+
+    private void note(Notes notes, byte[] id, byte[] value) {
+        notes.set(id, value, commands);
+        if (commands.count() >= batchRows || commands.byteSize() >= BATCH_BYTES) {
+            send();
+        }
     }
 
     private void sweep(Footprint where, Predicate<byte[]> keep) {

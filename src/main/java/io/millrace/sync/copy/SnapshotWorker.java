@@ -140,7 +140,7 @@ public final class SnapshotWorker {
         if (request.order().assignment().entity().snapshotOnly()) {
             return Cut.NONE;
         }
-        return switch (parts.coverage().of(request.table())) {
+        return switch (parts.coverage().of(request.order().assignment().tables())) {
             case CARRIED -> Cut.EXACT;
             case REFUSED -> request.order().assignment().needsLog() ? Cut.NOT_YET : Cut.NONE;
             case NOT_YET -> Cut.NOT_YET;

@@ -7,6 +7,8 @@ import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
 import io.millrace.source.Snapshot;
+import io.millrace.sync.nested.NestedCopy;
+import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.TableFit;
 import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.PipelineParts;
@@ -46,11 +48,15 @@ final class TableCopier {
         } catch (RuntimeException | OutOfMemoryError failure) {
             Problem problem = Failures.describe(failure);
             requests.forEach(request -> request.feed().fail(problem));
+            jobs.forEach(CopyJob::release);
             return;
         }
         // The table is let go first: a sweep can take long, and must not hold up DDL.
         jobs.addAll(rowless);
-        jobs.forEach(job -> attempt(job.feed(), job::finish));
+        for (CopyJob job : jobs) {
+            attempt(job.feed(), job::finish);
+            job.release();
+        }
     }
 
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
@@ -67,7 +73,9 @@ final class TableCopier {
                     parts.source().catalog());
         }
         request.feed().estimate(request.order().readsRows() ? copy.estimatedRows() : 0);
-        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, parts);
+        Assignment assignment = request.order().assignment();
+        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
+        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, parts);
     }
 
     private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {
@@ -76,7 +84,9 @@ final class TableCopier {
                 try {
                     jobs.get(i).add(row);
                 } catch (RuntimeException failure) {
-                    report(jobs.remove(i).feed(), failure);
+                    CopyJob failed = jobs.remove(i);
+                    failed.release();
+                    report(failed.feed(), failure);
                 }
             }
         }

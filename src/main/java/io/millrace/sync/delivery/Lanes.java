@@ -24,6 +24,7 @@ final class Lanes implements AutoCloseable {
     private final Consumer<RouteRun> onStop;
     private final BiConsumer<RouteRun, Read.Gap> onGap;
     private final Set<RouteRun> catchingUp = new HashSet<>();
+    private final NestedWork nested;
     private @Nullable Cursor live;
     private @Nullable Cursor catchUp;
     private boolean starved;
@@ -40,10 +41,13 @@ final class Lanes implements AutoCloseable {
         this.outbox = outbox;
         this.onStop = onStop;
         this.onGap = onGap;
+        nested = new NestedWork(parts, outbox);
     }
 
     void enter(RouteRun route) {
-        if (!(route.progress() instanceof Progress.Parked parked) || catchingUp.contains(route)) {
+        if (!(route.progress() instanceof Progress.Parked parked)
+                || catchingUp.contains(route)
+                || nested.isBusy(route)) {
             return;
         }
         if (outbox.followers().isEmpty() && catchingUp.isEmpty() && !isLiveAhead(parked.at())) {
@@ -68,6 +72,7 @@ final class Lanes implements AutoCloseable {
 
     void leave(RouteRun route) {
         catchingUp.remove(route);
+        nested.drop(route);
         outbox.park(route);
     }
 
@@ -81,7 +86,9 @@ final class Lanes implements AutoCloseable {
         if (caughtUpSome) {
             advanceCatchUp(batchSize);
         }
-        return advanceLive(batchSize) || caughtUpSome;
+        List<NestedWork.Task> tasks = nested.unfinished();
+        tasks.forEach(this::advance);
+        return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !starved);
     }
 
     /** Whether a lane has work but no memory for it. */
@@ -138,8 +145,8 @@ final class Lanes implements AutoCloseable {
             if (!slice.end().isAfter(cursor.position())) {
                 return cursor.gap() != null;
             }
-            SliceWriter.Written written =
-                    new SliceWriter(parts, routes, outbox).write(slice, limit == null ? Lanes::isLive : this::isBehind);
+            SliceWriter.Written written = new SliceWriter(parts, routes, outbox, nested)
+                    .write(slice, limit == null ? Lanes::isLive : this::isBehind);
             cursor.passTo(written.end());
             written.stops().forEach(this::stop);
             if (limit == null) {
@@ -147,17 +154,46 @@ final class Lanes implements AutoCloseable {
             } else {
                 catchUpTo(written.end());
             }
-            if (written.commands().count() > 0) {
-                lease.shrinkTo(2L * written.commands().byteSize());
-                sent = true;
-                outbox.send(written.commands(), written.fallback(), new Outbox.Receipt(lease, written::succeeded));
-            }
+            sent = send(written, lease);
             return true;
         } finally {
             if (!sent) {
                 lease.close();
             }
         }
+    }
+
+    private void advance(NestedWork.Task task) {
+        MemoryBudget.Lease lease = parts.memory().tryLease(2L * Slice.MAX_BYTES);
+        if (lease == null) {
+            starved = true;
+            return;
+        }
+        boolean sent = false;
+        try {
+            SliceWriter.Written written = new SliceWriter(parts, routes, outbox, nested).resume(task);
+            if (!nested.isBusy(task.route())) {
+                stop(
+                        task.route(),
+                        written.stops().getOrDefault(task.route(), new SliceWriter.Stop(task.end(), () -> {})));
+            }
+            sent = send(written, lease);
+        } finally {
+            if (!sent) {
+                lease.close();
+            }
+        }
+    }
+
+    /** Returns whether the outbox has taken over the lease. */
+    private boolean send(SliceWriter.Written written, MemoryBudget.Lease lease) {
+        boolean hasCommands = written.commands().count() > 0;
+        if (hasCommands) {
+            lease.shrinkTo(2L * written.commands().byteSize());
+            outbox.send(written.commands(), written.fallback(), new Outbox.Receipt(lease, written::succeeded));
+        }
+        nested.trim(written.finished());
+        return hasCommands;
     }
 
     private static boolean isLive(RouteRun route, Position change) {
@@ -222,6 +258,7 @@ final class Lanes implements AutoCloseable {
 
     @Override
     public void close() {
+        nested.close();
         closeLive();
         closeCatchUp();
     }

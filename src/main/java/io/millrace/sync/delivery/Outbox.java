@@ -6,6 +6,7 @@ import io.millrace.target.Batch;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
+import io.millrace.target.Recall;
 import io.millrace.target.Session;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -124,6 +125,11 @@ final class Outbox implements AutoCloseable {
     BitSet holds(List<Session.HashField> fields) {
         await();
         return session.holds(fields);
+    }
+
+    void recall(Recall recall) {
+        await();
+        session.recall(recall);
     }
 
     private void settle() {

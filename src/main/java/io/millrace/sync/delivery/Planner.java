@@ -10,6 +10,7 @@ import io.millrace.sync.worker.PipelineParts;
 import io.millrace.sync.worker.Trouble;
 import io.millrace.target.Session;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a route do its {@link NextStep}, when its failures allow. It runs while no batch is in flight. */
@@ -129,7 +130,11 @@ final class Planner {
         }
         Assignment assignment = route.assignment();
         Trouble refusal = assignment.needsLog()
-                ? parts.coverage().refusal(assignment.entity().table())
+                ? assignment.tables().stream()
+                        .map(parts.coverage()::refusal)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null)
                 : null;
         return refusal == null ? route.tableProblem() : refusal.problem();
     }

@@ -35,8 +35,9 @@ final class Routes {
                 route.assign(assignment);
             }
             next.put(route.id(), route);
-            byTable.computeIfAbsent(assignment.entity().table(), table -> new ArrayList<>())
-                    .add(route);
+            for (TableName read : assignment.tables()) {
+                byTable.computeIfAbsent(read, table -> new ArrayList<>()).add(route);
+            }
         }
         byEntity = next;
         return gone.values();

@@ -7,6 +7,7 @@ import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
+import io.millrace.sync.nested.Outdated;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.route.CopyRecord;
@@ -34,10 +35,14 @@ final class SliceWriter {
     private final List<Write> writes = new ArrayList<>();
     private final Map<RouteRun, Stop> stops = new HashMap<>();
     private final Map<RouteRun, Share> shares = new HashMap<>();
+    private final NestedWork nested;
+    private final Map<RouteRun, List<Change>> nestedChanges = new HashMap<>();
+    private final Map<RouteRun, NestedWork.Task> tasks = new HashMap<>();
     private boolean hasPartialRows;
     private long rowBytes;
 
-    SliceWriter(PipelineParts parts, Routes routes, Outbox outbox) {
+    SliceWriter(PipelineParts parts, Routes routes, Outbox outbox, NestedWork nested) {
+        this.nested = nested;
         this.parts = parts;
         this.routes = routes;
         this.outbox = outbox;
@@ -47,13 +52,64 @@ final class SliceWriter {
     Written write(Slice slice, BiPredicate<RouteRun, Position> wants) {
         collect(slice.changes(), wants);
         Position end = hasPartialRows ? complete(slice.end()) : slice.end();
+        nestedChanges.forEach((route, changes) -> begin(route, changes, end));
+        return encode(end);
+    }
+
+    /** The next page of a task that did not fit one batch. */
+    Written resume(NestedWork.Task task) {
+        collectPage(task);
+        return encode(task.end());
+    }
+
+    private Written encode(Position end) {
         Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, rowBytes + 128L * writes.size()), recall());
         for (Write write : writes) {
             if (!isStopped(write)) {
                 encode(write, commands);
             }
         }
-        return new Written(commands, end, shares, stops);
+        List<NestedWork.Task> finished = new ArrayList<>();
+        tasks.values().forEach(task -> endPage(task, commands, finished));
+        return new Written(commands, end, shares, stops, finished);
+    }
+
+    private void begin(RouteRun route, List<Change> changes, Position end) {
+        changes.removeIf(change -> change.position().isAfter(end));
+        try {
+            if (!changes.isEmpty()) {
+                collectPage(nested.begin(route, changes, end));
+            }
+        } catch (Outdated outdated) {
+            stop(route, changes.get(0).position(), () -> route.outdate(route.copyId(), outdated.reason()));
+        }
+    }
+
+    private void collectPage(NestedWork.Task task) {
+        RouteRun route = task.route();
+        tasks.put(route, task);
+        shares.put(route, new Share(task.first().justBefore()));
+        try {
+            for (Change document : task.backlog().nextPage()) {
+                if (!stops.containsKey(route)) {
+                    collect(route, document);
+                }
+            }
+        } catch (ProblemException failure) {
+            stop(route, task.first(), () -> route.fail(failure.problem()));
+        }
+    }
+
+    private void endPage(NestedWork.Task task, Commands commands, List<NestedWork.Task> finished) {
+        if (stops.containsKey(task.route())) {
+            nested.drop(task.route());
+        } else if (task.backlog().isDone()) {
+            task.backlog().note(commands);
+            nested.drop(task.route());
+            finished.add(task);
+        } else {
+            stop(task.route(), task.first(), () -> {});
+        }
     }
 
     /** Reads what Redis keeps of the old values that the log lacks. */
@@ -61,8 +117,7 @@ final class SliceWriter {
         Recall recall = new Recall();
         writes.forEach(write -> write.prepare(recall));
         if (!recall.isEmpty()) {
-            outbox.await();
-            outbox.session().recall(recall);
+            outbox.recall(recall);
         }
         return recall;
     }
@@ -82,9 +137,14 @@ final class SliceWriter {
     private void collect(List<Change> changes, BiPredicate<RouteRun, Position> wants) {
         for (Change change : changes) {
             for (RouteRun route : routes.of(change.schema().name())) {
-                if (wants.test(route, change.position())
-                        && !stops.containsKey(route)
-                        && route.assignment().route().allowedOperations().contains(change.operation())) {
+                if (!wants.test(route, change.position()) || stops.containsKey(route)) {
+                    continue;
+                }
+                if (route.assignment().embeds()) {
+                    nestedChanges
+                            .computeIfAbsent(route, first -> new ArrayList<>())
+                            .add(change);
+                } else if (route.assignment().route().allowedOperations().contains(change.operation())) {
                     collect(route, change);
                 }
             }
@@ -194,14 +254,21 @@ final class SliceWriter {
     }
 
     private void stop(RouteRun route, Position change, Runnable why) {
+        // The documents of a task are not written in the order of its changes, so it counts only as a whole.
+        NestedWork.Task task = tasks.get(route);
         stops.merge(
                 route,
-                new Stop(change.justBefore(), why),
+                new Stop((task == null ? change : task.first()).justBefore(), why),
                 (one, other) -> one.at().isAfter(other.at()) ? other : one);
     }
 
     /** @param end may lie before the slice's, where values from the source made the batch too large */
-    record Written(Commands commands, Position end, Map<RouteRun, Share> shares, Map<RouteRun, Stop> stops) {
+    record Written(
+            Commands commands,
+            Position end,
+            Map<RouteRun, Share> shares,
+            Map<RouteRun, Stop> stops,
+            List<NestedWork.Task> finished) {
         Map<String, Progress> fallback() {
             Map<String, Progress> fallback = new HashMap<>();
             shares.forEach(

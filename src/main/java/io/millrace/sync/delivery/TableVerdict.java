@@ -5,12 +5,16 @@ import io.millrace.change.RowShape;
 import io.millrace.pipeline.Notifier;
 import io.millrace.source.TableCheck;
 import io.millrace.sync.capture.TableWatch;
+import io.millrace.sync.nested.EmbeddedTables;
+import io.millrace.sync.nested.Outdated;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.Nesting;
 import io.millrace.sync.route.TableFit;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Footprint;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What a look at the catalogue means for one route. */
@@ -29,16 +33,23 @@ final class TableVerdict {
             route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, missed.reason()));
         } else if (result.check() instanceof TableCheck.Intact intact) {
             try {
-                compare(intact, record, route, parts);
+                compare(intact, result.embedded(), record, route, parts);
+            } catch (Outdated outdated) {
+                route.outdate(record.copyId(), outdated.reason());
             } catch (ProblemException misfit) {
                 route.setTableProblem(misfit.problem());
-                String explanation = "For a while its table could not be followed by its key.";
+                String explanation = "For a while one of its tables could not be followed by its key.";
                 route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
             }
         }
     }
 
-    private static void compare(TableCheck.Intact intact, CopyRecord record, RouteRun route, PipelineParts parts) {
+    private static void compare(
+            TableCheck.Intact intact,
+            List<TableCheck> embedded,
+            CopyRecord record,
+            RouteRun route,
+            PipelineParts parts) {
         Assignment assignment = route.assignment();
         RowShape shape = assignment.shapeOf(intact.table().schema());
         TableFit.require(
@@ -64,10 +75,19 @@ final class TableVerdict {
                             Notifier.Level.WARNING,
                             what + " New entries have the new form; sync/redo replays the table in it.");
         }
+        Nesting copied = record.nesting();
+        Nesting nesting = copied == null
+                ? null
+                : EmbeddedTables.review(
+                        record.recipe().mapping(),
+                        copied,
+                        intact,
+                        embedded,
+                        parts.source().catalog());
         parts.ledger()
                 .amend(
                         assignment.key(),
                         record.copyId(),
-                        known -> known.adapted(assignment.recipe(), footprint, intact.baseline()));
+                        known -> known.adapted(assignment.recipe(), footprint, intact.baseline(), nesting));
     }
 }

@@ -1,8 +1,10 @@
 package io.millrace.sync.route;
 
 import io.millrace.change.RowShape;
+import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
@@ -11,6 +13,7 @@ import io.millrace.target.Destination;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * One part of an entity on one target, as the user wants it. Mirrored, appended and invalidating outputs are parts of their
@@ -49,8 +52,26 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
         return intent().mode() == Intent.Mode.RUN && !entity.snapshotOnly();
     }
 
+    public boolean embeds() {
+        return !route.mapping().embeds().isEmpty();
+    }
+
+    /** The entity's own, and then the embedded ones, each once. */
+    public List<TableName> tables() {
+        return Stream.concat(
+                        Stream.of(entity.table()),
+                        Embed.flatten(route.mapping().embeds()).stream().map(Embed::table))
+                .distinct()
+                .toList();
+    }
+
+    /** The table with a column for each embed. */
+    public TableSchema widen(TableSchema table) {
+        return Embed.widen(table, route.mapping().embeds());
+    }
+
     public RowShape shapeOf(TableSchema table) {
-        return new ColumnMapper(route.mapping(), table).shape();
+        return new ColumnMapper(route.mapping(), widen(table)).shape();
     }
 
     /** As of when the entity was saved. */

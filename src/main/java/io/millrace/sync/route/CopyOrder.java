@@ -39,7 +39,7 @@ public record CopyOrder(
     }
 
     /** What to store before the first write. */
-    public CopyRecord record(Footprint footprint, @Nullable Baseline baseline) {
+    public CopyRecord record(Footprint footprint, @Nullable Baseline baseline, @Nullable Nesting nesting) {
         boolean owesSweep =
                 (!maySweep && !sweeps(footprint).isEmpty()) || (previous != null && previous.sweepOwed() && !hasRows());
         return new CopyRecord(
@@ -51,6 +51,7 @@ public record CopyOrder(
                 footprint,
                 earlier(footprint),
                 baseline,
+                nesting,
                 owesSweep);
     }
 

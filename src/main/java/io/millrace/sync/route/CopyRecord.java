@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param automatic Millrace began it to put something right
  * @param earlier what earlier mappings may have left in Redis, until a copy has removed it
  * @param baseline null if the copy has no place in a log
+ * @param nesting null for an entity without embeds
  * @param sweepOwed orphans may be left that the account was not allowed to look for
  */
 public record CopyRecord(
@@ -23,6 +24,7 @@ public record CopyRecord(
         Footprint footprint,
         List<Footprint> earlier,
         @Nullable Baseline baseline,
+        @Nullable Nesting nesting,
         boolean sweepOwed) {
 
     public enum Phase {
@@ -39,22 +41,42 @@ public record CopyRecord(
     public CopyRecord writing() {
         return phase == Phase.UNTOUCHED
                 ? new CopyRecord(
-                        copyId, request, automatic, Phase.WRITING, recipe, footprint, earlier, baseline, sweepOwed)
+                        copyId,
+                        request,
+                        automatic,
+                        Phase.WRITING,
+                        recipe,
+                        footprint,
+                        earlier,
+                        baseline,
+                        nesting,
+                        sweepOwed)
                 : this;
     }
 
     public CopyRecord finished() {
         List<Footprint> left = sweepOwed ? earlier : List.of();
-        return new CopyRecord(copyId, request, automatic, Phase.FINISHED, recipe, footprint, left, baseline, sweepOwed);
+        return new CopyRecord(
+                copyId, request, automatic, Phase.FINISHED, recipe, footprint, left, baseline, nesting, sweepOwed);
     }
 
     public CopyRecord owingSweep() {
-        return new CopyRecord(copyId, request, automatic, phase, recipe, footprint, earlier, baseline, true);
+        return new CopyRecord(copyId, request, automatic, phase, recipe, footprint, earlier, baseline, nesting, true);
     }
 
     /** After a change to the table or the mapping that needs no copy. */
-    public CopyRecord adapted(Recipe newRecipe, Footprint newFootprint, Baseline newBaseline) {
+    public CopyRecord adapted(
+            Recipe newRecipe, Footprint newFootprint, Baseline newBaseline, @Nullable Nesting newNesting) {
         return new CopyRecord(
-                copyId, request, automatic, phase, newRecipe, newFootprint, earlier, newBaseline, sweepOwed);
+                copyId,
+                request,
+                automatic,
+                phase,
+                newRecipe,
+                newFootprint,
+                earlier,
+                newBaseline,
+                newNesting,
+                sweepOwed);
     }
 }

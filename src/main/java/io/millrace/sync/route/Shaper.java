@@ -53,6 +53,15 @@ public final class Shaper {
         return false;
     }
 
+    /** False only if the filter drops that row. It reads no embedded field, so the row need not have them yet. */
+    public boolean mayKeep(Row row) {
+        try {
+            return !transform.canJudge(row) || transform.matches(row);
+        } catch (ExpressionException failure) {
+            return true;
+        }
+    }
+
     /** {@link Row#NONE} if Redis is not to have it. Throws if an expression fails and such rows are not put aside. */
     public Row row(Row row, Aside aside) {
         if (transform.isIdentity()) {

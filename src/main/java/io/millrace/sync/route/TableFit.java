@@ -18,6 +18,11 @@ public final class TableFit {
     }
 
     public static void require(Table table, RowShape shape, Destination destination, Catalog catalog) {
+        require(table, shape, destination.oldValuesNeeded(shape), catalog);
+    }
+
+    /** @param oldValues what the log must carry of a deleted row besides its key */
+    public static void require(Table table, RowShape shape, List<RowShape.Field> oldValues, Catalog catalog) {
         List<Column> keys = keyColumns(shape);
         String subject = "The key " + keys.stream().map(Column::name).toList() + " of "
                 + table.schema().name();
@@ -30,7 +35,7 @@ public final class TableFit {
         }
         List<Column> needed = Stream.concat(
                         keys.stream(),
-                        destination.oldValuesNeeded(shape).stream()
+                        oldValues.stream()
                                 .map(RowShape.Field::column)
                                 .filter(table.schema().columns()::contains))
                 .distinct()

@@ -3,17 +3,24 @@ package io.millrace.sync.verify;
 import io.millrace.change.Change;
 import io.millrace.change.Column;
 import io.millrace.change.Operation;
+import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
 import io.millrace.change.TableSchema;
 import io.millrace.journal.JournalReader;
 import io.millrace.journal.Read;
+import io.millrace.pipeline.Embed;
 import io.millrace.sync.copy.KeyFile;
+import io.millrace.sync.nested.Nest;
+import io.millrace.sync.nested.Outdated;
+import io.millrace.sync.nested.PartsInFlight;
 import io.millrace.sync.route.Shaper;
 import io.millrace.target.Encoder;
+import io.millrace.target.Inspector.Difference;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +34,7 @@ final class ChangedPlaces {
     private final Shaper shaper;
     private final Encoder encoder;
     private final KeyFile changed;
+    private @Nullable PartsInFlight parts;
     private boolean complete = true;
 
     /** @param reader null for a table that is not followed */
@@ -39,6 +47,23 @@ final class ChangedPlaces {
         changed = new KeyFile(scratch);
     }
 
+    /** For an entity with embeds, before anything else. */
+    void watchParts(Nest nest, Position cut) {
+        parts = new PartsInFlight(nest, cut, changed::add, changed::contains);
+    }
+
+    /** Those of the suspects that no change to an embedded row explains. */
+    List<Difference> withSettledParts(List<Difference> suspects) {
+        if (parts == null) {
+            return suspects;
+        }
+        Set<Row> unchanged =
+                parts.unchanged(suspects.stream().map(Difference::row).toList(), this::catchUp);
+        return suspects.stream()
+                .filter(suspect -> unchanged.contains(suspect.row()))
+                .toList();
+    }
+
     void catchUp() {
         for (Read read = reader == null ? null : reader.next();
                 read != null;
@@ -49,6 +74,13 @@ final class ChangedPlaces {
             frame.changes().stream()
                     .filter(change -> change.schema().name().equals(table.name()))
                     .forEach(this::add);
+            try {
+                if (parts != null) {
+                    frame.changes().forEach(parts::add);
+                }
+            } catch (Outdated outdated) {
+                throw overtaken(outdated.reason().explanation());
+            }
         }
     }
 
@@ -80,10 +112,13 @@ final class ChangedPlaces {
         Row.Builder aligned = new Row.Builder();
         for (Column column : table.columns()) {
             int cell = logged.columns().indexOf(column);
-            if (cell < 0) {
+            if (Embed.isField(column)) {
+                aligned.addUnchanged();
+            } else if (cell < 0) {
                 throw overtaken("Its columns changed meanwhile.");
+            } else {
+                aligned.copy(row, cell);
             }
-            aligned.copy(row, cell);
         }
         return aligned.build();
     }

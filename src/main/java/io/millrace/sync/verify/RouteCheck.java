@@ -13,6 +13,7 @@ import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Compares one table, as it was at a snapshot's cut, with what one target has of it. */
@@ -62,12 +63,14 @@ final class RouteCheck {
         List<Difference> suspects = inspector.compare(rows);
         Predicate<Difference> isSettled =
                 difference -> !changed.has(encoder.key(difference.row())) && !changed.has(difference.place());
-        List<Difference> real = confirm(suspects, isSettled);
+        List<Difference> real = confirm(changed.withSettledParts(suspects), isSettled);
         verification.checked(rows.size(), suspects.size() - real.size());
         real.forEach(difference -> verification.differs(encoder.describe(difference.place()), difference.missing()));
         repair(
                 real.stream().filter(difference -> difference.repair() != null).toList(),
-                isSettled,
+                wrong -> changed.withSettledParts(wrong).stream()
+                        .filter(isSettled)
+                        .toList(),
                 (difference, out) -> Objects.requireNonNull(difference.repair()).accept(out));
     }
 
@@ -82,7 +85,7 @@ final class RouteCheck {
                 expected.add(place);
             }
             if (!route.assignment().appends()) {
-                repair(real, isSettled, encoder::remove);
+                repair(real, wrong -> wrong.stream().filter(isSettled).toList(), encoder::remove);
             }
         });
         if (verification.repairs() && route.assignment().appends() && differences > 0) {
@@ -107,14 +110,14 @@ final class RouteCheck {
     }
 
     /** The last look at the journal is taken between two batches of delivery, so no newer change can be overwritten. */
-    private <T> void repair(List<T> wrong, Predicate<T> isSettled, BiConsumer<T, Commands> mend) {
+    private <T> void repair(List<T> wrong, UnaryOperator<List<T>> stillSettled, BiConsumer<T, Commands> mend) {
         if (!verification.repairs() || wrong.isEmpty()) {
             return;
         }
         List<T> mended = new ArrayList<>();
         route.writeBetweenBatches(out -> {
             changed.catchUp();
-            wrong.stream().filter(isSettled).forEach(mended::add);
+            mended.addAll(stillSettled.apply(wrong));
             mended.forEach(each -> mend.accept(each, out));
         });
         verification.repaired(mended.size());

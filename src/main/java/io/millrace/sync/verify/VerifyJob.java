@@ -9,6 +9,8 @@ import io.millrace.pipeline.Notifier;
 import io.millrace.source.Snapshot;
 import io.millrace.sync.copy.KeyFile;
 import io.millrace.sync.delivery.RouteHandle;
+import io.millrace.sync.nested.Nest;
+import io.millrace.sync.nested.NestedCopy;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.Shaper;
 import io.millrace.sync.worker.Failures;
@@ -19,6 +21,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a verification: one snapshot, and then one route after the other. */
@@ -81,7 +84,8 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
             TableSchema all = copy.table().schema();
             schema = all.withColumns(new ColumnMapper(assignment.route().mapping(), all).usedColumns());
         }
-        Shaper shaper = new Shaper(assignment, schema, parts.transforms());
+        Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
+        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
         awaitJournal(cut);
         await(
                 DELIVERY_PATIENCE,
@@ -90,19 +94,25 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         try (changes;
                 Inspector inspector =
                         route.target().inspect(assignment.destination(), shaper.shape(), parts.scratch())) {
-            ChangedPlaces changed = new ChangedPlaces(changes, schema, shaper, inspector.encoder(), parts.scratch());
+            ChangedPlaces changed =
+                    new ChangedPlaces(changes, assignment.widen(schema), shaper, inspector.encoder(), parts.scratch());
+            if (nested != null) {
+                changed.watchParts(new Nest(assignment, nested.nesting(), parts.source(), parts.transforms()), cut);
+            }
             RouteCheck check = new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()));
-            try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+            try (nested;
+                    Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
                 awaitJournal(copy.cut());
                 copy.start(schema);
-                check.compareRows(() -> nextWanted(copy, shaper));
+                Supplier<@Nullable Row> rows = nested == null ? copy::next : nested.documentsOf(copy::next);
+                check.compareRows(() -> nextWanted(rows, shaper));
             }
             check.findExtras();
         }
     }
 
-    private static @Nullable Row nextWanted(Snapshot.TableCopy copy, Shaper shaper) {
-        for (Row row = copy.next(); row != null; row = copy.next()) {
+    private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, Shaper shaper) {
+        for (Row row = rows.get(); row != null; row = rows.get()) {
             Row shaped = shaper.row(row, Shaper.Aside.NOWHERE);
             if (shaped.isPresent()) {
                 return shaped;

@@ -7,6 +7,7 @@ import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Position;
 import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Output;
@@ -55,6 +56,10 @@ class LedgerTest {
             FOOTPRINT,
             List.of(FOOTPRINT),
             new Baseline(TABLE, "opaque"),
+            new Nesting(
+                    new TableSchema(TABLE, 7, List.of()),
+                    List.of(new TableSchema(TABLE, 8, List.of())),
+                    List.of(new Baseline(TABLE, "embedded"))),
             false);
     private static final Checkpoint CHECKPOINT = new Checkpoint(
             3,
@@ -115,7 +120,11 @@ class LedgerTest {
                    "mapping": {"tableId": 10, "selection": "ALL_BUT_LISTED", "listed": [], "renames": [], "keys": [COLUMN]},
                    "outputs": [], "valueSettings": {"texts": {"ttlSeconds": "60"}}},
                  "footprint": FOOTPRINT, "earlier": [FOOTPRINT],
-                 "baseline": {"table": TABLE, "text": "opaque"}, "sweepOwed": false}""".replace("FOOTPRINT", """
+                 "baseline": {"table": TABLE, "text": "opaque"},
+                 "nesting": {"root": {"name": TABLE, "id": 7, "columns": []},
+                             "embedded": [{"name": TABLE, "id": 8, "columns": []}],
+                             "baselines": [{"table": TABLE, "text": "embedded"}]},
+                 "sweepOwed": false}""".replace("FOOTPRINT", """
                         {"entityId": "e", "naming": NAMING, "keys": [COLUMN], "fields": ["id"], "binaryEncoding": "HEX",
                          "expires": true, "named": [], "outputs": [{"type": "SET", "mode": "MIRROR", "key": "ids",
                            "field": null, "value": "{id}", "score": null, "ttlSeconds": null, "keyCodec": "STRING",

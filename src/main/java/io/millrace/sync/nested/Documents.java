@@ -1,0 +1,115 @@
+package io.millrace.sync.nested;
+
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.source.Finder;
+import io.millrace.source.Source;
+import io.millrace.source.Table;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.Shaper;
+import io.millrace.transform.Transforms;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+
+/** Builds documents in batches whose size adapts to what they embed. It serves one thread. */
+public final class Documents {
+    static final int MAX_BATCH = 2000;
+    static final int ENOUGH_BYTES = 2 << 20;
+
+    private final Tree tree;
+    private final DocumentWriter writer;
+    private final Predicate<Row> isWanted;
+    private int batchSize = MAX_BATCH;
+
+    /** @param isWanted false for a row that the filter will drop, for which nothing is read */
+    Documents(Tree tree, Settings settings, Predicate<Row> isWanted) {
+        this.isWanted = isWanted;
+        this.tree = tree;
+        writer = new DocumentWriter(tree, settings.get(Setting.BINARY_ENCODING));
+    }
+
+    static Documents of(Assignment assignment, Tree tree, Transforms transforms) {
+        Shaper shaper = new Shaper(assignment, tree.wide(), transforms);
+        return new Documents(tree, assignment.destination().settings(), shaper::mayKeep);
+    }
+
+    /** The rows, which have the columns of {@code schema}, with what they embed now. */
+    public static List<Row> preview(
+            Source source, TableSchema schema, Mapping mapping, Settings settings, List<Row> rows) {
+        List<Embed> embeds = Embed.flatten(mapping.embeds());
+        if (embeds.isEmpty()) {
+            return rows;
+        }
+        Map<TableName, Table> tables = source.catalog()
+                .describe(embeds.stream().map(Embed::table).distinct().toList());
+        List<TableSchema> embedded = embeds.stream()
+                .map(embed -> Node.select(
+                        embed, Objects.requireNonNull(tables.get(embed.table())).schema()))
+                .toList();
+        Documents documents = new Documents(Tree.of(mapping, schema, embedded), settings, row -> true);
+        Finder finder = source.finder(List.of());
+        List<Row> built = new ArrayList<>();
+        while (built.size() < rows.size()) {
+            built.addAll(documents
+                    .build(rows.subList(built.size(), rows.size()), finder)
+                    .documents());
+        }
+        return built;
+    }
+
+    /** The documents of the first of those rows: at least one, and no more once they take a few megabytes. */
+    Built build(List<Row> roots, Finder finder) {
+        List<Row> batch = roots.subList(0, Math.min(batchSize, roots.size()));
+        Family family = read(batch, finder);
+        while (family.fullness() > 1) {
+            if (batch.size() == 1) {
+                throw tooLarge(batch.get(0));
+            }
+            batchSize = Math.max(1, batch.size() / 4);
+            batch = batch.subList(0, batchSize);
+            family = read(batch, finder);
+        }
+        List<Row> documents = new ArrayList<>();
+        long bytes = 0;
+        while (documents.size() < batch.size() && bytes < ENOUGH_BYTES) {
+            Row root = batch.get(documents.size());
+            Row document = writer.write(root, family);
+            if (document == null) {
+                throw tooLarge(root);
+            }
+            documents.add(document);
+            bytes += document.byteSize();
+        }
+        if (documents.size() < batch.size()) {
+            batchSize = documents.size();
+        } else if (family.fullness() < 0.4 && bytes < 0.4 * ENOUGH_BYTES) {
+            batchSize = Math.min(MAX_BATCH, Math.max(batchSize, 2 * batch.size()));
+        }
+        return new Built(documents, family);
+    }
+
+    private Family read(List<Row> roots, Finder finder) {
+        return new Family(finder, tree.top(), roots.stream().filter(isWanted).toList());
+    }
+
+    private ProblemException tooLarge(Row root) {
+        return new Problem(
+                        Problem.Code.ROW_TOO_LARGE,
+                        "The row " + tree.key().of(root) + " of " + tree.root().name() + " embeds more than "
+                                + (DocumentWriter.MAX_BYTES >> 20) + " MB or " + Family.MAX_ROWS + " rows.",
+                        "Embed fewer columns, or give the table with the many rows an entity of its own.")
+                .exception();
+    }
+
+    record Built(List<Row> documents, Family family) {}
+}

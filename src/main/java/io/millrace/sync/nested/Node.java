@@ -1,0 +1,70 @@
+package io.millrace.sync.nested;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
+import io.millrace.source.Lookup;
+import io.millrace.transform.ColumnMapper;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * One embed, fitted to its table's columns. A <em>link</em> is a row's values in the join columns.
+ *
+ * @param number its place in {@link Embed#flatten}
+ * @param schema the columns that are read of its table
+ * @param parentLink in the rows of the table that embeds it
+ */
+record Node(int number, Embed embed, TableSchema schema, Cells key, Cells link, Cells parentLink, List<Node> children) {
+
+    /** The columns to read of an embed's table. Throws if the table no longer fits. */
+    static TableSchema select(Embed embed, TableSchema table) {
+        List<Column> needed = new ArrayList<>(embed.childColumns());
+        embed.orderBy().forEach(order -> needed.add(order.column()));
+        embed.embeds().forEach(inner -> needed.addAll(inner.parentColumns()));
+        Set<Column> used = new HashSet<>(new ColumnMapper(embed.mapping(), table).usedColumns());
+        used.addAll(Cells.ofSaved(needed, embed.mapping().tableId(), table).columns(table));
+        return table.withColumns(table.columns().stream().filter(used::contains).toList());
+    }
+
+    TableName table() {
+        return schema.name();
+    }
+
+    /** Whether a row's old link must be noted. The log has the old key, and so a link that is part of it. */
+    boolean needsNotes() {
+        return !key.indexes().containsAll(link.indexes());
+    }
+
+    List<RowShape.Field> fields() {
+        List<RowShape.Field> fields =
+                new ColumnMapper(embed.mapping(), schema).shape().fields();
+        for (RowShape.Field field : fields) {
+            if (embed.embeds().stream().anyMatch(inner -> inner.name().equals(field.name()))) {
+                throw new Problem(
+                                Problem.Code.SOURCE_TABLE,
+                                "A column and an embed of " + table() + " would both be written as '" + field.name()
+                                        + "'.",
+                                "Save the entity with another 'as', or exclude the column.")
+                        .exception();
+            }
+        }
+        return fields;
+    }
+
+    /** Asks for the rows that have some links. The key settles their order where {@code orderBy} does not. */
+    Lookup lookup(long limit) {
+        List<Embed.Order> order = new ArrayList<>();
+        for (Embed.Order saved : embed.orderBy()) {
+            Cells cell = Cells.ofSaved(List.of(saved.column()), embed.mapping().tableId(), schema);
+            order.add(new Embed.Order(cell.columns(schema).get(0), saved.descending()));
+        }
+        key.columns(schema).forEach(column -> order.add(new Embed.Order(column, false)));
+        return new Lookup(schema, link.columns(schema), order, limit);
+    }
+}

@@ -1,0 +1,14 @@
+package io.millrace.sync.route;
+
+import io.millrace.change.TableSchema;
+import io.millrace.source.Baseline;
+import java.util.List;
+
+/**
+ * The tables of an entity with embeds, as its copy found them. Documents keep this form until the next copy.
+ *
+ * @param root the columns that are read of the entity's own table
+ * @param embedded those of each embed's table, in the order of {@link io.millrace.pipeline.Embed#flatten}
+ * @param baselines one for each of {@code embedded}
+ */
+public record Nesting(TableSchema root, List<TableSchema> embedded, List<Baseline> baselines) {}
