@@ -26,7 +26,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadFactory;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +35,7 @@ final class PipelineRunner {
     private final PipelineParts parts;
     private final Credentials sourceCredentials;
     private final Connectors connectors;
-    private final Executor jobThreads;
+    private final ThreadFactory jobThreads;
     private final CaptureWorker capture;
     private final TableWatch watch;
     private final SnapshotWorker snapshots;
@@ -44,7 +44,8 @@ final class PipelineRunner {
     private @Nullable Pipeline applied;
     private volatile List<Assignment> started = List.of();
 
-    PipelineRunner(PipelineParts parts, Credentials sourceCredentials, Connectors connectors, Executor jobThreads) {
+    PipelineRunner(
+            PipelineParts parts, Credentials sourceCredentials, Connectors connectors, ThreadFactory jobThreads) {
         this.parts = parts;
         this.sourceCredentials = sourceCredentials;
         this.connectors = connectors;
@@ -139,7 +140,7 @@ final class PipelineRunner {
             }
         }
         if (!routes.isEmpty()) {
-            jobThreads.execute(new VerifyJob(parts, verification, routes));
+            jobThreads.newThread(new VerifyJob(parts, verification, routes)).start();
         }
         return !routes.isEmpty();
     }

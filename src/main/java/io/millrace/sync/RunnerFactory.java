@@ -15,7 +15,7 @@ import io.millrace.sync.worker.MemoryBudget;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.transform.Transforms;
 import java.util.List;
-import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.stereotype.Component;
 
 /** Wires a pipeline's workers to what all pipelines share: the disk budget and the memory budget. */
@@ -29,7 +29,7 @@ class RunnerFactory {
     private final DataFolder dataFolder;
     private final Journals journals;
     private final MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
-    private final SimpleAsyncTaskExecutor jobThreads = new SimpleAsyncTaskExecutor("millrace-job-");
+    private final CustomizableThreadFactory jobThreads = new CustomizableThreadFactory("millrace-job-");
 
     RunnerFactory(
             Connectors connectors,

@@ -30,7 +30,8 @@ public final class Verifications {
             if (key.pipelineId().equals(pipelineId) && earlier.report().state() == Report.State.RUNNING) {
                 throw Refusal.conflict(
                         "The verification " + key.id() + " of this pipeline is still running.",
-                        "Wait until it has ended.");
+                        "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/" + key.id()
+                                + ".");
             }
         });
         String id = UUID.randomUUID().toString().substring(0, 8);
@@ -46,6 +47,14 @@ public final class Verifications {
     }
 
     public Report report(String pipelineId, String id) {
+        return find(pipelineId, id).report();
+    }
+
+    public void cancel(String pipelineId, String id) {
+        find(pipelineId, id).cancel();
+    }
+
+    private Verification find(String pipelineId, String id) {
         Verification verification = all.getIfPresent(new Key(pipelineId, id));
         if (verification == null) {
             throw new Problem(
@@ -54,7 +63,7 @@ public final class Verifications {
                             "Reports last until the service stops; the notifications keep their outcome.")
                     .exception();
         }
-        return verification.report();
+        return verification;
     }
 
     private record Key(String pipelineId, String id) {}

@@ -49,11 +49,34 @@ class MemoryIT {
             assertThat(shop.redis().commands().xlen(STREAM)).isEqualTo(4);
         });
 
-        shop.sql("INSERT INTO t VALUES (5, repeat('z', 100000000), 0)");
+        // Far enough into its transaction that each new attempt runs well for a while.
+        shop.sql(
+                "CREATE TABLE noise (x int)",
+                "INSERT INTO noise SELECT generate_series(1, 500000); INSERT INTO t VALUES (5, repeat('z', 100000000), 0)");
         shop.await(() -> assertThat(
                         shop.pipeline().status(ENTITY).at("/errorState/remedy").asString(""))
                 .contains("-Xmx"));
         assertThat(shop.api().get("/actuator/health/liveness").status()).isEqualTo(200);
+    }
+
+    @Test
+    void aCopyThatKeepsFailingPartWayDoesNotFloodItsStream() {
+        shop.intoStreams()
+                .sql(
+                        Samples.TABLE,
+                        Samples.insertRows(1, 20_000),
+                        "INSERT INTO t VALUES (0, repeat('z', 40000000), 0)");
+        shop.pipeline().save(ENTITY);
+        shop.pipeline().start();
+        // Each attempt reads the table once.
+        shop.await(() -> assertThat(shop.database().number("SELECT seq_tup_read FROM pg_stat_user_tables"))
+                .isGreaterThan(4 * 20_000));
+        assertThat(shop.pipeline().states()).containsExactly("ERROR");
+        assertThat(shop.redis().commands().xlen(STREAM)).isLessThanOrEqualTo(2 * 20_000 + 1);
+
+        shop.sql("DELETE FROM t WHERE id < 1 OR id > 10");
+        shop.awaitState("ACTIVE");
+        shop.awaitStreamMatches("t");
     }
 
     private void awaitEntriesAdded(long count) {

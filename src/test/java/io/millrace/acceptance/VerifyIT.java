@@ -110,6 +110,23 @@ class VerifyIT {
     }
 
     @Test
+    void aSlowVerificationKeepsOthersOutUntilItIsCancelled() {
+        running(shop.intoHashes(), insertRows(3, 1000));
+        String id = shop.pipeline()
+                .command("verify?rowsPerSecond=5")
+                .json()
+                .required("verificationId")
+                .asString();
+        String path = shop.pipeline().path("/verifications/" + id);
+        assertThat(shop.api().post(shop.pipeline().path("/commands/verify")).body())
+                .contains("DELETE " + path);
+
+        shop.api().delete(path).ok();
+        shop.await(() -> assertThat(shop.api().get(path).body()).contains("FAILED", "cancelled"));
+        Verify.assertClean(shop);
+    }
+
+    @Test
     void whatCannotBeVerifiedSaysWhy() {
         String user = RedisServer.shared().createUser("~public::* +hset +del +select");
         shop.into("redis", ((Keyspace) shop.redis()).credentials(user), "{}").sql(TABLE, TWO_ROWS);

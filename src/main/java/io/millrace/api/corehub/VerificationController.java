@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
+import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -58,6 +59,13 @@ class VerificationController {
     @GetMapping("/verifications/{verificationId}")
     ReportView report(@PathVariable String pipelineId, @PathVariable String verificationId) {
         return ReportView.of(verifications.report(pipelineId, verificationId));
+    }
+
+    @Operation(summary = "End a verification early")
+    @DeleteMapping("/verifications/{verificationId}")
+    @ResponseStatus(HttpStatus.ACCEPTED)
+    void cancel(@PathVariable String pipelineId, @PathVariable String verificationId) {
+        verifications.cancel(pipelineId, verificationId);
     }
 
     record Started(String verificationId) {}

@@ -30,6 +30,10 @@ public final class CaptureWorker {
     private final List<Change> pending = new ArrayList<>();
     private long pendingBytes;
     private Position head = Position.START;
+    /** How far the attempts before this one got. */
+    private Position furthest = Position.START;
+
+    private long failedAtMillis;
 
     public CaptureWorker(PipelineParts parts, Runnable onAppend) {
         this.parts = parts;
@@ -66,10 +70,15 @@ public final class CaptureWorker {
             }
             try (ChangeLog log = parts.source().openLog(journal.head(), delay::raise)) {
                 delay.clear();
-                capture(log);
+                try {
+                    capture(log);
+                } finally {
+                    furthest = Position.later(furthest, log.position());
+                }
             } catch (RuntimeException | OutOfMemoryError failure) {
                 pending.clear();
                 pendingBytes = 0;
+                failedAtMillis = System.currentTimeMillis();
                 backoff.failed();
                 if (thread.isWanted() && backoff.failures() > 1) {
                     alarm.raise(Failures.describe(failure));
@@ -129,8 +138,11 @@ public final class CaptureWorker {
         }
         parts.coverage().levelAt(new Coverage.Level(head, levelAt));
         log.confirm(safeToForget());
-        backoff.succeeded();
-        alarm.clear();
+        // Having connected proves little: what failed may lie further on, and fail again.
+        if (head.isAfter(furthest) || levelAt > failedAtMillis) {
+            backoff.succeeded();
+            alarm.clear();
+        }
     }
 
     /**

@@ -125,12 +125,9 @@ final class CopyJob implements Shaper.Aside {
         }
         if (written != null) {
             send();
+            Predicate<byte[]> wasWritten = this::wasWritten;
             for (Footprint place : sweeps) {
-                sweep(
-                        place,
-                        place.equals(footprint)
-                                ? this::wasWritten
-                                : claimedByOthers().or(this::wasWritten));
+                sweep(place, place.equals(footprint) ? wasWritten : wasWritten.or(claimedByOthers()));
             }
         }
         Progress done = cut.equals(Position.START)

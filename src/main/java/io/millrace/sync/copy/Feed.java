@@ -5,6 +5,7 @@ import io.millrace.sync.worker.MemoryBudget;
 import io.millrace.sync.worker.Trouble;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -17,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 public final class Feed {
     /** One running, one queued in Redis, one ready. */
     private static final int CAPACITY = 3;
+    /** A job shares its thread and its table with those of other targets, which must not wait for a Redis that is frozen. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
 
+    private final boolean rehearsal;
     private final MemoryBudget memory;
     private final Runnable onNews;
     private final List<Part> parts = new ArrayList<>();
@@ -28,16 +32,28 @@ public final class Feed {
     private volatile @Nullable Problem failure;
     private volatile @Nullable Trouble delay;
     private volatile long estimatedRows;
+    private volatile long begunAtNanos = System.nanoTime();
+    private volatile boolean rehearsed;
 
-    /** @param start the route's progress if the first batch fails */
-    public Feed(Progress start, MemoryBudget memory, Runnable onNews) {
+    /**
+     * @param start the route's progress if the first batch fails
+     * @param rehearsal whether to drop the batches, only to see whether the job gets through
+     */
+    public Feed(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews) {
         this.offered = start;
+        this.rehearsal = rehearsal;
         this.memory = memory;
         this.onNews = onNews;
     }
 
     /** Waits for room. Throws {@link CancellationException} once the job is no longer wanted. */
     synchronized void put(Commands commands, int rows, Progress after, boolean last) {
+        if (rehearsal) {
+            requireWanted();
+            rehearsed = last;
+            onNews.run();
+            return;
+        }
         MemoryBudget.Lease lease = awaitRoom(2L * commands.byteSize());
         parts.add(new Part(commands, rows, offered, after, last, lease));
         offered = after;
@@ -45,11 +61,18 @@ public final class Feed {
     }
 
     private MemoryBudget.Lease awaitRoom(long bytes) {
-        while (true) {
+        for (long begun = System.nanoTime(); ; ) {
             requireWanted();
             MemoryBudget.Lease lease = parts.size() < CAPACITY ? memory.tryLease(bytes) : null;
             if (lease != null) {
                 return lease;
+            }
+            if (System.nanoTime() - begun > PATIENCE.toNanos()) {
+                throw new Problem(
+                                Problem.Code.TARGET_ERROR,
+                                "Redis took no batch of a copy or a sweep for " + PATIENCE.toSeconds() + " seconds.",
+                                "See whether it is frozen, paused or overloaded. Millrace starts again by itself.")
+                        .exception();
             }
             try {
                 // Timed, because room in the memory budget may come from any pipeline.
@@ -61,10 +84,12 @@ public final class Feed {
         }
     }
 
-    /** Runs something that must not happen after the job was cancelled, when a newer job may have begun. */
+    /** Runs something that must not happen in a rehearsal, or after the job was cancelled and a newer one may have begun. */
     synchronized void whileWanted(Runnable action) {
         requireWanted();
-        action.run();
+        if (!rehearsal) {
+            action.run();
+        }
     }
 
     void requireWanted() {
@@ -88,8 +113,10 @@ public final class Feed {
         delay = problem == null ? null : new Trouble(problem, since);
     }
 
-    void estimate(long rows) {
+    /** Its turn has come. */
+    void begin(long rows) {
         estimatedRows = rows;
+        begunAtNanos = System.nanoTime();
     }
 
     /** The next batch to send; null if none is ready. */
@@ -136,6 +163,14 @@ public final class Feed {
     /** What keeps the job from starting. */
     public @Nullable Trouble delay() {
         return delay;
+    }
+
+    public boolean isRehearsed() {
+        return rehearsed;
+    }
+
+    public Duration runningTime() {
+        return Duration.ofNanos(System.nanoTime() - begunAtNanos);
     }
 
     public long estimatedRows() {

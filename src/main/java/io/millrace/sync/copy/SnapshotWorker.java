@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Runs a pipeline's copies, a few tables at a time. Those that are due together share one snapshot. */
@@ -22,8 +25,9 @@ public final class SnapshotWorker {
     private static final long GATHER_MILLIS = 20;
 
     private final PipelineParts parts;
-    private final Executor jobThreads;
+    private final ThreadFactory jobThreads;
 
+    private final ThreadPoolExecutor sweeps;
     private final WorkerThread thread;
     private final Alarm delay;
     private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
@@ -31,9 +35,12 @@ public final class SnapshotWorker {
     private final AtomicInteger copying = new AtomicInteger();
     private volatile long concurrency = 1;
 
-    public SnapshotWorker(PipelineParts parts, Executor jobThreads) {
+    public SnapshotWorker(PipelineParts parts, ThreadFactory jobThreads) {
         this.parts = parts;
         this.jobThreads = jobThreads;
+        // One statement can truncate thousands of tables, and each sweep scans all of Redis.
+        sweeps = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), jobThreads);
+        sweeps.allowCoreThreadTimeOut(true);
 
         thread = new WorkerThread("snapshot-" + parts.pipelineId());
         delay = parts.sourceWarning();
@@ -55,7 +62,7 @@ public final class SnapshotWorker {
     }
 
     public void submit(SweepJob sweep) {
-        jobThreads.execute(sweep);
+        sweeps.execute(sweep);
     }
 
     private void run() {
@@ -119,20 +126,22 @@ public final class SnapshotWorker {
                 thread.sleep(1000);
             }
             copying.incrementAndGet();
-            jobThreads.execute(() -> {
-                try {
-                    requests.removeIf(request -> request.feed().isCancelled());
-                    if (!requests.isEmpty()) {
-                        copier.copy(requests);
-                    }
-                } finally {
-                    copying.decrementAndGet();
-                    thread.wake();
-                    if (users.decrementAndGet() == 0) {
-                        snapshot.close();
-                    }
-                }
-            });
+            jobThreads
+                    .newThread(() -> {
+                        try {
+                            requests.removeIf(request -> request.feed().isCancelled());
+                            if (!requests.isEmpty()) {
+                                copier.copy(requests);
+                            }
+                        } finally {
+                            copying.decrementAndGet();
+                            thread.wake();
+                            if (users.decrementAndGet() == 0) {
+                                snapshot.close();
+                            }
+                        }
+                    })
+                    .start();
         }
     }
 

@@ -14,6 +14,7 @@ public record SweepJob(long copyId, Position truncate, Footprint footprint, Enco
     public void run() {
         Feed feed = outlet.feed();
         TableCopier.attempt(feed, () -> {
+            feed.requireWanted();
             outlet.target().findOrphans(footprint, key -> false, keys -> {
                 Commands removals = new Commands(4096);
                 keys.forEach(key -> encoder.remove(key, removals));

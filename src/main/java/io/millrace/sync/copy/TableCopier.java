@@ -72,7 +72,7 @@ final class TableCopier {
                     request.order().assignment().destination(),
                     parts.source().catalog());
         }
-        request.feed().estimate(request.order().readsRows() ? copy.estimatedRows() : 0);
+        request.feed().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
         Assignment assignment = request.order().assignment();
         NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, parts);

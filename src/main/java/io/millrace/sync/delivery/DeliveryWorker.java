@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DeliveryWorker {
     private static final long TICK_MILLIS = 1000;
-    /** A copy waits out this many failures of Redis, about three seconds, before it lets go of its table. */
+    /** A copy waits out this many failures to reach Redis, about three seconds, before it lets go of its table. */
     private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
 
     private final PipelineParts parts;
@@ -257,7 +257,6 @@ public final class DeliveryWorker {
         refusal.byEntity().forEach((entityId, problem) -> {
             RouteRun route = routes.find(entityId);
             if (route != null) {
-                route.endJob();
                 route.fail(problem);
             }
         });

@@ -47,8 +47,9 @@ final class Jobs {
                 && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce() || hasWritten(route));
         long copyId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
         Feed feed = begin(route, new Progress.Copying(copyId, 0), true);
-        route.tally().copyBegins(reason.isAutomatic());
-        if (reason.isAutomatic()) {
+        boolean isNews = reason.isAutomatic() && route.retries().failures() == 0;
+        route.tally().copyBegins(isNews);
+        if (isNews) {
             route.alarm().tell(Notifier.Level.WARNING, reason.explanation() + " The table is copied again.");
         }
         CopyOrder order = new CopyOrder(copyId, assignment, reason, previous, touched, account.maySweep());
@@ -67,7 +68,9 @@ final class Jobs {
     }
 
     private Feed begin(RouteRun route, Progress start, boolean copies) {
-        Feed feed = new Feed(start, parts.memory(), () -> {
+        boolean rehearsal =
+                copies && route.assignment().appends() && route.failedCopies().callForRehearsal();
+        Feed feed = new Feed(start, rehearsal, parts.memory(), () -> {
             withNews.add(route);
             wake.run();
         });
@@ -96,8 +99,11 @@ final class Jobs {
             Feed.Part part = job == null || failure != null ? null : job.feed().next();
             if (failure != null) {
                 outbox.await();
-                route.endJob();
                 route.fail(failure);
+                onEnd.accept(route);
+            } else if (job != null && job.feed().isRehearsed()) {
+                route.endJob();
+                route.failedCopies().rehearsed();
                 onEnd.accept(route);
             } else if (job != null && part != null) {
                 withNews.add(route);
@@ -123,12 +129,14 @@ final class Jobs {
             withNews.add(route);
             return;
         }
-        route.endJob();
         if (job.copies()) {
+            route.rebuilds().failed();
             route.fail(new Problem(
                     Problem.Code.TARGET_LOST_DATA,
                     "Redis lost part of a copy that was under way.",
                     "Millrace copies again. If this repeats, check Redis's memory limit and why it restarts."));
+        } else {
+            route.endJob();
         }
     }
 
@@ -138,7 +146,7 @@ final class Jobs {
         if (job.copies()) {
             parts.ledger().amend(job.assignment().key(), part.after().copyId(), CopyRecord::writing);
         }
-        if (part.rows() > 0) {
+        if (route.failedCopies().areOutrunBy(route.tally().copyProgress().rowsCopied())) {
             route.alarm().clear();
         }
         if (part.last()) {

@@ -153,6 +153,10 @@ final class Lanes implements AutoCloseable {
                 outbox.moveLive(written.end());
             } else {
                 catchUpTo(written.end());
+                // A route that failed far back must not leave the others to wait while the lane reads on from there.
+                if (!written.stops().isEmpty()) {
+                    closeCatchUp();
+                }
             }
             sent = send(written, lease);
             return true;

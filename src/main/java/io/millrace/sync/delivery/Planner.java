@@ -89,7 +89,7 @@ final class Planner {
 
     private void copy(RouteRun route, CopyReason reason) {
         Problem reluctance = reluctance(route, reason);
-        if (reluctance == null && mayWrite(route)) {
+        if (reluctance == null && mayWrite(route) && route.failedCopies().isDue()) {
             if (reason.kind() == CopyReason.Kind.TARGET_LOST) {
                 route.rebuilds().failed();
             }
@@ -102,7 +102,7 @@ final class Planner {
     /** Why copying again would only lead to the same end. */
     private static @Nullable Problem reluctance(RouteRun route, CopyReason reason) {
         route.rebuilds().forgetAfter(CALM);
-        if (reason.kind() == CopyReason.Kind.TARGET_LOST && !route.rebuilds().isDue()) {
+        if (!route.rebuilds().isDue()) {
             return new Problem(
                     Problem.Code.TARGET_LOST_DATA,
                     "Redis keeps losing what is delivered: it was rebuilt "

@@ -25,6 +25,7 @@ final class RouteRun {
 
     private final Tally tally = new Tally();
     private final Backoff retries = new Backoff(0, Duration.ofMillis(250), Duration.ofSeconds(15));
+    private final FailedCopies failedCopies = new FailedCopies();
     private final Backoff rebuilds = new Backoff(3, Duration.ofSeconds(5), Duration.ofMinutes(5));
     private volatile Assignment assignment;
     private volatile @Nullable Shown shown;
@@ -68,6 +69,7 @@ final class RouteRun {
         timesOvertaken = 0;
         retries.succeeded();
         rebuilds.succeeded();
+        failedCopies.forget();
         alarm.dismiss();
         standing.dismiss();
     }
@@ -88,7 +90,17 @@ final class RouteRun {
         return rebuilds;
     }
 
+    FailedCopies failedCopies() {
+        return failedCopies;
+    }
+
+    /** Also ends its job. */
     void fail(Problem problem) {
+        Job failed = job;
+        if (failed != null && failed.copies()) {
+            failedCopies.add(tally.copyProgress().rowsCopied(), failed.feed().runningTime());
+        }
+        endJob();
         retries.failed();
         alarm.raise(problem);
     }
@@ -197,6 +209,8 @@ final class RouteRun {
 
     void copied() {
         newlyCopied = true;
+        failedCopies.forget();
+        succeeded();
     }
 
     /** The journal dropped changes before the route had read them. */

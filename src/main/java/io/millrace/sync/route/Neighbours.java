@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The entities that write to one Redis. */
 public final class Neighbours {
@@ -24,14 +25,19 @@ public final class Neighbours {
      * the new owner's keys as its own orphans.
      */
     public static Predicate<byte[]> claimedByOthers(Assignment.Key route, List<Pipeline> pipelines) {
-        List<Predicate<byte[]>> claims = pipelines.stream()
+        // Most sweeps meet no such key, and there may be thousands of entities.
+        SingletonSupplier<List<Predicate<byte[]>>> claims = SingletonSupplier.of(() -> claims(route, pipelines));
+        return key -> claims.obtain().stream().anyMatch(claim -> claim.test(key));
+    }
+
+    private static List<Predicate<byte[]>> claims(Assignment.Key route, List<Pipeline> pipelines) {
+        return pipelines.stream()
                 .flatMap(pipeline -> pipeline.targets().stream())
                 .filter(target -> target.id().equals(route.targetId()))
                 .flatMap(target -> pipelines.stream().flatMap(pipeline -> spacesBeside(target, pipeline).stream()))
                 .filter(space -> !space.destination().entityId().equals(route.entityId()))
                 .map(space -> space.claims())
                 .toList();
-        return key -> claims.stream().anyMatch(claim -> claim.test(key));
     }
 
     /** The keys of that pipeline's entities on the target's Redis. */

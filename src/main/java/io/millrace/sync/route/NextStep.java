@@ -36,11 +36,11 @@ public sealed interface NextStep {
         if (!intent.isActive()) {
             return new Hold();
         }
-        if (record == null || record.request() != intent.request() || !(record.isFinished() || record.automatic())) {
+        if (record == null || record.request() != intent.request()) {
             return begin(wanted);
         }
         if (!record.isFinished()) {
-            return mend(wanted, new CopyReason(Kind.OUTDATED, "Its last copy did not finish."));
+            return again(wanted, record);
         }
         if (intent.mode() == Intent.Mode.COPY_ONCE) {
             return new Hold();
@@ -76,6 +76,19 @@ public sealed interface NextStep {
         return wanted.entity().snapshotOnly() ? new Hold() : new Copy(CopyReason.FROM_NOW);
     }
 
+    private static NextStep again(Assignment wanted, CopyRecord unfinished) {
+        String explanation = "Its last copy did not finish.";
+        if (unfinished.phase() == CopyRecord.Phase.WRITING && wanted.intent().withCopy() && lacksMarkers(wanted)) {
+            return mend(wanted, new CopyReason(Kind.HISTORY_LOST, explanation));
+        }
+        return unfinished.automatic() ? mend(wanted, new CopyReason(Kind.OUTDATED, explanation)) : begin(wanted);
+    }
+
+    private static boolean lacksMarkers(Assignment wanted) {
+        return wanted.destination().isStream()
+                && !wanted.destination().settings().get(Setting.EMIT_TRUNCATE_MARKERS);
+    }
+
     private static NextStep mend(Assignment wanted, CopyReason reason) {
         Settings settings = wanted.destination().settings();
         if (reason.kind() == Kind.TARGET_LOST && settings.get(Setting.ON_TARGET_LOSS) == Setting.OnTargetLoss.STOP) {
@@ -84,9 +97,7 @@ public sealed interface NextStep {
                     reason.explanation() + " onTargetLoss is STOP, so the entity waits.",
                     "Send sync/redo to copy the table again, or set onTargetLoss to REBUILD."));
         }
-        if (reason.kind() != Kind.OUTDATED
-                && wanted.destination().isStream()
-                && !settings.get(Setting.EMIT_TRUNCATE_MARKERS)) {
+        if (reason.kind() != Kind.OUTDATED && lacksMarkers(wanted)) {
             return new Stop(new Problem(
                     Problem.Code.HISTORY_LOST,
                     reason.explanation() + " With emitTruncateMarkers off, the stream cannot tell its readers so.",

@@ -17,6 +17,7 @@ public final class Verification {
     private Report.Found missing = Report.Found.NONE;
     private Report.Found stale = Report.Found.NONE;
     private Report.Found extra = Report.Found.NONE;
+    private volatile boolean cancelled;
     private long checked;
     private long repaired;
     private long inFlight;
@@ -42,7 +43,19 @@ public final class Verification {
         return (int) (rowsPerSecond == 0 ? 500 : Math.max(1, Math.min(500, rowsPerSecond / 10)));
     }
 
+    public void cancel() {
+        cancelled = true;
+    }
+
+    void requireWanted() {
+        if (cancelled) {
+            throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
+                    .exception();
+        }
+    }
+
     void pace(int rows) {
+        requireWanted();
         if (rowsPerSecond > 0) {
             while (nextBatchNanos - System.nanoTime() > 0) {
                 LockSupport.parkNanos(nextBatchNanos - System.nanoTime());

@@ -36,7 +36,10 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
         try (Snapshot snapshot = parts.source().openSnapshot(withCut, delay -> {})) {
 
-            routes.forEach(route -> attempt(route, snapshot));
+            for (RouteHandle route : routes) {
+                verification.requireWanted();
+                attempt(route, snapshot);
+            }
         } catch (RuntimeException | OutOfMemoryError failure) {
             verification.failed(Failures.describe(failure));
         }

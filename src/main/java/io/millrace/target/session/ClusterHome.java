@@ -95,7 +95,10 @@ final class ClusterHome implements Home {
         // A shard that fails over may get an old look-up back while another keeps the newer note, and no replay removes
         // it.
         boolean mayHaveFailedOver = finds.found() == Session.Found.BEHIND
-                || (root != null && !survey.topology().primaries().containsAll(root.topology().primaries()));
+                || (root != null
+                        && !survey.topology()
+                                .primaries()
+                                .containsAll(root.topology().primaries()));
         return mayHaveFailedOver ? finds.without(context.withLookUps()) : finds;
     }
 }

@@ -78,6 +78,12 @@ class NextStepTest {
         Settings unmarked = Settings.NONE.with(Setting.EMIT_TRUNCATE_MARKERS, false);
         assertThat(step(assignment(AgentKind.REDIS_STREAMS, RUN, "t", unmarked), finished(STREAM), PARKED, GAP))
                 .isEqualTo("Stop");
+        assertThat(step(
+                        assignment(AgentKind.REDIS_STREAMS, RUN, "t", unmarked),
+                        begun(STREAM, CopyReason.REQUESTED).writing(),
+                        null,
+                        null))
+                .isEqualTo("Stop");
         assertThat(step(STREAM, finished(STREAM), PARKED, GAP)).isEqualTo("HISTORY_LOST");
     }
 
