@@ -13,6 +13,10 @@ public record Intent(Mode mode, long request, boolean withCopy, WriteMethod writ
 
     /** @param withSnapshot null to copy only what was never copied */
     public Intent start(@Nullable Boolean withSnapshot, WriteMethod method) {
+        if (mode == Mode.RUN && Boolean.FALSE.equals(withSnapshot)) {
+            // A copy that is under way would otherwise be given up at the next crash.
+            return this;
+        }
         boolean fresh = Boolean.TRUE.equals(withSnapshot);
         return new Intent(Mode.RUN, fresh ? request + 1 : request, !Boolean.FALSE.equals(withSnapshot), method);
     }

@@ -14,6 +14,7 @@ import io.millrace.sync.copy.SnapshotWorker;
 import io.millrace.sync.delivery.DeliveryWorker;
 import io.millrace.sync.delivery.RouteHandle;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.verify.Verification;
 import io.millrace.sync.verify.VerifyJob;
 import io.millrace.sync.worker.PipelineParts;
@@ -68,6 +69,7 @@ final class PipelineRunner {
         parts.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
         snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
         started = startedRoutes(pipeline);
+        started.forEach(this::cutOffIfNoLongerCaptured);
         // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
         parts.coverage().want(CapturePlan.of(started));
         watch.watch(started);
@@ -103,6 +105,14 @@ final class PipelineRunner {
             }
         }
         return started;
+    }
+
+    /** Stored before capture stops: were the change undone later, nothing else would tell of the changes missed meanwhile. */
+    private void cutOffIfNoLongerCaptured(Assignment assignment) {
+        CopyRecord record = parts.ledger().record(assignment.key());
+        if (record != null && !assignment.recipe().followsSameLog(record.recipe())) {
+            parts.ledger().amend(assignment.key(), record.copyId(), CopyRecord::cutOff);
+        }
     }
 
     private Running startDelivery(Agent target) {

@@ -192,6 +192,24 @@ class CommandsIT {
     }
 
     @Test
+    void rowsThatAreKeptOnPurposeSurviveATruncateANewCopyAndARepair() {
+        shop.sql(TABLE, TWO_ROWS);
+        shop.replicate("""
+         {"table": "public.t", "target": "redis", "allowedOperations": ["INSERT", "UPDATE"]}""");
+        shop.sql(
+                "DELETE FROM t WHERE id = 1",
+                "TRUNCATE t",
+                "INSERT INTO t VALUES (3, 'c', 0)",
+                "ALTER TABLE t ADD c int DEFAULT 5");
+        shop.await(() -> assertThat(shop.redis().commands().hget(key(3), "c")).isEqualTo("5"));
+        shop.awaitState("ACTIVE");
+
+        assertThat(Verify.run(shop, "?repair=true").counts())
+                .isEqualTo("DONE, 0 missing, 0 stale, 0 extra, 0 repaired");
+        assertThat(shop.redis().hashes("public::")).containsOnlyKeys(key(1), key(2), key(3));
+    }
+
+    @Test
     void deletingAPipelineDropsWhatItMadeAndLeavesTheData() {
         running(shop).pipeline().delete();
 

@@ -10,8 +10,12 @@ import static io.millrace.acceptance.Samples.story;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.pipeline.Settings;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -76,6 +80,32 @@ class JournalFaultsIT {
 
         awaitBothMatch(shop);
         Notifications.await(shop, "WARNING", "MILLRACE_JOURNAL_MAX_SIZE");
+    }
+
+    @Test
+    void aCopyThatIsOvertakenTwiceStopsAndNamesTheSetting() {
+        try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
+                Scenario slow = Scenario.on(MILLRACE)) {
+            slow.into("redis", ((Keyspace) slow.redis()).credentials("", network.address(), Settings.NONE), "{}");
+            slow.sql(Samples.TABLE, Samples.TWO_ROWS);
+            slow.pipeline().save(ENTITY);
+            FaultyProxy.Fault copy = network.holdRequest(Samples.key(2) + "\r\n");
+            slow.pipeline().start();
+            for (int round = 1; round <= 2; round++) {
+                copy.awaitStruck();
+                slow.sql(
+                        "DO $$ BEGIN FOR i IN 1..5000 LOOP UPDATE t SET v = repeat('x', 1000) WHERE id = 1; END LOOP; END $$");
+                Samples.awaitLogReleased(slow);
+                FaultyProxy.Fault held = copy;
+                copy = network.holdRequest(Samples.key(2) + "\r\n");
+                held.release();
+            }
+
+            assertThat(slow.awaitError(ENTITY).required("remedy").asString()).contains("MILLRACE_JOURNAL_MAX_SIZE");
+            copy.release();
+            slow.pipeline().command("sync/redo");
+            slow.awaitHashesMatch("t");
+        }
     }
 
     @Test

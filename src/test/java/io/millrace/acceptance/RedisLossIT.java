@@ -58,6 +58,22 @@ class RedisLossIT {
     }
 
     @Test
+    void whatAnOldMappingWroteDoesNotComeBackWithAnOldDump() {
+        try (RedisServer redis = RedisServer.start();
+                Scenario shop = running(on(redis.database(0)).intoHashes())) {
+            redis.commands().save();
+            shop.pipeline().save("""
+          {"table": "public.t", "exclude": ["v"], "keyMapping": {"prefix": "new", "separator": ":", "keys": ["id"]}}""");
+            shop.awaitState("ACTIVE");
+            redis.kill();
+            redis.restart();
+
+            shop.awaitHashesMatch("new:", "SELECT id, n FROM t");
+            shop.await(() -> assertThat(shop.redis().hashes("public::")).isEmpty());
+        }
+    }
+
+    @Test
     void aSentinelFailoverUnderLoadLosesAndRepeatsNothing() {
         RedisSentinel redis = RedisSentinel.start();
         try (Scenario shop = running(on(redis).intoHashes().intoStreams())) {

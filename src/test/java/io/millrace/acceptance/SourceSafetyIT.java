@@ -87,6 +87,17 @@ class SourceSafetyIT {
 
             shop.sql(Remedies.statement(remedy, "ALTER PUBLICATION"));
             shop.awaitHashesMatch("t2");
+
+            // The publication does not change, so only Millrace knows that it passed the table over for a while.
+            shop.pipeline().stop(ENTITY);
+            shop.pipeline().save("{\"table\": \"public.t\", \"snapshotOnly\": true}");
+            shop.awaitState("HOLD", ENTITY);
+            shop.sql("UPDATE t SET n = 9; UPDATE t2 SET n = 9");
+            shop.awaitHashesMatch("t2");
+            shop.pipeline().save("{\"table\": \"public.t\", \"snapshotOnly\": false}");
+            shop.pipeline().start();
+            awaitBothMatch(shop);
+
             shop.pipeline().delete();
             shop.await(() -> assertThat(database.slots()).isEmpty());
             assertThat(database.column("SELECT tablename FROM pg_publication_tables"))

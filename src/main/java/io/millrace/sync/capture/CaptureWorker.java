@@ -80,7 +80,7 @@ public final class CaptureWorker {
                 pendingBytes = 0;
                 failedAtMillis = System.currentTimeMillis();
                 backoff.failed();
-                if (thread.isWanted() && backoff.failures() > 1) {
+                if (thread.isWanted() && backoff.isWorthTelling()) {
                     alarm.raise(Failures.describe(failure));
                 }
             } finally {

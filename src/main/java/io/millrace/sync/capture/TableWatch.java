@@ -72,7 +72,7 @@ public final class TableWatch {
                 thread.sleep(Math.min(LONGEST_POLL_MILLIS, Math.max(POLL_MILLIS, REST_PER_WORK * tookMillis)));
             } catch (RuntimeException | OutOfMemoryError failure) {
                 backoff.failed();
-                if (thread.isWanted() && backoff.failures() > 1) {
+                if (thread.isWanted() && backoff.isWorthTelling()) {
                     alarm.raise(Failures.describe(failure));
                 }
                 thread.sleep(backoff.millisLeft());

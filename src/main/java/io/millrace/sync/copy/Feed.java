@@ -21,6 +21,7 @@ public final class Feed {
     /** A job shares its thread and its table with those of other targets, which must not wait for a Redis that is frozen. */
     private static final Duration PATIENCE = Duration.ofSeconds(30);
 
+    private final Progress start;
     private final boolean rehearsal;
     private final MemoryBudget memory;
     private final Runnable onNews;
@@ -40,6 +41,7 @@ public final class Feed {
      * @param rehearsal whether to drop the batches, only to see whether the job gets through
      */
     public Feed(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews) {
+        this.start = start;
         this.offered = start;
         this.rehearsal = rehearsal;
         this.memory = memory;
@@ -147,6 +149,12 @@ public final class Feed {
             }
         }
         return acknowledged == null || acknowledged.equals(found) ? 0 : -1;
+    }
+
+    /** For batches that may run twice. Returns false unless the route still stands where the job began. */
+    public synchronized boolean repeatFrom(@Nullable Progress found) {
+        sent = 0;
+        return start.equals(found);
     }
 
     public synchronized void cancel() {

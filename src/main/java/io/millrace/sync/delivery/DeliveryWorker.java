@@ -269,7 +269,7 @@ public final class DeliveryWorker {
         }
         if (thread.isWanted()) {
             Problem problem = Failures.describe(failure);
-            if (backoff.failures() > 1) {
+            if (backoff.isWorthTelling()) {
                 alarm.raise(problem);
             }
         }

@@ -52,6 +52,12 @@ final class Jobs {
         if (isNews) {
             route.alarm().tell(Notifier.Level.WARNING, reason.explanation() + " The table is copied again.");
         }
+        if (reason.kind() == CopyReason.Kind.FROM_NOW && touched && previous != null && !previous.isFinished()) {
+            route.alarm()
+                    .tell(
+                            Notifier.Level.WARNING,
+                            "It follows from now as asked, although its copy did not finish; sync/redo copies the table.");
+        }
         CopyOrder order = new CopyOrder(copyId, assignment, reason, previous, touched, account.maySweep());
         snapshots.submit(new CopyRequest(order, new Outlet(target, session, feed)));
     }
@@ -115,13 +121,15 @@ final class Jobs {
         return true;
     }
 
-    /** Lets a job go on from what a new session found in Redis. A sweep is simply begun again. */
-    void resume(RouteRun route, Consumer<RouteRun> onEnd) {
+    /** Lets a job go on from what a new session found in Redis. A sweep is begun again if Redis lost anything. */
+    void resume(RouteRun route, Session.Found found, Consumer<RouteRun> onEnd) {
         RouteRun.Job job = route.job();
         if (job == null) {
             return;
         }
-        int arrived = job.copies() ? job.feed().rewind(route.progress()) : -1;
+        int arrived = job.copies()
+                ? job.feed().rewind(route.progress())
+                : found == Session.Found.INTACT && job.feed().repeatFrom(route.progress()) ? 0 : -1;
         for (int i = 0; i < arrived; i++) {
             acknowledge(route, job, onEnd);
         }

@@ -63,6 +63,15 @@ final class RouteRun {
 
     /** Whatever the user changes is worth a try at once. */
     void assign(Assignment next) {
+        if (progress != null
+                && next.destination().isStream()
+                && !next.destination()
+                        .streamKey()
+                        .equals(assignment.destination().streamKey())) {
+            alarm.tell(
+                    Notifier.Level.WARNING,
+                    "Its new stream gets the changes from now on; sync/redo gives it the table too.");
+        }
         assignment = next;
         binding = null;
         tableProblem = null;

@@ -1,5 +1,6 @@
 package io.millrace.sync.route;
 
+import io.millrace.change.Operation;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
@@ -45,6 +46,10 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
 
     public boolean appends() {
         return destination.appends();
+    }
+
+    public boolean deletes() {
+        return route.allowedOperations().contains(Operation.DELETE);
     }
 
     /** Whether it is an error if the source's log cannot carry the table. */

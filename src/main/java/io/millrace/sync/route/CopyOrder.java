@@ -6,9 +6,7 @@ import io.millrace.target.Destination;
 import io.millrace.target.Footprint;
 import io.millrace.target.Residue;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,7 +47,7 @@ public record CopyOrder(
                 touched ? CopyRecord.Phase.WRITING : CopyRecord.Phase.UNTOUCHED,
                 assignment.recipe(),
                 footprint,
-                earlier(footprint),
+                mappings(footprint),
                 baseline,
                 nesting,
                 owesSweep);
@@ -73,12 +71,14 @@ public record CopyOrder(
         if (assignment.appends() || !hasRows()) {
             return List.of();
         }
-        boolean unfinishedBusiness = previous != null && touched && (!previous.isFinished() || previous.sweepOwed());
+        // Where deletes are not delivered, the keys of rows that are gone are wanted, and exist nowhere else.
+        boolean hasOrphans = touched && assignment.deletes();
+        boolean unfinishedBusiness = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
         boolean sweepsOwnKeys = unfinishedBusiness
                 || switch (method()) {
-                    case AUTOMATIC -> touched;
+                    case AUTOMATIC -> hasOrphans;
                     // A copy overwrites the notes that say where a row's look-ups were.
-                    case OVERWRITE -> touched && !footprint.outputs().isEmpty();
+                    case OVERWRITE -> hasOrphans && !footprint.outputs().isEmpty();
                     case REPLACE -> true;
                 };
         List<Footprint> sweeps = new ArrayList<>();
@@ -90,13 +90,14 @@ public record CopyOrder(
     }
 
     private List<Footprint> earlier(Footprint footprint) {
-        if (previous == null || !touched || assignment.appends()) {
-            return List.of();
-        }
-        Set<Footprint> all = new LinkedHashSet<>(previous.earlier());
-        all.add(previous.footprint());
-        all.remove(footprint);
-        return List.copyOf(all);
+        return mappings(footprint).left();
+    }
+
+    private EarlierMappings mappings(Footprint footprint) {
+        return previous == null || !touched || assignment.appends()
+                ? EarlierMappings.NONE
+                : previous.earlier()
+                        .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
     }
 
     private WriteMethod method() {

@@ -2,7 +2,6 @@ package io.millrace.sync.route;
 
 import io.millrace.source.Baseline;
 import io.millrace.target.Footprint;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param request the user's request that it serves
  * @param automatic Millrace began it to put something right
- * @param earlier what earlier mappings may have left in Redis, until a copy has removed it
+ *
  * @param baseline null if the copy has no place in a log
  * @param nesting null for an entity without embeds
  * @param sweepOwed orphans may be left that the account was not allowed to look for
@@ -22,7 +21,7 @@ public record CopyRecord(
         Phase phase,
         Recipe recipe,
         Footprint footprint,
-        List<Footprint> earlier,
+        EarlierMappings earlier,
         @Nullable Baseline baseline,
         @Nullable Nesting nesting,
         boolean sweepOwed) {
@@ -55,13 +54,19 @@ public record CopyRecord(
     }
 
     public CopyRecord finished() {
-        List<Footprint> left = sweepOwed ? earlier : List.of();
+        EarlierMappings left = sweepOwed ? earlier : earlier.swept();
         return new CopyRecord(
                 copyId, request, automatic, Phase.FINISHED, recipe, footprint, left, baseline, nesting, sweepOwed);
     }
 
     public CopyRecord owingSweep() {
         return new CopyRecord(copyId, request, automatic, phase, recipe, footprint, earlier, baseline, nesting, true);
+    }
+
+    /** The log has stopped carrying its table, so its position holds under no mapping, not even its own. */
+    public CopyRecord cutOff() {
+        return new CopyRecord(
+                copyId, request, automatic, phase, recipe.ofNoTable(), footprint, earlier, null, nesting, sweepOwed);
     }
 
     /** After a change to the table or the mapping that needs no copy. */

@@ -45,6 +45,10 @@ public record Recipe(
         return setting.fallback().equals(value) ? into : into.with(setting, value);
     }
 
+    Recipe ofNoTable() {
+        return new Recipe(new TableName("", ""), snapshotOnly, naming, mapping, outputs, valueSettings);
+    }
+
     /** Whether a position that was reached under the other still holds: the log has carried this table all along. */
     public boolean followsSameLog(Recipe other) {
         return table.equals(other.table) && snapshotOnly == other.snapshotOnly;

@@ -88,6 +88,9 @@ final class RouteCheck {
                 repair(real, wrong -> wrong.stream().filter(isSettled).toList(), encoder::remove);
             }
         });
+    }
+
+    void finish() {
         if (verification.repairs() && route.assignment().appends() && differences > 0) {
             // An entry that no change stands behind would break the promise of each change once.
             route.copyAgain("Verify found that the stream's fold differs from the table.");

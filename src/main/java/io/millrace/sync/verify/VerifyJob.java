@@ -110,7 +110,10 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
                 Supplier<@Nullable Row> rows = nested == null ? copy::next : nested.documentsOf(copy::next);
                 check.compareRows(() -> nextWanted(rows, shaper));
             }
-            check.findExtras();
+            if (assignment.deletes()) {
+                check.findExtras();
+            }
+            check.finish();
         }
     }
 

@@ -5,9 +5,12 @@ import java.util.concurrent.TimeUnit;
 
 /** Pauses that double with each failure in a row. It serves one thread. */
 public final class Backoff {
+    private static final Duration BRIEF = Duration.ofSeconds(25);
+
     private final int freeTries;
     private final Duration first;
     private final Duration longest;
+    private long succeededAtNanos = System.nanoTime();
     private int failures;
     private long failedAtNanos;
 
@@ -30,6 +33,7 @@ public final class Backoff {
 
     public void succeeded() {
         failures = 0;
+        succeededAtNanos = System.nanoTime();
     }
 
     /** Forgets the failures if the last is that long ago. */
@@ -37,6 +41,11 @@ public final class Backoff {
         if (System.nanoTime() - failedAtNanos > calm.toNanos()) {
             succeeded();
         }
+    }
+
+    /** Whether it is more than a connection that was cut: it failed again, or took long to fail. */
+    public boolean isWorthTelling() {
+        return failures > 1 || failedAtNanos - succeededAtNanos > BRIEF.toNanos();
     }
 
     public int failures() {

@@ -54,7 +54,7 @@ class LedgerTest {
                     List.of(),
                     Settings.NONE.with(Setting.TTL_SECONDS, 60L)),
             FOOTPRINT,
-            List.of(FOOTPRINT),
+            new EarlierMappings(List.of(FOOTPRINT), List.of()),
             new Baseline(TABLE, "opaque"),
             new Nesting(
                     new TableSchema(TABLE, 7, List.of()),
@@ -117,9 +117,10 @@ class LedgerTest {
         insert("target", "entity", 1, """
                 {"copyId": 7, "request": 2, "automatic": true, "phase": "WRITING",
                  "recipe": {"table": TABLE, "snapshotOnly": false, "naming": NAMING,
-                   "mapping": {"tableId": 10, "selection": "ALL_BUT_LISTED", "listed": [], "renames": [], "keys": [COLUMN]},
+                   "mapping": {"tableId": 10, "selection": "ALL_BUT_LISTED", "listed": [], "renames": [], "keys": [COLUMN],
+                               "filter": null, "computed": [], "embeds": []},
                    "outputs": [], "valueSettings": {"texts": {"ttlSeconds": "60"}}},
-                 "footprint": FOOTPRINT, "earlier": [FOOTPRINT],
+                 "footprint": FOOTPRINT, "earlier": {"left": [FOOTPRINT], "removed": []},
                  "baseline": {"table": TABLE, "text": "opaque"},
                  "nesting": {"root": {"name": TABLE, "id": 7, "columns": []},
                              "embedded": [{"name": TABLE, "id": 8, "columns": []}],

@@ -110,7 +110,7 @@ class NextStepTest {
     }
 
     private static CopyRecord begun(Assignment assignment, CopyReason reason) {
-        return new CopyOrder(COPY, assignment, reason, null, false, true).record(footprint(assignment), null);
+        return new CopyOrder(COPY, assignment, reason, null, false, true).record(footprint(assignment), null, null);
     }
 
     private static Footprint footprint(Assignment assignment) {

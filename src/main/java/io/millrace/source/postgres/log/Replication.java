@@ -72,7 +72,9 @@ public final class Replication {
 
     /** Call it before the publication goes, whose comment may be all that says who made the slot. */
     public void dropOwnSlot() {
-        if (names.problem().isPresent()) {
+        // Slot names are server-wide: one that decodes another database is the successor's.
+        if (names.problem().isPresent()
+                || slots.find(names.slot()).filter(slot -> !slot.fits()).isPresent()) {
             return;
         }
         if (madeSlot(recall().filter(known -> known.slot().equals(names.slot())), publication())) {
