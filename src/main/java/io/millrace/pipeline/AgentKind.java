@@ -3,6 +3,8 @@ package io.millrace.pipeline;
 /** The sources and targets that exist. */
 public enum AgentKind {
     POSTGRESQL("postgresql-cdc", true),
+    MYSQL("mysql-cdc", true),
+    MARIADB("mariadb-cdc", true),
     REDIS("redis", false),
     REDIS_STREAMS("redis-streams", false);
 

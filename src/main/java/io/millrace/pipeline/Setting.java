@@ -1,5 +1,7 @@
 package io.millrace.pipeline;
 
+import static io.millrace.pipeline.AgentKind.MARIADB;
+import static io.millrace.pipeline.AgentKind.MYSQL;
 import static io.millrace.pipeline.AgentKind.POSTGRESQL;
 import static io.millrace.pipeline.AgentKind.REDIS;
 import static io.millrace.pipeline.AgentKind.REDIS_STREAMS;
@@ -19,9 +21,9 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
     private static final long TEN_YEARS_IN_SECONDS = 315_360_000;
 
     public static final Setting<Long> SOURCE_CHANGE_RETENTION =
-            of("sourceChangeRetention", SettingType.number(1, 87_600), 24L, Place.AGENT, POSTGRESQL);
+            of("sourceChangeRetention", SettingType.number(1, 87_600), 24L, Place.AGENT, POSTGRESQL, MYSQL, MARIADB);
     public static final Setting<Long> MAX_SNAPSHOT_CONCURRENCY =
-            of("maxSnapshotConcurrency", SettingType.number(1, 32), 2L, Place.AGENT, POSTGRESQL);
+            of("maxSnapshotConcurrency", SettingType.number(1, 32), 2L, Place.AGENT, POSTGRESQL, MYSQL, MARIADB);
     public static final Setting<String> PUBLICATION_NAME =
             of("publicationName", SettingType.TEXT, "", Place.CREDENTIALS, POSTGRESQL);
     public static final Setting<String> SLOT_NAME = of("slotName", SettingType.TEXT, "", Place.CREDENTIALS, POSTGRESQL);

@@ -36,7 +36,7 @@ class AgentsIT {
     @Test
     void aPipelineTakesOneSourceAndOnlyAgentsThatExist() {
         assertRefused(add("{\"agentInternalName\":\"postgresql\"}"), 409, shop.sourceId());
-        assertRefused(add("{\"agentInternalName\":\"mysql-cdc\"}"), 400, "postgresql-cdc, redis, redis-streams");
+        assertRefused(add("{\"agentInternalName\":\"oracle-cdc\"}"), 400, "postgresql-cdc, mysql-cdc, mariadb-cdc");
         assertRefused(add("{\"agentInternalName\":\"redis\",\"agentType\":\"source\"}"), 400, "TARGET");
         assertThat(api.put(source + "?agentType=SOURCE", "").ok().body()).isEqualTo("{}");
         assertThat(api.get(pipeline.path("/agents")).json()).hasSize(1);

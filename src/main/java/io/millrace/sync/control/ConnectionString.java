@@ -23,8 +23,6 @@ final class ConnectionString {
     private static final Pattern FORM = Pattern.compile("(?:jdbc:)?(?<scheme>[A-Za-z]+)://(?:(?<login>[^/?]*)@)?"
             + "(?<hosts>[^/?@#]+)(?:/(?<database>[^?@#]*))?(?:\\?(?<query>[^@#]*))?");
 
-    private static final List<String> POSTGRESQL_SCHEMES = List.of("postgresql", "postgres");
-    private static final List<String> REDIS_SCHEMES = List.of("redis", "rediss", "valkey", "valkeys");
     private static final List<String> TLS_SCHEMES = List.of("rediss", "valkeys");
     private static final List<String> POSTGRESQL_PARAMETERS =
             List.of("user", "password", "ssl", "sslmode", "sslrootcert", "application_name", "connect_timeout");
@@ -33,13 +31,35 @@ final class ConnectionString {
 
     private ConnectionString() {}
 
+    private record Syntax(List<String> schemes, List<String> parameters, String example) {
+        static Syntax of(AgentKind kind) {
+            return switch (kind) {
+                case POSTGRESQL ->
+                    new Syntax(
+                            List.of("postgresql", "postgres"),
+                            POSTGRESQL_PARAMETERS,
+                            "postgresql://user:password@host:5432/database");
+                case MYSQL, MARIADB ->
+                    new Syntax(
+                            List.of("mysql", "mariadb"),
+                            List.of("user", "password", "ssl", "sslmode", "sslrootcert"),
+                            "mysql://user:password@host:3306/database");
+                case REDIS, REDIS_STREAMS ->
+                    new Syntax(
+                            List.of("redis", "rediss", "valkey", "valkeys"),
+                            List.of(),
+                            "redis://user:password@host:6379/0 (rediss:// for TLS)");
+            };
+        }
+    }
+
     /** The draft's own fields fill in what the string leaves out. */
     static CredentialsDraft expand(CredentialsDraft draft, AgentKind kind) {
-        boolean postgresql = kind == AgentKind.POSTGRESQL;
+        Syntax syntax = Syntax.of(kind);
         Matcher parts = FORM.matcher(draft.connectionString().reveal().strip());
         String scheme = parts.matches() ? parts.group("scheme").toLowerCase(Locale.ROOT) : "";
-        if (!(postgresql ? POSTGRESQL_SCHEMES : REDIS_SCHEMES).contains(scheme)) {
-            throw unreadable(postgresql);
+        if (!syntax.schemes().contains(scheme)) {
+            throw unreadable(syntax);
         }
         if (!draft.hosts().isEmpty()) {
             throw Refusal.invalid("Both 'connectionString' and 'host' are given.", "Give only one of them.");
@@ -47,10 +67,9 @@ final class ConnectionString {
         try {
             String[] login = group(parts, "login").split(":", 2);
             // As for redis-cli, a lone word before the '@' is Redis's password.
-            String username = login.length == 2 || postgresql ? login[0] : "";
-            String password = login.length == 2 ? login[1] : postgresql ? "" : login[0];
-            Map<String, String> parameters =
-                    parameters(group(parts, "query"), postgresql ? POSTGRESQL_PARAMETERS : List.of());
+            String username = login.length == 2 || kind.isSource() ? login[0] : "";
+            String password = login.length == 2 ? login[1] : kind.isSource() ? "" : login[0];
+            Map<String, String> parameters = parameters(group(parts, "query"), syntax.parameters());
             return new CredentialsDraft(
                     draft.connectionName(),
                     Secret.NONE,
@@ -65,7 +84,7 @@ final class ConnectionString {
                     tls(draft.tls(), TLS_SCHEMES.contains(scheme), parameters),
                     draft.options());
         } catch (IllegalArgumentException badPercentSign) {
-            throw unreadable(postgresql);
+            throw unreadable(syntax);
         }
     }
 
@@ -103,13 +122,11 @@ final class ConnectionString {
         return parameters;
     }
 
-    private static RuntimeException unreadable(boolean postgresql) {
+    private static RuntimeException unreadable(Syntax syntax) {
         return Refusal.invalid(
                 "'connectionString' cannot be read.",
                 "Write it as "
-                        + (postgresql
-                                ? "postgresql://user:password@host:5432/database"
-                                : "redis://user:password@host:6379/0 (rediss:// for TLS)")
+                        + syntax.example()
                         + ", with %40 for @, %2F for /, %3F for ?, %23 for # and %25 for % inside a name or password.");
     }
 

@@ -38,7 +38,7 @@ final class CredentialsRules {
                     "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
                     "Set 'enableTls' to true, or leave the certificate out.");
         }
-        if (kind == AgentKind.POSTGRESQL && draft.username().isBlank()) {
+        if (kind.isSource() && draft.username().isBlank()) {
             throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
         }
         Tls storedTls = stored == null ? Tls.OFF : stored.tls();
@@ -80,7 +80,11 @@ final class CredentialsRules {
                     "Take the others out of 'additionalHosts' or 'connectionString'.");
         }
         List<Address> addresses = new ArrayList<>();
-        int usualPort = kind == AgentKind.POSTGRESQL ? 5432 : 6379;
+        int usualPort = switch (kind) {
+            case POSTGRESQL -> 5432;
+            case MYSQL, MARIADB -> 3306;
+            case REDIS, REDIS_STREAMS -> 6379;
+        };
         for (Host host : hosts) {
             addresses.add(address(
                     host, addresses.isEmpty() ? usualPort : addresses.get(0).port()));
