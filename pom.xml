@@ -28,6 +28,7 @@
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
     <cel.version>0.15.0</cel.version>
+    <binlog-connector.version>0.41.0</binlog-connector.version>
     <checker-qual.version>3.55.1</checker-qual.version>
     <commons-text.version>1.15.0</commons-text.version>
     <debezium.version>3.6.1.Final</debezium.version>
@@ -115,6 +116,16 @@
           <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <!-- Queries to MySQL and MariaDB alike. It is LGPL, where MySQL's own driver is GPL. -->
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>mysql-binlog-connector-java</artifactId>
+      <version>${binlog-connector.version}</version>
     </dependency>
     <dependency>
       <groupId>org.xerial</groupId>

@@ -38,6 +38,7 @@ logging:
     # Their failures reach the log as problems, in Millrace's words.
     io.debezium: "OFF"
     org.apache.kafka: "OFF"
+    org.mariadb: "OFF"
     # These repeat what the client is told, and may quote its request.
     org.springframework.web: ERROR
     # This repeats a failed start, as a chain of beans, above the message that explains it.

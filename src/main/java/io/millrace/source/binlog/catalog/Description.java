@@ -1,0 +1,84 @@
+package io.millrace.source.binlog.catalog;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.Table;
+import io.millrace.source.binlog.connection.Sql;
+import io.millrace.source.binlog.value.Attribute;
+import io.millrace.source.binlog.value.CharacterSet;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A table, with what only this source needs to know of it.
+ *
+ * @param kind as {@code TABLE_TYPE} has it
+ * @param undecodable the columns that the binlog holds in a form which is not read here
+ */
+public record Description(
+        Table table, List<Attribute> attributes, String kind, String engine, List<String> undecodable) {
+
+    public static Problem missing(TableName table) {
+        return new Problem(
+                Problem.Code.SOURCE_TABLE,
+                "The table " + table + " does not exist, or the account may not see it.",
+                "Create it, grant SELECT on it, or delete the entity.");
+    }
+
+    public TableName name() {
+        return table.schema().name();
+    }
+
+    public Optional<Attribute> attribute(String name) {
+        return attributes.stream()
+                .filter(attribute -> attribute.name().equalsIgnoreCase(name))
+                .findFirst();
+    }
+
+    /** Why no query can read it. */
+    public Optional<Problem> whyNotCopied() {
+        return attributes.stream()
+                .filter(attribute ->
+                        CharacterSet.named(attribute.characterSet()).isEmpty())
+                .findFirst()
+                .map(attribute -> problem(
+                        "has the column " + attribute.name() + " in the character set " + attribute.characterSet()
+                                + ", which Millrace cannot read.",
+                        "Run: ALTER TABLE " + Sql.table(name()) + " CONVERT TO CHARACTER SET utf8mb4;"));
+    }
+
+    /** @param logHasLabels whether the binlog itself describes the columns */
+    public Optional<Problem> whyNotFollowed(boolean logHasLabels) {
+        if (!kind.equals("BASE TABLE")) {
+            return Optional.of(problem(
+                    "is of the kind " + kind + ", whose changes cannot be followed.",
+                    "Copy it with sync/one-time-snapshot."));
+        }
+        if (!engine.equalsIgnoreCase("InnoDB")) {
+            return Optional.of(problem(
+                    "uses the engine " + engine + ", which cannot be copied at one moment without a lasting lock.",
+                    "Run: ALTER TABLE " + Sql.table(name()) + " ENGINE = InnoDB;"));
+        }
+        if (!undecodable.isEmpty()) {
+            return Optional.of(problem(
+                    "has columns that cannot be read from the binlog: " + String.join(", ", undecodable) + ".",
+                    "Drop COMPRESSED from such a column, and rebuild times of an old format with: ALTER TABLE "
+                            + Sql.table(name()) + " FORCE;"));
+        }
+        if (!logHasLabels && attributes.stream().anyMatch(Description::mayHaveLostLabels)) {
+            return Optional.of(problem(
+                    "has an ENUM or a SET with a label that the catalogue may not show faithfully.",
+                    "Run: SET GLOBAL binlog_row_metadata = FULL; and put it in the server's configuration."));
+        }
+        return whyNotCopied();
+    }
+
+    /** The catalogue shows a question mark for any character of four bytes. */
+    private static boolean mayHaveLostLabels(Attribute attribute) {
+        return attribute.labels().stream().anyMatch(label -> label.contains("?"));
+    }
+
+    private Problem problem(String predicate, String remedy) {
+        return new Problem(Problem.Code.SOURCE_TABLE, name() + " " + predicate, remedy);
+    }
+}

@@ -1,0 +1,99 @@
+package io.millrace.source.binlog.event;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.millrace.source.binlog.value.Packed;
+import java.io.ByteArrayInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.InflaterInputStream;
+
+/**
+ * One event of the binlog.
+ *
+ * @param body only its beginning if the event is too large for the heap
+ * @param size of the whole body
+ */
+public record Event(int type, long seconds, long serverId, ByteBuffer body, long size) {
+    public static final int QUERY = 2;
+    public static final int FORMAT_DESCRIPTION = 15;
+    public static final int XID = 16;
+    public static final int EXECUTE_LOAD_QUERY = 18;
+    public static final int TABLE_MAP = 19;
+    public static final int XA_PREPARE = 38;
+    public static final int COMPRESSED_TRANSACTION = 40;
+    public static final int COMPRESSED_QUERY = 165;
+
+    private static final int HEADER = 19;
+    private static final int BEGINNING = 1 << 16;
+    private static final int CHECKSUM = 4;
+
+    /** @param hasChecksum whether each event ends in one; a format description always has room for it */
+    static Event read(InputStream in, boolean hasChecksum, int limit) throws IOException {
+        byte[] header = exactly(in, HEADER);
+        int type = header[4] & 0xff;
+        int trailer = hasChecksum || type == FORMAT_DESCRIPTION ? CHECKSUM : 0;
+        long size = Packed.littleEndian(header, 9, 4) - HEADER - trailer;
+        byte[] body = exactly(in, (int) (size > limit ? Math.min(size, BEGINNING) : size));
+        in.skipNBytes(size - body.length + trailer);
+        return new Event(
+                type, Packed.littleEndian(header, 0, 4), Packed.littleEndian(header, 5, 4), buffer(body), size);
+    }
+
+    public boolean isWhole() {
+        return body.limit() == size;
+    }
+
+    /** Reads the protocol's number of one, three, four or nine bytes. */
+    static long packedNumber(ByteBuffer in) {
+        int first = in.get() & 0xff;
+        return first < 251 ? first : number(in, first == 252 ? 2 : first == 253 ? 3 : 8);
+    }
+
+    static long number(ByteBuffer in, int bytes) {
+        long number = Packed.littleEndian(in.array(), in.arrayOffset() + in.position(), bytes);
+        skip(in, bytes);
+        return number;
+    }
+
+    static byte[] bytes(ByteBuffer in, long length) {
+        byte[] bytes = new byte[(int) length];
+        in.get(bytes);
+        return bytes;
+    }
+
+    static void skip(ByteBuffer in, long bytes) {
+        in.position(in.position() + (int) bytes);
+    }
+
+    static ByteBuffer buffer(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN);
+    }
+
+    /** The size of the rest of an event that MariaDB has compressed, once inflated. */
+    static long inflatedSize(ByteBuffer in) {
+        return Packed.bigEndian(in.array(), in.arrayOffset() + in.position() + 1, in.get(in.position()) & 7);
+    }
+
+    static byte[] inflate(ByteBuffer in, int atMost) throws IOException {
+        int length = (int) Math.min(inflatedSize(in), atMost);
+        skip(in, 1 + (in.get(in.position()) & 7));
+        try (InputStream inflated = new InflaterInputStream(streamOf(in))) {
+            return exactly(inflated, length);
+        }
+    }
+
+    static InputStream streamOf(ByteBuffer in) {
+        return new ByteArrayInputStream(in.array(), in.arrayOffset() + in.position(), in.remaining());
+    }
+
+    static byte[] exactly(InputStream in, int length) throws IOException {
+        byte[] bytes = new byte[length];
+        if (in.readNBytes(bytes, 0, length) < length) {
+            throw new EOFException("the connection ended");
+        }
+        return bytes;
+    }
+}

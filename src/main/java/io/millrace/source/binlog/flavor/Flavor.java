@@ -1,0 +1,62 @@
+package io.millrace.source.binlog.flavor;
+
+import io.millrace.change.TableName;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.event.Event;
+import io.millrace.source.binlog.event.EventStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What MySQL and MariaDB do differently. */
+public interface Flavor {
+    String product();
+
+    /** Refuses the other product or too old a version, and lifts any limit on a query's time. */
+    void greet(Session session);
+
+    /** Those that only this product has. */
+    List<Requirement> requirements();
+
+    /** Differs between the servers that share transactions. */
+    String serverId(Session session);
+
+    /** Also takes a single {@link Gtid}. */
+    Gtids parse(String gtids);
+
+    Gtids executed(Session session);
+
+    /** A query with the column {@code Binlog_Do_DB}. */
+    String logStatusQuery(Session session);
+
+    /** A query for the number and the character set of each collation. */
+    String collationsQuery();
+
+    boolean geometryHasCollation();
+
+    /** For all that is not among those. */
+    EventStream.Request requestAfter(Gtids read);
+
+    /** Null unless the event begins a transaction. */
+    @Nullable
+    Begin begin(Event event);
+
+    /**
+     * Starts a consistent read in that session.
+     *
+     * @return transactions of which it sees all that touched the table, and beyond which it sees none that did
+     */
+    Gtids freeze(Server server, Session reader, TableName table);
+
+    /** Whether {@link #freeze} may need to. */
+    boolean mayLockTables();
+
+    /**
+     * @param standalone whether the next statement also ends it, unless that is a BEGIN
+     * @param xa whether it is known by now to be only prepared
+     */
+    record Begin(Gtid gtid, long commitMillis, boolean standalone, boolean xa) {}
+
+    /** A server variable without whose value the log cannot be followed. */
+    record Requirement(String variable, String value, String remedy) {}
+}

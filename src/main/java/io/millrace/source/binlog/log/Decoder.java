@@ -1,0 +1,236 @@
+package io.millrace.source.binlog.log;
+
+import io.millrace.change.Change;
+import io.millrace.change.Operation;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import io.millrace.source.ChangeLog.Interest;
+import io.millrace.source.binlog.catalog.Cascade;
+import io.millrace.source.binlog.event.Event;
+import io.millrace.source.binlog.event.Rows;
+import io.millrace.source.binlog.event.Statement;
+import io.millrace.source.binlog.flavor.Flavor;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/**
+ * Turns events into changes. Rows are counted in every table, wanted or not, so that a change has the same position
+ * whatever the entities are and however a replica has cut the rows into events. No event is passed over unless it is
+ * known to be harmless.
+ */
+final class Decoder {
+    /** Stop, rotate, a statement's context, formats, heartbeats, lists of GTIDs, cluster views, encryption. */
+    private static final Set<Integer> HARMLESS =
+            Set.of(3, 4, 5, 9, 11, 13, 14, 15, 17, 27, 28, 29, 35, 36, 37, 41, 160, 161, 163, 164);
+
+    private static final int MOST_PREPARED = 10_000;
+    private static final String XA = "was changed by an XA transaction, whose rows are logged before they count.";
+
+    private final Binlog binlog;
+    private final Progress progress;
+    private final MappedTables tables;
+    private final Unlogged unlogged;
+    private final boolean foldsNames;
+    private final Row.Builder builder = new Row.Builder();
+    private final Set<TableName> touched = new HashSet<>();
+    private final Map<String, Set<TableName>> prepared = new HashMap<>();
+    private Transaction transaction = new Transaction("", 0);
+    private boolean standalone;
+    private boolean xa;
+
+    /** @param foldsNames whether the server keeps the names of tables in lower case */
+    Decoder(Binlog binlog, Progress progress, MappedTables tables, boolean foldsNames) {
+        this.binlog = binlog;
+        this.progress = progress;
+        this.tables = tables;
+        this.foldsNames = foldsNames;
+        unlogged = new Unlogged(binlog.memory(), binlog::followed);
+    }
+
+    void decode(Event event, Interest interest, Consumer<Change> changes) {
+        switch (event.type()) {
+            case Event.TABLE_MAP -> tables.put(event);
+            case Event.XID -> progress.end();
+            case Event.XA_PREPARE -> prepare(event);
+            case Event.QUERY, Event.COMPRESSED_QUERY, Event.EXECUTE_LOAD_QUERY ->
+                statement(Statement.of(event), interest, changes);
+            default -> other(event, interest, changes);
+        }
+    }
+
+    private void other(Event event, Interest interest, Consumer<Change> changes) {
+        Operation operation = Rows.operationOf(event.type());
+        if (operation != null) {
+            rows(event, operation, tables.of(event, interest, binlog.followed()), changes);
+            return;
+        }
+        Flavor.Begin begin = binlog.flavor().begin(event);
+        if (begin != null) {
+            progress.begin(begin.gtid());
+            transaction = new Transaction(begin.gtid().toString(), begin.commitMillis());
+            standalone = begin.standalone();
+            xa = begin.xa();
+            touched.clear();
+            tables.trim();
+        } else if (!HARMLESS.contains(event.type())) {
+            unlogged.missed(
+                    table -> true,
+                    "may have been changed by an event of the type " + event.type() + ", which cannot be read.",
+                    progress.here());
+            if (event.type() == Event.COMPRESSED_TRANSACTION) {
+                progress.end();
+            }
+        }
+    }
+
+    private void rows(Event event, Operation operation, MappedTable table, Consumer<Change> changes) {
+        touched.add(table.name());
+        if (event.type() == Rows.PARTIAL_UPDATE || table.storage().isEmpty()) {
+            skip(
+                    table,
+                    operation,
+                    table.storage().isEmpty()
+                            ? "has a column that cannot be read from the binlog."
+                            : "was changed by a session whose binlog_row_value_options is PARTIAL_JSON.");
+            return;
+        }
+        Rows rows = new Rows(event, table.storage(), binlog.rowLimit().bytes());
+        boolean readable = false;
+        if (rows.size() > binlog.rowLimit().bytes()) {
+            if (table.isWanted() && progress.isNew()) {
+                throw binlog.rowLimit().exceededBy(table.name(), rows.size());
+            }
+            noteCascades(table, operation);
+        } else if (xa) {
+            noteCascades(table, operation);
+        } else if (!rows.isFull()) {
+            skip(table, operation, "was changed by a session whose binlog_row_image is not FULL.");
+        } else if (!table.isKnownAt(progress.number())) {
+            skip(table, operation, "was altered while the binlog was behind, and binlog_row_metadata is not FULL.");
+        } else {
+            readable = true;
+        }
+        while (rows.next()) {
+            Position position = progress.nextRow();
+            if (readable) {
+                row(rows, operation, table, position, changes);
+            }
+        }
+    }
+
+    private void row(Rows rows, Operation operation, MappedTable table, Position position, Consumer<Change> changes) {
+        List<Cascade> cascades = table.cascades();
+        for (int i = 0; i < cascades.size(); i++) {
+            if (MappedTable.mayTrigger(operation, cascades.get(i))
+                    && (operation == Operation.DELETE || table.movesKeyOf(i, rows))) {
+                unlogged.cascaded(cascades.get(i), position);
+            }
+        }
+        if (table.isWanted() && progress.isNew(position)) {
+            Row before = operation == Operation.INSERT ? Row.NONE : table.row(rows.before(), builder);
+            Row after = operation == Operation.DELETE ? Row.NONE : table.row(rows.after(), builder);
+            changes.accept(new Change(operation, table.schema(), position, transaction, before, after));
+        }
+    }
+
+    private void skip(MappedTable table, Operation operation, String how) {
+        unlogged.missed(table.name(), how, progress.here());
+        noteCascades(table, operation);
+    }
+
+    private void noteCascades(MappedTable table, Operation operation) {
+        for (Cascade cascade : table.cascades()) {
+            if (MappedTable.mayTrigger(operation, cascade)) {
+                touched.add(cascade.child());
+                unlogged.cascaded(cascade, progress.here());
+            }
+        }
+    }
+
+    private void statement(Statement statement, Interest interest, Consumer<Change> changes) {
+        Statement.Kind kind = statement.kind();
+        switch (kind) {
+            case BEGIN, XA_START -> {
+                standalone = false;
+                xa = kind == Statement.Kind.XA_START;
+            }
+            case ROLLBACK, ROLLBACK_TO_SAVEPOINT ->
+                unlogged.missed(touched::contains, "has changes in the binlog that were rolled back.", progress.here());
+            case XA_END -> {
+                if (prepared.size() < MOST_PREPARED) {
+                    prepared.put(statement.xid(), Set.copyOf(touched));
+                }
+            }
+            case XA_COMMIT -> {
+                Set<TableName> changed = prepared.remove(statement.xid());
+                unlogged.missed(table -> changed == null || changed.contains(table), XA, progress.here());
+            }
+            case XA_ROLLBACK -> prepared.remove(statement.xid());
+            case WRITE -> unlogged.wrote(statement, progress.here());
+            case TRUNCATE -> truncate(subjectOf(statement), interest, changes);
+            case ALTER -> {
+                unlogged.altered(statement, subjectOf(statement), progress.here());
+                lookAgain(statement::mentions);
+            }
+            case REPLACE_TABLES -> replaced(statement::mentions);
+            case DROP_SCHEMA -> replaced(table -> statement.mentionsSchema(table.schema()));
+            case COMMIT, OTHER -> {}
+        }
+        if (standalone || kind.endsTransaction()) {
+            progress.end();
+        }
+    }
+
+    /** MySQL logs a commit in one phase as a prepare with a flag. */
+    private void prepare(Event event) {
+        if (event.body().get(0) != 0) {
+            unlogged.missed(touched::contains, XA, progress.here());
+        }
+        progress.end();
+    }
+
+    private void truncate(TableName table, Interest interest, Consumer<Change> changes) {
+        Position position = progress.nextRow();
+        Layouts.Layout layout = binlog.layouts().of(table);
+        if (layout == null) {
+            unlogged.missed(table, "was truncated.", position);
+            return;
+        }
+        TableSchema schema = MappedTable.wanted(table, layout.description().attributes(), interest);
+        if (!schema.columns().isEmpty() && progress.isNew(position)) {
+            changes.accept(new Change(Operation.TRUNCATE, schema, position, transaction, Row.NONE, Row.NONE));
+        }
+    }
+
+    private void replaced(Predicate<TableName> tables) {
+        unlogged.missed(tables, "was dropped, renamed or replaced.", progress.here());
+        lookAgain(tables);
+    }
+
+    private void lookAgain(Predicate<TableName> which) {
+        List<TableName> altered =
+                binlog.followed().described().stream().filter(which).toList();
+        if (!altered.isEmpty()) {
+            binlog.awaitVisible(transaction);
+            binlog.layouts().lookAgain(altered);
+            tables.layoutsChanged();
+        }
+    }
+
+    private TableName subjectOf(Statement statement) {
+        TableName named = statement.subject();
+        return foldsNames
+                ? new TableName(
+                        named.schema().toLowerCase(Locale.ROOT), named.name().toLowerCase(Locale.ROOT))
+                : named;
+    }
+}

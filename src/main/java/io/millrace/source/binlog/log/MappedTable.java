@@ -1,0 +1,112 @@
+package io.millrace.source.binlog.log;
+
+import io.millrace.change.Column;
+import io.millrace.change.Operation;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.source.ChangeLog.Interest;
+import io.millrace.source.binlog.catalog.Cascade;
+import io.millrace.source.binlog.catalog.Descriptions;
+import io.millrace.source.binlog.event.Image;
+import io.millrace.source.binlog.event.Rows;
+import io.millrace.source.binlog.event.TableMap;
+import io.millrace.source.binlog.value.Attribute;
+import io.millrace.source.binlog.value.CharacterSet;
+import io.millrace.source.binlog.value.LoggedValue;
+import io.millrace.source.binlog.value.Storage;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** A table as the log has it at one moment, and what the pipeline wants of it. */
+final class MappedTable {
+    /** What the server adds to carry a long unique key, or an index on an expression. */
+    private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*");
+
+    private final TableMap map;
+    private final long knownSince;
+    private final List<Cascade> cascades;
+    private final int[] cascadingColumns;
+    private final TableSchema schema;
+    private final int[] columns;
+    private final LoggedValue[] values;
+
+    /** @param attributes they fit the transactions whose number is above {@code knownSince} */
+    MappedTable(TableMap map, List<Attribute> attributes, long knownSince, Interest interest, List<Cascade> cascades) {
+        this.map = map;
+        this.knownSince = knownSince;
+        this.cascades = cascades;
+        List<Integer> ids = attributes.stream()
+                .map(attribute -> Attribute.idOf(attribute.name()))
+                .toList();
+        cascadingColumns = cascades.stream()
+                .mapToInt(cascade -> ids.indexOf(Attribute.idOf(cascade.onUpdateOf())))
+                .toArray();
+        schema = wanted(map.table(), attributes, interest);
+        columns = schema.columns().stream()
+                .mapToInt(column -> ids.indexOf(column.id()))
+                .toArray();
+        values = IntStream.of(columns)
+                .mapToObj(column -> new LoggedValue(
+                        map.storage().get(column),
+                        attributes.get(column),
+                        CharacterSet.named(attributes.get(column).characterSet())
+                                .orElseThrow()))
+                .toArray(LoggedValue[]::new);
+    }
+
+    /** Without columns if the table is not wanted. */
+    static TableSchema wanted(TableName table, List<Attribute> attributes, Interest interest) {
+        List<Column> visible = attributes.stream()
+                .filter(attribute -> !HIDDEN.matcher(attribute.name()).matches())
+                .map(Attribute::column)
+                .toList();
+        TableSchema whole = new TableSchema(table, Descriptions.NO_TABLE_ID, visible);
+        return visible.isEmpty() ? whole : whole.withColumns(interest.columnsOf(whole));
+    }
+
+    TableName name() {
+        return map.table();
+    }
+
+    List<Storage> storage() {
+        return map.storage();
+    }
+
+    TableSchema schema() {
+        return schema;
+    }
+
+    boolean isWanted() {
+        return columns.length > 0;
+    }
+
+    boolean isKnownAt(long transaction) {
+        return transaction > knownSince;
+    }
+
+    List<Cascade> cascades() {
+        return cascades;
+    }
+
+    /** Whether that operation can set off the cascade, whatever its rows. */
+    static boolean mayTrigger(Operation operation, Cascade cascade) {
+        return operation == Operation.DELETE
+                ? cascade.onDelete()
+                : operation == Operation.UPDATE && !cascade.onUpdateOf().isEmpty();
+    }
+
+    /** Whether the current row of an update sets off the cascade with that index. */
+    boolean movesKeyOf(int cascade, Rows update) {
+        int column = cascadingColumns[cascade];
+        return column < 0 || update.before().differsFrom(update.after(), column);
+    }
+
+    Row row(Image image, Row.Builder builder) {
+        for (int cell = 0; cell < columns.length; cell++) {
+            image.copy(columns[cell], values[cell], builder);
+        }
+        return builder.build();
+    }
+}

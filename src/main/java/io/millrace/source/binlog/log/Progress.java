@@ -1,0 +1,134 @@
+package io.millrace.source.binlog.log;
+
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.source.binlog.flavor.Gtid;
+import io.millrace.source.binlog.flavor.Gtids;
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/** Where one reading of the log stands. It begins at what was confirmed, and keeps the {@link Lineage} true. */
+final class Progress {
+    /** With several writers the origin changes all the time. It is then stored once in so many transactions. */
+    private static final long UNTRACKED = 10_000;
+
+    private final Memory memory;
+    private final String server;
+    private final int history;
+    private final Position start;
+    private final Gtids read;
+    private final Deque<Bookmark> unconfirmed = new ArrayDeque<>();
+    private boolean wantsBookmark;
+    private boolean originChanged;
+    private long number;
+    private long rows;
+    private boolean open;
+
+    private record Bookmark(String gtids, long count) {}
+
+    /** @param confirmed becomes this object's own */
+    Progress(Memory memory, String server, Gtids confirmed, Position start) {
+        this.memory = memory;
+        this.server = server;
+        this.start = start;
+        history = start.history();
+        read = confirmed;
+        number = read.count();
+        adoptServer();
+    }
+
+    long number() {
+        return number;
+    }
+
+    Position position() {
+        return open ? new Position(history, number, rows) : Lineage.after(history, number);
+    }
+
+    /** Some position inside the current transaction. */
+    Position here() {
+        return new Position(history, open ? number : number + 1, rows + 1);
+    }
+
+    /** Whether the caller does not have that change yet. */
+    boolean isNew(Position position) {
+        return position.isAfter(start);
+    }
+
+    boolean isNew() {
+        return isNew(here());
+    }
+
+    void begin(Gtid gtid) {
+        end();
+        read.add(gtid);
+        if (read.count() <= number) {
+            throw lost("The binlog has the transaction " + gtid + " out of order.");
+        }
+        number = read.count();
+        rows = 0;
+        open = true;
+        Lineage lineage = memory.lineage();
+        if (!lineage.server().equals(server)) {
+            if (number > Lineage.lastBegun(start) || !gtid.origin().equals(lineage.origin())) {
+                throw lost("The new server lacks transactions that were read from the old one.");
+            }
+            adoptServer();
+        } else if (number >= lineage.originSince() && !gtid.origin().equals(lineage.origin())) {
+            long since = originChanged ? number + UNTRACKED : number;
+            memory.change(known -> known.withOrigin(gtid.origin(), since));
+            originChanged = true;
+        }
+    }
+
+    Position nextRow() {
+        return new Position(history, number, ++rows);
+    }
+
+    void end() {
+        open = false;
+        if (wantsBookmark) {
+            mark();
+        }
+    }
+
+    /** Spelling out the GTIDs costs too much for each transaction, so a place to resume from is noted only now. */
+    void confirm(Position position) {
+        if (open) {
+            wantsBookmark = true;
+        } else {
+            mark();
+        }
+        Bookmark latest = null;
+        while (!unconfirmed.isEmpty()
+                && !Lineage.after(history, unconfirmed.getFirst().count()).isAfter(position)) {
+            latest = unconfirmed.removeFirst();
+        }
+        if (latest != null && memory.lineage().server().equals(server)) {
+            Bookmark confirmed = latest;
+            memory.change(known -> known.withConfirmed(confirmed.gtids(), confirmed.count()));
+        }
+    }
+
+    private void mark() {
+        wantsBookmark = false;
+        long last = unconfirmed.isEmpty()
+                ? memory.lineage().count()
+                : unconfirmed.getLast().count();
+        if (number > last) {
+            unconfirmed.add(new Bookmark(read.toString(), number));
+        }
+    }
+
+    /** Another server is trusted once it has repeated all that the old one had sent. */
+    private void adoptServer() {
+        if (number >= Lineage.lastBegun(start)) {
+            memory.change(known -> known.withServer(server));
+        }
+    }
+
+    private RuntimeException lost(String message) {
+        memory.change(Lineage::lost);
+        return new Problem(Problem.Code.HISTORY_LOST, message, "Millrace copies the tables again.").exception();
+    }
+}

@@ -1,0 +1,78 @@
+package io.millrace.source.binlog.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.source.binlog.catalog.Description;
+import io.millrace.source.binlog.catalog.Descriptions;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.value.RowLimit;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads rows by key. Answers are matched by their text, since a key that differs in case is another key in Redis. */
+public record RowFetcher(Server server, RowLimit limit) {
+    private static final int KEYS_PER_QUERY = 500;
+    private static final int ENOUGH_BYTES = 4 << 20;
+
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
+        return server.read(session -> {
+            Description table = Descriptions.of(session, List.of(schema.name())).get(schema.name());
+            if (table == null) {
+                throw Description.missing(schema.name()).exception();
+            }
+            Selection selection = new Selection(table, schema, limit);
+            List<Row> found = new ArrayList<>();
+            long bytes = 0;
+            int keys = KEYS_PER_QUERY;
+            while (found.size() < wanted.size() && bytes < ENOUGH_BYTES) {
+                List<Row> some = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
+                List<Row> rows = read(session, selection, keyCells, some);
+                if (rows.isEmpty()) {
+                    keys = 1;
+                }
+                found.addAll(rows);
+                bytes += rows.stream().mapToLong(Row::byteSize).sum();
+            }
+            return found;
+        });
+    }
+
+    /** Empty if several rows were asked for and they are too large together. */
+    private static List<Row> read(Session session, Selection selection, List<Integer> keyCells, List<Row> wanted) {
+        String one =
+                keyCells.stream().map(cell -> selection.column(cell) + " = ?").collect(joining(" AND ", "(", ")"));
+        List<Object> parameters = wanted.stream()
+                .flatMap(row -> keyCells.stream().map(cell -> selection.parameter(row, cell)))
+                .toList();
+        String query = selection.query() + " WHERE " + String.join(" OR ", Collections.nCopies(wanted.size(), one));
+        Map<List<String>, Row> byKey = new HashMap<>();
+        long bytes = 0;
+        try (ResultSet result = session.stream(query, parameters)) {
+            while (result.next()) {
+                Row row = selection.read(result);
+                bytes += row.byteSize();
+                if (bytes > ENOUGH_BYTES && wanted.size() > 1) {
+                    return List.of();
+                }
+                byKey.put(keyOf(row, keyCells), row);
+            }
+        } catch (SQLException failure) {
+            throw session.explain(failure);
+        }
+        return wanted.stream()
+                .map(row -> byKey.getOrDefault(keyOf(row, keyCells), Row.NONE))
+                .toList();
+    }
+
+    private static List<String> keyOf(Row row, List<Integer> keyCells) {
+        return keyCells.stream().map(row::text).toList();
+    }
+}

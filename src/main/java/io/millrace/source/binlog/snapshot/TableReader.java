@@ -1,0 +1,151 @@
+package io.millrace.source.binlog.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.source.Baseline;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Table;
+import io.millrace.source.binlog.catalog.Description;
+import io.millrace.source.binlog.catalog.Descriptions;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.connection.Sql;
+import io.millrace.source.binlog.value.RowLimit;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Copies one table with one query in one consistent read, so no order of keys is ever compared. */
+public final class TableReader implements Snapshot.TableCopy {
+    private final RowLimit limit;
+    private final Session session;
+    private final Position cut;
+    private final Description description;
+    private final long estimatedRows;
+    private final CopyGuard guard;
+    private @Nullable Selection selection;
+    private @Nullable ResultSet rows;
+    private volatile @Nullable Thread finishedBy;
+
+    /** @param freeze starts the consistent read, and returns its cut */
+    public TableReader(Server server, TableName table, RowLimit limit, Function<Session, Position> freeze) {
+        this.limit = limit;
+        session = server.connect();
+        try {
+            cut = freeze.apply(session);
+            // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
+            session.query("SELECT 1 FROM " + Sql.table(table) + " LIMIT 1", List.of(), row -> true);
+            Description described =
+                    server.read(other -> Descriptions.of(other, List.of(table))).get(table);
+            if (described == null) {
+                throw Description.missing(table).exception();
+            }
+            description = described;
+            estimatedRows = server.read(other -> Descriptions.select(
+                            other,
+                            List.of(table),
+                            "TABLE_ROWS FROM information_schema.TABLES WHERE %s",
+                            row -> row.getLong(3)))
+                    .getOrDefault(table, List.of(0L))
+                    .get(0);
+        } catch (RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
+        guard = new CopyGuard(server, table, session);
+    }
+
+    @Override
+    public Position cut() {
+        return cut;
+    }
+
+    @Override
+    public Table table() {
+        return description.table();
+    }
+
+    @Override
+    public Baseline baseline() {
+        return Copied.at(cut, System.currentTimeMillis(), estimatedRows).baseline(description.name());
+    }
+
+    @Override
+    public long estimatedRows() {
+        return estimatedRows;
+    }
+
+    @Override
+    public void requireUnique(List<Column> columns) {
+        List<String> names =
+                columns.stream().map(column -> Sql.identifier(column.name())).toList();
+        String list = String.join(", ", names);
+        String hasNull = names.stream().map(name -> name + " IS NULL").collect(joining(" OR "));
+        guard.moved(true);
+        List<String> offenders;
+        try {
+            offenders = session.query(
+                    "SELECT CONVERT(CONCAT_WS(', ', " + list + ") USING utf8mb4), MAX(" + hasNull + ") FROM "
+                            + Sql.table(description.name()) + " GROUP BY " + list + " HAVING COUNT(*) > 1 OR MAX("
+                            + hasNull + ") LIMIT 1",
+                    List.of(),
+                    row -> row.getBoolean(2) ? "a NULL" : "(" + row.getString(1) + ") more than once");
+        } catch (ProblemException failure) {
+            throw guard.explain(failure);
+        }
+        guard.moved(false);
+        if (!offenders.isEmpty()) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "The key " + list + " of " + description.name() + " holds " + offenders.get(0) + ".",
+                            "Save the entity with columns that identify a row.")
+                    .exception();
+        }
+    }
+
+    @Override
+    public void start(TableSchema projection) {
+        selection = new Selection(description, projection, limit);
+        guard.moved(true);
+        try {
+            rows = session.stream(selection.query(), List.of());
+        } catch (SQLException failure) {
+            throw guard.explain(session.explain(failure));
+        }
+    }
+
+    @Override
+    public @Nullable Row next() {
+        guard.moved(false);
+        try {
+            ResultSet result = Objects.requireNonNull(rows);
+            if (result.next()) {
+                return Objects.requireNonNull(selection).read(result);
+            }
+            finishedBy = Thread.currentThread();
+            return null;
+        } catch (SQLException failure) {
+            throw guard.explain(session.explain(failure));
+        }
+    }
+
+    @Override
+    public void close() {
+        guard.close();
+        if (Thread.currentThread().equals(finishedBy)) {
+            session.quit();
+        } else {
+            session.close();
+        }
+    }
+}

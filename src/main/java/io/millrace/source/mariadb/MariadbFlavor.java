@@ -1,0 +1,124 @@
+package io.millrace.source.mariadb;
+
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.connection.Sql;
+import io.millrace.source.binlog.event.Event;
+import io.millrace.source.binlog.event.EventStream;
+import io.millrace.source.binlog.flavor.Flavor;
+import io.millrace.source.binlog.flavor.Gtid;
+import io.millrace.source.binlog.flavor.Gtids;
+import io.millrace.source.binlog.flavor.Versions;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+final class MariadbFlavor implements Flavor {
+    private static final int GTID = 162;
+    private static final int STANDALONE = 1;
+    private static final int PREPARED_XA = 64;
+    private static final int FIRST_EVENT = 4;
+
+    @Override
+    public String product() {
+        return "MariaDB";
+    }
+
+    @Override
+    public void greet(Session session) {
+        Versions.require(session.value("SELECT VERSION()"), product(), 10, 11);
+        session.execute("SET max_statement_time = 0");
+    }
+
+    @Override
+    public List<Requirement> requirements() {
+        return List.of();
+    }
+
+    @Override
+    public String serverId(Session session) {
+        return session.value("SELECT @@global.server_id");
+    }
+
+    @Override
+    public Gtids parse(String gtids) {
+        return new MariadbGtids(gtids);
+    }
+
+    @Override
+    public Gtids executed(Session session) {
+        return parse(session.value("SELECT @@global.gtid_binlog_pos"));
+    }
+
+    @Override
+    public String logStatusQuery(Session session) {
+        return "SHOW MASTER STATUS";
+    }
+
+    @Override
+    public String collationsQuery() {
+        return "SELECT ID, CHARACTER_SET_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY";
+    }
+
+    @Override
+    public boolean geometryHasCollation() {
+        return true;
+    }
+
+    @Override
+    public boolean mayLockTables() {
+        return false;
+    }
+
+    /** A replica that does not say that it knows GTIDs is sent none. */
+    @Override
+    public EventStream.Request requestAfter(Gtids read) {
+        return new EventStream.Request(
+                List.of("SET @mariadb_slave_capability = 4, @slave_connect_state = '" + read + "'"),
+                id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT));
+    }
+
+    @Override
+    public @Nullable Begin begin(Event event) {
+        if (event.type() != GTID) {
+            return null;
+        }
+        ByteBuffer body = event.body();
+        long sequence = body.getLong();
+        String origin = Integer.toUnsignedString(body.getInt()) + "-" + event.serverId() + "-";
+        int flags = body.get();
+        return new Begin(
+                new Gtid(origin, sequence),
+                event.seconds() * 1000,
+                (flags & STANDALONE) != 0,
+                (flags & PREPARED_XA) != 0);
+    }
+
+    /** MariaDB knows where each consistent read stands in its binlog, so nothing is locked. */
+    @Override
+    public Gtids freeze(Server server, Session reader, TableName table) {
+        reader.execute(Sql.CONSISTENT_READ);
+        Map<String, String> status = new HashMap<>();
+        reader.query(
+                "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'",
+                List.of(), row -> status.put(row.getString(1), row.getString(2)));
+        String gtids = reader.value(
+                "SELECT IFNULL(BINLOG_GTID_POS(?, ?), 'none')",
+                Objects.requireNonNull(status.get("Binlog_snapshot_file")),
+                Long.parseLong(Objects.requireNonNull(status.get("Binlog_snapshot_position"))));
+        if (gtids.equals("none")) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The binlog's file was purged just as the copy of " + table + " began.",
+                            "Millrace tries again.")
+                    .exception();
+        }
+        return parse(gtids);
+    }
+}

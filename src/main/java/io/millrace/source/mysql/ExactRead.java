@@ -1,0 +1,82 @@
+package io.millrace.source.mysql;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.change.Problem;
+import io.millrace.change.TableName;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.ServerException;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.connection.Sql;
+import io.millrace.source.binlog.flavor.Flavor;
+import io.millrace.source.binlog.flavor.Gtids;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a consistent read and finds its place in the binlog, which MySQL does not tell. */
+record ExactRead(Server server, Flavor flavor, Session reader) {
+    private static final int QUIET_ATTEMPTS = 20;
+    private static final long LOCK_WAIT_MILLIS = 250;
+
+    Gtids start(TableName table) {
+        for (int attempt = 0; attempt < QUIET_ATTEMPTS; attempt++) {
+            Gtids seen = betweenCommits();
+            if (seen != null) {
+                return seen;
+            }
+        }
+        return underLock(table);
+    }
+
+    /**
+     * Null if any commit was under way. A transaction becomes visible while it owns its GTID, and only then counts as
+     * executed, so the owned ones are looked at before the second count.
+     */
+    private @Nullable Gtids betweenCommits() {
+        Gtids before = flavor.executed(reader);
+        reader.execute(Sql.CONSISTENT_READ);
+        boolean quiet = reader.value("SELECT @@global.gtid_owned").isEmpty();
+        return quiet && flavor.executed(reader).count() == before.count() ? before : null;
+    }
+
+    /** Holds up the writers of this one table for three round trips. */
+    Gtids underLock(TableName table) {
+        Session locker = server.connect();
+        try {
+            lock(locker, table);
+            reader.execute(Sql.CONSISTENT_READ);
+            Gtids seen = flavor.executed(reader);
+            // Shows that the lock lasted until here.
+            locker.execute("UNLOCK TABLES");
+            return seen;
+        } finally {
+            locker.quit();
+        }
+    }
+
+    /** New writers queue behind a lock that waits for an old one, and the server's own limit is a whole second at least. */
+    private void lock(Session locker, TableName table) {
+        String kill = "KILL QUERY " + Long.parseLong(locker.value("SELECT CONNECTION_ID()"));
+        locker.execute("SET lock_wait_timeout = 1");
+        CompletableFuture<Void> impatience = CompletableFuture.runAsync(
+                () -> server.read(session -> {
+                    session.execute(kill);
+                    return true;
+                }),
+                CompletableFuture.delayedExecutor(LOCK_WAIT_MILLIS, MILLISECONDS));
+        try {
+            locker.execute("LOCK TABLES " + Sql.table(table) + " READ");
+        } catch (ServerException failure) {
+            if (!failure.is(ServerException.INTERRUPTED) && !failure.is(ServerException.LOCK_WAIT_TIMEOUT)) {
+                throw failure;
+            }
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The copy of " + table + " cannot begin while a long transaction writes to it.",
+                            "Millrace tries again, and begins once that transaction has ended.")
+                    .exception(failure);
+        } finally {
+            impatience.cancel(false);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.millrace.source.mysql;
+
+import com.github.shyiko.mysql.binlog.event.GtidEventData;
+import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogGtidCommand;
+import io.millrace.change.TableName;
+import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.Session;
+import io.millrace.source.binlog.event.Event;
+import io.millrace.source.binlog.event.EventStream;
+import io.millrace.source.binlog.flavor.Flavor;
+import io.millrace.source.binlog.flavor.Gtid;
+import io.millrace.source.binlog.flavor.Gtids;
+import io.millrace.source.binlog.flavor.Versions;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+final class MysqlFlavor implements Flavor {
+    private static final int GTID = 33;
+    private static final int TAGGED_GTID = 42;
+    private static final int FIRST_EVENT = 4;
+
+    @Override
+    public String product() {
+        return "MySQL";
+    }
+
+    @Override
+    public void greet(Session session) {
+        Versions.require(session.value("SELECT VERSION()"), product(), 8, 0);
+        session.execute("SET max_execution_time = 0");
+    }
+
+    @Override
+    public List<Requirement> requirements() {
+        return List.of(
+                new Requirement(
+                        "gtid_mode",
+                        "ON",
+                        "Run, one after the other: SET PERSIST enforce_gtid_consistency = ON; SET PERSIST gtid_mode ="
+                                + " OFF_PERMISSIVE; SET PERSIST gtid_mode = ON_PERMISSIVE; SET PERSIST gtid_mode = ON;"),
+                // Otherwise what has been committed need not be a beginning of the log, and no cut is exact.
+                new Requirement("binlog_order_commits", "ON", "Run: SET PERSIST binlog_order_commits = ON;"));
+    }
+
+    @Override
+    public String serverId(Session session) {
+        return session.value("SELECT @@server_uuid");
+    }
+
+    @Override
+    public Gtids parse(String gtids) {
+        return new MysqlGtids(gtids);
+    }
+
+    @Override
+    public Gtids executed(Session session) {
+        return parse(session.value("SELECT @@global.gtid_executed"));
+    }
+
+    @Override
+    public String logStatusQuery(Session session) {
+        return Versions.isAtLeast(session.value("SELECT VERSION()"), 8, 2)
+                ? "SHOW BINARY LOG STATUS"
+                : "SHOW MASTER STATUS";
+    }
+
+    @Override
+    public String collationsQuery() {
+        return "SELECT ID, CHARACTER_SET_NAME FROM information_schema.COLLATIONS";
+    }
+
+    @Override
+    public boolean geometryHasCollation() {
+        return false;
+    }
+
+    @Override
+    public boolean mayLockTables() {
+        return true;
+    }
+
+    @Override
+    public EventStream.Request requestAfter(Gtids read) {
+        return new EventStream.Request(
+                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT, ((MysqlGtids) read).set()));
+    }
+
+    @Override
+    public @Nullable Begin begin(Event event) {
+        try {
+            if (event.type() == GTID) {
+                GtidEventData data = new GtidEventDataDeserializer().deserialize(bodyOf(event));
+                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+            }
+            if (event.type() == TAGGED_GTID) {
+                GtidTaggedEventData data = new GtidTaggedEventDataDeserializer().deserialize(bodyOf(event));
+                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+            }
+            return null;
+        } catch (IOException damaged) {
+            throw new UncheckedIOException(damaged);
+        }
+    }
+
+    @Override
+    public Gtids freeze(Server server, Session reader, TableName table) {
+        return new ExactRead(server, this, reader).start(table);
+    }
+
+    private static Begin begin(MySqlGtid gtid, long commitMicros, Event event) {
+        String tag = gtid.getTag() == null || gtid.getTag().isEmpty() ? "" : gtid.getTag() + ":";
+        return new Begin(
+                new Gtid(gtid.getServerId() + ":" + tag, gtid.getTransactionId()),
+                commitMicros > 0 ? commitMicros / 1000 : event.seconds() * 1000,
+                true,
+                false);
+    }
+
+    private static ByteArrayInputStream bodyOf(Event event) {
+        return new ByteArrayInputStream(event.body().array());
+    }
+}
