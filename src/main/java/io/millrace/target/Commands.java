@@ -1,5 +1,8 @@
 package io.millrace.target;
 
+import java.util.EnumSet;
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.change.Bytes;
@@ -21,6 +24,7 @@ public final class Commands {
     private final Bytes wire;
     private final Recall recall;
     private final Map<Long, List<byte[]>> repeats = new HashMap<>();
+    private final Set<Stage> present = EnumSet.of(Stage.ROW);
     private int[] starts = new int[16];
     private String[] entityIds = new String[16];
     private Stage[] stages = {};
@@ -48,6 +52,7 @@ public final class Commands {
             stages = Arrays.copyOf(stages, starts.length);
         }
         stages[count - 1] = stage;
+        present.add(stage);
         if (stage == Stage.PUSH) {
             turns = turns.length < count ? Arrays.copyOf(turns, starts.length) : turns;
             turns[count - 1] = turn;
@@ -73,6 +78,11 @@ public final class Commands {
     /** The keys to unlink again, by their delay. */
     public Map<Long, List<byte[]>> repeats() {
         return repeats;
+    }
+
+    /** False if no command is of that stage. */
+    public boolean mayHave(Stage stage) {
+        return present.contains(stage);
     }
 
     public Stage stage(int command) {

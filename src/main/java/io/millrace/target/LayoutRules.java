@@ -32,6 +32,10 @@ public final class LayoutRules {
     public static void check(Destination destination, RowShape shape) {
         LayoutRules rules = new LayoutRules(destination, shape);
         rules.checkSeparator();
+        rules.refuseIf(
+                rules.settings.get(Setting.DEAD_LETTER_KEY).startsWith(OwnKeys.PREFIX),
+                "deadLetterKey starts with '" + OwnKeys.PREFIX + "', which Millrace keeps for its own",
+                "Choose another key, or leave it out.");
         if (!destination.outputs().isEmpty()) {
             rules.require(Setting.NULL_SENTINEL, Setting.HASH_NULL_VALUE, HashNulls.SENTINEL);
             OutputRules.check(destination, shape);
@@ -87,7 +91,7 @@ public final class LayoutRules {
                 settings.get(Setting.TRIM_ACKED_ONLY) && settings.get(Setting.TRIM_STRATEGY) == TrimStrategy.NONE,
                 "trimAckedOnly is set, but nothing is trimmed",
                 "Set trimStrategy to MAXLEN or MINID.");
-        if (settings.get(Setting.LAYOUT) == StreamLayout.JSON) {
+        if (settings.get(Setting.LAYOUT) != StreamLayout.FLAT) {
             refuseIf(
                     settings.get(Setting.BINARY_ENCODING) == BinaryEncoding.RAW,
                     "binaryEncoding is RAW, which JSON cannot hold",

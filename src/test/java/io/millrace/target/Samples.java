@@ -1,5 +1,7 @@
 package io.millrace.target;
 
+import io.millrace.pipeline.Output;
+
 import io.millrace.change.Change;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
@@ -120,5 +122,20 @@ final class Samples {
     /** Where the log stands after that many batches. */
     static Position at(long batches) {
         return new Position(0, batches, 0);
+    }
+
+    /** The parts of the entity {@code t}, whose pipeline has the variable {@code app}. */
+    static Destination[] parts(Output.Builder... outputs) {
+        return hashes("t").parts(Arrays.stream(outputs).map(Output.Builder::build).toList(), Map.of("app", "shop")).toArray(Destination[]::new);
+    }
+
+    /** The same change, as the only one of that transaction. */
+    static Change inCommit(long commit, Change change) {
+        return new Change(change.operation(), SCHEMA, new Position(0, commit, 1), TRANSACTION, change.before(), change.after());
+    }
+
+    /** An update of which the log has no old values. */
+    static Change set(Object... cells) {
+        return update(Row.NONE, row(cells));
     }
 }

@@ -99,16 +99,24 @@ final class Sender implements AutoCloseable {
     }
 
     void send(List<Destination> to, Change... changes) {
-        send(to, Set.of(), (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
+        Recall recall = new Recall();
+        for (Destination destination : to) {
+            Encoder encoder = session.encoder(destination, shape, Residue.NONE);
+            List.of(changes).forEach(change -> encoder.prepare(change, recall));
+        }
+        if (!recall.isEmpty()) {
+            session.recall(recall);
+        }
+        send(to, Set.of(), recall, (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
     }
 
     void write(Set<String> staleFields, BiConsumer<Encoder, Commands> encoding) {
-        send(destinations, staleFields, encoding);
+        send(destinations, staleFields, new Recall(), encoding);
         session.await();
     }
 
-    private void send(List<Destination> to, Set<String> staleFields, BiConsumer<Encoder, Commands> encoding) {
-        Commands commands = new Commands(256);
+    private void send(List<Destination> to, Set<String> staleFields, Recall recall, BiConsumer<Encoder, Commands> encoding) {
+        Commands commands = new Commands(256, recall);
         Map<String, Progress> progress = new HashMap<>();
         Map<String, Progress> fallback = new HashMap<>();
         for (Destination destination : to) {

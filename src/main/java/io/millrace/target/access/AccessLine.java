@@ -1,5 +1,7 @@
 package io.millrace.target.access;
 
+import java.util.stream.Stream;
+
 import io.millrace.pipeline.Setting;
 import io.millrace.target.Destination;
 import io.millrace.target.format.Form;
@@ -27,10 +29,10 @@ public record AccessLine(String username, List<String> keyPatterns, String forOu
     public static AccessLine of(String username, Collection<Destination> destinations) {
         return forKeys(
                 username,
-                destinations.stream()
+                Stream.concat(destinations.stream().map(destination -> literal(destination.settings().get(Setting.DEAD_LETTER_KEY))).filter(key -> !key.isEmpty()), destinations.stream()
                         .filter(destination -> destination.outputs().isEmpty())
                         .map(destination ->
-                                destination.isStream() ? literal(destination.streamKey()) : pattern(keys(destination)))
+                                destination.isStream() ? literal(destination.streamKey()) : pattern(keys(destination))))
                         .toList(),
                 destinations.stream()
                         .flatMap(destination -> OutputNeeds.forms(destination).stream())

@@ -33,6 +33,7 @@ final class EntryReader {
             return switch (settings.get(Setting.LAYOUT)) {
                 case FLAT -> flat(fields);
                 case JSON -> json(fields);
+ case DEBEZIUM -> debezium(fields);
             };
         } catch (JacksonException notOurs) {
             return Optional.empty();
@@ -64,13 +65,35 @@ final class EntryReader {
         if (!entry.path("entity").asString("").equals(entityName)) {
             return Optional.empty();
         }
-        Map<String, String> columns = new HashMap<>();
-        entry.path("after").forEachEntry((name, value) -> columns.put(Pairs.text(name), Pairs.text(value.toString())));
         return Optional.of(new Said(
                 entry.path("op").asString(""),
                 Pairs.text(entry.path("key").asString("")),
-                columns,
+                columns(entry),
                 names(entry.path("unchanged"))));
+    }
+
+    /** Reads both of its formats, since a stream may have had one and then the other. */
+    private Optional<Said> debezium(Map<String, String> fields) {
+        Map.Entry<String, String> message = fields.size() == 1
+                ? fields.entrySet().iterator().next()
+                : Map.entry(fields.getOrDefault("key", ""), fields.getOrDefault("value", "{}"));
+        JsonNode envelope = JSON.readTree(Pairs.bytes(message.getValue()));
+        JsonNode source = envelope.path("source");
+        if (!source.path("entity").asString("").equals(entityName)) {
+            return Optional.empty();
+        }
+        String operation = switch (envelope.path("op").asString("")) {
+            case "t" -> "truncate";
+            case "d" -> "delete";
+            default -> "update";
+        };
+        return Optional.of(new Said(operation, message.getKey(), columns(envelope), names(source.path("unchanged"))));
+    }
+
+    private static Map<String, String> columns(JsonNode entry) {
+        Map<String, String> columns = new HashMap<>();
+        entry.path("after").forEachEntry((name, value) -> columns.put(Pairs.text(name), Pairs.text(value.toString())));
+        return columns;
     }
 
     private static List<String> names(JsonNode array) {

@@ -28,10 +28,12 @@ final class StreamInspector implements Inspector {
     private final Encoder encoder;
     private final EntryReader reader;
     private final Fold fold;
+ private final List<String> varying;
 
     private StreamInspector(Inspectors redis, RowShape shape, Fold fold) {
         this.redis = redis;
         this.fold = fold;
+ varying = Likeness.varying(shape).stream().map(Pairs::text).toList();
         encoder = Encoders.offline(redis.destination(), shape);
         reader = new EntryReader(redis.destination());
     }
@@ -97,7 +99,10 @@ final class StreamInspector implements Inspector {
         for (Row row : rows) {
             byte[] key = encoder.key(row);
             Optional<Map<String, String>> folded = fold.find(key);
-            if (!folded.equals(Optional.of(Fold.digests(expected(row))))) {
+            Map<String, String> expected = Fold.digests(expected(row));
+            varying.forEach(expected::remove);
+            folded.ifPresent(digests -> varying.forEach(digests::remove));
+            if (!folded.equals(Optional.of(expected))) {
                 differences.add(new Difference(row, key, folded.isEmpty(), null));
             }
         }

@@ -24,9 +24,10 @@ final class DeadLetterWriter implements DeadLetters {
 
     DeadLetterWriter(Destination destination, RowShape shape, OwnKeys own) {
         Setting.BinaryEncoding binary = destination.settings().get(Setting.BINARY_ENCODING);
+        String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
         this.entityId = destination.entityId();
         this.opening = Resp.words(
-                "XADD", own.deadLetters(), "MAXLEN", "~", "" + KEPT, "*", "entity", destination.entityName(), "key");
+                "XADD", stream.isEmpty() ? own.deadLetters() : stream, "MAXLEN", "~", "" + destination.settings().get(Setting.DEAD_LETTER_MAX_LEN), "*", "entity", destination.entityName(), "key");
         this.shape = shape;
         this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
         this.columns = new Fields(shape.fields(), binary, null);

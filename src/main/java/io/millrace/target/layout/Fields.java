@@ -76,16 +76,24 @@ final class Fields {
 
     /** Leaves out the unchanged cells. */
     void jsonObject(Row row, Bytes out) {
+        jsonObject(row, null, out);
+    }
+
+    /** @param forUnchanged the JSON that stands for an unchanged cell; null to leave it out */
+    void jsonObject(Row row, byte @Nullable [] forUnchanged, Bytes out) {
         int empty = out.append('{').size();
         for (int i = 0; i < values.length; i++) {
             if (!row.isUnchanged(values[i].cell())) {
-                if (out.size() > empty) {
-                    out.append(',');
-                }
-                values[i].json(row, out.append(jsonNames[i]).append(':'));
+                values[i].json(row, member(i, empty, out));
+            } else if (forUnchanged != null) {
+                member(i, empty, out).append(forUnchanged);
             }
         }
         out.append('}');
+    }
+
+    private Bytes member(int field, int empty, Bytes out) {
+        return (out.size() > empty ? out.append(',') : out).append(jsonNames[field]).append(':');
     }
 
     int count(Row row, Gap gap) {

@@ -45,8 +45,9 @@ final class StreamEncoder implements Encoder {
         layout = switch (settings.get(Setting.LAYOUT)) {
             case FLAT -> new FlatLayout(destination, shape);
             case JSON -> new JsonLayout(destination, shape);
+ case DEBEZIUM -> new DebeziumLayout(destination, shape);
         };
-        withBefore = settings.get(Setting.INCLUDE_BEFORE_IMAGE);
+        withBefore = settings.get(Setting.INCLUDE_BEFORE_IMAGE) || settings.get(Setting.LAYOUT) == Setting.StreamLayout.DEBEZIUM;
         withMarkers = settings.get(Setting.EMIT_TRUNCATE_MARKERS);
         trimsByAge = settings.get(Setting.TRIM_STRATEGY) == TrimStrategy.MINID;
         openingWords = openingAt(0).length;
@@ -89,7 +90,7 @@ final class StreamEncoder implements Encoder {
     @Override
     public byte[] key(Row row) {
         Bytes key = keyOf(row);
-        return key == null ? new byte[0] : key.toByteArray();
+        return key == null ? new byte[0] : layout.name(row, key);
     }
 
     private @Nullable Bytes keyOf(Row row) {

@@ -37,7 +37,7 @@ final class RedisSession implements Session {
             "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
             "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
 
-    private final Context context;
+    private final TypeCheck typeCheck;
     private final Repeater repeater;
     private final Servers servers;
     private final Access access;
@@ -53,7 +53,7 @@ final class RedisSession implements Session {
     private long warnUntil;
 
     RedisSession(Context context, Found found, Writer writer, Repeater repeater) {
-        this.context = context;
+        this.typeCheck = new TypeCheck(context);
         this.repeater = repeater;
         this.servers = context.servers();
         this.access = context.access();
@@ -112,11 +112,11 @@ final class RedisSession implements Session {
             await();
             notebook.drop(batch.forgotten());
         }
-        if (!Collections.disjoint(context.withLists(), batch.fallback().keySet()) || !refusals.isEmpty()) {
+        if (typeCheck.concerns(batch) || !refusals.isEmpty()) {
             await();
             // Thrown by the next call, as if Redis had refused: the caller must first learn that the batch before
             // succeeded.
-            refusals = new TypeCheck(context).refusals(batch.commands());
+            refusals = typeCheck.refusals(batch.commands());
             if (!refusals.isEmpty()) {
                 return;
             }

@@ -1,5 +1,8 @@
 package io.millrace.target.session;
 
+import io.millrace.target.Batch;
+import java.util.Collections;
+
 import io.millrace.change.Problem;
 import io.millrace.target.Commands;
 import io.millrace.target.access.Access;
@@ -13,10 +16,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Looks at the keys of entities with lists before a batch leaves. Redis would run the batch's other pushes beside one that
+ * Looks at the keys of entities with lists, and at those of dead letters, before a batch leaves. Redis would run the batch's other pushes beside one that
  * meets a key of another type, and then neither repeating the batch nor going on would be right.
  */
 record TypeCheck(Context context) {
+
+    boolean concerns(Batch batch) {
+        return batch.commands().mayHave(Commands.Stage.ASIDE) || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
+    }
 
     /** By entity id. */
     Map<String, Problem> refusals(Commands commands) {
@@ -24,7 +31,7 @@ record TypeCheck(Context context) {
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
             String entityId = commands.entityId(command);
-            String type = context.withLists().contains(entityId) ? Verbs.keyType(commands.name(command)) : "";
+            String type = context.withLists().contains(entityId) || commands.stage(command) == Commands.Stage.ASIDE ? Verbs.keyType(commands.name(command)) : "";
             if (!type.isEmpty()) {
                 Wanted wanted = new Wanted(entityId, Commands.bytes(commands.key(command)), type);
                 Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);

@@ -19,7 +19,7 @@ final class Waves {
     static Stage[] of(Commands commands) {
         Stage[] stages = new Stage[commands.count()];
         Arrays.setAll(stages, commands::stage);
-        if (!Arrays.asList(stages).contains(Stage.UNLINK)) {
+        if (!commands.mayHave(Stage.UNLINK)) {
             return stages;
         }
         Map<List<ByteBuffer>, Stage> written = new HashMap<>();

@@ -1,0 +1,286 @@
+package io.millrace.target;
+
+import io.lettuce.core.api.sync.RedisCommands;
+import io.millrace.change.Change;
+import io.millrace.change.Operation;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.fixture.Contents;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.Kvrocks;
+import io.millrace.fixture.RedisDeployment;
+import io.millrace.fixture.RedisServer;
+import io.millrace.pipeline.Output;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+import tools.jackson.databind.json.JsonMapper;
+
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.JSON;
+import static io.millrace.pipeline.Output.Type.SET;
+import static io.millrace.pipeline.Output.Type.ZSET;
+import static io.millrace.target.Samples.UNCHANGED;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.hashes;
+import static io.millrace.target.Samples.row;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.update;
+import static io.millrace.target.Samples.delete;
+import static io.millrace.target.Samples.change;
+import static io.millrace.target.Samples.at;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.set;
+import static io.millrace.target.Sender.problemOf;
+import io.millrace.change.Problem.Code;
+import io.millrace.pipeline.Output.Codec;
+import io.millrace.pipeline.Output.Mode; 
+
+class MirroredOutputsTest {
+
+    static final Destination INDEXED = parts(
+            Output.of(HASH, "c:{id}"),
+            Output.of(STRING, "by-v:{v}").value("{id}"),
+            Output.of(SET, "in:{n}").value("{id}"),
+            Output.of(ZSET, "ranks").value("{id}").score("{n}"),
+            Output.of(HASH, "names").field("{id}").value("{v}"))[0];
+
+    private static final String NOTES = "millrace:p:a:places:t";
+
+    @AutoClose
+    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+
+    private final RedisCommands<String, String> redis = keyspace.commands();
+
+    /** What {@link #INDEXED} makes of those rows, worked out without it. */
+    static List<String> indexed(Collection<Row> rows) {
+        List<String> lines = new ArrayList<>();
+        for (Row row : rows) {
+            String id = row.text(0);
+            String text = row.text(1);
+            String number = row.text(2);
+            lines.addAll(List.of("hash c:" + id + " id " + id, "hash c:" + id + " v " + text, "hash c:" + id + " n " + number));
+            if (row.hasValue(1)) {
+                lines.addAll(List.of("string by-v:" + text + " " + id, "hash names " + id + " " + text));
+            }
+            if (row.hasValue(2)) {
+                lines.addAll(List.of("set in:" + number + " " + id, "zset ranks " + id + " " + number + ".0"));
+            }
+        }
+        return lines.stream().map(String::strip).sorted().toList();
+    }
+
+    /** Few ids and values, so that rows keep taking what others gave up. A batch is often repeated, with those before it. */
+    static void assertRandomChangesConverge(RedisDeployment deployment, int batches) {
+        Random random = new Random(4);
+        Map<Integer, Row> table = new HashMap<>();
+        List<Change[]> log = new ArrayList<>();
+        try (Sender sender = new Sender(deployment.credentials(), INDEXED)) {
+            for (int batch = 0; batch < batches; batch++) {
+                log.add(Stream.generate(() -> randomChange(table, random)).limit(1 + random.nextInt(8)).toArray(Change[]::new));
+                sender.write(log.get(batch));
+                log.subList(Math.max(0, log.size() - random.nextInt(4)), log.size()).forEach(sender::write);
+                assertThat(Contents.of(deployment)).as("after batch %d", batch).isEqualTo(indexed(table.values()));
+            }
+            sender.write(table.keySet().stream().map(Samples::delete).toArray(Change[]::new));
+            assertThat(deployment.commands().exists(NOTES)).isZero();
+        }
+    }
+
+    private static Change randomChange(Map<Integer, Row> table, Random random) {
+        int id = random.nextInt(5);
+        Row old = table.remove(id);
+        if (old != null && random.nextInt(5) == 0) {
+            return delete(id);
+        }
+        int other = random.nextInt(5);
+        int newId = old != null && !table.containsKey(other) && random.nextBoolean() ? other : id;
+        String wanted = "v" + random.nextInt(5);
+        boolean taken = table.values().stream().anyMatch(row -> row.text(1).equals(wanted));
+        Row row = row(newId, taken ? null : wanted, random.nextInt(4) == 0 ? null : random.nextInt(3));
+        table.put(newId, row);
+        return old == null ? change(Operation.INSERT, Row.NONE, row) : update(newId == id ? Row.NONE : row(id, UNCHANGED, UNCHANGED), row);
+    }
+
+    @Test
+    void lookUpsFollowTheirRowsThoughTheLogHasNoOldValuesAndBatchesRepeat() {
+        assertRandomChangesConverge(keyspace, 150);
+    }
+
+    @Test
+    void aBatchThatFailedInPartIsPutRightByItsRepeat() {
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            sender.write(insert(1, "a", 1), insert(2, "b", 1));
+            redis.set("in:2", "foreign");
+            Change[] swap = {set(1, "temporary", 2), set(2, "a", 1), set(1, "b", 2)};
+            assertThat(problemOf(() -> sender.write(swap)).message()).contains("'in:2'", "not a set");
+
+            redis.del("in:2");
+            sender.reopen("t");
+            assertThat(sender.reached("t")).isEqualTo(1);
+            sender.write(swap);
+            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
+        }
+    }
+
+    @Test
+    void aNewCopyInWhichTwoRowsHaveSwappedLeavesBothLookUpsAndNoOrphan() {
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            sender.write(insert(1, "a", 1), insert(2, "b", 1), insert(3, "c", 3));
+            new Mirror(sender, INDEXED).copy(row(1, "b", 2), row(2, "a", 1));
+            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
+
+            // The old note of row 3 would take the look-up from row 1.
+            sender.write(set(1, "c", 2), insert(3, "d", null));
+            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "c", 2), row(2, "a", 1), row(3, "d", null))));
+        }
+    }
+
+    @Test
+    void aTruncateTakesEveryMemberAndNoteAndSparesTheApplicationsKeys() {
+        Destination part = parts(
+                Output.of(STRING, "doc:{v}"),
+                Output.of(SET, "in:{n}").value("{id}"),
+                Output.of(HASH, "c:{id}").field("v").value("{v}"))[0];
+        try (Sender sender = new Sender(keyspace.credentials(), part)) {
+            sender.write(IntStream.range(0, 2500).mapToObj(id -> insert(id, "v" + id, id % 2 * id % 300)).toArray(Change[]::new));
+            redis.set("doc:settings", "{\"theme\":\"dark\"}");
+            redis.sadd("in:progress", "7");
+            redis.set("in:-1", "a string");
+            redis.hset("c:7", "visits", "3");
+            new Mirror(sender, part).copy();
+            assertThat(Contents.of(keyspace)).containsExactly("hash c:7 visits 3", "set in:progress 7", "string doc:settings {\"theme\":\"dark\"}", "string in:-1 a string");
+            assertThat(redis.exists(NOTES)).isZero();
+        }
+    }
+
+    @Test
+    void verifyFindsAndRepairsDamageToEachStructure() {
+        Row[] rows = {row(1, "a", 1), row(2, "b", 2), row(3, null, null)};
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            Mirror mirror = new Mirror(sender, INDEXED);
+            mirror.copy(rows);
+            assertThat(mirror.repair(rows)).isEmpty();
+
+            redis.hset("c:1", "surplus", "x");
+            redis.del("c:2", "by-v:a");
+            redis.mset(Map.of("by-v:b", "1", "by-v:gone", "9"));
+            redis.smove("in:1", "in:2", "1");
+            redis.zadd("ranks", 5.0, "1", 1.0, "3");
+            redis.hset("names", Map.of("1", "wrong", "stray", "x"));
+            redis.hdel(NOTES, "1:2");
+            assertThat(mirror.repair(rows))
+                    .containsExactlyInAnyOrder("stale c:1", "missing c:2", "missing by-v:a", "stale by-v:b", "extra by-v:gone", "missing in:1 1", "extra in:2 1",
+                            "stale ranks 1", "extra ranks 3", "stale names 1", "extra names stray", "missing " + NOTES + " 1:2");
+            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(rows)));
+            assertThat(mirror.repair(rows)).isEmpty();
+        }
+    }
+
+    @Test
+    void verifyPassesOverWhatHasExpiredAndWhatDiffersEachTime() {
+        Destination part = parts(
+                Output.of(HASH, "h:{id}"),
+                Output.of(STRING, "doc:{id}"),
+                Output.of(STRING, "java:{id}").codecs(null, null, Codec.JAVA_OBJECT),
+                Output.of(ZSET, "seen").value("{id}").score("{n}"),
+                Output.of(STRING, "brief:{id}").ttlSeconds("60"))[0];
+        try (Sender sender = new Sender(keyspace.credentials(), part)) {
+            List<RowShape.Field> fields = SHAPE.fields();
+            sender.shape = new RowShape(List.of(fields.get(0), fields.get(1), new RowShape.Field("n", fields.get(2).column(), 2, false)), SHAPE.keys());
+            sender.write(insert(1, "ä", 1));
+            redis.del("brief:1");
+            Mirror mirror = new Mirror(sender, part);
+            assertThat(mirror.repair(row(1, "ä", 2))).isEmpty();
+            assertThat(mirror.repair(row(1, "ö", 2))).containsExactly("stale h:1", "stale doc:1", "stale java:1");
+            assertThat(redis.exists("brief:1")).isZero();
+        }
+    }
+
+    @Test
+    void aKeyThatChangesItsStructureIsClearedBeforeTheCopyAndNotAfterIt() {
+        Destination before = parts(Output.of(STRING, "c:{id}"), Output.of(SET, "ids").value("{id}"))[0];
+        Destination after = parts(Output.of(HASH, "c:{id}").field("name").value("{v}"))[0];
+        try (Sender sender = new Sender(keyspace.credentials(), before)) {
+            sender.write(insert(1, "a", 1));
+            Footprint old = Footprint.of(before, SHAPE);
+            Footprint current = Footprint.of(after, SHAPE);
+            sender.reopenWith(after);
+            Mirror mirror = new Mirror(sender, after);
+            mirror.sweep(old.inTheWayOf(current).orElseThrow(), place -> false);
+            assertThat(Contents.of(keyspace)).containsExactly("set ids 1");
+            mirror.copy(row(1, "a", 1));
+            mirror.sweep(old.besides(current).orElseThrow(), place -> false);
+            assertThat(Contents.of(keyspace)).containsExactly("hash c:1 name a");
+            assertThat(current.inTheWayOf(current)).isEmpty();
+            assertThat(Footprint.of(hashes("c"), SHAPE).besides(current)).isEmpty();
+        }
+    }
+
+    @Test
+    void notesGoWithTheEntitysProgressAndWithThePipeline() {
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            sender.write(insert(1, "a", 1));
+            assertThat(redis.hlen(NOTES)).isOne();
+            sender.session.send(new Batch(new Commands(0), at(2), Map.of(), Set.of("t"), Map.of()));
+            sender.session.await();
+            assertThat(redis.keys("millrace:*")).containsExactly(Sender.CHECKPOINT);
+
+            sender.write(insert(1, "a", 1));
+            redis.set("millrace:p:another-agent", "stays");
+            sender.target.dropCheckpoint();
+            assertThat(redis.keys("millrace:*")).containsExactly("millrace:p:another-agent");
+        }
+    }
+
+    @Test
+    void thePrintedPermissionsAreEnoughAndAMissingOneIsRefusedWithThem() {
+        String user = keyspace.server().createUser("~* +@all -sadd");
+        try (Target target = Sender.target(keyspace.credentials(user))) {
+            redis.zadd("ranks", 1, "0");
+            Problem problem = problemOf(() -> target.admit(List.of(INDEXED)));
+            assertThat(problem.message()).contains("needs SADD");
+            assertThat(Contents.of(keyspace)).containsExactly("zset ranks 0 1.0");
+
+            keyspace.server().call("ACL SETUSER " + user + " -@all resetkeys");
+            keyspace.server().call(problem.remedy().split("`", 3)[1]);
+            target.admit(List.of(INDEXED));
+        }
+        try (Sender sender = new Sender(keyspace.credentials(user), INDEXED)) {
+            sender.write(insert(1, "a", 1), insert(2, "b", 2), set(1, "c", 3));
+            assertThat(new Mirror(sender, INDEXED).repair(row(1, "c", 3))).hasSize(7).allMatch(found -> found.startsWith("extra"));
+            assertThat(sender.session.account().exactlyOnce()).isTrue();
+        }
+    }
+
+    @Test
+    void jsonIsRefusedWithoutTheModuleAndMirroredWithIt() {
+        Destination part = parts(Output.of(JSON, "doc:{id}"), Output.of(SET, "in:{n}").value("{id}"))[0];
+        try (Target target = Sender.target(keyspace.credentials())) {
+            assertThat(problemOf(() -> target.admit(List.of(part))).remedy()).contains("type string");
+        }
+        try (Kvrocks kvrocks = new Kvrocks(); Sender sender = new Sender(kvrocks.credentials(), part)) {
+            sender.target.admit(List.of(part));
+            assertThat(kvrocks.commands().keys("*")).containsExactly(Sender.CHECKPOINT);
+            sender.write(insert(1, "a", 1), insert(2, "b", 2), insert(3, "c", 2), set(1, "\"ä\"", null), delete(2));
+            assertThat(JsonMapper.shared().readTree(kvrocks.document("doc:1"))).isEqualTo(JsonMapper.shared().readTree("{\"id\":1,\"v\":\"\\\"ä\\\"\",\"n\":null}"));
+            assertThat(kvrocks.document("doc:2")).isNull();
+
+            Mirror mirror = new Mirror(sender, part);
+            assertThat(mirror.repair(row(1, "\"ä\"", null), row(3, "c", 2))).isEmpty();
+            assertThat(mirror.repair(row(1, "z", null))).contains("stale doc:1", "extra doc:3", "extra in:2 3");
+            assertThat(Contents.of(kvrocks)).containsExactly("ReJSON-RL doc:1");
+        }
+    }
+}
