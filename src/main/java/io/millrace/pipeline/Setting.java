@@ -71,7 +71,8 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
     public static final Setting<String> STREAM_KEY_TEMPLATE = streamText("streamKeyTemplate", "");
     public static final Setting<String> STREAM_KEY_PREFIX = streamText("streamKeyPrefix", "");
     public static final Setting<StreamLayout> LAYOUT = choice("layout", StreamLayout.FLAT, REDIS_STREAMS);
-    public static final Setting<MessageFormat> MESSAGE_FORMAT = choice("messageFormat", MessageFormat.COMPACT, REDIS_STREAMS);
+    public static final Setting<MessageFormat> MESSAGE_FORMAT =
+            choice("messageFormat", MessageFormat.COMPACT, REDIS_STREAMS);
     public static final Setting<String> METADATA_PREFIX = streamText("metadataPrefix", "_");
     public static final Setting<String> PAYLOAD_FIELD = streamText("payloadField", "payload");
     public static final Setting<StreamNulls> STREAM_NULL_VALUE = choice("nullValue", StreamNulls.LIST, REDIS_STREAMS);
@@ -152,10 +153,13 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
     public enum StreamLayout {
         FLAT,
         JSON,
- DEBEZIUM
+        DEBEZIUM
     }
 
- public enum MessageFormat { COMPACT, EXTENDED }
+    public enum MessageFormat {
+        COMPACT,
+        EXTENDED
+    }
 
     public enum TrimStrategy {
         NONE,

@@ -1,8 +1,5 @@
 package io.millrace.target;
 
-import java.util.EnumSet;
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.change.Bytes;
@@ -10,10 +7,12 @@ import io.millrace.change.Position;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**

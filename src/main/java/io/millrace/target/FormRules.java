@@ -26,6 +26,10 @@ final class FormRules {
 
     private static final long MAX_REPEAT_MILLIS = 60_000;
     private static final int MAX_TEMPLATE = 1000;
+
+    /** The automaton of a pattern grows fast with its columns. */
+    private static final int MAX_PLACE_COLUMNS = 16;
+
     private static final Set<DataType> INTEGERS = Set.of(DataType.SHORT, DataType.INT, DataType.LONG);
     private static final Set<DataType> NUMBERS =
             Set.of(DataType.SHORT, DataType.INT, DataType.LONG, DataType.FLOAT, DataType.DOUBLE, DataType.BIG_DECIMAL);
@@ -49,6 +53,16 @@ final class FormRules {
         form.templates().forEach(this::checkNames);
         checkNumber("score", output.score(), "-?[0-9]{1,30}(\\.[0-9]{1,30})?", NUMBERS);
         checkNumber("ttlSeconds", output.ttlSeconds(), "[0-9]{1,9}", INTEGERS);
+        refuseIf(
+                form.key().names().size()
+                                + form.member()
+                                        .map(member -> part.appends()
+                                                ? 0
+                                                : member.names().size())
+                                        .orElse(0)
+                        > MAX_PLACE_COLUMNS,
+                "its key and member name more than " + MAX_PLACE_COLUMNS + " columns",
+                "Use fewer, or join them in a computed value.");
         refuseIf(output.key().isEmpty(), "its key is empty", "Give it one, such as 'customer:{id}'.");
         // A key that is all a row's value is checked row by row.
         refuseIf(

@@ -1,40 +1,39 @@
 package io.millrace.target;
 
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.INVALIDATE;
+import static io.millrace.pipeline.Output.Type.LIST;
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.UNCHANGED;
+import static io.millrace.target.Samples.change;
+import static io.millrace.target.Samples.delete;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.row;
+import static io.millrace.target.Samples.set;
+import static io.millrace.target.Samples.stream;
+import static io.millrace.target.Samples.update;
+import static io.millrace.target.Sender.problemOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.change.Operation;
+import io.millrace.change.Problem.Code;
 import io.millrace.change.Row;
 import io.millrace.fixture.Contents;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Output.Mode;
 import io.millrace.pipeline.Settings;
-import io.millrace.fixture.Patience;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.millrace.pipeline.Output.Type.STRING;
-import static io.millrace.pipeline.Output.Type.HASH;
-import static io.millrace.pipeline.Output.Type.LIST;
-import static io.millrace.pipeline.Output.Type.INVALIDATE;
-import static io.millrace.target.Samples.UNCHANGED;
-import static io.millrace.target.Samples.SHAPE;
-import static io.millrace.target.Samples.stream;
-import static io.millrace.target.Samples.row;
-import static io.millrace.target.Samples.insert;
-import static io.millrace.target.Samples.update;
-import static io.millrace.target.Samples.delete;
-import static io.millrace.target.Samples.change;
-import static io.millrace.target.Samples.parts;
-import static io.millrace.target.Samples.set;
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
 
 class AppendedOutputsTest {
 
@@ -45,22 +44,44 @@ class AppendedOutputsTest {
 
     @Test
     void listsKeepTheirNewestElementsAndNothingIsRemoved() {
-        try (Sender sender = new Sender(keyspace.credentials(), parts(
-                Output.of(LIST, "left").value("{v}").push(Output.Push.LEFT).maxLength(2L),
-                Output.of(LIST, "right").value("{v}").maxLength(2L),
-                Output.of(STRING, "{v}").value("{id}").mode(Mode.APPEND)))) {
-            sender.write(insert(1, "a", 0), set(1, "b", 0), insert(2, null, 0), insert(3, "c", 0), delete(1), change(Operation.TRUNCATE, Row.NONE, Row.NONE));
-            assertThat(Contents.of(keyspace)).containsExactly("list left 0 c", "list left 1 b", "list right 0 b", "list right 1 c", "string a 1", "string b 1", "string c 3");
+        try (Sender sender = new Sender(
+                keyspace.credentials(),
+                parts(
+                        Output.of(LIST, "left")
+                                .value("{v}")
+                                .push(Output.Push.LEFT)
+                                .maxLength(2L),
+                        Output.of(LIST, "right").value("{v}").maxLength(2L),
+                        Output.of(STRING, "{v}").value("{id}").mode(Mode.APPEND)))) {
+            sender.write(
+                    insert(1, "a", 0),
+                    set(1, "b", 0),
+                    insert(2, null, 0),
+                    insert(3, "c", 0),
+                    delete(1),
+                    change(Operation.TRUNCATE, Row.NONE, Row.NONE));
+            assertThat(Contents.of(keyspace))
+                    .containsExactly(
+                            "list left 0 c",
+                            "list left 1 b",
+                            "list right 0 b",
+                            "list right 1 c",
+                            "string a 1",
+                            "string b 1",
+                            "string c 3");
         }
     }
 
     @Test
     void aLostReplyRepeatsTheMirrorButNotAListThatWasEmptiedMeanwhile() {
         try (FaultyProxy proxy = FaultyProxy.before(keyspace.server().port());
-                Sender sender = new Sender(keyspace.credentials("", proxy.address(), Settings.NONE), parts(Output.of(HASH, "h:{id}"), Output.of(LIST, "queue")))) {
+                Sender sender = new Sender(
+                        keyspace.credentials("", proxy.address(), Settings.NONE),
+                        parts(Output.of(HASH, "h:{id}"), Output.of(LIST, "queue")))) {
             sender.write(insert(1, "a", 0));
             proxy.loseReplyTo("unanswered");
-            assertThat(problemOf(() -> sender.write(insert(2, "unanswered", 0))).code()).isEqualTo(Code.UNREACHABLE);
+            assertThat(problemOf(() -> sender.write(insert(2, "unanswered", 0))).code())
+                    .isEqualTo(Code.UNREACHABLE);
             Patience.await().until(() -> redis.llen("queue") == 2);
             redis.del("queue");
 
@@ -72,10 +93,13 @@ class AppendedOutputsTest {
 
     @Test
     void aForeignKeyAmongTheListsStopsTheBatchBeforeAnyPush() {
-        try (Sender sender = new Sender(keyspace.credentials(), parts(Output.of(LIST, "l:{v}").value("{id}")))) {
+        try (Sender sender = new Sender(
+                keyspace.credentials(), parts(Output.of(LIST, "l:{v}").value("{id}")))) {
             redis.set("l:b", "foreign");
             sender.send(insert(1, "a", 0));
-            assertThat(problemOf(() -> sender.write(insert(2, "a", 0), insert(3, "b", 0))).message()).contains("'l:b'", "not a list");
+            assertThat(problemOf(() -> sender.write(insert(2, "a", 0), insert(3, "b", 0)))
+                            .message())
+                    .contains("'l:b'", "not a list");
             sender.reopen("t:append");
             assertThat(sender.reached("t:append")).isEqualTo(1);
             assertThat(redis.lrange("l:a", 0, -1)).containsExactly("1");
@@ -84,8 +108,11 @@ class AppendedOutputsTest {
 
     @Test
     void aRowCannotNameTheCheckpointAsItsKey() {
-        try (Sender sender = new Sender(keyspace.credentials(), parts(Output.of(STRING, "{v}").mode(Mode.APPEND)))) {
-            assertThat(problemOf(() -> sender.write(insert(1, Sender.CHECKPOINT, 0))).message()).contains("keeps 'millrace:'");
+        try (Sender sender = new Sender(
+                keyspace.credentials(), parts(Output.of(STRING, "{v}").mode(Mode.APPEND)))) {
+            assertThat(problemOf(() -> sender.write(insert(1, Sender.CHECKPOINT, 0)))
+                            .message())
+                    .contains("keeps 'millrace:'");
             assertThat(redis.type(Sender.CHECKPOINT)).isEqualTo("hash");
         }
     }
@@ -106,15 +133,22 @@ class AppendedOutputsTest {
     @Test
     void anInvalidationIsMadeOnceMore() {
         try (RedisServer server = RedisServer.start();
-                Sender sender = new Sender(server.credentials(), parts(Output.of(INVALIDATE, "user:{id}").repeatAfterMs(100L), Output.of(INVALIDATE, "once:{id}")))) {
+                Sender sender = new Sender(
+                        server.credentials(),
+                        parts(
+                                Output.of(INVALIDATE, "user:{id}").repeatAfterMs(100L),
+                                Output.of(INVALIDATE, "once:{id}")))) {
             sender.write(insert(1, "a", 0));
-            Patience.await().untilAsserted(() -> assertThat(server.info("cmdstat_unlink")).startsWith("calls=3,"));
+            Patience.await()
+                    .untilAsserted(
+                            () -> assertThat(server.info("cmdstat_unlink")).startsWith("calls=3,"));
         }
     }
 
     @Test
     void repeatsBeyondTheMemoryLimitGoEarly() {
-        try (Sender sender = new Sender(keyspace.credentials(), parts(Output.of(INVALIDATE, "user:{v}").repeatAfterMs(60_000L)))) {
+        try (Sender sender = new Sender(
+                keyspace.credentials(), parts(Output.of(INVALIDATE, "user:{v}").repeatAfterMs(60_000L)))) {
             sender.write(insert(1, "first", 0));
             redis.set("user:first", "filled late");
             for (int batch = 0; batch < 10; batch++) {
@@ -135,7 +169,17 @@ class AppendedOutputsTest {
             sender.open(null, Set.of());
             assertThat(sender.reached("t")).isEqualTo(1);
             assertThat(keyspace.entries("millrace:p:a:dead-letters"))
-                    .containsExactly(Map.of("entity", "t", "key", "s::t::2", "expression", "1 / n", "error", "division by zero", "row", "{\"id\":2,\"v\":\"b\",\"n\":0}"));
+                    .containsExactly(Map.of(
+                            "entity",
+                            "t",
+                            "key",
+                            "s::t::2",
+                            "expression",
+                            "1 / n",
+                            "error",
+                            "division by zero",
+                            "row",
+                            "{\"id\":2,\"v\":\"b\",\"n\":0}"));
         }
     }
 }

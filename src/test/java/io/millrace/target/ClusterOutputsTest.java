@@ -1,5 +1,21 @@
 package io.millrace.target;
 
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.LIST;
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.at;
+import static io.millrace.target.Samples.delete;
+import static io.millrace.target.Samples.hashes;
+import static io.millrace.target.Samples.inCommit;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.row;
+import static io.millrace.target.Samples.set;
+import static io.millrace.target.Samples.stream;
+import static io.millrace.target.Sender.problemOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.change.Change;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.pipeline.Output;
@@ -10,26 +26,6 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.millrace.pipeline.Output.Type.STRING;
-import static io.millrace.pipeline.Output.Type.HASH;
-import static io.millrace.pipeline.Output.Type.LIST;
-import static io.millrace.target.Samples.SHAPE;
-import static io.millrace.target.Samples.hashes;
-import static io.millrace.target.Samples.stream;
-import static io.millrace.target.Samples.row;
-import static io.millrace.target.Samples.insert;
-import static io.millrace.target.Samples.delete;
-import static io.millrace.target.Samples.at;
-import static io.millrace.target.Samples.parts;
-import static io.millrace.target.Samples.inCommit;
-import static io.millrace.target.Samples.set;
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
-import io.millrace.target.Commands.Stage;
 
 class ClusterOutputsTest {
 
@@ -48,7 +44,11 @@ class ClusterOutputsTest {
 
     @Test
     void aLookUpComesAfterItsRowAndGoesBeforeIt() {
-        try (Sender sender = new Sender(CLUSTER.credentials(), parts(Output.of(STRING, "by:{v}").value("{id}"), Output.of(HASH, "c:{id}").field("v").value("{v}")))) {
+        try (Sender sender = new Sender(
+                CLUSTER.credentials(),
+                parts(
+                        Output.of(STRING, "by:{v}").value("{id}"),
+                        Output.of(HASH, "c:{id}").field("v").value("{v}")))) {
             sender.write(insert(1, "a", 0));
             // The rows' stage fails, which shows what had run before it and what had not.
             CLUSTER.commands().mset(Map.of("c:1", "foreign", "c:2", "foreign"));
@@ -60,10 +60,13 @@ class ClusterOutputsTest {
 
     @Test
     void aBatchThatComesAgainPushesOnlyWhatEachListLacks() {
-        Destination[] lists = parts(Output.of(LIST, "one").value("{id}"), Output.of(LIST, "other").value("{id}"));
+        Destination[] lists = parts(
+                Output.of(LIST, "one").value("{id}"), Output.of(LIST, "other").value("{id}"));
         try (Sender sender = new Sender(CLUSTER.credentials(), lists)) {
             sender.write(Set.of(), (encoder, out) -> encoder.copied(row(0, "a", 0), at(1), 1, out));
-            Change[] changes = IntStream.rangeClosed(1, 3).mapToObj(id -> inCommit(id, insert(id, "a", 0))).toArray(Change[]::new);
+            Change[] changes = IntStream.rangeClosed(1, 3)
+                    .mapToObj(id -> inCommit(id, insert(id, "a", 0)))
+                    .toArray(Change[]::new);
             sender.write(changes[0], changes[1]);
             CLUSTER.moveSlot(RedisCluster.slot("one"));
             sender.reopen();
@@ -80,7 +83,9 @@ class ClusterOutputsTest {
     void aListWithAKeyForEachRowIsRefused() {
         try (Target target = Sender.target(CLUSTER.credentials())) {
             target.admit(List.of(MirroredOutputsTest.INDEXED));
-            assertThat(problemOf(() -> target.admit(List.of(parts(Output.of(LIST, "l:{v}"))))).remedy()).contains("constant key");
+            assertThat(problemOf(() -> target.admit(List.of(parts(Output.of(LIST, "l:{v}")))))
+                            .remedy())
+                    .contains("constant key");
         }
     }
 

@@ -10,24 +10,22 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 
-
-
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
-
 /** Copies, sweeps and compares the first part of {@link Samples#parts}, as sync does. */
 record Mirror(Sender sender, Destination part) {
 
     void copy(Row... rows) {
         Set<ByteBuffer> written = places(rows);
-        sender.write(Set.of(), (encoder, out) -> List.of(rows).forEach(row -> encoder.copied(row, Position.START, 1, out)));
+        sender.write(
+                Set.of(), (encoder, out) -> List.of(rows).forEach(row -> encoder.copied(row, Position.START, 1, out)));
         sweep(Footprint.of(part, sender.shape), place -> written.contains(ByteBuffer.wrap(place)));
     }
 
     void sweep(Footprint footprint, Predicate<byte[]> keep) {
-        sender.target.findOrphans(footprint, keep, orphans -> sender.write(Set.of(), (encoder, out) -> orphans.forEach(place -> encoder.remove(place, out))));
+        sender.target.findOrphans(
+                footprint,
+                keep,
+                orphans ->
+                        sender.write(Set.of(), (encoder, out) -> orphans.forEach(place -> encoder.remove(place, out))));
     }
 
     /** Repairs, and returns what was wrong. */
@@ -36,7 +34,8 @@ record Mirror(Sender sender, Destination part) {
         List<String> found = new ArrayList<>();
         try (Inspector inspector = sender.target.inspect(part, sender.shape, Path.of("unused"))) {
             for (Inspector.Difference difference : inspector.compare(List.of(rows))) {
-                found.add((difference.missing() ? "missing " : "stale ") + inspector.encoder().describe(difference.place()));
+                found.add((difference.missing() ? "missing " : "stale ")
+                        + inspector.encoder().describe(difference.place()));
                 sender.write(Set.of(), (encoder, out) -> difference.repair().accept(out));
             }
             inspector.findExtras(place -> expected.contains(ByteBuffer.wrap(place)), extras -> {

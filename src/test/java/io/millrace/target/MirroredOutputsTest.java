@@ -1,5 +1,24 @@
 package io.millrace.target;
 
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.JSON;
+import static io.millrace.pipeline.Output.Type.SET;
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.pipeline.Output.Type.ZSET;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.UNCHANGED;
+import static io.millrace.target.Samples.at;
+import static io.millrace.target.Samples.change;
+import static io.millrace.target.Samples.delete;
+import static io.millrace.target.Samples.hashes;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.row;
+import static io.millrace.target.Samples.set;
+import static io.millrace.target.Samples.update;
+import static io.millrace.target.Sender.problemOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.change.Change;
 import io.millrace.change.Operation;
@@ -12,6 +31,7 @@ import io.millrace.fixture.Kvrocks;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Output.Codec;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -23,29 +43,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 import tools.jackson.databind.json.JsonMapper;
-
-import static io.millrace.pipeline.Output.Type.STRING;
-import static io.millrace.pipeline.Output.Type.HASH;
-import static io.millrace.pipeline.Output.Type.JSON;
-import static io.millrace.pipeline.Output.Type.SET;
-import static io.millrace.pipeline.Output.Type.ZSET;
-import static io.millrace.target.Samples.UNCHANGED;
-import static io.millrace.target.Samples.SHAPE;
-import static io.millrace.target.Samples.hashes;
-import static io.millrace.target.Samples.row;
-import static io.millrace.target.Samples.insert;
-import static io.millrace.target.Samples.update;
-import static io.millrace.target.Samples.delete;
-import static io.millrace.target.Samples.change;
-import static io.millrace.target.Samples.at;
-import static io.millrace.target.Samples.parts;
-import static io.millrace.target.Samples.set;
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
 
 class MirroredOutputsTest {
 
@@ -70,7 +68,8 @@ class MirroredOutputsTest {
             String id = row.text(0);
             String text = row.text(1);
             String number = row.text(2);
-            lines.addAll(List.of("hash c:" + id + " id " + id, "hash c:" + id + " v " + text, "hash c:" + id + " n " + number));
+            lines.addAll(List.of(
+                    "hash c:" + id + " id " + id, "hash c:" + id + " v " + text, "hash c:" + id + " n " + number));
             if (row.hasValue(1)) {
                 lines.addAll(List.of("string by-v:" + text + " " + id, "hash names " + id + " " + text));
             }
@@ -88,9 +87,12 @@ class MirroredOutputsTest {
         List<Change[]> log = new ArrayList<>();
         try (Sender sender = new Sender(deployment.credentials(), INDEXED)) {
             for (int batch = 0; batch < batches; batch++) {
-                log.add(Stream.generate(() -> randomChange(table, random)).limit(1 + random.nextInt(8)).toArray(Change[]::new));
+                log.add(Stream.generate(() -> randomChange(table, random))
+                        .limit(1 + random.nextInt(8))
+                        .toArray(Change[]::new));
                 sender.write(log.get(batch));
-                log.subList(Math.max(0, log.size() - random.nextInt(4)), log.size()).forEach(sender::write);
+                log.subList(Math.max(0, log.size() - random.nextInt(4)), log.size())
+                        .forEach(sender::write);
                 assertThat(Contents.of(deployment)).as("after batch %d", batch).isEqualTo(indexed(table.values()));
             }
             sender.write(table.keySet().stream().map(Samples::delete).toArray(Change[]::new));
@@ -110,7 +112,9 @@ class MirroredOutputsTest {
         boolean taken = table.values().stream().anyMatch(row -> row.text(1).equals(wanted));
         Row row = row(newId, taken ? null : wanted, random.nextInt(4) == 0 ? null : random.nextInt(3));
         table.put(newId, row);
-        return old == null ? change(Operation.INSERT, Row.NONE, row) : update(newId == id ? Row.NONE : row(id, UNCHANGED, UNCHANGED), row);
+        return old == null
+                ? change(Operation.INSERT, Row.NONE, row)
+                : update(newId == id ? Row.NONE : row(id, UNCHANGED, UNCHANGED), row);
     }
 
     @Test
@@ -143,7 +147,8 @@ class MirroredOutputsTest {
 
             // The old note of row 3 would take the look-up from row 1.
             sender.write(set(1, "c", 2), insert(3, "d", null));
-            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "c", 2), row(2, "a", 1), row(3, "d", null))));
+            assertThat(Contents.of(keyspace))
+                    .isEqualTo(indexed(List.of(row(1, "c", 2), row(2, "a", 1), row(3, "d", null))));
         }
     }
 
@@ -154,13 +159,20 @@ class MirroredOutputsTest {
                 Output.of(SET, "in:{n}").value("{id}"),
                 Output.of(HASH, "c:{id}").field("v").value("{v}"))[0];
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
-            sender.write(IntStream.range(0, 2500).mapToObj(id -> insert(id, "v" + id, id % 2 * id % 300)).toArray(Change[]::new));
+            sender.write(IntStream.range(0, 2500)
+                    .mapToObj(id -> insert(id, "v" + id, id % 2 * id % 300))
+                    .toArray(Change[]::new));
             redis.set("doc:settings", "{\"theme\":\"dark\"}");
             redis.sadd("in:progress", "7");
             redis.set("in:-1", "a string");
             redis.hset("c:7", "visits", "3");
             new Mirror(sender, part).copy();
-            assertThat(Contents.of(keyspace)).containsExactly("hash c:7 visits 3", "set in:progress 7", "string doc:settings {\"theme\":\"dark\"}", "string in:-1 a string");
+            assertThat(Contents.of(keyspace))
+                    .containsExactly(
+                            "hash c:7 visits 3",
+                            "set in:progress 7",
+                            "string doc:settings {\"theme\":\"dark\"}",
+                            "string in:-1 a string");
             assertThat(redis.exists(NOTES)).isZero();
         }
     }
@@ -181,8 +193,19 @@ class MirroredOutputsTest {
             redis.hset("names", Map.of("1", "wrong", "stray", "x"));
             redis.hdel(NOTES, "1:2");
             assertThat(mirror.repair(rows))
-                    .containsExactlyInAnyOrder("stale c:1", "missing c:2", "missing by-v:a", "stale by-v:b", "extra by-v:gone", "missing in:1 1", "extra in:2 1",
-                            "stale ranks 1", "extra ranks 3", "stale names 1", "extra names stray", "missing " + NOTES + " 1:2");
+                    .containsExactlyInAnyOrder(
+                            "stale c:1",
+                            "missing c:2",
+                            "missing by-v:a",
+                            "stale by-v:b",
+                            "extra by-v:gone",
+                            "missing in:1 1",
+                            "extra in:2 1",
+                            "stale ranks 1",
+                            "extra ranks 3",
+                            "stale names 1",
+                            "extra names stray",
+                            "missing " + NOTES + " 1:2");
             assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(rows)));
             assertThat(mirror.repair(rows)).isEmpty();
         }
@@ -198,7 +221,12 @@ class MirroredOutputsTest {
                 Output.of(STRING, "brief:{id}").ttlSeconds("60"))[0];
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             List<RowShape.Field> fields = SHAPE.fields();
-            sender.shape = new RowShape(List.of(fields.get(0), fields.get(1), new RowShape.Field("n", fields.get(2).column(), 2, false)), SHAPE.keys());
+            sender.shape = new RowShape(
+                    List.of(
+                            fields.get(0),
+                            fields.get(1),
+                            new RowShape.Field("n", fields.get(2).column(), 2, false)),
+                    SHAPE.keys());
             sender.write(insert(1, "ä", 1));
             redis.del("brief:1");
             Mirror mirror = new Mirror(sender, part);
@@ -210,7 +238,8 @@ class MirroredOutputsTest {
 
     @Test
     void aKeyThatChangesItsStructureIsClearedBeforeTheCopyAndNotAfterIt() {
-        Destination before = parts(Output.of(STRING, "c:{id}"), Output.of(SET, "ids").value("{id}"))[0];
+        Destination before =
+                parts(Output.of(STRING, "c:{id}"), Output.of(SET, "ids").value("{id}"))[0];
         Destination after = parts(Output.of(HASH, "c:{id}").field("name").value("{v}"))[0];
         try (Sender sender = new Sender(keyspace.credentials(), before)) {
             sender.write(insert(1, "a", 1));
@@ -259,22 +288,27 @@ class MirroredOutputsTest {
         }
         try (Sender sender = new Sender(keyspace.credentials(user), INDEXED)) {
             sender.write(insert(1, "a", 1), insert(2, "b", 2), set(1, "c", 3));
-            assertThat(new Mirror(sender, INDEXED).repair(row(1, "c", 3))).hasSize(7).allMatch(found -> found.startsWith("extra"));
+            assertThat(new Mirror(sender, INDEXED).repair(row(1, "c", 3)))
+                    .hasSize(7)
+                    .allMatch(found -> found.startsWith("extra"));
             assertThat(sender.session.account().exactlyOnce()).isTrue();
         }
     }
 
     @Test
     void jsonIsRefusedWithoutTheModuleAndMirroredWithIt() {
-        Destination part = parts(Output.of(JSON, "doc:{id}"), Output.of(SET, "in:{n}").value("{id}"))[0];
+        Destination part =
+                parts(Output.of(JSON, "doc:{id}"), Output.of(SET, "in:{n}").value("{id}"))[0];
         try (Target target = Sender.target(keyspace.credentials())) {
             assertThat(problemOf(() -> target.admit(List.of(part))).remedy()).contains("type string");
         }
-        try (Kvrocks kvrocks = new Kvrocks(); Sender sender = new Sender(kvrocks.credentials(), part)) {
+        try (Kvrocks kvrocks = new Kvrocks();
+                Sender sender = new Sender(kvrocks.credentials(), part)) {
             sender.target.admit(List.of(part));
             assertThat(kvrocks.commands().keys("*")).containsExactly(Sender.CHECKPOINT);
             sender.write(insert(1, "a", 1), insert(2, "b", 2), insert(3, "c", 2), set(1, "\"ä\"", null), delete(2));
-            assertThat(JsonMapper.shared().readTree(kvrocks.document("doc:1"))).isEqualTo(JsonMapper.shared().readTree("{\"id\":1,\"v\":\"\\\"ä\\\"\",\"n\":null}"));
+            assertThat(JsonMapper.shared().readTree(kvrocks.document("doc:1")))
+                    .isEqualTo(JsonMapper.shared().readTree("{\"id\":1,\"v\":\"\\\"ä\\\"\",\"n\":null}"));
             assertThat(kvrocks.document("doc:2")).isNull();
 
             Mirror mirror = new Mirror(sender, part);

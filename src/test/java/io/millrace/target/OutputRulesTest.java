@@ -1,39 +1,43 @@
 package io.millrace.target;
 
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.INVALIDATE;
+import static io.millrace.pipeline.Output.Type.LIST;
+import static io.millrace.pipeline.Output.Type.SET;
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.pipeline.Output.Type.ZSET;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.column;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.shape;
+import static io.millrace.target.Sender.problemOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Problem;
+import io.millrace.change.Problem.Code;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Output.Mode;
 import io.millrace.target.format.Template;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.millrace.pipeline.Output.Type.STRING;
-import static io.millrace.pipeline.Output.Type.HASH;
-import static io.millrace.pipeline.Output.Type.SET;
-import static io.millrace.pipeline.Output.Type.ZSET;
-import static io.millrace.pipeline.Output.Type.LIST;
-import static io.millrace.pipeline.Output.Type.INVALIDATE;
-import static io.millrace.target.Samples.SHAPE;
-import static io.millrace.target.Samples.column;
-import static io.millrace.target.Samples.shape;
-import static io.millrace.target.Samples.parts;
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
 
 class OutputRulesTest {
 
     /** The column {@code v} has a unique index. */
-    private static final List<List<Column>> UNIQUE = List.of(List.of(SHAPE.fields().get(1).column()));
+    private static final List<List<Column>> UNIQUE =
+            List.of(List.of(SHAPE.fields().get(1).column()));
 
     @Test
     void aMirrorNeedsAPlaceThatOnlyOneRowCanOwn() {
-        admit(Output.of(STRING, "by:{v}"), Output.of(SET, "in:{n}").value("{id}"), Output.of(SET, "rows"), Output.of(STRING, "n:{n}").unique(true));
+        admit(
+                Output.of(STRING, "by:{v}"),
+                Output.of(SET, "in:{n}").value("{id}"),
+                Output.of(SET, "rows"),
+                Output.of(STRING, "n:{n}").unique(true));
         assertRefused("APPEND", Output.of(STRING, "n:{n}"));
         assertRefused("no unique index", Output.of(SET, "numbers").value("{n}"));
         assertRefused("no literal part", Output.of(STRING, "{id}"));
@@ -46,8 +50,11 @@ class OutputRulesTest {
 
     @Test
     void aKeyThatRowsShareTakesNoTimeToLive() {
-        assertRefused("rows share its key", Output.of(SET, "in:{n}").value("{id}").ttlSeconds("60"));
-        admit(Output.of(SET, "of:{v}").value("{n}").ttlSeconds("{n}"), Output.of(SET, "in:{n}").ttlSeconds("60").mode(Mode.APPEND));
+        assertRefused(
+                "rows share its key", Output.of(SET, "in:{n}").value("{id}").ttlSeconds("60"));
+        admit(
+                Output.of(SET, "of:{v}").value("{n}").ttlSeconds("{n}"),
+                Output.of(SET, "in:{n}").ttlSeconds("60").mode(Mode.APPEND));
     }
 
     @Test
@@ -55,9 +62,18 @@ class OutputRulesTest {
         assertRefused("same key", Output.of(HASH, "c:{id}"), Output.of(STRING, "c:{v}"));
         assertRefused("same key", Output.of(HASH, "c:{id}"), Output.of(INVALIDATE, "c:{n}"));
         assertRefused("as a hash", Output.of(HASH, "c:{id}"), Output.of(STRING, "c:{id}"));
-        assertRefused("same place", Output.of(SET, "all").value("{id}"), Output.of(SET, "all").value("{v}"));
-        assertRefused("same place", Output.of(HASH, "c:{id}"), Output.of(HASH, "c:{id}").field("v").value("x"));
-        assertRefused("another ttlSeconds", Output.of(HASH, "c:{id}").ttlSeconds("1"), Output.of(HASH, "c:{id}").field("x").ttlSeconds("2"));
+        assertRefused(
+                "same place",
+                Output.of(SET, "all").value("{id}"),
+                Output.of(SET, "all").value("{v}"));
+        assertRefused(
+                "same place",
+                Output.of(HASH, "c:{id}"),
+                Output.of(HASH, "c:{id}").field("v").value("x"));
+        assertRefused(
+                "another ttlSeconds",
+                Output.of(HASH, "c:{id}").ttlSeconds("1"),
+                Output.of(HASH, "c:{id}").field("x").ttlSeconds("2"));
         admit(Output.of(HASH, "c:{id}"), Output.of(HASH, "c:{id}").field("json"), Output.of(STRING, "c:by-v:{v}"));
     }
 

@@ -1,5 +1,20 @@
 package io.millrace.target;
 
+import static io.millrace.pipeline.Output.Type.HASH;
+import static io.millrace.pipeline.Output.Type.SET;
+import static io.millrace.pipeline.Output.Type.STRING;
+import static io.millrace.pipeline.Output.Type.ZSET;
+import static io.millrace.target.Samples.SHAPE;
+import static io.millrace.target.Samples.column;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.parts;
+import static io.millrace.target.Samples.row;
+import static io.millrace.target.Samples.set;
+import static io.millrace.target.Samples.shape;
+import static io.millrace.target.Samples.update;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.change.Change;
 import io.millrace.change.DataType;
@@ -10,6 +25,7 @@ import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Output.Codec;
 import io.millrace.target.layout.Encoders;
 import java.util.List;
 import java.util.Map;
@@ -17,26 +33,6 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.millrace.pipeline.Output.Type.STRING;
-import static io.millrace.pipeline.Output.Type.HASH;
-import static io.millrace.pipeline.Output.Type.SET;
-import static io.millrace.pipeline.Output.Type.ZSET;
-import static io.millrace.target.Samples.SHAPE;
-import static io.millrace.target.Samples.column;
-import static io.millrace.target.Samples.shape;
-import static io.millrace.target.Samples.row;
-import static io.millrace.target.Samples.insert;
-import static io.millrace.target.Samples.update;
-import static io.millrace.target.Samples.parts;
-import static io.millrace.target.Samples.set;
-import static io.millrace.target.Sender.problemOf;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Output.Codec;
-import io.millrace.pipeline.Output.Mode; 
-import java.io.ByteArrayInputStream;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.RedisTemplate;
@@ -56,8 +52,14 @@ class OutputValuesTest {
                 Output.of(HASH, "${app}:{{{id}}}").field("row"))[0];
         Commands commands = new Commands(64);
         Encoders.offline(part, SHAPE).copied(row(7, "Ada", null), Position.START, 1, commands);
-        assertThat(commands.decode().stream().map(words -> String.join(" ", words.stream().map(word -> new String(word, UTF_8)).toList())))
-                .containsExactly("HSET shop:{7} name Ada! row {\"id\":7,\"v\":\"Ada\",\"n\":null}", "EXPIRE shop:{7} 60");
+        assertThat(commands.decode().stream()
+                        .map(words -> String.join(
+                                " ",
+                                words.stream()
+                                        .map(word -> new String(word, UTF_8))
+                                        .toList())))
+                .containsExactly(
+                        "HSET shop:{7} name Ada! row {\"id\":7,\"v\":\"Ada\",\"n\":null}", "EXPIRE shop:{7} 60");
     }
 
     @Test
@@ -72,13 +74,18 @@ class OutputValuesTest {
 
     @Test
     void aRowsOwnTimeToLiveDecides() {
-        try (Sender sender = new Sender(keyspace.credentials(), parts(Output.of(STRING, "s:{id}").ttlSeconds("{n}"), Output.of(HASH, "h:{id}").ttlSeconds("{n}")))) {
+        try (Sender sender = new Sender(
+                keyspace.credentials(),
+                parts(
+                        Output.of(STRING, "s:{id}").ttlSeconds("{n}"),
+                        Output.of(HASH, "h:{id}").ttlSeconds("{n}")))) {
             sender.shape = shape(1, column("id", DataType.INT), column("n", DataType.LONG));
             IntStream.rangeClosed(1, 5).forEach(id -> sender.write(insert(id, 1000)));
             sender.write(set(2, 0), set(3, null), set(4, -1), set(5, Long.MAX_VALUE));
             for (String prefix : List.of("s:", "h:")) {
                 assertThat(redis.ttl(prefix + 1)).isBetween(1L, 1000L);
-                assertThat(List.of(redis.ttl(prefix + 2), redis.ttl(prefix + 3), redis.ttl(prefix + 4))).containsExactly(-1L, -2L, -2L);
+                assertThat(List.of(redis.ttl(prefix + 2), redis.ttl(prefix + 3), redis.ttl(prefix + 4)))
+                        .containsExactly(-1L, -2L, -2L);
                 assertThat(redis.ttl(prefix + 5)).isGreaterThan(3_000_000_000L);
             }
         }
@@ -92,7 +99,8 @@ class OutputValuesTest {
             Row[] rows = {row(1, "NaN"), row(2, null), row(3, "-Infinity"), row(4, "9".repeat(400)), row(5, "0.10")};
             sender.write(insert(1, 1), insert(2, 2));
             sender.write(Stream.of(rows).map(row -> update(Row.NONE, row)).toArray(Change[]::new));
-            assertThat(Contents.of(keyspace)).containsExactly("zset z 3 -Infinity", "zset z 4 Infinity", "zset z 5 0.1");
+            assertThat(Contents.of(keyspace))
+                    .containsExactly("zset z 3 -Infinity", "zset z 4 Infinity", "zset z 5 0.1");
             assertThat(new Mirror(sender, part).repair(rows)).isEmpty();
         }
     }
@@ -106,7 +114,8 @@ class OutputValuesTest {
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             sender.shape = shape(1, column("id", DataType.INT), column("b", DataType.BYTE_ARRAY));
             sender.write(insert(7, "4869"));
-            assertThat(Contents.of(keyspace)).containsExactly("string \"ü\\\"7\" 7", "string raw:7 Hi", "string text:7 \"#7\"");
+            assertThat(Contents.of(keyspace))
+                    .containsExactly("string \"ü\\\"7\" 7", "string raw:7 Hi", "string text:7 \"#7\"");
             new Mirror(sender, part).copy();
             assertThat(Contents.of(keyspace)).isEmpty();
         }
@@ -118,7 +127,8 @@ class OutputValuesTest {
                 Output.of(STRING, "doc:{id}").codecs(Codec.JAVA_OBJECT, null, Codec.JAVA_OBJECT),
                 Output.of(HASH, "😀:{id}").codecs(Codec.JAVA_OBJECT, Codec.JAVA_OBJECT, Codec.JAVA_OBJECT),
                 Output.of(SET, "by:{v}").value("{id}").codecs(Codec.JAVA_OBJECT, null, Codec.JAVA_OBJECT))[0];
-        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(Loopback.HOST, keyspace.server().port());
+        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(
+                Loopback.HOST, keyspace.server().port());
         server.setDatabase(keyspace.index());
         LettuceConnectionFactory factory = new LettuceConnectionFactory(server);
         factory.start();

@@ -1,7 +1,5 @@
 package io.millrace.target;
 
-import io.millrace.pipeline.Output;
-
 import io.millrace.change.Change;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
@@ -16,6 +14,7 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Secret;
 import io.millrace.pipeline.Settings;
 import java.util.Arrays;
@@ -126,12 +125,15 @@ final class Samples {
 
     /** The parts of the entity {@code t}, whose pipeline has the variable {@code app}. */
     static Destination[] parts(Output.Builder... outputs) {
-        return hashes("t").parts(Arrays.stream(outputs).map(Output.Builder::build).toList(), Map.of("app", "shop")).toArray(Destination[]::new);
+        return hashes("t")
+                .parts(Arrays.stream(outputs).map(Output.Builder::build).toList(), Map.of("app", "shop"))
+                .toArray(Destination[]::new);
     }
 
     /** The same change, as the only one of that transaction. */
     static Change inCommit(long commit, Change change) {
-        return new Change(change.operation(), SCHEMA, new Position(0, commit, 1), TRANSACTION, change.before(), change.after());
+        return new Change(
+                change.operation(), SCHEMA, new Position(0, commit, 1), TRANSACTION, change.before(), change.after());
     }
 
     /** An update of which the log has no old values. */

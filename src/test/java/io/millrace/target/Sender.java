@@ -115,7 +115,8 @@ final class Sender implements AutoCloseable {
         session.await();
     }
 
-    private void send(List<Destination> to, Set<String> staleFields, Recall recall, BiConsumer<Encoder, Commands> encoding) {
+    private void send(
+            List<Destination> to, Set<String> staleFields, Recall recall, BiConsumer<Encoder, Commands> encoding) {
         Commands commands = new Commands(256, recall);
         Map<String, Progress> progress = new HashMap<>();
         Map<String, Progress> fallback = new HashMap<>();

@@ -1,7 +1,5 @@
 package io.millrace.target.access;
 
-import java.util.stream.Stream;
-
 import io.millrace.pipeline.Setting;
 import io.millrace.target.Destination;
 import io.millrace.target.format.Form;
@@ -13,6 +11,7 @@ import java.util.Locale;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The full set of permissions, as a user would grant it.
@@ -29,10 +28,17 @@ public record AccessLine(String username, List<String> keyPatterns, String forOu
     public static AccessLine of(String username, Collection<Destination> destinations) {
         return forKeys(
                 username,
-                Stream.concat(destinations.stream().map(destination -> literal(destination.settings().get(Setting.DEAD_LETTER_KEY))).filter(key -> !key.isEmpty()), destinations.stream()
-                        .filter(destination -> destination.outputs().isEmpty())
-                        .map(destination ->
-                                destination.isStream() ? literal(destination.streamKey()) : pattern(keys(destination))))
+                Stream.concat(
+                                destinations.stream()
+                                        .map(destination ->
+                                                literal(destination.settings().get(Setting.DEAD_LETTER_KEY)))
+                                        .filter(key -> !key.isEmpty()),
+                                destinations.stream()
+                                        .filter(destination ->
+                                                destination.outputs().isEmpty())
+                                        .map(destination -> destination.isStream()
+                                                ? literal(destination.streamKey())
+                                                : pattern(keys(destination))))
                         .toList(),
                 destinations.stream()
                         .flatMap(destination -> OutputNeeds.forms(destination).stream())

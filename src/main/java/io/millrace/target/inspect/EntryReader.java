@@ -33,7 +33,7 @@ final class EntryReader {
             return switch (settings.get(Setting.LAYOUT)) {
                 case FLAT -> flat(fields);
                 case JSON -> json(fields);
- case DEBEZIUM -> debezium(fields);
+                case DEBEZIUM -> debezium(fields);
             };
         } catch (JacksonException notOurs) {
             return Optional.empty();

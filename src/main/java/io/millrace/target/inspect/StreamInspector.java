@@ -28,12 +28,12 @@ final class StreamInspector implements Inspector {
     private final Encoder encoder;
     private final EntryReader reader;
     private final Fold fold;
- private final List<String> varying;
+    private final List<String> varying;
 
     private StreamInspector(Inspectors redis, RowShape shape, Fold fold) {
         this.redis = redis;
         this.fold = fold;
- varying = Likeness.varying(shape).stream().map(Pairs::text).toList();
+        varying = Likeness.varying(shape).stream().map(Pairs::text).toList();
         encoder = Encoders.offline(redis.destination(), shape);
         reader = new EntryReader(redis.destination());
     }

@@ -27,7 +27,15 @@ final class DeadLetterWriter implements DeadLetters {
         String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
         this.entityId = destination.entityId();
         this.opening = Resp.words(
-                "XADD", stream.isEmpty() ? own.deadLetters() : stream, "MAXLEN", "~", "" + destination.settings().get(Setting.DEAD_LETTER_MAX_LEN), "*", "entity", destination.entityName(), "key");
+                "XADD",
+                stream.isEmpty() ? own.deadLetters() : stream,
+                "MAXLEN",
+                "~",
+                "" + destination.settings().get(Setting.DEAD_LETTER_MAX_LEN),
+                "*",
+                "entity",
+                destination.entityName(),
+                "key");
         this.shape = shape;
         this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
         this.columns = new Fields(shape.fields(), binary, null);

@@ -1,5 +1,7 @@
 package io.millrace.target.layout;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Bytes;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
@@ -13,7 +15,6 @@ import io.millrace.target.Destination;
 import io.millrace.target.format.Json;
 import io.millrace.target.format.Resp;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The entries of Debezium Server's Redis sink, with schemas off: the key, and the envelope as its value. */
 final class DebeziumLayout implements EntryLayout {
@@ -33,17 +34,20 @@ final class DebeziumLayout implements EntryLayout {
     private final byte[] source;
     private final Fields columns;
     private final Fields keys;
-    private final LastEncoded<Long> copied = new LastEncoded<>(millis -> bytes(",\"snapshot\":\"true\",\"txId\":null" + times(millis)));
-    private final LastEncoded<Transaction> committed = new LastEncoded<>(transaction -> bytes(",\"snapshot\":\"false\",\"txId\":"
-            + (transaction.id().matches("[1-9][0-9]*") ? transaction.id() : Json.quote(transaction.id()))
-            + times(transaction.commitMillis())));
+    private final LastEncoded<Long> copied =
+            new LastEncoded<>(millis -> bytes(",\"snapshot\":\"true\",\"txId\":null" + times(millis)));
+    private final LastEncoded<Transaction> committed =
+            new LastEncoded<>(transaction -> bytes(",\"snapshot\":\"false\",\"txId\":"
+                    + (transaction.id().matches("[1-9][0-9]*") ? transaction.id() : Json.quote(transaction.id()))
+                    + times(transaction.commitMillis())));
     private final LastEncoded<Long> written = new LastEncoded<>(millis -> bytes("\"" + times(millis) + "}"));
 
     DebeziumLayout(Destination destination, RowShape shape) {
         Settings settings = destination.settings();
         extended = settings.get(Setting.MESSAGE_FORMAT) == Setting.MessageFormat.EXTENDED;
         withPosition = settings.get(Setting.INCLUDE_POSITION);
-        source = bytes(",\"source\":{\"connector\":\"millrace\",\"name\":" + Json.quote(settings.get(Setting.STREAM_KEY_PREFIX))
+        source = bytes(",\"source\":{\"connector\":\"millrace\",\"name\":"
+                + Json.quote(settings.get(Setting.STREAM_KEY_PREFIX))
                 + ",\"schema\":" + Json.quote(destination.naming().scope())
                 + ",\"table\":" + Json.quote(destination.naming().collection())
                 + ",\"entity\":" + Json.quote(destination.entityName()));
@@ -115,7 +119,10 @@ final class DebeziumLayout implements EntryLayout {
     private static List<RowShape.Field> documentsAsText(List<RowShape.Field> fields) {
         return fields.stream()
                 .map(field -> field.column().type() == DataType.MAP
-                        ? new RowShape.Field(field.name(), new Column(Column.UNKNOWN_ID, field.name(), DataType.STRING, "text", true), field.cell())
+                        ? new RowShape.Field(
+                                field.name(),
+                                new Column(Column.UNKNOWN_ID, field.name(), DataType.STRING, "text", true),
+                                field.cell())
                         : field)
                 .toList();
     }

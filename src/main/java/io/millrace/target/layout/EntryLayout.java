@@ -1,8 +1,7 @@
 package io.millrace.target.layout;
 
-import io.millrace.change.Row;
-
 import io.millrace.change.Bytes;
+import io.millrace.change.Row;
 
 /** The fields of a stream entry. */
 interface EntryLayout {

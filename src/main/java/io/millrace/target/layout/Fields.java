@@ -93,7 +93,9 @@ final class Fields {
     }
 
     private Bytes member(int field, int empty, Bytes out) {
-        return (out.size() > empty ? out.append(',') : out).append(jsonNames[field]).append(':');
+        return (out.size() > empty ? out.append(',') : out)
+                .append(jsonNames[field])
+                .append(':');
     }
 
     int count(Row row, Gap gap) {

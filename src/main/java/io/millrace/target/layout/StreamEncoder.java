@@ -45,9 +45,10 @@ final class StreamEncoder implements Encoder {
         layout = switch (settings.get(Setting.LAYOUT)) {
             case FLAT -> new FlatLayout(destination, shape);
             case JSON -> new JsonLayout(destination, shape);
- case DEBEZIUM -> new DebeziumLayout(destination, shape);
+            case DEBEZIUM -> new DebeziumLayout(destination, shape);
         };
-        withBefore = settings.get(Setting.INCLUDE_BEFORE_IMAGE) || settings.get(Setting.LAYOUT) == Setting.StreamLayout.DEBEZIUM;
+        withBefore = settings.get(Setting.INCLUDE_BEFORE_IMAGE)
+                || settings.get(Setting.LAYOUT) == Setting.StreamLayout.DEBEZIUM;
         withMarkers = settings.get(Setting.EMIT_TRUNCATE_MARKERS);
         trimsByAge = settings.get(Setting.TRIM_STRATEGY) == TrimStrategy.MINID;
         openingWords = openingAt(0).length;

@@ -15,7 +15,9 @@ final class ClusterBatch {
         Commands commands = batch.commands();
         Stage[] waves = Waves.of(commands);
         for (Stage stage : Stage.values()) {
-            if (!commands.mayHave(stage)) { continue; }
+            if (!commands.mayHave(stage)) {
+                continue;
+            }
             if (stage == Stage.PUSH && context.access().isExactlyOnce()) {
                 new ListPushes(context, batch).write();
             } else {

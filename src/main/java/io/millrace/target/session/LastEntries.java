@@ -33,7 +33,9 @@ final class LastEntries {
         Map<String, Long> checksums = new HashMap<>();
         for (int command = commands.count() - 1; command >= 0 && checksums.size() < entityIds.size(); command--) {
             String id = commands.entityId(command);
-            if (entityIds.contains(id) && !checksums.containsKey(id) && commands.stage(command) != Commands.Stage.ASIDE) {
+            if (entityIds.contains(id)
+                    && !checksums.containsKey(id)
+                    && commands.stage(command) != Commands.Stage.ASIDE) {
                 checksums.put(id, checksum(commands, command));
             }
         }

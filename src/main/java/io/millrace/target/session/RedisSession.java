@@ -21,7 +21,6 @@ import io.millrace.target.format.OwnKeys;
 import io.millrace.target.layout.Encoders;
 import java.time.Clock;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 

@@ -1,9 +1,7 @@
 package io.millrace.target.session;
 
-import io.millrace.target.Batch;
-import java.util.Collections;
-
 import io.millrace.change.Problem;
+import io.millrace.target.Batch;
 import io.millrace.target.Commands;
 import io.millrace.target.access.Access;
 import io.millrace.target.connection.Command;
@@ -11,6 +9,7 @@ import io.millrace.target.connection.Reply;
 import io.millrace.target.format.Structure;
 import io.millrace.target.format.Verbs;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +21,8 @@ import java.util.Map;
 record TypeCheck(Context context) {
 
     boolean concerns(Batch batch) {
-        return batch.commands().mayHave(Commands.Stage.ASIDE) || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
+        return batch.commands().mayHave(Commands.Stage.ASIDE)
+                || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
     }
 
     /** By entity id. */
@@ -31,7 +31,9 @@ record TypeCheck(Context context) {
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
             String entityId = commands.entityId(command);
-            String type = context.withLists().contains(entityId) || commands.stage(command) == Commands.Stage.ASIDE ? Verbs.keyType(commands.name(command)) : "";
+            String type = context.withLists().contains(entityId) || commands.stage(command) == Commands.Stage.ASIDE
+                    ? Verbs.keyType(commands.name(command))
+                    : "";
             if (!type.isEmpty()) {
                 Wanted wanted = new Wanted(entityId, Commands.bytes(commands.key(command)), type);
                 Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);
