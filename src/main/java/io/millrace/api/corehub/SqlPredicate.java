@@ -87,7 +87,7 @@ final class SqlPredicate {
         String operator = OPERATORS.get(peek());
         if (operator != null) {
             at++;
-            return operator.endsWith("=") && "=!".indexOf(operator.charAt(0)) >= 0
+            return (operator.equals("==") || operator.equals("!="))
                     ? left + " " + operator + " " + operand()
                     : ordered(left) + " " + operator + " " + ordered(operand());
         }

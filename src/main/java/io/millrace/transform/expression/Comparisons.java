@@ -31,7 +31,7 @@ final class Comparisons {
     static Term ordered(List<Term> operands, IntPredicate test) {
         for (Term operand : operands) {
             if (operand.type() == ValueType.LIST || operand.type() == ValueType.MAP) {
-                throw new Mistake("a " + operand.type() + " has no order", "Compare its size(), or an element.");
+                throw new Mistake(operand.type().withArticle() + " has no order", "Compare its size(), or an element.");
             }
         }
         return comparing(operands.get(0), operands.get(1), (left, right) -> test.test(order(left, right)));
@@ -65,7 +65,7 @@ final class Comparisons {
             return term.map(type, text -> TextForms.parse(type, (String) text));
         }
         throw new Mistake(
-                "a " + with + " cannot be compared with a " + term.type(),
+                with.withArticle() + " cannot be compared with " + term.type().withArticle(),
                 "Convert one side, for instance with string(), int() or decimal().");
     }
 
@@ -147,7 +147,7 @@ final class Comparisons {
             return Arrays.compareUnsigned(one, other);
         }
         throw new EvaluationFailure(
-                "a " + ValueType.ofValue(left) + " cannot be compared with a " + ValueType.ofValue(right));
+                ValueType.ofValue(left).withArticle() + " cannot be compared with " + ValueType.ofValue(right).withArticle());
     }
 
     /** JSON and arrays hold their dates as text. */

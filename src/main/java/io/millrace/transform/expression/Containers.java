@@ -41,7 +41,7 @@ final class Containers {
         ValueType type = term.type();
         if (type != ValueType.LIST && type != ValueType.MAP && !type.isDynamic()) {
             throw new Mistake(
-                    "a " + type + " has no fields or elements",
+                    type.withArticle() + " has no fields or elements",
                     "Call a function with parentheses, and read JSON in a text column with parseJson().");
         }
         return term;
@@ -80,6 +80,6 @@ final class Containers {
         if (container instanceof Map<?, ?> map) {
             return map.keySet();
         }
-        throw new EvaluationFailure("a " + ValueType.ofValue(container) + " has no elements");
+        throw new EvaluationFailure(ValueType.ofValue(container).withArticle() + " has no elements");
     }
 }

@@ -13,7 +13,7 @@ final class Logic {
 
     static Term condition(Term term) {
         if (!isCondition(term)) {
-            throw new Mistake("true or false is needed here, not a " + term.type(), "Compare it with something.");
+            throw new Mistake("true or false is needed here, not " + term.type().withArticle(), "Compare it with something.");
         }
         return term;
     }
@@ -22,7 +22,7 @@ final class Logic {
         if (value == null || value instanceof Boolean) {
             return (Boolean) value;
         }
-        throw new EvaluationFailure("true or false is needed, not a " + ValueType.ofValue(value));
+        throw new EvaluationFailure("true or false is needed, not " + ValueType.ofValue(value).withArticle());
     }
 
     static Term not(Term term) {
@@ -104,7 +104,7 @@ final class Logic {
                         ValueType.NULL,
                         (left, right) -> left.common(right)
                                 .orElseThrow(() -> new Mistake(
-                                        "one choice is a " + left + " and another a " + right,
+                                        "one choice is " + left.withArticle() + " and another " + right.withArticle(),
                                         "Give them one type, for instance with string().")));
         return terms.stream().map(term -> term.widenedTo(common)).toList();
     }

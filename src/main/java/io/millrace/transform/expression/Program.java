@@ -29,7 +29,7 @@ public final class Program {
     }
 
     public String typeName() {
-        return "a value of the type " + term.type();
+        return term.type().withArticle();
     }
 
     public boolean isCondition() {

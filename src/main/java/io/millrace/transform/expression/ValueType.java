@@ -105,6 +105,10 @@ enum ValueType {
         };
     }
 
+    String withArticle() {
+        return (this == INT ? "an " : "a ") + this;
+    }
+
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT);
