@@ -57,7 +57,7 @@ class CoreHubShapingIT {
                 "fieldFunctions": [
                   {"columnId": 14, "expression": {"type": "Date2Str", "pattern": "dd/MM/yyyy"}},
                   {"columnId": 15, "expression": {"type": "StaticStr", "staticValue": "it's eu"}},
-                  {"columnId": 16, "expression": {"type": "StaticBD", "staticValue": 1.50}},
+                  {"columnId": 16, "expression": {"type": "StaticBD", "staticValue": "1.50"}},
                   {"columnId": 17, "expression": {"type": "TsOff"}}]""", """
                 , {"id": 15, "name": "region"}, {"id": 16, "name": "rate"}, {"id": 17, "name": "at"}"""));
 
