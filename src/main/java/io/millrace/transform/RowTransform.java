@@ -71,7 +71,9 @@ public final class RowTransform {
             return filter.program().holds(scope.on(row));
         } catch (EvaluationFailure failure) {
             throw failed(filter, row, failure);
-        }
+        } finally {
+ scope.leave();
+}
     }
 
     /**
@@ -85,18 +87,26 @@ public final class RowTransform {
             return row;
         }
         builder.copyAll(row);
-        for (Step step : computed) {
-            if (!step.program().hasInputsIn(row)) {
-                builder.addUnchanged();
-                continue;
+        try {
+            for (Step step : computed) {
+                append(step, row);
             }
-            try {
-                step.program().appendTo(builder, scope.on(row));
-            } catch (EvaluationFailure failure) {
-                throw failed(step, row, failure);
-            }
+        } finally {
+            scope.leave();
         }
         return builder.build();
+    }
+
+    private void append(Step step, Row row) {
+        if (!step.program().hasInputsIn(row)) {
+            builder.addUnchanged();
+            return;
+        }
+        try {
+            step.program().appendTo(builder, scope.on(row));
+        } catch (EvaluationFailure failure) {
+            throw failed(step, row, failure);
+        }
     }
 
     private ExpressionException failed(Step step, Row row, EvaluationFailure failure) {

@@ -64,6 +64,17 @@ class FiltersIT {
     }
 
     @Test
+    void aStreamOfInsertsAloneNeedsNoOldValues() {
+        shop.intoStreams().sql(TABLE, ROWS);
+        shop.replicate("""
+                {"table": "public.t", "where": "row.n != 0", "allowedOperations": ["INSERT"]}""");
+
+        shop.sql("UPDATE t SET n = 1", "INSERT INTO t VALUES (4, 'd', 0), (5, 'e', 5)");
+
+        assertThat(story(shop.awaitEntries(STREAM, 2))).containsExactly("insert 1", "insert 5");
+    }
+
+    @Test
     void decimalsAndLargeIntegersAreJudgedAsTheDatabaseDoes() {
         shop.intoHashes().sql("CREATE TABLE t (id bigint PRIMARY KEY, price numeric)", """
                 INSERT INTO t VALUES (9007199254740992, 0), (9007199254740993, 0), (1, 9.99), (2, 9.9900000000000000001),

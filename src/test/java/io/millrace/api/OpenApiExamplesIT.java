@@ -53,6 +53,7 @@ class OpenApiExamplesIT {
                 send("saveSettings " + target);
             }
             send("validateEntities All tables of a schema");
+            send("previewEntity A filter and a computed value");
             send("saveEntities All tables of a schema");
             send("saveEntities One table, with its own key and field names");
             send("deleteEntities By name");

@@ -170,6 +170,14 @@ class ExpressionsTest {
     }
 
     @Test
+    void aValueIsNotTakenApartIntoMorePiecesThanTheHeapHolds() {
+        SampleRow large = new SampleRow().with("list", DataType.ARRAY, "[" + "0,".repeat(600_000) + "0]").with("text", DataType.STRING, ",".repeat(600_000));
+
+        assertThatThrownBy(() -> large.evaluate("row.list[0]")).hasMessageContaining("too many values");
+        assertThatThrownBy(() -> large.evaluate("row.text.split(',')[0]")).hasMessageContaining("too many parts");
+    }
+
+    @Test
     void keyedHashingWithoutAKeyIsRefused() {
         Transforms keyless = new Transforms(new TransformProperties("", ""));
 

@@ -1,5 +1,8 @@
 package io.millrace.sync.control;
 
+import java.util.Collections;
+import java.util.Set;
+import io.millrace.change.Operation;
 import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Embed;
@@ -39,16 +42,17 @@ final class RouteCheck {
         if (!entity.snapshotOnly()) {
             rules.checkFollowable(
                     shape.keys().stream().map(RowShape.Field::column).toList());
-            parts.forEach(part -> checkOldValues(part, mapping, shape));
+            parts.forEach(part -> checkOldValues(part, route, shape));
         }
     }
 
-    private void checkOldValues(Destination part, Mapping mapping, RowShape shape) {
+    private void checkOldValues(Destination part, Route route, RowShape shape) {
+ Mapping mapping = route.mapping();
         ColumnMapper mapper = new ColumnMapper(mapping, table.schema());
         if (part.settings().get(Setting.INCLUDE_BEFORE_IMAGE)) {
             rules.checkLogsOldRows(mapper.usedColumns());
         }
-        if (part.isStream()) {
+        if (part.isStream() && !Collections.disjoint(route.allowedOperations(), Set.of(Operation.UPDATE, Operation.DELETE))) {
             mapping.filter()
                     .ifPresent(filter -> rules.checkLogsOldValues(
                             mapper.inputs(filter).stream()

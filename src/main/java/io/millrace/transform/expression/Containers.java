@@ -9,6 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists and maps: making them, and looking inside. What is not there is NULL. */
 final class Containers {
+    /** As an object, an element takes many times the heap that it took as text. */
+    static final int MOST_ELEMENTS = 500_000;
+
     private Containers() {}
 
     static Term list(List<Term> elements) {

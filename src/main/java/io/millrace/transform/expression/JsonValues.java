@@ -1,5 +1,6 @@
 package io.millrace.transform.expression;
 
+import tools.jackson.core.exc.StreamConstraintsException;
 import io.millrace.change.Row;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
@@ -23,6 +24,7 @@ final class JsonValues {
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxStringLength(Integer.MAX_VALUE)
                     .maxNumberLength(Integer.MAX_VALUE)
+                    .maxTokenCount(Containers.MOST_ELEMENTS)
                     .build())
             .build();
 
@@ -47,8 +49,10 @@ final class JsonValues {
                 }
             }
             throw new EvaluationFailure("the text is not one JSON value");
+        } catch (StreamConstraintsException tooLarge) {
+            throw new EvaluationFailure("the JSON has too many values, or is nested too deeply");
         } catch (JacksonException invalid) {
-            throw new EvaluationFailure("the text is no JSON, or is nested too deeply");
+            throw new EvaluationFailure("the text is no JSON");
         }
     }
 

@@ -24,14 +24,18 @@ public final class Scope {
     private int documentCell = -1;
     private @Nullable Object document;
 
+    /** Starts one expression's work on that row. */
     public Scope on(Row next) {
-        if (!next.equals(row)) {
-            row = next;
-            documentCell = -1;
-            document = null;
-        }
+        row = next;
         workLeft = WORK_FOR_ANY_ROW + WORK_PER_BYTE * next.byteSize();
         return this;
+    }
+
+    /** Due after each row: it may hold a whole frame of the journal in memory, and what was parsed of it is its own. */
+    public void leave() {
+        row = Row.NONE;
+        documentCell = -1;
+        document = null;
     }
 
     @Nullable

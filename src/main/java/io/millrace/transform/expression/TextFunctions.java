@@ -64,7 +64,7 @@ final class TextFunctions {
                 ValueType.LIST,
                 STRING,
                 STRING,
-                (text, separator) -> List.of(text.split(java.util.regex.Pattern.quote(separator), -1)));
+                TextFunctions::split);
         library.add(
                 "matches",
                 ValueType.BOOL,
@@ -120,6 +120,16 @@ final class TextFunctions {
     private static String replace(String text, String part, String replacement) {
         Scope.checkGrowth(text.length(), (long) StringUtils.countOccurrencesOf(text, part) * replacement.length());
         return StringUtils.replace(text, part, replacement);
+    }
+
+    /** Without a separator, into characters. */
+    private static List<String> split(String text, String separator) {
+        if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator)) >= Containers.MOST_ELEMENTS) {
+            throw new EvaluationFailure("the text has too many parts");
+        }
+        return separator.isEmpty()
+                ? text.codePoints().mapToObj(Character::toString).toList()
+                : List.of(text.split(java.util.regex.Pattern.quote(separator), -1));
     }
 
     /** The first group if there is one, else the whole match. */
