@@ -72,8 +72,8 @@ public final class RowTransform {
         } catch (EvaluationFailure failure) {
             throw failed(filter, row, failure);
         } finally {
- scope.leave();
-}
+            scope.leave();
+        }
     }
 
     /**

@@ -32,8 +32,11 @@ class ComputedValuesIT {
                     "CREATE TABLE drivers (id int PRIMARY KEY, name text, surname text, email text, country text, active bool)",
                     "ALTER TABLE drivers REPLICA IDENTITY FULL",
                     "INSERT INTO drivers VALUES (1, 'Ada', 'King', 'ada@example.com', 'IT', true), (2, 'Bob', NULL, NULL, 'FR', true)");
-            shop.replicate(ApiClient.JSON.readTree(manual("json")).at("/entities/0").toString());
-            shop.sql("UPDATE drivers SET country = 'IT'", "INSERT INTO drivers SELECT 3, name, 'Byron', email, country, active FROM drivers WHERE id = 1");
+            shop.replicate(
+                    ApiClient.JSON.readTree(manual("json")).at("/entities/0").toString());
+            shop.sql(
+                    "UPDATE drivers SET country = 'IT'",
+                    "INSERT INTO drivers SELECT 3, name, 'Byron', email, country, active FROM drivers WHERE id = 1");
 
             String expected = """
                     SELECT id, name, surname, country, active::text, name || ' ' || surname AS display,
@@ -89,10 +92,20 @@ class ComputedValuesIT {
             List<Map<String, String>> letters = shop.awaitEntries("rejects", 2);
             assertThat(letters).extracting(letter -> letter.get("key")).containsExactly(key(3), key(1));
             assertThat(letters.get(0))
-                    .containsAllEntriesOf(Map.of("entity", ENTITY, "expression", "size(row.v) / row.n", "error", "division by zero", "row", "{\"id\":3,\"n\":0}"));
+                    .containsAllEntriesOf(Map.of(
+                            "entity",
+                            ENTITY,
+                            "expression",
+                            "size(row.v) / row.n",
+                            "error",
+                            "division by zero",
+                            "row",
+                            "{\"id\":3,\"n\":0}"));
             shop.awaitHashesMatch(KEYS, expected);
 
-            shop.sql("INSERT INTO t SELECT g, 'x', 0 FROM generate_series(10, 1000) g", "UPDATE t SET n = 1 WHERE id = 3");
+            shop.sql(
+                    "INSERT INTO t SELECT g, 'x', 0 FROM generate_series(10, 1000) g",
+                    "UPDATE t SET n = 1 WHERE id = 3");
             shop.awaitHashesMatch(KEYS, expected);
             assertThat(shop.redis().commands().xlen("rejects")).isLessThan(200);
             shop.awaitState("ACTIVE");
@@ -107,19 +120,31 @@ class ComputedValuesIT {
                     {"table": "public.t", "where": "row.n > 1", "computed": {"at": "now()", "loud": "row.v.upper()"}}""");
             shop.redis().commands().hset(key(3), "loud", "spoilt");
 
-            String id = shop.pipeline().command("verify").json().required("verificationId").asString();
+            String id = shop.pipeline()
+                    .command("verify")
+                    .json()
+                    .required("verificationId")
+                    .asString();
 
-            shop.await(() -> assertThat(shop.api().get(shop.pipeline().path("/verifications/" + id)).ok().body())
+            shop.await(() -> assertThat(shop.api()
+                            .get(shop.pipeline().path("/verifications/" + id))
+                            .ok()
+                            .body())
                     .contains("\"DONE\"", "\"checked\":2", "\"missing\":0", "\"stale\":1", "\"extra\":0"));
         }
     }
 
     @Test
     void theManualsPlugInAndTheOperatorsKeyWork(@TempDir Path folder) throws IOException, InterruptedException {
-        Files.createSymbolicLink(folder.resolve("millrace.jar"), Path.of("target/millrace.jar").toAbsolutePath());
+        Files.createSymbolicLink(
+                folder.resolve("millrace.jar"), Path.of("target/millrace.jar").toAbsolutePath());
         Files.writeString(folder.resolve("Reverse.java"), manual("java"));
         ProcessBuilder shell = new ProcessBuilder("bash", "-e", "-c", manual("sh")).directory(folder.toFile());
-        shell.environment().merge("PATH", Path.of(MillraceProcess.JAVA).getParent().toString(), (path, jdk) -> jdk + File.pathSeparator + path);
+        shell.environment()
+                .merge(
+                        "PATH",
+                        Path.of(MillraceProcess.JAVA).getParent().toString(),
+                        (path, jdk) -> jdk + File.pathSeparator + path);
         Process build = shell.redirectErrorStream(true).start();
         String output = new String(build.getInputStream().readAllBytes(), UTF_8);
         assertThat(build.waitFor()).as(output).isZero();
@@ -127,20 +152,28 @@ class ComputedValuesIT {
         String hashKey = "a key that only the operator has";
         Path classLog = folder.resolve("classes.log");
         try (MillraceProcess millrace = MillraceProcess.start(Map.of(
-                        "MILLRACE_PLUGIN_DIR", folder.resolve("plugins").toString(),
-                        "MILLRACE_HASH_KEY", hashKey,
-                        "JAVA_TOOL_OPTIONS", "-Xlog:class+load:file=" + classLog));
+                        "MILLRACE_PLUGIN_DIR",
+                        folder.resolve("plugins").toString(),
+                        "MILLRACE_HASH_KEY",
+                        hashKey,
+                        "JAVA_TOOL_OPTIONS",
+                        "-Xlog:class+load:file=" + classLog));
                 Scenario shop = Scenario.on(millrace).intoHashes()) {
             shop.sql(TABLE, "INSERT INTO t VALUES (1, 'abc', 0), (2, NULL, 0)");
             shop.replicate(ENTITY);
-            assertThat(Files.readString(classLog)).as("classes loaded without an expression").doesNotContain("dev.cel.");
+            assertThat(Files.readString(classLog))
+                    .as("classes loaded without an expression")
+                    .doesNotContain("dev.cel.");
 
             shop.pipeline().save("""
                     {"table": "public.t", "computed": {"back": "row.v.reverse()", "token": "hmac(row.v)"}}""");
 
-            shop.awaitHashesMatch(KEYS, "SELECT *, reverse(v) AS back, CASE v WHEN 'abc' THEN 'd2c33b6e986651c45aedb5b92d3fd5d548fa558187a0f1895e526be433de3550' END AS token FROM t");
+            shop.awaitHashesMatch(
+                    KEYS,
+                    "SELECT *, reverse(v) AS back, CASE v WHEN 'abc' THEN 'd2c33b6e986651c45aedb5b92d3fd5d548fa558187a0f1895e526be433de3550' END AS token FROM t");
             assertThat(Files.readString(classLog)).contains("dev.cel.");
-            assertThat(shop.api().get(shop.pipeline().path("/config")).body() + millrace.log()).doesNotContain(hashKey);
+            assertThat(shop.api().get(shop.pipeline().path("/config")).body() + millrace.log())
+                    .doesNotContain(hashKey);
         }
     }
 

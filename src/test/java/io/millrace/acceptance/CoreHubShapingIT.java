@@ -32,14 +32,18 @@ class CoreHubShapingIT {
         Map.of(
                         "name = 'it''s 50%'", clause("name", "Equal", "\"it's 50%\""),
                         "name <> 'Ada'", clause("name", "NotEqual", "\"Ada\""),
-                        "price > 9.99 AND day < '2025-01-01'", clause("price", "Greater", "\"9.99\"") + "," + clause("day", "Before", "\"2025-01-01\""),
+                        "price > 9.99 AND day < '2025-01-01'",
+                                clause("price", "Greater", "\"9.99\"") + ","
+                                        + clause("day", "Before", "\"2025-01-01\""),
                         "price IN (23.5, 100)", clause("price", "In", "[\"23.5\", \"100\"]"),
                         "name NOT IN ('Ada')", clause("name", "NotIn", "[\"Ada\"]"),
                         "name ~ '^A.a$'", clause("name", "Regex", "\"A.a\""),
                         "name LIKE 'Ad%'", clause("name", "StartsWith", "\"Ad\""),
                         "day IS NULL", clause("day", "IsNull", "null"))
-                .forEach((sql, clauses) -> entities.put(sql, longForm("c" + entities.size(), "", "\"filter\": {\"clauses\": [" + clauses + "]}", "")));
-        for (String sql : List.of("NOT (price BETWEEN 10 AND 50) OR name IS NULL", "NAME NOT LIKE '%\\%' and day >= DATE '2024-06-10'")) {
+                .forEach((sql, clauses) -> entities.put(
+                        sql, longForm("c" + entities.size(), "", "\"filter\": {\"clauses\": [" + clauses + "]}", "")));
+        for (String sql : List.of(
+                "NOT (price BETWEEN 10 AND 50) OR name IS NULL", "NAME NOT LIKE '%\\%' and day >= DATE '2024-06-10'")) {
             entities.put(sql, longForm("c" + entities.size(), sql, "\"filter\": null", ""));
         }
 
@@ -62,21 +66,39 @@ class CoreHubShapingIT {
                 , {"id": 15, "name": "region"}, {"id": 16, "name": "rate"}, {"id": 17, "name": "at"}"""));
 
         Map<String, String> hash = shop.redis().commands().hgetall("f::2");
-        assertThat(hash).containsAllEntriesOf(Map.of("id", "2", "day", "10/06/2024", "region", "it's eu", "rate", "1.50"));
+        assertThat(hash)
+                .containsAllEntriesOf(Map.of("id", "2", "day", "10/06/2024", "region", "it's eu", "rate", "1.50"));
         assertThat(hash.get("at")).matches("\\d{4}-.*T.*Z");
     }
 
     @Test
     void whatCannotBeHonouredIsRefused() {
         Map.of(
-                        "'Soundex'", longForm("r", "", "\"filter\": {\"clauses\": [" + clause("name", "Soundex", "\"a\"") + "]}", ""),
-                        "'whereClause'", longForm("r", "day > now()", "\"filter\": null", ""),
-                        "'CustomFn'", longForm("r", "", "\"fieldFunctions\": [{\"columnId\": 14, \"expression\": {\"type\": \"CustomFn\"}}]", ""),
-                        "'snapshotDeleteFilter'", longForm("r", "", "\"snapshotDeleteFilter\": {\"clauses\": [" + clause("id", "IsNull", "null") + "]}", ""),
-                        "beside 'table'", "{\"table\": \"t\", \"settings\": {\"where\": \"row.id > 1\"}}",
-                        "Did you mean 'value'", "{\"table\": \"t\", \"outputs\": [{\"type\": \"set\", \"key\": \"k\", \"valeu\": \"{id}\"}]}",
-                        "Did you mean 'orderBy'", "{\"table\": \"t\", \"embed\": [{\"as\": \"a\", \"table\": \"t\", \"order\": \"id\"}]}",
-                        "both be written as 'name'", "{\"table\": \"t\", \"computed\": {\"name\": \"1\"}}")
+                        "'Soundex'",
+                        longForm(
+                                "r", "", "\"filter\": {\"clauses\": [" + clause("name", "Soundex", "\"a\"") + "]}", ""),
+                        "'whereClause'",
+                        longForm("r", "day > now()", "\"filter\": null", ""),
+                        "'CustomFn'",
+                        longForm(
+                                "r",
+                                "",
+                                "\"fieldFunctions\": [{\"columnId\": 14, \"expression\": {\"type\": \"CustomFn\"}}]",
+                                ""),
+                        "'snapshotDeleteFilter'",
+                        longForm(
+                                "r",
+                                "",
+                                "\"snapshotDeleteFilter\": {\"clauses\": [" + clause("id", "IsNull", "null") + "]}",
+                                ""),
+                        "beside 'table'",
+                        "{\"table\": \"t\", \"settings\": {\"where\": \"row.id > 1\"}}",
+                        "Did you mean 'value'",
+                        "{\"table\": \"t\", \"outputs\": [{\"type\": \"set\", \"key\": \"k\", \"valeu\": \"{id}\"}]}",
+                        "Did you mean 'orderBy'",
+                        "{\"table\": \"t\", \"embed\": [{\"as\": \"a\", \"table\": \"t\", \"order\": \"id\"}]}",
+                        "both be written as 'name'",
+                        "{\"table\": \"t\", \"computed\": {\"name\": \"1\"}}")
                 .forEach((words, entity) -> {
                     Response answer = shop.pipeline().trySave(entity);
                     assertThat(answer.status()).as(answer.body()).isEqualTo(400);
@@ -97,7 +119,11 @@ class CoreHubShapingIT {
                              {"type": "zset", "key": "by-price", "value": "{id}", "score": "{cents}"}]}""");
         String path = shop.pipeline().path("/config/entities");
         String shown = shop.api().get(path).ok().body();
-        assertThat(shown).contains("\"where\":\"row.price > 1\"", "{\"type\":\"string\",\"key\":\"${app}:t:{id}\",\"ttlSeconds\":60}", "\"id desc\"");
+        assertThat(shown)
+                .contains(
+                        "\"where\":\"row.price > 1\"",
+                        "{\"type\":\"string\",\"key\":\"${app}:t:{id}\",\"ttlSeconds\":60}",
+                        "\"id desc\"");
 
         shop.api().put(path, shown).ok();
 
@@ -113,7 +139,9 @@ class CoreHubShapingIT {
 
         assertThat(setVariables("{}").status()).isEqualTo(400);
         assertThat(setVariables("{\"app\": \"other\"}").body()).contains("could write the same key");
-        shop.api().put(shop.pipeline().path(""), "{\"description\": \"leaves the variables alone\"}").ok();
+        shop.api()
+                .put(shop.pipeline().path(""), "{\"description\": \"leaves the variables alone\"}")
+                .ok();
         assertThat(shop.api().get(shop.pipeline().path("")).body()).contains("\"variables\":{\"app\":\"shop\"}");
     }
 
@@ -122,7 +150,8 @@ class CoreHubShapingIT {
     }
 
     private static String clause(String column, String type, String value) {
-        return "{\"column\": {\"name\": \"%s\"}, \"operation\": {\"type\": \"%s\", \"filterValue\": %s}}".formatted(column, type, value);
+        return "{\"column\": {\"name\": \"%s\"}, \"operation\": {\"type\": \"%s\", \"filterValue\": %s}}"
+                .formatted(column, type, value);
     }
 
     private String longForm(String collection, String whereClause, String options, String moreColumns) {
@@ -134,7 +163,13 @@ class CoreHubShapingIT {
                   {"type": "NoSqlEntity", "agentId": "%s", "entityObject": {"scope": "", "collection": "%s"},
                    "columns": [{"id": 11, "name": "id"}, {"id": 14, "name": "day"}%s],
                    "entityType": {"type": "Target", %s, "columnsMappingMatrix": [
-                     {"sourceColumnId": 1, "targetColumnId": 11}, {"sourceColumnId": 4, "targetColumnId": 14}]}}]}"""
-                .formatted(collection, shop.sourceId(), whereClause.replace("\\", "\\\\"), target, collection, moreColumns, options);
+                     {"sourceColumnId": 1, "targetColumnId": 11}, {"sourceColumnId": 4, "targetColumnId": 14}]}}]}""".formatted(
+                        collection,
+                        shop.sourceId(),
+                        whereClause.replace("\\", "\\\\"),
+                        target,
+                        collection,
+                        moreColumns,
+                        options);
     }
 }

@@ -23,11 +23,18 @@ class FiltersIT {
     @Test
     void aRowThatStopsMatchingGoesAndOneThatStartsComesWholeWithItsUnchangedLargeValue() {
         shop.intoHashes()
-                .sql(TABLE, ROWS, "ALTER TABLE t ALTER v SET STORAGE EXTERNAL", "INSERT INTO t VALUES (4, repeat('x', 9000), 0), (5, 'e', 5)");
+                .sql(
+                        TABLE,
+                        ROWS,
+                        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL",
+                        "INSERT INTO t VALUES (4, repeat('x', 9000), 0), (5, 'e', 5)");
         shop.replicate(NOT_ZERO);
         shop.awaitHashesMatch(KEYS, "SELECT * FROM t WHERE n <> 0");
 
-        shop.sql("UPDATE t SET n = 0 WHERE id = 1", "UPDATE t SET n = 4 WHERE id = 4", "UPDATE t SET n = NULL, id = 6 WHERE id = 5");
+        shop.sql(
+                "UPDATE t SET n = 0 WHERE id = 1",
+                "UPDATE t SET n = 4 WHERE id = 4",
+                "UPDATE t SET n = NULL, id = 6 WHERE id = 5");
 
         shop.awaitHashesMatch(KEYS, "SELECT * FROM t WHERE n <> 0");
     }
@@ -35,7 +42,10 @@ class FiltersIT {
     @Test
     void aFilterOnAnExcludedLargeValueJudgesUpdatesThatLeaveItOut() {
         shop.intoHashes()
-                .sql(TABLE, "ALTER TABLE t ALTER v SET STORAGE EXTERNAL", "INSERT INTO t VALUES (1, repeat('x', 9000), 0), (2, repeat('y', 9000), 0)");
+                .sql(
+                        TABLE,
+                        "ALTER TABLE t ALTER v SET STORAGE EXTERNAL",
+                        "INSERT INTO t VALUES (1, repeat('x', 9000), 0), (2, repeat('y', 9000), 0)");
         shop.replicate("""
                 {"table": "public.t", "exclude": ["v"], "where": "row.v.startsWith('x')", "computed": {"length": "size(row.v)"}}""");
 
@@ -119,7 +129,8 @@ class FiltersIT {
                 {"table": "public.t", "allowedOperations": ["INSERT"]}""");
         shop.sql("CREATE TABLE kept AS TABLE t");
 
-        shop.sql("UPDATE t SET v = 'z'", "DELETE FROM t WHERE id = 1", "TRUNCATE t", "INSERT INTO t VALUES (4, 'd', 0)");
+        shop.sql(
+                "UPDATE t SET v = 'z'", "DELETE FROM t WHERE id = 1", "TRUNCATE t", "INSERT INTO t VALUES (4, 'd', 0)");
 
         shop.awaitHashesMatch(KEYS, "TABLE kept UNION ALL TABLE t");
         assertThat(story(shop.awaitEntries(STREAM, 4))).containsExactly("insert 1", "insert 2", "insert 3", "insert 4");

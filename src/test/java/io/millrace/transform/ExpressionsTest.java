@@ -21,7 +21,10 @@ class ExpressionsTest {
             .with("none", DataType.INT, null)
             .with("unknown", DataType.BOOLEAN, null)
             .with("never", DataType.OFFSET_DATE_TIME, "infinity")
-            .with("doc", DataType.MAP, "{\"big\": 12345678901234567890, \"at\": \"2024-01-02\", \"n\": null, \"s\": \"x\"}")
+            .with(
+                    "doc",
+                    DataType.MAP,
+                    "{\"big\": 12345678901234567890, \"at\": \"2024-01-02\", \"n\": null, \"s\": \"x\"}")
             .with("nothing", DataType.MAP, null);
 
     @ParameterizedTest
@@ -98,7 +101,8 @@ class ExpressionsTest {
         SampleRow sample = new SampleRow().with("v", type, text);
 
         assertThat(sample.evaluate("row.v")).isEqualTo(text);
-        assertThat(sample.mapping("", Map.of("c", "row.v")).computed().get(0).type()).isEqualTo(type);
+        assertThat(sample.mapping("", Map.of("c", "row.v")).computed().get(0).type())
+                .isEqualTo(type);
     }
 
     @ParameterizedTest
@@ -119,10 +123,11 @@ class ExpressionsTest {
             row[row.text] == 1 → must be a literal → row[
             """)
     void isRefusedWhenSaving(String where, String cause, String remedy) {
-        assertThatThrownBy(() -> row.mapping(where, Map.of())).isInstanceOfSatisfying(ProblemException.class, refusal -> {
-            assertThat(refusal.problem().message()).contains("'where'", cause);
-            assertThat(refusal.problem().remedy()).contains(remedy);
-        });
+        assertThatThrownBy(() -> row.mapping(where, Map.of()))
+                .isInstanceOfSatisfying(ProblemException.class, refusal -> {
+                    assertThat(refusal.problem().message()).contains("'where'", cause);
+                    assertThat(refusal.problem().remedy()).contains(remedy);
+                });
     }
 
     @Test
@@ -171,7 +176,9 @@ class ExpressionsTest {
 
     @Test
     void aValueIsNotTakenApartIntoMorePiecesThanTheHeapHolds() {
-        SampleRow large = new SampleRow().with("list", DataType.ARRAY, "[" + "0,".repeat(600_000) + "0]").with("text", DataType.STRING, ",".repeat(600_000));
+        SampleRow large = new SampleRow()
+                .with("list", DataType.ARRAY, "[" + "0,".repeat(600_000) + "0]")
+                .with("text", DataType.STRING, ",".repeat(600_000));
 
         assertThatThrownBy(() -> large.evaluate("row.list[0]")).hasMessageContaining("too many values");
         assertThatThrownBy(() -> large.evaluate("row.text.split(',')[0]")).hasMessageContaining("too many parts");

@@ -20,8 +20,8 @@ class RowTransformTest {
             .with("id", DataType.INT, "7")
             .with("name", DataType.STRING, "Ada")
             .with("seats", DataType.INT, "4");
-    private final Mapping mapping =
-            sample.mapping("row.seats > 2", new TreeMap<>(Map.of("each", "8 / row.seats", "label", "'#' + string(row.id)")));
+    private final Mapping mapping = sample.mapping(
+            "row.seats > 2", new TreeMap<>(Map.of("each", "8 / row.seats", "label", "'#' + string(row.id)")));
 
     @Test
     void withoutExpressionsARowPassesAsItIs() {
@@ -53,7 +53,8 @@ class RowTransformTest {
 
     @Test
     void aRenamedAndMovedColumnIsStillReadAndItsNamesakeIsNot() {
-        TableSchema later = table(column(3, "places", DataType.LONG), column(1, "id", DataType.INT), column(4, "seats", DataType.INT));
+        TableSchema later = table(
+                column(3, "places", DataType.LONG), column(1, "id", DataType.INT), column(4, "seats", DataType.INT));
         RowTransform transform = TRANSFORMS.of(mapping, later);
         Row row = new Row.Builder().add("8").add("7").add("0").build();
 
@@ -74,7 +75,8 @@ class RowTransformTest {
     void anExcludedInputIsReadButNotWritten() {
         List<Column> columns = sample.table().columns();
         Mapping masking = TRANSFORMS.admit(
-                new Mapping(1, Mapping.Selection.ALL_BUT_LISTED, columns.subList(1, 3), List.of(), columns.subList(0, 1)),
+                new Mapping(
+                        1, Mapping.Selection.ALL_BUT_LISTED, columns.subList(1, 3), List.of(), columns.subList(0, 1)),
                 sample.table(),
                 "",
                 Map.of("name", "mask(row.name)"));

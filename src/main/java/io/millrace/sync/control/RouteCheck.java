@@ -1,9 +1,7 @@
 package io.millrace.sync.control;
 
-import java.util.Collections;
-import java.util.Set;
-import io.millrace.change.Operation;
 import io.millrace.change.Column;
+import io.millrace.change.Operation;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Entity;
@@ -15,7 +13,9 @@ import io.millrace.source.Table;
 import io.millrace.target.Destination;
 import io.millrace.target.OutputRules;
 import io.millrace.transform.ColumnMapper;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 
 /** Holds a route against its table: what it reads must be readable, and what it must know of old rows logged. */
 final class RouteCheck {
@@ -47,12 +47,13 @@ final class RouteCheck {
     }
 
     private void checkOldValues(Destination part, Route route, RowShape shape) {
- Mapping mapping = route.mapping();
+        Mapping mapping = route.mapping();
         ColumnMapper mapper = new ColumnMapper(mapping, table.schema());
         if (part.settings().get(Setting.INCLUDE_BEFORE_IMAGE)) {
             rules.checkLogsOldRows(mapper.usedColumns());
         }
-        if (part.isStream() && !Collections.disjoint(route.allowedOperations(), Set.of(Operation.UPDATE, Operation.DELETE))) {
+        if (part.isStream()
+                && !Collections.disjoint(route.allowedOperations(), Set.of(Operation.UPDATE, Operation.DELETE))) {
             mapping.filter()
                     .ifPresent(filter -> rules.checkLogsOldValues(
                             mapper.inputs(filter).stream()

@@ -146,8 +146,8 @@ final class Comparisons {
         if (left instanceof byte[] one && right instanceof byte[] other) {
             return Arrays.compareUnsigned(one, other);
         }
-        throw new EvaluationFailure(
-                ValueType.ofValue(left).withArticle() + " cannot be compared with " + ValueType.ofValue(right).withArticle());
+        throw new EvaluationFailure(ValueType.ofValue(left).withArticle() + " cannot be compared with "
+                + ValueType.ofValue(right).withArticle());
     }
 
     /** JSON and arrays hold their dates as text. */

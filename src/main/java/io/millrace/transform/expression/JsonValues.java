@@ -1,6 +1,5 @@
 package io.millrace.transform.expression;
 
-import tools.jackson.core.exc.StreamConstraintsException;
 import io.millrace.change.Row;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
@@ -16,6 +15,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.ObjectWriteContext;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
 /** Between JSON text and values, keeping every digit. JSON's null is NULL. */

@@ -13,7 +13,8 @@ final class Logic {
 
     static Term condition(Term term) {
         if (!isCondition(term)) {
-            throw new Mistake("true or false is needed here, not " + term.type().withArticle(), "Compare it with something.");
+            throw new Mistake(
+                    "true or false is needed here, not " + term.type().withArticle(), "Compare it with something.");
         }
         return term;
     }
@@ -22,7 +23,8 @@ final class Logic {
         if (value == null || value instanceof Boolean) {
             return (Boolean) value;
         }
-        throw new EvaluationFailure("true or false is needed, not " + ValueType.ofValue(value).withArticle());
+        throw new EvaluationFailure(
+                "true or false is needed, not " + ValueType.ofValue(value).withArticle());
     }
 
     static Term not(Term term) {

@@ -59,12 +59,7 @@ final class TextFunctions {
                 STRING,
                 (text, width, fill) -> text + padding(text, width, fill));
         library.add("replace", ValueType.STRING, STRING, STRING, STRING, TextFunctions::replace);
-        library.add(
-                "split",
-                ValueType.LIST,
-                STRING,
-                STRING,
-                TextFunctions::split);
+        library.add("split", ValueType.LIST, STRING, STRING, TextFunctions::split);
         library.add(
                 "matches",
                 ValueType.BOOL,
@@ -124,7 +119,8 @@ final class TextFunctions {
 
     /** Without a separator, into characters. */
     private static List<String> split(String text, String separator) {
-        if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator)) >= Containers.MOST_ELEMENTS) {
+        if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator))
+                >= Containers.MOST_ELEMENTS) {
             throw new EvaluationFailure("the text has too many parts");
         }
         return separator.isEmpty()

@@ -25,8 +25,19 @@ class SqlPredicateTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "a = NULL", "a > now()", "a > CURRENT_DATE", "a IN (SELECT 1)", "a = 1; DROP TABLE t", "a + 1 > 2", "a = 'open",
-                "a = 1 -- why", "a < 'M'", "a::int = 1", "a NOT", "(a = 1", "a = 1e3"
+                "a = NULL",
+                "a > now()",
+                "a > CURRENT_DATE",
+                "a IN (SELECT 1)",
+                "a = 1; DROP TABLE t",
+                "a + 1 > 2",
+                "a = 'open",
+                "a = 1 -- why",
+                "a < 'M'",
+                "a::int = 1",
+                "a NOT",
+                "(a = 1",
+                "a = 1e3"
             })
     void refusesWhatItCannotHonour(String sql) {
         assertThatThrownBy(() -> SqlPredicate.toCel(sql, List.of())).hasMessageContaining("'whereClause'");

@@ -1,0 +1,96 @@
+package io.millrace.sync.control;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.change.Change;
+import io.millrace.change.Operation;
+import io.millrace.change.Position;
+import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import io.millrace.sync.control.Preview.Outcome;
+import io.millrace.target.Commands;
+import io.millrace.target.Destination;
+import io.millrace.target.Encoder;
+import io.millrace.target.layout.Encoders;
+import io.millrace.transform.RowTransform;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** Takes rows the way that a copy does, through the same transform and encoders, and keeps the commands. */
+final class DryRun {
+    private static final int LONGEST_WORD = 64 * 1024;
+
+    private final TableSchema schema;
+    private final RowTransform transform;
+    private final List<Part> parts;
+    private long written;
+
+    DryRun(List<Destination> destinations, TableSchema schema, RowTransform transform) {
+        this.schema = schema;
+        this.transform = transform;
+        this.parts = destinations.stream()
+                .map(part -> new Part(part.role(), Encoders.offline(part, transform.shape())))
+                .toList();
+    }
+
+    Preview.OfRow write(Row row) {
+        Map<String, String> key = new LinkedHashMap<>();
+        transform.shape().keys().forEach(field -> key.put(field.column().name(), row.text(field.cell())));
+        try {
+            return transform.matches(row)
+                    ? new Preview.OfRow(key, Outcome.WRITTEN, commands(transform.apply(row)), "")
+                    : new Preview.OfRow(key, Outcome.FILTERED_OUT, List.of(), "");
+        } catch (ProblemException failure) {
+            return new Preview.OfRow(
+                    key, Outcome.FAILED, List.of(), failure.problem().message());
+        }
+    }
+
+    private List<List<String>> commands(Row row) {
+        Commands commands = new Commands(row.byteSize());
+        written++;
+        for (Part part : parts) {
+            if (part.role() == Destination.Role.INVALIDATE) {
+                // A copy invalidates nothing, so this shows what an insert would.
+                part.encoder()
+                        .change(
+                                new Change(
+                                        Operation.INSERT,
+                                        schema,
+                                        Position.START,
+                                        new Transaction("", 0),
+                                        Row.NONE,
+                                        row),
+                                commands);
+            } else {
+                part.encoder().copied(row, Position.START, written, commands);
+            }
+        }
+        List<List<byte[]>> decoded = commands.decode();
+        return IntStream.range(0, decoded.size())
+                .filter(command -> commands.stage(command) != Commands.Stage.NOTE)
+                .mapToObj(command ->
+                        decoded.get(command).stream().map(DryRun::text).toList())
+                .toList();
+    }
+
+    private static String text(byte[] word) {
+        ByteBuffer bytes = ByteBuffer.wrap(word, 0, Math.min(word.length, LONGEST_WORD));
+        CharBuffer text = CharBuffer.allocate(4 * bytes.remaining());
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        while (decoder.decode(bytes, text, true).isError()) {
+            text.put("\\x").put(HexFormat.of().toHexDigits(bytes.get()));
+        }
+        return text.flip() + (word.length > LONGEST_WORD ? "... (" + word.length + " bytes)" : "");
+    }
+
+    private record Part(Destination.Role role, Encoder encoder) {}
+}
