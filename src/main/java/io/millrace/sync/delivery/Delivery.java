@@ -100,7 +100,7 @@ final class Delivery implements AutoCloseable {
             for (RouteRun route : outbox.followers()) {
                 route.tally().levelAt(reached.atMillis());
                 if (reached.atMillis() > 0) {
-                    route.succeeded();
+                    route.caughtUp();
                 }
             }
             awaitedLevel = latest;

@@ -151,9 +151,6 @@ final class RouteRun {
 
     void setProgress(@Nullable Progress now) {
         progress = now;
-        if (now instanceof Progress.Following) {
-            newlyCopied = false;
-        }
     }
 
     @Nullable
@@ -219,6 +216,12 @@ final class RouteRun {
     void copied() {
         newlyCopied = true;
         failedCopies.forget();
+        succeeded();
+    }
+
+    /** It has all that the source had a moment ago. */
+    void caughtUp() {
+        newlyCopied = false;
         succeeded();
     }
 

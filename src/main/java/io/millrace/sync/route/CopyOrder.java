@@ -82,7 +82,9 @@ public record CopyOrder(
                     case REPLACE -> true;
                 };
         List<Footprint> sweeps = new ArrayList<>();
-        earlier(footprint).forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
+        earlier(footprint).stream()
+                .filter(old -> assignment.deletes() || !old.naming().equals(footprint.naming()))
+                .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
         if (sweepsOwnKeys) {
             sweeps.add(footprint);
         }
