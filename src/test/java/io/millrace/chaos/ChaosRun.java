@@ -94,7 +94,9 @@ final class ChaosRun implements AutoCloseable {
         if (Boolean.getBoolean("chaos.verbose")) {
             System.out.println(diary.get(diary.size() - 1));
         }
+        stage.writer().sprint();
         fault.strike().accept(stage);
+        stage.writer().sprint();
         struck.merge(fault.name(), 1, Integer::sum);
         duringCopies += copying ? 1 : 0;
         inRound++;

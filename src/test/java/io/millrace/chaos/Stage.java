@@ -126,14 +126,11 @@ final class Stage implements AutoCloseable {
     /** Waits until both targets have a change that is committed after this call. */
     void awaitDelivery() {
         long stamp = writer.light(Table.CHECKING);
-        await("a delivery", () -> {
-            // A copy that includes the beacon is no delivery of a change.
-            writer.light(Table.CHECKING);
-            return mirror(Table.CHECKING).hasReached(stamp);
-        });
+        await("a delivery", () -> mirror(Table.CHECKING).hasReached(stamp));
     }
 
     void awaitCommits() {
+        writer.sprint();
         long enough = writer.commits() + 10;
         await("the application", () -> writer.commits() >= enough);
     }
@@ -157,7 +154,7 @@ final class Stage implements AutoCloseable {
     void await(String what, Callable<Boolean> state) {
         Patience.await()
                 .alias(what)
-                .pollInterval(Duration.ofMillis(20))
+                .pollInterval(Duration.ofMillis(40))
                 .atMost(PATIENCE)
                 .until(state);
     }

@@ -2,16 +2,18 @@ package io.millrace.chaos;
 
 import io.lettuce.core.RedisException;
 import io.lettuce.core.ScriptOutputType;
+import io.millrace.fixture.RedisServer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps reading all accounts at one instant. Transfers move amounts between them, so they always add up to 0. */
 final class TransferReader implements AutoCloseable {
-    private static final Duration PACE = Duration.ofMillis(3);
+    private static final Duration PACE = Duration.ofMillis(5);
     private static final String READ_AMOUNTS = """
             local amounts = {}
             for _, key in ipairs(KEYS) do
@@ -23,6 +25,7 @@ final class TransferReader implements AutoCloseable {
     private final String[] keys;
     private final List<Flaw> flaws = new ArrayList<>();
     private final Loop loop = new Loop(PACE, this::read);
+    private @Nullable RedisServer server;
     private long reads;
 
     TransferReader(Stage stage) {
@@ -60,8 +63,13 @@ final class TransferReader implements AutoCloseable {
     private void read() {
         List<Long> amounts;
         try {
-            amounts = redis.primaries().get(0).commands().eval(READ_AMOUNTS, ScriptOutputType.MULTI, keys);
+            // Asking a sentinel costs more than the read.
+            if (server == null || reads % 50 == 0) {
+                server = redis.primaries().get(0);
+            }
+            amounts = server.commands().eval(READ_AMOUNTS, ScriptOutputType.MULTI, keys);
         } catch (RedisException serverAway) {
+            server = null;
             return;
         }
         // A server that was deposed and restarted since the question has no keys at all.

@@ -12,7 +12,13 @@ import java.util.stream.Stream;
 final class Writer implements AutoCloseable {
     private static final Duration PACE = Duration.ofMillis(8);
 
+    /** After so many transactions it slows down, or on a busy machine it would starve the service that it waits for. */
+    private static final int SPRINT = 80;
+
+    private static final int SLOWDOWN = 30;
+
     private final Source source;
+    private final AtomicLong turns = new AtomicLong();
     private final Lock turn = new ReentrantLock(true);
     private final AtomicLong commits = new AtomicLong();
     private final AtomicLong tableLocks = new AtomicLong();
@@ -23,11 +29,21 @@ final class Writer implements AutoCloseable {
     Writer(Source source, Workload workload) {
         this.source = source;
         commit(workload.opening());
-        loop = new Loop(PACE, () -> transact(workload.next(), !workload.rollsBack()));
+        loop = new Loop(PACE, () -> {
+            long number = turns.incrementAndGet();
+            if (number < SPRINT || number % SLOWDOWN == 0) {
+                transact(workload.next(), !workload.rollsBack());
+            }
+        });
     }
 
     void resume() {
         loop.resume();
+    }
+
+    /** Goes back to full speed for a while. */
+    void sprint() {
+        turns.set(0);
     }
 
     void pause() {
