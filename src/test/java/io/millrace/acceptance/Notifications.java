@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Scenario;
 
-final class Notifications {
+public final class Notifications {
     private Notifications() {}
 
     static String all(Scenario scenario) {
@@ -14,7 +14,7 @@ final class Notifications {
                 .body();
     }
 
-    static void await(Scenario scenario, String level, String text) {
+    public static void await(Scenario scenario, String level, String text) {
         scenario.await(() -> assertThat(scenario.api()
                         .get("/notifications?level=" + level + "&pipelineId="
                                 + scenario.pipeline().id())

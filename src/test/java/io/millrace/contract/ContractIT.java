@@ -1,0 +1,122 @@
+package io.millrace.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.acceptance.Notifications;
+import io.millrace.acceptance.Verify;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Scenario;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What every source promises. */
+class ContractIT {
+    @AutoClose
+    private static final MillraceProcess MILLRACE = MillraceProcess.start();
+
+    @ParameterizedTest
+    @EnumSource
+    void aTableIsAddedHeldAndCopiedAgainUnderLiveWritesWhileAnotherStreams(Sources kind) {
+        try (Trial trial = Trial.of(kind, MILLRACE)) {
+            Scenario scenario = trial.scenario();
+            trial.source().create("a", 1000);
+            trial.source().create("b", 1000);
+            try (Increments writes = new Increments(trial.source(), "a", "b")) {
+                trial.replicate("a");
+                trial.replicate("b");
+                trial.awaitFlow("b");
+
+                scenario.pipeline().stop(trial.entity("b"));
+                scenario.awaitState("HOLD", trial.entity("b"));
+                int held = trial.entries("b").size();
+                trial.awaitFlow("a");
+                assertThat(trial.entries("b")).hasSize(held);
+                scenario.pipeline().start(trial.entity("b"));
+                trial.awaitFlow("b");
+
+                scenario.pipeline().command("sync/redo", trial.entity("b"));
+                scenario.await(() -> assertThat(trial.operations("b")).contains("truncate"));
+                scenario.awaitState("ACTIVE");
+                writes.awaitMore();
+            }
+            trial.assertExactlyOnce("a", 0);
+            trial.assertExactlyOnce("b", 1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aStreamGetsEachChangeOnceAcrossAKill(Sources kind) {
+        try (Trial trial = Trial.of(kind, MILLRACE)) {
+            trial.source().create("t", Increments.ROWS);
+            trial.replicate("t");
+            try (Increments writes = new Increments(trial.source(), "t")) {
+                trial.awaitFlow("t");
+                MILLRACE.kill();
+                writes.awaitMore();
+            }
+            MILLRACE.restart();
+            trial.source().increment("t", 1);
+            trial.assertExactlyOnce("t", 0);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aNewKeyReplacesTheOldOneAndATruncateSweeps(Sources kind) {
+        try (Trial trial = Trial.of(kind, MILLRACE)) {
+            SourceUnderTest source = trial.source();
+            source.create("t", 2);
+            trial.replicate("t");
+            source.changeKey("t", 1, 7);
+            source.delete("t", 2);
+            trial.awaitEqual("t");
+
+            source.truncate("t");
+            source.insert("t", 3);
+            trial.awaitEqual("t");
+            assertThat(trial.operations("t"))
+                    .containsExactly("insert", "insert", "delete", "insert", "delete", "truncate", "insert");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLostLogBringsANotificationAMarkerAndANewCopy(Sources kind) {
+        try (Trial trial = Trial.of(kind, MILLRACE)) {
+            trial.source().create("t", 2);
+            trial.replicate("t");
+            MILLRACE.stop();
+            trial.source().delete("t", 1);
+            trial.source().loseLog();
+            MILLRACE.restart();
+
+            trial.awaitEqual("t");
+            assertThat(trial.operations("t")).containsExactly("insert", "insert", "truncate", "insert");
+            Notifications.await(trial.scenario(), "WARNING", trial.entity("t"));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void verifyFindsDriftUnderLiveWritesAndRepairsIt(Sources kind) {
+        try (Trial trial = Trial.of(kind, MILLRACE)) {
+            Scenario scenario = trial.scenario();
+            trial.source().create("t", 100);
+            trial.replicate("t");
+            scenario.redis().commands().del(trial.key("t", 51));
+            scenario.redis().commands().hset(trial.key("t", 52), "n", "9");
+            scenario.redis()
+                    .commands()
+                    .hset(trial.key("t", 999), scenario.redis().commands().hgetall(trial.key("t", 53)));
+            scenario.redis().commands().hset(trial.key("t", 999), "id", "999");
+            try (Increments writes = new Increments(trial.source(), "t")) {
+                assertThat(Verify.run(scenario, "?repair=true").counts())
+                        .isEqualTo("DONE, 1 missing, 1 stale, 1 extra, 3 repaired");
+            }
+            trial.awaitEqual("t");
+            Verify.assertClean(scenario);
+        }
+    }
+}
