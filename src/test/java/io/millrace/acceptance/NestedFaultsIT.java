@@ -60,6 +60,33 @@ class NestedFaultsIT {
     }
 
     @Test
+    void oneRowInManyDocumentsTakesFewQueriesHoldsUpNoOtherEntityAndSurvivesALostReply() {
+        try (Scenario shop = throughProxy(MillraceProcess.shared())) {
+            Invoices invoices = new Invoices(shop).create(12_000);
+            shop.sql(
+                    "ALTER TABLE line RENAME quantity TO counted",
+                    "CREATE TABLE plain (id int PRIMARY KEY)",
+                    "ALTER DATABASE " + shop.database().name() + " SET log_statement = 'all'");
+            shop.replicate(Invoices.ENTITY, "public.plain");
+            long forTheCopy = lookUpsOfLines(shop);
+            assertThat(forTheCopy).isBetween(6L, 10L);
+            FaultyProxy.Fault first = network.holdRequest("public::plain::1");
+
+            shop.sql(
+                    "UPDATE track SET name = 'everywhere'; DELETE FROM line WHERE id = 1; INSERT INTO plain VALUES (1)");
+
+            first.awaitStruck();
+            assertThat(redis.commands().hget(key(1), "lines")).doesNotContain("everywhere");
+            FaultyProxy.Fault last = network.loseReplyTo("HDEL");
+            first.release();
+            last.awaitStruck();
+            invoices.awaitMatch();
+            assertThat(lookUpsOfLines(shop) - forTheCopy).isBetween(6L, 30L);
+            assertThat(Notifications.all(shop)).doesNotContain("copied again");
+        }
+    }
+
+    @Test
     void aClusterHoldsThemToo() {
         try (Scenario shop = Scenario.on(
                         MillraceProcess.shared(), PostgresServer.shared().createDatabase(), RedisCluster.start())
@@ -70,6 +97,15 @@ class NestedFaultsIT {
             }
             invoices.awaitMatch();
         }
+    }
+
+    private static long lookUpsOfLines(Scenario shop) {
+        return shop.database()
+                .server()
+                .log()
+                .lines()
+                .filter(line -> line.contains("COPY (SELECT k.column1") && line.contains("t.\"counted\""))
+                .count();
     }
 
     private Scenario throughProxy(MillraceProcess millrace) {

@@ -1,6 +1,7 @@
 package io.millrace.acceptance;
 
 import static io.millrace.acceptance.Invoices.key;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
@@ -13,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
@@ -27,7 +29,7 @@ class NestedIT {
     private final RedisClusterCommands<String, String> redis = shop.redis().commands();
 
     @Test
-    void aChangeToAnyTableReachesEachDocumentWithoutANewCopy() {
+    void aChangeToAnyTableReachesEachDocumentWithoutANewCopy() throws IOException {
         invoices.running(10).awaitMatch();
 
         invoices.change("INSERT INTO line VALUES (100, 1, 2, 7)");
@@ -47,6 +49,11 @@ class NestedIT {
         invoices.change("DELETE FROM invoice WHERE id = 8");
 
         assertThat(Notifications.all(shop)).doesNotContain(COPIED_AGAIN);
+        try (Stream<Path> files = Files.list(Journals.folder(shop))) {
+            for (Path file : files.toList()) {
+                assertThat(new String(Files.readAllBytes(file), UTF_8)).doesNotContain("renamed", "not for Redis");
+            }
+        }
         // One note for each line and country, and none left of those that are gone.
         long rows = shop.database().number("SELECT (SELECT count(*) FROM line) + (SELECT count(*) FROM country)");
         shop.await(() -> assertThat(redis.hlen(notes())).isEqualTo(rows));
@@ -110,25 +117,6 @@ class NestedIT {
     }
 
     @Test
-    void oneRowInManyDocumentsTakesFewQueriesAndHoldsUpNoOtherEntity() {
-        invoices.create(20_000);
-        shop.sql(
-                "ALTER TABLE line RENAME quantity TO counted_quantity",
-                "CREATE TABLE plain (id int PRIMARY KEY)",
-                "ALTER DATABASE " + shop.database().name() + " SET log_statement = 'all'");
-        shop.replicate(Invoices.ENTITY, "public.plain");
-        assertThat(lookUpsOfLines()).isBetween(10L, 15L);
-
-        shop.sql("UPDATE track SET name = 'everywhere'; INSERT INTO plain VALUES (1)", "DELETE FROM line WHERE id = 1");
-
-        shop.await(() -> assertThat(redis.exists("public::plain::1")).isOne());
-        shop.await(() -> assertThat(redis.hget(key(1), "lines")).doesNotContain("\"id\":1,"));
-        invoices.awaitMatch();
-        assertThat(lookUpsOfLines()).isLessThan(60);
-        assertThat(Notifications.all(shop)).doesNotContain(COPIED_AGAIN);
-    }
-
-    @Test
     void aDocumentPastTheLimitStopsTheEntityUntilItShrinks() {
         invoices.running(3);
 
@@ -138,6 +126,16 @@ class NestedIT {
                 .contains("('1') of public.invoice", "4 MB");
         invoices.change("UPDATE track SET name = 'short' WHERE id = 2");
         shop.awaitState("ACTIVE");
+    }
+
+    @Test
+    void aRowThatTheFilterDropsMayEmbedMoreThanTheLimit() {
+        invoices.create(2);
+        shop.sql("UPDATE track SET name = repeat('x', 3000000) WHERE id IN (2, 3)");
+
+        shop.replicate("{\"table\": \"public.invoice\", \"where\": \"row.id > 1\", " + Invoices.EMBED + "}");
+
+        assertThat(redis.keys("public::*")).containsExactly(key(2));
     }
 
     @Test
@@ -165,9 +163,9 @@ class NestedIT {
     void filtersComputedValuesAndOutputsCombineWithEmbeds() {
         invoices.create(40);
         shop.replicate("""
-                {"table": "public.invoice", "where": "id > 3", "computed": {"twice": "id * 2"}, %s,
+                {"table": "public.invoice", "where": "row.id > 3", "computed": {"twice": "row.id * 2"}, %s,
                  "outputs": [{"type": "string", "key": "invoice:{id}"},
-                             {"type": "set", "key": "invoices:of:{customer_id}", "value": "{twice}"}]}
+                             {"type": "set", "key": "invoices:of:{customer_id}", "value": "{twice}", "unique": true}]}
                 """.formatted(Invoices.EMBED));
 
         try (Writer writer = new Writer(shop.database(), random -> Invoices.randomWrite(random, 40))) {
@@ -221,7 +219,7 @@ class NestedIT {
         }
         Map<String, String> refusals = Map.of(
                 "{\"as\": \"x\", \"table\": \"lines\"}",
-                "Did you mean 'public.line'",
+                "no table of the source",
                 "{\"as\": \"x\", \"table\": \"track\"}",
                 "No foreign key joins",
                 "{\"as\": \"x\", \"table\": \"transfer\"}",
@@ -279,15 +277,6 @@ class NestedIT {
         ApiClient.Response answer = shop.pipeline().trySave(entity);
         assertThat(answer.status()).as(answer.body()).isEqualTo(400);
         assertThat(answer.body()).contains(expected);
-    }
-
-    private long lookUpsOfLines() {
-        return shop.database()
-                .server()
-                .log()
-                .lines()
-                .filter(line -> line.contains("COPY (SELECT k.column1") && line.contains("counted_quantity"))
-                .count();
     }
 
     private String notes() {
