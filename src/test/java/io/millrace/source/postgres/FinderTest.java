@@ -1,0 +1,91 @@
+package io.millrace.source.postgres;
+
+import static io.millrace.source.postgres.Rig.QUIETLY;
+import static io.millrace.source.postgres.Rig.T;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Embed;
+import io.millrace.source.Finder;
+import io.millrace.source.Lookup;
+import io.millrace.source.Relationships;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Table;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class FinderTest {
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    private final TableSchema table = describe(T).schema();
+
+    @Test
+    void aSnapshotsFinderSeesItsMomentAndTheSourcesThePresent() {
+        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+                Finder.Frozen frozen = snapshot.finder(List.of(T))) {
+            rig.sql("UPDATE t SET n = 7 WHERE id = 1");
+
+            assertThat(find(frozen, "n", "7", "0")).containsExactly("1: ('2', 'b', '0')", "1: ('1', 'a', '0')");
+            assertThat(find(rig.source.finder(List.of()), "n", "7", "0"))
+                    .containsExactly("1: ('2', 'b', '0')", "0: ('1', 'a', '7')");
+        }
+    }
+
+    @Test
+    void aValueThatNoRowCouldHaveMatchesNothing() {
+        Finder finder = rig.source.finder(List.of());
+
+        assertThat(find(finder, "id", "5000000000", "2")).containsExactly("1: ('2', 'b', '0')");
+        assertThat(find(finder, "v", "it's \\", "a")).containsExactly("1: ('1', 'a', '0')");
+    }
+
+    @Test
+    void aSnapshotsFinderGivesWayToDdl() {
+        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+                Finder.Frozen frozen = snapshot.finder(List.of(T))) {
+            rig.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
+
+            assertThat(Rig.problemOf(() -> find(frozen, "id", "1")).message()).contains("blocked the session");
+        }
+    }
+
+    @Test
+    void aForeignKeyToAPartitionedTableCountsOnceAndKeepsItsOrder() {
+        rig.sql(
+                "CREATE TABLE p (a int, b int, PRIMARY KEY (a, b)) PARTITION BY HASH (a)",
+                "CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
+                "CREATE TABLE c (x int UNIQUE, y int, FOREIGN KEY (y, x) REFERENCES p)");
+
+        assertThat(rig.source.catalog().relationships(describe(Rig.table("c"))))
+                .isEqualTo(new Relationships(
+                        List.of(new Relationships.ForeignKey(List.of("y", "x"), Rig.table("p"), List.of("a", "b"))),
+                        List.of(Set.of("x"))));
+    }
+
+    /** Each row after the index of its value, by falling id. */
+    private List<String> find(Finder finder, String column, String... values) {
+        List<String> found = new ArrayList<>();
+        finder.find(
+                new Lookup(
+                        table,
+                        List.of(table.column(column).orElseThrow()),
+                        List.of(new Embed.Order(table.columns().get(0), true)),
+                        10),
+                Stream.of(values)
+                        .map(value -> new Row.Builder().add(value).build())
+                        .toList(),
+                (row, index) -> found.add(index + ": " + row));
+        return found;
+    }
+
+    private Table describe(TableName name) {
+        return rig.source.catalog().describe(List.of(name)).get(name);
+    }
+}
