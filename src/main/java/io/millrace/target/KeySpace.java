@@ -58,10 +58,11 @@ public record KeySpace(Destination destination, KeyShape pattern) {
         return Optional.empty();
     }
 
-    /** Whether both could write one key. Appending to one key is no collision, nor is invalidating it. */
+    /** Whether both could write one key. Entities may share a stream, the keys of APPEND outputs, and those that they invalidate. */
     public boolean overlaps(KeySpace other) {
-        boolean mayShare =
-                destination.role() == other.destination.role() && destination.role() != Destination.Role.MIRROR;
+        boolean mayShare = destination.role() == other.destination.role()
+                && destination.kind() == other.destination.kind()
+                && destination.role() != Destination.Role.MIRROR;
         boolean samePart = !destination.outputs().isEmpty() && destination.equals(other.destination);
         return !mayShare && !samePart && pattern.overlaps(other.pattern);
     }

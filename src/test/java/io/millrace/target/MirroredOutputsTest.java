@@ -22,6 +22,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.change.Change;
 import io.millrace.change.Operation;
+import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
@@ -254,6 +255,35 @@ class MirroredOutputsTest {
             assertThat(Contents.of(keyspace)).containsExactly("hash c:1 name a");
             assertThat(current.inTheWayOf(current)).isEmpty();
             assertThat(Footprint.of(hashes("c"), SHAPE).besides(current)).isEmpty();
+        }
+    }
+
+    @Test
+    void aCopyEndsTheFieldsAndTheExpiryOfAnEarlierMapping() {
+        Destination part = parts(
+                Output.of(HASH, "c:{id}"),
+                Output.of(HASH, "c:{id}").field("kept").value("{v}"))[0];
+        try (Sender sender = new Sender(keyspace.credentials(), part)) {
+            redis.hset("c:1", Map.of("dropped", "x", "kept", "x"));
+            redis.expire("c:1", 1000);
+            Encoder copier = sender.session.encoder(part, SHAPE, new Residue(Set.of("dropped", "kept"), true));
+            sender.write(Set.of(), (encoder, out) -> copier.copied(row(1, "a", 2), Position.START, 1, out));
+            assertThat(redis.hgetall("c:1")).isEqualTo(Map.of("id", "1", "v", "a", "n", "2", "kept", "a"));
+            assertThat(redis.ttl("c:1")).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aRowThatTheSourceNoLongerHasLeavesNoHalfOfItself() {
+        try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
+            sender.write(insert(1, "a", 1));
+            Change partial = update(row(1, UNCHANGED, UNCHANGED), row(2, UNCHANGED, 2));
+            sender.write(Set.of(), (encoder, out) -> {
+                encoder.prepare(partial, out.recall());
+                sender.session.recall(out.recall());
+                encoder.vanished(partial, out);
+            });
+            assertThat(redis.keys("*")).containsExactly(Sender.CHECKPOINT);
         }
     }
 

@@ -78,6 +78,16 @@ class OutputRulesTest {
     }
 
     @Test
+    void aKeyThatAnyRowMayNameCouldOverwriteAStream() {
+        KeySpace bare = KeySpace.allOf(parts(Output.of(STRING, "{v}").mode(Mode.APPEND))[0], SHAPE)
+                .get(0);
+        assertThat(bare.overlaps(KeySpace.of(Samples.stream("t"), SHAPE))).isTrue();
+        assertThat(bare.overlaps(
+                        KeySpace.allOf(parts(Output.of(LIST, "l"))[0], SHAPE).get(0)))
+                .isFalse();
+    }
+
+    @Test
     void templatesAndOptionsAreChecked() {
         assertRefused("Did you mean 'id'", Output.of(HASH, "c:{idd}"));
         assertRefused("'{' that belongs to no column", Output.of(HASH, "c:{id"));
