@@ -8,11 +8,14 @@ import java.util.Optional;
 /**
  * One source table and the ways in which it reaches Redis.
  *
+ * @param alias the id that a client made up for it, or empty. It only finds the entity: were it the id, an entity that is
+ *     deleted and sent again could inherit the position of its former self.
  * @param snapshotOnly copied, and never followed; always true for a view
  * @param savedColumns the table's columns when the entity was saved, so that it can be shown while the source is away
  */
 public record Entity(
         String id,
+        String alias,
         String name,
         TableName table,
         boolean snapshotOnly,
@@ -25,15 +28,15 @@ public record Entity(
     }
 
     public Entity(String id, String name, TableName table, boolean snapshotOnly, List<Route> routes, Intent intent) {
-        this(id, name, table, snapshotOnly, routes, intent, List.of());
+        this(id, "", name, table, snapshotOnly, routes, intent, List.of());
     }
 
     public Entity withIntent(Intent next) {
-        return new Entity(id, name, table, snapshotOnly, routes, next, savedColumns);
+        return new Entity(id, alias, name, table, snapshotOnly, routes, next, savedColumns);
     }
 
     public Entity withRoutes(List<Route> next) {
-        return new Entity(id, name, table, snapshotOnly, next, intent, savedColumns);
+        return new Entity(id, alias, name, table, snapshotOnly, next, intent, savedColumns);
     }
 
     public Optional<Route> route(String targetId) {

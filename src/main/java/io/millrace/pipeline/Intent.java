@@ -33,6 +33,11 @@ public record Intent(Mode mode, long request, boolean withCopy, WriteMethod writ
         return new Intent(Mode.COPY_ONCE, request + 1, true, method);
     }
 
+    /** The same request, which a route that has yet to serve it now serves with a copy. */
+    public Intent copying() {
+        return new Intent(mode, request, true, writeMethod);
+    }
+
     /** Whether the entity has been told to write. */
     public boolean isActive() {
         return mode == Mode.RUN || mode == Mode.COPY_ONCE;

@@ -28,6 +28,19 @@ class CommandsIT {
     private final Scenario shop = Scenario.create().intoHashes().intoStreams();
 
     @Test
+    void aTargetThatIsAddedAfterAStartWithoutSnapshotIsCopied() {
+        shop.sql(TABLE, TWO_ROWS);
+        shop.pipeline().save("{\"table\": \"public.t\", \"target\": \"redis\"}");
+        shop.pipeline().command("sync/start?withSnapshot=false");
+        shop.awaitState("ACTIVE");
+
+        shop.pipeline().save(ENTITY);
+
+        shop.awaitStreamMatches("t");
+        assertThat(shop.redis().hashes("public::t::")).isEmpty();
+    }
+
+    @Test
     void changesDuringTheSnapshotAreNeitherLostNorRepeated() {
         shop.sql(TABLE, insertRows(1, 30_000));
         try (Writer writer = Writer.onSample(shop.database(), 30_000)) {

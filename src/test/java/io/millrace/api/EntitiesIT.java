@@ -44,6 +44,7 @@ class EntitiesIT {
         shop.sql("CREATE TABLE deferred (id int PRIMARY KEY DEFERRABLE)");
         Map.ofEntries(
                         Map.entry("{'table':'public.Customers'}", "Did you mean 'customers'?"),
+                        Map.entry("null", "'entities[1]' is null"),
                         Map.entry("{'table':'shop.customers'}", "no schema 'shop'"),
                         Map.entry("{'table':'customers','exlude':['password']}", "Did you mean 'exclude'?"),
                         Map.entry("{'table':'customers','exclude':['pasword']}", "Did you mean 'password'?"),
@@ -198,6 +199,22 @@ class EntitiesIT {
         assertRefused(api.send("DELETE", pipeline.path("/config/entities"), oneUnknown), 404, "'public.lines'");
         api.delete(pipeline.path("/entities/public.lines")).ok();
         assertThat(names()).containsExactly("public.customers");
+    }
+
+    @Test
+    void aLongFormThatIsSentTwiceNeverDoublesAStream() {
+        String entity = """
+                {'entityId':'made-by-a-client','entityName':'twice','agentEntities':[
+                  {'agentId':'%s','table':{'schema':'public','name':'customers'},'columns':[{'name':'id'}]},
+                  {'agentId':'%s'}]}""".formatted(shop.sourceId(), streams);
+
+        save(entity).ok();
+        save(entity).ok();
+
+        assertRefused(save(entity.replace("made-by-a-client", "")), 400, "Two entities named 'twice'", "entityId");
+        assertThat(names()).containsExactly("twice");
+        api.delete(pipeline.path("/entities/made-by-a-client")).ok();
+        assertThat(names()).isEmpty();
     }
 
     @Test

@@ -111,7 +111,9 @@ class EntityController {
     }
 
     record EntitiesRequest(
-            @JsonSetter(nulls = Nulls.SET) @JsonDeserialize(as = BoundedEntities.class) @Nullable
+            @JsonSetter(nulls = Nulls.SET, contentNulls = Nulls.FAIL)
+            @JsonDeserialize(as = BoundedEntities.class)
+            @Nullable
             List<EntityRequest> entities) {
         List<EntityDraft> toDrafts(Pipeline pipeline) {
             if (entities == null) {

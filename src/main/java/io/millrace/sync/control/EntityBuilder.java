@@ -89,6 +89,7 @@ final class EntityBuilder {
                         .anyMatch(route -> rules.canOnlyBeCopied(route.mapping().keys()));
         Entity entity = new Entity(
                 id,
+                existing == null ? Names.bounded("entityId", draft.id()) : existing.alias(),
                 name,
                 table.schema().name(),
                 snapshotOnly,

@@ -4,20 +4,23 @@ import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Finds a pipeline's entities by id, or by a name that only one of them has. */
 final class EntityIndex {
-    private final Map<String, Entity> byId;
+    private final Map<String, Entity> byId = new HashMap<>();
     private final Map<String, List<Entity>> byName;
 
     EntityIndex(Pipeline pipeline) {
-        byId = pipeline.entities().stream().collect(Collectors.toMap(Entity::id, Function.identity()));
+        pipeline.entities().stream()
+                .filter(entity -> !entity.alias().isEmpty())
+                .forEach(entity -> byId.put(entity.alias(), entity));
+        pipeline.entities().forEach(entity -> byId.put(entity.id(), entity));
         byName = pipeline.entities().stream().collect(Collectors.groupingBy(Entity::name));
     }
 

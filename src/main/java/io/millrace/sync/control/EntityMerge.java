@@ -30,6 +30,7 @@ final class EntityMerge {
     private final EntityIndex index;
     private final Map<String, Entity> saved = new LinkedHashMap<>();
     private final Set<String> savedNames = new HashSet<>();
+    private final Set<String> savedAliases = new HashSet<>();
     private final List<Skipped> skipped = new ArrayList<>();
     private final List<TableName> notFollowed = new ArrayList<>();
 
@@ -169,7 +170,7 @@ final class EntityMerge {
                 ? existing.id()
                 : Names.newId(candidate ->
                         saved.containsKey(candidate) || index.withId(candidate).isPresent());
-        if (saved.containsKey(id) || (goesByName && savedNames.contains(name))) {
+        if (saved.containsKey(id) || (goesByName && savedNames.contains(name)) || savedAliases.contains(draft.id())) {
             throw Refusal.invalid(
                     "The request has the entity '" + name + "' twice.",
                     "Send it once. Two entities on one table each need a 'name' of their own.");
@@ -177,6 +178,9 @@ final class EntityMerge {
         Entity entity = new EntityBuilder(pipeline, draft, table, catalog, transforms, existing).build(id, name);
         saved.put(id, entity);
         savedNames.add(name);
+        if (!entity.alias().isEmpty()) {
+            savedAliases.add(entity.alias());
+        }
         if (entity.snapshotOnly() && !draft.snapshotOnly() && table.kind() != Table.Kind.VIEW) {
             notFollowed.add(entity.table());
         }

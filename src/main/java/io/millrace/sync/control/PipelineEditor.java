@@ -3,12 +3,11 @@ package io.millrace.sync.control;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
-import java.util.Map;
+import io.millrace.sync.route.Assignment;
+import java.util.List;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
 /**
@@ -36,11 +35,25 @@ final class PipelineEditor {
         }
     }
 
-    /** Commands that arrived meanwhile still count. */
+    /** Commands that arrived meanwhile still count. One that said not to copy did not mean what is added after it. */
     private static Pipeline withIntentsOf(Pipeline current, Pipeline proposed) {
-        Map<String, Intent> intents = current.entities().stream().collect(Collectors.toMap(Entity::id, Entity::intent));
+        EntityIndex before = new EntityIndex(current);
         return proposed.withEntities(proposed.entities().stream()
-                .map(entity -> entity.withIntent(intents.getOrDefault(entity.id(), entity.intent())))
+                .map(entity -> before.withId(entity.id())
+                        .map(old ->
+                                old.intent().withCopy() || parts(current, old).containsAll(parts(proposed, entity))
+                                        ? old.intent()
+                                        : old.intent().copying())
+                        .map(entity::withIntent)
+                        .orElse(entity))
                 .toList());
+    }
+
+    private static List<Assignment.Key> parts(Pipeline pipeline, Entity entity) {
+        return entity.routes().stream()
+                .flatMap(
+                        route -> Assignment.partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream())
+                .map(Assignment::key)
+                .toList();
     }
 }

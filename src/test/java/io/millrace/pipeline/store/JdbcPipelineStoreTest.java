@@ -167,7 +167,7 @@ class JdbcPipelineStoreTest {
                 column("SELECT definition FROM entities WHERE format = 1 AND id = 'e1'")
                         .get(0),
                 """
-                {"id": "e1", "name": "t", "table": {"schema": "public", "name": "t"}, "snapshotOnly": false,
+                {"id": "e1", "alias": "", "name": "t", "table": {"schema": "public", "name": "t"}, "snapshotOnly": false,
                  "intent": {"mode": "NEW", "request": 0, "withCopy": true, "writeMethod": "AUTOMATIC"},
                  "savedColumns": [{"column": ID, "nullable": false}],
                  "routes": [{"targetId": "a1", "allowedOperations": ["INSERT"], "settings": {"texts": {}}, "outputs": [],
@@ -243,6 +243,7 @@ class JdbcPipelineStoreTest {
                 7, Mapping.Selection.ONLY_LISTED, List.of(ID), List.of(new Mapping.Rename(ID, "key")), List.of(ID));
         return new Entity(
                 id,
+                "",
                 "t",
                 new TableName("public", "t"),
                 false,
