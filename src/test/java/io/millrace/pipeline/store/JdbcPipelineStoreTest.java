@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.Optional;
+import io.millrace.pipeline.Embed;
+import io.millrace.pipeline.Output;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Operation;
@@ -175,6 +178,25 @@ class JdbcPipelineStoreTest {
                    "mapping": {"tableId": 7, "selection": "ONLY_LISTED", "listed": [ID], "keys": [ID],
                                "filter": null, "computed": [], "embeds": [],
                                "renames": [{"column": ID, "to": "key"}]}}]}""".replace("ID", id));
+    }
+
+    @Test
+    void aShapedEntityAndNewVariablesSurviveARestart() {
+        Mapping plain = entity("e1").routes().get(0).mapping();
+        Mapping.Expression expression = new Mapping.Expression("row.id > 1", List.of(ID));
+        Embed embed = new Embed("lines", new TableName("public", "lines"), List.of(new Embed.Join(ID, ID)), false, List.of(new Embed.Order(ID, true)), plain, List.of());
+        Route route = new Route(
+                "a1",
+                Naming.of("public", "t"),
+                plain.withExpressions(Optional.of(expression), List.of(new Mapping.Computed("late", expression, DataType.BOOLEAN, true))).withEmbeds(List.of(embed)),
+                Set.of(Operation.INSERT),
+                Settings.NONE,
+                List.of(Output.of(Output.Type.ZSET, "${app}:t").score("{id}").build()));
+        Pipeline shaped = new Pipeline("p1", "shop", "", List.of(TARGET), List.of(entity("e1").withRoutes(List.of(route))), Map.of("app", "till"));
+
+        load().update("p1", pipeline -> shaped);
+
+        assertThat(load().all()).containsExactly(shaped);
     }
 
     @Test

@@ -1,0 +1,30 @@
+package io.millrace.sync.control;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import io.millrace.transform.ColumnMapper;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class ColumnChoiceTest {
+    @Test
+    void anExcludedColumnDoesNotGetInUnderANewNameWhereTheSourceHasNoIds() {
+        Column id = column(1, "id");
+        TableSchema saved = new TableSchema(new TableName("shop", "users"), 0, List.of(id, column(2, "password")));
+        Mapping mapping = new ColumnChoice(List.of(), List.of("password"), Map.of(), List.of()).applyTo(saved, List.of(id));
+
+        TableSchema renamed = saved.withColumns(List.of(id, column(3, "secret")));
+
+        assertThat(new ColumnMapper(mapping, renamed).usedColumns()).containsExactly(id);
+    }
+
+    private static Column column(int id, String name) {
+        return new Column(id, name, DataType.STRING, "text", true);
+    }
+}
