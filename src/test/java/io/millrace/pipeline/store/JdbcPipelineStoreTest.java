@@ -4,9 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.util.Optional;
-import io.millrace.pipeline.Embed;
-import io.millrace.pipeline.Output;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Operation;
@@ -17,11 +14,13 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Route;
@@ -36,6 +35,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
@@ -184,15 +184,31 @@ class JdbcPipelineStoreTest {
     void aShapedEntityAndNewVariablesSurviveARestart() {
         Mapping plain = entity("e1").routes().get(0).mapping();
         Mapping.Expression expression = new Mapping.Expression("row.id > 1", List.of(ID));
-        Embed embed = new Embed("lines", new TableName("public", "lines"), List.of(new Embed.Join(ID, ID)), false, List.of(new Embed.Order(ID, true)), plain, List.of());
+        Embed embed = new Embed(
+                "lines",
+                new TableName("public", "lines"),
+                List.of(new Embed.Join(ID, ID)),
+                false,
+                List.of(new Embed.Order(ID, true)),
+                plain,
+                List.of());
         Route route = new Route(
                 "a1",
                 Naming.of("public", "t"),
-                plain.withExpressions(Optional.of(expression), List.of(new Mapping.Computed("late", expression, DataType.BOOLEAN, true))).withEmbeds(List.of(embed)),
+                plain.withExpressions(
+                                Optional.of(expression),
+                                List.of(new Mapping.Computed("late", expression, DataType.BOOLEAN, true)))
+                        .withEmbeds(List.of(embed)),
                 Set.of(Operation.INSERT),
                 Settings.NONE,
                 List.of(Output.of(Output.Type.ZSET, "${app}:t").score("{id}").build()));
-        Pipeline shaped = new Pipeline("p1", "shop", "", List.of(TARGET), List.of(entity("e1").withRoutes(List.of(route))), Map.of("app", "till"));
+        Pipeline shaped = new Pipeline(
+                "p1",
+                "shop",
+                "",
+                List.of(TARGET),
+                List.of(entity("e1").withRoutes(List.of(route))),
+                Map.of("app", "till"));
 
         load().update("p1", pipeline -> shaped);
 
