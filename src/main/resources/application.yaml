@@ -36,6 +36,7 @@ logging:
     root: WARN
     io.millrace: INFO
     # Their failures reach the log as problems, in Millrace's words.
+    org.mongodb: "OFF"
     io.debezium: "OFF"
     org.apache.kafka: "OFF"
     org.mariadb: "OFF"

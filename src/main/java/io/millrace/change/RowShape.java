@@ -14,6 +14,11 @@ public record RowShape(List<Field> fields, List<Field> keys) {
         keys = List.copyOf(keys);
     }
 
+    /** Whether it writes a document, so that each row may have other fields. */
+    public boolean spreads() {
+        return fields.stream().anyMatch(field -> field.column().spreads());
+    }
+
     /** Whether an update gives the row another key. */
     public boolean movesKey(Change update) {
         Row before = update.before();
@@ -32,8 +37,13 @@ public record RowShape(List<Field> fields, List<Field> keys) {
      * @param name the name in Redis
      * @param cell the index in the {@link Row}
      * @param repeatable false if the same row can give another value, as with the current time
+     * @param members what is written of a column that {@link Column#spreads()}
      */
-    public record Field(String name, Column column, int cell, boolean repeatable) {
+    public record Field(String name, Column column, int cell, boolean repeatable, Members members) {
+        public Field(String name, Column column, int cell, boolean repeatable) {
+            this(name, column, cell, repeatable, Members.ALL);
+        }
+
         public Field(String name, Column column, int cell) {
             this(name, column, cell, true);
         }

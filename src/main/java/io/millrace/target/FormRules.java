@@ -110,6 +110,12 @@ final class FormRules {
                 "repeatAfterMs is " + output.repeatAfterMs(),
                 "Use 0 to " + MAX_REPEAT_MILLIS + ".");
         refuseIf(
+                shape.spreads()
+                        && structure == Structure.HASH
+                        && (output.fieldCodec() != Output.Codec.STRING || output.valueCodec() != Output.Codec.STRING),
+                "the hash of a document takes no fieldCodec or valueCodec",
+                "Leave them out, or write the document as a string or as JSON.");
+        refuseIf(
                 Stream.of(output.key(), output.field(), output.value())
                         .anyMatch(text -> text != null && text.length() > MAX_TEMPLATE),
                 "a template is longer than " + MAX_TEMPLATE + " characters",
@@ -118,6 +124,11 @@ final class FormRules {
 
     private void checkNames(Template template) {
         for (String name : template.names()) {
+            // The whole of a document would carry the excluded fields too.
+            refuseIf(
+                    shape.spreads() && Template.find(name, shape).filter(field -> !field.column().spreads()).isEmpty(),
+                    Refusal.quote(name) + " is neither the document's key nor a computed value",
+                    "To use a field in a template, compute it first, as in \"computed\": {\"sku\": \"row._doc.sku\"}.");
             if (Template.find(name, shape).isEmpty()) {
                 List<String> known = Stream.concat(shape.keys().stream(), shape.fields().stream())
                         .map(RowShape.Field::name)
@@ -209,6 +220,9 @@ final class FormRules {
 
     private boolean mayShareMember(Form other) {
         if (structure != other.structure()) {
+            if (shape.spreads()) {
+                return true;
+            }
             Form field = structure == Structure.FIELD ? form : other;
             return field.member()
                     .filter(Template::isConstant)

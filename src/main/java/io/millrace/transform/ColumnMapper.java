@@ -1,5 +1,7 @@
 package io.millrace.transform;
 
+import io.millrace.change.Members;
+import java.util.stream.Collectors;
 import io.millrace.change.Column;
 import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
@@ -61,7 +63,7 @@ public final class ColumnMapper {
         if (selected().isEmpty()) {
             throw misfit("The entity writes none of the columns of " + table.name() + ".", "Keep at least one column.");
         }
-        Set<String> names = new HashSet<>();
+        Set<String> names = new HashSet<>(members().renames().values());
         for (Field field : fields) {
             if (!names.add(field.name())) {
                 throw misfit(
@@ -126,7 +128,9 @@ public final class ColumnMapper {
         return switch (mapping.selection()) {
             case ONLY_LISTED ->
                 mapping.listed().stream()
-                        .flatMap(listed -> find(listed).stream())
+                        .flatMap(listed -> listed.standsForMember()
+                                ? table.columns().stream().filter(Column::spreads)
+                                : find(listed).stream())
                         .distinct()
                         .toList();
             case ALL_BUT_LISTED ->
@@ -150,7 +154,21 @@ public final class ColumnMapper {
                 .map(Mapping.Rename::to)
                 .findFirst()
                 .orElse(column.name());
-        return new Field(name, column, table.columns().indexOf(column));
+        return new Field(name, column, table.columns().indexOf(column), true, column.spreads() ? members() : Members.ALL);
+    }
+
+    private Members members() {
+        boolean onlyListed = mapping.selection() == Mapping.Selection.ONLY_LISTED;
+        boolean keepsAll = onlyListed && mapping.listed().stream().anyMatch(Column::spreads);
+        return new Members(
+                onlyListed && !keepsAll,
+                mapping.listed().stream()
+                        .filter(listed -> listed.standsForMember() && !keepsAll)
+                        .map(Column::name)
+                        .collect(Collectors.toSet()),
+                mapping.renames().stream()
+                        .filter(rename -> rename.column().standsForMember())
+                        .collect(Collectors.toMap(rename -> rename.column().name(), Mapping.Rename::to)));
     }
 
     private Optional<Column> find(Column saved) {

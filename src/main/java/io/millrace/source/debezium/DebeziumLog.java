@@ -22,12 +22,13 @@ public final class DebeziumLog implements ChangeLog {
 
     private final Dialect dialect;
     private final Bookmarks bookmarks;
-    private final Dialect.Decoder decoder;
     private final Position start;
-    private final Engine engine;
     private final Queue<Change> decoded = new ArrayDeque<>();
     private Iterator<SourceRecord> records = Collections.emptyIterator();
     private Position position;
+    private volatile Dialect.Decoder decoder;
+    private volatile Engine engine;
+    private boolean closed;
 
     /** @param after as in {@link io.millrace.source.Source#openLog} */
     public DebeziumLog(Dialect dialect, SourceMemory memory, @Nullable Position after) {
@@ -47,10 +48,13 @@ public final class DebeziumLog implements ChangeLog {
 
     @Override
     public @Nullable Change next(Interest interest, boolean wait) {
+        if (decoder.isSpent()) {
+            startAnotherRun();
+        }
         if (decoded.isEmpty() && !records.hasNext()) {
             records = poll(wait);
         }
-        while (decoded.isEmpty() && records.hasNext()) {
+        while (decoded.isEmpty() && records.hasNext() && !decoder.isSpent()) {
             decoder.decode(records.next(), interest, this::keepIfNew);
         }
         Change change = decoded.poll();
@@ -75,8 +79,21 @@ public final class DebeziumLog implements ChangeLog {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         engine.close();
+        decoder.close();
+    }
+
+    private synchronized void startAnotherRun() {
+        records = Collections.emptyIterator();
+        if (!closed) {
+            Bookmark from = decoder.bookmark();
+            engine.close();
+            decoder.close();
+            decoder = dialect.decoder(from);
+            engine = new Engine(dialect.properties(), dialect.offset(from));
+        }
     }
 
     private void keepIfNew(Change change) {

@@ -45,5 +45,13 @@ public interface Dialect {
 
         /** As {@link io.millrace.source.ChangeLog#levelAtMillis()}. */
         long levelAtMillis();
+
+        /** Whether the server has ended this run, so that another must go on from the {@link #bookmark()}. */
+        default boolean isSpent() {
+            return false;
+        }
+
+        /** Any thread may call it. */
+        default void close() {}
     }
 }

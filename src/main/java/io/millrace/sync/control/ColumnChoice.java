@@ -1,5 +1,6 @@
 package io.millrace.sync.control;
 
+import java.util.Optional;
 import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
@@ -23,6 +24,8 @@ import java.util.stream.Stream;
  * @param keys none for the table's own key
  */
 public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys) {
+    private static final String KEYS = "keyMapping.keys";
+
     static final ColumnChoice DEFAULT = new ColumnChoice(List.of(), List.of(), Map.of(), List.of());
 
     /** What a saved route writes, with every column named. */
@@ -46,10 +49,10 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
     /** For one of a pattern's tables, which need not have every excluded or renamed column. */
     ColumnChoice narrowedTo(TableSchema table) {
         Map<String, String> present = new HashMap<>(rename);
-        present.keySet().removeIf(name -> table.column(name).isEmpty());
+        present.keySet().removeIf(name -> column(name, table).isEmpty());
         return new ColumnChoice(
                 keep,
-                exclude.stream().filter(name -> table.column(name).isPresent()).toList(),
+                exclude.stream().filter(name -> column(name, table).isPresent()).toList(),
                 present,
                 keys);
     }
@@ -59,6 +62,10 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
             throw Refusal.invalid("Both 'columns' and 'exclude' are given.", "Give only one of them.");
         }
         List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
+        if (table.columns().stream().anyMatch(Column::spreads)
+                && Set.copyOf(rename.values()).size() < rename.size()) {
+            throw Refusal.invalid("'rename' gives two fields of " + table.name() + " one name.", "Give each its own.");
+        }
         List<Mapping.Rename> renames = find("rename", List.copyOf(rename.keySet()), table).stream()
                 .sorted(Comparator.comparing(Column::name))
                 .map(column -> rename(column, listed))
@@ -74,7 +81,7 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
                                 .toList()
                         : listed,
                 renames,
-                keys.isEmpty() ? defaultKey : find("keyMapping.keys", keys, table));
+                keys.isEmpty() ? defaultKey : find(KEYS, keys, table));
     }
 
     private Mapping.Rename rename(Column column, List<Column> listed) {
@@ -92,16 +99,22 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
             throw Refusal.invalid("'" + field + "' names a column of " + table.name() + " twice.", "Name each once.");
         }
         return names.stream()
-                .map(name -> table.column(name)
-                        .orElseThrow(() -> Refusal.invalid(
-                                "'" + field + "' names " + Refusal.quote(name) + ", which is no column of "
-                                        + table.name() + ".",
-                                Refusal.suggest(
-                                        name,
-                                        table.columns().stream()
-                                                .map(Column::name)
-                                                .toList()))))
+                .map(name -> (field.equals(KEYS) ? table.column(name) : column(name, table)).orElseThrow(() -> unknown(field, name, table)))
                 .toList();
+    }
+
+    /** A document may have any field, so its names are taken on trust. A path is not: it would exclude nothing. */
+    static Optional<Column> column(String name, TableSchema table) {
+        boolean mayBeMember = table.columns().stream().anyMatch(Column::spreads) && !name.contains(".");
+        return table.column(name).or(() -> mayBeMember ? Optional.of(Column.member(name)) : Optional.empty());
+    }
+
+    private static RuntimeException unknown(String field, String name, TableSchema table) {
+        return Refusal.invalid(
+                "'" + field + "' names " + Refusal.quote(name) + ", which is no column of " + table.name() + ".",
+                table.columns().stream().anyMatch(Column::spreads)
+                        ? "Name only top-level fields, and keep a document's own key."
+                        : Refusal.suggest(name, table.columns().stream().map(Column::name).toList()));
     }
 
     private static List<String> names(List<RowShape.Field> fields) {

@@ -145,7 +145,7 @@ final class EntityMerge {
             }
             for (String column : route.columns().exceptions()) {
                 if (matches.stream()
-                        .allMatch(table -> table.schema().column(column).isEmpty())) {
+                        .allMatch(table -> ColumnChoice.column(column, table.schema()).isEmpty())) {
                     throw Refusal.invalid(
                             "No table that " + text + " matches has a column " + Refusal.quote(column) + ".",
                             "Correct its name in 'exclude' or 'rename'.");

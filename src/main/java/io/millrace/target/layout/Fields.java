@@ -21,9 +21,17 @@ final class Fields {
     private final byte[][] jsonNames;
     private final byte @Nullable [] forNull;
     private final int overhead;
+    private final @Nullable Spread spread;
 
     /** @param forNull what a pair holds in place of NULL; null to leave the pair out */
     Fields(List<RowShape.Field> fields, BinaryEncoding binary, @Nullable String forNull) {
+        this(fields, binary, forNull, List.of());
+    }
+
+    /** @param reserved the names of other fields that are written beside these */
+    Fields(List<RowShape.Field> all, BinaryEncoding binary, @Nullable String forNull, List<String> reserved) {
+        List<RowShape.Field> fields = all.stream().filter(field -> !field.column().spreads()).toList();
+        spread = Spread.among(all, reserved);
         values = fields.stream().map(field -> new ValueWriter(field, binary)).toArray(ValueWriter[]::new);
         names = fields.stream().map(field -> Resp.words(field.name())).toArray(byte[][]::new);
         jsonNames = fields.stream()
@@ -49,7 +57,7 @@ final class Fields {
 
     /** Enough room for the row's pairs. Reserving it first keeps a large row from being copied as the buffer grows. */
     int room(Row row) {
-        int bytes = overhead;
+        int bytes = overhead + (spread == null || !row.isPresent() ? 0 : spread.room(row));
         for (int i = 0; i < values.length && row.isPresent(); i++) {
             bytes += row.length(values[i].cell());
         }
@@ -61,7 +69,7 @@ final class Fields {
         for (ValueWriter value : values) {
             pairs += row.hasValue(value.cell()) || (forNull != null && row.isNull(value.cell())) ? 1 : 0;
         }
-        return pairs;
+        return pairs + (spread == null ? 0 : spread.pairCount(row, forNull));
     }
 
     void pairs(Row row, Bytes out) {
@@ -71,6 +79,9 @@ final class Fields {
             } else if (forNull != null && row.isNull(values[i].cell())) {
                 out.append(names[i]).append(forNull);
             }
+        }
+        if (spread != null) {
+            spread.pairs(row, forNull, out);
         }
     }
 
@@ -89,6 +100,9 @@ final class Fields {
                 member(i, empty, out).append(forUnchanged);
             }
         }
+        if (spread != null) {
+            spread.jsonMembers(row, empty, out);
+        }
         out.append('}');
     }
 
@@ -103,7 +117,7 @@ final class Fields {
         for (ValueWriter value : values) {
             count += has(row, value, gap) ? 1 : 0;
         }
-        return count;
+        return count + missingMembers(row, gap).size();
     }
 
     void names(Row row, Gap gap, Bytes out) {
@@ -124,7 +138,14 @@ final class Fields {
                 out.append(jsonNames[i]);
             }
         }
+        for (String name : missingMembers(row, gap)) {
+            (out.size() > empty ? out.append(',') : out).append(Json.quote(name));
+        }
         out.append(']');
+    }
+
+    private List<String> missingMembers(Row row, Gap gap) {
+        return spread == null || (gap == Gap.NULL && forNull != null) ? List.of() : spread.missing(row, gap);
     }
 
     private boolean has(Row row, ValueWriter value, Gap gap) {

@@ -1,5 +1,6 @@
 package io.millrace.target.layout;
 
+import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.change.Bytes;
@@ -48,7 +49,8 @@ final class FlatLayout implements EntryLayout {
                 binary,
                 settings.get(Setting.STREAM_NULL_VALUE) == Setting.StreamNulls.SENTINEL
                         ? settings.get(Setting.NULL_SENTINEL)
-                        : null);
+                        : null,
+                Stream.of(Metadata.values()).map(metadata -> metadata.fieldName(prefix)).toList());
         keys = new Fields(shape.keys(), binary, null);
         keysJson = keys::jsonObject;
         keyColumns = new Fields(

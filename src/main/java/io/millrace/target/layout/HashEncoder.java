@@ -36,6 +36,7 @@ final class HashEncoder implements Encoder {
     private final boolean omitsNulls;
     private final boolean mayRemoveFields;
     private final boolean endsExpiry;
+    private final boolean isDocument;
     private final int staleCount;
     private final byte[] staleNames;
     private final byte[] ttl;
@@ -55,6 +56,7 @@ final class HashEncoder implements Encoder {
         this.omitsNulls = forNull == null;
         this.mayRemoveFields = mayRemoveFields;
         this.endsExpiry = residue.expiry() && ttlSeconds == 0;
+        this.isDocument = shape.spreads();
         this.staleCount = stale.size();
         this.staleNames = Resp.words(stale.toArray(String[]::new));
         this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
@@ -110,7 +112,8 @@ final class HashEncoder implements Encoder {
         int pairs = fields.pairCount(row);
         int removed = stale + (omitsNulls ? fields.count(row, Gap.NULL) : 0);
         // Starting afresh is the last resort: it takes the fields of others too, and would lose unchanged cells.
-        if (removed > 0 && (pairs == 0 || !mayRemoveFields) && fields.count(row, Gap.UNCHANGED) == 0) {
+        // A document always does, since nothing says which fields it had before.
+        if (isDocument || (removed > 0 && (pairs == 0 || !mayRemoveFields) && fields.count(row, Gap.UNCHANGED) == 0)) {
             begin(DEL, key, 0, out);
             removed = 0;
         }

@@ -25,6 +25,7 @@ final class KeyCommands {
     private static final byte[] EX = Resp.words("EX");
     private static final byte[] EXPIRE = Resp.words("EXPIRE");
     private static final byte[] PERSIST = Resp.words("PERSIST");
+    private static final byte[] DEL = Resp.words("DEL");
     private static final byte[] HDEL = Resp.words("HDEL");
     private static final byte[] LTRIM = Resp.words("LTRIM");
 
@@ -133,6 +134,8 @@ final class KeyCommands {
             words += output.arguments().applies(row) ? output.arguments().count(row) : 0;
             if (output.arguments() instanceof ColumnPairs pairs) {
                 removeFields(pairs.unwanted(row), out);
+            } else if (output.arguments() instanceof DocumentPairs) {
+                begin(DEL, 0, out);
             }
         }
         if (words == 0) {

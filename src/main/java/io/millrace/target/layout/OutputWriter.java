@@ -19,6 +19,10 @@ record OutputWriter(
         Form form, Arguments arguments, @Nullable Text member, boolean fixed) {
 
     static OutputWriter of(Form form, Destination destination, Residue residue) {
+        if (form.structure() == Structure.HASH && form.shape().spreads()) {
+            Fields fields = new Fields(form.shape().fields(), form.binary(), Fields.forNullInHash(destination.settings()));
+            return new OutputWriter(form, new DocumentPairs(fields), null, form.hasFixedPlace());
+        }
         if (form.structure() == Structure.HASH) {
             return new OutputWriter(
                     form, new ColumnPairs(form, destination.settings(), residue), null, form.hasFixedPlace());

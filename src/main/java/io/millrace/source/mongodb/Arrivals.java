@@ -1,0 +1,24 @@
+package io.millrace.source.mongodb;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * When a rename last brought a collection to each followed name. Its documents come without a word in the log, and one that
+ * was renamed away and back looks untouched in the catalogue.
+ */
+final class Arrivals {
+    private final Map<String, Long> times = new ConcurrentHashMap<>();
+
+    void note(String collection, long time) {
+        times.merge(collection, time, Math::max);
+    }
+
+    boolean cameAfter(String collection, long time) {
+        return times.getOrDefault(collection, 0L) > time;
+    }
+
+    Map<String, Long> all() {
+        return Map.copyOf(times);
+    }
+}

@@ -1,0 +1,131 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Problem;
+import io.millrace.change.Column;
+import io.millrace.change.Position;
+import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import io.millrace.source.Baseline;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Table;
+import java.util.List;
+import java.util.Objects;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonTimestamp;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a collection as it was at one cluster time, along its {@code _id} index, and locks nothing. The server keeps the past
+ * for some minutes only. A copy that outlasts them reads the rest as it is by then, and the log, replayed from the cut, ends
+ * in the same documents.
+ */
+final class CollectionCopy implements Snapshot.TableCopy {
+    private final Server server;
+    private final CollectionInfo collection;
+    private final BsonTimestamp time;
+    private final Position cut;
+    private final Rows rows = new Rows();
+    private TableSchema projection;
+    private volatile @Nullable Find find;
+    private @Nullable BsonValue lastId;
+
+    /** @param history the log's; null if no cut is wanted, which a standalone server can serve too */
+    CollectionCopy(Server server, CollectionInfo collection, @Nullable Integer history) {
+        this.server = server;
+        this.collection = collection;
+        projection = Rows.schema(collection.name());
+        time = new BsonTimestamp(history == null ? 0 : server.member().lastWrite());
+        cut = history == null ? Position.START : ClusterTime.past(history, time.getValue());
+    }
+
+    @Override
+    public Position cut() {
+        return cut;
+    }
+
+    @Override
+    public Table table() {
+        return collection.table();
+    }
+
+    @Override
+    public Baseline baseline() {
+        return Copied.baseline(collection, time.getValue());
+    }
+
+    @Override
+    public long estimatedRows() {
+        return server.run(database -> database.getCollection(collection.name().name()).estimatedDocumentCount());
+    }
+
+    @Override
+    public void requireUnique(List<Column> columns) {
+        throw new Problem(
+                        Problem.Code.NOT_SUPPORTED,
+                        "The key of a document in " + collection.name() + " is its _id.",
+                        "Leave keyMapping.keys out.")
+                .exception();
+    }
+
+    @Override
+    public void start(TableSchema columns) {
+        projection = columns;
+        // Before 8.0, a capped collection has no past to read.
+        find = scan(collection.capped() ? Find.notBefore(time) : Find.at(time));
+    }
+
+    @Override
+    public @Nullable Row next() {
+        RawBsonDocument document;
+        try {
+            document = Objects.requireNonNull(find).next();
+        } catch (ProblemException failure) {
+            if (!Failures.hasCode(failure, Failures.SNAPSHOT_TOO_OLD)) {
+                throw failure;
+            }
+            document = resume();
+        }
+        if (document == null) {
+            return null;
+        }
+        lastId = document.get(Rows.ID.name());
+        return rows.of(projection, lastId, document);
+    }
+
+    @Override
+    public void close() {
+        Find open = find;
+        if (open != null) {
+            open.close();
+        }
+    }
+
+    private @Nullable RawBsonDocument resume() {
+        close();
+        Find rest = scan(Find.notBefore(time));
+        find = rest;
+        RawBsonDocument first = rest.next();
+        boolean repeated = first != null
+                && lastId != null
+                && Ids.text(first.get(Rows.ID.name())).equals(Ids.text(lastId));
+        return repeated ? rest.next() : first;
+    }
+
+    private Find scan(BsonDocument readConcern) {
+        BsonDocument byId = new BsonDocument(Rows.ID.name(), new BsonInt32(1));
+        BsonDocument options = new BsonDocument("hint", byId).append("sort", byId);
+        if (lastId != null) {
+            // A bound of the index crosses from one type of _id into the next, which $gt never does.
+            options.append("min", new BsonDocument(Rows.ID.name(), lastId));
+        }
+        return new Find(
+                server,
+                collection.name().name(),
+                options,
+                cut.equals(Position.START) ? new BsonDocument() : readConcern);
+    }
+}

@@ -1,0 +1,166 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Bytes;
+import java.io.OutputStream;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.HexFormat;
+import org.bson.BsonBinary;
+import org.bson.BsonBinarySubType;
+import org.bson.BsonDbPointer;
+import org.bson.BsonReader;
+import org.bson.BsonRegularExpression;
+import org.bson.BsonTimestamp;
+import org.bson.BsonType;
+import org.bson.RawBsonDocument;
+import org.bson.types.Decimal128;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.io.NumberOutput;
+import tools.jackson.databind.json.JsonMapper;
+
+/** A document without its {@code _id}, as compact JSON whose values have the forms of {@code docs/values.md}. */
+final class DocumentJson {
+    private static final int SLACK = 1 << 10;
+
+    private final BsonReader in;
+    private final JsonGenerator json;
+
+    private DocumentJson(BsonReader in, JsonGenerator json) {
+        this.in = in;
+        this.json = json;
+    }
+
+    static void write(RawBsonDocument document, Bytes out) {
+        out.reserve(document.getByteBuffer().remaining() + SLACK);
+        try (BsonReader in = document.asBsonReader();
+                JsonGenerator json = JsonMapper.shared().createGenerator(new Appender(out))) {
+            new DocumentJson(in, json).document(true);
+        }
+    }
+
+    private void document(boolean withoutId) {
+        in.readStartDocument();
+        json.writeStartObject();
+        while (in.readBsonType() != BsonType.END_OF_DOCUMENT) {
+            String name = in.readName();
+            if (withoutId && name.equals(Rows.ID.name())) {
+                in.skipValue();
+            } else {
+                json.writeName(name);
+                value();
+            }
+        }
+        in.readEndDocument();
+        json.writeEndObject();
+    }
+
+    private void array() {
+        in.readStartArray();
+        json.writeStartArray();
+        while (in.readBsonType() != BsonType.END_OF_DOCUMENT) {
+            value();
+        }
+        in.readEndArray();
+        json.writeEndArray();
+    }
+
+    private void value() {
+        switch (in.getCurrentBsonType()) {
+            case DOCUMENT -> document(false);
+            case ARRAY -> array();
+            case STRING -> json.writeString(in.readString());
+            case SYMBOL -> json.writeString(in.readSymbol());
+            case JAVASCRIPT -> json.writeString(in.readJavaScript());
+            case OBJECT_ID -> json.writeString(in.readObjectId().toHexString());
+            case BOOLEAN -> json.writeBoolean(in.readBoolean());
+            case INT32 -> json.writeNumber(in.readInt32());
+            case INT64 -> json.writeNumber(in.readInt64());
+            case DOUBLE -> number(in.readDouble());
+            case DECIMAL128 -> json.writeString(decimal(in.readDecimal128()));
+            case DATE_TIME ->
+                json.writeString(DateTimeFormatter.ISO_OFFSET_DATE_TIME.format(
+                        Instant.ofEpochMilli(in.readDateTime()).atOffset(ZoneOffset.UTC)));
+            case BINARY -> json.writeString(binary(in.readBinaryData()));
+            case TIMESTAMP -> {
+                BsonTimestamp timestamp = in.readTimestamp();
+                json.writeStartObject();
+                json.writeNumberProperty("t", Integer.toUnsignedLong(timestamp.getTime()));
+                json.writeNumberProperty("i", Integer.toUnsignedLong(timestamp.getInc()));
+                json.writeEndObject();
+            }
+            case REGULAR_EXPRESSION -> {
+                BsonRegularExpression expression = in.readRegularExpression();
+                json.writeString("/" + expression.getPattern() + "/" + expression.getOptions());
+            }
+            case DB_POINTER -> {
+                BsonDbPointer pointer = in.readDBPointer();
+                json.writeStartObject();
+                json.writeStringProperty("$ref", pointer.getNamespace());
+                json.writeStringProperty("$id", pointer.getId().toHexString());
+                json.writeEndObject();
+            }
+            case JAVASCRIPT_WITH_SCOPE -> {
+                json.writeStartObject();
+                json.writeStringProperty("code", in.readJavaScriptWithScope());
+                json.writeName("scope");
+                document(false);
+                json.writeEndObject();
+            }
+            case MIN_KEY, MAX_KEY -> {
+                json.writeString(in.getCurrentBsonType() == BsonType.MIN_KEY ? "MinKey" : "MaxKey");
+                in.skipValue();
+            }
+            case NULL, UNDEFINED, END_OF_DOCUMENT -> {
+                in.skipValue();
+                json.writeNull();
+            }
+        }
+    }
+
+    private void number(double value) {
+        if (!Double.isFinite(value)) {
+            json.writeString(Double.toString(value));
+            return;
+        }
+        // Before Java 19, Double.toString does not always find the shortest digits.
+        BigDecimal digits = new BigDecimal(NumberOutput.toString(Math.abs(value), true)).stripTrailingZeros();
+        int exponent = digits.precision() - digits.scale() - 1;
+        String text = exponent >= -4 && exponent < 15
+                ? digits.toPlainString()
+                : digits.movePointLeft(exponent).stripTrailingZeros().toPlainString()
+                        + (exponent < 0 ? "e-" : "e+")
+                        + (Math.abs(exponent) < 10 ? "0" : "")
+                        + Math.abs(exponent);
+        json.writeNumber(Math.copySign(1, value) < 0 ? "-" + text : text);
+    }
+
+    private static String decimal(Decimal128 value) {
+        return value.isFinite() ? new BigDecimal(value.toString()).toPlainString() : value.toString();
+    }
+
+    private static String binary(BsonBinary value) {
+        return value.getType() == BsonBinarySubType.UUID_STANDARD.getValue() && value.getData().length == 16
+                ? value.asUuid().toString()
+                : HexFormat.of().formatHex(value.getData());
+    }
+
+    private static final class Appender extends OutputStream {
+        private final Bytes out;
+
+        Appender(Bytes out) {
+            this.out = out;
+        }
+
+        @Override
+        public void write(int value) {
+            out.append((byte) value);
+        }
+
+        @Override
+        public void write(byte[] source, int offset, int length) {
+            out.append(source, offset, length);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+package io.millrace.source.mongodb;
+
+import static io.millrace.change.Problem.Code.AUTHENTICATION;
+import static io.millrace.change.Problem.Code.HISTORY_LOST;
+import static io.millrace.change.Problem.Code.PERMISSION;
+import static io.millrace.change.Problem.Code.SOURCE_BUSY;
+import static io.millrace.change.Problem.Code.SOURCE_ERROR;
+import static io.millrace.change.Problem.Code.SOURCE_SETUP;
+import static io.millrace.change.Problem.Code.TLS;
+import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
+import static io.millrace.change.Problem.Code.UNREACHABLE;
+
+import com.mongodb.MongoCommandException;
+import com.mongodb.MongoSecurityException;
+import com.mongodb.MongoSocketException;
+import com.mongodb.MongoSocketReadException;
+import com.mongodb.MongoTimeoutException;
+import com.mongodb.connection.ServerDescription;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Setting;
+import java.net.ConnectException;
+import java.net.UnknownHostException;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertPathValidatorException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
+import org.bson.BsonString;
+import org.jspecify.annotations.Nullable;
+
+/** @param servers what the driver last saw of each, since a wait for one of them ends without a cause */
+record Failures(Credentials credentials, List<ServerDescription> servers) {
+    static final int UNAUTHORIZED = 13;
+    static final int SNAPSHOT_TOO_OLD = 239;
+    static final int OPLOG_ROLLED = 286;
+
+    static boolean hasCode(Throwable failure, int code) {
+        return find(failure, MongoCommandException.class)
+                .filter(refusal -> refusal.getErrorCode() == code)
+                .isPresent();
+    }
+
+    Problem describe(Throwable failure) {
+        if (find(failure, MongoSecurityException.class).isPresent()) {
+            return new Problem(
+                    AUTHENTICATION,
+                    "MongoDB refused the login of '" + credentials.username() + "' in the database '" + authSource()
+                            + "'.",
+                    "Check the username and the password, and that authSource is the database in which the user was made.");
+        }
+        return find(failure, ProblemException.class)
+                .map(ProblemException::problem)
+                .or(() -> find(failure, MongoCommandException.class).map(this::refusal))
+                .or(() -> find(failure, MongoTimeoutException.class).map(timeout -> noServer()))
+                .or(() -> find(failure, MongoSocketException.class)
+                        .map(lost -> new Problem(
+                                UNREACHABLE,
+                                "The connection to MongoDB at " + lost.getServerAddress() + " was lost.",
+                                "Check the server and the network. Millrace connects again by itself.")))
+                .orElse(new Problem(
+                        SOURCE_ERROR,
+                        "Reading MongoDB ended unexpectedly.",
+                        "Millrace tries again. If this goes on, look at the server's log."));
+    }
+
+    private Problem refusal(MongoCommandException refusal) {
+        return switch (refusal.getErrorCode()) {
+            case UNAUTHORIZED ->
+                credentials.username().isEmpty()
+                        ? new Problem(AUTHENTICATION, "MongoDB wants a login.", "Give a username and a password.")
+                        : new Problem(
+                                PERMISSION,
+                                "The user '" + credentials.username() + "' may not read the database '"
+                                        + credentials.database() + "'.",
+                                "Run: db.getSiblingDB(%s).grantRolesToUser(%s, [{role: \"read\", db: %s}])"
+                                        .formatted(
+                                                Ids.quote(authSource()),
+                                                Ids.quote(credentials.username()),
+                                                Ids.quote(credentials.database())));
+            case OPLOG_ROLLED ->
+                new Problem(
+                        HISTORY_LOST,
+                        "MongoDB's oplog no longer reaches back to where Millrace stands.",
+                        "Millrace copies the collections again. Enlarge the oplog with replSetResizeOplog.");
+            default ->
+                new Problem(
+                        SOURCE_ERROR,
+                        "MongoDB answered: "
+                                + refusal.getResponse()
+                                        .getString("errmsg", new BsonString(refusal.getErrorCodeName()))
+                                        .getValue(),
+                        "Millrace tries again. If this goes on, look at the server's log.");
+        };
+    }
+
+    private Problem noServer() {
+        String set = credentials.options().get(Setting.REPLICA_SET);
+        // The driver forgets each server that belongs to another set, or to none.
+        if (servers.isEmpty()) {
+            return new Problem(
+                    SOURCE_SETUP,
+                    "No server at " + credentials.hosts() + " is a member of "
+                            + (set.isEmpty() ? "one replica set." : "the replica set '" + set + "'."),
+                    "Set replicaSet to what rs.status().set shows.");
+        }
+        if (servers.stream().anyMatch(ServerDescription::isOk)) {
+            return new Problem(
+                    SOURCE_BUSY,
+                    "The replica set has no primary that Millrace can reach.",
+                    "Look at rs.status(), and check that this machine reaches the members by the names shown there.");
+        }
+        return unreachable(servers.get(0).getAddress().toString(), servers.get(0).getException());
+    }
+
+    private Problem unreachable(String address, @Nullable Throwable cause) {
+        if (find(cause, UnknownHostException.class).isPresent()) {
+            return new Problem(
+                    UNKNOWN_HOST,
+                    "The host of " + address + " is unknown.",
+                    "Check its name, and DNS. If that is only the set's own name for a member, give one host and no"
+                            + " replicaSet.");
+        }
+        if (find(cause, ConnectException.class).isPresent()) {
+            return new Problem(
+                    UNREACHABLE,
+                    "The connection to " + address + " was refused.",
+                    "Check the port, that MongoDB is running, and its net.bindIp.");
+        }
+        if (find(cause, CertPathBuilderException.class).isPresent()
+                || find(cause, CertPathValidatorException.class).isPresent()) {
+            return new Problem(
+                    TLS,
+                    "The certificate of MongoDB at " + address + " is not trusted.",
+                    "Give its CA's certificate as certificatePath or as an upload, and check that it has not expired.");
+        }
+        if (find(cause, GeneralSecurityException.class).isPresent()) {
+            return new Problem(
+                    TLS,
+                    "The certificate of MongoDB at " + address + " is not for that host name.",
+                    "Connect by a name that the certificate holds, or issue one for this name.");
+        }
+        boolean hungUp = find(cause, MongoSocketReadException.class).isPresent();
+        if (credentials.tls().enabled() && (hungUp || find(cause, SSLException.class).isPresent())) {
+            return new Problem(
+                    TLS,
+                    "The TLS handshake with MongoDB at " + address + " failed.",
+                    "Check that its net.tls.mode offers TLS, and give a client certificate if it asks for one.");
+        }
+        if (hungUp) {
+            return new Problem(
+                    UNREACHABLE,
+                    "The server at " + address + " hung up without an answer.",
+                    "If it is a MongoDB that takes TLS only, set enableTls to true. Otherwise check the port.");
+        }
+        return new Problem(
+                UNREACHABLE,
+                "No MongoDB answered at " + address + ".",
+                "Check the host, the port and any firewall between.");
+    }
+
+    private String authSource() {
+        return credentials.options().get(Setting.AUTH_SOURCE);
+    }
+
+    private static <T extends Throwable> Optional<T> find(@Nullable Throwable failure, Class<T> type) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .filter(type::isInstance)
+                .map(type::cast)
+                .findFirst();
+    }
+}

@@ -1,0 +1,70 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Row;
+import io.millrace.change.TableSchema;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.bson.RawBsonDocument;
+
+/** Looks up, many at a time, the documents that updates came without. */
+final class Fetcher {
+    private static final int MOST_IDS = 1000;
+    private static final int MOST_BYTES = 4 << 20;
+
+    private final Server server;
+    private final TableSchema schema;
+    private final Rows rows = new Rows();
+
+    Fetcher(Server server, TableSchema schema) {
+        this.server = server;
+        this.schema = schema;
+    }
+
+    /** The list ends early where the documents are large. */
+    List<Row> fetch(List<Row> wanted, BsonTimestamp notBefore) {
+        int idCell = schema.columns().indexOf(Rows.ID);
+        List<String> ids =
+                wanted.stream().limit(MOST_IDS).map(row -> row.text(idCell)).toList();
+        while (true) {
+            Map<String, Row> found = new HashMap<>();
+            if (read(ids, notBefore, found)) {
+                return within(MOST_BYTES, ids.stream().map(id -> found.getOrDefault(id, Row.NONE)).toList());
+            }
+            // They come in the server's order, so one that has not come yet cannot be told from one that is gone.
+            ids = ids.subList(0, Math.max(1, found.size() - 1));
+        }
+    }
+
+    /** False if it gave up before the last one. */
+    private boolean read(List<String> ids, BsonTimestamp notBefore, Map<String, Row> found) {
+        BsonArray values = new BsonArray(ids.stream().distinct().map(Ids::parse).toList());
+        BsonDocument options =
+                new BsonDocument("filter", new BsonDocument(Rows.ID.name(), new BsonDocument("$in", values)));
+        long bytes = 0;
+        try (Find find = new Find(server, schema.name().name(), options, Find.notBefore(notBefore))) {
+            for (RawBsonDocument document = find.next(); document != null; document = find.next()) {
+                if (bytes > MOST_BYTES) {
+                    return false;
+                }
+                Row row = rows.of(schema, document);
+                found.put(Ids.text(document.get(Rows.ID.name())), row);
+                bytes += row.byteSize();
+            }
+        }
+        return true;
+    }
+
+    /** A large document that was updated many times is read once, but written for each of them. */
+    private static List<Row> within(long bytes, List<Row> rows) {
+        int count = 0;
+        for (long left = bytes; count < rows.size() && left > 0; count++) {
+            left -= rows.get(count).byteSize();
+        }
+        return rows.subList(0, count);
+    }
+}

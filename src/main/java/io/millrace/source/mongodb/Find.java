@@ -1,0 +1,80 @@
+package io.millrace.source.mongodb;
+
+import com.mongodb.client.ClientSession;
+import io.millrace.change.ProblemException;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import org.bson.BsonArray;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.BsonInt64;
+import org.bson.BsonString;
+import org.bson.BsonTimestamp;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** A query at a chosen cluster time, which the driver's own cursor has no word for. It holds one reply, of 16 MB at most. */
+final class Find implements AutoCloseable {
+    private static final BsonInt32 BATCH = new BsonInt32(4096);
+
+    private final Server server;
+    private final BsonString collection;
+    private final ClientSession session;
+    private @Nullable BsonDocument opening;
+    private Iterator<BsonValue> batch = Collections.emptyIterator();
+    private long cursor;
+
+    /** @param options those of the command {@code find} */
+    Find(Server server, String collection, BsonDocument options, BsonDocument readConcern) {
+        this.server = server;
+        this.collection = new BsonString(collection);
+        BsonDocument command = new BsonDocument("find", this.collection);
+        command.putAll(options);
+        opening = command.append("readConcern", readConcern).append("batchSize", BATCH);
+        session = server.startSession();
+    }
+
+    static BsonDocument at(BsonTimestamp time) {
+        return new BsonDocument("level", new BsonString("snapshot")).append("atClusterTime", time);
+    }
+
+    static BsonDocument notBefore(BsonTimestamp time) {
+        return new BsonDocument("level", new BsonString("majority")).append("afterClusterTime", time);
+    }
+
+    /** Null after the last one. */
+    @Nullable
+    RawBsonDocument next() {
+        while (!batch.hasNext() && (opening != null || cursor != 0)) {
+            BsonDocument command = opening != null
+                    ? opening
+                    : new BsonDocument("getMore", new BsonInt64(cursor))
+                            .append("collection", collection)
+                            .append("batchSize", BATCH);
+            batch = Collections.emptyIterator();
+            BsonDocument reply = run(command).getDocument("cursor");
+            batch = reply.getArray(opening != null ? "firstBatch" : "nextBatch").iterator();
+            cursor = reply.getInt64("id").getValue();
+            opening = null;
+        }
+        return batch.hasNext() ? (RawBsonDocument) batch.next() : null;
+    }
+
+    @Override
+    public void close() {
+        try (session) {
+            if (cursor != 0) {
+                run(new BsonDocument("killCursors", collection)
+                        .append("cursors", new BsonArray(List.of(new BsonInt64(cursor)))));
+            }
+        } catch (ProblemException unreachable) {
+            // The server ends an abandoned cursor by itself.
+        }
+    }
+
+    private BsonDocument run(BsonDocument command) {
+        return server.run(database -> database.runCommand(session, command, RawBsonDocument.class));
+    }
+}

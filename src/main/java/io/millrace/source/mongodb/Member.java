@@ -1,0 +1,59 @@
+package io.millrace.source.mongodb;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.change.Problem;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
+
+/**
+ * What a member of a replica set says of itself.
+ *
+ * @param identity the same for every member of the set
+ * @param lastWrite the cluster time of the end of its oplog
+ * @param lastMajorityWrite up to here, nothing can be rolled back
+ */
+record Member(String identity, long lastWrite, long lastMajorityWrite) {
+    private static final int WIRE_VERSION_OF_6_0 = 17;
+
+    static Member of(BsonDocument hello) {
+        if (hello.getString("msg", new BsonString("")).getValue().equals("isdbgrid")) {
+            throw unfit("This is the router of a sharded cluster, which Millrace cannot follow.", "Use a replica set.");
+        }
+        if (hello.getNumber("maxWireVersion").intValue() < WIRE_VERSION_OF_6_0) {
+            throw unfit("This MongoDB is older than 6.0.", "Upgrade it.");
+        }
+        if (hello.containsKey("isreplicaset")) {
+            throw unfit("This MongoDB is not a member of its replica set yet.", "Run rs.initiate() on it.");
+        }
+        if (!hello.containsKey("setName")) {
+            throw unfit(
+                    "This MongoDB is a standalone server, which keeps no oplog to follow.",
+                    "Start it with --replSet rs0 and run rs.initiate(). A set of one member is enough.");
+        }
+        if (!hello.containsKey("lastWrite")) {
+            throw unfit("This member of the replica set holds no data.", "Give a member that does.");
+        }
+        BsonDocument written = hello.getDocument("lastWrite");
+        long lastWrite = written.getDocument("opTime").getTimestamp("ts").getValue();
+        long majority = written.containsKey("majorityOpTime")
+                ? written.getDocument("majorityOpTime").getTimestamp("ts").getValue()
+                : 0;
+        if (majority == 0) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The replica set has not reached a majority of its members since this one started.",
+                            "Wait for the election, or look at rs.status().")
+                    .exception();
+        }
+        String hosts = hello.getArray("hosts").stream()
+                .map(host -> host.asString().getValue())
+                .sorted()
+                .collect(joining(","));
+        return new Member(hello.getString("setName").getValue() + "@" + hosts, lastWrite, majority);
+    }
+
+    private static RuntimeException unfit(String message, String remedy) {
+        return new Problem(Problem.Code.SOURCE_SETUP, message, remedy).exception();
+    }
+}

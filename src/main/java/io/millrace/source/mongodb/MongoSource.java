@@ -1,0 +1,133 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Finding;
+import io.millrace.change.Position;
+import io.millrace.change.Problem;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.change.Transaction;
+import io.millrace.pipeline.Credentials;
+import io.millrace.source.Baseline;
+import io.millrace.source.Catalog;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.TableCheck;
+import io.millrace.source.debezium.DebeziumLog;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One database of a replica set. It makes nothing there. */
+final class MongoSource implements Source {
+    private final Server server;
+    private final SourceMemory memory;
+    private final MongoCatalog catalog;
+    private final Arrivals arrivals = new Arrivals();
+    private volatile @Nullable ChangeLog log;
+
+    MongoSource(Credentials credentials, SourceMemory memory) {
+        this.memory = memory;
+        server = new Server(credentials);
+        catalog = new MongoCatalog(server);
+    }
+
+    @Override
+    public Catalog catalog() {
+        return catalog;
+    }
+
+    @Override
+    public void test() {
+        // Unlike a ping, this needs the login where the server has accounts.
+        server.run(database -> database.listCollectionNames().authorizedCollections(true).first());
+    }
+
+    @Override
+    public List<Finding> preflight(Collection<TableName> tables) {
+        return new Preflight(server, catalog).run(tables);
+    }
+
+    @Override
+    public Map<TableName, Problem> follow(Set<TableName> tables) {
+        server.member();
+        Map<TableName, CollectionInfo> existing = catalog.collections();
+        Map<TableName, Problem> refused = new HashMap<>();
+        tables.stream()
+                .filter(table -> !existing.containsKey(table))
+                .forEach(table -> refused.put(table, MongoCatalog.missing(table)));
+        return refused;
+    }
+
+    @Override
+    public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
+        ChangeLog opened = new DebeziumLog(new MongoDialect(server, arrivals), memory, after);
+        log = opened;
+        return opened;
+    }
+
+    @Override
+    public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
+        ChangeLog opened = log;
+        if (withCut && opened == null) {
+            throw new Problem(Problem.Code.SOURCE_BUSY, "MongoDB's log has not been opened yet.", "Wait a moment.")
+                    .exception();
+        }
+        Integer history = withCut && opened != null ? opened.start().history() : null;
+        return new Snapshot() {
+            @Override
+            public TableCopy open(TableName table) {
+                CollectionInfo collection = catalog.collections().get(table);
+                if (collection == null) {
+                    throw MongoCatalog.missing(table).exception();
+                }
+                return new CollectionCopy(server, collection, history);
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
+        return new Fetcher(server, schema).fetch(rows, ClusterTime.of(seenUpTo));
+    }
+
+    @Override
+    public List<TableCheck> check(List<Baseline> baselines) {
+        Map<TableName, CollectionInfo> existing = catalog.collections();
+        return baselines.stream()
+                .map(baseline -> Copied.compare(baseline, existing.get(baseline.table()), arrivals))
+                .toList();
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return OptionalLong.empty();
+    }
+
+    @Override
+    public String logIdentity() {
+        return server.member().identity() + "/" + server.databaseName();
+    }
+
+    @Override
+    public void dropLog() {}
+
+    @Override
+    public void close() {
+        ChangeLog opened = log;
+        if (opened != null) {
+            opened.close();
+        }
+        server.close();
+    }
+}

@@ -1,0 +1,105 @@
+package io.millrace.source.mongodb;
+
+import static io.millrace.change.Finding.Outcome.FAILED;
+import static io.millrace.change.Finding.Outcome.NOT_CHECKED;
+import static io.millrace.change.Finding.Outcome.PASSED;
+import static io.millrace.change.Finding.Outcome.WARNING;
+
+import io.millrace.change.Finding;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.change.TableName;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.jspecify.annotations.Nullable;
+
+/** What following a database needs of the server, the account and the collections. */
+record Preflight(Server server, MongoCatalog catalog) {
+    private static final Duration WANTED_OPLOG = Duration.ofHours(24);
+
+    List<Finding> run(Collection<TableName> tables) {
+        List<Finding> findings = new ArrayList<>();
+        try {
+            Member member = server.member();
+            findings.add(new Finding(PASSED, "The server is a member of a replica set.", ""));
+            findings.add(oplog(member));
+            new Events(server, member.lastMajorityWrite()).close();
+            findings.add(new Finding(PASSED, "The account may follow the database.", ""));
+        } catch (ProblemException failure) {
+            findings.add(failed(failure));
+        }
+        try {
+            Map<TableName, CollectionInfo> existing = catalog.collections();
+            tables.forEach(table -> findings.add(collection(table, existing.get(table))));
+        } catch (ProblemException failure) {
+            findings.add(failed(failure));
+        }
+        return findings.stream().distinct().toList();
+    }
+
+    private Finding oplog(Member member) {
+        try {
+            BsonDocument size = server.ask("local", BsonDocument.parse("{collStats: 'oplog.rs'}"));
+            BsonDocument oldest = server.ask(
+                            "local", BsonDocument.parse("{find: 'oplog.rs', limit: 1, projection: {ts: 1}}"))
+                    .getDocument("cursor")
+                    .getArray("firstBatch")
+                    .get(0)
+                    .asDocument();
+            long seconds = new BsonTimestamp(member.lastWrite()).getTime()
+                    - (long) oldest.getTimestamp("ts").getTime();
+            return oplog(
+                    Duration.ofSeconds(Math.max(1, seconds)),
+                    size.getNumber("size").doubleValue() / size.getNumber("maxSize").doubleValue());
+        } catch (ProblemException failure) {
+            if (!Failures.hasCode(failure, Failures.UNAUTHORIZED)) {
+                throw failure;
+            }
+            return new Finding(
+                    NOT_CHECKED,
+                    "The account may not see how far back the oplog reaches.",
+                    "Run rs.printReplicationInfo() yourself, or grant it the role {role: \"read\", db: \"local\"}.");
+        }
+    }
+
+    /** @param filled which share of its size the oplog has reached; a young one says little */
+    static Finding oplog(Duration reach, double filled) {
+        if (filled < 0.5 || reach.dividedBy(WANTED_OPLOG) >= Math.min(1, filled)) {
+            return new Finding(PASSED, "The oplog is not short of room.", "");
+        }
+        return new Finding(
+                WARNING,
+                "The oplog holds only the last " + reach.toMinutes()
+                        + " minutes. If Millrace is away for longer than it reaches, every collection is copied again.",
+                "On each member, run: db.adminCommand({replSetResizeOplog: 1, minRetentionHours: "
+                        + WANTED_OPLOG.toHours() + "})");
+    }
+
+    private static Finding collection(TableName table, @Nullable CollectionInfo collection) {
+        if (collection == null) {
+            return failed(MongoCatalog.missing(table).exception());
+        }
+        return collection.keepsPostImages()
+                ? new Finding(PASSED, table + " keeps post-images.", "")
+                : new Finding(
+                        WARNING,
+                        table + " keeps no post-images, so the entry of an update in a stream may show a later state"
+                                + " of its document. Hashes end right either way.",
+                        "Run: db.getSiblingDB(%s).runCommand({collMod: %s, changeStreamPreAndPostImages: {enabled: true}})"
+                                .formatted(Ids.quote(table.schema()), Ids.quote(table.name())));
+    }
+
+    /** Not reaching the server is no finding about it. */
+    private static Finding failed(ProblemException failure) {
+        Problem problem = failure.problem();
+        return switch (problem.code()) {
+            case SOURCE_SETUP, SOURCE_TABLE, PERMISSION -> new Finding(FAILED, problem.message(), problem.remedy());
+            default -> throw failure;
+        };
+    }
+}

@@ -1,0 +1,45 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Column;
+import io.millrace.change.DataType;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import java.util.List;
+import org.bson.BsonValue;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** Makes rows of documents, for copies, changes and look-ups alike. A collection is a table of two columns. For one thread. */
+final class Rows {
+    static final Column ID = new Column(1, "_id", DataType.STRING, "id", true);
+    static final Column REST = new Column(2, "_doc", DataType.MAP, Column.DOCUMENT, true);
+
+    /** The columns are the same in every collection, whatever became of it. */
+    private static final long TABLE_ID = 1;
+
+    private final Row.Builder builder = new Row.Builder();
+
+    static TableSchema schema(TableName name) {
+        return new TableSchema(name, TABLE_ID, List.of(ID, REST));
+    }
+
+    Row of(TableSchema schema, RawBsonDocument document) {
+        return of(schema, document.get(ID.name()), document);
+    }
+
+    /** @param document null if the log does not have it */
+    Row of(TableSchema schema, BsonValue id, @Nullable RawBsonDocument document) {
+        for (Column column : schema.columns()) {
+            if (column.id() == ID.id()) {
+                builder.add(Ids.text(id));
+            } else if (document == null) {
+                builder.addUnchanged();
+            } else {
+                DocumentJson.write(document, builder.value());
+                builder.endValue();
+            }
+        }
+        return builder.build();
+    }
+}

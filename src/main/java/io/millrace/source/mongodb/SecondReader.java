@@ -1,0 +1,50 @@
+package io.millrace.source.mongodb;
+
+import io.millrace.change.Problem;
+import org.bson.BsonDocument;
+import org.bson.BsonTimestamp;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+
+/** Reads from the server the events that a {@link Parcel} could not carry. They are asked for in the log's order. */
+final class SecondReader implements AutoCloseable {
+    private final Server server;
+    private volatile @Nullable Events events;
+    private int lastSecond;
+
+    SecondReader(Server server) {
+        this.server = server;
+    }
+
+    RawBsonDocument read(BsonTimestamp time, BsonDocument token) {
+        // Going on is cheaper than starting over in a transaction, and dearer than skipping seconds of other events.
+        Events open = events;
+        if (open == null || time.getTime() - lastSecond > 1) {
+            close();
+            open = new Events(server, time.getValue());
+            events = open;
+        }
+        lastSecond = time.getTime();
+        for (RawBsonDocument event = open.next();
+                event != null && Events.timeOf(event) <= time.getValue();
+                event = open.next()) {
+            if (event.getDocument("_id").get("_data").equals(token.get("_data"))) {
+                return event;
+            }
+        }
+        throw new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        "MongoDB did not send a large change when asked for it again.",
+                        "Millrace reads the log again from there.")
+                .exception();
+    }
+
+    @Override
+    public void close() {
+        Events open = events;
+        events = null;
+        if (open != null) {
+            open.close();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+package io.millrace.source.mongodb;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
+
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.ConnectionString;
+import com.mongodb.MongoClientSettings;
+import com.mongodb.MongoCredential;
+import com.mongodb.MongoException;
+import com.mongodb.client.ClientSession;
+import com.mongodb.client.MongoClient;
+import com.mongodb.client.MongoClients;
+import com.mongodb.client.MongoDatabase;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.TlsContexts;
+import java.util.List;
+import java.util.function.Function;
+import org.bson.BsonDocument;
+import org.bson.BsonInt32;
+import org.bson.RawBsonDocument;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.util.UriUtils;
+
+/** The way to a replica set. The driver keeps the connections, and finds the primary again after an election. */
+final class Server implements AutoCloseable {
+    private static final int CONNECT_SECONDS = 5;
+    private static final int ANSWER_SECONDS = 60;
+
+    private final Credentials credentials;
+    private @Nullable MongoClient client;
+    private boolean closed;
+
+    Server(Credentials credentials) {
+        this.credentials = credentials;
+    }
+
+    Credentials credentials() {
+        return credentials;
+    }
+
+    String databaseName() {
+        return credentials.database();
+    }
+
+    /** It holds no secret. One host without the set's name is used as it is, whatever the members call themselves. */
+    String address() {
+        String set = credentials.options().get(Setting.REPLICA_SET);
+        return credentials.hosts().stream().map(Object::toString).collect(joining(",", "mongodb://", "/"))
+                + (set.isEmpty() ? "" : "?replicaSet=" + UriUtils.encode(set, UTF_8));
+    }
+
+    /** All but the {@link #address()}. */
+    MongoClientSettings.Builder configure(MongoClientSettings.Builder settings) {
+        if (!credentials.username().isEmpty()) {
+            settings.credential(MongoCredential.createCredential(
+                    credentials.username(),
+                    credentials.options().get(Setting.AUTH_SOURCE),
+                    credentials.password().reveal().toCharArray()));
+        }
+        if (credentials.tls().enabled()) {
+            settings.applyToSslSettings(tls -> tls.enabled(true)
+                    .context(TlsContexts.context(credentials.tls()))
+                    .invalidHostNameAllowed(credentials.tls().trustAnyCertificate()));
+        }
+        return settings.applicationName("millrace")
+                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(CONNECT_SECONDS, SECONDS))
+                .applyToSocketSettings(
+                        socket -> socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS));
+    }
+
+    /** Turns what the driver throws into a problem. */
+    <T extends @Nullable Object> T run(Function<MongoDatabase, T> work) {
+        try {
+            return work.apply(client().getDatabase(databaseName()));
+        } catch (MongoException | IllegalStateException failure) {
+            throw describe(failure).exception(failure);
+        }
+    }
+
+    /** For the commands that belong to no database of the user's. */
+    BsonDocument ask(String databaseName, BsonDocument command) {
+        return run(database -> client().getDatabase(databaseName).runCommand(command, RawBsonDocument.class));
+    }
+
+    /** Throws unless it is a member of a replica set that can be followed. */
+    Member member() {
+        return Member.of(ask("admin", new BsonDocument("hello", new BsonInt32(1))));
+    }
+
+    /** It leaves the read concern to each command. */
+    ClientSession startSession() {
+        return run(database -> client().startSession(
+                        ClientSessionOptions.builder().causallyConsistent(false).build()));
+    }
+
+    synchronized Problem describe(Throwable failure) {
+        return new Failures(
+                        credentials,
+                        client == null
+                                ? List.of()
+                                : client.getClusterDescription().getServerDescriptions())
+                .describe(failure);
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        if (client != null) {
+            client.close();
+        }
+    }
+
+    private synchronized MongoClient client() {
+        if (closed) {
+            throw new IllegalStateException("The source is closed.");
+        }
+        if (client == null) {
+            if (!databaseName().matches("[^/\\\\. \"$\0]{1,63}")) {
+                throw new Problem(
+                                Problem.Code.INVALID_INPUT,
+                                "'databaseName' cannot be the name of a MongoDB database.",
+                                "Give at most 63 characters, none of them a space or one of / \\ . \" $.")
+                        .exception();
+            }
+            client = MongoClients.create(configure(MongoClientSettings.builder())
+                    .applyConnectionString(new ConnectionString(address()))
+                    .build());
+        }
+        return client;
+    }
+}

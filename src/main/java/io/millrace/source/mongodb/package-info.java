@@ -1,0 +1,8 @@
+@NullMarked
+package io.millrace.source.mongodb;
+
+import org.jspecify.annotations.NullMarked;
+@NullMarked
+package io.millrace.source.mongodb;
+
+import org.jspecify.annotations.NullMarked;
