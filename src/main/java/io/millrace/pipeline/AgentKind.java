@@ -5,6 +5,7 @@ public enum AgentKind {
     POSTGRESQL("postgresql-cdc", true),
     MYSQL("mysql-cdc", true),
     MARIADB("mariadb-cdc", true),
+    MONGODB("mongodb", true),
     REDIS("redis", false),
     REDIS_STREAMS("redis-streams", false);
 

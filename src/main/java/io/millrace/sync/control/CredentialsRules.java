@@ -73,7 +73,7 @@ final class CredentialsRules {
         if (hosts.isEmpty()) {
             throw Refusal.invalid("'host' is missing.", "Give 'host' or 'connectionString' inside 'hostCredentials'.");
         }
-        int most = kind.isSource() ? 1 : MOST_HOSTS;
+        int most = kind.isSource() && kind != AgentKind.MONGODB ? 1 : MOST_HOSTS;
         if (hosts.size() > most) {
             throw Refusal.invalid(
                     hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + most + ".",
