@@ -1,0 +1,125 @@
+package io.millrace.source.mongodb;
+
+import static io.millrace.fixture.Patience.await;
+
+import io.millrace.change.Change;
+import io.millrace.change.Position;
+import io.millrace.change.Row;
+import io.millrace.change.TableName;
+import io.millrace.fixture.MongoServer;
+import io.millrace.fixture.MongoTestDatabase;
+import io.millrace.pipeline.Credentials;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot.TableCopy;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A source on a database of its own, of which only the collection {@code c} is wanted. */
+final class Rig implements AutoCloseable, SourceMemory {
+    private static final ChangeLog.Interest ONLY_C =
+            table -> table.name().name().equals("c") ? table.columns() : List.of();
+
+    final MongoTestDatabase database;
+    final TableName table;
+    Source source;
+    ChangeLog log;
+    private String remembered;
+
+    Rig() {
+        this(MongoServer.shared());
+    }
+
+    Rig(MongoServer server) {
+        database = server.createDatabase();
+        table = new TableName(database.name(), "c");
+        connect(database.credentials());
+    }
+
+    /** As after a restart of the service. */
+    void connect(Credentials credentials) {
+        if (source != null) {
+            source.close();
+        }
+        source = new MongoConnector().create("pipeline", credentials, this);
+    }
+
+    void open(Position after) {
+        if (log != null) {
+            log.close();
+        }
+        log = source.openLog(after, waiting -> {});
+    }
+
+    /** Reads until it has so many changes, and their last transaction is over. */
+    List<Change> read(int count) {
+        return readUntil(changes -> changes.size() >= count && log.position().isBetweenTransactions());
+    }
+
+    List<Change> readTo(Position position) {
+        return readUntil(changes -> !position.isAfter(log.position()));
+    }
+
+    TableCopy copy() {
+        return source.openSnapshot(true, waiting -> {}).open(table);
+    }
+
+    List<String> copyAll() {
+        try (TableCopy copy = copy()) {
+            copy.start(copy.table().schema());
+            return rest(copy);
+        }
+    }
+
+    static List<String> rest(TableCopy copy) {
+        List<String> rows = new ArrayList<>();
+        for (Row row = copy.next(); row != null; row = copy.next()) {
+            rows.add(text(row));
+        }
+        return rows;
+    }
+
+    static String text(Row row) {
+        return row.text(0) + (row.hasValue(1) ? " " + row.text(1) : "");
+    }
+
+    static List<String> told(List<Change> changes) {
+        return changes.stream()
+                .map(change -> {
+                    Row row = change.after().isPresent() ? change.after() : change.before();
+                    return change.operation() + (row.isPresent() ? " " + text(row) : "");
+                })
+                .toList();
+    }
+
+    private List<Change> readUntil(Predicate<List<Change>> done) {
+        List<Change> changes = new ArrayList<>();
+        await().pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> {
+            for (Change change = log.next(ONLY_C, true); change != null; change = log.next(ONLY_C, false)) {
+                changes.add(change);
+            }
+            return done.test(changes);
+        });
+        return changes;
+    }
+
+    @Override
+    public Optional<String> recall() {
+        return Optional.ofNullable(remembered);
+    }
+
+    @Override
+    public void remember(String text) {
+        remembered = text;
+    }
+
+    @Override
+    public void close() {
+        source.close();
+        database.close();
+    }
+}
