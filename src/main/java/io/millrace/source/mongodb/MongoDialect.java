@@ -2,7 +2,6 @@ package io.millrace.source.mongodb;
 
 import static java.util.Map.entry;
 
-import io.debezium.connector.mongodb.MongoDbConnector;
 import io.debezium.connector.mongodb.SourceInfo;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
@@ -50,7 +49,7 @@ final class MongoDialect implements Dialect {
     @Override
     public Map<String, String> properties() {
         return Map.ofEntries(
-                entry("connector.class", MongoDbConnector.class.getName()),
+                entry("connector.class", EngineConnector.class.getName()),
                 entry("mongodb.connection.string", server.address()),
                 entry("mongodb.authentication.class", EngineLogin.class.getName()),
                 entry(EngineLogin.TICKET, ticket),

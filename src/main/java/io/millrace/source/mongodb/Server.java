@@ -126,6 +126,9 @@ final class Server implements AutoCloseable {
                                 "Give at most 63 characters, none of them a space or one of / \\ . \" $.")
                         .exception();
             }
+            if (credentials.options().get(Setting.AUTH_SOURCE).isBlank()) {
+                throw new Problem(Problem.Code.INVALID_INPUT, "'authSource' is empty.", "Leave it out for 'admin'.").exception();
+            }
             client = MongoClients.create(configure(MongoClientSettings.builder())
                     .applyConnectionString(new ConnectionString(address()))
                     .build());

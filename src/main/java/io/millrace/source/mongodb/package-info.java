@@ -2,7 +2,3 @@
 package io.millrace.source.mongodb;
 
 import org.jspecify.annotations.NullMarked;
-@NullMarked
-package io.millrace.source.mongodb;
-
-import org.jspecify.annotations.NullMarked;

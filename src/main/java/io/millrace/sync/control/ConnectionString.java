@@ -44,6 +44,8 @@ final class ConnectionString {
                             List.of("mysql", "mariadb"),
                             List.of("user", "password", "ssl", "sslmode", "sslrootcert"),
                             "mysql://user:password@host:3306/database");
+                case MONGODB ->
+                    new Syntax(List.of("mongodb"), MongoParameters.KNOWN, "mongodb://user:password@host:27017/database");
                 case REDIS, REDIS_STREAMS ->
                     new Syntax(
                             List.of("redis", "rediss", "valkey", "valkeys"),
@@ -70,6 +72,7 @@ final class ConnectionString {
             String username = login.length == 2 || kind.isSource() ? login[0] : "";
             String password = login.length == 2 ? login[1] : kind.isSource() ? "" : login[0];
             Map<String, String> parameters = parameters(group(parts, "query"), syntax.parameters());
+            boolean mongodb = kind == AgentKind.MONGODB;
             return new CredentialsDraft(
                     draft.connectionName(),
                     Secret.NONE,
@@ -81,8 +84,8 @@ final class ConnectionString {
                     new Secret(or(
                             parameters.getOrDefault("password", decode(password)),
                             draft.password().reveal())),
-                    tls(draft.tls(), TLS_SCHEMES.contains(scheme), parameters),
-                    draft.options());
+                    mongodb ? MongoParameters.tls(draft.tls(), parameters) : tls(draft.tls(), TLS_SCHEMES.contains(scheme), parameters),
+                    mongodb ? MongoParameters.options(draft.options(), parameters, decode(group(parts, "database"))) : draft.options());
         } catch (IllegalArgumentException badPercentSign) {
             throw unreadable(syntax);
         }

@@ -38,7 +38,7 @@ final class CredentialsRules {
                     "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
                     "Set 'enableTls' to true, or leave the certificate out.");
         }
-        if (kind.isSource() && draft.username().isBlank()) {
+        if (kind.isSource() && kind != AgentKind.MONGODB && draft.username().isBlank()) {
             throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
         }
         Tls storedTls = stored == null ? Tls.OFF : stored.tls();
@@ -83,6 +83,7 @@ final class CredentialsRules {
         int usualPort = switch (kind) {
             case POSTGRESQL -> 5432;
             case MYSQL, MARIADB -> 3306;
+            case MONGODB -> 27_017;
             case REDIS, REDIS_STREAMS -> 6379;
         };
         for (Host host : hosts) {

@@ -27,6 +27,8 @@ class CredentialsRulesTest {
             REDIS      | rediss://app:p%40ss+w@my_cache:6380/02           | [my_cache:6380] 2 app/p@ss+w checked
             REDIS      | redis://:a:b@c@[::1]:7000,two/                   | [[::1]:7000, two:7000] 0 /a:b@c plain
             REDIS      | redis://lone@cache                               | [cache:6379] 0 /lone plain
+            MONGODB    | mongodb://a:b@one,two:27018/shop?tls=true&w=1    | [one:27017, two:27018] shop a/b checked
+            MONGODB    | mongodb://db/shop                                | [db:27017] shop / plain
             POSTGRESQL | postgres://app@db/my%20shop?sslmode=require      | [db:5432] my shop app/ unchecked
             POSTGRESQL | postgresql://a:b@db/s?sslmode=verify-full        | [db:5432] s a/b checked
             POSTGRESQL | postgresql://a:b@db/s?sslmode=require&sslrootcert=ca.pem | [db:5432] s a/b checked
@@ -39,6 +41,16 @@ class CredentialsRulesTest {
         assertThat(parsed.hosts() + " " + parsed.database() + " " + parsed.username() + "/"
                         + parsed.password().reveal() + " " + tls)
                 .isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            mongodb://a:b@db/shop                               | {authSource=shop}
+            mongodb://a:b@db/shop?authSource=admin&replicaSet=r | {authSource=admin, replicaSet=r}
+            """)
+    void aMongoDbUserIsLookedForWhereADriverWould(String text, String options) {
+        assertThat(CredentialsRules.resolve(connectionString(text), AgentKind.MONGODB, null).options().texts())
+                .hasToString(options);
     }
 
     @ParameterizedTest
