@@ -3,7 +3,7 @@ package io.millrace.acceptance;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
@@ -69,7 +69,7 @@ class MongoIT {
     @Test
     void topLevelFieldsAreChosenRenamedFilteredAndIndexed() {
         try (Scenario shop = on(MillraceProcess.shared()).intoHashes()) {
-            RedisCommands<String, String> redis = shop.redis().commands();
+            RedisClusterCommands<String, String> redis = shop.redis().commands();
             database.insert(
                     "c", "{_id: 1, name: 'Ada', secret: 's', city: 'Rome', on: true}", "{_id: 2, name: 'Bo'}");
             database.insert("few", "{_id: 1, a: 1, b: 2}");
