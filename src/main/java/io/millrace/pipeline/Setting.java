@@ -1,7 +1,7 @@
 package io.millrace.pipeline;
 
-import static io.millrace.pipeline.AgentKind.MONGODB;
 import static io.millrace.pipeline.AgentKind.MARIADB;
+import static io.millrace.pipeline.AgentKind.MONGODB;
 import static io.millrace.pipeline.AgentKind.MYSQL;
 import static io.millrace.pipeline.AgentKind.POSTGRESQL;
 import static io.millrace.pipeline.AgentKind.REDIS;
@@ -21,10 +21,17 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
     private static final List<Setting<?>> ALL = new ArrayList<>();
     private static final long TEN_YEARS_IN_SECONDS = 315_360_000;
 
-    public static final Setting<Long> SOURCE_CHANGE_RETENTION =
-            of("sourceChangeRetention", SettingType.number(1, 87_600), 24L, Place.AGENT, POSTGRESQL, MYSQL, MARIADB, MONGODB);
-    public static final Setting<Long> MAX_SNAPSHOT_CONCURRENCY =
-            of("maxSnapshotConcurrency", SettingType.number(1, 32), 2L, Place.AGENT, POSTGRESQL, MYSQL, MARIADB, MONGODB);
+    public static final Setting<Long> SOURCE_CHANGE_RETENTION = of(
+            "sourceChangeRetention",
+            SettingType.number(1, 87_600),
+            24L,
+            Place.AGENT,
+            POSTGRESQL,
+            MYSQL,
+            MARIADB,
+            MONGODB);
+    public static final Setting<Long> MAX_SNAPSHOT_CONCURRENCY = of(
+            "maxSnapshotConcurrency", SettingType.number(1, 32), 2L, Place.AGENT, POSTGRESQL, MYSQL, MARIADB, MONGODB);
     public static final Setting<String> PUBLICATION_NAME =
             of("publicationName", SettingType.TEXT, "", Place.CREDENTIALS, POSTGRESQL);
     public static final Setting<String> SLOT_NAME = of("slotName", SettingType.TEXT, "", Place.CREDENTIALS, POSTGRESQL);
@@ -34,7 +41,8 @@ public record Setting<T>(String name, SettingType<T> type, T fallback, Place pla
             of("replicationPort", SettingType.number(0, 65_535), 0L, Place.CREDENTIALS, POSTGRESQL);
     public static final Setting<String> AUTH_SOURCE =
             of("authSource", SettingType.TEXT, "admin", Place.CREDENTIALS, MONGODB);
-    public static final Setting<String> REPLICA_SET = of("replicaSet", SettingType.TEXT, "", Place.CREDENTIALS, MONGODB);
+    public static final Setting<String> REPLICA_SET =
+            of("replicaSet", SettingType.TEXT, "", Place.CREDENTIALS, MONGODB);
 
     public static final Setting<Long> COMMAND_TIMEOUT_SECONDS =
             of("commandTimeoutSeconds", SettingType.number(1, 3600), 60L, Place.CREDENTIALS, REDIS, REDIS_STREAMS);

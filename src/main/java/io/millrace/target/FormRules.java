@@ -126,7 +126,10 @@ final class FormRules {
         for (String name : template.names()) {
             // The whole of a document would carry the excluded fields too.
             refuseIf(
-                    shape.spreads() && Template.find(name, shape).filter(field -> !field.column().spreads()).isEmpty(),
+                    shape.spreads()
+                            && Template.find(name, shape)
+                                    .filter(field -> !field.column().spreads())
+                                    .isEmpty(),
                     Refusal.quote(name) + " is neither the document's key nor a computed value",
                     "To use a field in a template, compute it first, as in \"computed\": {\"sku\": \"row._doc.sku\"}.");
             if (Template.find(name, shape).isEmpty()) {

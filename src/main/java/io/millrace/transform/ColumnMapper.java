@@ -1,8 +1,7 @@
 package io.millrace.transform;
 
-import io.millrace.change.Members;
-import java.util.stream.Collectors;
 import io.millrace.change.Column;
+import io.millrace.change.Members;
 import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
 import io.millrace.change.RowShape.Field;
@@ -17,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -154,7 +154,8 @@ public final class ColumnMapper {
                 .map(Mapping.Rename::to)
                 .findFirst()
                 .orElse(column.name());
-        return new Field(name, column, table.columns().indexOf(column), true, column.spreads() ? members() : Members.ALL);
+        return new Field(
+                name, column, table.columns().indexOf(column), true, column.spreads() ? members() : Members.ALL);
     }
 
     private Members members() {

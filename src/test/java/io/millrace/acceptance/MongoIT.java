@@ -61,7 +61,8 @@ class MongoIT {
             Verify.assertClean(shop);
 
             shop.redis().commands().hset(key + 5, "stray", "1");
-            assertThat(Verify.run(shop, "?repair=true").counts()).isEqualTo("DONE, 0 missing, 1 stale, 0 extra, 1 repaired");
+            assertThat(Verify.run(shop, "?repair=true").counts())
+                    .isEqualTo("DONE, 0 missing, 1 stale, 0 extra, 1 repaired");
             assertThat(shop.redis().commands().hexists(key + 5, "stray")).isFalse();
         }
     }
@@ -70,8 +71,7 @@ class MongoIT {
     void topLevelFieldsAreChosenRenamedFilteredAndIndexed() {
         try (Scenario shop = on(MillraceProcess.shared()).intoHashes()) {
             RedisClusterCommands<String, String> redis = shop.redis().commands();
-            database.insert(
-                    "c", "{_id: 1, name: 'Ada', secret: 's', city: 'Rome', on: true}", "{_id: 2, name: 'Bo'}");
+            database.insert("c", "{_id: 1, name: 'Ada', secret: 's', city: 'Rome', on: true}", "{_id: 2, name: 'Bo'}");
             database.insert("few", "{_id: 1, a: 1, b: 2}");
             shop.replicate("""
                     {"table": "%s", "exclude": ["secret", "city"], "rename": {"name": "full_name"},
@@ -80,11 +80,13 @@ class MongoIT {
                                  {"type": "set", "key": "in:{town}", "value": "{_id}"}]}""".formatted(table), """
                     {"table": "%s.few", "columns": ["_id", "b"]}""".formatted(database.name()));
             assertThat(redis.hgetall(database.name() + "::few::1")).isEqualTo(Map.of("_id", "1", "b", "2"));
-            assertThat(redis.get("s:1")).isEqualTo("{\"_id\":\"1\",\"town\":\"Rome\",\"full_name\":\"Ada\",\"on\":true}");
+            assertThat(redis.get("s:1"))
+                    .isEqualTo("{\"_id\":\"1\",\"town\":\"Rome\",\"full_name\":\"Ada\",\"on\":true}");
             assertThat(redis.exists("h:2")).isZero();
 
             database.update("c", "1", "{$set: {city: 'Oslo'}, $unset: {name: 1}}");
-            shop.await(() -> assertThat(redis.hgetall("h:1")).isEqualTo(Map.of("_id", "1", "town", "Oslo", "on", "true")));
+            shop.await(
+                    () -> assertThat(redis.hgetall("h:1")).isEqualTo(Map.of("_id", "1", "town", "Oslo", "on", "true")));
             assertThat(redis.keys("in:*")).containsExactly("in:Oslo");
             Verify.assertClean(shop);
         }
@@ -99,7 +101,8 @@ class MongoIT {
                             "\"keyMapping\": {\"keys\": [\"sku\"]}", "own key",
                             "\"settings\": {\"includeBeforeImage\": true}", "only the _id",
                             "\"where\": \"has(row._doc.on)\"", "only the _id",
-                            "\"outputs\": [{\"type\": \"string\", \"key\": \"s:{_id}\", \"value\": \"{_doc}\"}]", "compute it first")
+                            "\"outputs\": [{\"type\": \"string\", \"key\": \"s:{_id}\", \"value\": \"{_doc}\"}]",
+                                    "compute it first")
                     .forEach((option, advice) -> assertThat(shop.pipeline()
                                     .trySave("{\"table\": \"%s\", %s}".formatted(table, option))
                                     .body())
@@ -110,15 +113,16 @@ class MongoIT {
     @Test
     void largeDocumentsPassThroughASmallHeapAndOnlyMongoDbLoadsItsClasses(@TempDir Path folder) throws Exception {
         Path loaded = folder.resolve("classes.log");
-        try (MillraceProcess millrace =
-                MillraceProcess.startWithFlags(List.of("-Xmx256m", "-Xlog:class+load:file=" + loaded + "::filecount=0"))) {
+        try (MillraceProcess millrace = MillraceProcess.startWithFlags(
+                List.of("-Xmx256m", "-Xlog:class+load:file=" + loaded + "::filecount=0"))) {
             try (Scenario relational = Scenario.on(millrace).intoHashes()) {
                 relational.sql("CREATE TABLE t (id int PRIMARY KEY)");
                 relational.replicate("public.t");
             }
             assertThat(Files.readAllLines(loaded))
                     .anyMatch(line -> line.contains(" org.postgresql."))
-                    .noneMatch(line -> line.matches(".* (io\\.debezium|org\\.apache\\.kafka|com\\.mongodb|org\\.bson)\\..*"));
+                    .noneMatch(line ->
+                            line.matches(".* (io\\.debezium|org\\.apache\\.kafka|com\\.mongodb|org\\.bson)\\..*"));
 
             try (Scenario shop = on(millrace).intoHashes()) {
                 int size = 9 << 20;
@@ -130,7 +134,8 @@ class MongoIT {
                     database.update("c", "" + id, "{$set: {n: 1}}");
                 }
                 millrace.restart();
-                shop.await(() -> assertThat(shop.redis().commands().hget(key + 5, "n")).isEqualTo("1"));
+                shop.await(() ->
+                        assertThat(shop.redis().commands().hget(key + 5, "n")).isEqualTo("1"));
                 for (int id = 0; id < 30; id++) {
                     assertThat(shop.redis().commands().hstrlen(key + id, "big")).isEqualTo(size);
                 }
@@ -140,7 +145,8 @@ class MongoIT {
     }
 
     private void put(int id, String big) {
-        database.collection("c").insertOne(new BsonDocument("_id", new BsonInt32(id)).append("big", new BsonString(big)));
+        database.collection("c")
+                .insertOne(new BsonDocument("_id", new BsonInt32(id)).append("big", new BsonString(big)));
     }
 
     private Scenario on(MillraceProcess millrace) {

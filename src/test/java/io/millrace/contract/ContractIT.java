@@ -77,7 +77,9 @@ class ContractIT {
             source.insert("t", 3);
             trial.awaitEqual("t");
             assertThat(trial.operations("t"))
-                    .containsExactly("insert", "insert", "delete", "insert", "delete", "truncate", "insert");
+                    .startsWith("insert", "insert", "delete", "insert", "delete", "truncate")
+                    .endsWith("insert")
+                    .hasSizeBetween(7, source.truncatesByDropping() ? 9 : 7);
         }
     }
 

@@ -9,6 +9,16 @@ interface SourceUnderTest {
     /** The tables' schema. */
     String scope();
 
+    /** What is saved so that the table of that full name is written with these fields. */
+    default String definition(String entity) {
+        return entity;
+    }
+
+    /** Whether {@link #truncate} leaves another table under the name, which is copied in its turn. */
+    default boolean truncatesByDropping() {
+        return false;
+    }
+
     /** With the ids from 1 to {@code rows}, and each {@code n} 0. */
     void create(String table, int rows);
 

@@ -7,7 +7,8 @@ import java.util.function.Supplier;
 enum Sources {
     POSTGRESQL(SqlSource::postgres),
     MYSQL(() -> SqlSource.on(Product.MYSQL)),
-    MARIADB(() -> SqlSource.on(Product.MARIADB));
+    MARIADB(() -> SqlSource.on(Product.MARIADB)),
+    MONGODB(DocumentSource::create);
 
     @SuppressWarnings("ImmutableEnumChecker")
     private final Supplier<SourceUnderTest> factory;

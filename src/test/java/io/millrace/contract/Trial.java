@@ -30,7 +30,7 @@ record Trial(SourceUnderTest source, Scenario scenario) implements AutoCloseable
     }
 
     void replicate(String table) {
-        scenario.pipeline().save(entity(table));
+        scenario.pipeline().save(source.definition(entity(table)));
         scenario.pipeline().start(entity(table));
         scenario.awaitState("ACTIVE", entity(table));
     }

@@ -1,8 +1,8 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Problem;
 import io.millrace.change.Column;
 import io.millrace.change.Position;
+import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.Row;
 import io.millrace.change.TableSchema;
@@ -59,7 +59,8 @@ final class CollectionCopy implements Snapshot.TableCopy {
 
     @Override
     public long estimatedRows() {
-        return server.run(database -> database.getCollection(collection.name().name()).estimatedDocumentCount());
+        return server.run(
+                database -> database.getCollection(collection.name().name()).estimatedDocumentCount());
     }
 
     @Override
@@ -92,7 +93,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
         if (document == null) {
             return null;
         }
-        lastId = document.get(Rows.ID.name());
+        lastId = Ids.of(document);
         return rows.of(projection, lastId, document);
     }
 
@@ -109,9 +110,8 @@ final class CollectionCopy implements Snapshot.TableCopy {
         Find rest = scan(Find.notBefore(time));
         find = rest;
         RawBsonDocument first = rest.next();
-        boolean repeated = first != null
-                && lastId != null
-                && Ids.text(first.get(Rows.ID.name())).equals(Ids.text(lastId));
+        boolean repeated =
+                first != null && lastId != null && Ids.text(Ids.of(first)).equals(Ids.text(lastId));
         return repeated ? rest.next() : first;
     }
 

@@ -140,7 +140,7 @@ final class EventDecoder implements Dialect.Decoder {
         if (operation == Operation.TRUNCATE) {
             return new Change(operation, schema, position, transaction, Row.NONE, Row.NONE);
         }
-        BsonValue id = event.getDocument("documentKey").get(Rows.ID.name());
+        BsonValue id = Ids.of(event.getDocument("documentKey"));
         // An update has its document only where the collection keeps post-images. Delivery looks up the others.
         Row row = rows.of(schema, id, event.get("fullDocument") instanceof RawBsonDocument whole ? whole : null);
         return operation == Operation.DELETE

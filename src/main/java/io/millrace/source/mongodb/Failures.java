@@ -114,7 +114,8 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
                     "The replica set has no primary that Millrace can reach.",
                     "Look at rs.status(), and check that this machine reaches the members by the names shown there.");
         }
-        return unreachable(servers.get(0).getAddress().toString(), servers.get(0).getException());
+        return unreachable(
+                servers.get(0).getAddress().toString(), servers.get(0).getException());
     }
 
     private Problem unreachable(String address, @Nullable Throwable cause) {
@@ -145,7 +146,8 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
                     "Connect by a name that the certificate holds, or issue one for this name.");
         }
         boolean hungUp = find(cause, MongoSocketReadException.class).isPresent();
-        if (credentials.tls().enabled() && (hungUp || find(cause, SSLException.class).isPresent())) {
+        if (credentials.tls().enabled()
+                && (hungUp || find(cause, SSLException.class).isPresent())) {
             return new Problem(
                     TLS,
                     "The TLS handshake with MongoDB at " + address + " failed.",

@@ -5,7 +5,6 @@ import io.millrace.change.TableSchema;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.bson.BsonArray;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
@@ -33,7 +32,9 @@ final class Fetcher {
         while (true) {
             Map<String, Row> found = new HashMap<>();
             if (read(ids, notBefore, found)) {
-                return within(MOST_BYTES, ids.stream().map(id -> found.getOrDefault(id, Row.NONE)).toList());
+                return within(
+                        MOST_BYTES,
+                        ids.stream().map(id -> found.getOrDefault(id, Row.NONE)).toList());
             }
             // They come in the server's order, so one that has not come yet cannot be told from one that is gone.
             ids = ids.subList(0, Math.max(1, found.size() - 1));
@@ -52,7 +53,7 @@ final class Fetcher {
                     return false;
                 }
                 Row row = rows.of(schema, document);
-                found.put(Ids.text(document.get(Rows.ID.name())), row);
+                found.put(Ids.text(Ids.of(document)), row);
                 bytes += row.byteSize();
             }
         }

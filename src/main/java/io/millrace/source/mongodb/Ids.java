@@ -1,6 +1,7 @@
 package io.millrace.source.mongodb;
 
 import java.math.BigDecimal;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -25,7 +26,7 @@ final class Ids {
     private static final Pattern OBJECT_ID = Pattern.compile("[0-9a-f]{24}");
     private static final Pattern INTEGER = Pattern.compile("0|-?[1-9][0-9]{0,18}");
     private static final String UUID_OPENING = "UUID(";
-    private static final String WRAPPER = "{\"v\": ";
+    private static final String WRAPPER = "{\"_id\": ";
     private static final JsonWriterSettings TYPED = JsonWriterSettings.builder()
             .outputMode(JsonMode.EXTENDED)
             .int64Converter((number, json) -> json.writeNumber(number.toString()))
@@ -33,6 +34,10 @@ final class Ids {
             .build();
 
     private Ids() {}
+
+    static BsonValue of(BsonDocument document) {
+        return Objects.requireNonNull(document.get("_id"));
+    }
 
     static String text(BsonValue id) {
         if (id instanceof BsonObjectId objectId) {
@@ -50,7 +55,7 @@ final class Ids {
         if (value instanceof BsonInt64 integer) {
             return Long.toString(integer.getValue());
         }
-        String wrapped = new BsonDocument("v", value).toJson(TYPED);
+        String wrapped = new BsonDocument("_id", value).toJson(TYPED);
         return wrapped.substring(WRAPPER.length(), wrapped.length() - 1);
     }
 
@@ -64,7 +69,7 @@ final class Ids {
         if (text.startsWith(UUID_OPENING)) {
             return new BsonBinary(UUID.fromString(text.substring(UUID_OPENING.length(), text.length() - 1)));
         }
-        return BsonDocument.parse(WRAPPER + text + "}").get("v");
+        return of(BsonDocument.parse(WRAPPER + text + "}"));
     }
 
     static String quote(String text) {
@@ -102,7 +107,8 @@ final class Ids {
                 case INT32, INT64 -> OptionalLong.of(value.asNumber().longValue());
                 case DOUBLE -> OptionalLong.of(new BigDecimal(value.asDouble().getValue()).longValueExact());
                 case DECIMAL128 ->
-                    OptionalLong.of(new BigDecimal(value.asDecimal128().getValue().toString()).longValueExact());
+                    OptionalLong.of(
+                            new BigDecimal(value.asDecimal128().getValue().toString()).longValueExact());
                 default -> OptionalLong.empty();
             };
         } catch (ArithmeticException | NumberFormatException notWhole) {

@@ -33,7 +33,8 @@ final class MongoCatalog implements Catalog {
         Map<TableName, CollectionInfo> collections = new HashMap<>();
         return server.run(database -> {
             database.listCollections(BsonDocument.class)
-                    .filter(Filters.and(Filters.eq("type", "collection"), Filters.not(Filters.regex("name", "^system\\."))))
+                    .filter(Filters.and(
+                            Filters.eq("type", "collection"), Filters.not(Filters.regex("name", "^system\\."))))
                     .map(listed -> CollectionInfo.of(server.databaseName(), listed))
                     .forEach(collection -> collections.put(collection.name(), collection));
             return collections;
@@ -80,7 +81,6 @@ final class MongoCatalog implements Catalog {
 
     @Override
     public Map<DataType, List<String>> typeNames() {
-        return Map.of(
-                Rows.ID.type(), List.of(Rows.ID.sourceType()), Rows.REST.type(), List.of(Rows.REST.sourceType()));
+        return Map.of(Rows.ID.type(), List.of(Rows.ID.sourceType()), Rows.REST.type(), List.of(Rows.REST.sourceType()));
     }
 }

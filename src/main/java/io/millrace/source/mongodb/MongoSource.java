@@ -47,7 +47,8 @@ final class MongoSource implements Source {
     @Override
     public void test() {
         // Unlike a ping, this needs the login where the server has accounts.
-        server.run(database -> database.listCollectionNames().authorizedCollections(true).first());
+        server.run(database ->
+                database.listCollectionNames().authorizedCollections(true).first());
     }
 
     @Override

@@ -13,7 +13,7 @@ import org.bson.json.JsonParseException;
  * otherwise fail on a drop or a rename, and its buffer counts events, not bytes, so a large one travels as a label alone.
  *
  * @param size of the event's BSON
- * @param json the event; empty for a large one
+ * @param json the event; an empty object for a large one
  */
 record Parcel(String collection, int size, String json) {
     static final int MOST_BYTES = 16 << 10;
@@ -24,21 +24,18 @@ record Parcel(String collection, int size, String json) {
              {$set: {size: {$bsonSize: '$event'}}},
              {$project: {clusterTime: 1, operationType: 'insert', ns: {db: 'millrace', coll: 'events'},
                          documentKey: {_id: {collection: '$collection', size: '$size'}},
-                         fullDocument: {$cond: [{$lte: ['$size', %d]}, '$event', '$$REMOVE']}}}]""".formatted(Events.SELECTION, Events.PARTS, MOST_BYTES);
+                         fullDocument: {$cond: [{$lte: ['$size', %d]}, '$event', {$literal: {}}]}}}]""".formatted(Events.SELECTION, Events.PARTS, MOST_BYTES);
 
     static Parcel of(SourceRecord record) {
         BsonDocument label = BsonDocument.parse(((Struct) record.key()).getString("id"));
         return new Parcel(
                 label.getString("collection").getValue(),
                 label.getNumber("size").intValue(),
-                Optional.ofNullable(((Struct) record.value()).getString("after")).orElse(""));
+                ((Struct) record.value()).getString("after"));
     }
 
     /** Empty if it is large, or did not survive as JSON: a user's field named {@code $date} comes back as a date, and shorter. */
     Optional<RawBsonDocument> open() {
-        if (json.isEmpty()) {
-            return Optional.empty();
-        }
         try {
             return Optional.of(RawBsonDocument.parse(json))
                     .filter(event -> event.getByteBuffer().remaining() == size);

@@ -55,7 +55,8 @@ record Preflight(Server server, MongoCatalog catalog) {
                     - (long) oldest.getTimestamp("ts").getTime();
             return oplog(
                     Duration.ofSeconds(Math.max(1, seconds)),
-                    size.getNumber("size").doubleValue() / size.getNumber("maxSize").doubleValue());
+                    size.getNumber("size").doubleValue()
+                            / size.getNumber("maxSize").doubleValue());
         } catch (ProblemException failure) {
             if (!Failures.hasCode(failure, Failures.UNAUTHORIZED)) {
                 throw failure;

@@ -25,7 +25,7 @@ final class Rows {
     }
 
     Row of(TableSchema schema, RawBsonDocument document) {
-        return of(schema, document.get(ID.name()), document);
+        return of(schema, Ids.of(document), document);
     }
 
     /** @param document null if the log does not have it */

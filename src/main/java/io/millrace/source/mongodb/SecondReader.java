@@ -28,7 +28,7 @@ final class SecondReader implements AutoCloseable {
         for (RawBsonDocument event = open.next();
                 event != null && Events.timeOf(event) <= time.getValue();
                 event = open.next()) {
-            if (event.getDocument("_id").get("_data").equals(token.get("_data"))) {
+            if (event.getDocument("_id").getString("_data").equals(token.getString("_data"))) {
                 return event;
             }
         }

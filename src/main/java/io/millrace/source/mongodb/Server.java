@@ -68,8 +68,8 @@ final class Server implements AutoCloseable {
         }
         return settings.applicationName("millrace")
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(CONNECT_SECONDS, SECONDS))
-                .applyToSocketSettings(
-                        socket -> socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS));
+                .applyToSocketSettings(socket ->
+                        socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS));
     }
 
     /** Turns what the driver throws into a problem. */
@@ -127,7 +127,8 @@ final class Server implements AutoCloseable {
                         .exception();
             }
             if (credentials.options().get(Setting.AUTH_SOURCE).isBlank()) {
-                throw new Problem(Problem.Code.INVALID_INPUT, "'authSource' is empty.", "Leave it out for 'admin'.").exception();
+                throw new Problem(Problem.Code.INVALID_INPUT, "'authSource' is empty.", "Leave it out for 'admin'.")
+                        .exception();
             }
             client = MongoClients.create(configure(MongoClientSettings.builder())
                     .applyConnectionString(new ConnectionString(address()))

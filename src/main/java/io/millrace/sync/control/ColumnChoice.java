@@ -1,6 +1,5 @@
 package io.millrace.sync.control;
 
-import java.util.Optional;
 import io.millrace.change.Column;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableSchema;
@@ -13,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -99,7 +99,8 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
             throw Refusal.invalid("'" + field + "' names a column of " + table.name() + " twice.", "Name each once.");
         }
         return names.stream()
-                .map(name -> (field.equals(KEYS) ? table.column(name) : column(name, table)).orElseThrow(() -> unknown(field, name, table)))
+                .map(name -> (field.equals(KEYS) ? table.column(name) : column(name, table))
+                        .orElseThrow(() -> unknown(field, name, table)))
                 .toList();
     }
 
@@ -114,7 +115,8 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
                 "'" + field + "' names " + Refusal.quote(name) + ", which is no column of " + table.name() + ".",
                 table.columns().stream().anyMatch(Column::spreads)
                         ? "Name only top-level fields, and keep a document's own key."
-                        : Refusal.suggest(name, table.columns().stream().map(Column::name).toList()));
+                        : Refusal.suggest(
+                                name, table.columns().stream().map(Column::name).toList()));
     }
 
     private static List<String> names(List<RowShape.Field> fields) {

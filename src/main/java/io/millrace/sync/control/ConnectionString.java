@@ -45,7 +45,8 @@ final class ConnectionString {
                             List.of("user", "password", "ssl", "sslmode", "sslrootcert"),
                             "mysql://user:password@host:3306/database");
                 case MONGODB ->
-                    new Syntax(List.of("mongodb"), MongoParameters.KNOWN, "mongodb://user:password@host:27017/database");
+                    new Syntax(
+                            List.of("mongodb"), MongoParameters.KNOWN, "mongodb://user:password@host:27017/database");
                 case REDIS, REDIS_STREAMS ->
                     new Syntax(
                             List.of("redis", "rediss", "valkey", "valkeys"),
@@ -84,8 +85,12 @@ final class ConnectionString {
                     new Secret(or(
                             parameters.getOrDefault("password", decode(password)),
                             draft.password().reveal())),
-                    mongodb ? MongoParameters.tls(draft.tls(), parameters) : tls(draft.tls(), TLS_SCHEMES.contains(scheme), parameters),
-                    mongodb ? MongoParameters.options(draft.options(), parameters, decode(group(parts, "database"))) : draft.options());
+                    mongodb
+                            ? MongoParameters.tls(draft.tls(), parameters)
+                            : tls(draft.tls(), TLS_SCHEMES.contains(scheme), parameters),
+                    mongodb
+                            ? MongoParameters.options(draft.options(), parameters, decode(group(parts, "database")))
+                            : draft.options());
         } catch (IllegalArgumentException badPercentSign) {
             throw unreadable(syntax);
         }

@@ -145,7 +145,8 @@ final class EntityMerge {
             }
             for (String column : route.columns().exceptions()) {
                 if (matches.stream()
-                        .allMatch(table -> ColumnChoice.column(column, table.schema()).isEmpty())) {
+                        .allMatch(table ->
+                                ColumnChoice.column(column, table.schema()).isEmpty())) {
                     throw Refusal.invalid(
                             "No table that " + text + " matches has a column " + Refusal.quote(column) + ".",
                             "Correct its name in 'exclude' or 'rename'.");

@@ -26,7 +26,8 @@ record Binding(RouteRun route, TableSchema schema, Pen pen) {
 
     /** A document that the log left out counts too: it is the very thing that changed. */
     boolean hasUnloggedField() {
-        return shape().spreads() || shape().fields().stream().anyMatch(field -> !field.column().logged());
+        return shape().spreads()
+                || shape().fields().stream().anyMatch(field -> !field.column().logged());
     }
 
     /** Whether the log says which row it is. It stops doing so when someone changes the table's key or replica identity. */

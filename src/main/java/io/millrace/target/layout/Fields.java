@@ -30,7 +30,8 @@ final class Fields {
 
     /** @param reserved the names of other fields that are written beside these */
     Fields(List<RowShape.Field> all, BinaryEncoding binary, @Nullable String forNull, List<String> reserved) {
-        List<RowShape.Field> fields = all.stream().filter(field -> !field.column().spreads()).toList();
+        List<RowShape.Field> fields =
+                all.stream().filter(field -> !field.column().spreads()).toList();
         spread = Spread.among(all, reserved);
         values = fields.stream().map(field -> new ValueWriter(field, binary)).toArray(ValueWriter[]::new);
         names = fields.stream().map(field -> Resp.words(field.name())).toArray(byte[][]::new);

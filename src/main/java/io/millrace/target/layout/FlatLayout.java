@@ -1,6 +1,5 @@
 package io.millrace.target.layout;
 
-import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 import io.millrace.change.Bytes;
@@ -18,6 +17,7 @@ import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 
 /** Metadata fields, then one field per column. */
 final class FlatLayout implements EntryLayout {
@@ -50,7 +50,9 @@ final class FlatLayout implements EntryLayout {
                 settings.get(Setting.STREAM_NULL_VALUE) == Setting.StreamNulls.SENTINEL
                         ? settings.get(Setting.NULL_SENTINEL)
                         : null,
-                Stream.of(Metadata.values()).map(metadata -> metadata.fieldName(prefix)).toList());
+                Stream.of(Metadata.values())
+                        .map(metadata -> metadata.fieldName(prefix))
+                        .toList());
         keys = new Fields(shape.keys(), binary, null);
         keysJson = keys::jsonObject;
         keyColumns = new Fields(

@@ -20,7 +20,8 @@ record OutputWriter(
 
     static OutputWriter of(Form form, Destination destination, Residue residue) {
         if (form.structure() == Structure.HASH && form.shape().spreads()) {
-            Fields fields = new Fields(form.shape().fields(), form.binary(), Fields.forNullInHash(destination.settings()));
+            Fields fields =
+                    new Fields(form.shape().fields(), form.binary(), Fields.forNullInHash(destination.settings()));
             return new OutputWriter(form, new DocumentPairs(fields), null, form.hasFixedPlace());
         }
         if (form.structure() == Structure.HASH) {

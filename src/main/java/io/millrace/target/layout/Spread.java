@@ -1,8 +1,5 @@
 package io.millrace.target.layout;
 
-import java.lang.ref.WeakReference;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.change.Bytes;
@@ -11,9 +8,12 @@ import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import io.millrace.target.format.Json;
 import io.millrace.target.format.Resp;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Takes apart a document, which is a compact JSON object in one cell, without decoding its values. */
 final class Spread {

@@ -69,7 +69,8 @@ class MongoConnectionTest {
     void aCertificateForAnotherHostIsRefusedAndAStandaloneServerIsNamed() {
         Certificates certificates = Certificates.forAnotherHost();
         try (MongoServer server = MongoServer.startStandalone(MongoServer.tlsOptions(certificates))) {
-            Problem problem = attempt(server.address(), "admin", certificates.tls(Certificates.Format.PEM), Settings.NONE)
+            Problem problem = attempt(
+                            server.address(), "admin", certificates.tls(Certificates.Format.PEM), Settings.NONE)
                     .join();
             assertThat(problem.code()).isEqualTo(Code.TLS);
             assertThat(problem.message()).contains("not for that host name");

@@ -1,17 +1,15 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.fixture.MongoTestDatabase;
-import org.bson.BsonDocument;
-import org.bson.BsonString;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static io.millrace.fixture.Patience.await;
 import static io.millrace.source.mongodb.Rig.told;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.change.Finding;
 import io.millrace.change.Position;
 import io.millrace.change.ProblemException;
 import io.millrace.fixture.MongoServer;
+import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
@@ -19,6 +17,8 @@ import io.millrace.source.Snapshot.TableCopy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.bson.BsonDocument;
+import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -62,7 +62,8 @@ class MongoHistoryTest {
         try (Rig rig = new Rig(server)) {
             rig.open(null);
             rig.database.insert(
-                    "c", IntStream.range(0, 5000).mapToObj(id -> "{_id: " + id + "}").toArray(String[]::new));
+                    "c",
+                    IntStream.range(0, 5000).mapToObj(id -> "{_id: " + id + "}").toArray(String[]::new));
             rig.database.insert("c", "{_id: 'a'}", "{_id: ObjectId('aaaaaaaaaaaaaaaaaaaaaaaa')}");
             try (TableCopy copy = rig.copy()) {
                 copy.start(copy.table().schema());
@@ -71,8 +72,13 @@ class MongoHistoryTest {
                 server.command("{setParameter: 1, minSnapshotHistoryWindowInSeconds: 0}");
                 await().untilAsserted(() -> {
                     rig.database.insert("other", "{}");
-                    assertThatThrownBy(() -> rig.database.driver().runCommand(
-                            new BsonDocument("find", new BsonString("c")).append("readConcern", Find.at(new BsonTimestamp(copy.cut().commit())))))
+                    assertThatThrownBy(() -> rig.database
+                                    .driver()
+                                    .runCommand(new BsonDocument("find", new BsonString("c"))
+                                            .append(
+                                                    "readConcern",
+                                                    Find.at(new BsonTimestamp(
+                                                            copy.cut().commit())))))
                             .hasMessageContaining("SnapshotTooOld");
                 });
                 rows.addAll(Rig.rest(copy));
@@ -99,8 +105,8 @@ class MongoHistoryTest {
             rig.database.insert("c", "{_id: 2}");
             assertThat(told(rig.read(1))).containsExactly("INSERT 2 {}");
 
-            server.command("{grantRolesToUser: '%s', roles: [{role: 'read', db: 'local'}]}"
-                    .formatted(rig.database.name()));
+            server.command(
+                    "{grantRolesToUser: '%s', roles: [{role: 'read', db: 'local'}]}".formatted(rig.database.name()));
             assertThat(rig.source.preflight(List.of()))
                     .filteredOn(finding -> finding.outcome() == Finding.Outcome.WARNING)
                     .singleElement()

@@ -25,7 +25,7 @@ class MongoValuesTest {
             [NaN, Infinity, -Infinity]                         => ["NaN","Infinity","-Infinity"]
             ISODate('2026-03-08T02:30:00+05:30')               => "2026-03-07T21:00:00Z"
             {$date: 250}                                       => "1970-01-01T00:00:00.25Z"
-            {$date: -68447116800000}                           => "-0199-01-01T00:00:00Z"
+            {$date: -68447030400000}                           => "-0199-01-01T00:00:00Z"
             {$date: 9223372036854775807}                       => "+292278994-08-17T07:12:55.807Z"
             BinData(0, 'AP8=')                                 => "00ff"
             UUID('00112233-4455-6677-8899-aabbccddeeff')       => "00112233-4455-6677-8899-aabbccddeeff"
@@ -76,7 +76,8 @@ class MongoValuesTest {
     @Test
     void idsOfDifferentTypesNeverShareAKey() {
         Map<String, BsonDocument> documents = new TreeMap<>();
-        IDS.lines().forEach(line -> documents.put(line.split("=> ", 2)[1] + " {}", new BsonDocument("_id", parse(line))));
+        IDS.lines()
+                .forEach(line -> documents.put(line.split("=> ", 2)[1] + " {}", new BsonDocument("_id", parse(line))));
         assertThat(documents).hasSize((int) IDS.lines().count());
         assertEveryWayGives(documents);
     }

@@ -49,7 +49,9 @@ class CredentialsRulesTest {
             mongodb://a:b@db/shop?authSource=admin&replicaSet=r | {authSource=admin, replicaSet=r}
             """)
     void aMongoDbUserIsLookedForWhereADriverWould(String text, String options) {
-        assertThat(CredentialsRules.resolve(connectionString(text), AgentKind.MONGODB, null).options().texts())
+        assertThat(CredentialsRules.resolve(connectionString(text), AgentKind.MONGODB, null)
+                        .options()
+                        .texts())
                 .hasToString(options);
     }
 
