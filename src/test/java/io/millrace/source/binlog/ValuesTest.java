@@ -121,7 +121,7 @@ class ValuesTest {
                 .map(line -> line.split(" \\| ", -1))
                 .toList();
         try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, %s, twice int AS (id * 2) VIRTUAL)"
+            rig.sql("CREATE TABLE t (id int PRIMARY KEY, %s, at int AS (id * 2) VIRTUAL)"
                     .formatted(IntStream.range(0, cases.size())
                             .mapToObj(i -> "c" + i + " " + cases.get(i)[0])
                             .collect(joining(", "))));

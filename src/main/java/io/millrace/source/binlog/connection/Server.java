@@ -97,14 +97,16 @@ public final class Server implements AutoCloseable {
     }
 
     private <T> T run(Session session, Function<Session, T> work) {
-        boolean kept = false;
+        boolean worked = false;
         try {
             T result = work.apply(session);
-            kept = idle.offer(session);
+            worked = true;
             return result;
         } finally {
-            if (!kept) {
+            if (!worked) {
                 session.close();
+            } else if (!idle.offer(session)) {
+                session.quit();
             }
         }
     }

@@ -1,8 +1,11 @@
 package io.millrace.source.binlog.value;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Column;
 import java.util.List;
 import java.util.Locale;
+import java.util.zip.CRC32;
 
 /**
  * All that is needed to read a column, from the catalogue or from the binlog.
@@ -16,7 +19,10 @@ public record Attribute(
 
     /** Columns have no identity but their name, in which case does not count. */
     public static int idOf(String name) {
-        int hash = name.toLowerCase(Locale.ROOT).hashCode();
+        // A string's own hash is the same for names as plain as "at" and "c6".
+        CRC32 checksum = new CRC32();
+        checksum.update(name.toLowerCase(Locale.ROOT).getBytes(UTF_8));
+        int hash = (int) checksum.getValue();
         return hash == Column.UNKNOWN_ID ? -1 : hash;
     }
 

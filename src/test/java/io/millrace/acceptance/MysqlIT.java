@@ -1,0 +1,66 @@
+package io.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.MysqlDatabase;
+import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.MysqlServer.Product;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What only the sources with a binlog have to get right. The rest is in the contract. */
+class MysqlIT {
+    @ParameterizedTest
+    @EnumSource
+    void rowsThatACascadeDeletedOrAnAlterChangedFollowWithoutAnyoneAsking(Product product) {
+        MysqlDatabase database = MysqlServer.shared(product).createDatabase();
+        try (Scenario shop = scenario(database).intoHashes().intoStreams()) {
+            String name = database.name();
+            shop.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, v text, n int)",
+                    "CREATE TABLE child (id int PRIMARY KEY, t int, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE)",
+                    "INSERT INTO t VALUES (1, 'a', 0), (2, 'b', 0), (3, 'c', 0)",
+                    "INSERT INTO child VALUES (1, 1), (2, 2)");
+            shop.replicate(name + ".t", name + ".child");
+
+            shop.sql(
+                    "DELETE FROM t WHERE id = 1",
+                    "ALTER TABLE t DROP v, RENAME COLUMN n TO m, ADD w varchar(9) DEFAULT 'free'",
+                    "UPDATE t SET w = 'q' WHERE id = 2");
+            shop.awaitHashesMatch(name + "::t::", "SELECT * FROM t");
+            shop.awaitHashesMatch(name + "::child::", "SELECT * FROM child");
+            shop.awaitStreamMatches(name + ":child", name + "::child::", "SELECT * FROM child");
+            Notifications.await(shop, "WARNING", "cascaded");
+        }
+    }
+
+    /** The transaction is larger than the service's heap. */
+    @Test
+    void aHugeTransactionWhoseReaderIsKilledMidwayArrivesOnce() {
+        MysqlDatabase database = MysqlServer.shared(Product.MARIADB).createDatabase();
+        try (Scenario shop = scenario(database).intoStreams()) {
+            String stream = database.name() + ":t";
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY, padding mediumtext)");
+            shop.replicate("""
+                    {"table": "%s.t", "settings": {"trimStrategy": "MAXLEN", "trimMaxLen": 10, "trimApproximate": false}}
+                    """.formatted(database.name()));
+            shop.sql("INSERT INTO t SELECT seq, REPEAT('x', 100000) FROM seq_1_to_3000");
+            shop.awaitEntries(stream, 1);
+            database.server().killBinlogReaders();
+
+            shop.await(() -> assertThat(shop.redis().entries(stream))
+                    .last()
+                    .satisfies(entry -> assertThat(entry.get("id")).isEqualTo("3000")));
+            assertThat(shop.redis().commands().xinfoStream(stream)).containsSequence("entries-added", 3000L);
+        }
+    }
+
+    private static Scenario scenario(MysqlDatabase database) {
+        return Scenario.on(
+                MillraceProcess.shared(), database, RedisServer.shared().createDatabase());
+    }
+}

@@ -1,0 +1,59 @@
+package io.millrace.source.binlog.event;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.TableName;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class StatementTest {
+    private static final TableName ORDERS = new TableName("shop", "orders");
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            TRUNCATE | truncate orders
+            TRUNCATE | /* x */ TRUNCATE TABLE `shop` . "orders"
+            TRUNCATE | SET STATEMENT lock_wait_timeout = 1 FOR TRUNCATE shop.orders
+            ALTER    | /*!40000 ALTER TABLE `orders` DISABLE KEYS */
+            ALTER    | ALTER ONLINE IGNORE TABLE IF EXISTS orders ADD n int
+            """)
+    void findsTheSubjectHoweverItIsSpelled(Statement.Kind kind, String sql) {
+        assertThat(statement(sql).kind()).isEqualTo(kind);
+        assertThat(statement(sql).subject()).isEqualTo(ORDERS);
+    }
+
+    @Test
+    void aNameInAStringInACommentOrOfAnotherSchemaIsNoMention() {
+        assertThat(statement("DROP TABLE a, `Orders`").mentions(ORDERS)).isTrue();
+        assertThat(statement("ALTER TABLE other.orders COMMENT 'it\\'s ''orders''' -- orders")
+                        .mentions(ORDERS))
+                .isFalse();
+    }
+
+    @Test
+    void aStatementTooLongToReadMentionsEverything() {
+        assertThat(new Statement("shop", "DROP TABLE a, b", false).mentions(ORDERS))
+                .isTrue();
+    }
+
+    @Test
+    void onlyClausesThatDefineColumnsRedefineThem() {
+        assertThat(statement("ALTER TABLE orders ADD a decimal(9, 2) AFTER id, ADD INDEX (b, c), CHANGE d e int")
+                        .redefinedNames())
+                .contains("a", "e")
+                .doesNotContain("id", "b", "c");
+    }
+
+    @Test
+    void renamingAColumnMovesNoRows() {
+        assertThat(statement("ALTER TABLE orders RENAME COLUMN a TO b").movesRows())
+                .isFalse();
+        assertThat(statement("ALTER TABLE ghost ADD n int, RENAME TO orders").movesRows())
+                .isTrue();
+    }
+
+    private static Statement statement(String sql) {
+        return new Statement("shop", sql, true);
+    }
+}
