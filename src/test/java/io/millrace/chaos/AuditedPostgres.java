@@ -1,6 +1,5 @@
 package io.millrace.chaos;
 
-import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.PostgresServer;
@@ -10,8 +9,6 @@ import io.millrace.pipeline.Tls;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -123,40 +120,13 @@ final class AuditedPostgres implements Source {
 
     @Override
     public List<Event> takeHistory(Table table) {
-        List<Event> history = new ArrayList<>();
         String query = "WITH taken AS (DELETE FROM audit WHERE name = ? RETURNING *) TABLE taken ORDER BY number";
-        for (Map<String, String> line : database.rows(query, table.toString())) {
-            long transaction = Long.parseLong(line.get("transaction"));
-            Row before = row(line.get("old_row"));
-            Row after = row(line.get("new_row"));
-            Event.Kind kind = Event.Kind.valueOf(line.get("operation"));
-            if (kind == Event.Kind.UPDATE && !before.id().equals(after.id())) {
-                history.add(new Event(transaction, Event.Kind.DELETE, before, Row.NONE));
-                history.add(new Event(transaction, Event.Kind.INSERT, before, after));
-            } else {
-                history.add(new Event(transaction, kind, before, after));
-            }
-        }
-        return history;
+        return Audit.history(database.rows(query, table.toString()));
     }
 
     @Override
     public Map<String, Row> rows(Table table) {
-        Map<String, Row> rows = new HashMap<>();
-        database.column("SELECT to_json(t) FROM " + table + " t").stream()
-                .map(AuditedPostgres::row)
-                .forEach(row -> rows.put(row.id(), row));
-        return rows;
-    }
-
-    private static Row row(@Nullable String json) {
-        Map<String, String> values = new HashMap<>();
-        if (json != null) {
-            ApiClient.JSON
-                    .readTree(json)
-                    .forEachEntry((column, value) -> values.put(column, value.isNull() ? Row.NULL : value.asString()));
-        }
-        return Row.of(values);
+        return Audit.rowsById(database.column("SELECT to_json(t) FROM " + table + " t"));
     }
 
     @Override
