@@ -152,6 +152,7 @@ class ValuesTest {
                 softly.assertThat(rows.get(1).text(cases.size() + 1)).isEqualTo("4");
             }
             softly.assertAll();
+            assertThat(copy.schema().columns()).allMatch(column -> column.id() > 0);
             assertThat(changes.get(0).schema().columns())
                     .extracting(Column::id, Column::name, Column::type)
                     .isEqualTo(copy.schema().columns().stream()

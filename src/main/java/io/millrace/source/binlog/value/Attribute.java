@@ -22,8 +22,8 @@ public record Attribute(
         // A string's own hash is the same for names as plain as "at" and "c6".
         CRC32 checksum = new CRC32();
         checksum.update(name.toLowerCase(Locale.ROOT).getBytes(UTF_8));
-        int hash = (int) checksum.getValue();
-        return hash == Column.UNKNOWN_ID ? -1 : hash;
+        // Negative ids belong to embedded tables, and the highest to computed values.
+        return 1 + (int) (checksum.getValue() >> 2);
     }
 
     public Form form() {
