@@ -23,7 +23,7 @@ import java.util.stream.Stream;
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
  * @param outputs empty for the default hash
- * @param named the other columns that the outputs name
+ * @param named the other fields that the outputs name, and those that have taken a key column's name
  */
 public record Footprint(
         String entityId,
@@ -46,11 +46,19 @@ public record Footprint(
                 destination.settings().get(Setting.TTL_SECONDS) > 0
                         || destination.outputs().stream().anyMatch(output -> output.ttlSeconds() != null),
                 destination.outputs(),
-                columns(destination.forms(shape).stream()
-                        .flatMap(form -> form.templates().stream())
-                        .flatMap(template -> template.fields(shape).stream())
-                        .filter(field -> !shape.keys().contains(field))
-                        .distinct()));
+                columns(named(destination, shape)));
+    }
+
+    private static Stream<RowShape.Field> named(Destination destination, RowShape shape) {
+        Stream<RowShape.Field> inTemplates = destination.forms(shape).stream()
+                .flatMap(form -> form.templates().stream())
+                .flatMap(template -> template.fields(shape).stream());
+        Stream<RowShape.Field> underNamesOfKeys = shape.fields().stream()
+                .filter(field ->
+                        shape.keys().stream().anyMatch(key -> key.name().equals(field.name())));
+        return Stream.concat(inTemplates, underNamesOfKeys)
+                .filter(field -> !shape.keys().contains(field))
+                .distinct();
     }
 
     /**
@@ -67,10 +75,11 @@ public record Footprint(
     }
 
     public List<Form> forms() {
-        List<RowShape.Field> known = Stream.concat(keys.stream(), named.stream())
+        // As when it was written, a name means the field before the key column.
+        List<RowShape.Field> known = Stream.concat(named.stream(), keys.stream())
                 .map(column -> new RowShape.Field(column.name(), column, 0))
                 .toList();
-        RowShape shape = new RowShape(known, known.subList(0, keys.size()));
+        RowShape shape = new RowShape(known, known.subList(named.size(), known.size()));
         return outputs.stream()
                 .map(output -> Form.of(output, shape, BinaryEncoding.valueOf(binaryEncoding)))
                 .toList();

@@ -85,7 +85,7 @@ class OutputValuesTest {
             for (String prefix : List.of("s:", "h:")) {
                 assertThat(redis.ttl(prefix + 1)).isBetween(1L, 1000L);
                 assertThat(List.of(redis.ttl(prefix + 2), redis.ttl(prefix + 3), redis.ttl(prefix + 4)))
-                        .containsExactly(-1L, -2L, -2L);
+                        .containsExactly(-2L, -2L, -2L);
                 assertThat(redis.ttl(prefix + 5)).isGreaterThan(3_000_000_000L);
             }
         }

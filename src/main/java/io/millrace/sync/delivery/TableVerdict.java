@@ -14,8 +14,8 @@ import io.millrace.sync.route.Nesting;
 import io.millrace.sync.route.TableFit;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Footprint;
+import io.millrace.transform.ColumnMapper;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** What a look at the catalogue means for one route. */
 final class TableVerdict {
@@ -58,9 +58,10 @@ final class TableVerdict {
             return;
         }
         Footprint footprint = Footprint.of(assignment.destination(), shape);
-        boolean rewritten = Stream.concat(shape.fields().stream(), shape.keys().stream())
-                .anyMatch(field ->
-                        intact.rewrittenColumns().contains(field.column().id()));
+        boolean rewritten = new ColumnMapper(
+                        assignment.route().mapping(), intact.table().schema())
+                .usedColumns().stream()
+                        .anyMatch(column -> intact.rewrittenColumns().contains(column.id()));
         boolean changed = rewritten
                 || !footprint.equals(record.footprint())
                 || !assignment.recipe().equals(record.recipe());

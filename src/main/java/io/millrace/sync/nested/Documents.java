@@ -23,6 +23,7 @@ import java.util.function.Predicate;
 
 /** Builds documents in batches whose size adapts to what they embed. It serves one thread. */
 public final class Documents {
+    private static final int PREVIEW_BYTES = 4 << 20;
     static final int MAX_BATCH = 2000;
     static final int ENOUGH_BYTES = 2 << 20;
 
@@ -59,7 +60,8 @@ public final class Documents {
         Documents documents = new Documents(Tree.of(mapping, schema, embedded), settings, row -> true);
         Finder finder = source.finder(List.of());
         List<Row> built = new ArrayList<>();
-        while (built.size() < rows.size()) {
+        while (built.size() < rows.size()
+                && built.stream().mapToLong(Row::byteSize).sum() < PREVIEW_BYTES) {
             built.addAll(documents
                     .build(rows.subList(built.size(), rows.size()), finder)
                     .documents());

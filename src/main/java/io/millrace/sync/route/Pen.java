@@ -1,12 +1,15 @@
 package io.millrace.sync.route;
 
 import io.millrace.change.Row;
+import io.millrace.change.RowShape;
+import io.millrace.pipeline.Output;
 import io.millrace.target.Commands;
 import io.millrace.target.DeadLetters;
 import io.millrace.target.Encoder;
 import io.millrace.target.Residue;
 import io.millrace.target.Session;
 import io.millrace.transform.ExpressionException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +22,18 @@ public record Pen(Shaper shaper, Encoder encoder, @Nullable DeadLetters deadLett
         return new Pen(
                 shaper,
                 session.encoder(assignment.destination(), shaper.shape(), residue),
-                assignment.leads() ? session.deadLetters(assignment.destination(), shaper.sourceShape()) : null);
+                assignment.leads() ? session.deadLetters(assignment.destination(), shown(assignment, shaper)) : null);
+    }
+
+    /** A dead letter shows no column that the entity keeps out of Redis. */
+    private static RowShape shown(Assignment assignment, Shaper shaper) {
+        List<Output> outputs = assignment.route().outputs();
+        boolean writesRows = outputs.isEmpty()
+                || outputs.stream()
+                        .anyMatch(output -> output.type() != Output.Type.INVALIDATE && output.value() == null);
+        return writesRows
+                ? shaper.sourceShape()
+                : new RowShape(List.of(), shaper.shape().keys());
     }
 
     public void putAside(Row row, ExpressionException failure, Commands out) {

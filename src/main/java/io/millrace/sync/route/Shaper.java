@@ -20,11 +20,15 @@ public final class Shaper {
     private final int sourceCells;
     private final int[] inputCells;
     private final boolean putsAside;
+    /** Where updates are left out, a mirror may hold a row that has stopped matching since. */
+    private final boolean trustsOldRows;
 
     public Shaper(Assignment assignment, TableSchema schema, Transforms transforms) {
         transform = transforms.of(assignment.route().mapping(), schema);
         sourceCells = schema.columns().size();
         inputCells = transform.inputCells();
+        trustsOldRows =
+                assignment.appends() || assignment.route().allowedOperations().contains(Operation.UPDATE);
         putsAside = assignment.destination().settings().get(Setting.ON_EXPRESSION_ERROR)
                 == Setting.OnExpressionError.DEAD_LETTER;
     }
@@ -110,7 +114,7 @@ public final class Shaper {
     /** Without the old values, it may: deleting or overwriting what is not there does no harm. */
     private boolean mayBeInRedis(Row old) {
         try {
-            return old.isPresent() && (!transform.canJudge(old) || transform.matches(old));
+            return old.isPresent() && (!trustsOldRows || !transform.canJudge(old) || transform.matches(old));
         } catch (ExpressionException failure) {
             return !putsAside;
         }

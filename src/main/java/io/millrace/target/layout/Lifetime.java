@@ -51,6 +51,7 @@ record Lifetime(long constant, int cell) {
         for (int at = row.start(cell); at < row.start(cell) + row.length(cell); at++) {
             seconds = Math.min(LONGEST, 10 * seconds + row.data()[at] - '0');
         }
-        return seconds;
+        // A time left that has run down to nothing must not mean for ever.
+        return seconds == 0 ? -1 : seconds;
     }
 }

@@ -50,7 +50,7 @@ record Witness(Structure structure, List<String> names, Function<List<byte[]>, b
                 footprint.naming(), fields(footprint.keys()), BinaryEncoding.valueOf(footprint.binaryEncoding()));
         return new Witness(
                 Structure.HASH,
-                footprint.fields().containsAll(names) ? names : List.of(),
+                footprint.fields().containsAll(names) && footprint.named().isEmpty() ? names : List.of(),
                 values -> keys.ofStored(values).toByteArray());
     }
 
