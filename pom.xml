@@ -36,6 +36,8 @@
     <error-prone.version>2.42.0</error-prone.version>
     <exec.version>3.6.4</exec.version>
     <kafka.version>4.3.1</kafka.version>
+    <!-- The driver that Debezium is built with. Only the benchmark has it. -->
+    <mysql.version>9.1.0</mysql.version>
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-java-format.version>2.103.0</palantir-java-format.version>
     <spotless.version>3.11.0</spotless.version>
@@ -185,6 +187,12 @@
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>
+      <version>${debezium.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-connector-mysql</artifactId>
       <version>${debezium.version}</version>
       <scope>test</scope>
     </dependency>

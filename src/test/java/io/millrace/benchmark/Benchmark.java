@@ -1,6 +1,5 @@
 package io.millrace.benchmark;
 
-import io.millrace.fixture.PostgresServer;
 import java.util.List;
 
 /** Runs each scenario in each of its ways, in turns, so that a slow minute of the machine hits all ways alike. */
@@ -11,18 +10,16 @@ public final class Benchmark {
         Options options = Options.fromSystemProperties();
         List<Scenario> scenarios = Scenario.named(options.scenarios());
         Report report = new Report(options);
-        try (PostgresServer postgres = PostgresServer.start("autovacuum=off", "max_wal_size=4GB")) {
-            for (Scenario scenario : scenarios) {
-                for (int run = 1; run <= options.runs(); run++) {
-                    for (Scenario.Way way : scenario.ways()) {
-                        try (Bench bench = new Bench(postgres, options)) {
-                            scenario.prepare().accept(bench);
-                            Measurement measurement = way.run().measure(bench);
-                            System.out.printf(
-                                    "%s, %s, run %d: %.2f s, data checked%n",
-                                    scenario.name(), way.name(), run, measurement.firstToLast());
-                            report.add(scenario, way, measurement);
-                        }
+        for (Scenario scenario : scenarios) {
+            for (int run = 1; run <= options.runs(); run++) {
+                for (Scenario.Way way : scenario.ways()) {
+                    try (Bench bench = new Bench(scenario.origin(), options)) {
+                        scenario.prepare().accept(bench);
+                        Measurement measurement = way.run().measure(bench);
+                        System.out.printf(
+                                "%s, %s, run %d: %.2f s, data checked%n",
+                                scenario.name(), way.name(), run, measurement.firstToLast());
+                        report.add(scenario, way, measurement);
                     }
                 }
             }

@@ -4,6 +4,8 @@ import io.millrace.fixture.LocalChild;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** {@link DebeziumToRedis} in a cold JVM of its own, with the default heap: a quarter of the machine's memory. */
@@ -18,10 +20,7 @@ final class DebeziumRuns {
 
     static Measurement backlog(Bench bench) throws Exception {
         LocalChild engine = launch(bench);
-        Patience.await()
-                .until(() ->
-                        bench.database().number("SELECT count(*) FROM pg_stat_replication WHERE state = 'streaming'")
-                                > 0);
+        Patience.await().until(() -> bench.origin().hasReader(bench.database()));
         bench.prime(OUTCOME);
         Patience.await().until(() -> offsets(bench).toFile().length() > 0);
         engine.kill();
@@ -42,16 +41,16 @@ final class DebeziumRuns {
     }
 
     private static LocalChild launch(Bench bench) {
-        ProcessBuilder builder = new ProcessBuilder(
+        List<String> command = new ArrayList<>(List.of(
                 MillraceProcess.JAVA,
                 "-classpath",
                 System.getProperty("java.class.path"),
                 DebeziumToRedis.class.getName(),
-                Integer.toString(bench.database().server().port()),
-                bench.database().name(),
                 Integer.toString(bench.redis().server().port()),
-                offsets(bench).toString());
-        return new LocalChild(builder, bench.folder().resolve("debezium.log"));
+                "database.port=" + bench.database().credentials().hosts().get(0).port(),
+                "offset.storage.file.filename=" + offsets(bench)));
+        command.addAll(bench.origin().debezium(bench.database(), bench.folder()));
+        return new LocalChild(new ProcessBuilder(command), bench.folder().resolve("debezium.log"));
     }
 
     private static Path offsets(Bench bench) {

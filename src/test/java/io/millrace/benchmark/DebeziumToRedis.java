@@ -9,7 +9,6 @@ import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.millrace.fixture.Loopback;
-import io.millrace.fixture.PostgresServer;
 import java.io.IOException;
 import java.io.StringReader;
 import java.time.Duration;
@@ -23,14 +22,12 @@ import java.util.Properties;
 public final class DebeziumToRedis {
     private DebeziumToRedis() {}
 
-    /** @param arguments PostgreSQL's port, the database, Redis's port, the file of offsets */
+    /** @param arguments Redis's port, then further properties as {@code name=value} */
     public static void main(String[] arguments) throws IOException {
         Properties properties = new Properties();
         properties.load(new StringReader("""
                 name=benchmark
                 topic.prefix=benchmark
-                connector.class=io.debezium.connector.postgresql.PostgresConnector
-                plugin.name=pgoutput
                 table.include.list=public.orders
                 decimal.handling.mode=string
                 converter.schemas.enable=false
@@ -41,14 +38,13 @@ public final class DebeziumToRedis {
                 offset.flush.interval.ms=1000
                 """));
         properties.setProperty("database.hostname", Loopback.HOST);
-        properties.setProperty("database.port", arguments[0]);
-        properties.setProperty("database.dbname", arguments[1]);
-        properties.setProperty("database.user", PostgresServer.USER);
-        properties.setProperty("database.password", PostgresServer.PASSWORD);
-        properties.setProperty("offset.storage.file.filename", arguments[3]);
+        for (String argument : List.of(arguments).subList(1, arguments.length)) {
+            String[] property = argument.split("=", 2);
+            properties.setProperty(property[0], property[1]);
+        }
 
         StatefulRedisConnection<String, String> redis = RedisClient.create(
-                        RedisURI.create(Loopback.HOST, Integer.parseInt(arguments[2])))
+                        RedisURI.create(Loopback.HOST, Integer.parseInt(arguments[0])))
                 .connect();
         redis.setAutoFlushCommands(false);
 

@@ -17,7 +17,7 @@ final class MillraceRuns {
         }
     }
 
-    /** The service is down while the changes are written, so that they wait in the slot and not in its journal. */
+    /** The service is down while the changes are written, so that they wait at the source and not in its journal. */
     static Measurement backlog(Bench bench, String target, Outcome outcome) throws Exception {
         try (MillraceProcess millrace =
                 MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
@@ -33,7 +33,7 @@ final class MillraceRuns {
 
     private static PipelineClient configure(MillraceProcess millrace, Bench bench, String target) {
         PipelineClient pipeline = PipelineClient.create(millrace::api, "benchmark");
-        pipeline.addAgent("postgresql-cdc", bench.database().credentials());
+        pipeline.addAgent(bench.database().agentTag(), bench.database().credentials());
         pipeline.addAgent(target, bench.redis().credentials());
         pipeline.save("public.orders");
         return pipeline;

@@ -7,20 +7,15 @@ import java.util.Map;
 
 /** The table. A row follows from its id, in SQL for the source and in Java for the check. */
 final class Orders {
-    static final String CREATE = "CREATE TABLE orders (id bigint PRIMARY KEY, customer text NOT NULL,"
-            + " amount numeric(12, 2) NOT NULL, quantity int NOT NULL, placed_at timestamptz NOT NULL)";
+    /** It takes the types of a text and of an instant. */
+    static final String CREATE = "CREATE TABLE orders (id bigint PRIMARY KEY, customer %s NOT NULL,"
+            + " amount numeric(12, 2) NOT NULL, quantity int NOT NULL, placed_at %s NOT NULL)";
 
     static final String STREAM = "public:orders";
 
-    private static final long FIRST_SECOND = 1_700_000_000;
+    static final long FIRST_SECOND = 1_700_000_000;
 
     private Orders() {}
-
-    static String insert(int firstId, int lastId) {
-        return ("INSERT INTO orders SELECT id, 'customer-' || id || '@example.com', id %% 100000 / 100.0, id %% 20 + 1,"
-                        + " to_timestamp(%d + id) FROM generate_series(%d, %d) id")
-                .formatted(FIRST_SECOND, firstId, lastId);
-    }
 
     static String key(int id) {
         return "public::orders::" + id;

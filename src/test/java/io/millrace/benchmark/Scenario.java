@@ -8,7 +8,7 @@ import java.util.function.Consumer;
  *
  * @param prepare fills the source before each run
  */
-record Scenario(String name, Consumer<Bench> prepare, List<Way> ways) {
+record Scenario(String name, Origin origin, Consumer<Bench> prepare, List<Way> ways) {
     private static final String MILLRACE = "Millrace";
     private static final String LIMIT = "redis-cli --pipe";
     private static final String DEBEZIUM = "Debezium";
@@ -16,12 +16,14 @@ record Scenario(String name, Consumer<Bench> prepare, List<Way> ways) {
     private static final List<Scenario> ALL = List.of(
             new Scenario(
                     "snapshot-hashes",
+                    Origin.POSTGRESQL,
                     Bench::fillTable,
                     List.of(
                             new Way(MILLRACE, bench -> MillraceRuns.snapshot(bench, "redis", new Hashes())),
                             new Way(LIMIT, bench -> PipeRuns.load(bench, new Hashes())))),
             new Scenario(
                     "snapshot-stream",
+                    Origin.POSTGRESQL,
                     Bench::fillTable,
                     List.of(
                             new Way(
@@ -31,12 +33,22 @@ record Scenario(String name, Consumer<Bench> prepare, List<Way> ways) {
                             new Way(DEBEZIUM, DebeziumRuns::snapshot))),
             new Scenario(
                     "backlog-stream",
+                    Origin.POSTGRESQL,
                     bench -> {},
                     List.of(
                             new Way(
                                     MILLRACE,
                                     bench -> MillraceRuns.backlog(bench, "redis-streams", new FlatStream(false))),
                             new Way(LIMIT, bench -> PipeRuns.load(bench, new FlatStream(false))),
+                            new Way(DEBEZIUM, DebeziumRuns::backlog))),
+            new Scenario(
+                    "mysql-backlog",
+                    Origin.MYSQL,
+                    bench -> {},
+                    List.of(
+                            new Way(
+                                    MILLRACE,
+                                    bench -> MillraceRuns.backlog(bench, "redis-streams", new FlatStream(false))),
                             new Way(DEBEZIUM, DebeziumRuns::backlog))));
 
     record Way(String name, Run run) {}
