@@ -38,8 +38,16 @@ record ServerState(
             List.of("binlog_row_metadata", "sync_binlog", "binlog_expire_logs_seconds", "log_slave_updates");
 
     static ServerState read(Session session, Flavor flavor) {
-        List<Requirement> requirements =
-                Stream.concat(SHARED.stream(), flavor.requirements().stream()).toList();
+        List<Requirement> requirements = new ArrayList<>(SHARED);
+        requirements.addAll(flavor.requirements());
+        if (session.query("SHOW GLOBAL STATUS LIKE 'Slave_running'", List.of(), row -> row.getString(2))
+                .contains("ON")) {
+            requirements.add(
+                    new Requirement(
+                            "log_slave_updates",
+                            "ON",
+                            "This server is a replica. Put log_slave_updates in its configuration and restart it, or read its primary."));
+        }
         List<String> names = Stream.concat(
                         OTHERS.stream(), requirements.stream().map(Requirement::variable))
                 .toList();

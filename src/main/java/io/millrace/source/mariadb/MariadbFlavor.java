@@ -43,7 +43,8 @@ final class MariadbFlavor implements Flavor {
 
     @Override
     public String serverId(Session session) {
-        return session.value("SELECT @@global.server_id");
+        // The id alone is 1 on every server that was left at its defaults.
+        return session.value("SELECT CONCAT(@@global.server_id, ' ', @@hostname, ':', @@port)");
     }
 
     @Override

@@ -21,20 +21,24 @@ final class Events implements AutoCloseable {
             {operationType: '$operationType', wallTime: '$wallTime', clusterTime: '$clusterTime', to: '$to',
              documentKey: '$documentKey', fullDocument: '$fullDocument'}""";
 
-    private static final int BATCH = 64;
     private static final int WAIT_MILLIS = 100;
 
     private final Server server;
     private final MongoCursor<RawBsonDocument> cursor;
 
+    /** For a look at the first event only. Opening scans the oplog until it has a whole batch, which can take minutes. */
     Events(Server server, long from) {
+        this(server, from, 1);
+    }
+
+    Events(Server server, long from, int batch) {
         this.server = server;
         List<BsonDocument> stages =
                 List.of(BsonDocument.parse(SELECTION), BsonDocument.parse("{$project: " + PARTS + "}"));
         cursor = server.run(database -> database.watch(stages)
                 .startAtOperationTime(new BsonTimestamp(from))
                 .fullDocument(FullDocument.WHEN_AVAILABLE)
-                .batchSize(BATCH)
+                .batchSize(batch)
                 .maxAwaitTime(WAIT_MILLIS, TimeUnit.MILLISECONDS)
                 .withDocumentClass(RawBsonDocument.class)
                 .cursor());

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads from the server the events that a {@link Parcel} could not carry. They are asked for in the log's order. */
 final class SecondReader implements AutoCloseable {
+    private static final int BATCH = 64;
+
     private final Server server;
     private volatile @Nullable Events events;
     private int lastSecond;
@@ -21,7 +23,7 @@ final class SecondReader implements AutoCloseable {
         Events open = events;
         if (open == null || time.getTime() - lastSecond > 1) {
             close();
-            open = new Events(server, time.getValue());
+            open = new Events(server, time.getValue(), BATCH);
             events = open;
         }
         lastSecond = time.getTime();

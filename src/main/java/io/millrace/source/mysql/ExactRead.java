@@ -54,8 +54,20 @@ record ExactRead(Server server, Flavor flavor, Session reader) {
         }
     }
 
-    /** New writers queue behind a lock that waits for an old one, and the server's own limit is a whole second at least. */
     private void lock(Session locker, TableName table) {
+        // New writers pass a READ lock that is waiting, so writers that overlap starve it. They queue behind a WRITE
+        // lock.
+        if (!tryLock(locker, table, "READ") && !tryLock(locker, table, "WRITE")) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The copy of " + table + " cannot begin while a long transaction writes to it.",
+                            "Millrace tries again, and begins once that transaction has ended.")
+                    .exception();
+        }
+    }
+
+    /** Others may queue behind a lock that waits, and the server's own limit is a whole second at least. */
+    private boolean tryLock(Session locker, TableName table, String mode) {
         String kill = "KILL QUERY " + Long.parseLong(locker.value("SELECT CONNECTION_ID()"));
         locker.execute("SET lock_wait_timeout = 1");
         CompletableFuture<Void> impatience = CompletableFuture.runAsync(
@@ -65,16 +77,15 @@ record ExactRead(Server server, Flavor flavor, Session reader) {
                 }),
                 CompletableFuture.delayedExecutor(LOCK_WAIT_MILLIS, MILLISECONDS));
         try {
-            locker.execute("LOCK TABLES " + Sql.table(table) + " READ");
+            locker.execute("LOCK TABLES " + Sql.table(table) + " " + mode);
+            return true;
         } catch (ServerException failure) {
-            if (!failure.is(ServerException.INTERRUPTED) && !failure.is(ServerException.LOCK_WAIT_TIMEOUT)) {
+            if (!failure.is(ServerException.INTERRUPTED)
+                    && !failure.is(ServerException.LOCK_WAIT_TIMEOUT)
+                    && !failure.is(ServerException.READ_ONLY)) {
                 throw failure;
             }
-            throw new Problem(
-                            Problem.Code.SOURCE_BUSY,
-                            "The copy of " + table + " cannot begin while a long transaction writes to it.",
-                            "Millrace tries again, and begins once that transaction has ended.")
-                    .exception(failure);
+            return false;
         } finally {
             impatience.cancel(false);
         }

@@ -7,7 +7,9 @@ import io.millrace.change.Change;
 import io.millrace.change.Transaction;
 import io.millrace.fixture.MysqlServer.Product;
 import io.millrace.fixture.Patience;
+import io.millrace.pipeline.Tls;
 import io.millrace.source.Snapshot;
+import io.millrace.source.TableCheck;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -18,6 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -111,6 +114,69 @@ class CopyTest {
             assertThat(rig.source.fetch(copy.schema(), List.of(0), copy.rows(), new Transaction("", 0)))
                     .map(row -> row.length(1))
                     .containsExactly(18_000_000);
+        }
+    }
+
+    @Test
+    void writersThatOverlapDoNotKeepACopyFromBeginning() {
+        ExecutorService threads = Executors.newCachedThreadPool();
+        AtomicBoolean writing = new AtomicBoolean(true);
+        try (Rig rig = new Rig(Product.MYSQL)) {
+            rig.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, n int)",
+                    "INSERT INTO t VALUES (1, 0), (2, 0), (3, 0), (4, 0), (5, 0), (6, 0)");
+            rig.follow("t");
+            delayCommits(rig, 20_000);
+            List<Future<?>> writers = new ArrayList<>();
+            try {
+                for (int id = 1; id <= 6; id++) {
+                    String update = "UPDATE t SET n = n + 1 + SLEEP(0.0" + id + ") WHERE id = " + id;
+                    writers.add(threads.submit(() -> repeat(rig, update, writing)));
+                }
+                Patience.await().until(() -> rig.database.number("SELECT MIN(n) FROM t") > 2);
+                Patience.await()
+                        .ignoreExceptions()
+                        .untilAsserted(() -> assertThat(rig.copy("t").rows()).hasSize(6));
+                assertThat(writers).noneMatch(Future::isDone);
+            } finally {
+                writing.set(false);
+                delayCommits(rig, 0);
+            }
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MYSQL,name", "MARIADB,name", "MYSQL,ssn", "MARIADB,ssn"})
+    void aTableWithAColumnThatTheAccountIsDeniedIsNotFollowed(Product product, String granted) {
+        try (Rig rig = new Rig(product)) {
+            String account = rig.database.server().createAccount("");
+            rig.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, ssn varchar(11), name varchar(50))",
+                    "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account,
+                    "GRANT SELECT (id, " + granted + ") ON t TO " + account);
+            rig.connect(rig.database.credentials(account, rig.database.server().address(), Tls.OFF));
+
+            assertThatThrownBy(() -> {
+                        rig.follow("t");
+                        rig.copy("t");
+                    })
+                    .hasMessageContaining("columns that the account may not see");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anAlterThatIsUndoneBeforeItIsReadShiftsNoValue(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql("CREATE TABLE t (id int PRIMARY KEY, name text)", "INSERT INTO t VALUES (1, 'a')");
+            rig.follow("t");
+            Rig.Copy copy = rig.copy("t");
+            rig.sql("ALTER TABLE t ADD tmp text AFTER id", "UPDATE t SET tmp = 'x'", "ALTER TABLE t DROP tmp");
+
+            assertThat(rig.drainTexts()).doesNotContain("UPDATE ('1', 'x')");
+            assertThat(rig.check(copy)).isInstanceOf(TableCheck.ChangesMissed.class);
         }
     }
 

@@ -14,15 +14,28 @@ import java.util.Optional;
  *
  * @param kind as {@code TABLE_TYPE} has it
  * @param undecodable the columns that the binlog holds in a form which is not read here
+ * @param hasGaps the account may not see some columns, so the others are not where the binlog has them
  */
 public record Description(
-        Table table, List<Attribute> attributes, String kind, String engine, List<String> undecodable) {
+        Table table,
+        List<Attribute> attributes,
+        String kind,
+        String engine,
+        List<String> undecodable,
+        boolean hasGaps) {
 
     public static Problem missing(TableName table) {
         return new Problem(
                 Problem.Code.SOURCE_TABLE,
                 "The table " + table + " does not exist, or the account may not see it.",
                 "Create it, grant SELECT on it, or delete the entity.");
+    }
+
+    public static Problem partlyGranted(TableName table) {
+        return new Problem(
+                Problem.Code.PERMISSION,
+                table + " has columns that the account may not see, and the binlog holds whole rows.",
+                "Grant SELECT on the whole of " + Sql.table(table) + ", and exclude columns in the entity.");
     }
 
     public TableName name() {
@@ -58,6 +71,9 @@ public record Description(
             return Optional.of(problem(
                     "uses the engine " + engine + ", which cannot be copied at one moment without a lasting lock.",
                     "Run: ALTER TABLE " + Sql.table(name()) + " ENGINE = InnoDB;"));
+        }
+        if (hasGaps) {
+            return Optional.of(partlyGranted(name()));
         }
         if (!undecodable.isEmpty()) {
             return Optional.of(problem(

@@ -32,7 +32,7 @@ public final class Descriptions {
 
     private record Kind(String kind, String engine) {}
 
-    private record Field(Attribute attribute, Table.Detail detail, boolean undecodable) {}
+    private record Field(Attribute attribute, Table.Detail detail, boolean undecodable, int ordinal) {}
 
     /** @param column empty for an expression */
     private record KeyPart(String index, String column) {}
@@ -49,7 +49,7 @@ public final class Descriptions {
                 session,
                 tables,
                 "COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, EXTRA, PRIVILEGES,"
-                        + " CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE"
+                        + " CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE, ORDINAL_POSITION"
                         + " FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
                 Descriptions::field);
         Map<TableName, List<KeyPart>> keys = select(
@@ -112,7 +112,7 @@ public final class Descriptions {
                 (int) Math.min(row.getLong(10), Integer.MAX_VALUE),
                 precision,
                 row.getInt(12));
-        return new Field(attribute, detail, UNDECODABLE.matcher(fullType).find());
+        return new Field(attribute, detail, UNDECODABLE.matcher(fullType).find(), row.getInt(13));
     }
 
     private static Description describe(TableName name, Kind kind, List<Field> fields, List<KeyPart> keyParts) {
@@ -133,7 +133,8 @@ public final class Descriptions {
                 .filter(Field::undecodable)
                 .map(field -> field.attribute().name())
                 .toList();
-        return new Description(table, attributes, kind.kind(), kind.engine(), undecodable);
+        boolean hasGaps = fields.get(fields.size() - 1).ordinal() != fields.size();
+        return new Description(table, attributes, kind.kind(), kind.engine(), undecodable, hasGaps);
     }
 
     /** Those that have no other columns than these. */

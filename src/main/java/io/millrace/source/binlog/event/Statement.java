@@ -21,8 +21,6 @@ public final class Statement {
     private static final int LOAD_FIELDS = 13;
     private static final Set<String> WRITES =
             Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "DO", "WITH", "(");
-    private static final Set<String> BEFORE_NAME =
-            Set.of("TRUNCATE", "ALTER", "CREATE", "OR", "REPLACE", "ONLINE", "IGNORE", "TABLE", "IF", "EXISTS");
     private static final Set<String> NOT_COLUMNS = Set.of(
             "INDEX", "KEY", "UNIQUE", "PRIMARY", "CONSTRAINT", "FOREIGN", "FULLTEXT", "SPATIAL", "CHECK", "PARTITION");
 
@@ -116,10 +114,12 @@ public final class Statement {
 
     /** The table that a TRUNCATE or an ALTER is about. */
     public TableName subject() {
-        int at = 0;
-        while (BEFORE_NAME.contains(keyword(at))) {
+        int at = 1;
+        while (keyword(0).equals("ALTER") && Set.of("ONLINE", "IGNORE").contains(keyword(at))) {
             at++;
         }
+        at += keyword(at).equals("TABLE") ? 1 : 0;
+        at += keyword(at).equals("IF") ? 2 : 0;
         return tableAt(at);
     }
 

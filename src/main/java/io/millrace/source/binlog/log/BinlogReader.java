@@ -3,6 +3,7 @@ package io.millrace.source.binlog.log;
 import io.millrace.change.Change;
 import io.millrace.change.Position;
 import io.millrace.source.ChangeLog;
+import io.millrace.source.binlog.connection.ServerException;
 import io.millrace.source.binlog.event.Event;
 import io.millrace.source.binlog.event.EventStream;
 import java.util.ArrayDeque;
@@ -46,7 +47,7 @@ final class BinlogReader implements ChangeLog {
     @Override
     public @Nullable Change next(Interest interest, boolean wait) {
         for (int count = 0; decoded.isEmpty() && !isCallersTurn(count); count++) {
-            Event event = events.next(wait && count == 0);
+            Event event = nextEvent(wait && count == 0);
             if (event == null) {
                 break;
             }
@@ -56,6 +57,18 @@ final class BinlogReader implements ChangeLog {
         position = change == null ? Position.later(start, progress.position()) : change.position();
         binlog.passed(position);
         return change;
+    }
+
+    private @Nullable Event nextEvent(boolean wait) {
+        try {
+            return events.next(wait);
+        } catch (ServerException failure) {
+            if (failure.is(ServerException.CANNOT_SEND_BINLOG)) {
+                // A damaged file would fail at the same byte for ever.
+                binlog.memory().change(Lineage::lost);
+            }
+            throw failure;
+        }
     }
 
     @Override

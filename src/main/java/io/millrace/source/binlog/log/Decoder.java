@@ -178,7 +178,12 @@ final class Decoder {
             case WRITE -> unlogged.wrote(statement, progress.here());
             case TRUNCATE -> truncate(subjectOf(statement), interest, changes);
             case ALTER -> {
-                unlogged.altered(statement, subjectOf(statement), progress.here());
+                TableName subject = subjectOf(statement);
+                unlogged.altered(statement, subject, progress.here());
+                if (progress.isNew() && !statement.redefinedNames().isEmpty()) {
+                    // A later statement may have undone it, so equal columns prove nothing about the rows between.
+                    binlog.memory().forget(subject);
+                }
                 lookAgain(statement::mentions);
             }
             case REPLACE_TABLES -> replaced(statement::mentions);

@@ -37,6 +37,11 @@ record Lineage(int history, String server, String gtids, long count, String orig
         if (history == 0 || (read != null && read.history() > history)) {
             return false;
         }
+        // A replica never shares its primary's id, so this is a stranger whose transactions merely have the same names.
+        if (!server.equals(otherServer)
+                && server.split(" ", -1)[0].equals(otherServer.split(" ", -1)[0])) {
+            return false;
+        }
         boolean known = read != null && read.history() == history;
         long reached = read != null && known ? Math.max(count, lastBegun(read)) : count;
         if (executed < Math.max(reached, lastCut)) {

@@ -77,7 +77,10 @@ final class MappedTables {
             Optional<List<Attribute>> logged = RowMetadata.of(
                     map, collation -> characterSets.getOrDefault(collation, "unknown"), geometryHasCollation);
             List<Attribute> attributes = logged.map(columns -> refined(columns, map, layout))
-                    .orElse(layout == null ? List.of() : layout.description().attributes());
+                    .orElse(
+                            layout == null || layout.description().hasGaps()
+                                    ? List.of()
+                                    : layout.description().attributes());
             if (fit(attributes, map.storage())) {
                 long since = logged.isPresent() || layout == null ? 0 : layout.since();
                 return new MappedTable(map, attributes, since, wanted, cascades);

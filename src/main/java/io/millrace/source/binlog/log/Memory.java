@@ -79,6 +79,10 @@ final class Memory {
         }
     }
 
+    synchronized void forget(TableName table) {
+        seen.remove(table);
+    }
+
     synchronized void retain(Set<TableName> tables) {
         notes.keySet().removeIf(note -> !tables.contains(note.table()));
         seen.keySet().retainAll(tables);

@@ -26,13 +26,15 @@ final class CopyGuard implements AutoCloseable {
     private final Server server;
     private final TableName table;
     private final Session copy;
+    private final long connectionId;
     private final Thread thread;
     private volatile long movedAt = System.nanoTime();
     private volatile boolean awaitingServer;
     private volatile boolean closed;
     private volatile @Nullable Problem verdict;
 
-    CopyGuard(Server server, TableName table, Session copy) {
+    CopyGuard(Server server, TableName table, Session copy, long connectionId) {
+        this.connectionId = connectionId;
         this.server = server;
         this.table = table;
         this.copy = copy;
@@ -88,6 +90,15 @@ final class CopyGuard implements AutoCloseable {
         verdict = new Problem(
                 Problem.Code.SOURCE_BUSY, "The copy of " + table + " " + predicate, remedy + " Millrace tries again.");
         closed = true;
+        try {
+            // A query that is still computing would not notice its closed socket, and would keep its lock.
+            server.read(session -> {
+                session.execute("KILL " + connectionId);
+                return true;
+            });
+        } catch (ProblemException failure) {
+            LOG.debug("The copy's query could not be ended", failure);
+        }
         copy.close();
     }
 }

@@ -15,6 +15,7 @@ import io.millrace.source.Table;
 import io.millrace.source.binlog.catalog.Description;
 import io.millrace.source.binlog.catalog.Descriptions;
 import io.millrace.source.binlog.connection.Server;
+import io.millrace.source.binlog.connection.ServerException;
 import io.millrace.source.binlog.connection.Session;
 import io.millrace.source.binlog.connection.Sql;
 import io.millrace.source.binlog.value.RowLimit;
@@ -41,7 +42,9 @@ public final class TableReader implements Snapshot.TableCopy {
     public TableReader(Server server, TableName table, RowLimit limit, Function<Session, Position> freeze) {
         this.limit = limit;
         session = server.connect();
+        long connectionId;
         try {
+            connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
             cut = freeze.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
             session.query("SELECT 1 FROM " + Sql.table(table) + " LIMIT 1", List.of(), row -> true);
@@ -51,6 +54,9 @@ public final class TableReader implements Snapshot.TableCopy {
                 throw Description.missing(table).exception();
             }
             description = described;
+            if (!cut.equals(Position.START)) {
+                requireEveryColumn(table);
+            }
             estimatedRows = server.read(other -> Descriptions.select(
                             other,
                             List.of(table),
@@ -62,7 +68,18 @@ public final class TableReader implements Snapshot.TableCopy {
             session.close();
             throw failure;
         }
-        guard = new CopyGuard(server, table, session);
+        guard = new CopyGuard(server, table, session, connectionId);
+    }
+
+    /** The catalogue shows no sign of a last column that the account is denied, and the binlog would hand it over. */
+    private void requireEveryColumn(TableName table) {
+        try {
+            session.query("SELECT * FROM " + Sql.table(table) + " LIMIT 0", List.of(), row -> true);
+        } catch (ServerException failure) {
+            throw failure.problem().code() == Problem.Code.PERMISSION
+                    ? Description.partlyGranted(table).exception(failure)
+                    : failure;
+        }
     }
 
     @Override

@@ -21,6 +21,7 @@ class StatementTest {
     void findsTheSubjectHoweverItIsSpelled(Statement.Kind kind, String sql) {
         assertThat(statement(sql).kind()).isEqualTo(kind);
         assertThat(statement(sql).subject()).isEqualTo(ORDERS);
+        assertThat(statement(sql.replace("orders", "online")).subject()).isEqualTo(new TableName("shop", "online"));
     }
 
     @Test
