@@ -25,6 +25,9 @@
 
   <properties>
     <java.version>17</java.version>
+    <!-- For Surefire and Failsafe: tests mostly wait for servers, and are too short for the optimising compiler. -->
+    <forkCount>2</forkCount>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dfixture.fork=${surefire.forkNumber}</argLine>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
     <cel.version>0.15.0</cel.version>

@@ -7,12 +7,18 @@ import java.util.List;
 
 /** The packaged jar through its API, with default settings. Each run has a cold JVM. */
 final class MillraceRuns {
+    private static final String PLAIN = "public.orders";
+
     private MillraceRuns() {}
 
     static Measurement snapshot(Bench bench, String target, Outcome outcome) throws Exception {
+        return snapshot(bench, target, PLAIN, outcome);
+    }
+
+    static Measurement snapshot(Bench bench, String target, String entity, Outcome outcome) throws Exception {
         try (MillraceProcess millrace =
                 MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
-            PipelineClient pipeline = configure(millrace, bench, target);
+            PipelineClient pipeline = configure(millrace, bench, target, entity);
             return measure(millrace, pipeline, bench, outcome, pipeline::start);
         }
     }
@@ -21,7 +27,7 @@ final class MillraceRuns {
     static Measurement backlog(Bench bench, String target, Outcome outcome) throws Exception {
         try (MillraceProcess millrace =
                 MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
-            PipelineClient pipeline = configure(millrace, bench, target);
+            PipelineClient pipeline = configure(millrace, bench, target, PLAIN);
             pipeline.start();
             awaitActive(pipeline);
             bench.prime(outcome);
@@ -31,11 +37,11 @@ final class MillraceRuns {
         }
     }
 
-    private static PipelineClient configure(MillraceProcess millrace, Bench bench, String target) {
+    private static PipelineClient configure(MillraceProcess millrace, Bench bench, String target, String entity) {
         PipelineClient pipeline = PipelineClient.create(millrace::api, "benchmark");
         pipeline.addAgent(bench.database().agentTag(), bench.database().credentials());
         pipeline.addAgent(target, bench.redis().credentials());
-        pipeline.save("public.orders");
+        pipeline.save(entity);
         return pipeline;
     }
 

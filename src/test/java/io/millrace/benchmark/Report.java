@@ -9,7 +9,7 @@ import java.util.function.ToDoubleFunction;
 
 /** The medians, as a Markdown table. */
 final class Report {
-    private static final String ROW = "| %-16s | %-16s | %13s | %15s | %13s | %15s | %10s | %9s |%n";
+    private static final String ROW = "| %-16s | %-16s | %13s | %15s | %13s | %15s | %10s | %9s | %10s |%n";
 
     private final Options options;
     private final Map<Scenario, Map<String, List<Measurement>>> runs = new LinkedHashMap<>();
@@ -40,8 +40,9 @@ final class Report {
                 "Start to last",
                 "Millrace",
                 "Writer CPU",
-                "Redis CPU"));
-        table.append(ROW.formatted("", "", "", "", "", "", "", "").replace(' ', '-'));
+                "Redis CPU",
+                "Commands/s"));
+        table.append(ROW.formatted("", "", "", "", "", "", "", "", "").replace(' ', '-'));
         runs.forEach((scenario, ways) -> {
             Measurement millrace = median(ways.get(scenario.ways().get(0).name()));
             ways.forEach((way, measurements) -> {
@@ -55,7 +56,8 @@ final class Report {
                         number(median.startToLast()),
                         compared ? ratio(millrace.startToLast(), median.startToLast()) : "",
                         number(median.writerCpu()),
-                        number(median.redisCpu())));
+                        number(median.redisCpu()),
+                        Math.round(median.commandsPerSecond())));
             });
         });
         return table.toString();
@@ -74,7 +76,8 @@ final class Report {
                 median(runs, Measurement::firstToLast),
                 median(runs, Measurement::startToLast),
                 median(runs, Measurement::writerCpu),
-                median(runs, Measurement::redisCpu));
+                median(runs, Measurement::redisCpu),
+                median(runs, Measurement::commandsPerSecond));
     }
 
     private static double median(List<Measurement> runs, ToDoubleFunction<Measurement> figure) {

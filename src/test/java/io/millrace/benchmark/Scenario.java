@@ -22,6 +22,13 @@ record Scenario(String name, Origin origin, Consumer<Bench> prepare, List<Way> w
                             new Way(MILLRACE, bench -> MillraceRuns.snapshot(bench, "redis", new Hashes())),
                             new Way(LIMIT, bench -> PipeRuns.load(bench, new Hashes())))),
             new Scenario(
+                    "snapshot-shaped",
+                    Origin.POSTGRESQL,
+                    Bench::fillTable,
+                    List.of(new Way(
+                            MILLRACE,
+                            bench -> MillraceRuns.snapshot(bench, "redis", ShapedOrders.ENTITY, new ShapedOrders())))),
+            new Scenario(
                     "snapshot-stream",
                     Origin.POSTGRESQL,
                     Bench::fillTable,

@@ -39,7 +39,7 @@ final class Stopwatch {
         }
     }
 
-    private record Reading(double seconds, double writerCpu, double redisCpu) {}
+    private record Reading(double seconds, double writerCpu, double redisCpu, double commands) {}
 
     private Measurement watch() throws InterruptedException {
         Reading first = await(1);
@@ -48,7 +48,8 @@ final class Stopwatch {
                 last.seconds - first.seconds,
                 last.seconds,
                 last.writerCpu - first.writerCpu,
-                last.redisCpu - first.redisCpu);
+                last.redisCpu - first.redisCpu,
+                (last.commands - first.commands) / (last.seconds - first.seconds));
     }
 
     private Reading await(long rows) throws InterruptedException {
@@ -64,15 +65,19 @@ final class Stopwatch {
         }
         double seconds = (System.nanoTime() - start) / 1e9;
         Duration writer = writerCpu.get();
-        return new Reading(seconds, writer == null ? Double.NaN : writer.toNanos() / 1e9, redisCpu());
+        return new Reading(
+                seconds,
+                writer == null ? Double.NaN : writer.toNanos() / 1e9,
+                sum("cpu", "used_cpu_(sys|user)"),
+                sum("stats", "total_commands_processed"));
     }
 
-    private double redisCpu() {
+    private double sum(String section, String fields) {
         return bench.redis()
                 .commands()
-                .info("cpu")
+                .info(section)
                 .lines()
-                .filter(line -> line.startsWith("used_cpu_sys:") || line.startsWith("used_cpu_user:"))
+                .filter(line -> line.matches(fields + ":.*"))
                 .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
                 .sum();
     }
