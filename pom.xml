@@ -27,7 +27,7 @@
     <java.version>17</java.version>
     <!-- For Surefire and Failsafe: tests mostly wait for servers, and are too short for the optimising compiler. -->
     <forkCount>2</forkCount>
-    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dfixture.fork=${surefire.forkNumber}</argLine>
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
     <cel.version>0.15.0</cel.version>
@@ -215,9 +215,22 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <fixture.fork>0${surefire.forkNumber}</fixture.fork>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
       <!-- Tests named *IT run the packaged jar against real servers. -->
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <fixture.fork>0${surefire.forkNumber}</fixture.fork>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
     </plugins>
   </build>

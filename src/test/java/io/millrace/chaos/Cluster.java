@@ -48,14 +48,17 @@ final class Cluster implements Topology {
         migration.moveKeys(1);
         stage.awaitCommits();
         migration.finish();
+        stage.noteMovedSlot();
     }
 
     private void failOver(Stage stage) {
+        stage.noteFailover();
         RedisServer old = stage.pick(primaries());
         old.awaitLevelWith(cluster.failOver(old));
     }
 
     private void failOverBehind(Stage stage) {
+        stage.noteFailover();
         RedisServer old = stage.pick(primaries());
         RedisServer replica = cluster.replicaOf(old);
         Replicas.killAheadOf(old, replica, stage);

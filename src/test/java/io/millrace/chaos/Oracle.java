@@ -79,7 +79,7 @@ final class Oracle {
                 .asLong();
         long added = announced - rebuilds.getOrDefault(table, 0L);
         rebuilds.put(table, announced);
-        return added <= 0 || stage.isDueForCopy(table) || table == Table.SHAPES
+        return added <= 0 || stage.isDueForCopy(table) || stage.mayRebuildHashes() || table == Table.SHAPES
                 ? List.of()
                 : List.of(new Flaw(Flaw.Kind.UNEXPLAINED, added + " copies"));
     }

@@ -32,6 +32,9 @@ final class Stage implements AutoCloseable {
     private final Set<Table> held = EnumSet.noneOf(Table.class);
     private final Set<Table> dueForCopy = EnumSet.allOf(Table.class);
 
+    private boolean slotMoved;
+    private boolean hashesMayBeRebuilt;
+
     Stage(Source source, Topology redis, long seed) {
         this.source = source;
         this.redis = redis;
@@ -123,6 +126,19 @@ final class Stage implements AutoCloseable {
         return dueForCopy.contains(table);
     }
 
+    void noteMovedSlot() {
+        slotMoved = true;
+    }
+
+    /** A shard that fails over just after it was given keys may have lost them, and only a copy brings those back. */
+    void noteFailover() {
+        hashesMayBeRebuilt |= slotMoved;
+    }
+
+    boolean mayRebuildHashes() {
+        return hashesMayBeRebuilt;
+    }
+
     /** Waits until both targets have a change that is committed after this call. */
     void awaitDelivery() {
         long stamp = writer.light(Table.CHECKING);
@@ -149,6 +165,8 @@ final class Stage implements AutoCloseable {
 
     void endRound() {
         dueForCopy.clear();
+        slotMoved = false;
+        hashesMayBeRebuilt = false;
     }
 
     void await(String what, Callable<Boolean> state) {
