@@ -124,22 +124,26 @@ class MongoIT {
                     .noneMatch(line ->
                             line.matches(".* (io\\.debezium|org\\.apache\\.kafka|com\\.mongodb|org\\.bson)\\..*"));
 
+            // The backlog is larger than the shared server's oplog.
+            database.server().command("{replSetResizeOplog: 1, minRetentionHours: 1}");
             try (Scenario shop = on(millrace).intoHashes()) {
                 int size = 9 << 20;
-                IntStream.range(0, 12).forEach(id -> put(id, "a".repeat(size)));
+                IntStream.range(0, 6).forEach(id -> put(id, "a".repeat(size)));
                 shop.replicate(table);
                 millrace.stop();
-                IntStream.range(12, 30).forEach(id -> put(id, "a".repeat(size)));
+                IntStream.range(6, 24).forEach(id -> put(id, "a".repeat(size)));
                 for (int id = 0; id < 6; id++) {
                     database.update("c", "" + id, "{$set: {n: 1}}");
                 }
                 millrace.restart();
                 shop.await(() ->
                         assertThat(shop.redis().commands().hget(key + 5, "n")).isEqualTo("1"));
-                for (int id = 0; id < 30; id++) {
+                for (int id = 0; id < 24; id++) {
                     assertThat(shop.redis().commands().hstrlen(key + id, "big")).isEqualTo(size);
                 }
                 assertThat(millrace.log()).doesNotContain("OutOfMemory", "Debezium", "Kafka", "ERROR");
+            } finally {
+                database.server().command("{replSetResizeOplog: 1, minRetentionHours: 0}");
             }
         }
     }

@@ -37,6 +37,7 @@ class ChaosIT {
             case "postgresql" -> new AuditedPostgres();
             case "mysql" -> new AuditedMysql(Product.MYSQL);
             case "mariadb" -> new AuditedMysql(Product.MARIADB);
+            case "mongodb" -> new AuditedMongo();
             default -> throw new IllegalArgumentException("The chaos run has no source named " + source);
         };
     }

@@ -13,6 +13,11 @@ interface Source extends AutoCloseable {
     /** The tables' schema. */
     String scope();
 
+    /** What is saved so that the table of that full name is written with the run's columns. */
+    default String definition(String entity) {
+        return entity;
+    }
+
     /**
      * Runs one transaction, whose steps stamp their rows with consecutive numbers. Only one thread calls at a time.
      *

@@ -100,22 +100,22 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
 
     private Problem noServer() {
         String set = credentials.options().get(Setting.REPLICA_SET);
-        // The driver forgets each server that belongs to another set, or to none.
-        if (servers.isEmpty()) {
-            return new Problem(
-                    SOURCE_SETUP,
-                    "No server at " + credentials.hosts() + " is a member of "
-                            + (set.isEmpty() ? "one replica set." : "the replica set '" + set + "'."),
-                    "Set replicaSet to what rs.status().set shows.");
-        }
         if (servers.stream().anyMatch(ServerDescription::isOk)) {
             return new Problem(
                     SOURCE_BUSY,
                     "The replica set has no primary that Millrace can reach.",
                     "Look at rs.status(), and check that this machine reaches the members by the names shown there.");
         }
-        return unreachable(
-                servers.get(0).getAddress().toString(), servers.get(0).getException());
+        // The driver passes over a server of another set, or of none, without noting a failure.
+        Optional<ServerDescription> failed = servers.stream().filter(server -> server.getException() != null).findFirst();
+        if (failed.isEmpty() && (!set.isEmpty() || credentials.hosts().size() > 1)) {
+            return new Problem(
+                    SOURCE_SETUP,
+                    "No member of " + (set.isEmpty() ? "one replica set" : "the replica set '" + set + "'") + " answered at " + credentials.hosts() + ".",
+                    "Set replicaSet to what rs.status().set shows, and check the hosts and any firewall between.");
+        }
+        return failed.map(server -> unreachable(server.getAddress().toString(), server.getException()))
+                .orElseGet(() -> unreachable(credentials.hosts().get(0).toString(), null));
     }
 
     private Problem unreachable(String address, @Nullable Throwable cause) {
