@@ -62,7 +62,7 @@ final class EventDecoder implements Dialect.Decoder {
             event(record, time, changes);
         } else if (time.getTime() == -1) {
             // Only the heartbeat of an empty reply has no time. The others follow an event, whatever comes next.
-            progress.dryAt(ResumeTokens.getTimestamp(token(record)).getValue());
+            progress.dryAt(ResumeTokens.getTimestamp(token(record)).getValue(), changes);
             levelAtMillis = value.getInt64("ts_ms");
             secondReader.close();
         }
@@ -94,7 +94,7 @@ final class EventDecoder implements Dialect.Decoder {
     }
 
     private void event(SourceRecord record, BsonTimestamp time, Consumer<Change> changes) {
-        Position position = progress.event(time.getValue());
+        Position position = progress.event(time.getValue(), changes);
         if (position.ordinal() == 1) {
             transaction = null;
             lastEvent = time.getValue();
@@ -103,19 +103,19 @@ final class EventDecoder implements Dialect.Decoder {
         TableSchema schema = schemaOf(parcel.collection());
         Optional<RawBsonDocument> opened = parcel.open();
         if (schema.columns().isEmpty()) {
-            opened.ifPresent(this::noteEffects);
+            opened.ifPresent(event -> noteEffects(event, changes));
             return;
         }
         RawBsonDocument event = opened.orElseGet(() -> secondReader.read(time, token(record)));
-        noteEffects(event);
-        changes.accept(change(event, schema, position));
+        progress.hold(change(event, schema, position), changes);
+        noteEffects(event, changes);
     }
 
-    private void noteEffects(BsonDocument event) {
+    private void noteEffects(BsonDocument event, Consumer<Change> changes) {
         String operation = event.getString("operationType").getValue();
         if (operation.equals("dropDatabase")) {
             // The server ends the stream here.
-            progress.dryAt(lastEvent);
+            progress.dryAt(lastEvent, changes);
             spent = true;
         } else if (operation.equals("rename")) {
             String arrived = event.getDocument("to").getString("coll").getValue();
