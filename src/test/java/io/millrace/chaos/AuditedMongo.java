@@ -29,7 +29,8 @@ import org.bson.conversions.Bson;
 final class AuditedMongo implements Source {
     private final MongoServer server = MongoServer.start();
     private final MongoTestDatabase database = server.createDatabase();
-    private final MongoCollection<Document> audit = server.admin().getDatabase("audit").getCollection("audit");
+    private final MongoCollection<Document> audit =
+            server.admin().getDatabase("audit").getCollection("audit");
     private final FaultyProxy network = FaultyProxy.before(server.address().port());
     private long transactions;
     private long lines;
@@ -50,7 +51,13 @@ final class AuditedMongo implements Source {
     public Credentials credentials() {
         Credentials direct = database.credentials();
         return new Credentials(
-                "", List.of(network.address()), scope(), direct.username(), direct.password(), direct.tls(), direct.options());
+                "",
+                List.of(network.address()),
+                scope(),
+                direct.username(),
+                direct.password(),
+                direct.tls(),
+                direct.options());
     }
 
     @Override
@@ -127,7 +134,8 @@ final class AuditedMongo implements Source {
 
     private static Row row(Document document) {
         Map<String, String> values = new HashMap<>();
-        document.forEach((name, value) -> values.put(name.equals("_id") ? "id" : name, Objects.toString(value, Row.NULL)));
+        document.forEach(
+                (name, value) -> values.put(name.equals("_id") ? "id" : name, Objects.toString(value, Row.NULL)));
         return Row.of(values);
     }
 
@@ -152,7 +160,8 @@ final class AuditedMongo implements Source {
                 case FILL -> fill();
                 case TOUCH -> range(step.id(), step.number()).forEach(this::touch);
                 case DELETE -> range(step.id(), step.number()).forEach(this::delete);
-                case CREDIT -> replace(range(step.id(), 1), next -> next.put("amount", next.getLong("amount") + step.number()));
+                case CREDIT ->
+                    replace(range(step.id(), 1), next -> next.put("amount", next.getLong("amount") + step.number()));
                 case MOVE -> move();
                 case TRUNCATE -> all().forEach(this::delete);
                 case ADD_COLUMN -> replace(all(), next -> next.putIfAbsent(extra, step.number()));
@@ -234,7 +243,10 @@ final class AuditedMongo implements Source {
         }
 
         private Document blank(int id) {
-            return new Document("_id", id).append(Table.STAMP, stamp).append("amount", 0L).append("note", null);
+            return new Document("_id", id)
+                    .append(Table.STAMP, stamp)
+                    .append("amount", 0L)
+                    .append("note", null);
         }
 
         private Document stamped(Document old) {

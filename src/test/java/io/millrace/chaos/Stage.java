@@ -44,7 +44,10 @@ final class Stage implements AutoCloseable {
         pipeline.addAgent(source.agentTag(), source.credentials());
         pipeline.configure(pipeline.addAgent("redis", redis.credentials()), SETTINGS);
         pipeline.configure(pipeline.addAgent("redis-streams", redis.credentials()), SETTINGS);
-        pipeline.save(Stream.of(Table.values()).map(this::entity).map(source::definition).toArray(String[]::new));
+        pipeline.save(Stream.of(Table.values())
+                .map(this::entity)
+                .map(source::definition)
+                .toArray(String[]::new));
     }
 
     Source source() {

@@ -107,11 +107,13 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
                     "Look at rs.status(), and check that this machine reaches the members by the names shown there.");
         }
         // The driver passes over a server of another set, or of none, without noting a failure.
-        Optional<ServerDescription> failed = servers.stream().filter(server -> server.getException() != null).findFirst();
+        Optional<ServerDescription> failed =
+                servers.stream().filter(server -> server.getException() != null).findFirst();
         if (failed.isEmpty() && (!set.isEmpty() || credentials.hosts().size() > 1)) {
             return new Problem(
                     SOURCE_SETUP,
-                    "No member of " + (set.isEmpty() ? "one replica set" : "the replica set '" + set + "'") + " answered at " + credentials.hosts() + ".",
+                    "No member of " + (set.isEmpty() ? "one replica set" : "the replica set '" + set + "'")
+                            + " answered at " + credentials.hosts() + ".",
                     "Set replicaSet to what rs.status().set shows, and check the hosts and any firewall between.");
         }
         return failed.map(server -> unreachable(server.getAddress().toString(), server.getException()))
