@@ -132,7 +132,7 @@ class AgentsIT {
                 .contains("\"gluesyncDataType\":\"INT\",\"defaultType\":\"integer\"", "sourceChangeRetention");
         assertThat(api.get(pipeline.path("/agents/" + pipeline.addAgent("redis-streams") + "/discovery/node-info"))
                         .body())
-                .contains("\"default\":\"FLAT\"", "\"options\":[\"FLAT\",\"JSON\"]");
+                .contains("\"default\":\"FLAT\"", "\"options\":[\"FLAT\",\"JSON\",\"DEBEZIUM\"]");
     }
 
     @Test
