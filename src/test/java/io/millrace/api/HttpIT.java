@@ -72,7 +72,7 @@ class HttpIT {
         assertThat(id).matches("[0-9a-f]{8}");
         assertThat(api.get("/pipelines").json()).contains(ApiClient.JSON.readTree("""
                 {"id": "%s", "name": "after", "description": "kept", "sourceAgentsInfo": [], "targetAgentsInfo": [],
-                 "configurationCompleted": false, "isInMaintenanceMode": false}""".formatted(id)));
+                 "variables": {}, "configurationCompleted": false, "isInMaintenanceMode": false}""".formatted(id)));
         assertThat(api.delete("/pipelines/" + id).ok().body()).isEqualTo("{}");
         assertRefused(api.get("/pipelines/" + id), 404, id);
     }
