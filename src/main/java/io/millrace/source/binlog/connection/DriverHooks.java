@@ -1,13 +1,12 @@
 package io.millrace.source.binlog.connection;
 
 import io.millrace.pipeline.Credentials.Address;
+import io.millrace.source.UnconnectedSocketFactory;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Properties;
-import javax.net.SocketFactory;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLSession;
 import javax.net.ssl.SSLSocket;
@@ -20,7 +19,7 @@ import org.mariadb.jdbc.export.ExceptionFactory;
 import org.mariadb.jdbc.plugin.TlsSocketPlugin;
 
 /** Makes the driver use a {@link Wire}. It creates its hooks from their names, so the wire reaches them by the thread. */
-public final class DriverHooks extends SocketFactory implements TlsSocketPlugin {
+public final class DriverHooks extends UnconnectedSocketFactory implements TlsSocketPlugin {
     private static final ThreadLocal<Wire> WIRE = new ThreadLocal<>();
 
     static Connection connect(Address address, Properties options, Wire wire) throws SQLException {
@@ -42,26 +41,6 @@ public final class DriverHooks extends SocketFactory implements TlsSocketPlugin 
     @Override
     public SSLSocket createSocket(Socket socket, SSLSocketFactory unused) throws IOException {
         return WIRE.get().secure();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port) {
-        throw new UnsupportedOperationException();
-    }
-
-    @Override
-    public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
-        throw new UnsupportedOperationException();
     }
 
     @Override

@@ -2,8 +2,8 @@ package io.millrace.source.postgres.connection;
 
 import io.millrace.pipeline.Tls;
 import io.millrace.pipeline.TlsContexts;
+import io.millrace.source.UnconnectedSocketFactory;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.Map;
@@ -11,7 +11,6 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import javax.net.SocketFactory;
 import javax.net.ssl.SSLSocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
@@ -78,8 +77,7 @@ public final class Sockets {
         return sockets;
     }
 
-    /** pgjdbc asks for unconnected sockets only. */
-    public static final class PlainFactory extends SocketFactory {
+    public static final class PlainFactory extends UnconnectedSocketFactory {
         private final Sockets sockets;
 
         public PlainFactory(Properties properties) throws SocketException {
@@ -97,26 +95,6 @@ public final class Sockets {
                 }
             }
             return socket;
-        }
-
-        @Override
-        public Socket createSocket(String host, int port) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(String host, int port, InetAddress localHost, int localPort) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(InetAddress host, int port) {
-            throw new UnsupportedOperationException();
-        }
-
-        @Override
-        public Socket createSocket(InetAddress host, int port, InetAddress localHost, int localPort) {
-            throw new UnsupportedOperationException();
         }
     }
 
