@@ -6,6 +6,8 @@ import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.security.TooManyLoginsException;
 import io.millrace.sync.control.CredentialsRejectedException;
 import io.swagger.v3.oas.annotations.Hidden;
@@ -139,6 +141,7 @@ class ErrorAnswers implements ErrorController {
     }
 
     /** For what fails before it reaches a controller, such as a path with two slashes in a row. */
+    @Needs(Permission.NONE)
     @RequestMapping("/error")
     ResponseEntity<ProblemDocument> fromContainer(HttpServletRequest request) {
         HttpStatus status = request.getAttribute(RequestDispatcher.ERROR_STATUS_CODE) instanceof Integer code

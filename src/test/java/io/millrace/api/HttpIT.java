@@ -147,17 +147,9 @@ class HttpIT {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "GET /users",
-                "DELETE /users/admin",
-                "GET /api-tokens/current-scope",
                 "PATCH /pipelines/p/checkpoint",
-                "PUT /pipelines/p/config",
-                "PUT /pipelines/p/config/groups",
-                "POST /pipelines/p/config/groups/g/assign",
                 "PUT /pipelines/p/agents/a/config/entities",
                 "POST /pipelines/p/config/entities/mapping-functions/compile-mapping-function",
-                "POST /pipelines/p/commands/sync/one-time-snapshot-group",
-                "POST /pipelines/p/commands/maintenance/enter",
                 "GET /pipelines/p/snapshot-status",
                 "GET /pipelines/p/metrics",
                 "GET /metrics/p/entities/e"

@@ -7,6 +7,8 @@ import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.Agents;
 import io.millrace.sync.control.Agents.CertificateUse;
 import io.millrace.sync.control.Pipelines;
@@ -46,6 +48,7 @@ class AgentController {
     }
 
     @Operation(summary = "Add a source or a target")
+    @Needs(Permission.MANAGE)
     @PostMapping
     AgentId addAgent(
             @RequestBody @Nullable AgentRequest body,
@@ -59,6 +62,7 @@ class AgentController {
     }
 
     @Operation(summary = "Add a source or a target, as Core Hub's clients do")
+    @Needs(Permission.MANAGE)
     @GetMapping("/add")
     AgentId addAgentByQuery(
             @PathVariable String pipelineId,
@@ -72,6 +76,7 @@ class AgentController {
 
     /** Core Hub's clients attach an agent after adding it. Here it has been attached all along. */
     @Hidden
+    @Needs(Permission.MANAGE)
     @PutMapping("/{agentId}")
     Map<String, String> attachAgent(
             @PathVariable String pipelineId,
@@ -87,18 +92,21 @@ class AgentController {
     }
 
     @Operation(summary = "List a pipeline's agents")
+    @Needs(Permission.VIEW)
     @GetMapping
     List<AgentView> listAgents(@PathVariable String pipelineId) {
         return pipelines.get(pipelineId).agents().stream().map(AgentView::of).toList();
     }
 
     @Operation(summary = "Show an agent; its secrets read <hidden>")
+    @Needs(Permission.VIEW)
     @GetMapping("/{agentId}")
     AgentView showAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
         return AgentView.of(pipelines.get(pipelineId).agent(agentId));
     }
 
     @Operation(summary = "Remove an agent; a target takes with it the entities that have no other")
+    @Needs(Permission.MANAGE)
     @DeleteMapping("/{agentId}")
     Map<String, String> removeAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
         agents.remove(pipelineId, agentId);
@@ -107,6 +115,7 @@ class AgentController {
 
     @Operation(summary = "Test an agent's credentials, then save them")
     @ResponseStatus(HttpStatus.ACCEPTED)
+    @Needs(Permission.MANAGE)
     @PutMapping("/{agentId}/config/credentials")
     ResponseEntity<String> saveCredentials(
             @RequestBody CredentialsRequest request,
@@ -127,6 +136,7 @@ class AgentController {
 
     @Operation(summary = "Change an agent's settings; null puts one back to its default")
     @ResponseStatus(HttpStatus.ACCEPTED)
+    @Needs(Permission.MANAGE)
     @PutMapping("/{agentId}/config/specific")
     ResponseEntity<String> saveSettings(
             @RequestBody SettingsRequest request, @PathVariable String pipelineId, @PathVariable String agentId) {
@@ -142,6 +152,7 @@ class AgentController {
 
     @Operation(summary = "Upload certificates to trust (cert-store) or a client's key (key-store): PEM, PKCS12 or JKS")
     @ResponseStatus(HttpStatus.ACCEPTED)
+    @Needs(Permission.MANAGE)
     @PutMapping("/{agentId}/config/certificate/{type}")
     ResponseEntity<String> uploadCertificate(
             @RequestBody(

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Intent.WriteMethod;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.SyncCommands;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -48,6 +50,7 @@ class CommandController {
 
     @Operation(summary = "Go on where it stopped; what was never copied is copied first")
     @TakesEntities
+    @Needs(Permission.MANAGE)
     @PostMapping("/start")
     ResponseEntity<String> start(
             @PathVariable String pipelineId,
@@ -61,6 +64,7 @@ class CommandController {
 
     @Operation(summary = "Hold; changes wait in the journal")
     @TakesEntities
+    @Needs(Permission.MANAGE)
     @PostMapping("/stop")
     ResponseEntity<String> stop(@PathVariable String pipelineId, HttpServletRequest request) throws IOException {
         return send(pipelineId, request, Intent::stop);
@@ -68,6 +72,7 @@ class CommandController {
 
     @Operation(summary = "Forget the position, and copy again or follow from now")
     @TakesEntities
+    @Needs(Permission.MANAGE)
     @PostMapping("/redo")
     ResponseEntity<String> redo(
             @PathVariable String pipelineId,
@@ -81,6 +86,7 @@ class CommandController {
 
     @Operation(summary = "Copy, then hold")
     @TakesEntities
+    @Needs(Permission.MANAGE)
     @PostMapping("/one-time-snapshot")
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,

@@ -3,6 +3,8 @@ package io.millrace.api.corehub;
 import io.millrace.change.Finding;
 import io.millrace.change.TableName;
 import io.millrace.pipeline.Agent;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.source.Catalog;
 import io.millrace.sync.control.Discovery;
 import io.millrace.sync.control.Pipelines;
@@ -32,6 +34,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List the source's schemas")
+    @Needs(Permission.VIEW)
     @GetMapping("/discovery/schemas")
     Schemas listSchemas(
             @PathVariable String pipelineId,
@@ -45,6 +48,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List a schema's tables and views")
+    @Needs(Permission.VIEW)
     @GetMapping("/discovery/tables")
     Tables listTables(
             @PathVariable String pipelineId,
@@ -61,6 +65,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List a table's columns; a table that does not exist has none")
+    @Needs(Permission.VIEW)
     @GetMapping("/discovery/columns")
     Columns listColumns(
             @PathVariable String pipelineId,
@@ -78,6 +83,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List the settings and data types of an agent")
+    @Needs(Permission.VIEW)
     @GetMapping("/discovery/node-info")
     NodeInfo showNodeInfo(@PathVariable String pipelineId, @PathVariable String agentId) {
         Agent agent = pipelines.get(pipelineId).agent(agentId);
@@ -89,6 +95,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "Check that an agent's server and account give the entities what they need")
+    @Needs(Permission.VIEW)
     @GetMapping("/preflight")
     Preflight preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
         List<Finding> findings = discovery.preflight(pipelineId, agentId);

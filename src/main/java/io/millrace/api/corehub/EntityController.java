@@ -7,6 +7,8 @@ import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.Entities;
 import io.millrace.sync.control.EntityDraft;
 import io.millrace.sync.control.EntityPlan;
@@ -43,6 +45,7 @@ class EntityController {
     }
 
     @Operation(summary = "Create or update entities, all or nothing; the others stay, and nothing starts")
+    @Needs(Permission.MANAGE)
     @PutMapping("/config/entities")
     ResponseEntity<String> saveEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         EntityPlan plan = entities.save(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
@@ -55,6 +58,7 @@ class EntityController {
     }
 
     @Operation(summary = "Check entities as saving would, and change nothing")
+    @Needs(Permission.MANAGE)
     @PostMapping("/config/entities/validate")
     Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         EntityPlan plan = entities.validate(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
@@ -62,12 +66,14 @@ class EntityController {
     }
 
     @Operation(summary = "List the entities, in a form that can be saved again")
+    @Needs(Permission.VIEW)
     @GetMapping("/config/entities")
     EntitiesView exportEntities(@PathVariable String pipelineId) {
         return new EntitiesView(EntityView.allOf(pipelines.get(pipelineId)));
     }
 
     @Operation(summary = "List the entities")
+    @Needs(Permission.VIEW)
     @GetMapping("/entities")
     List<WrappedEntity> listEntities(@PathVariable String pipelineId) {
         return EntityView.allOf(pipelines.get(pipelineId)).stream()
@@ -76,6 +82,7 @@ class EntityController {
     }
 
     @Operation(summary = "Show an entity, by id or name")
+    @Needs(Permission.VIEW)
     @GetMapping("/entities/{entity}")
     EntityView showEntity(@PathVariable String pipelineId, @PathVariable String entity) {
         Pipeline pipeline = pipelines.get(pipelineId);
@@ -84,6 +91,7 @@ class EntityController {
     }
 
     @Operation(summary = "Delete an entity, by id or name; its data stays in Redis")
+    @Needs(Permission.MANAGE)
     @DeleteMapping("/entities/{entity}")
     Map<String, String> deleteEntity(@PathVariable String pipelineId, @PathVariable String entity) {
         entities.delete(pipelineId, List.of(entity));
@@ -91,6 +99,7 @@ class EntityController {
     }
 
     @Operation(summary = "Delete several entities, by id or name; their data stays in Redis")
+    @Needs(Permission.MANAGE)
     @DeleteMapping("/config/entities")
     Map<String, String> deleteEntities(@RequestBody EntityIds request, @PathVariable String pipelineId) {
         List<String> ids = request.entitiesId();

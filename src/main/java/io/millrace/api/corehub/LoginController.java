@@ -3,6 +3,8 @@ package io.millrace.api.corehub;
 import io.millrace.pipeline.Secret;
 import io.millrace.security.Caller;
 import io.millrace.security.Logins;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.security.SecurityRequirements;
@@ -26,12 +28,14 @@ class LoginController {
 
     @Operation(summary = "Get a bearer token, good for 72 hours")
     @SecurityRequirements
+    @Needs(Permission.NONE)
     @PostMapping("/authentication/login")
     Token logIn(@RequestBody Login login, HttpServletRequest request) {
         return new Token(logins.logIn(login.username(), login.password(), request.getRemoteAddr()), false);
     }
 
     @Operation(summary = "Change your password, which voids all of your tokens")
+    @Needs(Permission.VIEW)
     @PostMapping("/authentication/reset-password")
     ResponseEntity<String> changePassword(
             @RequestBody PasswordChange change, @AuthenticationPrincipal Caller caller, HttpServletRequest request) {
@@ -40,6 +44,7 @@ class LoginController {
     }
 
     @Operation(summary = "Show whose token this is")
+    @Needs(Permission.VIEW)
     @GetMapping("/auth/me")
     Caller showCaller(@AuthenticationPrincipal Caller caller) {
         return caller;

@@ -6,6 +6,8 @@ import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.store.Notifications;
 import io.millrace.pipeline.store.Notifications.Notification;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -32,6 +34,7 @@ class NotificationController {
     }
 
     @Operation(summary = "List errors, recoveries, rebuilds and warnings, newest first")
+    @Needs(Permission.VIEW)
     @GetMapping
     List<NotificationView> listNotifications(
             @ParameterObject NotificationQuery query,
@@ -44,18 +47,21 @@ class NotificationController {
     }
 
     @Operation(summary = "Count notifications")
+    @Needs(Permission.VIEW)
     @GetMapping("/count")
     Notifications.Count countNotifications(@ParameterObject NotificationQuery query) {
         return notifications.count(query.toFilter());
     }
 
     @Operation(summary = "Show a notification")
+    @Needs(Permission.VIEW)
     @GetMapping("/{id}")
     NotificationView showNotification(@PathVariable long id) {
         return NotificationView.of(get(id));
     }
 
     @Operation(summary = "Mark a notification as read")
+    @Needs(Permission.MANAGE)
     @PostMapping("/{id}/read")
     Map<String, String> markRead(@PathVariable long id) {
         notifications.markRead(List.of(get(id).id()));
@@ -63,6 +69,7 @@ class NotificationController {
     }
 
     @Operation(summary = "Mark some notifications as read or, without a list, all")
+    @Needs(Permission.MANAGE)
     @PostMapping("/read")
     Map<String, String> markSeveralRead(@RequestBody @Nullable NotificationIds request) {
         List<Long> ids = request == null ? null : request.notificationsId();

@@ -4,6 +4,8 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.Pipelines;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -32,6 +34,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Create a pipeline")
+    @Needs(Permission.MANAGE)
     @PostMapping
     PipelineId createPipeline(@RequestBody PipelineRequest request) {
         return new PipelineId(pipelines
@@ -43,18 +46,21 @@ class PipelineController {
     }
 
     @Operation(summary = "List the pipelines")
+    @Needs(Permission.VIEW)
     @GetMapping
     List<PipelineView> listPipelines() {
         return pipelines.all().stream().map(PipelineView::of).toList();
     }
 
     @Operation(summary = "Show a pipeline")
+    @Needs(Permission.VIEW)
     @GetMapping("/{pipelineId}")
     PipelineView showPipeline(@PathVariable String pipelineId) {
         return PipelineView.of(pipelines.get(pipelineId));
     }
 
     @Operation(summary = "Change a pipeline's name, description or variables")
+    @Needs(Permission.MANAGE)
     @PutMapping("/{pipelineId}")
     PipelineId describePipeline(@RequestBody PipelineRequest request, @PathVariable String pipelineId) {
         return new PipelineId(pipelines
@@ -63,6 +69,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Delete a pipeline, with its slot and publication; its data stays in Redis")
+    @Needs(Permission.MANAGE)
     @DeleteMapping("/{pipelineId}")
     Map<String, String> deletePipeline(@PathVariable String pipelineId) {
         pipelines.delete(pipelineId);
@@ -70,6 +77,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Show a pipeline with its agents and entities")
+    @Needs(Permission.VIEW)
     @GetMapping("/{pipelineId}/config")
     Configuration showConfiguration(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);
@@ -83,6 +91,7 @@ class PipelineController {
     }
 
     @Operation(summary = "List the groups: there is only the default one")
+    @Needs(Permission.VIEW)
     @GetMapping("/{pipelineId}/config/groups")
     List<Group> listGroups(@PathVariable String pipelineId) {
         pipelines.get(pipelineId);

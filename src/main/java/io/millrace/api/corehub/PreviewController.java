@@ -1,6 +1,8 @@
 package io.millrace.api.corehub;
 
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.Pipelines;
 import io.millrace.sync.control.Preview;
 import io.millrace.sync.control.Previews;
@@ -27,6 +29,7 @@ class PreviewController {
     }
 
     @Operation(summary = "Show the commands that an unsaved entity would send for a few real rows, and write nothing")
+    @Needs(Permission.READ_ROWS)
     @PostMapping("/pipelines/{pipelineId}/config/entities/preview")
     PreviewView previewEntity(@RequestBody PreviewRequest request, @PathVariable String pipelineId) {
         EntityRequest entity = request.entity();

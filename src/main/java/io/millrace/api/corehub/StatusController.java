@@ -2,6 +2,8 @@ package io.millrace.api.corehub;
 
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.millrace.change.Problem;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.RouteStatus.CopyProgress;
@@ -36,6 +38,7 @@ class StatusController {
     }
 
     @Operation(summary = "Show what each entity is doing; with several targets the worst counts")
+    @Needs(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/entities-status")
     List<StatusView> showStatus(@PathVariable String pipelineId) {
         return board.status(pipelines.get(pipelineId)).entities().stream()
@@ -44,6 +47,7 @@ class StatusController {
     }
 
     @Operation(summary = "Scrape the metrics; the metrics token opens this too")
+    @Needs(Permission.VIEW)
     @GetMapping("/metrics")
     ResponseEntity<String> scrapeMetrics() {
         return ResponseEntity.ok()
@@ -52,6 +56,7 @@ class StatusController {
     }
 
     @Operation(summary = "Show the Core Hub version whose shapes this API has, and Millrace's own")
+    @Needs(Permission.VIEW)
     @GetMapping("/version")
     ResponseEntity<String> showVersion() {
         return Wire.text(HttpStatus.OK, "2.3.0.0 - build millrace-" + build.getVersion());

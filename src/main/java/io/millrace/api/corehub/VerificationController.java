@@ -2,6 +2,8 @@ package io.millrace.api.corehub;
 
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.Verifications;
 import io.millrace.sync.control.SyncCommands;
 import io.millrace.sync.verify.Report;
@@ -40,6 +42,7 @@ class VerificationController {
 
     @Operation(summary = "Compare the source with Redis, and repair if asked")
     @CommandController.TakesEntities
+    @Needs(Permission.MANAGE)
     @PostMapping("/commands/verify")
     @ResponseStatus(HttpStatus.ACCEPTED)
     Started verify(
@@ -56,12 +59,14 @@ class VerificationController {
     }
 
     @Operation(summary = "What a verification has found")
+    @Needs(Permission.VIEW)
     @GetMapping("/verifications/{verificationId}")
     ReportView report(@PathVariable String pipelineId, @PathVariable String verificationId) {
         return ReportView.of(verifications.report(pipelineId, verificationId));
     }
 
     @Operation(summary = "End a verification early")
+    @Needs(Permission.MANAGE)
     @DeleteMapping("/verifications/{verificationId}")
     @ResponseStatus(HttpStatus.ACCEPTED)
     void cancel(@PathVariable String pipelineId, @PathVariable String verificationId) {
