@@ -3,6 +3,8 @@ package io.millrace.api.corehub;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.document.wire.WireEmbed;
+import io.millrace.document.wire.WireOutput;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Route;
 import io.millrace.sync.control.Shaping;

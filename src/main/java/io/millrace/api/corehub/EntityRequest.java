@@ -5,6 +5,9 @@ import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.change.Operation;
+import io.millrace.document.wire.ShortForm;
+import io.millrace.document.wire.WireEmbed;
+import io.millrace.document.wire.WireOutput;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
@@ -62,19 +65,7 @@ record EntityRequest(
 
     /** @param allowed null for all */
     static Set<Operation> operations(@Nullable List<Operation> allowed) {
-        if (allowed != null && allowed.isEmpty()) {
-            throw Refusal.invalid(
-                    "'allowedOperations' is empty.", "Leave it out to allow all. To copy only, set snapshotOnly.");
-        }
-        return allowed == null ? Set.of(Operation.values()) : Set.copyOf(allowed);
-    }
-
-    /** @param columns null for all */
-    static List<String> kept(@Nullable List<String> columns) {
-        if (columns != null && columns.isEmpty()) {
-            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.");
-        }
-        return columns == null ? List.of() : columns;
+        return ShortForm.operations(allowed);
     }
 
     private Shaping shaping() {
@@ -100,7 +91,7 @@ record EntityRequest(
         RouteDraft route = new RouteDraft(
                 target,
                 key.toDraft(scope, collection),
-                new ColumnChoice(kept(columns), exclude, rename, key.keys()),
+                new ColumnChoice(ShortForm.kept(columns), exclude, rename, key.keys()),
                 shaping(),
                 operations(allowedOperations),
                 WireSettings.translate(

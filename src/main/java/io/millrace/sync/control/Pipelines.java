@@ -1,6 +1,7 @@
 package io.millrace.sync.control;
 
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Refusal;
 import java.util.List;
@@ -15,8 +16,10 @@ public final class Pipelines {
     private final PipelineStore store;
     private final PipelineEditor editor;
     private final Admission admission;
+    private final PipelineFiles files;
 
-    Pipelines(PipelineStore store, PipelineEditor editor, Admission admission) {
+    Pipelines(PipelineStore store, PipelineEditor editor, Admission admission, PipelineFiles files) {
+        this.files = files;
         this.admission = admission;
         this.store = store;
         this.editor = editor;
@@ -63,7 +66,7 @@ public final class Pipelines {
         });
     }
 
-    private static Map<String, String> checked(Map<String, String> variables) {
+    static Map<String, String> checked(Map<String, String> variables) {
         if (variables.size() > MOST_VARIABLES) {
             throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MOST_VARIABLES + ".");
         }
@@ -73,6 +76,7 @@ public final class Pipelines {
 
     /** Its data stays in Redis. What it made at the source is removed as soon as that can be done. */
     public void delete(String pipelineId) {
+        files.requireDeletable(pipelineId);
         store.delete(pipelineId);
     }
 }

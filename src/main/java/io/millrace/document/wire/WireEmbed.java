@@ -1,4 +1,4 @@
-package io.millrace.api.corehub;
+package io.millrace.document.wire;
 
 import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One entry of an entity's {@code embed}, in requests and in answers. */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
-record WireEmbed(
+public record WireEmbed(
         String as,
         String table,
 
@@ -33,7 +33,7 @@ record WireEmbed(
         List<WireEmbed> embed,
         @JsonAnySetter @JsonAnyGetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
-    static WireEmbed of(EmbedDraft draft) {
+    public static WireEmbed of(EmbedDraft draft) {
         ColumnChoice choice = draft.columns();
         return new WireEmbed(
                 draft.as(),
@@ -47,13 +47,13 @@ record WireEmbed(
                 Map.of());
     }
 
-    EmbedDraft toDraft() {
-        Wire.refuseUnknown(others.keySet(), "An 'embed'", Wire.fieldsOf(WireEmbed.class));
+    public EmbedDraft toDraft() {
+        ShortForm.refuseUnknown(others.keySet(), "An 'embed'", ShortForm.fieldsOf(WireEmbed.class));
         return new EmbedDraft(
                 as,
                 table,
                 on,
-                new ColumnChoice(EntityRequest.kept(columns), exclude, rename, List.of()),
+                new ColumnChoice(ShortForm.kept(columns), exclude, rename, List.of()),
                 orderBy,
                 embed.stream().map(WireEmbed::toDraft).toList());
     }

@@ -1,4 +1,4 @@
-package io.millrace.api.corehub;
+package io.millrace.document.wire;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
@@ -15,7 +15,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One of an entity's {@code outputs}. */
-record WireOutput(
+public record WireOutput(
         @Schema(description = "string, hash, json, set, zset, list or invalidate")
         String type,
 
@@ -40,7 +40,7 @@ record WireOutput(
         @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
     /** Without what is at its default. */
-    static Map<String, Object> show(Output output) {
+    public static Map<String, Object> show(Output output) {
         Map<String, @Nullable Object> usual =
                 fields(Output.of(output.type(), output.key()).build());
         Map<String, Object> shown = new LinkedHashMap<>();
@@ -71,8 +71,8 @@ record WireOutput(
         return fields;
     }
 
-    Output toOutput() {
-        Wire.refuseUnknown(others.keySet(), "An output", Wire.fieldsOf(WireOutput.class));
+    public Output toOutput() {
+        ShortForm.refuseUnknown(others.keySet(), "An output", ShortForm.fieldsOf(WireOutput.class));
         List<String> types =
                 Arrays.stream(Output.Type.values()).map(WireOutput::name).toList();
         if (!types.contains(type.toLowerCase(Locale.ROOT))) {
