@@ -28,6 +28,9 @@ public interface Source extends AutoCloseable {
     /** What following those tables needs of the server, the account and the tables. It changes nothing. */
     List<Finding> preflight(Collection<TableName> tables);
 
+    /** The preflight's findings on each table, in their order, from a number of queries that does not grow with them. */
+    Map<TableName, List<Finding>> examine(Collection<TableName> tables);
+
     /**
      * Makes the log carry these tables, as far as that is harmless, and no others. Where none can be followed it creates
      * nothing at the source. Calling it again is cheap, and undoes what has become harmful since.

@@ -77,6 +77,11 @@ public final class BinlogSource implements Source {
     }
 
     @Override
+    public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
+        return Preflight.examine(server, flavor, tables);
+    }
+
+    @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
         ServerState state = server.read(session -> ServerState.read(session, flavor));
         Map<TableName, Description> described = server.read(session -> Descriptions.of(session, tables));

@@ -18,6 +18,7 @@ import io.millrace.source.binlog.flavor.Flavor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -44,6 +45,20 @@ final class Preflight {
         preflight.grants(state);
         preflight.tables(state, tables);
         return preflight.findings;
+    }
+
+    static Map<TableName, List<Finding>> examine(Server server, Flavor flavor, Collection<TableName> tables) {
+        return eachTable(server, server.read(session -> ServerState.read(session, flavor)), tables);
+    }
+
+    private static Map<TableName, List<Finding>> eachTable(
+            Server server, ServerState state, Collection<TableName> tables) {
+        Map<TableName, Description> described = server.read(session -> Descriptions.of(session, tables));
+        Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
+        for (TableName table : tables) {
+            byTable.put(table, List.of(finding(state.whyNotFollowed(table, described.get(table)), table + " can be followed.")));
+        }
+        return byTable;
     }
 
     private void settings(ServerState state) {
@@ -93,10 +108,7 @@ final class Preflight {
     }
 
     private void tables(ServerState state, Collection<TableName> tables) {
-        Map<TableName, Description> described = server.read(session -> Descriptions.of(session, tables));
-        for (TableName table : tables) {
-            add(state.whyNotFollowed(table, described.get(table)), table + " can be followed.");
-        }
+        eachTable(server, state, tables).values().forEach(findings::addAll);
         server.read(session -> Cascade.reaching(session, tables)).stream()
                 .map(cascade -> "Changes to " + cascade.ancestor() + " cascade to " + cascade.child()
                         + " without a word in the binlog, so each of them has " + cascade.child() + " copied again.")
@@ -106,8 +118,12 @@ final class Preflight {
     }
 
     private void add(Optional<Problem> problem, String passed) {
-        findings.add(problem.map(found -> new Finding(FAILED, found.message(), found.remedy()))
-                .orElse(new Finding(PASSED, passed, "")));
+        findings.add(finding(problem, passed));
+    }
+
+    private static Finding finding(Optional<Problem> problem, String passed) {
+        return problem.map(found -> new Finding(FAILED, found.message(), found.remedy()))
+                .orElse(new Finding(PASSED, passed, ""));
     }
 
     private void warn(String message, String remedy) {

@@ -57,6 +57,11 @@ final class MongoSource implements Source {
     }
 
     @Override
+    public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
+        return new Preflight(server, catalog).examine(tables);
+    }
+
+    @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
         server.member();
         Map<TableName, CollectionInfo> existing = catalog.collections();

@@ -12,6 +12,7 @@ import io.millrace.change.TableName;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.bson.BsonDocument;
@@ -34,12 +35,18 @@ record Preflight(Server server, MongoCatalog catalog) {
             findings.add(failed(failure));
         }
         try {
-            Map<TableName, CollectionInfo> existing = catalog.collections();
-            tables.forEach(table -> findings.add(collection(table, existing.get(table))));
+            examine(tables).values().forEach(findings::addAll);
         } catch (ProblemException failure) {
             findings.add(failed(failure));
         }
         return findings.stream().distinct().toList();
+    }
+
+    Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
+        Map<TableName, CollectionInfo> existing = catalog.collections();
+        Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
+        tables.forEach(table -> byTable.put(table, List.of(collection(table, existing.get(table)))));
+        return byTable;
     }
 
     private Finding oplog(Member member) {

@@ -74,6 +74,11 @@ final class PostgresSource implements Source {
     }
 
     @Override
+    public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
+        return Preflight.examine(server, names, tables);
+    }
+
+    @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
         return publisher.follow(tables);
     }

@@ -19,6 +19,7 @@ import io.millrace.source.postgres.log.LogNames;
 import io.millrace.source.postgres.log.PublicationPlan;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,6 +46,10 @@ final class Preflight {
             preflight.fail(failure.problem());
         }
         return List.copyOf(preflight.findings);
+    }
+
+    static Map<TableName, List<Finding>> examine(Server server, LogNames names, Collection<TableName> tables) {
+        return server.readAtOnce(session -> new Preflight(server, names).checkTables(session, tables));
     }
 
     static boolean losesChanges(int major, int minor) {
@@ -104,7 +109,7 @@ final class Preflight {
                         "If its pipeline is gone, run: SELECT pg_drop_replication_slot(" + Sql.literal(slot) + ");"));
     }
 
-    private void checkTables(Session session, Collection<TableName> tables) {
+    private Map<TableName, List<Finding>> checkTables(Session session, Collection<TableName> tables) {
         Map<TableName, Problem> problems =
                 PublicationPlan.read(session, names, tables).problems();
         Map<TableName, Description> descriptions = Description.read(session, tables);
@@ -115,6 +120,7 @@ final class Preflight {
                 "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE row_security_active(oid)",
                 row -> row.getLong(1),
                 (Object) oids));
+        Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
         for (TableName name : tables) {
             int before = findings.size();
             Description table = descriptions.get(name);
@@ -130,7 +136,9 @@ final class Preflight {
             if (findings.size() == before) {
                 findings.add(new Finding(PASSED, name + " can be copied and followed.", ""));
             }
+            byTable.put(name, List.copyOf(findings.subList(before, findings.size())));
         }
+        return byTable;
     }
 
     private void checkAccess(TableName name, Table table, boolean hasPolicy) {
