@@ -56,7 +56,9 @@ final class Preflight {
         Map<TableName, Description> described = server.read(session -> Descriptions.of(session, tables));
         Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
         for (TableName table : tables) {
-            byTable.put(table, List.of(finding(state.whyNotFollowed(table, described.get(table)), table + " can be followed.")));
+            byTable.put(
+                    table,
+                    List.of(finding(state.whyNotFollowed(table, described.get(table)), table + " can be followed.")));
         }
         return byTable;
     }

@@ -49,6 +49,11 @@ public record Recipe(
         return new Recipe(new TableName("", ""), snapshotOnly, naming, mapping, outputs, valueSettings);
     }
 
+    /** Whether what was copied by the earlier recipe has to be copied again. */
+    public boolean outdates(Recipe earlier, boolean appends) {
+        return !followsSameLog(earlier) || !(appends || equals(earlier));
+    }
+
     /** Whether a position that was reached under the other still holds: the log has carried this table all along. */
     public boolean followsSameLog(Recipe other) {
         return table.equals(other.table) && snapshotOnly == other.snapshotOnly;
