@@ -1,5 +1,6 @@
 package io.millrace.api;
 
+import io.millrace.security.Caller;
 import static io.millrace.api.ProblemDocument.answer;
 
 import io.millrace.change.Problem;
@@ -99,7 +100,7 @@ class ErrorAnswers implements ErrorController {
                         Code.AUTHENTICATION,
                         request.getHeader(HttpHeaders.AUTHORIZATION) == null
                                 ? "The request has no token."
-                                : "The token is not valid, has expired, or is older than the password.",
+                                : "The token is not valid, has expired, was revoked, or is older than the password.",
                         "Get an apiToken from POST /authentication/login, and send the header"
                                 + " 'Authorization: Bearer <apiToken>'.");
         return answer(HttpStatus.UNAUTHORIZED, problem, headers);
@@ -112,7 +113,7 @@ class ErrorAnswers implements ErrorController {
                 new Problem(
                         Code.PERMISSION,
                         "This token does not open this path.",
-                        "Use a token from POST /authentication/login."));
+                        Caller.current().map(ErrorAnswers::whatWouldOpen).orElse("Log in first.")));
     }
 
     @ExceptionHandler
@@ -120,12 +121,7 @@ class ErrorAnswers implements ErrorController {
         HttpHeaders headers = new HttpHeaders();
         headers.set(HttpHeaders.RETRY_AFTER, String.valueOf(failure.seconds()));
         return answer(
-                HttpStatus.TOO_MANY_REQUESTS,
-                new Problem(
-                        Code.AUTHENTICATION,
-                        "Too many wrong passwords came from this address.",
-                        "Wait " + failure.seconds() + " seconds, then try again."),
-                headers);
+                HttpStatus.TOO_MANY_REQUESTS, failure.problem(), headers);
     }
 
     @ExceptionHandler
@@ -148,6 +144,18 @@ class ErrorAnswers implements ErrorController {
                 ? HttpStatus.valueOf(code)
                 : HttpStatus.NOT_FOUND;
         return answer(status, problem(status, request));
+    }
+
+    private static String whatWouldOpen(Caller caller) {
+        String role = "A Super admin can give you another role than " + caller.role().label() + ".";
+        return switch (caller.proof()) {
+            case PASSWORD -> role;
+            case OIDC -> "Your OIDC provider makes you a " + caller.role().label()
+                    + ". Passwords and API tokens are for local accounts.";
+            case WRITE_TOKEN -> "Passwords and API tokens take a token from POST /authentication/login. " + role;
+            case READ_TOKEN -> "It is a " + caller.role().label() + "'s API token that only reads. Use one that may do more.";
+            case METRICS_TOKEN -> "It opens the metrics alone. Use a token from POST /authentication/login.";
+        };
     }
 
     private static Problem problem(HttpStatus status, HttpServletRequest request) {

@@ -24,6 +24,6 @@ class WebConfiguration implements WebMvcConfigurer {
 
     @Override
     public void addViewControllers(ViewControllerRegistry views) {
-        views.addRedirectViewController("/", "/swagger-ui.html");
+        views.addRedirectViewController("/", "/ui");
     }
 }

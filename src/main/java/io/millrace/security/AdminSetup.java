@@ -10,7 +10,7 @@ import org.springframework.stereotype.Component;
 /** Gives {@code admin} a password at the first start, and again on {@code --reset-admin-password}. */
 @Component
 final class AdminSetup implements InitializingBean {
-    private static final Caller ADMIN = new Caller("admin", Role.SUPER_ADMIN);
+    private static final String ADMIN = "admin";
 
     private final Accounts accounts;
     private final SecurityProperties properties;
@@ -24,16 +24,27 @@ final class AdminSetup implements InitializingBean {
 
     @Override
     public void afterPropertiesSet() {
-        if (accounts.find(ADMIN.username()).isPresent() && !arguments.containsOption("reset-admin-password")) {
+        boolean reset = arguments.containsOption("reset-admin-password");
+        if (!reset && !accounts.all().isEmpty()) {
             return;
         }
-        if (!properties.adminPassword().isEmpty()) {
-            accounts.setPassword(ADMIN, new Secret(properties.adminPassword()));
-            return;
+        boolean given = !properties.adminPassword().isEmpty();
+        Secret password = new Secret(given ? properties.adminPassword() : RandomToken.ofBytes(12));
+        if (!accounts.add(ADMIN, Role.SUPER_ADMIN, password)) {
+            if (!reset) {
+                // Another replica was first.
+                return;
+            }
+            String name = accounts.find(ADMIN).orElseThrow().username();
+            accounts.setRole(name, Role.SUPER_ADMIN);
+            accounts.setPassword(name, password);
         }
-        String password =
-                HexFormat.of().formatHex(KeyGenerators.secureRandom(12).generateKey());
-        accounts.setPassword(ADMIN, new Secret(password));
+        if (!given) {
+            show(password.reveal());
+        }
+    }
+
+    private static void show(String password) {
         // Not through the logger, which may write to a file or to another machine.
         System.out.printf(
                 "%nLog in as admin with this password: %s%n"

@@ -1,4 +1,45 @@
 package io.millrace.security;
 
-/** Who sent a request. */
-public record Caller(String username, Role role) {}
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.Authentication;
+import java.util.Optional;
+
+/**
+ * Who sent a request. A handler gets it as a parameter marked {@code @AuthenticationPrincipal}.
+ *
+ * @param username for a user of the OIDC provider it begins with {@code oidc:}, as no local account's can
+ * @param tokenName empty unless the proof is a personal API token
+ */
+public record Caller(String username, Role role, Proof proof, String tokenName) {
+    Caller(String username, Role role, Proof proof) {
+        this(username, role, proof, "");
+    }
+
+    /** Of the request that this thread serves. Empty for a stranger. */
+    public static Optional<Caller> current() {
+        Authentication login = SecurityContextHolder.getContext().getAuthentication();
+        return login != null && login.getPrincipal() instanceof Caller caller ? Optional.of(caller) : Optional.empty();
+    }
+
+    public boolean may(Permission permission) {
+        return role.grants(permission) && proof.allows(permission);
+    }
+
+    /** How callers showed who they are, which may narrow what their role grants. */
+    public enum Proof {
+        PASSWORD,
+        OIDC,
+        WRITE_TOKEN,
+        READ_TOKEN,
+        METRICS_TOKEN;
+
+        boolean allows(Permission permission) {
+            return switch (permission) {
+                case NONE, SCRAPE -> true;
+                case VIEW, READ_ROWS -> this != METRICS_TOKEN;
+                case MANAGE, ADMINISTER -> this != METRICS_TOKEN && this != READ_TOKEN;
+                case OWN_ACCOUNT -> this == PASSWORD;
+            };
+        }
+    }
+}

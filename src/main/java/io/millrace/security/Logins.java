@@ -1,5 +1,7 @@
 package io.millrace.security;
 
+import jakarta.servlet.http.HttpServletResponse;
+import jakarta.servlet.http.HttpServletRequest;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.millrace.pipeline.Refusal;
@@ -14,17 +16,17 @@ import org.springframework.stereotype.Service;
 /** Everything that takes a user's password. */
 @Service
 public final class Logins {
-    private static final int SHORTEST_PASSWORD = 8;
-
     private final Accounts accounts;
     private final Tokens tokens;
+    private final BrowserLogins browsers;
     private final LoginThrottle throttle = new LoginThrottle();
     private final LoadingCache<String, Object> turns =
             Caffeine.newBuilder().weakValues().build(address -> new Object());
 
-    Logins(Accounts accounts, Tokens tokens) {
+    Logins(Accounts accounts, Tokens tokens, BrowserLogins browsers) {
         this.accounts = accounts;
         this.tokens = tokens;
+        this.browsers = browsers;
     }
 
     /** Returns a bearer token. */
@@ -34,21 +36,31 @@ public final class Logins {
                     "'" + (username.isEmpty() ? "username" : "password") + "' is missing.",
                     "Send {\"username\": \"admin\", \"password\": \"...\"}.");
         }
-        return verify(username, password, address)
-                .map(account -> tokens.issue(account, Instant.now()))
-                .orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
+        return tokens.issue(admit(username, password, address), Instant.now());
     }
 
-    /** Voids all of the user's tokens. */
+    /** Gives the browser a cookie. */
+    public void logIn(String username, Secret password, HttpServletRequest request, HttpServletResponse response) {
+        browsers.begin(admit(username, password, request.getRemoteAddr()), request, response);
+    }
+
+    /** Voids the browser's cookie, and any copy of it. */
+    public void logOut(HttpServletRequest request, HttpServletResponse response) {
+        browsers.end(request, response);
+    }
+
+    /** Voids all of the user's logins and tokens. */
     public void changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
-        if (newPassword.reveal().length() < SHORTEST_PASSWORD) {
-            throw Refusal.invalid(
-                    "'newPassword' is missing or too short.", "Give at least " + SHORTEST_PASSWORD + " characters.");
-        }
+        Users.checkPassword("'newPassword'", newPassword);
         if (verify(user.username(), oldPassword, address).isEmpty()) {
             throw Refusal.invalid("'oldPassword' is wrong.", "Give the password that you logged in with.");
         }
-        accounts.setPassword(user, newPassword);
+        accounts.setPassword(user.username(), newPassword);
+    }
+
+    private Account admit(String username, Secret password, String address) {
+        return verify(Accounts.normalize(username), password, address)
+                .orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
     }
 
     private Optional<Account> verify(String username, Secret password, String address) {

@@ -1,52 +1,92 @@
 package io.millrace.security;
 
 import jakarta.servlet.DispatcherType;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.Optional;
+import java.util.function.Function;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.annotation.Order;
+import org.springframework.security.authorization.AuthorizationDecision;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configurers.AbstractHttpConfigurer;
-import org.springframework.security.config.http.SessionCreationPolicy;
+import org.springframework.security.web.AuthenticationEntryPoint;
 import org.springframework.security.web.SecurityFilterChain;
-import org.springframework.security.web.authentication.AnonymousAuthenticationFilter;
+import org.springframework.security.web.context.RequestAttributeSecurityContextRepository;
+import org.springframework.security.web.csrf.CsrfFilter;
+import org.springframework.security.web.servlet.util.matcher.PathPatternRequestMatcher;
+import org.springframework.security.web.util.matcher.RequestMatcher;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
-/** Who may use which route. One that is not listed here takes the admin's token. */
+/** The filters before the pages, which take a cookie, and before all else, which takes bearer tokens only. */
 @Configuration(proxyBeanMethods = false)
 class RouteRules {
-    private static final String[] OPEN = {
-        "/",
-        "/authentication/login",
-        "/actuator/health",
-        "/actuator/health/liveness",
-        "/actuator/health/readiness",
-        "/v3/api-docs/**",
-        "/v3/api-docs.yaml",
-        "/swagger-ui.html",
-        "/swagger-ui/**"
-    };
+    private static final String CONTENT_POLICY = "default-src 'none'; script-src 'self'; style-src 'self';"
+            + " img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+            + " frame-ancestors 'none'";
+    private static final RequestMatcher UI = PathPatternRequestMatcher.pathPattern("/ui/**");
+    private static final RequestMatcher ASSETS = PathPatternRequestMatcher.pathPattern("/ui/assets/**");
+
+    private final Gate gate;
+    private final Tokens tokens;
+    private final HandlerExceptionResolver errors;
+
+    RouteRules(Gate gate, Tokens tokens, @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
+        this.gate = gate;
+        this.tokens = tokens;
+        this.errors = errors;
+    }
 
     @Bean
-    SecurityFilterChain securityFilterChain(
-            HttpSecurity http, Tokens tokens, @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
-        return http
-                // No cookie authenticates, so another site has nothing to ride on.
-                .csrf(AbstractHttpConfigurer::disable)
-                .logout(AbstractHttpConfigurer::disable)
-                .sessionManagement(sessions -> sessions.sessionCreationPolicy(SessionCreationPolicy.STATELESS))
-                .addFilterBefore(new BearerTokenFilter(tokens), AnonymousAuthenticationFilter.class)
-                .authorizeHttpRequests(routes -> routes.dispatcherTypeMatchers(DispatcherType.ERROR)
-                        .permitAll()
-                        .requestMatchers(OPEN)
-                        .permitAll()
-                        .requestMatchers("/metrics", "/actuator/prometheus")
-                        .hasAnyRole(Role.SUPER_ADMIN.name(), Role.METRICS.name())
-                        .anyRequest()
-                        .hasRole(Role.SUPER_ADMIN.name()))
-                .exceptionHandling(handling -> handling.authenticationEntryPoint((request, response, failure) ->
-                                errors.resolveException(request, response, null, failure))
-                        .accessDeniedHandler((request, response, failure) ->
-                                errors.resolveException(request, response, null, failure)))
+    @Order(1)
+    SecurityFilterChain pages(HttpSecurity http, BrowserLogins logins) {
+        return guarded(
+                        http,
+                        request -> Tokens.sentWith(request) ? tokens.holder(request) : logins.holder(request),
+                        (request, response, failure) -> LoginPage.sendTo(request, response))
+                .securityMatcher(request -> UI.matches(request) && !ASSETS.matches(request))
+                .csrf(csrf -> csrf.csrfTokenRepository(new CsrfTokens())
+                        .requireCsrfProtectionMatcher(this::needsCsrfToken))
                 .build();
+    }
+
+    @Bean
+    @Order(2)
+    SecurityFilterChain api(HttpSecurity http) {
+        return guarded(
+                        http,
+                        tokens::holder,
+                        (request, response, failure) -> errors.resolveException(request, response, null, failure))
+                // No cookie counts here, so another site has nothing to ride on.
+                .csrf(AbstractHttpConfigurer::disable)
+                .build();
+    }
+
+    /** Looking for the token reads the form, so a request that will be refused anyway is spared it. */
+    private boolean needsCsrfToken(HttpServletRequest request) {
+        return CsrfFilter.DEFAULT_CSRF_MATCHER.matches(request) && !Tokens.sentWith(request) && gate.admits(request);
+    }
+
+    private HttpSecurity guarded(
+            HttpSecurity http,
+            Function<HttpServletRequest, Optional<Caller>> identify,
+            AuthenticationEntryPoint forStrangers) {
+        return http.logout(AbstractHttpConfigurer::disable)
+                // Nothing may live in an HTTP session, since the next request may reach another replica.
+                .sessionManagement(AbstractHttpConfigurer::disable)
+                .requestCache(AbstractHttpConfigurer::disable)
+                .securityContext(
+                        context -> context.securityContextRepository(new RequestAttributeSecurityContextRepository()))
+                .headers(headers -> headers.contentSecurityPolicy(policy -> policy.policyDirectives(CONTENT_POLICY)))
+                .addFilterBefore(new CallerFilter(identify), CsrfFilter.class)
+                .authorizeHttpRequests(
+                        routes -> routes.dispatcherTypeMatchers(DispatcherType.ERROR, DispatcherType.ASYNC)
+                                .permitAll()
+                                .anyRequest()
+                                .access((who, asked) -> new AuthorizationDecision(gate.admits(asked.getRequest()))))
+                .exceptionHandling(handling -> handling.authenticationEntryPoint(forStrangers)
+                        .accessDeniedHandler((request, response, failure) ->
+                                errors.resolveException(request, response, null, failure)));
     }
 }

@@ -1,5 +1,8 @@
 package io.millrace.security;
 
+import org.springframework.util.StringUtils;
+import org.springframework.http.HttpHeaders;
+import jakarta.servlet.http.HttpServletRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.pipeline.store.Vault;
@@ -20,19 +23,22 @@ import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 import org.springframework.security.oauth2.jwt.NimbusJwtEncoder;
 import org.springframework.stereotype.Component;
 
-/** Bearer tokens. Their key is in the store, so they outlive a restart. */
+/** Bearer tokens of all kinds. The key of a login's token is in the store, so it holds on every replica. */
 @Component
 final class Tokens {
     private static final Duration LIFETIME = Duration.ofDays(3);
+    private static final String SCHEME = "Bearer ";
     private static final String STAMP = "stamp";
 
     private final Accounts accounts;
+    private final ApiTokens apiTokens;
     private final byte[] metricsToken;
     private final JwtEncoder encoder;
     private final JwtDecoder decoder;
 
-    Tokens(Accounts accounts, Vault vault, SecurityProperties properties) {
+    Tokens(Accounts accounts, ApiTokens apiTokens, Vault vault, SecurityProperties properties) {
         this.accounts = accounts;
+        this.apiTokens = apiTokens;
         this.metricsToken = properties.metricsToken().strip().getBytes(UTF_8);
         SecretKey key =
                 new SecretKeySpec(vault.installationSecret("token-key").reveal().getBytes(UTF_8), "HmacSHA256");
@@ -42,7 +48,7 @@ final class Tokens {
 
     String issue(Account account, Instant now) {
         JwtClaimsSet claims = JwtClaimsSet.builder()
-                .subject(account.user().username())
+                .subject(account.username())
                 .issuedAt(now)
                 .expiresAt(now.plus(LIFETIME))
                 .claim(STAMP, account.tokenStamp())
@@ -50,17 +56,28 @@ final class Tokens {
         return encoder.encode(JwtEncoderParameters.from(claims)).getTokenValue();
     }
 
-    /** Empty for a token that is not ours, has expired, or is older than its account's password. */
-    Optional<Caller> holder(String token) {
-        if (metricsToken.length > 0 && MessageDigest.isEqual(token.getBytes(UTF_8), metricsToken)) {
-            return Optional.of(new Caller("metrics", Role.METRICS));
+    static boolean sentWith(HttpServletRequest request) {
+        return StringUtils.startsWithIgnoreCase(request.getHeader(HttpHeaders.AUTHORIZATION), SCHEME);
+    }
+
+    /** Empty without a token, and for one that is unknown, has expired, or is older than its account's password. */
+    Optional<Caller> holder(HttpServletRequest request) {
+        if (!sentWith(request)) {
+            return Optional.empty();
         }
+        String token = request.getHeader(HttpHeaders.AUTHORIZATION).substring(SCHEME.length()).strip();
+        if (metricsToken.length > 0 && MessageDigest.isEqual(token.getBytes(UTF_8), metricsToken)) {
+            return Optional.of(new Caller("metrics", Role.VIEWER, Caller.Proof.METRICS_TOKEN));
+        }
+        return token.startsWith(ApiTokens.PREFIX) ? apiTokens.holder(token) : loggedIn(token);
+    }
+
+    private Optional<Caller> loggedIn(String token) {
         try {
             Jwt jwt = decoder.decode(token);
             return Optional.ofNullable(jwt.getSubject())
-                    .flatMap(accounts::find)
-                    .filter(account -> account.tokenStamp().equals(jwt.getClaimAsString(STAMP)))
-                    .map(Account::user);
+                    .flatMap(username -> accounts.find(username, String.valueOf(jwt.getClaimAsString(STAMP))))
+                    .map(Account::loggedIn);
         } catch (JwtException invalid) {
             return Optional.empty();
         }

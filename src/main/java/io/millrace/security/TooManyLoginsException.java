@@ -1,5 +1,6 @@
 package io.millrace.security;
 
+import io.millrace.change.Problem;
 import java.time.Duration;
 
 /** The caller has to wait before trying another password. */
@@ -8,6 +9,13 @@ public final class TooManyLoginsException extends RuntimeException {
 
     TooManyLoginsException(Duration wait) {
         this.seconds = wait.toSeconds() + 1;
+    }
+
+    public Problem problem() {
+        return new Problem(
+                Problem.Code.AUTHENTICATION,
+                "Too many wrong passwords came from this address.",
+                "Wait " + seconds + " seconds, then try again.");
     }
 
     public long seconds() {

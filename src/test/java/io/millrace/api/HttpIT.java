@@ -47,13 +47,13 @@ class HttpIT {
     }
 
     @Test
-    void theFrontPageLeadsToSwaggerUi() {
+    void theFrontPageLeadsToTheUiAndSwaggerUiIsOpen() {
         assertThat(millrace.anonymous()
                         .get("/")
                         .headers()
                         .firstValue("Location")
                         .orElseThrow())
-                .endsWith("/swagger-ui.html");
+                .endsWith("/ui");
         assertThat(millrace.anonymous().get("/swagger-ui/index.html").ok().body())
                 .contains("Swagger UI");
         millrace.anonymous().get("/v3/api-docs/swagger-config").ok();

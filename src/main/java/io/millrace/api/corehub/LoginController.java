@@ -1,5 +1,6 @@
 package io.millrace.api.corehub;
 
+import io.millrace.security.Users.User;
 import io.millrace.pipeline.Secret;
 import io.millrace.security.Caller;
 import io.millrace.security.Logins;
@@ -35,7 +36,7 @@ class LoginController {
     }
 
     @Operation(summary = "Change your password, which voids all of your tokens")
-    @Needs(Permission.VIEW)
+    @Needs(Permission.OWN_ACCOUNT)
     @PostMapping("/authentication/reset-password")
     ResponseEntity<String> changePassword(
             @RequestBody PasswordChange change, @AuthenticationPrincipal Caller caller, HttpServletRequest request) {
@@ -46,8 +47,8 @@ class LoginController {
     @Operation(summary = "Show whose token this is")
     @Needs(Permission.VIEW)
     @GetMapping("/auth/me")
-    Caller showCaller(@AuthenticationPrincipal Caller caller) {
-        return caller;
+    User showCaller(@AuthenticationPrincipal Caller caller) {
+        return new User(caller.username(), caller.role());
     }
 
     record Login(String username, Secret password) {}

@@ -47,7 +47,7 @@ class StatusController {
     }
 
     @Operation(summary = "Scrape the metrics; the metrics token opens this too")
-    @Needs(Permission.VIEW)
+    @Needs(Permission.SCRAPE)
     @GetMapping("/metrics")
     ResponseEntity<String> scrapeMetrics() {
         return ResponseEntity.ok()

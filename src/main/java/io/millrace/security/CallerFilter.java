@@ -1,0 +1,44 @@
+package io.millrace.security;
+
+import jakarta.servlet.FilterChain;
+import jakarta.servlet.ServletException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.Function;
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.authority.SimpleGrantedAuthority;
+import org.springframework.security.core.context.SecurityContextHolder;
+import org.springframework.security.core.context.SecurityContextImpl;
+import org.springframework.web.filter.OncePerRequestFilter;
+
+/** Finds out who calls. Bad proof counts as none, so that a stale header or cookie does no harm at the login. */
+final class CallerFilter extends OncePerRequestFilter {
+    private final Function<HttpServletRequest, Optional<Caller>> identify;
+
+    CallerFilter(Function<HttpServletRequest, Optional<Caller>> identify) {
+        this.identify = identify;
+    }
+
+    @Override
+    protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+            throws ServletException, IOException {
+        identify.apply(request)
+                .ifPresent(caller -> SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
+        chain.doFilter(request, response);
+    }
+
+    /** Its authorities are the permissions, one of which the health endpoint asks for. */
+    private static Authentication authentication(Caller caller) {
+        return UsernamePasswordAuthenticationToken.authenticated(
+                caller,
+                null,
+                Arrays.stream(Permission.values())
+                        .filter(caller::may)
+                        .map(permission -> new SimpleGrantedAuthority(permission.name()))
+                        .toList());
+    }
+}

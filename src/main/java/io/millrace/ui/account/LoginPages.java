@@ -1,0 +1,71 @@
+package io.millrace.ui.account;
+
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Secret;
+import io.millrace.security.LoginPage;
+import io.millrace.security.Logins;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.security.TooManyLoginsException;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.http.HttpStatus;
+import org.springframework.security.authentication.BadCredentialsException;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+@Controller
+class LoginPages {
+    private static final Problem WRONG = new Problem(
+            Problem.Code.AUTHENTICATION,
+            "The username or the password is wrong.",
+            "Try again, or ask a Super admin for a new password.");
+
+    private final Logins logins;
+
+    LoginPages(Logins logins) {
+        this.logins = logins;
+    }
+
+    @Needs(Permission.NONE)
+    @GetMapping(LoginPage.PATH)
+    ModelAndView showLogin(@RequestParam(defaultValue = "") String next) {
+        return form("", next);
+    }
+
+    @Needs(Permission.NONE)
+    @PostMapping(LoginPage.PATH)
+    ModelAndView logIn(
+            @RequestParam(defaultValue = "") String username,
+            @RequestParam(defaultValue = "") String password,
+            @RequestParam(defaultValue = "") String next,
+            HttpServletRequest request,
+            HttpServletResponse response) {
+        try {
+            logins.logIn(username, new Secret(password), request, response);
+            return new ModelAndView("redirect:" + LoginPage.target(next));
+        } catch (BadCredentialsException wrong) {
+            response.setStatus(HttpStatus.UNAUTHORIZED.value());
+            return form(username, next).addObject("problem", WRONG);
+        } catch (TooManyLoginsException slowed) {
+            response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
+            return form(username, next).addObject("problem", slowed.problem());
+        }
+    }
+
+    @Needs(Permission.VIEW)
+    @PostMapping("/ui/logout")
+    String logOut(HttpServletRequest request, HttpServletResponse response) {
+        logins.logOut(request, response);
+        return "redirect:" + LoginPage.PATH;
+    }
+
+    private static ModelAndView form(String username, String next) {
+        return new ModelAndView("account/login")
+                .addObject("username", username)
+                .addObject("next", LoginPage.target(next));
+    }
+}
