@@ -1,12 +1,12 @@
 package io.millrace.api;
 
-import io.millrace.security.Caller;
 import static io.millrace.api.ProblemDocument.answer;
 
 import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.security.TooManyLoginsException;
@@ -120,8 +120,7 @@ class ErrorAnswers implements ErrorController {
     ResponseEntity<ProblemDocument> slowedDown(TooManyLoginsException failure) {
         HttpHeaders headers = new HttpHeaders();
         headers.set(HttpHeaders.RETRY_AFTER, String.valueOf(failure.seconds()));
-        return answer(
-                HttpStatus.TOO_MANY_REQUESTS, failure.problem(), headers);
+        return answer(HttpStatus.TOO_MANY_REQUESTS, failure.problem(), headers);
     }
 
     @ExceptionHandler
@@ -147,13 +146,16 @@ class ErrorAnswers implements ErrorController {
     }
 
     private static String whatWouldOpen(Caller caller) {
-        String role = "A Super admin can give you another role than " + caller.role().label() + ".";
+        String role =
+                "A Super admin can give you another role than " + caller.role().label() + ".";
         return switch (caller.proof()) {
             case PASSWORD -> role;
-            case OIDC -> "Your OIDC provider makes you a " + caller.role().label()
-                    + ". Passwords and API tokens are for local accounts.";
+            case OIDC ->
+                "Your OIDC provider makes you a " + caller.role().label()
+                        + ". Passwords and API tokens are for local accounts.";
             case WRITE_TOKEN -> "Passwords and API tokens take a token from POST /authentication/login. " + role;
-            case READ_TOKEN -> "It is a " + caller.role().label() + "'s API token that only reads. Use one that may do more.";
+            case READ_TOKEN ->
+                "It is a " + caller.role().label() + "'s API token that only reads. Use one that may do more.";
             case METRICS_TOKEN -> "It opens the metrics alone. Use a token from POST /authentication/login.";
         };
     }

@@ -69,7 +69,11 @@ final class Accounts {
         return jdbc.sql("""
                         INSERT INTO users (username, role, password_hash, token_stamp) VALUES (?, ?, ?, ?)
                         ON CONFLICT DO NOTHING""")
-                        .params(username, role.name(), hash(password), UUID.randomUUID().toString())
+                        .params(
+                                username,
+                                role.name(),
+                                hash(password),
+                                UUID.randomUUID().toString())
                         .update()
                 > 0;
     }

@@ -1,10 +1,8 @@
 package io.millrace.security;
 
 import io.millrace.pipeline.Secret;
-import java.util.HexFormat;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.ApplicationArguments;
-import org.springframework.security.crypto.keygen.KeyGenerators;
 import org.springframework.stereotype.Component;
 
 /** Gives {@code admin} a password at the first start, and again on {@code --reset-admin-password}. */

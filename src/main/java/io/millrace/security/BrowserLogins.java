@@ -70,9 +70,14 @@ final class BrowserLogins {
     /** This browser's login, and all that have expired. */
     private void forget(HttpServletRequest request) {
         jdbc.sql("DELETE FROM browser_logins WHERE hash = ? OR expires_at_ms < ?")
-                .params(RandomToken.hash(COOKIE.read(request).orElse("")), Instant.now().toEpochMilli())
+                .params(
+                        RandomToken.hash(COOKIE.read(request).orElse("")),
+                        Instant.now().toEpochMilli())
                 .update();
     }
 
-    private record Login(String username, @Nullable String tokenStamp, @Nullable String oidcRole) {}
+    private record Login(
+            String username,
+            @Nullable String tokenStamp,
+            @Nullable String oidcRole) {}
 }

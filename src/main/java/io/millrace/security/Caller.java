@@ -1,8 +1,8 @@
 package io.millrace.security;
 
-import org.springframework.security.core.context.SecurityContextHolder;
-import org.springframework.security.core.Authentication;
 import java.util.Optional;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.SecurityContextHolder;
 
 /**
  * Who sent a request. A handler gets it as a parameter marked {@code @AuthenticationPrincipal}.

@@ -39,7 +39,8 @@ public final class LoginPage {
             response.setStatus(HttpStatus.UNAUTHORIZED.value());
         } else {
             String query = request.getQueryString() == null ? "" : "?" + request.getQueryString();
-            response.sendRedirect(request.getMethod().equals("GET") ? leadingTo(request.getRequestURI() + query) : PATH);
+            response.sendRedirect(
+                    request.getMethod().equals("GET") ? leadingTo(request.getRequestURI() + query) : PATH);
         }
     }
 

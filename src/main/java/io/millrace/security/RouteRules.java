@@ -46,8 +46,8 @@ class RouteRules {
                         request -> Tokens.sentWith(request) ? tokens.holder(request) : logins.holder(request),
                         (request, response, failure) -> LoginPage.sendTo(request, response))
                 .securityMatcher(request -> UI.matches(request) && !ASSETS.matches(request))
-                .csrf(csrf -> csrf.csrfTokenRepository(new CsrfTokens())
-                        .requireCsrfProtectionMatcher(this::needsCsrfToken))
+                .csrf(csrf ->
+                        csrf.csrfTokenRepository(new CsrfTokens()).requireCsrfProtectionMatcher(this::needsCsrfToken))
                 .build();
     }
 

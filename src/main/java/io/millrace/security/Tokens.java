@@ -1,18 +1,17 @@
 package io.millrace.security;
 
-import org.springframework.util.StringUtils;
-import org.springframework.http.HttpHeaders;
-import jakarta.servlet.http.HttpServletRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.pipeline.store.Vault;
 import io.millrace.security.Accounts.Account;
+import jakarta.servlet.http.HttpServletRequest;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.SecretKeySpec;
+import org.springframework.http.HttpHeaders;
 import org.springframework.security.oauth2.jwt.Jwt;
 import org.springframework.security.oauth2.jwt.JwtClaimsSet;
 import org.springframework.security.oauth2.jwt.JwtDecoder;
@@ -22,6 +21,7 @@ import org.springframework.security.oauth2.jwt.JwtException;
 import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 import org.springframework.security.oauth2.jwt.NimbusJwtEncoder;
 import org.springframework.stereotype.Component;
+import org.springframework.util.StringUtils;
 
 /** Bearer tokens of all kinds. The key of a login's token is in the store, so it holds on every replica. */
 @Component
@@ -65,7 +65,9 @@ final class Tokens {
         if (!sentWith(request)) {
             return Optional.empty();
         }
-        String token = request.getHeader(HttpHeaders.AUTHORIZATION).substring(SCHEME.length()).strip();
+        String token = request.getHeader(HttpHeaders.AUTHORIZATION)
+                .substring(SCHEME.length())
+                .strip();
         if (metricsToken.length > 0 && MessageDigest.isEqual(token.getBytes(UTF_8), metricsToken)) {
             return Optional.of(new Caller("metrics", Role.VIEWER, Caller.Proof.METRICS_TOKEN));
         }

@@ -30,7 +30,8 @@ public final class Users {
                 .map(User::of)
                 .orElseThrow(() -> Refusal.notFound(
                         "There is no user " + Refusal.quote(username) + ".",
-                        Refusal.suggest(username, all().stream().map(User::username).toList())));
+                        Refusal.suggest(
+                                username, all().stream().map(User::username).toList())));
     }
 
     public User add(String username, Role role, Secret password) {

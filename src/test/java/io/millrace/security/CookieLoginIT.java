@@ -49,7 +49,8 @@ class CookieLoginIT {
 
         PageClient pages = MANAGER.pages();
         for (String token : List.of("", stranger.csrfToken(), MANAGER.pages().csrfToken())) {
-            assertThat(pages.send(pages.form("/ui/logout", Map.of("_csrf", token))).status())
+            assertThat(pages.send(pages.form("/ui/logout", Map.of("_csrf", token)))
+                            .status())
                     .isEqualTo(403);
         }
         assertThat(location(pages.send(pages.form("/ui/logout", Map.of("_csrf", pages.csrfToken())))))
@@ -78,7 +79,11 @@ class CookieLoginIT {
 
     @Test
     void pagesAllowNoInlineScriptOrStyle() {
-        assertThat(stranger.get("/ui/login").ok().headers().firstValue("Content-Security-Policy").orElseThrow())
+        assertThat(stranger.get("/ui/login")
+                        .ok()
+                        .headers()
+                        .firstValue("Content-Security-Policy")
+                        .orElseThrow())
                 .contains("default-src 'none'", "script-src 'self';", "style-src 'self';", "frame-ancestors 'none'");
     }
 

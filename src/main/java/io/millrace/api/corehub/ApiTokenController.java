@@ -55,7 +55,12 @@ class ApiTokenController {
         Issued issued = tokens.create(
                 caller, request.name(), Objects.requireNonNullElse(request.scope(), Scope.READ), request.expiry());
         ApiToken token = issued.token();
-        return new NewApiToken(token.id(), token.name(), token.scope(), token.expiresAt(), issued.secret().reveal());
+        return new NewApiToken(
+                token.id(),
+                token.name(),
+                token.scope(),
+                token.expiresAt(),
+                issued.secret().reveal());
     }
 
     @Operation(summary = "Revoke one of your API tokens")
@@ -100,7 +105,8 @@ class ApiTokenController {
             }
             return expiresAt != null
                     ? expiresAt
-                    : Instant.now().plus(Duration.ofDays(Objects.requireNonNullElse(expiresInDays, ApiTokens.USUAL_DAYS)));
+                    : Instant.now()
+                            .plus(Duration.ofDays(Objects.requireNonNullElse(expiresInDays, ApiTokens.USUAL_DAYS)));
         }
     }
 

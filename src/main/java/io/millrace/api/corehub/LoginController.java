@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
-import io.millrace.security.Users.User;
 import io.millrace.pipeline.Secret;
 import io.millrace.security.Caller;
 import io.millrace.security.Logins;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.Users.User;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.security.SecurityRequirements;

@@ -76,5 +76,6 @@ class UserController {
         return Map.of();
     }
 
-    record UserRequest(String username, Secret password, @Nullable Role role) {}
+    record UserRequest(
+            String username, Secret password, @Nullable Role role) {}
 }
