@@ -6,6 +6,7 @@ import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Ownership;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Route;
@@ -29,7 +30,7 @@ import org.springframework.stereotype.Component;
 
 /** Starts and stops workers until they match the store. Commands only change the store, so a restart forgets none. */
 @Component
-class Scheduler implements SmartLifecycle, StatusBoard {
+class Scheduler implements SmartLifecycle, StatusBoard, Ownership {
     private static final Logger log = LoggerFactory.getLogger(Scheduler.class);
     private static final long TICK_MILLIS = 1000;
     private static final long JOURNAL_TICK_MILLIS = 3000;
@@ -74,6 +75,11 @@ class Scheduler implements SmartLifecycle, StatusBoard {
 
     @Override
     public boolean isRunning() {
+        return running;
+    }
+
+    @Override
+    public boolean owns(String pipelineId) {
         return running;
     }
 

@@ -4,23 +4,22 @@ import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
 
-/** Reads come from memory, which is safe because this process alone holds the data folder. */
+/** Writes take turns across all replicas, so a change may rely on every pipeline that it reads. */
 @Component
 final class JdbcPipelineStore implements PipelineStore {
     private final JdbcClient jdbc;
@@ -29,8 +28,9 @@ final class JdbcPipelineStore implements PipelineStore {
     private final ApplicationEventPublisher events;
     private final Object writeLock = new Object();
 
-    private volatile Map<String, Pipeline> pipelines;
-    /** Orders the rows of all tables, and numbers the leftovers. */
+    private final PipelineReader reader;
+
+    /** Orders the rows of all tables, and numbers the leftovers. It is read and stored by each write. */
     private long lastOrdinal;
 
     JdbcPipelineStore(
@@ -39,78 +39,61 @@ final class JdbcPipelineStore implements PipelineStore {
         this.transactions = transactions;
         this.definitions = new Definitions(vault);
         this.events = events;
-        this.pipelines = load();
-        this.lastOrdinal = jdbc.sql("""
-                SELECT COALESCE(MAX(ordinal), 0) FROM (
-                    SELECT ordinal FROM pipelines UNION ALL SELECT ordinal FROM agents
-                    UNION ALL SELECT ordinal FROM entities UNION ALL SELECT id FROM leftovers) AS used""").query(Long.class).single();
+        this.reader = new PipelineReader(jdbc, definitions);
+        // A store that cannot be read stops the start.
+        reader.all();
     }
 
     @Override
     public List<Pipeline> all() {
-        return List.copyOf(pipelines.values());
+        return reader.all();
     }
 
     @Override
     public Optional<Pipeline> find(String pipelineId) {
-        return Optional.ofNullable(pipelines.get(pipelineId));
+        return reader.find(pipelineId);
     }
 
     @Override
     public void add(Pipeline pipeline) {
-        synchronized (writeLock) {
-            transactions.executeWithoutResult(transaction -> {
-                jdbc.sql("INSERT INTO pipelines (id, ordinal, name, description, variables) VALUES (?, ?, ?, ?, ?)")
-                        .params(
-                                pipeline.id(),
-                                ++lastOrdinal,
-                                pipeline.name(),
-                                pipeline.description(),
-                                definitions.writeVariables(pipeline.variables()))
-                        .update();
-                writeParts(pipeline.withAgents(List.of()).withEntities(List.of()), pipeline);
-            });
-            remember(changed -> changed.put(pipeline.id(), pipeline));
-        }
+        inTurn(() -> {
+            jdbc.sql("INSERT INTO pipelines (id, ordinal, name, description) VALUES (?, ?, '', '')")
+                    .params(pipeline.id(), ++lastOrdinal)
+                    .update();
+            write(pipeline.withAgents(List.of()).withEntities(List.of()), pipeline);
+            return pipeline;
+        });
         events.publishEvent(new Changed(pipeline.id()));
     }
 
     @Override
     public Pipeline update(String pipelineId, UnaryOperator<Pipeline> change) {
-        Pipeline after;
-        synchronized (writeLock) {
+        AtomicBoolean changed = new AtomicBoolean();
+        Pipeline result = inTurn(() -> {
             Pipeline before = get(pipelineId);
-            after = change.apply(before);
+            Pipeline after = change.apply(before);
             if (after.equals(before)) {
                 return before;
             }
-            transactions.executeWithoutResult(transaction -> {
-                jdbc.sql("UPDATE pipelines SET name = ?, description = ?, variables = ? WHERE id = ?")
-                        .params(
-                                after.name(),
-                                after.description(),
-                                definitions.writeVariables(after.variables()),
-                                pipelineId)
-                        .update();
-                writeParts(before, after);
-                keepLeftovers(before, after.agents());
-            });
-            remember(changed -> changed.put(pipelineId, after));
+            write(before, after);
+            keepLeftovers(before, after.agents());
+            changed.set(true);
+            return after;
+        });
+        if (changed.get()) {
+            events.publishEvent(new Changed(pipelineId));
         }
-        events.publishEvent(new Changed(pipelineId));
-        return after;
+        return result;
     }
 
     @Override
     public void delete(String pipelineId) {
-        synchronized (writeLock) {
+        inTurn(() -> {
             Pipeline before = get(pipelineId);
-            transactions.executeWithoutResult(transaction -> {
-                jdbc.sql("DELETE FROM pipelines WHERE id = ?").param(pipelineId).update();
-                keepLeftovers(before, List.of());
-            });
-            remember(changed -> changed.remove(pipelineId));
-        }
+            jdbc.sql("DELETE FROM pipelines WHERE id = ?").param(pipelineId).update();
+            keepLeftovers(before, List.of());
+            return before;
+        });
         events.publishEvent(new Changed(pipelineId));
     }
 
@@ -127,13 +110,38 @@ final class JdbcPipelineStore implements PipelineStore {
         jdbc.sql("DELETE FROM leftovers WHERE id = ?").param(leftover.id()).update();
     }
 
-    private void remember(Consumer<Map<String, Pipeline>> change) {
-        Map<String, Pipeline> changed = new LinkedHashMap<>(pipelines);
-        change.accept(changed);
-        pipelines = Collections.unmodifiableMap(changed);
+    /** Threads queue here, where they hold no connection; replicas queue for the row. */
+    private Pipeline inTurn(Supplier<Pipeline> work) {
+        synchronized (writeLock) {
+            // What others have changed is parsed before they have to wait for it.
+            reader.all();
+            return Objects.requireNonNull(transactions.execute(transaction -> {
+                lastOrdinal = jdbc.sql("UPDATE last_ordinal SET ordinal = ordinal RETURNING ordinal")
+                        .query(Long.class)
+                        .single();
+                Pipeline result = work.get();
+                jdbc.sql("UPDATE last_ordinal SET ordinal = ?")
+                        .param(lastOrdinal)
+                        .update();
+                return result;
+            }));
+        }
     }
 
-    private void writeParts(Pipeline before, Pipeline after) {
+    private void write(Pipeline before, Pipeline after) {
+        String stamp = UUID.randomUUID().toString();
+        jdbc.sql("UPDATE pipelines SET name = ?, description = ?, variables = ?, stamp = ? WHERE id = ?")
+                .params(
+                        after.name(),
+                        after.description(),
+                        definitions.writeVariables(after.variables()),
+                        stamp,
+                        after.id())
+                .update();
+        // Text with NUL may be stored as other text, and every replica must give the same.
+        if ((after.name() + after.description()).indexOf(0) < 0) {
+            reader.remember(stamp, after);
+        }
         writeDifference("agents", after.id(), before.agents(), after.agents(), Agent::id);
         writeDifference("entities", after.id(), before.entities(), after.entities(), Entity::id);
     }
@@ -170,34 +178,5 @@ final class JdbcPipelineStore implements PipelineStore {
                         .update();
             }
         }
-    }
-
-    private Map<String, Pipeline> load() {
-        Map<String, List<Agent>> agents = loadParts("agents", Agent.class);
-        Map<String, List<Entity>> entities = loadParts("entities", Entity.class);
-        Map<String, Pipeline> loaded = new LinkedHashMap<>();
-        jdbc.sql("SELECT * FROM pipelines ORDER BY ordinal").query(row -> {
-            String id = row.getString("id");
-            loaded.put(
-                    id,
-                    new Pipeline(
-                            id,
-                            row.getString("name"),
-                            row.getString("description"),
-                            agents.getOrDefault(id, List.of()),
-                            entities.getOrDefault(id, List.of()),
-                            definitions.readVariables(row.getString("variables"))));
-        });
-        return Collections.unmodifiableMap(loaded);
-    }
-
-    private <T extends Record> Map<String, List<T>> loadParts(String table, Class<T> type) {
-        Map<String, List<T>> byPipeline = new HashMap<>();
-        jdbc.sql("SELECT * FROM " + table + " ORDER BY ordinal").query(row -> {
-            byPipeline
-                    .computeIfAbsent(row.getString("pipeline_id"), id -> new ArrayList<>())
-                    .add(definitions.read(row, type));
-        });
-        return byPipeline;
     }
 }

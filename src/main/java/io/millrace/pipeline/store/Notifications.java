@@ -16,7 +16,6 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
-import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionOperations;
 
 /** The newest {@value #KEPT} notifications. */
@@ -40,8 +39,8 @@ public final class Notifications implements Notifier {
         // A table's name may hold a line break, which must not start a log line of its own.
         log.atLevel(logLevel(level)).log("{}{}", label(subject), message.replaceAll("\\R", " "));
         try {
-            transactions.executeWithoutResult(transaction -> store(level, subject, message));
-        } catch (DataAccessException | TransactionException failure) {
+            store(level, subject, message);
+        } catch (DataAccessException failure) {
             log.error("That notification could not be stored: {}", failure.getMessage());
         }
     }
@@ -85,15 +84,23 @@ public final class Notifications implements Notifier {
                 .update();
     }
 
+    /**
+     * A sender that loses the race for an id tries the next. Ids thus become visible in their order, which a sequence does
+     * not promise, and no lock outlasts a statement.
+     */
     private void store(Level level, Subject subject, String message) {
-        long id = jdbc.sql("SELECT COALESCE(MAX(id), 0) + 1 FROM notifications")
-                .query(Long.class)
-                .single();
-        jdbc.sql("INSERT INTO notifications VALUES (?, ?, ?, ?, ?, ?, ?, FALSE)")
-                .params(id, System.currentTimeMillis(), level.name())
-                .params(subject.pipelineId(), subject.agentId(), subject.entityId())
-                .param(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
-                .update();
+        Optional<Long> stored = Optional.empty();
+        while (stored.isEmpty()) {
+            stored = jdbc.sql("""
+                    INSERT INTO notifications SELECT COALESCE(MAX(id), 0) + 1, ?, ?, ?, ?, ?, ?, FALSE
+                    FROM notifications WHERE TRUE ON CONFLICT DO NOTHING RETURNING id""")
+                    .params(System.currentTimeMillis(), level.name())
+                    .params(subject.pipelineId(), subject.agentId(), subject.entityId())
+                    .param(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+                    .query(Long.class)
+                    .optional();
+        }
+        long id = stored.get();
         jdbc.sql("DELETE FROM notifications WHERE id <= ?").param(id - KEPT).update();
     }
 

@@ -3,25 +3,33 @@ package io.millrace.pipeline.store;
 import com.zaxxer.hikari.HikariDataSource;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.DataFolder;
+import io.millrace.pipeline.Refusal;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.UUID;
+import javax.sql.DataSource;
+import org.flywaydb.core.api.CoreErrorCode;
+import org.flywaydb.core.api.FlywayException;
+import org.springframework.boot.flyway.autoconfigure.FlywayMigrationStrategy;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.core.env.Environment;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteDataSource;
 
 @Configuration(proxyBeanMethods = false)
 class StoreConfiguration {
     @Bean
-    FolderLock folderLock(StoreProperties properties, Environment environment) {
-        if (!environment.getProperty("spring.datasource.url", "").isBlank()) {
-            throw new Problem(
-                            Problem.Code.NOT_SUPPORTED,
-                            "SPRING_DATASOURCE_URL is set, but the store can only be the one in the data folder.",
-                            "Unset SPRING_DATASOURCE_URL.")
-                    .exception();
+    FolderLock folderLock(StoreProperties properties, StoreLocation location) {
+        if (location.shared().isPresent() && properties.storageKey().isBlank()) {
+            throw Refusal.invalid(
+                    "SPRING_DATASOURCE_URL is set, but MILLRACE_STORAGE_KEY is not. Replicas cannot share a key that one"
+                            + " of them keeps in its data folder.",
+                    "Give every replica the same MILLRACE_STORAGE_KEY, such as the output of openssl rand -hex 32.");
         }
         return FolderLock.take(properties.folder());
     }
@@ -32,7 +40,49 @@ class StoreConfiguration {
     }
 
     @Bean
-    HikariDataSource dataSource(DataFolder folder) {
+    HikariDataSource dataSource(DataFolder folder, StoreLocation location) {
+        location.shared().ifPresent(PostgresStore::check);
+        return location.shared()
+                .map(store -> store.pool("store", 10, Duration.ofSeconds(30)))
+                .orElseGet(() -> sqlite(folder));
+    }
+
+    @Bean
+    JdbcTransactionManager transactionManager(DataSource pool, StoreLocation location) {
+        return location.shared().isPresent() ? PostgresStore.transactions(pool) : new JdbcTransactionManager(pool);
+    }
+
+    @Bean
+    FlywayMigrationStrategy migration() {
+        return flyway -> {
+            try {
+                flyway.migrate();
+            } catch (FlywayException failure) {
+                String cause = failure.getErrorCode() == CoreErrorCode.NON_EMPTY_SCHEMA_WITHOUT_SCHEMA_HISTORY_TABLE
+                        ? "its schema has tables of another application."
+                        : NestedExceptionUtils.getMostSpecificCause(failure).getMessage();
+                throw new Problem(
+                                Problem.Code.PERMISSION,
+                                "The store cannot be set up: " + cause,
+                                "It needs a data folder that can be written to or, with SPRING_DATASOURCE_URL, a database"
+                                        + " of its own on a primary, which its account owns.")
+                        .exception(failure);
+            }
+        };
+    }
+
+    @Bean
+    @DependsOnDatabaseInitialization
+    Leases leases(StoreLocation location, StoreProperties properties) {
+        Leases.Holder self =
+                new Leases.Holder(properties.nameOfReplica(), UUID.randomUUID().toString());
+        Duration time = properties.leaseTime();
+        return location.shared()
+                .<Leases>map(store -> new SharedLeases(store.pool("leases", 3, time.dividedBy(2)), self, time))
+                .orElseGet(() -> new SoleLeases(self, time));
+    }
+
+    private static HikariDataSource sqlite(DataFolder folder) {
         SQLiteConfig config = new SQLiteConfig();
         config.setJournalMode(SQLiteConfig.JournalMode.WAL);
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);

@@ -91,17 +91,17 @@ public final class Vault {
                         message,
                         "Use the key of this store's first start: the same MILLRACE_STORAGE_KEY or, if none was set"
                                 + " then, no variable and the original " + KEY_FILE + ". If the key is lost, start"
-                                + " with an empty data folder.")
+                                + " with an empty store.")
                 .exception();
     }
 
     private static String findOrAdd(JdbcClient jdbc, String name, Supplier<String> first) {
         return find(jdbc, name).orElseGet(() -> {
-            String content = first.get();
-            jdbc.sql("INSERT INTO installation (name, content) VALUES (?, ?)")
-                    .params(name, content)
+            // Of replicas that start together one wins, and all read what it wrote.
+            jdbc.sql("INSERT INTO installation (name, content) VALUES (?, ?) ON CONFLICT DO NOTHING")
+                    .params(name, first.get())
                     .update();
-            return content;
+            return find(jdbc, name).orElseThrow();
         });
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.pipeline.store;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,9 +7,7 @@ import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Operation;
 import io.millrace.change.TableName;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.Patience;
-import io.millrace.fixture.PostgresServer;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
@@ -31,8 +28,6 @@ import io.millrace.pipeline.Tls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,14 +38,17 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.springframework.core.io.ClassPathResource;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.jdbc.datasource.SingleConnectionDataSource;
-import org.springframework.jdbc.datasource.init.ScriptUtils;
-import org.springframework.transaction.support.TransactionOperations;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 import tools.jackson.databind.json.JsonMapper;
 
+@ParameterizedClass
+@EnumSource(OpenStore.Kind.class)
 class JdbcPipelineStoreTest {
+    @Parameter
+    private OpenStore.Kind kind;
+
     private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
     private static final Agent TARGET = target("hunter2-password");
     private static final Pipeline SHOP =
@@ -67,7 +65,7 @@ class JdbcPipelineStoreTest {
 
     @BeforeEach
     void open() {
-        database = OpenStore.in(folder);
+        database = OpenStore.of(kind, folder);
         vault = database.vault("");
         store = load();
         store.add(SHOP);
@@ -79,15 +77,14 @@ class JdbcPipelineStoreTest {
     }
 
     @Test
-    void aRestartFindsEverythingInItsOrderAndNoFileHoldsAPassword() throws IOException {
+    void aRestartFindsEverythingInItsOrderAndNoRowHoldsAPassword() {
         Pipeline changed = store.update(
                 "p1", shop -> shop.withEntities(List.of(started(entity("e2")), entity("e1"), entity("e0"))));
-        database.close();
-        database = OpenStore.in(folder);
+
         vault = database.vault("");
 
         assertThat(load().all()).containsExactly(changed);
-        assertThat(Files.readString(folder.resolve("store.db"), ISO_8859_1))
+        assertThat(column("SELECT definition FROM agents").get(0))
                 .contains("cache.example")
                 .doesNotContain("hunter2-password");
     }
@@ -137,8 +134,9 @@ class JdbcPipelineStoreTest {
         Notifications notifications = new Notifications(database.jdbc(), database.transactions());
         List<Thread> writers = IntStream.range(0, 6)
                 .mapToObj(writer -> new Thread(() -> {
+                    PipelineStore replica = writer % 2 == 0 ? store : load();
                     for (int round = 0; round < 5; round++) {
-                        store.update(
+                        replica.update(
                                 "p1",
                                 shop -> shop.withEntities(
                                         List.of(started(shop.entities().get(0)))));
@@ -236,19 +234,28 @@ class JdbcPipelineStoreTest {
     }
 
     @Test
-    void postgresqlRunsTheSameSql() throws SQLException {
-        try (Database shared = PostgresServer.shared().createDatabase();
-                Connection connection = shared.connect()) {
-            ScriptUtils.executeSqlScript(connection, new ClassPathResource("db/migration/V1__desired_state.sql"));
-            JdbcClient jdbc = JdbcClient.create(new SingleConnectionDataSource(connection, true));
-            TransactionOperations none = TransactionOperations.withoutTransaction();
-            PipelineStore first = new JdbcPipelineStore(jdbc, none, vault, events::add);
-            first.add(SHOP);
-            Pipeline changed = first.update("p1", shop -> shop.withEntities(List.of(started(entity("e1")))));
+    void anotherReplicaSeesEachWriteAtOnceAndParsesNothingTwice() {
+        PipelineStore other = load();
+        Pipeline second = new Pipeline("p2", "till", "", List.of(), List.of(), Map.of());
 
-            assertThat(new JdbcPipelineStore(jdbc, none, vault, events::add).all())
-                    .containsExactly(changed);
-        }
+        store.add(second);
+        assertThat(other.all()).containsExactly(SHOP, second);
+        Pipeline changed = store.update("p1", shop -> shop.withEntities(List.of(started(entity("e1")))));
+        assertThat(other.get("p1")).isEqualTo(changed).isSameAs(other.all().get(0));
+        other.delete("p1");
+        assertThat(store.find("p1")).isEmpty();
+        assertThat(store.all()).containsExactly(second);
+    }
+
+    @Test
+    void textWithNulIsStoredAndIsTheSameOnEveryReplica() {
+        store.add(new Pipeline("p2", "a\0b", "c\0d", List.of(), List.of(), Map.of("e", "f\0g")));
+
+        Pipeline stored = load().get("p2");
+        assertThat(stored).isEqualTo(store.get("p2"));
+        assertThat(stored.description()).matches("c.d");
+        assertThat(stored.variables()).containsEntry("e", "f\0g");
+        assertThat(store.find("p2\0")).isEmpty();
     }
 
     private PipelineStore load() {

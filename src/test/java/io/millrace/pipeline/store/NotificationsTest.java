@@ -17,8 +17,16 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
+@ParameterizedClass
+@EnumSource(OpenStore.Kind.class)
 class NotificationsTest {
+    @Parameter
+    private OpenStore.Kind kind;
+
     private static final Subject ANY = new Subject("", "", "");
     private static final Filter ALL = new Filter(ANY, Set.of(), "", null, null);
 
@@ -27,7 +35,7 @@ class NotificationsTest {
 
     @BeforeEach
     void sendThree(@TempDir Path folder) {
-        database = OpenStore.in(folder);
+        database = OpenStore.of(kind, folder);
         notifications = new Notifications(database.jdbc(), database.transactions());
         notifications.send(ERROR, new Subject("p1", "a1", "e1"), "Redis is 100% full");
         notifications.send(INFO, new Subject("p1", "a2", "e2"), "Copied 1000 rows");
@@ -57,6 +65,14 @@ class NotificationsTest {
         assertThat(ids(new Filter(ANY, Set.of(), "100%", null, null))).containsExactly(1L);
         assertThat(ids(new Filter(ANY, Set.of(), "SLOT", null, null))).containsExactly(3L);
         assertThat(ids(new Filter(ANY, Set.of(), "_", null, null))).isEmpty();
+    }
+
+    @Test
+    void textWithNulIsKeptAndFound() {
+        notifications.send(INFO, ANY, "The table a\0b is gone");
+
+        assertThat(ids(new Filter(ANY, Set.of(), "a\0b is", null, null))).containsExactly(4L);
+        assertThat(ids(about("p\0", "", ""))).isEmpty();
     }
 
     @Test
