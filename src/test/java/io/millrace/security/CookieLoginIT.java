@@ -54,7 +54,7 @@ class CookieLoginIT {
                     .isEqualTo(403);
         }
         assertThat(location(pages.send(pages.form("/ui/logout", Map.of("_csrf", pages.csrfToken())))))
-                .endsWith("/ui/login");
+                .endsWith("/ui/login?left");
     }
 
     @Test

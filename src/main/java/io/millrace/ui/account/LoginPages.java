@@ -48,7 +48,6 @@ class LoginPages {
             logins.logIn(username, new Secret(password), request, response);
             return new ModelAndView("redirect:" + LoginPage.target(next));
         } catch (BadCredentialsException wrong) {
-            response.setStatus(HttpStatus.UNAUTHORIZED.value());
             return form(username, next).addObject("problem", WRONG);
         } catch (TooManyLoginsException slowed) {
             response.setStatus(HttpStatus.TOO_MANY_REQUESTS.value());
@@ -60,7 +59,7 @@ class LoginPages {
     @PostMapping("/ui/logout")
     String logOut(HttpServletRequest request, HttpServletResponse response) {
         logins.logOut(request, response);
-        return "redirect:" + LoginPage.PATH;
+        return "redirect:" + LoginPage.PATH + "?left";
     }
 
     private static ModelAndView form(String username, String next) {
