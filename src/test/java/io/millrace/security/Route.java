@@ -37,6 +37,8 @@ record Route(String method, String pattern, Map<String, String> headers) {
                         .forEach(pattern -> routes.add(new Route(method, pattern, headers(conditions))));
             }
         }
+        // Swagger UI has these again, under its version number.
+        routes.removeIf(route -> route.pattern().startsWith("/webjars/*swagger-ui/"));
         return routes;
     }
 
@@ -62,7 +64,8 @@ record Route(String method, String pattern, Map<String, String> headers) {
         Map<String, String> headers = new HashMap<>();
         conditions.required("consumes").findValuesAsString("mediaType").stream()
                 .findFirst()
-                .ifPresent(type -> headers.put("Content-Type", type.startsWith("multipart") ? type + ";boundary=b" : type));
+                .ifPresent(type ->
+                        headers.put("Content-Type", type.startsWith("multipart") ? type + ";boundary=b" : type));
         for (JsonNode header : conditions.required("headers")) {
             if (!header.required("negated").asBoolean()) {
                 JsonNode value = header.path("value");

@@ -80,7 +80,8 @@ class RoutesIT {
         routes.forEach(route -> listed.remove(route.name()));
         listed.keySet().forEach(name -> faults.add(name + " is listed, but is no route"));
 
-        assertThat(String.join("\n", faults)).isEmpty();
+        Files.write(Path.of("target", "route-faults.txt"), faults);
+        assertThat(faults).as("all of them are in target/route-faults.txt").isEmpty();
     }
 
     @Test
@@ -109,7 +110,8 @@ class RoutesIT {
 
     private PageClient browser(String name) {
         return browsers.computeIfAbsent(
-                name, known -> users.containsKey(name) ? users.get(name).pages() : new PageClient(millrace.anonymous()));
+                name,
+                known -> users.containsKey(name) ? users.get(name).pages() : new PageClient(millrace.anonymous()));
     }
 
     private static HttpRequest.Builder fill(HttpRequest.Builder request, Route route) {
@@ -128,9 +130,11 @@ class RoutesIT {
         try (Stream<Path> files = Files.list(Path.of("src", "test", "resources", "routes"))) {
             for (Path file : files.toList()) {
                 Set<String> callers = Set.of();
-                for (String line : Files.readString(file).lines().map(String::strip).toList()) {
+                for (String line :
+                        Files.readString(file).lines().map(String::strip).toList()) {
                     if (line.startsWith("[")) {
-                        callers = new TreeSet<>(List.of(line.substring(1, line.length() - 1).split("[, ]+")));
+                        callers = new TreeSet<>(
+                                List.of(line.substring(1, line.length() - 1).split("[, ]+")));
                     } else if (!line.isEmpty() && !line.startsWith("#")) {
                         assertThat(listed.put(line.replaceAll("\\s+", " "), callers))
                                 .as("%s is listed twice", line)
