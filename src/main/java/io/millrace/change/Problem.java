@@ -26,6 +26,7 @@ public record Problem(Code code, String message, String remedy) {
         INVALID_INPUT,
         NOT_FOUND,
         CONFLICT,
+        MAINTENANCE,
         NOT_SUPPORTED,
         UNKNOWN_HOST,
         UNREACHABLE,

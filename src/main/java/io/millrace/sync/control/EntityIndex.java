@@ -12,11 +12,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Finds a pipeline's entities by id, or by a name that only one of them has. */
-final class EntityIndex {
+public final class EntityIndex {
     private final Map<String, Entity> byId = new HashMap<>();
     private final Map<String, List<Entity>> byName;
 
-    EntityIndex(Pipeline pipeline) {
+    public EntityIndex(Pipeline pipeline) {
         pipeline.entities().stream()
                 .filter(entity -> !entity.alias().isEmpty())
                 .forEach(entity -> byId.put(entity.alias(), entity));
@@ -39,7 +39,7 @@ final class EntityIndex {
         return named.stream().findFirst();
     }
 
-    Entity get(String idOrName) {
+    public Entity get(String idOrName) {
         return withId(idOrName)
                 .or(() -> named(idOrName))
                 .orElseThrow(() -> Refusal.notFound(
@@ -50,7 +50,7 @@ final class EntityIndex {
                                 + "GET /pipelines/{pipelineId}/entities-status lists the ids and names."));
     }
 
-    Set<String> idsOf(Collection<String> idsOrNames) {
+    public Set<String> idsOf(Collection<String> idsOrNames) {
         return idsOrNames.stream().map(this::get).map(Entity::id).collect(Collectors.toSet());
     }
 }

@@ -6,7 +6,7 @@ import java.util.HexFormat;
 import java.util.function.Predicate;
 
 /** Ids, and the names that users give. */
-final class Names {
+public final class Names {
     private static final int LONGEST = 255;
     private static final int LONGEST_PART = 1000;
     private static final SecureRandom RANDOM = new SecureRandom();
@@ -14,7 +14,7 @@ final class Names {
     private Names() {}
 
     /** Eight lowercase hex digits. */
-    static String newId(Predicate<String> taken) {
+    public static String newId(Predicate<String> taken) {
         String id;
         do {
             id = HexFormat.of().toHexDigits(RANDOM.nextInt());
@@ -23,14 +23,14 @@ final class Names {
     }
 
     /** For a free text, which may be empty. */
-    static String bounded(String field, String text) {
+    public static String bounded(String field, String text) {
         if (text.length() > LONGEST_PART) {
             throw Refusal.invalid("'" + field + "' is too long.", "Keep it within " + LONGEST_PART + " characters.");
         }
         return text;
     }
 
-    static String checked(String field, String name) {
+    public static String checked(String field, String name) {
         if (name.isBlank() || name.length() > LONGEST || name.chars().anyMatch(Character::isISOControl)) {
             throw Refusal.invalid(
                     "'" + field + "' is " + (name.isBlank() ? "missing or blank." : "too long, or not on one line."),

@@ -8,14 +8,17 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.springframework.stereotype.Service;
 
 /** Stores what entities should do. The scheduler sees to it that they do. */
 @Service
 public final class SyncCommands {
     private final PipelineStore store;
+    private final CommandGate gate;
 
-    SyncCommands(PipelineStore store) {
+    SyncCommands(PipelineStore store, CommandGate gate) {
+        this.gate = gate;
         this.store = store;
     }
 
@@ -28,22 +31,19 @@ public final class SyncCommands {
         Set<String> chosen = new HashSet<>();
         store.update(pipelineId, pipeline -> {
             chosen.addAll(choose(pipeline, entities));
-            return pipeline.withEntities(pipeline.entities().stream()
-                    .map(entity ->
-                            chosen.contains(entity.id()) ? entity.withIntent(command.apply(entity.intent())) : entity)
-                    .toList());
+            return gate.pass(pipeline, chosen, command);
         });
         return chosen.size();
     }
 
     /** The ids of those entities, or of all if none is named. */
     public Set<String> choose(String pipelineId, Collection<String> entities) {
-        return Set.copyOf(choose(store.get(pipelineId), entities));
+        return choose(store.get(pipelineId), entities);
     }
 
-    private static Collection<String> choose(Pipeline pipeline, Collection<String> entities) {
+    public static Set<String> choose(Pipeline pipeline, Collection<String> entities) {
         return entities.isEmpty()
-                ? pipeline.entities().stream().map(Entity::id).toList()
+                ? pipeline.entities().stream().map(Entity::id).collect(Collectors.toSet())
                 : new EntityIndex(pipeline).idsOf(entities);
     }
 }

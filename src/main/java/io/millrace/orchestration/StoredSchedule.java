@@ -1,0 +1,39 @@
+package io.millrace.orchestration;
+
+import java.time.Instant;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * @param schedule with its group and entities as ids
+ * @param nextAt means nothing while it is paused
+ */
+public record StoredSchedule(
+        String id,
+        Schedule schedule,
+        Instant nextAt,
+        @Nullable Run lastRun) {
+
+    /**
+     * @param dueAt the time of the timetable that it stands for
+     * @param verificationId empty unless it began one
+     */
+    public record Run(Instant dueAt, Instant at, Outcome outcome, String message, String verificationId) {
+
+        Run then(Outcome next, String nextMessage) {
+            return new Run(dueAt, at, next, nextMessage, verificationId);
+        }
+    }
+
+    public enum Outcome {
+        /** Its verification has not ended. */
+        RUNNING,
+        /** The command was stored, or the verification left no difference. */
+        DONE,
+        /** The verification found differences, and they are still there. */
+        DIFFERS,
+        SKIPPED,
+        /** No replica was up at the time, nor soon after it. */
+        MISSED,
+        FAILED
+    }
+}
