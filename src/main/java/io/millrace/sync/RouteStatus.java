@@ -36,13 +36,25 @@ public record RouteStatus(
 
     public record Trouble(Problem problem, long sinceMillis) {}
 
-    /** Of the copy under way, or of the last one since the service started. */
-    public record CopyProgress(long rowsCopied, long rowsEstimated) {}
+    /**
+     * Of the copy under way, or of the last one since the owner took the pipeline.
+     *
+     * @param millis how long it has run
+     */
+    public record CopyProgress(long rowsCopied, long rowsEstimated, long millis) {}
 
     /**
-     * Since the service started.
+     * Since the owner took the pipeline.
      *
      * @param latencyMillis from commit to Redis's answer, for the last change
+     * @param lastChangeMillis when that change was delivered; 0 if none was
      */
-    public record Totals(long copiedRows, long changes, long bytes, long errors, long rebuilds, long latencyMillis) {}
+    public record Totals(
+            long copiedRows,
+            long changes,
+            long bytes,
+            long errors,
+            long rebuilds,
+            long latencyMillis,
+            long lastChangeMillis) {}
 }

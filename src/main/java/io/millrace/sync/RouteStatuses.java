@@ -47,7 +47,8 @@ final class RouteStatuses {
                         totals.bytes(),
                         totals.errors() + sourceErrors,
                         totals.rebuilds(),
-                        totals.latencyMillis()));
+                        totals.latencyMillis(),
+                        totals.lastChangeMillis()));
     }
 
     /** The worse part speaks for the route, and the first counts its rows. */
@@ -75,8 +76,8 @@ final class RouteStatuses {
                 null,
                 "",
                 0,
-                new CopyProgress(0, 0),
-                new Totals(0, 0, 0, 0, 0, 0));
+                new CopyProgress(0, 0, 0),
+                new Totals(0, 0, 0, 0, 0, 0, 0));
     }
 
     private static RouteStatus.@Nullable Trouble shown(@Nullable Trouble trouble) {

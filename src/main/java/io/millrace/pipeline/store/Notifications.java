@@ -1,6 +1,7 @@
 package io.millrace.pipeline.store;
 
 import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.PipelineStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -8,11 +9,13 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
@@ -28,16 +31,22 @@ public final class Notifications implements Notifier {
 
     private final JdbcClient jdbc;
     private final TransactionOperations transactions;
+    private final PipelineStore pipelines;
 
-    Notifications(JdbcClient jdbc, TransactionOperations transactions) {
+    Notifications(JdbcClient jdbc, TransactionOperations transactions, PipelineStore pipelines) {
+        this.pipelines = pipelines;
         this.jdbc = jdbc;
         this.transactions = transactions;
     }
 
     @Override
     public void send(Level level, Subject subject, String message) {
+        LoggingEventBuilder line = log.atLevel(logLevel(level));
+        for (Map.Entry<String, String> field : LogFields.of(subject, pipelines).entrySet()) {
+            line = line.addKeyValue(field.getKey(), field.getValue());
+        }
         // A table's name may hold a line break, which must not start a log line of its own.
-        log.atLevel(logLevel(level)).log("{}{}", label(subject), message.replaceAll("\\R", " "));
+        line.log("{}{}", label(subject), message.replaceAll("\\R", " "));
         try {
             store(level, subject, message);
         } catch (DataAccessException failure) {

@@ -2,10 +2,13 @@ package io.millrace.sync.delivery;
 
 import io.millrace.sync.RouteStatus;
 
-/** What one route has delivered since the service started. */
+/** What one route has delivered since this replica took its pipeline. */
 final class Tally {
     private long rowsOfThisCopy;
     private long estimatedRows;
+    private long copyBeganMillis;
+    private long copyMillis;
+    private long lastChangeMillis;
     private long copiedRows;
     private long changes;
     private long bytes;
@@ -15,6 +18,8 @@ final class Tally {
 
     synchronized void copyBegins(boolean rebuild) {
         rowsOfThisCopy = 0;
+        copyBeganMillis = System.currentTimeMillis();
+        copyMillis = 0;
         rebuilds += rebuild ? 1 : 0;
     }
 
@@ -23,11 +28,13 @@ final class Tally {
         copiedRows += rows;
         bytes += byteCount;
         estimatedRows = estimate;
+        copyMillis = System.currentTimeMillis() - copyBeganMillis;
     }
 
     synchronized void delivered(long count, long byteCount, long lastCommitMillis) {
         long now = System.currentTimeMillis();
         changes += count;
+        lastChangeMillis = now;
         bytes += byteCount;
         latencyMillis = Math.max(0, now - lastCommitMillis);
         levelAt(Math.min(now, lastCommitMillis));
@@ -43,10 +50,10 @@ final class Tally {
     }
 
     synchronized RouteStatus.CopyProgress copyProgress() {
-        return new RouteStatus.CopyProgress(rowsOfThisCopy, Math.max(estimatedRows, rowsOfThisCopy));
+        return new RouteStatus.CopyProgress(rowsOfThisCopy, Math.max(estimatedRows, rowsOfThisCopy), copyMillis);
     }
 
     synchronized RouteStatus.Totals totals(long errors) {
-        return new RouteStatus.Totals(copiedRows, changes, bytes, errors, rebuilds, latencyMillis);
+        return new RouteStatus.Totals(copiedRows, changes, bytes, errors, rebuilds, latencyMillis, lastChangeMillis);
     }
 }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** What the store remembers of one pipeline's work. Reads come from memory; a write returns once it is stored. */
 public final class Ledger implements SourceMemory {
     private static final String NONE = "";
+    private static final String TAKEOVER = "takeover";
 
     private final SyncStore store;
     private final String pipelineId;
@@ -22,12 +23,15 @@ public final class Ledger implements SourceMemory {
     private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
     private volatile @Nullable String sourceMemory;
     private volatile @Nullable Position floor;
+    private volatile Takeover takeover = Takeover.NONE;
 
     public Ledger(SyncStore store, String pipelineId) {
         this.store = store;
         this.pipelineId = pipelineId;
         for (SyncStore.Entry entry : store.load(pipelineId)) {
-            if (entry.agentId().equals(NONE)) {
+            if (entry.agentId().equals(NONE) && entry.entityId().equals(TAKEOVER)) {
+                takeover = entry.as(Takeover.class);
+            } else if (entry.agentId().equals(NONE)) {
                 sourceMemory = entry.as(String.class);
             } else if (entry.entityId().equals(NONE)) {
                 checkpoints.put(entry.agentId(), entry.as(Checkpoint.class));
@@ -47,6 +51,18 @@ public final class Ledger implements SourceMemory {
     public synchronized void remember(String text) {
         store.save(pipelineId, NONE, NONE, text);
         sourceMemory = text;
+    }
+
+    public Takeover takeover() {
+        return takeover;
+    }
+
+    /** Only the capture worker calls it. */
+    public void save(Takeover next) {
+        if (!next.equals(takeover)) {
+            store.save(pipelineId, NONE, TAKEOVER, next);
+            takeover = next;
+        }
     }
 
     public @Nullable CopyRecord record(Assignment.Key route) {

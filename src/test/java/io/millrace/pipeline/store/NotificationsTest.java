@@ -36,7 +36,7 @@ class NotificationsTest {
     @BeforeEach
     void sendThree(@TempDir Path folder) {
         database = OpenStore.of(kind, folder);
-        notifications = new Notifications(database.jdbc(), database.transactions());
+        notifications = database.notifications();
         notifications.send(ERROR, new Subject("p1", "a1", "e1"), "Redis is 100% full");
         notifications.send(INFO, new Subject("p1", "a2", "e2"), "Copied 1000 rows");
         notifications.send(WARNING, new Subject("p2", "", ""), "The slot lags");

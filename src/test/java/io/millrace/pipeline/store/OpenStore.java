@@ -76,7 +76,7 @@ public final class OpenStore implements AutoCloseable {
     }
 
     public Notifications notifications() {
-        return new Notifications(jdbc(), transactions());
+        return new Notifications(jdbc(), transactions(), pipelines());
     }
 
     /** Each call gives those of another replica. */
