@@ -28,15 +28,22 @@ CREATE TABLE api_tokens (
 );
 
 CREATE TABLE audit_trail (
-    id          TEXT PRIMARY KEY,
-    at_micros   BIGINT NOT NULL,
-    actor       TEXT NOT NULL,
-    channel     TEXT NOT NULL,
-    address     TEXT NOT NULL,
-    action      TEXT NOT NULL,
-    pipeline_id TEXT NOT NULL,
-    subject     TEXT NOT NULL,
-    outcome     TEXT NOT NULL
+    id            TEXT PRIMARY KEY,
+    at_micros     BIGINT NOT NULL,
+    actor         TEXT NOT NULL,
+    channel       TEXT NOT NULL,
+    address       TEXT NOT NULL,
+    action        TEXT NOT NULL,
+    pipeline_id   TEXT NOT NULL,
+    pipeline_name TEXT NOT NULL,
+    subject       TEXT NOT NULL,
+    outcome       TEXT NOT NULL,
+    -- Each kind has a limit of its own, so that no flood of one pushes out another.
+    kind          TEXT NOT NULL
 );
 
 CREATE INDEX audit_trail_by_time ON audit_trail (at_micros);
+CREATE INDEX audit_trail_by_kind ON audit_trail (kind, at_micros);
+
+-- Earlier releases did not mark the row data in a message (with U+FDD0 and U+FDD1), so all of it counts as such.
+UPDATE notifications SET message = '﷐' || message || '﷑';

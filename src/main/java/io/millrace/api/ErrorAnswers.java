@@ -18,12 +18,15 @@ import org.apache.tomcat.util.http.InvalidParameterException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.webmvc.error.ErrorController;
+import org.springframework.core.NestedRuntimeException;
+import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.authentication.BadCredentialsException;
 import org.springframework.security.core.AuthenticationException;
+import org.springframework.transaction.TransactionException;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.MissingServletRequestParameterException;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -123,6 +126,18 @@ class ErrorAnswers implements ErrorController {
         return answer(HttpStatus.TOO_MANY_REQUESTS, failure.problem(), headers);
     }
 
+    @ExceptionHandler({DataAccessException.class, TransactionException.class})
+    ResponseEntity<ProblemDocument> storeFailed(NestedRuntimeException failure) {
+        log.warn(
+                "The store failed a request: {}", failure.getMostSpecificCause().getMessage());
+        return answer(
+                HttpStatus.SERVICE_UNAVAILABLE,
+                new Problem(
+                        Code.INTERNAL,
+                        "Millrace's store cannot be reached.",
+                        "Check the store's database or the data folder's disk, and try again."));
+    }
+
     @ExceptionHandler
     ResponseEntity<ProblemDocument> other(Exception failure, HttpServletRequest request) {
         if (failure instanceof ErrorResponse known) {
@@ -182,6 +197,7 @@ class ErrorAnswers implements ErrorController {
         return switch (code) {
             case NOT_FOUND -> HttpStatus.NOT_FOUND;
             case CONFLICT -> HttpStatus.CONFLICT;
+            case MAINTENANCE -> HttpStatus.NOT_ACCEPTABLE;
             case NOT_SUPPORTED -> HttpStatus.NOT_IMPLEMENTED;
             case INVALID_INPUT, EXPRESSION, PERMISSION, SOURCE_SETUP, SOURCE_TABLE, TARGET_SETUP, TARGET_WRONG_TYPE ->
                 HttpStatus.BAD_REQUEST;

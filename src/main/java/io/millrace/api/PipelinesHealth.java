@@ -2,6 +2,7 @@ package io.millrace.api;
 
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
+import io.millrace.security.Caller;
 import io.millrace.sync.EntityStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.StatusBoard;
@@ -55,7 +56,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
         return Stream.ofNullable(worst.state() == RouteStatus.State.ERROR ? worst.trouble() : null)
                 .map(trouble -> new EntityError(
                         status.entity().name(),
-                        trouble.problem().message(),
+                        Caller.readable(trouble.problem().message()),
                         trouble.problem().remedy()));
     }
 

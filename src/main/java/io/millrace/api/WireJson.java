@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Secret;
+import io.millrace.security.Caller;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +34,7 @@ import tools.jackson.databind.module.SimpleModule;
 
 /**
  * JSON as the API speaks it. In a request, a text, list or map that is absent or null arrives empty. In an answer, null
- * fields are left out, and a {@link Secret} is never written.
+ * fields are left out, and a {@link Secret} is never written. Row data in a message is written only for a caller who may read rows.
  */
 public final class WireJson {
     private static final int DEEPEST = 64;
@@ -62,6 +63,7 @@ public final class WireJson {
                 .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
                 .addModule(new SimpleModule()
                         .addSerializer(Secret.class, new SecretWriter())
+                        .addSerializer(String.class, new TextWriter())
                         .addDeserializer(Secret.class, new SecretReader()))
                 .build();
     }
@@ -127,6 +129,18 @@ public final class WireJson {
 
     private static Problem invalid(String message, String remedy) {
         return new Problem(Problem.Code.INVALID_INPUT, message, remedy);
+    }
+
+    private static final class TextWriter extends ValueSerializer<String> {
+        @Override
+        public void serialize(String text, JsonGenerator output, SerializationContext context) {
+            output.writeString(Caller.readable(text));
+        }
+
+        @Override
+        public boolean isEmpty(SerializationContext context, String text) {
+            return text.isEmpty();
+        }
     }
 
     private static final class SecretWriter extends ValueSerializer<Secret> {

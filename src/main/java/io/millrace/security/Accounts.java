@@ -101,11 +101,15 @@ final class Accounts {
                 .update();
     }
 
-    private String hash(Secret password) {
+    static void requireFit(Secret password) {
         if (!fits(password)) {
             throw Refusal.invalid(
                     "The password is longer than " + LONGEST_PASSWORD_BYTES + " bytes.", "Choose a shorter one.");
         }
+    }
+
+    private String hash(Secret password) {
+        requireFit(password);
         return encoder.encode(password.reveal());
     }
 

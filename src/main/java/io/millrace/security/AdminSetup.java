@@ -13,8 +13,10 @@ final class AdminSetup implements InitializingBean {
     private final Accounts accounts;
     private final SecurityProperties properties;
     private final ApplicationArguments arguments;
+    private final Audit audit;
 
-    AdminSetup(Accounts accounts, SecurityProperties properties, ApplicationArguments arguments) {
+    AdminSetup(Accounts accounts, SecurityProperties properties, ApplicationArguments arguments, Audit audit) {
+        this.audit = audit;
         this.accounts = accounts;
         this.properties = properties;
         this.arguments = arguments;
@@ -36,6 +38,14 @@ final class AdminSetup implements InitializingBean {
             String name = accounts.find(ADMIN).orElseThrow().username();
             accounts.setRole(name, Role.SUPER_ADMIN);
             accounts.setPassword(name, password);
+        }
+        if (reset) {
+            audit.record(
+                    Actor.system("--reset-admin-password"),
+                    "Change user",
+                    "",
+                    "username: " + ADMIN,
+                    Audit.Outcome.DONE);
         }
         if (!given) {
             show(password.reveal());

@@ -52,6 +52,8 @@ public final class ApiTokens {
                 expiresAt.truncatedTo(ChronoUnit.MILLIS),
                 null);
         check(owner, token);
+        AuditNote.about("name: " + token.name());
+        AuditNote.about("scope: " + scope);
         Account account =
                 accounts.find(owner.username()).orElseThrow(() -> new CredentialsExpiredException("Account removed"));
         String secret = PREFIX + RandomToken.ofBytes(24);
@@ -82,6 +84,7 @@ public final class ApiTokens {
                 .orElseThrow(() -> Refusal.notFound(
                         Refusal.quote(username) + " has no API token " + Refusal.quote(id) + ".",
                         "It may be revoked already. Take the id from the list of tokens."));
+        AuditNote.about("name: " + token.name());
         jdbc.sql("DELETE FROM api_tokens WHERE id = ?").param(id).update();
         return token;
     }

@@ -1,5 +1,6 @@
 package io.millrace.security;
 
+import io.millrace.change.RowData;
 import java.util.Optional;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;
@@ -19,6 +20,19 @@ public record Caller(String username, Role role, Proof proof, String tokenName) 
     public static Optional<Caller> current() {
         Authentication login = SecurityContextHolder.getContext().getAuthentication();
         return login != null && login.getPrincipal() instanceof Caller caller ? Optional.of(caller) : Optional.empty();
+    }
+
+    /** Of the request that this thread serves, and so false on any other thread. */
+    public static boolean mayReadRows() {
+        return current().filter(caller -> caller.may(Permission.READ_ROWS)).isPresent();
+    }
+
+    /** A message as the current caller may read it. The API's JSON and the templates pass all texts through this. */
+    public static String readable(String message) {
+        if (!RowData.isIn(message)) {
+            return message;
+        }
+        return mayReadRows() ? RowData.show(message) : RowData.hide(message);
     }
 
     public boolean may(Permission permission) {

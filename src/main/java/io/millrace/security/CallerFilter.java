@@ -8,26 +8,41 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.Function;
+import org.springframework.dao.DataAccessException;
 import org.springframework.security.authentication.UsernamePasswordAuthenticationToken;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.authority.SimpleGrantedAuthority;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.core.context.SecurityContextImpl;
 import org.springframework.web.filter.OncePerRequestFilter;
+import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /** Finds out who calls. Bad proof counts as none, so that a stale header or cookie does no harm at the login. */
 final class CallerFilter extends OncePerRequestFilter {
     private final Function<HttpServletRequest, Optional<Caller>> identify;
+    private final Gate gate;
+    private final HandlerExceptionResolver errors;
 
-    CallerFilter(Function<HttpServletRequest, Optional<Caller>> identify) {
+    CallerFilter(Function<HttpServletRequest, Optional<Caller>> identify, Gate gate, HandlerExceptionResolver errors) {
+        this.gate = gate;
+        this.errors = errors;
         this.identify = identify;
     }
 
     @Override
     protected void doFilterInternal(HttpServletRequest request, HttpServletResponse response, FilterChain chain)
             throws ServletException, IOException {
-        identify.apply(request)
-                .ifPresent(caller -> SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
+        try {
+            identify.apply(request)
+                    .ifPresent(caller ->
+                            SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
+        } catch (DataAccessException storeIsAway) {
+            // A 401 would make clients throw a good token away.
+            if (!gate.admits(request)) {
+                errors.resolveException(request, response, null, storeIsAway);
+                return;
+            }
+        }
         chain.doFilter(request, response);
     }
 

@@ -56,7 +56,7 @@ final class Gate {
         return needs == null ? null : needs.value();
     }
 
-    private Optional<Object> handler(HttpServletRequest request) {
+    Optional<Object> handler(HttpServletRequest request) {
         ServletRequestPathUtils.parseAndCache(request);
         try {
             return Optional.ofNullable(handlers.getHandler(request)).map(HandlerExecutionChain::getHandler);

@@ -5,6 +5,8 @@ import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Secret;
 import io.millrace.security.Accounts.Account;
+import io.millrace.security.Actor.Channel;
+import io.millrace.security.Audit.Outcome;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
@@ -19,11 +21,13 @@ public final class Logins {
     private final Accounts accounts;
     private final Tokens tokens;
     private final BrowserLogins browsers;
+    private final Audit audit;
     private final LoginThrottle throttle = new LoginThrottle();
     private final LoadingCache<String, Object> turns =
             Caffeine.newBuilder().weakValues().build(address -> new Object());
 
-    Logins(Accounts accounts, Tokens tokens, BrowserLogins browsers) {
+    Logins(Accounts accounts, Tokens tokens, BrowserLogins browsers, Audit audit) {
+        this.audit = audit;
         this.accounts = accounts;
         this.tokens = tokens;
         this.browsers = browsers;
@@ -36,31 +40,40 @@ public final class Logins {
                     "'" + (username.isEmpty() ? "username" : "password") + "' is missing.",
                     "Send {\"username\": \"admin\", \"password\": \"...\"}.");
         }
-        return tokens.issue(admit(username, password, address), Instant.now());
+        return tokens.issue(admit(username, password, address, Channel.REST), Instant.now());
     }
 
     /** Gives the browser a cookie. */
     public void logIn(String username, Secret password, HttpServletRequest request, HttpServletResponse response) {
-        browsers.begin(admit(username, password, request.getRemoteAddr()), request, response);
+        browsers.begin(admit(username, password, request.getRemoteAddr(), Channel.UI), request, response);
     }
 
     /** Voids the browser's cookie, and any copy of it. */
     public void logOut(HttpServletRequest request, HttpServletResponse response) {
         browsers.end(request, response);
+        Caller.current().ifPresent(caller -> note(caller.username(), Channel.UI, "Log out", Outcome.DONE));
     }
 
     /** Voids all of the user's logins and tokens. */
     public void changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
         Users.checkPassword("'newPassword'", newPassword);
-        if (verify(user.username(), oldPassword, address).isEmpty()) {
+        if (verify(Accounts.normalize(user.username()), oldPassword, address).isEmpty()) {
             throw Refusal.invalid("'oldPassword' is wrong.", "Give the password that you logged in with.");
         }
         accounts.setPassword(user.username(), newPassword);
     }
 
-    private Account admit(String username, Secret password, String address) {
-        return verify(Accounts.normalize(username), password, address)
-                .orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
+    private Account admit(String username, Secret password, String address, Channel channel) {
+        Optional<Account> account = verify(Accounts.normalize(username), password, address);
+        // What names no account may be a password that was typed into the wrong field.
+        String name =
+                account.or(() -> accounts.find(username)).map(Account::username).orElse("(unknown name)");
+        note(name, channel, "Log in", account.isPresent() ? Outcome.DONE : Outcome.REFUSED);
+        return account.orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
+    }
+
+    private void note(String username, Channel channel, String action, Outcome outcome) {
+        audit.add(Audit.Kind.ACCESS, Actor.named(username, channel), action, "", "", outcome);
     }
 
     private Optional<Account> verify(String username, Secret password, String address) {

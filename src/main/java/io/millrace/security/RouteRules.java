@@ -2,12 +2,14 @@ package io.millrace.security;
 
 import jakarta.servlet.DispatcherType;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.util.Optional;
 import java.util.function.Function;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.annotation.Order;
+import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.authorization.AuthorizationDecision;
 import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configurers.AbstractHttpConfigurer;
@@ -30,11 +32,17 @@ class RouteRules {
 
     private final Gate gate;
     private final Tokens tokens;
+    private final AuditedRequests audit;
     private final HandlerExceptionResolver errors;
 
-    RouteRules(Gate gate, Tokens tokens, @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
+    RouteRules(
+            Gate gate,
+            Tokens tokens,
+            AuditedRequests audit,
+            @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
         this.gate = gate;
         this.tokens = tokens;
+        this.audit = audit;
         this.errors = errors;
     }
 
@@ -45,7 +53,7 @@ class RouteRules {
                         http,
                         request -> Tokens.sentWith(request) ? tokens.holder(request) : logins.holder(request),
                         (request, response, failure) -> LoginPage.sendTo(request, response))
-                .securityMatcher(request -> UI.matches(request) && !ASSETS.matches(request))
+                .securityMatcher(RouteRules::isPage)
                 .csrf(csrf ->
                         csrf.csrfTokenRepository(new CsrfTokens()).requireCsrfProtectionMatcher(this::needsCsrfToken))
                 .build();
@@ -61,6 +69,15 @@ class RouteRules {
                 // No cookie counts here, so another site has nothing to ride on.
                 .csrf(AbstractHttpConfigurer::disable)
                 .build();
+    }
+
+    static boolean isPage(HttpServletRequest request) {
+        return UI.matches(request) && !ASSETS.matches(request);
+    }
+
+    private void refuse(HttpServletRequest request, HttpServletResponse response, AccessDeniedException failure) {
+        gate.handler(request).ifPresent(handler -> audit.refused(request, handler));
+        errors.resolveException(request, response, null, failure);
     }
 
     /** Looking for the token reads the form, so a request that will be refused anyway is spared it. */
@@ -79,14 +96,13 @@ class RouteRules {
                 .securityContext(
                         context -> context.securityContextRepository(new RequestAttributeSecurityContextRepository()))
                 .headers(headers -> headers.contentSecurityPolicy(policy -> policy.policyDirectives(CONTENT_POLICY)))
-                .addFilterBefore(new CallerFilter(identify), CsrfFilter.class)
+                .addFilterBefore(new CallerFilter(identify, gate, errors), CsrfFilter.class)
                 .authorizeHttpRequests(
                         routes -> routes.dispatcherTypeMatchers(DispatcherType.ERROR, DispatcherType.ASYNC)
                                 .permitAll()
                                 .anyRequest()
                                 .access((who, asked) -> new AuthorizationDecision(gate.admits(asked.getRequest()))))
-                .exceptionHandling(handling -> handling.authenticationEntryPoint(forStrangers)
-                        .accessDeniedHandler((request, response, failure) ->
-                                errors.resolveException(request, response, null, failure)));
+                .exceptionHandling(handling ->
+                        handling.authenticationEntryPoint(forStrangers).accessDeniedHandler(this::refuse));
     }
 }

@@ -41,6 +41,8 @@ public final class Users {
                     name.isEmpty() ? "'username' is missing." : Refusal.quote(name) + " cannot be a username.",
                     "Use up to 64 of A-Z, a-z, 0-9 and . _ @ + -, beginning with a letter or a digit.");
         }
+        AuditNote.about("username: " + name);
+        AuditNote.about("role: " + role);
         checkPassword("'password'", password);
         if (!accounts.add(name, role, password)) {
             throw Refusal.conflict(
@@ -56,14 +58,14 @@ public final class Users {
         if (!password.isEmpty()) {
             checkPassword("'password'", password);
         }
-        keepingASuperAdmin(name, () -> {
-            if (role != null) {
-                accounts.setRole(name, role);
-            }
-            if (!password.isEmpty()) {
-                accounts.setPassword(name, password);
-            }
-        });
+        if (role != null) {
+            AuditNote.about("role: " + role);
+            keepingASuperAdmin(name, () -> accounts.setRole(name, role));
+        }
+        if (!password.isEmpty()) {
+            AuditNote.about("new password");
+            accounts.setPassword(name, password);
+        }
         return get(name);
     }
 
@@ -80,6 +82,7 @@ public final class Users {
             throw Refusal.invalid(
                     field + " is missing or too short.", "Give at least " + SHORTEST_PASSWORD + " characters.");
         }
+        Accounts.requireFit(password);
     }
 
     private void keepingASuperAdmin(String username, Runnable change) {

@@ -1,5 +1,6 @@
 package io.millrace.transform;
 
+import io.millrace.change.RowData;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 
@@ -14,13 +15,13 @@ public final class ExpressionException extends ProblemException {
                 new Problem(
                         Problem.Code.EXPRESSION,
                         "'" + field + "' (" + expression + ") failed on "
-                                + (rowKey.isEmpty() ? "a row" : "the row " + rowKey) + " of " + table + ": " + reason
+                                + (rowKey.isEmpty() ? "a row" : "the row " + RowData.mark(rowKey)) + " of " + table + ": " + reason
                                 + ".",
                         "Save the entity with an expression that copes with this row, or set onExpressionError to"
                                 + " DEAD_LETTER to put such rows aside."),
                 null);
         this.expression = expression;
-        this.reason = reason;
+        this.reason = RowData.show(reason);
         this.rowKey = rowKey;
     }
 

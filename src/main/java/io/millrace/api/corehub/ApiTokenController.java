@@ -6,6 +6,7 @@ import io.millrace.security.ApiTokens;
 import io.millrace.security.ApiTokens.ApiToken;
 import io.millrace.security.ApiTokens.Issued;
 import io.millrace.security.ApiTokens.Scope;
+import io.millrace.security.Audited;
 import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
@@ -48,6 +49,7 @@ class ApiTokenController {
 
     @Operation(summary = "Make an API token, which only this answer shows")
     @Needs(Permission.OWN_ACCOUNT)
+    @Audited("Create API token")
     @PostMapping("/api-tokens")
     NewApiToken createApiToken(@RequestBody ApiTokenRequest request, @AuthenticationPrincipal Caller caller) {
         // A misspelt expiry must not give a token that lives longer.
@@ -65,6 +67,7 @@ class ApiTokenController {
 
     @Operation(summary = "Revoke one of your API tokens")
     @Needs(Permission.OWN_ACCOUNT)
+    @Audited("Revoke API token")
     @DeleteMapping("/api-tokens/{tokenId}")
     ApiToken revokeApiToken(@PathVariable String tokenId, @AuthenticationPrincipal Caller caller) {
         return tokens.revoke(caller.username(), tokenId);
@@ -88,6 +91,7 @@ class ApiTokenController {
 
     @Operation(summary = "Revoke an account's API token")
     @Needs(Permission.ADMINISTER)
+    @Audited("Revoke API token")
     @DeleteMapping("/users/{username}/api-tokens/{tokenId}")
     ApiToken revokeApiTokenOfUser(@PathVariable String username, @PathVariable String tokenId) {
         return tokens.revoke(users.get(username).username(), tokenId);

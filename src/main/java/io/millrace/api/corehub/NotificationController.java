@@ -6,6 +6,7 @@ import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.store.Notifications;
 import io.millrace.pipeline.store.Notifications.Notification;
+import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.swagger.v3.oas.annotations.Operation;
@@ -62,6 +63,7 @@ class NotificationController {
 
     @Operation(summary = "Mark a notification as read")
     @Needs(Permission.MANAGE)
+    @Audited("Mark notifications as read")
     @PostMapping("/{id}/read")
     Map<String, String> markRead(@PathVariable long id) {
         notifications.markRead(List.of(get(id).id()));
@@ -70,6 +72,7 @@ class NotificationController {
 
     @Operation(summary = "Mark some notifications as read or, without a list, all")
     @Needs(Permission.MANAGE)
+    @Audited("Mark notifications as read")
     @PostMapping("/read")
     Map<String, String> markSeveralRead(@RequestBody @Nullable NotificationIds request) {
         List<Long> ids = request == null ? null : request.notificationsId();

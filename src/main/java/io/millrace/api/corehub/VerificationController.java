@@ -2,6 +2,7 @@ package io.millrace.api.corehub;
 
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.Verifications;
@@ -67,6 +68,7 @@ class VerificationController {
 
     @Operation(summary = "End a verification early")
     @Needs(Permission.MANAGE)
+    @Audited("Cancel verification")
     @DeleteMapping("/verifications/{verificationId}")
     @ResponseStatus(HttpStatus.ACCEPTED)
     void cancel(@PathVariable String pipelineId, @PathVariable String verificationId) {

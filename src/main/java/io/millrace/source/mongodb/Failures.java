@@ -18,6 +18,7 @@ import com.mongodb.MongoTimeoutException;
 import com.mongodb.connection.ServerDescription;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Setting;
 import java.net.ConnectException;
@@ -91,9 +92,9 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
                 new Problem(
                         SOURCE_ERROR,
                         "MongoDB answered: "
-                                + refusal.getResponse()
+                                + RowData.mark(refusal.getResponse()
                                         .getString("errmsg", new BsonString(refusal.getErrorCodeName()))
-                                        .getValue(),
+                                        .getValue()),
                         "Millrace tries again. If this goes on, look at the server's log.");
         };
     }

@@ -3,6 +3,7 @@ package io.millrace.sync.nested;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Embed;
@@ -107,8 +108,9 @@ public final class Documents {
     private ProblemException tooLarge(Row root) {
         return new Problem(
                         Problem.Code.ROW_TOO_LARGE,
-                        "The row " + tree.key().of(root) + " of " + tree.root().name() + " embeds more than "
-                                + (DocumentWriter.MAX_BYTES >> 20) + " MB or " + Family.MAX_ROWS + " rows.",
+                        "The row " + RowData.mark(String.valueOf(tree.key().of(root))) + " of "
+                                + tree.root().name() + " embeds more than " + (DocumentWriter.MAX_BYTES >> 20)
+                                + " MB or " + Family.MAX_ROWS + " rows.",
                         "Embed fewer columns, or give the table with the many rows an entity of its own.")
                 .exception();
     }

@@ -4,6 +4,7 @@ import io.millrace.change.Finding;
 import io.millrace.change.Finding.Outcome;
 import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Setting;
 import io.millrace.target.Destination;
 import io.millrace.target.Session;
@@ -54,7 +55,7 @@ public final class Access {
     public static Problem foreignKey(String key, String wanted) {
         return new Problem(
                 Code.TARGET_WRONG_TYPE,
-                "The key '" + key + "' exists in Redis and is not a " + wanted + " (WRONGTYPE).",
+                "The key '" + RowData.mark(key) + "' exists in Redis and is not a " + wanted + " (WRONGTYPE).",
                 "Delete or rename that key, or give the entity other keys. Its changes are delivered afterwards.");
     }
 

@@ -2,18 +2,28 @@ package io.millrace.target.connection;
 
 import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Credentials.Address;
 import java.time.Duration;
+import java.util.regex.Pattern;
 
 /** What an error reply or a broken connection means to a user. */
 public final class Problems {
     static final String BY_ITSELF = "Millrace tries again by itself.";
 
+    private static final Pattern MAY_QUOTE_A_ROW =
+            Pattern.compile("(?s)NOPERM.* (key|channel).*|ERR (?!AUTH|DB index).*");
+
     private Problems() {}
 
     public static Problem of(Address server, Reply.Failure failure) {
-        String error = failure.message().replaceFirst("^EXECABORT Transaction discarded because of: ", "");
-        String said = "Redis at " + server + " answered: " + error + (error.matches(".*[.?]") ? "" : ".");
+        String error = failure.message()
+                .replaceFirst("^EXECABORT Transaction discarded because of: ", "")
+                // A server that does not know the login's command repeats its arguments, and so the password.
+                .replaceFirst("(?is)(unknown command .(AUTH|HELLO).).*", "$1");
+        String said = "Redis at " + server + " answered: "
+                + (MAY_QUOTE_A_ROW.matcher(error).matches() ? RowData.mark(error) : error)
+                + (error.matches(".*[.?]") ? "" : ".");
         return switch (error.split(" ", 2)[0]) {
             case "WRONGPASS" -> new Problem(Code.AUTHENTICATION, said, "Correct the username and the password.");
             case "NOAUTH" ->

@@ -5,6 +5,7 @@ import io.millrace.change.Change;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Refusal;
 import io.millrace.target.Commands;
@@ -55,8 +56,9 @@ final class AppendEncoder extends OutputsEncoder {
         if (OwnKeys.isOwn(key.array(), key.size())) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
-                            "A row of '" + entityName + "' would be written to the key " + Refusal.quote(key.toString())
-                                    + ", and Millrace keeps '" + OwnKeys.PREFIX + "' for its own.",
+                            "A row of '" + entityName + "' would be written to the key "
+                                    + RowData.mark(Refusal.quote(key.toString())) + ", and Millrace keeps '"
+                                    + OwnKeys.PREFIX + "' for its own.",
                             "Start the output's key with a literal, or leave such rows out with a filter.")
                     .exception();
         }

@@ -3,6 +3,7 @@ package io.millrace.target.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.change.Problem;
+import io.millrace.change.RowData;
 import io.millrace.target.Commands;
 import io.millrace.target.RefusedException;
 import io.millrace.target.access.Access;
@@ -88,7 +89,8 @@ final class Verdict {
         if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
             return Access.noJsonModule();
         }
-        String message = "Redis refused to write the key '" + key + "': " + failure.message() + ".";
+        String message =
+                "Redis refused to write the key '" + RowData.mark(key) + "': " + RowData.mark(failure.message()) + ".";
         return failure.isDenied()
                 ? new Problem(
                         Problem.Code.PERMISSION,

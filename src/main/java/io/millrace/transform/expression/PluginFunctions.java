@@ -1,5 +1,6 @@
 package io.millrace.transform.expression;
 
+import io.millrace.change.RowData;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.transform.plugin.UserFunction;
@@ -32,7 +33,7 @@ final class PluginFunctions {
         try {
             value = function.apply(List.of(arguments));
         } catch (Exception | LinkageError | StackOverflowError | AssertionError failure) {
-            throw new EvaluationFailure(function.name() + "() threw " + failure);
+            throw new EvaluationFailure(function.name() + "() threw " + RowData.mark(failure.toString()));
         }
         if (value != null && !function.resultType().isInstance(value)) {
             throw new EvaluationFailure(

@@ -11,6 +11,7 @@ import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
 import static io.millrace.change.Problem.Code.UNREACHABLE;
 
 import io.millrace.change.Problem;
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
 import java.net.ConnectException;
@@ -37,7 +38,7 @@ public record Failures(String product, Credentials credentials) {
     }
 
     private Problem refusal(int number, String text) {
-        String said = server() + " answered: " + text + " (error " + number + ").";
+        String said = said(number, text);
         String account = Sql.account(credentials.username());
         return switch (number) {
             case 1045, 1698, 1130, 1862, 3118, 4151 ->
@@ -65,8 +66,16 @@ public record Failures(String product, Credentials credentials) {
             case ServerException.LOCK_WAIT_TIMEOUT ->
                 new Problem(SOURCE_BUSY, said, "Another session holds a lock on the table. Millrace tries again.");
             case 1053, 1927 -> new Problem(UNREACHABLE, said, "Millrace connects again.");
-            default -> new Problem(SOURCE_ERROR, said, "See the server's error log. Millrace tries again.");
+            default ->
+                new Problem(
+                        SOURCE_ERROR,
+                        said(number, RowData.mark(text)),
+                        "See the server's error log. Millrace tries again.");
         };
+    }
+
+    private String said(int number, String text) {
+        return server() + " answered: " + text + " (error " + number + ").";
     }
 
     private Problem withoutAnswer(Exception failure, String text) {
@@ -95,7 +104,7 @@ public record Failures(String product, Credentials credentials) {
         }
         return new Problem(
                 UNREACHABLE,
-                server() + " did not answer: " + text,
+                server() + " did not answer: " + RowData.mark(text),
                 "Check the host, the port and any firewall between. Millrace tries again.");
     }
 

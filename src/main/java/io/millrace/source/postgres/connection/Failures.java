@@ -8,6 +8,7 @@ import static io.millrace.change.Problem.Code.SOURCE_TABLE;
 import static io.millrace.change.Problem.Code.UNREACHABLE;
 
 import io.millrace.change.Problem;
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Credentials.Address;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -30,7 +31,10 @@ record Failures(Address address, String user) {
 
     Problem problem(SQLException failure) {
         String state = state(failure);
-        String said = "PostgreSQL at " + address + " answered: " + text(failure);
+        String answered = "PostgreSQL at " + address + " answered: ";
+        String quotingValues = answered + RowData.mark(text(failure));
+        // A function behind a view or a policy may raise any text under any code.
+        String said = routine(failure).equals("exec_stmt_raise") ? quotingValues : answered + text(failure);
         if (state.startsWith(SqlState.CONNECTION_CLASS) || state.startsWith(SqlState.SHUTDOWN_CLASS)) {
             return new Problem(
                     UNREACHABLE,
@@ -63,9 +67,15 @@ record Failures(Address address, String user) {
                         "Raise that limit. A pipeline needs one replication slot, and a second while a copy starts:"
                                 + " drop unused ones or raise max_replication_slots.");
             case SqlState.INVALID_BYTES, SqlState.UNTRANSLATABLE_CHARACTER ->
-                new Problem(SOURCE_TABLE, said, "A stored text has no UTF-8 form. Correct that value at the source.");
+                new Problem(
+                        SOURCE_TABLE,
+                        quotingValues,
+                        "A stored text has no UTF-8 form. Correct that value at the source.");
             default ->
-                new Problem(SOURCE_ERROR, said + " (SQLSTATE " + state + ")", "The server's log has more. " + RETRIES);
+                new Problem(
+                        SOURCE_ERROR,
+                        quotingValues + " (SQLSTATE " + state + ")",
+                        "The server's log has more. " + RETRIES);
         };
     }
 

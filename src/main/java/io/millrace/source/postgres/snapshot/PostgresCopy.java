@@ -4,6 +4,7 @@ import io.millrace.change.Column;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.source.Baseline;
@@ -89,7 +90,8 @@ final class PostgresCopy implements Snapshot.TableCopy {
                     "SELECT ROW(" + key + ")::text, " + hasNull + " FROM "
                             + table.relation().from() + " GROUP BY " + key + " HAVING count(*) > 1 OR " + hasNull
                             + " LIMIT 1",
-                    row -> (row.getBoolean(2) ? "holds a NULL in " : "repeats the value ") + row.getString(1));
+                    row -> (row.getBoolean(2) ? "holds a NULL in " : "repeats the value ")
+                            + RowData.mark(row.getString(1)));
         } catch (ServerException failure) {
             guard.check();
             throw failure;

@@ -1,0 +1,200 @@
+package io.millrace.security;
+
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.security.Audit.Kind;
+import io.millrace.security.Audit.Outcome;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.tomcat.util.http.InvalidParameterException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+import org.springframework.util.StringUtils;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.HandlerMapping;
+import org.springframework.web.servlet.ModelAndView;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/**
+ * Enters each request that may change something in the audit trail before its handler runs, so that not even a crash
+ * leaves a change without an entry. It never records a body.
+ */
+@Component
+final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
+    private static final String PIPELINE = "pipelineId";
+    /** Any other parameter might hold a secret. */
+    private static final List<String> HARMLESS_PARAMETERS = List.of(
+            "command",
+            "entity",
+            "entitiesId",
+            "groupId",
+            "withSnapshot",
+            "snapshotWriteMethod",
+            "repair",
+            "dryRun",
+            "agentInternalName",
+            "role",
+            "scope");
+
+    private static final int MOST_VALUES = 20;
+
+    private final Audit audit;
+    private final PipelineStore pipelines;
+
+    AuditedRequests(Audit audit, PipelineStore pipelines) {
+        this.audit = audit;
+        this.pipelines = pipelines;
+    }
+
+    @Override
+    public void addInterceptors(InterceptorRegistry interceptors) {
+        interceptors.addInterceptor(this);
+    }
+
+    @Override
+    public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
+        enter(request, handler, Outcome.STARTED).ifPresent(note -> request.setAttribute(AuditNote.ATTRIBUTE, note));
+        return true;
+    }
+
+    /** A form that was refused is shown again, with the problem. */
+    @Override
+    public void postHandle(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable ModelAndView page) {
+        if (page != null && page.getModel().get("problem") != null) {
+            AuditNote.failed();
+        }
+    }
+
+    @Override
+    public void afterCompletion(
+            HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable Exception failure) {
+        if (request.getAttribute(AuditNote.ATTRIBUTE) instanceof AuditNote note) {
+            note.subjects.addAll(parameters(request));
+            boolean failed = note.hasFailed || failure != null || response.getStatus() >= 400;
+            audit.finish(note.entryId, String.join("; ", note.subjects), failed ? Outcome.FAILED : Outcome.DONE);
+        }
+    }
+
+    void refused(HttpServletRequest request, Object handler) {
+        enter(request, handler, Outcome.REFUSED);
+    }
+
+    /** A pipeline that the request creates is not in its path. */
+    @EventListener
+    void changed(PipelineStore.Changed change) {
+        AuditNote.current().filter(note -> !note.namesPipeline).ifPresent(note -> {
+            note.namesPipeline = true;
+            audit.setPipeline(note.entryId, change.pipelineId());
+        });
+    }
+
+    private Optional<AuditNote> enter(HttpServletRequest request, Object handler, Outcome outcome) {
+        Caller caller = Caller.current().orElse(null);
+        if (caller == null || !(handler instanceof HandlerMethod method) || !mayChange(request, method)) {
+            return Optional.empty();
+        }
+        Map<String, String> variables = pathVariables(request);
+        String pipelineId = variables.getOrDefault(PIPELINE, "");
+        variables.remove(PIPELINE);
+        List<String> subjects = variables.entrySet().stream()
+                .map(variable -> describe(variable.getKey(), Stream.of(variable.getValue()), pipelineId))
+                .toList();
+        boolean routine = outcome == Outcome.REFUSED || needs(method) == Permission.OWN_ACCOUNT;
+        AuditNote note = new AuditNote(audit.add(
+                routine ? Kind.ACCESS : Kind.CHANGE,
+                Actor.of(caller, RouteRules.isPage(request) ? Actor.Channel.UI : Actor.Channel.REST),
+                action(method),
+                pipelineId,
+                String.join("; ", subjects),
+                outcome));
+        note.subjects.addAll(subjects);
+        note.namesPipeline = !pipelineId.isEmpty();
+        return Optional.of(note);
+    }
+
+    private static boolean mayChange(HttpServletRequest request, HandlerMethod method) {
+        boolean reads = List.of("GET", "HEAD").contains(request.getMethod());
+        return !action(method).equals(Audited.NEVER)
+                && switch (needs(method)) {
+                    // Core Hub adds an agent with a GET.
+                    case MANAGE -> !reads || !RouteRules.isPage(request);
+                    case OWN_ACCOUNT, ADMINISTER -> !reads;
+                    case NONE, SCRAPE, VIEW, READ_ROWS -> false;
+                };
+    }
+
+    private static Permission needs(HandlerMethod method) {
+        Needs needs = method.getMethodAnnotation(Needs.class);
+        return needs == null ? Permission.NONE : needs.value();
+    }
+
+    private static String action(HandlerMethod method) {
+        Audited named = method.getMethodAnnotation(Audited.class);
+        return named != null
+                ? named.value()
+                : StringUtils.capitalize(
+                        method.getMethod().getName().replaceAll("[A-Z]", " $0").toLowerCase(Locale.ROOT));
+    }
+
+    /** Only after the handler: asking for a parameter consumes a body that is declared as a form. */
+    private List<String> parameters(HttpServletRequest request) {
+        String pipelineId = pathVariables(request).getOrDefault(PIPELINE, "");
+        List<String> described = new ArrayList<>();
+        try {
+            for (String name : HARMLESS_PARAMETERS) {
+                String[] values = request.getParameterValues(name);
+                if (values != null && !values[0].isEmpty()) {
+                    String more = values.length > MOST_VALUES ? " and " + (values.length - MOST_VALUES) + " more" : "";
+                    described.add(describe(name, Stream.of(values).limit(MOST_VALUES), pipelineId) + more);
+                }
+            }
+        } catch (InvalidParameterException unreadable) {
+            described.add("unreadable parameters");
+        }
+        return described;
+    }
+
+    /** With names in place of ids, which mean nothing once their entity or agent is gone. */
+    private String describe(String variable, Stream<String> values, String pipelineId) {
+        Optional<Pipeline> pipeline = pipelines.find(pipelineId);
+        Stream<String> names = values.map(
+                value -> pipeline.flatMap(known -> nameIn(known, value)).orElse(value));
+        return variable.replaceFirst("Id$", "") + ": " + String.join(", ", names.toList());
+    }
+
+    private static Optional<String> nameIn(Pipeline pipeline, String id) {
+        return Stream.concat(
+                        pipeline.entities().stream()
+                                .filter(entity -> entity.id().equals(id))
+                                .map(Entity::name),
+                        pipeline.agents().stream()
+                                .filter(agent -> agent.id().equals(id))
+                                .map(AuditedRequests::nameOf))
+                .findFirst();
+    }
+
+    private static String nameOf(Agent agent) {
+        return (agent.userTag().isEmpty() ? agent.kind().tag() : agent.userTag()) + " (" + agent.id() + ")";
+    }
+
+    private static Map<String, String> pathVariables(HttpServletRequest request) {
+        Map<String, String> variables = new LinkedHashMap<>();
+        if (request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE) instanceof Map<?, ?> found) {
+            found.forEach((name, value) -> variables.put(String.valueOf(name), String.valueOf(value)));
+        }
+        return variables;
+    }
+}
