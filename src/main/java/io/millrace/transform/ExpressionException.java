@@ -1,8 +1,8 @@
 package io.millrace.transform;
 
-import io.millrace.change.RowData;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.change.RowData;
 
 /** An expression failed on one row. It will fail on that row again, and may well work on the next. */
 public final class ExpressionException extends ProblemException {
@@ -15,7 +15,8 @@ public final class ExpressionException extends ProblemException {
                 new Problem(
                         Problem.Code.EXPRESSION,
                         "'" + field + "' (" + expression + ") failed on "
-                                + (rowKey.isEmpty() ? "a row" : "the row " + RowData.mark(rowKey)) + " of " + table + ": " + reason
+                                + (rowKey.isEmpty() ? "a row" : "the row " + RowData.mark(rowKey)) + " of " + table
+                                + ": " + reason
                                 + ".",
                         "Save the entity with an expression that copes with this row, or set onExpressionError to"
                                 + " DEAD_LETTER to put such rows aside."),

@@ -30,23 +30,26 @@ class AuditIT {
             password = shop.database().credentials().password().reveal();
             shop.sql("CREATE TABLE orders (id int PRIMARY KEY)");
             pipeline.save("{\"table\": \"public.orders\"}");
-            String entityId = pipeline.status("public.orders").required("entityId").asString();
+            String entityId =
+                    pipeline.status("public.orders").required("entityId").asString();
             script.put(pipeline.path(""), Map.of("name", "audited")).ok();
             script.post(pipeline.path("/commands/sync/stop?entity=" + entityId)).ok();
             script.post(pipeline.path("/commands/sync/start?entity=nothing&password=hunter2"));
             viewer.api().delete(pipeline.path("/entities/" + entityId));
-            script.get(pipeline.path("/agents/add?agentInternalName=redis-streams")).ok();
+            script.get(pipeline.path("/agents/add?agentInternalName=redis-streams"))
+                    .ok();
         }
 
         String byScript = manager.username() + " (token tests)|REST|";
-        Patience.await().untilAsserted(() -> assertThat(entries("pipelineId=" + id))
-                .containsSubsequence(
-                        "admin|REST|Delete pipeline||DONE",
-                        byScript + "Add agent by query|agentInternalName: redis-streams|DONE",
-                        viewer.username() + "|REST|Delete entity|entity: public.orders|REFUSED",
-                        byScript + "Start|entity: nothing|FAILED",
-                        byScript + "Stop|entity: public.orders|DONE",
-                        "admin|REST|Create pipeline||DONE"));
+        Patience.await()
+                .untilAsserted(() -> assertThat(entries("pipelineId=" + id))
+                        .containsSubsequence(
+                                "admin|REST|Delete pipeline||DONE",
+                                byScript + "Add agent by query|agentInternalName: redis-streams|DONE",
+                                viewer.username() + "|REST|Delete entity|entity: public.orders|REFUSED",
+                                byScript + "Start|entity: nothing|FAILED",
+                                byScript + "Stop|entity: public.orders|DONE",
+                                "admin|REST|Create pipeline||DONE"));
         assertThat(millrace.api().get("/audit?pipelineId=" + id).body())
                 .contains("\"pipelineName\":\"audited\"", "\"address\":\"127.0.0.1\"", "Save credentials")
                 .doesNotContain(password, "hunter2", script.token());
@@ -59,22 +62,34 @@ class AuditIT {
         new PageClient(millrace.anonymous()).logIn(name, "a wrong password");
         millrace.anonymous().post("/authentication/login", Map.of("username", "hunter2", "password", name));
         user.pages().post("/ui/logout", Map.of());
-        millrace.api().put("/users/" + name, Map.of("password", "hunter2-again")).ok();
+        millrace.api()
+                .put("/users/" + name, Map.of("password", "hunter2-again"))
+                .ok();
 
-        Patience.await().untilAsserted(() -> assertThat(entries("textToSearch=" + name))
-                .containsSubsequence(
-                        "admin|REST|Change user|username: " + name + "; new password|DONE",
-                        name + "|UI|Log out||DONE",
-                        name + "|UI|Log in||DONE",
-                        name + "|UI|Log in||REFUSED",
-                        "admin|REST|Add user|username: " + name + "; role: VIEWER|DONE"));
-        assertThat(millrace.api().get("/audit").body()).contains("(unknown name)").doesNotContain("hunter2");
+        Patience.await()
+                .untilAsserted(() -> assertThat(entries("textToSearch=" + name))
+                        .containsSubsequence(
+                                "admin|REST|Change user|username: " + name + "; new password|DONE",
+                                name + "|UI|Log out||DONE",
+                                name + "|UI|Log in||DONE",
+                                name + "|UI|Log in||REFUSED",
+                                "admin|REST|Add user|username: " + name + "; role: VIEWER|DONE"));
+        assertThat(millrace.api().get("/audit").body())
+                .contains("(unknown name)")
+                .doesNotContain("hunter2");
     }
 
     private List<String> entries(String query) {
-        return millrace.api().get("/audit?" + query).ok().json().valueStream()
-                .map(entry -> String.join("|", Stream.of("actor", "channel", "action", "subject", "outcome")
-                        .map(field -> entry.required(field).asString()).toList()))
+        return millrace.api()
+                .get("/audit?" + query)
+                .ok()
+                .json()
+                .valueStream()
+                .map(entry -> String.join(
+                        "|",
+                        Stream.of("actor", "channel", "action", "subject", "outcome")
+                                .map(field -> entry.required(field).asString())
+                                .toList()))
                 .toList();
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.RowData;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.change.RowData;
 import io.millrace.transform.plugin.UserFunction;
 import java.util.Arrays;
 import java.util.List;

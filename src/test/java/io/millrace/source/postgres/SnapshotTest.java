@@ -12,6 +12,7 @@ import io.millrace.change.Column;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.TableSchema;
 import io.millrace.change.Transaction;
 import io.millrace.fixture.Patience;
@@ -197,7 +198,7 @@ class SnapshotTest {
         copy.requireUnique(columns.subList(0, 1));
 
         assertThat(problemOf(() -> copy.requireUnique(columns.subList(1, 2))).message())
-                .contains("repeats the value (2)");
+                .contains("repeats the value " + RowData.mark("(2)"));
         assertThat(problemOf(() -> copy.requireUnique(columns.subList(2, 3))).message())
                 .contains("NULL");
         assertThat(Rig.rows(copy)).hasToString("[('1', '2', '1'), ('2', '2', NULL)]");
