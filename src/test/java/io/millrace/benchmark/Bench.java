@@ -1,48 +1,76 @@
 package io.millrace.benchmark;
 
 import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scratch;
 import io.millrace.fixture.SqlDatabase;
-import java.nio.file.Path;
-import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What one run starts with: an empty table in a new database, a new Redis, and a folder. */
-record Bench(Origin origin, SqlDatabase database, Keyspace redis, Path folder, Options options)
-        implements AutoCloseable {
-    static final int TRANSACTION_ROWS = 1000;
+/** What one run has to itself: a new Redis and, if it asks, a new database. */
+final class Bench implements AutoCloseable {
+    private final Load load;
+    private final RedisDeployment redis;
+    private final List<RedisServer> servers;
+    private @Nullable SqlDatabase database;
 
-    Bench(Origin origin, Options options) {
-        this(origin, origin.createDatabase(), RedisServer.start().database(0), Scratch.folder("benchmark"), options);
+    Bench(Load load, boolean clustered) {
+        this.load = load;
+        if (clustered) {
+            RedisCluster cluster = RedisCluster.start();
+            redis = cluster;
+            servers = cluster.nodes();
+        } else {
+            servers = List.of(RedisServer.start());
+            redis = keyspace();
+        }
     }
 
-    int rows() {
-        return options.rows();
+    Load load() {
+        return load;
     }
 
-    /** Vacuumed, so that the reader does not pay for hint bits. */
-    void fillTable() {
-        database.execute(origin.insert(1, rows()), "VACUUM FREEZE ANALYZE orders", "CHECKPOINT");
+    RedisDeployment redis() {
+        return redis;
     }
 
-    /** Sends order 0 through a running reader, which then has a position to resume from. */
-    void prime(Outcome outcome) {
-        database.execute(origin.insert(0, 0));
-        Patience.await().until(() -> outcome.count(redis) > 0);
+    List<RedisServer> servers() {
+        return servers;
     }
 
-    void writeBacklog() {
-        database.execute(IntStream.iterate(1, first -> first <= rows(), first -> first + TRANSACTION_ROWS)
-                .mapToObj(first -> origin.insert(first, Math.min(rows(), first + TRANSACTION_ROWS - 1)))
-                .toArray(String[]::new));
-        origin.settle(database);
+    /** Of a Redis that is no cluster. */
+    Keyspace keyspace() {
+        return servers.get(0).database(0);
+    }
+
+    /** With the load's tables, which begin empty. */
+    SqlDatabase database() {
+        if (database == null) {
+            database = load.origin().createDatabase();
+            load.origin().createTables(database, load);
+        }
+        return database;
+    }
+
+    /** The sum of the fields of {@code INFO} that match, over all servers. */
+    double info(String section, String fields) {
+        return servers.stream()
+                .flatMap(server -> server.commands().info(section).lines())
+                .filter(line -> line.matches(fields + ":.*"))
+                .mapToDouble(line -> Double.parseDouble(line.replaceFirst("[^:]*:(calls=)?([^,]*).*", "$2")))
+                .sum();
     }
 
     @Override
     public void close() {
-        redis.server().close();
-        database.close();
-        Scratch.delete(folder);
+        // Killed first: emptying ten million keys would take longer than writing them.
+        servers.forEach(RedisServer::close);
+        if (redis instanceof RedisCluster cluster) {
+            cluster.close();
+        }
+        if (database != null) {
+            database.close();
+        }
     }
 }

@@ -3,57 +3,75 @@ package io.millrace.benchmark;
 import io.millrace.fixture.LocalChild;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
+import io.millrace.fixture.Scratch;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** {@link DebeziumToRedis} in a cold JVM of its own, with the default heap: a quarter of the machine's memory. */
+/** {@link DebeziumToRedis} in a JVM of its own, with the default heap: a quarter of the machine's memory. */
 final class DebeziumRuns {
-    private static final OrderStream OUTCOME = new DebeziumStream();
+    private @Nullable LocalChild process;
 
-    private DebeziumRuns() {}
-
-    static Measurement snapshot(Bench bench) throws Exception {
-        return measure(bench);
-    }
-
-    static Measurement backlog(Bench bench) throws Exception {
-        LocalChild engine = launch(bench);
-        Patience.await().until(() -> bench.origin().hasReader(bench.database()));
-        bench.prime(OUTCOME);
-        Patience.await().until(() -> offsets(bench).toFile().length() > 0);
-        engine.kill();
-        bench.writeBacklog();
-        return measure(bench);
-    }
-
-    private static Measurement measure(Bench bench) throws Exception {
-        CompletableFuture<LocalChild> engine = new CompletableFuture<>();
-        Stopwatch stopwatch = new Stopwatch(bench, OUTCOME, () -> engine.join().processorTime());
-        engine.complete(launch(bench));
-        Measurement measurement = stopwatch.awaitLastRow(engine.join()::tail);
-        // If it repeated the priming order, the stopwatch was one row early.
-        Patience.await().until(() -> OUTCOME.lastOrderId(bench.redis()) == bench.rows());
-        engine.join().kill();
-        OUTCOME.check(bench.redis(), bench.rows());
-        return measurement;
-    }
-
-    private static LocalChild launch(Bench bench) {
-        List<String> command = new ArrayList<>(List.of(
-                MillraceProcess.JAVA,
-                "-classpath",
-                System.getProperty("java.class.path"),
-                DebeziumToRedis.class.getName(),
-                Integer.toString(bench.redis().server().port()),
+    Follower follow(Bench bench) {
+        LocalChild jvm = process();
+        Path folder = Scratch.folder("debezium");
+        List<String> settings = new ArrayList<>(List.of(
+                Integer.toString(bench.keyspace().server().port()),
                 "database.port=" + bench.database().credentials().hosts().get(0).port(),
-                "offset.storage.file.filename=" + offsets(bench)));
-        command.addAll(bench.origin().debezium(bench.database(), bench.folder()));
-        return new LocalChild(new ProcessBuilder(command), bench.folder().resolve("debezium.log"));
+                "offset.storage.file.filename=" + folder.resolve("offsets")));
+        settings.addAll(bench.load().origin().debezium(bench.database(), folder));
+        jvm.tell(String.join("\t", settings));
+        Patience.await().until(() -> bench.load().origin().hasReader(bench.database()));
+        return new Engine(bench, jvm, new DebeziumStream(bench));
     }
 
-    private static Path offsets(Bench bench) {
-        return bench.folder().resolve("offsets");
+    /** The next run gets a new JVM. */
+    void end() {
+        if (process != null) {
+            process.kill();
+            process = null;
+        }
+    }
+
+    private LocalChild process() {
+        if (process == null) {
+            ProcessBuilder java = new ProcessBuilder(
+                    MillraceProcess.JAVA,
+                    "-classpath",
+                    System.getProperty("java.class.path"),
+                    DebeziumToRedis.class.getName());
+            process = new LocalChild(java, Scratch.folder("debezium").resolve("debezium.log"));
+        }
+        return process;
+    }
+
+    private record Engine(Bench bench, LocalChild jvm, Outcome outcome) implements Follower {
+        @Override
+        public Duration processorTime() {
+            return jvm.processorTime();
+        }
+
+        @Override
+        public String logTail() {
+            return jvm.tail();
+        }
+
+        @Override
+        public void freeze() {
+            jvm.freeze();
+        }
+
+        @Override
+        public void thaw() {
+            jvm.thaw();
+        }
+
+        @Override
+        public void close() {
+            jvm.tell("");
+            Patience.await().until(() -> !bench.load().origin().hasReader(bench.database()));
+        }
     }
 }

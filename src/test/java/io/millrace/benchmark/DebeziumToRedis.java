@@ -1,5 +1,7 @@
 package io.millrace.benchmark;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
@@ -9,7 +11,9 @@ import io.lettuce.core.RedisFuture;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.millrace.fixture.Loopback;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.StringReader;
 import java.time.Duration;
 import java.util.List;
@@ -20,10 +24,30 @@ import java.util.Properties;
  * {@code XADD} for each batch.
  */
 public final class DebeziumToRedis {
+    private static final String STREAM = Load.stream("orders");
+
     private DebeziumToRedis() {}
 
-    /** @param arguments Redis's port, then further properties as {@code name=value} */
+    /**
+     * Each line of input starts an engine, and the next one ends it, so that one JVM serves many runs. The first has
+     * Redis's port and further properties as {@code name=value}, with tabs between them.
+     */
     public static void main(String[] arguments) throws IOException {
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        RedisClient client = RedisClient.create();
+        for (String line = input.readLine(); line != null; line = input.readLine()) {
+            List<String> words = List.of(line.split("\t"));
+            try (StatefulRedisConnection<String, String> redis =
+                            client.connect(RedisURI.create(Loopback.HOST, Integer.parseInt(words.get(0))));
+                    DebeziumEngine<?> engine = engine(redis, words.subList(1, words.size()))) {
+                new Thread(engine).start();
+                input.readLine();
+            }
+        }
+    }
+
+    private static DebeziumEngine<?> engine(StatefulRedisConnection<String, String> redis, List<String> settings)
+            throws IOException {
         Properties properties = new Properties();
         properties.load(new StringReader("""
                 name=benchmark
@@ -38,17 +62,14 @@ public final class DebeziumToRedis {
                 offset.flush.interval.ms=1000
                 """));
         properties.setProperty("database.hostname", Loopback.HOST);
-        for (String argument : List.of(arguments).subList(1, arguments.length)) {
-            String[] property = argument.split("=", 2);
+        for (String setting : settings) {
+            String[] property = setting.split("=", 2);
             properties.setProperty(property[0], property[1]);
         }
 
-        StatefulRedisConnection<String, String> redis = RedisClient.create(
-                        RedisURI.create(Loopback.HOST, Integer.parseInt(arguments[0])))
-                .connect();
         redis.setAutoFlushCommands(false);
 
-        DebeziumEngine.create(Json.class)
+        return DebeziumEngine.create(Json.class)
                 .using(properties)
                 .notifying((batch, committer) -> {
                     append(redis, batch);
@@ -57,13 +78,12 @@ public final class DebeziumToRedis {
                     }
                     committer.markBatchFinished();
                 })
-                .build()
-                .run();
+                .build();
     }
 
     private static void append(StatefulRedisConnection<String, String> redis, List<ChangeEvent<String, String>> batch) {
         RedisFuture<?>[] replies = batch.stream()
-                .map(event -> redis.async().xadd(Orders.STREAM, "key", event.key(), "value", event.value()))
+                .map(event -> redis.async().xadd(STREAM, "key", event.key(), "value", event.value()))
                 .toArray(RedisFuture<?>[]::new);
         redis.flushCommands();
         if (!LettuceFutures.awaitAll(Duration.ofMinutes(1), replies)) {

@@ -1,53 +1,60 @@
 package io.millrace.benchmark;
 
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 
 /** Millrace's default stream layout. */
 final class FlatStream extends OrderStream implements Outcome.Layout {
-    private static final List<String> VARYING = List.of("_ts_ms", "_source_ts_ms", "_transaction");
+    /** Where the first value stands that differs from run to run. */
+    private static final int TIME = 11;
 
     private final boolean snapshot;
+    private final String now = Long.toString(System.currentTimeMillis());
 
-    FlatStream(boolean snapshot) {
+    private FlatStream(Bench bench, Load load, boolean snapshot) {
+        super(bench, load, !snapshot);
         this.snapshot = snapshot;
+    }
+
+    static FlatStream copied(Bench bench, Load load) {
+        return new FlatStream(bench, load, true);
+    }
+
+    static FlatStream copied(Bench bench) {
+        return copied(bench, bench.load());
+    }
+
+    static FlatStream followed(Bench bench, Load load) {
+        return new FlatStream(bench, load, false);
     }
 
     @Override
     public List<String> command(int id) {
-        List<String> command = new ArrayList<>(List.of("XADD", Orders.STREAM, "*"));
-        Outcome.addFields(command, entry(id));
+        String table = load().tableOf(id);
+        List<String> command = new ArrayList<>(List.of("XADD", Load.stream(table), "*"));
+        command.addAll(entry(table, id));
         return command;
     }
 
     @Override
-    int orderId(Map<String, String> entry) {
-        return Integer.parseInt(entry.get("id"));
-    }
-
-    @Override
-    void checkEntry(Map<String, String> entry, int id) {
-        Map<String, String> expected = entry(id);
-        VARYING.forEach(field -> expected.computeIfPresent(field, entry::getOrDefault));
-        Outcome.expect(entry, expected, "Order " + id);
-    }
-
-    private Map<String, String> entry(int id) {
-        String now = Long.toString(System.currentTimeMillis());
-        Map<String, String> entry = new LinkedHashMap<>();
-        entry.put("_op", "insert");
-        entry.put("_snapshot", Boolean.toString(snapshot));
-        entry.put("_entity", "public.orders");
-        entry.put("_key", Orders.key(id));
-        entry.put("_keys", "{\"id\":" + id + "}");
-        entry.put("_ts_ms", now);
-        if (!snapshot) {
-            entry.put("_source_ts_ms", now);
-            entry.put("_transaction", Integer.toString(1000 + id / Bench.TRANSACTION_ROWS));
+    void checkEntry(List<String> fields, String table, int id) {
+        List<String> expected = entry(table, id);
+        for (int varying = TIME; varying <= (snapshot ? TIME : TIME + 4) && varying < fields.size(); varying += 2) {
+            expected.set(varying, fields.get(varying));
         }
-        entry.putAll(Orders.row(id));
-        return entry;
+        Outcome.expect(fields, expected, table);
+    }
+
+    private List<String> entry(String table, int id) {
+        List<String> entry = new ArrayList<>(32);
+        Collections.addAll(
+                entry, "_op", "insert", "_snapshot", Boolean.toString(snapshot), "_entity", "public." + table);
+        Collections.addAll(
+                entry, "_key", "public::" + table + "::" + id, "_keys", "{\"id\":" + id + "}", "_ts_ms", now);
+        if (!snapshot) {
+            Collections.addAll(entry, "_source_ts_ms", now, "_transaction", "1000");
+        }
+        return load().orders().addRow(id, entry);
     }
 }

@@ -1,46 +1,83 @@
 package io.millrace.benchmark;
 
-import io.lettuce.core.RedisFuture;
-import io.lettuce.core.api.StatefulRedisConnection;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisServer;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ExecutionException;
-import java.util.stream.IntStream;
 
-final class Hashes implements Outcome.Layout {
-    private static final int PAGE = 5000;
+/** One hash for each order. */
+record Hashes(Bench bench) implements Outcome.Layout {
+    private static final String CHECKPOINT = "millrace:";
 
-    /** Only the checkpoint is there before the first row. Later it counts as one, which no clock can tell. */
+    /** Only a checkpoint on each server is there before the first row. Later they count as rows, which no clock can tell. */
     @Override
-    public long count(Keyspace redis) {
-        long keys = redis.commands().dbsize();
-        return keys == 1 ? 0 : keys;
+    public long count() {
+        long keys = bench.servers().stream()
+                .mapToLong(server -> server.commands().dbsize())
+                .sum();
+        return keys <= bench.servers().size() ? 0 : keys;
     }
 
     @Override
     public List<String> command(int id) {
-        List<String> command = new ArrayList<>(List.of("HSET", Orders.key(id)));
-        Outcome.addFields(command, Orders.row(id));
-        return command;
+        return bench.load()
+                .orders()
+                .addRow(id, new ArrayList<>(List.of("HSET", bench.load().key(id))));
     }
 
     @Override
-    public void check(Keyspace redis, int rows) throws ExecutionException, InterruptedException {
-        try (StatefulRedisConnection<String, String> connection = redis.connect()) {
-            connection.setAutoFlushCommands(false);
-            for (int first = 1; first <= rows; first += PAGE) {
-                List<RedisFuture<Map<String, String>>> page = IntStream.range(first, Math.min(rows + 1, first + PAGE))
-                        .mapToObj(id -> connection.async().hgetall(Orders.key(id)))
-                        .toList();
-                connection.flushCommands();
-                for (int i = 0; i < page.size(); i++) {
-                    Outcome.expect(page.get(i).get(), Orders.row(first + i), Orders.key(first + i));
-                }
+    public void check() throws IOException {
+        BitSet seen = new BitSet();
+        for (RedisServer server : bench.servers()) {
+            try (Wire wire = new Wire(server)) {
+                checkAll(wire, seen);
             }
         }
-        Outcome.expect(
-                redis.commands().dbsize() - redis.commands().keys("millrace:*").size(), (long) rows, "Keys");
+        BitSet all = new BitSet();
+        all.set(1, bench.load().rows() + 1);
+        all.xor(seen);
+        Outcome.expect(all.nextSetBit(0), -1, "The first order that is missing or too many");
+    }
+
+    /** Redis finds each page of hashes while the one before is compared. */
+    private void checkAll(Wire wire, BitSet seen) throws IOException {
+        List<String> asked = List.of();
+        wire.send("SCAN", "0", "COUNT", "500");
+        for (boolean scanning = true; scanning || !asked.isEmpty(); ) {
+            List<String> keys = new ArrayList<>();
+            List<List<String>> hashes = new ArrayList<>();
+            while (hashes.size() < asked.size()) {
+                hashes.add(wire.texts());
+            }
+            if (scanning) {
+                wire.size();
+                String cursor = wire.text();
+                wire.texts().stream().filter(key -> !key.startsWith(CHECKPOINT)).forEach(keys::add);
+                for (String key : keys) {
+                    wire.send("HGETALL", key);
+                }
+                scanning = !cursor.equals("0");
+                if (scanning) {
+                    wire.send("SCAN", cursor, "COUNT", "500");
+                }
+                wire.flush();
+            }
+            for (int i = 0; i < asked.size(); i++) {
+                seen.set(check(asked.get(i), hashes.get(i)));
+            }
+            asked = keys;
+        }
+    }
+
+    private int check(String key, List<String> fields) {
+        int id = Integer.parseInt(key, key.lastIndexOf(':') + 1, key.length(), 10);
+        Outcome.expect(key, bench.load().key(id), "A key");
+        List<String> expected = bench.load().orders().addRow(id, new ArrayList<>(fields.size()));
+        // Only a small hash keeps the order of its fields.
+        if (!fields.equals(expected)) {
+            Outcome.expect(Outcome.byName(fields), Outcome.byName(expected), key);
+        }
+        return id;
     }
 }

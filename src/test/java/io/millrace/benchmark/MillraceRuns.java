@@ -3,62 +3,191 @@ package io.millrace.benchmark;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.SqlDatabase;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
 
-/** The packaged jar through its API, with default settings. Each run has a cold JVM. */
+/** The packaged jar through its API, with default settings. Each run has a pipeline of its own. */
 final class MillraceRuns {
-    private static final String PLAIN = "public.orders";
+    static final String HASHES = "redis";
+    static final String STREAMS = "redis-streams";
 
-    private MillraceRuns() {}
+    private final Options options;
+    private final Map<Load, SqlDatabase> filled = new HashMap<>();
+    private @Nullable MillraceProcess process;
+    private int pipelines;
 
-    static Measurement snapshot(Bench bench, String target, Outcome outcome) throws Exception {
-        return snapshot(bench, target, PLAIN, outcome);
+    MillraceRuns(Options options) {
+        this.options = options;
     }
 
-    static Measurement snapshot(Bench bench, String target, String entity, Outcome outcome) throws Exception {
-        try (MillraceProcess millrace =
-                MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
-            PipelineClient pipeline = configure(millrace, bench, target, entity);
-            return measure(millrace, pipeline, bench, outcome, pipeline::start);
+    /** Runs that only read share their database. */
+    Measurement snapshot(Bench bench, String target, Outcome outcome, String... entities) throws Exception {
+        SqlDatabase database = filled.computeIfAbsent(bench.load(), load -> {
+            SqlDatabase created = load.origin().createDatabase();
+            load.origin().createTables(created, load);
+            fill(created, load);
+            return created;
+        });
+        Measurement measurement;
+        try (Run run = configure(bench, database, target, outcome, entities)) {
+            Stopwatch stopwatch = new Stopwatch(bench, outcome, run::processorTime);
+            run.pipeline.start();
+            measurement = run.observe(() -> stopwatch.awaitLastRow(run::logTail));
+            run.awaitActive();
         }
-    }
-
-    /** The service is down while the changes are written, so that they wait at the source and not in its journal. */
-    static Measurement backlog(Bench bench, String target, Outcome outcome) throws Exception {
-        try (MillraceProcess millrace =
-                MillraceProcess.startWithFlags(bench.options().jvmFlags())) {
-            PipelineClient pipeline = configure(millrace, bench, target, PLAIN);
-            pipeline.start();
-            awaitActive(pipeline);
-            bench.prime(outcome);
-            millrace.stop();
-            bench.writeBacklog();
-            return measure(millrace, pipeline, bench, outcome, millrace::restart);
-        }
-    }
-
-    private static PipelineClient configure(MillraceProcess millrace, Bench bench, String target, String entity) {
-        PipelineClient pipeline = PipelineClient.create(millrace::api, "benchmark");
-        pipeline.addAgent(bench.database().agentTag(), bench.database().credentials());
-        pipeline.addAgent(target, bench.redis().credentials());
-        pipeline.save(entity);
-        return pipeline;
-    }
-
-    private static Measurement measure(
-            MillraceProcess millrace, PipelineClient pipeline, Bench bench, Outcome outcome, Runnable start)
-            throws Exception {
-        Stopwatch stopwatch = new Stopwatch(bench, outcome, millrace::processorTime);
-        start.run();
-        Measurement measurement = stopwatch.awaitLastRow(millrace::logTail);
-        awaitActive(pipeline);
-        // Gracefully, so that a flight recording is written, and before the check, so that it sees the final state.
-        millrace.stop();
-        outcome.check(bench.redis(), bench.rows());
+        outcome.check();
         return measurement;
     }
 
-    private static void awaitActive(PipelineClient pipeline) {
-        Patience.await().until(pipeline::states, List.of("ACTIVE")::equals);
+    Follower follow(Bench bench) {
+        Run run = configure(
+                bench,
+                bench.database(),
+                STREAMS,
+                FlatStream.followed(bench, bench.load()),
+                bench.load().entities());
+        run.pipeline.start();
+        run.awaitActive();
+        return run;
+    }
+
+    /** The latency of one table, from the command that starts the bench's own in the same pipeline to its last row. */
+    Measurement latencyDuringSnapshot(Bench bench) throws Exception {
+        Load live = Load.of(1).named("live");
+        fill(bench.database(), bench.load());
+        live.origin().createTables(bench.database(), live);
+        String liveEntity = live.entities()[0];
+        String copiedEntity = bench.load().entities()[0];
+        Outcome copy = FlatStream.copied(bench);
+        Trickle trickle = new Trickle(bench, live);
+        Measurement measurement;
+        try (Run run = configure(
+                bench, bench.database(), STREAMS, FlatStream.followed(bench, live), liveEntity, copiedEntity)) {
+            run.pipeline.start(liveEntity);
+            Patience.await().until(() -> run.pipeline.states(liveEntity), List.of("ACTIVE")::equals);
+            run.prime(bench, live);
+            Stopwatch stopwatch = new Stopwatch(bench, copy, run::processorTime);
+            FutureTask<Measurement> latency =
+                    Background.run("trickle", () -> trickle.run(id -> !stopwatch.hasStopped()));
+            run.pipeline.start(copiedEntity);
+            double seconds = stopwatch.awaitLastRow(run::logTail).get(Figure.SECONDS);
+            measurement = latency.get().with(Figure.SECONDS, seconds);
+        }
+        copy.check();
+        FlatStream.followed(bench, Load.of(trickle.rows()).named(live.name())).check();
+        return measurement;
+    }
+
+    /** The median of a window of ten seconds for each run, after one more to settle. Then each pipeline must still deliver. */
+    Measurement idle(Bench bench) throws Exception {
+        List<Run> runs = new ArrayList<>();
+        Outcome streams = FlatStream.followed(bench, bench.load());
+        for (String entity : bench.load().entities()) {
+            runs.add(configure(bench, bench.database(), STREAMS, streams, entity));
+            runs.get(runs.size() - 1).pipeline.start();
+        }
+        runs.forEach(Run::awaitActive);
+        runs.get(0).prime(bench, bench.load());
+        List<Measurement> windows = new ArrayList<>();
+        while (windows.size() <= options.runs()) {
+            Duration before = process().processorTime();
+            long start = System.nanoTime();
+            Thread.sleep(10_000);
+            long used = process().processorTime().minus(before).toNanos();
+            windows.add(new Measurement().with(Figure.CORE_PERCENT, 100.0 * used / (System.nanoTime() - start)));
+        }
+        bench.load().origin().write(bench.database(), bench.load());
+        Patience.await()
+                .until(() ->
+                        streams.count() >= bench.load().tables() + bench.load().rows());
+        runs.forEach(run -> run.pipeline.delete());
+        runs.get(0).awaitGone();
+        streams.check();
+        return Measurement.median(windows.subList(1, windows.size()));
+    }
+
+    /** Gracefully, so that a flight recording is written. The next run gets a new JVM. */
+    void end() {
+        if (process != null) {
+            process.stop();
+            process.close();
+            process = null;
+        }
+    }
+
+    private MillraceProcess process() {
+        if (process == null) {
+            process = MillraceProcess.startWithFlags(options.jvmFlags());
+        }
+        return process;
+    }
+
+    /** Vacuumed, so that the reader does not pay for hint bits. */
+    private static void fill(SqlDatabase database, Load load) {
+        load.origin().write(database, load.inTransactionsOf(load.rowsPerTable()));
+        database.execute("VACUUM FREEZE ANALYZE", "CHECKPOINT");
+    }
+
+    private Run configure(Bench bench, SqlDatabase database, String target, Outcome outcome, String... entities) {
+        MillraceProcess millrace = process();
+        PipelineClient pipeline = PipelineClient.create(millrace::api, "benchmark-" + ++pipelines);
+        pipeline.addAgent(database.agentTag(), database.credentials());
+        pipeline.addAgent(target, bench.redis().credentials());
+        pipeline.save(entities);
+        return new Run(millrace, pipeline, database, outcome);
+    }
+
+    private record Run(MillraceProcess millrace, PipelineClient pipeline, SqlDatabase database, Outcome outcome)
+            implements Follower {
+
+        void awaitActive() {
+            Patience.await()
+                    .atMost(Duration.ofMinutes(5))
+                    .pollInterval(Duration.ofMillis(200))
+                    .until(() -> pipeline.states().stream().allMatch("ACTIVE"::equals));
+        }
+
+        void awaitGone() {
+            Patience.await().until(database::slots, List::isEmpty);
+        }
+
+        @Override
+        public Measurement observe(Callable<Measurement> run) throws Exception {
+            return Census.during(run);
+        }
+
+        @Override
+        public Duration processorTime() {
+            return millrace.processorTime();
+        }
+
+        @Override
+        public String logTail() {
+            return millrace.logTail();
+        }
+
+        @Override
+        public void freeze() {
+            millrace.freeze();
+        }
+
+        @Override
+        public void thaw() {
+            millrace.thaw();
+        }
+
+        @Override
+        public void close() {
+            pipeline.delete();
+            awaitGone();
+            Outcome.expect(millrace.log().contains("-Xmx"), false, "A complaint about the heap in the log");
+        }
     }
 }

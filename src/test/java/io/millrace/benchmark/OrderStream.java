@@ -1,45 +1,67 @@
 package io.millrace.benchmark;
 
-import io.lettuce.core.Limit;
-import io.lettuce.core.Range;
-import io.lettuce.core.StreamMessage;
-import io.millrace.fixture.Keyspace;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
-/** A stream with one entry for each order, in the order of their ids. */
+/** A stream for each table, with one entry for each order, in the order of their ids. */
 abstract class OrderStream implements Outcome {
+    private static final String PAGE = "1000";
 
-    abstract int orderId(Map<String, String> entry);
+    private final Bench bench;
+    private final Load load;
+    private final boolean primed;
 
-    abstract void checkEntry(Map<String, String> entry, int id);
+    /** @param primed whether each stream begins with order 0 */
+    OrderStream(Bench bench, Load load, boolean primed) {
+        this.bench = bench;
+        this.load = load;
+        this.primed = primed;
+    }
 
-    @Override
-    public long count(Keyspace redis) {
-        return redis.commands().xlen(Orders.STREAM);
+    abstract void checkEntry(List<String> fields, String table, int id);
+
+    Load load() {
+        return load;
     }
 
     @Override
-    public void check(Keyspace redis, int rows) {
-        List<StreamMessage<String, String>> page = after(redis, "0-0");
-        // A backlog follows the order that primed its reader, which Debezium may send again after its restart.
-        page = page.stream().dropWhile(entry -> orderId(entry.getBody()) == 0).toList();
-        int id = 1;
-        for (; !page.isEmpty(); page = after(redis, page.get(page.size() - 1).getId())) {
-            for (StreamMessage<String, String> entry : page) {
-                checkEntry(entry.getBody(), id++);
+    public long count() {
+        return load.tables() == 1
+                ? bench.keyspace().commands().xlen(Load.stream(load.name()))
+                : (long) bench.info("commandstats", "cmdstat_xadd");
+    }
+
+    @Override
+    public void check() throws IOException {
+        try (Wire wire = new Wire(bench.keyspace().server())) {
+            int before = 0;
+            for (String table : load.tableNames()) {
+                check(wire, table, before);
+                before += load.rowsPerTable();
             }
         }
-        Outcome.expect(id - 1, rows, "The last order");
     }
 
-    int lastOrderId(Keyspace redis) {
-        List<StreamMessage<String, String>> last =
-                redis.commands().xrevrange(Orders.STREAM, Range.unbounded(), Limit.from(1));
-        return orderId(last.get(0).getBody());
-    }
-
-    private static List<StreamMessage<String, String>> after(Keyspace redis, String entryId) {
-        return redis.commands().xrange(Orders.STREAM, Range.create("(" + entryId, "+"), Limit.from(5000));
+    /** Redis finds each page while the one before is compared. */
+    private void check(Wire wire, String table, int idBefore) throws IOException {
+        int number = primed ? -1 : 0;
+        wire.send("XRANGE", Load.stream(table), "-", "+", "COUNT", PAGE);
+        for (int size = wire.size(); size > 0; size = wire.size()) {
+            List<List<String>> page = new ArrayList<>();
+            String last = "";
+            while (page.size() < size) {
+                wire.size();
+                last = wire.text();
+                page.add(wire.texts());
+            }
+            wire.send("XRANGE", Load.stream(table), "(" + last, "+", "COUNT", PAGE);
+            wire.flush();
+            for (List<String> entry : page) {
+                number++;
+                checkEntry(entry, table, number == 0 ? 0 : idBefore + number);
+            }
+        }
+        Outcome.expect(number, load.rowsPerTable(), "The entries of " + table);
     }
 }

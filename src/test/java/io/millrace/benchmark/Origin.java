@@ -6,22 +6,36 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.SqlDatabase;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The kind of database that a scenario reads. Its server starts on first use, and ends with the JVM. */
 enum Origin {
     POSTGRESQL {
         @Override
         SqlDatabase createDatabase() {
-            SqlDatabase database = Postgres.SERVER.createDatabase();
-            database.execute(Orders.CREATE.formatted("text", "timestamptz"));
-            return database;
+            return Postgres.SERVER.createDatabase();
         }
 
         @Override
-        String insert(int firstId, int lastId) {
-            return """
-                    INSERT INTO orders SELECT id, 'customer-' || id || '@example.com', id %% 100000 / 100.0,
-                        id %% 20 + 1, to_timestamp(%d + id) FROM generate_series(%d, %d) id""".formatted(Orders.FIRST_SECOND, firstId, lastId);
+        String create(Orders orders, String table) {
+            return "CREATE TABLE " + table + " (" + orders.definitions() + ")";
+        }
+
+        @Override
+        String insert(Orders orders, String table, int firstId, int lastId) {
+            return "INSERT INTO %s SELECT %s FROM generate_series(%d, %d) id"
+                    .formatted(table, orders.expressions(), firstId, lastId);
+        }
+
+        /** Single rows are written by a loop in the server, which takes a fraction of the time. */
+        @Override
+        void write(SqlDatabase database, Load load) {
+            if (load.transactionRows() > 1) {
+                super.write(database, load);
+            } else {
+                database.execute("DO $$ BEGIN FOR id IN 1..%d LOOP INSERT INTO %s SELECT %s; COMMIT; END LOOP; END $$"
+                        .formatted(load.rows(), load.name(), load.orders().expressions()));
+            }
         }
 
         @Override
@@ -51,17 +65,24 @@ enum Origin {
         SqlDatabase createDatabase() {
             MysqlServer server = MysqlServer.shared(MysqlServer.Product.MYSQL);
             server.admin().execute("CREATE DATABASE public");
-            SqlDatabase database = new MysqlDatabase(server, "public");
-            database.execute(Orders.CREATE.formatted("varchar(100)", "timestamp"));
-            return database;
+            return new MysqlDatabase(server, "public");
         }
 
         @Override
-        String insert(int firstId, int lastId) {
+        String create(Orders orders, String table) {
+            return POSTGRESQL
+                    .create(orders, table)
+                    .replace("text", "varchar(100)")
+                    .replace("timestamptz", "timestamp");
+        }
+
+        /** Only of the five columns. */
+        @Override
+        String insert(Orders orders, String table, int firstId, int lastId) {
             return """
-                    INSERT INTO orders WITH RECURSIVE ids (id) AS (SELECT %d UNION ALL SELECT id + 1 FROM ids WHERE id < %d)
+                    INSERT INTO %s WITH RECURSIVE ids (id) AS (SELECT %d UNION ALL SELECT id + 1 FROM ids WHERE id < %d)
                     SELECT id, CONCAT('customer-', id, '@example.com'), id %% 100000 / 100, id %% 20 + 1,
-                        FROM_UNIXTIME(%d + id) FROM ids""".formatted(firstId, lastId, Orders.FIRST_SECOND);
+                        FROM_UNIXTIME(%d + id) FROM ids""".formatted(table, firstId, lastId, Orders.FIRST_SECOND);
         }
 
         @Override
@@ -90,13 +111,34 @@ enum Origin {
     };
 
     private static final class Postgres {
-        static final PostgresServer SERVER = PostgresServer.start("autovacuum=off", "max_wal_size=4GB");
+        static final PostgresServer SERVER = PostgresServer.start("autovacuum=off", "max_wal_size=8GB");
     }
 
-    /** With the empty table. */
     abstract SqlDatabase createDatabase();
 
-    abstract String insert(int firstId, int lastId);
+    abstract String create(Orders orders, String table);
+
+    abstract String insert(Orders orders, String table, int firstId, int lastId);
+
+    void createTables(SqlDatabase database, Load load) {
+        database.execute(load.tableNames().stream()
+                .map(table -> create(load.orders(), table))
+                .toArray(String[]::new));
+    }
+
+    /** Sends order 0 of each table through a running reader, which has then met the tables. */
+    void prime(SqlDatabase database, Load load) {
+        database.execute(load.tableNames().stream()
+                .map(table -> insert(load.orders(), table, 0, 0))
+                .toArray(String[]::new));
+    }
+
+    void write(SqlDatabase database, Load load) {
+        int step = load.transactionRows();
+        database.execute(IntStream.iterate(1, first -> first <= load.rows(), first -> first + step)
+                .mapToObj(first -> insert(load.orders(), load.tableOf(first), first, first + step - 1))
+                .toArray(String[]::new));
+    }
 
     /** Writes out what is dirty, so that it does not happen during the run. */
     abstract void settle(SqlDatabase database);

@@ -3,7 +3,7 @@ package io.millrace.benchmark;
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.millrace.fixture.Keyspace;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -11,7 +11,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.stream.IntStream;
 
 /** The orders through a filter that they all pass, with a computed value, into three outputs. */
-final class ShapedOrders implements Outcome {
+record ShapedOrders(Bench bench) implements Outcome {
     static final String ENTITY = """
             {"table": "public.orders",
              "where": "row.quantity > 0 && row.amount < 1000.00",
@@ -25,12 +25,14 @@ final class ShapedOrders implements Outcome {
     private static final int PAGE = 5000;
 
     @Override
-    public long count(Keyspace redis) {
-        return redis.commands().zcard(BY_AMOUNT);
+    public long count() {
+        return bench.keyspace().commands().zcard(BY_AMOUNT);
     }
 
     @Override
-    public void check(Keyspace redis, int rows) throws ExecutionException, InterruptedException {
+    public void check() throws ExecutionException, InterruptedException {
+        Keyspace redis = bench.keyspace();
+        int rows = bench.load().rows();
         try (StatefulRedisConnection<String, String> connection = redis.connect()) {
             connection.setAutoFlushCommands(false);
             for (int first = 1; first <= rows; first += PAGE) {
@@ -46,7 +48,7 @@ final class ShapedOrders implements Outcome {
         long members = redis.commands().keys("orders:of:*").stream()
                 .mapToLong(redis.commands()::scard)
                 .sum();
-        Outcome.expect(List.of(members, count(redis)), List.of((long) rows, (long) rows), "Members");
+        Outcome.expect(List.of(members, count()), List.of((long) rows, (long) rows), "Members");
     }
 
     private record Found(
@@ -56,7 +58,7 @@ final class ShapedOrders implements Outcome {
             RedisFuture<Double> score) {
 
         static Found ask(StatefulRedisConnection<String, String> connection, int id) {
-            Map<String, String> row = new HashMap<>(Orders.row(id));
+            Map<String, String> row = Outcome.byName(Orders.NARROW.addRow(id, new ArrayList<>()));
             row.put("label", row.get("customer").toUpperCase(Locale.ROOT));
             return new Found(
                     row,

@@ -5,7 +5,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 
-/** Times a run by what arrives in Redis, so that every way is timed alike. It runs from its construction. */
+/** Times a run by what arrives in Redis, so that every side is timed alike. It runs from its construction. */
 final class Stopwatch {
     private static final int POLL_MILLIS = 10;
     private static final Duration LONGEST_STALL = Duration.ofMinutes(2);
@@ -15,19 +15,21 @@ final class Stopwatch {
     private final Supplier<Duration> writerCpu;
     private final long countAtStart;
     private final long start;
-    private final FutureTask<Measurement> watch = new FutureTask<>(this::watch);
+    private final FutureTask<Measurement> watch;
 
     /** @param writerCpu gives null if it is unknown */
     Stopwatch(Bench bench, Outcome outcome, Supplier<Duration> writerCpu) {
         this.bench = bench;
         this.outcome = outcome;
         this.writerCpu = writerCpu;
-        countAtStart = outcome.count(bench.redis());
+        countAtStart = outcome.count();
         start = System.nanoTime();
         // On its own thread, since rows may arrive before the call that starts the writer returns.
-        Thread thread = new Thread(watch, "stopwatch");
-        thread.setDaemon(true);
-        thread.start();
+        watch = Background.run("stopwatch", this::watch);
+    }
+
+    boolean hasStopped() {
+        return watch.isDone();
     }
 
     /** @param writerLog shown if the rows stop coming */
@@ -39,23 +41,28 @@ final class Stopwatch {
         }
     }
 
-    private record Reading(double seconds, double writerCpu, double redisCpu, double commands) {}
+    private record Reading(double seconds, Duration writerCpu, double redisCpu, double commands) {}
 
     private Measurement watch() throws InterruptedException {
         Reading first = await(1);
-        Reading last = await(bench.rows());
-        return new Measurement(
-                last.seconds - first.seconds,
-                last.seconds,
-                last.writerCpu - first.writerCpu,
-                last.redisCpu - first.redisCpu,
-                (last.commands - first.commands) / (last.seconds - first.seconds));
+        Reading last = await(bench.load().rows());
+        double seconds = last.seconds - first.seconds;
+        Measurement measurement = new Measurement()
+                .with(Figure.SECONDS, seconds)
+                .with(Figure.FROM_START, last.seconds)
+                .with(Figure.MICROS_PER_ROW, seconds * 1e6 / bench.load().rows())
+                .with(Figure.REDIS_CPU, last.redisCpu - first.redisCpu)
+                .with(Figure.COMMANDS_PER_SECOND, (last.commands - first.commands) / seconds);
+        return first.writerCpu == null
+                ? measurement
+                : measurement.with(
+                        Figure.WRITER_CPU, last.writerCpu.minus(first.writerCpu).toNanos() / 1e9);
     }
 
     private Reading await(long rows) throws InterruptedException {
         long previous = -1;
         long lastProgress = 0;
-        for (long arrived; (arrived = outcome.count(bench.redis()) - countAtStart) < rows; previous = arrived) {
+        for (long arrived; (arrived = outcome.count() - countAtStart) < rows; previous = arrived) {
             if (arrived != previous) {
                 lastProgress = System.nanoTime();
             } else if (System.nanoTime() - lastProgress > LONGEST_STALL.toNanos()) {
@@ -63,22 +70,10 @@ final class Stopwatch {
             }
             Thread.sleep(POLL_MILLIS);
         }
-        double seconds = (System.nanoTime() - start) / 1e9;
-        Duration writer = writerCpu.get();
         return new Reading(
-                seconds,
-                writer == null ? Double.NaN : writer.toNanos() / 1e9,
-                sum("cpu", "used_cpu_(sys|user)"),
-                sum("stats", "total_commands_processed"));
-    }
-
-    private double sum(String section, String fields) {
-        return bench.redis()
-                .commands()
-                .info(section)
-                .lines()
-                .filter(line -> line.matches(fields + ":.*"))
-                .mapToDouble(line -> Double.parseDouble(line.substring(line.indexOf(':') + 1)))
-                .sum();
+                (System.nanoTime() - start) / 1e9,
+                writerCpu.get(),
+                bench.info("cpu", "used_cpu_(sys|user)"),
+                bench.info("stats", "total_commands_processed"));
     }
 }

@@ -1,0 +1,34 @@
+package io.millrace.benchmark;
+
+import java.util.Locale;
+
+/** What a run can measure. */
+enum Figure {
+    /** From the first row in Redis to the last. */
+    SECONDS("%.2f s"),
+    /** From the start command, or the thaw, to the last row. */
+    FROM_START("%.2f s from the start"),
+    MICROS_PER_ROW("%.2f microseconds a row"),
+    /** Of the process that writes to Redis, from the first row to the last. */
+    WRITER_CPU("%.2f s of CPU"),
+    REDIS_CPU("%.2f s of Redis's CPU"),
+    COMMANDS_PER_SECOND("%,.0f commands/s"),
+    TRANSACTIONS_PER_SECOND("%,.0f transactions/s"),
+    P50("p50 %.2f ms"),
+    P99("p99 %.2f ms"),
+    SLOWEST("slowest %.1f ms"),
+    /** The most at any time during the run. */
+    THREADS("%.0f threads"),
+    SOCKETS("%.0f sockets"),
+    CORE_PERCENT("%.2f%% of a core");
+
+    private final String format;
+
+    Figure(String format) {
+        this.format = format;
+    }
+
+    String show(double value) {
+        return String.format(Locale.ROOT, format, value);
+    }
+}
