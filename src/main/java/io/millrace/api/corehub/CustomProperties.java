@@ -28,7 +28,7 @@ record CustomProperties(
         Map<String, Object> shown = new LinkedHashMap<>();
         shown.put("where", shaping.where());
         shown.put("computed", shaping.computed());
-        shown.put("outputs", shaping.outputs().stream().map(WireOutput::show).toList());
+        shown.put("outputs", shaping.outputs().stream().map(WireOutput::of).toList());
         shown.put("embed", shaping.embeds().stream().map(WireEmbed::of).toList());
         shown.values().removeIf(Wire::isUnused);
         shown.putAll(WireSettings.show(route.settings(), kind));

@@ -1,5 +1,6 @@
 package io.millrace.document.wire;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
@@ -8,10 +9,10 @@ import io.millrace.pipeline.Refusal;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.math.BigDecimal;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One of an entity's {@code outputs}. */
@@ -37,38 +38,31 @@ public record WireOutput(
         @Nullable Long maxLength,
         @Nullable Boolean unique,
         @Nullable Long repeatAfterMs,
-        @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
+        @JsonAnySetter @JsonAnyGetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
     /** Without what is at its default. */
-    public static Map<String, Object> show(Output output) {
-        Map<String, @Nullable Object> usual =
-                fields(Output.of(output.type(), output.key()).build());
-        Map<String, Object> shown = new LinkedHashMap<>();
-        shown.put("type", name(output.type()));
-        shown.put("key", output.key());
-        fields(output).forEach((name, value) -> {
-            if (value != null && !value.equals(usual.get(name))) {
-                shown.put(name, value);
-            }
-        });
-        return shown;
+    public static WireOutput of(Output output) {
+        Output usual = Output.of(output.type(), output.key()).build();
+        return new WireOutput(
+                name(output.type()),
+                output.key(),
+                unless(usual.mode(), output.mode()),
+                unless(usual.field(), output.field()),
+                unless(usual.value(), output.value()),
+                numberOrText(unless(usual.score(), output.score())),
+                numberOrText(unless(usual.ttlSeconds(), output.ttlSeconds())),
+                unless(usual.keyCodec(), output.keyCodec()),
+                unless(usual.fieldCodec(), output.fieldCodec()),
+                unless(usual.valueCodec(), output.valueCodec()),
+                unless(usual.push(), output.push()),
+                unless(usual.maxLength(), output.maxLength()),
+                unless(usual.unique(), output.unique()),
+                unless(usual.repeatAfterMs(), output.repeatAfterMs()),
+                Map.of());
     }
 
-    private static Map<String, @Nullable Object> fields(Output output) {
-        Map<String, @Nullable Object> fields = new LinkedHashMap<>();
-        fields.put("mode", output.mode());
-        fields.put("field", output.field());
-        fields.put("value", output.value());
-        fields.put("score", numberOrText(output.score()));
-        fields.put("ttlSeconds", numberOrText(output.ttlSeconds()));
-        fields.put("keyCodec", output.keyCodec());
-        fields.put("fieldCodec", output.fieldCodec());
-        fields.put("valueCodec", output.valueCodec());
-        fields.put("push", output.push());
-        fields.put("maxLength", output.maxLength());
-        fields.put("unique", output.unique());
-        fields.put("repeatAfterMs", output.repeatAfterMs());
-        return fields;
+    private static <T> @Nullable T unless(@Nullable T usual, @Nullable T value) {
+        return Objects.equals(usual, value) ? null : value;
     }
 
     public Output toOutput() {

@@ -46,12 +46,17 @@ final class Admission {
     }
 
     EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts) {
+        return plan(pipeline, drafts, Set.of());
+    }
+
+    /** @param known tables that patterns pass over */
+    EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Set<TableName> known) {
         if (drafts.isEmpty()) {
-            return new EntityPlan(pipeline, List.of(), List.of(), List.of());
+            return new EntityPlan(pipeline, List.of(), List.of(), List.of(), Map.of());
         }
         EntityPlan plan;
         try (Source source = openSource(pipeline)) {
-            plan = EntityMerge.plan(pipeline, drafts, source.catalog(), transforms);
+            plan = EntityMerge.plan(pipeline, drafts, known, source.catalog(), transforms);
         }
         pipeline.targets().forEach(target -> askTarget(pipeline, target, plan.entities()));
         return plan;

@@ -23,8 +23,8 @@ import org.springframework.stereotype.Service;
 /** A pipeline's source and targets, with their credentials and settings. */
 @Service
 public final class Agents {
-    private static final int MOST_AGENTS = 33;
-    private static final int LARGEST_CERTIFICATE_FILE = 1 << 20;
+    static final int MOST_AGENTS = 33;
+    public static final int LARGEST_CERTIFICATE_FILE = 1 << 20;
 
     private final PipelineStore store;
     private final PipelineEditor editor;

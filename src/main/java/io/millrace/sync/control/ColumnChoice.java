@@ -10,6 +10,7 @@ import io.millrace.pipeline.Route;
 import io.millrace.transform.ColumnMapper;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,6 +28,19 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
     private static final String KEYS = "keyMapping.keys";
 
     static final ColumnChoice DEFAULT = new ColumnChoice(List.of(), List.of(), Map.of(), List.of());
+
+    /** A choice that gives the same mapping again. */
+    public static ColumnChoice of(Mapping mapping) {
+        Map<String, String> rename = new LinkedHashMap<>();
+        mapping.renames().forEach(each -> rename.put(each.column().name(), each.to()));
+        List<String> listed = mapping.listed().stream().map(Column::name).toList();
+        boolean keeps = mapping.selection() == Mapping.Selection.ONLY_LISTED;
+        return new ColumnChoice(
+                keeps ? listed : List.of(),
+                keeps ? List.of() : listed,
+                rename,
+                mapping.keys().stream().map(Column::name).toList());
+    }
 
     /** What a saved route writes, with every column named. */
     public static ColumnChoice spelledOut(Entity entity, Route route) {

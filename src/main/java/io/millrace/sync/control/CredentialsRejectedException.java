@@ -4,7 +4,7 @@ import io.millrace.change.ProblemException;
 
 /** Credentials failed their test. Whatever the cause, it is the request that is at fault, not a server that is away. */
 public final class CredentialsRejectedException extends ProblemException {
-    CredentialsRejectedException(ProblemException cause) {
+    public CredentialsRejectedException(ProblemException cause) {
         super(cause.problem(), cause);
     }
 }

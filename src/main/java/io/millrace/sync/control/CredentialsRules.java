@@ -12,7 +12,6 @@ import io.millrace.pipeline.Tls.Material;
 import io.millrace.sync.control.CredentialsDraft.Host;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -131,19 +130,25 @@ final class CredentialsRules {
         return given.isBlank() ? "0" : Integer.valueOf(given.strip()).toString();
     }
 
-    private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
-        return stored.hosts().equals(hosts)
-                && stored.tls().enabled() == tls.enabled()
-                && stored.tls().trustAnyCertificate() == tls.trustAnyCertificate()
-                && Objects.equals(path(stored.tls().trust()), path(tls.trust()))
-                && Objects.equals(path(stored.tls().identity()), path(tls.identity()))
-                && List.<Setting<?>>of(Setting.REPLICATION_HOST, Setting.REPLICATION_PORT, Setting.SENTINEL_MASTER)
-                        .stream()
-                        .allMatch(setting -> stored.options().get(setting).equals(options.get(setting)));
+    /** All that decides which server is sent a password. */
+    static List<Object> place(List<Address> hosts, Tls tls, Settings options) {
+        return List.of(
+                hosts,
+                tls.enabled(),
+                tls.trustAnyCertificate(),
+                path(tls.trust()),
+                path(tls.identity()),
+                options.get(Setting.REPLICATION_HOST),
+                options.get(Setting.REPLICATION_PORT),
+                options.get(Setting.SENTINEL_MASTER));
     }
 
-    private static @Nullable String path(@Nullable Material material) {
-        return material == null ? null : material.path();
+    private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
+        return place(stored.hosts(), stored.tls(), stored.options()).equals(place(hosts, tls, options));
+    }
+
+    private static List<String> path(@Nullable Material material) {
+        return material == null ? List.of() : List.of(material.path());
     }
 
     private static @Nullable Material material(
@@ -151,9 +156,10 @@ final class CredentialsRules {
         if (given == null) {
             return null;
         }
+        Secret upload = given.upload().isEmpty() && stored != null ? stored.upload() : given.upload();
         return new Material(
                 given.path(),
-                given.path().isEmpty() && stored != null ? stored.upload() : Secret.NONE,
+                given.path().isEmpty() ? upload : Secret.NONE,
                 unhide(passwordField, given.password(), samePlace && stored != null ? stored.password() : null));
     }
 

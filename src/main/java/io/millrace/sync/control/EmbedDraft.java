@@ -1,8 +1,6 @@
 package io.millrace.sync.control;
 
-import io.millrace.change.Column;
 import io.millrace.pipeline.Embed;
-import io.millrace.pipeline.Mapping;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,23 +25,15 @@ public record EmbedDraft(
     public static EmbedDraft of(Embed embed) {
         Map<String, String> on = new LinkedHashMap<>();
         embed.on().forEach(join -> on.put(join.parent().name(), join.child().name()));
-        Mapping mapping = embed.mapping();
-        Map<String, String> rename = new LinkedHashMap<>();
-        mapping.renames().forEach(each -> rename.put(each.column().name(), each.to()));
-        List<String> listed = mapping.listed().stream().map(Column::name).toList();
-        boolean keeps = mapping.selection() == Mapping.Selection.ONLY_LISTED;
+        ColumnChoice columns = ColumnChoice.of(embed.mapping());
         return new EmbedDraft(
                 embed.name(),
-                quoted(embed.table().schema()) + "." + quoted(embed.table().name()),
+                TableSelector.written(embed.table()),
                 on,
-                new ColumnChoice(keeps ? listed : List.of(), keeps ? List.of() : listed, rename, List.of()),
+                new ColumnChoice(columns.keep(), columns.exclude(), columns.rename(), List.of()),
                 embed.orderBy().stream()
                         .map(order -> order.column().name() + (order.descending() ? DESCENDING : ""))
                         .toList(),
                 embed.embeds().stream().map(EmbedDraft::of).toList());
-    }
-
-    private static String quoted(String part) {
-        return part.matches("\\w+") ? part : '"' + part.replace("\"", "\"\"") + '"';
     }
 }

@@ -102,7 +102,8 @@ final class EntityBuilder {
 
     /** A pattern that is silent on columns or shaping must not let into Redis what one of its entities keeps out. */
     private Route route(RouteDraft route, Agent target) {
-        Optional<Route> inherited = draft.table().pattern() ? savedRoute(target) : Optional.empty();
+        Optional<Route> inherited =
+                draft.table().pattern() && !draft.form().isWhole() ? savedRoute(target) : Optional.empty();
         Shaping shaping = inherited
                 .filter(saved -> route.shaping().equals(Shaping.NONE))
                 .map(Shaping::of)

@@ -31,7 +31,15 @@ public record EntityDraft(
         /** Says only what differs from the defaults. Without an id, a known name updates. */
         SHORT,
         /** Spells everything out, as entities are shown. Only a known id updates. */
-        LONG
+        LONG,
+        /** As the short form, but nothing is inherited from a saved entity. An id that is unknown becomes the alias. */
+        WHOLE,
+        /** As {@link #WHOLE}, for a pattern whose tables may not exist yet. */
+        OPEN;
+
+        boolean isWhole() {
+            return this == WHOLE || this == OPEN;
+        }
     }
 
     /**

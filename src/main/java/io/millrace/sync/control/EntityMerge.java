@@ -20,11 +20,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Merges one request's drafts into a pipeline. Tables that are named go first, so that a pattern passes over them. */
 final class EntityMerge {
     private final Pipeline pipeline;
+    private final Set<TableName> known;
     private final Catalog catalog;
     private final Transforms transforms;
     private final EntityIndex index;
@@ -33,53 +35,73 @@ final class EntityMerge {
     private final Set<String> savedAliases = new HashSet<>();
     private final List<Skipped> skipped = new ArrayList<>();
     private final List<TableName> notFollowed = new ArrayList<>();
+    private final Map<String, Integer> origins = new HashMap<>();
+    private int draftIndex;
 
-    private EntityMerge(Pipeline pipeline, Catalog catalog, Transforms transforms) {
+    private EntityMerge(Pipeline pipeline, Set<TableName> known, Catalog catalog, Transforms transforms) {
         this.transforms = transforms;
         this.pipeline = pipeline;
+        this.known = known;
         this.catalog = catalog;
         this.index = new EntityIndex(pipeline);
     }
 
-    static EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Catalog catalog, Transforms transforms) {
-        drafts.forEach(draft -> EntityBuilder.checkTargets(pipeline, draft));
-        return new EntityMerge(pipeline, catalog, transforms).merge(drafts);
+    /** @param known tables that patterns pass over */
+    static EntityPlan plan(
+            Pipeline pipeline, List<EntityDraft> drafts, Set<TableName> known, Catalog catalog, Transforms transforms) {
+        return new EntityMerge(pipeline, known, catalog, transforms).merge(drafts);
     }
 
     private EntityPlan merge(List<EntityDraft> drafts) {
+        forEach(drafts, draft -> EntityBuilder.checkTargets(pipeline, draft));
         Map<TableSelector, List<TableName>> candidates = new HashMap<>();
-        drafts.forEach(draft -> candidates.computeIfAbsent(draft.table(), selector -> selector.candidates(catalog)));
+        drafts.forEach(draft -> candidates.computeIfAbsent(
+                draft.table(),
+                selector -> selector.candidates(catalog).stream()
+                        .filter(table -> !known.contains(table))
+                        .toList()));
         Map<TableName, Table> tables = catalog.describe(
                 candidates.values().stream().flatMap(List::stream).collect(Collectors.toSet()));
-
-        List<EntityDraft> patterns = new ArrayList<>();
-        for (EntityDraft draft : drafts) {
+        forEach(drafts, draft -> {
             // A table that is really called a* wins over the pattern a*.
             Table table = tables.get(draft.table().name());
             if (table != null) {
                 add(draft.ofTable(draft.table().name()), table);
-            } else if (draft.table().pattern()) {
-                patterns.add(draft);
-            } else {
+            } else if (!draft.table().pattern()) {
                 throw noSuchTable(draft.table().name());
             }
-        }
+        });
         Map<TableName, List<Entity>> named = saved.values().stream().collect(Collectors.groupingBy(Entity::table));
-        for (EntityDraft pattern : patterns) {
-            List<Table> matches = candidates.getOrDefault(pattern.table(), List.of()).stream()
-                    .map(tables::get)
-                    .filter(Objects::nonNull)
-                    .filter(table -> table.kind() == Table.Kind.TABLE)
-                    .toList();
-            addMatches(pattern, matches, named);
-        }
-
+        forEach(drafts, draft -> {
+            if (!tables.containsKey(draft.table().name())) {
+                List<Table> matches = candidates.getOrDefault(draft.table(), List.of()).stream()
+                        .map(tables::get)
+                        .filter(Objects::nonNull)
+                        .filter(table -> table.kind() == Table.Kind.TABLE)
+                        .toList();
+                addMatches(draft, matches, named);
+            }
+        });
         Map<String, Entity> merged = new LinkedHashMap<>();
         pipeline.entities().forEach(entity -> merged.put(entity.id(), entity));
         merged.putAll(saved);
         Entities.checkCount(merged.size());
         return new EntityPlan(
-                pipeline.withEntities(List.copyOf(merged.values())), List.copyOf(saved.values()), skipped, notFollowed);
+                pipeline.withEntities(List.copyOf(merged.values())),
+                List.copyOf(saved.values()),
+                skipped,
+                notFollowed,
+                origins);
+    }
+
+    private void forEach(List<EntityDraft> drafts, Consumer<EntityDraft> step) {
+        for (draftIndex = 0; draftIndex < drafts.size(); draftIndex++) {
+            try {
+                step.accept(drafts.get(draftIndex));
+            } catch (ProblemException refusal) {
+                throw new DraftRefusedException(draftIndex, refusal);
+            }
+        }
     }
 
     private void addMatches(EntityDraft pattern, List<Table> matches, Map<TableName, List<Entity>> named) {
@@ -102,7 +124,7 @@ final class EntityMerge {
                 skipped.add(new Skipped(name, refusal.problem()));
             }
         }
-        if (skipped.size() - skippedBefore == matches.size()) {
+        if (pattern.form() != Form.OPEN && skipped.size() - skippedBefore == matches.size()) {
             Skipped first = skipped.get(skippedBefore);
             throw Refusal.invalid(
                     "None of the tables that " + pattern.table().name() + " matches can be used. " + first.table()
@@ -132,7 +154,7 @@ final class EntityMerge {
                     "The pattern " + text + " has a 'name' or an 'entityId', but stands for many entities.",
                     "Leave it out: each entity is named after its table.");
         }
-        if (matches.isEmpty()) {
+        if (matches.isEmpty() && pattern.form() != Form.OPEN) {
             throw Refusal.invalid(
                     "The pattern " + text + " matches no table. Views and partitions do not count.",
                     "Check its spelling and letter case. The schemas are: " + String.join(", ", catalog.schemas())
@@ -144,9 +166,12 @@ final class EntityMerge {
                         "The pattern " + text + " has an 'embed', but stands for many tables.", "Name the table.");
             }
             for (String column : route.columns().exceptions()) {
-                if (matches.stream()
-                        .allMatch(table ->
-                                ColumnChoice.column(column, table.schema()).isEmpty())) {
+                // The column may be in a table that is passed over, or yet to come.
+                if (known.isEmpty()
+                        && !matches.isEmpty()
+                        && matches.stream()
+                                .allMatch(table -> ColumnChoice.column(column, table.schema())
+                                        .isEmpty())) {
                     throw Refusal.invalid(
                             "No table that " + text + " matches has a column " + Refusal.quote(column) + ".",
                             "Correct its name in 'exclude' or 'rename'.");
@@ -159,8 +184,10 @@ final class EntityMerge {
         Optional<Entity> byId = index.withId(draft.id());
         String name = !draft.name().isEmpty()
                 ? Names.checked("name", draft.name())
-                : byId.map(Entity::name).orElse(table.schema().name().toString());
-        boolean goesByName = draft.form() == Form.SHORT && draft.id().isEmpty();
+                : byId.filter(entity -> !draft.form().isWhole())
+                        .map(Entity::name)
+                        .orElse(table.schema().name().toString());
+        boolean goesByName = draft.form() != Form.LONG && draft.id().isEmpty();
         if (draft.form() == Form.SHORT && !goesByName && byId.isEmpty()) {
             throw Refusal.notFound(
                     "The pipeline has no entity with the id " + Refusal.quote(draft.id()) + ".",
@@ -178,6 +205,7 @@ final class EntityMerge {
         }
         Entity entity = new EntityBuilder(pipeline, draft, table, catalog, transforms, existing).build(id, name);
         saved.put(id, entity);
+        origins.put(id, draftIndex);
         savedNames.add(name);
         if (!entity.alias().isEmpty()) {
             savedAliases.add(entity.alias());

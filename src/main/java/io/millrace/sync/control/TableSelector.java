@@ -36,6 +36,11 @@ public record TableSelector(TableName name, boolean pattern) {
         return new TableSelector(new TableName(unquote(schema), unquote(table)), hasStar(schema) || hasStar(table));
     }
 
+    /** The text that {@link #parse} reads as exactly that table. */
+    public static String written(TableName name) {
+        return quoted(name.schema()) + "." + quoted(name.name());
+    }
+
     /** For a pattern, the names that it matches, with views and partitions. */
     List<TableName> candidates(Catalog catalog) {
         if (!pattern) {
@@ -50,6 +55,10 @@ public record TableSelector(TableName name, boolean pattern) {
 
     private static boolean hasStar(String part) {
         return !part.startsWith("\"") && part.contains("*");
+    }
+
+    private static String quoted(String part) {
+        return part.matches("\\w+") ? part : '"' + part.replace("\"", "\"\"") + '"';
     }
 
     private static String unquote(String part) {

@@ -43,8 +43,10 @@ final class Jobs {
         CopyRecord previous = parts.ledger().record(assignment.key());
         Session.Account account = session.account();
         // Without a checkpoint in Redis, a batch may have run that nobody knows of.
-        boolean touched = previous != null
-                && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce() || hasWritten(route));
+        boolean mayHaveWritten =
+                previous != null && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce());
+        // A store that was rebuilt from files has no record of what Redis's checkpoint shows.
+        boolean touched = mayHaveWritten || hasWritten(route);
         long copyId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
         Feed feed = begin(route, new Progress.Copying(copyId, 0), true);
         boolean isNews = reason.isAutomatic() && route.retries().failures() == 0;

@@ -36,6 +36,10 @@ public sealed interface NextStep {
         if (!intent.isActive()) {
             return new Hold();
         }
+        if (record == null && progress != null) {
+            // The store was rebuilt from files. To follow from now would skip what has happened since.
+            return new Copy(CopyReason.REQUESTED);
+        }
         if (record == null || record.request() != intent.request()) {
             return begin(wanted);
         }
@@ -52,7 +56,7 @@ public sealed interface NextStep {
             return mend(wanted, finding);
         }
         Recipe recipe = wanted.recipe();
-        if (!recipe.followsSameLog(record.recipe()) || !(wanted.appends() || recipe.equals(record.recipe()))) {
+        if (recipe.outdates(record.recipe(), wanted.appends())) {
             return mend(wanted, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
         }
         if (record.sweepOwed() && maySweep) {
