@@ -5,6 +5,7 @@ import io.millrace.change.Column;
 import io.millrace.change.Position;
 import io.millrace.change.TableSchema;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The committed changes of a database, in commit order. One thread reads it; any may close it. */
@@ -14,6 +15,14 @@ public interface ChangeLog extends AutoCloseable {
      * a later one, and the changes between the two are lost.
      */
     Position start();
+
+    /**
+     * Where another reader left the log, if the caller had no position and the log is not one that Millrace made. It lies
+     * before {@link #start()} if what follows it cannot be read.
+     */
+    default Optional<Position> inherited() {
+        return Optional.empty();
+    }
 
     /**
      * The next change of a table that {@code interest} wants, with only the wanted columns.

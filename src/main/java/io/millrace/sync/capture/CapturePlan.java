@@ -7,6 +7,7 @@ import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Mapping;
 import io.millrace.source.ChangeLog;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.Recipe;
 import io.millrace.transform.ColumnMapper;
 import java.util.Collection;
 import java.util.HashMap;
@@ -15,11 +16,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** The tables and columns that the journal must carry. A column that no entity uses never reaches it. */
-public record CapturePlan(Map<TableName, Set<Mapping>> mappings) implements ChangeLog.Interest {
+/**
+ * The tables and columns that the journal must carry. A column that no entity uses never reaches it.
+ *
+ * @param followers the routes that need nothing but the log to follow their table
+ */
+public record CapturePlan(Map<TableName, Set<Mapping>> mappings, Map<Assignment.Key, Recipe> followers)
+        implements ChangeLog.Interest {
     public static CapturePlan of(Collection<Assignment> started) {
         Map<TableName, Set<Mapping>> mappings = new HashMap<>();
+        Map<Assignment.Key, Recipe> followers = new HashMap<>();
         for (Assignment assignment : started) {
+            if (!assignment.entity().snapshotOnly() && !assignment.embeds()) {
+                followers.put(assignment.key(), assignment.recipe());
+            }
             if (!assignment.entity().snapshotOnly()) {
                 mappings.computeIfAbsent(assignment.entity().table(), table -> new HashSet<>())
                         .add(assignment.route().mapping());
@@ -29,7 +39,7 @@ public record CapturePlan(Map<TableName, Set<Mapping>> mappings) implements Chan
                 }
             }
         }
-        return new CapturePlan(mappings);
+        return new CapturePlan(mappings, followers);
     }
 
     public Set<TableName> tables() {

@@ -3,7 +3,11 @@ package io.millrace.sync.capture;
 import io.millrace.change.Change;
 import io.millrace.change.Position;
 import io.millrace.journal.Journal;
+import io.millrace.pipeline.Notifier;
 import io.millrace.source.ChangeLog;
+import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.CopyRecord;
+import io.millrace.sync.route.Takeover;
 import io.millrace.sync.worker.Alarm;
 import io.millrace.sync.worker.Backoff;
 import io.millrace.sync.worker.Failures;
@@ -13,6 +17,7 @@ import io.millrace.sync.worker.WorkerThread;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the source's log into the journal. It never waits for Redis, so a target that is away holds no log at the source. */
@@ -97,6 +102,7 @@ public final class CaptureWorker {
 
     @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
     private void capture(ChangeLog log) {
+        log.inherited().ifPresent(this::takeOver);
         head = log.start();
         if (!head.equals(journal.head())) {
             append(head);
@@ -126,6 +132,24 @@ public final class CaptureWorker {
         }
     }
 
+    /** Stored before the first frame, since nothing can tell later where the log stood. */
+    private void takeOver(Position from) {
+        Takeover before = parts.ledger().takeover();
+        Takeover after =
+                before.with(parts.coverage().wanted().followers(), from).only(this::awaitsItsPosition);
+        if (!before.heirs().containsAll(after.heirs())) {
+            parts.ledger().save(after);
+            alarm.tell(
+                    Notifier.Level.INFO,
+                    "The log was taken over from another reader. An entity that starts without a copy goes on where that one stopped.");
+        }
+    }
+
+    private boolean awaitsItsPosition(Assignment.Key route) {
+        CopyRecord record = parts.ledger().record(route);
+        return parts.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
+    }
+
     /** Whether delivery is waiting for this position, to send a transaction whole. */
     private boolean endsTransaction(Position position) {
         return position.isBetweenTransactions() && (!pending.isEmpty() || !head.isBetweenTransactions());
@@ -137,6 +161,7 @@ public final class CaptureWorker {
             append(log.position());
         }
         parts.coverage().levelAt(new Coverage.Level(head, levelAt));
+        parts.ledger().save(parts.ledger().takeover().only(this::awaitsItsPosition));
         log.confirm(safeToForget());
         // Having connected proves little: what failed may lie further on, and fail again.
         if (head.isAfter(furthest) || levelAt > failedAtMillis) {
@@ -150,8 +175,10 @@ public final class CaptureWorker {
      * nothing from its disk, and a held or failing one nothing from the source.
      */
     private Position safeToForget() {
-        Position delivered = parts.ledger().floor();
-        return delivered == null ? head : Position.earlier(head, Position.later(delivered, journal.settled()));
+        Position delivered = Position.earlier(
+                parts.ledger().takeover().floor().orElse(head),
+                Objects.requireNonNullElse(parts.ledger().floor(), head));
+        return Position.earlier(head, Position.later(delivered, journal.settled()));
     }
 
     private void append(Position through) {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Coverage {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
-    private volatile CapturePlan wanted = new CapturePlan(Map.of());
+    private volatile CapturePlan wanted = CapturePlan.of(List.of());
     private volatile @Nullable Published published;
     private volatile @Nullable CapturePlan reading;
     private volatile Level level = new Level(Position.START, 0);

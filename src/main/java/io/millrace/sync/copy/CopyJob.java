@@ -59,8 +59,10 @@ final class CopyJob implements Shaper.Aside {
         this.parts = parts;
         order = request.order();
         outlet = request.outlet();
-        this.cut = cut;
         Assignment assignment = order.assignment();
+        this.cut = order.hasRows() || cut.equals(Position.START)
+                ? cut
+                : parts.ledger().takeover().startOf(assignment).orElse(cut);
         Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
         footprint = Footprint.of(assignment.destination(), shaper.shape());
         pen = Pen.of(assignment, shaper, outlet.session(), order.residue(footprint));
@@ -74,7 +76,7 @@ final class CopyJob implements Shaper.Aside {
         outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), record));
         order.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
         CopyRecord previous = order.previous();
-        if (previous != null && previous.nesting() != null) {
+        if (previous == null ? order.touched() && nested != null : previous.nesting() != null) {
             outlet.session().notes(assignment.id(), "").clear(commands);
         }
         if (order.needsMarker()) {

@@ -11,6 +11,7 @@ import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.connection.Ticker;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +30,18 @@ final class PostgresLog implements ChangeLog {
     private final Heartbeat heartbeat;
     private final Runnable onPublicationMissing;
     private final Position start;
+    private final @Nullable Position inherited;
     private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
     private final Ticker ticker;
 
     PostgresLog(
-            Session session, CopyStream stream, PgOutput decoder, Heartbeat heartbeat, Runnable onPublicationMissing) {
+            Session session,
+            CopyStream stream,
+            PgOutput decoder,
+            Heartbeat heartbeat,
+            @Nullable Position inherited,
+            Runnable onPublicationMissing) {
+        this.inherited = inherited;
         this.session = session;
         this.stream = stream;
         this.decoder = decoder;
@@ -49,6 +57,11 @@ final class PostgresLog implements ChangeLog {
     @Override
     public Position start() {
         return start;
+    }
+
+    @Override
+    public Optional<Position> inherited() {
+        return Optional.ofNullable(inherited);
     }
 
     @Override

@@ -33,6 +33,8 @@ public final class Replication {
     private final int rowLimit;
     private final Slots slots;
     private final Truncates truncates = new Truncates();
+    /** Kept across attempts, since the first may replace that slot and then fail. */
+    private volatile boolean metForeignSlot;
 
     public Replication(Server server, LogNames names, SourceMemory memory, int rowLimit) {
         this.server = server;
@@ -95,9 +97,17 @@ public final class Replication {
                 .ifPresent(renamed -> slots.drop(renamed.slot()));
         Optional<Publication> found = publication();
         boolean made = madeSlot(known, found);
-        Optional<Slot> slot = slots.released(names.slot(), made || known.isPresent());
+        // A name in a file gives the same slot name to every service, so without a memory the slot may be another's.
+        if (earlier.isEmpty()
+                && slots.find(names.slot()).filter(state -> !state.fits()).isPresent()) {
+            throw foreignSlot().exception();
+        }
+        Optional<Slot> slot = slots.released(names.slot(), earlier.isPresent() && (made || known.isPresent()));
         if (slot.isPresent() && !slot.get().fits() && !made) {
             throw foreignSlot().exception();
+        }
+        if (slot.isPresent() && !made) {
+            metForeignSlot = true;
         }
         // A slot cannot decode with a publication that is younger than its position.
         long publicationId = found.map(Publication::oid).orElse(-1L);
@@ -141,7 +151,17 @@ public final class Replication {
         Position start = Position.later(wanted, new Position(lineage.history(), confirmed, 0));
         PgOutput decoder = new PgOutput(start, new Layouts(server, names.slot()), stream::requireWhole, truncates);
         Heartbeat heartbeat = new Heartbeat(server, names, lineage.publication(), stream, confirmed);
-        return new PostgresLog(session, stream, decoder, heartbeat, () -> update(Lineage::withoutPublication));
+        Position inherited = after != null || !metForeignSlot ? null : canReadBacklog(lineage) ? start : wanted;
+        return new PostgresLog(
+                session, stream, decoder, heartbeat, inherited, () -> update(Lineage::withoutPublication));
+    }
+
+    /** Not if the other reader's slot had to be replaced, nor with Millrace's own publication, which is younger than it. */
+    private boolean canReadBacklog(Lineage lineage) {
+        return !lineage.madeSlot()
+                && publication()
+                        .filter(found -> !found.comment().startsWith(names.mark()))
+                        .isPresent();
     }
 
     private synchronized Position noteCut(Wal wal, long cut) {

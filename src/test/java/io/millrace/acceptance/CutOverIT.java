@@ -1,0 +1,199 @@
+package io.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.debezium.engine.ChangeEvent;
+import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** The procedures of docs/migration.md, while an application writes. */
+class CutOverIT {
+    private static final String WITHOUT_COPY = "sync/start?withSnapshot=false";
+    private static final String DEBEZIUMS_STREAM = "shop.public.t";
+    private static final String DEBEZIUMS_LAYOUT = """
+            {"layout": "DEBEZIUM", "streamKeyPrefix": "shop", "streamKeyTemplate": "{prefix}.{scope}.{collection}"}""";
+    private static final String THREE_MORE_ROWS =
+            "INSERT INTO t SELECT last + g, 'new', 0 FROM (SELECT max(id) AS last FROM t) t, generate_series(1, 3) g";
+
+    private final Database database = PostgresServer.shared().createDatabase();
+    private final Keyspace redis = RedisServer.shared().createDatabase();
+
+    @Test
+    void hashesPassFromTheOldToolWithoutACopy() throws IOException {
+        database.execute(Samples.TABLE, Samples.insertRows(1, 2000));
+        try (Scenario shop =
+                        Scenario.on(MillraceProcess.shared(), database, redis).intoHashes();
+                OldTool old = new OldTool(database, this::writeHash)) {
+            try (Writer application = Writer.onSample(database, 2000)) {
+                shop.pipeline().save(Samples.ENTITY);
+                shop.pipeline().command(WITHOUT_COPY);
+                shop.awaitState("ACTIVE");
+                shop.pipeline().stop();
+                shop.awaitState("HOLD");
+
+                old.awaitPastNow();
+                old.close();
+                application.awaitMore(100);
+
+                shop.pipeline().start();
+                shop.awaitState("ACTIVE");
+                application.awaitMore(100);
+            }
+            shop.awaitHashesMatch("t");
+            Verify.assertClean(shop);
+            assertNothingCopied(shop);
+        }
+    }
+
+    @Test
+    void aStreamGoesOnFromDebeziumsSlot() throws IOException {
+        database.execute(Samples.TABLE, Samples.TWO_ROWS);
+        try (OldTool old = new OldTool(database, this::appendEntry);
+                Scenario shop = onSlot(MillraceProcess.shared(), old.slot(), OldTool.PUBLICATION)) {
+            shop.into("redis-streams", redis.credentials(), DEBEZIUMS_LAYOUT);
+            shop.pipeline().save(Samples.ENTITY);
+            int seam;
+            try (Writer application = new Writer(database, random -> THREE_MORE_ROWS)) {
+                old.awaitPastNow();
+                old.close();
+                seam = redis.entries(DEBEZIUMS_STREAM).size();
+                application.awaitMore(100);
+
+                shop.pipeline().command(WITHOUT_COPY);
+                shop.awaitState("ACTIVE");
+                application.awaitMore(100);
+            }
+            List<Integer> ids = awaitIdsUpToTheLastRow(shop);
+
+            int resumedAt = ids.get(seam);
+            assertThat(resumedAt).as("Millrace's first row").isLessThanOrEqualTo(seam + 1);
+            assertThat(ids.subList(0, seam)).isEqualTo(range(1, seam));
+            assertThat(ids.subList(seam, ids.size())).isEqualTo(range(resumedAt, lastRow()));
+            System.out.println("Debezium wrote " + seam + " entries; Millrace repeated " + (seam + 1 - resumedAt));
+            assertNothingCopied(shop);
+            Notifications.await(shop, "INFO", "taken over");
+        }
+    }
+
+    @Test
+    void theSlotsBacklogOutlastsACrashBeforeRedisWasReached() {
+        String slot = slotWithBacklog();
+        try (MillraceProcess millrace = MillraceProcess.start();
+                FaultyProxy proxy = FaultyProxy.before(redis.server().port());
+                Scenario shop = onSlot(millrace, slot, OldTool.PUBLICATION)) {
+            shop.into("redis-streams", redis.credentials("", proxy.address(), Settings.NONE), "{}");
+            shop.pipeline().save(Samples.ENTITY, """
+                    {"name": "skipping", "table": "public.t", "settings": {"streamKey": "skipping"}}""");
+            proxy.refuse();
+            shop.pipeline().command(WITHOUT_COPY);
+            Notifications.await(shop, "INFO", "taken over");
+            shop.pipeline().command("sync/redo?withSnapshot=false", "skipping");
+
+            millrace.kill();
+            proxy.restore();
+            millrace.restart();
+            shop.awaitState("ACTIVE");
+            shop.sql(Samples.insertRows(4, 4));
+
+            assertThat(Samples.story(shop.awaitEntries(Samples.STREAM, 2))).containsExactly("insert 3", "insert 4");
+            assertThat(Samples.story(shop.awaitEntries("skipping", 1))).containsExactly("insert 4");
+        }
+    }
+
+    @Test
+    void aBacklogThatCannotBeReadIsAMarkerAndACopy() {
+        try (Scenario shop =
+                onSlot(MillraceProcess.shared(), slotWithBacklog(), "").intoStreams()) {
+            shop.pipeline().save(Samples.ENTITY);
+
+            shop.pipeline().command(WITHOUT_COPY);
+
+            shop.awaitStreamMatches("t");
+            assertThat(Samples.story(redis.entries(Samples.STREAM))).startsWith("truncate");
+            Notifications.await(shop, "WARNING", "copied again");
+        }
+    }
+
+    /** Rows 1 and 2 are older than the slot, and row 3 waits in it. */
+    private String slotWithBacklog() {
+        String slot = "old_" + database.name();
+        database.execute(
+                Samples.TABLE,
+                Samples.TWO_ROWS,
+                "CREATE PUBLICATION " + OldTool.PUBLICATION + " FOR TABLE t",
+                "SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')",
+                Samples.insertRows(3, 3));
+        return slot;
+    }
+
+    private Scenario onSlot(MillraceProcess millrace, String slot, String publication) {
+        Settings names = Settings.NONE.with(Setting.SLOT_NAME, slot).with(Setting.PUBLICATION_NAME, publication);
+        Credentials source =
+                database.credentials(PostgresServer.USER, database.server().address(), Tls.OFF, names);
+        return Scenario.on(millrace, database, source, redis);
+    }
+
+    private List<Integer> awaitIdsUpToTheLastRow(Scenario shop) {
+        shop.await(() -> assertThat(ids()).endsWith(lastRow()));
+        return ids();
+    }
+
+    private List<Integer> ids() {
+        return redis.entries(DEBEZIUMS_STREAM).stream()
+                .map(entry -> ApiClient.JSON.readTree(entry.values().iterator().next()))
+                .map(envelope -> envelope.requiredAt("/after/id").asInt())
+                .toList();
+    }
+
+    private int lastRow() {
+        return (int) database.number("SELECT max(id) FROM t");
+    }
+
+    private static List<Integer> range(int first, int last) {
+        return IntStream.rangeClosed(first, last).boxed().toList();
+    }
+
+    private static void assertNothingCopied(Scenario shop) {
+        assertThat(shop.api().get("/metrics").ok().body().lines())
+                .filteredOn(line -> line.startsWith("millrace_snapshot_rows_total{")
+                        && line.contains(shop.pipeline().id()))
+                .singleElement()
+                .asString()
+                .endsWith(" 0.0");
+    }
+
+    /** As Debezium Server's Redis sink does by default. */
+    private void appendEntry(ChangeEvent<String, String> event) {
+        redis.commands().xadd(event.destination(), event.key(), event.value());
+    }
+
+    private void writeHash(ChangeEvent<String, String> event) {
+        String key =
+                Samples.key(ApiClient.JSON.readTree(event.key()).required("id").asInt());
+        JsonNode after = ApiClient.JSON.readTree(event.value()).required("after");
+        if (after.isNull()) {
+            redis.commands().del(key);
+        } else {
+            Map<String, String> fields = new HashMap<>();
+            after.forEachEntry((column, value) -> fields.put(column, value.asString()));
+            redis.commands().hset(key, fields);
+        }
+    }
+}
