@@ -19,7 +19,7 @@ management:
   health.diskspace.enabled: false
   endpoint.health:
     show-details: when-authorized
-    roles: SUPER_ADMIN
+    roles: VIEW
     probes.enabled: true
 
 springdoc:

@@ -36,6 +36,14 @@ class UnsupportedPaths {
     }
 
     @Needs(Permission.VIEW)
+    @PutMapping(PIPELINE + "/config")
+    void importPipeline() {
+        refuse(
+                "importing Core Hub's configuration",
+                "Send a pipeline document to POST /pipelines/apply; GET /pipelines/{pipelineId}/export gives one.");
+    }
+
+    @Needs(Permission.VIEW)
     @PutMapping(PIPELINE + "/agents/{agentId}/config/entities")
     void entitiesOfAgent() {
         refuse("saving entities through an agent", "Use PUT /pipelines/{pipelineId}/config/entities.");
