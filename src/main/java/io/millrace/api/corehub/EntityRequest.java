@@ -58,7 +58,6 @@ record EntityRequest(
         @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
     EntityDraft toDraft(Pipeline pipeline) {
-        Wire.requireDefaultGroup(groupId);
         others.forEach(WireSettings::refuseIfUnsupported);
         return agentEntities.isEmpty() ? shortForm(pipeline) : longForm(pipeline);
     }
@@ -80,14 +79,14 @@ record EntityRequest(
                         "Move it into \"settings\": {\"" + field + "\": ...}.");
             }
         }
-        Wire.refuseUnknown(
+        ShortForm.refuseUnknown(
                 others.keySet().stream()
                         .filter(field -> !WireSettings.isCoreHubsAlone(field))
                         .toList(),
                 "An entity",
-                Wire.fieldsOf(EntityRequest.class));
+                ShortForm.fieldsOf(EntityRequest.class));
         KeyMappingRequest key = keyMapping == null ? KeyMappingRequest.NONE : keyMapping;
-        Wire.refuseUnknown(key.others().keySet(), "'keyMapping'", Wire.fieldsOf(KeyMappingRequest.class));
+        ShortForm.refuseUnknown(key.others().keySet(), "'keyMapping'", ShortForm.fieldsOf(KeyMappingRequest.class));
         RouteDraft route = new RouteDraft(
                 target,
                 key.toDraft(scope, collection),
