@@ -23,7 +23,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** An entity in Millrace's short form or, if it has {@code agentEntities}, in Core Hub's long one. */
-record EntityRequest(
+public record EntityRequest(
         @Schema(description = "schema.table, or a pattern such as public.*")
         String table,
 
@@ -57,7 +57,7 @@ record EntityRequest(
         @Schema(description = "Core Hub's long form") List<AgentEntityRequest> agentEntities,
         @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
-    EntityDraft toDraft(Pipeline pipeline) {
+    public EntityDraft toDraft(Pipeline pipeline) {
         others.forEach(WireSettings::refuseIfUnsupported);
         return agentEntities.isEmpty() ? shortForm(pipeline) : longForm(pipeline);
     }
