@@ -42,6 +42,8 @@
   onClick("[data-dismiss]", (button) => button.closest(".banner").remove());
   onClick("[data-back]", () => history.back());
 
+  document.addEventListener("change", ({ target }) => target.closest("[data-submit-on-change]")?.requestSubmit());
+
   document.addEventListener("keydown", (event) => {
     const search = document.querySelector("input[type=search]");
     if (event.key === "/" && search && !event.target.closest("input:not([type=checkbox]), textarea, select, dialog")) {

@@ -22,6 +22,7 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
 import org.springframework.web.servlet.ViewResolver;
 import org.springframework.web.util.DisconnectedClientHelper;
+import tools.jackson.core.JacksonException;
 
 /** Shows a failure under /ui as a page, or to htmx as a message on the page that asked. */
 final class ErrorPages implements HandlerExceptionResolver {
@@ -90,7 +91,9 @@ final class ErrorPages implements HandlerExceptionResolver {
             return new Page(
                     HttpStatus.UNAUTHORIZED, Code.AUTHENTICATION, "You are not logged in.", "Log in, and try again.");
         }
-        if (failure instanceof TypeMismatchException || failure instanceof InvalidParameterException) {
+        if (failure instanceof TypeMismatchException
+                || failure instanceof InvalidParameterException
+                || failure instanceof JacksonException) {
             return unreadable(HttpStatus.BAD_REQUEST);
         }
         if (failure instanceof ErrorResponse known && known.getStatusCode().is4xxClientError()) {

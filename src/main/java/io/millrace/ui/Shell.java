@@ -2,14 +2,11 @@ package io.millrace.ui;
 
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
-import io.millrace.security.Role;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.security.core.Authentication;
-import org.springframework.security.core.context.SecurityContextHolder;
 
 /** What every template has as {@code shell}: who is looking, and where they can go. */
 public record Shell(
@@ -33,9 +30,8 @@ public record Shell(
             new Place("As code", "code", "", Permission.VIEW));
 
     static Shell of(HttpServletRequest request, HttpServletResponse response) {
-        Authentication login = SecurityContextHolder.getContext().getAuthentication();
         return new Shell(
-                login != null && login.getPrincipal() instanceof Caller known ? known : null,
+                Caller.current().orElse(null),
                 request.getRequestURI(),
                 Htmx.sent(request) ? null : Flash.take(request, response));
     }
@@ -50,7 +46,11 @@ public record Shell(
 
     /** In a template, {@code shell.may('MANAGE')}. */
     public boolean may(Permission permission) {
-        return caller != null && caller.role() == Role.SUPER_ADMIN;
+        return caller != null && caller.may(permission);
+    }
+
+    public Remedy remedy(String text) {
+        return Remedy.of(text);
     }
 
     public List<Link> navigation() {

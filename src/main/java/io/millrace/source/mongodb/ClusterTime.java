@@ -6,6 +6,9 @@ import org.bson.BsonTimestamp;
 
 /** A cluster time is a second and a count within it, as one number. All the changes of a transaction share one. */
 final class ClusterTime {
+    /** The server refuses a time of zero. */
+    private static final BsonTimestamp EARLIEST = new BsonTimestamp(1, 1);
+
     private ClusterTime() {}
 
     /** Where a reader stands that has everything up to and including that time. */
@@ -18,6 +21,8 @@ final class ClusterTime {
     }
 
     static BsonTimestamp of(Transaction transaction) {
-        return new BsonTimestamp(Long.parseUnsignedLong(transaction.id()));
+        return transaction.equals(Transaction.NONE)
+                ? EARLIEST
+                : new BsonTimestamp(Long.parseUnsignedLong(transaction.id()));
     }
 }

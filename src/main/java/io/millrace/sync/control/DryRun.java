@@ -1,7 +1,5 @@
 package io.millrace.sync.control;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.millrace.change.Change;
 import io.millrace.change.Operation;
 import io.millrace.change.Position;
@@ -13,12 +11,9 @@ import io.millrace.sync.control.Preview.Outcome;
 import io.millrace.target.Commands;
 import io.millrace.target.Destination;
 import io.millrace.target.Encoder;
+import io.millrace.target.format.Shown;
 import io.millrace.target.layout.Encoders;
 import io.millrace.transform.RowTransform;
-import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
-import java.nio.charset.CharsetDecoder;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +21,6 @@ import java.util.stream.IntStream;
 
 /** Takes rows the way that a copy does, through the same transform and encoders, and keeps the commands. */
 final class DryRun {
-    private static final int LONGEST_WORD = 64 * 1024;
-
     private final TableSchema schema;
     private final RowTransform transform;
     private final List<Part> parts;
@@ -62,13 +55,7 @@ final class DryRun {
                 // A copy invalidates nothing, so this shows what an insert would.
                 part.encoder()
                         .change(
-                                new Change(
-                                        Operation.INSERT,
-                                        schema,
-                                        Position.START,
-                                        new Transaction("", 0),
-                                        Row.NONE,
-                                        row),
+                                new Change(Operation.INSERT, schema, Position.START, Transaction.NONE, Row.NONE, row),
                                 commands);
             } else {
                 part.encoder().copied(row, Position.START, written, commands);
@@ -78,18 +65,8 @@ final class DryRun {
         return IntStream.range(0, decoded.size())
                 .filter(command -> commands.stage(command) != Commands.Stage.NOTE)
                 .mapToObj(command ->
-                        decoded.get(command).stream().map(DryRun::text).toList())
+                        decoded.get(command).stream().map(Shown::text).toList())
                 .toList();
-    }
-
-    private static String text(byte[] word) {
-        ByteBuffer bytes = ByteBuffer.wrap(word, 0, Math.min(word.length, LONGEST_WORD));
-        CharBuffer text = CharBuffer.allocate(4 * bytes.remaining());
-        CharsetDecoder decoder = UTF_8.newDecoder();
-        while (decoder.decode(bytes, text, true).isError()) {
-            text.put("\\x").put(HexFormat.of().toHexDigits(bytes.get()));
-        }
-        return text.flip() + (word.length > LONGEST_WORD ? "... (" + word.length + " bytes)" : "");
     }
 
     private record Part(Destination.Role role, Encoder encoder) {}

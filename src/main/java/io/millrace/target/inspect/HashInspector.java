@@ -53,7 +53,7 @@ final class HashInspector implements Inspector {
                 continue;
             }
             Map<String, String> actual = Pairs.of(replies.get(i));
-            Map<String, String> expected = expected(row);
+            Map<String, String> expected = expected(encoder, row);
             if (!Likeness.sameFields(expected, actual, shape, Output.Codec.STRING)
                     && !(actual.isEmpty() && allowsMissing)) {
                 differences.add(new Difference(row, key, actual.isEmpty(), out -> {
@@ -65,7 +65,7 @@ final class HashInspector implements Inspector {
         return differences;
     }
 
-    private Map<String, String> expected(Row row) {
+    static Map<String, String> expected(Encoder encoder, Row row) {
         Commands commands = new Commands(2 * row.byteSize());
         encoder.copied(row, Position.START, 1, commands);
         return commands.decode().stream()

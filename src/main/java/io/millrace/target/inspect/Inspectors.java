@@ -13,6 +13,8 @@ import io.millrace.target.connection.ServerInfo;
 import io.millrace.target.connection.Servers;
 import io.millrace.target.format.OwnKeys;
 import io.millrace.target.format.Place;
+import io.millrace.target.format.Structure;
+import io.millrace.target.format.Verbs;
 import io.millrace.target.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
@@ -51,6 +53,11 @@ public record Inspectors(Servers servers, OwnKeys own, String username, Destinat
                         new Place(Place.Kind.FIELD, key, Pairs.bytes(field)).remove(out.begin(destination.entityId())));
     }
 
+    static Command question(Structure structure, Place place) {
+        Command question = Command.onKey(Verbs.reading(structure), place.key());
+        return structure.isMember() ? question.withBytes(List.of(place.member())) : question;
+    }
+
     /** Errors about a key's type are the caller's; any other is thrown. */
     List<Reply> read(List<Command> commands) {
         List<Reply> replies = servers.ask(commands);
@@ -60,7 +67,7 @@ public record Inspectors(Servers servers, OwnKeys own, String username, Destinat
                 throw new Problem(
                                 Problem.Code.PERMISSION,
                                 "The Redis account may not run "
-                                        + commands.get(i).name() + ", which verify needs.",
+                                        + commands.get(i).name() + ", which reading back needs.",
                                 AccessLine.of(username, List.of(destination)).advice())
                         .exception();
             }

@@ -8,11 +8,8 @@ import io.millrace.pipeline.Setting;
 import io.millrace.target.Encoder;
 import io.millrace.target.Inspector;
 import io.millrace.target.Residue;
-import io.millrace.target.connection.Command;
 import io.millrace.target.connection.Reply;
-import io.millrace.target.format.Place;
 import io.millrace.target.format.Structure;
-import io.millrace.target.format.Verbs;
 import io.millrace.target.layout.MirrorEncoder;
 import io.millrace.target.layout.MirrorEncoder.Expected;
 import java.util.ArrayList;
@@ -49,7 +46,7 @@ final class OutputsInspector implements Inspector {
         List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
         Iterator<Reply> replies = redis.read(byRow.stream()
                         .flatMap(List::stream)
-                        .map(OutputsInspector::question)
+                        .map(expected -> Inspectors.question(expected.structure(), expected.place()))
                         .toList())
                 .iterator();
         List<Difference> differences = new ArrayList<>();
@@ -61,10 +58,14 @@ final class OutputsInspector implements Inspector {
         return differences;
     }
 
-    private static Command question(Expected expected) {
-        Place place = expected.place();
-        Command question = Command.onKey(Verbs.reading(expected.structure()), place.key());
-        return expected.structure().isMember() ? question.withBytes(List.of(place.member())) : question;
+    /** The fields of other outputs are compared by themselves. */
+    static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Reply reply) {
+        Map<String, String> fields = Pairs.of(reply);
+        ofRow.stream()
+                .filter(other -> other.structure() == Structure.FIELD
+                        && Arrays.equals(other.place().key(), hash.place().key()))
+                .forEach(other -> fields.remove(Pairs.text(other.place().member())));
+        return fields;
     }
 
     private Optional<Difference> compare(Row row, Expected expected, List<Expected> ofRow, Reply reply) {
@@ -83,12 +84,7 @@ final class OutputsInspector implements Inspector {
                     ? Optional.empty()
                     : Optional.of(new Difference(row, place, false, expected.write()));
         }
-        Map<String, String> actual = Pairs.of(reply);
-        // The fields of other outputs are compared by themselves.
-        ofRow.stream()
-                .filter(other -> other.structure() == Structure.FIELD
-                        && Arrays.equals(other.place().key(), place))
-                .forEach(other -> actual.remove(Pairs.text(other.place().member())));
+        Map<String, String> actual = ownFields(expected, ofRow, reply);
         Map<String, String> wanted = Pairs.of(expected.arguments());
         return Likeness.sameFields(
                         wanted,

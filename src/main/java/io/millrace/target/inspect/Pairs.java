@@ -4,7 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.target.connection.Reply;
-import java.util.HashMap;
+import io.millrace.target.format.Shown;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -13,7 +14,7 @@ final class Pairs {
     private Pairs() {}
 
     static Map<String, String> of(List<byte[]> words) {
-        Map<String, String> pairs = new HashMap<>();
+        Map<String, String> pairs = new LinkedHashMap<>();
         for (int i = 0; i + 1 < words.size(); i += 2) {
             pairs.put(text(words.get(i)), text(words.get(i + 1)));
         }
@@ -31,6 +32,10 @@ final class Pairs {
 
     static String text(String unicode) {
         return text(unicode.getBytes(UTF_8));
+    }
+
+    static String shown(String text) {
+        return Shown.text(bytes(text));
     }
 
     static byte[] bytes(String text) {

@@ -150,6 +150,16 @@ public final class MirrorEncoder extends OutputsEncoder {
         return expected;
     }
 
+    /** The places that a row's key alone gives, each expected to hold nothing. */
+    public List<Expected> fixedPlaces(Row row) {
+        return keys.stream()
+                .flatMap(key -> key.outputs().stream()
+                        .filter(output -> output.form().hasFixedPlace())
+                        .map(output ->
+                                new Expected(output.form(), key.place(output, row), List.of(), false, out -> {})))
+                .toList();
+    }
+
     /** A row with the key that this change gives up, if it does. */
     private Row leaves(Change change) {
         if (change.operation() == Operation.DELETE) {
