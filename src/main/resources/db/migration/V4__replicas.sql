@@ -21,13 +21,16 @@ CREATE TABLE replica_lock (
 );
 
 -- Which data folder has a pipeline's journal, and what its owner last said of it, as JSON in the version that "format" names.
+-- A row outlives its pipeline until all that the pipeline left has been removed.
 CREATE TABLE pipeline_runs (
     pipeline_id TEXT PRIMARY KEY,
+    -- Empty for a journal from before this table, which is in the only folder there was.
     folder_id   TEXT NOT NULL,
-    stamp       TEXT NOT NULL,
-    format      INTEGER NOT NULL,
-    status      TEXT NOT NULL
+    stamp       TEXT NOT NULL DEFAULT '',
+    format      INTEGER NOT NULL DEFAULT 0,
+    status      TEXT NOT NULL DEFAULT ''
 );
+INSERT INTO pipeline_runs (pipeline_id, folder_id) SELECT DISTINCT pipeline_id, '' FROM sync_state;
 
 -- Any replica adds one; the pipeline's owner runs it. "request" and "report" are JSON in the version that "format" names.
 CREATE TABLE verifications (

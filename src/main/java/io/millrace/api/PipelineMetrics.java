@@ -1,5 +1,12 @@
 package io.millrace.api;
 
+import io.millrace.sync.Replicas;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
+import io.millrace.pipeline.Ownership;
+
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
@@ -33,8 +40,12 @@ final class PipelineMetrics implements MultiCollector {
     private final PipelineStore store;
     private final StatusBoard board;
     private final GroupLags groupLags;
+private final Ownership ownership;
+private final Replicas replicas;
 
-    PipelineMetrics(PipelineStore store, StatusBoard board, GroupLags groupLags, PrometheusRegistry registry) {
+    PipelineMetrics(PipelineStore store, StatusBoard board, GroupLags groupLags, Ownership ownership, Replicas replicas, PrometheusRegistry registry) {
+this.ownership = ownership;
+this.replicas = replicas;
         this.store = store;
         this.board = board;
         this.groupLags = groupLags;
@@ -43,11 +54,45 @@ final class PipelineMetrics implements MultiCollector {
 
     @Override
     public MetricSnapshots collect() {
+        try {
+            List<Pipeline> all = store.all();
+            List<Pipeline> owned = all.stream().filter(pipeline -> ownership.owns(pipeline.id())).toList();
+            return new MetricSnapshots(Stream.concat(ofReplicas(all, owned), ofOwned(owned).stream()).toList());
+        } catch (DataAccessException storeIsAway) {
+            return MetricSnapshots.of(storeUp(0));
+        }
+    }
+
+    /** Every replica gives these, so that they are there when the owner is not. */
+    private Stream<MetricSnapshot> ofReplicas(List<Pipeline> all, List<Pipeline> owned) {
+        List<Replicas.Replica> alive = replicas.list();
+        Set<String> withOwner = alive.stream().flatMap(replica -> replica.pipelineIds().stream()).collect(Collectors.toSet());
+        Set<String> ours = owned.stream().map(Pipeline::id).collect(Collectors.toSet());
+        Series<String> ids = new Series<>();
+        all.forEach(pipeline -> ids.add(labels(pipeline), pipeline.id()));
+        return Stream.of(
+                storeUp(1),
+                single("millrace_replicas", "Replicas that are alive", alive.size()),
+                ids.gauge("millrace_pipeline_has_owner", "1 while some replica runs it", id -> withOwner.contains(id) ? 1 : 0),
+                ids.gauge("millrace_pipeline_owned", "1 while this replica runs it", id -> ours.contains(id) ? 1 : 0));
+    }
+
+    private static MetricSnapshot storeUp(int value) {
+        return single("millrace_store_up", "1 while this replica can read the store", value);
+    }
+
+    private static MetricSnapshot single(String name, String help, int value) {
+        Series<Integer> series = new Series<>();
+        series.add(Labels.EMPTY, value);
+        return series.gauge(name, help, Integer::doubleValue);
+    }
+
+    /** Only the owner gives these, so that sums over the replicas are right. */
+    private MetricSnapshots ofOwned(List<Pipeline> owned) {
         Series<PipelineStatus> pipelines = new Series<>();
         Series<RouteStatus> routes = new Series<>();
         Series<RouteStatus> coreHubRoutes = new Series<>();
-        List<Pipeline> all = store.all();
-        for (Pipeline pipeline : all) {
+        for (Pipeline pipeline : owned) {
             PipelineStatus status = board.status(pipeline);
             Labels ofPipeline = labels(pipeline);
             pipelines.add(ofPipeline, status);
@@ -90,7 +135,7 @@ final class PipelineMetrics implements MultiCollector {
                         "millrace_latency_seconds",
                         "From commit to Redis's answer, for the last change",
                         route -> route.totals().latencyMillis() / 1000.0),
-                groups(all)
+                groups(owned)
                         .gauge(
                                 "millrace_stream_group_lag",
                                 "Entries that a consumer group has not read",
@@ -114,10 +159,10 @@ final class PipelineMetrics implements MultiCollector {
                         route -> route.totals().latencyMillis()));
     }
 
-    private Series<GroupLag> groups(List<Pipeline> all) {
+    private Series<GroupLag> groups(List<Pipeline> owned) {
         // Two names that are not UTF-8 can read the same, and a repeated series would fail the whole scrape.
         Map<Labels, GroupLag> distinct = new HashMap<>();
-        for (GroupLags.OfTarget target : groupLags.read(all)) {
+        for (GroupLags.OfTarget target : groupLags.read(owned)) {
             Labels ofTarget = labels(target.pipeline()).add("target_id", target.targetId());
             target.lags()
                     .forEach(lag ->

@@ -37,15 +37,6 @@ public final class Journals {
         }
     }
 
-    /** The journal must be closed. */
-    public void delete(String pipelineId) {
-        try {
-            FileSystemUtils.deleteRecursively(folder.resolve(pipelineId));
-        } catch (IOException e) {
-            throw Journal.failure(folder.resolve(pipelineId), e);
-        }
-    }
-
     /** Retention and fsync. Call it every few seconds. */
     public void maintain() {
         makeRoom();

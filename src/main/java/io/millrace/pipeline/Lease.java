@@ -21,6 +21,15 @@ public interface Lease extends AutoCloseable {
     /** Like {@link #require()}, but it asks the store: the clock of a machine that was suspended may have stood still. */
     default void confirm() {}
 
+    /** Names this run of this replica, and is empty if no other replica could want the lease. */
+    default String holder() {
+        return "";
+    }
+
+    default boolean isContested() {
+        return !holder().isEmpty();
+    }
+
     /** A condition for a statement on the store. It is true only under this lease, and no takeover can overtake it. */
     default String sqlCondition() {
         return "TRUE";

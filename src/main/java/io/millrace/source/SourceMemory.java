@@ -1,5 +1,7 @@
 package io.millrace.source;
 
+import io.millrace.pipeline.Lease;
+
 import java.util.Optional;
 
 /** A text that a source keeps with its pipeline's state, such as which server it last read. Only the source reads it. */
@@ -8,4 +10,9 @@ public interface SourceMemory {
 
     /** Returns once the text would survive a crash. */
     void remember(String text);
+
+    /** The source may change its server only while this is held. */
+    default Lease lease() {
+        return Lease.UNCONTESTED;
+    }
 }

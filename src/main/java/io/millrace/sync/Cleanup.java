@@ -1,5 +1,8 @@
 package io.millrace.sync;
 
+import java.util.stream.Stream;
+import io.millrace.pipeline.Lease;
+
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Notifier;
@@ -31,7 +34,7 @@ class Cleanup {
     private final Notifier notifier;
     private final WorkerThread thread = new WorkerThread("cleanup");
     private final Map<Leftover, Attempts> failing = new HashMap<>();
-    private volatile List<Leftover> due = List.of();
+    private volatile List<Due> due = List.of();
 
     Cleanup(PipelineStore store, SyncStore state, Connectors connectors, Notifier notifier) {
         this.store = store;
@@ -43,9 +46,9 @@ class Cleanup {
     void start() {
         thread.start(() -> {
             while (thread.isWanted()) {
-                List<Leftover> taken = due;
+                List<Due> taken = due;
                 due = List.of();
-                taken.forEach(this::attempt);
+                taken.forEach(each -> attempt(each.leftover(), each.lease()));
                 thread.sleep(60_000);
             }
         });
@@ -55,56 +58,61 @@ class Cleanup {
         thread.askToStop();
     }
 
-    /** No worker uses these any more. */
-    void take(List<Leftover> leftovers) {
-        if (!leftovers.isEmpty()) {
-            due = leftovers;
+    /** Takes those of the pipelines that this replica holds. No worker uses them any more. */
+    void take(List<Leftover> leftovers, Map<String, Lease> held) {
+        List<Due> ours = leftovers.stream()
+                .flatMap(leftover -> Stream.ofNullable(held.get(leftover.pipelineId())).map(lease -> new Due(leftover, lease)))
+                .toList();
+        if (!ours.isEmpty()) {
+            due = ours;
             thread.wake();
         }
     }
 
-    private void attempt(Leftover leftover) {
+    private void attempt(Leftover leftover, Lease lease) {
         Attempts attempts = failing.computeIfAbsent(leftover, this::attemptsFor);
         if (!attempts.backoff().isDue()) {
             return;
         }
         try {
             if (store.leftovers().contains(leftover)) {
-                remove(leftover);
-                store.forget(leftover);
+                remove(leftover, lease);
+store.forget(leftover);
             }
             attempts.alarm().clear();
             failing.remove(leftover);
         } catch (RuntimeException failure) {
             attempts.backoff().failed();
-            attempts.alarm().raise(Failures.describe(failure));
+            if (lease.isHeld()) {
+attempts.alarm().raise(Failures.describe(failure));
+}
         }
     }
 
-    private void remove(Leftover leftover) {
+    private void remove(Leftover leftover, Lease lease) {
         Agent old = leftover.agent();
         Optional<Pipeline> pipeline = store.find(leftover.pipelineId());
         if (old.credentials() == null) {
             return;
         }
         if (old.kind().isSource()) {
-            removeLog(leftover, pipeline.flatMap(Pipeline::source).filter(agent -> agent.credentials() != null));
+            removeLog(leftover, lease, pipeline.flatMap(Pipeline::source).filter(agent -> agent.credentials() != null));
         } else if (pipeline.stream()
                 .flatMap(each -> each.targets().stream())
                 .noneMatch(agent -> agent.id().equals(old.id()))) {
-            try (Target target = connectors.target(leftover.pipelineId(), old)) {
+            try (Target target = connectors.target(leftover.pipelineId(), old, lease)) {
                 target.dropCheckpoint();
             }
         }
     }
 
     /** New credentials may lead to the same log, by the same address or another. */
-    private void removeLog(Leftover leftover, Optional<Agent> successor) {
+    private void removeLog(Leftover leftover, Lease lease, Optional<Agent> successor) {
         if (successor.isPresent() && hasSameLog(leftover.agent(), successor.get())) {
             return;
         }
         // Only the source's memory may say that it was Millrace which made the slot.
-        Ledger memory = new Ledger(state, leftover.pipelineId());
+        Ledger memory = new Ledger(state, leftover.pipelineId(), lease);
         try (Source old = connectors.source(leftover.pipelineId(), leftover.agent(), memory)) {
             if (successor.isPresent()) {
                 try (Source current = connectors.source(leftover.pipelineId(), successor.get())) {
@@ -139,5 +147,7 @@ class Cleanup {
                         "Removing what the former " + agent.kind().tag() + " agent left on its server"));
     }
 
-    private record Attempts(Backoff backoff, Alarm alarm) {}
+    private record Due(Leftover leftover, Lease lease) {}
+
+private record Attempts(Backoff backoff, Alarm alarm) {}
 }

@@ -1,5 +1,12 @@
 package io.millrace.sync;
 
+import io.millrace.change.Position;
+import io.millrace.target.Target;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+import io.millrace.change.ProblemException;
+
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Entity;
@@ -33,6 +40,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The workers of one pipeline, for as long as its source's credentials stay the same. */
 final class PipelineRunner {
+private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
+
     private final PipelineParts parts;
     private final Credentials sourceCredentials;
     private final Connectors connectors;
@@ -42,7 +51,8 @@ final class PipelineRunner {
     private final SnapshotWorker snapshots;
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
-    private @Nullable Pipeline applied;
+    private final Position inheritedHead;
+private @Nullable Pipeline applied;
     private volatile List<Assignment> started = List.of();
 
     PipelineRunner(
@@ -51,7 +61,8 @@ final class PipelineRunner {
         this.sourceCredentials = sourceCredentials;
         this.connectors = connectors;
         this.jobThreads = jobThreads;
-        snapshots = new SnapshotWorker(parts, jobThreads);
+        inheritedHead = Objects.requireNonNullElse(parts.journal().head(), Position.START);
+snapshots = new SnapshotWorker(parts, jobThreads);
         capture = new CaptureWorker(parts, this::wakeDeliveries);
         watch = new TableWatch(
                 parts,
@@ -116,9 +127,8 @@ final class PipelineRunner {
     }
 
     private Running startDelivery(Agent target) {
-        return new Running(
-                target.credentials(),
-                new DeliveryWorker(parts, target, connectors.target(parts.pipelineId(), target), snapshots));
+        Target redis = connectors.target(parts.pipelineId(), target, parts.ledger().lease());
+        return new Running(target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots));
     }
 
     private void stopDeliveriesNotIn(Pipeline pipeline) {
@@ -139,20 +149,48 @@ final class PipelineRunner {
     }
 
     /** Returns false if none of those entities has been started. */
-    boolean verify(Set<String> entityIds, Verification verification) {
+    boolean verify(Set<String> entityIds, Verification verification, Runnable onEnd) {
         List<RouteHandle> routes = new ArrayList<>();
         for (Assignment assignment : started) {
             Running running = deliveries.get(assignment.route().targetId());
-            if (running != null
-                    && assignment.destination().isVerifiable()
-                    && entityIds.contains(assignment.entity().id())) {
+            if (running != null && isAmong(entityIds, assignment)) {
                 routes.add(running.worker().handle(assignment));
             }
         }
         if (!routes.isEmpty()) {
-            jobThreads.newThread(new VerifyJob(parts, verification, routes)).start();
+            jobThreads.newThread(() -> {
+                new VerifyJob(parts, verification, routes).run();
+                onEnd.run();
+            }).start();
         }
         return !routes.isEmpty();
+    }
+
+    /** What {@link #verify} will answer on the pipeline's owner. */
+    static boolean canVerify(Pipeline pipeline, Set<String> entityIds) {
+        return pipeline.source().map(Agent::credentials).isPresent()
+                && startedRoutes(pipeline).stream()
+                        .anyMatch(assignment -> isAmong(entityIds, assignment)
+                                && pipeline.agent(assignment.route().targetId()).credentials() != null);
+    }
+
+    private static boolean isAmong(Set<String> entityIds, Assignment assignment) {
+        return assignment.destination().isVerifiable() && entityIds.contains(assignment.entity().id());
+    }
+
+    /** Whether some route has yet to get a change that the source may have been told to forget. */
+    boolean needsJournal() {
+        Position floor = parts.ledger().floor();
+        return !parts.ledger().isLevel()
+                || (floor != null && Position.later(inheritedHead, parts.journal().settled()).isAfter(floor));
+    }
+
+    /** The ids of the targets that may have got rows after the lease was lost. */
+    Set<String> targetsWrittenLate() {
+        return deliveries.entrySet().stream()
+                .filter(each -> each.getValue().target().mayHaveWrittenLate())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
     }
 
     void saveCheckpoints() {
@@ -189,8 +227,8 @@ final class PipelineRunner {
 
     void stop() {
         askToStop();
-        try {
-            deliveries.values().forEach(running -> running.worker().stop());
+                try {
+            deliveries.values().forEach(running -> stop(running.worker()));
         } finally {
             parts.source().close();
             threads.forEach(thread -> thread.awaitEnd(Duration.ofSeconds(10)));
@@ -198,5 +236,14 @@ final class PipelineRunner {
         }
     }
 
-    private record Running(@Nullable Credentials credentials, DeliveryWorker worker) {}
+    /** A checkpoint that cannot be saved must not keep the other workers running. Redis has its own, or gets a repeat. */
+    private static void stop(DeliveryWorker worker) {
+        try {
+            worker.stop();
+        } catch (ProblemException | DataAccessException unsaved) {
+            log.debug("The last checkpoint was not saved.", unsaved);
+        }
+    }
+
+    private record Running(@Nullable Credentials credentials, Target target, DeliveryWorker worker) {}
 }

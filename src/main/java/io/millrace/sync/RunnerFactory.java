@@ -1,5 +1,8 @@
 package io.millrace.sync;
 
+import io.millrace.sync.replica.JournalFolder;
+import io.millrace.pipeline.Lease;
+
 import io.millrace.journal.Journal;
 import io.millrace.journal.Journals;
 import io.millrace.pipeline.Agent;
@@ -37,8 +40,7 @@ class RunnerFactory {
             SyncStore store,
             Transforms transforms,
             Notifier notifier,
-            DataFolder dataFolder,
-            SyncProperties properties) {
+            DataFolder dataFolder, JournalFolder journalFolder, SyncProperties properties) {
         this.connectors = connectors;
         this.pipelines = pipelines;
         this.store = store;
@@ -46,12 +48,12 @@ class RunnerFactory {
         this.notifier = notifier;
         this.dataFolder = dataFolder;
         journals = new Journals(
-                dataFolder.path().resolve("journals"), properties.maxSize().toBytes(), properties.settleTime());
+                journalFolder.path(), properties.maxSize().toBytes(), properties.settleTime());
         jobThreads.setDaemon(true);
     }
 
-    PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials) {
-        Ledger ledger = new Ledger(store, pipelineId);
+    PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials, Lease lease) {
+ Ledger ledger = new Ledger(store, pipelineId, lease);
         Source source = connectors.source(pipelineId, sourceAgent, ledger);
         PipelineParts parts;
         try {
@@ -64,7 +66,7 @@ class RunnerFactory {
                     ledger,
                     new Coverage(),
                     memory,
-                    notifier,
+ silentOnceLost(lease),
                     pipelines,
                     transforms,
                     dataFolder.path());
@@ -79,16 +81,16 @@ class RunnerFactory {
         journals.maintain();
     }
 
-    List<String> pipelinesWithState() {
-        return store.pipelineIds();
+    /** What fails because the pipeline has moved on is no news. */
+    private Notifier silentOnceLost(Lease lease) {
+        return (level, subject, message) -> {
+            if (lease.isHeld()) {
+                notifier.send(level, subject, message);
+            }
+        };
     }
 
-    /** Its runner has stopped. */
-    void deleteJournal(String pipelineId) {
-        journals.delete(pipelineId);
-    }
-
-    void forget(String pipelineId) {
-        store.forgetPipeline(pipelineId);
+    void forget(String pipelineId, Lease lease) {
+ store.forgetPipeline(pipelineId, lease);
     }
 }

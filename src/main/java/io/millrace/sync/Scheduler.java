@@ -1,63 +1,77 @@
 package io.millrace.sync;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Intent;
-import io.millrace.pipeline.Notifier;
-import io.millrace.pipeline.Ownership;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Route;
-import io.millrace.sync.route.Assignment;
-import io.millrace.sync.worker.Alarm;
-import io.millrace.sync.worker.Failures;
-import io.millrace.sync.worker.Trouble;
-import io.millrace.sync.worker.WorkerThread;
-import java.time.Duration;
-import java.util.HashSet;
+import io.millrace.pipeline.PipelineStore.Leftover;
+import io.millrace.sync.replica.Placement;
+import io.millrace.sync.replica.JournalFolder;
+import io.millrace.sync.verify.VerificationStore;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.EventListener;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.jspecify.annotations.Nullable;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Objects;
+import java.util.LinkedHashMap;
+import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.SmartLifecycle;
-import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.store.Leases;
+import io.millrace.sync.worker.WorkerThread;
+import io.millrace.sync.worker.Failures;
 
-/** Starts and stops workers until they match the store. Commands only change the store, so a restart forgets none. */
+/**
+ * Starts and stops workers until they match the store and this replica's leases. Commands only change the store, so a
+ * restart forgets none, and any replica can take them.
+ */
 @Component
-class Scheduler implements SmartLifecycle, StatusBoard, Ownership {
+class Scheduler implements SmartLifecycle {
     private static final Logger log = LoggerFactory.getLogger(Scheduler.class);
     private static final long TICK_MILLIS = 1000;
+
+    /** Other replicas cannot wake this one. */
+    private static final long SHARED_TICK_MILLIS = 500;
+
     private static final long JOURNAL_TICK_MILLIS = 3000;
 
     private final PipelineStore store;
+    private final Placement placement;
+    private final Runners runners;
     private final RunnerFactory factory;
+    private final JournalFolder journals;
     private final Cleanup cleanup;
-    private final Notifier notifier;
+    private final Statuses statuses;
+    private final VerificationDesk verifications;
+    private final LateWrites lateWrites;
+    private final boolean shared;
     private final WorkerThread thread = new WorkerThread("scheduler");
     private final WorkerThread journalThread = new WorkerThread("journals");
-    private final Map<String, PipelineRunner> runners = new ConcurrentHashMap<>();
-    private final Map<String, Alarm> alarms = new ConcurrentHashMap<>();
-    private final Set<String> withState = new HashSet<>();
     private volatile boolean running;
 
-    Scheduler(PipelineStore store, RunnerFactory factory, Cleanup cleanup, Notifier notifier) {
+    Scheduler(
+            PipelineStore store, Placement placement, Runners runners, RunnerFactory factory, JournalFolder journals,
+            Cleanup cleanup, Statuses statuses, VerificationDesk verifications, LateWrites lateWrites, Leases leases) {
         this.store = store;
+        this.placement = placement;
+        this.runners = runners;
         this.factory = factory;
+        this.journals = journals;
         this.cleanup = cleanup;
-        this.notifier = notifier;
+        this.statuses = statuses;
+        this.verifications = verifications;
+        this.lateWrites = lateWrites;
+        shared = leases.areShared();
     }
 
     @Override
     public void start() {
         running = true;
-        withState.addAll(factory.pipelinesWithState());
-        thread.start(() -> repeat(thread, TICK_MILLIS, this::reconcile));
+        thread.start(() -> repeat(thread, shared ? SHARED_TICK_MILLIS : TICK_MILLIS, this::tick));
         journalThread.start(() -> repeat(journalThread, JOURNAL_TICK_MILLIS, factory::maintainJournals));
         cleanup.start();
     }
@@ -68,8 +82,12 @@ class Scheduler implements SmartLifecycle, StatusBoard, Ownership {
         journalThread.askToStop();
         thread.askToStop();
         thread.awaitEnd(Duration.ofSeconds(30));
-        runners.values().forEach(PipelineRunner::askToStop);
-        runners.values().forEach(PipelineRunner::stop);
+        runners.askAllToStop();
+        placement.leave();
+        for (String pipelineId : placement.held().keySet()) {
+            runners.stop(pipelineId);
+            placement.release(pipelineId);
+        }
         running = false;
     }
 
@@ -78,128 +96,99 @@ class Scheduler implements SmartLifecycle, StatusBoard, Ownership {
         return running;
     }
 
-    @Override
-    public boolean owns(String pipelineId) {
-        return running;
-    }
-
     @EventListener(PipelineStore.Changed.class)
     void wake() {
         thread.wake();
     }
 
+    /** A failure that goes on, such as an outage of the store, is logged once. */
     private static void repeat(WorkerThread on, long pauseMillis, Runnable work) {
+        Problem last = null;
         while (on.isWanted()) {
             try {
                 work.run();
+                last = null;
             } catch (RuntimeException | OutOfMemoryError failure) {
-                log.error("{}", Failures.describe(failure));
+                Problem problem = Failures.describe(failure);
+                if (!problem.equals(last)) {
+                    log.error("{}", problem);
+                }
+                last = problem;
             }
             on.sleep(pauseMillis);
         }
     }
 
-    private void reconcile() {
+    /** A pipeline runs only by what was read after its lease was taken, or it could undo an earlier owner's work. */
+    private void tick() {
+        dropLost();
+        Map<String, Lease> held = placement.held();
         // Read first: the workers that used these agents are stopped below, before anything of theirs is dropped.
-        List<PipelineStore.Leftover> leftovers = store.leftovers();
-        Set<String> deleted = new HashSet<>(withState);
-        for (Pipeline pipeline : store.all()) {
-            deleted.remove(pipeline.id());
-            withState.add(pipeline.id());
-            try {
-                reconcile(pipeline);
-                alarm(pipeline.id()).clear();
-            } catch (RuntimeException failure) {
-                alarm(pipeline.id()).raise(Failures.describe(failure));
+        List<Leftover> leftovers = store.leftovers();
+        // And these, so that the pipelines are as new as the commands that came before them.
+        List<VerificationStore.Open> asked = verifications.open();
+        Map<String, Pipeline> pipelines = new LinkedHashMap<>();
+        store.all().forEach(pipeline -> pipelines.put(pipeline.id(), pipeline));
+
+        held.forEach((pipelineId, lease) -> {
+            Pipeline pipeline = pipelines.get(pipelineId);
+            if (pipeline == null) {
+                remove(pipelineId, lease);
+            } else {
+                runners.run(pipeline, lease);
             }
+        });
+        cleanup.take(leftovers, held);
+        verifications.serve(asked, held, thread::wake);
+        lateWrites.mend();
+        List<Pipeline> ours = pipelines.values().stream().filter(pipeline -> held.containsKey(pipeline.id())).toList();
+        if (shared) {
+            ours.forEach(pipeline -> statuses.publish(pipeline, Objects.requireNonNull(held.get(pipeline.id()))));
         }
-        for (String pipelineId : deleted) {
-            stopRunner(pipelineId);
-            factory.deleteJournal(pipelineId);
-            alarms.remove(pipelineId);
-            if (store.leftovers().stream()
-                    .noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
-                factory.forget(pipelineId);
-                withState.remove(pipelineId);
+
+        Set<String> ids = new HashSet<>(pipelines.keySet());
+        leftovers.forEach(leftover -> ids.add(leftover.pipelineId()));
+        if (placement.takeShare(ids)) {
+            thread.wake();
+        } else if (placement.hasTooMany()) {
+            ours.stream()
+                    .filter(pipeline -> !verifications.isBusy(pipeline.id()) && runners.isMovable(pipeline))
+                    .findFirst()
+                    .ifPresent(pipeline -> handOver(pipeline.id(), Objects.requireNonNull(held.get(pipeline.id()))));
+        }
+    }
+
+    /** It needs no store, which may be why they were lost. */
+    private void dropLost() {
+        placement.held().forEach((pipelineId, lease) -> {
+            if (!lease.isHeld()) {
+                log.warn("[pipeline {}] {}", pipelineId, Lease.lost());
+                stop(pipelineId).ifPresent(runner -> lateWrites.suspect(pipelineId, runner.targetsWrittenLate()));
+                placement.release(pipelineId);
             }
-        }
-        cleanup.take(leftovers);
+        });
     }
 
-    private void reconcile(Pipeline pipeline) {
-        Agent source = pipeline.source().orElse(null);
-        Credentials credentials = source == null ? null : source.credentials();
-        PipelineRunner runner = runners.get(pipeline.id());
-        if (runner != null && (source == null || !runner.reads(source))) {
-            stopRunner(pipeline.id());
-        }
-        if (source != null && credentials != null) {
-            runner = runners.computeIfAbsent(pipeline.id(), id -> factory.create(id, source, credentials));
-            runner.apply(pipeline, source);
-            runner.saveCheckpoints();
+    private void handOver(String pipelineId, Lease lease) {
+        // Asked again, now that nothing moves. If the journal is needed after all, the next tick starts it here.
+        if (stop(pipelineId).filter(PipelineRunner::needsJournal).isEmpty()) {
+            placement.handOver(pipelineId, lease);
         }
     }
 
-    @Nullable
-    PipelineRunner runner(String pipelineId) {
-        return runners.get(pipelineId);
-    }
-
-    private void stopRunner(String pipelineId) {
-        PipelineRunner runner = runners.remove(pipelineId);
-        if (runner != null) {
-            runner.stop();
+    private void remove(String pipelineId, Lease lease) {
+        stop(pipelineId);
+        journals.delete(pipelineId);
+        if (store.leftovers().stream().noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
+            factory.forget(pipelineId, lease);
+            verifications.forget(pipelineId, lease);
+            placement.forget(pipelineId, lease);
         }
     }
 
-    private Alarm alarm(String pipelineId) {
-        return alarms.computeIfAbsent(
-                pipelineId,
-                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline"));
-    }
-
-    @Override
-    public PipelineStatus status(Pipeline pipeline) {
-        PipelineRunner runner = runners.get(pipeline.id());
-        List<EntityStatus> entities = pipeline.entities().stream()
-                .map(entity -> new EntityStatus(
-                        entity,
-                        entity.routes().stream()
-                                .map(route -> status(pipeline, entity, route, runner))
-                                .toList()))
-                .toList();
-        return runner == null
-                ? new PipelineStatus(entities, 0, 0)
-                : new PipelineStatus(entities, runner.journalBytes(), runner.retainedBytes());
-    }
-
-    private RouteStatus status(Pipeline pipeline, Entity entity, Route route, @Nullable PipelineRunner runner) {
-        Agent target = pipeline.targets().stream()
-                .filter(agent -> agent.id().equals(route.targetId()))
-                .findFirst()
-                .orElseThrow();
-        Trouble obstacle = obstacle(pipeline, target);
-        RouteStatus status =
-                runner == null || obstacle != null || entity.intent().mode() == Intent.Mode.NEW
-                        ? null
-                        : runner.status(Assignment.partsOf(pipeline, entity, route, target));
-        return status == null ? RouteStatuses.idle(entity, route, obstacle) : status;
-    }
-
-    private @Nullable Trouble obstacle(Pipeline pipeline, Agent target) {
-        boolean hasSource = pipeline.source().map(Agent::credentials).isPresent();
-        if (hasSource && target.credentials() != null) {
-            Alarm alarm = alarms.get(pipeline.id());
-            return alarm == null ? null : alarm.trouble();
-        }
-        return new Trouble(
-                new Problem(
-                        hasSource ? Problem.Code.TARGET_SETUP : Problem.Code.SOURCE_SETUP,
-                        hasSource
-                                ? "The target " + target.id() + " has no credentials."
-                                : "There is no source to read.",
-                        "Add the agent if it is missing, and PUT /pipelines/" + pipeline.id()
-                                + "/agents/{agentId}/config/credentials."),
-                System.currentTimeMillis());
+    private Optional<PipelineRunner> stop(String pipelineId) {
+        verifications.abandon(pipelineId);
+        statuses.forget(pipelineId);
+        return runners.stop(pipelineId);
     }
 }

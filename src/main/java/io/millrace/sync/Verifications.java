@@ -1,23 +1,28 @@
 package io.millrace.sync;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Refusal;
-import io.millrace.sync.verify.Report;
+import io.millrace.sync.verify.VerificationStore;
 import io.millrace.sync.verify.Verification;
+import io.millrace.sync.verify.Report;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.time.Instant;
 import org.springframework.stereotype.Service;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Refusal;
 
-/** Starts verifications, one at a time for each pipeline, and keeps the latest reports until the service stops. */
+/** Starts verifications, one at a time for each pipeline, and reads their reports. Any replica may: the owner runs them. */
 @Service
 public final class Verifications {
-    private final Scheduler scheduler;
-    private final Cache<Key, Verification> all =
-            Caffeine.newBuilder().maximumSize(1000).build();
+    private static final int RECENT = 10;
 
-    Verifications(Scheduler scheduler) {
+    private final PipelineStore pipelines;
+    private final VerificationStore store;
+    private final Scheduler scheduler;
+
+    Verifications(PipelineStore pipelines, VerificationStore store, Scheduler scheduler) {
+        this.pipelines = pipelines;
+        this.store = store;
         this.scheduler = scheduler;
     }
 
@@ -25,46 +30,49 @@ public final class Verifications {
      * @param rowsPerSecond 0 for no limit
      * @return the verification's id
      */
-    public synchronized String start(String pipelineId, Set<String> entityIds, boolean repair, long rowsPerSecond) {
-        all.asMap().forEach((key, earlier) -> {
-            if (key.pipelineId().equals(pipelineId) && earlier.report().state() == Report.State.RUNNING) {
-                throw Refusal.conflict(
-                        "The verification " + key.id() + " of this pipeline is still running.",
-                        "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/" + key.id()
-                                + ".");
-            }
-        });
-        String id = UUID.randomUUID().toString().substring(0, 8);
-        Verification verification = new Verification(id, repair, rowsPerSecond);
-        PipelineRunner runner = scheduler.runner(pipelineId);
-        if (runner == null || !runner.verify(entityIds, verification)) {
-            throw Refusal.conflict(
-                    "None of these entities has been started, or has mirrored outputs or a stream to compare.",
-                    "Send sync/start first.");
+    public String start(String pipelineId, Set<String> entityIds, boolean repair, long rowsPerSecond) {
+        if (!PipelineRunner.canVerify(pipelines.get(pipelineId), entityIds)) {
+            throw VerificationDesk.NOTHING_TO_COMPARE.exception();
         }
-        all.put(new Key(pipelineId, id), verification);
-        return id;
+        VerificationStore.Request request = new VerificationStore.Request(entityIds, repair, rowsPerSecond);
+        while (true) {
+            String id = UUID.randomUUID().toString().substring(0, 8);
+            if (store.add(pipelineId, request, new Verification(id, repair, rowsPerSecond).report())) {
+                scheduler.wake();
+                return id;
+            }
+            // If there is none, it has ended this moment.
+            for (VerificationStore.Open earlier : store.open()) {
+                if (earlier.pipelineId().equals(pipelineId)) {
+                    throw Refusal.conflict(
+                            "The verification " + earlier.id() + " of this pipeline is still running.",
+                            "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/" + earlier.id() + ".");
+                }
+            }
+        }
     }
 
+    /** While it runs, the counts are up to a second old. */
     public Report report(String pipelineId, String id) {
-        return find(pipelineId, id).report();
+        return store.find(pipelineId, id)
+                .orElseThrow(() -> Refusal.notFound(
+                        "This pipeline has no verification " + Refusal.quote(id) + ".",
+                        "The last " + VerificationStore.KEPT + " reports are kept; the notifications keep their outcome."))
+                .report();
+    }
+
+    /** Newest first. */
+    public List<Run> recent(String pipelineId) {
+        return store.recent(pipelineId, RECENT).stream()
+                .map(stored -> new Run(stored.askedAt(), stored.request().repair(), stored.request().entityIds().size(), stored.report()))
+                .toList();
     }
 
     public void cancel(String pipelineId, String id) {
-        find(pipelineId, id).cancel();
+        store.cancel(pipelineId, report(pipelineId, id).id());
+        scheduler.wake();
     }
 
-    private Verification find(String pipelineId, String id) {
-        Verification verification = all.getIfPresent(new Key(pipelineId, id));
-        if (verification == null) {
-            throw new Problem(
-                            Problem.Code.NOT_FOUND,
-                            "This pipeline has no verification " + Refusal.quote(id) + ".",
-                            "Reports last until the service stops; the notifications keep their outcome.")
-                    .exception();
-        }
-        return verification;
-    }
-
-    private record Key(String pipelineId, String id) {}
+    /** @param entities how many it was asked to compare */
+    public record Run(Instant startedAt, boolean repair, int entities, Report report) {}
 }

@@ -51,6 +51,9 @@ public interface Target extends AutoCloseable {
     /** Leaves out a stream that is not there, or that the account may not ask about. */
     List<GroupLag> groupLags(List<String> streams);
 
+    /** Whether rows may have reached Redis after the lease was lost, with nothing there to turn them away. */
+    boolean mayHaveWrittenLate();
+
     /** Removes Millrace's own keys of this pipeline and agent. */
     void dropCheckpoint();
 

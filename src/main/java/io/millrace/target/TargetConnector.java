@@ -1,9 +1,19 @@
 package io.millrace.target;
 
+import io.millrace.pipeline.Lease;
+
 import io.millrace.pipeline.Agent;
 
 /** Makes targets, which share its threads. */
 public interface TargetConnector {
-    /** Connects to nothing yet. The agent has credentials. */
-    Target create(String pipelineId, Agent agent);
+    /**
+     * Connects to nothing yet. The agent has credentials.
+     *
+     * @param lease once it is lost, the target sends nothing more
+     */
+    Target create(String pipelineId, Agent agent, Lease lease);
+
+    default Target create(String pipelineId, Agent agent) {
+        return create(pipelineId, agent, Lease.UNCONTESTED);
+    }
 }

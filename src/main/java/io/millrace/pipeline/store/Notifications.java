@@ -1,5 +1,7 @@
 package io.millrace.pipeline.store;
 
+import io.millrace.change.RowData;
+
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.PipelineStore;
 import java.sql.ResultSet;
@@ -46,7 +48,7 @@ public final class Notifications implements Notifier {
             line = line.addKeyValue(field.getKey(), field.getValue());
         }
         // A table's name may hold a line break, which must not start a log line of its own.
-        line.log("{}{}", label(subject), message.replaceAll("\\R", " "));
+        line.log("{}{}", label(subject), RowData.show(message).replaceAll("\\R", " "));
         try {
             store(level, subject, message);
         } catch (DataAccessException failure) {
@@ -117,7 +119,13 @@ public final class Notifications implements Notifier {
         StringBuilder sql = new StringBuilder(" WHERE sent_at_ms BETWEEN ? AND ?");
         values.add(filter.from() == null ? 0 : filter.from().toEpochMilli());
         values.add(filter.to() == null ? Long.MAX_VALUE : filter.to().toEpochMilli());
-        sql.append(" AND LOWER(message) LIKE LOWER(?) ESCAPE '!'");
+        if (!filter.readsRows() && !filter.text().isEmpty()) {
+            // Or what is found would give away the hidden words.
+            sql.append(" AND message NOT LIKE ?");
+            values.add("%" + RowData.OPEN + "%");
+        }
+        sql.append(" AND LOWER(REPLACE(REPLACE(message, ?, ''), ?, '')) LIKE LOWER(?) ESCAPE '!'");
+        values.addAll(List.of(RowData.OPEN, RowData.CLOSE));
         values.add("%" + filter.text().replaceAll("[!%_]", "!$0") + "%");
         sql.append(" AND ? IN ('', pipeline_id) AND ? IN ('', agent_id) AND ? IN ('', entity_id)");
         Subject subject = filter.subject();
@@ -158,13 +166,21 @@ public final class Notifications implements Notifier {
 
     public record Notification(long id, Instant sentAt, Level level, Subject subject, String message, boolean read) {}
 
-    /** What is empty or null matches everything. Both instants are inclusive. */
+    /**
+     * What is empty or null matches everything. Both instants are inclusive.
+     *
+     * @param readsRows whether the text is also looked for in messages that quote a row
+     */
     public record Filter(
             Subject subject,
             Set<Level> levels,
             String text,
             @Nullable Instant from,
-            @Nullable Instant to) {}
+            @Nullable Instant to, boolean readsRows) {
+        public Filter(Subject subject, Set<Level> levels, String text, @Nullable Instant from, @Nullable Instant to) {
+            this(subject, levels, text, from, to, false);
+        }
+    }
 
     public record Count(long total, long unread) {}
 }

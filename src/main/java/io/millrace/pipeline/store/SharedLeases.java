@@ -177,6 +177,11 @@ final class SharedLeases implements Leases, AutoCloseable {
         }
 
         @Override
+        public String holder() {
+            return self.id();
+        }
+
+        @Override
         public String sqlCondition() {
             return "EXISTS (SELECT 1 FROM replica_lock WHERE lock_key = '" + key + "' AND starts_with(client_id, '"
                     + self.id() + " ') FOR SHARE)";
@@ -184,10 +189,14 @@ final class SharedLeases implements Leases, AutoCloseable {
 
         @Override
         public void close() {
+            boolean wasHeld = isHeld();
             lost = true;
             held.remove(this);
             try {
-                repository.delete(key);
+                // A lost one runs out by itself, and the store may be away.
+                if (wasHeld) {
+                    repository.delete(key);
+                }
             } catch (DataAccessException failure) {
                 log.debug("A lease could not be given up, and will run out instead.", failure);
             }

@@ -82,7 +82,7 @@ public final class TableWatch {
 
     private void poll() {
         CapturePlan plan = parts.coverage().wanted();
-        if (plan.tables().isEmpty() && parts.journal().head() == null) {
+        if (plan.tables().isEmpty() && !parts.hasOpenedLog()) {
             return;
         }
         Map<TableName, Trouble> refused = new HashMap<>();

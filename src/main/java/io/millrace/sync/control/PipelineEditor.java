@@ -1,5 +1,10 @@
 package io.millrace.sync.control;
 
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import io.millrace.pipeline.Locks;
+import io.millrace.pipeline.Intent;
+
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.millrace.pipeline.Entity;
@@ -17,22 +22,41 @@ import org.springframework.stereotype.Component;
 @Component
 final class PipelineEditor {
     private final PipelineStore store;
-    private final LoadingCache<String, Object> locks =
-            Caffeine.newBuilder().weakValues().build(pipelineId -> new Object());
+    private final Locks locks;
 
-    PipelineEditor(PipelineStore store) {
+    PipelineEditor(PipelineStore store, Locks locks) {
         this.store = store;
+        this.locks = locks;
     }
 
+    /** The change runs again if another has overtaken it, as one can whose replica froze and lost the lock. */
     Pipeline edit(String pipelineId, UnaryOperator<Pipeline> change) {
-        synchronized (locks.get(pipelineId)) {
-            Pipeline proposed = change.apply(store.get(pipelineId));
-            return store.update(pipelineId, current -> {
-                // In the transaction, or two pipelines could each be let in beside the other's old keys.
-                KeyOverlaps.check(proposed, current, store.all());
-                return withIntentsOf(current, proposed);
-            });
-        }
+        return locks.call("edit/" + store.get(pipelineId).id(), () -> {
+            Optional<Pipeline> edited = Optional.empty();
+            while (edited.isEmpty()) {
+                edited = attempt(store.get(pipelineId), change);
+            }
+            return edited.get();
+        });
+    }
+
+    private Optional<Pipeline> attempt(Pipeline base, UnaryOperator<Pipeline> change) {
+        Pipeline proposed = change.apply(base);
+        AtomicBoolean overtaken = new AtomicBoolean();
+        Pipeline stored = store.update(base.id(), current -> {
+            if (!withoutIntents(current).equals(withoutIntents(base))) {
+                overtaken.set(true);
+                return current;
+            }
+            // In the transaction, or two pipelines could each be let in beside the other's old keys.
+            KeyOverlaps.check(proposed, current, store.all());
+            return withIntentsOf(current, proposed);
+        });
+        return overtaken.get() ? Optional.empty() : Optional.of(stored);
+    }
+
+    private static Pipeline withoutIntents(Pipeline pipeline) {
+        return pipeline.withEntities(pipeline.entities().stream().map(entity -> entity.withIntent(Intent.NEW)).toList());
     }
 
     /** Commands that arrived meanwhile still count. One that said not to copy did not mean what is added after it. */

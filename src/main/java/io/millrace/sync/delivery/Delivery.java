@@ -120,8 +120,8 @@ final class Delivery implements AutoCloseable {
                         + " not fit MILLRACE_JOURNAL_MAX_SIZE.";
             case DAMAGED -> "The part of the journal that it needs is damaged.";
             case NEVER_READ ->
-                "The source no longer has the changes that it needs: its log was dropped or moved on by someone else, or"
-                        + " the database was restored or replaced.";
+                "The source no longer has the changes that it needs: its log was dropped or moved on by someone else, the"
+ + " database was restored or replaced, or they were in the journal of another replica.";
         };
         if (gap.cause() == Read.Cause.REMOVED) {
             route.overtaken();

@@ -1,5 +1,7 @@
 package io.millrace.sync.route;
 
+import io.millrace.pipeline.Lease;
+
 import io.millrace.change.Position;
 import io.millrace.source.SourceMemory;
 import io.millrace.target.Checkpoint;
@@ -19,14 +21,17 @@ public final class Ledger implements SourceMemory {
 
     private final SyncStore store;
     private final String pipelineId;
+private final Lease lease;
     private final Map<Assignment.Key, CopyRecord> records = new ConcurrentHashMap<>();
     private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
     private volatile @Nullable String sourceMemory;
     private volatile @Nullable Position floor;
+private volatile Set<Assignment.Key> wanted = Set.of();
     private volatile Takeover takeover = Takeover.NONE;
 
-    public Ledger(SyncStore store, String pipelineId) {
-        this.store = store;
+    public Ledger(SyncStore store, String pipelineId, Lease lease) {
+ this.store = store;
+this.lease = lease;
         this.pipelineId = pipelineId;
         for (SyncStore.Entry entry : store.load(pipelineId)) {
             if (entry.agentId().equals(NONE) && entry.entityId().equals(TAKEOVER)) {
@@ -43,13 +48,18 @@ public final class Ledger implements SourceMemory {
     }
 
     @Override
+    public Lease lease() {
+        return lease;
+    }
+
+    @Override
     public Optional<String> recall() {
         return Optional.ofNullable(sourceMemory);
     }
 
     @Override
     public synchronized void remember(String text) {
-        store.save(pipelineId, NONE, NONE, text);
+        store.save(lease, pipelineId, NONE, NONE, text);
         sourceMemory = text;
     }
 
@@ -60,7 +70,7 @@ public final class Ledger implements SourceMemory {
     /** Only the capture worker calls it. */
     public void save(Takeover next) {
         if (!next.equals(takeover)) {
-            store.save(pipelineId, NONE, TAKEOVER, next);
+            store.save(lease, pipelineId, NONE, TAKEOVER, next);
             takeover = next;
         }
     }
@@ -71,7 +81,7 @@ public final class Ledger implements SourceMemory {
 
     public synchronized void save(Assignment.Key route, CopyRecord record) {
         if (!record.equals(records.get(route))) {
-            store.save(pipelineId, route.targetId(), route.entityId(), record);
+            store.save(lease, pipelineId, route.targetId(), route.entityId(), record);
             records.put(route, record);
         }
     }
@@ -90,28 +100,41 @@ public final class Ledger implements SourceMemory {
 
     public synchronized void save(String targetId, Checkpoint checkpoint) {
         if (!checkpoint.equals(checkpoints.get(targetId))) {
-            store.save(pipelineId, targetId, NONE, checkpoint);
+            store.save(lease, pipelineId, targetId, NONE, checkpoint);
             checkpoints.put(targetId, checkpoint);
             floor = earliestPosition();
         }
     }
 
-    /** The position that every target is known to have of every entity; null if none has a position. */
+    /**
+     * The position that every target is known to have of every entity; null if none has a position. Where the pipeline
+     * can move, an entity that awaits its copy has nothing: the changes made meanwhile must not be in this journal alone.
+     */
     public @Nullable Position floor() {
-        return floor;
+        return lease.isContested() && wanted.stream().map(records::get).anyMatch(record -> record == null || !record.isFinished())
+                ? Position.START
+                : floor;
+    }
+
+    /** Whether no route is copying, held, failing or catching up. */
+    public boolean isLevel() {
+        return checkpoints.values().stream()
+                .flatMap(checkpoint -> checkpoint.entities().values().stream())
+                .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
     }
 
     /** Forgets the targets and routes that are gone. */
     public synchronized void keepOnly(Set<String> targetIds, Set<Assignment.Key> routes) {
+wanted = routes;
         for (Assignment.Key route : List.copyOf(records.keySet())) {
             if (!routes.contains(route)) {
-                store.delete(pipelineId, route.targetId(), route.entityId());
+                store.delete(lease, pipelineId, route.targetId(), route.entityId());
                 records.remove(route);
             }
         }
         for (String targetId : List.copyOf(checkpoints.keySet())) {
             if (!targetIds.contains(targetId)) {
-                store.delete(pipelineId, targetId, NONE);
+                store.delete(lease, pipelineId, targetId, NONE);
                 checkpoints.remove(targetId);
             }
         }

@@ -1,5 +1,7 @@
 package io.millrace.sync.route;
 
+import io.millrace.pipeline.Lease;
+
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.millrace.change.Problem;
@@ -12,7 +14,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /**
  * The table {@code sync_state}. It holds records as JSON, so renaming one of their components changes the format, which a
- * test pins.
+ * test pins. Only the holder of a pipeline's lease can change its rows.
  */
 @Component
 public class SyncStore {
@@ -28,14 +30,9 @@ public class SyncStore {
         this.jdbc = jdbc;
     }
 
-    public List<String> pipelineIds() {
-        return jdbc.sql("SELECT DISTINCT pipeline_id FROM sync_state")
-                .query((row, number) -> row.getString(1))
-                .list();
-    }
-
-    public void forgetPipeline(String pipelineId) {
-        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ?")
+    public void forgetPipeline(String pipelineId, Lease lease) {
+        lease.require();
+        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND " + lease.sqlCondition())
                 .param(pipelineId)
                 .update();
     }
@@ -50,17 +47,22 @@ public class SyncStore {
                 .list();
     }
 
-    void save(String pipelineId, String agentId, String entityId, Object content) {
-        jdbc.sql("""
-                        INSERT INTO sync_state (pipeline_id, agent_id, entity_id, format, content) VALUES (?, ?, ?, ?, ?)
-                        ON CONFLICT (pipeline_id, agent_id, entity_id)
-                        DO UPDATE SET format = excluded.format, content = excluded.content""")
+    void save(Lease lease, String pipelineId, String agentId, String entityId, Object content) {
+        lease.require();
+        int saved = jdbc.sql("INSERT INTO sync_state (pipeline_id, agent_id, entity_id, format, content)"
+                        + " SELECT ?, ?, ?, ?, ? WHERE " + lease.sqlCondition()
+                        + " ON CONFLICT (pipeline_id, agent_id, entity_id)"
+                        + " DO UPDATE SET format = excluded.format, content = excluded.content")
                 .params(pipelineId, agentId, entityId, FORMAT, JSON.writeValueAsString(content))
                 .update();
+        if (saved == 0) {
+            throw Lease.lost().exception();
+        }
     }
 
-    void delete(String pipelineId, String agentId, String entityId) {
-        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ?")
+    void delete(Lease lease, String pipelineId, String agentId, String entityId) {
+        lease.require();
+        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND " + lease.sqlCondition())
                 .params(pipelineId, agentId, entityId)
                 .update();
     }

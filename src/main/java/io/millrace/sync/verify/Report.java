@@ -1,5 +1,7 @@
 package io.millrace.sync.verify;
 
+import io.millrace.change.RowData;
+
 import io.millrace.change.Problem;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,6 +26,11 @@ public record Report(
         List<String> notes,
         @Nullable Problem failure) {
 
+    /** With the counts so far. */
+    public Report failed(Problem why) {
+        return new Report(id, State.FAILED, checked, missing, stale, extra, repaired, inFlight, notes, why);
+    }
+
     public enum State {
         RUNNING,
         DONE,
@@ -40,7 +47,7 @@ public record Report(
             return new Found(
                     count + 1,
                     samples.size() < SAMPLES
-                            ? Stream.concat(samples.stream(), Stream.of(key)).toList()
+                            ? Stream.concat(samples.stream(), Stream.of(RowData.mark(key))).toList()
                             : samples);
         }
     }

@@ -1,5 +1,8 @@
 package io.millrace.sync.worker;
 
+import org.springframework.transaction.TransactionException;
+import org.springframework.core.NestedExceptionUtils;
+
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import org.slf4j.Logger;
@@ -23,11 +26,11 @@ public final class Failures {
                     "The heap of " + heapMegabytes + " MB was too small for the rows in flight.",
                     "Millrace tries again. If this repeats, start it with -Xmx" + 2 * heapMegabytes + "m.");
         }
-        if (failure instanceof DataAccessException store) {
+        if (failure instanceof DataAccessException || failure instanceof TransactionException) {
             return new Problem(
                     Problem.Code.INTERNAL,
-                    "Millrace's store failed: " + store.getMostSpecificCause().getMessage(),
-                    "Check the space and the permissions of the data folder.");
+                    "Millrace's store failed: " + NestedExceptionUtils.getMostSpecificCause(failure).getMessage(),
+                    "Check the space and the permissions of the data folder or, with SPRING_DATASOURCE_URL, that database.");
         }
         log.error("Unexpected failure", failure);
         return new Problem(

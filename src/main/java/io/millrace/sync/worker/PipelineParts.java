@@ -27,6 +27,11 @@ public record PipelineParts(
         Transforms transforms,
         Path scratch) {
 
+    /** Whether the source's log was ever opened, also by another replica, whose journal this one lacks. */
+    public boolean hasOpenedLog() {
+        return journal.head() != null || ledger.recall().isPresent();
+    }
+
     public Alarm sourceAlarm() {
         return alarm(Notifier.Level.ERROR, sourceId, "", "Source");
     }

@@ -1,5 +1,7 @@
 package io.millrace.target.connection;
 
+import io.millrace.pipeline.Lease;
+
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
@@ -32,8 +34,8 @@ public final class Clients implements AutoCloseable {
         resources.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
     }
 
-    public Deployment deployment(Credentials credentials) {
-        return new Deployment(credentials, new Nodes(credentials, resources));
+    public Deployment deployment(Credentials credentials, Lease lease) {
+        return new Deployment(credentials, new Nodes(credentials, resources, new Gate(lease)));
     }
 
     @Override

@@ -42,7 +42,11 @@ public final class Deployment implements AutoCloseable {
                 + "/" + database(credentials);
     }
 
-    /** Finds out afresh where the primaries are. */
+    public Gate gate() {
+return nodes.gate();
+}
+
+/** Finds out afresh where the primaries are. */
     public Servers connect() {
         return sentinels == null ? seeds.ask(this::connect) : connect(sentinels.primary());
     }

@@ -17,16 +17,22 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Exchange extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
     private final Request request;
+private final Gate gate;
     private final List<Reply> replies;
     private final CompletableFuture<List<Reply>> outcome = new CompletableFuture<>();
 
-    Exchange(Request request) {
+    Exchange(Request request, Gate gate) {
         super(Keyword.BATCH, new StatusOutput<>(ByteArrayCodec.INSTANCE));
         this.request = request;
+this.gate = gate;
         this.replies = new ArrayList<>(request.count());
     }
 
-    CompletableFuture<List<Reply>> outcome() {
+    Gate gate() {
+return gate;
+}
+
+CompletableFuture<List<Reply>> outcome() {
         return outcome;
     }
 

@@ -19,10 +19,12 @@ public final class Link implements AutoCloseable {
     private final Address address;
     private final StatefulConnection<byte[], byte[]> connection;
     private final Duration timeout;
+private final Gate gate;
     private BooleanSupplier hasFailedOver = () -> false;
 
-    Link(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout) {
-        this.address = address;
+    Link(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout, Gate gate) {
+this.gate = gate;
+ this.address = address;
         this.connection = connection;
         this.timeout = timeout;
     }
@@ -41,11 +43,15 @@ public final class Link implements AutoCloseable {
         return timeout;
     }
 
-    public Pending send(Request request) {
+    public Gate gate() {
+return gate;
+}
+
+public Pending send(Request request) {
         if (request.count() == 0) {
             return new Pending(CompletableFuture.completedFuture(List.of()));
         }
-        Exchange exchange = new Exchange(request);
+        Exchange exchange = new Exchange(request, gate);
         connection.dispatch(exchange);
         return new Pending(exchange.outcome());
     }

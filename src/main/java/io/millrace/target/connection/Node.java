@@ -65,7 +65,7 @@ final class Node implements AutoCloseable {
         return timeout.compareTo(FIRST_CONTACT) < 0 ? timeout : FIRST_CONTACT;
     }
 
-    Link connect() {
+    Link connect(Gate gate) {
         Link link;
         Reply greeting;
         try {
@@ -73,7 +73,7 @@ final class Node implements AutoCloseable {
             InetAddress.getAllByName(address.host());
             // WATCH and MULTI belong to a connection, so each link has its own.
             RedisClient client = (RedisClient) factory.getRequiredNativeClient();
-            link = new Link(address, client.connect(ByteArrayCodec.INSTANCE), timeout);
+            link = new Link(address, client.connect(ByteArrayCodec.INSTANCE), timeout, gate);
             greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
         } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), e);

@@ -13,16 +13,22 @@ final class Nodes implements AutoCloseable {
     private final Credentials credentials;
     private final ClientResources resources;
     private final Map<Key, Node> nodes = new HashMap<>();
-    private boolean closed;
+    private final Gate gate;
+private boolean closed;
 
-    Nodes(Credentials credentials, ClientResources resources) {
-        this.credentials = credentials;
-        this.resources = resources;
-    }
+    Nodes(Credentials credentials, ClientResources resources, Gate gate) {
+ this.credentials = credentials;
+ this.resources = resources;
+this.gate = gate;
+ }
+
+Gate gate() {
+return gate;
+}
 
     Link connect(Address address, Node.Login login) {
         try {
-            return get(address, login).connect();
+            return get(address, login).connect(gate);
         } catch (IllegalStateException e) {
             // Another thread closed the factory meanwhile.
             throw Problems.stopped().exception(e);

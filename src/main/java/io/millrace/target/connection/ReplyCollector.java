@@ -1,5 +1,8 @@
 package io.millrace.target.connection;
 
+import java.nio.channels.ClosedChannelException;
+import io.millrace.pipeline.Lease;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.protocol.CommandHandler;
@@ -49,10 +52,16 @@ final class ReplyCollector extends ByteToMessageDecoder {
     private final class Departures extends ChannelOutboundHandlerAdapter {
         @Override
         public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) throws Exception {
-            if (message instanceof Exchange exchange) {
+            if (!(message instanceof Exchange exchange)) {
+                super.write(context, message, promise);
+            } else if (exchange.gate().isOpen()) {
                 waiting.add(exchange);
+                super.write(context, message, promise.unvoid().addListener(written -> exchange.gate().passed()));
+            } else {
+                // Asked here, the last stop before the socket, since a request may have waited out a freeze in a queue.
+                exchange.completeExceptionally(Lease.lost().exception());
+                promise.tryFailure(new ClosedChannelException());
             }
-            super.write(context, message, promise);
         }
     }
 }

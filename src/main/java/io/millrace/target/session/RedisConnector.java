@@ -1,5 +1,7 @@
 package io.millrace.target.session;
 
+import io.millrace.pipeline.Lease;
+
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
@@ -15,10 +17,10 @@ public final class RedisConnector implements TargetConnector, AutoCloseable {
     private final Clients clients = new Clients();
 
     @Override
-    public Target create(String pipelineId, Agent agent) {
+    public Target create(String pipelineId, Agent agent, Lease lease) {
         Credentials credentials = Objects.requireNonNull(agent.credentials());
         return new RedisTarget(
-                clients.deployment(credentials),
+                clients.deployment(credentials, lease),
                 OwnKeys.checkpoint(pipelineId, agent.id()),
                 credentials.username(),
                 agent.kind() == AgentKind.REDIS_STREAMS);

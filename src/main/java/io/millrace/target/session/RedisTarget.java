@@ -1,5 +1,7 @@
 package io.millrace.target.session;
 
+import io.millrace.target.connection.NamedClients;
+
 import io.millrace.change.Finding;
 import io.millrace.change.ProblemException;
 import io.millrace.change.RowShape;
@@ -81,6 +83,8 @@ final class RedisTarget implements Target {
             Context context = Context.of(servers, checkpointKey, access, destinations);
             Recovery recovery = new Recovery(remembered, refused, deployment.name());
             Home home = home(context);
+            deployment.gate().confirm();
+            deployment.gate().setUnfenced(!access.isExactlyOnce() || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
             if (access.isExactlyOnce()) {
                 Home.Claim claim = home.claim(recovery);
                 return new RedisSession(context, claim.found(), claim.writer(), repeater);
@@ -126,7 +130,13 @@ final class RedisTarget implements Target {
     }
 
     @Override
+    public boolean mayHaveWrittenLate() {
+        return deployment.gate().letRowsThroughLate();
+    }
+
+    @Override
     public void dropCheckpoint() {
+        deployment.gate().confirm();
         try (Servers servers = deployment.connect()) {
             Access access = new Access(servers, checkpointKey, username, List.of());
             // An account that could not have written one has none to remove.

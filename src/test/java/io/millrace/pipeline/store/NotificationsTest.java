@@ -1,5 +1,7 @@
 package io.millrace.pipeline.store;
 
+import io.millrace.change.RowData;
+
 import static io.millrace.pipeline.Notifier.Level.ERROR;
 import static io.millrace.pipeline.Notifier.Level.INFO;
 import static io.millrace.pipeline.Notifier.Level.WARNING;
@@ -73,6 +75,15 @@ class NotificationsTest {
 
         assertThat(ids(new Filter(ANY, Set.of(), "a\0b is", null, null))).containsExactly(4L);
         assertThat(ids(about("p\0", "", ""))).isEmpty();
+    }
+
+    @Test
+    void onlyThoseWhoMayReadRowsFindAMessageThatQuotesOne() {
+        notifications.send(ERROR, ANY, "The key " + RowData.mark("ada") + " is taken");
+
+        assertThat(ids(new Filter(ANY, Set.of(), "key ada is", null, null, true))).containsExactly(4L);
+        assertThat(ids(new Filter(ANY, Set.of(), "ada", null, null, false))).isEmpty();
+        assertThat(ids(ALL)).contains(4L);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package io.millrace.source.binlog;
 
+import io.millrace.change.RowData;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -97,7 +99,7 @@ class CopyTest {
                 copy.requireUnique(copy.table().primaryKey());
                 assertThatThrownBy(() -> copy.requireUnique(
                                 copy.table().schema().columns().subList(1, 2)))
-                        .hasMessageContaining("(7) more than once");
+                        .hasMessageContaining("(" + RowData.mark("7") + ") more than once");
             }
         }
     }

@@ -1,5 +1,14 @@
 package io.millrace.sync.route;
 
+import io.millrace.pipeline.store.OpenStore;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.provider.EnumSource;
+
+import io.millrace.pipeline.Lease;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -27,6 +36,8 @@ import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
+@ParameterizedClass
+@EnumSource(OpenStore.Kind.class)
 class LedgerTest {
     private static final Assignment.Key ROUTE = new Assignment.Key("target", "entity");
     private static final Column ID = new Column(1, "id", DataType.INT, "integer", true);
@@ -72,14 +83,18 @@ class LedgerTest {
                     "c", new Progress.Parked(1, at(40)),
                     "d", new Progress.Following(1, at(10))));
 
-    @AutoClose("destroy")
-    private final SingleConnectionDataSource database = new SingleConnectionDataSource("jdbc:sqlite::memory:", true);
+    @Parameter
+    private OpenStore.Kind kind;
 
-    private final JdbcClient jdbc = JdbcClient.create(database);
+    @AutoClose
+    private OpenStore database;
+
+    private JdbcClient jdbc;
 
     @BeforeEach
-    void migrate() {
-        Flyway.configure().dataSource(database).load().migrate();
+    void open(@TempDir Path folder) {
+        database = OpenStore.of(kind, folder);
+        jdbc = database.jdbc();
     }
 
     @Test
@@ -159,7 +174,7 @@ class LedgerTest {
     }
 
     private Ledger open() {
-        return new Ledger(new SyncStore(jdbc), "p");
+        return new Ledger(new SyncStore(jdbc), "p", Lease.UNCONTESTED);
     }
 
     private static Position at(long commit) {

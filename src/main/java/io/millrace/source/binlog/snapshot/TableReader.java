@@ -1,5 +1,7 @@
 package io.millrace.source.binlog.snapshot;
 
+import io.millrace.change.RowData;
+
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.change.Column;
@@ -44,7 +46,9 @@ public final class TableReader implements Snapshot.TableCopy {
         session = server.connect();
         long connectionId;
         try {
-            connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
+            // Should this process freeze, the server ends the read and so lets go of the table.
+session.execute("SET wait_timeout = 120");
+connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
             cut = freeze.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
             session.query("SELECT 1 FROM " + Sql.table(table) + " LIMIT 1", List.of(), row -> true);
@@ -116,7 +120,7 @@ public final class TableReader implements Snapshot.TableCopy {
                             + Sql.table(description.name()) + " GROUP BY " + list + " HAVING COUNT(*) > 1 OR MAX("
                             + hasNull + ") LIMIT 1",
                     List.of(),
-                    row -> row.getBoolean(2) ? "a NULL" : "(" + row.getString(1) + ") more than once");
+                    row -> row.getBoolean(2) ? "a NULL" : "(" + RowData.mark(row.getString(1)) + ") more than once");
         } catch (ProblemException failure) {
             throw guard.explain(failure);
         }

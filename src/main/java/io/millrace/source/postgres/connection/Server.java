@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.connection;
 
+import io.millrace.pipeline.Lease;
+
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
@@ -31,10 +33,23 @@ public final class Server implements AutoCloseable {
     private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
     private final Set<Sockets> open = ConcurrentHashMap.newKeySet();
     private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
-    private volatile boolean closed;
+    private final Fence fence;
+private volatile boolean closed;
 
-    public Server(Credentials credentials) {
+    /** @param slot tells the pipeline's sessions from those of others */
+    public Server(Credentials credentials, Lease lease, String slot) {
         this.credentials = credentials;
+        fence = new Fence(lease, slot);
+    }
+
+    /** Whether another replica may have run the pipeline until a moment ago. */
+    public boolean isLeased() {
+        return fence.isNeeded();
+    }
+
+    /** Before a change outside a transaction: names the session so that the pipeline's next owner will end it. */
+    public void fence(Session session) {
+        fence.name(session);
     }
 
     public String user() {
@@ -59,7 +74,8 @@ public final class Server implements AutoCloseable {
 
     public void write(Consumer<Session> work) {
         transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE", session -> {
-            work.accept(session);
+fence.beforeWriting();
+ work.accept(session);
             return true;
         });
     }
@@ -81,6 +97,7 @@ public final class Server implements AutoCloseable {
                 connect(new Address(host.isEmpty() ? usual.host() : host, port == 0 ? usual.port() : port), properties);
         return session.closeOnFailure(() -> {
             session.prepareForReplication();
+fence.beforeWriting();
             return session;
         });
     }
@@ -148,7 +165,7 @@ public final class Server implements AutoCloseable {
                         .exception();
             }
             Session session =
-                    new Session(login(address, properties), sockets, new Failures(address, user()), sessions::remove);
+                    new Session(login(address, properties), sockets, new Failures(address, user()), fence, sessions::remove);
             if (session.majorVersion() < OLDEST_VERSION) {
                 session.close();
                 throw new Problem(

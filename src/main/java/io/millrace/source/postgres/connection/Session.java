@@ -52,10 +52,12 @@ public final class Session implements AutoCloseable {
     private final Sockets sockets;
     private final Failures failures;
     private final Consumer<Session> onClose;
-    private volatile boolean working;
+    private final Fence fence;
+private volatile boolean working;
     private volatile boolean streaming;
 
-    Session(PgConnection connection, Sockets sockets, Failures failures, Consumer<Session> onClose) {
+    Session(PgConnection connection, Sockets sockets, Failures failures, Fence fence, Consumer<Session> onClose) {
+this.fence = fence;
         this.connection = connection;
         this.sockets = sockets;
         this.failures = failures;
@@ -69,7 +71,8 @@ public final class Session implements AutoCloseable {
     /** Starts a transaction. The settings are local to it, since a pooler lends the connection to others afterwards. */
     public void begin(String begin) {
         awaitAnswers(QUERY_PATIENCE);
-        execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES));
+        execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES) + fence.nameInTransaction());
+fence.beforeReading(this);
     }
 
     void prepareForReplication() {

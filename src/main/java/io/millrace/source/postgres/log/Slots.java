@@ -59,11 +59,13 @@ final class Slots {
      * @param ours whether a Millrace that holds it can only be this pipeline's dead predecessor, whose sender is then ended
      */
     Optional<Slot> released(String name, boolean ours) {
-        if (!awaitRelease(name) && ours) {
+        // Under a lease the predecessor may be frozen, and then waiting for it is in vain.
+        boolean free = !(ours && server.isLeased()) && awaitRelease(name);
+if (!free && ours) {
             find(name)
                     .filter(Slot::heldByMillrace)
                     .ifPresent(slot ->
-                            server.read(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.holder())));
+                            server.write(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.holder())));
             awaitRelease(name);
         }
         Optional<Slot> slot = find(name);
@@ -80,7 +82,7 @@ final class Slots {
 
     void drop(String name) {
         if (released(name, true).isPresent()) {
-            server.read(session -> session.query("SELECT pg_drop_replication_slot(?)", row -> true, name));
+            server.write(session -> session.query("SELECT pg_drop_replication_slot(?)", row -> true, name));
         }
     }
 
@@ -89,6 +91,8 @@ final class Slots {
                 ? "(SNAPSHOT 'nothing', FAILOVER true)"
                 : "NOEXPORT_SNAPSHOT";
         run(replication, Sql.identifier(name) + " LOGICAL pgoutput " + options, waiting);
+// It goes on to stream, under the name that synchronous_standby_names was checked against.
+replication.execute("RESET application_name");
     }
 
     /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
@@ -99,7 +103,8 @@ final class Slots {
 
     /** A new slot waits for every transaction that is writing, in any database of the server. */
     private Created run(Session replication, String definition, Consumer<Problem> waiting) {
-        int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        server.fence(replication);
+int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
         replication.awaitAnswers(CREATION);
         Blockers blockers = new Blockers(server, pid, waiting);
         try (blockers) {

@@ -1,0 +1,83 @@
+package io.millrace.sync.replica;
+
+import java.io.File;
+import java.util.stream.Stream;
+
+import org.springframework.util.FileSystemUtils;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static java.nio.file.StandardOpenOption.SYNC;
+import java.util.List;
+import java.util.UUID;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.DataFolder;
+
+/**
+ * Which of the journals on this disk still count. One counts only while no other replica has run its pipeline: an older
+ * one would make the source judge its history by a position that Redis has long passed.
+ */
+@Component
+public class JournalFolder {
+    private static final String ID_FILE = "folder.id";
+
+    private final Path path;
+    private final String id;
+
+    JournalFolder(DataFolder data) {
+        path = data.path().resolve("journals");
+        Path idFile = data.path().resolve(ID_FILE);
+        try {
+            if (Files.notExists(idFile) || Files.readString(idFile).isBlank()) {
+                Files.writeString(idFile, UUID.randomUUID() + "\n", CREATE, WRITE, SYNC);
+            }
+            id = Files.readString(idFile).strip();
+        } catch (IOException failure) {
+            throw unusable(idFile, failure);
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    String id() {
+        return id;
+    }
+
+    /** @param folderId as the store names it for a pipeline; null if it names none */
+    boolean isNamedBy(@Nullable String folderId) {
+        return id.equals(folderId) || "".equals(folderId);
+    }
+
+    List<String> pipelineIds() {
+        // The folder may be a volume's root, with things that are not ours.
+        File[] folders = path.toFile().listFiles(folder -> {
+            String[] segments = folder.list((parent, name) -> name.matches("[0-9]+\\.log"));
+            return segments != null && segments.length > 0;
+        });
+        return folders == null ? List.of() : Stream.of(folders).map(File::getName).toList();
+    }
+
+    /** The journal must be closed. */
+    public void delete(String pipelineId) {
+        try {
+            FileSystemUtils.deleteRecursively(path.resolve(pipelineId));
+        } catch (IOException failure) {
+            throw unusable(path.resolve(pipelineId), failure);
+        }
+    }
+
+    private static ProblemException unusable(Path file, IOException failure) {
+        return new Problem(
+                        Problem.Code.JOURNAL,
+                        file + " cannot be written: " + failure.getMessage() + ".",
+                        "Free space on that disk or mend its permissions.")
+                .exception(failure);
+    }
+}

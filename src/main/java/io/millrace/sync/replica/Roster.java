@@ -1,0 +1,49 @@
+package io.millrace.sync.replica;
+
+import java.util.List;
+import java.util.Map;
+import java.util.HashMap;
+import java.util.ArrayList;
+import io.millrace.pipeline.store.Leases;
+
+/**
+ * One look at all leases.
+ *
+ * @param members the living replicas
+ * @param owners by pipeline; one whose lease has run out has none
+ * @param expired the names of the leases that have run out
+ */
+public record Roster(List<Member> members, Map<String, Leases.Holder> owners, List<String> expired) {
+    static final Roster EMPTY = new Roster(List.of(), Map.of(), List.of());
+
+    private static final String MEMBER = "replica/";
+    private static final String PIPELINE = "pipeline/";
+
+    /** @param folderId of its data folder, which outlasts a restart */
+    public record Member(Leases.Holder holder, String folderId) {
+        String leaseName() {
+            return MEMBER + holder.id() + "/" + folderId;
+        }
+    }
+
+    static String leaseOf(String pipelineId) {
+        return PIPELINE + pipelineId;
+    }
+
+    static Roster of(List<Leases.Grant> grants) {
+        List<Member> members = new ArrayList<>();
+        Map<String, Leases.Holder> owners = new HashMap<>();
+        List<String> expired = new ArrayList<>();
+        for (Leases.Grant grant : grants) {
+            String name = grant.name();
+            if (grant.expired()) {
+                expired.add(name);
+            } else if (name.startsWith(MEMBER)) {
+                members.add(new Member(grant.holder(), name.substring(name.lastIndexOf('/') + 1)));
+            } else if (name.startsWith(PIPELINE)) {
+                owners.put(name.substring(PIPELINE.length()), grant.holder());
+            }
+        }
+        return new Roster(members, owners, expired);
+    }
+}
