@@ -1,19 +1,14 @@
 package io.millrace.api;
 
-import io.millrace.sync.Replicas;
-import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import org.springframework.dao.DataAccessException;
-import io.millrace.pipeline.Ownership;
-
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Ownership;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.EntityStatus;
 import io.millrace.sync.GroupLags;
 import io.millrace.sync.PipelineStatus;
+import io.millrace.sync.Replicas;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.RouteStatus.State;
 import io.millrace.sync.StatusBoard;
@@ -31,7 +26,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 
 /** Read from the status at each scrape, so that workers pay nothing for them and a deleted entity leaves none behind. */
@@ -40,12 +39,18 @@ final class PipelineMetrics implements MultiCollector {
     private final PipelineStore store;
     private final StatusBoard board;
     private final GroupLags groupLags;
-private final Ownership ownership;
-private final Replicas replicas;
+    private final Ownership ownership;
+    private final Replicas replicas;
 
-    PipelineMetrics(PipelineStore store, StatusBoard board, GroupLags groupLags, Ownership ownership, Replicas replicas, PrometheusRegistry registry) {
-this.ownership = ownership;
-this.replicas = replicas;
+    PipelineMetrics(
+            PipelineStore store,
+            StatusBoard board,
+            GroupLags groupLags,
+            Ownership ownership,
+            Replicas replicas,
+            PrometheusRegistry registry) {
+        this.ownership = ownership;
+        this.replicas = replicas;
         this.store = store;
         this.board = board;
         this.groupLags = groupLags;
@@ -56,8 +61,11 @@ this.replicas = replicas;
     public MetricSnapshots collect() {
         try {
             List<Pipeline> all = store.all();
-            List<Pipeline> owned = all.stream().filter(pipeline -> ownership.owns(pipeline.id())).toList();
-            return new MetricSnapshots(Stream.concat(ofReplicas(all, owned), ofOwned(owned).stream()).toList());
+            List<Pipeline> owned = all.stream()
+                    .filter(pipeline -> ownership.owns(pipeline.id()))
+                    .toList();
+            return new MetricSnapshots(Stream.concat(ofReplicas(all, owned), ofOwned(owned).stream())
+                    .toList());
         } catch (DataAccessException storeIsAway) {
             return MetricSnapshots.of(storeUp(0));
         }
@@ -66,14 +74,19 @@ this.replicas = replicas;
     /** Every replica gives these, so that they are there when the owner is not. */
     private Stream<MetricSnapshot> ofReplicas(List<Pipeline> all, List<Pipeline> owned) {
         List<Replicas.Replica> alive = replicas.list();
-        Set<String> withOwner = alive.stream().flatMap(replica -> replica.pipelineIds().stream()).collect(Collectors.toSet());
+        Set<String> withOwner = alive.stream()
+                .flatMap(replica -> replica.pipelineIds().stream())
+                .collect(Collectors.toSet());
         Set<String> ours = owned.stream().map(Pipeline::id).collect(Collectors.toSet());
         Series<String> ids = new Series<>();
         all.forEach(pipeline -> ids.add(labels(pipeline), pipeline.id()));
         return Stream.of(
                 storeUp(1),
                 single("millrace_replicas", "Replicas that are alive", alive.size()),
-                ids.gauge("millrace_pipeline_has_owner", "1 while some replica runs it", id -> withOwner.contains(id) ? 1 : 0),
+                ids.gauge(
+                        "millrace_pipeline_has_owner",
+                        "1 while some replica runs it",
+                        id -> withOwner.contains(id) ? 1 : 0),
                 ids.gauge("millrace_pipeline_owned", "1 while this replica runs it", id -> ours.contains(id) ? 1 : 0));
     }
 

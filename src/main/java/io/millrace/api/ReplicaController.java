@@ -1,18 +1,18 @@
 package io.millrace.api;
 
-import java.util.LinkedHashSet;
-import io.millrace.sync.Replicas;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.sync.Replicas;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
-import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.RestController;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.RestController;
 
 @Tag(name = "Status")
 @RestController
@@ -25,11 +25,14 @@ class ReplicaController {
         this.store = store;
     }
 
-    @Operation(summary = "List the replicas that are alive with the pipelines that each runs, and the pipelines that none does")
+    @Operation(
+            summary =
+                    "List the replicas that are alive with the pipelines that each runs, and the pipelines that none does")
     @Needs(Permission.VIEW)
     @GetMapping("/replicas")
     ReplicasView listReplicas() {
-        Set<String> unowned = store.all().stream().map(Pipeline::id).collect(Collectors.toCollection(LinkedHashSet::new));
+        Set<String> unowned =
+                store.all().stream().map(Pipeline::id).collect(Collectors.toCollection(LinkedHashSet::new));
         List<Replicas.Replica> alive = replicas.list();
         alive.forEach(replica -> replica.pipelineIds().forEach(unowned::remove));
         return new ReplicasView(replicas.areShared(), alive, List.copyOf(unowned));

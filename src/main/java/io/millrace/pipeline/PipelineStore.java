@@ -2,6 +2,7 @@ package io.millrace.pipeline;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** The desired state. Each change is one transaction, followed by a {@link Changed} event. */
@@ -28,6 +29,9 @@ public interface PipelineStore {
 
     /** Its agents become {@link Leftover}s. */
     void delete(String pipelineId);
+
+    /** The work's changes, and what else it writes to the store, are one transaction. It does no other I/O. */
+    Pipeline atomically(Supplier<Pipeline> work);
 
     List<Leftover> leftovers();
 

@@ -1,10 +1,8 @@
 package io.millrace.sync;
 
-import java.util.stream.Stream;
-import io.millrace.pipeline.Lease;
-
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
@@ -23,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
 /** Removes what agents that are gone had made on their servers, retrying until it can: a forgotten slot fills a disk. */
@@ -61,7 +60,8 @@ class Cleanup {
     /** Takes those of the pipelines that this replica holds. No worker uses them any more. */
     void take(List<Leftover> leftovers, Map<String, Lease> held) {
         List<Due> ours = leftovers.stream()
-                .flatMap(leftover -> Stream.ofNullable(held.get(leftover.pipelineId())).map(lease -> new Due(leftover, lease)))
+                .flatMap(leftover ->
+                        Stream.ofNullable(held.get(leftover.pipelineId())).map(lease -> new Due(leftover, lease)))
                 .toList();
         if (!ours.isEmpty()) {
             due = ours;
@@ -77,15 +77,15 @@ class Cleanup {
         try {
             if (store.leftovers().contains(leftover)) {
                 remove(leftover, lease);
-store.forget(leftover);
+                store.forget(leftover);
             }
             attempts.alarm().clear();
             failing.remove(leftover);
         } catch (RuntimeException failure) {
             attempts.backoff().failed();
             if (lease.isHeld()) {
-attempts.alarm().raise(Failures.describe(failure));
-}
+                attempts.alarm().raise(Failures.describe(failure));
+            }
         }
     }
 
@@ -149,5 +149,5 @@ attempts.alarm().raise(Failures.describe(failure));
 
     private record Due(Leftover leftover, Lease lease) {}
 
-private record Attempts(Backoff backoff, Alarm alarm) {}
+    private record Attempts(Backoff backoff, Alarm alarm) {}
 }

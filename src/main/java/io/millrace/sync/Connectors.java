@@ -1,8 +1,7 @@
 package io.millrace.sync;
 
-import io.millrace.pipeline.Lease;
-
 import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Lease;
 import io.millrace.source.Source;
 import io.millrace.source.SourceConnector;
 import io.millrace.source.SourceMemory;
@@ -49,9 +48,9 @@ public class Connectors {
 
     public Target target(String pipelineId, Agent agent) {
         return targets.create(pipelineId, agent);
- }
+    }
 
-Target target(String pipelineId, Agent agent, Lease lease) {
-return targets.create(pipelineId, agent, lease);
-}
+    Target target(String pipelineId, Agent agent, Lease lease) {
+        return targets.create(pipelineId, agent, lease);
+    }
 }

@@ -1,18 +1,20 @@
 package io.millrace.sync;
 
-import java.util.function.BiFunction;
-import io.millrace.pipeline.Route;
-import io.millrace.pipeline.Pipeline;
-
 import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
 import java.util.List;
+import java.util.function.BiFunction;
 
 /** @param routes one for each of the entity's targets */
 public record EntityStatus(Entity entity, List<RouteStatus> routes) {
     static List<EntityStatus> of(Pipeline pipeline, BiFunction<Entity, Route, RouteStatus> status) {
         return pipeline.entities().stream()
                 .map(entity -> new EntityStatus(
-                        entity, entity.routes().stream().map(route -> status.apply(entity, route)).toList()))
+                        entity,
+                        entity.routes().stream()
+                                .map(route -> status.apply(entity, route))
+                                .toList()))
                 .toList();
     }
 

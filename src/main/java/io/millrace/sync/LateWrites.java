@@ -1,13 +1,13 @@
 package io.millrace.sync;
 
-import java.util.List;
-import java.util.Set;
-import java.util.HashSet;
-import org.springframework.stereotype.Component;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.PipelineStore;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.springframework.stereotype.Component;
 
 /** Mends what this replica may have written after it lost a pipeline, by asking the new owner for a copy. */
 @Component
@@ -32,7 +32,8 @@ class LateWrites {
                 store.update(
                         suspect.pipelineId(),
                         pipeline -> pipeline.withEntities(pipeline.entities().stream()
-                                .map(entity -> entity.route(suspect.targetId()).isPresent() ? copiedAgain(entity) : entity)
+                                .map(entity ->
+                                        entity.route(suspect.targetId()).isPresent() ? copiedAgain(entity) : entity)
                                 .toList()));
                 notifier.send(
                         Notifier.Level.WARNING,
@@ -48,7 +49,8 @@ class LateWrites {
         Intent intent = entity.intent();
         return intent.mode() == Intent.Mode.NEW
                 ? entity
-                : entity.withIntent(new Intent(intent.mode(), intent.request() + 1, true, Intent.WriteMethod.AUTOMATIC));
+                : entity.withIntent(
+                        new Intent(intent.mode(), intent.request() + 1, true, Intent.WriteMethod.AUTOMATIC));
     }
 
     private record Suspect(String pipelineId, String targetId) {}

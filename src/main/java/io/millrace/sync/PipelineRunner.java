@@ -1,12 +1,7 @@
 package io.millrace.sync;
 
 import io.millrace.change.Position;
-import io.millrace.target.Target;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.springframework.dao.DataAccessException;
 import io.millrace.change.ProblemException;
-
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Entity;
@@ -27,6 +22,7 @@ import io.millrace.sync.verify.VerifyJob;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.sync.worker.Trouble;
 import io.millrace.sync.worker.WorkerThread;
+import io.millrace.target.Target;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,10 +33,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
 
 /** The workers of one pipeline, for as long as its source's credentials stay the same. */
 final class PipelineRunner {
-private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
+    private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
 
     private final PipelineParts parts;
     private final Credentials sourceCredentials;
@@ -52,7 +51,7 @@ private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
     private final Position inheritedHead;
-private @Nullable Pipeline applied;
+    private @Nullable Pipeline applied;
     private volatile List<Assignment> started = List.of();
 
     PipelineRunner(
@@ -62,7 +61,7 @@ private @Nullable Pipeline applied;
         this.connectors = connectors;
         this.jobThreads = jobThreads;
         inheritedHead = Objects.requireNonNullElse(parts.journal().head(), Position.START);
-snapshots = new SnapshotWorker(parts, jobThreads);
+        snapshots = new SnapshotWorker(parts, jobThreads);
         capture = new CaptureWorker(parts, this::wakeDeliveries);
         watch = new TableWatch(
                 parts,
@@ -127,7 +126,8 @@ snapshots = new SnapshotWorker(parts, jobThreads);
     }
 
     private Running startDelivery(Agent target) {
-        Target redis = connectors.target(parts.pipelineId(), target, parts.ledger().lease());
+        Target redis =
+                connectors.target(parts.pipelineId(), target, parts.ledger().lease());
         return new Running(target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots));
     }
 
@@ -158,10 +158,12 @@ snapshots = new SnapshotWorker(parts, jobThreads);
             }
         }
         if (!routes.isEmpty()) {
-            jobThreads.newThread(() -> {
-                new VerifyJob(parts, verification, routes).run();
-                onEnd.run();
-            }).start();
+            jobThreads
+                    .newThread(() -> {
+                        new VerifyJob(parts, verification, routes).run();
+                        onEnd.run();
+                    })
+                    .start();
         }
         return !routes.isEmpty();
     }
@@ -175,14 +177,17 @@ snapshots = new SnapshotWorker(parts, jobThreads);
     }
 
     private static boolean isAmong(Set<String> entityIds, Assignment assignment) {
-        return assignment.destination().isVerifiable() && entityIds.contains(assignment.entity().id());
+        return assignment.destination().isVerifiable()
+                && entityIds.contains(assignment.entity().id());
     }
 
     /** Whether some route has yet to get a change that the source may have been told to forget. */
     boolean needsJournal() {
         Position floor = parts.ledger().floor();
         return !parts.ledger().isLevel()
-                || (floor != null && Position.later(inheritedHead, parts.journal().settled()).isAfter(floor));
+                || (floor != null
+                        && Position.later(inheritedHead, parts.journal().settled())
+                                .isAfter(floor));
     }
 
     /** The ids of the targets that may have got rows after the lease was lost. */
@@ -227,7 +232,7 @@ snapshots = new SnapshotWorker(parts, jobThreads);
 
     void stop() {
         askToStop();
-                try {
+        try {
             deliveries.values().forEach(running -> stop(running.worker()));
         } finally {
             parts.source().close();

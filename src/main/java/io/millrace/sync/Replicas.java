@@ -1,13 +1,13 @@
 package io.millrace.sync;
 
-import io.millrace.sync.replica.Placement;
-import io.millrace.sync.replica.Roster;
-import java.util.List;
-import java.util.Comparator;
-import org.springframework.stereotype.Service;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.store.Leases;
+import io.millrace.sync.replica.Placement;
+import io.millrace.sync.replica.Roster;
+import java.util.Comparator;
+import java.util.List;
+import org.springframework.stereotype.Service;
 
 /** The replicas that are alive, and what each of them runs. A service that is alone is the only one. */
 @Service
@@ -37,7 +37,8 @@ public final class Replicas {
                         holder.name(),
                         holder.equals(leases.self()),
                         pipelineIds.stream()
-                                .filter(id -> !areShared() || holder.equals(roster.owners().get(id)))
+                                .filter(id -> !areShared()
+                                        || holder.equals(roster.owners().get(id)))
                                 .toList()))
                 .sorted(Comparator.comparing(Replica::name))
                 .toList();

@@ -1,23 +1,21 @@
 package io.millrace.sync;
 
-import io.millrace.sync.replica.JournalFolder;
-import io.millrace.pipeline.Lease;
-
 import io.millrace.journal.Journal;
 import io.millrace.journal.Journals;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.DataFolder;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
 import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.replica.JournalFolder;
 import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.SyncStore;
 import io.millrace.sync.worker.MemoryBudget;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.transform.Transforms;
-import java.util.List;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.stereotype.Component;
 
@@ -40,20 +38,21 @@ class RunnerFactory {
             SyncStore store,
             Transforms transforms,
             Notifier notifier,
-            DataFolder dataFolder, JournalFolder journalFolder, SyncProperties properties) {
+            DataFolder dataFolder,
+            JournalFolder journalFolder,
+            SyncProperties properties) {
         this.connectors = connectors;
         this.pipelines = pipelines;
         this.store = store;
         this.transforms = transforms;
         this.notifier = notifier;
         this.dataFolder = dataFolder;
-        journals = new Journals(
-                journalFolder.path(), properties.maxSize().toBytes(), properties.settleTime());
+        journals = new Journals(journalFolder.path(), properties.maxSize().toBytes(), properties.settleTime());
         jobThreads.setDaemon(true);
     }
 
     PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials, Lease lease) {
- Ledger ledger = new Ledger(store, pipelineId, lease);
+        Ledger ledger = new Ledger(store, pipelineId, lease);
         Source source = connectors.source(pipelineId, sourceAgent, ledger);
         PipelineParts parts;
         try {
@@ -66,7 +65,7 @@ class RunnerFactory {
                     ledger,
                     new Coverage(),
                     memory,
- silentOnceLost(lease),
+                    silentOnceLost(lease),
                     pipelines,
                     transforms,
                     dataFolder.path());
@@ -91,6 +90,6 @@ class RunnerFactory {
     }
 
     void forget(String pipelineId, Lease lease) {
- store.forgetPipeline(pipelineId, lease);
+        store.forgetPipeline(pipelineId, lease);
     }
 }

@@ -1,7 +1,17 @@
 package io.millrace.sync;
 
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Route;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.Trouble;
 import java.util.List;
 import java.util.Map;
@@ -9,16 +19,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Lease;
-import io.millrace.pipeline.Notifier;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Intent;
-import io.millrace.pipeline.Credentials;
-import io.millrace.sync.worker.Failures;
-import io.millrace.sync.worker.Alarm;
 
 /** The workers of the pipelines that this replica owns. Any thread may ask; only the scheduler's changes them. */
 @Component
@@ -36,7 +36,8 @@ class Runners {
     /** Starts and stops workers until they match the pipeline. A failure becomes its status. */
     void run(Pipeline pipeline, Lease lease) {
         Alarm alarm = alarms.computeIfAbsent(
-                pipeline.id(), id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline"));
+                pipeline.id(),
+                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline"));
         try {
             reconcile(pipeline, lease);
             alarm.clear();
@@ -88,7 +89,8 @@ class Runners {
 
     PipelineStatus status(Pipeline pipeline, @Nullable String owner) {
         PipelineRunner runner = runners.get(pipeline.id());
-        List<EntityStatus> entities = EntityStatus.of(pipeline, (entity, route) -> status(pipeline, entity, route, runner));
+        List<EntityStatus> entities =
+                EntityStatus.of(pipeline, (entity, route) -> status(pipeline, entity, route, runner));
         return runner == null
                 ? new PipelineStatus(entities, 0, 0, owner)
                 : new PipelineStatus(entities, runner.journalBytes(), runner.retainedBytes(), owner);

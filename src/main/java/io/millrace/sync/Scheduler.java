@@ -1,29 +1,29 @@
 package io.millrace.sync;
 
-import io.millrace.pipeline.PipelineStore.Leftover;
-import io.millrace.sync.replica.Placement;
-import io.millrace.sync.replica.JournalFolder;
-import io.millrace.sync.verify.VerificationStore;
-import org.springframework.context.SmartLifecycle;
-import org.springframework.context.event.EventListener;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.Optional;
-import java.util.Objects;
-import java.util.LinkedHashMap;
-import java.time.Duration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.springframework.stereotype.Component;
 import io.millrace.change.Problem;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.PipelineStore.Leftover;
 import io.millrace.pipeline.store.Leases;
-import io.millrace.sync.worker.WorkerThread;
+import io.millrace.sync.replica.JournalFolder;
+import io.millrace.sync.replica.Placement;
+import io.millrace.sync.verify.VerificationStore;
 import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.WorkerThread;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
 
 /**
  * Starts and stops workers until they match the store and this replica's leases. Commands only change the store, so a
@@ -54,8 +54,16 @@ class Scheduler implements SmartLifecycle {
     private volatile boolean running;
 
     Scheduler(
-            PipelineStore store, Placement placement, Runners runners, RunnerFactory factory, JournalFolder journals,
-            Cleanup cleanup, Statuses statuses, VerificationDesk verifications, LateWrites lateWrites, Leases leases) {
+            PipelineStore store,
+            Placement placement,
+            Runners runners,
+            RunnerFactory factory,
+            JournalFolder journals,
+            Cleanup cleanup,
+            Statuses statuses,
+            VerificationDesk verifications,
+            LateWrites lateWrites,
+            Leases leases) {
         this.store = store;
         this.placement = placement;
         this.runners = runners;
@@ -141,7 +149,9 @@ class Scheduler implements SmartLifecycle {
         cleanup.take(leftovers, held);
         verifications.serve(asked, held, thread::wake);
         lateWrites.mend();
-        List<Pipeline> ours = pipelines.values().stream().filter(pipeline -> held.containsKey(pipeline.id())).toList();
+        List<Pipeline> ours = pipelines.values().stream()
+                .filter(pipeline -> held.containsKey(pipeline.id()))
+                .toList();
         if (shared) {
             ours.forEach(pipeline -> statuses.publish(pipeline, Objects.requireNonNull(held.get(pipeline.id()))));
         }
@@ -179,7 +189,8 @@ class Scheduler implements SmartLifecycle {
     private void remove(String pipelineId, Lease lease) {
         stop(pipelineId);
         journals.delete(pipelineId);
-        if (store.leftovers().stream().noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
+        if (store.leftovers().stream()
+                .noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
             factory.forget(pipelineId, lease);
             verifications.forget(pipelineId, lease);
             placement.forget(pipelineId, lease);

@@ -1,12 +1,12 @@
 package io.millrace.sync;
 
-import io.millrace.pipeline.Route;
-import java.util.List;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.stream.Stream;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Route;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** A pipeline's status as its owner puts it in the store. Renaming a component, or one of theirs, changes the format. */
 record StatusNote(Map<String, OfEntity> entities, long journalBytes, long retainedBytes) {
@@ -18,14 +18,16 @@ record StatusNote(Map<String, OfEntity> entities, long journalBytes, long retain
 
     static StatusNote of(PipelineStatus status) {
         Map<String, OfEntity> entities = new HashMap<>();
-        status.entities().forEach(each -> entities.put(each.entity().id(), new OfEntity(request(each.entity()), each.routes())));
+        status.entities()
+                .forEach(each -> entities.put(each.entity().id(), new OfEntity(request(each.entity()), each.routes())));
         return new StatusNote(entities, status.journalBytes(), status.retainedBytes());
     }
 
     /** After a command that the owner has yet to see, a copy counts as due, and a hold as not yet reached. */
     RouteStatus status(Entity entity, Route route) {
         return Stream.ofNullable(entities.get(entity.id()))
-                .filter(noted -> noted.request() == request(entity) || !entity.intent().isActive())
+                .filter(noted ->
+                        noted.request() == request(entity) || !entity.intent().isActive())
                 .flatMap(noted -> noted.routes().stream())
                 .filter(status -> status.targetId().equals(route.targetId()))
                 .findFirst()

@@ -1,19 +1,19 @@
 package io.millrace.sync;
 
-import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.change.Problem;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.sync.replica.Placement;
 import io.millrace.sync.replica.Runs;
 import io.millrace.sync.worker.Trouble;
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Objects;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import org.springframework.stereotype.Component;
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Lease;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Answers for the pipelines of this replica from memory, and passes those answers to the others through the store. */
@@ -32,7 +32,8 @@ class Statuses implements StatusBoard {
     private final Runners runners;
     private final Placement placement;
     private final Runs runs;
-    private final Cache<String, Read> read = Caffeine.newBuilder().expireAfterAccess(Duration.ofMinutes(5)).build();
+    private final Cache<String, Read> read =
+            Caffeine.newBuilder().expireAfterAccess(Duration.ofMinutes(5)).build();
     private final Map<String, Written> written = new HashMap<>();
 
     Statuses(Runners runners, Placement placement, Runs runs) {

@@ -1,15 +1,15 @@
 package io.millrace.sync;
 
-import io.millrace.sync.verify.VerificationStore;
-import io.millrace.sync.verify.VerificationStore.Open;
-import io.millrace.sync.verify.Verification;
-import io.millrace.sync.verify.Report;
-import java.util.List;
-import java.util.Map;
-import java.util.HashMap;
-import org.springframework.stereotype.Component;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Lease;
+import io.millrace.sync.verify.Report;
+import io.millrace.sync.verify.Verification;
+import io.millrace.sync.verify.VerificationStore;
+import io.millrace.sync.verify.VerificationStore.Open;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.stereotype.Component;
 
 /** Runs the verifications of this replica's pipelines, and keeps their reports in the store. The scheduler's thread calls it. */
 @Component
@@ -81,7 +81,8 @@ class VerificationDesk {
     }
 
     private Report begin(Open asked, Runnable onEnd) {
-        VerificationStore.Stored stored = store.find(asked.pipelineId(), asked.id()).orElse(null);
+        VerificationStore.Stored stored =
+                store.find(asked.pipelineId(), asked.id()).orElse(null);
         if (stored == null) {
             return new Verification(asked.id(), false, 0).report().failed(INTERRUPTED);
         }

@@ -1,15 +1,15 @@
 package io.millrace.sync;
 
-import io.millrace.sync.verify.VerificationStore;
-import io.millrace.sync.verify.Verification;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Refusal;
 import io.millrace.sync.verify.Report;
+import io.millrace.sync.verify.Verification;
+import io.millrace.sync.verify.VerificationStore;
+import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import java.time.Instant;
 import org.springframework.stereotype.Service;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Refusal;
 
 /** Starts verifications, one at a time for each pipeline, and reads their reports. Any replica may: the owner runs them. */
 @Service
@@ -46,7 +46,8 @@ public final class Verifications {
                 if (earlier.pipelineId().equals(pipelineId)) {
                     throw Refusal.conflict(
                             "The verification " + earlier.id() + " of this pipeline is still running.",
-                            "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/" + earlier.id() + ".");
+                            "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/"
+                                    + earlier.id() + ".");
                 }
             }
         }
@@ -57,14 +58,19 @@ public final class Verifications {
         return store.find(pipelineId, id)
                 .orElseThrow(() -> Refusal.notFound(
                         "This pipeline has no verification " + Refusal.quote(id) + ".",
-                        "The last " + VerificationStore.KEPT + " reports are kept; the notifications keep their outcome."))
+                        "The last " + VerificationStore.KEPT
+                                + " reports are kept; the notifications keep their outcome."))
                 .report();
     }
 
     /** Newest first. */
     public List<Run> recent(String pipelineId) {
         return store.recent(pipelineId, RECENT).stream()
-                .map(stored -> new Run(stored.askedAt(), stored.request().repair(), stored.request().entityIds().size(), stored.report()))
+                .map(stored -> new Run(
+                        stored.askedAt(),
+                        stored.request().repair(),
+                        stored.request().entityIds().size(),
+                        stored.report()))
                 .toList();
     }
 

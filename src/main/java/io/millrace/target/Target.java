@@ -1,6 +1,7 @@
 package io.millrace.target;
 
 import io.millrace.change.Finding;
+import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -47,6 +48,20 @@ public interface Target extends AutoCloseable {
      * @param scratch a folder for temporary files
      */
     Inspector inspect(Destination destination, RowShape shape, Path scratch);
+
+    /**
+     * What Redis has of one row now. The destination {@link Destination#isVerifiable}, and the shape has a key.
+     *
+     * @param wanted false if Redis should not have the row, of which only the key need then be known
+     */
+    List<Holding> lookUp(Destination destination, RowShape shape, Row row, boolean wanted);
+
+    /**
+     * Newest first. The list ends early once it holds a megabyte.
+     *
+     * @param after an entry's id; empty for no bound
+     */
+    List<StreamEntry> newestEntries(Destination stream, String after, int limit);
 
     /** Leaves out a stream that is not there, or that the account may not ask about. */
     List<GroupLag> groupLags(List<String> streams);

@@ -1,8 +1,7 @@
 package io.millrace.target;
 
-import io.millrace.pipeline.Lease;
-
 import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Lease;
 
 /** Makes targets, which share its threads. */
 public interface TargetConnector {

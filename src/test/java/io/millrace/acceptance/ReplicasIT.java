@@ -1,36 +1,37 @@
 package io.millrace.acceptance;
 
-import org.junit.jupiter.api.AutoClose;
-import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.MysqlDatabase;
-import io.millrace.fixture.MysqlServer;
-import static io.millrace.acceptance.Samples.running;
-import static io.millrace.acceptance.Samples.insertRows;
-import static io.millrace.acceptance.Samples.key;
 import static io.millrace.acceptance.Samples.STREAM;
-import static io.millrace.acceptance.Samples.settledLength;
-import static io.millrace.acceptance.Samples.story;
 import static io.millrace.acceptance.Samples.awaitBothMatch;
 import static io.millrace.acceptance.Samples.awaitLogReleased;
+import static io.millrace.acceptance.Samples.insertRows;
+import static io.millrace.acceptance.Samples.key;
+import static io.millrace.acceptance.Samples.running;
+import static io.millrace.acceptance.Samples.settledLength;
+import static io.millrace.acceptance.Samples.story;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.MysqlDatabase;
+import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import io.millrace.fixture.SharedStore;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.SharedStore;
-import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.Scenario;
-import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.RedisServer;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** Two replicas with a short lease. Each test begins with both alive, and with no pipeline. */
 class ReplicasIT {
@@ -42,14 +43,18 @@ class ReplicasIT {
     private static final SharedStore STORE = new SharedStore();
 
     @AutoClose
-    private static final FaultyProxy TO_STORE = FaultyProxy.before(PostgresServer.shared().port());
+    private static final FaultyProxy TO_STORE =
+            FaultyProxy.before(PostgresServer.shared().port());
 
     @BeforeAll
     static void start() {
         Map<String, String> variables = Map.of(
-                "SPRING_DATASOURCE_URL", STORE.url(TO_STORE.address()),
-                "MILLRACE_METRICS_TOKEN", METRICS_TOKEN,
-                "MILLRACE_JOURNAL_SETTLE_TIME", "3s");
+                "SPRING_DATASOURCE_URL",
+                STORE.url(TO_STORE.address()),
+                "MILLRACE_METRICS_TOKEN",
+                METRICS_TOKEN,
+                "MILLRACE_JOURNAL_SETTLE_TIME",
+                "3s");
         REPLICAS.putAll(STORE.startTogether(variables, "a", "b"));
     }
 
@@ -63,7 +68,10 @@ class ReplicasIT {
             }
         }
         ApiClient api = REPLICAS.get("a").api();
-        api.get("/pipelines").ok().json().forEach(left -> api.delete("/pipelines/" + left.required("id").asString()));
+        api.get("/pipelines")
+                .ok()
+                .json()
+                .forEach(left -> api.delete("/pipelines/" + left.required("id").asString()));
         Patience.await().until(() -> shares(api).size() == 2);
     }
 
@@ -72,8 +80,10 @@ class ReplicasIT {
         try (Scenario shop = running(Scenario.on(REPLICAS.get("a")).intoHashes(), insertRows(3, 200))) {
             MillraceProcess owner = ownerOf(shop);
             MillraceProcess other = otherThan(owner);
-            ApiClient withOwnersLogin = new ApiClient(other.api().url(), owner.api().token());
-            PipelineClient far = new PipelineClient(() -> withOwnersLogin, shop.pipeline().id());
+            ApiClient withOwnersLogin =
+                    new ApiClient(other.api().url(), owner.api().token());
+            PipelineClient far =
+                    new PipelineClient(() -> withOwnersLogin, shop.pipeline().id());
             shop.await(() -> assertThat(far.states()).containsOnly("ACTIVE"));
 
             far.command("sync/redo");
@@ -86,7 +96,9 @@ class ReplicasIT {
                     .doesNotContain("millrace_snapshot_rows_total{");
 
             String slow = verification(far, "verify?rowsPerSecond=5");
-            shop.await(() -> assertThat(other.api().get(slow).json().required("checked").asInt()).isPositive());
+            shop.await(() -> assertThat(
+                            other.api().get(slow).json().required("checked").asInt())
+                    .isPositive());
             assertThat(owner.api().post(far.path("/commands/verify")).status()).isEqualTo(409);
             other.api().delete(slow).ok();
             shop.await(() -> assertThat(other.api().get(slow).body()).contains("FAILED", "cancelled"));
@@ -110,13 +122,15 @@ class ReplicasIT {
 
         List<CompletableFuture<Void>> editors = REPLICAS.values().stream()
                 .map(replica -> CompletableFuture.runAsync(
-                        () -> IntStream.range(0, 4).forEach(round -> new PipelineClient(replica::api, id).addAgent("redis")),
+                        () -> IntStream.range(0, 4)
+                                .forEach(round -> new PipelineClient(replica::api, id).addAgent("redis")),
                         task -> new Thread(task).start()))
                 .toList();
         editors.forEach(CompletableFuture::join);
 
         for (MillraceProcess replica : REPLICAS.values()) {
-            assertThat(replica.api().get("/pipelines/" + id + "/agents").ok().json()).hasSize(8);
+            assertThat(replica.api().get("/pipelines/" + id + "/agents").ok().json())
+                    .hasSize(8);
         }
     }
 
@@ -126,7 +140,8 @@ class ReplicasIT {
         MillraceProcess leaving = REPLICAS.get("b");
         MysqlDatabase mysql = MysqlServer.shared(MysqlServer.Product.MARIADB).createDatabase();
         try (Scenario shop = running(Scenario.on(staying).intoHashes().intoStreams());
-                Scenario till = Scenario.on(staying, mysql, REDIS.createDatabase()).intoStreams()) {
+                Scenario till =
+                        Scenario.on(staying, mysql, REDIS.createDatabase()).intoStreams()) {
             till.sql(Samples.TABLE, Samples.TWO_ROWS);
             till.replicate(mysql.name() + ".t");
             shop.await(() -> assertThat(shares(staying.api())).containsExactly(1, 1));
@@ -143,7 +158,8 @@ class ReplicasIT {
                     assertThat(STORE.database().column("SELECT client_id FROM replica_lock"))
                             .as("the leases, which nobody has to wait for")
                             .noneMatch(holder -> holder.endsWith(" " + nameOf(replica)));
-                    Patience.await().until(() -> shares(otherThan(replica).api()).equals(List.of(2)));
+                    Patience.await()
+                            .until(() -> shares(otherThan(replica).api()).equals(List.of(2)));
                     writer.awaitMore(20);
                     replica.restart();
                     shop.await(() -> assertThat(shares(staying.api())).containsExactly(1, 1));
@@ -161,11 +177,13 @@ class ReplicasIT {
     void aFrozenOwnerIsReplacedAndWritesNothingWhenItWakes() {
         Keyspace redis = REDIS.createDatabase();
         String smallAccount = REDIS.createUser("~public::* +hset +hsetnx +del +select");
-        try (Scenario shop = running(Scenario.on(REPLICAS.get("a"), PostgresServer.shared().createDatabase(), redis)
-                .into("redis", redis.credentials(smallAccount), "{}")
-                .intoStreams())) {
+        try (Scenario shop =
+                running(Scenario.on(REPLICAS.get("a"), PostgresServer.shared().createDatabase(), redis)
+                        .into("redis", redis.credentials(smallAccount), "{}")
+                        .intoStreams())) {
             MillraceProcess frozen = ownerOf(shop);
-            PipelineClient pipeline = new PipelineClient(otherThan(frozen)::api, shop.pipeline().id());
+            PipelineClient pipeline =
+                    new PipelineClient(otherThan(frozen)::api, shop.pipeline().id());
             String oldSender = sender(shop);
             // Its workers may rest when it freezes, but they find this change in their socket when they wake.
             frozen.freeze();
@@ -180,7 +198,8 @@ class ReplicasIT {
 
             frozen.thaw();
             shop.await(() -> assertThat(frozen.log().substring(logged)).contains("lost its lease"));
-            shop.await(() -> assertThat(frozen.dataFolder().resolve("journals").resolve(pipeline.id())).doesNotExist());
+            shop.await(() -> assertThat(frozen.dataFolder().resolve("journals").resolve(pipeline.id()))
+                    .doesNotExist());
 
             assertThat(redis.commands().hget(key(1), "v")).isEqualTo("newer");
             assertThat(epoch(redis)).isEqualTo(epoch);
@@ -194,7 +213,8 @@ class ReplicasIT {
     void aHeldEntityWhoseJournalDiedWithItsReplicaGetsAMarkerAndANewCopy() {
         try (Scenario shop = running(Scenario.on(REPLICAS.get("a")).intoHashes().intoStreams())) {
             MillraceProcess owner = ownerOf(shop);
-            PipelineClient pipeline = new PipelineClient(otherThan(owner)::api, shop.pipeline().id());
+            PipelineClient pipeline =
+                    new PipelineClient(otherThan(owner)::api, shop.pipeline().id());
             pipeline.stop();
             shop.awaitState("HOLD");
             shop.sql("DELETE FROM t WHERE id = 1", insertRows(3, 3));
@@ -217,25 +237,34 @@ class ReplicasIT {
             TO_STORE.refuse();
             Patience.await().until(() -> sender(shop).equals("none"));
             shop.sql(insertRows(3, 50));
-            assertThat(new ApiClient(owner.api().url(), METRICS_TOKEN).get("/metrics").ok().body())
+            assertThat(new ApiClient(owner.api().url(), METRICS_TOKEN)
+                            .get("/metrics")
+                            .ok()
+                            .body())
                     .containsPattern("millrace_store_up 0");
-            assertThat(owner.anonymous().get("/actuator/health/readiness").status()).isEqualTo(200);
+            assertThat(owner.anonymous().get("/actuator/health/readiness").status())
+                    .isEqualTo(200);
             assertThat(shop.redis().commands().xlen(STREAM)).isEqualTo(2);
             TO_STORE.restore();
 
             assertEachRowOnce(shop, STREAM, 50);
-            Patience.await().ignoreExceptions().untilAsserted(() -> assertThat(ownerOf(shop)).isSameAs(owner));
+            Patience.await()
+                    .ignoreExceptions()
+                    .untilAsserted(() -> assertThat(ownerOf(shop)).isSameAs(owner));
         }
     }
 
     private static void assertEachRowOnce(Scenario scenario, String stream, int rows) {
         scenario.await(() -> assertThat(story(scenario.redis().entries(stream))).contains("insert " + rows));
         assertThat(story(scenario.redis().entries(stream)))
-                .isEqualTo(IntStream.rangeClosed(1, rows).mapToObj(id -> "insert " + id).toList());
+                .isEqualTo(IntStream.rangeClosed(1, rows)
+                        .mapToObj(id -> "insert " + id)
+                        .toList());
     }
 
     private static String verification(PipelineClient pipeline, String command) {
-        return pipeline.path("/verifications/" + pipeline.command(command).json().required("verificationId").asString());
+        return pipeline.path("/verifications/"
+                + pipeline.command(command).json().required("verificationId").asString());
     }
 
     /** Each claim of the checkpoint raises it. */
@@ -246,7 +275,8 @@ class ReplicasIT {
 
     private static String sender(Scenario scenario) {
         return scenario.database()
-                .value("SELECT coalesce(active_pid::text, 'none') FROM pg_replication_slots WHERE database = current_database()");
+                .value(
+                        "SELECT coalesce(active_pid::text, 'none') FROM pg_replication_slots WHERE database = current_database()");
     }
 
     private static String metrics(MillraceProcess replica) {
@@ -255,7 +285,11 @@ class ReplicasIT {
 
     /** How many pipelines each living replica runs. */
     private static List<Integer> shares(ApiClient api) {
-        return api.get("/replicas").ok().json().required("replicas").valueStream()
+        return api.get("/replicas")
+                .ok()
+                .json()
+                .required("replicas")
+                .valueStream()
                 .map(replica -> replica.required("pipelineIds").size())
                 .toList();
     }

@@ -1,20 +1,21 @@
 package io.millrace.acceptance;
 
-import java.util.regex.Pattern;
-import io.millrace.fixture.Keyspace;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Database;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.SharedStore;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.time.Duration;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.SharedStore;
-import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.RedisServer;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Replicas as they come, with the default lease and no password given. */
 class TakeoverIT {
@@ -31,7 +32,8 @@ class TakeoverIT {
                     .map(match -> match.group(1))
                     .toList();
             assertThat(printed).hasSize(1);
-            String token = replicas.get("a").anonymous().login("admin", printed.get(0)).token();
+            String token =
+                    replicas.get("a").anonymous().login("admin", printed.get(0)).token();
             ApiClient api = new ApiClient(replicas.get("b").anonymous().url(), token);
             database.execute(Samples.TABLE, Samples.TWO_ROWS);
             PipelineClient pipeline = PipelineClient.create(() -> api, "shop");
@@ -45,9 +47,13 @@ class TakeoverIT {
             long frozenAt = System.nanoTime();
             database.execute(Samples.insertRows(3, 3));
 
-            Patience.await().atMost(Duration.ofSeconds(15)).until(() -> redis.commands().xlen(Samples.STREAM) > 2);
-            System.out.println("The takeover took " + Duration.ofNanos(System.nanoTime() - frozenAt).toMillis() + " ms.");
-            assertThat(Samples.story(redis.entries(Samples.STREAM))).containsExactly("insert 1", "insert 2", "insert 3");
+            Patience.await()
+                    .atMost(Duration.ofSeconds(15))
+                    .until(() -> redis.commands().xlen(Samples.STREAM) > 2);
+            System.out.println("The takeover took "
+                    + Duration.ofNanos(System.nanoTime() - frozenAt).toMillis() + " ms.");
+            assertThat(Samples.story(redis.entries(Samples.STREAM)))
+                    .containsExactly("insert 1", "insert 2", "insert 3");
             replicas.values().forEach(MillraceProcess::kill);
         }
     }

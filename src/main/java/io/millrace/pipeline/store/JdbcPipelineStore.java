@@ -98,6 +98,13 @@ final class JdbcPipelineStore implements PipelineStore {
     }
 
     @Override
+    public Pipeline atomically(Supplier<Pipeline> work) {
+        Pipeline result = inTurn(work);
+        events.publishEvent(new Changed(result.id()));
+        return result;
+    }
+
+    @Override
     public List<Leftover> leftovers() {
         return jdbc.sql("SELECT * FROM leftovers ORDER BY id")
                 .query((row, index) -> new Leftover(

@@ -1,7 +1,6 @@
 package io.millrace.pipeline.store;
 
 import io.millrace.change.RowData;
-
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.PipelineStore;
 import java.sql.ResultSet;
@@ -119,14 +118,20 @@ public final class Notifications implements Notifier {
         StringBuilder sql = new StringBuilder(" WHERE sent_at_ms BETWEEN ? AND ?");
         values.add(filter.from() == null ? 0 : filter.from().toEpochMilli());
         values.add(filter.to() == null ? Long.MAX_VALUE : filter.to().toEpochMilli());
-        if (!filter.readsRows() && !filter.text().isEmpty()) {
-            // Or what is found would give away the hidden words.
-            sql.append(" AND message NOT LIKE ?");
-            values.add("%" + RowData.OPEN + "%");
-        }
         sql.append(" AND LOWER(REPLACE(REPLACE(message, ?, ''), ?, '')) LIKE LOWER(?) ESCAPE '!'");
         values.addAll(List.of(RowData.OPEN, RowData.CLOSE));
         values.add("%" + filter.text().replaceAll("[!%_]", "!$0") + "%");
+        if (!filter.readsRows() && !filter.text().isEmpty()) {
+            // Or a search would tell, letter by letter, what the reader is not shown.
+            sql.append(" AND message NOT LIKE ?");
+            values.add("%" + RowData.OPEN + "%");
+        }
+        if (!filter.groupId().isEmpty()) {
+            sql.append(
+                    " AND entity_id <> '' AND ? = COALESCE((SELECT group_id FROM group_members m WHERE"
+                            + " m.pipeline_id = notifications.pipeline_id AND m.entity_id = notifications.entity_id), '_default')");
+            values.add(filter.groupId());
+        }
         sql.append(" AND ? IN ('', pipeline_id) AND ? IN ('', agent_id) AND ? IN ('', entity_id)");
         Subject subject = filter.subject();
         values.addAll(List.of(subject.pipelineId(), subject.agentId(), subject.entityId()));
@@ -169,16 +174,19 @@ public final class Notifications implements Notifier {
     /**
      * What is empty or null matches everything. Both instants are inclusive.
      *
-     * @param readsRows whether the text is also looked for in messages that quote a row
+     * @param readsRows whether the text may be looked for in messages that quote a row
      */
     public record Filter(
             Subject subject,
             Set<Level> levels,
             String text,
             @Nullable Instant from,
-            @Nullable Instant to, boolean readsRows) {
+            @Nullable Instant to,
+            boolean readsRows,
+            String groupId) {
+
         public Filter(Subject subject, Set<Level> levels, String text, @Nullable Instant from, @Nullable Instant to) {
-            this(subject, levels, text, from, to, false);
+            this(subject, levels, text, from, to, false, "");
         }
     }
 

@@ -24,11 +24,15 @@ public final class Vault {
     private static final String KEY_CHECK = "key-check";
 
     private final JdbcClient jdbc;
+    private final String key;
+    private final String salt;
     private final BytesEncryptor encryptor;
 
-    private Vault(JdbcClient jdbc, BytesEncryptor encryptor) {
+    private Vault(JdbcClient jdbc, String key, String salt) {
         this.jdbc = jdbc;
-        this.encryptor = encryptor;
+        this.key = key;
+        this.salt = salt;
+        encryptor = derive(salt);
     }
 
     /** @param givenKey empty to use the data folder's, which the first start generates */
@@ -37,8 +41,7 @@ public final class Vault {
         boolean firstStart = find(jdbc, KEY_CHECK).isEmpty();
         String key = givenKey.isEmpty() ? keyIn(keyFile, firstStart) : givenKey;
         String salt = findOrAdd(jdbc, "salt", Vault::randomHex);
-        Vault vault =
-                new Vault(jdbc, AesGcmBytesEncryptor.withPassword(key, salt).build());
+        Vault vault = new Vault(jdbc, key, salt);
         try {
             vault.installationSecret(KEY_CHECK);
         } catch (IllegalStateException wrongKey) {
@@ -53,17 +56,30 @@ public final class Vault {
         return unseal(findOrAdd(jdbc, name, () -> seal(new Secret(randomHex()))));
     }
 
-    String seal(Secret secret) {
+    public String salt() {
+        return salt;
+    }
+
+    /** For exports, which another store with the same key must read. */
+    public BytesEncryptor encryptorFor(String otherSalt) {
+        return otherSalt.equals(salt) ? encryptor : derive(otherSalt);
+    }
+
+    public String seal(Secret secret) {
         return secret.isEmpty()
                 ? ""
                 : Base64.getEncoder()
                         .encodeToString(encryptor.encrypt(secret.reveal().getBytes(UTF_8)));
     }
 
-    Secret unseal(String sealed) {
+    public Secret unseal(String sealed) {
         return sealed.isEmpty()
                 ? Secret.NONE
                 : new Secret(new String(encryptor.decrypt(Base64.getDecoder().decode(sealed)), UTF_8));
+    }
+
+    private BytesEncryptor derive(String withSalt) {
+        return AesGcmBytesEncryptor.withPassword(key, withSalt).build();
     }
 
     private static String keyIn(Path file, boolean firstStart) {

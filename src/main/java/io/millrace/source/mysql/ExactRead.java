@@ -43,9 +43,9 @@ record ExactRead(Server server, Flavor flavor, Session reader) {
     Gtids underLock(TableName table) {
         Session locker = server.connect();
         try {
-// Should this process freeze, the server ends the session and so lets the writers go on.
-locker.execute("SET wait_timeout = 5");
-lock(locker, table);
+            // Should this process freeze, the server ends the session and so lets the writers go on.
+            locker.execute("SET wait_timeout = 5");
+            lock(locker, table);
             reader.execute(Sql.CONSISTENT_READ);
             Gtids seen = flavor.executed(reader);
             // Shows that the lock lasted until here.

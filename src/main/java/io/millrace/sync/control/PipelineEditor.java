@@ -1,17 +1,17 @@
 package io.millrace.sync.control;
 
-import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
-import io.millrace.pipeline.Locks;
-import io.millrace.pipeline.Intent;
-
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Locks;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.route.Assignment;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.springframework.stereotype.Component;
 
@@ -23,20 +23,42 @@ import org.springframework.stereotype.Component;
 final class PipelineEditor {
     private final PipelineStore store;
     private final Locks locks;
+    private final PipelineFiles files;
 
-    PipelineEditor(PipelineStore store, Locks locks) {
+    PipelineEditor(PipelineStore store, Locks locks, PipelineFiles files) {
+        this.files = files;
         this.store = store;
         this.locks = locks;
     }
 
     /** The change runs again if another has overtaken it, as one can whose replica froze and lost the lock. */
     Pipeline edit(String pipelineId, UnaryOperator<Pipeline> change) {
-        return locks.call("edit/" + store.get(pipelineId).id(), () -> {
+        files.requireEditable(pipelineId);
+        return exclusively(store.get(pipelineId).id(), () -> {
             Optional<Pipeline> edited = Optional.empty();
             while (edited.isEmpty()) {
                 edited = attempt(store.get(pipelineId), change);
             }
             return edited.get();
+        });
+    }
+
+    <T> T exclusively(String key, Supplier<T> work) {
+        return locks.call("edit/" + key, work);
+    }
+
+    /** Adds or replaces it, inside {@link #exclusively}, in one transaction with what {@code alongside} writes. */
+    Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
+        return store.atomically(() -> {
+            if (store.find(proposed.id()).isEmpty()) {
+                store.add(proposed.withAgents(List.of()).withEntities(List.of()));
+            }
+            Pipeline stored = store.update(proposed.id(), current -> {
+                KeyOverlaps.check(proposed, current, store.all());
+                return finish.apply(withIntentsOf(current, proposed));
+            });
+            alongside.accept(stored);
+            return stored;
         });
     }
 
@@ -56,7 +78,9 @@ final class PipelineEditor {
     }
 
     private static Pipeline withoutIntents(Pipeline pipeline) {
-        return pipeline.withEntities(pipeline.entities().stream().map(entity -> entity.withIntent(Intent.NEW)).toList());
+        return pipeline.withEntities(pipeline.entities().stream()
+                .map(entity -> entity.withIntent(Intent.NEW))
+                .toList());
     }
 
     /** Commands that arrived meanwhile still count. One that said not to copy did not mean what is added after it. */

@@ -121,7 +121,7 @@ final class Delivery implements AutoCloseable {
             case DAMAGED -> "The part of the journal that it needs is damaged.";
             case NEVER_READ ->
                 "The source no longer has the changes that it needs: its log was dropped or moved on by someone else, the"
- + " database was restored or replaced, or they were in the journal of another replica.";
+                        + " database was restored or replaced, or they were in the journal of another replica.";
         };
         if (gap.cause() == Read.Cause.REMOVED) {
             route.overtaken();

@@ -1,22 +1,22 @@
 package io.millrace.sync.replica;
 
-import java.io.File;
-import java.util.stream.Stream;
-
-import org.springframework.util.FileSystemUtils;
 import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 import static java.nio.file.StandardOpenOption.SYNC;
-import java.util.List;
-import java.util.UUID;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import org.springframework.stereotype.Component;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.DataFolder;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+import org.springframework.util.FileSystemUtils;
 
 /**
  * Which of the journals on this disk still count. One counts only while no other replica has run its pipeline: an older
@@ -61,7 +61,9 @@ public class JournalFolder {
             String[] segments = folder.list((parent, name) -> name.matches("[0-9]+\\.log"));
             return segments != null && segments.length > 0;
         });
-        return folders == null ? List.of() : Stream.of(folders).map(File::getName).toList();
+        return folders == null
+                ? List.of()
+                : Stream.of(folders).map(File::getName).toList();
     }
 
     /** The journal must be closed. */

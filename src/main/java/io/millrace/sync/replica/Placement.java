@@ -1,24 +1,23 @@
 package io.millrace.sync.replica;
 
 import io.millrace.change.ProblemException;
-
-import java.util.TreeSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.Optional;
-import java.util.Collection;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.Stream;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.Ownership;
+import io.millrace.pipeline.store.Leases;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
-import io.millrace.pipeline.Lease;
-import io.millrace.pipeline.Ownership;
-import io.millrace.pipeline.store.Leases;
 
 /** Takes and gives up the leases of pipelines. Any thread may ask it; only the scheduler's changes it. */
 @Component
@@ -173,8 +172,8 @@ public class Placement implements Ownership {
     private void take(String pipelineId) {
         Lease lease = leases.tryAcquire(Roster.leaseOf(pipelineId)).orElse(null);
         if (lease == null) {
-return;
-}
+            return;
+        }
         try {
             // Read again, under the lease: another replica may have come and gone since.
             if (!journals.isNamedBy(runs.journalFolders().get(pipelineId))) {
@@ -188,17 +187,24 @@ return;
         held.put(pipelineId, lease);
         vacancies.remove(pipelineId);
         if (leases.areShared()) {
-            log.info("[pipeline {}] This replica, {}, runs it now.", pipelineId, self.holder().name());
-}
+            log.info(
+                    "[pipeline {}] This replica, {}, runs it now.",
+                    pipelineId,
+                    self.holder().name());
+        }
     }
 
     private Shares shares() {
         String ours = self.holder().id();
         return new Shares(
-                Stream.concat(Stream.of(self), roster.members().stream()).map(member -> member.holder().id()).toList(),
+                Stream.concat(Stream.of(self), roster.members().stream())
+                        .map(member -> member.holder().id())
+                        .toList(),
                 Stream.concat(
                                 held.keySet().stream().map(pipelineId -> ours),
-                                roster.owners().values().stream().map(Leases.Holder::id).filter(id -> !id.equals(ours)))
+                                roster.owners().values().stream()
+                                        .map(Leases.Holder::id)
+                                        .filter(id -> !id.equals(ours)))
                         .toList());
     }
 

@@ -1,10 +1,10 @@
 package io.millrace.sync.replica;
 
+import io.millrace.pipeline.store.Leases;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
-import java.util.ArrayList;
-import io.millrace.pipeline.store.Leases;
 
 /**
  * One look at all leases.

@@ -1,12 +1,12 @@
 package io.millrace.sync.replica;
 
-import java.util.Map;
+import io.millrace.pipeline.Lease;
 import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import org.springframework.stereotype.Component;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import io.millrace.pipeline.Lease;
+import org.springframework.stereotype.Component;
 
 /** The table {@code pipeline_runs}. Only the holder of a pipeline's lease can change its row. */
 @Component
@@ -27,8 +27,9 @@ public class Runs {
     }
 
     void setJournalFolder(String pipelineId, String folderId, Lease lease) {
-        int saved = jdbc.sql("INSERT INTO pipeline_runs (pipeline_id, folder_id) SELECT ?, ? WHERE " + lease.sqlCondition()
-                        + " ON CONFLICT (pipeline_id) DO UPDATE SET folder_id = excluded.folder_id")
+        int saved = jdbc.sql(
+                        "INSERT INTO pipeline_runs (pipeline_id, folder_id) SELECT ?, ? WHERE " + lease.sqlCondition()
+                                + " ON CONFLICT (pipeline_id) DO UPDATE SET folder_id = excluded.folder_id")
                 .params(pipelineId, folderId)
                 .update();
         if (saved == 0) {
@@ -37,7 +38,8 @@ public class Runs {
     }
 
     public void publish(String pipelineId, int format, String status, Lease lease) {
-        jdbc.sql("UPDATE pipeline_runs SET stamp = ?, format = ?, status = ? WHERE pipeline_id = ? AND " + lease.sqlCondition())
+        jdbc.sql("UPDATE pipeline_runs SET stamp = ?, format = ?, status = ? WHERE pipeline_id = ? AND "
+                        + lease.sqlCondition())
                 .params(UUID.randomUUID().toString(), format, status, pipelineId)
                 .update();
     }

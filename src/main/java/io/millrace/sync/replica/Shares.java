@@ -1,8 +1,8 @@
 package io.millrace.sync.replica;
 
+import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Collection;
 import java.util.TreeMap;
 
 /**
@@ -35,7 +35,10 @@ final class Shares {
     }
 
     private String idlest() {
-        return counts.entrySet().stream().min(Map.Entry.comparingByValue()).orElseThrow().getKey();
+        return counts.entrySet().stream()
+                .min(Map.Entry.comparingByValue())
+                .orElseThrow()
+                .getKey();
     }
 
     private void count(String replica) {

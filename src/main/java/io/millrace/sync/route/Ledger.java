@@ -1,8 +1,7 @@
 package io.millrace.sync.route;
 
-import io.millrace.pipeline.Lease;
-
 import io.millrace.change.Position;
+import io.millrace.pipeline.Lease;
 import io.millrace.source.SourceMemory;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Progress;
@@ -21,17 +20,17 @@ public final class Ledger implements SourceMemory {
 
     private final SyncStore store;
     private final String pipelineId;
-private final Lease lease;
+    private final Lease lease;
     private final Map<Assignment.Key, CopyRecord> records = new ConcurrentHashMap<>();
     private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
     private volatile @Nullable String sourceMemory;
     private volatile @Nullable Position floor;
-private volatile Set<Assignment.Key> wanted = Set.of();
+    private volatile Set<Assignment.Key> wanted = Set.of();
     private volatile Takeover takeover = Takeover.NONE;
 
     public Ledger(SyncStore store, String pipelineId, Lease lease) {
- this.store = store;
-this.lease = lease;
+        this.store = store;
+        this.lease = lease;
         this.pipelineId = pipelineId;
         for (SyncStore.Entry entry : store.load(pipelineId)) {
             if (entry.agentId().equals(NONE) && entry.entityId().equals(TAKEOVER)) {
@@ -111,7 +110,8 @@ this.lease = lease;
      * can move, an entity that awaits its copy has nothing: the changes made meanwhile must not be in this journal alone.
      */
     public @Nullable Position floor() {
-        return lease.isContested() && wanted.stream().map(records::get).anyMatch(record -> record == null || !record.isFinished())
+        return lease.isContested()
+                        && wanted.stream().map(records::get).anyMatch(record -> record == null || !record.isFinished())
                 ? Position.START
                 : floor;
     }
@@ -125,7 +125,7 @@ this.lease = lease;
 
     /** Forgets the targets and routes that are gone. */
     public synchronized void keepOnly(Set<String> targetIds, Set<Assignment.Key> routes) {
-wanted = routes;
+        wanted = routes;
         for (Assignment.Key route : List.copyOf(records.keySet())) {
             if (!routes.contains(route)) {
                 store.delete(lease, pipelineId, route.targetId(), route.entityId());

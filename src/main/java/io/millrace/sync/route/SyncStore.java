@@ -1,10 +1,9 @@
 package io.millrace.sync.route;
 
-import io.millrace.pipeline.Lease;
-
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import io.millrace.change.Problem;
+import io.millrace.pipeline.Lease;
 import io.millrace.target.Progress;
 import java.util.List;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -62,7 +61,8 @@ public class SyncStore {
 
     void delete(Lease lease, String pipelineId, String agentId, String entityId) {
         lease.require();
-        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND " + lease.sqlCondition())
+        jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND "
+                        + lease.sqlCondition())
                 .params(pipelineId, agentId, entityId)
                 .update();
     }

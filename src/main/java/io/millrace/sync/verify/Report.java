@@ -1,8 +1,7 @@
 package io.millrace.sync.verify;
 
-import io.millrace.change.RowData;
-
 import io.millrace.change.Problem;
+import io.millrace.change.RowData;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +46,8 @@ public record Report(
             return new Found(
                     count + 1,
                     samples.size() < SAMPLES
-                            ? Stream.concat(samples.stream(), Stream.of(RowData.mark(key))).toList()
+                            ? Stream.concat(samples.stream(), Stream.of(RowData.mark(key)))
+                                    .toList()
                             : samples);
         }
     }

@@ -1,14 +1,14 @@
 package io.millrace.sync.verify;
 
-import java.util.List;
-import java.util.Set;
-import java.util.Optional;
-import java.time.Instant;
-import java.sql.SQLException;
-import java.sql.ResultSet;
-import org.springframework.stereotype.Component;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import io.millrace.pipeline.Lease;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
@@ -40,10 +40,7 @@ public class VerificationStore {
     public boolean add(String pipelineId, Request request, Report first) {
         jdbc.sql("""
                 DELETE FROM verifications WHERE pipeline_id = :id AND phase = 'ENDED' AND id NOT IN (
-                    SELECT id FROM verifications WHERE pipeline_id = :id ORDER BY asked_at_ms DESC LIMIT :kept)""")
-                .param("id", pipelineId)
-                .param("kept", KEPT)
-                .update();
+                    SELECT id FROM verifications WHERE pipeline_id = :id ORDER BY asked_at_ms DESC LIMIT :kept)""").param("id", pipelineId).param("kept", KEPT).update();
         return jdbc.sql("INSERT INTO verifications VALUES (?, ?, ?, 'WAITING', FALSE, ?, ?, ?) ON CONFLICT DO NOTHING")
                         .params(pipelineId, first.id(), System.currentTimeMillis(), FORMAT)
                         .params(JSON.writeValueAsString(request), JSON.writeValueAsString(first))
@@ -60,7 +57,8 @@ public class VerificationStore {
 
     /** Newest first. */
     public List<Stored> recent(String pipelineId, int limit) {
-        return jdbc.sql("SELECT * FROM verifications WHERE pipeline_id = ? AND format = ? ORDER BY asked_at_ms DESC LIMIT ?")
+        return jdbc.sql(
+                        "SELECT * FROM verifications WHERE pipeline_id = ? AND format = ? ORDER BY asked_at_ms DESC LIMIT ?")
                 .params(pipelineId, FORMAT, limit)
                 .query(VerificationStore::read)
                 .list();
@@ -69,24 +67,29 @@ public class VerificationStore {
     /** Those of all pipelines that have not ended. */
     public List<Open> open() {
         return jdbc.sql("SELECT pipeline_id, id, phase, cancelled FROM verifications WHERE phase <> 'ENDED'")
-                .query((row, index) ->
-                        new Open(row.getString(1), row.getString(2), row.getString(3).equals("RUNNING"), row.getBoolean(4)))
+                .query((row, index) -> new Open(
+                        row.getString(1), row.getString(2), row.getString(3).equals("RUNNING"), row.getBoolean(4)))
                 .list();
     }
 
     public void cancel(String pipelineId, String id) {
-        jdbc.sql("UPDATE verifications SET cancelled = TRUE WHERE pipeline_id = ? AND id = ?").params(pipelineId, id).update();
+        jdbc.sql("UPDATE verifications SET cancelled = TRUE WHERE pipeline_id = ? AND id = ?")
+                .params(pipelineId, id)
+                .update();
     }
 
     public void save(String pipelineId, Report report, Lease lease) {
-        jdbc.sql("UPDATE verifications SET phase = ?, report = ? WHERE pipeline_id = ? AND id = ? AND " + lease.sqlCondition())
+        jdbc.sql("UPDATE verifications SET phase = ?, report = ? WHERE pipeline_id = ? AND id = ? AND "
+                        + lease.sqlCondition())
                 .params(report.state() == Report.State.RUNNING ? "RUNNING" : "ENDED", JSON.writeValueAsString(report))
                 .params(pipelineId, report.id())
                 .update();
     }
 
     public void forget(String pipelineId, Lease lease) {
-        jdbc.sql("DELETE FROM verifications WHERE pipeline_id = ? AND " + lease.sqlCondition()).param(pipelineId).update();
+        jdbc.sql("DELETE FROM verifications WHERE pipeline_id = ? AND " + lease.sqlCondition())
+                .param(pipelineId)
+                .update();
     }
 
     private static Stored read(ResultSet row, int index) throws SQLException {

@@ -1,13 +1,12 @@
 package io.millrace.sync.worker;
 
-import org.springframework.transaction.TransactionException;
-import org.springframework.core.NestedExceptionUtils;
-
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
+import org.springframework.transaction.TransactionException;
 
 /** Gives whatever a worker catches a cause and a fix. */
 public final class Failures {
@@ -29,7 +28,8 @@ public final class Failures {
         if (failure instanceof DataAccessException || failure instanceof TransactionException) {
             return new Problem(
                     Problem.Code.INTERNAL,
-                    "Millrace's store failed: " + NestedExceptionUtils.getMostSpecificCause(failure).getMessage(),
+                    "Millrace's store failed: "
+                            + NestedExceptionUtils.getMostSpecificCause(failure).getMessage(),
                     "Check the space and the permissions of the data folder or, with SPRING_DATASOURCE_URL, that database.");
         }
         log.error("Unexpected failure", failure);

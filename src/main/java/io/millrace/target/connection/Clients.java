@@ -1,12 +1,11 @@
 package io.millrace.target.connection;
 
-import io.millrace.pipeline.Lease;
-
 import io.lettuce.core.metrics.CommandLatencyRecorder;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.Transports;
 import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Lease;
 import io.netty.channel.Channel;
 import io.netty.resolver.DefaultAddressResolverGroup;
 import java.util.concurrent.TimeUnit;

@@ -43,10 +43,10 @@ public final class Deployment implements AutoCloseable {
     }
 
     public Gate gate() {
-return nodes.gate();
-}
+        return nodes.gate();
+    }
 
-/** Finds out afresh where the primaries are. */
+    /** Finds out afresh where the primaries are. */
     public Servers connect() {
         return sentinels == null ? seeds.ask(this::connect) : connect(sentinels.primary());
     }

@@ -17,22 +17,22 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Exchange extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
     private final Request request;
-private final Gate gate;
+    private final Gate gate;
     private final List<Reply> replies;
     private final CompletableFuture<List<Reply>> outcome = new CompletableFuture<>();
 
     Exchange(Request request, Gate gate) {
         super(Keyword.BATCH, new StatusOutput<>(ByteArrayCodec.INSTANCE));
         this.request = request;
-this.gate = gate;
+        this.gate = gate;
         this.replies = new ArrayList<>(request.count());
     }
 
     Gate gate() {
-return gate;
-}
+        return gate;
+    }
 
-CompletableFuture<List<Reply>> outcome() {
+    CompletableFuture<List<Reply>> outcome() {
         return outcome;
     }
 

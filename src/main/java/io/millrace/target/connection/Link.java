@@ -19,12 +19,12 @@ public final class Link implements AutoCloseable {
     private final Address address;
     private final StatefulConnection<byte[], byte[]> connection;
     private final Duration timeout;
-private final Gate gate;
+    private final Gate gate;
     private BooleanSupplier hasFailedOver = () -> false;
 
     Link(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout, Gate gate) {
-this.gate = gate;
- this.address = address;
+        this.gate = gate;
+        this.address = address;
         this.connection = connection;
         this.timeout = timeout;
     }
@@ -44,10 +44,10 @@ this.gate = gate;
     }
 
     public Gate gate() {
-return gate;
-}
+        return gate;
+    }
 
-public Pending send(Request request) {
+    public Pending send(Request request) {
         if (request.count() == 0) {
             return new Pending(CompletableFuture.completedFuture(List.of()));
         }

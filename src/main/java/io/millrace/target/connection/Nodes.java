@@ -14,17 +14,17 @@ final class Nodes implements AutoCloseable {
     private final ClientResources resources;
     private final Map<Key, Node> nodes = new HashMap<>();
     private final Gate gate;
-private boolean closed;
+    private boolean closed;
 
     Nodes(Credentials credentials, ClientResources resources, Gate gate) {
- this.credentials = credentials;
- this.resources = resources;
-this.gate = gate;
- }
+        this.credentials = credentials;
+        this.resources = resources;
+        this.gate = gate;
+    }
 
-Gate gate() {
-return gate;
-}
+    Gate gate() {
+        return gate;
+    }
 
     Link connect(Address address, Node.Login login) {
         try {

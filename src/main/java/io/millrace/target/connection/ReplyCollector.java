@@ -1,11 +1,9 @@
 package io.millrace.target.connection;
 
-import java.nio.channels.ClosedChannelException;
-import io.millrace.pipeline.Lease;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lettuce.core.protocol.CommandHandler;
+import io.millrace.pipeline.Lease;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -13,6 +11,7 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
 import io.netty.handler.codec.ByteToMessageDecoder;
+import java.nio.channels.ClosedChannelException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
@@ -56,7 +55,10 @@ final class ReplyCollector extends ByteToMessageDecoder {
                 super.write(context, message, promise);
             } else if (exchange.gate().isOpen()) {
                 waiting.add(exchange);
-                super.write(context, message, promise.unvoid().addListener(written -> exchange.gate().passed()));
+                super.write(
+                        context,
+                        message,
+                        promise.unvoid().addListener(written -> exchange.gate().passed()));
             } else {
                 // Asked here, the last stop before the socket, since a request may have waited out a freeze in a queue.
                 exchange.completeExceptionally(Lease.lost().exception());

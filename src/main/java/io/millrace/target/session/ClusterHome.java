@@ -32,8 +32,8 @@ final class ClusterHome implements Home {
         for (int attempt = 1; ; attempt++) {
             ClusterCheckpoints found = readAll();
             Survey survey = Survey.of(context.servers());
-context.servers().first().gate().confirm();
- try {
+            context.servers().first().gate().confirm();
+            try {
                 return claim(found, survey, recovery.inRedis(merge(found, survey, recovery)));
             } catch (ProblemException e) {
                 // An earlier session's batch slipped in.

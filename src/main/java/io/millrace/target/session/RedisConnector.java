@@ -1,10 +1,9 @@
 package io.millrace.target.session;
 
-import io.millrace.pipeline.Lease;
-
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Lease;
 import io.millrace.target.Target;
 import io.millrace.target.TargetConnector;
 import io.millrace.target.connection.Clients;

@@ -1,24 +1,28 @@
 package io.millrace.target.session;
 
-import io.millrace.target.connection.NamedClients;
-
 import io.millrace.change.Finding;
 import io.millrace.change.ProblemException;
+import io.millrace.change.Row;
 import io.millrace.change.RowShape;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Destination;
 import io.millrace.target.Footprint;
 import io.millrace.target.GroupLag;
+import io.millrace.target.Holding;
 import io.millrace.target.Inspector;
 import io.millrace.target.Session;
+import io.millrace.target.StreamEntry;
 import io.millrace.target.Target;
 import io.millrace.target.access.Access;
 import io.millrace.target.checkpoint.Recovery;
 import io.millrace.target.checkpoint.Stored;
 import io.millrace.target.connection.Deployment;
+import io.millrace.target.connection.NamedClients;
 import io.millrace.target.connection.Servers;
 import io.millrace.target.format.OwnKeys;
 import io.millrace.target.inspect.Inspectors;
+import io.millrace.target.inspect.RowReader;
+import io.millrace.target.inspect.StreamTail;
 import io.millrace.target.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -84,7 +88,10 @@ final class RedisTarget implements Target {
             Recovery recovery = new Recovery(remembered, refused, deployment.name());
             Home home = home(context);
             deployment.gate().confirm();
-            deployment.gate().setUnfenced(!access.isExactlyOnce() || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
+            deployment
+                    .gate()
+                    .setUnfenced(!access.isExactlyOnce()
+                            || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
             if (access.isExactlyOnce()) {
                 Home.Claim claim = home.claim(recovery);
                 return new RedisSession(context, claim.found(), claim.writer(), repeater);
@@ -115,11 +122,29 @@ final class RedisTarget implements Target {
     public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
         Servers servers = deployment.connect();
         try {
-            return new Inspectors(servers, new OwnKeys(checkpointKey), username, destination).open(shape, scratch);
+            return inspectors(servers, destination).open(shape, scratch);
         } catch (RuntimeException e) {
             servers.close();
             throw e;
         }
+    }
+
+    @Override
+    public List<Holding> lookUp(Destination destination, RowShape shape, Row row, boolean wanted) {
+        try (Servers servers = deployment.connect()) {
+            return new RowReader(inspectors(servers, destination), shape).read(row, wanted);
+        }
+    }
+
+    @Override
+    public List<StreamEntry> newestEntries(Destination stream, String after, int limit) {
+        try (Servers servers = deployment.connect()) {
+            return new StreamTail(inspectors(servers, stream)).newest(after, limit);
+        }
+    }
+
+    private Inspectors inspectors(Servers servers, Destination destination) {
+        return new Inspectors(servers, new OwnKeys(checkpointKey), username, destination);
     }
 
     @Override

@@ -33,7 +33,7 @@ final class StandaloneHome implements Home {
         for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
             link.expect(link.call("WATCH", key));
             Stored claimed = recovery.inRedis(read(recovery));
-link.gate().confirm();
+            link.gate().confirm();
             Request request = new Request().add("MULTI").addAll(claimed.write(key, null));
             int exec = request.count();
             request.add("EXEC").add("WATCH", key).add(Stamp.question(key));

@@ -1,13 +1,12 @@
 package io.millrace.pipeline.store;
 
-import io.millrace.change.RowData;
-
 import static io.millrace.pipeline.Notifier.Level.ERROR;
 import static io.millrace.pipeline.Notifier.Level.INFO;
 import static io.millrace.pipeline.Notifier.Level.WARNING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
+import io.millrace.change.RowData;
 import io.millrace.pipeline.Notifier.Subject;
 import io.millrace.pipeline.store.Notifications.Filter;
 import io.millrace.pipeline.store.Notifications.Notification;
@@ -81,8 +80,9 @@ class NotificationsTest {
     void onlyThoseWhoMayReadRowsFindAMessageThatQuotesOne() {
         notifications.send(ERROR, ANY, "The key " + RowData.mark("ada") + " is taken");
 
-        assertThat(ids(new Filter(ANY, Set.of(), "key ada is", null, null, true))).containsExactly(4L);
-        assertThat(ids(new Filter(ANY, Set.of(), "ada", null, null, false))).isEmpty();
+        assertThat(ids(new Filter(ANY, Set.of(), "key ada is", null, null, true, "")))
+                .containsExactly(4L);
+        assertThat(ids(new Filter(ANY, Set.of(), "ada", null, null))).isEmpty();
         assertThat(ids(ALL)).contains(4L);
     }
 

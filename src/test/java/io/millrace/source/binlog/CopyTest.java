@@ -1,11 +1,10 @@
 package io.millrace.source.binlog;
 
-import io.millrace.change.RowData;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.change.Change;
+import io.millrace.change.RowData;
 import io.millrace.change.Transaction;
 import io.millrace.fixture.MysqlServer.Product;
 import io.millrace.fixture.Patience;

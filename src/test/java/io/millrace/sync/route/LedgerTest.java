@@ -1,14 +1,5 @@
 package io.millrace.sync.route;
 
-import io.millrace.pipeline.store.OpenStore;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.provider.EnumSource;
-
-import io.millrace.pipeline.Lease;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,24 +8,29 @@ import io.millrace.change.DataType;
 import io.millrace.change.Position;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.store.OpenStore;
 import io.millrace.source.Baseline;
 import io.millrace.target.Checkpoint;
 import io.millrace.target.Footprint;
 import io.millrace.target.Progress;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 @ParameterizedClass
 @EnumSource(OpenStore.Kind.class)

@@ -1,7 +1,5 @@
 package io.millrace.source.binlog.snapshot;
 
-import io.millrace.change.RowData;
-
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.change.Column;
@@ -9,6 +7,7 @@ import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.source.Baseline;
@@ -47,8 +46,8 @@ public final class TableReader implements Snapshot.TableCopy {
         long connectionId;
         try {
             // Should this process freeze, the server ends the read and so lets go of the table.
-session.execute("SET wait_timeout = 120");
-connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
+            session.execute("SET wait_timeout = 120");
+            connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
             cut = freeze.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
             session.query("SELECT 1 FROM " + Sql.table(table) + " LIMIT 1", List.of(), row -> true);

@@ -1,8 +1,9 @@
 package io.millrace.source.postgres.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.springframework.util.DigestUtils;
+
 import io.millrace.pipeline.Lease;
+import org.springframework.util.DigestUtils;
 
 /**
  * Keeps a replica that has lost the pipeline away from the source. A session takes a name, then sees that the lease is
@@ -18,7 +19,8 @@ final class Fence {
     Fence(Lease lease, String slot) {
         this.lease = lease;
         // Short, since the server keeps 63 bytes of a name.
-        ofSlot = Server.APPLICATION_NAME + " " + DigestUtils.md5DigestAsHex(slot.getBytes(UTF_8)).substring(0, 16) + " ";
+        ofSlot = Server.APPLICATION_NAME + " "
+                + DigestUtils.md5DigestAsHex(slot.getBytes(UTF_8)).substring(0, 16) + " ";
         name = ofSlot + lease.holder();
     }
 
@@ -43,13 +45,9 @@ final class Fence {
         lease.require();
         if (isNeeded() && !endedOthers) {
             lease.confirm();
-            named.query(
-                    """
+            named.query("""
                     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-                    WHERE usename = session_user AND starts_with(application_name, ?) AND application_name <> ?""",
-                    row -> true,
-                    ofSlot,
-                    name);
+                    WHERE usename = session_user AND starts_with(application_name, ?) AND application_name <> ?""", row -> true, ofSlot, name);
             endedOthers = true;
         }
     }

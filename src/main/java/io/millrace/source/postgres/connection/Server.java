@@ -1,10 +1,9 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.pipeline.Lease;
-
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Tls;
 import java.sql.SQLException;
@@ -34,7 +33,12 @@ public final class Server implements AutoCloseable {
     private final Set<Sockets> open = ConcurrentHashMap.newKeySet();
     private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
     private final Fence fence;
-private volatile boolean closed;
+    private volatile boolean closed;
+
+    /** For work that no other replica could contest. */
+    public Server(Credentials credentials) {
+        this(credentials, Lease.UNCONTESTED, "");
+    }
 
     /** @param slot tells the pipeline's sessions from those of others */
     public Server(Credentials credentials, Lease lease, String slot) {
@@ -74,8 +78,8 @@ private volatile boolean closed;
 
     public void write(Consumer<Session> work) {
         transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE", session -> {
-fence.beforeWriting();
- work.accept(session);
+            fence.beforeWriting();
+            work.accept(session);
             return true;
         });
     }
@@ -97,7 +101,7 @@ fence.beforeWriting();
                 connect(new Address(host.isEmpty() ? usual.host() : host, port == 0 ? usual.port() : port), properties);
         return session.closeOnFailure(() -> {
             session.prepareForReplication();
-fence.beforeWriting();
+            fence.beforeWriting();
             return session;
         });
     }
@@ -164,8 +168,8 @@ fence.beforeWriting();
                 throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", Failures.RETRIES)
                         .exception();
             }
-            Session session =
-                    new Session(login(address, properties), sockets, new Failures(address, user()), fence, sessions::remove);
+            Session session = new Session(
+                    login(address, properties), sockets, new Failures(address, user()), fence, sessions::remove);
             if (session.majorVersion() < OLDEST_VERSION) {
                 session.close();
                 throw new Problem(

@@ -53,11 +53,11 @@ public final class Session implements AutoCloseable {
     private final Failures failures;
     private final Consumer<Session> onClose;
     private final Fence fence;
-private volatile boolean working;
+    private volatile boolean working;
     private volatile boolean streaming;
 
     Session(PgConnection connection, Sockets sockets, Failures failures, Fence fence, Consumer<Session> onClose) {
-this.fence = fence;
+        this.fence = fence;
         this.connection = connection;
         this.sockets = sockets;
         this.failures = failures;
@@ -72,7 +72,7 @@ this.fence = fence;
     public void begin(String begin) {
         awaitAnswers(QUERY_PATIENCE);
         execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES) + fence.nameInTransaction());
-fence.beforeReading(this);
+        fence.beforeReading(this);
     }
 
     void prepareForReplication() {

@@ -61,7 +61,7 @@ final class Slots {
     Optional<Slot> released(String name, boolean ours) {
         // Under a lease the predecessor may be frozen, and then waiting for it is in vain.
         boolean free = !(ours && server.isLeased()) && awaitRelease(name);
-if (!free && ours) {
+        if (!free && ours) {
             find(name)
                     .filter(Slot::heldByMillrace)
                     .ifPresent(slot ->
@@ -91,8 +91,8 @@ if (!free && ours) {
                 ? "(SNAPSHOT 'nothing', FAILOVER true)"
                 : "NOEXPORT_SNAPSHOT";
         run(replication, Sql.identifier(name) + " LOGICAL pgoutput " + options, waiting);
-// It goes on to stream, under the name that synchronous_standby_names was checked against.
-replication.execute("RESET application_name");
+        // It goes on to stream, under the name that synchronous_standby_names was checked against.
+        replication.execute("RESET application_name");
     }
 
     /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
@@ -104,7 +104,7 @@ replication.execute("RESET application_name");
     /** A new slot waits for every transaction that is writing, in any database of the server. */
     private Created run(Session replication, String definition, Consumer<Problem> waiting) {
         server.fence(replication);
-int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
         replication.awaitAnswers(CREATION);
         Blockers blockers = new Blockers(server, pid, waiting);
         try (blockers) {
