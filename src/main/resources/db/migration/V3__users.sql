@@ -1,4 +1,4 @@
--- Tokens and cookies are random, and only their SHA-512 is stored. A "token_stamp" that is no longer the user's voids
+-- Tokens and cookies are random, and only their SHA-256 is stored. A "token_stamp" that is no longer the user's voids
 -- its row, even one that was added while the password changed.
 
 CREATE UNIQUE INDEX users_by_name ON users (lower(username));

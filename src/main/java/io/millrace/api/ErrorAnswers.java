@@ -8,6 +8,7 @@ import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Refusal;
 import io.millrace.security.Caller;
 import io.millrace.security.Needs;
+import io.millrace.security.OidcRefusal;
 import io.millrace.security.Permission;
 import io.millrace.security.TooManyLoginsException;
 import io.millrace.sync.control.CredentialsRejectedException;
@@ -91,13 +92,11 @@ class ErrorAnswers implements ErrorController {
 
     @ExceptionHandler
     ResponseEntity<ProblemDocument> unauthenticated(AuthenticationException failure, HttpServletRequest request) {
-        HttpHeaders headers = new HttpHeaders();
-        headers.set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
         Problem problem = failure instanceof BadCredentialsException
                 ? new Problem(
                         Code.AUTHENTICATION,
                         "The username or the password is wrong.",
-                        "The password of admin is MILLRACE_ADMIN_PASSWORD as it was at the first start, or the one"
+                        "A Super admin can set a new password. That of admin is MILLRACE_ADMIN_PASSWORD as it was at the first start, or the one"
                                 + " printed then. Starting with --reset-admin-password sets a new one.")
                 : new Problem(
                         Code.AUTHENTICATION,
@@ -106,7 +105,16 @@ class ErrorAnswers implements ErrorController {
                                 : "The token is not valid, has expired, was revoked, or is older than the password.",
                         "Get an apiToken from POST /authentication/login, and send the header"
                                 + " 'Authorization: Bearer <apiToken>'.");
-        return answer(HttpStatus.UNAUTHORIZED, problem, headers);
+        return answer(HttpStatus.UNAUTHORIZED, problem, askingForAToken());
+    }
+
+    @ExceptionHandler
+    ResponseEntity<ProblemDocument> refusedByOidc(OidcRefusal failure) {
+        return switch (failure.problem().code()) {
+            case PERMISSION -> answer(HttpStatus.FORBIDDEN, failure.problem());
+            case UNREACHABLE -> answer(HttpStatus.BAD_GATEWAY, failure.problem());
+            default -> answer(HttpStatus.UNAUTHORIZED, failure.problem(), askingForAToken());
+        };
     }
 
     @ExceptionHandler(AccessDeniedException.class)
@@ -158,6 +166,12 @@ class ErrorAnswers implements ErrorController {
                 ? HttpStatus.valueOf(code)
                 : HttpStatus.NOT_FOUND;
         return answer(status, problem(status, request));
+    }
+
+    private static HttpHeaders askingForAToken() {
+        HttpHeaders headers = new HttpHeaders();
+        headers.set(HttpHeaders.WWW_AUTHENTICATE, "Bearer");
+        return headers;
     }
 
     private static String whatWouldOpen(Caller caller) {

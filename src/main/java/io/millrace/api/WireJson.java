@@ -69,7 +69,7 @@ public final class WireJson {
     }
 
     /** Says where a body is wrong. Jackson's own messages stay out, since they quote the input. */
-    static Problem explain(JacksonException failure) {
+    public static Problem explain(JacksonException failure) {
         if (failure.getCause() instanceof ProblemException refusal) {
             return refusal.problem();
         }

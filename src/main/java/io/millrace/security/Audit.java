@@ -52,6 +52,10 @@ public final class Audit {
                 .list();
     }
 
+    void recordAccess(String username, Actor.Channel channel, String action, Outcome outcome) {
+        add(Kind.ACCESS, Actor.named(username, channel), action, "", "", outcome);
+    }
+
     /** Returns the entry's id. */
     String add(Kind kind, Actor actor, String action, String pipelineId, String subject, Outcome outcome) {
         String id = UUID.randomUUID().toString();

@@ -36,10 +36,10 @@ final class CallerFilter extends OncePerRequestFilter {
             identify.apply(request)
                     .ifPresent(caller ->
                             SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
-        } catch (DataAccessException storeIsAway) {
-            // A 401 would make clients throw a good token away.
+        } catch (DataAccessException | OidcRefusal failure) {
+            // The caller is told the cause: when the store is away, a 401 would make clients drop a good token.
             if (!gate.admits(request)) {
-                errors.resolveException(request, response, null, storeIsAway);
+                errors.resolveException(request, response, null, failure);
                 return;
             }
         }

@@ -29,7 +29,7 @@ final class CsrfTokens implements CsrfTokenRepository {
     public @Nullable CsrfToken loadToken(HttpServletRequest request) {
         return BrowserLogins.COOKIE
                 .read(request)
-                .map(secret -> RandomToken.hash("csrf " + secret).substring(0, 32))
+                .map(secret -> RandomToken.hash("csrf " + secret))
                 .or(() -> BEFORE_LOGIN.read(request))
                 .map(CsrfTokens::token)
                 .orElse(null);

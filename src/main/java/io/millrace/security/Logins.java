@@ -51,16 +51,18 @@ public final class Logins {
     /** Voids the browser's cookie, and any copy of it. */
     public void logOut(HttpServletRequest request, HttpServletResponse response) {
         browsers.end(request, response);
-        Caller.current().ifPresent(caller -> note(caller.username(), Channel.UI, "Log out", Outcome.DONE));
+        Caller.current()
+                .ifPresent(caller -> audit.recordAccess(caller.username(), Channel.UI, "Log out", Outcome.DONE));
     }
 
-    /** Voids all of the user's logins and tokens. */
-    public void changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
+    /** Voids all of the user's logins and tokens. False if the old password is wrong. */
+    public boolean changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
         Users.checkPassword("'newPassword'", newPassword);
         if (verify(Accounts.normalize(user.username()), oldPassword, address).isEmpty()) {
-            throw Refusal.invalid("'oldPassword' is wrong.", "Give the password that you logged in with.");
+            return false;
         }
         accounts.setPassword(user.username(), newPassword);
+        return true;
     }
 
     private Account admit(String username, Secret password, String address, Channel channel) {
@@ -68,12 +70,8 @@ public final class Logins {
         // What names no account may be a password that was typed into the wrong field.
         String name =
                 account.or(() -> accounts.find(username)).map(Account::username).orElse("(unknown name)");
-        note(name, channel, "Log in", account.isPresent() ? Outcome.DONE : Outcome.REFUSED);
+        audit.recordAccess(name, channel, "Log in", account.isPresent() ? Outcome.DONE : Outcome.REFUSED);
         return account.orElseThrow(() -> new BadCredentialsException("Wrong username or password"));
-    }
-
-    private void note(String username, Channel channel, String action, Outcome outcome) {
-        audit.add(Audit.Kind.ACCESS, Actor.named(username, channel), action, "", "", outcome);
     }
 
     private Optional<Account> verify(String username, Secret password, String address) {

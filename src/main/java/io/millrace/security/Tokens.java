@@ -32,13 +32,15 @@ final class Tokens {
 
     private final Accounts accounts;
     private final ApiTokens apiTokens;
+    private final OidcProvider oidc;
     private final byte[] metricsToken;
     private final JwtEncoder encoder;
     private final JwtDecoder decoder;
 
-    Tokens(Accounts accounts, ApiTokens apiTokens, Vault vault, SecurityProperties properties) {
+    Tokens(Accounts accounts, ApiTokens apiTokens, OidcProvider oidc, Vault vault, SecurityProperties properties) {
         this.accounts = accounts;
         this.apiTokens = apiTokens;
+        this.oidc = oidc;
         this.metricsToken = properties.metricsToken().strip().getBytes(UTF_8);
         SecretKey key =
                 new SecretKeySpec(vault.installationSecret("token-key").reveal().getBytes(UTF_8), "HmacSHA256");
@@ -71,7 +73,10 @@ final class Tokens {
         if (metricsToken.length > 0 && MessageDigest.isEqual(token.getBytes(UTF_8), metricsToken)) {
             return Optional.of(new Caller("metrics", Role.VIEWER, Caller.Proof.METRICS_TOKEN));
         }
-        return token.startsWith(ApiTokens.PREFIX) ? apiTokens.holder(token) : loggedIn(token);
+        if (token.startsWith(ApiTokens.PREFIX)) {
+            return apiTokens.holder(token);
+        }
+        return oidc.isNamedBy(token) ? Optional.of(oidc.bearer(token)) : loggedIn(token);
     }
 
     private Optional<Caller> loggedIn(String token) {

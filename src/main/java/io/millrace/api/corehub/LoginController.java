@@ -1,5 +1,6 @@
 package io.millrace.api.corehub;
 
+import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Secret;
 import io.millrace.security.Caller;
 import io.millrace.security.Logins;
@@ -40,7 +41,9 @@ class LoginController {
     @PostMapping("/authentication/reset-password")
     ResponseEntity<String> changePassword(
             @RequestBody PasswordChange change, @AuthenticationPrincipal Caller caller, HttpServletRequest request) {
-        logins.changePassword(caller, change.oldPassword(), change.newPassword(), request.getRemoteAddr());
+        if (!logins.changePassword(caller, change.oldPassword(), change.newPassword(), request.getRemoteAddr())) {
+            throw Refusal.invalid("'oldPassword' is wrong.", "Give the password that you logged in with.");
+        }
         return Wire.text(HttpStatus.OK, "Password changed");
     }
 

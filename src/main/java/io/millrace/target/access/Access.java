@@ -55,7 +55,8 @@ public final class Access {
     public static Problem foreignKey(String key, String wanted) {
         return new Problem(
                 Code.TARGET_WRONG_TYPE,
-                "The key '" + RowData.mark(key) + "' exists in Redis and is not a " + wanted + " (WRONGTYPE).",
+                "The key " + RowData.mark("'" + key + "'") + " exists in Redis and is not a " + wanted
+                        + " (WRONGTYPE).",
                 "Delete or rename that key, or give the entity other keys. Its changes are delivered afterwards.");
     }
 

@@ -89,8 +89,8 @@ final class Verdict {
         if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
             return Access.noJsonModule();
         }
-        String message =
-                "Redis refused to write the key '" + RowData.mark(key) + "': " + RowData.mark(failure.message()) + ".";
+        String message = "Redis refused to write the key " + RowData.mark("'" + key + "'") + ": "
+                + RowData.mark(failure.message()) + ".";
         return failure.isDenied()
                 ? new Problem(
                         Problem.Code.PERMISSION,

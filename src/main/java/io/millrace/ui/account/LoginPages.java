@@ -5,10 +5,13 @@ import io.millrace.pipeline.Secret;
 import io.millrace.security.LoginPage;
 import io.millrace.security.Logins;
 import io.millrace.security.Needs;
+import io.millrace.security.OidcLogins;
+import io.millrace.security.OidcRefusal;
 import io.millrace.security.Permission;
 import io.millrace.security.TooManyLoginsException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.util.function.Supplier;
 import org.springframework.http.HttpStatus;
 import org.springframework.security.authentication.BadCredentialsException;
 import org.springframework.stereotype.Controller;
@@ -25,9 +28,11 @@ class LoginPages {
             "Try again, or ask a Super admin for a new password.");
 
     private final Logins logins;
+    private final OidcLogins oidc;
 
-    LoginPages(Logins logins) {
+    LoginPages(Logins logins, OidcLogins oidc) {
         this.logins = logins;
+        this.oidc = oidc;
     }
 
     @Needs(Permission.NONE)
@@ -55,6 +60,19 @@ class LoginPages {
         }
     }
 
+    @Needs(Permission.NONE)
+    @GetMapping(OidcLogins.BEGIN)
+    ModelAndView beginOidcLogin(
+            @RequestParam(defaultValue = "") String next, HttpServletRequest request, HttpServletResponse response) {
+        return followOidc(() -> oidc.begin(next, request, response), next);
+    }
+
+    @Needs(Permission.NONE)
+    @GetMapping(OidcLogins.CALLBACK)
+    ModelAndView finishOidcLogin(HttpServletRequest request, HttpServletResponse response) {
+        return followOidc(() -> oidc.finish(request, response), "");
+    }
+
     @Needs(Permission.VIEW)
     @PostMapping("/ui/logout")
     String logOut(HttpServletRequest request, HttpServletResponse response) {
@@ -62,8 +80,17 @@ class LoginPages {
         return "redirect:" + LoginPage.PATH + "?left";
     }
 
-    private static ModelAndView form(String username, String next) {
+    private ModelAndView followOidc(Supplier<String> step, String next) {
+        try {
+            return new ModelAndView("redirect:" + step.get());
+        } catch (OidcRefusal refusal) {
+            return form("", next).addObject("problem", refusal.problem());
+        }
+    }
+
+    private ModelAndView form(String username, String next) {
         return new ModelAndView("account/login")
+                .addObject("oidc", oidc.areOffered())
                 .addObject("username", username)
                 .addObject("next", LoginPage.target(next));
     }
