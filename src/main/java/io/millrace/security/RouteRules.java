@@ -24,9 +24,13 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 /** The filters before the pages, which take a cookie, and before all else, which takes bearer tokens only. */
 @Configuration(proxyBeanMethods = false)
 class RouteRules {
-    private static final String CONTENT_POLICY = "default-src 'none'; script-src 'self'; style-src 'self';"
-            + " img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
-            + " frame-ancestors 'none'";
+    /** Swagger UI's logo brings one style element along. */
+    private static final String SWAGGER_LOGO = "'sha256-RL3ie0nH+Lzz2YNqQN83mnU0J1ot4QL7b99vMdIX99w='";
+
+    private static final String CONTENT_POLICY =
+            "default-src 'none'; script-src 'self'; style-src 'self' " + SWAGGER_LOGO
+                    + "; img-src 'self' data:; font-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+                    + " frame-ancestors 'none'";
     private static final RequestMatcher UI = PathPatternRequestMatcher.pathPattern("/ui/**");
     private static final RequestMatcher ASSETS = PathPatternRequestMatcher.pathPattern("/ui/assets/**");
 
