@@ -4,15 +4,18 @@ import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.security.Caller;
 import io.millrace.sync.EntityStatus;
+import io.millrace.sync.PipelineStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.StatusBoard;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.health.contributor.CompositeHealthContributor;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 
 /** A pipeline is down while one of its entities is in error. Liveness and readiness leave this out. */
@@ -35,17 +38,24 @@ final class PipelinesHealth implements CompositeHealthContributor {
 
     @Override
     public Stream<Entry> stream() {
-        return store.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
+        try {
+            return store.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
+        } catch (DataAccessException storeIsAway) {
+            // The component db is down, and says why.
+            return Stream.empty();
+        }
     }
 
     private HealthIndicator indicator(Pipeline pipeline) {
         return () -> {
-            List<EntityError> errors = board.status(pipeline).entities().stream()
+            PipelineStatus status = board.status(pipeline);
+            List<EntityError> errors = status.entities().stream()
                     .flatMap(PipelinesHealth::errors)
                     .limit(MOST_ERRORS_SHOWN)
                     .toList();
             return (errors.isEmpty() ? Health.up() : Health.down().withDetail("errors", errors))
                     .withDetail("name", pipeline.name())
+                    .withDetail("owner", Objects.requireNonNullElse(status.owner(), "none"))
                     .withDetail("entities", pipeline.entities().size())
                     .build();
         };

@@ -5,6 +5,7 @@ import io.millrace.change.Problem;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
+import io.millrace.sync.PipelineStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.RouteStatus.CopyProgress;
 import io.millrace.sync.RouteStatus.State;
@@ -41,8 +42,9 @@ class StatusController {
     @Needs(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/entities-status")
     List<StatusView> showStatus(@PathVariable String pipelineId) {
-        return board.status(pipelines.get(pipelineId)).entities().stream()
-                .map(StatusView::of)
+        PipelineStatus status = board.status(pipelines.get(pipelineId));
+        return status.entities().stream()
+                .map(entity -> StatusView.of(entity, status.owner()))
                 .toList();
     }
 
@@ -89,8 +91,9 @@ class StatusController {
             @Nullable String deliveryAdvice,
             long lagMs,
             CopyProgress snapshot,
-            List<TargetStatus> targets) {
-        static StatusView of(EntityStatus status) {
+            List<TargetStatus> targets,
+            @Nullable String owner) {
+        static StatusView of(EntityStatus status, @Nullable String owner) {
             RouteStatus worst = status.worst();
             return new StatusView(
                     status.entity().id(),
@@ -107,7 +110,8 @@ class StatusController {
                             .max()
                             .orElseThrow(),
                     worst.copy(),
-                    status.routes().stream().map(TargetStatus::of).toList());
+                    status.routes().stream().map(TargetStatus::of).toList(),
+                    owner);
         }
     }
 
