@@ -117,7 +117,7 @@ class NextStepTest {
         return Footprint.of(assignment.destination(), new RowShape(List.of(), List.of()));
     }
 
-    private static Assignment assignment(AgentKind kind, Intent intent, String collection, Settings settings) {
+    static Assignment assignment(AgentKind kind, Intent intent, String collection, Settings settings) {
         Mapping mapping = new Mapping(1, Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), List.of());
         Route route = new Route(
                 "target", Naming.of("public", collection), mapping, Set.of(Operation.values()), settings, List.of());
