@@ -97,7 +97,7 @@ public final class CaptureWorker {
     /** A log that was ever opened is read even with no table left, or the source would keep it for ever. */
     private boolean hasWork() {
         Coverage.Published published = parts.coverage().published();
-        return published != null && (published.hasTables() || journal.head() != null);
+        return published != null && (published.hasTables() || parts.hasOpenedLog());
     }
 
     @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
@@ -156,6 +156,7 @@ public final class CaptureWorker {
     }
 
     private void tick(ChangeLog log) {
+        parts.ledger().lease().require();
         long levelAt = log.levelAtMillis();
         if (log.position().isAfter(head)) {
             append(log.position());

@@ -27,8 +27,7 @@ class TakeoverTest {
 
     @Test
     void underAnotherMappingItBeginsBeforeTheJournal() {
-        assertThat(takeover.startOf(assignment("renamed")).orElseThrow())
-                .isStrictlyBetween(Position.START, SLOT);
+        assertThat(takeover.startOf(assignment("renamed")).orElseThrow()).isStrictlyBetween(Position.START, SLOT);
     }
 
     private static Assignment assignment(String collection) {
