@@ -103,7 +103,8 @@
 
   document.addEventListener("htmx:sendError", () => (byId("offline").hidden = false));
   document.addEventListener("htmx:beforeOnLoad", (event) => {
-    byId("offline").hidden = true;
+    // A proxy or the store is away. Such an answer is not swapped in.
+    byId("offline").hidden = event.detail.xhr.status < 502;
     const text = event.detail.xhr.getResponseHeader("Millrace-Toast");
     if (text) toast(decodeURIComponent(text));
   });

@@ -13,10 +13,13 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.TypeMismatchException;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpStatus;
 import org.springframework.security.access.AccessDeniedException;
 import org.springframework.security.core.AuthenticationException;
 import org.springframework.security.web.csrf.CsrfException;
+import org.springframework.transaction.TransactionException;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 import org.springframework.web.servlet.ModelAndView;
@@ -46,6 +49,10 @@ final class ErrorPages implements HandlerExceptionResolver {
         Page page = explain(failure);
         if (page.status() == HttpStatus.INTERNAL_SERVER_ERROR) {
             log.error("{} {} failed.", request.getMethod(), request.getRequestURI(), failure);
+        } else if (page.status() == HttpStatus.SERVICE_UNAVAILABLE) {
+            log.warn(
+                    "The store failed a request: {}",
+                    NestedExceptionUtils.getMostSpecificCause(failure).getMessage());
         }
         response.setStatus(page.status().value());
         boolean inPlace = Htmx.sent(request);
@@ -72,6 +79,13 @@ final class ErrorPages implements HandlerExceptionResolver {
     private static Page explain(Exception failure) {
         if (failure instanceof ProblemException refusal) {
             return new Page(status(refusal.problem().code()), refusal.problem());
+        }
+        if (failure instanceof DataAccessException || failure instanceof TransactionException) {
+            return new Page(
+                    HttpStatus.SERVICE_UNAVAILABLE,
+                    Code.UNREACHABLE,
+                    "Millrace's store cannot be reached.",
+                    "Check its database or the data folder's disk, and try again.");
         }
         if (failure instanceof CsrfException) {
             return new Page(
@@ -120,7 +134,7 @@ final class ErrorPages implements HandlerExceptionResolver {
     private static HttpStatus status(Code code) {
         return switch (code) {
             case NOT_FOUND -> HttpStatus.NOT_FOUND;
-            case CONFLICT -> HttpStatus.CONFLICT;
+            case CONFLICT, MAINTENANCE -> HttpStatus.CONFLICT;
             case INTERNAL -> HttpStatus.INTERNAL_SERVER_ERROR;
             default -> HttpStatus.BAD_REQUEST;
         };

@@ -49,6 +49,7 @@ public final class Demo {
 
                 Millrace is copying a small shop to Redis, and the shop takes an order every second.
 
+                  UI     %1$s/ui
                   API    %1$s/swagger-ui.html
                   Login  admin / %2$s
 

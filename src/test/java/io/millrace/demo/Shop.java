@@ -39,7 +39,7 @@ record Shop(Database database) {
     }
 
     /** One transaction over all three tables. */
-    private void takeOrder() {
+    void takeOrder() {
         database.execute("""
                 UPDATE orders SET status = 'shipped' WHERE status = 'placed' AND placed_at < now() - interval '5 seconds';
                 DELETE FROM orders WHERE placed_at < now() - interval '1 minute';

@@ -1,0 +1,51 @@
+package io.millrace.ui.running;
+
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * One sample for the plots: what some routes have delivered so far, and the lag of the slowest that is not held.
+ *
+ * @param running false if all are held, so that there is no lag to speak of
+ */
+public record Activity(long atMillis, long changes, long copiedRows, long lagMillis, boolean running) {
+    /** How long a change's way from commit to Redis counts as the route's lag. */
+    private static final long RECENT_MILLIS = 5000;
+
+    static Activity ofEntities(Collection<EntityStatus> entities) {
+        return of(entities.stream().flatMap(entity -> entity.routes().stream()).toList());
+    }
+
+    static Activity of(List<RouteStatus> routes) {
+        long now = System.currentTimeMillis();
+        List<RouteStatus> running = routes.stream()
+                .filter(route -> route.state() != RouteStatus.State.HOLD)
+                .toList();
+        return new Activity(
+                now,
+                routes.stream().mapToLong(route -> route.totals().changes()).sum(),
+                routes.stream().mapToLong(route -> route.totals().copiedRows()).sum(),
+                running.stream().mapToLong(route -> lag(route, now)).max().orElse(0),
+                !running.isEmpty());
+    }
+
+    private static long lag(RouteStatus route, long now) {
+        RouteStatus.Totals totals = route.totals();
+        return Math.max(
+                route.lagMillis(), now - totals.lastChangeMillis() < RECENT_MILLIS ? totals.latencyMillis() : 0);
+    }
+
+    public String changesText() {
+        return Figures.count(changes);
+    }
+
+    public String copiedText() {
+        return Figures.count(copiedRows);
+    }
+
+    public String lagText() {
+        return running ? Figures.duration(lagMillis) : "–";
+    }
+}

@@ -1,0 +1,219 @@
+package io.millrace.ui.running;
+
+import io.millrace.orchestration.Dispatcher;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Intent.WriteMethod;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.security.AuditNote;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.Verifications;
+import io.millrace.sync.control.CopyWriters;
+import io.millrace.sync.control.Entities;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.control.SyncCommands;
+import io.millrace.ui.Flash;
+import io.millrace.ui.Htmx;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.ResponseEntity;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+/**
+ * Commands for the entities that are ticked or, if none is, for all that the search finds. Those that can remove
+ * something take only the entities that their dialog has named.
+ */
+@Controller
+@RequestMapping("/ui/pipelines/{pipelineId}/commands")
+class CommandPages {
+    private final Pipelines pipelines;
+    private final Situations situations;
+    private final SyncCommands commands;
+    private final CopyWriters copyWriters;
+    private final Verifications verifications;
+    private final Entities entities;
+    private final Dispatcher dispatcher;
+
+    CommandPages(
+            Pipelines pipelines,
+            Situations situations,
+            SyncCommands commands,
+            CopyWriters copyWriters,
+            Verifications verifications,
+            Entities entities,
+            Dispatcher dispatcher) {
+        this.dispatcher = dispatcher;
+        this.pipelines = pipelines;
+        this.situations = situations;
+        this.commands = commands;
+        this.copyWriters = copyWriters;
+        this.verifications = verifications;
+        this.entities = entities;
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/ask")
+    ModelAndView ask(
+            @PathVariable String pipelineId,
+            @RequestParam Dialog dialog,
+            @RequestParam(defaultValue = "") Set<String> entity,
+            EntityFilter filter) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        return new ModelAndView(
+                "running/dialogs :: " + dialog.name().toLowerCase(Locale.ROOT) + "-dialog",
+                "question",
+                Question.of(
+                        pipeline,
+                        chosen(pipeline, entity, filter),
+                        situations.of(pipeline).origin() != null));
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/start")
+    ResponseEntity<Void> start(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") Set<String> entity,
+            EntityFilter filter,
+            HttpServletResponse response) {
+        List<Entity> chosen = chosen(pipelines.get(pipelineId), entity, filter);
+        return send(pipelineId, chosen, intent -> intent.start(null, WriteMethod.AUTOMATIC), "Starting ", response);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/hold")
+    ResponseEntity<Void> hold(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") Set<String> entity,
+            EntityFilter filter,
+            HttpServletResponse response) {
+        return send(pipelineId, chosen(pipelines.get(pipelineId), entity, filter), Intent::stop, "Holding ", response);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/copy")
+    ResponseEntity<Void> copyOnly(
+            @PathVariable String pipelineId,
+            @RequestParam Set<String> entity,
+            @RequestParam WriteMethod method,
+            @RequestParam @Nullable Long writers,
+            HttpServletResponse response) {
+        List<Entity> chosen = named(pipelines.get(pipelineId), entity);
+        dispatcher.refuseInMaintenance(pipelineId);
+        AuditNote.about(method == WriteMethod.REPLACE ? "replace" : "keep and merge");
+        if (writers != null) {
+            copyWriters.set(pipelineId, ids(chosen), writers);
+        }
+        return send(pipelineId, chosen, intent -> intent.copyOnce(method), "Copying ", response);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/redo")
+    ResponseEntity<Void> redo(
+            @PathVariable String pipelineId,
+            @RequestParam Set<String> entity,
+            @RequestParam boolean withCopy,
+            HttpServletResponse response) {
+        return send(
+                pipelineId,
+                named(pipelines.get(pipelineId), entity),
+                intent -> intent.redo(withCopy, WriteMethod.AUTOMATIC),
+                "Redoing ",
+                response);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/verify")
+    ResponseEntity<Void> verify(
+            @PathVariable String pipelineId,
+            @RequestParam Set<String> entity,
+            @RequestParam(defaultValue = "0") long rowsPerSecond) {
+        return compare(pipelineId, entity, false, rowsPerSecond);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/repair")
+    ResponseEntity<Void> repair(
+            @PathVariable String pipelineId,
+            @RequestParam Set<String> entity,
+            @RequestParam(defaultValue = "0") long rowsPerSecond) {
+        return compare(pipelineId, entity, true, rowsPerSecond);
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/delete")
+    ResponseEntity<Void> deleteEntities(
+            @PathVariable String pipelineId, @RequestParam Set<String> entity, HttpServletResponse response) {
+        List<Entity> chosen = named(pipelines.get(pipelineId), entity);
+        entities.delete(pipelineId, ids(chosen));
+        Flash.success(response, "Deleted " + Question.subject(chosen) + ". The data stays in Redis.");
+        return Htmx.redirect("/ui/pipelines/" + pipelineId);
+    }
+
+    private ResponseEntity<Void> compare(String pipelineId, Set<String> entity, boolean repair, long rowsPerSecond) {
+        if (rowsPerSecond < 0) {
+            throw Refusal.invalid("The rate is negative.", "Give a positive number, or leave it empty for no limit.");
+        }
+        dispatcher.refuseInMaintenance(pipelineId);
+        verifications.start(pipelineId, ids(named(pipelines.get(pipelineId), entity)), repair, rowsPerSecond);
+        return Htmx.redirect("/ui/pipelines/" + pipelineId + "/verify");
+    }
+
+    private ResponseEntity<Void> send(
+            String pipelineId,
+            List<Entity> chosen,
+            UnaryOperator<Intent> command,
+            String verb,
+            HttpServletResponse response) {
+        AuditNote.about(Question.subject(chosen));
+        commands.send(pipelineId, ids(chosen), command);
+        Flash.toast(response, verb + Question.subject(chosen) + ".");
+        return ResponseEntity.noContent().header("HX-Trigger", "refresh").build();
+    }
+
+    private List<Entity> chosen(Pipeline pipeline, Set<String> ticked, EntityFilter filter) {
+        return ticked.isEmpty()
+                ? some(filter.apply(situations.of(pipeline).entities()).stream()
+                        .map(Standing::entity)
+                        .toList())
+                : named(pipeline, ticked);
+    }
+
+    private static List<Entity> named(Pipeline pipeline, Set<String> ids) {
+        return some(pipeline.entities().stream()
+                .filter(entity -> ids.contains(entity.id()))
+                .toList());
+    }
+
+    /** To the services, no entity would mean all of them. */
+    private static List<Entity> some(List<Entity> chosen) {
+        if (chosen.isEmpty()) {
+            throw Refusal.invalid("No entity is chosen.", "Tick some, or widen the search.");
+        }
+        return chosen;
+    }
+
+    private static Set<String> ids(List<Entity> chosen) {
+        return chosen.stream().map(Entity::id).collect(Collectors.toSet());
+    }
+
+    enum Dialog {
+        COPY,
+        REDO,
+        VERIFY,
+        REPAIR,
+        DELETE
+    }
+}

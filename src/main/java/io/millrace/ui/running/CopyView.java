@@ -1,0 +1,33 @@
+package io.millrace.ui.running;
+
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.RouteStatus.CopyProgress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy under way.
+ *
+ * @param percent null while the table's size is not known, or the estimate has been passed
+ */
+public record CopyView(@Nullable Long percent, String rows, String pace) {
+    static @Nullable CopyView of(RouteStatus route) {
+        return route.state() == RouteStatus.State.SNAPSHOT ? of(route.copy()) : null;
+    }
+
+    static CopyView of(CopyProgress copy) {
+        long done = copy.rowsCopied();
+        if (done == 0) {
+            return new CopyView(0L, "Waiting for the first rows", "");
+        }
+        long millis = Math.max(1, copy.millis());
+        String rate = Figures.count(Math.max(1, done * 1000 / millis)) + " rows/s";
+        long left = copy.rowsEstimated() - done;
+        if (left <= 0) {
+            return new CopyView(null, Figures.count(done) + " rows", rate);
+        }
+        return new CopyView(
+                100 * done / copy.rowsEstimated(),
+                Figures.count(done) + " of about " + Figures.count(copy.rowsEstimated()),
+                rate + " · " + Figures.duration(Math.max(1000, (long) ((double) left / done * millis))) + " left");
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.ui.running;
+
+import io.millrace.change.Problem;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import org.jspecify.annotations.Nullable;
+
+/** An entity, as its worst route speaks for it. */
+public record EntityRow(
+        String id,
+        String name,
+        String table,
+        String group,
+        Health health,
+        String waitingFor,
+        @Nullable Problem problem,
+        @Nullable CopyView copy,
+        Activity activity) {
+
+    static EntityRow of(Standing standing) {
+        EntityStatus status = standing.status();
+        RouteStatus worst = status.worst();
+        RouteStatus.Trouble trouble = worst.trouble();
+        return new EntityRow(
+                status.entity().id(),
+                status.entity().name(),
+                status.entity().table().toString(),
+                standing.group(),
+                standing.health(),
+                String.join(", ", standing.waitingFor()),
+                trouble == null ? null : trouble.problem(),
+                CopyView.of(worst),
+                Activity.of(status.routes()));
+    }
+}

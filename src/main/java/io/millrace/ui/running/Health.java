@@ -1,0 +1,53 @@
+package io.millrace.ui.running;
+
+import io.millrace.orchestration.Waits;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.sync.RouteStatus;
+
+/** How a route, an entity or a pipeline is doing, with what most needs attention first. */
+public enum Health {
+    FAILING("Failing", "bad"),
+    WARNING("Warning", "warn"),
+    COPYING("Copying", "info"),
+    WAITING("Waiting", "info"),
+    PAUSED("Paused", "warn"),
+    LIVE("Live", "ok"),
+    HELD("On hold", "neutral"),
+    NEW("Not started", "neutral");
+
+    private final String label;
+    private final String tone;
+
+    Health(String label, String tone) {
+        this.label = label;
+        this.tone = tone;
+    }
+
+    static Health of(Entity entity, RouteStatus route, Waits waits) {
+        return switch (route.state()) {
+            case ERROR -> FAILING;
+            case SNAPSHOT -> COPYING;
+            case ACTIVE -> route.trouble() == null ? LIVE : WARNING;
+            case HOLD -> held(entity, waits);
+        };
+    }
+
+    private static Health held(Entity entity, Waits waits) {
+        if (!waits.waitingFor(entity.id()).isEmpty()) {
+            return WAITING;
+        }
+        if (waits.isPaused(entity.id())) {
+            return PAUSED;
+        }
+        return entity.intent().mode() == Intent.Mode.NEW ? NEW : HELD;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    public String tone() {
+        return tone;
+    }
+}

@@ -1,0 +1,54 @@
+package io.millrace.ui.running;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import io.millrace.change.Problem;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An error or a warning, told once for all the entities that have it.
+ *
+ * @param subject the entity's name, or how many there are
+ */
+public record Issue(boolean error, Problem problem, String subject, Instant since) {
+    /** Errors first. */
+    static List<Issue> of(List<EntityStatus> entities) {
+        return entities.stream()
+                .flatMap(entity -> entity.routes().stream().flatMap(route -> of(entity, route).stream()))
+                .collect(groupingBy(Issue::problem, LinkedHashMap::new, toList()))
+                .values()
+                .stream()
+                .map(Issue::merge)
+                .sorted(Comparator.comparing(issue -> !issue.error()))
+                .toList();
+    }
+
+    private static Optional<Issue> of(EntityStatus entity, RouteStatus route) {
+        return Optional.ofNullable(route.trouble())
+                .map(trouble -> new Issue(
+                        route.state() == RouteStatus.State.ERROR,
+                        trouble.problem(),
+                        entity.entity().name(),
+                        Instant.ofEpochMilli(trouble.sinceMillis())));
+    }
+
+    private static Issue merge(List<Issue> same) {
+        List<String> names = same.stream().map(Issue::subject).distinct().toList();
+        return new Issue(
+                same.stream().anyMatch(Issue::error),
+                same.get(0).problem(),
+                names.size() <= 3 ? String.join(", ", names) : Figures.entities(names.size()),
+                same.stream().map(Issue::since).min(Comparator.naturalOrder()).orElseThrow());
+    }
+
+    public String tone() {
+        return error ? "bad" : "warn";
+    }
+}

@@ -1,0 +1,71 @@
+package io.millrace.ui.running;
+
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.store.Notifications;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.Pipelines;
+import java.util.List;
+import java.util.Set;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+@Controller
+@RequestMapping("/ui/notifications")
+class NotificationPages {
+    private final Notifications notifications;
+    private final Pipelines pipelines;
+
+    NotificationPages(Notifications notifications, Pipelines pipelines) {
+        this.notifications = notifications;
+        this.pipelines = pipelines;
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping
+    ModelAndView list(
+            @RequestParam(defaultValue = "") String q,
+            @RequestParam(defaultValue = "") String pipeline,
+            @RequestParam(defaultValue = "") Set<Notifier.Level> level,
+            @RequestParam(defaultValue = "1") int page) {
+        Notifications.Filter filter =
+                new Notifications.Filter(new Notifier.Subject(pipeline, "", ""), level, q.strip(), null, null);
+        Notifications.Count count = notifications.count(filter);
+        Paging paging = Paging.of(page, count.total());
+        List<Pipeline> all = pipelines.all();
+        return new ModelAndView(
+                "running/notifications",
+                "view",
+                new Inbox(
+                        q,
+                        pipeline,
+                        level.stream().map(Notifier.Level::name).toList(),
+                        all.stream().map(Heading::of).toList(),
+                        count.unread(),
+                        paging,
+                        notifications.search(filter, Paging.SIZE, paging.offset()).stream()
+                                .map(each -> Note.of(each, all))
+                                .toList()));
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/read")
+    String markAllRead() {
+        notifications.markAllRead();
+        return "redirect:/ui/notifications";
+    }
+
+    public record Inbox(
+            String text,
+            String pipelineId,
+            List<String> levels,
+            List<Heading> pipelines,
+            long unread,
+            Paging paging,
+            List<Note> notes) {}
+}

@@ -1,0 +1,161 @@
+package io.millrace.ui.running;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toList;
+
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.store.Notifications;
+import io.millrace.security.Caller;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.Replicas;
+import io.millrace.sync.control.Entities;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.control.RowLookups;
+import io.millrace.sync.control.StreamTails;
+import io.millrace.ui.Flash;
+import io.millrace.ui.Htmx;
+import io.millrace.ui.running.Situations.Situation;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.core.annotation.AuthenticationPrincipal;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+/** All pipelines, one pipeline, and one entity. Each page refreshes itself by asking for its own address again. */
+@Controller
+@RequestMapping("/ui")
+class PipelinePages {
+    private static final int LATEST_NOTES = 5;
+
+    private final Pipelines pipelines;
+    private final Situations situations;
+    private final Notifications notifications;
+    private final Replicas replicas;
+
+    PipelinePages(Pipelines pipelines, Situations situations, Notifications notifications, Replicas replicas) {
+        this.replicas = replicas;
+        this.pipelines = pipelines;
+        this.situations = situations;
+        this.notifications = notifications;
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping({"", "/"})
+    ModelAndView list(HttpServletRequest request, @AuthenticationPrincipal Caller caller) {
+        List<Group> groups = pipelines.all().stream()
+                .sorted(Comparator.comparing(Pipeline::name, String.CASE_INSENSITIVE_ORDER))
+                .map(pipeline -> PipelineSummary.of(situations.of(pipeline)))
+                .collect(groupingBy(PipelineSummary::health, TreeMap::new, toList()))
+                .entrySet()
+                .stream()
+                .map(group -> new Group(group.getKey(), group.getValue()))
+                .toList();
+        return groups.isEmpty() && !Htmx.sent(request) && caller.may(Permission.MANAGE)
+                ? new ModelAndView("redirect:/ui/setup")
+                : new ModelAndView("running/pipelines", "groups", groups);
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping("/pipelines/{pipelineId}")
+    ModelAndView overview(
+            @PathVariable String pipelineId, EntityFilter filter, @RequestParam(defaultValue = "1") int page) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        Situation situation = situations.of(pipeline);
+        List<Standing> matching = filter.apply(situation.entities());
+        Paging paging = Paging.of(page, matching.size());
+        return new ModelAndView(
+                "running/pipeline",
+                "view",
+                new Overview(
+                        PipelineSummary.of(situation),
+                        replicas.areShared(),
+                        situation.status().owner(),
+                        filter,
+                        List.of(Health.values()),
+                        Figures.entities(matching.size()) + (filter.narrows() ? " found" : ""),
+                        paging,
+                        paging.cut(matching).stream().map(EntityRow::of).toList(),
+                        latestNotes(pipeline, "")));
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping("/pipelines/{pipelineId}/entities/{entityId}")
+    ModelAndView entity(@PathVariable String pipelineId, @PathVariable String entityId) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        Entity entity = Entities.find(pipeline, entityId);
+        Situation situation = situations.of(pipeline);
+        Standing standing = situation.entities().stream()
+                .filter(each -> each.entity().id().equals(entity.id()))
+                .findFirst()
+                .orElseThrow();
+        return new ModelAndView(
+                "running/entity",
+                "view",
+                new EntityPage(
+                        PipelineSummary.of(situation),
+                        EntityRow.of(standing),
+                        Issue.of(List.of(standing.status())),
+                        standing.status().routes().stream()
+                                .map(route -> RouteCard.of(situation, entity, route))
+                                .toList(),
+                        !RowLookups.keyOf(entity).isEmpty(),
+                        !StreamTails.streamsOf(pipeline, entity).isEmpty(),
+                        latestNotes(pipeline, entity.id())));
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/pipelines/{pipelineId}/delete")
+    String deletePipeline(@PathVariable String pipelineId, HttpServletResponse response) {
+        String name = pipelines.get(pipelineId).name();
+        pipelines.delete(pipelineId);
+        Flash.success(response, "Deleted the pipeline " + name + ". Its data stays in Redis.");
+        return "redirect:/ui";
+    }
+
+    private List<Note> latestNotes(Pipeline pipeline, String entityId) {
+        Notifier.Subject subject = new Notifier.Subject(pipeline.id(), "", entityId);
+        return notifications
+                .search(new Notifications.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
+                .stream()
+                .map(notification -> Note.of(notification, List.of(pipeline)))
+                .toList();
+    }
+
+    public record Group(Health health, List<PipelineSummary> pipelines) {}
+
+    /** @param owner the replica that runs it, if any does */
+    public record Overview(
+            PipelineSummary pipeline,
+            boolean shared,
+            @Nullable String owner,
+
+            EntityFilter filter,
+            List<Health> states,
+            String matching,
+            Paging paging,
+            List<EntityRow> rows,
+            List<Note> notes) {}
+
+    public record EntityPage(
+            PipelineSummary pipeline,
+
+            EntityRow entity,
+            List<Issue> issues,
+            List<RouteCard> routes,
+            boolean hasKey,
+            boolean hasStream,
+            List<Note> notes) {}
+}

@@ -1,0 +1,68 @@
+package io.millrace.ui.running;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.orchestration.Waits;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
+import io.millrace.sync.PipelineStatus;
+import io.millrace.ui.running.Situations.Situation;
+import java.util.List;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline at a glance.
+ *
+ * @param way from its source to its targets, in words
+ * @param origin null unless a file defines it
+ * @param counts of its entities, the most urgent first
+ */
+public record PipelineSummary(
+        String id,
+        String name,
+        String description,
+        String way,
+        int entities,
+        List<Count> counts,
+        List<Issue> issues,
+        Activity activity,
+        String journal,
+        String retainedLog,
+        Waits waits,
+        PipelineFiles.@Nullable Origin origin) {
+
+    static PipelineSummary of(Situation situation) {
+        Pipeline pipeline = situation.pipeline();
+        PipelineStatus status = situation.status();
+        String targets =
+                pipeline.targets().stream().map(AgentLabel::of).distinct().collect(joining(", "));
+        return new PipelineSummary(
+                pipeline.id(),
+                pipeline.name(),
+                pipeline.description(),
+                pipeline.source().map(AgentLabel::of).orElse("No source") + " → "
+                        + (targets.isEmpty() ? "no target" : targets),
+                status.entities().size(),
+                situation.entities().stream()
+                        .collect(groupingBy(Standing::health, TreeMap::new, counting()))
+                        .entrySet()
+                        .stream()
+                        .map(entry -> new Count(entry.getKey(), Figures.count(entry.getValue())))
+                        .toList(),
+                Issue.of(status.entities()),
+                Activity.ofEntities(status.entities()),
+                Figures.bytes(status.journalBytes()),
+                Figures.bytes(status.retainedBytes()),
+                situation.waits(),
+                situation.origin());
+    }
+
+    public Health health() {
+        return counts.isEmpty() ? Health.NEW : counts.get(0).health();
+    }
+
+    public record Count(Health health, String entities) {}
+}

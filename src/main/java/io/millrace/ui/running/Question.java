@@ -1,0 +1,70 @@
+package io.millrace.ui.running;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.control.WrittenKeys;
+import java.util.List;
+
+/**
+ * What a dialog says before a command is sent. The answer names exactly these entities, whatever happens meanwhile.
+ *
+ * @param ids with commas between them
+ * @param subject the entity's name, or how many there are
+ */
+public record Question(
+        String pipelineId,
+        String ids,
+        String subject,
+        boolean fromFile,
+        Some names,
+        Some mirrored,
+        Some streams,
+        Some appended,
+        Some invalidated) {
+    private static final int SHOWN = 6;
+
+    static Question of(Pipeline pipeline, List<Entity> entities, boolean fromFile) {
+        List<WrittenKeys> keys = entities.stream()
+                .flatMap(entity ->
+                        entity.routes().stream().flatMap(route -> WrittenKeys.of(pipeline, entity, route).stream()))
+                .distinct()
+                .toList();
+        return new Question(
+                pipeline.id(),
+                entities.stream().map(Entity::id).collect(joining(",")),
+                subject(entities),
+                fromFile,
+                Some.of(
+                        entities.size() == 1
+                                ? List.of()
+                                : entities.stream().map(Entity::name).toList()),
+                patterns(keys, WrittenKeys.Kind.MIRRORED),
+                patterns(keys, WrittenKeys.Kind.STREAM),
+                patterns(keys, WrittenKeys.Kind.APPENDED),
+                patterns(keys, WrittenKeys.Kind.INVALIDATED));
+    }
+
+    static String subject(List<Entity> entities) {
+        return entities.size() == 1 ? entities.get(0).name() : Figures.entities(entities.size());
+    }
+
+    private static Some patterns(List<WrittenKeys> keys, WrittenKeys.Kind kind) {
+        return Some.of(keys.stream()
+                .filter(each -> each.kind() == kind)
+                .map(WrittenKeys::pattern)
+                .toList());
+    }
+
+    /** The first few of a list. */
+    public record Some(List<String> first, int more) {
+        static Some of(List<String> all) {
+            return new Some(all.stream().limit(SHOWN).toList(), Math.max(0, all.size() - SHOWN));
+        }
+
+        public boolean any() {
+            return !first.isEmpty();
+        }
+    }
+}

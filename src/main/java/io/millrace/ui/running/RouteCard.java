@@ -1,0 +1,37 @@
+package io.millrace.ui.running;
+
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.control.WrittenKeys;
+import io.millrace.ui.running.Situations.Situation;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An entity on one of its targets. */
+public record RouteCard(
+        String targetId,
+        String target,
+        Health health,
+        List<WrittenKeys> keys,
+        String delivery,
+        String advice,
+        @Nullable CopyView copy,
+        Activity activity,
+        String bytes) {
+
+    static RouteCard of(Situation situation, Entity entity, RouteStatus route) {
+        Pipeline pipeline = situation.pipeline();
+        Boolean exactlyOnce = route.exactlyOnce();
+        return new RouteCard(
+                route.targetId(),
+                AgentLabel.of(pipeline.agent(route.targetId())),
+                Health.of(entity, route, situation.waits()),
+                WrittenKeys.of(pipeline, entity, entity.route(route.targetId()).orElseThrow()),
+                exactlyOnce == null ? "Not known yet" : exactlyOnce ? "Exactly once" : "At least once",
+                route.advice(),
+                CopyView.of(route),
+                Activity.of(List.of(route)),
+                Figures.bytes(route.totals().bytes()));
+    }
+}

@@ -1,0 +1,176 @@
+package io.millrace.ui.running;
+
+import io.millrace.change.Column;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.Entities;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.control.RowLookups;
+import io.millrace.sync.control.StreamTails;
+import io.millrace.target.StreamEntry;
+import jakarta.servlet.http.HttpServletRequest;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Controller;
+import org.springframework.util.StringUtils;
+import org.springframework.web.bind.ServletRequestUtils;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+/** The two pages that show row data. */
+@Controller
+@RequestMapping("/ui/pipelines/{pipelineId}")
+class RowPages {
+    private static final int TAIL_ENTRIES = 30;
+    private static final int LONGEST_IN_TAIL = 1000;
+
+    private final Pipelines pipelines;
+    private final RowLookups lookups;
+    private final StreamTails tails;
+
+    RowPages(Pipelines pipelines, RowLookups lookups, StreamTails tails) {
+        this.pipelines = pipelines;
+        this.lookups = lookups;
+        this.tails = tails;
+    }
+
+    /** The key is not bound by Spring, which would cut a value at its commas. */
+    @Needs(Permission.READ_ROWS)
+    @GetMapping("/lookup")
+    ModelAndView lookUp(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") String entity,
+            HttpServletRequest request) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        List<Entity> keyed = entities(pipeline, each -> !RowLookups.keyOf(each).isEmpty());
+        if (keyed.isEmpty()) {
+            return nothing(pipeline, "lookup");
+        }
+        Entity chosen = entity.isEmpty() ? keyed.get(0) : Entities.find(pipeline, entity);
+        List<String> key = List.of(ServletRequestUtils.getStringParameters(request, "key"));
+        List<Column> columns = RowLookups.keyOf(chosen);
+        LookupView found = null;
+        Problem problem = null;
+        try {
+            found = key.isEmpty() ? null : LookupView.of(lookups.lookUp(pipelineId, chosen.id(), key));
+        } catch (ProblemException refusal) {
+            problem = refusal.problem();
+        }
+        return new ModelAndView(
+                "running/lookup",
+                "view",
+                new Lookup(
+                        Heading.of(pipeline),
+                        keyed.stream()
+                                .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
+                                .toList(),
+                        chosen.id(),
+                        IntStream.range(0, columns.size())
+                                .mapToObj(i -> new KeyField(
+                                        columns.get(i).name(),
+                                        columns.get(i).sourceType(),
+                                        i < key.size() ? key.get(i) : ""))
+                                .toList(),
+                        found,
+                        problem));
+    }
+
+    @Needs(Permission.READ_ROWS)
+    @GetMapping("/tail")
+    ModelAndView tail(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") String entity,
+            @RequestParam(defaultValue = "") String target) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        List<Entity> streaming = entities(
+                pipeline, each -> !StreamTails.streamsOf(pipeline, each).isEmpty());
+        if (streaming.isEmpty()) {
+            return nothing(pipeline, "tail");
+        }
+        Entity chosen = entity.isEmpty() ? streaming.get(0) : Entities.find(pipeline, entity);
+        StreamTails.Tail tail = new StreamTails.Tail("", List.of());
+        Problem problem = null;
+        try {
+            tail = tails.newest(pipelineId, chosen.id(), target, "", TAIL_ENTRIES);
+        } catch (ProblemException refusal) {
+            problem = refusal.problem();
+        }
+        return new ModelAndView(
+                "running/tail",
+                "view",
+                new Tail(
+                        Heading.of(pipeline),
+                        streaming.stream()
+                                .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
+                                .toList(),
+                        chosen.id(),
+                        StreamTails.streamsOf(pipeline, chosen).stream()
+                                .map(route -> new Choice(
+                                        route.targetId(),
+                                        AgentLabel.of(pipeline.agent(route.targetId())),
+                                        route.targetId().equals(target)))
+                                .toList(),
+                        tail.streamKey(),
+                        tail.entries().stream().map(Entry::of).toList(),
+                        problem));
+    }
+
+    private static List<Entity> entities(Pipeline pipeline, Predicate<Entity> fits) {
+        return pipeline.entities().stream()
+                .filter(fits)
+                .sorted(Comparator.comparing(Entity::name, String.CASE_INSENSITIVE_ORDER))
+                .toList();
+    }
+
+    private static ModelAndView nothing(Pipeline pipeline, String tab) {
+        return new ModelAndView("running/no-rows", Map.of("pipeline", Heading.of(pipeline), "tab", tab));
+    }
+
+    public record Choice(String id, String label, boolean chosen) {}
+
+    public record KeyField(String column, String type, String value) {}
+
+    public record Lookup(
+            Heading pipeline,
+            List<Choice> entities,
+            String entityId,
+            List<KeyField> key,
+            @Nullable LookupView found,
+            @Nullable Problem problem) {}
+
+    public record Tail(
+            Heading pipeline,
+            List<Choice> entities,
+            String entityId,
+            List<Choice> targets,
+            String streamKey,
+            List<Entry> entries,
+            @Nullable Problem problem) {}
+
+    public record Field(String name, String value) {}
+
+    public record Entry(String id, Instant addedAt, List<Field> fields) {
+        static Entry of(StreamEntry entry) {
+            return new Entry(
+                    entry.id(),
+                    Instant.ofEpochMilli(Long.parseUnsignedLong(
+                            entry.id().substring(0, entry.id().indexOf('-')))),
+                    entry.fields().entrySet().stream()
+                            .map(field ->
+                                    new Field(field.getKey(), StringUtils.truncate(field.getValue(), LONGEST_IN_TAIL)))
+                            .toList());
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.millrace.ui.running;
+
+import io.millrace.orchestration.Dispatcher;
+import io.millrace.orchestration.Groups;
+import io.millrace.orchestration.Waits;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
+import io.millrace.sync.PipelineStatus;
+import io.millrace.sync.StatusBoard;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** Gathers what the services know of a pipeline. */
+@Component
+final class Situations {
+    private final StatusBoard board;
+    private final Dispatcher dispatcher;
+    private final Groups groups;
+    private final PipelineFiles files;
+
+    Situations(StatusBoard board, Dispatcher dispatcher, Groups groups, PipelineFiles files) {
+        this.board = board;
+        this.dispatcher = dispatcher;
+        this.groups = groups;
+        this.files = files;
+    }
+
+    Situation of(Pipeline pipeline) {
+        PipelineStatus status = board.status(pipeline);
+        Waits waits = dispatcher.waits(pipeline);
+        return new Situation(
+                pipeline,
+                status,
+                waits,
+                files.originOf(pipeline.id()).orElse(null),
+                Standing.of(status.entities(), waits, groups.of(pipeline.id())));
+    }
+
+    /** @param origin null unless a file defines the pipeline */
+    record Situation(
+            Pipeline pipeline,
+            PipelineStatus status,
+            Waits waits,
+            PipelineFiles.@Nullable Origin origin,
+            List<Standing> entities) {}
+}

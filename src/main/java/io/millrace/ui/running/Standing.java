@@ -1,0 +1,38 @@
+package io.millrace.ui.running;
+
+import io.millrace.orchestration.Group;
+import io.millrace.orchestration.Grouping;
+import io.millrace.orchestration.Waits;
+import io.millrace.pipeline.Entity;
+import io.millrace.sync.EntityStatus;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * An entity's status, with what its group and its chain add.
+ *
+ * @param group empty for the default one
+ * @param waitingFor the entities whose copies come first
+ */
+record Standing(EntityStatus status, Health health, String group, List<String> waitingFor) {
+    static List<Standing> of(List<EntityStatus> entities, Waits waits, Grouping grouping) {
+        return entities.stream()
+                .map(status -> {
+                    Entity entity = status.entity();
+                    Group group = grouping.groupOf(entity.id());
+                    return new Standing(
+                            status,
+                            status.routes().stream()
+                                    .map(route -> Health.of(entity, route, waits))
+                                    .min(Comparator.naturalOrder())
+                                    .orElseThrow(),
+                            group.isDefault() ? "" : group.name(),
+                            waits.waitingFor(entity.id()));
+                })
+                .toList();
+    }
+
+    Entity entity() {
+        return status.entity();
+    }
+}

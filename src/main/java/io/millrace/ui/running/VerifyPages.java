@@ -1,0 +1,90 @@
+package io.millrace.ui.running;
+
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.Verifications;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.verify.Report;
+import java.time.Instant;
+import java.util.List;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.servlet.ModelAndView;
+
+@Controller
+@RequestMapping("/ui/pipelines/{pipelineId}/verify")
+class VerifyPages {
+    private final Pipelines pipelines;
+    private final Verifications verifications;
+
+    VerifyPages(Pipelines pipelines, Verifications verifications) {
+        this.pipelines = pipelines;
+        this.verifications = verifications;
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping
+    ModelAndView reports(@PathVariable String pipelineId) {
+        return new ModelAndView(
+                "running/verify",
+                "view",
+                new Reports(
+                        Heading.of(pipelines.get(pipelineId)),
+                        verifications.recent(pipelineId).stream()
+                                .map(RunView::of)
+                                .toList()));
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/{verificationId}/cancel")
+    String cancelVerification(@PathVariable String pipelineId, @PathVariable String verificationId) {
+        verifications.cancel(pipelineId, verificationId);
+        return "redirect:/ui/pipelines/{pipelineId}/verify";
+    }
+
+    public record Reports(Heading pipeline, List<RunView> runs) {}
+
+    public record RunView(String title, Instant startedAt, Outcome outcome, Report report, List<Kind> kinds) {
+        static RunView of(Verifications.Run run) {
+            Report report = run.report();
+            return new RunView(
+                    (run.repair() ? "Repair of " : "Verification of ") + Figures.entities(run.entities()),
+                    run.startedAt(),
+                    Outcome.of(report),
+                    report,
+                    List.of(
+                            new Kind("Missing", report.missing()),
+                            new Kind("Stale", report.stale()),
+                            new Kind("Extra", report.extra())));
+        }
+
+        public boolean running() {
+            return report.state() == Report.State.RUNNING;
+        }
+    }
+
+    public record Kind(String label, Report.Found found) {}
+
+    public record Outcome(String label, String tone) {
+        static Outcome of(Report report) {
+            long differences = report.missing().count()
+                    + report.stale().count()
+                    + report.extra().count();
+            return switch (report.state()) {
+                case RUNNING -> new Outcome("Running", "info");
+                case FAILED -> new Outcome("Not finished", "bad");
+                case DONE -> {
+                    if (differences == 0) {
+                        yield new Outcome("No differences", report.notes().isEmpty() ? "ok" : "neutral");
+                    }
+                    yield report.repaired() >= differences
+                            ? new Outcome("Repaired", "ok")
+                            : new Outcome("Differences", "warn");
+                }
+            };
+        }
+    }
+}
