@@ -1,0 +1,70 @@
+package io.millrace.document;
+
+import io.millrace.change.TableName;
+import io.millrace.document.text.Spot;
+import io.millrace.document.text.Syntax;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Pipeline;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What is remembered of the last document that was applied to a pipeline. It is stored as JSON, so renaming a component
+ * changes the format, which a test pins.
+ *
+ * @param digest of a file's document, without the values that it refers to
+ * @param database a digest of the source's address
+ * @param run false if the document said so
+ * @param held the ids of the entities that it said not to run
+ * @param tables those that have, or since then had, an entity
+ * @param retired tables of which Redis may hold what a route wrote that is gone
+ * @param owed commands that were stored with the pipeline, and have yet to be sent
+ * @param heldWhileGone the ids of the entities that ran until the file went
+ */
+record Applied(
+        String digest,
+        String database,
+        boolean run,
+        Set<String> held,
+        List<Followed> followed,
+        Set<TableName> tables,
+        Set<TableName> retired,
+        Commands owed,
+        Set<String> heldWhileGone) {
+
+    static final Applied NONE =
+            new Applied("", "", true, Set.of(), List.of(), Set.of(), Set.of(), Commands.NONE, Set.of());
+
+    Applied owing(Commands commands, Set<String> nextHeldWhileGone) {
+        return new Applied(digest, database, run, held, followed, tables, retired, commands, nextHeldWhileGone);
+    }
+
+    static String databaseOf(Pipeline pipeline) {
+        return pipeline.source()
+                .map(Agent::credentials)
+                .map(source -> Digests.of(source.hosts().toString(), source.database()))
+                .orElse("");
+    }
+
+    /** By the entities' ids. */
+    record Commands(Set<String> starts, Set<String> holds) {
+        static final Commands NONE = new Commands(Set.of(), Set.of());
+    }
+
+    /**
+     * A pattern with {@code followNewTables}.
+     *
+     * @param json its entry in the document
+     * @param made for the id of each entity that it made, a digest of how
+     */
+    record Followed(String json, Map<String, String> made) {
+        Spot spot() {
+            return Syntax.parse(json);
+        }
+
+        EntityEntry entry() {
+            return EntityEntry.GRAMMAR.read(spot());
+        }
+    }
+}

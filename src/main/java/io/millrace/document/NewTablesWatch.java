@@ -1,0 +1,95 @@
+package io.millrace.document;
+
+import io.millrace.pipeline.Notifier;
+import io.millrace.pipeline.Ownership;
+import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.WorkerThread;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.stereotype.Component;
+
+/** Looks for new tables in one pipeline at a time, in turn, so that many pipelines cost no more than a few. */
+@Component
+final class NewTablesWatch implements SmartLifecycle {
+    private static final Logger log = LoggerFactory.getLogger(NewTablesWatch.class);
+    private static final int POLLS_BETWEEN_LOOKS = 5;
+
+    private final AppliedStore documents;
+    private final NewTables newTables;
+    private final Ownership ownership;
+    private final Notifier notifier;
+    private final long pollMillis;
+    private final WorkerThread thread = new WorkerThread("new-tables");
+    private final Errands errands = new Errands("new-tables");
+    private final Map<String, Alarm> alarms = new ConcurrentHashMap<>();
+    private volatile boolean running;
+
+    NewTablesWatch(
+            AppliedStore documents,
+            NewTables newTables,
+            Ownership ownership,
+            Notifier notifier,
+            DocumentProperties properties) {
+        this.documents = documents;
+        this.newTables = newTables;
+        this.ownership = ownership;
+        this.notifier = notifier;
+        pollMillis = properties.poll().toMillis();
+    }
+
+    @Override
+    public void start() {
+        running = true;
+        thread.start(() -> {
+            while (thread.isWanted()) {
+                List<String> due = due();
+                alarms.keySet().retainAll(due);
+                for (String pipelineId : due) {
+                    errands.run(pipelineId, () -> look(pipelineId));
+                    thread.sleep(pollMillis);
+                }
+                thread.sleep(pollMillis * Math.max(0, POLLS_BETWEEN_LOOKS - due.size()));
+            }
+        });
+    }
+
+    @Override
+    public void stop() {
+        thread.askToStop();
+        errands.close();
+        running = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    private List<String> due() {
+        try {
+            return documents.needingCare().stream().filter(ownership::owns).toList();
+        } catch (RuntimeException storeIsAway) {
+            log.debug("{}", Failures.describe(storeIsAway));
+            return List.of();
+        }
+    }
+
+    private void look(String pipelineId) {
+        Alarm alarm = alarms.computeIfAbsent(
+                pipelineId,
+                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.WARNING, "followNewTables"));
+        try {
+            newTables.look(pipelineId);
+            alarm.clear();
+        } catch (RuntimeException failure) {
+            if (thread.isWanted()) {
+                alarm.raise(Failures.describe(failure));
+            }
+        }
+    }
+}

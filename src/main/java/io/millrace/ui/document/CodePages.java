@@ -1,0 +1,152 @@
+package io.millrace.ui.document;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.change.ProblemException;
+import io.millrace.document.ApplyResult;
+import io.millrace.document.Documents;
+import io.millrace.document.file.FileBoard;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
+import io.millrace.security.AuditNote;
+import io.millrace.security.Audited;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.ui.Flash;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.springframework.http.ContentDisposition;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
+
+@Controller
+class CodePages {
+    private static final String CODE = "/ui/pipelines/{pipelineId}/code";
+    private static final String PAGE = "document/code";
+    /** More would only slow the browser down. */
+    private static final int MOST_ROWS = 500;
+
+    private static final String STARTER = """
+            name: shop
+            source:
+              connectionString: postgresql://millrace@localhost:5432/shop
+              password: secret
+            targets:
+              - connectionString: redis://localhost:6379/0
+            entities:
+              - table: public.*
+                followNewTables: true
+            """;
+
+    private final Documents documents;
+    private final Pipelines pipelines;
+    private final PipelineFiles origins;
+    private final FileBoard files;
+
+    CodePages(Documents documents, Pipelines pipelines, PipelineFiles origins, FileBoard files) {
+        this.documents = documents;
+        this.pipelines = pipelines;
+        this.origins = origins;
+        this.files = files;
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/ui/import")
+    ModelAndView blank() {
+        return new ModelAndView(PAGE, Map.of("text", STARTER, "action", "/ui/import"));
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping(CODE)
+    ModelAndView show(@PathVariable String pipelineId) {
+        Pipeline pipeline = pipelines.get(pipelineId);
+        return new ModelAndView(PAGE)
+                .addObject("pipeline", pipeline)
+                .addObject("origin", origins.originOf(pipelineId).orElse(null))
+                .addObject("text", documents.export(pipelineId, Documents.Format.YAML, Documents.Secrets.OMIT))
+                .addObject("action", "/ui/pipelines/" + pipeline.id() + "/code");
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping(CODE + "/download")
+    ResponseEntity<byte[]> download(
+            @PathVariable String pipelineId, @RequestParam(defaultValue = "false") boolean json) {
+        return attachment(pipelineId, json ? Documents.Format.JSON : Documents.Format.YAML, Documents.Secrets.OMIT);
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping(CODE + "/encrypted")
+    ResponseEntity<byte[]> downloadWithSecrets(@PathVariable String pipelineId) {
+        return attachment(pipelineId, Documents.Format.YAML, Documents.Secrets.ENCRYPTED);
+    }
+
+    @Needs(Permission.MANAGE)
+    @Audited("Apply document")
+    @PostMapping("/ui/import")
+    ModelAndView applyByName(
+            @RequestParam(defaultValue = "") String text,
+            @RequestParam(defaultValue = "true") boolean dryRun,
+            HttpServletResponse response) {
+        return outcome(() -> documents.apply(text, dryRun), response);
+    }
+
+    @Needs(Permission.MANAGE)
+    @Audited("Apply document")
+    @PostMapping(CODE)
+    ModelAndView apply(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") String text,
+            @RequestParam(defaultValue = "true") boolean dryRun,
+            HttpServletResponse response) {
+        return outcome(() -> documents.applyTo(pipelineId, text, dryRun), response);
+    }
+
+    /** For other pages to take in; empty while all is well. */
+    @Needs(Permission.VIEW)
+    @GetMapping("/ui/pipeline-files")
+    ModelAndView troubledFiles(@RequestParam(defaultValue = "") String pipelineId) {
+        return new ModelAndView("document/files :: banners")
+                .addObject(
+                        "files",
+                        files.all().stream()
+                                .filter(file -> file.problem() != null
+                                        && (pipelineId.isEmpty() || pipelineId.equals(file.pipelineId())))
+                                .toList());
+    }
+
+    private static ModelAndView outcome(Supplier<ApplyResult> apply, HttpServletResponse response) {
+        ModelAndView view = new ModelAndView("document/outcome :: outcome");
+        try {
+            ApplyResult result = apply.get();
+            AuditNote.about("pipeline: " + result.name());
+            if (result.applied()) {
+                Flash.success(response, (result.created() ? "Created " : "Applied to ") + result.name() + ".");
+                response.setHeader("HX-Redirect", "/ui/pipelines/" + result.pipelineId());
+            }
+            return view.addObject("result", result).addObject("most", MOST_ROWS);
+        } catch (ProblemException refusal) {
+            return view.addObject("problem", refusal.problem());
+        }
+    }
+
+    private ResponseEntity<byte[]> attachment(String pipelineId, Documents.Format format, Documents.Secrets secrets) {
+        String name = pipelines.get(pipelineId).name().replaceAll("[^\\w-]+", "-") + "."
+                + format.name().toLowerCase(Locale.ROOT);
+        return ResponseEntity.ok()
+                .contentType(MediaType.APPLICATION_OCTET_STREAM)
+                .header(
+                        HttpHeaders.CONTENT_DISPOSITION,
+                        ContentDisposition.attachment().filename(name).build().toString())
+                .body(documents.export(pipelineId, format, secrets).getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,5 @@
+/** The page "As code". */
+@NullMarked
+package io.millrace.ui.document;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,342 @@
+package io.millrace.document;
+
+import static io.millrace.document.Folder.awaitApplied;
+import static io.millrace.document.Folder.awaitState;
+import static io.millrace.document.Shop.CUSTOMERS;
+import static io.millrace.document.Shop.ORDERS;
+import static io.millrace.document.Shop.apply;
+import static io.millrace.document.Shop.awaitStates;
+import static io.millrace.fixture.Patience.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.ApiClient.Response;
+import io.millrace.fixture.Certificates;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.TestUser;
+import java.io.IOException;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+class PipelineFilesIT {
+    private static final Folder FOLDER = Folder.create();
+    private static MillraceProcess millrace;
+
+    private final Shop shop = Shop.create();
+    private final String file = shop.name() + ".yaml";
+
+    @BeforeAll
+    static void start() throws IOException {
+        Map<String, String> variables = new HashMap<>(FOLDER.variables(false));
+        variables.put(
+                "MILLRACE_STORAGE_KEY",
+                Files.readString(MillraceProcess.shared().dataFolder().resolve("storage.key"))
+                        .strip());
+        millrace = MillraceProcess.start(variables);
+    }
+
+    @AfterAll
+    static void stop() {
+        millrace.close();
+    }
+
+    @AfterEach
+    void removeAll() throws IOException {
+        try (Stream<Path> files = Files.list(FOLDER.path())) {
+            for (Path each : files.filter(each -> !Files.isDirectory(each)).toList()) {
+                Files.delete(each);
+            }
+        }
+        await().untilAsserted(() -> {
+            millrace.api()
+                    .get("/pipelines")
+                    .ok()
+                    .json()
+                    .forEach(each -> millrace.api()
+                            .delete("/pipelines/" + each.path("id").asString()));
+            assertThat(millrace.api().get("/pipelines").json()).isEmpty();
+            assertThat(millrace.api().get("/pipeline-files").json()).isEmpty();
+        });
+        shop.close();
+    }
+
+    @Test
+    void aFilesPipelineTakesOnlyCommandsAndKeepsAHoldUntilItsFileSaysOtherwise() throws IOException {
+        String document = shop.document(CUSTOMERS).replace(PostgresServer.PASSWORD, "{env: SHOP_PASSWORD}");
+        FOLDER.write(file, document);
+        PipelineClient pipeline = awaitApplied(millrace, file);
+        shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
+
+        ApiClient api = millrace.api();
+        assertThat(List.of(
+                        pipeline.trySave(ORDERS),
+                        api.put(pipeline.path(""), "{\"name\": \"other\"}"),
+                        api.post(pipeline.path("/agents"), "{\"agentInternalName\": \"redis\"}"),
+                        api.delete(pipeline.path("/entities/" + CUSTOMERS)),
+                        api.delete(pipeline.path("")),
+                        apply(api, shop.document(ORDERS))))
+                .allSatisfy(answer -> assertThat(answer.status() + answer.body())
+                        .startsWith("409")
+                        .contains(file));
+        assertThat(TestUser.admin(millrace)
+                        .pages()
+                        .get("/ui/pipelines/" + pipeline.id() + "/code")
+                        .body())
+                .contains("readonly", file)
+                .doesNotContain("Show the difference", PostgresServer.PASSWORD);
+
+        pipeline.stop();
+        FOLDER.write(file, document + "  - table: public.orders\n");
+        awaitStates(pipeline, "HOLD", "ACTIVE");
+        FOLDER.write(file, document + "  - table: public.orders\nrun: false\n");
+        awaitStates(pipeline, "HOLD", "HOLD");
+        FOLDER.write(file, document + "  - table: public.orders\n");
+        awaitStates(pipeline, "ACTIVE", "ACTIVE");
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+    }
+
+    @Test
+    void aBadFileIsShownAndStopsNothing() throws IOException {
+        String document = shop.document(CUSTOMERS);
+        FOLDER.write(file, document);
+        PipelineClient pipeline = awaitApplied(millrace, file);
+
+        FOLDER.write("never.yaml", "name: never\nentities: []\nsorce: {}\n");
+        FOLDER.write("a-twin.yaml", shop.document(ORDERS));
+        awaitState(millrace, "never.yaml", "FAILED", "Line 3, sorce");
+        awaitState(millrace, "a-twin.yaml", "FAILED", "is also that of", file);
+        Response health = millrace.api().get("/actuator/health");
+        assertThat(health.status() + health.body()).startsWith("503").contains("never.yaml", "Line 3, sorce");
+        assertThat(millrace.anonymous().get("/actuator/health/readiness").status())
+                .isEqualTo(200);
+        assertThat(millrace.api()
+                        .get("/notifications?level=ERROR&textToSearch=never.yaml")
+                        .json()
+                        .toString())
+                .containsOnlyOnce("Line 3");
+        assertThat(millrace.api().get("/metrics").body())
+                .containsPattern("millrace_pipeline_file_error\\{.*\"never\"} 1");
+        assertThat(TestUser.admin(millrace).pages().get("/ui/pipeline-files").body())
+                .contains("Line 3, sorce");
+
+        FOLDER.write(file, "");
+        awaitState(millrace, file, "FAILED", "empty");
+        FOLDER.delete("a-twin.yaml");
+        FOLDER.write(file, document.substring(0, document.length() - 4));
+        awaitState(millrace, file, "FAILED", "no table");
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+        assertThat(pipeline.states(CUSTOMERS)).containsExactly("ACTIVE");
+
+        FOLDER.delete("never.yaml");
+        FOLDER.write(file, document);
+        await().until(() -> millrace.api().get("/actuator/health").status() == 200);
+    }
+
+    @Test
+    void aPipelineIsHeldWhileItsFileIsGoneAndItsNameCanBeUsedAgain() throws IOException {
+        FOLDER.write(file, shop.document("public.*"));
+        PipelineClient pipeline = awaitApplied(millrace, file);
+        awaitStates(pipeline, "ACTIVE", "ACTIVE");
+        pipeline.stop(ORDERS);
+
+        FOLDER.delete(file);
+        awaitState(millrace, file, "GONE");
+        FOLDER.awaitRounds(millrace);
+        awaitStates(pipeline, "HOLD", "HOLD");
+        FOLDER.write("moved.yaml", shop.document("public.*"));
+        awaitStates(pipeline, "ACTIVE", "HOLD");
+
+        FOLDER.delete("moved.yaml");
+        awaitState(millrace, "moved.yaml", "GONE");
+        pipeline.delete();
+        await().until(() -> shop.database().slots().isEmpty()
+                && shop.redis().commands().keys("millrace:*").isEmpty());
+        shop.database().execute("DELETE FROM customers WHERE id = 2");
+        FOLDER.write(file, shop.document("public.*"));
+        shop.awaitCustomers("1 Ada 4111");
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert", "truncate", "insert");
+    }
+
+    @Test
+    void aMountIsAppliedOnceItsSourceIsUpAndAgainWhenItsSecretChanges() throws IOException {
+        String role = shop.database().server().createRole("SUPERUSER");
+        shop.database().execute("ALTER ROLE " + role + " PASSWORD '0123'");
+        try (FaultyProxy proxy = FaultyProxy.before(shop.database().server().port())) {
+            String document = shop.document("public.*")
+                    .replace(
+                            PostgresServer.USER + "@" + shop.database().server().address(),
+                            role + "@" + proxy.address())
+                    .replace(PostgresServer.PASSWORD, "{file: password}");
+            proxy.refuse();
+            FOLDER.mount(Map.of(file, document, "password", "0123\n"));
+            awaitState(millrace, file, "FAILED", "Line 2, source");
+            proxy.restore();
+            PipelineClient pipeline = awaitApplied(millrace, file);
+            awaitStates(pipeline, "ACTIVE", "ACTIVE");
+
+            shop.database().execute("CREATE TABLE later (id int PRIMARY KEY)");
+            FOLDER.mount(Map.of(file, document, "password", "rotated\r\n"));
+            assertThat(awaitState(millrace, file, "FAILED", "AUTHENTICATION").toString())
+                    .doesNotContain("rotated");
+            shop.database().execute("ALTER ROLE " + role + " PASSWORD 'rotated'");
+            awaitApplied(millrace, file);
+            proxy.cut();
+
+            assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+            awaitStates(pipeline, "ACTIVE", "ACTIVE");
+        }
+    }
+
+    @Test
+    void aPatternFollowsNewTablesInAFileAndThroughTheApi() throws IOException {
+        String follows = "    followNewTables: true\n    exclude: [card]\n";
+        FOLDER.write(file, shop.document("public.*") + follows);
+        PipelineClient ofFile = awaitApplied(millrace, file);
+        String document = shop.document("later.*").replace("name: ", "name: api-") + follows;
+        PipelineClient ofApi = new PipelineClient(
+                millrace::api,
+                apply(millrace.api(), document)
+                        .ok()
+                        .json()
+                        .required("pipelineId")
+                        .asString());
+
+        shop.database()
+                .execute(
+                        "CREATE TABLE keyless (id int); INSERT INTO keyless VALUES (7)",
+                        "CREATE SCHEMA later; CREATE TABLE later.a (id int PRIMARY KEY, card text); INSERT INTO later.a VALUES (1, 'x')");
+        await().untilAsserted(() ->
+                assertThat(shop.redis().commands().hgetall("later::a::1")).isEqualTo(Map.of("id", "1")));
+        await().until(() ->
+                millrace.api().get("/notifications?textToSearch=keyless").body().contains("passes over"));
+        shop.database().execute("ALTER TABLE keyless ADD PRIMARY KEY (id)");
+        awaitStates(ofFile, "ACTIVE", "ACTIVE", "ACTIVE");
+        assertThat(millrace.api().get(ofApi.path("/export")).body())
+                .contains("table: later.*")
+                .doesNotContain("later.a");
+        assertThat(apply(millrace.api(), document).ok().json().required("changes"))
+                .isEmpty();
+
+        // What was deleted on purpose stays away.
+        millrace.api().delete(ofApi.path("/entities/later.a")).ok();
+        shop.database().execute("CREATE TABLE later.b (id int PRIMARY KEY)");
+        await().untilAsserted(() -> assertThat(ofApi.statuses())
+                .map(each -> each.path("entityName").asString())
+                .containsExactly("later.b"));
+    }
+
+    @Test
+    void aRestartKeepsAHoldAndARebuiltServiceFindsItsSlotAndMendsRedis() throws IOException {
+        Folder own = Folder.create();
+        own.write(file, shop.document("public.*"));
+        try (MillraceProcess first = MillraceProcess.start(own.variables(true))) {
+            PipelineClient pipeline = awaitApplied(first, file);
+            awaitStates(pipeline, "ACTIVE", "ACTIVE");
+            pipeline.stop(ORDERS);
+            first.restart();
+            awaitApplied(first, file);
+            assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+            awaitStates(pipeline, "ACTIVE", "HOLD");
+        }
+        List<String> slots = shop.database().slots();
+        List<String> checkpoints = shop.redis().commands().keys("millrace:*");
+        shop.database().execute("DELETE FROM customers WHERE id = 2");
+
+        // The class's service has never heard of this pipeline.
+        FOLDER.write(file, shop.document("public.*") + "    withSnapshot: false\n");
+        awaitStates(awaitApplied(millrace, file), "ACTIVE", "ACTIVE");
+        shop.awaitCustomers("1 Ada 4111");
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert", "truncate", "insert");
+        assertThat(shop.database().slots()).hasSize(1).isEqualTo(slots);
+        assertThat(shop.redis().commands().keys("millrace:*")).containsExactlyInAnyOrderElementsOf(checkpoints);
+    }
+
+    @Test
+    void anExportGivesTheSamePipelineOnAnotherServiceWithTheKey() throws IOException {
+        Certificates certificates = Certificates.shared();
+        MillraceProcess origin = MillraceProcess.shared();
+        try (RedisServer secure = RedisServer.startWithTls(certificates, "requirepass " + RedisServer.PASSWORD)) {
+            ApiClient api = origin.api();
+            PipelineClient pipeline = PipelineClient.create(origin::api, shop.name());
+            api.put(pipeline.path(""), "{\"description\": \"no\", \"variables\": {\"env\": \"007\"}}")
+                    .ok();
+            String source = pipeline.addAgent("postgresql-cdc", shop.database().credentials());
+            String hashes = pipeline.addAgent("redis", shop.redis().credentials());
+            String stream = pipeline.addAgent("redis-streams", shop.redis().credentials());
+            pipeline.configure(stream, "{\"trimStrategy\": \"MAXLEN\", \"trimMaxLen\": 50}");
+            String uploaded = pipeline.addAgent("redis");
+            api.put(pipeline.path("/agents/" + uploaded + "/config/credentials"), """
+                    {"hostCredentials": {"host": "%s", "password": "%s", "enableTls": true, "useUploadedCertificate": true},
+                     "customHostCredentials": {"clientName": "tls"}}""".formatted(
+                                    secure.address(), RedisServer.PASSWORD))
+                    .ok();
+            api.send(api.request(pipeline.path("/agents/" + uploaded + "/config/certificate/cert-store"))
+                            .PUT(BodyPublishers.ofFile(certificates.authority())))
+                    .ok();
+            shop.database().execute("CREATE TABLE \"a.b*\" (id int PRIMARY KEY)");
+            pipeline.save("""
+                    {"table": "public.customers", "name": "people", "scope": "", "exclude": ["card"], "rename": {"name": "n"},
+                     "where": "row.id > 0", "computed": {"z": "row.id + 1", "a": "row.id"}, "settings": {"ttlSeconds": 600},
+                     "embed": [{"as": "orders", "table": "public.orders", "columns": ["total"], "orderBy": "total desc"}]}""", """
+                    {"table": "public.orders", "target": "%s", "allowedOperations": ["INSERT", "UPDATE", "DELETE"], "outputs": [
+                      {"type": "zset", "key": "${env}:totals", "value": "{id}", "score": "{total}"},
+                      {"type": "string", "key": "${env}:order:{id}", "ttlSeconds": 60}]}""".formatted(uploaded), """
+                    {"table": "public.\\"a.b*\\"", "snapshotOnly": true}""");
+            for (String prefix : List.of("one", "two")) {
+                pipeline.save(
+                        """
+                        {"entityId": "%s", "entityName": "twin", "agentEntities": [
+                          {"agentId": "%s", "entityType": {"type": "Source"}, "table": {"schema": "public", "name": "orders"}},
+                          {"agentId": "%s", "entityType": {"type": "Target"}, "keyMapping": {"prefix": "%s", "separator": ":"}},
+                          {"agentId": "%s", "entityType": {"type": "Target"}, "customProperties": {"streamKey": "s-%s"}}]}""".formatted(prefix.equals("one") ? "mine" : "", source, hashes, prefix, stream, prefix));
+            }
+            pipeline.start("people");
+            String arranged = api.get(pipeline.path("/export")).ok().body() + """
+                    groups: [{name: core, entities: [people]}]
+                    chains: [{entity: public.orders, after: people}]
+                    schedules: [{cron: "0 3 * * *", timeZone: Europe/Rome, action: verify, group: core}]
+                    """;
+            assertThat(apply(api, arranged).ok().json().required("changes")).hasSize(3);
+            String plain = api.get(pipeline.path("/export")).ok().body();
+            String encrypted =
+                    api.get(pipeline.path("/export?secrets=encrypted")).ok().body();
+            String entities = withoutIds(api, pipeline);
+            pipeline.delete();
+            secure.commands().flushall();
+
+            assertThat(apply(millrace.api(), plain).body()).contains("source.password", "none is stored");
+            PipelineClient copy = new PipelineClient(
+                    millrace::api,
+                    apply(millrace.api(), encrypted)
+                            .ok()
+                            .json()
+                            .required("pipelineId")
+                            .asString());
+
+            assertThat(millrace.api().get(copy.path("/export")).ok().body())
+                    .isEqualTo(plain)
+                    .contains("routes:", "certificate: <hidden>");
+            assertThat(withoutIds(millrace.api(), copy)).isEqualTo(entities);
+            awaitStates(copy, "ACTIVE", "HOLD", "HOLD", "HOLD", "HOLD");
+            await().untilAsserted(() ->
+                    assertThat(secure.commands().hget("customers::1", "orders")).isEqualTo("[{\"total\":10}]"));
+        }
+    }
+
+    private static String withoutIds(ApiClient api, PipelineClient pipeline) {
+        return api.get(pipeline.path("/config/entities")).ok().body().replaceAll("\"[0-9a-f]{8}\"", "id");
+    }
+}
