@@ -100,8 +100,9 @@ public final class Revisions {
     }
 
     /** @param mayCopy whether the user has agreed to the copy that the change brings about */
-    public void save(String pipelineId, Revision revision, boolean mayCopy) {
-        editor.edit(pipelineId, pipeline -> Recopies.agreed(pipeline, revised(pipeline, revision), mayCopy));
+    public Entity save(String pipelineId, Revision revision, boolean mayCopy) {
+        Pipeline saved = editor.edit(pipelineId, pipeline -> Recopies.agreed(pipeline, revised(pipeline, revision), mayCopy));
+        return revision.existing(saved).orElse(saved.entities().get(saved.entities().size() - 1));
     }
 
     /** Gives each entity a route to that target. */
@@ -112,20 +113,23 @@ public final class Revisions {
                     .filter(entity -> entity.route(targetId).isEmpty())
                     .map(entity -> {
                         Route offer = routeOrOffer(entity, target);
-                        return asSaved(entity, Stream.of(draftOf(offer, byName(offer.mapping()))));
+                        return asSaved(entity, Stream.of(draftOf(offer, ColumnChoice.of(offer.mapping()))));
                     })
                     .toList();
             return admission.plan(pipeline, drafts).pipeline();
         });
     }
 
-    /** An entity goes with its last route. What it wrote stays in Redis. */
+    /** What it wrote stays in Redis. */
     public void removeRoute(String pipelineId, String entityId, String targetId) {
         editor.edit(pipelineId, pipeline -> {
             Entity entity = Entities.find(pipeline, entityId);
             List<Route> left = entity.routes().stream()
                     .filter(route -> !route.targetId().equals(targetId))
                     .toList();
+            if (left.isEmpty()) {
+                throw Refusal.conflict("This is the entity's only target.", "Delete the entity instead.");
+            }
             return replacing(pipeline, entity.withRoutes(left));
         });
     }
@@ -151,15 +155,19 @@ public final class Revisions {
         Pipeline after = replacing(pipeline, whole);
         // Routes that were only copied have yet to show that they can be followed.
         return before.get().snapshotOnly() && !whole.snapshotOnly()
-                ? admission.plan(after, List.of(asSaved(whole, Stream.empty()))).pipeline()
+                ? admission.plan(after, List.of(asSaved(whole))).pipeline()
                 : after;
     }
 
     private static Pipeline replacing(Pipeline pipeline, Entity changed) {
         return pipeline.withEntities(pipeline.entities().stream()
                 .map(entity -> entity.id().equals(changed.id()) ? changed : entity)
-                .filter(entity -> !entity.routes().isEmpty())
                 .toList());
+    }
+
+    /** What gives the same entity again. */
+    public static EntityDraft asSaved(Entity entity) {
+        return asSaved(entity, Stream.empty());
     }
 
     private static EntityDraft asSaved(Entity entity, Stream<EntityDraft.RouteDraft> more) {
@@ -186,16 +194,5 @@ public final class Revisions {
                 Shaping.of(route),
                 route.allowedOperations(),
                 route.settings().texts());
-    }
-
-    private static ColumnChoice byName(Mapping mapping) {
-        List<String> listed = mapping.listed().stream().map(Column::name).toList();
-        boolean keeps = mapping.selection() == Mapping.Selection.ONLY_LISTED;
-        return new ColumnChoice(
-                keeps ? listed : List.of(),
-                keeps ? List.of() : listed,
-                mapping.renames().stream()
-                        .collect(Collectors.toMap(rename -> rename.column().name(), Mapping.Rename::to)),
-                mapping.keys().stream().map(Column::name).toList());
     }
 }

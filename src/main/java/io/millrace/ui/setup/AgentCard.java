@@ -1,0 +1,47 @@
+package io.millrace.ui.setup;
+
+/**
+ * An agent in a few words.
+ *
+ * @param address null while it has no credentials
+ * @param unserved how many of the pipeline's entities do not go to this target
+ * @param removal what removing it takes along
+ */
+record AgentCard(String id, Product product, String title, @Nullable String address, boolean tls, long unserved, String removal) {
+    /** The source first. */
+    static List<AgentCard> all(Pipeline pipeline) {
+        return Stream.concat(pipeline.source().stream(), pipeline.targets().stream())
+                .map(agent -> of(pipeline, agent))
+                .toList();
+    }
+
+    static AgentCard of(Pipeline pipeline, Agent agent) {
+        Product product = Product.of(agent.kind());
+        Credentials credentials = agent.credentials();
+        List<Entity> served = pipeline.entities().stream()
+                .filter(entity -> entity.route(agent.id()).isPresent())
+                .toList();
+        long alone = served.stream().filter(entity -> entity.routes().size() == 1).count();
+        return new AgentCard(
+                agent.id(),
+                product,
+                agent.userTag().isEmpty() ? product.label() : agent.userTag() + " · " + product.label(),
+                credentials == null ? null : address(credentials),
+                credentials != null && credentials.tls().enabled(),
+                agent.kind().isSource() ? 0 : pipeline.entities().size() - served.size(),
+                "Millrace stops writing to it and removes its checkpoint there. "
+                        + (alone == 0 ? "" : alone == 1 ? "The entity that has no other target is deleted. " : "The " + alone + " entities that have no other target are deleted. ")
+                        + "Your data stays in Redis.");
+    }
+
+    public boolean source() {
+        return product.kind().isSource();
+    }
+
+    private static String address(Credentials credentials) {
+        int others = credentials.hosts().size() - 1;
+        return (credentials.username().isEmpty() ? "" : credentials.username() + "@")
+                + credentials.hosts().get(0) + "/" + credentials.database()
+                + (others > 0 ? " and " + others + " more" : "");
+    }
+}

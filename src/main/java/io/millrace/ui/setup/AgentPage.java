@@ -1,0 +1,82 @@
+package io.millrace.ui.setup;
+
+/**
+ * An agent's form as it is shown. Of a secret it knows only whether there is one.
+ *
+ * @param id null for a new agent
+ * @param kinds those to choose from, the chosen one first
+ */
+record AgentPage(
+        @Nullable String id,
+        boolean source,
+        List<Kind> kinds,
+        String label,
+        String host,
+        String port,
+        String database,
+        String username,
+        boolean hasPassword,
+        boolean tls,
+        boolean unchecked,
+        Certificate trust,
+        Certificate identity) {
+
+    record Kind(Product product, SettingField.Groups options, SettingField.Groups settings) {
+        static Kind of(Product product, Settings options, Settings settings) {
+            return new Kind(
+                    product,
+                    SettingField.Groups.of(Agents.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
+                    SettingField.Groups.of(Agents.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
+        }
+    }
+
+    record Certificate(AgentForm.From from, String path, boolean hasFile, boolean hasPassword) {
+        static Certificate of(Tls.@Nullable Material material) {
+            return material == null
+                    ? new Certificate(AgentForm.From.NONE, "", false, false)
+                    : new Certificate(
+                            material.path().isEmpty() ? AgentForm.From.UPLOAD : AgentForm.From.PATH,
+                            material.path(),
+                            !material.upload().isEmpty(),
+                            !material.password().isEmpty());
+        }
+    }
+
+    private static final Credentials BLANK = new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
+
+    static AgentPage blank(boolean source) {
+        List<Kind> kinds = Product.all(source).stream()
+                .map(product -> Kind.of(product, Settings.NONE, Settings.NONE))
+                .toList();
+        return of(null, source, kinds, "", BLANK);
+    }
+
+    static AgentPage of(Agent agent) {
+        Credentials credentials = Objects.requireNonNullElse(agent.credentials(), BLANK);
+        Kind kind = Kind.of(Product.of(agent.kind()), credentials.options(), agent.settings());
+        return of(agent.id(), agent.kind().isSource(), List.of(kind), agent.userTag(), credentials);
+    }
+
+    private static AgentPage of(@Nullable String id, boolean source, List<Kind> kinds, String label, Credentials credentials) {
+        List<Credentials.Address> hosts = credentials.hosts();
+        boolean one = hosts.size() == 1;
+        return new AgentPage(
+                id,
+                source,
+                kinds,
+                label,
+                one ? hosts.get(0).host() : hosts.stream().map(Credentials.Address::toString).collect(Collectors.joining(", ")),
+                one ? String.valueOf(hosts.get(0).port()) : "",
+                credentials.database(),
+                credentials.username(),
+                !credentials.password().isEmpty(),
+                credentials.tls().enabled(),
+                credentials.tls().trustAnyCertificate(),
+                Certificate.of(credentials.tls().trust()),
+                Certificate.of(credentials.tls().identity()));
+    }
+
+    public Product product() {
+        return kinds.get(0).product();
+    }
+}

@@ -1,0 +1,116 @@
+package io.millrace.ui.setup;
+
+/** The source and the targets: their form, preflight and ACL line. */
+@Controller
+@RequestMapping({Frame.WIZARD, Frame.LATER})
+class AgentScreens {
+    private final Frames frames;
+    private final AgentSetup setup;
+    private final Agents agents;
+    private final Discovery discovery;
+
+    AgentScreens(Frames frames, AgentSetup setup, Agents agents, Discovery discovery) {
+        this.frames = frames;
+        this.setup = setup;
+        this.agents = agents;
+        this.discovery = discovery;
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/agents/new")
+    ModelAndView newAgent(@PathVariable String pipelineId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        return show(frame, AgentPage.blank(frame.existing().source().isEmpty()));
+    }
+
+    /** @param another whether the user has one more target to add */
+    @Needs(Permission.MANAGE)
+    @PostMapping("/agents/new")
+    ModelAndView addAgent(
+            @RequestBody AgentForm form,
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "false") boolean agreed,
+            @RequestParam(defaultValue = "false") boolean another,
+            HttpServletResponse response) {
+        return Outcome.of(response, () -> {
+            setup.add(pipelineId, form.toDraft(null), agreed);
+            Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+            return another ? frame.base() + "/agents/new" : next(frame, response, "Added the connection.");
+        });
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/agents/{agentId}")
+    ModelAndView editAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        return show(frame, AgentPage.of(frame.existing().agent(agentId)));
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/agents/{agentId}")
+    ModelAndView changeAgent(
+            @RequestBody AgentForm form,
+            @PathVariable String pipelineId,
+            @PathVariable String agentId,
+            @RequestParam(defaultValue = "false") boolean agreed,
+            HttpServletResponse response) {
+        return Outcome.of(response, () -> {
+            Agent stored = frames.of(pipelineId, Frame.Step.TARGETS).existing().agent(agentId);
+            setup.replace(pipelineId, agentId, form.toDraft(stored), agreed);
+            return next(frames.of(pipelineId, Frame.Step.TARGETS), response, "Saved the connection.");
+        });
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/agents/{agentId}/remove")
+    String removeAgent(@PathVariable String pipelineId, @PathVariable String agentId, HttpServletResponse response) {
+        agents.remove(pipelineId, agentId);
+        return "redirect:" + next(frames.of(pipelineId, Frame.Step.TARGETS), response, "Removed the target.");
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping("/agents/{agentId}/preflight")
+    ModelAndView preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
+        return frames.of(pipelineId, Frame.Step.TARGETS).show("preflight", Checklist.of(discovery.preflight(pipelineId, agentId)));
+    }
+
+    /** For the keys that the target has, or else for those that any of the source's tables would get by default. */
+    @Needs(Permission.MANAGE)
+    @GetMapping("/acl")
+    ModelAndView aclLine(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") String target,
+            @RequestParam(defaultValue = "") String username) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        Pipeline pipeline = frame.existing();
+        List<Destination> destinations = pipeline.entities().stream()
+                .flatMap(entity -> entity.route(target).stream()
+                        .flatMap(route -> Assignment.partsOf(pipeline, entity, route, pipeline.agent(target)).stream()))
+                .map(Assignment::destination)
+                .toList();
+        String user = username.isBlank() ? "millrace" : username.strip();
+        return frame.show("acl", AccessLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations).command());
+    }
+
+    private List<Destination> everySchema(Pipeline pipeline) {
+        return pipeline.source().flatMap(source -> discovery.ask(pipeline.id(), source.id(), Catalog::schemas)).stream()
+                .flatMap(List::stream)
+                .map(schema -> new Destination("", "", AgentKind.REDIS, new Naming("", "", schema, "", ":"), Settings.NONE))
+                .toList();
+    }
+
+    private static ModelAndView show(Frame frame, AgentPage page) {
+        List<AgentCard> before = AgentCard.all(frame.existing()).stream()
+                .filter(card -> frame.wizard() && !page.source() && !card.id().equals(page.id()))
+                .toList();
+        return frame.at(page.source() ? Frame.Step.SOURCE : Frame.Step.TARGETS).show("agent", page).addObject("cards", before);
+    }
+
+    private static String next(Frame frame, HttpServletResponse response, String done) {
+        if (frame.wizard()) {
+            return frame.resume();
+        }
+        Flash.success(response, done);
+        return frame.base() + "/connections";
+    }
+}

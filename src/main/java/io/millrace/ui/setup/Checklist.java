@@ -1,0 +1,40 @@
+package io.millrace.ui.setup;
+
+/** A preflight's findings, the worst first. */
+record Checklist(List<Item> items, int more, String tone, String summary) {
+    private static final int MOST_SHOWN = 30;
+
+    /** @param verdict the tone in words, for those who do not see it */
+    record Item(String tone, String verdict, String message, Remedy remedy) {
+        static Item of(Finding finding) {
+            Remedy remedy = Remedy.of(finding.remedy());
+            return switch (finding.outcome()) {
+                case PASSED -> new Item("ok", "Passed", finding.message(), remedy);
+                case WARNING -> new Item("warn", "Warning", finding.message(), remedy);
+                case NOT_CHECKED -> new Item("neutral", "Not checked", finding.message(), remedy);
+                case FAILED -> new Item("bad", "Failed", finding.message(), remedy);
+            };
+        }
+    }
+
+    static Checklist of(List<Finding> findings) {
+        long failed = count(findings, Finding.Outcome.FAILED);
+        long warned = count(findings, Finding.Outcome.WARNING);
+        long passed = count(findings, Finding.Outcome.PASSED);
+        return new Checklist(
+                findings.stream()
+                        .sorted(Comparator.comparing(Finding::outcome).reversed())
+                        .limit(MOST_SHOWN)
+                        .map(Item::of)
+                        .toList(),
+                Math.max(0, findings.size() - MOST_SHOWN),
+                failed > 0 ? "bad" : warned > 0 ? "warn" : "ok",
+                (failed > 0 ? failed + " failed, " : "")
+                        + passed + " passed"
+                        + (warned > 0 ? ", " + warned + (warned == 1 ? " warning" : " warnings") : ""));
+    }
+
+    private static long count(List<Finding> findings, Finding.Outcome outcome) {
+        return findings.stream().filter(finding -> finding.outcome() == outcome).count();
+    }
+}

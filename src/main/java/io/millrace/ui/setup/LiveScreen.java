@@ -1,0 +1,78 @@
+package io.millrace.ui.setup;
+
+/** The wizard's last screen: how the first copies are getting on, and rows as they are read back from Redis. */
+@Controller
+@RequestMapping(Frame.WIZARD + "/live")
+class LiveScreen {
+    private static final int MOST_LISTED = 8;
+
+    private final Frames frames;
+    private final StatusBoard board;
+    private final Samples samples;
+
+    LiveScreen(Frames frames, StatusBoard board, Samples samples) {
+        this.frames = frames;
+        this.board = board;
+        this.samples = samples;
+    }
+
+    /** @param sample the entity to show first; null until one has something in Redis */
+    record Progress(List<Line> lines, int total, long done, boolean failing, @Nullable String sample) {}
+
+    record Line(String id, String name, String tone, String state, long rows, boolean done, @Nullable Problem problem) {
+        static Line of(EntityStatus status) {
+            Entity entity = status.entity();
+            RouteStatus route = status.worst();
+            Problem problem = route.trouble() == null ? null : route.trouble().problem();
+            long rows = route.copy().rowsCopied();
+            return switch (route.state()) {
+                case ACTIVE -> new Line(entity.id(), entity.name(), "ok", "Live", rows, true, problem);
+                case SNAPSHOT -> new Line(entity.id(), entity.name(), "info", "Copying", rows, false, problem);
+                case ERROR -> new Line(entity.id(), entity.name(), "bad", "Error", rows, false, problem);
+                case HOLD -> new Line(entity.id(), entity.name(), "neutral", entity.snapshotOnly() ? "Copied once" : "On hold", rows, entity.snapshotOnly(), problem);
+            };
+        }
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping
+    ModelAndView live(@PathVariable String pipelineId) {
+        return show(pipelineId, "live");
+    }
+
+    @Needs(Permission.VIEW)
+    @GetMapping("/progress")
+    ModelAndView progress(@PathVariable String pipelineId) {
+        return show(pipelineId, "live-progress");
+    }
+
+    /** @param entity empty for the first that has rows in Redis */
+    @Needs(Permission.READ_ROWS)
+    @GetMapping("/sample")
+    ModelAndView sample(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String entity) {
+        Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
+        String chosen = entity.isEmpty() ? progressOf(frame.existing()).sample() : entity;
+        return frame.show("live-sample", chosen == null ? Samples.Sample.NOT_YET : samples.of(frame.existing(), Entities.find(frame.existing(), chosen)));
+    }
+
+    private ModelAndView show(String pipelineId, String template) {
+        Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
+        return frame.show(template, progressOf(frame.existing()));
+    }
+
+    private Progress progressOf(Pipeline pipeline) {
+        List<Line> lines = board.status(pipeline).entities().stream()
+                .filter(status -> !Frame.isUnstarted(status.entity()))
+                .map(Line::of)
+                .toList();
+        long done = lines.stream().filter(Line::done).count();
+        // While a copy has sent fewer, its first rows may still be on their way.
+        Optional<Line> withRows = lines.stream().filter(line -> line.rows() > (line.done() ? 0 : 10_000)).findFirst();
+        return new Progress(
+                lines.stream().sorted(Comparator.comparing(line -> line.problem() == null)).limit(MOST_LISTED).toList(),
+                lines.size(),
+                done,
+                lines.stream().anyMatch(line -> line.tone().equals("bad")),
+                withRows.or(() -> lines.stream().filter(line -> done == lines.size()).findFirst()).map(Line::id).orElse(null));
+    }
+}

@@ -1,0 +1,74 @@
+package io.millrace.ui.setup;
+
+/**
+ * One route of an entity, both as it is shown and as it is sent.
+ *
+ * @param entity its id; empty for a new one
+ */
+record MappingForm(
+        String entity,
+        String table,
+        String target,
+        String name,
+        boolean snapshotOnly,
+        @Nullable ColumnsForm columns,
+        String scope,
+        String collection,
+        String prefix,
+        String suffix,
+        String separator,
+        String where,
+        List<Typed.Pair> computed,
+        List<OutputForm> outputs,
+        List<Operation> operations,
+        Map<String, String> settings) {
+
+    static MappingForm of(Entity entity, Route route, ColumnsForm columns) {
+        Naming naming = route.naming();
+        Shaping shaping = Shaping.of(route);
+        return new MappingForm(
+                entity.id(),
+                TableSelector.written(entity.table()),
+                route.targetId(),
+                entity.name(),
+                entity.snapshotOnly(),
+                columns,
+                naming.scope(),
+                naming.collection(),
+                naming.prefix(),
+                naming.suffix(),
+                naming.separator(),
+                shaping.where(),
+                Typed.pairs(shaping.computed()),
+                route.outputs().stream().map(OutputForm::of).toList(),
+                List.copyOf(route.allowedOperations()),
+                route.settings().texts());
+    }
+
+    Revisions.Revision toRevision() {
+        if (columns == null || operations.isEmpty()) {
+            throw Refusal.invalid("No " + (columns == null ? "column" : "operation") + " is ticked.", "Tick at least one.");
+        }
+        return new Revisions.Revision(
+                entity,
+                name.strip(),
+                TableSelector.parse(table).name(),
+                snapshotOnly,
+                target,
+                new EntityDraft.KeyDraft(scope, collection, prefix, suffix, separator),
+                columns.toChoice(),
+                where.isBlank() ? "" : where,
+                Typed.map("computed value", computed),
+                outputs.stream().map(OutputForm::toOutput).toList(),
+                Set.copyOf(operations),
+                Typed.settings(settings));
+    }
+
+    List<String> sketch(Agent agent) {
+        Naming naming = new Naming(scope, collection, prefix, suffix, separator);
+        return KeySketch.of(
+                new Destination(entity, name, agent.kind(), naming, new Settings(Typed.settings(settings)).over(agent)),
+                columns == null ? List.of() : columns.keys(),
+                outputs.stream().map(OutputForm::toOutput).toList());
+    }
+}

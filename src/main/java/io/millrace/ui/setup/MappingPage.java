@@ -1,0 +1,86 @@
+package io.millrace.ui.setup;
+
+/**
+ * The editor of one route.
+ *
+ * @param routed whether the entity already goes to this target
+ * @param documents whether the table holds documents, whose fields the user names
+ * @param embeds the fields that come from other tables; the form keeps them and does not change them
+ */
+record MappingPage(
+        MappingForm form,
+        String tableName,
+        List<TargetTab> targets,
+        boolean routed,
+        boolean removable,
+        boolean stream,
+        boolean documents,
+        List<String> embeds,
+        SettingField.Groups settings,
+        String back) {
+
+    record TargetTab(AgentCard card, boolean routed) {}
+
+    /** @param targetId empty for the entity's first */
+    static MappingPage of(Frame frame, Entity entity, String targetId, TableSurvey.Entry table) {
+        Pipeline pipeline = frame.existing();
+        Agent target = pipeline.agent(targetId.isEmpty() ? entity.routes().get(0).targetId() : targetId);
+        Route route = Revisions.routeOrOffer(entity, target);
+        boolean saved = !entity.id().isEmpty();
+        boolean routed = saved && entity.route(target.id()).isPresent();
+        ColumnsForm columns = ColumnsForm.of(table, route.mapping());
+        return new MappingPage(
+                MappingForm.of(entity, route, routed ? columns : columns.unsaved()),
+                entity.table().toString(),
+                pipeline.targets().stream()
+                        .map(each -> new TargetTab(AgentCard.of(pipeline, each), saved && entity.route(each.id()).isPresent()))
+                        .toList(),
+                routed,
+                routed && entity.routes().size() > 1,
+                target.kind() == AgentKind.REDIS_STREAMS,
+                table.table().schema().columns().stream().anyMatch(Column::spreads),
+                route.mapping().embeds().stream().map(embed -> embed.name() + " from " + embed.table()).toList(),
+                SettingField.Groups.of(Agents.catalogue(target.kind(), Setting.Place.ENTITY), route.settings(), target.settings()),
+                saved ? pageOf(frame, entity) : frame.pathOf(Frame.Step.TABLES));
+    }
+
+    /** With every default, for the pipeline's first target. */
+    static MappingPage ofNew(Frame frame, String targetId, TableSurvey.Entry table) {
+        TableName name = table.table().schema().name();
+        Agent first = frame.existing().targets().stream()
+                .findFirst()
+                .orElseThrow(() -> Refusal.conflict("The pipeline has no target.", "Add one under Connections."));
+        Mapping all = new Mapping(table.table().schema().id(), Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), table.key());
+        Route route = new Route(first.id(), Naming.of(name.schema(), name.name()), all, EnumSet.allOf(Operation.class), Settings.NONE, List.of());
+        return of(frame, new Entity("", name.toString(), name, false, List.of(route), Intent.NEW), targetId, table);
+    }
+
+    /** Where the editor leads back to. */
+    static String pageOf(Frame frame, Entity entity) {
+        return Frame.isUnstarted(entity) ? frame.base() + "/shape" : "/ui/pipelines/" + frame.existing().id() + "/entities/" + entity.id();
+    }
+
+    public OutputForm newOutput() {
+        return OutputForm.NEW;
+    }
+
+    public ColumnsForm.Line newLine() {
+        return new ColumnsForm.Line("", "", false, "", false, 0);
+    }
+
+    public List<Operation> operations() {
+        return List.of(Operation.values());
+    }
+
+    public List<String> separators() {
+        return List.of("::", ":", "-", "_", "/", "");
+    }
+
+    public List<Output.Type> types() {
+        return List.of(Output.Type.values());
+    }
+
+    public List<Output.Codec> codecs() {
+        return List.of(Output.Codec.values());
+    }
+}

@@ -1,0 +1,33 @@
+package io.millrace.ui.setup;
+
+/**
+ * The answer to a form. The form itself stays in the browser, with all that was typed or chosen, and only this is put into it.
+ *
+ * @param findings of a preflight that failed
+ * @param question what the user has to agree to first
+ */
+record Outcome(@Nullable Problem problem, @Nullable Checklist findings, @Nullable Problem question) {
+    private static final Problem PASSWORD_AGAIN = new Problem(
+            Problem.Code.INVALID_INPUT,
+            "A stored password is not sent to another address, or under other TLS settings.",
+            "Type the password again.");
+
+    /** @param change returns the path of the next screen */
+    static ModelAndView of(HttpServletResponse response, Supplier<String> change) {
+        return new ModelAndView("setup/outcome", "outcome", attempt(response, change));
+    }
+
+    private static Outcome attempt(HttpServletResponse response, Supplier<String> change) {
+        try {
+            response.setHeader("HX-Redirect", change.get());
+            return new Outcome(null, null, null);
+        } catch (AgentSetup.PreflightFailedException failed) {
+            return new Outcome(null, Checklist.of(failed.findings()), null);
+        } catch (Recopies.NotAgreedException unasked) {
+            return new Outcome(null, null, unasked.problem());
+        } catch (ProblemException refusal) {
+            Problem problem = refusal.problem();
+            return new Outcome(problem.message().contains(Secret.HIDDEN) ? PASSWORD_AGAIN : problem, null, null);
+        }
+    }
+}

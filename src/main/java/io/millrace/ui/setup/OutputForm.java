@@ -1,0 +1,53 @@
+package io.millrace.ui.setup;
+
+/** An {@link Output} in a form. What does not apply to its type is absent. */
+record OutputForm(
+        Output.@Nullable Type type,
+        Output.@Nullable Mode mode,
+        String key,
+        String field,
+        String value,
+        String score,
+        String ttlSeconds,
+        Output.@Nullable Codec keyCodec,
+        Output.@Nullable Codec fieldCodec,
+        Output.@Nullable Codec valueCodec,
+        Output.@Nullable Push push,
+        String maxLength,
+        boolean unique,
+        String repeatAfterMs) {
+    static final OutputForm NEW = of(Output.of(Output.Type.STRING, "").build());
+
+    static OutputForm of(Output output) {
+        return new OutputForm(
+                output.type(),
+                output.mode(),
+                output.key(),
+                Typed.shown(output.field()),
+                Typed.shown(output.value()),
+                Typed.shown(output.score()),
+                Typed.shown(output.ttlSeconds()),
+                output.keyCodec(),
+                output.fieldCodec(),
+                output.valueCodec(),
+                output.push(),
+                output.maxLength() == 0 ? "" : String.valueOf(output.maxLength()),
+                output.unique(),
+                output.repeatAfterMs() == 0 ? "" : String.valueOf(output.repeatAfterMs()));
+    }
+
+    Output toOutput() {
+        return Output.of(Objects.requireNonNullElse(type, Output.Type.STRING), key)
+                .mode(mode)
+                .field(Typed.optional(field))
+                .value(Typed.optional(value))
+                .score(Typed.optional(score.strip()))
+                .ttlSeconds(Typed.optional(ttlSeconds.strip()))
+                .codecs(keyCodec, fieldCodec, valueCodec)
+                .push(push)
+                .maxLength(Typed.number("The length of a list", maxLength, Long.MAX_VALUE))
+                .unique(unique)
+                .repeatAfterMs(Typed.number("The delay of a repeat", repeatAfterMs, Long.MAX_VALUE))
+                .build();
+    }
+}

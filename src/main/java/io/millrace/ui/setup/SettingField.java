@@ -1,0 +1,59 @@
+package io.millrace.ui.setup;
+
+/**
+ * A setting as a form shows it. Its words come from {@code ui/settings.properties}; one that has none there goes by its name.
+ *
+ * @param value empty unless it is set at this place
+ * @param fallback what holds while it is not set
+ * @param options none for a text or a number
+ * @param when another setting and the values for which this one matters
+ */
+record SettingField(
+        String name, String label, String hint, String value, String fallback, List<Option> options, @Nullable String when) {
+    private static final ResourceBundle WORDS = ResourceBundle.getBundle("ui.settings", Locale.ROOT);
+
+    /** @param means the value that then holds */
+    record Option(String value, String label, String means) {}
+
+    /** The fields of one form, by where they stand. */
+    record Groups(List<SettingField> key, List<SettingField> basic, List<SettingField> advanced) {
+        static Groups of(List<Setting<?>> settings, Settings own, Settings inherited) {
+            Function<String, List<SettingField>> group = name -> settings.stream()
+                    .filter(setting -> word(setting.name() + ".group", "advanced").equals(name))
+                    .map(setting -> SettingField.of(setting, own, inherited))
+                    .toList();
+            return new Groups(group.apply("key"), group.apply("basic"), group.apply("advanced"));
+        }
+
+        public boolean hasAdvancedValues() {
+            return advanced.stream().anyMatch(field -> !field.value().isEmpty());
+        }
+    }
+
+    private static SettingField of(Setting<?> setting, Settings own, Settings inherited) {
+        String name = setting.name();
+        String fallback = String.valueOf(inherited.get(setting));
+        boolean plain = inherited.find(setting).isEmpty();
+        String fallbackLabel = plain ? word(name + ".default", optionLabel(name, fallback)) : optionLabel(name, fallback);
+        List<?> values = setting.type() instanceof SettingType.Choice<?> choice
+                ? choice.options()
+                : setting.type() instanceof SettingType.Flag ? List.of(true, false) : List.of();
+        Stream<Option> options = values.stream().map(String::valueOf).map(value -> new Option(value, optionLabel(name, value), value));
+        return new SettingField(
+                name,
+                word(name, name),
+                word(name + ".hint", ""),
+                Typed.shown(own.texts().get(name)),
+                fallbackLabel,
+                values.isEmpty() ? List.of() : Stream.concat(Stream.of(new Option("", fallbackLabel + " (default)", fallback)), options).toList(),
+                Typed.optional(word(name + ".when", "")));
+    }
+
+    private static String optionLabel(String name, String value) {
+        return word(name + "." + value, value.equals("true") ? "Yes" : value.equals("false") ? "No" : value);
+    }
+
+    private static String word(String key, String otherwise) {
+        return WORDS.containsKey(key) ? WORDS.getString(key) : otherwise;
+    }
+}

@@ -1,0 +1,122 @@
+package io.millrace.ui.setup;
+
+/** The object browser, and the entities that it made and that wait to be shaped and started. */
+@Controller
+@RequestMapping({Frame.WIZARD, Frame.LATER})
+class TableScreens {
+    private final Frames frames;
+    private final TableSurvey survey;
+    private final Entities entities;
+    private final SyncCommands commands;
+
+    TableScreens(Frames frames, TableSurvey survey, Entities entities, SyncCommands commands) {
+        this.frames = frames;
+        this.survey = survey;
+        this.entities = entities;
+        this.commands = commands;
+    }
+
+    /** @param scope blank for each table's schema */
+    record Selection(List<String> tables, List<String> targets, String scope) {}
+
+    record Listing(List<TableRow> rows, @Nullable Problem problem) {}
+
+    record Waiting(String id, String name, List<String> keys) {}
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/tables")
+    ModelAndView tables(@PathVariable String pipelineId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        return frame.show("tables", AgentCard.all(frame.existing()).stream().filter(card -> !card.source()).toList())
+                .addObject("waiting", unstarted(frame.existing()).size());
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/tables/list")
+    ModelAndView listTables(@PathVariable String pipelineId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        try {
+            return frame.show("table-list", new Listing(TableRow.all(frame.existing(), survey.all(frame.existing())), null));
+        } catch (ProblemException failure) {
+            return frame.show("table-list", new Listing(List.of(), failure.problem()));
+        }
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/tables")
+    ModelAndView addTables(
+            @RequestBody Selection form,
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "true") boolean start,
+            HttpServletResponse response) {
+        return Outcome.of(response, () -> {
+            Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+            List<Entity> added = entities.save(pipelineId, drafts(form)).entities();
+            return start ? start(frame, frame.wizard() ? unstarted(frames.of(pipelineId, frame.step()).existing()) : added, response) : frame.base() + "/shape";
+        });
+    }
+
+    @Needs(Permission.MANAGE)
+    @GetMapping("/shape")
+    ModelAndView shape(@PathVariable String pipelineId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        Pipeline pipeline = frame.existing();
+        return frame.show("shape", unstarted(pipeline).stream()
+                .map(entity -> new Waiting(entity.id(), entity.name(), entity.routes().stream()
+                        .flatMap(route -> KeySketch.of(pipeline, entity, route).stream())
+                        .toList()))
+                .toList());
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/shape/{entityId}/remove")
+    String removeUnstartedEntity(@PathVariable String pipelineId, @PathVariable String entityId) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        if (!Frame.isUnstarted(Entities.find(frame.existing(), entityId))) {
+            throw Refusal.conflict("This entity has been started meanwhile.", "If it is to go, delete it on the pipeline's page.");
+        }
+        entities.delete(pipelineId, List.of(entityId));
+        return "redirect:" + frame.base() + "/shape";
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/begin")
+    String startNewEntities(@PathVariable String pipelineId, HttpServletResponse response) {
+        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        return "redirect:" + start(frame, unstarted(frame.existing()), response);
+    }
+
+    private String start(Frame frame, List<Entity> chosen, HttpServletResponse response) {
+        // To a command, none means all.
+        if (!chosen.isEmpty()) {
+            commands.send(frame.existing().id(), chosen.stream().map(Entity::id).toList(), intent -> intent.start(null, Intent.WriteMethod.AUTOMATIC));
+        }
+        if (frame.wizard()) {
+            return frame.pathOf(Frame.Step.LIVE);
+        }
+        Flash.success(response, "Started " + (chosen.size() == 1 ? chosen.get(0).name() : chosen.size() + " tables") + ".");
+        return frame.base();
+    }
+
+    private static List<EntityDraft> drafts(Selection form) {
+        if (form.tables().isEmpty() || form.targets().isEmpty()) {
+            throw Refusal.invalid("No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
+        }
+        Entities.checkCount(form.tables().size());
+        EntityDraft.RouteDraft route = new EntityDraft.RouteDraft(
+                form.targets(),
+                new EntityDraft.KeyDraft(Typed.optional(form.scope().strip()), null, "", "", Naming.DEFAULT_SEPARATOR),
+                new ColumnChoice(List.of(), List.of(), Map.of(), List.of()),
+                Shaping.NONE,
+                EnumSet.allOf(Operation.class),
+                Map.of());
+        // The short form would replace an entity that someone has made of that table since the list was shown.
+        return form.tables().stream()
+                .map(table -> new EntityDraft(EntityDraft.Form.LONG, "", "", TableSelector.exactly(TableSelector.parse(table).name()), false, List.of(route)))
+                .toList();
+    }
+
+    private static List<Entity> unstarted(Pipeline pipeline) {
+        return pipeline.entities().stream().filter(Frame::isUnstarted).toList();
+    }
+}
