@@ -1,5 +1,13 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Entity;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.millrace.pipeline.Pipeline;
+import java.util.stream.Stream;
+
 /**
  * An agent in a few words.
  *

@@ -1,5 +1,18 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.sync.control.AgentSetup;
+import java.util.Arrays;
+import io.millrace.pipeline.Credentials;
+import io.millrace.sync.control.CredentialsDraft;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Secret;
+import org.springframework.util.StringUtils;
+import io.millrace.pipeline.Tls;
+
 /**
  * An agent's form as it is sent. Parts that the form hides are absent.
  *

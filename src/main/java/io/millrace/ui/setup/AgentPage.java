@@ -1,5 +1,17 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import io.millrace.sync.control.Agents;
+import java.util.stream.Collectors;
+import io.millrace.pipeline.Credentials;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.millrace.pipeline.Secret;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.Tls;
+
 /**
  * An agent's form as it is shown. Of a secret it knows only whether there is one.
  *

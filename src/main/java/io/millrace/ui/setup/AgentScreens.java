@@ -1,5 +1,31 @@
 package io.millrace.ui.setup;
 
+import io.millrace.target.access.AccessLine;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.sync.control.AgentSetup;
+import io.millrace.sync.control.Agents;
+import io.millrace.sync.route.Assignment;
+import io.millrace.source.Catalog;
+import org.springframework.stereotype.Controller;
+import io.millrace.target.Destination;
+import io.millrace.sync.control.Discovery;
+import io.millrace.ui.Flash;
+import org.springframework.web.bind.annotation.GetMapping;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.pipeline.Naming;
+import io.millrace.security.Needs;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import io.millrace.pipeline.Pipeline;
+import org.springframework.web.bind.annotation.PostMapping;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import io.millrace.pipeline.Settings;
+
 /** The source and the targets: their form, preflight and ACL line. */
 @Controller
 @RequestMapping({Frame.WIZARD, Frame.LATER})

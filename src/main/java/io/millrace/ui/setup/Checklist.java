@@ -1,5 +1,10 @@
 package io.millrace.ui.setup;
 
+import java.util.Comparator;
+import io.millrace.change.Finding;
+import java.util.List;
+import io.millrace.ui.Remedy;
+
 /** A preflight's findings, the worst first. */
 record Checklist(List<Item> items, int more, String tone, String summary) {
     private static final int MOST_SHOWN = 30;

@@ -1,5 +1,26 @@
 package io.millrace.ui.setup;
 
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import io.millrace.change.Column;
+import io.millrace.sync.control.ColumnChoice;
+import io.millrace.transform.ColumnMapper;
+import java.util.Comparator;
+import org.springframework.util.DigestUtils;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.millrace.pipeline.Mapping;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Refusal;
+import io.millrace.change.RowShape;
+import java.util.stream.Stream;
+import io.millrace.change.TableSchema;
+import io.millrace.sync.control.TableSurvey;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**

@@ -1,5 +1,25 @@
 package io.millrace.ui.setup;
 
+import org.springframework.stereotype.Controller;
+import io.millrace.ui.Flash;
+import org.springframework.web.bind.annotation.GetMapping;
+import io.millrace.ui.Htmx;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import java.util.Map;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.security.Needs;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.control.Pipelines;
+import org.springframework.web.bind.annotation.PostMapping;
+import io.millrace.sync.control.Recopies;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.http.ResponseEntity;
+import io.millrace.sync.control.Revisions;
+
 /** A pipeline's connections at a glance, with its name and variables. */
 @Controller
 class DetailsScreens {

@@ -1,5 +1,17 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import java.util.Arrays;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import java.util.List;
+import java.util.Map;
+import org.springframework.web.servlet.ModelAndView;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Optional;
+import io.millrace.pipeline.Pipeline;
+
 /**
  * What surrounds a screen. Under /ui/setup that is the wizard with its steps, and under /ui/pipelines the pipeline's tabs.
  *

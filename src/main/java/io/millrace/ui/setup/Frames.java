@@ -1,5 +1,10 @@
 package io.millrace.ui.setup;
 
+import org.springframework.stereotype.Component;
+import jakarta.servlet.http.HttpServletRequest;
+import io.millrace.pipeline.PipelineFiles;
+import io.millrace.sync.control.Pipelines;
+
 /** Finds the {@link Frame} of a request. */
 @Component
 final class Frames {

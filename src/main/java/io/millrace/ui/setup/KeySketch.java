@@ -1,5 +1,16 @@
 package io.millrace.ui.setup;
 
+import java.util.stream.Collectors;
+import io.millrace.change.Column;
+import io.millrace.target.Destination;
+import io.millrace.pipeline.Entity;
+import io.millrace.target.format.KeyPattern;
+import java.util.List;
+import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
+
 /** A route's keys, with the names of columns where their values will stand. It needs no row. */
 final class KeySketch {
     private KeySketch() {}

@@ -1,5 +1,25 @@
 package io.millrace.ui.setup;
 
+import java.util.Comparator;
+import org.springframework.stereotype.Controller;
+import io.millrace.sync.control.Entities;
+import io.millrace.pipeline.Entity;
+import io.millrace.sync.EntityStatus;
+import org.springframework.web.bind.annotation.GetMapping;
+import java.util.List;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.security.Needs;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.change.Problem;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.StatusBoard;
+
 /** The wizard's last screen: how the first copies are getting on, and rows as they are read back from Redis. */
 @Controller
 @RequestMapping(Frame.WIZARD + "/live")

@@ -1,5 +1,22 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import io.millrace.target.Destination;
+import io.millrace.pipeline.Entity;
+import io.millrace.sync.control.EntityDraft;
+import java.util.List;
+import java.util.Map;
+import io.millrace.pipeline.Naming;
+import org.jspecify.annotations.Nullable;
+import io.millrace.change.Operation;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.control.Revisions;
+import io.millrace.pipeline.Route;
+import java.util.Set;
+import io.millrace.pipeline.Settings;
+import io.millrace.sync.control.Shaping;
+import io.millrace.sync.control.TableSelector;
+
 /**
  * One route of an entity, both as it is shown and as it is sent.
  *

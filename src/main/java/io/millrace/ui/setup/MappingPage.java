@@ -1,5 +1,26 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.sync.control.Agents;
+import io.millrace.change.Column;
+import io.millrace.pipeline.Entity;
+import java.util.EnumSet;
+import io.millrace.pipeline.Intent;
+import java.util.List;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Naming;
+import io.millrace.change.Operation;
+import io.millrace.pipeline.Output;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
+import io.millrace.sync.control.Revisions;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.Settings;
+import io.millrace.change.TableName;
+import io.millrace.sync.control.TableSurvey;
+
 /**
  * The editor of one route.
  *

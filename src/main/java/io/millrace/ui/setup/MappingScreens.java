@@ -1,5 +1,29 @@
 package io.millrace.ui.setup;
 
+import org.springframework.stereotype.Controller;
+import io.millrace.sync.control.Entities;
+import io.millrace.pipeline.Entity;
+import io.millrace.ui.Flash;
+import org.springframework.web.bind.annotation.GetMapping;
+import io.millrace.ui.Htmx;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.security.Needs;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import org.springframework.web.bind.annotation.PostMapping;
+import io.millrace.sync.control.Preview;
+import io.millrace.sync.control.Previews;
+import io.millrace.change.ProblemException;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.http.ResponseEntity;
+import io.millrace.sync.control.Revisions;
+import io.millrace.sync.control.TableSelector;
+import io.millrace.sync.control.TableSurvey;
+
 /** The editor of an entity: field mapping, key, filter, computed values, outputs and settings, beside a preview. */
 @Controller
 @RequestMapping({Frame.WIZARD, Frame.LATER})

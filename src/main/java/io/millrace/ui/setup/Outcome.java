@@ -1,5 +1,15 @@
 package io.millrace.ui.setup;
 
+import io.millrace.sync.control.AgentSetup;
+import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.web.servlet.ModelAndView;
+import org.jspecify.annotations.Nullable;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.sync.control.Recopies;
+import io.millrace.pipeline.Secret;
+import java.util.function.Supplier;
+
 /**
  * The answer to a form. The form itself stays in the browser, with all that was typed or chosen, and only this is put into it.
  *

@@ -1,5 +1,9 @@
 package io.millrace.ui.setup;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.millrace.pipeline.Output;
+
 /** An {@link Output} in a form. What does not apply to its type is absent. */
 record OutputForm(
         Output.@Nullable Type type,

@@ -1,5 +1,13 @@
 package io.millrace.ui.setup;
 
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.millrace.sync.control.Preview;
+import io.millrace.change.Problem;
+import org.springframework.util.StringUtils;
+
 /** What the first rows of a table would become. */
 record PreviewPane(List<String> keys, List<Row> rows, int rowsRead, @Nullable Problem problem) {
     private static final int LONGEST_VALUE = 400;

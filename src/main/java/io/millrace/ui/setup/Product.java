@@ -1,5 +1,9 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.AgentKind;
+import java.util.Arrays;
+import java.util.List;
+
 /** An agent's kind, as a tile and a form present it. */
 record Product(AgentKind kind, String label, String blurb, String icon, String port, String sampleUrl) {
     static Product of(AgentKind kind) {

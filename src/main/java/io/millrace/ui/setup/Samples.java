@@ -1,5 +1,19 @@
 package io.millrace.ui.setup;
 
+import java.util.ArrayList;
+import org.springframework.stereotype.Component;
+import io.millrace.pipeline.Entity;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.control.Preview;
+import io.millrace.sync.control.Previews;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.sync.control.Revisions;
+import io.millrace.pipeline.Route;
+import java.util.stream.Stream;
+
 /** Reads back from Redis what it has of an entity's first rows. */
 @Component
 final class Samples {

@@ -1,5 +1,15 @@
 package io.millrace.ui.setup;
 
+import java.util.function.Function;
+import java.util.List;
+import java.util.ResourceBundle;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import io.millrace.pipeline.Setting;
+import io.millrace.pipeline.SettingType;
+import io.millrace.pipeline.Settings;
+import java.util.stream.Stream;
+
 /**
  * A setting as a form shows it. Its words come from {@code ui/settings.properties}; one that has none there goes by its name.
  *

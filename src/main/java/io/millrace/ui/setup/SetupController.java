@@ -1,5 +1,22 @@
 package io.millrace.ui.setup;
 
+import io.millrace.sync.control.AgentSetup;
+import org.springframework.stereotype.Controller;
+import io.millrace.ui.Flash;
+import org.springframework.web.bind.annotation.GetMapping;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.security.Needs;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.sync.control.Pipelines;
+import org.springframework.web.bind.annotation.PostMapping;
+import io.millrace.pipeline.Refusal;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import org.springframework.web.bind.annotation.RequestParam;
+
 /** The wizard's first screen. A set-up that is not finished is simply a pipeline of which nothing was ever started. */
 @Controller
 class SetupController {

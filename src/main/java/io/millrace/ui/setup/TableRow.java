@@ -1,5 +1,20 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.AgentKind;
+import java.util.stream.Collectors;
+import io.millrace.change.Column;
+import io.millrace.pipeline.Entity;
+import io.millrace.change.Finding;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.millrace.pipeline.Pipeline;
+import java.util.Set;
+import io.millrace.source.Table;
+import io.millrace.change.TableName;
+import io.millrace.change.TableSchema;
+import io.millrace.sync.control.TableSelector;
+import io.millrace.sync.control.TableSurvey;
+
 /**
  * A line of the object browser.
  *

@@ -1,5 +1,37 @@
 package io.millrace.ui.setup;
 
+import io.millrace.sync.control.ColumnChoice;
+import org.springframework.stereotype.Controller;
+import io.millrace.sync.control.Entities;
+import io.millrace.pipeline.Entity;
+import io.millrace.sync.control.EntityDraft;
+import java.util.EnumSet;
+import io.millrace.ui.Flash;
+import org.springframework.web.bind.annotation.GetMapping;
+import jakarta.servlet.http.HttpServletResponse;
+import io.millrace.pipeline.Intent;
+import java.util.List;
+import java.util.Map;
+import org.springframework.web.servlet.ModelAndView;
+import io.millrace.pipeline.Naming;
+import io.millrace.security.Needs;
+import org.jspecify.annotations.Nullable;
+import io.millrace.change.Operation;
+import org.springframework.web.bind.annotation.PathVariable;
+import io.millrace.security.Permission;
+import io.millrace.pipeline.Pipeline;
+import org.springframework.web.bind.annotation.PostMapping;
+import io.millrace.change.Problem;
+import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Refusal;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import io.millrace.sync.control.Shaping;
+import io.millrace.sync.control.SyncCommands;
+import io.millrace.sync.control.TableSelector;
+import io.millrace.sync.control.TableSurvey;
+
 /** The object browser, and the entities that it made and that wait to be shaped and started. */
 @Controller
 @RequestMapping({Frame.WIZARD, Frame.LATER})

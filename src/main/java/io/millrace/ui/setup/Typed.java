@@ -1,5 +1,14 @@
 package io.millrace.ui.setup;
 
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.SettingType;
+
 /** Between a form's texts and what is stored. */
 final class Typed {
     /** A blank field means "not set", so an empty text needs a spelling. */
