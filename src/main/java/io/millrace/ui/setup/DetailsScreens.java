@@ -49,7 +49,7 @@ class DetailsScreens {
 
     @Needs(Permission.MANAGE)
     @PostMapping({Frame.WIZARD + "/details", Frame.LATER + "/details"})
-    ModelAndView describePipeline(
+    ModelAndView changePipeline(
             @RequestBody Details form,
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "false") boolean agreed,

@@ -1,5 +1,7 @@
 package io.millrace.ui.setup;
 
+import io.millrace.security.AuditNote;
+
 import org.springframework.stereotype.Controller;
 import io.millrace.sync.control.Entities;
 import io.millrace.pipeline.Entity;
@@ -65,6 +67,7 @@ class MappingScreens {
             @RequestParam(defaultValue = "false") boolean agreed,
             HttpServletResponse response) {
         return Outcome.of(response, () -> {
+            AuditNote.about("entity: " + form.name());
             Entity saved = revisions.save(pipelineId, form.toRevision(), agreed);
             Flash.success(response, "Saved " + saved.name() + ".");
             return MappingPage.pageOf(frames.of(pipelineId, Frame.Step.TABLES), saved);
@@ -90,6 +93,7 @@ class MappingScreens {
     ResponseEntity<Void> removeRoute(@RequestBody MappingForm form, @PathVariable String pipelineId, HttpServletResponse response) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         Entity entity = Entities.find(frame.existing(), form.entity());
+        AuditNote.about("entity: " + entity.name());
         revisions.removeRoute(pipelineId, entity.id(), form.target());
         Flash.success(response, entity.name() + " no longer goes to that target.");
         return Htmx.redirect(MappingPage.pageOf(frame, entity));

@@ -1,5 +1,7 @@
 package io.millrace.ui.setup;
 
+import io.millrace.security.AuditNote;
+
 import io.millrace.sync.control.AgentSetup;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.web.servlet.ModelAndView;
@@ -17,6 +19,7 @@ import java.util.function.Supplier;
  * @param question what the user has to agree to first
  */
 record Outcome(@Nullable Problem problem, @Nullable Checklist findings, @Nullable Problem question) {
+    private static final Outcome DONE = new Outcome(null, null, null);
     private static final Problem PASSWORD_AGAIN = new Problem(
             Problem.Code.INVALID_INPUT,
             "A stored password is not sent to another address, or under other TLS settings.",
@@ -24,13 +27,17 @@ record Outcome(@Nullable Problem problem, @Nullable Checklist findings, @Nullabl
 
     /** @param change returns the path of the next screen */
     static ModelAndView of(HttpServletResponse response, Supplier<String> change) {
-        return new ModelAndView("setup/outcome", "outcome", attempt(response, change));
+        Outcome outcome = attempt(response, change);
+        if (!outcome.equals(DONE)) {
+            AuditNote.failed();
+        }
+        return new ModelAndView("setup/outcome", "outcome", outcome);
     }
 
     private static Outcome attempt(HttpServletResponse response, Supplier<String> change) {
         try {
             response.setHeader("HX-Redirect", change.get());
-            return new Outcome(null, null, null);
+            return DONE;
         } catch (AgentSetup.PreflightFailedException failed) {
             return new Outcome(null, Checklist.of(failed.findings()), null);
         } catch (Recopies.NotAgreedException unasked) {

@@ -1,5 +1,7 @@
 package io.millrace.ui.setup;
 
+import io.millrace.security.AuditNote;
+
 import io.millrace.sync.control.AgentSetup;
 import org.springframework.stereotype.Controller;
 import io.millrace.ui.Flash;
@@ -44,7 +46,11 @@ class SetupController {
     @Needs(Permission.MANAGE)
     @PostMapping("/ui/setup")
     ModelAndView createPipeline(@RequestBody AgentForm form, @RequestParam(defaultValue = "false") boolean agreed, HttpServletResponse response) {
-        return Outcome.of(response, () -> frames.of(setup.begin(form.toDraft(null), agreed), Frame.Step.SOURCE).resume());
+        return Outcome.of(response, () -> {
+            Frame frame = frames.of(setup.begin(form.toDraft(null), agreed), Frame.Step.SOURCE);
+            AuditNote.about("pipeline: " + frame.existing().name());
+            return frame.resume();
+        });
     }
 
     @Needs(Permission.MANAGE)

@@ -1,5 +1,8 @@
 package io.millrace.ui.setup;
 
+import io.millrace.security.AuditNote;
+import java.util.stream.Collectors;
+
 import io.millrace.sync.control.ColumnChoice;
 import org.springframework.stereotype.Controller;
 import io.millrace.sync.control.Entities;
@@ -84,6 +87,7 @@ class TableScreens {
         return Outcome.of(response, () -> {
             Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
             List<Entity> added = entities.save(pipelineId, drafts(form)).entities();
+            AuditNote.about("entities: " + added.stream().map(Entity::name).collect(Collectors.joining(", ")));
             return start ? start(frame, frame.wizard() ? unstarted(frames.of(pipelineId, frame.step()).existing()) : added, response) : frame.base() + "/shape";
         });
     }

@@ -216,7 +216,7 @@ class WizardIT {
             visitor.proceed("Start", "/live");
 
             assertThat(page.locator("#sample")).containsText("Ada");
-            assertThat(secured.commands().ttl("public::customers::1")).isPositive();
+            assertThat(visitor.millrace.api().get(visitor.pipeline().path("/agents")).body()).contains("\"ttlSeconds\":600");
         }
     }
 
