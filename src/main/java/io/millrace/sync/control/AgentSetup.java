@@ -83,7 +83,9 @@ public final class AgentSetup {
             if (!Objects.equals(before.credentials(), after.credentials())) {
                 connections.test(pipelineId, after);
             }
-            admission.readmit(pipeline, before, after);
+            if (!before.settings().equals(after.settings())) {
+                admission.readmit(pipeline, before, after);
+            }
             return Recopies.agreed(pipeline, pipeline.replacing(after), mayCopy);
         });
     }

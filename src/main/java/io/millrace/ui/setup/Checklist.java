@@ -8,6 +8,7 @@ import io.millrace.ui.Remedy;
 /** A preflight's findings, the worst first. */
 record Checklist(List<Item> items, int more, String tone, String summary) {
     private static final int MOST_SHOWN = 30;
+    private static final List<Finding.Outcome> ORDER = List.of(Finding.Outcome.FAILED, Finding.Outcome.WARNING, Finding.Outcome.NOT_CHECKED, Finding.Outcome.PASSED);
 
     /** @param verdict the tone in words, for those who do not see it */
     record Item(String tone, String verdict, String message, Remedy remedy) {
@@ -28,14 +29,13 @@ record Checklist(List<Item> items, int more, String tone, String summary) {
         long passed = count(findings, Finding.Outcome.PASSED);
         return new Checklist(
                 findings.stream()
-                        .sorted(Comparator.comparing(Finding::outcome).reversed())
+                        .sorted(Comparator.comparingInt(finding -> ORDER.indexOf(finding.outcome())))
                         .limit(MOST_SHOWN)
                         .map(Item::of)
                         .toList(),
                 Math.max(0, findings.size() - MOST_SHOWN),
                 failed > 0 ? "bad" : warned > 0 ? "warn" : "ok",
-                (failed > 0 ? failed + " failed, " : "")
-                        + passed + " passed"
+                (failed > 0 ? failed + " failed" : passed + " passed")
                         + (warned > 0 ? ", " + warned + (warned == 1 ? " warning" : " warnings") : ""));
     }
 

@@ -36,6 +36,7 @@ record MappingPage(
         boolean removable,
         boolean stream,
         boolean documents,
+        boolean columnsHaveIds,
         List<String> embeds,
         SettingField.Groups settings,
         String back) {
@@ -60,6 +61,7 @@ record MappingPage(
                 routed && entity.routes().size() > 1,
                 target.kind() == AgentKind.REDIS_STREAMS,
                 table.table().schema().columns().stream().anyMatch(Column::spreads),
+                table.table().schema().id() != 0,
                 route.mapping().embeds().stream().map(embed -> embed.name() + " from " + embed.table()).toList(),
                 SettingField.Groups.of(Agents.catalogue(target.kind(), Setting.Place.ENTITY), route.settings(), target.settings()),
                 saved ? pageOf(frame, entity) : frame.pathOf(Frame.Step.TABLES));

@@ -49,7 +49,7 @@ class MappingScreens {
     ModelAndView editEntity(@PathVariable String pipelineId, @PathVariable String entityId, @RequestParam(defaultValue = "") String target) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         Entity entity = Entities.find(frame.existing(), entityId);
-        return frame.show("mapping", MappingPage.of(frame, entity, target, survey.one(frame.existing(), entity.table())));
+        return frame.at(frame.wizard() ? Frame.Step.TABLES : Frame.Step.LIVE).show("mapping", MappingPage.of(frame, entity, target, survey.one(frame.existing(), entity.table())));
     }
 
     @Needs(Permission.MANAGE)
@@ -84,7 +84,7 @@ class MappingScreens {
             Preview preview = previews.preview(pipelineId, form.toRevision().toDraft(frame.existing()), ROWS_IN_A_PREVIEW);
             return frame.show("preview", PreviewPane.of(keys, preview.targets().get(0)));
         } catch (ProblemException refusal) {
-            return frame.show("preview", new PreviewPane(keys, List.of(), 0, refusal.problem()));
+            return frame.show("preview", new PreviewPane(keys, List.of(), refusal.problem()));
         }
     }
 

@@ -9,8 +9,8 @@ import io.millrace.change.Problem;
 import org.springframework.util.StringUtils;
 
 /** What the first rows of a table would become. */
-record PreviewPane(List<String> keys, List<Row> rows, int rowsRead, @Nullable Problem problem) {
-    private static final int LONGEST_VALUE = 400;
+record PreviewPane(List<String> keys, List<Row> rows, @Nullable Problem problem) {
+    private static final int LONGEST_VALUE = 4000;
 
     /** @param key its key columns and their values */
     record Row(String key, Preview.Outcome outcome, List<Command> commands, String error) {}
@@ -37,7 +37,7 @@ record PreviewPane(List<String> keys, List<Row> rows, int rowsRead, @Nullable Pr
     }
 
     static PreviewPane of(List<String> keys, Preview.OfTarget preview) {
-        return new PreviewPane(keys, preview.rows().stream().map(PreviewPane::row).toList(), preview.rowsRead(), null);
+        return new PreviewPane(keys, preview.rows().stream().map(PreviewPane::row).toList(), null);
     }
 
     private static Row row(Preview.OfRow row) {

@@ -127,6 +127,11 @@ class EditingIT {
             shop.await(() -> assertThat(shop.redis().commands().hgetall("public::customers::2"))
                     .containsEntry("name", "Bob")
                     .doesNotContainKey("email"));
+
+            edit(visitor, shop, "public.customers");
+            visitor.browser.button("Stop sending here").click();
+            visitor.proceed("Stop sending", "/entities/\\w+");
+            assertThat(shop.pipeline().status("public.customers").required("targets")).hasSize(1);
         }
     }
 

@@ -93,6 +93,7 @@ final class Visitor implements AutoCloseable {
     /** With {@code -Dscreenshots}: light, dark and narrow. */
     void photograph(String name) {
         if (System.getProperty("screenshots") != null) {
+            page.evaluate("scrollTo(0, 0)");
             browser.screenshot("setup-" + name);
             browser.preferDark(true);
             page.setViewportSize(390, 800);

@@ -108,15 +108,19 @@ class WizardIT {
             assertThat(statement).contains(role).endsWith("REPLICATION;");
             assertThat(visitor.millrace.api().get("/pipelines").body()).doesNotContain(shop.name());
             visitor.photograph("preflight");
+            visitor.proceed("Continue anyway", "/agents/new");
+            assertThat(page.locator(".checks summary")).containsText("1 failed");
             shop.execute(statement);
-            visitor.proceed("Test and continue", "/agents/new");
+            visitor.browser.button("Check again").click();
+            assertThat(page.locator(".checks summary")).containsText("passed");
 
             visitor.browser.open("/ui/setup");
             page.locator(".unfinished:not([open]) summary").all().forEach(Locator::click);
             page.locator(".unfinished li").filter(new Locator.FilterOptions().setHasText(shop.name())).getByText("Resume").click();
             visitor.arriveAt("/agents/new");
             visitor.type(redis.credentials());
-            visitor.proceed("Test and continue", "/name");
+            visitor.browser.button("Test and add another").click();
+            visitor.browser.link("Skip").click();
             visitor.proceed("Continue", "/tables");
 
             visitor.table("public.customers").getByRole(AriaRole.CHECKBOX).check();
