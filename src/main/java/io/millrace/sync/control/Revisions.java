@@ -1,12 +1,10 @@
 package io.millrace.sync.control;
 
-import io.millrace.change.Column;
 import io.millrace.change.Operation;
 import io.millrace.change.TableName;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Pipeline;
@@ -18,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
@@ -101,8 +98,10 @@ public final class Revisions {
 
     /** @param mayCopy whether the user has agreed to the copy that the change brings about */
     public Entity save(String pipelineId, Revision revision, boolean mayCopy) {
-        Pipeline saved = editor.edit(pipelineId, pipeline -> Recopies.agreed(pipeline, revised(pipeline, revision), mayCopy));
-        return revision.existing(saved).orElse(saved.entities().get(saved.entities().size() - 1));
+        Pipeline saved =
+                editor.edit(pipelineId, pipeline -> Recopies.agreed(pipeline, revised(pipeline, revision), mayCopy));
+        return revision.existing(saved)
+                .orElse(saved.entities().get(saved.entities().size() - 1));
     }
 
     /** Gives each entity a route to that target. */

@@ -3,10 +3,10 @@ package io.millrace.ui.setup;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Entity;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.millrace.pipeline.Pipeline;
+import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An agent in a few words.
@@ -15,7 +15,14 @@ import java.util.stream.Stream;
  * @param unserved how many of the pipeline's entities do not go to this target
  * @param removal what removing it takes along
  */
-record AgentCard(String id, Product product, String title, @Nullable String address, boolean tls, long unserved, String removal) {
+record AgentCard(
+        String id,
+        Product product,
+        String title,
+        @Nullable String address,
+        boolean tls,
+        long unserved,
+        String removal) {
     /** The source first. */
     static List<AgentCard> all(Pipeline pipeline) {
         return Stream.concat(pipeline.source().stream(), pipeline.targets().stream())
@@ -29,7 +36,8 @@ record AgentCard(String id, Product product, String title, @Nullable String addr
         List<Entity> served = pipeline.entities().stream()
                 .filter(entity -> entity.route(agent.id()).isPresent())
                 .toList();
-        long alone = served.stream().filter(entity -> entity.routes().size() == 1).count();
+        long alone =
+                served.stream().filter(entity -> entity.routes().size() == 1).count();
         return new AgentCard(
                 agent.id(),
                 product,
@@ -38,7 +46,11 @@ record AgentCard(String id, Product product, String title, @Nullable String addr
                 credentials != null && credentials.tls().enabled(),
                 agent.kind().isSource() ? 0 : pipeline.entities().size() - served.size(),
                 "Millrace stops writing to it and removes its checkpoint there. "
-                        + (alone == 0 ? "" : alone == 1 ? "The entity that has no other target is deleted. " : "The " + alone + " entities that have no other target are deleted. ")
+                        + (alone == 0
+                                ? ""
+                                : alone == 1
+                                        ? "The entity that has no other target is deleted. "
+                                        : "The " + alone + " entities that have no other target are deleted. ")
                         + "Your data stays in Redis.");
     }
 

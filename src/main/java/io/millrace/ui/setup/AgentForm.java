@@ -2,16 +2,16 @@ package io.millrace.ui.setup;
 
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
-import io.millrace.sync.control.AgentSetup;
-import java.util.Arrays;
 import io.millrace.pipeline.Credentials;
-import io.millrace.sync.control.CredentialsDraft;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Secret;
-import org.springframework.util.StringUtils;
 import io.millrace.pipeline.Tls;
+import io.millrace.sync.control.AgentSetup;
+import io.millrace.sync.control.CredentialsDraft;
+import java.util.Arrays;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /**
  * An agent's form as it is sent. Parts that the form hides are absent.
@@ -54,11 +54,16 @@ record AgentForm(
                 throw Refusal.invalid("The path of a certificate file is missing.", "Give it, or upload the file.");
             }
             if (file.reveal().length() > LONGEST_FILE || !isBase64(file.reveal())) {
-                throw Refusal.invalid("The certificate file is larger than 1 MiB, or did not arrive whole.", "Choose a PEM, PKCS12 or JKS file.");
+                throw Refusal.invalid(
+                        "The certificate file is larger than 1 MiB, or did not arrive whole.",
+                        "Choose a PEM, PKCS12 or JKS file.");
             }
             // A new file does not inherit the password of the old one.
             boolean sameFile = stored != null && file.isEmpty() && stored.path().equals(path.strip());
-            return new Tls.Material(path.strip(), file, orStored(password, stored != null && sameFile ? stored.password() : Secret.NONE));
+            return new Tls.Material(
+                    path.strip(),
+                    file,
+                    orStored(password, stored != null && sameFile ? stored.password() : Secret.NONE));
         }
 
         private static boolean isBase64(String text) {
@@ -76,7 +81,8 @@ record AgentForm(
         Tls oldTls = old == null ? Tls.OFF : old.tls();
         int portNumber = (int) Typed.number("The port", port, 65_535);
         if (host.contains("://")) {
-            throw Refusal.invalid("The host is a URL.", "Choose “Connection string” and paste it there, or give the name alone.");
+            throw Refusal.invalid(
+                    "The host is a URL.", "Choose “Connection string” and paste it there, or give the name alone.");
         }
         CredentialsDraft credentials = new CredentialsDraft(
                 old == null ? "" : old.connectionName(),

@@ -1,16 +1,16 @@
 package io.millrace.ui.setup;
 
 import io.millrace.pipeline.Agent;
-import io.millrace.sync.control.Agents;
-import java.util.stream.Collectors;
 import io.millrace.pipeline.Credentials;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.millrace.pipeline.Secret;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import io.millrace.pipeline.Tls;
+import io.millrace.sync.control.Agents;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An agent's form as it is shown. Of a secret it knows only whether there is one.
@@ -37,8 +37,10 @@ record AgentPage(
         static Kind of(Product product, Settings options, Settings settings) {
             return new Kind(
                     product,
-                    SettingField.Groups.of(Agents.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
-                    SettingField.Groups.of(Agents.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
+                    SettingField.Groups.of(
+                            Agents.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
+                    SettingField.Groups.of(
+                            Agents.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
         }
     }
 
@@ -54,7 +56,8 @@ record AgentPage(
         }
     }
 
-    private static final Credentials BLANK = new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
+    private static final Credentials BLANK =
+            new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
 
     static AgentPage blank(boolean source) {
         List<Kind> kinds = Product.all(source).stream()
@@ -69,7 +72,8 @@ record AgentPage(
         return of(agent.id(), agent.kind().isSource(), List.of(kind), agent.userTag(), credentials);
     }
 
-    private static AgentPage of(@Nullable String id, boolean source, List<Kind> kinds, String label, Credentials credentials) {
+    private static AgentPage of(
+            @Nullable String id, boolean source, List<Kind> kinds, String label, Credentials credentials) {
         List<Credentials.Address> hosts = credentials.hosts();
         boolean one = hosts.size() == 1;
         return new AgentPage(
@@ -77,7 +81,9 @@ record AgentPage(
                 source,
                 kinds,
                 label,
-                one ? hosts.get(0).host() : hosts.stream().map(Credentials.Address::toString).collect(Collectors.joining(", ")),
+                one
+                        ? hosts.get(0).host()
+                        : hosts.stream().map(Credentials.Address::toString).collect(Collectors.joining(", ")),
                 one ? String.valueOf(hosts.get(0).port()) : "",
                 credentials.database(),
                 credentials.username(),

@@ -1,30 +1,30 @@
 package io.millrace.ui.setup;
 
-import io.millrace.target.access.AccessLine;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Settings;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.source.Catalog;
 import io.millrace.sync.control.AgentSetup;
 import io.millrace.sync.control.Agents;
-import io.millrace.sync.route.Assignment;
-import io.millrace.source.Catalog;
-import org.springframework.stereotype.Controller;
-import io.millrace.target.Destination;
 import io.millrace.sync.control.Discovery;
+import io.millrace.sync.route.Assignment;
+import io.millrace.target.Destination;
+import io.millrace.target.access.AccessLine;
 import io.millrace.ui.Flash;
-import org.springframework.web.bind.annotation.GetMapping;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
-import org.springframework.web.servlet.ModelAndView;
-import io.millrace.pipeline.Naming;
-import io.millrace.security.Needs;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
-import io.millrace.security.Permission;
-import io.millrace.pipeline.Pipeline;
 import org.springframework.web.bind.annotation.PostMapping;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
-import io.millrace.pipeline.Settings;
+import org.springframework.web.servlet.ModelAndView;
 
 /** The source and the targets: their form, preflight and ACL line. */
 @Controller
@@ -97,7 +97,8 @@ class AgentScreens {
     @Needs(Permission.VIEW)
     @GetMapping("/agents/{agentId}/preflight")
     ModelAndView preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
-        return frames.of(pipelineId, Frame.Step.TARGETS).show("preflight", Checklist.of(discovery.preflight(pipelineId, agentId)));
+        return frames.of(pipelineId, Frame.Step.TARGETS)
+                .show("preflight", Checklist.of(discovery.preflight(pipelineId, agentId)));
     }
 
     /** For the keys that the target has, or else for those that any of the source's tables would get by default. */
@@ -115,13 +116,17 @@ class AgentScreens {
                 .map(Assignment::destination)
                 .toList();
         String user = username.isBlank() ? "millrace" : username.strip();
-        return frame.show("acl", AccessLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations).command());
+        return frame.show(
+                "acl",
+                AccessLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations)
+                        .command());
     }
 
     private List<Destination> everySchema(Pipeline pipeline) {
         return pipeline.source().flatMap(source -> discovery.ask(pipeline.id(), source.id(), Catalog::schemas)).stream()
                 .flatMap(List::stream)
-                .map(schema -> new Destination("", "", AgentKind.REDIS, new Naming("", "", schema, "", ":"), Settings.NONE))
+                .map(schema ->
+                        new Destination("", "", AgentKind.REDIS, new Naming("", "", schema, "", ":"), Settings.NONE))
                 .toList();
     }
 
@@ -129,7 +134,9 @@ class AgentScreens {
         List<AgentCard> before = AgentCard.all(frame.existing()).stream()
                 .filter(card -> frame.wizard() && !page.source() && !card.id().equals(page.id()))
                 .toList();
-        return frame.at(page.source() ? Frame.Step.SOURCE : Frame.Step.TARGETS).show("agent", page).addObject("cards", before);
+        return frame.at(page.source() ? Frame.Step.SOURCE : Frame.Step.TARGETS)
+                .show("agent", page)
+                .addObject("cards", before);
     }
 
     private static String next(Frame frame, HttpServletResponse response, String done) {

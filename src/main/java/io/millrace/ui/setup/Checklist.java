@@ -1,14 +1,15 @@
 package io.millrace.ui.setup;
 
-import java.util.Comparator;
 import io.millrace.change.Finding;
-import java.util.List;
 import io.millrace.ui.Remedy;
+import java.util.Comparator;
+import java.util.List;
 
 /** A preflight's findings, the worst first. */
 record Checklist(List<Item> items, int more, String tone, String summary) {
     private static final int MOST_SHOWN = 30;
-    private static final List<Finding.Outcome> ORDER = List.of(Finding.Outcome.FAILED, Finding.Outcome.WARNING, Finding.Outcome.NOT_CHECKED, Finding.Outcome.PASSED);
+    private static final List<Finding.Outcome> ORDER = List.of(
+            Finding.Outcome.FAILED, Finding.Outcome.WARNING, Finding.Outcome.NOT_CHECKED, Finding.Outcome.PASSED);
 
     /** @param verdict the tone in words, for those who do not see it */
     record Item(String tone, String verdict, String message, Remedy remedy) {

@@ -1,27 +1,27 @@
 package io.millrace.ui.setup;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Column;
+import io.millrace.change.ProblemException;
+import io.millrace.change.RowShape;
+import io.millrace.change.TableSchema;
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Refusal;
 import io.millrace.sync.control.ColumnChoice;
+import io.millrace.sync.control.TableSurvey;
 import io.millrace.transform.ColumnMapper;
+import java.util.ArrayList;
 import java.util.Comparator;
-import org.springframework.util.DigestUtils;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.pipeline.Mapping;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.millrace.change.ProblemException;
-import io.millrace.pipeline.Refusal;
-import io.millrace.change.RowShape;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import io.millrace.change.TableSchema;
-import io.millrace.sync.control.TableSurvey;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.DigestUtils;
 
 /**
  * Which columns are written, under which names, and which make the key.
@@ -41,21 +41,28 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
     static ColumnsForm of(TableSurvey.Entry table, Mapping mapping) {
         TableSchema schema = table.table().schema();
         Optional<RowShape> whole = shape(schema, mapping, mapping.keys());
-        List<RowShape.Field> written = whole.or(() -> shape(schema, mapping, List.of())).map(RowShape::fields).orElse(List.of());
-        List<Column> key = whole.map(shape -> shape.keys().stream().map(RowShape.Field::column).toList()).orElse(table.key());
+        List<RowShape.Field> written = whole.or(() -> shape(schema, mapping, List.of()))
+                .map(RowShape::fields)
+                .orElse(List.of());
+        List<Column> key = whole.map(shape ->
+                        shape.keys().stream().map(RowShape.Field::column).toList())
+                .orElse(table.key());
         boolean onlyListed = mapping.selection() == Mapping.Selection.ONLY_LISTED;
 
         Map<Column, String> names = new LinkedHashMap<>();
         written.forEach(field -> names.put(field.column(), field.name()));
         // A list of columns has an order of its own, which is that of a document's members.
-        List<Line> lines = Stream.concat(onlyListed ? names.keySet().stream() : Stream.empty(), schema.columns().stream())
+        List<Line> lines = Stream.concat(
+                        onlyListed ? names.keySet().stream() : Stream.empty(), schema.columns().stream())
                 .distinct()
                 .filter(column -> !column.spreads())
                 .map(column -> new Line(
                         column.name(),
                         column.sourceType(),
                         names.containsKey(column),
-                        column.name().equals(names.getOrDefault(column, column.name())) ? "" : names.getOrDefault(column, ""),
+                        column.name().equals(names.getOrDefault(column, column.name()))
+                                ? ""
+                                : names.getOrDefault(column, ""),
                         key.contains(column),
                         key.contains(column) ? key.indexOf(column) : key.size()))
                 .collect(Collectors.toCollection(ArrayList::new));
@@ -67,17 +74,29 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
     }
 
     private static List<Line> members(Mapping mapping, boolean onlyListed, boolean listsDocument) {
-        Map<Column, String> renames = mapping.renames().stream().collect(Collectors.toMap(Mapping.Rename::column, Mapping.Rename::to));
-        return Stream.concat(mapping.listed().stream(), mapping.renames().stream().map(Mapping.Rename::column))
+        Map<Column, String> renames =
+                mapping.renames().stream().collect(Collectors.toMap(Mapping.Rename::column, Mapping.Rename::to));
+        return Stream.concat(
+                        mapping.listed().stream(), mapping.renames().stream().map(Mapping.Rename::column))
                 .filter(Column::standsForMember)
                 .distinct()
-                .map(member -> new Line(member.name(), "", onlyListed == (listsDocument || mapping.listed().contains(member)), renames.getOrDefault(member, ""), false, 0))
+                .map(member -> new Line(
+                        member.name(),
+                        "",
+                        onlyListed == (listsDocument || mapping.listed().contains(member)),
+                        renames.getOrDefault(member, ""),
+                        false,
+                        0))
                 .toList();
     }
 
     private static Optional<RowShape> shape(TableSchema schema, Mapping mapping, List<Column> keys) {
         try {
-            return Optional.of(new ColumnMapper(new Mapping(mapping.tableId(), mapping.selection(), mapping.listed(), mapping.renames(), keys), schema).shape());
+            return Optional.of(new ColumnMapper(
+                            new Mapping(
+                                    mapping.tableId(), mapping.selection(), mapping.listed(), mapping.renames(), keys),
+                            schema)
+                    .shape());
         } catch (ProblemException misfit) {
             return Optional.empty();
         }
@@ -97,16 +116,25 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
         if (named.stream().noneMatch(Line::write) && !others) {
             throw Refusal.invalid("No column is written.", "Tick at least one.");
         }
-        List<String> listed = named.stream().filter(line -> line.write() != others).map(Line::name).toList();
+        List<String> listed = named.stream()
+                .filter(line -> line.write() != others)
+                .map(Line::name)
+                .toList();
         Map<String, String> renames = new HashMap<>();
         named.stream()
-                .filter(line -> line.write() && !line.rename().isBlank() && !line.rename().strip().equals(line.name()))
+                .filter(line -> line.write()
+                        && !line.rename().isBlank()
+                        && !line.rename().strip().equals(line.name()))
                 .forEach(line -> renames.put(line.name(), line.rename().strip()));
         return new ColumnChoice(others ? List.of() : listed, others ? listed : List.of(), renames, keys());
     }
 
     List<String> keys() {
-        return lines.stream().filter(Line::key).sorted(Comparator.comparingInt(Line::keyOrder)).map(Line::name).toList();
+        return lines.stream()
+                .filter(Line::key)
+                .sorted(Comparator.comparingInt(Line::keyOrder))
+                .map(Line::name)
+                .toList();
     }
 
     private String digest() {

@@ -1,24 +1,24 @@
 package io.millrace.ui.setup;
 
-import org.springframework.stereotype.Controller;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.control.Recopies;
+import io.millrace.sync.control.Revisions;
 import io.millrace.ui.Flash;
-import org.springframework.web.bind.annotation.GetMapping;
 import io.millrace.ui.Htmx;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Map;
-import org.springframework.web.servlet.ModelAndView;
-import io.millrace.security.Needs;
-import org.springframework.web.bind.annotation.PathVariable;
-import io.millrace.security.Permission;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.sync.control.Pipelines;
-import org.springframework.web.bind.annotation.PostMapping;
-import io.millrace.sync.control.Recopies;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.http.ResponseEntity;
-import io.millrace.sync.control.Revisions;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
 
 /** A pipeline's connections at a glance, with its name and variables. */
 @Controller
@@ -58,8 +58,13 @@ class DetailsScreens {
             Frame frame = frames.of(pipelineId, Frame.Step.NAME);
             Pipeline before = frame.existing();
             Map<String, String> variables = Typed.map("variable", form.variables());
-            Recopies.agreed(before, new Pipeline(pipelineId, form.name(), form.description(), before.agents(), before.entities(), variables), agreed);
-            pipelines.describe(pipelineId, form.name().strip(), form.description().strip(), variables);
+            Recopies.agreed(
+                    before,
+                    new Pipeline(
+                            pipelineId, form.name(), form.description(), before.agents(), before.entities(), variables),
+                    agreed);
+            pipelines.describe(
+                    pipelineId, form.name().strip(), form.description().strip(), variables);
             if (frame.wizard()) {
                 return frame.pathOf(Frame.Step.TABLES);
             }
@@ -70,7 +75,8 @@ class DetailsScreens {
 
     @Needs(Permission.MANAGE)
     @PostMapping(Frame.LATER + "/agents/{agentId}/serve")
-    ResponseEntity<Void> sendAllEntities(@PathVariable String pipelineId, @PathVariable String agentId, HttpServletResponse response) {
+    ResponseEntity<Void> sendAllEntities(
+            @PathVariable String pipelineId, @PathVariable String agentId, HttpServletResponse response) {
         revisions.sendAllTo(pipelineId, agentId);
         Flash.success(response, "Every entity now goes to this target too.");
         return Htmx.redirect(frames.of(pipelineId, Frame.Step.NAME).base());
@@ -79,7 +85,9 @@ class DetailsScreens {
     private ModelAndView show(String pipelineId, String template) {
         Frame frame = frames.of(pipelineId, Frame.Step.NAME);
         Pipeline pipeline = frame.existing();
-        return frame.show(template, new Details(pipeline.name(), pipeline.description(), Typed.pairs(pipeline.variables())))
+        return frame.show(
+                        template,
+                        new Details(pipeline.name(), pipeline.description(), Typed.pairs(pipeline.variables())))
                 .addObject("cards", AgentCard.all(pipeline));
     }
 }

@@ -1,16 +1,19 @@
 package io.millrace.ui.setup;
 
+import java.util.Comparator;
+import java.util.EnumSet;
+
 import io.millrace.pipeline.Agent;
-import java.util.Arrays;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Pipeline;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.springframework.web.servlet.ModelAndView;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import io.millrace.pipeline.Pipeline;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.servlet.ModelAndView;
 
 /**
  * What surrounds a screen. Under /ui/setup that is the wizard with its steps, and under /ui/pipelines the pipeline's tabs.
@@ -18,7 +21,11 @@ import io.millrace.pipeline.Pipeline;
  * @param pipeline null on the first screen, before there is one
  * @param file the one that defines the pipeline, which makes it read-only here
  */
-record Frame(@Nullable Pipeline pipeline, boolean wizard, Step step, @Nullable String file) {
+record Frame(
+        @Nullable Pipeline pipeline,
+        boolean wizard,
+        Step step,
+        @Nullable String file) {
     static final String WIZARD = "/ui/setup/{pipelineId}";
     static final String LATER = "/ui/pipelines/{pipelineId}";
 
@@ -66,7 +73,8 @@ record Frame(@Nullable Pipeline pipeline, boolean wizard, Step step, @Nullable S
 
     /** Where a screen leads that is left without saving. */
     public String back() {
-        return wizard ? pathOf(Step.values()[Math.max(0, step.ordinal() - 1)]) : base() + "/connections";
+        Step previous = EnumSet.range(Step.SOURCE, step).stream().filter(each -> each != step).max(Comparator.naturalOrder()).orElse(step);
+        return wizard ? pathOf(previous) : base() + "/connections";
     }
 
     /** Whether nothing has ever been started, so that discarding it loses no more than what was typed. */
@@ -96,8 +104,12 @@ record Frame(@Nullable Pipeline pipeline, boolean wizard, Step step, @Nullable S
     /** The first screen that still has something to ask. */
     String resume() {
         Pipeline draft = existing();
-        Optional<Agent> incomplete = draft.agents().stream().filter(agent -> agent.credentials() == null).findFirst();
-        if (incomplete.isPresent() || draft.source().isEmpty() || draft.targets().isEmpty()) {
+        Optional<Agent> incomplete = draft.agents().stream()
+                .filter(agent -> agent.credentials() == null)
+                .findFirst();
+        if (incomplete.isPresent()
+                || draft.source().isEmpty()
+                || draft.targets().isEmpty()) {
             return base() + agentPath(incomplete);
         }
         if (draft.entities().isEmpty()) {

@@ -1,9 +1,9 @@
 package io.millrace.ui.setup;
 
-import org.springframework.stereotype.Component;
-import jakarta.servlet.http.HttpServletRequest;
 import io.millrace.pipeline.PipelineFiles;
 import io.millrace.sync.control.Pipelines;
+import jakarta.servlet.http.HttpServletRequest;
+import org.springframework.stereotype.Component;
 
 /** Finds the {@link Frame} of a request. */
 @Component

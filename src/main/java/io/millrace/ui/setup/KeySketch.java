@@ -1,15 +1,15 @@
 package io.millrace.ui.setup;
 
-import java.util.stream.Collectors;
 import io.millrace.change.Column;
-import io.millrace.target.Destination;
 import io.millrace.pipeline.Entity;
-import io.millrace.target.format.KeyPattern;
-import java.util.List;
 import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Setting;
+import io.millrace.target.Destination;
+import io.millrace.target.format.KeyPattern;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** A route's keys, with the names of columns where their values will stand. It needs no row. */
 final class KeySketch {
@@ -27,7 +27,11 @@ final class KeySketch {
             return List.of(destination.streamKey());
         }
         if (!outputs.isEmpty()) {
-            return outputs.stream().map(Output::key).filter(key -> !key.isEmpty()).distinct().toList();
+            return outputs.stream()
+                    .map(Output::key)
+                    .filter(key -> !key.isEmpty())
+                    .distinct()
+                    .toList();
         }
         KeyPattern keys = KeyPattern.of(destination.naming(), List.of(), Setting.BinaryEncoding.HEX);
         return List.of(keyColumns.stream()

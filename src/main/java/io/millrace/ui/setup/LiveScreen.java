@@ -1,24 +1,24 @@
 package io.millrace.ui.setup;
 
-import java.util.Comparator;
-import org.springframework.stereotype.Controller;
-import io.millrace.sync.control.Entities;
-import io.millrace.pipeline.Entity;
-import io.millrace.sync.EntityStatus;
-import org.springframework.web.bind.annotation.GetMapping;
-import java.util.List;
-import org.springframework.web.servlet.ModelAndView;
-import io.millrace.security.Needs;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import org.springframework.web.bind.annotation.PathVariable;
-import io.millrace.security.Permission;
-import io.millrace.pipeline.Pipeline;
 import io.millrace.change.Problem;
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.EntityStatus;
 import io.millrace.sync.RouteStatus;
 import io.millrace.sync.StatusBoard;
+import io.millrace.sync.control.Entities;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
 
 /** The wizard's last screen: how the first copies are getting on, and rows as they are read back from Redis. */
 @Controller
@@ -37,9 +37,21 @@ class LiveScreen {
     }
 
     /** @param sample the entity to show first; null until one has something in Redis */
-    record Progress(List<Line> lines, int total, long done, boolean failing, @Nullable String sample) {}
+    record Progress(
+            List<Line> lines,
+            int total,
+            long done,
+            boolean failing,
+            @Nullable String sample) {}
 
-    record Line(String id, String name, String tone, String state, long rows, boolean done, @Nullable Problem problem) {
+    record Line(
+            String id,
+            String name,
+            String tone,
+            String state,
+            long rows,
+            boolean done,
+            @Nullable Problem problem) {
         static Line of(EntityStatus status) {
             Entity entity = status.entity();
             RouteStatus route = status.worst();
@@ -49,7 +61,15 @@ class LiveScreen {
                 case ACTIVE -> new Line(entity.id(), entity.name(), "ok", "Live", rows, true, problem);
                 case SNAPSHOT -> new Line(entity.id(), entity.name(), "info", "Copying", rows, false, problem);
                 case ERROR -> new Line(entity.id(), entity.name(), "bad", "Error", rows, false, problem);
-                case HOLD -> new Line(entity.id(), entity.name(), "neutral", entity.snapshotOnly() ? "Copied once" : "On hold", rows, entity.snapshotOnly(), problem);
+                case HOLD ->
+                    new Line(
+                            entity.id(),
+                            entity.name(),
+                            "neutral",
+                            entity.snapshotOnly() ? "Copied once" : "On hold",
+                            rows,
+                            entity.snapshotOnly(),
+                            problem);
             };
         }
     }
@@ -72,7 +92,11 @@ class LiveScreen {
     ModelAndView sample(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String entity) {
         Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
         String chosen = entity.isEmpty() ? progressOf(frame.existing()).sample() : entity;
-        return frame.show("live-sample", chosen == null ? Samples.Sample.NOT_YET : samples.of(frame.existing(), Entities.find(frame.existing(), chosen)));
+        return frame.show(
+                "live-sample",
+                chosen == null
+                        ? Samples.Sample.NOT_YET
+                        : samples.of(frame.existing(), Entities.find(frame.existing(), chosen)));
     }
 
     private ModelAndView show(String pipelineId, String template) {
@@ -87,12 +111,21 @@ class LiveScreen {
                 .toList();
         long done = lines.stream().filter(Line::done).count();
         // While a copy has sent fewer, its first rows may still be on their way.
-        Optional<Line> withRows = lines.stream().filter(line -> line.rows() > (line.done() ? 0 : 10_000)).findFirst();
+        Optional<Line> withRows = lines.stream()
+                .filter(line -> line.rows() > (line.done() ? 0 : 10_000))
+                .findFirst();
         return new Progress(
-                lines.stream().sorted(Comparator.comparing(line -> line.problem() == null)).limit(MOST_LISTED).toList(),
+                lines.stream()
+                        .sorted(Comparator.comparing(line -> line.problem() == null))
+                        .limit(MOST_LISTED)
+                        .toList(),
                 lines.size(),
                 done,
                 lines.stream().anyMatch(line -> line.tone().equals("bad")),
-                withRows.or(() -> lines.stream().filter(line -> done == lines.size()).findFirst()).map(Line::id).orElse(null));
+                withRows.or(() -> lines.stream()
+                                .filter(line -> done == lines.size())
+                                .findFirst())
+                        .map(Line::id)
+                        .orElse(null));
     }
 }

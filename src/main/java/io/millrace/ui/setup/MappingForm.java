@@ -1,21 +1,21 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.target.Destination;
-import io.millrace.pipeline.Entity;
-import io.millrace.sync.control.EntityDraft;
-import java.util.List;
-import java.util.Map;
-import io.millrace.pipeline.Naming;
-import org.jspecify.annotations.Nullable;
 import io.millrace.change.Operation;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Naming;
 import io.millrace.pipeline.Refusal;
-import io.millrace.sync.control.Revisions;
 import io.millrace.pipeline.Route;
-import java.util.Set;
 import io.millrace.pipeline.Settings;
+import io.millrace.sync.control.EntityDraft;
+import io.millrace.sync.control.Revisions;
 import io.millrace.sync.control.Shaping;
 import io.millrace.sync.control.TableSelector;
+import io.millrace.target.Destination;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One route of an entity, both as it is shown and as it is sent.
@@ -64,7 +64,8 @@ record MappingForm(
 
     Revisions.Revision toRevision() {
         if (columns == null || operations.isEmpty()) {
-            throw Refusal.invalid("No " + (columns == null ? "column" : "operation") + " is ticked.", "Tick at least one.");
+            throw Refusal.invalid(
+                    "No " + (columns == null ? "column" : "operation") + " is ticked.", "Tick at least one.");
         }
         return new Revisions.Revision(
                 entity,

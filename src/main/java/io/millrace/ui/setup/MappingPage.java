@@ -1,25 +1,25 @@
 package io.millrace.ui.setup;
 
+import io.millrace.change.Column;
+import io.millrace.change.Operation;
+import io.millrace.change.TableName;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
-import io.millrace.sync.control.Agents;
-import io.millrace.change.Column;
 import io.millrace.pipeline.Entity;
-import java.util.EnumSet;
 import io.millrace.pipeline.Intent;
-import java.util.List;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Naming;
-import io.millrace.change.Operation;
 import io.millrace.pipeline.Output;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
-import io.millrace.sync.control.Revisions;
 import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
-import io.millrace.change.TableName;
+import io.millrace.sync.control.Agents;
+import io.millrace.sync.control.Revisions;
 import io.millrace.sync.control.TableSurvey;
+import java.util.EnumSet;
+import java.util.List;
 
 /**
  * The editor of one route.
@@ -46,7 +46,8 @@ record MappingPage(
     /** @param targetId empty for the entity's first */
     static MappingPage of(Frame frame, Entity entity, String targetId, TableSurvey.Entry table) {
         Pipeline pipeline = frame.existing();
-        Agent target = pipeline.agent(targetId.isEmpty() ? entity.routes().get(0).targetId() : targetId);
+        Agent target =
+                pipeline.agent(targetId.isEmpty() ? entity.routes().get(0).targetId() : targetId);
         Route route = Revisions.routeOrOffer(entity, target);
         boolean saved = !entity.id().isEmpty();
         boolean routed = saved && entity.route(target.id()).isPresent();
@@ -55,15 +56,20 @@ record MappingPage(
                 MappingForm.of(entity, route, routed ? columns : columns.unsaved()),
                 entity.table().toString(),
                 pipeline.targets().stream()
-                        .map(each -> new TargetTab(AgentCard.of(pipeline, each), saved && entity.route(each.id()).isPresent()))
+                        .map(each -> new TargetTab(
+                                AgentCard.of(pipeline, each),
+                                saved && entity.route(each.id()).isPresent()))
                         .toList(),
                 routed,
                 routed && entity.routes().size() > 1,
                 target.kind() == AgentKind.REDIS_STREAMS,
                 table.table().schema().columns().stream().anyMatch(Column::spreads),
                 table.table().schema().id() != 0,
-                route.mapping().embeds().stream().map(embed -> embed.name() + " from " + embed.table()).toList(),
-                SettingField.Groups.of(Agents.catalogue(target.kind(), Setting.Place.ENTITY), route.settings(), target.settings()),
+                route.mapping().embeds().stream()
+                        .map(embed -> embed.name() + " from " + embed.table())
+                        .toList(),
+                SettingField.Groups.of(
+                        Agents.catalogue(target.kind(), Setting.Place.ENTITY), route.settings(), target.settings()),
                 saved ? pageOf(frame, entity) : frame.pathOf(Frame.Step.TABLES));
     }
 
@@ -73,14 +79,23 @@ record MappingPage(
         Agent first = frame.existing().targets().stream()
                 .findFirst()
                 .orElseThrow(() -> Refusal.conflict("The pipeline has no target.", "Add one under Connections."));
-        Mapping all = new Mapping(table.table().schema().id(), Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), table.key());
-        Route route = new Route(first.id(), Naming.of(name.schema(), name.name()), all, EnumSet.allOf(Operation.class), Settings.NONE, List.of());
+        Mapping all = new Mapping(
+                table.table().schema().id(), Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), table.key());
+        Route route = new Route(
+                first.id(),
+                Naming.of(name.schema(), name.name()),
+                all,
+                EnumSet.allOf(Operation.class),
+                Settings.NONE,
+                List.of());
         return of(frame, new Entity("", name.toString(), name, false, List.of(route), Intent.NEW), targetId, table);
     }
 
     /** Where the editor leads back to. */
     static String pageOf(Frame frame, Entity entity) {
-        return Frame.isUnstarted(entity) ? frame.base() + "/shape" : "/ui/pipelines/" + frame.existing().id() + "/entities/" + entity.id();
+        return Frame.isUnstarted(entity)
+                ? frame.base() + "/shape"
+                : "/ui/pipelines/" + frame.existing().id() + "/entities/" + entity.id();
     }
 
     public OutputForm newOutput() {

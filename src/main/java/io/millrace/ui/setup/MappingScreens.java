@@ -1,30 +1,29 @@
 package io.millrace.ui.setup;
 
-import io.millrace.security.AuditNote;
-
-import org.springframework.stereotype.Controller;
-import io.millrace.sync.control.Entities;
+import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Entity;
-import io.millrace.ui.Flash;
-import org.springframework.web.bind.annotation.GetMapping;
-import io.millrace.ui.Htmx;
-import jakarta.servlet.http.HttpServletResponse;
-import java.util.List;
-import org.springframework.web.servlet.ModelAndView;
+import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
-import org.springframework.web.bind.annotation.PathVariable;
 import io.millrace.security.Permission;
-import org.springframework.web.bind.annotation.PostMapping;
+import io.millrace.sync.control.Entities;
 import io.millrace.sync.control.Preview;
 import io.millrace.sync.control.Previews;
-import io.millrace.change.ProblemException;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
-import org.springframework.http.ResponseEntity;
 import io.millrace.sync.control.Revisions;
 import io.millrace.sync.control.TableSelector;
 import io.millrace.sync.control.TableSurvey;
+import io.millrace.ui.Flash;
+import io.millrace.ui.Htmx;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.List;
+import org.springframework.http.ResponseEntity;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
 
 /** The editor of an entity: field mapping, key, filter, computed values, outputs and settings, beside a preview. */
 @Controller
@@ -46,17 +45,29 @@ class MappingScreens {
 
     @Needs(Permission.MANAGE)
     @GetMapping("/entities/{entityId}/edit")
-    ModelAndView editEntity(@PathVariable String pipelineId, @PathVariable String entityId, @RequestParam(defaultValue = "") String target) {
+    ModelAndView editEntity(
+            @PathVariable String pipelineId,
+            @PathVariable String entityId,
+            @RequestParam(defaultValue = "") String target) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         Entity entity = Entities.find(frame.existing(), entityId);
-        return frame.at(frame.wizard() ? Frame.Step.TABLES : Frame.Step.LIVE).show("mapping", MappingPage.of(frame, entity, target, survey.one(frame.existing(), entity.table())));
+        return frame.at(frame.wizard() ? Frame.Step.TABLES : Frame.Step.LIVE)
+                .show("mapping", MappingPage.of(frame, entity, target, survey.one(frame.existing(), entity.table())));
     }
 
     @Needs(Permission.MANAGE)
     @GetMapping("/mapping")
-    ModelAndView newEntity(@PathVariable String pipelineId, @RequestParam String table, @RequestParam(defaultValue = "") String target) {
+    ModelAndView newEntity(
+            @PathVariable String pipelineId,
+            @RequestParam String table,
+            @RequestParam(defaultValue = "") String target) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
-        return frame.show("mapping", MappingPage.ofNew(frame, target, survey.one(frame.existing(), TableSelector.parse(table).name())));
+        return frame.show(
+                "mapping",
+                MappingPage.ofNew(
+                        frame,
+                        target,
+                        survey.one(frame.existing(), TableSelector.parse(table).name())));
     }
 
     @Needs(Permission.MANAGE)
@@ -81,7 +92,8 @@ class MappingScreens {
         List<String> keys = List.of();
         try {
             keys = form.sketch(frame.existing().agent(form.target()));
-            Preview preview = previews.preview(pipelineId, form.toRevision().toDraft(frame.existing()), ROWS_IN_A_PREVIEW);
+            Preview preview =
+                    previews.preview(pipelineId, form.toRevision().toDraft(frame.existing()), ROWS_IN_A_PREVIEW);
             return frame.show("preview", PreviewPane.of(keys, preview.targets().get(0)));
         } catch (ProblemException refusal) {
             return frame.show("preview", new PreviewPane(keys, List.of(), refusal.problem()));
@@ -90,7 +102,8 @@ class MappingScreens {
 
     @Needs(Permission.MANAGE)
     @PostMapping("/mapping/remove")
-    ResponseEntity<Void> removeRoute(@RequestBody MappingForm form, @PathVariable String pipelineId, HttpServletResponse response) {
+    ResponseEntity<Void> removeRoute(
+            @RequestBody MappingForm form, @PathVariable String pipelineId, HttpServletResponse response) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         Entity entity = Entities.find(frame.existing(), form.entity());
         AuditNote.about("entity: " + entity.name());

@@ -1,16 +1,15 @@
 package io.millrace.ui.setup;
 
-import io.millrace.security.AuditNote;
-
-import io.millrace.sync.control.AgentSetup;
-import jakarta.servlet.http.HttpServletResponse;
-import org.springframework.web.servlet.ModelAndView;
-import org.jspecify.annotations.Nullable;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
-import io.millrace.sync.control.Recopies;
 import io.millrace.pipeline.Secret;
+import io.millrace.security.AuditNote;
+import io.millrace.sync.control.AgentSetup;
+import io.millrace.sync.control.Recopies;
+import jakarta.servlet.http.HttpServletResponse;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.servlet.ModelAndView;
 
 /**
  * The answer to a form. The form itself stays in the browser, with all that was typed or chosen, and only this is put into it.
@@ -18,7 +17,10 @@ import java.util.function.Supplier;
  * @param findings of a preflight that failed
  * @param question what the user has to agree to first
  */
-record Outcome(@Nullable Problem problem, @Nullable Checklist findings, @Nullable Problem question) {
+record Outcome(
+        @Nullable Problem problem,
+        @Nullable Checklist findings,
+        @Nullable Problem question) {
     private static final Outcome DONE = new Outcome(null, null, null);
     private static final Problem PASSWORD_AGAIN = new Problem(
             Problem.Code.INVALID_INPUT,

@@ -1,8 +1,8 @@
 package io.millrace.ui.setup;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.millrace.pipeline.Output;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** An {@link Output} in a form. What does not apply to its type is absent. */
 record OutputForm(

@@ -1,15 +1,16 @@
 package io.millrace.ui.setup;
 
+import io.millrace.change.Problem;
+import io.millrace.sync.control.Preview;
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.millrace.sync.control.Preview;
-import io.millrace.change.Problem;
 import org.springframework.util.StringUtils;
 
 /** What the first rows of a table would become. */
-record PreviewPane(List<String> keys, List<Row> rows, @Nullable Problem problem) {
+record PreviewPane(
+        List<String> keys, List<Row> rows, @Nullable Problem problem) {
     private static final int LONGEST_VALUE = 4000;
 
     /** @param key its key columns and their values */
@@ -20,7 +21,9 @@ record PreviewPane(List<String> keys, List<Row> rows, @Nullable Problem problem)
      */
     record Command(String name, String key, String head, List<Typed.Pair> fields) {
         static Command of(List<String> whole) {
-            List<String> words = whole.stream().map(word -> StringUtils.truncate(word, LONGEST_VALUE)).toList();
+            List<String> words = whole.stream()
+                    .map(word -> StringUtils.truncate(word, LONGEST_VALUE))
+                    .toList();
             int firstField = switch (words.get(0)) {
                 case "HSET" -> 2;
                 case "XADD" -> 3 + words.subList(2, words.size()).indexOf("*");
@@ -37,12 +40,15 @@ record PreviewPane(List<String> keys, List<Row> rows, @Nullable Problem problem)
     }
 
     static PreviewPane of(List<String> keys, Preview.OfTarget preview) {
-        return new PreviewPane(keys, preview.rows().stream().map(PreviewPane::row).toList(), null);
+        return new PreviewPane(
+                keys, preview.rows().stream().map(PreviewPane::row).toList(), null);
     }
 
     private static Row row(Preview.OfRow row) {
         return new Row(
-                row.key().entrySet().stream().map(part -> part.getKey() + " = " + part.getValue()).collect(Collectors.joining(", ")),
+                row.key().entrySet().stream()
+                        .map(part -> part.getKey() + " = " + part.getValue())
+                        .collect(Collectors.joining(", ")),
                 row.outcome(),
                 row.commands().stream().map(Command::of).toList(),
                 row.error());

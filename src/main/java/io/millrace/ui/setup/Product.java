@@ -10,12 +10,40 @@ record Product(AgentKind kind, String label, String blurb, String icon, String p
         String mysql = "mysql://user:password@host:3306/database";
         String redis = "redis://user:password@host:6379/0";
         return switch (kind) {
-            case POSTGRESQL -> new Product(kind, "PostgreSQL", "14 and later", "database", "5432", "postgresql://user:password@host:5432/database");
+            case POSTGRESQL ->
+                new Product(
+                        kind,
+                        "PostgreSQL",
+                        "14 and later",
+                        "database",
+                        "5432",
+                        "postgresql://user:password@host:5432/database");
             case MYSQL -> new Product(kind, "MySQL", "8.0 and later", "database", "3306", mysql);
             case MARIADB -> new Product(kind, "MariaDB", "10.11 and later", "database", "3306", mysql);
-            case MONGODB -> new Product(kind, "MongoDB", "6.0 and later, replica set", "layers", "27017", "mongodb://user:password@host:27017/database");
-            case REDIS -> new Product(kind, "Redis keys", "A hash for each row, or any other structure, kept equal to the table", "key", "6379", redis);
-            case REDIS_STREAMS -> new Product(kind, "Redis Streams", "An entry for each change, in commit order, for consumers to read", "stream", "6379", redis);
+            case MONGODB ->
+                new Product(
+                        kind,
+                        "MongoDB",
+                        "6.0 and later, replica set",
+                        "layers",
+                        "27017",
+                        "mongodb://user:password@host:27017/database");
+            case REDIS ->
+                new Product(
+                        kind,
+                        "Redis keys",
+                        "A hash for each row, or any other structure, kept equal to the table",
+                        "key",
+                        "6379",
+                        redis);
+            case REDIS_STREAMS ->
+                new Product(
+                        kind,
+                        "Redis Streams",
+                        "An entry for each change, in commit order, for consumers to read",
+                        "stream",
+                        "6379",
+                        redis);
         };
     }
 

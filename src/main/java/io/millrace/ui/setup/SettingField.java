@@ -1,14 +1,14 @@
 package io.millrace.ui.setup;
 
-import java.util.function.Function;
-import java.util.List;
-import java.util.ResourceBundle;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.SettingType;
 import io.millrace.pipeline.Settings;
+import java.util.List;
+import java.util.Locale;
+import java.util.ResourceBundle;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A setting as a form shows it. Its words come from {@code ui/settings.properties}; one that has none there goes by its name.
@@ -19,7 +19,13 @@ import java.util.stream.Stream;
  * @param when another setting and the values for which this one matters
  */
 record SettingField(
-        String name, String label, String hint, String value, String fallback, List<Option> options, @Nullable String when) {
+        String name,
+        String label,
+        String hint,
+        String value,
+        String fallback,
+        List<Option> options,
+        @Nullable String when) {
     private static final ResourceBundle WORDS = ResourceBundle.getBundle("ui.settings", Locale.ROOT);
 
     /** @param means the value that then holds */
@@ -29,7 +35,8 @@ record SettingField(
     record Groups(List<SettingField> key, List<SettingField> basic, List<SettingField> advanced) {
         static Groups of(List<Setting<?>> settings, Settings own, Settings inherited) {
             Function<String, List<SettingField>> group = name -> settings.stream()
-                    .filter(setting -> word(setting.name() + ".group", "advanced").equals(name))
+                    .filter(setting ->
+                            word(setting.name() + ".group", "advanced").equals(name))
                     .map(setting -> SettingField.of(setting, own, inherited))
                     .toList();
             return new Groups(group.apply("key"), group.apply("basic"), group.apply("advanced"));
@@ -44,18 +51,23 @@ record SettingField(
         String name = setting.name();
         String fallback = String.valueOf(inherited.get(setting));
         boolean plain = inherited.find(setting).isEmpty();
-        String fallbackLabel = plain ? word(name + ".default", optionLabel(name, fallback)) : optionLabel(name, fallback);
+        String fallbackLabel =
+                plain ? word(name + ".default", optionLabel(name, fallback)) : optionLabel(name, fallback);
         List<?> values = setting.type() instanceof SettingType.Choice<?> choice
                 ? choice.options()
                 : setting.type() instanceof SettingType.Flag ? List.of(true, false) : List.of();
-        Stream<Option> options = values.stream().map(String::valueOf).map(value -> new Option(value, optionLabel(name, value), value));
+        Stream<Option> options =
+                values.stream().map(String::valueOf).map(value -> new Option(value, optionLabel(name, value), value));
         return new SettingField(
                 name,
                 word(name, name),
                 word(name + ".hint", ""),
                 Typed.shown(own.texts().get(name)),
                 fallbackLabel,
-                values.isEmpty() ? List.of() : Stream.concat(Stream.of(new Option("", fallbackLabel + " (default)", fallback)), options).toList(),
+                values.isEmpty()
+                        ? List.of()
+                        : Stream.concat(Stream.of(new Option("", fallbackLabel + " (default)", fallback)), options)
+                                .toList(),
                 Typed.optional(word(name + ".when", "")));
     }
 

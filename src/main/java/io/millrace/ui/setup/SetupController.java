@@ -1,23 +1,22 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Refusal;
 import io.millrace.security.AuditNote;
-
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
 import io.millrace.sync.control.AgentSetup;
-import org.springframework.stereotype.Controller;
+import io.millrace.sync.control.Pipelines;
 import io.millrace.ui.Flash;
-import org.springframework.web.bind.annotation.GetMapping;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
-import org.springframework.web.servlet.ModelAndView;
-import io.millrace.security.Needs;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
-import io.millrace.security.Permission;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.sync.control.Pipelines;
 import org.springframework.web.bind.annotation.PostMapping;
-import io.millrace.pipeline.Refusal;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
 
 /** The wizard's first screen. A set-up that is not finished is simply a pipeline of which nothing was ever started. */
 @Controller
@@ -40,12 +39,17 @@ class SetupController {
                 .map(pipeline -> frames.of(pipeline.id(), Frame.Step.SOURCE))
                 .filter(Frame::unfinished)
                 .toList();
-        return new Frame(null, true, Frame.Step.SOURCE, null).show("agent", AgentPage.blank(true)).addObject("unfinished", unfinished);
+        return new Frame(null, true, Frame.Step.SOURCE, null)
+                .show("agent", AgentPage.blank(true))
+                .addObject("unfinished", unfinished);
     }
 
     @Needs(Permission.MANAGE)
     @PostMapping("/ui/setup")
-    ModelAndView createPipeline(@RequestBody AgentForm form, @RequestParam(defaultValue = "false") boolean agreed, HttpServletResponse response) {
+    ModelAndView createPipeline(
+            @RequestBody AgentForm form,
+            @RequestParam(defaultValue = "false") boolean agreed,
+            HttpServletResponse response) {
         return Outcome.of(response, () -> {
             Frame frame = frames.of(setup.begin(form.toDraft(null), agreed), Frame.Step.SOURCE);
             AuditNote.about("pipeline: " + frame.existing().name());
@@ -64,7 +68,8 @@ class SetupController {
     String discardSetup(@PathVariable String pipelineId, HttpServletResponse response) {
         Pipeline pipeline = pipelines.get(pipelineId);
         if (!Frame.isUnfinished(pipeline)) {
-            throw Refusal.conflict("This pipeline has been started meanwhile.", "If it is to go, delete it on its own page.");
+            throw Refusal.conflict(
+                    "This pipeline has been started meanwhile.", "If it is to go, delete it on its own page.");
         }
         pipelines.delete(pipelineId);
         Flash.success(response, "Discarded the set-up of " + pipeline.name() + ".");

@@ -1,19 +1,19 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.AgentKind;
-import java.util.stream.Collectors;
 import io.millrace.change.Column;
-import io.millrace.pipeline.Entity;
 import io.millrace.change.Finding;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.millrace.pipeline.Pipeline;
-import java.util.Set;
-import io.millrace.source.Table;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.source.Table;
 import io.millrace.sync.control.TableSelector;
 import io.millrace.sync.control.TableSurvey;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A line of the object browser.
@@ -26,7 +26,9 @@ record TableRow(String token, String name, String facts, boolean added, boolean 
         Set<TableName> added = pipeline.entities().stream().map(Entity::table).collect(Collectors.toSet());
         // What a preflight only warns of, a mirror gets over by itself.
         boolean streams = pipeline.targets().stream().anyMatch(target -> target.kind() == AgentKind.REDIS_STREAMS);
-        return entries.stream().map(entry -> of(entry, added.contains(entry.table().schema().name()), streams)).toList();
+        return entries.stream()
+                .map(entry -> of(entry, added.contains(entry.table().schema().name()), streams))
+                .toList();
     }
 
     private static TableRow of(TableSurvey.Entry entry, boolean added, boolean warns) {
@@ -34,14 +36,19 @@ record TableRow(String token, String name, String facts, boolean added, boolean 
         Finding.Outcome outcome = entry.finding().outcome();
         boolean failed = outcome == Finding.Outcome.FAILED;
         int columns = table.columns().size();
-        String shape = table.columns().stream().anyMatch(Column::spreads) ? "documents" : columns + (columns == 1 ? " column" : " columns");
+        String shape = table.columns().stream().anyMatch(Column::spreads)
+                ? "documents"
+                : columns + (columns == 1 ? " column" : " columns");
         String key = entry.key().stream().map(Column::name).collect(Collectors.joining(", "));
         return new TableRow(
                 TableSelector.written(table.name()),
                 table.name().toString(),
-                shape + " · " + (entry.table().kind() == Table.Kind.VIEW ? "view" : key.isEmpty() ? "no key" : "key " + key),
+                shape + " · "
+                        + (entry.table().kind() == Table.Kind.VIEW ? "view" : key.isEmpty() ? "no key" : "key " + key),
                 added,
                 !added && !failed,
-                !added && (failed || (warns && outcome == Finding.Outcome.WARNING)) ? Checklist.Item.of(entry.finding()) : null);
+                !added && (failed || (warns && outcome == Finding.Outcome.WARNING))
+                        ? Checklist.Item.of(entry.finding())
+                        : null);
     }
 }

@@ -1,39 +1,38 @@
 package io.millrace.ui.setup;
 
-import io.millrace.security.AuditNote;
-import java.util.stream.Collectors;
-
-import io.millrace.sync.control.ColumnChoice;
-import org.springframework.stereotype.Controller;
-import io.millrace.sync.control.Entities;
-import io.millrace.pipeline.Entity;
-import io.millrace.sync.control.EntityDraft;
-import java.util.EnumSet;
-import io.millrace.ui.Flash;
-import org.springframework.web.bind.annotation.GetMapping;
-import jakarta.servlet.http.HttpServletResponse;
-import io.millrace.pipeline.Intent;
-import java.util.List;
-import java.util.Map;
-import org.springframework.web.servlet.ModelAndView;
-import io.millrace.pipeline.Naming;
-import io.millrace.security.Needs;
-import org.jspecify.annotations.Nullable;
 import io.millrace.change.Operation;
-import org.springframework.web.bind.annotation.PathVariable;
-import io.millrace.security.Permission;
-import io.millrace.pipeline.Pipeline;
-import org.springframework.web.bind.annotation.PostMapping;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
-import io.swagger.v3.oas.annotations.parameters.RequestBody;
-import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
+import io.millrace.security.AuditNote;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.ColumnChoice;
+import io.millrace.sync.control.Entities;
+import io.millrace.sync.control.EntityDraft;
 import io.millrace.sync.control.Shaping;
 import io.millrace.sync.control.SyncCommands;
 import io.millrace.sync.control.TableSelector;
 import io.millrace.sync.control.TableSurvey;
+import io.millrace.ui.Flash;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import jakarta.servlet.http.HttpServletResponse;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
+import org.springframework.web.servlet.ModelAndView;
 
 /** The object browser, and the entities that it made and that wait to be shaped and started. */
 @Controller
@@ -62,7 +61,11 @@ class TableScreens {
     @GetMapping("/tables")
     ModelAndView tables(@PathVariable String pipelineId) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
-        return frame.show("tables", AgentCard.all(frame.existing()).stream().filter(card -> !card.source()).toList())
+        return frame.show(
+                        "tables",
+                        AgentCard.all(frame.existing()).stream()
+                                .filter(card -> !card.source())
+                                .toList())
                 .addObject("waiting", unstarted(frame.existing()).size());
     }
 
@@ -71,7 +74,8 @@ class TableScreens {
     ModelAndView listTables(@PathVariable String pipelineId) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         try {
-            return frame.show("table-list", new Listing(TableRow.all(frame.existing(), survey.all(frame.existing())), null));
+            return frame.show(
+                    "table-list", new Listing(TableRow.all(frame.existing(), survey.all(frame.existing())), null));
         } catch (ProblemException failure) {
             return frame.show("table-list", new Listing(List.of(), failure.problem()));
         }
@@ -88,7 +92,15 @@ class TableScreens {
             Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
             List<Entity> added = entities.save(pipelineId, drafts(form)).entities();
             AuditNote.about("entities: " + added.stream().map(Entity::name).collect(Collectors.joining(", ")));
-            return start ? start(frame, frame.wizard() ? unstarted(frames.of(pipelineId, frame.step()).existing()) : added, response) : frame.base() + "/shape";
+            return start
+                    ? start(
+                            frame,
+                            frame.wizard()
+                                    ? unstarted(
+                                            frames.of(pipelineId, frame.step()).existing())
+                                    : added,
+                            response)
+                    : frame.base() + "/shape";
         });
     }
 
@@ -97,11 +109,16 @@ class TableScreens {
     ModelAndView shape(@PathVariable String pipelineId) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         Pipeline pipeline = frame.existing();
-        return frame.show("shape", unstarted(pipeline).stream()
-                .map(entity -> new Waiting(entity.id(), entity.name(), entity.routes().stream()
-                        .flatMap(route -> KeySketch.of(pipeline, entity, route).stream())
-                        .toList()))
-                .toList());
+        return frame.show(
+                "shape",
+                unstarted(pipeline).stream()
+                        .map(entity -> new Waiting(
+                                entity.id(),
+                                entity.name(),
+                                entity.routes().stream()
+                                        .flatMap(route -> KeySketch.of(pipeline, entity, route).stream())
+                                        .toList()))
+                        .toList());
     }
 
     @Needs(Permission.MANAGE)
@@ -109,7 +126,8 @@ class TableScreens {
     String removeUnstartedEntity(@PathVariable String pipelineId, @PathVariable String entityId) {
         Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
         if (!Frame.isUnstarted(Entities.find(frame.existing(), entityId))) {
-            throw Refusal.conflict("This entity has been started meanwhile.", "If it is to go, delete it on the pipeline's page.");
+            throw Refusal.conflict(
+                    "This entity has been started meanwhile.", "If it is to go, delete it on the pipeline's page.");
         }
         entities.delete(pipelineId, List.of(entityId));
         return "redirect:" + frame.base() + "/shape";
@@ -125,18 +143,23 @@ class TableScreens {
     private String start(Frame frame, List<Entity> chosen, HttpServletResponse response) {
         // To a command, none means all.
         if (!chosen.isEmpty()) {
-            commands.send(frame.existing().id(), chosen.stream().map(Entity::id).toList(), intent -> intent.start(null, Intent.WriteMethod.AUTOMATIC));
+            commands.send(
+                    frame.existing().id(),
+                    chosen.stream().map(Entity::id).toList(),
+                    intent -> intent.start(null, Intent.WriteMethod.AUTOMATIC));
         }
         if (frame.wizard()) {
             return frame.pathOf(Frame.Step.LIVE);
         }
-        Flash.success(response, "Started " + (chosen.size() == 1 ? chosen.get(0).name() : chosen.size() + " tables") + ".");
+        Flash.success(
+                response, "Started " + (chosen.size() == 1 ? chosen.get(0).name() : chosen.size() + " tables") + ".");
         return frame.base();
     }
 
     private static List<EntityDraft> drafts(Selection form) {
         if (form.tables().isEmpty() || form.targets().isEmpty()) {
-            throw Refusal.invalid("No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
+            throw Refusal.invalid(
+                    "No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
         }
         Entities.checkCount(form.tables().size());
         EntityDraft.RouteDraft route = new EntityDraft.RouteDraft(
@@ -148,7 +171,13 @@ class TableScreens {
                 Map.of());
         // The short form would replace an entity that someone has made of that table since the list was shown.
         return form.tables().stream()
-                .map(table -> new EntityDraft(EntityDraft.Form.LONG, "", "", TableSelector.exactly(TableSelector.parse(table).name()), false, List.of(route)))
+                .map(table -> new EntityDraft(
+                        EntityDraft.Form.LONG,
+                        "",
+                        "",
+                        TableSelector.exactly(TableSelector.parse(table).name()),
+                        false,
+                        List.of(route)))
                 .toList();
     }
 

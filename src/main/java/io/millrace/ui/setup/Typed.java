@@ -1,13 +1,13 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.SettingType;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.SettingType;
+import org.jspecify.annotations.Nullable;
 
 /** Between a form's texts and what is stored. */
 final class Typed {
@@ -30,7 +30,8 @@ final class Typed {
     /** The settings that are set. */
     static Map<String, String> settings(Map<String, String> typed) {
         Map<String, String> settings = new HashMap<>();
-        typed.forEach((name, text) -> Optional.ofNullable(optional(text)).ifPresent(value -> settings.put(name, value)));
+        typed.forEach(
+                (name, text) -> Optional.ofNullable(optional(text)).ifPresent(value -> settings.put(name, value)));
         return settings;
     }
 
@@ -39,11 +40,16 @@ final class Typed {
         SettingType<Long> type = SettingType.number(0, most);
         return typed.isBlank()
                 ? 0
-                : type.parse(typed).orElseThrow(() -> Refusal.invalid(label + " cannot be " + Refusal.quote(typed) + ".", "It must be " + type.expectation() + "."));
+                : type.parse(typed)
+                        .orElseThrow(() -> Refusal.invalid(
+                                label + " cannot be " + Refusal.quote(typed) + ".",
+                                "It must be " + type.expectation() + "."));
     }
 
     static List<Pair> pairs(Map<String, String> stored) {
-        return stored.entrySet().stream().map(entry -> new Pair(entry.getKey(), entry.getValue())).toList();
+        return stored.entrySet().stream()
+                .map(entry -> new Pair(entry.getKey(), entry.getValue()))
+                .toList();
     }
 
     /** In their order, without the lines that were left blank. */
@@ -55,7 +61,9 @@ final class Typed {
             }
             if (pair.name().isBlank() || map.put(pair.name().strip(), pair.value()) != null) {
                 throw Refusal.invalid(
-                        pair.name().isBlank() ? "A " + what + " has no name." : "Two " + what + "s are named " + Refusal.quote(pair.name()) + ".",
+                        pair.name().isBlank()
+                                ? "A " + what + " has no name."
+                                : "Two " + what + "s are named " + Refusal.quote(pair.name()) + ".",
                         "Give each a name of its own.");
             }
         }

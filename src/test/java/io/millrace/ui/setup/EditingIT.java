@@ -1,19 +1,18 @@
 package io.millrace.ui.setup;
 
-import com.microsoft.playwright.options.AriaRole;
-import com.microsoft.playwright.Locator;
-import java.util.Map;
-import com.microsoft.playwright.Page;
-import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scenario;
-import org.junit.jupiter.api.Test;
-import io.millrace.fixture.TestUser;
-
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.microsoft.playwright.Locator;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.options.AriaRole;
 import io.lettuce.core.Range;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import io.millrace.fixture.TestUser;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 class EditingIT {
     private static final String[] CUSTOMERS = {
@@ -56,9 +55,11 @@ class EditingIT {
             visitor.browser.button("Save").click();
             visitor.proceed("Save and copy", "/entities/\\w+");
 
-            shop.await(() -> assertThat(shop.redis().commands().keys("*customer*")).containsExactly("customer:1"));
+            shop.await(
+                    () -> assertThat(shop.redis().commands().keys("*customer*")).containsExactly("customer:1"));
             assertThat(shop.redis().commands().hgetall("customer:1"))
-                    .isEqualTo(Map.of("id", "1", "full_name", "Ada", "country", "UK", "points", "600", "domain", "example.com"));
+                    .isEqualTo(Map.of(
+                            "id", "1", "full_name", "Ada", "country", "UK", "points", "600", "domain", "example.com"));
             assertThat(shop.redis().commands().ttl("customer:1")).isPositive();
 
             edit(visitor, shop, "public.customers");
@@ -72,7 +73,8 @@ class EditingIT {
             visitor.photograph("outputs");
             visitor.browser.button("Save").click();
             visitor.proceed("Save and copy", "/entities/\\w+");
-            shop.await(() -> assertThat(shop.redis().commands().zscore("customers:by-points", "1")).isEqualTo(600));
+            shop.await(() -> assertThat(shop.redis().commands().zscore("customers:by-points", "1"))
+                    .isEqualTo(600));
         }
     }
 
@@ -123,7 +125,14 @@ class EditingIT {
                 shop.sql("UPDATE customers SET name = 'Bob' WHERE id = 2");
                 assertThat(shop.redis().commands().xlen("people")).isPositive();
             });
-            assertThat(shop.redis().commands().xrange("people", Range.unbounded()).get(0).getBody().get("payload")).contains("Bob").doesNotContain("email");
+            assertThat(shop.redis()
+                            .commands()
+                            .xrange("people", Range.unbounded())
+                            .get(0)
+                            .getBody()
+                            .get("payload"))
+                    .contains("Bob")
+                    .doesNotContain("email");
             shop.await(() -> assertThat(shop.redis().commands().hgetall("public::customers::2"))
                     .containsEntry("name", "Bob")
                     .doesNotContainKey("email"));
@@ -131,7 +140,8 @@ class EditingIT {
             edit(visitor, shop, "public.customers");
             visitor.browser.button("Stop sending here").click();
             visitor.proceed("Stop sending", "/entities/\\w+");
-            assertThat(shop.pipeline().status("public.customers").required("targets")).hasSize(1);
+            assertThat(shop.pipeline().status("public.customers").required("targets"))
+                    .hasSize(1);
         }
     }
 
@@ -153,7 +163,9 @@ class EditingIT {
             visitor.photograph("connections");
             visitor.browser.button("Send all here").click();
             visitor.proceed("Send", base);
-            assertThat(shop.awaitEntries("public:customers", 2).get(0)).containsKey("name").doesNotContainKey("email");
+            assertThat(shop.awaitEntries("public:customers", 2).get(0))
+                    .containsKey("name")
+                    .doesNotContainKey("email");
 
             visitor.browser.open(base + "/tables");
             assertThat(visitor.table("public.customers")).containsText("Added");
@@ -169,22 +181,33 @@ class EditingIT {
             visitor.labelled("Value of the variable").fill("shop");
             visitor.browser.button("Save").click();
             assertThat(page.locator("h1")).containsText("Renamed");
-            assertThat(shop.api().get(shop.pipeline().path("")).json().at("/variables/app").asString()).isEqualTo("shop");
+            assertThat(shop.api()
+                            .get(shop.pipeline().path(""))
+                            .json()
+                            .at("/variables/app")
+                            .asString())
+                    .isEqualTo("shop");
 
             visitor.labelled("Redis keys").getByText("Edit").click();
             visitor.field("ttlSeconds").fill("600");
             visitor.browser.button("Test and save").click();
             assertThat(visitor.browser.dialog()).containsText("copies public.customers, public.orders again");
             visitor.proceed("Save and copy", "/connections");
-            shop.await(() -> assertThat(shop.redis().commands().ttl("public::orders::1")).isPositive());
+            shop.await(() ->
+                    assertThat(shop.redis().commands().ttl("public::orders::1")).isPositive());
 
             visitor.labelled("Redis Streams").locator("form button").click();
             visitor.browser.dialog().locator("[value=yes]").click();
             assertThat(page.locator(".agent")).hasCount(2);
 
-            assertThat(TestUser.create(shop.millrace(), "VIEWER").pages().get(base + "/connections").ok().body())
+            assertThat(TestUser.create(shop.millrace(), "VIEWER")
+                            .pages()
+                            .get(base + "/connections")
+                            .ok()
+                            .body())
                     .contains(shop.database().name())
-                    .doesNotContain("Add a target", "/remove", "/details", PostgresServer.PASSWORD, RedisServer.PASSWORD);
+                    .doesNotContain(
+                            "Add a target", "/remove", "/details", PostgresServer.PASSWORD, RedisServer.PASSWORD);
         }
     }
 

@@ -1,20 +1,20 @@
 package io.millrace.ui.setup;
 
-import java.util.ArrayList;
-import io.millrace.fixture.Browser;
-import io.millrace.pipeline.Credentials;
-import java.util.List;
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+
 import com.microsoft.playwright.Locator;
-import java.util.regex.Matcher;
-import io.millrace.fixture.MillraceProcess;
-import java.util.Optional;
 import com.microsoft.playwright.Page;
+import io.millrace.fixture.Browser;
+import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
-import java.util.regex.Pattern;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.SourceDatabase;
-
-import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import io.millrace.pipeline.Credentials;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Someone at the set-up screens. Closing it deletes the pipeline that they made. */
 final class Visitor implements AutoCloseable {
@@ -48,7 +48,9 @@ final class Visitor implements AutoCloseable {
     }
 
     Locator table(String name) {
-        return page.locator(".object").filter(new Locator.FilterOptions().setHas(page.getByText(name, new Page.GetByTextOptions().setExact(true))));
+        return page.locator(".object")
+                .filter(new Locator.FilterOptions()
+                        .setHas(page.getByText(name, new Page.GetByTextOptions().setExact(true))));
     }
 
     void type(Credentials credentials) {
@@ -60,7 +62,10 @@ final class Visitor implements AutoCloseable {
     }
 
     void unfold(String summary) {
-        page.locator("summary:visible").filter(new Locator.FilterOptions().setHasText(summary)).first().click();
+        page.locator("summary:visible")
+                .filter(new Locator.FilterOptions().setHasText(summary))
+                .first()
+                .click();
     }
 
     /** Clicks the button, and waits for a page whose address ends so. */
@@ -115,6 +120,10 @@ final class Visitor implements AutoCloseable {
     }
 
     private Optional<String> pipelineId() {
-        return screens.stream().map(IN_WIZARD::matcher).filter(Matcher::find).map(found -> found.group(1)).findFirst();
+        return screens.stream()
+                .map(IN_WIZARD::matcher)
+                .filter(Matcher::find)
+                .map(found -> found.group(1))
+                .findFirst();
     }
 }

@@ -1,31 +1,30 @@
 package io.millrace.ui.setup;
 
-import com.microsoft.playwright.options.AriaRole;
-import java.util.Base64;
-import io.millrace.fixture.Certificates;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.millrace.fixture.Database;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import io.millrace.fixture.Keyspace;
+import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.microsoft.playwright.Locator;
-import java.util.Map;
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.options.AriaRole;
+import com.microsoft.playwright.options.SelectOption;
+import io.millrace.fixture.Certificates;
+import io.millrace.fixture.Database;
+import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import com.microsoft.playwright.Page;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.Base64;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-
-import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.microsoft.playwright.options.SelectOption;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class WizardIT {
     private static final String SCRIPT = "<script>alert(1)</script>";
@@ -76,7 +75,8 @@ class WizardIT {
             assertThat(page.locator("#sample")).containsText("public::customers::2");
             assertThat(visitor.screens).hasSize(5);
             assertThat(redis.commands().hget("public::customers::1", "name")).isEqualTo("Ada");
-            assertThat(redis.commands().hget("public::" + SCRIPT + "::1", "<b>")).isEqualTo("<img src=x>");
+            assertThat(redis.commands().hget("public::" + SCRIPT + "::1", "<b>"))
+                    .isEqualTo("<img src=x>");
             visitor.photograph("live");
 
             redis.commands().hset("public::customers::1", "name", "Only in Redis");
@@ -116,7 +116,10 @@ class WizardIT {
 
             visitor.browser.open("/ui/setup");
             page.locator(".unfinished:not([open]) summary").all().forEach(Locator::click);
-            page.locator(".unfinished li").filter(new Locator.FilterOptions().setHasText(shop.name())).getByText("Resume").click();
+            page.locator(".unfinished li")
+                    .filter(new Locator.FilterOptions().setHasText(shop.name()))
+                    .getByText("Resume")
+                    .click();
             visitor.arriveAt("/agents/new");
             visitor.type(redis.credentials());
             visitor.browser.button("Test and add another").click();
@@ -156,7 +159,8 @@ class WizardIT {
                 Visitor visitor = new Visitor(shop)) {
             for (int first = 1; first <= 2000; first += 500) {
                 shop.execute(IntStream.range(first, first + 500)
-                        .mapToObj(n -> "CREATE TABLE " + (n % 4 == 0 ? "sales_" : "stock_") + n + " (id int PRIMARY KEY)")
+                        .mapToObj(
+                                n -> "CREATE TABLE " + (n % 4 == 0 ? "sales_" : "stock_") + n + " (id int PRIMARY KEY)")
                         .collect(Collectors.joining("; ")));
             }
             visitor.connect("PostgreSQL", shop.credentials(), "Redis keys", redis.credentials());
@@ -184,7 +188,9 @@ class WizardIT {
         try (Database shop = PostgresServer.shared().createDatabase();
                 RedisServer secured = RedisServer.startWithTls(certificates, "tls-auth-clients yes");
                 Visitor visitor = new Visitor(shop)) {
-            shop.execute("CREATE TABLE customers (id int PRIMARY KEY, name text)", "INSERT INTO customers VALUES (1, 'Ada')");
+            shop.execute(
+                    "CREATE TABLE customers (id int PRIMARY KEY, name text)",
+                    "INSERT INTO customers VALUES (1, 'Ada')");
             Page page = visitor.browser.open("/ui/setup");
             visitor.labelled("Connection string").first().check();
             visitor.field("url").fill(shop.connectionString());
@@ -208,7 +214,9 @@ class WizardIT {
             visitor.arriveAt("/agents/\\w+");
             assertThat(page.content())
                     .doesNotContain(RedisServer.PASSWORD, Certificates.PASSWORD)
-                    .doesNotContain(Base64.getEncoder().encodeToString(Files.readAllBytes(certificates.authority())).substring(0, 60));
+                    .doesNotContain(Base64.getEncoder()
+                            .encodeToString(Files.readAllBytes(certificates.authority()))
+                            .substring(0, 60));
             visitor.field("port").fill(String.valueOf(RedisServer.shared().port()));
             visitor.browser.button("Test and continue").click();
             assertThat(visitor.outcome()).containsText("Type the password again.");
@@ -220,7 +228,11 @@ class WizardIT {
             visitor.proceed("Start", "/live");
 
             assertThat(page.locator("#sample")).containsText("Ada");
-            assertThat(visitor.millrace.api().get(visitor.pipeline().path("/agents")).body()).contains("\"ttlSeconds\":600");
+            assertThat(visitor.millrace
+                            .api()
+                            .get(visitor.pipeline().path("/agents"))
+                            .body())
+                    .contains("\"ttlSeconds\":600");
         }
     }
 
@@ -236,7 +248,9 @@ class WizardIT {
                     "INSERT INTO customers VALUES (1, 'Ada')");
             visitor.connect(tile, shop.credentials(), "Redis Streams", redis.credentials());
             assertThat(visitor.table(shop.name() + ".old")).containsText("ENGINE = InnoDB;");
-            visitor.table(shop.name() + ".customers").getByRole(AriaRole.CHECKBOX).check();
+            visitor.table(shop.name() + ".customers")
+                    .getByRole(AriaRole.CHECKBOX)
+                    .check();
             visitor.proceed("Start", "/live");
 
             assertThat(visitor.page.locator("#sample")).containsText("Ada");
@@ -251,7 +265,9 @@ class WizardIT {
                 Visitor visitor = new Visitor(shop)) {
             shop.insert("customers", "{_id: 7, name: 'Ada', card: '4111'}");
             visitor.connect("MongoDB", shop.credentials(), "Redis keys", redis.credentials());
-            visitor.table(shop.name() + ".customers").getByRole(AriaRole.CHECKBOX).check();
+            visitor.table(shop.name() + ".customers")
+                    .getByRole(AriaRole.CHECKBOX)
+                    .check();
             visitor.proceed("Customise first", "/shape");
             visitor.browser.link("Edit " + shop.name() + ".customers").click();
             assertThat(visitor.page.locator("#preview")).containsText("4111");
@@ -265,7 +281,8 @@ class WizardIT {
             visitor.proceed("Start", "/live");
 
             assertThat(visitor.page.locator("#sample")).containsText("Ada");
-            assertThat(redis.commands().hgetall(shop.name() + "::customers::7")).isEqualTo(Map.of("id", "7", "name", "Ada"));
+            assertThat(redis.commands().hgetall(shop.name() + "::customers::7"))
+                    .isEqualTo(Map.of("id", "7", "name", "Ada"));
         }
     }
 
