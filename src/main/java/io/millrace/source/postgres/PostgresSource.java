@@ -47,8 +47,8 @@ final class PostgresSource implements Source {
 
     PostgresSource(String pipelineId, Credentials credentials, SourceMemory memory, int rowLimit) {
         this.rowLimit = rowLimit;
-        server = new Server(credentials);
         names = LogNames.of(pipelineId, credentials.options());
+        server = new Server(credentials, memory.lease(), names.slot());
         publisher = new Publisher(server, names);
         replication = new Replication(server, names, memory, rowLimit);
         fetcher = new RowFetcher(server, rowLimit);

@@ -1,13 +1,12 @@
 package io.millrace.ui.setup;
 
-import java.util.Comparator;
-import java.util.EnumSet;
-
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -73,7 +72,10 @@ record Frame(
 
     /** Where a screen leads that is left without saving. */
     public String back() {
-        Step previous = EnumSet.range(Step.SOURCE, step).stream().filter(each -> each != step).max(Comparator.naturalOrder()).orElse(step);
+        Step previous = EnumSet.range(Step.SOURCE, step).stream()
+                .filter(each -> each != step)
+                .max(Comparator.naturalOrder())
+                .orElse(step);
         return wizard ? pathOf(previous) : base() + "/connections";
     }
 
