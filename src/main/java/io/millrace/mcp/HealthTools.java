@@ -1,0 +1,138 @@
+package io.millrace.mcp;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import io.millrace.change.Problem;
+import io.millrace.document.file.FileBoard;
+import io.millrace.document.file.FileStatus;
+import io.millrace.pipeline.Agent;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.security.Permission;
+import io.millrace.sync.EntityStatus;
+import io.millrace.sync.RouteStatus;
+import io.millrace.sync.RouteStatus.State;
+import io.millrace.sync.StatusBoard;
+import io.millrace.sync.Verifications;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.stereotype.Component;
+
+/** The tools that say how things stand. */
+@Component
+final class HealthTools {
+    private final PipelineStore store;
+    private final PipelineNames names;
+    private final StatusBoard board;
+    private final FileBoard files;
+    private final Verifications verifications;
+
+    HealthTools(
+            PipelineStore store, PipelineNames names, StatusBoard board, FileBoard files, Verifications verifications) {
+        this.store = store;
+        this.names = names;
+        this.board = board;
+        this.files = files;
+        this.verifications = verifications;
+    }
+
+    List<Tool<?>> all() {
+        return List.of(
+                new Tool<>("list_pipelines", Permission.VIEW, Nothing.class, nothing -> listPipelines()),
+                new Tool<>("list_entities", Permission.VIEW, Named.class, this::listEntities),
+                new Tool<>("explain_errors", Permission.VIEW, Named.class, this::explainErrors),
+                new Tool<>(
+                        "verification_report",
+                        Permission.VIEW,
+                        ReportRequest.class,
+                        asked -> verifications.report(
+                                names.find(asked.pipeline()).id(), asked.verificationId())));
+    }
+
+    private List<PipelineSummary> listPipelines() {
+        return store.all().stream()
+                .map(pipeline -> new PipelineSummary(
+                        pipeline.id(),
+                        pipeline.name(),
+                        pipeline.agents().stream().map(AgentSummary::of).toList(),
+                        board.status(pipeline).entities().stream()
+                                .collect(groupingBy(entity -> entity.worst().state(), TreeMap::new, counting()))))
+                .toList();
+    }
+
+    private List<EntitySummary> listEntities(Named asked) {
+        return board.status(names.find(asked.pipeline())).entities().stream()
+                .map(EntitySummary::of)
+                .toList();
+    }
+
+    private Errors explainErrors(Named asked) {
+        boolean everywhere = asked.pipeline().isEmpty();
+        List<Pipeline> pipelines = everywhere ? store.all() : List.of(names.find(asked.pipeline()));
+        return new Errors(
+                pipelines.stream()
+                        .flatMap(pipeline -> troubles(pipeline).stream())
+                        .toList(),
+                files.all().stream()
+                        .filter(FileStatus::needsAttention)
+                        .filter(file -> everywhere
+                                || file.pipelineId().equals(pipelines.get(0).id()))
+                        .toList());
+    }
+
+    /** A server that is down troubles every entity alike, which is said once. */
+    private List<Trouble> troubles(Pipeline pipeline) {
+        Map<Cause, List<String>> affected = new LinkedHashMap<>();
+        for (EntityStatus entity : board.status(pipeline).entities()) {
+            for (RouteStatus route : entity.routes()) {
+                RouteStatus.Trouble trouble = route.trouble();
+                if (trouble != null) {
+                    affected.computeIfAbsent(
+                                    new Cause(route.targetId(), route.state() == State.ERROR, trouble.problem()),
+                                    cause -> new ArrayList<>())
+                            .add(entity.entity().name());
+                }
+            }
+        }
+        return affected.entrySet().stream()
+                .map(each -> new Trouble(pipeline.name(), each.getKey(), each.getValue()))
+                .toList();
+    }
+
+    record Nothing() {}
+
+    record Named(String pipeline) {}
+
+    record ReportRequest(String pipeline, String verificationId) {}
+
+    record PipelineSummary(String id, String name, List<AgentSummary> agents, Map<State, Long> entities) {}
+
+    record AgentSummary(String id, String type, String name) {
+        static AgentSummary of(Agent agent) {
+            return new AgentSummary(agent.id(), agent.kind().tag(), agent.userTag());
+        }
+    }
+
+    record EntitySummary(String name, String table, State state, long lagMs, RouteStatus.CopyProgress snapshot) {
+        static EntitySummary of(EntityStatus status) {
+            RouteStatus worst = status.worst();
+            return new EntitySummary(
+                    status.entity().name(),
+                    status.entity().table().toString(),
+                    worst.state(),
+                    worst.lagMillis(),
+                    worst.copy());
+        }
+    }
+
+    record Errors(List<Trouble> troubles, List<FileStatus> files) {}
+
+    record Trouble(String pipeline, Cause cause, List<String> entities) {}
+
+    /** @param stopsDelivery false for a warning */
+    record Cause(String targetId, boolean stopsDelivery, Problem problem) {}
+}
