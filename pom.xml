@@ -46,6 +46,7 @@
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-java-format.version>2.103.0</palantir-java-format.version>
     <playwright.version>1.64.0</playwright.version>
+    <snakeyaml-engine.version>3.0.1</snakeyaml-engine.version>
     <spotless.version>3.11.0</spotless.version>
     <springdoc.version>3.2.0</springdoc.version>
     <uplot.version>1.6.30</uplot.version>
@@ -104,6 +105,12 @@
       <groupId>io.modelcontextprotocol.sdk</groupId>
       <artifactId>mcp</artifactId>
       <version>${mcp.version}</version>
+    </dependency>
+    <!-- Reads pipeline documents as nodes that know their lines. -->
+    <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+      <version>${snakeyaml-engine.version}</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.data</groupId>

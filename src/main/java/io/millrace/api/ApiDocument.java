@@ -64,7 +64,9 @@ class ApiDocument {
                             "Entities",
                             "Commands",
                             "Status",
-                            "Notifications")
+                            "Rows",
+                            "Notifications",
+                            "Users")
                     .map(name -> new Tag().name(name))
                     .toList());
             ModelConverters.getInstance(true).read(ProblemDocument.class).forEach(document.getComponents()::addSchemas);

@@ -1,6 +1,5 @@
 package io.millrace.acceptance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Database;
@@ -8,9 +7,11 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -18,40 +19,42 @@ import org.junit.jupiter.api.Test;
 
 class ReadmeIT {
     @Test
-    void theCurlCallsLeadFromLoginToWhatTheFirstScreenShows() throws IOException, InterruptedException {
+    void thePipelineFileAloneLeadsToWhatTheFirstScreenShows() throws IOException {
         String readme = Files.readString(Path.of("README.md"));
-        try (MillraceProcess millrace = MillraceProcess.startWithFlags(List.of());
-                Database shop = PostgresServer.shared().createDatabase();
+        Map<String, String> variables = new HashMap<>();
+        for (String assignment : find(readme, "\n([^\n]*PIPELINE_FILES[^\n]*) java -jar target/millrace.jar")
+                .split(" ", -1)) {
+            variables.put(assignment.split("=", 2)[0], assignment.split("=", 2)[1]);
+        }
+        Path file = Scratch.folder("readme").resolve(variables.get("MILLRACE_PIPELINE_FILES"));
+        variables.replace("MILLRACE_PIPELINE_FILES", file.toString());
+        variables.replace("SHOP_PASSWORD", PostgresServer.PASSWORD);
+        try (Database shop = PostgresServer.shared().createDatabase();
                 RedisServer redis = RedisServer.start()) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text, city text)",
                     "INSERT INTO customers VALUES (1, 'Ada', 'London')");
-            ProcessBuilder shell =
-                    new ProcessBuilder("bash", "-eo", "pipefail", "-c", find(readme, "```bash\n(.*?)```"));
-            shell.environment()
-                    .putAll(Map.of(
-                            "MILLRACE",
-                            millrace.api().url(),
-                            "PASSWORD",
-                            MillraceProcess.PASSWORD,
-                            "POSTGRES",
-                            shop.connectionString(),
-                            "REDIS",
-                            "redis://" + redis.address() + "/0"));
-            Process calls = shell.redirectErrorStream(true).start();
-            String output = new String(calls.getInputStream().readAllBytes(), UTF_8);
-            assertThat(calls.waitFor()).as(output).isZero();
-            assertThat(output).contains("\"entityName\": \"public.customers\"");
-            Patience.await().until(() -> redis.commands().xlen("public:customers") == 1);
+            String document = find(readme, "```yaml\n(.*?)```")
+                    .replace(
+                            "user@localhost:5432/shop",
+                            PostgresServer.USER + "@" + shop.server().address() + "/" + shop.name())
+                    .replace("localhost:6379", redis.address().toString());
+            assertThat(document).as("no server but the test's own").doesNotContain("localhost");
+            Files.writeString(file, document);
+            try (MillraceProcess millrace = MillraceProcess.startWithFlags(List.of(), variables)) {
+                Patience.await().until(() -> redis.commands().xlen("public:customers") == 1);
 
-            shop.execute(find(readme, "\n(UPDATE .*?);"));
+                shop.execute(find(readme, "\n(UPDATE .*?);"));
 
-            Patience.await().untilAsserted(() -> {
-                List<Map<String, String>> entries = redis.database(0).entries("public:customers");
-                assertThat(words(entries.get(entries.size() - 1))).isEqualTo(words(find(readme, "COUNT 1\n(.*?)```")));
-                assertThat(words(redis.commands().hgetall("public::customers::1")))
-                        .isEqualTo(words(find(readme, "HGETALL public::customers::1\n(.*?)\n")));
-            });
+                Patience.await().untilAsserted(() -> {
+                    List<Map<String, String>> entries = redis.database(0).entries("public:customers");
+                    assertThat(words(entries.get(entries.size() - 1)))
+                            .isEqualTo(words(find(readme, "COUNT 1\n(.*?)```")));
+                    assertThat(words(redis.commands().hgetall("public::customers::1")))
+                            .isEqualTo(words(find(readme, "HGETALL public::customers::1\n(.*?)\n")));
+                });
+                assertThat(millrace.api().get("/actuator/health").status()).isEqualTo(200);
+            }
         }
     }
 

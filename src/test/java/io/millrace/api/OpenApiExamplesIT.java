@@ -58,6 +58,10 @@ class OpenApiExamplesIT {
             send("saveEntities One table, with its own key and field names");
             send("deleteEntities By name");
             send("markSeveralRead Some");
+            send("addUser A manager");
+            blanks.put("{username}", "operator");
+            send("changeUser Another role");
+            send("createApiToken For a script");
             send("changePassword change");
 
             assertThat(examples.values()).allMatch(Example::sent);
