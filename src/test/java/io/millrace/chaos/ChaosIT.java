@@ -25,7 +25,7 @@ class ChaosIT {
         try (ChaosRun run = new ChaosRun(start(source), Topology.start(topology), seed)) {
             Report report = run.run(run.draw(Integer.getInteger("chaos.faults", 28), seed));
 
-            System.out.println(source + ", seed " + seed + ", " + topology + "\n" + report);
+            System.out.println(source + ", seed " + seed + ", " + topology + "\n" + report + run.takeoverTimes());
             assertThat(report.flaws())
                     .withFailMessage(() -> report + "\n" + run.evidence())
                     .isEmpty();

@@ -41,7 +41,7 @@ final class ChaosRun implements AutoCloseable {
     List<Fault> draw(int count, long seed) {
         Random random = new Random(seed);
         List<Fault> deck = new ArrayList<>();
-        Stream.of(Faults.EVERYWHERE, source.faults(), redis.faults())
+        Stream.of(stage.service().faults(), Faults.EVERYWHERE, source.faults(), redis.faults())
                 .flatMap(List::stream)
                 .forEach(fault -> deck.addAll(Collections.nCopies(fault.weight(), fault)));
         List<Fault> drawn = new ArrayList<>();
@@ -73,8 +73,12 @@ final class ChaosRun implements AutoCloseable {
     /** What happened in the last round, and what Millrace says. */
     String evidence() {
         return String.join("\n", diary) + "\n" + stage.pipeline().statuses() + "\n"
-                + stage.millrace().logTail();
-    }
+                + stage.service().logTails();
+}
+
+String takeoverTimes() {
+return stage.service().takeoverTimes();
+}
 
     @Override
     public void close() {

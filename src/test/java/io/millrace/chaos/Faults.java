@@ -13,7 +13,7 @@ final class Faults {
     static final Fault TOTAL_LOSS = new Fault("Redis: everything lost", 1, true, Stage::flush);
 
     static final List<Fault> EVERYWHERE = List.of(
-            new Fault("Millrace: kill -9", 2, Faults::kill),
+            
             new Fault("Millrace: hold", 2, stage -> stage.hold(stage.pick(COMMANDED))),
             new Fault("Millrace: redo", 3, true, stage -> stage.redo(stage.pick(COMMANDED))),
             new Fault("Redis: connections cut", 4, Faults::cut),
@@ -21,11 +21,6 @@ final class Faults {
             TOTAL_LOSS);
 
     private Faults() {}
-
-    private static void kill(Stage stage) {
-        stage.millrace().kill();
-        stage.millrace().restart();
-    }
 
     /** Only Millrace uses the default account. */
     private static void cut(Stage stage) {

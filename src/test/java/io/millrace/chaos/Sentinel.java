@@ -27,7 +27,10 @@ final class Sentinel implements Topology {
     @Override
     public List<Fault> faults() {
         return List.of(
-                new Fault("Sentinel: failover while the old primary takes writes", 2, stage -> failOver()),
+                new Fault("Sentinel: failover while the old primary takes writes", 2, stage -> {
+stage.noteRedisGoesBack();
+failOver();
+}),
                 new Fault("Sentinel: failover to a replica that is behind", 4, this::failOverBehind));
     }
 
@@ -38,6 +41,7 @@ final class Sentinel implements Topology {
     }
 
     private void failOverBehind(Stage stage) {
+stage.noteRedisGoesBack();
         RedisServer old = group.primary();
         Replicas.killAheadOf(old, group.replica(), stage);
         group.failOver();

@@ -26,13 +26,15 @@ final class Stage implements AutoCloseable {
     private final Topology redis;
     private final Random random;
     private final Writer writer;
-    private final MillraceProcess millrace = MillraceProcess.start();
-    private final PipelineClient pipeline = PipelineClient.create(millrace::api, "chaos");
+    private final Service service = new Service();
+    private final PipelineClient pipeline = PipelineClient.create(() -> millrace().api(), "chaos");
     private final Map<Table, Mirror> mirrors = new EnumMap<>(Table.class);
     private final Set<Table> held = EnumSet.noneOf(Table.class);
     private final Set<Table> dueForCopy = EnumSet.allOf(Table.class);
 
-    private boolean slotMoved;
+    private boolean redisWentBack;
+private boolean journalWasNeeded;
+private boolean slotMoved;
     private boolean hashesMayBeRebuilt;
 
     Stage(Source source, Topology redis, long seed) {
@@ -63,8 +65,12 @@ final class Stage implements AutoCloseable {
     }
 
     MillraceProcess millrace() {
-        return millrace;
-    }
+        return service.process();
+}
+
+Service service() {
+return service;
+}
 
     PipelineClient pipeline() {
         return pipeline;
@@ -126,7 +132,16 @@ final class Stage implements AutoCloseable {
 
     /** Whether something in this round has called for a copy of the table. */
     boolean isDueForCopy(Table table) {
-        return dueForCopy.contains(table);
+        return dueForCopy.contains(table) || journalWasNeeded;
+    }
+
+    void noteRedisGoesBack() {
+        redisWentBack = true;
+    }
+
+    /** What Redis has lost is in the journal alone, which stays behind when the pipeline moves. */
+    void noteMove() {
+        journalWasNeeded |= redisWentBack;
     }
 
     void noteMovedSlot() {
@@ -168,7 +183,9 @@ final class Stage implements AutoCloseable {
 
     void endRound() {
         dueForCopy.clear();
-        slotMoved = false;
+        redisWentBack = false;
+journalWasNeeded = false;
+slotMoved = false;
         hashesMayBeRebuilt = false;
     }
 
@@ -183,7 +200,7 @@ final class Stage implements AutoCloseable {
     @Override
     public void close() {
         writer.close();
-        millrace.close();
+        service.close();
     }
 
     private void release() {
