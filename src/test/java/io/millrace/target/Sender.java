@@ -1,5 +1,7 @@
 package io.millrace.target;
 
+import io.millrace.pipeline.Lease;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -38,25 +40,29 @@ final class Sender implements AutoCloseable {
     }
 
     Sender(Credentials credentials, Checkpoint remembered, Destination... destinations) {
-        this("a", credentials, remembered, destinations);
+        this("a", credentials, remembered, Lease.UNCONTESTED, destinations);
     }
 
-    private Sender(String agentId, Credentials credentials, Checkpoint remembered, Destination... destinations) {
-        this.target = target(agentId, credentials, destinations.length == 0 ? AgentKind.REDIS : destinations[0].kind());
+    static Sender under(Lease lease, Credentials credentials, Destination... destinations) {
+        return new Sender("a", credentials, null, lease, destinations);
+    }
+
+    private Sender(String agentId, Credentials credentials, Checkpoint remembered, Lease lease, Destination... destinations) {
+ this.target = target(agentId, credentials, lease, destinations.length == 0 ? AgentKind.REDIS : destinations[0].kind());
         this.destinations = List.of(destinations);
         open(remembered, Set.of());
     }
 
     static Sender ofAnotherAgent(Credentials credentials, Destination... destinations) {
-        return new Sender("b", credentials, null, destinations);
+        return new Sender("b", credentials, null, Lease.UNCONTESTED, destinations);
+ }
+
+ static Target target(Credentials credentials) {
+        return target("a", credentials, Lease.UNCONTESTED, AgentKind.REDIS);
     }
 
-    static Target target(Credentials credentials) {
-        return target("a", credentials, AgentKind.REDIS);
-    }
-
-    private static Target target(String agentId, Credentials credentials, AgentKind kind) {
-        return CONNECTOR.create("p", new Agent(agentId, kind, "", credentials, Settings.NONE));
+    private static Target target(String agentId, Credentials credentials, Lease lease, AgentKind kind) {
+        return CONNECTOR.create("p", new Agent(agentId, kind, "", credentials, Settings.NONE), lease);
     }
 
     static Problem problemOf(ThrowingCallable call) {

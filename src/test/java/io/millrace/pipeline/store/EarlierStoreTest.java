@@ -1,0 +1,45 @@
+package io.millrace.pipeline.store;
+
+import org.flywaydb.core.Flyway;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Settings;
+import io.millrace.sync.route.Ledger;
+import io.millrace.sync.route.SyncStore;
+import io.millrace.sync.replica.Runs;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.Agent;
+import javax.sql.DataSource;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class EarlierStoreTest {
+    @Test
+    void aStoreFromBeforeReplicasOpensWithItsOrderItsStateAndItsJournals(@TempDir Path folder) {
+        DataSource earlier = new DriverManagerDataSource("jdbc:sqlite:" + folder.resolve("store.db"));
+        Flyway.configure().dataSource(earlier).target("2").load().migrate();
+        String agent = """
+                {"id": "a1", "kind": "REDIS", "userTag": "", "credentials": null, "settings": {"texts": {}}}""";
+        JdbcClient jdbc = JdbcClient.create(earlier);
+        jdbc.sql("INSERT INTO pipelines VALUES ('z', 7, 'shop', 'old', '{\"app\": \"x\"}')").update();
+        jdbc.sql("INSERT INTO agents VALUES ('z', 'a1', 8, 1, ?)").param(agent).update();
+        jdbc.sql("INSERT INTO sync_state VALUES ('z', '', '', 1, '\"remembered\"')").update();
+
+        try (OpenStore store = OpenStore.in(folder)) {
+            Pipeline added = new Pipeline("a", "till", "", List.of(), List.of(), Map.of());
+            store.pipelines().add(added);
+
+            Agent target = new Agent("a1", AgentKind.REDIS, "", null, Settings.NONE);
+            assertThat(store.pipelines().all())
+                    .containsExactly(new Pipeline("z", "shop", "old", List.of(target), List.of(), Map.of("app", "x")), added);
+            assertThat(new Ledger(new SyncStore(store.jdbc()), "z", Lease.UNCONTESTED).recall()).contains("remembered");
+            assertThat(new Runs(store.jdbc()).journalFolders()).isEqualTo(Map.of("z", ""));
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package io.millrace.source.postgres;
+
+import org.junit.jupiter.api.AutoClose;
+import io.millrace.fixture.TestLease;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import static io.millrace.source.postgres.Rig.tables;
+import static io.millrace.source.postgres.Rig.QUIETLY;
+import java.util.Optional;
+import io.millrace.pipeline.Lease;
+import org.junit.jupiter.api.Test;
+import io.millrace.fixture.Patience;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class DeposedReaderTest {
+    private final TestLease lease = new TestLease();
+
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    @AutoClose
+    private final Source deposed = under(lease);
+
+    @AutoClose
+    private final Source heir = under(new TestLease());
+
+    @Test
+    void theHeirEndsTheSenderAndTheCopyOfAFrozenOwner() {
+        deposed.follow(tables("t"));
+        ChangeLog frozenLog = deposed.openLog(null, QUIETLY);
+        Snapshot frozenSnapshot = deposed.openSnapshot(true, QUIETLY);
+        frozenSnapshot.open(Rig.T);
+        String held = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+                + " AND application_name LIKE ? AND xact_start IS NOT NULL";
+        assertThat(rig.database.number(held, "%" + lease.holder())).isGreaterThanOrEqualTo(2);
+        rig.sql("INSERT INTO t VALUES (3, 'c', 0)");
+
+        heir.follow(tables("t"));
+        ChangeLog log = heir.openLog(null, QUIETLY);
+
+        assertThat(log.start().history()).isEqualTo(frozenLog.start().history());
+        assertThat(Rig.read(log, 1)).hasSize(1);
+        Patience.await().until(() -> rig.database.number(held, "%" + lease.holder()) == 0);
+    }
+
+    @Test
+    void itChangesNothingAtTheSourceEvenIfItsClockStoodStill() {
+        rig.sql("CREATE TABLE u (id int PRIMARY KEY)");
+        deposed.follow(tables("t"));
+        lease.loseUnnoticed();
+        heir.follow(tables("t", "u"));
+        ChangeLog log = heir.openLog(null, QUIETLY);
+
+        assertThatThrownBy(() -> deposed.follow(tables("t"))).hasMessageContaining("lost its lease");
+        assertThatThrownBy(() -> deposed.openLog(null, QUIETLY)).hasMessageContaining("lost its lease");
+        assertThatThrownBy(deposed::dropLog).hasMessageContaining("lost its lease");
+
+        assertThat(rig.published()).containsExactly("t", "u");
+        rig.sql("INSERT INTO u VALUES (1)");
+        assertThat(Rig.read(log, 1)).hasSize(1);
+    }
+
+    private Source under(Lease held) {
+        SourceMemory shared = new SourceMemory() {
+            @Override
+            public Optional<String> recall() {
+                return rig.memory.recall();
+            }
+
+            @Override
+            public void remember(String text) {
+                rig.memory.remember(text);
+            }
+
+            @Override
+            public Lease lease() {
+                return held;
+            }
+        };
+        return new PostgresSource(rig.pipelineId, rig.database.credentials(), shared, Rig.ROW_LIMIT);
+    }
+}

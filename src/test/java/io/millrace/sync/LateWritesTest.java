@@ -1,0 +1,46 @@
+package io.millrace.sync;
+
+import io.millrace.pipeline.Mapping;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.store.OpenStore;
+import io.millrace.change.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.nio.file.Path;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class LateWritesTest {
+    @Test
+    void theStartedEntitiesOfThatTargetAreCopiedAgainAndAHeldOneStaysHeld(@TempDir Path folder) {
+        Intent running = Intent.NEW.start(false, Intent.WriteMethod.OVERWRITE);
+        try (OpenStore database = OpenStore.in(folder)) {
+            PipelineStore store = database.pipelines();
+            store.add(new Pipeline("p", "shop", "", List.of(),
+                    List.of(entity("e1", "late", running), entity("e2", "late", running.stop()), entity("e3", "late", Intent.NEW), entity("e4", "other", running)),
+                    Map.of()));
+            LateWrites lateWrites = new LateWrites(store, database.notifications());
+
+            lateWrites.suspect("p", Set.of("late"));
+            lateWrites.mend();
+            lateWrites.mend();
+
+            Intent again = running.redo(true, Intent.WriteMethod.AUTOMATIC);
+            assertThat(store.get("p").entities()).extracting(Entity::intent).containsExactly(again, again.stop(), Intent.NEW, running);
+        }
+    }
+
+    private static Entity entity(String id, String targetId, Intent intent) {
+        Mapping mapping = new Mapping(7, Mapping.Selection.ONLY_LISTED, List.of(), List.of(), List.of());
+        Route route = new Route(targetId, Naming.of("public", id), mapping, Set.of(), Settings.NONE, List.of());
+        return new Entity(id, "", id, new TableName("public", id), false, List.of(route), intent, List.of());
+    }
+}

@@ -1,0 +1,43 @@
+package io.millrace.sync.control;
+
+import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Settings;
+import io.millrace.pipeline.store.OpenStore;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.nio.file.Path;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Agent;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class PipelineEditorTest {
+    @ParameterizedTest
+    @EnumSource
+    void anEditThatAnotherOvertookIsMadeAgainOnTopOfIt(OpenStore.Kind kind, @TempDir Path folder) {
+        try (OpenStore database = OpenStore.of(kind, folder)) {
+            PipelineStore other = database.pipelines();
+            other.add(new Pipeline("p", "shop", "", List.of(), List.of(), Map.of()));
+            PipelineEditor editor = new PipelineEditor(database.pipelines(), database.locks(), id -> Optional.empty());
+
+            editor.edit("p", pipeline -> {
+                if (pipeline.agents().isEmpty()) {
+                    other.update("p", same -> with(same, "the other's"));
+                }
+                return with(pipeline, "ours");
+            });
+
+            assertThat(other.get("p").agents()).extracting(Agent::id).containsExactly("the other's", "ours");
+        }
+    }
+
+    private static Pipeline with(Pipeline pipeline, String agentId) {
+        Agent added = new Agent(agentId, AgentKind.REDIS, "", null, Settings.NONE);
+        return pipeline.withAgents(Stream.concat(pipeline.agents().stream(), Stream.of(added)).toList());
+    }
+}

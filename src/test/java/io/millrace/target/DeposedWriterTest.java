@@ -1,0 +1,73 @@
+package io.millrace.target;
+
+import org.junit.jupiter.api.AutoClose;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.TestLease;
+import io.millrace.pipeline.Settings;
+import static io.millrace.target.Samples.insert;
+import static io.millrace.target.Samples.hashes;
+import static io.millrace.target.Samples.stream;
+import io.millrace.change.ProblemException;
+import org.junit.jupiter.api.Test;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.RedisServer;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class DeposedWriterTest {
+    private static final RedisServer REDIS = RedisServer.shared();
+    private static final String SMALL_ACCOUNT = "~t:* +hset +hsetnx +del +select";
+
+    private final TestLease lease = new TestLease();
+
+    @AutoClose
+    private final Keyspace redis = REDIS.createDatabase();
+
+    @Test
+    void itCannotTakeTheCheckpointBackEvenIfItsClockStoodStill() {
+        try (Sender deposed = Sender.under(lease, redis.credentials(), stream("t"))) {
+            lease.loseUnnoticed();
+            try (Sender heir = new Sender(redis.credentials(), stream("t"))) {
+                assertThatThrownBy(() -> deposed.write(insert(1, "late", 0))).hasMessageContaining("taken over");
+                assertThatThrownBy(deposed::reopen).hasMessageContaining("lost its lease");
+                assertThatThrownBy(deposed.target::dropCheckpoint).hasMessageContaining("lost its lease");
+
+                heir.write(insert(2, "in time", 0));
+            }
+            assertThat(redis.entries("s:t")).extracting(entry -> entry.get("id")).containsExactly("2");
+        }
+    }
+
+    @Test
+    void aSmallAccountSendsNothingMore() {
+        try (Sender deposed = Sender.under(lease, redis.credentials(REDIS.createUser(SMALL_ACCOUNT)), hashes("t"))) {
+            deposed.write(insert(1, "in time", 0));
+            lease.lose();
+
+            assertThatThrownBy(() -> deposed.write(insert(1, "late", 0))).isInstanceOf(ProblemException.class);
+
+            assertThat(redis.commands().hget("t:1", "v")).isEqualTo("in time");
+            assertThat(deposed.target.mayHaveWrittenLate()).isFalse();
+        }
+    }
+
+    @Test
+    void aBatchOfASmallAccountThatWasHalfSentIsOwnedUpTo() {
+        try (FaultyProxy network = FaultyProxy.before(REDIS.port());
+                Sender deposed = Sender.under(
+                        lease,
+                        redis.credentials(REDIS.createUser(SMALL_ACCOUNT), network.address(), Settings.NONE),
+                        hashes("t"))) {
+            FaultyProxy.Fault halfWay = network.holdRequest("first of many");
+            // More than the sockets' buffers hold.
+            deposed.send(insert(1, "first of many", 0), insert(2, "x".repeat(24 << 20), 0));
+            halfWay.awaitStruck();
+
+            lease.lose();
+            halfWay.release();
+
+            Patience.await().until(deposed.target::mayHaveWrittenLate);
+        }
+    }
+}
