@@ -74,11 +74,11 @@ final class ChaosRun implements AutoCloseable {
     String evidence() {
         return String.join("\n", diary) + "\n" + stage.pipeline().statuses() + "\n"
                 + stage.service().logTails();
-}
+    }
 
-String takeoverTimes() {
-return stage.service().takeoverTimes();
-}
+    String takeoverTimes() {
+        return stage.service().takeoverTimes();
+    }
 
     @Override
     public void close() {

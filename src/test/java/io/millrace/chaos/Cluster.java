@@ -58,7 +58,7 @@ final class Cluster implements Topology {
     }
 
     private void failOverBehind(Stage stage) {
-stage.noteRedisGoesBack();
+        stage.noteRedisGoesBack();
         stage.noteFailover();
         RedisServer old = stage.pick(primaries());
         RedisServer replica = cluster.replicaOf(old);

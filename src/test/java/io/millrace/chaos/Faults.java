@@ -13,7 +13,6 @@ final class Faults {
     static final Fault TOTAL_LOSS = new Fault("Redis: everything lost", 1, true, Stage::flush);
 
     static final List<Fault> EVERYWHERE = List.of(
-            
             new Fault("Millrace: hold", 2, stage -> stage.hold(stage.pick(COMMANDED))),
             new Fault("Millrace: redo", 3, true, stage -> stage.redo(stage.pick(COMMANDED))),
             new Fault("Redis: connections cut", 4, Faults::cut),

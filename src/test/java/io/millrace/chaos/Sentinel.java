@@ -28,9 +28,9 @@ final class Sentinel implements Topology {
     public List<Fault> faults() {
         return List.of(
                 new Fault("Sentinel: failover while the old primary takes writes", 2, stage -> {
-stage.noteRedisGoesBack();
-failOver();
-}),
+                    stage.noteRedisGoesBack();
+                    failOver();
+                }),
                 new Fault("Sentinel: failover to a replica that is behind", 4, this::failOverBehind));
     }
 
@@ -41,7 +41,7 @@ failOver();
     }
 
     private void failOverBehind(Stage stage) {
-stage.noteRedisGoesBack();
+        stage.noteRedisGoesBack();
         RedisServer old = group.primary();
         Replicas.killAheadOf(old, group.replica(), stage);
         group.failOver();

@@ -1,16 +1,16 @@
 package io.millrace.chaos;
 
-import java.util.List;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.Consumer;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
+import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.SharedStore;
-import io.millrace.fixture.MillraceProcess;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Millrace in a chaos run: one process, or two replicas with the default lease. */
 final class Service implements AutoCloseable {
@@ -67,14 +67,16 @@ final class Service implements AutoCloseable {
 
     private Fault depose(String name, Consumer<MillraceProcess> strike, Consumer<MillraceProcess> mend) {
         return new Fault(name, 3, stage -> {
-            String owner = Patience.await().until(stage.pipeline()::owner, Optional::isPresent).orElseThrow();
+            String owner = Patience.await()
+                    .until(stage.pipeline()::owner, Optional::isPresent)
+                    .orElseThrow();
             String heir = owner.equals("a") ? "b" : "a";
             asked = heir;
             stage.noteMove();
             long struck = System.nanoTime();
             // A process that stops hands over before it ends, so its end is not waited for here.
-            CompletableFuture<Void> striking =
-                    CompletableFuture.runAsync(() -> strike.accept(processes.get(owner)), task -> new Thread(task).start());
+            CompletableFuture<Void> striking = CompletableFuture.runAsync(
+                    () -> strike.accept(processes.get(owner)), task -> new Thread(task).start());
             stage.await("a new owner", () -> stage.pipeline().owner().equals(Optional.of(heir)));
             long leased = System.nanoTime();
             // Half of the frozen ones wake while their heir is still taking over.

@@ -27,14 +27,15 @@ final class Stage implements AutoCloseable {
     private final Random random;
     private final Writer writer;
     private final Service service = new Service();
-    private final PipelineClient pipeline = PipelineClient.create(() -> millrace().api(), "chaos");
+    private final PipelineClient pipeline =
+            PipelineClient.create(() -> millrace().api(), "chaos");
     private final Map<Table, Mirror> mirrors = new EnumMap<>(Table.class);
     private final Set<Table> held = EnumSet.noneOf(Table.class);
     private final Set<Table> dueForCopy = EnumSet.allOf(Table.class);
 
     private boolean redisWentBack;
-private boolean journalWasNeeded;
-private boolean slotMoved;
+    private boolean journalWasNeeded;
+    private boolean slotMoved;
     private boolean hashesMayBeRebuilt;
 
     Stage(Source source, Topology redis, long seed) {
@@ -66,11 +67,11 @@ private boolean slotMoved;
 
     MillraceProcess millrace() {
         return service.process();
-}
+    }
 
-Service service() {
-return service;
-}
+    Service service() {
+        return service;
+    }
 
     PipelineClient pipeline() {
         return pipeline;
@@ -184,8 +185,8 @@ return service;
     void endRound() {
         dueForCopy.clear();
         redisWentBack = false;
-journalWasNeeded = false;
-slotMoved = false;
+        journalWasNeeded = false;
+        slotMoved = false;
         hashesMayBeRebuilt = false;
     }
 

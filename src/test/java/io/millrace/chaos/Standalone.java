@@ -58,7 +58,7 @@ final class Standalone implements Topology {
     }
 
     private void restartBehind(Stage stage) {
-stage.noteRedisGoesBack();
+        stage.noteRedisGoesBack();
         server.commands().save();
         stage.awaitDelivery();
         server.kill();

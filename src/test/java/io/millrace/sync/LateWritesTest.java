@@ -1,22 +1,23 @@
 package io.millrace.sync;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.TableName;
+import io.millrace.pipeline.Entity;
+import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Mapping;
-import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Naming;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
+import io.millrace.pipeline.Route;
 import io.millrace.pipeline.Settings;
 import io.millrace.pipeline.store.OpenStore;
-import io.millrace.change.TableName;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.nio.file.Path;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Intent;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class LateWritesTest {
     @Test
@@ -24,8 +25,16 @@ class LateWritesTest {
         Intent running = Intent.NEW.start(false, Intent.WriteMethod.OVERWRITE);
         try (OpenStore database = OpenStore.in(folder)) {
             PipelineStore store = database.pipelines();
-            store.add(new Pipeline("p", "shop", "", List.of(),
-                    List.of(entity("e1", "late", running), entity("e2", "late", running.stop()), entity("e3", "late", Intent.NEW), entity("e4", "other", running)),
+            store.add(new Pipeline(
+                    "p",
+                    "shop",
+                    "",
+                    List.of(),
+                    List.of(
+                            entity("e1", "late", running),
+                            entity("e2", "late", running.stop()),
+                            entity("e3", "late", Intent.NEW),
+                            entity("e4", "other", running)),
                     Map.of()));
             LateWrites lateWrites = new LateWrites(store, database.notifications());
 
@@ -34,7 +43,9 @@ class LateWritesTest {
             lateWrites.mend();
 
             Intent again = running.redo(true, Intent.WriteMethod.AUTOMATIC);
-            assertThat(store.get("p").entities()).extracting(Entity::intent).containsExactly(again, again.stop(), Intent.NEW, running);
+            assertThat(store.get("p").entities())
+                    .extracting(Entity::intent)
+                    .containsExactly(again, again.stop(), Intent.NEW, running);
         }
     }
 

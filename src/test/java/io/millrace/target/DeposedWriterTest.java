@@ -1,19 +1,20 @@
 package io.millrace.target;
 
-import org.junit.jupiter.api.AutoClose;
-import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.TestLease;
-import io.millrace.pipeline.Settings;
-import static io.millrace.target.Samples.insert;
 import static io.millrace.target.Samples.hashes;
+import static io.millrace.target.Samples.insert;
 import static io.millrace.target.Samples.stream;
-import io.millrace.change.ProblemException;
-import org.junit.jupiter.api.Test;
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.RedisServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.change.ProblemException;
+import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.TestLease;
+import io.millrace.pipeline.Settings;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 
 class DeposedWriterTest {
     private static final RedisServer REDIS = RedisServer.shared();
@@ -35,7 +36,9 @@ class DeposedWriterTest {
 
                 heir.write(insert(2, "in time", 0));
             }
-            assertThat(redis.entries("s:t")).extracting(entry -> entry.get("id")).containsExactly("2");
+            assertThat(redis.entries("s:t"))
+                    .extracting(entry -> entry.get("id"))
+                    .containsExactly("2");
         }
     }
 

@@ -1,7 +1,5 @@
 package io.millrace.target;
 
-import io.millrace.pipeline.Lease;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -13,6 +11,7 @@ import io.millrace.change.RowShape;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Credentials;
+import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Settings;
 import io.millrace.target.session.RedisConnector;
 import java.util.HashMap;
@@ -47,17 +46,19 @@ final class Sender implements AutoCloseable {
         return new Sender("a", credentials, null, lease, destinations);
     }
 
-    private Sender(String agentId, Credentials credentials, Checkpoint remembered, Lease lease, Destination... destinations) {
- this.target = target(agentId, credentials, lease, destinations.length == 0 ? AgentKind.REDIS : destinations[0].kind());
+    private Sender(
+            String agentId, Credentials credentials, Checkpoint remembered, Lease lease, Destination... destinations) {
+        this.target = target(
+                agentId, credentials, lease, destinations.length == 0 ? AgentKind.REDIS : destinations[0].kind());
         this.destinations = List.of(destinations);
         open(remembered, Set.of());
     }
 
     static Sender ofAnotherAgent(Credentials credentials, Destination... destinations) {
         return new Sender("b", credentials, null, Lease.UNCONTESTED, destinations);
- }
+    }
 
- static Target target(Credentials credentials) {
+    static Target target(Credentials credentials) {
         return target("a", credentials, Lease.UNCONTESTED, AgentKind.REDIS);
     }
 

@@ -1,23 +1,24 @@
 package io.millrace.pipeline.store;
 
-import org.flywaydb.core.Flyway;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Lease;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Settings;
+import io.millrace.sync.replica.Runs;
 import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.SyncStore;
-import io.millrace.sync.replica.Runs;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
-import org.springframework.jdbc.core.simple.JdbcClient;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Lease;
-import io.millrace.pipeline.Agent;
 import javax.sql.DataSource;
+import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 class EarlierStoreTest {
     @Test
@@ -27,9 +28,11 @@ class EarlierStoreTest {
         String agent = """
                 {"id": "a1", "kind": "REDIS", "userTag": "", "credentials": null, "settings": {"texts": {}}}""";
         JdbcClient jdbc = JdbcClient.create(earlier);
-        jdbc.sql("INSERT INTO pipelines VALUES ('z', 7, 'shop', 'old', '{\"app\": \"x\"}')").update();
+        jdbc.sql("INSERT INTO pipelines VALUES ('z', 7, 'shop', 'old', '{\"app\": \"x\"}')")
+                .update();
         jdbc.sql("INSERT INTO agents VALUES ('z', 'a1', 8, 1, ?)").param(agent).update();
-        jdbc.sql("INSERT INTO sync_state VALUES ('z', '', '', 1, '\"remembered\"')").update();
+        jdbc.sql("INSERT INTO sync_state VALUES ('z', '', '', 1, '\"remembered\"')")
+                .update();
 
         try (OpenStore store = OpenStore.in(folder)) {
             Pipeline added = new Pipeline("a", "till", "", List.of(), List.of(), Map.of());
@@ -37,8 +40,10 @@ class EarlierStoreTest {
 
             Agent target = new Agent("a1", AgentKind.REDIS, "", null, Settings.NONE);
             assertThat(store.pipelines().all())
-                    .containsExactly(new Pipeline("z", "shop", "old", List.of(target), List.of(), Map.of("app", "x")), added);
-            assertThat(new Ledger(new SyncStore(store.jdbc()), "z", Lease.UNCONTESTED).recall()).contains("remembered");
+                    .containsExactly(
+                            new Pipeline("z", "shop", "old", List.of(target), List.of(), Map.of("app", "x")), added);
+            assertThat(new Ledger(new SyncStore(store.jdbc()), "z", Lease.UNCONTESTED).recall())
+                    .contains("remembered");
             assertThat(new Runs(store.jdbc()).journalFolders()).isEqualTo(Map.of("z", ""));
         }
     }

@@ -18,6 +18,9 @@ import org.springframework.transaction.support.TransactionTemplate;
 public final class OpenStore implements AutoCloseable {
     private static final StoreConfiguration CONFIGURATION = new StoreConfiguration();
 
+    /** Deriving a key is slow by design, so the pipelines of all stores are sealed with the first one's. */
+    private static Vault forPipelines;
+
     private final DataFolder folder;
     private final StoreLocation location;
     private final HikariDataSource pool;
@@ -72,7 +75,7 @@ public final class OpenStore implements AutoCloseable {
 
     /** Each call gives that of another replica. */
     public PipelineStore pipelines() {
-        return new JdbcPipelineStore(jdbc(), transactions(), vault(""), event -> {});
+        return new JdbcPipelineStore(jdbc(), transactions(), vaultForPipelines(), event -> {});
     }
 
     public Notifications notifications() {
@@ -91,6 +94,15 @@ public final class OpenStore implements AutoCloseable {
     /** Each call gives those of another replica. In SQLite, which has only one, they do not hold against each other. */
     public Locks locks() {
         return new LeasedLocks(leases("replica", Duration.ofSeconds(10)));
+    }
+
+    private Vault vaultForPipelines() {
+        synchronized (OpenStore.class) {
+            if (forPipelines == null) {
+                forPipelines = vault("");
+            }
+            return forPipelines;
+        }
     }
 
     @Override

@@ -1,19 +1,20 @@
 package io.millrace.source.postgres;
 
-import org.junit.jupiter.api.AutoClose;
-import io.millrace.fixture.TestLease;
-import io.millrace.source.Source;
-import io.millrace.source.SourceMemory;
-import io.millrace.source.ChangeLog;
-import io.millrace.source.Snapshot;
-import static io.millrace.source.postgres.Rig.tables;
 import static io.millrace.source.postgres.Rig.QUIETLY;
-import java.util.Optional;
-import io.millrace.pipeline.Lease;
-import org.junit.jupiter.api.Test;
-import io.millrace.fixture.Patience;
+import static io.millrace.source.postgres.Rig.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.TestLease;
+import io.millrace.pipeline.Lease;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import java.util.Optional;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 
 class DeposedReaderTest {
     private final TestLease lease = new TestLease();

@@ -1,20 +1,21 @@
 package io.millrace.sync.control;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
+import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Settings;
 import io.millrace.pipeline.store.OpenStore;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import java.nio.file.Path;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Agent;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class PipelineEditorTest {
     @ParameterizedTest
@@ -38,6 +39,7 @@ class PipelineEditorTest {
 
     private static Pipeline with(Pipeline pipeline, String agentId) {
         Agent added = new Agent(agentId, AgentKind.REDIS, "", null, Settings.NONE);
-        return pipeline.withAgents(Stream.concat(pipeline.agents().stream(), Stream.of(added)).toList());
+        return pipeline.withAgents(
+                Stream.concat(pipeline.agents().stream(), Stream.of(added)).toList());
     }
 }
