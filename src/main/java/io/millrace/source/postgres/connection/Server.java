@@ -70,10 +70,16 @@ public final class Server implements AutoCloseable {
         return transaction(Session.BEGIN_FROZEN, work);
     }
 
-    /** Runs one query that needs no settings, in one round trip. It is for polls: a stale connection makes it fail. */
+    /** Runs one query that needs no settings, in one round trip. It may run twice. */
     public <T> T peek(Function<Session, T> work) {
-        Session reused = idle.poll();
-        return lend(reused == null ? connect() : reused, work);
+        for (Session reused = idle.poll(); reused != null; reused = idle.poll()) {
+            try {
+                return lend(reused, work);
+            } catch (ServerException stale) {
+                // If the fault is not the connection's, the new one meets it too.
+            }
+        }
+        return lend(connect(), work);
     }
 
     public void write(Consumer<Session> work) {

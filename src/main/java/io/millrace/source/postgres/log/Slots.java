@@ -36,7 +36,7 @@ final class Slots {
 
     Optional<Slot> find(String name) {
         return server
-                .read(session -> session.query(
+                .peek(session -> session.query(
                         QUERY,
                         row -> new Slot(
                                 row.getInt("active_pid"),
