@@ -9,7 +9,7 @@
   const HEIGHT = 132;
   const STORED = `samples:${location.pathname}`;
 
-  const short = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format;
+  const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
   const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" }).format;
   const duration = (millis) =>
     millis < 1000 ? `${Math.round(millis)} ms` : millis < 120_000 ? `${short(millis / 1000)} s` : `${short(millis / 60_000)} min`;
@@ -44,7 +44,7 @@
     const plot = new uPlot({
       width: area.clientWidth,
       height: HEIGHT,
-      padding: [8, 6, 0, 0],
+      padding: [8, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false }, points: { show: false } },
       scales: {

@@ -123,6 +123,8 @@
 
   document.addEventListener("DOMContentLoaded", () => {
     nameTheme();
+    // On a narrow screen these scroll sideways.
+    document.querySelectorAll(":is(.tabs, .nav) > [aria-current]").forEach((link) => (link.parentElement.scrollLeft = link.offsetLeft - 96));
     const flash = byId("toasts").dataset.flash;
     if (flash) toast(flash);
   });

@@ -49,8 +49,9 @@ public record Shell(
         return caller != null && caller.may(permission);
     }
 
+    /** Row data is hidden first, or a cut through it would part it from its marks. */
     public Remedy remedy(String text) {
-        return Remedy.of(text);
+        return Remedy.of(Caller.readable(text));
     }
 
     public List<Link> navigation() {

@@ -92,6 +92,9 @@ class RowsIT {
         assertThat(newest.at("/entries/29/fields/id").asString()).isEqualTo("31");
         assertThat(tail("&after=" + newest.at("/entries/2/id").asString()).required("entries"))
                 .hasSize(2);
+        assertThat(tail("&limit=60").required("entries"))
+                .as("the small ones, and a megabyte of large ones")
+                .hasSize(44);
         assertRefused(get("/stream-tail?entity=public.events&after=yesterday"), "'after'");
         assertRefused(get("/stream-tail?entity=public.events&limit=501"), "500");
 

@@ -34,8 +34,19 @@ public final class StreamTails {
                 .toList();
     }
 
+    /** @param targetId empty for the entity's first stream */
+    public static Route streamOf(Pipeline pipeline, Entity entity, String targetId) {
+        return streamsOf(pipeline, entity).stream()
+                .filter(each -> targetId.isEmpty() || each.targetId().equals(targetId))
+                .findFirst()
+                .orElseThrow(() -> Refusal.notFound(
+                        Refusal.quote(entity.name()) + " writes no stream"
+                                + (targetId.isEmpty() ? "." : " on that target."),
+                        "Choose an entity that has a redis-streams target."));
+    }
+
     /**
-     * @param targetId empty for the entity's first stream
+     * @param targetId as for {@link #streamOf}
      * @param after only entries with a later id; empty for any
      */
     public Tail newest(String pipelineId, String entityIdOrName, String targetId, String after, int limit) {
@@ -48,13 +59,7 @@ public final class StreamTails {
         }
         Pipeline pipeline = store.get(pipelineId);
         Entity entity = Entities.find(pipeline, entityIdOrName);
-        Route route = streamsOf(pipeline, entity).stream()
-                .filter(each -> targetId.isEmpty() || each.targetId().equals(targetId))
-                .findFirst()
-                .orElseThrow(() -> Refusal.notFound(
-                        Refusal.quote(entity.name()) + " writes no stream"
-                                + (targetId.isEmpty() ? "." : " on that target."),
-                        "Choose an entity that has a redis-streams target."));
+        Route route = streamOf(pipeline, entity, targetId);
         Destination stream = Destination.of(entity, route, pipeline.agent(route.targetId()));
         try (Target target = connections.target(pipelineId, pipeline.agent(route.targetId()))) {
             return new Tail(stream.streamKey(), target.newestEntries(stream, after, limit));

@@ -18,6 +18,7 @@ import java.util.function.BiPredicate;
 /** Reads a stream from its newest entry backwards. */
 public record StreamTail(Inspectors redis) {
     private static final int PAGE_BYTES = 1 << 20;
+    private static final int LARGEST_PAGE = 64;
     private static final int MOST_SEARCHED = 5000;
     private static final int MOST_BYTES_SEARCHED = 16 << 20;
 
@@ -58,7 +59,7 @@ public record StreamTail(Inspectors redis) {
             for (Reply entry : entries) {
                 String id = entry.items().get(0).text();
                 Map<String, String> fields = Pairs.of(entry.items().get(1));
-                if (!goOn.test(id, fields)) {
+                if (bytes >= mostBytes || !goOn.test(id, fields)) {
                     return;
                 }
                 bytes += fields.entrySet().stream()
@@ -71,7 +72,8 @@ public record StreamTail(Inspectors redis) {
                 return;
             }
             seen += entries.size();
-            page = Math.min(mostEntries - seen, Math.max(1, Math.min(4 * page, (long) seen * PAGE_BYTES / bytes)));
+            long affordable = Math.max(1, (long) seen * PAGE_BYTES / bytes);
+            page = Math.min(Math.min(mostEntries - seen, LARGEST_PAGE), Math.min(4 * page, affordable));
         }
     }
 

@@ -6,11 +6,11 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * One sample for the plots: what some routes have delivered so far, and the lag of the slowest that is not held.
+ * One sample for the plots: what some routes have delivered so far, and the lag of the slowest.
  *
- * @param running false if all are held, so that there is no lag to speak of
+ * @param following false if all are held or being copied; their lag would drown that of the others
  */
-public record Activity(long atMillis, long changes, long copiedRows, long lagMillis, boolean running) {
+public record Activity(long atMillis, long changes, long copiedRows, long lagMillis, boolean following) {
     /** How long a change's way from commit to Redis counts as the route's lag. */
     private static final long RECENT_MILLIS = 5000;
 
@@ -20,15 +20,15 @@ public record Activity(long atMillis, long changes, long copiedRows, long lagMil
 
     static Activity of(List<RouteStatus> routes) {
         long now = System.currentTimeMillis();
-        List<RouteStatus> running = routes.stream()
-                .filter(route -> route.state() != RouteStatus.State.HOLD)
+        List<RouteStatus> following = routes.stream()
+                .filter(route -> route.state() == RouteStatus.State.ACTIVE || route.state() == RouteStatus.State.ERROR)
                 .toList();
         return new Activity(
                 now,
                 routes.stream().mapToLong(route -> route.totals().changes()).sum(),
                 routes.stream().mapToLong(route -> route.totals().copiedRows()).sum(),
-                running.stream().mapToLong(route -> lag(route, now)).max().orElse(0),
-                !running.isEmpty());
+                following.stream().mapToLong(route -> lag(route, now)).max().orElse(0),
+                !following.isEmpty());
     }
 
     private static long lag(RouteStatus route, long now) {
@@ -46,6 +46,6 @@ public record Activity(long atMillis, long changes, long copiedRows, long lagMil
     }
 
     public String lagText() {
-        return running ? Figures.duration(lagMillis) : "–";
+        return following ? Figures.duration(lagMillis) : "–";
     }
 }

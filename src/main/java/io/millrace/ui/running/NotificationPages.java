@@ -3,6 +3,7 @@ package io.millrace.ui.running;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.store.Notifications;
+import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.control.Pipelines;
@@ -33,8 +34,8 @@ class NotificationPages {
             @RequestParam(defaultValue = "") String pipeline,
             @RequestParam(defaultValue = "") Set<Notifier.Level> level,
             @RequestParam(defaultValue = "1") int page) {
-        Notifications.Filter filter =
-                new Notifications.Filter(new Notifier.Subject(pipeline, "", ""), level, q.strip(), null, null);
+        Notifications.Filter filter = new Notifications.Filter(
+                new Notifier.Subject(pipeline, "", ""), level, q.strip(), null, null, Caller.mayReadRows(), "");
         Notifications.Count count = notifications.count(filter);
         Paging paging = Paging.of(page, count.total());
         List<Pipeline> all = pipelines.all();

@@ -3,6 +3,7 @@ package io.millrace.ui.running;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
+import io.millrace.document.file.FileBoard;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
@@ -44,8 +45,15 @@ class PipelinePages {
     private final Situations situations;
     private final Notifications notifications;
     private final Replicas replicas;
+    private final FileBoard files;
 
-    PipelinePages(Pipelines pipelines, Situations situations, Notifications notifications, Replicas replicas) {
+    PipelinePages(
+            Pipelines pipelines,
+            Situations situations,
+            Notifications notifications,
+            Replicas replicas,
+            FileBoard files) {
+        this.files = files;
         this.replicas = replicas;
         this.pipelines = pipelines;
         this.situations = situations;
@@ -63,7 +71,8 @@ class PipelinePages {
                 .stream()
                 .map(group -> new Group(group.getKey(), group.getValue()))
                 .toList();
-        return groups.isEmpty() && !Htmx.sent(request) && caller.may(Permission.MANAGE)
+        boolean untouched = groups.isEmpty() && files.all().isEmpty();
+        return untouched && !Htmx.sent(request) && caller.may(Permission.MANAGE)
                 ? new ModelAndView("redirect:/ui/setup")
                 : new ModelAndView("running/pipelines", "groups", groups);
     }

@@ -5,15 +5,15 @@ import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
+import io.millrace.pipeline.Settings;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.control.Entities;
 import io.millrace.sync.control.Pipelines;
 import io.millrace.sync.control.RowLookups;
 import io.millrace.sync.control.StreamTails;
-import io.millrace.target.StreamEntry;
 import jakarta.servlet.http.HttpServletRequest;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +21,6 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Controller;
-import org.springframework.util.StringUtils;
 import org.springframework.web.bind.ServletRequestUtils;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -34,7 +33,6 @@ import org.springframework.web.servlet.ModelAndView;
 @RequestMapping("/ui/pipelines/{pipelineId}")
 class RowPages {
     private static final int TAIL_ENTRIES = 30;
-    private static final int LONGEST_IN_TAIL = 1000;
 
     private final Pipelines pipelines;
     private final RowLookups lookups;
@@ -77,6 +75,7 @@ class RowPages {
                                 .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
                                 .toList(),
                         chosen.id(),
+                        chosen.table().toString(),
                         IntStream.range(0, columns.size())
                                 .mapToObj(i -> new KeyField(
                                         columns.get(i).name(),
@@ -100,6 +99,8 @@ class RowPages {
             return nothing(pipeline, "tail");
         }
         Entity chosen = entity.isEmpty() ? streaming.get(0) : Entities.find(pipeline, entity);
+        Route stream = StreamTails.streamOf(pipeline, chosen, target);
+        Settings settings = stream.settings().over(pipeline.agent(stream.targetId()));
         StreamTails.Tail tail = new StreamTails.Tail("", List.of());
         Problem problem = null;
         try {
@@ -123,7 +124,9 @@ class RowPages {
                                         route.targetId().equals(target)))
                                 .toList(),
                         tail.streamKey(),
-                        tail.entries().stream().map(Entry::of).toList(),
+                        tail.entries().stream()
+                                .map(entry -> TailEntry.of(entry, settings))
+                                .toList(),
                         problem));
     }
 
@@ -146,6 +149,7 @@ class RowPages {
             Heading pipeline,
             List<Choice> entities,
             String entityId,
+            String table,
             List<KeyField> key,
             @Nullable LookupView found,
             @Nullable Problem problem) {}
@@ -156,21 +160,6 @@ class RowPages {
             String entityId,
             List<Choice> targets,
             String streamKey,
-            List<Entry> entries,
+            List<TailEntry> entries,
             @Nullable Problem problem) {}
-
-    public record Field(String name, String value) {}
-
-    public record Entry(String id, Instant addedAt, List<Field> fields) {
-        static Entry of(StreamEntry entry) {
-            return new Entry(
-                    entry.id(),
-                    Instant.ofEpochMilli(Long.parseUnsignedLong(
-                            entry.id().substring(0, entry.id().indexOf('-')))),
-                    entry.fields().entrySet().stream()
-                            .map(field ->
-                                    new Field(field.getKey(), StringUtils.truncate(field.getValue(), LONGEST_IN_TAIL)))
-                            .toList());
-        }
-    }
 }

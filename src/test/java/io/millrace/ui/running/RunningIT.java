@@ -249,6 +249,18 @@ class RunningIT {
         }
     }
 
+    @Test
+    void theThemeFollowsTheSystemUntilItIsSwitched() {
+        try (Browser browser = admin()) {
+            browser.preferDark(true);
+            Locator canvas = browser.open(path).locator("html");
+            assertThat(canvas).hasCSS("background-color", "rgb(12, 14, 18)");
+            browser.button("Theme: system").click();
+            browser.open("/ui/notifications");
+            assertThat(canvas).hasCSS("background-color", "rgb(247, 248, 249)");
+        }
+    }
+
     private Browser admin() {
         return Browser.asAdmin(MillraceProcess.shared());
     }
