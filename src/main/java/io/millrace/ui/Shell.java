@@ -13,7 +13,7 @@ public record Shell(
         @Nullable Caller caller, String path, @Nullable String flash) {
     private static final List<Place> SECTIONS = List.of(
             new Place("Notifications", "notifications", "bell", Permission.VIEW),
-            new Place("Webhooks", "webhooks", "webhook", Permission.MANAGE),
+            new Place("Webhooks", "webhooks", "webhook", Permission.ADMINISTER),
             new Place("Users", "users", "users", Permission.ADMINISTER),
             new Place("Audit", "audit", "audit", Permission.ADMINISTER));
 

@@ -24,7 +24,7 @@ public enum Health {
         this.tone = tone;
     }
 
-    static Health of(Entity entity, RouteStatus route, Waits waits) {
+    public static Health of(Entity entity, RouteStatus route, Waits waits) {
         return switch (route.state()) {
             case ERROR -> FAILING;
             case SNAPSHOT -> COPYING;

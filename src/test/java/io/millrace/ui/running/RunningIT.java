@@ -96,6 +96,8 @@ class RunningIT {
             assertThat(page.locator("#toasts")).containsText("Deleted public.b");
             assertThat(page.locator(".entities .name")).hasText(new String[] {"public.a"});
 
+            // A refresh may be on its way as the pipeline goes.
+            browser.expectStatus(404);
             browser.button("Delete pipeline").click();
             assertThat(browser.dialog()).containsText("replication slot");
             confirm(browser);
@@ -129,7 +131,7 @@ class RunningIT {
             assertThat(page.locator("[name=key]")).hasValue("one");
             lookUp(page, "1");
             assertThat(page.locator("#source-row")).containsText("Ada");
-            assertThat(page.locator("tr.differs")).hasText("name Eve Ada");
+            assertThat(page.locator("tr.differs")).hasText("name Eve should be Ada");
 
             browser.link("Verify").click();
             browser.button("Repair all").click();
