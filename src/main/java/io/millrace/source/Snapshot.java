@@ -5,11 +5,15 @@ import io.millrace.change.Position;
 import io.millrace.change.Row;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tables, each at one moment; the same for all where the database can share it. Several threads may each copy one. */
 public interface Snapshot extends AutoCloseable {
+    /** Names the tables that will be opened, so that they can be looked up together. */
+    default void expect(Collection<TableName> tables) {}
+
     /** Throws if the table can no longer be read as it was at that moment; a new snapshot then can. */
     TableCopy open(TableName table);
 

@@ -52,7 +52,9 @@ class ServerFaultsTest {
             for (int id = 0; id < 200; id++) {
                 sender.write(insert(id, "x".repeat(100_000), 0));
             }
-            sender.session.check();
+            for (int second = 0; second < 5; second++) {
+                sender.session.check();
+            }
             assertThat(sender.session.account().warnings())
                     .singleElement()
                     .asString()

@@ -70,7 +70,7 @@ public final class SnapshotWorker {
             gather();
             boolean began = copying.get() < concurrency && (begin(Cut.EXACT) || begin(Cut.NONE));
             if (!began) {
-                thread.sleep(1000);
+                thread.sleep(waiting.isEmpty() && arrivals.isEmpty() ? Long.MAX_VALUE : 1000);
             }
         }
     }
@@ -119,6 +119,7 @@ public final class SnapshotWorker {
         Map<TableName, List<CopyRequest>> byTable = new LinkedHashMap<>();
         due.forEach(request -> byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
                 .add(request));
+        snapshot.expect(byTable.keySet());
         TableCopier copier = new TableCopier(parts, snapshot);
         AtomicInteger users = new AtomicInteger(byTable.size());
         for (List<CopyRequest> requests : byTable.values()) {

@@ -69,7 +69,9 @@ final class Planner {
         CopyRecord record = parts.ledger().record(key);
         if (record != null && !record.isFinished() && NextStep.isComplete(record, route.progress())) {
             // Where the store has the only checkpoint, a finished copy that it lacks would look like lost data.
-            saveCheckpoint.run();
+            if (!session.account().exactlyOnce()) {
+                saveCheckpoint.run();
+            }
             parts.ledger().amend(key, record.copyId(), CopyRecord::finished);
         }
         return parts.ledger().record(key);

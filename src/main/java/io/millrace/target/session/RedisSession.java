@@ -28,6 +28,9 @@ final class RedisSession implements Session {
     /** So many checks after the last eviction, its warning goes. */
     private static final int EVICTION_MEMORY = 60;
 
+    /** The answer to {@code INFO} is long, and would be most of what an idle target costs. */
+    private static final int CHECKS_PER_LOOK = 5;
+
     /** On average a check tries no more denied commands than this, however many entities there are. */
     private static final int PROBES_PER_CHECK = 500;
 
@@ -170,8 +173,9 @@ final class RedisSession implements Session {
         servers.refresh();
         writer.check();
         long evictedBefore = access.evictedKeys();
-        access.refresh();
-        checks++;
+        if (checks++ % CHECKS_PER_LOOK == 0 || !obstacles.isEmpty()) {
+            access.refresh();
+        }
         if (access.evictedKeys() > evictedBefore) {
             warnUntil = checks + EVICTION_MEMORY;
         }

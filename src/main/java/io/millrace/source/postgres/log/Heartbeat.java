@@ -67,10 +67,12 @@ final class Heartbeat {
                 names.publication()));
     }
 
-    /** It repeats an earlier position too, since the server releases WAL only when it hears one. */
+    /** Each beat repeats it, since the server releases WAL only when it hears a position. */
     synchronized void confirm(long lsn) {
-        confirmed = Math.max(confirmed, lsn);
-        sendStatus(confirmed, false);
+        if (lsn > confirmed) {
+            confirmed = lsn;
+            sendStatus(confirmed, false);
+        }
     }
 
     void onKeepalive(long sentUpTo, boolean wantsReply) {

@@ -3,6 +3,7 @@ package io.millrace.source.postgres.log;
 import io.millrace.change.Problem;
 import io.millrace.change.TableName;
 import io.millrace.source.postgres.catalog.ServerState;
+import io.millrace.source.postgres.connection.PolledCatalog;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.Sql;
@@ -23,17 +24,21 @@ public final class Publisher {
 
     private final Server server;
     private final LogNames names;
+    private final PolledCatalog<Set<TableName>, Look> catalog;
 
     public Publisher(Server server, LogNames names) {
         this.server = server;
         this.names = names;
+        catalog = new PolledCatalog<>(
+                server,
+                (session, tables) -> new Look(
+                        ServerState.read(session, names.slot()), PublicationPlan.read(session, names, tables)));
     }
 
     public synchronized Map<TableName, Problem> follow(Set<TableName> tables) {
         Optional<Problem> obstacle = names.problem();
         if (obstacle.isEmpty()) {
-            Look look = server.readAtOnce(session ->
-                    new Look(ServerState.read(session, names.slot()), PublicationPlan.read(session, names, tables)));
+            Look look = catalog.answer(Set.copyOf(tables));
             PublicationPlan plan = look.plan();
             // Whatever else is wrong, a table that lost its replica identity must go. If it is locked, the next call
             // tries again.

@@ -6,6 +6,7 @@ import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Ticker;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ final class CopyGuard implements AutoCloseable {
     private final Duration standstill;
     private final int pid;
     private final AtomicLong rows = new AtomicLong();
+    private final AtomicBoolean onDuty = new AtomicBoolean(true);
     private final Ticker ticker;
     private volatile @Nullable Problem verdict;
     private long rowsSeen;
@@ -56,10 +58,17 @@ final class CopyGuard implements AutoCloseable {
         }
     }
 
+    /** Leaves the session alone from now on. False if the guard had ended before. */
+    boolean dismiss() {
+        ticker.close();
+        return onDuty.getAndSet(false);
+    }
+
     @Override
     public void close() {
-        ticker.close();
-        session.close();
+        if (dismiss()) {
+            session.close();
+        }
     }
 
     private void look() {

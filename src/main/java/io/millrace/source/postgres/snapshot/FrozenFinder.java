@@ -27,7 +27,8 @@ final class FrozenFinder implements Finder.Frozen {
     FrozenFinder(Server server, Session session, List<TableName> names, int rowLimit) {
         this.session = session;
         this.rowLimit = rowLimit;
-        names.forEach(name -> tables.computeIfAbsent(name, table -> FrozenTable.lock(session, table)));
+        names.forEach(name ->
+                tables.computeIfAbsent(name, table -> FrozenTable.lock(session, Description.require(session, table))));
         guard = new CopyGuard(server, session, names.get(0), NO_STANDSTILL);
     }
 

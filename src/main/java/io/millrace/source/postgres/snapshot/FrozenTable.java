@@ -30,9 +30,9 @@ final class FrozenTable {
 
     private FrozenTable() {}
 
-    static Description lock(Session session, TableName name) {
-        Description table = Description.require(session, name);
+    static Description lock(Session session, Description table) {
         Relation relation = table.relation();
+        TableName name = relation.name();
         if (!relation.isTable()) {
             // The functions that a view calls may name things without their schema.
             session.execute("SET LOCAL search_path TO DEFAULT");

@@ -11,7 +11,6 @@ import io.millrace.source.Baseline;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.catalog.Description;
-import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.Server;
@@ -22,6 +21,7 @@ import io.millrace.source.postgres.value.CopyText;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,20 +35,28 @@ final class PostgresCopy implements Snapshot.TableCopy {
     private final Baseline baseline;
     private final long estimatedRows;
     private final CopyGuard guard;
+    private final Consumer<Session> onFinished;
+    private volatile boolean finished;
     private @Nullable Reading reading;
     private @Nullable RuntimeException failed;
 
-    PostgresCopy(Server server, Session session, Description table, Position cut, String publication, int rowLimit) {
+    /** @param onFinished gets the session back, if the copy is closed after its last row */
+    PostgresCopy(
+            Server server,
+            Session session,
+            Description table,
+            Position cut,
+            Baseline baseline,
+            int rowLimit,
+            Consumer<Session> onFinished) {
         this.cut = cut;
         this.session = session;
         this.table = table;
         this.rowLimit = rowLimit;
         Relation relation = table.relation();
         name = relation.name();
-        baseline = new Baseline(
-                name,
-                TableState.of(table, Publication.read(session, publication), TableState.horizon(session))
-                        .text());
+        this.baseline = baseline;
+        this.onFinished = onFinished;
         estimatedRows = session.queryOne(
                 "SELECT sum(greatest(reltuples, 0)::int8) FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
                 row -> row.getLong(1),
@@ -136,6 +144,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
                     return reading.text().read(stream.data());
                 }
             }
+            finished = true;
             return null;
         } catch (RuntimeException failure) {
             failed = failure;
@@ -147,7 +156,11 @@ final class PostgresCopy implements Snapshot.TableCopy {
 
     @Override
     public void close() {
-        guard.close();
+        if (!finished) {
+            guard.close();
+        } else if (guard.dismiss()) {
+            onFinished.accept(session);
+        }
     }
 
     private record Reading(CopyStream stream, CopyText text) {}

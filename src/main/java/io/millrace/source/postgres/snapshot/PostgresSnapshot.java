@@ -4,13 +4,19 @@ import io.millrace.change.Position;
 import io.millrace.change.TableName;
 import io.millrace.source.Finder;
 import io.millrace.source.Snapshot;
+import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Sql;
+import java.util.Collection;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** An open transaction that holds no table, and lends its view of the database to the copy of each. */
 public final class PostgresSnapshot implements Snapshot {
@@ -21,6 +27,9 @@ public final class PostgresSnapshot implements Snapshot {
     private final Session holder;
     private final String exported;
     private final Set<Session> copies = ConcurrentHashMap.newKeySet();
+    private final Deque<Session> spare = new ConcurrentLinkedDeque<>();
+    private volatile List<TableName> expected = List.of();
+    private @Nullable FrozenCatalog catalog;
 
     /** @param slotSnapshot the name of the snapshot that belongs to the cut; empty for the present moment */
     public PostgresSnapshot(Server server, String publication, int rowLimit, Position cut, String slotSnapshot) {
@@ -38,9 +47,18 @@ public final class PostgresSnapshot implements Snapshot {
     }
 
     @Override
+    public void expect(Collection<TableName> tables) {
+        expected = List.copyOf(tables);
+    }
+
+    @Override
     public TableCopy open(TableName table) {
-        return lend(session ->
-                new PostgresCopy(server, session, FrozenTable.lock(session, table), cut, publication, rowLimit));
+        return lend(session -> {
+            FrozenCatalog known = catalog(session);
+            Description description = FrozenTable.lock(session, known.describe(session, table));
+            return new PostgresCopy(
+                    server, session, description, cut, known.baseline(description), rowLimit, this::takeBack);
+        });
     }
 
     @Override
@@ -48,14 +66,39 @@ public final class PostgresSnapshot implements Snapshot {
         return lend(session -> new FrozenFinder(server, session, tables, rowLimit));
     }
 
+    private synchronized FrozenCatalog catalog(Session session) {
+        if (catalog == null) {
+            catalog = FrozenCatalog.read(session, expected, publication);
+        }
+        return catalog;
+    }
+
     private <T> T lend(Function<Session, T> borrower) {
+        Session reused = spare.poll();
+        Session session = reused == null ? connect() : reused;
+        return session.closeOnFailure(() -> borrower.apply(session));
+    }
+
+    private Session connect() {
         Session session = server.connect();
         copies.removeIf(Session::isClosed);
         copies.add(session);
         return session.closeOnFailure(() -> {
             session.begin(begin(exported));
-            return borrower.apply(session);
+            session.execute("SAVEPOINT unlocked");
+            return session;
         });
+    }
+
+    /** A new connection costs more than a small table. The rollback lets go of the table and undoes the copy's settings. */
+    private void takeBack(Session session) {
+        try {
+            session.awaitAnswers(Session.QUERY_PATIENCE);
+            session.execute("ROLLBACK TO unlocked");
+            spare.push(session);
+        } catch (ServerException lostAfterTheLastRow) {
+            session.close();
+        }
     }
 
     @Override

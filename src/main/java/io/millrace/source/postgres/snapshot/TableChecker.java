@@ -4,24 +4,23 @@ import io.millrace.change.TableName;
 import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.Description;
-import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.connection.PolledCatalog;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.log.Truncates;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
 /** Compares tables with their baselines. */
 public final class TableChecker {
-    private final Server server;
+    private final PolledCatalog<List<TableName>, FrozenCatalog> catalog;
     private final String publicationName;
     private final PartitionAudit partitions;
 
     public TableChecker(Server server, String publicationName, Truncates truncates) {
-        this.server = server;
+        catalog = new PolledCatalog<>(server, (session, names) -> FrozenCatalog.read(session, names, publicationName));
         this.publicationName = publicationName;
         partitions = new PartitionAudit(server, truncates);
     }
@@ -31,20 +30,18 @@ public final class TableChecker {
             return List.of();
         }
         List<TableName> names = baselines.stream().map(Baseline::table).toList();
-        Now now = server.readAtOnce(session -> new Now(
-                Description.read(session, names),
-                Publication.read(session, publicationName),
-                TableState.horizon(session)));
+        FrozenCatalog now = catalog.answer(names);
         return baselines.stream().map(baseline -> check(baseline, now)).toList();
     }
 
-    private TableCheck check(Baseline baseline, Now now) {
+    private TableCheck check(Baseline baseline, FrozenCatalog now) {
         Description table = now.tables().get(baseline.table());
         if (table == null) {
             return new TableCheck.Gone(Description.missing(baseline.table()));
         }
-        TableState state = TableState.of(table, now.publication(), now.horizon());
-        Optional<TableState> earlier = TableState.parse(baseline);
+        TableState state = now.state(table);
+        Baseline current = new Baseline(baseline.table(), state.text());
+        Optional<TableState> earlier = current.equals(baseline) ? Optional.of(state) : TableState.parse(baseline);
         Optional<String> gap;
         try {
             gap = earlier.isEmpty()
@@ -60,10 +57,7 @@ public final class TableChecker {
         if (gap.isPresent()) {
             return new TableCheck.ChangesMissed(baseline.table() + " " + gap.get() + ".");
         }
-        return new TableCheck.Intact(
-                table.table(),
-                new Baseline(baseline.table(), state.text()),
-                state.rewrittenSince(earlier.orElseThrow()));
+        return new TableCheck.Intact(table.table(), current, state.rewrittenSince(earlier.orElseThrow()));
     }
 
     private Optional<String> gap(Description table, TableState earlier, TableState state) {
@@ -79,6 +73,4 @@ public final class TableChecker {
         }
         return table.relation().isPartitioned() ? partitions.gap(table.relation(), earlier, state) : Optional.empty();
     }
-
-    private record Now(Map<TableName, Description> tables, Optional<Publication> publication, long horizon) {}
 }
