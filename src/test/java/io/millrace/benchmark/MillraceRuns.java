@@ -85,7 +85,7 @@ final class MillraceRuns {
         return measurement;
     }
 
-    /** The median of a window of ten seconds for each run, after one more to settle. Then each pipeline must still deliver. */
+    /** The median of a window of ten seconds for each run, after half a minute to settle. Then each pipeline must still deliver. */
     Measurement idle(Bench bench) throws Exception {
         List<Run> runs = new ArrayList<>();
         Outcome streams = FlatStream.followed(bench, bench.load());
@@ -96,7 +96,8 @@ final class MillraceRuns {
         runs.forEach(Run::awaitActive);
         runs.get(0).prime(bench, bench.load());
         List<Measurement> windows = new ArrayList<>();
-        while (windows.size() <= options.runs()) {
+        Thread.sleep(30_000);
+        while (windows.size() < options.runs()) {
             Duration before = process().processorTime();
             long start = System.nanoTime();
             Thread.sleep(10_000);
@@ -110,7 +111,7 @@ final class MillraceRuns {
         runs.forEach(run -> run.pipeline.delete());
         runs.get(0).awaitGone();
         streams.check();
-        return Measurement.median(windows.subList(1, windows.size()));
+        return Measurement.median(windows);
     }
 
     /** Gracefully, so that a flight recording is written. The next run gets a new JVM. */

@@ -7,7 +7,11 @@ import java.util.function.Supplier;
 
 /** Times a run by what arrives in Redis, so that every side is timed alike. It runs from its construction. */
 final class Stopwatch {
-    private static final int POLL_MILLIS = 10;
+    private static final int POLL_MILLIS = 5;
+
+    /** While the end is far, so that looking takes little from what is measured. */
+    private static final int LAZY_POLL_MILLIS = 50;
+
     private static final Duration LONGEST_STALL = Duration.ofMinutes(2);
 
     private final Bench bench;
@@ -68,7 +72,7 @@ final class Stopwatch {
             } else if (System.nanoTime() - lastProgress > LONGEST_STALL.toNanos()) {
                 throw new IllegalStateException("The run stands still after " + arrived + " rows.");
             }
-            Thread.sleep(POLL_MILLIS);
+            Thread.sleep(arrived > 0 && arrived < 0.8 * rows ? LAZY_POLL_MILLIS : POLL_MILLIS);
         }
         return new Reading(
                 (System.nanoTime() - start) / 1e9,

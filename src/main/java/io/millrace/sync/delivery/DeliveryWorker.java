@@ -243,13 +243,15 @@ public final class DeliveryWorker {
         if (results == null) {
             return false;
         }
+        boolean news = false;
         for (TableWatch.Result result : results) {
             RouteRun route = routes.find(result.route().entityId());
-            if (route != null && result.route().targetId().equals(targetId)) {
+            if (route != null && result.route().targetId().equals(targetId) && !route.hasApproved(result)) {
                 TableVerdict.apply(result, route, parts);
+                news = true;
             }
         }
-        return true;
+        return news;
     }
 
     private void refuse(RefusedException refusal) {

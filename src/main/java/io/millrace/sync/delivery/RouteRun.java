@@ -4,6 +4,7 @@ import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Notifier;
 import io.millrace.sync.RouteStatus;
+import io.millrace.sync.capture.TableWatch;
 import io.millrace.sync.copy.Feed;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
@@ -34,9 +35,11 @@ final class RouteRun {
     private @Nullable Binding binding;
     private @Nullable Finding finding;
     private @Nullable Problem tableProblem;
+    private TableWatch.@Nullable Result approved;
     private @Nullable Truncate truncate;
     private boolean newlyCopied;
     private int timesOvertaken;
+    private int overhead = 128;
 
     RouteRun(Assignment assignment, PipelineParts parts) {
         this.assignment = assignment;
@@ -75,6 +78,7 @@ final class RouteRun {
         assignment = next;
         binding = null;
         tableProblem = null;
+        approved = null;
         timesOvertaken = 0;
         retries.succeeded();
         rebuilds.succeeded();
@@ -199,6 +203,25 @@ final class RouteRun {
 
     void setTableProblem(@Nullable Problem problem) {
         tableProblem = problem;
+        approved = null;
+    }
+
+    /** Notes that this look at the catalogue has been acted on, and found nothing in the way. */
+    void approve(TableWatch.Result result) {
+        approved = result;
+    }
+
+    boolean hasApproved(TableWatch.Result result) {
+        return result.equals(approved);
+    }
+
+    /** By how many bytes the commands of its last change exceeded the rows. The next is likely to be the same. */
+    int overhead() {
+        return overhead;
+    }
+
+    void setOverhead(int bytes) {
+        overhead = bytes;
     }
 
     void meet(Truncate met) {

@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one slice of the journal into one batch. A route that meets a change which it cannot write stops just before it. */
 final class SliceWriter {
+    /** So that one unusual row does not size the next batch. */
+    private static final int MAX_OVERHEAD = 4096;
+
     private final PipelineParts parts;
     private final Routes routes;
     private final Outbox outbox;
@@ -39,7 +42,7 @@ final class SliceWriter {
     private final Map<RouteRun, List<Change>> nestedChanges = new HashMap<>();
     private final Map<RouteRun, NestedWork.Task> tasks = new HashMap<>();
     private boolean hasPartialRows;
-    private long rowBytes;
+    private long expectedBytes;
 
     SliceWriter(PipelineParts parts, Routes routes, Outbox outbox, NestedWork nested) {
         this.nested = nested;
@@ -63,7 +66,8 @@ final class SliceWriter {
     }
 
     private Written encode(Position end) {
-        Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, rowBytes + 128L * writes.size()), recall());
+        // With some to spare, since a buffer that must grow is copied.
+        Commands commands = new Commands((int) Math.min(Slice.MAX_BYTES, expectedBytes * 9 / 8), recall());
         for (Write write : writes) {
             if (!isStopped(write)) {
                 encode(write, commands);
@@ -128,7 +132,11 @@ final class SliceWriter {
                 write.route(), route -> new Share(write.position().justBefore()));
         try {
             write.encode(commands);
-            share.add(write.change(), commands.byteSize() - bytesBefore);
+            int bytes = commands.byteSize() - bytesBefore;
+            share.add(write.change(), bytes);
+            write.route()
+                    .setOverhead(Math.max(
+                            0, Math.min(MAX_OVERHEAD, bytes - write.change().byteSize())));
         } catch (ProblemException failure) {
             fail(write, failure.problem());
         }
@@ -163,7 +171,7 @@ final class SliceWriter {
         } else {
             Write write = new Write(binding, change);
             writes.add(write);
-            rowBytes += change.byteSize();
+            expectedBytes += change.byteSize() + route.overhead();
             if (!write.lacksInputs()) {
                 shape(write);
             }

@@ -34,6 +34,7 @@ final class TableVerdict {
         } else if (result.check() instanceof TableCheck.Intact intact) {
             try {
                 compare(intact, result.embedded(), record, route, parts);
+                route.approve(result);
             } catch (Outdated outdated) {
                 route.outdate(record.copyId(), outdated.reason());
             } catch (ProblemException misfit) {
