@@ -94,6 +94,7 @@ ingress:
 # This and `alerts` need the Prometheus Operator.
 serviceMonitor:
   enabled: false
+  # At least 10s, since a scrape waits for a store that is away.
   interval: 30s
   labels: {}
 

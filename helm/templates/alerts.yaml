@@ -91,6 +91,6 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: The pipeline file {{ "{{ $labels.file }}" }} is not applied.
+            summary: The pipeline file {{ "{{ $labels.file }}" }} is wrong or gone.
             runbook_url: {{ $runbook }}#millracepipelinefileerror
 {{- end }}

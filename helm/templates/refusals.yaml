@@ -22,5 +22,8 @@
 {{- if not (or (kindIs "string" $document) (kindIs "invalid" $document)) }}
 {{- fail (printf "pipelines.%s must be text, because Helm would reorder its fields and turn values such as 0123 or no into others. Write '%s: |' above it, or use --set-file." $name $name) }}
 {{- end }}
+{{- if contains "\x00" (toString $document) }}
+{{- fail (printf "pipelines.%s is not UTF-8, which a ConfigMap needs. Save its file as UTF-8." $name) }}
+{{- end }}
 {{- end }}
 {{- end }}

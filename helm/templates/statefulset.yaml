@@ -70,8 +70,10 @@ spec:
             - {name: LOGGING_STRUCTURED_FORMAT_CONSOLE, value: logstash}
             {{- end }}
             {{- if .Values.tls.secret }}
-            - {name: MILLRACE_TLS_CERTIFICATE, value: /etc/millrace/tls/tls.crt}
-            - {name: MILLRACE_TLS_KEY, value: /etc/millrace/tls/tls.key}
+            - {name: SERVER_SSL_BUNDLE, value: web}
+            - {name: SPRING_SSL_BUNDLE_PEM_WEB_KEYSTORE_CERTIFICATE, value: /etc/millrace/tls/tls.crt}
+            - {name: SPRING_SSL_BUNDLE_PEM_WEB_KEYSTORE_PRIVATEKEY, value: /etc/millrace/tls/tls.key}
+            - {name: SPRING_SSL_BUNDLE_PEM_WEB_RELOADONUPDATE, value: "true"}
             {{- end }}
             {{- with .Values.env }}{{ toYaml . | nindent 12 }}{{ end }}
           {{- with .Values.envFrom }}

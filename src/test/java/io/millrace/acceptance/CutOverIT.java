@@ -8,6 +8,8 @@ import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
@@ -16,6 +18,8 @@ import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import io.millrace.pipeline.Tls;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,8 +31,6 @@ import tools.jackson.databind.JsonNode;
 class CutOverIT {
     private static final String WITHOUT_COPY = "sync/start?withSnapshot=false";
     private static final String DEBEZIUMS_STREAM = "shop.public.t";
-    private static final String DEBEZIUMS_LAYOUT = """
-            {"layout": "DEBEZIUM", "streamKeyPrefix": "shop", "streamKeyTemplate": "{prefix}.{scope}.{collection}"}""";
     private static final String THREE_MORE_ROWS =
             "INSERT INTO t SELECT last + g, 'new', 0 FROM (SELECT max(id) AS last FROM t) t, generate_series(1, 3) g";
 
@@ -58,37 +60,45 @@ class CutOverIT {
             }
             shop.awaitHashesMatch("t");
             Verify.assertClean(shop);
-            assertNothingCopied(shop);
+            old.retire();
+            assertNothingCopied(shop.pipeline());
         }
     }
 
     @Test
     void aStreamGoesOnFromDebeziumsSlot() throws IOException {
         database.execute(Samples.TABLE, Samples.TWO_ROWS);
-        try (OldTool old = new OldTool(database, this::appendEntry);
-                Scenario shop = onSlot(MillraceProcess.shared(), old.slot(), OldTool.PUBLICATION)) {
-            shop.into("redis-streams", redis.credentials(), DEBEZIUMS_LAYOUT);
-            shop.pipeline().save(Samples.ENTITY);
+        ApiClient api = MillraceProcess.shared().api();
+        try (database;
+                redis;
+                OldTool old = new OldTool(database, this::appendEntry)) {
             int seam;
+            PipelineClient pipeline;
             try (Writer application = new Writer(database, random -> THREE_MORE_ROWS)) {
                 old.awaitPastNow();
                 old.close();
                 seam = redis.entries(DEBEZIUMS_STREAM).size();
                 application.awaitMore(100);
 
-                shop.pipeline().command(WITHOUT_COPY);
-                shop.awaitState("ACTIVE");
+                JsonNode applied =
+                        api.post("/pipelines/apply", manualsDocument(old)).ok().json();
+                pipeline = new PipelineClient(
+                        () -> api, applied.required("pipelineId").asString());
+                Patience.await()
+                        .untilAsserted(() -> assertThat(pipeline.states()).containsOnly("ACTIVE"));
                 application.awaitMore(100);
             }
-            List<Integer> ids = awaitIdsUpToTheLastRow(shop);
+            Patience.await().untilAsserted(() -> assertThat(ids()).endsWith(lastRow()));
 
+            List<Integer> ids = ids();
             int resumedAt = ids.get(seam);
             assertThat(resumedAt).as("Millrace's first row").isLessThanOrEqualTo(seam + 1);
             assertThat(ids.subList(0, seam)).isEqualTo(range(1, seam));
             assertThat(ids.subList(seam, ids.size())).isEqualTo(range(resumedAt, lastRow()));
-            System.out.println("Debezium wrote " + seam + " entries; Millrace repeated " + (seam + 1 - resumedAt));
-            assertNothingCopied(shop);
-            Notifications.await(shop, "INFO", "taken over");
+            assertNothingCopied(pipeline);
+            assertThat(api.get("/notifications?pipelineId=" + pipeline.id()).body())
+                    .contains("The log was taken over from another reader");
+            pipeline.delete();
         }
     }
 
@@ -150,9 +160,14 @@ class CutOverIT {
         return Scenario.on(millrace, database, source, redis);
     }
 
-    private List<Integer> awaitIdsUpToTheLastRow(Scenario shop) {
-        shop.await(() -> assertThat(ids()).endsWith(lastRow()));
-        return ids();
+    private String manualsDocument(OldTool old) throws IOException {
+        String manual = Files.readString(Path.of("docs/migration.md"));
+        return manual.split("```(yaml)?", -1)[1]
+                .replace("name: shop", "name: " + database.name())
+                .replace("postgresql://debezium@db:5432/shop", database.connectionString())
+                .replace("{env: SHOP_DB_PASSWORD}", PostgresServer.PASSWORD)
+                .replace("slotName: debezium", "slotName: " + old.slot())
+                .replace("redis://redis:6379/0", "redis://" + redis.server().address() + "/" + redis.index());
     }
 
     private List<Integer> ids() {
@@ -170,10 +185,9 @@ class CutOverIT {
         return IntStream.rangeClosed(first, last).boxed().toList();
     }
 
-    private static void assertNothingCopied(Scenario shop) {
-        assertThat(shop.api().get("/metrics").ok().body().lines())
-                .filteredOn(line -> line.startsWith("millrace_snapshot_rows_total{")
-                        && line.contains(shop.pipeline().id()))
+    private static void assertNothingCopied(PipelineClient pipeline) {
+        assertThat(pipeline.api().get().get("/metrics").ok().body().lines())
+                .filteredOn(line -> line.startsWith("millrace_snapshot_rows_total{") && line.contains(pipeline.id()))
                 .singleElement()
                 .asString()
                 .endsWith(" 0.0");

@@ -3,18 +3,13 @@ package io.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.debezium.engine.ChangeEvent;
-import io.debezium.engine.DebeziumEngine;
-import io.debezium.engine.format.Json;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Credentials;
 import java.io.IOException;
-import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -107,33 +102,11 @@ class DebeziumLayoutIT {
 
     /** Of its snapshot, and of the changes that are made after it. */
     private static List<ChangeEvent<String, String>> debeziumsEvents(Scenario shop, int count) throws IOException {
-        Credentials source = shop.database().credentials();
-        Properties properties = new Properties();
-        properties.load(new StringReader("""
-                name=layout
-                topic.prefix=shop
-                connector.class=io.debezium.connector.postgresql.PostgresConnector
-                plugin.name=pgoutput
-                slot.drop.on.stop=true
-                tombstones.on.delete=false
-                converter.schemas.enable=false
-                offset.storage=org.apache.kafka.connect.storage.MemoryOffsetBackingStore
-                """));
-        properties.setProperty("slot.name", "debezium_" + source.database());
-        properties.setProperty("database.hostname", source.hosts().get(0).host());
-        properties.setProperty("database.port", "" + source.hosts().get(0).port());
-        properties.setProperty("database.dbname", source.database());
-        properties.setProperty("database.user", source.username());
-        properties.setProperty("database.password", source.password().reveal());
         List<ChangeEvent<String, String>> events = new CopyOnWriteArrayList<>();
-        try (DebeziumEngine<ChangeEvent<String, String>> engine = DebeziumEngine.create(Json.class)
-                .using(properties)
-                .notifying(event -> events.add(event))
-                .build()) {
-            new Thread(engine, "debezium").start();
-            Patience.await().until(() -> !events.isEmpty());
+        try (OldTool debezium = new OldTool(shop.database(), events::add)) {
             shop.sql(CHANGES);
             Patience.await().until(() -> events.size() == count);
+            debezium.retire();
         }
         return events;
     }

@@ -66,6 +66,14 @@ final class OldTool implements AutoCloseable {
         Patience.await().until(() -> database.value(passed, now, slot()).equals("t"));
     }
 
+    /** Stops it, and drops its slot once the server has let go of it. */
+    void retire() {
+        close();
+        String drop =
+                "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND NOT active";
+        Patience.await().until(() -> !database.rows(drop, slot()).isEmpty());
+    }
+
     @Override
     public void close() {
         if (!running.isDone()) {

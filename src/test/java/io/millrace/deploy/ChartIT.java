@@ -15,6 +15,7 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.core.io.support.PropertiesLoaderUtils;
 import tools.jackson.databind.JsonNode;
 
 class ChartIT {
@@ -54,6 +55,7 @@ class ChartIT {
             {alerts: {enabled: true}}                                | Set serviceMonitor.enabled
             {ingress: {enabled: true}}                               | Set ingress.host
             {pipelines: {shop: {name: shop}}}                        | pipelines.shop must be text
+            {pipelines: {shop: "n\\0a\\0m\\0e\\0"}}                      | pipelines.shop is not UTF-8
             {pipelines: {../shop: text}}                             | ../shop
             {replicas: 2}                                            | replicas
             {journalMaxSize: 10Gi}                                   | /journalMaxSize
@@ -63,6 +65,15 @@ class ChartIT {
 
         assertThat(result.code()).isNotZero();
         assertThat(result.errors()).contains(reason);
+    }
+
+    @Test
+    void runsTheImageOfThisRelease() throws IOException {
+        String version = PropertiesLoaderUtils.loadAllProperties("META-INF/build-info.properties")
+                .getProperty("build.version");
+
+        assertThat(Pod.container(Chart.with("").render()).required("image").asString())
+                .isEqualTo("millrace:" + version);
     }
 
     @Test

@@ -1,0 +1,88 @@
+package io.millrace.deploy;
+
+import io.millrace.fixture.Scratch;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.util.FileSystemUtils;
+import tools.jackson.databind.JsonNode;
+
+/** Does the kubelet's part for a rendered chart: its environment, and its volumes under a folder that stands for the root. */
+final class Pod {
+    private final Path root = Scratch.folder("pod");
+    private final Map<String, String> environment = new HashMap<>();
+
+    /** @param secrets by name, then by key */
+    Pod(Chart.Rendered chart, Map<String, Map<String, String>> secrets) throws IOException {
+        for (JsonNode variable : container(chart).required("env")) {
+            JsonNode reference = variable.at("/valueFrom/secretKeyRef");
+            environment.put(
+                    variable.required("name").asString(),
+                    reference.isMissingNode()
+                            ? underRoot(chart, variable.required("value").stringValue())
+                            : secrets.get(reference.required("name").asString())
+                                    .get(reference.required("key").asString()));
+        }
+        update(chart, secrets);
+    }
+
+    static JsonNode container(Chart.Rendered chart) {
+        return chart.pod().requiredAt("/containers/0");
+    }
+
+    Map<String, String> environment() {
+        return environment;
+    }
+
+    void update(Chart.Rendered chart, Map<String, Map<String, String>> secrets) throws IOException {
+        for (JsonNode mount : container(chart).required("volumeMounts")) {
+            Path folder = Files.createDirectories(
+                    Path.of(root + mount.required("mountPath").asString()));
+            for (JsonNode volume : chart.pod().required("volumes")) {
+                if (volume.required("name").equals(mount.required("name")) && !volume.has("emptyDir")) {
+                    project(folder, filesOf(volume, chart, secrets));
+                }
+            }
+        }
+    }
+
+    private Map<String, String> filesOf(
+            JsonNode volume, Chart.Rendered chart, Map<String, Map<String, String>> secrets) {
+        if (volume.has("secret")) {
+            return secrets.get(volume.at("/secret/secretName").asString());
+        }
+        Map<String, String> files = new HashMap<>();
+        chart.get("ConfigMap", volume.at("/configMap/name").asString())
+                .required("data")
+                .forEachEntry((name, text) -> files.put(name, underRoot(chart, text.stringValue())));
+        return files;
+    }
+
+    /** Moves the paths that lie on a volume. Any other would be on the read-only root, and is left to fail. */
+    private String underRoot(Chart.Rendered chart, String text) {
+        List<String> mounts = container(chart).required("volumeMounts").findValuesAsString("mountPath");
+        return text.replaceAll("(?<=^|\\s|:)(?:" + String.join("|", mounts) + ")\\b", root + "$0");
+    }
+
+    /** Each file is a link through {@code ..data}, which is swapped for a new one. */
+    private static void project(Path folder, Map<String, String> files) throws IOException {
+        Path version = Files.createTempDirectory(folder, "..");
+        for (Map.Entry<String, String> file : files.entrySet()) {
+            Files.writeString(version.resolve(file.getKey()), file.getValue());
+        }
+        Path link = Files.createSymbolicLink(folder.resolve("..data_tmp"), version.getFileName());
+        Path data = folder.resolve("..data");
+        Path earlier = Files.exists(data) ? data.toRealPath() : null;
+        Files.move(link, data, StandardCopyOption.ATOMIC_MOVE);
+        FileSystemUtils.deleteRecursively(earlier);
+        for (String name : files.keySet()) {
+            if (!Files.isSymbolicLink(folder.resolve(name))) {
+                Files.createSymbolicLink(folder.resolve(name), Path.of("..data", name));
+            }
+        }
+    }
+}
