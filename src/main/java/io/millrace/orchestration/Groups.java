@@ -1,13 +1,9 @@
 package io.millrace.orchestration;
 
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Refusal;
 import io.millrace.sync.control.EntityIndex;
 import io.millrace.sync.control.Names;
 import java.util.Collection;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import org.springframework.stereotype.Service;
@@ -18,13 +14,11 @@ public final class Groups {
 
     private static final int MOST_IN_A_PIPELINE = 200;
 
-    private final PipelineStore pipelines;
     private final GroupStore store;
     private final ScheduleStore schedules;
     private final Edits edits;
 
-    Groups(PipelineStore pipelines, GroupStore store, ScheduleStore schedules, Edits edits) {
-        this.pipelines = pipelines;
+    Groups(GroupStore store, ScheduleStore schedules, Edits edits) {
         this.store = store;
         this.schedules = schedules;
         this.edits = edits;
@@ -32,20 +26,6 @@ public final class Groups {
 
     public Grouping of(String pipelineId) {
         return store.read(pipelineId);
-    }
-
-    /** The ids of a group's entities. An empty group is refused, since a command for no entity means all of them. */
-    public List<String> entityIds(String pipelineId, String group) {
-        Pipeline pipeline = pipelines.get(pipelineId);
-        Grouping grouping = store.read(pipelineId);
-        Group found = grouping.get(group);
-        List<String> ids =
-                grouping.members(pipeline, found).stream().map(Entity::id).toList();
-        if (ids.isEmpty()) {
-            throw Refusal.conflict(
-                    "The group " + Refusal.quote(found.name()) + " has no entities.", "Assign some to it first.");
-        }
-        return ids;
     }
 
     /** Without an id it makes a group, or updates the one of that name. */

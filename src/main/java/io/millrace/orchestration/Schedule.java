@@ -29,6 +29,11 @@ public record Schedule(
         return new Schedule(name, cron, timeZone, action, group, entities, repair, pause);
     }
 
+    /** One line for the audit trail. */
+    public String summary() {
+        return name + ": " + action + " at " + cron + " " + timeZone + (paused ? ", paused" : "");
+    }
+
     Schedule on(String otherGroup, List<String> otherEntities) {
         return new Schedule(name, cron, timeZone, action, otherGroup, otherEntities, repair, paused);
     }

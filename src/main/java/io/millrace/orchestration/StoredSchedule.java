@@ -13,6 +13,14 @@ public record StoredSchedule(
         Instant nextAt,
         @Nullable Run lastRun) {
 
+    boolean isDue(Instant now) {
+        return !schedule.paused() && !nextAt.isAfter(now);
+    }
+
+    boolean isRunning() {
+        return lastRun != null && lastRun.outcome() == Outcome.RUNNING;
+    }
+
     /**
      * @param dueAt the time of the timetable that it stands for
      * @param verificationId empty unless it began one

@@ -37,7 +37,7 @@ class CommandsAndStatusIT {
         assertRefused(api.post(redo + "?entity="), 404);
         assertRefused(api.post(redo + "?entityId=public.b"), 400, "Did you mean 'entity'?");
         assertRefused(api.post(redo, "{\"entity\":\"public.b\"}"), 400, "no body");
-        assertRefused(api.post(redo + "?groupId=mine"), 400, "group");
+        assertRefused(api.post(redo + "?groupId=mine"), 404, "group");
         assertRefused(api.post(redo + "?snapshotWriteMethod=MERGE"), 400, "TRUNCATE_INSERT");
         assertRefused(api.post(redo + "?withSnapshot=maybe"), 400, "true or false");
         assertThat(pipeline.command("sync/start", "a, \"first\"").status()).isEqualTo(202);

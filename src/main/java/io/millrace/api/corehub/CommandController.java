@@ -1,7 +1,5 @@
 package io.millrace.api.corehub;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Intent.WriteMethod;
 import io.millrace.pipeline.Refusal;
@@ -21,7 +19,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -40,18 +38,19 @@ import org.springframework.web.bind.annotation.RestController;
 class CommandController {
     private static final List<String> PARAMETERS =
             List.of("entity", "entitiesId", "groupId", "withSnapshot", "snapshotWriteMethod");
-    private static final String EMPTY_BODY = "{}";
 
     private final SyncCommands commands;
+    private final CommandScope scope;
 
-    CommandController(SyncCommands commands) {
+    CommandController(SyncCommands commands, CommandScope scope) {
         this.commands = commands;
+        this.scope = scope;
     }
 
     @Operation(summary = "Go on where it stopped; what was never copied is copied first")
     @TakesEntities
     @Needs(Permission.MANAGE)
-    @PostMapping("/start")
+    @PostMapping({"/start", "/start-group"})
     ResponseEntity<String> start(
             @PathVariable String pipelineId,
             @RequestParam @Nullable Boolean withSnapshot,
@@ -65,7 +64,7 @@ class CommandController {
     @Operation(summary = "Hold; changes wait in the journal")
     @TakesEntities
     @Needs(Permission.MANAGE)
-    @PostMapping("/stop")
+    @PostMapping({"/stop", "/stop-group"})
     ResponseEntity<String> stop(@PathVariable String pipelineId, HttpServletRequest request) throws IOException {
         return send(pipelineId, request, Intent::stop);
     }
@@ -73,7 +72,7 @@ class CommandController {
     @Operation(summary = "Forget the position, and copy again or follow from now")
     @TakesEntities
     @Needs(Permission.MANAGE)
-    @PostMapping("/redo")
+    @PostMapping({"/redo", "/redo-group"})
     ResponseEntity<String> redo(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean withSnapshot,
@@ -87,7 +86,7 @@ class CommandController {
     @Operation(summary = "Copy, then hold")
     @TakesEntities
     @Needs(Permission.MANAGE)
-    @PostMapping("/one-time-snapshot")
+    @PostMapping({"/one-time-snapshot", "/one-time-snapshot-group"})
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
@@ -99,33 +98,20 @@ class CommandController {
 
     private ResponseEntity<String> send(String pipelineId, HttpServletRequest request, UnaryOperator<Intent> command)
             throws IOException {
-        int reached = commands.send(pipelineId, entities(request, PARAMETERS), command);
+        Set<String> entityIds = scope.entityIds(pipelineId, request, PARAMETERS);
+        int reached = entityIds.isEmpty() ? 0 : commands.send(pipelineId, entityIds, command);
         return Wire.text(
                 HttpStatus.ACCEPTED, "Command accepted for " + reached + (reached == 1 ? " entity" : " entities"));
     }
 
-    /** Naming no entity means all of them, so an attempt to name one in any other way must not pass unnoticed. */
     static List<String> entities(HttpServletRequest request, List<String> known) throws IOException {
-        Map<String, String[]> parameters = request.getParameterMap();
-        String body = new String(request.getInputStream().readNBytes(16), UTF_8).strip();
-        if (!body.isEmpty() && !body.equals(EMPTY_BODY)) {
-            throw Refusal.invalid("A command takes no body.", "Name entities in the query: ?entity=<id or name>.");
+        CommandScope.refuseOthers(request, known);
+        Wire.requireDefaultGroup(String.join("", request.getParameterMap().getOrDefault("groupId", new String[0])));
+        List<String> entities =
+                new ArrayList<>(List.of(request.getParameterMap().getOrDefault("entity", new String[0])));
+        for (String ids : request.getParameterMap().getOrDefault("entitiesId", new String[0])) {
+            entities.addAll(List.of(ids.split(",", -1)));
         }
-        List<String> entities = new ArrayList<>();
-        parameters.forEach((name, values) -> {
-            if (!known.contains(name) && !name.equals(EMPTY_BODY)) {
-                throw Refusal.invalid(
-                        "A command has no parameter " + Refusal.quote(name) + ".", Refusal.suggest(name, known));
-            }
-            for (String value : values) {
-                switch (name) {
-                    case "entity" -> entities.add(value);
-                    case "entitiesId" -> entities.addAll(List.of(value.split(",", -1)));
-                    case "groupId" -> Wire.requireDefaultGroup(value);
-                    default -> {}
-                }
-            }
-        });
         return entities;
     }
 
@@ -148,5 +134,10 @@ class CommandController {
             in = ParameterIn.QUERY,
             description = "An id or a name; may repeat. Without it, the whole pipeline.",
             array = @ArraySchema(schema = @Schema(type = "string")))
+    @Parameter(
+            name = "groupId",
+            in = ParameterIn.QUERY,
+            description = "A group's id or name, in place of entities. The -group paths need it.",
+            schema = @Schema(type = "string"))
     @interface TakesEntities {}
 }

@@ -4,9 +4,12 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.orchestration.Groups;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Refusal;
+import io.millrace.security.AuditNote;
+import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.control.Entities;
@@ -38,17 +41,24 @@ import tools.jackson.databind.annotation.JsonDeserialize;
 class EntityController {
     private final Pipelines pipelines;
     private final Entities entities;
+    private final Groups groups;
 
-    EntityController(Pipelines pipelines, Entities entities) {
+    EntityController(Pipelines pipelines, Entities entities, Groups groups) {
         this.pipelines = pipelines;
         this.entities = entities;
+        this.groups = groups;
     }
 
     @Operation(summary = "Create or update entities, all or nothing; the others stay, and nothing starts")
     @Needs(Permission.MANAGE)
     @PutMapping("/config/entities")
     ResponseEntity<String> saveEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
-        EntityPlan plan = entities.save(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
+        List<EntityDraft> drafts = request.toDrafts(pipelines.get(pipelineId));
+        GroupChoices choices = GroupChoices.of(request.given(), groups.of(pipelineId));
+        EntityPlan plan = entities.save(pipelineId, drafts);
+        AuditNote.about("entities: "
+                + String.join(", ", plan.entities().stream().map(Entity::name).toList()));
+        choices.members(drafts, plan.entities()).forEach((group, members) -> groups.assign(pipelineId, group, members));
         return Wire.text(
                 HttpStatus.OK,
                 String.join(
@@ -59,9 +69,11 @@ class EntityController {
 
     @Operation(summary = "Check entities as saving would, and change nothing")
     @Needs(Permission.MANAGE)
+    @Audited(Audited.NEVER)
     @PostMapping("/config/entities/validate")
     Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         EntityPlan plan = entities.validate(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
+        GroupChoices.of(request.given(), groups.of(pipelineId));
         return new Validation(true, plan.entities().stream().map(Entity::name).toList(), warnings(plan));
     }
 
@@ -69,14 +81,14 @@ class EntityController {
     @Needs(Permission.VIEW)
     @GetMapping("/config/entities")
     EntitiesView exportEntities(@PathVariable String pipelineId) {
-        return new EntitiesView(EntityView.allOf(pipelines.get(pipelineId)));
+        return new EntitiesView(EntityView.allOf(pipelines.get(pipelineId), groups.of(pipelineId)));
     }
 
     @Operation(summary = "List the entities")
     @Needs(Permission.VIEW)
     @GetMapping("/entities")
     List<WrappedEntity> listEntities(@PathVariable String pipelineId) {
-        return EntityView.allOf(pipelines.get(pipelineId)).stream()
+        return EntityView.allOf(pipelines.get(pipelineId), groups.of(pipelineId)).stream()
                 .map(WrappedEntity::new)
                 .toList();
     }
@@ -87,7 +99,8 @@ class EntityController {
     EntityView showEntity(@PathVariable String pipelineId, @PathVariable String entity) {
         Pipeline pipeline = pipelines.get(pipelineId);
         Entity found = Entities.find(pipeline, entity);
-        return EntityView.of(pipeline, found, pipeline.entities().indexOf(found));
+        return EntityView.of(
+                pipeline, groups.of(pipelineId), found, pipeline.entities().indexOf(found));
     }
 
     @Operation(summary = "Delete an entity, by id or name; its data stays in Redis")
@@ -106,6 +119,7 @@ class EntityController {
         if (ids == null) {
             throw Refusal.invalid("'entitiesId' is missing.", "Send {\"entitiesId\": [\"<id or name>\"]}.");
         }
+        AuditNote.about("entities: " + String.join(", ", ids));
         entities.delete(pipelineId, ids);
         return Map.of();
     }
@@ -124,13 +138,17 @@ class EntityController {
             @JsonDeserialize(as = BoundedEntities.class)
             @Nullable
             List<EntityRequest> entities) {
-        List<EntityDraft> toDrafts(Pipeline pipeline) {
+        List<EntityRequest> given() {
             if (entities == null) {
                 throw Refusal.invalid(
                         "'entities' is missing.", "Send {\"entities\": [{\"table\": \"public.customers\"}]}.");
             }
+            return entities;
+        }
+
+        List<EntityDraft> toDrafts(Pipeline pipeline) {
             List<EntityDraft> drafts = new ArrayList<>();
-            for (EntityRequest entity : entities) {
+            for (EntityRequest entity : given()) {
                 try {
                     drafts.add(entity.toDraft(pipeline));
                 } catch (ProblemException refusal) {

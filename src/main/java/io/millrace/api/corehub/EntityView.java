@@ -2,6 +2,7 @@ package io.millrace.api.corehub;
 
 import io.millrace.change.Column;
 import io.millrace.change.Operation;
+import io.millrace.orchestration.Grouping;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Entity.SavedColumn;
 import io.millrace.pipeline.Naming;
@@ -19,17 +20,17 @@ import org.jspecify.annotations.Nullable;
 
 /** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
 record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
-    static List<EntityView> allOf(Pipeline pipeline) {
+    static List<EntityView> allOf(Pipeline pipeline, Grouping grouping) {
         List<EntityView> views = new ArrayList<>();
-        pipeline.entities().forEach(entity -> views.add(of(pipeline, entity, views.size())));
+        pipeline.entities().forEach(entity -> views.add(of(pipeline, grouping, entity, views.size())));
         return views;
     }
 
-    static EntityView of(Pipeline pipeline, Entity entity, int orderIndex) {
+    static EntityView of(Pipeline pipeline, Grouping grouping, Entity entity, int orderIndex) {
         List<Side> sides = new ArrayList<>();
         sides.add(source(pipeline, entity));
         entity.routes().forEach(route -> sides.add(target(pipeline, entity, route)));
-        return new EntityView(entity.id(), entity.name(), Wire.DEFAULT_GROUP, orderIndex, sides);
+        return new EntityView(entity.id(), entity.name(), grouping.groupIdOf(entity.id()), orderIndex, sides);
     }
 
     private static Side source(Pipeline pipeline, Entity entity) {

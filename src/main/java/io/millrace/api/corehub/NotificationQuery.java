@@ -3,6 +3,7 @@ package io.millrace.api.corehub;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.store.Notifications;
+import io.millrace.security.Caller;
 import io.swagger.v3.oas.annotations.Parameter;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -24,7 +25,9 @@ record NotificationQuery(
         @Nullable String pipelineId,
         @Nullable String agentId,
         @Nullable String entityId,
-        @Parameter(hidden = true) @Nullable String groupId,
+
+        @Parameter(description = "Those about the entities that are in this group now") @Nullable
+        String groupId,
 
         @Parameter(description = "INFO, WARNING or ERROR") @Nullable
         List<String> level,
@@ -36,7 +39,6 @@ record NotificationQuery(
             "2026-03-01, 2026-03-01T12:00:00Z (UTC if it has no offset), or milliseconds since 1970";
 
     Notifications.Filter toFilter() {
-        Wire.requireDefaultGroup(text(groupId));
         return new Notifications.Filter(
                 new Notifier.Subject(text(pipelineId), text(agentId), text(entityId)),
                 Objects.requireNonNullElse(level, List.<String>of()).stream()
@@ -44,7 +46,9 @@ record NotificationQuery(
                         .collect(Collectors.toSet()),
                 text(textToSearch),
                 instant("fromDate", text(fromDate), LocalTime.MIN),
-                instant("toDate", text(toDate), LocalTime.MAX));
+                instant("toDate", text(toDate), LocalTime.MAX),
+                Caller.mayReadRows(),
+                text(groupId));
     }
 
     private static Notifier.Level parseLevel(String name) {

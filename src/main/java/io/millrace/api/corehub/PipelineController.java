@@ -2,8 +2,12 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.orchestration.Dispatcher;
+import io.millrace.orchestration.Groups;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
+import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.control.Pipelines;
@@ -28,9 +32,15 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/pipelines")
 class PipelineController {
     private final Pipelines pipelines;
+    private final Groups groups;
+    private final Dispatcher dispatcher;
+    private final PipelineFiles files;
 
-    PipelineController(Pipelines pipelines) {
+    PipelineController(Pipelines pipelines, Groups groups, Dispatcher dispatcher, PipelineFiles files) {
         this.pipelines = pipelines;
+        this.groups = groups;
+        this.dispatcher = dispatcher;
+        this.files = files;
     }
 
     @Operation(summary = "Create a pipeline")
@@ -49,18 +59,19 @@ class PipelineController {
     @Needs(Permission.VIEW)
     @GetMapping
     List<PipelineView> listPipelines() {
-        return pipelines.all().stream().map(PipelineView::of).toList();
+        return pipelines.all().stream().map(this::view).toList();
     }
 
     @Operation(summary = "Show a pipeline")
     @Needs(Permission.VIEW)
     @GetMapping("/{pipelineId}")
     PipelineView showPipeline(@PathVariable String pipelineId) {
-        return PipelineView.of(pipelines.get(pipelineId));
+        return view(pipelines.get(pipelineId));
     }
 
     @Operation(summary = "Change a pipeline's name, description or variables")
     @Needs(Permission.MANAGE)
+    @Audited("Change pipeline")
     @PutMapping("/{pipelineId}")
     PipelineId describePipeline(@RequestBody PipelineRequest request, @PathVariable String pipelineId) {
         return new PipelineId(pipelines
@@ -87,15 +98,21 @@ class PipelineController {
                 pipeline.description(),
                 pipeline.variables(),
                 pipeline.agents().stream().map(AgentView::of).toList(),
-                EntityView.allOf(pipeline));
+                EntityView.allOf(pipeline, groups.of(pipelineId)));
     }
 
-    @Operation(summary = "List the groups: there is only the default one")
-    @Needs(Permission.VIEW)
-    @GetMapping("/{pipelineId}/config/groups")
-    List<Group> listGroups(@PathVariable String pipelineId) {
-        pipelines.get(pipelineId);
-        return List.of(new Group(Wire.DEFAULT_GROUP, "default", "", "#00000000"));
+    private PipelineView view(Pipeline pipeline) {
+        return new PipelineView(
+                pipeline.id(),
+                pipeline.name(),
+                pipeline.description(),
+                pipeline.variables(),
+                pipeline.source().stream().map(AgentInfo::of).toList(),
+                pipeline.targets().stream().map(AgentInfo::of).toList(),
+                // An entity cannot exist without a source and a target that have credentials.
+                !pipeline.entities().isEmpty(),
+                dispatcher.isInMaintenance(pipeline.id()),
+                files.originOf(pipeline.id()).map(PipelineFiles.Origin::file).orElse(null));
     }
 
     record PipelineRequest(
@@ -117,20 +134,8 @@ class PipelineController {
             List<AgentInfo> sourceAgentsInfo,
             List<AgentInfo> targetAgentsInfo,
             boolean configurationCompleted,
-            boolean isInMaintenanceMode) {
-        static PipelineView of(Pipeline pipeline) {
-            return new PipelineView(
-                    pipeline.id(),
-                    pipeline.name(),
-                    pipeline.description(),
-                    pipeline.variables(),
-                    pipeline.source().stream().map(AgentInfo::of).toList(),
-                    pipeline.targets().stream().map(AgentInfo::of).toList(),
-                    // An entity cannot exist without a source and a target that have credentials.
-                    !pipeline.entities().isEmpty(),
-                    false);
-        }
-    }
+            boolean isInMaintenanceMode,
+            @Nullable String file) {}
 
     record AgentInfo(String agentId, String agentTag) {
         static AgentInfo of(Agent agent) {
@@ -145,6 +150,4 @@ class PipelineController {
             Map<String, String> variables,
             List<AgentView> agents,
             List<EntityView> entities) {}
-
-    record Group(String groupId, String name, String description, String color) {}
 }

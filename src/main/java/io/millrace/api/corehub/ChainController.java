@@ -1,0 +1,73 @@
+package io.millrace.api.corehub;
+
+import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonFormat;
+import io.millrace.document.wire.ShortForm;
+import io.millrace.orchestration.Arrangements;
+import io.millrace.orchestration.Chain;
+import io.millrace.orchestration.Chains;
+import io.millrace.security.AuditNote;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.sync.control.Pipelines;
+import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.media.Schema;
+import io.swagger.v3.oas.annotations.parameters.RequestBody;
+import io.swagger.v3.oas.annotations.tags.Tag;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PutMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@Tag(name = "Orchestration")
+@RestController
+@RequestMapping("/pipelines/{pipelineId}/config/chains")
+class ChainController {
+    private final Pipelines pipelines;
+    private final Arrangements arrangements;
+    private final Chains chains;
+
+    ChainController(Pipelines pipelines, Arrangements arrangements, Chains chains) {
+        this.pipelines = pipelines;
+        this.arrangements = arrangements;
+        this.chains = chains;
+    }
+
+    @Operation(summary = "List which entities start after which")
+    @Needs(Permission.VIEW)
+    @GetMapping
+    List<Chain> listChains(@PathVariable String pipelineId) {
+        return arrangements.read(pipelines.get(pipelineId)).chains();
+    }
+
+    @Operation(summary = "Have an entity start only once the snapshots of others are done")
+    @Needs(Permission.MANAGE)
+    @PutMapping
+    Map<String, String> saveChain(@RequestBody ChainRequest request, @PathVariable String pipelineId) {
+        ShortForm.refuseUnknown(request.others().keySet(), "A chain", ShortForm.fieldsOf(ChainRequest.class));
+        AuditNote.about(request.entity() + " after " + String.join(", ", request.after()));
+        chains.save(pipelineId, new Chain(request.entity(), request.after()));
+        return Map.of();
+    }
+
+    @Operation(summary = "Remove an entity's chain; if it was waiting, it starts")
+    @Needs(Permission.MANAGE)
+    @DeleteMapping("/{entity}")
+    Map<String, String> deleteChain(@PathVariable String pipelineId, @PathVariable String entity) {
+        chains.delete(pipelineId, entity);
+        return Map.of();
+    }
+
+    record ChainRequest(
+            String entity,
+
+            @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+            List<String> after,
+
+            @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {}
+}

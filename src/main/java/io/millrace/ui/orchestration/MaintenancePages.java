@@ -1,0 +1,37 @@
+package io.millrace.ui.orchestration;
+
+import io.millrace.orchestration.Maintenance;
+import io.millrace.security.Needs;
+import io.millrace.security.Permission;
+import io.millrace.ui.Flash;
+import jakarta.servlet.http.HttpServletResponse;
+import org.springframework.stereotype.Controller;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+
+@Controller
+@RequestMapping("/ui/pipelines/{pipelineId}/maintenance")
+class MaintenancePages {
+    private final Maintenance maintenance;
+
+    MaintenancePages(Maintenance maintenance) {
+        this.maintenance = maintenance;
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/enter")
+    String enterMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
+        maintenance.enter(pipelineId);
+        Flash.success(response, "Maintenance has begun.");
+        return "redirect:/ui/pipelines/{pipelineId}";
+    }
+
+    @Needs(Permission.MANAGE)
+    @PostMapping("/exit")
+    String exitMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
+        maintenance.exit(pipelineId);
+        Flash.success(response, "Maintenance has ended. What ran before it goes on.");
+        return "redirect:/ui/pipelines/{pipelineId}";
+    }
+}
