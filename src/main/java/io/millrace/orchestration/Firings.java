@@ -8,6 +8,7 @@ import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Intent.WriteMethod;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.PipelineFiles;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.pipeline.Refusal;
 import io.millrace.security.Actor;
@@ -42,6 +43,7 @@ final class Firings {
     private final GroupStore groups;
     private final Dispatcher dispatcher;
     private final ScheduledVerifications verifications;
+    private final PipelineFiles files;
     private final Notifier notifier;
     private final Audit audit;
 
@@ -51,6 +53,7 @@ final class Firings {
             GroupStore groups,
             Dispatcher dispatcher,
             ScheduledVerifications verifications,
+            PipelineFiles files,
             Notifier notifier,
             Audit audit) {
         this.pipelines = pipelines;
@@ -58,6 +61,7 @@ final class Firings {
         this.groups = groups;
         this.dispatcher = dispatcher;
         this.verifications = verifications;
+        this.files = files;
         this.notifier = notifier;
         this.audit = audit;
     }
@@ -107,6 +111,9 @@ final class Firings {
         }
         if (dispatcher.isInMaintenance(pipelineId)) {
             return run.then(Outcome.SKIPPED, "The pipeline was in maintenance.");
+        }
+        if (files.originOf(pipelineId).filter(PipelineFiles.Origin::gone).isPresent()) {
+            return run.then(Outcome.SKIPPED, "The pipeline's file is gone.");
         }
         if (entityIds.isEmpty()) {
             return run.then(Outcome.SKIPPED, "It had no entities.");

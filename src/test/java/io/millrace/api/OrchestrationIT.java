@@ -119,7 +119,7 @@ class OrchestrationIT {
         pipeline.start("public.a", "public.b");
         shop.awaitState("ACTIVE", "public.a", "public.b");
         pipeline.stop("public.b");
-        int entries = shop.awaitEntries("public.a", 1).size();
+        int entries = shop.awaitEntries("public:a", 1).size();
 
         assertThat(pipeline.command("maintenance/enter").status()).isEqualTo(202);
         pipeline.command("maintenance/enter").ok();
@@ -143,7 +143,7 @@ class OrchestrationIT {
 
         pipeline.command("maintenance/exit").ok();
         shop.awaitHashesMatch("a");
-        assertThat(shop.awaitEntries("public.a", entries + 1)).hasSize(entries + 1);
+        assertThat(shop.awaitEntries("public:a", entries + 1)).hasSize(entries + 1);
         shop.awaitState("ACTIVE", "public.a");
         assertThat(pipeline.states("public.b", "public.c")).containsOnly("HOLD");
     }

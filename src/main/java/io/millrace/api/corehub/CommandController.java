@@ -16,7 +16,6 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -102,17 +101,6 @@ class CommandController {
         int reached = entityIds.isEmpty() ? 0 : commands.send(pipelineId, entityIds, command);
         return Wire.text(
                 HttpStatus.ACCEPTED, "Command accepted for " + reached + (reached == 1 ? " entity" : " entities"));
-    }
-
-    static List<String> entities(HttpServletRequest request, List<String> known) throws IOException {
-        CommandScope.refuseOthers(request, known);
-        Wire.requireDefaultGroup(String.join("", request.getParameterMap().getOrDefault("groupId", new String[0])));
-        List<String> entities =
-                new ArrayList<>(List.of(request.getParameterMap().getOrDefault("entity", new String[0])));
-        for (String ids : request.getParameterMap().getOrDefault("entitiesId", new String[0])) {
-            entities.addAll(List.of(ids.split(",", -1)));
-        }
-        return entities;
     }
 
     private static WriteMethod writeMethod(String name) {

@@ -2,6 +2,8 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.orchestration.Grouping;
+import io.millrace.orchestration.Groups;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.store.Notifications;
@@ -13,6 +15,7 @@ import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +32,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/notifications")
 class NotificationController {
     private final Notifications notifications;
+    private final Groups groups;
 
-    NotificationController(Notifications notifications) {
+    NotificationController(Notifications notifications, Groups groups) {
         this.notifications = notifications;
+        this.groups = groups;
     }
 
     @Operation(summary = "List errors, recoveries, rebuilds and warnings, newest first")
@@ -42,8 +47,10 @@ class NotificationController {
             @RequestParam(defaultValue = "100") int limit,
             @RequestParam(defaultValue = "0") int offset) {
         Wire.checkPage(limit, offset);
+        Map<String, Grouping> groupings = new HashMap<>();
         return notifications.search(query.toFilter(), limit, offset).stream()
-                .map(NotificationView::of)
+                .map(found -> NotificationView.of(
+                        found, groupings.computeIfAbsent(found.subject().pipelineId(), groups::of)))
                 .toList();
     }
 
@@ -58,7 +65,8 @@ class NotificationController {
     @Needs(Permission.VIEW)
     @GetMapping("/{id}")
     NotificationView showNotification(@PathVariable long id) {
-        return NotificationView.of(get(id));
+        Notification found = get(id);
+        return NotificationView.of(found, groups.of(found.subject().pipelineId()));
     }
 
     @Operation(summary = "Mark a notification as read")
@@ -105,7 +113,7 @@ class NotificationController {
             @Nullable String entityId,
             @Nullable String groupId,
             boolean read) {
-        static NotificationView of(Notification notification) {
+        static NotificationView of(Notification notification, Grouping grouping) {
             Notifier.Subject subject = notification.subject();
             return new NotificationView(
                     notification.id(),
@@ -115,7 +123,7 @@ class NotificationController {
                     orAbsent(subject.pipelineId()),
                     orAbsent(subject.agentId()),
                     orAbsent(subject.entityId()),
-                    subject.entityId().isEmpty() ? null : Wire.DEFAULT_GROUP,
+                    subject.entityId().isEmpty() ? null : grouping.groupIdOf(subject.entityId()),
                     notification.read());
         }
 

@@ -1,7 +1,13 @@
 package io.millrace.api.corehub;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.millrace.change.Problem;
+import io.millrace.orchestration.Dispatcher;
+import io.millrace.orchestration.Grouping;
+import io.millrace.orchestration.Groups;
+import io.millrace.orchestration.Waits;
+import io.millrace.pipeline.Pipeline;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
@@ -28,12 +34,22 @@ import org.springframework.web.bind.annotation.RestController;
 class StatusController {
     private final Pipelines pipelines;
     private final StatusBoard board;
+    private final Dispatcher dispatcher;
+    private final Groups groups;
     private final PrometheusMeterRegistry metrics;
     private final BuildProperties build;
 
-    StatusController(Pipelines pipelines, StatusBoard board, PrometheusMeterRegistry metrics, BuildProperties build) {
+    StatusController(
+            Pipelines pipelines,
+            StatusBoard board,
+            Dispatcher dispatcher,
+            Groups groups,
+            PrometheusMeterRegistry metrics,
+            BuildProperties build) {
         this.pipelines = pipelines;
         this.board = board;
+        this.dispatcher = dispatcher;
+        this.groups = groups;
         this.metrics = metrics;
         this.build = build;
     }
@@ -42,9 +58,12 @@ class StatusController {
     @Needs(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/entities-status")
     List<StatusView> showStatus(@PathVariable String pipelineId) {
-        PipelineStatus status = board.status(pipelines.get(pipelineId));
+        Pipeline pipeline = pipelines.get(pipelineId);
+        Grouping grouping = groups.of(pipelineId);
+        Waits waits = dispatcher.waits(pipeline);
+        PipelineStatus status = board.status(pipeline);
         return status.entities().stream()
-                .map(entity -> StatusView.of(entity, status.owner()))
+                .map(entity -> StatusView.of(entity, status.owner(), grouping, waits))
                 .toList();
     }
 
@@ -82,7 +101,10 @@ class StatusController {
     record StatusView(
             String entityId,
             String entityName,
+            String groupId,
             State state,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> waitingFor,
+            @JsonInclude(JsonInclude.Include.NON_DEFAULT) boolean resumesAfterMaintenance,
             boolean isSyncActive,
             boolean isMigrationActive,
             boolean isBusy,
@@ -93,12 +115,15 @@ class StatusController {
             CopyProgress snapshot,
             List<TargetStatus> targets,
             @Nullable String owner) {
-        static StatusView of(EntityStatus status, @Nullable String owner) {
+        static StatusView of(EntityStatus status, @Nullable String owner, Grouping grouping, Waits waits) {
             RouteStatus worst = status.worst();
             return new StatusView(
                     status.entity().id(),
                     status.entity().name(),
+                    grouping.groupIdOf(status.entity().id()),
                     worst.state(),
+                    waits.waitingFor(status.entity().id()),
+                    waits.isPaused(status.entity().id()),
                     worst.state() == State.ACTIVE,
                     worst.state() == State.SNAPSHOT,
                     worst.state() == State.SNAPSHOT,

@@ -6,7 +6,6 @@ import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.Verifications;
-import io.millrace.sync.control.SyncCommands;
 import io.millrace.sync.verify.Report;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -33,11 +32,11 @@ class VerificationController {
     private static final List<String> PARAMETERS =
             List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
 
-    private final SyncCommands commands;
+    private final CommandScope scope;
     private final Verifications verifications;
 
-    VerificationController(SyncCommands commands, Verifications verifications) {
-        this.commands = commands;
+    VerificationController(CommandScope scope, Verifications verifications) {
+        this.scope = scope;
         this.verifications = verifications;
     }
 
@@ -55,7 +54,7 @@ class VerificationController {
         if (rowsPerSecond < 0) {
             throw Refusal.invalid("'rowsPerSecond' is negative.", "Give a positive number, or 0 for no limit.");
         }
-        Set<String> entityIds = commands.choose(pipelineId, CommandController.entities(request, PARAMETERS));
+        Set<String> entityIds = scope.entityIds(pipelineId, request, PARAMETERS);
         return new Started(verifications.start(pipelineId, entityIds, repair, rowsPerSecond));
     }
 

@@ -2,12 +2,11 @@ package io.millrace.api.corehub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.document.wire.ShortForm;
 import io.millrace.pipeline.Refusal;
-import java.lang.reflect.RecordComponent;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -18,10 +17,6 @@ import org.springframework.http.ResponseEntity;
 
 /** Core Hub's conventions. */
 final class Wire {
-    static final String DEFAULT_GROUP = "_default";
-    /** The name of the record component that gathers a request's undeclared fields. */
-    private static final String OTHERS = "others";
-
     private Wire() {}
 
     /** Several successes are plain text, whatever the client says that it accepts. */
@@ -52,29 +47,16 @@ final class Wire {
     }
 
     static List<String> fieldsOf(Class<? extends Record> request) {
-        return Arrays.stream(request.getRecordComponents())
-                .map(RecordComponent::getName)
-                .filter(name -> !name.equals(OTHERS))
-                .toList();
+        return ShortForm.fieldsOf(request);
     }
 
     static void refuseUnknown(Collection<String> others, String where, Collection<String> known) {
-        for (String name : others) {
-            throw Refusal.invalid(where + " has no field " + Refusal.quote(name) + ".", Refusal.suggest(name, known));
-        }
+        ShortForm.refuseUnknown(others, where, known);
     }
 
     static void checkPage(int limit, int offset) {
         if (limit < 0 || offset < 0) {
             throw Refusal.invalid("'limit' or 'offset' is negative.", "Give 0 or more.");
-        }
-    }
-
-    static void requireDefaultGroup(String groupId) {
-        if (!groupId.isEmpty() && !groupId.equals(DEFAULT_GROUP)) {
-            throw Refusal.invalid(
-                    "There is no group " + Refusal.quote(groupId) + ".",
-                    "Leave 'groupId' out: every entity is in the group " + DEFAULT_GROUP + ".");
         }
     }
 }
