@@ -22,11 +22,11 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/chains")
 class ChainPages {
-    private final Frames frames;
+    private final Surroundings surroundings;
     private final Chains chains;
 
-    ChainPages(Frames frames, Chains chains) {
-        this.frames = frames;
+    ChainPages(Surroundings surroundings, Chains chains) {
+        this.surroundings = surroundings;
         this.chains = chains;
     }
 
@@ -34,7 +34,7 @@ class ChainPages {
     @GetMapping("/form")
     ModelAndView chainForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/chain-form :: editor")
-                .addObject("frame", frames.of(pipelineId))
+                .addObject("frame", surroundings.of(pipelineId))
                 .addObject("id", id)
                 .addObject("links", chains.of(pipelineId));
     }
@@ -49,9 +49,9 @@ class ChainPages {
         if (entity.isEmpty()) {
             throw Refusal.invalid("Nothing is ticked.", "Tick the entities whose snapshots come first.");
         }
-        AuditNote.about(frames.of(pipelineId).namesOf(Set.of(follower)) + " starts after");
+        AuditNote.about(surroundings.of(pipelineId).namesOf(Set.of(follower)) + " starts after");
         chains.save(pipelineId, new Chain(follower, entity));
-        return Frames.done(GroupPages.page(pipelineId), "Saved the chain.", response);
+        return Surroundings.done(GroupPages.page(pipelineId), "Saved the chain.", response);
     }
 
     @Needs(Permission.MANAGE)
@@ -59,6 +59,6 @@ class ChainPages {
     ResponseEntity<Void> deleteChain(
             @PathVariable String pipelineId, @PathVariable String entity, HttpServletResponse response) {
         chains.delete(pipelineId, entity);
-        return Frames.done(GroupPages.page(pipelineId), "Removed the chain.", response);
+        return Surroundings.done(GroupPages.page(pipelineId), "Removed the chain.", response);
     }
 }

@@ -45,14 +45,14 @@ class GroupPages {
             new Colour("Pink", "#ec4899"),
             new Colour("Violet", "#8b5cf6"));
 
-    private final Frames frames;
+    private final Surroundings surroundings;
     private final Groups groups;
     private final Chains chains;
     private final StatusBoard board;
     private final SyncCommands commands;
 
-    GroupPages(Frames frames, Groups groups, Chains chains, StatusBoard board, SyncCommands commands) {
-        this.frames = frames;
+    GroupPages(Surroundings surroundings, Groups groups, Chains chains, StatusBoard board, SyncCommands commands) {
+        this.surroundings = surroundings;
         this.groups = groups;
         this.chains = chains;
         this.board = board;
@@ -62,7 +62,7 @@ class GroupPages {
     @Needs(Permission.VIEW)
     @GetMapping
     ModelAndView showGroups(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId);
+        Frame frame = surroundings.of(pipelineId);
         List<EntityStatus> statuses = board.status(frame.pipeline()).entities();
         Grouping grouping = groups.of(pipelineId);
         Links links = chains.of(pipelineId);
@@ -93,7 +93,7 @@ class GroupPages {
     @GetMapping("/form")
     ModelAndView groupForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         Grouping grouping = groups.of(pipelineId);
-        Frame frame = frames.of(pipelineId);
+        Frame frame = surroundings.of(pipelineId);
         Group group = id.isEmpty() ? new Group("", "", "", Group.NO_COLOR) : grouping.get(id);
         return new ModelAndView("orchestration/group-form :: editor")
                 .addObject("frame", frame)
@@ -118,7 +118,7 @@ class GroupPages {
             HttpServletResponse response) {
         Group saved = groups.saveWith(pipelineId, new Group(id, name, description, color), entity);
         AuditNote.about("group: " + saved.name());
-        return Frames.done(page(pipelineId), "Saved the group " + saved.name() + ".", response);
+        return Surroundings.done(page(pipelineId), "Saved the group " + saved.name() + ".", response);
     }
 
     @Needs(Permission.MANAGE)
@@ -128,7 +128,7 @@ class GroupPages {
             @PathVariable String groupId,
             @RequestParam Command command,
             HttpServletResponse response) {
-        Frame frame = frames.of(pipelineId);
+        Frame frame = surroundings.of(pipelineId);
         Grouping grouping = groups.of(pipelineId);
         Group group = grouping.get(groupId);
         List<String> members = memberIds(frame, grouping, group);
@@ -136,7 +136,7 @@ class GroupPages {
             throw Refusal.conflict("The group has no entities.", "Put some in it first.");
         }
         commands.send(pipelineId, members, command.intent());
-        return Frames.done(page(pipelineId), command.news + " the group " + group.name() + ".", response);
+        return Surroundings.done(page(pipelineId), command.news + " the group " + group.name() + ".", response);
     }
 
     @Needs(Permission.MANAGE)
@@ -146,7 +146,7 @@ class GroupPages {
         String name = groups.of(pipelineId).get(groupId).name();
         AuditNote.about("group: " + name);
         groups.delete(pipelineId, groupId);
-        return Frames.done(page(pipelineId), "Deleted the group " + name + ".", response);
+        return Surroundings.done(page(pipelineId), "Deleted the group " + name + ".", response);
     }
 
     static String page(String pipelineId) {

@@ -31,12 +31,12 @@ class SchedulePages {
             new Schedule("", "0 3 * * *", "", Schedule.Action.VERIFY, "", List.of(), false, false);
     private static final int UPCOMING = 3;
 
-    private final Frames frames;
+    private final Surroundings surroundings;
     private final Schedules schedules;
     private final Groups groups;
 
-    SchedulePages(Frames frames, Schedules schedules, Groups groups) {
-        this.frames = frames;
+    SchedulePages(Surroundings surroundings, Schedules schedules, Groups groups) {
+        this.surroundings = surroundings;
         this.schedules = schedules;
         this.groups = groups;
     }
@@ -44,7 +44,7 @@ class SchedulePages {
     @Needs(Permission.VIEW)
     @GetMapping
     ModelAndView showSchedules(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId);
+        Frame frame = surroundings.of(pipelineId);
         Grouping grouping = groups.of(pipelineId);
         return new ModelAndView("orchestration/schedules")
                 .addObject("frame", frame)
@@ -59,7 +59,7 @@ class SchedulePages {
     @GetMapping("/form")
     ModelAndView scheduleForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/schedule-form :: editor")
-                .addObject("frame", frames.of(pipelineId))
+                .addObject("frame", surroundings.of(pipelineId))
                 .addObject("id", id)
                 .addObject(
                         "schedule",
@@ -148,7 +148,7 @@ class SchedulePages {
     private static ResponseEntity<Void> saved(
             String pipelineId, StoredSchedule stored, String verb, HttpServletResponse response) {
         AuditNote.about(stored.schedule().summary());
-        return Frames.done(
+        return Surroundings.done(
                 "/ui/pipelines/" + pipelineId + "/schedules",
                 verb + " the schedule " + stored.schedule().name() + ".",
                 response);

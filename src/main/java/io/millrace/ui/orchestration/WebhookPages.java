@@ -85,7 +85,7 @@ class WebhookPages {
         if (test.state() != Delivery.State.DELIVERED) {
             throw new Problem(Problem.Code.UNREACHABLE, "The test was not delivered.", test.result()).exception();
         }
-        return Frames.done(PAGE, "The test was delivered. " + test.result(), response);
+        return Surroundings.done(PAGE, "The test was delivered. " + test.result(), response);
     }
 
     @Needs(Permission.ADMINISTER)
@@ -94,7 +94,7 @@ class WebhookPages {
         Webhook webhook = webhooks.get(webhookId);
         AuditNote.about(webhook.summary());
         webhooks.delete(webhookId);
-        return Frames.done(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
+        return Surroundings.done(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
     }
 
     record Card(Webhook webhook, long backlog, List<Attempt> attempts) {}

@@ -11,12 +11,12 @@ import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Component;
 
 @Component
-final class Frames {
+final class Surroundings {
     private final Pipelines pipelines;
     private final Dispatcher dispatcher;
     private final PipelineFiles files;
 
-    Frames(Pipelines pipelines, Dispatcher dispatcher, PipelineFiles files) {
+    Surroundings(Pipelines pipelines, Dispatcher dispatcher, PipelineFiles files) {
         this.pipelines = pipelines;
         this.dispatcher = dispatcher;
         this.files = files;
