@@ -15,11 +15,12 @@ import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
 import io.millrace.sync.StatusBoard;
 import io.millrace.sync.control.SyncCommands;
+import io.millrace.ui.running.Health;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.springframework.http.ResponseEntity;
@@ -159,6 +160,10 @@ class GroupPages {
                 .toList();
     }
 
+    private static Health health(EntityStatus status, Frame frame) {
+        return Health.of(status.entity(), status.worst(), frame.waits());
+    }
+
     enum Command {
         START("Starting"),
         HOLD("Holding"),
@@ -184,7 +189,7 @@ class GroupPages {
     record Colour(String name, String value) {}
 
     /** @param states how many of its entities have each */
-    record GroupRow(Group group, String members, Map<Badge, Long> states) {
+    record GroupRow(Group group, String members, Map<Health, Long> states) {
         static GroupRow of(Frame frame, Group group, List<EntityStatus> members) {
             return new GroupRow(
                     group,
@@ -193,19 +198,17 @@ class GroupPages {
                             .toList()),
                     members.stream()
                             .collect(Collectors.groupingBy(
-                                    status -> Badge.of(status, frame.waits()),
-                                    LinkedHashMap::new,
-                                    Collectors.counting())));
+                                    status -> health(status, frame), TreeMap::new, Collectors.counting())));
         }
     }
 
-    record ChainRow(Entity entity, String after, Badge state, String waitingFor) {
+    record ChainRow(Entity entity, String after, Health state, String waitingFor) {
         static ChainRow of(Frame frame, EntityStatus status, Links links) {
             String id = status.entity().id();
             return new ChainRow(
                     status.entity(),
                     frame.namesOf(links.after(id)),
-                    Badge.of(status, frame.waits()),
+                    health(status, frame),
                     Frame.listing(frame.waits().waitingFor(id)));
         }
     }
