@@ -1,0 +1,29 @@
+package io.millrace.target.connection;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.change.RowData;
+import io.millrace.pipeline.Credentials.Address;
+import org.junit.jupiter.api.Test;
+
+class ProblemsTest {
+    @Test
+    void aPasswordThatTheServerRepeatsIsLeftOut() {
+        assertThat(message("ERR unknown command 'AUTH', with args beginning with: 'hunter2' "))
+                .endsWith("unknown command 'AUTH'.");
+    }
+
+    @Test
+    void answersThatMayQuoteAKeyAreRowData() {
+        assertThat(RowData.hide(message("NOPERM User app has no permissions to access the 'people:ada' key")))
+                .doesNotContain("ada");
+        assertThat(RowData.hide(message("ERR unknown command 'JSON.GET', with args beginning with: 'people:ada' ")))
+                .doesNotContain("ada");
+        assertThat(RowData.hide(message("NOPERM User app has no permissions to run the 'scan' command")))
+                .contains("'scan'");
+    }
+
+    private static String message(String reply) {
+        return Problems.of(new Address("localhost", 6379), new Reply.Failure(reply)).message();
+    }
+}
