@@ -10,7 +10,7 @@ class ProblemsTest {
     @Test
     void aPasswordThatTheServerRepeatsIsLeftOut() {
         assertThat(message("ERR unknown command 'AUTH', with args beginning with: 'hunter2' "))
-                .endsWith("unknown command 'AUTH'.");
+                .contains("unknown command 'AUTH'").doesNotContain("hunter2");
     }
 
     @Test
