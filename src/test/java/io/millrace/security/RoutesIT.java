@@ -125,7 +125,7 @@ class RoutesIT {
                 || answer.headers().firstValue("Location").orElse("").matches(".*/ui/login(\\?next=.*)?");
     }
 
-    private static Map<String, Set<String>> listed() throws IOException {
+    static Map<String, Set<String>> listed() throws IOException {
         Map<String, Set<String>> listed = new HashMap<>();
         try (Stream<Path> files = Files.list(Path.of("src", "test", "resources", "routes"))) {
             for (Path file : files.toList()) {

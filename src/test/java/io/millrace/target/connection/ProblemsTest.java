@@ -10,7 +10,8 @@ class ProblemsTest {
     @Test
     void aPasswordThatTheServerRepeatsIsLeftOut() {
         assertThat(message("ERR unknown command 'AUTH', with args beginning with: 'hunter2' "))
-                .contains("unknown command 'AUTH'").doesNotContain("hunter2");
+                .contains("unknown command 'AUTH'")
+                .doesNotContain("hunter2");
     }
 
     @Test
@@ -24,6 +25,7 @@ class ProblemsTest {
     }
 
     private static String message(String reply) {
-        return Problems.of(new Address("localhost", 6379), new Reply.Failure(reply)).message();
+        return Problems.of(new Address("localhost", 6379), new Reply.Failure(reply))
+                .message();
     }
 }
