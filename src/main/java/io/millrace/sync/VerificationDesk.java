@@ -39,6 +39,7 @@ class VerificationDesk {
 
     /** @param onEnd called on another thread, once there is a last report to store */
     void serve(List<Open> open, Map<String, Lease> held, Runnable onEnd) {
+        byPipeline.keySet().retainAll(open.stream().map(Open::pipelineId).toList());
         for (Open asked : open) {
             Lease lease = held.get(asked.pipelineId());
             if (lease != null && lease.isHeld()) {
@@ -75,9 +76,6 @@ class VerificationDesk {
             report = verification.report();
         }
         store.save(asked.pipelineId(), report, lease);
-        if (report.state() != Report.State.RUNNING) {
-            byPipeline.remove(asked.pipelineId());
-        }
     }
 
     private Report begin(Open asked, Runnable onEnd) {

@@ -34,7 +34,7 @@ final class Stage implements AutoCloseable {
     private final Set<Table> dueForCopy = EnumSet.allOf(Table.class);
 
     private boolean redisWentBack;
-    private boolean journalWasNeeded;
+    private volatile boolean journalWasNeeded;
     private boolean slotMoved;
     private boolean hashesMayBeRebuilt;
 
@@ -134,6 +134,10 @@ final class Stage implements AutoCloseable {
     /** Whether something in this round has called for a copy of the table. */
     boolean isDueForCopy(Table table) {
         return dueForCopy.contains(table) || journalWasNeeded;
+    }
+
+    boolean journalWasNeeded() {
+        return journalWasNeeded;
     }
 
     void noteRedisGoesBack() {

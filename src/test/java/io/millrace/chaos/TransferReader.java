@@ -21,6 +21,7 @@ final class TransferReader implements AutoCloseable {
             end
             return amounts""";
 
+    private final Stage stage;
     private final Topology redis;
     private final String[] keys;
     private final List<Flaw> flaws = new ArrayList<>();
@@ -29,6 +30,7 @@ final class TransferReader implements AutoCloseable {
     private long reads;
 
     TransferReader(Stage stage) {
+        this.stage = stage;
         redis = stage.redis();
         keys = Stream.of(Table.CHECKING, Table.SAVINGS)
                 .flatMap(table -> IntStream.rangeClosed(1, table.rows()).mapToObj(id -> stage.keyPrefix(table) + id))
@@ -74,6 +76,10 @@ final class TransferReader implements AutoCloseable {
         }
         // A server that was deposed and restarted since the question has no keys at all.
         if (amounts.isEmpty()) {
+            return;
+        }
+        // The accounts may then be copied, and need not add up meanwhile.
+        if (stage.journalWasNeeded()) {
             return;
         }
         reads++;

@@ -15,6 +15,8 @@ import io.millrace.fixture.TestLease;
 import io.millrace.pipeline.Settings;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeposedWriterTest {
     private static final RedisServer REDIS = RedisServer.shared();
@@ -55,19 +57,24 @@ class DeposedWriterTest {
         }
     }
 
-    @Test
-    void aBatchOfASmallAccountThatWasHalfSentIsOwnedUpTo() {
+    /** The first is stuck in the network. The second is more than the sockets' buffers hold, and so is half sent. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 24 << 20})
+    void aBatchOfASmallAccountThatMayArriveLateIsOwnedUpTo(int bytes) {
         try (FaultyProxy network = FaultyProxy.before(REDIS.port());
                 Sender deposed = Sender.under(
                         lease,
                         redis.credentials(REDIS.createUser(SMALL_ACCOUNT), network.address(), Settings.NONE),
                         hashes("t"))) {
             FaultyProxy.Fault halfWay = network.holdRequest("first of many");
-            // More than the sockets' buffers hold.
-            deposed.send(insert(1, "first of many", 0), insert(2, "x".repeat(24 << 20), 0));
+
+            deposed.send(insert(1, "first of many", 0), insert(2, "x".repeat(bytes), 0));
             halfWay.awaitStruck();
 
             lease.lose();
+            if (bytes == 1) {
+                deposed.target.close();
+            }
             halfWay.release();
 
             Patience.await().until(deposed.target::mayHaveWrittenLate);

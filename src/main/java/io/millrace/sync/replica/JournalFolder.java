@@ -7,13 +7,12 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.DataFolder;
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 import org.springframework.util.FileSystemUtils;
@@ -55,15 +54,14 @@ public class JournalFolder {
         return id.equals(folderId) || "".equals(folderId);
     }
 
-    List<String> pipelineIds() {
-        // The folder may be a volume's root, with things that are not ours.
-        File[] folders = path.toFile().listFiles(folder -> {
-            String[] segments = folder.list((parent, name) -> name.matches("[0-9]+\\.log"));
-            return segments != null && segments.length > 0;
-        });
-        return folders == null
-                ? List.of()
-                : Stream.of(folders).map(File::getName).toList();
+    void deleteAllBut(Predicate<String> keep) {
+        for (String name : namesIn(path)) {
+            // The folder may be a volume's root, with things that are not ours.
+            if (!keep.test(name)
+                    && namesIn(path.resolve(name)).stream().anyMatch(file -> file.matches("[0-9]+\\.log"))) {
+                delete(name);
+            }
+        }
     }
 
     /** The journal must be closed. */
@@ -73,6 +71,11 @@ public class JournalFolder {
         } catch (IOException failure) {
             throw unusable(path.resolve(pipelineId), failure);
         }
+    }
+
+    private static List<String> namesIn(Path folder) {
+        String[] names = folder.toFile().list();
+        return names == null ? List.of() : List.of(names);
     }
 
     private static ProblemException unusable(Path file, IOException failure) {

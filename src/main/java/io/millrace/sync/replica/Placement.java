@@ -13,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -83,11 +84,14 @@ public class Placement implements Ownership {
         join();
         Map<String, String> folders = runs.journalFolders();
         roster = look();
-        roster.expired().forEach(leases::forgetExpired);
+
         Set<String> vacant = new TreeSet<>(pipelineIds);
         vacant.addAll(folders.keySet());
         vacant.removeIf(id -> ownerOf(id) != null && (leases.areShared() || held.containsKey(id)));
         vacancies.keySet().retainAll(vacant);
+        // Those of vacant pipelines stay, to show that they were not given up.
+        Set<String> wanted = vacant.stream().map(Roster::leaseOf).collect(Collectors.toSet());
+        roster.expired().stream().filter(name -> !wanted.contains(name)).forEach(leases::forgetExpired);
         Shares shares = shares();
         List<String> ours = vacant.stream()
                 .filter(id -> !held.containsKey(id) && isOurs(id, folders.get(id), shares))
@@ -104,9 +108,7 @@ public class Placement implements Ownership {
         if (failure != null) {
             throw failure;
         }
-        journals.pipelineIds().stream()
-                .filter(id -> !held.containsKey(id) && !journals.isNamedBy(folders.get(id)))
-                .forEach(journals::delete);
+        journals.deleteAllBut(id -> held.containsKey(id) || journals.isNamedBy(folders.get(id)));
         return held.size() > before;
     }
 
@@ -162,8 +164,9 @@ public class Placement implements Ownership {
                         .map(member -> member.holder().id())
                         .findFirst();
         boolean ourTurn = shares.assign(withJournal).equals(self.holder().id());
-        boolean journalIsElsewhere = folderId != null && !folderId.equals(NO_FOLDER) && !journals.isNamedBy(folderId);
-        if (journalIsElsewhere && System.nanoTime() - cautiousUntil < 0) {
+        if (System.nanoTime() - cautiousUntil < 0
+                && !journals.isNamedBy(folderId)
+                && roster.expired().contains(Roster.leaseOf(pipelineId))) {
             return false;
         }
         return ourTurn || System.nanoTime() - vacancy.sinceNanos() > COURTESY.toNanos();
@@ -176,10 +179,13 @@ public class Placement implements Ownership {
         }
         try {
             // Read again, under the lease: another replica may have come and gone since.
-            if (!journals.isNamedBy(runs.journalFolders().get(pipelineId))) {
+            String folderId = runs.journalFolders().get(pipelineId);
+            if (!journals.isNamedBy(folderId)) {
                 journals.delete(pipelineId);
             }
-            runs.setJournalFolder(pipelineId, journals.id(), lease);
+            if (!journals.id().equals(folderId)) {
+                runs.setJournalFolder(pipelineId, journals.id(), lease);
+            }
         } catch (RuntimeException failure) {
             lease.close();
             throw failure;

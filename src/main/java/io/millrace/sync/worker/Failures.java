@@ -2,9 +2,11 @@ package io.millrace.sync.worker;
 
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
@@ -28,8 +30,7 @@ public final class Failures {
         if (failure instanceof DataAccessException || failure instanceof TransactionException) {
             return new Problem(
                     Problem.Code.INTERNAL,
-                    "Millrace's store failed: "
-                            + NestedExceptionUtils.getMostSpecificCause(failure).getMessage(),
+                    "Millrace's store failed: " + driversWords(failure),
                     "Check the space and the permissions of the data folder or, with SPRING_DATASOURCE_URL, that database.");
         }
         log.error("Unexpected failure", failure);
@@ -37,5 +38,14 @@ public final class Failures {
                 Problem.Code.INTERNAL,
                 "Millrace failed unexpectedly (" + failure.getClass().getSimpleName() + ").",
                 "It tries again. Please report this with the stack trace from the log.");
+    }
+
+    /** Spring's message quotes the statement, and that of a socket may be empty. */
+    private static String driversWords(Throwable failure) {
+        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+                .filter(SQLException.class::isInstance)
+                .reduce((outer, inner) -> inner)
+                .map(Throwable::getMessage)
+                .orElse(failure.getClass().getSimpleName());
     }
 }

@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 final class Exchange extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
     private final Request request;
     private final Gate gate;
+    private volatile boolean departed;
     private final List<Reply> replies;
     private final CompletableFuture<List<Reply>> outcome = new CompletableFuture<>();
 
@@ -30,6 +31,10 @@ final class Exchange extends io.lettuce.core.protocol.Command<byte[], byte[], St
 
     Gate gate() {
         return gate;
+    }
+
+    void noteDeparture() {
+        departed = true;
     }
 
     CompletableFuture<List<Reply>> outcome() {
@@ -53,20 +58,28 @@ final class Exchange extends io.lettuce.core.protocol.Command<byte[], byte[], St
         if (replies.size() == request.count()) {
             outcome.complete(replies);
         } else {
-            outcome.completeExceptionally(new ClosedChannelException());
+            fail(new ClosedChannelException());
         }
     }
 
     @Override
     public boolean completeExceptionally(Throwable failure) {
-        outcome.completeExceptionally(failure);
+        fail(failure);
         return super.completeExceptionally(failure);
     }
 
     @Override
     public void cancel() {
         super.cancel();
-        outcome.completeExceptionally(new ClosedChannelException());
+        fail(new ClosedChannelException());
+    }
+
+    private void fail(Throwable failure) {
+        // Unanswered, it may still be in the network.
+        if (departed && !outcome.isDone()) {
+            gate.passed();
+        }
+        outcome.completeExceptionally(failure);
     }
 
     /** A name that Lettuce does not know, so that it keeps no books on the transactions inside. */

@@ -3,8 +3,9 @@ package io.millrace.target.connection;
 import io.millrace.pipeline.Lease;
 
 /**
- * Lets requests leave for Redis only while the pipeline's lease is held. A process can freeze with a request half sent,
- * and nothing can hold back the rest when it wakes. The gate notes that, for the writers whom Redis itself cannot stop.
+ * Lets requests leave for Redis only while the pipeline's lease is held. Nothing can hold back the rest of a request that
+ * was half sent when the process froze, nor one that is stuck in the network. The gate notes those, for the writers whom
+ * Redis itself cannot stop.
  */
 public final class Gate {
     private final Lease lease;
@@ -33,7 +34,7 @@ public final class Gate {
         return lease.isHeld();
     }
 
-    /** A request that left while the gate was open has been written to its socket, or has failed to be. */
+    /** A request that left while the gate was open has now been written to its socket, or given up. */
     void passed() {
         if (unfenced && !isOpen()) {
             late = true;

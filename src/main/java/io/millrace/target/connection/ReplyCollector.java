@@ -55,6 +55,7 @@ final class ReplyCollector extends ByteToMessageDecoder {
                 super.write(context, message, promise);
             } else if (exchange.gate().isOpen()) {
                 waiting.add(exchange);
+                exchange.noteDeparture();
                 super.write(
                         context,
                         message,

@@ -72,7 +72,10 @@ public final class Session implements AutoCloseable {
     public void begin(String begin) {
         awaitAnswers(QUERY_PATIENCE);
         execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES) + fence.nameInTransaction());
-        fence.beforeReading(this);
+        closeOnFailure(() -> {
+            fence.beforeReading(this);
+            return true;
+        });
     }
 
     void prepareForReplication() {
