@@ -71,7 +71,8 @@ final class DebeziumRuns {
         @Override
         public void close() {
             jvm.tell("");
-            Patience.await().until(() -> !bench.load().origin().hasReader(bench.database()));
+            jvm.awaitOutput(DebeziumToRedis.ended(
+                    Integer.toString(bench.keyspace().server().port())));
         }
     }
 }

@@ -43,7 +43,13 @@ public final class DebeziumToRedis {
                 new Thread(engine).start();
                 input.readLine();
             }
+            System.out.println(ended(words.get(0)));
         }
+    }
+
+    /** What it prints once an engine has stopped. */
+    static String ended(String redisPort) {
+        return "No longer writing to port " + redisPort + ".";
     }
 
     private static DebeziumEngine<?> engine(StatefulRedisConnection<String, String> redis, List<String> settings)
