@@ -87,4 +87,6 @@
   }
 
   document.addEventListener("htmx:load", draw);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+  new MutationObserver(draw).observe(document.documentElement, { attributeFilter: ["data-theme"] });
 })();

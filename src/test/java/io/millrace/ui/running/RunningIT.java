@@ -67,6 +67,13 @@ class RunningIT {
             assertThat(row(page, "public.b")).containsText("On hold");
             assertThat(row(page, "public.a")).containsText("Live");
 
+            shop.api().post(shop.pipeline().path("/commands/maintenance/enter")).ok();
+            assertThat(row(page, "public.a")).containsText("Paused");
+            assertThat(browser.button("Redo")).hasCount(0);
+            browser.button("End maintenance").click();
+            assertThat(row(page, "public.a")).containsText("Live");
+            page.getByLabel("Select public.b").check();
+
             shop.redis().commands().hset("public::b::9", "id", "9");
             shop.sql("INSERT INTO b VALUES (3, 'Edsger')");
             browser.button("Copy only").click();
