@@ -1,7 +1,6 @@
 package io.millrace.ui.setup;
 
 import io.millrace.change.Finding;
-import io.millrace.ui.Remedy;
 import java.util.Comparator;
 import java.util.List;
 
@@ -12,9 +11,9 @@ record Checklist(List<Item> items, int more, String tone, String summary) {
             Finding.Outcome.FAILED, Finding.Outcome.WARNING, Finding.Outcome.NOT_CHECKED, Finding.Outcome.PASSED);
 
     /** @param verdict the tone in words, for those who do not see it */
-    record Item(String tone, String verdict, String message, Remedy remedy) {
+    record Item(String tone, String verdict, String message, String remedy) {
         static Item of(Finding finding) {
-            Remedy remedy = Remedy.of(finding.remedy());
+            String remedy = finding.remedy();
             return switch (finding.outcome()) {
                 case PASSED -> new Item("ok", "Passed", finding.message(), remedy);
                 case WARNING -> new Item("warn", "Warning", finding.message(), remedy);
