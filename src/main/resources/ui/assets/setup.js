@@ -16,6 +16,7 @@
     });
 
   const files = new WeakMap();
+  const reading = new Set();
 
   function collect(parent, into) {
     for (const element of parent.children) {
@@ -41,12 +42,12 @@
     encodeParameters: (xhr, parameters, element) => JSON.stringify(collect(element.closest("form"), {})),
   });
 
-  on("click", "[data-send]", (button) => {
-    const form = button.closest("form");
-    form.dataset.query = button.dataset.send;
+  function send(form, query = "") {
+    form.dataset.query = query;
     form.requestSubmit();
     delete form.dataset.query;
-  });
+  }
+  on("click", "[data-send]", (button) => send(button.closest("form"), button.dataset.send));
 
   on("change", "[data-file]", (input) => {
     const [file] = input.files;
@@ -55,8 +56,19 @@
     if (!file || !input.reportValidity()) return;
     const reader = new FileReader();
     reader.onload = () => files.set(input, reader.result.slice(reader.result.lastIndexOf(",") + 1));
+    const read = new Promise((done) => (reader.onloadend = done)).then(() => reading.delete(read));
+    reading.add(read);
     reader.readAsDataURL(file);
   });
+
+  // A form that is sent while its file is still being read waits for it.
+  document.addEventListener("submit", (event) => {
+    if (reading.size === 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const { query } = event.target.dataset;
+    Promise.all(reading).then(() => send(event.target, query));
+  }, true);
 
   function valueOf(name, from) {
     const scope = from.parentElement.closest("[data-scope], form");

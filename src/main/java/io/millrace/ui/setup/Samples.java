@@ -1,5 +1,11 @@
 package io.millrace.ui.setup;
 
+import io.millrace.pipeline.AgentKind;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import org.springframework.web.util.UriUtils;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.pipeline.Entity;
@@ -33,52 +39,49 @@ final class Samples {
         this.tails = tails;
     }
 
-    /** @param entityId null while no entity has anything to show */
-    record Sample(
-            @Nullable String entityId,
-            List<Key> keys,
-            @Nullable Problem problem) {
-        static final Sample NOT_YET = new Sample(null, List.of(), null);
+    /**
+     * @param entityId null while no entity has anything to show
+     * @param rows the rows that it is of, each as its key's values, URL-encoded and with slashes between them
+     */
+    record Sample(@Nullable String entityId, List<String> rows, List<Key> keys, @Nullable Problem problem) {
+        static final Sample NOT_YET = new Sample(null, List.of(), List.of(), null);
     }
 
     record Key(String name, String type, List<Typed.Pair> fields) {}
 
-    Sample of(Pipeline pipeline, Entity entity) {
+    /** @param shown the rows of an earlier sample, since a row that is updated may no longer be among the first */
+    Sample of(Pipeline pipeline, Entity entity, List<String> shown) {
         try {
-            List<Key> keys = new ArrayList<>();
             List<Route> streams = StreamTails.streamsOf(pipeline, entity);
-            entity.routes().stream()
-                    .filter(route -> !streams.contains(route)
-                            && !RowLookups.keyOf(entity).isEmpty())
-                    .findFirst()
-                    .ifPresent(route -> keys.addAll(mirrored(pipeline, entity, route)));
+            boolean mirrored = streams.size() < entity.routes().size() && !RowLookups.keyOf(entity).isEmpty();
+            List<String> rows = !mirrored ? List.of() : shown.isEmpty() ? firstRows(pipeline, entity) : shown;
+            List<Key> keys = new ArrayList<>();
+            rows.stream().limit(ROWS).forEach(row -> keys.addAll(lookUp(pipeline, entity, row)));
             for (Route route : streams) {
                 StreamTails.Tail tail = tails.newest(pipeline.id(), entity.id(), route.targetId(), "", ROWS);
-                tail.entries()
-                        .forEach(entry -> keys.add(
-                                new Key(tail.streamKey() + " " + entry.id(), "stream", Typed.pairs(entry.fields()))));
+                tail.entries().forEach(entry -> keys.add(new Key(tail.streamKey() + " " + entry.id(), "stream", Typed.pairs(entry.fields()))));
             }
-            return new Sample(entity.id(), keys, null);
+            return new Sample(entity.id(), rows, keys, null);
         } catch (ProblemException failure) {
-            return new Sample(entity.id(), List.of(), failure.problem());
+            return new Sample(entity.id(), List.of(), List.of(), failure.problem());
         }
     }
 
-    private List<Key> mirrored(Pipeline pipeline, Entity entity, Route route) {
+    private List<String> firstRows(Pipeline pipeline, Entity entity) {
         return previews.preview(pipeline.id(), Revisions.asSaved(entity), ROWS).targets().get(0).rows().stream()
                 .filter(row -> row.outcome() == Preview.Outcome.WRITTEN)
-                .flatMap(row ->
-                        lookups
-                                .lookUp(
-                                        pipeline.id(),
-                                        entity.id(),
-                                        List.copyOf(row.key().values()))
-                                .targets()
-                                .stream())
-                .filter(found -> found.target().id().equals(route.targetId()))
+                .map(row -> row.key().values().stream().map(value -> UriUtils.encode(value, UTF_8)).collect(Collectors.joining("/")))
+                .toList();
+    }
+
+    private List<Key> lookUp(Pipeline pipeline, Entity entity, String row) {
+        List<String> key = Arrays.stream(row.split("/", -1)).map(value -> UriUtils.decode(value, UTF_8)).toList();
+        return lookups.lookUp(pipeline.id(), entity.id(), key).targets().stream()
+                .filter(found -> found.target().kind() == AgentKind.REDIS)
+                .limit(1)
                 .flatMap(Samples::holdings)
                 .map(Samples::key)
-                .filter(key -> !key.fields().isEmpty())
+                .filter(found -> !found.fields().isEmpty())
                 .toList();
     }
 

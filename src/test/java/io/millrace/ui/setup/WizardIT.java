@@ -1,5 +1,7 @@
 package io.millrace.ui.setup;
 
+import io.millrace.fixture.Patience;
+
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -79,9 +81,14 @@ class WizardIT {
                     .isEqualTo("<img src=x>");
             visitor.photograph("live");
 
-            redis.commands().hset("public::customers::1", "name", "Only in Redis");
+            shop.execute(
+                    "INSERT INTO customers VALUES (3, 'Cy', ''), (4, 'Di', '')",
+                    "UPDATE customers SET name = 'Lovelace' WHERE id = 1");
+            Patience.await().until(() -> redis.commands().hget("public::customers::1", "name").equals("Lovelace"));
+            redis.commands().hset("public::customers::2", "name", "Only in Redis");
             visitor.browser.button("Refresh").click();
             assertThat(page.locator("#sample")).containsText("Only in Redis");
+            assertThat(page.locator("#sample")).containsText("Lovelace");
         }
     }
 
@@ -186,7 +193,7 @@ class WizardIT {
     void anUploadedCertificateIsTrustedAndNoSecretComesBack() throws IOException {
         Certificates certificates = Certificates.shared();
         try (Database shop = PostgresServer.shared().createDatabase();
-                RedisServer secured = RedisServer.startWithTls(certificates, "tls-auth-clients yes");
+                RedisServer secured = RedisServer.startWithTls(certificates, "tls-auth-clients yes", "user app on >" + RedisServer.PASSWORD + " ~* +@all");
                 Visitor visitor = new Visitor(shop)) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text)",
@@ -196,7 +203,7 @@ class WizardIT {
             visitor.field("url").fill(shop.connectionString());
             visitor.proceed("Test and continue", "/agents/new");
 
-            visitor.type(secured.credentials());
+            visitor.type(secured.database(0).credentials("app"));
             visitor.field("tls").check();
             Locator identity = page.locator("[data-group=identity]");
             identity.locator("select").selectOption("UPLOAD");
