@@ -92,14 +92,21 @@ class LiveScreen {
      */
     @Needs(Permission.READ_ROWS)
     @GetMapping("/sample")
-    ModelAndView sample(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String entity, @RequestParam(defaultValue = "") String shown, @RequestParam(name = "row", defaultValue = "") List<String> rows) {
+    ModelAndView sample(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "") String entity,
+            @RequestParam(defaultValue = "") String shown,
+            @RequestParam(name = "row", defaultValue = "") List<String> rows) {
         Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
         String chosen = entity.isEmpty() ? progressOf(frame.existing()).sample() : entity;
         return frame.show(
                 "live-sample",
                 chosen == null
                         ? Samples.Sample.NOT_YET
-                        : samples.of(frame.existing(), Entities.find(frame.existing(), chosen), chosen.equals(shown) ? rows : List.of()));
+                        : samples.of(
+                                frame.existing(),
+                                Entities.find(frame.existing(), chosen),
+                                chosen.equals(shown) ? rows : List.of()));
     }
 
     private ModelAndView show(String pipelineId, String template) {

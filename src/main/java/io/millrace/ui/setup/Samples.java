@@ -1,13 +1,10 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.AgentKind;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import org.springframework.web.util.UriUtils;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
+import io.millrace.pipeline.AgentKind;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Route;
@@ -19,10 +16,13 @@ import io.millrace.sync.control.RowLookups;
 import io.millrace.sync.control.StreamTails;
 import io.millrace.target.Holding;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
+import org.springframework.web.util.UriUtils;
 
 /** Reads back from Redis what it has of an entity's first rows. */
 @Component
@@ -43,7 +43,11 @@ final class Samples {
      * @param entityId null while no entity has anything to show
      * @param rows the rows that it is of, each as its key's values, URL-encoded and with slashes between them
      */
-    record Sample(@Nullable String entityId, List<String> rows, List<Key> keys, @Nullable Problem problem) {
+    record Sample(
+            @Nullable String entityId,
+            List<String> rows,
+            List<Key> keys,
+            @Nullable Problem problem) {
         static final Sample NOT_YET = new Sample(null, List.of(), List.of(), null);
     }
 
@@ -53,13 +57,16 @@ final class Samples {
     Sample of(Pipeline pipeline, Entity entity, List<String> shown) {
         try {
             List<Route> streams = StreamTails.streamsOf(pipeline, entity);
-            boolean mirrored = streams.size() < entity.routes().size() && !RowLookups.keyOf(entity).isEmpty();
+            boolean mirrored = streams.size() < entity.routes().size()
+                    && !RowLookups.keyOf(entity).isEmpty();
             List<String> rows = !mirrored ? List.of() : shown.isEmpty() ? firstRows(pipeline, entity) : shown;
             List<Key> keys = new ArrayList<>();
             rows.stream().limit(ROWS).forEach(row -> keys.addAll(lookUp(pipeline, entity, row)));
             for (Route route : streams) {
                 StreamTails.Tail tail = tails.newest(pipeline.id(), entity.id(), route.targetId(), "", ROWS);
-                tail.entries().forEach(entry -> keys.add(new Key(tail.streamKey() + " " + entry.id(), "stream", Typed.pairs(entry.fields()))));
+                tail.entries()
+                        .forEach(entry -> keys.add(
+                                new Key(tail.streamKey() + " " + entry.id(), "stream", Typed.pairs(entry.fields()))));
             }
             return new Sample(entity.id(), rows, keys, null);
         } catch (ProblemException failure) {
@@ -70,12 +77,16 @@ final class Samples {
     private List<String> firstRows(Pipeline pipeline, Entity entity) {
         return previews.preview(pipeline.id(), Revisions.asSaved(entity), ROWS).targets().get(0).rows().stream()
                 .filter(row -> row.outcome() == Preview.Outcome.WRITTEN)
-                .map(row -> row.key().values().stream().map(value -> UriUtils.encode(value, UTF_8)).collect(Collectors.joining("/")))
+                .map(row -> row.key().values().stream()
+                        .map(value -> UriUtils.encode(value, UTF_8))
+                        .collect(Collectors.joining("/")))
                 .toList();
     }
 
     private List<Key> lookUp(Pipeline pipeline, Entity entity, String row) {
-        List<String> key = Arrays.stream(row.split("/", -1)).map(value -> UriUtils.decode(value, UTF_8)).toList();
+        List<String> key = Arrays.stream(row.split("/", -1))
+                .map(value -> UriUtils.decode(value, UTF_8))
+                .toList();
         return lookups.lookUp(pipeline.id(), entity.id(), key).targets().stream()
                 .filter(found -> found.target().kind() == AgentKind.REDIS)
                 .limit(1)

@@ -1,7 +1,5 @@
 package io.millrace.ui.setup;
 
-import io.millrace.fixture.Patience;
-
 import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +14,7 @@ import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import java.io.IOException;
@@ -84,7 +83,10 @@ class WizardIT {
             shop.execute(
                     "INSERT INTO customers VALUES (3, 'Cy', ''), (4, 'Di', '')",
                     "UPDATE customers SET name = 'Lovelace' WHERE id = 1");
-            Patience.await().until(() -> redis.commands().hget("public::customers::1", "name").equals("Lovelace"));
+            Patience.await()
+                    .until(() -> redis.commands()
+                            .hget("public::customers::1", "name")
+                            .equals("Lovelace"));
             redis.commands().hset("public::customers::2", "name", "Only in Redis");
             visitor.browser.button("Refresh").click();
             assertThat(page.locator("#sample")).containsText("Only in Redis");
@@ -193,7 +195,8 @@ class WizardIT {
     void anUploadedCertificateIsTrustedAndNoSecretComesBack() throws IOException {
         Certificates certificates = Certificates.shared();
         try (Database shop = PostgresServer.shared().createDatabase();
-                RedisServer secured = RedisServer.startWithTls(certificates, "tls-auth-clients yes", "user app on >" + RedisServer.PASSWORD + " ~* +@all");
+                RedisServer secured = RedisServer.startWithTls(
+                        certificates, "tls-auth-clients yes", "user app on >" + RedisServer.PASSWORD + " ~* +@all");
                 Visitor visitor = new Visitor(shop)) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text)",
