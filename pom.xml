@@ -367,6 +367,7 @@
         <skipITs>true</skipITs>
         <benchmark.rows>1000000</benchmark.rows>
         <benchmark.runs>3</benchmark.runs>
+        <benchmark.cold>false</benchmark.cold>
         <benchmark.scenarios/>
         <benchmark.jvmFlags/>
         <fixture.postgres/>
@@ -393,6 +394,7 @@
                     <argument>-XX:+UseSerialGC</argument>
                     <argument>-Dbenchmark.rows=${benchmark.rows}</argument>
                     <argument>-Dbenchmark.runs=${benchmark.runs}</argument>
+                    <argument>-Dbenchmark.cold=${benchmark.cold}</argument>
                     <argument>-Dbenchmark.scenarios=${benchmark.scenarios}</argument>
                     <argument>-Dbenchmark.jvmFlags=${benchmark.jvmFlags}</argument>
                     <argument>-Dfixture.postgres=${fixture.postgres}</argument>

@@ -40,6 +40,8 @@ logging:
     io.debezium: "OFF"
     org.apache.kafka: "OFF"
     org.mariadb: "OFF"
+    # An outage of the store reaches the log once, in Millrace's words.
+    com.zaxxer.hikari: ERROR
     # These repeat what the client is told, and may quote its request.
     org.springframework.web: ERROR
     # This repeats a failed start, as a chain of beans, above the message that explains it.

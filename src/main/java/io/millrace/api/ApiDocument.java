@@ -63,6 +63,7 @@ class ApiDocument {
                             "Discovery",
                             "Entities",
                             "Commands",
+                            "Orchestration",
                             "Status",
                             "Rows",
                             "Notifications",

@@ -2,6 +2,7 @@ package io.millrace.mcp;
 
 import io.millrace.document.ApplyResult;
 import io.millrace.document.Documents;
+import io.millrace.orchestration.Dispatcher;
 import io.millrace.pipeline.Intent;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
@@ -20,14 +21,21 @@ final class CommandTools {
     private final PipelineNames names;
     private final Documents documents;
     private final SyncCommands commands;
+    private final Dispatcher dispatcher;
     private final Verifications verifications;
     private final Audit audit;
 
     CommandTools(
-            PipelineNames names, Documents documents, SyncCommands commands, Verifications verifications, Audit audit) {
+            PipelineNames names,
+            Documents documents,
+            SyncCommands commands,
+            Dispatcher dispatcher,
+            Verifications verifications,
+            Audit audit) {
         this.names = names;
         this.documents = documents;
         this.commands = commands;
+        this.dispatcher = dispatcher;
         this.verifications = verifications;
         this.audit = audit;
     }
@@ -68,10 +76,11 @@ final class CommandTools {
 
     private Started verify(VerifyRequest asked) {
         return audited(
-                asked.repair() ? "Repair" : "Verify",
-                new Selection(asked.pipeline(), asked.entities()),
-                pipelineId -> new Started(verifications.start(
-                        pipelineId, commands.choose(pipelineId, asked.entities()), asked.repair(), 0)));
+                asked.repair() ? "Repair" : "Verify", new Selection(asked.pipeline(), asked.entities()), pipelineId -> {
+                    dispatcher.refuseInMaintenance(pipelineId);
+                    return new Started(verifications.start(
+                            pipelineId, commands.choose(pipelineId, asked.entities()), asked.repair(), 0));
+                });
     }
 
     private <T> T audited(String action, Selection selection, Function<String, T> work) {

@@ -6,6 +6,8 @@ import static java.util.stream.Collectors.groupingBy;
 import io.millrace.change.Problem;
 import io.millrace.document.file.FileBoard;
 import io.millrace.document.file.FileStatus;
+import io.millrace.orchestration.Dispatcher;
+import io.millrace.orchestration.Waits;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
@@ -28,14 +30,21 @@ final class HealthTools {
     private final PipelineStore store;
     private final PipelineNames names;
     private final StatusBoard board;
+    private final Dispatcher dispatcher;
     private final FileBoard files;
     private final Verifications verifications;
 
     HealthTools(
-            PipelineStore store, PipelineNames names, StatusBoard board, FileBoard files, Verifications verifications) {
+            PipelineStore store,
+            PipelineNames names,
+            StatusBoard board,
+            Dispatcher dispatcher,
+            FileBoard files,
+            Verifications verifications) {
         this.store = store;
         this.names = names;
         this.board = board;
+        this.dispatcher = dispatcher;
         this.files = files;
         this.verifications = verifications;
     }
@@ -58,6 +67,7 @@ final class HealthTools {
                 .map(pipeline -> new PipelineSummary(
                         pipeline.id(),
                         pipeline.name(),
+                        dispatcher.isInMaintenance(pipeline.id()),
                         pipeline.agents().stream().map(AgentSummary::of).toList(),
                         board.status(pipeline).entities().stream()
                                 .collect(groupingBy(entity -> entity.worst().state(), TreeMap::new, counting()))))
@@ -65,8 +75,10 @@ final class HealthTools {
     }
 
     private List<EntitySummary> listEntities(Named asked) {
-        return board.status(names.find(asked.pipeline())).entities().stream()
-                .map(EntitySummary::of)
+        Pipeline pipeline = names.find(asked.pipeline());
+        Waits waits = dispatcher.waits(pipeline);
+        return board.status(pipeline).entities().stream()
+                .map(entity -> EntitySummary.of(entity, waits))
                 .toList();
     }
 
@@ -109,7 +121,8 @@ final class HealthTools {
 
     record ReportRequest(String pipeline, String verificationId) {}
 
-    record PipelineSummary(String id, String name, List<AgentSummary> agents, Map<State, Long> entities) {}
+    record PipelineSummary(
+            String id, String name, boolean inMaintenance, List<AgentSummary> agents, Map<State, Long> entities) {}
 
     record AgentSummary(String id, String type, String name) {
         static AgentSummary of(Agent agent) {
@@ -117,15 +130,22 @@ final class HealthTools {
         }
     }
 
-    record EntitySummary(String name, String table, State state, long lagMs, RouteStatus.CopyProgress snapshot) {
-        static EntitySummary of(EntityStatus status) {
+    record EntitySummary(
+            String name,
+            String table,
+            State state,
+            long lagMs,
+            RouteStatus.CopyProgress snapshot,
+            List<String> waitingFor) {
+        static EntitySummary of(EntityStatus status, Waits waits) {
             RouteStatus worst = status.worst();
             return new EntitySummary(
                     status.entity().name(),
                     status.entity().table().toString(),
                     worst.state(),
                     worst.lagMillis(),
-                    worst.copy());
+                    worst.copy(),
+                    waits.waitingFor(status.entity().id()));
         }
     }
 

@@ -7,6 +7,7 @@ import io.millrace.fixture.Database;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Receiver;
 import io.millrace.fixture.RedisServer;
 import java.util.HashMap;
 import java.util.Locale;
@@ -25,10 +26,12 @@ class OpenApiExamplesIT {
     void everyExampleIsAccepted() {
         try (MillraceProcess millrace = MillraceProcess.start();
                 Database database = PostgresServer.shared().createDatabase();
+                Receiver receiver = new Receiver();
                 Keyspace redis = RedisServer.shared().createDatabase()) {
             api = millrace.api();
             collectExamples();
             database.execute("CREATE TABLE customers (id int PRIMARY KEY, name text, spent numeric)");
+            database.execute("CREATE TABLE orders (id int PRIMARY KEY)");
             blanks.put("your password", MillraceProcess.PASSWORD);
             blanks.put("localhost:6379/0", redis.server().address() + "/" + redis.index());
             blanks.put(
@@ -56,6 +59,15 @@ class OpenApiExamplesIT {
             send("previewEntity A filter and a computed value");
             send("saveEntities All tables of a schema");
             send("saveEntities One table, with its own key and field names");
+            blanks.putAll(Map.of("{groupId}", "hot", "{scheduleId}", "nightly", "{webhookId}", "on-call"));
+            blanks.put("https://example.com/hooks/millrace", receiver.url("/"));
+            send("saveGroup hot");
+            send("assignToGroup By name");
+            send("saveChain Orders after customers");
+            send("addSchedule Verify every night");
+            send("replaceSchedule A group, on Sundays");
+            send("addWebhook Paused until it is tested");
+            send("replaceWebhook Errors only");
             send("deleteEntities By name");
             send("markSeveralRead Some");
             send("addUser A manager");
@@ -93,7 +105,7 @@ class OpenApiExamplesIT {
         Example example = Objects.requireNonNull(examples.get(name), name);
         examples.put(name, new Example(example.method(), example.path(), example.body(), true));
         String body = fill(example.body());
-        assertThat(body).as("no server but the test's own").doesNotContain("localhost");
+        assertThat(body).as("no server but the test's own").doesNotContain("localhost", "example.com");
         return api.send(example.method().toUpperCase(Locale.ROOT), fill(example.path()), body)
                 .ok()
                 .body();
