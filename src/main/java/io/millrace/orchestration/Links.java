@@ -76,7 +76,7 @@ public record Links(Map<String, Set<String>> byEntity) {
         cycle.subList(0, cycle.indexOf(at)).clear();
         cycle.add(at);
         throw Refusal.invalid(
-                "The chains would form a cycle, so none of it could start: "
+                "The chains would form a cycle, in which no entity could start: "
                         + cycle.stream()
                                 .limit(LONGEST_SHOWN_CYCLE)
                                 .map(id -> Refusal.quote(nameOf.apply(id)))

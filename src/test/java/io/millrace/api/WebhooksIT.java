@@ -29,24 +29,31 @@ class WebhooksIT {
     @AfterEach
     void close() {
         api.delete(HOOK);
+        api.delete("/webhooks/silent");
         receiver.close();
     }
 
     @Test
-    void anErrorArrivesSignedWithoutItsRowAndOnlyAtTheChosenLevels() throws GeneralSecurityException {
+    void anErrorArrivesSignedWithoutItsRowAtTheChosenLevelsWhileAnotherReceiverHangs() throws GeneralSecurityException {
         String secret = api.post(
                         "/webhooks", Map.of("name", "pager", "url", receiver.url("/t0ken?k=v"), "levels", "error"))
                 .ok()
                 .json()
                 .required("secret")
                 .asString();
-        try (Scenario shop = Scenario.create().intoHashes()) {
+        try (Scenario shop = Scenario.create().intoHashes();
+                Receiver silent = new Receiver()) {
+            silent.answerWith(Receiver.SILENCE);
+            api.post("/webhooks", Map.of("name", "silent", "url", silent.url(""), "levels", "info"))
+                    .ok();
             shop.pipeline().command("maintenance/enter").ok();
             shop.pipeline().command("maintenance/exit").ok();
             shop.sql("CREATE TABLE a (id text PRIMARY KEY, n int); INSERT INTO a VALUES ('ada@example.com', 0)");
             shop.pipeline().save("{\"table\": \"a\", \"computed\": {\"share\": \"1 / row.n\"}}");
             shop.pipeline().start();
             shop.await(() -> assertThat(receiver.calls(shop.pipeline().id())).isNotEmpty());
+
+            shop.await(() -> assertThat(silent.calls()).isNotEmpty());
 
             Receiver.Call call = receiver.calls(shop.pipeline().id()).get(0);
             assertThat(api.get("/notifications/" + call.json().required("id").asLong())

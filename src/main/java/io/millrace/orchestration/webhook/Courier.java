@@ -26,11 +26,20 @@ final class Courier {
 
     static final Duration TIMEOUT = Duration.ofSeconds(10);
 
+    private final Duration timeout;
     private final Supplier<HttpClient> client = SingletonSupplier.of(() -> HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .followRedirects(HttpClient.Redirect.NEVER)
             .connectTimeout(TIMEOUT)
             .build())::obtain;
+
+    Courier() {
+        this(TIMEOUT);
+    }
+
+    Courier(Duration timeout) {
+        this.timeout = timeout;
+    }
 
     Answer post(Webhook webhook, Delivery delivery) {
         try {
@@ -44,7 +53,7 @@ final class Courier {
                     .orElse(0L);
             return Answer.of(response.statusCode(), retryAfter);
         } catch (HttpTimeoutException late) {
-            return Answer.none("The receiver did not answer within " + TIMEOUT.toSeconds() + " seconds.");
+            return Answer.none("The receiver did not answer within " + timeout.toSeconds() + " seconds.");
         } catch (SSLException distrust) {
             return Answer.none("TLS failed. Check that the receiver speaks HTTPS, with a certificate for this host name"
                     + " that the JVM trusts.");
@@ -61,11 +70,11 @@ final class Courier {
         }
     }
 
-    private static HttpRequest request(Webhook webhook, Delivery delivery) {
+    private HttpRequest request(Webhook webhook, Delivery delivery) {
         URI url = URI.create(webhook.url().reveal());
         long now = Instant.now().getEpochSecond();
         HttpRequest.Builder request = HttpRequest.newBuilder(url)
-                .timeout(TIMEOUT)
+                .timeout(timeout)
                 .header("Content-Type", "application/json")
                 .header("User-Agent", "Millrace")
                 .header("webhook-id", delivery.id())

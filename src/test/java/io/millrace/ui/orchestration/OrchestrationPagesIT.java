@@ -55,7 +55,10 @@ class OrchestrationPagesIT {
         browser.screenshot("webhook-form");
         inDialog(browser, "Save").click();
         assertThat(browser.dialog()).containsText("whsec_");
-        browser.link("Done").click();
+        browser.open("/ui/webhooks");
+        saveUnchanged(browser, "the webhook On-call");
+        assertThat(browser.dialog()).containsText("Send a test to see");
+        browser.open("/ui/webhooks");
         browser.button("Send a test").click();
         assertThat(browser.page().locator("#toasts")).containsText("The test was delivered");
         assertThat(browser.page().content()).doesNotContain("whsec_", "t0ken");
@@ -73,6 +76,7 @@ class OrchestrationPagesIT {
         inDialog(browser, "Save").click();
         assertThat(browser.page().locator("#groups")).containsText("public.carts, public.customers");
 
+        browser.page().waitForLoadState();
         browser.button("New chain").click();
         browser.dialog().locator("select").selectOption("public.carts");
         browser.dialog().getByLabel("public.carts").last().check();
@@ -85,11 +89,18 @@ class OrchestrationPagesIT {
         inDialog(browser, "Save").click();
         assertThat(browser.page().locator("#chains")).containsText("public.carts");
 
+        browser.page().waitForLoadState();
         browser.button("Start " + GROUP).click();
         assertThat(browser.page().locator("#chains")).containsText("for public.products");
         shop.awaitState("ACTIVE", "public.customers");
         browser.open(pages + "/groups");
         browser.screenshot("groups");
+        for (String what : List.of("the group " + GROUP, "the chain of public.carts")) {
+            browser.open(pages + "/groups");
+            saveUnchanged(browser, what);
+            assertThat(browser.page().locator("#toasts")).containsText("Saved");
+        }
+        assertThat(browser.page().locator("#chains")).containsText("for public.products");
     }
 
     private static void schedule(Browser browser, String pages) {
@@ -110,6 +121,10 @@ class OrchestrationPagesIT {
         browser.screenshot("schedules");
         browser.button("Pause Keep sales running").click();
         assertThat(browser.page().locator("#schedules")).containsText("Paused");
+        browser.open(pages + "/schedules");
+        saveUnchanged(browser, "the schedule Keep sales running");
+        assertThat(browser.page().locator("#toasts")).containsText("Saved");
+        assertThat(browser.page().locator("#schedules")).containsText("Start the group " + GROUP);
     }
 
     private static void maintenance(Browser browser, Scenario shop, String pages) {
@@ -121,6 +136,11 @@ class OrchestrationPagesIT {
         browser.preferDark(false);
         browser.button("End maintenance").click();
         shop.awaitState("ACTIVE", "public.customers");
+    }
+
+    private static void saveUnchanged(Browser browser, String what) {
+        browser.button("Edit " + what).click();
+        inDialog(browser, "Save").click();
     }
 
     private static Locator inDialog(Browser browser, String button) {
