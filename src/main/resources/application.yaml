@@ -15,6 +15,8 @@ spring:
 
 management:
   endpoints.web.exposure.include: health,prometheus
+  # One for each route; the default is 100.
+  metrics.web.server.max-uri-tags: 400
   # It would watch the working directory, not the data folder.
   health.diskspace.enabled: false
   endpoint.health:
