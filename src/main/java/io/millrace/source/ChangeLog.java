@@ -28,7 +28,7 @@ public interface ChangeLog extends AutoCloseable {
      * The next change of a table that {@code interest} wants, with only the wanted columns.
      *
      * @param interest asked once for each schema, and anew whenever another instance is passed
-     * @param wait whether to wait for the source, which it does for a second at most
+     * @param wait whether to wait for the source, which it does for about a second at most
      * @return null if there is none now; {@link #position()} may have moved all the same
      */
     @Nullable

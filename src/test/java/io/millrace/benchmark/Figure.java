@@ -20,7 +20,9 @@ enum Figure {
     /** The most at any time during the run. */
     THREADS("%.0f threads"),
     SOCKETS("%.0f sockets"),
-    CORE_PERCENT("%.2f%% of a core");
+    CORE_PERCENT("%.2f%% of a core"),
+    /** The JVM goes on compiling for minutes after its work has changed. */
+    CORE_PERCENT_BUT_COMPILER("%.2f%% without the compiler");
 
     private final String format;
 

@@ -4,6 +4,7 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.SqlDatabase;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -98,11 +99,7 @@ final class MillraceRuns {
         List<Measurement> windows = new ArrayList<>();
         Thread.sleep(30_000);
         while (windows.size() < options.runs()) {
-            Duration before = process().processorTime();
-            long start = System.nanoTime();
-            Thread.sleep(10_000);
-            long used = process().processorTime().minus(before).toNanos();
-            windows.add(new Measurement().with(Figure.CORE_PERCENT, 100.0 * used / (System.nanoTime() - start)));
+            windows.add(idleWindow());
         }
         bench.load().origin().write(bench.database(), bench.load());
         Patience.await()
@@ -112,6 +109,19 @@ final class MillraceRuns {
         runs.get(0).awaitGone();
         streams.check();
         return Measurement.median(windows);
+    }
+
+    private Measurement idleWindow() throws IOException, InterruptedException {
+        Duration before = process().processorTime();
+        Duration compilerBefore = Census.compilerTime();
+        long start = System.nanoTime();
+        Thread.sleep(10_000);
+        Duration used = process().processorTime().minus(before);
+        Duration compiler = Census.compilerTime().minus(compilerBefore);
+        double onePercent = (System.nanoTime() - start) / 100.0;
+        return new Measurement()
+                .with(Figure.CORE_PERCENT, used.toNanos() / onePercent)
+                .with(Figure.CORE_PERCENT_BUT_COMPILER, used.minus(compiler).toNanos() / onePercent);
     }
 
     /** Gracefully, so that a flight recording is written. The next run gets a new JVM. */

@@ -2,6 +2,7 @@ package io.millrace.benchmark;
 
 import static io.millrace.benchmark.Figure.COMMANDS_PER_SECOND;
 import static io.millrace.benchmark.Figure.CORE_PERCENT;
+import static io.millrace.benchmark.Figure.CORE_PERCENT_BUT_COMPILER;
 import static io.millrace.benchmark.Figure.FROM_START;
 import static io.millrace.benchmark.Figure.MICROS_PER_ROW;
 import static io.millrace.benchmark.Figure.P99;
@@ -103,7 +104,10 @@ record Scenarios(int rows, MillraceRuns millrace, DebeziumRuns debezium, PipeRun
                         "cluster",
                         ratio("%.2f of the standalone rate", SECONDS, hashes, cluster)
                                 .atLeast(0.7)),
-                new Scenario("idle", Goal.of("%.2f%%", CORE_PERCENT, idle).atMost(2)),
+                new Scenario(
+                        "idle",
+                        Goal.of("%.2f%%", CORE_PERCENT, idle).atMost(2),
+                        Goal.of("%.2f%%", CORE_PERCENT_BUT_COMPILER, idle)),
                 new Scenario("ten-times", perRow(copyIntoHashes("ten times the hashes", Load.of(10 * rows)), hashes)),
                 new Scenario(
                         "one-transaction",

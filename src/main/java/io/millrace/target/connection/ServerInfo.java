@@ -2,10 +2,13 @@ package io.millrace.target.connection;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** What a server says of itself in {@code INFO}; nothing, if the account may not ask. */
 public record ServerInfo(Map<String, String> fields) {
     public static final Command QUESTION = Command.of("INFO", "server", "memory", "stats", "replication");
+
+    private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
 
     public static ServerInfo of(Reply reply) {
         Map<String, String> fields = new HashMap<>();
@@ -65,6 +68,6 @@ public record ServerInfo(Map<String, String> fields) {
     }
 
     private long number(String field) {
-        return text(field).matches("[0-9]{1,18}") ? Long.parseLong(text(field)) : 0;
+        return NUMBER.matcher(text(field)).matches() ? Long.parseLong(text(field)) : 0;
     }
 }

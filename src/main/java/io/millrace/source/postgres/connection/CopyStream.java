@@ -19,7 +19,9 @@ import org.postgresql.util.ServerErrorMessage;
  * could end the service, and it cannot ask whether something has arrived without waiting a millisecond.
  */
 public final class CopyStream {
-    private static final int WAIT_MILLIS = 900;
+    /** Just above the time between keepalives, so that an idle reader is not also woken by a timeout. */
+    private static final int WAIT_MILLIS = 1100;
+
     private static final int MEGABYTE = 1 << 20;
     private static final int HEAP_PER_ROW = 8;
     /** A row addresses its cells with 30 bits, and an array's JSON can be longer than its literal. */
@@ -62,7 +64,7 @@ public final class CopyStream {
     /**
      * Moves to the next data message.
      *
-     * @param wait whether to wait for one, which it does for less than a second
+     * @param wait whether to wait for one, which it does for about a second
      */
     public boolean next(boolean wait) {
         while (!ended && step(wait)) {
