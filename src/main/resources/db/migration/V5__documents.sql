@@ -6,8 +6,8 @@ CREATE TABLE pipeline_documents (
     file        TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
     gone        BOOLEAN NOT NULL,
-    -- Whether it follows new tables, or has commands yet to send.
-    needs_care  BOOLEAN NOT NULL,
+    -- Whether it follows new tables.
+    follows     BOOLEAN NOT NULL,
     format      INTEGER NOT NULL,
     content     TEXT NOT NULL
 );

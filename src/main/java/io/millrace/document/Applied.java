@@ -19,7 +19,6 @@ import java.util.Set;
  * @param held the ids of the entities that it said not to run
  * @param tables those that have, or since then had, an entity
  * @param retired tables of which Redis may hold what a route wrote that is gone
- * @param owed commands that were stored with the pipeline, and have yet to be sent
  * @param heldWhileGone the ids of the entities that ran until the file went
  */
 record Applied(
@@ -30,14 +29,12 @@ record Applied(
         List<Followed> followed,
         Set<TableName> tables,
         Set<TableName> retired,
-        Commands owed,
         Set<String> heldWhileGone) {
 
-    static final Applied NONE =
-            new Applied("", "", true, Set.of(), List.of(), Set.of(), Set.of(), Commands.NONE, Set.of());
+    static final Applied NONE = new Applied("", "", true, Set.of(), List.of(), Set.of(), Set.of(), Set.of());
 
-    Applied owing(Commands commands, Set<String> nextHeldWhileGone) {
-        return new Applied(digest, database, run, held, followed, tables, retired, commands, nextHeldWhileGone);
+    Applied goneWith(Set<String> running) {
+        return new Applied(digest, database, run, held, followed, tables, retired, running);
     }
 
     static String databaseOf(Pipeline pipeline) {
@@ -45,11 +42,6 @@ record Applied(
                 .map(Agent::credentials)
                 .map(source -> Digests.of(source.hosts().toString(), source.database()))
                 .orElse("");
-    }
-
-    /** By the entities' ids. */
-    record Commands(Set<String> starts, Set<String> holds) {
-        static final Commands NONE = new Commands(Set.of(), Set.of());
     }
 
     /**

@@ -43,10 +43,11 @@ final class AppliedStore {
                 .collect(Collectors.toMap(Provenance::pipelineId, provenance -> provenance));
     }
 
-    List<String> needingCare() {
+    /** The ids of the pipelines that follow new tables. */
+    List<String> following() {
         return jdbc.sql("""
                         SELECT pipeline_id FROM pipeline_documents JOIN pipelines ON id = pipeline_id
-                        WHERE needs_care ORDER BY pipeline_id""").query((row, number) -> row.getString(1)).list();
+                        WHERE follows ORDER BY pipeline_id""").query((row, number) -> row.getString(1)).list();
     }
 
     /** What deleted pipelines of files had written: the one with that id, and those on that database under other names. */
@@ -64,19 +65,18 @@ final class AppliedStore {
     }
 
     void save(Provenance provenance, Applied applied) {
-        boolean needsCare = !applied.owed().equals(Applied.Commands.NONE)
-                || (!provenance.gone() && !applied.followed().isEmpty());
+        boolean follows = !provenance.gone() && !applied.followed().isEmpty();
         jdbc.sql("""
-                        INSERT INTO pipeline_documents (pipeline_id, file, fingerprint, gone, needs_care, format, content)
+                        INSERT INTO pipeline_documents (pipeline_id, file, fingerprint, gone, follows, format, content)
                         VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (pipeline_id) DO UPDATE SET file = excluded.file,
-                            fingerprint = excluded.fingerprint, gone = excluded.gone, needs_care = excluded.needs_care,
+                            fingerprint = excluded.fingerprint, gone = excluded.gone, follows = excluded.follows,
                             format = excluded.format, content = excluded.content""")
                 .params(
                         provenance.pipelineId(),
                         provenance.file(),
                         provenance.fingerprint(),
                         provenance.gone(),
-                        needsCare,
+                        follows,
                         FORMAT,
                         JsonMapper.shared().writeValueAsString(applied))
                 .update();

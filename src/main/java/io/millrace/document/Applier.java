@@ -7,10 +7,12 @@ import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.control.WholePipelines;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
 /** Stores proposals. The caller holds the pipeline's lock. */
@@ -42,38 +44,46 @@ final class Applier {
                 .orElse(new Pipeline(pipelineId, "", "", List.of(), List.of(), Map.of()));
     }
 
-    /** One transaction has it all, with the commands that it calls for; so a crash cannot lose those. */
+    /** In one transaction, with the commands that it calls for. Those pass chains and maintenance like anyone's. */
     void commit(Provenance provenance, Proposal proposal) {
         pipelines.put(proposal.pipeline(), proposal::sweepingLeftovers, stored -> {
             arrangements.replace(stored.id(), proposal.arrangement());
             documents.save(provenance, proposal.applied());
+            send(stored.id(), proposal.holds(), Intent::stop);
+            // A chain starts those behind an entity with it, but the document has the last word.
+            Set<String> toStayHeld = new HashSet<>(proposal.applied().held());
+            toStayHeld.removeAll(running(stored.id()));
+            toStayHeld.removeAll(proposal.starts());
+            send(stored.id(), proposal.starts(), Proposal::resume);
+            toStayHeld.retainAll(running(stored.id()));
+            send(stored.id(), toStayHeld, Intent::stop);
         });
-        settle(provenance.pipelineId());
     }
 
-    /** Sends the commands that are owed. They pass chains and maintenance like anyone's. */
-    AppliedStore.Row settle(String pipelineId) {
-        AppliedStore.Row row = documents.of(pipelineId);
-        Applied.Commands owed = row.applied().owed();
-        if (owed.equals(Applied.Commands.NONE)) {
-            return row;
-        }
-        send(pipelineId, owed.holds(), Intent::stop);
-        send(pipelineId, owed.starts(), Proposal::resume);
-        Applied settled =
-                row.applied().owing(Applied.Commands.NONE, row.applied().heldWhileGone());
-        documents.save(row.provenance(), settled);
-        return new AppliedStore.Row(row.provenance(), settled);
+    void holdAsGone(AppliedStore.Row row) {
+        Provenance was = row.provenance();
+        String id = was.pipelineId();
+        store.atomically(() -> {
+            Set<String> running = running(id);
+            documents.save(
+                    new Provenance(id, was.file(), was.fingerprint(), true),
+                    row.applied().goneWith(running));
+            send(id, running, Intent::stop);
+            return store.get(id);
+        });
     }
 
-    private void send(String pipelineId, Set<String> entityIds, UnaryOperator<Intent> command) {
-        List<String> existing = store.find(pipelineId).stream()
-                .flatMap(pipeline -> pipeline.entities().stream())
+    private Set<String> running(String pipelineId) {
+        return current(pipelineId).entities().stream()
+                .filter(Exporter::runs)
                 .map(Entity::id)
-                .filter(entityIds::contains)
-                .toList();
-        if (!existing.isEmpty()) {
-            dispatcher.sendOrDefer(pipelineId, existing, command);
+                .collect(Collectors.toSet());
+    }
+
+    /** To none, where the dispatcher would take none for all. */
+    private void send(String pipelineId, Set<String> entityIds, UnaryOperator<Intent> command) {
+        if (!entityIds.isEmpty()) {
+            dispatcher.sendOrDefer(pipelineId, entityIds, command);
         }
     }
 }

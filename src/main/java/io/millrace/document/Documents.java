@@ -103,7 +103,7 @@ public final class Documents {
         return pipelines.exclusively(pipelineId, () -> {
             files.requireEditable(pipelineId);
             Arrangement arrangement = creates ? Arrangement.NONE : arrangements.read(store.get(pipelineId));
-            Applied last = (dryRun ? documents.of(pipelineId) : applier.settle(pipelineId)).applied();
+            Applied last = documents.of(pipelineId).applied();
             Pipeline current = applier.current(pipelineId);
             Proposal proposal = proposer.propose(parsed, current, last, "");
             Pipeline outcome = proposal.outcome();

@@ -1,5 +1,6 @@
 package io.millrace.document;
 
+import io.millrace.change.TableName;
 import io.millrace.document.text.Given;
 import io.millrace.orchestration.Arrangement;
 import io.millrace.pipeline.Agent;
@@ -23,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Gives the document that makes a pipeline again. */
@@ -58,10 +60,14 @@ final class Exporter {
                 : pipeline.entities().stream().anyMatch(Exporter::runs);
         List<EntityEntry> entries = new ArrayList<>();
         List<Entity> named = new ArrayList<>(pipeline.entities());
+        // A pattern passes over a table that another entry names.
+        Map<TableName, Long> entitiesOn =
+                named.stream().collect(Collectors.groupingBy(Entity::table, Collectors.counting()));
         for (Applied.Followed pattern : applied.followed()) {
             EntityEntry entry = pattern.entry();
             boolean patternRuns = run && !Boolean.FALSE.equals(entry.run());
-            named.removeIf(entity -> runs(entity) == patternRuns
+            named.removeIf(entity -> entitiesOn.getOrDefault(entity.table(), 0L) == 1
+                    && runs(entity) == patternRuns
                     && digest(entity).equals(pattern.made().get(entity.id())));
             entries.add(entry.withRun(Boolean.FALSE.equals(entry.run()) ? false : null));
         }

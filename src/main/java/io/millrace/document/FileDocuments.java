@@ -3,7 +3,6 @@ package io.millrace.document;
 import io.millrace.change.Problem;
 import io.millrace.document.text.Given;
 import io.millrace.document.text.Spot;
-import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
@@ -14,11 +13,9 @@ import io.millrace.sync.control.WholePipelines;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 import org.springframework.util.function.SingletonSupplier;
@@ -88,7 +85,11 @@ public final class FileDocuments {
             Applied last = exists ? row.applied() : Applied.NONE;
             Proposal proposal = proposer.propose(parsed, applier.current(id), last, version.digest);
             applier.commit(provenance, proposal);
-            tell(id, Notifier.Level.INFO, "The file " + parsed.file() + " was applied.");
+            boolean hasOnlyMoved =
+                    !row.provenance().gone() && row.provenance().fingerprint().equals(provenance.fingerprint());
+            if (!hasOnlyMoved) {
+                tell(id, Notifier.Level.INFO, "The file " + parsed.file() + " was applied.");
+            }
             if (!proposal.warnings().isEmpty()) {
                 tell(
                         id,
@@ -105,14 +106,7 @@ public final class FileDocuments {
             if (was.gone() || store.find(pipelineId).isEmpty()) {
                 return;
             }
-            Set<String> running = applier.current(pipelineId).entities().stream()
-                    .filter(Exporter::runs)
-                    .map(Entity::id)
-                    .collect(Collectors.toSet());
-            documents.save(
-                    new Provenance(pipelineId, was.file(), was.fingerprint(), true),
-                    row.applied().owing(new Applied.Commands(Set.of(), running), running));
-            applier.settle(pipelineId);
+            applier.holdAsGone(row);
             tell(pipelineId, Notifier.Level.WARNING, gone(was).toString());
         });
     }
@@ -155,7 +149,7 @@ public final class FileDocuments {
 
     private void locked(String pipelineId, Consumer<AppliedStore.Row> work) {
         wholes.exclusively(pipelineId, () -> {
-            work.accept(applier.settle(pipelineId));
+            work.accept(documents.of(pipelineId));
             return true;
         });
     }

@@ -44,13 +44,11 @@ final class NewTables {
         this.notifier = notifier;
     }
 
-    /** Also sends the commands that a crash has left owed. */
     void look(String pipelineId) {
         // Without the lock at first: there is seldom anything new, and a source may take long to answer.
-        if (!documents.of(pipelineId).applied().owed().equals(Applied.Commands.NONE)
-                || propose(pipelineId).isPresent()) {
+        if (propose(pipelineId).isPresent()) {
             pipelines.exclusively(pipelineId, () -> {
-                Provenance provenance = applier.settle(pipelineId).provenance();
+                Provenance provenance = documents.of(pipelineId).provenance();
                 propose(pipelineId).ifPresent(proposal -> {
                     applier.commit(provenance, proposal);
                     proposal.warnings().forEach(news -> tell(pipelineId, Notifier.Level.INFO, news));
@@ -97,11 +95,10 @@ final class NewTables {
         List<Applied.Followed> followed = last.followed().stream()
                 .map(pattern -> roster.followed(pattern.entry(), pattern.made(), exporter))
                 .toList();
-        return Optional.of(new Proposal(
+        return Optional.of(roster.proposal(
                 proposed,
                 arrangements.read(store.get(pipelineId)),
                 roster.applied(proposed, last.digest(), last.run(), followed, known),
-                roster.rewritten(),
                 List.of("followNewTables added "
                         + found.stream().map(Entity::name).toList() + ".")));
     }

@@ -72,7 +72,7 @@ final class NewTablesWatch implements SmartLifecycle {
 
     private List<String> due() {
         try {
-            return documents.needingCare().stream().filter(ownership::owns).toList();
+            return documents.following().stream().filter(ownership::owns).toList();
         } catch (RuntimeException storeIsAway) {
             log.debug("{}", Failures.describe(storeIsAway));
             return List.of();

@@ -12,10 +12,17 @@ import java.util.function.Function;
  * What applying a document comes to. Nothing of it is stored yet.
  *
  * @param pipeline whose new entities have not been started
+ * @param starts like {@code holds}, the ids of the entities that get that command
  * @param rewritten the ids of the entities with a new route onto what a former one may have left in Redis
  */
 record Proposal(
-        Pipeline pipeline, Arrangement arrangement, Applied applied, Set<String> rewritten, List<String> warnings) {
+        Pipeline pipeline,
+        Arrangement arrangement,
+        Applied applied,
+        Set<String> starts,
+        Set<String> holds,
+        Set<String> rewritten,
+        List<String> warnings) {
     /** Their first copies sweep, and tell a stream's readers, as a second one would. */
     Pipeline sweepingLeftovers(Pipeline stored) {
         return withIntents(stored, entity -> {
@@ -29,12 +36,10 @@ record Proposal(
     /** Once its commands have been sent. */
     Pipeline outcome() {
         return withIntents(pipeline, entity -> {
-            if (applied.owed().starts().contains(entity.id())) {
+            if (starts.contains(entity.id())) {
                 return resume(entity.intent());
             }
-            return applied.owed().holds().contains(entity.id())
-                    ? entity.intent().stop()
-                    : entity.intent();
+            return holds.contains(entity.id()) ? entity.intent().stop() : entity.intent();
         });
     }
 

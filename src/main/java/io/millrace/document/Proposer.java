@@ -89,11 +89,10 @@ final class Proposer {
         Pipeline proposed = outline.withEntities(roster.entities());
         root.at("entities").checking(() -> pipelines.checkKeys(proposed, current));
         List<Applied.Followed> followed = sameText ? last.followed() : followed(document, roster, proposed, warnings);
-        return new Proposal(
+        return roster.proposal(
                 proposed,
                 arrangement(proposed, document.arrangement(), root),
                 roster.applied(proposed, digest, !Boolean.FALSE.equals(document.run()), followed, Set.of()),
-                roster.rewritten(),
                 warnings);
     }
 

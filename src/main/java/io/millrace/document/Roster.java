@@ -1,6 +1,7 @@
 package io.millrace.document;
 
 import io.millrace.change.TableName;
+import io.millrace.orchestration.Arrangement;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
@@ -39,7 +40,7 @@ final class Roster {
     /** @param run null where the document does not say */
     void take(Entity planned, EntityEntry entry, @Nullable Boolean run) {
         Entity old = before.get(planned.id());
-        Entity entity = old == null ? fresh(planned, entry) : planned;
+        Entity entity = old == null ? fresh(planned, !Boolean.FALSE.equals(entry.withSnapshot())) : planned;
         taken.put(entity.id(), entity);
         entries.put(entity.id(), entry);
         boolean wanted = !Boolean.FALSE.equals(run);
@@ -58,7 +59,8 @@ final class Roster {
         boolean wanted = last.run() && !Boolean.FALSE.equals(entry.run());
         boolean othersRun =
                 before.isEmpty() ? last.run() : before.values().stream().anyMatch(Exporter::runs);
-        Entity entity = fresh(planned, entry);
+        // It may have had rows for a while.
+        Entity entity = fresh(planned, true);
         taken.put(entity.id(), entity);
         entries.put(entity.id(), entry);
         if (!wanted) {
@@ -106,19 +108,14 @@ final class Roster {
             Pipeline proposed, String digest, boolean run, List<Applied.Followed> followed, Set<TableName> known) {
         Set<TableName> tables = new HashSet<>(known);
         taken.values().forEach(entity -> tables.add(entity.table()));
-        return new Applied(
-                digest,
-                Applied.databaseOf(proposed),
-                run,
-                held,
-                followed,
-                tables,
-                retired(),
-                new Applied.Commands(starts, holds),
-                Set.of());
+        return new Applied(digest, Applied.databaseOf(proposed), run, held, followed, tables, retired(), Set.of());
     }
 
-    Set<String> rewritten() {
+    Proposal proposal(Pipeline proposed, Arrangement arrangement, Applied applied, List<String> warnings) {
+        return new Proposal(proposed, arrangement, applied, starts, holds, rewritten(), warnings);
+    }
+
+    private Set<String> rewritten() {
         Set<TableName> retired = retired();
         return taken.values().stream()
                 .filter(entity -> retired.contains(entity.table()) && !hasRoutesOf(before.get(entity.id()), entity))
@@ -149,8 +146,7 @@ final class Roster {
         }
     }
 
-    private Entity fresh(Entity planned, EntityEntry entry) {
-        boolean withCopy = !Boolean.FALSE.equals(entry.withSnapshot());
+    private Entity fresh(Entity planned, boolean withCopy) {
         if (!ofFile) {
             return planned.withIntent(new Intent(Intent.Mode.NEW, 0, withCopy, Intent.WriteMethod.AUTOMATIC));
         }

@@ -171,6 +171,8 @@ class DocumentTextTest {
                 .hasMessageContainingAll("Line 4", "not tabs");
         assertThatThrownBy(() -> Syntax.decode("name: café".getBytes(StandardCharsets.ISO_8859_1)))
                 .hasMessageContaining("UTF-8");
+        assertThatThrownBy(() -> read(CLEAN.replace("name: ", "name:\u00A0"))).hasMessageContaining("no-break spaces");
+        assertThatThrownBy(() -> read("```yaml\n" + CLEAN)).hasMessageContaining("Remove the lines");
     }
 
     @Test
@@ -217,7 +219,7 @@ class DocumentTextTest {
     void whatIsStoredOrNamesASlotStaysAsItIs() {
         String stored = """
                 {"digest":"d","database":"e","run":true,"held":["a"],"followed":[{"json":"{}","made":{"a":"b"}}],\
-                "tables":[{"schema":"s","name":"t"}],"retired":[],"owed":{"starts":["c"],"holds":[]},"heldWhileGone":[]}""";
+                "tables":[{"schema":"s","name":"t"}],"retired":[],"heldWhileGone":[]}""";
 
         assertThat(JsonMapper.shared().writeValueAsString(JsonMapper.shared().readValue(stored, Applied.class)))
                 .isEqualTo(stored);

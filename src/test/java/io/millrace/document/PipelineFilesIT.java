@@ -288,9 +288,9 @@ class PipelineFilesIT {
                     .ok();
             shop.database().execute("CREATE TABLE \"a.b*\" (id int PRIMARY KEY)");
             pipeline.save("""
-                    {"table": "public.customers", "name": "people", "scope": "", "exclude": ["card"], "rename": {"name": "n"},
+                    {"table": "public.customers", "name": "people", "target": ["%s", "%s"], "scope": "", "exclude": ["card"], "rename": {"name": "n"},
                      "where": "row.id > 0", "computed": {"z": "row.id + 1", "a": "row.id"}, "settings": {"ttlSeconds": 600},
-                     "embed": [{"as": "orders", "table": "public.orders", "columns": ["total"], "orderBy": "total desc"}]}""", """
+                     "embed": [{"as": "orders", "table": "public.orders", "columns": ["total"], "orderBy": "total desc"}]}""".formatted(hashes, uploaded), """
                     {"table": "public.orders", "target": "%s", "allowedOperations": ["INSERT", "UPDATE", "DELETE"], "outputs": [
                       {"type": "zset", "key": "${env}:totals", "value": "{id}", "score": "{total}"},
                       {"type": "string", "key": "${env}:order:{id}", "ttlSeconds": 60}]}""".formatted(uploaded), """
@@ -299,7 +299,8 @@ class PipelineFilesIT {
                 pipeline.save(
                         """
                         {"entityId": "%s", "entityName": "twin", "agentEntities": [
-                          {"agentId": "%s", "entityType": {"type": "Source"}, "table": {"schema": "public", "name": "orders"}},
+                          {"agentId": "%s", "entityType": {"type": "Source"}, "table": {"schema": "public", "name": "orders"},
+                           "columns": [{"name": "id", "isPK": true}, {"name": "total", "alias": "sum"}]},
                           {"agentId": "%s", "entityType": {"type": "Target"}, "keyMapping": {"prefix": "%s", "separator": ":"}},
                           {"agentId": "%s", "entityType": {"type": "Target"}, "customProperties": {"streamKey": "s-%s"}}]}""".formatted(prefix.equals("one") ? "mine" : "", source, hashes, prefix, stream, prefix));
             }

@@ -50,20 +50,19 @@ public final class FileBoard implements HealthIndicator {
         if (next.equals(statuses)) {
             return;
         }
-        told.keySet()
-                .retainAll(next.stream()
-                        .filter(status -> status.state() != FileStatus.State.APPLIED)
-                        .map(FileStatus::file)
-                        .collect(Collectors.toSet()));
+        for (FileStatus status : next) {
+            Problem past = status.state() == FileStatus.State.APPLIED ? told.remove(status.file()) : null;
+            if (past != null) {
+                tell(Notifier.Level.INFO, status, "Recovered from: " + past.message());
+            }
+        }
+        told.keySet().retainAll(next.stream().map(FileStatus::file).collect(Collectors.toSet()));
         for (FileStatus status : next) {
             Problem problem = status.problem();
             if (status.state() == FileStatus.State.FAILED
                     && problem != null
                     && isNews(told.put(status.file(), problem), problem)) {
-                notifier.send(
-                        Notifier.Level.ERROR,
-                        new Notifier.Subject(status.pipelineId(), "", ""),
-                        "File " + status.file() + ": " + problem);
+                tell(Notifier.Level.ERROR, status, problem.toString());
             }
         }
         errors.register(
@@ -74,6 +73,11 @@ public final class FileBoard implements HealthIndicator {
                         .toList(),
                 true);
         statuses = next;
+    }
+
+    private void tell(Notifier.Level level, FileStatus status, String message) {
+        notifier.send(
+                level, new Notifier.Subject(status.pipelineId(), "", ""), "File " + status.file() + ": " + message);
     }
 
     /** A server that is away may be so in other words at each try. */

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
@@ -84,7 +85,7 @@ public final class Syntax {
             Node root = syntax.onlyDocument();
             return new Spot(root, root.line(), "");
         } catch (MarkedYamlEngineException failure) {
-            throw syntax.malformed(failure);
+            throw syntax.malformed(failure, text);
         } catch (ReaderException failure) {
             long line = 1
                     + text.codePoints()
@@ -216,7 +217,7 @@ public final class Syntax {
         }
     }
 
-    private ProblemException malformed(MarkedYamlEngineException failure) {
+    private ProblemException malformed(MarkedYamlEngineException failure, String text) {
         Optional<Mark> at = failure.getProblemMark();
         int line = lineOf(at);
         int begun = longQuoteLine > 0
@@ -227,9 +228,23 @@ public final class Syntax {
                 "This is neither YAML nor JSON, at column "
                         + (at.map(Mark::getColumn).orElse(0) + 1)
                         + (begun < line ? ", in what begins on line " + begun + "." : "."),
-                String.valueOf(failure.getProblem()).contains("TAB")
-                        ? "Indent with spaces, not tabs."
-                        : "Check the indentation, and that each quote and bracket is closed. " + QUOTE_IT);
+                remedy(text.lines().limit(line).toList()));
+    }
+
+    /** @param lines those up to the failure, whose cause often lies before it */
+    private static String remedy(List<String> lines) {
+        Predicate<String> hasLine =
+                pattern -> lines.stream().anyMatch(Pattern.compile(pattern).asPredicate());
+        if (hasLine.test("^ *+\\t") && !JSON.matcher(String.join("", lines)).lookingAt()) {
+            return "Indent with spaces, not tabs.";
+        }
+        if (hasLine.test("^[\\w -]*+:?\\u00A0")) {
+            return "Replace the no-break spaces, which come with text from a web page, by ordinary ones.";
+        }
+        if (hasLine.test("^\\s*+(```|//|/\\*)")) {
+            return "Remove the lines that begin with ``` or //. A comment begins with #.";
+        }
+        return "Check the indentation, and that each quote and bracket is closed. " + QUOTE_IT;
     }
 
     private static int lineOf(Optional<Mark> mark) {
