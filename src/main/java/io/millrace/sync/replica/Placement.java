@@ -108,7 +108,9 @@ public class Placement implements Ownership {
         if (failure != null) {
             throw failure;
         }
-        journals.deleteAllBut(id -> held.containsKey(id) || journals.isNamedBy(folders.get(id)));
+        if (leases.areShared()) {
+            journals.deleteAllBut(id -> held.containsKey(id) || journals.isNamedBy(folders.get(id)));
+        }
         return held.size() > before;
     }
 
