@@ -18,7 +18,16 @@ public record Intent(Mode mode, long request, boolean withCopy, WriteMethod writ
             return this;
         }
         boolean fresh = Boolean.TRUE.equals(withSnapshot);
-        return new Intent(Mode.RUN, fresh ? request + 1 : request, !Boolean.FALSE.equals(withSnapshot), method);
+        // The copy that the method was chosen for may still be waiting. But a single copy's leave to remove keys ends
+        // here, or it would also hold for a target that is added later.
+        boolean keepsMethod = !fresh
+                && method == WriteMethod.AUTOMATIC
+                && !(mode == Mode.COPY_ONCE && writeMethod == WriteMethod.REPLACE);
+        return new Intent(
+                Mode.RUN,
+                fresh ? request + 1 : request,
+                !Boolean.FALSE.equals(withSnapshot),
+                keepsMethod ? writeMethod : method);
     }
 
     public Intent stop() {
