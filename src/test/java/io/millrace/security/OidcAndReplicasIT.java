@@ -40,7 +40,7 @@ class OidcAndReplicasIT {
             "MILLRACE_OIDC_VIEWERS", "staff",
             "SERVER_FORWARD_HEADERS_STRATEGY", "native");
     private final MillraceProcess one = store.startReplica("one", variables);
-    private final MillraceProcess other = store.startReplica("other", variables);
+    private final MillraceProcess other = store.startReplica("other", withNamedProxy());
 
     /** Before any test, since a replica asks for the provider's configuration only until it has it. */
     @BeforeAll
@@ -91,6 +91,12 @@ class OidcAndReplicasIT {
         assertThat(browser.copyFor(one.anonymous()).get("/ui/users").ok().body())
                 .contains("oidc:grace");
         assertThat(finish(began, callback).body()).contains("invalid_grant");
+    }
+
+    @Test
+    void onlyAProxyThatIsNamedMaySayWhoseRequestItIs() {
+        assertThat(auditedAddress(one, "192.0.2.1")).isEqualTo("127.0.0.1");
+        assertThat(auditedAddress(other, "192.0.2.2")).isEqualTo("192.0.2.2");
     }
 
     @Test
@@ -209,6 +215,22 @@ class OidcAndReplicasIT {
 
     private static Response finish(PageClient browser, String callback) {
         return browser.send(throughProxy(browser.request(callback)));
+    }
+
+    private Map<String, String> withNamedProxy() {
+        Map<String, String> named = new HashMap<>(variables);
+        named.put("SERVER_TOMCAT_REMOTEIP_INTERNALPROXIES", "127.0.0.0/8");
+        return named;
+    }
+
+    private static String auditedAddress(MillraceProcess replica, String claimed) {
+        ApiClient admin = replica.api();
+        String path = "/users/from-" + claimed;
+        admin.send(admin.request(path).header("X-Forwarded-For", claimed).DELETE());
+        return admin.get("/audit?textToSearch=from-" + claimed)
+                .json()
+                .at("/0/address")
+                .asString();
     }
 
     private static HttpRequest.Builder throughProxy(HttpRequest.Builder request) {

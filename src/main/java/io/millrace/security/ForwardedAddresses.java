@@ -1,0 +1,45 @@
+package io.millrace.security;
+
+import org.apache.catalina.Container;
+import org.apache.catalina.Valve;
+import org.apache.catalina.valves.RemoteIpValve;
+import org.springframework.boot.tomcat.servlet.TomcatServletWebServerFactory;
+import org.springframework.boot.web.server.WebServerFactoryCustomizer;
+import org.springframework.core.env.Environment;
+import org.springframework.stereotype.Component;
+
+/**
+ * Believes {@code X-Forwarded-For} only from proxies that are named. Spring believes any private address, and on
+ * Kubernetes by default, so any pod could guess passwords unslowed and choose its address in the audit trail. A
+ * forwarded scheme or host shapes only the sender's own answer, and so still counts.
+ */
+@Component
+final class ForwardedAddresses implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+    /** No request has it, since a header's name cannot hold a space. */
+    private static final String NO_HEADER = "no header";
+
+    private final boolean proxiesAreNamed;
+
+    ForwardedAddresses(Environment environment) {
+        proxiesAreNamed = !environment
+                .getProperty("server.tomcat.remoteip.internal-proxies", "")
+                .isBlank();
+    }
+
+    @Override
+    public void customize(TomcatServletWebServerFactory tomcat) {
+        if (!proxiesAreNamed) {
+            // Spring makes the valve only with the server, and puts it on the engine, above the context's host.
+            tomcat.addContextCustomizers(
+                    context -> ignoreAddresses(context.getParent().getParent()));
+        }
+    }
+
+    private static void ignoreAddresses(Container engine) {
+        for (Valve valve : engine.getPipeline().getValves()) {
+            if (valve instanceof RemoteIpValve forwarding) {
+                forwarding.setRemoteIpHeader(NO_HEADER);
+            }
+        }
+    }
+}
