@@ -1,6 +1,7 @@
 package io.millrace.security;
 
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.springframework.web.context.request.RequestAttributes;
@@ -11,12 +12,17 @@ public final class AuditNote {
     static final String ATTRIBUTE = AuditNote.class.getName();
 
     final String entryId;
+
+    /** As they were before the request, which may delete them. */
+    final Map<String, String> namesById;
+
     final Set<String> subjects = new LinkedHashSet<>();
     boolean namesPipeline;
     boolean hasFailed;
 
-    AuditNote(String entryId) {
+    AuditNote(String entryId, Map<String, String> namesById) {
         this.entryId = entryId;
+        this.namesById = namesById;
     }
 
     /** Names what only the body tells, since no body is recorded. Never a secret or row data. */

@@ -1,19 +1,21 @@
 package io.millrace.security;
 
 import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.security.Audit.Kind;
 import io.millrace.security.Audit.Outcome;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.tomcat.util.http.InvalidParameterException;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +43,8 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
             "entitiesId",
             "groupId",
             "withSnapshot",
+            "withCopy",
+            "writers",
             "snapshotWriteMethod",
             "repair",
             "dryRun",
@@ -49,6 +53,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
             "scope");
 
     private static final int MOST_VALUES = 20;
+    private static final Pattern WORD = Pattern.compile("\\w+");
 
     private final Audit audit;
     private final PipelineStore pipelines;
@@ -84,7 +89,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         if (request.getAttribute(AuditNote.ATTRIBUTE) instanceof AuditNote note) {
             note.subjects.addAll(parameters(request));
             boolean failed = note.hasFailed || failure != null || response.getStatus() >= 400;
-            audit.finish(note.entryId, String.join("; ", note.subjects), failed ? Outcome.FAILED : Outcome.DONE);
+            audit.finish(note.entryId, subject(note.subjects, note.namesById), failed ? Outcome.FAILED : Outcome.DONE);
         }
     }
 
@@ -110,16 +115,18 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         String pipelineId = variables.getOrDefault(PIPELINE, "");
         variables.remove(PIPELINE);
         List<String> subjects = variables.entrySet().stream()
-                .map(variable -> describe(variable.getKey(), Stream.of(variable.getValue()), pipelineId))
+                .map(variable -> describe(variable.getKey(), Stream.of(variable.getValue())))
                 .toList();
         boolean routine = outcome == Outcome.REFUSED || needs(method) == Permission.OWN_ACCOUNT;
-        AuditNote note = new AuditNote(audit.add(
+        Map<String, String> names = namesById(pipelineId);
+        String entryId = audit.add(
                 routine ? Kind.ACCESS : Kind.CHANGE,
                 Actor.of(caller, RouteRules.isPage(request) ? Actor.Channel.UI : Actor.Channel.REST),
                 action(method),
                 pipelineId,
-                String.join("; ", subjects),
-                outcome));
+                subject(subjects, names),
+                outcome);
+        AuditNote note = new AuditNote(entryId, names);
         note.subjects.addAll(subjects);
         note.namesPipeline = !pipelineId.isEmpty();
         return Optional.of(note);
@@ -150,15 +157,15 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
     }
 
     /** Only after the handler: asking for a parameter consumes a body that is declared as a form. */
-    private List<String> parameters(HttpServletRequest request) {
-        String pipelineId = pathVariables(request).getOrDefault(PIPELINE, "");
+    private static List<String> parameters(HttpServletRequest request) {
         List<String> described = new ArrayList<>();
         try {
             for (String name : HARMLESS_PARAMETERS) {
-                String[] values = request.getParameterValues(name);
-                if (values != null && !values[0].isEmpty()) {
+                String[] values = StringUtils.tokenizeToStringArray(
+                        StringUtils.arrayToCommaDelimitedString(request.getParameterValues(name)), ",");
+                if (values.length > 0) {
                     String more = values.length > MOST_VALUES ? " and " + (values.length - MOST_VALUES) + " more" : "";
-                    described.add(describe(name, Stream.of(values).limit(MOST_VALUES), pipelineId) + more);
+                    described.add(describe(name, Stream.of(values).limit(MOST_VALUES)) + more);
                 }
             }
         } catch (InvalidParameterException unreadable) {
@@ -167,23 +174,23 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         return described;
     }
 
-    /** With names in place of ids, which mean nothing once their entity or agent is gone. */
-    private String describe(String variable, Stream<String> values, String pipelineId) {
-        Optional<Pipeline> pipeline = pipelines.find(pipelineId);
-        Stream<String> names = values.map(
-                value -> pipeline.flatMap(known -> nameIn(known, value)).orElse(value));
-        return variable.replaceFirst("Id$", "") + ": " + String.join(", ", names.toList());
+    private static String describe(String variable, Stream<String> values) {
+        return variable.replaceFirst("Id$", "") + ": " + String.join(", ", values.toList());
     }
 
-    private static Optional<String> nameIn(Pipeline pipeline, String id) {
-        return Stream.concat(
-                        pipeline.entities().stream()
-                                .filter(entity -> entity.id().equals(id))
-                                .map(Entity::name),
-                        pipeline.agents().stream()
-                                .filter(agent -> agent.id().equals(id))
-                                .map(AuditedRequests::nameOf))
-                .findFirst();
+    /** With names in place of ids, which mean nothing once their entity or agent is gone. */
+    private static String subject(Collection<String> parts, Map<String, String> namesById) {
+        return WORD.matcher(String.join("; ", parts))
+                .replaceAll(word -> Matcher.quoteReplacement(namesById.getOrDefault(word.group(), word.group())));
+    }
+
+    private Map<String, String> namesById(String pipelineId) {
+        Map<String, String> names = new HashMap<>();
+        pipelines.find(pipelineId).ifPresent(pipeline -> {
+            pipeline.entities().forEach(entity -> names.put(entity.id(), entity.name()));
+            pipeline.agents().forEach(agent -> names.put(agent.id(), nameOf(agent)));
+        });
+        return names;
     }
 
     private static String nameOf(Agent agent) {

@@ -56,6 +56,34 @@ class AuditIT {
     }
 
     @Test
+    void itNamesEntitiesThatWereDeletedByTheirIds() {
+        try (Scenario shop = Scenario.create().intoHashes()) {
+            shop.sql("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL);"
+                    + " CREATE TABLE c (LIKE a INCLUDING ALL)");
+            PipelineClient pipeline = shop.pipeline();
+            pipeline.save("public.*");
+            List<String> ids = Stream.of("public.a", "public.b", "public.c")
+                    .map(name -> pipeline.status(name).required("entityId").asString())
+                    .toList();
+
+            TestUser.admin(millrace)
+                    .pages()
+                    .post(
+                            "/ui" + pipeline.path("/commands/delete"),
+                            Map.of("entity", String.join(",", ids.subList(0, 2))))
+                    .ok();
+            shop.api()
+                    .send("DELETE", pipeline.path("/config/entities"), Map.of("entitiesId", ids.subList(2, 3)))
+                    .ok();
+
+            shop.await(() -> assertThat(entries("pipelineId=" + pipeline.id()))
+                    .contains(
+                            "admin|UI|Delete entities|entity: public.a, public.b|DONE",
+                            "admin|REST|Delete entities|entities: public.c|DONE"));
+        }
+    }
+
+    @Test
     void itTellsOfLoginsAndAccountsButOfNoPassword() {
         TestUser user = TestUser.create(millrace, "VIEWER");
         String name = user.username();
