@@ -19,7 +19,8 @@
       const at = known.findIndex((other) => other.nodeName === node.nodeName && other.id === node.id);
       return [node, at < 0 ? null : known.splice(at, 1)[0]];
     });
-    known.forEach((node) => node.remove());
+    // A row may have been ticked after this refresh had left.
+    known.filter((node) => !node.matches?.("tr:has(:checked)")).forEach((node) => node.remove());
     let previous = null;
     for (const [node, twin] of pairs) {
       const placed = twin ?? node;
@@ -55,28 +56,36 @@
     if (event.target.id === "refresher" && resting) event.preventDefault();
   });
 
+  const boxes = () => [...document.querySelectorAll(".entities [name=entity]")];
+  const tickAll = (ticked) => boxes().forEach((box) => (box.checked = ticked));
+
+  document.addEventListener("htmx:configRequest", ({ target, detail }) => {
+    if (target.id === "refresher") boxes().filter((box) => box.checked).forEach((box) => detail.formData.append("entity", box.value));
+  });
+
   // The search lives in the address, which is what a refresh asks for.
   document.addEventListener("input", ({ target }) => {
     const form = target.closest("[data-filter]");
     if (!form) return;
     const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     history.replaceState(null, "", `?${query}`);
+    tickAll(false);
+    countTicks();
     refresh();
   });
 
   function countTicks() {
     const all = document.getElementById("tick-all");
     if (!all) return;
-    const boxes = [...document.querySelectorAll(".entities [name=entity]")];
-    const ticked = boxes.filter((box) => box.checked).length;
-    all.checked = ticked > 0 && ticked === boxes.length;
+    const ticked = boxes().filter((box) => box.checked).length;
+    all.checked = ticked > 0 && ticked === boxes().length;
     all.indeterminate = ticked > 0 && !all.checked;
     document.getElementById("ticked").textContent = ticked ? `${ticked} selected` : "";
   }
 
   document.addEventListener("htmx:load", countTicks);
   document.addEventListener("change", ({ target }) => {
-    if (target.id === "tick-all") document.querySelectorAll(".entities [name=entity]").forEach((box) => (box.checked = target.checked));
+    if (target.id === "tick-all") tickAll(target.checked);
     countTicks();
   });
 

@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The search above a pipeline's entities, as a query's parameters. */
 public record EntityFilter(@Nullable String q, @Nullable Health state) {
+    /** Never by state, so that no row moves away under the pointer. */
+    static final Comparator<Standing> BY_NAME =
+            Comparator.comparing(entity -> entity.entity().name(), String.CASE_INSENSITIVE_ORDER);
+
     public String text() {
         return Objects.requireNonNullElse(q, "").strip();
     }
@@ -16,7 +20,6 @@ public record EntityFilter(@Nullable String q, @Nullable Health state) {
         return state != null || !text().isEmpty();
     }
 
-    /** By name and never by state, so that no row moves away under the pointer. */
     List<Standing> apply(List<Standing> entities) {
         String wanted = text().toLowerCase(Locale.ROOT);
         return entities.stream()
@@ -25,7 +28,7 @@ public record EntityFilter(@Nullable String q, @Nullable Health state) {
                                 + entity.entity().table() + "\n" + entity.group())
                         .toLowerCase(Locale.ROOT)
                         .contains(wanted))
-                .sorted(Comparator.comparing(entity -> entity.entity().name(), String.CASE_INSENSITIVE_ORDER))
+                .sorted(BY_NAME)
                 .toList();
     }
 }

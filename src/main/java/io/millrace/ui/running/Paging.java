@@ -33,11 +33,12 @@ public record Paging(int page, long total) {
                 + Figures.count(total);
     }
 
-    /** The present query, so many pages on. */
+    /** The present query, so many pages on, and without the ticks that a refresh sends along. */
     public String link(int step) {
         return "?"
                 + ServletUriComponentsBuilder.fromCurrentRequest()
                         .replaceQueryParam("page", page + step)
+                        .replaceQueryParam("entity")
                         .build()
                         .getQuery();
     }

@@ -22,6 +22,7 @@ import io.millrace.ui.running.Situations.Situation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeMap;
@@ -77,14 +78,20 @@ class PipelinePages {
                 : new ModelAndView("running/pipelines", "groups", groups);
     }
 
+    /** @param ticked these stay listed wherever their state would take them, since without a tick a command reaches all */
     @Needs(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}")
     ModelAndView overview(
-            @PathVariable String pipelineId, EntityFilter filter, @RequestParam(defaultValue = "1") int page) {
+            @PathVariable String pipelineId,
+            EntityFilter filter,
+            @RequestParam(defaultValue = "1") int page,
+            @RequestParam(name = "entity", defaultValue = "") Set<String> ticked) {
         Pipeline pipeline = pipelines.get(pipelineId);
         Situation situation = situations.of(pipeline);
         List<Standing> matching = filter.apply(situation.entities());
         Paging paging = Paging.of(page, matching.size());
+        Set<String> listed = new HashSet<>(ticked);
+        paging.cut(matching).forEach(each -> listed.add(each.entity().id()));
         return new ModelAndView(
                 "running/pipeline",
                 "view",
@@ -96,7 +103,11 @@ class PipelinePages {
                         List.of(Health.values()),
                         Figures.entities(matching.size()) + (filter.narrows() ? " found" : ""),
                         paging,
-                        paging.cut(matching).stream().map(EntityRow::of).toList(),
+                        situation.entities().stream()
+                                .filter(each -> listed.contains(each.entity().id()))
+                                .sorted(EntityFilter.BY_NAME)
+                                .map(EntityRow::of)
+                                .toList(),
                         latestNotes(pipeline, "")));
     }
 

@@ -62,10 +62,14 @@ class RunningIT {
             browser.button("Start").click();
             shop.awaitState("ACTIVE");
 
+            // Were the ticked row to leave the list with its state, the next command would reach all that are found.
+            page.locator("[name=state]").selectOption("LIVE");
             page.getByLabel("Select public.b").check();
             browser.button("Hold").click();
             assertThat(row(page, "public.b")).containsText("On hold");
             assertThat(row(page, "public.a")).containsText("Live");
+            page.locator("[name=state]").selectOption("");
+            assertThat(page.getByLabel("Select public.b")).not().isChecked();
 
             shop.api().post(shop.pipeline().path("/commands/maintenance/enter")).ok();
             assertThat(row(page, "public.a")).containsText("Paused");
@@ -178,6 +182,12 @@ class RunningIT {
             assertThat(page.locator("#issues strong").first()).containsText("<script>");
             browser.link("See all").click();
             assertThat(page.locator(".notes .bad p").first()).containsText("<script>");
+            Locator note =
+                    page.locator("#" + page.locator(".notes .unread").first().getAttribute("id") + ".read");
+            browser.button("Mark all as read").click();
+            page.waitForURL("**/ui/notifications");
+            browser.open("/ui/notifications?pipeline=" + shop.pipeline().id());
+            assertThat(note).isVisible();
         }
     }
 
