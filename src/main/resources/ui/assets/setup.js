@@ -114,6 +114,15 @@
 
   on("click", "[data-recheck]", (button) => htmx.trigger(button.dataset.recheck || button.parentElement.closest("[hx-get]"), "recheck"));
 
+  // The editor is left without a question only by its own buttons, and so not by a tab or by a login that has expired.
+  let unsaved = false;
+  on("input", ".editor", () => (unsaved = true));
+  on("click", ".editor .form-actions a", () => (unsaved = false));
+  on("htmx:beforeOnLoad", ".editor", (form, { detail: { xhr } }) => {
+    if (xhr.status < 300 && xhr.getResponseHeader("HX-Redirect")) unsaved = false;
+  });
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+
   // The object browser. All tables are in the page, so that searching asks nothing of the source.
   const browser = document.querySelector("[data-browser]");
   const boxes = (selector = "") => all(`.object${selector} [data-many]:enabled`, browser);

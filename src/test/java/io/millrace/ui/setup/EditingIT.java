@@ -11,6 +11,8 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -46,6 +48,15 @@ class EditingIT {
             assertThat(preview).containsText("Filtered out");
             assertThat(preview).not().containsText("ada@example.com");
             visitor.photograph("mapping");
+
+            List<String> questions = new ArrayList<>();
+            page.onDialog(question -> {
+                questions.add(question.type());
+                question.dismiss();
+            });
+            page.evaluate("document.querySelector('.tabs a').click()");
+            page.waitForCondition(() -> !questions.isEmpty() || !page.url().endsWith("/edit"));
+            assertThat(questions).containsExactly("beforeunload");
 
             String before = definitions(shop);
             visitor.browser.button("Save").click();
