@@ -9,6 +9,7 @@ import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Browser;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.TestUser;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class AccountPagesIT {
@@ -99,6 +100,23 @@ class AccountPagesIT {
             page.getByLabel("Search the audit trail").fill("username: hopper");
             assertThat(page.locator("tbody .name"))
                     .hasText(new String[] {"Delete user", "Change user", "Change user", "Add user"});
+        }
+    }
+
+    @Test
+    void thePagesFitANarrowScreenAndNoPasswordCanEndUpInAnAddress() {
+        TestUser user = TestUser.create(millrace, "SUPER_ADMIN");
+        user.apiToken("READ");
+        try (Browser browser = Browser.anonymous(millrace).logIn(user.username(), user.password())) {
+            browser.page().setViewportSize(360, 800);
+            for (String path : List.of("/ui/audit", "/ui/account", "/ui/users", "/ui/users/" + user.username())) {
+                Page page = browser.open(path);
+                browser.screenshot("narrow" + path.replace('/', '-'));
+                page.waitForFunction("() => document.documentElement.scrollWidth <= innerWidth");
+                // Until htmx has loaded, the browser sends a form by itself.
+                assertThat(page.locator("form:has([type=password]):not([method=post])"))
+                        .hasCount(0);
+            }
         }
     }
 
