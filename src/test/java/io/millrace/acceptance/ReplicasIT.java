@@ -11,17 +11,20 @@ import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.PageClient;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.TestUser;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -233,6 +236,10 @@ class ReplicasIT {
     void pipelinesRestWhileTheStoreIsAwayAndThenGoOnWhereTheyWere() {
         try (Scenario shop = running(Scenario.on(REPLICAS.get("a")).intoStreams())) {
             MillraceProcess owner = ownerOf(shop);
+            PageClient pages = TestUser.admin(owner).pages();
+            String overview = "/ui" + shop.pipeline().path("");
+            assertThat(pages.get(overview).ok().body())
+                    .contains("Runs on " + shop.pipeline().owner().orElseThrow());
 
             TO_STORE.refuse();
             Patience.await().until(() -> sender(shop).equals("none"));
@@ -244,6 +251,8 @@ class ReplicasIT {
                     .containsPattern("millrace_store_up 0");
             assertThat(owner.anonymous().get("/actuator/health/readiness").status())
                     .isEqualTo(200);
+            Response page = pages.get(overview);
+            assertThat(page.status() + page.body()).startsWith("503").contains("store cannot be reached");
             assertThat(shop.redis().commands().xlen(STREAM)).isEqualTo(2);
             TO_STORE.restore();
 

@@ -12,8 +12,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.PageClient;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.TestUser;
 import java.util.HashMap;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
@@ -123,6 +125,21 @@ class VerifyIT {
 
         shop.api().delete(path).ok();
         shop.await(() -> assertThat(shop.api().get(path).body()).contains("FAILED", "cancelled"));
+
+        PageClient pages = TestUser.admin(shop.millrace()).pages();
+        String reports = "/ui" + shop.pipeline().path("/verify");
+        String stop = reports + "/"
+                + shop.pipeline()
+                        .command("verify?rowsPerSecond=5")
+                        .json()
+                        .required("verificationId")
+                        .asString()
+                + "/cancel";
+        assertThat(pages.get(reports).ok().body()).contains(stop);
+        assertThat(pages.post(stop, Map.of()).status()).isEqualTo(302);
+        shop.await(() -> assertThat(pages.get(reports).ok().body())
+                .contains("Not finished")
+                .doesNotContain(stop));
         Verify.assertClean(shop);
     }
 
