@@ -1,24 +1,16 @@
 package io.millrace.document;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import io.millrace.pipeline.Sha256;
 import java.util.HexFormat;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 final class Digests {
     private Digests() {}
 
     static String of(String... parts) {
-        try {
-            MessageDigest digest = MessageDigest.getInstance("SHA-256");
-            for (String part : parts) {
-                digest.update((part.length() + ":" + part).getBytes(UTF_8));
-            }
-            return HexFormat.of().formatHex(digest.digest(), 0, 16);
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new AssertionError(impossible);
-        }
+        String text = Stream.of(parts).map(part -> part.length() + ":" + part).collect(Collectors.joining());
+        return HexFormat.of().formatHex(Sha256.of(text), 0, 16);
     }
 
     /** Slots and checkpoints are named after these ids, so this must never change. */

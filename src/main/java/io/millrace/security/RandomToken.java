@@ -1,10 +1,7 @@
 package io.millrace.security;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.nimbusds.jose.util.Base64URL;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import io.millrace.pipeline.Sha256;
 import java.util.HexFormat;
 import org.springframework.security.crypto.keygen.KeyGenerators;
 
@@ -18,11 +15,6 @@ final class RandomToken {
 
     /** SHA-256, in the form that PKCE calls S256. */
     static String hash(String token) {
-        try {
-            return Base64URL.encode(MessageDigest.getInstance("SHA-256").digest(token.getBytes(UTF_8)))
-                    .toString();
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new AssertionError(impossible);
-        }
+        return Base64URL.encode(Sha256.of(token)).toString();
     }
 }

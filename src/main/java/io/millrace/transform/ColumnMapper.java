@@ -12,6 +12,7 @@ import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Route;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -41,6 +42,13 @@ public final class ColumnMapper {
                 entity.savedColumns().stream().map(Entity.SavedColumn::column).toList();
         TableSchema table = new TableSchema(entity.table(), mapping.tableId(), columns);
         return new ColumnMapper(mapping, Embed.widen(table, mapping.embeds())).shape();
+    }
+
+    /** The table with only the columns that some of those mappings read. */
+    public static TableSchema narrow(TableSchema table, Collection<Mapping> mappings) {
+        Set<Column> used = new HashSet<>();
+        mappings.forEach(mapping -> used.addAll(new ColumnMapper(mapping, table).usedColumns()));
+        return table.withColumns(table.columns().stream().filter(used::contains).toList());
     }
 
     /** The columns that the entity reads, in the table's order. */

@@ -8,8 +8,8 @@ import io.millrace.change.RowData;
 public final class ExpressionException extends ProblemException {
     private final String expression;
     private final String reason;
-    private final String rowKey;
 
+    /** @param rowKey as in {@code id=7}; empty for a keyless table */
     ExpressionException(String field, String expression, String reason, String table, String rowKey) {
         super(
                 new Problem(
@@ -23,7 +23,6 @@ public final class ExpressionException extends ProblemException {
                 null);
         this.expression = expression;
         this.reason = RowData.show(reason);
-        this.rowKey = rowKey;
     }
 
     public String expression() {
@@ -33,10 +32,5 @@ public final class ExpressionException extends ProblemException {
     /** Quotes none of the row's values, which may be the very ones that the entity keeps out of Redis. */
     public String reason() {
         return reason;
-    }
-
-    /** As in {@code id=7}; empty for a keyless table. */
-    public String rowKey() {
-        return rowKey;
     }
 }

@@ -49,10 +49,6 @@ public final class RowTransform {
                 .toArray();
     }
 
-    public boolean hasFilter() {
-        return filter != null;
-    }
-
     /** Whether the row is there, with every cell that the filter reads. An old row often is not. */
     public boolean canJudge(Row row) {
         return row.isPresent() && (filter == null || filter.program().hasInputsIn(row));

@@ -63,7 +63,7 @@ class EntityController {
                 HttpStatus.OK,
                 String.join(
                         "\n",
-                        Stream.concat(Stream.of("Entity upsert success"), warnings(plan).stream())
+                        Stream.concat(Stream.of("Entity upsert success"), plan.warnings().stream())
                                 .toList()));
     }
 
@@ -74,7 +74,7 @@ class EntityController {
     Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         EntityPlan plan = entities.validate(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
         GroupChoices.of(request.given(), groups.of(pipelineId));
-        return new Validation(true, plan.entities().stream().map(Entity::name).toList(), warnings(plan));
+        return new Validation(true, plan.entities().stream().map(Entity::name).toList(), plan.warnings());
     }
 
     @Operation(summary = "List the entities, in a form that can be saved again")
@@ -122,15 +122,6 @@ class EntityController {
         AuditNote.about("entities: " + String.join(", ", ids));
         entities.delete(pipelineId, ids);
         return Map.of();
-    }
-
-    private static List<String> warnings(EntityPlan plan) {
-        return Stream.concat(
-                        plan.skipped().stream().map(table -> "Skipped " + table.table() + ": " + table.reason()),
-                        plan.notFollowed().stream()
-                                .map(table -> table + " has no unique key, so it is snapshotOnly: copied, but not"
-                                        + " followed. Add a primary key and save it again to follow it."))
-                .toList();
     }
 
     record EntitiesRequest(

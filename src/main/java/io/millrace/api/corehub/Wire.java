@@ -4,9 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.document.wire.ShortForm;
 import io.millrace.pipeline.Refusal;
+import io.millrace.pipeline.Sha256;
 import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -28,12 +27,7 @@ final class Wire {
 
     /** The id of {@code schema.table}, or of a bare column name. */
     static long idOf(String name) {
-        try {
-            return ByteBuffer.wrap(MessageDigest.getInstance("SHA-256").digest(name.getBytes(UTF_8)))
-                    .getLong();
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new AssertionError(impossible);
-        }
+        return ByteBuffer.wrap(Sha256.of(name)).getLong();
     }
 
     /** Clients send the fields that they do not use as null, "", false, [] or {}, or as objects of those. */

@@ -16,6 +16,7 @@ import com.mongodb.MongoSocketException;
 import com.mongodb.MongoSocketReadException;
 import com.mongodb.MongoTimeoutException;
 import com.mongodb.connection.ServerDescription;
+import io.millrace.change.Causes;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import io.millrace.change.RowData;
@@ -27,9 +28,7 @@ import java.security.GeneralSecurityException;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
@@ -41,24 +40,24 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
     static final int OPLOG_ROLLED = 286;
 
     static boolean hasCode(Throwable failure, int code) {
-        return find(failure, MongoCommandException.class)
+        return Causes.find(failure, MongoCommandException.class)
                 .filter(refusal -> refusal.getErrorCode() == code)
                 .isPresent();
     }
 
     Problem describe(Throwable failure) {
-        if (find(failure, MongoSecurityException.class).isPresent()) {
+        if (Causes.include(failure, MongoSecurityException.class)) {
             return new Problem(
                     AUTHENTICATION,
                     "MongoDB refused the login of '" + credentials.username() + "' in the database '" + authSource()
                             + "'.",
                     "Check the username and the password, and that authSource is the database in which the user was made.");
         }
-        return find(failure, ProblemException.class)
+        return Causes.find(failure, ProblemException.class)
                 .map(ProblemException::problem)
-                .or(() -> find(failure, MongoCommandException.class).map(this::refusal))
-                .or(() -> find(failure, MongoTimeoutException.class).map(timeout -> noServer()))
-                .or(() -> find(failure, MongoSocketException.class)
+                .or(() -> Causes.find(failure, MongoCommandException.class).map(this::refusal))
+                .or(() -> Causes.find(failure, MongoTimeoutException.class).map(timeout -> noServer()))
+                .or(() -> Causes.find(failure, MongoSocketException.class)
                         .map(lost -> new Problem(
                                 UNREACHABLE,
                                 "The connection to MongoDB at " + lost.getServerAddress() + " was lost.",
@@ -122,35 +121,34 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
     }
 
     private Problem unreachable(String address, @Nullable Throwable cause) {
-        if (find(cause, UnknownHostException.class).isPresent()) {
+        if (Causes.include(cause, UnknownHostException.class)) {
             return new Problem(
                     UNKNOWN_HOST,
                     "The host of " + address + " is unknown.",
                     "Check its name, and DNS. If that is only the set's own name for a member, give one host and no"
                             + " replicaSet.");
         }
-        if (find(cause, ConnectException.class).isPresent()) {
+        if (Causes.include(cause, ConnectException.class)) {
             return new Problem(
                     UNREACHABLE,
                     "The connection to " + address + " was refused.",
                     "Check the port, that MongoDB is running, and its net.bindIp.");
         }
-        if (find(cause, CertPathBuilderException.class).isPresent()
-                || find(cause, CertPathValidatorException.class).isPresent()) {
+        if (Causes.include(cause, CertPathBuilderException.class)
+                || Causes.include(cause, CertPathValidatorException.class)) {
             return new Problem(
                     TLS,
                     "The certificate of MongoDB at " + address + " is not trusted.",
                     "Give its CA's certificate as certificatePath or as an upload, and check that it has not expired.");
         }
-        if (find(cause, GeneralSecurityException.class).isPresent()) {
+        if (Causes.include(cause, GeneralSecurityException.class)) {
             return new Problem(
                     TLS,
                     "The certificate of MongoDB at " + address + " is not for that host name.",
                     "Connect by a name that the certificate holds, or issue one for this name.");
         }
-        boolean hungUp = find(cause, MongoSocketReadException.class).isPresent();
-        if (credentials.tls().enabled()
-                && (hungUp || find(cause, SSLException.class).isPresent())) {
+        boolean hungUp = Causes.include(cause, MongoSocketReadException.class);
+        if (credentials.tls().enabled() && (hungUp || Causes.include(cause, SSLException.class))) {
             return new Problem(
                     TLS,
                     "The TLS handshake with MongoDB at " + address + " failed.",
@@ -170,12 +168,5 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
 
     private String authSource() {
         return credentials.options().get(Setting.AUTH_SOURCE);
-    }
-
-    private static <T extends Throwable> Optional<T> find(@Nullable Throwable failure, Class<T> type) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-                .filter(type::isInstance)
-                .map(type::cast)
-                .findFirst();
     }
 }

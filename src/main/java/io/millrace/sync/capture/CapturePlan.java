@@ -48,10 +48,7 @@ public record CapturePlan(Map<TableName, Set<Mapping>> mappings, Map<Assignment.
 
     @Override
     public List<Column> columnsOf(TableSchema table) {
-        Set<Column> used = new HashSet<>();
-        for (Mapping mapping : mappings.getOrDefault(table.name(), Set.of())) {
-            used.addAll(new ColumnMapper(mapping, table).usedColumns());
-        }
-        return table.columns().stream().filter(used::contains).toList();
+        return ColumnMapper.narrow(table, mappings.getOrDefault(table.name(), Set.of()))
+                .columns();
     }
 }

@@ -81,7 +81,7 @@ public final class Previews {
         try (Snapshot snapshot = source.openSnapshot(false, waiting -> {});
                 Snapshot.TableCopy copy = snapshot.open(entity.table())) {
             TableSchema table = copy.table().schema();
-            TableSchema schema = table.withColumns(new ColumnMapper(mapping, table).usedColumns());
+            TableSchema schema = ColumnMapper.narrow(table, List.of(mapping));
             RowTransform transform = transforms.of(mapping, schema);
             copy.start(schema);
             List<Row> rows = new ArrayList<>();

@@ -103,7 +103,7 @@ public final class RowLookups {
         Mapping mapping = route.mapping();
         try (Target target = connections.target(pipeline.id(), agent)) {
             List<Destination> parts = Admission.parts(pipeline, entity, route, agent);
-            TableSchema schema = found.schema().withColumns(new ColumnMapper(mapping, found.schema()).usedColumns());
+            TableSchema schema = ColumnMapper.narrow(found.schema(), List.of(mapping));
             RowTransform transform = transforms.of(mapping, Embed.widen(schema, mapping.embeds()));
             Row row = found.project(schema);
             if (found.exists()) {

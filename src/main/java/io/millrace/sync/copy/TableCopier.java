@@ -1,6 +1,5 @@
 package io.millrace.sync.copy;
 
-import io.millrace.change.Column;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Row;
@@ -14,9 +13,7 @@ import io.millrace.sync.worker.Failures;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CancellationException;
 
 /** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
@@ -93,11 +90,11 @@ final class TableCopier {
     }
 
     private static TableSchema usedColumns(TableSchema table, List<CopyRequest> requests) {
-        Set<Column> used = new HashSet<>();
-        for (CopyRequest request : requests) {
-            used.addAll(new ColumnMapper(request.order().assignment().route().mapping(), table).usedColumns());
-        }
-        return table.withColumns(table.columns().stream().filter(used::contains).toList());
+        return ColumnMapper.narrow(
+                table,
+                requests.stream()
+                        .map(request -> request.order().assignment().route().mapping())
+                        .toList());
     }
 
     static void attempt(Feed feed, Runnable work) {

@@ -27,7 +27,7 @@ public final class EmbeddedTables {
     public static Nesting review(
             Mapping mapping, Nesting copied, TableCheck.Intact root, List<TableCheck> checks, Catalog catalog) {
         TableSchema rootTable = root.table().schema();
-        requireAsCopied(rootTable.withColumns(new ColumnMapper(mapping, rootTable).usedColumns()), copied.root(), root);
+        requireAsCopied(ColumnMapper.narrow(rootTable, List.of(mapping)), copied.root(), root);
         List<Embed> all = Embed.flatten(mapping.embeds());
         List<Baseline> baselines = new ArrayList<>();
         for (int i = 0; i < checks.size(); i++) {

@@ -85,7 +85,7 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
             cut = copy.cut();
             TableSchema all = copy.table().schema();
-            schema = all.withColumns(new ColumnMapper(assignment.route().mapping(), all).usedColumns());
+            schema = ColumnMapper.narrow(all, List.of(assignment.route().mapping()));
         }
         Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
         NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;

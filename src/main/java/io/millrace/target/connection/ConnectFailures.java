@@ -1,6 +1,7 @@
 package io.millrace.target.connection;
 
 import io.lettuce.core.RedisCommandExecutionException;
+import io.millrace.change.Causes;
 import io.millrace.change.Problem;
 import io.millrace.change.Problem.Code;
 import io.millrace.change.ProblemException;
@@ -13,7 +14,6 @@ import java.net.UnknownHostException;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -26,7 +26,7 @@ final class ConnectFailures {
     private ConnectFailures(Address server, Tls tls, Throwable failure) {
         this.server = server;
         this.tls = tls;
-        this.causes = causes(failure);
+        this.causes = Causes.of(failure).toList();
     }
 
     static ProblemException explain(Address server, Tls tls, Throwable failure) {
@@ -37,19 +37,11 @@ final class ConnectFailures {
 
     /** What Redis itself said, if anything. The cause is left out, since its text may quote the password. */
     static Optional<ProblemException> errorReply(Address server, Throwable failure) {
-        return causes(failure).stream()
+        return Causes.of(failure)
                 .filter(RedisCommandExecutionException.class::isInstance)
                 .findFirst()
                 .map(cause -> Problems.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
                         .exception());
-    }
-
-    private static List<Throwable> causes(Throwable failure) {
-        List<Throwable> causes = new ArrayList<>();
-        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            causes.add(cause);
-        }
-        return causes;
     }
 
     private Problem problem() {

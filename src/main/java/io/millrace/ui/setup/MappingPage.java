@@ -30,7 +30,6 @@ import java.util.List;
  */
 record MappingPage(
         MappingForm form,
-        String tableName,
         List<TargetTab> targets,
         boolean routed,
         boolean removable,
@@ -54,7 +53,6 @@ record MappingPage(
         ColumnsForm columns = ColumnsForm.of(table, route.mapping());
         return new MappingPage(
                 MappingForm.of(entity, route, routed ? columns : columns.unsaved()),
-                entity.table().toString(),
                 pipeline.targets().stream()
                         .map(each -> new TargetTab(
                                 AgentCard.of(pipeline, each),

@@ -10,6 +10,7 @@ import static io.millrace.change.Problem.Code.TLS;
 import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
 import static io.millrace.change.Problem.Code.UNREACHABLE;
 
+import io.millrace.change.Causes;
 import io.millrace.change.Problem;
 import io.millrace.change.RowData;
 import io.millrace.pipeline.Credentials;
@@ -19,7 +20,6 @@ import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.util.Objects;
-import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 
 /** Puts the failures of both clients, the driver and the binlog's, into words. */
@@ -79,24 +79,24 @@ public record Failures(String product, Credentials credentials) {
     }
 
     private Problem withoutAnswer(Exception failure, String text) {
-        if (causedBy(failure, UnknownHostException.class)) {
+        if (Causes.include(failure, UnknownHostException.class)) {
             return new Problem(
                     UNKNOWN_HOST, "The host " + address().host() + " is unknown.", "Check the host's name, and DNS.");
         }
-        if (causedBy(failure, ConnectException.class)) {
+        if (Causes.include(failure, ConnectException.class)) {
             return new Problem(
                     UNREACHABLE,
                     "The connection to " + address() + " was refused.",
                     "Check the port, that " + product + " is running, and its bind_address.");
         }
-        if (causedBy(failure, CertificateException.class)) {
+        if (Causes.include(failure, CertificateException.class)) {
             return new Problem(
                     TLS,
                     "The certificate of " + server() + " is not trusted, or is not for that host name.",
                     "Give its CA's certificate as certificatePath or as an upload, and connect by a name that it holds.");
         }
         // The driver has no code for a server without TLS.
-        if (causedBy(failure, SSLException.class) || text.contains("ssl not enabled")) {
+        if (Causes.include(failure, SSLException.class) || text.contains("ssl not enabled")) {
             return new Problem(
                     TLS,
                     "The TLS handshake with " + server() + " failed: " + text,
@@ -114,9 +114,5 @@ public record Failures(String product, Credentials credentials) {
 
     private Address address() {
         return credentials.hosts().get(0);
-    }
-
-    private static boolean causedBy(Throwable failure, Class<? extends Throwable> type) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause).anyMatch(type::isInstance);
     }
 }

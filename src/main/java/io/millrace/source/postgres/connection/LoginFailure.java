@@ -7,6 +7,7 @@ import static io.millrace.change.Problem.Code.TLS;
 import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
 import static io.millrace.change.Problem.Code.UNREACHABLE;
 
+import io.millrace.change.Causes;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
@@ -124,11 +125,6 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
     }
 
     private boolean causedBy(Class<? extends Throwable> type) {
-        for (Throwable cause = failure.getCause(); cause != null; cause = cause.getCause()) {
-            if (type.isInstance(cause)) {
-                return true;
-            }
-        }
-        return false;
+        return Causes.include(failure.getCause(), type);
     }
 }
