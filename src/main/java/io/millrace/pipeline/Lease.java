@@ -21,6 +21,11 @@ public interface Lease extends AutoCloseable {
     /** Like {@link #require()}, but it asks the store: the clock of a machine that was suspended may have stood still. */
     default void confirm() {}
 
+    /** Whether the store had given it away while {@link #isHeld()} still said yes. */
+    default boolean wasLostUnnoticed() {
+        return false;
+    }
+
     /** Names this run of this replica, and is empty if no other replica could want the lease. */
     default String holder() {
         return "";

@@ -1,5 +1,6 @@
 package io.millrace.source;
 
+import io.millrace.change.Position;
 import io.millrace.pipeline.Lease;
 import java.util.Optional;
 
@@ -9,6 +10,11 @@ public interface SourceMemory {
 
     /** Returns once the text would survive a crash. */
     void remember(String text);
+
+    /** Some target has got this far. Without a journal, nothing else says how far the log must reach. */
+    default Position delivered() {
+        return Position.START;
+    }
 
     /** The source may change its server only while this is held. */
     default Lease lease() {

@@ -141,7 +141,7 @@ class Scheduler implements SmartLifecycle {
         held.forEach((pipelineId, lease) -> {
             Pipeline pipeline = pipelines.get(pipelineId);
             if (pipeline == null) {
-                remove(pipelineId, lease);
+                stop(pipelineId);
             } else {
                 runners.run(pipeline, lease);
             }
@@ -158,6 +158,19 @@ class Scheduler implements SmartLifecycle {
 
         Set<String> ids = new HashSet<>(pipelines.keySet());
         leftovers.forEach(leftover -> ids.add(leftover.pipelineId()));
+        try {
+            held.forEach((pipelineId, lease) -> {
+                if (!pipelines.containsKey(pipelineId)) {
+                    remove(pipelineId, lease);
+                }
+            });
+        } finally {
+            // A journal that cannot be deleted must not keep other pipelines from starting.
+            spread(ids, ours, held);
+        }
+    }
+
+    private void spread(Set<String> ids, List<Pipeline> ours, Map<String, Lease> held) {
         if (placement.takeShare(ids)) {
             thread.wake();
         } else if (placement.hasTooMany()) {
@@ -173,7 +186,7 @@ class Scheduler implements SmartLifecycle {
         placement.held().forEach((pipelineId, lease) -> {
             if (!lease.isHeld()) {
                 log.warn("[pipeline {}] {}", pipelineId, Lease.lost());
-                stop(pipelineId).ifPresent(runner -> lateWrites.suspect(pipelineId, runner.targetsWrittenLate()));
+                stop(pipelineId);
                 placement.release(pipelineId);
             }
         });
@@ -187,7 +200,6 @@ class Scheduler implements SmartLifecycle {
     }
 
     private void remove(String pipelineId, Lease lease) {
-        stop(pipelineId);
         journals.delete(pipelineId);
         if (store.leftovers().stream()
                 .noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
@@ -200,6 +212,8 @@ class Scheduler implements SmartLifecycle {
     private Optional<PipelineRunner> stop(String pipelineId) {
         verifications.abandon(pipelineId);
         statuses.forget(pipelineId);
-        return runners.stop(pipelineId);
+        Optional<PipelineRunner> stopped = runners.stop(pipelineId);
+        stopped.ifPresent(runner -> lateWrites.suspect(pipelineId, runner.targetsWrittenLate()));
+        return stopped;
     }
 }

@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.pipeline.Settings;
@@ -25,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.util.FileSystemUtils;
 
 /** The journal's budget here is 2 MB, in segments of 128 KB. */
 class JournalFaultsIT {
@@ -120,6 +122,53 @@ class JournalFaultsIT {
         Files.move(aside, folder);
         shop.awaitState("ACTIVE");
         assertThat(settledLength(shop)).isEqualTo(20_000);
+    }
+
+    @Test
+    void aDeletedPipelinesJournalThatCannotBeRemovedHoldsUpNoOther() throws IOException {
+        // No mode stops root. A path longer than the system allows does, and only a move can make one.
+        String half = ("x".repeat(200) + "/").repeat(12);
+        Path journal = Journals.folder(shop);
+        Path outside = MILLRACE.dataFolder().resolve("deep");
+        Path inside = Files.createDirectories(journal.resolve(half)).resolve("deep");
+        Files.createDirectories(outside.resolve(half));
+        Files.move(outside, inside);
+        try {
+            shop.pipeline().delete();
+            shop.await(() -> assertThat(MILLRACE.log()).contains(journal + " cannot be written"));
+
+            try (Scenario other = running(Scenario.on(MILLRACE).intoHashes())) {
+                other.awaitHashesMatch("t");
+            }
+        } finally {
+            Files.move(inside, outside);
+        }
+        shop.await(() -> assertThat(journal).doesNotExist());
+    }
+
+    /** As on a replica that takes the pipeline while the source is down. */
+    @Test
+    void aRestoredSourceIsNoticedWithoutTheJournal() throws IOException {
+        try (PostgresServer server = PostgresServer.start();
+                Scenario restored = running(Scenario.on(
+                                MILLRACE,
+                                server.createDatabase(),
+                                RedisServer.shared().createDatabase())
+                        .intoHashes()
+                        .intoStreams())) {
+            Runnable restore = server.snapshotVolume();
+            server.admin().value("SELECT pg_switch_wal()");
+            restored.sql(insertRows(3, 3));
+            awaitBothMatch(restored);
+
+            MILLRACE.stop();
+            FileSystemUtils.deleteRecursively(Journals.folder(restored));
+            restore.run();
+            MILLRACE.restart();
+            restored.sql(insertRows(4, 4));
+
+            awaitBothMatch(restored);
+        }
     }
 
     /** Returns once only the journal has the changes. */

@@ -41,6 +41,7 @@ class DeposedWriterTest {
             assertThat(redis.entries("s:t"))
                     .extracting(entry -> entry.get("id"))
                     .containsExactly("2");
+            assertThat(deposed.target.mayHaveWrittenLate()).isFalse();
         }
     }
 
@@ -54,6 +55,18 @@ class DeposedWriterTest {
 
             assertThat(redis.commands().hget("t:1", "v")).isEqualTo("in time");
             assertThat(deposed.target.mayHaveWrittenLate()).isFalse();
+        }
+    }
+
+    @Test
+    void aSmallAccountWhoseClockStoodStillOwnsUpOnceTheStoreHasToldIt() {
+        try (Sender deposed = Sender.under(lease, redis.credentials(REDIS.createUser(SMALL_ACCOUNT)), hashes("t"))) {
+            lease.loseUnnoticed();
+            deposed.write(insert(1, "late", 0));
+
+            assertThatThrownBy(lease::confirm).hasMessageContaining("lost its lease");
+
+            assertThat(deposed.target.mayHaveWrittenLate()).isTrue();
         }
     }
 

@@ -141,6 +141,7 @@ final class SharedLeases implements Leases, AutoCloseable {
         private final String key;
         private volatile long trustedUntil;
         private volatile boolean lost;
+        private volatile boolean unnoticed;
 
         Held(String key, long askedAt) {
             this.key = key;
@@ -157,6 +158,9 @@ final class SharedLeases implements Leases, AutoCloseable {
             if (isHeld() && repository.renew(key, leaseTime)) {
                 trustFrom(askedAt);
             } else {
+                if (isHeld()) {
+                    unnoticed = true;
+                }
                 lost = true;
             }
             return !lost;
@@ -174,6 +178,11 @@ final class SharedLeases implements Leases, AutoCloseable {
         public void confirm() {
             renew();
             require();
+        }
+
+        @Override
+        public boolean wasLostUnnoticed() {
+            return unnoticed;
         }
 
         @Override

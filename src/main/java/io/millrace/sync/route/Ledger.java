@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What the store remembers of one pipeline's work. Reads come from memory; a write returns once it is stored. */
@@ -24,7 +25,6 @@ public final class Ledger implements SourceMemory {
     private final Map<Assignment.Key, CopyRecord> records = new ConcurrentHashMap<>();
     private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
     private volatile @Nullable String sourceMemory;
-    private volatile @Nullable Position floor;
     private volatile Set<Assignment.Key> wanted = Set.of();
     private volatile Takeover takeover = Takeover.NONE;
 
@@ -43,7 +43,6 @@ public final class Ledger implements SourceMemory {
                 records.put(new Assignment.Key(entry.agentId(), entry.entityId()), entry.as(CopyRecord.class));
             }
         }
-        floor = earliestPosition();
     }
 
     @Override
@@ -60,6 +59,11 @@ public final class Ledger implements SourceMemory {
     public synchronized void remember(String text) {
         store.save(lease, pipelineId, NONE, NONE, text);
         sourceMemory = text;
+    }
+
+    @Override
+    public Position delivered() {
+        return positions().reduce(Position.START, Position::later);
     }
 
     public Takeover takeover() {
@@ -101,19 +105,28 @@ public final class Ledger implements SourceMemory {
         if (!checkpoint.equals(checkpoints.get(targetId))) {
             store.save(lease, pipelineId, targetId, NONE, checkpoint);
             checkpoints.put(targetId, checkpoint);
-            floor = earliestPosition();
         }
     }
 
-    /**
-     * The position that every target is known to have of every entity; null if none has a position. Where the pipeline
-     * can move, an entity that awaits its copy has nothing: the changes made meanwhile must not be in this journal alone.
-     */
+    /** The position that every target is known to have of every entity; null if none has a position. */
     public @Nullable Position floor() {
-        return lease.isContested()
-                        && wanted.stream().map(records::get).anyMatch(record -> record == null || !record.isFinished())
+        return wanted.stream().anyMatch(this::hasNothingYet)
                 ? Position.START
-                : floor;
+                : positions().reduce(Position::earlier).orElse(null);
+    }
+
+    /**
+     * A copy's position is stored a moment after its end. Where the pipeline can move, the changes made during the copy must
+     * not be in this journal alone either.
+     */
+    private boolean hasNothingYet(Assignment.Key route) {
+        CopyRecord record = records.get(route);
+        if (record == null || !record.isFinished()) {
+            return lease.isContested();
+        }
+        Checkpoint checkpoint = checkpoints.get(route.targetId());
+        return checkpoint == null
+                || !NextStep.isComplete(record, checkpoint.entities().get(route.entityId()));
     }
 
     /** Whether no route is copying, held, failing or catching up. */
@@ -138,19 +151,11 @@ public final class Ledger implements SourceMemory {
                 checkpoints.remove(targetId);
             }
         }
-        floor = earliestPosition();
     }
 
-    private @Nullable Position earliestPosition() {
-        Position earliest = null;
-        for (Checkpoint checkpoint : checkpoints.values()) {
-            for (Progress progress : checkpoint.entities().values()) {
-                Position at = progress.position(checkpoint.live()).orElse(null);
-                if (at != null) {
-                    earliest = earliest == null ? at : Position.earlier(earliest, at);
-                }
-            }
-        }
-        return earliest;
+    private Stream<Position> positions() {
+        return checkpoints.values().stream()
+                .flatMap(checkpoint -> checkpoint.entities().values().stream()
+                        .flatMap(progress -> progress.position(checkpoint.live()).stream()));
     }
 }

@@ -4,8 +4,8 @@ import io.millrace.pipeline.Lease;
 
 /**
  * Lets requests leave for Redis only while the pipeline's lease is held. Nothing can hold back the rest of a request that
- * was half sent when the process froze, nor one that is stuck in the network. The gate notes those, for the writers whom
- * Redis itself cannot stop.
+ * was half sent when the process froze, nor one that is stuck in the network, nor those of a machine whose clock stood
+ * still. The gate notes them, for the writers whom Redis itself cannot stop.
  */
 public final class Gate {
     private final Lease lease;
@@ -27,7 +27,7 @@ public final class Gate {
     }
 
     public boolean letRowsThroughLate() {
-        return late;
+        return late || (unfenced && lease.wasLostUnnoticed());
     }
 
     boolean isOpen() {

@@ -63,6 +63,8 @@ class SharedStoreTest {
             assertThat(b.grants()).containsExactly(new Leases.Grant("it's mine", a.self(), false));
 
             lease.close();
+            assertThatThrownBy(lease::confirm).hasMessageContaining("lost its lease");
+            assertThat(lease.wasLostUnnoticed()).isFalse();
             assertThat(b.tryAcquire("it's mine")).isPresent();
         }
     }
@@ -88,6 +90,7 @@ class SharedStoreTest {
             assertThat(new Ledger(state, "p", old).recall()).contains("the heir's");
             assertThatThrownBy(old::confirm).hasMessageContaining("lost its lease");
             assertThat(old.isHeld()).isFalse();
+            assertThat(old.wasLostUnnoticed()).isTrue();
         }
     }
 

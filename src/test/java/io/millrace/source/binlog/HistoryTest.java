@@ -44,6 +44,23 @@ class HistoryTest {
         }
     }
 
+    @Test
+    void whatRedisHasShowsARestoreToAReaderWithoutAJournal() {
+        try (Rig rig = new Rig(Product.MARIADB)) {
+            rig.sql(TABLE);
+            rig.follow("t");
+            Position start = rig.log.start();
+            rig.delivered = start;
+            rig.restart(null);
+            assertThat(rig.log.start()).isEqualTo(start);
+
+            rig.delivered = new Position(start.history(), start.commit() + 1_000_000, 0);
+            rig.restart(null);
+
+            assertThat(rig.log.start().history()).isEqualTo(start.history() + 1);
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void aPurgedBinlogStartsANewHistoryOnlyIfItHeldSomethingUnread(Product product) {

@@ -34,6 +34,7 @@ final class Rig implements AutoCloseable, SourceMemory {
     final MysqlDatabase database;
     Source source;
     ChangeLog log;
+    Position delivered = Position.START;
     private volatile String memory;
     private Set<TableName> followed = Set.of();
 
@@ -126,6 +127,11 @@ final class Rig implements AutoCloseable, SourceMemory {
 
     TableCheck check(Copy copy) {
         return source.check(List.of(copy.baseline())).get(0);
+    }
+
+    @Override
+    public Position delivered() {
+        return delivered;
     }
 
     @Override

@@ -10,6 +10,7 @@ import io.millrace.change.Problem;
 import io.millrace.fixture.Database;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.pipeline.Credentials;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.sql.Connection;
@@ -59,6 +60,21 @@ class HistoryTest {
 
         assertThat(log.start().history()).isEqualTo(2);
         assertWorks(rig, log);
+    }
+
+    @Test
+    void anotherToolsSlotIsNotTakenOverAgainByAReplicaWithoutTheJournal() {
+        String slot = "old_" + rig.pipelineId;
+        rig.sql(
+                "CREATE PUBLICATION old FOR TABLE t",
+                "SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
+        Credentials names = rig.credentials(PostgresServer.USER, Map.of("slotName", slot, "publicationName", "old"));
+        try (ChangeLog first = rig.source(names).openLog(null, QUIETLY)) {
+            assertThat(first.inherited()).contains(first.start());
+            rig.memory.delivered = first.start();
+        }
+
+        assertThat(rig.source(names).openLog(null, QUIETLY).inherited()).isEmpty();
     }
 
     @Test

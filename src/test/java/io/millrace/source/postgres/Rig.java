@@ -207,7 +207,13 @@ final class Rig implements AutoCloseable {
     }
 
     static final class Memory implements SourceMemory {
+        volatile Position delivered = Position.START;
         private volatile String text;
+
+        @Override
+        public Position delivered() {
+            return delivered;
+        }
 
         @Override
         public Optional<String> recall() {

@@ -114,6 +114,19 @@ class LedgerTest {
         assertThat(open().record(ROUTE)).isEqualTo(RECORD);
     }
 
+    @Test
+    void aFinishedCopyHoldsTheLogUntilItsPositionIsStored() {
+        Ledger ledger = open();
+        ledger.keepOnly(Set.of("target"), Set.of(ROUTE));
+        ledger.save("target", checkpointWith(new Progress.Copying(RECORD.copyId(), 1)));
+
+        ledger.save(ROUTE, RECORD.finished());
+        assertThat(ledger.floor()).isEqualTo(Position.START);
+
+        ledger.save("target", checkpointWith(new Progress.Parked(RECORD.copyId(), at(40))));
+        assertThat(ledger.floor()).isEqualTo(at(40));
+    }
+
     /** Every later release must read these texts. */
     @Test
     void formatOneOpens() {
@@ -171,6 +184,10 @@ class LedgerTest {
 
     private Ledger open() {
         return new Ledger(new SyncStore(jdbc), "p", Lease.UNCONTESTED);
+    }
+
+    private static Checkpoint checkpointWith(Progress progress) {
+        return new Checkpoint(1, 1, "redis here", at(50), Map.of(ROUTE.entityId(), progress));
     }
 
     private static Position at(long commit) {

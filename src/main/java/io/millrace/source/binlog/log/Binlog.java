@@ -54,7 +54,8 @@ public final class Binlog {
         server.dropIdleSessions();
         String serverId = server.read(flavor::serverId);
         Gtids executed = server.read(flavor::executed);
-        Lineage known = memory.lineage();
+        // Like a cut, Redis may hold it although the journal has not got that far.
+        Lineage known = memory.lineage().withCut(memory.delivered());
         if (known.continuesOn(serverId, executed.count(), after) && executed.containsAll(flavor.parse(known.gtids()))) {
             try {
                 return read(serverId, after);

@@ -45,6 +45,12 @@ final class Memory {
         return lineage;
     }
 
+    /** The number of the last transaction of this history that some target has begun; 0 if none has. */
+    long delivered() {
+        Position delivered = store.delivered();
+        return delivered.history() == lineage.history() ? Lineage.lastBegun(delivered) : 0;
+    }
+
     /** Returns once it is stored. */
     synchronized void change(UnaryOperator<Lineage> change) {
         Lineage next = change.apply(lineage);

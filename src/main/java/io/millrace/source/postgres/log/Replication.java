@@ -118,8 +118,9 @@ public final class Replication {
         }
         Publication publication =
                 found.orElseThrow(() -> Heartbeat.publicationGone(names).exception());
-        Optional<Lineage> continued = known.filter(lineage ->
-                usable && lineage.continuesIn(wal, after, () -> wal.switchPoint(session, lineage.timeline())));
+        Optional<Lineage> continued = known.filter(lineage -> usable
+                && lineage.withCut(deliveredIn(lineage).orElse(0L))
+                        .continuesIn(wal, after, () -> wal.switchPoint(session, lineage.timeline())));
         int latest = Math.max(earlier.map(Lineage::history).orElse(0), after == null ? 0 : after.history());
         Lineage lineage = remember(new Lineage(
                 continued.map(Lineage::history).orElse(latest + 1),
@@ -151,9 +152,18 @@ public final class Replication {
         Position start = Position.later(wanted, new Position(lineage.history(), confirmed, 0));
         PgOutput decoder = new PgOutput(start, new Layouts(server, names.slot()), stream::requireWhole, truncates);
         Heartbeat heartbeat = new Heartbeat(server, names, lineage.publication(), stream, confirmed);
-        Position inherited = after != null || !metForeignSlot ? null : canReadBacklog(lineage) ? start : wanted;
+        boolean takesOver =
+                metForeignSlot && after == null && deliveredIn(lineage).isEmpty();
+        Position inherited = !takesOver ? null : canReadBacklog(lineage) ? start : wanted;
         return new PostgresLog(
                 session, stream, decoder, heartbeat, inherited, () -> update(Lineage::withoutPublication));
+    }
+
+    /** Like a cut, Redis may hold it although the journal has not got that far. */
+    private Optional<Long> deliveredIn(Lineage lineage) {
+        return Optional.of(memory.delivered())
+                .filter(position -> position.history() == lineage.history())
+                .map(Position::commit);
     }
 
     /** Not if the other reader's slot had to be replaced, nor with Millrace's own publication, which is younger than it. */
