@@ -3,19 +3,20 @@ package io.millrace.document;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Ownership;
 import io.millrace.sync.worker.Alarm;
+import io.millrace.sync.worker.BackgroundTask;
 import io.millrace.sync.worker.Failures;
-import io.millrace.sync.worker.WorkerThread;
+import io.millrace.sync.worker.KeyedJobs;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.SmartLifecycle;
 import org.springframework.stereotype.Component;
 
 /** Looks for new tables in one pipeline at a time, in turn, so that many pipelines cost no more than a few. */
 @Component
-final class NewTablesWatch implements SmartLifecycle {
+final class NewTablesWatch extends BackgroundTask {
     private static final Logger log = LoggerFactory.getLogger(NewTablesWatch.class);
     private static final int POLLS_BETWEEN_LOOKS = 5;
 
@@ -24,10 +25,8 @@ final class NewTablesWatch implements SmartLifecycle {
     private final Ownership ownership;
     private final Notifier notifier;
     private final long pollMillis;
-    private final WorkerThread thread = new WorkerThread("new-tables");
-    private final Errands errands = new Errands("new-tables");
+    private final KeyedJobs jobs = new KeyedJobs("new-tables");
     private final Map<String, Alarm> alarms = new ConcurrentHashMap<>();
-    private volatile boolean running;
 
     NewTablesWatch(
             AppliedStore documents,
@@ -35,6 +34,7 @@ final class NewTablesWatch implements SmartLifecycle {
             Ownership ownership,
             Notifier notifier,
             DocumentProperties properties) {
+        super("new-tables", Duration.ZERO);
         this.documents = documents;
         this.newTables = newTables;
         this.ownership = ownership;
@@ -44,30 +44,25 @@ final class NewTablesWatch implements SmartLifecycle {
 
     @Override
     public void start() {
-        running = true;
-        thread.start(() -> {
-            while (thread.isWanted()) {
-                List<String> due = due();
-                alarms.keySet().retainAll(due);
-                for (String pipelineId : due) {
-                    errands.run(pipelineId, () -> look(pipelineId));
-                    thread.sleep(pollMillis);
-                }
-                thread.sleep(pollMillis * Math.max(0, POLLS_BETWEEN_LOOKS - due.size()));
+        begin(this::run);
+    }
+
+    private void run() {
+        while (isRunning()) {
+            List<String> due = due();
+            alarms.keySet().retainAll(due);
+            for (String pipelineId : due) {
+                jobs.run(pipelineId, () -> look(pipelineId));
+                sleep(pollMillis);
             }
-        });
+            sleep(pollMillis * Math.max(0, POLLS_BETWEEN_LOOKS - due.size()));
+        }
     }
 
     @Override
     public void stop() {
-        thread.askToStop();
-        errands.close();
-        running = false;
-    }
-
-    @Override
-    public boolean isRunning() {
-        return running;
+        super.stop();
+        jobs.close();
     }
 
     private List<String> due() {
@@ -87,7 +82,7 @@ final class NewTablesWatch implements SmartLifecycle {
             newTables.look(pipelineId);
             alarm.clear();
         } catch (RuntimeException failure) {
-            if (thread.isWanted()) {
+            if (isRunning()) {
                 alarm.raise(Failures.describe(failure));
             }
         }

@@ -1,29 +1,26 @@
 package io.millrace.orchestration;
 
 import io.millrace.change.Problem;
+import io.millrace.sync.worker.BackgroundTask;
 import io.millrace.sync.worker.Failures;
-import io.millrace.sync.worker.WorkerThread;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.context.SmartLifecycle;
 
 /** Looks at the store again and again, on a thread of its own, for as long as the service runs. */
-public abstract class Ticker implements SmartLifecycle {
+public abstract class Ticker extends BackgroundTask {
 
     private static final Logger log = LoggerFactory.getLogger(Ticker.class);
     private static final Duration REPEAT_COMPLAINT = Duration.ofMinutes(1);
 
     private final String name;
     private final long pauseMillis;
-    private final WorkerThread thread;
-    private volatile boolean running;
     private volatile long quietUntilMillis;
 
     protected Ticker(String name, Duration pause) {
+        super(name, Duration.ofSeconds(5));
         this.name = name;
         this.pauseMillis = pause.toMillis();
-        this.thread = new WorkerThread(name);
     }
 
     protected abstract void tick();
@@ -33,7 +30,7 @@ public abstract class Ticker implements SmartLifecycle {
         try {
             work.run();
         } catch (RuntimeException | OutOfMemoryError failure) {
-            if (running && System.currentTimeMillis() >= quietUntilMillis) {
+            if (isRunning() && System.currentTimeMillis() >= quietUntilMillis) {
                 quietUntilMillis = System.currentTimeMillis() + REPEAT_COMPLAINT.toMillis();
                 Problem problem = Failures.describe(failure);
                 log.error("The {} are held up. {}", name, problem);
@@ -42,25 +39,14 @@ public abstract class Ticker implements SmartLifecycle {
     }
 
     @Override
-    public void start() {
-        running = true;
-        thread.start(() -> {
-            while (thread.isWanted()) {
-                attempt(this::tick);
-                thread.sleep(pauseMillis);
-            }
-        });
+    public final void start() {
+        begin(this::run);
     }
 
-    @Override
-    public void stop() {
-        running = false;
-        thread.askToStop();
-        thread.awaitEnd(Duration.ofSeconds(5));
-    }
-
-    @Override
-    public final boolean isRunning() {
-        return running;
+    private void run() {
+        while (isRunning()) {
+            attempt(this::tick);
+            sleep(pauseMillis);
+        }
     }
 }

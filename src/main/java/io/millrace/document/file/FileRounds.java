@@ -2,10 +2,10 @@ package io.millrace.document.file;
 
 import io.millrace.change.Problem;
 import io.millrace.document.DocumentProperties;
-import io.millrace.document.Errands;
 import io.millrace.document.FileDocuments;
 import io.millrace.document.Provenance;
 import io.millrace.sync.worker.Failures;
+import io.millrace.sync.worker.KeyedJobs;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -42,7 +42,7 @@ final class FileRounds implements AutoCloseable {
     private final FileDocuments documents;
     private final FileScanner scanner;
     private final Sightings sightings;
-    private final Errands errands = new Errands("pipeline-files");
+    private final KeyedJobs jobs = new KeyedJobs("pipeline-files");
     private final Map<Path, Reading> steady = new TreeMap<>();
     private final Map<String, Failure> failures = new ConcurrentHashMap<>();
     /** The files that this replica has applied, or found applied. */
@@ -140,7 +140,7 @@ final class FileRounds implements AutoCloseable {
                 .filter(last -> last.reading().equals(reading));
         if (failure.map(last -> last.isDue(properties.poll())).orElse(true)) {
             int tries = failure.map(Failure::tries).orElse(0) + 1;
-            scanner.versionOf(reading).ifPresent(version -> errands.run(id, () -> apply(id, reading, version, tries)));
+            scanner.versionOf(reading).ifPresent(version -> jobs.run(id, () -> apply(id, reading, version, tries)));
         }
         return status(
                 reading,
@@ -162,9 +162,9 @@ final class FileRounds implements AutoCloseable {
         String id = pipeline.pipelineId();
         int rounds = roundsGone.merge(id, 1, Integer::sum);
         if (!pipeline.gone()) {
-            errands.run(id, () -> documents.markGone(id));
+            jobs.run(id, () -> documents.markGone(id));
         } else if (properties.prune() && mayPrune && rounds > ROUNDS_BEFORE_PRUNING) {
-            errands.run(id, () -> documents.prune(id));
+            jobs.run(id, () -> documents.prune(id));
         }
     }
 
@@ -177,7 +177,7 @@ final class FileRounds implements AutoCloseable {
 
     @Override
     public void close() {
-        errands.close();
+        jobs.close();
     }
 
     /** Whatever the cause, it may go by itself: a server comes up, a table is made. */

@@ -2,17 +2,12 @@ package io.millrace.orchestration.webhook;
 
 import io.millrace.orchestration.Ticker;
 import io.millrace.pipeline.store.Notifications;
+import io.millrace.sync.worker.KeyedJobs;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
 
@@ -33,8 +28,7 @@ final class Sender extends Ticker {
     private final Payloads payloads;
     private final Courier courier;
     private final TransactionOperations transactions;
-    private final Set<String> busy = ConcurrentHashMap.newKeySet();
-    private final ExecutorService threads;
+    private final KeyedJobs jobs = new KeyedJobs("webhook");
 
     Sender(
             WebhookStore webhooks,
@@ -50,20 +44,12 @@ final class Sender extends Ticker {
         this.payloads = payloads;
         this.courier = courier;
         this.transactions = transactions;
-        CustomizableThreadFactory factory = new CustomizableThreadFactory("millrace-webhook-");
-        factory.setDaemon(true);
-        threads = Executors.newCachedThreadPool(factory);
     }
 
     @Override
     protected void tick() {
         for (String id : webhooks.idsWithWork(Instant.now())) {
-            if (busy.add(id)) {
-                threads.execute(() -> {
-                    attempt(() -> drain(id));
-                    busy.remove(id);
-                });
-            }
+            jobs.run(id, () -> attempt(() -> drain(id)));
         }
     }
 
@@ -71,12 +57,8 @@ final class Sender extends Ticker {
     @Override
     public void stop() {
         super.stop();
-        threads.shutdown();
-        try {
-            threads.awaitTermination(2, TimeUnit.SECONDS);
-        } catch (InterruptedException hurried) {
-            Thread.currentThread().interrupt();
-        }
+        jobs.close();
+        jobs.awaitEnd(Duration.ofSeconds(2));
     }
 
     private void drain(String id) {

@@ -1,44 +1,54 @@
-package io.millrace.document;
+package io.millrace.sync.worker;
 
-import io.millrace.sync.worker.Failures;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Work that may wait for a server: one piece at a time for each pipeline, and none holds up another pipeline's. */
-public final class Errands implements AutoCloseable {
-    private static final Logger log = LoggerFactory.getLogger(Errands.class);
+/** Work that may wait for a server: one piece at a time for each key, and none holds up another key's. */
+public final class KeyedJobs implements AutoCloseable {
+    private static final Logger log = LoggerFactory.getLogger(KeyedJobs.class);
 
     private final Set<String> busy = ConcurrentHashMap.newKeySet();
     private final ExecutorService threads;
 
-    public Errands(String name) {
+    public KeyedJobs(String name) {
         CustomizableThreadFactory factory = new CustomizableThreadFactory("millrace-" + name + "-");
         factory.setDaemon(true);
         threads = Executors.newCachedThreadPool(factory);
     }
 
-    /** Does nothing while the pipeline's last piece is under way. */
-    public void run(String pipelineId, Runnable work) {
+    /** Does nothing while the key's last piece is under way. */
+    public void run(String key, Runnable work) {
         try {
-            if (busy.add(pipelineId)) {
+            if (busy.add(key)) {
                 threads.execute(() -> {
                     try {
                         work.run();
                     } catch (RuntimeException failure) {
                         log.error("{}", Failures.describe(failure));
                     } finally {
-                        busy.remove(pipelineId);
+                        busy.remove(key);
                     }
                 });
             }
         } catch (RejectedExecutionException closed) {
-            busy.remove(pipelineId);
+            busy.remove(key);
+        }
+    }
+
+    /** After {@link #close}: gives the pieces that are under way so long to end. */
+    public void awaitEnd(Duration limit) {
+        try {
+            threads.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException hurried) {
+            Thread.currentThread().interrupt();
         }
     }
 
