@@ -25,6 +25,11 @@ class ArchitectureTest {
     }
 
     @Test
+    void noPackageAtAnyDepthIsInACycle() {
+        slices().matching("(**)").should().beFreeOfCycles().check(PRODUCT);
+    }
+
+    @Test
     void theVocabularyIsPlainJava() {
         classes()
                 .that()

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.document.file.FileBoard;
 import io.millrace.document.file.FileStatus;
 import io.millrace.orchestration.Dispatcher;
@@ -13,10 +14,10 @@ import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
-import io.millrace.sync.RouteStatus;
-import io.millrace.sync.RouteStatus.State;
 import io.millrace.sync.StatusBoard;
 import io.millrace.sync.Verifications;
+import io.millrace.sync.route.RouteStatus;
+import io.millrace.sync.route.RouteStatus.State;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,11 +98,11 @@ final class HealthTools {
     }
 
     /** A server that is down troubles every entity alike, which is said once. */
-    private List<Trouble> troubles(Pipeline pipeline) {
+    private List<TroubleSummary> troubles(Pipeline pipeline) {
         Map<Cause, List<String>> affected = new LinkedHashMap<>();
         for (EntityStatus entity : board.status(pipeline).entities()) {
             for (RouteStatus route : entity.routes()) {
-                RouteStatus.Trouble trouble = route.trouble();
+                Trouble trouble = route.trouble();
                 if (trouble != null) {
                     affected.computeIfAbsent(
                                     new Cause(route.targetId(), route.state() == State.ERROR, trouble.problem()),
@@ -111,7 +112,7 @@ final class HealthTools {
             }
         }
         return affected.entrySet().stream()
-                .map(each -> new Trouble(pipeline.name(), each.getKey(), each.getValue()))
+                .map(each -> new TroubleSummary(pipeline.name(), each.getKey(), each.getValue()))
                 .toList();
     }
 
@@ -149,9 +150,9 @@ final class HealthTools {
         }
     }
 
-    record Errors(List<Trouble> troubles, List<FileStatus> files) {}
+    record Errors(List<TroubleSummary> troubles, List<FileStatus> files) {}
 
-    record Trouble(String pipeline, Cause cause, List<String> entities) {}
+    record TroubleSummary(String pipeline, Cause cause, List<String> entities) {}
 
     /** @param stopsDelivery false for a warning */
     record Cause(String targetId, boolean stopsDelivery, Problem problem) {}

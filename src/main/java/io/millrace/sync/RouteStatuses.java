@@ -1,13 +1,14 @@
 package io.millrace.sync;
 
+import io.millrace.change.Trouble;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Route;
-import io.millrace.sync.RouteStatus.CopyProgress;
-import io.millrace.sync.RouteStatus.State;
-import io.millrace.sync.RouteStatus.Totals;
 import io.millrace.sync.delivery.RouteView;
 import io.millrace.sync.route.Assignment;
-import io.millrace.sync.worker.Trouble;
+import io.millrace.sync.route.RouteStatus;
+import io.millrace.sync.route.RouteStatus.CopyProgress;
+import io.millrace.sync.route.RouteStatus.State;
+import io.millrace.sync.route.RouteStatus.Totals;
 import io.millrace.target.Session;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,7 @@ final class RouteStatuses {
         return new RouteStatus(
                 assignment.route().targetId(),
                 state,
-                shown(error == null ? warning : error),
+                error == null ? warning : error,
                 account == null ? null : account.exactlyOnce(),
                 account == null ? "" : account.advice(),
                 hasNoLag ? 0 : lag,
@@ -72,15 +73,11 @@ final class RouteStatuses {
         return new RouteStatus(
                 route.targetId(),
                 state,
-                wantsWork ? shown(obstacle) : null,
+                wantsWork ? obstacle : null,
                 null,
                 "",
                 0,
                 new CopyProgress(0, 0, 0),
                 new Totals(0, 0, 0, 0, 0, 0, 0));
-    }
-
-    private static RouteStatus.@Nullable Trouble shown(@Nullable Trouble trouble) {
-        return trouble == null ? null : new RouteStatus.Trouble(trouble.problem(), trouble.sinceMillis());
     }
 }

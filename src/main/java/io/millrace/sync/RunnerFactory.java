@@ -9,7 +9,7 @@ import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
-import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.coverage.Coverage;
 import io.millrace.sync.replica.JournalFolder;
 import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.SyncStore;

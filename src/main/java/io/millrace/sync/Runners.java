@@ -1,6 +1,7 @@
 package io.millrace.sync;
 
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Entity;
@@ -10,9 +11,9 @@ import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.Route;
 import io.millrace.sync.route.Assignment;
+import io.millrace.sync.route.RouteStatus;
 import io.millrace.sync.worker.Alarm;
 import io.millrace.sync.worker.Failures;
-import io.millrace.sync.worker.Trouble;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -3,6 +3,7 @@ package io.millrace.sync;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Route;
+import io.millrace.sync.route.RouteStatus;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -3,6 +3,7 @@ package io.millrace.api.corehub;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.orchestration.Dispatcher;
 import io.millrace.orchestration.Grouping;
 import io.millrace.orchestration.Groups;
@@ -12,11 +13,11 @@ import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.sync.EntityStatus;
 import io.millrace.sync.PipelineStatus;
-import io.millrace.sync.RouteStatus;
-import io.millrace.sync.RouteStatus.CopyProgress;
-import io.millrace.sync.RouteStatus.State;
 import io.millrace.sync.StatusBoard;
 import io.millrace.sync.control.Pipelines;
+import io.millrace.sync.route.RouteStatus;
+import io.millrace.sync.route.RouteStatus.CopyProgress;
+import io.millrace.sync.route.RouteStatus.State;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
@@ -162,7 +163,7 @@ class StatusController {
 
     record ErrorState(Problem.Code errorType, String severity, String message, String remedy, long occurredAtMs) {
         static @Nullable ErrorState of(RouteStatus route) {
-            RouteStatus.Trouble trouble = route.trouble();
+            Trouble trouble = route.trouble();
             if (trouble == null) {
                 return null;
             }

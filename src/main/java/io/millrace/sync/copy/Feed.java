@@ -1,8 +1,8 @@
 package io.millrace.sync.copy;
 
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.sync.worker.MemoryBudget;
-import io.millrace.sync.worker.Trouble;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
 import java.time.Duration;

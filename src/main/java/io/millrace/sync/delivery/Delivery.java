@@ -3,7 +3,7 @@ package io.millrace.sync.delivery;
 import io.millrace.change.Position;
 import io.millrace.journal.Read;
 import io.millrace.pipeline.Setting;
-import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.coverage.Coverage;
 import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Progress;

@@ -1,13 +1,13 @@
 package io.millrace.sync.delivery;
 
 import io.millrace.change.Problem;
-import io.millrace.sync.RouteStatus.State;
+import io.millrace.change.Trouble;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.route.NextStep;
+import io.millrace.sync.route.RouteStatus.State;
 import io.millrace.sync.worker.PipelineParts;
-import io.millrace.sync.worker.Trouble;
 import io.millrace.target.Session;
 import java.time.Duration;
 import java.util.Objects;

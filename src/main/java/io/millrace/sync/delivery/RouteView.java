@@ -1,14 +1,14 @@
 package io.millrace.sync.delivery;
 
 import io.millrace.change.Position;
-import io.millrace.sync.RouteStatus;
-import io.millrace.sync.RouteStatus.State;
+import io.millrace.change.Trouble;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.route.Ledger;
 import io.millrace.sync.route.NextStep;
+import io.millrace.sync.route.RouteStatus;
+import io.millrace.sync.route.RouteStatus.State;
 import io.millrace.sync.worker.Alarm;
-import io.millrace.sync.worker.Trouble;
 import io.millrace.target.Progress;
 import io.millrace.target.Session;
 import org.jspecify.annotations.Nullable;

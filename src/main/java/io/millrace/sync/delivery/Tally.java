@@ -1,6 +1,6 @@
 package io.millrace.sync.delivery;
 
-import io.millrace.sync.RouteStatus;
+import io.millrace.sync.route.RouteStatus;
 
 /** What one route has delivered since this replica took its pipeline. */
 final class Tally {

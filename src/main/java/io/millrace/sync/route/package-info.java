@@ -1,4 +1,4 @@
-/** What one entity should do next on one target, and what the store remembers to decide that. */
+/** One entity on one target: what it is doing, what it should do next, and what the store remembers to decide that. */
 @NullMarked
 package io.millrace.sync.route;
 

@@ -1,6 +1,7 @@
 package io.millrace.sync.worker;
 
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.pipeline.Notifier;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,9 @@
 package io.millrace.sync.worker;
 
+import io.millrace.change.Causes;
 import io.millrace.change.Problem;
 import io.millrace.change.ProblemException;
 import java.sql.SQLException;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
@@ -42,7 +41,7 @@ public final class Failures {
 
     /** Spring's message quotes the statement, and that of a socket may be empty. */
     private static String driversWords(Throwable failure) {
-        return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        return Causes.of(failure)
                 .filter(SQLException.class::isInstance)
                 .reduce((outer, inner) -> inner)
                 .map(Throwable::getMessage)

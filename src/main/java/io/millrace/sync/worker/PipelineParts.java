@@ -4,7 +4,7 @@ import io.millrace.journal.Journal;
 import io.millrace.pipeline.Notifier;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.source.Source;
-import io.millrace.sync.capture.Coverage;
+import io.millrace.sync.coverage.Coverage;
 import io.millrace.sync.route.Ledger;
 import io.millrace.transform.Transforms;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
 import io.millrace.sync.EntityStatus;
-import io.millrace.sync.RouteStatus;
+import io.millrace.sync.route.RouteStatus;
 import java.util.Collection;
 import java.util.List;
 

@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
-import io.millrace.sync.RouteStatus;
-import io.millrace.sync.RouteStatus.CopyProgress;
+import io.millrace.sync.route.RouteStatus;
+import io.millrace.sync.route.RouteStatus.CopyProgress;
 import org.jspecify.annotations.Nullable;
 
 /**

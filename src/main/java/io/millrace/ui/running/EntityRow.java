@@ -1,8 +1,9 @@
 package io.millrace.ui.running;
 
 import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import io.millrace.sync.EntityStatus;
-import io.millrace.sync.RouteStatus;
+import io.millrace.sync.route.RouteStatus;
 import org.jspecify.annotations.Nullable;
 
 /** An entity, as its worst route speaks for it. */
@@ -20,7 +21,7 @@ public record EntityRow(
     static EntityRow of(Standing standing) {
         EntityStatus status = standing.status();
         RouteStatus worst = status.worst();
-        RouteStatus.Trouble trouble = worst.trouble();
+        Trouble trouble = worst.trouble();
         return new EntityRow(
                 status.entity().id(),
                 status.entity().name(),

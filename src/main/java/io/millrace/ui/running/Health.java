@@ -3,7 +3,7 @@ package io.millrace.ui.running;
 import io.millrace.orchestration.Waits;
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Intent;
-import io.millrace.sync.RouteStatus;
+import io.millrace.sync.route.RouteStatus;
 
 /** How a route, an entity or a pipeline is doing, with what most needs attention first. */
 public enum Health {

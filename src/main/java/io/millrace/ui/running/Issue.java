@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toList;
 
 import io.millrace.change.Problem;
 import io.millrace.sync.EntityStatus;
-import io.millrace.sync.RouteStatus;
+import io.millrace.sync.route.RouteStatus;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

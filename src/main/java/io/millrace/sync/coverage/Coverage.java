@@ -1,8 +1,8 @@
-package io.millrace.sync.capture;
+package io.millrace.sync.coverage;
 
 import io.millrace.change.Position;
 import io.millrace.change.TableName;
-import io.millrace.sync.worker.Trouble;
+import io.millrace.change.Trouble;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -59,28 +59,27 @@ public final class Coverage {
         return level;
     }
 
-    CapturePlan wanted() {
+    public CapturePlan wanted() {
         return wanted;
     }
 
-    @Nullable
-    Published published() {
+    public @Nullable Published published() {
         return published;
     }
 
-    void publish(Published now) {
+    public void publish(Published now) {
         if (!now.equals(published)) {
             published = now;
             listeners.forEach(Runnable::run);
         }
     }
 
-    void readBy(@Nullable CapturePlan plan) {
+    public void readBy(@Nullable CapturePlan plan) {
         reading = plan;
         listeners.forEach(Runnable::run);
     }
 
-    void levelAt(Level now) {
+    public void levelAt(Level now) {
         level = now;
     }
 
@@ -94,8 +93,8 @@ public final class Coverage {
     /** At that time the source had no change beyond that position, which the journal has reached. */
     public record Level(Position position, long atMillis) {}
 
-    record Published(CapturePlan plan, Map<TableName, Trouble> refused) {
-        boolean hasTables() {
+    public record Published(CapturePlan plan, Map<TableName, Trouble> refused) {
+        public boolean hasTables() {
             return refused.size() < plan.tables().size();
         }
     }

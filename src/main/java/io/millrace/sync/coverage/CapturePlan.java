@@ -1,4 +1,4 @@
-package io.millrace.sync.capture;
+package io.millrace.sync.coverage;
 
 import io.millrace.change.Column;
 import io.millrace.change.TableName;

@@ -1,6 +1,6 @@
-package io.millrace.sync;
+package io.millrace.sync.route;
 
-import io.millrace.change.Problem;
+import io.millrace.change.Trouble;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -22,7 +22,7 @@ public record RouteStatus(
         CopyProgress copy,
         Totals totals) {
 
-    static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
+    public static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
             .thenComparing(route -> route.trouble() != null)
             .thenComparing(RouteStatus::lagMillis);
 
@@ -33,8 +33,6 @@ public record RouteStatus(
         SNAPSHOT,
         ERROR
     }
-
-    public record Trouble(Problem problem, long sinceMillis) {}
 
     /**
      * Of the copy under way, or of the last one since the owner took the pipeline.

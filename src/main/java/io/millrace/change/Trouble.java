@@ -1,0 +1,4 @@
+package io.millrace.change;
+
+/** A problem that lasts. */
+public record Trouble(Problem problem, long sinceMillis) {}
