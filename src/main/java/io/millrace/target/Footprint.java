@@ -74,6 +74,16 @@ public record Footprint(
         return narrowed(current, false);
     }
 
+    /** What a mapping that nobody remembers may have left on these keys. */
+    public Footprint withUnknownFields() {
+        return new Footprint(
+                entityId, naming, keys, List.of(Residue.ANY_FIELD), binaryEncoding, expires, outputs, named);
+    }
+
+    public boolean hasUnknownFields() {
+        return fields.contains(Residue.ANY_FIELD);
+    }
+
     public List<Form> forms() {
         // As when it was written, a name means the field before the key column.
         List<RowShape.Field> known = Stream.concat(named.stream(), keys.stream())

@@ -83,6 +83,8 @@ public record CopyOrder(
                 };
         List<Footprint> sweeps = new ArrayList<>();
         earlier(footprint).stream()
+                // That one only repeats the keys of another footprint.
+                .filter(old -> !old.hasUnknownFields())
                 .filter(old -> assignment.deletes() || !old.naming().equals(footprint.naming()))
                 .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
         if (sweepsOwnKeys) {
@@ -96,10 +98,17 @@ public record CopyOrder(
     }
 
     private EarlierMappings mappings(Footprint footprint) {
-        return previous == null || !touched || assignment.appends()
-                ? EarlierMappings.NONE
-                : previous.earlier()
-                        .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
+        if (assignment.appends()) {
+            return EarlierMappings.NONE;
+        }
+        if (previous != null && touched) {
+            return previous.earlier()
+                    .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
+        }
+        // The store was rebuilt, or the copy replaces what a deleted entity wrote.
+        return needsMarker()
+                ? new EarlierMappings(List.of(footprint.withUnknownFields()), List.of())
+                : EarlierMappings.NONE;
     }
 
     private WriteMethod method() {

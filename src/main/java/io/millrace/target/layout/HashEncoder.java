@@ -37,6 +37,7 @@ final class HashEncoder implements Encoder {
     private final boolean mayRemoveFields;
     private final boolean endsExpiry;
     private final boolean isDocument;
+    private final boolean copiesAfresh;
     private final int staleCount;
     private final byte[] staleNames;
     private final byte[] ttl;
@@ -57,6 +58,7 @@ final class HashEncoder implements Encoder {
         this.mayRemoveFields = mayRemoveFields;
         this.endsExpiry = residue.expiry() && ttlSeconds == 0;
         this.isDocument = shape.spreads();
+        this.copiesAfresh = residue.hasUnknownFields();
         this.staleCount = stale.size();
         this.staleNames = Resp.words(stale.toArray(String[]::new));
         this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
@@ -96,7 +98,10 @@ final class HashEncoder implements Encoder {
 
     @Override
     public void copied(Row row, Position cut, long number, Commands out) {
-        write(row, staleCount, out);
+        if (copiesAfresh) {
+            begin(DEL, keys.of(row), 0, out);
+        }
+        write(row, copiesAfresh ? 0 : staleCount, out);
         if (endsExpiry) {
             begin(PERSIST, keys.of(row), 0, out);
         }

@@ -38,6 +38,7 @@ final class KeyCommands {
     private final byte[] trim;
     private final boolean isString;
     private final boolean endsExpiry;
+    private final boolean writesHashAfresh;
     private final Bytes key = new Bytes(64);
 
     private KeyCommands(Destination destination, List<Form> forms, Lifetime lifetime, Residue residue) {
@@ -65,6 +66,7 @@ final class KeyCommands {
         }
         isString = first.structure() == Structure.STRING;
         endsExpiry = residue.expiry() || lifetime.differsByRow();
+        writesHashAfresh = residue.hasUnknownFields();
     }
 
     /** The row before its look-ups, and otherwise in the user's order. */
@@ -132,9 +134,9 @@ final class KeyCommands {
         int words = 0;
         for (OutputWriter output : outputs) {
             words += output.arguments().applies(row) ? output.arguments().count(row) : 0;
-            if (output.arguments() instanceof ColumnPairs pairs) {
+            if (output.arguments() instanceof ColumnPairs pairs && !writesHashAfresh) {
                 removeFields(pairs.unwanted(row), out);
-            } else if (output.arguments() instanceof DocumentPairs) {
+            } else if (output.form().structure() == Structure.HASH) {
                 begin(DEL, 0, out);
             }
         }
