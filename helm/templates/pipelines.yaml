@@ -5,7 +5,8 @@ metadata:
   {{- include "millrace.metadata" (dict "root" . "suffix" "-pipelines") | nindent 2 }}
 data:
   {{- range $name, $document := .Values.pipelines }}
-  {{- if $document }}
+  {{- /* An empty text stays, as a file that fails. Left out, its pipeline would be held, or pruned. */}}
+  {{- if kindIs "string" $document }}
   {{ $name }}.yaml: {{ $document | quote }}
   {{- end }}
   {{- end }}

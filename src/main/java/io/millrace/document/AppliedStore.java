@@ -2,6 +2,7 @@ package io.millrace.document;
 
 import io.millrace.change.Problem;
 import io.millrace.change.TableName;
+import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
@@ -50,11 +51,16 @@ final class AppliedStore {
                         WHERE follows ORDER BY pipeline_id""").query((row, number) -> row.getString(1)).list();
     }
 
-    /** What deleted pipelines of files had written: the one with that id, and those on that database under other names. */
-    Set<TableName> tablesOfDeleted(String pipelineId, String database) {
+    /**
+     * What a file's new pipeline may have written in a former life: under that id, or on that database under a name that
+     * is deleted, is gone, or was until now in the same file.
+     */
+    Set<TableName> tablesOfFormerLives(String pipelineId, Path file, String database) {
         return jdbc
-                .sql(
-                        "SELECT * FROM pipeline_documents WHERE file <> '' AND pipeline_id NOT IN (SELECT id FROM pipelines)")
+                .sql("""
+                        SELECT * FROM pipeline_documents
+                        WHERE file <> '' AND (gone OR file = ? OR pipeline_id NOT IN (SELECT id FROM pipelines))""")
+                .param(file.toString())
                 .query((row, number) -> new Row(provenance(row), applied(row)))
                 .list()
                 .stream()

@@ -72,7 +72,7 @@ final class Proposer {
 
         Roster roster = new Roster(current, last, parsed.file() != null);
         if (parsed.file() != null && current.name().isEmpty()) {
-            roster.inherit(documents.tablesOfDeleted(current.id(), Applied.databaseOf(outline)));
+            roster.inherit(documents.tablesOfFormerLives(current.id(), parsed.file(), Applied.databaseOf(outline)));
         }
         // A password that is rotated must neither bring in new tables nor wait on one that has changed.
         boolean sameText = !digest.isEmpty() && digest.equals(last.digest());

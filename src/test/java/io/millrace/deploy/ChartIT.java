@@ -68,6 +68,16 @@ class ChartIT {
     }
 
     @Test
+    void anEmptyPipelineStaysAFileSoThatItFailsAndIsNotPruned() {
+        JsonNode files = Chart.with("{prune: true, pipelines: {emptied: '', removed: null}}")
+                .render()
+                .get("ConfigMap", "millrace-pipelines")
+                .path("data");
+
+        assertThat(files.propertyNames()).containsExactly("emptied.yaml");
+    }
+
+    @Test
     void runsTheImageOfThisRelease() throws IOException {
         String version = PropertiesLoaderUtils.loadAllProperties("META-INF/build-info.properties")
                 .getProperty("build.version");

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
 
 class PipelineFilesIT {
     private static final Folder FOLDER = Folder.create();
@@ -171,6 +172,20 @@ class PipelineFilesIT {
     }
 
     @Test
+    void aStreamGetsItsMarkerWhenItsPipelineTakesAnotherName() throws IOException {
+        String streamsOnly = shop.document(CUSTOMERS) + "    target: redis-streams\n";
+        FOLDER.write(file, streamsOnly);
+        awaitStates(awaitApplied(millrace, file), "ACTIVE");
+
+        FOLDER.write(file, streamsOnly.replace("name: ", "name: renamed-"));
+        JsonNode renamed = awaitState(millrace, file, "APPLIED", "renamed-");
+        awaitStates(
+                new PipelineClient(millrace::api, renamed.required("pipelineId").asString()), "ACTIVE");
+
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert", "truncate", "insert", "insert");
+    }
+
+    @Test
     void aMountIsAppliedOnceItsSourceIsUpAndAgainWhenItsSecretChanges() throws IOException {
         String role = shop.database().server().createRole("SUPERUSER");
         shop.database().execute("ALTER ROLE " + role + " PASSWORD '0123'");
@@ -256,9 +271,10 @@ class PipelineFilesIT {
         shop.database().execute("DELETE FROM customers WHERE id = 2");
 
         // The class's service has never heard of this pipeline.
-        FOLDER.write(file, shop.document("public.*") + "    withSnapshot: false\n");
+        FOLDER.write(file, shop.document("public.*") + "    withSnapshot: false\n    exclude: [card]\n");
+
         awaitStates(awaitApplied(millrace, file), "ACTIVE", "ACTIVE");
-        shop.awaitCustomers("1 Ada 4111");
+        shop.awaitCustomers("1 Ada");
         assertThat(shop.operationsSoFar()).containsExactly("insert", "insert", "truncate", "insert");
         assertThat(shop.database().slots()).hasSize(1).isEqualTo(slots);
         assertThat(shop.redis().commands().keys("millrace:*")).containsExactlyInAnyOrderElementsOf(checkpoints);

@@ -66,10 +66,9 @@ final class Claims {
         return Optional.ofNullable(pipelines.get(file));
     }
 
-    /** Not while its whole folder is missing, as an unmounted one is, or a file without a name may be its own. */
+    /** Not while its file may be at another path that is missing, as an unmounted one is, or be one without a name. */
     boolean mayPrune(Provenance pipeline) {
-        Path file = Path.of(pipeline.file());
-        return !hasStranger && missing.stream().noneMatch(root -> file.startsWith(root) && !file.equals(root));
+        return !hasStranger && (missing.isEmpty() || missing.contains(Path.of(pipeline.file())));
     }
 
     private void keep(Reading.Broken broken, Collection<Provenance> stored) {

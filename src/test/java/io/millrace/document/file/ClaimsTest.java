@@ -44,6 +44,8 @@ class ClaimsTest {
     @Test
     void pruningWaitsForAMissingFolderAndForAFileWithoutAName() {
         assertThat(claims(new Reading.Missing(Path.of("/in"))).mayPrune(STORED)).isFalse();
+        assertThat(claims(new Reading.Missing(Path.of("/mistyped"))).mayPrune(STORED))
+                .isFalse();
         assertThat(claims(broken("/in/moved.yaml", "")).mayPrune(STORED)).isFalse();
         assertThat(claims(new Reading.Missing(Path.of("/in/shop.yaml"))).mayPrune(STORED))
                 .isTrue();
