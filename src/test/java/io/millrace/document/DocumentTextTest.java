@@ -159,6 +159,14 @@ class DocumentTextTest {
                 .satisfies(refusal -> assertThat(refusal.getMessage()).doesNotContainIgnoringCase("hunter2"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"password:s3", "password=s3", "password s3", "keyStorePassword:s3cret", "password: a,s3"})
+    void aPasswordThatIsTakenForAFieldsNameIsNotEchoed(String slip) {
+        assertThatThrownBy(() -> read("name: a\nentities: []\nsource: {host: db, " + slip + "}"))
+                .hasMessageStartingWith("Line 3, source: ")
+                .hasMessageNotContaining("s3");
+    }
+
     @Test
     void whatIsCutShortOrAmbiguousIsRefused() {
         assertThatThrownBy(() -> read("# nothing yet\n")).hasMessageContaining("empty");
@@ -185,6 +193,9 @@ class DocumentTextTest {
         assertThatThrownBy(() -> read(laughs + CLEAN)).hasMessageContaining("aliases");
         assertThatThrownBy(() -> read("x-a: &a [*a]\n" + CLEAN)).hasMessageContaining("no anchor above it");
         assertThatThrownBy(() -> read("[".repeat(100_000))).hasMessageContaining("nested more than 32 deep");
+        String deep = "[".repeat(20) + "%s" + "]".repeat(20) + "\n";
+        assertThatThrownBy(() -> read("x-a: &a " + deep.formatted("a") + "x-b: " + deep.formatted("*a") + CLEAN))
+                .hasMessageStartingWith("Line 2: The document is nested more than 32 deep");
         assertThatThrownBy(() -> read(CLEAN + "#".repeat(Syntax.LARGEST))).hasMessageContaining("larger than 4 MiB");
     }
 

@@ -52,11 +52,12 @@ interface Shape {
         if (known.contains(name)) {
             return;
         }
-        // In braces, the part of a password that follows a comma is read as a name without a value.
-        if (spot.at(name).node().isBlank() && Refusal.nearest(name, known).isEmpty()) {
+        // In braces, a password that follows a comma, or a colon without its space, is read as a name without a value.
+        if (spot.at(name).node().isBlank()
+                && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {
             throw spot.invalid(
                     "There is an unknown field without a value.",
-                    "Remove it. Inside braces, put a text with a comma in quotes.");
+                    "Remove it. Inside braces, put a space after each colon, and a text with a comma in quotes.");
         }
         throw spot.at(name).invalid("There is no such field.", Refusal.suggest(name, known));
     }

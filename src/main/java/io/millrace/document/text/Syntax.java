@@ -53,6 +53,8 @@ public final class Syntax {
     private final Map<String, Anchored> anchors = new HashMap<>();
     private long values;
     private long characters;
+    /** The deepest level so far within the value that is being read, with aliases written out. */
+    private int deepest;
     /** Where the last text began if it was quoted and ran over several lines, as one with a quote missing does; else 0. */
     private int longQuoteLine;
 
@@ -132,19 +134,20 @@ public final class Syntax {
 
     private Node node(Event event, int depth) {
         int line = lineOf(event.getStartMark());
-        if (depth > DEEPEST) {
-            throw refusal(line, "The document is nested more than " + DEEPEST + " deep.", "Check its brackets.");
-        }
+        reach(depth, line);
         if (event instanceof AliasEvent alias) {
             Anchored anchored = anchors.get(alias.getAlias().getValue());
             if (anchored == null) {
                 throw refusal(line, "A value begins with *, and no anchor above it has that name.", QUOTE_IT);
             }
             count(anchored.values(), anchored.characters());
+            reach(depth + anchored.levels(), line);
             return anchored.node();
         }
         long valuesBefore = values;
         long charactersBefore = characters;
+        int deepestBefore = deepest;
+        deepest = depth;
         count(1, 0);
         Node node;
         if (event instanceof ScalarEvent scalar) {
@@ -158,7 +161,8 @@ public final class Syntax {
             refuseTag(((CollectionStartEvent) event).getTag(), line);
             node = event instanceof MappingStartEvent ? fields(line, depth + 1) : items(line, depth + 1);
         }
-        Anchored anchored = new Anchored(node, values - valuesBefore, characters - charactersBefore);
+        Anchored anchored = new Anchored(node, values - valuesBefore, characters - charactersBefore, deepest - depth);
+        deepest = Math.max(deepest, deepestBefore);
         ((NodeEvent) event).getAnchor().ifPresent(anchor -> anchors.put(anchor.getValue(), anchored));
         return node;
     }
@@ -200,6 +204,13 @@ public final class Syntax {
             }
             fields.fields().forEach(into::putIfAbsent);
         }
+    }
+
+    private void reach(int depth, int line) {
+        if (depth > DEEPEST) {
+            throw refusal(line, "The document is nested more than " + DEEPEST + " deep.", "Check its brackets.");
+        }
+        deepest = Math.max(deepest, depth);
     }
 
     private void count(long moreValues, long moreCharacters) {
@@ -255,5 +266,5 @@ public final class Syntax {
         return Refusal.invalid("Line " + line + ": " + message, remedy);
     }
 
-    private record Anchored(Node node, long values, long characters) {}
+    private record Anchored(Node node, long values, long characters, int levels) {}
 }
