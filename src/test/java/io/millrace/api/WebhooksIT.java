@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.Patience;
+import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.Receiver;
 import io.millrace.fixture.Scenario;
 import java.security.GeneralSecurityException;
@@ -94,6 +96,23 @@ class WebhooksIT {
         assertThat(api.get(HOOK + "/deliveries").ok().body() + millrace.log())
                 .contains("307")
                 .doesNotContain(Receiver.PRIVATE_WORDS);
+    }
+
+    @Test
+    void aPauseAlsoEndsTheDeliveryThatWasBeingRetried() {
+        receiver.answerWith(503);
+        api.post("/webhooks", Map.of("name", "pager", "url", receiver.url(""), "levels", "info"))
+                .ok();
+        PipelineClient pipeline = PipelineClient.create(() -> api, "paused hook");
+        pipeline.command("maintenance/enter").ok();
+        pipeline.delete();
+        Patience.await().until(() -> !receiver.calls().isEmpty());
+
+        JsonNode paused =
+                api.put(HOOK, Map.of("name", "pager", "paused", true)).ok().json();
+
+        assertThat(paused.required("backlog").asInt()).isZero();
+        assertThat(api.get(HOOK + "/deliveries").ok().body()).contains("FAILED", "was paused");
     }
 
     @Test

@@ -84,6 +84,14 @@ final class DeliveryStore {
                 .update();
     }
 
+    /** Gives up the pending one. An attempt that is under way may still arrive. */
+    void giveUp(String webhookId, String why) {
+        jdbc.sql("UPDATE webhook_deliveries SET state = 'FAILED', next_at_ms = ?, result = ?"
+                        + " WHERE webhook_id = ? AND state = 'PENDING'")
+                .params(System.currentTimeMillis(), why, webhookId)
+                .update();
+    }
+
     private static Delivery read(ResultSet row, int number) throws SQLException {
         return new Delivery(
                 row.getString("id"),

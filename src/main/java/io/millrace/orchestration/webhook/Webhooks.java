@@ -77,7 +77,11 @@ public final class Webhooks {
         return locks.call(LOCK, () -> {
             Webhook old = get(idOrName);
             Webhook saved = save(old.id(), draft, old, old.secret());
-            deliveries.hurry(old.id());
+            if (saved.paused()) {
+                deliveries.giveUp(old.id(), "The webhook was paused.");
+            } else {
+                deliveries.hurry(old.id());
+            }
             return saved;
         });
     }
