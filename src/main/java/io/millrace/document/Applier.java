@@ -7,11 +7,9 @@ import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.control.WholePipelines;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
@@ -44,19 +42,13 @@ final class Applier {
                 .orElse(new Pipeline(pipelineId, "", "", List.of(), List.of(), Map.of()));
     }
 
-    /** In one transaction, with the commands that it calls for. Those pass chains and maintenance like anyone's. */
+    /** In one transaction, with the commands that it calls for. Those wait for chains and maintenance like anyone's. */
     void commit(Provenance provenance, Proposal proposal) {
         pipelines.put(proposal.pipeline(), proposal::sweepingLeftovers, stored -> {
             arrangements.replace(stored.id(), proposal.arrangement());
             documents.save(provenance, proposal.applied());
-            send(stored.id(), proposal.holds(), Intent::stop);
-            // A chain starts those behind an entity with it, but the document has the last word.
-            Set<String> toStayHeld = new HashSet<>(proposal.applied().held());
-            toStayHeld.removeAll(running(stored.id()));
-            toStayHeld.removeAll(proposal.starts());
-            send(stored.id(), proposal.starts(), Proposal::resume);
-            toStayHeld.retainAll(running(stored.id()));
-            send(stored.id(), toStayHeld, Intent::stop);
+            dispatcher.sendOrDefer(stored.id(), proposal.holds(), Intent::stop);
+            dispatcher.sendOrDefer(stored.id(), proposal.starts(), Proposal::resume);
         });
     }
 
@@ -68,7 +60,7 @@ final class Applier {
             documents.save(
                     new Provenance(id, was.file(), was.fingerprint(), true),
                     row.applied().goneWith(running));
-            send(id, running, Intent::stop);
+            dispatcher.sendOrDefer(id, running, Intent::stop);
             return store.get(id);
         });
     }
@@ -78,12 +70,5 @@ final class Applier {
                 .filter(Exporter::runs)
                 .map(Entity::id)
                 .collect(Collectors.toSet());
-    }
-
-    /** To none, where the dispatcher would take none for all. */
-    private void send(String pipelineId, Set<String> entityIds, UnaryOperator<Intent> command) {
-        if (!entityIds.isEmpty()) {
-            dispatcher.sendOrDefer(pipelineId, entityIds, command);
-        }
     }
 }

@@ -6,13 +6,10 @@ import io.millrace.pipeline.Intent;
 import io.millrace.pipeline.Pipeline;
 import io.millrace.pipeline.PipelineStore;
 import io.millrace.sync.control.CommandGate;
-import io.millrace.sync.control.SyncCommands;
 import io.millrace.sync.route.FinishedCopies;
 import io.millrace.sync.route.SyncStore;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,18 +43,15 @@ public final class Dispatcher implements CommandGate {
     }
 
     /**
-     * A command that maintenance does not refuse: it takes effect at the exit.
-     *
-     * @param entities ids or names; none for the whole pipeline
-     * @return how many entities it reached
+     * A document's command. Maintenance does not refuse it, so it takes effect at the exit; and it starts nothing behind
+     * those entities, since the document says of each whether it runs.
      */
-    public int sendOrDefer(String pipelineId, Collection<String> entities, UnaryOperator<Intent> command) {
-        Set<String> chosen = new HashSet<>();
-        pipelines.update(pipelineId, pipeline -> {
-            chosen.addAll(SyncCommands.choose(pipeline, entities));
-            return change(pipeline, lineup -> lineup.command(chosen, command));
-        });
-        return chosen.size();
+    public void sendOrDefer(String pipelineId, Set<String> entityIds, UnaryOperator<Intent> command) {
+        if (!entityIds.isEmpty()) {
+            pipelines.update(
+                    pipelineId,
+                    pipeline -> change(pipeline, lineup -> entityIds.forEach(id -> lineup.tell(id, command))));
+        }
     }
 
     /** The pipeline with its intents as they were commanded, also those that are held back. */

@@ -123,10 +123,13 @@ final class Lineup {
                 .toList());
     }
 
-    /** Returns whether the entity now starts, or starts afresh. */
-    private boolean tell(String id, UnaryOperator<Intent> command) {
+    /** To that entity alone. Returns whether it now starts, or starts afresh. */
+    boolean tell(String id, UnaryOperator<Intent> command) {
         Intent before = entity(id).intent();
         Intent after = command.apply(before);
+        if (after.request() == before.request() && isToBeginWithoutCopy(entity(id))) {
+            after = new Intent(after.mode(), after.request(), false, after.writeMethod());
+        }
         commanded.put(id, entity(id).withIntent(after));
         boolean starts = after.isActive() && (!before.isActive() || after.request() != before.request());
         if (starts) {
@@ -135,6 +138,12 @@ final class Lineup {
             chained.remove(id);
         }
         return starts;
+    }
+
+    /** As a document may say of an entity that it holds. Only a command that asks for a copy overrules that. */
+    private boolean isToBeginWithoutCopy(Entity entity) {
+        Intent intent = entity.intent();
+        return !intent.withCopy() && !intent.isActive() && !entity.snapshotOnly() && !hasRun.test(entity);
     }
 
     private boolean isCopied(Entity entity) {

@@ -86,6 +86,16 @@ class DocumentsIT {
     }
 
     @Test
+    void aFirstStartMakesNoCopyIfTheDocumentSaidSoAlsoWhenACommandGivesIt() {
+        PipelineClient pipeline = create(shop.document(CUSTOMERS) + "    withSnapshot: false\nrun: false\n");
+
+        pipeline.start();
+        awaitStates(pipeline, "ACTIVE");
+
+        assertThat(shop.operationsSoFar()).isEmpty();
+    }
+
+    @Test
     void aRefusalNamesLineAndFieldAndChangesNothing() {
         String document = shop.document(CUSTOMERS) + "run: false\n";
         PipelineClient pipeline = create(document);
