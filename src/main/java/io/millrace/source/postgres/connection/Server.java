@@ -5,7 +5,6 @@ import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Credentials.Address;
 import io.millrace.pipeline.Lease;
 import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Tls;
 import java.sql.SQLException;
 import java.util.Deque;
 import java.util.Properties;
@@ -15,20 +14,16 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.postgresql.PGProperty;
-import org.postgresql.jdbc.PgConnection;
-import org.postgresql.util.HostSpec;
 
 /** The connections of one source to its database. Safe for several threads. */
 public final class Server implements AutoCloseable {
     /** Fixed, so that {@code synchronous_standby_names} can be checked against it. */
     public static final String APPLICATION_NAME = "millrace";
 
-    private static final int OLDEST_VERSION = 14;
     private static final int MAX_IDLE = 2;
-    private static final int CONNECT_SECONDS = 10;
-    private static final int CANCEL_SECONDS = 2;
 
     private final Credentials credentials;
+    private final Driver driver;
     private final Deque<Session> idle = new ConcurrentLinkedDeque<>();
     private final Set<Sockets> open = ConcurrentHashMap.newKeySet();
     private final Set<Session> sessions = ConcurrentHashMap.newKeySet();
@@ -43,6 +38,7 @@ public final class Server implements AutoCloseable {
     /** @param slot tells the pipeline's sessions from those of others */
     public Server(Credentials credentials, Lease lease, String slot) {
         this.credentials = credentials;
+        driver = new Driver(credentials);
         fence = new Fence(lease, slot);
     }
 
@@ -92,7 +88,7 @@ public final class Server implements AutoCloseable {
 
     /** A connection that the caller keeps to itself and closes. */
     public Session connect() {
-        return connect(credentials.hosts().get(0), properties());
+        return connect(credentials.hosts().get(0), driver.properties());
     }
 
     /** A walsender connection, which goes past a pooler. */
@@ -100,7 +96,7 @@ public final class Server implements AutoCloseable {
         Address usual = credentials.hosts().get(0);
         String host = credentials.options().get(Setting.REPLICATION_HOST);
         int port = credentials.options().get(Setting.REPLICATION_PORT).intValue();
-        Properties properties = properties();
+        Properties properties = driver.properties();
         PGProperty.REPLICATION.set(properties, "database");
         PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
         Session session =
@@ -175,13 +171,13 @@ public final class Server implements AutoCloseable {
                         .exception();
             }
             Session session = new Session(
-                    login(address, properties), sockets, new Failures(address, user()), fence, sessions::remove);
-            if (session.majorVersion() < OLDEST_VERSION) {
+                    Driver.login(address, properties), sockets, new Failures(address, user()), fence, sessions::remove);
+            if (session.majorVersion() < Driver.OLDEST_VERSION) {
                 session.close();
                 throw new Problem(
                                 Problem.Code.SOURCE_SETUP,
                                 "The server at " + address + " is PostgreSQL " + session.majorVersion() + ".",
-                                "Upgrade it to " + OLDEST_VERSION + " or later.")
+                                "Upgrade it to " + Driver.OLDEST_VERSION + " or later.")
                         .exception();
             }
             sessions.add(session);
@@ -192,46 +188,9 @@ public final class Server implements AutoCloseable {
         } catch (SQLException failure) {
             sockets.close();
             LoginFailure login = new LoginFailure(failure, credentials, address, sockets.isEncrypted());
-            throw new ServerException(login.problem(() -> admitsWithTls(address)), failure);
+            throw new ServerException(login.problem(() -> driver.admitsWithTls(address)), failure);
         } finally {
             open.remove(sockets);
         }
-    }
-
-    /** Whether {@code pg_hba.conf} lets a login begin over TLS. The certificate is unchecked, so no password is sent. */
-    private boolean admitsWithTls(Address address) {
-        Properties properties = properties();
-        Sockets sockets = new Sockets(new Tls(true, true, null, null), properties);
-        try {
-            login(address, properties).close();
-            return true;
-        } catch (SQLException failure) {
-            // A demand for a client certificate has the same code as a refusal, which names the file in any language.
-            return sockets.isEncrypted() && !Failures.text(failure).contains("pg_hba.conf");
-        } finally {
-            sockets.close();
-        }
-    }
-
-    /** Without a URL: its syntax would apply to the user's texts, and the driver would read this machine's .pgpass. */
-    private static PgConnection login(Address address, Properties properties) throws SQLException {
-        return new PgConnection(new HostSpec[] {new HostSpec(address.host(), address.port())}, properties, "");
-    }
-
-    private Properties properties() {
-        Properties properties = new Properties();
-        PGProperty.USER.set(properties, user());
-        PGProperty.PG_DBNAME.set(properties, credentials.database().isEmpty() ? user() : credentials.database());
-        PGProperty.APPLICATION_NAME.set(properties, APPLICATION_NAME);
-        PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, OLDEST_VERSION);
-        // A pooler in transaction mode would lose a prepared statement between transactions.
-        PGProperty.PREPARE_THRESHOLD.set(properties, 0);
-        PGProperty.TCP_KEEP_ALIVE.set(properties, true);
-        PGProperty.CONNECT_TIMEOUT.set(properties, CONNECT_SECONDS);
-        PGProperty.SOCKET_TIMEOUT.set(properties, CONNECT_SECONDS);
-        PGProperty.CANCEL_SIGNAL_TIMEOUT.set(properties, CANCEL_SECONDS);
-        // The detail of an error can quote a row.
-        PGProperty.LOG_SERVER_ERROR_DETAIL.set(properties, false);
-        return properties;
     }
 }
