@@ -8,7 +8,6 @@ import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Tls;
-import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -17,7 +16,6 @@ import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * MySQL or MariaDB, with triggers that note each change in the transaction that makes it. DDL commits by itself and fires
@@ -28,12 +26,15 @@ final class AuditedMysql implements Source {
     private final MysqlDatabase database;
     private final FaultyProxy network;
     private final Lock uptime = new ReentrantLock(true);
-    private @Nullable Connection writing;
+    private final Application application;
 
     AuditedMysql(Product product) {
         server = MysqlServer.start(product, "--binlog-row-metadata=FULL");
         database = server.createDatabase();
         network = FaultyProxy.before(server.address().port());
+        application = new Application(
+                database::connect,
+                failure -> failure.getSQLState().matches("08...|70100") || failure.getErrorCode() <= 0);
         database.execute("CREATE TABLE audit (number serial, `transaction` bigint, name varchar(20), operation text,"
                 + " old_row longtext, new_row longtext)");
         for (Table table : Table.values()) {
@@ -61,31 +62,14 @@ final class AuditedMysql implements Source {
 
     @Override
     public boolean transact(List<Step> steps, long firstStamp, boolean commit) {
-        try {
-            if (writing == null) {
-                writing = database.connect();
+        String begin = "SET @transaction = " + firstStamp + "; BEGIN";
+        return application.transact(begin, steps, firstStamp, commit, (statement, step, stamp) -> {
+            if (step.kind().locksTable()) {
+                define(statement, step, stamp);
+            } else {
+                write(statement, step, stamp);
             }
-        } catch (IllegalStateException serverAway) {
-            return false;
-        }
-        try (Statement statement = writing.createStatement()) {
-            statement.execute("SET @transaction = " + firstStamp + "; BEGIN");
-            for (int i = 0; i < steps.size(); i++) {
-                if (steps.get(i).kind().locksTable()) {
-                    define(statement, steps.get(i), firstStamp + i);
-                } else {
-                    write(statement, steps.get(i), firstStamp + i);
-                }
-            }
-            statement.execute(commit ? "COMMIT" : "ROLLBACK");
-            return true;
-        } catch (SQLException failure) {
-            if (failure.getSQLState().matches("08...|70100") || failure.getErrorCode() <= 0) {
-                writing = null;
-                return false;
-            }
-            throw new IllegalStateException("The application's transaction was refused.", failure);
-        }
+        });
     }
 
     private static void write(Statement statement, Step step, long stamp) throws SQLException {

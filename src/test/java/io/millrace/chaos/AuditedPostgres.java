@@ -6,12 +6,8 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Settings;
 import io.millrace.pipeline.Tls;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /**
  * PostgreSQL, with triggers that note each change in the transaction that makes it. So the history also has the commits
@@ -38,7 +34,8 @@ final class AuditedPostgres implements Source {
     private final PostgresServer server = PostgresServer.start();
     private final Database database = server.createDatabase();
     private final FaultyProxy network = FaultyProxy.before(server.port());
-    private @Nullable Connection writing;
+    private final Application application =
+            new Application(database::connect, failure -> failure.getSQLState().matches("08...|57P.."));
 
     AuditedPostgres() {
         database.execute(AUDIT);
@@ -64,27 +61,8 @@ final class AuditedPostgres implements Source {
 
     @Override
     public boolean transact(List<Step> steps, long firstStamp, boolean commit) {
-        try {
-            if (writing == null) {
-                writing = database.connect();
-            }
-        } catch (IllegalStateException serverAway) {
-            return false;
-        }
-        try (Statement statement = writing.createStatement()) {
-            statement.execute("BEGIN");
-            for (int i = 0; i < steps.size(); i++) {
-                statement.execute(sql(steps.get(i), firstStamp + i));
-            }
-            statement.execute(commit ? "COMMIT" : "ROLLBACK");
-            return true;
-        } catch (SQLException failure) {
-            if (failure.getSQLState().matches("08...|57P..")) {
-                writing = null;
-                return false;
-            }
-            throw new IllegalStateException("The application's transaction was refused.", failure);
-        }
+        return application.transact(
+                "BEGIN", steps, firstStamp, commit, (statement, step, stamp) -> statement.execute(sql(step, stamp)));
     }
 
     private static String sql(Step step, long stamp) {
