@@ -155,7 +155,7 @@ public final class FileDocuments {
     }
 
     private void tell(String pipelineId, Notifier.Level level, String message) {
-        notifier.send(level, new Notifier.Subject(pipelineId, "", ""), message);
+        notifier.send(level, Notifier.Subject.ofPipeline(pipelineId), message);
     }
 
     /** What a file said when it was read. */

@@ -115,6 +115,6 @@ final class NewTables {
     }
 
     private void tell(String pipelineId, Notifier.Level level, String message) {
-        notifier.send(level, new Notifier.Subject(pipelineId, "", ""), message);
+        notifier.send(level, Notifier.Subject.ofPipeline(pipelineId), message);
     }
 }

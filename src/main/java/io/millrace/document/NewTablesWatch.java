@@ -77,7 +77,7 @@ final class NewTablesWatch extends BackgroundTask {
     private void look(String pipelineId) {
         Alarm alarm = alarms.computeIfAbsent(
                 pipelineId,
-                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.WARNING, "followNewTables"));
+                id -> new Alarm(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.WARNING, "followNewTables"));
         try {
             newTables.look(pipelineId);
             alarm.clear();

@@ -36,7 +36,7 @@ public final class Maintenance {
             return dispatcher.settle(pipeline);
         });
         if (changed.get()) {
-            notifier.send(Notifier.Level.INFO, new Notifier.Subject(pipelineId, "", ""), news);
+            notifier.send(Notifier.Level.INFO, Notifier.Subject.ofPipeline(pipelineId), news);
         }
     }
 }

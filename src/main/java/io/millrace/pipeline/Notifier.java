@@ -12,5 +12,9 @@ public interface Notifier {
     }
 
     /** Ids that do not apply are empty. */
-    record Subject(String pipelineId, String agentId, String entityId) {}
+    record Subject(String pipelineId, String agentId, String entityId) {
+        public static Subject ofPipeline(String pipelineId) {
+            return new Subject(pipelineId, "", "");
+        }
+    }
 }

@@ -38,7 +38,7 @@ class Runners {
     void run(Pipeline pipeline, Lease lease) {
         Alarm alarm = alarms.computeIfAbsent(
                 pipeline.id(),
-                id -> new Alarm(notifier, new Notifier.Subject(id, "", ""), Notifier.Level.ERROR, "Pipeline"));
+                id -> new Alarm(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.ERROR, "Pipeline"));
         try {
             reconcile(pipeline, lease);
             alarm.clear();

@@ -77,7 +77,7 @@ public final class FileBoard implements HealthIndicator {
 
     private void tell(Notifier.Level level, FileStatus status, String message) {
         notifier.send(
-                level, new Notifier.Subject(status.pipelineId(), "", ""), "File " + status.file() + ": " + message);
+                level, Notifier.Subject.ofPipeline(status.pipelineId()), "File " + status.file() + ": " + message);
     }
 
     /** A server that is away may be so in other words at each try. */

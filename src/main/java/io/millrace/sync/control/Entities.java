@@ -53,7 +53,7 @@ public final class Entities {
         if (!plan.skipped().isEmpty()) {
             notifier.send(
                     Notifier.Level.WARNING,
-                    new Notifier.Subject(pipelineId, "", ""),
+                    Notifier.Subject.ofPipeline(pipelineId),
                     "A pattern passed over tables that it cannot use: "
                             + plan.skipped().stream()
                                     .map(EntityPlan.Skipped::table)

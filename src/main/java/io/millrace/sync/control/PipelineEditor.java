@@ -98,10 +98,6 @@ final class PipelineEditor {
     }
 
     private static List<Assignment.Key> parts(Pipeline pipeline, Entity entity) {
-        return entity.routes().stream()
-                .flatMap(
-                        route -> Assignment.partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream())
-                .map(Assignment::key)
-                .toList();
+        return Assignment.partsOf(pipeline, entity).map(Assignment::key).toList();
     }
 }

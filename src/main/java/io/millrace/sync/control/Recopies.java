@@ -60,10 +60,7 @@ public final class Recopies {
     private static Stream<Assignment> startedParts(Pipeline pipeline) {
         return pipeline.entities().stream()
                 .filter(entity -> entity.intent().mode() != Intent.Mode.NEW)
-                .flatMap(entity -> entity.routes().stream()
-                        .flatMap(route ->
-                                Assignment.partsOf(pipeline, entity, route, pipeline.agent(route.targetId()))
-                                        .stream()));
+                .flatMap(entity -> Assignment.partsOf(pipeline, entity));
     }
 
     private static boolean isOutdated(Assignment part, @Nullable Assignment earlier) {

@@ -23,6 +23,12 @@ import java.util.stream.Stream;
  * @param leads whether it is its route's first part
  */
 public record Assignment(Entity entity, Route route, Destination destination, Recipe recipe, boolean leads) {
+    /** On all its targets. */
+    public static Stream<Assignment> partsOf(Pipeline pipeline, Entity entity) {
+        return entity.routes().stream()
+                .flatMap(route -> partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream());
+    }
+
     public static List<Assignment> partsOf(Pipeline pipeline, Entity entity, Route route, Agent target) {
         List<Assignment> assignments = new ArrayList<>();
         for (Destination part : Destination.of(entity, route, target).parts(route.outputs(), pipeline.variables())) {

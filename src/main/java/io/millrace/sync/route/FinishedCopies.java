@@ -37,10 +37,7 @@ public final class FinishedCopies {
     }
 
     private Stream<Assignment.Key> parts(Entity entity) {
-        return entity.routes().stream()
-                .flatMap(
-                        route -> Assignment.partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream())
-                .map(Assignment::key);
+        return Assignment.partsOf(pipeline, entity).map(Assignment::key);
     }
 
     private boolean serves(Assignment.Key part, long request) {

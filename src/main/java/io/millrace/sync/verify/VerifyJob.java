@@ -142,7 +142,7 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         parts.notifier()
                 .send(
                         report.failure() != null || differences > 0 ? Notifier.Level.WARNING : Notifier.Level.INFO,
-                        new Notifier.Subject(parts.pipelineId(), "", ""),
+                        Notifier.Subject.ofPipeline(parts.pipelineId()),
                         report.failure() == null ? outcome : outcome + " It failed: " + report.failure());
     }
 

@@ -35,7 +35,7 @@ class NotificationPages {
             @RequestParam(defaultValue = "") Set<Notifier.Level> level,
             @RequestParam(defaultValue = "1") int page) {
         Notifications.Filter filter = new Notifications.Filter(
-                new Notifier.Subject(pipeline, "", ""), level, q.strip(), null, null, Caller.mayReadRows(), "");
+                Notifier.Subject.ofPipeline(pipeline), level, q.strip(), null, null, Caller.mayReadRows(), "");
         Notifications.Count count = notifications.count(filter);
         Paging paging = Paging.of(page, count.total());
         List<Pipeline> all = pipelines.all();
