@@ -5,7 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.PageClient;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.TestUser;
 import java.net.URLEncoder;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -61,6 +65,31 @@ class RowsIT {
         assertThat(filtered.at("/targets/0/filteredOut").asBoolean()).isTrue();
         assertThat(places(filtered)).contains("user:2 ABSENT", "all 2 LEFT_OVER");
         assertThat(places(lookUp("users", "3").ok().json())).contains("user:3 ABSENT", "all 3 LEFT_OVER");
+    }
+
+    @Test
+    void aDocumentWithAnEmbedIsLookedUpOnACluster() {
+        try (Scenario nested =
+                Scenario.on(shop.millrace(), PostgresServer.shared().createDatabase(), RedisCluster.start())) {
+            nested.intoHashes().intoStreams().sql("""
+                    CREATE TABLE teams (id int PRIMARY KEY, name text);
+                    CREATE TABLE users (id int PRIMARY KEY, team_id int REFERENCES teams); CREATE INDEX ON users (team_id);
+                    INSERT INTO teams VALUES (1, 'Analysts'); INSERT INTO users VALUES (1, 1)""");
+            nested.replicate("public.teams", """
+                    {"table": "public.users", "target": "redis", "embed": [{"as": "team", "table": "public.teams"}],
+                     "outputs": [{"type": "string", "key": "user:{id}"}]}""");
+            PageClient pages = TestUser.admin(nested.millrace()).pages();
+            String path = "/ui" + nested.pipeline().path("");
+
+            assertThat(pages.get(path + "/lookup?entity=public.users&key=1")
+                            .ok()
+                            .body())
+                    .contains("user:1", "Analysts", "Matches");
+            assertThat(pages.get(path + "/lookup?entity=public.teams&key=1")
+                            .ok()
+                            .body())
+                    .contains("Matches", "Newest entry");
+        }
     }
 
     @Test

@@ -93,6 +93,9 @@ class OrchestrationPagesIT {
         browser.button("Start " + GROUP).click();
         assertThat(browser.page().locator("#chains")).containsText("for public.products");
         shop.awaitState("ACTIVE", "public.customers");
+        assertThat(browser.open(pages).locator(".entities")).containsText("For the copy of public.products");
+        browser.link("public.carts").click();
+        assertThat(browser.page().locator("#heading")).containsText("Waiting");
         browser.open(pages + "/groups");
         browser.screenshot("groups");
         for (String what : List.of("the group " + GROUP, "the chain of public.carts")) {
