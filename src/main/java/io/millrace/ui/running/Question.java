@@ -4,14 +4,17 @@ import static java.util.stream.Collectors.joining;
 
 import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Pipeline;
+import io.millrace.pipeline.Route;
 import io.millrace.sync.control.WrittenKeys;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * What a dialog says before a command is sent. The answer names exactly these entities, whatever happens meanwhile.
  *
  * @param ids with commas between them
  * @param subject the entity's name, or how many there are
+ * @param outputs those of the mirrored keys that even a merging copy sweeps
  */
 public record Question(
         String pipelineId,
@@ -20,17 +23,14 @@ public record Question(
         boolean fromFile,
         Some names,
         Some mirrored,
+        Some outputs,
         Some streams,
         Some appended,
         Some invalidated) {
     private static final int SHOWN = 6;
 
     static Question of(Pipeline pipeline, List<Entity> entities, boolean fromFile) {
-        List<WrittenKeys> keys = entities.stream()
-                .flatMap(entity ->
-                        entity.routes().stream().flatMap(route -> WrittenKeys.of(pipeline, entity, route).stream()))
-                .distinct()
-                .toList();
+        List<WrittenKeys> keys = keys(pipeline, entities, route -> true);
         return new Question(
                 pipeline.id(),
                 entities.stream().map(Entity::id).collect(joining(",")),
@@ -41,6 +41,7 @@ public record Question(
                                 ? List.of()
                                 : entities.stream().map(Entity::name).toList()),
                 patterns(keys, WrittenKeys.Kind.MIRRORED),
+                patterns(keys(pipeline, entities, route -> !route.outputs().isEmpty()), WrittenKeys.Kind.MIRRORED),
                 patterns(keys, WrittenKeys.Kind.STREAM),
                 patterns(keys, WrittenKeys.Kind.APPENDED),
                 patterns(keys, WrittenKeys.Kind.INVALIDATED));
@@ -48,6 +49,15 @@ public record Question(
 
     static String subject(List<Entity> entities) {
         return entities.size() == 1 ? entities.get(0).name() : Figures.entities(entities.size());
+    }
+
+    private static List<WrittenKeys> keys(Pipeline pipeline, List<Entity> entities, Predicate<Route> wanted) {
+        return entities.stream()
+                .flatMap(entity -> entity.routes().stream()
+                        .filter(wanted)
+                        .flatMap(route -> WrittenKeys.of(pipeline, entity, route).stream()))
+                .distinct()
+                .toList();
     }
 
     private static Some patterns(List<WrittenKeys> keys, WrittenKeys.Kind kind) {

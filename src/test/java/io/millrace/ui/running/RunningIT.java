@@ -8,6 +8,7 @@ import com.microsoft.playwright.Page;
 import io.millrace.fixture.Browser;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PageClient;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
 import java.util.List;
@@ -116,6 +117,22 @@ class RunningIT {
             then(shop.api().get(shop.pipeline().path("")).status()).isEqualTo(404);
             then(shop.redis().hashes("public::")).hasSize(5);
         }
+    }
+
+    @Test
+    void aMergeSaysThatItSweepsTheKeysOfOutputs() {
+        shop.intoHashes().sql(TABLES);
+        shop.replicate("public.a", """
+                {"table": "public.b", "outputs": [{"type": "string", "key": "b:{id}"}]}""");
+        shop.redis().commands().set("b:9", "{\"id\":9,\"name\":\"Gone\"}");
+        PageClient pages = TestUser.admin(shop.millrace()).pages();
+
+        then(pages.get(path + "/commands/ask?dialog=COPY&q=public.a").ok().body())
+                .doesNotContain("Either way");
+        then(pages.get(path + "/commands/ask?dialog=COPY").ok().body())
+                .containsPattern("Either way.*\\s*<code>b:\\{id}");
+        shop.pipeline().command("sync/one-time-snapshot?snapshotWriteMethod=UPSERT");
+        shop.await(() -> then(shop.redis().commands().exists("b:9")).isZero());
     }
 
     @Test
