@@ -11,6 +11,7 @@ import java.util.UUID;
 import javax.sql.DataSource;
 import org.flywaydb.core.api.CoreErrorCode;
 import org.flywaydb.core.api.FlywayException;
+import org.flywaydb.core.api.MigrationState;
 import org.springframework.boot.flyway.autoconfigure.FlywayMigrationStrategy;
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
@@ -67,6 +68,14 @@ class StoreConfiguration {
                                 "It needs a data folder that can be written to or, with SPRING_DATASOURCE_URL, a database"
                                         + " of its own on a primary, which its account owns.")
                         .exception(failure);
+            }
+            // Flyway itself lets migrations that it does not know pass.
+            if (flyway.info().current().getState() == MigrationState.FUTURE_SUCCESS) {
+                throw new Problem(
+                                Problem.Code.NOT_SUPPORTED,
+                                "The store was written by a later version of Millrace.",
+                                "Run that version, or restore a backup from before the upgrade.")
+                        .exception();
             }
         };
     }

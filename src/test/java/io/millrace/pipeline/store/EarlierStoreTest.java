@@ -1,6 +1,7 @@
 package io.millrace.pipeline.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.pipeline.Agent;
 import io.millrace.pipeline.AgentKind;
@@ -46,5 +47,17 @@ class EarlierStoreTest {
                     .contains("remembered");
             assertThat(new Runs(store.jdbc()).journalFolders()).isEqualTo(Map.of("z", ""));
         }
+    }
+
+    @Test
+    void aStoreThatALaterVersionMigratedIsRefused(@TempDir Path folder) {
+        try (OpenStore store = OpenStore.in(folder)) {
+            store.jdbc().sql("""
+                    INSERT INTO flyway_schema_history
+                        (installed_rank, version, description, type, script, installed_by, execution_time, success)
+                    VALUES (999, '999', 'later', 'SQL', 'V999__later.sql', '', 0, 1)""").update();
+        }
+
+        assertThatThrownBy(() -> OpenStore.in(folder)).hasMessageContaining("a later version of Millrace");
     }
 }
