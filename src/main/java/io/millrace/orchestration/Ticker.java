@@ -1,5 +1,6 @@
 package io.millrace.orchestration;
 
+import io.millrace.change.Cadence;
 import io.millrace.change.Problem;
 import io.millrace.sync.worker.BackgroundTask;
 import io.millrace.sync.worker.Failures;
@@ -46,7 +47,7 @@ public abstract class Ticker extends BackgroundTask {
     private void run() {
         while (isRunning()) {
             attempt(this::tick);
-            sleep(pauseMillis);
+            sleep(Cadence.millisToNext(pauseMillis));
         }
     }
 }

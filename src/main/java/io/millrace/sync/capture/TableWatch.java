@@ -1,5 +1,6 @@
 package io.millrace.sync.capture;
 
+import io.millrace.change.Cadence;
 import io.millrace.change.Problem;
 import io.millrace.change.TableName;
 import io.millrace.change.Trouble;
@@ -70,8 +71,8 @@ public final class TableWatch {
                 poll();
                 backoff.succeeded();
                 alarm.clear();
-                long tookMillis = (System.nanoTime() - begun) / 1_000_000;
-                thread.sleep(Math.min(LONGEST_POLL_MILLIS, Math.max(POLL_MILLIS, REST_PER_WORK * tookMillis)));
+                long restMillis = REST_PER_WORK * (System.nanoTime() - begun) / 1_000_000;
+                thread.sleep(Math.min(LONGEST_POLL_MILLIS, Math.max(Cadence.millisToNext(POLL_MILLIS), restMillis)));
             } catch (RuntimeException | OutOfMemoryError failure) {
                 backoff.failed();
                 if (thread.isWanted() && backoff.isWorthTelling()) {

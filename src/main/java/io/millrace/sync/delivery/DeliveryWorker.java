@@ -1,5 +1,6 @@
 package io.millrace.sync.delivery;
 
+import io.millrace.change.Cadence;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.pipeline.Agent;
@@ -48,6 +49,7 @@ public final class DeliveryWorker {
     private volatile @Nullable Checkpoint verified;
     private volatile Session.@Nullable Account account;
     private final AtomicLong losses = new AtomicLong();
+    private volatile List<TableWatch.Result> lastChecks = List.of();
     private Set<String> refused = Set.of();
     private boolean started;
     private Position replayEnd = Position.START;
@@ -76,9 +78,13 @@ public final class DeliveryWorker {
         thread.wake();
     }
 
+    /** The same results again can wait for the next tick. */
     public void review(List<TableWatch.Result> results) {
         newChecks.set(results);
-        thread.wake();
+        if (!results.equals(lastChecks)) {
+            lastChecks = results;
+            thread.wake();
+        }
     }
 
     public void wake() {
@@ -207,12 +213,12 @@ public final class DeliveryWorker {
             if (takeChecks() || delivery.serve(errands)) {
                 delivery.replanAll();
             }
-            long untilTick = (nextTick - System.nanoTime()) / 1_000_000;
-            if (untilTick <= 0) {
+            long nanosToTick = nextTick - System.nanoTime();
+            if (nanosToTick <= 0) {
                 tick(delivery, session);
-                nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
+                nextTick = Cadence.millisToNext(TICK_MILLIS) * 1_000_000 + System.nanoTime();
             } else if (!delivery.advance()) {
-                thread.sleep(delivery.isStarved() ? 2 : untilTick);
+                thread.sleep(delivery.isStarved() ? 2 : nanosToTick / 1_000_000 + 1);
             }
         }
         delivery.finish();

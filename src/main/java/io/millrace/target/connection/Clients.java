@@ -8,13 +8,21 @@ import io.millrace.pipeline.Credentials;
 import io.millrace.pipeline.Lease;
 import io.netty.channel.Channel;
 import io.netty.resolver.DefaultAddressResolverGroup;
+import io.netty.util.HashedWheelTimer;
+import io.netty.util.Timer;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.concurrent.TimeUnit;
 
 /** The few threads that all connections to Redis share. */
 public final class Clients implements AutoCloseable {
     private static final int THREADS = 2;
 
+    /** It only times handshakes out. Lettuce's own would wake ten times a second, for ever. */
+    private final Timer timer =
+            new HashedWheelTimer(new DefaultThreadFactory("lettuce-timer", true), 1, TimeUnit.SECONDS);
+
     private final ClientResources resources = ClientResources.builder()
+            .timer(timer)
             .ioThreadPoolSize(THREADS)
             .computationThreadPoolSize(THREADS)
             // Netty's own DNS client would not find the names that the JVM, and so the source, finds.
@@ -40,5 +48,6 @@ public final class Clients implements AutoCloseable {
     @Override
     public void close() {
         resources.shutdown(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
+        timer.stop();
     }
 }

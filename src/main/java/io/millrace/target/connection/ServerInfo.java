@@ -1,24 +1,15 @@
 package io.millrace.target.connection;
 
-import java.util.HashMap;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 /** What a server says of itself in {@code INFO}; nothing, if the account may not ask. */
-public record ServerInfo(Map<String, String> fields) {
+public record ServerInfo(String lines) {
     public static final Command QUESTION = Command.of("INFO", "server", "memory", "stats", "replication");
 
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
 
     public static ServerInfo of(Reply reply) {
-        Map<String, String> fields = new HashMap<>();
-        reply.text().lines().forEach(line -> {
-            int colon = line.indexOf(':');
-            if (colon > 0) {
-                fields.put(line.substring(0, colon), line.substring(colon + 1));
-            }
-        });
-        return new ServerInfo(fields);
+        return new ServerInfo("\n" + reply.text());
     }
 
     public static ServerInfo ask(Link link) {
@@ -26,12 +17,13 @@ public record ServerInfo(Map<String, String> fields) {
     }
 
     public boolean isKnown() {
-        return !fields.isEmpty();
+        return lines.contains(":");
     }
 
     /** {@code standalone}, {@code cluster} or {@code sentinel}. Valkey has its own name for the field. */
     String mode() {
-        return fields.getOrDefault("server_mode", text("redis_mode"));
+        String valkeys = text("server_mode");
+        return valkeys.isEmpty() ? text("redis_mode") : valkeys;
     }
 
     public boolean isReplica() {
@@ -63,11 +55,17 @@ public record ServerInfo(Map<String, String> fields) {
         return number("evicted_keys");
     }
 
+    /** Few of some 200 fields are ever wanted, so each is searched for. */
     private String text(String field) {
-        return fields.getOrDefault(field, "");
+        String label = "\n" + field + ":";
+        int at = lines.indexOf(label);
+        return at < 0
+                ? ""
+                : lines.substring(at + label.length()).lines().findFirst().orElse("");
     }
 
     private long number(String field) {
-        return NUMBER.matcher(text(field)).matches() ? Long.parseLong(text(field)) : 0;
+        String text = text(field);
+        return NUMBER.matcher(text).matches() ? Long.parseLong(text) : 0;
     }
 }

@@ -172,16 +172,12 @@ final class RedisSession implements Session {
         await();
         servers.refresh();
         writer.check();
-        long evictedBefore = access.evictedKeys();
         if (checks++ % CHECKS_PER_LOOK == 0 || !obstacles.isEmpty()) {
-            access.refresh();
+            look();
         }
-        if (access.evictedKeys() > evictedBefore) {
-            warnUntil = checks + EVICTION_MEMORY;
-        }
-        account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
-        obstacles = access.obstacles();
-        if (checks % (1 + access.permissions().deniedCount() / PROBES_PER_CHECK) == 0
+        int denied = access.permissions().deniedCount();
+        if (denied > 0
+                && checks % (1 + denied / PROBES_PER_CHECK) == 0
                 && access.permissions().haveGrown(servers.first())) {
             throw new Problem(
                             Problem.Code.PERMISSION,
@@ -189,6 +185,16 @@ final class RedisSession implements Session {
                             "Millrace connects again to use them.")
                     .exception();
         }
+    }
+
+    private void look() {
+        long evictedBefore = access.evictedKeys();
+        access.refresh();
+        if (access.evictedKeys() > evictedBefore) {
+            warnUntil = checks + EVICTION_MEMORY;
+        }
+        account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
+        obstacles = access.obstacles();
     }
 
     @Override

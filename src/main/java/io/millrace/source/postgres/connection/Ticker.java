@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.connection;
 
+import io.millrace.change.Cadence;
 import io.millrace.change.ProblemException;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
@@ -10,7 +11,7 @@ import org.slf4j.LoggerFactory;
 /** Runs a task each second on a thread of its own, beside a call that may block. */
 public final class Ticker implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Ticker.class);
-    private static final Duration TICK = Duration.ofSeconds(1);
+    private static final long TICK_MILLIS = 1000;
     private static final Duration POLL = Duration.ofMillis(20);
 
     private final Thread thread;
@@ -41,8 +42,12 @@ public final class Ticker implements AutoCloseable {
         LockSupport.unpark(thread);
     }
 
+    private static void pause(long millis) {
+        LockSupport.parkNanos(millis * 1_000_000);
+    }
+
     private void repeat(Runnable task) {
-        for (LockSupport.parkNanos(TICK.toNanos()); !closed; LockSupport.parkNanos(TICK.toNanos())) {
+        for (pause(TICK_MILLIS); !closed; pause(Cadence.millisToNext(TICK_MILLIS))) {
             try {
                 task.run();
             } catch (ProblemException failure) {

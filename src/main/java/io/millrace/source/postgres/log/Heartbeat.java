@@ -48,11 +48,21 @@ final class Heartbeat {
         return publicationGone(names);
     }
 
-    /** Asks for a keepalive, and returns why the log must not be read any longer. */
+    /** Returns why the log must not be read any longer. */
     Optional<Problem> beat() {
-        synchronized (this) {
-            sendStatus(confirmed, true);
+        try {
+            return look();
+        } finally {
+            // Last, so that the reader, whom the keepalive wakes, finds this beat's sample.
+            askForKeepalive();
         }
+    }
+
+    private synchronized void askForKeepalive() {
+        sendStatus(confirmed, true);
+    }
+
+    private Optional<Problem> look() {
         long asked = System.currentTimeMillis();
         return server.peek(session -> session.queryOne(
                 LOOK,

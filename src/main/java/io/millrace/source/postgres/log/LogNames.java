@@ -5,10 +5,14 @@ import io.millrace.pipeline.Setting;
 import io.millrace.pipeline.Settings;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** What a pipeline's slot and publication are called, and how Millrace knows its own without remembering them. */
 public record LogNames(String pipelineId, String slot, String publication) {
     public static final String PREFIX = "millrace_";
+
+    private static final Pattern SLOT = Pattern.compile("[a-z0-9_]{1,63}");
+    private static final Pattern PUBLICATION = Pattern.compile("[^\\x00]{1,63}");
 
     public static LogNames of(String pipelineId, Settings options) {
         String slot = options.get(Setting.SLOT_NAME);
@@ -18,13 +22,13 @@ public record LogNames(String pipelineId, String slot, String publication) {
     }
 
     public Optional<Problem> problem() {
-        if (!slot.matches("[a-z0-9_]{1,63}")) {
+        if (!SLOT.matcher(slot).matches()) {
             return Optional.of(new Problem(
                     Problem.Code.INVALID_INPUT,
                     "slotName is not a name that PostgreSQL takes for a slot.",
                     "Use up to 63 lowercase letters, digits and underscores."));
         }
-        if (!publication.matches("[^\\x00]{1,63}")) {
+        if (!PUBLICATION.matcher(publication).matches()) {
             return Optional.of(new Problem(
                     Problem.Code.INVALID_INPUT,
                     "publicationName is not a name that PostgreSQL takes.",

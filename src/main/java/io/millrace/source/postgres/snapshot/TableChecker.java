@@ -9,18 +9,22 @@ import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.log.Truncates;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Compares tables with their baselines. */
 public final class TableChecker {
-    private final PolledCatalog<List<TableName>, FrozenCatalog> catalog;
+    private final PolledCatalog<List<TableName>, Map<TableName, Seen>> catalog;
     private final String publicationName;
     private final PartitionAudit partitions;
 
     public TableChecker(Server server, String publicationName, Truncates truncates) {
-        catalog = new PolledCatalog<>(server, (session, names) -> FrozenCatalog.read(session, names, publicationName));
+        catalog = new PolledCatalog<>(
+                server, (session, names) -> see(FrozenCatalog.read(session, names, publicationName)));
         this.publicationName = publicationName;
         partitions = new PartitionAudit(server, truncates);
     }
@@ -30,17 +34,28 @@ public final class TableChecker {
             return List.of();
         }
         List<TableName> names = baselines.stream().map(Baseline::table).toList();
-        FrozenCatalog now = catalog.answer(names);
-        return baselines.stream().map(baseline -> check(baseline, now)).toList();
+        Map<TableName, Seen> now = catalog.answer(names);
+        return baselines.stream()
+                .map(baseline -> check(baseline, now.get(baseline.table())))
+                .toList();
     }
 
-    private TableCheck check(Baseline baseline, FrozenCatalog now) {
-        Description table = now.tables().get(baseline.table());
-        if (table == null) {
+    private static Map<TableName, Seen> see(FrozenCatalog catalog) {
+        Map<TableName, Seen> seen = new HashMap<>();
+        catalog.tables().forEach((name, table) -> {
+            TableState state = catalog.state(table);
+            seen.put(name, new Seen(table, state, new Baseline(name, state.text())));
+        });
+        return seen;
+    }
+
+    private TableCheck check(Baseline baseline, @Nullable Seen now) {
+        if (now == null) {
             return new TableCheck.Gone(Description.missing(baseline.table()));
         }
-        TableState state = now.state(table);
-        Baseline current = new Baseline(baseline.table(), state.text());
+        Description table = now.table();
+        TableState state = now.state();
+        Baseline current = now.baseline();
         Optional<TableState> earlier = current.equals(baseline) ? Optional.of(state) : TableState.parse(baseline);
         Optional<String> gap;
         try {
@@ -73,4 +88,7 @@ public final class TableChecker {
         }
         return table.relation().isPartitioned() ? partitions.gap(table.relation(), earlier, state) : Optional.empty();
     }
+
+    /** Worked out once for each reading of the catalogue, not for each poll. */
+    private record Seen(Description table, TableState state, Baseline baseline) {}
 }
