@@ -1,10 +1,10 @@
 package io.millrace.deploy;
 
+import io.millrace.fixture.ProjectedVolume;
 import io.millrace.fixture.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ final class Pod {
                     Path.of(root + mount.required("mountPath").asString()));
             for (JsonNode volume : chart.pod().required("volumes")) {
                 if (volume.required("name").equals(mount.required("name")) && !volume.has("emptyDir")) {
-                    project(folder, filesOf(volume, chart, secrets));
+                    FileSystemUtils.deleteRecursively(ProjectedVolume.swap(folder, filesOf(volume, chart, secrets)));
                 }
             }
         }
@@ -66,23 +66,5 @@ final class Pod {
     private String underRoot(Chart.Rendered chart, String text) {
         List<String> mounts = container(chart).required("volumeMounts").findValuesAsString("mountPath");
         return text.replaceAll("(?<=^|\\s|:)(?:" + String.join("|", mounts) + ")\\b", root + "$0");
-    }
-
-    /** Each file is a link through {@code ..data}, which is swapped for a new one. */
-    private static void project(Path folder, Map<String, String> files) throws IOException {
-        Path version = Files.createTempDirectory(folder, "..");
-        for (Map.Entry<String, String> file : files.entrySet()) {
-            Files.writeString(version.resolve(file.getKey()), file.getValue());
-        }
-        Path link = Files.createSymbolicLink(folder.resolve("..data_tmp"), version.getFileName());
-        Path data = folder.resolve("..data");
-        Path earlier = Files.exists(data) ? data.toRealPath() : null;
-        Files.move(link, data, StandardCopyOption.ATOMIC_MOVE);
-        FileSystemUtils.deleteRecursively(earlier);
-        for (String name : files.keySet()) {
-            if (!Files.isSymbolicLink(folder.resolve(name))) {
-                Files.createSymbolicLink(folder.resolve(name), Path.of("..data", name));
-            }
-        }
     }
 }

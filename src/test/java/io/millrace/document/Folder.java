@@ -6,11 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.ProjectedVolume;
 import io.millrace.fixture.Scratch;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
@@ -42,19 +42,8 @@ record Folder(Path path) {
         Files.delete(path.resolve(file));
     }
 
-    /** As Kubernetes does: each name is a link through {@code ..data}, which is swapped for one to a new folder. */
     void mount(Map<String, String> files) throws IOException {
-        Path version = Files.createTempDirectory(path, "..version");
-        for (Map.Entry<String, String> file : files.entrySet()) {
-            Files.writeString(version.resolve(file.getKey()), file.getValue());
-        }
-        Path link = Files.createSymbolicLink(path.resolve("..data_tmp"), version.getFileName());
-        Files.move(link, path.resolve("..data"), StandardCopyOption.ATOMIC_MOVE);
-        for (String name : files.keySet()) {
-            if (!Files.isSymbolicLink(path.resolve(name))) {
-                Files.createSymbolicLink(path.resolve(name), Path.of("..data", name));
-            }
-        }
+        ProjectedVolume.swap(path, files);
     }
 
     /** Returns the file's status. */
