@@ -205,7 +205,7 @@ final class Firings {
         if (!what.isEmpty() && (last == null || !last.message().equals(run.message()))) {
             notifier.send(
                     run.outcome() == Outcome.FAILED ? Notifier.Level.ERROR : Notifier.Level.WARNING,
-                    new Notifier.Subject(pipelineId, "", ""),
+                    Notifier.Subject.ofPipeline(pipelineId),
                     "The schedule " + Refusal.quote(before.schedule().name()) + " " + what + ". " + run.message());
         }
     }

@@ -27,6 +27,11 @@ public record Credentials(
         return new Credentials(connectionName, hosts, database, username, password, next, options);
     }
 
+    /** By the address and the database's name alone. */
+    public boolean namesSameDatabase(Credentials other) {
+        return hosts.equals(other.hosts) && database.equals(other.database);
+    }
+
     public record Address(String host, int port) {
         @Override
         public String toString() {

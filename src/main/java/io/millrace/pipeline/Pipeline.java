@@ -32,6 +32,13 @@ public record Pipeline(
         return new Pipeline(id, name, description, agents, next, variables);
     }
 
+    /** With {@code changed} in place of the entity that has its id. */
+    public Pipeline replacing(Entity changed) {
+        return withEntities(entities.stream()
+                .map(entity -> entity.id().equals(changed.id()) ? changed : entity)
+                .toList());
+    }
+
     /** With {@code changed} in place of the agent that has its id. */
     public Pipeline replacing(Agent changed) {
         return withAgents(agents.stream()

@@ -131,8 +131,7 @@ class Cleanup {
         Credentials now = other.credentials();
         return old != null
                 && now != null
-                && old.hosts().equals(now.hosts())
-                && old.database().equals(now.database())
+                && old.namesSameDatabase(now)
                 && old.options().get(Setting.SLOT_NAME).equals(now.options().get(Setting.SLOT_NAME));
     }
 

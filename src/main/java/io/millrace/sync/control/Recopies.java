@@ -70,10 +70,7 @@ public final class Recopies {
     private static boolean hasMoved(Agent before, Agent after) {
         Credentials old = before.credentials();
         Credentials now = after.credentials();
-        return before.id().equals(after.id())
-                && old != null
-                && now != null
-                && !(old.hosts().equals(now.hosts()) && old.database().equals(now.database()));
+        return before.id().equals(after.id()) && old != null && now != null && !old.namesSameDatabase(now);
     }
 
     private static String names(Stream<Assignment> parts) {

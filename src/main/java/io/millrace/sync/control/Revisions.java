@@ -129,7 +129,7 @@ public final class Revisions {
             if (left.isEmpty()) {
                 throw Refusal.conflict("This is the entity's only target.", "Delete the entity instead.");
             }
-            return replacing(pipeline, entity.withRoutes(left));
+            return pipeline.replacing(entity.withRoutes(left));
         });
     }
 
@@ -151,17 +151,11 @@ public final class Revisions {
         Stream.concat(before.get().routes().stream(), planned.routes().stream())
                 .forEach(route -> routes.put(route.targetId(), route));
         Entity whole = planned.withRoutes(List.copyOf(routes.values()));
-        Pipeline after = replacing(pipeline, whole);
+        Pipeline after = pipeline.replacing(whole);
         // Routes that were only copied have yet to show that they can be followed.
         return before.get().snapshotOnly() && !whole.snapshotOnly()
                 ? admission.plan(after, List.of(asSaved(whole))).pipeline()
                 : after;
-    }
-
-    private static Pipeline replacing(Pipeline pipeline, Entity changed) {
-        return pipeline.withEntities(pipeline.entities().stream()
-                .map(entity -> entity.id().equals(changed.id()) ? changed : entity)
-                .toList());
     }
 
     /** What gives the same entity again. */
