@@ -10,6 +10,7 @@ import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.OidcRefusal;
 import io.millrace.security.Permission;
+import io.millrace.security.Role;
 import io.millrace.security.TooManyLoginsException;
 import io.millrace.sync.control.CredentialsRejectedException;
 import io.swagger.v3.oas.annotations.Hidden;
@@ -182,7 +183,9 @@ class ErrorAnswers implements ErrorController {
             case OIDC ->
                 "Your OIDC provider makes you a " + caller.role().label()
                         + ". Passwords and API tokens are for local accounts.";
-            case WRITE_TOKEN -> "Passwords and API tokens take a token from POST /authentication/login. " + role;
+            case WRITE_TOKEN ->
+                "Passwords and API tokens take a token from POST /authentication/login."
+                        + (caller.role() == Role.SUPER_ADMIN ? "" : " " + role);
             case READ_TOKEN ->
                 "It is a " + caller.role().label() + "'s API token that only reads. Use one that may do more.";
             case METRICS_TOKEN -> "It opens the metrics alone. Use a token from POST /authentication/login.";

@@ -31,6 +31,14 @@ final class FolderLock implements AutoCloseable {
             if (empty && Files.getOwner(lock).equals(Files.getOwner(folder))) {
                 restrict(folder, "rwx------");
             }
+            // They hold rows, so they are closed off even where the folder is not.
+            Path journals = new DataFolder(folder).journals();
+            if (Files.notExists(journals)) {
+                Files.createDirectories(journals);
+            }
+            if (Files.getOwner(lock).equals(Files.getOwner(journals))) {
+                restrict(journals, "rwx------");
+            }
             FileChannel channel = FileChannel.open(lock, WRITE);
             if (channel.tryLock() == null) {
                 channel.close();

@@ -29,7 +29,7 @@ public class JournalFolder {
     private final String id;
 
     JournalFolder(DataFolder data) {
-        path = data.path().resolve("journals");
+        path = data.journals();
         Path idFile = data.path().resolve(ID_FILE);
         try {
             if (Files.notExists(idFile) || Files.readString(idFile).isBlank()) {
