@@ -6,6 +6,7 @@ import io.millrace.change.ProblemException;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
+import io.millrace.sync.worker.Failures;
 import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
@@ -14,7 +15,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
+import org.springframework.transaction.TransactionException;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -58,6 +61,8 @@ final class Toolbox {
             return failure(refusal.problem());
         } catch (JacksonException unreadable) {
             return failure(WireJson.explain(unreadable));
+        } catch (DataAccessException | TransactionException storeAway) {
+            return failure(Failures.describe(storeAway));
         }
     }
 

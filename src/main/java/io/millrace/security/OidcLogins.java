@@ -9,17 +9,23 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.http.converter.FormHttpMessageConverter;
 import org.springframework.security.oauth2.client.endpoint.OAuth2AuthorizationCodeGrantRequest;
 import org.springframework.security.oauth2.client.endpoint.RestClientAuthorizationCodeTokenResponseClient;
+import org.springframework.security.oauth2.client.http.OAuth2ErrorResponseErrorHandler;
 import org.springframework.security.oauth2.client.oidc.authentication.OidcIdTokenValidator;
 import org.springframework.security.oauth2.client.registration.ClientRegistration;
 import org.springframework.security.oauth2.core.OAuth2AuthorizationException;
 import org.springframework.security.oauth2.core.endpoint.OAuth2AuthorizationExchange;
 import org.springframework.security.oauth2.core.endpoint.OAuth2AuthorizationRequest;
 import org.springframework.security.oauth2.core.endpoint.OAuth2AuthorizationResponse;
+import org.springframework.security.oauth2.core.http.converter.OAuth2AccessTokenResponseHttpMessageConverter;
 import org.springframework.security.oauth2.jwt.Jwt;
 import org.springframework.stereotype.Service;
 import org.springframework.web.client.ResourceAccessException;
+import org.springframework.web.client.RestClient;
 import org.springframework.web.servlet.support.ServletUriComponentsBuilder;
 
 /**
@@ -31,6 +37,7 @@ public final class OidcLogins {
     public static final String BEGIN = LoginPage.PATH + "/oidc";
     public static final String CALLBACK = BEGIN + "/callback";
 
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final UiCookie HANDSHAKE = new UiCookie("millrace-oidc", Duration.ofMinutes(15));
 
     private final OidcProperties properties;
@@ -97,7 +104,7 @@ public final class OidcLogins {
                 .redirectUri(callback(request))
                 .build();
         try {
-            return String.valueOf(new RestClientAuthorizationCodeTokenResponseClient()
+            return String.valueOf(tokenClient()
                     .getTokenResponse(new OAuth2AuthorizationCodeGrantRequest(
                             provider.client(), new OAuth2AuthorizationExchange(asked, answered)))
                     .getAdditionalParameters()
@@ -107,6 +114,25 @@ public final class OidcLogins {
                     ? provider.unreachable(away)
                     : declined(failure.getError().getErrorCode());
         }
+    }
+
+    /** Spring's own would wait for a silent provider for ever. */
+    private static RestClientAuthorizationCodeTokenResponseClient tokenClient() {
+        SimpleClientHttpRequestFactory requests = new SimpleClientHttpRequestFactory();
+        requests.setConnectTimeout(PATIENCE);
+        requests.setReadTimeout(PATIENCE);
+        RestClientAuthorizationCodeTokenResponseClient client = new RestClientAuthorizationCodeTokenResponseClient();
+        client.setRestClient(RestClient.builder()
+                .requestFactory(requests)
+                .configureMessageConverters(converters -> converters
+                        .addCustomConverter(new FormHttpMessageConverter())
+                        .addCustomConverter(new OAuth2AccessTokenResponseHttpMessageConverter()))
+                .defaultStatusHandler(
+                        HttpStatusCode::isError,
+                        (request, response) -> new OAuth2ErrorResponseErrorHandler()
+                                .handleError(request.getURI(), request.getMethod(), response))
+                .build());
+        return client;
     }
 
     private OAuth2AuthorizationRequest authorization(String seed, HttpServletRequest request) {

@@ -131,7 +131,7 @@ class JdbcPipelineStoreTest {
 
     @Test
     void concurrentWritersLoseNothing() {
-        Notifications notifications = database.notifications();
+        Notifications notifications = new Notifications(database.jdbc(), database.transactions(), store);
         List<Thread> writers = IntStream.range(0, 6)
                 .mapToObj(writer -> new Thread(() -> {
                     PipelineStore replica = writer % 2 == 0 ? store : load();

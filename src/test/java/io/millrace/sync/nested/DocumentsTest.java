@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
 import io.millrace.change.Row;
+import io.millrace.change.RowData;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
 import io.millrace.pipeline.Embed;
@@ -47,7 +48,8 @@ class DocumentsTest {
     @Test
     void theLimitOfRowsIsExact() {
         assertThat(build(Family.MAX_ROWS)).hasSize(1);
-        assertThatThrownBy(() -> build(Family.MAX_ROWS + 1)).hasMessageContaining("('100001') of public.parents");
+        assertThatThrownBy(() -> build(Family.MAX_ROWS + 1))
+                .hasMessageContaining(RowData.mark("('100001')") + " of public.parents");
     }
 
     @Test
