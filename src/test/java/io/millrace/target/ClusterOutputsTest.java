@@ -39,7 +39,7 @@ class ClusterOutputsTest {
 
     @Test
     void lookUpsFollowTheirRowsAcrossShards() {
-        MirroredOutputsTest.assertRandomChangesConverge(CLUSTER, 40);
+        IndexedTable.assertRandomChangesConverge(CLUSTER, 40);
     }
 
     @Test
@@ -82,7 +82,7 @@ class ClusterOutputsTest {
     @Test
     void aListWithAKeyForEachRowIsRefused() {
         try (Target target = Sender.target(CLUSTER.credentials())) {
-            target.admit(List.of(MirroredOutputsTest.INDEXED));
+            target.admit(List.of(IndexedTable.INDEXED));
             assertThat(problemOf(() -> target.admit(List.of(parts(Output.of(LIST, "l:{v}")))))
                             .remedy())
                     .contains("constant key");
@@ -91,7 +91,7 @@ class ClusterOutputsTest {
 
     @Test
     void aShardThatWentBackInTimeCostsLookUpsANewCopy() {
-        try (Sender sender = new Sender(CLUSTER.credentials(), MirroredOutputsTest.INDEXED, hashes("plain"))) {
+        try (Sender sender = new Sender(CLUSTER.credentials(), IndexedTable.INDEXED, hashes("plain"))) {
             sender.write(insert(1, "a", 0));
             byte[] earlier = CLUSTER.commands().dump(Sender.CHECKPOINT);
             sender.write(set(1, "b", 0));
