@@ -80,8 +80,7 @@ final class Lanes implements AutoCloseable {
     boolean advance(long batchSize) {
         starved = false;
         // Catching up goes first, so that a batch which is repeated after a doubt rejoins before the others move on;
-        // and
-        // twice, so that it gains on a live lane that is busy.
+        // and twice, so that it gains on a live lane that is busy.
         boolean caughtUpSome = advanceCatchUp(batchSize);
         if (caughtUpSome) {
             advanceCatchUp(batchSize);
