@@ -22,7 +22,8 @@ enum Figure {
     SOCKETS("%.0f sockets"),
     CORE_PERCENT("%.2f%% of a core"),
     /** The JVM goes on compiling for minutes after its work has changed. */
-    CORE_PERCENT_BUT_COMPILER("%.2f%% without the compiler");
+    CORE_PERCENT_BUT_COMPILER("%.2f%% without the compiler"),
+    CORE_PERCENT_AT_FIRST("%.2f%% in the first minute");
 
     private final String format;
 

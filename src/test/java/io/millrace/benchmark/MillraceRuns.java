@@ -86,7 +86,7 @@ final class MillraceRuns {
         return measurement;
     }
 
-    /** The median of a window of ten seconds for each run, after half a minute to settle. Then each pipeline must still deliver. */
+    /** The first minute, and the median of one more for each run. Then each pipeline must still deliver. */
     Measurement idle(Bench bench) throws Exception {
         List<Run> runs = new ArrayList<>();
         Outcome streams = FlatStream.followed(bench, bench.load());
@@ -96,10 +96,10 @@ final class MillraceRuns {
         }
         runs.forEach(Run::awaitActive);
         runs.get(0).prime(bench, bench.load());
-        List<Measurement> windows = new ArrayList<>();
-        Thread.sleep(30_000);
-        while (windows.size() < options.runs()) {
-            windows.add(idleWindow());
+        List<Measurement> minutes = new ArrayList<>();
+        double atFirst = idleMinute().get(Figure.CORE_PERCENT);
+        while (minutes.size() < options.runs()) {
+            minutes.add(idleMinute());
         }
         bench.load().origin().write(bench.database(), bench.load());
         Patience.await()
@@ -108,14 +108,14 @@ final class MillraceRuns {
         runs.forEach(run -> run.pipeline.delete());
         runs.get(0).awaitGone();
         streams.check();
-        return Measurement.median(windows);
+        return Measurement.median(minutes).with(Figure.CORE_PERCENT_AT_FIRST, atFirst);
     }
 
-    private Measurement idleWindow() throws IOException, InterruptedException {
+    private Measurement idleMinute() throws IOException, InterruptedException {
         Duration before = process().processorTime();
         Duration compilerBefore = Census.compilerTime();
         long start = System.nanoTime();
-        Thread.sleep(10_000);
+        Thread.sleep(60_000);
         Duration used = process().processorTime().minus(before);
         Duration compiler = Census.compilerTime().minus(compilerBefore);
         double onePercent = (System.nanoTime() - start) / 100.0;

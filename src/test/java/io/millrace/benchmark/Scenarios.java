@@ -2,6 +2,7 @@ package io.millrace.benchmark;
 
 import static io.millrace.benchmark.Figure.COMMANDS_PER_SECOND;
 import static io.millrace.benchmark.Figure.CORE_PERCENT;
+import static io.millrace.benchmark.Figure.CORE_PERCENT_AT_FIRST;
 import static io.millrace.benchmark.Figure.CORE_PERCENT_BUT_COMPILER;
 import static io.millrace.benchmark.Figure.FROM_START;
 import static io.millrace.benchmark.Figure.MICROS_PER_ROW;
@@ -107,7 +108,8 @@ record Scenarios(int rows, MillraceRuns millrace, DebeziumRuns debezium, PipeRun
                 new Scenario(
                         "idle",
                         Goal.of("%.2f%%", CORE_PERCENT, idle).atMost(2),
-                        Goal.of("%.2f%%", CORE_PERCENT_BUT_COMPILER, idle)),
+                        Goal.of("%.2f%%", CORE_PERCENT_BUT_COMPILER, idle),
+                        Goal.of("%.2f%%", CORE_PERCENT_AT_FIRST, idle)),
                 new Scenario("ten-times", perRow(copyIntoHashes("ten times the hashes", Load.of(10 * rows)), hashes)),
                 new Scenario(
                         "one-transaction",
