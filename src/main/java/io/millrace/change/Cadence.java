@@ -2,7 +2,7 @@ package io.millrace.change;
 
 /**
  * Makes the polls of all pipelines coincide. A lone poll finds nothing of its code in the processor's caches, and costs
- * several times as much as one that follows its like.
+ * far more than one that follows its like.
  */
 public final class Cadence {
     private Cadence() {}
