@@ -27,14 +27,14 @@ class HttpIT {
     private final ApiClient api = millrace.api();
 
     @Test
-    void everyDocumentedRouteButTheLoginNeedsAToken() {
+    void everyDocumentedRouteButTheLoginAndTheSchemaNeedsAToken() {
         JsonNode paths = millrace.anonymous().get("/v3/api-docs").ok().json().required("paths");
         ApiClient forged =
                 new ApiClient(api.url(), api.token().substring(0, api.token().lastIndexOf('.') + 1) + "AAAA");
 
         assertThat(paths.size()).isGreaterThan(25);
         paths.forEachEntry((path, methods) -> methods.propertyNames().forEach(method -> {
-            if (!path.equals("/authentication/login")) {
+            if (!List.of("/authentication/login", "/pipeline.schema.json").contains(path)) {
                 String concrete = path.replaceAll("\\{\\w+}", "1");
                 assertRefused(
                         millrace.anonymous().send(method.toUpperCase(Locale.ROOT), concrete, ""), 401, "no token");
