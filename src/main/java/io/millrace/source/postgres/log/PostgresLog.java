@@ -13,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** A running replication stream. After a failure it stays failed, since a message may have been consumed. */
@@ -21,6 +22,11 @@ final class PostgresLog implements ChangeLog {
     private static final Duration SILENCE = Duration.ofMinutes(1);
     /** So that the caller gets a turn during a large transaction on tables that it does not want. */
     private static final int MESSAGES_PER_CALL = 10_000;
+
+    /** In changes. A smaller transaction is never held up. */
+    private static final int LARGE_TRANSACTION = 64;
+
+    private static final long GATHERING_NANOS = 500_000;
 
     private static final int DATA_HEADER = 3 * Long.BYTES;
 
@@ -103,6 +109,10 @@ final class PostgresLog implements ChangeLog {
     }
 
     private @Nullable Change read(Interest interest, boolean wait) {
+        if (wait && decoder.isInTransaction() && position().ordinal() >= LARGE_TRANSACTION) {
+            // The sender writes each change by itself. Waking for each costs more than decoding it, so let some gather.
+            LockSupport.parkNanos(GATHERING_NANOS);
+        }
         for (int messages = 0; messages < MESSAGES_PER_CALL; messages++) {
             Change change = null;
             if (decoder.hasTruncate()) {
