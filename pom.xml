@@ -26,7 +26,7 @@
   <properties>
     <java.version>17</java.version>
     <!-- For Surefire and Failsafe: tests mostly wait for servers, and are too short for the optimising compiler. -->
-    <forkCount>2</forkCount>
+    <forkCount>3</forkCount>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
