@@ -89,6 +89,25 @@ class EventStreamsIT {
     }
 
     @Test
+    void aStoredStreamWaitsAtAnEventThatLacksAGeneratedValueAndLosesNothing() {
+        shop.sql("CREATE TABLE outbox (id int PRIMARY KEY, n int)");
+        startEvents("");
+        String kind = shop.database().server().majorVersion() < 18 ? "STORED" : "VIRTUAL";
+
+        shop.sql(
+                "ALTER TABLE outbox ADD twice int GENERATED ALWAYS AS (2 * n) " + kind,
+                "INSERT INTO outbox VALUES (1, 1); UPDATE outbox SET n = 5");
+
+        assertThat(shop.awaitError(OUTBOX).toString()).contains("generated columns [twice]", "Exclude them");
+        assertThat(shop.redis().entries(STREAM)).isEmpty();
+
+        shop.pipeline().save(events(", \"exclude\": [\"twice\"], \"computed\": {\"doubled\": \"2 * row.n\"}"));
+        assertThat(shop.awaitEntries(STREAM, 1).get(0))
+                .containsEntry("doubled", "2")
+                .doesNotContainKey("twice");
+    }
+
+    @Test
     void aRepairLeavesAStreamOfEventsAlone() {
         createOutbox();
         startEvents("");

@@ -2,6 +2,7 @@ package io.millrace.sync.control;
 
 import io.millrace.change.Column;
 import io.millrace.change.Operation;
+import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
 import io.millrace.pipeline.Embed;
 import io.millrace.pipeline.Entity;
@@ -64,15 +65,12 @@ final class RouteCheck {
         if (!route.takesOnlyInserts() || parts.stream().noneMatch(Destination::appends)) {
             return;
         }
-        List<String> unlogged = mapper.usedColumns().stream()
-                .filter(column -> !column.logged())
-                .map(Column::name)
-                .toList();
+        List<Column> unlogged =
+                mapper.usedColumns().stream().filter(column -> !column.logged()).toList();
         if (!unlogged.isEmpty()) {
-            throw Refusal.invalid(
-                    "The log lacks the generated columns " + unlogged + " of "
-                            + table.schema().name() + ", so an event could get a later value.",
-                    "Exclude them. A 'computed' value can give the same from the other columns.");
+            throw TableFit.unloggedInEvents(
+                            Problem.Code.INVALID_INPUT, table.schema().name(), unlogged)
+                    .exception();
         }
         List<Column> key = TableFit.keyColumns(shape);
         boolean isDeferrable = !key.isEmpty() && table.uniqueKeys().stream().noneMatch(key::containsAll);

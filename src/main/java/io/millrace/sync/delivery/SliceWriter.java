@@ -1,6 +1,7 @@
 package io.millrace.sync.delivery;
 
 import io.millrace.change.Change;
+import io.millrace.change.Column;
 import io.millrace.change.Operation;
 import io.millrace.change.Position;
 import io.millrace.change.Problem;
@@ -14,6 +15,7 @@ import io.millrace.sync.route.CopyReason;
 import io.millrace.sync.route.CopyRecord;
 import io.millrace.sync.route.Pen;
 import io.millrace.sync.route.Shaper;
+import io.millrace.sync.route.TableFit;
 import io.millrace.sync.worker.PipelineParts;
 import io.millrace.target.Commands;
 import io.millrace.target.Progress;
@@ -270,7 +272,30 @@ final class SliceWriter {
                 && record.hasColumnsOf(assignment.columnIdsIn(schema));
     }
 
+    /**
+     * Saving refuses such an entity, but it may have been stored before that, or its table may have gained the column
+     * since. The event is judged and not the table, because PostgreSQL 18 sends stored generated columns.
+     */
+    private void requireLoggedEvent(Write write) {
+        Assignment assignment = write.route().assignment();
+        Change change = write.change();
+        if (assignment.appends()
+                && assignment.route().takesOnlyInserts()
+                && !isStopped(write)
+                && change.after().isPresent()
+                && change.after().hasUnchanged()) {
+            List<Column> missing = write.binding().pen().shaper().missingGenerated(change);
+            if (!missing.isEmpty()) {
+                fail(
+                        write,
+                        TableFit.unloggedInEvents(
+                                Problem.Code.SOURCE_TABLE, change.schema().name(), missing));
+            }
+        }
+    }
+
     private Position complete(Position sliceEnd) {
+        writes.forEach(this::requireLoggedEvent);
         writes.removeIf(this::isStopped);
         Position cut = new RowCompleter(parts.source(), outbox).complete(writes, this::fail);
         Position end = cut == null ? sliceEnd : cut;

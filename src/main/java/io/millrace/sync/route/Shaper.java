@@ -1,6 +1,7 @@
 package io.millrace.sync.route;
 
 import io.millrace.change.Change;
+import io.millrace.change.Column;
 import io.millrace.change.Operation;
 import io.millrace.change.Row;
 import io.millrace.change.RowShape;
@@ -10,6 +11,8 @@ import io.millrace.target.Destination;
 import io.millrace.transform.BadRowException;
 import io.millrace.transform.RowTransform;
 import io.millrace.transform.Transforms;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +63,17 @@ public final class Shaper {
             }
         }
         return false;
+    }
+
+    /** The generated columns that the new row lacks, and that an expression reads or an appended entry shows. */
+    public List<Column> missingGenerated(Change change) {
+        List<RowShape.Field> written = destination.isStream() ? shape().fields() : destination.fieldsOfOutputs(shape());
+        return IntStream.concat(IntStream.of(inputCells), written.stream().mapToInt(RowShape.Field::cell))
+                .filter(cell -> cell < sourceCells && change.after().isUnchanged(cell))
+                .distinct()
+                .mapToObj(change.schema().columns()::get)
+                .filter(column -> !column.logged())
+                .toList();
     }
 
     /** False only if the filter drops that row. It reads no embedded field, so the row need not have them yet. */

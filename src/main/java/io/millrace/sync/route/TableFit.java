@@ -3,6 +3,7 @@ package io.millrace.sync.route;
 import io.millrace.change.Column;
 import io.millrace.change.Problem;
 import io.millrace.change.RowShape;
+import io.millrace.change.TableName;
 import io.millrace.source.Catalog;
 import io.millrace.source.Table;
 import io.millrace.target.Destination;
@@ -50,6 +51,16 @@ public final class TableFit {
                             "Run: " + catalog.howToLogOldValues(table, needed))
                     .exception();
         }
+    }
+
+    /** Why an entity that appends only inserts cannot use those columns: no later change would put an event right. */
+    public static Problem unloggedInEvents(Problem.Code code, TableName table, List<Column> generated) {
+        return new Problem(
+                code,
+                "The log lacks the generated columns "
+                        + generated.stream().map(Column::name).toList() + " of " + table
+                        + ", so an event could get a later value.",
+                "Exclude them. A 'computed' value can give the same from the other columns.");
     }
 
     public static List<Column> keyColumns(RowShape shape) {
