@@ -9,7 +9,9 @@ import io.millrace.target.Progress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,10 +28,16 @@ public final class Feed {
     private final boolean rehearsal;
     private final MemoryBudget memory;
     private final Runnable onNews;
+    private final LongSupplier nanoClock;
     private final List<Part> parts = new ArrayList<>();
     private Progress offered;
     private @Nullable Progress acknowledged;
     private int sent;
+
+    /** Where the route stands while it gets the changes before the cut; null at any other time. */
+    private @Nullable Position catchingUpAt;
+
+    private long catchUpSteps;
     private volatile boolean cancelled;
     private volatile @Nullable Problem failure;
     private volatile @Nullable Trouble delay;
@@ -43,6 +51,11 @@ public final class Feed {
      * @param rehearsal whether to drop the batches, only to see whether the job gets through
      */
     public Feed(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews) {
+        this(start, rehearsal, memory, onNews, System::nanoTime);
+    }
+
+    Feed(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews, LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
         this.start = start;
         this.offered = start;
         this.rehearsal = rehearsal;
@@ -65,18 +78,20 @@ public final class Feed {
     }
 
     private MemoryBudget.Lease awaitRoom(long bytes) {
-        for (long begun = System.nanoTime(); ; ) {
+        long stepsSeen = stepsTowardsRoom();
+        for (long stillSince = nanoClock.getAsLong(); ; ) {
             requireWanted();
             MemoryBudget.Lease lease = parts.size() < CAPACITY ? memory.tryLeaseForJob(bytes) : null;
             if (lease != null) {
                 return lease;
             }
-            if (System.nanoTime() - begun > PATIENCE.toNanos()) {
-                throw new Problem(
-                                Problem.Code.TARGET_ERROR,
-                                "Redis took no batch of a copy or a sweep for " + PATIENCE.toSeconds() + " seconds.",
-                                "See whether it is frozen, paused or overloaded. Millrace starts again by itself.")
-                        .exception();
+            long now = nanoClock.getAsLong();
+            long steps = stepsTowardsRoom();
+            if (steps != stepsSeen) {
+                stepsSeen = steps;
+                stillSince = now;
+            } else if (now - stillSince > PATIENCE.toNanos()) {
+                throw standstill().exception();
             }
             try {
                 // Timed, because room in the memory budget may come from any pipeline.
@@ -86,6 +101,27 @@ public final class Feed {
                 throw new CancellationException();
             }
         }
+    }
+
+    /** A job that lacks memory also waits for the catch-ups of the jobs that hold it. */
+    private long stepsTowardsRoom() {
+        return catchUpSteps + (parts.size() < CAPACITY ? memory.catchUpSteps() : 0);
+    }
+
+    private Problem standstill() {
+        String time = " for " + PATIENCE.toSeconds() + " seconds.";
+        if (catchingUpAt != null) {
+            return new Problem(
+                    Problem.Code.TARGET_ERROR,
+                    "The copy waits until Redis has the changes that were made before it, and none was delivered"
+                            + time,
+                    "See whether the source's log is being read, and whether Redis is frozen, paused or overloaded."
+                            + " Millrace starts again by itself.");
+        }
+        return new Problem(
+                Problem.Code.TARGET_ERROR,
+                "Redis took no batch of a copy or a sweep" + time,
+                "See whether it is frozen, paused or overloaded. Millrace starts again by itself.");
     }
 
     /** Runs something that must not happen in a rehearsal, or after the job was cancelled and a newer one may have begun. */
@@ -127,6 +163,22 @@ public final class Feed {
     void cutAt(Position position) {
         cut = position;
         onNews.run();
+    }
+
+    /**
+     * Says how far the route has got with the changes before the cut. Its batches wait for those, and each step shows that
+     * the wait will end.
+     *
+     * @param position null once the batches may be sent
+     */
+    public synchronized void catchingUpAt(@Nullable Position position) {
+        if (!Objects.equals(position, catchingUpAt)) {
+            catchingUpAt = position;
+            catchUpSteps++;
+            if (!parts.isEmpty()) {
+                memory.noteCatchUpStep();
+            }
+        }
     }
 
     /** Null until the copy has its snapshot. */

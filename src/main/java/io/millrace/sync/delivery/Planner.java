@@ -4,6 +4,7 @@ import io.millrace.change.Position;
 import io.millrace.change.Problem;
 import io.millrace.change.Trouble;
 import io.millrace.pipeline.Notifier;
+import io.millrace.sync.copy.Feed;
 import io.millrace.sync.coverage.Coverage;
 import io.millrace.sync.route.Assignment;
 import io.millrace.sync.route.CopyReason;
@@ -43,7 +44,7 @@ final class Planner {
         Coverage.Level level = parts.coverage().level();
         route.forgetEarlierMapping(at, level);
         if (job != null && route.assignment().continues(job.assignment())) {
-            catchUpToCut(route, at, level);
+            catchUpToCut(route, job.feed(), at, level);
             route.show(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
             return;
         }
@@ -82,12 +83,14 @@ final class Planner {
     }
 
     /** A copy skips no change that can be had: a stream gets those before the cut first, and only then the marker. */
-    private void catchUpToCut(RouteRun route, Position at, Coverage.Level level) {
+    private void catchUpToCut(RouteRun route, Feed feed, Position at, Coverage.Level level) {
         Position cut = route.limit();
         if (cut == null) {
             return;
         }
-        if (route.endCatchUp(cut, at, level)) {
+        boolean ended = route.endCatchUp(cut, at, level);
+        feed.catchingUpAt(ended ? null : at);
+        if (ended) {
             lanes.leave(route);
             jobs.proceed(route);
         } else {

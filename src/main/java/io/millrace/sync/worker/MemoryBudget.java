@@ -7,6 +7,7 @@ public final class MemoryBudget {
     private final long limit;
     private long used;
     private long usedByJobs;
+    private long catchUpSteps;
 
     public MemoryBudget(long limitBytes) {
         limit = limitBytes;
@@ -23,6 +24,15 @@ public final class MemoryBudget {
      */
     public synchronized @Nullable Lease tryLeaseForJob(long bytes) {
         return usedByJobs < limit / 2 ? grant(bytes, true) : null;
+    }
+
+    /** A stream whose copy holds memory has come closer to sending that copy, and so to giving the memory back. */
+    public synchronized void noteCatchUpStep() {
+        catchUpSteps++;
+    }
+
+    public synchronized long catchUpSteps() {
+        return catchUpSteps;
     }
 
     private @Nullable Lease grant(long bytes, boolean forJob) {
