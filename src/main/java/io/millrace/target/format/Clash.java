@@ -36,7 +36,13 @@ public final class Clash {
         if (field.length <= PLACE_START) {
             return UNTRACKED;
         }
-        Place place = Place.parse(Arrays.copyOfRange(field, PLACE_START, field.length));
+        Place place;
+        try {
+            place = Place.parse(Arrays.copyOfRange(field, PLACE_START, field.length));
+        } catch (IllegalArgumentException damaged) {
+            // No change of a row would remove such a field, but the copy that follows this error does.
+            return UNTRACKED;
+        }
         return new Problem(
                 Problem.Code.SOURCE_TABLE,
                 "Several rows share the look-up " + RowData.mark(Refusal.quote(place.describe()))

@@ -21,13 +21,21 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         return new Place(Kind.KEY, key, NO_MEMBER);
     }
 
+    /** Throws {@link IllegalArgumentException} if the bytes are damaged. */
     public static Place parse(byte[] place) {
         if (!OwnKeys.isOwn(place, place.length)) {
             return ofKey(place);
         }
         ByteBuffer in = ByteBuffer.wrap(place).position(PREFIX.length);
+        if (in.remaining() < 1 + Integer.BYTES) {
+            throw new IllegalArgumentException("A place ends before its key");
+        }
         Kind kind = Kind.of(in.get());
-        byte[] key = new byte[in.getInt()];
+        int keyLength = in.getInt();
+        if (keyLength < 0 || keyLength > in.remaining()) {
+            throw new IllegalArgumentException("A place has no room for a key of " + keyLength + " bytes");
+        }
+        byte[] key = new byte[keyLength];
         in.get(key);
         return new Place(kind, key, Arrays.copyOfRange(place, in.position(), place.length));
     }
