@@ -63,8 +63,7 @@ final class AgentReader {
         Credentials credentials = agent.credentials();
         purposes.forEach((field, purpose) -> {
             // Whoever writes the service's files could read its key as well.
-            if (parsed.file() == null
-                    && (credentials == null || !purpose.equals(Ciphers.purpose(field, credentials)))) {
+            if (parsed.file() == null && (credentials == null || !Ciphers.serves(purpose, field, credentials))) {
                 throw spot.at(field)
                         .invalid(
                                 "It was encrypted for another address, other TLS settings or another field.",

@@ -38,6 +38,11 @@ final class Ciphers {
         return Digests.of(field, WholePipelines.placeOf(credentials));
     }
 
+    static boolean serves(String purpose, String field, Credentials credentials) {
+        return WholePipelines.placesAcceptedBy(credentials).stream()
+                .anyMatch(place -> purpose.equals(Digests.of(field, place)));
+    }
+
     Given encrypt(String purpose, Secret secret) {
         byte[] sealed = encryptors.get(vault.salt()).encrypt((purpose + " " + secret.reveal()).getBytes(UTF_8));
         return new Given(

@@ -37,6 +37,10 @@ public final class ConnectionString {
     /** The form of StackExchange.Redis, which Azure prints. */
     private static final Pattern REDIS_LIST = Pattern.compile("(?<host>[\\w.-]++(?::[0-9]++)?),(?<options>\\w++=.*)");
 
+    /** ADO.NET's form, known by a semicolon next to the pair that names the host. */
+    private static final Pattern ADO_HOST = Pattern.compile(
+            "(?i);\\s*+(?:host|server|data source)\\s*+=|\\b(?:host|server|data source)\\s*+=[^;=]*+;\\s*+\\w");
+
     private static final Pattern PLACEHOLDER = Pattern.compile("(?i)[<\\[{][a-z_ -]*password[a-z_ -]*[>\\]}]");
     private static final Map<String, AgentKind> SCHEMES = Map.of(
             "postgresql", AgentKind.POSTGRESQL,
@@ -76,6 +80,11 @@ public final class ConnectionString {
             for (String option : StringUtils.tokenizeToStringArray(list.group("options"), ",")) {
                 parameters.add(split(option));
             }
+        } else if (ADO_HOST.matcher(pasted).find()) {
+            throw Refusal.invalid(
+                    "'connectionString' has ADO.NET's form, with semicolons between its parts, which is not supported.",
+                    "Write it as " + example(AgentKind.POSTGRESQL) + " or " + example(AgentKind.MYSQL)
+                            + ", or give the parts in 'host', 'port', 'databaseName', 'username' and 'password'.");
         } else {
             readKeywords(text);
         }

@@ -158,11 +158,22 @@ final class CredentialsRules {
                 place.add(setting.name() + "=" + options.get(setting));
             }
         }
+        if (!tls.enabled() && options.get(Setting.OPTIONAL_TLS) == Setting.OptionalTls.PREFER) {
+            // The other two choices try a connection without TLS first.
+            place.add(Setting.OPTIONAL_TLS.name() + "=" + Setting.OptionalTls.PREFER);
+        }
         return place;
     }
 
+    /** The places whose password may be sent to this one: itself, and itself before it came to prefer TLS. */
+    static List<List<Object>> acceptedPlaces(List<Address> hosts, Tls tls, Settings options) {
+        return List.of(
+                place(hosts, tls, options),
+                place(hosts, tls, options.with(Setting.OPTIONAL_TLS, Setting.OptionalTls.NEVER)));
+    }
+
     private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
-        return place(stored.hosts(), stored.tls(), stored.options()).equals(place(hosts, tls, options));
+        return acceptedPlaces(hosts, tls, options).contains(place(stored.hosts(), stored.tls(), stored.options()));
     }
 
     private static List<String> path(@Nullable Material material) {

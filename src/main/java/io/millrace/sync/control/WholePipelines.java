@@ -83,6 +83,13 @@ public final class WholePipelines {
                 .toString();
     }
 
+    /** Each {@link #placeOf} whose password these credentials may use. */
+    public static List<String> placesAcceptedBy(Credentials credentials) {
+        return CredentialsRules.acceptedPlaces(credentials.hosts(), credentials.tls(), credentials.options()).stream()
+                .map(Object::toString)
+                .toList();
+    }
+
     /** Logs in, if the agent has all that it takes. */
     public void test(String pipelineId, Agent agent) {
         Credentials credentials = agent.credentials();

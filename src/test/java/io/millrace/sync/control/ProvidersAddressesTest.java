@@ -50,6 +50,7 @@ class ProvidersAddressesTest {
             mongodb://a:b@db/s?ssl=true&authSource=admin&directConnection=true    | [db:27017] s a/b checked {authSource=admin}
             redis-cli --tls -u redis://default:b@cache:6379                       | [cache:6379] 0 default/b checked {}
             redis-cli -u rediss://default:b@cache:6380/2 --insecure               | [cache:6380] 2 default/b unchecked {}
+            host=db dbname=s user=a password=b;port=1 sslmode=disable            | [db:5432] s a/b;port=1 plain {}
             redis-cli -c -h cache -p 7000 -a b -n 3                               | [cache:7000] 3 /b plain {}
             rediss://:b@cache?ssl_cert_reqs=required&family=0                     | [cache:6379] 0 /b checked {}
             cache.example:6380,password=b=,ssl=True,abortConnect=False            | [cache.example:6380] 0 /b= checked {}
@@ -79,6 +80,10 @@ class ProvidersAddressesTest {
             POSTGRESQL | psql 'postgresql://a:hunter2@db/s                      | not closed
             POSTGRESQL | psql postgresql://a:hunter2@db/s -c 'select 1'         | '-c'
             POSTGRESQL | mysql://a:hunter2@db/s                                 | an address of mysql
+            POSTGRESQL | Host=db;Port=5432;Database=s;Username=a;Password=hunter2 | semicolons
+            POSTGRESQL | HOST=db;PASSWORD=hunter2                               | semicolons
+            POSTGRESQL | User Id=a; Password=hunter2; Server=db                 | semicolons
+            MYSQL      | Server="db";UserID = "a";Password="hunter2";Database=s; | semicolons
             MYSQL      | mysql://a:hunter2@db/s?allowLoadLocalInfile=true       | 'allowLoadLocalInfile'
             MYSQL      | mysql://a:hunter2@db/s?allowPublicKeyRetrieval=false   | 'allowPublicKeyRetrieval'
             MYSQL      | mysql -h db -u a -p hunter2 s                          | belongs to no option
@@ -109,6 +114,25 @@ class ProvidersAddressesTest {
 
         assertThatThrownBy(() -> withPassword(address, Secret.HIDDEN, stored))
                 .hasMessageContaining("Send the password itself");
+    }
+
+    @Test
+    void aStoredPasswordMayGainOptionalTlsButNotLoseIt() {
+        String address = "postgresql://a@db/s?sslmode=";
+        Credentials plain = withPassword(address + "disable", "b", null);
+
+        Credentials preferring = withPassword(address + "prefer", Secret.HIDDEN, plain);
+
+        assertThat(withPassword(address + "prefer", Secret.HIDDEN, preferring)
+                        .password()
+                        .reveal())
+                .isEqualTo("b");
+        assertThat(WholePipelines.placesAcceptedBy(preferring)).contains(WholePipelines.placeOf(plain));
+        assertThat(WholePipelines.placesAcceptedBy(plain)).doesNotContain(WholePipelines.placeOf(preferring));
+        for (String weaker : List.of("disable", "allow")) {
+            assertThatThrownBy(() -> withPassword(address + weaker, Secret.HIDDEN, preferring))
+                    .hasMessageContaining("Send the password itself");
+        }
     }
 
     private static Credentials withPassword(String text, String password, Credentials stored) {
