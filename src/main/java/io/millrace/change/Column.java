@@ -1,5 +1,10 @@
 package io.millrace.change;
 
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import tools.jackson.databind.json.JsonMapper;
+
 /**
  * A column of a source table.
  *
@@ -12,6 +17,8 @@ public record Column(int id, String name, DataType type, String sourceType, bool
     /** The {@code sourceType} of a column that {@link #spreads()}. */
     public static final String DOCUMENT = "document";
 
+    private static final String DOCUMENT_WITH_ONLY = DOCUMENT + " with only ";
+    private static final String DOCUMENT_WITHOUT = DOCUMENT + " without ";
     private static final String MEMBER = "member of a document";
 
     /** Stands in a mapping for a member of the column that {@link #spreads()}. */
@@ -21,7 +28,27 @@ public record Column(int id, String name, DataType type, String sourceType, bool
 
     /** Whether it holds a compact JSON object of any shape, whose members are written as if each were a column. */
     public boolean spreads() {
-        return type == DataType.MAP && sourceType.equals(DOCUMENT);
+        return type == DataType.MAP && (sourceType.equals(DOCUMENT) || sourceType.startsWith(DOCUMENT + " with"));
+    }
+
+    /**
+     * This document column with only those members. The choice becomes part of the type, as in
+     * {@code document without ["password"]}, so that the journal records what its rows lack.
+     */
+    public Column holding(Members members) {
+        String names = JsonMapper.shared().writeValueAsString(new TreeSet<>(members.listed()));
+        String narrowed = (members.onlyListed() ? DOCUMENT_WITH_ONLY : DOCUMENT_WITHOUT) + names;
+        return members.equals(Members.ALL) ? this : new Column(id, name, type, narrowed, logged);
+    }
+
+    /** The members that this document column holds: all, unless it comes from {@link #holding}. */
+    public Members heldMembers() {
+        boolean only = sourceType.startsWith(DOCUMENT_WITH_ONLY);
+        if (!only && !sourceType.startsWith(DOCUMENT_WITHOUT)) {
+            return Members.ALL;
+        }
+        String names = sourceType.substring(sourceType.indexOf('['));
+        return new Members(only, Set.of(JsonMapper.shared().readValue(names, String[].class)), Map.of());
     }
 
     public boolean standsForMember() {

@@ -12,6 +12,7 @@ import io.millrace.pipeline.Entity;
 import io.millrace.pipeline.Mapping;
 import io.millrace.pipeline.Refusal;
 import io.millrace.pipeline.Route;
+import io.millrace.transform.expression.Language;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -58,6 +59,17 @@ public final class ColumnMapper {
         Set<Column> used = new HashSet<>();
         mappings.forEach(mapping -> used.addAll(new ColumnMapper(mapping.tracing(table), table).usedColumns()));
         return table.withColumns(table.columns().stream().filter(used::contains).toList());
+    }
+
+    /** As {@link #narrow}, and a document holds only the members that some of the mappings read. */
+    public static TableSchema narrowWithMembers(TableSchema table, Collection<Mapping> mappings) {
+        return table.withColumns(narrow(table, mappings).columns().stream()
+                .map(column -> column.spreads()
+                        ? column.holding(mappings.stream()
+                                .map(mapping -> new ColumnMapper(mapping, table).usedMembers(column))
+                                .reduce(Members.only(Set.of()), Members::union))
+                        : column)
+                .toList());
     }
 
     /** The columns that the entity reads, in the table's order. */
@@ -151,9 +163,27 @@ public final class ColumnMapper {
                             "The expression " + Refusal.quote(expression.text()) + " reads the column '" + saved.name()
                                     + "', which is no longer in " + table.name() + ".",
                             "Save the entity again with an expression that does without it."));
+            if (column.spreads() && !holdsMembersRead(column, expression)) {
+                throw misfit(
+                        "The expression " + Refusal.quote(expression.text()) + " reads a field of " + table.name()
+                                + " that no entity used when the waiting changes were read.",
+                        "Save the entity without it until those changes are delivered, or send sync/redo.");
+            }
             inputs.add(new Field(saved.name(), column, table.columns().indexOf(column)));
         }
         return inputs;
+    }
+
+    private static boolean holdsMembersRead(Column document, Mapping.Expression expression) {
+        Members held = document.heldMembers();
+        return held.union(Language.membersRead(expression.text(), document.name()))
+                .equals(held);
+    }
+
+    private Members usedMembers(Column document) {
+        return mapping.expressions()
+                .map(expression -> Language.membersRead(expression.text(), document.name()))
+                .reduce(written().contains(document) ? members() : Members.only(Set.of()), Members::union);
     }
 
     private List<Column> written() {

@@ -94,6 +94,26 @@ class MongoIT {
     }
 
     @Test
+    void anExcludedFieldNeverReachesTheJournal() {
+        try (Scenario shop = on(MillraceProcess.shared()).intoHashes().intoStreams()) {
+            database.createWithPostImages("c");
+            database.insert("c", "{_id: 1, name: 'Ada', password: 'hunter1', city: 'Rome'}");
+            shop.replicate("""
+                    {"table": "%s", "exclude": ["password", "city"],
+                     "computed": {"town": "string(row._doc.city)"}}""".formatted(table));
+            database.update("c", "1", "{$set: {password: 'hunter2', city: 'Oslo'}}");
+            database.insert("c", "{_id: 2, name: 'Grace', password: 'hunter3', city: 'Bern'}");
+
+            shop.await(() -> assertThat(shop.redis().hashes(key))
+                    .containsOnly(
+                            entry(key + 1, Map.of("_id", "1", "name", "Ada", "town", "Oslo")),
+                            entry(key + 2, Map.of("_id", "2", "name", "Grace", "town", "Bern"))));
+            assertThat(Journals.text(shop)).contains("Grace", "Oslo").doesNotContain("hunter");
+            Verify.assertClean(shop);
+        }
+    }
+
+    @Test
     void whatCouldLeakOrCannotBeKnownIsRefused() {
         try (Scenario shop = on(MillraceProcess.shared()).intoHashes().intoStreams()) {
             database.insert("c", "{_id: 1, password: 'p', taxId: 't'}");

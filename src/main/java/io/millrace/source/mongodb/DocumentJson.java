@@ -1,6 +1,7 @@
 package io.millrace.source.mongodb;
 
 import io.millrace.change.Bytes;
+import io.millrace.change.Members;
 import io.millrace.change.Row;
 import io.millrace.change.RowLimit;
 import io.millrace.change.Unreadable;
@@ -41,20 +42,23 @@ final class DocumentJson {
     }
 
     /** Adds the document as a cell. If it is above the limit, the cell is unreadable and lacks its largest members. */
-    static void add(RawBsonDocument document, Row.Builder row, RowLimit limit) {
+    static void add(RawBsonDocument document, Members members, Row.Builder row, RowLimit limit) {
         row.value().reserve(document.getByteBuffer().remaining() + SLACK);
-        long length = write(document, new Appender(row.value(), limit.bytes()), name -> true);
+        long length = write(document, new Appender(row.value(), limit.bytes()), members::has);
         if (length <= limit.bytes()) {
             row.endValue();
             return;
         }
-        List<String> largest = largestMembers(document, length - limit.bytes());
-        write(document, new Appender(row.discardValue().value(), Long.MAX_VALUE), name -> !largest.contains(name));
+        List<String> largest = largestMembers(document, members, length - limit.bytes());
+        write(
+                document,
+                new Appender(row.discardValue().value(), Long.MAX_VALUE),
+                name -> members.has(name) && !largest.contains(name));
         row.addUnreadable(Unreadable.tooLarge(length, largest));
     }
 
     /** As few members as make up that many bytes of the JSON. */
-    private static List<String> largestMembers(RawBsonDocument document, long bytes) {
+    private static List<String> largestMembers(RawBsonDocument document, Members members, long bytes) {
         Map<String, Long> lengths = new HashMap<>();
         Appender counter = new Appender(new Bytes(0), 0);
         try (BsonReader in = document.asBsonReader();
@@ -71,7 +75,7 @@ final class DocumentJson {
                 lengths.merge(name, counter.length - before, Long::sum);
             }
         }
-        lengths.remove(Rows.ID.name());
+        lengths.keySet().removeIf(name -> name.equals(Rows.ID.name()) || !members.has(name));
         List<String> largest = new ArrayList<>();
         long total = 0;
         for (Map.Entry<String, Long> member : lengths.entrySet().stream()

@@ -2,11 +2,14 @@ package io.millrace.source.mongodb;
 
 import io.millrace.change.Column;
 import io.millrace.change.DataType;
+import io.millrace.change.Members;
 import io.millrace.change.Row;
 import io.millrace.change.RowLimit;
 import io.millrace.change.TableName;
 import io.millrace.change.TableSchema;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +26,7 @@ final class Rows {
     private static final RowLimit LIMIT = RowLimit.ofHeap();
 
     private final Row.Builder builder = new Row.Builder();
+    private final Map<Column, Members> heldMembers = new HashMap<>();
 
     static TableSchema schema(TableName name) {
         return new TableSchema(name, TABLE_ID, List.of(ID, REST));
@@ -40,7 +44,7 @@ final class Rows {
             } else if (document == null) {
                 builder.addUnchanged();
             } else {
-                DocumentJson.add(document, builder, LIMIT);
+                DocumentJson.add(document, heldMembers.computeIfAbsent(column, Column::heldMembers), builder, LIMIT);
             }
         }
         return builder.build();

@@ -17,7 +17,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The tables and columns that the journal must carry. A column that no entity uses never reaches it.
+ * The tables and columns that the journal must carry. A column, or a document's field, that no
+ * entity uses never reaches it.
  *
  * @param followers the routes that need nothing but the log to follow their table
  * @param mayTakeOver whether one of those was started without a copy, and was not told to skip to now
@@ -62,7 +63,7 @@ public record CapturePlan(
 
     @Override
     public List<Column> columnsOf(TableSchema table) {
-        return ColumnMapper.narrow(table, mappings.getOrDefault(table.name(), Set.of()))
+        return ColumnMapper.narrowWithMembers(table, mappings.getOrDefault(table.name(), Set.of()))
                 .columns();
     }
 }

@@ -16,7 +16,7 @@ final class Compiler {
     static final Set<String> FORMS =
             Set.of("has", "coalesce", "nullIf", "all", "exists", "exists_one", "map", "filter");
 
-    private static final String ROW = "row";
+    static final String ROW = "row";
     private static final int DEEPEST = 200;
 
     private final Syntax syntax;

@@ -1,5 +1,6 @@
 package io.millrace.transform.expression;
 
+import io.millrace.change.Members;
 import io.millrace.change.RowShape.Field;
 import io.millrace.pipeline.Secret;
 import io.millrace.transform.plugin.UserFunction;
@@ -20,6 +21,11 @@ public final class Language {
     /** @throws InvalidExpression if it is no expression over these columns */
     public Program compile(String text, List<Field> columns) {
         return new Compiler(Syntax.parse(text), columns, library.get()).program();
+    }
+
+    /** The members of a document column that a valid expression reads; all, unless it names each by a literal. */
+    public static Members membersRead(String text, String column) {
+        return Syntax.parse(text).membersRead(column);
     }
 
     private static Library library(List<UserFunction> plugins, Secret hashKey) {

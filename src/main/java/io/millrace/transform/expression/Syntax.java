@@ -7,9 +7,17 @@ import dev.cel.common.CelValidationException;
 import dev.cel.common.CelValidationResult;
 import dev.cel.common.ast.CelConstant;
 import dev.cel.common.ast.CelExpr;
+import dev.cel.common.ast.CelExpr.ExprKind.Kind;
+import dev.cel.common.navigation.CelNavigableAst;
+import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.parser.CelParser;
 import dev.cel.parser.CelParserFactory;
+import io.millrace.change.Members;
 import java.math.BigDecimal;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -64,6 +72,43 @@ record Syntax(String text, CelAbstractSyntaxTree tree) {
                 Term.constant(ValueType.BYTES, constant.bytesValue().toByteArray());
             default -> Term.constant(ValueType.NULL, null);
         };
+    }
+
+    Members membersRead(String column) {
+        List<CelNavigableExpr> rows = CelNavigableAst.fromAst(tree)
+                .getRoot()
+                .allNodes()
+                .filter(node -> node.getKind() == Kind.IDENT
+                        && node.expr().ident().name().equals(Compiler.ROW))
+                .toList();
+        Set<String> names = new HashSet<>();
+        for (CelNavigableExpr row : rows) {
+            Optional<String> columnRead = literalKeyInto(row);
+            if (columnRead.orElse(column).equals(column)) {
+                Optional<String> member =
+                        columnRead.flatMap(name -> row.parent()).flatMap(Syntax::literalKeyInto);
+                if (member.isEmpty()) {
+                    return Members.ALL;
+                }
+                names.add(member.get());
+            }
+        }
+        return Members.only(names);
+    }
+
+    /** The {@code b} of {@code a.b} or {@code a["b"]}, for the part {@code a}. */
+    private static Optional<String> literalKeyInto(CelNavigableExpr part) {
+        CelExpr parent = part.parent().map(CelNavigableExpr::expr).orElse(CelExpr.ofNotSet(0));
+        if (parent.getKind() == Kind.SELECT) {
+            return Optional.of(parent.select().field());
+        }
+        if (parent.getKind() != Kind.CALL || !parent.call().function().equals("_[_]")) {
+            return Optional.empty();
+        }
+        CelExpr key = parent.call().args().get(1);
+        return key.getKind() == Kind.CONSTANT && key.constant().getKind() == CelConstant.Kind.STRING_VALUE
+                ? Optional.of(key.constant().stringValue())
+                : Optional.empty();
     }
 
     /** The parser has rounded the number to a double, so its digits are read again from the text. */
