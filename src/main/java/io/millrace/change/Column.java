@@ -1,9 +1,13 @@
 package io.millrace.change;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLDecoder;
+import java.net.URLEncoder;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeSet;
-import tools.jackson.databind.json.JsonMapper;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A column of a source table.
@@ -17,8 +21,8 @@ public record Column(int id, String name, DataType type, String sourceType, bool
     /** The {@code sourceType} of a column that {@link #spreads()}. */
     public static final String DOCUMENT = "document";
 
-    private static final String DOCUMENT_WITH_ONLY = DOCUMENT + " with only ";
-    private static final String DOCUMENT_WITHOUT = DOCUMENT + " without ";
+    private static final String DOCUMENT_WITH_ONLY = DOCUMENT + " with only";
+    private static final String DOCUMENT_WITHOUT = DOCUMENT + " without";
     private static final String MEMBER = "member of a document";
 
     /** Stands in a mapping for a member of the column that {@link #spreads()}. */
@@ -33,10 +37,13 @@ public record Column(int id, String name, DataType type, String sourceType, bool
 
     /**
      * This document column with only those members. The choice becomes part of the type, as in
-     * {@code document without ["password"]}, so that the journal records what its rows lack.
+     * {@code document without password taxId}, so that the journal records what its rows lack.
      */
     public Column holding(Members members) {
-        String names = JsonMapper.shared().writeValueAsString(new TreeSet<>(members.listed()));
+        String names = members.listed().stream()
+                .sorted()
+                .map(name -> " " + URLEncoder.encode(name, UTF_8))
+                .collect(Collectors.joining());
         String narrowed = (members.onlyListed() ? DOCUMENT_WITH_ONLY : DOCUMENT_WITHOUT) + names;
         return members.equals(Members.ALL) ? this : new Column(id, name, type, narrowed, logged);
     }
@@ -47,8 +54,12 @@ public record Column(int id, String name, DataType type, String sourceType, bool
         if (!only && !sourceType.startsWith(DOCUMENT_WITHOUT)) {
             return Members.ALL;
         }
-        String names = sourceType.substring(sourceType.indexOf('['));
-        return new Members(only, Set.of(JsonMapper.shared().readValue(names, String[].class)), Map.of());
+        String names = sourceType.substring((only ? DOCUMENT_WITH_ONLY : DOCUMENT_WITHOUT).length());
+        Set<String> listed = Stream.of(names.split(" ", -1))
+                .skip(1)
+                .map(name -> URLDecoder.decode(name, UTF_8))
+                .collect(Collectors.toSet());
+        return new Members(only, listed, Map.of());
     }
 
     public boolean standsForMember() {

@@ -25,6 +25,7 @@ class DocumentFieldsTest {
         assertThat(carried(excluding("a", "b"), excluding("b", "c"))).containsExactly("a", "c");
         assertThat(carried(excluding("a", "b"), listing("a"))).containsExactly("a", "c");
         assertThat(carried(listing("a"), listing("b"))).containsExactly("a", "b");
+        assertThat(carried(listing("a b", "", "%c"))).isEmpty();
         assertThat(carried(excluding("a"), excluding())).containsExactly("a", "b", "c");
     }
 
