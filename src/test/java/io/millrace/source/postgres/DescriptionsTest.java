@@ -50,6 +50,22 @@ class DescriptionsTest {
         }
     }
 
+    @Test
+    void aNewUniqueIndexOnAnArrayIsNoticedAndSoIsItsRemoval() {
+        try (Rig rig = new Rig()) {
+            rig.sql("CREATE TABLE a (id int PRIMARY KEY, k int[] NOT NULL)");
+            ChangeLog log = rig.follow("a");
+            rig.sql("INSERT INTO a VALUES (1, '{5,6}')");
+            Rig.read(log, 1);
+
+            rig.sql("CREATE UNIQUE INDEX by_k ON a (k)", "INSERT INTO a VALUES (2, '[0:1]={5,6}')");
+            assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT a ('2', KEY_WITH_BOUNDS)");
+
+            rig.sql("DROP INDEX by_k", "INSERT INTO a VALUES (3, '[0:1]={5,6}')");
+            assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT a ('3', '[5,6]')");
+        }
+    }
+
     private static void forEachTable(Rig rig, String statement) {
         rig.sql(IntStream.range(0, TABLES).mapToObj(statement::formatted).toArray(String[]::new));
     }

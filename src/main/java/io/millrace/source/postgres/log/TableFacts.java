@@ -41,7 +41,9 @@ final class TableFacts {
                    (SELECT catalog_xmin::text::int8 FROM pg_replication_slots WHERE slot_name::text = ?) AS oldest_id,
                    (SELECT coalesce(string_agg(concat_ws('/', a.xmin, y.xmin), ' ' ORDER BY attnum), '')
                     FROM pg_attribute a LEFT JOIN pg_type y ON y.oid = atttypid
-                    WHERE attrelid = t.oid AND attnum > 0) AS version,
+                    WHERE attrelid = t.oid AND attnum > 0)
+                   || (SELECT coalesce(string_agg(' index ' || indexrelid, '' ORDER BY indexrelid), '')
+                       FROM pg_index WHERE indrelid = t.oid AND indisunique) AS version,
                    (WITH RECURSIVE below(oid) AS (
                         SELECT t.oid
                       UNION
