@@ -63,11 +63,17 @@ final class FrameDecoder {
             long commitMillis = in.getLong();
             Transaction transaction = new Transaction(readText(in), commitMillis);
             while (in.hasRemaining() && in.get(in.position()) != FrameEncoder.BEGIN) {
-                Operation operation = operation(in.get());
+                byte tag = in.get();
                 TableSchema schema = schemas.get(in.getInt());
                 Position position = new Position(frame.through().history(), commit, in.getLong());
-                Change change =
-                        new Change(operation, schema, position, transaction, Row.readFrom(in), Row.readFrom(in));
+                Change change = new Change(
+                        operation(tag),
+                        schema,
+                        position,
+                        transaction,
+                        Row.readFrom(in),
+                        Row.readFrom(in),
+                        audience(tag));
                 if (position.isAfter(after)) {
                     changes.add(change);
                 }
@@ -78,11 +84,19 @@ final class FrameDecoder {
 
     private static Operation operation(byte tag) {
         return switch (tag) {
-            case 'I' -> Operation.INSERT;
+            case 'I', FrameEncoder.INSERT_AS_MADE, FrameEncoder.INSERT_AT_COMMIT -> Operation.INSERT;
             case 'U' -> Operation.UPDATE;
             case 'D' -> Operation.DELETE;
             case 'T' -> Operation.TRUNCATE;
             default -> throw new IllegalArgumentException("Unknown operation in the journal: " + tag);
+        };
+    }
+
+    private static Change.Audience audience(byte tag) {
+        return switch (tag) {
+            case FrameEncoder.INSERT_AS_MADE -> Change.Audience.INSERT_STREAMS;
+            case FrameEncoder.INSERT_AT_COMMIT -> Change.Audience.OTHER_ROUTES;
+            default -> Change.Audience.ALL;
         };
     }
 

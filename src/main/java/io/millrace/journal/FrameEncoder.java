@@ -17,12 +17,14 @@ import java.util.List;
  *
  * <pre>
  * schema body:   tableId:8  text(schema)  text(table)  { id:4  logged:1  text(name)  text(type)  text(sourceType) }
- * changes body:  { 'B'  commit:8  commitMillis:8  text(id)  |  'I' 'U' 'D' 'T'  schema:4  ordinal:8  row  row }
+ * changes body:  { 'B'  commit:8  commitMillis:8  text(id)  |  'I' 'M' 'C' 'U' 'D' 'T'  schema:4  ordinal:8  row  row }
  * text:          length:2  UTF-8
  * </pre>
  */
 final class FrameEncoder {
     static final byte BEGIN = 'B';
+    static final byte INSERT_AS_MADE = 'M';
+    static final byte INSERT_AT_COMMIT = 'C';
 
     private static final int BEGIN_BYTES = 1 + 2 * Long.BYTES;
     private static final int CHANGE_BYTES = 1 + Integer.BYTES + Long.BYTES;
@@ -74,7 +76,12 @@ final class FrameEncoder {
 
     private static byte tag(Change change) {
         return switch (change.operation()) {
-            case INSERT -> 'I';
+            case INSERT ->
+                switch (change.audience()) {
+                    case ALL -> 'I';
+                    case INSERT_STREAMS -> INSERT_AS_MADE;
+                    case OTHER_ROUTES -> INSERT_AT_COMMIT;
+                };
             case UPDATE -> 'U';
             case DELETE -> 'D';
             case TRUNCATE -> 'T';

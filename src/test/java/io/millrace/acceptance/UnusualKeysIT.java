@@ -35,8 +35,34 @@ class UnusualKeysIT {
                 shop.awaitStreamMatches("t");
             }
             assertThat(shop.redis().entries("public:t")).noneMatch(entry -> "truncate".equals(entry.get("_op")));
-            assertThat(shop.pipeline().trySave("""
-                    {"table": "public.t", "target": "redis-streams", "allowedOperations": ["INSERT"]}""").body()).contains("would give no event");
+        }
+    }
+
+    @Test
+    void anOutboxBesideAMirrorWithADeferrableKeyGetsEachInsertAsItWasMade() {
+        try (Scenario shop = Scenario.create().intoHashes().intoStreams()) {
+            shop.sql("CREATE TABLE t (id int PRIMARY KEY DEFERRABLE, event serial UNIQUE, v text);"
+                    + " ALTER TABLE t REPLICA IDENTITY FULL");
+            String outbox = """
+                    {"name": "%1$s", "table": "public.t", "target": "redis-streams", "allowedOperations": ["INSERT"],
+                     "keyMapping": {"keys": ["%1$s"]}, "settings": {"streamKeyTemplate": "%1$s"}}""";
+            shop.replicate("""
+                    {"table": "public.t", "target": "redis", "keyMapping": {"keys": ["id"]}}""", outbox.formatted("event"), outbox.formatted("id"));
+
+            shop.sql(
+                    "INSERT INTO t (id, v) VALUES (1, 'kept'), (2, 'deleted'); DELETE FROM t WHERE id = 2",
+                    "INSERT INTO t (id, v) VALUES (2, 'updated'); UPDATE t SET v = 'later' WHERE id = 2",
+                    "UPDATE t SET id = 3 - id",
+                    "SET CONSTRAINTS ALL DEFERRED; INSERT INTO t (id, v) VALUES (1, 'on a taken key');"
+                            + " DELETE FROM t WHERE v = 'on a taken key'",
+                    "INSERT INTO t (id, v) VALUES (3, 'last')");
+
+            for (String stream : List.of("event", "id")) {
+                shop.await(() -> assertThat(shop.redis().entries(stream))
+                        .map(entry -> entry.get("v"))
+                        .containsExactly("kept", "deleted", "updated", "on a taken key", "last"));
+            }
+            shop.awaitHashesMatch("t");
         }
     }
 

@@ -56,12 +56,12 @@ final class RouteCheck {
             parts.forEach(part -> checkOldValues(part, route, shape));
             checkSeesEveryOperation(parts, route, shape);
             checkGeneratedColumns(route, shape, mapper);
-            checkSeesEveryInsert(parts, route, shape, mapper);
+            checkSeesEveryInsert(parts, route, mapper);
         }
     }
 
     /** A stream of inserts has no later change to put an event right, so each must be in the log as it was committed. */
-    private void checkSeesEveryInsert(List<Destination> parts, Route route, RowShape shape, ColumnMapper mapper) {
+    private void checkSeesEveryInsert(List<Destination> parts, Route route, ColumnMapper mapper) {
         if (!route.takesOnlyInserts() || parts.stream().noneMatch(Destination::appends)) {
             return;
         }
@@ -71,14 +71,6 @@ final class RouteCheck {
             throw TableFit.unloggedInEvents(
                             Problem.Code.INVALID_INPUT, table.schema().name(), unlogged)
                     .exception();
-        }
-        List<Column> key = TableFit.keyColumns(shape);
-        boolean isDeferrable = !key.isEmpty() && table.uniqueKeys().stream().noneMatch(key::containsAll);
-        if (isDeferrable) {
-            throw Refusal.invalid(
-                    "The key of " + table.schema().name()
-                            + " is deferrable, so a row that is inserted and deleted in one transaction would give no event.",
-                    "Give the table a key that is NOT DEFERRABLE, or allow every operation.");
         }
     }
 

@@ -155,7 +155,9 @@ final class SliceWriter {
     private void collect(List<Change> changes, BiPredicate<RouteRun, Position> wants) {
         for (Change change : changes) {
             for (RouteRun route : routes.of(change.schema().name())) {
-                if (!wants.test(route, change.position()) || stops.containsKey(route)) {
+                if (!wants.test(route, change.position())
+                        || stops.containsKey(route)
+                        || !route.assignment().takes(change)) {
                     continue;
                 }
                 Position limit = route.limit();

@@ -1,5 +1,6 @@
 package io.millrace.sync.route;
 
+import io.millrace.change.Change;
 import io.millrace.change.Operation;
 import io.millrace.change.RowShape;
 import io.millrace.change.TableName;
@@ -66,6 +67,19 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
     /** Whether errors may quote key columns that are no fields: the keys in Redis show them, and none was excluded. */
     public boolean quotesKey() {
         return route.outputs().isEmpty() && route.mapping().selection() == Mapping.Selection.ONLY_LISTED;
+    }
+
+    /** Whether the change is meant for this part, if the log has it in two forms. */
+    public boolean takes(Change change) {
+        return switch (change.audience()) {
+            case ALL -> true;
+            case INSERT_STREAMS -> appendsOnlyInserts();
+            case OTHER_ROUTES -> !appendsOnlyInserts();
+        };
+    }
+
+    private boolean appendsOnlyInserts() {
+        return appends() && route.takesOnlyInserts();
     }
 
     public boolean deletes() {

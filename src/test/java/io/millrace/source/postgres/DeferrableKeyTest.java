@@ -145,6 +145,7 @@ class DeferrableKeyTest {
     private static List<Change> ofTable(List<Change> changes) {
         return changes.stream()
                 .filter(change -> change.schema().name().name().equals("d"))
+                .filter(change -> change.audience() != Change.Audience.INSERT_STREAMS)
                 .toList();
     }
 

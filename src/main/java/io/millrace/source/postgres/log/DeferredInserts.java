@@ -28,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  * at once, as a delete, but it arrives at a key only at the commit, as an insert. A later change to a row that is waiting
  * changes the waiting row; the whole old row tells it from the one that still has the key.
  *
+ * <p>A stream of inserts must show what was inserted, whatever became of the row. So each insert
+ * is also passed on at once, for such streams alone, and they do not get the rows that waited.
+ *
  * <p>The rows wait in a temporary SQLite database, which moves to disk beyond a few megabytes.
  */
 final class DeferredInserts implements AutoCloseable {
@@ -72,7 +75,7 @@ final class DeferredInserts implements AutoCloseable {
         }
         if (change.operation() == Operation.INSERT) {
             add(change, change.after(), key);
-            return null;
+            return change.onlyFor(Change.Audience.INSERT_STREAMS);
         }
         Row after = change.after();
         Row old = oldRow(change, key);

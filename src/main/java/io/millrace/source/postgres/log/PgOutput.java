@@ -151,7 +151,14 @@ final class PgOutput {
             return null;
         }
         position = here;
-        return new Change(Operation.INSERT, waiting.schema(), here, transaction, Row.NONE, waiting.row());
+        return new Change(
+                Operation.INSERT,
+                waiting.schema(),
+                here,
+                transaction,
+                Row.NONE,
+                waiting.row(),
+                Change.Audience.OTHER_ROUTES);
     }
 
     /** Any thread may call it. */
