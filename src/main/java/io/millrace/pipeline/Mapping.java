@@ -54,6 +54,14 @@ public record Mapping(
         return new Mapping(tableId, selection, listed, renames, keys, filter, computed, embeds, next);
     }
 
+    /** With other key columns, which are written if the present ones are listed. */
+    public Mapping withKeys(List<Column> next) {
+        List<Column> kept = selection == Selection.ONLY_LISTED && listed.containsAll(keys)
+                ? Stream.concat(next.stream(), listed.stream()).distinct().toList()
+                : listed;
+        return new Mapping(tableId, selection, kept, renames, next, filter, computed, embeds, lastTrace);
+    }
+
     /** What the user chose, without what Millrace has seen since. */
     public Mapping withoutTraces() {
         return withTrace(null)

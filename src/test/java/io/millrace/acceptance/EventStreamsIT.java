@@ -58,6 +58,27 @@ class EventStreamsIT {
     }
 
     @Test
+    void anExpressionThatAHeldStreamGainsNamesTheWayOutThatLosesNoEvent() {
+        createOutbox();
+        String before = ", \"columns\": [\"id\"]";
+        shop.sql("CREATE TABLE witness (id int PRIMARY KEY)");
+        shop.pipeline().save("{\"table\": \"public.witness\"}");
+        startEvents(before);
+        shop.pipeline().stop(OUTBOX);
+        shop.awaitState("HOLD", OUTBOX);
+        // Once the later row has arrived, the journal has the event.
+        shop.sql("INSERT INTO outbox VALUES (1)", "INSERT INTO witness VALUES (1)");
+        shop.awaitEntries("public:witness", 1);
+        shop.pipeline().save(events(before + ", \"where\": \"row.note != ''\""));
+        shop.pipeline().start();
+
+        assertThat(shop.awaitError(OUTBOX).toString()).contains("'note'", "save the entity as it was");
+
+        shop.pipeline().save(events(before));
+        assertThat(story(shop.awaitEntries(STREAM, 1))).containsExactly("insert 1");
+    }
+
+    @Test
     void anOutboxThatLacksEventsGetsThoseBeforeTheGapAndThenNamesIt() {
         createOutbox();
         startEvents("");

@@ -96,6 +96,32 @@ class MysqlIT {
         }
     }
 
+    @Test
+    void aHeldOutboxGetsTheEventsFromBothSidesOfARenameOfItsKey() {
+        MysqlDatabase database = MysqlServer.shared(Product.MARIADB).createDatabase();
+        try (Scenario shop = scenario(database).intoStreams()) {
+            String entity = """
+                    {"table": "%s.ob", "allowedOperations": ["INSERT"], "keyMapping": {"keys": ["%s"]}}""";
+            shop.sql("CREATE TABLE ob (id int PRIMARY KEY, n int)");
+            shop.replicate(entity.formatted(database.name(), "id"));
+            shop.pipeline().stop();
+            shop.awaitState("HOLD");
+
+            shop.sql(
+                    "INSERT INTO ob VALUES (1, 10)",
+                    "ALTER TABLE ob RENAME COLUMN id TO event_id",
+                    "INSERT INTO ob VALUES (2, 20)");
+            shop.pipeline().save(entity.formatted(database.name(), "event_id"));
+            // From here on, the copy's record has the new key too.
+            Notifications.await(shop, "WARNING", "New entries have the new form");
+            shop.pipeline().start();
+
+            assertThat(shop.awaitEntries(database.name() + ":ob", 2))
+                    .map(entry -> entry.get("_key") + " " + entry.get("n"))
+                    .containsExactly(database.name() + "::ob::1 10", database.name() + "::ob::2 20");
+        }
+    }
+
     /** The transaction is larger than the service's heap. */
     @Test
     void aHugeTransactionWhoseReaderIsKilledMidwayArrivesOnce() {

@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns one slice of the journal into one batch. A route that meets a change which it cannot write stops just before it. */
@@ -227,12 +228,7 @@ final class SliceWriter {
         if (known != null && known.schema() == schema) {
             return known;
         }
-        Mapping earlier = route.earlierMapping();
-        Assignment assignment = earlier == null
-                        || parts.transforms().fits(route.assignment().route().mapping(), schema)
-                        || !parts.transforms().fits(earlier, schema)
-                ? route.assignment()
-                : route.assignment().withMapping(earlier);
+        Assignment assignment = assignmentFor(route, schema);
         try {
             Shaper shaper = new Shaper(assignment, schema, parts.transforms());
             if (!assignment.appends() && !matchesCopy(assignment, schema, shaper.shape())) {
@@ -251,7 +247,10 @@ final class SliceWriter {
                         misfit.problem().code(),
                         "The next event does not fit the mapping. "
                                 + misfit.problem().message(),
-                        misfit.problem().remedy() + " Or send sync/redo?withSnapshot=false to skip to now.");
+                        "If the entity began to read that column after the event was made, save the entity as it was, let it"
+                                + " catch up, and then save the change again. That loses no event. If the table changed: "
+                                + misfit.problem().remedy()
+                                + " As a last resort, sync/redo?withSnapshot=false skips the waiting events.");
                 stop(route, change.position(), () -> route.fail(problem));
                 return null;
             }
@@ -263,6 +262,23 @@ final class SliceWriter {
                     misfit.problem().message());
             return null;
         }
+    }
+
+    /** A change that is older than the mapping may not fit it. It is then written under an earlier one that it fits. */
+    private Assignment assignmentFor(RouteRun route, TableSchema schema) {
+        Assignment now = route.assignment();
+        List<Mapping> earlier = Stream.concat(
+                        Stream.ofNullable(route.earlierMapping()),
+                        now.mappingsWithLostKeys(parts.ledger().record(now.key())))
+                .toList();
+        if (earlier.isEmpty() || parts.transforms().fits(now.route().mapping(), schema)) {
+            return now;
+        }
+        return earlier.stream()
+                .filter(mapping -> parts.transforms().fits(mapping, schema))
+                .findFirst()
+                .map(now::withMapping)
+                .orElse(now);
     }
 
     /** A mirror only ever writes the fields of its copy, so that the next copy knows which ones to remove. */

@@ -100,6 +100,21 @@ public record Assignment(Entity entity, Route route, Destination destination, Re
         return Objects.requireNonNullElse(record == null ? null : record.hasRows(), intent().withCopy());
     }
 
+    /**
+     * The mapping under each earlier key that had left the table when the entity was saved, as after a rename that cannot
+     * be traced. Changes from before that have no other key, and the user cannot save the entity with it again.
+     */
+    public Stream<Mapping> mappingsWithLostKeys(@Nullable CopyRecord record) {
+        Mapping mapping = route.mapping();
+        TableSchema saved = entity.savedTable(mapping);
+        return record == null || !appends()
+                ? Stream.empty()
+                : record.keysSoFar().stream()
+                        .filter(key -> key.stream()
+                                .anyMatch(column -> saved.column(column.name()).isEmpty()))
+                        .map(mapping::withKeys);
+    }
+
     public Assignment withMapping(Mapping mapping) {
         return new Assignment(entity, route.withMapping(mapping), destination, recipe, leads);
     }

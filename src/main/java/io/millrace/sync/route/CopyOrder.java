@@ -66,7 +66,8 @@ public record CopyOrder(
                 owesSweep,
                 hasRows(),
                 columnIds,
-                orderedAtMillis);
+                orderedAtMillis,
+                null);
     }
 
     public Residue residue(Footprint footprint) {

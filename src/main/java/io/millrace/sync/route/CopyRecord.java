@@ -5,8 +5,10 @@ import io.millrace.change.Column;
 import io.millrace.source.Baseline;
 import io.millrace.target.Footprint;
 import io.millrace.transform.ColumnMapper;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param hasRows false if the route was told to follow from now; null in a record from before this was stored
  * @param columnIds see {@link ColumnMapper#columnIds} and {@code Transforms.withFunctionIds}; null in a record from before this was stored
  * @param beganAtMillis when it was ordered, which is before its rows were read; null in a record from before this was stored
+ * @param formerKeys the keys that the route had before its recipe's, the latest first; null if it had no other
  */
 public record CopyRecord(
         long copyId,
@@ -35,7 +38,9 @@ public record CopyRecord(
         boolean sweepOwed,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean hasRows,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Integer> columnIds,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis) {
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Long beganAtMillis,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<List<Column>> formerKeys) {
+    private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
         /** As far as is known, Redis has never had anything of this route. */
@@ -60,6 +65,16 @@ public record CopyRecord(
                 .allMatch(column -> column.getValue() == Column.UNKNOWN_ID
                         || copied.getOrDefault(column.getKey(), column.getValue())
                                 .equals(column.getValue()));
+    }
+
+    /** The keys that the route has had since this copy, the latest first. */
+    List<List<Column>> keysSoFar() {
+        return Stream.concat(
+                        Stream.of(recipe.mapping().keys()),
+                        Stream.ofNullable(formerKeys).flatMap(List::stream))
+                .distinct()
+                .limit(REMEMBERED_KEYS)
+                .toList();
     }
 
     public CopyRecord writing() {
@@ -100,7 +115,8 @@ public record CopyRecord(
                 sweepOwed,
                 hasRows,
                 newColumnIds,
-                beganAtMillis);
+                beganAtMillis,
+                newRecipe.mapping().keys().equals(recipe.mapping().keys()) ? formerKeys : keysSoFar());
     }
 
     /** Settles what a record from before {@code hasRows} leaves to the intent, which any later start command changes. */
@@ -118,7 +134,8 @@ public record CopyRecord(
                 sweepOwed,
                 route.hasRows(this),
                 columnIds,
-                beganAtMillis);
+                beganAtMillis,
+                formerKeys);
     }
 
     private CopyRecord with(Phase newPhase, EarlierMappings newEarlier, boolean owesSweep) {
@@ -135,6 +152,7 @@ public record CopyRecord(
                 owesSweep,
                 hasRows,
                 columnIds,
-                beganAtMillis);
+                beganAtMillis,
+                formerKeys);
     }
 }

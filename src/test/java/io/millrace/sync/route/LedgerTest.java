@@ -71,6 +71,7 @@ class LedgerTest {
             false,
             null,
             null,
+            null,
             null);
     private static final Checkpoint CHECKPOINT = new Checkpoint(
             3,
