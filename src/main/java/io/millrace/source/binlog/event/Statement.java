@@ -8,7 +8,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Locale;
 import java.util.Set;
 
 /**
@@ -20,6 +19,8 @@ public final class Statement {
     private static final int LOAD_FIELDS = 13;
     private static final Set<String> WRITES =
             Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "DO", "WITH", "(");
+    private static final Set<String> INSERT_OPTIONS =
+            Set.of("LOW_PRIORITY", "DELAYED", "HIGH_PRIORITY", "IGNORE", "INTO");
     /** The server's own tables have no triggers, and managed services write heartbeats to them as statements. */
     private static final String SYSTEM_SCHEMA = "mysql";
 
@@ -159,8 +160,7 @@ public final class Statement {
         }
         return status.updatedSchemas()
                 .map(updated -> updated.stream().anyMatch(name::equalsIgnoreCase))
-                .orElseGet(() ->
-                        !schema.equals(SYSTEM_SCHEMA) && !words().has(SYSTEM_SCHEMA.toUpperCase(Locale.ROOT), "."));
+                .orElseGet(() -> !writesOneSystemTable());
     }
 
     /** The session's default. */
@@ -178,6 +178,20 @@ public final class Statement {
 
     boolean hasUsualTypes() {
         return !status.renamesTypes();
+    }
+
+    /** Any other table may be a view or have a trigger, and the binlog does not say so. */
+    private boolean writesOneSystemTable() {
+        Words rest = words();
+        if (rest.accept("INSERT") || rest.accept("REPLACE")) {
+            while (INSERT_OPTIONS.contains(rest.peek())) {
+                rest.next();
+            }
+            return rest.table(schema).schema().equals(SYSTEM_SCHEMA);
+        }
+        return (rest.accept("UPDATE") || rest.accept("DELETE", "FROM"))
+                && rest.table(schema).schema().equals(SYSTEM_SCHEMA)
+                && (rest.atEnd() || rest.accept("SET") || rest.accept("WHERE"));
     }
 
     private Words fromSubject() {

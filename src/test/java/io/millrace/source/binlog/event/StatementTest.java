@@ -32,6 +32,25 @@ class StatementTest {
                 .isFalse();
     }
 
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            false | other | INSERT INTO mysql.rds_heartbeat2(id, value) values (1, 2) ON DUPLICATE KEY UPDATE value = 2
+            false | mysql | /* mark */ REPLACE ha_health_check VALUES (1)
+            false | other | DELETE FROM `mysql`.rds_sysinfo WHERE name = 1
+            false | other | UPDATE mysql.heartbeat SET n = 1, m = 2
+            true  | mysql | INSERT INTO other.audited VALUES (1)
+            true  | other | INSERT INTO audited SELECT user FROM mysql.user
+            true  | other | UPDATE mysql.heartbeat h, audited a SET a.n = h.n
+            true  | other | DELETE FROM mysql.heartbeat, audited USING mysql.heartbeat, audited
+            true  | mysql | SELECT other.writes()
+            true  | other | UPDATE percona.heartbeat SET n = 1
+            """)
+    void withoutAListOfDatabasesOnlyAWriteToTheServersOwnTablesCannotFireATrigger(
+            boolean mayHaveWritten, String schema, String sql) {
+        assertThat(new Statement(schema, sql, true, QueryStatus.DEFAULT).mayHaveWrittenTo("shop"))
+                .isEqualTo(mayHaveWritten);
+    }
+
     @Test
     void aStatementTooLongToReadMentionsEverything() {
         assertThat(new Statement("shop", "DROP TABLE a, b", false, QueryStatus.DEFAULT).mentions(ORDERS))
