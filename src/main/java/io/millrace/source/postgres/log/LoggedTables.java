@@ -56,7 +56,7 @@ final class LoggedTables {
     }
 
     void truncated(int table, long transaction, Position at) {
-        sightings.noteTruncate(Integer.toUnsignedLong(table), transaction);
+        sightings.noteTruncate(Integer.toUnsignedLong(table), transaction, at);
         fresh.forEach(relation -> sightings.noteName(relation.oid(), relation.name(), at));
         fresh.clear();
     }

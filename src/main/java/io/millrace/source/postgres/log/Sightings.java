@@ -9,17 +9,19 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
  * What the log has shown of tables besides their rows: the names under which changes came, the partitions that they went
- * to, and truncates. The catalogue is only polled, so it cannot tell these. Names and partitions are stored before their
- * change is handed on, because the log is not read a second time.
+ * to, and truncates. The catalogue is only polled, so it cannot tell these. They are stored before
+ * their change is handed on, because the log is not read a second time.
  */
 public final class Sightings {
     private static final String FIELD = "sightings";
@@ -31,7 +33,7 @@ public final class Sightings {
     private final Map<Long, Map<TableName, Position>> names = new HashMap<>();
     private final Map<Long, Map<Long, Partition>> partitions = new HashMap<>();
     private final Map<Long, Set<Long>> presentPartitions = new HashMap<>();
-    private final Map<Long, Long> truncates = new HashMap<>();
+    private final Map<Long, Truncate> truncates = new HashMap<>();
     private boolean unsaved;
     private volatile long readUpTo;
     private volatile int followedVersion;
@@ -46,6 +48,8 @@ public final class Sightings {
                     stored.aliases().forEach(alias -> namesOf(alias.table()).put(alias.name(), alias.at()));
                     stored.partitions()
                             .forEach(part -> partitionsOf(part.table()).put(part.oid(), part));
+                    Objects.requireNonNullElse(stored.truncates(), List.<Truncate>of())
+                            .forEach(truncate -> truncates.put(truncate.table(), truncate));
                 });
     }
 
@@ -97,9 +101,9 @@ public final class Sightings {
         return others;
     }
 
-    /** The transaction that last truncated the whole table, as far as this process has read the log. */
+    /** The transaction that last truncated the whole table, as far as the log has been read. */
     public synchronized Optional<Long> lastTruncate(long table) {
-        return Optional.ofNullable(truncates.get(table));
+        return Optional.ofNullable(truncates.get(table)).map(Truncate::transaction);
     }
 
     /** Whether every transaction that commits before that place in the WAL has been seen. */
@@ -125,8 +129,14 @@ public final class Sightings {
         readUpTo = lsn;
     }
 
-    synchronized void noteTruncate(long table, long transaction) {
-        truncates.put(table, transaction);
+    synchronized void noteTruncate(long table, long transaction, Position at) {
+        Truncate known = truncates.get(table);
+        // After a restart the server may send older transactions again.
+        if (known == null || at.isAfter(known.at())) {
+            truncates.put(table, new Truncate(table, transaction, at));
+            unsaved |= followed.containsValue(table);
+        }
+        save();
     }
 
     synchronized void noteName(long table, TableName name, Position at) {
@@ -178,6 +188,9 @@ public final class Sightings {
                         .toList(),
                 followed.values().stream()
                         .flatMap(table -> partitionsOf(table).values().stream())
+                        .toList(),
+                truncates.values().stream()
+                        .filter(truncate -> followed.containsValue(truncate.table()))
                         .toList());
         ObjectNode text = (ObjectNode) JsonMapper.shared().readTree(rest);
         memory.remember(text.set(FIELD, JsonMapper.shared().<JsonNode>valueToTree(stored))
@@ -197,7 +210,14 @@ public final class Sightings {
 
     private record Alias(long table, TableName name, Position at) {}
 
-    private record Stored(List<Followed> followed, List<Alias> aliases, List<Partition> partitions) {}
+    private record Truncate(long table, long transaction, Position at) {}
+
+    /** @param truncates null if an earlier release stored it */
+    private record Stored(
+            List<Followed> followed,
+            List<Alias> aliases,
+            List<Partition> partitions,
+            @Nullable List<Truncate> truncates) {}
 
     private final class Rest implements SourceMemory {
         @Override

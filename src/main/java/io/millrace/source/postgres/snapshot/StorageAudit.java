@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Judges what has happened to one table's partitions and files since a baseline, of which the log says nothing. It asks
@@ -25,6 +26,25 @@ final class StorageAudit {
                            WHERE attrelid = ?::int8::oid AND own.attnum > 0 AND NOT own.attisdropped
                            AND system.attnum = -1 AND own.xmin = system.xmin AND own.cmin = system.cmin
                            AND own.xmin = ?::text::xid)
+            """;
+
+    /** From PostgreSQL 15 on, SET UNLOGGED and SET LOGGED rewrite the table's sequences too. */
+    private static final String HAS_UNTOUCHED_SEQUENCE = """
+            SELECT EXISTS (SELECT FROM pg_depend d JOIN pg_class s ON s.oid = d.objid AND s.relkind = 'S'
+                           WHERE d.classid = 'pg_class'::regclass AND d.refclassid = 'pg_class'::regclass
+                           AND d.refobjid = ?::int8::oid AND d.refobjsubid > 0 AND d.deptype IN ('a', 'i')
+                           AND least(age(d.xmin), age(s.xmin)) > age(?::text::xid))
+            """;
+
+    /**
+     * The table's file, and the first command of a transaction that is still the last to have
+     * changed the table or one of its indexes. Every rewrite changes them all.
+     */
+    private static final String LAST_REWRITE = """
+            SELECT relfilenode, (SELECT min(c.cmin::text::int8) FROM pg_class c
+                                 WHERE c.oid = ANY (t.oid || ARRAY(SELECT indexrelid FROM pg_index WHERE indrelid = t.oid))
+                                 AND c.xmin = ?::text::xid) AS command
+            FROM pg_class t WHERE oid = ?::int8::oid
             """;
 
     private final Server server;
@@ -59,6 +79,7 @@ final class StorageAudit {
     /**
      * Whether the table or a partition may have been unlogged for a while. That takes a rewrite by {@code ALTER TABLE},
      * which gives it another TOAST table and each row a new transaction id. {@code VACUUM FULL} does neither.
+     * A table that has no TOAST table and no old row is cleared only by a sequence or a truncate.
      *
      * @param listed whether the publication names the table, in which case the server keeps the table itself logged
      */
@@ -74,7 +95,8 @@ final class StorageAudit {
                     // A partition without a TOAST table looks truncated, and is reported as that.
                     return table.isPartitioned() ? otherToast : !listed && (otherToast || leaf.toast() == 0);
                 })
-                .filter(leaf -> !hasSurvivor(leaf) && (leaf.toast() != 0 || !wasTruncatedSinceHorizon()))
+                .filter(leaf ->
+                        !hasSurvivor(leaf) && (leaf.toast() != 0 || !(hasUntouchedSequence() || gotFileFromTruncate())))
                 .findFirst()
                 .map(leaf -> "may have been unlogged for a while: " + leaf.name() + " was rewritten");
     }
@@ -209,10 +231,29 @@ final class StorageAudit {
         return altered || lastTruncate().equals(Optional.of(transaction));
     }
 
-    private boolean wasTruncatedSinceHorizon() {
-        return lastTruncate()
-                .filter(transaction -> !precedes(transaction, earlier.horizon()))
-                .isPresent();
+    private boolean hasUntouchedSequence() {
+        return server.read(session ->
+                session.majorVersion() >= 15 && session.isTrue(HAS_UNTOUCHED_SEQUENCE, table.oid(), earlier.horizon()));
+    }
+
+    /** Whether a truncate in the log made the table's present file, with no rewrite after it. */
+    private boolean gotFileFromTruncate() {
+        return lastTruncate().filter(this::endedWithItsTruncate).isPresent();
+    }
+
+    private boolean endedWithItsTruncate(long transaction) {
+        List<Rewrite> rewrites = server.read(session -> session.query(
+                LAST_REWRITE,
+                row -> new Rewrite(row.getLong("relfilenode"), row.getObject("command", Long.class)),
+                transaction,
+                table.oid()));
+        if (rewrites.isEmpty() || rewrites.get(0).fileNode() != table.fileNode()) {
+            throw new Undecided();
+        }
+        Long command = rewrites.get(0).command();
+        // Rows that are as old as their file were put there by a rewrite in the same transaction.
+        return command != null
+                && !hasRow(table, "xmin = '" + transaction + "'::xid AND cmin::text::int8 <= " + command);
     }
 
     private Optional<Long> lastTruncate() {
@@ -259,6 +300,8 @@ final class StorageAudit {
     private static boolean precedes(long transaction, long other) {
         return (int) (transaction - other) < 0;
     }
+
+    private record Rewrite(long fileNode, @Nullable Long command) {}
 
     /** The answer needs a later look. */
     static final class Undecided extends RuntimeException {
