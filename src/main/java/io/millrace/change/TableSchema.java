@@ -25,4 +25,16 @@ public record TableSchema(TableName name, long id, List<Column> columns) {
     public TableSchema withColumns(List<Column> kept) {
         return new TableSchema(name, id, kept);
     }
+
+    /**
+     * Marks a narrowed table whose whole form showed that an excluded column may have taken another's
+     * name. The mark is a negative id, so that it passes through the journal.
+     */
+    public TableSchema withDoubtfulNames() {
+        return new TableSchema(name, ~id, columns);
+    }
+
+    public boolean hasDoubtfulNames() {
+        return id < 0;
+    }
 }

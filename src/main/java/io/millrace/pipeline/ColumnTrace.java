@@ -1,6 +1,7 @@
 package io.millrace.pipeline;
 
 import io.millrace.change.Column;
+import io.millrace.change.DataType;
 import io.millrace.change.TableSchema;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -8,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -21,7 +21,7 @@ import java.util.stream.Stream;
  * @param excluded for each excluded name, every column that has ever had it
  * @param admitted the columns that a mapping with exclusions writes; empty until its table has been looked at
  * @param withheld columns that may be an excluded one under another name
- * @param order all the table's columns, for a mapping with exclusions
+ * @param order all the table's columns at that look, for a mapping with exclusions
  */
 public record ColumnTrace(
         long tableId,
@@ -62,15 +62,20 @@ public record ColumnTrace(
         if (isExcluded(column, table) || isAmong(withheld, column, table)) {
             return false;
         }
-        // A column that the table lacks may only have been narrowed away, so that case waits for a look at the whole
-        // table.
-        if (hasHiddenColumnsPlace(column, table, name -> table.column(name).isPresent())) {
+        // The excluded column may only have been narrowed away, so its absence needs the mark.
+        if (mayHoldHiddenValues(column, table, table.hasDoubtfulNames())) {
             return false;
         }
         // A new id in the same table is a new column, whereas a new name alone may be the excluded column's.
         return hasComparableId(column, table)
                 || isAmong(admitted, column, table)
                 || (admitted.isEmpty() && column.id() != Column.UNKNOWN_ID);
+    }
+
+    /** Whether the narrowed table would let in a column that the whole one shows to be doubtful. */
+    public boolean admitsDoubtfulColumn(TableSchema narrowed, TableSchema whole) {
+        return narrowed.columns().stream()
+                .anyMatch(column -> admits(column, narrowed) && mayHoldHiddenValues(column, whole, true));
     }
 
     /** The trace after a look at the table, which must have all its columns. */
@@ -99,7 +104,7 @@ public record ColumnTrace(
         Set<Seen> nextWithheld = new HashSet<>();
         for (Column column : table.columns()) {
             if (admits(column, table)
-                    && !hasHiddenColumnsPlace(column, table, name -> true)
+                    && !mayHoldHiddenValues(column, table, true)
                     && (admitsNew || isAmong(admitted, column, table))) {
                 nextAdmitted.add(Seen.of(column));
             } else if (!isExcluded(column, table)) {
@@ -183,33 +188,42 @@ public record ColumnTrace(
     }
 
     /**
-     * Whether a column that is kept out seems to have taken this one's name, where no ids can tell.
+     * Whether a column that is kept out may have taken this one's name, where no ids can tell. Names
+     * are trusted while the columns keep their order and the hidden one keeps its name and type. After
+     * any other change, neither a name nor a place shows where the hidden one went.
      *
-     * @param suspects which of their last names to consider
+     * @param absentIsGone whether a hidden column that the table lacks has lost its name
      */
-    private boolean hasHiddenColumnsPlace(Column column, TableSchema table, Predicate<String> suspects) {
+    private boolean mayHoldHiddenValues(Column column, TableSchema table, boolean absentIsGone) {
         if (table.id() == tableId && tableId != TableSchema.NO_ID) {
             return false;
         }
-        ColumnOrder orders = new ColumnOrder(namesOf(order), namesOf(table.columns()));
+        TableSchema before = new TableSchema(table.name(), tableId, order);
         return Stream.concat(excluded.values().stream().flatMap(Set::stream), withheld.stream())
-                .map(Seen::name)
-                .anyMatch(name -> suspects.test(name)
-                        && orders.suggestsRename(name, column.name())
-                        && !hasKeptOtherType(column, name, table));
+                .flatMap(seen -> before.column(seen.name()).stream())
+                .filter(hidden -> canTakeValuesOf(hidden, column, before))
+                .anyMatch(hidden -> !sharedNames(before, table).equals(sharedNames(table, before))
+                        || table.column(hidden.name())
+                                .map(now -> now.type() != hidden.type())
+                                .orElse(absentIsGone));
     }
 
-    /** A column that still has its own type is still itself if the hidden one had another, or has another now. */
-    private boolean hasKeptOtherType(Column column, String hidden, TableSchema table) {
-        Predicate<String> hadItsType =
-                name -> order.stream().anyMatch(old -> old.name().equals(name) && old.type() == column.type());
-        boolean differsNow =
-                table.column(hidden).filter(now -> now.type() != column.type()).isPresent();
-        return hadItsType.test(column.name()) && (differsNow || !hadItsType.test(hidden));
+    /** Any value converts to text, and a column that has changed its type may be any other. */
+    private static boolean canTakeValuesOf(Column hidden, Column column, TableSchema before) {
+        return column.type() == hidden.type()
+                || column.type() == DataType.STRING
+                || before.column(column.name())
+                        .filter(old -> old.type() == column.type())
+                        .isEmpty();
     }
 
-    private static List<String> namesOf(List<Column> columns) {
-        return columns.stream().map(Column::name).toList();
+    /** The names that both tables have, in the order of the first. */
+    private static List<String> sharedNames(TableSchema first, TableSchema second) {
+        Set<String> others = second.columns().stream().map(Column::name).collect(Collectors.toSet());
+        return first.columns().stream()
+                .map(Column::name)
+                .filter(others::contains)
+                .toList();
     }
 
     private boolean isAmong(Set<Seen> columns, Column column, TableSchema table) {

@@ -58,6 +58,11 @@ public interface ChangeLog extends AutoCloseable {
         /** The wanted ones of the table's columns, in the table's order; empty to pass the table over. */
         List<Column> columnsOf(TableSchema table);
 
+        /** The table, which must have all its columns, as its changes should carry it. */
+        default TableSchema narrow(TableSchema table) {
+            return table.withColumns(columnsOf(table));
+        }
+
         /** Whether some entity's key takes in all those columns, so that its changes must never give two rows the same ones. */
         default boolean isKeyedBy(TableSchema table, List<Column> columns) {
             return false;

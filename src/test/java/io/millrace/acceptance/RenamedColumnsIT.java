@@ -57,14 +57,15 @@ class RenamedColumnsIT {
         shop.sql("ALTER TABLE people RENAME ssn TO tax_id; ALTER TABLE people ADD city text DEFAULT 'Rome'");
         shop.awaitHashesMatch("public::people::", "SELECT id, name, city FROM people");
 
-        restore("tax_id text, city text, id int PRIMARY KEY, name text", "'secret', 'Oslo', 1, 'Ada'");
+        restore("id int PRIMARY KEY, name text, tax_id text, city text", "1, 'Ada', 'secret', 'Oslo'");
         shop.awaitHashesMatch("public::people::", "SELECT id, name, city FROM people");
 
-        restore("id int PRIMARY KEY, name text, city text, fiscal_code text", "1, 'Ada', 'Bern', 'secret'");
-        shop.awaitHashesMatch("public::people::", "SELECT id, name, city FROM people");
-        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id, name, city FROM people");
+        // The excluded column has exchanged names with city, and the order is another.
+        restore("city text, id int PRIMARY KEY, tax_id text, name text", "'secret', 1, 'Bern', 'Ada'");
+        shop.awaitHashesMatch("public::people::", "SELECT id FROM people");
+        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id FROM people");
         shop.await(() -> assertThat(shop.pipeline().status("public.people").toString())
-                .contains("WARNING", "[fiscal_code] are not written"));
+                .contains("WARNING", "[city, name] are not written"));
         assertThat(shop.redis().entries("public:people").toString()).doesNotContain("secret");
     }
 
@@ -81,9 +82,9 @@ class RenamedColumnsIT {
         restore("id int PRIMARY KEY, name text, city text, fiscal_code text", "1, 'Ada', 'Bern', 'secret'");
         shop.pipeline().command("sync/redo");
 
-        shop.awaitHashesMatch("public::people::", "SELECT id, name, city FROM people");
+        shop.awaitHashesMatch("public::people::", "SELECT id FROM people");
         shop.await(() -> assertThat(shop.pipeline().status("public.people").toString())
-                .contains("WARNING", "[fiscal_code] are not written"));
+                .contains("WARNING", "[city, fiscal_code, name] are not written"));
     }
 
     @Test
@@ -126,19 +127,26 @@ class RenamedColumnsIT {
         try (Scenario crm = Scenario.on(
                         MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
                 .intoHashes()) {
-            for (String table : List.of("a", "b")) {
+            List<String> tables = List.of("exchanged", "reordered", "succeeded", "dropped");
+            for (String table : tables) {
                 crm.sql(
-                        "CREATE TABLE " + table + " (id int PRIMARY KEY, note text, ssn text)",
-                        "INSERT INTO " + table + " VALUES (1, 'hi', 'secret')");
+                        "CREATE TABLE " + table + " (id int PRIMARY KEY, age int, note text, ssn text)",
+                        "INSERT INTO " + table + " VALUES (1, 30, 'hi', 'secret')");
             }
             crm.replicate("{\"table\": \"" + database.name() + ".*\", \"scope\": \"\", \"exclude\": [\"ssn\"]}");
 
-            crm.sql("ALTER TABLE a RENAME COLUMN ssn TO note, RENAME COLUMN note TO ssn", "ALTER TABLE b DROP note");
-            crm.awaitHashesMatch("a::", "SELECT id FROM a");
-            crm.awaitHashesMatch("b::", "SELECT id FROM b");
+            crm.sql(
+                    "ALTER TABLE exchanged RENAME COLUMN ssn TO note, RENAME COLUMN note TO ssn",
+                    "ALTER TABLE reordered CHANGE ssn note text FIRST, CHANGE note ssn text",
+                    "ALTER TABLE succeeded DROP note, RENAME COLUMN ssn TO note",
+                    "ALTER TABLE dropped DROP note");
+            for (String table : tables) {
+                crm.awaitHashesMatch(table + "::", "SELECT id, age FROM " + table);
+            }
             crm.await(() -> assertThat(crm.pipeline().statuses().toString()).contains("[note] are not written"));
-            crm.sql("ALTER TABLE b RENAME COLUMN ssn TO note", "INSERT INTO b VALUES (2, 'secret')");
-            crm.awaitHashesMatch("b::", "SELECT id FROM b");
+
+            crm.sql("ALTER TABLE dropped RENAME COLUMN ssn TO note", "INSERT INTO dropped VALUES (2, 40, 'secret')");
+            crm.awaitHashesMatch("dropped::", "SELECT id, age FROM dropped");
         }
     }
 

@@ -30,7 +30,9 @@ final class Column {
         VARCHAR,
         TEXT,
         ENUM,
-        COMPOSITE;
+        COMPOSITE,
+        /** Only the revision has it, so that it is never withheld for an excluded column's sake. */
+        SMALLINT;
 
         boolean isNumeric() {
             return this == INT || this == BIGINT || this == DECIMAL;
@@ -42,7 +44,7 @@ final class Column {
                 case INT -> List.of(BIGINT, DECIMAL, VARCHAR);
                 case BIGINT -> List.of(INT, DECIMAL, TEXT);
                 case DECIMAL -> List.of(INT, VARCHAR);
-                case ENUM -> List.of(VARCHAR);
+                case ENUM, SMALLINT -> List.of(VARCHAR);
                 case VARCHAR, TEXT, COMPOSITE -> List.of(TEXT);
             };
         }
@@ -59,7 +61,7 @@ final class Column {
     String literal(Random random) {
         int number = random.nextInt(100);
         return switch (type) {
-            case INT, BIGINT -> Integer.toString(number);
+            case SMALLINT, INT, BIGINT -> Integer.toString(number);
             case DECIMAL -> number + ".25";
             case VARCHAR -> quote(token + number);
             case TEXT -> quote(token + (number < 10 ? large(random) : number));

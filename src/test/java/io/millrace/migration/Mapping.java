@@ -64,8 +64,6 @@ final class Mapping {
     /** An exclusion can no longer be traced, since the table was made again or an excluded column is gone. */
     private boolean untraceable;
 
-    private boolean namesHaveMoved;
-
     /** The table was made again since the last rest, so Millrace may not have seen its new columns' ids yet. */
     private boolean isNewTable;
 
@@ -153,18 +151,8 @@ final class Mapping {
                 .forEach(name -> name.untraceable = true);
     }
 
-    /** Two names were exchanged, or the columns were put in another order. */
-    void namesMoved() {
-        namesHaveMoved = true;
-    }
-
-    /** If both happen between two looks at the catalogue, it no longer shows which column is the excluded one. */
-    boolean mayMoveNames() {
-        return !namesHaveMoved || excluded.isEmpty();
-    }
-
     void rested() {
-        namesHaveMoved = false;
+
         isNewTable = false;
         newlyNamed.clear();
         longExcluded.addAll(excluded);

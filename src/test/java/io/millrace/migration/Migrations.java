@@ -93,11 +93,7 @@ final class Migrations {
                         () -> drop(any(settled()))),
                 new Migration(
                         "rename a column", settled > 0 ? 5 : 0, unnamed, () -> rename(any(settled()), freeName())),
-                new Migration(
-                        "exchange two columns' names",
-                        settled > 1 && mapping.mayMoveNames() ? 1 : 0,
-                        unnamed,
-                        this::exchangeNames),
+                new Migration("exchange two columns' names", settled > 1 ? 1 : 0, unnamed, this::exchangeNames),
                 new Migration("retype a column", 3, unnamed, this::retype),
                 new Migration("replace a column", settled > 0 ? 4 : 0, unnamed, this::replace),
                 new Migration(
@@ -116,7 +112,7 @@ final class Migrations {
                         partitions > 0 ? 2 : 0,
                         false,
                         () -> dialect.truncatePartition(table, any(table.partitions))),
-                new Migration("swap the table", mapping.mayMoveNames() ? 2 : 0, true, this::swap),
+                new Migration("swap the table", 2, true, this::swap),
                 new Migration("dump and restore", 2, true, this::dumpAndRestore),
                 edit("edit columns", 2, this::listColumns),
                 edit("edit exclude", 3, this::editExclusions),
@@ -157,7 +153,6 @@ final class Migrations {
         pair.get(0).name = second;
         pair.get(1).name = first;
         mapping.named(pair);
-        mapping.namesMoved();
     }
 
     private void retype() {
@@ -215,7 +210,6 @@ final class Migrations {
         String next = table.name + "_next";
         String old = table.name + "_old";
         dialect.create(table, next, shuffled(table.columns()));
-        mapping.namesMoved();
         table.migrate("INSERT INTO %1$s (%2$s) SELECT %2$s FROM %3$s WHERE revision %% 4 > 0"
                 .formatted(next, table.columnNames(), table.name));
         dialect.renameTables(table, List.of(new Rename(table.name, old), new Rename(next, table.name)));

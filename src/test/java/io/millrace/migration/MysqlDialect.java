@@ -20,7 +20,7 @@ record MysqlDialect(MysqlDatabase database) implements Dialect {
     @Override
     public List<ColumnType> types() {
         return Stream.of(ColumnType.values())
-                .filter(type -> type != ColumnType.COMPOSITE)
+                .filter(type -> type != ColumnType.COMPOSITE && type != ColumnType.SMALLINT)
                 .toList();
     }
 
@@ -130,7 +130,7 @@ record MysqlDialect(MysqlDatabase database) implements Dialect {
 
     private static String definition(Table table, Column column) {
         String type = switch (column.type) {
-            case INT, BIGINT, TEXT -> column.type.name();
+            case SMALLINT, INT, BIGINT, TEXT -> column.type.name();
             case DECIMAL -> "DECIMAL(12, 2)";
             case VARCHAR -> "VARCHAR(60)";
             case ENUM -> "ENUM('" + String.join("', '", column.members) + "')";

@@ -25,7 +25,9 @@ record PostgresDialect(Database database, List<String> owners) implements Dialec
 
     @Override
     public List<ColumnType> types() {
-        return List.of(ColumnType.values());
+        return Stream.of(ColumnType.values())
+                .filter(type -> type != ColumnType.SMALLINT)
+                .toList();
     }
 
     @Override
@@ -181,7 +183,7 @@ record PostgresDialect(Database database, List<String> owners) implements Dialec
 
     private static String type(Column column) {
         return switch (column.type) {
-            case INT, BIGINT, TEXT -> column.type.name();
+            case SMALLINT, INT, BIGINT, TEXT -> column.type.name();
             case DECIMAL -> "DECIMAL(12, 2)";
             case VARCHAR -> "VARCHAR(60)";
             case ENUM, COMPOSITE -> column.typeName;

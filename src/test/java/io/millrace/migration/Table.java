@@ -50,7 +50,7 @@ final class Table implements AutoCloseable {
         connection = database.connect();
         id = newColumn("id", ColumnType.INT);
         code = newColumn("code", ColumnType.VARCHAR);
-        revision = newColumn("revision", ColumnType.INT);
+        revision = newColumn("revision", ColumnType.SMALLINT);
         if (partitioned) {
             partitions.addAll(List.of(0, 1, 2));
         }

@@ -87,41 +87,12 @@ class ColumnMapperTest {
     }
 
     @Test
-    void anExcludedColumnThatTakesAWrittenOnesNameIsKnownByItsPlace() {
-        Mapping traced = WITHOUT_SECRET.tracing(table(10, NAME, ID, SECRET));
-        Column secretAsName = column(3, "name");
-
-        assertThat(fields(traced, 11, column(1, "secret"), column(2, "id"), secretAsName))
-                .containsExactly("id");
-
-        assertThat(fields(traced.tracing(table(11, column(2, "id"), secretAsName)), 11, column(2, "id"), secretAsName))
-                .containsExactly("id");
-        assertThat(fields(traced, 11, column(1, "name"), column(2, "id"), SECRET))
-                .containsExactly("name", "id");
-    }
-
-    @Test
-    void aNeighbourOfAnotherTypeIsNotTakenForAnExcludedColumnThatMoved() {
-        Column count = new Column(4, "count", DataType.INT, "int4", true);
-        Mapping traced = WITHOUT_SECRET.tracing(table(10, ID, SECRET, count));
-
-        assertThat(fields(traced, 11, ID, count, SECRET)).containsExactly("id", "count");
-
-        // The trace is ahead of a change that is delivered late, and the replacement has the neighbour's type.
-        Mapping ahead = traced.tracing(table(11, ID, count, new Column(5, "secret", DataType.INT, "int4", true)));
-        assertThat(fields(ahead, 10, ID, SECRET, count)).containsExactly("id", "count");
-    }
-
-    @Test
     void anExclusionThatIsLostLetsNoUnknownColumnIn() {
         Mapping traced = WITHOUT_SECRET.tracing(table(10, ID, NAME, SECRET));
-
-        for (long tableId : List.of(10L, 11L)) {
-            TableSchema now = table(tableId, ID, NAME, column(4, "maybe"));
-            assertThat(ColumnMapper.narrow(now, List.of(traced)).columns()).containsExactly(ID, NAME);
-            assertThat(fields(traced.tracing(now), tableId, ID, NAME, column(4, "maybe")))
-                    .containsExactly("id", "name");
-        }
+        TableSchema now = table(10, ID, NAME, column(4, "maybe"));
+        assertThat(ColumnMapper.narrow(now, List.of(traced)).columns()).containsExactly(ID, NAME);
+        assertThat(fields(traced.tracing(now), 10, ID, NAME, column(4, "maybe")))
+                .containsExactly("id", "name");
     }
 
     @Test

@@ -52,6 +52,15 @@ public record CapturePlan(
         return mappings.keySet();
     }
 
+    /** A doubtful column is still captured if another entity, a key or an expression reads it. */
+    @Override
+    public TableSchema narrow(TableSchema table) {
+        TableSchema narrowed = table.withColumns(columnsOf(table));
+        boolean hidesDoubt = mappings.getOrDefault(table.name(), Set.of()).stream()
+                .anyMatch(mapping -> mapping.trace().admitsDoubtfulColumn(narrowed, table));
+        return hidesDoubt ? narrowed.withDoubtfulNames() : narrowed;
+    }
+
     @Override
     public boolean isKeyedBy(TableSchema table, List<Column> columns) {
         return mappings.getOrDefault(table.name(), Set.of()).stream()

@@ -68,7 +68,7 @@ final class MappedTable {
                 .map(Attribute::column)
                 .toList();
         TableSchema whole = new TableSchema(table, Descriptions.NO_TABLE_ID, visible);
-        return visible.isEmpty() ? whole : whole.withColumns(interest.columnsOf(whole));
+        return visible.isEmpty() ? whole : interest.narrow(whole);
     }
 
     TableName name() {

@@ -51,7 +51,7 @@ final class LoggedTable {
         }
         if (reader == null || askedOf != interest) {
             TableSchema whole = current.schema();
-            TableSchema wanted = whole.withColumns(interest.columnsOf(whole));
+            TableSchema wanted = interest.narrow(whole);
             reader = new TupleReader(
                     current, reader != null && reader.schema().equals(wanted) ? reader.schema() : wanted);
             deferrableKey = interest.isKeyedBy(whole, current.deferrableKey()) ? current.deferrableKey() : List.of();
