@@ -37,4 +37,9 @@ public record TableSchema(TableName name, long id, List<Column> columns) {
     public boolean hasDoubtfulNames() {
         return id < 0;
     }
+
+    /** The id without that mark. */
+    public long sourceId() {
+        return hasDoubtfulNames() ? ~id : id;
+    }
 }

@@ -48,9 +48,9 @@ public final class ColumnMapper {
         Mapping mapping = route.mapping();
         TableSchema table = entity.savedTable(mapping);
         // The saved columns' ids mean nothing in the trace of a table that has been made again since.
-        Mapping saved = mapping.trace().tableId() == table.id()
-                ? mapping
-                : mapping.withTrace(null).inheritingExclusions(mapping.trace(), table);
+        Mapping own = mapping.trace().tableId() == table.id() ? mapping : mapping.withTrace(null);
+        // This keeps the exclusions, and forgets which columns have been withheld since.
+        Mapping saved = own.inheritingExclusions(mapping.trace(), table);
         return new ColumnMapper(saved, Embed.widen(table, mapping.embeds())).shape();
     }
 
@@ -110,7 +110,13 @@ public final class ColumnMapper {
         List<Field> fields = Stream.concat(written().stream().map(this::field), computedFields().stream())
                 .toList();
         if (selected().isEmpty()) {
-            throw misfit("The entity writes none of the columns of " + table.name() + ".", "Keep at least one column.");
+            throw trace.withheld().isEmpty()
+                    ? misfit(
+                            "The entity writes none of the columns of " + table.name() + ".",
+                            "Keep at least one column.")
+                    : misfit(
+                            "Any column of " + table.name() + " may be an excluded one under another name.",
+                            "Save the entity again with the columns that it should exclude now.");
         }
         Set<String> names = new HashSet<>(members().renames().values());
         for (Field field : fields) {

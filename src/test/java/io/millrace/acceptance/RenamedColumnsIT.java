@@ -150,6 +150,32 @@ class RenamedColumnsIT {
         }
     }
 
+    @Test
+    void onMariadbAnEntityWhoseColumnsAreAllInDoubtStopsUntilItIsSavedAgain() {
+        MysqlDatabase database = MysqlServer.shared(MysqlServer.Product.MARIADB).createDatabase();
+        try (Scenario crm = Scenario.on(
+                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
+                .intoHashes()) {
+            String entity = "{\"table\": \"" + database.name() + ".%s\", \"scope\": \"\"%s}";
+            crm.sql(
+                    "CREATE TABLE people (id varchar(9) PRIMARY KEY, name text, ssn text)",
+                    "CREATE TABLE other (id int PRIMARY KEY)",
+                    "INSERT INTO people VALUES ('a', 'Ada', 'secret')",
+                    "INSERT INTO other VALUES (1)");
+            crm.replicate(entity.formatted("people", ", \"exclude\": [\"ssn\"]"));
+
+            crm.sql("ALTER TABLE people DROP ssn", "UPDATE people SET name = 'Bea'");
+            crm.await(() -> assertThat(crm.pipeline().statuses().toString())
+                    .contains("ERROR", "may be an excluded one under another name"));
+            crm.pipeline().save(entity.formatted("other", ""));
+            crm.pipeline().start();
+            crm.awaitHashesMatch("other::", "SELECT id FROM other");
+
+            crm.pipeline().save(entity.formatted("people", ""));
+            crm.awaitHashesMatch("people::", "SELECT id, name FROM people");
+        }
+    }
+
     private void restore(String columns, String values) {
         shop.sql(
                 "DROP TABLE people; CREATE TABLE people (" + columns + "); INSERT INTO people VALUES (" + values + ")");

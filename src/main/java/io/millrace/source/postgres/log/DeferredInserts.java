@@ -61,16 +61,16 @@ final class DeferredInserts implements AutoCloseable {
     synchronized @Nullable Change admit(Change change, List<Column> deferrableKey) {
         TableSchema schema = change.schema();
         if (!deferrableKey.isEmpty()) {
-            keys.put(schema.id(), deferrableKey);
+            keys.put(schema.sourceId(), deferrableKey);
         }
-        int[] key = keys.getOrDefault(schema.id(), List.of()).stream()
+        int[] key = keys.getOrDefault(schema.sourceId(), List.of()).stream()
                 .mapToInt(column -> cellOf(column, schema))
                 .toArray();
         if (key.length == 0 || Arrays.stream(key).anyMatch(cell -> cell < 0)) {
             return change;
         }
         if (change.operation() == Operation.TRUNCATE) {
-            update("DELETE FROM waiting WHERE relation = ?", schema.id());
+            update("DELETE FROM waiting WHERE relation = ?", schema.sourceId());
             return change;
         }
         if (change.operation() == Operation.INSERT) {
@@ -146,7 +146,7 @@ final class DeferredInserts implements AutoCloseable {
         update(
                 "INSERT INTO waiting VALUES (?, ?, ?, ?, ?, ?)",
                 change.position().ordinal(),
-                change.schema().id(),
+                change.schema().sourceId(),
                 keyOf(row, key),
                 Arrays.hashCode(bytes),
                 schemas.indexOf(change.schema()),
@@ -159,8 +159,9 @@ final class DeferredInserts implements AutoCloseable {
         String atKey = COLUMNS + "WHERE relation = ? AND key = ?";
         byte[] keyBytes = keyOf(old, key);
         Predicate<Waiting> isOld = waiting -> waiting.agreesWith(schema, old);
-        Waiting exact = first(atKey + " AND hash = ?", isOld, schema.id(), keyBytes, Arrays.hashCode(bytesOf(old)));
-        return exact != null ? exact : first(atKey, isOld, schema.id(), keyBytes);
+        Waiting exact =
+                first(atKey + " AND hash = ?", isOld, schema.sourceId(), keyBytes, Arrays.hashCode(bytesOf(old)));
+        return exact != null ? exact : first(atKey, isOld, schema.sourceId(), keyBytes);
     }
 
     private byte[] keyOf(Row row, int[] key) {
