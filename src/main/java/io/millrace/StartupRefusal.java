@@ -1,6 +1,6 @@
 package io.millrace;
 
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.ProblemException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.core.Ordered;

@@ -33,16 +33,16 @@ class ArchitectureTest {
     void theVocabularyIsPlainJava() {
         classes()
                 .that()
-                .resideInAPackage("io.millrace.change..")
+                .resideInAPackage("io.millrace.model.change..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("io.millrace.change..", "java..", "org.jspecify.annotations")
+                .resideInAnyPackage("io.millrace.model.change..", "io.millrace.util..", "java..", "org.jspecify.annotations")
                 .check(PRODUCT);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"source", "journal", "transform", "target"})
-    void stagesKnowNeitherEachOtherNorSync(String stage) {
+    @ValueSource(strings = {"source", "journal", "transform", "redis"})
+    void stagesKnowNeitherEachOtherNorTheEngine(String stage) {
         String own = "io.millrace." + stage + "..";
         noClasses()
                 .that()
@@ -52,8 +52,8 @@ class ArchitectureTest {
                                 "io.millrace.source..",
                                 "io.millrace.journal..",
                                 "io.millrace.transform..",
-                                "io.millrace.target..",
-                                "io.millrace.sync..")
+                                "io.millrace.redis..",
+                                "io.millrace.engine..")
                         .and(DescribedPredicate.not(resideInAPackage(own))))
                 .check(PRODUCT);
     }

@@ -1,7 +1,7 @@
 package io.millrace.api;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
 import io.swagger.v3.core.converter.ModelConverters;
 import io.swagger.v3.core.util.Json31;
 import io.swagger.v3.oas.models.Components;

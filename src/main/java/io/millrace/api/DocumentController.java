@@ -2,17 +2,17 @@ package io.millrace.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.document.ApplyResult;
-import io.millrace.document.Documents;
-import io.millrace.document.file.FileBoard;
-import io.millrace.document.file.FileStatus;
-import io.millrace.document.text.Syntax;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.SettingType;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.document.ApplyResult;
+import io.millrace.service.document.Documents;
+import io.millrace.service.document.file.FileBoard;
+import io.millrace.service.document.file.FileStatus;
+import io.millrace.service.document.text.Syntax;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.ExampleObject;

@@ -2,10 +2,10 @@ package io.millrace.api;
 
 import static io.millrace.api.ProblemDocument.answer;
 
-import io.millrace.change.Problem;
-import io.millrace.change.Problem.Code;
-import io.millrace.change.ProblemException;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.BodyBudget;
 import io.millrace.security.Caller;
 import io.millrace.security.Needs;
@@ -13,7 +13,7 @@ import io.millrace.security.OidcRefusal;
 import io.millrace.security.Permission;
 import io.millrace.security.Role;
 import io.millrace.security.TooManyLoginsException;
-import io.millrace.sync.control.CredentialsRejectedException;
+import io.millrace.service.credentials.CredentialsRejectedException;
 import io.swagger.v3.oas.annotations.Hidden;
 import jakarta.servlet.RequestDispatcher;
 import jakarta.servlet.http.HttpServletRequest;

@@ -1,12 +1,12 @@
 package io.millrace.api;
 
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
+import io.millrace.engine.EntityStatus;
+import io.millrace.engine.PipelineStatus;
+import io.millrace.engine.StatusBoard;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Caller;
-import io.millrace.sync.EntityStatus;
-import io.millrace.sync.PipelineStatus;
-import io.millrace.sync.StatusBoard;
-import io.millrace.sync.route.RouteStatus;
+import io.millrace.store.PipelineStore;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;

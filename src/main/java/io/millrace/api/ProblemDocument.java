@@ -1,6 +1,6 @@
 package io.millrace.api;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;

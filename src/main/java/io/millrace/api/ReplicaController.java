@@ -1,10 +1,10 @@
 package io.millrace.api;
 
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
+import io.millrace.engine.Replicas;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.Replicas;
+import io.millrace.store.PipelineStore;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.LinkedHashSet;

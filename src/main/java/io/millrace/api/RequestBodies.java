@@ -1,6 +1,6 @@
 package io.millrace.api;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.BodyBudget;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletRequest;

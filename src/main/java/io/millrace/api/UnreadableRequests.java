@@ -1,6 +1,6 @@
 package io.millrace.api;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import java.io.IOException;
 import java.io.Writer;
 import org.apache.catalina.connector.Request;

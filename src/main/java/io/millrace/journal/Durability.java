@@ -1,6 +1,6 @@
 package io.millrace.journal;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.NoSuchFileException;

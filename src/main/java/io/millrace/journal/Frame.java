@@ -1,6 +1,6 @@
 package io.millrace.journal;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 

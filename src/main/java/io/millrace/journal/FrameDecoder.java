@@ -2,16 +2,16 @@ package io.millrace.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Malformed;
-import io.millrace.change.Operation;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.problem.Malformed;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

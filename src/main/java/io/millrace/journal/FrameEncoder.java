@@ -2,11 +2,11 @@ package io.millrace.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.TableSchema;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;

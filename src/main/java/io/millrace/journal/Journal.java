@@ -1,9 +1,9 @@
 package io.millrace.journal;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

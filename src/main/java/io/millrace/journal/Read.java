@@ -1,7 +1,7 @@
 package io.millrace.journal;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
 import java.util.List;
 
 /** What a {@link JournalReader} meets next. */

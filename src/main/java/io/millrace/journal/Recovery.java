@@ -1,6 +1,6 @@
 package io.millrace.journal;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;

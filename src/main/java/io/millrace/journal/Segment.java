@@ -1,7 +1,7 @@
 package io.millrace.journal;
 
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

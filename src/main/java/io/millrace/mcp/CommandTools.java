@@ -1,15 +1,15 @@
 package io.millrace.mcp;
 
-import io.millrace.document.ApplyResult;
-import io.millrace.document.Documents;
-import io.millrace.orchestration.Dispatcher;
-import io.millrace.pipeline.Intent;
+import io.millrace.engine.Verifications;
+import io.millrace.model.pipeline.Intent;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
-import io.millrace.sync.Verifications;
-import io.millrace.sync.control.SyncCommands;
+import io.millrace.service.SyncCommands;
+import io.millrace.service.document.ApplyResult;
+import io.millrace.service.document.Documents;
+import io.millrace.service.orchestration.Dispatcher;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;

@@ -1,8 +1,8 @@
 package io.millrace.mcp;
 
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.store.PipelineStore;
 import java.util.List;
 import org.springframework.stereotype.Component;
 

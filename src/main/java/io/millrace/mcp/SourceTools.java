@@ -1,18 +1,18 @@
 package io.millrace.mcp;
 
 import io.millrace.api.corehub.EntityRequest;
-import io.millrace.change.Column;
-import io.millrace.change.TableName;
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Permission;
+import io.millrace.service.inspect.Discovery;
+import io.millrace.service.inspect.Preview;
+import io.millrace.service.inspect.Previews;
+import io.millrace.service.validation.TableSelector;
 import io.millrace.source.Catalog;
 import io.millrace.source.Table;
-import io.millrace.sync.control.Discovery;
-import io.millrace.sync.control.Preview;
-import io.millrace.sync.control.Previews;
-import io.millrace.sync.control.TableSelector;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;

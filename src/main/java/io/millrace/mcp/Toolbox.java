@@ -1,12 +1,12 @@
 package io.millrace.mcp;
 
 import io.millrace.api.WireJson;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.engine.worker.Failures;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
-import io.millrace.sync.worker.Failures;
 import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;

@@ -2,8 +2,8 @@ package io.millrace.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;

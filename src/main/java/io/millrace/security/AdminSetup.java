@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.ApplicationArguments;
 import org.springframework.stereotype.Component;

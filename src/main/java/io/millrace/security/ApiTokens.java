@@ -1,7 +1,7 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Accounts.Account;
 import io.millrace.security.Caller.Proof;
 import java.sql.ResultSet;

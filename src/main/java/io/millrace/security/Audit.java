@@ -1,7 +1,7 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineStore;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.store.PipelineStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;

@@ -1,9 +1,9 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.PipelineStore;
+import io.millrace.model.pipeline.Agent;
 import io.millrace.security.Audit.Kind;
 import io.millrace.security.Audit.Outcome;
+import io.millrace.store.PipelineStore;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package io.millrace.security;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Refusal;
 import jakarta.servlet.Filter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.change.RowData;
+import io.millrace.model.problem.RowData;
 import java.util.Optional;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;

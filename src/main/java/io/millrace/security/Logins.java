@@ -2,8 +2,8 @@ package io.millrace.security;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Accounts.Account;
 import io.millrace.security.Actor.Channel;
 import io.millrace.security.Audit.Outcome;

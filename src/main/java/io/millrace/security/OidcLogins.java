@@ -1,8 +1,8 @@
 package io.millrace.security;
 
 import com.nimbusds.jose.util.Base64URL;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audit.Outcome;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

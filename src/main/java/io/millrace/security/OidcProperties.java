@@ -1,7 +1,7 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;

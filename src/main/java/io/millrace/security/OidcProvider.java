@@ -1,8 +1,8 @@
 package io.millrace.security;
 
 import com.nimbusds.jwt.SignedJWT;
-import io.millrace.change.Problem.Code;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.Refusal;
 import java.text.ParseException;
 import java.time.Duration;
 import java.time.Instant;

@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import org.springframework.security.core.AuthenticationException;
 
 /** Why a user of the OIDC provider does not get in. It is mostly a slip in the set-up, so the caller is told. */

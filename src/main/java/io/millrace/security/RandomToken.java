@@ -1,7 +1,7 @@
 package io.millrace.security;
 
 import com.nimbusds.jose.util.Base64URL;
-import io.millrace.pipeline.Sha256;
+import io.millrace.util.Sha256;
 import java.util.HexFormat;
 import org.springframework.security.crypto.keygen.KeyGenerators;
 

@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 

@@ -2,8 +2,8 @@ package io.millrace.security;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.pipeline.store.Vault;
 import io.millrace.security.Accounts.Account;
+import io.millrace.store.Vault;
 import jakarta.servlet.http.HttpServletRequest;
 import java.security.MessageDigest;
 import java.time.Duration;

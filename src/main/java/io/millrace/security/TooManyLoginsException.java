@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import java.time.Duration;
 
 /** The caller has to wait before trying another password. */

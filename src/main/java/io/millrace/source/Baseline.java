@@ -1,6 +1,6 @@
 package io.millrace.source;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 
 /**
  * What a table was like when it was copied, for {@link Source#check} to compare with.

@@ -1,8 +1,8 @@
 package io.millrace.source;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.TableName;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

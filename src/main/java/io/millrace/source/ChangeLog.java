@@ -1,10 +1,10 @@
 package io.millrace.source;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.millrace.source;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;

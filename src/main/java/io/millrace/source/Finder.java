@@ -1,6 +1,6 @@
 package io.millrace.source;
 
-import io.millrace.change.Row;
+import io.millrace.model.change.Row;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
 

@@ -1,8 +1,8 @@
 package io.millrace.source;
 
-import io.millrace.change.Column;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Embed;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Embed;
 import java.util.List;
 
 /**

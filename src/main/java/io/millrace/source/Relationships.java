@@ -1,6 +1,6 @@
 package io.millrace.source;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import java.util.List;
 import java.util.Set;
 

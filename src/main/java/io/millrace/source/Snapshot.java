@@ -1,10 +1,10 @@
 package io.millrace.source;
 
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
 import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

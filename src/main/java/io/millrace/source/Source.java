@@ -1,12 +1,12 @@
 package io.millrace.source;
 
-import io.millrace.change.Finding;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One pipeline's view of one database. It is safe for several threads and reconnects by itself. Every failure is a
- * {@link io.millrace.change.ProblemException}, after which the call can be tried again.
+ * {@link io.millrace.model.problem.ProblemException}, after which the call can be tried again.
  */
 public interface Source extends AutoCloseable {
     Catalog catalog();
@@ -37,7 +37,7 @@ public interface Source extends AutoCloseable {
      * nothing at the source. Calling it again is cheap, and undoes what has become harmful since.
      *
      * @return why each of the tables that cannot be followed cannot
-     * @throws io.millrace.change.ProblemException with {@code CONFLICT} if the log is another service's
+     * @throws io.millrace.model.problem.ProblemException with {@code CONFLICT} if the log is another service's
      */
     Map<TableName, Problem> follow(Set<TableName> tables);
 

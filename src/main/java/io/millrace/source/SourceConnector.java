@@ -1,7 +1,7 @@
 package io.millrace.source;
 
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
 
 /** One kind of database. A Spring bean of this type is all that a new source has to register. */
 public interface SourceConnector {

@@ -1,7 +1,7 @@
 package io.millrace.source;
 
-import io.millrace.change.Position;
-import io.millrace.pipeline.Lease;
+import io.millrace.model.change.Position;
+import io.millrace.store.Lease;
 import java.util.Optional;
 
 /** A text that a source keeps with its pipeline's state, such as which server it last read. Only the source reads it. */

@@ -1,7 +1,7 @@
 package io.millrace.source;
 
-import io.millrace.change.Column;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableSchema;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

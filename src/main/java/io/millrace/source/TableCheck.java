@@ -1,6 +1,6 @@
 package io.millrace.source;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import java.util.Optional;
 import java.util.Set;
 

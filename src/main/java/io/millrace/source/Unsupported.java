@@ -1,7 +1,7 @@
 package io.millrace.source;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 
 /** The refusals of what not every source can do. */
 final class Unsupported {

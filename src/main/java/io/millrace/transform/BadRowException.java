@@ -1,9 +1,9 @@
 package io.millrace.transform;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.change.RowLimit;
-import io.millrace.change.Unreadable;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.Unreadable;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 
 /**
  * An entity cannot write one row: an expression failed on it, a value of it is unreadable or missing, or it has NULL in a key column.

@@ -1,9 +1,9 @@
 package io.millrace.transform;
 
-import io.millrace.change.Row;
-import io.millrace.change.RowData;
-import io.millrace.change.RowShape;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.RowData;
 import io.millrace.transform.expression.EvaluationFailure;
 import io.millrace.transform.expression.Program;
 import io.millrace.transform.expression.Scope;

@@ -1,8 +1,8 @@
 package io.millrace.ui;
 
-import io.millrace.change.Problem;
-import io.millrace.change.Problem.Code;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.security.BodyBudget;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Mapping;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.transform.TransformProperties;
 import io.millrace.transform.Transforms;
 import java.io.File;

@@ -15,7 +15,7 @@ import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Settings;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Path;

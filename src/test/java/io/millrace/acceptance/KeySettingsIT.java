@@ -12,7 +12,7 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Settings;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 

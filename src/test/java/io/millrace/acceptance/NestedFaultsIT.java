@@ -10,7 +10,7 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Settings;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 

@@ -5,7 +5,7 @@ import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
 import io.millrace.fixture.Database;
 import io.millrace.fixture.Patience;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.io.IOException;
 import java.io.StringReader;
 import java.io.UncheckedIOException;

@@ -12,7 +12,7 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Settings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Consumer;

@@ -17,7 +17,7 @@ import io.millrace.fixture.PgBouncer;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

@@ -13,10 +13,10 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
 import org.junit.jupiter.api.Test;
 
 /** Millrace never breaks or holds up the application, and asks little of its DBA. */

@@ -12,7 +12,7 @@ import com.mongodb.client.model.WriteModel;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

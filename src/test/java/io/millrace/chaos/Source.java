@@ -1,6 +1,6 @@
 package io.millrace.chaos;
 
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.util.List;
 import java.util.Map;
 

@@ -3,9 +3,9 @@ package io.millrace.chaos;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
 import java.util.List;
 
 /** One server, behind a proxy. */

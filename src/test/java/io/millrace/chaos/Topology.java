@@ -2,7 +2,7 @@ package io.millrace.chaos;
 
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.util.List;
 
 /** A way to run Redis, with the faults that only it has. */

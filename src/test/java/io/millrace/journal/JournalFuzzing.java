@@ -2,10 +2,10 @@ package io.millrace.journal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
 import io.millrace.fixture.Scratch;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;

@@ -3,7 +3,6 @@ package io.millrace.security;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.RowData;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
@@ -12,6 +11,7 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
+import io.millrace.model.problem.RowData;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.util.ArrayList;

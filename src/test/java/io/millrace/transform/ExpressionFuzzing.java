@@ -2,7 +2,7 @@ package io.millrace.transform;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.DataType;
+import io.millrace.model.change.DataType;
 
 /** The fuzz target for expressions, which are compiled and then run on a row with a column of each type. */
 public final class ExpressionFuzzing {

@@ -3,8 +3,8 @@ package io.millrace.transform;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.change.DataType;
-import io.millrace.change.ProblemException;
+import io.millrace.model.change.DataType;
+import io.millrace.model.problem.ProblemException;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

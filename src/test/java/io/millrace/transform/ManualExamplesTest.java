@@ -3,7 +3,7 @@ package io.millrace.transform;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import io.millrace.change.DataType;
+import io.millrace.model.change.DataType;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,14 +2,14 @@ package io.millrace.transform;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.RowShape;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Mapping;
-import io.millrace.pipeline.Mapping.Selection;
-import io.millrace.sync.coverage.CapturePlan;
+import io.millrace.engine.coverage.CapturePlan;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.pipeline.Mapping.Selection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -4,12 +4,12 @@ import static io.millrace.transform.SampleRow.TRANSFORMS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.RowShape.Field;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Mapping;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape.Field;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Mapping;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -1,11 +1,11 @@
 package io.millrace.transform;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Mapping;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Mapping;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

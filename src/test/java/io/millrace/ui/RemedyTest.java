@@ -2,7 +2,7 @@ package io.millrace.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.target.access.AccessLine;
+import io.millrace.redis.access.AccessLine;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

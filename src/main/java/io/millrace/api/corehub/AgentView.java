@@ -1,8 +1,8 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

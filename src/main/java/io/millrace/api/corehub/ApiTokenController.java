@@ -1,7 +1,7 @@
 package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.ApiTokens;
 import io.millrace.security.ApiTokens.ApiToken;
 import io.millrace.security.ApiTokens.Issued;

@@ -1,6 +1,6 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audit;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;

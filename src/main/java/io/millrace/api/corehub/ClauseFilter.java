@@ -1,6 +1,6 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;

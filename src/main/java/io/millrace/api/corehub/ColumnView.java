@@ -1,7 +1,7 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
 import io.millrace.source.Table;
 
 /** A discovered column, in Core Hub's newer field names and then in its older ones. */

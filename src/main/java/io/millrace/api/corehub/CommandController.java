@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Intent;
-import io.millrace.pipeline.Intent.WriteMethod;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Intent.WriteMethod;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.SyncCommands;
+import io.millrace.service.SyncCommands;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.enums.ParameterIn;

@@ -2,13 +2,13 @@ package io.millrace.api.corehub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.orchestration.Dispatcher;
-import io.millrace.orchestration.Grouping;
-import io.millrace.orchestration.Groups;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Refusal;
-import io.millrace.sync.control.Pipelines;
-import io.millrace.sync.control.SyncCommands;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.Pipelines;
+import io.millrace.service.SyncCommands;
+import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.Groups;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.ArrayList;

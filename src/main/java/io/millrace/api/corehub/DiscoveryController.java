@@ -1,13 +1,13 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Finding;
-import io.millrace.change.TableName;
-import io.millrace.pipeline.Agent;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.problem.Finding;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.Pipelines;
+import io.millrace.service.inspect.Discovery;
 import io.millrace.source.Catalog;
-import io.millrace.sync.control.Discovery;
-import io.millrace.sync.control.Pipelines;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;

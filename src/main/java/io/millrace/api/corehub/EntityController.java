@@ -2,20 +2,20 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.orchestration.Groups;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Entities;
-import io.millrace.sync.control.EntityDraft;
-import io.millrace.sync.control.EntityPlan;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.service.Entities;
+import io.millrace.service.Pipelines;
+import io.millrace.service.orchestration.Groups;
+import io.millrace.service.validation.EntityDraft;
+import io.millrace.service.validation.EntityPlan;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -159,7 +159,7 @@ class EntityController {
     static final class BoundedEntities extends ArrayList<EntityRequest> {
         @Override
         public boolean add(EntityRequest entity) {
-            Entities.checkCount(size() + 1);
+            Pipeline.checkEntityCount(size() + 1);
             return super.add(entity);
         }
     }

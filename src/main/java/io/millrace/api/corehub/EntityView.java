@@ -1,14 +1,14 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Column;
-import io.millrace.change.Operation;
-import io.millrace.orchestration.Grouping;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Entity.SavedColumn;
-import io.millrace.pipeline.Naming;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Route;
-import io.millrace.sync.control.ColumnChoice;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Entity.SavedColumn;
+import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.validation.ColumnChoice;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

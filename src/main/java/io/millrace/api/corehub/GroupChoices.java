@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.ProblemException;
-import io.millrace.change.TableName;
-import io.millrace.orchestration.Grouping;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Refusal;
-import io.millrace.sync.control.EntityDraft;
-import io.millrace.sync.control.TableSelector;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.validation.EntityDraft;
+import io.millrace.service.validation.TableSelector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
-import io.millrace.orchestration.Group;
-import io.millrace.orchestration.Groups;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.service.Pipelines;
+import io.millrace.service.orchestration.Group;
+import io.millrace.service.orchestration.Groups;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;

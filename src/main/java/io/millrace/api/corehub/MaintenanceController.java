@@ -1,8 +1,8 @@
 package io.millrace.api.corehub;
 
-import io.millrace.orchestration.Maintenance;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.orchestration.Maintenance;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;

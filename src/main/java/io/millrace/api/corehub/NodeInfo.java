@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import io.millrace.change.DataType;
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Setting.Place;
-import io.millrace.pipeline.SettingType;
-import io.millrace.sync.control.Agents;
+import io.millrace.model.change.DataType;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Setting.Place;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.service.Agents;
 import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.EnumMap;

@@ -1,9 +1,9 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Notifier;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.store.Notifications;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Caller;
+import io.millrace.store.Notifications;
+import io.millrace.store.Notifier;
 import io.swagger.v3.oas.annotations.Parameter;
 import java.time.DateTimeException;
 import java.time.Instant;

@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Pipelines;
-import io.millrace.sync.control.Preview;
-import io.millrace.sync.control.Previews;
+import io.millrace.service.Pipelines;
+import io.millrace.service.inspect.Preview;
+import io.millrace.service.inspect.Previews;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;

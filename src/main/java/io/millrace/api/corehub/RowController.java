@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Holding;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.RowLookup;
-import io.millrace.sync.control.RowLookups;
-import io.millrace.sync.control.StreamTails;
-import io.millrace.target.Holding;
+import io.millrace.service.inspect.RowLookup;
+import io.millrace.service.inspect.RowLookups;
+import io.millrace.service.inspect.StreamTails;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.enums.ParameterIn;

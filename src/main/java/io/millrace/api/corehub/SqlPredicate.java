@@ -2,7 +2,7 @@ package io.millrace.api.corehub;
 
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -1,6 +1,6 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 
 record TableView(long id, String schema, String name) {
     static TableView of(TableName table) {

@@ -1,6 +1,6 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.swagger.v3.oas.annotations.Hidden;

@@ -1,7 +1,7 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
 import io.millrace.security.Role;

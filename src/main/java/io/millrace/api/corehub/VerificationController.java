@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Refusal;
+import io.millrace.engine.Verifications;
+import io.millrace.engine.verify.Report;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.Verifications;
-import io.millrace.sync.verify.Report;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;

@@ -2,9 +2,9 @@ package io.millrace.api.corehub;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.document.wire.ShortForm;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Sha256;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.document.wire.ShortForm;
+import io.millrace.util.Sha256;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.List;

@@ -1,10 +1,10 @@
 package io.millrace.api.corehub;
 
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.SettingType;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.problem.Refusal;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.millrace.source.debezium;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 
 /**
  * A place between two transactions, from which the log can be read again.

@@ -1,6 +1,6 @@
 package io.millrace.source.debezium;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import io.millrace.source.SourceMemory;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -1,7 +1,7 @@
 package io.millrace.source.debezium;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
 import java.util.ArrayDeque;

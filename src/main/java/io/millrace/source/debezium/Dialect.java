@@ -1,8 +1,8 @@
 package io.millrace.source.debezium;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog.Interest;
 import java.util.Map;
 import java.util.function.Consumer;

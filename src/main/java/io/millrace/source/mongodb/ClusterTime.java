@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Position;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Transaction;
 import org.bson.BsonTimestamp;
 
 /** A cluster time is a second and a count within it, as one number. All the changes of a transaction share one. */

@@ -1,11 +1,11 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.change.Row;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.Baseline;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Table;

@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import io.millrace.source.Table;
 import java.util.List;
 import java.util.Set;

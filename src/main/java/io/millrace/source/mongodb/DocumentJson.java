@@ -1,10 +1,10 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Bytes;
-import io.millrace.change.Members;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
-import io.millrace.change.Unreadable;
+import io.millrace.model.change.Members;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.Unreadable;
+import io.millrace.util.Bytes;
 import java.io.OutputStream;
 import java.math.BigDecimal;
 import java.time.Instant;

@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Row;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

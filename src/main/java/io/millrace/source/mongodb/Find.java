@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
 import com.mongodb.client.ClientSession;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.ProblemException;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.millrace.source.mongodb;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
 

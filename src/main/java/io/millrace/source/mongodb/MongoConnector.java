@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
 import io.millrace.source.Source;
 import io.millrace.source.SourceConnector;
 import io.millrace.source.SourceMemory;

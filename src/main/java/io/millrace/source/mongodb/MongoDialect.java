@@ -3,9 +3,9 @@ package io.millrace.source.mongodb;
 import static java.util.Map.entry;
 
 import io.debezium.connector.mongodb.SourceInfo;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.debezium.Bookmark;
 import io.millrace.source.debezium.Dialect;
 import java.util.Map;

@@ -1,13 +1,13 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Finding;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.change.Transaction;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.Baseline;
 import io.millrace.source.Catalog;
 import io.millrace.source.ChangeLog;

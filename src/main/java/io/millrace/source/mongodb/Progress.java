@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

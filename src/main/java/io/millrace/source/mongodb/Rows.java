@@ -1,12 +1,12 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Members;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Members;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

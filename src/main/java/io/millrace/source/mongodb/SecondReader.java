@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;

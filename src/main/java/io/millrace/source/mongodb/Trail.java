@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import io.millrace.source.debezium.Bookmark;
 import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;

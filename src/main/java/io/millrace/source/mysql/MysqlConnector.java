@@ -1,11 +1,11 @@
 package io.millrace.source.mysql;
 
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
 import io.millrace.source.Source;
 import io.millrace.source.SourceConnector;
 import io.millrace.source.SourceMemory;
-import io.millrace.source.binlog.BinlogSource;
+import io.millrace.source.mysql.flavor.MysqlFlavor;
 import org.springframework.stereotype.Component;
 
 /** MySQL 8.0 and later. */

@@ -1,8 +1,8 @@
 package io.millrace.source.postgres;
 
-import io.millrace.change.RowLimit;
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
 import io.millrace.source.Source;
 import io.millrace.source.SourceConnector;
 import io.millrace.source.SourceMemory;

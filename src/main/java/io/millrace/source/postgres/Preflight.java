@@ -1,14 +1,14 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.change.Finding.Outcome.FAILED;
-import static io.millrace.change.Finding.Outcome.NOT_CHECKED;
-import static io.millrace.change.Finding.Outcome.PASSED;
-import static io.millrace.change.Finding.Outcome.WARNING;
+import static io.millrace.model.problem.Finding.Outcome.FAILED;
+import static io.millrace.model.problem.Finding.Outcome.NOT_CHECKED;
+import static io.millrace.model.problem.Finding.Outcome.PASSED;
+import static io.millrace.model.problem.Finding.Outcome.WARNING;
 
-import io.millrace.change.Finding;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.catalog.ServerState;

@@ -2,8 +2,8 @@ package io.millrace.transform.expression;
 
 import dev.cel.common.ast.CelExpr;
 import dev.cel.common.ast.CelExpr.ExprKind.Kind;
-import io.millrace.change.RowShape.Field;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.change.RowShape.Field;
+import io.millrace.model.problem.Refusal;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

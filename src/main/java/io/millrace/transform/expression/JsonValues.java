@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.Row;
+import io.millrace.model.change.Row;
 import java.io.StringWriter;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;

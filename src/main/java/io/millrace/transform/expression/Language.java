@@ -1,8 +1,8 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.Members;
-import io.millrace.change.RowShape.Field;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.change.Members;
+import io.millrace.model.change.RowShape.Field;
+import io.millrace.model.pipeline.Secret;
 import io.millrace.transform.plugin.UserFunction;
 import java.util.List;
 import java.util.function.Supplier;

@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

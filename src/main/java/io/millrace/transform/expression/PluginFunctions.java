@@ -1,7 +1,7 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.transform.plugin.UserFunction;
 import java.util.Arrays;
 import java.util.List;

@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
 
 /** Masking and hashing of personal data. */
 final class PrivacyFunctions {

@@ -1,8 +1,8 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.RowShape.Field;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape.Field;
 import java.util.List;
 
 /** A compiled expression. Any number of threads may run it, each with its own {@link Scope}. */

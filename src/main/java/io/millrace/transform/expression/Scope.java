@@ -1,7 +1,7 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.Row;
-import io.millrace.change.RowShape;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;

@@ -12,7 +12,7 @@ import dev.cel.common.navigation.CelNavigableAst;
 import dev.cel.common.navigation.CelNavigableExpr;
 import dev.cel.parser.CelParser;
 import dev.cel.parser.CelParserFactory;
-import io.millrace.change.Members;
+import io.millrace.model.change.Members;
 import java.math.BigDecimal;
 import java.util.HashSet;
 import java.util.List;

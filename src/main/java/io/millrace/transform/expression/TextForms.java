@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.Row;
+import io.millrace.model.change.Row;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.Duration;

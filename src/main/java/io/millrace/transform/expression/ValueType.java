@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-import io.millrace.change.DataType;
+import io.millrace.model.change.DataType;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;

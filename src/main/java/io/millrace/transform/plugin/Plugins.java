@@ -2,7 +2,7 @@ package io.millrace.transform.plugin;
 
 import com.google.common.hash.Hashing;
 import com.google.common.io.MoreFiles;
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;

@@ -1,7 +1,7 @@
 package io.millrace.ui.account;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Problem;
 import io.millrace.security.LoginPage;
 import io.millrace.security.Logins;
 import io.millrace.security.Needs;

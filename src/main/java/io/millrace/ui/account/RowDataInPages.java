@@ -1,6 +1,6 @@
 package io.millrace.ui.account;
 
-import io.millrace.change.RowData;
+import io.millrace.model.problem.RowData;
 import io.millrace.security.Caller;
 import java.util.Set;
 import org.springframework.stereotype.Component;

@@ -1,7 +1,7 @@
 package io.millrace.ui.account;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.ApiTokens;
 import io.millrace.security.Audited;
 import io.millrace.security.Caller;

@@ -2,17 +2,17 @@ package io.millrace.ui.document;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.ProblemException;
-import io.millrace.document.ApplyResult;
-import io.millrace.document.Documents;
-import io.millrace.document.file.FileBoard;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineFiles;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.service.Pipelines;
+import io.millrace.service.document.ApplyResult;
+import io.millrace.service.document.Documents;
+import io.millrace.service.document.file.FileBoard;
 import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Locale;

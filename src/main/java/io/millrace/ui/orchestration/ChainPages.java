@@ -1,11 +1,11 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.orchestration.Chain;
-import io.millrace.orchestration.Chains;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.orchestration.Chain;
+import io.millrace.service.orchestration.Chains;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Set;

@@ -1,9 +1,9 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.orchestration.Waits;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineFiles;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.orchestration.Waits;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.orchestration.Maintenance;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.orchestration.Maintenance;
 import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.stereotype.Controller;

@@ -1,17 +1,17 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.change.ProblemException;
-import io.millrace.orchestration.Grouping;
-import io.millrace.orchestration.Groups;
-import io.millrace.orchestration.Schedule;
-import io.millrace.orchestration.Schedules;
-import io.millrace.orchestration.StoredSchedule;
-import io.millrace.orchestration.Timetable;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.Groups;
+import io.millrace.service.orchestration.Schedule;
+import io.millrace.service.orchestration.Schedules;
+import io.millrace.service.orchestration.StoredSchedule;
+import io.millrace.service.orchestration.Timetable;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Instant;
 import java.util.List;

@@ -1,8 +1,8 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.orchestration.Grouping;
-import io.millrace.orchestration.Schedule;
-import io.millrace.orchestration.StoredSchedule;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.Schedule;
+import io.millrace.service.orchestration.StoredSchedule;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;

@@ -1,9 +1,9 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.orchestration.Dispatcher;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineFiles;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.Pipelines;
+import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletResponse;

@@ -1,15 +1,15 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.change.Problem;
-import io.millrace.orchestration.webhook.Delivery;
-import io.millrace.orchestration.webhook.Webhook;
-import io.millrace.orchestration.webhook.Webhooks;
-import io.millrace.pipeline.Notifier.Level;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.service.webhook.Delivery;
+import io.millrace.service.webhook.Webhook;
+import io.millrace.service.webhook.Webhooks;
+import io.millrace.store.Notifier.Level;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import org.springframework.http.ResponseEntity;

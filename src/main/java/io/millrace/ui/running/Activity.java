@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
-import io.millrace.sync.EntityStatus;
-import io.millrace.sync.route.RouteStatus;
+import io.millrace.engine.EntityStatus;
+import io.millrace.engine.route.RouteStatus;
 import java.util.Collection;
 import java.util.List;
 

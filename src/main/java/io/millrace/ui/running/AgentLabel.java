@@ -1,6 +1,6 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Agent;
+import io.millrace.model.pipeline.Agent;
 
 /** What the pages call an agent. */
 final class AgentLabel {

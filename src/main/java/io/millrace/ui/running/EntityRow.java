@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.change.Problem;
-import io.millrace.change.Trouble;
-import io.millrace.sync.EntityStatus;
-import io.millrace.sync.route.RouteStatus;
+import io.millrace.engine.EntityStatus;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Trouble;
 import org.jspecify.annotations.Nullable;
 
 /** An entity, as its worst route speaks for it. */

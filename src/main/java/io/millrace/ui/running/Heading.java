@@ -1,6 +1,6 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Pipeline;
+import io.millrace.model.pipeline.Pipeline;
 
 /** What a page's header shows of a pipeline. */
 public record Heading(String id, String name, String description) {

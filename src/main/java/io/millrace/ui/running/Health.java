@@ -1,8 +1,8 @@
 package io.millrace.ui.running;
 
-import io.millrace.orchestration.Waits;
-import io.millrace.pipeline.Entity;
-import io.millrace.sync.route.RouteStatus;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.service.orchestration.Waits;
 import java.util.Objects;
 
 /** How a route, an entity or a pipeline is doing, with what most needs attention first. */

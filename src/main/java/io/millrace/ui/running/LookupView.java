@@ -1,8 +1,8 @@
 package io.millrace.ui.running;
 
-import io.millrace.change.Problem;
-import io.millrace.sync.control.RowLookup;
-import io.millrace.target.Holding;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Holding;
+import io.millrace.service.inspect.RowLookup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

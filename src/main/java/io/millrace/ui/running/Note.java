@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Notifier;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.store.Notifications.Notification;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.store.Notifications.Notification;
+import io.millrace.store.Notifier;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

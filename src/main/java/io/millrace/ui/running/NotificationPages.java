@@ -1,12 +1,12 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Notifier;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.store.Notifications;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Caller;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.service.Pipelines;
+import io.millrace.store.Notifications;
+import io.millrace.store.Notifier;
 import java.util.List;
 import java.util.Set;
 import org.springframework.stereotype.Controller;

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.orchestration.Waits;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineFiles;
-import io.millrace.sync.PipelineStatus;
+import io.millrace.engine.PipelineStatus;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.orchestration.Waits;
 import io.millrace.ui.running.Situations.Situation;
 import java.util.List;
 import java.util.TreeMap;

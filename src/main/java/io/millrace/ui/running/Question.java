@@ -2,10 +2,10 @@ package io.millrace.ui.running;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Route;
-import io.millrace.sync.route.WrittenKeys;
+import io.millrace.engine.route.WrittenKeys;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
 import java.util.List;
 import java.util.function.Predicate;
 

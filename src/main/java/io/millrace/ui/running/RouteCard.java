@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.sync.route.RouteStatus;
-import io.millrace.sync.route.WrittenKeys;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.engine.route.WrittenKeys;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.ui.running.Situations.Situation;
 import java.time.Instant;
 import java.util.List;

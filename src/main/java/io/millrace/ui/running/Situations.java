@@ -1,12 +1,12 @@
 package io.millrace.ui.running;
 
-import io.millrace.orchestration.Dispatcher;
-import io.millrace.orchestration.Groups;
-import io.millrace.orchestration.Waits;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.PipelineFiles;
-import io.millrace.sync.PipelineStatus;
-import io.millrace.sync.StatusBoard;
+import io.millrace.engine.PipelineStatus;
+import io.millrace.engine.StatusBoard;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.orchestration.Groups;
+import io.millrace.service.orchestration.Waits;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;

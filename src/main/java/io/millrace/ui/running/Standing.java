@@ -1,10 +1,10 @@
 package io.millrace.ui.running;
 
-import io.millrace.orchestration.Group;
-import io.millrace.orchestration.Grouping;
-import io.millrace.orchestration.Waits;
-import io.millrace.pipeline.Entity;
-import io.millrace.sync.EntityStatus;
+import io.millrace.engine.EntityStatus;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.service.orchestration.Group;
+import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.Waits;
 import java.util.Comparator;
 import java.util.List;
 

@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
-import io.millrace.target.StreamEntry;
-import io.millrace.target.format.Metadata;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.redis.StreamEntry;
+import io.millrace.redis.format.Metadata;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package io.millrace.ui.running;
 
+import io.millrace.engine.Verifications;
+import io.millrace.engine.verify.Report;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.Verifications;
-import io.millrace.sync.control.Pipelines;
-import io.millrace.sync.verify.Report;
+import io.millrace.service.Pipelines;
 import java.time.Instant;
 import java.util.List;
 import org.springframework.stereotype.Controller;

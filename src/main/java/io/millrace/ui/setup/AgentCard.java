@@ -1,9 +1,9 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,13 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.Secret;
-import io.millrace.pipeline.Tls;
-import io.millrace.sync.control.AgentSetup;
-import io.millrace.sync.control.CredentialsDraft;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.AgentSetup;
+import io.millrace.service.credentials.CredentialsDraft;
 import java.util.Arrays;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,12 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Secret;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
-import io.millrace.sync.control.Agents;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.service.Agents;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;

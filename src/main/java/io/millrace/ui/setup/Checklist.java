@@ -1,6 +1,6 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Finding;
+import io.millrace.model.problem.Finding;
 import java.util.Comparator;
 import java.util.List;
 

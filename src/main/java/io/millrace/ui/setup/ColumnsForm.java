@@ -2,14 +2,14 @@ package io.millrace.ui.setup;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.Column;
-import io.millrace.change.ProblemException;
-import io.millrace.change.RowShape;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Mapping;
-import io.millrace.pipeline.Refusal;
-import io.millrace.sync.control.ColumnChoice;
-import io.millrace.sync.control.TableSurvey;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.validation.ColumnChoice;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,11 +1,11 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Pipeline;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Pipelines;
-import io.millrace.sync.control.Recopies;
-import io.millrace.sync.control.Revisions;
+import io.millrace.service.Pipelines;
+import io.millrace.service.Recopies;
+import io.millrace.service.Revisions;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;

@@ -1,9 +1,9 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Agent;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Intent;
-import io.millrace.pipeline.Pipeline;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Pipeline;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.EnumSet;

@@ -1,7 +1,7 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.PipelineFiles;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.Pipelines;
 import jakarta.servlet.http.HttpServletRequest;
 import org.springframework.stereotype.Component;
 

@@ -1,13 +1,13 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Column;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Output;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Route;
-import io.millrace.pipeline.Setting;
-import io.millrace.target.Destination;
-import io.millrace.target.format.KeyPattern;
+import io.millrace.model.change.Column;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Output;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Destination;
+import io.millrace.redis.format.KeyPattern;
 import java.util.List;
 import java.util.stream.Collectors;
 

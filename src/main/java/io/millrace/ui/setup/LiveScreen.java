@@ -1,14 +1,14 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
+import io.millrace.engine.EntityStatus;
+import io.millrace.engine.StatusBoard;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.EntityStatus;
-import io.millrace.sync.StatusBoard;
-import io.millrace.sync.control.Entities;
-import io.millrace.sync.route.RouteStatus;
+import io.millrace.service.Entities;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;

@@ -1,16 +1,16 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.ProblemException;
-import io.millrace.pipeline.Entity;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.Entities;
-import io.millrace.sync.control.Preview;
-import io.millrace.sync.control.Previews;
-import io.millrace.sync.control.Revisions;
-import io.millrace.sync.control.TableSelector;
-import io.millrace.sync.control.TableSurvey;
+import io.millrace.service.Entities;
+import io.millrace.service.Revisions;
+import io.millrace.service.inspect.Preview;
+import io.millrace.service.inspect.Previews;
+import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.validation.TableSelector;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;

@@ -1,11 +1,11 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.pipeline.Secret;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.security.AuditNote;
-import io.millrace.sync.control.AgentSetup;
-import io.millrace.sync.control.Recopies;
+import io.millrace.service.AgentSetup;
+import io.millrace.service.Recopies;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Output;
+import io.millrace.model.pipeline.Output;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

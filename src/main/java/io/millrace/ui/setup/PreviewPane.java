@@ -1,7 +1,7 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Problem;
-import io.millrace.sync.control.Preview;
+import io.millrace.model.problem.Problem;
+import io.millrace.service.inspect.Preview;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;

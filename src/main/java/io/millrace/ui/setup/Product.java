@@ -1,6 +1,6 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.AgentKind;
+import io.millrace.model.pipeline.AgentKind;
 import java.util.Arrays;
 import java.util.List;
 

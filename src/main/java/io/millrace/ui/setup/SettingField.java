@@ -1,8 +1,8 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.SettingType;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.pipeline.Settings;
 import java.util.List;
 import java.util.Locale;
 import java.util.ResourceBundle;

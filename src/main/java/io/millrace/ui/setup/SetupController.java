@@ -1,12 +1,12 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.AgentSetup;
-import io.millrace.sync.control.Pipelines;
+import io.millrace.service.AgentSetup;
+import io.millrace.service.Pipelines;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;

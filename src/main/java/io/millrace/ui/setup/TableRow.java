@@ -1,15 +1,15 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Column;
-import io.millrace.change.Finding;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.AgentKind;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Pipeline;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Finding;
+import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.validation.TableSelector;
 import io.millrace.source.Table;
-import io.millrace.sync.control.TableSelector;
-import io.millrace.sync.control.TableSurvey;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -1,23 +1,23 @@
 package io.millrace.ui.setup;
 
-import io.millrace.change.Operation;
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
-import io.millrace.pipeline.Entity;
-import io.millrace.pipeline.Intent;
-import io.millrace.pipeline.Naming;
-import io.millrace.pipeline.Pipeline;
-import io.millrace.pipeline.Refusal;
+import io.millrace.model.change.Operation;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.sync.control.ColumnChoice;
-import io.millrace.sync.control.Entities;
-import io.millrace.sync.control.EntityDraft;
-import io.millrace.sync.control.Shaping;
-import io.millrace.sync.control.SyncCommands;
-import io.millrace.sync.control.TableSelector;
-import io.millrace.sync.control.TableSurvey;
+import io.millrace.service.Entities;
+import io.millrace.service.SyncCommands;
+import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.validation.ColumnChoice;
+import io.millrace.service.validation.EntityDraft;
+import io.millrace.service.validation.Shaping;
+import io.millrace.service.validation.TableSelector;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
@@ -161,7 +161,7 @@ class TableScreens {
             throw Refusal.invalid(
                     "No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
         }
-        Entities.checkCount(form.tables().size());
+        Pipeline.checkEntityCount(form.tables().size());
         EntityDraft.RouteDraft route = new EntityDraft.RouteDraft(
                 form.targets(),
                 new EntityDraft.KeyDraft(Typed.optional(form.scope().strip()), null, "", "", Naming.DEFAULT_SEPARATOR),

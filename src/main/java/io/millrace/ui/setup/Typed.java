@@ -1,7 +1,7 @@
 package io.millrace.ui.setup;
 
-import io.millrace.pipeline.Refusal;
-import io.millrace.pipeline.SettingType;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.problem.Refusal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;

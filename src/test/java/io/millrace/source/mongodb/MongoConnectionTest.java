@@ -1,23 +1,23 @@
 package io.millrace.source.mongodb;
 
-import static io.millrace.change.Finding.Outcome.FAILED;
+import static io.millrace.model.problem.Finding.Outcome.FAILED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.millrace.change.Finding;
-import io.millrace.change.Problem;
-import io.millrace.change.Problem.Code;
-import io.millrace.change.ProblemException;
-import io.millrace.change.TableName;
 import io.millrace.fixture.Certificates;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MongoServer;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Credentials.Address;
-import io.millrace.pipeline.Secret;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.Source;
 import java.util.List;
 import java.util.Map;

@@ -4,10 +4,10 @@ import static io.millrace.source.mongodb.Rig.told;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.ClientSession;
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
 import io.millrace.fixture.MongoTestDatabase;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
 import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.millrace.source.mongodb;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
+import io.millrace.model.change.Change;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;

@@ -2,11 +2,11 @@ package io.millrace.source.mongodb;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Operation;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;

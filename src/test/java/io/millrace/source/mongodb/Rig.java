@@ -2,13 +2,13 @@ package io.millrace.source.mongodb;
 
 import static io.millrace.fixture.Patience.await;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Credentials;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot.TableCopy;
 import io.millrace.source.Source;

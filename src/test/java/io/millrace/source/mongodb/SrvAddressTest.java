@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.fixture.Addresses;
 import io.millrace.fixture.MongoServer;
-import io.millrace.pipeline.AgentKind;
+import io.millrace.model.pipeline.AgentKind;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 

@@ -4,8 +4,8 @@ import static io.millrace.source.postgres.Rig.T;
 import static io.millrace.source.postgres.Rig.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Column;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
 import io.millrace.source.Catalog;
 import io.millrace.source.Table;
 import java.util.List;

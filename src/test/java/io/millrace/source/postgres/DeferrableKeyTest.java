@@ -2,11 +2,11 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.Operation;
-import io.millrace.change.TableSchema;
 import io.millrace.fixture.Patience;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.ChangeLog;
 import java.util.ArrayList;
 import java.util.HashMap;

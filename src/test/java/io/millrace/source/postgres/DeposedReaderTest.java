@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.TestLease;
-import io.millrace.pipeline.Lease;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
+import io.millrace.store.Lease;
 import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

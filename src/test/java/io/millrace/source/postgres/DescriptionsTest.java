@@ -2,8 +2,8 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Column;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.change.Column;
 import io.millrace.source.ChangeLog;
 import java.util.Arrays;
 import java.util.stream.IntStream;

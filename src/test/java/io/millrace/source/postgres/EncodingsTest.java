@@ -3,11 +3,11 @@ package io.millrace.source.postgres;
 import static io.millrace.source.postgres.Rig.QUIETLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Row;
 import io.millrace.fixture.Database;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Row;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.util.List;

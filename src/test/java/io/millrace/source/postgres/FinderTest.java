@@ -4,10 +4,10 @@ import static io.millrace.source.postgres.Rig.QUIETLY;
 import static io.millrace.source.postgres.Rig.T;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.pipeline.Embed;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Embed;
 import io.millrace.source.Finder;
 import io.millrace.source.Lookup;
 import io.millrace.source.Relationships;

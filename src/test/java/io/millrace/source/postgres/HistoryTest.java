@@ -5,12 +5,12 @@ import static io.millrace.source.postgres.Rig.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
 import io.millrace.fixture.Database;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.change.Position;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.sql.Connection;

@@ -4,10 +4,10 @@ import static io.millrace.source.postgres.Rig.T;
 import static io.millrace.source.postgres.Rig.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Finding;
-import io.millrace.change.Finding.Outcome;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Finding.Outcome;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.util.List;

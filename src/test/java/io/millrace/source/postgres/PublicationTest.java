@@ -8,9 +8,9 @@ import static io.millrace.source.postgres.Rig.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.sql.Connection;

@@ -6,10 +6,10 @@ import static io.millrace.source.postgres.Rig.table;
 import static io.millrace.source.postgres.Rig.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.time.Duration;

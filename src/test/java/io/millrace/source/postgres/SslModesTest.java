@@ -2,11 +2,11 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Problem.Code;
 import io.millrace.fixture.Addresses;
 import io.millrace.fixture.Certificates;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.pipeline.AgentKind;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.problem.Problem.Code;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
 import java.nio.file.Files;

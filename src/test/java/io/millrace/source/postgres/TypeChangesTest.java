@@ -2,10 +2,10 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.TableCheck;

@@ -2,9 +2,9 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Position;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.change.Position;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot;

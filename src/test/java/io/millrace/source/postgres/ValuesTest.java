@@ -3,12 +3,12 @@ package io.millrace.source.postgres;
 import static io.millrace.source.postgres.Rig.QUIETLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.TableSchema;
 import io.millrace.fixture.Database;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;

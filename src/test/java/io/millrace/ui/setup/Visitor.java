@@ -9,7 +9,7 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.SourceDatabase;
-import io.millrace.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.Column;
+import io.millrace.model.change.Column;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.value.PgType;

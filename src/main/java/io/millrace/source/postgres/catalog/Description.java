@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.Column;
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.value.PgType;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.connection.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;

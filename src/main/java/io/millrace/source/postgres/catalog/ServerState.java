@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.catalog;
 
-import static io.millrace.change.Problem.Code.PERMISSION;
-import static io.millrace.change.Problem.Code.SOURCE_SETUP;
+import static io.millrace.model.problem.Problem.Code.PERMISSION;
+import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Session;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Server;
 import java.util.Optional;
 import java.util.regex.Pattern;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.DataType;
+import io.millrace.model.change.DataType;
 import io.millrace.source.postgres.connection.ServerException;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Sql;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Polling;
 import io.millrace.source.postgres.connection.Session;
 import java.time.Duration;

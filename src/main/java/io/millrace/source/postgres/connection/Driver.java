@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Credentials.Address;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
 import java.sql.SQLException;
 import java.util.Properties;
 import org.postgresql.PGProperty;

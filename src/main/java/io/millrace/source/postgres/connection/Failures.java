@@ -1,15 +1,15 @@
 package io.millrace.source.postgres.connection;
 
-import static io.millrace.change.Problem.Code.PERMISSION;
-import static io.millrace.change.Problem.Code.SOURCE_BUSY;
-import static io.millrace.change.Problem.Code.SOURCE_ERROR;
-import static io.millrace.change.Problem.Code.SOURCE_SETUP;
-import static io.millrace.change.Problem.Code.SOURCE_TABLE;
-import static io.millrace.change.Problem.Code.UNREACHABLE;
+import static io.millrace.model.problem.Problem.Code.PERMISSION;
+import static io.millrace.model.problem.Problem.Code.SOURCE_BUSY;
+import static io.millrace.model.problem.Problem.Code.SOURCE_ERROR;
+import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
+import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
+import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 
-import io.millrace.change.Problem;
-import io.millrace.change.RowData;
-import io.millrace.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.RowData;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Objects;

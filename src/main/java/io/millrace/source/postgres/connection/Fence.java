@@ -2,7 +2,7 @@ package io.millrace.source.postgres.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.pipeline.Lease;
+import io.millrace.store.Lease;
 import org.springframework.util.DigestUtils;
 
 /**

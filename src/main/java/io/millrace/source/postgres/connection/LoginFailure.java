@@ -1,17 +1,17 @@
 package io.millrace.source.postgres.connection;
 
-import static io.millrace.change.Problem.Code.AUTHENTICATION;
-import static io.millrace.change.Problem.Code.NOT_FOUND;
-import static io.millrace.change.Problem.Code.PERMISSION;
-import static io.millrace.change.Problem.Code.TLS;
-import static io.millrace.change.Problem.Code.UNKNOWN_HOST;
-import static io.millrace.change.Problem.Code.UNREACHABLE;
+import static io.millrace.model.problem.Problem.Code.AUTHENTICATION;
+import static io.millrace.model.problem.Problem.Code.NOT_FOUND;
+import static io.millrace.model.problem.Problem.Code.PERMISSION;
+import static io.millrace.model.problem.Problem.Code.TLS;
+import static io.millrace.model.problem.Problem.Code.UNKNOWN_HOST;
+import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 
-import io.millrace.change.Causes;
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Credentials.Address;
-import io.millrace.pipeline.Setting;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Problem;
+import io.millrace.util.Causes;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.UnknownHostException;

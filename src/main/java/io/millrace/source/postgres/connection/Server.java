@@ -1,10 +1,10 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Credentials;
-import io.millrace.pipeline.Credentials.Address;
-import io.millrace.pipeline.Lease;
-import io.millrace.pipeline.Setting;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Problem;
+import io.millrace.store.Lease;
 import java.sql.SQLException;
 import java.util.Deque;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.change.Problem;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
 import java.sql.SQLException;
 
 /** A failed command. Callers that know better what its {@link SqlState} means in their place replace the problem. */

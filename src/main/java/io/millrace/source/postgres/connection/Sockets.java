@@ -1,10 +1,10 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
-import io.millrace.pipeline.TlsContexts;
-import io.millrace.source.UnconnectedSocketFactory;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.net.TlsContexts;
+import io.millrace.net.UnconnectedSocketFactory;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketException;

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.change.Cadence;
-import io.millrace.change.ProblemException;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.util.Cadence;
 import java.util.concurrent.locks.LockSupport;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;

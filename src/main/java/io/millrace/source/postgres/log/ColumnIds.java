@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Column;
+import io.millrace.model.change.Column;
 import io.millrace.source.postgres.catalog.Attribute;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,11 +1,11 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Change;
-import io.millrace.change.Column;
-import io.millrace.change.Operation;
-import io.millrace.change.Problem;
-import io.millrace.change.Row;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.DriverManager;

@@ -1,8 +1,8 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Column;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.postgres.value.PgType;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Column;
+import io.millrace.model.change.Column;
 import io.millrace.source.postgres.catalog.Attribute;
 import io.millrace.source.postgres.log.RelationMessage.Field;
 import io.millrace.source.postgres.value.PgType;

@@ -2,7 +2,7 @@ package io.millrace.source.postgres.log;
 
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,8 +1,8 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Problem;
-import io.millrace.pipeline.Setting;
-import io.millrace.pipeline.Settings;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
 import java.util.Locale;
 import java.util.Optional;

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Column;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.ChangeLog.Interest;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

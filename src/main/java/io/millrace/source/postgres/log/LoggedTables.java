@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Position;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

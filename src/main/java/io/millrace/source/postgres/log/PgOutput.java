@@ -2,12 +2,12 @@ package io.millrace.source.postgres.log;
 
 import static io.millrace.source.postgres.log.RelationMessage.skip;
 
-import io.millrace.change.Change;
-import io.millrace.change.Malformed;
-import io.millrace.change.Operation;
-import io.millrace.change.Position;
-import io.millrace.change.Row;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.problem.Malformed;
 import io.millrace.source.ChangeLog.Interest;
 import io.millrace.source.postgres.value.CellReader;
 import java.nio.ByteBuffer;

@@ -1,11 +1,11 @@
 package io.millrace.source.postgres.log;
 
-import static io.millrace.change.Problem.Code.PERMISSION;
-import static io.millrace.change.Problem.Code.SOURCE_SETUP;
-import static io.millrace.change.Problem.Code.SOURCE_TABLE;
+import static io.millrace.model.problem.Problem.Code.PERMISSION;
+import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
+import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
 
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
 import io.millrace.source.postgres.catalog.Publication;

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.catalog.ServerState;
 import io.millrace.source.postgres.connection.PolledCatalog;

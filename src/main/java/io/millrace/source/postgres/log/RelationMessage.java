@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.value.CellReader;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.RowLimit;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.postgres.catalog.Publication;

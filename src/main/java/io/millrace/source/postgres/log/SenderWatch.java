@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;

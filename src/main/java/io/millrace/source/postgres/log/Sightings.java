@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Position;
-import io.millrace.change.TableName;
-import io.millrace.pipeline.Lease;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableName;
 import io.millrace.source.SourceMemory;
+import io.millrace.store.Lease;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

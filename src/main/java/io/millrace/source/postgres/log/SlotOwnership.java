@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.Problem;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.log.Slots.Slot;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.catalog.Attribute;
 import io.millrace.source.postgres.catalog.Oids;
 import io.millrace.source.postgres.catalog.Relation;

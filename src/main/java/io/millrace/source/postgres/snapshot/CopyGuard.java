@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.Session;
 import io.millrace.source.postgres.connection.Ticker;

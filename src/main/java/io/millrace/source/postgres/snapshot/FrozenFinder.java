@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Row;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
 import io.millrace.source.Finder;
 import io.millrace.source.Lookup;
 import io.millrace.source.postgres.catalog.Description;

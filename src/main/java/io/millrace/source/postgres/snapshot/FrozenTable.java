@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Problem;
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.connection.ServerException;

@@ -1,10 +1,10 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Column;
-import io.millrace.change.Problem;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
-import io.millrace.pipeline.Embed;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.Lookup;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.connection.CopyStream;

@@ -1,13 +1,13 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.Problem;
-import io.millrace.change.Row;
-import io.millrace.change.RowData;
-import io.millrace.change.RowLimit;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.RowData;
 import io.millrace.source.Baseline;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Table;

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Position;
-import io.millrace.change.TableName;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableName;
 import io.millrace.source.Baseline;
 import io.millrace.source.Finder;
 import io.millrace.source.Snapshot;

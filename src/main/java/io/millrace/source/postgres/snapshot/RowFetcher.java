@@ -1,11 +1,11 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Column;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
-import io.millrace.change.TableName;
-import io.millrace.change.TableSchema;
-import io.millrace.change.Transaction;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
 import io.millrace.source.Lookup;
 import io.millrace.source.postgres.catalog.DescriptionCache;
 import io.millrace.source.postgres.catalog.Visibility;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
 import io.millrace.source.postgres.catalog.Visibility;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.TableName;
+import io.millrace.model.change.TableName;
 import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.Description;

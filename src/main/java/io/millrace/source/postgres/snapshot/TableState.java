@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Position;
+import io.millrace.model.change.Position;
 import io.millrace.source.Baseline;
 import io.millrace.source.postgres.catalog.Attribute;
 import io.millrace.source.postgres.catalog.Description;

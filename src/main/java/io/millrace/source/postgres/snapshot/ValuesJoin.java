@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.snapshot;
 
-import io.millrace.change.Column;
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.Sql;

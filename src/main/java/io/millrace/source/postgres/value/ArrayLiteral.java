@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.value;
 
-import io.millrace.change.Bytes;
-import io.millrace.change.Json;
+import io.millrace.util.Bytes;
+import io.millrace.util.Json;
 
 /** From an array as the server prints it, such as {@code [0:1]={{1,NULL},{"a b",c}}}, to JSON. */
 final class ArrayLiteral {

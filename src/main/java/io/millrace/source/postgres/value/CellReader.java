@@ -2,9 +2,9 @@ package io.millrace.source.postgres.value;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
-import io.millrace.change.Unreadable;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.Unreadable;
 import io.millrace.source.postgres.connection.ServerEncoding;
 
 /** Makes cells of the values that one server sends, for copies and changes alike. */

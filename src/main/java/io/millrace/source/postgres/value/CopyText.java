@@ -1,10 +1,10 @@
 package io.millrace.source.postgres.value;
 
-import io.millrace.change.Bytes;
-import io.millrace.change.Malformed;
-import io.millrace.change.Row;
-import io.millrace.change.Unreadable;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.Unreadable;
+import io.millrace.model.problem.Malformed;
 import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.util.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.value;
 
-import io.millrace.change.Bytes;
+import io.millrace.util.Bytes;
 import java.util.Locale;
 
 /** From PostgreSQL's ISO style, in UTC, to ISO-8601. The server already leaves out a fraction's trailing zeros. */

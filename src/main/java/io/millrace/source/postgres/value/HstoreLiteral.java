@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.value;
 
-import io.millrace.change.Bytes;
-import io.millrace.change.Json;
+import io.millrace.util.Bytes;
+import io.millrace.util.Json;
 
 /** From an hstore as the server prints it, {@code "a"=>"1", "b"=>NULL}, to a JSON object. */
 final class HstoreLiteral {

@@ -1,6 +1,6 @@
 package io.millrace.source.postgres.value;
 
-import io.millrace.change.DataType;
+import io.millrace.model.change.DataType;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.StringJoiner;

@@ -3,7 +3,7 @@ package io.millrace.source.postgres.value;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.millrace.change.Bytes;
+import io.millrace.util.Bytes;
 import java.util.Objects;
 
 /** The one converter from the server's text to Millrace's, which makes copies and changes agree byte for byte. */

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.pipeline.Lease;
-import io.millrace.pipeline.Settings;
-import io.millrace.pipeline.Tls;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.store.Lease;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

@@ -2,7 +2,7 @@ package io.millrace.source.postgres.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Column;
+import io.millrace.model.change.Column;
 import io.millrace.source.Table;
 import io.millrace.source.postgres.catalog.Attribute;
 import java.util.ArrayList;

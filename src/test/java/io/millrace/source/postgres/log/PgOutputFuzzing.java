@@ -2,9 +2,9 @@ package io.millrace.source.postgres.log;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Column;
-import io.millrace.change.Position;
-import io.millrace.change.TableSchema;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableSchema;
 import io.millrace.source.postgres.Rig;
 import io.millrace.source.postgres.value.LiteralFuzzing;
 import io.millrace.source.postgres.value.PgType;

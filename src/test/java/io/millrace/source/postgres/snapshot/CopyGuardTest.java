@@ -2,12 +2,12 @@ package io.millrace.source.postgres.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.change.TableName;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.pipeline.Lease;
+import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.connection.Server;
 import io.millrace.source.postgres.connection.Session;
+import io.millrace.store.Lease;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

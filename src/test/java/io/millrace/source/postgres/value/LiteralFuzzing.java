@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.DataType;
-import io.millrace.change.ProblemException;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.source.postgres.connection.ServerEncoding;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -3,11 +3,11 @@ package io.millrace.source.postgres.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.change.Bytes;
-import io.millrace.change.DataType;
-import io.millrace.change.Row;
-import io.millrace.change.RowLimit;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
 import io.millrace.source.postgres.connection.ServerEncoding;
+import io.millrace.util.Bytes;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
 import java.util.ArrayList;

@@ -1,8 +1,0 @@
-package io.millrace.change;
-
-public enum Operation {
-    INSERT,
-    UPDATE,
-    DELETE,
-    TRUNCATE
-}

@@ -1,9 +1,0 @@
-package io.millrace.change;
-
-/** A table's name as the source spells it, unquoted. */
-public record TableName(String schema, String name) {
-    @Override
-    public String toString() {
-        return schema + "." + name;
-    }
-}

@@ -1,5 +1,0 @@
-/** Keeps the pipelines of MILLRACE_PIPELINE_FILES in step with those files. */
-@NullMarked
-package io.millrace.document.file;
-
-import org.jspecify.annotations.NullMarked;

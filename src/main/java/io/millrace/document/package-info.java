@@ -1,5 +1,0 @@
-/** Pipelines as code: one document for a whole pipeline, from the API or from a file. */
-@NullMarked
-package io.millrace.document;
-
-import org.jspecify.annotations.NullMarked;

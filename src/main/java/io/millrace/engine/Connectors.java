@@ -1,0 +1,56 @@
+package io.millrace.engine;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.redis.Target;
+import io.millrace.redis.TargetConnector;
+import io.millrace.source.Source;
+import io.millrace.source.SourceConnector;
+import io.millrace.source.SourceMemory;
+import io.millrace.store.Lease;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.springframework.stereotype.Component;
+
+/** Makes the source or target of an agent that has credentials. The caller closes it. */
+@Component
+public class Connectors {
+    private static final SourceMemory KEEPS_NOTHING = new SourceMemory() {
+        @Override
+        public Optional<String> recall() {
+            return Optional.empty();
+        }
+
+        @Override
+        public void remember(String text) {}
+    };
+
+    private final List<SourceConnector> sources;
+    private final TargetConnector targets;
+
+    Connectors(List<SourceConnector> sources, TargetConnector targets) {
+        this.sources = sources;
+        this.targets = targets;
+    }
+
+    /** One that does not read the log. */
+    public Source source(String pipelineId, Agent agent) {
+        return source(pipelineId, agent, KEEPS_NOTHING);
+    }
+
+    Source source(String pipelineId, Agent agent, SourceMemory memory) {
+        return sources.stream()
+                .filter(connector -> connector.kind() == agent.kind())
+                .findFirst()
+                .orElseThrow()
+                .create(pipelineId, Objects.requireNonNull(agent.credentials()), memory);
+    }
+
+    public Target target(String pipelineId, Agent agent) {
+        return targets.create(pipelineId, agent);
+    }
+
+    Target target(String pipelineId, Agent agent, Lease lease) {
+        return targets.create(pipelineId, agent, lease);
+    }
+}

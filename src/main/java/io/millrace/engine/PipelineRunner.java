@@ -1,0 +1,280 @@
+package io.millrace.engine;
+
+import io.millrace.engine.capture.CaptureWorker;
+import io.millrace.engine.capture.TableWatch;
+import io.millrace.engine.copy.SnapshotWorker;
+import io.millrace.engine.coverage.CapturePlan;
+import io.millrace.engine.delivery.DeliveryWorker;
+import io.millrace.engine.delivery.RouteHandle;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.CopyRecord;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.engine.verify.Verification;
+import io.millrace.engine.verify.VerifyJob;
+import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.model.change.Position;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Trouble;
+import io.millrace.redis.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.dao.DataAccessException;
+
+/** The workers of one pipeline, for as long as its source's credentials stay the same. */
+final class PipelineRunner {
+    private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
+
+    private final PipelineParts parts;
+    private final Credentials sourceCredentials;
+    private final Connectors connectors;
+    private final ThreadFactory jobThreads;
+    private final Duration takeoverTime;
+    private final CaptureWorker capture;
+    private final TableWatch watch;
+    private final SnapshotWorker snapshots;
+    private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
+    private final List<WorkerThread> threads = new ArrayList<>();
+    private final Position inheritedHead;
+    private @Nullable Pipeline applied;
+    private volatile List<Assignment> started = List.of();
+
+    PipelineRunner(
+            PipelineParts parts,
+            Credentials sourceCredentials,
+            Connectors connectors,
+            ThreadFactory jobThreads,
+            Duration takeoverTime) {
+        this.takeoverTime = takeoverTime;
+        this.parts = parts;
+        this.sourceCredentials = sourceCredentials;
+        this.connectors = connectors;
+        this.jobThreads = jobThreads;
+        inheritedHead = Objects.requireNonNullElse(parts.journal().head(), Position.START);
+        snapshots = new SnapshotWorker(parts, jobThreads);
+        capture = new CaptureWorker(parts, this::wakeDeliveries);
+        parts.coverage().onChange(this::wakeDeliveries);
+        watch = new TableWatch(
+                parts,
+                results -> deliveries.values().forEach(each -> each.worker().review(results)));
+    }
+
+    boolean reads(Agent source) {
+        return source.id().equals(parts.sourceId()) && sourceCredentials.equals(source.credentials());
+    }
+
+    void apply(Pipeline pipeline, Agent source) {
+        if (pipeline.equals(applied)) {
+            return;
+        }
+        parts.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
+        snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
+        started = startedRoutes(pipeline);
+        started.forEach(this::cutOffIfNoLongerCaptured);
+        // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
+        parts.coverage().want(CapturePlan.of(started));
+        watch.watch(started);
+        stopDeliveriesNotIn(pipeline);
+        for (Agent target : pipeline.targets()) {
+            if (target.credentials() != null) {
+                deliveries
+                        .computeIfAbsent(target.id(), id -> startDelivery(target))
+                        .worker()
+                        .assign(started.stream()
+                                .filter(assignment ->
+                                        assignment.route().targetId().equals(target.id()))
+                                .toList());
+            }
+        }
+        parts.ledger()
+                .keepOnly(
+                        deliveries.keySet(),
+                        started.stream().map(Assignment::key).collect(Collectors.toSet()));
+        if (threads.isEmpty()) {
+            threads.addAll(List.of(watch.start(), capture.start(), snapshots.start()));
+        }
+        applied = pipeline;
+    }
+
+    private static List<Assignment> startedRoutes(Pipeline pipeline) {
+        List<Assignment> started = new ArrayList<>();
+        for (Entity entity : pipeline.entities()) {
+            for (Route route : entity.intent().mode() == Intent.Mode.NEW ? List.<Route>of() : entity.routes()) {
+                pipeline.targets().stream()
+                        .filter(target -> target.id().equals(route.targetId()))
+                        .forEach(target -> started.addAll(Assignment.partsOf(pipeline, entity, route, target)));
+            }
+        }
+        return started;
+    }
+
+    /** Stored before capture stops: were the change undone later, nothing else would tell of the changes missed meanwhile. */
+    private void cutOffIfNoLongerCaptured(Assignment assignment) {
+        CopyRecord record = parts.ledger().record(assignment.key());
+        if (record != null && !assignment.recipe().followsSameLog(record.recipe())) {
+            parts.ledger().amend(assignment.key(), record.copyId(), CopyRecord::cutOff);
+        }
+    }
+
+    private Running startDelivery(Agent target) {
+        Target redis =
+                connectors.target(parts.pipelineId(), target, parts.ledger().lease());
+        return new Running(
+                target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots, takeoverTime));
+    }
+
+    private void stopDeliveriesNotIn(Pipeline pipeline) {
+        deliveries.forEach((targetId, running) -> {
+            if (pipeline.targets().stream()
+                    .noneMatch(target -> target.id().equals(targetId)
+                            && Objects.equals(target.credentials(), running.credentials()))) {
+                running.worker().stop();
+                deliveries.remove(targetId);
+            }
+        });
+    }
+
+    private void wakeDeliveries() {
+        for (Running running : deliveries.values()) {
+            running.worker().wake();
+        }
+    }
+
+    /** Returns false if none of those entities has been started. */
+    boolean verify(Set<String> entityIds, Verification verification, Runnable onEnd) {
+        List<RouteHandle> routes = new ArrayList<>();
+        for (Assignment assignment : started) {
+            Running running = deliveries.get(assignment.route().targetId());
+            if (running != null && isAmong(entityIds, assignment)) {
+                routes.add(running.worker().handle(assignment));
+            }
+        }
+        Stream.ofNullable(applied)
+                .flatMap(pipeline -> pipeline.entities().stream())
+                .filter(entity ->
+                        entityIds.contains(entity.id()) && entity.intent().mode() == Intent.Mode.NEW)
+                .forEach(entity ->
+                        verification.skipped(entity.name() + " was not compared: it has never been started."));
+        if (!routes.isEmpty()) {
+            jobThreads
+                    .newThread(() -> {
+                        new VerifyJob(parts, verification, routes).run();
+                        onEnd.run();
+                    })
+                    .start();
+        }
+        return !routes.isEmpty();
+    }
+
+    /** What {@link #verify} will answer on the pipeline's owner. */
+    static boolean canVerify(Pipeline pipeline, Set<String> entityIds) {
+        return pipeline.source().map(Agent::credentials).isPresent()
+                && startedRoutes(pipeline).stream()
+                        .anyMatch(assignment -> isAmong(entityIds, assignment)
+                                && pipeline.agent(assignment.route().targetId()).credentials() != null);
+    }
+
+    private static boolean isAmong(Set<String> entityIds, Assignment assignment) {
+        return assignment.destination().isVerifiable()
+                && entityIds.contains(assignment.entity().id());
+    }
+
+    /** Whether some route has yet to get a change that the source may have been told to forget. */
+    boolean needsJournal() {
+        Position floor = parts.ledger().floor();
+        return !parts.ledger().isLevel()
+                || (floor != null
+                        && Position.later(inheritedHead, parts.journal().settled())
+                                .isAfter(floor));
+    }
+
+    /** The ids of the targets that may have got rows after the lease was lost. */
+    Set<String> targetsWrittenLate() {
+        return deliveries.entrySet().stream()
+                .filter(each -> each.getValue().target().mayHaveWrittenLate())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    void saveCheckpoints() {
+        deliveries.values().forEach(running -> running.worker().saveCheckpoint());
+    }
+
+    /** Null while the target has no worker yet. */
+    @Nullable
+    RouteStatus status(List<Assignment> routeParts) {
+        Running running = deliveries.get(routeParts.get(0).route().targetId());
+        if (running == null) {
+            return null;
+        }
+        Trouble sourceError = capture.error() == null ? watch.error() : capture.error();
+        return routeParts.stream()
+                .map(part -> RouteStatuses.of(
+                        part,
+                        running.worker().view(part),
+                        sourceError,
+                        capture.warning(),
+                        watch.warning(part),
+                        capture.errors()))
+                .reduce(RouteStatuses::combine)
+                .orElseThrow();
+    }
+
+    Alarm sourceAlarm() {
+        return capture.alarm();
+    }
+
+    long journalBytes() {
+        return parts.journal().bytes();
+    }
+
+    long retainedBytes() {
+        return watch.retainedBytes();
+    }
+
+    void askToStop() {
+        threads.forEach(WorkerThread::askToStop);
+        deliveries.values().forEach(running -> running.worker().askToStop());
+    }
+
+    void stop() {
+        askToStop();
+        try {
+            deliveries.values().forEach(running -> stop(running.worker()));
+        } finally {
+            parts.source().close();
+            threads.forEach(thread -> thread.awaitEnd(Duration.ofSeconds(10)));
+            parts.journal().close();
+        }
+    }
+
+    /** A checkpoint that cannot be saved must not keep the other workers running. Redis has its own, or gets a repeat. */
+    private static void stop(DeliveryWorker worker) {
+        try {
+            worker.stop();
+        } catch (ProblemException | DataAccessException unsaved) {
+            log.debug("The last checkpoint was not saved.", unsaved);
+        }
+    }
+
+    private record Running(@Nullable Credentials credentials, Target target, DeliveryWorker worker) {}
+}

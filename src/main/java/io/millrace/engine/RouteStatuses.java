@@ -1,0 +1,95 @@
+package io.millrace.engine;
+
+import io.millrace.engine.delivery.RouteView;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.engine.route.RouteStatus.CopyProgress;
+import io.millrace.engine.route.RouteStatus.State;
+import io.millrace.engine.route.RouteStatus.Totals;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Trouble;
+import io.millrace.redis.Session;
+import org.jspecify.annotations.Nullable;
+
+/** Puts what the workers know of a route into one status. */
+final class RouteStatuses {
+    /** Being level is noted about once a second, in three steps; a lag within that is none. */
+    private static final long LAG_RESOLUTION_MILLIS = 3500;
+
+    private RouteStatuses() {}
+
+    static RouteStatus of(
+            Assignment assignment,
+            RouteView view,
+            @Nullable Trouble sourceError,
+            @Nullable Trouble sourceWarning,
+            @Nullable Trouble tableWarning,
+            long sourceErrors) {
+        boolean usesLog = view.state() != State.HOLD && !assignment.entity().snapshotOnly();
+        Trouble error = view.error() == null && usesLog ? sourceError : view.error();
+        Trouble warning = usesLog && sourceWarning != null ? sourceWarning : view.warning();
+        State state = error == null ? view.state() : State.ERROR;
+        long lag = Math.max(0, System.currentTimeMillis() - levelAtMillis(assignment, view));
+        boolean hasNoLag = state == State.ACTIVE && lag < LAG_RESOLUTION_MILLIS;
+        Session.Account account = view.account();
+        Totals totals = view.totals();
+        return new RouteStatus(
+                assignment.route().targetId(),
+                state,
+                error != null ? error : warning != null ? warning : tableWarning,
+                account == null ? null : account.exactlyOnce(),
+                account == null ? "" : account.advice(),
+                hasNoLag ? 0 : lag,
+                view.copiedAtMillis(),
+                view.copy(),
+                new Totals(
+                        totals.copiedRows(),
+                        totals.changes(),
+                        totals.bytes(),
+                        totals.errors() + sourceErrors,
+                        totals.rebuilds(),
+                        totals.latencyMillis(),
+                        totals.lastChangeMillis()));
+    }
+
+    /** What follows no changes is as old as its copy, which may have been made before this replica took the pipeline. */
+    private static long levelAtMillis(Assignment assignment, RouteView view) {
+        Long copiedAt = view.copiedAtMillis();
+        boolean onlyCopied =
+                assignment.entity().snapshotOnly() || assignment.intent().mode() == Intent.Mode.COPY_ONCE;
+        return onlyCopied && copiedAt != null ? copiedAt : view.levelAtMillis();
+    }
+
+    /** The worse part speaks for the route, and the first counts its rows. */
+    static RouteStatus combine(RouteStatus first, RouteStatus other) {
+        RouteStatus worse = RouteStatus.WORST_LAST.compare(first, other) < 0 ? other : first;
+        return new RouteStatus(
+                first.targetId(),
+                worse.state(),
+                worse.trouble(),
+                worse.exactlyOnce(),
+                worse.advice(),
+                Math.max(first.lagMillis(), other.lagMillis()),
+                first.copiedAtMillis(),
+                first.copy(),
+                first.totals());
+    }
+
+    /** For a route that no worker has. */
+    static RouteStatus idle(Entity entity, Route route, @Nullable Trouble obstacle) {
+        boolean wantsWork = entity.intent().isActive();
+        State state = !wantsWork ? State.HOLD : obstacle == null ? State.SNAPSHOT : State.ERROR;
+        return new RouteStatus(
+                route.targetId(),
+                state,
+                wantsWork ? obstacle : null,
+                null,
+                "",
+                0,
+                null,
+                new CopyProgress(0, 0, 0),
+                new Totals(0, 0, 0, 0, 0, 0, 0));
+    }
+}

@@ -1,0 +1,216 @@
+package io.millrace.engine.capture;
+
+import io.millrace.engine.coverage.CapturePlan;
+import io.millrace.engine.coverage.Coverage;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.CopyRecord;
+import io.millrace.engine.route.Takeover;
+import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.worker.Backoff;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.journal.Journal;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Trouble;
+import io.millrace.source.ChangeLog;
+import io.millrace.store.Notifier;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the source's log into the journal. It does not wait for a target that is away, which thus holds no log there. */
+public final class CaptureWorker {
+    private static final int FRAME_BYTES = 64 * 1024;
+    private static final long TICK_NANOS = Duration.ofMillis(500).toNanos();
+
+    private final PipelineParts parts;
+    private final Journal journal;
+    private final Runnable onAppend;
+    private final WorkerThread thread;
+    private final Alarm alarm;
+    private final Alarm delay;
+    private final Backoff backoff = Backoff.forConnection();
+    private final List<Change> pending = new ArrayList<>();
+    private long pendingBytes;
+    private Position head = Position.START;
+    /** How far the attempts before this one got. */
+    private Position furthest = Position.START;
+
+    private long failedAtMillis;
+
+    public CaptureWorker(PipelineParts parts, Runnable onAppend) {
+        this.parts = parts;
+        this.onAppend = onAppend;
+        journal = parts.journal();
+        thread = new WorkerThread("capture-" + parts.pipelineId());
+        alarm = parts.sourceAlarm();
+        delay = parts.sourceWarning();
+        parts.coverage().onChange(thread::wake);
+    }
+
+    public WorkerThread start() {
+        thread.start(this::run);
+        return thread;
+    }
+
+    public @Nullable Trouble error() {
+        return alarm.trouble();
+    }
+
+    public Alarm alarm() {
+        return alarm;
+    }
+
+    public @Nullable Trouble warning() {
+        return delay.trouble();
+    }
+
+    public long errors() {
+        return alarm.timesRaised();
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            if (!hasWork() || !backoff.isDue()) {
+                thread.sleep(hasWork() ? backoff.millisLeft() : 1000);
+                continue;
+            }
+            try (ChangeLog log = openLog()) {
+                delay.clear();
+                try {
+                    capture(log);
+                } finally {
+                    furthest = Position.later(furthest, log.position());
+                }
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                pending.clear();
+                pendingBytes = 0;
+                failedAtMillis = System.currentTimeMillis();
+                backoff.failed();
+                if (thread.isWanted() && backoff.isWorthTelling()) {
+                    alarm.raise(Failures.describe(failure));
+                }
+            } finally {
+                parts.coverage().readBy(null);
+            }
+        }
+    }
+
+    private ChangeLog openLog() {
+        if (!parts.hasOpenedLog() && parts.coverage().wanted().mayTakeOver()) {
+            parts.source().missedTakeover().ifPresent(problem -> {
+                throw problem.exception();
+            });
+        }
+        return parts.source().openLog(journal.head(), delay::raise);
+    }
+
+    /** A log that was ever opened is read even with no table left, or the source would keep it for ever. */
+    private boolean hasWork() {
+        Coverage.Published published = parts.coverage().published();
+        return published != null && (published.hasTables() || parts.hasOpenedLog());
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
+    private void capture(ChangeLog log) {
+        log.inherited().ifPresent(this::takeOver);
+        head = log.start();
+        if (!head.equals(journal.head())) {
+            append(head);
+        }
+        CapturePlan plan = null;
+        long nextTick = System.nanoTime() + TICK_NANOS;
+        boolean wait = false;
+        while (thread.isWanted()) {
+            if (plan != parts.coverage().wanted()) {
+                plan = parts.coverage().wanted();
+                parts.coverage().readBy(plan);
+            }
+            Change change = log.next(plan, wait);
+            wait = change == null;
+            if (change != null) {
+                pending.add(change);
+                pendingBytes += change.byteSize();
+            }
+            if (pendingBytes >= FRAME_BYTES || (change == null && endsTransaction(log.position()))) {
+                append(log.position());
+                awaitRoom(log);
+            }
+            if (System.nanoTime() - nextTick >= 0) {
+                tick(log);
+                nextTick = System.nanoTime() + TICK_NANOS;
+            }
+        }
+    }
+
+    /** Stored before the first frame, since nothing can tell later where the log stood. */
+    private void takeOver(Position from) {
+        Takeover before = parts.ledger().takeover();
+        Takeover after =
+                before.with(parts.coverage().wanted().followers(), from).only(this::awaitsItsPosition);
+        if (!before.heirs().containsAll(after.heirs())) {
+            parts.ledger().save(after);
+            alarm.tell(
+                    Notifier.Level.INFO,
+                    "The log was taken over from another reader. An entity that starts without a copy goes on where that one stopped.");
+        }
+    }
+
+    private boolean awaitsItsPosition(Assignment.Key route) {
+        CopyRecord record = parts.ledger().record(route);
+        return parts.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
+    }
+
+    /** Whether delivery is waiting for this position, to send a transaction whole. */
+    private boolean endsTransaction(Position position) {
+        return position.isBetweenTransactions() && (!pending.isEmpty() || !head.isBetweenTransactions());
+    }
+
+    private void tick(ChangeLog log) {
+        parts.ledger().lease().require();
+        delay.set(log.stall().orElse(null));
+        long levelAt = log.levelAtMillis();
+        if (log.position().isAfter(head)) {
+            append(log.position());
+        }
+        parts.coverage().levelAt(new Coverage.Level(head, levelAt));
+        parts.ledger().save(parts.ledger().takeover().only(this::awaitsItsPosition));
+        log.confirm(safeToForget());
+        // Having connected proves little: what failed may lie further on, and fail again.
+        if (head.isAfter(furthest) || levelAt > failedAtMillis) {
+            backoff.succeeded();
+            alarm.clear();
+        }
+    }
+
+    /**
+     * The later of what every target has and what the journal has had on disk for a while. A healthy pipeline thus needs
+     * nothing from its disk, and a held or failing one nothing from the source.
+     */
+    private Position safeToForget() {
+        Position delivered = Position.earlier(
+                parts.ledger().takeover().floor().orElse(head),
+                Objects.requireNonNullElse(parts.ledger().floor(), head));
+        return Position.earlier(head, Position.later(delivered, journal.settled()));
+    }
+
+    private void append(Position through) {
+        journal.append(head, pending, through);
+        head = through;
+        pending.clear();
+        pendingBytes = 0;
+        onAppend.run();
+    }
+
+    /** Healthy targets are waited for rather than overtaken. The source must hear from us meanwhile, or it hangs up. */
+    private void awaitRoom(ChangeLog log) {
+        while (thread.isWanted() && journal.isCrowded()) {
+            log.confirm(safeToForget());
+            thread.sleep(20);
+        }
+    }
+}

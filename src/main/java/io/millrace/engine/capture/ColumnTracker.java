@@ -1,0 +1,115 @@
+package io.millrace.engine.capture;
+
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.ColumnTrace;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Problem;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Stores each mapping's {@link ColumnTrace} when its columns change, so that a later restore does not lose track of them. */
+public final class ColumnTracker {
+    private ColumnTracker() {}
+
+    /**
+     * @param tables as the catalogue has just shown them
+     * @return the assignments with their new traces, in the same order
+     */
+    public static List<Assignment> track(
+            List<Assignment> watched, Map<TableName, TableSchema> tables, PipelineParts parts) {
+        Map<Route, Route> changed = new HashMap<>();
+        List<Assignment> tracked = new ArrayList<>();
+        for (Assignment assignment : watched) {
+            Route route = assignment.route();
+            Mapping traced = traced(route.mapping(), assignment.entity(), tables);
+            tracked.add(assignment.withMapping(traced));
+            if (assignment.leads() && !traced.equals(route.mapping())) {
+                changed.put(route, route.withMapping(traced));
+            }
+        }
+        if (!changed.isEmpty()) {
+            parts.ledger().lease().require();
+            // A route that the user has saved meanwhile is not among these, and has a newer trace.
+            parts.store()
+                    .update(
+                            parts.pipelineId(),
+                            pipeline -> pipeline.withEntities(pipeline.entities().stream()
+                                    .map(entity -> entity.withRoutes(entity.routes().stream()
+                                            .map(route -> changed.getOrDefault(route, route))
+                                            .toList()))
+                                    .toList()));
+        }
+        return tracked;
+    }
+
+    private static Mapping traced(Mapping mapping, Entity entity, Map<TableName, TableSchema> tables) {
+        TableSchema table = tables.get(entity.table());
+        if (table == null) {
+            return mapping;
+        }
+        // Without a trace, only the saved columns tell which of a restored table's columns are not the excluded one.
+        boolean isLost = mapping.lastTrace() == null
+                && table.id() != mapping.tableId()
+                && !mapping.trace().lostExclusions(table).isEmpty();
+        return (isLost ? mapping.tracing(entity.savedTable(mapping)) : mapping)
+                .tracing(table)
+                .withEmbeds(mapping.embeds().stream()
+                        .map(embed -> embed.tracing(tables))
+                        .toList());
+    }
+
+    /** The warning for a mapping that does not write all that the user would expect. */
+    static Optional<Problem> leftOutBy(Mapping mapping) {
+        return withheldBy(mapping).or(() -> missingIn(mapping));
+    }
+
+    private static Optional<Problem> missingIn(Mapping mapping) {
+        ColumnTrace trace = mapping.lastTrace();
+        // With exclusions, the list is not the user's own.
+        if (trace == null
+                || mapping.selection() != Mapping.Selection.ONLY_LISTED
+                || !trace.excluded().isEmpty()) {
+            return Optional.empty();
+        }
+        List<String> names = mapping.listed().stream()
+                .filter(column -> !column.standsForMember() && !trace.hasColumnFor(column.name()))
+                .map(Column::name)
+                .toList();
+        return names.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        Problem.Code.SOURCE_TABLE,
+                        "'columns' lists " + names + ", which the table no longer has, so Redis lacks those fields.",
+                        "Save the entity again with the table's present columns."));
+    }
+
+    /** The warning for a mapping that leaves out new columns because it cannot trace an exclusion. */
+    private static Optional<Problem> withheldBy(Mapping mapping) {
+        List<String> names = Stream.concat(
+                        Stream.of(mapping),
+                        Embed.flatten(mapping.embeds()).stream().map(Embed::mapping))
+                .flatMap(each -> Stream.ofNullable(each.lastTrace()))
+                .flatMap(trace -> trace.withheld().stream())
+                .map(ColumnTrace.Seen::name)
+                .sorted()
+                .toList();
+        return names.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        Problem.Code.SOURCE_TABLE,
+                        "The columns " + names
+                                + " are not written, because one of them may be an excluded column under another name.",
+                        "To write them, save the entity again with the columns that it should exclude now."));
+    }
+}

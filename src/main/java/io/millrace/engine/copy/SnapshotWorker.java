@@ -1,0 +1,165 @@
+package io.millrace.engine.copy;
+
+import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.Snapshot;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Runs a pipeline's copies, a few tables at a time. Those that are due together share one snapshot. */
+public final class SnapshotWorker {
+    /** How long the first request waits for those of the other targets, so that their table is read once. */
+    private static final long GATHER_MILLIS = 20;
+
+    private final PipelineParts parts;
+    private final ThreadFactory jobThreads;
+
+    private final ThreadPoolExecutor sweeps;
+    private final WorkerThread thread;
+    private final Alarm delay;
+    private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
+    private final List<CopyRequest> waiting = new ArrayList<>();
+    private final AtomicInteger copying = new AtomicInteger();
+    private volatile long concurrency = 1;
+
+    public SnapshotWorker(PipelineParts parts, ThreadFactory jobThreads) {
+        this.parts = parts;
+        this.jobThreads = jobThreads;
+        // One statement can truncate thousands of tables, and each sweep scans all of Redis.
+        sweeps = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), jobThreads);
+        sweeps.allowCoreThreadTimeOut(true);
+
+        thread = new WorkerThread("snapshot-" + parts.pipelineId());
+        delay = parts.sourceWarning();
+        parts.coverage().onChange(thread::wake);
+    }
+
+    public WorkerThread start() {
+        thread.start(this::run);
+        return thread;
+    }
+
+    public void limitTo(long tablesAtOnce) {
+        concurrency = tablesAtOnce;
+    }
+
+    public void submit(CopyRequest request) {
+        arrivals.add(request);
+        thread.wake();
+    }
+
+    public void submit(SweepJob sweep) {
+        sweeps.execute(sweep);
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            gather();
+            boolean began = copying.get() < concurrency && (begin(Cut.EXACT) || begin(Cut.NONE));
+            if (!began) {
+                thread.sleep(waiting.isEmpty() && arrivals.isEmpty() ? Long.MAX_VALUE : 1000);
+            }
+        }
+    }
+
+    private void gather() {
+        if (!arrivals.isEmpty()) {
+            long until = System.nanoTime() + GATHER_MILLIS * 1_000_000;
+            while (thread.isWanted() && until - System.nanoTime() > 0) {
+                thread.sleep(GATHER_MILLIS / 4);
+            }
+        }
+        for (CopyRequest request = arrivals.poll(); request != null; request = arrivals.poll()) {
+            waiting.add(request);
+        }
+        waiting.removeIf(request -> request.feed().isCancelled());
+    }
+
+    private boolean begin(Cut cut) {
+        List<CopyRequest> due = new ArrayList<>();
+        waiting.removeIf(request -> cutOf(request) == cut && due.add(request));
+        if (due.isEmpty()) {
+            return false;
+        }
+        try {
+            copyAll(open(cut, due), due);
+        } catch (RuntimeException failure) {
+            Problem problem = Failures.describe(failure);
+            due.forEach(request -> request.feed().fail(problem));
+        }
+        return true;
+    }
+
+    private Snapshot open(Cut cut, List<CopyRequest> due) {
+        try {
+            return parts.source().openSnapshot(cut == Cut.EXACT, problem -> {
+                delay.raise(problem);
+                due.forEach(request -> request.feed().delayedBy(problem));
+            });
+        } finally {
+            delay.dismiss();
+            due.forEach(request -> request.feed().delayedBy(null));
+        }
+    }
+
+    private void copyAll(Snapshot snapshot, List<CopyRequest> due) {
+        Map<TableName, List<CopyRequest>> byTable = new LinkedHashMap<>();
+        due.forEach(request -> byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
+                .add(request));
+        snapshot.expect(byTable.keySet());
+        TableCopier copier = new TableCopier(parts, snapshot);
+        AtomicInteger users = new AtomicInteger(byTable.size());
+        for (List<CopyRequest> requests : byTable.values()) {
+            while (thread.isWanted() && copying.get() >= concurrency) {
+                thread.sleep(1000);
+            }
+            copying.incrementAndGet();
+            jobThreads
+                    .newThread(() -> {
+                        try {
+                            requests.removeIf(request -> request.feed().isCancelled());
+                            if (!requests.isEmpty()) {
+                                copier.copy(requests);
+                            }
+                        } finally {
+                            copying.decrementAndGet();
+                            thread.wake();
+                            if (users.decrementAndGet() == 0) {
+                                snapshot.close();
+                            }
+                        }
+                    })
+                    .start();
+        }
+    }
+
+    private Cut cutOf(CopyRequest request) {
+        if (request.order().assignment().entity().snapshotOnly()) {
+            return Cut.NONE;
+        }
+        return switch (parts.coverage().of(request.order().assignment().tables())) {
+            case CARRIED -> Cut.EXACT;
+            case REFUSED -> request.order().assignment().needsLog() ? Cut.NOT_YET : Cut.NONE;
+            case NOT_YET -> Cut.NOT_YET;
+        };
+    }
+
+    private enum Cut {
+        EXACT,
+        NONE,
+        NOT_YET
+    }
+}

@@ -1,0 +1,144 @@
+package io.millrace.engine.copy;
+
+import io.millrace.engine.capture.ColumnTracker;
+import io.millrace.engine.nested.NestedCopy;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.TableFit;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.RowData;
+import io.millrace.source.Snapshot;
+import io.millrace.transform.ColumnMapper;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.stream.IntStream;
+
+/** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
+final class TableCopier {
+    private final PipelineParts parts;
+    private final Snapshot snapshot;
+
+    TableCopier(PipelineParts parts, Snapshot snapshot) {
+        this.parts = parts;
+        this.snapshot = snapshot;
+    }
+
+    /** @param requests all of one table */
+    void copy(List<CopyRequest> requests) {
+        List<CopyJob> jobs = new ArrayList<>();
+        List<CopyJob> rowless = new ArrayList<>();
+        try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
+            List<CopyRequest> traced = traceColumns(copy.table().schema(), requests);
+            TableSchema schema = usedColumns(copy.table().schema(), traced);
+            for (CopyRequest request : traced) {
+                attempt(request.feed(), () -> {
+                    CopyJob job = begin(request, copy, schema);
+                    (request.order().readsRows() ? jobs : rowless).add(job);
+                });
+            }
+            if (!jobs.isEmpty()) {
+                copy.start(schema);
+                readRows(copy, jobs);
+            }
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            Problem problem = Failures.describe(failure);
+            requests.forEach(request -> request.feed().fail(problem));
+            jobs.forEach(CopyJob::release);
+            return;
+        }
+        // The table is let go first: a sweep can take long, and must not hold up DDL.
+        jobs.addAll(rowless);
+        for (CopyJob job : jobs) {
+            attempt(job.feed(), job::finish);
+            job.release();
+        }
+    }
+
+    /** A copy may be the first to see a restored table, and it is the only one to see a table that is not followed. */
+    private List<CopyRequest> traceColumns(TableSchema table, List<CopyRequest> requests) {
+        List<Assignment> traced = ColumnTracker.track(
+                requests.stream().map(request -> request.order().assignment()).toList(),
+                Map.of(table.name(), table),
+                parts);
+        return IntStream.range(0, requests.size())
+                .mapToObj(i -> new CopyRequest(
+                        requests.get(i).order().withAssignment(traced.get(i)),
+                        requests.get(i).outlet()))
+                .toList();
+    }
+
+    private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
+        RowShape shape = request.order().assignment().shapeOf(schema);
+        boolean hasCut = !copy.cut().equals(Position.START);
+        if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
+            requireUnique(copy, shape, request.order().assignment());
+        }
+        if (request.order().assignment().needsLog()) {
+            TableFit.require(
+                    copy.table(),
+                    shape,
+                    request.order().assignment().destination(),
+                    parts.source().catalog());
+        }
+        request.feed().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
+        Assignment assignment = request.order().assignment();
+        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
+        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, parts);
+    }
+
+    private static void requireUnique(Snapshot.TableCopy copy, RowShape shape, Assignment assignment) {
+        try {
+            copy.requireUnique(TableFit.keyColumns(shape));
+        } catch (ProblemException failure) {
+            if (assignment.quotesKey() || shape.keys().stream().allMatch(key -> shape.writes(key.cell()))) {
+                throw failure;
+            }
+            Problem problem = failure.problem();
+            throw new Problem(problem.code(), RowData.hide(problem.message()), problem.remedy()).exception();
+        }
+    }
+
+    private static void readRows(Snapshot.TableCopy copy, List<CopyJob> jobs) {
+        for (Row row = copy.next(); row != null && !jobs.isEmpty(); row = copy.next()) {
+            for (int i = jobs.size() - 1; i >= 0; i--) {
+                try {
+                    jobs.get(i).add(row);
+                } catch (RuntimeException failure) {
+                    CopyJob failed = jobs.remove(i);
+                    failed.release();
+                    report(failed.feed(), failure);
+                }
+            }
+        }
+    }
+
+    private static TableSchema usedColumns(TableSchema table, List<CopyRequest> requests) {
+        return ColumnMapper.narrow(
+                table,
+                requests.stream()
+                        .map(request -> request.order().assignment().route().mapping())
+                        .toList());
+    }
+
+    static void attempt(Feed feed, Runnable work) {
+        try {
+            work.run();
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            report(feed, failure);
+        }
+    }
+
+    private static void report(Feed feed, Throwable failure) {
+        if (!(failure instanceof CancellationException)) {
+            feed.fail(Failures.describe(failure));
+        }
+    }
+}

@@ -1,0 +1,310 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.capture.TableWatch;
+import io.millrace.engine.copy.SnapshotWorker;
+import io.millrace.engine.coverage.Coverage;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.worker.Backoff;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.model.change.Position;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Destination;
+import io.millrace.redis.RefusedException;
+import io.millrace.redis.Session;
+import io.millrace.redis.Target;
+import io.millrace.store.Notifier;
+import io.millrace.util.Cadence;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one target supplied. There is one way to recover from anything, a restart included: open a new session, and go on
+ * from what Redis says that it has.
+ */
+public final class DeliveryWorker {
+    private static final long TICK_MILLIS = 1000;
+    /** A copy waits out this many failures to reach Redis, about three seconds, before it lets go of its table. */
+    private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
+
+    private final PipelineParts parts;
+    private final String targetId;
+    private final Target target;
+    private final Duration takeoverTime;
+    private final WorkerThread thread;
+    private final Routes routes;
+    private final Jobs jobs;
+    private final Errands errands;
+    private final Alarm alarm;
+    private final Alarm warning;
+    private final Backoff backoff = Backoff.forConnection();
+    private final AtomicReference<@Nullable List<Assignment>> newAssignments = new AtomicReference<>();
+    private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
+    private volatile @Nullable Checkpoint verified;
+    private volatile Session.@Nullable Account account;
+    private final AtomicLong losses = new AtomicLong();
+    private volatile List<TableWatch.Result> lastChecks = List.of();
+    private Set<String> refused = Set.of();
+    private boolean started;
+    private Position replayEnd = Position.START;
+
+    public DeliveryWorker(
+            PipelineParts parts, Agent agent, Target target, SnapshotWorker snapshots, Duration takeoverTime) {
+        this.takeoverTime = takeoverTime;
+        this.parts = parts;
+        this.target = target;
+        targetId = agent.id();
+        thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
+        routes = new Routes(parts);
+        jobs = new Jobs(parts, agent, target, snapshots, thread::wake);
+        errands = new Errands(thread::wake);
+        String label = "Target " + agent.kind().tag();
+        alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
+        warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
+        // The next tick that gets through clears it.
+        target.warnOfSilence(warning::raise);
+        verified = parts.ledger().checkpoint(targetId);
+    }
+
+    /** The first call starts the worker: before it, every entity in the checkpoint would look deleted. */
+    public void assign(List<Assignment> assignments) {
+        newAssignments.set(assignments);
+        if (!started) {
+            started = true;
+            thread.start(this::run);
+        }
+        thread.wake();
+    }
+
+    /** The same results again can wait for the next tick. */
+    public void review(List<TableWatch.Result> results) {
+        newChecks.set(results);
+        if (!results.equals(lastChecks)) {
+            lastChecks = results;
+            thread.wake();
+        }
+    }
+
+    public void wake() {
+        thread.wake();
+    }
+
+    public RouteView view(Assignment assignment) {
+        return RouteView.of(routes.find(assignment.id()), assignment, parts.ledger(), account, alarm, warning);
+    }
+
+    public RouteHandle handle(Assignment assignment) {
+        return new RouteHandle(this, assignment, parts.ledger().record(assignment.key()));
+    }
+
+    Target target() {
+        return target;
+    }
+
+    boolean isHealthy() {
+        return alarm.trouble() == null;
+    }
+
+    Errands errands() {
+        return errands;
+    }
+
+    @Nullable
+    Checkpoint verified() {
+        return verified;
+    }
+
+    /** How often Redis was found to have lost something. */
+    long losses() {
+        return losses.get();
+    }
+
+    /** Copies the last verified checkpoint to the store. Any thread may, so that delivery need not wait for the disk. */
+    public synchronized void saveCheckpoint() {
+        Checkpoint checkpoint = verified;
+        if (checkpoint != null) {
+            parts.ledger().save(targetId, checkpoint);
+        }
+    }
+
+    public void askToStop() {
+        thread.askToStop();
+    }
+
+    /** Gives the batch in flight a moment to finish, so that a target without a checkpoint of its own repeats nothing. */
+    public void stop() {
+        thread.askToStop();
+        thread.awaitEnd(Duration.ofSeconds(2));
+        target.close();
+        thread.awaitEnd(Duration.ofSeconds(10));
+        saveCheckpoint();
+    }
+
+    private void run() {
+        while (thread.isWanted()) {
+            try {
+                takeAssignments();
+                if (backoff.isDue() && mayClaimCheckpoint() && (!routes.all().isEmpty() || hasLeftovers())) {
+                    runSession();
+                } else {
+                    thread.sleep(backoff.isDue() ? TICK_MILLIS : backoff.millisLeft());
+                }
+            } catch (RefusedException refusal) {
+                refuse(refusal);
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                fail(failure);
+            }
+        }
+        routes.all().forEach(RouteRun::endJob);
+    }
+
+    /**
+     * A second service with the same pipeline has the same checkpoint key, and its session would fence the first service's.
+     * So a first session waits until the source has said whose the log is.
+     */
+    private boolean mayClaimCheckpoint() {
+        Coverage coverage = parts.coverage();
+        return coverage.wanted().tables().isEmpty()
+                || (!coverage.anotherServiceReads() && (verified != null || coverage.published() != null));
+    }
+
+    private boolean hasLeftovers() {
+        Checkpoint checkpoint = verified;
+        return checkpoint != null && !checkpoint.entities().isEmpty();
+    }
+
+    private void runSession() {
+        Checkpoint remembered = verified;
+        if (remembered == null && target.wasCheckpointUsedWithin(takeoverTime)) {
+            throw new Problem(
+                            Problem.Code.CONFLICT,
+                            "Another Millrace service keeps this pipeline's checkpoint in this Redis, or this one did before"
+                                    + " it lost its store.",
+                            "Stop the other service. This one writes nothing until the checkpoint has been unused for "
+                                    + takeoverTime.toSeconds() + " seconds, and then takes over.")
+                    .exception();
+        }
+        List<Destination> destinations = routes.destinations();
+        Session session = target.open(destinations, remembered, refused);
+        try (Outbox outbox = new Outbox(session, this::succeeded)) {
+            adopt(session, remembered);
+            try (Delivery delivery = new Delivery(parts, routes, outbox, jobs, replayEnd, this::saveCheckpoint)) {
+                delivery.begin();
+                deliver(delivery, session, destinations);
+            } finally {
+                verified = session.checkpoint();
+            }
+        }
+    }
+
+    private void adopt(Session session, @Nullable Checkpoint remembered) {
+        refused = Set.of();
+        verified = session.checkpoint();
+        account = session.account();
+        // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
+        saveCheckpoint();
+        if (remembered != null && !remembered.entities().isEmpty() && session.found() != Session.Found.INTACT) {
+            losses.incrementAndGet();
+            replayEnd = Position.later(replayEnd, remembered.live());
+            alarm.tell(
+                    Notifier.Level.WARNING,
+                    session.found() == Session.Found.BEHIND
+                            ? "Redis has gone back in time, as after a failover. What it lost is delivered again."
+                            : "Redis has lost its checkpoint, as after a flush, an eviction or a restart.");
+        }
+    }
+
+    /** Returns when the worker stops, or when a new session would see more than this one. */
+    private void deliver(Delivery delivery, Session session, List<Destination> destinations) {
+        long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
+
+        while (thread.isWanted()) {
+            if (newAssignments.get() != null) {
+                delivery.finish();
+                takeAssignments();
+                if (!routes.destinations().equals(destinations)) {
+                    return;
+                }
+                delivery.replanAll();
+            }
+            if (takeChecks() || delivery.serve(errands)) {
+                delivery.replanAll();
+            }
+            long nanosToTick = nextTick - System.nanoTime();
+            if (nanosToTick <= 0) {
+                tick(delivery, session);
+                nextTick = Cadence.millisToNext(TICK_MILLIS) * 1_000_000 + System.nanoTime();
+            } else if (!delivery.advance()) {
+                thread.sleep(delivery.isStarved() ? 2 : nanosToTick / 1_000_000 + 1);
+            }
+        }
+        delivery.finish();
+    }
+
+    private void tick(Delivery delivery, Session session) {
+        delivery.tick();
+        succeeded(session.checkpoint());
+        account = session.account();
+        warning.set(session.account().warnings().stream().findFirst().orElse(null));
+    }
+
+    private void succeeded(Checkpoint checkpoint) {
+        verified = checkpoint;
+        backoff.succeeded();
+        alarm.clear();
+    }
+
+    private void takeAssignments() {
+        List<Assignment> assignments = newAssignments.getAndSet(null);
+        if (assignments != null) {
+            routes.assign(assignments).forEach(RouteRun::endJob);
+        }
+    }
+
+    private boolean takeChecks() {
+        List<TableWatch.Result> results = newChecks.getAndSet(null);
+        if (results == null) {
+            return false;
+        }
+        boolean news = false;
+        for (TableWatch.Result result : results) {
+            RouteRun route = routes.find(result.route().entityId());
+            if (route != null && result.route().targetId().equals(targetId) && !route.hasApproved(result)) {
+                TableVerdict.apply(result, route, parts);
+                news = true;
+            }
+        }
+        return news;
+    }
+
+    private void refuse(RefusedException refusal) {
+        refused = refusal.byEntity().keySet();
+        refusal.byEntity().forEach((entityId, problem) -> {
+            RouteRun route = routes.find(entityId);
+            if (route != null) {
+                route.fail(problem);
+            }
+        });
+    }
+
+    private void fail(Throwable failure) {
+        backoff.failed();
+        if (backoff.failures() >= FAILURES_THAT_JOBS_OUTLIVE) {
+            routes.all().forEach(RouteRun::endJob);
+        }
+        if (thread.isWanted()) {
+            Problem problem = Failures.describe(failure);
+            if (backoff.isWorthTelling()) {
+                alarm.raise(problem);
+            }
+        }
+    }
+}

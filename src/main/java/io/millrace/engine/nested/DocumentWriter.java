@@ -1,0 +1,117 @@
+package io.millrace.engine.nested;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.Unreadable;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.format.ValueWriter;
+import io.millrace.util.Bytes;
+import io.millrace.util.Json;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Adds to a row the JSON of what it embeds. It does no I/O, and serves one thread. */
+final class DocumentWriter {
+    /** Of all the embedded fields of one document. */
+    static final int MAX_BYTES = 4 << 20;
+
+    private static final Unreadable TOO_MUCH = new Unreadable(
+            Unreadable.Cause.EMBEDS_TOO_MUCH, 0, (MAX_BYTES >> 20) + " MB or " + Family.MAX_ROWS + " rows", List.of());
+
+    private final Tree tree;
+    private final List<Members> members;
+
+    /** Set if the document that is being written embeds an unreadable value. */
+    private @Nullable Unreadable unreadable;
+
+    DocumentWriter(Tree tree, Setting.BinaryEncoding binary) {
+        this.tree = tree;
+        members = tree.all().stream().map(node -> Members.of(node, binary)).toList();
+    }
+
+    /** The embedded fields are unreadable if they are too large together, or if a value in one of them is. */
+    Row write(Row root, Family family) {
+        if (family.fullness() > 1) {
+            return unreadable(root, TOO_MUCH);
+        }
+        Row.Builder document = new Row.Builder().copyAll(root);
+        Bytes out = document.value();
+        long limit = (long) out.size() + MAX_BYTES;
+        unreadable = null;
+        for (Node node : tree.top()) {
+            if (node.embed().single() && family.childrenOf(root, node).isEmpty()) {
+                document.addNull();
+            } else {
+                writeField(node, root, family, out, limit);
+                document.endValue();
+            }
+        }
+        Unreadable why = out.size() > limit ? TOO_MUCH : unreadable;
+        return why == null ? document.build() : unreadable(root, why);
+    }
+
+    private Row unreadable(Row root, Unreadable why) {
+        Row.Builder document = new Row.Builder().copyAll(root);
+        tree.top().forEach(node -> document.addUnreadable(why));
+        return document.build();
+    }
+
+    private void writeField(Node node, Row parent, Family family, Bytes out, long limit) {
+        List<Row> rows = family.childrenOf(parent, node);
+        if (node.embed().single() && rows.isEmpty()) {
+            out.append("null");
+        } else if (node.embed().single() && rows.size() > 1) {
+            unreadable = new Unreadable(
+                    Unreadable.Cause.EMBED_NOT_UNIQUE, 0, node.table().toString(), List.of());
+        } else if (node.embed().single()) {
+            writeObject(node, rows.get(0), family, out, limit);
+        } else {
+            out.append('[');
+            // A few rows that many others share can make a document far larger than its family.
+            for (int i = 0; i < rows.size() && out.size() <= limit; i++) {
+                writeObject(node, rows.get(i), family, i == 0 ? out : out.append(','), limit);
+            }
+            out.append(']');
+        }
+    }
+
+    private void writeObject(Node node, Row row, Family family, Bytes out, long limit) {
+        for (int cell = 0; cell < row.size(); cell++) {
+            if (row.isUnreadable(cell)) {
+                String column = node.schema().columns().get(cell).name();
+                unreadable =
+                        row.whyUnreadable(cell).in("the column '" + column + "' of an embedded row of " + node.table());
+                return;
+            }
+        }
+        Members object = members.get(node.number());
+        int member = 0;
+        for (ValueWriter value : object.values()) {
+            value.json(row, out.append(object.openings().get(member++)));
+        }
+        for (Node child : node.children()) {
+            writeField(child, row, family, out.append(object.openings().get(member++)), limit);
+        }
+        out.append('}');
+    }
+
+    /** @param openings what stands before each column's value, and then before each embed's */
+    private record Members(List<ValueWriter> values, List<byte[]> openings) {
+        static Members of(Node node, Setting.BinaryEncoding binary) {
+            List<RowShape.Field> fields = node.fields();
+            List<byte[]> openings = new ArrayList<>();
+            Stream.concat(
+                            fields.stream().map(RowShape.Field::name),
+                            node.embed().embeds().stream().map(Embed::name))
+                    .forEach(name ->
+                            openings.add(((openings.isEmpty() ? "{" : ",") + Json.quote(name) + ":").getBytes(UTF_8)));
+            return new Members(
+                    fields.stream().map(field -> new ValueWriter(field, binary)).toList(), openings);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package io.millrace.engine.nested;
+
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.Nesting;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.redis.Notes;
+import io.millrace.source.Baseline;
+import io.millrace.source.Finder;
+import io.millrace.source.Snapshot;
+import io.millrace.transform.ColumnMapper;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Reads an entity's documents, and the notes on their rows, as they were at a snapshot's cut. It serves one thread. */
+public final class NestedCopy implements AutoCloseable {
+    private final Snapshot snapshot;
+    private final Nesting nesting;
+    private final Tree tree;
+    private final Documents documents;
+    private final List<Row> waiting = new ArrayList<>();
+    private long waitingBytes;
+    private Finder.@Nullable Frozen finder;
+
+    /** Throws if an embedded table no longer fits. */
+    public NestedCopy(Assignment assignment, TableSchema root, Snapshot snapshot, PipelineParts parts) {
+        this.snapshot = snapshot;
+        Mapping mapping = assignment.route().mapping();
+        List<TableSchema> embedded = new ArrayList<>();
+        List<Baseline> baselines = new ArrayList<>();
+        for (Embed embed : Embed.flatten(mapping.embeds())) {
+            try (Snapshot.TableCopy copy = snapshot.open(embed.table())) {
+                embedded.add(Node.select(embed, copy.table().schema()));
+                baselines.add(copy.baseline());
+                if (assignment.needsLog()) {
+                    EmbeddedTables.requireFollowable(
+                            embed, copy.table(), parts.source().catalog());
+                }
+            }
+        }
+        // The rows that are added may have more columns, which other routes use.
+        List<Column> used = new ColumnMapper(mapping, root).usedColumns();
+        tree = Tree.of(mapping, root, embedded);
+        boolean sealed = tree.all().stream().anyMatch(Node::notesUnwritten);
+        nesting = new Nesting(root.withColumns(used), embedded, baselines, sealed ? Boolean.TRUE : null);
+        documents = Documents.of(assignment, tree, parts.transforms());
+    }
+
+    public Nesting nesting() {
+        return nesting;
+    }
+
+    /** Takes the next row, and hands on documents whenever it has a batch. */
+    public void add(Row root, Consumer<Row> each) {
+        waiting.add(root);
+        waitingBytes += root.byteSize();
+        if (waiting.size() >= Documents.MAX_BATCH || waitingBytes >= Documents.ENOUGH_BYTES) {
+            buildSome().forEach(each);
+        }
+    }
+
+    /** Hands on the documents of the rows that it still has. */
+    public void flush(Consumer<Row> each) {
+        while (!waiting.isEmpty()) {
+            buildSome().forEach(each);
+        }
+    }
+
+    private List<Row> buildSome() {
+        if (waiting.isEmpty()) {
+            return List.of();
+        }
+        if (finder == null) {
+            finder = snapshot.finder(tree.all().stream().map(Node::table).toList());
+        }
+        List<Row> built = documents.build(waiting, finder).documents();
+        waiting.subList(0, built.size()).clear();
+        waitingBytes = waiting.stream().mapToLong(Row::byteSize).sum();
+        return built;
+    }
+
+    /** The documents of those rows. Both give null at their end, and from then on. */
+    public Supplier<@Nullable Row> documentsOf(Supplier<@Nullable Row> roots) {
+        Deque<Row> ready = new ArrayDeque<>();
+        return () -> {
+            while (ready.isEmpty()) {
+                Row root = roots.get();
+                if (root == null) {
+                    ready.addAll(buildSome());
+                    return ready.poll();
+                }
+                add(root, ready::add);
+            }
+            return ready.poll();
+        };
+    }
+
+    /** Hands on the note of each embedded row that needs one, also of a row that no document holds yet. */
+    public void readNotes(Function<String, Notes> byTopic, NoteTaker taker) {
+        for (Node node : tree.all().stream().filter(Node::needsNotes).toList()) {
+            List<Column> key = node.key().columns(node.schema());
+            List<Column> link = node.link().columns(node.schema());
+            TableSchema read = node.schema()
+                    .withColumns(node.schema().columns().stream()
+                            .filter(column -> key.contains(column) || link.contains(column))
+                            .toList());
+            Cells keyCells = Cells.ofLogged(key, read);
+            Cells linkCells = Cells.ofLogged(link, read);
+            Notes notes = byTopic.apply(ParentNote.topic(node));
+            try (Snapshot.TableCopy copy = snapshot.open(node.table())) {
+                copy.start(read);
+                for (Row row = copy.next(); row != null; row = copy.next()) {
+                    ParentNote note = new ParentNote(Position.START, Set.of(Cells.bytes(linkCells.of(row))));
+                    taker.take(notes, Cells.id(keyCells.of(row)), note.toBytes());
+                }
+            }
+        }
+    }
+
+    /** Lets go of the embedded tables. */
+    @Override
+    public void close() {
+        if (finder != null) {
+            finder.close();
+            finder = null;
+        }
+    }
+
+    @FunctionalInterface
+    public interface NoteTaker {
+        void take(Notes notes, byte[] id, byte[] value);
+    }
+}

@@ -1,0 +1,5 @@
+/** Which replica runs which pipeline. */
+@NullMarked
+package io.millrace.engine.replica;
+
+import org.jspecify.annotations.NullMarked;

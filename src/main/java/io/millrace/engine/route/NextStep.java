@@ -1,0 +1,146 @@
+package io.millrace.engine.route;
+
+import io.millrace.engine.route.CopyReason.Kind;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Progress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a route does next. It follows from stored facts alone (the user's intent, the copy that was begun, and what Redis
+ * has of it), so a crash at any moment leads to the same answer as no crash.
+ */
+public sealed interface NextStep {
+    record Hold() implements NextStep {}
+
+    record Deliver() implements NextStep {}
+
+    record Copy(CopyReason reason) implements NextStep {}
+
+    /** The user chose not to have this mended without being asked. */
+    record Stop(Problem problem) implements NextStep {}
+
+    /**
+     * @param progress what Redis has
+     * @param finding what the workers found wrong with the recorded copy; they would find it again after a restart
+     */
+    static NextStep of(
+            Assignment wanted,
+            @Nullable CopyRecord record,
+            @Nullable Progress progress,
+            @Nullable CopyReason finding,
+            boolean maySweep) {
+        Intent intent = wanted.intent();
+        if (!intent.isActive()) {
+            return new Hold();
+        }
+        if (record == null && progress != null) {
+            // The store was rebuilt from files. To follow from now would skip what has happened since.
+            if (wanted.carriesEvents(null)) {
+                return finding == null ? begin(wanted) : stopAtGap(finding.explanation());
+            }
+            return new Copy(CopyReason.REQUESTED);
+        }
+        if (record == null || record.request() != intent.request()) {
+            return begin(wanted);
+        }
+        if (!record.isFinished()) {
+            return again(wanted, record);
+        }
+        if (intent.mode() == Intent.Mode.COPY_ONCE) {
+            return new Hold();
+        }
+        if (!isComplete(record, progress)) {
+            return mend(wanted, record, new CopyReason(Kind.TARGET_LOST, explainLoss(record, progress)));
+        }
+        if (finding != null) {
+            return mend(wanted, record, finding);
+        }
+        Recipe recipe = wanted.recipe();
+        if (recipe.outdates(record.recipe(), wanted.appends())) {
+            return mend(wanted, record, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
+        }
+        if (record.sweepOwed() && maySweep) {
+            return mend(
+                    wanted, record, new CopyReason(Kind.OUTDATED, "The account may now run the sweep that was owed."));
+        }
+        if (recipe.snapshotOnly()) {
+            return new Hold();
+        }
+        return progress instanceof Progress.Copied ? begin(wanted) : new Deliver();
+    }
+
+    /** Whether Redis has the whole of that copy. */
+    static boolean isComplete(CopyRecord record, @Nullable Progress progress) {
+        return progress != null && progress.copyId() == record.copyId() && !(progress instanceof Progress.Copying);
+    }
+
+    /** Copies' ids have no order, so of two different ones nothing says which is the later. */
+    private static String explainLoss(CopyRecord record, @Nullable Progress progress) {
+        return progress == null || progress.copyId() == record.copyId()
+                ? "Redis has lost what was delivered to it."
+                : "Redis holds another copy than Millrace's store knows of: the store was restored from a backup, or Redis"
+                        + " went back to before the last copy.";
+    }
+
+    private static NextStep stopAtGap(String explanation) {
+        return new Stop(
+                new Problem(
+                        Problem.Code.HISTORY_LOST,
+                        explanation
+                                + " Events may be missing, and a copy would send old rows as new events, so the entity waits.",
+                        "Send sync/redo?withSnapshot=false to go on from now, or sync/redo to send the rows that the table has."));
+    }
+
+    private static NextStep begin(Assignment wanted) {
+        return begin(wanted, wanted.intent().withCopy());
+    }
+
+    private static NextStep begin(Assignment wanted, boolean withCopy) {
+        if (withCopy) {
+            return new Copy(CopyReason.REQUESTED);
+        }
+        return wanted.entity().snapshotOnly() ? new Hold() : new Copy(CopyReason.FROM_NOW);
+    }
+
+    private static NextStep again(Assignment wanted, CopyRecord unfinished) {
+        String explanation = "Its last copy did not finish.";
+        if (unfinished.phase() == CopyRecord.Phase.WRITING && wanted.intent().withCopy() && lacksMarkers(wanted)) {
+            return mend(wanted, unfinished, new CopyReason(Kind.HISTORY_LOST, explanation));
+        }
+        return unfinished.automatic()
+                ? mend(wanted, unfinished, new CopyReason(Kind.OUTDATED, explanation))
+                : begin(wanted);
+    }
+
+    private static boolean lacksMarkers(Assignment wanted) {
+        return wanted.destination().isStream()
+                && !wanted.destination().settings().get(Setting.EMIT_TRUNCATE_MARKERS);
+    }
+
+    private static NextStep mend(Assignment wanted, CopyRecord record, CopyReason reason) {
+        if (wanted.carriesEvents(record) && reason.kind() != Kind.OUTDATED) {
+            return stopAtGap(reason.explanation());
+        }
+        if (wanted.carriesEvents(record) && !wanted.hasRows(record)) {
+            // The user has given the entity another table.
+            return begin(wanted, false);
+        }
+        Settings settings = wanted.destination().settings();
+        if (reason.kind() == Kind.TARGET_LOST && settings.get(Setting.ON_TARGET_LOSS) == Setting.OnTargetLoss.STOP) {
+            return new Stop(new Problem(
+                    Problem.Code.TARGET_LOST_DATA,
+                    reason.explanation() + " onTargetLoss is STOP, so the entity waits.",
+                    "Send sync/redo to copy the table again, or set onTargetLoss to REBUILD."));
+        }
+        if (reason.kind() != Kind.OUTDATED && lacksMarkers(wanted)) {
+            return new Stop(new Problem(
+                    Problem.Code.HISTORY_LOST,
+                    reason.explanation() + " With emitTruncateMarkers off, the stream cannot tell its readers so.",
+                    "Turn emitTruncateMarkers on, or send sync/redo once the readers can take a new copy."));
+        }
+        return new Copy(reason);
+    }
+}

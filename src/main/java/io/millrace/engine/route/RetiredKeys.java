@@ -1,0 +1,189 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Footprint;
+import io.millrace.util.Sha256;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+
+/**
+ * Where in Redis entities have written that are gone. Their data stays there, so the first copy of an entity that takes over
+ * such keys must replace and sweep them, as a second copy would. An entity that is added again also removes the keys that it
+ * no longer writes, as it would after an edit.
+ */
+@Component
+public class RetiredKeys {
+    private final JdbcClient jdbc;
+    private final SyncStore syncStore;
+
+    public RetiredKeys(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+        syncStore = new SyncStore(jdbc);
+    }
+
+    /** Call it in the transaction that makes the change. A deleted pipeline is one without entities. */
+    public void note(Pipeline before, Pipeline after) {
+        check(before, after);
+        new RetiredExclusions(jdbc).note(before, after);
+        Map<Assignment.Key, Assignment> staying = byKey(after);
+        parts(before)
+                .filter(part -> givesUpKeys(part, staying.get(part.key())))
+                .forEach(part -> written(before, part)
+                        .ifPresent(record -> retire(
+                                before.id(),
+                                part,
+                                record,
+                                before.agent(part.route().targetId()))));
+    }
+
+    /**
+     * Refuses a change in which an entity stays on a target but mirrors nothing there any more. Only a mirror's copy removes
+     * keys, so the old ones would stay, stale and with any column that the change excludes.
+     */
+    public void check(Pipeline before, Pipeline after) {
+        Map<Assignment.Key, Assignment> staying = byKey(after);
+        Set<Assignment.Key> routes =
+                staying.values().stream().map(RetiredKeys::routeOf).collect(Collectors.toSet());
+        parts(before)
+                .filter(part -> part.destination().role() == Destination.Role.MIRROR)
+                .filter(part -> !staying.containsKey(part.key()) && routes.contains(routeOf(part)))
+                .filter(part -> written(before, part).isPresent())
+                .findFirst()
+                .ifPresent(part -> {
+                    String keys = WrittenKeys.of(part.destination())
+                            .map(written -> Refusal.quote(written.pattern()))
+                            .distinct()
+                            .collect(Collectors.joining(", "));
+                    throw Refusal.conflict(
+                            "The entity " + Refusal.quote(part.entity().name())
+                                    + " would have no mirrored output left, so nothing would update or remove its keys "
+                                    + keys + ".",
+                            "Keep one mirrored output. Or delete the entity, remove those keys from Redis, and add it"
+                                    + " again with the new outputs.");
+                });
+    }
+
+    /** If the part never wrote, whatever Redis has under its keys belongs to someone else. */
+    private Optional<CopyRecord> written(Pipeline pipeline, Assignment part) {
+        return syncStore
+                .record(pipeline.id(), part.key())
+                .filter(record -> record.phase() != CopyRecord.Phase.UNTOUCHED);
+    }
+
+    /** A mirror that stays remembers its earlier keys by itself. A part that appends does not. */
+    private static boolean givesUpKeys(Assignment part, @Nullable Assignment next) {
+        return next == null
+                || (part.appends()
+                        && !part.destination()
+                                .outputs()
+                                .equals(next.destination().outputs()));
+    }
+
+    private static Assignment.Key routeOf(Assignment part) {
+        return new Assignment.Key(part.route().targetId(), part.entity().id());
+    }
+
+    private static Map<Assignment.Key, Assignment> byKey(Pipeline pipeline) {
+        return parts(pipeline).collect(Collectors.toMap(Assignment::key, part -> part));
+    }
+
+    /** What the part's entity left in that Redis before it was last deleted. */
+    public List<Footprint> leftBy(Assignment part, Agent target) {
+        return jdbc.sql("SELECT footprints FROM retired_footprints WHERE digest = ?")
+                .param(identity(part, target))
+                .query(String.class)
+                .optional()
+                .map(json -> List.of(SyncStore.JSON.readValue(json, Footprint[].class)))
+                .orElse(List.of());
+    }
+
+    public boolean includeKeysOf(Assignment part, Agent target) {
+        List<String> digests = digests(part.destination(), target);
+        boolean replaces = part.destination().isStream() || part.destination().role() == Destination.Role.MIRROR;
+        return replaces
+                && jdbc.sql("SELECT count(*) FROM retired_keys WHERE digest IN (:digests)")
+                                .param("digests", digests)
+                                .query(Long.class)
+                                .single()
+                        > 0;
+    }
+
+    private void retire(String pipelineId, Assignment part, CopyRecord record, Agent target) {
+        // A held entity may have been saved with other keys than those that it wrote.
+        Destination saved = part.destination();
+        Destination written = saved.isStream()
+                ? saved
+                : new Destination(
+                        saved.entityId(),
+                        saved.entityName(),
+                        saved.kind(),
+                        record.footprint().naming(),
+                        saved.settings(),
+                        record.footprint().outputs());
+        digests(written, target)
+                .forEach(digest -> jdbc.sql("INSERT INTO retired_keys (digest) VALUES (?) ON CONFLICT DO NOTHING")
+                        .param(digest)
+                        .update());
+        if (part.appends() || part.destination().role() != Destination.Role.MIRROR) {
+            return;
+        }
+        List<Footprint> footprints = new ArrayList<>(record.earlier().left());
+        footprints.add(record.footprint());
+        jdbc.sql("INSERT INTO retired_footprints (digest, pipeline_id, footprints) VALUES (?, ?, ?)"
+                        + " ON CONFLICT (digest) DO UPDATE SET footprints = excluded.footprints")
+                .params(
+                        identity(part, target),
+                        pipelineId,
+                        SyncStore.JSON.writeValueAsString(
+                                footprints.stream().distinct().toList()))
+                .update();
+    }
+
+    /**
+     * It includes the target's id, because an entity of the same name in another pipeline may mirror another database, and its
+     * addresses, because keys of the same form in another Redis were never the entity's.
+     */
+    private static String identity(Assignment part, Agent target) {
+        return digest(String.join(
+                "\n",
+                target.id(),
+                Neighbours.namesOf(target).toString(),
+                part.destination().role().name(),
+                part.entity().table().toString(),
+                part.entity().name()));
+    }
+
+    private static String digest(String text) {
+        return HexFormat.of().formatHex(Sha256.of(text));
+    }
+
+    private static Stream<Assignment> parts(Pipeline pipeline) {
+        return pipeline.entities().stream().flatMap(entity -> Assignment.partsOf(pipeline, entity));
+    }
+
+    /** A marker clears one entity of a stream, so there the entity's name counts too. Other keys count whoever wrote them. */
+    private static List<String> digests(Destination part, Agent target) {
+        String owner = part.isStream() ? part.entityName() : "";
+        // Appended keys count as mirrored ones, since a mirror that takes them over has to sweep them.
+        WrittenKeys.Kind kind = part.isStream() ? WrittenKeys.Kind.STREAM : WrittenKeys.Kind.MIRRORED;
+        return WrittenKeys.of(part)
+                .filter(keys -> keys.kind() != WrittenKeys.Kind.INVALIDATED)
+                .flatMap(keys -> Neighbours.namesOf(target).stream()
+                        .map(redis -> String.join("\n", redis, kind.name(), keys.pattern(), owner)))
+                .map(RetiredKeys::digest)
+                .distinct()
+                .toList();
+    }
+}

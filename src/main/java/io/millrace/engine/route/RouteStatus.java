@@ -1,0 +1,81 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.problem.Trouble;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one entity is doing on one target.
+ *
+ * @param trouble an error if the state is {@code ERROR}, else a warning
+ * @param exactlyOnce null until the target has been reached
+ * @param advice what would raise delivery to exactly once; else empty
+ * @param lagMillis the time since Redis was last known to be level with the source
+ * @param copiedAtMillis when the latest copy began; null unless it is finished
+ */
+public record RouteStatus(
+        String targetId,
+        State state,
+        @Nullable Trouble trouble,
+        @Nullable Boolean exactlyOnce,
+        String advice,
+        long lagMillis,
+        @Nullable Long copiedAtMillis,
+        CopyProgress copy,
+        Totals totals) {
+
+    public static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
+            .thenComparing(route -> route.trouble() != null)
+            .thenComparing(RouteStatus::lagMillis);
+
+    /** Null unless the state is {@code HOLD}. */
+    public @Nullable HoldReason holdReason(Intent intent) {
+        if (state != State.HOLD) {
+            return null;
+        }
+        if (intent.mode() == Intent.Mode.HOLD) {
+            return HoldReason.STOPPED;
+        }
+        // An entity that is only copied does nothing at all when it is started without a snapshot.
+        boolean copied = intent.isActive() && (intent.withCopy() || copiedAtMillis != null);
+        return copied ? HoldReason.FINISHED : HoldReason.NOT_STARTED;
+    }
+
+    public enum HoldReason {
+        NOT_STARTED,
+        /** It has made the copy that it was asked for, and does not follow changes. */
+        FINISHED,
+        STOPPED
+    }
+
+    /** From best to worst. */
+    public enum State {
+        HOLD,
+        ACTIVE,
+        SNAPSHOT,
+        ERROR
+    }
+
+    /**
+     * Of the copy under way, or of the last one since the owner took the pipeline.
+     *
+     * @param millis how long it has run
+     */
+    public record CopyProgress(long rowsCopied, long rowsEstimated, long millis) {}
+
+    /**
+     * Since the owner took the pipeline.
+     *
+     * @param latencyMillis from commit to Redis's answer, for the last change
+     * @param lastChangeMillis when that change was delivered; 0 if none was
+     */
+    public record Totals(
+            long copiedRows,
+            long changes,
+            long bytes,
+            long errors,
+            long rebuilds,
+            long latencyMillis,
+            long lastChangeMillis) {}
+}

@@ -1,0 +1,69 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Destination;
+import io.millrace.source.Catalog;
+import io.millrace.source.Table;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Whether a table, which may have been altered since the entity was saved, can still be followed by the entity's key. */
+public final class TableFit {
+    private TableFit() {}
+
+    public static boolean hasUniqueKey(Table table, RowShape shape) {
+        return table.isUnique(keyColumns(shape));
+    }
+
+    public static void require(Table table, RowShape shape, Destination destination, Catalog catalog) {
+        require(table, shape, destination.oldValuesNeeded(shape), catalog);
+    }
+
+    /** @param oldValues what the log must carry of a deleted row besides its key */
+    public static void require(Table table, RowShape shape, List<RowShape.Field> oldValues, Catalog catalog) {
+        List<Column> keys = keyColumns(shape);
+        String subject = "The key " + keys.stream().map(Column::name).toList() + " of "
+                + table.schema().name();
+        if (!keys.isEmpty() && !hasUniqueKey(table, shape)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            subject
+                                    + " has neither a primary key nor a unique, non-null, non-deferrable index, so two rows could share it.",
+                            "Add such an index, save the entity with another key, or copy it with sync/one-time-snapshot.")
+                    .exception();
+        }
+        List<Column> needed = Stream.concat(
+                        table.identifying(keys).stream(),
+                        oldValues.stream()
+                                .map(RowShape.Field::column)
+                                .filter(table.schema().columns()::contains))
+                .distinct()
+                .toList();
+        if (!table.oldValues().containsAll(needed)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "The old values of "
+                                    + needed.stream().map(Column::name).toList() + " are not logged when a row of "
+                                    + table.schema().name() + " is deleted.",
+                            "Run: " + catalog.howToLogOldValues(table, needed))
+                    .exception();
+        }
+    }
+
+    /** Why an entity that appends only inserts cannot use those columns: no later change would put an event right. */
+    public static Problem unloggedInEvents(Problem.Code code, TableName table, List<Column> generated) {
+        return new Problem(
+                code,
+                "The log lacks the generated columns "
+                        + generated.stream().map(Column::name).toList() + " of " + table
+                        + ", so an event could get a later value.",
+                "Exclude them. A 'computed' value can give the same from the other columns.");
+    }
+
+    public static List<Column> keyColumns(RowShape shape) {
+        return shape.keys().stream().map(RowShape.Field::column).toList();
+    }
+}

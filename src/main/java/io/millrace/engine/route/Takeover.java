@@ -1,0 +1,56 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.change.Position;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/**
+ * The routes that can go on where another tool left the log, until Redis has their positions. They were there before
+ * Millrace first read that log, so the journal carries their tables from its beginning.
+ */
+public record Takeover(List<Heir> heirs) {
+    public static final Takeover NONE = new Takeover(List.of());
+
+    /** A route that is an heir already keeps its position: the log may have been confirmed past it since. */
+    public Takeover with(Map<Assignment.Key, Recipe> routes, Position from) {
+        Set<Assignment.Key> known = heirs.stream().map(Heir::route).collect(Collectors.toSet());
+        List<Heir> all = new ArrayList<>(heirs);
+        routes.forEach((route, recipe) -> {
+            if (!known.contains(route)) {
+                all.add(new Heir(route, recipe, from));
+            }
+        });
+        return new Takeover(List.copyOf(all));
+    }
+
+    public Takeover only(Predicate<Assignment.Key> waiting) {
+        return new Takeover(
+                heirs.stream().filter(heir -> waiting.test(heir.route())).toList());
+    }
+
+    /**
+     * Where an heir begins without a copy, unless it was told to skip to now. Under another mapping the journal may lack its
+     * columns; it then begins before the journal does, which shows as lost history.
+     */
+    public Optional<Position> startOf(Assignment assignment) {
+        return heirs.stream()
+                .filter(heir ->
+                        assignment.intent().request() == 0 && heir.route().equals(assignment.key()))
+                .map(heir -> heir.recipe().equals(assignment.recipe())
+                        ? heir.from()
+                        : new Position(heir.from().history(), 0, 0))
+                .findFirst();
+    }
+
+    /** No heir has anything after this position. */
+    public Optional<Position> floor() {
+        return heirs.stream().map(Heir::from).reduce(Position::earlier);
+    }
+
+    public record Heir(Assignment.Key route, Recipe recipe, Position from) {}
+}

@@ -1,0 +1,112 @@
+package io.millrace.engine.verify;
+
+import io.millrace.model.problem.Problem;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** One run of verify: what was asked for, and the count so far. Any thread may ask for its report. */
+public final class Verification {
+    private final String id;
+    private final boolean repairs;
+    private final long rowsPerSecond;
+    private final List<String> notes = new ArrayList<>();
+    private long nextBatchNanos = System.nanoTime();
+    private Report.State state = Report.State.RUNNING;
+    private Report.Found missing = Report.Found.NONE;
+    private Report.Found stale = Report.Found.NONE;
+    private Report.Found extra = Report.Found.NONE;
+    private Report.Unjudged unjudged = Report.Unjudged.NONE;
+    private volatile boolean cancelled;
+    private long checked;
+    private long repaired;
+    private long inFlight;
+    private @Nullable Problem failure;
+
+    /** @param rowsPerSecond 0 for no limit */
+    public Verification(String id, boolean repairs, long rowsPerSecond) {
+        this.id = id;
+        this.repairs = repairs;
+        this.rowsPerSecond = rowsPerSecond;
+    }
+
+    public synchronized Report report() {
+        return new Report(
+                id, state, checked, missing, stale, extra, repaired, inFlight, unjudged, List.copyOf(notes), failure);
+    }
+
+    boolean repairs() {
+        return repairs;
+    }
+
+    /** Small enough that a limited rate is an even one. */
+    int batchRows() {
+        return (int) (rowsPerSecond == 0 ? 500 : Math.max(1, Math.min(500, rowsPerSecond / 10)));
+    }
+
+    public void cancel() {
+        cancelled = true;
+    }
+
+    void requireWanted() {
+        if (cancelled) {
+            throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
+                    .exception();
+        }
+    }
+
+    void pace(int rows) {
+        requireWanted();
+        if (rowsPerSecond > 0) {
+            while (nextBatchNanos - System.nanoTime() > 0) {
+                LockSupport.parkNanos(nextBatchNanos - System.nanoTime());
+            }
+            nextBatchNanos = System.nanoTime() + rows * 1_000_000_000L / rowsPerSecond;
+        }
+    }
+
+    synchronized void checked(int rows, int changedMeanwhile) {
+        checked += rows;
+        inFlight += changedMeanwhile;
+    }
+
+    synchronized void differs(String key, boolean isMissing) {
+        if (isMissing) {
+            missing = missing.and(key);
+        } else {
+            stale = stale.and(key);
+        }
+    }
+
+    synchronized void extra(String key) {
+        extra = extra.and(key);
+    }
+
+    synchronized void repaired(long count) {
+        repaired += count;
+    }
+
+    synchronized void note(String text) {
+        notes.add(text);
+    }
+
+    synchronized void notJudged(Report.Unjudged more) {
+        unjudged = unjudged.plus(more);
+    }
+
+    /** Counts an entity that is not compared on one of its targets, or not in full. */
+    public synchronized void skipped(String why) {
+        notJudged(new Report.Unjudged(0, 0, 0, 1));
+        note(why);
+    }
+
+    /** The other entities are still compared, and the first failure is kept. */
+    synchronized void failed(Problem problem) {
+        failure = failure == null ? problem : failure;
+    }
+
+    synchronized void end() {
+        state = failure == null ? Report.State.DONE : Report.State.FAILED;
+    }
+}

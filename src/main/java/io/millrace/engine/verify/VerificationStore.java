@@ -1,0 +1,101 @@
+package io.millrace.engine.verify;
+
+import io.millrace.store.Lease;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * The table {@code verifications}: any replica asks and reads, and the pipeline's owner answers. It holds records as JSON,
+ * so renaming one of their components changes the format. Rows of another format are passed over.
+ */
+@Component
+public class VerificationStore {
+    public static final int KEPT = 100;
+
+    private static final int FORMAT = 1;
+    private static final JsonMapper JSON = JsonMapper.shared();
+
+    private final JdbcClient jdbc;
+
+    public VerificationStore(JdbcClient jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    /** @param rowsPerSecond 0 for no limit */
+    public record Request(Set<String> entityIds, boolean repair, long rowsPerSecond) {}
+
+    public record Stored(Instant askedAt, Request request, Report report) {}
+
+    /** @param begun whether some replica has started it */
+    public record Open(String pipelineId, String id, boolean begun, boolean cancelled) {}
+
+    /** Returns false if another of that pipeline has not ended. */
+    public boolean add(String pipelineId, Request request, Report first) {
+        jdbc.sql("""
+                DELETE FROM verifications WHERE pipeline_id = :id AND phase = 'ENDED' AND id NOT IN (
+                    SELECT id FROM verifications WHERE pipeline_id = :id ORDER BY asked_at_ms DESC LIMIT :kept)""").param("id", pipelineId).param("kept", KEPT).update();
+        return jdbc.sql("INSERT INTO verifications VALUES (?, ?, ?, 'WAITING', FALSE, ?, ?, ?) ON CONFLICT DO NOTHING")
+                        .params(pipelineId, first.id(), System.currentTimeMillis(), FORMAT)
+                        .params(JSON.writeValueAsString(request), JSON.writeValueAsString(first))
+                        .update()
+                > 0;
+    }
+
+    public Optional<Stored> find(String pipelineId, String id) {
+        return jdbc.sql("SELECT * FROM verifications WHERE pipeline_id = ? AND id = ? AND format = ?")
+                .params(pipelineId, id, FORMAT)
+                .query(VerificationStore::read)
+                .optional();
+    }
+
+    /** Newest first. */
+    public List<Stored> recent(String pipelineId, int limit) {
+        return jdbc.sql(
+                        "SELECT * FROM verifications WHERE pipeline_id = ? AND format = ? ORDER BY asked_at_ms DESC LIMIT ?")
+                .params(pipelineId, FORMAT, limit)
+                .query(VerificationStore::read)
+                .list();
+    }
+
+    /** Those of all pipelines that have not ended. */
+    public List<Open> open() {
+        return jdbc.sql("SELECT pipeline_id, id, phase, cancelled FROM verifications WHERE phase <> 'ENDED'")
+                .query((row, index) -> new Open(
+                        row.getString(1), row.getString(2), row.getString(3).equals("RUNNING"), row.getBoolean(4)))
+                .list();
+    }
+
+    public void cancel(String pipelineId, String id) {
+        jdbc.sql("UPDATE verifications SET cancelled = TRUE WHERE pipeline_id = ? AND id = ?")
+                .params(pipelineId, id)
+                .update();
+    }
+
+    public void save(String pipelineId, Report report, Lease lease) {
+        jdbc.sql("UPDATE verifications SET phase = ?, report = ? WHERE pipeline_id = ? AND id = ? AND "
+                        + lease.sqlCondition())
+                .params(report.state() == Report.State.RUNNING ? "RUNNING" : "ENDED", JSON.writeValueAsString(report))
+                .params(pipelineId, report.id())
+                .update();
+    }
+
+    public void forget(String pipelineId, Lease lease) {
+        jdbc.sql("DELETE FROM verifications WHERE pipeline_id = ? AND " + lease.sqlCondition())
+                .param(pipelineId)
+                .update();
+    }
+
+    private static Stored read(ResultSet row, int index) throws SQLException {
+        return new Stored(
+                Instant.ofEpochMilli(row.getLong("asked_at_ms")),
+                JSON.readValue(row.getString("request"), Request.class),
+                JSON.readValue(row.getString("report"), Report.class));
+    }
+}

@@ -1,0 +1,163 @@
+package io.millrace.engine.verify;
+
+import io.millrace.engine.copy.KeyFile;
+import io.millrace.engine.delivery.RouteHandle;
+import io.millrace.engine.nested.Nest;
+import io.millrace.engine.nested.NestedCopy;
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.Shaper;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.PipelineParts;
+import io.millrace.journal.JournalReader;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Inspector;
+import io.millrace.source.Snapshot;
+import io.millrace.store.Notifier;
+import io.millrace.transform.ColumnMapper;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a verification: one snapshot, and then one route after the other. */
+public record VerifyJob(PipelineParts parts, Verification verification, List<RouteHandle> routes) implements Runnable {
+
+    private static final Duration JOURNAL_PATIENCE = Duration.ofMinutes(5);
+    /** Rows that change before Redis has reached the cut cannot be judged, so a healthy target is waited for. */
+    private static final Duration DELIVERY_PATIENCE = Duration.ofSeconds(30);
+
+    @Override
+    public void run() {
+        boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
+        try (Snapshot snapshot = parts.source().openSnapshot(withCut, delay -> {})) {
+
+            for (RouteHandle route : routes) {
+                verification.requireWanted();
+                attempt(route, snapshot);
+            }
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            verification.failed(Failures.describe(failure));
+        }
+        verification.end();
+        announce(verification.report());
+    }
+
+    private void awaitJournal(Position cut) {
+        if (!cut.equals(Position.START)
+                && !await(JOURNAL_PATIENCE, () -> reaches(parts.journal().head(), cut))) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "Millrace is too far behind the source's log to tell differences from changes in flight.",
+                            "Verify again once the pipeline has caught up.")
+                    .exception();
+        }
+    }
+
+    private void attempt(RouteHandle route, Snapshot snapshot) {
+        Assignment assignment = route.assignment();
+        String subject = assignment.entity().name() + " on "
+                + assignment.destination().kind().tag();
+        if (route.carriesEvents() && !route.isFollowing()) {
+            verification.skipped(subject + " is a stream of events that is not running, so it may lack some.");
+            return;
+        }
+        if (route.carriesEvents()) {
+            verification.note(subject + " is a stream of events, which is not meant to equal its table.");
+            return;
+        }
+        if (!route.isCopied()) {
+            verification.skipped(subject + " was not compared: it has no finished copy under its present mapping.");
+            return;
+        }
+        try {
+            check(route, snapshot, subject);
+        } catch (RuntimeException failure) {
+            Problem problem = Failures.describe(failure);
+            verification.skipped(subject + " was not compared in full: " + problem);
+            if (problem.code() != Problem.Code.NOT_SUPPORTED) {
+                verification.failed(problem);
+            }
+        }
+    }
+
+    private void check(RouteHandle route, Snapshot snapshot, String subject) {
+        Assignment assignment = route.assignment();
+        TableSchema schema;
+        Position cut;
+        // Not kept open: folding a stream takes longer than a copy may stand still.
+        try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+            cut = copy.cut();
+            TableSchema all = copy.table().schema();
+            schema = ColumnMapper.narrow(all, List.of(assignment.route().mapping()));
+        }
+        Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
+        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
+        awaitJournal(cut);
+        await(
+                DELIVERY_PATIENCE,
+                () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
+        boolean level = reaches(route.position().orElse(cut), cut);
+        JournalReader changes = route.watchFrom(cut).map(parts.journal()::read).orElse(null);
+        try (changes;
+                Inspector inspector =
+                        route.target().inspect(assignment.destination(), shaper.shape(), parts.scratch())) {
+            ChangedPlaces changed =
+                    new ChangedPlaces(changes, assignment.widen(schema), shaper, inspector.encoder(), parts.scratch());
+            if (nested != null) {
+                changed.watchParts(new Nest(assignment, nested.nesting(), parts.source(), parts.transforms()), cut);
+            }
+            RouteCheck check =
+                    new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()), level);
+            try (nested;
+                    Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+                awaitJournal(copy.cut());
+                copy.start(schema);
+                Supplier<@Nullable Row> rows = nested == null ? copy::next : nested.documentsOf(copy::next);
+                check.compareRows(() -> nextWanted(rows, shaper));
+            }
+            check.findExtras();
+            check.reportExceptions(subject);
+            check.finish();
+        }
+    }
+
+    private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, Shaper shaper) {
+        for (Row row = rows.get(); row != null; row = rows.get()) {
+            Row shaped = shaper.row(row, Shaper.Aside.NOWHERE);
+            if (shaped.isPresent()) {
+                return shaped;
+            }
+        }
+        return null;
+    }
+
+    private void announce(Report report) {
+        String outcome = "Verification " + report.id() + " has ended. " + report.summary();
+        // Every busy table has rows in flight, and their changes are about to replace them.
+        boolean calm = report.failure() == null
+                && report.differences() == 0
+                && report.unjudged().equals(Report.Unjudged.NONE);
+        parts.notifier()
+                .send(
+                        calm ? Notifier.Level.INFO : Notifier.Level.WARNING,
+                        Notifier.Subject.ofPipeline(parts.pipelineId()),
+                        report.failure() == null ? outcome : outcome + " It failed: " + report.failure());
+    }
+
+    private static boolean reaches(@Nullable Position position, Position cut) {
+        return position != null && !cut.isAfter(position);
+    }
+
+    private static boolean await(Duration patience, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + patience.toNanos();
+        while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
+            LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
+        }
+        return condition.getAsBoolean();
+    }
+}

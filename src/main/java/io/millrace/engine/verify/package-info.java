@@ -1,0 +1,5 @@
+/** Compares source and Redis while writes go on, and repairs what differs. */
+@NullMarked
+package io.millrace.engine.verify;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,8 @@
+package io.millrace.model.change;
+
+public enum Operation {
+    INSERT,
+    UPDATE,
+    DELETE,
+    TRUNCATE
+}

@@ -1,0 +1,62 @@
+package io.millrace.model.change;
+
+import java.util.HexFormat;
+
+/**
+ * A place in the source's log. "At a position" means that every change up to and including it is done.
+ *
+ * @param history rises when the log starts over (another server, a restore), so that later always compares greater
+ * @param commit where the transaction's commit stands in the log
+ * @param ordinal the change's number in its transaction, from 1; 0 lies between transactions, just before that commit
+ */
+public record Position(int history, long commit, long ordinal) implements Comparable<Position> {
+    /** Before every log. */
+    public static final Position START = new Position(0, 0, 0);
+
+    private static final HexFormat HEX = HexFormat.of();
+
+    public static Position parse(String text) {
+        String[] parts = text.split("-", 3);
+        return new Position(
+                HexFormat.fromHexDigits(parts[0]),
+                HexFormat.fromHexDigitsToLong(parts[1]),
+                HexFormat.fromHexDigitsToLong(parts[2]));
+    }
+
+    public static Position earlier(Position one, Position other) {
+        return one.isAfter(other) ? other : one;
+    }
+
+    public static Position later(Position one, Position other) {
+        return one.isAfter(other) ? one : other;
+    }
+
+    public boolean isAfter(Position other) {
+        return compareTo(other) > 0;
+    }
+
+    public boolean isBetweenTransactions() {
+        return ordinal == 0;
+    }
+
+    /** Where a reader stands that has everything before the change at this position, but not the change. */
+    public Position justBefore() {
+        return new Position(history, commit, ordinal - 1);
+    }
+
+    @Override
+    public int compareTo(Position other) {
+        if (history != other.history) {
+            return Integer.compare(history, other.history);
+        }
+        return commit != other.commit
+                ? Long.compareUnsigned(commit, other.commit)
+                : Long.compare(ordinal, other.ordinal);
+    }
+
+    /** Of fixed width, so that the texts sort as the positions do. */
+    @Override
+    public String toString() {
+        return HEX.toHexDigits(history) + "-" + HEX.toHexDigits(commit) + "-" + HEX.toHexDigits(ordinal);
+    }
+}

@@ -1,0 +1,255 @@
+package io.millrace.model.pipeline;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.TableSchema;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What has become of a mapping's columns at the source, as of the last look at the table. Within one table a column is
+ * recognised by its id. A table that was made again has new ids, so there it is recognised by the name that it last had.
+ *
+ * @param tableId the table that these ids belong to
+ * @param named for each name that the mapping uses, the column that last had it
+ * @param excluded for each excluded name, every column that has ever had it
+ * @param admitted the columns that a mapping with exclusions writes; empty until its table has been looked at
+ * @param withheld columns that may be an excluded one under another name
+ * @param order all the table's columns at that look, for a mapping with exclusions
+ */
+public record ColumnTrace(
+        long tableId,
+        Map<String, Seen> named,
+        Map<String, Set<Seen>> excluded,
+        Set<Seen> admitted,
+        Set<Seen> withheld,
+        List<Column> order) {
+
+    /** The name of a column that no longer exists. */
+    private static final String DROPPED = "";
+
+    /** The trace of excluded columns that are still as they were saved. */
+    static ColumnTrace excluding(List<Column> columns, long tableId) {
+        Map<String, Set<Seen>> excluded =
+                columns.stream().collect(Collectors.toMap(Column::name, column -> Set.of(Seen.of(column))));
+        return new ColumnTrace(tableId, Map.of(), excluded, Set.of(), Set.of(), List.of());
+    }
+
+    /** A name means the column that has it now. Only while no column has it does it follow the one that was renamed. */
+    public Optional<Column> find(String name, TableSchema table) {
+        return table.column(name)
+                .filter(column -> !Embed.isField(column))
+                .or(() -> Optional.ofNullable(named.get(name)).flatMap(seen -> find(seen, table)));
+    }
+
+    /** Whether the column that last had this name is still there, so that a schema without it is one from before it. */
+    public boolean hasColumnFor(String name) {
+        Seen seen = named.get(name);
+        return seen != null && !seen.name().equals(DROPPED);
+    }
+
+    /** Whether the exclusions let that column in. The table may be narrowed to some of its columns. */
+    public boolean admits(Column column, TableSchema table) {
+        if (excluded.isEmpty()) {
+            return true;
+        }
+        if (isExcluded(column, table) || isAmong(withheld, column, table)) {
+            return false;
+        }
+        // The excluded column may only have been narrowed away, so its absence needs the mark.
+        if (mayHoldHiddenValues(column, table, table.hasDoubtfulNames())) {
+            return false;
+        }
+        // A new id in the same table is a new column, whereas a new name alone may be the excluded column's.
+        return hasComparableId(column, table)
+                || isAmong(admitted, column, table)
+                || (admitted.isEmpty() && column.id() != Column.UNKNOWN_ID);
+    }
+
+    /** Whether the narrowed table would let in a column that the whole one shows to be doubtful. */
+    public boolean admitsDoubtfulColumn(TableSchema narrowed, TableSchema whole) {
+        return narrowed.columns().stream()
+                .anyMatch(column -> admits(column, narrowed) && mayHoldHiddenValues(column, whole, true));
+    }
+
+    /** The trace after a look at the table, which must have all its columns. */
+    public ColumnTrace after(TableSchema table) {
+        Map<String, Seen> nextNamed = new HashMap<>();
+        named.forEach((name, seen) -> table.column(name)
+                .map(Seen::of)
+                .or(() -> find(seen, table).map(Seen::of))
+                .or(() -> follow(seen, table).map(dropped -> new Seen(dropped.id(), DROPPED)))
+                .ifPresent(now -> nextNamed.put(name, now)));
+        if (excluded.isEmpty()) {
+            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order);
+        }
+        boolean admitsNew = admitted.isEmpty() || lostExclusions(table).isEmpty();
+        Map<String, Set<Seen>> nextExcluded = new HashMap<>();
+        excluded.forEach((name, columns) -> {
+            Set<Seen> next = follow(columns, table);
+            if (next.isEmpty() && !columns.isEmpty()) {
+                // The exclusion was lost with its table. This entry matches no column, and keeps the loss known.
+                next.add(new Seen(Column.UNKNOWN_ID, DROPPED));
+            }
+            table.column(name).map(Seen::of).ifPresent(next::add);
+            nextExcluded.put(name, next);
+        });
+        Set<Seen> nextAdmitted = new HashSet<>();
+        Set<Seen> nextWithheld = new HashSet<>();
+        for (Column column : table.columns()) {
+            if (admits(column, table)
+                    && !mayHoldHiddenValues(column, table, true)
+                    && (admitsNew || isAmong(admitted, column, table))) {
+                nextAdmitted.add(Seen.of(column));
+            } else if (!isExcluded(column, table)) {
+                nextWithheld.add(Seen.of(column));
+            }
+        }
+        return new ColumnTrace(table.id(), nextNamed, nextExcluded, nextAdmitted, nextWithheld, table.columns());
+    }
+
+    /** The excluded names for which the table has no column any more, neither under that name nor under a later one. */
+    public List<String> lostExclusions(TableSchema table) {
+        return excluded.entrySet().stream()
+                .filter(exclusion -> !exclusion.getValue().isEmpty()
+                        && table.column(exclusion.getKey()).isEmpty()
+                        && exclusion.getValue().stream()
+                                .allMatch(seen -> find(seen, table).isEmpty()))
+                .map(Map.Entry::getKey)
+                .sorted()
+                .toList();
+    }
+
+    /** Whether some column has been kept out under that name. */
+    public boolean hasExcluded(String name) {
+        return !excluded.getOrDefault(name, Set.of()).isEmpty();
+    }
+
+    /** The columns that had that excluded name or, if they cannot be found, all the columns that are kept out. */
+    public List<Column> successorsOf(String name, TableSchema table) {
+        ColumnTrace now = after(table);
+        List<Column> known = now.excluded.getOrDefault(name, Set.of()).stream()
+                .flatMap(seen -> now.find(seen, table).stream())
+                .toList();
+        return known.isEmpty()
+                ? table.columns().stream()
+                        .filter(column -> !now.admits(column, table))
+                        .toList()
+                : known;
+    }
+
+    /** For a mapping that is saved again: a name that it still excludes goes on covering the columns that once had it. */
+    ColumnTrace inheriting(ColumnTrace earlier, TableSchema table) {
+        Map<String, Set<Seen>> inherited = new HashMap<>();
+        excluded.forEach((name, own) -> {
+            Set<Seen> columns = earlier.follow(earlier.excluded.getOrDefault(name, Set.of()), table);
+            columns.addAll(follow(own, table));
+            inherited.put(name, columns);
+        });
+        return new ColumnTrace(table.id(), named, inherited, Set.of(), Set.of(), List.of()).after(table);
+    }
+
+    /** Also excludes those names, which no column has had so far. */
+    ColumnTrace reserving(List<String> names) {
+        Map<String, Set<Seen>> all = new HashMap<>(excluded);
+        names.forEach(name -> all.putIfAbsent(name, Set.of()));
+        return new ColumnTrace(tableId, named, all, admitted, withheld, order);
+    }
+
+    /** Also traces those columns, which were saved for the table {@code savedFor}. */
+    ColumnTrace naming(List<Column> more, long savedFor) {
+        Map<String, Seen> all = new HashMap<>(named);
+        if (savedFor == tableId) {
+            more.forEach(column -> all.putIfAbsent(column.name(), Seen.of(column)));
+        }
+        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order);
+    }
+
+    private Set<Seen> follow(Set<Seen> columns, TableSchema table) {
+        return columns.stream()
+                .flatMap(seen -> follow(seen, table).stream())
+                .collect(Collectors.toCollection(HashSet::new));
+    }
+
+    /** A dropped column stays in the trace, since changes from before the drop may still be on their way. */
+    private Optional<Seen> follow(Seen seen, TableSchema table) {
+        return find(seen, table).map(Seen::of).or(() -> table.id() == tableId ? Optional.of(seen) : Optional.empty());
+    }
+
+    private boolean isExcluded(Column column, TableSchema table) {
+        return excluded.containsKey(column.name())
+                || excluded.values().stream().anyMatch(columns -> isAmong(columns, column, table));
+    }
+
+    /**
+     * Whether a column that is kept out may have taken this one's name, where no ids can tell. Names
+     * are trusted while the columns keep their order and the hidden one keeps its name and type. After
+     * any other change, neither a name nor a place shows where the hidden one went.
+     *
+     * @param absentIsGone whether a hidden column that the table lacks has lost its name
+     */
+    private boolean mayHoldHiddenValues(Column column, TableSchema table, boolean absentIsGone) {
+        if (table.id() == tableId && tableId != TableSchema.NO_ID) {
+            return false;
+        }
+        TableSchema before = new TableSchema(table.name(), tableId, order);
+        return Stream.concat(excluded.values().stream().flatMap(Set::stream), withheld.stream())
+                .flatMap(seen -> before.column(seen.name()).stream())
+                .filter(hidden -> canTakeValuesOf(hidden, column, before))
+                .anyMatch(hidden -> !sharedNames(before, table).equals(sharedNames(table, before))
+                        || table.column(hidden.name())
+                                .map(now -> now.type() != hidden.type())
+                                .orElse(absentIsGone));
+    }
+
+    /** Any value converts to text, and a column that has changed its type may be any other. */
+    private static boolean canTakeValuesOf(Column hidden, Column column, TableSchema before) {
+        return column.type() == hidden.type()
+                || column.type() == DataType.STRING
+                || before.column(column.name())
+                        .filter(old -> old.type() == column.type())
+                        .isEmpty();
+    }
+
+    /** The names that both tables have, in the order of the first. */
+    private static List<String> sharedNames(TableSchema first, TableSchema second) {
+        Set<String> others = second.columns().stream().map(Column::name).collect(Collectors.toSet());
+        return first.columns().stream()
+                .map(Column::name)
+                .filter(others::contains)
+                .toList();
+    }
+
+    private boolean isAmong(Set<Seen> columns, Column column, TableSchema table) {
+        return columns.stream().anyMatch(seen -> matches(seen, column, table));
+    }
+
+    private Optional<Column> find(Seen seen, TableSchema table) {
+        return table.columns().stream()
+                .filter(column -> !Embed.isField(column) && matches(seen, column, table))
+                .findFirst();
+    }
+
+    private boolean matches(Seen seen, Column column, TableSchema table) {
+        return hasComparableId(column, table)
+                ? seen.id() == column.id()
+                : seen.name().equals(column.name());
+    }
+
+    private boolean hasComparableId(Column column, TableSchema table) {
+        return table.id() == tableId && column.id() != Column.UNKNOWN_ID;
+    }
+
+    /** A column, under the name that it had at the last look. */
+    public record Seen(int id, String name) {
+        static Seen of(Column column) {
+            return new Seen(column.id(), column.name());
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package io.millrace.model.pipeline;
+
+import java.util.List;
+
+/**
+ * How to reach a server. A connection string has already been taken apart into these fields. Texts that were not given
+ * are empty.
+ *
+ * @param hosts at least one; several for a Redis cluster or its sentinels
+ * @param database a database's name, or a Redis index
+ * @param options the agent's custom credentials, such as {@link Setting#SLOT_NAME}
+ */
+public record Credentials(
+        String connectionName,
+        List<Address> hosts,
+        String database,
+        String username,
+        Secret password,
+        Tls tls,
+        Settings options) {
+
+    public Credentials {
+        hosts = List.copyOf(hosts);
+    }
+
+    public Credentials withTls(Tls next) {
+        return new Credentials(connectionName, hosts, database, username, password, next, options);
+    }
+
+    /** By the address and the database's name alone. */
+    public boolean namesSameDatabase(Credentials other) {
+        return hosts.equals(other.hosts) && database.equals(other.database);
+    }
+
+    public record Address(String host, int port) {
+        @Override
+        public String toString() {
+            return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+        }
+    }
+}

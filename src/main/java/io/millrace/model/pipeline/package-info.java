@@ -1,0 +1,5 @@
+/** What the user configured: pipelines, agents, entities and their settings. */
+@NullMarked
+package io.millrace.model.pipeline;
+
+import org.jspecify.annotations.NullMarked;

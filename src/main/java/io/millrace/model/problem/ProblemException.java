@@ -1,0 +1,17 @@
+package io.millrace.model.problem;
+
+import org.jspecify.annotations.Nullable;
+
+/** Carries a {@link Problem} to whoever shows it. */
+public class ProblemException extends RuntimeException {
+    private final transient Problem problem;
+
+    public ProblemException(Problem problem, @Nullable Throwable cause) {
+        super(problem.toString(), cause);
+        this.problem = problem;
+    }
+
+    public Problem problem() {
+        return problem;
+    }
+}

@@ -1,5 +1,0 @@
-/** When entities run: groups, chains, maintenance and schedules. Each of them ends as a change of intents in the store. */
-@NullMarked
-package io.millrace.orchestration;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Sends notifications to other services. It reads them from the store, so no worker ever waits for a receiver. */
-@NullMarked
-package io.millrace.orchestration.webhook;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,55 @@
+package io.millrace.redis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.HashFunction;
+import com.google.common.hash.Hashing;
+import io.millrace.model.pipeline.Secret;
+import java.util.HexFormat;
+import java.util.function.Supplier;
+import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
+import org.springframework.security.crypto.encrypt.BytesEncryptor;
+import org.springframework.util.function.SingletonSupplier;
+
+/** Keeps the columns that an entity does not write out of its {@link Notes}. Safe for several threads. */
+public final class NoteCipher {
+    /** For encoders whose notes never reach Redis. */
+    public static final NoteCipher OFFLINE = new NoteCipher(() -> new Secret("offline"));
+
+    private static final int DIGEST_BYTES = 16;
+
+    /** The secret is random, so the salt only has to be the same each time. */
+    private static final String SALT = HexFormat.of().formatHex("millrace's notes".getBytes(US_ASCII));
+
+    private final Supplier<HashFunction> digests;
+    private final Supplier<BytesEncryptor> encryptor;
+
+    /** @param secret asked for when it is first needed */
+    public NoteCipher(Supplier<Secret> secret) {
+        digests = SingletonSupplier.of(
+                () -> Hashing.hmacSha256(secret.get().reveal().getBytes(UTF_8)));
+        encryptor = SingletonSupplier.of(() ->
+                AesGcmBytesEncryptor.withPassword(secret.get().reveal(), SALT).build());
+    }
+
+    /** What stands for a row's key in Redis: always the same for the same key, and of no use without the secret. */
+    public byte[] digest(byte[] id) {
+        return HexFormat.of()
+                .formatHex(digests.get().hashBytes(id).asBytes(), 0, DIGEST_BYTES)
+                .getBytes(US_ASCII);
+    }
+
+    byte[] seal(byte[] note) {
+        return encryptor.get().encrypt(note);
+    }
+
+    /** Empty, as for a note that is missing, if it was not sealed with this secret. */
+    byte[] open(byte[] sealed) {
+        try {
+            return sealed.length == 0 ? sealed : encryptor.get().decrypt(sealed);
+        } catch (IllegalStateException | IllegalArgumentException foreign) {
+            return new byte[0];
+        }
+    }
+}

@@ -1,0 +1,19 @@
+package io.millrace.redis;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import java.util.Map;
+
+/** Redis refused the commands of some entities, for a reason that leaves the others free to go on. */
+public final class RefusedException extends ProblemException {
+    private final transient Map<String, Problem> byEntity;
+
+    public RefusedException(Map<String, Problem> byEntity) {
+        super(byEntity.values().iterator().next(), null);
+        this.byEntity = Map.copyOf(byEntity);
+    }
+
+    public Map<String, Problem> byEntity() {
+        return byEntity;
+    }
+}

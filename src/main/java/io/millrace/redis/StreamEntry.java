@@ -1,0 +1,6 @@
+package io.millrace.redis;
+
+import java.util.Map;
+
+/** An entry of a stream, as text to show. */
+public record StreamEntry(String id, Map<String, String> fields) {}

@@ -1,0 +1,5 @@
+/** What the account and the server allow, found out by trying. */
+@NullMarked
+package io.millrace.redis.access;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,127 @@
+package io.millrace.redis.checkpoint;
+
+import io.millrace.model.change.Position;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Progress;
+import io.millrace.redis.Session.Found;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes one checkpoint of the several that a cluster holds: a root, and the parts that it lists.
+ *
+ * @param root null if it is not there
+ * @param parts those that are there, by slot
+ */
+public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, Stored> parts) {
+    /** Keys are gone that no replay brings back. */
+    public Finds lost() {
+        return finds(Position.START, Map.of(), Found.LOST);
+    }
+
+    /** A mirror's rows are on every shard, so it has only what the shard that is furthest behind has. */
+    public Finds ofMirrors() {
+        if (root == null || !parts.keySet().containsAll(root.parts().keySet())) {
+            return finds(Position.START, Map.of(), root == null ? recovery.compare(null) : Found.LOST);
+        }
+        Checkpoint least = root.checkpoint();
+        Found found = recovery.compare(root);
+        for (int slot : root.parts().keySet()) {
+            Stored part = parts.getOrDefault(slot, root);
+            least = lesser(least, part.checkpoint());
+            found = worse(found, recovery.compare(part));
+        }
+        return finds(least.live(), least.entities(), found);
+    }
+
+    /**
+     * A stream's part changes in the same transaction as the stream, and the root follows once all parts have. So the
+     * root speaks for a part that has the stamp which it lists, and any other part speaks for itself.
+     *
+     * @param slots of each entity's stream, by its id
+     */
+    public Finds ofStreams(Map<String, Integer> slots, Predicate<Doubt> mayHold) {
+        Map<Integer, Stamp> listed = root == null ? Map.of() : root.parts();
+        Map<String, Progress> entities =
+                new HashMap<>(root == null ? Map.of() : root.checkpoint().entities());
+        Found found = recovery.compare(root);
+        for (Map.Entry<Integer, Stamp> expected : listed.entrySet()) {
+            Stored part = parts.get(expected.getKey());
+            if (hasLost(part, expected.getValue())) {
+                found = worse(found, Found.BEHIND);
+                entities.keySet().removeIf(id -> expected.getKey().equals(slots.get(id)));
+            }
+        }
+        parts.forEach((slot, part) -> {
+            Stamp expected = listed.getOrDefault(slot, Stamp.NONE);
+            if (!part.stamp().equals(expected)) {
+                Checkpoint own = recovery.settle(part, mayHold);
+                own.entities().forEach((id, progress) -> {
+                    // What a slot once knew of an entity whose stream is elsewhere by now is out of date.
+                    if (slots.getOrDefault(id, slot).equals(slot)
+                            || (root != null && root.stamp().isBefore(part.stamp()))) {
+                        entities.put(id, pinned(progress, own.live()));
+                    }
+                });
+            }
+        });
+        if (found == Found.LOST && !entities.isEmpty()) {
+            found = Found.BEHIND;
+        }
+
+        // Without a root each entity has a position of its own, so the remembered live position claims nothing.
+        Checkpoint whole = root != null ? root.checkpoint() : entities.isEmpty() ? null : recovery.remembered();
+        return finds(whole == null ? Position.START : whole.live(), entities, found);
+    }
+
+    /** A claim that saw the loss may have rewritten the part, and died before it got to the root. */
+    private static boolean hasLost(@Nullable Stored part, Stamp expected) {
+        return part == null
+                || part.stamp().isBefore(expected)
+                || (expected.isBefore(part.stamp()) && part.found() != Found.INTACT);
+    }
+
+    private Finds finds(Position live, Map<String, Progress> entities, Found found) {
+        Stamp latest = root == null ? Stamp.NONE : root.stamp();
+        for (Stored part : parts.values()) {
+            latest = latest.isBefore(part.stamp()) ? part.stamp() : latest;
+        }
+        return new Finds(new Checkpoint(latest.epoch(), latest.sequence(), "", live, entities), found);
+    }
+
+    private static Checkpoint lesser(Checkpoint one, Checkpoint other) {
+        Map<String, Progress> entities = new HashMap<>();
+        one.entities().forEach((id, progress) -> {
+            Progress theirs = other.entities().get(id);
+            if (progress.equals(theirs)) {
+                entities.put(id, progress);
+            } else if (theirs != null && theirs.copyId() == progress.copyId()) {
+                entities.put(id, lesser(pinned(progress, one.live()), pinned(theirs, other.live())));
+            }
+        });
+        return new Checkpoint(one.epoch(), one.sequence(), "", Position.earlier(one.live(), other.live()), entities);
+    }
+
+    private static Progress lesser(Progress one, Progress other) {
+        if (one instanceof Progress.Parked first && other instanceof Progress.Parked second) {
+            return first.at().isAfter(second.at()) ? second : first;
+        }
+        if (one instanceof Progress.Copying first && other instanceof Progress.Copying second) {
+            return first.batches() > second.batches() ? second : first;
+        }
+        return one instanceof Progress.Copying || other instanceof Progress.Parked ? one : other;
+    }
+
+    /** The same progress, but no longer tied to its checkpoint's live position. */
+    private static Progress pinned(Progress progress, Position live) {
+        return progress instanceof Progress.Following following
+                ? new Progress.Parked(following.copyId(), Position.later(following.from(), live))
+                : progress;
+    }
+
+    private static Found worse(Found one, Found other) {
+        return one.compareTo(other) > 0 ? one : other;
+    }
+}

@@ -1,0 +1,45 @@
+package io.millrace.redis.checkpoint;
+
+import io.millrace.redis.connection.Reply;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * What tells a stream from a new one under the same key. Neither trimming nor {@code XDEL} lowers the number of entries
+ * that were ever added to it.
+ *
+ * @param added {@link Long#MAX_VALUE} on a server that does not count them
+ * @param firstId empty if it has no entry
+ */
+public record StreamState(long added, long length, String firstId, String lastId) {
+    public static final StreamState ABSENT = new StreamState(0, 0, "", "0-0");
+
+    private static final Comparator<String> ID_ORDER = Comparator.<String, Long>comparing(
+                    id -> Long.parseUnsignedLong(id.substring(0, id.indexOf('-'))), Long::compareUnsigned)
+            .thenComparing(id -> Long.parseUnsignedLong(id.substring(id.indexOf('-') + 1)), Long::compareUnsigned);
+
+    /** Reads the answer to {@code XINFO STREAM}. */
+    public static StreamState of(Reply info) {
+        List<Reply> first = info.field("first-entry").items();
+        return new StreamState(
+                info.field("entries-added") instanceof Reply.Count added ? added.number() : Long.MAX_VALUE,
+                info.field("length").number(),
+                first.isEmpty() ? "" : first.get(0).text(),
+                info.field("last-generated-id").text());
+    }
+
+    /**
+     * Whether this can be the stream that had once been given so many entries, up to that id.
+     *
+     * @param since how many are known to have been added later
+     */
+    public boolean continues(long addedThen, String lastIdThen, long since) {
+        if (added == Long.MAX_VALUE || addedThen == Long.MAX_VALUE) {
+            return !equals(ABSENT);
+        }
+        // A new stream may have caught up with the count. But then it lacks the old entries without having removed
+        // them.
+        boolean lacksOldEntries = firstId.isEmpty() || ID_ORDER.compare(firstId, lastIdThen) > 0;
+        return added - since >= addedThen && (!lacksOldEntries || added - length >= addedThen);
+    }
+}

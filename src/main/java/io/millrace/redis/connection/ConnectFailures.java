@@ -1,0 +1,107 @@
+package io.millrace.redis.connection;
+
+import io.lettuce.core.RedisCommandExecutionException;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.util.Causes;
+import io.netty.channel.ConnectTimeoutException;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
+import java.net.UnknownHostException;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertPathValidatorException;
+import java.security.cert.CertificateException;
+import java.util.List;
+import java.util.Optional;
+
+/** Tells apart the ways in which a first contact with a server fails. */
+final class ConnectFailures {
+    private final Address server;
+    private final Tls tls;
+    private final List<Throwable> causes;
+
+    private ConnectFailures(Address server, Tls tls, Throwable failure) {
+        this.server = server;
+        this.tls = tls;
+        this.causes = Causes.of(failure).toList();
+    }
+
+    static ProblemException explain(Address server, Tls tls, Throwable failure) {
+        return errorReply(server, failure)
+                .orElseGet(() ->
+                        new ConnectFailures(server, tls, failure).problem().exception(failure));
+    }
+
+    /** What Redis itself said, if anything. The cause is left out, since its text may quote the password. */
+    static Optional<ProblemException> errorReply(Address server, Throwable failure) {
+        return Causes.of(failure)
+                .filter(RedisCommandExecutionException.class::isInstance)
+                .findFirst()
+                .map(cause -> Problems.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
+                        .exception());
+    }
+
+    private Problem problem() {
+        if (has(InterruptedException.class)) {
+            return Problems.stopped();
+        }
+        if (has(UnknownHostException.class)) {
+            return new Problem(
+                    Code.UNKNOWN_HOST, "The host '" + server.host() + "' is unknown.", "Correct the host's name.");
+        }
+        if (has(ConnectTimeoutException.class) || has(NoRouteToHostException.class)) {
+            return unreachable("cannot be reached", "Check the host, the port and any firewall between.");
+        }
+        if (has(ConnectException.class)) {
+            return unreachable("refused the connection", "Check the host and the port, and that Redis is running.");
+        }
+        if (has(CertPathBuilderException.class) || has(CertPathValidatorException.class)) {
+            return tls(
+                    "has a certificate that is not trusted, or has expired",
+                    "Give the certificate of its authority in certificatePath, or upload it.");
+        }
+        if (has(CertificateException.class)) {
+            return tls(
+                    "has a certificate that is not for the host name '" + server.host() + "'",
+                    "Use a host name that the certificate lists.");
+        }
+        return byLanguage();
+    }
+
+    /** A hang-up or a silence does not say why, and which of the two the client reports is a matter of timing. */
+    private Problem byLanguage() {
+        return switch (Greeting.of(server)) {
+            case PLAIN ->
+                tls.enabled()
+                        ? tls("does not use TLS", "Turn enableTls off, or give the server's TLS port.")
+                        : Greeting.refusal(server)
+                                .map(refusal -> Problems.of(server, refusal))
+                                .orElseGet(() -> Problems.connectionLost(server));
+            case TLS ->
+                tls.enabled()
+                        ? tls(
+                                "ended the TLS handshake",
+                                "If it asks for a client certificate, give a key store with one that it trusts.")
+                        : tls("expects TLS", "Set enableTls, or use a rediss:// address.");
+            case SILENCE ->
+                unreachable("took the connection but does not answer", "Check that it is Redis, and not frozen.");
+            case OTHER ->
+                unreachable("closed the connection without an answer", "Check that it is Redis, and is running.");
+        };
+    }
+
+    private boolean has(Class<? extends Throwable> type) {
+        return causes.stream().anyMatch(type::isInstance);
+    }
+
+    private Problem unreachable(String predicate, String remedy) {
+        return new Problem(Code.UNREACHABLE, "Redis at " + server + " " + predicate + ".", remedy);
+    }
+
+    private Problem tls(String predicate, String remedy) {
+        return new Problem(Code.TLS, "Redis at " + server + " " + predicate + ".", remedy);
+    }
+}

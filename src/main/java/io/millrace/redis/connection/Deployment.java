@@ -1,0 +1,108 @@
+package io.millrace.redis.connection;
+
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Problem;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The Redis that some credentials lead to: one server, a primary that sentinels name, or a cluster. Thread-safe. */
+public final class Deployment implements AutoCloseable {
+    private final Credentials credentials;
+    private final Nodes nodes;
+    private final Candidates seeds;
+    private final @Nullable Sentinels sentinels;
+
+    Deployment(Credentials credentials, Nodes nodes) {
+        this.credentials = credentials;
+        this.nodes = nodes;
+        this.seeds = new Candidates(credentials.hosts());
+        String primaryName = credentials.options().get(Setting.SENTINEL_MASTER);
+        this.sentinels = primaryName.isBlank() ? null : new Sentinels(primaryName, credentials.hosts(), nodes);
+    }
+
+    static int database(Credentials credentials) {
+        String index = credentials.database().strip();
+        if (!index.matches("[0-9]{0,9}")) {
+            throw new Problem(
+                            Problem.Code.INVALID_INPUT,
+                            "databaseName is '" + index + "', but Redis numbers its databases.",
+                            "Give an index, such as \"0\".")
+                    .exception();
+        }
+        return index.isEmpty() ? 0 : Integer.parseInt(index);
+    }
+
+    /** Stays the same through a failover, and differs for another Redis. */
+    public String name() {
+        String primaryName = credentials.options().get(Setting.SENTINEL_MASTER);
+        return credentials.hosts().stream().map(Address::toString).sorted().collect(Collectors.joining(","))
+                + (primaryName.isBlank() ? "" : "/" + primaryName)
+                + "/" + database(credentials);
+    }
+
+    public int database() {
+        return database(credentials);
+    }
+
+    public Gate gate() {
+        return nodes.gate();
+    }
+
+    /** Finds out afresh where the primaries are. */
+    public Servers connect() {
+        return sentinels == null ? seeds.ask(this::connect) : connect(sentinels.primary());
+    }
+
+    private Servers connect(Address address) {
+        Link link = nodes.connect(address, Node.Login.DATABASE);
+        try {
+            Reply slots = link.call("CLUSTER", "SLOTS");
+            if (slots instanceof Reply.Items) {
+                SlotMap map = SlotMap.of(slots, address);
+                // The hosts that the user gave may all be gone one day, while the cluster lives on.
+                seeds.learn(map.primaries());
+                return new Servers(nodes, link, map, null);
+            }
+            checkStandalone(link, slots);
+            return new Servers(nodes, link, null, sentinels);
+        } catch (RuntimeException e) {
+            link.close();
+            throw e;
+        }
+    }
+
+    private void checkStandalone(Link link, Reply slots) {
+        ServerInfo info = ServerInfo.ask(link);
+        String server = "The server at " + link.address();
+        boolean severalHosts = sentinels == null && credentials.hosts().size() > 1;
+        if (info.mode().equals("sentinel")) {
+            throw setup(server + " is a sentinel.", "Set sentinelMaster to the name of the primary that it watches.");
+        }
+        if (info.mode().equals("cluster") || (severalHosts && !info.isKnown() && slots.isDenied())) {
+            throw new Problem(
+                            Problem.Code.PERMISSION,
+                            server + " does not tell this account which node of the cluster holds which keys.",
+                            "Grant the account +cluster|slots and +asking.")
+                    .exception();
+        }
+        if (severalHosts) {
+            throw setup(
+                    server + " is not part of a cluster, but additionalHosts asks for one.",
+                    "Leave additionalHosts empty, or set sentinelMaster if the hosts are sentinels.");
+        }
+        if (info.isReplica()) {
+            throw Servers.replica(link.address()).exception();
+        }
+    }
+
+    private static RuntimeException setup(String message, String remedy) {
+        return new Problem(Problem.Code.TARGET_SETUP, message, remedy).exception();
+    }
+
+    @Override
+    public void close() {
+        nodes.close();
+    }
+}

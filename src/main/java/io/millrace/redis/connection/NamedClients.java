@@ -1,0 +1,42 @@
+package io.millrace.redis.connection;
+
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Gives a connection a name, and ends the others that have it. */
+public final class NamedClients {
+    public static final String COMMANDS = "+client|setname +client|list +client|kill";
+
+    private static final Pattern CLIENT =
+            Pattern.compile("^id=([0-9]+) addr=(\\S+) .*? name=(\\S*) ", Pattern.MULTILINE);
+
+    private NamedClients() {}
+
+    /** Tries each command with arguments that Redis must reject, which it does only after it has checked permissions. */
+    public static boolean areAllowed(Servers servers) {
+        Request probes = new Request()
+                .add("CLIENT", "SETNAME", "not a name")
+                .add("CLIENT", "LIST", "ID", "never")
+                .add("CLIENT", "KILL", "ID", "never");
+        return servers.primaries().stream()
+                .flatMap(link -> link.call(probes).stream())
+                .noneMatch(reply -> reply.isDenied() || reply.failedWith("ERR unknown subcommand"));
+    }
+
+    public static void name(Link link, String name) {
+        link.expect(link.call("CLIENT", "SETNAME", name));
+    }
+
+    /** Whatever they have sent and Redis has not run yet never runs. Redis spares the connection that asks. */
+    public static void endOthers(Link link, String name) {
+        Request kills = new Request();
+        Matcher client = CLIENT.matcher(
+                link.expect(link.call("CLIENT", "LIST", "TYPE", "normal")).text());
+        while (client.find()) {
+            if (client.group(3).equals(name)) {
+                kills.add("CLIENT", "KILL", "ID", client.group(1), "ADDR", client.group(2));
+            }
+        }
+        link.call(kills).forEach(link::expect);
+    }
+}

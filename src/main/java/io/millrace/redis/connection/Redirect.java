@@ -1,0 +1,50 @@
+package io.millrace.redis.connection;
+
+import io.millrace.model.pipeline.Credentials.Address;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cluster node's word that a key is elsewhere. The command has not run.
+ *
+ * @param target for {@link Kind#TRYAGAIN}, the node that said so
+ */
+public record Redirect(Kind kind, int slot, Address target) {
+    /** The first among those replies; null if there is none. */
+    public static @Nullable Redirect among(List<Reply> replies, Address from) {
+        for (Reply reply : replies) {
+            Redirect redirect = in(reply, from);
+            if (redirect != null) {
+                return redirect;
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable Redirect in(Reply reply, Address from) {
+        if (!(reply instanceof Reply.Failure failure)) {
+            return null;
+        }
+        if (reply.failedWith("TRYAGAIN")) {
+            return new Redirect(Kind.TRYAGAIN, -1, from);
+        }
+        if (!reply.failedWith("MOVED ") && !reply.failedWith("ASK ")) {
+            return null;
+        }
+        String[] words = failure.message().split(" ", 3);
+        int colon = words[2].lastIndexOf(':');
+        return new Redirect(
+                Kind.valueOf(words[0]),
+                Integer.parseInt(words[1]),
+                SlotMap.address(words[2].substring(0, colon), Integer.parseInt(words[2].substring(colon + 1)), from));
+    }
+
+    public enum Kind {
+        /** The slot has another owner. */
+        MOVED,
+        /** The slot is migrating, and this key has left already. */
+        ASK,
+        /** The slot is migrating, and the keys are on both sides. */
+        TRYAGAIN
+    }
+}

@@ -1,0 +1,74 @@
+package io.millrace.redis.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.protocol.CommandHandler;
+import io.millrace.store.Lease;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelOutboundHandlerAdapter;
+import io.netty.channel.ChannelPromise;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+
+/**
+ * Gives each {@link Exchange} its many replies, and Lettuce the single one that it expects. With no exchange under way
+ * the bytes pass untouched, so a connection serves exchanges or ordinary commands, but never both at once.
+ */
+final class ReplyCollector extends ByteToMessageDecoder {
+    private static final byte[] DONE = "+OK\r\n".getBytes(UTF_8);
+
+    private final Queue<Exchange> waiting = new ArrayDeque<>();
+    private final ReplyParser parser = new ReplyParser();
+
+    static void install(Channel channel) {
+        ReplyCollector collector = new ReplyCollector();
+        String lettuce = channel.pipeline().context(CommandHandler.class).name();
+        channel.pipeline().addBefore(lettuce, null, collector).addBefore(lettuce, null, collector.new Departures());
+    }
+
+    @Override
+    protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
+        Exchange exchange = waiting.peek();
+        if (exchange == null) {
+            out.add(in.readBytes(in.readableBytes()));
+            return;
+        }
+        // Netty's own accessors check the reference count for each byte.
+        ByteBuffer bytes = in.nioBuffer();
+        for (Reply reply = parser.next(bytes); reply != null; reply = parser.next(bytes)) {
+            if (exchange.accept(reply)) {
+                waiting.remove();
+                out.add(Unpooled.wrappedBuffer(DONE));
+                break;
+            }
+        }
+        in.skipBytes(in.readableBytes() - bytes.remaining());
+    }
+
+    private final class Departures extends ChannelOutboundHandlerAdapter {
+        @Override
+        public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) throws Exception {
+            if (!(message instanceof Exchange exchange)) {
+                super.write(context, message, promise);
+            } else if (exchange.gate().isOpen()) {
+                waiting.add(exchange);
+                exchange.noteDeparture();
+                super.write(
+                        context,
+                        message,
+                        promise.unvoid().addListener(written -> exchange.gate().passed()));
+            } else {
+                // Asked here, the last stop before the socket, since a request may have waited out a freeze in a queue.
+                exchange.completeExceptionally(Lease.lost().exception());
+                promise.tryFailure(new ClosedChannelException());
+            }
+        }
+    }
+}

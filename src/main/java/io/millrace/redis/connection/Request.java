@@ -1,0 +1,45 @@
+package io.millrace.redis.connection;
+
+import io.millrace.redis.Commands;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Commands that leave in one write. It borrows their bytes, which must not change until the replies are in. */
+public final class Request {
+    private final List<ByteBuffer> parts = new ArrayList<>();
+    private int count;
+
+    public Request add(String... words) {
+        return add(Command.of(words));
+    }
+
+    public Request add(Command command) {
+        parts.add(command.wire());
+        count++;
+        return this;
+    }
+
+    public Request addAll(List<Command> commands) {
+        commands.forEach(this::add);
+        return this;
+    }
+
+    public Request add(Commands commands, int from, int to) {
+        parts.add(commands.slice(from, to));
+        count += to - from;
+        return this;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    void writeTo(ByteBuf out) {
+        out.ensureWritable(parts.stream().mapToInt(ByteBuffer::remaining).sum());
+        for (ByteBuffer part : parts) {
+            out.writeBytes(part.array(), part.arrayOffset() + part.position(), part.remaining());
+        }
+    }
+}

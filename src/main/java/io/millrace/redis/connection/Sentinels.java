@@ -1,0 +1,74 @@
+package io.millrace.redis.connection;
+
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Asks the sentinels which server is the primary. */
+final class Sentinels {
+    private final String name;
+    private final Candidates candidates;
+    private final Nodes nodes;
+    private @Nullable Link link;
+
+    Sentinels(String name, List<Address> addresses, Nodes nodes) {
+        this.name = name;
+        this.candidates = new Candidates(addresses);
+        this.nodes = nodes;
+    }
+
+    synchronized Address primary() {
+        if (link != null) {
+            try {
+                return ask(link);
+            } catch (ProblemException e) {
+                link = null;
+            }
+        }
+        return candidates.ask(address -> {
+            Link fresh = connect(address);
+            Address primary = ask(fresh);
+            link = fresh;
+            return primary;
+        });
+    }
+
+    /** Sentinels often have no password although Redis has one, and then refuse to be given any. */
+    private Link connect(Address address) {
+        try {
+            return nodes.connect(address, Node.Login.ANONYMOUS);
+        } catch (ProblemException e) {
+            if (e.problem().code() != Problem.Code.AUTHENTICATION) {
+                throw e;
+            }
+            return nodes.connect(address, Node.Login.ACCOUNT);
+        }
+    }
+
+    private Address ask(Link sentinel) {
+        Reply reply = sentinel.send(new Request().add("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name))
+                .repliesPromptly()
+                .get(0);
+        List<Reply> address = reply.items();
+        if (address.size() == 2) {
+            return new Address(
+                    address.get(0).text(), Integer.parseInt(address.get(1).text()));
+        }
+        sentinel.close();
+        if (reply.failedWith("ERR unknown command")) {
+            throw new Problem(
+                            Problem.Code.TARGET_SETUP,
+                            "The server at " + sentinel.address() + " is not a sentinel.",
+                            "Give the sentinels' addresses, or leave sentinelMaster blank.")
+                    .exception();
+        }
+        sentinel.expect(reply);
+        throw new Problem(
+                        Problem.Code.TARGET_SETUP,
+                        "The sentinel at " + sentinel.address() + " knows no primary named '" + name + "'.",
+                        "Set sentinelMaster to a name that SENTINEL MASTERS lists.")
+                .exception();
+    }
+}

@@ -1,0 +1,67 @@
+package io.millrace.redis.format;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.model.change.DataType;
+import io.millrace.model.pipeline.Output.Codec;
+import io.millrace.model.pipeline.Setting.BinaryEncoding;
+import io.millrace.util.Json;
+import java.io.ObjectStreamConstants;
+import java.math.BigDecimal;
+import java.util.HexFormat;
+import org.springframework.util.SerializationUtils;
+
+/** What each codec makes of a text or a value. Nothing here ever deserializes. */
+public final class Codecs {
+
+    private Codecs() {}
+
+    /** How binary values stand in a text under that codec. */
+    static BinaryEncoding binary(Codec codec, BinaryEncoding setting) {
+        return switch (codec) {
+            case STRING -> setting;
+            case BYTE -> BinaryEncoding.RAW;
+            case JSON, JAVA_OBJECT -> setting == BinaryEncoding.RAW ? BinaryEncoding.HEX : setting;
+        };
+    }
+
+    public static byte[] text(Codec codec, String text) {
+        return switch (codec) {
+            case STRING, BYTE -> text.getBytes(UTF_8);
+            case JSON -> Json.quote(text).getBytes(UTF_8);
+            case JAVA_OBJECT -> serialize(text);
+        };
+    }
+
+    /** A value as the class that JDBC would give it; times and documents as their text. */
+    static byte[] javaObject(DataType type, String text) {
+        return serialize(
+                switch (type) {
+                    case BOOLEAN -> Boolean.valueOf(text);
+                    case SHORT -> Short.valueOf(text);
+                    case INT -> Integer.valueOf(text);
+                    case LONG -> Long.valueOf(text);
+                    case FLOAT -> Float.valueOf(text);
+                    case DOUBLE -> Double.valueOf(text);
+                    // NaN and Infinity are no BigDecimal.
+                    case BIG_DECIMAL ->
+                        Character.isDigit(text.charAt(text.length() - 1)) ? new BigDecimal(text) : Double.valueOf(text);
+                    case BYTE_ARRAY -> HexFormat.of().parseHex(text);
+                    default -> text;
+                });
+    }
+
+    /** The text in a serialized string, cut out rather than deserialized; good only for comparing it with another. */
+    public static byte[] textInJavaString(byte[] serialized) {
+        int header = serialized.length > 4 && serialized[4] == ObjectStreamConstants.TC_LONGSTRING ? 13 : 7;
+        return new String(serialized, ISO_8859_1)
+                .substring(Math.min(header, serialized.length))
+                .getBytes(UTF_8);
+    }
+
+    private static byte[] serialize(Object value) {
+        return requireNonNull(SerializationUtils.serialize(value));
+    }
+}

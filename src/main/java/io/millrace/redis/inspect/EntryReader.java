@@ -1,0 +1,104 @@
+package io.millrace.redis.inspect;
+
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.redis.Destination;
+import io.millrace.redis.format.Metadata;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Reads a stream entry as a consumer would. Its texts are those of {@link Pairs}. */
+final class EntryReader {
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .build();
+
+    private final Settings settings;
+    private final String entityName;
+
+    EntryReader(Destination destination) {
+        settings = destination.settings();
+        entityName = destination.entityName();
+    }
+
+    /** Empty for an entry of another entity, or of another program. */
+    Optional<Said> read(Map<String, String> fields) {
+        try {
+            return switch (settings.get(Setting.LAYOUT)) {
+                case FLAT -> flat(fields);
+                case JSON -> json(fields);
+                case DEBEZIUM -> debezium(fields);
+            };
+        } catch (JacksonException notOurs) {
+            return Optional.empty();
+        }
+    }
+
+    private Optional<Said> flat(Map<String, String> fields) {
+        Map<String, String> columns = new HashMap<>(fields);
+        Map<Metadata, String> metadata = new HashMap<>();
+        for (Metadata each : Metadata.values()) {
+            String value = columns.remove(Pairs.text(each.fieldName(settings.get(Setting.METADATA_PREFIX))));
+            if (value != null) {
+                metadata.put(each, value);
+            }
+        }
+        if (!Pairs.text(entityName).equals(metadata.get(Metadata.ENTITY))) {
+            return Optional.empty();
+        }
+        return Optional.of(new Said(
+                metadata.getOrDefault(Metadata.OP, ""),
+                metadata.getOrDefault(Metadata.KEY, ""),
+                columns,
+                names(JSON.readTree(Pairs.bytes(metadata.getOrDefault(Metadata.UNCHANGED, "[]"))))));
+    }
+
+    private Optional<Said> json(Map<String, String> fields) {
+        String payload = fields.getOrDefault(Pairs.text(settings.get(Setting.PAYLOAD_FIELD)), "{}");
+        JsonNode entry = JSON.readTree(Pairs.bytes(payload));
+        if (!entry.path("entity").asString("").equals(entityName)) {
+            return Optional.empty();
+        }
+        return Optional.of(new Said(
+                entry.path("op").asString(""),
+                Pairs.text(entry.path("key").asString("")),
+                columns(entry),
+                names(entry.path("unchanged"))));
+    }
+
+    /** Reads both of its formats, since a stream may have had one and then the other. */
+    private Optional<Said> debezium(Map<String, String> fields) {
+        Map.Entry<String, String> message = fields.size() == 1
+                ? fields.entrySet().iterator().next()
+                : Map.entry(fields.getOrDefault("key", ""), fields.getOrDefault("value", "{}"));
+        JsonNode envelope = JSON.readTree(Pairs.bytes(message.getValue()));
+        JsonNode source = envelope.path("source");
+        if (!source.path("entity").asString("").equals(entityName)) {
+            return Optional.empty();
+        }
+        String operation = switch (envelope.path("op").asString("")) {
+            case "t" -> "truncate";
+            case "d" -> "delete";
+            default -> "update";
+        };
+        return Optional.of(new Said(operation, message.getKey(), columns(envelope), names(source.path("unchanged"))));
+    }
+
+    private static Map<String, String> columns(JsonNode entry) {
+        Map<String, String> columns = new HashMap<>();
+        entry.path("after").forEachEntry((name, value) -> columns.put(Pairs.text(name), Pairs.text(value.toString())));
+        return columns;
+    }
+
+    private static List<String> names(JsonNode array) {
+        return array.valueStream().map(name -> Pairs.text(name.asString(""))).toList();
+    }
+
+    record Said(String operation, String key, Map<String, String> columns, List<String> unchanged) {}
+}

@@ -1,0 +1,91 @@
+package io.millrace.redis.inspect;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Inspector;
+import io.millrace.redis.Spared;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.layout.Encoders;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+final class HashInspector implements Inspector {
+    private final Inspectors redis;
+    private final RowShape shape;
+    private final Encoder encoder;
+    private final boolean allowsMissing;
+
+    HashInspector(Inspectors redis, RowShape shape) {
+        this.redis = redis;
+        this.shape = shape;
+        Settings settings = redis.destination().settings();
+        encoder = Encoders.offline(redis.destination(), shape);
+        allowsMissing = settings.find(Setting.ALLOW_MISSING)
+                .orElseGet(() -> settings.get(Setting.TTL_SECONDS) > 0 || redis.mayEvict());
+    }
+
+    @Override
+    public Encoder encoder() {
+        return encoder;
+    }
+
+    @Override
+    public List<Difference> compare(List<Row> rows) {
+        List<byte[]> keys = rows.stream().map(encoder::key).toList();
+        List<Reply> replies = redis.read(
+                keys.stream().map(key -> Command.onKey("HGETALL", key)).toList());
+        List<Difference> differences = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            Row row = rows.get(i);
+            byte[] key = keys.get(i);
+            if (replies.get(i) instanceof Reply.Failure) {
+                differences.add(new Difference(row, key, Kind.WRONG_TYPE, null));
+                continue;
+            }
+            Map<String, String> actual = Pairs.of(replies.get(i));
+            Map<String, String> expected = expected(encoder, row);
+            if (Likeness.sameFields(expected, actual, shape, Output.Codec.STRING)) {
+                continue;
+            }
+            if (actual.isEmpty() && allowsMissing) {
+                differences.add(new Difference(row, key, Kind.ABSENT, null));
+            } else {
+                differences.add(new Difference(row, key, actual.isEmpty() ? Kind.MISSING : Kind.STALE, out -> {
+                    encoder.copied(row, Position.START, 1, out);
+                    redis.removeSurplus(key, expected, actual, out);
+                }));
+            }
+        }
+        return differences;
+    }
+
+    static Map<String, String> expected(Encoder encoder, Row row) {
+        Commands commands = new Commands(2 * row.byteSize());
+        encoder.copied(row, Position.START, 1, commands);
+        return commands.decode().stream()
+                .filter(words -> Pairs.text(words.get(0)).equals("HSET"))
+                .findFirst()
+                .map(words -> Pairs.of(words.subList(2, words.size())))
+                .orElse(Map.of());
+    }
+
+    @Override
+    public Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        return redis.sweep(shape).run(keep, found);
+    }
+
+    @Override
+    public void close() {
+        redis.servers().close();
+    }
+}

@@ -1,0 +1,125 @@
+package io.millrace.redis.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Inspector;
+import io.millrace.redis.Residue;
+import io.millrace.redis.Spared;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.layout.MirrorEncoder;
+import io.millrace.redis.layout.MirrorEncoder.Expected;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Compares each of a row's mirrored outputs, and its note. */
+final class OutputsInspector implements Inspector {
+
+    private final Inspectors redis;
+    private final RowShape shape;
+    private final MirrorEncoder encoder;
+    private final boolean mayEvict;
+
+    OutputsInspector(Inspectors redis, RowShape shape) {
+        this.redis = redis;
+        this.shape = shape;
+        encoder = new MirrorEncoder(redis.destination(), shape, Residue.NONE, redis.own(), redis.cipher());
+        mayEvict = redis.mayEvict();
+    }
+
+    @Override
+    public Encoder encoder() {
+        return encoder;
+    }
+
+    @Override
+    public List<Difference> compare(List<Row> rows) {
+        List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
+        Iterator<Reply> replies = redis.read(byRow.stream()
+                        .flatMap(List::stream)
+                        .map(expected -> Inspectors.question(expected.structure(), expected.place()))
+                        .toList())
+                .iterator();
+        List<Difference> differences = new ArrayList<>();
+        for (int i = 0; i < rows.size(); i++) {
+            for (Expected expected : byRow.get(i)) {
+                compare(rows.get(i), expected, byRow.get(i), replies.next()).ifPresent(differences::add);
+            }
+        }
+        return differences;
+    }
+
+    /** The fields of other outputs are compared by themselves. */
+    static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Reply reply) {
+        Map<String, String> fields = Pairs.of(reply);
+        ofRow.stream()
+                .filter(other -> other.structure() == Structure.FIELD
+                        && Arrays.equals(other.place().key(), hash.place().key()))
+                .forEach(other -> fields.remove(Pairs.text(other.place().member())));
+        return fields;
+    }
+
+    private Optional<Difference> compare(Row row, Expected expected, List<Expected> ofRow, Reply reply) {
+        byte[] place = expected.place().bytes();
+        if (reply instanceof Reply.Failure) {
+            return Optional.of(new Difference(row, place, Kind.WRONG_TYPE, null));
+        }
+        if (!(reply instanceof Reply.Text) && reply.items().isEmpty() && reply.number() == 0) {
+            if (expected.arguments().isEmpty()) {
+                return Optional.empty();
+            }
+            return Optional.of(
+                    allowsMissing(expected)
+                            ? new Difference(row, place, Kind.ABSENT, null)
+                            : new Difference(row, place, Kind.MISSING, expected.write()));
+        }
+        if (expected.structure() != Structure.HASH) {
+            return Likeness.holds(expected, reply)
+                    ? Optional.empty()
+                    : Optional.of(new Difference(row, place, Kind.STALE, expected.write()));
+        }
+        Map<String, String> actual = ownFields(expected, ofRow, reply);
+        Map<String, String> wanted = Pairs.of(expected.arguments());
+        return Likeness.sameFields(
+                        wanted,
+                        actual,
+                        shape,
+                        requireNonNull(expected.form()).output().fieldCodec())
+                ? Optional.empty()
+                : Optional.of(new Difference(
+                        row,
+                        place,
+                        Kind.STALE,
+                        expected.write().andThen(out -> redis.removeSurplus(place, wanted, actual, out))));
+    }
+
+    private boolean allowsMissing(Expected expected) {
+        return expected.form() != null
+                && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
+    }
+
+    @Override
+    public Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        // No row gives the notes on clashes, and a repair does not end a clash.
+        byte[] clashes = redis.own().clashes(redis.destination().entityId()).getBytes(UTF_8);
+        return redis.sweep(shape)
+                .run(keep.or(place -> Arrays.equals(Place.parse(place).key(), clashes)), found);
+    }
+
+    @Override
+    public void close() {
+        redis.servers().close();
+    }
+}

@@ -1,0 +1,123 @@
+package io.millrace.redis.inspect;
+
+import static java.util.Objects.requireNonNull;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Holding;
+import io.millrace.redis.Holding.Value;
+import io.millrace.redis.Holding.Verdict;
+import io.millrace.redis.Residue;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Form;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Shown;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.layout.Encoders;
+import io.millrace.redis.layout.MirrorEncoder;
+import io.millrace.redis.layout.MirrorEncoder.Expected;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Shows one row's places in Redis value by value, and judges them as verify does. */
+public record RowReader(Inspectors redis, RowShape shape) {
+
+    /** @param wanted false if Redis should not have the row, of which only the key need then be known */
+    public List<Holding> read(Row row, boolean wanted) {
+        Destination destination = redis.destination();
+        if (destination.isStream()) {
+            return List.of(new StreamTail(redis).newestOf(shape, row));
+        }
+        if (destination.outputs().isEmpty()) {
+            Encoder encoder = Encoders.offline(destination, shape);
+            Place place = Place.ofKey(encoder.key(row));
+            Map<String, String> expected = wanted ? HashInspector.expected(encoder, row) : Map.of();
+            Reply reply = ask(Inspectors.question(Structure.HASH, place));
+            return List.of(hash(place, reply, expected, Pairs.of(reply), Output.Codec.STRING));
+        }
+        MirrorEncoder encoder = new MirrorEncoder(destination, shape, Residue.NONE, redis.own(), redis.cipher());
+        List<Expected> all = wanted ? encoder.expected(row) : encoder.fixedPlaces(row);
+        return all.stream()
+                .filter(expected -> expected.form() != null)
+                .map(expected -> output(expected, all, wanted))
+                .toList();
+    }
+
+    private Holding output(Expected expected, List<Expected> ofRow, boolean wanted) {
+        Form form = requireNonNull(expected.form());
+        Reply reply = ask(Inspectors.question(form.structure(), expected.place()));
+        if (form.structure() == Structure.HASH) {
+            return hash(
+                    expected.place(),
+                    reply,
+                    Pairs.of(expected.arguments()),
+                    OutputsInspector.ownFields(expected, ofRow, reply),
+                    form.output().fieldCodec());
+        }
+        List<byte[]> arguments = expected.arguments();
+        byte[] member = expected.place().member();
+        byte[] actual = reply instanceof Reply.Text text ? text.bytes() : reply.number() > 0 ? member : null;
+        boolean scored = form.structure() == Structure.ZSET;
+        byte[] value = wanted ? arguments.get(scored ? 0 : arguments.size() - 1) : null;
+        boolean same = wanted && actual != null && Likeness.holds(expected, reply);
+        String name = scored ? "score" : form.structure() == Structure.SET ? "member" : "value";
+        return new Holding(
+                expected.place().describe(),
+                form.output().type().name().toLowerCase(Locale.ROOT),
+                verdict(reply, wanted, actual != null, same),
+                wanted || actual != null ? List.of(new Value(name, shown(value), shown(actual), !same)) : List.of());
+    }
+
+    private Holding hash(
+            Place place, Reply reply, Map<String, String> expected, Map<String, String> actual, Output.Codec names) {
+        List<Value> values = Stream.concat(expected.keySet().stream(), actual.keySet().stream())
+                .distinct()
+                .map(name -> new Value(
+                        Pairs.shown(name),
+                        shownField(expected, name),
+                        shownField(actual, name),
+                        !Likeness.sameFields(only(expected, name), only(actual, name), shape, names)))
+                .toList();
+        boolean same = values.stream().noneMatch(Value::differs);
+        return new Holding(
+                place.describe(), "hash", verdict(reply, !expected.isEmpty(), !actual.isEmpty(), same), values);
+    }
+
+    private static Verdict verdict(Reply reply, boolean wanted, boolean there, boolean same) {
+        if (reply instanceof Reply.Failure) {
+            return Verdict.WRONG_TYPE;
+        }
+        if (!there) {
+            return wanted ? Verdict.MISSING : Verdict.ABSENT;
+        }
+        if (!wanted) {
+            return Verdict.LEFT_OVER;
+        }
+        return same ? Verdict.SAME : Verdict.DIFFERENT;
+    }
+
+    private Reply ask(Command question) {
+        return redis.read(List.of(question)).get(0);
+    }
+
+    private static Map<String, String> only(Map<String, String> fields, String name) {
+        String value = fields.get(name);
+        return value == null ? Map.of() : Map.of(name, value);
+    }
+
+    private static @Nullable String shownField(Map<String, String> fields, String name) {
+        String value = fields.get(name);
+        return value == null ? null : Pairs.shown(value);
+    }
+
+    private static @Nullable String shown(byte @Nullable [] value) {
+        return value == null ? null : Shown.text(value);
+    }
+}

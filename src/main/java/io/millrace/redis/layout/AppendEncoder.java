@@ -1,0 +1,66 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Refusal;
+import io.millrace.model.problem.RowData;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Residue;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.util.Bytes;
+import java.util.List;
+
+/** Outputs that are written for each inserted, updated or copied row, and never removed. */
+final class AppendEncoder extends OutputsEncoder {
+
+    private final String entityName;
+    private final List<KeyCommands> keys;
+
+    /** Those whose keys a row's value begins. */
+    private final List<KeyCommands> unchecked;
+
+    AppendEncoder(Destination destination, RowShape shape) {
+        super(destination, shape);
+        entityName = destination.entityName();
+        keys = KeyCommands.of(destination, shape, Residue.NONE);
+        unchecked = keys.stream()
+                .filter(key -> key.outputs().get(0).form().keys().mayStartWith(OwnKeys.PREFIX))
+                .toList();
+    }
+
+    @Override
+    public void change(Change change, Commands out) {
+        if (change.after().isPresent()) {
+            copied(change.after(), change.position(), 0, out);
+        }
+    }
+
+    @Override
+    public void copied(Row row, Position position, long number, Commands out) {
+        for (KeyCommands key : unchecked) {
+            if (key.hasKey(row)) {
+                refuseOwn(key.key(row));
+            }
+        }
+        out.take(new Commands.Turn(position, number));
+        for (KeyCommands key : keys) {
+            key.write(row, out);
+        }
+    }
+
+    private void refuseOwn(Bytes key) {
+        if (OwnKeys.isOwn(key.array(), key.size())) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "A row of '" + entityName + "' would be written to the key "
+                                    + RowData.mark(Refusal.quote(key.toString())) + ", and Millrace keeps '"
+                                    + OwnKeys.PREFIX + "' for its own.",
+                            "Start the output's key with a literal, or leave such rows out with a filter.")
+                    .exception();
+        }
+    }
+}

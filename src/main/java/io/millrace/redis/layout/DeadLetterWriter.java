@@ -1,0 +1,57 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Commands;
+import io.millrace.redis.DeadLetters;
+import io.millrace.redis.Destination;
+import io.millrace.redis.format.KeyWriter;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.format.Resp;
+import io.millrace.util.Bytes;
+
+final class DeadLetterWriter implements DeadLetters {
+
+    /** With the cap on entries, this bounds the stream's memory. */
+    private static final int MAX_ROW_BYTES = 16 * 1024;
+
+    private final String entityId;
+    private final byte[] opening;
+    private final RowShape shape;
+    private final KeyWriter keys;
+    private final Fields columns;
+
+    DeadLetterWriter(Destination destination, RowShape shape, OwnKeys own) {
+        Setting.BinaryEncoding binary = destination.settings().get(Setting.BINARY_ENCODING);
+        String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
+        this.entityId = destination.entityId();
+        this.opening = Resp.words(
+                "XADD",
+                stream.isEmpty() ? own.deadLetters() : stream,
+                "MAXLEN",
+                "~",
+                "" + destination.settings().get(Setting.DEAD_LETTER_MAX_LEN),
+                "*",
+                "entity",
+                destination.entityName(),
+                "key");
+        this.shape = shape;
+        this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
+        this.columns = new Fields(shape.fields(), binary, null);
+    }
+
+    @Override
+    public void add(Row row, String expression, String error, Commands out) {
+        boolean hasKey = !shape.keys().isEmpty() && shape.keys().stream().allMatch(key -> row.hasValue(key.cell()));
+        Bytes wire = Resp.array(out.begin(entityId, Commands.Stage.ASIDE), 16).append(opening);
+        Resp.bulk(wire, hasKey ? keys.of(row) : new Bytes(0));
+        int opened = Resp.open(wire.append(Resp.words("expression", expression, "error", error, "row")));
+        if (columns.room(row) > MAX_ROW_BYTES) {
+            wire.append("null");
+        } else {
+            columns.jsonObject(row, wire);
+        }
+        Resp.close(wire, opened);
+    }
+}

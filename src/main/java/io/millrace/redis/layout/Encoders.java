@@ -1,0 +1,48 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.redis.DeadLetters;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.NoteCipher;
+import io.millrace.redis.Residue;
+import io.millrace.redis.format.OwnKeys;
+import java.time.Clock;
+
+/** Makes the encoders of one target. */
+public record Encoders(OwnKeys own, NoteCipher cipher, Clock clock) {
+
+    /** For showing what would be written. Commands on keys that start with {@link OwnKeys#PREFIX} are Millrace's own. */
+    public static Encoder offline(Destination destination, RowShape shape) {
+        return new Encoders(new OwnKeys(OwnKeys.checkpoint("pipeline", "agent")), NoteCipher.OFFLINE, Clock.systemUTC())
+                .of(destination, shape, Residue.NONE, true);
+    }
+
+    /** @param mayRemoveFields whether the account has {@code HDEL} */
+    public Encoder of(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+        if (!destination.outputs().isEmpty()) {
+            return switch (destination.role()) {
+                case MIRROR -> new MirrorEncoder(destination, shape, residue, own, cipher);
+                case APPEND -> new AppendEncoder(destination, shape);
+                case INVALIDATE -> new InvalidateEncoder(destination, shape);
+            };
+        }
+        return destination.isStream()
+                ? new StreamEncoder(destination, shape, clock)
+                : new HashEncoder(destination, shape, residue, mayRemoveFields);
+    }
+
+    public DeadLetters deadLetters(Destination destination, RowShape shape) {
+        return new DeadLetterWriter(destination, shape, own);
+    }
+
+    /** A row with the old key of an update that moves it. The log may leave out the key columns that stayed. */
+    static Row oldKey(Change update, RowShape shape) {
+        Row before = update.before();
+        return shape.keys().stream().anyMatch(key -> before.isUnchanged(key.cell()))
+                ? before.filledFrom(update.after())
+                : before;
+    }
+}

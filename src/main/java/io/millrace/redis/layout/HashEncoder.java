@@ -1,0 +1,146 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Residue;
+import io.millrace.redis.format.KeyWriter;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Resp;
+import io.millrace.redis.layout.Fields.Gap;
+import io.millrace.util.Bytes;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** One hash per row. */
+final class HashEncoder implements Encoder {
+    private static final byte[] HSET = Resp.words("HSET");
+    private static final byte[] HDEL = Resp.words("HDEL");
+    private static final byte[] DEL = Resp.words("DEL");
+    private static final byte[] PERSIST = Resp.words("PERSIST");
+    private static final byte[] EXPIRE = Resp.words("EXPIRE");
+
+    /** Room for the headers of a row's commands. */
+    private static final int HEADERS = 192;
+
+    private final String entityId;
+    private final RowShape shape;
+    private final KeyWriter keys;
+    private final Fields fields;
+    private final boolean omitsNulls;
+    private final boolean mayRemoveFields;
+    private final boolean endsExpiry;
+    private final boolean isDocument;
+    private final boolean copiesAfresh;
+    private final int staleCount;
+    private final byte[] staleNames;
+    private final byte[] ttl;
+
+    HashEncoder(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+        Settings settings = destination.settings();
+        Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
+        String forNull = Fields.forNullInHash(settings);
+        Set<String> stale = new TreeSet<>(residue.fields());
+        shape.fields().forEach(field -> stale.remove(field.name()));
+        long ttlSeconds = settings.get(Setting.TTL_SECONDS);
+
+        this.entityId = destination.entityId();
+        this.shape = shape;
+        this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
+        this.fields = new Fields(shape.fields(), binary, forNull);
+        this.omitsNulls = forNull == null;
+        this.mayRemoveFields = mayRemoveFields;
+        this.endsExpiry = residue.expiry() && ttlSeconds == 0;
+        this.isDocument = shape.spreads();
+        this.copiesAfresh = residue.hasUnknownFields();
+        this.staleCount = stale.size();
+        this.staleNames = Resp.words(stale.toArray(String[]::new));
+        this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
+    }
+
+    @Override
+    public void change(Change change, Commands out) {
+        switch (change.operation()) {
+            case INSERT -> write(change.after(), 0, out);
+            case UPDATE -> {
+                if (shape.movesKey(change)) {
+                    begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
+                }
+                write(change.after(), 0, out);
+            }
+            case DELETE -> begin(DEL, keys.of(change.before()), 0, out);
+            case TRUNCATE -> {}
+        }
+    }
+
+    @Override
+    public void vanished(Change change, Commands out) {
+        // A later change removes or moves the row. Until then no hash is better than half of one.
+        if (shape.movesKey(change)) {
+            begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
+        }
+        begin(DEL, keys.of(change.after()), 0, out);
+    }
+
+    @Override
+    public void remove(byte[] place, Commands out) {
+        Place.parse(place).remove(out.begin(entityId));
+    }
+
+    @Override
+    public void copyMarker(Position cut, Commands out) {}
+
+    @Override
+    public void copied(Row row, Position cut, long number, Commands out) {
+        if (copiesAfresh) {
+            begin(DEL, keys.of(row), 0, out);
+        }
+        write(row, copiesAfresh ? 0 : staleCount, out);
+        if (endsExpiry) {
+            begin(PERSIST, keys.of(row), 0, out);
+        }
+    }
+
+    @Override
+    public byte[] key(Row row) {
+        return keys.of(row).toByteArray();
+    }
+
+    private void write(Row row, int stale, Commands out) {
+        Bytes key = keys.of(row);
+        int pairs = fields.pairCount(row);
+        int removed = stale + (omitsNulls ? fields.count(row, Gap.NULL) : 0);
+        // Starting afresh is the last resort: it takes the fields of others too, and would lose unchanged cells.
+        // A document always does, since nothing says which fields it had before.
+        if (isDocument || (removed > 0 && (pairs == 0 || !mayRemoveFields) && fields.count(row, Gap.UNCHANGED) == 0)) {
+            begin(DEL, key, 0, out);
+            removed = 0;
+        }
+        if (pairs > 0) {
+            Bytes wire = begin(HSET, key, 2 * pairs, out);
+            wire.reserve(fields.room(row) + staleNames.length + 2 * key.size() + HEADERS);
+            fields.pairs(row, wire);
+        }
+        if (removed > 0) {
+            fields.names(
+                    row,
+                    Gap.NULL,
+                    begin(HDEL, key, removed, out).append(staleNames, 0, stale > 0 ? staleNames.length : 0));
+        }
+        if (ttl.length > 0) {
+            begin(EXPIRE, key, 1, out).append(ttl);
+        }
+    }
+
+    private Bytes begin(byte[] command, Bytes key, int arguments, Commands out) {
+        Bytes wire = Resp.array(out.begin(entityId), 2 + arguments).append(command);
+        Resp.bulk(wire, key);
+        return wire;
+    }
+}

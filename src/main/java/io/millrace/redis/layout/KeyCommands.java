@@ -1,0 +1,181 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Commands.Stage;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Residue;
+import io.millrace.redis.format.Form;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Resp;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.TemplateWriter;
+import io.millrace.redis.format.Text;
+import io.millrace.redis.format.Verbs;
+import io.millrace.util.Bytes;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** Writes one key of each row: for one output, or for all the hash outputs that have that key. */
+final class KeyCommands {
+
+    private static final byte[] EX = Resp.words("EX");
+    private static final byte[] EXPIRE = Resp.words("EXPIRE");
+    private static final byte[] PERSIST = Resp.words("PERSIST");
+    private static final byte[] DEL = Resp.words("DEL");
+    private static final byte[] HDEL = Resp.words("HDEL");
+    private static final byte[] LTRIM = Resp.words("LTRIM");
+
+    private final String entityId;
+    private final List<OutputWriter> outputs;
+    private final Text keys;
+    private final Lifetime lifetime;
+    private final Stage stage;
+    private final byte[] command;
+    private final byte[] trim;
+    private final boolean isString;
+    private final boolean endsExpiry;
+    private final boolean writesHashAfresh;
+    private final Bytes key = new Bytes(64);
+
+    private KeyCommands(Destination destination, List<Form> forms, Lifetime lifetime, Residue residue) {
+        Form first = forms.get(0);
+        Output output = first.output();
+        this.entityId = destination.entityId();
+        this.outputs = forms.stream()
+                .map(form -> OutputWriter.of(form, destination, residue))
+                .toList();
+        this.keys = new TemplateWriter(
+                first.key(), first.shape(), output.keyCodec(), first.binary(), !destination.appends());
+        this.lifetime = lifetime;
+        if (first.structure() == Structure.LIST) {
+            stage = Stage.PUSH;
+        } else {
+            stage = destination.appends() || first.isRow() ? Stage.ROW : Stage.LINK;
+        }
+        command = Resp.words(Verbs.writing(output));
+        if (output.maxLength() == 0) {
+            trim = new byte[0];
+        } else {
+            trim = output.push() == Output.Push.LEFT
+                    ? Resp.words("0", "" + (output.maxLength() - 1))
+                    : Resp.words("-" + output.maxLength(), "-1");
+        }
+        isString = first.structure() == Structure.STRING;
+        endsExpiry = residue.expiry() || lifetime.differsByRow();
+        writesHashAfresh = residue.hasUnknownFields();
+    }
+
+    /** The row before its look-ups, and otherwise in the user's order. */
+    static List<KeyCommands> of(Destination destination, RowShape shape, Residue residue) {
+        List<Form> forms = destination.forms(shape);
+        List<KeyCommands> all = new ArrayList<>();
+        for (int i = 0; i < forms.size(); i++) {
+            Form form = forms.get(i);
+            List<Form> ofKey = forms.stream().filter(form::hasSameKey).toList();
+            boolean merges = form.output().type() == Output.Type.HASH;
+            if (!merges || forms.subList(0, i).stream().noneMatch(form::hasSameKey)) {
+                all.add(new KeyCommands(
+                        destination,
+                        merges ? ofKey : List.of(form),
+                        Lifetime.of(ofKey, destination.settings()),
+                        residue));
+            }
+        }
+        all.sort(Comparator.comparing(commands -> commands.stage));
+        return all;
+    }
+
+    List<OutputWriter> outputs() {
+        return outputs;
+    }
+
+    /** The stage at which its places are removed. */
+    Stage removalStage() {
+        return stage == Stage.LINK ? Stage.UNLINK : stage;
+    }
+
+    boolean expires(Row row) {
+        return lifetime.seconds(row) > 0;
+    }
+
+    /** Whether the row has that output. */
+    boolean has(OutputWriter output, Row row) {
+        return hasKey(row) && output.arguments().applies(row);
+    }
+
+    boolean hasKey(Row row) {
+        return keys.applies(row) && lifetime.seconds(row) >= 0;
+    }
+
+    /** It lasts until the next call. */
+    Bytes key(Row row) {
+        key.clear();
+        keys.append(row, key);
+        return key;
+    }
+
+    Place place(OutputWriter output, Row row) {
+        Bytes member = new Bytes(16);
+        if (output.member() != null) {
+            output.member().append(row, member);
+        }
+        return new Place(output.kind(), key(row).toByteArray(), member.toByteArray());
+    }
+
+    void write(Row row, Commands out) {
+        write(row, outputs, out);
+    }
+
+    /** Writes only those of its outputs. */
+    void write(Row row, List<OutputWriter> chosen, Commands out) {
+        if (!hasKey(row)) {
+            return;
+        }
+        key(row);
+        int words = 0;
+        for (OutputWriter output : chosen) {
+            words += output.arguments().applies(row) ? output.arguments().count(row) : 0;
+            if (output.arguments() instanceof ColumnPairs pairs && !writesHashAfresh) {
+                removeFields(pairs.unwanted(row), out);
+            } else if (output.form().structure() == Structure.HASH) {
+                begin(DEL, 0, out);
+            }
+        }
+        if (words == 0) {
+            return;
+        }
+        long seconds = lifetime.seconds(row);
+        Bytes wire = begin(command, words + (isString && seconds > 0 ? 2 : 0), out);
+        for (OutputWriter output : chosen) {
+            if (output.arguments().applies(row)) {
+                output.arguments().write(row, wire);
+            }
+        }
+        if (seconds > 0) {
+            int opened = Resp.open(isString ? wire.append(EX) : begin(EXPIRE, 1, out));
+            Resp.close(wire.appendDigits(seconds), opened);
+        } else if (endsExpiry && !isString) {
+            begin(PERSIST, 0, out);
+        }
+        if (trim.length > 0) {
+            begin(LTRIM, 2, out).append(trim);
+        }
+    }
+
+    private void removeFields(List<byte[]> fields, Commands out) {
+        if (!fields.isEmpty()) {
+            Bytes wire = begin(HDEL, fields.size(), out);
+            fields.forEach(field -> Resp.bulk(wire, field));
+        }
+    }
+
+    private Bytes begin(byte[] name, int arguments, Commands out) {
+        Bytes wire = Resp.array(out.begin(entityId, stage), 2 + arguments).append(name);
+        Resp.bulk(wire, key);
+        return wire;
+    }
+}

@@ -1,0 +1,354 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Commands.Stage;
+import io.millrace.redis.Destination;
+import io.millrace.redis.NoteCipher;
+import io.millrace.redis.Notes;
+import io.millrace.redis.Recall;
+import io.millrace.redis.Residue;
+import io.millrace.redis.format.Form;
+import io.millrace.redis.format.KeyWriter;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Resp;
+import io.millrace.redis.format.Structure;
+import io.millrace.util.Bytes;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Outputs that follow their row. A place that the row's key gives is known from any change. The others are noted in Redis
+ * with the row, so that the next change can remove them, whatever the log says of the old values.
+ *
+ * <p>A batch that is repeated finds the notes that its first run wrote, and so removes places that it will write again
+ * further on. That is why a change always writes all of its row, even where the note is the same.
+ */
+public final class MirrorEncoder extends OutputsEncoder {
+
+    private static final Naming BARE = new Naming("", "", "", "", ":");
+    private static final byte[] NO_NOTE = {};
+
+    private final List<KeyCommands> keys;
+    private final boolean hasNotes;
+    private final Notes notes;
+    private final Claims claims;
+
+    /** The kinds of the places that go through {@link #claims}. A note does not say which output a place belongs to. */
+    private final Set<Place.Kind> claimedKinds;
+
+    private final KeyWriter ids;
+
+    /** Null unless the notes' ids would show a key column that nothing else in Redis does. */
+    private final @Nullable NoteCipher cipher;
+
+    private final PlaceNote note = new PlaceNote();
+    private final Bytes member = new Bytes(64);
+
+    public MirrorEncoder(Destination destination, RowShape shape, Residue residue, OwnKeys own, NoteCipher cipher) {
+        super(destination, shape);
+        keys = KeyCommands.of(destination, shape, residue);
+        hasNotes = destination.notesPlaces(shape);
+        notes = new Notes(own.places(entityId), entityId, PlaceNote.TOPIC);
+        this.cipher = hasNotes && destination.hidesKey(shape) ? cipher : null;
+        claims = new Claims(entityId, own);
+        claimedKinds = keys.stream()
+                .flatMap(key -> key.outputs().stream())
+                .filter(OutputWriter::claimed)
+                .map(OutputWriter::kind)
+                .collect(Collectors.toUnmodifiableSet());
+        ids = new KeyWriter(BARE, shape.keys(), Setting.BinaryEncoding.HEX);
+    }
+
+    @Override
+    public void prepare(Change change, Recall recall) {
+        if (!hasNotes) {
+            return;
+        }
+        // Also for an insert: if it is repeated, values that are read from the source may differ from the first time.
+        if (change.after().isPresent()) {
+            want(id(change.after()), recall);
+            if (!claimedKinds.isEmpty()) {
+                wantClaims(noteOf(change.after()), recall);
+            }
+        }
+        Row left = leaves(change);
+        if (left.isPresent()) {
+            want(id(left), recall);
+        }
+    }
+
+    private void want(byte[] id, Recall recall) {
+        notes.want(id, recall);
+        if (!claimedKinds.isEmpty()) {
+            recall.thenWant(() -> wantClaims(notes.get(id, recall), recall));
+        }
+    }
+
+    private void wantClaims(byte[] places, Recall recall) {
+        for (Place place : PlaceNote.parse(places)) {
+            if (claimedKinds.contains(place.kind())) {
+                claims.want(place, recall);
+            }
+        }
+    }
+
+    @Override
+    public void change(Change change, Commands out) {
+        delete(leaves(change), out);
+        Row row = change.after();
+        if (!row.isPresent()) {
+            return;
+        }
+        removeFixed(row, false, out);
+        if (hasNotes) {
+            byte[] id = id(row);
+            byte[] next = noteOf(row);
+            boolean moved = removeNoted(id, next, out);
+            writeWhatItMay(row, id, out);
+            if (moved) {
+                keep(id, next, out);
+            }
+        } else {
+            write(row, out);
+        }
+    }
+
+    @Override
+    public void vanished(Change change, Commands out) {
+        delete(leaves(change), out);
+        delete(change.after(), out);
+    }
+
+    /** It removes nothing: an old place may be another row's by now. The sweep finds those that are nobody's. */
+    @Override
+    public void copied(Row row, Position cut, long number, Commands out) {
+        write(row, out);
+        byte[] places = noteOf(row);
+        if (places.length > 0) {
+            noteAsHolder(row, places, out);
+        }
+    }
+
+    @Override
+    public void lookUps(Row row, Consumer<byte[]> each) {
+        forEachClaimed(row, place -> each.accept(place.bytes()));
+    }
+
+    @Override
+    public void copiedClash(Commands out) {
+        claims.noteLastingClash(out);
+    }
+
+    @Override
+    public void places(Row row, Consumer<byte[]> each) {
+        for (KeyCommands key : keys) {
+            for (OutputWriter output : key.outputs()) {
+                if (key.has(output, row)) {
+                    each.accept(key.place(output, row).bytes());
+                }
+            }
+        }
+        if (noteOf(row).length > 0) {
+            each.accept(notes.place(id(row)).bytes());
+        }
+        forEachClaimed(row, place -> each.accept(claims.noteOf(place).bytes()));
+    }
+
+    /** What Redis holds of the row, if it is right. */
+    public List<Expected> expected(Row row) {
+        List<Expected> expected = new ArrayList<>();
+        for (KeyCommands key : keys) {
+            for (OutputWriter output : key.outputs()) {
+                if (key.has(output, row)) {
+                    Commands words = new Commands(row.byteSize());
+                    output.arguments()
+                            .write(
+                                    row,
+                                    Resp.array(
+                                            words.begin(entityId),
+                                            output.arguments().count(row)));
+                    expected.add(new Expected(
+                            output.form(),
+                            key.place(output, row),
+                            words.decode().get(0),
+                            key.expires(row),
+                            out -> {
+                                key.write(row, out);
+                                if (output.claimed()) {
+                                    claims.hold(key.place(output, row), id(row), out);
+                                }
+                            }));
+                }
+            }
+        }
+        byte[] places = noteOf(row);
+        if (places.length > 0) {
+            Place place = notes.place(id(row));
+            expected.add(new Expected(
+                    null, place, List.of(place.member(), places), false, out -> noteAsHolder(row, places, out)));
+        }
+        return expected;
+    }
+
+    /** The places that a row's key alone gives, each expected to hold nothing. */
+    public List<Expected> fixedPlaces(Row row) {
+        return keys.stream()
+                .flatMap(key -> key.outputs().stream()
+                        .filter(output -> output.form().hasFixedPlace())
+                        .map(output ->
+                                new Expected(output.form(), key.place(output, row), List.of(), false, out -> {})))
+                .toList();
+    }
+
+    /** A row with the key that this change gives up, if it does. */
+    private Row leaves(Change change) {
+        if (change.operation() == Operation.DELETE) {
+            return change.before();
+        }
+        return change.operation() == Operation.UPDATE && shape.movesKey(change)
+                ? Encoders.oldKey(change, shape)
+                : Row.NONE;
+    }
+
+    private void write(Row row, Commands out) {
+        for (KeyCommands key : keys) {
+            key.write(row, out);
+        }
+    }
+
+    /** Leaves out the look-ups that another row holds. */
+    private void writeWhatItMay(Row row, byte[] id, Commands out) {
+        if (claimedKinds.isEmpty()) {
+            write(row, out);
+            return;
+        }
+        for (KeyCommands key : keys) {
+            List<OutputWriter> granted = new ArrayList<>(key.outputs().size());
+            for (OutputWriter output : key.outputs()) {
+                if (!output.claimed()
+                        || !key.has(output, row)
+                        || claims.take(
+                                key.place(output, row), id, later -> key.write(row, List.of(output), later), out)) {
+                    granted.add(output);
+                }
+            }
+            key.write(row, granted, out);
+        }
+    }
+
+    private void noteAsHolder(Row row, byte[] places, Commands out) {
+        byte[] id = id(row);
+        forEachClaimed(row, place -> claims.hold(place, id, out));
+        notes.set(id, places, out);
+    }
+
+    private void forEachClaimed(Row row, Consumer<Place> each) {
+        for (KeyCommands key : keys) {
+            for (OutputWriter output : key.outputs()) {
+                if (output.claimed() && key.has(output, row)) {
+                    each.accept(key.place(output, row));
+                }
+            }
+        }
+    }
+
+    private void delete(Row row, Commands out) {
+        if (!row.isPresent()) {
+            return;
+        }
+        byte[] id = id(row);
+        boolean noted = hasNotes && removeNoted(id, NO_NOTE, out);
+        removeFixed(row, true, out);
+        if (noted) {
+            keep(id, NO_NOTE, out);
+        }
+    }
+
+    /** @param all or only those that the row does not have, since a value that they need is NULL */
+    private void removeFixed(Row row, boolean all, Commands out) {
+        for (int i = keys.size() - 1; i >= 0; i--) {
+            KeyCommands key = keys.get(i);
+            for (OutputWriter output : key.outputs()) {
+                if (output.fixed() && (all || !key.has(output, row))) {
+                    key.place(output, row).remove(out.begin(entityId, key.removalStage()));
+                }
+            }
+        }
+    }
+
+    /** Removes the noted places that the next note lacks. Returns whether the two differ. */
+    private boolean removeNoted(byte[] id, byte[] next, Commands out) {
+        byte[] known = notes.get(id, out.recall());
+        if (Arrays.equals(known, next)) {
+            return false;
+        }
+        if (known.length > 0) {
+            List<Place> staying = PlaceNote.parse(next);
+            for (Place place : PlaceNote.parse(known)) {
+                if (staying.stream().anyMatch(place::isSame)) {
+                    continue;
+                }
+                if (claimedKinds.contains(place.kind())) {
+                    claims.release(place, id, out);
+                } else {
+                    place.remove(out.begin(entityId, Stage.UNLINK));
+                }
+            }
+        }
+        return true;
+    }
+
+    private void keep(byte[] id, byte[] places, Commands out) {
+        if (places.length == 0) {
+            notes.remove(id, out);
+        } else {
+            notes.set(id, places, out);
+        }
+    }
+
+    private byte[] noteOf(Row row) {
+        for (KeyCommands key : keys) {
+            for (OutputWriter output : key.outputs()) {
+                if (!output.fixed() && key.has(output, row)) {
+                    member.clear();
+                    if (output.member() != null) {
+                        output.member().append(row, member);
+                    }
+                    note.add(output.kind(), key.key(row), member);
+                }
+            }
+        }
+        return note.finish();
+    }
+
+    private byte[] id(Row row) {
+        byte[] id = ids.of(row).toByteArray();
+        return cipher == null ? id : cipher.digest(id);
+    }
+
+    /**
+     * @param form null for the row's note
+     * @param arguments those of the command that writes it, after the key
+     * @param write adds the commands that put it right
+     */
+    public record Expected(
+            @Nullable Form form, Place place, List<byte[]> arguments, boolean expires, Consumer<Commands> write) {
+
+        public Structure structure() {
+            return form == null ? Structure.FIELD : form.structure();
+        }
+    }
+}

@@ -1,0 +1,37 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.pipeline.Output;
+import io.millrace.redis.format.Codecs;
+import io.millrace.redis.format.Form;
+import io.millrace.redis.format.Text;
+import io.millrace.util.Bytes;
+
+/** The whole row as a JSON object. */
+final class RowDocument implements Text {
+
+    private final Fields fields;
+    private final boolean asJavaString;
+
+    RowDocument(Form form) {
+        fields = new Fields(form.shape().fields(), form.binary(), null);
+        asJavaString = form.output().valueCodec() == Output.Codec.JAVA_OBJECT;
+    }
+
+    @Override
+    public boolean applies(Row row) {
+        return true;
+    }
+
+    @Override
+    public void append(Row row, Bytes out) {
+        if (asJavaString) {
+            Bytes json = new Bytes(fields.room(row));
+            fields.jsonObject(row, json);
+            out.append(Codecs.text(Output.Codec.JAVA_OBJECT, json.toString()));
+        } else {
+            out.reserve(fields.room(row));
+            fields.jsonObject(row, out);
+        }
+    }
+}

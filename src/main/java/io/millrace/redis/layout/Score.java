@@ -1,0 +1,43 @@
+package io.millrace.redis.layout;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Row;
+import io.millrace.redis.format.Form;
+import io.millrace.redis.format.Template;
+import io.millrace.redis.format.Text;
+import io.millrace.util.Bytes;
+import java.util.Objects;
+
+/** A sorted set's score. NULL and NaN have no place in an order, so such a row has no member. */
+final class Score implements Text {
+
+    /** Longer decimals may lie outside a double's range, which Redis refuses. */
+    private static final int SAFE_DIGITS = 300;
+
+    private final byte[] constant;
+    private final int cell;
+
+    Score(Form form) {
+        Template template =
+                Template.parse(Objects.requireNonNullElse(form.output().score(), "1"));
+        constant = template.head().getBytes(UTF_8);
+        cell = template.isConstant() ? -1 : template.fields(form.shape()).get(0).cell();
+    }
+
+    @Override
+    public boolean applies(Row row) {
+        return cell < 0 || (row.hasValue(cell) && row.data()[row.start(cell)] != 'N');
+    }
+
+    @Override
+    public void append(Row row, Bytes out) {
+        if (cell < 0) {
+            out.append(constant);
+        } else if (row.length(cell) > SAFE_DIGITS) {
+            out.append(Double.toString(Double.parseDouble(row.text(cell))));
+        } else {
+            out.append(row.data(), row.start(cell), row.length(cell));
+        }
+    }
+}

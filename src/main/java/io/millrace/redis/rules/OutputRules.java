@@ -1,0 +1,58 @@
+package io.millrace.redis.rules;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Refusal;
+import io.millrace.redis.Destination;
+import io.millrace.redis.format.Form;
+import java.util.Collection;
+import java.util.List;
+
+/** What must hold of a route's outputs before it can be saved. It does no I/O. */
+public final class OutputRules {
+
+    private static final int MAX_OUTPUTS = 32;
+
+    private OutputRules() {}
+
+    /**
+     * Throws a problem of the kind {@code INVALID_INPUT} that names the first output at fault. It includes
+     * {@link LayoutRules}.
+     *
+     * @param parts all of one route
+     * @param uniqueIndexes the columns of each index that keeps two rows apart at every moment; they may hold NULL
+     */
+    public static void admit(List<Destination> parts, RowShape shape, Collection<List<Column>> uniqueIndexes) {
+        if (parts.stream().mapToInt(part -> part.outputs().size()).sum() > MAX_OUTPUTS) {
+            throw Refusal.invalid(
+                    "The entity '" + parts.get(0).entityName() + "' has more than " + MAX_OUTPUTS + " outputs.",
+                    "Divide them among several entities.");
+        }
+        for (Destination part : parts) {
+            LayoutRules.check(part, shape);
+            if (part.role() == Destination.Role.MIRROR) {
+                part.forms(shape).forEach(form -> new FormRules(part, form).checkOwnership(uniqueIndexes));
+            }
+        }
+        KeySpace.firstOverlap(parts.stream()
+                        .flatMap(part -> KeySpace.allOf(part, shape).stream())
+                        .toList())
+                .ifPresent(overlap -> {
+                    throw Refusal.invalid(
+                            "Two outputs of '" + parts.get(0).entityName() + "' could write the same key: "
+                                    + overlap.one().glob() + " and "
+                                    + overlap.other().glob() + ".",
+                            "Give each key a literal start of its own.");
+                });
+    }
+
+    /** What needs no knowledge of the table's indexes. */
+    static void check(Destination part, RowShape shape) {
+        List<Form> forms = part.forms(shape);
+        forms.forEach(form -> new FormRules(part, form).check());
+        for (int i = 0; i < forms.size(); i++) {
+            FormRules rules = new FormRules(part, forms.get(i));
+            forms.subList(0, i).forEach(rules::checkBeside);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.problem.ProblemException;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.connection.Problems;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+
+/** A batch takes several round trips in a cluster. They run on a thread of their own, while the caller encodes. */
+final class ClusterWriter implements Writer {
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(work -> {
+        Thread writer = new Thread(work, "redis-cluster-writer");
+        writer.setDaemon(true);
+        return writer;
+    });
+    private final Shards shards;
+    private Checkpoint verified;
+    private Future<Checkpoint> flight;
+
+    ClusterWriter(Shards shards, Checkpoint start) {
+        this.shards = shards;
+        this.verified = start;
+        this.flight = CompletableFuture.completedFuture(start);
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        return verified;
+    }
+
+    @Override
+    public void send(Batch batch) {
+        await();
+        Checkpoint next = verified.after(batch);
+        try {
+            flight = thread.submit(() -> shards.write(batch, next), next);
+        } catch (RejectedExecutionException e) {
+            throw Problems.stopped().exception(e);
+        }
+    }
+
+    @Override
+    public void await() {
+        try {
+            verified = flight.get();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof ProblemException problem ? problem : new IllegalStateException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw Problems.stopped().exception(e);
+        }
+    }
+
+    @Override
+    public void check() {
+        shards.check();
+    }
+
+    @Override
+    public void close() {
+        thread.shutdownNow();
+    }
+
+    /** Each call returns once it has succeeded. */
+    interface Shards {
+        void write(Batch batch, Checkpoint next);
+
+        default void check() {}
+    }
+}

@@ -1,0 +1,117 @@
+package io.millrace.redis.session;
+
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Commands;
+import io.millrace.redis.checkpoint.Stamp;
+import io.millrace.redis.checkpoint.Stored;
+import io.millrace.redis.connection.Link;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes each batch and its checkpoint in one transaction on one primary.
+ *
+ * <pre>
+ * MULTI, the rows' commands                       may leave while the batch before is still running
+ * the checkpoint, EXEC, WATCH it, read its stamp  leave once every reply to the batch before is checked
+ * </pre>
+ *
+ * So every {@code EXEC} runs under a {@code WATCH} after which the stamp was seen to be ours. A new session's claim
+ * either comes before that read, and this one stops, or after it, and Redis drops the transaction, however late it
+ * arrives. Meanwhile Redis parses one batch while the replies to the other travel.
+ */
+final class FencedWriter implements Writer {
+    private final Context context;
+    private final Link link;
+    private final String key;
+    private Stored verified;
+    private @Nullable Flight flight;
+
+    FencedWriter(Context context, Stored claimed) {
+        this.context = context;
+        this.link = context.servers().first();
+        this.key = context.key();
+        this.verified = claimed;
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        return verified.checkpoint();
+    }
+
+    @Override
+    public void send(Batch batch) {
+        Checkpoint before = (flight == null ? verified : flight.next).checkpoint();
+        send(batch.commands(), Stored.of(before.after(batch), context.doubts(batch)));
+    }
+
+    private void send(Commands commands, Stored next) {
+        Request request = new Request().add("MULTI").add(commands, 0, commands.count());
+        Link.Pending ahead = null;
+        if (flight != null && !flight.commit.isDone()) {
+            ahead = link.send(request);
+            request = new Request();
+        }
+        await();
+        int exec = request.addAll(next.write(key, verified)).count();
+        request.add("EXEC").add("WATCH", key).add(Stamp.question(key));
+        flight = new Flight(commands, next, ahead, link.send(context.replicas().waitAfter(request, link)), exec);
+    }
+
+    @Override
+    public void await() {
+        if (flight != null) {
+            // It stays in flight if it failed, so that nothing can be committed behind it.
+            verify(flight);
+            verified = flight.next;
+            flight = null;
+        }
+    }
+
+    @Override
+    public void check() {
+        if (verified.doubts().isEmpty()) {
+            Reply stamp = link.call(new Request().add(Stamp.question(key))).get(0);
+            Fence.expect(key, verified.stamp(), Stamp.of(link.expect(stamp)));
+        } else {
+            // Or a restart would write the last batch again.
+            send(new Commands(0), verified.withoutDoubts());
+            await();
+        }
+    }
+
+    private void verify(Flight sent) {
+        List<Reply> replies = sent.commit.replies();
+        List<Reply> queued = sent.ahead == null ? replies : sent.ahead.replies();
+        Reply exec = replies.get(sent.exec);
+        int rows = sent.commands.count();
+
+        Verdict verdict = context.verdict();
+        verdict.own(link, queued.get(0));
+        verdict.rows(link, sent.commands, queued, 1);
+        replies.subList(sent.ahead == null ? 1 + rows : 0, sent.exec + 3).forEach(reply -> verdict.own(link, reply));
+        if (exec instanceof Reply.Items results) {
+            verdict.rows(link, sent.commands, results.items(), 0);
+            results.items().subList(rows, results.items().size()).forEach(reply -> verdict.own(link, reply));
+        }
+        verdict.enforce();
+
+        Stamp stamp = Stamp.of(replies.get(sent.exec + 2));
+        if (exec instanceof Reply.Nil) {
+            Fence.expect(key, verified.stamp(), stamp);
+            throw Fence.disturbed().exception();
+        }
+        Fence.expect(key, sent.next.stamp(), stamp);
+        context.replicas().confirm(replies, link);
+    }
+
+    /**
+     * @param ahead the first half, if it left by itself
+     * @param exec where the reply to {@code EXEC} stands among those to {@code commit}
+     */
+    private record Flight(
+            Commands commands, Stored next, Link.@Nullable Pending ahead, Link.Pending commit, int exec) {}
+}

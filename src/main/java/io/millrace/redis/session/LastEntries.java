@@ -1,0 +1,112 @@
+package io.millrace.redis.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.redis.Commands;
+import io.millrace.redis.checkpoint.Doubt;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Servers;
+import io.millrace.redis.format.Resp;
+import io.millrace.util.Bytes;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.zip.CRC32C;
+
+/**
+ * Knows a batch in a stream by a checksum of its last entry. That a key is a stream proves nothing by itself: it may have
+ * replaced the foreign key on which the batch failed.
+ */
+final class LastEntries {
+    private static final ByteBuffer NEXT_ID = ByteBuffer.wrap("$1\r\n*\r\n".getBytes(UTF_8));
+    private static final int PAGE = 100;
+    /** A longer stream is not one that somebody has just made. */
+    private static final int MAX_SEARCHED = 10_000;
+
+    private LastEntries() {}
+
+    /** By entity id, for those of the entities that have entries among the commands. */
+    static Map<String, Long> checksums(Commands commands, Set<String> entityIds) {
+        Map<String, Long> checksums = new HashMap<>();
+        for (int command = commands.count() - 1; command >= 0 && checksums.size() < entityIds.size(); command--) {
+            String id = commands.entityId(command);
+            if (entityIds.contains(id)
+                    && !checksums.containsKey(id)
+                    && commands.stage(command) != Commands.Stage.ASIDE) {
+                checksums.put(id, checksum(commands, command));
+            }
+        }
+        return checksums;
+    }
+
+    /** True only where it is certain: the stream has never lost an entry, and that one is not in it. */
+    static boolean neverHeld(Servers servers, Doubt doubt) {
+        if (doubt.lastEntry() == Doubt.NO_ENTRY) {
+            return false;
+        }
+        Reply info = info(servers, doubt);
+        if (!isWhole(info)
+                || checksum(info.field("last-entry")) == doubt.lastEntry()
+                || info.field("length").number() > MAX_SEARCHED) {
+            return false;
+        }
+        for (String start = "-"; ; ) {
+            Reply page = servers.ask(List.of(Command.of("XRANGE", doubt.stream(), start, "+", "COUNT", "" + PAGE)))
+                    .get(0);
+            List<Reply> entries = page.items();
+            if (page instanceof Reply.Failure
+                    || entries.stream().anyMatch(entry -> checksum(entry) == doubt.lastEntry())) {
+                return false;
+            }
+            if (entries.size() < PAGE) {
+                // A consumer may have deleted the entry during the search.
+                return isWhole(info(servers, doubt));
+            }
+            start = "(" + entries.get(PAGE - 1).items().get(0).text();
+        }
+    }
+
+    private static Reply info(Servers servers, Doubt doubt) {
+        return servers.ask(List.of(Command.of("XINFO", "STREAM", doubt.stream())))
+                .get(0);
+    }
+
+    private static boolean isWhole(Reply info) {
+        return info.field("entries-added") instanceof Reply.Count added
+                && added.number() == info.field("length").number();
+    }
+
+    /** Of what follows the id in an {@code XADD}. */
+    private static long checksum(Commands commands, int command) {
+        ByteBuffer wire = commands.slice(command, command + 1);
+        int width = NEXT_ID.remaining();
+        for (int at = commands.key(command).limit(); at + width <= wire.limit(); at++) {
+            if (wire.slice(at, width).equals(NEXT_ID)) {
+                return checksum(wire.position(at + width));
+            }
+        }
+        return Doubt.NO_ENTRY;
+    }
+
+    private static long checksum(Reply entry) {
+        if (entry.items().size() < 2) {
+            return Doubt.NO_ENTRY;
+        }
+        Bytes wire = new Bytes(256);
+        for (Reply word : entry.items().get(1).items()) {
+            if (word instanceof Reply.Text text) {
+                Resp.bulk(wire, text.bytes());
+            }
+        }
+        return checksum(ByteBuffer.wrap(wire.array(), 0, wire.size()));
+    }
+
+    private static long checksum(ByteBuffer fields) {
+        CRC32C checksum = new CRC32C();
+        checksum.update(fields);
+        return checksum.getValue();
+    }
+}

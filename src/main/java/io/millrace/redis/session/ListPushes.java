@@ -1,0 +1,110 @@
+package io.millrace.redis.session;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.millrace.model.change.Position;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Commands;
+import io.millrace.redis.Commands.Turn;
+import io.millrace.redis.connection.Link;
+import io.millrace.redis.connection.Patience;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import io.millrace.redis.connection.Servers;
+import io.millrace.redis.connection.Slots;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lists in a cluster. The checkpoint follows the rows there, so a batch may come again. Each list therefore has a mark in
+ * its own slot, written with its pushes, that names the last row which it got; rows up to that one are left out.
+ */
+final class ListPushes {
+
+    private final Context context;
+    private final Servers servers;
+    private final Batch batch;
+    private final Commands commands;
+
+    ListPushes(Context context, Batch batch) {
+        this.context = context;
+        this.servers = context.servers();
+        this.batch = batch;
+        this.commands = batch.commands();
+    }
+
+    void write() {
+        Map<EntityList, List<Integer>> byList = new LinkedHashMap<>();
+        for (int command = 0; command < commands.count(); command++) {
+            if (commands.stage(command) == Commands.Stage.PUSH) {
+                byList.computeIfAbsent(
+                                new EntityList(commands.entityId(command), commands.key(command)),
+                                list -> new ArrayList<>())
+                        .add(command);
+            }
+        }
+        byList.forEach((list, pushes) -> {
+            Patience patience = servers.patience();
+            while (!push(list, pushes)) {
+                patience.pause();
+            }
+        });
+    }
+
+    /** Returns false if nothing ran, because the slot is moving or another writer came between. */
+    private boolean push(EntityList list, List<Integer> pushes) {
+        int slot = Slots.of(list.key);
+        String marks = Slots.keyIn(slot, context.key() + ":lists");
+        String field = list.entityId + " " + new String(Commands.bytes(list.key), ISO_8859_1);
+        Link link = servers.owner(slot);
+        List<Reply> read = link.call(new Request().add("WATCH", marks).add("HMGET", marks, field));
+        if (servers.hasRedirect(read, link)) {
+            return false;
+        }
+        read.forEach(link::expect);
+        String mark = read.get(1).items().get(0).text();
+        long copyId = batch.copyId(list.entityId);
+        Turn had = turnIn(mark, copyId);
+        List<Integer> due = pushes.stream()
+                .filter(command -> had == null || commands.turn(command).isAfter(had))
+                .toList();
+        Request request = new Request().add("MULTI");
+        due.forEach(command -> request.add(commands, command, command + 1));
+        request.add(
+                "HSET", marks, field, due.isEmpty() ? mark : markOf(copyId, commands.turn(due.get(due.size() - 1))));
+        List<Reply> replies = link.call(request.add("EXEC"));
+        Reply exec = replies.get(replies.size() - 1);
+        if (exec instanceof Reply.Nil || servers.hasRedirect(replies, link)) {
+            return false;
+        }
+        if (exec.items().stream().anyMatch(Reply.Failure.class::isInstance)) {
+            // The key is of another type, so no push ran, but the mark did.
+            link.expect(link.call("HSET", marks, field, mark));
+        }
+        Verdict verdict = context.verdict();
+        verdict.own(link, replies.get(0));
+        verdict.some(link, commands, due, replies.subList(1, replies.size()));
+        verdict.some(link, commands, due, exec.items());
+        verdict.enforce();
+        return true;
+    }
+
+    private static String markOf(long copyId, Turn turn) {
+        return "1 " + copyId + " " + turn.position() + " " + turn.number();
+    }
+
+    /** Null if the list has nothing of that copy. The first word is the format's version. */
+    private static @Nullable Turn turnIn(String mark, long copyId) {
+        if (!mark.startsWith("1 " + copyId + " ")) {
+            return null;
+        }
+        String[] words = mark.split(" ", 4);
+        return new Turn(Position.parse(words[2]), Long.parseLong(words[3]));
+    }
+
+    private record EntityList(String entityId, ByteBuffer key) {}
+}

@@ -1,0 +1,129 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.checkpoint.Stamp;
+import io.millrace.redis.checkpoint.Stored;
+import io.millrace.redis.connection.SlotMap;
+import io.millrace.redis.connection.Slots;
+import io.millrace.redis.session.SlotTransactions.Step;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * Hashes in a cluster. The rows go first; once all have succeeded, each shard gets the whole checkpoint. A shard that
+ * goes back in time takes its checkpoint with it, and so gives itself away.
+ */
+final class MirrorShards implements ClusterWriter.Shards {
+    private final Context context;
+    private final SlotTransactions transactions;
+    private final RowFence fence;
+    private Stored root;
+
+    MirrorShards(Context context, RowFence fence, Stored root) {
+        this.fence = fence;
+        this.context = context;
+        this.transactions = new SlotTransactions(context);
+        this.root = root;
+    }
+
+    /** A slot of each primary that holds neither the root nor one of those. */
+    static List<Integer> uncovered(Context context, Collection<Integer> slots) {
+        SlotMap map = context.servers().slots();
+        Set<Integer> covering = new HashSet<>(slots);
+        covering.add(Slots.of(context.key()));
+        return map.lastSlots().stream()
+                .filter(last ->
+                        covering.stream().noneMatch(slot -> map.owner(slot).equals(map.owner(last))))
+                .toList();
+    }
+
+    /** The root of a mirror lists slots only: each part should have the root's own stamp. */
+    static Map<Integer, Stamp> listing(Collection<Integer> slots) {
+        return slots.stream().collect(Collectors.toMap(Function.identity(), slot -> Stamp.NONE));
+    }
+
+    static Map<Integer, Stored> partsOf(Stored root) {
+        Map<Integer, Stored> parts = new HashMap<>();
+        root.parts().keySet().forEach(slot -> parts.put(slot, root.withParts(Map.of())));
+        return parts;
+    }
+
+    @Override
+    public void write(Batch batch, Checkpoint next) {
+        if (batch.commands().count() > 0) {
+            // No transaction spans these rows, so a deposed writer must find out before it sends them.
+            expectRoot();
+            ClusterBatch.write(context, batch, link -> fence.beforeRows(link, this::expectRoot));
+        }
+        if (context.servers().slots().isOutdated()) {
+            context.servers().refresh();
+            cover();
+            // Until the move is noted, any failover costs a copy.
+            noteTopology();
+        }
+        advanceTo(Stored.of(next, List.of()).withTopology(root.topology()));
+    }
+
+    private void expectRoot() {
+        ClusterCheckpoints.expect(context, root, Map.of());
+    }
+
+    private void advanceTo(Stored part) {
+        Stored nextRoot = part.withParts(root.parts());
+        List<Step> steps = new ArrayList<>(List.of(Step.following(context.key(), root, nextRoot, List.of())));
+        partsOf(root)
+                .forEach((slot, previous) ->
+                        steps.add(Step.following(ClusterCheckpoints.key(context, slot), previous, part, List.of())));
+        transactions.run(steps);
+        root = nextRoot;
+    }
+
+    @Override
+    public void check() {
+        ClusterCheckpoints.expect(context, root, partsOf(root));
+        fence.check();
+        cover();
+        noteTopology();
+    }
+
+    private void noteTopology() {
+        Survey survey = Survey.of(context.servers());
+        if (survey.topology().equals(root.topology())) {
+            return;
+        }
+        if (survey.mayHaveLostMovedKeys(ClusterCheckpoints.read(context, List.of()))) {
+            throw new Problem(
+                            Problem.Code.TARGET_LOST_DATA,
+                            "A shard failed over during resharding, and may lack the keys that were moved to it.",
+                            "Millrace copies the tables again by itself.")
+                    .exception();
+        }
+        advanceTo(root.withParts(Map.of()).withTopology(survey.topology()));
+    }
+
+    /** Gives a checkpoint to each shard that is new, or whose own has moved away with its slot. */
+    private void cover() {
+        List<Integer> added = uncovered(context, root.parts().keySet());
+        if (added.isEmpty()) {
+            return;
+        }
+        Map<Integer, Stored> leftOver = ClusterCheckpoints.readParts(context, added);
+        transactions.run(added.stream()
+                .map(slot -> Step.replacing(
+                        ClusterCheckpoints.key(context, slot), leftOver.get(slot), root.withParts(Map.of())))
+                .toList());
+        Map<Integer, Stamp> listed = new HashMap<>(root.parts());
+        listed.putAll(listing(added));
+        transactions.run(List.of(Step.following(context.key(), root, root.withParts(listed), List.of())));
+        root = root.withParts(listed);
+    }
+}

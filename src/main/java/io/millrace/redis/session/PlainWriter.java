@@ -1,0 +1,75 @@
+package io.millrace.redis.session;
+
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Commands;
+import io.millrace.redis.connection.Link;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes batches to one primary with no checkpoint in Redis: each in a transaction, if the account has those. */
+final class PlainWriter implements Writer {
+    private final Context context;
+    private final Link link;
+    private final boolean transacts;
+    private Checkpoint verified;
+    private @Nullable Flight flight;
+
+    PlainWriter(Context context, Checkpoint start) {
+        this.context = context;
+        this.link = context.servers().first();
+        this.transacts = context.access().permissions().mayTransact();
+        this.verified = start;
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        return verified;
+    }
+
+    @Override
+    public void send(Batch batch) {
+        await();
+        Commands commands = batch.commands();
+        Request request = new Request();
+        if (transacts) {
+            request.add("MULTI").add(commands, 0, commands.count()).add("EXEC");
+        } else {
+            request.add(commands, 0, commands.count());
+        }
+        flight = new Flight(batch, link.send(context.replicas().waitAfter(request, link)));
+    }
+
+    @Override
+    public void await() {
+        if (flight == null) {
+            return;
+        }
+        Commands commands = flight.batch.commands();
+        List<Reply> replies = flight.pending.replies();
+        Verdict verdict = context.verdict();
+        verdict.rows(link, commands, replies, transacts ? 1 : 0);
+        if (transacts) {
+            Reply exec = replies.get(1 + commands.count());
+            verdict.own(link, replies.get(0));
+            verdict.own(link, exec);
+            if (exec instanceof Reply.Nil) {
+                throw Fence.disturbed().exception();
+            }
+            if (exec instanceof Reply.Items results) {
+                verdict.rows(link, commands, results.items(), 0);
+            }
+        }
+        verdict.enforce();
+        context.replicas().confirm(replies, link);
+        verified = verified.after(flight.batch);
+        flight = null;
+    }
+
+    @Override
+    public void check() {}
+
+    private record Flight(Batch batch, Link.Pending pending) {}
+}

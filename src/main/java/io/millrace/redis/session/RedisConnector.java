@@ -1,0 +1,46 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.redis.NoteCipher;
+import io.millrace.redis.Target;
+import io.millrace.redis.TargetConnector;
+import io.millrace.redis.connection.Clients;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.store.Lease;
+import io.millrace.store.Vault;
+import java.util.Objects;
+import org.springframework.beans.factory.annotation.Autowired;
+import org.springframework.stereotype.Component;
+
+@Component
+public final class RedisConnector implements TargetConnector, AutoCloseable {
+    private final Clients clients = new Clients();
+    private final NoteCipher cipher;
+
+    @Autowired
+    RedisConnector(Vault vault) {
+        this(new NoteCipher(() -> vault.installationSecret("notes-key")));
+    }
+
+    public RedisConnector(NoteCipher cipher) {
+        this.cipher = cipher;
+    }
+
+    @Override
+    public Target create(String pipelineId, Agent agent, Lease lease) {
+        Credentials credentials = Objects.requireNonNull(agent.credentials());
+        return new RedisTarget(
+                clients.deployment(credentials, lease),
+                OwnKeys.checkpoint(pipelineId, agent.id()),
+                credentials.username(),
+                agent.kind() == AgentKind.REDIS_STREAMS,
+                cipher);
+    }
+
+    @Override
+    public void close() {
+        clients.close();
+    }
+}

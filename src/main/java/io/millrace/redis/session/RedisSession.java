@@ -1,0 +1,229 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.DeadLetters;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.NoteCipher;
+import io.millrace.redis.Notes;
+import io.millrace.redis.Recall;
+import io.millrace.redis.RefusedException;
+import io.millrace.redis.Residue;
+import io.millrace.redis.Session;
+import io.millrace.redis.access.Access;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import io.millrace.redis.connection.Servers;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.layout.Encoders;
+import java.time.Clock;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+final class RedisSession implements Session {
+    /** So many checks after the last eviction, its warning goes. */
+    private static final int EVICTION_MEMORY = 60;
+
+    /** The answer to {@code INFO} is long, and would be most of what an idle target costs. */
+    private static final int CHECKS_PER_LOOK = 5;
+
+    /** On average a check tries no more denied commands than this, however many entities there are. */
+    private static final int PROBES_PER_CHECK = 500;
+
+    private static final Problem EVICTING = new Problem(
+            Problem.Code.TARGET_FULL,
+            "Redis is evicting keys (evicted_keys is rising). An evicted row is absent until it changes.",
+            "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
+
+    private final TypeCheck typeCheck;
+    private final Repeater repeater;
+    private final Servers servers;
+    private final Access access;
+    private final Encoders encoders;
+    private final Notebook notebook;
+    private final Found found;
+    private final Writer writer;
+    private final StreamWatch streams;
+    private final ClashWatch clashes;
+    private volatile Account account;
+    private volatile Map<String, Problem> obstacles;
+    private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
+    private Map<String, Problem> refusals = Map.of();
+    private long checks;
+    private long warnUntil;
+
+    RedisSession(Context context, Found found, Writer writer, Repeater repeater, NoteCipher cipher) {
+        this.typeCheck = new TypeCheck(context);
+        this.repeater = repeater;
+        this.servers = context.servers();
+        this.access = context.access();
+        this.encoders = new Encoders(new OwnKeys(context.key()), cipher, Clock.systemUTC());
+        this.notebook = new Notebook(context);
+        this.found = found;
+        this.writer = writer;
+        this.streams = new StreamWatch(context, writer);
+        this.clashes = new ClashWatch(context);
+        account = access.account(List.of());
+        obstacles = access.obstacles();
+    }
+
+    @Override
+    public Checkpoint checkpoint() {
+        return writer.checkpoint();
+    }
+
+    @Override
+    public Found found() {
+        return found;
+    }
+
+    @Override
+    public Account account() {
+        return account;
+    }
+
+    @Override
+    public Map<String, Problem> obstacles() {
+        return obstacles;
+    }
+
+    @Override
+    public Map<String, LostStream> lostStreams() {
+        return streams.losses();
+    }
+
+    @Override
+    public Map<String, Problem> clashes() {
+        return clashes.clashes();
+    }
+
+    @Override
+    public Encoder encoder(Destination destination, RowShape shape, Residue residue) {
+        return encoders.of(destination, shape, residue, access.permissions().mayRemoveFields(destination));
+    }
+
+    @Override
+    public DeadLetters deadLetters(Destination destination, RowShape shape) {
+        return encoders.deadLetters(destination, shape);
+    }
+
+    @Override
+    public Notes notes(String entityId, String topic, boolean sealed) {
+        return new Notes(encoders.own().notes(entityId), entityId, topic, sealed ? encoders.cipher() : null);
+    }
+
+    @Override
+    public void recall(Recall recall) {
+        await();
+        notebook.read(recall);
+    }
+
+    @Override
+    public void send(Batch batch) {
+        if (!batch.forgotten().isEmpty()) {
+            await();
+            notebook.drop(batch.forgotten());
+        }
+        Set<String> beginning = streams.beginning(batch);
+        if (typeCheck.concerns(batch) || !beginning.isEmpty() || streams.isUnsettled() || !refusals.isEmpty()) {
+            await();
+            // Thrown by the next call, as if Redis had refused: the caller must first learn that the batch before
+            // succeeded.
+            refusals = new LinkedHashMap<>(typeCheck.refusals(batch.commands()));
+            refusals.putAll(streams.begin(beginning));
+            if (!refusals.isEmpty()) {
+                return;
+            }
+        }
+        writer.send(batch);
+        streams.count(batch, beginning);
+        clashes.sent(batch);
+        repeatLater(batch.commands().repeats());
+    }
+
+    @Override
+    public void await() {
+        writer.await();
+        repeatLater(Map.of());
+        streams.settle();
+        if (!refusals.isEmpty()) {
+            throw new RefusedException(refusals);
+        }
+    }
+
+    /** The batch that was in flight has succeeded. */
+    private void repeatLater(Map<Long, List<byte[]>> next) {
+        if (!repeatsInFlight.isEmpty()) {
+            repeater.add(repeatsInFlight);
+        }
+        repeatsInFlight = next;
+    }
+
+    @Override
+    public BitSet holds(List<HashField> fields) {
+        await();
+        BitSet held = new BitSet();
+        // Without a transaction over the whole batch, nothing could stop it once a key has vanished.
+        if (servers.isCluster() || !access.permissions().mayTransact()) {
+            return held;
+        }
+        Request request = new Request();
+        for (HashField field : fields) {
+            request.add(Command.onKey("WATCH", field.key()));
+            request.add(Command.onKey("HEXISTS", field.key()).with(List.of(field.field())));
+        }
+        List<Reply> replies = servers.first().call(request);
+        for (int i = 0; i < fields.size(); i++) {
+            held.set(
+                    i,
+                    !(replies.get(2 * i) instanceof Reply.Failure)
+                            && replies.get(2 * i + 1).number() == 1);
+        }
+        return held;
+    }
+
+    @Override
+    public void check() {
+        await();
+        servers.refresh();
+        writer.check();
+        streams.check();
+        clashes.check();
+        if (checks++ % CHECKS_PER_LOOK == 0 || !obstacles.isEmpty()) {
+            look();
+        }
+        int denied = access.permissions().deniedCount();
+        if (denied > 0
+                && checks % (1 + denied / PROBES_PER_CHECK) == 0
+                && access.permissions().haveGrown(servers.first())) {
+            throw new Problem(
+                            Problem.Code.PERMISSION,
+                            "The Redis account has gained permissions.",
+                            "Millrace connects again to use them.")
+                    .exception();
+        }
+    }
+
+    private void look() {
+        long evictedBefore = access.evictedKeys();
+        access.refresh();
+        if (access.evictedKeys() > evictedBefore) {
+            warnUntil = checks + EVICTION_MEMORY;
+        }
+        account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
+        obstacles = access.obstacles();
+    }
+
+    @Override
+    public void close() {
+        servers.close();
+        writer.close();
+    }
+}

@@ -1,0 +1,225 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Footprint;
+import io.millrace.redis.GroupLag;
+import io.millrace.redis.Holding;
+import io.millrace.redis.Inspector;
+import io.millrace.redis.NoteCipher;
+import io.millrace.redis.Session;
+import io.millrace.redis.Spared;
+import io.millrace.redis.StreamEntry;
+import io.millrace.redis.Target;
+import io.millrace.redis.access.Access;
+import io.millrace.redis.checkpoint.Recovery;
+import io.millrace.redis.checkpoint.Stored;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Deployment;
+import io.millrace.redis.connection.NamedClients;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.ServerInfo;
+import io.millrace.redis.connection.Servers;
+import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.inspect.Inspectors;
+import io.millrace.redis.inspect.RowReader;
+import io.millrace.redis.inspect.StreamTail;
+import io.millrace.redis.sweep.Sweep;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Each call and each session has connections of its own, so none can disturb another's transaction. */
+final class RedisTarget implements Target {
+    private final Deployment deployment;
+    private final String checkpointKey;
+    private final String username;
+    private final boolean appends;
+    private final Repeater repeater;
+    private final NoteCipher cipher;
+    private volatile Consumer<Problem> onSilence = problem -> {};
+
+    RedisTarget(Deployment deployment, String checkpointKey, String username, boolean appends, NoteCipher cipher) {
+        this.cipher = cipher;
+        this.appends = appends;
+        this.repeater = new Repeater(deployment);
+        this.deployment = deployment;
+        this.checkpointKey = checkpointKey;
+        this.username = username;
+    }
+
+    @Override
+    public void test() {
+        try (Servers servers = deployment.connect()) {
+            servers.primaries();
+        }
+    }
+
+    @Override
+    public Set<String> identities() {
+        try (Servers servers = deployment.connect()) {
+            return servers.primaries().stream()
+                    .map(link -> ServerInfo.ask(link).runId())
+                    // A proxy may fill the field with nothing but zeros.
+                    .filter(runId -> !runId.matches("0*"))
+                    .map(runId -> runId + "/" + deployment.database())
+                    .collect(Collectors.toSet());
+        }
+    }
+
+    @Override
+    public List<Finding> preflight(Collection<Destination> destinations) {
+        try (Servers servers = deployment.connect()) {
+            return new Access(servers, checkpointKey, username, destinations).findings();
+        } catch (ProblemException e) {
+            return List.of(new Finding(
+                    Finding.Outcome.FAILED, e.problem().message(), e.problem().remedy()));
+        }
+    }
+
+    @Override
+    public void admit(Collection<Destination> destinations) {
+        try (Servers servers = deployment.connect()) {
+            Access access = new Access(servers, checkpointKey, username, destinations);
+            for (Destination destination : destinations) {
+                access.unmetSetting(destination)
+                        .or(() -> access.unmetOutput(destination))
+                        .ifPresent(problem -> {
+                            throw problem.exception();
+                        });
+            }
+        }
+    }
+
+    @Override
+    public Session open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused) {
+        Servers servers = deployment.connect();
+        servers.warnOfSilence(onSilence);
+        try {
+            Access access = new Access(servers, checkpointKey, username, destinations);
+            Context context = Context.of(servers, checkpointKey, access, destinations);
+            Recovery recovery = new Recovery(remembered, refused, deployment.name());
+            Home home = home(context);
+            deployment.gate().confirm();
+            deployment
+                    .gate()
+                    .setUnfenced(!access.isExactlyOnce()
+                            || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
+            if (access.isExactlyOnce()) {
+                Home.Claim claim = home.claim(recovery);
+                return new RedisSession(context, claim.found(), claim.writer(), repeater, cipher);
+            }
+            Stored start = recovery.inStore(
+                    recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
+            // Only once the store is known to have taken over: until then a missing key would look like lost data.
+            if (remembered != null
+                    && !recovery.wasInRedis()
+                    && access.permissions().mayKeepCheckpoint()) {
+                home.drop();
+            }
+            return new RedisSession(context, start.found(), home.plainWriter(start.checkpoint()), repeater, cipher);
+        } catch (RuntimeException e) {
+            servers.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public Spared findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        try (Servers servers = deployment.connect()) {
+            return new Sweep(servers, new OwnKeys(checkpointKey), username, footprint).run(keep, found);
+        }
+    }
+
+    @Override
+    public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
+        Servers servers = deployment.connect();
+        try {
+            return inspectors(servers, destination).open(shape, scratch);
+        } catch (RuntimeException e) {
+            servers.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public List<Holding> lookUp(Destination destination, RowShape shape, Row row, boolean wanted) {
+        try (Servers servers = deployment.connect()) {
+            return new RowReader(inspectors(servers, destination), shape).read(row, wanted);
+        }
+    }
+
+    @Override
+    public List<StreamEntry> newestEntries(Destination stream, String after, int limit) {
+        try (Servers servers = deployment.connect()) {
+            return new StreamTail(inspectors(servers, stream)).newest(after, limit);
+        }
+    }
+
+    private Inspectors inspectors(Servers servers, Destination destination) {
+        return new Inspectors(servers, new OwnKeys(checkpointKey), cipher, username, destination);
+    }
+
+    @Override
+    public List<GroupLag> groupLags(List<String> streams) {
+        try (Servers servers = deployment.connect()) {
+            return ConsumerGroups.lags(servers, streams);
+        }
+    }
+
+    @Override
+    public void warnOfSilence(Consumer<Problem> listener) {
+        onSilence = listener;
+    }
+
+    @Override
+    public boolean mayHaveWrittenLate() {
+        return deployment.gate().letRowsThroughLate();
+    }
+
+    @Override
+    public boolean wasCheckpointUsedWithin(Duration time) {
+        try (Servers servers = deployment.connect()) {
+            Reply idle = servers.ask(List.of(Command.of("OBJECT", "IDLETIME", checkpointKey)))
+                    .get(0);
+            return idle instanceof Reply.Count && idle.number() < time.toSeconds();
+        }
+    }
+
+    @Override
+    public void dropCheckpoint() {
+        deployment.gate().confirm();
+        try (Servers servers = deployment.connect()) {
+            Access access = new Access(servers, checkpointKey, username, List.of());
+            // An account that could not have written one has none to remove.
+            if (access.permissions().mayKeepCheckpoint()) {
+                Context context = Context.of(servers, checkpointKey, access, List.of());
+                home(context).drop();
+                if (access.permissions().mayScan()) {
+                    new Notebook(context).dropAll();
+                }
+            }
+        }
+    }
+
+    private Home home(Context context) {
+        return context.servers().isCluster() ? new ClusterHome(context, appends) : new StandaloneHome(context);
+    }
+
+    @Override
+    public void close() {
+        repeater.close();
+        deployment.close();
+    }
+}

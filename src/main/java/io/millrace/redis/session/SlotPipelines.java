@@ -1,0 +1,167 @@
+package io.millrace.redis.session;
+
+import io.millrace.redis.Commands;
+import io.millrace.redis.connection.Link;
+import io.millrace.redis.connection.Patience;
+import io.millrace.redis.connection.Redirect;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import io.millrace.redis.connection.Servers;
+import io.millrace.redis.connection.Slots;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+
+/**
+ * Writes one batch's commands to a cluster, in a pipeline per node. From a slot's first redirect on, all its commands
+ * are sent again in order, also those that ran: otherwise a retry could overtake a later write to its key.
+ */
+final class SlotPipelines {
+    private final Context context;
+    private final Servers servers;
+    private final Commands commands;
+    private final Consumer<Link> beforeRows;
+    private final Verdict verdict;
+    private final BitSet migrating = new BitSet();
+
+    /** @param beforeRows is told of a connection each time before rows leave on it */
+    SlotPipelines(Context context, Commands commands, Consumer<Link> beforeRows) {
+        this.beforeRows = beforeRows;
+        this.context = context;
+        this.servers = context.servers();
+        this.commands = commands;
+        this.verdict = context.verdict();
+    }
+
+    void write(IntPredicate selected) {
+        List<Unit> open = units(selected);
+        for (Patience patience = servers.patience(); ; patience.pause()) {
+            open = pipeline(open);
+            verdict.enforce();
+            if (open.isEmpty()) {
+                return;
+            }
+        }
+    }
+
+    /** A row's commands stand side by side, and go in one transaction so that nobody sees it by half. */
+    private List<Unit> units(IntPredicate selected) {
+        boolean transacts = context.access().permissions().mayTransact();
+        List<Unit> units = new ArrayList<>();
+        for (int from = 0; from < commands.count(); ) {
+            if (!selected.test(from)) {
+                from++;
+                continue;
+            }
+            ByteBuffer key = commands.key(from);
+            int to = from + 1;
+            while (transacts
+                    && to < commands.count()
+                    && selected.test(to)
+                    && commands.key(to).equals(key)) {
+                to++;
+            }
+            units.add(new Unit(Slots.of(key), from, to));
+            from = to;
+        }
+        return units;
+    }
+
+    /** Returns those to send again. */
+    private List<Unit> pipeline(List<Unit> units) {
+        Map<Link, List<Unit>> byLink = new LinkedHashMap<>();
+        for (Unit unit : units) {
+            if (migrating.get(unit.slot)) {
+                chase(unit);
+            } else {
+                byLink.computeIfAbsent(servers.owner(unit.slot), link -> new ArrayList<>())
+                        .add(unit);
+            }
+        }
+        byLink.keySet().forEach(beforeRows);
+        Map<Link, Link.Pending> sent = new LinkedHashMap<>();
+        byLink.forEach((link, share) -> {
+            Request request = new Request();
+            share.forEach(unit -> add(unit, request));
+            sent.put(link, link.send(request));
+        });
+        List<Unit> again = new ArrayList<>();
+        BitSet redirected = new BitSet();
+        sent.forEach((link, pending) -> {
+            List<Reply> replies = pending.replies();
+            int at = 0;
+            for (Unit unit : byLink.getOrDefault(link, List.of())) {
+                List<Reply> own = replies.subList(at, at + unit.replies());
+                at += unit.replies();
+                if (redirected.get(unit.slot) || !ran(unit, own, link)) {
+                    redirected.set(unit.slot);
+                    again.add(unit);
+                }
+            }
+        });
+        return again;
+    }
+
+    /** In a migrating slot each key is on one side or the other, so the units go one at a time. */
+    private void chase(Unit unit) {
+        for (Patience patience = servers.patience(); ; patience.pause()) {
+            Link link = servers.owner(unit.slot);
+            beforeRows.accept(link);
+            List<Reply> replies = link.call(add(unit, new Request()));
+            Redirect redirect = Redirect.among(replies, link.address());
+            if (redirect != null && redirect.kind() == Redirect.Kind.ASK) {
+                link = servers.link(redirect.target());
+                beforeRows.accept(link);
+                replies = link.call(add(unit, new Request().add("ASKING")));
+                link.expect(replies.get(0));
+                replies = replies.subList(1, replies.size());
+            }
+            if (ran(unit, replies, link)) {
+                return;
+            }
+        }
+    }
+
+    private boolean ran(Unit unit, List<Reply> replies, Link link) {
+        Reply last = replies.get(replies.size() - 1);
+        if (servers.hasRedirect(replies, link)) {
+            migrating.set(unit.slot, replies.stream().noneMatch(reply -> reply.failedWith("MOVED")));
+            return false;
+        }
+        if (!unit.isTransaction()) {
+            verdict.row(link, commands, unit.from, last);
+            return true;
+        }
+        for (int row = unit.from; row < unit.to; row++) {
+            verdict.row(link, commands, row, replies.get(1 + row - unit.from));
+            if (last instanceof Reply.Items results) {
+                verdict.row(link, commands, row, results.items().get(row - unit.from));
+            }
+        }
+        verdict.own(link, replies.get(0));
+        verdict.own(link, last);
+        return !(last instanceof Reply.Nil);
+    }
+
+    private Request add(Unit unit, Request request) {
+        return unit.isTransaction()
+                ? request.add("MULTI").add(commands, unit.from, unit.to).add("EXEC")
+                : request.add(commands, unit.from, unit.to);
+    }
+
+    /** Commands on one key. */
+    private record Unit(int slot, int from, int to) {
+        boolean isTransaction() {
+            return to - from > 1;
+        }
+
+        int replies() {
+            return isTransaction() ? to - from + 2 : 1;
+        }
+    }
+}

@@ -1,0 +1,68 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Commands;
+import io.millrace.redis.access.Access;
+import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.Verbs;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Looks at the keys of entities with lists, and at those of dead letters, before a batch leaves. Redis would run the batch's other pushes beside one that
+ * meets a key of another type, and then neither repeating the batch nor going on would be right.
+ */
+record TypeCheck(Context context) {
+
+    boolean concerns(Batch batch) {
+        return batch.commands().mayHave(Commands.Stage.ASIDE)
+                || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
+    }
+
+    /** By entity id. */
+    Map<String, Problem> refusals(Commands commands) {
+        Map<String, Problem> refusals = new LinkedHashMap<>();
+        Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
+        for (int command = 0; command < commands.count(); command++) {
+            String entityId = commands.entityId(command);
+            String type = context.withLists().contains(entityId) || commands.stage(command) == Commands.Stage.ASIDE
+                    ? Verbs.keyType(commands.name(command))
+                    : "";
+            if (!type.isEmpty()) {
+                Wanted wanted = new Wanted(entityId, Commands.bytes(commands.key(command)), type);
+                Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);
+                if (earlier != null && !earlier.type.equals(type)) {
+                    refusals.putIfAbsent(entityId, wanted.problem());
+                }
+            }
+        }
+        // SET replaces a key of any type.
+        List<Wanted> asked = byKey.values().stream()
+                .filter(wanted -> !wanted.type.equals(Structure.STRING.redisType()))
+                .toList();
+        List<Reply> types = context.servers()
+                .ask(asked.stream()
+                        .map(wanted -> Command.onKey("TYPE", wanted.key))
+                        .toList());
+        for (int i = 0; i < asked.size(); i++) {
+            Wanted wanted = asked.get(i);
+            if (!List.of(wanted.type, "none", "").contains(types.get(i).text())) {
+                refusals.putIfAbsent(wanted.entityId, wanted.problem());
+            }
+        }
+        return refusals;
+    }
+
+    private record Wanted(String entityId, byte[] key, String type) {
+
+        Problem problem() {
+            return Access.foreignKey(Verdict.shown(ByteBuffer.wrap(key)), type);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package io.millrace.service;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.SettingsCheck;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Finding;
+import io.millrace.net.TlsContexts;
+import io.millrace.redis.Target;
+import io.millrace.service.credentials.CredentialsDraft;
+import io.millrace.service.credentials.CredentialsRules;
+import io.millrace.service.validation.Admission;
+import io.millrace.service.validation.Connections;
+import io.millrace.source.Source;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+
+/**
+ * Takes a whole agent at once: credentials, certificates and settings. It is tried before anything is stored, so a failed
+ * attempt leaves nothing behind, and a running pipeline never sees half of a change.
+ */
+@Service
+public final class AgentSetup {
+    /** In the place of the id of a pipeline or an agent that is only being tried. */
+    private static final String TRIAL = "trial";
+
+    private final Pipelines pipelines;
+    private final Agents agents;
+    private final PipelineEditor editor;
+    private final Connections connections;
+    private final Admission admission;
+
+    AgentSetup(
+            Pipelines pipelines, Agents agents, PipelineEditor editor, Connections connections, Admission admission) {
+        this.pipelines = pipelines;
+        this.agents = agents;
+        this.editor = editor;
+        this.connections = connections;
+        this.admission = admission;
+    }
+
+    /**
+     * @param credentials a certificate's upload, unless it is empty, replaces the stored one
+     * @param settings all that are to be set
+     */
+    public record Draft(AgentKind kind, String userTag, CredentialsDraft credentials, Map<String, String> settings) {}
+
+    /** The login works, but the server or the account lacks something. */
+    public static final class PreflightFailedException extends RuntimeException {
+        private final transient List<Finding> findings;
+
+        PreflightFailedException(List<Finding> findings) {
+            this.findings = findings;
+        }
+
+        public List<Finding> findings() {
+            return findings;
+        }
+    }
+
+    /** Makes a pipeline that is named after the source's database, and returns its id. */
+    public String begin(Draft source, boolean despiteFailures) {
+        Agent tried = tryOut(TRIAL, source, despiteFailures);
+        String pipelineId = pipelines
+                .create(freeName(Connections.credentials(tried).database()), "", Map.of())
+                .id();
+        attach(pipelineId, tried);
+        return pipelineId;
+    }
+
+    public void add(String pipelineId, Draft draft, boolean despiteFailures) {
+        attach(pipelineId, tryOut(pipelines.get(pipelineId).id(), draft, despiteFailures));
+    }
+
+    /** @param mayCopy whether the user has agreed to the copies that the change brings about */
+    public void replace(String pipelineId, String agentId, Draft draft, boolean mayCopy) {
+        editor.edit(pipelineId, pipeline -> {
+            Agent before = pipeline.agent(agentId);
+            Agent after = build(agentId, before.kind(), draft, before.credentials());
+            if (!Objects.equals(before.credentials(), after.credentials())) {
+                connections.test(pipelineId, after);
+            }
+            if (!before.settings().equals(after.settings())) {
+                admission.readmit(pipeline, before, after);
+            }
+            return Recopies.agreed(pipeline, pipeline.replacing(after), mayCopy);
+        });
+    }
+
+    private Agent tryOut(String pipelineId, Draft draft, boolean despiteFailures) {
+        Agent agent = build(TRIAL, draft.kind(), draft, null);
+        connections.test(pipelineId, agent);
+        List<Finding> findings = despiteFailures ? List.of() : preflight(pipelineId, agent);
+        if (findings.stream().anyMatch(finding -> finding.outcome() == Finding.Outcome.FAILED)) {
+            throw new PreflightFailedException(findings);
+        }
+        return agent;
+    }
+
+    private List<Finding> preflight(String pipelineId, Agent agent) {
+        if (agent.kind().isSource()) {
+            try (Source source = connections.source(pipelineId, agent)) {
+                return source.preflight(List.of());
+            }
+        }
+        try (Target target = connections.target(pipelineId, agent)) {
+            return target.preflight(List.of());
+        }
+    }
+
+    private void attach(String pipelineId, Agent tried) {
+        Agent added = agents.add(pipelineId, tried.kind(), tried.userTag());
+        Agent whole = added.withCredentials(Connections.credentials(tried)).withSettings(tried.settings());
+        editor.edit(pipelineId, pipeline -> pipeline.replacing(whole));
+    }
+
+    private String freeName(String wanted) {
+        Set<String> taken = pipelines.all().stream().map(Pipeline::name).collect(Collectors.toSet());
+        String name = wanted;
+        for (int number = 2; taken.contains(name); number++) {
+            name = wanted + "-" + number;
+        }
+        return name;
+    }
+
+    private static Agent build(String id, AgentKind kind, Draft draft, @Nullable Credentials stored) {
+        Credentials credentials = CredentialsRules.resolve(draft.credentials(), kind, stored);
+        Tls given = draft.credentials().tls();
+        Tls resolved = credentials.tls();
+        Tls tls = new Tls(
+                resolved.enabled(),
+                resolved.trustAnyCertificate(),
+                withUpload(resolved.trust(), given.trust()),
+                withUpload(resolved.identity(), given.identity()));
+        if (tls.enabled()) {
+            // A file that cannot be read is named as such, and not as a handshake that failed.
+            TlsContexts.managers(tls);
+        }
+        return new Agent(
+                id,
+                kind,
+                draft.userTag().isEmpty() ? "" : Names.checked("label", draft.userTag()),
+                credentials.withTls(tls),
+                SettingsCheck.checked(kind, Setting.Place.AGENT, draft.settings()));
+    }
+
+    private static Tls.@Nullable Material withUpload(Tls.@Nullable Material resolved, Tls.@Nullable Material given) {
+        return resolved == null || given == null || given.upload().isEmpty()
+                ? resolved
+                : new Tls.Material("", given.upload(), resolved.password());
+    }
+}

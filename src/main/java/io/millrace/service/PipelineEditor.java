@@ -1,0 +1,142 @@
+package io.millrace.service;
+
+import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.RetiredKeys;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.EntityIndex;
+import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.service.validation.KeyAdmission;
+import io.millrace.store.Locks;
+import io.millrace.store.PipelineStore;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.springframework.stereotype.Component;
+
+/**
+ * Changes a pipeline's configuration. A change may wait for a server, so it runs outside the store's transaction and
+ * holds up only other changes to the same pipeline: never a command, and never another pipeline.
+ */
+@Component
+final class PipelineEditor {
+    private final PipelineStore store;
+    private final Locks locks;
+    private final PipelineFiles files;
+    private final RetiredKeys retiredKeys;
+    private final KeyAdmission.Servers servers;
+
+    PipelineEditor(
+            PipelineStore store,
+            Locks locks,
+            PipelineFiles files,
+            RetiredKeys retiredKeys,
+            KeyAdmission.Servers servers) {
+        this.servers = servers;
+        this.retiredKeys = retiredKeys;
+        this.files = files;
+        this.store = store;
+        this.locks = locks;
+    }
+
+    /** The change runs again if another has overtaken it, as one can whose replica froze and lost the lock. */
+    Pipeline edit(String pipelineId, UnaryOperator<Pipeline> change) {
+        files.requireEditable(pipelineId);
+        return exclusively(store.get(pipelineId).id(), () -> {
+            Optional<Pipeline> edited = Optional.empty();
+            while (edited.isEmpty()) {
+                edited = attempt(store.get(pipelineId), change);
+            }
+            return edited.get();
+        });
+    }
+
+    void delete(String pipelineId) {
+        files.requireDeletable(pipelineId);
+        store.atomically(() -> {
+            Pipeline deleted = store.get(pipelineId);
+            retiredKeys.note(deleted, deleted.withEntities(List.of()));
+            store.delete(pipelineId);
+            return deleted;
+        });
+    }
+
+    /** Refuses keys as an edit would, and changes nothing. */
+    void checkKeys(Pipeline proposed, Pipeline current) {
+        List<Pipeline> stored = store.all();
+        KeyAdmission.check(proposed, current, stored, files);
+        retiredKeys.check(current, proposed);
+        KeyAdmission.checkOtherAddresses(proposed, current, stored, servers);
+    }
+
+    <T> T exclusively(String key, Supplier<T> work) {
+        return locks.call("edit/" + key, work);
+    }
+
+    /** Adds or replaces it, inside {@link #exclusively}, in one transaction with what {@code alongside} writes. */
+    Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
+        Pipeline base = store.find(proposed.id())
+                .orElseGet(() -> proposed.withEntities(List.of()).withAgents(List.of()));
+        KeyAdmission.checkOtherAddresses(proposed, base, store.all(), servers);
+        return store.atomically(() -> {
+            if (store.find(proposed.id()).isEmpty()) {
+                store.add(proposed.withAgents(List.of()).withEntities(List.of()));
+            }
+            Pipeline stored = store.update(proposed.id(), current -> {
+                KeyAdmission.check(proposed, current, store.all(), files);
+                retiredKeys.note(current, proposed);
+                return finish.apply(withIntentsOf(current, proposed));
+            });
+            alongside.accept(stored);
+            return stored;
+        });
+    }
+
+    private Optional<Pipeline> attempt(Pipeline base, UnaryOperator<Pipeline> change) {
+        Pipeline proposed = change.apply(base);
+        KeyAdmission.checkOtherAddresses(proposed, base, store.all(), servers);
+        AtomicBoolean overtaken = new AtomicBoolean();
+        Pipeline stored = store.update(base.id(), current -> {
+            if (!withoutIntents(current).equals(withoutIntents(base))) {
+                overtaken.set(true);
+                return current;
+            }
+            // In the transaction, or two pipelines could each be let in beside the other's old keys.
+            KeyAdmission.check(proposed, current, store.all(), files);
+            retiredKeys.note(current, proposed);
+            return withIntentsOf(current, proposed);
+        });
+        return overtaken.get() ? Optional.empty() : Optional.of(stored);
+    }
+
+    private static Pipeline withoutIntents(Pipeline pipeline) {
+        return pipeline.withEntities(pipeline.entities().stream()
+                .map(entity -> entity.withIntent(Intent.NEW))
+                .toList());
+    }
+
+    /** Commands that arrived meanwhile still count, but did not mean what is added after them. */
+    private static Pipeline withIntentsOf(Pipeline current, Pipeline proposed) {
+        EntityIndex before = new EntityIndex(current);
+        return proposed.withEntities(proposed.entities().stream()
+                .map(entity -> before.withId(entity.id())
+                        .map(old -> old.routes().equals(entity.routes())
+                                ? old.intent()
+                                : old.intent().widenedBy(gained(parts(current, old), parts(proposed, entity))))
+                        .map(entity::withIntent)
+                        .orElse(entity))
+                .toList());
+    }
+
+    private static List<Intent.Part> gained(List<Intent.Part> before, List<Intent.Part> after) {
+        return after.stream().filter(part -> !before.contains(part)).toList();
+    }
+
+    private static List<Intent.Part> parts(Pipeline pipeline, Entity entity) {
+        return Assignment.partsOf(pipeline, entity).map(Assignment::part).toList();
+    }
+}

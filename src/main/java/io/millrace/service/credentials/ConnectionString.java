@@ -1,0 +1,236 @@
+package io.millrace.service.credentials;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/**
+ * Takes an address apart, in any form in which providers print one: a URL, a list of keywords, or a client's command line.
+ * Every part becomes a parameter, and {@link ConnectionParameters} says what each means. No refusal quotes the text, since it
+ * may hold a password.
+ */
+public final class ConnectionString {
+    private static final int LONGEST = 16 << 10;
+
+    private static final Pattern QUOTED = Pattern.compile("(?s)(['\"`])(?<inner>.*)\\1;?");
+    private static final Pattern VARIABLE = Pattern.compile("(?s)(?:export\\s++)?[A-Z][A-Z0-9_]*+\\s*+=(?<inner>.*)");
+    private static final Pattern SCHEME = Pattern.compile("(?:jdbc:)?(?<scheme>[A-Za-z]++)(?:\\+(?<driver>\\w++))?://");
+    private static final Pattern URL = Pattern.compile(SCHEME.pattern()
+            + "(?:(?<login>[^/?]*)@)?(?<hosts>[^/?@#]*+)(?:/(?<database>[^?@#]*+))?(?:\\?(?<query>[^#]*+))?");
+    /** Any other '@' past the hosts means a password with a bare '/' or '?', parts of which would pass for other things. */
+    private static final Pattern QUERY_PART = Pattern.compile("(?s)(?:user|password)=.*|[^@]*");
+
+    private static final Pattern KEYWORD = Pattern.compile(
+            "(?s)\\G\\s*+(?<name>\\w++)\\s*+=\\s*+(?:'(?<quoted>(?:[^'\\\\]|\\\\.)*+)'|(?<bare>(?!')(?:[^\\s\\\\]|\\\\.)*+))");
+    /** The form of StackExchange.Redis, which Azure prints. */
+    private static final Pattern REDIS_LIST = Pattern.compile("(?<host>[\\w.-]++(?::[0-9]++)?),(?<options>\\w++=.*)");
+
+    /** ADO.NET's form, known by a semicolon next to the pair that names the host. */
+    private static final Pattern ADO_HOST = Pattern.compile(
+            "(?i);\\s*+(?:host|server|data source)\\s*+=|\\b(?:host|server|data source)\\s*+=[^;=]*+;\\s*+\\w");
+
+    private static final Pattern PLACEHOLDER = Pattern.compile("(?i)[<\\[{][a-z_ -]*password[a-z_ -]*[>\\]}]");
+    private static final Map<String, AgentKind> SCHEMES = Map.of(
+            "postgresql", AgentKind.POSTGRESQL,
+            "postgres", AgentKind.POSTGRESQL,
+            "mysql", AgentKind.MYSQL,
+            "mariadb", AgentKind.MARIADB,
+            "mongodb", AgentKind.MONGODB,
+            "redis", AgentKind.REDIS,
+            "rediss", AgentKind.REDIS,
+            "valkey", AgentKind.REDIS,
+            "valkeys", AgentKind.REDIS);
+
+    private final List<Parameter> parameters = new ArrayList<>();
+    private @Nullable AgentKind kind;
+    private boolean hasPlaceholder;
+
+    record Parameter(String name, String value) {}
+
+    private ConnectionString(String pasted) {
+        if (pasted.length() > LONGEST) {
+            throw Refusal.invalid("'connectionString' is longer than 16 KiB.", "Paste the address alone.");
+        }
+        String text = unwrap(pasted, QUOTED);
+        Optional<ClientCommand> command = ClientCommand.parse(text);
+        if (command.isPresent()) {
+            kind = command.get().kind();
+            command.get().parameters().forEach(this::addFromCommand);
+            return;
+        }
+        text = unwrap(unwrap(text, VARIABLE), QUOTED);
+        Matcher list = REDIS_LIST.matcher(text);
+        if (SCHEME.matcher(text).lookingAt()) {
+            readUrl(text);
+        } else if (list.matches()) {
+            kind = AgentKind.REDIS;
+            add("host", list.group("host"));
+            for (String option : StringUtils.tokenizeToStringArray(list.group("options"), ",")) {
+                parameters.add(split(option));
+            }
+        } else if (ADO_HOST.matcher(pasted).find()) {
+            throw Refusal.invalid(
+                    "'connectionString' has ADO.NET's form, with semicolons between its parts, which is not supported.",
+                    "Write it as " + example(AgentKind.POSTGRESQL) + " or " + example(AgentKind.MYSQL)
+                            + ", or give the parts in 'host', 'port', 'databaseName', 'username' and 'password'.");
+        } else {
+            readKeywords(text);
+        }
+    }
+
+    /** The kind of server that the text is for. It is refused if it cannot be read at all. */
+    public static AgentKind kindOf(String text) {
+        return Objects.requireNonNull(new ConnectionString(text).kind);
+    }
+
+    /** The draft's own fields fill in what the string leaves out. */
+    static CredentialsDraft expand(CredentialsDraft draft, AgentKind agent) {
+        ConnectionString parsed = new ConnectionString(draft.connectionString().reveal());
+        AgentKind kind = Objects.requireNonNull(parsed.kind);
+        if (!example(kind).equals(example(agent))) {
+            throw Refusal.invalid(
+                    "'connectionString' is an address of " + kind.tag() + ", and this agent is " + agent.tag() + ".",
+                    "Write it as " + example(agent) + ".");
+        }
+        if (draft.hosts().stream().anyMatch(host -> !host.host().isBlank())) {
+            throw Refusal.invalid(
+                    "Both 'connectionString' and 'host' or 'additionalHosts' are given.",
+                    "Give only one of them. A connectionString takes several hosts, with commas between them.");
+        }
+        if (parsed.hasPlaceholder && draft.password().isEmpty()) {
+            throw Refusal.invalid(
+                    "'connectionString' still has the provider's placeholder where the password belongs.",
+                    "Put the password there, without the brackets, or give it in 'password'.");
+        }
+        return new ConnectionParameters(kind, parsed.parameters).fill(draft);
+    }
+
+    /** As psql does, a command takes a whole address wherever it takes a database's name. */
+    private void addFromCommand(Parameter parameter) {
+        boolean database = parameter.name().equals("dbname");
+        if (database && SCHEME.matcher(parameter.value()).lookingAt()) {
+            readUrl(parameter.value());
+        } else if (database && kind == AgentKind.POSTGRESQL && parameter.value().contains("=")) {
+            readKeywords(parameter.value());
+        } else {
+            parameters.add(parameter);
+        }
+    }
+
+    private void readUrl(String text) {
+        Matcher url = URL.matcher(text);
+        String scheme = url.matches() ? url.group("scheme").toLowerCase(Locale.ROOT) : "";
+        kind = SCHEMES.get(scheme);
+        if (kind == null) {
+            throw unreadable();
+        }
+        // In a SQL database's scheme, the word after the '+' only chooses a driver of SQLAlchemy.
+        String driver = group(url, "driver");
+        if (kind == AgentKind.MONGODB && driver.equalsIgnoreCase("srv")) {
+            add("srv", "true");
+        } else if (!driver.isEmpty() && (kind == AgentKind.MONGODB || !kind.isSource())) {
+            throw unreadable();
+        }
+        if (scheme.equals("rediss") || scheme.equals("valkeys")) {
+            add("tls", "true");
+        }
+        String[] login = group(url, "login").split(":", 2);
+        // As for redis-cli, a lone word before the '@' is Redis's password.
+        String password = login.length == 2 ? login[1] : kind.isSource() ? "" : login[0];
+        add("user", login.length == 2 || kind.isSource() ? decode(login[0]) : "");
+        addPassword(password);
+        add("host", url.group("hosts"));
+        add("dbname", decode(group(url, "database")));
+        for (String part : StringUtils.tokenizeToStringArray(group(url, "query"), "&")) {
+            if (!QUERY_PART.matcher(part).matches()) {
+                throw unreadable();
+            }
+            Parameter encoded = split(part);
+            if (encoded.name().equals("password")) {
+                addPassword(encoded.value());
+            } else {
+                parameters.add(new Parameter(encoded.name(), decode(encoded.value())));
+            }
+        }
+    }
+
+    /** This is libpq's other form: {@code host=db dbname='my shop'}. */
+    private void readKeywords(String text) {
+        kind = AgentKind.POSTGRESQL;
+        Matcher keyword = KEYWORD.matcher(text);
+        int end = 0;
+        while (keyword.find()) {
+            String value = group(keyword, "quoted") + group(keyword, "bare");
+            parameters.add(new Parameter(keyword.group("name"), value.replaceAll("(?s)\\\\(.)", "$1")));
+            end = keyword.end();
+        }
+        if (end == 0 || !text.substring(end).isBlank()) {
+            throw unreadable();
+        }
+    }
+
+    private void addPassword(String encoded) {
+        if (encoded.length() < 100 && PLACEHOLDER.matcher(encoded).matches()) {
+            hasPlaceholder = true;
+        } else {
+            add("password", decode(encoded));
+        }
+    }
+
+    private void add(String name, String value) {
+        if (!value.isEmpty()) {
+            parameters.add(new Parameter(name, value));
+        }
+    }
+
+    private static Parameter split(String pair) {
+        String[] parts = pair.split("=", 2);
+        return new Parameter(parts[0], parts.length == 2 ? parts[1] : "");
+    }
+
+    private static String unwrap(String text, Pattern wrapper) {
+        Matcher wrapped = wrapper.matcher(text.strip());
+        return (wrapped.matches() ? wrapped.group("inner") : text).strip();
+    }
+
+    private static String example(AgentKind kind) {
+        return switch (kind) {
+            case POSTGRESQL -> "postgresql://user:password@host:5432/database";
+            case MYSQL, MARIADB -> "mysql://user:password@host:3306/database";
+            case MONGODB -> "mongodb://user:password@host:27017/database";
+            case REDIS, REDIS_STREAMS -> "redis://user:password@host:6379/0 (rediss:// for TLS)";
+        };
+    }
+
+    private static ProblemException unreadable() {
+        return Refusal.invalid(
+                "'connectionString' cannot be read.",
+                "Write it as postgresql://user:password@host:5432/database, or likewise with mysql://, mariadb://,"
+                        + " mongodb://, mongodb+srv://, redis:// or rediss://, with %40 for @, %2F for /, %3F for ?,"
+                        + " %23 for # and %25 for % inside a name or password.");
+    }
+
+    private static String group(Matcher parts, String name) {
+        return Objects.requireNonNullElse(parts.group(name), "");
+    }
+
+    private static String decode(String text) {
+        try {
+            return StringUtils.uriDecode(text, UTF_8);
+        } catch (IllegalArgumentException badPercentSign) {
+            throw unreadable();
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package io.millrace.service.credentials;
+
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Tls;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Credentials as a user gave them. What was left out is empty, and a password may read {@link Secret#HIDDEN}.
+ *
+ * @param hosts the first is the main one; each may carry its own port, as in {@code db:5433}. Beside a connection
+ *     string, one without a name gives the port that the string leaves out.
+ * @param options the settings whose place is the credentials
+ */
+public record CredentialsDraft(
+        String connectionName,
+        Secret connectionString,
+        List<Host> hosts,
+        String database,
+        String username,
+        Secret password,
+        Tls tls,
+        Map<String, String> options) {
+    /** @param port 0 for the main host's port, or else the usual one */
+    public record Host(String host, int port) {}
+}

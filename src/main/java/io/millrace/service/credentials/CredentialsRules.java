@@ -1,0 +1,208 @@
+package io.millrace.service.credentials;
+
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.SettingsCheck;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.pipeline.Tls.Material;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.credentials.CredentialsDraft.Host;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Makes credentials of a draft: checks it, fills in the defaults, and keeps the secrets that it leaves hidden. */
+public final class CredentialsRules {
+    private static final String IPV6 = "[0-9A-Fa-f]{0,4}:[0-9A-Fa-f]{0,4}:[0-9A-Fa-f:.]{0,40}";
+    private static final Pattern HOST = Pattern.compile(
+            "(?<bare>" + IPV6 + ")|(?:\\[(?<ipv6>" + IPV6 + ")]|(?<name>[\\w.-]{1,253}))(?::(?<port>[0-9]{1,5}))?");
+    private static final int MOST_HOSTS = 100;
+    private static final int MONGODB_PORT = 27_017;
+
+    private CredentialsRules() {}
+
+    /** @param stored what the agent has so far */
+    public static Credentials resolve(CredentialsDraft given, AgentKind kind, @Nullable Credentials stored) {
+        CredentialsDraft draft = given.connectionString().isEmpty() ? given : ConnectionString.expand(given, kind);
+        List<Address> hosts = addresses(draft.hosts(), kind);
+        Settings options = SettingsCheck.checked(kind, Setting.Place.CREDENTIALS, draft.options());
+        options.find(Setting.REPLICATION_HOST).ifPresent(CredentialsRules::checkReplicationHost);
+        Tls tls = draft.tls();
+        if (!tls.enabled() && (tls.trust() != null || tls.identity() != null)) {
+            throw Refusal.invalid(
+                    "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
+                    "Set 'enableTls' to true, or leave the certificate out.");
+        }
+        if (!tls.enabled() && options.get(Setting.CHANNEL_BINDING) == Setting.ChannelBinding.REQUIRE) {
+            throw Refusal.invalid(
+                    "Channel binding is required, but TLS is off, and there is none without TLS.",
+                    "Set 'enableTls' to true, or give sslmode=require.");
+        }
+        if (options.get(Setting.SRV) && (hosts.size() > 1 || hosts.get(0).port() != MONGODB_PORT)) {
+            throw Refusal.invalid(
+                    "A mongodb+srv:// address has several hosts or a port.",
+                    "Give the one name alone. DNS has the members and their ports.");
+        }
+        if (kind.isSource() && kind != AgentKind.MONGODB && draft.username().isBlank()) {
+            throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
+        }
+        Tls storedTls = stored == null ? Tls.OFF : stored.tls();
+        // Otherwise whoever may edit an agent could have its password sent to a server of their own.
+        Credentials samePlace = stored != null && leadsToSamePlace(stored, hosts, tls, options) ? stored : null;
+        return new Credentials(
+                draft.connectionName(),
+                hosts,
+                database(draft.database(), kind),
+                draft.username().isBlank() ? "" : draft.username(),
+                unhide("password", draft.password(), samePlace == null ? null : samePlace.password()),
+                new Tls(
+                        tls.enabled(),
+                        tls.trustAnyCertificate(),
+                        material(tls.trust(), storedTls.trust(), samePlace != null, "certificatePassword"),
+                        material(tls.identity(), storedTls.identity(), samePlace != null, "keyStorePassword")),
+                options);
+    }
+
+    /** Whether a file that the credentials name has yet to be uploaded. */
+    public static boolean awaitsUpload(Tls tls) {
+        return awaitsUpload(tls.trust()) || awaitsUpload(tls.identity());
+    }
+
+    private static boolean awaitsUpload(@Nullable Material material) {
+        return material != null
+                && material.path().isEmpty()
+                && material.upload().isEmpty();
+    }
+
+    private static List<Address> addresses(List<Host> hosts, AgentKind kind) {
+        if (hosts.isEmpty()) {
+            throw Refusal.invalid("'host' is missing.", "Give 'host' or 'connectionString' inside 'hostCredentials'.");
+        }
+        int most = kind.isSource() && kind != AgentKind.MONGODB ? 1 : MOST_HOSTS;
+        if (hosts.size() > most) {
+            throw Refusal.invalid(
+                    hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + most + ".",
+                    "Take the others out of 'additionalHosts' or 'connectionString'.");
+        }
+        List<Address> addresses = new ArrayList<>();
+        int usualPort = switch (kind) {
+            case POSTGRESQL -> 5432;
+            case MYSQL, MARIADB -> 3306;
+            case MONGODB -> MONGODB_PORT;
+            case REDIS, REDIS_STREAMS -> 6379;
+        };
+        for (Host host : hosts) {
+            addresses.add(address(
+                    host, addresses.isEmpty() ? usualPort : addresses.get(0).port()));
+        }
+        return addresses.stream().distinct().toList();
+    }
+
+    private static Address address(Host host, int usualPort) {
+        Matcher parts = HOST.matcher(host.host().strip());
+        if (!parts.matches()) {
+            // Not quoted: what people paste here is often a URL with its password.
+            throw Refusal.invalid(
+                    "A 'host' is neither a host name nor an IP address.",
+                    "Give a name such as db.example.com. A URL belongs in 'connectionString'.");
+        }
+        int port = parts.group("port") == null ? host.port() : Integer.parseInt(parts.group("port"));
+        if (port < 0 || port > 65_535) {
+            throw Refusal.invalid("'port' cannot be " + port + ".", "Give 1 to 65535, or 0 for the usual port.");
+        }
+        String ipv6 = parts.group("bare") == null ? parts.group("ipv6") : parts.group("bare");
+        return new Address(ipv6 == null ? parts.group("name") : ipv6, port == 0 ? usualPort : port);
+    }
+
+    private static void checkReplicationHost(String host) {
+        if (!host.isEmpty() && !host.matches(IPV6 + "|[\\w.-]{1,253}")) {
+            throw Refusal.invalid(
+                    "'replicationHost' is neither a host name nor an IP address.",
+                    "Give the name alone, and the port in 'replicationPort'.");
+        }
+    }
+
+    private static String database(String given, AgentKind kind) {
+        if (kind.isSource()) {
+            if (given.isBlank()) {
+                throw Refusal.invalid("'databaseName' is missing.", "Name the database to read.");
+            }
+            return given;
+        }
+        if (!given.strip().matches("[0-9]{0,9}")) {
+            throw Refusal.invalid(
+                    "'databaseName' is not the index of a Redis database.", "Give a whole number, such as \"0\".");
+        }
+        return given.isBlank() ? "0" : Integer.valueOf(given.strip()).toString();
+    }
+
+    /** All that decides which server is sent a password. */
+    public static List<Object> place(List<Address> hosts, Tls tls, Settings options) {
+        List<Object> place = new ArrayList<>(List.of(
+                hosts,
+                tls.enabled(),
+                tls.trustAnyCertificate(),
+                path(tls.trust()),
+                path(tls.identity()),
+                options.get(Setting.REPLICATION_HOST),
+                options.get(Setting.REPLICATION_PORT),
+                options.get(Setting.SENTINEL_MASTER)));
+        // Exports hold a digest of this list, so these settings count only where they are set.
+        for (Setting<?> setting : List.of(Setting.VERIFY_HOST_NAME, Setting.CHANNEL_BINDING, Setting.SRV)) {
+            if (!options.get(setting).equals(setting.fallback())) {
+                place.add(setting.name() + "=" + options.get(setting));
+            }
+        }
+        if (!tls.enabled() && options.get(Setting.OPTIONAL_TLS) == Setting.OptionalTls.PREFER) {
+            // The other two choices try a connection without TLS first.
+            place.add(Setting.OPTIONAL_TLS.name() + "=" + Setting.OptionalTls.PREFER);
+        }
+        return place;
+    }
+
+    /** The places whose password may be sent to this one: itself, and itself before it came to prefer TLS. */
+    public static List<List<Object>> acceptedPlaces(List<Address> hosts, Tls tls, Settings options) {
+        return List.of(
+                place(hosts, tls, options),
+                place(hosts, tls, options.with(Setting.OPTIONAL_TLS, Setting.OptionalTls.NEVER)));
+    }
+
+    private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
+        return acceptedPlaces(hosts, tls, options).contains(place(stored.hosts(), stored.tls(), stored.options()));
+    }
+
+    private static List<String> path(@Nullable Material material) {
+        return material == null ? List.of() : List.of(material.path());
+    }
+
+    private static @Nullable Material material(
+            @Nullable Material given, @Nullable Material stored, boolean samePlace, String passwordField) {
+        if (given == null) {
+            return null;
+        }
+        Secret upload = given.upload().isEmpty() && stored != null ? stored.upload() : given.upload();
+        return new Material(
+                given.path(),
+                given.path().isEmpty() ? upload : Secret.NONE,
+                unhide(passwordField, given.password(), samePlace && stored != null ? stored.password() : null));
+    }
+
+    private static Secret unhide(String field, Secret given, @Nullable Secret stored) {
+        if (!given.reveal().equals(Secret.HIDDEN)) {
+            return given;
+        }
+        if (stored == null) {
+            throw Refusal.invalid(
+                    "'" + field + "' is " + Secret.HIDDEN + ", but none is stored for this address and these TLS"
+                            + " settings.",
+                    "Send the password itself.");
+        }
+        return stored;
+    }
+}

@@ -1,0 +1,77 @@
+package io.millrace.service.document;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.SettingsAt;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The source or a target: the API's credentials, custom credentials and settings in one place. */
+record AgentEntry(
+        @Schema(description = "What entities call a target; its type if left out")
+        String name,
+
+        @Schema(description = "Follows from connectionString; redis for a target") @Nullable
+        AgentKind type,
+
+        @Schema(description = "Such as postgresql://user@host:5432/shop or redis://host:6379/0") @Nullable
+        Given connectionString,
+
+        @Nullable Given host,
+        @Schema(type = "integer") @Nullable Given port,
+        List<HostEntry> additionalHosts,
+        @Nullable Given databaseName,
+        @Nullable Given username,
+        @Nullable Given password,
+        String connectionName,
+        boolean enableTls,
+        boolean trustServerCertificate,
+        String certificatePath,
+
+        @Schema(description = "In place of certificatePath: PEM, or any such file in Base64") @Nullable
+        Given certificate,
+
+        @Nullable Given certificatePassword,
+        String keyStorePath,
+
+        @Schema(description = "In place of keyStorePath: PEM, or any such file in Base64") @Nullable
+        Given keyStore,
+
+        @Nullable Given keyStorePassword,
+
+        @JsonUnwrapped @SettingsAt(Setting.Place.CREDENTIALS)
+        Map<String, String> options,
+
+        @SettingsAt(Setting.Place.AGENT) Map<String, String> settings) {
+
+    /** The fields that no answer shows, and that may therefore be encrypted. */
+    static final List<String> SECRETS =
+            List.of("password", "certificate", "certificatePassword", "keyStore", "keyStorePassword");
+
+    /** By the names of their fields. */
+    Map<String, Given> givens() {
+        Map<String, Given> givens = new LinkedHashMap<>();
+        givens.compute("connectionString", (field, none) -> connectionString);
+        givens.compute("host", (field, none) -> host);
+        givens.compute("port", (field, none) -> port);
+        givens.compute("databaseName", (field, none) -> databaseName);
+        givens.compute("username", (field, none) -> username);
+        givens.compute("password", (field, none) -> password);
+        givens.compute("certificate", (field, none) -> certificate);
+        givens.compute("certificatePassword", (field, none) -> certificatePassword);
+        givens.compute("keyStore", (field, none) -> keyStore);
+        givens.compute("keyStorePassword", (field, none) -> keyStorePassword);
+        return givens;
+    }
+
+    record HostEntry(
+            @Schema(requiredMode = Schema.RequiredMode.REQUIRED)
+            String host,
+
+            @Nullable Long port) {}
+}

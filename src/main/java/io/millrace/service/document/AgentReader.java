@@ -1,0 +1,183 @@
+package io.millrace.service.document;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.service.Agents;
+import io.millrace.service.WholePipelines;
+import io.millrace.service.credentials.ConnectionString;
+import io.millrace.service.credentials.CredentialsDraft;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.Spot;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Makes an agent of one of a document's entries. */
+final class AgentReader {
+    private final Parsed parsed;
+    private final AgentEntry entry;
+    private final Spot spot;
+    private final Map<String, Secret> values = new HashMap<>();
+    private final Map<String, String> purposes = new HashMap<>();
+    private final AgentKind kind;
+
+    AgentReader(Parsed parsed, Parsed.Placed placed, Ciphers ciphers) {
+        this.parsed = parsed;
+        entry = placed.entry();
+        spot = placed.spot();
+        entry.givens().forEach((field, given) -> {
+            if (given.origin() != Given.Origin.ENCRYPTED) {
+                values.put(field, parsed.referred().getOrDefault(given, given.text()));
+            } else if (AgentEntry.SECRETS.contains(field)) {
+                Ciphers.Opened opened = ciphers.decrypt(given, spot.at(field));
+                values.put(field, opened.secret());
+                purposes.put(field, opened.purpose());
+            } else {
+                throw spot.at(field).invalid("It cannot be encrypted.", "Only these can: " + AgentEntry.SECRETS + ".");
+            }
+        });
+        kind = kind(placed.isSource());
+    }
+
+    AgentKind kind() {
+        return kind;
+    }
+
+    String name() {
+        return entry.name().isEmpty() ? kind.tag() : entry.name();
+    }
+
+    Agent build(String id, @Nullable Credentials stored) {
+        Agent agent = spot.checking(() -> WholePipelines.agent(
+                id, kind, entry.name(), entry.settings(), hasCredentials() ? draft(stored) : null, stored));
+        Credentials credentials = agent.credentials();
+        purposes.forEach((field, purpose) -> {
+            // Whoever writes the service's files could read its key as well.
+            if (parsed.file() == null && (credentials == null || !Ciphers.serves(purpose, field, credentials))) {
+                throw spot.at(field)
+                        .invalid(
+                                "It was encrypted for another address, other TLS settings or another field.",
+                                "Give the secret itself.");
+            }
+        });
+        return agent;
+    }
+
+    private AgentKind kind(boolean isSource) {
+        AgentKind chosen = entry.type();
+        if (chosen == null && !isSource) {
+            chosen = AgentKind.REDIS;
+        } else if (chosen == null && !text("connectionString").isBlank()) {
+            chosen = spot.checking(() -> ConnectionString.kindOf(text("connectionString")));
+        }
+        if (chosen == null || chosen.isSource() != isSource) {
+            throw spot.at("type")
+                    .invalid(
+                            chosen == null
+                                    ? "It is missing, and no connectionString begins with it."
+                                    : "That is no " + (isSource ? "source." : "target."),
+                            isSource ? "Give postgresql, mysql, mariadb or mongodb." : "Give redis or redis-streams.");
+        }
+        return chosen;
+    }
+
+    /** The export of a pipeline that is half set up has agents without any. */
+    private boolean hasCredentials() {
+        return parsed.file() != null
+                || !values.isEmpty()
+                || !parsed.document().entities().isEmpty();
+    }
+
+    private CredentialsDraft draft(@Nullable Credentials stored) {
+        if (text("host").isBlank() && text("connectionString").isBlank()) {
+            throw spot.invalid("It has no address.", "Give 'connectionString' or 'host'.");
+        }
+        if (values.containsKey("port") && !text("connectionString").isBlank()) {
+            throw spot.at("port")
+                    .invalid("It stands beside 'connectionString'.", "Put the port in that, after the host.");
+        }
+        List<CredentialsDraft.Host> hosts = new ArrayList<>();
+        if (!text("host").isBlank()) {
+            hosts.add(new CredentialsDraft.Host(text("host"), port(text("port"), spot.at("port"))));
+        }
+        for (AgentEntry.HostEntry other : entry.additionalHosts()) {
+            hosts.add(new CredentialsDraft.Host(
+                    other.host(), port(Objects.toString(other.port(), ""), spot.at("additionalHosts"))));
+        }
+        Tls storedTls = stored == null ? Tls.OFF : stored.tls();
+        return new CredentialsDraft(
+                entry.connectionName(),
+                secret("connectionString"),
+                hosts,
+                text("databaseName"),
+                text("username"),
+                secret("password"),
+                new Tls(
+                        entry.enableTls(),
+                        entry.trustServerCertificate(),
+                        material("certificate", entry.certificatePath(), storedTls.trust()),
+                        material("keyStore", entry.keyStorePath(), storedTls.identity())),
+                entry.options());
+    }
+
+    /** 0 for the usual one. */
+    private static int port(String text, Spot at) {
+        return text.isBlank()
+                ? 0
+                : SettingType.number(0, 65_535)
+                        .parse(text)
+                        .orElseThrow(() -> at.invalid("The port is no number from 1 to 65535.", "Correct it."))
+                        .intValue();
+    }
+
+    private Tls.@Nullable Material material(String field, String path, Tls.@Nullable Material stored) {
+        Secret password = secret(field + "Password");
+        if (!values.containsKey(field)) {
+            return path.isBlank() ? null : new Tls.Material(parsed.path(path), Secret.NONE, password);
+        }
+        if (!path.isBlank()) {
+            throw spot.at(field).invalid("It stands beside '" + field + "Path'.", "Give only one of them.");
+        }
+        if (!text(field).equals(Secret.HIDDEN)) {
+            return new Tls.Material("", content(field), password);
+        }
+        if (stored == null || stored.upload().isEmpty()) {
+            throw spot.at(field)
+                    .invalid("It is " + Secret.HIDDEN + ", but none is stored.", "Give the file's content.");
+        }
+        return new Tls.Material("", stored.upload(), password);
+    }
+
+    private Secret content(String field) {
+        String text = text(field);
+        try {
+            byte[] file = text.contains("-----BEGIN")
+                    ? text.getBytes(UTF_8)
+                    : Base64.getDecoder().decode(text.replaceAll("\\s", ""));
+            if (file.length > Agents.LARGEST_CERTIFICATE_FILE) {
+                throw spot.at(field).invalid("It is larger than 1 MiB.", "Give only the certificates that are needed.");
+            }
+            return new Secret(Base64.getEncoder().encodeToString(file));
+        } catch (IllegalArgumentException notBase64) {
+            throw spot.at(field).invalid("It is neither PEM nor Base64.", "A path belongs in '" + field + "Path'.");
+        }
+    }
+
+    private Secret secret(String field) {
+        return values.getOrDefault(field, Secret.NONE);
+    }
+
+    private String text(String field) {
+        return secret(field).reveal();
+    }
+}

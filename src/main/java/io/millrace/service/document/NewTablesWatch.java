@@ -1,0 +1,90 @@
+package io.millrace.service.document;
+
+import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.worker.BackgroundTask;
+import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.KeyedJobs;
+import io.millrace.store.Notifier;
+import io.millrace.store.Ownership;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+
+/** Looks for new tables in one pipeline at a time, in turn, so that many pipelines cost no more than a few. */
+@Component
+final class NewTablesWatch extends BackgroundTask {
+    private static final Logger log = LoggerFactory.getLogger(NewTablesWatch.class);
+    private static final int POLLS_BETWEEN_LOOKS = 5;
+
+    private final AppliedStore documents;
+    private final NewTables newTables;
+    private final Ownership ownership;
+    private final Notifier notifier;
+    private final long pollMillis;
+    private final KeyedJobs jobs = new KeyedJobs("new-tables");
+    private final Map<String, Alarm> alarms = new ConcurrentHashMap<>();
+
+    NewTablesWatch(
+            AppliedStore documents,
+            NewTables newTables,
+            Ownership ownership,
+            Notifier notifier,
+            DocumentProperties properties) {
+        super("new-tables", Duration.ZERO);
+        this.documents = documents;
+        this.newTables = newTables;
+        this.ownership = ownership;
+        this.notifier = notifier;
+        pollMillis = properties.poll().toMillis();
+    }
+
+    @Override
+    public void start() {
+        begin(this::run);
+    }
+
+    private void run() {
+        while (isRunning()) {
+            List<String> due = due();
+            alarms.keySet().retainAll(due);
+            for (String pipelineId : due) {
+                jobs.run(pipelineId, () -> look(pipelineId));
+                sleep(pollMillis);
+            }
+            sleep(pollMillis * Math.max(0, POLLS_BETWEEN_LOOKS - due.size()));
+        }
+    }
+
+    @Override
+    public void stop() {
+        super.stop();
+        jobs.close();
+    }
+
+    private List<String> due() {
+        try {
+            return documents.following().stream().filter(ownership::owns).toList();
+        } catch (RuntimeException storeIsAway) {
+            log.debug("{}", Failures.describe(storeIsAway));
+            return List.of();
+        }
+    }
+
+    private void look(String pipelineId) {
+        Alarm alarm = alarms.computeIfAbsent(
+                pipelineId,
+                id -> new Alarm(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.WARNING, "followNewTables"));
+        try {
+            newTables.look(pipelineId);
+            alarm.clear();
+        } catch (RuntimeException failure) {
+            if (isRunning()) {
+                alarm.raise(Failures.describe(failure));
+            }
+        }
+    }
+}

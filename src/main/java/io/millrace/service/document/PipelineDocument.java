@@ -1,0 +1,50 @@
+package io.millrace.service.document;
+
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.service.document.text.Grammar;
+import io.millrace.service.orchestration.Arrangement;
+import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One whole pipeline. The reader, the writer and the JSON Schema all follow from these records. */
+record PipelineDocument(
+        @Schema(description = "The version of this format: 1") @Nullable
+        Long formatVersion,
+
+        @Schema(description = "What the pipeline is known by", requiredMode = Schema.RequiredMode.REQUIRED)
+        String name,
+
+        String description,
+
+        @Schema(description = "Whether the entities run; new ones start unless it is false") @Nullable
+        Boolean run,
+
+        @Schema(description = "What ${name} stands for in outputs")
+        Map<String, String> variables,
+
+        @Nullable AgentEntry source,
+        List<AgentEntry> targets,
+
+        @Schema(
+                description = "All that the pipeline has: others are removed",
+                requiredMode = Schema.RequiredMode.REQUIRED)
+        List<EntityEntry> entities,
+
+        @JsonUnwrapped Arrangement arrangement) {
+
+    static final long FORMAT_VERSION = 1;
+    static final Grammar<PipelineDocument> GRAMMAR = new Grammar<>(PipelineDocument.class);
+
+    /** Null if neither the document nor the entry says. */
+    @Nullable
+    Boolean runs(EntityEntry entry) {
+        return (entry.run() == null || Boolean.FALSE.equals(run)) ? run : entry.run();
+    }
+
+    PipelineDocument withEntities(@Nullable Boolean nextRun, List<EntityEntry> next) {
+        return new PipelineDocument(
+                formatVersion, name, description, nextRun, variables, source, targets, next, arrangement);
+    }
+}

@@ -1,0 +1,163 @@
+package io.millrace.service.document.file;
+
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.document.FileDocuments;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Syntax;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/**
+ * Reads the files whole each time, by their names: Kubernetes swaps a link to a hidden folder, which neither a file's
+ * time nor a watch on it would show. It serves one thread.
+ */
+final class FileScanner {
+    private static final Pattern DOCUMENT = Pattern.compile("(?i)[^.].*\\.(ya?ml|json)");
+
+    private final List<Path> roots;
+    private final FileDocuments documents;
+    /** Only bytes that have changed are parsed again. */
+    private final Map<Path, Content> contents = new HashMap<>();
+
+    private final Map<Reading, FileDocuments.Version> versions = new HashMap<>();
+
+    FileScanner(List<String> paths, FileDocuments documents) {
+        this.roots = paths.stream()
+                .filter(path -> !path.isBlank())
+                .map(path -> Path.of(path.strip()).toAbsolutePath().normalize())
+                .toList();
+        this.documents = documents;
+    }
+
+    Map<Path, Reading> scan() {
+        versions.clear();
+        Map<Path, Reading> readings = new TreeMap<>();
+        for (Path root : roots) {
+            if (Files.isDirectory(root)) {
+                try (DirectoryStream<Path> files = Files.newDirectoryStream(root, FileScanner::isDocument)) {
+                    files.forEach(file -> readings.computeIfAbsent(file, this::read));
+                } catch (IOException | DirectoryIteratorException failure) {
+                    readings.put(
+                            root,
+                            new Reading.Broken(
+                                    root, "", unreadable("The folder", failure).problem()));
+                }
+            } else {
+                readings.computeIfAbsent(root, file -> Files.notExists(file) ? new Reading.Missing(file) : read(file));
+            }
+        }
+        contents.keySet().retainAll(readings.keySet());
+        return readings;
+    }
+
+    /** Empty if the last scan found something else there. */
+    Optional<FileDocuments.Version> versionOf(Reading.Sound reading) {
+        return Optional.ofNullable(versions.get(reading));
+    }
+
+    private static boolean isDocument(Path file) {
+        return DOCUMENT.matcher(String.valueOf(file.getFileName())).matches() && !Files.isDirectory(file);
+    }
+
+    private Reading read(Path file) {
+        String name = "";
+        try {
+            byte[] bytes = bytesOf(file, "The file");
+            Content content = contents.get(file);
+            if (content == null || !content.isOf(bytes)) {
+                content = parse(file, bytes);
+                contents.put(file, content);
+            }
+            name = content.name();
+            FileDocuments.Version version =
+                    content.version().get().resolving((given, spot) -> spot.checking(() -> resolve(file, given)));
+            Reading sound = new Reading.Sound(file, name, version.fingerprint());
+            versions.put(sound, version);
+            return sound;
+        } catch (ProblemException refusal) {
+            return new Reading.Broken(file, name, refusal.problem());
+        }
+    }
+
+    private Content parse(Path file, byte[] bytes) {
+        String name = "";
+        try {
+            Spot root = Syntax.parse(Syntax.decode(bytes));
+            name = root.at("name").text().orElse("");
+            FileDocuments.Version version = documents.read(root, file);
+            return new Content(ByteBuffer.wrap(bytes), name, () -> version);
+        } catch (ProblemException refusal) {
+            return new Content(ByteBuffer.wrap(bytes), name, () -> {
+                throw refusal;
+            });
+        }
+    }
+
+    private static Secret resolve(Path document, Given reference) {
+        String name = reference.text().reveal();
+        if (reference.origin() == Given.Origin.ENV) {
+            return new Secret(Optional.ofNullable(System.getenv(name))
+                    .orElseThrow(() -> Refusal.invalid(
+                            "The environment has no variable " + Refusal.quote(name) + ".",
+                            "Set it and start Millrace again, or correct the name.")));
+        }
+        String label = "The file " + Refusal.quote(name);
+        try {
+            // Editors and echo end a file with a line break, which is no part of the password.
+            String value =
+                    Syntax.decode(bytesOf(document.resolveSibling(name), label)).replaceFirst("[\\r\\n]{1,8}\\z", "");
+            if (value.isEmpty()) {
+                throw Refusal.invalid(label + " is empty.", "Put the value in it, or leave the field out.");
+            }
+            return new Secret(value);
+        } catch (InvalidPathException failure) {
+            throw unreadable(label, failure);
+        }
+    }
+
+    private static byte[] bytesOf(Path file, String label) {
+        // To open a pipe would wait for ever.
+        if (Files.exists(file) && !Files.isRegularFile(file)) {
+            throw Refusal.invalid(label + " is not a regular file.", "Name one that is.");
+        }
+        try (InputStream content = Files.newInputStream(file)) {
+            byte[] bytes = content.readNBytes(Syntax.LARGEST + 1);
+            if (bytes.length > Syntax.LARGEST) {
+                throw Refusal.invalid(label + " is larger than 4 MiB.", "Check that it is the one that you mean.");
+            }
+            return bytes;
+        } catch (IOException failure) {
+            throw unreadable(label, failure);
+        }
+    }
+
+    private static ProblemException unreadable(String label, Exception failure) {
+        return failure instanceof NoSuchFileException
+                ? Refusal.invalid(label + " does not exist.", "Create or mount it, or correct the path.")
+                : Refusal.invalid(label + " cannot be read.", "Check the path, and that Millrace's user may read it.");
+    }
+
+    /** @param version throws what is wrong with the bytes */
+    private record Content(ByteBuffer bytes, String name, Supplier<FileDocuments.Version> version) {
+        boolean isOf(byte[] other) {
+            return bytes.equals(ByteBuffer.wrap(other));
+        }
+    }
+}

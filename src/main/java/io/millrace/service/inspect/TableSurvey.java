@@ -1,0 +1,114 @@
+package io.millrace.service.inspect;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.validation.Admission;
+import io.millrace.service.validation.TableRules;
+import io.millrace.source.Catalog;
+import io.millrace.source.Source;
+import io.millrace.source.Table;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.stereotype.Service;
+
+/** Which of a source's tables can become entities as they are, and what stands in the way of the others. */
+@Service
+public final class TableSurvey {
+    private final Admission admission;
+
+    TableSurvey(Admission admission) {
+        this.admission = admission;
+    }
+
+    /**
+     * @param key the one that an entity gets by default; empty if there is none
+     * @param finding {@code FAILED} if an entity with the defaults would be refused or could not run
+     */
+    public record Entry(Table table, List<Column> key, Finding finding) {}
+
+    /** Tables and views, by schema and name. A partition is left to its table. */
+    public List<Entry> all(Pipeline pipeline) {
+        boolean hashes = pipeline.targets().stream().allMatch(target -> target.kind() == AgentKind.REDIS);
+        try (Source source = admission.openSource(pipeline)) {
+            Catalog catalog = source.catalog();
+            List<TableName> names = catalog.schemas().stream()
+                    .flatMap(schema -> catalog.tables(schema).stream())
+                    .toList();
+            Map<TableName, Table> described = catalog.describe(names);
+            List<Table> tables = names.stream()
+                    .map(described::get)
+                    .filter(Objects::nonNull)
+                    .filter(table -> table.kind() != Table.Kind.PARTITION)
+                    .toList();
+            Map<TableName, List<Finding>> findings = source.examine(
+                    tables.stream().map(table -> table.schema().name()).toList());
+            return tables.stream()
+                    .map(table -> judge(
+                            table, catalog, findings.getOrDefault(table.schema().name(), List.of()), hashes))
+                    .toList();
+        }
+    }
+
+    /** Without a finding of the preflight. */
+    public Entry one(Pipeline pipeline, TableName name) {
+        try (Source source = admission.openSource(pipeline)) {
+            Table table = source.catalog().describe(List.of(name)).get(name);
+            if (table == null) {
+                throw Refusal.notFound(
+                        "The source has no table " + Refusal.quote(name.toString()) + ".",
+                        "Create it again, or delete its entity.");
+            }
+            return judge(table, source.catalog(), List.of(), false);
+        }
+    }
+
+    /** @param onlyHashes whether no target could do without a key */
+    private static Entry judge(Table table, Catalog catalog, List<Finding> findings, boolean onlyHashes) {
+        TableRules rules = new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+        List<Column> key = rules.defaultKey();
+        if (table.kind() == Table.Kind.VIEW) {
+            return new Entry(
+                    table,
+                    key,
+                    failed(
+                            "A view has no log and no key of its own.",
+                            "It can be copied once, if you choose its key columns by hand."));
+        }
+        Finding worst = findings.stream()
+                .max(Comparator.comparing(Finding::outcome))
+                .orElse(new Finding(Finding.Outcome.PASSED, "", ""));
+        if (worst.outcome() == Finding.Outcome.FAILED) {
+            return new Entry(table, key, worst);
+        }
+        if (key.isEmpty() && onlyHashes) {
+            return new Entry(
+                    table,
+                    key,
+                    failed(
+                            "It has neither a primary key nor a unique, non-null index, and each hash needs a key.",
+                            "Add one, send it to a stream, or choose key columns by hand to copy it once."));
+        }
+        try {
+            rules.checkReadable(table.schema().columns());
+            rules.checkFollowable(key);
+            return new Entry(table, key, worst);
+        } catch (ProblemException refusal) {
+            Problem problem = refusal.problem();
+            boolean hasGrant =
+                    problem.code() == Problem.Code.PERMISSION && !worst.remedy().isEmpty();
+            return new Entry(table, key, failed(problem.message(), hasGrant ? worst.remedy() : problem.remedy()));
+        }
+    }
+
+    private static Finding failed(String message, String remedy) {
+        return new Finding(Finding.Outcome.FAILED, message, remedy);
+    }
+}

@@ -1,0 +1,5 @@
+/** Services that read from a source or a target for a user, and change nothing. */
+@NullMarked
+package io.millrace.service.inspect;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+package io.millrace.service.orchestration;
+
+import java.time.Duration;
+import java.time.Instant;
+import org.springframework.stereotype.Component;
+
+/** Fires schedules and moves chains on. With nothing to do, a tick is two small queries, however many pipelines there are. */
+@Component
+final class Clockwork extends Ticker {
+
+    private final ScheduleStore schedules;
+    private final Firings firings;
+    private final DeferralStore deferrals;
+    private final Dispatcher dispatcher;
+
+    Clockwork(ScheduleStore schedules, Firings firings, DeferralStore deferrals, Dispatcher dispatcher) {
+        super("schedules", Duration.ofMillis(500));
+        this.schedules = schedules;
+        this.firings = firings;
+        this.deferrals = deferrals;
+        this.dispatcher = dispatcher;
+    }
+
+    @Override
+    protected void tick() {
+        for (String pipelineId : schedules.pipelinesWithWork(Instant.now())) {
+            attempt(() -> firings.attend(pipelineId, Instant.now()));
+        }
+        for (String pipelineId : deferrals.pipelinesWaitingForSnapshots()) {
+            attempt(() -> dispatcher.releaseWaiting(pipelineId));
+        }
+    }
+}

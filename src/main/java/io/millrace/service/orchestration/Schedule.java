@@ -1,0 +1,52 @@
+package io.millrace.service.orchestration;
+
+import java.util.List;
+
+/**
+ * Something to do at set times. With neither a group nor entities it is for the whole pipeline.
+ *
+ * @param name empty to name it after its action and times
+ * @param timeZone empty for UTC
+ * @param group a name or an id; may be empty
+ * @param entities names or ids
+ * @param repair whether a verification also repairs
+ */
+public record Schedule(
+        String name,
+        String cron,
+        String timeZone,
+        Action action,
+        String group,
+        List<String> entities,
+        boolean repair,
+        boolean paused) {
+
+    public Schedule {
+        entities = List.copyOf(entities);
+    }
+
+    public Schedule pausedIf(boolean pause) {
+        return new Schedule(name, cron, timeZone, action, group, entities, repair, pause);
+    }
+
+    /** One line for the audit trail. */
+    public String summary() {
+        return name + ": " + action + " at " + cron + " " + timeZone + (paused ? ", paused" : "");
+    }
+
+    Schedule on(String otherGroup, List<String> otherEntities) {
+        return new Schedule(name, cron, timeZone, action, otherGroup, otherEntities, repair, paused);
+    }
+
+    Timetable timetable() {
+        return Timetable.parse(cron, timeZone);
+    }
+
+    public enum Action {
+        START,
+        HOLD,
+        /** Copies again. An entity that was running goes on running; any other is held afterwards. */
+        SNAPSHOT,
+        VERIFY
+    }
+}

@@ -1,0 +1,65 @@
+package io.millrace.service.orchestration;
+
+import io.millrace.engine.Verifications;
+import io.millrace.engine.verify.Report;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.service.orchestration.StoredSchedule.Outcome;
+import io.millrace.service.orchestration.StoredSchedule.Run;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+import org.springframework.stereotype.Component;
+
+/** A schedule's verification, from its start to its outcome. */
+@Component
+final class ScheduledVerifications {
+
+    /** A run that has no verification after this long lost its replica between the two. */
+    private static final Duration TIME_TO_BEGIN = Duration.ofMinutes(1);
+
+    private final Verifications verifications;
+
+    ScheduledVerifications(Verifications verifications) {
+        this.verifications = verifications;
+    }
+
+    Run begin(String pipelineId, Set<String> entityIds, boolean repair, Run run) {
+        try {
+            String id = verifications.start(pipelineId, entityIds, repair, 0);
+            return new Run(run.dueAt(), run.at(), Outcome.RUNNING, run.message(), id);
+        } catch (ProblemException refusal) {
+            Problem problem = refusal.problem();
+            return run.then(
+                    problem.code() == Problem.Code.CONFLICT ? Outcome.SKIPPED : Outcome.FAILED, problem.message());
+        }
+    }
+
+    /** Empty while it still runs. */
+    Optional<Run> ended(String pipelineId, Run run, Instant now) {
+        Run interrupted = run.then(Outcome.FAILED, "Millrace stopped before the verification ended.");
+        if (run.verificationId().isEmpty()) {
+            return Optional.of(interrupted)
+                    .filter(late -> run.at().plus(TIME_TO_BEGIN).isBefore(now));
+        }
+        try {
+            Report report = verifications.report(pipelineId, run.verificationId());
+            return report.state() == Report.State.RUNNING ? Optional.empty() : Optional.of(judge(run, report));
+        } catch (ProblemException noLongerKept) {
+            return Optional.of(interrupted);
+        }
+    }
+
+    /** Counts alone: the samples and the notes have keys, which not every reader of a schedule may see. */
+    private static Run judge(Run run, Report report) {
+        return switch (report.verdict()) {
+            case RUNNING -> run;
+            case FAILED ->
+                run.then(Outcome.FAILED, "The verification " + report.id() + " failed; its report has the cause.");
+            case DIFFERS -> run.then(Outcome.DIFFERS, report.summary());
+            case INCOMPLETE -> run.then(Outcome.INCOMPLETE, report.summary());
+            case REPAIRED, CLEAN -> run.then(Outcome.DONE, report.summary());
+        };
+    }
+}

@@ -1,0 +1,106 @@
+package io.millrace.service.validation;
+
+import io.millrace.engine.route.Neighbours;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Destination;
+import io.millrace.redis.rules.KeySpace;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Finds entities, of any pipelines, that would write or sweep each other's keys if their targets are one Redis. */
+final class KeyOverlaps {
+    private KeyOverlaps() {}
+
+    static Optional<Problem> firstOverlap(List<Writer> writers) {
+        List<KeySpace> spaces = new ArrayList<>();
+        IdentityHashMap<KeySpace, Pipeline> owners = new IdentityHashMap<>();
+        for (Writer writer : writers) {
+            for (KeySpace space : Neighbours.spacesOf(writer.target, writer.pipeline)) {
+                spaces.add(space);
+                owners.put(space, writer.pipeline);
+            }
+        }
+        Pipeline any = writers.get(0).pipeline;
+        return KeySpace.firstOverlap(spaces)
+                .map(overlap -> new Problem(
+                        Problem.Code.INVALID_INPUT,
+                        "Two entities could write the same key on one Redis: "
+                                + describe(overlap.one(), owners.getOrDefault(overlap.one(), any)) + ", and "
+                                + describe(overlap.other(), owners.getOrDefault(overlap.other(), any)) + ".",
+                        "Give one of them another scope, collection or keyMapping.prefix, or another Redis database."
+                                + " To change an entity that exists, send its entityId."));
+    }
+
+    /**
+     * Entities may share a stream, as long as its readers can tell their entries apart by their names.
+     *
+     * @return those that they cannot, by a text that stays the same for as long as the same entities share the same stream
+     */
+    static Map<String, Problem> namesakes(List<Writer> writers) {
+        record Origin(String name, String stream) {}
+        Map<Origin, Map<String, Pipeline>> seen = new HashMap<>();
+        Map<String, Problem> namesakes = new LinkedHashMap<>();
+        for (Writer writer : writers) {
+            for (Destination part :
+                    Admission.destinations(writer.pipeline, writer.pipeline.entities(), writer.target)) {
+                if (part.isStream()) {
+                    String id = writer.pipeline.id() + "/" + writer.target.id() + "/" + part.entityId();
+                    Origin origin = new Origin(part.entityName(), part.streamKey());
+                    Map<String, Pipeline> earlier = seen.computeIfAbsent(origin, first -> new LinkedHashMap<>());
+                    earlier.forEach((otherId, one) -> namesakes.put(
+                            new TreeSet<>(List.of(id, otherId)) + " " + origin, namesake(part, one, writer.pipeline)));
+                    earlier.put(id, writer.pipeline);
+                }
+            }
+        }
+        return namesakes;
+    }
+
+    private static Problem namesake(Destination part, Pipeline one, Pipeline other) {
+        boolean same = one.id().equals(other.id());
+        return new Problem(
+                Problem.Code.INVALID_INPUT,
+                "Two entities named '" + part.entityName() + "', of the pipeline"
+                        + (same ? " '" : "s '" + one.name() + "' and '") + other.name()
+                        + "', would write to the stream " + part.streamKey()
+                        + " on one Redis. Its readers could not tell their entries apart, and the marker of one would"
+                        + " erase the other's rows.",
+                (same ? "To change the entity that exists, send its entityId. " : "")
+                        + "Give one of them another name, or another stream with streamKeyPrefix or scope.");
+    }
+
+    private static String describe(KeySpace space, Pipeline pipeline) {
+        return "'" + space.destination().entityName() + "' of the pipeline '" + pipeline.name() + "' (" + space.glob()
+                + ")";
+    }
+
+    /** One target of one pipeline. */
+    record Writer(Pipeline pipeline, Agent target) {
+        static List<Writer> allOf(List<Pipeline> pipelines) {
+            return pipelines.stream()
+                    .flatMap(pipeline -> pipeline.targets().stream().map(target -> new Writer(pipeline, target)))
+                    .toList();
+        }
+
+        /** This one, and those of the others whose addresses say that they write to the same Redis. */
+        List<Writer> withNeighbours(List<Writer> all) {
+            return Stream.concat(
+                            all.stream().filter(other -> !isSame(other) && Neighbours.shareRedis(target, other.target)),
+                            Stream.of(this))
+                    .toList();
+        }
+
+        boolean isSame(Writer other) {
+            return pipeline.id().equals(other.pipeline.id()) && target.id().equals(other.target.id());
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.millrace.service.webhook;
+
+import io.millrace.model.pipeline.Secret;
+import io.millrace.store.Notifier.Level;
+import java.net.URI;
+import java.util.List;
+
+/**
+ * A receiver of notifications.
+ *
+ * @param url a secret as a whole, since services put tokens in any part of it
+ * @param levels those that it gets, from the mildest up
+ */
+public record Webhook(String id, String name, Secret url, Secret secret, List<Level> levels, boolean paused) {
+
+    /** Scheme, host and port, and a sign of anything more. */
+    public String shownUrl() {
+        URI uri = URI.create(url.reveal());
+        String origin = uri.getScheme() + "://" + uri.getHost() + (uri.getPort() < 0 ? "" : ":" + uri.getPort());
+        return url.reveal().equals(origin) ? origin : origin + "/" + Secret.HIDDEN;
+    }
+
+    /** One line for the audit trail. */
+    public String summary() {
+        return name + ": " + shownUrl() + (paused ? ", paused" : "");
+    }
+
+    /**
+     * A webhook as a user gives it. A URL or a secret that is empty or as it was shown stays as it is; a new webhook
+     * without a secret gets a random one.
+     *
+     * @param levels none for warnings and errors
+     */
+    public record Draft(String name, Secret url, Secret secret, List<Level> levels, boolean paused) {}
+}

@@ -1,0 +1,5 @@
+/** Sends notifications to other services. It reads them from the store, so no worker ever waits for a receiver. */
+@NullMarked
+package io.millrace.service.webhook;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What {@code information_schema} says of tables. */
-@NullMarked
-package io.millrace.source.binlog.catalog;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Logins, TLS, queries, and the words for their failures. */
-@NullMarked
-package io.millrace.source.binlog.connection;
-
-import org.jspecify.annotations.NullMarked;

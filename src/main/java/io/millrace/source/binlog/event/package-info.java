@@ -1,5 +1,0 @@
-/** The binlog's wire format: events, table maps, rows and statements. */
-@NullMarked
-package io.millrace.source.binlog.event;
-
-import org.jspecify.annotations.NullMarked;

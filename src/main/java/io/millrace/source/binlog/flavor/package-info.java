@@ -1,5 +1,0 @@
-/** The seam between the shared code and each of the two databases. */
-@NullMarked
-package io.millrace.source.binlog.flavor;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Column types, and the one text of each value, whether it comes from a query or from the binlog. */
-@NullMarked
-package io.millrace.source.binlog.value;
-
-import org.jspecify.annotations.NullMarked;

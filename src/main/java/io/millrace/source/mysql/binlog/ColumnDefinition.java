@@ -1,0 +1,132 @@
+package io.millrace.source.mysql.binlog;
+
+import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.CharacterSet;
+import io.millrace.source.mysql.value.Form;
+import io.millrace.source.mysql.value.SqlType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads a column's definition in a CREATE TABLE or an ALTER TABLE. It gives up on any form that it does not know. */
+final class ColumnDefinition {
+    /** The words that begin the definition of something else. */
+    private static final Set<String> NOT_COLUMNS =
+            Set.of("INDEX", "KEY", "UNIQUE", "PRIMARY", "CONSTRAINT", "FOREIGN", "FULLTEXT", "SPATIAL", "CHECK");
+
+    private static final Map<String, String> SYNONYMS = Map.ofEntries(
+            Map.entry("bool", "tinyint"),
+            Map.entry("boolean", "tinyint"),
+            Map.entry("integer", "int"),
+            Map.entry("serial", "bigint"),
+            Map.entry("dec", "decimal"),
+            Map.entry("numeric", "decimal"),
+            Map.entry("fixed", "decimal"),
+            Map.entry("real", "double"),
+            Map.entry("character", "char"));
+
+    private static final Set<String> GEOMETRIES =
+            Set.of("geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon");
+
+    /** Each of these implies a character set, or a storage that is not read here. */
+    private static final Set<String> UNREAD_OPTIONS = Set.of("ASCII", "UNICODE", "BYTE", "COMPRESSED");
+
+    /** FLOAT with a greater precision is a DOUBLE. */
+    private static final int FLOAT_BITS = 24;
+
+    private ColumnDefinition() {}
+
+    static boolean isKeyOrConstraint(Words definition) {
+        return NOT_COLUMNS.contains(definition.peek());
+    }
+
+    /**
+     * @param definition from the type on
+     * @param tableCharacterSet empty if it is not known
+     */
+    static Optional<Attribute> read(String name, Words definition, String tableCharacterSet, boolean jsonIsText) {
+        String spelled = definition.next().keyword().toLowerCase(Locale.ROOT);
+        String type = definition.accept("VARYING") ? "varchar" : SYNONYMS.getOrDefault(spelled, spelled);
+        List<Words> arguments = definition.group().items();
+        List<Word> options = outsideParentheses(definition.until("REFERENCES"));
+        if ((!SqlType.isKnown(type) && !GEOMETRIES.contains(type))
+                || options.stream().anyMatch(word -> UNREAD_OPTIONS.contains(word.keyword()))) {
+            return Optional.empty();
+        }
+        if (type.equals("json") && jsonIsText) {
+            return Optional.of(new Attribute(name, "longtext", false, "utf8mb4", List.of(), 0));
+        }
+        Form form = SqlType.named(type).form();
+        if (form == Form.TEXT || form == Form.ENUM || form == Form.SET) {
+            String characterSet = characterSetIn(options).orElse(tableCharacterSet);
+            return characterSet.isEmpty() || characterSet.equals(CharacterSet.BINARY)
+                    ? Optional.empty()
+                    : labels(form == Form.TEXT ? List.of() : arguments, characterSet)
+                            .map(labels -> new Attribute(name, type, false, characterSet, labels, 0));
+        }
+        Words flags = new Words(options);
+        boolean unsigned = spelled.equals("serial") || flags.has("UNSIGNED") || flags.has("ZEROFILL");
+        String size = arguments.size() == 1 ? arguments.get(0).peek() : "";
+        int precision = size.matches("[0-9]{1,3}") ? Integer.parseInt(size) : 1;
+        return Optional.of(new Attribute(
+                name,
+                form == Form.FLOAT && precision > FLOAT_BITS ? "double" : type,
+                unsigned,
+                CharacterSet.BINARY,
+                List.of(),
+                form == Form.BIT ? precision : 0));
+    }
+
+    /** The one that a column's or a table's options name, or imply by a collation. For DEFAULT it is an empty name. */
+    static Optional<String> characterSetIn(List<Word> options) {
+        Optional<String> found = Optional.empty();
+        for (Words words = new Words(options); !words.atEnd(); ) {
+            boolean named = words.accept("CHARSET") || words.accept("CHARACTER", "SET") || words.accept("CHAR", "SET");
+            if (named || words.accept("COLLATE")) {
+                words.accept("=");
+                String name = words.next().value().toLowerCase(Locale.ROOT).split("_", -1)[0];
+                // MariaDB's UCA 14 collations, and DEFAULT, go with whatever the character set is.
+                if (named || !(name.equals("uca1400") || name.equals("default"))) {
+                    found = Optional.of(name.equals("utf8") ? "utf8mb3" : name.equals("default") ? "" : name);
+                }
+            } else {
+                words.next();
+            }
+        }
+        return found;
+    }
+
+    static List<Word> outsideParentheses(Words words) {
+        List<Word> outside = new ArrayList<>();
+        while (!words.atEnd()) {
+            if (words.peek().equals("(")) {
+                words.group();
+            } else {
+                outside.add(words.next());
+            }
+        }
+        return outside;
+    }
+
+    /** Empty unless each is a plain string that the server is sure to store as it was written. */
+    private static Optional<List<String>> labels(List<Words> arguments, String characterSet) {
+        List<String> labels = new ArrayList<>();
+        for (Words argument : arguments) {
+            Word label = argument.next();
+            boolean fits =
+                    characterSet.equals("utf8mb4") || label.value().chars().allMatch(unit -> unit < 0x80);
+            if (!label.isQuoted() || !argument.atEnd() || !fits) {
+                return Optional.empty();
+            }
+            int end = label.value().length();
+            while (end > 0 && label.value().charAt(end - 1) == ' ') {
+                end--;
+            }
+            labels.add(label.value().substring(0, end));
+        }
+        return Optional.of(labels);
+    }
+}

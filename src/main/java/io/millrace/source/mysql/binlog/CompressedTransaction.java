@@ -1,0 +1,48 @@
+package io.millrace.source.mysql.binlog;
+
+import com.github.luben.zstd.ZstdInputStreamNoFinalizer;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+
+/** The events that MySQL has packed into one. They are unpacked one at a time, since together they may not fit the heap. */
+final class CompressedTransaction implements AutoCloseable {
+    private static final int END_OF_FIELDS = 0;
+    private static final int ALGORITHM = 2;
+    private static final int ZSTD = 0;
+
+    private final Event packed;
+    private final InputStream events;
+
+    CompressedTransaction(Event packed) throws IOException {
+        this.packed = packed;
+        ByteBuffer body = packed.body();
+        boolean compressed = true;
+        for (long field = Event.packedNumber(body); field != END_OF_FIELDS; field = Event.packedNumber(body)) {
+            byte[] value = Event.bytes(body, Event.packedNumber(body));
+            if (field == ALGORITHM) {
+                compressed = value[0] == ZSTD;
+            }
+        }
+        InputStream payload = packed.rest();
+        events = new BufferedInputStream(compressed ? new ZstdInputStreamNoFinalizer(payload) : payload);
+    }
+
+    boolean hasNext() throws IOException {
+        events.mark(1);
+        boolean more = events.read() >= 0;
+        events.reset();
+        return more;
+    }
+
+    Event next(int limit) throws IOException {
+        return Event.read(events, false, limit);
+    }
+
+    @Override
+    public void close() throws IOException {
+        events.close();
+        packed.finish();
+    }
+}

@@ -1,0 +1,147 @@
+package io.millrace.source.mysql.binlog;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.connection.NameCase;
+import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.TableLayout;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** Works out which columns tables have after a statement. All names are folded. */
+public final class LayoutChanges {
+    private final Statement statement;
+    private final NameCase nameCase;
+    private final Function<TableName, TableLayout> before;
+    private final boolean jsonIsText;
+    private final UnaryOperator<String> schemaCharacterSet;
+    private final Map<TableName, TableLayout> after = new HashMap<>();
+
+    /** @param schemaCharacterSet gives a database's default; an empty name if that is not known */
+    public LayoutChanges(
+            Statement statement,
+            NameCase nameCase,
+            Function<TableName, TableLayout> before,
+            boolean jsonIsText,
+            UnaryOperator<String> schemaCharacterSet) {
+        this.statement = statement;
+        this.nameCase = nameCase;
+        this.before = before;
+        this.jsonIsText = jsonIsText;
+        this.schemaCharacterSet = schemaCharacterSet;
+    }
+
+    /** Whether the statement may leave that table with other columns. */
+    public static boolean mayRedefine(Statement statement, NameCase nameCase, TableName table) {
+        return new LayoutChanges(statement, nameCase, any -> TableLayout.UNKNOWN, false, schema -> "")
+                .among(Set.of(table))
+                .containsKey(table);
+    }
+
+    /**
+     * The tables whose layout may have changed, each with its new one or with {@link TableLayout#UNKNOWN}.
+     *
+     * @param known the tables that matter, for a statement that does not name those that it changes
+     */
+    public Map<TableName, TableLayout> among(Set<TableName> known) {
+        Statement.Kind kind = statement.kind();
+        if (kind == Statement.Kind.ALTER) {
+            alter(nameCase.fold(statement.subject()), statement.alteration());
+        } else if (kind == Statement.Kind.CREATE_TABLE || kind == Statement.Kind.REPLACE_TABLES) {
+            Words words = statement.words();
+            switch (words.next().keyword()) {
+                case "CREATE" -> create(words);
+                case "RENAME" -> rename(words);
+                default -> drop(words);
+            }
+        }
+        for (TableName table : known) {
+            boolean dropped = kind == Statement.Kind.DROP_SCHEMA && statement.mentionsSchema(table.schema());
+            if (dropped || (kind == Statement.Kind.REPLACE_TABLES && !statement.isWhole())) {
+                after.put(table, TableLayout.UNKNOWN);
+            }
+        }
+        return after;
+    }
+
+    private void alter(TableName table, Alteration alteration) {
+        if (!alteration.keepsLayout()) {
+            after.put(
+                    table,
+                    statement.hasUsualTypes() ? alteration.applyTo(layoutOf(table), jsonIsText) : TableLayout.UNKNOWN);
+        }
+        alteration.newName().ifPresent(name -> move(table, nameCase.fold(name)));
+    }
+
+    private void rename(Words words) {
+        words.next();
+        words.accept("IF", "EXISTS");
+        for (Words pair : words.items()) {
+            TableName from = table(pair);
+            pair.until("TO");
+            move(from, table(pair));
+        }
+    }
+
+    private void move(TableName from, TableName to) {
+        TableLayout layout = layoutOf(from);
+        after.put(from, TableLayout.UNKNOWN);
+        after.put(to, layout);
+    }
+
+    private void drop(Words words) {
+        words.next();
+        words.accept("IF", "EXISTS");
+        words.items().forEach(item -> after.put(table(item), TableLayout.UNKNOWN));
+    }
+
+    private void create(Words words) {
+        words.until("TABLE");
+        boolean conditional = words.accept("IF", "NOT", "EXISTS");
+        TableName table = table(words);
+        if (conditional) {
+            // The statement is logged whether or not it made the table.
+            if (!layoutOf(table).known()) {
+                after.put(table, TableLayout.UNKNOWN);
+            }
+            return;
+        }
+        Words body = words.peek().equals("(") ? words.group() : words;
+        after.put(table, body.accept("LIKE") ? layoutOf(table(body)) : defined(table, body, words));
+    }
+
+    private TableLayout defined(TableName table, Words columns, Words options) {
+        if (!statement.isWhole() || !statement.hasUsualTypes() || options.has("SELECT") || options.has("VERSIONING")) {
+            return TableLayout.UNKNOWN;
+        }
+        String characterSet = ColumnDefinition.characterSetIn(
+                        options.until("PARTITION", "BY").rest())
+                .orElseGet(() -> schemaCharacterSet.apply(table.schema()));
+        List<Attribute> attributes = new ArrayList<>();
+        for (Words column : columns.items()) {
+            if (!ColumnDefinition.isKeyOrConstraint(column)) {
+                Optional<Attribute> attribute =
+                        ColumnDefinition.read(column.next().text(), column, characterSet, jsonIsText);
+                if (attribute.isEmpty()) {
+                    return TableLayout.UNKNOWN;
+                }
+                attributes.add(attribute.get());
+            }
+        }
+        return new TableLayout(attributes, characterSet);
+    }
+
+    private TableName table(Words words) {
+        return nameCase.fold(words.table(statement.schema()));
+    }
+
+    private TableLayout layoutOf(TableName table) {
+        TableLayout changed = after.get(table);
+        return changed == null ? before.apply(table) : changed;
+    }
+}

@@ -1,0 +1,127 @@
+package io.millrace.source.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.CharacterSet;
+import io.millrace.source.mysql.value.CharacterSets;
+import io.millrace.source.mysql.value.Storage;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+
+/** The columns as a table map describes them under {@code binlog_row_metadata = FULL}: as they were at that moment. */
+public final class RowMetadata {
+    private static final int SIGNEDNESS = 1;
+    private static final int USUAL_COLLATION = 2;
+    private static final int COLLATIONS = 3;
+    private static final int NAMES = 4;
+    private static final int SET_LABELS = 5;
+    private static final int ENUM_LABELS = 6;
+    private static final int USUAL_LABEL_COLLATION = 10;
+    private static final int LABEL_COLLATIONS = 11;
+
+    private final Map<Integer, ByteBuffer> fields = new HashMap<>();
+    private final CharacterSets characterSets;
+
+    private RowMetadata(ByteBuffer in, CharacterSets characterSets) {
+        this.characterSets = characterSets;
+        while (in.hasRemaining()) {
+            fields.put((int) in.get(), Event.buffer(Event.bytes(in, Event.packedNumber(in))));
+        }
+    }
+
+    /**
+     * Empty if the map does not describe them.
+     *
+     * @param geometryHasCollation whether this server counts a geometry among the strings
+     */
+    public static Optional<List<Attribute>> of(
+            TableMap map, CharacterSets characterSets, boolean geometryHasCollation) {
+        RowMetadata metadata = new RowMetadata(map.metadata().duplicate(), characterSets);
+        return metadata.fields.containsKey(NAMES)
+                ? Optional.of(metadata.attributes(map.storage(), geometryHasCollation))
+                : Optional.empty();
+    }
+
+    /** Each field lists only the columns that it applies to, so each kind of column is counted by itself. */
+    private List<Attribute> attributes(List<Storage> columns, boolean geometryHasCollation) {
+        IntFunction<String> ofStrings = characterSets(USUAL_COLLATION, COLLATIONS);
+        IntFunction<String> ofLabels = characterSets(USUAL_LABEL_COLLATION, LABEL_COLLATIONS);
+        List<Attribute> attributes = new ArrayList<>();
+        int numbers = 0;
+        int strings = 0;
+        int labelled = 0;
+        for (Storage column : columns) {
+            boolean unsigned = false;
+            String characterSet = CharacterSet.BINARY;
+            List<String> labels = List.of();
+            switch (column.type()) {
+                case Storage.TINYINT,
+                        Storage.SMALLINT,
+                        Storage.MEDIUMINT,
+                        Storage.INT,
+                        Storage.BIGINT,
+                        Storage.FLOAT,
+                        Storage.DOUBLE,
+                        Storage.DECIMAL,
+                        Storage.YEAR -> unsigned = isUnsigned(numbers++);
+                case Storage.CHAR, Storage.VARCHAR, Storage.BLOB -> characterSet = ofStrings.apply(strings++);
+                case Storage.GEOMETRY -> strings += geometryHasCollation ? 1 : 0;
+                case Storage.ENUM, Storage.SET -> {
+                    characterSet = ofLabels.apply(labelled++);
+                    labels = labels(field(column.type() == Storage.SET ? SET_LABELS : ENUM_LABELS), characterSet);
+                }
+                default -> {}
+            }
+            attributes.add(new Attribute(
+                    new String(string(field(NAMES)), UTF_8),
+                    column.typeName(characterSet.equals(CharacterSet.BINARY)),
+                    unsigned,
+                    characterSet,
+                    labels,
+                    column.type() == Storage.BIT ? column.precision() : 0));
+        }
+        return attributes;
+    }
+
+    private boolean isUnsigned(int number) {
+        return (field(SIGNEDNESS).get(number / 8) & (0x80 >> (number % 8))) != 0;
+    }
+
+    /** The server writes whichever is shorter: the usual collation with the exceptions to it, or one for each column. */
+    private IntFunction<String> characterSets(int usualField, int listField) {
+        Map<Integer, Integer> byColumn = new HashMap<>();
+        ByteBuffer list = field(listField);
+        while (list.hasRemaining()) {
+            byColumn.put(byColumn.size(), (int) Event.packedNumber(list));
+        }
+        ByteBuffer exceptions = field(usualField);
+        int usual = exceptions.hasRemaining() ? (int) Event.packedNumber(exceptions) : 0;
+        while (exceptions.hasRemaining()) {
+            byColumn.put((int) Event.packedNumber(exceptions), (int) Event.packedNumber(exceptions));
+        }
+        return column -> characterSets.nameOf(byColumn.getOrDefault(column, usual));
+    }
+
+    private List<String> labels(ByteBuffer in, String characterSet) {
+        CharacterSet decoder = characterSets.named(characterSet);
+        List<String> labels = new ArrayList<>();
+        for (long left = Event.packedNumber(in); left > 0; left--) {
+            labels.add(decoder.decode(string(in)));
+        }
+        return labels;
+    }
+
+    private static byte[] string(ByteBuffer in) {
+        return Event.bytes(in, Event.packedNumber(in));
+    }
+
+    private ByteBuffer field(int type) {
+        return fields.getOrDefault(type, ByteBuffer.allocate(0));
+    }
+}

@@ -1,0 +1,49 @@
+package io.millrace.source.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.value.Storage;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Says how the rows that follow are laid out.
+ *
+ * @param storage one for each column; empty if any has a type that is not known here
+ * @param metadata what {@code binlog_row_metadata} adds
+ */
+public record TableMap(TableName table, List<Storage> storage, ByteBuffer metadata) {
+    private static final int ID_BYTES = 6;
+
+    /** The number by which rows refer to their map. Both kinds of event begin with it. */
+    public static long idIn(Event event) {
+        return Event.number(event.body().duplicate(), ID_BYTES);
+    }
+
+    public static TableMap parse(Event event) {
+        ByteBuffer in = Event.buffer(event.body().array());
+        Event.skip(in, ID_BYTES + 2);
+        TableName table = new TableName(name(in), name(in));
+        byte[] types = Event.bytes(in, Event.packedNumber(in));
+        ByteBuffer parameters = Event.buffer(Event.bytes(in, Event.packedNumber(in)));
+        Event.skip(in, (types.length + 7) / 8);
+        List<Storage> storage = new ArrayList<>();
+        for (byte type : types) {
+            Optional<Storage> column = Storage.read(type & 0xff, parameters);
+            if (column.isEmpty()) {
+                return new TableMap(table, List.of(), in);
+            }
+            storage.add(column.get());
+        }
+        return new TableMap(table, storage, in);
+    }
+
+    private static String name(ByteBuffer in) {
+        String name = new String(Event.bytes(in, in.get() & 0xff), UTF_8);
+        Event.skip(in, 1);
+        return name;
+    }
+}

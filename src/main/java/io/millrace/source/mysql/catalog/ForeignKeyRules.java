@@ -1,0 +1,68 @@
+package io.millrace.source.mysql.catalog;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.connection.NameCase;
+import io.millrace.source.mysql.connection.ServerException;
+import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.connection.Sql;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What each foreign key of some tables does, as SQL spells it. */
+final class ForeignKeyRules {
+    /** For rules that the account may not see. */
+    private static final String WORST = "ON DELETE CASCADE ON UPDATE CASCADE";
+
+    private final Session session;
+    private final NameCase nameCase;
+    private final Map<Constraint, String> listed = new HashMap<>();
+    private final Map<TableName, String> definitions = new HashMap<>();
+
+    private record Constraint(TableName table, String name) {}
+
+    ForeignKeyRules(Session session, Set<TableName> tables) {
+        this.session = session;
+        nameCase = session.nameCase();
+        List<String> schemas = tables.stream().map(TableName::schema).distinct().toList();
+        if (!schemas.isEmpty()) {
+            session.query(
+                    "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE"
+                            + " FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA IN "
+                            + Sql.placeholders(schemas.size()),
+                    schemas,
+                    row -> listed.put(
+                            new Constraint(
+                                    nameCase.fold(new TableName(row.getString(1), row.getString(2))), row.getString(3)),
+                            "ON DELETE " + row.getString(4) + " ON UPDATE " + row.getString(5)));
+        }
+    }
+
+    /** MariaDB lists no rules for an account that may only read, but shows it the table's definition. */
+    String of(TableName table, String constraint) {
+        String rules = listed.get(new Constraint(nameCase.fold(table), constraint));
+        return rules != null
+                ? rules
+                : definitions
+                        .computeIfAbsent(table, this::definition)
+                        .lines()
+                        .filter(line ->
+                                line.strip().startsWith("CONSTRAINT " + Sql.identifier(constraint) + " FOREIGN"))
+                        .findFirst()
+                        .orElse(WORST);
+    }
+
+    private String definition(TableName table) {
+        try {
+            return session.query("SHOW CREATE TABLE " + Sql.table(table), List.of(), row -> row.getString(2))
+                    .get(0);
+        } catch (ServerException failure) {
+            if (failure.problem().code() != Problem.Code.PERMISSION) {
+                throw failure;
+            }
+            return "";
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.millrace.source.mysql.connection;
+
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.net.UnconnectedSocketFactory;
+import java.io.IOException;
+import java.net.Socket;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Properties;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLSession;
+import javax.net.ssl.SSLSocket;
+import javax.net.ssl.SSLSocketFactory;
+import javax.net.ssl.TrustManager;
+import org.mariadb.jdbc.Configuration;
+import org.mariadb.jdbc.Driver;
+import org.mariadb.jdbc.HostAddress;
+import org.mariadb.jdbc.export.ExceptionFactory;
+import org.mariadb.jdbc.plugin.TlsSocketPlugin;
+
+/** Makes the driver use a {@link Wire}. It creates its hooks from their names, so the wire reaches them by the thread. */
+public final class DriverHooks extends UnconnectedSocketFactory implements TlsSocketPlugin {
+    private static final ThreadLocal<Wire> WIRE = new ThreadLocal<>();
+
+    static Connection connect(Address address, Properties options, Wire wire) throws SQLException {
+        options.setProperty("socketFactory", DriverHooks.class.getName());
+        options.setProperty("tlsSocketType", DriverHooks.class.getName());
+        WIRE.set(wire);
+        try {
+            return Driver.connect(Configuration.parse("jdbc:mariadb://" + address + "/", options));
+        } finally {
+            WIRE.remove();
+        }
+    }
+
+    @Override
+    public Socket createSocket() {
+        return WIRE.get().socket();
+    }
+
+    @Override
+    public SSLSocket createSocket(Socket socket, SSLSocketFactory unused) throws IOException {
+        return WIRE.get().secure();
+    }
+
+    @Override
+    public String type() {
+        return DriverHooks.class.getName();
+    }
+
+    @Override
+    public TrustManager[] getTrustManager(Configuration configuration, ExceptionFactory factory, HostAddress host) {
+        return new TrustManager[0];
+    }
+
+    @Override
+    public KeyManager[] getKeyManager(Configuration configuration, ExceptionFactory factory) {
+        return new KeyManager[0];
+    }
+
+    /** The wire's handshake has checked the host's name. */
+    @Override
+    public void verify(String host, SSLSession session, long serverThread) {}
+}

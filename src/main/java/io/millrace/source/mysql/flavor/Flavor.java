@@ -1,0 +1,86 @@
+package io.millrace.source.mysql.flavor;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.binlog.Event;
+import io.millrace.source.mysql.binlog.EventStream;
+import io.millrace.source.mysql.connection.Server;
+import io.millrace.source.mysql.connection.Session;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What MySQL and MariaDB do differently. */
+public interface Flavor {
+    String product();
+
+    /** Refuses the other product or too old a version, and lifts any limit on a query's time. */
+    void greet(Session session);
+
+    /** Those that only this product has. */
+    List<Requirement> requirements();
+
+    /** Differs between the servers that share transactions. */
+    String serverId(Session session);
+
+    /** Also takes a single {@link Gtid}. */
+    Gtids parse(String gtids);
+
+    Gtids executed(Session session);
+
+    /** Empty if the server cannot count a transaction that was never in its binlog. */
+    Optional<Purge> purge(Session session);
+
+    /** A query with the column {@code Binlog_Do_DB}. */
+    String logStatusQuery(Session session);
+
+    /** A query for the number and the character set of each collation. */
+    String collationsQuery();
+
+    boolean geometryHasCollation();
+
+    boolean storesJsonAsText();
+
+    /** Whether the server applies another's transactions, as far as the account can see. */
+    boolean isReplica(Session session);
+
+    /**
+     * A query for at most one value of an ENUM or a SET that has a label, as its number and its text.
+     *
+     * @param table quoted, like the column
+     * @param number the label's, or in a SET that of its bit
+     */
+    String labelQuery(String table, String column, String number, boolean isSet);
+
+    /** Null unless the event lists the transactions that came before its file. */
+    @Nullable
+    Gtids beforeFile(Server server, Event event);
+
+    /** For all that is not among those. */
+    EventStream.Request requestAfter(Gtids read);
+
+    /** Null unless the event begins a transaction. */
+    @Nullable
+    Begin begin(Event event);
+
+    /**
+     * Starts a consistent read in that session.
+     *
+     * @return transactions of which it sees all that touched the table, and beyond which it sees none that did
+     */
+    Gtids freeze(Server server, Session reader, TableName table);
+
+    /** Whether {@link #freeze} may need to. */
+    boolean mayLockTables();
+
+    /**
+     * @param standalone whether the next statement also ends it, unless that is a BEGIN
+     * @param xa whether it is known by now to be only prepared
+     */
+    record Begin(Gtid gtid, long commitMillis, boolean standalone, boolean xa) {}
+
+    /** The executed transactions that the binlog no longer has or never had, and those that it has. */
+    record Purge(Gtids gone, Gtids kept) {}
+
+    /** A server variable without whose value the log cannot be followed. */
+    record Requirement(String variable, String value, String remedy) {}
+}

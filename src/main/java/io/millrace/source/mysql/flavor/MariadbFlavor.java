@@ -1,0 +1,165 @@
+package io.millrace.source.mysql.flavor;
+
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.binlog.Event;
+import io.millrace.source.mysql.binlog.EventStream;
+import io.millrace.source.mysql.connection.Server;
+import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.connection.Sql;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+public final class MariadbFlavor implements Flavor {
+    private static final int GTID = 162;
+    private static final int GTID_LIST = 163;
+    private static final int GTID_LIST_COUNT = (1 << 28) - 1;
+    private static final int STANDALONE = 1;
+    private static final int PREPARED_XA = 64;
+    private static final int FIRST_EVENT = 4;
+
+    @Override
+    public String product() {
+        return "MariaDB";
+    }
+
+    @Override
+    public void greet(Session session) {
+        Versions.require(session.value("SELECT VERSION()"), product(), 10, 11);
+        session.execute("SET max_statement_time = 0");
+    }
+
+    @Override
+    public List<Requirement> requirements() {
+        return List.of();
+    }
+
+    @Override
+    public String serverId(Session session) {
+        // The id alone is 1 on every server that was left at its defaults.
+        return session.value("SELECT CONCAT(@@global.server_id, ' ', @@hostname, ':', @@port)");
+    }
+
+    @Override
+    public Gtids parse(String gtids) {
+        return new MariadbGtids(gtids);
+    }
+
+    @Override
+    public Gtids executed(Session session) {
+        return parse(session.value("SELECT @@global.gtid_binlog_pos"));
+    }
+
+    @Override
+    public Optional<Purge> purge(Session session) {
+        return Optional.empty();
+    }
+
+    @Override
+    public String logStatusQuery(Session session) {
+        return "SHOW MASTER STATUS";
+    }
+
+    @Override
+    public String collationsQuery() {
+        return "SELECT ID, CHARACTER_SET_NAME FROM information_schema.COLLATION_CHARACTER_SET_APPLICABILITY";
+    }
+
+    @Override
+    public boolean geometryHasCollation() {
+        return true;
+    }
+
+    @Override
+    public boolean storesJsonAsText() {
+        return true;
+    }
+
+    @Override
+    public boolean isReplica(Session session) {
+        return session.query("SHOW GLOBAL STATUS LIKE 'Slaves\\_running'", List.of(), row -> row.getLong(2)).stream()
+                .anyMatch(running -> running > 0);
+    }
+
+    /** The columns of a recursive query have the types of its first part, so the number is stored as that label. */
+    @Override
+    public String labelQuery(String table, String column, String number, boolean isSet) {
+        return "WITH RECURSIVE labels (step, label) AS (SELECT 0, t." + column + " FROM (SELECT 1) one LEFT JOIN "
+                + table
+                + " t ON FALSE UNION ALL SELECT 1, " + number + " FROM labels WHERE step = 0) SELECT " + number
+                + ", CONVERT(label USING utf8mb4) FROM labels WHERE step = 1";
+    }
+
+    /** The list has an entry for each server of each domain, and a domain's latest comes last. */
+    @Override
+    public @Nullable Gtids beforeFile(Server server, Event event) {
+        if (event.type() != GTID_LIST) {
+            return null;
+        }
+        ByteBuffer body = event.body();
+        Gtids gtids = parse("");
+        for (int left = body.getInt() & GTID_LIST_COUNT; left > 0; left--) {
+            String origin =
+                    Integer.toUnsignedString(body.getInt()) + "-" + Integer.toUnsignedString(body.getInt()) + "-";
+            gtids.add(new Gtid(origin, body.getLong()));
+        }
+        return gtids;
+    }
+
+    @Override
+    public boolean mayLockTables() {
+        return false;
+    }
+
+    /** A replica that does not say that it knows GTIDs is sent none. */
+    @Override
+    public EventStream.Request requestAfter(Gtids read) {
+        return new EventStream.Request(
+                List.of("SET @mariadb_slave_capability = 4, @slave_connect_state = '" + read + "'"),
+                id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT));
+    }
+
+    @Override
+    public @Nullable Begin begin(Event event) {
+        if (event.type() != GTID) {
+            return null;
+        }
+        ByteBuffer body = event.body();
+        long sequence = body.getLong();
+        String origin = Integer.toUnsignedString(body.getInt()) + "-" + event.serverId() + "-";
+        int flags = body.get();
+        return new Begin(
+                new Gtid(origin, sequence),
+                event.seconds() * 1000,
+                (flags & STANDALONE) != 0,
+                (flags & PREPARED_XA) != 0);
+    }
+
+    /** MariaDB knows where each consistent read stands in its binlog, so nothing is locked. */
+    @Override
+    public Gtids freeze(Server server, Session reader, TableName table) {
+        reader.execute(Sql.CONSISTENT_READ);
+        Map<String, String> status = new HashMap<>();
+        reader.query(
+                "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'",
+                List.of(), row -> status.put(row.getString(1), row.getString(2)));
+        String gtids = reader.value(
+                "SELECT IFNULL(BINLOG_GTID_POS(?, ?), 'none')",
+                Objects.requireNonNull(status.get("Binlog_snapshot_file")),
+                Long.parseLong(Objects.requireNonNull(status.get("Binlog_snapshot_position"))));
+        if (gtids.equals("none")) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The binlog's file was purged just as the copy of " + table + " began.",
+                            "Millrace tries again.")
+                    .exception();
+        }
+        return parse(gtids);
+    }
+}

@@ -1,0 +1,175 @@
+package io.millrace.source.mysql.flavor;
+
+import com.github.shyiko.mysql.binlog.event.GtidEventData;
+import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
+import com.github.shyiko.mysql.binlog.event.MySqlGtid;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.GtidTaggedEventDataDeserializer;
+import com.github.shyiko.mysql.binlog.event.deserialization.PreviousGtidSetDeserializer;
+import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
+import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogGtidCommand;
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.binlog.Event;
+import io.millrace.source.mysql.binlog.EventStream;
+import io.millrace.source.mysql.connection.Server;
+import io.millrace.source.mysql.connection.Session;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+public final class MysqlFlavor implements Flavor {
+    private static final int GTID = 33;
+    private static final int PREVIOUS_GTIDS = 35;
+    private static final int TAGGED_GTID = 42;
+    private static final int FIRST_EVENT = 4;
+
+    @Override
+    public String product() {
+        return "MySQL";
+    }
+
+    @Override
+    public void greet(Session session) {
+        Versions.require(session.value("SELECT VERSION()"), product(), 8, 0);
+        session.execute("SET max_execution_time = 0");
+    }
+
+    @Override
+    public List<Requirement> requirements() {
+        return List.of(
+                new Requirement(
+                        "gtid_mode",
+                        "ON",
+                        "Run, one after the other: SET PERSIST enforce_gtid_consistency = ON; SET PERSIST gtid_mode ="
+                                + " OFF_PERMISSIVE; SET PERSIST gtid_mode = ON_PERMISSIVE; SET PERSIST gtid_mode = ON;"),
+                // Otherwise what has been committed need not be a beginning of the log, and no cut is exact.
+                new Requirement("binlog_order_commits", "ON", "Run: SET PERSIST binlog_order_commits = ON;"));
+    }
+
+    @Override
+    public String serverId(Session session) {
+        return session.value("SELECT @@server_uuid");
+    }
+
+    @Override
+    public Gtids parse(String gtids) {
+        return new MysqlGtids(gtids);
+    }
+
+    @Override
+    public Gtids executed(Session session) {
+        return parse(session.value("SELECT @@global.gtid_executed"));
+    }
+
+    @Override
+    public Optional<Purge> purge(Session session) {
+        return session
+                .query(
+                        "SELECT @@global.gtid_purged, GTID_SUBTRACT(@@global.gtid_executed, @@global.gtid_purged)",
+                        List.of(),
+                        row -> new Purge(parse(row.getString(1)), parse(row.getString(2))))
+                .stream()
+                .findFirst();
+    }
+
+    @Override
+    public String logStatusQuery(Session session) {
+        return Versions.isAtLeast(session.value("SELECT VERSION()"), 8, 2)
+                ? "SHOW BINARY LOG STATUS"
+                : "SHOW MASTER STATUS";
+    }
+
+    @Override
+    public String collationsQuery() {
+        return "SELECT ID, CHARACTER_SET_NAME FROM information_schema.COLLATIONS";
+    }
+
+    @Override
+    public boolean geometryHasCollation() {
+        return false;
+    }
+
+    @Override
+    public boolean storesJsonAsText() {
+        return false;
+    }
+
+    @Override
+    public boolean isReplica(Session session) {
+        String status = Versions.isAtLeast(session.value("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
+        String column = status.equals("REPLICA") ? "Replica_SQL_Running" : "Slave_SQL_Running";
+        return session.query("SHOW " + status + " STATUS", List.of(), row -> row.getString(column))
+                .contains("Yes");
+    }
+
+    /** MySQL gives a label in full only as the value of a row. */
+    @Override
+    public String labelQuery(String table, String column, String number, boolean isSet) {
+        return "SELECT /*+ MAX_EXECUTION_TIME(10000) */ CAST(" + column + " AS UNSIGNED), CONVERT(" + column
+                + " USING utf8mb4) FROM " + table + " WHERE " + column + (isSet ? " & " : " = ") + number + " LIMIT 1";
+    }
+
+    /** The event leaves out those that were never in this server's binlog, such as the ones that a restored dump brought. */
+    @Override
+    public @Nullable Gtids beforeFile(Server server, Event event) {
+        if (event.type() != PREVIOUS_GTIDS) {
+            return null;
+        }
+        try {
+            String listed =
+                    new PreviousGtidSetDeserializer().deserialize(bodyOf(event)).getGtidSet();
+            return parse(server.read(session ->
+                    session.value("SELECT GTID_SUBTRACT(CONCAT(?, ',', @@global.gtid_purged), '')", listed)));
+        } catch (IOException damaged) {
+            throw new UncheckedIOException(damaged);
+        }
+    }
+
+    @Override
+    public boolean mayLockTables() {
+        return true;
+    }
+
+    @Override
+    public EventStream.Request requestAfter(Gtids read) {
+        return new EventStream.Request(
+                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT, ((MysqlGtids) read).set()));
+    }
+
+    @Override
+    public @Nullable Begin begin(Event event) {
+        try {
+            if (event.type() == GTID) {
+                GtidEventData data = new GtidEventDataDeserializer().deserialize(bodyOf(event));
+                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+            }
+            if (event.type() == TAGGED_GTID) {
+                GtidTaggedEventData data = new GtidTaggedEventDataDeserializer().deserialize(bodyOf(event));
+                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+            }
+            return null;
+        } catch (IOException damaged) {
+            throw new UncheckedIOException(damaged);
+        }
+    }
+
+    @Override
+    public Gtids freeze(Server server, Session reader, TableName table) {
+        return new ExactRead(server, this, reader).start(table);
+    }
+
+    private static Begin begin(MySqlGtid gtid, long commitMicros, Event event) {
+        String tag = gtid.getTag() == null || gtid.getTag().isEmpty() ? "" : gtid.getTag() + ":";
+        return new Begin(
+                new Gtid(gtid.getServerId() + ":" + tag, gtid.getTransactionId()),
+                commitMicros > 0 ? commitMicros / 1000 : event.seconds() * 1000,
+                true,
+                false);
+    }
+
+    private static ByteArrayInputStream bodyOf(Event event) {
+        return new ByteArrayInputStream(event.body().array());
+    }
+}

@@ -1,0 +1,90 @@
+package io.millrace.source.mysql.log;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.value.TableLayout;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * The layouts that one table has had in the part of the log that may still be read, oldest first.
+ *
+ * @param table its folded name
+ */
+record LayoutHistory(TableName table, List<Version> versions) {
+    private static final Version NONE = new Version(0, TableLayout.UNKNOWN, Origin.CATALOGUE);
+
+    /** @param from the number of the first transaction that it fits */
+    record Version(long from, TableLayout layout, Origin origin) {
+        boolean isOfStatement(long transaction) {
+            return from == transaction && (origin == Origin.DERIVED || origin == Origin.CONFIRMED);
+        }
+    }
+
+    enum Origin {
+        /** The catalogue showed it at that moment. */
+        CATALOGUE,
+        /** The catalogue showed it in place of another, and the log has not yet shown the statement that made it so. */
+        UNEXPLAINED,
+        /** It follows from a statement, and the table was changed again before the catalogue could be asked. */
+        DERIVED,
+        /** It begins at a statement, and the catalogue showed it too. */
+        CONFIRMED
+    }
+
+    Version latest() {
+        return versions.isEmpty() ? NONE : versions.get(versions.size() - 1);
+    }
+
+    Version at(long transaction) {
+        return upTo(transaction).latest();
+    }
+
+    /** The one that the statement of that transaction found. */
+    Version before(long transaction) {
+        Version version = at(transaction);
+        if (!version.isOfStatement(transaction)) {
+            return version;
+        }
+        int index = versions.indexOf(version);
+        return index == 0 ? NONE : versions.get(index - 1);
+    }
+
+    /** The number of the first later transaction with another layout. */
+    long nextChangeAfter(long transaction) {
+        return versions.stream()
+                .mapToLong(Version::from)
+                .filter(from -> from > transaction)
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
+    /** The new version takes the place of any that began later. */
+    LayoutHistory then(Version next) {
+        return new LayoutHistory(
+                table,
+                Stream.concat(upTo(next.from()).versions.stream(), Stream.of(next))
+                        .toList());
+    }
+
+    LayoutHistory replace(Version old, Version replacement) {
+        return new LayoutHistory(
+                table,
+                versions.stream()
+                        .map(version -> version.equals(old) ? replacement : version)
+                        .toList());
+    }
+
+    /** Drops the versions that only transactions before that one had. */
+    LayoutHistory since(long transaction) {
+        return new LayoutHistory(
+                table, versions.subList(Math.max(0, upTo(transaction).versions.size() - 1), versions.size()));
+    }
+
+    private LayoutHistory upTo(long transaction) {
+        return new LayoutHistory(
+                table,
+                versions.stream()
+                        .filter(version -> version.from() <= transaction)
+                        .toList());
+    }
+}

@@ -1,0 +1,169 @@
+package io.millrace.source.mysql.value;
+
+import io.millrace.util.Bytes;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Objects;
+
+/** Prints MySQL's stored JSON exactly as a query would, down to the spaces. */
+final class BinaryJson {
+    private static final int SMALL_OBJECT = 0;
+    private static final int LARGE_OBJECT = 1;
+    private static final int SMALL_ARRAY = 2;
+    private static final int LARGE_ARRAY = 3;
+    private static final int LITERAL = 4;
+    private static final int INT16 = 5;
+    private static final int UINT16 = 6;
+    private static final int INT32 = 7;
+    private static final int UINT32 = 8;
+    private static final int INT64 = 9;
+    private static final int UINT64 = 10;
+    private static final int DOUBLE = 11;
+    private static final int STRING = 12;
+    private static final int OPAQUE = 15;
+    /** The server allows 100 levels. */
+    private static final int DEEPEST = 200;
+
+    private static final int PLAIN_DIGITS = 15;
+    private static final String ESCAPED = "\"\\\b\f\n\r\t";
+    private static final String ESCAPES = "\"\\bfnrt";
+
+    private final Bytes out;
+    private final byte[] in;
+    /** Each value and each byte of a text is stored once. Offsets that lead to a part twice could make a text without end. */
+    private int bytesLeft;
+
+    private int depth;
+
+    private BinaryJson(Bytes out, byte[] in, int length) {
+        bytesLeft = length;
+        this.out = out;
+        this.in = in;
+    }
+
+    static void append(Bytes out, byte[] in, int start, int length) {
+        if (length == 0) {
+            // What old rows get when a NOT NULL column is added.
+            out.append("null");
+        } else {
+            new BinaryJson(out, in, length).value(in[start], start + 1);
+        }
+    }
+
+    private void value(int type, int at) {
+        spend(1);
+        switch (type) {
+            case SMALL_OBJECT, LARGE_OBJECT -> container(at, type == LARGE_OBJECT ? 4 : 2, true);
+            case SMALL_ARRAY, LARGE_ARRAY -> container(at, type == LARGE_ARRAY ? 4 : 2, false);
+            case LITERAL -> out.append(in[at] == 0 ? "null" : in[at] == 1 ? "true" : "false");
+            case INT16, UINT16 -> Packed.integer(out, in, at, 2, type == UINT16);
+            case INT32, UINT32 -> Packed.integer(out, in, at, 4, type == UINT32);
+            case INT64, UINT64 -> Packed.integer(out, in, at, 8, type == UINT64);
+            case DOUBLE -> number(Double.longBitsToDouble(Packed.littleEndian(in, at, 8)));
+            case STRING -> string(in, afterLength(at), spend(lengthAt(at)));
+            case OPAQUE -> opaque(in[at] & 0xff, afterLength(at + 1), spend(lengthAt(at + 1)));
+            default -> throw new IllegalArgumentException("A JSON value has the unknown type " + type + ".");
+        }
+    }
+
+    /** A count and a size, then where each key is, then each value's type with the value or where it is. */
+    private void container(int start, int width, boolean hasKeys) {
+        Objects.checkIndex(depth++, DEEPEST);
+        int count = numberAt(start, width);
+        int keys = start + 2 * width;
+        int values = keys + (hasKeys ? count * (width + 2) : 0);
+        out.append(hasKeys ? '{' : '[');
+        for (int i = 0; i < count; i++) {
+            if (i > 0) {
+                out.append(',').append(' ');
+            }
+            if (hasKeys) {
+                int key = keys + i * (width + 2);
+                string(in, start + numberAt(key, width), spend(numberAt(key + width, 2)));
+                out.append(':').append(' ');
+            }
+            int entry = values + i * (width + 1);
+            int type = in[entry];
+            boolean inline = type >= LITERAL && type <= (width == 4 ? UINT32 : UINT16);
+            value(type, inline ? entry + 1 : start + numberAt(entry + 1, width));
+        }
+        out.append(hasKeys ? '}' : ']');
+        depth--;
+    }
+
+    private int spend(int bytes) {
+        bytesLeft -= Objects.checkIndex(bytes, bytesLeft + 1);
+        return bytes;
+    }
+
+    private void number(double value) {
+        if (value == 0) {
+            out.append(Double.toString(value));
+            return;
+        }
+        BigDecimal number = Texts.shortest(value);
+        int exponent = Texts.exponentOf(number);
+        if (exponent >= -PLAIN_DIGITS && (exponent < PLAIN_DIGITS || number.scale() > 0)) {
+            out.append(number.toPlainString()).append(number.scale() > 0 ? "" : ".0");
+        } else {
+            out.append(number.scaleByPowerOfTen(-exponent).toPlainString() + "e" + exponent);
+        }
+    }
+
+    /** A value of an SQL type. */
+    private void opaque(int type, int at, int length) {
+        if (type == Storage.DECIMAL) {
+            Packed.decimal(out, in, at + 2, in[at], in[at + 1]);
+            return;
+        }
+        Bytes text = new Bytes(32);
+        switch (type) {
+            case Storage.DATE -> Packed.dateOf(text, Packed.littleEndian(in, at, 8));
+            case Storage.OLD_TIME -> Packed.time(text, Packed.littleEndian(in, at, 8));
+            case Storage.OLD_DATETIME, Storage.OLD_TIMESTAMP -> Packed.dateTime(text, Packed.littleEndian(in, at, 8));
+            case Storage.OLD_VARCHAR -> text.append(in, at, length);
+            default ->
+                text.append("base64:type" + type + ":")
+                        .append(Base64.getMimeEncoder(76, new byte[] {'\n'})
+                                .encode(Arrays.copyOfRange(in, at, at + length)));
+        }
+        string(text.array(), 0, text.size());
+    }
+
+    private void string(byte[] text, int start, int length) {
+        out.append('"');
+        for (int i = start; i < start + length; i++) {
+            byte next = text[i];
+            if (next < 0 || (next >= ' ' && next != '"' && next != '\\')) {
+                out.append(next);
+            } else if (ESCAPED.indexOf(next) >= 0) {
+                out.append('\\').append(ESCAPES.charAt(ESCAPED.indexOf(next)));
+            } else {
+                Texts.bytes(out.append("\\u00"), Form.BINARY, text, i, 1);
+            }
+        }
+        out.append('"');
+    }
+
+    private int numberAt(int at, int width) {
+        return (int) Packed.littleEndian(in, at, width);
+    }
+
+    /** Seven bits in each byte, the lowest first; the eighth says that more follow. */
+    private int lengthAt(int at) {
+        int length = 0;
+        for (int i = afterLength(at) - 1; i >= at; i--) {
+            length = length << 7 | (in[i] & 0x7f);
+        }
+        return length;
+    }
+
+    private int afterLength(int at) {
+        int last = at;
+        while (in[last] < 0) {
+            last++;
+        }
+        return last + 1;
+    }
+}

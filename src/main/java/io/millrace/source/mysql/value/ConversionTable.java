@@ -1,0 +1,124 @@
+package io.millrace.source.mysql.value;
+
+import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.connection.Sql;
+import io.millrace.util.Bytes;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A legacy character set, as one server converts it. Java's tables differ from the servers' in hundreds of characters, and the
+ * servers' differ from each other, so the server is asked for each character once.
+ */
+public final class ConversionTable implements CharacterSet {
+    private static final int NONE = -1;
+
+    /** The first byte of each character of three bytes, which only the EUC-JP sets have. */
+    private static final int EUC_PLANE = 0x8f;
+
+    /** GB18030 counts through the characters above U+FFFF from this first byte on. */
+    private static final int GB_SUPPLEMENTARY = 0x90;
+
+    private final int longest;
+
+    /** The code points of the characters of one and of two bytes, by those bytes. */
+    private final int[] shortCharacters;
+
+    /** For each longer character, its bytes in the upper half and its code point in the lower. It is sorted. */
+    private final long[] longCharacters;
+
+    private ConversionTable(Session session, String name) {
+        longest = Integer.parseInt(session.value(
+                "SELECT MAXLEN FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = ?", name));
+        shortCharacters = new int[longest == 1 ? 1 << 8 : 1 << 16];
+        Arrays.fill(shortCharacters, NONE);
+        addShort(convert(session, name, range(0, 0xff)));
+        if (longest > 1) {
+            addShort(convert(session, name, range(0x80, 0xff), range(0x20, 0xff)));
+        }
+        longCharacters = switch (longest) {
+            case 3 -> convert(session, name, range(EUC_PLANE, EUC_PLANE), range(0xa1, 0xfe), range(0xa1, 0xfe));
+            case 4 -> convert(session, name, range(0x81, 0x84), range('0', '9'), range(0x81, 0xfe), range('0', '9'));
+            default -> new long[0];
+        };
+    }
+
+    public static CharacterSet load(Session session, String name) {
+        return new ConversionTable(session, name);
+    }
+
+    /** A byte that begins no character becomes a question mark, as it does in the server. */
+    @Override
+    public void append(Bytes out, byte[] text, int start, int length) {
+        int end = start + length;
+        for (int at = start, size; at < end; at += size) {
+            size = 1;
+            int codePoint = shortCharacters[text[at] & 0xff];
+            while (codePoint == NONE && size < longest && at + size < end) {
+                codePoint = find(text, at, ++size);
+            }
+            if (codePoint == NONE) {
+                codePoint = '?';
+                size = 1;
+            }
+            CharacterSets.appendUtf8(out, codePoint);
+        }
+    }
+
+    private int find(byte[] text, int at, int size) {
+        long bytes = Packed.bigEndian(text, at, size);
+        if (size == 2) {
+            return shortCharacters[(int) bytes];
+        }
+        int found = Arrays.binarySearch(longCharacters, bytes << Integer.SIZE);
+        int index = found < 0 ? -found - 1 : found;
+        if (index < longCharacters.length && longCharacters[index] >>> Integer.SIZE == bytes) {
+            return (int) longCharacters[index];
+        }
+        return size == 4 ? supplementary(text, at) : NONE;
+    }
+
+    private static int supplementary(byte[] text, int at) {
+        int number = ((text[at] & 0xff) - GB_SUPPLEMENTARY) * 10 + text[at + 1] - '0';
+        number = (number * 126 + (text[at + 2] & 0xff) - 0x81) * 10 + text[at + 3] - '0';
+        int codePoint = Character.MIN_SUPPLEMENTARY_CODE_POINT + number;
+        return Character.isSupplementaryCodePoint(codePoint) ? codePoint : '?';
+    }
+
+    private void addShort(long[] characters) {
+        for (long character : characters) {
+            shortCharacters[(int) (character >>> Integer.SIZE)] = (int) character;
+        }
+    }
+
+    /** Of all sequences with one byte from each range, those that the server takes for one character. */
+    private static long[] convert(Session session, String name, String... ranges) {
+        String bytes = IntStream.range(0, ranges.length)
+                .mapToObj(i -> "r" + i + ".b")
+                .collect(Collectors.joining(", ", "CONCAT(", ")"));
+        String from = IntStream.range(0, ranges.length)
+                .mapToObj(i -> ranges[i] + " r" + i)
+                .collect(Collectors.joining(", "));
+        String text = "CONVERT(UNHEX(" + bytes + ") USING " + Sql.identifier(name) + ")";
+        return session
+                .query(
+                        "SELECT " + bytes + ", HEX(CONVERT(" + text + " USING utf32)) FROM " + from
+                                + " WHERE CHAR_LENGTH(" + text + ") = 1 AND HEX(" + text + ") = " + bytes
+                                + " AND LENGTH(CONVERT(" + text + " USING utf32)) = 4",
+                        List.of(),
+                        row -> Long.parseLong(row.getString(1), 16) << Integer.SIZE
+                                | Long.parseLong(row.getString(2), 16))
+                .stream()
+                .mapToLong(Long::longValue)
+                .sorted()
+                .toArray();
+    }
+
+    private static String range(int first, int last) {
+        return IntStream.rangeClosed(first, last)
+                .mapToObj("SELECT '%02X' b"::formatted)
+                .collect(Collectors.joining(" UNION ALL ", "(", ")"));
+    }
+}

@@ -1,0 +1,79 @@
+package io.millrace.source.mysql.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Row;
+import io.millrace.util.Bytes;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HexFormat;
+
+/** How one column is selected, read and searched for. */
+public final class QueriedValue {
+    private final Attribute attribute;
+    private final Form form;
+
+    public QueriedValue(Attribute attribute) {
+        this.attribute = attribute;
+        form = attribute.form();
+    }
+
+    /** @param column quoted */
+    public String expression(String column) {
+        return switch (form) {
+            // Arithmetic drops the padding of ZEROFILL, and the rounding of a FLOAT to six digits.
+            case INTEGER, DECIMAL, YEAR -> column + " + 0";
+            case FLOAT, DOUBLE -> column + " * 1E0";
+            case BIT -> "LPAD(BIN(" + column + " + 0), " + attribute.bits() + ", '0')";
+            // As text, or the driver would mend zero dates.
+            case DATE, TIME, DATETIME, TIMESTAMP -> "CAST(" + column + " AS CHAR)";
+            case UUID, INET ->
+                "CAST(" + column + " AS BINARY(" + (attribute.typeName().equals("inet4") ? 4 : 16) + "))";
+            case TEXT, ENUM, SET ->
+                CharacterSet.needsNoConversion(attribute.characterSet())
+                        ? column
+                        : "CONVERT(" + column + " USING utf8mb4)";
+            case JSON, BINARY -> column;
+        };
+    }
+
+    public void read(ResultSet row, int index, Row.Builder cells) throws SQLException {
+        byte[] value = switch (form) {
+            case TEXT, ENUM, SET, BINARY, UUID, INET -> row.getBytes(index);
+            case INTEGER, DECIMAL, YEAR, FLOAT, DOUBLE, BIT, DATE, TIME, DATETIME, TIMESTAMP, JSON -> {
+                String text = row.getString(index);
+                yield text == null ? null : text.getBytes(UTF_8);
+            }
+        };
+        if (value == null) {
+            cells.addNull();
+            return;
+        }
+        Bytes out = cells.value();
+        switch (form) {
+            case INTEGER, DECIMAL, YEAR, BIT, JSON, TEXT, ENUM, SET -> out.append(value);
+            case FLOAT, DOUBLE -> Texts.floatingPoint(out, Double.parseDouble(new String(value, UTF_8)), form);
+            case DATE, TIME, DATETIME, TIMESTAMP -> {
+                int start = out.size();
+                Texts.finishTime(out.append(value), start, form);
+            }
+            case BINARY, UUID, INET -> Texts.bytes(out, form, value, 0, value.length);
+        }
+        cells.endValue();
+    }
+
+    /** What equals, in a statement, the value with that text. A number is never sent as a string, which would be rounded. */
+    public Object parameter(String text) {
+        return switch (form) {
+            case INTEGER, DECIMAL, YEAR -> new BigDecimal(text);
+            case FLOAT -> (double) Float.parseFloat(text);
+            case DOUBLE -> Double.parseDouble(text);
+            case BIT -> new BigDecimal(new BigInteger(text, 2));
+            case DATE, TIME, DATETIME, TIMESTAMP -> text.replace('T', ' ').replace("Z", "");
+            case BINARY -> HexFormat.of().parseHex(text);
+            case TEXT, ENUM, SET, JSON, UUID, INET -> text;
+        };
+    }
+}

@@ -1,0 +1,24 @@
+package io.millrace.source.mysql.value;
+
+/** A row has a label of an ENUM or a SET that is not known in full. The reader asks the server for it, and tries again. */
+public final class UnknownLabelException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final transient Attribute column;
+    private final int index;
+
+    UnknownLabelException(Attribute column, int index) {
+        super(null, null, false, false);
+        this.column = column;
+        this.index = index;
+    }
+
+    public Attribute column() {
+        return column;
+    }
+
+    /** Its place among the column's labels, from 0. */
+    public int index() {
+        return index;
+    }
+}

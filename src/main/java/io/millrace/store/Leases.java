@@ -1,0 +1,29 @@
+package io.millrace.store;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Hands out leases, and renews them until they are closed. */
+public interface Leases {
+    /** Whether other replicas may use the same store. */
+    boolean areShared();
+
+    Duration leaseTime();
+
+    Holder self();
+
+    /** Empty if another replica has it. The caller sees to it that this replica does not ask for one that it holds. */
+    Optional<Lease> tryAcquire(String name);
+
+    /** The leases of all replicas that were not given up, including those that have run out. Empty unless shared. */
+    List<Grant> grants();
+
+    /** Removes the record of a lease if it has run out. */
+    void forgetExpired(String name);
+
+    /** @param id tells apart the runs of replicas that have the same name */
+    record Holder(String name, String id) {}
+
+    record Grant(String name, Holder holder, boolean expired) {}
+}

@@ -1,0 +1,10 @@
+package io.millrace.store;
+
+/** Each pipeline runs on one replica at a time. A service that is alone owns them all. */
+public interface Ownership {
+    /**
+     * Whether this replica owns the pipeline now. It does no I/O. The answer can change at any moment, so what must happen
+     * only once also needs a conditional write to the store.
+     */
+    boolean owns(String pipelineId);
+}

@@ -1,5 +1,0 @@
-/** What users can ask of Millrace, whichever edge they come through. Bad input is refused here, and changes nothing. */
-@NullMarked
-package io.millrace.sync.control;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The scheduler and its workers: the only place where source, journal, transform and target meet. */
-@NullMarked
-package io.millrace.sync;
-
-import org.jspecify.annotations.NullMarked;

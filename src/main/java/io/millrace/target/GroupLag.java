@@ -1,8 +1,0 @@
-package io.millrace.target;
-
-/**
- * How far one consumer group is behind in one stream.
- *
- * @param entries those not yet handed to the group; not a number if Redis cannot tell, as after a deletion among them
- */
-public record GroupLag(String stream, String group, double entries) {}

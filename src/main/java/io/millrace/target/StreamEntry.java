@@ -1,6 +1,0 @@
-package io.millrace.target;
-
-import java.util.Map;
-
-/** An entry of a stream, as text to show. */
-public record StreamEntry(String id, Map<String, String> fields) {}

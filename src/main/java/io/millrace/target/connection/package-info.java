@@ -1,5 +1,0 @@
-/** Connections to a standalone server, through sentinels or to a cluster, and what their failures mean. */
-@NullMarked
-package io.millrace.target.connection;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The names and bytes that consumers see: keys, stream names, metadata fields and values. No I/O. */
-@NullMarked
-package io.millrace.target.format;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Compares Redis with rows. What a row should be is read from the encoder's own commands, so the two cannot disagree. */
-@NullMarked
-package io.millrace.target.inspect;
-
-import org.jspecify.annotations.NullMarked;

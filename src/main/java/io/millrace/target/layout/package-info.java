@@ -1,5 +1,0 @@
-/** Encoders, which write rows as Redis commands straight from their bytes. No I/O. */
-@NullMarked
-package io.millrace.target.layout;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The Redis layer: connections, layouts, keys, the checkpoint and the sweep. */
-@NullMarked
-package io.millrace.target;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The seams' implementation: claims a checkpoint, writes batches under it, and sweeps. */
-@NullMarked
-package io.millrace.target.session;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Finds what an entity could have written. Removing it is a session's job. */
-@NullMarked
-package io.millrace.target.sweep;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,72 @@
+package io.millrace.engine.delivery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+class SliceTest {
+    private static final TableSchema TABLE = new TableSchema(new TableName("public", "t"), 1, List.of());
+    private static final Position START = at(1, 0);
+
+    @Test
+    void takesAllWhereAllFits() {
+        assertSlice(Slice.of(transactions("", 2, 3), START, at(9, 0), false, 5), 5, at(9, 0));
+    }
+
+    @Test
+    void endsBeforeATransactionThatWouldNotFit() {
+        assertSlice(Slice.of(transactions("", 2, 4), START, at(9, 0), false, 5), 2, at(2, 0));
+    }
+
+    @Test
+    void endsBetweenTransactionsWhenExactlyFull() {
+        assertSlice(Slice.of(transactions("", 5, 1), START, at(9, 0), false, 5), 5, at(2, 0));
+    }
+
+    @Test
+    void splitsOnlyATransactionThatDoesNotFitAlone() {
+        assertSlice(Slice.of(transactions("", 6), START, at(9, 0), false, 5), 5, at(1, 5));
+    }
+
+    @Test
+    void aTransactionThatHasNotArrivedInFullWaits() {
+        assertSlice(Slice.of(transactions("", 2), START, at(1, 2), false, 5), 0, START);
+        assertSlice(Slice.of(transactions("", 2, 1), START, at(2, 1), false, 5), 2, at(2, 0));
+        assertSlice(Slice.of(transactions("", 2), START, at(1, 2), true, 5), 2, at(1, 2));
+    }
+
+    @Test
+    void largeRowsGoOneAtATime() {
+        assertSlice(Slice.of(transactions("x".repeat(Slice.MAX_BYTES), 2), START, at(9, 0), false, 5), 1, at(1, 1));
+    }
+
+    private static void assertSlice(Slice slice, int changes, Position end) {
+        assertThat(slice.changes()).hasSize(changes);
+        assertThat(slice.end()).isEqualTo(end);
+    }
+
+    private static List<Change> transactions(String value, int... sizes) {
+        Row row = new Row.Builder().add(value).build();
+        List<Change> changes = new ArrayList<>();
+        for (int commit = 1; commit <= sizes.length; commit++) {
+            for (int ordinal = 1; ordinal <= sizes[commit - 1]; ordinal++) {
+                changes.add(new Change(
+                        Operation.INSERT, TABLE, at(commit, ordinal), new Transaction("", 0), Row.NONE, row));
+            }
+        }
+        return changes;
+    }
+
+    private static Position at(long commit, long ordinal) {
+        return new Position(1, commit, ordinal);
+    }
+}

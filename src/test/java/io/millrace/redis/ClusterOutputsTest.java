@@ -1,0 +1,119 @@
+package io.millrace.redis;
+
+import static io.millrace.model.pipeline.Output.Type.HASH;
+import static io.millrace.model.pipeline.Output.Type.LIST;
+import static io.millrace.model.pipeline.Output.Type.STRING;
+import static io.millrace.redis.Samples.SHAPE;
+import static io.millrace.redis.Samples.at;
+import static io.millrace.redis.Samples.delete;
+import static io.millrace.redis.Samples.hashes;
+import static io.millrace.redis.Samples.inCommit;
+import static io.millrace.redis.Samples.insert;
+import static io.millrace.redis.Samples.parts;
+import static io.millrace.redis.Samples.row;
+import static io.millrace.redis.Samples.set;
+import static io.millrace.redis.Samples.stream;
+import static io.millrace.redis.Sender.problemOf;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.RedisCluster;
+import io.millrace.model.change.Change;
+import io.millrace.model.pipeline.Output;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class ClusterOutputsTest {
+
+    @AutoClose
+    private static final RedisCluster CLUSTER = RedisCluster.start();
+
+    @BeforeEach
+    void empty() {
+        CLUSTER.primaries().forEach(primary -> primary.commands().flushall());
+    }
+
+    @Test
+    void lookUpsFollowTheirRowsAcrossShards() {
+        IndexedTable.assertRandomChangesConverge(CLUSTER, 40);
+    }
+
+    @Test
+    void aLookUpComesAfterItsRowAndGoesBeforeIt() {
+        try (Sender sender = new Sender(
+                CLUSTER.credentials(),
+                parts(
+                        Output.of(STRING, "by:{v}").value("{id}"),
+                        Output.of(HASH, "c:{id}").field("v").value("{v}")))) {
+            sender.write(insert(1, "a", 0));
+            // The rows' stage fails, which shows what had run before it and what had not.
+            CLUSTER.commands().mset(Map.of("c:1", "foreign", "c:2", "foreign"));
+            problemOf(() -> sender.write(insert(2, "b", 0), delete(1)));
+            assertThat(CLUSTER.commands().keys("by:*")).isEmpty();
+            assertThat(CLUSTER.commands().hkeys("millrace:p:a:places:t"))
+                    .containsExactlyInAnyOrder("1:1", "holder1:by:a");
+        }
+    }
+
+    @Test
+    void aBatchThatComesAgainPushesOnlyWhatEachListLacks() {
+        Destination[] lists = parts(
+                Output.of(LIST, "one").value("{id}"), Output.of(LIST, "other").value("{id}"));
+        try (Sender sender = new Sender(CLUSTER.credentials(), lists)) {
+            sender.write(Set.of(), (encoder, out) -> encoder.copied(row(0, "a", 0), at(1), 1, out));
+            Change[] changes = IntStream.rangeClosed(1, 3)
+                    .mapToObj(id -> inCommit(id, insert(id, "a", 0)))
+                    .toArray(Change[]::new);
+            sender.write(changes[0], changes[1]);
+            CLUSTER.moveSlot(RedisCluster.slot("one"));
+            sender.reopen();
+            sender.write(changes);
+            assertThat(CLUSTER.commands().lrange("one", 0, -1)).containsExactly("0", "1", "2", "3");
+            assertThat(CLUSTER.commands().lrange("other", 0, -1)).containsExactly("0", "1", "2", "3");
+
+            sender.target.dropCheckpoint();
+            assertThat(CLUSTER.commands().keys("*")).containsExactlyInAnyOrder("one", "other");
+        }
+    }
+
+    @Test
+    void aListWithAKeyForEachRowIsRefused() {
+        try (Target target = Sender.target(CLUSTER.credentials())) {
+            target.admit(List.of(IndexedTable.INDEXED));
+            assertThat(problemOf(() -> target.admit(List.of(parts(Output.of(LIST, "l:{v}")))))
+                            .remedy())
+                    .contains("constant key");
+        }
+    }
+
+    @Test
+    void aShardThatWentBackInTimeCostsLookUpsANewCopy() {
+        try (Sender sender = new Sender(CLUSTER.credentials(), IndexedTable.INDEXED, hashes("plain"))) {
+            sender.write(insert(1, "a", 0));
+            byte[] earlier = CLUSTER.commands().dump(Sender.CHECKPOINT);
+            sender.write(set(1, "b", 0));
+            CLUSTER.commands().del(Sender.CHECKPOINT);
+            CLUSTER.commands().restore(Sender.CHECKPOINT, 0, earlier);
+
+            assertThat(sender.reopen().found()).isEqualTo(Session.Found.BEHIND);
+            assertThat(sender.session.checkpoint().entities()).containsOnlyKeys("plain");
+        }
+    }
+
+    @Test
+    void aStreamsDeadLettersReachTheirOwnSlot() {
+        Destination stream = stream("t", "deadLetterKey=rejects");
+        try (Sender sender = new Sender(CLUSTER.credentials(), stream)) {
+            sender.write(Set.of(), (encoder, out) -> {
+                encoder.change(insert(1, "a", 0), out);
+                sender.session.deadLetters(stream, SHAPE).add(row(2, "b", 0), "1 / n", "division by zero", out);
+            });
+            assertThat(CLUSTER.entries("s:t")).hasSize(1);
+            assertThat(CLUSTER.entries("rejects")).hasSize(1);
+        }
+    }
+}

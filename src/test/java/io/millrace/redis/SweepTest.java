@@ -1,0 +1,93 @@
+package io.millrace.redis;
+
+import static io.millrace.redis.Samples.column;
+import static io.millrace.redis.Samples.hashes;
+import static io.millrace.redis.Samples.insert;
+import static io.millrace.redis.Samples.inserts;
+import static io.millrace.redis.Samples.shape;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lettuce.core.api.sync.RedisCommands;
+import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisServer;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Naming;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class SweepTest {
+    @AutoClose
+    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+
+    private final RedisCommands<String, String> redis = keyspace.commands();
+
+    @Test
+    void takesOnlyWhatTheEntityCouldHaveWritten() {
+        redis.hset("t:999999", "id", "999999");
+        Map<String, String> foreign = Map.of(
+                "t:archive:1",
+                "1",
+                "t:settings",
+                "settings",
+                "t:007",
+                "007",
+                "t:9999999999",
+                "9999999999",
+                "t:-5",
+                "6");
+        foreign.forEach((key, id) -> redis.hset(key, "id", id));
+        redis.hset("t:-6", "theirs", "x");
+        redis.set("t:-7", "no hash");
+
+        try (Sender sender = new Sender(keyspace.credentials(), hashes("t"))) {
+            sender.write(inserts(1, 2500));
+            sweep(sender, hashes("t"), Set.of("t:9"));
+        }
+        assertThat(redis.keys("t:*")).hasSize(8).containsAll(foreign.keySet()).contains("t:9", "t:-6", "t:-7");
+    }
+
+    @Test
+    void theApplicationsOwnHashSurvivesAmongTextKeys() {
+        Destination drivers = hashes(new Naming("", "", "driver", "", "-"));
+        redis.hset("driver-settings", "theme", "dark");
+        try (Sender sender = new Sender(keyspace.credentials(), drivers)) {
+            sender.shape = shape(1, column("name", DataType.STRING));
+            sender.write(insert("ann-marie"));
+            sweep(sender, drivers, Set.of());
+        }
+        assertThat(redis.keys("driver*")).containsOnly("driver-settings");
+    }
+
+    @Test
+    void findsEscapedAndBinaryKeysUnderAnAwkwardName() {
+        Destination table = hashes(new Naming("", "", "a*[\\é", "?", "/"), "binaryEncoding=RAW");
+        try (Sender sender = new Sender(keyspace.credentials(), table)) {
+            sender.shape = shape(2, column("path", DataType.STRING), column("b", DataType.BYTE_ARRAY));
+            sender.write(insert("x/y\\", "ff2f00"), insert("", ""));
+            assertThat(redis.dbsize()).isEqualTo(3);
+            sweep(sender, table, Set.of());
+        }
+        assertThat(redis.keys("*")).containsOnly(Sender.CHECKPOINT);
+    }
+
+    @Test
+    void goesByTheNameAloneIfTheKeyIsNotStored() {
+        try (Sender sender = new Sender(keyspace.credentials(), hashes("t"))) {
+            sender.shape = new RowShape(Samples.SHAPE.fields().subList(1, 3), Samples.SHAPE.keys());
+            sender.write(inserts(1, 2));
+            sweep(sender, hashes("t"), Set.of("t:2"));
+        }
+        assertThat(redis.keys("t:*")).containsOnly("t:2");
+    }
+
+    private static void sweep(Sender sender, Destination table, Set<String> kept) {
+        sender.target.findOrphans(
+                Footprint.of(table, sender.shape),
+                key -> kept.contains(new String(key, UTF_8)),
+                keys -> sender.write(Set.of(), (encoder, out) -> keys.forEach(key -> encoder.remove(key, out))));
+    }
+}

@@ -1,0 +1,272 @@
+package io.millrace.service.document;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.networknt.schema.InputFormat;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SpecificationVersion;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.service.document.text.Grammar;
+import io.millrace.service.document.text.Syntax;
+import io.millrace.service.orchestration.Arrangement;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+class DocumentTextTest {
+    private static final Path SCHEMA = Path.of("src/main/resources/pipeline.schema.json");
+    private static final String CLEAN = """
+            name: shop
+            source:
+              type: postgresql
+              host: db
+              port: 5432
+              password: "0123"
+              enableTls: true
+            targets:
+              - type: redis-streams
+                host: cache
+                password: "no"
+                settings:
+                  trimStrategy: MAXLEN
+            entities:
+              - table: public.orders
+                allowedOperations: [INSERT]
+            """;
+
+    static Stream<String> asPeopleWriteIt() {
+        String json = Grammar.json(PipelineDocument.GRAMMAR.write(read(CLEAN)));
+        return Stream.of(
+                "\uFEFF" + CLEAN,
+                CLEAN.replace("\n", "\r\n"),
+                "# Ours\n---\n" + CLEAN.replace("db\n", "db  # the primary\n\n") + "...\n---\n",
+                CLEAN.replace("\"", ""),
+                CLEAN.replace("5432", "\"5432\"").replace("true", "Yes"),
+                CLEAN.replace("MAXLEN", "MaxLen")
+                        .replace("redis-streams", "REDIS_STREAMS")
+                        .replace("[INSERT]", "insert"),
+                "x-usual: &usual {host: other, port: 5432}\n" + CLEAN.replace("  port: 5432", "  <<: *usual"),
+                json,
+                json.replace("  ", "\t"),
+                json.replaceAll("\\s", ""));
+    }
+
+    @ParameterizedTest
+    @MethodSource("asPeopleWriteIt")
+    void readsAsTheCleanOneDoes(String text) {
+        assertThat(read(text)).isEqualTo(read(CLEAN));
+        assertThat(read(Syntax.decode(text.replace("\uFEFF", "").getBytes(StandardCharsets.UTF_16))))
+                .isEqualTo(read(CLEAN));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "no",
+                "0123",
+                "1e3",
+                "0x1F",
+                "1_000",
+                "12:30",
+                "2026-01-01",
+                "null",
+                "~",
+                "",
+                " a ",
+                "a: b #c",
+                "<<",
+                "é😀\u0001",
+                "a\r\nb\n",
+                "\u0085\u2028"
+            })
+    void aTextSurvivesBeingWritten(String text) {
+        PipelineDocument document = new PipelineDocument(
+                null, "n", "", null, Map.of(text, text), null, List.of(), List.of(), Arrangement.NONE);
+        JsonNode tree = PipelineDocument.GRAMMAR.write(document);
+
+        assertThat(read(Grammar.yaml(tree))).isEqualTo(document);
+        assertThat(read(Grammar.json(tree))).isEqualTo(document);
+    }
+
+    static Stream<Arguments> mistakes() {
+        return Stream.of(
+                Arguments.of(
+                        "enableTls",
+                        "enableTLS",
+                        "Line 7, source.enableTLS: There is no such field. Did you mean 'enableTls'?"),
+                Arguments.of("enableTls: true", "enableTls: maybe", "Line 7, source.enableTls: It cannot be 'maybe'."),
+                Arguments.of("MAXLEN", "LONG", "Line 13, targets[0].settings.trimStrategy: It cannot be 'LONG'."),
+                Arguments.of(
+                        "trimStrategy: MAXLEN",
+                        "batchSize: 0",
+                        "Line 13, targets[0].settings.batchSize: It cannot be '0'."),
+                Arguments.of("[INSERT]", "[INSERT, UPSERT]", "Line 16, entities[0].allowedOperations[1]:"),
+                Arguments.of("table: public.orders", "name: orders", "Line 15, entities[0].table: It is missing."),
+                Arguments.of("name: shop", "name: [a]", "Line 1, name: One value is expected"),
+                Arguments.of("name: shop", "name: shop\nformatVersion: 2", "Line 2, formatVersion:"),
+                Arguments.of(
+                        "name: shop",
+                        "name: shop\nschedules: [{cron: x}]",
+                        "Line 2, schedules[0].action: It is missing."));
+    }
+
+    @ParameterizedTest
+    @MethodSource("mistakes")
+    void aMistakeHasItsLineAndFieldAndTheSchemaRefusesItToo(String right, String wrong, String message) {
+        String text = CLEAN.replace(right, wrong);
+
+        assertThatThrownBy(() -> read(text)).hasMessageStartingWith(message);
+        if (!wrong.contains("formatVersion")) {
+            assertThat(fitsSchema(text)).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "*hunter2",
+                "!hunter2",
+                "&hunter2",
+                "@hunter2",
+                "{hunter2}",
+                "[hunter2]",
+                "a: hunter2",
+                "\"hunter2",
+                "\"\\qhunter2\"",
+                "#hunter2",
+                "null",
+                "${HUNTER2}",
+                "{env: HUNTER2}",
+                "{file: hunter2}"
+            })
+    void aPasswordThatCannotBeTakenAsItStandsIsRefusedAndNotEchoed(String password) {
+        assertThatThrownBy(() -> read(CLEAN.replace("\"0123\"", password)))
+                .isInstanceOf(ProblemException.class)
+                .hasMessageMatching("(?s)Line (6|.* line 6).*")
+                .satisfies(refusal -> assertThat(refusal.getMessage()).doesNotContainIgnoringCase("hunter2"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"password:s3", "password=s3", "password s3", "keyStorePassword:s3cret", "password: a,s3"})
+    void aPasswordThatIsTakenForAFieldsNameIsNotEchoed(String slip) {
+        assertThatThrownBy(() -> read("name: a\nentities: []\nsource: {host: db, " + slip + "}"))
+                .hasMessageStartingWith("Line 3, source: ")
+                .hasMessageNotContaining("s3");
+    }
+
+    @Test
+    void whatIsCutShortOrAmbiguousIsRefused() {
+        assertThatThrownBy(() -> read("# nothing yet\n")).hasMessageContaining("empty");
+        assertThatThrownBy(() -> read(CLEAN.substring(0, CLEAN.indexOf("  - table"))))
+                .hasMessageStartingWith("Line 14, entities: It is missing.");
+        assertThatThrownBy(() -> read(CLEAN + "name: again\n"))
+                .hasMessageStartingWith("Line 17: The field 'name' is given twice.");
+        assertThatThrownBy(() -> read(CLEAN + "---\n" + CLEAN)).hasMessageStartingWith("Line 18: A second document");
+        assertThatThrownBy(() -> read(CLEAN.replace("  host: db", "\thost: db")))
+                .hasMessageContainingAll("Line 4", "not tabs");
+        assertThatThrownBy(() -> Syntax.decode("name: café".getBytes(StandardCharsets.ISO_8859_1)))
+                .hasMessageContaining("UTF-8");
+        assertThatThrownBy(() -> read(CLEAN.replace("name: ", "name:\u00A0"))).hasMessageContaining("no-break spaces");
+        assertThatThrownBy(() -> read("```yaml\n" + CLEAN)).hasMessageContaining("Remove the lines");
+    }
+
+    @Test
+    void sizeDepthAndAliasesAreBounded() {
+        StringBuilder laughs = new StringBuilder("x-0: &a0 [a]\n");
+        for (int level = 1; level < 30; level++) {
+            laughs.append("x-%d: &a%d [*a%d, *a%d]\n".formatted(level, level, level - 1, level - 1));
+        }
+
+        assertThatThrownBy(() -> read(laughs + CLEAN)).hasMessageContaining("aliases");
+        assertThatThrownBy(() -> read("x-a: &a [*a]\n" + CLEAN)).hasMessageContaining("no anchor above it");
+        assertThatThrownBy(() -> read("[".repeat(100_000))).hasMessageContaining("nested more than 32 deep");
+        String deep = "[".repeat(20) + "%s" + "]".repeat(20) + "\n";
+        assertThatThrownBy(() -> read("x-a: &a " + deep.formatted("a") + "x-b: " + deep.formatted("*a") + CLEAN))
+                .hasMessageStartingWith("Line 2: The document is nested more than 32 deep");
+        assertThatThrownBy(() -> read(CLEAN + "#".repeat(Syntax.LARGEST))).hasMessageContaining("larger than 4 MiB");
+    }
+
+    @Test
+    void theSchemaInTheRepositoryIsTheReaders() throws IOException {
+        Files.writeString(Path.of("target", "pipeline.schema.json"), Documents.schema());
+
+        assertThat(SCHEMA)
+                .as("Copy target/pipeline.schema.json over it")
+                .content()
+                .isEqualTo(Documents.schema());
+    }
+
+    @Test
+    void theSchemaAndTheReaderTakeEachExampleOfTheDocs() throws IOException {
+        List<String> examples = Pattern.compile("```yaml\n(.*?)```", Pattern.DOTALL)
+                .matcher(Files.readString(Path.of("docs/pipeline-files.md")))
+                .results()
+                .map(example -> example.group(1))
+                .toList();
+
+        assertThat(examples).isNotEmpty();
+        assertThat(Stream.concat(examples.stream(), asPeopleWriteIt().skip(3).limit(3)))
+                .allSatisfy(text -> {
+                    assertThat(PipelineDocument.GRAMMAR.read(Syntax.parse(text)).name())
+                            .isNotEmpty();
+                    assertThat(fitsSchema(text)).as(text).isTrue();
+                });
+    }
+
+    @Test
+    void whatIsStoredOrNamesASlotStaysAsItIs() {
+        String stored = """
+                {"digest":"d","database":"e","run":true,"held":["a"],"followed":[{"json":"{}","made":{"a":"b"}}],\
+                "tables":[{"schema":"s","name":"t"}],"retired":[],"retiredRoutes":["r"],"heldWhileGone":[]}""";
+
+        assertThat(JsonMapper.shared().writeValueAsString(JsonMapper.shared().readValue(stored, Applied.class)))
+                .isEqualTo(stored);
+        assertThat(FileDocuments.idOf("shop")).isEqualTo("8405cc4c");
+    }
+
+    @Test
+    void aTableThatAnEarlierReleaseRetiredMayHaveBeenWrittenAnywhere() {
+        String stored = """
+                {"digest":"d","database":"e","run":true,"held":["a"],"followed":[{"json":"{}","made":{"a":"b"}}],\
+                "tables":[],"retired":[{"schema":"s","name":"t"}],"heldWhileGone":[]}""";
+        TableName table = new TableName("s", "t");
+
+        assertThat(JsonMapper.shared().readValue(stored, Applied.class))
+                .isEqualTo(new Applied(
+                        "d",
+                        "e",
+                        true,
+                        Set.of("a"),
+                        List.of(new Applied.Followed("{}", Map.of("a", "b"))),
+                        Set.of(),
+                        Set.of(table),
+                        Set.of(Applied.anyRouteOf(table)),
+                        Set.of()));
+    }
+
+    private static boolean fitsSchema(String yaml) {
+        return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
+                .getSchema(Documents.schema())
+                .validate(yaml, InputFormat.YAML)
+                .isEmpty();
+    }
+
+    private static PipelineDocument read(String text) {
+        return Parsed.ofRequest(text).document();
+    }
+}

@@ -1,0 +1,202 @@
+package io.millrace.service.document;
+
+import static io.millrace.service.document.Shop.CUSTOMERS;
+import static io.millrace.service.document.Shop.ORDERS;
+import static io.millrace.service.document.Shop.apply;
+import static io.millrace.service.document.Shop.awaitStates;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.microsoft.playwright.Page;
+import com.microsoft.playwright.assertions.PlaywrightAssertions;
+import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.ApiClient.Response;
+import io.millrace.fixture.Browser;
+import io.millrace.fixture.Loopback;
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.TestUser;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class DocumentsIT {
+    private final ApiClient api = MillraceProcess.shared().api();
+    private final Shop shop = Shop.create();
+
+    @AfterEach
+    void removeAll() {
+        pipelineIds().forEach(id -> api.delete("/pipelines/" + id).ok());
+        shop.close();
+    }
+
+    @Test
+    void aDryRunChangesNothingAndASecondApplyCopiesNothing() {
+        String document = shop.document("public.*");
+
+        JsonNode dry = dryRun(document);
+        assertThat(dry.required("created").asBoolean()).isTrue();
+        assertThat(dry.required("copies")).hasSize(4);
+        assertThat(dry.toString()).doesNotContain(PostgresServer.PASSWORD);
+        assertThat(api.post("/pipelines/apply?dry_run=true", document).status()).isEqualTo(400);
+        assertThat(pipelineIds()).isEmpty();
+
+        PipelineClient pipeline = create(document);
+        awaitStates(pipeline, "ACTIVE", "ACTIVE");
+        shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
+        String configuration = api.get(pipeline.path("/config")).ok().body();
+
+        for (String same :
+                List.of(document, export(pipeline, ""), export(pipeline, "?format=json&secrets=encrypted"))) {
+            JsonNode again = apply(api, same).ok().json();
+            assertThat(again.required("changes")).isEmpty();
+            assertThat(again.required("copies")).isEmpty();
+        }
+        assertThat(api.get(pipeline.path("/config")).body()).isEqualTo(configuration);
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+    }
+
+    @Test
+    void theDifferenceForeseesTheCopyAndTheDocumentIsTheWholeTruth() {
+        PipelineClient pipeline = create(shop.document("public.*") + "    exclude: [card]\n");
+        shop.awaitCustomers("1 Ada", "2 Grace");
+
+        JsonNode dry = dryRun(shop.document("public.cust*"));
+        assertThat(dry.required("changes"))
+                .map(change -> change.path("kind").asString() + " "
+                        + change.path("path").asString())
+                .containsExactly("REMOVED entities[public.customers].exclude", "REMOVED entities[public.orders]");
+        assertThat(dry.required("copies"))
+                .map(copy -> copy.path("entity").asString() + " "
+                        + copy.path("target").asString())
+                .containsExactly("public.customers redis");
+
+        apply(api, shop.document("public.cust*")).ok();
+        shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
+        assertThat(shop.operationsSoFar()).containsExactly("insert", "insert");
+
+        // Only a document that speaks of running overrules a hold.
+        pipeline.stop();
+        awaitStates(pipeline, "HOLD");
+        assertThat(apply(api, shop.document(CUSTOMERS)).ok().json().required("changes"))
+                .isEmpty();
+        apply(api, shop.document(CUSTOMERS) + "run: true\n").ok();
+        awaitStates(pipeline, "ACTIVE");
+    }
+
+    @Test
+    void aFirstStartMakesNoCopyIfTheDocumentSaidSoAlsoWhenACommandGivesIt() {
+        PipelineClient pipeline = create(shop.document(CUSTOMERS) + "    withSnapshot: false\nrun: false\n");
+
+        pipeline.start();
+        awaitStates(pipeline, "ACTIVE");
+
+        assertThat(shop.operationsSoFar()).isEmpty();
+    }
+
+    @Test
+    void aRefusalNamesLineAndFieldAndChangesNothing() {
+        String document = shop.document(CUSTOMERS) + "run: false\n";
+        PipelineClient pipeline = create(document);
+        String before = export(pipeline, "");
+        String changed = shop.document(ORDERS);
+
+        assertRefused(changed + "  - table: public.custmers\n", "Line 11, entities[1]: The source has no table");
+        assertRefused(changed + "    exclude: [totl]\n", "Line 11, entities[0].exclude:");
+        assertRefused(changed + "    columns:\n", "Line 11, entities[0].columns:");
+        assertRefused(changed + "    where: row.totl > 1\n", "Line 11, entities[0].where:");
+        assertRefused(changed + "    target: cache\n", "Line 11, entities[0].target[0]: There is no target");
+        assertRefused(changed + "    followNewTables: true\n", "Line 11, entities[0].followNewTables:");
+        assertRefused(changed + "schedules:\n  - {cron: never, action: hold}\n", "Line 12, schedules[0]");
+        assertRefused(changed.replace(PostgresServer.PASSWORD, "wrong"), "Line 2, source:");
+        assertRefused(
+                changed.replace(PostgresServer.PASSWORD, "{env: MILLRACE_ADMIN_PASSWORD}"),
+                "Line 4, source.password: A document that is sent");
+        String encrypted = export(pipeline, "?secrets=encrypted");
+        assertRefused(
+                encrypted.replaceFirst("port: \\d+", "port: " + Loopback.freePort()),
+                "Line 10, source.password: It was encrypted for another");
+        assertRefused(
+                encrypted.replaceFirst("  username: .*\n  password:", "  username:"),
+                "Line 9, source.username: It cannot be encrypted");
+
+        assertThat(export(pipeline, "")).isEqualTo(before);
+        assertThat(shop.database().slots()).isEmpty();
+    }
+
+    @Test
+    void encryptedSecretsAreForThoseWhoMayChangePipelines() {
+        PipelineClient pipeline = create(shop.document(CUSTOMERS) + "run: false\n");
+        ApiClient viewer = TestUser.create(MillraceProcess.shared(), "VIEWER").api();
+
+        assertThat(viewer.get(pipeline.path("/export")).ok().body()).contains("password: <hidden>");
+        assertThat(viewer.get(pipeline.path("/export?secrets=encrypted")).status())
+                .isEqualTo(403);
+        assertThat(export(pipeline, "?secrets=encrypted"))
+                .contains("encrypted:")
+                .doesNotContain(PostgresServer.PASSWORD);
+        assertThat(MillraceProcess.shared()
+                        .anonymous()
+                        .get("/pipeline.schema.json")
+                        .ok()
+                        .body())
+                .isEqualTo(Documents.schema());
+    }
+
+    @Test
+    void thePageShowsAMistakeThenTheDifferenceAndApplies() {
+        try (Browser browser = Browser.asAdmin(MillraceProcess.shared())) {
+            Page page = browser.open("/ui/import");
+            page.getByLabel("Document").fill(shop.document(CUSTOMERS) + "    exclde: [card]\n");
+            browser.button("Show the difference").click();
+            PlaywrightAssertions.assertThat(page.locator("#outcome")).containsText("Line 11, entities[0].exclde");
+            page.getByLabel("Document").fill(shop.document(CUSTOMERS));
+            browser.button("Show the difference").click();
+            browser.button("Apply").click();
+            shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
+            page.waitForURL("**/ui/pipelines/*");
+
+            browser.open("/ui/pipelines/" + pipelineIds().get(0) + "/code");
+            String exported = page.getByLabel("Document").inputValue();
+            assertThat(exported).doesNotContain(PostgresServer.PASSWORD);
+            page.getByLabel("Document")
+                    .fill(exported + "    exclude: [card]\n  - table: public.orders\ndescription: The shop\n");
+            browser.button("Show the difference").click();
+            PlaywrightAssertions.assertThat(page.locator("#outcome")).containsText("Its mapping changes.");
+            browser.screenshot("as-code");
+            browser.button("Apply").click();
+            shop.awaitCustomers("1 Ada", "2 Grace");
+        }
+    }
+
+    private void assertRefused(String document, String message) {
+        Response answer = apply(api, document);
+        assertThat(answer.json().path("message").asString()).as(answer.body()).startsWith(message);
+        assertThat(answer.status()).isEqualTo(400);
+    }
+
+    private JsonNode dryRun(String document) {
+        return api.post("/pipelines/apply?dryRun=true", document).ok().json();
+    }
+
+    private PipelineClient create(String document) {
+        return new PipelineClient(
+                () -> api,
+                apply(api, document).ok().json().required("pipelineId").asString());
+    }
+
+    private String export(PipelineClient pipeline, String query) {
+        return api.get(pipeline.path("/export" + query)).ok().body();
+    }
+
+    private List<String> pipelineIds() {
+        return api.get("/pipelines")
+                .ok()
+                .json()
+                .valueStream()
+                .filter(pipeline -> pipeline.required("name").asString().equals(shop.name()))
+                .map(pipeline -> pipeline.required("id").asString())
+                .toList();
+    }
+}

@@ -1,0 +1,224 @@
+package io.millrace.source.mysql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MysqlServer.Product;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.source.Baseline;
+import io.millrace.source.TableCheck;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** With the servers' default {@code binlog_row_metadata}, a row's columns follow from the statements before it. */
+class AlteredTablesTest {
+    private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY, a int DEFAULT 1, b int DEFAULT 2)";
+
+    /** Every column has a default of its own, so that a value under the wrong name or type shows. */
+    private static final String MIGRATIONS = """
+            ALTER TABLE t ADD c varchar(9) DEFAULT 'é'
+            ALTER TABLE t ADD COLUMN `first` int unsigned NOT NULL DEFAULT 4000000000 FIRST, ADD INDEX (a, b), ALGORITHM = COPY
+            ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b
+            ALTER TABLE t RENAME COLUMN a TO b, RENAME COLUMN b TO a
+            ALTER TABLE t CHANGE c d varchar(300) CHARACTER SET latin1 DEFAULT 'ü' COMMENT 'after, first' AFTER first
+            ALTER TABLE t DROP first, ADD (e enum('x ', 'it''s', "y\\\\z") DEFAULT 'y\\\\z', f decimal(9, 2) DEFAULT 1.5)
+            ALTER TABLE t MODIFY e enum('new', 'x', 'it''s', 'y\\\\z') DEFAULT 'it''s', ALTER f SET DEFAULT 2.5
+            ALTER TABLE t DEFAULT CHARSET = cp1251 COMMENT = 'x', ADD g char(3) DEFAULT 'Жук'
+            ALTER TABLE t ADD h varchar(3) DEFAULT 'Жук', ADD i varchar(3) COLLATE utf8mb4_bin DEFAULT '€' AFTER h
+            ALTER TABLE t ADD j json, ADD k bool DEFAULT TRUE, ADD l bit(3) DEFAULT 5, ADD m float(30) DEFAULT 0.1
+            ALTER TABLE t MODIFY b bigint unsigned DEFAULT 18446744073709551615, DROP COLUMN j, DROP l, DROP m
+            CREATE INDEX by_k ON t (k)
+            ALTER TABLE t ADD n int AS (id * 2) VIRTUAL AFTER id
+            ALTER TABLE t DROP n PARTITION BY RANGE (id) (PARTITION p0 VALUES LESS THAN (100), PARTITION p1 VALUES LESS THAN (200))
+            ALTER TABLE t ADD PARTITION (PARTITION p2 VALUES LESS THAN MAXVALUE)
+            ALTER TABLE t REORGANIZE PARTITION p2 INTO (PARTITION p2 VALUES LESS THAN (300), PARTITION p3 VALUES LESS THAN MAXVALUE)
+            ALTER TABLE t ADD o set('p', 'q') DEFAULT 'q' REMOVE PARTITIONING
+            CREATE TABLE ghost LIKE t; ALTER TABLE ghost DROP a, ADD p datetime(3) DEFAULT '2020-01-02 03:04:05' FIRST
+            RENAME TABLE t TO old, ghost TO t; DROP TABLE old
+            CREATE TABLE fresh (z varchar(9) DEFAULT 'ß', id int, y smallint DEFAULT -1, PRIMARY KEY (id), KEY (y))
+            ALTER TABLE t RENAME TO old; ALTER TABLE fresh ADD x year DEFAULT 2020, RENAME t
+            ALTER TABLE t CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin
+            ALTER TABLE t DROP y
+            """;
+
+    @ParameterizedTest
+    @EnumSource
+    void routineMigrationsWhileTheReaderIsAwayLoseNoInsert(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql(TABLE);
+            rig.follow("t");
+            Rig.Copy copy = rig.copy("t");
+            Position start = rig.log.position();
+            rig.connect(rig.database.credentials());
+
+            List<String> expected = new ArrayList<>();
+            for (String migration : MIGRATIONS.lines().toList()) {
+                rig.sql(migration);
+                expected.add(insertAndDelete(rig, expected.size()));
+            }
+            rig.restart(start);
+
+            List<Change> firstHalf = rig.take(expected.size());
+            rig.log.confirm(rig.log.position());
+            rig.restart(rig.log.position());
+            List<Change> changes = new ArrayList<>(firstHalf);
+            changes.addAll(rig.drain());
+
+            assertThat(inserts(changes)).isEqualTo(expected);
+            assertThat(rig.check(copy))
+                    .isInstanceOfSatisfying(
+                            TableCheck.ChangesMissed.class,
+                            missed -> assertThat(missed.writes())
+                                    .as(missed.reason())
+                                    .isPresent());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aStatementThatIsNotUnderstoodLosesRowsOnlyIfAnotherFollowsBeforeItIsRead(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql(TABLE);
+            rig.follow("t");
+            Rig.Copy copy = rig.copy("t");
+
+            rig.sql("ALTER TABLE t ADD c national varchar(3) DEFAULT 'é' FIRST");
+            String first = insertAndDelete(rig, 1);
+            rig.sql("ALTER TABLE t ADD INDEX (a)");
+            assertThat(inserts(rig.drain())).containsExactly(first);
+            assertThat(rig.check(copy)).isInstanceOf(TableCheck.Intact.class);
+
+            rig.sql("ALTER TABLE t MODIFY c national varchar(4) DEFAULT 'é'");
+            insertAndDelete(rig, 2);
+            rig.sql("ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
+            String last = insertAndDelete(rig, 3);
+            assertThat(inserts(rig.drain())).containsExactly(last);
+            assertLacksWrites(rig, copy, "cannot be known");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTableThatWasBuiltBeforeThePipelineAndIsSwappedInLosesNoInsert(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql(TABLE, "CREATE TABLE ghost (b int DEFAULT 5, a int DEFAULT 6, id int PRIMARY KEY)");
+            rig.follow("t");
+
+            String before = insertAndDelete(rig, 1);
+            rig.sql("RENAME TABLE t TO old, ghost TO t");
+            String after = insertAndDelete(rig, 2);
+
+            assertThat(inserts(rig.drain())).containsExactly(before, after);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void columnsThatWereChangedWithoutTheBinlogAreReportedAndThenFollowed(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql(TABLE);
+            rig.follow("t");
+            Rig.Copy copy = rig.copy("t");
+
+            rig.sql("SET sql_log_bin = 0", "ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
+            insertAndDelete(rig, 1);
+            rig.drain();
+            // The first look finds the new columns, and the second that no statement has come to explain them.
+            rig.source.follow(Set.of(rig.table("t")));
+            rig.source.follow(Set.of(rig.table("t")));
+
+            assertLacksWrites(rig, copy, "without a statement");
+            String next = insertAndDelete(rig, 2);
+            assertThat(inserts(rig.drain())).containsExactly(next);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aGeneratedColumnChangesWithTheColumnThatItIsComputedFrom(Product product) {
+        try (Rig rig = new Rig(product)) {
+            rig.sql(
+                    "CREATE TABLE t (id int PRIMARY KEY, price decimal(9, 2), twice decimal(9, 2) AS (price * 2) STORED)");
+            rig.follow("t");
+            Rig.Copy copy = rig.copy("t");
+
+            rig.sql("ALTER TABLE t MODIFY price decimal(9, 0)");
+            rig.drain();
+
+            assertThat(rig.check(copy))
+                    .isInstanceOfSatisfying(
+                            TableCheck.Intact.class,
+                            intact -> assertThat(intact.rewrittenColumns()).hasSize(2));
+        }
+    }
+
+    @Test
+    void whatTheFirstReleaseStoredGoesOnWithoutACopy() {
+        try (Rig rig = new Rig(Product.MARIADB)) {
+            rig.sql(
+                    "CREATE TABLE parent (id int PRIMARY KEY, n int)",
+                    "CREATE TABLE t (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (id) ON UPDATE CASCADE)",
+                    "INSERT INTO parent VALUES (1, 0)");
+            rig.follow("t");
+            Position cut = rig.copy("t").cut();
+            String column = "Attribute[name=%s, typeName=int, unsigned=false, characterSet=binary, labels=[], bits=0]";
+            List<String> columns = List.of(column.formatted("id"), column.formatted("n"));
+            JsonNode lineage =
+                    JsonMapper.shared().readTree(rig.recall().orElseThrow()).get("lineage");
+            rig.remember("""
+                    {"format": 1, "lineage": %s, "notes": [],
+                     "seen": [{"table": {"schema": "%s", "name": "t"}, "digest": "%s", "since": %s},
+                              {"table": {"schema": "%2$s", "name": "parent"}, "digest": "%s", "since": %4$s}]}""".formatted(
+                    lineage,
+                    rig.database.name(),
+                    UUID.nameUUIDFromBytes(columns.subList(0, 1).toString().getBytes(UTF_8)),
+                    lineage.get("count"),
+                    UUID.nameUUIDFromBytes(columns.toString().getBytes(UTF_8))));
+            rig.sql("INSERT INTO t VALUES (1)", "UPDATE parent SET n = 1");
+
+            rig.restart(cut);
+
+            assertThat(rig.drainTexts()).containsOnlyOnce("INSERT ('1')");
+            assertThat(rig.source.check(List.of(new Baseline(rig.table("t"), "1 " + cut + " " + cut + " 0"))))
+                    .hasOnlyElementsOfType(TableCheck.Intact.class);
+        }
+    }
+
+    private static void assertLacksWrites(Rig rig, Rig.Copy copy, String reason) {
+        assertThat(rig.check(copy)).isInstanceOfSatisfying(TableCheck.ChangesMissed.class, missed -> {
+            assertThat(missed.reason()).contains(reason);
+            assertThat(missed.writes()).isEmpty();
+        });
+    }
+
+    /** Returns the row as a query showed it in between. */
+    private static String insertAndDelete(Rig rig, int id) {
+        rig.sql("INSERT INTO t (id) VALUES (" + id + ")");
+        Rig.Copy copy = rig.query("t");
+        rig.sql("DELETE FROM t");
+        return text(copy.schema(), copy.rows().get(0));
+    }
+
+    private static List<String> inserts(List<Change> changes) {
+        return changes.stream()
+                .filter(change -> change.after().isPresent())
+                .map(change -> text(change.schema(), change.after()))
+                .toList();
+    }
+
+    private static String text(TableSchema schema, Row row) {
+        return schema.columns().stream().map(Column::name).toList() + " "
+                + schema.columns().stream().map(Column::type).toList() + " " + row;
+    }
+}

@@ -1,0 +1,164 @@
+package io.millrace.source.mysql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MysqlDatabase;
+import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.MysqlServer.Product;
+import io.millrace.fixture.Patience;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.source.Baseline;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.TableCheck;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A source on a database of its own, driven as the workers drive it. */
+final class Rig implements AutoCloseable, SourceMemory {
+    private static final ChangeLog.Interest ALL = TableSchema::columns;
+
+    final MysqlDatabase database;
+    Source source;
+    ChangeLog log;
+    Position delivered = Position.START;
+    private volatile String memory;
+    private Set<TableName> followed = Set.of();
+
+    record Copy(TableSchema schema, Position cut, Baseline baseline, List<Row> rows) {}
+
+    Rig(Product product) {
+        this(MysqlServer.shared(product));
+    }
+
+    Rig(MysqlServer server) {
+        this(server.createDatabase());
+    }
+
+    Rig(MysqlDatabase database) {
+        this.database = database;
+        connect(database.credentials());
+    }
+
+    /** As after a restart of the service: only the memory is left. */
+    void connect(Credentials credentials) {
+        if (source != null) {
+            source.close();
+        }
+        source = (database.server().product() == Product.MYSQL ? new MysqlConnector() : new MariadbConnector())
+                .create("pipeline", credentials, this);
+    }
+
+    TableName table(String name) {
+        return new TableName(database.name(), name);
+    }
+
+    void sql(String... statements) {
+        database.execute(statements);
+    }
+
+    void follow(String... tables) {
+        followed = Stream.of(tables).map(this::table).collect(Collectors.toSet());
+        open(null);
+    }
+
+    void open(Position after) {
+        assertThat(source.follow(followed)).isEmpty();
+        log = source.openLog(after, problem -> {});
+    }
+
+    void restart(Position after) {
+        connect(database.credentials());
+        open(after);
+    }
+
+    Copy copy(String table) {
+        return read(table, true);
+    }
+
+    /** The table's rows, without a place in the log. */
+    Copy query(String table) {
+        return read(table, false);
+    }
+
+    private Copy read(String table, boolean withCut) {
+        try (Snapshot snapshot = source.openSnapshot(withCut, problem -> {});
+                Snapshot.TableCopy copy = snapshot.open(table(table))) {
+            copy.start(copy.table().schema());
+            List<Row> rows = new ArrayList<>();
+            for (Row row = copy.next(); row != null; row = copy.next()) {
+                rows.add(row);
+            }
+            return new Copy(copy.table().schema(), copy.cut(), copy.baseline(), rows);
+        }
+    }
+
+    /** All that has been committed by now. */
+    List<Change> drain() {
+        long now = System.currentTimeMillis();
+        List<Change> changes = new ArrayList<>();
+        Patience.await().until(() -> {
+            for (Change change = log.next(ALL, false); change != null; change = log.next(ALL, false)) {
+                changes.add(change);
+            }
+            return log.levelAtMillis() > now;
+        });
+        return changes;
+    }
+
+    List<Change> take(int count) {
+        List<Change> changes = new ArrayList<>();
+        Patience.await().until(() -> {
+            for (Change change; changes.size() < count && (change = log.next(ALL, true)) != null; ) {
+                changes.add(change);
+            }
+            return changes.size() == count;
+        });
+        return changes;
+    }
+
+    /** Such as {@code INSERT ('1', NULL)}. */
+    List<String> drainTexts() {
+        return drain().stream()
+                .map(change ->
+                        change.operation() + " " + (change.after().isPresent() ? change.after() : change.before()))
+                .toList();
+    }
+
+    TableCheck check(Copy copy) {
+        return source.check(List.of(copy.baseline())).get(0);
+    }
+
+    @Override
+    public Position delivered() {
+        return delivered;
+    }
+
+    @Override
+    public Optional<String> recall() {
+        return Optional.ofNullable(memory);
+    }
+
+    @Override
+    public void remember(String text) {
+        memory = text;
+    }
+
+    @Override
+    public void close() {
+        try (database) {
+            source.close();
+        }
+    }
+}

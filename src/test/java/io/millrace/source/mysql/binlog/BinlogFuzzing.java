@@ -1,0 +1,152 @@
+package io.millrace.source.mysql.binlog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Malformed;
+import io.millrace.source.mysql.connection.NameCase;
+import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.CharacterSets;
+import io.millrace.source.mysql.value.LoggedValue;
+import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.TableLayout;
+import io.millrace.source.mysql.value.UnknownLabelException;
+import io.millrace.util.Bytes;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The fuzz targets for the binlog. They drive the parsers as the decoder does, which itself needs a server. */
+public final class BinlogFuzzing {
+    private static final CharacterSets SETS = new CharacterSets(
+            Map.of(45, "utf8mb4", 35, "ucs2", 54, "utf16", 60, "utf32", 63, "binary"), name -> Bytes::append);
+    /** It is so small that the fuzzer reaches the code for events above the limit. */
+    private static final RowLimit LIMIT = new RowLimit(512);
+
+    private static final TableName TABLE = new TableName("shop", "t");
+    private static final TableLayout LAYOUT = new TableLayout(
+            List.of(
+                    new Attribute("id", "int", false, "binary", List.of(), 0),
+                    new Attribute("a", "varchar", false, "utf8mb4", List.of(), 0),
+                    new Attribute("e", "enum", false, "utf8mb4", List.of("x", "y"), 0)),
+            "utf8mb4");
+
+    private List<Storage> storage = List.of();
+    private List<Attribute> attributes = List.of();
+
+    private BinlogFuzzing() {}
+
+    /** The input is a sequence of events without checksums. */
+    public static void events(byte[] input) {
+        BinlogFuzzing reader = new BinlogFuzzing();
+        ByteArrayInputStream in = new ByteArrayInputStream(input);
+        asTheReaderDoes(() -> {
+            while (in.available() > 0) {
+                Event event = Event.read(in, false, LIMIT.bytes());
+                if (event.type() == Event.COMPRESSED_TRANSACTION) {
+                    reader.unpack(event);
+                } else {
+                    reader.decode(event);
+                }
+            }
+        });
+    }
+
+    /** The text must not be out of all proportion to the value, as it would be if parts could be used twice. */
+    public static void binaryJson(byte[] input) {
+        Bytes text = new Bytes(16);
+        LoggedValue value = new LoggedValue(
+                new Storage(Storage.JSON, 4, 0, 0, 0),
+                new Attribute("j", "json", false, "binary", List.of(), 0),
+                Bytes::append);
+        asTheReaderDoes(() -> value.append(text, input, 0, input.length));
+        assertThat(text.size()).isLessThan(200 * (input.length + 1));
+    }
+
+    /** No syntax may stop the log, so here even a problem is a finding. */
+    public static void statement(byte[] input) {
+        try {
+            inspect(new Statement("shop", new String(input, UTF_8), true, QueryStatus.DEFAULT));
+        } catch (RuntimeException failure) {
+            throw new AssertionError("A statement stopped the log.", failure);
+        }
+    }
+
+    private void unpack(Event packed) throws IOException {
+        try (CompressedTransaction events = new CompressedTransaction(packed)) {
+            // A few bytes can rightly stand for a transaction of any size.
+            for (int i = 0; i < 100 && events.hasNext(); i++) {
+                decode(events.next(LIMIT.bytes()));
+            }
+        }
+    }
+
+    private void decode(Event event) throws IOException {
+        Operation operation = Rows.operationOf(event.type());
+        if (event.type() == Event.TABLE_MAP) {
+            TableMap map = TableMap.parse(event);
+            storage = map.storage();
+            attributes = RowMetadata.of(map, SETS, true).orElse(List.of());
+        } else if (event.isStatement()) {
+            inspect(Statement.of(event, SETS));
+        } else if (operation != null && event.type() != Rows.PARTIAL_UPDATE && !storage.isEmpty()) {
+            Rows rows = new Rows(event, storage, LIMIT, column -> column % 2 == 0);
+            for (int count = 0; count < 5000 && rows.next(); count++) {
+                assertThat(event.type() > Event.COMPRESSED_QUERY || count < event.size())
+                        .as("each row takes at least a byte")
+                        .isTrue();
+                if (rows.isFull()) {
+                    copy(operation == Operation.DELETE ? rows.before() : rows.after());
+                }
+            }
+        }
+        event.finish();
+    }
+
+    private void copy(Image image) {
+        Row.Builder row = new Row.Builder();
+        try {
+            for (int i = 0; i < attributes.size(); i++) {
+                Attribute attribute = attributes.get(i);
+                image.copy(i, new LoggedValue(storage.get(i), attribute, SETS.named(attribute.characterSet())), row);
+            }
+        } catch (UnknownLabelException askedOfTheServer) {
+            // The decoder would look the label up, and read the row again.
+        }
+    }
+
+    private static void inspect(Statement statement) {
+        statement.mentions(TABLE);
+        statement.mayHaveWrittenTo(TABLE.schema());
+        switch (statement.kind()) {
+            case XA_END, XA_COMMIT, XA_ROLLBACK -> statement.xid();
+            case TRUNCATE -> statement.subject();
+            case ALTER -> statement.alteration().redefinedNames();
+            default -> {}
+        }
+        new LayoutChanges(statement, NameCase.INSENSITIVE, table -> LAYOUT, false, schema -> "utf8mb4")
+                .among(Set.of(TABLE));
+    }
+
+    /** The log's reader puts these same failures into words, in one place around all of its decoding. */
+    private static void asTheReaderDoes(Decoding decoding) {
+        try {
+            decoding.run();
+        } catch (IOException | UncheckedIOException brokenOff) {
+            throw Malformed.fromSource("a binlog event", new IllegalArgumentException(brokenOff));
+        } catch (RuntimeException failure) {
+            throw Malformed.fromSource("a binlog event", failure);
+        }
+    }
+
+    private interface Decoding {
+        void run() throws IOException;
+    }
+}
