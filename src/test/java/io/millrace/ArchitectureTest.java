@@ -36,7 +36,8 @@ class ArchitectureTest {
                 .resideInAPackage("io.millrace.model.change..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("io.millrace.model.change..", "io.millrace.util..", "java..", "org.jspecify.annotations")
+                .resideInAnyPackage(
+                        "io.millrace.model.change..", "io.millrace.util..", "java..", "org.jspecify.annotations")
                 .check(PRODUCT);
     }
 

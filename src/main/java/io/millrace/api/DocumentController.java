@@ -6,12 +6,12 @@ import io.millrace.model.pipeline.SettingType;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Caller;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.document.ApplyResult;
-import io.millrace.service.document.Documents;
-import io.millrace.service.document.file.FileBoard;
+import io.millrace.service.document.DocumentService;
 import io.millrace.service.document.file.FileStatus;
+import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.service.document.text.Syntax;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
@@ -45,16 +45,16 @@ class DocumentController {
             """;
     private static final List<String> APPLY_PARAMETERS = List.of("dryRun", "pipelineId");
 
-    private final Documents documents;
-    private final FileBoard files;
+    private final DocumentService documents;
+    private final FileStatusBoard files;
 
-    DocumentController(Documents documents, FileBoard files) {
+    DocumentController(DocumentService documents, FileStatusBoard files) {
         this.documents = documents;
         this.files = files;
     }
 
     @Operation(summary = "Make a pipeline what a YAML or JSON document says, or show what that would change")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/pipelines/apply")
     ApplyResult applyDocument(
             @RequestBody(
@@ -86,37 +86,39 @@ class DocumentController {
     }
 
     @Operation(summary = "Give a pipeline as a document")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/export")
     ResponseEntity<String> exportDocument(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "yaml") @Schema(allowableValues = {"yaml", "json"}) String format,
             @RequestParam(defaultValue = "omit") @Schema(allowableValues = {"omit", "encrypted"}) String secrets,
             @AuthenticationPrincipal Caller caller) {
-        Documents.Format chosenFormat = choice("format", format, Documents.Format.class);
-        Documents.Secrets chosenSecrets = choice("secrets", secrets, Documents.Secrets.class);
-        if (chosenSecrets == Documents.Secrets.ENCRYPTED && !caller.may(Permission.MANAGE)) {
+        DocumentService.Format chosenFormat = choice("format", format, DocumentService.Format.class);
+        DocumentService.Secrets chosenSecrets = choice("secrets", secrets, DocumentService.Secrets.class);
+        if (chosenSecrets == DocumentService.Secrets.ENCRYPTED && !caller.may(Permission.MANAGE)) {
             throw new AccessDeniedException("Only those who may change pipelines get their secrets, even encrypted.");
         }
         return ResponseEntity.ok()
                 .contentType(new MediaType(
-                        chosenFormat == Documents.Format.JSON ? MediaType.APPLICATION_JSON : MediaType.APPLICATION_YAML,
+                        chosenFormat == DocumentService.Format.JSON
+                                ? MediaType.APPLICATION_JSON
+                                : MediaType.APPLICATION_YAML,
                         UTF_8))
                 .body(documents.export(pipelineId, chosenFormat, chosenSecrets));
     }
 
     @Operation(summary = "Show how each pipeline file stands")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipeline-files")
     List<FileStatus> listPipelineFiles() {
         return files.all();
     }
 
     @Operation(summary = "Give the JSON Schema of a pipeline document")
-    @Needs(Permission.NONE)
+    @RequiresPermission(Permission.NONE)
     @GetMapping("/pipeline.schema.json")
     ResponseEntity<String> showDocumentSchema() {
-        return ResponseEntity.ok().contentType(MediaType.APPLICATION_JSON).body(Documents.schema());
+        return ResponseEntity.ok().contentType(MediaType.APPLICATION_JSON).body(DocumentService.schema());
     }
 
     private static <E extends Enum<E>> E choice(String name, String given, Class<E> values) {

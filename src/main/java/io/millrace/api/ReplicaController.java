@@ -2,8 +2,8 @@ package io.millrace.api;
 
 import io.millrace.engine.Replicas;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.store.PipelineStore;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -28,7 +28,7 @@ class ReplicaController {
     @Operation(
             summary =
                     "List the replicas that are alive with the pipelines that each runs, and the pipelines that none does")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/replicas")
     ReplicasView listReplicas() {
         Set<String> unowned =

@@ -11,7 +11,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Configuration(proxyBeanMethods = false)
 class WebConfiguration implements WebMvcConfigurer {
-    private final JsonMapper json = WireJson.mapper();
+    private final JsonMapper json = ApiJson.mapper();
     private final BodyBudget bodies;
 
     WebConfiguration(BodyBudget bodies) {
@@ -25,7 +25,7 @@ class WebConfiguration implements WebMvcConfigurer {
 
     @Override
     public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
-        resolvers.add(new RequestBodies(json, bodies));
+        resolvers.add(new RequestBodyResolver(json, bodies));
     }
 
     @Override

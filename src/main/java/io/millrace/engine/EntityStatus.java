@@ -34,7 +34,7 @@ public record EntityStatus(Entity entity, List<RouteStatus> routes) {
 
     /** Null unless the entity is on hold. */
     public RouteStatus.@Nullable HoldReason holdReason() {
-        return worst().holdReason(entity.intent());
+        return worst().holdReason(entity.desiredState());
     }
 
     /** The route that speaks for the entity. */

@@ -7,7 +7,7 @@ import org.springframework.stereotype.Component;
 
 /** Lets an alert tell how full the journals are without repeating the setting. */
 @Component
-record JournalBudgetGauge(SyncProperties properties) implements MeterBinder {
+record JournalBudgetGauge(JournalProperties properties) implements MeterBinder {
     @Override
     public void bindTo(MeterRegistry registry) {
         Gauge.builder("millrace.journal.max.bytes", properties.maxSize()::toBytes)

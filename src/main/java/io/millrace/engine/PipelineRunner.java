@@ -6,24 +6,24 @@ import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.coverage.CapturePlan;
 import io.millrace.engine.delivery.DeliveryWorker;
 import io.millrace.engine.delivery.RouteHandle;
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.CopyRecord;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerifyJob;
-import io.millrace.engine.worker.Alarm;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.ProblemState;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.Position;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.model.problem.Trouble;
 import io.millrace.redis.Target;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -44,11 +44,11 @@ import org.springframework.dao.DataAccessException;
 final class PipelineRunner {
     private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
 
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final Credentials sourceCredentials;
     private final Connectors connectors;
     private final ThreadFactory jobThreads;
-    private final Duration takeoverTime;
+    private final Duration inheritedSlotTime;
     private final CaptureWorker capture;
     private final TableWatch watch;
     private final SnapshotWorker snapshots;
@@ -56,15 +56,15 @@ final class PipelineRunner {
     private final List<WorkerThread> threads = new ArrayList<>();
     private final Position inheritedHead;
     private @Nullable Pipeline applied;
-    private volatile List<Assignment> started = List.of();
+    private volatile List<RoutePart> started = List.of();
 
     PipelineRunner(
-            PipelineParts parts,
+            PipelineContext parts,
             Credentials sourceCredentials,
             Connectors connectors,
             ThreadFactory jobThreads,
-            Duration takeoverTime) {
-        this.takeoverTime = takeoverTime;
+            Duration inheritedSlotTime) {
+        this.inheritedSlotTime = inheritedSlotTime;
         this.parts = parts;
         this.sourceCredentials = sourceCredentials;
         this.connectors = connectors;
@@ -100,46 +100,47 @@ final class PipelineRunner {
                         .computeIfAbsent(target.id(), id -> startDelivery(target))
                         .worker()
                         .assign(started.stream()
-                                .filter(assignment ->
-                                        assignment.route().targetId().equals(target.id()))
+                                .filter(routePart ->
+                                        routePart.route().targetId().equals(target.id()))
                                 .toList());
             }
         }
-        parts.ledger()
+        parts.syncState()
                 .keepOnly(
                         deliveries.keySet(),
-                        started.stream().map(Assignment::key).collect(Collectors.toSet()));
+                        started.stream().map(RoutePart::key).collect(Collectors.toSet()));
         if (threads.isEmpty()) {
             threads.addAll(List.of(watch.start(), capture.start(), snapshots.start()));
         }
         applied = pipeline;
     }
 
-    private static List<Assignment> startedRoutes(Pipeline pipeline) {
-        List<Assignment> started = new ArrayList<>();
+    private static List<RoutePart> startedRoutes(Pipeline pipeline) {
+        List<RoutePart> started = new ArrayList<>();
         for (Entity entity : pipeline.entities()) {
-            for (Route route : entity.intent().mode() == Intent.Mode.NEW ? List.<Route>of() : entity.routes()) {
+            for (Route route :
+                    entity.desiredState().mode() == DesiredState.Mode.NEW ? List.<Route>of() : entity.routes()) {
                 pipeline.targets().stream()
                         .filter(target -> target.id().equals(route.targetId()))
-                        .forEach(target -> started.addAll(Assignment.partsOf(pipeline, entity, route, target)));
+                        .forEach(target -> started.addAll(RoutePart.partsOf(pipeline, entity, route, target)));
             }
         }
         return started;
     }
 
     /** Stored before capture stops: were the change undone later, nothing else would tell of the changes missed meanwhile. */
-    private void cutOffIfNoLongerCaptured(Assignment assignment) {
-        CopyRecord record = parts.ledger().record(assignment.key());
-        if (record != null && !assignment.recipe().followsSameLog(record.recipe())) {
-            parts.ledger().amend(assignment.key(), record.copyId(), CopyRecord::cutOff);
+    private void cutOffIfNoLongerCaptured(RoutePart routePart) {
+        CopyRecord record = parts.syncState().record(routePart.key());
+        if (record != null && !routePart.routeDefinition().followsSameLog(record.routeDefinition())) {
+            parts.syncState().amend(routePart.key(), record.copyId(), CopyRecord::cutOff);
         }
     }
 
     private Running startDelivery(Agent target) {
         Target redis =
-                connectors.target(parts.pipelineId(), target, parts.ledger().lease());
+                connectors.target(parts.pipelineId(), target, parts.syncState().lease());
         return new Running(
-                target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots, takeoverTime));
+                target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots, inheritedSlotTime));
     }
 
     private void stopDeliveriesNotIn(Pipeline pipeline) {
@@ -162,16 +163,16 @@ final class PipelineRunner {
     /** Returns false if none of those entities has been started. */
     boolean verify(Set<String> entityIds, Verification verification, Runnable onEnd) {
         List<RouteHandle> routes = new ArrayList<>();
-        for (Assignment assignment : started) {
-            Running running = deliveries.get(assignment.route().targetId());
-            if (running != null && isAmong(entityIds, assignment)) {
-                routes.add(running.worker().handle(assignment));
+        for (RoutePart routePart : started) {
+            Running running = deliveries.get(routePart.route().targetId());
+            if (running != null && isAmong(entityIds, routePart)) {
+                routes.add(running.worker().handle(routePart));
             }
         }
         Stream.ofNullable(applied)
                 .flatMap(pipeline -> pipeline.entities().stream())
                 .filter(entity ->
-                        entityIds.contains(entity.id()) && entity.intent().mode() == Intent.Mode.NEW)
+                        entityIds.contains(entity.id()) && entity.desiredState().mode() == DesiredState.Mode.NEW)
                 .forEach(entity ->
                         verification.skipped(entity.name() + " was not compared: it has never been started."));
         if (!routes.isEmpty()) {
@@ -189,19 +190,19 @@ final class PipelineRunner {
     static boolean canVerify(Pipeline pipeline, Set<String> entityIds) {
         return pipeline.source().map(Agent::credentials).isPresent()
                 && startedRoutes(pipeline).stream()
-                        .anyMatch(assignment -> isAmong(entityIds, assignment)
-                                && pipeline.agent(assignment.route().targetId()).credentials() != null);
+                        .anyMatch(routePart -> isAmong(entityIds, routePart)
+                                && pipeline.agent(routePart.route().targetId()).credentials() != null);
     }
 
-    private static boolean isAmong(Set<String> entityIds, Assignment assignment) {
-        return assignment.destination().isVerifiable()
-                && entityIds.contains(assignment.entity().id());
+    private static boolean isAmong(Set<String> entityIds, RoutePart routePart) {
+        return routePart.destination().isVerifiable()
+                && entityIds.contains(routePart.entity().id());
     }
 
     /** Whether some route has yet to get a change that the source may have been told to forget. */
     boolean needsJournal() {
-        Position floor = parts.ledger().floor();
-        return !parts.ledger().isLevel()
+        Position floor = parts.syncState().floor();
+        return !parts.syncState().isLevel()
                 || (floor != null
                         && Position.later(inheritedHead, parts.journal().settled())
                                 .isAfter(floor));
@@ -221,12 +222,12 @@ final class PipelineRunner {
 
     /** Null while the target has no worker yet. */
     @Nullable
-    RouteStatus status(List<Assignment> routeParts) {
+    RouteStatus status(List<RoutePart> routeParts) {
         Running running = deliveries.get(routeParts.get(0).route().targetId());
         if (running == null) {
             return null;
         }
-        Trouble sourceError = capture.error() == null ? watch.error() : capture.error();
+        OngoingProblem sourceError = capture.error() == null ? watch.error() : capture.error();
         return routeParts.stream()
                 .map(part -> RouteStatuses.of(
                         part,
@@ -239,7 +240,7 @@ final class PipelineRunner {
                 .orElseThrow();
     }
 
-    Alarm sourceAlarm() {
+    ProblemState sourceAlarm() {
         return capture.alarm();
     }
 

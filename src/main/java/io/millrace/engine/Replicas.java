@@ -1,7 +1,7 @@
 package io.millrace.engine;
 
-import io.millrace.engine.replica.Placement;
-import io.millrace.engine.replica.Roster;
+import io.millrace.engine.replica.LeaseSnapshot;
+import io.millrace.engine.replica.PipelinePlacement;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.store.Leases;
 import io.millrace.store.PipelineStore;
@@ -13,10 +13,10 @@ import org.springframework.stereotype.Service;
 @Service
 public final class Replicas {
     private final Leases leases;
-    private final Placement placement;
+    private final PipelinePlacement placement;
     private final PipelineStore store;
 
-    Replicas(Leases leases, Placement placement, PipelineStore store) {
+    Replicas(Leases leases, PipelinePlacement placement, PipelineStore store) {
         this.leases = leases;
         this.placement = placement;
         this.store = store;
@@ -29,10 +29,10 @@ public final class Replicas {
 
     /** By name. */
     public List<Replica> list() {
-        Roster roster = placement.look();
+        LeaseSnapshot roster = placement.look();
         List<String> pipelineIds = store.all().stream().map(Pipeline::id).toList();
         return roster.members().stream()
-                .map(Roster.Member::holder)
+                .map(LeaseSnapshot.Member::holder)
                 .map(holder -> new Replica(
                         holder.name(),
                         holder.equals(leases.self()),

@@ -1,16 +1,16 @@
 package io.millrace.engine;
 
 import io.millrace.engine.delivery.RouteView;
-import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.route.RouteStatus.CopyProgress;
 import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.engine.route.RouteStatus.Totals;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Route;
-import io.millrace.model.problem.Trouble;
-import io.millrace.redis.Session;
+import io.millrace.model.problem.OngoingProblem;
+import io.millrace.redis.TargetSession;
 import org.jspecify.annotations.Nullable;
 
 /** Puts what the workers know of a route into one status. */
@@ -21,22 +21,22 @@ final class RouteStatuses {
     private RouteStatuses() {}
 
     static RouteStatus of(
-            Assignment assignment,
+            RoutePart routePart,
             RouteView view,
-            @Nullable Trouble sourceError,
-            @Nullable Trouble sourceWarning,
-            @Nullable Trouble tableWarning,
+            @Nullable OngoingProblem sourceError,
+            @Nullable OngoingProblem sourceWarning,
+            @Nullable OngoingProblem tableWarning,
             long sourceErrors) {
-        boolean usesLog = view.state() != State.HOLD && !assignment.entity().snapshotOnly();
-        Trouble error = view.error() == null && usesLog ? sourceError : view.error();
-        Trouble warning = usesLog && sourceWarning != null ? sourceWarning : view.warning();
+        boolean usesLog = view.state() != State.HOLD && !routePart.entity().snapshotOnly();
+        OngoingProblem error = view.error() == null && usesLog ? sourceError : view.error();
+        OngoingProblem warning = usesLog && sourceWarning != null ? sourceWarning : view.warning();
         State state = error == null ? view.state() : State.ERROR;
-        long lag = Math.max(0, System.currentTimeMillis() - levelAtMillis(assignment, view));
+        long lag = Math.max(0, System.currentTimeMillis() - levelAtMillis(routePart, view));
         boolean hasNoLag = state == State.ACTIVE && lag < LAG_RESOLUTION_MILLIS;
-        Session.Account account = view.account();
+        TargetSession.Account account = view.account();
         Totals totals = view.totals();
         return new RouteStatus(
-                assignment.route().targetId(),
+                routePart.route().targetId(),
                 state,
                 error != null ? error : warning != null ? warning : tableWarning,
                 account == null ? null : account.exactlyOnce(),
@@ -55,10 +55,10 @@ final class RouteStatuses {
     }
 
     /** What follows no changes is as old as its copy, which may have been made before this replica took the pipeline. */
-    private static long levelAtMillis(Assignment assignment, RouteView view) {
+    private static long levelAtMillis(RoutePart routePart, RouteView view) {
         Long copiedAt = view.copiedAtMillis();
         boolean onlyCopied =
-                assignment.entity().snapshotOnly() || assignment.intent().mode() == Intent.Mode.COPY_ONCE;
+                routePart.entity().snapshotOnly() || routePart.desiredState().mode() == DesiredState.Mode.COPY_ONCE;
         return onlyCopied && copiedAt != null ? copiedAt : view.levelAtMillis();
     }
 
@@ -78,8 +78,8 @@ final class RouteStatuses {
     }
 
     /** For a route that no worker has. */
-    static RouteStatus idle(Entity entity, Route route, @Nullable Trouble obstacle) {
-        boolean wantsWork = entity.intent().isActive();
+    static RouteStatus idle(Entity entity, Route route, @Nullable OngoingProblem obstacle) {
+        boolean wantsWork = entity.desiredState().isActive();
         State state = !wantsWork ? State.HOLD : obstacle == null ? State.SNAPSHOT : State.ERROR;
         return new RouteStatus(
                 route.targetId(),

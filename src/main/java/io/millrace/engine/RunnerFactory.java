@@ -2,11 +2,11 @@ package io.millrace.engine;
 
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.replica.JournalFolder;
-import io.millrace.engine.route.Ledger;
 import io.millrace.engine.route.RetiredKeys;
-import io.millrace.engine.route.SyncStore;
+import io.millrace.engine.route.SyncStateStore;
+import io.millrace.engine.route.SyncStateTable;
 import io.millrace.engine.worker.MemoryBudget;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
 import io.millrace.journal.Journal;
 import io.millrace.journal.Journals;
 import io.millrace.model.pipeline.Agent;
@@ -28,12 +28,12 @@ class RunnerFactory {
     private final Connectors connectors;
     private final PipelineStore pipelines;
     private final RetiredKeys retiredKeys;
-    private final SyncStore store;
+    private final SyncStateTable store;
     private final Transforms transforms;
     private final Notifier notifier;
     private final DataFolder dataFolder;
     private final Journals journals;
-    private final Duration takeoverTime;
+    private final Duration inheritedSlotTime;
     private final MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
     private final CustomizableThreadFactory jobThreads = new CustomizableThreadFactory("millrace-job-");
 
@@ -41,14 +41,14 @@ class RunnerFactory {
             Connectors connectors,
             PipelineStore pipelines,
             RetiredKeys retiredKeys,
-            SyncStore store,
+            SyncStateTable store,
             Transforms transforms,
             Notifier notifier,
             DataFolder dataFolder,
             JournalFolder journalFolder,
-            SyncProperties properties,
-            @Value("${millrace.takeover-time:60s}") Duration takeoverTime) {
-        this.takeoverTime = takeoverTime;
+            JournalProperties properties,
+            @Value("${millrace.takeover-time:60s}") Duration inheritedSlotTime) {
+        this.inheritedSlotTime = inheritedSlotTime;
         this.connectors = connectors;
         this.pipelines = pipelines;
         this.retiredKeys = retiredKeys;
@@ -61,17 +61,17 @@ class RunnerFactory {
     }
 
     PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials, Lease lease) {
-        Ledger ledger = new Ledger(store, pipelineId, lease);
-        Source source = connectors.source(pipelineId, sourceAgent, ledger);
-        PipelineParts parts;
+        SyncStateStore syncState = new SyncStateStore(store, pipelineId, lease);
+        Source source = connectors.source(pipelineId, sourceAgent, syncState);
+        PipelineContext parts;
         try {
             Journal journal = journals.open(pipelineId);
-            parts = new PipelineParts(
+            parts = new PipelineContext(
                     pipelineId,
                     sourceAgent.id(),
                     source,
                     journal,
-                    ledger,
+                    syncState,
                     new Coverage(),
                     memory,
                     silentOnceLost(lease),
@@ -83,7 +83,7 @@ class RunnerFactory {
             source.close();
             throw failure;
         }
-        return new PipelineRunner(parts, credentials, connectors, jobThreads, takeoverTime);
+        return new PipelineRunner(parts, credentials, connectors, jobThreads, inheritedSlotTime);
     }
 
     void maintainJournals() {

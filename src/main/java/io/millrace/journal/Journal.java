@@ -30,7 +30,7 @@ public final class Journal implements AutoCloseable {
     private final Journals all;
     private final NavigableMap<Long, Segment> segments = new ConcurrentSkipListMap<>();
     private final Set<JournalReader> liveReaders = ConcurrentHashMap.newKeySet();
-    private final Durability durability;
+    private final JournalFlusher durability;
     private volatile @Nullable Position head;
     private volatile Duration retention = Duration.ofDays(36_500);
     private @Nullable SegmentOutput output;
@@ -38,8 +38,8 @@ public final class Journal implements AutoCloseable {
     Journal(Path folder, Journals all, Duration settleTime) throws IOException {
         this.folder = Files.createDirectories(folder);
         this.all = all;
-        durability = new Durability(folder, settleTime);
-        Recovery recovery = Recovery.of(folder);
+        durability = new JournalFlusher(folder, settleTime);
+        JournalRecovery recovery = JournalRecovery.of(folder);
         recovery.segments().forEach(segment -> segments.put(segment.number(), segment));
         head = recovery.head();
     }

@@ -38,7 +38,7 @@ public final class JournalReader implements AutoCloseable {
     }
 
     /** Null at the head of the journal. */
-    public @Nullable Read next() {
+    public @Nullable JournalEntry next() {
         for (Frame frame = nextFrame(); frame != null && input != null; frame = nextFrame()) {
             try {
                 return frame.after().isAfter(position) ? gapBefore(frame) : changesOf(frame, input);
@@ -49,14 +49,14 @@ public final class JournalReader implements AutoCloseable {
         return null;
     }
 
-    private Read changesOf(Frame frame, SegmentInput in) throws IOException {
+    private JournalEntry changesOf(Frame frame, SegmentInput in) throws IOException {
         List<Change> changes = decoder.changes(frame, in.readBody(frame), position);
         position = frame.through();
         metDamage = false;
-        return new Read.Changes(changes);
+        return new JournalEntry.Changes(changes);
     }
 
-    private Read gapBefore(Frame frame) throws IOException {
+    private JournalEntry gapBefore(Frame frame) throws IOException {
         Segment current = segment;
         if (current == null) {
             throw new IllegalStateException("A frame without a segment");
@@ -71,10 +71,12 @@ public final class JournalReader implements AutoCloseable {
             }
         }
         boolean removed = journal.followsRemoved(current) && current.after().isAfter(position);
-        Read.Cause cause = metDamage ? Read.Cause.DAMAGED : removed ? Read.Cause.REMOVED : Read.Cause.NEVER_READ;
+        JournalEntry.Cause cause = metDamage
+                ? JournalEntry.Cause.DAMAGED
+                : removed ? JournalEntry.Cause.REMOVED : JournalEntry.Cause.NEVER_READ;
         position = frame.after();
         metDamage = false;
-        return new Read.Gap(position, cause);
+        return new JournalEntry.Gap(position, cause);
     }
 
     /** The next frame that reaches past the position. */

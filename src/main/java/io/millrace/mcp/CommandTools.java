@@ -1,14 +1,14 @@
 package io.millrace.mcp;
 
-import io.millrace.engine.Verifications;
-import io.millrace.model.pipeline.Intent;
+import io.millrace.engine.VerificationService;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.document.ApplyResult;
-import io.millrace.service.document.Documents;
+import io.millrace.service.document.DocumentService;
 import io.millrace.service.orchestration.Dispatcher;
 import java.util.List;
 import java.util.function.Function;
@@ -19,18 +19,18 @@ import org.springframework.stereotype.Component;
 @Component
 final class CommandTools {
     private final PipelineNames names;
-    private final Documents documents;
+    private final DocumentService documents;
     private final SyncCommands commands;
     private final Dispatcher dispatcher;
-    private final Verifications verifications;
+    private final VerificationService verifications;
     private final Audit audit;
 
     CommandTools(
             PipelineNames names,
-            Documents documents,
+            DocumentService documents,
             SyncCommands commands,
             Dispatcher dispatcher,
-            Verifications verifications,
+            VerificationService verifications,
             Audit audit) {
         this.names = names;
         this.documents = documents;
@@ -48,13 +48,18 @@ final class CommandTools {
                         "start",
                         Permission.MANAGE,
                         Selection.class,
-                        asked -> send("Start", asked, intent -> intent.start(null, Intent.WriteMethod.AUTOMATIC))),
-                new Tool<>("hold", Permission.MANAGE, Selection.class, asked -> send("Hold", asked, Intent::stop)),
+                        asked -> send(
+                                "Start",
+                                asked,
+                                desiredState -> desiredState.start(null, DesiredState.WriteMethod.AUTOMATIC))),
+                new Tool<>(
+                        "hold", Permission.MANAGE, Selection.class, asked -> send("Hold", asked, DesiredState::stop)),
                 new Tool<>("verify", Permission.MANAGE, VerifyRequest.class, this::verify));
     }
 
     private String export(ExportRequest asked) {
-        return documents.export(names.find(asked.pipeline()).id(), Documents.Format.YAML, Documents.Secrets.OMIT);
+        return documents.export(
+                names.find(asked.pipeline()).id(), DocumentService.Format.YAML, DocumentService.Secrets.OMIT);
     }
 
     private ApplyResult apply(ApplyRequest asked) {
@@ -70,7 +75,7 @@ final class CommandTools {
         }
     }
 
-    private Accepted send(String action, Selection asked, UnaryOperator<Intent> command) {
+    private Accepted send(String action, Selection asked, UnaryOperator<DesiredState> command) {
         return audited(action, asked, pipelineId -> new Accepted(commands.send(pipelineId, asked.entities(), command)));
     }
 

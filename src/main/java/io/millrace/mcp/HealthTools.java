@@ -5,18 +5,18 @@ import static java.util.stream.Collectors.groupingBy;
 
 import io.millrace.engine.EntityStatus;
 import io.millrace.engine.StatusBoard;
-import io.millrace.engine.Verifications;
+import io.millrace.engine.VerificationService;
 import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.Trouble;
 import io.millrace.security.Permission;
-import io.millrace.service.document.file.FileBoard;
 import io.millrace.service.document.file.FileStatus;
+import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.Waits;
+import io.millrace.service.orchestration.HoldReasons;
 import io.millrace.store.PipelineStore;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -33,16 +33,16 @@ final class HealthTools {
     private final PipelineNames names;
     private final StatusBoard board;
     private final Dispatcher dispatcher;
-    private final FileBoard files;
-    private final Verifications verifications;
+    private final FileStatusBoard files;
+    private final VerificationService verifications;
 
     HealthTools(
             PipelineStore store,
             PipelineNames names,
             StatusBoard board,
             Dispatcher dispatcher,
-            FileBoard files,
-            Verifications verifications) {
+            FileStatusBoard files,
+            VerificationService verifications) {
         this.store = store;
         this.names = names;
         this.board = board;
@@ -78,7 +78,7 @@ final class HealthTools {
 
     private List<EntitySummary> listEntities(Named asked) {
         Pipeline pipeline = names.find(asked.pipeline());
-        Waits waits = dispatcher.waits(pipeline);
+        HoldReasons waits = dispatcher.waits(pipeline);
         return board.status(pipeline).entities().stream()
                 .map(entity -> EntitySummary.of(entity, waits))
                 .toList();
@@ -103,7 +103,7 @@ final class HealthTools {
         Map<Cause, List<String>> affected = new LinkedHashMap<>();
         for (EntityStatus entity : board.status(pipeline).entities()) {
             for (RouteStatus route : entity.routes()) {
-                Trouble trouble = route.trouble();
+                OngoingProblem trouble = route.trouble();
                 if (trouble != null) {
                     affected.computeIfAbsent(
                                     new Cause(route.targetId(), route.state() == State.ERROR, trouble.problem()),
@@ -141,7 +141,7 @@ final class HealthTools {
             @Nullable Long copiedAtMs,
             RouteStatus.CopyProgress snapshot,
             List<String> waitingFor) {
-        static EntitySummary of(EntityStatus status, Waits waits) {
+        static EntitySummary of(EntityStatus status, HoldReasons waits) {
             RouteStatus worst = status.worst();
             return new EntitySummary(
                     status.entity().name(),

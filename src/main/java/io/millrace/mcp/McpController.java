@@ -1,8 +1,8 @@
 package io.millrace.mcp;
 
 import io.millrace.security.BodyBudget;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.modelcontextprotocol.server.McpServer;
 import io.modelcontextprotocol.server.transport.HttpServletStatelessServerTransport;
 import io.modelcontextprotocol.spec.McpSchema.ServerCapabilities;
@@ -40,18 +40,18 @@ class McpController {
 
     private final BodyBudget bodies;
 
-    McpController(Toolbox tools, BuildProperties build, BodyBudget bodies) {
+    McpController(ToolRunner tools, BuildProperties build, BodyBudget bodies) {
         this.bodies = bodies;
         this.server = SingletonSupplier.of(() -> serve(tools, String.valueOf(build.getVersion())));
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @RequestMapping(PATH)
     void answer(HttpServletRequest request, HttpServletResponse response) throws IOException, ServletException {
         server.obtain().service(new ReadRequest(request, bodies.readJson(request, COPIES)), response);
     }
 
-    private static Servlet serve(Toolbox tools, String version) {
+    private static Servlet serve(ToolRunner tools, String version) {
         HttpServletStatelessServerTransport transport = HttpServletStatelessServerTransport.builder()
                 .messageEndpoint(PATH)
                 // The budget has bounded the body by then.

@@ -7,9 +7,9 @@ import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Permission;
-import io.millrace.service.inspect.Discovery;
+import io.millrace.service.inspect.DiscoveryService;
 import io.millrace.service.inspect.Preview;
-import io.millrace.service.inspect.Previews;
+import io.millrace.service.inspect.PreviewService;
 import io.millrace.service.validation.TableSelector;
 import io.millrace.source.Catalog;
 import io.millrace.source.Table;
@@ -23,10 +23,10 @@ import org.springframework.stereotype.Component;
 @Component
 final class SourceTools {
     private final PipelineNames names;
-    private final Discovery discovery;
-    private final Previews previews;
+    private final DiscoveryService discovery;
+    private final PreviewService previews;
 
-    SourceTools(PipelineNames names, Discovery discovery, Previews previews) {
+    SourceTools(PipelineNames names, DiscoveryService discovery, PreviewService previews) {
         this.names = names;
         this.discovery = discovery;
         this.previews = previews;
@@ -67,7 +67,7 @@ final class SourceTools {
 
     private List<TargetPreview> preview(PreviewRequest asked) {
         Pipeline pipeline = names.find(asked.pipeline());
-        int limit = Objects.requireNonNullElse(asked.limit(), Previews.USUAL_ROWS);
+        int limit = Objects.requireNonNullElse(asked.limit(), PreviewService.USUAL_ROWS);
         return previews.preview(pipeline.id(), asked.entity().toDraft(pipeline), limit).targets().stream()
                 .map(preview -> new TargetPreview(preview.target().id(), preview.rows()))
                 .toList();

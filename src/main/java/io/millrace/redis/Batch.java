@@ -14,7 +14,7 @@ import java.util.Set;
  * @param fallback for each entity with commands here, its progress should those commands turn out to have failed
  */
 public record Batch(
-        Commands commands,
+        CommandBuffer commands,
         Position live,
         Map<String, Progress> progress,
         Set<String> forgotten,

@@ -6,5 +6,5 @@ import io.millrace.model.change.Row;
 public interface DeadLetters {
 
     /** The entry may come twice after a failure. */
-    void add(Row row, String expression, String error, Commands out);
+    void add(Row row, String expression, String error, CommandBuffer out);
 }

@@ -4,12 +4,12 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.StreamKey;
 import io.millrace.redis.format.Template;
 import java.util.List;
@@ -27,13 +27,13 @@ import java.util.stream.Stream;
  * @param outputs all of one role, without variables; empty for the default hash and for a stream
  */
 public record Destination(
-        String entityId, String entityName, AgentKind kind, Naming naming, Settings settings, List<Output> outputs) {
+        String entityId, String entityName, AgentKind kind, KeyNaming naming, Settings settings, List<Output> outputs) {
 
     public Destination {
         outputs = List.copyOf(outputs);
     }
 
-    public Destination(String entityId, String entityName, AgentKind kind, Naming naming, Settings settings) {
+    public Destination(String entityId, String entityName, AgentKind kind, KeyNaming naming, Settings settings) {
         this(entityId, entityName, kind, naming, settings, List.of());
     }
 
@@ -91,9 +91,9 @@ public record Destination(
         return StreamKey.of(entityName, naming, settings, Map.of());
     }
 
-    public List<Form> forms(RowShape shape) {
+    public List<ParsedOutput> forms(RowShape shape) {
         return outputs.stream()
-                .map(output -> Form.of(output, shape, settings.get(Setting.BINARY_ENCODING)))
+                .map(output -> ParsedOutput.of(output, shape, settings.get(Setting.BINARY_ENCODING)))
                 .toList();
     }
 
@@ -119,7 +119,7 @@ public record Destination(
 
     /** Whether it mirrors a row to places that the row's key does not give, and which are therefore noted. */
     public boolean notesPlaces(RowShape shape) {
-        return role() == Role.MIRROR && !forms(shape).stream().allMatch(Form::hasFixedPlace);
+        return role() == Role.MIRROR && !forms(shape).stream().allMatch(ParsedOutput::hasFixedPlace);
     }
 
     /** The fields whose old values the log must carry: an invalidation makes no copy in which to note them. */

@@ -12,7 +12,7 @@ public interface Encoder {
      * A change from the log. Unchanged cells are left as they are in Redis, or named as unchanged; whether that is enough
      * is the caller's to see to. A truncate gives a stream its marker, and a mirror nothing: that takes a sweep.
      */
-    void change(Change change, Commands out);
+    void change(Change change, CommandBuffer out);
 
     /** Whether unchanged cells must be read from the source before {@link #change}, whatever Redis has. */
     default boolean needsWholeRows() {
@@ -20,24 +20,24 @@ public interface Encoder {
     }
 
     /**
-     * Says which notes the change needs. The caller does this for a whole batch, has {@link Session#recall} read them if
+     * Says which notes the change needs. The caller does this for a whole batch, has {@link TargetSession#recall} read them if
      * there are any, and then encodes the batch into the commands that have this recall.
      */
-    default void prepare(Change change, Recall recall) {}
+    default void prepare(Change change, NoteCache recall) {}
 
     /** In place of {@link #change}, where the unchanged cells could not be read because the source no longer has the row. */
-    default void vanished(Change change, Commands out) {
+    default void vanished(Change change, CommandBuffer out) {
         change(change, out);
     }
 
     /** Removes one of the {@link #places} of any mapping that the entity has had. */
-    void remove(byte[] place, Commands out);
+    void remove(byte[] place, CommandBuffer out);
 
     /** Tells a stream's readers that a copy follows which replaces all before it. A mirror writes nothing. */
-    void copyMarker(Position cut, Commands out);
+    void copyMarker(Position cut, CommandBuffer out);
 
     /** @param number the row's number in its copy, from 1 */
-    void copied(Row row, Position cut, long number, Commands out);
+    void copied(Row row, Position cut, long number, CommandBuffer out);
 
     /** The row's document key. */
     byte[] key(Row row);
@@ -51,7 +51,7 @@ public interface Encoder {
     default void lookUps(Row row, Consumer<byte[]> each) {}
 
     /** Notes that two rows of a copy had one of their {@link #lookUps} in common. */
-    default void copiedClash(Commands out) {}
+    default void copiedClash(CommandBuffer out) {}
 
     /** A place as a user would look it up. */
     default String describe(byte[] place) {

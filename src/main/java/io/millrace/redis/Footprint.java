@@ -2,13 +2,13 @@ package io.millrace.redis;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
-import io.millrace.redis.format.Form;
 import io.millrace.redis.format.KeyPattern;
 import io.millrace.redis.format.KeyShape;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.format.Template;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 /**
  * What a part of an entity may have left in Redis under one mapping: enough to find it again after the mapping changed.
  *
- * @param entityId whose {@link Notes} belong to it
+ * @param entityId whose {@link RowNotes} belong to it
  * @param keys the key columns, each under its name in Redis
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
  */
 public record Footprint(
         String entityId,
-        Naming naming,
+        KeyNaming naming,
         List<Column> keys,
         List<String> fields,
         String binaryEncoding,
@@ -77,21 +77,21 @@ public record Footprint(
     /** What a mapping that nobody remembers may have left on these keys. */
     public Footprint withUnknownFields() {
         return new Footprint(
-                entityId, naming, keys, List.of(Residue.ANY_FIELD), binaryEncoding, expires, outputs, named);
+                entityId, naming, keys, List.of(StaleFields.ANY_FIELD), binaryEncoding, expires, outputs, named);
     }
 
     public boolean hasUnknownFields() {
-        return fields.contains(Residue.ANY_FIELD);
+        return fields.contains(StaleFields.ANY_FIELD);
     }
 
-    public List<Form> forms() {
+    public List<ParsedOutput> forms() {
         // As when it was written, a name means the field before the key column.
         List<RowShape.Field> known = Stream.concat(named.stream(), keys.stream())
                 .map(column -> new RowShape.Field(column.name(), column, 0))
                 .toList();
         RowShape shape = new RowShape(known, known.subList(named.size(), known.size()));
         return outputs.stream()
-                .map(output -> Form.of(output, shape, BinaryEncoding.valueOf(binaryEncoding)))
+                .map(output -> ParsedOutput.of(output, shape, BinaryEncoding.valueOf(binaryEncoding)))
                 .toList();
     }
 
@@ -107,7 +107,7 @@ public record Footprint(
         }
         List<Output> kept = forms().stream()
                 .filter(form -> Trace.of(form).obstructs(now) == inTheWay)
-                .map(Form::output)
+                .map(ParsedOutput::output)
                 .toList();
         return kept.isEmpty()
                 ? Optional.empty()
@@ -132,7 +132,7 @@ public record Footprint(
 
     private record Trace(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
 
-        static Trace of(Form form) {
+        static Trace of(ParsedOutput form) {
             return new Trace(form.keys(), form.structure(), form.output().fieldCodec(), form.member());
         }
 

@@ -15,7 +15,7 @@ public interface Inspector extends AutoCloseable {
     List<Difference> compare(List<Row> rows);
 
     /** Finds the entity's places that {@code keep} does not want. One may come twice. */
-    Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found);
+    SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found);
 
     @Override
     void close();
@@ -25,7 +25,7 @@ public interface Inspector extends AutoCloseable {
      * @param repair adds the commands that put it right; null where no command may
      */
     record Difference(
-            Row row, byte[] place, Kind kind, @Nullable Consumer<Commands> repair) {}
+            Row row, byte[] place, Kind kind, @Nullable Consumer<CommandBuffer> repair) {}
 
     enum Kind {
         MISSING,

@@ -3,7 +3,7 @@ package io.millrace.redis;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
  *
  * @param table whose names are the default scope and collection, and stay text whatever they hold
  */
-public record KeySettings(TableName table, Naming naming, Settings settings, Map<String, String> variables) {
+public record KeySettings(TableName table, KeyNaming naming, Settings settings, Map<String, String> variables) {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^{}]+)}");
     private static final Pattern BRACED = Pattern.compile("(\\$?)\\{([^{}]+)}");
     private static final List<Setting<String>> OF_AGENT = List.of(
@@ -34,8 +34,8 @@ public record KeySettings(TableName table, Naming naming, Settings settings, Map
         return new KeySettings(entity.table(), route.naming(), route.settings().over(target), variables);
     }
 
-    Naming resolvedNaming() {
-        return new Naming(
+    KeyNaming resolvedNaming() {
+        return new KeyNaming(
                 naming.scope().equals(table.schema()) ? naming.scope() : resolve(naming.scope()),
                 naming.collection().equals(table.name()) ? naming.collection() : resolve(naming.collection()),
                 resolve(naming.prefix()),

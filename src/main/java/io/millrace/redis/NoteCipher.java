@@ -12,7 +12,7 @@ import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
 import org.springframework.security.crypto.encrypt.BytesEncryptor;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Keeps the columns that an entity does not write out of its {@link Notes}. Safe for several threads. */
+/** Keeps the columns that an entity does not write out of its {@link RowNotes}. Safe for several threads. */
 public final class NoteCipher {
     /** For encoders whose notes never reach Redis. */
     public static final NoteCipher OFFLINE = new NoteCipher(() -> new Secret("offline"));

@@ -37,7 +37,7 @@ public interface Target extends AutoCloseable {
      * @param remembered the last checkpoint whose batch is known to have succeeded in full; null on first use
      * @param refused the entities whose commands failed in the batch after that, if the caller saw the replies
      */
-    Session open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
+    TargetSession open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
 
     /**
      * Finds the keys that an entity could have written and that {@code keep} does not want. Throws a problem of the kind
@@ -46,7 +46,7 @@ public interface Target extends AutoCloseable {
      * @param found takes them a batch at a time; removing them is a session's job
      * @return the keys whose names fit, but whose values do not
      */
-    Spared findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
+    SparedKeys findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
 
     /**
      * Throws a problem of the kind {@code NOT_SUPPORTED} if what the entity wrote cannot be compared with a table.
@@ -60,7 +60,7 @@ public interface Target extends AutoCloseable {
      *
      * @param wanted false if Redis should not have the row, of which only the key need then be known
      */
-    List<Holding> lookUp(Destination destination, RowShape shape, Row row, boolean wanted);
+    List<StoredValue> lookUp(Destination destination, RowShape shape, Row row, boolean wanted);
 
     /**
      * Newest first. The list ends early once it holds a megabyte.

@@ -10,12 +10,12 @@ import org.springframework.stereotype.Component;
 final class AdminSetup implements InitializingBean {
     private static final String ADMIN = "admin";
 
-    private final Accounts accounts;
+    private final AccountStore accounts;
     private final SecurityProperties properties;
     private final ApplicationArguments arguments;
     private final Audit audit;
 
-    AdminSetup(Accounts accounts, SecurityProperties properties, ApplicationArguments arguments, Audit audit) {
+    AdminSetup(AccountStore accounts, SecurityProperties properties, ApplicationArguments arguments, Audit audit) {
         this.audit = audit;
         this.accounts = accounts;
         this.properties = properties;

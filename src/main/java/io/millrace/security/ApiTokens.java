@@ -2,7 +2,7 @@ package io.millrace.security;
 
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Refusal;
-import io.millrace.security.Accounts.Account;
+import io.millrace.security.AccountStore.Account;
 import io.millrace.security.Caller.Proof;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -34,9 +34,9 @@ public final class ApiTokens {
             """;
 
     private final JdbcClient jdbc;
-    private final Accounts accounts;
+    private final AccountStore accounts;
 
-    ApiTokens(JdbcClient jdbc, Accounts accounts) {
+    ApiTokens(JdbcClient jdbc, AccountStore accounts) {
         this.jdbc = jdbc;
         this.accounts = accounts;
     }

@@ -121,7 +121,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         Map<String, String> names = namesById(pipelineId);
         String entryId = audit.add(
                 routine ? Kind.ACCESS : Kind.CHANGE,
-                Actor.of(caller, RouteRules.isPage(request) ? Actor.Channel.UI : Actor.Channel.REST),
+                Actor.of(caller, SecurityConfiguration.isPage(request) ? Actor.Channel.UI : Actor.Channel.REST),
                 action(method),
                 pipelineId,
                 subject(subjects, names),
@@ -137,14 +137,14 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         return !action(method).equals(Audited.NEVER)
                 && switch (needs(method)) {
                     // Core Hub adds an agent with a GET.
-                    case MANAGE -> !reads || !RouteRules.isPage(request);
+                    case MANAGE -> !reads || !SecurityConfiguration.isPage(request);
                     case OWN_ACCOUNT, ADMINISTER -> !reads;
                     case NONE, SCRAPE, VIEW, READ_ROWS -> false;
                 };
     }
 
     private static Permission needs(HandlerMethod method) {
-        Needs needs = method.getMethodAnnotation(Needs.class);
+        RequiresPermission needs = method.getMethodAnnotation(RequiresPermission.class);
         return needs == null ? Permission.NONE : needs.value();
     }
 

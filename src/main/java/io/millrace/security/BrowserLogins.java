@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-import io.millrace.security.Accounts.Account;
+import io.millrace.security.AccountStore.Account;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
@@ -16,9 +16,9 @@ final class BrowserLogins {
     static final UiCookie COOKIE = new UiCookie("millrace-login", Duration.ofHours(12));
 
     private final JdbcClient jdbc;
-    private final Accounts accounts;
+    private final AccountStore accounts;
 
-    BrowserLogins(JdbcClient jdbc, Accounts accounts) {
+    BrowserLogins(JdbcClient jdbc, AccountStore accounts) {
         this.jdbc = jdbc;
         this.accounts = accounts;
     }

@@ -20,10 +20,13 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 /** Finds out who calls. Bad proof counts as none, so that a stale header or cookie does no harm at the login. */
 final class CallerFilter extends OncePerRequestFilter {
     private final Function<HttpServletRequest, Optional<Caller>> identify;
-    private final Gate gate;
+    private final PermissionCheck gate;
     private final HandlerExceptionResolver errors;
 
-    CallerFilter(Function<HttpServletRequest, Optional<Caller>> identify, Gate gate, HandlerExceptionResolver errors) {
+    CallerFilter(
+            Function<HttpServletRequest, Optional<Caller>> identify,
+            PermissionCheck gate,
+            HandlerExceptionResolver errors) {
         this.gate = gate;
         this.errors = errors;
         this.identify = identify;

@@ -13,8 +13,8 @@ import io.millrace.net.TlsContexts;
 import io.millrace.redis.Target;
 import io.millrace.service.credentials.CredentialsDraft;
 import io.millrace.service.credentials.CredentialsRules;
-import io.millrace.service.validation.Admission;
-import io.millrace.service.validation.Connections;
+import io.millrace.service.validation.EntityValidator;
+import io.millrace.service.validation.ProbeConnections;
 import io.millrace.source.Source;
 import java.util.List;
 import java.util.Map;
@@ -33,19 +33,23 @@ public final class AgentSetup {
     /** In the place of the id of a pipeline or an agent that is only being tried. */
     private static final String TRIAL = "trial";
 
-    private final Pipelines pipelines;
-    private final Agents agents;
+    private final PipelineService pipelines;
+    private final AgentService agents;
     private final PipelineEditor editor;
-    private final Connections connections;
-    private final Admission admission;
+    private final ProbeConnections connections;
+    private final EntityValidator validator;
 
     AgentSetup(
-            Pipelines pipelines, Agents agents, PipelineEditor editor, Connections connections, Admission admission) {
+            PipelineService pipelines,
+            AgentService agents,
+            PipelineEditor editor,
+            ProbeConnections connections,
+            EntityValidator validator) {
         this.pipelines = pipelines;
         this.agents = agents;
         this.editor = editor;
         this.connections = connections;
-        this.admission = admission;
+        this.validator = validator;
     }
 
     /**
@@ -71,7 +75,7 @@ public final class AgentSetup {
     public String begin(Draft source, boolean despiteFailures) {
         Agent tried = tryOut(TRIAL, source, despiteFailures);
         String pipelineId = pipelines
-                .create(freeName(Connections.credentials(tried).database()), "", Map.of())
+                .create(freeName(ProbeConnections.credentials(tried).database()), "", Map.of())
                 .id();
         attach(pipelineId, tried);
         return pipelineId;
@@ -90,9 +94,9 @@ public final class AgentSetup {
                 connections.test(pipelineId, after);
             }
             if (!before.settings().equals(after.settings())) {
-                admission.readmit(pipeline, before, after);
+                validator.readmit(pipeline, before, after);
             }
-            return Recopies.agreed(pipeline, pipeline.replacing(after), mayCopy);
+            return RecopyForecast.agreed(pipeline, pipeline.replacing(after), mayCopy);
         });
     }
 
@@ -119,7 +123,7 @@ public final class AgentSetup {
 
     private void attach(String pipelineId, Agent tried) {
         Agent added = agents.add(pipelineId, tried.kind(), tried.userTag());
-        Agent whole = added.withCredentials(Connections.credentials(tried)).withSettings(tried.settings());
+        Agent whole = added.withCredentials(ProbeConnections.credentials(tried)).withSettings(tried.settings());
         editor.edit(pipelineId, pipeline -> pipeline.replacing(whole));
     }
 

@@ -1,6 +1,6 @@
 package io.millrace.service;
 
-import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Pipeline;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -9,5 +9,5 @@ import java.util.function.UnaryOperator;
 public interface CommandGate {
 
     /** Runs in the transaction that stores the pipeline which it returns. */
-    Pipeline pass(Pipeline pipeline, Set<String> entityIds, UnaryOperator<Intent> command);
+    Pipeline pass(Pipeline pipeline, Set<String> entityIds, UnaryOperator<DesiredState> command);
 }

@@ -1,13 +1,13 @@
 package io.millrace.service;
 
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.RetiredKeys;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
-import io.millrace.service.validation.KeyAdmission;
+import io.millrace.service.validation.KeyValidator;
 import io.millrace.store.Locks;
 import io.millrace.store.PipelineStore;
 import java.util.List;
@@ -28,14 +28,14 @@ final class PipelineEditor {
     private final Locks locks;
     private final PipelineFiles files;
     private final RetiredKeys retiredKeys;
-    private final KeyAdmission.Servers servers;
+    private final KeyValidator.Servers servers;
 
     PipelineEditor(
             PipelineStore store,
             Locks locks,
             PipelineFiles files,
             RetiredKeys retiredKeys,
-            KeyAdmission.Servers servers) {
+            KeyValidator.Servers servers) {
         this.servers = servers;
         this.retiredKeys = retiredKeys;
         this.files = files;
@@ -68,9 +68,9 @@ final class PipelineEditor {
     /** Refuses keys as an edit would, and changes nothing. */
     void checkKeys(Pipeline proposed, Pipeline current) {
         List<Pipeline> stored = store.all();
-        KeyAdmission.check(proposed, current, stored, files);
+        KeyValidator.check(proposed, current, stored, files);
         retiredKeys.check(current, proposed);
-        KeyAdmission.checkOtherAddresses(proposed, current, stored, servers);
+        KeyValidator.checkOtherAddresses(proposed, current, stored, servers);
     }
 
     <T> T exclusively(String key, Supplier<T> work) {
@@ -81,15 +81,15 @@ final class PipelineEditor {
     Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
         Pipeline base = store.find(proposed.id())
                 .orElseGet(() -> proposed.withEntities(List.of()).withAgents(List.of()));
-        KeyAdmission.checkOtherAddresses(proposed, base, store.all(), servers);
+        KeyValidator.checkOtherAddresses(proposed, base, store.all(), servers);
         return store.atomically(() -> {
             if (store.find(proposed.id()).isEmpty()) {
                 store.add(proposed.withAgents(List.of()).withEntities(List.of()));
             }
             Pipeline stored = store.update(proposed.id(), current -> {
-                KeyAdmission.check(proposed, current, store.all(), files);
+                KeyValidator.check(proposed, current, store.all(), files);
                 retiredKeys.note(current, proposed);
-                return finish.apply(withIntentsOf(current, proposed));
+                return finish.apply(withDesiredStatesOf(current, proposed));
             });
             alongside.accept(stored);
             return stored;
@@ -98,45 +98,45 @@ final class PipelineEditor {
 
     private Optional<Pipeline> attempt(Pipeline base, UnaryOperator<Pipeline> change) {
         Pipeline proposed = change.apply(base);
-        KeyAdmission.checkOtherAddresses(proposed, base, store.all(), servers);
+        KeyValidator.checkOtherAddresses(proposed, base, store.all(), servers);
         AtomicBoolean overtaken = new AtomicBoolean();
         Pipeline stored = store.update(base.id(), current -> {
-            if (!withoutIntents(current).equals(withoutIntents(base))) {
+            if (!withoutDesiredStates(current).equals(withoutDesiredStates(base))) {
                 overtaken.set(true);
                 return current;
             }
             // In the transaction, or two pipelines could each be let in beside the other's old keys.
-            KeyAdmission.check(proposed, current, store.all(), files);
+            KeyValidator.check(proposed, current, store.all(), files);
             retiredKeys.note(current, proposed);
-            return withIntentsOf(current, proposed);
+            return withDesiredStatesOf(current, proposed);
         });
         return overtaken.get() ? Optional.empty() : Optional.of(stored);
     }
 
-    private static Pipeline withoutIntents(Pipeline pipeline) {
+    private static Pipeline withoutDesiredStates(Pipeline pipeline) {
         return pipeline.withEntities(pipeline.entities().stream()
-                .map(entity -> entity.withIntent(Intent.NEW))
+                .map(entity -> entity.withDesiredState(DesiredState.NEW))
                 .toList());
     }
 
     /** Commands that arrived meanwhile still count, but did not mean what is added after them. */
-    private static Pipeline withIntentsOf(Pipeline current, Pipeline proposed) {
+    private static Pipeline withDesiredStatesOf(Pipeline current, Pipeline proposed) {
         EntityIndex before = new EntityIndex(current);
         return proposed.withEntities(proposed.entities().stream()
                 .map(entity -> before.withId(entity.id())
                         .map(old -> old.routes().equals(entity.routes())
-                                ? old.intent()
-                                : old.intent().widenedBy(gained(parts(current, old), parts(proposed, entity))))
-                        .map(entity::withIntent)
+                                ? old.desiredState()
+                                : old.desiredState().widenedBy(gained(parts(current, old), parts(proposed, entity))))
+                        .map(entity::withDesiredState)
                         .orElse(entity))
                 .toList());
     }
 
-    private static List<Intent.Part> gained(List<Intent.Part> before, List<Intent.Part> after) {
+    private static List<DesiredState.Part> gained(List<DesiredState.Part> before, List<DesiredState.Part> after) {
         return after.stream().filter(part -> !before.contains(part)).toList();
     }
 
-    private static List<Intent.Part> parts(Pipeline pipeline, Entity entity) {
-        return Assignment.partsOf(pipeline, entity).map(Assignment::part).toList();
+    private static List<DesiredState.Part> parts(Pipeline pipeline, Entity entity) {
+        return RoutePart.partsOf(pipeline, entity).map(RoutePart::part).toList();
     }
 }

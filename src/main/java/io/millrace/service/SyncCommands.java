@@ -1,8 +1,8 @@
 package io.millrace.service;
 
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.store.PipelineStore;
 import java.util.Collection;
@@ -25,10 +25,10 @@ public final class SyncCommands {
 
     /**
      * @param entities ids or names; none for the whole pipeline
-     * @param command one of {@link Intent}'s methods
+     * @param command one of {@link DesiredState}'s methods
      * @return how many entities it reached
      */
-    public int send(String pipelineId, Collection<String> entities, UnaryOperator<Intent> command) {
+    public int send(String pipelineId, Collection<String> entities, UnaryOperator<DesiredState> command) {
         Set<String> chosen = new HashSet<>();
         store.update(pipelineId, pipeline -> {
             chosen.addAll(choose(pipeline, entities));

@@ -27,7 +27,7 @@ public interface Catalog {
         throw Unsupported.embedding();
     }
 
-    /** Whether a {@link Finder} takes the values of either column for the other, and finds the same pairs both ways. */
+    /** Whether a {@link RowFinder} takes the values of either column for the other, and finds the same pairs both ways. */
     default boolean canJoin(Column one, Column other) {
         Set<DataType> integers = Set.of(DataType.SHORT, DataType.INT, DataType.LONG);
         return one.sourceType().equals(other.sourceType())

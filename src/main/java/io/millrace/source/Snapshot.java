@@ -18,7 +18,7 @@ public interface Snapshot extends AutoCloseable {
     TableCopy open(TableName table);
 
     /** For at least one table. Only a snapshot whose tables all have the same cut has it. It throws as {@link #open} does. */
-    default Finder.Frozen finder(List<TableName> tables) {
+    default RowFinder.Frozen finder(List<TableName> tables) {
         throw Unsupported.embedding();
     }
 

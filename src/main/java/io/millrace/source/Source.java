@@ -55,7 +55,7 @@ public interface Source extends AutoCloseable {
      *
      * @return why changes that wait for that tool would be passed over
      */
-    default Optional<Problem> missedTakeover() {
+    default Optional<Problem> missedInheritedSlot() {
         return Optional.empty();
     }
 
@@ -77,7 +77,7 @@ public interface Source extends AutoCloseable {
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
 
     /** Returns, once queries see all of those transactions, a finder that reads rows as they are at each call. */
-    default Finder finder(Collection<Transaction> seen) {
+    default RowFinder finder(Collection<Transaction> seen) {
         throw Unsupported.embedding();
     }
 

@@ -23,7 +23,7 @@ import org.springframework.transaction.support.TransactionOperations;
 final class JdbcPipelineStore implements PipelineStore {
     private final JdbcClient jdbc;
     private final TransactionOperations transactions;
-    private final Definitions definitions;
+    private final DefinitionCodec definitions;
     private final ApplicationEventPublisher events;
     private final Object writeLock = new Object();
 
@@ -36,7 +36,7 @@ final class JdbcPipelineStore implements PipelineStore {
             JdbcClient jdbc, TransactionOperations transactions, Vault vault, ApplicationEventPublisher events) {
         this.jdbc = jdbc;
         this.transactions = transactions;
-        this.definitions = new Definitions(vault);
+        this.definitions = new DefinitionCodec(vault);
         this.events = events;
         this.reader = new PipelineReader(jdbc, definitions);
         // A store that cannot be read stops the start.
@@ -162,7 +162,7 @@ final class JdbcPipelineStore implements PipelineStore {
                 jdbc.sql("INSERT INTO " + table + " (pipeline_id, id, ordinal, format, definition)"
                                 + " VALUES (?, ?, ?, ?, ?) ON CONFLICT (pipeline_id, id)"
                                 + " DO UPDATE SET format = excluded.format, definition = excluded.definition")
-                        .params(pipelineId, id, ++lastOrdinal, Definitions.FORMAT, definitions.write(part))
+                        .params(pipelineId, id, ++lastOrdinal, DefinitionCodec.FORMAT, definitions.write(part))
                         .update();
             }
         }
@@ -180,7 +180,7 @@ final class JdbcPipelineStore implements PipelineStore {
                             next.id().equals(agent.id()) && Objects.equals(next.credentials(), agent.credentials()));
             if (!stays && agent.credentials() != null) {
                 jdbc.sql("INSERT INTO leftovers (id, pipeline_id, format, definition) VALUES (?, ?, ?, ?)")
-                        .params(++lastOrdinal, before.id(), Definitions.FORMAT, definitions.write(agent))
+                        .params(++lastOrdinal, before.id(), DefinitionCodec.FORMAT, definitions.write(agent))
                         .update();
             }
         }

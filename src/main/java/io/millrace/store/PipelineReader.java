@@ -22,10 +22,10 @@ final class PipelineReader {
             ORDER BY ordinal""";
 
     private final JdbcClient jdbc;
-    private final Definitions definitions;
+    private final DefinitionCodec definitions;
     private final Map<String, Stamped> known = new ConcurrentHashMap<>();
 
-    PipelineReader(JdbcClient jdbc, Definitions definitions) {
+    PipelineReader(JdbcClient jdbc, DefinitionCodec definitions) {
         this.jdbc = jdbc;
         this.definitions = definitions;
     }

@@ -87,7 +87,7 @@ class StoreConfiguration {
         Duration time = properties.leaseTime();
         return location.shared()
                 .<Leases>map(store -> new SharedLeases(store.pool("leases", 3, time.dividedBy(2)), self, time))
-                .orElseGet(() -> new SoleLeases(self, time));
+                .orElseGet(() -> new LocalLeases(self, time));
     }
 
     private static HikariDataSource sqlite(DataFolder folder) {

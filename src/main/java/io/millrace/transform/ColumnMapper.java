@@ -1,7 +1,7 @@
 package io.millrace.transform;
 
 import io.millrace.model.change.Column;
-import io.millrace.model.change.Members;
+import io.millrace.model.change.MemberSelection;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.RowShape.Field;
 import io.millrace.model.change.TableSchema;
@@ -12,7 +12,7 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
-import io.millrace.transform.expression.Language;
+import io.millrace.transform.expression.ExpressionLanguage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -67,7 +67,7 @@ public final class ColumnMapper {
                 .map(column -> column.spreads()
                         ? column.holding(mappings.stream()
                                 .map(mapping -> new ColumnMapper(mapping, table).usedMembers(column))
-                                .reduce(Members.only(Set.of()), Members::union))
+                                .reduce(MemberSelection.only(Set.of()), MemberSelection::union))
                         : column)
                 .toList());
     }
@@ -181,15 +181,17 @@ public final class ColumnMapper {
     }
 
     private static boolean holdsMembersRead(Column document, Mapping.Expression expression) {
-        Members held = document.heldMembers();
-        return held.union(Language.membersRead(expression.text(), document.name()))
+        MemberSelection held = document.heldMembers();
+        return held.union(ExpressionLanguage.membersRead(expression.text(), document.name()))
                 .equals(held);
     }
 
-    private Members usedMembers(Column document) {
+    private MemberSelection usedMembers(Column document) {
         return mapping.expressions()
-                .map(expression -> Language.membersRead(expression.text(), document.name()))
-                .reduce(written().contains(document) ? members() : Members.only(Set.of()), Members::union);
+                .map(expression -> ExpressionLanguage.membersRead(expression.text(), document.name()))
+                .reduce(
+                        written().contains(document) ? members() : MemberSelection.only(Set.of()),
+                        MemberSelection::union);
     }
 
     private List<Column> written() {
@@ -219,7 +221,11 @@ public final class ColumnMapper {
                 .map(Mapping.Rename::to)
                 .orElseGet(() -> nameInMapping(column));
         return new Field(
-                name, column, table.columns().indexOf(column), true, column.spreads() ? members() : Members.ALL);
+                name,
+                column,
+                table.columns().indexOf(column),
+                true,
+                column.spreads() ? members() : MemberSelection.ALL);
     }
 
     /** A listed column keeps the name that the user wrote, also after a rename at the source. */
@@ -235,10 +241,10 @@ public final class ColumnMapper {
                 .min(Comparator.comparing(entry -> !saved.apply(entry).name().equals(column.name())));
     }
 
-    private Members members() {
+    private MemberSelection members() {
         boolean onlyListed = mapping.selection() == Mapping.Selection.ONLY_LISTED;
         boolean keepsAll = onlyListed && mapping.listed().stream().anyMatch(Column::spreads);
-        return new Members(
+        return new MemberSelection(
                 onlyListed && !keepsAll,
                 mapping.listed().stream()
                         .filter(listed -> listed.standsForMember() && !keepsAll)

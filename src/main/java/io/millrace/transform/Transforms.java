@@ -15,8 +15,8 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
+import io.millrace.transform.expression.ExpressionLanguage;
 import io.millrace.transform.expression.InvalidExpression;
-import io.millrace.transform.expression.Language;
 import io.millrace.transform.expression.Program;
 import io.millrace.transform.plugin.Plugins;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ public final class Transforms {
     private static final String COMPUTED = "computed.";
     private static final int MOST_COMPUTED = 200;
 
-    private final Language language;
+    private final ExpressionLanguage language;
 
     /** A number for each function whose results the operator can change: it changes when they may have. */
     private final Map<String, Integer> functionIds = new HashMap<>();
@@ -48,7 +48,7 @@ public final class Transforms {
 
     public Transforms(TransformProperties properties) {
         Plugins plugins = Plugins.load(properties.pluginDir());
-        language = new Language(plugins.functions(), new Secret(properties.hashKey()));
+        language = new ExpressionLanguage(plugins.functions(), new Secret(properties.hashKey()));
         plugins.functions().forEach(function -> functionIds.put(function.name(), idOf(plugins.checksum())));
         functionIds.put(
                 "hmac",

@@ -64,7 +64,7 @@ final class ErrorPages implements HandlerExceptionResolver {
             response.setHeader("HX-Push-Url", "false");
         }
         Map<String, Object> model = Map.of(
-                "shell", Shell.of(request, response),
+                "shell", PageShell.of(request, response),
                 "heading", page.heading(),
                 "problem", page.problem(),
                 "dismissible", true);

@@ -69,7 +69,7 @@ class UiConfiguration implements WebMvcConfigurer {
         public void postHandle(
                 HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable ModelAndView page) {
             if (page != null && !String.valueOf(page.getViewName()).startsWith("redirect:")) {
-                page.addObject("shell", Shell.of(request, response));
+                page.addObject("shell", PageShell.of(request, response));
             }
         }
     }

@@ -33,9 +33,9 @@ public final class JournalFuzzing {
         try (Journal journal = new Journals(FOLDER, 1L << 30, Duration.ZERO).open("p");
                 JournalReader reader = journal.read(start)) {
             int reads = 0;
-            for (Read read = reader.next(); read != null; read = reader.next()) {
+            for (JournalEntry read = reader.next(); read != null; read = reader.next()) {
                 assertThat(++reads).as("reads").isLessThanOrEqualTo(input.length);
-                if (read instanceof Read.Changes frame) {
+                if (read instanceof JournalEntry.Changes frame) {
                     frame.changes().forEach(JournalFuzzing::readCells);
                 }
             }

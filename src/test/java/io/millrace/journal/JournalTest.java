@@ -67,11 +67,11 @@ class JournalTest {
         try (Journal journal = open(ROOMY);
                 JournalReader reader = journal.read(at(0))) {
             for (Position before = at(0); ; before = reader.position()) {
-                Read read = reader.next();
+                JournalEntry read = reader.next();
                 if (read == null) {
                     break;
                 }
-                if (read instanceof Read.Changes frame) {
+                if (read instanceof JournalEntry.Changes frame) {
                     assertThat(describe(frame.changes()))
                             .isEqualTo(describe(between(written, before, reader.position())));
                 }
@@ -111,7 +111,7 @@ class JournalTest {
             bytes[bytes.length - 1] ^= 1;
             Files.write(files().get(0), bytes);
             try (JournalReader reader = journal.read(at(1))) {
-                assertThat(reader.next()).isEqualTo(new Read.Gap(at(2), Read.Cause.DAMAGED));
+                assertThat(reader.next()).isEqualTo(new JournalEntry.Gap(at(2), JournalEntry.Cause.DAMAGED));
             }
         }
     }
@@ -123,7 +123,7 @@ class JournalTest {
             journal.append(at(9), List.of(), at(9));
             try (JournalReader behind = journal.read(at(2));
                     JournalReader level = journal.read(at(9))) {
-                assertThat(behind.next()).isEqualTo(new Read.Gap(at(9), Read.Cause.NEVER_READ));
+                assertThat(behind.next()).isEqualTo(new JournalEntry.Gap(at(9), JournalEntry.Cause.NEVER_READ));
                 assertThat(level.next()).isNull();
             }
         }
@@ -135,7 +135,7 @@ class JournalTest {
             LongStream.rangeClosed(1, 200).forEach(commit -> appendRow(journal, commit, "x".repeat(1000)));
             assertThat(journal.bytes()).isBetween(TIGHT / 2, TIGHT + TIGHT / 8);
             try (JournalReader reader = journal.read(at(1))) {
-                assertThat(((Read.Gap) reader.next()).cause()).isEqualTo(Read.Cause.REMOVED);
+                assertThat(((JournalEntry.Gap) reader.next()).cause()).isEqualTo(JournalEntry.Cause.REMOVED);
             }
         }
     }
@@ -292,8 +292,8 @@ class JournalTest {
 
     private static List<String> drain(JournalReader reader) {
         List<String> read = new ArrayList<>();
-        for (Read next = reader.next(); next != null; next = reader.next()) {
-            read.addAll(describe(((Read.Changes) next).changes()));
+        for (JournalEntry next = reader.next(); next != null; next = reader.next()) {
+            read.addAll(describe(((JournalEntry.Changes) next).changes()));
         }
         return read;
     }

@@ -18,8 +18,8 @@ import io.millrace.model.change.Position;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.Session.Found;
-import io.millrace.redis.access.AccessLine;
+import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.access.AclLine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class AccountsTest {
             assertThat(sender.session.account().exactlyOnce()).isFalse();
             assertThat(sender.session.account().maySweep()).isFalse();
             assertThat(sender.session
-                            .holds(List.of(new Session.HashField("t:2".getBytes(UTF_8), "v")))
+                            .holds(List.of(new TargetSession.HashField("t:2".getBytes(UTF_8), "v")))
                             .isEmpty())
                     .isTrue();
             Problem sweep = problemOf(
@@ -96,10 +96,10 @@ class AccountsTest {
             SERVER.call(sender.session.account().advice().split("`", 3)[1]);
             assertThat(problemOf(sender.session::check).message()).contains("gained");
 
-            assertThat(sender.reopen().account()).isEqualTo(new Session.Account(true, true, "", List.of()));
+            assertThat(sender.reopen().account()).isEqualTo(new TargetSession.Account(true, true, "", List.of()));
             sender.write(insert(1, "a", null));
             assertThat(sender.session
-                            .holds(List.of(new Session.HashField("Order Items*:1".getBytes(UTF_8), "v")))
+                            .holds(List.of(new TargetSession.HashField("Order Items*:1".getBytes(UTF_8), "v")))
                             .get(0))
                     .isTrue();
             List<byte[]> orphans = new ArrayList<>();
@@ -115,7 +115,7 @@ class AccountsTest {
     @Test
     void theManualPrintsTheSameLine() throws IOException {
         assertThat(Files.readString(Path.of("docs/redis.md")))
-                .contains(AccessLine.of("millrace", List.of(hashes("customer"))).command());
+                .contains(AclLine.of("millrace", List.of(hashes("customer"))).command());
     }
 
     @Test

@@ -11,7 +11,7 @@ import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.Session.Found;
+import io.millrace.redis.TargetSession.Found;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

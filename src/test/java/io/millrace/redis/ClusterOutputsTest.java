@@ -99,7 +99,7 @@ class ClusterOutputsTest {
             CLUSTER.commands().del(Sender.CHECKPOINT);
             CLUSTER.commands().restore(Sender.CHECKPOINT, 0, earlier);
 
-            assertThat(sender.reopen().found()).isEqualTo(Session.Found.BEHIND);
+            assertThat(sender.reopen().found()).isEqualTo(TargetSession.Found.BEHIND);
             assertThat(sender.session.checkpoint().entities()).containsOnlyKeys("plain");
         }
     }

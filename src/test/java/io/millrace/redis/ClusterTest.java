@@ -21,10 +21,10 @@ import io.millrace.model.change.Change;
 import io.millrace.model.change.Row;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.Session.Found;
-import io.millrace.redis.access.AccessLine;
+import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.access.AclLine;
+import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.connection.NamedClients;
-import io.millrace.redis.connection.Slots;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -89,7 +89,7 @@ class ClusterTest {
     @Test
     void everySlotHasAKeyOfOurs() {
         assertThat(IntStream.range(0, 16_384))
-                .allMatch(slot -> RedisCluster.slot(Slots.keyIn(slot, CHECKPOINT)) == slot);
+                .allMatch(slot -> RedisCluster.slot(HashSlots.keyIn(slot, CHECKPOINT)) == slot);
     }
 
     @Test
@@ -236,7 +236,7 @@ class ClusterTest {
         Destination table = hashes("t");
         Map<String, String> accounts = Map.of(
                 "full",
-                AccessLine.of("", List.of(table)).accessString() + " " + NamedClients.COMMANDS,
+                AclLine.of("", List.of(table)).accessString() + " " + NamedClients.COMMANDS,
                 "small",
                 "on ~t:* +hset +del +cluster|slots");
         accounts.forEach((user, rules) -> {

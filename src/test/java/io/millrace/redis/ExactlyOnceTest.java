@@ -17,7 +17,7 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.Session.Found;
+import io.millrace.redis.TargetSession.Found;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -55,8 +55,8 @@ class ExactlyOnceTest {
                 "c", new Progress.Parked(9, Samples.at(4)),
                 "gone", Sender.FOLLOWING);
         try (Sender sender = new Sender(keyspace.credentials())) {
-            sender.session.send(new Batch(new Commands(0), Samples.at(1), progress, Set.of(), Map.of()));
-            sender.session.send(new Batch(new Commands(0), Samples.at(2), Map.of(), Set.of("gone"), Map.of()));
+            sender.session.send(new Batch(new CommandBuffer(0), Samples.at(1), progress, Set.of(), Map.of()));
+            sender.session.send(new Batch(new CommandBuffer(0), Samples.at(2), Map.of(), Set.of("gone"), Map.of()));
             sender.session.await();
             Checkpoint written = sender.session.checkpoint();
 
@@ -137,7 +137,7 @@ class ExactlyOnceTest {
                 claim.release();
             });
             slipping.start();
-            try (Session session = target.open(List.of(stream("t")), null, Set.of())) {
+            try (TargetSession session = target.open(List.of(stream("t")), null, Set.of())) {
                 assertThat(session.checkpoint().live()).isEqualTo(Samples.at(1));
             }
             slipping.join();

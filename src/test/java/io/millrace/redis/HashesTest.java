@@ -20,7 +20,7 @@ import io.millrace.model.change.DataType;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.problem.Problem;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -47,7 +47,7 @@ class HashesTest {
 
     @Test
     void aChangedKeyLeavesNothingBehind() {
-        try (Sender sender = sender(hashes(Naming.of("public", "t")))) {
+        try (Sender sender = sender(hashes(KeyNaming.of("public", "t")))) {
             sender.write(insert(1, "a", 0), update(row(1, UNCHANGED, UNCHANGED), row(10, "a", 0)));
         }
         assertThat(keyspace.hashes("public"))
@@ -171,8 +171,8 @@ class HashesTest {
         }
     }
 
-    private static Session.HashField field(String key) {
-        return new Session.HashField(key.getBytes(UTF_8), "v");
+    private static TargetSession.HashField field(String key) {
+        return new TargetSession.HashField(key.getBytes(UTF_8), "v");
     }
 
     private Sender sender(Destination... destinations) {

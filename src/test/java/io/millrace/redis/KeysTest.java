@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.redis.format.KeyPattern;
 import io.millrace.redis.format.KeyWriter;
@@ -60,7 +60,7 @@ class KeysTest {
                     .limit(1 + random.nextInt(3))
                     .toList();
             Column[] types = columns.stream().map(Values::column).toArray(Column[]::new);
-            Naming naming = new Naming(
+            KeyNaming naming = new KeyNaming(
                     "", "", "p", pick(random, List.of("", "x")), pick(random, List.of("::", ":", "-", "_", "/")));
             BinaryEncoding binary = pick(random, List.of(BinaryEncoding.values()));
             KeyWriter writer = new KeyWriter(naming, shape(types.length, types).keys(), binary);
@@ -82,7 +82,7 @@ class KeysTest {
 
     @Test
     void aPatternAcceptsExactlyWhatCouldBeWritten() {
-        Naming naming = new Naming("", "", "p", "", "-");
+        KeyNaming naming = new KeyNaming("", "", "p", "", "-");
         KeyWriter writer = new KeyWriter(naming, shape(2, TEXT, INT).keys(), BinaryEncoding.HEX);
         Set<String> written = new HashSet<>();
         List<String> numbers = allTexts(4).stream()

@@ -11,7 +11,7 @@ import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.access.AccessLine;
+import io.millrace.redis.access.AclLine;
 import io.millrace.redis.connection.NamedClients;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -81,7 +81,7 @@ class LateRowsTest {
 
     @Test
     void anAccountThatMayNotEndConnectionsIsToldWhatItLacks() {
-        String user = NODE.createUser(AccessLine.of("", List.of(hashes("t"))).accessString());
+        String user = NODE.createUser(AclLine.of("", List.of(hashes("t"))).accessString());
         Credentials credentials = Samples.with(NODE.credentials(), user);
         try (Sender sender = new Sender(credentials, hashes("t"))) {
             sender.write(insert(1, "a", 0));

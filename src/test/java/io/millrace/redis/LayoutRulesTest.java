@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.rules.LayoutRules;
 import org.junit.jupiter.api.Test;
@@ -37,12 +37,12 @@ class LayoutRulesTest {
 
     @Test
     void refusesKeysThatCouldCollide() {
-        assertRefused(hashes(new Naming("", "", "p", "", "")), shape(2, TEXT, TEXT), "separator");
-        assertRefused(hashes(new Naming("", "", "p", "", "|")), SHAPE, "separator");
-        assertRefused(hashes(Naming.of("", "")), SHAPE, "collection");
-        assertRefused(hashes(Naming.of("millrace", "t")), SHAPE, "millrace:");
-        assertRefused(hashes(new Naming("", "", "mill", "", "")), shape(1, TEXT), "millrace:");
-        LayoutRules.check(hashes(new Naming("", "", "mill", "", "")), SHAPE);
+        assertRefused(hashes(new KeyNaming("", "", "p", "", "")), shape(2, TEXT, TEXT), "separator");
+        assertRefused(hashes(new KeyNaming("", "", "p", "", "|")), SHAPE, "separator");
+        assertRefused(hashes(KeyNaming.of("", "")), SHAPE, "collection");
+        assertRefused(hashes(KeyNaming.of("millrace", "t")), SHAPE, "millrace:");
+        assertRefused(hashes(new KeyNaming("", "", "mill", "", "")), shape(1, TEXT), "millrace:");
+        LayoutRules.check(hashes(new KeyNaming("", "", "mill", "", "")), SHAPE);
     }
 
     @Test

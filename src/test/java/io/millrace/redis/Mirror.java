@@ -51,7 +51,7 @@ record Mirror(Sender sender, Destination part) {
 
     private Set<ByteBuffer> places(Row... rows) {
         Set<ByteBuffer> places = new HashSet<>();
-        Encoder encoder = sender.session.encoder(part, sender.shape, Residue.NONE);
+        Encoder encoder = sender.session.encoder(part, sender.shape, StaleFields.NONE);
         List.of(rows).forEach(row -> encoder.places(row, place -> places.add(ByteBuffer.wrap(place))));
         return places;
     }

@@ -237,7 +237,7 @@ class MirroredOutputsTest {
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             redis.hset("c:1", Map.of("dropped", "x", "kept", "x"));
             redis.expire("c:1", 1000);
-            Encoder copier = sender.session.encoder(part, SHAPE, new Residue(Set.of("dropped", "kept"), true));
+            Encoder copier = sender.session.encoder(part, SHAPE, new StaleFields(Set.of("dropped", "kept"), true));
             sender.write(Set.of(), (encoder, out) -> copier.copied(row(1, "a", 2), Position.START, 1, out));
             assertThat(redis.hgetall("c:1")).isEqualTo(Map.of("id", "1", "v", "a", "n", "2", "kept", "a"));
             assertThat(redis.ttl("c:1")).isEqualTo(-1);
@@ -263,7 +263,7 @@ class MirroredOutputsTest {
         try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
             sender.write(insert(1, "a", 1));
             assertThat(redis.hlen(NOTES)).isEqualTo(2);
-            sender.session.send(new Batch(new Commands(0), at(2), Map.of(), Set.of("t"), Map.of()));
+            sender.session.send(new Batch(new CommandBuffer(0), at(2), Map.of(), Set.of("t"), Map.of()));
             sender.session.await();
             assertThat(redis.keys("millrace:*")).containsExactly(Sender.CHECKPOINT);
 

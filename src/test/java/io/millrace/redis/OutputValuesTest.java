@@ -50,7 +50,7 @@ class OutputValuesTest {
                 Output.of(HASH, "${app}:{{{id}}}").field("name").value("{v}!").ttlSeconds("60"),
                 Output.of(HASH, "${app}:{{{id}}}").field("absent").value("{n}"),
                 Output.of(HASH, "${app}:{{{id}}}").field("row"))[0];
-        Commands commands = new Commands(64);
+        CommandBuffer commands = new CommandBuffer(64);
         Encoders.offline(part, SHAPE).copied(row(7, "Ada", null), Position.START, 1, commands);
         assertThat(commands.decode().stream()
                         .map(words -> String.join(

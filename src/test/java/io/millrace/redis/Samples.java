@@ -13,7 +13,7 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Settings;
@@ -52,16 +52,16 @@ final class Samples {
 
     /** Writes the hashes {@code <name>:<key>}. Settings are {@code name=value}. */
     static Destination hashes(String name, String... settings) {
-        return new Destination(name, name, AgentKind.REDIS, new Naming("", "", name, "", ":"), settings(settings));
+        return new Destination(name, name, AgentKind.REDIS, new KeyNaming("", "", name, "", ":"), settings(settings));
     }
 
-    static Destination hashes(Naming naming, String... settings) {
+    static Destination hashes(KeyNaming naming, String... settings) {
         return new Destination("t", "t", AgentKind.REDIS, naming, settings(settings));
     }
 
     /** Writes the stream {@code s:<name>}. */
     static Destination stream(String name, String... settings) {
-        return new Destination(name, name, AgentKind.REDIS_STREAMS, Naming.of("s", name), settings(settings));
+        return new Destination(name, name, AgentKind.REDIS_STREAMS, KeyNaming.of("s", name), settings(settings));
     }
 
     static Settings settings(String... settings) {

@@ -29,7 +29,7 @@ final class Sender implements AutoCloseable {
     private static final RedisConnector CONNECTOR = new RedisConnector(NoteCipher.OFFLINE);
 
     final Target target;
-    Session session;
+    TargetSession session;
     RowShape shape = Samples.SHAPE;
     private List<Destination> destinations;
     private long step;
@@ -77,7 +77,7 @@ final class Sender implements AutoCloseable {
         return new Progress.Parked(1, Samples.at(step));
     }
 
-    Session open(Checkpoint remembered, Set<String> refused) {
+    TargetSession open(Checkpoint remembered, Set<String> refused) {
         if (session != null) {
             session.close();
         }
@@ -86,11 +86,11 @@ final class Sender implements AutoCloseable {
         return session;
     }
 
-    Session reopen(String... refused) {
+    TargetSession reopen(String... refused) {
         return open(session.checkpoint(), Set.of(refused));
     }
 
-    Session reopenWith(Destination... changed) {
+    TargetSession reopenWith(Destination... changed) {
         destinations = List.of(changed);
         return reopen();
     }
@@ -106,9 +106,9 @@ final class Sender implements AutoCloseable {
     }
 
     void send(List<Destination> to, Change... changes) {
-        Recall recall = new Recall();
+        NoteCache recall = new NoteCache();
         for (Destination destination : to) {
-            Encoder encoder = session.encoder(destination, shape, Residue.NONE);
+            Encoder encoder = session.encoder(destination, shape, StaleFields.NONE);
             List.of(changes).forEach(change -> encoder.prepare(change, recall));
         }
         if (!recall.isEmpty()) {
@@ -117,19 +117,22 @@ final class Sender implements AutoCloseable {
         send(to, Set.of(), recall, (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
     }
 
-    void write(Set<String> staleFields, BiConsumer<Encoder, Commands> encoding) {
-        send(destinations, staleFields, new Recall(), encoding);
+    void write(Set<String> staleFields, BiConsumer<Encoder, CommandBuffer> encoding) {
+        send(destinations, staleFields, new NoteCache(), encoding);
         session.await();
     }
 
     private void send(
-            List<Destination> to, Set<String> staleFields, Recall recall, BiConsumer<Encoder, Commands> encoding) {
-        Commands commands = new Commands(256, recall);
+            List<Destination> to,
+            Set<String> staleFields,
+            NoteCache recall,
+            BiConsumer<Encoder, CommandBuffer> encoding) {
+        CommandBuffer commands = new CommandBuffer(256, recall);
         Map<String, Progress> progress = new HashMap<>();
         Map<String, Progress> fallback = new HashMap<>();
         for (Destination destination : to) {
             int before = commands.count();
-            encoding.accept(session.encoder(destination, shape, new Residue(staleFields, false)), commands);
+            encoding.accept(session.encoder(destination, shape, new StaleFields(staleFields, false)), commands);
             progress.put(destination.entityId(), FOLLOWING);
             if (commands.count() > before) {
                 fallback.put(destination.entityId(), parkedAt(step));

@@ -12,7 +12,7 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
-import io.millrace.redis.Session.Found;
+import io.millrace.redis.TargetSession.Found;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -86,7 +86,8 @@ class ServerFaultsTest {
             sender.write(insert(2, "b", 0));
 
             for (int crashes = 0; crashes < 2; crashes++) {
-                try (Session session = onReplica.open(List.of(stream("t")), sender.session.checkpoint(), Set.of())) {
+                try (TargetSession session =
+                        onReplica.open(List.of(stream("t")), sender.session.checkpoint(), Set.of())) {
                     assertThat(session.found()).isEqualTo(Found.BEHIND);
                     assertThat(session.checkpoint().live()).isEqualTo(Samples.at(1));
                 }

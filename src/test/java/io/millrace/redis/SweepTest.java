@@ -13,7 +13,7 @@ import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AutoClose;
@@ -52,7 +52,7 @@ class SweepTest {
 
     @Test
     void theApplicationsOwnHashSurvivesAmongTextKeys() {
-        Destination drivers = hashes(new Naming("", "", "driver", "", "-"));
+        Destination drivers = hashes(new KeyNaming("", "", "driver", "", "-"));
         redis.hset("driver-settings", "theme", "dark");
         try (Sender sender = new Sender(keyspace.credentials(), drivers)) {
             sender.shape = shape(1, column("name", DataType.STRING));
@@ -64,7 +64,7 @@ class SweepTest {
 
     @Test
     void findsEscapedAndBinaryKeysUnderAnAwkwardName() {
-        Destination table = hashes(new Naming("", "", "a*[\\é", "?", "/"), "binaryEncoding=RAW");
+        Destination table = hashes(new KeyNaming("", "", "a*[\\é", "?", "/"), "binaryEncoding=RAW");
         try (Sender sender = new Sender(keyspace.credentials(), table)) {
             sender.shape = shape(2, column("path", DataType.STRING), column("b", DataType.BYTE_ARRAY));
             sender.write(insert("x/y\\", "ff2f00"), insert("", ""));

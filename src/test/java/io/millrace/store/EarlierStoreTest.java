@@ -3,9 +3,9 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.engine.replica.Runs;
-import io.millrace.engine.route.Ledger;
-import io.millrace.engine.route.SyncStore;
+import io.millrace.engine.replica.PipelineRunStore;
+import io.millrace.engine.route.SyncStateStore;
+import io.millrace.engine.route.SyncStateTable;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
@@ -42,9 +42,9 @@ class EarlierStoreTest {
             assertThat(store.pipelines().all())
                     .containsExactly(
                             new Pipeline("z", "shop", "old", List.of(target), List.of(), Map.of("app", "x")), added);
-            assertThat(new Ledger(new SyncStore(store.jdbc()), "z", Lease.UNCONTESTED).recall())
+            assertThat(new SyncStateStore(new SyncStateTable(store.jdbc()), "z", Lease.UNCONTESTED).recall())
                     .contains("remembered");
-            assertThat(new Runs(store.jdbc()).journalFolders()).isEqualTo(Map.of("z", ""));
+            assertThat(new PipelineRunStore(store.jdbc()).journalFolders()).isEqualTo(Map.of("z", ""));
         }
     }
 

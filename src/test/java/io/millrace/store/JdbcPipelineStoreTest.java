@@ -11,11 +11,11 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Mapping;
-import io.millrace.model.pipeline.Naming;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
@@ -129,7 +129,7 @@ class JdbcPipelineStoreTest {
 
     @Test
     void concurrentWritersLoseNothing() {
-        Notifications notifications = new Notifications(database.jdbc(), database.transactions(), store);
+        NotificationStore notifications = new NotificationStore(database.jdbc(), database.transactions(), store);
         List<Thread> writers = IntStream.range(0, 6)
                 .mapToObj(writer -> new Thread(() -> {
                     PipelineStore replica = writer % 2 == 0 ? store : load();
@@ -145,7 +145,7 @@ class JdbcPipelineStoreTest {
         writers.forEach(Thread::start);
         Patience.await().until(() -> writers.stream().noneMatch(Thread::isAlive));
 
-        assertThat(load().get("p1").entities().get(0).intent().request()).isEqualTo(30);
+        assertThat(load().get("p1").entities().get(0).desiredState().request()).isEqualTo(30);
         assertThat(column("SELECT id FROM notifications")).hasSize(30);
     }
 
@@ -190,7 +190,7 @@ class JdbcPipelineStoreTest {
                 List.of());
         Route route = new Route(
                 "a1",
-                Naming.of("public", "t"),
+                KeyNaming.of("public", "t"),
                 plain.withExpressions(
                                 Optional.of(expression),
                                 List.of(new Mapping.Computed("late", expression, DataType.BOOLEAN, true)))
@@ -291,12 +291,17 @@ class JdbcPipelineStoreTest {
                 new TableName("public", "t"),
                 false,
                 List.of(new Route(
-                        "a1", Naming.of("public", "t"), mapping, Set.of(Operation.INSERT), Settings.NONE, List.of())),
-                Intent.NEW,
+                        "a1",
+                        KeyNaming.of("public", "t"),
+                        mapping,
+                        Set.of(Operation.INSERT),
+                        Settings.NONE,
+                        List.of())),
+                DesiredState.NEW,
                 List.of(new Entity.SavedColumn(ID, false)));
     }
 
     private static Entity started(Entity entity) {
-        return entity.withIntent(entity.intent().redo(true, Intent.WriteMethod.AUTOMATIC));
+        return entity.withDesiredState(entity.desiredState().redo(true, DesiredState.WriteMethod.AUTOMATIC));
     }
 }

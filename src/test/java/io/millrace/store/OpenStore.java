@@ -75,8 +75,8 @@ public final class OpenStore implements AutoCloseable {
         return new JdbcPipelineStore(jdbc(), transactions(), vaultForPipelines(), event -> {});
     }
 
-    public Notifications notifications() {
-        return new Notifications(jdbc(), transactions(), pipelines());
+    public NotificationStore notifications() {
+        return new NotificationStore(jdbc(), transactions(), pipelines());
     }
 
     /** Each call gives those of another replica. */

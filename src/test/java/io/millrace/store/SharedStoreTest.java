@@ -3,8 +3,8 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.engine.route.Ledger;
-import io.millrace.engine.route.SyncStore;
+import io.millrace.engine.route.SyncStateStore;
+import io.millrace.engine.route.SyncStateTable;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.SharedStore;
@@ -69,11 +69,11 @@ class SharedStoreTest {
     @Test
     void aHolderWhoseLeaseRanOutCannotWriteBeforeItHasNoticed() {
         try (OpenStore store = open()) {
-            SyncStore state = new SyncStore(store.jdbc());
+            SyncStateTable state = new SyncStateTable(store.jdbc());
             Lease old = store.leases("a", Duration.ofHours(1)).tryAcquire("p").orElseThrow();
-            Ledger deposed = new Ledger(state, "p", old);
+            SyncStateStore deposed = new SyncStateStore(state, "p", old);
             shared.database().execute("UPDATE replica_lock SET expired_after = now()");
-            new Ledger(
+            new SyncStateStore(
                             state,
                             "p",
                             store.leases("b", Duration.ofHours(1))
@@ -84,7 +84,7 @@ class SharedStoreTest {
             assertThat(old.isHeld()).isTrue();
             assertThatThrownBy(() -> deposed.remember("late")).hasMessageContaining("lost its lease");
             state.forgetPipeline("p", old);
-            assertThat(new Ledger(state, "p", old).recall()).contains("the heir's");
+            assertThat(new SyncStateStore(state, "p", old).recall()).contains("the heir's");
             assertThatThrownBy(old::confirm).hasMessageContaining("lost its lease");
             assertThat(old.isHeld()).isFalse();
             assertThat(old.wasLostUnnoticed()).isTrue();

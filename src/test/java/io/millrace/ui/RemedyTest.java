@@ -2,7 +2,7 @@ package io.millrace.ui;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.redis.access.AccessLine;
+import io.millrace.redis.access.AclLine;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +25,7 @@ class RemedyTest {
 
     @Test
     void givesTheAclLineOnce() {
-        AccessLine line = new AccessLine("app", List.of("customer:*"), "");
+        AclLine line = new AclLine("app", List.of("customer:*"), "");
 
         Remedy remedy = Remedy.of("First this. " + line.advice() + " Then that.");
 

@@ -7,11 +7,11 @@ import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Agents;
-import io.millrace.service.Agents.CertificateUse;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.AgentService;
+import io.millrace.service.AgentService.CertificateUse;
+import io.millrace.service.PipelineService;
 import io.swagger.v3.oas.annotations.Hidden;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -39,16 +39,16 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents")
 class AgentController {
-    private final Pipelines pipelines;
-    private final Agents agents;
+    private final PipelineService pipelines;
+    private final AgentService agents;
 
-    AgentController(Pipelines pipelines, Agents agents) {
+    AgentController(PipelineService pipelines, AgentService agents) {
         this.pipelines = pipelines;
         this.agents = agents;
     }
 
     @Operation(summary = "Add a source or a target")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     AgentId addAgent(
             @RequestBody @Nullable AgentRequest body,
@@ -62,7 +62,7 @@ class AgentController {
     }
 
     @Operation(summary = "Add a source or a target, as Core Hub's clients do")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/add")
     AgentId addAgentByQuery(
             @PathVariable String pipelineId,
@@ -76,7 +76,7 @@ class AgentController {
 
     /** Core Hub's clients attach an agent after adding it. Here it has been attached all along. */
     @Hidden
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{agentId}")
     Map<String, String> attachAgent(
             @PathVariable String pipelineId,
@@ -92,21 +92,21 @@ class AgentController {
     }
 
     @Operation(summary = "List a pipeline's agents")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<AgentView> listAgents(@PathVariable String pipelineId) {
         return pipelines.get(pipelineId).agents().stream().map(AgentView::of).toList();
     }
 
     @Operation(summary = "Show an agent; its secrets read <hidden>")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/{agentId}")
     AgentView showAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
         return AgentView.of(pipelines.get(pipelineId).agent(agentId));
     }
 
     @Operation(summary = "Remove an agent; a target takes with it the entities that have no other")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/{agentId}")
     Map<String, String> removeAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
         agents.remove(pipelineId, agentId);
@@ -115,7 +115,7 @@ class AgentController {
 
     @Operation(summary = "Test an agent's credentials, then save them")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{agentId}/config/credentials")
     ResponseEntity<String> saveCredentials(
             @RequestBody CredentialsRequest request,
@@ -131,12 +131,12 @@ class AgentController {
         }
         agents.saveCredentials(
                 pipelineId, agentId, credentials.toDraft(kind, request.customHostCredentials()), validate);
-        return Wire.text(HttpStatus.ACCEPTED, "Credentials sent to agents");
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "Credentials sent to agents");
     }
 
     @Operation(summary = "Change an agent's settings; null puts one back to its default")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{agentId}/config/specific")
     ResponseEntity<String> saveSettings(
             @RequestBody SettingsRequest request, @PathVariable String pipelineId, @PathVariable String agentId) {
@@ -145,14 +145,14 @@ class AgentController {
         if (configuration == null) {
             throw Refusal.invalid("'configuration' is missing.", "Send {\"configuration\": {\"<setting>\": ...}}.");
         }
-        WireSettings settings = WireSettings.translate(configuration, List.of(kind));
+        CoreHubSettings settings = CoreHubSettings.translate(configuration, List.of(kind));
         agents.saveSettings(pipelineId, agentId, settings.given(), settings.reset());
-        return Wire.text(HttpStatus.ACCEPTED, "Specific configuration sent to agents");
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "Specific configuration sent to agents");
     }
 
     @Operation(summary = "Upload certificates to trust (cert-store) or a client's key (key-store): PEM, PKCS12 or JKS")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{agentId}/config/certificate/{type}")
     ResponseEntity<String> uploadCertificate(
             @RequestBody(
@@ -174,7 +174,7 @@ class AgentController {
                         "Use cert-store for the certificates to trust, or key-store for the client's key.");
         };
         agents.uploadCertificate(pipelineId, agentId, use, file, validate);
-        return Wire.text(HttpStatus.ACCEPTED, "Certificate sent to agents");
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "Certificate sent to agents");
     }
 
     private static AgentKind kind(String name) {

@@ -43,7 +43,7 @@ record AgentEntityRequest(
     /** @param id 0 where the client sends none */
     record ColumnReference(long id, String name, String alias, boolean isPK, boolean isPrimaryKey) {
         long idOrUsual() {
-            return id == 0 ? Wire.idOf(name) : id;
+            return id == 0 ? CoreHubFormat.idOf(name) : id;
         }
     }
 

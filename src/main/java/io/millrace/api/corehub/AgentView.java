@@ -22,8 +22,8 @@ record AgentView(
                 agent.kind().tag(),
                 agent.userTag(),
                 credentials == null ? null : HostCredentials.of(credentials),
-                credentials == null ? Map.of() : WireSettings.show(credentials.options(), agent.kind()),
-                WireSettings.show(agent.settings(), agent.kind()));
+                credentials == null ? Map.of() : CoreHubSettings.show(credentials.options(), agent.kind()),
+                CoreHubSettings.show(agent.settings(), agent.kind()));
     }
 
     static String typeOf(AgentKind kind) {

@@ -8,10 +8,10 @@ import io.millrace.security.ApiTokens.Issued;
 import io.millrace.security.ApiTokens.Scope;
 import io.millrace.security.Audited;
 import io.millrace.security.Caller;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.security.Role;
-import io.millrace.security.Users;
+import io.millrace.security.UserService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -33,27 +33,28 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class ApiTokenController {
     private final ApiTokens tokens;
-    private final Users users;
+    private final UserService users;
 
-    ApiTokenController(ApiTokens tokens, Users users) {
+    ApiTokenController(ApiTokens tokens, UserService users) {
         this.tokens = tokens;
         this.users = users;
     }
 
     @Operation(summary = "List your API tokens")
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @GetMapping("/api-tokens")
     List<ApiToken> listApiTokens(@AuthenticationPrincipal Caller caller) {
         return tokens.of(caller.username());
     }
 
     @Operation(summary = "Make an API token, which only this answer shows")
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @Audited("Create API token")
     @PostMapping("/api-tokens")
     NewApiToken createApiToken(@RequestBody ApiTokenRequest request, @AuthenticationPrincipal Caller caller) {
         // A misspelt expiry must not give a token that lives longer.
-        Wire.refuseUnknown(request.others().keySet(), "An API token", Wire.fieldsOf(ApiTokenRequest.class));
+        CoreHubFormat.refuseUnknown(
+                request.others().keySet(), "An API token", CoreHubFormat.fieldsOf(ApiTokenRequest.class));
         Issued issued = tokens.create(
                 caller, request.name(), Objects.requireNonNullElse(request.scope(), Scope.READ), request.expiry());
         ApiToken token = issued.token();
@@ -66,7 +67,7 @@ class ApiTokenController {
     }
 
     @Operation(summary = "Revoke one of your API tokens")
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @Audited("Revoke API token")
     @DeleteMapping("/api-tokens/{tokenId}")
     ApiToken revokeApiToken(@PathVariable String tokenId, @AuthenticationPrincipal Caller caller) {
@@ -74,7 +75,7 @@ class ApiTokenController {
     }
 
     @Operation(summary = "Show what the token of this request may do")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/api-tokens/current-scope")
     CurrentScope showScope(@AuthenticationPrincipal Caller caller) {
         return caller.may(Permission.MANAGE)
@@ -83,14 +84,14 @@ class ApiTokenController {
     }
 
     @Operation(summary = "List an account's API tokens")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/users/{username}/api-tokens")
     List<ApiToken> listApiTokensOfUser(@PathVariable String username) {
         return tokens.of(users.get(username).username());
     }
 
     @Operation(summary = "Revoke an account's API token")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @Audited("Revoke API token")
     @DeleteMapping("/users/{username}/api-tokens/{tokenId}")
     ApiToken revokeApiTokenOfUser(@PathVariable String username, @PathVariable String tokenId) {

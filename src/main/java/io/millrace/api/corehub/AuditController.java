@@ -2,8 +2,8 @@ package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audit;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
@@ -23,14 +23,14 @@ class AuditController {
     }
 
     @Operation(summary = "List who changed or ran what, newest first")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/audit")
     List<Audit.Entry> listAuditTrail(
             @RequestParam(defaultValue = "") String pipelineId,
             @RequestParam(defaultValue = "") String textToSearch,
             @RequestParam(defaultValue = "100") int limit,
             @RequestParam(defaultValue = "0") int offset) {
-        Wire.checkPage(limit, offset);
+        CoreHubFormat.checkPage(limit, offset);
         if (limit > MOST_AT_ONCE) {
             throw Refusal.invalid("'limit' is above " + MOST_AT_ONCE + ".", "Get the rest with 'offset'.");
         }

@@ -3,13 +3,13 @@ package io.millrace.api.corehub;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.document.wire.ShortForm;
-import io.millrace.service.orchestration.Arrangements;
 import io.millrace.service.orchestration.Chain;
-import io.millrace.service.orchestration.Chains;
+import io.millrace.service.orchestration.ChainService;
+import io.millrace.service.orchestration.OrchestrationService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -28,25 +28,25 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/config/chains")
 class ChainController {
-    private final Pipelines pipelines;
-    private final Arrangements arrangements;
-    private final Chains chains;
+    private final PipelineService pipelines;
+    private final OrchestrationService arrangements;
+    private final ChainService chains;
 
-    ChainController(Pipelines pipelines, Arrangements arrangements, Chains chains) {
+    ChainController(PipelineService pipelines, OrchestrationService arrangements, ChainService chains) {
         this.pipelines = pipelines;
         this.arrangements = arrangements;
         this.chains = chains;
     }
 
     @Operation(summary = "List which entities start after which")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<Chain> listChains(@PathVariable String pipelineId) {
         return arrangements.read(pipelines.get(pipelineId)).chains();
     }
 
     @Operation(summary = "Have an entity start only once the snapshots of others are done")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping
     Map<String, String> saveChain(@RequestBody ChainRequest request, @PathVariable String pipelineId) {
         ShortForm.refuseUnknown(request.others().keySet(), "A chain", ShortForm.fieldsOf(ChainRequest.class));
@@ -56,7 +56,7 @@ class ChainController {
     }
 
     @Operation(summary = "Remove an entity's chain; if it was waiting, it starts")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/{entity}")
     Map<String, String> deleteChain(@PathVariable String pipelineId, @PathVariable String entity) {
         chains.delete(pipelineId, entity);

@@ -32,7 +32,7 @@ record ClauseFilter(List<Clause> clauses) {
                                 "A clause of 'filter' lacks its 'column' or its 'operation'.",
                                 "Give each clause both.");
                     }
-                    return clause.operation().on(Cel.column(sourceName.apply(clause.column())));
+                    return clause.operation().on(CelQuoting.column(sourceName.apply(clause.column())));
                 })
                 .toList();
     }
@@ -51,7 +51,7 @@ record ClauseFilter(List<Clause> clauses) {
                 case "IsNotNull" -> column + " != null";
                 case "In" -> column + " in " + literals();
                 case "NotIn" -> "!(" + column + " in " + literals() + ")";
-                case "Regex" -> Cel.matchesWhole(column, text(filterValue));
+                case "Regex" -> CelQuoting.matchesWhole(column, text(filterValue));
                 case "Contains" -> "string(" + column + ").contains(" + literal() + ")";
                 case "NotContains" -> "!string(" + column + ").contains(" + literal() + ")";
                 case "StartsWith" -> "string(" + column + ").startsWith(" + literal() + ")";
@@ -64,13 +64,13 @@ record ClauseFilter(List<Clause> clauses) {
         }
 
         private String literal() {
-            return Cel.literal(text(filterValue));
+            return CelQuoting.literal(text(filterValue));
         }
 
         private String literals() {
             if (filterValue instanceof List<?> values) {
                 return values.stream()
-                        .map(value -> Cel.literal(text(value)))
+                        .map(value -> CelQuoting.literal(text(value)))
                         .collect(Collectors.joining(", ", "[", "]"));
             }
             throw unfitValue();

@@ -29,8 +29,8 @@ record ColumnView(
         Table.Detail detail = table.details().get(index);
         boolean key = table.primaryKey().contains(column);
         return new ColumnView(
-                Wire.idOf(column.name()),
-                Wire.idOf(table.schema().name().toString()),
+                CoreHubFormat.idOf(column.name()),
+                CoreHubFormat.idOf(table.schema().name().toString()),
                 column.name(),
                 column.sourceType(),
                 column.type(),

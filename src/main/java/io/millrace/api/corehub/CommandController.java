@@ -1,10 +1,10 @@
 package io.millrace.api.corehub;
 
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.pipeline.Intent.WriteMethod;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.problem.Refusal;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.SyncCommands;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -48,7 +48,7 @@ class CommandController {
 
     @Operation(summary = "Go on where it stopped; what was never copied is copied first")
     @TakesEntities
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping({"/start", "/start-group"})
     ResponseEntity<String> start(
             @PathVariable String pipelineId,
@@ -57,20 +57,20 @@ class CommandController {
             HttpServletRequest request)
             throws IOException {
         WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, intent -> intent.start(withSnapshot, method));
+        return send(pipelineId, request, desiredState -> desiredState.start(withSnapshot, method));
     }
 
     @Operation(summary = "Hold; changes wait in the journal")
     @TakesEntities
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping({"/stop", "/stop-group"})
     ResponseEntity<String> stop(@PathVariable String pipelineId, HttpServletRequest request) throws IOException {
-        return send(pipelineId, request, Intent::stop);
+        return send(pipelineId, request, DesiredState::stop);
     }
 
     @Operation(summary = "Forget the position, and copy again or follow from now")
     @TakesEntities
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping({"/redo", "/redo-group"})
     ResponseEntity<String> redo(
             @PathVariable String pipelineId,
@@ -79,12 +79,12 @@ class CommandController {
             HttpServletRequest request)
             throws IOException {
         WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, intent -> intent.redo(withSnapshot, method));
+        return send(pipelineId, request, desiredState -> desiredState.redo(withSnapshot, method));
     }
 
     @Operation(summary = "Copy, then hold")
     @TakesEntities
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping({"/one-time-snapshot", "/one-time-snapshot-group"})
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,
@@ -92,14 +92,14 @@ class CommandController {
             HttpServletRequest request)
             throws IOException {
         WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, intent -> intent.copyOnce(method));
+        return send(pipelineId, request, desiredState -> desiredState.copyOnce(method));
     }
 
-    private ResponseEntity<String> send(String pipelineId, HttpServletRequest request, UnaryOperator<Intent> command)
-            throws IOException {
+    private ResponseEntity<String> send(
+            String pipelineId, HttpServletRequest request, UnaryOperator<DesiredState> command) throws IOException {
         Set<String> entityIds = scope.entityIds(pipelineId, request, PARAMETERS);
         int reached = entityIds.isEmpty() ? 0 : commands.send(pipelineId, entityIds, command);
-        return Wire.text(
+        return CoreHubFormat.text(
                 HttpStatus.ACCEPTED, "Command accepted for " + reached + (reached == 1 ? " entity" : " entities"));
     }
 

@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.Pipelines;
+import io.millrace.service.PipelineService;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.Grouping;
-import io.millrace.service.orchestration.Groups;
+import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.orchestration.GroupService;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -23,11 +23,11 @@ final class CommandScope {
 
     private static final String EMPTY_BODY = "{}";
 
-    private final Pipelines pipelines;
-    private final Groups groups;
+    private final PipelineService pipelines;
+    private final GroupService groups;
     private final Dispatcher dispatcher;
 
-    CommandScope(Pipelines pipelines, Groups groups, Dispatcher dispatcher) {
+    CommandScope(PipelineService pipelines, GroupService groups, Dispatcher dispatcher) {
         this.pipelines = pipelines;
         this.groups = groups;
         this.dispatcher = dispatcher;
@@ -46,7 +46,7 @@ final class CommandScope {
         }
         Pipeline pipeline = pipelines.get(pipelineId);
         dispatcher.refuseInMaintenance(pipelineId);
-        Grouping grouping = groups.of(pipelineId);
+        GroupMembership grouping = groups.of(pipelineId);
         Set<String> members = new HashSet<>();
         groupIds.forEach(
                 id -> grouping.members(pipeline, grouping.get(id)).forEach(entity -> members.add(entity.id())));

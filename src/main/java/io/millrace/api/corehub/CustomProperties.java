@@ -30,8 +30,8 @@ record CustomProperties(
         shown.put("computed", shaping.computed());
         shown.put("outputs", shaping.outputs().stream().map(WireOutput::of).toList());
         shown.put("embed", shaping.embeds().stream().map(WireEmbed::of).toList());
-        shown.values().removeIf(Wire::isUnused);
-        shown.putAll(WireSettings.show(route.settings(), kind));
+        shown.values().removeIf(CoreHubFormat::isUnused);
+        shown.putAll(CoreHubSettings.show(route.settings(), kind));
         return shown;
     }
 

@@ -3,10 +3,10 @@ package io.millrace.api.corehub;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.problem.Finding;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
-import io.millrace.service.inspect.Discovery;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
+import io.millrace.service.inspect.DiscoveryService;
 import io.millrace.source.Catalog;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
@@ -25,16 +25,16 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents/{agentId}")
 class DiscoveryController {
-    private final Pipelines pipelines;
-    private final Discovery discovery;
+    private final PipelineService pipelines;
+    private final DiscoveryService discovery;
 
-    DiscoveryController(Pipelines pipelines, Discovery discovery) {
+    DiscoveryController(PipelineService pipelines, DiscoveryService discovery) {
         this.pipelines = pipelines;
         this.discovery = discovery;
     }
 
     @Operation(summary = "List the source's schemas")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/discovery/schemas")
     Schemas listSchemas(
             @PathVariable String pipelineId,
@@ -48,7 +48,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List a schema's tables and views")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/discovery/tables")
     Tables listTables(
             @PathVariable String pipelineId,
@@ -65,7 +65,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List a table's columns; a table that does not exist has none")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/discovery/columns")
     Columns listColumns(
             @PathVariable String pipelineId,
@@ -83,7 +83,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "List the settings and data types of an agent")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/discovery/node-info")
     NodeInfo showNodeInfo(@PathVariable String pipelineId, @PathVariable String agentId) {
         Agent agent = pipelines.get(pipelineId).agent(agentId);
@@ -95,7 +95,7 @@ class DiscoveryController {
     }
 
     @Operation(summary = "Check that an agent's server and account give the entities what they need")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/preflight")
     Preflight preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
         List<Finding> findings = discovery.preflight(pipelineId, agentId);
@@ -105,7 +105,7 @@ class DiscoveryController {
 
     private static <T> List<T> page(List<T> all, @Nullable Integer limit, int offset) {
         int most = limit == null ? all.size() : limit;
-        Wire.checkPage(most, offset);
+        CoreHubFormat.checkPage(most, offset);
         return all.stream().skip(offset).limit(most).toList();
     }
 

@@ -9,11 +9,11 @@ import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
-import io.millrace.service.Pipelines;
-import io.millrace.service.orchestration.Groups;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
+import io.millrace.service.PipelineService;
+import io.millrace.service.orchestration.GroupService;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
 import io.swagger.v3.oas.annotations.Operation;
@@ -39,18 +39,18 @@ import tools.jackson.databind.annotation.JsonDeserialize;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}")
 class EntityController {
-    private final Pipelines pipelines;
-    private final Entities entities;
-    private final Groups groups;
+    private final PipelineService pipelines;
+    private final EntityService entities;
+    private final GroupService groups;
 
-    EntityController(Pipelines pipelines, Entities entities, Groups groups) {
+    EntityController(PipelineService pipelines, EntityService entities, GroupService groups) {
         this.pipelines = pipelines;
         this.entities = entities;
         this.groups = groups;
     }
 
     @Operation(summary = "Create or update entities, all or nothing; the others stay, and nothing starts")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/config/entities")
     ResponseEntity<String> saveEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         List<EntityDraft> drafts = request.toDrafts(pipelines.get(pipelineId));
@@ -59,7 +59,7 @@ class EntityController {
         AuditNote.about("entities: "
                 + String.join(", ", plan.entities().stream().map(Entity::name).toList()));
         choices.members(drafts, plan.entities()).forEach((group, members) -> groups.assign(pipelineId, group, members));
-        return Wire.text(
+        return CoreHubFormat.text(
                 HttpStatus.OK,
                 String.join(
                         "\n",
@@ -68,7 +68,7 @@ class EntityController {
     }
 
     @Operation(summary = "Check entities as saving would, and change nothing")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited(Audited.NEVER)
     @PostMapping("/config/entities/validate")
     Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
@@ -78,14 +78,14 @@ class EntityController {
     }
 
     @Operation(summary = "List the entities, in a form that can be saved again")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/config/entities")
     EntitiesView exportEntities(@PathVariable String pipelineId) {
         return new EntitiesView(EntityView.allOf(pipelines.get(pipelineId), groups.of(pipelineId)));
     }
 
     @Operation(summary = "List the entities")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/entities")
     List<WrappedEntity> listEntities(@PathVariable String pipelineId) {
         return EntityView.allOf(pipelines.get(pipelineId), groups.of(pipelineId)).stream()
@@ -94,17 +94,17 @@ class EntityController {
     }
 
     @Operation(summary = "Show an entity, by id or name")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/entities/{entity}")
     EntityView showEntity(@PathVariable String pipelineId, @PathVariable String entity) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        Entity found = Entities.find(pipeline, entity);
+        Entity found = EntityService.find(pipeline, entity);
         return EntityView.of(
                 pipeline, groups.of(pipelineId), found, pipeline.entities().indexOf(found));
     }
 
     @Operation(summary = "Delete an entity, by id or name; its data stays in Redis")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/entities/{entity}")
     Map<String, String> deleteEntity(@PathVariable String pipelineId, @PathVariable String entity) {
         entities.delete(pipelineId, List.of(entity));
@@ -112,7 +112,7 @@ class EntityController {
     }
 
     @Operation(summary = "Delete several entities, by id or name; their data stays in Redis")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/config/entities")
     Map<String, String> deleteEntities(@RequestBody EntityIds request, @PathVariable String pipelineId) {
         List<String> ids = request.entitiesId();

@@ -58,7 +58,7 @@ public record EntityRequest(
         @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
     public EntityDraft toDraft(Pipeline pipeline) {
-        others.forEach(WireSettings::refuseIfUnsupported);
+        others.forEach(CoreHubSettings::refuseIfUnsupported);
         return agentEntities.isEmpty() ? shortForm(pipeline) : longForm(pipeline);
     }
 
@@ -73,7 +73,7 @@ public record EntityRequest(
 
     private EntityDraft shortForm(Pipeline pipeline) {
         for (String field : others.keySet()) {
-            if (WireSettings.isSetting(field)) {
+            if (CoreHubSettings.isSetting(field)) {
                 throw Refusal.invalid(
                         "'" + field + "' is a setting, not a field of an entity.",
                         "Move it into \"settings\": {\"" + field + "\": ...}.");
@@ -81,7 +81,7 @@ public record EntityRequest(
         }
         ShortForm.refuseUnknown(
                 others.keySet().stream()
-                        .filter(field -> !WireSettings.isCoreHubsAlone(field))
+                        .filter(field -> !CoreHubSettings.isCoreHubsAlone(field))
                         .toList(),
                 "An entity",
                 ShortForm.fieldsOf(EntityRequest.class));
@@ -93,7 +93,7 @@ public record EntityRequest(
                 new ColumnChoice(ShortForm.kept(columns), exclude, rename, key.keys()),
                 shaping(),
                 operations(allowedOperations),
-                WireSettings.translate(
+                CoreHubSettings.translate(
                                 settings,
                                 pipeline.targets().stream().map(Agent::kind).toList())
                         .given());

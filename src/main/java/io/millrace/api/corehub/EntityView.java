@@ -4,10 +4,10 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Entity.SavedColumn;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
-import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.validation.ColumnChoice;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -20,13 +20,13 @@ import org.jspecify.annotations.Nullable;
 
 /** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
 record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
-    static List<EntityView> allOf(Pipeline pipeline, Grouping grouping) {
+    static List<EntityView> allOf(Pipeline pipeline, GroupMembership grouping) {
         List<EntityView> views = new ArrayList<>();
         pipeline.entities().forEach(entity -> views.add(of(pipeline, grouping, entity, views.size())));
         return views;
     }
 
-    static EntityView of(Pipeline pipeline, Grouping grouping, Entity entity, int orderIndex) {
+    static EntityView of(Pipeline pipeline, GroupMembership grouping, Entity entity, int orderIndex) {
         List<Side> sides = new ArrayList<>();
         sides.add(source(pipeline, entity));
         entity.routes().forEach(route -> sides.add(target(pipeline, entity, route)));
@@ -64,9 +64,9 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
         ColumnChoice choice = ColumnChoice.spelledOut(entity, route);
         Map<String, SavedColumn> byName = entity.savedColumns().stream()
                 .collect(Collectors.toMap(saved -> saved.column().name(), Function.identity()));
-        Naming naming = route.naming();
-        long tableId = Wire.idOf(entity.table().toString());
-        long objectId = Wire.idOf(naming.scope() + "." + naming.collection());
+        KeyNaming naming = route.naming();
+        long tableId = CoreHubFormat.idOf(entity.table().toString());
+        long objectId = CoreHubFormat.idOf(naming.scope() + "." + naming.collection());
         List<SideColumn> columns = new ArrayList<>();
         List<MatrixEntry> matrix = new ArrayList<>();
         for (String name : choice.keep()) {
@@ -78,7 +78,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                     choice.keys().contains(name),
                     saved);
             columns.add(column);
-            long from = Wire.idOf(name);
+            long from = CoreHubFormat.idOf(name);
             matrix.add(new MatrixEntry(tableId, objectId, List.of(from), List.of(column.id()), from, column.id()));
         }
         return new Side(
@@ -96,7 +96,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                         naming.prefix(),
                         naming.suffix(),
                         naming.separator(),
-                        choice.keys().stream().map(Wire::idOf).toList()),
+                        choice.keys().stream().map(CoreHubFormat::idOf).toList()),
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
                 CustomProperties.show(route, pipeline.agent(route.targetId()).kind()),
@@ -104,7 +104,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
     }
 
     private static String sideId(Entity entity, String agentId) {
-        return HexFormat.of().toHexDigits((int) Wire.idOf(entity.id() + agentId));
+        return HexFormat.of().toHexDigits((int) CoreHubFormat.idOf(entity.id() + agentId));
     }
 
     record Side(
@@ -133,7 +133,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
     record SideColumn(
             long id, String name, int position, String dataType, String type, boolean isPK, boolean isNullable) {
         static SideColumn of(String name, int index, String type, boolean key, SavedColumn saved) {
-            return new SideColumn(Wire.idOf(name), name, index + 1, type, type, key, saved.nullable());
+            return new SideColumn(CoreHubFormat.idOf(name), name, index + 1, type, type, key, saved.nullable());
         }
     }
 

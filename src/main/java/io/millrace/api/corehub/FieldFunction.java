@@ -19,12 +19,12 @@ record FieldFunction(long columnId, @Nullable FieldExpression expression) {
             case "LocalTs" -> "datetime(now())";
             case "LocalDate" -> "date(now())";
             case "Date2Str" ->
-                Cel.column(sourceColumn
+                CelQuoting.column(sourceColumn
                                 .filter(column -> !given.pattern().isEmpty())
                                 .orElseThrow(() -> Refusal.invalid(
                                         "A Date2Str field function has no 'pattern', or no column to format.",
                                         "Give the pattern, and map a source column to its target column.")))
-                        + ".format(" + Cel.literal(given.pattern()) + ")";
+                        + ".format(" + CelQuoting.literal(given.pattern()) + ")";
             default ->
                 throw Refusal.invalid(
                         "'fieldFunctions' has the type " + Refusal.quote(given.type()) + ", which is not supported.",
@@ -35,7 +35,7 @@ record FieldFunction(long columnId, @Nullable FieldExpression expression) {
     record FieldExpression(String type, @Nullable Object staticValue, String pattern) {
         String literal() {
             if (staticValue instanceof String || staticValue instanceof Number) {
-                return Cel.literal(staticValue.toString());
+                return CelQuoting.literal(staticValue.toString());
             }
             throw Refusal.invalid("A " + type + " field function has no 'staticValue'.", "Give it a text or a number.");
         }

@@ -4,7 +4,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.TableSelector;
 import java.util.ArrayList;
@@ -20,7 +20,7 @@ import org.springframework.util.PatternMatchUtils;
  */
 record GroupChoices(List<String> groupIds) {
 
-    static GroupChoices of(List<EntityRequest> entities, Grouping grouping) {
+    static GroupChoices of(List<EntityRequest> entities, GroupMembership grouping) {
         try {
             return new GroupChoices(entities.stream()
                     .map(entity -> entity.groupId().isEmpty()

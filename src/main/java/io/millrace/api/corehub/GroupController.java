@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.orchestration.Group;
-import io.millrace.service.orchestration.Groups;
+import io.millrace.service.orchestration.GroupService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -24,16 +24,16 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/config/groups")
 class GroupController {
-    private final Pipelines pipelines;
-    private final Groups groups;
+    private final PipelineService pipelines;
+    private final GroupService groups;
 
-    GroupController(Pipelines pipelines, Groups groups) {
+    GroupController(PipelineService pipelines, GroupService groups) {
         this.pipelines = pipelines;
         this.groups = groups;
     }
 
     @Operation(summary = "List the groups")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<GroupView> listGroups(@PathVariable String pipelineId) {
         return groups.of(pipelines.get(pipelineId).id()).all().stream()
@@ -42,7 +42,7 @@ class GroupController {
     }
 
     @Operation(summary = "Create a group, or change the one with that groupId or name")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping
     GroupView saveGroup(@RequestBody GroupView request, @PathVariable String pipelineId) {
         Group saved = groups.save(
@@ -52,7 +52,7 @@ class GroupController {
     }
 
     @Operation(summary = "Move entities into a group, each by id or name")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{groupId}/assign")
     Map<String, String> assignToGroup(
             @RequestBody String[] entities, @PathVariable String pipelineId, @PathVariable String groupId) {
@@ -63,7 +63,7 @@ class GroupController {
     }
 
     @Operation(summary = "Delete a group; its entities return to the default one")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/{groupId}")
     Map<String, String> deleteGroup(@PathVariable String pipelineId, @PathVariable String groupId) {
         groups.delete(pipelineId, groupId);

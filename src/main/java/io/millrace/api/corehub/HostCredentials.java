@@ -79,9 +79,9 @@ record HostCredentials(
     CredentialsDraft toDraft(AgentKind kind, Map<String, @Nullable Object> custom) {
         Map<String, @Nullable Object> options = new HashMap<>(custom);
         others.forEach((name, value) -> {
-            if (WireSettings.isSetting(name)) {
+            if (CoreHubSettings.isSetting(name)) {
                 options.putIfAbsent(name, value);
-            } else if (!WireSettings.isCoreHubsAlone(name) && !Wire.isUnused(value)) {
+            } else if (!CoreHubSettings.isCoreHubsAlone(name) && !CoreHubFormat.isUnused(value)) {
                 refuseIfMisspelt(name);
             }
         });
@@ -105,12 +105,12 @@ record HostCredentials(
                                 useUploadedCertificate || useUploadedTrustStore,
                                 certificatePassword.isEmpty() ? trustStorePassword : certificatePassword),
                         material(keyStorePath, useUploadedKeyStore, keyStorePassword)),
-                WireSettings.translate(options, List.of(kind)).given());
+                CoreHubSettings.translate(options, List.of(kind)).given());
     }
 
     /** Clients send fields of their own, which do no harm; but a slip such as 'enableTLS' would go unencrypted. */
     private static void refuseIfMisspelt(String name) {
-        String meant = Refusal.nearest(name, Wire.fieldsOf(HostCredentials.class))
+        String meant = Refusal.nearest(name, CoreHubFormat.fieldsOf(HostCredentials.class))
                 .orElse(ASKS_FOR_TLS.matcher(name).find() ? "enableTls" : null);
         if (meant != null) {
             throw Refusal.invalid(

@@ -3,7 +3,7 @@ package io.millrace.api.corehub;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.service.validation.EntityDraft.KeyDraft;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
@@ -20,8 +20,8 @@ record KeyMappingRequest(
     static final KeyMappingRequest NONE = new KeyMappingRequest("", "", null, List.of(), Map.of());
 
     KeyDraft toDraft(@Nullable String scope, @Nullable String collection) {
-        others.forEach(WireSettings::refuseIfUnsupported);
+        others.forEach(CoreHubSettings::refuseIfUnsupported);
         return new KeyDraft(
-                scope, collection, prefix, suffix, separator == null ? Naming.DEFAULT_SEPARATOR : separator);
+                scope, collection, prefix, suffix, separator == null ? KeyNaming.DEFAULT_SEPARATOR : separator);
     }
 }

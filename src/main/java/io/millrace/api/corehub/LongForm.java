@@ -107,7 +107,7 @@ final class LongForm {
         Stream.of(source, target)
                 .flatMap(side -> side.tablesProperties().values().stream())
                 .map(properties -> properties.get(WHERE_CLAUSE))
-                .filter(sql -> !Wire.isUnused(sql))
+                .filter(sql -> !CoreHubFormat.isUnused(sql))
                 .distinct()
                 .forEach(sql -> conditions.add("(" + SqlPredicate.toCel(String.valueOf(sql), names) + ")"));
         if (!conditions.isEmpty() && !own.where().isEmpty()) {
@@ -219,15 +219,15 @@ final class LongForm {
     private Map<String, String> settings(AgentEntityRequest side) {
         Map<String, @Nullable Object> wire = new HashMap<>();
         side.options().others().forEach((name, value) -> {
-            WireSettings.refuseIfUnsupported(name, value);
-            if (WireSettings.isSetting(name)) {
+            CoreHubSettings.refuseIfUnsupported(name, value);
+            if (CoreHubSettings.isSetting(name)) {
                 wire.put(name, value);
             }
         });
         side.tablesProperties().values().forEach(wire::putAll);
         wire.remove(WHERE_CLAUSE);
         wire.putAll(side.properties().settings());
-        return WireSettings.translate(wire, List.of(kindOf(side))).given();
+        return CoreHubSettings.translate(wire, List.of(kindOf(side))).given();
     }
 
     private AgentKind kindOf(AgentEntityRequest side) {

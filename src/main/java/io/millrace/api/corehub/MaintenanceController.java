@@ -1,8 +1,8 @@
 package io.millrace.api.corehub;
 
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.orchestration.Maintenance;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.orchestration.MaintenanceService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
@@ -21,29 +21,29 @@ import org.springframework.web.bind.annotation.RestController;
 @ResponseStatus(HttpStatus.ACCEPTED)
 @RequestMapping("/pipelines/{pipelineId}/commands/maintenance")
 class MaintenanceController {
-    private final Maintenance maintenance;
+    private final MaintenanceService maintenance;
 
-    MaintenanceController(Maintenance maintenance) {
+    MaintenanceController(MaintenanceService maintenance) {
         this.maintenance = maintenance;
     }
 
     @Operation(summary = "Hold the whole pipeline, and answer its commands with 406")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/enter")
     ResponseEntity<String> enterMaintenance(@PathVariable String pipelineId, HttpServletRequest request)
             throws IOException {
         CommandScope.refuseOthers(request, List.of());
         maintenance.enter(pipelineId);
-        return Wire.text(HttpStatus.ACCEPTED, "The pipeline is in maintenance mode");
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is in maintenance mode");
     }
 
     @Operation(summary = "Resume exactly what ran before maintenance")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/exit")
     ResponseEntity<String> exitMaintenance(@PathVariable String pipelineId, HttpServletRequest request)
             throws IOException {
         CommandScope.refuseOthers(request, List.of());
         maintenance.exit(pipelineId);
-        return Wire.text(HttpStatus.ACCEPTED, "The pipeline is out of maintenance mode");
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is out of maintenance mode");
     }
 }

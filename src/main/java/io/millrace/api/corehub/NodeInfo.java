@@ -6,7 +6,7 @@ import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Setting.Place;
 import io.millrace.model.pipeline.SettingType;
-import io.millrace.service.Agents;
+import io.millrace.service.AgentService;
 import java.lang.reflect.RecordComponent;
 import java.util.Arrays;
 import java.util.EnumMap;
@@ -87,7 +87,7 @@ record NodeInfo(
     }
 
     private static List<Descriptor> describe(AgentKind kind, Place place, String side) {
-        return Agents.catalogue(kind, place).stream()
+        return AgentService.catalogue(kind, place).stream()
                 .map(setting -> describe(setting, side))
                 .toList();
     }

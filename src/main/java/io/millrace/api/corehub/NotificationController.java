@@ -5,12 +5,12 @@ import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.orchestration.Grouping;
-import io.millrace.service.orchestration.Groups;
-import io.millrace.store.Notifications;
-import io.millrace.store.Notifications.Notification;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.orchestration.GroupService;
+import io.millrace.store.NotificationStore;
+import io.millrace.store.NotificationStore.Notification;
 import io.millrace.store.Notifier;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -33,23 +33,23 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/notifications")
 class NotificationController {
-    private final Notifications notifications;
-    private final Groups groups;
+    private final NotificationStore notifications;
+    private final GroupService groups;
 
-    NotificationController(Notifications notifications, Groups groups) {
+    NotificationController(NotificationStore notifications, GroupService groups) {
         this.notifications = notifications;
         this.groups = groups;
     }
 
     @Operation(summary = "List errors, recoveries, rebuilds and warnings, newest first")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<NotificationView> listNotifications(
             @ParameterObject NotificationQuery query,
             @RequestParam(defaultValue = "100") int limit,
             @RequestParam(defaultValue = "0") int offset) {
-        Wire.checkPage(limit, offset);
-        Map<String, Grouping> groupings = new HashMap<>();
+        CoreHubFormat.checkPage(limit, offset);
+        Map<String, GroupMembership> groupings = new HashMap<>();
         return notifications.search(query.toFilter(), limit, offset).stream()
                 .map(found -> NotificationView.of(
                         found, groupings.computeIfAbsent(found.subject().pipelineId(), groups::of)))
@@ -57,14 +57,14 @@ class NotificationController {
     }
 
     @Operation(summary = "Count notifications")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/count")
-    Notifications.Count countNotifications(@ParameterObject NotificationQuery query) {
+    NotificationStore.Count countNotifications(@ParameterObject NotificationQuery query) {
         return notifications.count(query.toFilter());
     }
 
     @Operation(summary = "Show a notification")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/{id}")
     NotificationView showNotification(@PathVariable long id) {
         Notification found = get(id);
@@ -72,7 +72,7 @@ class NotificationController {
     }
 
     @Operation(summary = "Mark a notification as read")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Mark notifications as read")
     @PostMapping("/{id}/read")
     Map<String, String> markRead(@PathVariable long id) {
@@ -81,14 +81,14 @@ class NotificationController {
     }
 
     @Operation(summary = "Mark some notifications as read or, without a list, all")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Mark notifications as read")
     @PostMapping("/read")
     Map<String, String> markSeveralRead(@RequestBody @Nullable NotificationIds request) {
         List<Long> ids = request == null ? null : request.notificationsId();
         if (ids == null) {
             // Or a misspelt list would mark them all.
-            Wire.refuseUnknown(
+            CoreHubFormat.refuseUnknown(
                     request == null ? List.of() : request.others().keySet(), "The request", List.of("notificationsId"));
             notifications.markAllRead();
         } else {
@@ -102,7 +102,7 @@ class NotificationController {
                 .find(id)
                 .orElseThrow(() -> Refusal.notFound(
                         "There is no notification " + id + ".",
-                        "GET /notifications lists them; the newest " + Notifications.KEPT + " are kept."));
+                        "GET /notifications lists them; the newest " + NotificationStore.KEPT + " are kept."));
     }
 
     record NotificationIds(
@@ -119,7 +119,7 @@ class NotificationController {
             @Nullable String entityId,
             @Nullable String groupId,
             boolean read) {
-        static NotificationView of(Notification notification, Grouping grouping) {
+        static NotificationView of(Notification notification, GroupMembership grouping) {
             Notifier.Subject subject = notification.subject();
             return new NotificationView(
                     notification.id(),

@@ -6,11 +6,11 @@ import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.Groups;
+import io.millrace.service.orchestration.GroupService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -31,12 +31,12 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines")
 class PipelineController {
-    private final Pipelines pipelines;
-    private final Groups groups;
+    private final PipelineService pipelines;
+    private final GroupService groups;
     private final Dispatcher dispatcher;
     private final PipelineFiles files;
 
-    PipelineController(Pipelines pipelines, Groups groups, Dispatcher dispatcher, PipelineFiles files) {
+    PipelineController(PipelineService pipelines, GroupService groups, Dispatcher dispatcher, PipelineFiles files) {
         this.pipelines = pipelines;
         this.groups = groups;
         this.dispatcher = dispatcher;
@@ -44,7 +44,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Create a pipeline")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     PipelineId createPipeline(@RequestBody PipelineRequest request) {
         return new PipelineId(pipelines
@@ -56,21 +56,21 @@ class PipelineController {
     }
 
     @Operation(summary = "List the pipelines")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<PipelineView> listPipelines() {
         return pipelines.all().stream().map(this::view).toList();
     }
 
     @Operation(summary = "Show a pipeline")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/{pipelineId}")
     PipelineView showPipeline(@PathVariable String pipelineId) {
         return view(pipelines.get(pipelineId));
     }
 
     @Operation(summary = "Change a pipeline's name, description or variables")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Change pipeline")
     @PutMapping("/{pipelineId}")
     PipelineId describePipeline(@RequestBody PipelineRequest request, @PathVariable String pipelineId) {
@@ -80,7 +80,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Delete a pipeline, with its slot and publication; its data stays in Redis")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/{pipelineId}")
     Map<String, String> deletePipeline(@PathVariable String pipelineId) {
         pipelines.delete(pipelineId);
@@ -88,7 +88,7 @@ class PipelineController {
     }
 
     @Operation(summary = "Show a pipeline with its agents and entities")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/{pipelineId}/config")
     Configuration showConfiguration(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);

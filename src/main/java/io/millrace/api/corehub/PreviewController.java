@@ -1,11 +1,11 @@
 package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Refusal;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.inspect.Preview;
-import io.millrace.service.inspect.Previews;
+import io.millrace.service.inspect.PreviewService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -20,16 +20,16 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Entities")
 @RestController
 class PreviewController {
-    private final Pipelines pipelines;
-    private final Previews previews;
+    private final PipelineService pipelines;
+    private final PreviewService previews;
 
-    PreviewController(Pipelines pipelines, Previews previews) {
+    PreviewController(PipelineService pipelines, PreviewService previews) {
         this.pipelines = pipelines;
         this.previews = previews;
     }
 
     @Operation(summary = "Show the commands that an unsaved entity would send for a few real rows, and write nothing")
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @PostMapping("/pipelines/{pipelineId}/config/entities/preview")
     PreviewView previewEntity(@RequestBody PreviewRequest request, @PathVariable String pipelineId) {
         EntityRequest entity = request.entity();
@@ -39,7 +39,7 @@ class PreviewController {
         Preview preview = previews.preview(
                 pipelineId,
                 entity.toDraft(pipelines.get(pipelineId)),
-                Objects.requireNonNullElse(request.limit(), Previews.USUAL_ROWS));
+                Objects.requireNonNullElse(request.limit(), PreviewService.USUAL_ROWS));
         return new PreviewView(
                 preview.entityName(),
                 preview.targets().stream().map(TargetPreview::of).toList());

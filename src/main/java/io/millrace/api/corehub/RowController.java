@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.Holding;
-import io.millrace.security.Needs;
+import io.millrace.redis.StoredValue;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.inspect.RowLookup;
-import io.millrace.service.inspect.RowLookups;
-import io.millrace.service.inspect.StreamTails;
+import io.millrace.service.inspect.RowLookupService;
+import io.millrace.service.inspect.StreamTailService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.enums.ParameterIn;
@@ -27,10 +27,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}")
 class RowController {
-    private final RowLookups lookups;
-    private final StreamTails tails;
+    private final RowLookupService lookups;
+    private final StreamTailService tails;
 
-    RowController(RowLookups lookups, StreamTails tails) {
+    RowController(RowLookupService lookups, StreamTailService tails) {
         this.lookups = lookups;
         this.tails = tails;
     }
@@ -43,7 +43,7 @@ class RowController {
             required = true,
             description = "Once for each column of the key, in its order",
             array = @ArraySchema(schema = @Schema(type = "string")))
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/row")
     RowView lookUpRow(
             @PathVariable String pipelineId,
@@ -59,9 +59,9 @@ class RowController {
     }
 
     @Operation(summary = "Show the newest entries of an entity's stream")
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/stream-tail")
-    StreamTails.Tail tailStream(
+    StreamTailService.Tail tailStream(
             @PathVariable String pipelineId,
             @Parameter(description = "An id or a name") @RequestParam String entity,
             @Parameter(description = "Where it has several streams") @RequestParam(defaultValue = "") String agentId,
@@ -76,7 +76,7 @@ class RowController {
             String agentId,
             String agentTag,
             boolean filteredOut,
-            List<Holding> places,
+            List<StoredValue> places,
             @Nullable String message,
             @Nullable String remedy) {
         static RowOnTarget of(RowLookup.OnTarget found) {

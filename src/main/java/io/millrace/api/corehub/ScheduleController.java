@@ -6,12 +6,12 @@ import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.document.wire.ShortForm;
 import io.millrace.service.orchestration.Schedule;
-import io.millrace.service.orchestration.Schedules;
+import io.millrace.service.orchestration.ScheduleService;
 import io.millrace.service.orchestration.StoredSchedule;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -33,16 +33,16 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/schedules")
 class ScheduleController {
-    private final Pipelines pipelines;
-    private final Schedules schedules;
+    private final PipelineService pipelines;
+    private final ScheduleService schedules;
 
-    ScheduleController(Pipelines pipelines, Schedules schedules) {
+    ScheduleController(PipelineService pipelines, ScheduleService schedules) {
         this.pipelines = pipelines;
         this.schedules = schedules;
     }
 
     @Operation(summary = "List the schedules, with their next and last runs")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<ScheduleView> listSchedules(@PathVariable String pipelineId) {
         return schedules.of(pipelines.get(pipelineId).id()).stream()
@@ -51,21 +51,21 @@ class ScheduleController {
     }
 
     @Operation(summary = "Start, hold, copy or verify at set times")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     ScheduleView addSchedule(@RequestBody ScheduleRequest request, @PathVariable String pipelineId) {
         return saved(schedules.add(pipelineId, request.toSchedule()));
     }
 
     @Operation(summary = "Show a schedule, by id or name")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/{scheduleId}")
     ScheduleView showSchedule(@PathVariable String pipelineId, @PathVariable String scheduleId) {
         return ScheduleView.of(schedules.get(pipelines.get(pipelineId).id(), scheduleId));
     }
 
     @Operation(summary = "Replace a schedule, by id or name; its last run stays")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{scheduleId}")
     ScheduleView replaceSchedule(
             @RequestBody ScheduleRequest request, @PathVariable String pipelineId, @PathVariable String scheduleId) {
@@ -73,7 +73,7 @@ class ScheduleController {
     }
 
     @Operation(summary = "Delete a schedule, by id or name")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @DeleteMapping("/{scheduleId}")
     Map<String, String> deleteSchedule(@PathVariable String pipelineId, @PathVariable String scheduleId) {
         schedules.delete(pipelineId, scheduleId);

@@ -115,7 +115,7 @@ final class SqlPredicate {
             return "(" + left + " >= " + low + " && " + left + " <= " + ordered(operand()) + ")";
         }
         if (take("LIKE")) {
-            return Cel.matchesWhole(left, likeAsRegex(text()));
+            return CelQuoting.matchesWhole(left, likeAsRegex(text()));
         }
         if (required) {
             throw refusal();
@@ -142,15 +142,15 @@ final class SqlPredicate {
             at++;
         }
         if (isQuoted(peek(), '\'')) {
-            return Cel.literal(text());
+            return CelQuoting.literal(text());
         }
         String operand;
         if (NUMBER.matches(token) || word.equals("TRUE") || word.equals("FALSE")) {
             operand = token.toLowerCase(Locale.ROOT);
         } else if (isQuoted(token, '"') || isQuoted(token, '`')) {
-            operand = Cel.column(unquoted(token));
+            operand = CelQuoting.column(unquoted(token));
         } else if (token.matches("[\\p{L}_].*") && !NO_COLUMNS.contains(word)) {
-            operand = Cel.column(columnNamed(token));
+            operand = CelQuoting.column(columnNamed(token));
         } else {
             throw refusal();
         }

@@ -10,15 +10,15 @@ import io.millrace.engine.route.RouteStatus.CopyProgress;
 import io.millrace.engine.route.RouteStatus.HoldReason;
 import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.Trouble;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.Grouping;
-import io.millrace.service.orchestration.Groups;
-import io.millrace.service.orchestration.Waits;
+import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.orchestration.GroupService;
+import io.millrace.service.orchestration.HoldReasons;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
@@ -34,18 +34,18 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Status")
 @RestController
 class StatusController {
-    private final Pipelines pipelines;
+    private final PipelineService pipelines;
     private final StatusBoard board;
     private final Dispatcher dispatcher;
-    private final Groups groups;
+    private final GroupService groups;
     private final PrometheusMeterRegistry metrics;
     private final BuildProperties build;
 
     StatusController(
-            Pipelines pipelines,
+            PipelineService pipelines,
             StatusBoard board,
             Dispatcher dispatcher,
-            Groups groups,
+            GroupService groups,
             PrometheusMeterRegistry metrics,
             BuildProperties build) {
         this.pipelines = pipelines;
@@ -57,12 +57,12 @@ class StatusController {
     }
 
     @Operation(summary = "Show what each entity is doing; with several targets the worst counts")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/entities-status")
     List<StatusView> showStatus(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        Grouping grouping = groups.of(pipelineId);
-        Waits waits = dispatcher.waits(pipeline);
+        GroupMembership grouping = groups.of(pipelineId);
+        HoldReasons waits = dispatcher.waits(pipeline);
         PipelineStatus status = board.status(pipeline);
         return status.entities().stream()
                 .map(entity -> StatusView.of(entity, status.owner(), grouping, waits))
@@ -70,7 +70,7 @@ class StatusController {
     }
 
     @Operation(summary = "Scrape the metrics; the metrics token opens this too")
-    @Needs(Permission.SCRAPE)
+    @RequiresPermission(Permission.SCRAPE)
     @GetMapping("/metrics")
     ResponseEntity<String> scrapeMetrics() {
         return ResponseEntity.ok()
@@ -79,10 +79,10 @@ class StatusController {
     }
 
     @Operation(summary = "Show the Core Hub version whose shapes this API has, and Millrace's own")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/version")
     ResponseEntity<String> showVersion() {
-        return Wire.text(HttpStatus.OK, "2.3.0.0 - build millrace-" + build.getVersion());
+        return CoreHubFormat.text(HttpStatus.OK, "2.3.0.0 - build millrace-" + build.getVersion());
     }
 
     private static @Nullable String delivery(List<RouteStatus> routes) {
@@ -119,7 +119,7 @@ class StatusController {
             CopyProgress snapshot,
             List<TargetStatus> targets,
             @Nullable String owner) {
-        static StatusView of(EntityStatus status, @Nullable String owner, Grouping grouping, Waits waits) {
+        static StatusView of(EntityStatus status, @Nullable String owner, GroupMembership grouping, HoldReasons waits) {
             RouteStatus worst = status.worst();
             return new StatusView(
                     status.entity().id(),
@@ -170,7 +170,7 @@ class StatusController {
 
     record ErrorState(Problem.Code errorType, String severity, String message, String remedy, long occurredAtMs) {
         static @Nullable ErrorState of(RouteStatus route) {
-            Trouble trouble = route.trouble();
+            OngoingProblem trouble = route.trouble();
             if (trouble == null) {
                 return null;
             }

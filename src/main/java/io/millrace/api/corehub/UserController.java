@@ -2,11 +2,11 @@ package io.millrace.api.corehub;
 
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Refusal;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.security.Role;
-import io.millrace.security.Users;
-import io.millrace.security.Users.User;
+import io.millrace.security.UserService;
+import io.millrace.security.UserService.User;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -25,28 +25,28 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/users")
 class UserController {
-    private final Users users;
+    private final UserService users;
 
-    UserController(Users users) {
+    UserController(UserService users) {
         this.users = users;
     }
 
     @Operation(summary = "List the local accounts")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping
     List<User> listUsers() {
         return users.all();
     }
 
     @Operation(summary = "Show a local account")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/{username}")
     User showUser(@PathVariable String username) {
         return users.get(username);
     }
 
     @Operation(summary = "Add a local account")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping
     User addUser(@RequestBody UserRequest user) {
         if (user.role() == null) {
@@ -56,7 +56,7 @@ class UserController {
     }
 
     @Operation(summary = "Change an account's role, or its password, which voids its logins and tokens")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PutMapping("/{username}")
     User changeUser(@RequestBody UserRequest user, @PathVariable String username) {
         if (!user.username().isEmpty() && !user.username().equalsIgnoreCase(username)) {
@@ -69,7 +69,7 @@ class UserController {
     }
 
     @Operation(summary = "Delete an account with its logins and tokens")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @DeleteMapping("/{username}")
     Map<String, String> deleteUser(@PathVariable String username) {
         users.remove(username);

@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
-import io.millrace.engine.Verifications;
+import io.millrace.engine.VerificationService;
 import io.millrace.engine.verify.Report;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -33,16 +33,16 @@ class VerificationController {
             List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
 
     private final CommandScope scope;
-    private final Verifications verifications;
+    private final VerificationService verifications;
 
-    VerificationController(CommandScope scope, Verifications verifications) {
+    VerificationController(CommandScope scope, VerificationService verifications) {
         this.scope = scope;
         this.verifications = verifications;
     }
 
     @Operation(summary = "Compare the source with Redis, and repair if asked")
     @CommandController.TakesEntities
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/commands/verify")
     @ResponseStatus(HttpStatus.ACCEPTED)
     Started verify(
@@ -59,14 +59,14 @@ class VerificationController {
     }
 
     @Operation(summary = "What a verification has found")
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/verifications/{verificationId}")
     ReportView report(@PathVariable String pipelineId, @PathVariable String verificationId) {
         return ReportView.of(verifications.report(pipelineId, verificationId));
     }
 
     @Operation(summary = "End a verification early")
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Cancel verification")
     @DeleteMapping("/verifications/{verificationId}")
     @ResponseStatus(HttpStatus.ACCEPTED)

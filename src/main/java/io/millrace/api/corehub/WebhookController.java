@@ -5,12 +5,12 @@ import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.document.wire.ShortForm;
-import io.millrace.service.webhook.Delivery;
 import io.millrace.service.webhook.Webhook;
-import io.millrace.service.webhook.Webhooks;
+import io.millrace.service.webhook.WebhookDelivery;
+import io.millrace.service.webhook.WebhookService;
 import io.millrace.store.Notifier.Level;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -32,14 +32,14 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/webhooks")
 class WebhookController {
-    private final Webhooks webhooks;
+    private final WebhookService webhooks;
 
-    WebhookController(Webhooks webhooks) {
+    WebhookController(WebhookService webhooks) {
         this.webhooks = webhooks;
     }
 
     @Operation(summary = "List the webhooks")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping
     List<WebhookView> listWebhooks() {
         return webhooks.all().stream()
@@ -48,16 +48,16 @@ class WebhookController {
     }
 
     @Operation(summary = "Send notifications to a URL; a secret that Millrace makes is shown this once")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping
     WebhookView addWebhook(@RequestBody WebhookRequest request) {
-        Webhooks.Saved saved = webhooks.add(request.toDraft());
+        WebhookService.Saved saved = webhooks.add(request.toDraft());
         AuditNote.about(saved.webhook().summary());
         return view(saved.webhook(), saved.generatedSecret());
     }
 
     @Operation(summary = "Replace a webhook, by id or name; a URL or a secret that is left out stays")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PutMapping("/{webhookId}")
     WebhookView replaceWebhook(@RequestBody WebhookRequest request, @PathVariable String webhookId) {
         Webhook saved = webhooks.replace(webhookId, request.toDraft());
@@ -66,7 +66,7 @@ class WebhookController {
     }
 
     @Operation(summary = "Delete a webhook, with what it has yet to get")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @DeleteMapping("/{webhookId}")
     Map<String, String> deleteWebhook(@PathVariable String webhookId) {
         webhooks.delete(webhookId);
@@ -74,14 +74,14 @@ class WebhookController {
     }
 
     @Operation(summary = "Send a test message now, and say what came of it")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{webhookId}/test")
     DeliveryView testWebhook(@PathVariable String webhookId) {
         return DeliveryView.of(webhooks.test(webhookId));
     }
 
     @Operation(summary = "List a webhook's latest deliveries, newest first")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/{webhookId}/deliveries")
     List<DeliveryView> listDeliveries(@PathVariable String webhookId) {
         return webhooks.deliveries(webhooks.get(webhookId)).stream()
@@ -137,12 +137,12 @@ class WebhookController {
             Instant timestamp,
             Level level,
             String message,
-            Delivery.State state,
+            WebhookDelivery.State state,
             int attempts,
             @Nullable Instant nextAttemptAt,
             String result) {
 
-        static DeliveryView of(Delivery delivery) {
+        static DeliveryView of(WebhookDelivery delivery) {
             return new DeliveryView(
                     delivery.id(),
                     delivery.notificationId() == 0 ? null : delivery.notificationId(),
@@ -151,7 +151,7 @@ class WebhookController {
                     delivery.message(),
                     delivery.state(),
                     delivery.attempts(),
-                    delivery.state() == Delivery.State.PENDING ? delivery.nextAt() : null,
+                    delivery.state() == WebhookDelivery.State.PENDING ? delivery.nextAt() : null,
                     delivery.result());
         }
     }

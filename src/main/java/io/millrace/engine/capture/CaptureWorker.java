@@ -2,18 +2,18 @@ package io.millrace.engine.capture;
 
 import io.millrace.engine.coverage.CapturePlan;
 import io.millrace.engine.coverage.Coverage;
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.CopyRecord;
-import io.millrace.engine.route.Takeover;
-import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.route.InheritedSlot;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.Backoff;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.journal.Journal;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
-import io.millrace.model.problem.Trouble;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.source.ChangeLog;
 import io.millrace.store.Notifier;
 import java.time.Duration;
@@ -27,12 +27,12 @@ public final class CaptureWorker {
     private static final int FRAME_BYTES = 64 * 1024;
     private static final long TICK_NANOS = Duration.ofMillis(500).toNanos();
 
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final Journal journal;
     private final Runnable onAppend;
     private final WorkerThread thread;
-    private final Alarm alarm;
-    private final Alarm delay;
+    private final ProblemState alarm;
+    private final ProblemState delay;
     private final Backoff backoff = Backoff.forConnection();
     private final List<Change> pending = new ArrayList<>();
     private long pendingBytes;
@@ -42,7 +42,7 @@ public final class CaptureWorker {
 
     private long failedAtMillis;
 
-    public CaptureWorker(PipelineParts parts, Runnable onAppend) {
+    public CaptureWorker(PipelineContext parts, Runnable onAppend) {
         this.parts = parts;
         this.onAppend = onAppend;
         journal = parts.journal();
@@ -57,15 +57,15 @@ public final class CaptureWorker {
         return thread;
     }
 
-    public @Nullable Trouble error() {
+    public @Nullable OngoingProblem error() {
         return alarm.trouble();
     }
 
-    public Alarm alarm() {
+    public ProblemState alarm() {
         return alarm;
     }
 
-    public @Nullable Trouble warning() {
+    public @Nullable OngoingProblem warning() {
         return delay.trouble();
     }
 
@@ -92,7 +92,7 @@ public final class CaptureWorker {
                 failedAtMillis = System.currentTimeMillis();
                 backoff.failed();
                 if (thread.isWanted() && backoff.isWorthTelling()) {
-                    alarm.raise(Failures.describe(failure));
+                    alarm.raise(WorkerErrors.describe(failure));
                 }
             } finally {
                 parts.coverage().readBy(null);
@@ -102,7 +102,7 @@ public final class CaptureWorker {
 
     private ChangeLog openLog() {
         if (!parts.hasOpenedLog() && parts.coverage().wanted().mayTakeOver()) {
-            parts.source().missedTakeover().ifPresent(problem -> {
+            parts.source().missedInheritedSlot().ifPresent(problem -> {
                 throw problem.exception();
             });
         }
@@ -149,19 +149,19 @@ public final class CaptureWorker {
 
     /** Stored before the first frame, since nothing can tell later where the log stood. */
     private void takeOver(Position from) {
-        Takeover before = parts.ledger().takeover();
-        Takeover after =
+        InheritedSlot before = parts.syncState().inheritedSlot();
+        InheritedSlot after =
                 before.with(parts.coverage().wanted().followers(), from).only(this::awaitsItsPosition);
         if (!before.heirs().containsAll(after.heirs())) {
-            parts.ledger().save(after);
+            parts.syncState().save(after);
             alarm.tell(
                     Notifier.Level.INFO,
                     "The log was taken over from another reader. An entity that starts without a copy goes on where that one stopped.");
         }
     }
 
-    private boolean awaitsItsPosition(Assignment.Key route) {
-        CopyRecord record = parts.ledger().record(route);
+    private boolean awaitsItsPosition(RoutePart.Key route) {
+        CopyRecord record = parts.syncState().record(route);
         return parts.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
     }
 
@@ -171,14 +171,14 @@ public final class CaptureWorker {
     }
 
     private void tick(ChangeLog log) {
-        parts.ledger().lease().require();
+        parts.syncState().lease().require();
         delay.set(log.stall().orElse(null));
         long levelAt = log.levelAtMillis();
         if (log.position().isAfter(head)) {
             append(log.position());
         }
         parts.coverage().levelAt(new Coverage.Level(head, levelAt));
-        parts.ledger().save(parts.ledger().takeover().only(this::awaitsItsPosition));
+        parts.syncState().save(parts.syncState().inheritedSlot().only(this::awaitsItsPosition));
         log.confirm(safeToForget());
         // Having connected proves little: what failed may lie further on, and fail again.
         if (head.isAfter(furthest) || levelAt > failedAtMillis) {
@@ -193,8 +193,8 @@ public final class CaptureWorker {
      */
     private Position safeToForget() {
         Position delivered = Position.earlier(
-                parts.ledger().takeover().floor().orElse(head),
-                Objects.requireNonNullElse(parts.ledger().floor(), head));
+                parts.syncState().inheritedSlot().floor().orElse(head),
+                Objects.requireNonNullElse(parts.syncState().floor(), head));
         return Position.earlier(head, Position.later(delivered, journal.settled()));
     }
 

@@ -1,7 +1,7 @@
 package io.millrace.engine.capture;
 
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -26,20 +26,20 @@ public final class ColumnTracker {
      * @param tables as the catalogue has just shown them
      * @return the assignments with their new traces, in the same order
      */
-    public static List<Assignment> track(
-            List<Assignment> watched, Map<TableName, TableSchema> tables, PipelineParts parts) {
+    public static List<RoutePart> track(
+            List<RoutePart> watched, Map<TableName, TableSchema> tables, PipelineContext parts) {
         Map<Route, Route> changed = new HashMap<>();
-        List<Assignment> tracked = new ArrayList<>();
-        for (Assignment assignment : watched) {
-            Route route = assignment.route();
-            Mapping traced = traced(route.mapping(), assignment.entity(), tables);
-            tracked.add(assignment.withMapping(traced));
-            if (assignment.leads() && !traced.equals(route.mapping())) {
+        List<RoutePart> tracked = new ArrayList<>();
+        for (RoutePart routePart : watched) {
+            Route route = routePart.route();
+            Mapping traced = traced(route.mapping(), routePart.entity(), tables);
+            tracked.add(routePart.withMapping(traced));
+            if (routePart.leads() && !traced.equals(route.mapping())) {
                 changed.put(route, route.withMapping(traced));
             }
         }
         if (!changed.isEmpty()) {
-            parts.ledger().lease().require();
+            parts.syncState().lease().require();
             // A route that the user has saved meanwhile is not among these, and has a newer trace.
             parts.store()
                     .update(

@@ -2,23 +2,23 @@ package io.millrace.engine.capture;
 
 import io.millrace.engine.coverage.CapturePlan;
 import io.millrace.engine.coverage.Coverage;
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.InheritedRows;
-import io.millrace.engine.route.Nesting;
-import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.route.NestedSchema;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.Backoff;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.Trouble;
 import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import io.millrace.store.Notifier;
-import io.millrace.util.Cadence;
+import io.millrace.util.PollSchedule;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,18 +36,18 @@ public final class TableWatch {
 
     private static final long LONGEST_POLL_MILLIS = 20_000;
 
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final Consumer<List<Result>> onChecked;
     private final WorkerThread thread;
-    private final Alarm alarm;
+    private final ProblemState alarm;
     private final Backoff backoff = Backoff.forConnection();
-    private final Map<Assignment.Key, Alarm> warnings = new ConcurrentHashMap<>();
-    private volatile List<Assignment> watched = List.of();
+    private final Map<RoutePart.Key, ProblemState> warnings = new ConcurrentHashMap<>();
+    private volatile List<RoutePart> watched = List.of();
     private volatile long retainedBytes;
-    private List<Assignment> warnedOf = List.of();
+    private List<RoutePart> warnedOf = List.of();
     private List<Result> tracked = List.of();
 
-    public TableWatch(PipelineParts parts, Consumer<List<Result>> onChecked) {
+    public TableWatch(PipelineContext parts, Consumer<List<Result>> onChecked) {
         this.parts = parts;
         this.onChecked = onChecked;
         thread = new WorkerThread("watch-" + parts.pipelineId());
@@ -59,18 +59,18 @@ public final class TableWatch {
         return thread;
     }
 
-    public void watch(List<Assignment> started) {
+    public void watch(List<RoutePart> started) {
         watched = started;
         thread.wake();
     }
 
-    public @Nullable Trouble error() {
+    public @Nullable OngoingProblem error() {
         return alarm.trouble();
     }
 
     /** What the route leaves out of its table without being in error. */
-    public @Nullable Trouble warning(Assignment route) {
-        Alarm warning = warnings.get(route.key());
+    public @Nullable OngoingProblem warning(RoutePart route) {
+        ProblemState warning = warnings.get(route.key());
         return warning == null ? null : warning.trouble();
     }
 
@@ -86,14 +86,15 @@ public final class TableWatch {
                 backoff.succeeded();
                 alarm.clear();
                 long restMillis = REST_PER_WORK * (System.nanoTime() - begun) / 1_000_000;
-                thread.sleep(Math.min(LONGEST_POLL_MILLIS, Math.max(Cadence.millisToNext(POLL_MILLIS), restMillis)));
+                thread.sleep(
+                        Math.min(LONGEST_POLL_MILLIS, Math.max(PollSchedule.millisToNext(POLL_MILLIS), restMillis)));
             } catch (RuntimeException | OutOfMemoryError failure) {
-                if (Failures.describe(failure).code() == Problem.Code.CONFLICT) {
+                if (WorkerErrors.describe(failure).code() == Problem.Code.CONFLICT) {
                     parts.coverage().yieldToAnotherService();
                 }
                 backoff.failed();
                 if (thread.isWanted() && backoff.isWorthTelling()) {
-                    alarm.raise(Failures.describe(failure));
+                    alarm.raise(WorkerErrors.describe(failure));
                 }
                 thread.sleep(backoff.millisLeft());
             }
@@ -109,7 +110,7 @@ public final class TableWatch {
             }
             return;
         }
-        Map<TableName, Trouble> refused = new HashMap<>();
+        Map<TableName, OngoingProblem> refused = new HashMap<>();
         parts.source().follow(plan.tables()).forEach((table, problem) -> refused.put(table, since(table, problem)));
         parts.coverage().publish(new Coverage.Published(plan, refused));
         checkTables();
@@ -118,12 +119,12 @@ public final class TableWatch {
     }
 
     private void warnOfWhatIsLeftOut() {
-        List<Assignment> routes = watched;
+        List<RoutePart> routes = watched;
         InheritedRows inherited =
                 new InheritedRows(InheritedRows.descendants(parts.source().catalog(), routes), routes);
-        warnings.keySet().retainAll(routes.stream().map(Assignment::key).collect(Collectors.toSet()));
+        warnings.keySet().retainAll(routes.stream().map(RoutePart::key).collect(Collectors.toSet()));
         routes.stream()
-                .filter(Assignment::leads)
+                .filter(RoutePart::leads)
                 .forEach(route -> warnings.computeIfAbsent(
                                 route.key(),
                                 key -> parts.alarm(
@@ -138,22 +139,22 @@ public final class TableWatch {
         warnedOf = routes;
     }
 
-    private Trouble since(TableName table, Problem problem) {
-        Trouble known = parts.coverage().refusal(table);
-        return new Trouble(problem, known == null ? System.currentTimeMillis() : known.sinceMillis());
+    private OngoingProblem since(TableName table, Problem problem) {
+        OngoingProblem known = parts.coverage().refusal(table);
+        return new OngoingProblem(problem, known == null ? System.currentTimeMillis() : known.sinceMillis());
     }
 
     private void checkTables() {
-        List<Assignment> assignments = new ArrayList<>();
+        List<RoutePart> routeParts = new ArrayList<>();
         List<CopyRecord> records = new ArrayList<>();
         List<Baseline> baselines = new ArrayList<>();
-        for (Assignment assignment : watched) {
-            CopyRecord record = parts.ledger().record(assignment.key());
+        for (RoutePart routePart : watched) {
+            CopyRecord record = parts.syncState().record(routePart.key());
             Baseline baseline = record == null ? null : record.baseline();
             if (record != null
                     && baseline != null
-                    && baseline.table().equals(assignment.entity().table())) {
-                assignments.add(assignment);
+                    && baseline.table().equals(routePart.entity().table())) {
+                routeParts.add(routePart);
                 records.add(record);
                 baselines.add(baseline);
                 baselines.addAll(embeddedBaselines(record));
@@ -165,11 +166,11 @@ public final class TableWatch {
             for (int i = 0, first = 0; i < records.size(); i++) {
                 int end = first + 1 + embeddedBaselines(records.get(i)).size();
                 results.add(new Result(
-                        assignments.get(i).key(), records.get(i), checks.get(first), checks.subList(first + 1, end)));
+                        routeParts.get(i).key(), records.get(i), checks.get(first), checks.subList(first + 1, end)));
                 first = end;
             }
             if (!results.equals(tracked)) {
-                ColumnTracker.track(assignments, intactTables(checks), parts);
+                ColumnTracker.track(routeParts, intactTables(checks), parts);
                 tracked = results;
             }
             onChecked.accept(results);
@@ -187,10 +188,10 @@ public final class TableWatch {
     }
 
     private static List<Baseline> embeddedBaselines(CopyRecord record) {
-        Nesting nesting = record.nesting();
-        return nesting == null ? List.of() : nesting.baselines();
+        NestedSchema nestedSchema = record.nestedSchema();
+        return nestedSchema == null ? List.of() : nestedSchema.baselines();
     }
 
     /** How the table, and each embedded one, compares with what it was when that record was made. */
-    public record Result(Assignment.Key route, CopyRecord record, TableCheck check, List<TableCheck> embedded) {}
+    public record Result(RoutePart.Key route, CopyRecord record, TableCheck check, List<TableCheck> embedded) {}
 }

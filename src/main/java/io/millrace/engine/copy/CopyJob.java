@@ -1,23 +1,23 @@
 package io.millrace.engine.copy;
 
 import io.millrace.engine.nested.NestedCopy;
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.route.CopyOrder;
+import io.millrace.engine.route.CopyPlan;
 import io.millrace.engine.route.CopyRecord;
-import io.millrace.engine.route.Neighbours;
-import io.millrace.engine.route.Pen;
-import io.millrace.engine.route.Shaper;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.RowShaper;
+import io.millrace.engine.route.RowWriter;
+import io.millrace.engine.route.SharedKeySpace;
+import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Footprint;
-import io.millrace.redis.Notes;
 import io.millrace.redis.Progress;
+import io.millrace.redis.RowNotes;
 import io.millrace.source.Baseline;
 import io.millrace.transform.BadRowException;
 import java.util.List;
@@ -26,15 +26,15 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
-final class CopyJob implements Shaper.Aside {
+final class CopyJob implements RowShaper.Aside {
     private static final int BATCH_BYTES = 1 << 20;
 
-    private final PipelineParts parts;
-    private final CopyOrder order;
-    private final Outlet outlet;
+    private final PipelineContext parts;
+    private final CopyPlan order;
+    private final BatchSink outlet;
     private final Position cut;
     private final Footprint footprint;
-    private final Pen pen;
+    private final RowWriter rowWriter;
     private final Encoder encoder;
     private final List<Footprint> sweeps;
     private final @Nullable KeyFile written;
@@ -42,7 +42,7 @@ final class CopyJob implements Shaper.Aside {
     private final Consumer<byte[]> addLookUp;
     private final @Nullable NestedCopy nested;
     private final long batchRows;
-    private Commands commands = new Commands(4096);
+    private CommandBuffer commands = new CommandBuffer(4096);
     private int rowsInBatch;
     private long rows;
     private long batches;
@@ -57,45 +57,45 @@ final class CopyJob implements Shaper.Aside {
             Position cut,
             @Nullable Baseline baseline,
             @Nullable NestedCopy nested,
-            PipelineParts parts) {
+            PipelineContext parts) {
         this.nested = nested;
         this.parts = parts;
         order = request.order();
         outlet = request.outlet();
-        Assignment assignment = order.assignment();
+        RoutePart routePart = order.routePart();
         this.cut = order.hasRows() || cut.equals(Position.START)
                 ? cut
-                : parts.ledger().takeover().startOf(assignment).orElse(cut);
-        Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
-        footprint = Footprint.of(assignment.destination(), shaper.shape());
-        pen = Pen.of(assignment, shaper, outlet.session(), order.residue(footprint));
-        encoder = pen.encoder();
+                : parts.syncState().inheritedSlot().startOf(routePart).orElse(cut);
+        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), parts.transforms());
+        footprint = Footprint.of(routePart.destination(), shaper.shape());
+        rowWriter = RowWriter.of(routePart, shaper, outlet.session(), order.staleFields(footprint));
+        encoder = rowWriter.encoder();
         sweeps = order.maySweep() ? order.sweeps(footprint) : List.of();
         lookUps = new KeyFile(parts.scratch());
         addLookUp = lookUps::add;
         written = sweeps.isEmpty() ? null : new KeyFile(parts.scratch());
-        Settings settings = assignment.destination().settings();
+        Settings settings = routePart.destination().settings();
         batchRows =
-                settings.get(Setting.BATCH_SIZE) * (assignment.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
+                settings.get(Setting.BATCH_SIZE) * (routePart.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
         CopyRecord record = order.record(
                 footprint,
-                parts.transforms().withFunctionIds(assignment.route().mapping(), assignment.columnIdsIn(schema)),
+                parts.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema)),
                 baseline,
-                nested == null ? null : nested.nesting());
-        outlet.feed().whileWanted(() -> parts.ledger().save(assignment.key(), record));
-        outlet.feed().cutAt(this.cut);
+                nested == null ? null : nested.nestedSchema());
+        outlet.batchQueue().whileWanted(() -> parts.syncState().save(routePart.key(), record));
+        outlet.batchQueue().cutAt(this.cut);
         order.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
         CopyRecord previous = order.previous();
-        if (previous == null ? order.touched() && nested != null : previous.nesting() != null) {
-            outlet.session().notes(assignment.id(), "", false).clear(commands);
+        if (previous == null ? order.touched() && nested != null : previous.nestedSchema() != null) {
+            outlet.session().notes(routePart.id(), "", false).clear(commands);
         }
         if (order.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
     }
 
-    Feed feed() {
-        return outlet.feed();
+    CopyBatchQueue batchQueue() {
+        return outlet.batchQueue();
     }
 
     void add(Row sourceRow) {
@@ -114,7 +114,7 @@ final class CopyJob implements Shaper.Aside {
     }
 
     private void write(Row sourceRow) {
-        Row row = pen.shaper().row(sourceRow, this);
+        Row row = rowWriter.shaper().row(sourceRow, this);
         if (row.isPresent()) {
             encoder.copied(row, cut, ++rows, commands);
             encoder.lookUps(row, addLookUp);
@@ -132,9 +132,9 @@ final class CopyJob implements Shaper.Aside {
             nested.flush(this::write);
             nested.close();
             if (!cut.equals(Position.START)) {
-                boolean sealed = nested.nesting().sealsNotes();
+                boolean sealed = nested.nestedSchema().sealsNotes();
                 nested.readNotes(
-                        topic -> outlet.session().notes(order.assignment().id(), topic, sealed), this::note);
+                        topic -> outlet.session().notes(order.routePart().id(), topic, sealed), this::note);
             }
         }
         if (written != null) {
@@ -151,15 +151,15 @@ final class CopyJob implements Shaper.Aside {
         Progress done = cut.equals(Position.START)
                 ? new Progress.Copied(order.copyId())
                 : new Progress.Parked(order.copyId(), cut);
-        outlet.feed().put(commands, rowsInBatch, done, true);
+        outlet.batchQueue().put(commands, rowsInBatch, done, true);
     }
 
     @Override
     public void put(Row row, BadRowException failure) {
-        pen.putAside(row, failure, commands);
+        rowWriter.putAside(row, failure, commands);
     }
 
-    private void note(Notes notes, byte[] id, byte[] value) {
+    private void note(RowNotes notes, byte[] id, byte[] value) {
         notes.set(id, value, commands);
         if (commands.count() >= batchRows || commands.byteSize() >= BATCH_BYTES) {
             send();
@@ -174,19 +174,19 @@ final class CopyJob implements Shaper.Aside {
     }
 
     private Predicate<byte[]> claimedByOthers() {
-        return Neighbours.claimedByOthers(
-                order.assignment().key(), parts.store().all());
+        return SharedKeySpace.claimedByOthers(
+                order.routePart().key(), parts.store().all());
     }
 
     private boolean wasWritten(byte[] key) {
-        outlet.feed().requireWanted();
+        outlet.batchQueue().requireWanted();
         return written != null && written.contains(key);
     }
 
     private void send() {
         if (commands.count() > 0) {
-            outlet.feed().put(commands, rowsInBatch, new Progress.Copying(order.copyId(), ++batches), false);
-            commands = new Commands(Math.min(BATCH_BYTES, commands.byteSize()) * 9 / 8);
+            outlet.batchQueue().put(commands, rowsInBatch, new Progress.Copying(order.copyId(), ++batches), false);
+            commands = new CommandBuffer(Math.min(BATCH_BYTES, commands.byteSize()) * 9 / 8);
             rowsInBatch = 0;
         }
     }

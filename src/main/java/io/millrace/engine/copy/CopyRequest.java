@@ -1,15 +1,15 @@
 package io.millrace.engine.copy;
 
-import io.millrace.engine.route.CopyOrder;
+import io.millrace.engine.route.CopyPlan;
 import io.millrace.model.change.TableName;
 
 /** A copy that waits for its snapshot. */
-public record CopyRequest(CopyOrder order, Outlet outlet) {
+public record CopyRequest(CopyPlan order, BatchSink outlet) {
     TableName table() {
-        return order.assignment().entity().table();
+        return order.routePart().entity().table();
     }
 
-    Feed feed() {
-        return outlet.feed();
+    CopyBatchQueue batchQueue() {
+        return outlet.batchQueue();
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.engine.copy;
 
-import io.millrace.engine.worker.Alarm;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
@@ -24,18 +24,18 @@ public final class SnapshotWorker {
     /** How long the first request waits for those of the other targets, so that their table is read once. */
     private static final long GATHER_MILLIS = 20;
 
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final ThreadFactory jobThreads;
 
     private final ThreadPoolExecutor sweeps;
     private final WorkerThread thread;
-    private final Alarm delay;
+    private final ProblemState delay;
     private final Queue<CopyRequest> arrivals = new ConcurrentLinkedQueue<>();
     private final List<CopyRequest> waiting = new ArrayList<>();
     private final AtomicInteger copying = new AtomicInteger();
     private volatile long concurrency = 1;
 
-    public SnapshotWorker(PipelineParts parts, ThreadFactory jobThreads) {
+    public SnapshotWorker(PipelineContext parts, ThreadFactory jobThreads) {
         this.parts = parts;
         this.jobThreads = jobThreads;
         // One statement can truncate thousands of tables, and each sweep scans all of Redis.
@@ -85,7 +85,7 @@ public final class SnapshotWorker {
         for (CopyRequest request = arrivals.poll(); request != null; request = arrivals.poll()) {
             waiting.add(request);
         }
-        waiting.removeIf(request -> request.feed().isCancelled());
+        waiting.removeIf(request -> request.batchQueue().isCancelled());
     }
 
     private boolean begin(Cut cut) {
@@ -97,8 +97,8 @@ public final class SnapshotWorker {
         try {
             copyAll(open(cut, due), due);
         } catch (RuntimeException failure) {
-            Problem problem = Failures.describe(failure);
-            due.forEach(request -> request.feed().fail(problem));
+            Problem problem = WorkerErrors.describe(failure);
+            due.forEach(request -> request.batchQueue().fail(problem));
         }
         return true;
     }
@@ -107,11 +107,11 @@ public final class SnapshotWorker {
         try {
             return parts.source().openSnapshot(cut == Cut.EXACT, problem -> {
                 delay.raise(problem);
-                due.forEach(request -> request.feed().delayedBy(problem));
+                due.forEach(request -> request.batchQueue().delayedBy(problem));
             });
         } finally {
             delay.dismiss();
-            due.forEach(request -> request.feed().delayedBy(null));
+            due.forEach(request -> request.batchQueue().delayedBy(null));
         }
     }
 
@@ -130,7 +130,7 @@ public final class SnapshotWorker {
             jobThreads
                     .newThread(() -> {
                         try {
-                            requests.removeIf(request -> request.feed().isCancelled());
+                            requests.removeIf(request -> request.batchQueue().isCancelled());
                             if (!requests.isEmpty()) {
                                 copier.copy(requests);
                             }
@@ -147,12 +147,12 @@ public final class SnapshotWorker {
     }
 
     private Cut cutOf(CopyRequest request) {
-        if (request.order().assignment().entity().snapshotOnly()) {
+        if (request.order().routePart().entity().snapshotOnly()) {
             return Cut.NONE;
         }
-        return switch (parts.coverage().of(request.order().assignment().tables())) {
+        return switch (parts.coverage().of(request.order().routePart().tables())) {
             case CARRIED -> Cut.EXACT;
-            case REFUSED -> request.order().assignment().needsLog() ? Cut.NOT_YET : Cut.NONE;
+            case REFUSED -> request.order().routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
             case NOT_YET -> Cut.NOT_YET;
         };
     }

@@ -2,10 +2,10 @@ package io.millrace.engine.copy;
 
 import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.nested.NestedCopy;
-import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.TableFit;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
@@ -23,10 +23,10 @@ import java.util.stream.IntStream;
 
 /** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
 final class TableCopier {
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final Snapshot snapshot;
 
-    TableCopier(PipelineParts parts, Snapshot snapshot) {
+    TableCopier(PipelineContext parts, Snapshot snapshot) {
         this.parts = parts;
         this.snapshot = snapshot;
     }
@@ -39,7 +39,7 @@ final class TableCopier {
             List<CopyRequest> traced = traceColumns(copy.table().schema(), requests);
             TableSchema schema = usedColumns(copy.table().schema(), traced);
             for (CopyRequest request : traced) {
-                attempt(request.feed(), () -> {
+                attempt(request.batchQueue(), () -> {
                     CopyJob job = begin(request, copy, schema);
                     (request.order().readsRows() ? jobs : rowless).add(job);
                 });
@@ -49,56 +49,56 @@ final class TableCopier {
                 readRows(copy, jobs);
             }
         } catch (RuntimeException | OutOfMemoryError failure) {
-            Problem problem = Failures.describe(failure);
-            requests.forEach(request -> request.feed().fail(problem));
+            Problem problem = WorkerErrors.describe(failure);
+            requests.forEach(request -> request.batchQueue().fail(problem));
             jobs.forEach(CopyJob::release);
             return;
         }
         // The table is let go first: a sweep can take long, and must not hold up DDL.
         jobs.addAll(rowless);
         for (CopyJob job : jobs) {
-            attempt(job.feed(), job::finish);
+            attempt(job.batchQueue(), job::finish);
             job.release();
         }
     }
 
     /** A copy may be the first to see a restored table, and it is the only one to see a table that is not followed. */
     private List<CopyRequest> traceColumns(TableSchema table, List<CopyRequest> requests) {
-        List<Assignment> traced = ColumnTracker.track(
-                requests.stream().map(request -> request.order().assignment()).toList(),
+        List<RoutePart> traced = ColumnTracker.track(
+                requests.stream().map(request -> request.order().routePart()).toList(),
                 Map.of(table.name(), table),
                 parts);
         return IntStream.range(0, requests.size())
                 .mapToObj(i -> new CopyRequest(
-                        requests.get(i).order().withAssignment(traced.get(i)),
+                        requests.get(i).order().withRoutePart(traced.get(i)),
                         requests.get(i).outlet()))
                 .toList();
     }
 
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
-        RowShape shape = request.order().assignment().shapeOf(schema);
+        RowShape shape = request.order().routePart().shapeOf(schema);
         boolean hasCut = !copy.cut().equals(Position.START);
         if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
-            requireUnique(copy, shape, request.order().assignment());
+            requireUnique(copy, shape, request.order().routePart());
         }
-        if (request.order().assignment().needsLog()) {
+        if (request.order().routePart().needsLog()) {
             TableFit.require(
                     copy.table(),
                     shape,
-                    request.order().assignment().destination(),
+                    request.order().routePart().destination(),
                     parts.source().catalog());
         }
-        request.feed().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
-        Assignment assignment = request.order().assignment();
-        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
+        request.batchQueue().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
+        RoutePart routePart = request.order().routePart();
+        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, parts) : null;
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, parts);
     }
 
-    private static void requireUnique(Snapshot.TableCopy copy, RowShape shape, Assignment assignment) {
+    private static void requireUnique(Snapshot.TableCopy copy, RowShape shape, RoutePart routePart) {
         try {
             copy.requireUnique(TableFit.keyColumns(shape));
         } catch (ProblemException failure) {
-            if (assignment.quotesKey() || shape.keys().stream().allMatch(key -> shape.writes(key.cell()))) {
+            if (routePart.quotesKey() || shape.keys().stream().allMatch(key -> shape.writes(key.cell()))) {
                 throw failure;
             }
             Problem problem = failure.problem();
@@ -114,7 +114,7 @@ final class TableCopier {
                 } catch (RuntimeException failure) {
                     CopyJob failed = jobs.remove(i);
                     failed.release();
-                    report(failed.feed(), failure);
+                    report(failed.batchQueue(), failure);
                 }
             }
         }
@@ -124,21 +124,21 @@ final class TableCopier {
         return ColumnMapper.narrow(
                 table,
                 requests.stream()
-                        .map(request -> request.order().assignment().route().mapping())
+                        .map(request -> request.order().routePart().route().mapping())
                         .toList());
     }
 
-    static void attempt(Feed feed, Runnable work) {
+    static void attempt(CopyBatchQueue batchQueue, Runnable work) {
         try {
             work.run();
         } catch (RuntimeException | OutOfMemoryError failure) {
-            report(feed, failure);
+            report(batchQueue, failure);
         }
     }
 
-    private static void report(Feed feed, Throwable failure) {
+    private static void report(CopyBatchQueue batchQueue, Throwable failure) {
         if (!(failure instanceof CancellationException)) {
-            feed.fail(Failures.describe(failure));
+            batchQueue.fail(WorkerErrors.describe(failure));
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.engine.coverage;
 
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.route.Recipe;
+import io.millrace.engine.route.RouteDefinition;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -24,22 +24,22 @@ import java.util.Set;
  * @param mayTakeOver whether one of those was started without a copy, and was not told to skip to now
  */
 public record CapturePlan(
-        Map<TableName, Set<Mapping>> mappings, Map<Assignment.Key, Recipe> followers, boolean mayTakeOver)
+        Map<TableName, Set<Mapping>> mappings, Map<RoutePart.Key, RouteDefinition> followers, boolean mayTakeOver)
         implements ChangeLog.Interest {
-    public static CapturePlan of(Collection<Assignment> started) {
+    public static CapturePlan of(Collection<RoutePart> started) {
         Map<TableName, Set<Mapping>> mappings = new HashMap<>();
-        Map<Assignment.Key, Recipe> followers = new HashMap<>();
+        Map<RoutePart.Key, RouteDefinition> followers = new HashMap<>();
         boolean mayTakeOver = false;
-        for (Assignment assignment : started) {
-            if (!assignment.entity().snapshotOnly() && !assignment.embeds()) {
-                followers.put(assignment.key(), assignment.recipe());
-                mayTakeOver |=
-                        !assignment.intent().withCopy() && assignment.intent().request() == 0;
+        for (RoutePart routePart : started) {
+            if (!routePart.entity().snapshotOnly() && !routePart.embeds()) {
+                followers.put(routePart.key(), routePart.routeDefinition());
+                mayTakeOver |= !routePart.desiredState().withCopy()
+                        && routePart.desiredState().request() == 0;
             }
-            if (!assignment.entity().snapshotOnly()) {
-                mappings.computeIfAbsent(assignment.entity().table(), table -> new HashSet<>())
-                        .add(assignment.route().mapping());
-                for (Embed embed : Embed.flatten(assignment.route().mapping().embeds())) {
+            if (!routePart.entity().snapshotOnly()) {
+                mappings.computeIfAbsent(routePart.entity().table(), table -> new HashSet<>())
+                        .add(routePart.route().mapping());
+                for (Embed embed : Embed.flatten(routePart.route().mapping().embeds())) {
                     mappings.computeIfAbsent(embed.table(), table -> new HashSet<>())
                             .add(embed.logged());
                 }

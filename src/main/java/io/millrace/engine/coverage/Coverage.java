@@ -2,7 +2,7 @@ package io.millrace.engine.coverage;
 
 import io.millrace.model.change.Position;
 import io.millrace.model.change.TableName;
-import io.millrace.model.problem.Trouble;
+import io.millrace.model.problem.OngoingProblem;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +51,7 @@ public final class Coverage {
     }
 
     /** Why the source does not publish that table. */
-    public @Nullable Trouble refusal(TableName table) {
+    public @Nullable OngoingProblem refusal(TableName table) {
         Published known = published;
         return known == null ? null : known.refused().get(table);
     }
@@ -104,7 +104,7 @@ public final class Coverage {
     /** At that time the source had no change beyond that position, which the journal has reached. */
     public record Level(Position position, long atMillis) {}
 
-    public record Published(CapturePlan plan, Map<TableName, Trouble> refused) {
+    public record Published(CapturePlan plan, Map<TableName, OngoingProblem> refused) {
         public boolean hasTables() {
             return refused.size() < plan.tables().size();
         }

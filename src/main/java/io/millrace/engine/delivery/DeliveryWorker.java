@@ -3,11 +3,11 @@ package io.millrace.engine.delivery;
 import io.millrace.engine.capture.TableWatch;
 import io.millrace.engine.copy.SnapshotWorker;
 import io.millrace.engine.coverage.Coverage;
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.worker.Alarm;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.Backoff;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.change.Position;
 import io.millrace.model.pipeline.Agent;
@@ -15,10 +15,10 @@ import io.millrace.model.problem.Problem;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Destination;
 import io.millrace.redis.RefusedException;
-import io.millrace.redis.Session;
 import io.millrace.redis.Target;
+import io.millrace.redis.TargetSession;
 import io.millrace.store.Notifier;
-import io.millrace.util.Cadence;
+import io.millrace.util.PollSchedule;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -35,21 +35,21 @@ public final class DeliveryWorker {
     /** A copy waits out this many failures to reach Redis, about three seconds, before it lets go of its table. */
     private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
 
-    private final PipelineParts parts;
+    private final PipelineContext parts;
     private final String targetId;
     private final Target target;
-    private final Duration takeoverTime;
+    private final Duration inheritedSlotTime;
     private final WorkerThread thread;
-    private final Routes routes;
-    private final Jobs jobs;
-    private final Errands errands;
-    private final Alarm alarm;
-    private final Alarm warning;
+    private final RunningRoutes routes;
+    private final CopyJobs jobs;
+    private final DeliveryTasks tasks;
+    private final ProblemState alarm;
+    private final ProblemState warning;
     private final Backoff backoff = Backoff.forConnection();
-    private final AtomicReference<@Nullable List<Assignment>> newAssignments = new AtomicReference<>();
+    private final AtomicReference<@Nullable List<RoutePart>> newRouteParts = new AtomicReference<>();
     private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
     private volatile @Nullable Checkpoint verified;
-    private volatile Session.@Nullable Account account;
+    private volatile TargetSession.@Nullable Account account;
     private final AtomicLong losses = new AtomicLong();
     private volatile List<TableWatch.Result> lastChecks = List.of();
     private Set<String> refused = Set.of();
@@ -57,26 +57,26 @@ public final class DeliveryWorker {
     private Position replayEnd = Position.START;
 
     public DeliveryWorker(
-            PipelineParts parts, Agent agent, Target target, SnapshotWorker snapshots, Duration takeoverTime) {
-        this.takeoverTime = takeoverTime;
+            PipelineContext parts, Agent agent, Target target, SnapshotWorker snapshots, Duration inheritedSlotTime) {
+        this.inheritedSlotTime = inheritedSlotTime;
         this.parts = parts;
         this.target = target;
         targetId = agent.id();
         thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
-        routes = new Routes(parts);
-        jobs = new Jobs(parts, agent, target, snapshots, thread::wake);
-        errands = new Errands(thread::wake);
+        routes = new RunningRoutes(parts);
+        jobs = new CopyJobs(parts, agent, target, snapshots, thread::wake);
+        tasks = new DeliveryTasks(thread::wake);
         String label = "Target " + agent.kind().tag();
         alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
         warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
         // The next tick that gets through clears it.
         target.warnOfSilence(warning::raise);
-        verified = parts.ledger().checkpoint(targetId);
+        verified = parts.syncState().checkpoint(targetId);
     }
 
     /** The first call starts the worker: before it, every entity in the checkpoint would look deleted. */
-    public void assign(List<Assignment> assignments) {
-        newAssignments.set(assignments);
+    public void assign(List<RoutePart> routeParts) {
+        newRouteParts.set(routeParts);
         if (!started) {
             started = true;
             thread.start(this::run);
@@ -97,12 +97,12 @@ public final class DeliveryWorker {
         thread.wake();
     }
 
-    public RouteView view(Assignment assignment) {
-        return RouteView.of(routes.find(assignment.id()), assignment, parts.ledger(), account, alarm, warning);
+    public RouteView view(RoutePart routePart) {
+        return RouteView.of(routes.find(routePart.id()), routePart, parts.syncState(), account, alarm, warning);
     }
 
-    public RouteHandle handle(Assignment assignment) {
-        return new RouteHandle(this, assignment, parts.ledger().record(assignment.key()));
+    public RouteHandle handle(RoutePart routePart) {
+        return new RouteHandle(this, routePart, parts.syncState().record(routePart.key()));
     }
 
     Target target() {
@@ -113,8 +113,8 @@ public final class DeliveryWorker {
         return alarm.trouble() == null;
     }
 
-    Errands errands() {
-        return errands;
+    DeliveryTasks tasks() {
+        return tasks;
     }
 
     @Nullable
@@ -131,7 +131,7 @@ public final class DeliveryWorker {
     public synchronized void saveCheckpoint() {
         Checkpoint checkpoint = verified;
         if (checkpoint != null) {
-            parts.ledger().save(targetId, checkpoint);
+            parts.syncState().save(targetId, checkpoint);
         }
     }
 
@@ -151,7 +151,7 @@ public final class DeliveryWorker {
     private void run() {
         while (thread.isWanted()) {
             try {
-                takeAssignments();
+                takeRouteParts();
                 if (backoff.isDue() && mayClaimCheckpoint() && (!routes.all().isEmpty() || hasLeftovers())) {
                     runSession();
                 } else {
@@ -163,7 +163,7 @@ public final class DeliveryWorker {
                 fail(failure);
             }
         }
-        routes.all().forEach(RouteRun::endJob);
+        routes.all().forEach(RunningRoute::endJob);
     }
 
     /**
@@ -183,20 +183,21 @@ public final class DeliveryWorker {
 
     private void runSession() {
         Checkpoint remembered = verified;
-        if (remembered == null && target.wasCheckpointUsedWithin(takeoverTime)) {
+        if (remembered == null && target.wasCheckpointUsedWithin(inheritedSlotTime)) {
             throw new Problem(
                             Problem.Code.CONFLICT,
                             "Another Millrace service keeps this pipeline's checkpoint in this Redis, or this one did before"
                                     + " it lost its store.",
                             "Stop the other service. This one writes nothing until the checkpoint has been unused for "
-                                    + takeoverTime.toSeconds() + " seconds, and then takes over.")
+                                    + inheritedSlotTime.toSeconds() + " seconds, and then takes over.")
                     .exception();
         }
         List<Destination> destinations = routes.destinations();
-        Session session = target.open(destinations, remembered, refused);
-        try (Outbox outbox = new Outbox(session, this::succeeded)) {
+        TargetSession session = target.open(destinations, remembered, refused);
+        try (BatchSender sender = new BatchSender(session, this::succeeded)) {
             adopt(session, remembered);
-            try (Delivery delivery = new Delivery(parts, routes, outbox, jobs, replayEnd, this::saveCheckpoint)) {
+            try (DeliverySession delivery =
+                    new DeliverySession(parts, routes, sender, jobs, replayEnd, this::saveCheckpoint)) {
                 delivery.begin();
                 deliver(delivery, session, destinations);
             } finally {
@@ -205,43 +206,43 @@ public final class DeliveryWorker {
         }
     }
 
-    private void adopt(Session session, @Nullable Checkpoint remembered) {
+    private void adopt(TargetSession session, @Nullable Checkpoint remembered) {
         refused = Set.of();
         verified = session.checkpoint();
         account = session.account();
         // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
         saveCheckpoint();
-        if (remembered != null && !remembered.entities().isEmpty() && session.found() != Session.Found.INTACT) {
+        if (remembered != null && !remembered.entities().isEmpty() && session.found() != TargetSession.Found.INTACT) {
             losses.incrementAndGet();
             replayEnd = Position.later(replayEnd, remembered.live());
             alarm.tell(
                     Notifier.Level.WARNING,
-                    session.found() == Session.Found.BEHIND
+                    session.found() == TargetSession.Found.BEHIND
                             ? "Redis has gone back in time, as after a failover. What it lost is delivered again."
                             : "Redis has lost its checkpoint, as after a flush, an eviction or a restart.");
         }
     }
 
     /** Returns when the worker stops, or when a new session would see more than this one. */
-    private void deliver(Delivery delivery, Session session, List<Destination> destinations) {
+    private void deliver(DeliverySession delivery, TargetSession session, List<Destination> destinations) {
         long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
 
         while (thread.isWanted()) {
-            if (newAssignments.get() != null) {
+            if (newRouteParts.get() != null) {
                 delivery.finish();
-                takeAssignments();
+                takeRouteParts();
                 if (!routes.destinations().equals(destinations)) {
                     return;
                 }
                 delivery.replanAll();
             }
-            if (takeChecks() || delivery.serve(errands)) {
+            if (takeChecks() || delivery.serve(tasks)) {
                 delivery.replanAll();
             }
             long nanosToTick = nextTick - System.nanoTime();
             if (nanosToTick <= 0) {
                 tick(delivery, session);
-                nextTick = Cadence.millisToNext(TICK_MILLIS) * 1_000_000 + System.nanoTime();
+                nextTick = PollSchedule.millisToNext(TICK_MILLIS) * 1_000_000 + System.nanoTime();
             } else if (!delivery.advance()) {
                 thread.sleep(delivery.isStarved() ? 2 : nanosToTick / 1_000_000 + 1);
             }
@@ -249,7 +250,7 @@ public final class DeliveryWorker {
         delivery.finish();
     }
 
-    private void tick(Delivery delivery, Session session) {
+    private void tick(DeliverySession delivery, TargetSession session) {
         delivery.tick();
         succeeded(session.checkpoint());
         account = session.account();
@@ -262,10 +263,10 @@ public final class DeliveryWorker {
         alarm.clear();
     }
 
-    private void takeAssignments() {
-        List<Assignment> assignments = newAssignments.getAndSet(null);
-        if (assignments != null) {
-            routes.assign(assignments).forEach(RouteRun::endJob);
+    private void takeRouteParts() {
+        List<RoutePart> routeParts = newRouteParts.getAndSet(null);
+        if (routeParts != null) {
+            routes.assign(routeParts).forEach(RunningRoute::endJob);
         }
     }
 
@@ -276,7 +277,7 @@ public final class DeliveryWorker {
         }
         boolean news = false;
         for (TableWatch.Result result : results) {
-            RouteRun route = routes.find(result.route().entityId());
+            RunningRoute route = routes.find(result.route().entityId());
             if (route != null && result.route().targetId().equals(targetId) && !route.hasApproved(result)) {
                 TableVerdict.apply(result, route, parts);
                 news = true;
@@ -288,7 +289,7 @@ public final class DeliveryWorker {
     private void refuse(RefusedException refusal) {
         refused = refusal.byEntity().keySet();
         refusal.byEntity().forEach((entityId, problem) -> {
-            RouteRun route = routes.find(entityId);
+            RunningRoute route = routes.find(entityId);
             if (route != null) {
                 route.fail(problem);
             }
@@ -298,10 +299,10 @@ public final class DeliveryWorker {
     private void fail(Throwable failure) {
         backoff.failed();
         if (backoff.failures() >= FAILURES_THAT_JOBS_OUTLIVE) {
-            routes.all().forEach(RouteRun::endJob);
+            routes.all().forEach(RunningRoute::endJob);
         }
         if (thread.isWanted()) {
-            Problem problem = Failures.describe(failure);
+            Problem problem = WorkerErrors.describe(failure);
             if (backoff.isWorthTelling()) {
                 alarm.raise(problem);
             }

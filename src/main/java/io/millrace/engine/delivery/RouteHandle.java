@@ -1,13 +1,13 @@
 package io.millrace.engine.delivery;
 
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
 import io.millrace.engine.route.NextStep;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Progress;
 import io.millrace.redis.Target;
 import java.util.Optional;
@@ -17,19 +17,19 @@ import org.jspecify.annotations.Nullable;
 /** One route under one copy, as another thread may see it and write to it. */
 public final class RouteHandle {
     private final DeliveryWorker worker;
-    private final Assignment assignment;
+    private final RoutePart routePart;
     private final @Nullable CopyRecord record;
     private long lossesBefore;
 
-    RouteHandle(DeliveryWorker worker, Assignment assignment, @Nullable CopyRecord record) {
+    RouteHandle(DeliveryWorker worker, RoutePart routePart, @Nullable CopyRecord record) {
         this.worker = worker;
-        this.assignment = assignment;
+        this.routePart = routePart;
         this.record = record;
         lossesBefore = worker.losses();
     }
 
-    public Assignment assignment() {
-        return assignment;
+    public RoutePart routePart() {
+        return routePart;
     }
 
     public Target target() {
@@ -37,13 +37,13 @@ public final class RouteHandle {
     }
 
     public boolean carriesEvents() {
-        return assignment.carriesEvents(record);
+        return routePart.carriesEvents(record);
     }
 
     public boolean isCopied() {
         return record != null
                 && NextStep.isComplete(record, progress(worker.verified()))
-                && (assignment.appends() || assignment.recipe().equals(record.recipe()));
+                && (routePart.appends() || routePart.routeDefinition().equals(record.routeDefinition()));
     }
 
     public boolean isFollowing() {
@@ -68,31 +68,31 @@ public final class RouteHandle {
     }
 
     /** Has the delivery worker encode and send commands before its next batch, and returns once Redis has them. */
-    public void writeBetweenBatches(Consumer<Commands> encode) {
-        worker.errands().run(assignment.id(), route -> {
+    public void writeBetweenBatches(Consumer<CommandBuffer> encode) {
+        worker.tasks().run(routePart.id(), route -> {
             if (route.job() != null || !isUndisturbed()) {
                 throw new Problem(
                                 Problem.Code.SOURCE_BUSY,
-                                assignment.entity().name() + " is being copied or swept, and was not repaired.",
+                                routePart.entity().name() + " is being copied or swept, and was not repaired.",
                                 "Verify it again once it is active.")
                         .exception();
             }
-            Commands commands = new Commands(4096);
+            CommandBuffer commands = new CommandBuffer(4096);
             encode.accept(commands);
             return commands;
         });
     }
 
     public void copyAgain(String explanation) {
-        worker.errands().run(assignment.id(), route -> {
+        worker.tasks().run(routePart.id(), route -> {
             if (record != null) {
                 route.outdateOnceCaughtUp(record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
             }
-            return new Commands(0);
+            return new CommandBuffer(0);
         });
     }
 
     private @Nullable Progress progress(@Nullable Checkpoint checkpoint) {
-        return checkpoint == null ? null : checkpoint.entities().get(assignment.id());
+        return checkpoint == null ? null : checkpoint.entities().get(routePart.id());
     }
 }

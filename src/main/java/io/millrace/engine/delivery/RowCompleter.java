@@ -8,7 +8,7 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Encoder;
-import io.millrace.redis.Session.HashField;
+import io.millrace.redis.TargetSession.HashField;
 import io.millrace.source.Source;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -28,11 +28,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class RowCompleter {
     private final Source source;
-    private final Outbox outbox;
+    private final BatchSender sender;
 
-    RowCompleter(Source source, Outbox outbox) {
+    RowCompleter(Source source, BatchSender sender) {
         this.source = source;
-        this.outbox = outbox;
+        this.sender = sender;
     }
 
     /**
@@ -40,16 +40,16 @@ final class RowCompleter {
      * @return where the batch must end because it has grown too large; null if it need not
      */
     @Nullable
-    Position complete(List<Write> writes, BiConsumer<Write, Problem> onFailure) {
-        List<Write> wanting = findWanting(writes);
+    Position complete(List<PendingWrite> writes, BiConsumer<PendingWrite, Problem> onFailure) {
+        List<PendingWrite> wanting = findWanting(writes);
         long bytes = 0;
         while (!wanting.isEmpty()) {
-            Write first = wanting.get(0);
-            if (bytes > Slice.MAX_BYTES
+            PendingWrite first = wanting.get(0);
+            if (bytes > ChangeBatch.MAX_BYTES
                     && first.position().isAfter(writes.get(0).position())) {
                 return first.position().justBefore();
             }
-            List<Write> group = new ArrayList<>();
+            List<PendingWrite> group = new ArrayList<>();
             wanting.removeIf(write -> write.binding().equals(first.binding()) && group.add(write));
             try {
                 List<Row> rows = fetch(group);
@@ -58,7 +58,7 @@ final class RowCompleter {
                     bytes += rows.get(i).byteSize();
                 }
                 wanting.addAll(group.subList(rows.size(), group.size()));
-                wanting.sort(Comparator.comparing(Write::position));
+                wanting.sort(Comparator.comparing(PendingWrite::position));
             } catch (ProblemException failure) {
                 onFailure.accept(first, failure.problem());
             }
@@ -66,8 +66,8 @@ final class RowCompleter {
         return null;
     }
 
-    private List<Row> fetch(List<Write> group) {
-        Binding binding = group.get(0).binding();
+    private List<Row> fetch(List<PendingWrite> group) {
+        RouteWriter binding = group.get(0).binding();
         return source.fetch(
                 binding.schema(),
                 binding.keyCells(),
@@ -76,21 +76,21 @@ final class RowCompleter {
     }
 
     /** In order. */
-    private List<Write> findWanting(List<Write> writes) {
-        List<Write> wanting = new ArrayList<>();
-        List<Write> doubtful = new ArrayList<>();
+    private List<PendingWrite> findWanting(List<PendingWrite> writes) {
+        List<PendingWrite> wanting = new ArrayList<>();
+        List<PendingWrite> doubtful = new ArrayList<>();
         List<HashField> questions = new ArrayList<>();
         // For each hash that the batch has touched so far: whether it is certain to be whole.
         Map<ByteBuffer, Boolean> whole = new HashMap<>();
-        for (Write write : writes) {
+        for (PendingWrite write : writes) {
             if (write.isDropped()) {
                 continue;
             }
-            Binding binding = write.binding();
+            RouteWriter binding = write.binding();
             Change change = write.change();
             RowShape.Field missing = write.firstUnchanged();
             boolean needsRow = !write.isShaped() || (missing != null && needsWholeRow(write));
-            if (write.route().assignment().appends()
+            if (write.route().routePart().appends()
                     || binding.encoder().needsWholeRows()
                     || binding.shape().keys().isEmpty()) {
                 if (needsRow && !binding.shape().keys().isEmpty()) {
@@ -119,16 +119,16 @@ final class RowCompleter {
                 }
             }
         }
-        BitSet held = questions.isEmpty() ? new BitSet() : outbox.holds(questions);
+        BitSet held = questions.isEmpty() ? new BitSet() : sender.holds(questions);
         for (int i = held.nextClearBit(0); i < doubtful.size(); i = held.nextClearBit(i + 1)) {
             wanting.add(doubtful.get(i));
         }
-        wanting.sort(Comparator.comparing(Write::position));
+        wanting.sort(Comparator.comparing(PendingWrite::position));
         return wanting;
     }
 
-    private static boolean needsWholeRow(Write write) {
-        Binding binding = write.binding();
+    private static boolean needsWholeRow(PendingWrite write) {
+        RouteWriter binding = write.binding();
         return write.change().operation() == Operation.INSERT
                 || binding.movesKey(write.change())
                 || binding.hasUnloggedField()

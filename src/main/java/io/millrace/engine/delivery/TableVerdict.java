@@ -1,14 +1,14 @@
 package io.millrace.engine.delivery;
 
 import io.millrace.engine.capture.TableWatch;
+import io.millrace.engine.nested.DocumentsOutdatedException;
 import io.millrace.engine.nested.EmbeddedTables;
-import io.millrace.engine.nested.Outdated;
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
-import io.millrace.engine.route.Nesting;
+import io.millrace.engine.route.NestedSchema;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.route.TableFit;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Footprint;
@@ -22,14 +22,14 @@ import java.util.Map;
 final class TableVerdict {
     private TableVerdict() {}
 
-    static void apply(TableWatch.Result result, RouteRun route, PipelineParts parts) {
+    static void apply(TableWatch.Result result, RunningRoute route, PipelineContext parts) {
         CopyRecord record = result.record();
-        if (!record.equals(parts.ledger().record(result.route()))) {
+        if (!record.equals(parts.syncState().record(result.route()))) {
             return;
         }
         route.setTableProblem(null);
-        Assignment assignment = route.assignment();
-        boolean events = assignment.carriesEvents(record);
+        RoutePart routePart = route.routePart();
+        boolean events = routePart.carriesEvents(record);
         TableCheck check = result.check();
         if (events
                 && check instanceof TableCheck.ChangesMissed missed
@@ -43,16 +43,16 @@ final class TableVerdict {
         } else if (check instanceof TableCheck.Intact intact) {
             RowShape shape = null;
             try {
-                shape = assignment.shapeOf(intact.table().schema());
+                shape = routePart.shapeOf(intact.table().schema());
                 compare(intact, shape, result.embedded(), record, route, parts);
                 route.approve(result);
-            } catch (Outdated outdated) {
+            } catch (DocumentsOutdatedException outdated) {
                 route.outdate(record.copyId(), outdated.reason());
             } catch (ProblemException misfit) {
                 route.setTableProblem(misfit.problem());
                 // A route that appends judges each change by its own columns. Only its fold depends on the key being
                 // unique.
-                if (!assignment.appends() || (shape != null && !events)) {
+                if (!routePart.appends() || (shape != null && !events)) {
                     String explanation = "For a while its mapping did not fit one of its tables. "
                             + misfit.problem().message();
                     route.outdateOnceCaughtUp(
@@ -63,12 +63,13 @@ final class TableVerdict {
     }
 
     /** Earlier releases wrote key and join columns into their notes in Redis, whether or not the entity writes them. */
-    private static boolean notesShowHidden(CopyRecord earlier, Assignment assignment, RowShape shape) {
-        Nesting nesting = earlier.nesting();
-        return (assignment.destination().notesPlaces(shape)
-                        && assignment.destination().hidesKey(shape))
-                || (nesting != null
-                        && EmbeddedTables.notesShowExcluded(earlier.recipe().mapping(), nesting));
+    private static boolean notesShowHidden(CopyRecord earlier, RoutePart routePart, RowShape shape) {
+        NestedSchema nestedSchema = earlier.nestedSchema();
+        return (routePart.destination().notesPlaces(shape)
+                        && routePart.destination().hidesKey(shape))
+                || (nestedSchema != null
+                        && EmbeddedTables.notesShowExcluded(
+                                earlier.routeDefinition().mapping(), nestedSchema));
     }
 
     private static void compare(
@@ -76,32 +77,32 @@ final class TableVerdict {
             RowShape shape,
             List<TableCheck> embedded,
             CopyRecord record,
-            RouteRun route,
-            PipelineParts parts) {
-        Assignment assignment = route.assignment();
+            RunningRoute route,
+            PipelineContext parts) {
+        RoutePart routePart = route.routePart();
         TableFit.require(
-                intact.table(), shape, assignment.destination(), parts.source().catalog());
-        if (!assignment.recipe().followsSameLog(record.recipe())) {
+                intact.table(), shape, routePart.destination(), parts.source().catalog());
+        if (!routePart.routeDefinition().followsSameLog(record.routeDefinition())) {
             return;
         }
-        Footprint footprint = Footprint.of(assignment.destination(), shape);
+        Footprint footprint = Footprint.of(routePart.destination(), shape);
         ColumnMapper mapper =
-                new ColumnMapper(assignment.route().mapping(), intact.table().schema());
+                new ColumnMapper(routePart.route().mapping(), intact.table().schema());
         boolean rewritten = mapper.usedColumns().stream()
                 .anyMatch(column -> intact.rewrittenColumns().contains(column.id()));
         Map<String, Integer> columnIds =
-                parts.transforms().withFunctionIds(assignment.route().mapping(), mapper.columnIds());
+                parts.transforms().withFunctionIds(routePart.route().mapping(), mapper.columnIds());
         boolean changed = rewritten
                 || !record.hasColumnsOf(columnIds)
                 || (record.columnIds() == null
-                        && (mapper.hasReplacedColumn() || notesShowHidden(record, assignment, shape)))
+                        && (mapper.hasReplacedColumn() || notesShowHidden(record, routePart, shape)))
                 || !footprint.equals(record.footprint())
-                || !assignment.recipe().equals(record.recipe());
+                || !routePart.routeDefinition().equals(record.routeDefinition());
         String what = record.hasColumnsOf(
-                        parts.transforms().withFunctionIds(assignment.route().mapping(), Map.of()))
-                ? "The columns of " + assignment.entity().table() + ", or their mapping, changed."
+                        parts.transforms().withFunctionIds(routePart.route().mapping(), Map.of()))
+                ? "The columns of " + routePart.entity().table() + ", or their mapping, changed."
                 : CopyReason.FUNCTIONS_CHANGED;
-        if (changed && !assignment.appends()) {
+        if (changed && !routePart.appends()) {
             route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, what));
             return;
         }
@@ -111,20 +112,25 @@ final class TableVerdict {
                             Notifier.Level.WARNING,
                             what + " New entries have the new form; sync/redo replays the table in it.");
         }
-        Nesting copied = record.nesting();
-        Nesting nesting = copied == null
+        NestedSchema copied = record.nestedSchema();
+        NestedSchema nestedSchema = copied == null
                 ? null
                 : EmbeddedTables.review(
-                        assignment.route().mapping(),
+                        routePart.route().mapping(),
                         copied,
                         intact,
                         embedded,
                         parts.source().catalog());
-        parts.ledger()
+        parts.syncState()
                 .amend(
-                        assignment.key(),
+                        routePart.key(),
                         record.copyId(),
-                        known -> known.adapted(assignment.recipe(), footprint, intact.baseline(), nesting, columnIds)
-                                .settledFor(assignment));
+                        known -> known.adapted(
+                                        routePart.routeDefinition(),
+                                        footprint,
+                                        intact.baseline(),
+                                        nestedSchema,
+                                        columnIds)
+                                .settledFor(routePart));
     }
 }

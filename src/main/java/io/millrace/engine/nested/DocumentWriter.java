@@ -9,7 +9,7 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.redis.format.ValueWriter;
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,21 +21,24 @@ final class DocumentWriter {
     static final int MAX_BYTES = 4 << 20;
 
     private static final Unreadable TOO_MUCH = new Unreadable(
-            Unreadable.Cause.EMBEDS_TOO_MUCH, 0, (MAX_BYTES >> 20) + " MB or " + Family.MAX_ROWS + " rows", List.of());
+            Unreadable.Cause.EMBEDS_TOO_MUCH,
+            0,
+            (MAX_BYTES >> 20) + " MB or " + EmbeddedRows.MAX_ROWS + " rows",
+            List.of());
 
-    private final Tree tree;
+    private final EmbedTree tree;
     private final List<Members> members;
 
     /** Set if the document that is being written embeds an unreadable value. */
     private @Nullable Unreadable unreadable;
 
-    DocumentWriter(Tree tree, Setting.BinaryEncoding binary) {
+    DocumentWriter(EmbedTree tree, Setting.BinaryEncoding binary) {
         this.tree = tree;
         members = tree.all().stream().map(node -> Members.of(node, binary)).toList();
     }
 
     /** The embedded fields are unreadable if they are too large together, or if a value in one of them is. */
-    Row write(Row root, Family family) {
+    Row write(Row root, EmbeddedRows family) {
         if (family.fullness() > 1) {
             return unreadable(root, TOO_MUCH);
         }
@@ -43,7 +46,7 @@ final class DocumentWriter {
         Bytes out = document.value();
         long limit = (long) out.size() + MAX_BYTES;
         unreadable = null;
-        for (Node node : tree.top()) {
+        for (EmbedNode node : tree.top()) {
             if (node.embed().single() && family.childrenOf(root, node).isEmpty()) {
                 document.addNull();
             } else {
@@ -61,7 +64,7 @@ final class DocumentWriter {
         return document.build();
     }
 
-    private void writeField(Node node, Row parent, Family family, Bytes out, long limit) {
+    private void writeField(EmbedNode node, Row parent, EmbeddedRows family, Bytes out, long limit) {
         List<Row> rows = family.childrenOf(parent, node);
         if (node.embed().single() && rows.isEmpty()) {
             out.append("null");
@@ -80,7 +83,7 @@ final class DocumentWriter {
         }
     }
 
-    private void writeObject(Node node, Row row, Family family, Bytes out, long limit) {
+    private void writeObject(EmbedNode node, Row row, EmbeddedRows family, Bytes out, long limit) {
         for (int cell = 0; cell < row.size(); cell++) {
             if (row.isUnreadable(cell)) {
                 String column = node.schema().columns().get(cell).name();
@@ -94,7 +97,7 @@ final class DocumentWriter {
         for (ValueWriter value : object.values()) {
             value.json(row, out.append(object.openings().get(member++)));
         }
-        for (Node child : node.children()) {
+        for (EmbedNode child : node.children()) {
             writeField(child, row, family, out.append(object.openings().get(member++)), limit);
         }
         out.append('}');
@@ -102,14 +105,14 @@ final class DocumentWriter {
 
     /** @param openings what stands before each column's value, and then before each embed's */
     private record Members(List<ValueWriter> values, List<byte[]> openings) {
-        static Members of(Node node, Setting.BinaryEncoding binary) {
+        static Members of(EmbedNode node, Setting.BinaryEncoding binary) {
             List<RowShape.Field> fields = node.fields();
             List<byte[]> openings = new ArrayList<>();
             Stream.concat(
                             fields.stream().map(RowShape.Field::name),
                             node.embed().embeds().stream().map(Embed::name))
-                    .forEach(name ->
-                            openings.add(((openings.isEmpty() ? "{" : ",") + Json.quote(name) + ":").getBytes(UTF_8)));
+                    .forEach(name -> openings.add(
+                            ((openings.isEmpty() ? "{" : ",") + JsonStrings.quote(name) + ":").getBytes(UTF_8)));
             return new Members(
                     fields.stream().map(field -> new ValueWriter(field, binary)).toList(), openings);
         }

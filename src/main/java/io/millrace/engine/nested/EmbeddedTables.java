@@ -1,6 +1,6 @@
 package io.millrace.engine.nested;
 
-import io.millrace.engine.route.Nesting;
+import io.millrace.engine.route.NestedSchema;
 import io.millrace.engine.route.TableFit;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.TableSchema;
@@ -19,13 +19,13 @@ public final class EmbeddedTables {
     private EmbeddedTables() {}
 
     /**
-     * Returns what to remember for the next look. Throws {@link Outdated} if the documents must be built anew, and a problem
+     * Returns what to remember for the next look. Throws {@link DocumentsOutdatedException} if the documents must be built anew, and a problem
      * if they cannot be.
      *
      * @param checks one for each of the baselines
      */
-    public static Nesting review(
-            Mapping mapping, Nesting copied, TableCheck.Intact root, List<TableCheck> checks, Catalog catalog) {
+    public static NestedSchema review(
+            Mapping mapping, NestedSchema copied, TableCheck.Intact root, List<TableCheck> checks, Catalog catalog) {
         TableSchema rootTable = root.table().schema();
         requireAsCopied(ColumnMapper.narrow(rootTable, List.of(mapping)), copied.root(), root);
         List<Embed> all = Embed.flatten(mapping.embeds());
@@ -35,29 +35,29 @@ public final class EmbeddedTables {
             if (check instanceof TableCheck.Gone gone) {
                 throw gone.problem().exception();
             } else if (check instanceof TableCheck.ChangesMissed missed) {
-                throw Outdated.because(missed.reason());
+                throw DocumentsOutdatedException.because(missed.reason());
             } else if (check instanceof TableCheck.Intact intact) {
-                TableSchema read = Node.select(all.get(i), intact.table().schema());
+                TableSchema read = EmbedNode.select(all.get(i), intact.table().schema());
                 requireFollowable(all.get(i), intact.table(), catalog);
                 requireAsCopied(read, copied.embedded().get(i), intact);
                 baselines.add(intact.baseline());
             }
         }
-        return new Nesting(copied.root(), copied.embedded(), baselines, copied.sealedNotes());
+        return new NestedSchema(copied.root(), copied.embedded(), baselines, copied.sealedNotes());
     }
 
     /** Whether the copy's notes show a column that an embed's {@code exclude} names, as those of earlier releases do. */
-    public static boolean notesShowExcluded(Mapping mapping, Nesting copied) {
+    public static boolean notesShowExcluded(Mapping mapping, NestedSchema copied) {
         return !copied.sealsNotes()
-                && Tree.of(mapping, copied).all().stream()
+                && EmbedTree.of(mapping, copied).all().stream()
                         .filter(node -> node.embed().mapping().selection() == Mapping.Selection.ALL_BUT_LISTED)
-                        .anyMatch(Node::notesUnwritten);
+                        .anyMatch(EmbedNode::notesUnwritten);
     }
 
     private static void requireAsCopied(TableSchema read, TableSchema copied, TableCheck.Intact check) {
         if (!read.equals(copied)
                 || read.columns().stream().map(Column::id).anyMatch(check.rewrittenColumns()::contains)) {
-            throw Outdated.columnsOf(read.name());
+            throw DocumentsOutdatedException.columnsOf(read.name());
         }
     }
 

@@ -1,17 +1,17 @@
 package io.millrace.engine.nested;
 
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.route.Nesting;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.route.NestedSchema;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
-import io.millrace.redis.Notes;
+import io.millrace.redis.RowNotes;
 import io.millrace.source.Baseline;
-import io.millrace.source.Finder;
+import io.millrace.source.RowFinder;
 import io.millrace.source.Snapshot;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayDeque;
@@ -27,24 +27,24 @@ import org.jspecify.annotations.Nullable;
 /** Reads an entity's documents, and the notes on their rows, as they were at a snapshot's cut. It serves one thread. */
 public final class NestedCopy implements AutoCloseable {
     private final Snapshot snapshot;
-    private final Nesting nesting;
-    private final Tree tree;
-    private final Documents documents;
+    private final NestedSchema nestedSchema;
+    private final EmbedTree tree;
+    private final DocumentBuilder documents;
     private final List<Row> waiting = new ArrayList<>();
     private long waitingBytes;
-    private Finder.@Nullable Frozen finder;
+    private RowFinder.@Nullable Frozen finder;
 
     /** Throws if an embedded table no longer fits. */
-    public NestedCopy(Assignment assignment, TableSchema root, Snapshot snapshot, PipelineParts parts) {
+    public NestedCopy(RoutePart routePart, TableSchema root, Snapshot snapshot, PipelineContext parts) {
         this.snapshot = snapshot;
-        Mapping mapping = assignment.route().mapping();
+        Mapping mapping = routePart.route().mapping();
         List<TableSchema> embedded = new ArrayList<>();
         List<Baseline> baselines = new ArrayList<>();
         for (Embed embed : Embed.flatten(mapping.embeds())) {
             try (Snapshot.TableCopy copy = snapshot.open(embed.table())) {
-                embedded.add(Node.select(embed, copy.table().schema()));
+                embedded.add(EmbedNode.select(embed, copy.table().schema()));
                 baselines.add(copy.baseline());
-                if (assignment.needsLog()) {
+                if (routePart.needsLog()) {
                     EmbeddedTables.requireFollowable(
                             embed, copy.table(), parts.source().catalog());
                 }
@@ -52,21 +52,21 @@ public final class NestedCopy implements AutoCloseable {
         }
         // The rows that are added may have more columns, which other routes use.
         List<Column> used = new ColumnMapper(mapping, root).usedColumns();
-        tree = Tree.of(mapping, root, embedded);
-        boolean sealed = tree.all().stream().anyMatch(Node::notesUnwritten);
-        nesting = new Nesting(root.withColumns(used), embedded, baselines, sealed ? Boolean.TRUE : null);
-        documents = Documents.of(assignment, tree, parts.transforms());
+        tree = EmbedTree.of(mapping, root, embedded);
+        boolean sealed = tree.all().stream().anyMatch(EmbedNode::notesUnwritten);
+        nestedSchema = new NestedSchema(root.withColumns(used), embedded, baselines, sealed ? Boolean.TRUE : null);
+        documents = DocumentBuilder.of(routePart, tree, parts.transforms());
     }
 
-    public Nesting nesting() {
-        return nesting;
+    public NestedSchema nestedSchema() {
+        return nestedSchema;
     }
 
     /** Takes the next row, and hands on documents whenever it has a batch. */
     public void add(Row root, Consumer<Row> each) {
         waiting.add(root);
         waitingBytes += root.byteSize();
-        if (waiting.size() >= Documents.MAX_BATCH || waitingBytes >= Documents.ENOUGH_BYTES) {
+        if (waiting.size() >= DocumentBuilder.MAX_BATCH || waitingBytes >= DocumentBuilder.ENOUGH_BYTES) {
             buildSome().forEach(each);
         }
     }
@@ -83,7 +83,7 @@ public final class NestedCopy implements AutoCloseable {
             return List.of();
         }
         if (finder == null) {
-            finder = snapshot.finder(tree.all().stream().map(Node::table).toList());
+            finder = snapshot.finder(tree.all().stream().map(EmbedNode::table).toList());
         }
         List<Row> built = documents.build(waiting, finder).documents();
         waiting.subList(0, built.size()).clear();
@@ -108,22 +108,22 @@ public final class NestedCopy implements AutoCloseable {
     }
 
     /** Hands on the note of each embedded row that needs one, also of a row that no document holds yet. */
-    public void readNotes(Function<String, Notes> byTopic, NoteTaker taker) {
-        for (Node node : tree.all().stream().filter(Node::needsNotes).toList()) {
+    public void readNotes(Function<String, RowNotes> byTopic, NoteTaker taker) {
+        for (EmbedNode node : tree.all().stream().filter(EmbedNode::needsNotes).toList()) {
             List<Column> key = node.key().columns(node.schema());
             List<Column> link = node.link().columns(node.schema());
             TableSchema read = node.schema()
                     .withColumns(node.schema().columns().stream()
                             .filter(column -> key.contains(column) || link.contains(column))
                             .toList());
-            Cells keyCells = Cells.ofLogged(key, read);
-            Cells linkCells = Cells.ofLogged(link, read);
-            Notes notes = byTopic.apply(ParentNote.topic(node));
+            CellSelector keyCells = CellSelector.ofLogged(key, read);
+            CellSelector linkCells = CellSelector.ofLogged(link, read);
+            RowNotes notes = byTopic.apply(ParentNote.topic(node));
             try (Snapshot.TableCopy copy = snapshot.open(node.table())) {
                 copy.start(read);
                 for (Row row = copy.next(); row != null; row = copy.next()) {
-                    ParentNote note = new ParentNote(Position.START, Set.of(Cells.bytes(linkCells.of(row))));
-                    taker.take(notes, Cells.id(keyCells.of(row)), note.toBytes());
+                    ParentNote note = new ParentNote(Position.START, Set.of(CellSelector.bytes(linkCells.of(row))));
+                    taker.take(notes, CellSelector.id(keyCells.of(row)), note.toBytes());
                 }
             }
         }
@@ -140,6 +140,6 @@ public final class NestedCopy implements AutoCloseable {
 
     @FunctionalInterface
     public interface NoteTaker {
-        void take(Notes notes, byte[] id, byte[] value);
+        void take(RowNotes notes, byte[] id, byte[] value);
     }
 }

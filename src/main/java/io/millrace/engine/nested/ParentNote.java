@@ -17,7 +17,7 @@ record ParentNote(Position since, Set<ByteBuffer> links) {
     private static final int POSITION_BYTES = Integer.BYTES + 2 * Long.BYTES;
 
     /** The topic of an embed's notes, with the version of this format. */
-    static String topic(Node node) {
+    static String topic(EmbedNode node) {
         return "p1." + node.number();
     }
 
@@ -28,7 +28,7 @@ record ParentNote(Position since, Set<ByteBuffer> links) {
             Position since = new Position(in.getInt(), in.getLong(), in.getLong());
             Set<ByteBuffer> links = new LinkedHashSet<>();
             while (in.hasRemaining()) {
-                links.add(Cells.bytes(Row.readFrom(in)));
+                links.add(CellSelector.bytes(Row.readFrom(in)));
             }
             return new ParentNote(since, links);
         } catch (BufferUnderflowException | IllegalArgumentException damaged) {

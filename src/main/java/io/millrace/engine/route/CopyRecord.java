@@ -1,6 +1,7 @@
 package io.millrace.engine.route;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
 import io.millrace.redis.Footprint;
 import io.millrace.source.Baseline;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param automatic Millrace began it to put something right
  *
  * @param baseline null if the copy has no place in a log
- * @param nesting null for an entity without embeds
+ * @param nestedSchema null for an entity without embeds
  * @param sweepOwed orphans may be left that the account was not allowed to look for
  * @param hasRows false if the route was told to follow from now; null in a record from before this was stored
  * @param columnIds see {@link ColumnMapper#columnIds} and {@code Transforms.withFunctionIds}; null in a record from before this was stored
@@ -30,11 +31,11 @@ public record CopyRecord(
         long request,
         boolean automatic,
         Phase phase,
-        Recipe recipe,
+        @JsonProperty("recipe") RouteDefinition routeDefinition,
         Footprint footprint,
         EarlierMappings earlier,
         @Nullable Baseline baseline,
-        @Nullable Nesting nesting,
+        @JsonProperty("nesting") @Nullable NestedSchema nestedSchema,
         boolean sweepOwed,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Boolean hasRows,
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Map<String, Integer> columnIds,
@@ -70,7 +71,7 @@ public record CopyRecord(
     /** The keys that the route has had since this copy, the latest first. */
     List<List<Column>> keysSoFar() {
         return Stream.concat(
-                        Stream.of(recipe.mapping().keys()),
+                        Stream.of(routeDefinition.mapping().keys()),
                         Stream.ofNullable(formerKeys).flatMap(List::stream))
                 .distinct()
                 .limit(REMEMBERED_KEYS)
@@ -92,45 +93,50 @@ public record CopyRecord(
 
     /** The log has stopped carrying its table, so its position holds under no mapping, not even its own. */
     public CopyRecord cutOff() {
-        return adapted(recipe.ofNoTable(), footprint, null, nesting, columnIds);
+        return adapted(routeDefinition.ofNoTable(), footprint, null, nestedSchema, columnIds);
     }
 
     /** After a change to the table or the mapping that needs no copy. */
     public CopyRecord adapted(
-            Recipe newRecipe,
+            RouteDefinition newRouteDefinition,
             Footprint newFootprint,
             @Nullable Baseline newBaseline,
-            @Nullable Nesting newNesting,
+            @Nullable NestedSchema newNestedSchema,
             @Nullable Map<String, Integer> newColumnIds) {
         return new CopyRecord(
                 copyId,
                 request,
                 automatic,
                 phase,
-                newRecipe,
+                newRouteDefinition,
                 newFootprint,
                 earlier,
                 newBaseline,
-                newNesting,
+                newNestedSchema,
                 sweepOwed,
                 hasRows,
                 newColumnIds,
                 beganAtMillis,
-                newRecipe.mapping().keys().equals(recipe.mapping().keys()) ? formerKeys : keysSoFar());
+                newRouteDefinition
+                                .mapping()
+                                .keys()
+                                .equals(routeDefinition.mapping().keys())
+                        ? formerKeys
+                        : keysSoFar());
     }
 
     /** Settles what a record from before {@code hasRows} leaves to the intent, which any later start command changes. */
-    public CopyRecord settledFor(Assignment route) {
+    public CopyRecord settledFor(RoutePart route) {
         return new CopyRecord(
                 copyId,
                 request,
                 automatic,
                 phase,
-                recipe,
+                routeDefinition,
                 footprint,
                 earlier,
                 baseline,
-                nesting,
+                nestedSchema,
                 sweepOwed,
                 route.hasRows(this),
                 columnIds,
@@ -144,11 +150,11 @@ public record CopyRecord(
                 request,
                 automatic,
                 newPhase,
-                recipe,
+                routeDefinition,
                 footprint,
                 newEarlier,
                 baseline,
-                nesting,
+                nestedSchema,
                 owesSweep,
                 hasRows,
                 columnIds,

@@ -1,7 +1,7 @@
 package io.millrace.engine.route;
 
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Pipeline;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -13,22 +13,22 @@ import org.springframework.util.function.SingletonSupplier;
 public final class FinishedCopies {
 
     private final Pipeline pipeline;
-    private final Supplier<Map<Assignment.Key, SyncStore.Entry>> entries;
+    private final Supplier<Map<RoutePart.Key, SyncStateTable.Entry>> entries;
 
-    public FinishedCopies(SyncStore store, Pipeline pipeline) {
+    public FinishedCopies(SyncStateTable store, Pipeline pipeline) {
         this.pipeline = pipeline;
         this.entries = SingletonSupplier.of(() -> store.load(pipeline.id()).stream()
                 .collect(Collectors.toMap(
-                        entry -> new Assignment.Key(entry.agentId(), entry.entityId()), entry -> entry)))::obtain;
+                        entry -> new RoutePart.Key(entry.agentId(), entry.entityId()), entry -> entry)))::obtain;
     }
 
     /** Whether each of its targets has the copy that its intent asks for. An intent that asks for none needs none. */
     public boolean has(Entity entity) {
-        Intent intent = entity.intent();
-        if (intent.mode() == Intent.Mode.NEW) {
+        DesiredState desiredState = entity.desiredState();
+        if (desiredState.mode() == DesiredState.Mode.NEW) {
             return false;
         }
-        return !intent.withCopy() || parts(entity).allMatch(part -> serves(part, intent.request()));
+        return !desiredState.withCopy() || parts(entity).allMatch(part -> serves(part, desiredState.request()));
     }
 
     /** Whether it has ever run: begun a copy, or followed without one. */
@@ -36,12 +36,12 @@ public final class FinishedCopies {
         return parts(entity).anyMatch(entries.get()::containsKey);
     }
 
-    private Stream<Assignment.Key> parts(Entity entity) {
-        return Assignment.partsOf(pipeline, entity).map(Assignment::key);
+    private Stream<RoutePart.Key> parts(Entity entity) {
+        return RoutePart.partsOf(pipeline, entity).map(RoutePart::key);
     }
 
-    private boolean serves(Assignment.Key part, long request) {
-        SyncStore.Entry entry = entries.get().get(part);
+    private boolean serves(RoutePart.Key part, long request) {
+        SyncStateTable.Entry entry = entries.get().get(part);
         CopyRecord record = entry == null ? null : entry.as(CopyRecord.class);
         return record != null && record.request() == request && record.isFinished();
     }

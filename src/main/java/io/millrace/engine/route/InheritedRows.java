@@ -24,7 +24,7 @@ public final class InheritedRows {
     private final Map<String, Set<TableName>> tablesByTarget;
 
     /** @param routes all those that bring rows to a target */
-    public InheritedRows(Map<TableName, List<TableName>> descendants, Collection<Assignment> routes) {
+    public InheritedRows(Map<TableName, List<TableName>> descendants, Collection<RoutePart> routes) {
         this.descendants = descendants;
         tablesByTarget = routes.stream()
                 .collect(Collectors.groupingBy(
@@ -33,12 +33,12 @@ public final class InheritedRows {
     }
 
     /** Asks the catalogue about the tables that those routes read. */
-    public static Map<TableName, List<TableName>> descendants(Catalog catalog, Collection<Assignment> routes) {
+    public static Map<TableName, List<TableName>> descendants(Catalog catalog, Collection<RoutePart> routes) {
         return catalog.descendants(
                 routes.stream().flatMap(route -> route.tables().stream()).collect(Collectors.toSet()));
     }
 
-    public Optional<Problem> leftOutBy(Assignment route) {
+    public Optional<Problem> leftOutBy(RoutePart route) {
         if (route.destination().settings().get(Setting.OWN_ROWS_ONLY)) {
             return Optional.empty();
         }

@@ -1,7 +1,7 @@
 package io.millrace.engine.route;
 
 import io.millrace.engine.route.CopyReason.Kind;
-import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Problem;
@@ -27,13 +27,13 @@ public sealed interface NextStep {
      * @param finding what the workers found wrong with the recorded copy; they would find it again after a restart
      */
     static NextStep of(
-            Assignment wanted,
+            RoutePart wanted,
             @Nullable CopyRecord record,
             @Nullable Progress progress,
             @Nullable CopyReason finding,
             boolean maySweep) {
-        Intent intent = wanted.intent();
-        if (!intent.isActive()) {
+        DesiredState desiredState = wanted.desiredState();
+        if (!desiredState.isActive()) {
             return new Hold();
         }
         if (record == null && progress != null) {
@@ -43,13 +43,13 @@ public sealed interface NextStep {
             }
             return new Copy(CopyReason.REQUESTED);
         }
-        if (record == null || record.request() != intent.request()) {
+        if (record == null || record.request() != desiredState.request()) {
             return begin(wanted);
         }
         if (!record.isFinished()) {
             return again(wanted, record);
         }
-        if (intent.mode() == Intent.Mode.COPY_ONCE) {
+        if (desiredState.mode() == DesiredState.Mode.COPY_ONCE) {
             return new Hold();
         }
         if (!isComplete(record, progress)) {
@@ -58,15 +58,15 @@ public sealed interface NextStep {
         if (finding != null) {
             return mend(wanted, record, finding);
         }
-        Recipe recipe = wanted.recipe();
-        if (recipe.outdates(record.recipe(), wanted.appends())) {
+        RouteDefinition routeDefinition = wanted.routeDefinition();
+        if (routeDefinition.outdates(record.routeDefinition(), wanted.appends())) {
             return mend(wanted, record, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
         }
         if (record.sweepOwed() && maySweep) {
             return mend(
                     wanted, record, new CopyReason(Kind.OUTDATED, "The account may now run the sweep that was owed."));
         }
-        if (recipe.snapshotOnly()) {
+        if (routeDefinition.snapshotOnly()) {
             return new Hold();
         }
         return progress instanceof Progress.Copied ? begin(wanted) : new Deliver();
@@ -94,20 +94,22 @@ public sealed interface NextStep {
                         "Send sync/redo?withSnapshot=false to go on from now, or sync/redo to send the rows that the table has."));
     }
 
-    private static NextStep begin(Assignment wanted) {
-        return begin(wanted, wanted.intent().withCopy());
+    private static NextStep begin(RoutePart wanted) {
+        return begin(wanted, wanted.desiredState().withCopy());
     }
 
-    private static NextStep begin(Assignment wanted, boolean withCopy) {
+    private static NextStep begin(RoutePart wanted, boolean withCopy) {
         if (withCopy) {
             return new Copy(CopyReason.REQUESTED);
         }
         return wanted.entity().snapshotOnly() ? new Hold() : new Copy(CopyReason.FROM_NOW);
     }
 
-    private static NextStep again(Assignment wanted, CopyRecord unfinished) {
+    private static NextStep again(RoutePart wanted, CopyRecord unfinished) {
         String explanation = "Its last copy did not finish.";
-        if (unfinished.phase() == CopyRecord.Phase.WRITING && wanted.intent().withCopy() && lacksMarkers(wanted)) {
+        if (unfinished.phase() == CopyRecord.Phase.WRITING
+                && wanted.desiredState().withCopy()
+                && lacksMarkers(wanted)) {
             return mend(wanted, unfinished, new CopyReason(Kind.HISTORY_LOST, explanation));
         }
         return unfinished.automatic()
@@ -115,12 +117,12 @@ public sealed interface NextStep {
                 : begin(wanted);
     }
 
-    private static boolean lacksMarkers(Assignment wanted) {
+    private static boolean lacksMarkers(RoutePart wanted) {
         return wanted.destination().isStream()
                 && !wanted.destination().settings().get(Setting.EMIT_TRUNCATE_MARKERS);
     }
 
-    private static NextStep mend(Assignment wanted, CopyRecord record, CopyReason reason) {
+    private static NextStep mend(RoutePart wanted, CopyRecord record, CopyReason reason) {
         if (wanted.carriesEvents(record) && reason.kind() != Kind.OUTDATED) {
             return stopAtGap(reason.explanation());
         }

@@ -38,7 +38,7 @@ public class RetiredExclusions {
                             .params(
                                     placeOf(before, entity.table()),
                                     new TreeSet<>(trace.excluded().keySet()).toString(),
-                                    SyncStore.JSON.writeValueAsString(trace))
+                                    SyncStateTable.JSON.writeValueAsString(trace))
                             .update();
                 }
             }
@@ -48,7 +48,7 @@ public class RetiredExclusions {
     public List<ColumnTrace> of(Pipeline pipeline, TableName table) {
         return jdbc.sql("SELECT trace FROM retired_exclusions WHERE table_name = ?")
                 .param(placeOf(pipeline, table))
-                .query((row, number) -> SyncStore.JSON.readValue(row.getString(1), ColumnTrace.class))
+                .query((row, number) -> SyncStateTable.JSON.readValue(row.getString(1), ColumnTrace.class))
                 .list();
     }
 

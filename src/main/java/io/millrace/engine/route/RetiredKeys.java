@@ -26,18 +26,18 @@ import org.springframework.stereotype.Component;
 @Component
 public class RetiredKeys {
     private final JdbcClient jdbc;
-    private final SyncStore syncStore;
+    private final SyncStateTable syncStore;
 
     public RetiredKeys(JdbcClient jdbc) {
         this.jdbc = jdbc;
-        syncStore = new SyncStore(jdbc);
+        syncStore = new SyncStateTable(jdbc);
     }
 
     /** Call it in the transaction that makes the change. A deleted pipeline is one without entities. */
     public void note(Pipeline before, Pipeline after) {
         check(before, after);
         new RetiredExclusions(jdbc).note(before, after);
-        Map<Assignment.Key, Assignment> staying = byKey(after);
+        Map<RoutePart.Key, RoutePart> staying = byKey(after);
         parts(before)
                 .filter(part -> givesUpKeys(part, staying.get(part.key())))
                 .forEach(part -> written(before, part)
@@ -53,8 +53,8 @@ public class RetiredKeys {
      * keys, so the old ones would stay, stale and with any column that the change excludes.
      */
     public void check(Pipeline before, Pipeline after) {
-        Map<Assignment.Key, Assignment> staying = byKey(after);
-        Set<Assignment.Key> routes =
+        Map<RoutePart.Key, RoutePart> staying = byKey(after);
+        Set<RoutePart.Key> routes =
                 staying.values().stream().map(RetiredKeys::routeOf).collect(Collectors.toSet());
         parts(before)
                 .filter(part -> part.destination().role() == Destination.Role.MIRROR)
@@ -76,14 +76,14 @@ public class RetiredKeys {
     }
 
     /** If the part never wrote, whatever Redis has under its keys belongs to someone else. */
-    private Optional<CopyRecord> written(Pipeline pipeline, Assignment part) {
+    private Optional<CopyRecord> written(Pipeline pipeline, RoutePart part) {
         return syncStore
                 .record(pipeline.id(), part.key())
                 .filter(record -> record.phase() != CopyRecord.Phase.UNTOUCHED);
     }
 
     /** A mirror that stays remembers its earlier keys by itself. A part that appends does not. */
-    private static boolean givesUpKeys(Assignment part, @Nullable Assignment next) {
+    private static boolean givesUpKeys(RoutePart part, @Nullable RoutePart next) {
         return next == null
                 || (part.appends()
                         && !part.destination()
@@ -91,25 +91,25 @@ public class RetiredKeys {
                                 .equals(next.destination().outputs()));
     }
 
-    private static Assignment.Key routeOf(Assignment part) {
-        return new Assignment.Key(part.route().targetId(), part.entity().id());
+    private static RoutePart.Key routeOf(RoutePart part) {
+        return new RoutePart.Key(part.route().targetId(), part.entity().id());
     }
 
-    private static Map<Assignment.Key, Assignment> byKey(Pipeline pipeline) {
-        return parts(pipeline).collect(Collectors.toMap(Assignment::key, part -> part));
+    private static Map<RoutePart.Key, RoutePart> byKey(Pipeline pipeline) {
+        return parts(pipeline).collect(Collectors.toMap(RoutePart::key, part -> part));
     }
 
     /** What the part's entity left in that Redis before it was last deleted. */
-    public List<Footprint> leftBy(Assignment part, Agent target) {
+    public List<Footprint> leftBy(RoutePart part, Agent target) {
         return jdbc.sql("SELECT footprints FROM retired_footprints WHERE digest = ?")
                 .param(identity(part, target))
                 .query(String.class)
                 .optional()
-                .map(json -> List.of(SyncStore.JSON.readValue(json, Footprint[].class)))
+                .map(json -> List.of(SyncStateTable.JSON.readValue(json, Footprint[].class)))
                 .orElse(List.of());
     }
 
-    public boolean includeKeysOf(Assignment part, Agent target) {
+    public boolean includeKeysOf(RoutePart part, Agent target) {
         List<String> digests = digests(part.destination(), target);
         boolean replaces = part.destination().isStream() || part.destination().role() == Destination.Role.MIRROR;
         return replaces
@@ -120,7 +120,7 @@ public class RetiredKeys {
                         > 0;
     }
 
-    private void retire(String pipelineId, Assignment part, CopyRecord record, Agent target) {
+    private void retire(String pipelineId, RoutePart part, CopyRecord record, Agent target) {
         // A held entity may have been saved with other keys than those that it wrote.
         Destination saved = part.destination();
         Destination written = saved.isStream()
@@ -146,7 +146,7 @@ public class RetiredKeys {
                 .params(
                         identity(part, target),
                         pipelineId,
-                        SyncStore.JSON.writeValueAsString(
+                        SyncStateTable.JSON.writeValueAsString(
                                 footprints.stream().distinct().toList()))
                 .update();
     }
@@ -155,11 +155,11 @@ public class RetiredKeys {
      * It includes the target's id, because an entity of the same name in another pipeline may mirror another database, and its
      * addresses, because keys of the same form in another Redis were never the entity's.
      */
-    private static String identity(Assignment part, Agent target) {
+    private static String identity(RoutePart part, Agent target) {
         return digest(String.join(
                 "\n",
                 target.id(),
-                Neighbours.namesOf(target).toString(),
+                SharedKeySpace.namesOf(target).toString(),
                 part.destination().role().name(),
                 part.entity().table().toString(),
                 part.entity().name()));
@@ -169,8 +169,8 @@ public class RetiredKeys {
         return HexFormat.of().formatHex(Sha256.of(text));
     }
 
-    private static Stream<Assignment> parts(Pipeline pipeline) {
-        return pipeline.entities().stream().flatMap(entity -> Assignment.partsOf(pipeline, entity));
+    private static Stream<RoutePart> parts(Pipeline pipeline) {
+        return pipeline.entities().stream().flatMap(entity -> RoutePart.partsOf(pipeline, entity));
     }
 
     /** A marker clears one entity of a stream, so there the entity's name counts too. Other keys count whoever wrote them. */
@@ -180,7 +180,7 @@ public class RetiredKeys {
         WrittenKeys.Kind kind = part.isStream() ? WrittenKeys.Kind.STREAM : WrittenKeys.Kind.MIRRORED;
         return WrittenKeys.of(part)
                 .filter(keys -> keys.kind() != WrittenKeys.Kind.INVALIDATED)
-                .flatMap(keys -> Neighbours.namesOf(target).stream()
+                .flatMap(keys -> SharedKeySpace.namesOf(target).stream()
                         .map(redis -> String.join("\n", redis, kind.name(), keys.pattern(), owner)))
                 .map(RetiredKeys::digest)
                 .distinct()

@@ -1,7 +1,7 @@
 package io.millrace.engine.route;
 
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.problem.Trouble;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.problem.OngoingProblem;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public record RouteStatus(
         String targetId,
         State state,
-        @Nullable Trouble trouble,
+        @Nullable OngoingProblem trouble,
         @Nullable Boolean exactlyOnce,
         String advice,
         long lagMillis,
@@ -30,15 +30,15 @@ public record RouteStatus(
             .thenComparing(RouteStatus::lagMillis);
 
     /** Null unless the state is {@code HOLD}. */
-    public @Nullable HoldReason holdReason(Intent intent) {
+    public @Nullable HoldReason holdReason(DesiredState desiredState) {
         if (state != State.HOLD) {
             return null;
         }
-        if (intent.mode() == Intent.Mode.HOLD) {
+        if (desiredState.mode() == DesiredState.Mode.HOLD) {
             return HoldReason.STOPPED;
         }
         // An entity that is only copied does nothing at all when it is started without a snapshot.
-        boolean copied = intent.isActive() && (intent.withCopy() || copiedAtMillis != null);
+        boolean copied = desiredState.isActive() && (desiredState.withCopy() || copiedAtMillis != null);
         return copied ? HoldReason.FINISHED : HoldReason.NOT_STARTED;
     }
 

@@ -19,8 +19,8 @@ public record WrittenKeys(String pattern, Kind kind) {
     }
 
     public static List<WrittenKeys> of(Pipeline pipeline, Entity entity, Route route) {
-        return Assignment.partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream()
-                .map(Assignment::destination)
+        return RoutePart.partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream()
+                .map(RoutePart::destination)
                 .flatMap(WrittenKeys::of)
                 .distinct()
                 .toList();

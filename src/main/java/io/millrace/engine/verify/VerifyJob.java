@@ -2,12 +2,12 @@ package io.millrace.engine.verify;
 
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
-import io.millrace.engine.nested.Nest;
 import io.millrace.engine.nested.NestedCopy;
-import io.millrace.engine.route.Assignment;
-import io.millrace.engine.route.Shaper;
-import io.millrace.engine.worker.Failures;
-import io.millrace.engine.worker.PipelineParts;
+import io.millrace.engine.nested.NestedRoute;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.RowShaper;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.journal.JournalReader;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -25,7 +25,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a verification: one snapshot, and then one route after the other. */
-public record VerifyJob(PipelineParts parts, Verification verification, List<RouteHandle> routes) implements Runnable {
+public record VerifyJob(PipelineContext parts, Verification verification, List<RouteHandle> routes)
+        implements Runnable {
 
     private static final Duration JOURNAL_PATIENCE = Duration.ofMinutes(5);
     /** Rows that change before Redis has reached the cut cannot be judged, so a healthy target is waited for. */
@@ -41,7 +42,7 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
                 attempt(route, snapshot);
             }
         } catch (RuntimeException | OutOfMemoryError failure) {
-            verification.failed(Failures.describe(failure));
+            verification.failed(WorkerErrors.describe(failure));
         }
         verification.end();
         announce(verification.report());
@@ -59,9 +60,9 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
     }
 
     private void attempt(RouteHandle route, Snapshot snapshot) {
-        Assignment assignment = route.assignment();
-        String subject = assignment.entity().name() + " on "
-                + assignment.destination().kind().tag();
+        RoutePart routePart = route.routePart();
+        String subject = routePart.entity().name() + " on "
+                + routePart.destination().kind().tag();
         if (route.carriesEvents() && !route.isFollowing()) {
             verification.skipped(subject + " is a stream of events that is not running, so it may lack some.");
             return;
@@ -77,7 +78,7 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         try {
             check(route, snapshot, subject);
         } catch (RuntimeException failure) {
-            Problem problem = Failures.describe(failure);
+            Problem problem = WorkerErrors.describe(failure);
             verification.skipped(subject + " was not compared in full: " + problem);
             if (problem.code() != Problem.Code.NOT_SUPPORTED) {
                 verification.failed(problem);
@@ -86,17 +87,17 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
     }
 
     private void check(RouteHandle route, Snapshot snapshot, String subject) {
-        Assignment assignment = route.assignment();
+        RoutePart routePart = route.routePart();
         TableSchema schema;
         Position cut;
         // Not kept open: folding a stream takes longer than a copy may stand still.
-        try (Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+        try (Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
             cut = copy.cut();
             TableSchema all = copy.table().schema();
-            schema = ColumnMapper.narrow(all, List.of(assignment.route().mapping()));
+            schema = ColumnMapper.narrow(all, List.of(routePart.route().mapping()));
         }
-        Shaper shaper = new Shaper(assignment, assignment.widen(schema), parts.transforms());
-        NestedCopy nested = assignment.embeds() ? new NestedCopy(assignment, schema, snapshot, parts) : null;
+        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), parts.transforms());
+        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, parts) : null;
         awaitJournal(cut);
         await(
                 DELIVERY_PATIENCE,
@@ -105,16 +106,17 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         JournalReader changes = route.watchFrom(cut).map(parts.journal()::read).orElse(null);
         try (changes;
                 Inspector inspector =
-                        route.target().inspect(assignment.destination(), shaper.shape(), parts.scratch())) {
-            ChangedPlaces changed =
-                    new ChangedPlaces(changes, assignment.widen(schema), shaper, inspector.encoder(), parts.scratch());
+                        route.target().inspect(routePart.destination(), shaper.shape(), parts.scratch())) {
+            ChangedRows changed =
+                    new ChangedRows(changes, routePart.widen(schema), shaper, inspector.encoder(), parts.scratch());
             if (nested != null) {
-                changed.watchParts(new Nest(assignment, nested.nesting(), parts.source(), parts.transforms()), cut);
+                changed.watchParts(
+                        new NestedRoute(routePart, nested.nestedSchema(), parts.source(), parts.transforms()), cut);
             }
-            RouteCheck check =
-                    new RouteCheck(verification, route, inspector, changed, new KeyFile(parts.scratch()), level);
+            RouteVerifier check =
+                    new RouteVerifier(verification, route, inspector, changed, new KeyFile(parts.scratch()), level);
             try (nested;
-                    Snapshot.TableCopy copy = snapshot.open(assignment.entity().table())) {
+                    Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
                 awaitJournal(copy.cut());
                 copy.start(schema);
                 Supplier<@Nullable Row> rows = nested == null ? copy::next : nested.documentsOf(copy::next);
@@ -126,9 +128,9 @@ public record VerifyJob(PipelineParts parts, Verification verification, List<Rou
         }
     }
 
-    private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, Shaper shaper) {
+    private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, RowShaper shaper) {
         for (Row row = rows.get(); row != null; row = rows.get()) {
-            Row shaped = shaper.row(row, Shaper.Aside.NOWHERE);
+            Row shaped = shaper.row(row, RowShaper.Aside.NOWHERE);
             if (shaped.isPresent()) {
                 return shaped;
             }

@@ -32,7 +32,7 @@ public final class KeyedJobs implements AutoCloseable {
                     try {
                         work.run();
                     } catch (RuntimeException failure) {
-                        log.error("{}", Failures.describe(failure));
+                        log.error("{}", WorkerErrors.describe(failure));
                     } finally {
                         busy.remove(key);
                     }

@@ -39,27 +39,27 @@ public record Column(int id, String name, DataType type, String sourceType, bool
      * This document column with only those members. The choice becomes part of the type, as in
      * {@code document without password taxId}, so that the journal records what its rows lack.
      */
-    public Column holding(Members members) {
+    public Column holding(MemberSelection members) {
         String names = members.listed().stream()
                 .sorted()
                 .map(name -> " " + URLEncoder.encode(name, UTF_8))
                 .collect(Collectors.joining());
         String narrowed = (members.onlyListed() ? DOCUMENT_WITH_ONLY : DOCUMENT_WITHOUT) + names;
-        return members.equals(Members.ALL) ? this : new Column(id, name, type, narrowed, logged);
+        return members.equals(MemberSelection.ALL) ? this : new Column(id, name, type, narrowed, logged);
     }
 
     /** The members that this document column holds: all, unless it comes from {@link #holding}. */
-    public Members heldMembers() {
+    public MemberSelection heldMembers() {
         boolean only = sourceType.startsWith(DOCUMENT_WITH_ONLY);
         if (!only && !sourceType.startsWith(DOCUMENT_WITHOUT)) {
-            return Members.ALL;
+            return MemberSelection.ALL;
         }
         String names = sourceType.substring((only ? DOCUMENT_WITH_ONLY : DOCUMENT_WITHOUT).length());
         Set<String> listed = Stream.of(names.split(" ", -1))
                 .skip(1)
                 .map(name -> URLDecoder.decode(name, UTF_8))
                 .collect(Collectors.toSet());
-        return new Members(only, listed, Map.of());
+        return new MemberSelection(only, listed, Map.of());
     }
 
     public boolean standsForMember() {

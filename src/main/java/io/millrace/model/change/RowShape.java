@@ -63,9 +63,9 @@ public record RowShape(List<Field> fields, List<Field> keys) {
      * @param repeatable false if the same row can give another value, as with the current time
      * @param members what is written of a column that {@link Column#spreads()}
      */
-    public record Field(String name, Column column, int cell, boolean repeatable, Members members) {
+    public record Field(String name, Column column, int cell, boolean repeatable, MemberSelection members) {
         public Field(String name, Column column, int cell, boolean repeatable) {
-            this(name, column, cell, repeatable, Members.ALL);
+            this(name, column, cell, repeatable, MemberSelection.ALL);
         }
 
         public Field(String name, Column column, int cell) {

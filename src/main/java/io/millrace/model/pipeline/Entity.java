@@ -1,5 +1,6 @@
 package io.millrace.model.pipeline;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -21,23 +22,29 @@ public record Entity(
         TableName table,
         boolean snapshotOnly,
         List<Route> routes,
-        Intent intent,
+        @JsonProperty("intent") DesiredState desiredState,
         List<SavedColumn> savedColumns) {
     public Entity {
         routes = List.copyOf(routes);
         savedColumns = List.copyOf(savedColumns);
     }
 
-    public Entity(String id, String name, TableName table, boolean snapshotOnly, List<Route> routes, Intent intent) {
-        this(id, "", name, table, snapshotOnly, routes, intent, List.of());
+    public Entity(
+            String id,
+            String name,
+            TableName table,
+            boolean snapshotOnly,
+            List<Route> routes,
+            DesiredState desiredState) {
+        this(id, "", name, table, snapshotOnly, routes, desiredState, List.of());
     }
 
-    public Entity withIntent(Intent next) {
+    public Entity withDesiredState(DesiredState next) {
         return new Entity(id, alias, name, table, snapshotOnly, routes, next, savedColumns);
     }
 
     public Entity withRoutes(List<Route> next) {
-        return new Entity(id, alias, name, table, snapshotOnly, next, intent, savedColumns);
+        return new Entity(id, alias, name, table, snapshotOnly, next, desiredState, savedColumns);
     }
 
     /** The table as it was when the entity was saved with that mapping. */

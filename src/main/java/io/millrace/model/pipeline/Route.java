@@ -12,7 +12,7 @@ import java.util.Set;
  */
 public record Route(
         String targetId,
-        Naming naming,
+        KeyNaming naming,
         Mapping mapping,
         Set<Operation> allowedOperations,
         Settings settings,

@@ -3,7 +3,7 @@ package io.millrace.redis.checkpoint;
 import io.millrace.model.change.Position;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
-import io.millrace.redis.Session.Found;
+import io.millrace.redis.TargetSession.Found;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -15,21 +15,22 @@ import org.jspecify.annotations.Nullable;
  * @param root null if it is not there
  * @param parts those that are there, by slot
  */
-public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, Stored> parts) {
+public record ShardMerge(
+        CheckpointRecovery recovery, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
     /** Keys are gone that no replay brings back. */
-    public Finds lost() {
+    public RecoveredCheckpoint lost() {
         return finds(Position.START, Map.of(), Found.LOST);
     }
 
     /** A mirror's rows are on every shard, so it has only what the shard that is furthest behind has. */
-    public Finds ofMirrors() {
+    public RecoveredCheckpoint ofMirrors() {
         if (root == null || !parts.keySet().containsAll(root.parts().keySet())) {
             return finds(Position.START, Map.of(), root == null ? recovery.compare(null) : Found.LOST);
         }
         Checkpoint least = root.checkpoint();
         Found found = recovery.compare(root);
         for (int slot : root.parts().keySet()) {
-            Stored part = parts.getOrDefault(slot, root);
+            StoredCheckpoint part = parts.getOrDefault(slot, root);
             least = lesser(least, part.checkpoint());
             found = worse(found, recovery.compare(part));
         }
@@ -42,20 +43,20 @@ public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, 
      *
      * @param slots of each entity's stream, by its id
      */
-    public Finds ofStreams(Map<String, Integer> slots, Predicate<Doubt> mayHold) {
-        Map<Integer, Stamp> listed = root == null ? Map.of() : root.parts();
+    public RecoveredCheckpoint ofStreams(Map<String, Integer> slots, Predicate<UnconfirmedBatch> mayHold) {
+        Map<Integer, CheckpointVersion> listed = root == null ? Map.of() : root.parts();
         Map<String, Progress> entities =
                 new HashMap<>(root == null ? Map.of() : root.checkpoint().entities());
         Found found = recovery.compare(root);
-        for (Map.Entry<Integer, Stamp> expected : listed.entrySet()) {
-            Stored part = parts.get(expected.getKey());
+        for (Map.Entry<Integer, CheckpointVersion> expected : listed.entrySet()) {
+            StoredCheckpoint part = parts.get(expected.getKey());
             if (hasLost(part, expected.getValue())) {
                 found = worse(found, Found.BEHIND);
                 entities.keySet().removeIf(id -> expected.getKey().equals(slots.get(id)));
             }
         }
         parts.forEach((slot, part) -> {
-            Stamp expected = listed.getOrDefault(slot, Stamp.NONE);
+            CheckpointVersion expected = listed.getOrDefault(slot, CheckpointVersion.NONE);
             if (!part.stamp().equals(expected)) {
                 Checkpoint own = recovery.settle(part, mayHold);
                 own.entities().forEach((id, progress) -> {
@@ -77,18 +78,18 @@ public record ShardMerge(Recovery recovery, @Nullable Stored root, Map<Integer, 
     }
 
     /** A claim that saw the loss may have rewritten the part, and died before it got to the root. */
-    private static boolean hasLost(@Nullable Stored part, Stamp expected) {
+    private static boolean hasLost(@Nullable StoredCheckpoint part, CheckpointVersion expected) {
         return part == null
                 || part.stamp().isBefore(expected)
                 || (expected.isBefore(part.stamp()) && part.found() != Found.INTACT);
     }
 
-    private Finds finds(Position live, Map<String, Progress> entities, Found found) {
-        Stamp latest = root == null ? Stamp.NONE : root.stamp();
-        for (Stored part : parts.values()) {
+    private RecoveredCheckpoint finds(Position live, Map<String, Progress> entities, Found found) {
+        CheckpointVersion latest = root == null ? CheckpointVersion.NONE : root.stamp();
+        for (StoredCheckpoint part : parts.values()) {
             latest = latest.isBefore(part.stamp()) ? part.stamp() : latest;
         }
-        return new Finds(new Checkpoint(latest.epoch(), latest.sequence(), "", live, entities), found);
+        return new RecoveredCheckpoint(new Checkpoint(latest.epoch(), latest.sequence(), "", live, entities), found);
     }
 
     private static Checkpoint lesser(Checkpoint one, Checkpoint other) {

@@ -40,13 +40,13 @@ final class ConnectFailures {
         return Causes.of(failure)
                 .filter(RedisCommandExecutionException.class::isInstance)
                 .findFirst()
-                .map(cause -> Problems.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
+                .map(cause -> RedisErrors.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
                         .exception());
     }
 
     private Problem problem() {
         if (has(InterruptedException.class)) {
-            return Problems.stopped();
+            return RedisErrors.stopped();
         }
         if (has(UnknownHostException.class)) {
             return new Problem(
@@ -73,13 +73,13 @@ final class ConnectFailures {
 
     /** A hang-up or a silence does not say why, and which of the two the client reports is a matter of timing. */
     private Problem byLanguage() {
-        return switch (Greeting.of(server)) {
+        return switch (ServerProbe.of(server)) {
             case PLAIN ->
                 tls.enabled()
                         ? tls("does not use TLS", "Turn enableTls off, or give the server's TLS port.")
-                        : Greeting.refusal(server)
-                                .map(refusal -> Problems.of(server, refusal))
-                                .orElseGet(() -> Problems.connectionLost(server));
+                        : ServerProbe.refusal(server)
+                                .map(refusal -> RedisErrors.of(server, refusal))
+                                .orElseGet(() -> RedisErrors.connectionLost(server));
             case TLS ->
                 tls.enabled()
                         ? tls(

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
 /** The Redis that some credentials lead to: one server, a primary that sentinels name, or a cluster. Thread-safe. */
 public final class Deployment implements AutoCloseable {
     private final Credentials credentials;
-    private final Nodes nodes;
-    private final Candidates seeds;
+    private final RedisEndpoints nodes;
+    private final SeedServers seeds;
     private final @Nullable Sentinels sentinels;
 
-    Deployment(Credentials credentials, Nodes nodes) {
+    Deployment(Credentials credentials, RedisEndpoints nodes) {
         this.credentials = credentials;
         this.nodes = nodes;
-        this.seeds = new Candidates(credentials.hosts());
+        this.seeds = new SeedServers(credentials.hosts());
         String primaryName = credentials.options().get(Setting.SENTINEL_MASTER);
         this.sentinels = primaryName.isBlank() ? null : new Sentinels(primaryName, credentials.hosts(), nodes);
     }
@@ -46,34 +46,34 @@ public final class Deployment implements AutoCloseable {
         return database(credentials);
     }
 
-    public Gate gate() {
+    public LeaseGuard gate() {
         return nodes.gate();
     }
 
     /** Finds out afresh where the primaries are. */
-    public Servers connect() {
+    public ServerConnections connect() {
         return sentinels == null ? seeds.ask(this::connect) : connect(sentinels.primary());
     }
 
-    private Servers connect(Address address) {
-        Link link = nodes.connect(address, Node.Login.DATABASE);
+    private ServerConnections connect(Address address) {
+        RedisLink link = nodes.connect(address, RedisEndpoint.Login.DATABASE);
         try {
             Reply slots = link.call("CLUSTER", "SLOTS");
             if (slots instanceof Reply.Items) {
                 SlotMap map = SlotMap.of(slots, address);
                 // The hosts that the user gave may all be gone one day, while the cluster lives on.
                 seeds.learn(map.primaries());
-                return new Servers(nodes, link, map, null);
+                return new ServerConnections(nodes, link, map, null);
             }
             checkStandalone(link, slots);
-            return new Servers(nodes, link, null, sentinels);
+            return new ServerConnections(nodes, link, null, sentinels);
         } catch (RuntimeException e) {
             link.close();
             throw e;
         }
     }
 
-    private void checkStandalone(Link link, Reply slots) {
+    private void checkStandalone(RedisLink link, Reply slots) {
         ServerInfo info = ServerInfo.ask(link);
         String server = "The server at " + link.address();
         boolean severalHosts = sentinels == null && credentials.hosts().size() > 1;
@@ -93,7 +93,7 @@ public final class Deployment implements AutoCloseable {
                     "Leave additionalHosts empty, or set sentinelMaster if the hosts are sentinels.");
         }
         if (info.isReplica()) {
-            throw Servers.replica(link.address()).exception();
+            throw ServerConnections.replica(link.address()).exception();
         }
     }
 

@@ -13,7 +13,7 @@ public final class NamedClients {
     private NamedClients() {}
 
     /** Tries each command with arguments that Redis must reject, which it does only after it has checked permissions. */
-    public static boolean areAllowed(Servers servers) {
+    public static boolean areAllowed(ServerConnections servers) {
         Request probes = new Request()
                 .add("CLIENT", "SETNAME", "not a name")
                 .add("CLIENT", "LIST", "ID", "never")
@@ -23,12 +23,12 @@ public final class NamedClients {
                 .noneMatch(reply -> reply.isDenied() || reply.failedWith("ERR unknown subcommand"));
     }
 
-    public static void name(Link link, String name) {
+    public static void name(RedisLink link, String name) {
         link.expect(link.call("CLIENT", "SETNAME", name));
     }
 
     /** Whatever they have sent and Redis has not run yet never runs. Redis spares the connection that asks. */
-    public static void endOthers(Link link, String name) {
+    public static void endOthers(RedisLink link, String name) {
         Request kills = new Request();
         Matcher client = CLIENT.matcher(
                 link.expect(link.call("CLIENT", "LIST", "TYPE", "normal")).text());

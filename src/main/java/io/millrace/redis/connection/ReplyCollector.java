@@ -18,13 +18,13 @@ import java.util.List;
 import java.util.Queue;
 
 /**
- * Gives each {@link Exchange} its many replies, and Lettuce the single one that it expects. With no exchange under way
+ * Gives each {@link PipelinedRequest} its many replies, and Lettuce the single one that it expects. With no exchange under way
  * the bytes pass untouched, so a connection serves exchanges or ordinary commands, but never both at once.
  */
 final class ReplyCollector extends ByteToMessageDecoder {
     private static final byte[] DONE = "+OK\r\n".getBytes(UTF_8);
 
-    private final Queue<Exchange> waiting = new ArrayDeque<>();
+    private final Queue<PipelinedRequest> waiting = new ArrayDeque<>();
     private final ReplyParser parser = new ReplyParser();
 
     static void install(Channel channel) {
@@ -35,7 +35,7 @@ final class ReplyCollector extends ByteToMessageDecoder {
 
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-        Exchange exchange = waiting.peek();
+        PipelinedRequest exchange = waiting.peek();
         if (exchange == null) {
             out.add(in.readBytes(in.readableBytes()));
             return;
@@ -55,7 +55,7 @@ final class ReplyCollector extends ByteToMessageDecoder {
     private final class Departures extends ChannelOutboundHandlerAdapter {
         @Override
         public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) throws Exception {
-            if (!(message instanceof Exchange exchange)) {
+            if (!(message instanceof PipelinedRequest exchange)) {
                 super.write(context, message, promise);
             } else if (exchange.gate().isOpen()) {
                 waiting.add(exchange);

@@ -143,7 +143,7 @@ final class ReplyParser {
         return new Problem(
                         Problem.Code.TARGET_ERROR,
                         "An answer is not in Redis's protocol.",
-                        "Check the port, and any proxy before Redis. " + Problems.BY_ITSELF)
+                        "Check the port, and any proxy before Redis. " + RedisErrors.BY_ITSELF)
                 .exception();
     }
 

@@ -1,6 +1,6 @@
 package io.millrace.redis.connection;
 
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -12,21 +12,21 @@ public final class Request {
     private int count;
 
     public Request add(String... words) {
-        return add(Command.of(words));
+        return add(RedisCommand.of(words));
     }
 
-    public Request add(Command command) {
+    public Request add(RedisCommand command) {
         parts.add(command.wire());
         count++;
         return this;
     }
 
-    public Request addAll(List<Command> commands) {
+    public Request addAll(List<RedisCommand> commands) {
         commands.forEach(this::add);
         return this;
     }
 
-    public Request add(Commands commands, int from, int to) {
+    public Request add(CommandBuffer commands, int from, int to) {
         parts.add(commands.slice(from, to));
         count += to - from;
         return this;

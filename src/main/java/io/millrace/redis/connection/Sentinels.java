@@ -9,13 +9,13 @@ import org.jspecify.annotations.Nullable;
 /** Asks the sentinels which server is the primary. */
 final class Sentinels {
     private final String name;
-    private final Candidates candidates;
-    private final Nodes nodes;
-    private @Nullable Link link;
+    private final SeedServers candidates;
+    private final RedisEndpoints nodes;
+    private @Nullable RedisLink link;
 
-    Sentinels(String name, List<Address> addresses, Nodes nodes) {
+    Sentinels(String name, List<Address> addresses, RedisEndpoints nodes) {
         this.name = name;
-        this.candidates = new Candidates(addresses);
+        this.candidates = new SeedServers(addresses);
         this.nodes = nodes;
     }
 
@@ -28,7 +28,7 @@ final class Sentinels {
             }
         }
         return candidates.ask(address -> {
-            Link fresh = connect(address);
+            RedisLink fresh = connect(address);
             Address primary = ask(fresh);
             link = fresh;
             return primary;
@@ -36,18 +36,18 @@ final class Sentinels {
     }
 
     /** Sentinels often have no password although Redis has one, and then refuse to be given any. */
-    private Link connect(Address address) {
+    private RedisLink connect(Address address) {
         try {
-            return nodes.connect(address, Node.Login.ANONYMOUS);
+            return nodes.connect(address, RedisEndpoint.Login.ANONYMOUS);
         } catch (ProblemException e) {
             if (e.problem().code() != Problem.Code.AUTHENTICATION) {
                 throw e;
             }
-            return nodes.connect(address, Node.Login.ACCOUNT);
+            return nodes.connect(address, RedisEndpoint.Login.ACCOUNT);
         }
     }
 
-    private Address ask(Link sentinel) {
+    private Address ask(RedisLink sentinel) {
         Reply reply = sentinel.send(new Request().add("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name))
                 .repliesPromptly()
                 .get(0);

@@ -34,7 +34,7 @@ public final class SlotMap {
             throw new Problem(
                             Problem.Code.UNREACHABLE,
                             "The cluster of " + asked + " has slots that no node serves.",
-                            "Repair it with 'redis-cli --cluster fix'. " + Problems.BY_ITSELF)
+                            "Repair it with 'redis-cli --cluster fix'. " + RedisErrors.BY_ITSELF)
                     .exception();
         }
         return map;

@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.millrace.model.change.DataType;
 import io.millrace.model.pipeline.Output.Codec;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.io.ObjectStreamConstants;
 import java.math.BigDecimal;
 import java.util.HexFormat;
@@ -30,7 +30,7 @@ public final class Codecs {
     public static byte[] text(Codec codec, String text) {
         return switch (codec) {
             case STRING, BYTE -> text.getBytes(UTF_8);
-            case JSON -> Json.quote(text).getBytes(UTF_8);
+            case JSON -> JsonStrings.quote(text).getBytes(UTF_8);
             case JAVA_OBJECT -> serialize(text);
         };
     }

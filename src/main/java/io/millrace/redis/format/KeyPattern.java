@@ -7,7 +7,7 @@ import dk.brics.automaton.Automaton;
 import dk.brics.automaton.RegExp;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -28,11 +28,11 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
     private static final Automaton INTS = integer(Integer.MIN_VALUE, Integer.MAX_VALUE);
     private static final Automaton LONGS = integer(Long.MIN_VALUE, Long.MAX_VALUE);
 
-    public static KeyPattern of(Naming naming, List<Column> columns, BinaryEncoding binary) {
+    public static KeyPattern of(KeyNaming naming, List<Column> columns, BinaryEncoding binary) {
         String head = naming.prefix().isEmpty()
                 ? Stream.of(naming.scope(), naming.collection())
                         .filter(part -> !part.isBlank())
-                        .map(part -> part + Naming.DEFAULT_SEPARATOR)
+                        .map(part -> part + KeyNaming.DEFAULT_SEPARATOR)
                         .collect(Collectors.joining())
                 : naming.prefix() + naming.separator();
         String tail = naming.suffix().isEmpty() ? "" : naming.separator() + naming.suffix();

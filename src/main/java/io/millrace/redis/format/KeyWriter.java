@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.model.problem.Problem;
 import io.millrace.util.Bytes;
@@ -21,7 +21,7 @@ public final class KeyWriter {
     private final Bytes key = new Bytes(64);
     private final Bytes value = new Bytes(64);
 
-    public KeyWriter(Naming naming, List<RowShape.Field> fields, BinaryEncoding binary) {
+    public KeyWriter(KeyNaming naming, List<RowShape.Field> fields, BinaryEncoding binary) {
         KeyPattern pattern = KeyPattern.of(
                 naming, fields.stream().map(RowShape.Field::column).toList(), binary);
         this.fields = fields;

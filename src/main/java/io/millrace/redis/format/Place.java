@@ -14,7 +14,7 @@ import java.util.Arrays;
  */
 public record Place(Kind kind, byte[] key, byte[] member) {
 
-    private static final byte[] PREFIX = OwnKeys.PREFIX.getBytes(UTF_8);
+    private static final byte[] PREFIX = InternalKeys.PREFIX.getBytes(UTF_8);
     private static final byte[] NO_MEMBER = {};
 
     public static Place ofKey(byte[] key) {
@@ -23,7 +23,7 @@ public record Place(Kind kind, byte[] key, byte[] member) {
 
     /** Throws {@link IllegalArgumentException} if the bytes are damaged. */
     public static Place parse(byte[] place) {
-        if (!OwnKeys.isOwn(place, place.length)) {
+        if (!InternalKeys.isOwn(place, place.length)) {
             return ofKey(place);
         }
         ByteBuffer in = ByteBuffer.wrap(place).position(PREFIX.length);

@@ -1,6 +1,6 @@
 package io.millrace.redis.format;
 
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import java.util.Map;
@@ -22,7 +22,7 @@ public final class StreamKey {
     }
 
     /** @param variables for those of the template */
-    public static String of(String entityName, Naming naming, Settings settings, Map<String, String> variables) {
+    public static String of(String entityName, KeyNaming naming, Settings settings, Map<String, String> variables) {
         String verbatim = settings.get(Setting.STREAM_KEY);
         if (!verbatim.isBlank()) {
             return verbatim;

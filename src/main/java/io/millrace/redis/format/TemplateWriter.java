@@ -8,13 +8,13 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output.Codec;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Fills in a template, and applies its codec. */
-public final class TemplateWriter implements Text {
+public final class TemplateWriter implements ArgumentWriter {
 
     private final Codec codec;
     private final byte[][] literals;
@@ -59,7 +59,7 @@ public final class TemplateWriter implements Text {
         if (typeIfAlone != null && codec == Codec.STRING) {
             values[0].bulk(row, out);
         } else {
-            Text.super.bulk(row, out);
+            ArgumentWriter.super.bulk(row, out);
         }
     }
 
@@ -73,7 +73,7 @@ public final class TemplateWriter implements Text {
             uncoded.clear();
             fill(row, uncoded);
             if (codec == Codec.JSON) {
-                Json.string(out, uncoded.array(), 0, uncoded.size());
+                JsonStrings.string(out, uncoded.array(), 0, uncoded.size());
             } else {
                 out.append(Codecs.javaObject(
                         Objects.requireNonNullElse(typeIfAlone, DataType.STRING), uncoded.toString()));

@@ -6,7 +6,7 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.util.Base64;
 
 /** Writes one column's values, as text or as JSON. Only binary values differ from the form in which they travel. */
@@ -57,7 +57,7 @@ public final class ValueWriter {
         } else if (isJsonAlready(row)) {
             write(row, inJson, out);
         } else {
-            Json.string(out, row.data(), row.start(cell), row.length(cell));
+            JsonStrings.string(out, row.data(), row.start(cell), row.length(cell));
         }
     }
 

@@ -3,7 +3,7 @@ package io.millrace.redis.inspect;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
-import io.millrace.redis.format.Metadata;
+import io.millrace.redis.format.StreamMetadata;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +13,7 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads a stream entry as a consumer would. Its texts are those of {@link Pairs}. */
+/** Reads a stream entry as a consumer would. Its texts are those of {@link FieldMaps}. */
 final class EntryReader {
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
@@ -42,32 +42,32 @@ final class EntryReader {
 
     private Optional<Said> flat(Map<String, String> fields) {
         Map<String, String> columns = new HashMap<>(fields);
-        Map<Metadata, String> metadata = new HashMap<>();
-        for (Metadata each : Metadata.values()) {
-            String value = columns.remove(Pairs.text(each.fieldName(settings.get(Setting.METADATA_PREFIX))));
+        Map<StreamMetadata, String> metadata = new HashMap<>();
+        for (StreamMetadata each : StreamMetadata.values()) {
+            String value = columns.remove(FieldMaps.text(each.fieldName(settings.get(Setting.METADATA_PREFIX))));
             if (value != null) {
                 metadata.put(each, value);
             }
         }
-        if (!Pairs.text(entityName).equals(metadata.get(Metadata.ENTITY))) {
+        if (!FieldMaps.text(entityName).equals(metadata.get(StreamMetadata.ENTITY))) {
             return Optional.empty();
         }
         return Optional.of(new Said(
-                metadata.getOrDefault(Metadata.OP, ""),
-                metadata.getOrDefault(Metadata.KEY, ""),
+                metadata.getOrDefault(StreamMetadata.OP, ""),
+                metadata.getOrDefault(StreamMetadata.KEY, ""),
                 columns,
-                names(JSON.readTree(Pairs.bytes(metadata.getOrDefault(Metadata.UNCHANGED, "[]"))))));
+                names(JSON.readTree(FieldMaps.bytes(metadata.getOrDefault(StreamMetadata.UNCHANGED, "[]"))))));
     }
 
     private Optional<Said> json(Map<String, String> fields) {
-        String payload = fields.getOrDefault(Pairs.text(settings.get(Setting.PAYLOAD_FIELD)), "{}");
-        JsonNode entry = JSON.readTree(Pairs.bytes(payload));
+        String payload = fields.getOrDefault(FieldMaps.text(settings.get(Setting.PAYLOAD_FIELD)), "{}");
+        JsonNode entry = JSON.readTree(FieldMaps.bytes(payload));
         if (!entry.path("entity").asString("").equals(entityName)) {
             return Optional.empty();
         }
         return Optional.of(new Said(
                 entry.path("op").asString(""),
-                Pairs.text(entry.path("key").asString("")),
+                FieldMaps.text(entry.path("key").asString("")),
                 columns(entry),
                 names(entry.path("unchanged"))));
     }
@@ -77,7 +77,7 @@ final class EntryReader {
         Map.Entry<String, String> message = fields.size() == 1
                 ? fields.entrySet().iterator().next()
                 : Map.entry(fields.getOrDefault("key", ""), fields.getOrDefault("value", "{}"));
-        JsonNode envelope = JSON.readTree(Pairs.bytes(message.getValue()));
+        JsonNode envelope = JSON.readTree(FieldMaps.bytes(message.getValue()));
         JsonNode source = envelope.path("source");
         if (!source.path("entity").asString("").equals(entityName)) {
             return Optional.empty();
@@ -92,12 +92,15 @@ final class EntryReader {
 
     private static Map<String, String> columns(JsonNode entry) {
         Map<String, String> columns = new HashMap<>();
-        entry.path("after").forEachEntry((name, value) -> columns.put(Pairs.text(name), Pairs.text(value.toString())));
+        entry.path("after")
+                .forEachEntry((name, value) -> columns.put(FieldMaps.text(name), FieldMaps.text(value.toString())));
         return columns;
     }
 
     private static List<String> names(JsonNode array) {
-        return array.valueStream().map(name -> Pairs.text(name.asString(""))).toList();
+        return array.valueStream()
+                .map(name -> FieldMaps.text(name.asString("")))
+                .toList();
     }
 
     record Said(String operation, String key, Map<String, String> columns, List<String> unchanged) {}

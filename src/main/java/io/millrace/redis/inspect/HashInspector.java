@@ -6,11 +6,11 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
-import io.millrace.redis.Spared;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.SparedKeys;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.layout.Encoders;
 import java.util.ArrayList;
@@ -43,7 +43,7 @@ final class HashInspector implements Inspector {
     public List<Difference> compare(List<Row> rows) {
         List<byte[]> keys = rows.stream().map(encoder::key).toList();
         List<Reply> replies = redis.read(
-                keys.stream().map(key -> Command.onKey("HGETALL", key)).toList());
+                keys.stream().map(key -> RedisCommand.onKey("HGETALL", key)).toList());
         List<Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             Row row = rows.get(i);
@@ -52,9 +52,9 @@ final class HashInspector implements Inspector {
                 differences.add(new Difference(row, key, Kind.WRONG_TYPE, null));
                 continue;
             }
-            Map<String, String> actual = Pairs.of(replies.get(i));
+            Map<String, String> actual = FieldMaps.of(replies.get(i));
             Map<String, String> expected = expected(encoder, row);
-            if (Likeness.sameFields(expected, actual, shape, Output.Codec.STRING)) {
+            if (ValueComparison.sameFields(expected, actual, shape, Output.Codec.STRING)) {
                 continue;
             }
             if (actual.isEmpty() && allowsMissing) {
@@ -70,17 +70,17 @@ final class HashInspector implements Inspector {
     }
 
     static Map<String, String> expected(Encoder encoder, Row row) {
-        Commands commands = new Commands(2 * row.byteSize());
+        CommandBuffer commands = new CommandBuffer(2 * row.byteSize());
         encoder.copied(row, Position.START, 1, commands);
         return commands.decode().stream()
-                .filter(words -> Pairs.text(words.get(0)).equals("HSET"))
+                .filter(words -> FieldMaps.text(words.get(0)).equals("HSET"))
                 .findFirst()
-                .map(words -> Pairs.of(words.subList(2, words.size())))
+                .map(words -> FieldMaps.of(words.subList(2, words.size())))
                 .orElse(Map.of());
     }
 
     @Override
-    public Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+    public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         return redis.sweep(shape).run(keep, found);
     }
 

@@ -8,8 +8,8 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
-import io.millrace.redis.Residue;
-import io.millrace.redis.Spared;
+import io.millrace.redis.SparedKeys;
+import io.millrace.redis.StaleFields;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
@@ -35,7 +35,7 @@ final class OutputsInspector implements Inspector {
     OutputsInspector(Inspectors redis, RowShape shape) {
         this.redis = redis;
         this.shape = shape;
-        encoder = new MirrorEncoder(redis.destination(), shape, Residue.NONE, redis.own(), redis.cipher());
+        encoder = new MirrorEncoder(redis.destination(), shape, StaleFields.NONE, redis.own(), redis.cipher());
         mayEvict = redis.mayEvict();
     }
 
@@ -63,11 +63,11 @@ final class OutputsInspector implements Inspector {
 
     /** The fields of other outputs are compared by themselves. */
     static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Reply reply) {
-        Map<String, String> fields = Pairs.of(reply);
+        Map<String, String> fields = FieldMaps.of(reply);
         ofRow.stream()
                 .filter(other -> other.structure() == Structure.FIELD
                         && Arrays.equals(other.place().key(), hash.place().key()))
-                .forEach(other -> fields.remove(Pairs.text(other.place().member())));
+                .forEach(other -> fields.remove(FieldMaps.text(other.place().member())));
         return fields;
     }
 
@@ -86,13 +86,13 @@ final class OutputsInspector implements Inspector {
                             : new Difference(row, place, Kind.MISSING, expected.write()));
         }
         if (expected.structure() != Structure.HASH) {
-            return Likeness.holds(expected, reply)
+            return ValueComparison.holds(expected, reply)
                     ? Optional.empty()
                     : Optional.of(new Difference(row, place, Kind.STALE, expected.write()));
         }
         Map<String, String> actual = ownFields(expected, ofRow, reply);
-        Map<String, String> wanted = Pairs.of(expected.arguments());
-        return Likeness.sameFields(
+        Map<String, String> wanted = FieldMaps.of(expected.arguments());
+        return ValueComparison.sameFields(
                         wanted,
                         actual,
                         shape,
@@ -111,7 +111,7 @@ final class OutputsInspector implements Inspector {
     }
 
     @Override
-    public Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+    public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         // No row gives the notes on clashes, and a repair does not end a clash.
         byte[] clashes = redis.own().clashes(redis.destination().entityId()).getBytes(UTF_8);
         return redis.sweep(shape)

@@ -7,15 +7,15 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
-import io.millrace.redis.Holding;
-import io.millrace.redis.Holding.Value;
-import io.millrace.redis.Holding.Verdict;
-import io.millrace.redis.Residue;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.StoredValue;
+import io.millrace.redis.StoredValue.Value;
+import io.millrace.redis.StoredValue.Verdict;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
-import io.millrace.redis.format.Shown;
+import io.millrace.redis.format.PrintableBytes;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.layout.Encoders;
 import io.millrace.redis.layout.MirrorEncoder;
@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 public record RowReader(Inspectors redis, RowShape shape) {
 
     /** @param wanted false if Redis should not have the row, of which only the key need then be known */
-    public List<Holding> read(Row row, boolean wanted) {
+    public List<StoredValue> read(Row row, boolean wanted) {
         Destination destination = redis.destination();
         if (destination.isStream()) {
             return List.of(new StreamTail(redis).newestOf(shape, row));
@@ -40,9 +40,9 @@ public record RowReader(Inspectors redis, RowShape shape) {
             Place place = Place.ofKey(encoder.key(row));
             Map<String, String> expected = wanted ? HashInspector.expected(encoder, row) : Map.of();
             Reply reply = ask(Inspectors.question(Structure.HASH, place));
-            return List.of(hash(place, reply, expected, Pairs.of(reply), Output.Codec.STRING));
+            return List.of(hash(place, reply, expected, FieldMaps.of(reply), Output.Codec.STRING));
         }
-        MirrorEncoder encoder = new MirrorEncoder(destination, shape, Residue.NONE, redis.own(), redis.cipher());
+        MirrorEncoder encoder = new MirrorEncoder(destination, shape, StaleFields.NONE, redis.own(), redis.cipher());
         List<Expected> all = wanted ? encoder.expected(row) : encoder.fixedPlaces(row);
         return all.stream()
                 .filter(expected -> expected.form() != null)
@@ -50,14 +50,14 @@ public record RowReader(Inspectors redis, RowShape shape) {
                 .toList();
     }
 
-    private Holding output(Expected expected, List<Expected> ofRow, boolean wanted) {
-        Form form = requireNonNull(expected.form());
+    private StoredValue output(Expected expected, List<Expected> ofRow, boolean wanted) {
+        ParsedOutput form = requireNonNull(expected.form());
         Reply reply = ask(Inspectors.question(form.structure(), expected.place()));
         if (form.structure() == Structure.HASH) {
             return hash(
                     expected.place(),
                     reply,
-                    Pairs.of(expected.arguments()),
+                    FieldMaps.of(expected.arguments()),
                     OutputsInspector.ownFields(expected, ofRow, reply),
                     form.output().fieldCodec());
         }
@@ -66,27 +66,27 @@ public record RowReader(Inspectors redis, RowShape shape) {
         byte[] actual = reply instanceof Reply.Text text ? text.bytes() : reply.number() > 0 ? member : null;
         boolean scored = form.structure() == Structure.ZSET;
         byte[] value = wanted ? arguments.get(scored ? 0 : arguments.size() - 1) : null;
-        boolean same = wanted && actual != null && Likeness.holds(expected, reply);
+        boolean same = wanted && actual != null && ValueComparison.holds(expected, reply);
         String name = scored ? "score" : form.structure() == Structure.SET ? "member" : "value";
-        return new Holding(
+        return new StoredValue(
                 expected.place().describe(),
                 form.output().type().name().toLowerCase(Locale.ROOT),
                 verdict(reply, wanted, actual != null, same),
                 wanted || actual != null ? List.of(new Value(name, shown(value), shown(actual), !same)) : List.of());
     }
 
-    private Holding hash(
+    private StoredValue hash(
             Place place, Reply reply, Map<String, String> expected, Map<String, String> actual, Output.Codec names) {
         List<Value> values = Stream.concat(expected.keySet().stream(), actual.keySet().stream())
                 .distinct()
                 .map(name -> new Value(
-                        Pairs.shown(name),
+                        FieldMaps.shown(name),
                         shownField(expected, name),
                         shownField(actual, name),
-                        !Likeness.sameFields(only(expected, name), only(actual, name), shape, names)))
+                        !ValueComparison.sameFields(only(expected, name), only(actual, name), shape, names)))
                 .toList();
         boolean same = values.stream().noneMatch(Value::differs);
-        return new Holding(
+        return new StoredValue(
                 place.describe(), "hash", verdict(reply, !expected.isEmpty(), !actual.isEmpty(), same), values);
     }
 
@@ -103,7 +103,7 @@ public record RowReader(Inspectors redis, RowShape shape) {
         return same ? Verdict.SAME : Verdict.DIFFERENT;
     }
 
-    private Reply ask(Command question) {
+    private Reply ask(RedisCommand question) {
         return redis.read(List.of(question)).get(0);
     }
 
@@ -114,10 +114,10 @@ public record RowReader(Inspectors redis, RowShape shape) {
 
     private static @Nullable String shownField(Map<String, String> fields, String name) {
         String value = fields.get(name);
-        return value == null ? null : Pairs.shown(value);
+        return value == null ? null : FieldMaps.shown(value);
     }
 
     private static @Nullable String shown(byte @Nullable [] value) {
-        return value == null ? null : Shown.text(value);
+        return value == null ? null : PrintableBytes.text(value);
     }
 }

@@ -4,11 +4,11 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
-import io.millrace.redis.Spared;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.SparedKeys;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.layout.Encoders;
 import java.nio.file.Path;
@@ -28,13 +28,13 @@ final class StreamInspector implements Inspector {
     private final Inspectors redis;
     private final Encoder encoder;
     private final EntryReader reader;
-    private final Fold fold;
+    private final MaterializedStream fold;
     private final List<String> varying;
 
-    private StreamInspector(Inspectors redis, RowShape shape, Fold fold) {
+    private StreamInspector(Inspectors redis, RowShape shape, MaterializedStream fold) {
         this.redis = redis;
         this.fold = fold;
-        varying = Likeness.varying(shape).stream().map(Pairs::text).toList();
+        varying = ValueComparison.varying(shape).stream().map(FieldMaps::text).toList();
         encoder = Encoders.offline(redis.destination(), shape);
         reader = new EntryReader(redis.destination());
     }
@@ -43,7 +43,7 @@ final class StreamInspector implements Inspector {
         if (shape.keys().isEmpty()) {
             throw incomparable("The table has no key to fold its stream by.");
         }
-        Fold fold = new Fold(scratch);
+        MaterializedStream fold = new MaterializedStream(scratch);
         try {
             StreamInspector inspector = new StreamInspector(redis, shape, fold);
             inspector.foldStream();
@@ -56,15 +56,15 @@ final class StreamInspector implements Inspector {
 
     private void foldStream() {
         String stream = redis.destination().streamKey();
-        long left = redis.read(List.of(Command.of("XLEN", stream))).get(0).number();
+        long left = redis.read(List.of(RedisCommand.of("XLEN", stream))).get(0).number();
         String from = "-";
         for (long page = 1; left > 0; ) {
-            List<Reply> entries = redis.read(List.of(Command.of("XRANGE", stream, from, "+", "COUNT", "" + page)))
+            List<Reply> entries = redis.read(List.of(RedisCommand.of("XRANGE", stream, from, "+", "COUNT", "" + page)))
                     .get(0)
                     .items();
             long bytes = 1;
             for (Reply entry : entries) {
-                Map<String, String> fields = Pairs.of(entry.items().get(1));
+                Map<String, String> fields = FieldMaps.of(entry.items().get(1));
                 reader.read(fields).ifPresent(fold::apply);
                 bytes += fields.values().stream().mapToLong(String::length).sum();
                 from = "(" + entry.items().get(0).text();
@@ -79,7 +79,7 @@ final class StreamInspector implements Inspector {
     }
 
     private boolean wasTrimmed(String stream) {
-        List<Reply> info = redis.read(List.of(Command.of("XINFO", "STREAM", stream)))
+        List<Reply> info = redis.read(List.of(RedisCommand.of("XINFO", "STREAM", stream)))
                 .get(0)
                 .items();
         Map<String, Long> numbers = new HashMap<>();
@@ -100,7 +100,7 @@ final class StreamInspector implements Inspector {
         for (Row row : rows) {
             byte[] key = encoder.key(row);
             Optional<Map<String, String>> folded = fold.find(key);
-            Map<String, String> expected = Fold.digests(expected(row));
+            Map<String, String> expected = MaterializedStream.digests(expected(row));
             varying.forEach(expected::remove);
             folded.ifPresent(digests -> varying.forEach(digests::remove));
             if (!folded.equals(Optional.of(expected))) {
@@ -111,20 +111,20 @@ final class StreamInspector implements Inspector {
     }
 
     private Map<String, String> expected(Row row) {
-        Commands commands = new Commands(2 * row.byteSize());
+        CommandBuffer commands = new CommandBuffer(2 * row.byteSize());
         encoder.copied(row, Position.START, 1, commands);
         List<byte[]> words = commands.decode().get(0);
         int id = 2;
-        while (!Pairs.text(words.get(id)).equals("*")) {
+        while (!FieldMaps.text(words.get(id)).equals("*")) {
             id++;
         }
-        return reader.read(Pairs.of(words.subList(id + 1, words.size())))
+        return reader.read(FieldMaps.of(words.subList(id + 1, words.size())))
                 .orElseThrow()
                 .columns();
     }
 
     @Override
-    public Spared findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+    public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         List<byte[]> extras = new ArrayList<>();
         fold.forEachKey(key -> {
             if (!keep.test(key) && extras.add(key) && extras.size() == MAX_PAGE) {
@@ -133,7 +133,7 @@ final class StreamInspector implements Inspector {
             }
         });
         found.accept(extras);
-        return Spared.NONE;
+        return SparedKeys.NONE;
     }
 
     private static RuntimeException incomparable(String message) {

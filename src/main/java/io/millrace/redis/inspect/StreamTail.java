@@ -3,10 +3,10 @@ package io.millrace.redis.inspect;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Refusal;
-import io.millrace.redis.Holding;
-import io.millrace.redis.Holding.Verdict;
+import io.millrace.redis.StoredValue;
+import io.millrace.redis.StoredValue.Verdict;
 import io.millrace.redis.StreamEntry;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.layout.Encoders;
 import java.util.ArrayList;
@@ -29,9 +29,9 @@ public record StreamTail(Inspectors redis) {
         return entries;
     }
 
-    Holding newestOf(RowShape shape, Row row) {
+    StoredValue newestOf(RowShape shape, Row row) {
         String stream = redis.destination().streamKey();
-        String key = Pairs.text(Encoders.offline(redis.destination(), shape).key(row));
+        String key = FieldMaps.text(Encoders.offline(redis.destination(), shape).key(row));
         EntryReader reader = new EntryReader(redis.destination());
         List<StreamEntry> found = new ArrayList<>();
         walk("-", MOST_SEARCHED, MOST_BYTES_SEARCHED, (id, fields) -> {
@@ -41,12 +41,12 @@ public record StreamTail(Inspectors redis) {
             return found.isEmpty();
         });
         if (found.isEmpty()) {
-            return new Holding(stream, "stream", Verdict.NO_RECENT_ENTRY, List.of());
+            return new StoredValue(stream, "stream", Verdict.NO_RECENT_ENTRY, List.of());
         }
-        List<Holding.Value> values = found.get(0).fields().entrySet().stream()
-                .map(field -> new Holding.Value(field.getKey(), null, field.getValue(), false))
+        List<StoredValue.Value> values = found.get(0).fields().entrySet().stream()
+                .map(field -> new StoredValue.Value(field.getKey(), null, field.getValue(), false))
                 .toList();
-        return new Holding(stream + " " + found.get(0).id(), "stream", Verdict.NEWEST_ENTRY, values);
+        return new StoredValue(stream + " " + found.get(0).id(), "stream", Verdict.NEWEST_ENTRY, values);
     }
 
     /** Pages start small and grow as far as the entries' size allows, since one entry may take megabytes. */
@@ -58,7 +58,7 @@ public record StreamTail(Inspectors redis) {
             List<Reply> entries = page(from, oldest, page);
             for (Reply entry : entries) {
                 String id = entry.items().get(0).text();
-                Map<String, String> fields = Pairs.of(entry.items().get(1));
+                Map<String, String> fields = FieldMaps.of(entry.items().get(1));
                 if (bytes >= mostBytes || !goOn.test(id, fields)) {
                     return;
                 }
@@ -79,7 +79,7 @@ public record StreamTail(Inspectors redis) {
 
     private List<Reply> page(String from, String oldest, long count) {
         String stream = redis.destination().streamKey();
-        Reply reply = redis.read(List.of(Command.of("XREVRANGE", stream, from, oldest, "COUNT", "" + count)))
+        Reply reply = redis.read(List.of(RedisCommand.of("XREVRANGE", stream, from, oldest, "COUNT", "" + count)))
                 .get(0);
         if (reply instanceof Reply.Failure) {
             throw Refusal.conflict(
@@ -91,7 +91,7 @@ public record StreamTail(Inspectors redis) {
 
     private static StreamEntry shown(String id, Map<String, String> fields) {
         Map<String, String> shown = new LinkedHashMap<>();
-        fields.forEach((name, value) -> shown.put(Pairs.shown(name), Pairs.shown(value)));
+        fields.forEach((name, value) -> shown.put(FieldMaps.shown(name), FieldMaps.shown(value)));
         return new StreamEntry(id, shown);
     }
 }

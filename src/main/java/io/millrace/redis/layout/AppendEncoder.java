@@ -7,10 +7,10 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.model.problem.RowData;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
-import io.millrace.redis.Residue;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.util.Bytes;
 import java.util.List;
 
@@ -26,39 +26,39 @@ final class AppendEncoder extends OutputsEncoder {
     AppendEncoder(Destination destination, RowShape shape) {
         super(destination, shape);
         entityName = destination.entityName();
-        keys = KeyCommands.of(destination, shape, Residue.NONE);
+        keys = KeyCommands.of(destination, shape, StaleFields.NONE);
         unchecked = keys.stream()
-                .filter(key -> key.outputs().get(0).form().keys().mayStartWith(OwnKeys.PREFIX))
+                .filter(key -> key.outputs().get(0).form().keys().mayStartWith(InternalKeys.PREFIX))
                 .toList();
     }
 
     @Override
-    public void change(Change change, Commands out) {
+    public void change(Change change, CommandBuffer out) {
         if (change.after().isPresent()) {
             copied(change.after(), change.position(), 0, out);
         }
     }
 
     @Override
-    public void copied(Row row, Position position, long number, Commands out) {
+    public void copied(Row row, Position position, long number, CommandBuffer out) {
         for (KeyCommands key : unchecked) {
             if (key.hasKey(row)) {
                 refuseOwn(key.key(row));
             }
         }
-        out.take(new Commands.Turn(position, number));
+        out.take(new CommandBuffer.Turn(position, number));
         for (KeyCommands key : keys) {
             key.write(row, out);
         }
     }
 
     private void refuseOwn(Bytes key) {
-        if (OwnKeys.isOwn(key.array(), key.size())) {
+        if (InternalKeys.isOwn(key.array(), key.size())) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
                             "A row of '" + entityName + "' would be written to the key "
                                     + RowData.mark(Refusal.quote(key.toString())) + ", and Millrace keeps '"
-                                    + OwnKeys.PREFIX + "' for its own.",
+                                    + InternalKeys.PREFIX + "' for its own.",
                             "Start the output's key with a literal, or leave such rows out with a filter.")
                     .exception();
         }

@@ -4,31 +4,31 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Residue;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.ArgumentWriter;
 import io.millrace.redis.format.Codecs;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.format.Template;
 import io.millrace.redis.format.TemplateWriter;
-import io.millrace.redis.format.Text;
 import io.millrace.util.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One hash field for each column, under an output's codecs. */
-final class ColumnPairs implements Arguments {
+final class ColumnPairs implements OutputArguments {
 
     private final int[] cells;
     private final byte[][] names;
-    private final Text[] values;
+    private final ArgumentWriter[] values;
     private final byte @Nullable [] forNull;
     private final List<byte[]> stale;
 
-    ColumnPairs(Form form, Settings settings, Residue residue) {
+    ColumnPairs(ParsedOutput form, Settings settings, StaleFields staleFields) {
         Output output = form.output();
         List<RowShape.Field> fields = form.shape().fields();
-        String nullText = Fields.forNullInHash(settings);
+        String nullText = ColumnFields.forNullInHash(settings);
         cells = fields.stream().mapToInt(RowShape.Field::cell).toArray();
         names = fields.stream()
                 .map(field -> Codecs.text(output.fieldCodec(), field.name()))
@@ -36,9 +36,9 @@ final class ColumnPairs implements Arguments {
         values = fields.stream()
                 .map(field -> new TemplateWriter(
                         Template.column(field.name()), form.shape(), output.valueCodec(), form.binary(), false))
-                .toArray(Text[]::new);
+                .toArray(ArgumentWriter[]::new);
         forNull = nullText == null ? null : Codecs.text(output.valueCodec(), nullText);
-        stale = residue.fields().stream()
+        stale = staleFields.fields().stream()
                 .map(name -> Codecs.text(output.fieldCodec(), name))
                 .toList();
     }

@@ -3,11 +3,11 @@ package io.millrace.redis.layout;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyWriter;
-import io.millrace.redis.format.OwnKeys;
 import io.millrace.redis.format.Resp;
 import io.millrace.util.Bytes;
 
@@ -20,9 +20,9 @@ final class DeadLetterWriter implements DeadLetters {
     private final byte[] opening;
     private final RowShape shape;
     private final KeyWriter keys;
-    private final Fields columns;
+    private final ColumnFields columns;
 
-    DeadLetterWriter(Destination destination, RowShape shape, OwnKeys own) {
+    DeadLetterWriter(Destination destination, RowShape shape, InternalKeys own) {
         Setting.BinaryEncoding binary = destination.settings().get(Setting.BINARY_ENCODING);
         String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
         this.entityId = destination.entityId();
@@ -38,13 +38,14 @@ final class DeadLetterWriter implements DeadLetters {
                 "key");
         this.shape = shape;
         this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
-        this.columns = new Fields(shape.fields(), binary, null);
+        this.columns = new ColumnFields(shape.fields(), binary, null);
     }
 
     @Override
-    public void add(Row row, String expression, String error, Commands out) {
+    public void add(Row row, String expression, String error, CommandBuffer out) {
         boolean hasKey = !shape.keys().isEmpty() && shape.keys().stream().allMatch(key -> row.hasValue(key.cell()));
-        Bytes wire = Resp.array(out.begin(entityId, Commands.Stage.ASIDE), 16).append(opening);
+        Bytes wire =
+                Resp.array(out.begin(entityId, CommandBuffer.Stage.ASIDE), 16).append(opening);
         Resp.bulk(wire, hasKey ? keys.of(row) : new Bytes(0));
         int opened = Resp.open(wire.append(Resp.words("expression", expression, "error", error, "row")));
         if (columns.room(row) > MAX_ROW_BYTES) {

@@ -13,7 +13,7 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.Resp;
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.util.List;
 
 /** The entries of Debezium Server's Redis sink, with schemas off: the key, and the envelope as its value. */
@@ -32,13 +32,13 @@ final class DebeziumLayout implements EntryLayout {
     private final boolean extended;
     private final boolean withPosition;
     private final byte[] source;
-    private final Fields columns;
-    private final Fields keys;
+    private final ColumnFields columns;
+    private final ColumnFields keys;
     private final LastEncoded<Long> copied =
             new LastEncoded<>(millis -> bytes(",\"snapshot\":\"true\",\"txId\":null" + times(millis)));
     private final LastEncoded<Transaction> committed =
             new LastEncoded<>(transaction -> bytes(",\"snapshot\":\"false\",\"txId\":"
-                    + (transaction.id().matches("[1-9][0-9]*") ? transaction.id() : Json.quote(transaction.id()))
+                    + (transaction.id().matches("[1-9][0-9]*") ? transaction.id() : JsonStrings.quote(transaction.id()))
                     + times(transaction.commitMillis())));
     private final LastEncoded<Long> written = new LastEncoded<>(millis -> bytes("\"" + times(millis) + "}"));
 
@@ -47,12 +47,12 @@ final class DebeziumLayout implements EntryLayout {
         extended = settings.get(Setting.MESSAGE_FORMAT) == Setting.MessageFormat.EXTENDED;
         withPosition = settings.get(Setting.INCLUDE_POSITION);
         source = bytes(",\"source\":{\"connector\":\"millrace\",\"name\":"
-                + Json.quote(settings.get(Setting.STREAM_KEY_PREFIX))
-                + ",\"schema\":" + Json.quote(destination.naming().scope())
-                + ",\"table\":" + Json.quote(destination.naming().collection())
-                + ",\"entity\":" + Json.quote(destination.entityName()));
-        columns = new Fields(documentsAsText(shape.fields()), settings.get(Setting.BINARY_ENCODING), null);
-        keys = new Fields(documentsAsText(shape.keys()), settings.get(Setting.BINARY_ENCODING), null);
+                + JsonStrings.quote(settings.get(Setting.STREAM_KEY_PREFIX))
+                + ",\"schema\":" + JsonStrings.quote(destination.naming().scope())
+                + ",\"table\":" + JsonStrings.quote(destination.naming().collection())
+                + ",\"entity\":" + JsonStrings.quote(destination.entityName()));
+        columns = new ColumnFields(documentsAsText(shape.fields()), settings.get(Setting.BINARY_ENCODING), null);
+        keys = new ColumnFields(documentsAsText(shape.keys()), settings.get(Setting.BINARY_ENCODING), null);
     }
 
     @Override
@@ -63,12 +63,12 @@ final class DebeziumLayout implements EntryLayout {
     }
 
     @Override
-    public int fieldCount(Entry entry) {
+    public int fieldCount(ChangeEntry entry) {
         return extended ? 2 : 1;
     }
 
     @Override
-    public void write(Entry entry, Bytes out) {
+    public void write(ChangeEntry entry, Bytes out) {
         if (extended) {
             out.append(KEY);
         }
@@ -84,7 +84,7 @@ final class DebeziumLayout implements EntryLayout {
         Resp.close(out, opened);
     }
 
-    private void envelope(Entry entry, Bytes out) {
+    private void envelope(ChangeEntry entry, Bytes out) {
         Row before = entry.operation() == Operation.DELETE ? entry.row() : entry.before();
         Row after = entry.hasAfter() ? entry.row() : Row.NONE;
         out.reserve(columns.room(before) + columns.room(after));
@@ -95,8 +95,8 @@ final class DebeziumLayout implements EntryLayout {
         if (withPosition) {
             out.append(",\"position\":\"" + entry.positionText() + "\"");
         }
-        if (after.isPresent() && columns.count(after, Fields.Gap.UNCHANGED) > 0) {
-            columns.jsonNames(after, Fields.Gap.UNCHANGED, out.append(UNCHANGED));
+        if (after.isPresent() && columns.count(after, ColumnFields.Gap.UNCHANGED) > 0) {
+            columns.jsonNames(after, ColumnFields.Gap.UNCHANGED, out.append(UNCHANGED));
         }
         char operation = switch (entry.operation()) {
             case INSERT -> entry.isSnapshot() ? 'r' : 'c';

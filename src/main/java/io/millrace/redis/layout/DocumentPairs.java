@@ -4,7 +4,7 @@ import io.millrace.model.change.Row;
 import io.millrace.util.Bytes;
 
 /** One hash field for each member of a document. The hash is removed first, since nothing says which it had before. */
-record DocumentPairs(Fields fields) implements Arguments {
+record DocumentPairs(ColumnFields fields) implements OutputArguments {
 
     @Override
     public boolean applies(Row row) {

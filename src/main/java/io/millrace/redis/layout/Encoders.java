@@ -7,31 +7,34 @@ import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCipher;
-import io.millrace.redis.Residue;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.InternalKeys;
 import java.time.Clock;
 
 /** Makes the encoders of one target. */
-public record Encoders(OwnKeys own, NoteCipher cipher, Clock clock) {
+public record Encoders(InternalKeys own, NoteCipher cipher, Clock clock) {
 
-    /** For showing what would be written. Commands on keys that start with {@link OwnKeys#PREFIX} are Millrace's own. */
+    /** For showing what would be written. Commands on keys that start with {@link InternalKeys#PREFIX} are Millrace's own. */
     public static Encoder offline(Destination destination, RowShape shape) {
-        return new Encoders(new OwnKeys(OwnKeys.checkpoint("pipeline", "agent")), NoteCipher.OFFLINE, Clock.systemUTC())
-                .of(destination, shape, Residue.NONE, true);
+        return new Encoders(
+                        new InternalKeys(InternalKeys.checkpoint("pipeline", "agent")),
+                        NoteCipher.OFFLINE,
+                        Clock.systemUTC())
+                .of(destination, shape, StaleFields.NONE, true);
     }
 
     /** @param mayRemoveFields whether the account has {@code HDEL} */
-    public Encoder of(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+    public Encoder of(Destination destination, RowShape shape, StaleFields staleFields, boolean mayRemoveFields) {
         if (!destination.outputs().isEmpty()) {
             return switch (destination.role()) {
-                case MIRROR -> new MirrorEncoder(destination, shape, residue, own, cipher);
+                case MIRROR -> new MirrorEncoder(destination, shape, staleFields, own, cipher);
                 case APPEND -> new AppendEncoder(destination, shape);
                 case INVALIDATE -> new InvalidateEncoder(destination, shape);
             };
         }
         return destination.isStream()
                 ? new StreamEncoder(destination, shape, clock)
-                : new HashEncoder(destination, shape, residue, mayRemoveFields);
+                : new HashEncoder(destination, shape, staleFields, mayRemoveFields);
     }
 
     public DeadLetters deadLetters(Destination destination, RowShape shape) {

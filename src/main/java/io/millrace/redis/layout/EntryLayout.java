@@ -10,7 +10,7 @@ interface EntryLayout {
         return documentKey.toByteArray();
     }
 
-    int fieldCount(Entry entry);
+    int fieldCount(ChangeEntry entry);
 
-    void write(Entry entry, Bytes out);
+    void write(ChangeEntry entry, Bytes out);
 }

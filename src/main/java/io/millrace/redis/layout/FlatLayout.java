@@ -9,9 +9,9 @@ import io.millrace.model.change.Transaction;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
-import io.millrace.redis.format.Metadata;
 import io.millrace.redis.format.Resp;
-import io.millrace.redis.layout.Fields.Gap;
+import io.millrace.redis.format.StreamMetadata;
+import io.millrace.redis.layout.ColumnFields.Gap;
 import io.millrace.util.Bytes;
 import java.util.EnumMap;
 import java.util.Locale;
@@ -24,12 +24,12 @@ final class FlatLayout implements EntryLayout {
     /** Room for the metadata that follows the key. */
     private static final int METADATA = 1024;
 
-    private final Map<Metadata, byte[]> names = new EnumMap<>(Metadata.class);
+    private final Map<StreamMetadata, byte[]> names = new EnumMap<>(StreamMetadata.class);
     private final Map<Operation, byte[]> liveOpenings;
     private final Map<Operation, byte[]> snapshotOpenings;
-    private final Fields columns;
-    private final Fields keys;
-    private final Fields keyColumns;
+    private final ColumnFields columns;
+    private final ColumnFields keys;
+    private final ColumnFields keyColumns;
     private final boolean withPosition;
     private final LastEncoded<Long> written;
     private final LastEncoded<Transaction> source;
@@ -39,39 +39,39 @@ final class FlatLayout implements EntryLayout {
         Settings settings = destination.settings();
         Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
         String prefix = settings.get(Setting.METADATA_PREFIX);
-        for (Metadata metadata : Metadata.values()) {
+        for (StreamMetadata metadata : StreamMetadata.values()) {
             names.put(metadata, Resp.words(metadata.fieldName(prefix)));
         }
         liveOpenings = openings(prefix, false, destination.entityName());
         snapshotOpenings = openings(prefix, true, destination.entityName());
-        columns = new Fields(
+        columns = new ColumnFields(
                 shape.fields(),
                 binary,
                 settings.get(Setting.STREAM_NULL_VALUE) == Setting.StreamNulls.SENTINEL
                         ? settings.get(Setting.NULL_SENTINEL)
                         : null,
-                Stream.of(Metadata.values())
+                Stream.of(StreamMetadata.values())
                         .map(metadata -> metadata.fieldName(prefix))
                         .toList());
-        keys = new Fields(shape.keys(), binary, null);
+        keys = new ColumnFields(shape.keys(), binary, null);
         keysJson = keys::jsonObject;
-        keyColumns = new Fields(
+        keyColumns = new ColumnFields(
                 shape.fields().stream()
                         .filter(field -> shape.keys().stream().anyMatch(key -> key.cell() == field.cell()))
                         .toList(),
                 binary,
                 null);
         withPosition = settings.get(Setting.INCLUDE_POSITION);
-        String writtenAt = Metadata.TS_MS.fieldName(prefix);
-        String committedAt = Metadata.SOURCE_TS_MS.fieldName(prefix);
-        String transactionId = Metadata.TRANSACTION.fieldName(prefix);
+        String writtenAt = StreamMetadata.TS_MS.fieldName(prefix);
+        String committedAt = StreamMetadata.SOURCE_TS_MS.fieldName(prefix);
+        String transactionId = StreamMetadata.TRANSACTION.fieldName(prefix);
         written = new LastEncoded<>(millis -> Resp.words(writtenAt, millis.toString()));
         source = new LastEncoded<>(transaction ->
                 Resp.words(committedAt, Long.toString(transaction.commitMillis()), transactionId, transaction.id()));
     }
 
     @Override
-    public int fieldCount(Entry entry) {
+    public int fieldCount(ChangeEntry entry) {
         Row row = entry.row();
         int count = 4
                 + (entry.key() != null ? 2 : 0)
@@ -88,13 +88,13 @@ final class FlatLayout implements EntryLayout {
     }
 
     @Override
-    public void write(Entry entry, Bytes out) {
+    public void write(ChangeEntry entry, Bytes out) {
         Row row = entry.row();
         out.append(requireNonNull((entry.isSnapshot() ? snapshotOpenings : liveOpenings).get(entry.operation())));
         Bytes key = entry.key();
         if (key != null) {
-            Resp.bulk(name(Metadata.KEY, out), key);
-            json(Metadata.KEYS, keysJson, row, out);
+            Resp.bulk(name(StreamMetadata.KEY, out), key);
+            json(StreamMetadata.KEYS, keysJson, row, out);
         }
         out.reserve((hasColumns(entry) ? columns.room(row) : 0) + entry.before().byteSize() + METADATA);
         out.append(written.of(entry.writtenMillis()));
@@ -103,38 +103,38 @@ final class FlatLayout implements EntryLayout {
             out.append(source.of(transaction));
         }
         if (withPosition) {
-            name(Metadata.POSITION, out).append(Resp.words(entry.positionText()));
+            name(StreamMetadata.POSITION, out).append(Resp.words(entry.positionText()));
         }
         if (entry.before().isPresent()) {
-            json(Metadata.BEFORE, columns::jsonObject, entry.before(), out);
+            json(StreamMetadata.BEFORE, columns::jsonObject, entry.before(), out);
         }
         if (hasColumns(entry)) {
             columns.pairs(row, out);
-            gaps(Metadata.NULLS, Gap.NULL, row, out);
-            gaps(Metadata.UNCHANGED, Gap.UNCHANGED, row, out);
+            gaps(StreamMetadata.NULLS, Gap.NULL, row, out);
+            gaps(StreamMetadata.UNCHANGED, Gap.UNCHANGED, row, out);
         } else if (row.isPresent()) {
             keyColumns.pairs(row, out);
         }
     }
 
     /** A delete has the columns that identify its row, which without a key are all of them. */
-    private static boolean hasColumns(Entry entry) {
+    private static boolean hasColumns(ChangeEntry entry) {
         return entry.hasAfter() || (entry.key() == null && entry.row().isPresent());
     }
 
-    private void gaps(Metadata field, Gap gap, Row row, Bytes out) {
+    private void gaps(StreamMetadata field, Gap gap, Row row, Bytes out) {
         if (columns.count(row, gap) > 0) {
             json(field, (cells, json) -> columns.jsonNames(cells, gap, json), row, out);
         }
     }
 
-    private void json(Metadata field, BiConsumer<Row, Bytes> writer, Row row, Bytes out) {
+    private void json(StreamMetadata field, BiConsumer<Row, Bytes> writer, Row row, Bytes out) {
         int opened = Resp.open(name(field, out));
         writer.accept(row, out);
         Resp.close(out, opened);
     }
 
-    private Bytes name(Metadata field, Bytes out) {
+    private Bytes name(StreamMetadata field, Bytes out) {
         return out.append(requireNonNull(names.get(field)));
     }
 
@@ -144,11 +144,11 @@ final class FlatLayout implements EntryLayout {
             openings.put(
                     operation,
                     Resp.words(
-                            Metadata.OP.fieldName(prefix),
+                            StreamMetadata.OP.fieldName(prefix),
                             operation.name().toLowerCase(Locale.ROOT),
-                            Metadata.SNAPSHOT.fieldName(prefix),
+                            StreamMetadata.SNAPSHOT.fieldName(prefix),
                             Boolean.toString(snapshot),
-                            Metadata.ENTITY.fieldName(prefix),
+                            StreamMetadata.ENTITY.fieldName(prefix),
                             entityName));
         }
         return openings;

@@ -6,14 +6,14 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
-import io.millrace.redis.Residue;
+import io.millrace.redis.StaleFields;
 import io.millrace.redis.format.KeyWriter;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Resp;
-import io.millrace.redis.layout.Fields.Gap;
+import io.millrace.redis.layout.ColumnFields.Gap;
 import io.millrace.util.Bytes;
 import java.util.Set;
 import java.util.TreeSet;
@@ -32,7 +32,7 @@ final class HashEncoder implements Encoder {
     private final String entityId;
     private final RowShape shape;
     private final KeyWriter keys;
-    private final Fields fields;
+    private final ColumnFields fields;
     private final boolean omitsNulls;
     private final boolean mayRemoveFields;
     private final boolean endsExpiry;
@@ -42,30 +42,30 @@ final class HashEncoder implements Encoder {
     private final byte[] staleNames;
     private final byte[] ttl;
 
-    HashEncoder(Destination destination, RowShape shape, Residue residue, boolean mayRemoveFields) {
+    HashEncoder(Destination destination, RowShape shape, StaleFields staleFields, boolean mayRemoveFields) {
         Settings settings = destination.settings();
         Setting.BinaryEncoding binary = settings.get(Setting.BINARY_ENCODING);
-        String forNull = Fields.forNullInHash(settings);
-        Set<String> stale = new TreeSet<>(residue.fields());
+        String forNull = ColumnFields.forNullInHash(settings);
+        Set<String> stale = new TreeSet<>(staleFields.fields());
         shape.fields().forEach(field -> stale.remove(field.name()));
         long ttlSeconds = settings.get(Setting.TTL_SECONDS);
 
         this.entityId = destination.entityId();
         this.shape = shape;
         this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
-        this.fields = new Fields(shape.fields(), binary, forNull);
+        this.fields = new ColumnFields(shape.fields(), binary, forNull);
         this.omitsNulls = forNull == null;
         this.mayRemoveFields = mayRemoveFields;
-        this.endsExpiry = residue.expiry() && ttlSeconds == 0;
+        this.endsExpiry = staleFields.expiry() && ttlSeconds == 0;
         this.isDocument = shape.spreads();
-        this.copiesAfresh = residue.hasUnknownFields();
+        this.copiesAfresh = staleFields.hasUnknownFields();
         this.staleCount = stale.size();
         this.staleNames = Resp.words(stale.toArray(String[]::new));
         this.ttl = ttlSeconds > 0 ? Resp.words(Long.toString(ttlSeconds)) : new byte[0];
     }
 
     @Override
-    public void change(Change change, Commands out) {
+    public void change(Change change, CommandBuffer out) {
         switch (change.operation()) {
             case INSERT -> write(change.after(), 0, out);
             case UPDATE -> {
@@ -80,7 +80,7 @@ final class HashEncoder implements Encoder {
     }
 
     @Override
-    public void vanished(Change change, Commands out) {
+    public void vanished(Change change, CommandBuffer out) {
         // A later change removes or moves the row. Until then no hash is better than half of one.
         if (shape.movesKey(change)) {
             begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
@@ -89,15 +89,15 @@ final class HashEncoder implements Encoder {
     }
 
     @Override
-    public void remove(byte[] place, Commands out) {
+    public void remove(byte[] place, CommandBuffer out) {
         Place.parse(place).remove(out.begin(entityId));
     }
 
     @Override
-    public void copyMarker(Position cut, Commands out) {}
+    public void copyMarker(Position cut, CommandBuffer out) {}
 
     @Override
-    public void copied(Row row, Position cut, long number, Commands out) {
+    public void copied(Row row, Position cut, long number, CommandBuffer out) {
         if (copiesAfresh) {
             begin(DEL, keys.of(row), 0, out);
         }
@@ -112,7 +112,7 @@ final class HashEncoder implements Encoder {
         return keys.of(row).toByteArray();
     }
 
-    private void write(Row row, int stale, Commands out) {
+    private void write(Row row, int stale, CommandBuffer out) {
         Bytes key = keys.of(row);
         int pairs = fields.pairCount(row);
         int removed = stale + (omitsNulls ? fields.count(row, Gap.NULL) : 0);
@@ -138,7 +138,7 @@ final class HashEncoder implements Encoder {
         }
     }
 
-    private Bytes begin(byte[] command, Bytes key, int arguments, Commands out) {
+    private Bytes begin(byte[] command, Bytes key, int arguments, CommandBuffer out) {
         Bytes wire = Resp.array(out.begin(entityId), 2 + arguments).append(command);
         Resp.bulk(wire, key);
         return wire;

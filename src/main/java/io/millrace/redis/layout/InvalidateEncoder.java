@@ -4,11 +4,11 @@ import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
+import io.millrace.redis.format.ArgumentWriter;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.format.TemplateWriter;
-import io.millrace.redis.format.Text;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
 import java.util.List;
@@ -31,7 +31,7 @@ final class InvalidateEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void change(Change change, Commands out) {
+    public void change(Change change, CommandBuffer out) {
         Row before = filled(change.before(), change.after());
         Row after = filled(change.after(), change.before());
         for (CacheKey cacheKey : cacheKeys) {
@@ -45,12 +45,12 @@ final class InvalidateEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void remove(byte[] place, Commands out) {
+    public void remove(byte[] place, CommandBuffer out) {
         unlink(place, 0, out);
     }
 
     @Override
-    public void copied(Row row, Position cut, long number, Commands out) {}
+    public void copied(Row row, Position cut, long number, CommandBuffer out) {}
 
     private static Row filled(Row row, Row other) {
         return row.hasUnchanged() && other.isPresent() ? row.filledFrom(other) : row;
@@ -65,7 +65,7 @@ final class InvalidateEncoder extends OutputsEncoder {
         return key.toByteArray();
     }
 
-    private void unlink(byte[] name, long repeatAfterMillis, Commands out) {
+    private void unlink(byte[] name, long repeatAfterMillis, CommandBuffer out) {
         if (name.length > 0) {
             Resp.bulk(Resp.array(out.begin(entityId), 2).append(UNLINK), name);
             if (repeatAfterMillis > 0) {
@@ -74,5 +74,5 @@ final class InvalidateEncoder extends OutputsEncoder {
         }
     }
 
-    private record CacheKey(Text text, long repeatAfterMillis) {}
+    private record CacheKey(ArgumentWriter text, long repeatAfterMillis) {}
 }

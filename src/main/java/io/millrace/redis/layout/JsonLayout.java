@@ -10,9 +10,9 @@ import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.Resp;
-import io.millrace.redis.layout.Fields.Gap;
+import io.millrace.redis.layout.ColumnFields.Gap;
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
@@ -40,28 +40,28 @@ final class JsonLayout implements EntryLayout {
 
     private final byte[] field;
     private final byte[] entityAndKey;
-    private final Fields columns;
-    private final Fields keys;
+    private final ColumnFields columns;
+    private final ColumnFields keys;
     private final boolean withPosition;
-    private final LastEncoded<Transaction> source = new LastEncoded<>(transaction -> bytes(
-            ",\"source_ts_ms\":" + transaction.commitMillis() + ",\"transaction\":" + Json.quote(transaction.id())));
+    private final LastEncoded<Transaction> source = new LastEncoded<>(transaction -> bytes(",\"source_ts_ms\":"
+            + transaction.commitMillis() + ",\"transaction\":" + JsonStrings.quote(transaction.id())));
 
     JsonLayout(Destination destination, RowShape shape) {
         Settings settings = destination.settings();
         field = Resp.words(settings.get(Setting.PAYLOAD_FIELD));
-        entityAndKey = bytes(",\"entity\":" + Json.quote(destination.entityName()) + ",\"key\":");
-        columns = new Fields(shape.fields(), settings.get(Setting.BINARY_ENCODING), null);
-        keys = new Fields(shape.keys(), settings.get(Setting.BINARY_ENCODING), null);
+        entityAndKey = bytes(",\"entity\":" + JsonStrings.quote(destination.entityName()) + ",\"key\":");
+        columns = new ColumnFields(shape.fields(), settings.get(Setting.BINARY_ENCODING), null);
+        keys = new ColumnFields(shape.keys(), settings.get(Setting.BINARY_ENCODING), null);
         withPosition = settings.get(Setting.INCLUDE_POSITION);
     }
 
     @Override
-    public int fieldCount(Entry entry) {
+    public int fieldCount(ChangeEntry entry) {
         return 1;
     }
 
     @Override
-    public void write(Entry entry, Bytes out) {
+    public void write(ChangeEntry entry, Bytes out) {
         Row after = entry.hasAfter() ? entry.row() : Row.NONE;
         int opened = Resp.open(out.append(field));
         out.append(Objects.requireNonNull(OPENINGS.get(entry.operation())));
@@ -70,7 +70,7 @@ final class JsonLayout implements EntryLayout {
         if (key == null) {
             out.append(NULL);
         } else {
-            Json.string(out, key.array(), 0, key.size());
+            JsonStrings.string(out, key.array(), 0, key.size());
         }
         out.append(WRITTEN).appendDigits(entry.writtenMillis());
         Transaction transaction = entry.transaction();
@@ -88,7 +88,7 @@ final class JsonLayout implements EntryLayout {
         Resp.close(out.append('}'), opened);
     }
 
-    private static void object(Fields fields, Row row, Bytes out) {
+    private static void object(ColumnFields fields, Row row, Bytes out) {
         if (row.isPresent()) {
             fields.jsonObject(row, out);
         } else {

@@ -3,17 +3,17 @@ package io.millrace.redis.layout;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
-import io.millrace.redis.Commands;
-import io.millrace.redis.Commands.Stage;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.CommandBuffer.Stage;
 import io.millrace.redis.Destination;
-import io.millrace.redis.Residue;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.ArgumentWriter;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.StructureCommands;
 import io.millrace.redis.format.TemplateWriter;
-import io.millrace.redis.format.Text;
-import io.millrace.redis.format.Verbs;
 import io.millrace.util.Bytes;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -31,8 +31,8 @@ final class KeyCommands {
 
     private final String entityId;
     private final List<OutputWriter> outputs;
-    private final Text keys;
-    private final Lifetime lifetime;
+    private final ArgumentWriter keys;
+    private final KeyExpiry lifetime;
     private final Stage stage;
     private final byte[] command;
     private final byte[] trim;
@@ -41,12 +41,13 @@ final class KeyCommands {
     private final boolean writesHashAfresh;
     private final Bytes key = new Bytes(64);
 
-    private KeyCommands(Destination destination, List<Form> forms, Lifetime lifetime, Residue residue) {
-        Form first = forms.get(0);
+    private KeyCommands(
+            Destination destination, List<ParsedOutput> forms, KeyExpiry lifetime, StaleFields staleFields) {
+        ParsedOutput first = forms.get(0);
         Output output = first.output();
         this.entityId = destination.entityId();
         this.outputs = forms.stream()
-                .map(form -> OutputWriter.of(form, destination, residue))
+                .map(form -> OutputWriter.of(form, destination, staleFields))
                 .toList();
         this.keys = new TemplateWriter(
                 first.key(), first.shape(), output.keyCodec(), first.binary(), !destination.appends());
@@ -56,7 +57,7 @@ final class KeyCommands {
         } else {
             stage = destination.appends() || first.isRow() ? Stage.ROW : Stage.LINK;
         }
-        command = Resp.words(Verbs.writing(output));
+        command = Resp.words(StructureCommands.writing(output));
         if (output.maxLength() == 0) {
             trim = new byte[0];
         } else {
@@ -65,24 +66,24 @@ final class KeyCommands {
                     : Resp.words("-" + output.maxLength(), "-1");
         }
         isString = first.structure() == Structure.STRING;
-        endsExpiry = residue.expiry() || lifetime.differsByRow();
-        writesHashAfresh = residue.hasUnknownFields();
+        endsExpiry = staleFields.expiry() || lifetime.differsByRow();
+        writesHashAfresh = staleFields.hasUnknownFields();
     }
 
     /** The row before its look-ups, and otherwise in the user's order. */
-    static List<KeyCommands> of(Destination destination, RowShape shape, Residue residue) {
-        List<Form> forms = destination.forms(shape);
+    static List<KeyCommands> of(Destination destination, RowShape shape, StaleFields staleFields) {
+        List<ParsedOutput> forms = destination.forms(shape);
         List<KeyCommands> all = new ArrayList<>();
         for (int i = 0; i < forms.size(); i++) {
-            Form form = forms.get(i);
-            List<Form> ofKey = forms.stream().filter(form::hasSameKey).toList();
+            ParsedOutput form = forms.get(i);
+            List<ParsedOutput> ofKey = forms.stream().filter(form::hasSameKey).toList();
             boolean merges = form.output().type() == Output.Type.HASH;
             if (!merges || forms.subList(0, i).stream().noneMatch(form::hasSameKey)) {
                 all.add(new KeyCommands(
                         destination,
                         merges ? ofKey : List.of(form),
-                        Lifetime.of(ofKey, destination.settings()),
-                        residue));
+                        KeyExpiry.of(ofKey, destination.settings()),
+                        staleFields));
             }
         }
         all.sort(Comparator.comparing(commands -> commands.stage));
@@ -126,12 +127,12 @@ final class KeyCommands {
         return new Place(output.kind(), key(row).toByteArray(), member.toByteArray());
     }
 
-    void write(Row row, Commands out) {
+    void write(Row row, CommandBuffer out) {
         write(row, outputs, out);
     }
 
     /** Writes only those of its outputs. */
-    void write(Row row, List<OutputWriter> chosen, Commands out) {
+    void write(Row row, List<OutputWriter> chosen, CommandBuffer out) {
         if (!hasKey(row)) {
             return;
         }
@@ -166,14 +167,14 @@ final class KeyCommands {
         }
     }
 
-    private void removeFields(List<byte[]> fields, Commands out) {
+    private void removeFields(List<byte[]> fields, CommandBuffer out) {
         if (!fields.isEmpty()) {
             Bytes wire = begin(HDEL, fields.size(), out);
             fields.forEach(field -> Resp.bulk(wire, field));
         }
     }
 
-    private Bytes begin(byte[] name, int arguments, Commands out) {
+    private Bytes begin(byte[] name, int arguments, CommandBuffer out) {
         Bytes wire = Resp.array(out.begin(entityId, stage), 2 + arguments).append(name);
         Resp.bulk(wire, key);
         return wire;

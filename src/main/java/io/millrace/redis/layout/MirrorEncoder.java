@@ -5,18 +5,18 @@ import io.millrace.model.change.Operation;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting;
-import io.millrace.redis.Commands;
-import io.millrace.redis.Commands.Stage;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.CommandBuffer.Stage;
 import io.millrace.redis.Destination;
+import io.millrace.redis.NoteCache;
 import io.millrace.redis.NoteCipher;
-import io.millrace.redis.Notes;
-import io.millrace.redis.Recall;
-import io.millrace.redis.Residue;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.RowNotes;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyWriter;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.format.Structure;
@@ -38,13 +38,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MirrorEncoder extends OutputsEncoder {
 
-    private static final Naming BARE = new Naming("", "", "", "", ":");
+    private static final KeyNaming BARE = new KeyNaming("", "", "", "", ":");
     private static final byte[] NO_NOTE = {};
 
     private final List<KeyCommands> keys;
     private final boolean hasNotes;
-    private final Notes notes;
-    private final Claims claims;
+    private final RowNotes notes;
+    private final LookupOwners claims;
 
     /** The kinds of the places that go through {@link #claims}. A note does not say which output a place belongs to. */
     private final Set<Place.Kind> claimedKinds;
@@ -57,13 +57,14 @@ public final class MirrorEncoder extends OutputsEncoder {
     private final PlaceNote note = new PlaceNote();
     private final Bytes member = new Bytes(64);
 
-    public MirrorEncoder(Destination destination, RowShape shape, Residue residue, OwnKeys own, NoteCipher cipher) {
+    public MirrorEncoder(
+            Destination destination, RowShape shape, StaleFields staleFields, InternalKeys own, NoteCipher cipher) {
         super(destination, shape);
-        keys = KeyCommands.of(destination, shape, residue);
+        keys = KeyCommands.of(destination, shape, staleFields);
         hasNotes = destination.notesPlaces(shape);
-        notes = new Notes(own.places(entityId), entityId, PlaceNote.TOPIC);
+        notes = new RowNotes(own.places(entityId), entityId, PlaceNote.TOPIC);
         this.cipher = hasNotes && destination.hidesKey(shape) ? cipher : null;
-        claims = new Claims(entityId, own);
+        claims = new LookupOwners(entityId, own);
         claimedKinds = keys.stream()
                 .flatMap(key -> key.outputs().stream())
                 .filter(OutputWriter::claimed)
@@ -73,7 +74,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void prepare(Change change, Recall recall) {
+    public void prepare(Change change, NoteCache recall) {
         if (!hasNotes) {
             return;
         }
@@ -90,14 +91,14 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    private void want(byte[] id, Recall recall) {
+    private void want(byte[] id, NoteCache recall) {
         notes.want(id, recall);
         if (!claimedKinds.isEmpty()) {
             recall.thenWant(() -> wantClaims(notes.get(id, recall), recall));
         }
     }
 
-    private void wantClaims(byte[] places, Recall recall) {
+    private void wantClaims(byte[] places, NoteCache recall) {
         for (Place place : PlaceNote.parse(places)) {
             if (claimedKinds.contains(place.kind())) {
                 claims.want(place, recall);
@@ -106,7 +107,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void change(Change change, Commands out) {
+    public void change(Change change, CommandBuffer out) {
         delete(leaves(change), out);
         Row row = change.after();
         if (!row.isPresent()) {
@@ -127,14 +128,14 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void vanished(Change change, Commands out) {
+    public void vanished(Change change, CommandBuffer out) {
         delete(leaves(change), out);
         delete(change.after(), out);
     }
 
     /** It removes nothing: an old place may be another row's by now. The sweep finds those that are nobody's. */
     @Override
-    public void copied(Row row, Position cut, long number, Commands out) {
+    public void copied(Row row, Position cut, long number, CommandBuffer out) {
         write(row, out);
         byte[] places = noteOf(row);
         if (places.length > 0) {
@@ -148,7 +149,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void copiedClash(Commands out) {
+    public void copiedClash(CommandBuffer out) {
         claims.noteLastingClash(out);
     }
 
@@ -173,7 +174,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         for (KeyCommands key : keys) {
             for (OutputWriter output : key.outputs()) {
                 if (key.has(output, row)) {
-                    Commands words = new Commands(row.byteSize());
+                    CommandBuffer words = new CommandBuffer(row.byteSize());
                     output.arguments()
                             .write(
                                     row,
@@ -223,14 +224,14 @@ public final class MirrorEncoder extends OutputsEncoder {
                 : Row.NONE;
     }
 
-    private void write(Row row, Commands out) {
+    private void write(Row row, CommandBuffer out) {
         for (KeyCommands key : keys) {
             key.write(row, out);
         }
     }
 
     /** Leaves out the look-ups that another row holds. */
-    private void writeWhatItMay(Row row, byte[] id, Commands out) {
+    private void writeWhatItMay(Row row, byte[] id, CommandBuffer out) {
         if (claimedKinds.isEmpty()) {
             write(row, out);
             return;
@@ -249,7 +250,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    private void noteAsHolder(Row row, byte[] places, Commands out) {
+    private void noteAsHolder(Row row, byte[] places, CommandBuffer out) {
         byte[] id = id(row);
         forEachClaimed(row, place -> claims.hold(place, id, out));
         notes.set(id, places, out);
@@ -265,7 +266,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    private void delete(Row row, Commands out) {
+    private void delete(Row row, CommandBuffer out) {
         if (!row.isPresent()) {
             return;
         }
@@ -278,7 +279,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     /** @param all or only those that the row does not have, since a value that they need is NULL */
-    private void removeFixed(Row row, boolean all, Commands out) {
+    private void removeFixed(Row row, boolean all, CommandBuffer out) {
         for (int i = keys.size() - 1; i >= 0; i--) {
             KeyCommands key = keys.get(i);
             for (OutputWriter output : key.outputs()) {
@@ -290,7 +291,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     /** Removes the noted places that the next note lacks. Returns whether the two differ. */
-    private boolean removeNoted(byte[] id, byte[] next, Commands out) {
+    private boolean removeNoted(byte[] id, byte[] next, CommandBuffer out) {
         byte[] known = notes.get(id, out.recall());
         if (Arrays.equals(known, next)) {
             return false;
@@ -311,7 +312,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         return true;
     }
 
-    private void keep(byte[] id, byte[] places, Commands out) {
+    private void keep(byte[] id, byte[] places, CommandBuffer out) {
         if (places.length == 0) {
             notes.remove(id, out);
         } else {
@@ -345,7 +346,11 @@ public final class MirrorEncoder extends OutputsEncoder {
      * @param write adds the commands that put it right
      */
     public record Expected(
-            @Nullable Form form, Place place, List<byte[]> arguments, boolean expires, Consumer<Commands> write) {
+            @Nullable ParsedOutput form,
+            Place place,
+            List<byte[]> arguments,
+            boolean expires,
+            Consumer<CommandBuffer> write) {
 
         public Structure structure() {
             return form == null ? Structure.FIELD : form.structure();

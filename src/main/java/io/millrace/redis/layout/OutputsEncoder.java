@@ -4,7 +4,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.format.KeyWriter;
@@ -31,12 +31,12 @@ abstract class OutputsEncoder implements Encoder {
     }
 
     @Override
-    public void remove(byte[] place, Commands out) {
+    public void remove(byte[] place, CommandBuffer out) {
         Place.parse(place).remove(out.begin(entityId));
     }
 
     @Override
-    public void copyMarker(Position cut, Commands out) {}
+    public void copyMarker(Position cut, CommandBuffer out) {}
 
     @Override
     public byte[] key(Row row) {

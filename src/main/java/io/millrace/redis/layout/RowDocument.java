@@ -2,19 +2,19 @@ package io.millrace.redis.layout;
 
 import io.millrace.model.change.Row;
 import io.millrace.model.pipeline.Output;
+import io.millrace.redis.format.ArgumentWriter;
 import io.millrace.redis.format.Codecs;
-import io.millrace.redis.format.Form;
-import io.millrace.redis.format.Text;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.util.Bytes;
 
 /** The whole row as a JSON object. */
-final class RowDocument implements Text {
+final class RowDocument implements ArgumentWriter {
 
-    private final Fields fields;
+    private final ColumnFields fields;
     private final boolean asJavaString;
 
-    RowDocument(Form form) {
-        fields = new Fields(form.shape().fields(), form.binary(), null);
+    RowDocument(ParsedOutput form) {
+        fields = new ColumnFields(form.shape().fields(), form.binary(), null);
         asJavaString = form.output().valueCodec() == Output.Codec.JAVA_OBJECT;
     }
 

@@ -3,14 +3,14 @@ package io.millrace.redis.layout;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.Row;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.format.ArgumentWriter;
+import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Template;
-import io.millrace.redis.format.Text;
 import io.millrace.util.Bytes;
 import java.util.Objects;
 
 /** A sorted set's score. NULL and NaN have no place in an order, so such a row has no member. */
-final class Score implements Text {
+final class Score implements ArgumentWriter {
 
     /** Longer decimals may lie outside a double's range, which Redis refuses. */
     private static final int SAFE_DIGITS = 300;
@@ -18,7 +18,7 @@ final class Score implements Text {
     private final byte[] constant;
     private final int cell;
 
-    Score(Form form) {
+    Score(ParsedOutput form) {
         Template template =
                 Template.parse(Objects.requireNonNullElse(form.output().score(), "1"));
         constant = template.head().getBytes(UTF_8);

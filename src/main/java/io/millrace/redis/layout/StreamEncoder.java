@@ -9,7 +9,7 @@ import io.millrace.model.change.Transaction;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Setting.TrimStrategy;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.format.KeyWriter;
@@ -58,7 +58,7 @@ final class StreamEncoder implements Encoder {
     }
 
     @Override
-    public void change(Change change, Commands out) {
+    public void change(Change change, CommandBuffer out) {
         Row before = withBefore ? change.before() : Row.NONE;
         switch (change.operation()) {
             case INSERT -> append(Operation.INSERT, change, 0, change.after(), Row.NONE, out);
@@ -76,18 +76,18 @@ final class StreamEncoder implements Encoder {
     }
 
     @Override
-    public void remove(byte[] key, Commands out) {
+    public void remove(byte[] key, CommandBuffer out) {
         throw new UnsupportedOperationException("Nothing is ever removed from a stream");
     }
 
     @Override
-    public void copyMarker(Position cut, Commands out) {
+    public void copyMarker(Position cut, CommandBuffer out) {
         marker(null, cut, out);
     }
 
     @Override
-    public void copied(Row row, Position cut, long number, Commands out) {
-        append(new Entry(Operation.INSERT, null, cut, number, row, keyOf(row), Row.NONE, clock.millis()), out);
+    public void copied(Row row, Position cut, long number, CommandBuffer out) {
+        append(new ChangeEntry(Operation.INSERT, null, cut, number, row, keyOf(row), Row.NONE, clock.millis()), out);
     }
 
     @Override
@@ -100,17 +100,18 @@ final class StreamEncoder implements Encoder {
         return shape.keys().isEmpty() ? null : keys.of(row);
     }
 
-    private void marker(@Nullable Transaction transaction, Position position, Commands out) {
+    private void marker(@Nullable Transaction transaction, Position position, CommandBuffer out) {
         if (withMarkers) {
             append(
-                    new Entry(Operation.TRUNCATE, transaction, position, 0, Row.NONE, null, Row.NONE, clock.millis()),
+                    new ChangeEntry(
+                            Operation.TRUNCATE, transaction, position, 0, Row.NONE, null, Row.NONE, clock.millis()),
                     out);
         }
     }
 
-    private void append(Operation operation, Change change, int part, Row row, Row before, Commands out) {
+    private void append(Operation operation, Change change, int part, Row row, Row before, CommandBuffer out) {
         append(
-                new Entry(
+                new ChangeEntry(
                         operation,
                         change.transaction(),
                         change.position(),
@@ -122,7 +123,7 @@ final class StreamEncoder implements Encoder {
                 out);
     }
 
-    private void append(Entry entry, Commands out) {
+    private void append(ChangeEntry entry, CommandBuffer out) {
         Bytes wire = Resp.array(out.begin(entityId), openingWords + 2 * layout.fieldCount(entry));
         layout.write(entry, wire.append(opening.of(trimsByAge ? entry.writtenMillis() / 1000 : 0)));
     }

@@ -4,9 +4,9 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyPattern;
 import io.millrace.redis.format.KeyShape;
-import io.millrace.redis.format.OwnKeys;
 import io.millrace.redis.format.Place;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -74,7 +74,7 @@ public record KeySpace(Destination destination, KeyShape pattern) {
         Predicate<byte[]> keys = pattern.matcher();
         return place -> {
             byte[] key = Place.parse(place).key();
-            return !OwnKeys.isOwn(key, key.length) && keys.test(key);
+            return !InternalKeys.isOwn(key, key.length) && keys.test(key);
         };
     }
 

@@ -1,7 +1,7 @@
 package io.millrace.redis.rules;
 
 import io.millrace.model.change.RowShape;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.model.pipeline.Setting.HashNulls;
@@ -11,8 +11,8 @@ import io.millrace.model.pipeline.Setting.TrimStrategy;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
-import io.millrace.redis.format.Metadata;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.StreamMetadata;
 import java.util.List;
 
 /** What must hold of an entity's keys and settings before it can be written to Redis. */
@@ -34,8 +34,8 @@ public final class LayoutRules {
         LayoutRules rules = new LayoutRules(destination, shape);
         rules.checkSeparator();
         rules.refuseIf(
-                rules.settings.get(Setting.DEAD_LETTER_KEY).startsWith(OwnKeys.PREFIX),
-                "deadLetterKey starts with '" + OwnKeys.PREFIX + "', which Millrace keeps for its own",
+                rules.settings.get(Setting.DEAD_LETTER_KEY).startsWith(InternalKeys.PREFIX),
+                "deadLetterKey starts with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
                 "Choose another key, or leave it out.");
         if (!destination.outputs().isEmpty()) {
             rules.require(Setting.NULL_SENTINEL, Setting.HASH_NULL_VALUE, HashNulls.SENTINEL);
@@ -48,8 +48,8 @@ public final class LayoutRules {
             rules.checkHash();
         }
         rules.refuseIf(
-                KeySpace.of(destination, shape).pattern().mayStartWith(OwnKeys.PREFIX),
-                "its keys could start with '" + OwnKeys.PREFIX + "', which Millrace keeps for its own",
+                KeySpace.of(destination, shape).pattern().mayStartWith(InternalKeys.PREFIX),
+                "its keys could start with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
                 destination.appends()
                         ? "Set another streamKey or streamKeyPrefix."
                         : "Set another scope or keyMapping.prefix.");
@@ -68,7 +68,7 @@ public final class LayoutRules {
     }
 
     private void checkHash() {
-        Naming naming = destination.naming();
+        KeyNaming naming = destination.naming();
         refuseIf(
                 shape.keys().isEmpty(),
                 "it has no key columns, and each hash needs a key",
@@ -100,10 +100,10 @@ public final class LayoutRules {
             refuseIf(settings.get(Setting.PAYLOAD_FIELD).isEmpty(), "payloadField is empty", "Give it a name.");
             return;
         }
-        for (Metadata metadata : Metadata.values()) {
+        for (StreamMetadata metadata : StreamMetadata.values()) {
             String name = metadata.fieldName(settings.get(Setting.METADATA_PREFIX));
             refuseIf(
-                    (metadata != Metadata.POSITION || settings.get(Setting.INCLUDE_POSITION))
+                    (metadata != StreamMetadata.POSITION || settings.get(Setting.INCLUDE_POSITION))
                             && shape.fields().stream()
                                     .anyMatch(field -> field.name().equals(name)),
                     "the column '" + name + "' is named like a metadata field",

@@ -4,7 +4,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
-import io.millrace.redis.format.Form;
+import io.millrace.redis.format.ParsedOutput;
 import java.util.Collection;
 import java.util.List;
 
@@ -31,7 +31,7 @@ public final class OutputRules {
         for (Destination part : parts) {
             LayoutRules.check(part, shape);
             if (part.role() == Destination.Role.MIRROR) {
-                part.forms(shape).forEach(form -> new FormRules(part, form).checkOwnership(uniqueIndexes));
+                part.forms(shape).forEach(form -> new TemplateRules(part, form).checkOwnership(uniqueIndexes));
             }
         }
         KeySpace.firstOverlap(parts.stream()
@@ -48,10 +48,10 @@ public final class OutputRules {
 
     /** What needs no knowledge of the table's indexes. */
     static void check(Destination part, RowShape shape) {
-        List<Form> forms = part.forms(shape);
-        forms.forEach(form -> new FormRules(part, form).check());
+        List<ParsedOutput> forms = part.forms(shape);
+        forms.forEach(form -> new TemplateRules(part, form).check());
         for (int i = 0; i < forms.size(); i++) {
-            FormRules rules = new FormRules(part, forms.get(i));
+            TemplateRules rules = new TemplateRules(part, forms.get(i));
             forms.subList(0, i).forEach(rules::checkBeside);
         }
     }

@@ -1,9 +1,9 @@
 package io.millrace.redis.session;
 
 import io.millrace.redis.Batch;
-import io.millrace.redis.Commands;
-import io.millrace.redis.Commands.Stage;
-import io.millrace.redis.connection.Link;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.CommandBuffer.Stage;
+import io.millrace.redis.connection.RedisLink;
 import java.util.function.Consumer;
 
 /** Writes a batch's commands to a cluster, one stage after the other. */
@@ -11,9 +11,9 @@ final class ClusterBatch {
 
     private ClusterBatch() {}
 
-    static void write(Context context, Batch batch, Consumer<Link> beforeRows) {
-        Commands commands = batch.commands();
-        Stage[] waves = Waves.of(commands);
+    static void write(SessionContext context, Batch batch, Consumer<RedisLink> beforeRows) {
+        CommandBuffer commands = batch.commands();
+        Stage[] waves = CommandStages.of(commands);
         for (Stage stage : Stage.values()) {
             if (!commands.mayHave(stage)) {
                 continue;

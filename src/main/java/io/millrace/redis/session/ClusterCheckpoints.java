@@ -1,10 +1,10 @@
 package io.millrace.redis.session;
 
-import io.millrace.redis.checkpoint.Stamp;
-import io.millrace.redis.checkpoint.Stored;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.checkpoint.CheckpointVersion;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.connection.Slots;
 import io.millrace.redis.session.SlotTransactions.Step;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -20,27 +20,28 @@ import org.jspecify.annotations.Nullable;
  * The hashes that make up a checkpoint in a cluster, as last read or written: the root, under the key that a standalone
  * server has too, and a part in each slot that the root lists.
  */
-record ClusterCheckpoints(Context context, @Nullable Stored root, Map<Integer, Stored> parts) {
+record ClusterCheckpoints(
+        SessionContext context, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
     /** @param further slots to look in besides the listed ones */
-    static ClusterCheckpoints read(Context context, Collection<Integer> further) {
-        Stored root = Stored.read(
+    static ClusterCheckpoints read(SessionContext context, Collection<Integer> further) {
+        StoredCheckpoint root = StoredCheckpoint.read(
                 context.key(),
                 context.servers()
-                        .demand(List.of(Command.of("HGETALL", context.key())))
+                        .demand(List.of(RedisCommand.of("HGETALL", context.key())))
                         .get(0));
         Set<Integer> slots = new TreeSet<>(further);
         slots.addAll(root == null ? Set.of() : root.parts().keySet());
         return new ClusterCheckpoints(context, root, readParts(context, List.copyOf(slots)));
     }
 
-    static Map<Integer, Stored> readParts(Context context, List<Integer> slots) {
+    static Map<Integer, StoredCheckpoint> readParts(SessionContext context, List<Integer> slots) {
         List<Reply> hashes = context.servers()
                 .demand(slots.stream()
-                        .map(slot -> Command.of("HGETALL", key(context, slot)))
+                        .map(slot -> RedisCommand.of("HGETALL", key(context, slot)))
                         .toList());
-        Map<Integer, Stored> parts = new HashMap<>();
+        Map<Integer, StoredCheckpoint> parts = new HashMap<>();
         for (int i = 0; i < slots.size(); i++) {
-            Stored part = Stored.read(key(context, slots.get(i)), hashes.get(i));
+            StoredCheckpoint part = StoredCheckpoint.read(key(context, slots.get(i)), hashes.get(i));
             if (part != null) {
                 parts.put(slots.get(i), part);
             }
@@ -48,31 +49,31 @@ record ClusterCheckpoints(Context context, @Nullable Stored root, Map<Integer, S
         return parts;
     }
 
-    List<Stored> all() {
+    List<StoredCheckpoint> all() {
         return Stream.concat(Stream.ofNullable(root), parts.values().stream()).toList();
     }
 
-    static String key(Context context, int slot) {
-        return Slots.keyIn(slot, context.key());
+    static String key(SessionContext context, int slot) {
+        return HashSlots.keyIn(slot, context.key());
     }
 
     /** Throws unless the root and those parts have the stamps of these. */
-    static void expect(Context context, Stored root, Map<Integer, Stored> parts) {
+    static void expect(SessionContext context, StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
         List<String> keys = new ArrayList<>(List.of(context.key()));
-        List<Stamp> expected = new ArrayList<>(List.of(root.stamp()));
+        List<CheckpointVersion> expected = new ArrayList<>(List.of(root.stamp()));
         parts.forEach((slot, part) -> {
             keys.add(key(context, slot));
             expected.add(part.stamp());
         });
-        List<Reply> stamps =
-                context.servers().demand(keys.stream().map(Stamp::question).toList());
+        List<Reply> stamps = context.servers()
+                .demand(keys.stream().map(CheckpointVersion::question).toList());
         for (int i = 0; i < keys.size(); i++) {
-            Fence.expect(keys.get(i), expected.get(i), Stamp.of(stamps.get(i)));
+            CheckpointConflict.expect(keys.get(i), expected.get(i), CheckpointVersion.of(stamps.get(i)));
         }
     }
 
     /** The root goes last, since it vouches for the parts. Throws if any of them has changed since it was read. */
-    void replace(Stored nextRoot, Map<Integer, Stored> nextParts) {
+    void replace(StoredCheckpoint nextRoot, Map<Integer, StoredCheckpoint> nextParts) {
         SlotTransactions transactions = new SlotTransactions(context);
         transactions.run(nextParts.entrySet().stream()
                 .map(part -> Step.replacing(key(context, part.getKey()), parts.get(part.getKey()), part.getValue()))
@@ -85,13 +86,13 @@ record ClusterCheckpoints(Context context, @Nullable Stored root, Map<Integer, S
 
     void drop() {
         delete(parts.keySet());
-        context.servers().demand(List.of(Command.of("DEL", context.key())));
+        context.servers().demand(List.of(RedisCommand.of("DEL", context.key())));
     }
 
     private void delete(Collection<Integer> slots) {
         context.servers()
                 .demand(slots.stream()
-                        .map(slot -> Command.of("DEL", key(context, slot)))
+                        .map(slot -> RedisCommand.of("DEL", key(context, slot)))
                         .toList());
     }
 }

@@ -3,7 +3,7 @@ package io.millrace.redis.session;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.connection.Problems;
+import io.millrace.redis.connection.RedisErrors;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -12,7 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 
 /** A batch takes several round trips in a cluster. They run on a thread of their own, while the caller encodes. */
-final class ClusterWriter implements Writer {
+final class ClusterWriter implements BatchWriter {
     private final ExecutorService thread = Executors.newSingleThreadExecutor(work -> {
         Thread writer = new Thread(work, "redis-cluster-writer");
         writer.setDaemon(true);
@@ -40,7 +40,7 @@ final class ClusterWriter implements Writer {
         try {
             flight = thread.submit(() -> shards.write(batch, next), next);
         } catch (RejectedExecutionException e) {
-            throw Problems.stopped().exception(e);
+            throw RedisErrors.stopped().exception(e);
         }
     }
 
@@ -52,7 +52,7 @@ final class ClusterWriter implements Writer {
             throw e.getCause() instanceof ProblemException problem ? problem : new IllegalStateException(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            throw Problems.stopped().exception(e);
+            throw RedisErrors.stopped().exception(e);
         }
     }
 

@@ -1,18 +1,19 @@
 package io.millrace.redis.session;
 
 import io.millrace.redis.GroupLag;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.connection.Servers;
+import io.millrace.redis.connection.ServerConnections;
 import java.util.ArrayList;
 import java.util.List;
 
 final class ConsumerGroups {
     private ConsumerGroups() {}
 
-    static List<GroupLag> lags(Servers servers, List<String> streams) {
-        List<Reply> replies = servers.ask(
-                streams.stream().map(key -> Command.of("XINFO", "GROUPS", key)).toList());
+    static List<GroupLag> lags(ServerConnections servers, List<String> streams) {
+        List<Reply> replies = servers.ask(streams.stream()
+                .map(key -> RedisCommand.of("XINFO", "GROUPS", key))
+                .toList());
         List<GroupLag> lags = new ArrayList<>();
         for (int i = 0; i < streams.size(); i++) {
             for (Reply group : replies.get(i).items()) {

@@ -2,10 +2,10 @@ package io.millrace.redis.session;
 
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.Commands;
-import io.millrace.redis.checkpoint.Stamp;
-import io.millrace.redis.checkpoint.Stored;
-import io.millrace.redis.connection.Link;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.checkpoint.CheckpointVersion;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
 import java.util.List;
@@ -23,14 +23,14 @@ import org.jspecify.annotations.Nullable;
  * either comes before that read, and this one stops, or after it, and Redis drops the transaction, however late it
  * arrives. Meanwhile Redis parses one batch while the replies to the other travel.
  */
-final class FencedWriter implements Writer {
-    private final Context context;
-    private final Link link;
+final class FencedWriter implements BatchWriter {
+    private final SessionContext context;
+    private final RedisLink link;
     private final String key;
-    private Stored verified;
+    private StoredCheckpoint verified;
     private @Nullable Flight flight;
 
-    FencedWriter(Context context, Stored claimed) {
+    FencedWriter(SessionContext context, StoredCheckpoint claimed) {
         this.context = context;
         this.link = context.servers().first();
         this.key = context.key();
@@ -45,19 +45,19 @@ final class FencedWriter implements Writer {
     @Override
     public void send(Batch batch) {
         Checkpoint before = (flight == null ? verified : flight.next).checkpoint();
-        send(batch.commands(), Stored.of(before.after(batch), context.doubts(batch)));
+        send(batch.commands(), StoredCheckpoint.of(before.after(batch), context.doubts(batch)));
     }
 
-    private void send(Commands commands, Stored next) {
+    private void send(CommandBuffer commands, StoredCheckpoint next) {
         Request request = new Request().add("MULTI").add(commands, 0, commands.count());
-        Link.Pending ahead = null;
+        RedisLink.Pending ahead = null;
         if (flight != null && !flight.commit.isDone()) {
             ahead = link.send(request);
             request = new Request();
         }
         await();
         int exec = request.addAll(next.write(key, verified)).count();
-        request.add("EXEC").add("WATCH", key).add(Stamp.question(key));
+        request.add("EXEC").add("WATCH", key).add(CheckpointVersion.question(key));
         flight = new Flight(commands, next, ahead, link.send(context.replicas().waitAfter(request, link)), exec);
     }
 
@@ -74,11 +74,12 @@ final class FencedWriter implements Writer {
     @Override
     public void check() {
         if (verified.doubts().isEmpty()) {
-            Reply stamp = link.call(new Request().add(Stamp.question(key))).get(0);
-            Fence.expect(key, verified.stamp(), Stamp.of(link.expect(stamp)));
+            Reply stamp = link.call(new Request().add(CheckpointVersion.question(key)))
+                    .get(0);
+            CheckpointConflict.expect(key, verified.stamp(), CheckpointVersion.of(link.expect(stamp)));
         } else {
             // Or a restart would write the last batch again.
-            send(new Commands(0), verified.withoutDoubts());
+            send(new CommandBuffer(0), verified.withoutDoubts());
             await();
         }
     }
@@ -89,7 +90,7 @@ final class FencedWriter implements Writer {
         Reply exec = replies.get(sent.exec);
         int rows = sent.commands.count();
 
-        Verdict verdict = context.verdict();
+        BatchErrors verdict = context.verdict();
         verdict.own(link, queued.get(0));
         verdict.rows(link, sent.commands, queued, 1);
         replies.subList(sent.ahead == null ? 1 + rows : 0, sent.exec + 3).forEach(reply -> verdict.own(link, reply));
@@ -99,12 +100,12 @@ final class FencedWriter implements Writer {
         }
         verdict.enforce();
 
-        Stamp stamp = Stamp.of(replies.get(sent.exec + 2));
+        CheckpointVersion stamp = CheckpointVersion.of(replies.get(sent.exec + 2));
         if (exec instanceof Reply.Nil) {
-            Fence.expect(key, verified.stamp(), stamp);
-            throw Fence.disturbed().exception();
+            CheckpointConflict.expect(key, verified.stamp(), stamp);
+            throw CheckpointConflict.disturbed().exception();
         }
-        Fence.expect(key, sent.next.stamp(), stamp);
+        CheckpointConflict.expect(key, sent.next.stamp(), stamp);
         context.replicas().confirm(replies, link);
     }
 
@@ -113,5 +114,9 @@ final class FencedWriter implements Writer {
      * @param exec where the reply to {@code EXEC} stands among those to {@code commit}
      */
     private record Flight(
-            Commands commands, Stored next, Link.@Nullable Pending ahead, Link.Pending commit, int exec) {}
+            CommandBuffer commands,
+            StoredCheckpoint next,
+            RedisLink.@Nullable Pending ahead,
+            RedisLink.Pending commit,
+            int exec) {}
 }

@@ -2,11 +2,11 @@ package io.millrace.redis.session;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.redis.Commands;
-import io.millrace.redis.checkpoint.Doubt;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.checkpoint.UnconfirmedBatch;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.connection.Servers;
+import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.format.Resp;
 import io.millrace.util.Bytes;
 import java.nio.ByteBuffer;
@@ -29,13 +29,13 @@ final class LastEntries {
     private LastEntries() {}
 
     /** By entity id, for those of the entities that have entries among the commands. */
-    static Map<String, Long> checksums(Commands commands, Set<String> entityIds) {
+    static Map<String, Long> checksums(CommandBuffer commands, Set<String> entityIds) {
         Map<String, Long> checksums = new HashMap<>();
         for (int command = commands.count() - 1; command >= 0 && checksums.size() < entityIds.size(); command--) {
             String id = commands.entityId(command);
             if (entityIds.contains(id)
                     && !checksums.containsKey(id)
-                    && commands.stage(command) != Commands.Stage.ASIDE) {
+                    && commands.stage(command) != CommandBuffer.Stage.ASIDE) {
                 checksums.put(id, checksum(commands, command));
             }
         }
@@ -43,8 +43,8 @@ final class LastEntries {
     }
 
     /** True only where it is certain: the stream has never lost an entry, and that one is not in it. */
-    static boolean neverHeld(Servers servers, Doubt doubt) {
-        if (doubt.lastEntry() == Doubt.NO_ENTRY) {
+    static boolean neverHeld(ServerConnections servers, UnconfirmedBatch doubt) {
+        if (doubt.lastEntry() == UnconfirmedBatch.NO_ENTRY) {
             return false;
         }
         Reply info = info(servers, doubt);
@@ -54,7 +54,7 @@ final class LastEntries {
             return false;
         }
         for (String start = "-"; ; ) {
-            Reply page = servers.ask(List.of(Command.of("XRANGE", doubt.stream(), start, "+", "COUNT", "" + PAGE)))
+            Reply page = servers.ask(List.of(RedisCommand.of("XRANGE", doubt.stream(), start, "+", "COUNT", "" + PAGE)))
                     .get(0);
             List<Reply> entries = page.items();
             if (page instanceof Reply.Failure
@@ -69,8 +69,8 @@ final class LastEntries {
         }
     }
 
-    private static Reply info(Servers servers, Doubt doubt) {
-        return servers.ask(List.of(Command.of("XINFO", "STREAM", doubt.stream())))
+    private static Reply info(ServerConnections servers, UnconfirmedBatch doubt) {
+        return servers.ask(List.of(RedisCommand.of("XINFO", "STREAM", doubt.stream())))
                 .get(0);
     }
 
@@ -80,7 +80,7 @@ final class LastEntries {
     }
 
     /** Of what follows the id in an {@code XADD}. */
-    private static long checksum(Commands commands, int command) {
+    private static long checksum(CommandBuffer commands, int command) {
         ByteBuffer wire = commands.slice(command, command + 1);
         int width = NEXT_ID.remaining();
         for (int at = commands.key(command).limit(); at + width <= wire.limit(); at++) {
@@ -88,12 +88,12 @@ final class LastEntries {
                 return checksum(wire.position(at + width));
             }
         }
-        return Doubt.NO_ENTRY;
+        return UnconfirmedBatch.NO_ENTRY;
     }
 
     private static long checksum(Reply entry) {
         if (entry.items().size() < 2) {
-            return Doubt.NO_ENTRY;
+            return UnconfirmedBatch.NO_ENTRY;
         }
         Bytes wire = new Bytes(256);
         for (Reply word : entry.items().get(1).items()) {

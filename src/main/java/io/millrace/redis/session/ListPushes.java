@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.millrace.model.change.Position;
 import io.millrace.redis.Batch;
-import io.millrace.redis.Commands;
-import io.millrace.redis.Commands.Turn;
-import io.millrace.redis.connection.Link;
-import io.millrace.redis.connection.Patience;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.CommandBuffer.Turn;
+import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.connection.Slots;
+import io.millrace.redis.connection.ServerConnections;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class ListPushes {
 
-    private final Context context;
-    private final Servers servers;
+    private final SessionContext context;
+    private final ServerConnections servers;
     private final Batch batch;
-    private final Commands commands;
+    private final CommandBuffer commands;
 
-    ListPushes(Context context, Batch batch) {
+    ListPushes(SessionContext context, Batch batch) {
         this.context = context;
         this.servers = context.servers();
         this.batch = batch;
@@ -40,7 +40,7 @@ final class ListPushes {
     void write() {
         Map<EntityList, List<Integer>> byList = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
-            if (commands.stage(command) == Commands.Stage.PUSH) {
+            if (commands.stage(command) == CommandBuffer.Stage.PUSH) {
                 byList.computeIfAbsent(
                                 new EntityList(commands.entityId(command), commands.key(command)),
                                 list -> new ArrayList<>())
@@ -48,7 +48,7 @@ final class ListPushes {
             }
         }
         byList.forEach((list, pushes) -> {
-            Patience patience = servers.patience();
+            RedirectTimeout patience = servers.patience();
             while (!push(list, pushes)) {
                 patience.pause();
             }
@@ -57,10 +57,10 @@ final class ListPushes {
 
     /** Returns false if nothing ran, because the slot is moving or another writer came between. */
     private boolean push(EntityList list, List<Integer> pushes) {
-        int slot = Slots.of(list.key);
-        String marks = Slots.keyIn(slot, context.key() + ":lists");
-        String field = list.entityId + " " + new String(Commands.bytes(list.key), ISO_8859_1);
-        Link link = servers.owner(slot);
+        int slot = HashSlots.of(list.key);
+        String marks = HashSlots.keyIn(slot, context.key() + ":lists");
+        String field = list.entityId + " " + new String(CommandBuffer.bytes(list.key), ISO_8859_1);
+        RedisLink link = servers.owner(slot);
         List<Reply> read = link.call(new Request().add("WATCH", marks).add("HMGET", marks, field));
         if (servers.hasRedirect(read, link)) {
             return false;
@@ -85,7 +85,7 @@ final class ListPushes {
             // The key is of another type, so no push ran, but the mark did.
             link.expect(link.call("HSET", marks, field, mark));
         }
-        Verdict verdict = context.verdict();
+        BatchErrors verdict = context.verdict();
         verdict.own(link, replies.get(0));
         verdict.some(link, commands, due, replies.subList(1, replies.size()));
         verdict.some(link, commands, due, exec.items());

@@ -3,10 +3,10 @@ package io.millrace.redis.session;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.checkpoint.Stamp;
-import io.millrace.redis.checkpoint.Stored;
+import io.millrace.redis.checkpoint.CheckpointVersion;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.connection.SlotMap;
-import io.millrace.redis.connection.Slots;
 import io.millrace.redis.session.SlotTransactions.Step;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -23,12 +23,12 @@ import java.util.stream.Collectors;
  * goes back in time takes its checkpoint with it, and so gives itself away.
  */
 final class MirrorShards implements ClusterWriter.Shards {
-    private final Context context;
+    private final SessionContext context;
     private final SlotTransactions transactions;
     private final RowFence fence;
-    private Stored root;
+    private StoredCheckpoint root;
 
-    MirrorShards(Context context, RowFence fence, Stored root) {
+    MirrorShards(SessionContext context, RowFence fence, StoredCheckpoint root) {
         this.fence = fence;
         this.context = context;
         this.transactions = new SlotTransactions(context);
@@ -36,10 +36,10 @@ final class MirrorShards implements ClusterWriter.Shards {
     }
 
     /** A slot of each primary that holds neither the root nor one of those. */
-    static List<Integer> uncovered(Context context, Collection<Integer> slots) {
+    static List<Integer> uncovered(SessionContext context, Collection<Integer> slots) {
         SlotMap map = context.servers().slots();
         Set<Integer> covering = new HashSet<>(slots);
-        covering.add(Slots.of(context.key()));
+        covering.add(HashSlots.of(context.key()));
         return map.lastSlots().stream()
                 .filter(last ->
                         covering.stream().noneMatch(slot -> map.owner(slot).equals(map.owner(last))))
@@ -47,12 +47,12 @@ final class MirrorShards implements ClusterWriter.Shards {
     }
 
     /** The root of a mirror lists slots only: each part should have the root's own stamp. */
-    static Map<Integer, Stamp> listing(Collection<Integer> slots) {
-        return slots.stream().collect(Collectors.toMap(Function.identity(), slot -> Stamp.NONE));
+    static Map<Integer, CheckpointVersion> listing(Collection<Integer> slots) {
+        return slots.stream().collect(Collectors.toMap(Function.identity(), slot -> CheckpointVersion.NONE));
     }
 
-    static Map<Integer, Stored> partsOf(Stored root) {
-        Map<Integer, Stored> parts = new HashMap<>();
+    static Map<Integer, StoredCheckpoint> partsOf(StoredCheckpoint root) {
+        Map<Integer, StoredCheckpoint> parts = new HashMap<>();
         root.parts().keySet().forEach(slot -> parts.put(slot, root.withParts(Map.of())));
         return parts;
     }
@@ -70,15 +70,15 @@ final class MirrorShards implements ClusterWriter.Shards {
             // Until the move is noted, any failover costs a copy.
             noteTopology();
         }
-        advanceTo(Stored.of(next, List.of()).withTopology(root.topology()));
+        advanceTo(StoredCheckpoint.of(next, List.of()).withTopology(root.topology()));
     }
 
     private void expectRoot() {
         ClusterCheckpoints.expect(context, root, Map.of());
     }
 
-    private void advanceTo(Stored part) {
-        Stored nextRoot = part.withParts(root.parts());
+    private void advanceTo(StoredCheckpoint part) {
+        StoredCheckpoint nextRoot = part.withParts(root.parts());
         List<Step> steps = new ArrayList<>(List.of(Step.following(context.key(), root, nextRoot, List.of())));
         partsOf(root)
                 .forEach((slot, previous) ->
@@ -96,7 +96,7 @@ final class MirrorShards implements ClusterWriter.Shards {
     }
 
     private void noteTopology() {
-        Survey survey = Survey.of(context.servers());
+        ClusterState survey = ClusterState.of(context.servers());
         if (survey.topology().equals(root.topology())) {
             return;
         }
@@ -116,12 +116,12 @@ final class MirrorShards implements ClusterWriter.Shards {
         if (added.isEmpty()) {
             return;
         }
-        Map<Integer, Stored> leftOver = ClusterCheckpoints.readParts(context, added);
+        Map<Integer, StoredCheckpoint> leftOver = ClusterCheckpoints.readParts(context, added);
         transactions.run(added.stream()
                 .map(slot -> Step.replacing(
                         ClusterCheckpoints.key(context, slot), leftOver.get(slot), root.withParts(Map.of())))
                 .toList());
-        Map<Integer, Stamp> listed = new HashMap<>(root.parts());
+        Map<Integer, CheckpointVersion> listed = new HashMap<>(root.parts());
         listed.putAll(listing(added));
         transactions.run(List.of(Step.following(context.key(), root, root.withParts(listed), List.of())));
         root = root.withParts(listed);

@@ -2,22 +2,22 @@ package io.millrace.redis.session;
 
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.Commands;
-import io.millrace.redis.connection.Link;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Writes batches to one primary with no checkpoint in Redis: each in a transaction, if the account has those. */
-final class PlainWriter implements Writer {
-    private final Context context;
-    private final Link link;
+final class PlainWriter implements BatchWriter {
+    private final SessionContext context;
+    private final RedisLink link;
     private final boolean transacts;
     private Checkpoint verified;
     private @Nullable Flight flight;
 
-    PlainWriter(Context context, Checkpoint start) {
+    PlainWriter(SessionContext context, Checkpoint start) {
         this.context = context;
         this.link = context.servers().first();
         this.transacts = context.access().permissions().mayTransact();
@@ -32,7 +32,7 @@ final class PlainWriter implements Writer {
     @Override
     public void send(Batch batch) {
         await();
-        Commands commands = batch.commands();
+        CommandBuffer commands = batch.commands();
         Request request = new Request();
         if (transacts) {
             request.add("MULTI").add(commands, 0, commands.count()).add("EXEC");
@@ -47,16 +47,16 @@ final class PlainWriter implements Writer {
         if (flight == null) {
             return;
         }
-        Commands commands = flight.batch.commands();
+        CommandBuffer commands = flight.batch.commands();
         List<Reply> replies = flight.pending.replies();
-        Verdict verdict = context.verdict();
+        BatchErrors verdict = context.verdict();
         verdict.rows(link, commands, replies, transacts ? 1 : 0);
         if (transacts) {
             Reply exec = replies.get(1 + commands.count());
             verdict.own(link, replies.get(0));
             verdict.own(link, exec);
             if (exec instanceof Reply.Nil) {
-                throw Fence.disturbed().exception();
+                throw CheckpointConflict.disturbed().exception();
             }
             if (exec instanceof Reply.Items results) {
                 verdict.rows(link, commands, results.items(), 0);
@@ -71,5 +71,5 @@ final class PlainWriter implements Writer {
     @Override
     public void check() {}
 
-    private record Flight(Batch batch, Link.Pending pending) {}
+    private record Flight(Batch batch, RedisLink.Pending pending) {}
 }

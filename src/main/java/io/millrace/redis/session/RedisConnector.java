@@ -6,8 +6,8 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.redis.NoteCipher;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetConnector;
-import io.millrace.redis.connection.Clients;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.connection.ClientThreads;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.store.Lease;
 import io.millrace.store.Vault;
 import java.util.Objects;
@@ -16,7 +16,7 @@ import org.springframework.stereotype.Component;
 
 @Component
 public final class RedisConnector implements TargetConnector, AutoCloseable {
-    private final Clients clients = new Clients();
+    private final ClientThreads clients = new ClientThreads();
     private final NoteCipher cipher;
 
     @Autowired
@@ -33,7 +33,7 @@ public final class RedisConnector implements TargetConnector, AutoCloseable {
         Credentials credentials = Objects.requireNonNull(agent.credentials());
         return new RedisTarget(
                 clients.deployment(credentials, lease),
-                OwnKeys.checkpoint(pipelineId, agent.id()),
+                InternalKeys.checkpoint(pipelineId, agent.id()),
                 credentials.username(),
                 agent.kind() == AgentKind.REDIS_STREAMS,
                 cipher);

@@ -7,18 +7,18 @@ import io.millrace.redis.Checkpoint;
 import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
+import io.millrace.redis.NoteCache;
 import io.millrace.redis.NoteCipher;
-import io.millrace.redis.Notes;
-import io.millrace.redis.Recall;
 import io.millrace.redis.RefusedException;
-import io.millrace.redis.Residue;
-import io.millrace.redis.Session;
-import io.millrace.redis.access.Access;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.RowNotes;
+import io.millrace.redis.StaleFields;
+import io.millrace.redis.TargetSession;
+import io.millrace.redis.access.AccessCheck;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.connection.ServerConnections;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.layout.Encoders;
 import java.time.Clock;
 import java.util.BitSet;
@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-final class RedisSession implements Session {
+final class RedisSession implements TargetSession {
     /** So many checks after the last eviction, its warning goes. */
     private static final int EVICTION_MEMORY = 60;
 
@@ -43,15 +43,15 @@ final class RedisSession implements Session {
             "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
 
     private final TypeCheck typeCheck;
-    private final Repeater repeater;
-    private final Servers servers;
-    private final Access access;
+    private final DelayedInvalidation repeater;
+    private final ServerConnections servers;
+    private final AccessCheck access;
     private final Encoders encoders;
-    private final Notebook notebook;
+    private final RowNoteStore notebook;
     private final Found found;
-    private final Writer writer;
+    private final BatchWriter writer;
     private final StreamWatch streams;
-    private final ClashWatch clashes;
+    private final KeyConflictWatch clashes;
     private volatile Account account;
     private volatile Map<String, Problem> obstacles;
     private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
@@ -59,17 +59,18 @@ final class RedisSession implements Session {
     private long checks;
     private long warnUntil;
 
-    RedisSession(Context context, Found found, Writer writer, Repeater repeater, NoteCipher cipher) {
+    RedisSession(
+            SessionContext context, Found found, BatchWriter writer, DelayedInvalidation repeater, NoteCipher cipher) {
         this.typeCheck = new TypeCheck(context);
         this.repeater = repeater;
         this.servers = context.servers();
         this.access = context.access();
-        this.encoders = new Encoders(new OwnKeys(context.key()), cipher, Clock.systemUTC());
-        this.notebook = new Notebook(context);
+        this.encoders = new Encoders(new InternalKeys(context.key()), cipher, Clock.systemUTC());
+        this.notebook = new RowNoteStore(context);
         this.found = found;
         this.writer = writer;
         this.streams = new StreamWatch(context, writer);
-        this.clashes = new ClashWatch(context);
+        this.clashes = new KeyConflictWatch(context);
         account = access.account(List.of());
         obstacles = access.obstacles();
     }
@@ -105,8 +106,8 @@ final class RedisSession implements Session {
     }
 
     @Override
-    public Encoder encoder(Destination destination, RowShape shape, Residue residue) {
-        return encoders.of(destination, shape, residue, access.permissions().mayRemoveFields(destination));
+    public Encoder encoder(Destination destination, RowShape shape, StaleFields staleFields) {
+        return encoders.of(destination, shape, staleFields, access.permissions().mayRemoveFields(destination));
     }
 
     @Override
@@ -115,12 +116,12 @@ final class RedisSession implements Session {
     }
 
     @Override
-    public Notes notes(String entityId, String topic, boolean sealed) {
-        return new Notes(encoders.own().notes(entityId), entityId, topic, sealed ? encoders.cipher() : null);
+    public RowNotes notes(String entityId, String topic, boolean sealed) {
+        return new RowNotes(encoders.own().notes(entityId), entityId, topic, sealed ? encoders.cipher() : null);
     }
 
     @Override
-    public void recall(Recall recall) {
+    public void recall(NoteCache recall) {
         await();
         notebook.read(recall);
     }
@@ -176,8 +177,8 @@ final class RedisSession implements Session {
         }
         Request request = new Request();
         for (HashField field : fields) {
-            request.add(Command.onKey("WATCH", field.key()));
-            request.add(Command.onKey("HEXISTS", field.key()).with(List.of(field.field())));
+            request.add(RedisCommand.onKey("WATCH", field.key()));
+            request.add(RedisCommand.onKey("HEXISTS", field.key()).with(List.of(field.field())));
         }
         List<Reply> replies = servers.first().call(request);
         for (int i = 0; i < fields.size(); i++) {

@@ -9,23 +9,23 @@ import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
 import io.millrace.redis.GroupLag;
-import io.millrace.redis.Holding;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.NoteCipher;
-import io.millrace.redis.Session;
-import io.millrace.redis.Spared;
+import io.millrace.redis.SparedKeys;
+import io.millrace.redis.StoredValue;
 import io.millrace.redis.StreamEntry;
 import io.millrace.redis.Target;
-import io.millrace.redis.access.Access;
-import io.millrace.redis.checkpoint.Recovery;
-import io.millrace.redis.checkpoint.Stored;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.TargetSession;
+import io.millrace.redis.access.AccessCheck;
+import io.millrace.redis.checkpoint.CheckpointRecovery;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
 import io.millrace.redis.connection.Deployment;
 import io.millrace.redis.connection.NamedClients;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.ServerInfo;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.inspect.Inspectors;
 import io.millrace.redis.inspect.RowReader;
 import io.millrace.redis.inspect.StreamTail;
@@ -46,14 +46,14 @@ final class RedisTarget implements Target {
     private final String checkpointKey;
     private final String username;
     private final boolean appends;
-    private final Repeater repeater;
+    private final DelayedInvalidation repeater;
     private final NoteCipher cipher;
     private volatile Consumer<Problem> onSilence = problem -> {};
 
     RedisTarget(Deployment deployment, String checkpointKey, String username, boolean appends, NoteCipher cipher) {
         this.cipher = cipher;
         this.appends = appends;
-        this.repeater = new Repeater(deployment);
+        this.repeater = new DelayedInvalidation(deployment);
         this.deployment = deployment;
         this.checkpointKey = checkpointKey;
         this.username = username;
@@ -61,14 +61,14 @@ final class RedisTarget implements Target {
 
     @Override
     public void test() {
-        try (Servers servers = deployment.connect()) {
+        try (ServerConnections servers = deployment.connect()) {
             servers.primaries();
         }
     }
 
     @Override
     public Set<String> identities() {
-        try (Servers servers = deployment.connect()) {
+        try (ServerConnections servers = deployment.connect()) {
             return servers.primaries().stream()
                     .map(link -> ServerInfo.ask(link).runId())
                     // A proxy may fill the field with nothing but zeros.
@@ -80,8 +80,8 @@ final class RedisTarget implements Target {
 
     @Override
     public List<Finding> preflight(Collection<Destination> destinations) {
-        try (Servers servers = deployment.connect()) {
-            return new Access(servers, checkpointKey, username, destinations).findings();
+        try (ServerConnections servers = deployment.connect()) {
+            return new AccessCheck(servers, checkpointKey, username, destinations).findings();
         } catch (ProblemException e) {
             return List.of(new Finding(
                     Finding.Outcome.FAILED, e.problem().message(), e.problem().remedy()));
@@ -90,8 +90,8 @@ final class RedisTarget implements Target {
 
     @Override
     public void admit(Collection<Destination> destinations) {
-        try (Servers servers = deployment.connect()) {
-            Access access = new Access(servers, checkpointKey, username, destinations);
+        try (ServerConnections servers = deployment.connect()) {
+            AccessCheck access = new AccessCheck(servers, checkpointKey, username, destinations);
             for (Destination destination : destinations) {
                 access.unmetSetting(destination)
                         .or(() -> access.unmetOutput(destination))
@@ -103,24 +103,25 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public Session open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused) {
-        Servers servers = deployment.connect();
+    public TargetSession open(
+            Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused) {
+        ServerConnections servers = deployment.connect();
         servers.warnOfSilence(onSilence);
         try {
-            Access access = new Access(servers, checkpointKey, username, destinations);
-            Context context = Context.of(servers, checkpointKey, access, destinations);
-            Recovery recovery = new Recovery(remembered, refused, deployment.name());
-            Home home = home(context);
+            AccessCheck access = new AccessCheck(servers, checkpointKey, username, destinations);
+            SessionContext context = SessionContext.of(servers, checkpointKey, access, destinations);
+            CheckpointRecovery recovery = new CheckpointRecovery(remembered, refused, deployment.name());
+            CheckpointStore home = home(context);
             deployment.gate().confirm();
             deployment
                     .gate()
                     .setUnfenced(!access.isExactlyOnce()
                             || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
             if (access.isExactlyOnce()) {
-                Home.Claim claim = home.claim(recovery);
+                CheckpointStore.Claim claim = home.claim(recovery);
                 return new RedisSession(context, claim.found(), claim.writer(), repeater, cipher);
             }
-            Stored start = recovery.inStore(
+            StoredCheckpoint start = recovery.inStore(
                     recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
             // Only once the store is known to have taken over: until then a missing key would look like lost data.
             if (remembered != null
@@ -136,15 +137,15 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public Spared findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        try (Servers servers = deployment.connect()) {
-            return new Sweep(servers, new OwnKeys(checkpointKey), username, footprint).run(keep, found);
+    public SparedKeys findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        try (ServerConnections servers = deployment.connect()) {
+            return new Sweep(servers, new InternalKeys(checkpointKey), username, footprint).run(keep, found);
         }
     }
 
     @Override
     public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
-        Servers servers = deployment.connect();
+        ServerConnections servers = deployment.connect();
         try {
             return inspectors(servers, destination).open(shape, scratch);
         } catch (RuntimeException e) {
@@ -154,26 +155,26 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public List<Holding> lookUp(Destination destination, RowShape shape, Row row, boolean wanted) {
-        try (Servers servers = deployment.connect()) {
+    public List<StoredValue> lookUp(Destination destination, RowShape shape, Row row, boolean wanted) {
+        try (ServerConnections servers = deployment.connect()) {
             return new RowReader(inspectors(servers, destination), shape).read(row, wanted);
         }
     }
 
     @Override
     public List<StreamEntry> newestEntries(Destination stream, String after, int limit) {
-        try (Servers servers = deployment.connect()) {
+        try (ServerConnections servers = deployment.connect()) {
             return new StreamTail(inspectors(servers, stream)).newest(after, limit);
         }
     }
 
-    private Inspectors inspectors(Servers servers, Destination destination) {
-        return new Inspectors(servers, new OwnKeys(checkpointKey), cipher, username, destination);
+    private Inspectors inspectors(ServerConnections servers, Destination destination) {
+        return new Inspectors(servers, new InternalKeys(checkpointKey), cipher, username, destination);
     }
 
     @Override
     public List<GroupLag> groupLags(List<String> streams) {
-        try (Servers servers = deployment.connect()) {
+        try (ServerConnections servers = deployment.connect()) {
             return ConsumerGroups.lags(servers, streams);
         }
     }
@@ -190,8 +191,8 @@ final class RedisTarget implements Target {
 
     @Override
     public boolean wasCheckpointUsedWithin(Duration time) {
-        try (Servers servers = deployment.connect()) {
-            Reply idle = servers.ask(List.of(Command.of("OBJECT", "IDLETIME", checkpointKey)))
+        try (ServerConnections servers = deployment.connect()) {
+            Reply idle = servers.ask(List.of(RedisCommand.of("OBJECT", "IDLETIME", checkpointKey)))
                     .get(0);
             return idle instanceof Reply.Count && idle.number() < time.toSeconds();
         }
@@ -200,21 +201,23 @@ final class RedisTarget implements Target {
     @Override
     public void dropCheckpoint() {
         deployment.gate().confirm();
-        try (Servers servers = deployment.connect()) {
-            Access access = new Access(servers, checkpointKey, username, List.of());
+        try (ServerConnections servers = deployment.connect()) {
+            AccessCheck access = new AccessCheck(servers, checkpointKey, username, List.of());
             // An account that could not have written one has none to remove.
             if (access.permissions().mayKeepCheckpoint()) {
-                Context context = Context.of(servers, checkpointKey, access, List.of());
+                SessionContext context = SessionContext.of(servers, checkpointKey, access, List.of());
                 home(context).drop();
                 if (access.permissions().mayScan()) {
-                    new Notebook(context).dropAll();
+                    new RowNoteStore(context).dropAll();
                 }
             }
         }
     }
 
-    private Home home(Context context) {
-        return context.servers().isCluster() ? new ClusterHome(context, appends) : new StandaloneHome(context);
+    private CheckpointStore home(SessionContext context) {
+        return context.servers().isCluster()
+                ? new ClusterCheckpointStore(context, appends)
+                : new StandaloneCheckpointStore(context);
     }
 
     @Override

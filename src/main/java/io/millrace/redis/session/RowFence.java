@@ -1,8 +1,8 @@
 package io.millrace.redis.session;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.connection.Link;
 import io.millrace.redis.connection.NamedClients;
+import io.millrace.redis.connection.RedisLink;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -14,12 +14,12 @@ import java.util.Set;
  * The names live in the servers' memory beside the connections, so that neither a flush nor a crash can part the two.
  */
 final class RowFence {
-    private final Context context;
+    private final SessionContext context;
     private final String name;
     private final boolean allowed;
-    private final Set<Link> named = new HashSet<>();
+    private final Set<RedisLink> named = new HashSet<>();
 
-    RowFence(Context context) {
+    RowFence(SessionContext context) {
         this.context = context;
         this.name = context.key() + ":writer";
         this.allowed = NamedClients.areAllowed(context.servers());
@@ -33,7 +33,7 @@ final class RowFence {
     }
 
     /** @param expectCheckpoint throws if another session has claimed it */
-    void beforeRows(Link link, Runnable expectCheckpoint) {
+    void beforeRows(RedisLink link, Runnable expectCheckpoint) {
         if (allowed && named.add(link)) {
             NamedClients.name(link, name);
             expectCheckpoint.run();

@@ -1,13 +1,13 @@
 package io.millrace.redis.session;
 
-import io.millrace.redis.Commands;
-import io.millrace.redis.connection.Link;
-import io.millrace.redis.connection.Patience;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.connection.Redirect;
+import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.connection.Slots;
+import io.millrace.redis.connection.ServerConnections;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -22,15 +22,15 @@ import java.util.function.IntPredicate;
  * are sent again in order, also those that ran: otherwise a retry could overtake a later write to its key.
  */
 final class SlotPipelines {
-    private final Context context;
-    private final Servers servers;
-    private final Commands commands;
-    private final Consumer<Link> beforeRows;
-    private final Verdict verdict;
+    private final SessionContext context;
+    private final ServerConnections servers;
+    private final CommandBuffer commands;
+    private final Consumer<RedisLink> beforeRows;
+    private final BatchErrors verdict;
     private final BitSet migrating = new BitSet();
 
     /** @param beforeRows is told of a connection each time before rows leave on it */
-    SlotPipelines(Context context, Commands commands, Consumer<Link> beforeRows) {
+    SlotPipelines(SessionContext context, CommandBuffer commands, Consumer<RedisLink> beforeRows) {
         this.beforeRows = beforeRows;
         this.context = context;
         this.servers = context.servers();
@@ -40,7 +40,7 @@ final class SlotPipelines {
 
     void write(IntPredicate selected) {
         List<Unit> open = units(selected);
-        for (Patience patience = servers.patience(); ; patience.pause()) {
+        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
             open = pipeline(open);
             verdict.enforce();
             if (open.isEmpty()) {
@@ -66,7 +66,7 @@ final class SlotPipelines {
                     && commands.key(to).equals(key)) {
                 to++;
             }
-            units.add(new Unit(Slots.of(key), from, to));
+            units.add(new Unit(HashSlots.of(key), from, to));
             from = to;
         }
         return units;
@@ -74,7 +74,7 @@ final class SlotPipelines {
 
     /** Returns those to send again. */
     private List<Unit> pipeline(List<Unit> units) {
-        Map<Link, List<Unit>> byLink = new LinkedHashMap<>();
+        Map<RedisLink, List<Unit>> byLink = new LinkedHashMap<>();
         for (Unit unit : units) {
             if (migrating.get(unit.slot)) {
                 chase(unit);
@@ -84,7 +84,7 @@ final class SlotPipelines {
             }
         }
         byLink.keySet().forEach(beforeRows);
-        Map<Link, Link.Pending> sent = new LinkedHashMap<>();
+        Map<RedisLink, RedisLink.Pending> sent = new LinkedHashMap<>();
         byLink.forEach((link, share) -> {
             Request request = new Request();
             share.forEach(unit -> add(unit, request));
@@ -109,8 +109,8 @@ final class SlotPipelines {
 
     /** In a migrating slot each key is on one side or the other, so the units go one at a time. */
     private void chase(Unit unit) {
-        for (Patience patience = servers.patience(); ; patience.pause()) {
-            Link link = servers.owner(unit.slot);
+        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
+            RedisLink link = servers.owner(unit.slot);
             beforeRows.accept(link);
             List<Reply> replies = link.call(add(unit, new Request()));
             Redirect redirect = Redirect.among(replies, link.address());
@@ -127,7 +127,7 @@ final class SlotPipelines {
         }
     }
 
-    private boolean ran(Unit unit, List<Reply> replies, Link link) {
+    private boolean ran(Unit unit, List<Reply> replies, RedisLink link) {
         Reply last = replies.get(replies.size() - 1);
         if (servers.hasRedirect(replies, link)) {
             migrating.set(unit.slot, replies.stream().noneMatch(reply -> reply.failedWith("MOVED")));

@@ -1,14 +1,14 @@
 package io.millrace.redis.session;
 
-import io.millrace.redis.Commands;
-import io.millrace.redis.checkpoint.Stamp;
-import io.millrace.redis.checkpoint.Stored;
-import io.millrace.redis.connection.Link;
-import io.millrace.redis.connection.Patience;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.checkpoint.CheckpointVersion;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.connection.Slots;
+import io.millrace.redis.connection.ServerConnections;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,12 +23,12 @@ import org.jspecify.annotations.Nullable;
  * transaction that meets a migration has not run, and waits until the slot has one owner again.
  */
 final class SlotTransactions {
-    private static final Commands NO_COMMANDS = new Commands(0);
+    private static final CommandBuffer NO_COMMANDS = new CommandBuffer(0);
 
-    private final Context context;
-    private final Servers servers;
+    private final SessionContext context;
+    private final ServerConnections servers;
 
-    SlotTransactions(Context context) {
+    SlotTransactions(SessionContext context) {
         this.context = context;
         this.servers = context.servers();
     }
@@ -37,17 +37,17 @@ final class SlotTransactions {
         run(steps, NO_COMMANDS);
     }
 
-    void run(List<Step> steps, Commands commands) {
+    void run(List<Step> steps, CommandBuffer commands) {
         List<Step> open = steps;
-        for (Patience patience = servers.patience(); ; patience.pause()) {
-            Map<Link, Queue<Step>> queues = new LinkedHashMap<>();
+        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
+            Map<RedisLink, Queue<Step>> queues = new LinkedHashMap<>();
             for (Step step : open) {
-                queues.computeIfAbsent(servers.owner(Slots.of(step.key)), link -> new ArrayDeque<>())
+                queues.computeIfAbsent(servers.owner(HashSlots.of(step.key)), link -> new ArrayDeque<>())
                         .add(step);
             }
             open = new ArrayList<>();
             while (!queues.isEmpty()) {
-                Map<Link, Step> round = new LinkedHashMap<>();
+                Map<RedisLink, Step> round = new LinkedHashMap<>();
                 queues.forEach((link, queue) -> round.put(link, queue.remove()));
                 queues.values().removeIf(Queue::isEmpty);
                 commit(watch(round, open), commands, open);
@@ -59,10 +59,12 @@ final class SlotTransactions {
     }
 
     /** Returns those that may go on. */
-    private List<Attempt> watch(Map<Link, Step> round, List<Step> again) {
+    private List<Attempt> watch(Map<RedisLink, Step> round, List<Step> again) {
         List<Attempt> reads = new ArrayList<>();
         round.forEach((link, step) -> reads.add(new Attempt(
-                link, step, link.send(new Request().add("WATCH", step.key).add(Stamp.question(step.key))))));
+                link,
+                step,
+                link.send(new Request().add("WATCH", step.key).add(CheckpointVersion.question(step.key))))));
         List<Attempt> watched = new ArrayList<>();
         for (Attempt read : reads) {
             List<Reply> replies = read.pending.replies();
@@ -70,14 +72,14 @@ final class SlotTransactions {
                 again.add(read.step);
             } else {
                 replies.forEach(read.link::expect);
-                Fence.expect(read.step.key, read.step.expected, Stamp.of(replies.get(1)));
+                CheckpointConflict.expect(read.step.key, read.step.expected, CheckpointVersion.of(replies.get(1)));
                 watched.add(read);
             }
         }
         return watched;
     }
 
-    private void commit(List<Attempt> watched, Commands commands, List<Step> again) {
+    private void commit(List<Attempt> watched, CommandBuffer commands, List<Step> again) {
         List<Attempt> commits = new ArrayList<>();
         for (Attempt read : watched) {
             Step step = read.step;
@@ -87,7 +89,7 @@ final class SlotTransactions {
             commits.add(new Attempt(
                     read.link, step, read.link.send(context.replicas().waitAfter(request, read.link))));
         }
-        Verdict verdict = context.verdict();
+        BatchErrors verdict = context.verdict();
         List<Attempt> committed = new ArrayList<>();
         for (Attempt commit : commits) {
             List<Reply> replies = context.replicas().withoutWait(commit.pending.replies());
@@ -109,15 +111,20 @@ final class SlotTransactions {
      * @param previous null to replace the whole hash
      * @param rows which of the batch's commands go with it
      */
-    record Step(String key, Stamp expected, @Nullable Stored previous, Stored next, List<Integer> rows) {
-        static Step replacing(String key, @Nullable Stored found, Stored next) {
-            return new Step(key, found == null ? Stamp.NONE : found.stamp(), null, next, List.of());
+    record Step(
+            String key,
+            CheckpointVersion expected,
+            @Nullable StoredCheckpoint previous,
+            StoredCheckpoint next,
+            List<Integer> rows) {
+        static Step replacing(String key, @Nullable StoredCheckpoint found, StoredCheckpoint next) {
+            return new Step(key, found == null ? CheckpointVersion.NONE : found.stamp(), null, next, List.of());
         }
 
-        static Step following(String key, Stored previous, Stored next, List<Integer> rows) {
+        static Step following(String key, StoredCheckpoint previous, StoredCheckpoint next, List<Integer> rows) {
             return new Step(key, previous.stamp(), previous, next, rows);
         }
     }
 
-    private record Attempt(Link link, Step step, Link.Pending pending) {}
+    private record Attempt(RedisLink link, Step step, RedisLink.Pending pending) {}
 }

@@ -2,12 +2,12 @@ package io.millrace.redis.session;
 
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Progress;
-import io.millrace.redis.checkpoint.Doubt;
-import io.millrace.redis.checkpoint.Stamp;
-import io.millrace.redis.checkpoint.Stored;
-import io.millrace.redis.connection.Slots;
+import io.millrace.redis.checkpoint.CheckpointVersion;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.checkpoint.UnconfirmedBatch;
+import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.session.SlotTransactions.Step;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,15 +21,15 @@ import java.util.Objects;
  * the root follows, which moves the idle entities along without a write to each of their slots.
  */
 final class StreamShards implements ClusterWriter.Shards {
-    private final Context context;
+    private final SessionContext context;
     private final SlotTransactions transactions;
     private final Map<String, Integer> slots = new HashMap<>();
     private final Map<Integer, List<String>> entitiesBySlot = new HashMap<>();
-    private final Map<Integer, Stored> parts = new HashMap<>();
-    private Stored root;
+    private final Map<Integer, StoredCheckpoint> parts = new HashMap<>();
+    private StoredCheckpoint root;
 
     /** Lays out a checkpoint that is about to be claimed. */
-    StreamShards(Context context, Stored claimed) {
+    StreamShards(SessionContext context, StoredCheckpoint claimed) {
         this.context = context;
         this.transactions = new SlotTransactions(context);
         slots.putAll(slots(context));
@@ -38,53 +38,55 @@ final class StreamShards implements ClusterWriter.Shards {
         entitiesBySlot
                 .keySet()
                 .forEach(slot -> parts.put(
-                        slot, new Stored(share(slot, claimed.checkpoint()), List.of(), claimed.found(), Map.of())));
+                        slot,
+                        new StoredCheckpoint(share(slot, claimed.checkpoint()), List.of(), claimed.found(), Map.of())));
         root = claimed.withParts(listing());
     }
 
     /** By entity id. */
-    static Map<String, Integer> slots(Context context) {
+    static Map<String, Integer> slots(SessionContext context) {
         Map<String, Integer> slots = new HashMap<>();
-        context.streams().forEach((id, stream) -> slots.put(id, Slots.of(stream)));
+        context.streams().forEach((id, stream) -> slots.put(id, HashSlots.of(stream)));
         return slots;
     }
 
-    Stored root() {
+    StoredCheckpoint root() {
         return root;
     }
 
-    Map<Integer, Stored> parts() {
+    Map<Integer, StoredCheckpoint> parts() {
         return parts;
     }
 
     @Override
     public void write(Batch batch, Checkpoint next) {
-        Commands commands = batch.commands();
+        CommandBuffer commands = batch.commands();
         Map<Integer, List<Integer>> rowsBySlot = new LinkedHashMap<>();
         // Dead letters lie in a slot of their own. They go first, so that none is lost.
-        new SlotPipelines(context, commands, link -> {}).write(row -> commands.stage(row) == Commands.Stage.ASIDE);
+        new SlotPipelines(context, commands, link -> {}).write(row -> commands.stage(row) == CommandBuffer.Stage.ASIDE);
         for (int row = 0; row < commands.count(); row++) {
-            if (commands.stage(row) == Commands.Stage.ASIDE) {
+            if (commands.stage(row) == CommandBuffer.Stage.ASIDE) {
                 continue;
             }
             Integer slot = Objects.requireNonNull(
                     slots.get(commands.entityId(row)), "The entity is not among the session's destinations");
             rowsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(row);
         }
-        Map<Integer, List<Doubt>> doubts = new HashMap<>();
-        for (Doubt doubt : context.doubts(batch)) {
+        Map<Integer, List<UnconfirmedBatch>> doubts = new HashMap<>();
+        for (UnconfirmedBatch doubt : context.doubts(batch)) {
             doubts.computeIfAbsent(slots.getOrDefault(doubt.entityId(), -1), key -> new ArrayList<>())
                     .add(doubt);
         }
         List<Step> steps = new ArrayList<>();
         rowsBySlot.forEach((slot, rows) -> {
-            Stored part = Stored.of(share(slot, next), doubts.getOrDefault(slot, List.of()));
-            Stored previous = Objects.requireNonNull(parts.put(slot, part));
+            StoredCheckpoint part = StoredCheckpoint.of(share(slot, next), doubts.getOrDefault(slot, List.of()));
+            StoredCheckpoint previous = Objects.requireNonNull(parts.put(slot, part));
             steps.add(Step.following(ClusterCheckpoints.key(context, slot), previous, part, rows));
         });
         transactions.run(steps, commands);
 
-        Stored nextRoot = Stored.of(next, List.of()).withParts(steps.isEmpty() ? root.parts() : listing());
+        StoredCheckpoint nextRoot =
+                StoredCheckpoint.of(next, List.of()).withParts(steps.isEmpty() ? root.parts() : listing());
         transactions.run(List.of(Step.following(context.key(), root, nextRoot, List.of())));
         root = nextRoot;
     }
@@ -105,8 +107,8 @@ final class StreamShards implements ClusterWriter.Shards {
         return new Checkpoint(whole.epoch(), whole.sequence(), "", whole.live(), entities);
     }
 
-    private Map<Integer, Stamp> listing() {
-        Map<Integer, Stamp> stamps = new HashMap<>();
+    private Map<Integer, CheckpointVersion> listing() {
+        Map<Integer, CheckpointVersion> stamps = new HashMap<>();
         parts.forEach((slot, part) -> stamps.put(slot, part.stamp()));
         return stamps;
     }

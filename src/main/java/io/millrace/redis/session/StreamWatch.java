@@ -2,16 +2,16 @@ package io.millrace.redis.session;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
-import io.millrace.redis.Commands;
+import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Progress;
-import io.millrace.redis.Session.LostStream;
-import io.millrace.redis.access.Access;
+import io.millrace.redis.TargetSession.LostStream;
+import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.checkpoint.StreamState;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.connection.Servers;
-import io.millrace.redis.connection.Slots;
-import io.millrace.redis.format.OwnKeys;
+import io.millrace.redis.connection.ServerConnections;
+import io.millrace.redis.format.InternalKeys;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -36,9 +36,9 @@ final class StreamWatch {
     /** An answer holds two whole entries, so only so many are asked for at once. */
     private static final int STREAMS_PER_QUESTION = 32;
 
-    private final Context context;
-    private final Servers servers;
-    private final Writer writer;
+    private final SessionContext context;
+    private final ServerConnections servers;
+    private final BatchWriter writer;
     private final Map<String, Stream> byEntity = new HashMap<>();
     private final Map<String, Stream> byKey = new HashMap<>();
 
@@ -46,7 +46,7 @@ final class StreamWatch {
     private final Set<Stream> unnoted = new HashSet<>();
 
     /** An account that keeps no checkpoint in Redis keeps no notes there either, and has no stream watched. */
-    StreamWatch(Context context, Writer writer) {
+    StreamWatch(SessionContext context, BatchWriter writer) {
         this.context = context;
         this.servers = context.servers();
         this.writer = writer;
@@ -77,17 +77,17 @@ final class StreamWatch {
                 look(entityIds.stream().map(this::streamOf).distinct().toList());
         return entityIds.stream()
                 .filter(id -> foreign.contains(streamOf(id)))
-                .collect(Collectors.toMap(id -> id, id -> Access.foreignKey(streamOf(id).key, "stream")));
+                .collect(Collectors.toMap(id -> id, id -> AccessCheck.foreignKey(streamOf(id).key, "stream")));
     }
 
     /** Counts the entries of a batch that has been sent. If it fails, the session ends, and the count with it. */
     @SuppressWarnings("ReferenceEquality") // An encoder names its entity by one instance, and this runs for each entry.
     void count(Batch batch, Set<String> beginning) {
-        Commands commands = batch.commands();
+        CommandBuffer commands = batch.commands();
         String entityId = "";
         Stream stream = null;
         for (int command = 0; command < commands.count() && !byEntity.isEmpty(); command++) {
-            if (commands.stage(command) == Commands.Stage.ASIDE) {
+            if (commands.stage(command) == CommandBuffer.Stage.ASIDE) {
                 continue;
             }
             if (commands.entityId(command) != entityId) {
@@ -117,8 +117,9 @@ final class StreamWatch {
         List<Stream> watched = byKey.values().stream()
                 .filter(stream -> stream.notes.values().stream().anyMatch(note -> !note.lost))
                 .toList();
-        List<Reply> lengths = servers.ask(
-                watched.stream().map(stream -> Command.of("XLEN", stream.key)).toList());
+        List<Reply> lengths = servers.ask(watched.stream()
+                .map(stream -> RedisCommand.of("XLEN", stream.key))
+                .toList());
         List<Stream> changed = new ArrayList<>();
         for (int i = 0; i < watched.size(); i++) {
             Stream stream = watched.get(i);
@@ -147,8 +148,8 @@ final class StreamWatch {
         List<String> hashes =
                 byKey.values().stream().map(this::hashOf).distinct().toList();
         List<Reply> stored = servers.demand(
-                hashes.stream().map(hash -> Command.of("HGETALL", hash)).toList());
-        List<Command> removals = new ArrayList<>();
+                hashes.stream().map(hash -> RedisCommand.of("HGETALL", hash)).toList());
+        List<RedisCommand> removals = new ArrayList<>();
         for (int i = 0; i < hashes.size(); i++) {
             List<Reply> pairs = stored.get(i).items();
             for (int at = 0; at < pairs.size(); at += 2) {
@@ -159,7 +160,7 @@ final class StreamWatch {
                 if (stream != null && note != null && progress != null && progress.copyId() == note.copyId) {
                     stream.notes.put(entityId, note);
                 } else {
-                    removals.add(Command.of("HDEL", hashes.get(i), entityId));
+                    removals.add(RedisCommand.of("HDEL", hashes.get(i), entityId));
                 }
             }
         }
@@ -190,9 +191,9 @@ final class StreamWatch {
         for (int from = 0; from < streams.size(); from += STREAMS_PER_QUESTION) {
             List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_QUESTION));
             List<Reply> answers = servers.ask(some.stream()
-                    .map(stream -> Command.of("XINFO", "STREAM", stream.key))
+                    .map(stream -> RedisCommand.of("XINFO", "STREAM", stream.key))
                     .toList());
-            List<Command> writes = new ArrayList<>();
+            List<RedisCommand> writes = new ArrayList<>();
             for (int i = 0; i < some.size(); i++) {
                 Reply answer = answers.get(i);
                 if (answer.isWrongType()) {
@@ -210,7 +211,7 @@ final class StreamWatch {
         return foreign;
     }
 
-    private void compare(Stream stream, StreamState now, Collection<Command> writes) {
+    private void compare(Stream stream, StreamState now, Collection<RedisCommand> writes) {
         boolean intact = now.continues(stream.seen.added(), stream.seen.lastId(), stream.sent);
         if (!intact && servers.isCluster()) {
             // The answer may come from a replica that has just taken over. A replay mends that, and this throws for it.
@@ -224,7 +225,7 @@ final class StreamWatch {
                 return note;
             }
             Note next = new Note(note.copyId, now.added(), now.lastId(), lost);
-            writes.add(Command.of("HSET", hashOf(stream), entityId, next.format(stream.key)));
+            writes.add(RedisCommand.of("HSET", hashOf(stream), entityId, next.format(stream.key)));
             return next;
         });
         stream.seen = now;
@@ -232,8 +233,8 @@ final class StreamWatch {
     }
 
     private String hashOf(Stream stream) {
-        String hash = new OwnKeys(context.key()).streams();
-        return servers.isCluster() ? Slots.keyIn(Slots.of(stream.key), hash) : hash;
+        String hash = new InternalKeys(context.key()).streams();
+        return servers.isCluster() ? HashSlots.keyIn(HashSlots.of(stream.key), hash) : hash;
     }
 
     private Stream streamOf(String entityId) {

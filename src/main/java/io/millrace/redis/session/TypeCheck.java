@@ -2,12 +2,12 @@ package io.millrace.redis.session;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
-import io.millrace.redis.Commands;
-import io.millrace.redis.access.Access;
-import io.millrace.redis.connection.Command;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.access.AccessCheck;
+import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.Verbs;
+import io.millrace.redis.format.StructureCommands;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -18,24 +18,24 @@ import java.util.Map;
  * Looks at the keys of entities with lists, and at those of dead letters, before a batch leaves. Redis would run the batch's other pushes beside one that
  * meets a key of another type, and then neither repeating the batch nor going on would be right.
  */
-record TypeCheck(Context context) {
+record TypeCheck(SessionContext context) {
 
     boolean concerns(Batch batch) {
-        return batch.commands().mayHave(Commands.Stage.ASIDE)
+        return batch.commands().mayHave(CommandBuffer.Stage.ASIDE)
                 || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
     }
 
     /** By entity id. */
-    Map<String, Problem> refusals(Commands commands) {
+    Map<String, Problem> refusals(CommandBuffer commands) {
         Map<String, Problem> refusals = new LinkedHashMap<>();
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
             String entityId = commands.entityId(command);
-            String type = context.withLists().contains(entityId) || commands.stage(command) == Commands.Stage.ASIDE
-                    ? Verbs.keyType(commands.name(command))
+            String type = context.withLists().contains(entityId) || commands.stage(command) == CommandBuffer.Stage.ASIDE
+                    ? StructureCommands.keyType(commands.name(command))
                     : "";
             if (!type.isEmpty()) {
-                Wanted wanted = new Wanted(entityId, Commands.bytes(commands.key(command)), type);
+                Wanted wanted = new Wanted(entityId, CommandBuffer.bytes(commands.key(command)), type);
                 Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);
                 if (earlier != null && !earlier.type.equals(type)) {
                     refusals.putIfAbsent(entityId, wanted.problem());
@@ -48,7 +48,7 @@ record TypeCheck(Context context) {
                 .toList();
         List<Reply> types = context.servers()
                 .ask(asked.stream()
-                        .map(wanted -> Command.onKey("TYPE", wanted.key))
+                        .map(wanted -> RedisCommand.onKey("TYPE", wanted.key))
                         .toList());
         for (int i = 0; i < asked.size(); i++) {
             Wanted wanted = asked.get(i);
@@ -62,7 +62,7 @@ record TypeCheck(Context context) {
     private record Wanted(String entityId, byte[] key, String type) {
 
         Problem problem() {
-            return Access.foreignKey(Verdict.shown(ByteBuffer.wrap(key)), type);
+            return AccessCheck.foreignKey(BatchErrors.shown(ByteBuffer.wrap(key)), type);
         }
     }
 }

@@ -2,13 +2,13 @@ package io.millrace.redis.sweep;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Footprint;
-import io.millrace.redis.Spared;
-import io.millrace.redis.access.AccessLine;
-import io.millrace.redis.connection.Servers;
+import io.millrace.redis.SparedKeys;
+import io.millrace.redis.access.AclLine;
+import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.SlotMap;
-import io.millrace.redis.format.Form;
-import io.millrace.redis.format.OwnKeys;
-import io.millrace.redis.format.Shown;
+import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.PrintableBytes;
 import io.millrace.redis.format.Structure;
 import java.util.List;
 import java.util.Objects;
@@ -17,29 +17,28 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Finds the keys, members and notes of one footprint that are not to be kept. */
-public record Sweep(Servers servers, OwnKeys own, String username, Footprint footprint) {
+public record Sweep(ServerConnections servers, InternalKeys own, String username, Footprint footprint) {
 
-    public Spared run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        List<Form> forms = footprint.forms();
-        Scanner scanner = new Scanner(
+    public SparedKeys run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        List<ParsedOutput> forms = footprint.forms();
+        KeyScanner scanner = new KeyScanner(
                 servers,
-                forms.isEmpty()
-                        ? AccessLine.of(username, footprint.documentKeys())
-                        : AccessLine.ofForms(username, forms));
+                forms.isEmpty() ? AclLine.of(username, footprint.documentKeys()) : AclLine.ofForms(username, forms));
         scanner.requireScan();
         servers.refresh();
         SlotMap before = servers.isCluster() ? servers.slots().copy() : null;
-        AtomicReference<Spared> spared = new AtomicReference<>(Spared.NONE);
-        Consumer<byte[]> spare = key -> spared.accumulateAndGet(new Spared(1, Shown.text(key)), Spared::plus);
+        AtomicReference<SparedKeys> spared = new AtomicReference<>(SparedKeys.NONE);
+        Consumer<byte[]> spare =
+                key -> spared.accumulateAndGet(new SparedKeys(1, PrintableBytes.text(key)), SparedKeys::plus);
         if (forms.isEmpty()) {
             scanner.keys(
                     footprint.documentKeys(),
                     Structure.HASH,
                     keep,
-                    Witness.ofDefaultHash(footprint).filter(scanner, found, spare));
+                    KeyOwnershipCheck.ofDefaultHash(footprint).filter(scanner, found, spare));
         }
-        Members members = new Members(scanner, keep, found);
-        for (Form form : forms) {
+        MemberScanner members = new MemberScanner(scanner, keep, found);
+        for (ParsedOutput form : forms) {
             if (form.structure().isMember()) {
                 members.of(form);
             } else {
@@ -47,7 +46,7 @@ public record Sweep(Servers servers, OwnKeys own, String username, Footprint foo
                         form.keys(),
                         form.structure(),
                         keep,
-                        Witness.of(form, footprint).filter(scanner, found, spare));
+                        KeyOwnershipCheck.of(form, footprint).filter(scanner, found, spare));
             }
         }
         if (forms.stream().anyMatch(form -> form.structure() != Structure.ANY)) {

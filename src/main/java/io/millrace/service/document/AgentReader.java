@@ -8,8 +8,8 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.SettingType;
 import io.millrace.model.pipeline.Tls;
-import io.millrace.service.Agents;
-import io.millrace.service.WholePipelines;
+import io.millrace.service.AgentService;
+import io.millrace.service.PipelineAssembler;
 import io.millrace.service.credentials.ConnectionString;
 import io.millrace.service.credentials.CredentialsDraft;
 import io.millrace.service.document.text.Given;
@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes an agent of one of a document's entries. */
 final class AgentReader {
-    private final Parsed parsed;
+    private final ParsedDocument parsed;
     private final AgentEntry entry;
     private final Spot spot;
     private final Map<String, Secret> values = new HashMap<>();
     private final Map<String, String> purposes = new HashMap<>();
     private final AgentKind kind;
 
-    AgentReader(Parsed parsed, Parsed.Placed placed, Ciphers ciphers) {
+    AgentReader(ParsedDocument parsed, ParsedDocument.Placed placed, DocumentSecrets ciphers) {
         this.parsed = parsed;
         entry = placed.entry();
         spot = placed.spot();
@@ -39,7 +39,7 @@ final class AgentReader {
             if (given.origin() != Given.Origin.ENCRYPTED) {
                 values.put(field, parsed.referred().getOrDefault(given, given.text()));
             } else if (AgentEntry.SECRETS.contains(field)) {
-                Ciphers.Opened opened = ciphers.decrypt(given, spot.at(field));
+                DocumentSecrets.Opened opened = ciphers.decrypt(given, spot.at(field));
                 values.put(field, opened.secret());
                 purposes.put(field, opened.purpose());
             } else {
@@ -58,12 +58,13 @@ final class AgentReader {
     }
 
     Agent build(String id, @Nullable Credentials stored) {
-        Agent agent = spot.checking(() -> WholePipelines.agent(
+        Agent agent = spot.checking(() -> PipelineAssembler.agent(
                 id, kind, entry.name(), entry.settings(), hasCredentials() ? draft(stored) : null, stored));
         Credentials credentials = agent.credentials();
         purposes.forEach((field, purpose) -> {
             // Whoever writes the service's files could read its key as well.
-            if (parsed.file() == null && (credentials == null || !Ciphers.serves(purpose, field, credentials))) {
+            if (parsed.file() == null
+                    && (credentials == null || !DocumentSecrets.serves(purpose, field, credentials))) {
                 throw spot.at(field)
                         .invalid(
                                 "It was encrypted for another address, other TLS settings or another field.",
@@ -164,7 +165,7 @@ final class AgentReader {
             byte[] file = text.contains("-----BEGIN")
                     ? text.getBytes(UTF_8)
                     : Base64.getDecoder().decode(text.replaceAll("\\s", ""));
-            if (file.length > Agents.LARGEST_CERTIFICATE_FILE) {
+            if (file.length > AgentService.LARGEST_CERTIFICATE_FILE) {
                 throw spot.at(field).invalid("It is larger than 1 MiB.", "Give only the certificates that are needed.");
             }
             return new Secret(Base64.getEncoder().encodeToString(file));

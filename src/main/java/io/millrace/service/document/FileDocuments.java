@@ -3,8 +3,8 @@ package io.millrace.service.document;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
-import io.millrace.service.Pipelines;
-import io.millrace.service.WholePipelines;
+import io.millrace.service.PipelineAssembler;
+import io.millrace.service.PipelineService;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.document.text.Spot;
 import io.millrace.store.Notifier;
@@ -24,22 +24,22 @@ import org.springframework.util.function.SingletonSupplier;
 @Service
 public final class FileDocuments {
     private final PipelineStore store;
-    private final WholePipelines wholes;
-    private final Pipelines pipelines;
-    private final AppliedStore documents;
-    private final Proposer proposer;
-    private final Applier applier;
+    private final PipelineAssembler wholes;
+    private final PipelineService pipelines;
+    private final AppliedDocumentStore documents;
+    private final DocumentPlanner proposer;
+    private final DocumentApplier applier;
     private final Notifier notifier;
     /** Digests are stored, and a document may hold a password that could be guessed from a plain one. */
     private final Supplier<Secret> pepper;
 
     FileDocuments(
             PipelineStore store,
-            WholePipelines wholes,
-            Pipelines pipelines,
-            AppliedStore documents,
-            Proposer proposer,
-            Applier applier,
+            PipelineAssembler wholes,
+            PipelineService pipelines,
+            AppliedDocumentStore documents,
+            DocumentPlanner proposer,
+            DocumentApplier applier,
             Notifier notifier,
             Vault vault) {
         this.store = store;
@@ -58,7 +58,7 @@ public final class FileDocuments {
     }
 
     /** The files' pipelines, by id. */
-    public Map<String, Provenance> stored() {
+    public Map<String, DocumentOrigin> stored() {
         return documents.ofFiles();
     }
 
@@ -67,23 +67,23 @@ public final class FileDocuments {
     }
 
     public Version read(Spot root, Path file) {
-        Parsed parsed = Parsed.read(root, file);
+        ParsedDocument parsed = ParsedDocument.read(root, file);
         String written = PipelineDocument.GRAMMAR.write(parsed.document()).toString();
         return new Version(parsed, Digests.of(pepper.get().reveal(), written), pepper.get());
     }
 
     public void apply(Version version) {
-        Parsed parsed = version.parsed;
+        ParsedDocument parsed = version.parsed;
         String id = idOf(parsed.document().name());
-        Provenance provenance = new Provenance(id, String.valueOf(parsed.file()), version.fingerprint(), false);
+        DocumentOrigin provenance = new DocumentOrigin(id, String.valueOf(parsed.file()), version.fingerprint(), false);
         locked(id, row -> {
             boolean exists = store.find(id).isPresent();
             if (exists && row.provenance().equals(provenance)) {
                 return;
             }
             refuseIfTaken(parsed, exists, row.provenance());
-            Applied last = exists ? row.applied() : Applied.NONE;
-            Proposal proposal = proposer.propose(parsed, applier.current(id), last, version.digest);
+            AppliedDocument last = exists ? row.applied() : AppliedDocument.NONE;
+            DocumentPlan proposal = proposer.propose(parsed, applier.current(id), last, version.digest);
             applier.commit(provenance, proposal);
             boolean hasOnlyMoved =
                     !row.provenance().gone() && row.provenance().fingerprint().equals(provenance.fingerprint());
@@ -102,7 +102,7 @@ public final class FileDocuments {
     /** Holds and flags a pipeline that no file has any more. */
     public void markGone(String pipelineId) {
         locked(pipelineId, row -> {
-            Provenance was = row.provenance();
+            DocumentOrigin was = row.provenance();
             if (was.gone() || store.find(pipelineId).isEmpty()) {
                 return;
             }
@@ -124,7 +124,7 @@ public final class FileDocuments {
         });
     }
 
-    public static Problem gone(Provenance provenance) {
+    public static Problem gone(DocumentOrigin provenance) {
         return new Problem(
                 Problem.Code.NOT_FOUND,
                 "The pipeline is held: it was in " + provenance.file() + ", and no file has it now.",
@@ -132,7 +132,7 @@ public final class FileDocuments {
     }
 
     /** To take it over would leave it with ids that a rebuilt service could not find. */
-    private void refuseIfTaken(Parsed parsed, boolean exists, Provenance known) {
+    private void refuseIfTaken(ParsedDocument parsed, boolean exists, DocumentOrigin known) {
         boolean taken = exists
                 ? known.file().isEmpty()
                 : store.all().stream()
@@ -147,7 +147,7 @@ public final class FileDocuments {
         }
     }
 
-    private void locked(String pipelineId, Consumer<AppliedStore.Row> work) {
+    private void locked(String pipelineId, Consumer<AppliedDocumentStore.Row> work) {
         wholes.exclusively(pipelineId, () -> {
             work.accept(documents.of(pipelineId));
             return true;
@@ -160,11 +160,11 @@ public final class FileDocuments {
 
     /** What a file said when it was read. */
     public static final class Version {
-        private final Parsed parsed;
+        private final ParsedDocument parsed;
         private final String digest;
         private final Secret pepper;
 
-        private Version(Parsed parsed, String digest, Secret pepper) {
+        private Version(ParsedDocument parsed, String digest, Secret pepper) {
             this.pepper = pepper;
             this.parsed = parsed;
             this.digest = digest;

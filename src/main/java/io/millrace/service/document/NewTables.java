@@ -3,8 +3,8 @@ package io.millrace.service.document;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.service.WholePipelines;
-import io.millrace.service.orchestration.Arrangements;
+import io.millrace.service.PipelineAssembler;
+import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.validation.EntityPlan;
 import io.millrace.store.Notifier;
 import io.millrace.store.PipelineStore;
@@ -21,20 +21,20 @@ import org.springframework.stereotype.Component;
 @Component
 final class NewTables {
     private final PipelineStore store;
-    private final WholePipelines pipelines;
-    private final AppliedStore documents;
-    private final Arrangements arrangements;
-    private final Applier applier;
+    private final PipelineAssembler pipelines;
+    private final AppliedDocumentStore documents;
+    private final OrchestrationService arrangements;
+    private final DocumentApplier applier;
     private final Notifier notifier;
     /** By pipeline. A table that cannot be used is tried again and again, and told of once. */
     private final Map<String, Set<TableName>> skipped = new ConcurrentHashMap<>();
 
     NewTables(
             PipelineStore store,
-            WholePipelines pipelines,
-            AppliedStore documents,
-            Arrangements arrangements,
-            Applier applier,
+            PipelineAssembler pipelines,
+            AppliedDocumentStore documents,
+            OrchestrationService arrangements,
+            DocumentApplier applier,
             Notifier notifier) {
         this.store = store;
         this.pipelines = pipelines;
@@ -48,7 +48,7 @@ final class NewTables {
         // Without the lock at first: there is seldom anything new, and a source may take long to answer.
         if (propose(pipelineId).isPresent()) {
             pipelines.exclusively(pipelineId, () -> {
-                Provenance provenance = documents.of(pipelineId).provenance();
+                DocumentOrigin provenance = documents.of(pipelineId).provenance();
                 propose(pipelineId).ifPresent(proposal -> {
                     applier.commit(provenance, proposal);
                     proposal.warnings().forEach(news -> tell(pipelineId, Notifier.Level.INFO, news));
@@ -58,9 +58,9 @@ final class NewTables {
         }
     }
 
-    private Optional<Proposal> propose(String pipelineId) {
-        AppliedStore.Row row = documents.of(pipelineId);
-        Applied last = row.applied();
+    private Optional<DocumentPlan> propose(String pipelineId) {
+        AppliedDocumentStore.Row row = documents.of(pipelineId);
+        AppliedDocument last = row.applied();
         Pipeline current = applier.current(pipelineId);
         if (row.provenance().gone()
                 || last.followed().isEmpty()
@@ -86,13 +86,14 @@ final class NewTables {
             return Optional.empty();
         }
         List<EntityEntry> patterns =
-                last.followed().stream().map(Applied.Followed::entry).toList();
-        Roster roster = new Roster(current, last, !row.provenance().file().isEmpty());
+                last.followed().stream().map(AppliedDocument.Followed::entry).toList();
+        EntityReconciler roster =
+                new EntityReconciler(current, last, !row.provenance().file().isEmpty());
         roster.keepAll();
         found.forEach(entity -> roster.takeLater(entity, patterns.get(plan.originOf(entity))));
         Pipeline proposed = current.withEntities(roster.entities());
-        Exporter exporter = new Exporter(proposed);
-        List<Applied.Followed> followed = last.followed().stream()
+        DocumentExporter exporter = new DocumentExporter(proposed);
+        List<AppliedDocument.Followed> followed = last.followed().stream()
                 .map(pattern -> roster.followed(pattern.entry(), pattern.made(), exporter))
                 .toList();
         return Optional.of(roster.proposal(

@@ -1,9 +1,9 @@
 package io.millrace.service.document;
 
-import io.millrace.engine.worker.Alarm;
 import io.millrace.engine.worker.BackgroundTask;
-import io.millrace.engine.worker.Failures;
 import io.millrace.engine.worker.KeyedJobs;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.store.Notifier;
 import io.millrace.store.Ownership;
 import java.time.Duration;
@@ -20,16 +20,16 @@ final class NewTablesWatch extends BackgroundTask {
     private static final Logger log = LoggerFactory.getLogger(NewTablesWatch.class);
     private static final int POLLS_BETWEEN_LOOKS = 5;
 
-    private final AppliedStore documents;
+    private final AppliedDocumentStore documents;
     private final NewTables newTables;
     private final Ownership ownership;
     private final Notifier notifier;
     private final long pollMillis;
     private final KeyedJobs jobs = new KeyedJobs("new-tables");
-    private final Map<String, Alarm> alarms = new ConcurrentHashMap<>();
+    private final Map<String, ProblemState> alarms = new ConcurrentHashMap<>();
 
     NewTablesWatch(
-            AppliedStore documents,
+            AppliedDocumentStore documents,
             NewTables newTables,
             Ownership ownership,
             Notifier notifier,
@@ -69,21 +69,22 @@ final class NewTablesWatch extends BackgroundTask {
         try {
             return documents.following().stream().filter(ownership::owns).toList();
         } catch (RuntimeException storeIsAway) {
-            log.debug("{}", Failures.describe(storeIsAway));
+            log.debug("{}", WorkerErrors.describe(storeIsAway));
             return List.of();
         }
     }
 
     private void look(String pipelineId) {
-        Alarm alarm = alarms.computeIfAbsent(
+        ProblemState alarm = alarms.computeIfAbsent(
                 pipelineId,
-                id -> new Alarm(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.WARNING, "followNewTables"));
+                id -> new ProblemState(
+                        notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.WARNING, "followNewTables"));
         try {
             newTables.look(pipelineId);
             alarm.clear();
         } catch (RuntimeException failure) {
             if (isRunning()) {
-                alarm.raise(Failures.describe(failure));
+                alarm.raise(WorkerErrors.describe(failure));
             }
         }
     }

@@ -2,7 +2,7 @@ package io.millrace.service.document;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.service.document.text.Grammar;
-import io.millrace.service.orchestration.Arrangement;
+import io.millrace.service.orchestration.OrchestrationSpec;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ record PipelineDocument(
                 requiredMode = Schema.RequiredMode.REQUIRED)
         List<EntityEntry> entities,
 
-        @JsonUnwrapped Arrangement arrangement) {
+        @JsonUnwrapped OrchestrationSpec arrangement) {
 
     static final long FORMAT_VERSION = 1;
     static final Grammar<PipelineDocument> GRAMMAR = new Grammar<>(PipelineDocument.class);

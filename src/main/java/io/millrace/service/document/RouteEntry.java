@@ -2,7 +2,7 @@ package io.millrace.service.document;
 
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.TableName;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Refusal;
@@ -51,11 +51,14 @@ record RouteEntry(
 
     /** What gives that route again, on those targets. */
     static RouteEntry of(List<String> targets, TableName table, Route route) {
-        Naming naming = route.naming();
+        KeyNaming naming = route.naming();
         ColumnChoice choice = ColumnChoice.of(route.mapping());
         Shaping shaping = Shaping.of(route);
         KeyMapping key = new KeyMapping(
-                naming.prefix(), naming.suffix(), unless(Naming.DEFAULT_SEPARATOR, naming.separator()), choice.keys());
+                naming.prefix(),
+                naming.suffix(),
+                unless(KeyNaming.DEFAULT_SEPARATOR, naming.separator()),
+                choice.keys());
         return new RouteEntry(
                 targets,
                 unless(table.schema(), naming.scope()),
@@ -91,7 +94,7 @@ record RouteEntry(
                         collection,
                         key.prefix(),
                         key.suffix(),
-                        Objects.requireNonNullElse(key.separator(), Naming.DEFAULT_SEPARATOR)),
+                        Objects.requireNonNullElse(key.separator(), KeyNaming.DEFAULT_SEPARATOR)),
                 new ColumnChoice(ShortForm.kept(columns), exclude, rename, key.keys()),
                 new Shaping(
                         where,

@@ -2,7 +2,7 @@ package io.millrace.service.inspect;
 
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.Holding;
+import io.millrace.redis.StoredValue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +22,6 @@ public record RowLookup(String entityName, List<Cell> row, List<OnTarget> target
     public record OnTarget(
             Agent target,
             boolean filteredOut,
-            List<Holding> holdings,
+            List<StoredValue> holdings,
             @Nullable Problem problem) {}
 }

@@ -8,7 +8,7 @@ import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.validation.Admission;
+import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.TableRules;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
@@ -22,10 +22,10 @@ import org.springframework.stereotype.Service;
 /** Which of a source's tables can become entities as they are, and what stands in the way of the others. */
 @Service
 public final class TableSurvey {
-    private final Admission admission;
+    private final EntityValidator validator;
 
-    TableSurvey(Admission admission) {
-        this.admission = admission;
+    TableSurvey(EntityValidator validator) {
+        this.validator = validator;
     }
 
     /**
@@ -37,7 +37,7 @@ public final class TableSurvey {
     /** Tables and views, by schema and name. A partition is left to its table. */
     public List<Entry> all(Pipeline pipeline) {
         boolean hashes = pipeline.targets().stream().allMatch(target -> target.kind() == AgentKind.REDIS);
-        try (Source source = admission.openSource(pipeline)) {
+        try (Source source = validator.openSource(pipeline)) {
             Catalog catalog = source.catalog();
             List<TableName> names = catalog.schemas().stream()
                     .flatMap(schema -> catalog.tables(schema).stream())
@@ -59,7 +59,7 @@ public final class TableSurvey {
 
     /** Without a finding of the preflight. */
     public Entry one(Pipeline pipeline, TableName name) {
-        try (Source source = admission.openSource(pipeline)) {
+        try (Source source = validator.openSource(pipeline)) {
             Table table = source.catalog().describe(List.of(name)).get(name);
             if (table == null) {
                 throw Refusal.notFound(

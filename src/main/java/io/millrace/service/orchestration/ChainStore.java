@@ -17,7 +17,7 @@ final class ChainStore {
         this.jdbc = jdbc;
     }
 
-    Links read(String pipelineId) {
+    ChainGraph read(String pipelineId) {
         Map<String, Set<String>> links = new HashMap<>();
         jdbc.sql("SELECT entity_id, after_id FROM chain_links WHERE pipeline_id = ?")
                 .param(pipelineId)
@@ -25,7 +25,7 @@ final class ChainStore {
                     links.computeIfAbsent(row.getString("entity_id"), id -> new HashSet<>())
                             .add(row.getString("after_id"));
                 });
-        return new Links(links);
+        return new ChainGraph(links);
     }
 
     void save(String pipelineId, String entityId, Set<String> after) {

@@ -1,9 +1,9 @@
 package io.millrace.service.orchestration;
 
 import io.millrace.engine.route.FinishedCopies;
-import io.millrace.engine.route.SyncStore;
+import io.millrace.engine.route.SyncStateTable;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
 import io.millrace.service.CommandGate;
@@ -25,11 +25,11 @@ import org.springframework.stereotype.Service;
 public final class Dispatcher implements CommandGate {
 
     private final PipelineStore pipelines;
-    private final DeferralStore deferrals;
+    private final DeferredStartStore deferrals;
     private final ChainStore chains;
-    private final SyncStore work;
+    private final SyncStateTable work;
 
-    Dispatcher(PipelineStore pipelines, DeferralStore deferrals, ChainStore chains, SyncStore work) {
+    Dispatcher(PipelineStore pipelines, DeferredStartStore deferrals, ChainStore chains, SyncStateTable work) {
         this.pipelines = pipelines;
         this.deferrals = deferrals;
         this.chains = chains;
@@ -37,7 +37,7 @@ public final class Dispatcher implements CommandGate {
     }
 
     @Override
-    public Pipeline pass(Pipeline pipeline, Set<String> entityIds, UnaryOperator<Intent> command) {
+    public Pipeline pass(Pipeline pipeline, Set<String> entityIds, UnaryOperator<DesiredState> command) {
         refuseInMaintenance(pipeline.id());
         return change(pipeline, lineup -> lineup.command(entityIds, command));
     }
@@ -46,7 +46,7 @@ public final class Dispatcher implements CommandGate {
      * A document's command. Maintenance does not refuse it, so it takes effect at the exit; and it starts nothing behind
      * those entities, since the document says of each whether it runs.
      */
-    public void sendOrDefer(String pipelineId, Set<String> entityIds, UnaryOperator<Intent> command) {
+    public void sendOrDefer(String pipelineId, Set<String> entityIds, UnaryOperator<DesiredState> command) {
         if (!entityIds.isEmpty()) {
             pipelines.update(
                     pipelineId,
@@ -59,19 +59,19 @@ public final class Dispatcher implements CommandGate {
         return lineup(pipeline, deferrals.read(pipeline.id())).commanded();
     }
 
-    public Waits waits(Pipeline pipeline) {
+    public HoldReasons waits(Pipeline pipeline) {
         Instant since = deferrals.maintenanceSince(pipeline.id()).orElse(null);
-        Map<String, Deferral> deferred = deferrals.read(pipeline.id());
+        Map<String, DeferredStart> deferred = deferrals.read(pipeline.id());
         Map<String, List<String>> awaited = new HashMap<>();
-        if (deferred.values().stream().anyMatch(Deferral::chained)) {
-            Lineup lineup = lineup(pipeline, deferred);
+        if (deferred.values().stream().anyMatch(DeferredStart::chained)) {
+            StartPlan lineup = lineup(pipeline, deferred);
             for (String id : deferred.keySet()) {
                 awaited.put(
                         id,
                         lineup.awaitedBy(id).stream().map(Entity::name).sorted().toList());
             }
         }
-        return new Waits(since, since == null ? Set.of() : deferred.keySet(), awaited);
+        return new HoldReasons(since, since == null ? Set.of() : deferred.keySet(), awaited);
     }
 
     public boolean isInMaintenance(String pipelineId) {
@@ -104,18 +104,18 @@ public final class Dispatcher implements CommandGate {
     }
 
     /** For the transaction that stores the pipeline which it returns. */
-    Pipeline change(Pipeline pipeline, Consumer<Lineup> change) {
-        Map<String, Deferral> before = deferrals.read(pipeline.id());
-        Lineup lineup = lineup(pipeline, before);
+    Pipeline change(Pipeline pipeline, Consumer<StartPlan> change) {
+        Map<String, DeferredStart> before = deferrals.read(pipeline.id());
+        StartPlan lineup = lineup(pipeline, before);
         change.accept(lineup);
         lineup.release();
-        Map<String, Deferral> after = lineup.deferrals(isInMaintenance(pipeline.id()));
+        Map<String, DeferredStart> after = lineup.deferrals(isInMaintenance(pipeline.id()));
         deferrals.write(pipeline.id(), before, after);
         return lineup.holding(after.keySet());
     }
 
-    private Lineup lineup(Pipeline pipeline, Map<String, Deferral> deferred) {
+    private StartPlan lineup(Pipeline pipeline, Map<String, DeferredStart> deferred) {
         FinishedCopies copies = new FinishedCopies(work, pipeline);
-        return new Lineup(pipeline, deferred, chains.read(pipeline.id()), copies::has, copies::hasBegun);
+        return new StartPlan(pipeline, deferred, chains.read(pipeline.id()), copies::has, copies::hasBegun);
     }
 }

@@ -17,7 +17,7 @@ final class GroupStore {
         this.jdbc = jdbc;
     }
 
-    Grouping read(String pipelineId) {
+    GroupMembership read(String pipelineId) {
         Map<String, Group> groups = new HashMap<>();
         Map<String, String> groupIds = new HashMap<>();
         // One statement, so that no entity is seen in a group that has just gone.
@@ -35,7 +35,7 @@ final class GroupStore {
         List<Group> byName = groups.values().stream()
                 .sorted(Comparator.comparing(Group::name))
                 .toList();
-        return new Grouping(byName, groupIds);
+        return new GroupMembership(byName, groupIds);
     }
 
     void save(String pipelineId, Group group) {

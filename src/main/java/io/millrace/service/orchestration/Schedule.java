@@ -38,8 +38,8 @@ public record Schedule(
         return new Schedule(name, cron, timeZone, action, otherGroup, otherEntities, repair, paused);
     }
 
-    Timetable timetable() {
-        return Timetable.parse(cron, timeZone);
+    CronTimes timetable() {
+        return CronTimes.parse(cron, timeZone);
     }
 
     public enum Action {

@@ -1,6 +1,6 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.engine.Verifications;
+import io.millrace.engine.VerificationService;
 import io.millrace.engine.verify.Report;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
@@ -19,9 +19,9 @@ final class ScheduledVerifications {
     /** A run that has no verification after this long lost its replica between the two. */
     private static final Duration TIME_TO_BEGIN = Duration.ofMinutes(1);
 
-    private final Verifications verifications;
+    private final VerificationService verifications;
 
-    ScheduledVerifications(Verifications verifications) {
+    ScheduledVerifications(VerificationService verifications) {
         this.verifications = verifications;
     }
 

@@ -5,12 +5,12 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.ColumnTrace;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
-import io.millrace.model.pipeline.Naming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
@@ -69,7 +69,7 @@ final class EntityBuilder {
         List<Agent> all = new ArrayList<>();
         for (RouteDraft route : draft.routes()) {
             List<Agent> targets = targets(pipeline, route);
-            targets.forEach(Connections::credentials);
+            targets.forEach(ProbeConnections::credentials);
             SettingsCheck.check(
                     route.settings(),
                     Setting.Place.ENTITY,
@@ -106,11 +106,11 @@ final class EntityBuilder {
                 table.schema().name(),
                 snapshotOnly,
                 routes,
-                existing == null ? Intent.NEW : existing.intent(),
+                existing == null ? DesiredState.NEW : existing.desiredState(),
                 savedColumns());
-        routes.forEach(route -> new RouteCheck(table, rules).check(pipeline, entity, route));
+        routes.forEach(route -> new RouteValidator(table, rules).check(pipeline, entity, route));
         if (catalog instanceof DocumentCatalog documents) {
-            routes.forEach(new DocumentRules(documents, pipeline, entity, existing)::check);
+            routes.forEach(new CollectionRules(documents, pipeline, entity, existing)::check);
         }
         return entity;
     }
@@ -131,7 +131,7 @@ final class EntityBuilder {
         List<Embed> savedEmbeds =
                 savedRoute(target).map(saved -> saved.mapping().embeds()).orElse(List.of());
         Mapping mapping = withExpressions(columns, shaping, savedRoute(target))
-                .withEmbeds(new EmbedAdmission(
+                .withEmbeds(new EmbedValidator(
                                 catalog, draft.snapshotOnly() || rules.canOnlyBeCopied(columns.keys()), savedEmbeds)
                         .admit(table, shaping.embeds()));
         return new Route(
@@ -189,9 +189,9 @@ final class EntityBuilder {
         return mapping;
     }
 
-    private Naming naming(KeyDraft key) {
+    private KeyNaming naming(KeyDraft key) {
         TableName name = table.schema().name();
-        return new Naming(
+        return new KeyNaming(
                 Names.bounded("scope", Objects.requireNonNullElse(key.scope(), name.schema())),
                 Names.bounded("collection", Objects.requireNonNullElse(key.collection(), name.name())),
                 Names.bounded("keyMapping.prefix", key.prefix()),

@@ -1,8 +1,8 @@
 package io.millrace.service.validation;
 
-import io.millrace.engine.route.Assignment;
 import io.millrace.engine.route.InheritedRows;
 import io.millrace.engine.route.RetiredExclusions;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -15,7 +15,6 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.Entities;
 import io.millrace.service.validation.EntityDraft.Form;
 import io.millrace.service.validation.EntityPlan.Skipped;
 import io.millrace.source.Catalog;
@@ -127,7 +126,7 @@ final class EntityMerge {
 
     /** It comes last, since any draft may add a child. An entity that already reads its tables gets a warning instead. */
     private void checkInheritance(List<EntityDraft> drafts) {
-        List<Assignment> fresh = routes(saved.values()).stream()
+        List<RoutePart> fresh = routes(saved.values()).stream()
                 .filter(route -> !index.withId(route.entity().id()).stream()
                         .flatMap(before -> before.routes().stream()
                                 .flatMap(each -> each.mapping().tablesWith(before.table()).stream()))
@@ -139,7 +138,7 @@ final class EntityMerge {
             return;
         }
         InheritedRows inherited = new InheritedRows(descendants, routes(merged().values()));
-        for (Assignment route : fresh) {
+        for (RoutePart route : fresh) {
             Entity entity = route.entity();
             Optional<Problem> problem = inherited.leftOutBy(route);
             if (problem.isPresent() && saved.containsKey(entity.id())) {
@@ -158,11 +157,11 @@ final class EntityMerge {
     }
 
     /** While a document is planned, the entities that it replaces may still name a target that it removes. */
-    private List<Assignment> routes(Collection<Entity> entities) {
+    private List<RoutePart> routes(Collection<Entity> entities) {
         return entities.stream()
                 .flatMap(entity -> pipeline.targets().stream()
                         .flatMap(target -> entity.route(target.id()).stream()
-                                .flatMap(route -> Assignment.partsOf(pipeline, entity, route, target).stream())))
+                                .flatMap(route -> RoutePart.partsOf(pipeline, entity, route, target).stream())))
                 .toList();
     }
 

@@ -1,6 +1,6 @@
 package io.millrace.service.validation;
 
-import io.millrace.engine.route.Neighbours;
+import io.millrace.engine.route.SharedKeySpace;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
@@ -24,7 +24,7 @@ final class KeyOverlaps {
         List<KeySpace> spaces = new ArrayList<>();
         IdentityHashMap<KeySpace, Pipeline> owners = new IdentityHashMap<>();
         for (Writer writer : writers) {
-            for (KeySpace space : Neighbours.spacesOf(writer.target, writer.pipeline)) {
+            for (KeySpace space : SharedKeySpace.spacesOf(writer.target, writer.pipeline)) {
                 spaces.add(space);
                 owners.put(space, writer.pipeline);
             }
@@ -51,7 +51,7 @@ final class KeyOverlaps {
         Map<String, Problem> namesakes = new LinkedHashMap<>();
         for (Writer writer : writers) {
             for (Destination part :
-                    Admission.destinations(writer.pipeline, writer.pipeline.entities(), writer.target)) {
+                    EntityValidator.destinations(writer.pipeline, writer.pipeline.entities(), writer.target)) {
                 if (part.isStream()) {
                     String id = writer.pipeline.id() + "/" + writer.target.id() + "/" + part.entityId();
                     Origin origin = new Origin(part.entityName(), part.streamKey());
@@ -94,7 +94,8 @@ final class KeyOverlaps {
         /** This one, and those of the others whose addresses say that they write to the same Redis. */
         List<Writer> withNeighbours(List<Writer> all) {
             return Stream.concat(
-                            all.stream().filter(other -> !isSame(other) && Neighbours.shareRedis(target, other.target)),
+                            all.stream()
+                                    .filter(other -> !isSame(other) && SharedKeySpace.shareRedis(target, other.target)),
                             Stream.of(this))
                     .toList();
         }

@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import io.millrace.model.change.Members;
+import io.millrace.model.change.MemberSelection;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.Unreadable;
@@ -42,7 +42,7 @@ final class DocumentJson {
     }
 
     /** Adds the document as a cell. If it is above the limit, the cell is unreadable and lacks its largest members. */
-    static void add(RawBsonDocument document, Members members, Row.Builder row, RowLimit limit) {
+    static void add(RawBsonDocument document, MemberSelection members, Row.Builder row, RowLimit limit) {
         row.value().reserve(document.getByteBuffer().remaining() + SLACK);
         long length = write(document, new Appender(row.value(), limit.bytes()), members::has);
         if (length <= limit.bytes()) {
@@ -58,7 +58,7 @@ final class DocumentJson {
     }
 
     /** As few members as make up that many bytes of the JSON. */
-    private static List<String> largestMembers(RawBsonDocument document, Members members, long bytes) {
+    private static List<String> largestMembers(RawBsonDocument document, MemberSelection members, long bytes) {
         Map<String, Long> lengths = new HashMap<>();
         Appender counter = new Appender(new Bytes(0), 0);
         try (BsonReader in = document.asBsonReader();

@@ -2,7 +2,7 @@ package io.millrace.source.mongodb;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
-import io.millrace.model.change.Members;
+import io.millrace.model.change.MemberSelection;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableName;
@@ -26,7 +26,7 @@ final class Rows {
     private static final RowLimit LIMIT = RowLimit.ofHeap();
 
     private final Row.Builder builder = new Row.Builder();
-    private final Map<Column, Members> heldMembers = new HashMap<>();
+    private final Map<Column, MemberSelection> heldMembers = new HashMap<>();
 
     static TableSchema schema(TableName name) {
         return new TableSchema(name, TABLE_ID, List.of(ID, REST));

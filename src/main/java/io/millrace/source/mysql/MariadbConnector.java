@@ -18,6 +18,6 @@ public final class MariadbConnector implements SourceConnector {
 
     @Override
     public Source create(String pipelineId, Credentials credentials, SourceMemory memory) {
-        return BinlogSource.create(new MariadbFlavor(), credentials, memory);
+        return MysqlSource.create(new MariadbFlavor(), credentials, memory);
     }
 }

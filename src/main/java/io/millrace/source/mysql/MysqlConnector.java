@@ -18,6 +18,6 @@ public final class MysqlConnector implements SourceConnector {
 
     @Override
     public Source create(String pipelineId, Credentials credentials, SourceMemory memory) {
-        return BinlogSource.create(new MysqlFlavor(), credentials, memory);
+        return MysqlSource.create(new MysqlFlavor(), credentials, memory);
     }
 }

@@ -11,21 +11,21 @@ import io.millrace.model.problem.Problem;
 import io.millrace.source.Baseline;
 import io.millrace.source.Catalog;
 import io.millrace.source.ChangeLog;
-import io.millrace.source.Finder;
+import io.millrace.source.RowFinder;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
+import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
-import io.millrace.source.postgres.catalog.Visibility;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.postgres.log.LogNames;
-import io.millrace.source.postgres.log.Publisher;
-import io.millrace.source.postgres.log.Replication;
+import io.millrace.source.postgres.log.PublicationUpdater;
+import io.millrace.source.postgres.log.SlotManager;
+import io.millrace.source.postgres.snapshot.PostgresRowFetcher;
 import io.millrace.source.postgres.snapshot.PostgresSnapshot;
-import io.millrace.source.postgres.snapshot.RowFetcher;
 import io.millrace.source.postgres.snapshot.TableChecker;
 import java.time.Duration;
 import java.util.Collection;
@@ -39,12 +39,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Brings the parts together; each has one of the seam's jobs. */
 final class PostgresSource implements Source {
-    private final Server server;
+    private final PostgresConnections server;
     private final LogNames names;
     private final int rowLimit;
-    private final Publisher publisher;
-    private final Replication replication;
-    private final RowFetcher fetcher;
+    private final PublicationUpdater publisher;
+    private final SlotManager replication;
+    private final PostgresRowFetcher fetcher;
     private final TableChecker checker;
     private volatile @Nullable ChangeLog log;
 
@@ -52,10 +52,10 @@ final class PostgresSource implements Source {
             String pipelineId, Credentials credentials, SourceMemory memory, int rowLimit, Duration takeoverTime) {
         this.rowLimit = rowLimit;
         names = LogNames.of(pipelineId, credentials.options());
-        server = new Server(credentials, memory.lease(), names.slot());
-        replication = new Replication(server, names, memory, rowLimit, takeoverTime);
-        publisher = new Publisher(server, names, replication.ownership());
-        fetcher = new RowFetcher(server, rowLimit);
+        server = new PostgresConnections(credentials, memory.lease(), names.slot());
+        replication = new SlotManager(server, names, memory, rowLimit, takeoverTime);
+        publisher = new PublicationUpdater(server, names, replication.ownership());
+        fetcher = new PostgresRowFetcher(server, rowLimit);
         checker = new TableChecker(server, names.publication(), replication.sightings(), this::forgetTypes);
     }
 
@@ -74,12 +74,12 @@ final class PostgresSource implements Source {
 
     @Override
     public List<Finding> preflight(Collection<TableName> tables) {
-        return Preflight.run(server, names, tables);
+        return PostgresPreflight.run(server, names, tables);
     }
 
     @Override
     public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
-        return Preflight.examine(server, names, tables);
+        return PostgresPreflight.examine(server, names, tables);
     }
 
     @Override
@@ -96,8 +96,8 @@ final class PostgresSource implements Source {
     }
 
     @Override
-    public Optional<Problem> missedTakeover() {
-        return replication.missedTakeover();
+    public Optional<Problem> missedInheritedSlot() {
+        return replication.missedInheritedSlot();
     }
 
     @Override
@@ -111,10 +111,11 @@ final class PostgresSource implements Source {
     }
 
     @Override
-    public Finder finder(Collection<Transaction> seen) {
+    public RowFinder finder(Collection<Transaction> seen) {
         if (!seen.isEmpty()) {
             server.read(session -> {
-                Visibility.await(session, seen.stream().map(Transaction::id).toList());
+                CommitVisibility.await(
+                        session, seen.stream().map(Transaction::id).toList());
                 return true;
             });
         }
@@ -144,7 +145,7 @@ final class PostgresSource implements Source {
         try {
             replication.dropOwnSlot();
             publisher.dropOwn();
-        } catch (ServerException failure) {
+        } catch (PostgresException failure) {
             // A database that is gone took both with it.
             if (!failure.is(SqlState.NO_SUCH_DATABASE)) {
                 throw failure;

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 final class CollectionFunctions {
     private CollectionFunctions() {}
 
-    static void addTo(Library library) {
+    static void addTo(FunctionLibrary library) {
         library.add("size", ValueType.INT, LIST, list -> (long) list.size());
         library.add("size", ValueType.INT, MAP, map -> (long) map.size());
         library.add(

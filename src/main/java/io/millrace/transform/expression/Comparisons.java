@@ -31,7 +31,8 @@ final class Comparisons {
     static Term ordered(List<Term> operands, IntPredicate test) {
         for (Term operand : operands) {
             if (operand.type() == ValueType.LIST || operand.type() == ValueType.MAP) {
-                throw new Mistake(operand.type().withArticle() + " has no order", "Compare its size(), or an element.");
+                throw new CompileFailure(
+                        operand.type().withArticle() + " has no order", "Compare its size(), or an element.");
             }
         }
         return comparing(operands.get(0), operands.get(1), (left, right) -> test.test(order(left, right)));
@@ -64,7 +65,7 @@ final class Comparisons {
             ValueType type = with.isNumber() ? ValueType.DECIMAL : with.isMoment() ? ValueType.TIMESTAMP : with;
             return term.map(type, text -> TextForms.parse(type, (String) text));
         }
-        throw new Mistake(
+        throw new CompileFailure(
                 with.withArticle() + " cannot be compared with " + term.type().withArticle(),
                 "Convert one side, for instance with string(), int() or decimal().");
     }
@@ -72,14 +73,14 @@ final class Comparisons {
     static Term in(Term value, Term container) {
         Term elements = container.isConstant() && container.type() == ValueType.LIST
                 ? container.map(ValueType.LIST, list -> comparable((List<?>) list, value.type()))
-                : Containers.container(container);
+                : ContainerTerms.container(container);
         return Term.of(ValueType.BOOL, scope -> {
             Object wanted = value.evaluate(scope);
             Object among = elements.evaluate(scope);
             if (wanted == null || among == null) {
                 return null;
             }
-            Collection<?> candidates = Containers.elements(among);
+            Collection<?> candidates = ContainerTerms.elements(among);
             scope.spend(candidates.size());
             Boolean found = false;
             for (Object candidate : candidates) {
@@ -132,7 +133,7 @@ final class Comparisons {
             return byCodePoint(one, other);
         }
         if (areMoments(left, right)) {
-            return Moments.instant(left).compareTo(Moments.instant(right));
+            return Temporals.instant(left).compareTo(Temporals.instant(right));
         }
         if (left instanceof Boolean one && right instanceof Boolean other) {
             return one.compareTo(other);
@@ -152,9 +153,9 @@ final class Comparisons {
 
     /** JSON and arrays hold their dates as text. */
     private static boolean areMoments(Object left, Object right) {
-        return Moments.isMoment(left)
-                ? Moments.isMoment(right) || right instanceof String
-                : Moments.isMoment(right) && left instanceof String;
+        return Temporals.isMoment(left)
+                ? Temporals.isMoment(right) || right instanceof String
+                : Temporals.isMoment(right) && left instanceof String;
     }
 
     private static int byCodePoint(String left, String right) {

@@ -12,22 +12,22 @@ import java.util.stream.Stream;
 
 /** Checks one expression's types and turns it into {@link Term}s. */
 final class Compiler {
-    /** The calls that are compiled here, and so are not the {@link Library}'s to define. */
+    /** The calls that are compiled here, and so are not the {@link FunctionLibrary}'s to define. */
     static final Set<String> FORMS =
             Set.of("has", "coalesce", "nullIf", "all", "exists", "exists_one", "map", "filter");
 
     static final String ROW = "row";
     private static final int DEEPEST = 200;
 
-    private final Syntax syntax;
+    private final ParsedExpression syntax;
     private final List<Field> columns;
-    private final Library library;
+    private final FunctionLibrary library;
     private final Set<Field> inputs = new LinkedHashSet<>();
     private final List<String> variables = new ArrayList<>();
     private boolean repeatable = true;
     private int depth;
 
-    Compiler(Syntax syntax, List<Field> columns, Library library) {
+    Compiler(ParsedExpression syntax, List<Field> columns, FunctionLibrary library) {
         this.syntax = syntax;
         this.columns = columns;
         this.library = library;
@@ -41,7 +41,7 @@ final class Compiler {
     private Term compile(CelExpr part) {
         try {
             if (++depth > DEEPEST) {
-                throw new Mistake("it is nested too deeply", "Simplify it.");
+                throw new CompileFailure("it is nested too deeply", "Simplify it.");
             }
             return switch (part.getKind()) {
                 case CONSTANT -> syntax.literal(part);
@@ -51,14 +51,15 @@ final class Compiler {
                             part.select().operand(),
                             Term.constant(ValueType.STRING, part.select().field()));
                 case CALL -> call(part.call());
-                case LIST -> Containers.list(compile(part.list().elements()));
+                case LIST -> ContainerTerms.list(compile(part.list().elements()));
                 case MAP ->
-                    Containers.map(compile(part.map().entries().stream()
+                    ContainerTerms.map(compile(part.map().entries().stream()
                             .flatMap(entry -> Stream.of(entry.key(), entry.value()))
                             .toList()));
-                default -> throw new Mistake("there are no message types", "Write a map, such as {'id': row.id}.");
+                default ->
+                    throw new CompileFailure("there are no message types", "Write a map, such as {'id': row.id}.");
             };
-        } catch (Mistake mistake) {
+        } catch (CompileFailure mistake) {
             throw syntax.invalid(part, mistake.reason, mistake.remedy);
         } catch (EvaluationFailure failure) {
             throw syntax.invalid(part, failure.reason(), "Correct the value. " + InvalidExpression.SEE_MANUAL);
@@ -76,14 +77,14 @@ final class Compiler {
         if (slot >= 0) {
             return Term.of(ValueType.DYN, scope -> scope.variables[slot]);
         }
-        throw new Mistake(
+        throw new CompileFailure(
                 Refusal.quote(name) + (name.equals(ROW) ? " is not followed by a column" : " is not known"),
                 "Write a column as row." + Refusal.nearest(name, columnNames()).orElse("name")
                         + ", and text in quotes.");
     }
 
     private Term member(CelExpr owner, Term key) {
-        return isRow(owner) ? column(key) : Containers.member(compile(owner), key);
+        return isRow(owner) ? column(key) : ContainerTerms.member(compile(owner), key);
     }
 
     private boolean isRow(CelExpr part) {
@@ -92,13 +93,13 @@ final class Compiler {
 
     private Term column(Term key) {
         if (!key.isConstant() || !(key.evaluate(new Scope()) instanceof String name)) {
-            throw new Mistake("a column's name must be a literal", "Write it as row[\"unit price\"].");
+            throw new CompileFailure("a column's name must be a literal", "Write it as row[\"unit price\"].");
         }
         Field field = columns.stream()
                 .filter(column -> column.name().equals(name))
                 .findFirst()
-                .orElseThrow(() ->
-                        new Mistake("there is no column " + Refusal.quote(name), Refusal.suggest(name, columnNames())));
+                .orElseThrow(() -> new CompileFailure(
+                        "there is no column " + Refusal.quote(name), Refusal.suggest(name, columnNames())));
         inputs.add(field);
         ValueType type = ValueType.of(field.column().type());
         return Term.of(type, scope -> scope.read(field, type));
@@ -144,27 +145,27 @@ final class Compiler {
 
     private Term has(List<CelExpr> parts) {
         if (parts.size() != 1 || parts.get(0).getKind() != Kind.SELECT) {
-            throw new Mistake("has() takes one field", "Write it as has(row.details.colour).");
+            throw new CompileFailure("has() takes one field", "Write it as has(row.details.colour).");
         }
         CelExpr.CelSelect select = parts.get(0).select();
         return isRow(select.operand())
                 ? Logic.not(Comparisons.isNull(compile(parts.get(0))))
-                : Containers.has(compile(select.operand()), select.field());
+                : ContainerTerms.has(compile(select.operand()), select.field());
     }
 
     private Term loop(String name, List<CelExpr> parts) {
         if (parts.size() != 3 || parts.get(1).getKind() != Kind.IDENT) {
-            throw new Mistake(
+            throw new CompileFailure(
                     name + "() takes a name and an expression", "Write it as row.tags." + name + "(tag, tag != '').");
         }
         int slot = variables.size();
         if (slot == Scope.MOST_VARIABLES) {
-            throw new Mistake("its loops are nested too deeply", "Simplify it.");
+            throw new CompileFailure("its loops are nested too deeply", "Simplify it.");
         }
         Term elements = compile(parts.get(0));
         variables.add(parts.get(1).ident().name());
         Term body = compile(parts.get(2));
         variables.remove(slot);
-        return new Loops(elements, slot, body).named(name);
+        return new Macros(elements, slot, body).named(name);
     }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class DateFunctions {
     private DateFunctions() {}
 
-    static void addTo(Library library) {
+    static void addTo(FunctionLibrary library) {
         library.add(new Overload(
                 "now", ValueType.TIMESTAMP, List.of(), none -> Instant.now().truncatedTo(ChronoUnit.MICROS)));
         library.markUnrepeatable("now");
@@ -43,7 +43,7 @@ final class DateFunctions {
         library.add("format", ValueType.STRING, TIME, FORMAT, (time, format) -> format.format(time));
     }
 
-    private static void addConversions(Library library) {
+    private static void addConversions(FunctionLibrary library) {
         for (ValueType type :
                 List.of(ValueType.DATE, ValueType.DATETIME, ValueType.TIMESTAMP, ValueType.TIME, ValueType.DURATION)) {
             library.add(type.toString(), type, STRING, text -> TextForms.parse(type, text));
@@ -61,22 +61,22 @@ final class DateFunctions {
                 ZONE,
                 (local, zone) -> in(
                         UTC,
-                        Moments.instant(local),
+                        Temporals.instant(local),
                         utc -> utc.withZoneSameLocal(zone).toInstant()));
         library.add(
-                "parseTimestamp", ValueType.TIMESTAMP, STRING, FORMAT, (text, format) -> Moments.parse(text, format));
+                "parseTimestamp", ValueType.TIMESTAMP, STRING, FORMAT, (text, format) -> Temporals.parse(text, format));
         library.add(
                 "date",
                 ValueType.DATE,
                 TIMESTAMP,
-                moment -> Moments.local(moment).toLocalDate());
+                moment -> Temporals.local(moment).toLocalDate());
         library.add(
                 "date",
                 ValueType.DATE,
                 TIMESTAMP,
                 ZONE,
                 (moment, zone) -> in(zone, moment, ZonedDateTime::toLocalDate));
-        library.add("datetime", ValueType.DATETIME, TIMESTAMP, Moments::local);
+        library.add("datetime", ValueType.DATETIME, TIMESTAMP, Temporals::local);
         library.add(
                 "datetime",
                 ValueType.DATETIME,
@@ -91,22 +91,22 @@ final class DateFunctions {
                 "epochMillis",
                 ValueType.INT,
                 TIMESTAMP,
-                moment -> Moments.isInfinite(moment) ? null : moment.toEpochMilli());
+                moment -> Temporals.isInfinite(moment) ? null : moment.toEpochMilli());
     }
 
-    private static void addArithmetic(Library library) {
+    private static void addArithmetic(FunctionLibrary library) {
         library.add(
                 "_+_",
                 ValueType.DATETIME,
                 DATETIME,
                 DURATION,
-                (local, span) -> Moments.local(plus(Moments.instant(local), span)));
+                (local, span) -> Temporals.local(plus(Temporals.instant(local), span)));
         library.add(
                 "_-_",
                 ValueType.DATETIME,
                 DATETIME,
                 DURATION,
-                (local, span) -> Moments.local(plus(Moments.instant(local), span.negated())));
+                (local, span) -> Temporals.local(plus(Temporals.instant(local), span.negated())));
         library.add("_+_", ValueType.TIMESTAMP, TIMESTAMP, DURATION, DateFunctions::plus);
         library.add("_+_", ValueType.TIMESTAMP, DURATION, TIMESTAMP, (span, moment) -> plus(moment, span));
         library.add("_-_", ValueType.TIMESTAMP, TIMESTAMP, DURATION, (moment, span) -> plus(moment, span.negated()));
@@ -116,12 +116,12 @@ final class DateFunctions {
                 TIMESTAMP,
                 TIMESTAMP,
                 (end, start) ->
-                        Moments.isInfinite(end) || Moments.isInfinite(start) ? null : Duration.between(start, end));
+                        Temporals.isInfinite(end) || Temporals.isInfinite(start) ? null : Duration.between(start, end));
         library.add("_+_", ValueType.DURATION, DURATION, DURATION, (one, other) -> one.plus(other));
         library.add("_-_", ValueType.DURATION, DURATION, DURATION, (one, other) -> one.minus(other));
     }
 
-    private static void addParts(Library library) {
+    private static void addParts(FunctionLibrary library) {
         part(library, "year", ZonedDateTime::getYear);
         part(library, "month", ZonedDateTime::getMonthValue);
         part(library, "day", ZonedDateTime::getDayOfMonth);
@@ -147,21 +147,22 @@ final class DateFunctions {
         library.add("getSeconds", ValueType.INT, DURATION, Duration::toSeconds);
     }
 
-    private static void part(Library library, String name, ToIntFunction<ZonedDateTime> part) {
+    private static void part(FunctionLibrary library, String name, ToIntFunction<ZonedDateTime> part) {
         inAnyZone(library, name, ValueType.INT, moment -> (long) part.applyAsInt(moment));
     }
 
-    private static void inAnyZone(Library library, String name, ValueType result, Function<ZonedDateTime, ?> function) {
+    private static void inAnyZone(
+            FunctionLibrary library, String name, ValueType result, Function<ZonedDateTime, ?> function) {
         library.add(name, result, TIMESTAMP, moment -> in(UTC, moment, function));
         library.add(name, result, TIMESTAMP, ZONE, (moment, zone) -> in(zone, moment, function));
     }
 
     private static @Nullable Object in(ZoneId zone, Instant moment, Function<ZonedDateTime, ?> function) {
-        return Moments.isInfinite(moment) ? null : function.apply(moment.atZone(zone));
+        return Temporals.isInfinite(moment) ? null : function.apply(moment.atZone(zone));
     }
 
     private static Instant plus(Instant moment, Duration span) {
-        return Moments.isInfinite(moment)
+        return Temporals.isInfinite(moment)
                 ? moment
                 : moment.atZone(UTC).plus(span).toInstant();
     }

@@ -13,7 +13,7 @@ final class Logic {
 
     static Term condition(Term term) {
         if (!isCondition(term)) {
-            throw new Mistake(
+            throw new CompileFailure(
                     "true or false is needed here, not " + term.type().withArticle(), "Compare it with something.");
         }
         return term;
@@ -72,7 +72,8 @@ final class Logic {
 
     static Term coalesce(List<Term> arguments) {
         if (arguments.size() < 2) {
-            throw new Mistake("coalesce() takes two or more values", "Write it as coalesce(row.nickname, row.name).");
+            throw new CompileFailure(
+                    "coalesce() takes two or more values", "Write it as coalesce(row.nickname, row.name).");
         }
         List<Term> choices = unified(arguments);
         return Term.of(choices.get(0).type(), scope -> {
@@ -88,7 +89,7 @@ final class Logic {
 
     static Term nullIf(List<Term> arguments) {
         if (arguments.size() != 2) {
-            throw new Mistake("nullIf() takes two values", "Write it as nullIf(row.nickname, '').");
+            throw new CompileFailure("nullIf() takes two values", "Write it as nullIf(row.nickname, '').");
         }
         Term value = arguments.get(0);
         Term unwanted = Comparisons.comparable(arguments.get(1), value.type());
@@ -105,7 +106,7 @@ final class Logic {
                 .reduce(
                         ValueType.NULL,
                         (left, right) -> left.common(right)
-                                .orElseThrow(() -> new Mistake(
+                                .orElseThrow(() -> new CompileFailure(
                                         "one choice is " + left.withArticle() + " and another " + right.withArticle(),
                                         "Give them one type, for instance with string().")));
         return terms.stream().map(term -> term.widenedTo(common)).toList();

@@ -19,7 +19,7 @@ final class NumberFunctions {
 
     private NumberFunctions() {}
 
-    static void addTo(Library library) {
+    static void addTo(FunctionLibrary library) {
         arithmetic(library, "_+_", Math::addExact, BigDecimal::add, Double::sum);
         arithmetic(library, "_-_", Math::subtractExact, BigDecimal::subtract, (a, b) -> a - b);
         arithmetic(library, "_*_", Math::multiplyExact, BigDecimal::multiply, (a, b) -> a * b);
@@ -68,7 +68,7 @@ final class NumberFunctions {
     }
 
     private static void arithmetic(
-            Library library,
+            FunctionLibrary library,
             String name,
             LongBinaryOperator whole,
             BinaryOperator<BigDecimal> exact,

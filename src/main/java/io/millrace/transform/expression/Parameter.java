@@ -29,8 +29,8 @@ record Parameter<T>(String name, ValueType type, Function<Object, T> preparation
     static final Parameter<byte[]> BYTES = plain(ValueType.BYTES, byte[].class);
     static final Parameter<Duration> DURATION = plain(ValueType.DURATION, Duration.class);
     static final Parameter<LocalTime> TIME = plain(ValueType.TIME, LocalTime.class);
-    static final Parameter<LocalDateTime> DATETIME = new Parameter<>("datetime", ValueType.DATETIME, Moments::local);
-    static final Parameter<Instant> TIMESTAMP = new Parameter<>("timestamp", ValueType.TIMESTAMP, Moments::instant);
+    static final Parameter<LocalDateTime> DATETIME = new Parameter<>("datetime", ValueType.DATETIME, Temporals::local);
+    static final Parameter<Instant> TIMESTAMP = new Parameter<>("timestamp", ValueType.TIMESTAMP, Temporals::instant);
     static final Parameter<List<?>> LIST = new Parameter<>("list", ValueType.LIST, value -> (List<?>) value);
     static final Parameter<Map<?, ?>> MAP = new Parameter<>("map", ValueType.MAP, value -> (Map<?, ?>) value);
     static final Parameter<Pattern> REGEX = new Parameter<>("regex", ValueType.STRING, text -> regex((String) text));

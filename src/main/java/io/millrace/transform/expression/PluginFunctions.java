@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class PluginFunctions {
     private PluginFunctions() {}
 
-    static void addTo(Library library, UserFunction function) {
+    static void addTo(FunctionLibrary library, UserFunction function) {
         String name = function.name();
         if (!name.matches("[A-Za-z][A-Za-z0-9_]*") || library.has(name)) {
             throw unusable(function, "is named '" + name + "', which is taken or is no identifier", "Rename it.");

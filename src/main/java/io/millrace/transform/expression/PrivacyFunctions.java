@@ -15,7 +15,7 @@ final class PrivacyFunctions {
 
     private PrivacyFunctions() {}
 
-    static void addTo(Library library, Secret hashKey) {
+    static void addTo(FunctionLibrary library, Secret hashKey) {
         library.add("mask", ValueType.STRING, STRING, text -> mask(text, 0, 0));
         library.add("mask", ValueType.STRING, STRING, INT, (text, last) -> mask(text, 0, last));
         library.add("mask", ValueType.STRING, STRING, INT, INT, PrivacyFunctions::mask);

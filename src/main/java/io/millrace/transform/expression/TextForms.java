@@ -50,9 +50,9 @@ final class TextForms {
                 case DECIMAL -> Numbers.parse(text);
                 case DOUBLE -> Double.valueOf(text);
                 case BYTES -> HexFormat.of().parseHex(text);
-                case DATE -> Moments.local(Moments.parse(text)).toLocalDate();
-                case DATETIME -> Moments.local(Moments.parse(text));
-                case TIMESTAMP -> Moments.parse(text);
+                case DATE -> Temporals.local(Temporals.parse(text)).toLocalDate();
+                case DATETIME -> Temporals.local(Temporals.parse(text));
+                case TIMESTAMP -> Temporals.parse(text);
                 case TIME -> text.equals("24:00:00") ? LocalTime.MAX : LocalTime.parse(text);
                 case DURATION -> duration(text);
                 case STRING, DYN -> text;
@@ -79,7 +79,7 @@ final class TextForms {
                     BigDecimal.valueOf(duration.toSeconds()).add(BigDecimal.valueOf(duration.toNanosPart(), 9));
             return seconds.stripTrailingZeros().toPlainString() + "s";
         }
-        return value instanceof List || value instanceof Map ? JsonValues.write(value) : Moments.text(value);
+        return value instanceof List || value instanceof Map ? JsonValues.write(value) : Temporals.text(value);
     }
 
     private static Boolean truth(String text) {

@@ -20,7 +20,7 @@ import org.springframework.util.StringUtils;
 final class TextFunctions {
     private TextFunctions() {}
 
-    static void addTo(Library library) {
+    static void addTo(FunctionLibrary library) {
         library.add("_+_", ValueType.STRING, STRING, STRING, String::concat);
         library.add("string", ValueType.STRING, BYTES, bytes -> new String(bytes, UTF_8));
         library.add("string", ValueType.STRING, ANY, TextForms::write);
@@ -120,7 +120,7 @@ final class TextFunctions {
     /** Without a separator, into characters. */
     private static List<String> split(String text, String separator) {
         if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator))
-                >= Containers.MOST_ELEMENTS) {
+                >= ContainerTerms.MOST_ELEMENTS) {
             throw new EvaluationFailure("the text has too many parts");
         }
         return separator.isEmpty()

@@ -99,8 +99,8 @@ enum ValueType {
         return switch (this) {
             case DECIMAL -> value instanceof Long whole ? BigDecimal.valueOf(whole) : value;
             case DOUBLE -> ((Number) value).doubleValue();
-            case DATETIME -> Moments.local(value);
-            case TIMESTAMP -> Moments.instant(value);
+            case DATETIME -> Temporals.local(value);
+            case TIMESTAMP -> Temporals.instant(value);
             default -> value;
         };
     }

@@ -6,9 +6,9 @@ import io.millrace.security.ApiTokens;
 import io.millrace.security.ApiTokens.Scope;
 import io.millrace.security.Audited;
 import io.millrace.security.Caller;
-import io.millrace.security.Logins;
-import io.millrace.security.Needs;
+import io.millrace.security.LoginService;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.security.TooManyLoginsException;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
@@ -33,21 +33,21 @@ import org.springframework.web.servlet.ModelAndView;
 class AccountPages {
     static final String PATH = "/ui/account";
 
-    private final Logins logins;
+    private final LoginService logins;
     private final ApiTokens tokens;
 
-    AccountPages(Logins logins, ApiTokens tokens) {
+    AccountPages(LoginService logins, ApiTokens tokens) {
         this.logins = logins;
         this.tokens = tokens;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView showAccount(@AuthenticationPrincipal Caller caller) {
         return page("account/account", caller);
     }
 
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @PostMapping("/password")
     ResponseEntity<Void> changePassword(
             @RequestParam String oldPassword,
@@ -73,7 +73,7 @@ class AccountPages {
     }
 
     @Audited("Create API token")
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @PostMapping("/tokens")
     ModelAndView createToken(
             @RequestParam String name,
@@ -86,7 +86,7 @@ class AccountPages {
     }
 
     @Audited("Revoke API token")
-    @Needs(Permission.OWN_ACCOUNT)
+    @RequiresPermission(Permission.OWN_ACCOUNT)
     @PostMapping("/tokens/{tokenId}/revoke")
     String revokeToken(
             @PathVariable String tokenId, @AuthenticationPrincipal Caller caller, HttpServletResponse response) {

@@ -1,8 +1,8 @@
 package io.millrace.ui.account;
 
 import io.millrace.security.Audit;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import java.util.List;
 import org.springframework.stereotype.Controller;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -19,7 +19,7 @@ class AuditPages {
         this.audit = audit;
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/ui/audit")
     ModelAndView showAuditTrail(@RequestParam(defaultValue = "") String q, @RequestParam(defaultValue = "0") int from) {
         int offset = Math.max(from, 0);

@@ -3,11 +3,11 @@ package io.millrace.ui.account;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.security.LoginPage;
-import io.millrace.security.Logins;
-import io.millrace.security.Needs;
+import io.millrace.security.LoginService;
 import io.millrace.security.OidcLogins;
 import io.millrace.security.OidcRefusal;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.security.TooManyLoginsException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -27,21 +27,21 @@ class LoginPages {
             "The username or the password is wrong.",
             "Try again, or ask a Super admin for a new password.");
 
-    private final Logins logins;
+    private final LoginService logins;
     private final OidcLogins oidc;
 
-    LoginPages(Logins logins, OidcLogins oidc) {
+    LoginPages(LoginService logins, OidcLogins oidc) {
         this.logins = logins;
         this.oidc = oidc;
     }
 
-    @Needs(Permission.NONE)
+    @RequiresPermission(Permission.NONE)
     @GetMapping(LoginPage.PATH)
     ModelAndView showLogin(@RequestParam(defaultValue = "") String next) {
         return form("", next);
     }
 
-    @Needs(Permission.NONE)
+    @RequiresPermission(Permission.NONE)
     @PostMapping(LoginPage.PATH)
     ModelAndView logIn(
             @RequestParam(defaultValue = "") String username,
@@ -60,20 +60,20 @@ class LoginPages {
         }
     }
 
-    @Needs(Permission.NONE)
+    @RequiresPermission(Permission.NONE)
     @GetMapping(OidcLogins.BEGIN)
     ModelAndView beginOidcLogin(
             @RequestParam(defaultValue = "") String next, HttpServletRequest request, HttpServletResponse response) {
         return followOidc(() -> oidc.begin(next, request, response), next);
     }
 
-    @Needs(Permission.NONE)
+    @RequiresPermission(Permission.NONE)
     @GetMapping(OidcLogins.CALLBACK)
     ModelAndView finishOidcLogin(HttpServletRequest request, HttpServletResponse response) {
         return followOidc(() -> oidc.finish(request, response), "");
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @PostMapping("/ui/logout")
     String logOut(HttpServletRequest request, HttpServletResponse response) {
         logins.logOut(request, response);

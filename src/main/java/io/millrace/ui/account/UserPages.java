@@ -5,12 +5,12 @@ import io.millrace.model.problem.Refusal;
 import io.millrace.security.ApiTokens;
 import io.millrace.security.Audited;
 import io.millrace.security.Caller;
-import io.millrace.security.Needs;
 import io.millrace.security.OidcLogins;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.security.Role;
-import io.millrace.security.Users;
-import io.millrace.security.Users.User;
+import io.millrace.security.UserService;
+import io.millrace.security.UserService.User;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletResponse;
@@ -30,17 +30,17 @@ import org.springframework.web.servlet.ModelAndView;
 class UserPages {
     static final String PATH = "/ui/users";
 
-    private final Users users;
+    private final UserService users;
     private final ApiTokens tokens;
     private final OidcLogins oidc;
 
-    UserPages(Users users, ApiTokens tokens, OidcLogins oidc) {
+    UserPages(UserService users, ApiTokens tokens, OidcLogins oidc) {
         this.users = users;
         this.tokens = tokens;
         this.oidc = oidc;
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping
     ModelAndView listUsers() {
         return new ModelAndView("account/users")
@@ -49,7 +49,7 @@ class UserPages {
                 .addObject("oidc", oidc.areOffered());
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping
     ResponseEntity<Void> addUser(
             @RequestParam String username,
@@ -59,7 +59,7 @@ class UserPages {
         return done("Added " + users.add(username, role, new Secret(password)).username() + ".", PATH, response);
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/{username}")
     ModelAndView showUser(@PathVariable String username) {
         User user = users.get(username);
@@ -70,7 +70,7 @@ class UserPages {
     }
 
     @Audited("Change user")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{username}/role")
     ResponseEntity<Void> changeRole(
             @PathVariable String username,
@@ -83,7 +83,7 @@ class UserPages {
     }
 
     @Audited("Change user")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{username}/password")
     ResponseEntity<Void> setPassword(
             @PathVariable String username, @RequestParam String password, HttpServletResponse response) {
@@ -94,7 +94,7 @@ class UserPages {
                 users.change(username, null, new Secret(password)).username() + " has a new password.", PATH, response);
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{username}/delete")
     ResponseEntity<Void> deleteUser(@PathVariable String username, HttpServletResponse response) {
         users.remove(username);
@@ -102,7 +102,7 @@ class UserPages {
     }
 
     @Audited("Revoke API token")
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{username}/tokens/{tokenId}/revoke")
     String revokeToken(@PathVariable String username, @PathVariable String tokenId, HttpServletResponse response) {
         String owner = users.get(username).username();

@@ -7,12 +7,12 @@ import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.document.ApplyResult;
-import io.millrace.service.document.Documents;
-import io.millrace.service.document.file.FileBoard;
+import io.millrace.service.document.DocumentService;
+import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Locale;
@@ -48,49 +48,53 @@ class CodePages {
                 followNewTables: true
             """;
 
-    private final Documents documents;
-    private final Pipelines pipelines;
+    private final DocumentService documents;
+    private final PipelineService pipelines;
     private final PipelineFiles origins;
-    private final FileBoard files;
+    private final FileStatusBoard files;
 
-    CodePages(Documents documents, Pipelines pipelines, PipelineFiles origins, FileBoard files) {
+    CodePages(DocumentService documents, PipelineService pipelines, PipelineFiles origins, FileStatusBoard files) {
         this.documents = documents;
         this.pipelines = pipelines;
         this.origins = origins;
         this.files = files;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/ui/import")
     ModelAndView blank() {
         return new ModelAndView(PAGE, Map.of("text", STARTER, "action", "/ui/import"));
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping(CODE)
     ModelAndView show(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);
         return new ModelAndView(PAGE)
                 .addObject("pipeline", pipeline)
                 .addObject("origin", origins.originOf(pipelineId).orElse(null))
-                .addObject("text", documents.export(pipelineId, Documents.Format.YAML, Documents.Secrets.OMIT))
+                .addObject(
+                        "text", documents.export(pipelineId, DocumentService.Format.YAML, DocumentService.Secrets.OMIT))
                 .addObject("action", "/ui/pipelines/" + pipeline.id() + "/code");
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping(CODE + "/download")
     ResponseEntity<byte[]> download(
             @PathVariable String pipelineId, @RequestParam(defaultValue = "false") boolean json) {
-        return attachment(pipelineId, json ? Documents.Format.JSON : Documents.Format.YAML, Documents.Secrets.OMIT);
+        return attachment(
+                pipelineId,
+                json ? DocumentService.Format.JSON : DocumentService.Format.YAML,
+                DocumentService.Secrets.OMIT);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping(CODE + "/encrypted")
     ResponseEntity<byte[]> downloadWithSecrets(@PathVariable String pipelineId) {
-        return attachment(pipelineId, Documents.Format.YAML, Documents.Secrets.ENCRYPTED);
+        return attachment(pipelineId, DocumentService.Format.YAML, DocumentService.Secrets.ENCRYPTED);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Apply document")
     @PostMapping("/ui/import")
     ModelAndView applyByName(
@@ -100,7 +104,7 @@ class CodePages {
         return outcome(() -> documents.apply(text, dryRun), response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Apply document")
     @PostMapping(CODE)
     ModelAndView apply(
@@ -112,7 +116,7 @@ class CodePages {
     }
 
     /** For other pages to take in; empty while all is well. */
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/ui/pipeline-files")
     ModelAndView troubledFiles(@RequestParam(defaultValue = "") String pipelineId) {
         return new ModelAndView("document/files :: banners")
@@ -139,7 +143,8 @@ class CodePages {
         }
     }
 
-    private ResponseEntity<byte[]> attachment(String pipelineId, Documents.Format format, Documents.Secrets secrets) {
+    private ResponseEntity<byte[]> attachment(
+            String pipelineId, DocumentService.Format format, DocumentService.Secrets secrets) {
         String name = pipelines.get(pipelineId).name().replaceAll("[^\\w-]+", "-") + "."
                 + format.name().toLowerCase(Locale.ROOT);
         return ResponseEntity.ok()

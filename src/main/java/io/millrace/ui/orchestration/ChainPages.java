@@ -2,10 +2,10 @@ package io.millrace.ui.orchestration;
 
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.orchestration.Chain;
-import io.millrace.service.orchestration.Chains;
+import io.millrace.service.orchestration.ChainService;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Set;
@@ -22,15 +22,15 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/chains")
 class ChainPages {
-    private final Surroundings surroundings;
-    private final Chains chains;
+    private final PipelineFrames surroundings;
+    private final ChainService chains;
 
-    ChainPages(Surroundings surroundings, Chains chains) {
+    ChainPages(PipelineFrames surroundings, ChainService chains) {
         this.surroundings = surroundings;
         this.chains = chains;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/form")
     ModelAndView chainForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/chain-form :: editor")
@@ -39,7 +39,7 @@ class ChainPages {
                 .addObject("links", chains.of(pipelineId));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     ResponseEntity<Void> saveChain(
             @PathVariable String pipelineId,
@@ -51,14 +51,14 @@ class ChainPages {
         }
         AuditNote.about(surroundings.of(pipelineId).namesOf(Set.of(follower)) + " starts after");
         chains.save(pipelineId, new Chain(follower, entity));
-        return Surroundings.done(GroupPages.page(pipelineId), "Saved the chain.", response);
+        return PipelineFrames.done(GroupPages.page(pipelineId), "Saved the chain.", response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{entity}/delete")
     ResponseEntity<Void> deleteChain(
             @PathVariable String pipelineId, @PathVariable String entity, HttpServletResponse response) {
         chains.delete(pipelineId, entity);
-        return Surroundings.done(GroupPages.page(pipelineId), "Removed the chain.", response);
+        return PipelineFrames.done(GroupPages.page(pipelineId), "Removed the chain.", response);
     }
 }

@@ -2,19 +2,19 @@ package io.millrace.ui.orchestration;
 
 import io.millrace.engine.EntityStatus;
 import io.millrace.engine.StatusBoard;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.pipeline.Intent.WriteMethod;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.SyncCommands;
-import io.millrace.service.orchestration.Chains;
+import io.millrace.service.orchestration.ChainGraph;
+import io.millrace.service.orchestration.ChainService;
 import io.millrace.service.orchestration.Group;
-import io.millrace.service.orchestration.Grouping;
-import io.millrace.service.orchestration.Groups;
-import io.millrace.service.orchestration.Links;
+import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.orchestration.GroupService;
 import io.millrace.ui.running.Health;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
@@ -46,13 +46,18 @@ class GroupPages {
             new Colour("Pink", "#ec4899"),
             new Colour("Violet", "#8b5cf6"));
 
-    private final Surroundings surroundings;
-    private final Groups groups;
-    private final Chains chains;
+    private final PipelineFrames surroundings;
+    private final GroupService groups;
+    private final ChainService chains;
     private final StatusBoard board;
     private final SyncCommands commands;
 
-    GroupPages(Surroundings surroundings, Groups groups, Chains chains, StatusBoard board, SyncCommands commands) {
+    GroupPages(
+            PipelineFrames surroundings,
+            GroupService groups,
+            ChainService chains,
+            StatusBoard board,
+            SyncCommands commands) {
         this.surroundings = surroundings;
         this.groups = groups;
         this.chains = chains;
@@ -60,13 +65,13 @@ class GroupPages {
         this.commands = commands;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView showGroups(@PathVariable String pipelineId) {
-        Frame frame = surroundings.of(pipelineId);
+        PipelineFrame frame = surroundings.of(pipelineId);
         List<EntityStatus> statuses = board.status(frame.pipeline()).entities();
-        Grouping grouping = groups.of(pipelineId);
-        Links links = chains.of(pipelineId);
+        GroupMembership grouping = groups.of(pipelineId);
+        ChainGraph links = chains.of(pipelineId);
         return new ModelAndView("orchestration/groups")
                 .addObject("frame", frame)
                 .addObject(
@@ -90,11 +95,11 @@ class GroupPages {
                                 .toList());
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/form")
     ModelAndView groupForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
-        Grouping grouping = groups.of(pipelineId);
-        Frame frame = surroundings.of(pipelineId);
+        GroupMembership grouping = groups.of(pipelineId);
+        PipelineFrame frame = surroundings.of(pipelineId);
         Group group = id.isEmpty() ? new Group("", "", "", Group.NO_COLOR) : grouping.get(id);
         return new ModelAndView("orchestration/group-form :: editor")
                 .addObject("frame", frame)
@@ -107,7 +112,7 @@ class GroupPages {
                         COLOURS.stream().noneMatch(colour -> colour.value().equals(group.color())));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     ResponseEntity<Void> saveGroup(
             @PathVariable String pipelineId,
@@ -119,48 +124,48 @@ class GroupPages {
             HttpServletResponse response) {
         Group saved = groups.saveWith(pipelineId, new Group(id, name, description, color), entity);
         AuditNote.about("group: " + saved.name());
-        return Surroundings.done(page(pipelineId), "Saved the group " + saved.name() + ".", response);
+        return PipelineFrames.done(page(pipelineId), "Saved the group " + saved.name() + ".", response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{groupId}/command")
     ResponseEntity<Void> commandGroup(
             @PathVariable String pipelineId,
             @PathVariable String groupId,
             @RequestParam Command command,
             HttpServletResponse response) {
-        Frame frame = surroundings.of(pipelineId);
-        Grouping grouping = groups.of(pipelineId);
+        PipelineFrame frame = surroundings.of(pipelineId);
+        GroupMembership grouping = groups.of(pipelineId);
         Group group = grouping.get(groupId);
         List<String> members = memberIds(frame, grouping, group);
         if (members.isEmpty()) {
             throw Refusal.conflict("The group has no entities.", "Put some in it first.");
         }
-        commands.send(pipelineId, members, command.intent());
-        return Surroundings.done(page(pipelineId), command.news + " the group " + group.name() + ".", response);
+        commands.send(pipelineId, members, command.desiredState());
+        return PipelineFrames.done(page(pipelineId), command.news + " the group " + group.name() + ".", response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{groupId}/delete")
     ResponseEntity<Void> deleteGroup(
             @PathVariable String pipelineId, @PathVariable String groupId, HttpServletResponse response) {
         String name = groups.of(pipelineId).get(groupId).name();
         AuditNote.about("group: " + name);
         groups.delete(pipelineId, groupId);
-        return Surroundings.done(page(pipelineId), "Deleted the group " + name + ".", response);
+        return PipelineFrames.done(page(pipelineId), "Deleted the group " + name + ".", response);
     }
 
     static String page(String pipelineId) {
         return "/ui/pipelines/" + pipelineId + "/groups";
     }
 
-    private static List<String> memberIds(Frame frame, Grouping grouping, Group group) {
+    private static List<String> memberIds(PipelineFrame frame, GroupMembership grouping, Group group) {
         return grouping.members(frame.pipeline(), group).stream()
                 .map(Entity::id)
                 .toList();
     }
 
-    private static Health health(EntityStatus status, Frame frame) {
+    private static Health health(EntityStatus status, PipelineFrame frame) {
         return Health.of(status.entity(), status.worst(), frame.waits());
     }
 
@@ -176,12 +181,12 @@ class GroupPages {
             this.news = news;
         }
 
-        UnaryOperator<Intent> intent() {
+        UnaryOperator<DesiredState> desiredState() {
             return switch (this) {
-                case START -> intent -> intent.start(null, WriteMethod.AUTOMATIC);
-                case HOLD -> Intent::stop;
-                case SNAPSHOT -> intent -> intent.copyOnce(WriteMethod.AUTOMATIC);
-                case REDO -> intent -> intent.redo(true, WriteMethod.AUTOMATIC);
+                case START -> desiredState -> desiredState.start(null, WriteMethod.AUTOMATIC);
+                case HOLD -> DesiredState::stop;
+                case SNAPSHOT -> desiredState -> desiredState.copyOnce(WriteMethod.AUTOMATIC);
+                case REDO -> desiredState -> desiredState.redo(true, WriteMethod.AUTOMATIC);
             };
         }
     }
@@ -190,10 +195,10 @@ class GroupPages {
 
     /** @param states how many of its entities have each */
     record GroupRow(Group group, String members, Map<Health, Long> states) {
-        static GroupRow of(Frame frame, Group group, List<EntityStatus> members) {
+        static GroupRow of(PipelineFrame frame, Group group, List<EntityStatus> members) {
             return new GroupRow(
                     group,
-                    Frame.listing(members.stream()
+                    PipelineFrame.listing(members.stream()
                             .map(status -> status.entity().name())
                             .toList()),
                     members.stream()
@@ -203,13 +208,13 @@ class GroupPages {
     }
 
     record ChainRow(Entity entity, String after, Health state, String waitingFor) {
-        static ChainRow of(Frame frame, EntityStatus status, Links links) {
+        static ChainRow of(PipelineFrame frame, EntityStatus status, ChainGraph links) {
             String id = status.entity().id();
             return new ChainRow(
                     status.entity(),
                     frame.namesOf(links.after(id)),
                     health(status, frame),
-                    Frame.listing(frame.waits().waitingFor(id)));
+                    PipelineFrame.listing(frame.waits().waitingFor(id)));
         }
     }
 }

@@ -1,8 +1,8 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.orchestration.Maintenance;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.orchestration.MaintenanceService;
 import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.stereotype.Controller;
@@ -13,13 +13,13 @@ import org.springframework.web.bind.annotation.RequestMapping;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/maintenance")
 class MaintenancePages {
-    private final Maintenance maintenance;
+    private final MaintenanceService maintenance;
 
-    MaintenancePages(Maintenance maintenance) {
+    MaintenancePages(MaintenanceService maintenance) {
         this.maintenance = maintenance;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/enter")
     String enterMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
         maintenance.enter(pipelineId);
@@ -27,7 +27,7 @@ class MaintenancePages {
         return "redirect:/ui/pipelines/{pipelineId}";
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/exit")
     String exitMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
         maintenance.exit(pipelineId);

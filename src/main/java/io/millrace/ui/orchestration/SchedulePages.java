@@ -4,14 +4,14 @@ import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Audited;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.orchestration.Grouping;
-import io.millrace.service.orchestration.Groups;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.orchestration.CronTimes;
+import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.orchestration.GroupService;
 import io.millrace.service.orchestration.Schedule;
-import io.millrace.service.orchestration.Schedules;
+import io.millrace.service.orchestration.ScheduleService;
 import io.millrace.service.orchestration.StoredSchedule;
-import io.millrace.service.orchestration.Timetable;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Instant;
 import java.util.List;
@@ -31,21 +31,21 @@ class SchedulePages {
             new Schedule("", "0 3 * * *", "", Schedule.Action.VERIFY, "", List.of(), false, false);
     private static final int UPCOMING = 3;
 
-    private final Surroundings surroundings;
-    private final Schedules schedules;
-    private final Groups groups;
+    private final PipelineFrames surroundings;
+    private final ScheduleService schedules;
+    private final GroupService groups;
 
-    SchedulePages(Surroundings surroundings, Schedules schedules, Groups groups) {
+    SchedulePages(PipelineFrames surroundings, ScheduleService schedules, GroupService groups) {
         this.surroundings = surroundings;
         this.schedules = schedules;
         this.groups = groups;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView showSchedules(@PathVariable String pipelineId) {
-        Frame frame = surroundings.of(pipelineId);
-        Grouping grouping = groups.of(pipelineId);
+        PipelineFrame frame = surroundings.of(pipelineId);
+        GroupMembership grouping = groups.of(pipelineId);
         return new ModelAndView("orchestration/schedules")
                 .addObject("frame", frame)
                 .addObject(
@@ -55,7 +55,7 @@ class SchedulePages {
                                 .toList());
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/form")
     ModelAndView scheduleForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/schedule-form :: editor")
@@ -68,13 +68,13 @@ class SchedulePages {
     }
 
     /** Shows, while the user types, what the expression means. */
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/upcoming")
     ModelAndView upcoming(
             @RequestParam(defaultValue = "") String cron, @RequestParam(defaultValue = "") String timeZone) {
         ModelAndView view = new ModelAndView("orchestration/upcoming");
         try {
-            Timetable timetable = Timetable.parse(cron, timeZone);
+            CronTimes timetable = CronTimes.parse(cron, timeZone);
             return view.addObject(
                     "times",
                     timetable.upcoming(Instant.now(), UPCOMING).stream()
@@ -85,7 +85,7 @@ class SchedulePages {
         }
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping
     ResponseEntity<Void> saveSchedule(
             @PathVariable String pipelineId,
@@ -120,7 +120,7 @@ class SchedulePages {
                 response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @Audited("Pause or resume schedule")
     @PostMapping("/{scheduleId}/pause")
     ResponseEntity<Void> pauseSchedule(
@@ -136,7 +136,7 @@ class SchedulePages {
                 response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{scheduleId}/delete")
     ResponseEntity<Void> deleteSchedule(
             @PathVariable String pipelineId, @PathVariable String scheduleId, HttpServletResponse response) {
@@ -148,7 +148,7 @@ class SchedulePages {
     private static ResponseEntity<Void> saved(
             String pipelineId, StoredSchedule stored, String verb, HttpServletResponse response) {
         AuditNote.about(stored.schedule().summary());
-        return Surroundings.done(
+        return PipelineFrames.done(
                 "/ui/pipelines/" + pipelineId + "/schedules",
                 verb + " the schedule " + stored.schedule().name() + ".",
                 response);

@@ -1,6 +1,6 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.service.orchestration.Grouping;
+import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.Schedule;
 import io.millrace.service.orchestration.StoredSchedule;
 import java.time.Instant;
@@ -23,7 +23,7 @@ record ScheduleRow(
     private static final DateTimeFormatter SECONDS =
             DateTimeFormatter.ofPattern("EEE d MMM yyyy, HH:mm:ss z", Locale.US);
 
-    static ScheduleRow of(StoredSchedule stored, Frame frame, Grouping grouping) {
+    static ScheduleRow of(StoredSchedule stored, PipelineFrame frame, GroupMembership grouping) {
         Schedule schedule = stored.schedule();
         ZoneId zone = ZoneId.of(schedule.timeZone());
         StoredSchedule.Run run = stored.lastRun();
@@ -45,7 +45,7 @@ record ScheduleRow(
         return (time.getEpochSecond() % 60 == 0 ? MINUTES : SECONDS).format(time.atZone(zone));
     }
 
-    private static String subject(Schedule schedule, Frame frame, Grouping grouping) {
+    private static String subject(Schedule schedule, PipelineFrame frame, GroupMembership grouping) {
         if (!schedule.group().isEmpty()) {
             return "the group " + grouping.get(schedule.group()).name();
         }

@@ -4,11 +4,11 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.webhook.Delivery;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.webhook.Webhook;
-import io.millrace.service.webhook.Webhooks;
+import io.millrace.service.webhook.WebhookDelivery;
+import io.millrace.service.webhook.WebhookService;
 import io.millrace.store.Notifier.Level;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
@@ -25,16 +25,17 @@ import org.springframework.web.servlet.ModelAndView;
 @RequestMapping(WebhookPages.PAGE)
 class WebhookPages {
     static final String PAGE = "/ui/webhooks";
-    private static final Webhook BLANK = new Webhook("", "", Secret.NONE, Secret.NONE, Webhooks.USUAL_LEVELS, false);
+    private static final Webhook BLANK =
+            new Webhook("", "", Secret.NONE, Secret.NONE, WebhookService.USUAL_LEVELS, false);
     private static final int DELIVERIES_SHOWN = 8;
 
-    private final Webhooks webhooks;
+    private final WebhookService webhooks;
 
-    WebhookPages(Webhooks webhooks) {
+    WebhookPages(WebhookService webhooks) {
         this.webhooks = webhooks;
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping
     ModelAndView showWebhooks() {
         return new ModelAndView(
@@ -51,7 +52,7 @@ class WebhookPages {
                         .toList());
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @GetMapping("/form")
     ModelAndView webhookForm(@RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/webhook-form :: editor")
@@ -59,7 +60,7 @@ class WebhookPages {
                 .addObject("levels", Level.values());
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping
     ModelAndView saveWebhook(
             @RequestParam(defaultValue = "") String id,
@@ -72,36 +73,36 @@ class WebhookPages {
             throw Refusal.invalid("No level is ticked.", "Tick at least one, or pause the webhook.");
         }
         Webhook.Draft draft = new Webhook.Draft(name, new Secret(url), new Secret(secret), level, paused);
-        Webhooks.Saved saved =
-                id.isEmpty() ? webhooks.add(draft) : new Webhooks.Saved(webhooks.replace(id, draft), Secret.NONE);
+        WebhookService.Saved saved =
+                id.isEmpty() ? webhooks.add(draft) : new WebhookService.Saved(webhooks.replace(id, draft), Secret.NONE);
         AuditNote.about(saved.webhook().summary());
         return new ModelAndView("orchestration/webhook-form :: saved", "saved", saved);
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{webhookId}/test")
     ResponseEntity<Void> testWebhook(@PathVariable String webhookId, HttpServletResponse response) {
-        Delivery test = webhooks.test(webhookId);
-        if (test.state() != Delivery.State.DELIVERED) {
+        WebhookDelivery test = webhooks.test(webhookId);
+        if (test.state() != WebhookDelivery.State.DELIVERED) {
             throw new Problem(Problem.Code.UNREACHABLE, "The test was not delivered.", test.result()).exception();
         }
-        return Surroundings.done(PAGE, "The test was delivered. " + test.result(), response);
+        return PipelineFrames.done(PAGE, "The test was delivered. " + test.result(), response);
     }
 
-    @Needs(Permission.ADMINISTER)
+    @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{webhookId}/delete")
     ResponseEntity<Void> deleteWebhook(@PathVariable String webhookId, HttpServletResponse response) {
         Webhook webhook = webhooks.get(webhookId);
         AuditNote.about(webhook.summary());
         webhooks.delete(webhookId);
-        return Surroundings.done(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
+        return PipelineFrames.done(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
     }
 
     record Card(Webhook webhook, long backlog, List<Attempt> attempts) {}
 
-    record Attempt(Delivery delivery) {
+    record Attempt(WebhookDelivery delivery) {
         public boolean pausing() {
-            return delivery.state() == Delivery.State.PENDING
+            return delivery.state() == WebhookDelivery.State.PENDING
                     && !delivery.result().isEmpty();
         }
 

@@ -38,14 +38,14 @@ public record Activity(long atMillis, long changes, long copiedRows, long lagMil
     }
 
     public String changesText() {
-        return Figures.count(changes);
+        return NumberFormats.count(changes);
     }
 
     public String copiedText() {
-        return Figures.count(copiedRows);
+        return NumberFormats.count(copiedRows);
     }
 
     public String lagText() {
-        return following ? Figures.duration(lagMillis) : "–";
+        return following ? NumberFormats.duration(lagMillis) : "–";
     }
 }

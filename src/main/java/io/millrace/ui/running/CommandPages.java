@@ -1,17 +1,17 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.Verifications;
+import io.millrace.engine.VerificationService;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.pipeline.Intent.WriteMethod;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.CopyWriters;
-import io.millrace.service.Entities;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
+import io.millrace.service.PipelineService;
+import io.millrace.service.SnapshotWritersSetter;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.ui.Flash;
@@ -39,21 +39,21 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/commands")
 class CommandPages {
-    private final Pipelines pipelines;
-    private final Situations situations;
+    private final PipelineService pipelines;
+    private final PipelineViews situations;
     private final SyncCommands commands;
-    private final CopyWriters copyWriters;
-    private final Verifications verifications;
-    private final Entities entities;
+    private final SnapshotWritersSetter copyWriters;
+    private final VerificationService verifications;
+    private final EntityService entities;
     private final Dispatcher dispatcher;
 
     CommandPages(
-            Pipelines pipelines,
-            Situations situations,
+            PipelineService pipelines,
+            PipelineViews situations,
             SyncCommands commands,
-            CopyWriters copyWriters,
-            Verifications verifications,
-            Entities entities,
+            SnapshotWritersSetter copyWriters,
+            VerificationService verifications,
+            EntityService entities,
             Dispatcher dispatcher) {
         this.dispatcher = dispatcher;
         this.pipelines = pipelines;
@@ -64,7 +64,7 @@ class CommandPages {
         this.entities = entities;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/ask")
     ModelAndView ask(
             @PathVariable String pipelineId,
@@ -75,13 +75,13 @@ class CommandPages {
         return new ModelAndView(
                 "running/dialogs :: " + dialog.name().toLowerCase(Locale.ROOT) + "-dialog",
                 "question",
-                Question.of(
+                Confirmation.of(
                         pipeline,
                         chosen(pipeline, entity, filter),
                         situations.of(pipeline).origin() != null));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/start")
     ResponseEntity<Void> start(
             @PathVariable String pipelineId,
@@ -89,20 +89,30 @@ class CommandPages {
             EntityFilter filter,
             HttpServletResponse response) {
         List<Entity> chosen = chosen(pipelines.get(pipelineId), entity, filter);
-        return send(pipelineId, chosen, intent -> intent.start(null, WriteMethod.AUTOMATIC), "Starting ", response);
+        return send(
+                pipelineId,
+                chosen,
+                desiredState -> desiredState.start(null, WriteMethod.AUTOMATIC),
+                "Starting ",
+                response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/hold")
     ResponseEntity<Void> hold(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") Set<String> entity,
             EntityFilter filter,
             HttpServletResponse response) {
-        return send(pipelineId, chosen(pipelines.get(pipelineId), entity, filter), Intent::stop, "Holding ", response);
+        return send(
+                pipelineId,
+                chosen(pipelines.get(pipelineId), entity, filter),
+                DesiredState::stop,
+                "Holding ",
+                response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/copy")
     ResponseEntity<Void> copyOnly(
             @PathVariable String pipelineId,
@@ -116,10 +126,10 @@ class CommandPages {
         if (writers != null) {
             copyWriters.set(pipelineId, ids(chosen), writers);
         }
-        return send(pipelineId, chosen, intent -> intent.copyOnce(method), "Copying ", response);
+        return send(pipelineId, chosen, desiredState -> desiredState.copyOnce(method), "Copying ", response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/redo")
     ResponseEntity<Void> redo(
             @PathVariable String pipelineId,
@@ -129,12 +139,12 @@ class CommandPages {
         return send(
                 pipelineId,
                 named(pipelines.get(pipelineId), entity),
-                intent -> intent.redo(withCopy, WriteMethod.AUTOMATIC),
+                desiredState -> desiredState.redo(withCopy, WriteMethod.AUTOMATIC),
                 "Redoing ",
                 response);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/verify")
     ResponseEntity<Void> verify(
             @PathVariable String pipelineId,
@@ -143,7 +153,7 @@ class CommandPages {
         return compare(pipelineId, entity, false, rowsPerSecond);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/repair")
     ResponseEntity<Void> repair(
             @PathVariable String pipelineId,
@@ -152,13 +162,13 @@ class CommandPages {
         return compare(pipelineId, entity, true, rowsPerSecond);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/delete")
     ResponseEntity<Void> deleteEntities(
             @PathVariable String pipelineId, @RequestParam Set<String> entity, HttpServletResponse response) {
         List<Entity> chosen = named(pipelines.get(pipelineId), entity);
         entities.delete(pipelineId, ids(chosen));
-        Flash.success(response, "Deleted " + Question.subject(chosen) + ". The data stays in Redis.");
+        Flash.success(response, "Deleted " + Confirmation.subject(chosen) + ". The data stays in Redis.");
         return Htmx.redirect("/ui/pipelines/" + pipelineId);
     }
 
@@ -174,19 +184,19 @@ class CommandPages {
     private ResponseEntity<Void> send(
             String pipelineId,
             List<Entity> chosen,
-            UnaryOperator<Intent> command,
+            UnaryOperator<DesiredState> command,
             String verb,
             HttpServletResponse response) {
-        AuditNote.about(Question.subject(chosen));
+        AuditNote.about(Confirmation.subject(chosen));
         commands.send(pipelineId, ids(chosen), command);
-        Flash.toast(response, verb + Question.subject(chosen) + ".");
+        Flash.toast(response, verb + Confirmation.subject(chosen) + ".");
         return ResponseEntity.noContent().header("HX-Trigger", "refresh").build();
     }
 
     private List<Entity> chosen(Pipeline pipeline, Set<String> ticked, EntityFilter filter) {
         return ticked.isEmpty()
                 ? some(filter.apply(situations.of(pipeline).entities()).stream()
-                        .map(Standing::entity)
+                        .map(EntityState::entity)
                         .toList())
                 : named(pipeline, ticked);
     }

@@ -20,14 +20,15 @@ public record CopyView(@Nullable Long percent, String rows, String pace) {
             return new CopyView(0L, "Waiting for the first rows", "");
         }
         long millis = Math.max(1, copy.millis());
-        String rate = Figures.count(Math.max(1, done * 1000 / millis)) + " rows/s";
+        String rate = NumberFormats.count(Math.max(1, done * 1000 / millis)) + " rows/s";
         long left = copy.rowsEstimated() - done;
         if (left <= 0) {
-            return new CopyView(null, Figures.count(done) + " rows", rate);
+            return new CopyView(null, NumberFormats.count(done) + " rows", rate);
         }
         return new CopyView(
                 100 * done / copy.rowsEstimated(),
-                Figures.count(done) + " of about " + Figures.count(copy.rowsEstimated()),
-                rate + " · " + Figures.duration(Math.max(1000, (long) ((double) left / done * millis))) + " left");
+                NumberFormats.count(done) + " of about " + NumberFormats.count(copy.rowsEstimated()),
+                rate + " · " + NumberFormats.duration(Math.max(1000, (long) ((double) left / done * millis)))
+                        + " left");
     }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** The search above a pipeline's entities, as a query's parameters. */
 public record EntityFilter(@Nullable String q, @Nullable Health state) {
     /** Never by state, so that no row moves away under the pointer. */
-    static final Comparator<Standing> BY_NAME =
+    static final Comparator<EntityState> BY_NAME =
             Comparator.comparing(entity -> entity.entity().name(), String.CASE_INSENSITIVE_ORDER);
 
     public String text() {
@@ -20,7 +20,7 @@ public record EntityFilter(@Nullable String q, @Nullable Health state) {
         return state != null || !text().isEmpty();
     }
 
-    List<Standing> apply(List<Standing> entities) {
+    List<EntityState> apply(List<EntityState> entities) {
         String wanted = text().toLowerCase(Locale.ROOT);
         return entities.stream()
                 .filter(entity -> state == null || entity.health() == state)

@@ -2,8 +2,8 @@ package io.millrace.ui.running;
 
 import io.millrace.engine.EntityStatus;
 import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.Trouble;
 import org.jspecify.annotations.Nullable;
 
 /** An entity, as its worst route speaks for it. */
@@ -18,10 +18,10 @@ public record EntityRow(
         @Nullable CopyView copy,
         Activity activity) {
 
-    static EntityRow of(Standing standing) {
+    static EntityRow of(EntityState standing) {
         EntityStatus status = standing.status();
         RouteStatus worst = status.worst();
-        Trouble trouble = worst.trouble();
+        OngoingProblem trouble = worst.trouble();
         return new EntityRow(
                 status.entity().id(),
                 status.entity().name(),

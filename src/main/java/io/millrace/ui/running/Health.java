@@ -2,7 +2,7 @@ package io.millrace.ui.running;
 
 import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.service.orchestration.Waits;
+import io.millrace.service.orchestration.HoldReasons;
 import java.util.Objects;
 
 /** How a route, an entity or a pipeline is doing, with what most needs attention first. */
@@ -25,7 +25,7 @@ public enum Health {
         this.tone = tone;
     }
 
-    public static Health of(Entity entity, RouteStatus route, Waits waits) {
+    public static Health of(Entity entity, RouteStatus route, HoldReasons waits) {
         return switch (route.state()) {
             case ERROR -> FAILING;
             case SNAPSHOT -> COPYING;
@@ -34,14 +34,14 @@ public enum Health {
         };
     }
 
-    private static Health held(Entity entity, RouteStatus route, Waits waits) {
+    private static Health held(Entity entity, RouteStatus route, HoldReasons waits) {
         if (!waits.waitingFor(entity.id()).isEmpty()) {
             return WAITING;
         }
         if (waits.isPaused(entity.id())) {
             return PAUSED;
         }
-        return switch (Objects.requireNonNull(route.holdReason(entity.intent()))) {
+        return switch (Objects.requireNonNull(route.holdReason(entity.desiredState()))) {
             case NOT_STARTED -> NEW;
             case FINISHED -> COPIED;
             case STOPPED -> HELD;

@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.Holding;
+import io.millrace.redis.StoredValue;
 import io.millrace.service.inspect.RowLookup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -26,8 +26,8 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
             List<Place> places,
             @Nullable Problem problem) {}
 
-    public record Place(Holding holding, String label, String tone) {
-        static Place of(Holding holding) {
+    public record Place(StoredValue holding, String label, String tone) {
+        static Place of(StoredValue holding) {
             return switch (holding.verdict()) {
                 case SAME -> new Place(holding, "Matches", "ok");
                 case DIFFERENT -> new Place(holding, "Differs", "bad");
@@ -42,7 +42,7 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
 
         /** Whether there is something to put beside what Redis has. */
         public boolean differs() {
-            return holding.values().stream().anyMatch(Holding.Value::differs);
+            return holding.values().stream().anyMatch(StoredValue.Value::differs);
         }
     }
 }

@@ -2,10 +2,10 @@ package io.millrace.ui.running;
 
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Caller;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
-import io.millrace.store.Notifications;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
+import io.millrace.store.NotificationStore;
 import io.millrace.store.Notifier;
 import java.util.List;
 import java.util.Set;
@@ -19,24 +19,24 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/notifications")
 class NotificationPages {
-    private final Notifications notifications;
-    private final Pipelines pipelines;
+    private final NotificationStore notifications;
+    private final PipelineService pipelines;
 
-    NotificationPages(Notifications notifications, Pipelines pipelines) {
+    NotificationPages(NotificationStore notifications, PipelineService pipelines) {
         this.notifications = notifications;
         this.pipelines = pipelines;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView list(
             @RequestParam(defaultValue = "") String q,
             @RequestParam(defaultValue = "") String pipeline,
             @RequestParam(defaultValue = "") Set<Notifier.Level> level,
             @RequestParam(defaultValue = "1") int page) {
-        Notifications.Filter filter = new Notifications.Filter(
+        NotificationStore.Filter filter = new NotificationStore.Filter(
                 Notifier.Subject.ofPipeline(pipeline), level, q.strip(), null, null, Caller.mayReadRows(), "");
-        Notifications.Count count = notifications.count(filter);
+        NotificationStore.Count count = notifications.count(filter);
         Paging paging = Paging.of(page, count.total());
         List<Pipeline> all = pipelines.all();
         return new ModelAndView(
@@ -46,15 +46,15 @@ class NotificationPages {
                         q,
                         pipeline,
                         level.stream().map(Notifier.Level::name).toList(),
-                        all.stream().map(Heading::of).toList(),
+                        all.stream().map(PipelineHeader::of).toList(),
                         count.unread(),
                         paging,
                         notifications.search(filter, Paging.SIZE, paging.offset()).stream()
-                                .map(each -> Note.of(each, all))
+                                .map(each -> NotificationView.of(each, all))
                                 .toList()));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/read")
     String markAllRead() {
         notifications.markAllRead();
@@ -65,8 +65,8 @@ class NotificationPages {
             String text,
             String pipelineId,
             List<String> levels,
-            List<Heading> pipelines,
+            List<PipelineHeader> pipelines,
             long unread,
             Paging paging,
-            List<Note> notes) {}
+            List<NotificationView> notes) {}
 }

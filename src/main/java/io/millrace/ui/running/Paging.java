@@ -29,8 +29,8 @@ public record Paging(int page, long total) {
     }
 
     public String range() {
-        return Figures.count(offset() + 1L) + "–" + Figures.count(Math.min(total, offset() + SIZE)) + " of "
-                + Figures.count(total);
+        return NumberFormats.count(offset() + 1L) + "–" + NumberFormats.count(Math.min(total, offset() + SIZE)) + " of "
+                + NumberFormats.count(total);
     }
 
     /** The present query, so many pages on, and without the ticks that a refresh sends along. */

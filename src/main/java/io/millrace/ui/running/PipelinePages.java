@@ -7,18 +7,18 @@ import io.millrace.engine.Replicas;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Caller;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
-import io.millrace.service.Pipelines;
-import io.millrace.service.document.file.FileBoard;
-import io.millrace.service.inspect.RowLookups;
-import io.millrace.service.inspect.StreamTails;
-import io.millrace.store.Notifications;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
+import io.millrace.service.PipelineService;
+import io.millrace.service.document.file.FileStatusBoard;
+import io.millrace.service.inspect.RowLookupService;
+import io.millrace.service.inspect.StreamTailService;
+import io.millrace.store.NotificationStore;
 import io.millrace.store.Notifier;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
-import io.millrace.ui.running.Situations.Situation;
+import io.millrace.ui.running.PipelineViews.Situation;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Comparator;
@@ -42,18 +42,18 @@ import org.springframework.web.servlet.ModelAndView;
 class PipelinePages {
     private static final int LATEST_NOTES = 5;
 
-    private final Pipelines pipelines;
-    private final Situations situations;
-    private final Notifications notifications;
+    private final PipelineService pipelines;
+    private final PipelineViews situations;
+    private final NotificationStore notifications;
     private final Replicas replicas;
-    private final FileBoard files;
+    private final FileStatusBoard files;
 
     PipelinePages(
-            Pipelines pipelines,
-            Situations situations,
-            Notifications notifications,
+            PipelineService pipelines,
+            PipelineViews situations,
+            NotificationStore notifications,
             Replicas replicas,
-            FileBoard files) {
+            FileStatusBoard files) {
         this.files = files;
         this.replicas = replicas;
         this.pipelines = pipelines;
@@ -61,7 +61,7 @@ class PipelinePages {
         this.notifications = notifications;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping({"", "/"})
     ModelAndView list(HttpServletRequest request, @AuthenticationPrincipal Caller caller) {
         List<Group> groups = pipelines.all().stream()
@@ -79,7 +79,7 @@ class PipelinePages {
     }
 
     /** @param ticked these stay listed wherever their state would take them, since without a tick a command reaches all */
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}")
     ModelAndView overview(
             @PathVariable String pipelineId,
@@ -88,7 +88,7 @@ class PipelinePages {
             @RequestParam(name = "entity", defaultValue = "") Set<String> ticked) {
         Pipeline pipeline = pipelines.get(pipelineId);
         Situation situation = situations.of(pipeline);
-        List<Standing> matching = filter.apply(situation.entities());
+        List<EntityState> matching = filter.apply(situation.entities());
         Paging paging = Paging.of(page, matching.size());
         Set<String> listed = new HashSet<>(ticked);
         paging.cut(matching).forEach(each -> listed.add(each.entity().id()));
@@ -101,7 +101,7 @@ class PipelinePages {
                         situation.status().owner(),
                         filter,
                         List.of(Health.values()),
-                        Figures.entities(matching.size()) + (filter.narrows() ? " found" : ""),
+                        NumberFormats.entities(matching.size()) + (filter.narrows() ? " found" : ""),
                         paging,
                         situation.entities().stream()
                                 .filter(each -> listed.contains(each.entity().id()))
@@ -111,13 +111,13 @@ class PipelinePages {
                         latestNotes(pipeline, "")));
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}/entities/{entityId}")
     ModelAndView entity(@PathVariable String pipelineId, @PathVariable String entityId) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        Entity entity = Entities.find(pipeline, entityId);
+        Entity entity = EntityService.find(pipeline, entityId);
         Situation situation = situations.of(pipeline);
-        Standing standing = situation.entities().stream()
+        EntityState standing = situation.entities().stream()
                 .filter(each -> each.entity().id().equals(entity.id()))
                 .findFirst()
                 .orElseThrow();
@@ -127,16 +127,16 @@ class PipelinePages {
                 new EntityPage(
                         PipelineSummary.of(situation),
                         EntityRow.of(standing),
-                        Issue.of(List.of(standing.status())),
+                        ProblemView.of(List.of(standing.status())),
                         standing.status().routes().stream()
                                 .map(route -> RouteCard.of(situation, entity, route))
                                 .toList(),
-                        !RowLookups.keyOf(entity).isEmpty(),
-                        !StreamTails.streamsOf(pipeline, entity).isEmpty(),
+                        !RowLookupService.keyOf(entity).isEmpty(),
+                        !StreamTailService.streamsOf(pipeline, entity).isEmpty(),
                         latestNotes(pipeline, entity.id())));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/pipelines/{pipelineId}/delete")
     String deletePipeline(@PathVariable String pipelineId, HttpServletResponse response) {
         String name = pipelines.get(pipelineId).name();
@@ -145,12 +145,12 @@ class PipelinePages {
         return "redirect:/ui";
     }
 
-    private List<Note> latestNotes(Pipeline pipeline, String entityId) {
+    private List<NotificationView> latestNotes(Pipeline pipeline, String entityId) {
         Notifier.Subject subject = new Notifier.Subject(pipeline.id(), "", entityId);
         return notifications
-                .search(new Notifications.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
+                .search(new NotificationStore.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
                 .stream()
-                .map(notification -> Note.of(notification, List.of(pipeline)))
+                .map(notification -> NotificationView.of(notification, List.of(pipeline)))
                 .toList();
     }
 
@@ -167,15 +167,15 @@ class PipelinePages {
             String matching,
             Paging paging,
             List<EntityRow> rows,
-            List<Note> notes) {}
+            List<NotificationView> notes) {}
 
     public record EntityPage(
             PipelineSummary pipeline,
 
             EntityRow entity,
-            List<Issue> issues,
+            List<ProblemView> issues,
             List<RouteCard> routes,
             boolean hasKey,
             boolean hasStream,
-            List<Note> notes) {}
+            List<NotificationView> notes) {}
 }

@@ -7,8 +7,8 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.engine.PipelineStatus;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
-import io.millrace.service.orchestration.Waits;
-import io.millrace.ui.running.Situations.Situation;
+import io.millrace.service.orchestration.HoldReasons;
+import io.millrace.ui.running.PipelineViews.Situation;
 import java.util.List;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -27,11 +27,11 @@ public record PipelineSummary(
         String way,
         int entities,
         List<Count> counts,
-        List<Issue> issues,
+        List<ProblemView> issues,
         Activity activity,
         String journal,
         String retainedLog,
-        Waits waits,
+        HoldReasons waits,
         PipelineFiles.@Nullable Origin origin) {
 
     static PipelineSummary of(Situation situation) {
@@ -47,15 +47,15 @@ public record PipelineSummary(
                         + (targets.isEmpty() ? "no target" : targets),
                 status.entities().size(),
                 situation.entities().stream()
-                        .collect(groupingBy(Standing::health, TreeMap::new, counting()))
+                        .collect(groupingBy(EntityState::health, TreeMap::new, counting()))
                         .entrySet()
                         .stream()
-                        .map(entry -> new Count(entry.getKey(), Figures.count(entry.getValue())))
+                        .map(entry -> new Count(entry.getKey(), NumberFormats.count(entry.getValue())))
                         .toList(),
-                Issue.of(status.entities()),
+                ProblemView.of(status.entities()),
                 Activity.ofEntities(status.entities()),
-                Figures.bytes(status.journalBytes()),
-                Figures.bytes(status.retainedBytes()),
+                NumberFormats.bytes(status.journalBytes()),
+                NumberFormats.bytes(status.retainedBytes()),
                 situation.waits(),
                 situation.origin());
     }

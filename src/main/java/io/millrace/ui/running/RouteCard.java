@@ -4,7 +4,7 @@ import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.route.WrittenKeys;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.ui.running.Situations.Situation;
+import io.millrace.ui.running.PipelineViews.Situation;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +36,6 @@ public record RouteCard(
                 CopyView.of(route),
                 copiedAt == null ? null : Instant.ofEpochMilli(copiedAt),
                 Activity.of(List.of(route)),
-                Figures.bytes(route.totals().bytes()));
+                NumberFormats.bytes(route.totals().bytes()));
     }
 }

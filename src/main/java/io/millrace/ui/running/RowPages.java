@@ -7,12 +7,12 @@ import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
-import io.millrace.service.Pipelines;
-import io.millrace.service.inspect.RowLookups;
-import io.millrace.service.inspect.StreamTails;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
+import io.millrace.service.PipelineService;
+import io.millrace.service.inspect.RowLookupService;
+import io.millrace.service.inspect.StreamTailService;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.Comparator;
 import java.util.List;
@@ -34,31 +34,32 @@ import org.springframework.web.servlet.ModelAndView;
 class RowPages {
     private static final int TAIL_ENTRIES = 30;
 
-    private final Pipelines pipelines;
-    private final RowLookups lookups;
-    private final StreamTails tails;
+    private final PipelineService pipelines;
+    private final RowLookupService lookups;
+    private final StreamTailService tails;
 
-    RowPages(Pipelines pipelines, RowLookups lookups, StreamTails tails) {
+    RowPages(PipelineService pipelines, RowLookupService lookups, StreamTailService tails) {
         this.pipelines = pipelines;
         this.lookups = lookups;
         this.tails = tails;
     }
 
     /** The key is not bound by Spring, which would cut a value at its commas. */
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/lookup")
     ModelAndView lookUp(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String entity,
             HttpServletRequest request) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        List<Entity> keyed = entities(pipeline, each -> !RowLookups.keyOf(each).isEmpty());
+        List<Entity> keyed =
+                entities(pipeline, each -> !RowLookupService.keyOf(each).isEmpty());
         if (keyed.isEmpty()) {
             return nothing(pipeline, "lookup");
         }
-        Entity chosen = entity.isEmpty() ? keyed.get(0) : Entities.find(pipeline, entity);
+        Entity chosen = entity.isEmpty() ? keyed.get(0) : EntityService.find(pipeline, entity);
         List<String> key = List.of(ServletRequestUtils.getStringParameters(request, "key"));
-        List<Column> columns = RowLookups.keyOf(chosen);
+        List<Column> columns = RowLookupService.keyOf(chosen);
         LookupView found = null;
         Problem problem = null;
         try {
@@ -70,7 +71,7 @@ class RowPages {
                 "running/lookup",
                 "view",
                 new Lookup(
-                        Heading.of(pipeline),
+                        PipelineHeader.of(pipeline),
                         keyed.stream()
                                 .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
                                 .toList(),
@@ -86,7 +87,7 @@ class RowPages {
                         problem));
     }
 
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/tail")
     ModelAndView tail(
             @PathVariable String pipelineId,
@@ -94,14 +95,14 @@ class RowPages {
             @RequestParam(defaultValue = "") String target) {
         Pipeline pipeline = pipelines.get(pipelineId);
         List<Entity> streaming = entities(
-                pipeline, each -> !StreamTails.streamsOf(pipeline, each).isEmpty());
+                pipeline, each -> !StreamTailService.streamsOf(pipeline, each).isEmpty());
         if (streaming.isEmpty()) {
             return nothing(pipeline, "tail");
         }
-        Entity chosen = entity.isEmpty() ? streaming.get(0) : Entities.find(pipeline, entity);
-        Route stream = StreamTails.streamOf(pipeline, chosen, target);
+        Entity chosen = entity.isEmpty() ? streaming.get(0) : EntityService.find(pipeline, entity);
+        Route stream = StreamTailService.streamOf(pipeline, chosen, target);
         Settings settings = stream.settings().over(pipeline.agent(stream.targetId()));
-        StreamTails.Tail tail = new StreamTails.Tail("", List.of());
+        StreamTailService.Tail tail = new StreamTailService.Tail("", List.of());
         Problem problem = null;
         try {
             tail = tails.newest(pipelineId, chosen.id(), target, "", TAIL_ENTRIES);
@@ -112,12 +113,12 @@ class RowPages {
                 "running/tail",
                 "view",
                 new Tail(
-                        Heading.of(pipeline),
+                        PipelineHeader.of(pipeline),
                         streaming.stream()
                                 .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
                                 .toList(),
                         chosen.id(),
-                        StreamTails.streamsOf(pipeline, chosen).stream()
+                        StreamTailService.streamsOf(pipeline, chosen).stream()
                                 .map(route -> new Choice(
                                         route.targetId(),
                                         AgentLabel.of(pipeline.agent(route.targetId())),
@@ -138,7 +139,7 @@ class RowPages {
     }
 
     private static ModelAndView nothing(Pipeline pipeline, String tab) {
-        return new ModelAndView("running/no-rows", Map.of("pipeline", Heading.of(pipeline), "tab", tab));
+        return new ModelAndView("running/no-rows", Map.of("pipeline", PipelineHeader.of(pipeline), "tab", tab));
     }
 
     public record Choice(String id, String label, boolean chosen) {}
@@ -146,7 +147,7 @@ class RowPages {
     public record KeyField(String column, String type, String value) {}
 
     public record Lookup(
-            Heading pipeline,
+            PipelineHeader pipeline,
             List<Choice> entities,
             String entityId,
             String table,
@@ -155,7 +156,7 @@ class RowPages {
             @Nullable Problem problem) {}
 
     public record Tail(
-            Heading pipeline,
+            PipelineHeader pipeline,
             List<Choice> entities,
             String entityId,
             List<Choice> targets,

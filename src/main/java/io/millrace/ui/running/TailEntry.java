@@ -3,7 +3,7 @@ package io.millrace.ui.running;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.StreamEntry;
-import io.millrace.redis.format.Metadata;
+import io.millrace.redis.format.StreamMetadata;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,7 +21,7 @@ public record TailEntry(String id, Instant addedAt, String operation, List<Field
     static TailEntry of(StreamEntry entry, Settings settings) {
         String prefix = settings.get(Setting.METADATA_PREFIX);
         List<String> own = settings.get(Setting.LAYOUT) == Setting.StreamLayout.FLAT
-                ? Arrays.stream(Metadata.values())
+                ? Arrays.stream(StreamMetadata.values())
                         .map(each -> each.fieldName(prefix))
                         .toList()
                 : List.of();
@@ -34,7 +34,7 @@ public record TailEntry(String id, Instant addedAt, String operation, List<Field
                 entry.id(),
                 Instant.ofEpochMilli(Long.parseUnsignedLong(
                         entry.id().substring(0, entry.id().indexOf('-')))),
-                own.isEmpty() ? "" : entry.fields().getOrDefault(Metadata.OP.fieldName(prefix), ""),
+                own.isEmpty() ? "" : entry.fields().getOrDefault(StreamMetadata.OP.fieldName(prefix), ""),
                 columns,
                 metadata);
     }

@@ -1,10 +1,10 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.Verifications;
+import io.millrace.engine.VerificationService;
 import io.millrace.engine.verify.Report;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Pipelines;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import java.time.Instant;
 import java.util.List;
 import org.springframework.stereotype.Controller;
@@ -17,41 +17,41 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/verify")
 class VerifyPages {
-    private final Pipelines pipelines;
-    private final Verifications verifications;
+    private final PipelineService pipelines;
+    private final VerificationService verifications;
 
-    VerifyPages(Pipelines pipelines, Verifications verifications) {
+    VerifyPages(PipelineService pipelines, VerificationService verifications) {
         this.pipelines = pipelines;
         this.verifications = verifications;
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView reports(@PathVariable String pipelineId) {
         return new ModelAndView(
                 "running/verify",
                 "view",
                 new Reports(
-                        Heading.of(pipelines.get(pipelineId)),
+                        PipelineHeader.of(pipelines.get(pipelineId)),
                         verifications.recent(pipelineId).stream()
                                 .map(RunView::of)
                                 .toList()));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/{verificationId}/cancel")
     String cancelVerification(@PathVariable String pipelineId, @PathVariable String verificationId) {
         verifications.cancel(pipelineId, verificationId);
         return "redirect:/ui/pipelines/{pipelineId}/verify";
     }
 
-    public record Reports(Heading pipeline, List<RunView> runs) {}
+    public record Reports(PipelineHeader pipeline, List<RunView> runs) {}
 
     public record RunView(String title, Instant startedAt, Outcome outcome, Report report, List<Kind> kinds) {
-        static RunView of(Verifications.Run run) {
+        static RunView of(VerificationService.Run run) {
             Report report = run.report();
             return new RunView(
-                    (run.repair() ? "Repair of " : "Verification of ") + Figures.entities(run.entities()),
+                    (run.repair() ? "Repair of " : "Verification of ") + NumberFormats.entities(run.entities()),
                     run.startedAt(),
                     Outcome.of(report),
                     report,

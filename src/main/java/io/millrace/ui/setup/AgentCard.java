@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 record AgentCard(
         String id,
-        Product product,
+        AgentTile product,
         String title,
         @Nullable String address,
         boolean tls,
@@ -31,7 +31,7 @@ record AgentCard(
     }
 
     static AgentCard of(Pipeline pipeline, Agent agent) {
-        Product product = Product.of(agent.kind());
+        AgentTile product = AgentTile.of(agent.kind());
         Credentials credentials = agent.credentials();
         List<Entity> served = pipeline.entities().stream()
                 .filter(entity -> entity.route(agent.id()).isPresent())

@@ -79,7 +79,7 @@ record AgentForm(
         }
         Credentials old = stored == null ? null : stored.credentials();
         Tls oldTls = old == null ? Tls.OFF : old.tls();
-        int portNumber = (int) Typed.number("The port", port, 65_535);
+        int portNumber = (int) FormValues.number("The port", port, 65_535);
         if (host.contains("://")) {
             throw Refusal.invalid(
                     "The host is a URL.", "Choose “Connection string” and paste it there, or give the name alone.");
@@ -98,8 +98,8 @@ record AgentForm(
                         unchecked,
                         trust == null ? null : trust.toMaterial(oldTls.trust()),
                         identity == null ? null : identity.toMaterial(oldTls.identity())),
-                Typed.settings(options));
-        return new AgentSetup.Draft(chosen, label.strip(), credentials, Typed.settings(settings));
+                FormValues.settings(options));
+        return new AgentSetup.Draft(chosen, label.strip(), credentials, FormValues.settings(settings));
     }
 
     private static Secret orStored(Secret typed, Secret stored) {

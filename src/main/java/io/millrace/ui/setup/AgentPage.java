@@ -6,7 +6,7 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
-import io.millrace.service.Agents;
+import io.millrace.service.AgentService;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -33,14 +33,14 @@ record AgentPage(
         Certificate trust,
         Certificate identity) {
 
-    record Kind(Product product, SettingField.Groups options, SettingField.Groups settings) {
-        static Kind of(Product product, Settings options, Settings settings) {
+    record Kind(AgentTile product, SettingField.Groups options, SettingField.Groups settings) {
+        static Kind of(AgentTile product, Settings options, Settings settings) {
             return new Kind(
                     product,
                     SettingField.Groups.of(
-                            Agents.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
+                            AgentService.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
                     SettingField.Groups.of(
-                            Agents.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
+                            AgentService.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
         }
     }
 
@@ -60,7 +60,7 @@ record AgentPage(
             new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
 
     static AgentPage blank(boolean source) {
-        List<Kind> kinds = Product.all(source).stream()
+        List<Kind> kinds = AgentTile.all(source).stream()
                 .map(product -> Kind.of(product, Settings.NONE, Settings.NONE))
                 .toList();
         return of(null, source, kinds, "", BLANK);
@@ -68,7 +68,7 @@ record AgentPage(
 
     static AgentPage of(Agent agent) {
         Credentials credentials = Objects.requireNonNullElse(agent.credentials(), BLANK);
-        Kind kind = Kind.of(Product.of(agent.kind()), credentials.options(), agent.settings());
+        Kind kind = Kind.of(AgentTile.of(agent.kind()), credentials.options(), agent.settings());
         return of(agent.id(), agent.kind().isSource(), List.of(kind), agent.userTag(), credentials);
     }
 
@@ -94,7 +94,7 @@ record AgentPage(
                 Certificate.of(credentials.tls().identity()));
     }
 
-    public Product product() {
+    public AgentTile product() {
         return kinds.get(0).product();
     }
 }

@@ -1,18 +1,18 @@
 package io.millrace.ui.setup;
 
-import io.millrace.engine.route.Assignment;
+import io.millrace.engine.route.RoutePart;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
-import io.millrace.redis.access.AccessLine;
-import io.millrace.security.Needs;
+import io.millrace.redis.access.AclLine;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.AgentService;
 import io.millrace.service.AgentSetup;
-import io.millrace.service.Agents;
-import io.millrace.service.inspect.Discovery;
+import io.millrace.service.inspect.DiscoveryService;
 import io.millrace.source.Catalog;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -28,29 +28,29 @@ import org.springframework.web.servlet.ModelAndView;
 
 /** The source and the targets: their form, preflight and ACL line. */
 @Controller
-@RequestMapping({Frame.WIZARD, Frame.LATER})
+@RequestMapping({WizardFrame.WIZARD, WizardFrame.LATER})
 class AgentScreens {
-    private final Frames frames;
+    private final WizardFrames frames;
     private final AgentSetup setup;
-    private final Agents agents;
-    private final Discovery discovery;
+    private final AgentService agents;
+    private final DiscoveryService discovery;
 
-    AgentScreens(Frames frames, AgentSetup setup, Agents agents, Discovery discovery) {
+    AgentScreens(WizardFrames frames, AgentSetup setup, AgentService agents, DiscoveryService discovery) {
         this.frames = frames;
         this.setup = setup;
         this.agents = agents;
         this.discovery = discovery;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/agents/new")
     ModelAndView newAgent(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TARGETS);
         return show(frame, AgentPage.blank(frame.existing().source().isEmpty()));
     }
 
     /** @param another whether the user has one more target to add */
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/agents/new")
     ModelAndView addAgent(
             @RequestBody AgentForm form,
@@ -58,21 +58,21 @@ class AgentScreens {
             @RequestParam(defaultValue = "false") boolean agreed,
             @RequestParam(defaultValue = "false") boolean another,
             HttpServletResponse response) {
-        return Outcome.of(response, () -> {
+        return FormResult.of(response, () -> {
             setup.add(pipelineId, form.toDraft(null), agreed);
-            Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+            WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TARGETS);
             return another ? frame.base() + "/agents/new" : next(frame, response, "Added the connection.");
         });
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/agents/{agentId}")
     ModelAndView editAgent(@PathVariable String pipelineId, @PathVariable String agentId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TARGETS);
         return show(frame, AgentPage.of(frame.existing().agent(agentId)));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/agents/{agentId}")
     ModelAndView changeAgent(
             @RequestBody AgentForm form,
@@ -80,45 +80,46 @@ class AgentScreens {
             @PathVariable String agentId,
             @RequestParam(defaultValue = "false") boolean agreed,
             HttpServletResponse response) {
-        return Outcome.of(response, () -> {
-            Agent stored = frames.of(pipelineId, Frame.Step.TARGETS).existing().agent(agentId);
+        return FormResult.of(response, () -> {
+            Agent stored =
+                    frames.of(pipelineId, WizardFrame.Step.TARGETS).existing().agent(agentId);
             setup.replace(pipelineId, agentId, form.toDraft(stored), agreed);
-            return next(frames.of(pipelineId, Frame.Step.TARGETS), response, "Saved the connection.");
+            return next(frames.of(pipelineId, WizardFrame.Step.TARGETS), response, "Saved the connection.");
         });
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/agents/{agentId}/remove")
     String removeAgent(@PathVariable String pipelineId, @PathVariable String agentId, HttpServletResponse response) {
         agents.remove(pipelineId, agentId);
-        return "redirect:" + next(frames.of(pipelineId, Frame.Step.TARGETS), response, "Removed the target.");
+        return "redirect:" + next(frames.of(pipelineId, WizardFrame.Step.TARGETS), response, "Removed the target.");
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/agents/{agentId}/preflight")
     ModelAndView preflight(@PathVariable String pipelineId, @PathVariable String agentId) {
-        return frames.of(pipelineId, Frame.Step.TARGETS)
+        return frames.of(pipelineId, WizardFrame.Step.TARGETS)
                 .show("preflight", Checklist.of(discovery.preflight(pipelineId, agentId)));
     }
 
     /** For the keys that the target has, or else for those that any of the source's tables would get by default. */
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/acl")
     ModelAndView aclLine(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String target,
             @RequestParam(defaultValue = "") String username) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TARGETS);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TARGETS);
         Pipeline pipeline = frame.existing();
         List<Destination> destinations = pipeline.entities().stream()
                 .flatMap(entity -> entity.route(target).stream()
-                        .flatMap(route -> Assignment.partsOf(pipeline, entity, route, pipeline.agent(target)).stream()))
-                .map(Assignment::destination)
+                        .flatMap(route -> RoutePart.partsOf(pipeline, entity, route, pipeline.agent(target)).stream()))
+                .map(RoutePart::destination)
                 .toList();
         String user = username.isBlank() ? "millrace" : username.strip();
         return frame.show(
                 "acl",
-                AccessLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations)
+                AclLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations)
                         .command());
     }
 
@@ -126,20 +127,20 @@ class AgentScreens {
         return pipeline.source().flatMap(source -> discovery.ask(pipeline.id(), source.id(), Catalog::schemas)).stream()
                 .flatMap(List::stream)
                 .map(schema ->
-                        new Destination("", "", AgentKind.REDIS, new Naming("", "", schema, "", ":"), Settings.NONE))
+                        new Destination("", "", AgentKind.REDIS, new KeyNaming("", "", schema, "", ":"), Settings.NONE))
                 .toList();
     }
 
-    private static ModelAndView show(Frame frame, AgentPage page) {
+    private static ModelAndView show(WizardFrame frame, AgentPage page) {
         List<AgentCard> before = AgentCard.all(frame.existing()).stream()
                 .filter(card -> frame.wizard() && !page.source() && !card.id().equals(page.id()))
                 .toList();
-        return frame.at(page.source() ? Frame.Step.SOURCE : Frame.Step.TARGETS)
+        return frame.at(page.source() ? WizardFrame.Step.SOURCE : WizardFrame.Step.TARGETS)
                 .show("agent", page)
                 .addObject("cards", before);
     }
 
-    private static String next(Frame frame, HttpServletResponse response, String done) {
+    private static String next(WizardFrame frame, HttpServletResponse response, String done) {
         if (frame.wizard()) {
             return frame.resume();
         }

@@ -6,9 +6,9 @@ import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -22,15 +22,15 @@ import org.springframework.web.servlet.ModelAndView;
 
 /** The wizard's last screen: how the first copies are getting on, and rows as they are read back from Redis. */
 @Controller
-@RequestMapping(Frame.WIZARD + "/live")
+@RequestMapping(WizardFrame.WIZARD + "/live")
 class LiveScreen {
     private static final int MOST_LISTED = 8;
 
-    private final Frames frames;
+    private final WizardFrames frames;
     private final StatusBoard board;
-    private final Samples samples;
+    private final SampleRows samples;
 
-    LiveScreen(Frames frames, StatusBoard board, Samples samples) {
+    LiveScreen(WizardFrames frames, StatusBoard board, SampleRows samples) {
         this.frames = frames;
         this.board = board;
         this.samples = samples;
@@ -77,13 +77,13 @@ class LiveScreen {
         }
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping
     ModelAndView live(@PathVariable String pipelineId) {
         return show(pipelineId, "live");
     }
 
-    @Needs(Permission.VIEW)
+    @RequiresPermission(Permission.VIEW)
     @GetMapping("/progress")
     ModelAndView progress(@PathVariable String pipelineId) {
         return show(pipelineId, "live-progress");
@@ -93,33 +93,33 @@ class LiveScreen {
      * @param entity empty for the first that has rows in Redis
      * @param shown the entity of which the page shows those rows
      */
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/sample")
     ModelAndView sample(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String entity,
             @RequestParam(defaultValue = "") String shown,
             @RequestParam(name = "row", defaultValue = "") List<String> rows) {
-        Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.LIVE);
         String chosen = entity.isEmpty() ? progressOf(frame.existing()).sample() : entity;
         return frame.show(
                 "live-sample",
                 chosen == null
-                        ? Samples.Sample.NOT_YET
+                        ? SampleRows.Sample.NOT_YET
                         : samples.of(
                                 frame.existing(),
-                                Entities.find(frame.existing(), chosen),
+                                EntityService.find(frame.existing(), chosen),
                                 chosen.equals(shown) ? rows : List.of()));
     }
 
     private ModelAndView show(String pipelineId, String template) {
-        Frame frame = frames.of(pipelineId, Frame.Step.LIVE);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.LIVE);
         return frame.show(template, progressOf(frame.existing()));
     }
 
     private Progress progressOf(Pipeline pipeline) {
         List<Line> lines = board.status(pipeline).entities().stream()
-                .filter(status -> !Frame.isUnstarted(status.entity()))
+                .filter(status -> !WizardFrame.isUnstarted(status.entity()))
                 .map(Line::of)
                 .toList();
         long done = lines.stream().filter(Line::done).count();

@@ -3,12 +3,12 @@ package io.millrace.ui.setup;
 import io.millrace.model.change.Operation;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
-import io.millrace.service.Revisions;
+import io.millrace.service.RouteEditor;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.Shaping;
 import io.millrace.service.validation.TableSelector;
@@ -35,13 +35,13 @@ record MappingForm(
         String suffix,
         String separator,
         String where,
-        List<Typed.Pair> computed,
+        List<FormValues.Pair> computed,
         List<OutputForm> outputs,
         List<Operation> operations,
         Map<String, String> settings) {
 
     static MappingForm of(Entity entity, Route route, ColumnsForm columns) {
-        Naming naming = route.naming();
+        KeyNaming naming = route.naming();
         Shaping shaping = Shaping.of(route);
         return new MappingForm(
                 entity.id(),
@@ -56,18 +56,18 @@ record MappingForm(
                 naming.suffix(),
                 naming.separator(),
                 shaping.where(),
-                Typed.pairs(shaping.computed()),
+                FormValues.pairs(shaping.computed()),
                 route.outputs().stream().map(OutputForm::of).toList(),
                 List.copyOf(route.allowedOperations()),
                 route.settings().texts());
     }
 
-    Revisions.Revision toRevision() {
+    RouteEditor.Revision toRevision() {
         if (columns == null || operations.isEmpty()) {
             throw Refusal.invalid(
                     "No " + (columns == null ? "column" : "operation") + " is ticked.", "Tick at least one.");
         }
-        return new Revisions.Revision(
+        return new RouteEditor.Revision(
                 entity,
                 name.strip(),
                 TableSelector.parse(table).name(),
@@ -76,16 +76,17 @@ record MappingForm(
                 new EntityDraft.KeyDraft(scope, collection, prefix, suffix, separator),
                 columns.toChoice(),
                 where.isBlank() ? "" : where,
-                Typed.map("computed value", computed),
+                FormValues.map("computed value", computed),
                 outputs.stream().map(OutputForm::toOutput).toList(),
                 Set.copyOf(operations),
-                Typed.settings(settings));
+                FormValues.settings(settings));
     }
 
     List<String> sketch(Agent agent) {
-        Naming naming = new Naming(scope, collection, prefix, suffix, separator);
-        return KeySketch.of(
-                new Destination(entity, name, agent.kind(), naming, new Settings(Typed.settings(settings)).over(agent)),
+        KeyNaming naming = new KeyNaming(scope, collection, prefix, suffix, separator);
+        return KeyExample.of(
+                new Destination(
+                        entity, name, agent.kind(), naming, new Settings(FormValues.settings(settings)).over(agent)),
                 columns == null ? List.of() : columns.keys(),
                 outputs.stream().map(OutputForm::toOutput).toList());
     }

@@ -5,18 +5,18 @@ import io.millrace.model.change.Operation;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Mapping;
-import io.millrace.model.pipeline.Naming;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.Agents;
-import io.millrace.service.Revisions;
+import io.millrace.service.AgentService;
+import io.millrace.service.RouteEditor;
 import io.millrace.service.inspect.TableSurvey;
 import java.util.EnumSet;
 import java.util.List;
@@ -43,11 +43,11 @@ record MappingPage(
     record TargetTab(AgentCard card, boolean routed) {}
 
     /** @param targetId empty for the entity's first */
-    static MappingPage of(Frame frame, Entity entity, String targetId, TableSurvey.Entry table) {
+    static MappingPage of(WizardFrame frame, Entity entity, String targetId, TableSurvey.Entry table) {
         Pipeline pipeline = frame.existing();
         Agent target =
                 pipeline.agent(targetId.isEmpty() ? entity.routes().get(0).targetId() : targetId);
-        Route route = Revisions.routeOrOffer(entity, target);
+        Route route = RouteEditor.routeOrOffer(entity, target);
         boolean saved = !entity.id().isEmpty();
         boolean routed = saved && entity.route(target.id()).isPresent();
         ColumnsForm columns = ColumnsForm.of(table, route.mapping());
@@ -67,12 +67,14 @@ record MappingPage(
                         .map(embed -> embed.name() + " from " + embed.table())
                         .toList(),
                 SettingField.Groups.of(
-                        Agents.catalogue(target.kind(), Setting.Place.ENTITY), route.settings(), target.settings()),
-                saved ? pageOf(frame, entity) : frame.pathOf(Frame.Step.TABLES));
+                        AgentService.catalogue(target.kind(), Setting.Place.ENTITY),
+                        route.settings(),
+                        target.settings()),
+                saved ? pageOf(frame, entity) : frame.pathOf(WizardFrame.Step.TABLES));
     }
 
     /** With every default, for the pipeline's first target. */
-    static MappingPage ofNew(Frame frame, String targetId, TableSurvey.Entry table) {
+    static MappingPage ofNew(WizardFrame frame, String targetId, TableSurvey.Entry table) {
         TableName name = table.table().schema().name();
         Agent first = frame.existing().targets().stream()
                 .findFirst()
@@ -81,17 +83,18 @@ record MappingPage(
                 table.table().schema().id(), Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), table.key());
         Route route = new Route(
                 first.id(),
-                Naming.of(name.schema(), name.name()),
+                KeyNaming.of(name.schema(), name.name()),
                 all,
                 EnumSet.allOf(Operation.class),
                 Settings.NONE,
                 List.of());
-        return of(frame, new Entity("", name.toString(), name, false, List.of(route), Intent.NEW), targetId, table);
+        return of(
+                frame, new Entity("", name.toString(), name, false, List.of(route), DesiredState.NEW), targetId, table);
     }
 
     /** Where the editor leads back to. */
-    static String pageOf(Frame frame, Entity entity) {
-        return Frame.isUnstarted(entity)
+    static String pageOf(WizardFrame frame, Entity entity) {
+        return WizardFrame.isUnstarted(entity)
                 ? frame.base() + "/shape"
                 : "/ui/pipelines/" + frame.existing().id() + "/entities/" + entity.id();
     }

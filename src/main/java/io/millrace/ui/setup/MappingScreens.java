@@ -3,12 +3,12 @@ package io.millrace.ui.setup;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
-import io.millrace.service.Revisions;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
+import io.millrace.service.RouteEditor;
 import io.millrace.service.inspect.Preview;
-import io.millrace.service.inspect.Previews;
+import io.millrace.service.inspect.PreviewService;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.validation.TableSelector;
 import io.millrace.ui.Flash;
@@ -27,41 +27,41 @@ import org.springframework.web.servlet.ModelAndView;
 
 /** The editor of an entity: field mapping, key, filter, computed values, outputs and settings, beside a preview. */
 @Controller
-@RequestMapping({Frame.WIZARD, Frame.LATER})
+@RequestMapping({WizardFrame.WIZARD, WizardFrame.LATER})
 class MappingScreens {
     private static final int ROWS_IN_A_PREVIEW = 3;
 
-    private final Frames frames;
+    private final WizardFrames frames;
     private final TableSurvey survey;
-    private final Revisions revisions;
-    private final Previews previews;
+    private final RouteEditor revisions;
+    private final PreviewService previews;
 
-    MappingScreens(Frames frames, TableSurvey survey, Revisions revisions, Previews previews) {
+    MappingScreens(WizardFrames frames, TableSurvey survey, RouteEditor revisions, PreviewService previews) {
         this.frames = frames;
         this.survey = survey;
         this.revisions = revisions;
         this.previews = previews;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/entities/{entityId}/edit")
     ModelAndView editEntity(
             @PathVariable String pipelineId,
             @PathVariable String entityId,
             @RequestParam(defaultValue = "") String target) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
-        Entity entity = Entities.find(frame.existing(), entityId);
-        return frame.at(frame.wizard() ? Frame.Step.TABLES : Frame.Step.LIVE)
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
+        Entity entity = EntityService.find(frame.existing(), entityId);
+        return frame.at(frame.wizard() ? WizardFrame.Step.TABLES : WizardFrame.Step.LIVE)
                 .show("mapping", MappingPage.of(frame, entity, target, survey.one(frame.existing(), entity.table())));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/mapping")
     ModelAndView newEntity(
             @PathVariable String pipelineId,
             @RequestParam String table,
             @RequestParam(defaultValue = "") String target) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         return frame.show(
                 "mapping",
                 MappingPage.ofNew(
@@ -70,25 +70,25 @@ class MappingScreens {
                         survey.one(frame.existing(), TableSelector.parse(table).name())));
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/mapping")
     ModelAndView saveEntity(
             @RequestBody MappingForm form,
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "false") boolean agreed,
             HttpServletResponse response) {
-        return Outcome.of(response, () -> {
+        return FormResult.of(response, () -> {
             AuditNote.about("entity: " + form.name());
             Entity saved = revisions.save(pipelineId, form.toRevision(), agreed);
             Flash.success(response, "Saved " + saved.name() + ".");
-            return MappingPage.pageOf(frames.of(pipelineId, Frame.Step.TABLES), saved);
+            return MappingPage.pageOf(frames.of(pipelineId, WizardFrame.Step.TABLES), saved);
         });
     }
 
-    @Needs(Permission.READ_ROWS)
+    @RequiresPermission(Permission.READ_ROWS)
     @PostMapping("/mapping/preview")
     ModelAndView preview(@RequestBody MappingForm form, @PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         List<String> keys = List.of();
         try {
             keys = form.sketch(frame.existing().agent(form.target()));
@@ -100,12 +100,12 @@ class MappingScreens {
         }
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/mapping/remove")
     ResponseEntity<Void> removeRoute(
             @RequestBody MappingForm form, @PathVariable String pipelineId, HttpServletResponse response) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
-        Entity entity = Entities.find(frame.existing(), form.entity());
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
+        Entity entity = EntityService.find(frame.existing(), form.entity());
         AuditNote.about("entity: " + entity.name());
         revisions.removeRoute(pipelineId, entity.id(), form.target());
         Flash.success(response, entity.name() + " no longer goes to that target.");

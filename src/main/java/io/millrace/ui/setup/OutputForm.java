@@ -27,10 +27,10 @@ record OutputForm(
                 output.type(),
                 output.mode(),
                 output.key(),
-                Typed.shown(output.field()),
-                Typed.shown(output.value()),
-                Typed.shown(output.score()),
-                Typed.shown(output.ttlSeconds()),
+                FormValues.shown(output.field()),
+                FormValues.shown(output.value()),
+                FormValues.shown(output.score()),
+                FormValues.shown(output.ttlSeconds()),
                 output.keyCodec(),
                 output.fieldCodec(),
                 output.valueCodec(),
@@ -43,15 +43,15 @@ record OutputForm(
     Output toOutput() {
         return Output.of(Objects.requireNonNullElse(type, Output.Type.STRING), key)
                 .mode(mode)
-                .field(Typed.optional(field))
-                .value(Typed.optional(value))
-                .score(Typed.optional(score.strip()))
-                .ttlSeconds(Typed.optional(ttlSeconds.strip()))
+                .field(FormValues.optional(field))
+                .value(FormValues.optional(value))
+                .score(FormValues.optional(score.strip()))
+                .ttlSeconds(FormValues.optional(ttlSeconds.strip()))
                 .codecs(keyCodec, fieldCodec, valueCodec)
                 .push(push)
-                .maxLength(Typed.number("The length of a list", maxLength, Long.MAX_VALUE))
+                .maxLength(FormValues.number("The length of a list", maxLength, Long.MAX_VALUE))
                 .unique(unique)
-                .repeatAfterMs(Typed.number("The delay of a repeat", repeatAfterMs, Long.MAX_VALUE))
+                .repeatAfterMs(FormValues.number("The delay of a repeat", repeatAfterMs, Long.MAX_VALUE))
                 .build();
     }
 }

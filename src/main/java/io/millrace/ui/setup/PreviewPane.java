@@ -19,7 +19,7 @@ record PreviewPane(
     /**
      * @param head the command up to its fields, if it has any; else all of it but its name and key
      */
-    record Command(String name, String key, String head, List<Typed.Pair> fields) {
+    record Command(String name, String key, String head, List<FormValues.Pair> fields) {
         static Command of(List<String> whole) {
             List<String> words = whole.stream()
                     .map(word -> StringUtils.truncate(word, LONGEST_VALUE))
@@ -34,7 +34,7 @@ record PreviewPane(
                     words.get(1),
                     String.join(" ", words.subList(2, firstField)),
                     IntStream.iterate(firstField, at -> at + 1 < words.size(), at -> at + 2)
-                            .mapToObj(at -> new Typed.Pair(words.get(at), words.get(at + 1)))
+                            .mapToObj(at -> new FormValues.Pair(words.get(at), words.get(at + 1)))
                             .toList());
         }
     }

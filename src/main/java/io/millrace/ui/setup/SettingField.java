@@ -62,13 +62,13 @@ record SettingField(
                 name,
                 word(name, name),
                 word(name + ".hint", ""),
-                Typed.shown(own.texts().get(name)),
+                FormValues.shown(own.texts().get(name)),
                 fallbackLabel,
                 values.isEmpty()
                         ? List.of()
                         : Stream.concat(Stream.of(new Option("", fallbackLabel + " (default)", fallback)), options)
                                 .toList(),
-                Typed.optional(word(name + ".when", "")));
+                FormValues.optional(word(name + ".when", "")));
     }
 
     private static String optionLabel(String name, String value) {

@@ -3,10 +3,10 @@ package io.millrace.ui.setup;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
+import io.millrace.security.RequiresPermission;
 import io.millrace.service.AgentSetup;
-import io.millrace.service.Pipelines;
+import io.millrace.service.PipelineService;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
@@ -21,53 +21,53 @@ import org.springframework.web.servlet.ModelAndView;
 /** The wizard's first screen. A set-up that is not finished is simply a pipeline of which nothing was ever started. */
 @Controller
 class SetupController {
-    private final Pipelines pipelines;
+    private final PipelineService pipelines;
     private final AgentSetup setup;
-    private final Frames frames;
+    private final WizardFrames frames;
 
-    SetupController(Pipelines pipelines, AgentSetup setup, Frames frames) {
+    SetupController(PipelineService pipelines, AgentSetup setup, WizardFrames frames) {
         this.pipelines = pipelines;
         this.setup = setup;
         this.frames = frames;
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/ui/setup")
     ModelAndView start() {
-        List<Frame> unfinished = pipelines.all().stream()
-                .filter(Frame::isUnfinished)
-                .map(pipeline -> frames.of(pipeline.id(), Frame.Step.SOURCE))
-                .filter(Frame::unfinished)
+        List<WizardFrame> unfinished = pipelines.all().stream()
+                .filter(WizardFrame::isUnfinished)
+                .map(pipeline -> frames.of(pipeline.id(), WizardFrame.Step.SOURCE))
+                .filter(WizardFrame::unfinished)
                 .toList();
-        return new Frame(null, true, Frame.Step.SOURCE, null)
+        return new WizardFrame(null, true, WizardFrame.Step.SOURCE, null)
                 .show("agent", AgentPage.blank(true))
                 .addObject("unfinished", unfinished);
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/ui/setup")
     ModelAndView createPipeline(
             @RequestBody AgentForm form,
             @RequestParam(defaultValue = "false") boolean agreed,
             HttpServletResponse response) {
-        return Outcome.of(response, () -> {
-            Frame frame = frames.of(setup.begin(form.toDraft(null), agreed), Frame.Step.SOURCE);
+        return FormResult.of(response, () -> {
+            WizardFrame frame = frames.of(setup.begin(form.toDraft(null), agreed), WizardFrame.Step.SOURCE);
             AuditNote.about("pipeline: " + frame.existing().name());
             return frame.resume();
         });
     }
 
-    @Needs(Permission.MANAGE)
-    @GetMapping(Frame.WIZARD)
+    @RequiresPermission(Permission.MANAGE)
+    @GetMapping(WizardFrame.WIZARD)
     String resume(@PathVariable String pipelineId) {
-        return "redirect:" + frames.of(pipelineId, Frame.Step.SOURCE).resume();
+        return "redirect:" + frames.of(pipelineId, WizardFrame.Step.SOURCE).resume();
     }
 
-    @Needs(Permission.MANAGE)
-    @PostMapping(Frame.WIZARD + "/discard")
+    @RequiresPermission(Permission.MANAGE)
+    @PostMapping(WizardFrame.WIZARD + "/discard")
     String discardSetup(@PathVariable String pipelineId, HttpServletResponse response) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        if (!Frame.isUnfinished(pipeline)) {
+        if (!WizardFrame.isUnfinished(pipeline)) {
             throw Refusal.conflict(
                     "This pipeline has been started meanwhile.", "If it is to go, delete it on its own page.");
         }

@@ -1,17 +1,17 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.change.Operation;
+import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.pipeline.Naming;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.AuditNote;
-import io.millrace.security.Needs;
 import io.millrace.security.Permission;
-import io.millrace.service.Entities;
+import io.millrace.security.RequiresPermission;
+import io.millrace.service.EntityService;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.validation.ColumnChoice;
@@ -36,14 +36,14 @@ import org.springframework.web.servlet.ModelAndView;
 
 /** The object browser, and the entities that it made and that wait to be shaped and started. */
 @Controller
-@RequestMapping({Frame.WIZARD, Frame.LATER})
+@RequestMapping({WizardFrame.WIZARD, WizardFrame.LATER})
 class TableScreens {
-    private final Frames frames;
+    private final WizardFrames frames;
     private final TableSurvey survey;
-    private final Entities entities;
+    private final EntityService entities;
     private final SyncCommands commands;
 
-    TableScreens(Frames frames, TableSurvey survey, Entities entities, SyncCommands commands) {
+    TableScreens(WizardFrames frames, TableSurvey survey, EntityService entities, SyncCommands commands) {
         this.frames = frames;
         this.survey = survey;
         this.entities = entities;
@@ -57,10 +57,10 @@ class TableScreens {
 
     record Waiting(String id, String name, List<String> keys) {}
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/tables")
     ModelAndView tables(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         return frame.show(
                         "tables",
                         AgentCard.all(frame.existing()).stream()
@@ -69,10 +69,10 @@ class TableScreens {
                 .addObject("waiting", unstarted(frame.existing()).size());
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/tables/list")
     ModelAndView listTables(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         try {
             return frame.show(
                     "table-list", new Listing(TableRow.all(frame.existing(), survey.all(frame.existing())), null));
@@ -81,15 +81,15 @@ class TableScreens {
         }
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/tables")
     ModelAndView addTables(
             @RequestBody Selection form,
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean start,
             HttpServletResponse response) {
-        return Outcome.of(response, () -> {
-            Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        return FormResult.of(response, () -> {
+            WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
             List<Entity> added = entities.save(pipelineId, drafts(form)).entities();
             AuditNote.about("entities: " + added.stream().map(Entity::name).collect(Collectors.joining(", ")));
             return start
@@ -104,10 +104,10 @@ class TableScreens {
         });
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @GetMapping("/shape")
     ModelAndView shape(@PathVariable String pipelineId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         Pipeline pipeline = frame.existing();
         return frame.show(
                 "shape",
@@ -116,16 +116,16 @@ class TableScreens {
                                 entity.id(),
                                 entity.name(),
                                 entity.routes().stream()
-                                        .flatMap(route -> KeySketch.of(pipeline, entity, route).stream())
+                                        .flatMap(route -> KeyExample.of(pipeline, entity, route).stream())
                                         .toList()))
                         .toList());
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/shape/{entityId}/remove")
     String removeUnstartedEntity(@PathVariable String pipelineId, @PathVariable String entityId) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
-        if (!Frame.isUnstarted(Entities.find(frame.existing(), entityId))) {
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
+        if (!WizardFrame.isUnstarted(EntityService.find(frame.existing(), entityId))) {
             throw Refusal.conflict(
                     "This entity has been started meanwhile.", "If it is to go, delete it on the pipeline's page.");
         }
@@ -133,23 +133,23 @@ class TableScreens {
         return "redirect:" + frame.base() + "/shape";
     }
 
-    @Needs(Permission.MANAGE)
+    @RequiresPermission(Permission.MANAGE)
     @PostMapping("/begin")
     String startNewEntities(@PathVariable String pipelineId, HttpServletResponse response) {
-        Frame frame = frames.of(pipelineId, Frame.Step.TABLES);
+        WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         return "redirect:" + start(frame, unstarted(frame.existing()), response);
     }
 
-    private String start(Frame frame, List<Entity> chosen, HttpServletResponse response) {
+    private String start(WizardFrame frame, List<Entity> chosen, HttpServletResponse response) {
         // To a command, none means all.
         if (!chosen.isEmpty()) {
             commands.send(
                     frame.existing().id(),
                     chosen.stream().map(Entity::id).toList(),
-                    intent -> intent.start(null, Intent.WriteMethod.AUTOMATIC));
+                    desiredState -> desiredState.start(null, DesiredState.WriteMethod.AUTOMATIC));
         }
         if (frame.wizard()) {
-            return frame.pathOf(Frame.Step.LIVE);
+            return frame.pathOf(WizardFrame.Step.LIVE);
         }
         Flash.success(
                 response, "Started " + (chosen.size() == 1 ? chosen.get(0).name() : chosen.size() + " tables") + ".");
@@ -164,7 +164,8 @@ class TableScreens {
         Pipeline.checkEntityCount(form.tables().size());
         EntityDraft.RouteDraft route = new EntityDraft.RouteDraft(
                 form.targets(),
-                new EntityDraft.KeyDraft(Typed.optional(form.scope().strip()), null, "", "", Naming.DEFAULT_SEPARATOR),
+                new EntityDraft.KeyDraft(
+                        FormValues.optional(form.scope().strip()), null, "", "", KeyNaming.DEFAULT_SEPARATOR),
                 new ColumnChoice(List.of(), List.of(), Map.of(), List.of()),
                 Shaping.NONE,
                 EnumSet.allOf(Operation.class),
@@ -182,6 +183,6 @@ class TableScreens {
     }
 
     private static List<Entity> unstarted(Pipeline pipeline) {
-        return pipeline.entities().stream().filter(Frame::isUnstarted).toList();
+        return pipeline.entities().stream().filter(WizardFrame::isUnstarted).toList();
     }
 }

@@ -9,11 +9,11 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.Intent;
-import io.millrace.model.pipeline.Intent.WriteMethod;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Mapping;
-import io.millrace.model.pipeline.Naming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
@@ -27,9 +27,9 @@ import org.junit.jupiter.api.Test;
 
 class NextStepTest {
     private static final long COPY = 7;
-    private static final Intent RUN = Intent.NEW.start(null, WriteMethod.AUTOMATIC);
-    private static final Assignment HASHES = assignment(AgentKind.REDIS, RUN, "t", Settings.NONE);
-    private static final Assignment STREAM = assignment(AgentKind.REDIS_STREAMS, RUN, "t", Settings.NONE);
+    private static final DesiredState RUN = DesiredState.NEW.start(null, WriteMethod.AUTOMATIC);
+    private static final RoutePart HASHES = routePart(AgentKind.REDIS, RUN, "t", Settings.NONE);
+    private static final RoutePart STREAM = routePart(AgentKind.REDIS_STREAMS, RUN, "t", Settings.NONE);
     private static final Progress PARKED = new Progress.Parked(COPY, Position.START);
     private static final CopyReason GAP = new CopyReason(Kind.HISTORY_LOST, "A gap.");
 
@@ -48,14 +48,14 @@ class NextStepTest {
 
     @Test
     void aHeldEntityIsNotMendedUntilItIsStarted() {
-        Assignment held = assignment(AgentKind.REDIS, RUN.stop(), "t", Settings.NONE);
+        RoutePart held = routePart(AgentKind.REDIS, RUN.stop(), "t", Settings.NONE);
         assertThat(step(held, finished(HASHES), null, GAP)).isEqualTo("Hold");
     }
 
     @Test
     void anEntityThatSkippedItsFirstCopyDoesNotSkipOneThatMendsLostHistory() {
-        Assignment fromNow =
-                assignment(AgentKind.REDIS, Intent.NEW.start(false, WriteMethod.AUTOMATIC), "t", Settings.NONE);
+        RoutePart fromNow =
+                routePart(AgentKind.REDIS, DesiredState.NEW.start(false, WriteMethod.AUTOMATIC), "t", Settings.NONE);
         assertThat(step(fromNow, null, null, null)).isEqualTo("FROM_NOW");
         assertThat(step(fromNow, finished(fromNow), PARKED, GAP)).isEqualTo("HISTORY_LOST");
         assertThat(step(fromNow, begun(fromNow, GAP), PARKED, null)).isEqualTo("OUTDATED");
@@ -63,8 +63,8 @@ class NextStepTest {
 
     @Test
     void aStreamOfEventsIsNeverCopiedUnasked() {
-        Intent fromNow = Intent.NEW.start(false, WriteMethod.AUTOMATIC);
-        Assignment events = assignment(AgentKind.REDIS_STREAMS, fromNow, "t", Settings.NONE);
+        DesiredState fromNow = DesiredState.NEW.start(false, WriteMethod.AUTOMATIC);
+        RoutePart events = routePart(AgentKind.REDIS_STREAMS, fromNow, "t", Settings.NONE);
         CopyRecord withoutRows = begun(events, CopyReason.FROM_NOW).finished();
 
         assertThat(step(events, withoutRows, PARKED, GAP)).isEqualTo("Stop");
@@ -78,10 +78,10 @@ class NextStepTest {
 
     @Test
     void aChangedMappingCopiesAMirrorAndNotAStream() {
-        assertThat(step(assignment(AgentKind.REDIS, RUN, "other", Settings.NONE), finished(HASHES), PARKED, null))
+        assertThat(step(routePart(AgentKind.REDIS, RUN, "other", Settings.NONE), finished(HASHES), PARKED, null))
                 .isEqualTo("OUTDATED");
         assertThat(step(
-                        assignment(AgentKind.REDIS_STREAMS, RUN, "other", Settings.NONE),
+                        routePart(AgentKind.REDIS_STREAMS, RUN, "other", Settings.NONE),
                         finished(STREAM),
                         PARKED,
                         null))
@@ -91,10 +91,10 @@ class NextStepTest {
     @Test
     void aStreamWithoutMarkersStopsWhereHistoryIsLost() {
         Settings unmarked = Settings.NONE.with(Setting.EMIT_TRUNCATE_MARKERS, false);
-        assertThat(step(assignment(AgentKind.REDIS_STREAMS, RUN, "t", unmarked), finished(STREAM), PARKED, GAP))
+        assertThat(step(routePart(AgentKind.REDIS_STREAMS, RUN, "t", unmarked), finished(STREAM), PARKED, GAP))
                 .isEqualTo("Stop");
         assertThat(step(
-                        assignment(AgentKind.REDIS_STREAMS, RUN, "t", unmarked),
+                        routePart(AgentKind.REDIS_STREAMS, RUN, "t", unmarked),
                         begun(STREAM, CopyReason.REQUESTED).writing(),
                         null,
                         null))
@@ -104,44 +104,44 @@ class NextStepTest {
 
     @Test
     void aCopyAfterAnUnfinishedOneSweepsEvenIfAskedOnlyToOverwrite() {
-        Assignment upsert = assignment(AgentKind.REDIS, RUN.redo(true, WriteMethod.OVERWRITE), "t", Settings.NONE);
+        RoutePart upsert = routePart(AgentKind.REDIS, RUN.redo(true, WriteMethod.OVERWRITE), "t", Settings.NONE);
         Footprint footprint = footprint(upsert);
         CopyRecord unfinished = begun(HASHES, CopyReason.REQUESTED);
-        assertThat(new CopyOrder(8, upsert, CopyReason.REQUESTED, unfinished, List.of(), true, true, 0)
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, List.of(), true, true, 0)
                         .sweeps(footprint))
                 .containsExactly(footprint);
-        assertThat(new CopyOrder(8, upsert, CopyReason.REQUESTED, unfinished.finished(), List.of(), true, true, 0)
+        assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished.finished(), List.of(), true, true, 0)
                         .sweeps(footprint))
                 .isEmpty();
     }
 
-    private static String step(Assignment wanted, CopyRecord record, Progress progress, CopyReason finding) {
+    private static String step(RoutePart wanted, CopyRecord record, Progress progress, CopyReason finding) {
         NextStep step = NextStep.of(wanted, record, progress, finding, true);
         return step instanceof NextStep.Copy copy
                 ? copy.reason().kind().name()
                 : step.getClass().getSimpleName();
     }
 
-    private static CopyRecord finished(Assignment assignment) {
-        return begun(assignment, CopyReason.REQUESTED).finished();
+    private static CopyRecord finished(RoutePart routePart) {
+        return begun(routePart, CopyReason.REQUESTED).finished();
     }
 
-    private static CopyRecord begun(Assignment assignment, CopyReason reason) {
-        return new CopyOrder(COPY, assignment, reason, null, List.of(), false, true, 0)
-                .record(footprint(assignment), Map.of(), null, null);
+    private static CopyRecord begun(RoutePart routePart, CopyReason reason) {
+        return new CopyPlan(COPY, routePart, reason, null, List.of(), false, true, 0)
+                .record(footprint(routePart), Map.of(), null, null);
     }
 
-    private static Footprint footprint(Assignment assignment) {
-        return Footprint.of(assignment.destination(), new RowShape(List.of(), List.of()));
+    private static Footprint footprint(RoutePart routePart) {
+        return Footprint.of(routePart.destination(), new RowShape(List.of(), List.of()));
     }
 
-    static Assignment assignment(AgentKind kind, Intent intent, String collection, Settings settings) {
+    static RoutePart routePart(AgentKind kind, DesiredState desiredState, String collection, Settings settings) {
         Mapping mapping = new Mapping(1, Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), List.of());
         Route route = new Route(
-                "target", Naming.of("public", collection), mapping, Set.of(Operation.values()), settings, List.of());
-        Entity entity = new Entity("entity", "t", new TableName("public", "t"), false, List.of(route), intent);
+                "target", KeyNaming.of("public", collection), mapping, Set.of(Operation.values()), settings, List.of());
+        Entity entity = new Entity("entity", "t", new TableName("public", "t"), false, List.of(route), desiredState);
         Agent target = new Agent("target", kind, "", null, Settings.NONE);
-        return Assignment.partsOf(
+        return RoutePart.partsOf(
                         new Pipeline("p", "p", "", List.of(target), List.of(entity), Map.of()), entity, route, target)
                 .get(0);
     }

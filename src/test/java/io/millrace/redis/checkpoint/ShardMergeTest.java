@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.model.change.Position;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
-import io.millrace.redis.Session.Found;
+import io.millrace.redis.TargetSession.Found;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,12 +13,12 @@ import org.junit.jupiter.api.Test;
 
 class ShardMergeTest {
     private static final Progress FOLLOWING = new Progress.Following(1, Position.START);
-    private static final Recovery RECOVERY =
-            new Recovery(stored(5, 100, Map.of()).checkpoint(), Set.of(), "here");
+    private static final CheckpointRecovery RECOVERY =
+            new CheckpointRecovery(stored(5, 100, Map.of()).checkpoint(), Set.of(), "here");
 
     @Test
     void aMirrorHasWhatItsSlowestShardHas() {
-        Stored root = stored(
+        StoredCheckpoint root = stored(
                 5,
                 100,
                 Map.of(
@@ -32,7 +32,7 @@ class ShardMergeTest {
                         new Progress.Copied(2),
                         "new",
                         FOLLOWING));
-        Stored behind = stored(
+        StoredCheckpoint behind = stored(
                 5,
                 90,
                 Map.of(
@@ -45,7 +45,9 @@ class ShardMergeTest {
                         "redone",
                         FOLLOWING));
 
-        Finds finds = new ShardMerge(RECOVERY, root.withParts(Map.of(7, Stamp.NONE)), Map.of(7, behind)).ofMirrors();
+        RecoveredCheckpoint finds = new ShardMerge(
+                        RECOVERY, root.withParts(Map.of(7, CheckpointVersion.NONE)), Map.of(7, behind))
+                .ofMirrors();
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
         assertThat(finds.checkpoint().live()).isEqualTo(at(90));
@@ -55,11 +57,11 @@ class ShardMergeTest {
 
     @Test
     void aClaimThatDiedHalfWayDoesNotHideALoss() {
-        Stored root = stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(7, Stamp.NONE));
-        Stored claimed = new Stored(
+        StoredCheckpoint root = stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(7, CheckpointVersion.NONE));
+        StoredCheckpoint claimed = new StoredCheckpoint(
                 new Checkpoint(6, 100, "", at(90), Map.of("t", FOLLOWING)), List.of(), Found.BEHIND, Map.of());
 
-        Finds finds = new ShardMerge(RECOVERY, root, Map.of(7, claimed)).ofMirrors();
+        RecoveredCheckpoint finds = new ShardMerge(RECOVERY, root, Map.of(7, claimed)).ofMirrors();
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
         assertThat(finds.checkpoint()).isEqualTo(claimed.checkpoint());
@@ -67,15 +69,21 @@ class ShardMergeTest {
 
     @Test
     void anIdleStreamMovesWithTheRootAndAnyOtherStandsWhereItsSlotSays() {
-        Stored root = stored(5, 100, Map.of("idle", FOLLOWING, "ahead", FOLLOWING, "behind", FOLLOWING))
-                .withParts(Map.of(1, new Stamp(5, 2), 2, new Stamp(5, 100), 3, new Stamp(5, 99)));
-        Map<Integer, Stored> parts = Map.of(
+        StoredCheckpoint root = stored(5, 100, Map.of("idle", FOLLOWING, "ahead", FOLLOWING, "behind", FOLLOWING))
+                .withParts(Map.of(
+                        1,
+                        new CheckpointVersion(5, 2),
+                        2,
+                        new CheckpointVersion(5, 100),
+                        3,
+                        new CheckpointVersion(5, 99)));
+        Map<Integer, StoredCheckpoint> parts = Map.of(
                 1, stored(5, 2, Map.of("idle", FOLLOWING)),
                 2, stored(5, 101, Map.of("ahead", FOLLOWING)),
                 // It also remembers an entity whose stream has moved to another slot since.
                 3, stored(4, 60, Map.of("behind", FOLLOWING, "idle", FOLLOWING)));
 
-        Finds finds = new ShardMerge(RECOVERY, root, parts)
+        RecoveredCheckpoint finds = new ShardMerge(RECOVERY, root, parts)
                 .ofStreams(Map.of("idle", 1, "ahead", 2, "behind", 3), key -> true);
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
@@ -86,17 +94,20 @@ class ShardMergeTest {
 
     @Test
     void aStreamsClaimThatDiedHalfWayDoesNotHideALoss() {
-        Stored root = stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(1, new Stamp(5, 99)));
-        Stored claimed = new Stored(new Checkpoint(6, 100, "", at(100), Map.of()), List.of(), Found.BEHIND, Map.of());
+        StoredCheckpoint root =
+                stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(1, new CheckpointVersion(5, 99)));
+        StoredCheckpoint claimed =
+                new StoredCheckpoint(new Checkpoint(6, 100, "", at(100), Map.of()), List.of(), Found.BEHIND, Map.of());
 
-        Finds finds = new ShardMerge(RECOVERY, root, Map.of(1, claimed)).ofStreams(Map.of("t", 1), key -> true);
+        RecoveredCheckpoint finds =
+                new ShardMerge(RECOVERY, root, Map.of(1, claimed)).ofStreams(Map.of("t", 1), key -> true);
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
         assertThat(finds.checkpoint().entities()).isEmpty();
     }
 
-    private static Stored stored(long epoch, long sequence, Map<String, Progress> entities) {
-        return Stored.of(new Checkpoint(epoch, sequence, "", at(sequence), entities), List.of());
+    private static StoredCheckpoint stored(long epoch, long sequence, Map<String, Progress> entities) {
+        return StoredCheckpoint.of(new Checkpoint(epoch, sequence, "", at(sequence), entities), List.of());
     }
 
     private static Progress parked(long commit) {

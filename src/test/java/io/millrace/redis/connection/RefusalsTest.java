@@ -89,7 +89,8 @@ class RefusalsTest {
 
     private static Problem refusalOf(Credentials credentials) {
         try (LateCaller threads = new LateCaller();
-                Clients clients = new Clients(ClientResources.builder().eventLoopGroupProvider(threads));
+                ClientThreads clients =
+                        new ClientThreads(ClientResources.builder().eventLoopGroupProvider(threads));
                 Deployment deployment = clients.deployment(credentials, Lease.UNCONTESTED)) {
             return catchThrowableOfType(ProblemException.class, deployment::connect)
                     .problem();

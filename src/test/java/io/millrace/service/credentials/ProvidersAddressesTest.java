@@ -9,7 +9,7 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.service.WholePipelines;
+import io.millrace.service.PipelineAssembler;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -128,8 +128,8 @@ class ProvidersAddressesTest {
                         .password()
                         .reveal())
                 .isEqualTo("b");
-        assertThat(WholePipelines.placesAcceptedBy(preferring)).contains(WholePipelines.placeOf(plain));
-        assertThat(WholePipelines.placesAcceptedBy(plain)).doesNotContain(WholePipelines.placeOf(preferring));
+        assertThat(PipelineAssembler.placesAcceptedBy(preferring)).contains(PipelineAssembler.placeOf(plain));
+        assertThat(PipelineAssembler.placesAcceptedBy(plain)).doesNotContain(PipelineAssembler.placeOf(preferring));
         for (String weaker : List.of("disable", "allow")) {
             assertThatThrownBy(() -> withPassword(address + weaker, Secret.HIDDEN, preferring))
                     .hasMessageContaining("Send the password itself");

@@ -10,7 +10,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.service.document.text.Grammar;
 import io.millrace.service.document.text.Syntax;
-import io.millrace.service.orchestration.Arrangement;
+import io.millrace.service.orchestration.OrchestrationSpec;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -96,7 +96,7 @@ class DocumentTextTest {
             })
     void aTextSurvivesBeingWritten(String text) {
         PipelineDocument document = new PipelineDocument(
-                null, "n", "", null, Map.of(text, text), null, List.of(), List.of(), Arrangement.NONE);
+                null, "n", "", null, Map.of(text, text), null, List.of(), List.of(), OrchestrationSpec.NONE);
         JsonNode tree = PipelineDocument.GRAMMAR.write(document);
 
         assertThat(read(Grammar.yaml(tree))).isEqualTo(document);
@@ -203,12 +203,12 @@ class DocumentTextTest {
 
     @Test
     void theSchemaInTheRepositoryIsTheReaders() throws IOException {
-        Files.writeString(Path.of("target", "pipeline.schema.json"), Documents.schema());
+        Files.writeString(Path.of("target", "pipeline.schema.json"), DocumentService.schema());
 
         assertThat(SCHEMA)
                 .as("Copy target/pipeline.schema.json over it")
                 .content()
-                .isEqualTo(Documents.schema());
+                .isEqualTo(DocumentService.schema());
     }
 
     @Test
@@ -234,7 +234,7 @@ class DocumentTextTest {
                 {"digest":"d","database":"e","run":true,"held":["a"],"followed":[{"json":"{}","made":{"a":"b"}}],\
                 "tables":[{"schema":"s","name":"t"}],"retired":[],"retiredRoutes":["r"],"heldWhileGone":[]}""";
 
-        assertThat(JsonMapper.shared().writeValueAsString(JsonMapper.shared().readValue(stored, Applied.class)))
+        assertThat(JsonMapper.shared().writeValueAsString(JsonMapper.shared().readValue(stored, AppliedDocument.class)))
                 .isEqualTo(stored);
         assertThat(FileDocuments.idOf("shop")).isEqualTo("8405cc4c");
     }
@@ -246,27 +246,27 @@ class DocumentTextTest {
                 "tables":[],"retired":[{"schema":"s","name":"t"}],"heldWhileGone":[]}""";
         TableName table = new TableName("s", "t");
 
-        assertThat(JsonMapper.shared().readValue(stored, Applied.class))
-                .isEqualTo(new Applied(
+        assertThat(JsonMapper.shared().readValue(stored, AppliedDocument.class))
+                .isEqualTo(new AppliedDocument(
                         "d",
                         "e",
                         true,
                         Set.of("a"),
-                        List.of(new Applied.Followed("{}", Map.of("a", "b"))),
+                        List.of(new AppliedDocument.Followed("{}", Map.of("a", "b"))),
                         Set.of(),
                         Set.of(table),
-                        Set.of(Applied.anyRouteOf(table)),
+                        Set.of(AppliedDocument.anyRouteOf(table)),
                         Set.of()));
     }
 
     private static boolean fitsSchema(String yaml) {
         return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
-                .getSchema(Documents.schema())
+                .getSchema(DocumentService.schema())
                 .validate(yaml, InputFormat.YAML)
                 .isEmpty();
     }
 
     private static PipelineDocument read(String text) {
-        return Parsed.ofRequest(text).document();
+        return ParsedDocument.ofRequest(text).document();
     }
 }

@@ -141,7 +141,7 @@ class DocumentsIT {
                         .get("/pipeline.schema.json")
                         .ok()
                         .body())
-                .isEqualTo(Documents.schema());
+                .isEqualTo(DocumentService.schema());
     }
 
     @Test

@@ -174,16 +174,16 @@ class AlteredTablesTest {
             Position cut = rig.copy("t").cut();
             String column = "Attribute[name=%s, typeName=int, unsigned=false, characterSet=binary, labels=[], bits=0]";
             List<String> columns = List.of(column.formatted("id"), column.formatted("n"));
-            JsonNode lineage =
+            JsonNode identity =
                     JsonMapper.shared().readTree(rig.recall().orElseThrow()).get("lineage");
             rig.remember("""
                     {"format": 1, "lineage": %s, "notes": [],
                      "seen": [{"table": {"schema": "%s", "name": "t"}, "digest": "%s", "since": %s},
                               {"table": {"schema": "%2$s", "name": "parent"}, "digest": "%s", "since": %4$s}]}""".formatted(
-                    lineage,
+                    identity,
                     rig.database.name(),
                     UUID.nameUUIDFromBytes(columns.subList(0, 1).toString().getBytes(UTF_8)),
-                    lineage.get("count"),
+                    identity.get("count"),
                     UUID.nameUUIDFromBytes(columns.toString().getBytes(UTF_8))));
             rig.sql("INSERT INTO t VALUES (1)", "UPDATE parent SET n = 1");
 

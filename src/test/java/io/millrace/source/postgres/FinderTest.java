@@ -8,9 +8,9 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
-import io.millrace.source.Finder;
-import io.millrace.source.Lookup;
 import io.millrace.source.Relationships;
+import io.millrace.source.RowFinder;
+import io.millrace.source.RowQuery;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Table;
 import java.util.ArrayList;
@@ -29,7 +29,7 @@ class FinderTest {
     @Test
     void aSnapshotsFinderSeesItsMomentAndTheSourcesThePresent() {
         try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
-                Finder.Frozen frozen = snapshot.finder(List.of(T))) {
+                RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
             rig.sql("UPDATE t SET n = 7 WHERE id = 1");
 
             assertThat(find(frozen, "n", "7", "0")).containsExactly("1: ('2', 'b', '0')", "1: ('1', 'a', '0')");
@@ -40,7 +40,7 @@ class FinderTest {
 
     @Test
     void aValueThatNoRowCouldHaveMatchesNothing() {
-        Finder finder = rig.source.finder(List.of());
+        RowFinder finder = rig.source.finder(List.of());
 
         assertThat(find(finder, "id", "5000000000", "2")).containsExactly("1: ('2', 'b', '0')");
         assertThat(find(finder, "v", "it's \\", "a")).containsExactly("1: ('1', 'a', '0')");
@@ -49,7 +49,7 @@ class FinderTest {
     @Test
     void aSnapshotsFinderGivesWayToDdl() {
         try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
-                Finder.Frozen frozen = snapshot.finder(List.of(T))) {
+                RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
             rig.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
 
             assertThat(Rig.problemOf(() -> find(frozen, "id", "1")).message()).contains("blocked the session");
@@ -70,10 +70,10 @@ class FinderTest {
     }
 
     /** Each row after the index of its value, by falling id. */
-    private List<String> find(Finder finder, String column, String... values) {
+    private List<String> find(RowFinder finder, String column, String... values) {
         List<String> found = new ArrayList<>();
         finder.find(
-                new Lookup(
+                new RowQuery(
                         table,
                         List.of(table.column(column).orElseThrow()),
                         List.of(new Embed.Order(table.columns().get(0), true)),

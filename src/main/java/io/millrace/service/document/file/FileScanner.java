@@ -36,7 +36,7 @@ final class FileScanner {
     /** Only bytes that have changed are parsed again. */
     private final Map<Path, Content> contents = new HashMap<>();
 
-    private final Map<Reading, FileDocuments.Version> versions = new HashMap<>();
+    private final Map<ScannedFile, FileDocuments.Version> versions = new HashMap<>();
 
     FileScanner(List<String> paths, FileDocuments documents) {
         this.roots = paths.stream()
@@ -46,9 +46,9 @@ final class FileScanner {
         this.documents = documents;
     }
 
-    Map<Path, Reading> scan() {
+    Map<Path, ScannedFile> scan() {
         versions.clear();
-        Map<Path, Reading> readings = new TreeMap<>();
+        Map<Path, ScannedFile> readings = new TreeMap<>();
         for (Path root : roots) {
             if (Files.isDirectory(root)) {
                 try (DirectoryStream<Path> files = Files.newDirectoryStream(root, FileScanner::isDocument)) {
@@ -56,11 +56,12 @@ final class FileScanner {
                 } catch (IOException | DirectoryIteratorException failure) {
                     readings.put(
                             root,
-                            new Reading.Broken(
+                            new ScannedFile.Broken(
                                     root, "", unreadable("The folder", failure).problem()));
                 }
             } else {
-                readings.computeIfAbsent(root, file -> Files.notExists(file) ? new Reading.Missing(file) : read(file));
+                readings.computeIfAbsent(
+                        root, file -> Files.notExists(file) ? new ScannedFile.Missing(file) : read(file));
             }
         }
         contents.keySet().retainAll(readings.keySet());
@@ -68,7 +69,7 @@ final class FileScanner {
     }
 
     /** Empty if the last scan found something else there. */
-    Optional<FileDocuments.Version> versionOf(Reading.Sound reading) {
+    Optional<FileDocuments.Version> versionOf(ScannedFile.Sound reading) {
         return Optional.ofNullable(versions.get(reading));
     }
 
@@ -76,7 +77,7 @@ final class FileScanner {
         return DOCUMENT.matcher(String.valueOf(file.getFileName())).matches() && !Files.isDirectory(file);
     }
 
-    private Reading read(Path file) {
+    private ScannedFile read(Path file) {
         String name = "";
         try {
             byte[] bytes = bytesOf(file, "The file");
@@ -88,11 +89,11 @@ final class FileScanner {
             name = content.name();
             FileDocuments.Version version =
                     content.version().get().resolving((given, spot) -> spot.checking(() -> resolve(file, given)));
-            Reading sound = new Reading.Sound(file, name, version.fingerprint());
+            ScannedFile sound = new ScannedFile.Sound(file, name, version.fingerprint());
             versions.put(sound, version);
             return sound;
         } catch (ProblemException refusal) {
-            return new Reading.Broken(file, name, refusal.problem());
+            return new ScannedFile.Broken(file, name, refusal.problem());
         }
     }
 

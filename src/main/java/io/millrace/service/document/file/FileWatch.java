@@ -1,7 +1,7 @@
 package io.millrace.service.document.file;
 
 import io.millrace.engine.worker.BackgroundTask;
-import io.millrace.engine.worker.Failures;
+import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.service.document.DocumentProperties;
 import io.millrace.service.document.FileDocuments;
 import java.time.Duration;
@@ -17,10 +17,14 @@ final class FileWatch extends BackgroundTask {
 
     private final DocumentProperties properties;
     private final FileDocuments documents;
-    private final Sightings sightings;
-    private final FileBoard board;
+    private final ReplicaFileReports sightings;
+    private final FileStatusBoard board;
 
-    FileWatch(DocumentProperties properties, FileDocuments documents, Sightings sightings, FileBoard board) {
+    FileWatch(
+            DocumentProperties properties,
+            FileDocuments documents,
+            ReplicaFileReports sightings,
+            FileStatusBoard board) {
         super("pipeline-files", Duration.ofSeconds(2));
         this.properties = properties;
         this.documents = documents;
@@ -30,11 +34,11 @@ final class FileWatch extends BackgroundTask {
 
     @Override
     public void start() {
-        FileRounds rounds = new FileRounds(properties, documents, sightings);
+        FileReconciler rounds = new FileReconciler(properties, documents, sightings);
         begin(() -> run(rounds));
     }
 
-    private void run(FileRounds rounds) {
+    private void run(FileReconciler rounds) {
         try (rounds) {
             attempt(rounds::scan);
             sleep(FIRST_PAUSE_MILLIS);
@@ -50,7 +54,7 @@ final class FileWatch extends BackgroundTask {
         try {
             step.run();
         } catch (RuntimeException | OutOfMemoryError failure) {
-            log.error("Pipeline files: {}", Failures.describe(failure));
+            log.error("Pipeline files: {}", WorkerErrors.describe(failure));
         }
     }
 }

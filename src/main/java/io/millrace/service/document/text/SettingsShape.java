@@ -3,7 +3,7 @@ package io.millrace.service.document.text;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
-import io.millrace.service.Agents;
+import io.millrace.service.AgentService;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -22,7 +22,7 @@ final class SettingsShape extends FieldsShape {
     SettingsShape(Setting.Place place) {
         super(place.name().toLowerCase(Locale.ROOT) + "Settings");
         Arrays.stream(AgentKind.values())
-                .flatMap(kind -> Agents.catalogue(kind, place).stream())
+                .flatMap(kind -> AgentService.catalogue(kind, place).stream())
                 .collect(Collectors.groupingBy(Setting::name, LinkedHashMap::new, Collectors.toList()))
                 .forEach((name, settings) -> shapes.put(name, shapeOf(settings)));
     }

@@ -1,9 +1,9 @@
 package io.millrace.source.mysql.binlog;
 
-import io.millrace.source.mysql.value.Attribute;
 import io.millrace.source.mysql.value.CharacterSet;
-import io.millrace.source.mysql.value.Form;
+import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.SqlType;
+import io.millrace.source.mysql.value.ValueFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -39,7 +39,7 @@ final class ColumnDefinition {
 
     private ColumnDefinition() {}
 
-    static boolean isKeyOrConstraint(Words definition) {
+    static boolean isKeyOrConstraint(SqlTokens definition) {
         return NOT_COLUMNS.contains(definition.peek());
     }
 
@@ -47,43 +47,43 @@ final class ColumnDefinition {
      * @param definition from the type on
      * @param tableCharacterSet empty if it is not known
      */
-    static Optional<Attribute> read(String name, Words definition, String tableCharacterSet, boolean jsonIsText) {
+    static Optional<MysqlColumn> read(String name, SqlTokens definition, String tableCharacterSet, boolean jsonIsText) {
         String spelled = definition.next().keyword().toLowerCase(Locale.ROOT);
         String type = definition.accept("VARYING") ? "varchar" : SYNONYMS.getOrDefault(spelled, spelled);
-        List<Words> arguments = definition.group().items();
-        List<Word> options = outsideParentheses(definition.until("REFERENCES"));
+        List<SqlTokens> arguments = definition.group().items();
+        List<SqlToken> options = outsideParentheses(definition.until("REFERENCES"));
         if ((!SqlType.isKnown(type) && !GEOMETRIES.contains(type))
                 || options.stream().anyMatch(word -> UNREAD_OPTIONS.contains(word.keyword()))) {
             return Optional.empty();
         }
         if (type.equals("json") && jsonIsText) {
-            return Optional.of(new Attribute(name, "longtext", false, "utf8mb4", List.of(), 0));
+            return Optional.of(new MysqlColumn(name, "longtext", false, "utf8mb4", List.of(), 0));
         }
-        Form form = SqlType.named(type).form();
-        if (form == Form.TEXT || form == Form.ENUM || form == Form.SET) {
+        ValueFormat form = SqlType.named(type).form();
+        if (form == ValueFormat.TEXT || form == ValueFormat.ENUM || form == ValueFormat.SET) {
             String characterSet = characterSetIn(options).orElse(tableCharacterSet);
             return characterSet.isEmpty() || characterSet.equals(CharacterSet.BINARY)
                     ? Optional.empty()
-                    : labels(form == Form.TEXT ? List.of() : arguments, characterSet)
-                            .map(labels -> new Attribute(name, type, false, characterSet, labels, 0));
+                    : labels(form == ValueFormat.TEXT ? List.of() : arguments, characterSet)
+                            .map(labels -> new MysqlColumn(name, type, false, characterSet, labels, 0));
         }
-        Words flags = new Words(options);
+        SqlTokens flags = new SqlTokens(options);
         boolean unsigned = spelled.equals("serial") || flags.has("UNSIGNED") || flags.has("ZEROFILL");
         String size = arguments.size() == 1 ? arguments.get(0).peek() : "";
         int precision = size.matches("[0-9]{1,3}") ? Integer.parseInt(size) : 1;
-        return Optional.of(new Attribute(
+        return Optional.of(new MysqlColumn(
                 name,
-                form == Form.FLOAT && precision > FLOAT_BITS ? "double" : type,
+                form == ValueFormat.FLOAT && precision > FLOAT_BITS ? "double" : type,
                 unsigned,
                 CharacterSet.BINARY,
                 List.of(),
-                form == Form.BIT ? precision : 0));
+                form == ValueFormat.BIT ? precision : 0));
     }
 
     /** The one that a column's or a table's options name, or imply by a collation. For DEFAULT it is an empty name. */
-    static Optional<String> characterSetIn(List<Word> options) {
+    static Optional<String> characterSetIn(List<SqlToken> options) {
         Optional<String> found = Optional.empty();
-        for (Words words = new Words(options); !words.atEnd(); ) {
+        for (SqlTokens words = new SqlTokens(options); !words.atEnd(); ) {
             boolean named = words.accept("CHARSET") || words.accept("CHARACTER", "SET") || words.accept("CHAR", "SET");
             if (named || words.accept("COLLATE")) {
                 words.accept("=");
@@ -99,8 +99,8 @@ final class ColumnDefinition {
         return found;
     }
 
-    static List<Word> outsideParentheses(Words words) {
-        List<Word> outside = new ArrayList<>();
+    static List<SqlToken> outsideParentheses(SqlTokens words) {
+        List<SqlToken> outside = new ArrayList<>();
         while (!words.atEnd()) {
             if (words.peek().equals("(")) {
                 words.group();
@@ -112,10 +112,10 @@ final class ColumnDefinition {
     }
 
     /** Empty unless each is a plain string that the server is sure to store as it was written. */
-    private static Optional<List<String>> labels(List<Words> arguments, String characterSet) {
+    private static Optional<List<String>> labels(List<SqlTokens> arguments, String characterSet) {
         List<String> labels = new ArrayList<>();
-        for (Words argument : arguments) {
-            Word label = argument.next();
+        for (SqlTokens argument : arguments) {
+            SqlToken label = argument.next();
             boolean fits =
                     characterSet.equals("utf8mb4") || label.value().chars().allMatch(unit -> unit < 0x80);
             if (!label.isQuoted() || !argument.atEnd() || !fits) {

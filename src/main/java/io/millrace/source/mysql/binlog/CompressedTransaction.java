@@ -12,15 +12,17 @@ final class CompressedTransaction implements AutoCloseable {
     private static final int ALGORITHM = 2;
     private static final int ZSTD = 0;
 
-    private final Event packed;
+    private final BinlogEvent packed;
     private final InputStream events;
 
-    CompressedTransaction(Event packed) throws IOException {
+    CompressedTransaction(BinlogEvent packed) throws IOException {
         this.packed = packed;
         ByteBuffer body = packed.body();
         boolean compressed = true;
-        for (long field = Event.packedNumber(body); field != END_OF_FIELDS; field = Event.packedNumber(body)) {
-            byte[] value = Event.bytes(body, Event.packedNumber(body));
+        for (long field = BinlogEvent.packedNumber(body);
+                field != END_OF_FIELDS;
+                field = BinlogEvent.packedNumber(body)) {
+            byte[] value = BinlogEvent.bytes(body, BinlogEvent.packedNumber(body));
             if (field == ALGORITHM) {
                 compressed = value[0] == ZSTD;
             }
@@ -36,8 +38,8 @@ final class CompressedTransaction implements AutoCloseable {
         return more;
     }
 
-    Event next(int limit) throws IOException {
-        return Event.read(events, false, limit);
+    BinlogEvent next(int limit) throws IOException {
+        return BinlogEvent.read(events, false, limit);
     }
 
     @Override

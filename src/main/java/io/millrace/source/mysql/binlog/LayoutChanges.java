@@ -2,7 +2,7 @@ package io.millrace.source.mysql.binlog;
 
 import io.millrace.model.change.TableName;
 import io.millrace.source.mysql.connection.NameCase;
-import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,7 +15,7 @@ import java.util.function.UnaryOperator;
 
 /** Works out which columns tables have after a statement. All names are folded. */
 public final class LayoutChanges {
-    private final Statement statement;
+    private final LoggedStatement statement;
     private final NameCase nameCase;
     private final Function<TableName, TableLayout> before;
     private final boolean jsonIsText;
@@ -24,7 +24,7 @@ public final class LayoutChanges {
 
     /** @param schemaCharacterSet gives a database's default; an empty name if that is not known */
     public LayoutChanges(
-            Statement statement,
+            LoggedStatement statement,
             NameCase nameCase,
             Function<TableName, TableLayout> before,
             boolean jsonIsText,
@@ -37,7 +37,7 @@ public final class LayoutChanges {
     }
 
     /** Whether the statement may leave that table with other columns. */
-    public static boolean mayRedefine(Statement statement, NameCase nameCase, TableName table) {
+    public static boolean mayRedefine(LoggedStatement statement, NameCase nameCase, TableName table) {
         return new LayoutChanges(statement, nameCase, any -> TableLayout.UNKNOWN, false, schema -> "")
                 .among(Set.of(table))
                 .containsKey(table);
@@ -49,11 +49,11 @@ public final class LayoutChanges {
      * @param known the tables that matter, for a statement that does not name those that it changes
      */
     public Map<TableName, TableLayout> among(Set<TableName> known) {
-        Statement.Kind kind = statement.kind();
-        if (kind == Statement.Kind.ALTER) {
+        LoggedStatement.Kind kind = statement.kind();
+        if (kind == LoggedStatement.Kind.ALTER) {
             alter(nameCase.fold(statement.subject()), statement.alteration());
-        } else if (kind == Statement.Kind.CREATE_TABLE || kind == Statement.Kind.REPLACE_TABLES) {
-            Words words = statement.words();
+        } else if (kind == LoggedStatement.Kind.CREATE_TABLE || kind == LoggedStatement.Kind.REPLACE_TABLES) {
+            SqlTokens words = statement.words();
             switch (words.next().keyword()) {
                 case "CREATE" -> create(words);
                 case "RENAME" -> rename(words);
@@ -61,15 +61,15 @@ public final class LayoutChanges {
             }
         }
         for (TableName table : known) {
-            boolean dropped = kind == Statement.Kind.DROP_SCHEMA && statement.mentionsSchema(table.schema());
-            if (dropped || (kind == Statement.Kind.REPLACE_TABLES && !statement.isWhole())) {
+            boolean dropped = kind == LoggedStatement.Kind.DROP_SCHEMA && statement.mentionsSchema(table.schema());
+            if (dropped || (kind == LoggedStatement.Kind.REPLACE_TABLES && !statement.isWhole())) {
                 after.put(table, TableLayout.UNKNOWN);
             }
         }
         return after;
     }
 
-    private void alter(TableName table, Alteration alteration) {
+    private void alter(TableName table, AlterTable alteration) {
         if (!alteration.keepsLayout()) {
             after.put(
                     table,
@@ -78,10 +78,10 @@ public final class LayoutChanges {
         alteration.newName().ifPresent(name -> move(table, nameCase.fold(name)));
     }
 
-    private void rename(Words words) {
+    private void rename(SqlTokens words) {
         words.next();
         words.accept("IF", "EXISTS");
-        for (Words pair : words.items()) {
+        for (SqlTokens pair : words.items()) {
             TableName from = table(pair);
             pair.until("TO");
             move(from, table(pair));
@@ -94,13 +94,13 @@ public final class LayoutChanges {
         after.put(to, layout);
     }
 
-    private void drop(Words words) {
+    private void drop(SqlTokens words) {
         words.next();
         words.accept("IF", "EXISTS");
         words.items().forEach(item -> after.put(table(item), TableLayout.UNKNOWN));
     }
 
-    private void create(Words words) {
+    private void create(SqlTokens words) {
         words.until("TABLE");
         boolean conditional = words.accept("IF", "NOT", "EXISTS");
         TableName table = table(words);
@@ -111,21 +111,21 @@ public final class LayoutChanges {
             }
             return;
         }
-        Words body = words.peek().equals("(") ? words.group() : words;
+        SqlTokens body = words.peek().equals("(") ? words.group() : words;
         after.put(table, body.accept("LIKE") ? layoutOf(table(body)) : defined(table, body, words));
     }
 
-    private TableLayout defined(TableName table, Words columns, Words options) {
+    private TableLayout defined(TableName table, SqlTokens columns, SqlTokens options) {
         if (!statement.isWhole() || !statement.hasUsualTypes() || options.has("SELECT") || options.has("VERSIONING")) {
             return TableLayout.UNKNOWN;
         }
         String characterSet = ColumnDefinition.characterSetIn(
                         options.until("PARTITION", "BY").rest())
                 .orElseGet(() -> schemaCharacterSet.apply(table.schema()));
-        List<Attribute> attributes = new ArrayList<>();
-        for (Words column : columns.items()) {
+        List<MysqlColumn> attributes = new ArrayList<>();
+        for (SqlTokens column : columns.items()) {
             if (!ColumnDefinition.isKeyOrConstraint(column)) {
-                Optional<Attribute> attribute =
+                Optional<MysqlColumn> attribute =
                         ColumnDefinition.read(column.next().text(), column, characterSet, jsonIsText);
                 if (attribute.isEmpty()) {
                     return TableLayout.UNKNOWN;
@@ -136,7 +136,7 @@ public final class LayoutChanges {
         return new TableLayout(attributes, characterSet);
     }
 
-    private TableName table(Words words) {
+    private TableName table(SqlTokens words) {
         return nameCase.fold(words.table(statement.schema()));
     }
 

@@ -52,21 +52,21 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
                 case SQL_MODE -> sqlMode = in.getLong();
                 case CHARACTER_SETS -> {
                     collation = in.getChar();
-                    Event.skip(in, 4);
+                    BinlogEvent.skip(in, 4);
                 }
                 case UPDATED_SCHEMAS -> updated = schemas(in);
                 case MARIADB_ALTER_PHASE -> {
                     takesEffect = (in.get() & START_OR_ROLLBACK) == 0;
                     in.position(in.limit());
                 }
-                case LOCALE, SCHEMA_COLLATION -> Event.skip(in, 2);
-                case MARIADB_MICROSECONDS -> Event.skip(in, 3);
-                case FLAGS, AUTO_INCREMENT, DATA_WRITTEN -> Event.skip(in, 4);
-                case TABLES_TO_UPDATE, MARIADB_XID -> Event.skip(in, 8);
-                case TIME_ZONE, CATALOG -> Event.skip(in, in.get() & 0xff);
+                case LOCALE, SCHEMA_COLLATION -> BinlogEvent.skip(in, 2);
+                case MARIADB_MICROSECONDS -> BinlogEvent.skip(in, 3);
+                case FLAGS, AUTO_INCREMENT, DATA_WRITTEN -> BinlogEvent.skip(in, 4);
+                case TABLES_TO_UPDATE, MARIADB_XID -> BinlogEvent.skip(in, 8);
+                case TIME_ZONE, CATALOG -> BinlogEvent.skip(in, in.get() & 0xff);
                 case INVOKER -> {
-                    Event.skip(in, in.get() & 0xff);
-                    Event.skip(in, in.get() & 0xff);
+                    BinlogEvent.skip(in, in.get() & 0xff);
+                    BinlogEvent.skip(in, in.get() & 0xff);
                 }
                 default -> in.position(in.limit());
             }
@@ -94,8 +94,8 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
             while (in.get(in.position() + length) != 0) {
                 length++;
             }
-            names.add(new String(Event.bytes(in, length), UTF_8));
-            Event.skip(in, 1);
+            names.add(new String(BinlogEvent.bytes(in, length), UTF_8));
+            BinlogEvent.skip(in, 1);
         }
         return Optional.of(names);
     }

@@ -2,10 +2,10 @@ package io.millrace.source.mysql.binlog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.CharacterSets;
-import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.MysqlColumn;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ public final class RowMetadata {
     private RowMetadata(ByteBuffer in, CharacterSets characterSets) {
         this.characterSets = characterSets;
         while (in.hasRemaining()) {
-            fields.put((int) in.get(), Event.buffer(Event.bytes(in, Event.packedNumber(in))));
+            fields.put((int) in.get(), BinlogEvent.buffer(BinlogEvent.bytes(in, BinlogEvent.packedNumber(in))));
         }
     }
 
@@ -40,7 +40,7 @@ public final class RowMetadata {
      *
      * @param geometryHasCollation whether this server counts a geometry among the strings
      */
-    public static Optional<List<Attribute>> of(
+    public static Optional<List<MysqlColumn>> of(
             TableMap map, CharacterSets characterSets, boolean geometryHasCollation) {
         RowMetadata metadata = new RowMetadata(map.metadata().duplicate(), characterSets);
         return metadata.fields.containsKey(NAMES)
@@ -49,42 +49,43 @@ public final class RowMetadata {
     }
 
     /** Each field lists only the columns that it applies to, so each kind of column is counted by itself. */
-    private List<Attribute> attributes(List<Storage> columns, boolean geometryHasCollation) {
+    private List<MysqlColumn> attributes(List<BinlogStorage> columns, boolean geometryHasCollation) {
         IntFunction<String> ofStrings = characterSets(USUAL_COLLATION, COLLATIONS);
         IntFunction<String> ofLabels = characterSets(USUAL_LABEL_COLLATION, LABEL_COLLATIONS);
-        List<Attribute> attributes = new ArrayList<>();
+        List<MysqlColumn> attributes = new ArrayList<>();
         int numbers = 0;
         int strings = 0;
         int labelled = 0;
-        for (Storage column : columns) {
+        for (BinlogStorage column : columns) {
             boolean unsigned = false;
             String characterSet = CharacterSet.BINARY;
             List<String> labels = List.of();
             switch (column.type()) {
-                case Storage.TINYINT,
-                        Storage.SMALLINT,
-                        Storage.MEDIUMINT,
-                        Storage.INT,
-                        Storage.BIGINT,
-                        Storage.FLOAT,
-                        Storage.DOUBLE,
-                        Storage.DECIMAL,
-                        Storage.YEAR -> unsigned = isUnsigned(numbers++);
-                case Storage.CHAR, Storage.VARCHAR, Storage.BLOB -> characterSet = ofStrings.apply(strings++);
-                case Storage.GEOMETRY -> strings += geometryHasCollation ? 1 : 0;
-                case Storage.ENUM, Storage.SET -> {
+                case BinlogStorage.TINYINT,
+                        BinlogStorage.SMALLINT,
+                        BinlogStorage.MEDIUMINT,
+                        BinlogStorage.INT,
+                        BinlogStorage.BIGINT,
+                        BinlogStorage.FLOAT,
+                        BinlogStorage.DOUBLE,
+                        BinlogStorage.DECIMAL,
+                        BinlogStorage.YEAR -> unsigned = isUnsigned(numbers++);
+                case BinlogStorage.CHAR, BinlogStorage.VARCHAR, BinlogStorage.BLOB ->
+                    characterSet = ofStrings.apply(strings++);
+                case BinlogStorage.GEOMETRY -> strings += geometryHasCollation ? 1 : 0;
+                case BinlogStorage.ENUM, BinlogStorage.SET -> {
                     characterSet = ofLabels.apply(labelled++);
-                    labels = labels(field(column.type() == Storage.SET ? SET_LABELS : ENUM_LABELS), characterSet);
+                    labels = labels(field(column.type() == BinlogStorage.SET ? SET_LABELS : ENUM_LABELS), characterSet);
                 }
                 default -> {}
             }
-            attributes.add(new Attribute(
+            attributes.add(new MysqlColumn(
                     new String(string(field(NAMES)), UTF_8),
                     column.typeName(characterSet.equals(CharacterSet.BINARY)),
                     unsigned,
                     characterSet,
                     labels,
-                    column.type() == Storage.BIT ? column.precision() : 0));
+                    column.type() == BinlogStorage.BIT ? column.precision() : 0));
         }
         return attributes;
     }
@@ -98,12 +99,12 @@ public final class RowMetadata {
         Map<Integer, Integer> byColumn = new HashMap<>();
         ByteBuffer list = field(listField);
         while (list.hasRemaining()) {
-            byColumn.put(byColumn.size(), (int) Event.packedNumber(list));
+            byColumn.put(byColumn.size(), (int) BinlogEvent.packedNumber(list));
         }
         ByteBuffer exceptions = field(usualField);
-        int usual = exceptions.hasRemaining() ? (int) Event.packedNumber(exceptions) : 0;
+        int usual = exceptions.hasRemaining() ? (int) BinlogEvent.packedNumber(exceptions) : 0;
         while (exceptions.hasRemaining()) {
-            byColumn.put((int) Event.packedNumber(exceptions), (int) Event.packedNumber(exceptions));
+            byColumn.put((int) BinlogEvent.packedNumber(exceptions), (int) BinlogEvent.packedNumber(exceptions));
         }
         return column -> characterSets.nameOf(byColumn.getOrDefault(column, usual));
     }
@@ -111,14 +112,14 @@ public final class RowMetadata {
     private List<String> labels(ByteBuffer in, String characterSet) {
         CharacterSet decoder = characterSets.named(characterSet);
         List<String> labels = new ArrayList<>();
-        for (long left = Event.packedNumber(in); left > 0; left--) {
+        for (long left = BinlogEvent.packedNumber(in); left > 0; left--) {
             labels.add(decoder.decode(string(in)));
         }
         return labels;
     }
 
     private static byte[] string(ByteBuffer in) {
-        return Event.bytes(in, Event.packedNumber(in));
+        return BinlogEvent.bytes(in, BinlogEvent.packedNumber(in));
     }
 
     private ByteBuffer field(int type) {

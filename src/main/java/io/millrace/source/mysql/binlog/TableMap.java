@@ -3,7 +3,7 @@ package io.millrace.source.mysql.binlog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.BinlogStorage;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,24 +15,24 @@ import java.util.Optional;
  * @param storage one for each column; empty if any has a type that is not known here
  * @param metadata what {@code binlog_row_metadata} adds
  */
-public record TableMap(TableName table, List<Storage> storage, ByteBuffer metadata) {
+public record TableMap(TableName table, List<BinlogStorage> storage, ByteBuffer metadata) {
     private static final int ID_BYTES = 6;
 
     /** The number by which rows refer to their map. Both kinds of event begin with it. */
-    public static long idIn(Event event) {
-        return Event.number(event.body().duplicate(), ID_BYTES);
+    public static long idIn(BinlogEvent event) {
+        return BinlogEvent.number(event.body().duplicate(), ID_BYTES);
     }
 
-    public static TableMap parse(Event event) {
-        ByteBuffer in = Event.buffer(event.body().array());
-        Event.skip(in, ID_BYTES + 2);
+    public static TableMap parse(BinlogEvent event) {
+        ByteBuffer in = BinlogEvent.buffer(event.body().array());
+        BinlogEvent.skip(in, ID_BYTES + 2);
         TableName table = new TableName(name(in), name(in));
-        byte[] types = Event.bytes(in, Event.packedNumber(in));
-        ByteBuffer parameters = Event.buffer(Event.bytes(in, Event.packedNumber(in)));
-        Event.skip(in, (types.length + 7) / 8);
-        List<Storage> storage = new ArrayList<>();
+        byte[] types = BinlogEvent.bytes(in, BinlogEvent.packedNumber(in));
+        ByteBuffer parameters = BinlogEvent.buffer(BinlogEvent.bytes(in, BinlogEvent.packedNumber(in)));
+        BinlogEvent.skip(in, (types.length + 7) / 8);
+        List<BinlogStorage> storage = new ArrayList<>();
         for (byte type : types) {
-            Optional<Storage> column = Storage.read(type & 0xff, parameters);
+            Optional<BinlogStorage> column = BinlogStorage.read(type & 0xff, parameters);
             if (column.isEmpty()) {
                 return new TableMap(table, List.of(), in);
             }
@@ -42,8 +42,8 @@ public record TableMap(TableName table, List<Storage> storage, ByteBuffer metada
     }
 
     private static String name(ByteBuffer in) {
-        String name = new String(Event.bytes(in, in.get() & 0xff), UTF_8);
-        Event.skip(in, 1);
+        String name = new String(BinlogEvent.bytes(in, in.get() & 0xff), UTF_8);
+        BinlogEvent.skip(in, 1);
         return name;
     }
 }

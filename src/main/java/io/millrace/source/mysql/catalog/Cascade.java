@@ -1,7 +1,7 @@
 package io.millrace.source.mysql.catalog;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.connection.MysqlSession;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -26,7 +26,7 @@ public record Cascade(TableName ancestor, TableName child, boolean onDelete, Str
     private record Reference(String constraint, TableName parent, String column) {}
 
     /** All that reach those tables, directly or through others. */
-    public static Set<Cascade> reaching(Session session, Collection<TableName> tables) {
+    public static Set<Cascade> reaching(MysqlSession session, Collection<TableName> tables) {
         Map<TableName, List<Cascade>> direct = new HashMap<>();
         Set<TableName> asked = new HashSet<>();
         Set<TableName> next = new HashSet<>(tables);
@@ -52,8 +52,8 @@ public record Cascade(TableName ancestor, TableName child, boolean onDelete, Str
         return all;
     }
 
-    private static List<Cascade> direct(Session session, Set<TableName> children) {
-        Map<TableName, List<Reference>> references = Descriptions.select(
+    private static List<Cascade> direct(MysqlSession session, Set<TableName> children) {
+        Map<TableName, List<Reference>> references = MysqlTables.select(
                 session,
                 children,
                 "CONSTRAINT_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME"

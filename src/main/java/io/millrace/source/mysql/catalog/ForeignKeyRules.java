@@ -2,10 +2,10 @@ package io.millrace.source.mysql.catalog;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.connection.MysqlException;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.connection.NameCase;
-import io.millrace.source.mysql.connection.ServerException;
-import io.millrace.source.mysql.connection.Session;
-import io.millrace.source.mysql.connection.Sql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,14 +16,14 @@ final class ForeignKeyRules {
     /** For rules that the account may not see. */
     private static final String WORST = "ON DELETE CASCADE ON UPDATE CASCADE";
 
-    private final Session session;
+    private final MysqlSession session;
     private final NameCase nameCase;
     private final Map<Constraint, String> listed = new HashMap<>();
     private final Map<TableName, String> definitions = new HashMap<>();
 
     private record Constraint(TableName table, String name) {}
 
-    ForeignKeyRules(Session session, Set<TableName> tables) {
+    ForeignKeyRules(MysqlSession session, Set<TableName> tables) {
         this.session = session;
         nameCase = session.nameCase();
         List<String> schemas = tables.stream().map(TableName::schema).distinct().toList();
@@ -31,7 +31,7 @@ final class ForeignKeyRules {
             session.query(
                     "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE"
                             + " FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA IN "
-                            + Sql.placeholders(schemas.size()),
+                            + MysqlQuoting.placeholders(schemas.size()),
                     schemas,
                     row -> listed.put(
                             new Constraint(
@@ -48,17 +48,17 @@ final class ForeignKeyRules {
                 : definitions
                         .computeIfAbsent(table, this::definition)
                         .lines()
-                        .filter(line ->
-                                line.strip().startsWith("CONSTRAINT " + Sql.identifier(constraint) + " FOREIGN"))
+                        .filter(line -> line.strip()
+                                .startsWith("CONSTRAINT " + MysqlQuoting.identifier(constraint) + " FOREIGN"))
                         .findFirst()
                         .orElse(WORST);
     }
 
     private String definition(TableName table) {
         try {
-            return session.query("SHOW CREATE TABLE " + Sql.table(table), List.of(), row -> row.getString(2))
+            return session.query("SHOW CREATE TABLE " + MysqlQuoting.table(table), List.of(), row -> row.getString(2))
                     .get(0);
-        } catch (ServerException failure) {
+        } catch (MysqlException failure) {
             if (failure.problem().code() != Problem.Code.PERMISSION) {
                 throw failure;
             }

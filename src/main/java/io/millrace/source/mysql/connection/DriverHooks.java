@@ -18,11 +18,11 @@ import org.mariadb.jdbc.HostAddress;
 import org.mariadb.jdbc.export.ExceptionFactory;
 import org.mariadb.jdbc.plugin.TlsSocketPlugin;
 
-/** Makes the driver use a {@link Wire}. It creates its hooks from their names, so the wire reaches them by the thread. */
+/** Makes the driver use a {@link MysqlSocket}. It creates its hooks from their names, so the wire reaches them by the thread. */
 public final class DriverHooks extends UnconnectedSocketFactory implements TlsSocketPlugin {
-    private static final ThreadLocal<Wire> WIRE = new ThreadLocal<>();
+    private static final ThreadLocal<MysqlSocket> WIRE = new ThreadLocal<>();
 
-    static Connection connect(Address address, Properties options, Wire wire) throws SQLException {
+    static Connection connect(Address address, Properties options, MysqlSocket wire) throws SQLException {
         options.setProperty("socketFactory", DriverHooks.class.getName());
         options.setProperty("tlsSocketType", DriverHooks.class.getName());
         WIRE.set(wire);

@@ -1,10 +1,10 @@
 package io.millrace.source.mysql.flavor;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.mysql.binlog.Event;
-import io.millrace.source.mysql.binlog.EventStream;
-import io.millrace.source.mysql.connection.Server;
-import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.binlog.BinlogEvent;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlSession;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -14,24 +14,24 @@ public interface Flavor {
     String product();
 
     /** Refuses the other product or too old a version, and lifts any limit on a query's time. */
-    void greet(Session session);
+    void greet(MysqlSession session);
 
     /** Those that only this product has. */
     List<Requirement> requirements();
 
     /** Differs between the servers that share transactions. */
-    String serverId(Session session);
+    String serverId(MysqlSession session);
 
     /** Also takes a single {@link Gtid}. */
     Gtids parse(String gtids);
 
-    Gtids executed(Session session);
+    Gtids executed(MysqlSession session);
 
     /** Empty if the server cannot count a transaction that was never in its binlog. */
-    Optional<Purge> purge(Session session);
+    Optional<Purge> purge(MysqlSession session);
 
     /** A query with the column {@code Binlog_Do_DB}. */
-    String logStatusQuery(Session session);
+    String logStatusQuery(MysqlSession session);
 
     /** A query for the number and the character set of each collation. */
     String collationsQuery();
@@ -41,7 +41,7 @@ public interface Flavor {
     boolean storesJsonAsText();
 
     /** Whether the server applies another's transactions, as far as the account can see. */
-    boolean isReplica(Session session);
+    boolean isReplica(MysqlSession session);
 
     /**
      * A query for at most one value of an ENUM or a SET that has a label, as its number and its text.
@@ -53,21 +53,21 @@ public interface Flavor {
 
     /** Null unless the event lists the transactions that came before its file. */
     @Nullable
-    Gtids beforeFile(Server server, Event event);
+    Gtids beforeFile(MysqlConnections server, BinlogEvent event);
 
     /** For all that is not among those. */
-    EventStream.Request requestAfter(Gtids read);
+    BinlogStream.Request requestAfter(Gtids read);
 
     /** Null unless the event begins a transaction. */
     @Nullable
-    Begin begin(Event event);
+    Begin begin(BinlogEvent event);
 
     /**
      * Starts a consistent read in that session.
      *
      * @return transactions of which it sees all that touched the table, and beyond which it sees none that did
      */
-    Gtids freeze(Server server, Session reader, TableName table);
+    Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table);
 
     /** Whether {@link #freeze} may need to. */
     boolean mayLockTables();

@@ -3,11 +3,11 @@ package io.millrace.source.mysql.flavor;
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.mysql.binlog.Event;
-import io.millrace.source.mysql.binlog.EventStream;
-import io.millrace.source.mysql.connection.Server;
-import io.millrace.source.mysql.connection.Session;
-import io.millrace.source.mysql.connection.Sql;
+import io.millrace.source.mysql.binlog.BinlogEvent;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -30,8 +30,8 @@ public final class MariadbFlavor implements Flavor {
     }
 
     @Override
-    public void greet(Session session) {
-        Versions.require(session.value("SELECT VERSION()"), product(), 10, 11);
+    public void greet(MysqlSession session) {
+        VersionCheck.require(session.value("SELECT VERSION()"), product(), 10, 11);
         session.execute("SET max_statement_time = 0");
     }
 
@@ -41,7 +41,7 @@ public final class MariadbFlavor implements Flavor {
     }
 
     @Override
-    public String serverId(Session session) {
+    public String serverId(MysqlSession session) {
         // The id alone is 1 on every server that was left at its defaults.
         return session.value("SELECT CONCAT(@@global.server_id, ' ', @@hostname, ':', @@port)");
     }
@@ -52,17 +52,17 @@ public final class MariadbFlavor implements Flavor {
     }
 
     @Override
-    public Gtids executed(Session session) {
+    public Gtids executed(MysqlSession session) {
         return parse(session.value("SELECT @@global.gtid_binlog_pos"));
     }
 
     @Override
-    public Optional<Purge> purge(Session session) {
+    public Optional<Purge> purge(MysqlSession session) {
         return Optional.empty();
     }
 
     @Override
-    public String logStatusQuery(Session session) {
+    public String logStatusQuery(MysqlSession session) {
         return "SHOW MASTER STATUS";
     }
 
@@ -82,7 +82,7 @@ public final class MariadbFlavor implements Flavor {
     }
 
     @Override
-    public boolean isReplica(Session session) {
+    public boolean isReplica(MysqlSession session) {
         return session.query("SHOW GLOBAL STATUS LIKE 'Slaves\\_running'", List.of(), row -> row.getLong(2)).stream()
                 .anyMatch(running -> running > 0);
     }
@@ -98,7 +98,7 @@ public final class MariadbFlavor implements Flavor {
 
     /** The list has an entry for each server of each domain, and a domain's latest comes last. */
     @Override
-    public @Nullable Gtids beforeFile(Server server, Event event) {
+    public @Nullable Gtids beforeFile(MysqlConnections server, BinlogEvent event) {
         if (event.type() != GTID_LIST) {
             return null;
         }
@@ -119,14 +119,14 @@ public final class MariadbFlavor implements Flavor {
 
     /** A replica that does not say that it knows GTIDs is sent none. */
     @Override
-    public EventStream.Request requestAfter(Gtids read) {
-        return new EventStream.Request(
+    public BinlogStream.Request requestAfter(Gtids read) {
+        return new BinlogStream.Request(
                 List.of("SET @mariadb_slave_capability = 4, @slave_connect_state = '" + read + "'"),
                 id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT));
     }
 
     @Override
-    public @Nullable Begin begin(Event event) {
+    public @Nullable Begin begin(BinlogEvent event) {
         if (event.type() != GTID) {
             return null;
         }
@@ -143,8 +143,8 @@ public final class MariadbFlavor implements Flavor {
 
     /** MariaDB knows where each consistent read stands in its binlog, so nothing is locked. */
     @Override
-    public Gtids freeze(Server server, Session reader, TableName table) {
-        reader.execute(Sql.CONSISTENT_READ);
+    public Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table) {
+        reader.execute(MysqlQuoting.CONSISTENT_READ);
         Map<String, String> status = new HashMap<>();
         reader.query(
                 "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'",

@@ -9,10 +9,10 @@ import com.github.shyiko.mysql.binlog.event.deserialization.PreviousGtidSetDeser
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogGtidCommand;
 import io.millrace.model.change.TableName;
-import io.millrace.source.mysql.binlog.Event;
-import io.millrace.source.mysql.binlog.EventStream;
-import io.millrace.source.mysql.connection.Server;
-import io.millrace.source.mysql.connection.Session;
+import io.millrace.source.mysql.binlog.BinlogEvent;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlSession;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -31,8 +31,8 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public void greet(Session session) {
-        Versions.require(session.value("SELECT VERSION()"), product(), 8, 0);
+    public void greet(MysqlSession session) {
+        VersionCheck.require(session.value("SELECT VERSION()"), product(), 8, 0);
         session.execute("SET max_execution_time = 0");
     }
 
@@ -49,7 +49,7 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public String serverId(Session session) {
+    public String serverId(MysqlSession session) {
         return session.value("SELECT @@server_uuid");
     }
 
@@ -59,12 +59,12 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public Gtids executed(Session session) {
+    public Gtids executed(MysqlSession session) {
         return parse(session.value("SELECT @@global.gtid_executed"));
     }
 
     @Override
-    public Optional<Purge> purge(Session session) {
+    public Optional<Purge> purge(MysqlSession session) {
         return session
                 .query(
                         "SELECT @@global.gtid_purged, GTID_SUBTRACT(@@global.gtid_executed, @@global.gtid_purged)",
@@ -75,8 +75,8 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public String logStatusQuery(Session session) {
-        return Versions.isAtLeast(session.value("SELECT VERSION()"), 8, 2)
+    public String logStatusQuery(MysqlSession session) {
+        return VersionCheck.isAtLeast(session.value("SELECT VERSION()"), 8, 2)
                 ? "SHOW BINARY LOG STATUS"
                 : "SHOW MASTER STATUS";
     }
@@ -97,8 +97,8 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public boolean isReplica(Session session) {
-        String status = Versions.isAtLeast(session.value("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
+    public boolean isReplica(MysqlSession session) {
+        String status = VersionCheck.isAtLeast(session.value("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
         String column = status.equals("REPLICA") ? "Replica_SQL_Running" : "Slave_SQL_Running";
         return session.query("SHOW " + status + " STATUS", List.of(), row -> row.getString(column))
                 .contains("Yes");
@@ -113,7 +113,7 @@ public final class MysqlFlavor implements Flavor {
 
     /** The event leaves out those that were never in this server's binlog, such as the ones that a restored dump brought. */
     @Override
-    public @Nullable Gtids beforeFile(Server server, Event event) {
+    public @Nullable Gtids beforeFile(MysqlConnections server, BinlogEvent event) {
         if (event.type() != PREVIOUS_GTIDS) {
             return null;
         }
@@ -133,13 +133,13 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public EventStream.Request requestAfter(Gtids read) {
-        return new EventStream.Request(
+    public BinlogStream.Request requestAfter(Gtids read) {
+        return new BinlogStream.Request(
                 List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT, ((MysqlGtids) read).set()));
     }
 
     @Override
-    public @Nullable Begin begin(Event event) {
+    public @Nullable Begin begin(BinlogEvent event) {
         try {
             if (event.type() == GTID) {
                 GtidEventData data = new GtidEventDataDeserializer().deserialize(bodyOf(event));
@@ -156,11 +156,11 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public Gtids freeze(Server server, Session reader, TableName table) {
-        return new ExactRead(server, this, reader).start(table);
+    public Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table) {
+        return new ConsistentRead(server, this, reader).start(table);
     }
 
-    private static Begin begin(MySqlGtid gtid, long commitMicros, Event event) {
+    private static Begin begin(MySqlGtid gtid, long commitMicros, BinlogEvent event) {
         String tag = gtid.getTag() == null || gtid.getTag().isEmpty() ? "" : gtid.getTag() + ":";
         return new Begin(
                 new Gtid(gtid.getServerId() + ":" + tag, gtid.getTransactionId()),
@@ -169,7 +169,7 @@ public final class MysqlFlavor implements Flavor {
                 false);
     }
 
-    private static ByteArrayInputStream bodyOf(Event event) {
+    private static ByteArrayInputStream bodyOf(BinlogEvent event) {
         return new ByteArrayInputStream(event.body().array());
     }
 }

@@ -4,9 +4,9 @@ import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Malformed;
 import io.millrace.source.ChangeLog;
-import io.millrace.source.mysql.binlog.Event;
-import io.millrace.source.mysql.binlog.EventStream;
-import io.millrace.source.mysql.connection.ServerException;
+import io.millrace.source.mysql.binlog.BinlogEvent;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.flavor.Flavor;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
@@ -23,10 +23,10 @@ final class BinlogReader implements ChangeLog {
     private static final long PROBE_MILLIS = 400;
     private static final long PURGE_MILLIS = 3000;
 
-    private final Binlog binlog;
-    private final EventStream events;
-    private final Progress progress;
-    private final Decoder decoder;
+    private final MysqlLog binlog;
+    private final BinlogStream events;
+    private final BinlogCursor progress;
+    private final BinlogDecoder decoder;
     private final Position start;
     private final Queue<Change> decoded = new ArrayDeque<>();
     private Position position;
@@ -38,7 +38,7 @@ final class BinlogReader implements ChangeLog {
     /** At that time the log ended there. Heartbeats cannot tell this, since a busy server sends none. */
     private record Probe(long millis, Position end) {}
 
-    BinlogReader(Binlog binlog, EventStream events, Progress progress, Decoder decoder, Position start) {
+    BinlogReader(MysqlLog binlog, BinlogStream events, BinlogCursor progress, BinlogDecoder decoder, Position start) {
         this.binlog = binlog;
         this.events = events;
         this.progress = progress;
@@ -55,7 +55,7 @@ final class BinlogReader implements ChangeLog {
     @Override
     public @Nullable Change next(Interest interest, boolean wait) {
         for (int count = 0; decoded.isEmpty() && !isCallersTurn(count); count++) {
-            Event event = nextEvent(wait && count == 0);
+            BinlogEvent event = nextEvent(wait && count == 0);
             if (event == null) {
                 break;
             }
@@ -73,13 +73,13 @@ final class BinlogReader implements ChangeLog {
         return change;
     }
 
-    private @Nullable Event nextEvent(boolean wait) {
+    private @Nullable BinlogEvent nextEvent(boolean wait) {
         try {
             return events.next(wait);
-        } catch (ServerException failure) {
-            if (failure.is(ServerException.CANNOT_SEND_BINLOG)) {
+        } catch (MysqlException failure) {
+            if (failure.is(MysqlException.CANNOT_SEND_BINLOG)) {
                 // A damaged file would fail at the same byte for ever.
-                binlog.memory().change(Lineage::lost);
+                binlog.memory().change(BinlogIdentity::lost);
             }
             throw failure;
         } catch (RuntimeException failure) {
@@ -97,7 +97,7 @@ final class BinlogReader implements ChangeLog {
         long now = System.currentTimeMillis();
         settleProbe();
         if (probe == null && now - levelAtMillis >= PROBE_MILLIS) {
-            probe = new Probe(now, Lineage.after(start.history(), binlog.executedCount()));
+            probe = new Probe(now, BinlogIdentity.after(start.history(), binlog.executedCount()));
             settleProbe();
         }
         if (now - purgeAtMillis >= PURGE_MILLIS) {

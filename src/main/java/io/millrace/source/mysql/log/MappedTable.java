@@ -7,14 +7,14 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.source.ChangeLog.Interest;
-import io.millrace.source.mysql.binlog.Image;
-import io.millrace.source.mysql.binlog.Rows;
+import io.millrace.source.mysql.binlog.RowImage;
+import io.millrace.source.mysql.binlog.RowsEvent;
 import io.millrace.source.mysql.catalog.Cascade;
-import io.millrace.source.mysql.catalog.Descriptions;
-import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.LoggedValue;
-import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.MysqlColumn;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -24,7 +24,7 @@ final class MappedTable {
     /** What the server adds to carry a long unique key, or an index on an expression. */
     private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*");
 
-    private final List<Storage> storage;
+    private final List<BinlogStorage> storage;
     private final boolean known;
     private final List<Cascade> cascades;
     private final int[] cascadingColumns;
@@ -35,8 +35,8 @@ final class MappedTable {
     /** @param attributes empty if the columns are not known */
     MappedTable(
             TableName name,
-            List<Storage> storage,
-            List<Attribute> attributes,
+            List<BinlogStorage> storage,
+            List<MysqlColumn> attributes,
             CharacterSets characterSets,
             Interest interest,
             List<Cascade> cascades) {
@@ -44,10 +44,10 @@ final class MappedTable {
         known = !attributes.isEmpty();
         this.cascades = cascades;
         List<Integer> ids = attributes.stream()
-                .map(attribute -> Attribute.idOf(attribute.name()))
+                .map(attribute -> MysqlColumn.idOf(attribute.name()))
                 .toList();
         cascadingColumns = cascades.stream()
-                .mapToInt(cascade -> ids.indexOf(Attribute.idOf(cascade.onUpdateOf())))
+                .mapToInt(cascade -> ids.indexOf(MysqlColumn.idOf(cascade.onUpdateOf())))
                 .toArray();
         schema = wanted(name, attributes, interest);
         columns = schema.columns().stream()
@@ -62,12 +62,12 @@ final class MappedTable {
     }
 
     /** Without columns if the table is not wanted. */
-    static TableSchema wanted(TableName table, List<Attribute> attributes, Interest interest) {
+    static TableSchema wanted(TableName table, List<MysqlColumn> attributes, Interest interest) {
         List<Column> visible = attributes.stream()
                 .filter(attribute -> !HIDDEN.matcher(attribute.name()).matches())
-                .map(Attribute::column)
+                .map(MysqlColumn::column)
                 .toList();
-        TableSchema whole = new TableSchema(table, Descriptions.NO_TABLE_ID, visible);
+        TableSchema whole = new TableSchema(table, MysqlTables.NO_TABLE_ID, visible);
         return visible.isEmpty() ? whole : interest.narrow(whole);
     }
 
@@ -75,7 +75,7 @@ final class MappedTable {
         return schema.name();
     }
 
-    List<Storage> storage() {
+    List<BinlogStorage> storage() {
         return storage;
     }
 
@@ -107,12 +107,12 @@ final class MappedTable {
     }
 
     /** Whether the current row of an update sets off the cascade with that index. */
-    boolean movesKeyOf(int cascade, Rows update) {
+    boolean movesKeyOf(int cascade, RowsEvent update) {
         int column = cascadingColumns[cascade];
         return column < 0 || update.before().differsFrom(update.after(), column);
     }
 
-    Row row(Image image, Row.Builder builder) {
+    Row row(RowImage image, Row.Builder builder) {
         for (int cell = 0; cell < columns.length; cell++) {
             image.copy(columns[cell], values[cell], builder);
         }

@@ -2,15 +2,15 @@ package io.millrace.source.mysql.log;
 
 import io.millrace.model.change.TableName;
 import io.millrace.source.ChangeLog.Interest;
-import io.millrace.source.mysql.binlog.Event;
+import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.RowMetadata;
 import io.millrace.source.mysql.binlog.TableMap;
 import io.millrace.source.mysql.catalog.Cascade;
-import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSets;
-import io.millrace.source.mysql.value.Form;
-import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;
+import io.millrace.source.mysql.value.ValueFormat;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -23,26 +23,26 @@ import org.jspecify.annotations.Nullable;
 final class MappedTables {
     private static final int MOST = 4096;
 
-    private final Layouts layouts;
+    private final LayoutTracker layouts;
     private final CharacterSets characterSets;
     private final boolean geometryHasCollation;
-    private final Map<Long, Event> maps = new HashMap<>();
+    private final Map<Long, BinlogEvent> maps = new HashMap<>();
     private final Map<Long, MappedTable> resolved = new HashMap<>();
     private @Nullable Interest interest;
-    private Followed followed = Followed.NONE;
+    private FollowedTables followed = FollowedTables.NONE;
 
     /** The number of the first transaction in which some resolved table has another layout. */
     private long nextChange = Long.MAX_VALUE;
 
-    MappedTables(Layouts layouts, CharacterSets characterSets, boolean geometryHasCollation) {
+    MappedTables(LayoutTracker layouts, CharacterSets characterSets, boolean geometryHasCollation) {
         this.layouts = layouts;
         this.characterSets = characterSets;
         this.geometryHasCollation = geometryHasCollation;
     }
 
-    void put(Event map) {
+    void put(BinlogEvent map) {
         long id = TableMap.idIn(map);
-        Event earlier = maps.put(id, map);
+        BinlogEvent earlier = maps.put(id, map);
         if (earlier != null && !Arrays.equals(earlier.body().array(), map.body().array())) {
             resolved.remove(id);
         }
@@ -61,7 +61,7 @@ final class MappedTables {
     }
 
     @SuppressWarnings("ReferenceEquality") // A change is a new instance, and this runs for each event.
-    MappedTable of(long tableId, long transaction, Interest currentInterest, Followed currentlyFollowed) {
+    MappedTable of(long tableId, long transaction, Interest currentInterest, FollowedTables currentlyFollowed) {
         if (interest != currentInterest || followed != currentlyFollowed || transaction >= nextChange) {
             nextChange = Long.MAX_VALUE;
             interest = currentInterest;
@@ -80,7 +80,7 @@ final class MappedTables {
             LayoutHistory history = layouts.of(followed.nameCase().fold(name));
             nextChange = Math.min(nextChange, history.nextChangeAfter(transaction));
             TableLayout layout = history.at(transaction).layout();
-            List<Attribute> attributes = RowMetadata.of(map, characterSets, geometryHasCollation)
+            List<MysqlColumn> attributes = RowMetadata.of(map, characterSets, geometryHasCollation)
                     .map(columns -> refined(
                             columns,
                             map,
@@ -94,20 +94,20 @@ final class MappedTables {
     }
 
     /** The log shows MariaDB's UUID and INET types as BINARY. */
-    private static List<Attribute> refined(List<Attribute> logged, TableMap map, TableLayout layout) {
+    private static List<MysqlColumn> refined(List<MysqlColumn> logged, TableMap map, TableLayout layout) {
         return IntStream.range(0, logged.size())
                 .mapToObj(column -> layout.attributes().stream()
                         .filter(known -> known.isNamed(logged.get(column).name()))
                         .findFirst()
-                        .filter(known -> known.form() == Form.UUID || known.form() == Form.INET)
-                        .filter(known -> logged.get(column).form() == Form.BINARY)
+                        .filter(known -> known.form() == ValueFormat.UUID || known.form() == ValueFormat.INET)
+                        .filter(known -> logged.get(column).form() == ValueFormat.BINARY)
                         .filter(map.storage().get(column)::fits)
                         .orElse(logged.get(column)))
                 .toList();
     }
 
     /** Hidden columns, which the catalogue does not show, come last. */
-    private boolean fit(List<Attribute> attributes, List<Storage> storage) {
+    private boolean fit(List<MysqlColumn> attributes, List<BinlogStorage> storage) {
         return !attributes.isEmpty()
                 && attributes.size() <= storage.size()
                 && IntStream.range(0, attributes.size())

@@ -57,10 +57,10 @@ final class BinaryJson {
             case SMALL_OBJECT, LARGE_OBJECT -> container(at, type == LARGE_OBJECT ? 4 : 2, true);
             case SMALL_ARRAY, LARGE_ARRAY -> container(at, type == LARGE_ARRAY ? 4 : 2, false);
             case LITERAL -> out.append(in[at] == 0 ? "null" : in[at] == 1 ? "true" : "false");
-            case INT16, UINT16 -> Packed.integer(out, in, at, 2, type == UINT16);
-            case INT32, UINT32 -> Packed.integer(out, in, at, 4, type == UINT32);
-            case INT64, UINT64 -> Packed.integer(out, in, at, 8, type == UINT64);
-            case DOUBLE -> number(Double.longBitsToDouble(Packed.littleEndian(in, at, 8)));
+            case INT16, UINT16 -> PackedValues.integer(out, in, at, 2, type == UINT16);
+            case INT32, UINT32 -> PackedValues.integer(out, in, at, 4, type == UINT32);
+            case INT64, UINT64 -> PackedValues.integer(out, in, at, 8, type == UINT64);
+            case DOUBLE -> number(Double.longBitsToDouble(PackedValues.littleEndian(in, at, 8)));
             case STRING -> string(in, afterLength(at), spend(lengthAt(at)));
             case OPAQUE -> opaque(in[at] & 0xff, afterLength(at + 1), spend(lengthAt(at + 1)));
             default -> throw new IllegalArgumentException("A JSON value has the unknown type " + type + ".");
@@ -102,8 +102,8 @@ final class BinaryJson {
             out.append(Double.toString(value));
             return;
         }
-        BigDecimal number = Texts.shortest(value);
-        int exponent = Texts.exponentOf(number);
+        BigDecimal number = ValueTexts.shortest(value);
+        int exponent = ValueTexts.exponentOf(number);
         if (exponent >= -PLAIN_DIGITS && (exponent < PLAIN_DIGITS || number.scale() > 0)) {
             out.append(number.toPlainString()).append(number.scale() > 0 ? "" : ".0");
         } else {
@@ -113,16 +113,17 @@ final class BinaryJson {
 
     /** A value of an SQL type. */
     private void opaque(int type, int at, int length) {
-        if (type == Storage.DECIMAL) {
-            Packed.decimal(out, in, at + 2, in[at], in[at + 1]);
+        if (type == BinlogStorage.DECIMAL) {
+            PackedValues.decimal(out, in, at + 2, in[at], in[at + 1]);
             return;
         }
         Bytes text = new Bytes(32);
         switch (type) {
-            case Storage.DATE -> Packed.dateOf(text, Packed.littleEndian(in, at, 8));
-            case Storage.OLD_TIME -> Packed.time(text, Packed.littleEndian(in, at, 8));
-            case Storage.OLD_DATETIME, Storage.OLD_TIMESTAMP -> Packed.dateTime(text, Packed.littleEndian(in, at, 8));
-            case Storage.OLD_VARCHAR -> text.append(in, at, length);
+            case BinlogStorage.DATE -> PackedValues.dateOf(text, PackedValues.littleEndian(in, at, 8));
+            case BinlogStorage.OLD_TIME -> PackedValues.time(text, PackedValues.littleEndian(in, at, 8));
+            case BinlogStorage.OLD_DATETIME, BinlogStorage.OLD_TIMESTAMP ->
+                PackedValues.dateTime(text, PackedValues.littleEndian(in, at, 8));
+            case BinlogStorage.OLD_VARCHAR -> text.append(in, at, length);
             default ->
                 text.append("base64:type" + type + ":")
                         .append(Base64.getMimeEncoder(76, new byte[] {'\n'})
@@ -140,14 +141,14 @@ final class BinaryJson {
             } else if (ESCAPED.indexOf(next) >= 0) {
                 out.append('\\').append(ESCAPES.charAt(ESCAPED.indexOf(next)));
             } else {
-                Texts.bytes(out.append("\\u00"), Form.BINARY, text, i, 1);
+                ValueTexts.bytes(out.append("\\u00"), ValueFormat.BINARY, text, i, 1);
             }
         }
         out.append('"');
     }
 
     private int numberAt(int at, int width) {
-        return (int) Packed.littleEndian(in, at, width);
+        return (int) PackedValues.littleEndian(in, at, width);
     }
 
     /** Seven bits in each byte, the lowest first; the eighth says that more follow. */

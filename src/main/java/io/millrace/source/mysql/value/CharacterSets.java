@@ -60,7 +60,7 @@ public final class CharacterSets {
     private static CharacterSet codePoints(int width) {
         return (out, text, start, length) -> {
             for (int at = start; at + width <= start + length; at += width) {
-                appendUtf8(out, (int) Packed.bigEndian(text, at, width));
+                appendUtf8(out, (int) PackedValues.bigEndian(text, at, width));
             }
         };
     }

@@ -1,7 +1,7 @@
 package io.millrace.source.mysql.value;
 
-import io.millrace.source.mysql.connection.Session;
-import io.millrace.source.mysql.connection.Sql;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
 import java.util.List;
@@ -29,7 +29,7 @@ public final class ConversionTable implements CharacterSet {
     /** For each longer character, its bytes in the upper half and its code point in the lower. It is sorted. */
     private final long[] longCharacters;
 
-    private ConversionTable(Session session, String name) {
+    private ConversionTable(MysqlSession session, String name) {
         longest = Integer.parseInt(session.value(
                 "SELECT MAXLEN FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = ?", name));
         shortCharacters = new int[longest == 1 ? 1 << 8 : 1 << 16];
@@ -45,7 +45,7 @@ public final class ConversionTable implements CharacterSet {
         };
     }
 
-    public static CharacterSet load(Session session, String name) {
+    public static CharacterSet load(MysqlSession session, String name) {
         return new ConversionTable(session, name);
     }
 
@@ -68,7 +68,7 @@ public final class ConversionTable implements CharacterSet {
     }
 
     private int find(byte[] text, int at, int size) {
-        long bytes = Packed.bigEndian(text, at, size);
+        long bytes = PackedValues.bigEndian(text, at, size);
         if (size == 2) {
             return shortCharacters[(int) bytes];
         }
@@ -94,14 +94,14 @@ public final class ConversionTable implements CharacterSet {
     }
 
     /** Of all sequences with one byte from each range, those that the server takes for one character. */
-    private static long[] convert(Session session, String name, String... ranges) {
+    private static long[] convert(MysqlSession session, String name, String... ranges) {
         String bytes = IntStream.range(0, ranges.length)
                 .mapToObj(i -> "r" + i + ".b")
                 .collect(Collectors.joining(", ", "CONCAT(", ")"));
         String from = IntStream.range(0, ranges.length)
                 .mapToObj(i -> ranges[i] + " r" + i)
                 .collect(Collectors.joining(", "));
-        String text = "CONVERT(UNHEX(" + bytes + ") USING " + Sql.identifier(name) + ")";
+        String text = "CONVERT(UNHEX(" + bytes + ") USING " + MysqlQuoting.identifier(name) + ")";
         return session
                 .query(
                         "SELECT " + bytes + ", HEX(CONVERT(" + text + " USING utf32)) FROM " + from

@@ -6,15 +6,15 @@ import java.util.List;
 
 /** Turns one column's bytes in the binlog into its text. */
 public final class LoggedValue {
-    private final Storage storage;
-    private final Form form;
+    private final BinlogStorage storage;
+    private final ValueFormat form;
     private final boolean unsigned;
-    private final Attribute attribute;
+    private final MysqlColumn attribute;
     private final List<String> labels;
     private final boolean hasUnknownLabels;
     private final CharacterSet characterSet;
 
-    public LoggedValue(Storage storage, Attribute attribute, CharacterSet characterSet) {
+    public LoggedValue(BinlogStorage storage, MysqlColumn attribute, CharacterSet characterSet) {
         this.storage = storage;
         this.characterSet = characterSet;
         form = attribute.form();
@@ -26,16 +26,19 @@ public final class LoggedValue {
 
     public void append(Bytes out, byte[] in, int start, int length) {
         switch (form) {
-            case INTEGER -> Packed.integer(out, in, start, length, unsigned);
-            case DECIMAL -> Packed.decimal(out, in, start, storage.precision(), storage.scale());
-            case FLOAT -> Texts.floatingPoint(out, Float.intBitsToFloat((int) Packed.littleEndian(in, start, 4)), form);
-            case DOUBLE -> Texts.floatingPoint(out, Double.longBitsToDouble(Packed.littleEndian(in, start, 8)), form);
+            case INTEGER -> PackedValues.integer(out, in, start, length, unsigned);
+            case DECIMAL -> PackedValues.decimal(out, in, start, storage.precision(), storage.scale());
+            case FLOAT ->
+                ValueTexts.floatingPoint(
+                        out, Float.intBitsToFloat((int) PackedValues.littleEndian(in, start, 4)), form);
+            case DOUBLE ->
+                ValueTexts.floatingPoint(out, Double.longBitsToDouble(PackedValues.littleEndian(in, start, 8)), form);
             case YEAR -> out.appendDigits(in[start] == 0 ? 0 : 1900 + (in[start] & 0xff));
-            case BIT -> bits(out, Packed.bigEndian(in, start, length));
+            case BIT -> bits(out, PackedValues.bigEndian(in, start, length));
             case DATE, TIME, DATETIME, TIMESTAMP -> time(out, in, start, length);
             case TEXT -> characterSet.append(out, in, start, length);
-            case ENUM -> label(out, (int) Packed.littleEndian(in, start, length));
-            case SET -> members(out, Packed.littleEndian(in, start, length));
+            case ENUM -> label(out, (int) PackedValues.littleEndian(in, start, length));
+            case SET -> members(out, PackedValues.littleEndian(in, start, length));
             case JSON -> BinaryJson.append(out, in, start, length);
             case BINARY, UUID, INET -> bytes(out, in, start, length);
         }
@@ -43,17 +46,17 @@ public final class LoggedValue {
 
     private void time(Bytes out, byte[] in, int start, int length) {
         int begin = out.size();
-        if (form == Form.DATE) {
-            long date = Packed.littleEndian(in, start, length);
-            Packed.date(out, date >> 9, date >> 5 & 15, date & 31);
-        } else if (form == Form.TIME) {
-            Packed.time(out, Packed.moment(in, start, length, 3));
-        } else if (form == Form.DATETIME) {
-            Packed.dateTime(out, Packed.moment(in, start, length, 5));
+        if (form == ValueFormat.DATE) {
+            long date = PackedValues.littleEndian(in, start, length);
+            PackedValues.date(out, date >> 9, date >> 5 & 15, date & 31);
+        } else if (form == ValueFormat.TIME) {
+            PackedValues.time(out, PackedValues.moment(in, start, length, 3));
+        } else if (form == ValueFormat.DATETIME) {
+            PackedValues.dateTime(out, PackedValues.moment(in, start, length, 5));
         } else {
-            Packed.timestamp(out, in, start, length);
+            PackedValues.timestamp(out, in, start, length);
         }
-        Texts.finishTime(out, begin, form);
+        ValueTexts.finishTime(out, begin, form);
     }
 
     private void bits(Bytes out, long value) {
@@ -87,16 +90,16 @@ public final class LoggedValue {
     }
 
     private static boolean isUnknown(String label) {
-        return label.indexOf(Attribute.UNKNOWN_CHARACTER) >= 0;
+        return label.indexOf(MysqlColumn.UNKNOWN_CHARACTER) >= 0;
     }
 
     /** The log leaves out the zeros at the end of a BINARY. */
     private void bytes(Bytes out, byte[] in, int start, int length) {
-        if (storage.type() == Storage.CHAR && length < storage.size()) {
+        if (storage.type() == BinlogStorage.CHAR && length < storage.size()) {
             byte[] whole = Arrays.copyOf(Arrays.copyOfRange(in, start, start + length), storage.size());
-            Texts.bytes(out, form, whole, 0, whole.length);
+            ValueTexts.bytes(out, form, whole, 0, whole.length);
         } else {
-            Texts.bytes(out, form, in, start, length);
+            ValueTexts.bytes(out, form, in, start, length);
         }
     }
 }

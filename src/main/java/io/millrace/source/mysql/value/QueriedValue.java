@@ -12,10 +12,10 @@ import java.util.HexFormat;
 
 /** How one column is selected, read and searched for. */
 public final class QueriedValue {
-    private final Attribute attribute;
-    private final Form form;
+    private final MysqlColumn attribute;
+    private final ValueFormat form;
 
-    public QueriedValue(Attribute attribute) {
+    public QueriedValue(MysqlColumn attribute) {
         this.attribute = attribute;
         form = attribute.form();
     }
@@ -54,12 +54,12 @@ public final class QueriedValue {
         Bytes out = cells.value();
         switch (form) {
             case INTEGER, DECIMAL, YEAR, BIT, JSON, TEXT, ENUM, SET -> out.append(value);
-            case FLOAT, DOUBLE -> Texts.floatingPoint(out, Double.parseDouble(new String(value, UTF_8)), form);
+            case FLOAT, DOUBLE -> ValueTexts.floatingPoint(out, Double.parseDouble(new String(value, UTF_8)), form);
             case DATE, TIME, DATETIME, TIMESTAMP -> {
                 int start = out.size();
-                Texts.finishTime(out.append(value), start, form);
+                ValueTexts.finishTime(out.append(value), start, form);
             }
-            case BINARY, UUID, INET -> Texts.bytes(out, form, value, 0, value.length);
+            case BINARY, UUID, INET -> ValueTexts.bytes(out, form, value, 0, value.length);
         }
         cells.endValue();
     }

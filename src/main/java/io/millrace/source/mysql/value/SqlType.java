@@ -8,32 +8,40 @@ import java.util.List;
 import java.util.Map;
 
 /** What a type's name means. An unsigned integer needs the next wider data type. */
-public record SqlType(Form form, DataType signed, DataType unsigned) {
-    private static final SqlType BYTES = new SqlType(Form.BINARY, DataType.BYTE_ARRAY, DataType.BYTE_ARRAY);
+public record SqlType(ValueFormat form, DataType signed, DataType unsigned) {
+    private static final SqlType BYTES = new SqlType(ValueFormat.BINARY, DataType.BYTE_ARRAY, DataType.BYTE_ARRAY);
     private static final Map<String, SqlType> BY_NAME = new LinkedHashMap<>();
 
     static {
-        BY_NAME.put("smallint", new SqlType(Form.INTEGER, DataType.SHORT, DataType.INT));
-        BY_NAME.put("int", new SqlType(Form.INTEGER, DataType.INT, DataType.LONG));
-        BY_NAME.put("bigint", new SqlType(Form.INTEGER, DataType.LONG, DataType.BIG_DECIMAL));
-        add(Form.INTEGER, DataType.SHORT, "tinyint");
-        add(Form.INTEGER, DataType.INT, "mediumint");
-        add(Form.YEAR, DataType.SHORT, "year");
-        add(Form.DECIMAL, DataType.BIG_DECIMAL, "decimal");
-        add(Form.FLOAT, DataType.FLOAT, "float");
-        add(Form.DOUBLE, DataType.DOUBLE, "double");
-        add(Form.DATE, DataType.LOCAL_DATE, "date");
-        add(Form.TIME, DataType.LOCAL_TIME, "time");
-        add(Form.DATETIME, DataType.LOCAL_DATE_TIME, "datetime");
-        add(Form.TIMESTAMP, DataType.OFFSET_DATE_TIME, "timestamp");
-        add(Form.TEXT, DataType.STRING, "varchar", "char", "text", "tinytext", "mediumtext", "longtext");
-        add(Form.ENUM, DataType.STRING, "enum");
-        add(Form.SET, DataType.STRING, "set");
-        add(Form.BIT, DataType.STRING, "bit");
-        add(Form.UUID, DataType.STRING, "uuid");
-        add(Form.INET, DataType.STRING, "inet4", "inet6");
-        add(Form.JSON, DataType.MAP, "json");
-        add(Form.BINARY, DataType.BYTE_ARRAY, "varbinary", "binary", "blob", "tinyblob", "mediumblob", "longblob");
+        BY_NAME.put("smallint", new SqlType(ValueFormat.INTEGER, DataType.SHORT, DataType.INT));
+        BY_NAME.put("int", new SqlType(ValueFormat.INTEGER, DataType.INT, DataType.LONG));
+        BY_NAME.put("bigint", new SqlType(ValueFormat.INTEGER, DataType.LONG, DataType.BIG_DECIMAL));
+        add(ValueFormat.INTEGER, DataType.SHORT, "tinyint");
+        add(ValueFormat.INTEGER, DataType.INT, "mediumint");
+        add(ValueFormat.YEAR, DataType.SHORT, "year");
+        add(ValueFormat.DECIMAL, DataType.BIG_DECIMAL, "decimal");
+        add(ValueFormat.FLOAT, DataType.FLOAT, "float");
+        add(ValueFormat.DOUBLE, DataType.DOUBLE, "double");
+        add(ValueFormat.DATE, DataType.LOCAL_DATE, "date");
+        add(ValueFormat.TIME, DataType.LOCAL_TIME, "time");
+        add(ValueFormat.DATETIME, DataType.LOCAL_DATE_TIME, "datetime");
+        add(ValueFormat.TIMESTAMP, DataType.OFFSET_DATE_TIME, "timestamp");
+        add(ValueFormat.TEXT, DataType.STRING, "varchar", "char", "text", "tinytext", "mediumtext", "longtext");
+        add(ValueFormat.ENUM, DataType.STRING, "enum");
+        add(ValueFormat.SET, DataType.STRING, "set");
+        add(ValueFormat.BIT, DataType.STRING, "bit");
+        add(ValueFormat.UUID, DataType.STRING, "uuid");
+        add(ValueFormat.INET, DataType.STRING, "inet4", "inet6");
+        add(ValueFormat.JSON, DataType.MAP, "json");
+        add(
+                ValueFormat.BINARY,
+                DataType.BYTE_ARRAY,
+                "varbinary",
+                "binary",
+                "blob",
+                "tinyblob",
+                "mediumblob",
+                "longblob");
     }
 
     /** Any other type, such as a geometry, is its stored bytes. */
@@ -52,7 +60,7 @@ public record SqlType(Form form, DataType signed, DataType unsigned) {
         return names;
     }
 
-    private static void add(Form form, DataType type, String... names) {
+    private static void add(ValueFormat form, DataType type, String... names) {
         for (String name : names) {
             BY_NAME.put(name, new SqlType(form, type, type));
         }

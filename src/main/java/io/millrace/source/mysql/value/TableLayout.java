@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
  *
  * @param characterSet the table's default, which a new column takes; empty if it is not known
  */
-public record TableLayout(List<Attribute> attributes, String characterSet) {
+public record TableLayout(List<MysqlColumn> attributes, String characterSet) {
     /** Also stands for a table that does not exist. */
     public static final TableLayout UNKNOWN = new TableLayout(List.of(), "");
 
@@ -34,7 +34,7 @@ public record TableLayout(List<Attribute> attributes, String characterSet) {
                 characterSet);
     }
 
-    public TableLayout with(Attribute changed) {
+    public TableLayout with(MysqlColumn changed) {
         return new TableLayout(
                 attributes.stream()
                         .map(attribute -> attribute.isNamed(changed.name()) ? changed : attribute)

@@ -4,16 +4,16 @@ package io.millrace.source.mysql.value;
 public final class UnknownLabelException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    private final transient Attribute column;
+    private final transient MysqlColumn column;
     private final int index;
 
-    UnknownLabelException(Attribute column, int index) {
+    UnknownLabelException(MysqlColumn column, int index) {
         super(null, null, false, false);
         this.column = column;
         this.index = index;
     }
 
-    public Attribute column() {
+    public MysqlColumn column() {
         return column;
     }
 

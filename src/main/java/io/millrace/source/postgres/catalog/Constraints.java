@@ -2,7 +2,7 @@ package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.TableName;
 import io.millrace.source.Relationships;
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.Set;
 
 /** Reads a table's {@link Relationships}. */
@@ -30,7 +30,7 @@ final class Constraints {
 
     private Constraints() {}
 
-    static Relationships read(Session session, long table) {
+    static Relationships read(PostgresSession session, long table) {
         return new Relationships(
                 session.query(
                         FOREIGN_KEYS,

@@ -23,8 +23,8 @@ import io.millrace.model.change.TableName;
 import io.millrace.source.Catalog;
 import io.millrace.source.Relationships;
 import io.millrace.source.Table;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresQuoting;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
@@ -52,9 +52,9 @@ public final class PostgresCatalog implements Catalog {
             Map.entry(ARRAY, List.of("text[]", "integer[]")),
             Map.entry(MAP, List.of("jsonb", "json", "hstore")));
 
-    private final Server server;
+    private final PostgresConnections server;
 
-    public PostgresCatalog(Server server) {
+    public PostgresCatalog(PostgresConnections server) {
         this.server = server;
     }
 
@@ -78,7 +78,7 @@ public final class PostgresCatalog implements Catalog {
 
     @Override
     public Map<TableName, Table> describe(Collection<TableName> tables) {
-        return server.readAtOnce(session -> Description.read(session, tables)).entrySet().stream()
+        return server.readAtOnce(session -> PostgresTable.read(session, tables)).entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, entry -> entry.getValue().table()));
     }
@@ -90,7 +90,7 @@ public final class PostgresCatalog implements Catalog {
                 server.read(session -> Relations.named(session, List.of(name))).get(name);
         List<TableName> parts = relation == null
                 ? List.of(name)
-                : Description.logging(relation).stream().map(Relation::name).toList();
+                : PostgresTable.logging(relation).stream().map(Relation::name).toList();
         // An index would log less, but it would take the place of the key by which other subscribers find rows.
         return parts.stream().map(PostgresCatalog::logWholeRows).collect(Collectors.joining(" "));
     }
@@ -118,6 +118,6 @@ public final class PostgresCatalog implements Catalog {
     }
 
     public static String logWholeRows(TableName table) {
-        return "ALTER TABLE " + Sql.table(table) + " REPLICA IDENTITY FULL;";
+        return "ALTER TABLE " + PostgresQuoting.table(table) + " REPLICA IDENTITY FULL;";
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +40,7 @@ public record Publication(
 
     private static final int FIRST_WITH_FILTERS = 15;
 
-    public static Optional<Publication> read(Session session, String name) {
+    public static Optional<Publication> read(PostgresSession session, String name) {
         boolean filters = session.majorVersion() >= FIRST_WITH_FILTERS;
         Map<Long, Member> members = session
                 .query(
@@ -94,7 +94,7 @@ public record Publication(
     }
 
     /** The view opens each table, so it is slow and waits for locks. It is asked only where there are exceptions. */
-    private static Set<TableName> tables(Session session, String name) {
+    private static Set<TableName> tables(PostgresSession session, String name) {
         return Set.copyOf(session.query(
                 "SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = ?::name",
                 row -> new TableName(row.getString(1), row.getString(2)),

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.PostgresQuoting;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -53,7 +53,7 @@ public record Relation(
 
     /** For a FROM clause. The log has the rows of inheritance children under their own names, so a copy leaves them out. */
     public String from() {
-        return (isPartitioned() ? "" : "ONLY ") + Sql.table(name);
+        return (isPartitioned() ? "" : "ONLY ") + PostgresQuoting.table(name);
     }
 
     Relation withPartitions(List<Relation> below) {

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -63,13 +63,13 @@ public final class Relations {
     private Relations() {}
 
     /** Leaves out those that do not exist. */
-    public static Map<TableName, Relation> named(Session session, Collection<TableName> names) {
+    public static Map<TableName, Relation> named(PostgresSession session, Collection<TableName> names) {
         return assemble(session.query(TREES.formatted(BY_NAME), Relations::node, parameters(names))).stream()
                 .collect(Collectors.toMap(Relation::name, relation -> relation));
     }
 
     /** The inheritance children of those that have any, at any depth. */
-    static Map<TableName, List<TableName>> descendants(Session session, Collection<TableName> names) {
+    static Map<TableName, List<TableName>> descendants(PostgresSession session, Collection<TableName> names) {
         return session
                 .query(
                         DESCENDANTS,
@@ -92,7 +92,7 @@ public final class Relations {
     }
 
     /** Empty if it no longer exists. */
-    public static List<Relation> withOid(Session session, long oid) {
+    public static List<Relation> withOid(PostgresSession session, long oid) {
         return assemble(session.query(TREES.formatted("SELECT ?::int8::oid"), Relations::node, oid));
     }
 

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.PostgresConnections;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -15,14 +15,14 @@ public final class StandbyNames {
         boolean matches = NAME.matcher(setting)
                 .results()
                 .map(name -> name.group(1) == null ? name.group() : name.group(1))
-                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(Server.APPLICATION_NAME));
+                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(PostgresConnections.APPLICATION_NAME));
         return !matches
                 ? Optional.empty()
                 : Optional.of(new Problem(
                         Problem.Code.SOURCE_SETUP,
                         "synchronous_standby_names is '" + setting + "', which would make Millrace a synchronous"
                                 + " standby, so that the application's commits wait for it.",
-                        "List the real standbys by name in that setting, without * or " + Server.APPLICATION_NAME
-                                + ", and reload the configuration."));
+                        "List the real standbys by name in that setting, without * or "
+                                + PostgresConnections.APPLICATION_NAME + ", and reload the configuration."));
     }
 }

@@ -25,14 +25,14 @@ public final class CopyStream {
     private final MessageReader reader;
     private final Socket socket;
     private final OutputStream out;
-    private final Failures failures;
+    private final PostgresErrors failures;
     private final Runnable onEnd;
     private final int usualTimeout;
     private boolean accepted;
     private boolean ended;
     private String lastNotice = "";
 
-    CopyStream(byte[] command, int messageLimit, Sockets sockets, Failures failures, Runnable onEnd)
+    CopyStream(byte[] command, int messageLimit, DriverSockets sockets, PostgresErrors failures, Runnable onEnd)
             throws IOException {
         this.failures = failures;
         this.onEnd = onEnd;
@@ -83,7 +83,7 @@ public final class CopyStream {
     /** Reads a message that {@link #isCut} as it arrives, from the position of {@link #data()} on. */
     public <T> T readRest(RestReader<T> rest) {
         try {
-            return rest.read(reader.rest(Session.QUERY_PATIENCE));
+            return rest.read(reader.rest(PostgresSession.QUERY_PATIENCE));
         } catch (IOException failure) {
             throw failures.of(failure);
         }

@@ -30,7 +30,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
 
     /** @param admitsWithTls asked only where the server turned away a connection without TLS */
     Problem problem(BooleanSupplier admitsWithTls) {
-        return Failures.serverError(failure) == null ? withoutAnswer() : refusal(admitsWithTls);
+        return PostgresErrors.serverError(failure) == null ? withoutAnswer() : refusal(admitsWithTls);
     }
 
     private Problem withoutAnswer() {
@@ -54,21 +54,24 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
         if (causedBy(SSLException.class)) {
             return new Problem(
                     TLS,
-                    "The TLS handshake with " + server + " failed: " + Failures.text(failure),
+                    "The TLS handshake with " + server + " failed: " + PostgresErrors.text(failure),
                     "Check the server's TLS settings, and the client certificate if it asks for one.");
         }
-        if (Failures.state(failure).equals(SqlState.CONNECTION_REJECTED)) {
-            if (tlsBegun && Failures.text(failure).toLowerCase(Locale.ROOT).contains("channel binding")) {
+        if (PostgresErrors.state(failure).equals(SqlState.CONNECTION_REJECTED)) {
+            if (tlsBegun
+                    && PostgresErrors.text(failure).toLowerCase(Locale.ROOT).contains("channel binding")) {
                 return new Problem(
                         AUTHENTICATION,
-                        server + " did not bind the login to its certificate: " + Failures.text(failure),
+                        server + " did not bind the login to its certificate: " + PostgresErrors.text(failure),
                         "Channel binding needs scram-sha-256 in pg_hba.conf, and nothing in between that ends TLS.");
             }
             return credentials.tls().enabled() && !tlsBegun
                     ? new Problem(
                             TLS, server + " does not offer TLS.", "Set ssl = on there, or set enableTls to false.")
                     : new Problem(
-                            AUTHENTICATION, server + " wants a login: " + Failures.text(failure), checkPassword());
+                            AUTHENTICATION,
+                            server + " wants a login: " + PostgresErrors.text(failure),
+                            checkPassword());
         }
         if (tlsBegun && !causedBy(IOException.class)) {
             return new Problem(
@@ -78,20 +81,20 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
         }
         return new Problem(
                 UNREACHABLE,
-                "No PostgreSQL answered at " + address + ": " + Failures.text(failure),
+                "No PostgreSQL answered at " + address + ": " + PostgresErrors.text(failure),
                 "Check the host, the port and any firewall between.");
     }
 
     private Problem refusal(BooleanSupplier admitsWithTls) {
-        String said = "PostgreSQL at " + address + " refused the connection: " + Failures.text(failure);
-        String role = Sql.identifier(credentials.username());
+        String said = "PostgreSQL at " + address + " refused the connection: " + PostgresErrors.text(failure);
+        String role = PostgresQuoting.identifier(credentials.username());
         Problem needsTls = new Problem(TLS, said, "It takes this login over TLS only. Set enableTls to true.");
         Problem noDatabase = new Problem(NOT_FOUND, said, "Check databaseName.");
-        return switch (Failures.state(failure)) {
+        return switch (PostgresErrors.state(failure)) {
             case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, said, checkPassword());
             case SqlState.NO_SUCH_DATABASE -> noDatabase;
             case SqlState.NOT_AUTHORIZED -> {
-                if (Failures.routine(failure).equals("InitializeSessionUserId")) {
+                if (PostgresErrors.routine(failure).equals("InitializeSessionUserId")) {
                     yield new Problem(
                             AUTHENTICATION, said, "Check the username, or run: ALTER ROLE " + role + " LOGIN;");
                 }
@@ -126,7 +129,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                                 "If this is a pooler, check it, and set replicationHost and replicationPort to the"
                                         + " server itself.");
             }
-            default -> new Failures(address, credentials.username()).problem(failure);
+            default -> new PostgresErrors(address, credentials.username()).problem(failure);
         };
     }
 

@@ -14,11 +14,11 @@ public final class PolledCatalog<Q, A> {
                 (SELECT count(*) FROM pg_stat_get_wal_senders()))
             """;
 
-    private final Server server;
-    private final BiFunction<Session, Q, A> read;
+    private final PostgresConnections server;
+    private final BiFunction<PostgresSession, Q, A> read;
     private volatile @Nullable Reading<Q, A> last;
 
-    public PolledCatalog(Server server, BiFunction<Session, Q, A> read) {
+    public PolledCatalog(PostgresConnections server, BiFunction<PostgresSession, Q, A> read) {
         this.server = server;
         this.read = read;
     }

@@ -118,7 +118,7 @@ public final class ServerEncoding {
         List<byte[]> answers = sessions.lend(session -> {
             try {
                 return session.query(CONVERT, row -> row.getBytes(1), (Object) asked);
-            } catch (ServerException failure) {
+            } catch (PostgresException failure) {
                 if (failure.is(SqlState.UNTRANSLATABLE_CHARACTER) || failure.is(SqlState.INVALID_BYTES)) {
                     return List.of();
                 }
@@ -160,6 +160,6 @@ public final class ServerEncoding {
     /** Runs one query on a connection other than the one whose text is being converted. */
     @FunctionalInterface
     interface Lender {
-        List<byte[]> lend(Function<Session, List<byte[]>> query);
+        List<byte[]> lend(Function<PostgresSession, List<byte[]>> query);
     }
 }

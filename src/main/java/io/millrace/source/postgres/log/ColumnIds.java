@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
 import io.millrace.model.change.Column;
-import io.millrace.source.postgres.catalog.Attribute;
+import io.millrace.source.postgres.catalog.PgAttribute;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
@@ -15,11 +15,11 @@ import java.util.function.LongPredicate;
  */
 final class ColumnIds {
     private final List<String> sent;
-    private final List<Attribute> places;
+    private final List<PgAttribute> places;
     private final LongPredicate settled;
 
     /** @param settled whether a transaction ended before any change that the slot can still send */
-    ColumnIds(List<String> sent, List<Attribute> catalogue, LongPredicate settled) {
+    ColumnIds(List<String> sent, List<PgAttribute> catalogue, LongPredicate settled) {
         this.sent = sent;
         this.settled = settled;
         places = catalogue.stream()
@@ -32,16 +32,16 @@ final class ColumnIds {
     /** The number of the log's column at that index, in a change by that transaction. */
     int of(int index, long transaction) {
         String name = sent.get(index);
-        Attribute namesake = places.stream()
+        PgAttribute namesake = places.stream()
                 .filter(attribute -> !attribute.dropped() && attribute.name().equals(name))
                 .findFirst()
                 .orElse(null);
         if (namesake != null && settled.test(namesake.version())) {
             return namesake.number();
         }
-        List<Attribute> candidates = candidates(index);
+        List<PgAttribute> candidates = candidates(index);
         if (candidates.size() == 1) {
-            Attribute only = candidates.get(0);
+            PgAttribute only = candidates.get(0);
             // A column list, or a column that was generated then, leaves a gap that counting cannot see.
             boolean mayHaveGap = sent.size() < places.size();
             return namesake == null || only.equals(namesake) || !mayHaveGap ? only.number() : Column.UNKNOWN_ID;
@@ -50,14 +50,14 @@ final class ColumnIds {
             return Column.UNKNOWN_ID;
         }
         boolean dropsCameFirst = places.stream()
-                .filter(Attribute::dropped)
+                .filter(PgAttribute::dropped)
                 .allMatch(dropped -> precedes(dropped.version(), transaction));
         return dropsCameFirst || precedes(namesake.version(), transaction) ? namesake.number() : Column.UNKNOWN_ID;
     }
 
     /** The places that leave room for the log's other columns, and skip none that still exists. */
-    private List<Attribute> candidates(int index) {
-        List<Attribute> candidates = new ArrayList<>();
+    private List<PgAttribute> candidates(int index) {
+        List<PgAttribute> candidates = new ArrayList<>();
         int liveBefore = 0;
         for (int place = 0; place <= index + places.size() - sent.size() && liveBefore <= index; place++) {
             // One that has long had its name would have been found by it.

@@ -3,7 +3,7 @@ package io.millrace.source.postgres.log;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.StandbyNames;
 import io.millrace.source.postgres.connection.CopyStream;
-import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.PostgresConnections;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
@@ -17,16 +17,22 @@ final class Heartbeat {
                    (SELECT oid FROM pg_publication WHERE pubname = ?::name),
             """ + SenderWatch.ACTIVITY;
 
-    private final Server server;
+    private final PostgresConnections server;
     private final LogNames names;
     private final long publication;
     private final CopyStream stream;
     private final SenderWatch sender;
-    private final Level level = new Level();
+    private final CaughtUpTracker level = new CaughtUpTracker();
     private volatile long received;
     private long confirmed;
 
-    Heartbeat(Server server, LogNames names, long publication, CopyStream stream, long confirmed, SenderWatch sender) {
+    Heartbeat(
+            PostgresConnections server,
+            LogNames names,
+            long publication,
+            CopyStream stream,
+            long confirmed,
+            SenderWatch sender) {
         this.sender = sender;
         this.server = server;
         this.names = names;
@@ -46,7 +52,7 @@ final class Heartbeat {
         return sender;
     }
 
-    Level level() {
+    CaughtUpTracker level() {
         return level;
     }
 

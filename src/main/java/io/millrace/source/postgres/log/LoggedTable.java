@@ -8,17 +8,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps one table's {@link TupleReader} for as long as its columns and the caller's interest stay the same. */
 final class LoggedTable {
-    private final Layout.Resolver resolver;
+    private final TupleLayout.Resolver resolver;
     private RelationMessage relation;
-    private Layout.@Nullable ByTransaction resolved;
-    private @Nullable Layout layout;
+    private TupleLayout.@Nullable ByTransaction resolved;
+    private @Nullable TupleLayout layout;
     private boolean sure;
     private long resolvedIn;
     private @Nullable Interest askedOf;
     private @Nullable TupleReader reader;
     private List<Column> deferrableKey = List.of();
 
-    LoggedTable(RelationMessage relation, Layout.Resolver resolver) {
+    LoggedTable(RelationMessage relation, TupleLayout.Resolver resolver) {
         this.relation = relation;
         this.resolver = resolver;
     }
@@ -37,7 +37,7 @@ final class LoggedTable {
     // An interest is the same only if it is the same instance.
     @SuppressWarnings("ReferenceEquality")
     TupleReader reader(Interest interest, long transaction) {
-        Layout current = layout;
+        TupleLayout current = layout;
         if (resolved == null || current == null || (!sure && resolvedIn != transaction)) {
             // Only now, since the log also describes partitions, under whose names no change comes.
             resolved = resolved == null ? resolver.resolve(relation, transaction) : resolved;

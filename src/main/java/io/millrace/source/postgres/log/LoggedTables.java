@@ -8,21 +8,21 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The tables that one stream has described. It reports their names and partitions as {@link Sightings}.
+ * The tables that one stream has described. It reports their names and partitions as {@link ObservedTables}.
  *
  * <p>The server describes a partitioned table anew only when one of its partitions is altered, so after a rename it may
  * go on using the old name for good. Such a table therefore goes by the name under which its id is followed.
  */
 final class LoggedTables {
-    private final Layout.Resolver resolver;
-    private final Sightings sightings;
+    private final TupleLayout.Resolver resolver;
+    private final ObservedTables sightings;
     private final Map<Integer, Entry> tables = new HashMap<>();
     /** The descriptions since the last change. A partition's comes right before the first change in it. */
     private final List<RelationMessage> fresh = new ArrayList<>();
 
     private int followedVersion;
 
-    LoggedTables(Layout.Resolver resolver, Sightings sightings) {
+    LoggedTables(TupleLayout.Resolver resolver, ObservedTables sightings) {
         this.resolver = resolver;
         this.sightings = sightings;
     }
@@ -98,7 +98,7 @@ final class LoggedTables {
         private boolean partitioned;
         private Position lastChange = Position.START;
 
-        Entry(RelationMessage relation, Layout.Resolver resolver) {
+        Entry(RelationMessage relation, TupleLayout.Resolver resolver) {
             table = new LoggedTable(relation, resolver);
             logged = relation;
             name = relation.name();

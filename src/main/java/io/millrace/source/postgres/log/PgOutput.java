@@ -28,7 +28,7 @@ final class PgOutput {
 
     private final CellReader cells;
     private final Tuples tuples;
-    private final Sightings sightings;
+    private final ObservedTables sightings;
     private final LoggedTables tables;
     private final Deque<Integer> truncated = new ArrayDeque<>();
     private final DeferredInserts deferred = new DeferredInserts();
@@ -49,7 +49,7 @@ final class PgOutput {
     /**
      * @param start changes up to here are passed over
      */
-    PgOutput(Position start, Layout.Resolver resolver, CellReader cells, Tuples tuples, Sightings sightings) {
+    PgOutput(Position start, TupleLayout.Resolver resolver, CellReader cells, Tuples tuples, ObservedTables sightings) {
         position = start;
         this.cells = cells;
         this.tuples = tuples;

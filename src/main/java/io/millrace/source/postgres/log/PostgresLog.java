@@ -5,10 +5,10 @@ import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.postgres.connection.CopyStream;
-import io.millrace.source.postgres.connection.ServerException;
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PeriodicTask;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.connection.SqlState;
-import io.millrace.source.postgres.connection.Ticker;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
@@ -21,7 +21,7 @@ final class PostgresLog implements ChangeLog {
     /** So that the caller gets a turn during a large transaction on tables that it does not want. */
     private static final int MESSAGES_PER_CALL = 10_000;
 
-    private final Session session;
+    private final PostgresSession session;
     private final CopyStream stream;
     private final PgOutput decoder;
     private final Heartbeat heartbeat;
@@ -29,12 +29,12 @@ final class PostgresLog implements ChangeLog {
     private final Position start;
     private final @Nullable Position inherited;
     private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
-    private final Pace pace = new Pace();
-    private final Ticker ticker;
+    private final ReadPacer pace = new ReadPacer();
+    private final PeriodicTask ticker;
     private long received;
 
     PostgresLog(
-            Session session,
+            PostgresSession session,
             CopyStream stream,
             PgOutput decoder,
             Heartbeat heartbeat,
@@ -50,7 +50,7 @@ final class PostgresLog implements ChangeLog {
         heartbeat.beat().ifPresent(problem -> {
             throw problem.exception();
         });
-        ticker = new Ticker("postgres-heartbeat", this::beat);
+        ticker = new PeriodicTask("postgres-heartbeat", this::beat);
     }
 
     @Override
@@ -68,7 +68,7 @@ final class PostgresLog implements ChangeLog {
         requireOpen();
         try {
             return read(interest, wait);
-        } catch (ServerException refusal) {
+        } catch (PostgresException refusal) {
             if (refusal.is(SqlState.NO_SUCH_OBJECT)) {
                 // Decoding sees the catalogue of its time, so this slot would fail here for ever.
                 onPublicationMissing.run();

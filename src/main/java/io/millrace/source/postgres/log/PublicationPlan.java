@@ -6,13 +6,13 @@ import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.catalog.Description;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
+import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
-import io.millrace.source.postgres.connection.Session;
-import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -40,7 +40,7 @@ public final class PublicationPlan {
     private final Set<Long> kept = new HashSet<>();
 
     private PublicationPlan(
-            Session session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
+            PostgresSession session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
         this.names = names;
         publication = Publication.read(session, names.publication()).orElse(null);
         ours = publication != null && publication.owned() && isOurs.test(publication);
@@ -52,7 +52,7 @@ public final class PublicationPlan {
         for (TableName name : wanted) {
             Relation table = relations.get(name);
             if (table == null) {
-                problems.put(name, Description.missing(name));
+                problems.put(name, PostgresTable.missing(name));
             } else {
                 unfitness(table, oids).ifPresentOrElse(problem -> problems.put(name, problem), () -> fit.add(table));
             }
@@ -60,12 +60,12 @@ public final class PublicationPlan {
         fit.forEach(table -> place(table).ifPresent(problem -> problems.put(table.name(), problem)));
     }
 
-    public static PublicationPlan read(Session session, LogNames names, Collection<TableName> wanted) {
+    public static PublicationPlan read(PostgresSession session, LogNames names, Collection<TableName> wanted) {
         return read(session, names, wanted, found -> found.comment().startsWith(names.mark()));
     }
 
     static PublicationPlan read(
-            Session session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
+            PostgresSession session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
         return new PublicationPlan(session, names, wanted, isOurs);
     }
 
@@ -104,12 +104,14 @@ public final class PublicationPlan {
     }
 
     String alter() {
-        return "ALTER PUBLICATION " + Sql.identifier(names.publication());
+        return "ALTER PUBLICATION " + PostgresQuoting.identifier(names.publication());
     }
 
     /** Without ONLY, inheritance children would be published too, with or without a replica identity. */
     static String only(List<TableName> tables) {
-        return tables.stream().map(table -> "ONLY " + Sql.table(table)).collect(Collectors.joining(", "));
+        return tables.stream()
+                .map(table -> "ONLY " + PostgresQuoting.table(table))
+                .collect(Collectors.joining(", "));
     }
 
     /** Why the log cannot carry it, or why publishing it would break the application's writes. */
@@ -124,7 +126,9 @@ public final class PublicationPlan {
                         subject + " is a view or a foreign table, which has no log.", "Copy it with snapshotOnly.");
             }
             if (!leaf.logged()) {
-                return unfit(subject + " is unlogged.", "Run: ALTER TABLE " + Sql.table(leaf.name()) + " SET LOGGED;");
+                return unfit(
+                        subject + " is unlogged.",
+                        "Run: ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " SET LOGGED;");
             }
             if (!leaf.identity().exists()) {
                 return unfit(
@@ -137,7 +141,7 @@ public final class PublicationPlan {
                 return unfit(
                         subject + " has a virtual generated column in its replica identity, so publishing it would make"
                                 + " the application's UPDATE and DELETE fail.",
-                        "Give it a primary key and run: ALTER TABLE " + Sql.table(leaf.name())
+                        "Give it a primary key and run: ALTER TABLE " + PostgresQuoting.table(leaf.name())
                                 + " REPLICA IDENTITY DEFAULT;");
             }
         }
@@ -221,7 +225,7 @@ public final class PublicationPlan {
                 PERMISSION,
                 "The publication " + names.publication() + " does not exist, and making it needs CREATE on the database"
                         + " and ownership of " + table.name() + ".",
-                "Have a DBA run: CREATE PUBLICATION " + Sql.identifier(names.publication()) + " FOR TABLE "
+                "Have a DBA run: CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
                         + only(tables) + " WITH " + options() + ";");
     }
 

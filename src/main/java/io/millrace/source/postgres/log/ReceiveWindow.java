@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.time.Duration;
 
-/** Left alone, the kernel widens a connection's receive window until none of {@link Pace}'s rests closes it. */
+/** Left alone, the kernel widens a connection's receive window until none of {@link ReadPacer}'s rests closes it. */
 final class ReceiveWindow {
     private static final int NARROW_BYTES = 64 << 10;
     /** One window arrives in each round trip, which at this distance is still 130 MB a second. */
@@ -13,7 +13,7 @@ final class ReceiveWindow {
 
     private ReceiveWindow() {}
 
-    static void narrowIfNear(Session replication) {
+    static void narrowIfNear(PostgresSession replication) {
         for (int trip = 0; trip < ROUND_TRIPS; trip++) {
             long asked = System.nanoTime();
             replication.execute("SHOW server_encoding");

@@ -2,8 +2,8 @@ package io.millrace.source.postgres.log;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.log.Slots.Slot;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.log.ReplicationSlots.Slot;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
@@ -21,24 +21,24 @@ import org.jspecify.annotations.Nullable;
  * for a while, since a service that has lost its store must be able to take its slot back.
  */
 public final class SlotOwnership {
-    private static final String READER = Server.APPLICATION_NAME + " reader ";
+    private static final String READER = PostgresConnections.APPLICATION_NAME + " reader ";
     /** After a longer pause between two looks, a reader may have come and gone unseen. */
     private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
 
-    private final Slots slots;
+    private final ReplicationSlots slots;
     private final LogNames names;
     private final Duration takeoverTime;
-    private final Supplier<Optional<Lineage>> recall;
-    private final Consumer<UnaryOperator<Lineage>> update;
+    private final Supplier<Optional<SlotIdentity>> recall;
+    private final Consumer<UnaryOperator<SlotIdentity>> update;
     private boolean sawOtherService;
     private @Nullable Silence silence;
 
     SlotOwnership(
-            Slots slots,
+            ReplicationSlots slots,
             LogNames names,
             Duration takeoverTime,
-            Supplier<Optional<Lineage>> recall,
-            Consumer<UnaryOperator<Lineage>> update) {
+            Supplier<Optional<SlotIdentity>> recall,
+            Consumer<UnaryOperator<SlotIdentity>> update) {
         this.slots = slots;
         this.names = names;
         this.takeoverTime = takeoverTime;
@@ -47,12 +47,12 @@ public final class SlotOwnership {
     }
 
     /** The {@code application_name} of this service's WAL sender, by which another service can say who reads the slot. */
-    static String readerName(Lineage lineage) {
+    static String readerName(SlotIdentity identity) {
         try {
-            return READER + lineage.reader() + " on "
+            return READER + identity.reader() + " on "
                     + InetAddress.getLocalHost().getHostName();
         } catch (UnknownHostException unnamed) {
-            return READER + lineage.reader();
+            return READER + identity.reader();
         }
     }
 
@@ -66,7 +66,7 @@ public final class SlotOwnership {
             sawOtherService = true;
             silence = null;
             String server = slots.systemId();
-            update.accept(lineage -> lineage.withoutSlot(server, slot.name()));
+            update.accept(identity -> identity.withoutSlot(server, slot.name()));
             throw conflict(
                     "Another Millrace service reads the slot " + slot.name() + ": " + slot.describeHolder() + ".");
         } else if ((sawOtherService || names.madeSlot(publication.get())) && !isAbandoned(slot)) {
@@ -79,9 +79,9 @@ public final class SlotOwnership {
     /** Whether this service has read the slot, and no other service does now. */
     boolean isOurs(Slot slot) {
         return recall.get()
-                .filter(lineage -> slot.application().startsWith(READER)
-                        ? !lineage.reader().isEmpty() && slot.application().startsWith(READER + lineage.reader())
-                        : lineage.hasSlot(slots.systemId(), slot.name()))
+                .filter(identity -> slot.application().startsWith(READER)
+                        ? !identity.reader().isEmpty() && slot.application().startsWith(READER + identity.reader())
+                        : identity.hasSlot(slots.systemId(), slot.name()))
                 .isPresent();
     }
 

@@ -27,15 +27,15 @@ final class TupleReader {
     private static final byte TOO_LARGE = 'L';
 
     private final TableSchema schema;
-    private final Layout.Cell[] cells;
+    private final TupleLayout.Cell[] cells;
     private final boolean wholeOldRows;
 
-    TupleReader(Layout layout, TableSchema schema) {
+    TupleReader(TupleLayout layout, TableSchema schema) {
         this.schema = schema;
         List<Column> wanted = schema.columns();
         cells = layout.cells().stream()
                 .filter(cell -> wanted.contains(cell.column()))
-                .toArray(Layout.Cell[]::new);
+                .toArray(TupleLayout.Cell[]::new);
         wholeOldRows = layout.wholeOldRows();
     }
 
@@ -49,7 +49,7 @@ final class TupleReader {
 
     /** The tuples of a message above the limit, without the values that are not wanted or that the limit does not admit. */
     ByteBuffer shrink(InputStream tuples, RowLimit limit) throws IOException {
-        Set<Integer> wanted = Arrays.stream(cells).map(Layout.Cell::field).collect(Collectors.toSet());
+        Set<Integer> wanted = Arrays.stream(cells).map(TupleLayout.Cell::field).collect(Collectors.toSet());
         DataInputStream in = new DataInputStream(tuples);
         Bytes kept = new Bytes(RowLimit.SMALL_VALUE);
         long valueBytes = 0;
@@ -89,8 +89,8 @@ final class TupleReader {
         int fields = in.getChar();
         int field = 0;
         for (int i = 0; i < cells.length; i++) {
-            Layout.Cell cell = cells[i];
-            if (cell.field() == Layout.NOT_SENT) {
+            TupleLayout.Cell cell = cells[i];
+            if (cell.field() == TupleLayout.NOT_SENT) {
                 row.addUnchanged();
                 continue;
             }

@@ -5,20 +5,20 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.Lookup;
-import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.RowQuery;
+import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.CopyStream;
-import io.millrace.source.postgres.connection.Session;
+import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.CellReader;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
-/** One {@link Lookup}, in whatever transaction the session is in. */
-record LookupQuery(Description table, Lookup lookup) {
+/** One {@link RowQuery}, in whatever transaction the session is in. */
+record LookupQuery(PostgresTable table, RowQuery lookup) {
 
-    void run(Session session, int rowLimit, List<Row> values, ObjIntConsumer<Row> found) {
+    void run(PostgresSession session, int rowLimit, List<Row> values, ObjIntConsumer<Row> found) {
         if (values.isEmpty()) {
             return;
         }
@@ -30,7 +30,7 @@ record LookupQuery(Description table, Lookup lookup) {
                 int index = ValuesJoin.index(stream.data());
                 found.accept(join.row(stream), index);
             } else {
-                stream.requireHeardWithin(Session.QUERY_PATIENCE);
+                stream.requireHeardWithin(PostgresSession.QUERY_PATIENCE);
             }
         }
     }

@@ -11,13 +11,13 @@ import io.millrace.model.problem.RowData;
 import io.millrace.source.Baseline;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Table;
-import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.connection.CopyStream;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.ServerException;
-import io.millrace.source.postgres.connection.Session;
-import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.CellReader;
 import io.millrace.source.postgres.value.CopyText;
 import java.time.Duration;
@@ -29,28 +29,28 @@ import org.jspecify.annotations.Nullable;
 
 /** One {@code COPY} of a table that its transaction has locked. */
 final class PostgresCopy implements Snapshot.TableCopy {
-    private final Session session;
-    private final Description table;
+    private final PostgresSession session;
+    private final PostgresTable table;
     private final Position cut;
     private final TableName name;
     private final int rowLimit;
     private final Baseline baseline;
     private final long estimatedRows;
-    private final CopyGuard guard;
-    private final Consumer<Session> onFinished;
+    private final PostgresCopyGuard guard;
+    private final Consumer<PostgresSession> onFinished;
     private volatile boolean finished;
     private @Nullable Reading reading;
     private @Nullable RuntimeException failed;
 
     /** @param onFinished gets the session back, if the copy is closed after its last row */
     PostgresCopy(
-            Server server,
-            Session session,
-            Description table,
+            PostgresConnections server,
+            PostgresSession session,
+            PostgresTable table,
             Position cut,
             Baseline baseline,
             int rowLimit,
-            Consumer<Session> onFinished) {
+            Consumer<PostgresSession> onFinished) {
         this.cut = cut;
         this.session = session;
         this.table = table;
@@ -66,7 +66,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
         // From here on the guard decides how long things may take.
         session.execute("SET LOCAL statement_timeout = 0");
         session.awaitAnswers(Duration.ZERO);
-        guard = new CopyGuard(server, session, name, CopyGuard.STANDSTILL);
+        guard = new PostgresCopyGuard(server, session, name, PostgresCopyGuard.STANDSTILL);
     }
 
     @Override
@@ -92,14 +92,14 @@ final class PostgresCopy implements Snapshot.TableCopy {
     @Override
     public void requireUnique(List<Column> columns) {
         List<String> names = columns.stream().map(Column::name).toList();
-        String key = Sql.identifiers(names);
+        String key = PostgresQuoting.identifiers(names);
         List<String> faults;
         try {
             faults = session.query(
                     "SELECT ROW(" + key + ")::text FROM " + table.relation().from() + " WHERE num_nulls(" + key
                             + ") = 0 GROUP BY " + key + " HAVING count(*) > 1 LIMIT 1",
                     row -> "repeats the value " + RowData.mark(row.getString(1)));
-        } catch (ServerException failure) {
+        } catch (PostgresException failure) {
             guard.check();
             throw failure;
         }
@@ -119,7 +119,8 @@ final class PostgresCopy implements Snapshot.TableCopy {
                 .map(column -> table.indexOf(column, projection.id()))
                 .toList();
         String columns = indexes.stream()
-                .map(index -> Sql.identifier(table.attributes().get(index).name()))
+                .map(index ->
+                        PostgresQuoting.identifier(table.attributes().get(index).name()))
                 .collect(Collectors.joining(", "));
         reading = new Reading(
                 session.copy("SELECT " + columns + " FROM " + table.relation().from(), rowLimit),

@@ -3,14 +3,14 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Baseline;
-import io.millrace.source.Finder;
+import io.millrace.source.RowFinder;
 import io.millrace.source.Snapshot;
-import io.millrace.source.postgres.catalog.Description;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.ServerException;
-import io.millrace.source.postgres.connection.Session;
-import io.millrace.source.postgres.connection.Sql;
-import io.millrace.source.postgres.log.Sightings;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.log.ObservedTables;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
@@ -23,27 +23,32 @@ import org.jspecify.annotations.Nullable;
 
 /** An open transaction that holds no table, and lends its view of the database to the copy of each. */
 public final class PostgresSnapshot implements Snapshot {
-    private final Server server;
-    private final Sightings sightings;
+    private final PostgresConnections server;
+    private final ObservedTables sightings;
     private final String publication;
     private final int rowLimit;
     private final Position cut;
-    private final Session holder;
+    private final PostgresSession holder;
     private final String exported;
-    private final Set<Session> copies = ConcurrentHashMap.newKeySet();
-    private final Deque<Session> spare = new ConcurrentLinkedDeque<>();
+    private final Set<PostgresSession> copies = ConcurrentHashMap.newKeySet();
+    private final Deque<PostgresSession> spare = new ConcurrentLinkedDeque<>();
     private volatile List<TableName> expected = List.of();
-    private @Nullable FrozenCatalog catalog;
+    private @Nullable SnapshotCatalog catalog;
 
     /** @param slotSnapshot the name of the snapshot that belongs to the cut; empty for the present moment */
     public PostgresSnapshot(
-            Server server, Sightings sightings, String publication, int rowLimit, Position cut, String slotSnapshot) {
+            PostgresConnections server,
+            ObservedTables sightings,
+            String publication,
+            int rowLimit,
+            Position cut,
+            String slotSnapshot) {
         this.server = server;
         this.sightings = sightings;
         this.publication = publication;
         this.rowLimit = rowLimit;
         this.cut = cut;
-        Session session = server.connect();
+        PostgresSession session = server.connect();
         holder = session;
         // Exported anew, so that the slot which made it can go at once.
         exported = session.closeOnFailure(() -> {
@@ -60,8 +65,8 @@ public final class PostgresSnapshot implements Snapshot {
     @Override
     public TableCopy open(TableName table) {
         return lend(session -> {
-            FrozenCatalog known = catalog(session);
-            Description description = FrozenTable.lock(session, known.describe(session, table));
+            SnapshotCatalog known = catalog(session);
+            PostgresTable description = SnapshotTableLock.lock(session, known.describe(session, table));
             sightings.follow(Map.of(table, description.relation().oid()));
             Baseline baseline = known.baseline(session, description, cut);
             return new PostgresCopy(server, session, description, cut, baseline, rowLimit, this::takeBack);
@@ -69,28 +74,28 @@ public final class PostgresSnapshot implements Snapshot {
     }
 
     @Override
-    public Finder.Frozen finder(List<TableName> tables) {
-        return lend(session -> new FrozenFinder(server, session, tables, rowLimit));
+    public RowFinder.Frozen finder(List<TableName> tables) {
+        return lend(session -> new SnapshotRowFinder(server, session, tables, rowLimit));
     }
 
-    private synchronized FrozenCatalog catalog(Session session) {
+    private synchronized SnapshotCatalog catalog(PostgresSession session) {
         if (catalog == null) {
-            catalog = FrozenCatalog.read(session, expected, publication);
+            catalog = SnapshotCatalog.read(session, expected, publication);
             // All tables are stored at once, so that each copy finds its own already there.
             sightings.follow(catalog.oids());
         }
         return catalog;
     }
 
-    private <T> T lend(Function<Session, T> borrower) {
-        Session reused = spare.poll();
-        Session session = reused == null ? connect() : reused;
+    private <T> T lend(Function<PostgresSession, T> borrower) {
+        PostgresSession reused = spare.poll();
+        PostgresSession session = reused == null ? connect() : reused;
         return session.closeOnFailure(() -> borrower.apply(session));
     }
 
-    private Session connect() {
-        Session session = server.connect();
-        copies.removeIf(Session::isClosed);
+    private PostgresSession connect() {
+        PostgresSession session = server.connect();
+        copies.removeIf(PostgresSession::isClosed);
         copies.add(session);
         return session.closeOnFailure(() -> {
             session.begin(begin(exported));
@@ -100,12 +105,12 @@ public final class PostgresSnapshot implements Snapshot {
     }
 
     /** A new connection costs more than a small table. The rollback lets go of the table and undoes the copy's settings. */
-    private void takeBack(Session session) {
+    private void takeBack(PostgresSession session) {
         try {
-            session.awaitAnswers(Session.QUERY_PATIENCE);
+            session.awaitAnswers(PostgresSession.QUERY_PATIENCE);
             session.execute("ROLLBACK TO unlocked");
             spare.push(session);
-        } catch (ServerException lostAfterTheLastRow) {
+        } catch (PostgresException lostAfterTheLastRow) {
             session.close();
         }
     }
@@ -113,10 +118,11 @@ public final class PostgresSnapshot implements Snapshot {
     @Override
     public void close() {
         holder.close();
-        copies.forEach(Session::close);
+        copies.forEach(PostgresSession::close);
     }
 
     private static String begin(String snapshot) {
-        return Session.BEGIN_FROZEN + (snapshot.isEmpty() ? "" : "; SET TRANSACTION SNAPSHOT " + Sql.literal(snapshot));
+        return PostgresSession.BEGIN_FROZEN
+                + (snapshot.isEmpty() ? "" : "; SET TRANSACTION SNAPSHOT " + PostgresQuoting.literal(snapshot));
     }
 }

@@ -1,12 +1,12 @@
 package io.millrace.source.postgres.snapshot;
 
 import io.millrace.model.change.Position;
+import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
-import io.millrace.source.postgres.catalog.Visibility;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.Session;
-import io.millrace.source.postgres.log.Sightings;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.log.ObservedTables;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -47,22 +47,22 @@ final class StorageAudit {
             FROM pg_class t WHERE oid = ?::int8::oid
             """;
 
-    private final Server server;
-    private final Sightings sightings;
+    private final PostgresConnections server;
+    private final ObservedTables sightings;
     private final Runnable requireLogRead;
     private final Relation table;
-    private final TableState earlier;
-    private final TableState state;
-    private final List<Sightings.Partition> departed;
+    private final PostgresBaseline earlier;
+    private final PostgresBaseline state;
+    private final List<ObservedTables.Partition> departed;
 
     /** @param requireLogRead throws {@link Undecided} unless the log has been read as far as the table's present state */
     StorageAudit(
-            Server server,
-            Sightings sightings,
+            PostgresConnections server,
+            ObservedTables sightings,
             Runnable requireLogRead,
             Relation table,
-            TableState earlier,
-            TableState state) {
+            PostgresBaseline earlier,
+            PostgresBaseline state) {
         this.server = server;
         this.sightings = sightings;
         this.requireLogRead = requireLogRead;
@@ -84,7 +84,7 @@ final class StorageAudit {
      * @param listed whether the publication names the table, in which case the server keeps the table itself logged
      */
     Optional<String> unloggedSpell(boolean listed) {
-        TableState.Marks then = earlier.marks();
+        PostgresBaseline.Marks then = earlier.marks();
         if (then == null || !state.rewrittenSince(earlier).isEmpty()) {
             return Optional.empty();
         }
@@ -120,7 +120,7 @@ final class StorageAudit {
      *
      * @param newPartitionsCameEmpty whether the log has every row of the partitions that the earlier baseline lacks
      */
-    TableState.Judged judged(boolean newPartitionsCameEmpty) {
+    PostgresBaseline.Judged judged(boolean newPartitionsCameEmpty) {
         Set<Long> empty = !table.isPartitioned()
                 ? Set.of()
                 : table.leaves().stream()
@@ -130,8 +130,9 @@ final class StorageAudit {
                         .map(Relation::oid)
                         .filter(oid -> sightings.partition(table.oid(), oid).isEmpty())
                         .collect(Collectors.toCollection(TreeSet::new));
-        return new TableState.Judged(
-                departed.stream().map(Sightings.Partition::at).reduce(earlier.judgedThrough(), Position::later), empty);
+        return new PostgresBaseline.Judged(
+                departed.stream().map(ObservedTables.Partition::at).reduce(earlier.judgedThrough(), Position::later),
+                empty);
     }
 
     /** Whether the log has had changes in a partition that has gone, which no look at the catalogue need have seen. */
@@ -140,7 +141,7 @@ final class StorageAudit {
             return false;
         }
         Set<Long> present = server.read(session -> {
-            Visibility.await(
+            CommitVisibility.await(
                     session,
                     departed.stream()
                             .map(partition -> String.valueOf(partition.transaction()))
@@ -158,8 +159,8 @@ final class StorageAudit {
     }
 
     private boolean leftWithRows(long oid) {
-        TableState.Part then = earlier.parts().get(oid);
-        TableState.Part now = state.parts().get(oid);
+        PostgresBaseline.Part then = earlier.parts().get(oid);
+        PostgresBaseline.Part now = state.parts().get(oid);
         if (then == null || (now != null && now.link() == then.link())) {
             return false;
         }
@@ -198,7 +199,7 @@ final class StorageAudit {
         }
         return sightings
                 .partition(table.oid(), leaf.oid())
-                .map(Sightings.Partition::firstTransaction)
+                .map(ObservedTables.Partition::firstTransaction)
                 .map(first -> precedes(first, link) || !List.of(first).containsAll(firstRow))
                 .orElse(!firstRow.isEmpty());
     }
@@ -267,12 +268,12 @@ final class StorageAudit {
     }
 
     private boolean isNew(Relation part) {
-        TableState.Part then = earlier.parts().get(part.oid());
+        PostgresBaseline.Part then = earlier.parts().get(part.oid());
         return then == null || then.link() != part.linkVersion();
     }
 
     private boolean hasNewStorage(Relation leaf) {
-        TableState.Part then = earlier.parts().get(leaf.oid());
+        PostgresBaseline.Part then = earlier.parts().get(leaf.oid());
         // A table's first storage is numbered like the table.
         return leaf.fileNode() != (then == null ? leaf.oid() : then.fileNode());
     }
@@ -288,7 +289,7 @@ final class StorageAudit {
     }
 
     /** Reads through the partitioned table, since a grant on it does not reach its partitions. The bounds prune the others. */
-    private String rowsOf(Session session, Relation leaf) {
+    private String rowsOf(PostgresSession session, Relation leaf) {
         String bounds = session.queryOne(
                 "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')",
                 row -> row.getString(1),

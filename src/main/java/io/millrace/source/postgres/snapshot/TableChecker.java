@@ -3,14 +3,14 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
-import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.connection.PolledCatalog;
-import io.millrace.source.postgres.connection.Server;
-import io.millrace.source.postgres.connection.ServerException;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.SqlState;
-import io.millrace.source.postgres.log.Sightings;
+import io.millrace.source.postgres.log.ObservedTables;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,21 +21,23 @@ import java.util.function.Supplier;
 
 /** Compares tables with their baselines. */
 public final class TableChecker {
-    private final Server server;
-    private final PolledCatalog<List<TableName>, FrozenCatalog> catalog;
+    private final PostgresConnections server;
+    private final PolledCatalog<List<TableName>, SnapshotCatalog> catalog;
     private final String publicationName;
-    private final Sightings sightings;
+    private final ObservedTables sightings;
     private final Runnable onMoneyChanged;
-    private final Map<Long, Map<Integer, TableState.ColumnState>> lastColumns = new HashMap<>();
+    private final Map<Long, Map<Integer, PostgresBaseline.ColumnState>> lastColumns = new HashMap<>();
     private final Map<Long, Wait> waits = new HashMap<>();
     /** The last look's baselines, each with the latest horizon at which its table still had the same files. */
-    private Map<Baseline, TableState> recent = Map.of();
+    private Map<Baseline, PostgresBaseline> recent = Map.of();
 
     /** @param onMoneyChanged told when types that were read before would now convert money wrongly */
-    public TableChecker(Server server, String publicationName, Sightings sightings, Runnable onMoneyChanged) {
+    public TableChecker(
+            PostgresConnections server, String publicationName, ObservedTables sightings, Runnable onMoneyChanged) {
         this.onMoneyChanged = onMoneyChanged;
         this.server = server;
-        catalog = new PolledCatalog<>(server, (session, names) -> FrozenCatalog.read(session, names, publicationName));
+        catalog =
+                new PolledCatalog<>(server, (session, names) -> SnapshotCatalog.read(session, names, publicationName));
         this.publicationName = publicationName;
         this.sightings = sightings;
     }
@@ -44,28 +46,28 @@ public final class TableChecker {
         if (baselines.isEmpty()) {
             return List.of();
         }
-        FrozenCatalog now =
+        SnapshotCatalog now =
                 catalog.answer(baselines.stream().map(Baseline::table).toList());
         sightings.follow(now.oids());
-        Map<Baseline, TableState> seen = new HashMap<>();
+        Map<Baseline, PostgresBaseline> seen = new HashMap<>();
         List<TableCheck> checks =
                 baselines.stream().map(baseline -> check(baseline, now, seen)).toList();
         recent = seen;
         return checks;
     }
 
-    private TableCheck check(Baseline baseline, FrozenCatalog now, Map<Baseline, TableState> seen) {
-        Description table = now.tables().get(baseline.table());
+    private TableCheck check(Baseline baseline, SnapshotCatalog now, Map<Baseline, PostgresBaseline> seen) {
+        PostgresTable table = now.tables().get(baseline.table());
         if (table == null) {
-            return new TableCheck.Gone(Description.missing(baseline.table()));
+            return new TableCheck.Gone(PostgresTable.missing(baseline.table()));
         }
-        TableState earlier = Optional.ofNullable(recent.get(baseline))
-                .or(() -> TableState.parse(baseline))
+        PostgresBaseline earlier = Optional.ofNullable(recent.get(baseline))
+                .or(() -> PostgresBaseline.parse(baseline))
                 .orElse(null);
         if (earlier == null) {
             return missed(baseline, "was copied by another version of Millrace");
         }
-        TableState state = now.state(table);
+        PostgresBaseline state = now.state(table);
         noticeMoney(earlier, state);
         seen.put(
                 baseline,
@@ -76,7 +78,7 @@ public final class TableChecker {
                     .orElseGet(() -> audit(baseline, table, now.publication().orElseThrow(), earlier, state));
         } catch (StorageAudit.Undecided later) {
             return undecided(baseline, table);
-        } catch (ServerException failure) {
+        } catch (PostgresException failure) {
             if (!failure.is(SqlState.LOCK_TIMEOUT)) {
                 throw failure;
             }
@@ -85,11 +87,11 @@ public final class TableChecker {
     }
 
     /** Neither a new currency nor a composite's new field makes the log describe the table again. */
-    private void noticeMoney(TableState earlier, TableState state) {
-        Map<Integer, TableState.ColumnState> last =
+    private void noticeMoney(PostgresBaseline earlier, PostgresBaseline state) {
+        Map<Integer, PostgresBaseline.ColumnState> last =
                 Objects.requireNonNullElse(lastColumns.put(state.oid(), state.columns()), earlier.columns());
         boolean changed = state.columns().entrySet().stream().anyMatch(column -> {
-            TableState.ColumnState old = last.get(column.getKey());
+            PostgresBaseline.ColumnState old = last.get(column.getKey());
             return old != null && !Objects.equals(old.money(), column.getValue().money());
         });
         if (changed) {
@@ -99,11 +101,11 @@ public final class TableChecker {
 
     /** What the catalogue alone shows of writes that the log may lack. */
     private Optional<String> catalogueGap(
-            Relation table, Optional<Publication> publication, TableState earlier, TableState state) {
+            Relation table, Optional<Publication> publication, PostgresBaseline earlier, PostgresBaseline state) {
         if (state.oid() != earlier.oid()) {
             return Optional.of("was dropped and made again");
         }
-        TableState.Marks then = earlier.marks();
+        PostgresBaseline.Marks then = earlier.marks();
         if (publication.isEmpty() || !stayedPublished(table, publication.get(), earlier, state)) {
             return Optional.of("may not have been fully published all the time: the publication " + publicationName
                     + " was changed");
@@ -124,8 +126,8 @@ public final class TableChecker {
     }
 
     private static boolean stayedPublished(
-            Relation table, Publication publication, TableState earlier, TableState state) {
-        TableState.Marks then = earlier.marks();
+            Relation table, Publication publication, PostgresBaseline earlier, PostgresBaseline state) {
+        PostgresBaseline.Marks then = earlier.marks();
         return !state.published().isEmpty()
                 && (state.published().equals(earlier.published())
                         || (then != null
@@ -134,7 +136,11 @@ public final class TableChecker {
     }
 
     private TableCheck audit(
-            Baseline baseline, Description table, Publication publication, TableState earlier, TableState state) {
+            Baseline baseline,
+            PostgresTable table,
+            Publication publication,
+            PostgresBaseline earlier,
+            PostgresBaseline state) {
         Relation relation = table.relation();
         StorageAudit audit = new StorageAudit(server, sightings, () -> requireLogRead(state), relation, earlier, state);
         // This comes after the audit has taken its sightings, so that it misses no name from before the last of them.
@@ -148,7 +154,7 @@ public final class TableChecker {
             return missed(baseline, unlogged.get());
         }
         Optional<String> moved = orDoubt(audit::movedRows, "has a changed partition that could not be looked at");
-        TableState next = state.with(state.horizon(), audit.judged(moved.isEmpty()));
+        PostgresBaseline next = state.with(state.horizon(), audit.judged(moved.isEmpty()));
         // The horizon moves with every transaction, and a baseline that changes has to be stored. A partition's
         // survivors are looked for after a restart too, so there the cost is worth it.
         boolean same = next.equals(relation.isPartitioned() ? earlier : earlier.with(next.horizon(), earlier.judged()));
@@ -161,7 +167,7 @@ public final class TableChecker {
     }
 
     /** The place to reach is fixed when a state is first met, so that a log that always lags gets there too. */
-    private void requireLogRead(TableState state) {
+    private void requireLogRead(PostgresBaseline state) {
         Wait wait = waits.get(state.oid());
         if (wait == null || !wait.parts().equals(state.parts())) {
             long flushed = server.peek(session ->
@@ -177,7 +183,7 @@ public final class TableChecker {
     private static Optional<String> orDoubt(Supplier<Optional<String>> finding, String doubt) {
         try {
             return finding.get();
-        } catch (ServerException failure) {
+        } catch (PostgresException failure) {
             if (failure.is(SqlState.CANCELLED) || failure.is(SqlState.NO_PRIVILEGE)) {
                 return Optional.of(doubt);
             }
@@ -186,7 +192,7 @@ public final class TableChecker {
     }
 
     /** A lock or a lagging log must not hold up the other tables. With its old baseline, the next look asks again. */
-    private static TableCheck undecided(Baseline baseline, Description table) {
+    private static TableCheck undecided(Baseline baseline, PostgresTable table) {
         return new TableCheck.Intact(table.table(), baseline, Set.of());
     }
 
@@ -198,5 +204,5 @@ public final class TableChecker {
         return baseline.table() + " " + gap + ".";
     }
 
-    private record Wait(Map<Long, TableState.Part> parts, long lsn) {}
+    private record Wait(Map<Long, PostgresBaseline.Part> parts, long lsn) {}
 }

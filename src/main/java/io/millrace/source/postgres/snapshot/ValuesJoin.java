@@ -4,9 +4,9 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
-import io.millrace.source.postgres.catalog.Description;
+import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.CopyStream;
-import io.millrace.source.postgres.connection.Sql;
+import io.millrace.source.postgres.connection.PostgresQuoting;
 import io.millrace.source.postgres.value.CellReader;
 import io.millrace.source.postgres.value.CopyText;
 import io.millrace.source.postgres.value.InputText;
@@ -25,12 +25,12 @@ final class ValuesJoin {
     private static final Set<DataType> INTEGERS = EnumSet.of(DataType.SHORT, DataType.INT, DataType.LONG);
     private static final int GONE = -1;
 
-    private final Description table;
+    private final PostgresTable table;
     private final TableSchema schema;
     private final CopyText text;
 
     /** @param schema the columns to read, as they once were */
-    ValuesJoin(Description table, TableSchema schema, CellReader cells) {
+    ValuesJoin(PostgresTable table, TableSchema schema, CellReader cells) {
         this.table = table;
         this.schema = schema;
         text = new CopyText(
@@ -46,7 +46,9 @@ final class ValuesJoin {
 
     /** How the statement names a column that the table {@link #has}. */
     String name(Column column) {
-        return "t." + Sql.identifier(table.attributes().get(place(column)).name());
+        return "t."
+                + PostgresQuoting.identifier(
+                        table.attributes().get(place(column)).name());
     }
 
     /**
@@ -99,7 +101,7 @@ final class ValuesJoin {
     private static String literal(PgType type, Row row, int cell) {
         // The value may come from a wider column. It then matches nothing, which is no reason to fail.
         boolean narrow = type.dataType() == DataType.SHORT || type.dataType() == DataType.INT;
-        return (row.hasValue(cell) ? Sql.literal(InputText.of(type, row.text(cell))) : "NULL") + "::"
+        return (row.hasValue(cell) ? PostgresQuoting.literal(InputText.of(type, row.text(cell))) : "NULL") + "::"
                 + (narrow ? "int8" : type.cast());
     }
 

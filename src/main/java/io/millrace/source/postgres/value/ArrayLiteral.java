@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.value;
 
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 
 /** From an array as the server prints it, such as {@code [0:1]={{1,NULL},{"a b",c}}}, to JSON. */
 final class ArrayLiteral {
@@ -39,14 +39,14 @@ final class ArrayLiteral {
 
     private static void appendElement(PgType type, byte[] text, int start, int end, Bytes out) {
         switch (type.dataType()) {
-            case BOOLEAN, SHORT, INT, LONG, ARRAY, MAP -> Values.append(type, text, start, end, out);
+            case BOOLEAN, SHORT, INT, LONG, ARRAY, MAP -> ValueConverter.append(type, text, start, end, out);
             case STRING -> {
                 MoneyText money = type.money();
                 if (money == null) {
-                    Json.string(out, text, start, end - start);
+                    JsonStrings.string(out, text, start, end - start);
                 } else {
-                    byte[] amounts = Values.amounts(money, text, start, end);
-                    Json.string(out, amounts, 0, amounts.length);
+                    byte[] amounts = ValueConverter.amounts(money, text, start, end);
+                    JsonStrings.string(out, amounts, 0, amounts.length);
                 }
             }
             case FLOAT, DOUBLE -> {
@@ -54,11 +54,11 @@ final class ArrayLiteral {
                 if (finite) {
                     out.append(text, start, end - start);
                 } else {
-                    Json.string(out, text, start, end - start);
+                    JsonStrings.string(out, text, start, end - start);
                 }
             }
             case BIG_DECIMAL, BYTE_ARRAY, LOCAL_DATE, LOCAL_TIME, LOCAL_DATE_TIME, OFFSET_TIME, OFFSET_DATE_TIME -> {
-                Values.append(type, text, start, end, out.append('"'));
+                ValueConverter.append(type, text, start, end, out.append('"'));
                 out.append('"');
             }
         }

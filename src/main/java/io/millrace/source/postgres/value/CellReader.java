@@ -16,7 +16,7 @@ public record CellReader(ServerEncoding encoding, RowLimit limit) {
             return;
         }
         if (encoding.keeps(text, start, end)) {
-            Values.append(type, text, start, end, row.value());
+            ValueConverter.append(type, text, start, end, row.value());
             row.endValue();
             return;
         }
@@ -26,7 +26,7 @@ public record CellReader(ServerEncoding encoding, RowLimit limit) {
         } else if (!limit.admits(row.value().size(), length)) {
             row.addUnreadable(Unreadable.tooLarge(row.value().size() + length));
         } else {
-            Values.append(type, encoding.toUtf8(text, start, end, (int) length), 0, (int) length, row.value());
+            ValueConverter.append(type, encoding.toUtf8(text, start, end, (int) length), 0, (int) length, row.value());
             row.endValue();
         }
     }

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.value;
 
 import io.millrace.util.Bytes;
-import io.millrace.util.Json;
+import io.millrace.util.JsonStrings;
 
 /** From an hstore as the server prints it, {@code "a"=>"1", "b"=>NULL}, to a JSON object. */
 final class HstoreLiteral {
@@ -30,7 +30,7 @@ final class HstoreLiteral {
     private static int appendQuoted(byte[] text, int opening, Bytes out) {
         int closing = JsonText.closingQuote(text, opening + 1);
         int start = opening + 1;
-        Json.string(out, text, start, JsonText.unquote(text, start, closing) - start);
+        JsonStrings.string(out, text, start, JsonText.unquote(text, start, closing) - start);
         return closing + 1;
     }
 }

@@ -9,10 +9,10 @@ import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Malformed;
 import io.millrace.source.mysql.connection.NameCase;
-import io.millrace.source.mysql.value.Attribute;
+import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.LoggedValue;
-import io.millrace.source.mysql.value.Storage;
+import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;
 import io.millrace.source.mysql.value.UnknownLabelException;
 import io.millrace.util.Bytes;
@@ -33,13 +33,13 @@ public final class BinlogFuzzing {
     private static final TableName TABLE = new TableName("shop", "t");
     private static final TableLayout LAYOUT = new TableLayout(
             List.of(
-                    new Attribute("id", "int", false, "binary", List.of(), 0),
-                    new Attribute("a", "varchar", false, "utf8mb4", List.of(), 0),
-                    new Attribute("e", "enum", false, "utf8mb4", List.of("x", "y"), 0)),
+                    new MysqlColumn("id", "int", false, "binary", List.of(), 0),
+                    new MysqlColumn("a", "varchar", false, "utf8mb4", List.of(), 0),
+                    new MysqlColumn("e", "enum", false, "utf8mb4", List.of("x", "y"), 0)),
             "utf8mb4");
 
-    private List<Storage> storage = List.of();
-    private List<Attribute> attributes = List.of();
+    private List<BinlogStorage> storage = List.of();
+    private List<MysqlColumn> attributes = List.of();
 
     private BinlogFuzzing() {}
 
@@ -49,8 +49,8 @@ public final class BinlogFuzzing {
         ByteArrayInputStream in = new ByteArrayInputStream(input);
         asTheReaderDoes(() -> {
             while (in.available() > 0) {
-                Event event = Event.read(in, false, LIMIT.bytes());
-                if (event.type() == Event.COMPRESSED_TRANSACTION) {
+                BinlogEvent event = BinlogEvent.read(in, false, LIMIT.bytes());
+                if (event.type() == BinlogEvent.COMPRESSED_TRANSACTION) {
                     reader.unpack(event);
                 } else {
                     reader.decode(event);
@@ -63,8 +63,8 @@ public final class BinlogFuzzing {
     public static void binaryJson(byte[] input) {
         Bytes text = new Bytes(16);
         LoggedValue value = new LoggedValue(
-                new Storage(Storage.JSON, 4, 0, 0, 0),
-                new Attribute("j", "json", false, "binary", List.of(), 0),
+                new BinlogStorage(BinlogStorage.JSON, 4, 0, 0, 0),
+                new MysqlColumn("j", "json", false, "binary", List.of(), 0),
                 Bytes::append);
         asTheReaderDoes(() -> value.append(text, input, 0, input.length));
         assertThat(text.size()).isLessThan(200 * (input.length + 1));
@@ -73,13 +73,13 @@ public final class BinlogFuzzing {
     /** No syntax may stop the log, so here even a problem is a finding. */
     public static void statement(byte[] input) {
         try {
-            inspect(new Statement("shop", new String(input, UTF_8), true, QueryStatus.DEFAULT));
+            inspect(new LoggedStatement("shop", new String(input, UTF_8), true, QueryStatus.DEFAULT));
         } catch (RuntimeException failure) {
             throw new AssertionError("A statement stopped the log.", failure);
         }
     }
 
-    private void unpack(Event packed) throws IOException {
+    private void unpack(BinlogEvent packed) throws IOException {
         try (CompressedTransaction events = new CompressedTransaction(packed)) {
             // A few bytes can rightly stand for a transaction of any size.
             for (int i = 0; i < 100 && events.hasNext(); i++) {
@@ -88,18 +88,18 @@ public final class BinlogFuzzing {
         }
     }
 
-    private void decode(Event event) throws IOException {
-        Operation operation = Rows.operationOf(event.type());
-        if (event.type() == Event.TABLE_MAP) {
+    private void decode(BinlogEvent event) throws IOException {
+        Operation operation = RowsEvent.operationOf(event.type());
+        if (event.type() == BinlogEvent.TABLE_MAP) {
             TableMap map = TableMap.parse(event);
             storage = map.storage();
             attributes = RowMetadata.of(map, SETS, true).orElse(List.of());
         } else if (event.isStatement()) {
-            inspect(Statement.of(event, SETS));
-        } else if (operation != null && event.type() != Rows.PARTIAL_UPDATE && !storage.isEmpty()) {
-            Rows rows = new Rows(event, storage, LIMIT, column -> column % 2 == 0);
+            inspect(LoggedStatement.of(event, SETS));
+        } else if (operation != null && event.type() != RowsEvent.PARTIAL_UPDATE && !storage.isEmpty()) {
+            RowsEvent rows = new RowsEvent(event, storage, LIMIT, column -> column % 2 == 0);
             for (int count = 0; count < 5000 && rows.next(); count++) {
-                assertThat(event.type() > Event.COMPRESSED_QUERY || count < event.size())
+                assertThat(event.type() > BinlogEvent.COMPRESSED_QUERY || count < event.size())
                         .as("each row takes at least a byte")
                         .isTrue();
                 if (rows.isFull()) {
@@ -110,11 +110,11 @@ public final class BinlogFuzzing {
         event.finish();
     }
 
-    private void copy(Image image) {
+    private void copy(RowImage image) {
         Row.Builder row = new Row.Builder();
         try {
             for (int i = 0; i < attributes.size(); i++) {
-                Attribute attribute = attributes.get(i);
+                MysqlColumn attribute = attributes.get(i);
                 image.copy(i, new LoggedValue(storage.get(i), attribute, SETS.named(attribute.characterSet())), row);
             }
         } catch (UnknownLabelException askedOfTheServer) {
@@ -122,7 +122,7 @@ public final class BinlogFuzzing {
         }
     }
 
-    private static void inspect(Statement statement) {
+    private static void inspect(LoggedStatement statement) {
         statement.mentions(TABLE);
         statement.mayHaveWrittenTo(TABLE.schema());
         switch (statement.kind()) {

@@ -15,16 +15,18 @@ class ChecksumTest {
     void aFlippedBitInAnEventIsNeverTakenForData() throws IOException {
         byte[] event = new byte[31];
         ByteBuffer out = ByteBuffer.wrap(event).order(LITTLE_ENDIAN);
-        out.put(4, (byte) Event.XID).putInt(9, event.length).putLong(19, 7);
+        out.put(4, (byte) BinlogEvent.XID).putInt(9, event.length).putLong(19, 7);
         CRC32 checksum = new CRC32();
         checksum.update(event, 0, 27);
         out.putInt(27, (int) checksum.getValue());
-        assertThat(Event.read(new ByteArrayInputStream(event), true, 100).body().getLong())
+        assertThat(BinlogEvent.read(new ByteArrayInputStream(event), true, 100)
+                        .body()
+                        .getLong())
                 .isEqualTo(7);
 
         event[19] ^= 1;
 
-        assertThatThrownBy(() -> Event.read(new ByteArrayInputStream(event), true, 100))
+        assertThatThrownBy(() -> BinlogEvent.read(new ByteArrayInputStream(event), true, 100))
                 .hasMessageContaining("checksum is wrong");
     }
 }

@@ -16,11 +16,11 @@ class CopyStreamTest {
     void aConnectionThatFallsSilentIsNoticed() {
         PostgresServer postgres = PostgresServer.shared();
         try (FaultyProxy proxy = FaultyProxy.before(postgres.port());
-                Server server = new Server(
+                PostgresConnections server = new PostgresConnections(
                         postgres.admin().credentials(PostgresServer.USER, proxy.address(), Tls.OFF, Settings.NONE),
                         Lease.UNCONTESTED,
                         "")) {
-            Session session = server.connect();
+            PostgresSession session = server.connect();
             proxy.stall();
             CopyStream stream = session.copy("SELECT 1", 1000);
 
@@ -29,7 +29,7 @@ class CopyStreamTest {
             stream.requireHeardWithin(Duration.ofHours(1));
             assertThatThrownBy(() -> stream.requireHeardWithin(Duration.ofMillis(1)))
                     .isInstanceOfSatisfying(
-                            ServerException.class,
+                            PostgresException.class,
                             failure -> assertThat(failure.isConnectionLost()).isTrue());
             proxy.restore();
         }

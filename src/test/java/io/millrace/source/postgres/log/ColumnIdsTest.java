@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Column;
 import io.millrace.source.Table;
-import io.millrace.source.postgres.catalog.Attribute;
+import io.millrace.source.postgres.catalog.PgAttribute;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -18,8 +18,8 @@ class ColumnIdsTest {
     void anIdIsNeverWrongAndAlwaysKnownOnceTheTableHasStoppedChanging() {
         Random random = new Random(1);
         for (int round = 0; round < 5000; round++) {
-            List<Attribute> table = new ArrayList<>();
-            List<List<Attribute>> seen = new ArrayList<>();
+            List<PgAttribute> table = new ArrayList<>();
+            List<List<PgAttribute>> seen = new ArrayList<>();
             int statements = 2 + random.nextInt(12);
             for (int statement = 0; statement < statements; statement++) {
                 alter(table, random, 2L * statement);
@@ -28,9 +28,9 @@ class ColumnIdsTest {
             int oldest = random.nextInt(statements);
 
             for (int change = oldest; change < statements; change++) {
-                List<Attribute> sent = seen.get(change);
+                List<PgAttribute> sent = seen.get(change);
                 ColumnIds ids =
-                        new ColumnIds(sent.stream().map(Attribute::name).toList(), table, id -> id <= 2L * oldest);
+                        new ColumnIds(sent.stream().map(PgAttribute::name).toList(), table, id -> id <= 2L * oldest);
                 for (int i = 0; i < sent.size(); i++) {
                     int number = sent.get(i).number();
                     assertThat(ids.of(i, 2L * change + 1))
@@ -41,18 +41,19 @@ class ColumnIdsTest {
         }
     }
 
-    private static void alter(List<Attribute> table, Random random, long transaction) {
+    private static void alter(List<PgAttribute> table, Random random, long transaction) {
         String name = "c" + random.nextInt(5);
         boolean free = table.stream().noneMatch(column -> column.name().equals(name));
         int place = random.nextInt(table.size() + 2);
         if (place >= table.size()) {
             if (free) {
-                table.add(new Attribute(1, table.size() + 1, name, 25, false, false, false, transaction, DETAIL));
+                table.add(new PgAttribute(1, table.size() + 1, name, 25, false, false, false, transaction, DETAIL));
             }
         } else if (!table.get(place).dropped()) {
             boolean drop = !free || random.nextInt(3) == 0;
             table.set(
-                    place, new Attribute(1, place + 1, drop ? "" : name, 25, drop, false, false, transaction, DETAIL));
+                    place,
+                    new PgAttribute(1, place + 1, drop ? "" : name, 25, drop, false, false, transaction, DETAIL));
         }
     }
 }

@@ -24,7 +24,7 @@ public final class PgOutputFuzzing {
                 (relation, first) -> later -> layout(relation),
                 LiteralFuzzing.CELLS,
                 (message, reader) -> message,
-                new Sightings(new Rig.Memory()));
+                new ObservedTables(new Rig.Memory()));
         int at = 0;
         while (at < input.length) {
             int end = Math.min(input.length, at + 1 + (input[at] & 0xff));
@@ -42,15 +42,15 @@ public final class PgOutputFuzzing {
     }
 
     /** The last byte of a field's type chooses one of ours, and a field without a name is not followed. */
-    private static Layout layout(RelationMessage relation) {
-        List<Layout.Cell> cells = new ArrayList<>();
+    private static TupleLayout layout(RelationMessage relation) {
+        List<TupleLayout.Cell> cells = new ArrayList<>();
         for (int i = 0; i < relation.fields().size(); i++) {
             RelationMessage.Field field = relation.fields().get(i);
             PgType type = LiteralFuzzing.typeFor((byte) field.type());
             if (!field.name().isEmpty()) {
-                cells.add(new Layout.Cell(new Column(i + 1, field.name(), type.dataType(), "any", true), type, i));
+                cells.add(new TupleLayout.Cell(new Column(i + 1, field.name(), type.dataType(), "any", true), type, i));
             }
         }
-        return new Layout(relation.name(), relation.oid(), cells, true);
+        return new TupleLayout(relation.name(), relation.oid(), cells, true);
     }
 }

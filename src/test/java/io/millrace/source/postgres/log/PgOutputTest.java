@@ -54,7 +54,7 @@ class PgOutputTest {
                 (relation, first) -> later -> layout(relation),
                 new CellReader(ServerEncoding.UTF8, RowLimit.ofHeap()),
                 (message, reader) -> message,
-                new Sightings(new Rig.Memory()));
+                new ObservedTables(new Rig.Memory()));
         Interest interest = table -> wanted.stream().map(table.columns()::get).toList();
 
         List<Expected> read = new ArrayList<>();
@@ -137,14 +137,14 @@ class PgOutputTest {
         return message;
     }
 
-    private static Layout layout(RelationMessage relation) {
-        List<Layout.Cell> cells = IntStream.range(0, FIELDS)
-                .mapToObj(i -> new Layout.Cell(
+    private static TupleLayout layout(RelationMessage relation) {
+        List<TupleLayout.Cell> cells = IntStream.range(0, FIELDS)
+                .mapToObj(i -> new TupleLayout.Cell(
                         new Column(i + 1, relation.fields().get(i).name(), DataType.STRING, "text", true),
                         PgType.UNKNOWN,
                         i))
                 .toList();
-        return new Layout(relation.name(), relation.oid(), cells, true);
+        return new TupleLayout(relation.name(), relation.oid(), cells, true);
     }
 
     private static void note(Change change, List<Expected> read) {

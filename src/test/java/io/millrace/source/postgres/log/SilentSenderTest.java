@@ -17,7 +17,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
-import io.millrace.source.postgres.connection.Server;
+import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.store.Lease;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -35,7 +35,7 @@ class SilentSenderTest {
     private static final Duration SILENCE = Duration.ofMillis(2500);
 
     @AutoClose
-    private Server server;
+    private PostgresConnections server;
 
     @Test
     void aSenderThatIsSilentButAliveIsWaitedFor() throws SQLException {
@@ -97,7 +97,7 @@ class SilentSenderTest {
                 database.credentials(PostgresServer.USER, database.server().address(), Tls.OFF, new Settings(options));
         LogNames names =
                 new LogNames("silent", "s" + UUID.randomUUID().toString().substring(0, 8), "p");
-        server = new Server(credentials, Lease.UNCONTESTED, names.slot());
+        server = new PostgresConnections(credentials, Lease.UNCONTESTED, names.slot());
         SourceMemory none = new SourceMemory() {
             @Override
             public Optional<String> recall() {
@@ -107,7 +107,7 @@ class SilentSenderTest {
             @Override
             public void remember(String text) {}
         };
-        return new Replication(server, names, none, 1 << 20, Duration.ZERO).open(null, problem -> {}, silence);
+        return new SlotManager(server, names, none, 1 << 20, Duration.ZERO).open(null, problem -> {}, silence);
     }
 
     private static Change awaitChange(ChangeLog log) {

@@ -134,7 +134,7 @@ class TextFormsTest {
     private static String convert(PgType type, String text) {
         byte[] bytes = text.getBytes(UTF_8);
         Bytes out = new Bytes(1);
-        Values.append(type, bytes, 0, bytes.length, out);
+        ValueConverter.append(type, bytes, 0, bytes.length, out);
         return out.toString();
     }
 }

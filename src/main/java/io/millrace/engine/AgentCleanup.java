@@ -1,0 +1,170 @@
+package io.millrace.engine;
+
+import io.millrace.engine.route.SyncStateStore;
+import io.millrace.engine.route.SyncStateTable;
+import io.millrace.engine.worker.Backoff;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Target;
+import io.millrace.source.Source;
+import io.millrace.store.Lease;
+import io.millrace.store.Notifier;
+import io.millrace.store.PipelineStore;
+import io.millrace.store.PipelineStore.Leftover;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.springframework.stereotype.Component;
+
+/** Removes what agents that are gone had made on their servers, retrying until it can: a forgotten slot fills a disk. */
+@Component
+class AgentCleanup {
+    /** A running service reads its checkpoint every second, and reconnects within five. */
+    private static final Duration IN_USE = Duration.ofSeconds(10);
+
+    private final PipelineStore store;
+    private final SyncStateTable state;
+    private final Connectors connectors;
+    private final Notifier notifier;
+    private final WorkerThread thread = new WorkerThread("cleanup");
+    private final Map<Leftover, Attempts> failing = new HashMap<>();
+    private volatile List<Due> due = List.of();
+
+    AgentCleanup(PipelineStore store, SyncStateTable state, Connectors connectors, Notifier notifier) {
+        this.store = store;
+        this.state = state;
+        this.connectors = connectors;
+        this.notifier = notifier;
+    }
+
+    void start() {
+        thread.start(() -> {
+            while (thread.isWanted()) {
+                List<Due> taken = due;
+                due = List.of();
+                taken.forEach(each -> attempt(each.leftover(), each.lease()));
+                thread.sleep(60_000);
+            }
+        });
+    }
+
+    void stop() {
+        thread.askToStop();
+    }
+
+    /** Takes those of the pipelines that this replica holds. No worker uses them any more. */
+    void take(List<Leftover> leftovers, Map<String, Lease> held) {
+        List<Due> ours = leftovers.stream()
+                .flatMap(leftover ->
+                        Stream.ofNullable(held.get(leftover.pipelineId())).map(lease -> new Due(leftover, lease)))
+                .toList();
+        if (!ours.isEmpty()) {
+            due = ours;
+            thread.wake();
+        }
+    }
+
+    private void attempt(Leftover leftover, Lease lease) {
+        Attempts attempts = failing.computeIfAbsent(leftover, this::attemptsFor);
+        if (!attempts.backoff().isDue()) {
+            return;
+        }
+        try {
+            if (store.leftovers().contains(leftover)) {
+                remove(leftover, lease);
+                store.forget(leftover);
+            }
+            attempts.alarm().clear();
+            failing.remove(leftover);
+        } catch (RuntimeException failure) {
+            attempts.backoff().failed();
+            if (lease.isHeld()) {
+                attempts.alarm().raise(WorkerErrors.describe(failure));
+            }
+        }
+    }
+
+    private void remove(Leftover leftover, Lease lease) {
+        Agent old = leftover.agent();
+        Optional<Pipeline> pipeline = store.find(leftover.pipelineId());
+        if (old.credentials() == null) {
+            return;
+        }
+        if (old.kind().isSource()) {
+            removeLog(leftover, lease, pipeline.flatMap(Pipeline::source).filter(agent -> agent.credentials() != null));
+        } else if (pipeline.stream()
+                .flatMap(each -> each.targets().stream())
+                .noneMatch(agent -> agent.id().equals(old.id()))) {
+            try (Target target = connectors.target(leftover.pipelineId(), old, lease)) {
+                if (!isAnothers(leftover, lease, pipeline, target)) {
+                    target.dropCheckpoint();
+                }
+            }
+        }
+    }
+
+    /** Whether this service never wrote the checkpoint, which then belongs to a service that has the same pipeline file. */
+    private boolean isAnothers(Leftover leftover, Lease lease, Optional<Pipeline> pipeline, Target target) {
+        SyncStateStore syncState = new SyncStateStore(state, leftover.pipelineId(), lease);
+        if (syncState.checkpoint(leftover.agent().id()) != null) {
+            return false;
+        }
+        boolean readLog = syncState.recall().isPresent();
+        // A pipeline that lives on forgets a removed target's checkpoint at once, and one that only copies has no log.
+        return pipeline.map(living -> !readLog && !living.entities().stream().allMatch(Entity::snapshotOnly))
+                .orElseGet(() -> !readLog || target.wasCheckpointUsedWithin(IN_USE));
+    }
+
+    /** New credentials may lead to the same log, by the same address or another. */
+    private void removeLog(Leftover leftover, Lease lease, Optional<Agent> successor) {
+        if (successor.isPresent() && hasSameLog(leftover.agent(), successor.get())) {
+            return;
+        }
+        // Only the source's memory may say that it was Millrace which made the slot.
+        SyncStateStore memory = new SyncStateStore(state, leftover.pipelineId(), lease);
+        try (Source old = connectors.source(leftover.pipelineId(), leftover.agent(), memory)) {
+            if (successor.isPresent()) {
+                try (Source current = connectors.source(leftover.pipelineId(), successor.get())) {
+                    if (current.logIdentity().equals(old.logIdentity())) {
+                        return;
+                    }
+                }
+            }
+            old.dropLog();
+        }
+    }
+
+    /** Decided without a connection, since the old password may no longer work. */
+    private static boolean hasSameLog(Agent one, Agent other) {
+        Credentials old = one.credentials();
+        Credentials now = other.credentials();
+        return old != null
+                && now != null
+                && old.namesSameDatabase(now)
+                && old.options().get(Setting.SLOT_NAME).equals(now.options().get(Setting.SLOT_NAME));
+    }
+
+    private Attempts attemptsFor(Leftover leftover) {
+        Agent agent = leftover.agent();
+        return new Attempts(
+                new Backoff(0, Duration.ofMillis(500), Duration.ofMinutes(1)),
+                new ProblemState(
+                        notifier,
+                        new Notifier.Subject(leftover.pipelineId(), agent.id(), ""),
+                        Notifier.Level.WARNING,
+                        "Removing what the former " + agent.kind().tag() + " agent left on its server"));
+    }
+
+    private record Due(Leftover leftover, Lease lease) {}
+
+    private record Attempts(Backoff backoff, ProblemState alarm) {}
+}

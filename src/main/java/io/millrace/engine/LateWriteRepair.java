@@ -1,0 +1,65 @@
+package io.millrace.engine;
+
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.store.Notifier;
+import io.millrace.store.PipelineStore;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.springframework.stereotype.Component;
+
+/** Mends what this replica may have written after it lost a pipeline, by asking the new owner for a copy. */
+@Component
+class LateWriteRepair {
+    private final PipelineStore store;
+    private final Notifier notifier;
+    private final Set<Suspect> suspects = new HashSet<>();
+
+    LateWriteRepair(PipelineStore store, Notifier notifier) {
+        this.store = store;
+        this.notifier = notifier;
+    }
+
+    void suspect(String pipelineId, Set<String> targetIds) {
+        targetIds.forEach(targetId -> suspects.add(new Suspect(pipelineId, targetId)));
+    }
+
+    /** What fails is tried again by the next call. */
+    void mend() {
+        for (Suspect suspect : List.copyOf(suspects)) {
+            if (store.find(suspect.pipelineId()).isPresent()) {
+                store.update(
+                        suspect.pipelineId(),
+                        pipeline -> pipeline.withEntities(pipeline.entities().stream()
+                                .map(entity ->
+                                        mayBeStale(pipeline, entity, suspect.targetId()) ? copiedAgain(entity) : entity)
+                                .toList()));
+                notifier.send(
+                        Notifier.Level.WARNING,
+                        new Notifier.Subject(suspect.pipelineId(), suspect.targetId(), ""),
+                        "A replica lost its lease while it was sending a batch, and this Redis account cannot turn a late"
+                                + " batch away. The target's entities are copied again.");
+            }
+            suspects.remove(suspect);
+        }
+    }
+
+    /** A late batch of events only repeats some, which such an account allows. A copy would repeat them all. */
+    private static boolean mayBeStale(Pipeline pipeline, Entity entity, String targetId) {
+        return RoutePart.partsOf(pipeline, entity)
+                .anyMatch(part -> part.route().targetId().equals(targetId) && !part.carriesEvents(null));
+    }
+
+    private static Entity copiedAgain(Entity entity) {
+        DesiredState desiredState = entity.desiredState();
+        return desiredState.mode() == DesiredState.Mode.NEW
+                ? entity
+                : entity.withDesiredState(new DesiredState(
+                        desiredState.mode(), desiredState.request() + 1, true, DesiredState.WriteMethod.AUTOMATIC));
+    }
+
+    private record Suspect(String pipelineId, String targetId) {}
+}

@@ -1,0 +1,140 @@
+package io.millrace.engine;
+
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.engine.worker.ProblemState;
+import io.millrace.engine.worker.WorkerErrors;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.problem.Problem;
+import io.millrace.store.Lease;
+import io.millrace.store.Notifier;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The workers of the pipelines that this replica owns. Any thread may ask; only the scheduler's changes them. */
+@Component
+class PipelineRunners {
+    private final RunnerFactory factory;
+    private final Notifier notifier;
+    private final Map<String, PipelineRunner> runners = new ConcurrentHashMap<>();
+    private final Map<String, ProblemState> alarms = new ConcurrentHashMap<>();
+
+    PipelineRunners(RunnerFactory factory, Notifier notifier) {
+        this.factory = factory;
+        this.notifier = notifier;
+    }
+
+    /** Starts and stops workers until they match the pipeline. A failure becomes its status. */
+    void run(Pipeline pipeline, Lease lease) {
+        ProblemState alarm = alarms.computeIfAbsent(
+                pipeline.id(),
+                id -> new ProblemState(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.ERROR, "Pipeline"));
+        try {
+            reconcile(pipeline, lease);
+            alarm.clear();
+        } catch (RuntimeException failure) {
+            if (lease.isHeld()) {
+                alarm.raise(WorkerErrors.describe(failure));
+            }
+        }
+    }
+
+    private void reconcile(Pipeline pipeline, Lease lease) {
+        Agent source = pipeline.source().orElse(null);
+        Credentials credentials = source == null ? null : source.credentials();
+        PipelineRunner runner = runners.get(pipeline.id());
+        if (runner != null && (source == null || !runner.reads(source))) {
+            runners.remove(pipeline.id());
+            runner.stop();
+        }
+        if (source != null && credentials != null) {
+            runner = runners.computeIfAbsent(pipeline.id(), id -> factory.create(id, source, credentials, lease));
+            runner.apply(pipeline, source);
+            runner.saveCheckpoints();
+        }
+    }
+
+    Optional<PipelineRunner> find(String pipelineId) {
+        return Optional.ofNullable(runners.get(pipelineId));
+    }
+
+    void askAllToStop() {
+        runners.values().forEach(PipelineRunner::askToStop);
+    }
+
+    /** Returns the runner, if there was one. */
+    Optional<PipelineRunner> stop(String pipelineId) {
+        alarms.remove(pipelineId);
+        Optional<PipelineRunner> runner = Optional.ofNullable(runners.remove(pipelineId));
+        runner.ifPresent(PipelineRunner::stop);
+        return runner;
+    }
+
+    /** Whether another replica could carry on with no copy, and with none begun again. */
+    boolean isMovable(Pipeline pipeline) {
+        return find(pipeline.id()).filter(PipelineRunner::needsJournal).isEmpty()
+                && status(pipeline, null).entities().stream()
+                        .map(entity -> entity.worst().state())
+                        .allMatch(state -> state == RouteStatus.State.ACTIVE || state == RouteStatus.State.HOLD);
+    }
+
+    /** Whether its journal could not be opened or written for that long. */
+    boolean journalFails(String pipelineId, Duration atLeast) {
+        return Stream.of(
+                        Optional.ofNullable(alarms.get(pipelineId)),
+                        find(pipelineId).map(PipelineRunner::sourceAlarm))
+                .flatMap(Optional::stream)
+                .anyMatch(alarm -> alarm.hasRecurred(Problem.Code.JOURNAL, atLeast));
+    }
+
+    PipelineStatus status(Pipeline pipeline, @Nullable String owner) {
+        PipelineRunner runner = runners.get(pipeline.id());
+        List<EntityStatus> entities =
+                EntityStatus.of(pipeline, (entity, route) -> status(pipeline, entity, route, runner));
+        return runner == null
+                ? new PipelineStatus(entities, 0, 0, owner)
+                : new PipelineStatus(entities, runner.journalBytes(), runner.retainedBytes(), owner);
+    }
+
+    private RouteStatus status(Pipeline pipeline, Entity entity, Route route, @Nullable PipelineRunner runner) {
+        Agent target = pipeline.targets().stream()
+                .filter(agent -> agent.id().equals(route.targetId()))
+                .findFirst()
+                .orElseThrow();
+        OngoingProblem obstacle = obstacle(pipeline, target);
+        RouteStatus status =
+                runner == null || obstacle != null || entity.desiredState().mode() == DesiredState.Mode.NEW
+                        ? null
+                        : runner.status(RoutePart.partsOf(pipeline, entity, route, target));
+        return status == null ? RouteStatuses.idle(entity, route, obstacle) : status;
+    }
+
+    private @Nullable OngoingProblem obstacle(Pipeline pipeline, Agent target) {
+        boolean hasSource = pipeline.source().map(Agent::credentials).isPresent();
+        if (hasSource && target.credentials() != null) {
+            ProblemState alarm = alarms.get(pipeline.id());
+            return alarm == null ? null : alarm.trouble();
+        }
+        return new OngoingProblem(
+                new Problem(
+                        hasSource ? Problem.Code.TARGET_SETUP : Problem.Code.SOURCE_SETUP,
+                        hasSource
+                                ? "The target " + target.id() + " has no credentials."
+                                : "There is no source to read.",
+                        "Add the agent if it is missing, and PUT /pipelines/" + pipeline.id()
+                                + "/agents/{agentId}/config/credentials."),
+                System.currentTimeMillis());
+    }
+}

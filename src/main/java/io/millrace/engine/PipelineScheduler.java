@@ -1,0 +1,246 @@
+package io.millrace.engine;
+
+import io.millrace.engine.replica.JournalFolder;
+import io.millrace.engine.replica.PipelinePlacement;
+import io.millrace.engine.verify.VerificationStore;
+import io.millrace.engine.worker.WorkerErrors;
+import io.millrace.engine.worker.WorkerThread;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.store.Lease;
+import io.millrace.store.Leases;
+import io.millrace.store.Notifier;
+import io.millrace.store.PipelineStore;
+import io.millrace.store.PipelineStore.Leftover;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+
+/**
+ * Starts and stops workers until they match the store and this replica's leases. Commands only change the store, so a
+ * restart forgets none, and any replica can take them.
+ */
+@Component
+class PipelineScheduler implements SmartLifecycle {
+    private static final Logger log = LoggerFactory.getLogger(PipelineScheduler.class);
+    private static final long TICK_MILLIS = 1000;
+
+    /** Other replicas cannot wake this one. */
+    private static final long SHARED_TICK_MILLIS = 500;
+
+    private static final long JOURNAL_TICK_MILLIS = 3000;
+
+    private final PipelineStore store;
+    private final PipelinePlacement placement;
+    private final PipelineRunners runners;
+    private final RunnerFactory factory;
+    private final JournalFolder journals;
+    private final AgentCleanup cleanup;
+    private final ReplicatedStatusBoard statuses;
+    private final VerificationRunner verifications;
+    private final LateWriteRepair lateWrites;
+    private final Notifier notifier;
+    private final Leases leases;
+    private final boolean shared;
+    private final WorkerThread thread = new WorkerThread("scheduler");
+    private final WorkerThread journalThread = new WorkerThread("journals");
+    private volatile boolean running;
+
+    PipelineScheduler(
+            PipelineStore store,
+            PipelinePlacement placement,
+            PipelineRunners runners,
+            RunnerFactory factory,
+            JournalFolder journals,
+            AgentCleanup cleanup,
+            ReplicatedStatusBoard statuses,
+            VerificationRunner verifications,
+            LateWriteRepair lateWrites,
+            Notifier notifier,
+            Leases leases) {
+        this.store = store;
+        this.placement = placement;
+        this.runners = runners;
+        this.factory = factory;
+        this.journals = journals;
+        this.cleanup = cleanup;
+        this.statuses = statuses;
+        this.verifications = verifications;
+        this.lateWrites = lateWrites;
+        this.notifier = notifier;
+        this.leases = leases;
+        shared = leases.areShared();
+    }
+
+    @Override
+    public void start() {
+        running = true;
+        thread.start(() -> repeat(thread, shared ? SHARED_TICK_MILLIS : TICK_MILLIS, this::tick));
+        journalThread.start(() -> repeat(journalThread, JOURNAL_TICK_MILLIS, factory::maintainJournals));
+        cleanup.start();
+    }
+
+    @Override
+    public void stop() {
+        cleanup.stop();
+        journalThread.askToStop();
+        thread.askToStop();
+        thread.awaitEnd(Duration.ofSeconds(30));
+        runners.askAllToStop();
+        placement.leave();
+        for (String pipelineId : placement.held().keySet()) {
+            runners.stop(pipelineId);
+            placement.release(pipelineId);
+        }
+        running = false;
+    }
+
+    @Override
+    public boolean isRunning() {
+        return running;
+    }
+
+    @EventListener(PipelineStore.Changed.class)
+    void wake() {
+        thread.wake();
+    }
+
+    /** A failure that goes on, such as an outage of the store, is logged once. */
+    private static void repeat(WorkerThread on, long pauseMillis, Runnable work) {
+        Problem last = null;
+        while (on.isWanted()) {
+            try {
+                work.run();
+                last = null;
+            } catch (RuntimeException | OutOfMemoryError failure) {
+                Problem problem = WorkerErrors.describe(failure);
+                if (!problem.equals(last)) {
+                    log.error("{}", problem);
+                }
+                last = problem;
+            }
+            on.sleep(pauseMillis);
+        }
+    }
+
+    /** A pipeline runs only by what was read after its lease was taken, or it could undo an earlier owner's work. */
+    private void tick() {
+        dropLost();
+        Map<String, Lease> held = placement.held();
+        // Read first: the workers that used these agents are stopped below, before anything of theirs is dropped.
+        List<Leftover> leftovers = store.leftovers();
+        // And these, so that the pipelines are as new as the commands that came before them.
+        List<VerificationStore.Open> asked = verifications.open();
+        Map<String, Pipeline> pipelines = new LinkedHashMap<>();
+        store.all().forEach(pipeline -> pipelines.put(pipeline.id(), pipeline));
+
+        held.forEach((pipelineId, lease) -> {
+            Pipeline pipeline = pipelines.get(pipelineId);
+            if (pipeline == null) {
+                stop(pipelineId);
+            } else {
+                runners.run(pipeline, lease);
+            }
+        });
+        cleanup.take(leftovers, held);
+        verifications.serve(asked, held, thread::wake);
+        lateWrites.mend();
+        List<Pipeline> ours = pipelines.values().stream()
+                .filter(pipeline -> held.containsKey(pipeline.id()))
+                .toList();
+        if (shared) {
+            ours.forEach(pipeline -> statuses.publish(pipeline, Objects.requireNonNull(held.get(pipeline.id()))));
+            leaveFailingJournals(ours);
+        }
+
+        Set<String> ids = new HashSet<>(pipelines.keySet());
+        leftovers.forEach(leftover -> ids.add(leftover.pipelineId()));
+        try {
+            held.forEach((pipelineId, lease) -> {
+                if (!pipelines.containsKey(pipelineId)) {
+                    remove(pipelineId, lease);
+                }
+            });
+        } finally {
+            // A journal that cannot be deleted must not keep other pipelines from starting.
+            spread(ids, ours, held);
+        }
+    }
+
+    private void spread(Set<String> ids, List<Pipeline> ours, Map<String, Lease> held) {
+        if (placement.takeShare(ids)) {
+            thread.wake();
+        } else if (placement.hasTooMany()) {
+            ours.stream()
+                    .filter(pipeline -> !verifications.isBusy(pipeline.id()) && runners.isMovable(pipeline))
+                    .findFirst()
+                    .ifPresent(pipeline -> handOver(pipeline.id(), Objects.requireNonNull(held.get(pipeline.id()))));
+        }
+    }
+
+    /** A move costs the entities that need the journal a new copy, so the disk gets as long as a silent replica does. */
+    private void leaveFailingJournals(List<Pipeline> ours) {
+        List<String> failing = ours.stream()
+                .map(Pipeline::id)
+                .filter(pipelineId -> runners.journalFails(pipelineId, leases.leaseTime()))
+                .toList();
+        placement.reviewFitness(!failing.isEmpty());
+        if (placement.standsAside()) {
+            for (String pipelineId : failing) {
+                notifier.send(
+                        Notifier.Level.WARNING,
+                        Notifier.Subject.ofPipeline(pipelineId),
+                        "The replica " + leases.self().name()
+                                + " cannot write the journal, and leaves the pipeline to another.");
+                stop(pipelineId);
+                placement.release(pipelineId);
+            }
+        }
+    }
+
+    /** It needs no store, which may be why they were lost. */
+    private void dropLost() {
+        placement.held().forEach((pipelineId, lease) -> {
+            if (!lease.isHeld()) {
+                log.warn("[pipeline {}] {}", pipelineId, Lease.lost());
+                stop(pipelineId);
+                placement.release(pipelineId);
+            }
+        });
+    }
+
+    private void handOver(String pipelineId, Lease lease) {
+        // Asked again, now that nothing moves. If the journal is needed after all, the next tick starts it here.
+        if (stop(pipelineId).filter(PipelineRunner::needsJournal).isEmpty()) {
+            placement.handOver(pipelineId, lease);
+        }
+    }
+
+    private void remove(String pipelineId, Lease lease) {
+        journals.delete(pipelineId);
+        if (store.leftovers().stream()
+                .noneMatch(leftover -> leftover.pipelineId().equals(pipelineId))) {
+            factory.forget(pipelineId, lease);
+            verifications.forget(pipelineId, lease);
+            placement.forget(pipelineId, lease);
+        }
+    }
+
+    private Optional<PipelineRunner> stop(String pipelineId) {
+        verifications.abandon(pipelineId);
+        statuses.forget(pipelineId);
+        Optional<PipelineRunner> stopped = runners.stop(pipelineId);
+        stopped.ifPresent(runner -> lateWrites.suspect(pipelineId, runner.targetsWrittenLate()));
+        return stopped;
+    }
+}

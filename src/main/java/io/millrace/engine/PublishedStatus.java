@@ -1,0 +1,43 @@
+package io.millrace.engine;
+
+import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Route;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** A pipeline's status as its owner puts it in the store. Renaming a component, or one of theirs, changes the format. */
+record PublishedStatus(Map<String, OfEntity> entities, long journalBytes, long retainedBytes) {
+    static final int FORMAT = 1;
+    static final PublishedStatus NONE = new PublishedStatus(Map.of(), 0, 0);
+
+    /** @param request of the intent that the status speaks of; -1 if the entity had never been started */
+    record OfEntity(long request, List<RouteStatus> routes) {}
+
+    static PublishedStatus of(PipelineStatus status) {
+        Map<String, OfEntity> entities = new HashMap<>();
+        status.entities()
+                .forEach(each -> entities.put(each.entity().id(), new OfEntity(request(each.entity()), each.routes())));
+        return new PublishedStatus(entities, status.journalBytes(), status.retainedBytes());
+    }
+
+    /** After a command that the owner has yet to see, a copy counts as due, and a hold as not yet reached. */
+    RouteStatus status(Entity entity, Route route) {
+        return Stream.ofNullable(entities.get(entity.id()))
+                .filter(noted -> noted.request() == request(entity)
+                        || !entity.desiredState().isActive())
+                .flatMap(noted -> noted.routes().stream())
+                .filter(status -> status.targetId().equals(route.targetId()))
+                .findFirst()
+                .orElseGet(() -> RouteStatuses.idle(entity, route, null));
+    }
+
+    private static long request(Entity entity) {
+        return entity.desiredState().mode() == DesiredState.Mode.NEW
+                ? -1
+                : entity.desiredState().request();
+    }
+}

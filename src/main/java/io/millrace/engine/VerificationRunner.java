@@ -1,0 +1,102 @@
+package io.millrace.engine;
+
+import io.millrace.engine.verify.Report;
+import io.millrace.engine.verify.Verification;
+import io.millrace.engine.verify.VerificationStore;
+import io.millrace.engine.verify.VerificationStore.Open;
+import io.millrace.model.problem.Problem;
+import io.millrace.store.Lease;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.stereotype.Component;
+
+/** Runs the verifications of this replica's pipelines, and keeps their reports in the store. The scheduler's thread calls it. */
+@Component
+class VerificationRunner {
+    static final Problem NOTHING_TO_COMPARE = new Problem(
+            Problem.Code.CONFLICT,
+            "None of these entities has been started, or has mirrored outputs or a stream to compare.",
+            "Send sync/start first.");
+
+    private static final Problem INTERRUPTED = new Problem(
+            Problem.Code.CONFLICT,
+            "The verification was cut short, because its pipeline was restarted or moved to another replica.",
+            "Start another.");
+
+    private final VerificationStore store;
+    private final PipelineRunners runners;
+    private final Map<String, Verification> byPipeline = new HashMap<>();
+
+    VerificationRunner(VerificationStore store, PipelineRunners runners) {
+        this.store = store;
+        this.runners = runners;
+    }
+
+    List<Open> open() {
+        return store.open();
+    }
+
+    /** @param onEnd called on another thread, once there is a last report to store */
+    void serve(List<Open> open, Map<String, Lease> held, Runnable onEnd) {
+        byPipeline.keySet().retainAll(open.stream().map(Open::pipelineId).toList());
+        for (Open asked : open) {
+            Lease lease = held.get(asked.pipelineId());
+            if (lease != null && lease.isHeld()) {
+                serve(asked, lease, onEnd);
+            }
+        }
+    }
+
+    boolean isBusy(String pipelineId) {
+        return byPipeline.containsKey(pipelineId);
+    }
+
+    /** The pipeline's next owner reports it as cut short. */
+    void abandon(String pipelineId) {
+        Verification verification = byPipeline.remove(pipelineId);
+        if (verification != null) {
+            verification.cancel();
+        }
+    }
+
+    void forget(String pipelineId, Lease lease) {
+        store.forget(pipelineId, lease);
+    }
+
+    private void serve(Open asked, Lease lease, Runnable onEnd) {
+        Verification verification = byPipeline.get(asked.pipelineId());
+        Report report;
+        if (verification == null || !verification.report().id().equals(asked.id())) {
+            report = begin(asked, onEnd);
+        } else {
+            if (asked.cancelled()) {
+                verification.cancel();
+            }
+            report = verification.report();
+        }
+        store.save(asked.pipelineId(), report, lease);
+    }
+
+    private Report begin(Open asked, Runnable onEnd) {
+        VerificationStore.Stored stored =
+                store.find(asked.pipelineId(), asked.id()).orElse(null);
+        if (stored == null) {
+            return new Verification(asked.id(), false, 0).report().failed(INTERRUPTED);
+        }
+        if (asked.begun()) {
+            return stored.report().failed(INTERRUPTED);
+        }
+        VerificationStore.Request request = stored.request();
+        Verification verification = new Verification(asked.id(), request.repair(), request.rowsPerSecond());
+        if (asked.cancelled()) {
+            verification.cancel();
+        }
+        PipelineRunner runner = runners.find(asked.pipelineId()).orElse(null);
+        if (runner == null || !runner.verify(request.entityIds(), verification, onEnd)) {
+            return stored.report().failed(NOTHING_TO_COMPARE);
+        }
+        byPipeline.put(asked.pipelineId(), verification);
+        return verification.report();
+    }
+}

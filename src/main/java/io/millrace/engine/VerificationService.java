@@ -1,0 +1,84 @@
+package io.millrace.engine;
+
+import io.millrace.engine.verify.Report;
+import io.millrace.engine.verify.Verification;
+import io.millrace.engine.verify.VerificationStore;
+import io.millrace.model.problem.Refusal;
+import io.millrace.store.PipelineStore;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.springframework.stereotype.Service;
+
+/** Starts verifications, one at a time for each pipeline, and reads their reports. Any replica may: the owner runs them. */
+@Service
+public final class VerificationService {
+    private static final int RECENT = 10;
+
+    private final PipelineStore pipelines;
+    private final VerificationStore store;
+    private final PipelineScheduler scheduler;
+
+    VerificationService(PipelineStore pipelines, VerificationStore store, PipelineScheduler scheduler) {
+        this.pipelines = pipelines;
+        this.store = store;
+        this.scheduler = scheduler;
+    }
+
+    /**
+     * @param rowsPerSecond 0 for no limit
+     * @return the verification's id
+     */
+    public String start(String pipelineId, Set<String> entityIds, boolean repair, long rowsPerSecond) {
+        if (!PipelineRunner.canVerify(pipelines.get(pipelineId), entityIds)) {
+            throw VerificationRunner.NOTHING_TO_COMPARE.exception();
+        }
+        VerificationStore.Request request = new VerificationStore.Request(entityIds, repair, rowsPerSecond);
+        while (true) {
+            String id = UUID.randomUUID().toString().substring(0, 8);
+            if (store.add(pipelineId, request, new Verification(id, repair, rowsPerSecond).report())) {
+                scheduler.wake();
+                return id;
+            }
+            // If there is none, it has ended this moment.
+            for (VerificationStore.Open earlier : store.open()) {
+                if (earlier.pipelineId().equals(pipelineId)) {
+                    throw Refusal.conflict(
+                            "The verification " + earlier.id() + " of this pipeline is still running.",
+                            "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/"
+                                    + earlier.id() + ".");
+                }
+            }
+        }
+    }
+
+    /** While it runs, the counts are up to a second old. */
+    public Report report(String pipelineId, String id) {
+        return store.find(pipelineId, id)
+                .orElseThrow(() -> Refusal.notFound(
+                        "This pipeline has no verification " + Refusal.quote(id) + ".",
+                        "The last " + VerificationStore.KEPT
+                                + " reports are kept; the notifications keep their outcome."))
+                .report();
+    }
+
+    /** Newest first. */
+    public List<Run> recent(String pipelineId) {
+        return store.recent(pipelineId, RECENT).stream()
+                .map(stored -> new Run(
+                        stored.askedAt(),
+                        stored.request().repair(),
+                        stored.request().entityIds().size(),
+                        stored.report()))
+                .toList();
+    }
+
+    public void cancel(String pipelineId, String id) {
+        store.cancel(pipelineId, report(pipelineId, id).id());
+        scheduler.wake();
+    }
+
+    /** @param entities how many it was asked to compare */
+    public record Run(Instant startedAt, boolean repair, int entities, Report report) {}
+}

@@ -1,0 +1,261 @@
+package io.millrace.engine.copy;
+
+import io.millrace.engine.worker.MemoryBudget;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.Progress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The batches of one job on their way to the delivery worker. A batch stays here until Redis has it, so that the job
+ * outlives a lost connection: the checkpoint then tells which ones to send again.
+ */
+public final class CopyBatchQueue {
+    /** One running, one queued in Redis, one ready. */
+    private static final int CAPACITY = 3;
+    /** A job shares its thread and its table with those of other targets, which must not wait for a Redis that is frozen. */
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
+    private final Progress start;
+    private final boolean rehearsal;
+    private final MemoryBudget memory;
+    private final Runnable onNews;
+    private final LongSupplier nanoClock;
+    private final List<Part> parts = new ArrayList<>();
+    private Progress offered;
+    private @Nullable Progress acknowledged;
+    private int sent;
+
+    /** Where the route stands while it gets the changes before the cut; null at any other time. */
+    private @Nullable Position catchingUpAt;
+
+    private long catchUpSteps;
+    private volatile boolean cancelled;
+    private volatile @Nullable Problem failure;
+    private volatile @Nullable OngoingProblem delay;
+    private volatile long estimatedRows;
+    private volatile long begunAtNanos = System.nanoTime();
+    private volatile boolean rehearsed;
+    private volatile @Nullable Position cut;
+
+    /**
+     * @param start the route's progress if the first batch fails
+     * @param rehearsal whether to drop the batches, only to see whether the job gets through
+     */
+    public CopyBatchQueue(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews) {
+        this(start, rehearsal, memory, onNews, System::nanoTime);
+    }
+
+    CopyBatchQueue(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews, LongSupplier nanoClock) {
+        this.nanoClock = nanoClock;
+        this.start = start;
+        this.offered = start;
+        this.rehearsal = rehearsal;
+        this.memory = memory;
+        this.onNews = onNews;
+    }
+
+    /** Waits for room. Throws {@link CancellationException} once the job is no longer wanted. */
+    synchronized void put(CommandBuffer commands, int rows, Progress after, boolean last) {
+        if (rehearsal) {
+            requireWanted();
+            rehearsed = last;
+            onNews.run();
+            return;
+        }
+        MemoryBudget.Lease lease = awaitRoom(2L * commands.byteSize());
+        parts.add(new Part(commands, rows, offered, after, last, lease));
+        offered = after;
+        onNews.run();
+    }
+
+    private MemoryBudget.Lease awaitRoom(long bytes) {
+        long stepsSeen = stepsTowardsRoom();
+        for (long stillSince = nanoClock.getAsLong(); ; ) {
+            requireWanted();
+            MemoryBudget.Lease lease = parts.size() < CAPACITY ? memory.tryLeaseForJob(bytes) : null;
+            if (lease != null) {
+                return lease;
+            }
+            long now = nanoClock.getAsLong();
+            long steps = stepsTowardsRoom();
+            if (steps != stepsSeen) {
+                stepsSeen = steps;
+                stillSince = now;
+            } else if (now - stillSince > PATIENCE.toNanos()) {
+                throw standstill().exception();
+            }
+            try {
+                // Timed, because room in the memory budget may come from any pipeline.
+                wait(10);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new CancellationException();
+            }
+        }
+    }
+
+    /** A job that lacks memory also waits for the catch-ups of the jobs that hold it. */
+    private long stepsTowardsRoom() {
+        return catchUpSteps + (parts.size() < CAPACITY ? memory.catchUpSteps() : 0);
+    }
+
+    private Problem standstill() {
+        String time = " for " + PATIENCE.toSeconds() + " seconds.";
+        if (catchingUpAt != null) {
+            return new Problem(
+                    Problem.Code.TARGET_ERROR,
+                    "The copy waits until Redis has the changes that were made before it, and none was delivered"
+                            + time,
+                    "See whether the source's log is being read, and whether Redis is frozen, paused or overloaded."
+                            + " Millrace starts again by itself.");
+        }
+        return new Problem(
+                Problem.Code.TARGET_ERROR,
+                "Redis took no batch of a copy or a sweep" + time,
+                "See whether it is frozen, paused or overloaded. Millrace starts again by itself.");
+    }
+
+    /** Runs something that must not happen in a rehearsal, or after the job was cancelled and a newer one may have begun. */
+    synchronized void whileWanted(Runnable action) {
+        requireWanted();
+        if (!rehearsal) {
+            action.run();
+        }
+    }
+
+    void requireWanted() {
+        if (cancelled) {
+            throw new CancellationException();
+        }
+    }
+
+    boolean isCancelled() {
+        return cancelled;
+    }
+
+    void fail(Problem problem) {
+        failure = problem;
+        onNews.run();
+    }
+
+    void delayedBy(@Nullable Problem problem) {
+        OngoingProblem known = delay;
+        long since = known == null ? System.currentTimeMillis() : known.sinceMillis();
+        delay = problem == null ? null : new OngoingProblem(problem, since);
+    }
+
+    /** Its turn has come. */
+    void begin(long rows) {
+        estimatedRows = rows;
+        begunAtNanos = System.nanoTime();
+    }
+
+    /** Tells the delivery worker, before the first batch, which moment the copy shows. */
+    void cutAt(Position position) {
+        cut = position;
+        onNews.run();
+    }
+
+    /**
+     * Says how far the route has got with the changes before the cut. Its batches wait for those, and each step shows that
+     * the wait will end.
+     *
+     * @param position null once the batches may be sent
+     */
+    public synchronized void catchingUpAt(@Nullable Position position) {
+        if (!Objects.equals(position, catchingUpAt)) {
+            catchingUpAt = position;
+            catchUpSteps++;
+            if (!parts.isEmpty()) {
+                memory.noteCatchUpStep();
+            }
+        }
+    }
+
+    /** Null until the copy has its snapshot. */
+    public @Nullable Position cut() {
+        return cut;
+    }
+
+    /** The next batch to send; null if none is ready. */
+    public synchronized @Nullable Part next() {
+        return sent < parts.size() ? parts.get(sent++) : null;
+    }
+
+    /** Redis has the oldest batch, which this returns. */
+    public synchronized Part acknowledge() {
+        Part part = parts.remove(0);
+        part.lease().close();
+        acknowledged = part.after();
+        sent = Math.max(0, sent - 1);
+        notifyAll();
+        return part;
+    }
+
+    /**
+     * Prepares to send again, on a new session.
+     *
+     * @return how many of the batches here Redis has after all; -1 if it has lost some that are no longer here
+     */
+    public synchronized int rewind(@Nullable Progress found) {
+        sent = 0;
+        for (int i = 0; i < parts.size(); i++) {
+            if (parts.get(i).after().equals(found)) {
+                return i + 1;
+            }
+        }
+        return acknowledged == null || acknowledged.equals(found) ? 0 : -1;
+    }
+
+    /** For batches that may run twice. Returns false unless the route still stands where the job began. */
+    public synchronized boolean repeatFrom(@Nullable Progress found) {
+        sent = 0;
+        return start.equals(found);
+    }
+
+    public synchronized void cancel() {
+        cancelled = true;
+        parts.forEach(part -> part.lease().close());
+        parts.clear();
+        notifyAll();
+    }
+
+    public @Nullable Problem failure() {
+        return failure;
+    }
+
+    /** What keeps the job from starting. */
+    public @Nullable OngoingProblem delay() {
+        return delay;
+    }
+
+    public boolean isRehearsed() {
+        return rehearsed;
+    }
+
+    public Duration runningTime() {
+        return Duration.ofNanos(System.nanoTime() - begunAtNanos);
+    }
+
+    public long estimatedRows() {
+        return estimatedRows;
+    }
+
+    /** One batch, with the route's progress without and with it. */
+    public record Part(
+            CommandBuffer commands,
+            int rows,
+            Progress before,
+            Progress after,
+            boolean last,
+            MemoryBudget.Lease lease) {}
+}

@@ -1,0 +1,161 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.worker.MemoryBudget;
+import io.millrace.model.change.Position;
+import io.millrace.redis.Batch;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.NoteCache;
+import io.millrace.redis.Progress;
+import io.millrace.redis.TargetSession;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One session, and the checkpoint as it will be once all that was sent has run. Moves that need no command of their own
+ * wait here and ride on the next batch.
+ */
+final class BatchSender implements AutoCloseable {
+    private final TargetSession session;
+    private final Consumer<Checkpoint> onVerified;
+    private final Set<RunningRoute> followers = new HashSet<>();
+    private Map<String, Progress> moved = new HashMap<>();
+    private Set<String> forgotten = new HashSet<>();
+    private Position live;
+    private Position liveSent;
+    private @Nullable Receipt inFlight;
+
+    BatchSender(TargetSession session, Consumer<Checkpoint> onVerified) {
+        this.session = session;
+        this.onVerified = onVerified;
+        live = session.checkpoint().live();
+        liveSent = live;
+    }
+
+    TargetSession session() {
+        return session;
+    }
+
+    Position live() {
+        return live;
+    }
+
+    /** The routes that live delivery serves. */
+    Set<RunningRoute> followers() {
+        return followers;
+    }
+
+    void moveLive(Position position) {
+        live = position;
+    }
+
+    /** Gives the route the progress that Redis has. */
+    void load(RunningRoute route) {
+        track(route, session.checkpoint().entities().get(route.id()));
+    }
+
+    void move(RunningRoute route, Progress progress) {
+        track(route, progress);
+        moved.put(route.id(), progress);
+    }
+
+    /** Takes the route off live delivery, where it stands. */
+    void park(RunningRoute route) {
+        if (route.progress() instanceof Progress.Following following) {
+            move(route, new Progress.Parked(following.copyId(), Position.later(live, following.from())));
+        }
+    }
+
+    void forget(String entityId) {
+        followers.removeIf(route -> route.id().equals(entityId));
+        moved.remove(entityId);
+        forgotten.add(entityId);
+    }
+
+    private void track(RunningRoute route, @Nullable Progress progress) {
+        route.setProgress(progress);
+        if (progress instanceof Progress.Following) {
+            followers.add(route);
+        } else {
+            followers.remove(route);
+        }
+    }
+
+    /** Takes over the receipt's lease. */
+    void send(CommandBuffer commands, Map<String, Progress> fallback, Receipt receipt) {
+        try {
+            forgotten.removeAll(moved.keySet());
+            session.send(new Batch(commands, live, moved, forgotten, fallback));
+            moved = new HashMap<>();
+            forgotten = new HashSet<>();
+            liveSent = live;
+            settle();
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            receipt.release();
+            throw failure;
+        }
+        inFlight = receipt;
+    }
+
+    void await() {
+        if (inFlight != null) {
+            session.await();
+            settle();
+        }
+    }
+
+    boolean hasMoves() {
+        return !moved.isEmpty() || !forgotten.isEmpty();
+    }
+
+    /** Returns once Redis's checkpoint is the one here. */
+    void flush() {
+        if (hasMoves() || !live.equals(liveSent)) {
+            send(new CommandBuffer(0), Map.of(), new Receipt(null, () -> {}));
+        }
+        await();
+    }
+
+    BitSet holds(List<TargetSession.HashField> fields) {
+        await();
+        return session.holds(fields);
+    }
+
+    void recall(NoteCache recall) {
+        await();
+        session.recall(recall);
+    }
+
+    private void settle() {
+        Receipt done = inFlight;
+        inFlight = null;
+        if (done != null) {
+            done.release();
+            onVerified.accept(session.checkpoint());
+            done.onSuccess().run();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (inFlight != null) {
+            inFlight.release();
+        }
+        session.close();
+    }
+
+    /** What to do once Redis has a batch. */
+    record Receipt(MemoryBudget.@Nullable Lease lease, Runnable onSuccess) {
+        void release() {
+            if (lease != null) {
+                lease.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,398 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.nested.DocumentsOutdatedException;
+import io.millrace.engine.route.CopyReason;
+import io.millrace.engine.route.CopyRecord;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.RowShaper;
+import io.millrace.engine.route.RowWriter;
+import io.millrace.engine.route.TableFit;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.NoteCache;
+import io.millrace.redis.Progress;
+import io.millrace.redis.StaleFields;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns one slice of the journal into one batch. A route that meets a change which it cannot write stops just before it. */
+final class ChangeBatchWriter {
+    /** So that one unusual row does not size the next batch. */
+    private static final int MAX_OVERHEAD = 4096;
+
+    private final PipelineContext parts;
+    private final RunningRoutes routes;
+    private final BatchSender sender;
+    private final List<PendingWrite> writes = new ArrayList<>();
+    private final Map<RunningRoute, Stop> stops = new HashMap<>();
+    private final Map<RunningRoute, Share> shares = new HashMap<>();
+    private final NestedRoutes nested;
+    private final Map<RunningRoute, List<Change>> nestedChanges = new HashMap<>();
+    private final Map<RunningRoute, NestedRoutes.Task> tasks = new HashMap<>();
+    private boolean hasPartialRows;
+    private long expectedBytes;
+
+    ChangeBatchWriter(PipelineContext parts, RunningRoutes routes, BatchSender sender, NestedRoutes nested) {
+        this.nested = nested;
+        this.parts = parts;
+        this.routes = routes;
+        this.sender = sender;
+    }
+
+    /** @param wants whether a route takes the change at a position from this slice */
+    Written write(ChangeBatch changeBatch, BiPredicate<RunningRoute, Position> wants) {
+        collect(changeBatch.changes(), wants);
+        Position end = hasPartialRows ? complete(changeBatch.end()) : changeBatch.end();
+        nestedChanges.forEach((route, changes) -> begin(route, changes, end));
+        return encode(end);
+    }
+
+    /** The next page of a task that did not fit one batch. */
+    Written resume(NestedRoutes.Task task) {
+        collectPage(task);
+        return encode(task.end());
+    }
+
+    private Written encode(Position end) {
+        // With some to spare, since a buffer that must grow is copied.
+        CommandBuffer commands =
+                new CommandBuffer((int) Math.min(ChangeBatch.MAX_BYTES, expectedBytes * 9 / 8), recall());
+        for (PendingWrite write : writes) {
+            if (!isStopped(write)) {
+                encode(write, commands);
+            }
+        }
+        List<NestedRoutes.Task> finished = new ArrayList<>();
+        tasks.values().forEach(task -> endPage(task, commands, finished));
+        return new Written(commands, end, shares, stops, finished);
+    }
+
+    private void begin(RunningRoute route, List<Change> changes, Position end) {
+        changes.removeIf(change -> change.position().isAfter(end));
+        try {
+            if (!changes.isEmpty()) {
+                collectPage(nested.begin(route, changes, end));
+            }
+        } catch (DocumentsOutdatedException outdated) {
+            stop(route, changes.get(0).position(), () -> route.outdate(route.copyId(), outdated.reason()));
+        }
+    }
+
+    private void collectPage(NestedRoutes.Task task) {
+        RunningRoute route = task.route();
+        tasks.put(route, task);
+        shares.put(route, new Share(task.first().justBefore()));
+        try {
+            int first = writes.size();
+            for (Change document : task.backlog().nextPage()) {
+                if (!stops.containsKey(route)) {
+                    collect(route, document);
+                }
+            }
+            for (PendingWrite write : writes.subList(first, writes.size())) {
+                if (!write.isShaped() && !isStopped(write)) {
+                    write.completeFrom(task.backlog().rebuild(write.change().after()));
+                    shape(write);
+                }
+            }
+        } catch (ProblemException failure) {
+            stop(route, task.first(), () -> route.fail(failure.problem()));
+        }
+    }
+
+    private void endPage(NestedRoutes.Task task, CommandBuffer commands, List<NestedRoutes.Task> finished) {
+        if (stops.containsKey(task.route())) {
+            nested.drop(task.route());
+        } else if (task.backlog().isDone()) {
+            task.backlog().note(commands);
+            nested.drop(task.route());
+            finished.add(task);
+        } else {
+            stop(task.route(), task.first(), () -> {});
+        }
+    }
+
+    /** Reads what Redis keeps of the old values that the log lacks. */
+    private NoteCache recall() {
+        NoteCache recall = new NoteCache();
+        writes.forEach(write -> write.prepare(recall));
+        if (!recall.isEmpty()) {
+            sender.recall(recall);
+        }
+        return recall;
+    }
+
+    private void encode(PendingWrite write, CommandBuffer commands) {
+        int bytesBefore = commands.byteSize();
+        Share share = shares.computeIfAbsent(
+                write.route(), route -> new Share(write.position().justBefore()));
+        try {
+            write.encode(commands);
+            int bytes = commands.byteSize() - bytesBefore;
+            share.add(write.change(), bytes);
+            write.route()
+                    .setOverhead(Math.max(
+                            0, Math.min(MAX_OVERHEAD, bytes - write.change().byteSize())));
+        } catch (ProblemException failure) {
+            fail(write, failure.problem());
+        }
+    }
+
+    private void collect(List<Change> changes, BiPredicate<RunningRoute, Position> wants) {
+        for (Change change : changes) {
+            for (RunningRoute route : routes.of(change.schema().name())) {
+                if (!wants.test(route, change.position())
+                        || stops.containsKey(route)
+                        || !route.routePart().takes(change)) {
+                    continue;
+                }
+                Position limit = route.limit();
+                if (limit != null && change.position().isAfter(limit)) {
+                    stop(route, change.position(), () -> {});
+                } else if (route.routePart().embeds()) {
+                    nestedChanges
+                            .computeIfAbsent(route, first -> new ArrayList<>())
+                            .add(change);
+                } else if (route.routePart().route().allowedOperations().contains(change.operation())) {
+                    collect(route, change);
+                }
+            }
+        }
+    }
+
+    private void collect(RunningRoute route, Change change) {
+        RouteWriter binding = bind(route, change);
+        if (binding == null) {
+            return;
+        }
+        if (change.operation() == Operation.TRUNCATE && !route.routePart().appends()) {
+            truncate(route, change, binding);
+        } else if (change.operation() != Operation.TRUNCATE && !binding.knowsKey(change)) {
+            outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a change without the row's key.");
+        } else {
+            PendingWrite write = new PendingWrite(binding, change);
+            writes.add(write);
+            expectedBytes += change.byteSize() + route.overhead();
+            if (!write.lacksInputs()) {
+                shape(write);
+            }
+            hasPartialRows |= !write.isShaped() || write.firstUnchanged() != null;
+        }
+    }
+
+    private void shape(PendingWrite write) {
+        try {
+            write.shape();
+        } catch (ProblemException failure) {
+            if (!write.route().routePart().appends() && write.binding().hasUnreadableKey(write.change())) {
+                // The row cannot be looked up, so only a copy can tell when it has been corrected.
+                outdate(
+                        write.route(),
+                        write.change(),
+                        CopyReason.Kind.OUTDATED,
+                        failure.problem().message());
+            } else {
+                fail(write, failure.problem());
+            }
+        }
+    }
+
+    private void truncate(RunningRoute route, Change change, RouteWriter binding) {
+        if (sender.session().account().maySweep()) {
+            stop(route, change.position(), () -> route.meet(new RunningRoute.Truncate(change.position(), binding)));
+        } else {
+            parts.syncState().amend(route.routePart().key(), route.copyId(), CopyRecord::owingSweep);
+        }
+    }
+
+    @SuppressWarnings(
+            "ReferenceEquality") // A schema stays one instance within a segment, and this runs for each change.
+    private @Nullable RouteWriter bind(RunningRoute route, Change change) {
+        RouteWriter known = route.binding();
+        TableSchema schema = change.schema();
+        if (known != null && known.schema() == schema) {
+            return known;
+        }
+        RoutePart routePart = routePartFor(route, schema);
+        try {
+            RowShaper shaper = new RowShaper(routePart, schema, parts.transforms());
+            if (!routePart.appends() && !matchesCopy(routePart, schema, shaper.shape())) {
+                outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
+                return null;
+            }
+            route.bind(new RouteWriter(
+                    route, schema, RowWriter.of(routePart, shaper, sender.session(), StaleFields.NONE)));
+            return route.binding();
+        } catch (ProblemException misfit) {
+            if (misfit.problem().code() == Problem.Code.EXPRESSION) {
+                stop(route, change.position(), () -> route.fail(misfit.problem()));
+                return null;
+            }
+            if (routePart.carriesEvents(parts.syncState().record(routePart.key()))) {
+                Problem problem = new Problem(
+                        misfit.problem().code(),
+                        "The next event does not fit the mapping. "
+                                + misfit.problem().message(),
+                        "If the entity began to read that column after the event was made, save the entity as it was, let it"
+                                + " catch up, and then save the change again. That loses no event. If the table changed: "
+                                + misfit.problem().remedy()
+                                + " As a last resort, sync/redo?withSnapshot=false skips the waiting events.");
+                stop(route, change.position(), () -> route.fail(problem));
+                return null;
+            }
+            // The table may have been put right since. If it has not, the copy says so.
+            outdate(
+                    route,
+                    change,
+                    CopyReason.Kind.HISTORY_LOST,
+                    misfit.problem().message());
+            return null;
+        }
+    }
+
+    /** A change that is older than the mapping may not fit it. It is then written under an earlier one that it fits. */
+    private RoutePart routePartFor(RunningRoute route, TableSchema schema) {
+        RoutePart now = route.routePart();
+        List<Mapping> earlier = Stream.concat(
+                        Stream.ofNullable(route.earlierMapping()),
+                        now.mappingsWithLostKeys(parts.syncState().record(now.key())))
+                .toList();
+        if (earlier.isEmpty() || parts.transforms().fits(now.route().mapping(), schema)) {
+            return now;
+        }
+        return earlier.stream()
+                .filter(mapping -> parts.transforms().fits(mapping, schema))
+                .findFirst()
+                .map(now::withMapping)
+                .orElse(now);
+    }
+
+    /** A mirror only ever writes the fields of its copy, so that the next copy knows which ones to remove. */
+    private boolean matchesCopy(RoutePart routePart, TableSchema schema, RowShape shape) {
+        CopyRecord record = parts.syncState().record(routePart.key());
+        Set<String> fields = shape.fields().stream().map(RowShape.Field::name).collect(Collectors.toSet());
+        return record != null
+                && fields.equals(Set.copyOf(record.footprint().fields()))
+                && record.hasColumnsOf(routePart.columnIdsIn(schema));
+    }
+
+    /**
+     * Saving refuses such an entity, but it may have been stored before that, or its table may have gained the column
+     * since. The event is judged and not the table, because PostgreSQL 18 sends stored generated columns.
+     */
+    private void requireLoggedEvent(PendingWrite write) {
+        RoutePart routePart = write.route().routePart();
+        Change change = write.change();
+        if (routePart.appends()
+                && routePart.route().takesOnlyInserts()
+                && !isStopped(write)
+                && change.after().isPresent()
+                && change.after().hasUnchanged()) {
+            List<Column> missing = write.binding().rowWriter().shaper().missingGenerated(change);
+            if (!missing.isEmpty()) {
+                fail(
+                        write,
+                        TableFit.unloggedInEvents(
+                                Problem.Code.SOURCE_TABLE, change.schema().name(), missing));
+            }
+        }
+    }
+
+    private Position complete(Position changeBatchEnd) {
+        writes.forEach(this::requireLoggedEvent);
+        writes.removeIf(this::isStopped);
+        Position cut = new RowCompleter(parts.source(), sender).complete(writes, this::fail);
+        Position end = cut == null ? changeBatchEnd : cut;
+        writes.removeIf(write -> write.position().isAfter(end));
+        for (PendingWrite write : writes) {
+            if (!isStopped(write)) {
+                shape(write);
+            }
+        }
+        stops.values().removeIf(stop -> !end.isAfter(stop.at()));
+        return end;
+    }
+
+    private boolean isStopped(PendingWrite write) {
+        Stop stop = stops.isEmpty() ? null : stops.get(write.route());
+        return stop != null && write.position().isAfter(stop.at());
+    }
+
+    private void fail(PendingWrite write, Problem problem) {
+        stop(write.route(), write.position(), () -> write.route().fail(problem));
+    }
+
+    private void outdate(RunningRoute route, Change change, CopyReason.Kind kind, String explanation) {
+        stop(route, change.position(), () -> route.outdate(route.copyId(), new CopyReason(kind, explanation)));
+    }
+
+    private void stop(RunningRoute route, Position change, Runnable why) {
+        // The documents of a task are not written in the order of its changes, so it counts only as a whole.
+        NestedRoutes.Task task = tasks.get(route);
+        stops.merge(
+                route,
+                new Stop((task == null ? change : task.first()).justBefore(), why),
+                (one, other) -> one.at().isAfter(other.at()) ? other : one);
+    }
+
+    /** @param end may lie before the slice's, where values from the source made the batch too large */
+    record Written(
+            CommandBuffer commands,
+            Position end,
+            Map<RunningRoute, Share> shares,
+            Map<RunningRoute, Stop> stops,
+            List<NestedRoutes.Task> finished) {
+        Map<String, Progress> fallback() {
+            Map<String, Progress> fallback = new HashMap<>();
+            shares.forEach(
+                    (route, share) -> fallback.put(route.id(), new Progress.Parked(route.copyId(), share.start)));
+            return fallback;
+        }
+
+        void succeeded() {
+            shares.forEach((route, share) -> {
+                route.tally().delivered(share.changes, share.bytes, share.lastCommitMillis);
+                if (!stops.containsKey(route)) {
+                    route.succeeded();
+                }
+            });
+        }
+    }
+
+    /** @param why notes the reason on the route */
+    record Stop(Position at, Runnable why) {}
+
+    /** One route's part of a batch. */
+    static final class Share {
+        private final Position start;
+        private long changes;
+        private long bytes;
+        private long lastCommitMillis;
+
+        private Share(Position start) {
+            this.start = start;
+        }
+
+        private void add(Change change, int byteCount) {
+            changes++;
+            bytes += byteCount;
+            lastCommitMillis = change.transaction().commitMillis();
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.route.RouteStatus;
+
+/** What one route has delivered since this replica took its pipeline. */
+final class DeliveryCounters {
+    private long rowsOfThisCopy;
+    private long estimatedRows;
+    private long copyBeganMillis;
+    private long copyMillis;
+    private long lastChangeMillis;
+    private long copiedRows;
+    private long changes;
+    private long bytes;
+    private long rebuilds;
+    private long latencyMillis;
+    private long levelAtMillis = System.currentTimeMillis();
+
+    synchronized void copyBegins(boolean rebuild) {
+        rowsOfThisCopy = 0;
+        copyBeganMillis = System.currentTimeMillis();
+        copyMillis = 0;
+        rebuilds += rebuild ? 1 : 0;
+    }
+
+    synchronized void copied(long rows, long byteCount, long estimate) {
+        rowsOfThisCopy += rows;
+        copiedRows += rows;
+        bytes += byteCount;
+        estimatedRows = estimate;
+        copyMillis = System.currentTimeMillis() - copyBeganMillis;
+    }
+
+    synchronized void delivered(long count, long byteCount, long lastCommitMillis) {
+        long now = System.currentTimeMillis();
+        changes += count;
+        lastChangeMillis = now;
+        bytes += byteCount;
+        latencyMillis = Math.max(0, now - lastCommitMillis);
+        levelAt(Math.min(now, lastCommitMillis));
+    }
+
+    /** Redis had all that the source had at that time. */
+    synchronized void levelAt(long millis) {
+        levelAtMillis = Math.max(levelAtMillis, millis);
+    }
+
+    synchronized long changes() {
+        return changes;
+    }
+
+    synchronized long copyMillis() {
+        return copyMillis;
+    }
+
+    synchronized long levelAtMillis() {
+        return levelAtMillis;
+    }
+
+    synchronized RouteStatus.CopyProgress copyProgress() {
+        return new RouteStatus.CopyProgress(rowsOfThisCopy, Math.max(estimatedRows, rowsOfThisCopy), copyMillis);
+    }
+
+    synchronized RouteStatus.Totals totals(long errors) {
+        return new RouteStatus.Totals(copiedRows, changes, bytes, errors, rebuilds, latencyMillis, lastChangeMillis);
+    }
+}

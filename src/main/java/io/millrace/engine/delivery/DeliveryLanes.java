@@ -1,0 +1,268 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.worker.MemoryBudget;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.journal.JournalEntry;
+import io.millrace.model.change.Position;
+import io.millrace.redis.Progress;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The two readers of the journal that one target needs, however many entities it has. The live lane serves all routes
+ * that are level with each other, which keeps a transaction whole across tables. The catch-up lane serves those that
+ * were held, failed or copied, until they reach the live lane and join it.
+ */
+final class DeliveryLanes implements AutoCloseable {
+    private final PipelineContext parts;
+    private final RunningRoutes routes;
+    private final BatchSender sender;
+    private final Consumer<RunningRoute> onStop;
+    private final BiConsumer<RunningRoute, JournalEntry.Gap> onGap;
+    private final Set<RunningRoute> catchingUp = new HashSet<>();
+    private final NestedRoutes nested;
+    private @Nullable JournalCursor live;
+    private @Nullable JournalCursor catchUp;
+    private boolean starved;
+
+    /** @param onStop told of each route that has left the lanes */
+    DeliveryLanes(
+            PipelineContext parts,
+            RunningRoutes routes,
+            BatchSender sender,
+            Consumer<RunningRoute> onStop,
+            BiConsumer<RunningRoute, JournalEntry.Gap> onGap) {
+        this.parts = parts;
+        this.routes = routes;
+        this.sender = sender;
+        this.onStop = onStop;
+        this.onGap = onGap;
+        nested = new NestedRoutes(parts, sender);
+    }
+
+    void enter(RunningRoute route) {
+        if (!(route.progress() instanceof Progress.Parked parked)
+                || catchingUp.contains(route)
+                || nested.isBusy(route)) {
+            return;
+        }
+        if (sender.followers().isEmpty() && catchingUp.isEmpty() && !isLiveAhead(parked.at())) {
+            closeLive();
+            sender.moveLive(parked.at());
+        }
+        if (!sender.live().isAfter(parked.at())) {
+            sender.move(route, new Progress.Following(parked.copyId(), parked.at()));
+            return;
+        }
+        catchingUp.add(route);
+        if (catchUp != null && catchUp.position().isAfter(parked.at())) {
+            closeCatchUp();
+        }
+    }
+
+    /** An empty live lane is worth catching up with only if the journal has the way there. */
+    private boolean isLiveAhead(Position at) {
+        Position head = parts.journal().head();
+        return sender.live().isAfter(at) && head != null && !sender.live().isAfter(head);
+    }
+
+    void leave(RunningRoute route) {
+        catchingUp.remove(route);
+        nested.drop(route);
+        sender.park(route);
+    }
+
+    /** Sends a batch or so on each lane. Returns false if there is nothing to do. */
+    boolean advance(long batchSize) {
+        starved = false;
+        // Catching up goes first, so that a batch which is repeated after a doubt rejoins before the others move on;
+        // and twice, so that it gains on a live lane that is busy.
+        boolean caughtUpSome = advanceCatchUp(batchSize);
+        if (caughtUpSome) {
+            advanceCatchUp(batchSize);
+        }
+        List<NestedRoutes.Task> tasks = nested.unfinished();
+        tasks.forEach(this::advance);
+        return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !starved);
+    }
+
+    /** Whether a lane has work but no memory for it. */
+    boolean isStarved() {
+        return starved;
+    }
+
+    private boolean advanceLive(long batchSize) {
+        if (sender.followers().isEmpty()) {
+            closeLive();
+            return false;
+        }
+        if (live == null) {
+            live = new JournalCursor(parts.journal().readLive(sender.live()));
+        }
+        JournalEntry.Gap gap = live.gap();
+        if (gap != null) {
+            loseHistory(sender.followers(), gap);
+            closeLive();
+            sender.moveLive(gap.end());
+            return true;
+        }
+        return advance(live, null, batchSize);
+    }
+
+    private boolean advanceCatchUp(long batchSize) {
+        if (catchingUp.isEmpty()) {
+            closeCatchUp();
+            return false;
+        }
+        if (catchUp == null) {
+            Position earliest = catchingUp.stream().map(this::positionOf).reduce(sender.live(), Position::earlier);
+            catchUp = new JournalCursor(parts.journal().read(earliest));
+        }
+        JournalEntry.Gap gap = catchUp.gap();
+        if (gap != null) {
+            loseHistory(catchingUp, gap);
+            closeCatchUp();
+            return true;
+        }
+        return advance(catchUp, sender.live(), batchSize);
+    }
+
+    /** @param limit null on the live lane */
+    private boolean advance(JournalCursor cursor, @Nullable Position limit, long batchSize) {
+        MemoryBudget.Lease lease = parts.memory().tryLease(2 * cursor.bytesAhead());
+        if (lease == null) {
+            starved = true;
+            return false;
+        }
+        boolean sent = false;
+        try {
+            ChangeBatch changeBatch = cursor.peek(batchSize, limit);
+            if (!changeBatch.end().isAfter(cursor.position())) {
+                return cursor.gap() != null;
+            }
+            ChangeBatchWriter.Written written = new ChangeBatchWriter(parts, routes, sender, nested)
+                    .write(changeBatch, limit == null ? DeliveryLanes::isLive : this::isBehind);
+            cursor.passTo(written.end());
+            written.stops().forEach(this::stop);
+            if (limit == null) {
+                sender.moveLive(written.end());
+            } else {
+                catchUpTo(written.end());
+                // A route that failed far back must not leave the others to wait while the lane reads on from there.
+                if (!written.stops().isEmpty()) {
+                    closeCatchUp();
+                }
+            }
+            sent = send(written, lease);
+            return true;
+        } finally {
+            if (!sent) {
+                lease.close();
+            }
+        }
+    }
+
+    private void advance(NestedRoutes.Task task) {
+        MemoryBudget.Lease lease = parts.memory().tryLease(2L * ChangeBatch.MAX_BYTES);
+        if (lease == null) {
+            starved = true;
+            return;
+        }
+        boolean sent = false;
+        try {
+            ChangeBatchWriter.Written written = new ChangeBatchWriter(parts, routes, sender, nested).resume(task);
+            if (!nested.isBusy(task.route())) {
+                stop(
+                        task.route(),
+                        written.stops().getOrDefault(task.route(), new ChangeBatchWriter.Stop(task.end(), () -> {})));
+            }
+            sent = send(written, lease);
+        } finally {
+            if (!sent) {
+                lease.close();
+            }
+        }
+    }
+
+    /** Returns whether the outbox has taken over the lease. */
+    private boolean send(ChangeBatchWriter.Written written, MemoryBudget.Lease lease) {
+        boolean hasCommands = written.commands().count() > 0;
+        if (hasCommands) {
+            lease.shrinkTo(2L * written.commands().byteSize());
+            sender.send(written.commands(), written.fallback(), new BatchSender.Receipt(lease, written::succeeded));
+        }
+        nested.trim(written.finished());
+        return hasCommands;
+    }
+
+    private static boolean isLive(RunningRoute route, Position change) {
+        return route.progress() instanceof Progress.Following following && change.isAfter(following.from());
+    }
+
+    private boolean isBehind(RunningRoute route, Position change) {
+        return route.progress() instanceof Progress.Parked parked
+                && change.isAfter(parked.at())
+                && catchingUp.contains(route);
+    }
+
+    private void catchUpTo(Position end) {
+        boolean joins = !sender.live().isAfter(end);
+        for (RunningRoute route : catchingUp) {
+            if (joins) {
+                sender.move(route, new Progress.Following(route.copyId(), end));
+            } else if (end.isAfter(positionOf(route))) {
+                sender.move(route, new Progress.Parked(route.copyId(), end));
+            }
+        }
+        if (joins) {
+            catchingUp.clear();
+        }
+    }
+
+    private void stop(RunningRoute route, ChangeBatchWriter.Stop stop) {
+        catchingUp.remove(route);
+        sender.move(route, new Progress.Parked(route.copyId(), stop.at()));
+        stop.why().run();
+        onStop.accept(route);
+    }
+
+    private void loseHistory(Set<RunningRoute> lane, JournalEntry.Gap gap) {
+        for (RunningRoute route : List.copyOf(lane)) {
+            if (gap.end().isAfter(positionOf(route))) {
+                leave(route);
+                onGap.accept(route, gap);
+                onStop.accept(route);
+            }
+        }
+    }
+
+    Position positionOf(RunningRoute route) {
+        Progress progress = route.progress();
+        return progress == null
+                ? Position.START
+                : progress.position(sender.live()).orElse(Position.START);
+    }
+
+    private void closeLive() {
+        try (JournalCursor closed = live) {
+            live = null;
+        }
+    }
+
+    private void closeCatchUp() {
+        try (JournalCursor closed = catchUp) {
+            catchUp = null;
+        }
+    }
+
+    @Override
+    public void close() {
+        nested.close();
+        closeLive();
+        closeCatchUp();
+    }
+}

@@ -1,0 +1,171 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.coverage.Coverage;
+import io.millrace.engine.route.CopyReason;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.journal.JournalEntry;
+import io.millrace.model.change.Position;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Progress;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The work of one session: plans the routes, and keeps the lanes and the jobs sending. Any failure ends it. */
+final class DeliverySession implements AutoCloseable {
+    private final PipelineContext parts;
+    private final RunningRoutes routes;
+    private final BatchSender sender;
+    private final CopyJobs jobs;
+    private final DeliveryLanes lanes;
+    private final RoutePlanner planner;
+    private final Position replayEnd;
+    private final Set<RunningRoute> unplanned = new LinkedHashSet<>();
+    private final long batchSize;
+    private Coverage.Level awaitedLevel;
+
+    /** @param replayEnd up to here, changes that Redis lacks are ones that it once had */
+    DeliverySession(
+            PipelineContext parts,
+            RunningRoutes routes,
+            BatchSender sender,
+            CopyJobs jobs,
+            Position replayEnd,
+            Runnable saveCheckpoint) {
+        this.parts = parts;
+        this.routes = routes;
+        this.sender = sender;
+        this.jobs = jobs;
+        this.replayEnd = replayEnd;
+        lanes = new DeliveryLanes(parts, routes, sender, unplanned::add, this::loseHistory);
+        planner = new RoutePlanner(parts, sender.session(), lanes, jobs, saveCheckpoint);
+        awaitedLevel = parts.coverage().level();
+        batchSize = routes.destinations().stream()
+                .mapToLong(destination -> destination.settings().get(Setting.BATCH_SIZE))
+                .min()
+                .orElse(1);
+    }
+
+    /** Takes up each route where Redis has it. */
+    void begin() {
+        for (String entityId : sender.session().checkpoint().entities().keySet()) {
+            if (routes.find(entityId) == null) {
+                sender.forget(entityId);
+            }
+        }
+        for (RunningRoute route : routes.all()) {
+            sender.load(route);
+            route.bind(null);
+            route.takeTruncate();
+            jobs.resume(route, sender.session(), unplanned::add);
+            if (route.job() != null) {
+                // Redis may never have got the batch that parked the route. If it followed the log while its copy
+                // waits, the changes after the copy's cut would be delivered twice.
+                lanes.leave(route);
+            }
+        }
+        noteLostStreams();
+        replanAll();
+    }
+
+    void replanAll() {
+        unplanned.addAll(routes.all());
+    }
+
+    /** Returns false if there is nothing to do, and then no batch is in flight. */
+    boolean advance() {
+        if (!unplanned.isEmpty()) {
+            plan();
+        }
+        boolean lanesMoved = lanes.advance(batchSize);
+        boolean jobsMoved = jobs.advance(sender, unplanned::add);
+        if (lanesMoved || jobsMoved) {
+            unplanned.addAll(jobs.catchingUp());
+        } else {
+            sender.await();
+        }
+        return lanesMoved || jobsMoved || !unplanned.isEmpty();
+    }
+
+    boolean serve(DeliveryTasks tasks) {
+        return tasks.serve(routes, sender);
+    }
+
+    boolean isStarved() {
+        return lanes.isStarved();
+    }
+
+    private void plan() {
+        sender.await();
+        List<RunningRoute> due = List.copyOf(unplanned);
+        unplanned.clear();
+        due.forEach(planner::plan);
+    }
+
+    /** Brings Redis's checkpoint up to date, makes sure that it is still there, and notes who is level with the source. */
+    void tick() {
+        sender.flush();
+        sender.session().check();
+        routes.all()
+                .forEach(route ->
+                        route.clashReview().see(sender.session().clashes().get(route.id())));
+        noteLostStreams();
+        Coverage.Level latest = parts.coverage().level();
+        // Under load the latest mark is always a little ahead, so an older one is kept until it is reached.
+        Coverage.Level reached = latest.position().isAfter(sender.live()) ? awaitedLevel : latest;
+        if (!reached.position().isAfter(sender.live())) {
+            for (RunningRoute route : sender.followers()) {
+                route.tally().levelAt(reached.atMillis());
+                if (reached.atMillis() > 0) {
+                    route.caughtUp();
+                }
+            }
+            awaitedLevel = latest;
+        }
+        replanAll();
+    }
+
+    void finish() {
+        sender.flush();
+    }
+
+    private void noteLostStreams() {
+        sender.session().lostStreams().forEach((entityId, lost) -> {
+            RunningRoute route = routes.find(entityId);
+            if (route != null && route.progress() != null && route.copyId() == lost.copyId()) {
+                route.outdate(
+                        lost.copyId(),
+                        new CopyReason(
+                                CopyReason.Kind.TARGET_LOST,
+                                "Its stream '" + lost.key()
+                                        + "' was deleted from Redis, with the entries that it held."));
+            }
+        });
+    }
+
+    private void loseHistory(RunningRoute route, JournalEntry.Gap gap) {
+        boolean redisHadThem = route.progress() instanceof Progress.Parked parked && replayEnd.isAfter(parked.at());
+        String explanation = switch (gap.cause()) {
+            case REMOVED ->
+                "The journal no longer has the changes that it needs: they are older than sourceChangeRetention, or did"
+                        + " not fit MILLRACE_JOURNAL_MAX_SIZE.";
+            case DAMAGED -> "The part of the journal that it needs is damaged.";
+            case NEVER_READ ->
+                "The source no longer has the changes that it needs: its log was dropped or moved on by someone else, the"
+                        + " database was restored or replaced, or they were in the journal of another replica.";
+        };
+        if (gap.cause() == JournalEntry.Cause.REMOVED) {
+            route.overtaken();
+        }
+        route.outdate(
+                route.copyId(),
+                redisHadThem
+                        ? new CopyReason(CopyReason.Kind.TARGET_LOST, "Redis went back in time. " + explanation)
+                        : new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
+    }
+
+    @Override
+    public void close() {
+        lanes.close();
+    }
+}

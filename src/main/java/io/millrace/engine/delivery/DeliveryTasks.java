@@ -1,0 +1,88 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.Progress;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Writes that other threads want made in step with delivery. */
+final class DeliveryTasks {
+    private static final long PATIENCE_SECONDS = 60;
+
+    private final Runnable wake;
+    private final Queue<Errand> waiting = new ConcurrentLinkedQueue<>();
+
+    DeliveryTasks(Runnable wake) {
+        this.wake = wake;
+    }
+
+    /** Returns once Redis has the commands. When it throws, {@code work} is not running and never will. */
+    void run(String entityId, Function<RunningRoute, CommandBuffer> work) {
+        Errand task = new Errand(entityId, work, new CompletableFuture<>());
+        waiting.add(task);
+        wake.run();
+        CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS).execute(() -> {
+            if (waiting.remove(task)) {
+                task.done().completeExceptionally(unavailable());
+            }
+        });
+        try {
+            task.done().join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
+        }
+    }
+
+    /** On the delivery thread. Returns whether there were any. */
+    boolean serve(RunningRoutes routes, BatchSender sender) {
+        Errand task = waiting.poll();
+        if (task == null) {
+            return false;
+        }
+        try {
+            sender.await();
+            serve(task, routes.find(task.entityId()), sender);
+        } finally {
+            task.done().completeExceptionally(unavailable());
+        }
+        return true;
+    }
+
+    private static void serve(Errand task, @Nullable RunningRoute route, BatchSender sender) {
+        Progress progress = route == null ? null : route.progress();
+        if (route == null || progress == null) {
+            return;
+        }
+        CommandBuffer commands;
+        try {
+            commands = task.work().apply(route);
+        } catch (RuntimeException failure) {
+            // The asker's failure is none of the session's.
+            task.done().completeExceptionally(failure);
+            return;
+        }
+        sender.send(
+                commands,
+                Map.of(route.id(), progress),
+                new BatchSender.Receipt(null, () -> task.done().complete(true)));
+        sender.await();
+    }
+
+    private static RuntimeException unavailable() {
+        return new Problem(
+                        Problem.Code.TARGET_ERROR,
+                        "The target did not take the repair.",
+                        "See the entity's status, and verify it again once it is active.")
+                .exception();
+    }
+
+    private record Errand(
+            String entityId, Function<RunningRoute, CommandBuffer> work, CompletableFuture<Boolean> done) {}
+}

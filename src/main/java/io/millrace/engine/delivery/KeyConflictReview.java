@@ -1,0 +1,70 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.route.CopyReason;
+import io.millrace.engine.worker.Backoff;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.format.KeyConflict;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a route is copied again to learn whether its rows still share a look-up. Nothing but a copy can tell for a
+ * clash whose rows are not all noted. A copy loads the source and holds changes back, so these grow rare while the clash lasts.
+ */
+final class KeyConflictReview {
+    static final CopyReason REASON =
+            new CopyReason(CopyReason.Kind.OUTDATED, "Its rows shared a look-up, and may have been corrected since.");
+
+    private static final Duration LONG_COPY = Duration.ofSeconds(15);
+
+    /** The pause after a long copy is at least this many times as long as the copy was. */
+    private static final int PAUSE_PER_COPY = 20;
+
+    private final DeliveryCounters tally;
+    private final Backoff reviews = new Backoff(0, Duration.ofSeconds(5), Duration.ofHours(1));
+    private @Nullable Problem clash;
+    private boolean underWay;
+    private long restsUntilNanos = System.nanoTime();
+
+    /** It starts unequal to any count, because the rows may have been corrected before the service started. */
+    private long changesAtCopy = -1;
+
+    KeyConflictReview(DeliveryCounters tally) {
+        this.tally = tally;
+    }
+
+    void see(@Nullable Problem found) {
+        clash = found;
+    }
+
+    @Nullable
+    Problem clash() {
+        return clash;
+    }
+
+    boolean isUnderWay() {
+        return underWay;
+    }
+
+    /** Returns whether the route must be copied now. */
+    boolean beginIfDue() {
+        boolean due = KeyConflict.UNTRACKED.equals(clash)
+                && tally.changes() != changesAtCopy
+                && reviews.isDue()
+                && System.nanoTime() - restsUntilNanos >= 0;
+        underWay |= due;
+        return due;
+    }
+
+    /** Call it at the end of every copy, whatever its reason. */
+    void copied() {
+        changesAtCopy = tally.changes();
+        Duration took = Duration.ofMillis(tally.copyMillis());
+        restsUntilNanos = System.nanoTime() + (took.compareTo(LONG_COPY) > 0 ? PAUSE_PER_COPY * took.toNanos() : 0);
+        if (!underWay) {
+            reviews.succeeded();
+        }
+        reviews.failed();
+        underWay = false;
+    }
+}

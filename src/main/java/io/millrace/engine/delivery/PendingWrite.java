@@ -1,0 +1,161 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.route.RowShaper;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.NoteCache;
+import io.millrace.transform.BadRowException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One change for one route, on its way through filter and computed values, completion from the source, and encoding. */
+final class PendingWrite implements RowShaper.Aside {
+    private final RouteWriter binding;
+    private final Change logged;
+    private Change change;
+    private Stage stage = Stage.UNSHAPED;
+
+    /** The row as the source has it now, or {@link Row#NONE} if it is gone. Null until the source has been asked. */
+    private @Nullable Row current;
+
+    private @Nullable Consumer<CommandBuffer> deadLetter;
+
+    PendingWrite(RouteWriter binding, Change change) {
+        this.binding = binding;
+        this.change = change;
+        logged = change;
+    }
+
+    RouteWriter binding() {
+        return binding;
+    }
+
+    RunningRoute route() {
+        return binding.route();
+    }
+
+    Change change() {
+        return change;
+    }
+
+    Position position() {
+        return change.position();
+    }
+
+    boolean isShaped() {
+        return stage != Stage.UNSHAPED;
+    }
+
+    boolean isDropped() {
+        return stage == Stage.DROPPED;
+    }
+
+    /** Whether an expression reads a value that the log did not send. */
+    boolean lacksInputs() {
+        return stage == Stage.UNSHAPED && binding.rowWriter().shaper().lacksInputs(change.after());
+    }
+
+    /** Throws if the route cannot get past this change. It stays unshaped if the source has to be asked first. */
+    void shape() {
+        if (stage != Stage.UNSHAPED) {
+            return;
+        }
+        try {
+            RowShaper shaper = binding.rowWriter().shaper();
+            boolean incomplete = isGone() && route().routePart().appends();
+            shapeAs(incomplete ? shaper.incomplete(change, this) : shaper.change(change, this));
+        } catch (BadRowException bad) {
+            boolean canAsk = !binding.shape().keys().isEmpty() && !binding.hasUnreadableKey(logged);
+            if (route().routePart().appends()) {
+                retryInHistory(bad, canAsk);
+            } else if (!canAsk) {
+                throw bad;
+            } else if (current != null) {
+                replaceWith(current);
+            }
+        }
+    }
+
+    /** A mirror owes its readers no bad state that has passed. Later changes lead to the row that it writes here. */
+    private void replaceWith(Row now) {
+        RowShaper shaper = binding.rowWriter().shaper();
+        Row key = logged.after().without(cell -> !binding.shape().isKey(cell));
+        shapeAs(now.isPresent() ? shaper.change(logged.withAfter(key.filledFrom(now)), this) : shaper.removal(logged));
+    }
+
+    /** A stream takes nothing in place of a logged value, except one that the user has raised the heap for. */
+    private void retryInHistory(BadRowException bad, boolean canAsk) {
+        if (!bad.fitsNow() || !canAsk || isGone()) {
+            throw bad.inHistory().exception(bad);
+        }
+        if (current != null) {
+            Row whole = logged.after().withoutUnreadable().filledFrom(current);
+            shapeAs(binding.rowWriter().shaper().change(logged.withAfter(whole), this));
+        }
+    }
+
+    private void shapeAs(@Nullable Change shaped) {
+        stage = shaped == null ? Stage.DROPPED : Stage.SHAPED;
+        change = shaped == null ? change : shaped;
+    }
+
+    @Override
+    public void put(Row row, BadRowException failure) {
+        deadLetter = out -> binding.rowWriter().putAside(row, failure, out);
+    }
+
+    /** The first field whose value the log did not send; null if there is none to write. */
+    RowShape.@Nullable Field firstUnchanged() {
+        Row row = change.after();
+        if (stage == Stage.SHAPED && row.hasUnchanged()) {
+            for (RowShape.Field field : binding.shape().fields()) {
+                if (row.isUnchanged(field.cell())) {
+                    return field;
+                }
+            }
+        }
+        return null;
+    }
+
+    /**
+     * It then has to be shaped again, since the values that were read may make it a bad row.
+     *
+     * @param now the row as the source has it, if it does
+     */
+    void completeFrom(Row now) {
+        current = now;
+        stage = Stage.UNSHAPED;
+        change = now.isPresent() ? logged.withAfter(logged.after().filledFrom(now)) : logged;
+    }
+
+    void prepare(NoteCache recall) {
+        if (stage == Stage.SHAPED) {
+            binding.encoder().prepare(change, recall);
+        }
+    }
+
+    void encode(CommandBuffer out) {
+        if (stage == Stage.SHAPED && isGone() && change.after().isPresent()) {
+            binding.encoder().vanished(change, out);
+        } else if (stage == Stage.SHAPED) {
+            binding.encoder().change(change, out);
+        }
+        if (deadLetter != null) {
+            deadLetter.accept(out);
+        }
+    }
+
+    private boolean isGone() {
+        return current != null && !current.isPresent();
+    }
+
+    private enum Stage {
+        UNSHAPED,
+        SHAPED,
+        /** Neither the old row nor the new one is in Redis. */
+        DROPPED
+    }
+}

@@ -1,0 +1,227 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.copy.CopyBatchQueue;
+import io.millrace.engine.coverage.Coverage;
+import io.millrace.engine.route.CopyReason;
+import io.millrace.engine.route.CopyRecord;
+import io.millrace.engine.route.NextStep;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.route.RouteStatus.State;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Progress;
+import io.millrace.redis.TargetSession;
+import io.millrace.store.Notifier;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a route do its {@link NextStep}, when its failures allow. It runs while no batch is in flight. */
+final class RoutePlanner {
+    /** After this long without a loss, the next one is mended at once again. */
+    private static final Duration CALM = Duration.ofMinutes(15);
+
+    private final PipelineContext parts;
+    private final TargetSession session;
+    private final DeliveryLanes lanes;
+    private final CopyJobs jobs;
+    private final Runnable saveCheckpoint;
+
+    RoutePlanner(
+            PipelineContext parts, TargetSession session, DeliveryLanes lanes, CopyJobs jobs, Runnable saveCheckpoint) {
+        this.parts = parts;
+        this.session = session;
+        this.lanes = lanes;
+        this.jobs = jobs;
+        this.saveCheckpoint = saveCheckpoint;
+    }
+
+    void plan(RunningRoute route) {
+        RunningRoute.Job job = route.job();
+        Position at = lanes.positionOf(route);
+        Coverage.Level level = parts.coverage().level();
+        route.forgetEarlierMapping(at, level);
+        if (job != null && route.routePart().continues(job.routePart())) {
+            catchUpToCut(route, job.batchQueue(), at, level);
+            route.show(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
+            return;
+        }
+        route.endJob();
+        CopyRecord record = settledRecord(route);
+        if (record != null && record.isFinished() && record.routeDefinition().snapshotOnly()) {
+            compareFunctions(route, record);
+        } else if (record != null
+                && route.progress() instanceof Progress.Following
+                // It is the copy's sweep that removes the note of a clash.
+                && session.account().maySweep()
+                && route.clashReview().beginIfDue()) {
+            route.outdate(record.copyId(), KeyConflictReview.REASON);
+        }
+        RunningRoute.Truncate truncate = route.takeTruncate();
+        NextStep step = NextStep.of(
+                route.routePart(),
+                record,
+                route.progress(),
+                route.findingAgainst(record, at, level),
+                session.account().maySweep());
+        if (step instanceof NextStep.Deliver && record != null) {
+            deliver(route, record, truncate);
+            return;
+        }
+        lanes.leave(route);
+        if (step instanceof NextStep.Copy copy) {
+            copy(route, copy.reason());
+        } else if (step instanceof NextStep.Stop stop) {
+            route.show(State.ERROR, stop.problem());
+        } else {
+            route.succeeded();
+            boolean justCopied = route.routePart().desiredState().isActive();
+            route.show(State.HOLD, justCopied ? owedSweep(record) : null);
+        }
+    }
+
+    /** A copy skips no change that can be had: a stream gets those before the cut first, and only then the marker. */
+    private void catchUpToCut(RunningRoute route, CopyBatchQueue batchQueue, Position at, Coverage.Level level) {
+        Position cut = route.limit();
+        if (cut == null) {
+            return;
+        }
+        boolean ended = route.endCatchUp(cut, at, level);
+        batchQueue.catchingUpAt(ended ? null : at);
+        if (ended) {
+            lanes.leave(route);
+            jobs.proceed(route);
+        } else {
+            lanes.enter(route);
+        }
+    }
+
+    /** {@link TableVerdict} notices another hashing key or plug-in, but sees only the routes that follow a log. */
+    private void compareFunctions(RunningRoute route, CopyRecord record) {
+        Map<String, Integer> ids = parts.transforms()
+                .withFunctionIds(
+                        record.routeDefinition().mapping(), Objects.requireNonNullElse(record.columnIds(), Map.of()));
+        if (!record.hasColumnsOf(ids)) {
+            if (!route.routePart().appends()) {
+                route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, CopyReason.FUNCTIONS_CHANGED));
+                return;
+            }
+            route.alarm()
+                    .tell(
+                            Notifier.Level.WARNING,
+                            CopyReason.FUNCTIONS_CHANGED
+                                    + " Redis has the old values; sync/redo sends the table again.");
+        }
+        // A record from an earlier release gets its ids here, so that the next change shows.
+        if (!ids.isEmpty() && !ids.equals(record.columnIds())) {
+            parts.syncState()
+                    .amend(
+                            route.routePart().key(),
+                            record.copyId(),
+                            known -> known.adapted(
+                                    known.routeDefinition(),
+                                    known.footprint(),
+                                    known.baseline(),
+                                    known.nestedSchema(),
+                                    ids));
+        }
+    }
+
+    /** A copy is done only when Redis says so. */
+    private @Nullable CopyRecord settledRecord(RunningRoute route) {
+        RoutePart.Key key = route.routePart().key();
+        CopyRecord record = parts.syncState().record(key);
+        if (record != null && !record.isFinished() && NextStep.isComplete(record, route.progress())) {
+            // Where the store has the only checkpoint, a finished copy that it lacks would look like lost data.
+            if (!session.account().exactlyOnce()) {
+                saveCheckpoint.run();
+            }
+            parts.syncState().amend(key, record.copyId(), CopyRecord::finished);
+        }
+        CopyRecord settled = parts.syncState().record(key);
+        Long copiedAsOf = settled == null ? null : settled.copiedAsOf();
+        if (copiedAsOf != null) {
+            // The next copy replaces the record, and until it ends the lag counts from this one.
+            route.tally().levelAt(copiedAsOf);
+        }
+        return settled;
+    }
+
+    private void deliver(RunningRoute route, CopyRecord record, RunningRoute.@Nullable Truncate truncate) {
+        if (!mayWrite(route)) {
+            lanes.leave(route);
+        } else if (truncate != null) {
+            jobs.sweep(route, truncate, record, session);
+        } else {
+            lanes.enter(route);
+        }
+        Problem obstacle = obstacle(route);
+        route.show(State.ACTIVE, obstacle == null ? owedSweep(record) : obstacle);
+    }
+
+    private void copy(RunningRoute route, CopyReason reason) {
+        Problem reluctance = reluctance(route, reason);
+        if (reluctance == null && mayWrite(route) && route.failedCopies().isDue()) {
+            if (reason.kind() == CopyReason.Kind.TARGET_LOST) {
+                route.rebuilds().failed();
+            }
+            route.setTableProblem(null);
+            jobs.copy(route, reason, session);
+        }
+        route.show(State.SNAPSHOT, reluctance == null ? obstacle(route) : reluctance);
+    }
+
+    /** Why copying again would only lead to the same end. */
+    private static @Nullable Problem reluctance(RunningRoute route, CopyReason reason) {
+        route.rebuilds().forgetAfter(CALM);
+        if (!route.rebuilds().isDue()) {
+            return new Problem(
+                    Problem.Code.TARGET_LOST_DATA,
+                    "Redis keeps losing what is delivered: it was rebuilt "
+                            + route.rebuilds().failures() + " times. The next copy starts in "
+                            + (route.rebuilds().millisLeft() / 1000 + 1) + " s.",
+                    "Give Redis more memory or the policy noeviction, and find what flushes or restarts it.");
+        }
+        if (reason.isAutomatic() && route.cannotCatchUp()) {
+            return new Problem(
+                    Problem.Code.JOURNAL,
+                    "Twice in a row, the journal dropped changes that were made during the copy before they were read.",
+                    "Raise MILLRACE_JOURNAL_MAX_SIZE or sourceChangeRetention, then send sync/redo.");
+        }
+        return reason.isAutomatic() ? route.tableProblem() : null;
+    }
+
+    private boolean mayWrite(RunningRoute route) {
+        return route.retries().isDue() && !session.obstacles().containsKey(route.id());
+    }
+
+    private @Nullable Problem obstacle(RunningRoute route) {
+        Problem inRedis = session.obstacles().get(route.id());
+        if (inRedis != null) {
+            return inRedis;
+        }
+        RoutePart routePart = route.routePart();
+        OngoingProblem refusal = routePart.needsLog()
+                ? routePart.tables().stream()
+                        .map(parts.coverage()::refusal)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null)
+                : null;
+        return refusal == null ? route.tableProblem() : refusal.problem();
+    }
+
+    private @Nullable Problem owedSweep(@Nullable CopyRecord record) {
+        if (record == null || !record.sweepOwed()) {
+            return null;
+        }
+        return new Problem(
+                Problem.Code.PERMISSION,
+                "Keys of rows that are gone may be left in Redis, because the account may not look for them. Changes"
+                        + " keep flowing, and the sweep is made up for once it may.",
+                session.account().advice());
+    }
+}

@@ -1,0 +1,62 @@
+package io.millrace.engine.delivery;
+
+import io.millrace.engine.route.RoutePart;
+import io.millrace.engine.worker.PipelineContext;
+import io.millrace.model.change.TableName;
+import io.millrace.redis.Destination;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The routes of one target. The delivery thread changes them; any thread may look one up. */
+final class RunningRoutes {
+    private final PipelineContext parts;
+    private volatile Map<String, RunningRoute> byEntity = Map.of();
+    private Map<TableName, List<RunningRoute>> byTable = Map.of();
+
+    RunningRoutes(PipelineContext parts) {
+        this.parts = parts;
+    }
+
+    /** Returns the routes that are gone. */
+    Collection<RunningRoute> assign(List<RoutePart> routeParts) {
+        Map<String, RunningRoute> gone = new HashMap<>(byEntity);
+        Map<String, RunningRoute> next = new LinkedHashMap<>();
+        byTable = new HashMap<>();
+        for (RoutePart routePart : routeParts) {
+            RunningRoute route = gone.remove(routePart.id());
+            if (route == null) {
+                route = new RunningRoute(routePart, parts);
+            } else if (!route.routePart().equals(routePart)) {
+                route.assign(routePart);
+            }
+            next.put(route.id(), route);
+            for (TableName read : routePart.tables()) {
+                byTable.computeIfAbsent(read, table -> new ArrayList<>()).add(route);
+            }
+        }
+        byEntity = next;
+        return gone.values();
+    }
+
+    Collection<RunningRoute> all() {
+        return byEntity.values();
+    }
+
+    @Nullable
+    RunningRoute find(String entityId) {
+        return byEntity.get(entityId);
+    }
+
+    List<RunningRoute> of(TableName table) {
+        return byTable.getOrDefault(table, List.of());
+    }
+
+    List<Destination> destinations() {
+        return all().stream().map(route -> route.routePart().destination()).toList();
+    }
+}

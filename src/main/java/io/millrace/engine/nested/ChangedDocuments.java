@@ -1,0 +1,113 @@
+package io.millrace.engine.nested;
+
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.source.RowFinder;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+
+/**
+ * Tells a verification which documents may rightly differ from its snapshot, because something in them has changed. Each
+ * change to an embedded table leaves marks, for its row's key and links. The topmost changed row of a document hangs on a
+ * link that the document has, or is in it.
+ */
+public final class ChangedDocuments {
+    private static final byte KEY = 0;
+    private static final byte LINK = 1;
+
+    private final NestedRoute nest;
+    private final Position cut;
+    private final Consumer<byte[]> mark;
+    private final Predicate<byte[]> isMarked;
+    private boolean anyMayDiffer;
+
+    /** The marks are kept by the caller, in a set of any size. */
+    public ChangedDocuments(NestedRoute nest, Position cut, Consumer<byte[]> mark, Predicate<byte[]> isMarked) {
+        this.nest = nest;
+        this.cut = cut;
+        this.mark = mark;
+        this.isMarked = isMarked;
+    }
+
+    /** A change, to any table, that Redis or the snapshot may lack. Throws {@link DocumentsOutdatedException} if it may be in any document. */
+    public void add(Change change) {
+        for (EmbedNode node : nest.tree().nodesOf(change.schema().name())) {
+            EmbeddedChange move = EmbeddedChange.of(change, node);
+            mark.accept(mark(node, KEY, move.oldKey()));
+            mark.accept(mark(node, KEY, move.newKey()));
+            mark.accept(mark(node, LINK, move.oldLink()));
+            mark.accept(mark(node, LINK, move.newLink()));
+            // Redis may have the row under a parent that neither the log nor the snapshot names.
+            anyMayDiffer |= node.needsNotes()
+                    && move.oldKey().isPresent()
+                    && !change.position().isAfter(cut);
+        }
+    }
+
+    /**
+     * Those of the snapshot's documents in which nothing has changed. The source is asked again, since Redis may have been
+     * given what the journal does not have yet.
+     *
+     * @param catchUp has the journal's latest changes added
+     */
+    public Set<Row> unchanged(List<Row> documents, Runnable catchUp) {
+        Set<Row> unchanged = Collections.newSetFromMap(new IdentityHashMap<>());
+        RowFinder finder = nest.source().finder(List.of());
+        CellSelector rootCells = nest.tree().rootCells();
+        for (int done = 0; done < documents.size(); ) {
+            List<Row> now = nest.fetch(documents.subList(done, documents.size()).stream()
+                    .map(rootCells::of)
+                    .toList());
+            DocumentBuilder.Built built =
+                    nest.documents().build(now.stream().filter(Row::isPresent).toList(), finder);
+            catchUp.run();
+            Iterator<Row> rebuilt = built.documents().iterator();
+            for (int i = 0; i < now.size() && (rebuilt.hasNext() || !now.get(i).isPresent()); i++) {
+                Row document = documents.get(done++);
+                if (now.get(i).isPresent()
+                        && startsWith(document, rebuilt.next())
+                        && !anyMayDiffer
+                        && !isTouched(document, nest.tree().top(), built.family())) {
+                    unchanged.add(document);
+                }
+            }
+        }
+        return unchanged;
+    }
+
+    /** Computed values follow a document's own cells. */
+    private static boolean startsWith(Row shaped, Row document) {
+        return IntStream.range(0, document.size()).allMatch(cell -> document.sameCell(cell, shaped));
+    }
+
+    private boolean isTouched(Row parent, List<EmbedNode> nodes, EmbeddedRows family) {
+        for (EmbedNode node : nodes) {
+            Row link = node.parentLink().of(parent);
+            if (CellSelector.hasValues(link) && isMarked.test(mark(node, LINK, link))) {
+                return true;
+            }
+            for (Row row : family.childrenOf(parent, node)) {
+                if (isMarked.test(mark(node, KEY, node.key().of(row))) || isTouched(row, node.children(), family)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private static byte[] mark(EmbedNode node, byte kind, Row values) {
+        ByteBuffer mark = ByteBuffer.allocate(2 + values.byteSize())
+                .put((byte) node.number())
+                .put(kind);
+        values.writeTo(mark);
+        return mark.array();
+    }
+}

@@ -1,0 +1,71 @@
+package io.millrace.engine.nested;
+
+import io.millrace.model.change.Row;
+import io.millrace.source.RowFinder;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** All the rows that some documents embed, read with one query for each embed and a few thousand links. */
+final class EmbeddedRows {
+    static final int MAX_ROWS = 100_000;
+
+    /** Above the limit of one document, since it counts columns that are only read to join or sort. */
+    private static final long MAX_BYTES = 2L * DocumentWriter.MAX_BYTES;
+
+    private static final int LINKS_PER_QUERY = 5000;
+
+    private final RowFinder finder;
+    private final Map<Integer, Map<ByteBuffer, List<Row>>> byNode = new HashMap<>();
+    private long rows;
+    private long bytes;
+
+    EmbeddedRows(RowFinder finder, List<EmbedNode> nodes, List<Row> parents) {
+        this.finder = finder;
+        read(nodes, parents);
+    }
+
+    /** How much of what a family may hold it takes. Above 1 it is incomplete. */
+    double fullness() {
+        return Math.max((double) rows / MAX_ROWS, (double) bytes / MAX_BYTES);
+    }
+
+    List<Row> childrenOf(Row parent, EmbedNode node) {
+        return byNode.getOrDefault(node.number(), Map.of())
+                .getOrDefault(CellSelector.bytes(node.parentLink().of(parent)), List.of());
+    }
+
+    private void read(List<EmbedNode> nodes, List<Row> parents) {
+        for (EmbedNode node : nodes) {
+            Map<ByteBuffer, List<Row>> byLink = new HashMap<>();
+            List<Row> links = new ArrayList<>();
+            List<List<Row>> matches = new ArrayList<>();
+            for (Row parent : parents) {
+                Row link = node.parentLink().of(parent);
+                List<Row> children = new ArrayList<>();
+                if (CellSelector.hasValues(link) && byLink.putIfAbsent(CellSelector.bytes(link), children) == null) {
+                    links.add(link);
+                    matches.add(children);
+                }
+            }
+            for (int from = 0; from < links.size() && fullness() <= 1; from += LINKS_PER_QUERY) {
+                int to = Math.min(links.size(), from + LINKS_PER_QUERY);
+                find(node, links.subList(from, to), matches.subList(from, to));
+            }
+            byNode.put(node.number(), byLink);
+            read(node.children(), matches.stream().flatMap(List::stream).toList());
+        }
+    }
+
+    private void find(EmbedNode node, List<Row> links, List<List<Row>> matches) {
+        finder.find(node.lookup(MAX_ROWS + 1 - rows), links, (row, index) -> {
+            rows++;
+            bytes += row.byteSize();
+            if (fullness() <= 1) {
+                matches.get(index).add(row);
+            }
+        });
+    }
+}

@@ -1,0 +1,47 @@
+package io.millrace.engine.nested;
+
+import io.millrace.engine.route.NestedSchema;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.Transaction;
+import io.millrace.source.Source;
+import io.millrace.transform.Transforms;
+import java.util.List;
+
+/** One route's documents, for as long as one copy holds. It serves one thread. */
+public final class NestedRoute {
+    private static final Transaction ANY_MOMENT = new Transaction("", 0);
+
+    private final Source source;
+    private final EmbedTree tree;
+    private final DocumentBuilder documents;
+    private final boolean sealsNotes;
+
+    public NestedRoute(RoutePart routePart, NestedSchema nestedSchema, Source source, Transforms transforms) {
+        this.source = source;
+        sealsNotes = nestedSchema.sealsNotes();
+        tree = EmbedTree.of(routePart.route().mapping(), nestedSchema);
+        documents = DocumentBuilder.of(routePart, tree, transforms);
+    }
+
+    public boolean sealsNotes() {
+        return sealsNotes;
+    }
+
+    Source source() {
+        return source;
+    }
+
+    EmbedTree tree() {
+        return tree;
+    }
+
+    DocumentBuilder documents() {
+        return documents;
+    }
+
+    /** As {@link Source#fetch}, for rows of the entity's own table. */
+    List<Row> fetch(List<Row> rows) {
+        return source.fetch(tree.root(), tree.key().indexes(), rows, ANY_MOMENT);
+    }
+}

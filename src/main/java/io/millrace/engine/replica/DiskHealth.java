@@ -1,0 +1,58 @@
+package io.millrace.engine.replica;
+
+import io.millrace.engine.worker.Backoff;
+import io.millrace.store.Lease;
+import io.millrace.store.Leases;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether this replica's disk can be trusted with journals. While it cannot, a lease tells the others, or they would hand
+ * it the pipelines that it has just given up. Only the scheduler's thread uses it.
+ */
+final class DiskHealth {
+    private static final Duration LONGEST_REST = Duration.ofMinutes(15);
+    private static final Duration CALM = Duration.ofHours(1);
+
+    private final Leases leases;
+    private final JournalFolder journals;
+    /** A disk may pass the trial and still fail a journal. Each relapse costs a pipeline a pause, so they get rarer. */
+    private final Backoff rest;
+
+    private @Nullable Lease unfit;
+
+    DiskHealth(Leases leases, JournalFolder journals) {
+        this.leases = leases;
+        this.journals = journals;
+        rest = new Backoff(0, leases.leaseTime(), LONGEST_REST);
+    }
+
+    boolean isFit() {
+        return unfit == null;
+    }
+
+    void review(boolean journalFails) {
+        if (unfit == null) {
+            if (journalFails) {
+                rest.forgetAfter(CALM);
+                rest.failed();
+                announce();
+            }
+        } else if (!journalFails && rest.isDue() && journals.isWritable()) {
+            withdraw();
+        } else if (!unfit.isHeld()) {
+            announce();
+        }
+    }
+
+    void withdraw() {
+        if (unfit != null) {
+            unfit.close();
+            unfit = null;
+        }
+    }
+
+    private void announce() {
+        unfit = leases.tryAcquire(LeaseSnapshot.unfitLeaseOf(leases.self())).orElseThrow();
+    }
+}

@@ -1,0 +1,139 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.pipeline.DesiredState.WriteMethod;
+import io.millrace.redis.Destination;
+import io.millrace.redis.Footprint;
+import io.millrace.redis.StaleFields;
+import io.millrace.source.Baseline;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One copy that is due, and what it must do besides writing rows.
+ *
+ * @param previous the copy before it
+ * @param inherited what the entity left in Redis before it was deleted and added again; it counts only for the first copy
+ * @param touched whether Redis may hold something that this route wrote
+ */
+public record CopyPlan(
+        long copyId,
+        RoutePart routePart,
+        CopyReason reason,
+        @Nullable CopyRecord previous,
+        List<Footprint> inherited,
+        boolean touched,
+        boolean maySweep,
+        long orderedAtMillis) {
+
+    public CopyPlan withRoutePart(RoutePart next) {
+        return new CopyPlan(copyId, next, reason, previous, inherited, touched, maySweep, orderedAtMillis);
+    }
+
+    public boolean hasRows() {
+        return reason.kind() != CopyReason.Kind.FROM_NOW;
+    }
+
+    /** A cache that is only invalidated is made right by the sweep alone. */
+    public boolean readsRows() {
+        return hasRows() && routePart.destination().role() != Destination.Role.INVALIDATE;
+    }
+
+    public boolean needsMarker() {
+        return hasRows() && (touched || method() == WriteMethod.REPLACE);
+    }
+
+    /** What to store before the first write. */
+    public CopyRecord record(
+            Footprint footprint,
+            Map<String, Integer> columnIds,
+            @Nullable Baseline baseline,
+            @Nullable NestedSchema nestedSchema) {
+        boolean owesSweep =
+                (!maySweep && !sweeps(footprint).isEmpty()) || (previous != null && previous.sweepOwed() && !hasRows());
+        return new CopyRecord(
+                copyId,
+                routePart.desiredState().request(),
+                reason.isAutomatic(),
+                touched ? CopyRecord.Phase.WRITING : CopyRecord.Phase.UNTOUCHED,
+                routePart.routeDefinition(),
+                footprint,
+                mappings(footprint),
+                baseline,
+                nestedSchema,
+                owesSweep,
+                hasRows(),
+                columnIds,
+                orderedAtMillis,
+                null);
+    }
+
+    public StaleFields staleFields(Footprint footprint) {
+        return StaleFields.of(earlier(footprint), footprint);
+    }
+
+    /** What must go before the first row, because its keys are needed for another structure. */
+    public List<Footprint> obstructions(Footprint footprint) {
+        return hasRows()
+                ? earlier(footprint).stream()
+                        .flatMap(old -> old.inTheWayOf(footprint).stream())
+                        .toList()
+                : List.of();
+    }
+
+    /** Where to look for orphans once the rows are written. */
+    public List<Footprint> sweeps(Footprint footprint) {
+        if (routePart.appends() || !hasRows()) {
+            return List.of();
+        }
+        // Where deletes are not delivered, the keys of rows that are gone are wanted, and exist nowhere else.
+        boolean hasOrphans = touched && routePart.deletes();
+        boolean unfinishedBusiness = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
+        boolean sweepsOwnKeys = unfinishedBusiness
+                || switch (method()) {
+                    case AUTOMATIC -> hasOrphans;
+                    // A copy overwrites the notes that say where a row's look-ups were.
+                    case OVERWRITE -> hasOrphans && !footprint.outputs().isEmpty();
+                    case REPLACE -> true;
+                };
+        List<Footprint> sweeps = new ArrayList<>();
+        earlier(footprint).stream()
+                // That one only repeats the keys of another footprint.
+                .filter(old -> !old.hasUnknownFields())
+                .filter(old -> routePart.deletes() || !old.naming().equals(footprint.naming()))
+                .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
+        if (sweepsOwnKeys) {
+            sweeps.add(footprint);
+        }
+        return sweeps;
+    }
+
+    private List<Footprint> earlier(Footprint footprint) {
+        return mappings(footprint).left();
+    }
+
+    private EarlierMappings mappings(Footprint footprint) {
+        if (routePart.appends()) {
+            return EarlierMappings.NONE;
+        }
+        if (previous != null && touched) {
+            return previous.earlier()
+                    .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
+        }
+        // The store was rebuilt, or the copy replaces what a deleted entity wrote.
+        return touched || needsMarker()
+                ? new EarlierMappings(
+                        Stream.concat(Stream.of(footprint.withUnknownFields()), inherited.stream())
+                                .toList(),
+                        List.of())
+                : EarlierMappings.NONE;
+    }
+
+    private WriteMethod method() {
+        return reason.isAutomatic()
+                ? WriteMethod.AUTOMATIC
+                : routePart.desiredState().methodFor(routePart.part());
+    }
+}

@@ -1,0 +1,88 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.rules.KeySpace;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.springframework.util.function.SingletonSupplier;
+
+/** The entities that write to one Redis. */
+public final class SharedKeySpace {
+    private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "::1");
+
+    private SharedKeySpace() {}
+
+    /**
+     * Whether a key belongs to another entity by now. An entity that gives up a prefix may find it taken, and must not sweep
+     * the new owner's keys as its own orphans.
+     */
+    public static Predicate<byte[]> claimedByOthers(RoutePart.Key route, List<Pipeline> pipelines) {
+        // Most sweeps meet no such key, and there may be thousands of entities.
+        SingletonSupplier<List<Predicate<byte[]>>> claims = SingletonSupplier.of(() -> claims(route, pipelines));
+        return key -> claims.obtain().stream().anyMatch(claim -> claim.test(key));
+    }
+
+    private static List<Predicate<byte[]>> claims(RoutePart.Key route, List<Pipeline> pipelines) {
+        return pipelines.stream()
+                .flatMap(pipeline -> pipeline.targets().stream())
+                .filter(target -> target.id().equals(route.targetId()))
+                .flatMap(target -> pipelines.stream().flatMap(pipeline -> spacesBeside(target, pipeline).stream()))
+                .filter(space -> !space.destination().entityId().equals(route.entityId()))
+                .map(space -> space.claims())
+                .toList();
+    }
+
+    /** The keys of that pipeline's entities on the target's Redis. */
+    public static List<KeySpace> spacesBeside(Agent target, Pipeline pipeline) {
+        List<KeySpace> spaces = new ArrayList<>();
+        for (Agent neighbour : pipeline.targets()) {
+            if (shareRedis(target, neighbour)) {
+                spaces.addAll(spacesOf(neighbour, pipeline));
+            }
+        }
+        return spaces;
+    }
+
+    /** The keys that the pipeline's entities write through one of its targets. */
+    public static List<KeySpace> spacesOf(Agent target, Pipeline pipeline) {
+        return pipeline.entities().stream()
+                .flatMap(entity -> entity.route(target.id()).stream()
+                        .flatMap(route -> RoutePart.partsOf(pipeline, entity, route, target).stream()))
+                .flatMap(part -> KeySpace.allOf(part.destination(), part.savedShape()).stream())
+                .toList();
+    }
+
+    /** A name for the target's Redis database under each of its addresses; none while it has no credentials. */
+    public static List<String> namesOf(Agent target) {
+        Credentials credentials = target.credentials();
+        return credentials == null
+                ? List.of()
+                : credentials.hosts().stream()
+                        .map(SharedKeySpace::normal)
+                        .map(address -> String.join(
+                                " ",
+                                address.host(),
+                                String.valueOf(address.port()),
+                                credentials.database(),
+                                credentials.options().get(Setting.SENTINEL_MASTER)))
+                        .toList();
+    }
+
+    /** Whether their addresses say so. One server may also go by several. */
+    public static boolean shareRedis(Agent one, Agent other) {
+        return !Collections.disjoint(namesOf(one), namesOf(other));
+    }
+
+    private static Address normal(Address address) {
+        String host = address.host().toLowerCase(Locale.ROOT);
+        return new Address(LOOPBACK.contains(host) ? "localhost" : host, address.port());
+    }
+}

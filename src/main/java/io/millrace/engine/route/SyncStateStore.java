@@ -1,0 +1,161 @@
+package io.millrace.engine.route;
+
+import io.millrace.model.change.Position;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Progress;
+import io.millrace.source.SourceMemory;
+import io.millrace.store.Lease;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the store remembers of one pipeline's work. Reads come from memory; a write returns once it is stored. */
+public final class SyncStateStore implements SourceMemory {
+    private static final String NONE = "";
+    private static final String TAKEOVER = "takeover";
+
+    private final SyncStateTable store;
+    private final String pipelineId;
+    private final Lease lease;
+    private final Map<RoutePart.Key, CopyRecord> records = new ConcurrentHashMap<>();
+    private final Map<String, Checkpoint> checkpoints = new ConcurrentHashMap<>();
+    private volatile @Nullable String sourceMemory;
+    private volatile Set<RoutePart.Key> wanted = Set.of();
+    private volatile InheritedSlot inheritedSlot = InheritedSlot.NONE;
+
+    public SyncStateStore(SyncStateTable store, String pipelineId, Lease lease) {
+        this.store = store;
+        this.lease = lease;
+        this.pipelineId = pipelineId;
+        for (SyncStateTable.Entry entry : store.load(pipelineId)) {
+            if (entry.agentId().equals(NONE) && entry.entityId().equals(TAKEOVER)) {
+                inheritedSlot = entry.as(InheritedSlot.class);
+            } else if (entry.agentId().equals(NONE)) {
+                sourceMemory = entry.as(String.class);
+            } else if (entry.entityId().equals(NONE)) {
+                checkpoints.put(entry.agentId(), entry.as(Checkpoint.class));
+            } else {
+                records.put(new RoutePart.Key(entry.agentId(), entry.entityId()), entry.as(CopyRecord.class));
+            }
+        }
+    }
+
+    @Override
+    public Lease lease() {
+        return lease;
+    }
+
+    @Override
+    public Optional<String> recall() {
+        return Optional.ofNullable(sourceMemory);
+    }
+
+    @Override
+    public synchronized void remember(String text) {
+        store.save(lease, pipelineId, NONE, NONE, text);
+        sourceMemory = text;
+    }
+
+    @Override
+    public Position delivered() {
+        return positions().reduce(Position.START, Position::later);
+    }
+
+    public InheritedSlot inheritedSlot() {
+        return inheritedSlot;
+    }
+
+    /** Only the capture worker calls it. */
+    public void save(InheritedSlot next) {
+        if (!next.equals(inheritedSlot)) {
+            store.save(lease, pipelineId, NONE, TAKEOVER, next);
+            inheritedSlot = next;
+        }
+    }
+
+    public @Nullable CopyRecord record(RoutePart.Key route) {
+        return records.get(route);
+    }
+
+    public synchronized void save(RoutePart.Key route, CopyRecord record) {
+        if (!record.equals(records.get(route))) {
+            store.save(lease, pipelineId, route.targetId(), route.entityId(), record);
+            records.put(route, record);
+        }
+    }
+
+    /** Changes the route's record, unless another copy has begun since. */
+    public synchronized void amend(RoutePart.Key route, long copyId, UnaryOperator<CopyRecord> change) {
+        CopyRecord record = records.get(route);
+        if (record != null && record.copyId() == copyId) {
+            save(route, change.apply(record));
+        }
+    }
+
+    public @Nullable Checkpoint checkpoint(String targetId) {
+        return checkpoints.get(targetId);
+    }
+
+    public synchronized void save(String targetId, Checkpoint checkpoint) {
+        if (!checkpoint.equals(checkpoints.get(targetId))) {
+            store.save(lease, pipelineId, targetId, NONE, checkpoint);
+            checkpoints.put(targetId, checkpoint);
+        }
+    }
+
+    /** The position that every target is known to have of every entity; null if none has a position. */
+    public @Nullable Position floor() {
+        return wanted.stream().anyMatch(this::hasNothingYet)
+                ? Position.START
+                : positions().reduce(Position::earlier).orElse(null);
+    }
+
+    /**
+     * A copy's position is stored a moment after its end. Where the pipeline can move, the changes made during the copy must
+     * not be in this journal alone either.
+     */
+    private boolean hasNothingYet(RoutePart.Key route) {
+        CopyRecord record = records.get(route);
+        if (record == null || !record.isFinished()) {
+            return lease.isContested();
+        }
+        Checkpoint checkpoint = checkpoints.get(route.targetId());
+        return checkpoint == null
+                || !NextStep.isComplete(record, checkpoint.entities().get(route.entityId()));
+    }
+
+    /** Whether no route is copying, held, failing or catching up. */
+    public boolean isLevel() {
+        return checkpoints.values().stream()
+                .flatMap(checkpoint -> checkpoint.entities().values().stream())
+                .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
+    }
+
+    /** Forgets the targets and routes that are gone. */
+    public synchronized void keepOnly(Set<String> targetIds, Set<RoutePart.Key> routes) {
+        wanted = routes;
+        for (RoutePart.Key route : List.copyOf(records.keySet())) {
+            if (!routes.contains(route)) {
+                store.delete(lease, pipelineId, route.targetId(), route.entityId());
+                records.remove(route);
+            }
+        }
+        for (String targetId : List.copyOf(checkpoints.keySet())) {
+            if (!targetIds.contains(targetId)) {
+                store.delete(lease, pipelineId, targetId, NONE);
+                checkpoints.remove(targetId);
+            }
+        }
+    }
+
+    private Stream<Position> positions() {
+        return checkpoints.values().stream()
+                .flatMap(checkpoint -> checkpoint.entities().values().stream()
+                        .flatMap(progress -> progress.position(checkpoint.live()).stream()));
+    }
+}

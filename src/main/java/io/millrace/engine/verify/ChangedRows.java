@@ -1,0 +1,140 @@
+package io.millrace.engine.verify;
+
+import io.millrace.engine.copy.KeyFile;
+import io.millrace.engine.nested.ChangedDocuments;
+import io.millrace.engine.nested.DocumentsOutdatedException;
+import io.millrace.engine.nested.NestedRoute;
+import io.millrace.engine.route.RowShaper;
+import io.millrace.journal.JournalEntry;
+import io.millrace.journal.JournalReader;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Encoder;
+import io.millrace.redis.Inspector.Difference;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows and places that the journal has changes for, from some position on. Redis can only have what the journal has,
+ * so what differs and is not here, even after {@link #catchUp()}, differs for no good reason.
+ */
+final class ChangedRows {
+    private final @Nullable JournalReader reader;
+    private final TableSchema table;
+
+    private final RowShaper shaper;
+    private final Encoder encoder;
+    private final KeyFile changed;
+    private @Nullable ChangedDocuments parts;
+    private boolean complete = true;
+
+    /** @param reader null for a table that is not followed */
+    ChangedRows(@Nullable JournalReader reader, TableSchema table, RowShaper shaper, Encoder encoder, Path scratch) {
+        this.reader = reader;
+        this.table = table;
+        this.shaper = shaper;
+
+        this.encoder = encoder;
+        changed = new KeyFile(scratch);
+    }
+
+    /** For an entity with embeds, before anything else. */
+    void watchParts(NestedRoute nest, Position cut) {
+        parts = new ChangedDocuments(nest, cut, changed::add, changed::contains);
+    }
+
+    /** Those of the suspects that no change to an embedded row explains. */
+    List<Difference> withSettledParts(List<Difference> suspects) {
+        if (parts == null) {
+            return suspects;
+        }
+        Set<Row> unchanged =
+                parts.unchanged(suspects.stream().map(Difference::row).toList(), this::catchUp);
+        return suspects.stream()
+                .filter(suspect -> unchanged.contains(suspect.row()))
+                .toList();
+    }
+
+    void catchUp() {
+        for (JournalEntry read = reader == null ? null : reader.next();
+                read != null;
+                read = Objects.requireNonNull(reader).next()) {
+            if (!(read instanceof JournalEntry.Changes frame)) {
+                throw overtaken("The journal lacks some of its latest changes.");
+            }
+            frame.changes().stream()
+                    .filter(change -> change.schema().name().equals(table.name()))
+                    .forEach(this::add);
+            try {
+                if (parts != null) {
+                    frame.changes().forEach(parts::add);
+                }
+            } catch (DocumentsOutdatedException outdated) {
+                throw overtaken(outdated.reason().explanation());
+            }
+        }
+    }
+
+    boolean has(byte[] place) {
+        return changed.contains(place);
+    }
+
+    /** False once a change has lacked values that its places may be made of. */
+    boolean isComplete() {
+        return complete;
+    }
+
+    private void add(Change change) {
+        if (change.operation() == Operation.TRUNCATE) {
+            throw overtaken("It was truncated meanwhile.");
+        }
+        complete &= !(encoder.needsWholeRows()
+                && (change.after().hasUnchanged() || change.after().hasUnreadable()));
+        for (Row row : List.of(change.before(), change.after())) {
+            if (row.isPresent()) {
+                add(align(row, change.schema()));
+            }
+        }
+    }
+
+    private void add(Row aligned) {
+        if (!shaper.shape().hasBadKey(aligned)) {
+            Row shaped = shaper.computedIfPossible(aligned);
+            changed.add(encoder.key(shaped));
+            encoder.places(shaped, changed::add);
+        }
+    }
+
+    /** The journal's rows have the columns that any entity uses, and the encoder expects this entity's. */
+    private Row align(Row row, TableSchema logged) {
+        Row.Builder aligned = new Row.Builder();
+        for (Column column : table.columns()) {
+            int cell = logged.columns().indexOf(column);
+            if (Embed.isField(column)) {
+                aligned.addUnchanged();
+            } else if (cell < 0) {
+                throw overtaken("Its columns changed meanwhile.");
+            } else {
+                aligned.copy(row, cell);
+            }
+        }
+        return aligned.build();
+    }
+
+    RuntimeException overtaken(String reason) {
+        return new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        table.name() + " could not be compared. " + reason,
+                        "Verify it again once it is active.")
+                .exception();
+    }
+}

@@ -1,0 +1,48 @@
+package io.millrace.engine.worker;
+
+import io.millrace.engine.coverage.Coverage;
+import io.millrace.engine.route.RetiredKeys;
+import io.millrace.engine.route.SyncStateStore;
+import io.millrace.journal.Journal;
+import io.millrace.source.Source;
+import io.millrace.store.Notifier;
+import io.millrace.store.PipelineStore;
+import io.millrace.transform.Transforms;
+import java.nio.file.Path;
+
+/**
+ * What the workers of one pipeline share.
+ *
+ * @param scratch a folder for temporary files
+ */
+public record PipelineContext(
+        String pipelineId,
+        String sourceId,
+        Source source,
+        Journal journal,
+        SyncStateStore syncState,
+        Coverage coverage,
+        MemoryBudget memory,
+        Notifier notifier,
+        PipelineStore store,
+        RetiredKeys retiredKeys,
+        Transforms transforms,
+        Path scratch) {
+
+    /** Whether the source's log was ever opened, also by another replica, whose journal this one lacks. */
+    public boolean hasOpenedLog() {
+        return journal.head() != null || syncState.recall().isPresent();
+    }
+
+    public ProblemState sourceAlarm() {
+        return alarm(Notifier.Level.ERROR, sourceId, "", "Source");
+    }
+
+    public ProblemState sourceWarning() {
+        return alarm(Notifier.Level.WARNING, sourceId, "", "Source");
+    }
+
+    public ProblemState alarm(Notifier.Level level, String agentId, String entityId, String label) {
+        return new ProblemState(notifier, new Notifier.Subject(pipelineId, agentId, entityId), level, label);
+    }
+}

@@ -1,0 +1,211 @@
+package io.millrace.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Position;
+import io.millrace.util.Bytes;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/**
+ * Redis commands in wire form, side by side in one buffer, each with the entity that it belongs to. One thread fills it.
+ * Sending leaves it as it is, so that it can be sent again.
+ */
+public final class CommandBuffer {
+    private final Bytes wire;
+    private final NoteCache recall;
+    private final Map<Long, List<byte[]>> repeats = new HashMap<>();
+    private final Set<Stage> present = EnumSet.of(Stage.ROW);
+    private int[] starts = new int[16];
+    private String[] entityIds = new String[16];
+    private Stage[] stages = {};
+    private Turn[] turns = {};
+    private Turn turn = new Turn(Position.START, 0);
+    private int count;
+
+    public CommandBuffer(int expectedBytes) {
+        this(expectedBytes, new NoteCache());
+    }
+
+    public CommandBuffer(int expectedBytes, NoteCache recall) {
+        this.wire = new Bytes(expectedBytes);
+        this.recall = recall;
+    }
+
+    public NoteCache recall() {
+        return recall;
+    }
+
+    /** As {@link #begin(String)}, which starts one of the stage {@code ROW}. */
+    public Bytes begin(String entityId, Stage stage) {
+        begin(entityId);
+        if (stages.length < count) {
+            stages = Arrays.copyOf(stages, starts.length);
+        }
+        stages[count - 1] = stage;
+        present.add(stage);
+        if (stage == Stage.PUSH) {
+            turns = turns.length < count ? Arrays.copyOf(turns, starts.length) : turns;
+            turns[count - 1] = turn;
+        }
+        return wire;
+    }
+
+    /** Says which row the pushes that follow belong to. */
+    public void take(Turn next) {
+        turn = next;
+    }
+
+    /** Only a command of the stage {@code PUSH} has one. */
+    public Turn turn(int command) {
+        return turns[command];
+    }
+
+    /** Has the key unlinked that long after these commands have succeeded. */
+    public void unlinkAgain(byte[] key, long afterMillis) {
+        repeats.computeIfAbsent(afterMillis, delay -> new ArrayList<>()).add(key);
+    }
+
+    /** The keys to unlink again, by their delay. */
+    public Map<Long, List<byte[]>> repeats() {
+        return repeats;
+    }
+
+    /** False if no command is of that stage. */
+    public boolean mayHave(Stage stage) {
+        return present.contains(stage);
+    }
+
+    public Stage stage(int command) {
+        return command < stages.length ? Objects.requireNonNullElse(stages[command], Stage.ROW) : Stage.ROW;
+    }
+
+    /** Starts a command; the caller appends it to the returned buffer. */
+    public Bytes begin(String entityId) {
+        if (count == starts.length) {
+            starts = Arrays.copyOf(starts, 4 * count);
+            entityIds = Arrays.copyOf(entityIds, 4 * count);
+        }
+        starts[count] = wire.size();
+        entityIds[count++] = entityId;
+        return wire;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    public int byteSize() {
+        return wire.size();
+    }
+
+    public String entityId(int command) {
+        return entityIds[command];
+    }
+
+    /** The commands from one up to another, not copied. */
+    public ByteBuffer slice(int from, int to) {
+        return ByteBuffer.wrap(wire.array(), start(from), start(to) - start(from));
+    }
+
+    /** The first argument, which is the key in every command that an encoder writes; not copied. */
+    public ByteBuffer key(int command) {
+        byte[] array = wire.array();
+        int at = starts[command];
+        // Past the array's header, and the length and the text of the command's name.
+        for (int lines = 0; lines < 3; at++) {
+            lines += array[at] == '\n' ? 1 : 0;
+        }
+        int length = 0;
+        for (at++; array[at] != '\r'; at++) {
+            length = 10 * length + array[at] - '0';
+        }
+        return ByteBuffer.wrap(array, at + 2, length);
+    }
+
+    public String name(int command) {
+        ByteBuffer in = slice(command, command + 1);
+        readCount(in);
+        return new String(bytes(readWord(in)), UTF_8);
+    }
+
+    /** Not copied. */
+    public List<ByteBuffer> words(int command) {
+        ByteBuffer in = slice(command, command + 1);
+        List<ByteBuffer> words = new ArrayList<>();
+        for (int left = readCount(in); left > 0; left--) {
+            words.add(readWord(in));
+        }
+        return words;
+    }
+
+    /** Each command as its words, for showing and checking rather than for sending. */
+    public List<List<byte[]>> decode() {
+        return IntStream.range(0, count)
+                .mapToObj(command ->
+                        words(command).stream().map(CommandBuffer::bytes).toList())
+                .toList();
+    }
+
+    public static byte[] bytes(ByteBuffer word) {
+        byte[] bytes = new byte[word.remaining()];
+        word.get(word.position(), bytes);
+        return bytes;
+    }
+
+    private static ByteBuffer readWord(ByteBuffer in) {
+        int length = readCount(in);
+        ByteBuffer word = in.slice(in.position(), length);
+        in.position(in.position() + length + 2);
+        return word;
+    }
+
+    /** Reads a line such as {@code *3} or {@code $12}. */
+    private static int readCount(ByteBuffer in) {
+        int count = 0;
+        in.get();
+        for (byte digit = in.get(); digit != '\r'; digit = in.get()) {
+            count = 10 * count + digit - '0';
+        }
+        in.get();
+        return count;
+    }
+
+    private int start(int command) {
+        return command == count ? wire.size() : starts[command];
+    }
+
+    /**
+     * A row's place in the order of its entity's pushes.
+     *
+     * @param number in its copy; 0 for a change
+     */
+    public record Turn(Position position, long number) {
+
+        public boolean isAfter(Turn other) {
+            return position.equals(other.position) ? number > other.number : position.isAfter(other.position);
+        }
+    }
+
+    /** Where no transaction spans a batch, its commands run in this order. */
+    public enum Stage {
+        /** Removes a look-up, before the row that it leads to goes. */
+        UNLINK,
+        ROW,
+        /** Writes a look-up, once its row is there. */
+        LINK,
+        /** Adds to a list, which must happen once. */
+        PUSH,
+        /** A dead letter. */
+        ASIDE,
+        NOTE
+    }
+}

@@ -1,0 +1,238 @@
+package io.millrace.redis.access;
+
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Finding.Outcome;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.Problem.Code;
+import io.millrace.model.problem.RowData;
+import io.millrace.redis.Destination;
+import io.millrace.redis.TargetSession;
+import io.millrace.redis.connection.NamedClients;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.ServerConnections;
+import io.millrace.redis.connection.ServerInfo;
+import io.millrace.redis.format.Structure;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What stands between some entities and one Redis: the account's permissions, the server's policy, foreign keys. */
+public final class AccessCheck {
+    private final ServerConnections servers;
+    private final Collection<Destination> destinations;
+    private final boolean checkpointInStore;
+    private final boolean unfenced;
+    private final AclLine line;
+    private final AccountPermissions permissions;
+    private final Set<String> foreignKeys = new HashSet<>();
+    private List<ServerInfo> infos = List.of();
+
+    public AccessCheck(
+            ServerConnections servers, String checkpointKey, String username, Collection<Destination> destinations) {
+        this.servers = servers;
+        this.destinations = List.copyOf(destinations);
+        checkpointInStore = destinations.stream()
+                .anyMatch(
+                        destination -> destination.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE);
+        line = AclLine.of(username, destinations);
+        permissions = AccountPermissions.probe(servers.first(), checkpointKey, this.destinations);
+        unfenced = servers.isCluster()
+                && destinations.stream().anyMatch(destination -> !destination.appends())
+                && !NamedClients.areAllowed(servers);
+        look(destinations.stream()
+                .filter(Destination::isStream)
+                .map(Destination::streamKey)
+                .distinct()
+                .toList());
+    }
+
+    public static Problem foreignKey(String key, String wanted) {
+        return new Problem(
+                Code.TARGET_WRONG_TYPE,
+                "The key " + RowData.mark("'" + key + "'") + " exists in Redis and is not a " + wanted
+                        + " (WRONGTYPE).",
+                "Delete or rename that key, or give the entity other keys. Its changes are delivered afterwards.");
+    }
+
+    public static Problem noJsonModule() {
+        return new Problem(
+                Code.TARGET_SETUP,
+                "An output is of the type json, and this Redis has no JSON module: it does not know JSON.SET.",
+                "Use the type string, which holds the same document, or a server with the module.");
+    }
+
+    public AccountPermissions permissions() {
+        return permissions;
+    }
+
+    public AclLine line() {
+        return line;
+    }
+
+    public boolean isExactlyOnce() {
+        return !checkpointInStore && permissions.mayKeepCheckpoint();
+    }
+
+    /** Reads the servers' state again, and sees whether the foreign keys are still there. */
+    public void refresh() {
+        look(List.copyOf(foreignKeys));
+    }
+
+    public long evictedKeys() {
+        return infos.stream().mapToLong(ServerInfo::evictedKeys).sum();
+    }
+
+    public TargetSession.Account account(List<Problem> warnings) {
+        List<String> advice = new ArrayList<>();
+        if (checkpointInStore) {
+            advice.add("Set checkpoint to REDIS on the agent and on its entities.");
+        }
+        if (!permissions.mayKeepCheckpoint() || !permissions.maySweep()) {
+            advice.add(line.advice());
+        }
+        if (unfenced) {
+            advice.add("Hashes in a cluster also need `" + NamedClients.COMMANDS
+                    + "` on every node, to stop a batch that arrives after its retry.");
+        }
+        return new TargetSession.Account(
+                isExactlyOnce() && !unfenced, permissions.maySweep(), String.join(" ", advice), warnings);
+    }
+
+    /** By entity id. */
+    public Map<String, Problem> obstacles() {
+        Map<String, Problem> obstacles = new LinkedHashMap<>();
+        for (Destination destination : destinations) {
+            unmetSetting(destination)
+                    .or(() -> foreignKey(destination))
+                    .ifPresent(problem -> obstacles.put(destination.entityId(), problem));
+        }
+        return obstacles;
+    }
+
+    /** A setting of the entity that this server or account cannot honour. */
+    public Optional<Problem> unmetSetting(Destination destination) {
+        String entity = "The entity '" + destination.entityName() + "'";
+        if (destination.isStream() && !destination.settings().get(Setting.ALLOW_EVICTION) && mayEvict()) {
+            return Optional.of(new Problem(
+                    Code.TARGET_SETUP,
+                    entity + " writes a stream, which Redis may evict whole, with its consumer groups:"
+                            + " it has a memory limit and an allkeys maxmemory-policy.",
+                    "Set maxmemory-policy to noeviction or a volatile one, or accept the risk with allowEviction."));
+        }
+        if (servers.isCluster()
+                && OutputCommands.forms(destination).stream()
+                        .anyMatch(form -> form.structure() == Structure.LIST
+                                && !form.key().isConstant())) {
+            return Optional.of(new Problem(
+                    Code.TARGET_SETUP,
+                    entity
+                            + " has a list whose key names a column. In a cluster such lists could not get each row exactly once.",
+                    "Give the list a constant key, or use a zset or a stream."));
+        }
+        if (permissions.lacksAckedTrimming(destination)) {
+            return Optional.of(new Problem(
+                    Code.TARGET_SETUP,
+                    entity + " has trimAckedOnly, which this server does not know.",
+                    "Use Redis 8.2 or later, or turn trimAckedOnly off."));
+        }
+        return permissions.missingForSettings(destination).entrySet().stream()
+                .findFirst()
+                .map(missing -> new Problem(
+                        Code.PERMISSION,
+                        entity + " has " + missing.getKey() + ", which needs " + missing.getValue()
+                                + ", and the account may not run that.",
+                        line.advice()));
+    }
+
+    /** A command of the entity's outputs that this server or account lacks. Not for a session's connection. */
+    public Optional<Problem> unmetOutput(Destination destination) {
+        return OutputCommands.firstUnmet(servers.first(), destination, permissions.mayTransact(), line);
+    }
+
+    public List<Finding> findings() {
+        List<Finding> findings = new ArrayList<>();
+        TargetSession.Account account = account(List.of());
+        findings.add(
+                account.exactlyOnce()
+                        ? new Finding(Outcome.PASSED, "Delivery is exactly-once.", "")
+                        : new Finding(
+                                Outcome.WARNING,
+                                isExactlyOnce()
+                                        ? "Delivery is at-least-once."
+                                        : "Delivery is at-least-once, and a Redis that loses data goes unnoticed.",
+                                account.advice()));
+        if (!account.maySweep()) {
+            findings.add(new Finding(
+                    Outcome.WARNING, "The account may not sweep, so a truncate would leave its keys.", line.advice()));
+        }
+        findings.add(eviction());
+        obstacles().values().forEach(problem -> findings.add(failed(problem.message(), problem.remedy())));
+        for (Destination destination : destinations) {
+            unmetOutput(destination).ifPresent(problem -> findings.add(failed(problem.message(), problem.remedy())));
+            List<String> missing = permissions.missingToWrite(destination);
+            if (!missing.isEmpty()) {
+                findings.add(failed(
+                        "The account may not run " + String.join(" or ", missing) + " on the keys of '"
+                                + destination.entityName() + "'.",
+                        line.advice()));
+            }
+        }
+        long wanted = ReplicaAcknowledgement.wantedBy(destinations);
+        if (infos.stream().anyMatch(info -> info.isKnown() && info.replicas() < wanted)) {
+            findings.add(failed(
+                    "waitReplicas is " + wanted + ", but a primary has fewer replicas.",
+                    "Attach replicas, or lower waitReplicas."));
+        }
+        return findings;
+    }
+
+    private Finding eviction() {
+        if (!infos.stream().allMatch(ServerInfo::isKnown)) {
+            return new Finding(
+                    Outcome.NOT_CHECKED, "Whether Redis evicts keys is not known.", "Grant the account +info.");
+        }
+        return mayEvict()
+                ? new Finding(
+                        Outcome.WARNING,
+                        "Redis may evict any key when it is full; an evicted row is absent until it changes.",
+                        "Set maxmemory-policy to noeviction if every row must be there.")
+                : new Finding(Outcome.PASSED, "Redis evicts no key that has no expiry.", "");
+    }
+
+    private static Finding failed(String message, String remedy) {
+        return new Finding(Outcome.FAILED, message, remedy);
+    }
+
+    private boolean mayEvict() {
+        return infos.stream().anyMatch(ServerInfo::mayEvictAnyKey);
+    }
+
+    private Optional<Problem> foreignKey(Destination destination) {
+        return destination.isStream() && !foreignKeys.isEmpty() && foreignKeys.contains(destination.streamKey())
+                ? Optional.of(foreignKey(destination.streamKey(), "stream"))
+                : Optional.empty();
+    }
+
+    private void look(List<String> streams) {
+        infos = servers.primaries().stream().map(ServerInfo::ask).toList();
+        if (!servers.isCluster() && infos.get(0).isReplica()) {
+            throw ServerConnections.replica(servers.first().address()).exception();
+        }
+        List<Reply> types = servers.ask(
+                streams.stream().map(key -> RedisCommand.of("TYPE", key)).toList());
+        foreignKeys.clear();
+        for (int i = 0; i < streams.size(); i++) {
+            String type = types.get(i).text();
+            if (!List.of("stream", "none", "").contains(type)) {
+                foreignKeys.add(streams.get(i));
+            }
+        }
+    }
+}

@@ -1,0 +1,175 @@
+package io.millrace.redis.access;
+
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Destination;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import io.millrace.redis.format.KeyPattern;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Which commands the account may run on which entity's keys.
+ *
+ * <p>Redis checks permissions before it looks at a command's arguments. So each write is tried with arguments that it
+ * must reject, or on a key that does not exist: nothing is written, and neither {@code ACL} nor {@code MULTI} is needed.
+ */
+public final class AccountPermissions {
+    /** Stands where an entity's id would, for Millrace's own keys and for commands without a key. */
+    private static final String OWN = "";
+
+    private static final String ACKED = "XADD ACKED";
+    private static final List<String> FOR_CHECKPOINT = List.of("WATCH", "HSET", "HDEL", "DEL", "HGETALL", "HMGET");
+
+    private final Collection<Destination> destinations;
+    private final Map<Grant, RedisCommand> denied = new LinkedHashMap<>();
+
+    private AccountPermissions(Collection<Destination> destinations) {
+        this.destinations = destinations;
+    }
+
+    /** Ends whatever the connection was watching. */
+    public static AccountPermissions probe(RedisLink link, String checkpointKey, Collection<Destination> destinations) {
+        Map<Grant, RedisCommand> probes = new LinkedHashMap<>();
+        String absent = new BigInteger(100, ThreadLocalRandom.current()).toString();
+        FOR_CHECKPOINT.forEach(name -> probes.put(new Grant(name, OWN), harmless(name, checkpointKey + ":" + absent)));
+        for (Destination destination : destinations) {
+            if (!destination.outputs().isEmpty()) {
+                // See OutputNeeds, whose way of asking would end a session's WATCH.
+                continue;
+            }
+            KeyPattern keys = AclLine.keys(destination);
+            String key = destination.appends() ? destination.streamKey() : keys.head() + absent + keys.tail();
+            commandsOf(destination)
+                    .forEach(name -> probes.put(new Grant(name, destination.entityId()), harmless(name, key)));
+        }
+        probes.put(new Grant("SCAN", OWN), RedisCommand.of("SCAN", "never"));
+        probes.put(new Grant("WAIT", OWN), RedisCommand.of("WAIT", "never", "0"));
+        // Last, and with nothing between them: were MULTI denied, whatever stood there would run.
+        probes.put(new Grant("MULTI", OWN), RedisCommand.of("MULTI"));
+        probes.put(new Grant("EXEC", OWN), RedisCommand.of("EXEC"));
+
+        AccountPermissions permissions = new AccountPermissions(destinations);
+        List<Reply> replies = link.call(new Request().addAll(List.copyOf(probes.values())));
+        int index = 0;
+        for (Map.Entry<Grant, RedisCommand> probe : probes.entrySet()) {
+            if (probe.getKey().isDeniedBy(replies.get(index++))) {
+                permissions.denied.put(probe.getKey(), probe.getValue());
+            }
+        }
+        return permissions;
+    }
+
+    /** Tries again what was denied. While nothing is gained, the connection goes on watching what it watched. */
+    public boolean haveGrown(RedisLink link) {
+        List<Grant> grants = List.copyOf(denied.keySet());
+        List<Reply> replies = link.call(new Request().addAll(List.copyOf(denied.values())));
+        for (int i = 0; i < grants.size(); i++) {
+            if (!grants.get(i).isDeniedBy(replies.get(i))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    public int deniedCount() {
+        return denied.size();
+    }
+
+    public boolean mayTransact() {
+        return may("MULTI", OWN) && may("EXEC", OWN);
+    }
+
+    public boolean mayReadCheckpoint() {
+        return may("HGETALL", OWN);
+    }
+
+    /** Whether the checkpoint can live in Redis. An entity that may not write at all does not count against it. */
+    public boolean mayKeepCheckpoint() {
+        return mayTransact()
+                && FOR_CHECKPOINT.stream().allMatch(name -> may(name, OWN))
+                && destinations.stream().map(Destination::entityId).allMatch(id -> may("TYPE", id) || !may("XADD", id));
+    }
+
+    public boolean mayScan() {
+        return may("SCAN", OWN);
+    }
+
+    public boolean maySweep() {
+        return destinations.stream()
+                .allMatch(destination -> destination.appends()
+                        || (mayScan()
+                                && (may("HMGET", destination.entityId()) || !may("HSET", destination.entityId()))));
+    }
+
+    public boolean mayRemoveFields(Destination destination) {
+        return may("HDEL", destination.entityId());
+    }
+
+    /** The commands that the entity cannot be written without, and the account lacks. */
+    List<String> missingToWrite(Destination destination) {
+        return (destination.appends() ? List.of("XADD") : List.of("HSET", "DEL"))
+                .stream().filter(name -> !may(name, destination.entityId())).toList();
+    }
+
+    /** The entity's settings that need a command which the account lacks, each with that command. */
+    Map<String, String> missingForSettings(Destination destination) {
+        Map<String, String> missing = new HashMap<>();
+        String id = destination.entityId();
+        if (!may("EXPIRE", id)) {
+            missing.put(Setting.TTL_SECONDS.name(), "EXPIRE");
+        }
+        if (!may("HDEL", id) && destination.settings().get(Setting.HASH_NULL_VALUE) == Setting.HashNulls.OMIT) {
+            missing.put("nullValue OMIT", "HDEL");
+        }
+        if (!may("WAIT", OWN) && destination.settings().get(Setting.WAIT_REPLICAS) > 0) {
+            missing.put(Setting.WAIT_REPLICAS.name(), "WAIT");
+        }
+        return missing;
+    }
+
+    boolean lacksAckedTrimming(Destination destination) {
+        return may("XADD", destination.entityId()) && !may(ACKED, destination.entityId());
+    }
+
+    private boolean may(String command, String entityId) {
+        return !denied.containsKey(new Grant(command, entityId));
+    }
+
+    private static List<String> commandsOf(Destination destination) {
+        List<String> names = new ArrayList<>(
+                destination.appends() ? List.of("XADD", "TYPE") : List.of("HSET", "DEL", "HDEL", "HMGET"));
+        if (destination.appends()
+                ? destination.settings().get(Setting.TRIM_ACKED_ONLY)
+                : destination.settings().get(Setting.TTL_SECONDS) > 0) {
+            names.add(destination.appends() ? ACKED : "EXPIRE");
+        }
+        return names;
+    }
+
+    private static RedisCommand harmless(String name, String key) {
+        return switch (name) {
+            case "HSET" -> RedisCommand.of(name, key, "field", "value", "field without a value");
+            case "XADD" -> RedisCommand.of(name, key, "0-0", "field", "value");
+            case ACKED -> RedisCommand.of("XADD", key, "ACKED", "0-0", "field", "value");
+            case "EXPIRE" -> RedisCommand.of(name, key, "never");
+            case "HDEL", "HMGET" -> RedisCommand.of(name, key, "field");
+            default -> RedisCommand.of(name, key);
+        };
+    }
+
+    private record Grant(String command, String entityId) {
+        boolean isDeniedBy(Reply reply) {
+            // A server that does not know ACKED takes the word for the entry's id.
+            return reply.isDenied() || (command.equals(ACKED) && reply.failedWith("ERR Invalid stream ID"));
+        }
+    }
+}

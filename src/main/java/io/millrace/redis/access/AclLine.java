@@ -1,0 +1,105 @@
+package io.millrace.redis.access;
+
+import io.millrace.model.pipeline.Setting;
+import io.millrace.redis.Destination;
+import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.KeyPattern;
+import io.millrace.redis.format.ParsedOutput;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The full set of permissions, as a user would grant it.
+ *
+ * @param forOutputs the commands that outputs add, each after a space
+ */
+public record AclLine(String username, List<String> keyPatterns, String forOutputs) {
+    public static final String COMMANDS = "+multi +exec +watch +hset +hdel +del +unlink +expire +persist +xadd"
+            + " +hgetall +hmget +hexists +exists +type +ttl +scan +xrange +xrevrange +xlen +xinfo"
+            + " +ping +info +select +wait +asking +cluster|slots +cluster|nodes +client|setname";
+
+    private static final int MAX_PATTERNS = 40;
+
+    public static AclLine of(String username, Collection<Destination> destinations) {
+        return forKeys(
+                username,
+                Stream.concat(
+                                destinations.stream()
+                                        .map(destination ->
+                                                literal(destination.settings().get(Setting.DEAD_LETTER_KEY)))
+                                        .filter(key -> !key.isEmpty()),
+                                destinations.stream()
+                                        .filter(destination ->
+                                                destination.outputs().isEmpty())
+                                        .map(destination -> destination.isStream()
+                                                ? literal(destination.streamKey())
+                                                : pattern(keys(destination))))
+                        .toList(),
+                destinations.stream()
+                        .flatMap(destination -> OutputCommands.forms(destination).stream())
+                        .toList());
+    }
+
+    public static AclLine of(String username, KeyPattern keys) {
+        return forKeys(username, List.of(pattern(keys)), List.of());
+    }
+
+    public static AclLine ofForms(String username, List<ParsedOutput> forms) {
+        return forKeys(username, List.of(), forms);
+    }
+
+    /** A mirror's keys, but for their columns. */
+    static KeyPattern keys(Destination destination) {
+        return KeyPattern.of(
+                destination.naming(), List.of(), destination.settings().get(Setting.BINARY_ENCODING));
+    }
+
+    /** As managed services take it. */
+    public String accessString() {
+        return "on ~" + InternalKeys.PREFIX + "* "
+                + keyPatterns.stream().map(pattern -> "~" + pattern + " ").collect(Collectors.joining()) + COMMANDS
+                + forOutputs;
+    }
+
+    public String command() {
+        return "ACL SETUSER " + (username.isBlank() ? "default" : username) + " " + accessString();
+    }
+
+    public String advice() {
+        return "Run `" + command() + "` or, on a managed service, give the user the access string `" + accessString()
+                + "`.";
+    }
+
+    private static AclLine forKeys(String username, List<String> patterns, List<ParsedOutput> forms) {
+        SortedSet<String> distinct = new TreeSet<>(patterns);
+        forms.forEach(form -> distinct.add(form.keys().glob(AclLine::literal)));
+        String added = forms.stream()
+                .flatMap(form -> OutputCommands.all(form).stream())
+                .map(name -> " +" + name.toLowerCase(Locale.ROOT))
+                .distinct()
+                .filter(grant -> !COMMANDS.contains(grant + " "))
+                .collect(Collectors.joining());
+        if (distinct.size() <= MAX_PATTERNS) {
+            return new AclLine(username, List.copyOf(distinct), added);
+        }
+        String shared = distinct.first();
+        while (!distinct.last().startsWith(shared)) {
+            shared = shared.substring(0, shared.offsetByCodePoints(shared.length(), -1));
+        }
+        return new AclLine(username, List.of(shared + "*"), added);
+    }
+
+    private static String pattern(KeyPattern keys) {
+        return literal(keys.head()) + "*" + literal(keys.tail());
+    }
+
+    /** An ACL pattern cannot hold a space, and quotes would not survive pasting; any one character stands in. */
+    private static String literal(String text) {
+        return text.replaceAll("[\\x00-\\x20\"'`\\\\*\\[\\]()]", "?");
+    }
+}

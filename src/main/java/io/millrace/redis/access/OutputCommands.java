@@ -1,0 +1,105 @@
+package io.millrace.redis.access;
+
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Destination;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import io.millrace.redis.format.Codecs;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.StructureCommands;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** The commands that outputs take, and whether a server and an account have them. */
+final class OutputCommands {
+
+    private OutputCommands() {}
+
+    /** Those that delivery runs on the output's keys. */
+    static List<String> toWrite(ParsedOutput form) {
+        Output output = form.output();
+        List<String> commands = new ArrayList<>(List.of(StructureCommands.writing(output)));
+        if (output.mode() == Output.Mode.MIRROR && form.structure() != Structure.ANY) {
+            commands.add(Place.Kind.of(form.structure()).removal());
+        }
+        if (output.ttlSeconds() != null && form.structure() != Structure.STRING) {
+            commands.add("EXPIRE");
+        }
+        if (output.maxLength() > 0) {
+            commands.add("LTRIM");
+        }
+        return commands;
+    }
+
+    /** With those of sweeps and of verify, also on the notes. */
+    static List<String> all(ParsedOutput form) {
+        List<String> commands = toWrite(form);
+        if (form.output().mode() == Output.Mode.MIRROR && form.structure() != Structure.ANY) {
+            commands.addAll(List.of(
+                    StructureCommands.reading(form.structure()),
+                    StructureCommands.scanning(form.structure()),
+                    "HGET",
+                    "HSCAN"));
+        }
+        return commands;
+    }
+
+    /** With every column as text, since only the literal parts of the keys matter here. */
+    static List<ParsedOutput> forms(Destination destination) {
+        List<RowShape.Field> keys = List.of();
+        return destination.forms(new RowShape(keys, keys));
+    }
+
+    /**
+     * The first command that the entity's outputs cannot run. {@code SADD} and its kin have no form that writes nothing,
+     * so they are queued in a transaction which is already doomed. That ends whatever the connection was watching.
+     */
+    static Optional<Problem> firstUnmet(RedisLink link, Destination destination, boolean mayTransact, AclLine line) {
+        List<ParsedOutput> forms = forms(destination);
+        for (ParsedOutput form : forms) {
+            if (form.structure() == Structure.JSON && link.call("JSON.GET").failedWith("ERR unknown command")) {
+                return Optional.of(AccessCheck.noJsonModule());
+            }
+        }
+        if (!mayTransact || forms.isEmpty()) {
+            return Optional.empty();
+        }
+        List<RedisCommand> probes = forms.stream()
+                .flatMap(form -> toWrite(form).stream().map(name -> probe(name, form)))
+                .toList();
+        List<Reply> opening = link.call(new Request().add("MULTI").add("TYPE"));
+        boolean doomed = !(opening.get(0) instanceof Reply.Failure) && opening.get(1) instanceof Reply.Failure;
+        List<Reply> replies =
+                link.call(new Request().addAll(doomed ? probes : List.of()).add("EXEC"));
+        return IntStream.range(0, replies.size() - 1)
+                .filter(index -> replies.get(index).isDenied())
+                .mapToObj(index -> new Problem(
+                        Problem.Code.PERMISSION,
+                        "An output of '" + destination.entityName() + "' needs "
+                                + probes.get(index).name() + " on its keys, and the account may not run that.",
+                        line.advice()))
+                .findFirst();
+    }
+
+    private static RedisCommand probe(String name, ParsedOutput form) {
+        RedisCommand onKey = RedisCommand.onKey(
+                name,
+                Codecs.text(
+                        form.output().keyCodec(), String.join("0", form.key().literals())));
+        int arguments = switch (name) {
+            case "DEL", "UNLINK" -> 0;
+            case "HSET", "JSON.SET", "ZADD", "LTRIM" -> 2;
+            default -> 1;
+        };
+        return onKey.with(Collections.nCopies(arguments, "0"));
+    }
+}

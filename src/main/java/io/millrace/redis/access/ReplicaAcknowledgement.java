@@ -1,0 +1,49 @@
+package io.millrace.redis.access;
+
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Destination;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Request;
+import java.util.Collection;
+import java.util.List;
+
+/** How many replicas must have a write before it counts. */
+public record ReplicaAcknowledgement(long wanted) {
+    static long wantedBy(Collection<Destination> destinations) {
+        return destinations.stream()
+                .mapToLong(destination -> destination.settings().get(Setting.WAIT_REPLICAS))
+                .max()
+                .orElse(0);
+    }
+
+    public static ReplicaAcknowledgement of(Collection<Destination> destinations) {
+        return new ReplicaAcknowledgement(wantedBy(destinations));
+    }
+
+    /** Ends a request with the wait, which gives up in time for its answer to arrive. */
+    public Request waitAfter(Request request, RedisLink link) {
+        return wanted == 0
+                ? request
+                : request.add("WAIT", "" + wanted, "" + link.timeout().toMillis() / 2);
+    }
+
+    public List<Reply> withoutWait(List<Reply> replies) {
+        return wanted == 0 ? replies : replies.subList(0, replies.size() - 1);
+    }
+
+    /** @param replies to a request that went through {@link #waitAfter} */
+    public void confirm(List<Reply> replies, RedisLink link) {
+        long reached =
+                wanted == 0 ? 0 : link.expect(replies.get(replies.size() - 1)).number();
+        if (reached < wanted) {
+            throw new Problem(
+                            Problem.Code.TARGET_ERROR,
+                            "Only " + reached + " replicas of " + link.address()
+                                    + " confirmed a write, and waitReplicas is " + wanted + ".",
+                            "Bring the replicas back, or lower waitReplicas. Nothing is lost meanwhile.")
+                    .exception();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.millrace.redis.checkpoint;
+
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import java.util.List;
+
+/** Names one state of a checkpoint. A session starts from the sequence that it found, so the epoch decides first. */
+public record CheckpointVersion(long epoch, long sequence) {
+    /** Of a checkpoint that is not there. */
+    public static final CheckpointVersion NONE = new CheckpointVersion(0, 0);
+
+    public static CheckpointVersion of(Checkpoint checkpoint) {
+        return new CheckpointVersion(checkpoint.epoch(), checkpoint.sequence());
+    }
+
+    public static RedisCommand question(String key) {
+        return RedisCommand.of("HMGET", key, StoredCheckpoint.STAMP);
+    }
+
+    /** Reads the answer to {@link #question}. */
+    public static CheckpointVersion of(Reply answer) {
+        List<Reply> fields = answer.items();
+        return fields.isEmpty() ? NONE : parse(fields.get(0).text());
+    }
+
+    static CheckpointVersion parse(String text) {
+        int dot = text.indexOf('.');
+        try {
+            return dot < 0
+                    ? NONE
+                    : new CheckpointVersion(
+                            Long.parseLong(text.substring(0, dot)), Long.parseLong(text.substring(dot + 1)));
+        } catch (NumberFormatException e) {
+            return NONE;
+        }
+    }
+
+    public boolean isBefore(CheckpointVersion other) {
+        return epoch != other.epoch ? epoch < other.epoch : sequence < other.sequence;
+    }
+
+    @Override
+    public String toString() {
+        return epoch + "." + sequence;
+    }
+}

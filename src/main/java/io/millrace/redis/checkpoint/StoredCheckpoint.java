@@ -1,0 +1,207 @@
+package io.millrace.redis.checkpoint;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.Progress;
+import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A checkpoint as its hash holds it.
+ *
+ * @param doubts the last batch's, until that is known to have succeeded
+ * @param found what the claim found, until the first batch: the claim's caller may die before it has taken note
+ * @param parts in a cluster's root: the slots that hold further checkpoints, and the stamp that each should have
+ * @param topology for a mirror in a cluster
+ */
+public record StoredCheckpoint(
+        Checkpoint checkpoint,
+        List<UnconfirmedBatch> doubts,
+        Found found,
+        Map<Integer, CheckpointVersion> parts,
+        ClusterTopology topology) {
+    static final String STAMP = "stamp";
+
+    private static final int VERSION = 1;
+    private static final String FORMAT = "format";
+    private static final String LIVE = "live";
+    private static final String FOUND = "found";
+    private static final String FALLBACK = "fallback";
+    private static final String TOPOLOGY = "topology";
+    private static final String ENTITY = "entity:";
+    private static final String PART = "part:";
+
+    public StoredCheckpoint(
+            Checkpoint checkpoint, List<UnconfirmedBatch> doubts, Found found, Map<Integer, CheckpointVersion> parts) {
+        this(checkpoint, doubts, found, parts, ClusterTopology.NONE);
+    }
+
+    public static StoredCheckpoint of(Checkpoint checkpoint, List<UnconfirmedBatch> doubts) {
+        return new StoredCheckpoint(checkpoint, doubts, Found.INTACT, Map.of());
+    }
+
+    public CheckpointVersion stamp() {
+        return CheckpointVersion.of(checkpoint);
+    }
+
+    public StoredCheckpoint withParts(Map<Integer, CheckpointVersion> next) {
+        return new StoredCheckpoint(checkpoint, doubts, found, next, topology);
+    }
+
+    public StoredCheckpoint withTopology(ClusterTopology next) {
+        return new StoredCheckpoint(checkpoint, doubts, found, parts, next);
+    }
+
+    public StoredCheckpoint withoutDoubts() {
+        return new StoredCheckpoint(checkpoint, List.of(), found, parts, topology);
+    }
+
+    /** Reads the answer to {@code HGETALL}; null if there is no checkpoint. */
+    public static @Nullable StoredCheckpoint read(String key, Reply hash) {
+        Map<String, String> fields = new HashMap<>();
+        for (int i = 0; i < hash.items().size(); i += 2) {
+            fields.put(hash.items().get(i).text(), hash.items().get(i + 1).text());
+        }
+        if (!fields.getOrDefault(FORMAT, "" + VERSION).equals("" + VERSION)) {
+            throw new Problem(
+                            Problem.Code.TARGET_SETUP,
+                            "The checkpoint '" + key + "' was written by a newer Millrace.",
+                            "Run that version, or delete the key to have everything copied again.")
+                    .exception();
+        }
+        try {
+            return fields.containsKey(STAMP) ? parse(fields) : null;
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw new Problem(
+                            Problem.Code.TARGET_SETUP,
+                            "The checkpoint '" + key + "' is damaged.",
+                            "Delete the key to have everything copied again.")
+                    .exception(e);
+        }
+    }
+
+    /** Changes nothing in a checkpoint, but aborts the transaction of whoever watches it. */
+    public static RedisCommand touch(String key) {
+        return RedisCommand.of("HSET", key, FORMAT, "" + VERSION);
+    }
+
+    /** The commands that turn the hash from {@code previous} into this; null replaces whatever is there. */
+    public List<RedisCommand> write(String key, @Nullable StoredCheckpoint previous) {
+        List<String> set = new ArrayList<>(
+                List.of(STAMP, stamp().toString(), LIVE, checkpoint.live().toString(), FALLBACK, format(doubts)));
+        List<String> removed = new ArrayList<>();
+        if (previous == null || previous.found != found) {
+            set.addAll(List.of(FORMAT, "" + VERSION, FOUND, found.name()));
+        }
+        if (!topology.equals(previous == null ? ClusterTopology.NONE : previous.topology)) {
+            set.addAll(List.of(TOPOLOGY, topology.toString()));
+        }
+        Difference difference = new Difference(set, removed);
+        difference.add(
+                ENTITY,
+                previous == null ? Map.of() : previous.checkpoint.entities(),
+                checkpoint.entities(),
+                StoredCheckpoint::format);
+        difference.add(PART, previous == null ? Map.of() : previous.parts, parts, CheckpointVersion::toString);
+        RedisCommand write = RedisCommand.of("HSET", key).with(set);
+        if (previous == null) {
+            return List.of(RedisCommand.of("DEL", key), write);
+        }
+        return removed.isEmpty()
+                ? List.of(write)
+                : List.of(RedisCommand.of("HDEL", key).with(removed), write);
+    }
+
+    private static StoredCheckpoint parse(Map<String, String> fields) {
+        Map<String, Progress> entities = new HashMap<>();
+        Map<Integer, CheckpointVersion> parts = new HashMap<>();
+        fields.forEach((name, value) -> {
+            if (name.startsWith(ENTITY)) {
+                entities.put(name.substring(ENTITY.length()), parseProgress(value));
+            } else if (name.startsWith(PART)) {
+                parts.put(Integer.valueOf(name.substring(PART.length())), CheckpointVersion.parse(value));
+            }
+        });
+        List<UnconfirmedBatch> doubts = fields.getOrDefault(FALLBACK, "")
+                .lines()
+                .map(line -> line.split(" ", 4))
+                .map(words -> new UnconfirmedBatch(
+                        URLDecoder.decode(words[0], UTF_8),
+                        parseProgress(words[3]),
+                        URLDecoder.decode(words[1], UTF_8),
+                        Long.parseLong(words[2])))
+                .toList();
+        CheckpointVersion stamp = CheckpointVersion.parse(fields.getOrDefault(STAMP, ""));
+        Position live = Position.parse(fields.getOrDefault(LIVE, ""));
+        return new StoredCheckpoint(
+                new Checkpoint(stamp.epoch(), stamp.sequence(), "", live, entities),
+                doubts,
+                Found.valueOf(fields.getOrDefault(FOUND, "")),
+                parts,
+                ClusterTopology.parse(fields.getOrDefault(TOPOLOGY, "")));
+    }
+
+    private static String format(List<UnconfirmedBatch> doubts) {
+        StringJoiner lines = new StringJoiner("\n");
+        for (UnconfirmedBatch doubt : doubts) {
+            lines.add(URLEncoder.encode(doubt.entityId(), UTF_8) + " " + URLEncoder.encode(doubt.stream(), UTF_8) + " "
+                    + doubt.lastEntry() + " " + format(doubt.fallback()));
+        }
+        return lines.toString();
+    }
+
+    private static String format(Progress progress) {
+        if (progress instanceof Progress.Copying copying) {
+            return "copying " + copying.copyId() + " " + copying.batches();
+        }
+        if (progress instanceof Progress.Parked parked) {
+            return "parked " + parked.copyId() + " " + parked.at();
+        }
+        if (progress instanceof Progress.Following following) {
+            return "following " + following.copyId() + " " + following.from();
+        }
+        return "copied " + progress.copyId();
+    }
+
+    private static Progress parseProgress(String text) {
+        String[] words = text.split(" ", 3);
+        long copyId = Long.parseLong(words[1]);
+        return switch (words[0]) {
+            case "copying" -> new Progress.Copying(copyId, Long.parseLong(words[2]));
+            case "parked" -> new Progress.Parked(copyId, Position.parse(words[2]));
+            case "following" -> new Progress.Following(copyId, Position.parse(words[2]));
+            case "copied" -> new Progress.Copied(copyId);
+            default -> throw new IllegalArgumentException(words[0]);
+        };
+    }
+
+    private record Difference(List<String> set, List<String> removed) {
+        <K, V> void add(String prefix, Map<K, V> before, Map<K, V> after, Function<V, String> format) {
+            // Most batches share the very same map, which equals sees at once.
+            if (before.equals(after)) {
+                return;
+            }
+            after.forEach((name, value) -> {
+                if (!value.equals(before.get(name))) {
+                    set.addAll(List.of(prefix + name, format.apply(value)));
+                }
+            });
+            before.keySet().stream()
+                    .filter(name -> !after.containsKey(name))
+                    .forEach(name -> removed.add(prefix + name));
+        }
+    }
+}

@@ -1,0 +1,99 @@
+package io.millrace.redis.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.output.StatusOutput;
+import io.lettuce.core.protocol.ProtocolKeyword;
+import io.netty.buffer.ByteBuf;
+import java.nio.channels.ClosedChannelException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A whole {@link Request} as one Lettuce command. For each command Lettuce spends an event-loop task, a promise and
+ * several listeners; this way a batch pays for them once. {@link ReplyCollector} gathers the replies.
+ */
+final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
+    private final Request request;
+    private final LeaseGuard gate;
+    private volatile boolean departed;
+    private final List<Reply> replies;
+    private final CompletableFuture<List<Reply>> outcome = new CompletableFuture<>();
+
+    PipelinedRequest(Request request, LeaseGuard gate) {
+        super(Keyword.BATCH, new StatusOutput<>(ByteArrayCodec.INSTANCE));
+        this.request = request;
+        this.gate = gate;
+        this.replies = new ArrayList<>(request.count());
+    }
+
+    LeaseGuard gate() {
+        return gate;
+    }
+
+    void noteDeparture() {
+        departed = true;
+    }
+
+    CompletableFuture<List<Reply>> outcome() {
+        return outcome;
+    }
+
+    /** Returns whether that was the last reply. */
+    boolean accept(Reply reply) {
+        replies.add(reply);
+        return replies.size() == request.count();
+    }
+
+    @Override
+    public void encode(ByteBuf out) {
+        request.writeTo(out);
+    }
+
+    @Override
+    public void complete() {
+        super.complete();
+        if (replies.size() == request.count()) {
+            outcome.complete(replies);
+        } else {
+            fail(new ClosedChannelException());
+        }
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+        fail(failure);
+        return super.completeExceptionally(failure);
+    }
+
+    @Override
+    public void cancel() {
+        super.cancel();
+        fail(new ClosedChannelException());
+    }
+
+    private void fail(Throwable failure) {
+        // Unanswered, it may still be in the network.
+        if (departed && !outcome.isDone()) {
+            gate.passed();
+        }
+        outcome.completeExceptionally(failure);
+    }
+
+    /** A name that Lettuce does not know, so that it keeps no books on the transactions inside. */
+    private static final class Keyword implements ProtocolKeyword {
+        static final Keyword BATCH = new Keyword();
+
+        @Override
+        public String toString() {
+            return "BATCH";
+        }
+
+        @Override
+        public byte[] getBytes() {
+            return toString().getBytes(UTF_8);
+        }
+    }
+}

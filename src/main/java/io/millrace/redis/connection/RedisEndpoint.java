@@ -1,0 +1,177 @@
+package io.millrace.redis.connection;
+
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.MaintNotificationsConfig;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCredentials;
+import io.lettuce.core.RedisCredentialsProvider;
+import io.lettuce.core.RedisException;
+import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
+import io.lettuce.core.SslVerifyMode;
+import io.lettuce.core.StaticCredentialsProvider;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.ProtocolVersion;
+import io.lettuce.core.resource.ClientResources;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.net.TlsContexts;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.springframework.boot.ssl.SslManagerBundle;
+import org.springframework.dao.DataAccessException;
+import org.springframework.data.redis.connection.RedisConfiguration;
+import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
+import org.springframework.data.redis.core.Cursor;
+import org.springframework.data.redis.core.RedisTemplate;
+import org.springframework.data.redis.core.ScanOptions;
+
+/** One server, with its connection factory and its template. */
+final class RedisEndpoint implements AutoCloseable {
+    /** A frozen server must not hold up the search for the one that took over from it. */
+    private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
+
+    private final Address address;
+    private final Credentials credentials;
+    private final Duration timeout;
+    private final Duration patience;
+    private final LettuceConnectionFactory factory;
+    private final RedisTemplate<byte[], byte[]> template = new RedisTemplate<>();
+    private final Set<RedisLink> links = ConcurrentHashMap.newKeySet();
+
+    RedisEndpoint(Address address, Credentials credentials, Login login, ClientResources resources) {
+        this.address = address;
+        this.credentials = credentials;
+        timeout = Duration.ofSeconds(credentials.options().get(Setting.COMMAND_TIMEOUT_SECONDS));
+        patience = shortened(timeout);
+        RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(address.host(), address.port());
+        server.setDatabase(login == Login.DATABASE ? Deployment.database(credentials) : 0);
+        factory = new LettuceConnectionFactory(server, client(login, resources));
+        // A shared connection would stay dead after its first failure.
+        factory.setShareNativeConnection(false);
+        factory.start();
+        template.setConnectionFactory(factory);
+        template.setEnableDefaultSerializer(false);
+        template.afterPropertiesSet();
+    }
+
+    static Duration shortened(Duration timeout) {
+        return timeout.compareTo(FIRST_CONTACT) < 0 ? timeout : FIRST_CONTACT;
+    }
+
+    RedisLink connect(LeaseGuard gate) {
+        RedisLink link;
+        Reply greeting;
+        try {
+            // Fills the JVM's cache here, so that a slow look-up does not stall the threads that all links share.
+            InetAddress.getAllByName(address.host());
+            // WATCH and MULTI belong to a connection, so each link has its own.
+            RedisClient client = (RedisClient) factory.getRequiredNativeClient();
+            link = new RedisLink(address, client.connect(ByteArrayCodec.INSTANCE), timeout, gate);
+            greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
+        } catch (RedisException | ProblemException | UnknownHostException e) {
+            throw ConnectFailures.explain(address, credentials.tls(), Handshake.reasonFor(e));
+        }
+        // Only an account that is logged in is told that it lacks PING.
+        if (greeting instanceof Reply.Failure failure && !greeting.isDenied()) {
+            link.close();
+            throw RedisErrors.of(address, failure).exception();
+        }
+        links.removeIf(RedisLink::isClosed);
+        links.add(link);
+        return link;
+    }
+
+    boolean hasOpenLinks() {
+        return !links.stream().allMatch(RedisLink::isClosed);
+    }
+
+    void scan(ScanOptions options, Consumer<byte[]> keys) {
+        try (Cursor<byte[]> cursor = template.scan(options)) {
+            cursor.forEachRemaining(keys);
+        } catch (DataAccessException e) {
+            throw ConnectFailures.errorReply(address, Handshake.reasonFor(e))
+                    .orElseGet(() -> RedisErrors.connectionLost(address).exception(e));
+        }
+    }
+
+    /** Also closes its links. */
+    @Override
+    public void close() {
+        factory.destroy();
+    }
+
+    private LettuceClientConfiguration client(Login login, ClientResources resources) {
+        LettuceClientConfiguration.LettuceClientConfigurationBuilder client = LettuceClientConfiguration.builder()
+                .clientResources(resources)
+                .clientOptions(options())
+                .commandTimeout(patience)
+                .shutdownQuietPeriod(Duration.ZERO);
+        String name = credentials.options().get(Setting.CLIENT_NAME);
+        if (!name.isBlank()) {
+            client.clientName(name);
+        }
+        if (login != Login.ANONYMOUS
+                && !(credentials.username().isBlank() && credentials.password().isEmpty())) {
+            client.redisCredentialsProviderFactory(new Account(RedisCredentials.just(
+                    credentials.username().isBlank() ? null : credentials.username(),
+                    credentials.password().reveal().toCharArray())));
+        }
+        if (credentials.tls().enabled()) {
+            client.useSsl()
+                    .verifyPeer(credentials.tls().trustAnyCertificate() ? SslVerifyMode.NONE : SslVerifyMode.FULL);
+        }
+        return client.build();
+    }
+
+    private ClientOptions options() {
+        ClientOptions.Builder options = ClientOptions.builder()
+                // Lettuce would send a command again whose reply was lost, and repeat a stream's entries.
+                .autoReconnect(false)
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                // RESP3 needs HELLO, and the smallest account has not even PING.
+                .protocolVersion(ProtocolVersion.RESP2)
+                .pingBeforeActivateConnection(false)
+                .maintNotificationsConfig(MaintNotificationsConfig.disabled())
+                .timeoutOptions(TimeoutOptions.create())
+                .socketOptions(SocketOptions.builder().connectTimeout(patience).build());
+        if (credentials.tls().enabled()) {
+            SslManagerBundle managers = TlsContexts.managers(credentials.tls());
+            options.sslOptions(SslOptions.builder()
+                    .jdkSslProvider()
+                    .handshakeTimeout(patience)
+                    .keyManager(managers.getKeyManagerFactory())
+                    .trustManager(managers.getTrustManagerFactory())
+                    .build());
+        }
+        return options.build();
+    }
+
+    enum Login {
+        /** With the account, into the agent's database. */
+        DATABASE,
+        /** With the account, for a sentinel, which has no databases. */
+        ACCOUNT,
+        ANONYMOUS
+    }
+
+    /** Spring's own provider drops a username that comes without a password, and so acts as the default user. */
+    private record Account(RedisCredentials credentials) implements RedisCredentialsProviderFactory {
+        @Override
+        public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration configuration) {
+            // With a provider that may answer later, Lettuce logs in on a thread of its own. That thread closes the
+            // channel after a refusal, and the closing is then often reported in place of the refusal.
+            return new StaticCredentialsProvider(credentials);
+        }
+    }
+}

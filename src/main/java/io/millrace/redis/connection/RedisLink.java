@@ -1,0 +1,161 @@
+package io.millrace.redis.connection;
+
+import io.lettuce.core.RedisChannelHandler;
+import io.lettuce.core.api.StatefulConnection;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** One connection to one server. It never reconnects and never sends anything twice: after a failure it is closed. */
+public final class RedisLink implements AutoCloseable {
+    private static final Duration LOOK_AROUND = Duration.ofSeconds(2);
+
+    /** A fork or a slow command may take a second or two, and is not worth a warning. */
+    private static final Duration OVERDUE = Duration.ofSeconds(3);
+
+    private final Address address;
+    private final StatefulConnection<byte[], byte[]> connection;
+    private final Duration timeout;
+    private final LeaseGuard gate;
+    private BooleanSupplier hasFailedOver = () -> false;
+    private Consumer<Problem> onOverdue = problem -> {};
+
+    RedisLink(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout, LeaseGuard gate) {
+        this.gate = gate;
+        this.address = address;
+        this.connection = connection;
+        this.timeout = timeout;
+    }
+
+    /** Asked while a reply is overdue: a frozen primary never says that its replica has taken over. */
+    RedisLink givingUpWhen(BooleanSupplier failedOver) {
+        hasFailedOver = failedOver;
+        return this;
+    }
+
+    /** The listener is told every few seconds, on the waiting thread, for as long as a reply is overdue. */
+    RedisLink warning(Consumer<Problem> listener) {
+        onOverdue = listener;
+        return this;
+    }
+
+    public Address address() {
+        return address;
+    }
+
+    public Duration timeout() {
+        return timeout;
+    }
+
+    public LeaseGuard gate() {
+        return gate;
+    }
+
+    public Pending send(Request request) {
+        if (request.count() == 0) {
+            return new Pending(CompletableFuture.completedFuture(List.of()));
+        }
+        PipelinedRequest exchange = new PipelinedRequest(request, gate);
+        connection.dispatch(exchange);
+        return new Pending(exchange.outcome());
+    }
+
+    public List<Reply> call(Request request) {
+        return send(request).replies();
+    }
+
+    public Reply call(String... words) {
+        return call(new Request().add(words)).get(0);
+    }
+
+    /** The reply, unless it is an error. */
+    public Reply expect(Reply reply) {
+        if (reply instanceof Reply.Failure failure) {
+            throw RedisErrors.of(address, failure).exception();
+        }
+        return reply;
+    }
+
+    boolean isClosed() {
+        return ((RedisChannelHandler<?, ?>) connection).isClosed();
+    }
+
+    @Override
+    public void close() {
+        // Lettuce warns of a second close.
+        if (!isClosed()) {
+            connection.close();
+        }
+    }
+
+    /** A request that is on its way. */
+    public final class Pending {
+        private final CompletableFuture<List<Reply>> outcome;
+
+        private Pending(CompletableFuture<List<Reply>> outcome) {
+            this.outcome = outcome;
+        }
+
+        public boolean isDone() {
+            return outcome.isDone();
+        }
+
+        /** One for each command, errors among them. */
+        public List<Reply> replies() {
+            return replies(timeout);
+        }
+
+        /** For a question that another server could answer as well. */
+        List<Reply> repliesPromptly() {
+            return replies(RedisEndpoint.shortened(timeout));
+        }
+
+        private List<Reply> replies(Duration patience) {
+            ProblemException failure;
+            try {
+                long start = System.nanoTime();
+                long deadline = start + patience.toNanos();
+                while (!arrivesWithin(Math.min(LOOK_AROUND.toNanos(), deadline - System.nanoTime()))) {
+                    if (System.nanoTime() - deadline >= 0) {
+                        throw new TimeoutException();
+                    }
+                    if (hasFailedOver.getAsBoolean()) {
+                        close();
+                        throw RedisErrors.replaced(address).exception();
+                    }
+                    Duration waited = Duration.ofNanos(System.nanoTime() - start);
+                    if (waited.compareTo(OVERDUE) > 0) {
+                        onOverdue.accept(RedisErrors.overdue(address, waited, patience));
+                    }
+                }
+                return outcome.get();
+            } catch (ExecutionException e) {
+                failure = RedisErrors.connectionLost(address).exception(e);
+            } catch (TimeoutException e) {
+                failure = RedisErrors.silent(address, patience).exception(e);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                failure = RedisErrors.stopped().exception(e);
+            }
+            close();
+            throw failure;
+        }
+
+        private boolean arrivesWithin(long nanos) throws ExecutionException, InterruptedException {
+            try {
+                outcome.get(nanos, TimeUnit.NANOSECONDS);
+                return true;
+            } catch (TimeoutException notYet) {
+                return false;
+            }
+        }
+    }
+}

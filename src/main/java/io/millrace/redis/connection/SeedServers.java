@@ -1,0 +1,52 @@
+package io.millrace.redis.connection;
+
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+
+/** Servers of which any one will do. The one that answered last is asked first. */
+final class SeedServers {
+    private final List<Address> addresses;
+
+    SeedServers(List<Address> addresses) {
+        this.addresses = new ArrayList<>(addresses);
+    }
+
+    /** If all fail, it throws the first refusal, which says more than that some other server is away. */
+    <T> T ask(Function<Address, T> question) {
+        ProblemException first = null;
+        for (Address address : inOrder()) {
+            try {
+                T answer = question.apply(address);
+                prefer(address);
+                return answer;
+            } catch (ProblemException e) {
+                first = first == null || (isAway(first) && !isAway(e)) ? e : first;
+            }
+        }
+        throw Objects.requireNonNull(first);
+    }
+
+    private static boolean isAway(ProblemException failure) {
+        Problem.Code code = failure.problem().code();
+        return code == Problem.Code.UNREACHABLE || code == Problem.Code.UNKNOWN_HOST;
+    }
+
+    synchronized void learn(Collection<Address> more) {
+        more.stream().filter(address -> !addresses.contains(address)).forEach(addresses::add);
+    }
+
+    private synchronized List<Address> inOrder() {
+        return List.copyOf(addresses);
+    }
+
+    private synchronized void prefer(Address address) {
+        addresses.remove(address);
+        addresses.add(0, address);
+    }
+}

@@ -1,0 +1,196 @@
+package io.millrace.redis.connection;
+
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.core.ScanOptions;
+
+/** One piece of work's connections: to the only primary, or to each of a cluster's. One thread uses them at a time. */
+public final class ServerConnections implements AutoCloseable {
+    private final RedisEndpoints nodes;
+    private final RedisLink first;
+    private final @Nullable Sentinels sentinels;
+    private final Map<Address, RedisLink> links = new HashMap<>();
+    private @Nullable SlotMap slots;
+    private volatile Consumer<Problem> onOverdue = problem -> {};
+    private boolean closed;
+
+    ServerConnections(RedisEndpoints nodes, RedisLink first, @Nullable SlotMap slots, @Nullable Sentinels sentinels) {
+        this.nodes = nodes;
+        this.first = first;
+        this.slots = slots;
+        this.sentinels = sentinels;
+        links.put(first.address(), watched(first));
+    }
+
+    public static Problem replica(Address address) {
+        return new Problem(
+                Problem.Code.TARGET_SETUP,
+                "Redis at " + address + " is a replica, which takes no writes.",
+                RedisErrors.USE_THE_PRIMARY);
+    }
+
+    /** Has the listener told of each reply that one of these servers is late with. */
+    public void warnOfSilence(Consumer<Problem> listener) {
+        onOverdue = listener;
+    }
+
+    public boolean isCluster() {
+        return slots != null;
+    }
+
+    /** Only a cluster has them. */
+    public SlotMap slots() {
+        return Objects.requireNonNull(slots);
+    }
+
+    /** The primary; in a cluster, any node. */
+    public RedisLink first() {
+        return first;
+    }
+
+    public List<RedisLink> primaries() {
+        return slots == null
+                ? List.of(first)
+                : slots.primaries().stream().map(this::link).toList();
+    }
+
+    public RedisLink owner(int slot) {
+        return link(slots().owner(slot));
+    }
+
+    public synchronized RedisLink link(Address address) {
+        if (closed) {
+            throw RedisErrors.stopped().exception();
+        }
+        return links.computeIfAbsent(address, key -> watched(nodes.connect(key, RedisEndpoint.Login.DATABASE)));
+    }
+
+    public RedirectTimeout patience() {
+        return new RedirectTimeout(first.timeout());
+    }
+
+    /** Reads a cluster's slots again. Throws if the sentinels name another primary by now. */
+    public void refresh() {
+        if (slots != null) {
+            slots = SlotMap.of(first.expect(first.call("CLUSTER", "SLOTS")), first.address());
+        }
+        Address primary = namedPrimary();
+        if (!primary.equals(first.address())) {
+            throw new Problem(
+                            Problem.Code.UNREACHABLE,
+                            "The sentinels have made " + primary + " the primary in place of " + first.address() + ".",
+                            "Millrace follows by itself.")
+                    .exception();
+        }
+    }
+
+    /** Only the two ends of a migration list it, as {@code [slot->-node]} and {@code [slot-<-node]}. */
+    public boolean isMigrating() {
+        return isCluster()
+                && primaries().stream()
+                        .map(link -> link.call("CLUSTER", "NODES").text())
+                        .anyMatch(nodes -> nodes.contains("->-") || nodes.contains("-<-"));
+    }
+
+    private RedisLink watched(RedisLink link) {
+        return link.warning(problem -> onOverdue.accept(problem))
+                .givingUpWhen(() ->
+                        slots == null ? !namedPrimary().equals(first.address()) : hasLostAPrimary(link.address()));
+    }
+
+    /** Asks another node on a new connection, since the others may be in the middle of a transaction. */
+    private boolean hasLostAPrimary(Address silent) {
+        List<Address> known = slots().primaries();
+        for (Address other : known) {
+            if (!other.equals(silent)) {
+                try (RedisLink link = nodes.connect(other, RedisEndpoint.Login.DATABASE)) {
+                    Reply answer = link.send(new Request().add("CLUSTER", "SLOTS"))
+                            .repliesPromptly()
+                            .get(0);
+                    return !SlotMap.of(answer, other).primaries().containsAll(known);
+                } catch (ProblemException awayToo) {
+                    // The next one may know.
+                }
+            }
+        }
+        return false;
+    }
+
+    private Address namedPrimary() {
+        try {
+            return sentinels == null ? first.address() : sentinels.primary();
+        } catch (ProblemException e) {
+            // A primary that works is no worse for its sentinels being away.
+            return first.address();
+        }
+    }
+
+    /** Notes a slot's new owner, if a reply names one. Returns whether there is a redirect of any kind. */
+    public boolean hasRedirect(List<Reply> replies, RedisLink from) {
+        Redirect redirect = slots == null ? null : Redirect.among(replies, from.address());
+        if (redirect != null && redirect.kind() == Redirect.Kind.MOVED) {
+            slots().move(redirect.slot(), redirect.target());
+        }
+        return redirect != null;
+    }
+
+    /** Runs commands whose order does not matter, each where its key is. A migration is waited out. */
+    public List<Reply> ask(List<RedisCommand> commands) {
+        Reply[] replies = new Reply[commands.size()];
+        List<Integer> open = IntStream.range(0, replies.length).boxed().toList();
+        for (RedirectTimeout patience = patience(); ; patience.pause()) {
+            Map<RedisLink, List<Integer>> byLink = new LinkedHashMap<>();
+            for (int index : open) {
+                RedisLink owner = slots == null
+                        ? first
+                        : owner(HashSlots.of(commands.get(index).key()));
+                byLink.computeIfAbsent(owner, key -> new ArrayList<>()).add(index);
+            }
+            List<Integer> redirected = new ArrayList<>();
+            byLink.forEach((link, indexes) -> {
+                List<Reply> answers = link.call(
+                        new Request().addAll(indexes.stream().map(commands::get).toList()));
+                for (int i = 0; i < answers.size(); i++) {
+                    replies[indexes.get(i)] = answers.get(i);
+                    if (hasRedirect(answers.subList(i, i + 1), link)) {
+                        redirected.add(indexes.get(i));
+                    }
+                }
+            });
+            if (redirected.isEmpty()) {
+                return Arrays.asList(replies);
+            }
+            open = redirected;
+        }
+    }
+
+    /** As {@link #ask}, but any error is thrown. */
+    public List<Reply> demand(List<RedisCommand> commands) {
+        return ask(commands).stream().map(first::expect).toList();
+    }
+
+    /** Scans every primary. A key may come twice. */
+    public void scan(ScanOptions options, Consumer<byte[]> keys) {
+        for (RedisLink primary : primaries()) {
+            nodes.get(primary.address(), RedisEndpoint.Login.DATABASE).scan(options, keys);
+        }
+    }
+
+    /** Any thread may call it, which ends the calls that are under way, apart from a scan. */
+    @Override
+    public synchronized void close() {
+        closed = true;
+        links.values().forEach(RedisLink::close);
+    }
+}

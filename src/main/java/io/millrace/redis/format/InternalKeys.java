@@ -1,0 +1,46 @@
+package io.millrace.redis.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+
+/** The names of Millrace's own keys for one pipeline on one target. */
+public record InternalKeys(String checkpoint) {
+
+    public static final String PREFIX = "millrace:";
+
+    private static final byte[] PREFIX_BYTES = PREFIX.getBytes(UTF_8);
+
+    public static String checkpoint(String pipelineId, String agentId) {
+        return PREFIX + pipelineId + ":" + agentId;
+    }
+
+    public static boolean isOwn(byte[] key, int length) {
+        return length >= PREFIX_BYTES.length
+                && Arrays.equals(key, 0, PREFIX_BYTES.length, PREFIX_BYTES, 0, PREFIX_BYTES.length);
+    }
+
+    /** The notes on where each row's look-ups are. They are swept with the entity's keys. */
+    public String places(String entityId) {
+        return checkpoint + ":places:" + entityId;
+    }
+
+    /** The rows that wait for a look-up which another row holds. They are swept with the entity's keys. */
+    public String clashes(String entityId) {
+        return checkpoint + ":clashes:" + entityId;
+    }
+
+    /** The notes that no sweep touches. */
+    public String notes(String entityId) {
+        return checkpoint + ":notes:" + entityId;
+    }
+
+    /** The notes on how far each entity's stream had grown. A cluster has one such hash in each stream's slot. */
+    public String streams() {
+        return checkpoint + ":streams";
+    }
+
+    public String deadLetters() {
+        return checkpoint + ":dead-letters";
+    }
+}

@@ -1,0 +1,44 @@
+package io.millrace.redis.inspect;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.PrintableBytes;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Fields and values as maps. Texts hold one character for each byte, so that binary values compare exactly. */
+final class FieldMaps {
+    private FieldMaps() {}
+
+    static Map<String, String> of(List<byte[]> words) {
+        Map<String, String> pairs = new LinkedHashMap<>();
+        for (int i = 0; i + 1 < words.size(); i += 2) {
+            pairs.put(text(words.get(i)), text(words.get(i + 1)));
+        }
+        return pairs;
+    }
+
+    static Map<String, String> of(Reply array) {
+        return of(
+                array.items().stream().map(item -> ((Reply.Text) item).bytes()).toList());
+    }
+
+    static String text(byte[] bytes) {
+        return new String(bytes, ISO_8859_1);
+    }
+
+    static String text(String unicode) {
+        return text(unicode.getBytes(UTF_8));
+    }
+
+    static String shown(String text) {
+        return PrintableBytes.text(bytes(text));
+    }
+
+    static byte[] bytes(String text) {
+        return text.getBytes(ISO_8859_1);
+    }
+}

@@ -1,0 +1,87 @@
+package io.millrace.redis.inspect;
+
+import io.millrace.model.problem.Problem;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+import org.springframework.util.DigestUtils;
+import tools.jackson.core.type.TypeReference;
+import tools.jackson.databind.json.JsonMapper;
+
+/** The table that a stream's reader ends up with, as digests of its values, in a temporary file rather than on the heap. */
+final class MaterializedStream implements AutoCloseable {
+    private static final TypeReference<Map<String, String>> DIGESTS = new TypeReference<>() {};
+
+    private final SingleConnectionDataSource file;
+    private final JdbcClient jdbc;
+
+    MaterializedStream(Path scratch) {
+        try {
+            Path path = Files.createTempFile(scratch, "fold", ".tmp");
+            file = new SingleConnectionDataSource("jdbc:sqlite:" + path.toUri(), true);
+            jdbc = JdbcClient.create(file);
+            jdbc.sql("PRAGMA journal_mode = OFF").query().singleValue();
+            jdbc.sql("CREATE TABLE fold (key BLOB PRIMARY KEY, digests TEXT NOT NULL) WITHOUT ROWID")
+                    .update();
+            // One transaction that never ends, on a file without a name: nothing is synced, and nothing is left behind.
+            jdbc.sql("BEGIN").update();
+            Files.delete(path);
+        } catch (IOException e) {
+            throw new Problem(
+                            Problem.Code.JOURNAL,
+                            "A stream cannot be folded in " + scratch + ": " + e.getMessage() + ".",
+                            "Free space on that disk.")
+                    .exception(e);
+        }
+    }
+
+    void apply(EntryReader.Said entry) {
+        byte[] key = FieldMaps.bytes(entry.key());
+        switch (entry.operation()) {
+            case "truncate" -> jdbc.sql("DELETE FROM fold").update();
+            case "delete" ->
+                jdbc.sql("DELETE FROM fold WHERE key = ?").param(key).update();
+            default -> {
+                Map<String, String> digests = digests(entry.columns());
+                if (!entry.unchanged().isEmpty()) {
+                    Map<String, String> old = find(key).orElse(Map.of());
+                    entry.unchanged().forEach(column -> digests.put(column, old.getOrDefault(column, "")));
+                }
+                jdbc.sql("REPLACE INTO fold VALUES (?, ?)")
+                        .params(key, JsonMapper.shared().writeValueAsString(digests))
+                        .update();
+            }
+        }
+    }
+
+    Optional<Map<String, String>> find(byte[] key) {
+        return jdbc.sql("SELECT digests FROM fold WHERE key = ?")
+                .param(key)
+                .query(String.class)
+                .optional()
+                .map(json -> JsonMapper.shared().readValue(json, DIGESTS));
+    }
+
+    void forEachKey(Consumer<byte[]> action) {
+        jdbc.sql("SELECT key FROM fold").query(row -> {
+            action.accept(row.getBytes(1));
+        });
+    }
+
+    static Map<String, String> digests(Map<String, String> columns) {
+        Map<String, String> digests = new HashMap<>();
+        columns.forEach((name, value) -> digests.put(name, DigestUtils.md5DigestAsHex(FieldMaps.bytes(value))));
+        return digests;
+    }
+
+    @Override
+    public void close() {
+        file.destroy();
+    }
+}

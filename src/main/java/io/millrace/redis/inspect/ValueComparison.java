@@ -1,0 +1,104 @@
+package io.millrace.redis.inspect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Codecs;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.StoredJson;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.Template;
+import io.millrace.redis.layout.MirrorEncoder.Expected;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Whether what Redis holds counts as what was written. A value that differs each time it is computed need only be there. */
+final class ValueComparison {
+
+    private ValueComparison() {}
+
+    /** @param reply to the question for a value or a member, which is there */
+    static boolean holds(Expected expected, Reply reply) {
+        ParsedOutput form = expected.form();
+        List<byte[]> arguments = expected.arguments();
+        if (form == null) {
+            return Arrays.equals(arguments.get(1), ((Reply.Text) reply).bytes());
+        }
+        if (form.structure() == Structure.SET) {
+            return true;
+        }
+        if (form.structure() == Structure.ZSET) {
+            return varies(form.output().score(), form)
+                    || score(new String(arguments.get(0), UTF_8)) == score(reply.text());
+        }
+        return sameValue(form, arguments.get(arguments.size() - 1), ((Reply.Text) reply).bytes());
+    }
+
+    static boolean sameFields(
+            Map<String, String> wanted, Map<String, String> actual, RowShape shape, Output.Codec fieldCodec) {
+        Map<String, String> known = new HashMap<>(wanted);
+        for (String name : varying(shape)) {
+            known.computeIfPresent(FieldMaps.text(Codecs.text(fieldCodec, name)), actual::getOrDefault);
+        }
+        return known.equals(actual);
+    }
+
+    static List<String> varying(RowShape shape) {
+        return shape.fields().stream()
+                .filter(field -> !field.repeatable())
+                .map(RowShape.Field::name)
+                .toList();
+    }
+
+    private static boolean sameValue(ParsedOutput form, byte[] wanted, byte[] actual) {
+        if (Arrays.equals(wanted, actual) || varies(form.output().value(), form)) {
+            return true;
+        }
+        List<String> varying = form.output().value() == null ? varying(form.shape()) : List.of();
+        if (form.structure() != Structure.JSON && varying.isEmpty()) {
+            return false;
+        }
+        JsonNode one = document(form, wanted, varying);
+        // A JSON module keeps a tree, with members in its own order and numbers as doubles.
+        return !one.isMissingNode()
+                && (form.structure() == Structure.JSON
+                        ? one.equals(ValueComparison::compareAsModule, document(form, actual, varying))
+                        : one.equals(document(form, actual, varying)));
+    }
+
+    private static JsonNode document(ParsedOutput form, byte[] stored, List<String> varying) {
+        JsonNode document = StoredJson.parse(
+                form.output().valueCodec() == Output.Codec.JAVA_OBJECT ? Codecs.textInJavaString(stored) : stored);
+        return document instanceof ObjectNode object ? object.without(varying) : document;
+    }
+
+    private static int compareAsModule(JsonNode one, JsonNode other) {
+        boolean exact = !one.isNumber() || !other.isNumber() || (fitsLong(one) && fitsLong(other));
+        return (exact
+                        ? one.equals(other)
+                        : one.decimalValue().doubleValue()
+                                == other.decimalValue().doubleValue())
+                ? 0
+                : 1;
+    }
+
+    private static boolean fitsLong(JsonNode number) {
+        return number.isInt() || number.isLong();
+    }
+
+    private static boolean varies(@Nullable String template, ParsedOutput form) {
+        return template != null
+                && !Template.parse(template).fields(form.shape()).stream().allMatch(RowShape.Field::repeatable);
+    }
+
+    private static double score(String text) {
+        return Double.parseDouble(text.replace("inf", "Infinity"));
+    }
+}

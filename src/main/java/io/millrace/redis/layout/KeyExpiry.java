@@ -1,0 +1,57 @@
+package io.millrace.redis.layout;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.Template;
+import java.util.List;
+
+/**
+ * How long a key lives after it is written.
+ *
+ * @param cell of the column that says so for each row; negative if all have the constant
+ */
+record KeyExpiry(long constant, int cell) {
+
+    /** A hundred years. Redis refuses a time that overflows. */
+    private static final long LONGEST = 3_153_600_000L;
+
+    /** What any of the outputs that write one key says, or else the entity's setting, unless rows may share the key. */
+    static KeyExpiry of(List<ParsedOutput> ofOneKey, Settings settings) {
+        for (ParsedOutput form : ofOneKey) {
+            String text = form.output().ttlSeconds();
+            if (text != null) {
+                Template template = Template.parse(text);
+                return template.isConstant()
+                        ? new KeyExpiry(Long.parseLong(text), -1)
+                        : new KeyExpiry(0, template.fields(form.shape()).get(0).cell());
+            }
+        }
+        boolean mayBeShared = ofOneKey.stream()
+                .allMatch(form ->
+                        form.structure() == Structure.LIST || (form.structure().isMember() && !form.isRow()));
+        return new KeyExpiry(mayBeShared ? 0 : settings.get(Setting.TTL_SECONDS), -1);
+    }
+
+    boolean differsByRow() {
+        return cell >= 0;
+    }
+
+    /** 0 for ever; negative for a row that has no such output, because its time is NULL or over. */
+    long seconds(Row row) {
+        if (cell < 0) {
+            return constant;
+        }
+        if (!row.hasValue(cell) || row.data()[row.start(cell)] == '-') {
+            return -1;
+        }
+        long seconds = 0;
+        for (int at = row.start(cell); at < row.start(cell) + row.length(cell); at++) {
+            seconds = Math.min(LONGEST, 10 * seconds + row.data()[at] - '0');
+        }
+        // A time left that has run down to nothing must not mean for ever.
+        return seconds == 0 ? -1 : seconds;
+    }
+}

@@ -1,0 +1,104 @@
+package io.millrace.redis.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.RowData;
+import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.RefusedException;
+import io.millrace.redis.access.AccessCheck;
+import io.millrace.redis.connection.RedisErrors;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.StructureCommands;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers the errors among a batch's replies, and tells those of single entities from those of the whole server. */
+final class BatchErrors {
+    private static final int MAX_KEY_SHOWN = 200;
+
+    private final SessionContext context;
+    private final Map<String, Problem> byEntity = new LinkedHashMap<>();
+    private @Nullable Problem general;
+
+    BatchErrors(SessionContext context) {
+        this.context = context;
+    }
+
+    /** The replies to all the entities' commands, which start at that index. */
+    void rows(RedisLink link, CommandBuffer commands, List<Reply> replies, int first) {
+        for (int command = 0; command < commands.count(); command++) {
+            row(link, commands, command, replies.get(first + command));
+        }
+    }
+
+    /** The reply to one of an entity's commands, as it was queued or as it ran. */
+    void row(RedisLink link, CommandBuffer commands, int command, Reply reply) {
+        if (!(reply instanceof Reply.Failure failure)) {
+            return;
+        }
+        String entityId = commands.entityId(command);
+        if (!reply.isWrongType() && !reply.failedWith("ERR") && !reply.isDenied()) {
+            own(link, reply);
+        } else if (!byEntity.containsKey(entityId)) {
+            byEntity.put(entityId, refusal(shown(commands.key(command)), commands.name(command), failure));
+        }
+    }
+
+    /** The replies to those of the entities' commands, and then to Millrace's own. */
+    void some(RedisLink link, CommandBuffer commands, List<Integer> rows, List<Reply> replies) {
+        for (int i = 0; i < replies.size(); i++) {
+            if (i < rows.size()) {
+                row(link, commands, rows.get(i), replies.get(i));
+            } else {
+                own(link, replies.get(i));
+            }
+        }
+    }
+
+    static String shown(ByteBuffer key) {
+        String text = UTF_8.decode(key).toString();
+        return text.length() > MAX_KEY_SHOWN ? text.substring(0, MAX_KEY_SHOWN) + "..." : text;
+    }
+
+    /** The reply to any other command. */
+    void own(RedisLink link, Reply reply) {
+        if (general == null && reply instanceof Reply.Failure failure) {
+            general = RedisErrors.of(link.address(), failure);
+        }
+    }
+
+    /** Refusals come first: the next session needs them to settle the batch. */
+    void enforce() {
+        if (!byEntity.isEmpty()) {
+            throw new RefusedException(byEntity);
+        }
+        if (general != null) {
+            throw general.exception();
+        }
+    }
+
+    private Problem refusal(String key, String command, Reply.Failure failure) {
+        if (failure.isWrongType()) {
+            return AccessCheck.foreignKey(key, StructureCommands.keyType(command));
+        }
+        if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
+            return AccessCheck.noJsonModule();
+        }
+        String message = "Redis refused to write the key " + RowData.mark("'" + key + "'") + ": "
+                + RowData.mark(failure.message()) + ".";
+        return failure.isDenied()
+                ? new Problem(
+                        Problem.Code.PERMISSION,
+                        message,
+                        context.access().line().advice())
+                : new Problem(
+                        Problem.Code.TARGET_ERROR,
+                        message,
+                        "Repair or delete that key, or change the entity's settings.");
+    }
+}

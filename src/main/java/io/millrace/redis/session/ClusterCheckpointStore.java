@@ -1,0 +1,105 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.redis.Checkpoint;
+import io.millrace.redis.TargetSession;
+import io.millrace.redis.checkpoint.CheckpointRecovery;
+import io.millrace.redis.checkpoint.RecoveredCheckpoint;
+import io.millrace.redis.checkpoint.ShardMerge;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.Request;
+import java.util.List;
+
+/** A cluster, where a transaction cannot leave its slot, and each shard can fail by itself. */
+final class ClusterCheckpointStore implements CheckpointStore {
+    private final SessionContext context;
+    private final boolean appends;
+
+    ClusterCheckpointStore(SessionContext context, boolean appends) {
+        this.context = context;
+        this.appends = appends;
+    }
+
+    @Override
+    public RecoveredCheckpoint read(CheckpointRecovery recovery) {
+        return merge(readAll(), ClusterState.of(context.servers()), recovery);
+    }
+
+    @Override
+    public Claim claim(CheckpointRecovery recovery) {
+        for (int attempt = 1; ; attempt++) {
+            ClusterCheckpoints found = readAll();
+            ClusterState survey = ClusterState.of(context.servers());
+            context.servers().first().gate().confirm();
+            try {
+                return claim(found, survey, recovery.inRedis(merge(found, survey, recovery)));
+            } catch (ProblemException e) {
+                // An earlier session's batch slipped in.
+                if (e.problem().code() != Problem.Code.CONFLICT || attempt == CLAIM_ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private Claim claim(ClusterCheckpoints found, ClusterState survey, StoredCheckpoint claimed) {
+        ClusterWriter.Shards shards;
+        if (appends) {
+            StreamShards streams = new StreamShards(context, claimed);
+            found.replace(streams.root(), streams.parts());
+            shards = streams;
+        } else {
+            StoredCheckpoint root = claimed.withTopology(survey.topology())
+                    .withParts(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
+            found.replace(root, MirrorShards.partsOf(root));
+            RowFence fence = new RowFence(context);
+            fence.endEarlierWriters();
+            shards = new MirrorShards(context, fence, root);
+        }
+        return new Claim(claimed.found(), new ClusterWriter(shards, claimed.checkpoint()));
+    }
+
+    @Override
+    public BatchWriter plainWriter(Checkpoint start) {
+        return new ClusterWriter(
+                (batch, next) -> {
+                    ClusterBatch.write(context, batch, link -> {});
+                    for (RedisLink link : context.servers().primaries()) {
+                        context.replicas().confirm(link.call(context.replicas().waitAfter(new Request(), link)), link);
+                    }
+                },
+                start);
+    }
+
+    @Override
+    public void drop() {
+        readAll().drop();
+    }
+
+    private ClusterCheckpoints readAll() {
+        return ClusterCheckpoints.read(
+                context, appends ? StreamShards.slots(context).values() : MirrorShards.uncovered(context, List.of()));
+    }
+
+    private RecoveredCheckpoint merge(ClusterCheckpoints found, ClusterState survey, CheckpointRecovery recovery) {
+        ShardMerge merge = new ShardMerge(recovery, found.root(), found.parts());
+        if (appends) {
+            return merge.ofStreams(StreamShards.slots(context), context::mayHold);
+        }
+        if (survey.mayHaveLostMovedKeys(found)) {
+            return merge.lost();
+        }
+        RecoveredCheckpoint finds = merge.ofMirrors();
+        StoredCheckpoint root = found.root();
+        // A shard that fails over may get an old look-up back while another keeps the newer note, and no replay removes
+        // it.
+        boolean mayHaveFailedOver = finds.found() == TargetSession.Found.BEHIND
+                || (root != null
+                        && !survey.topology()
+                                .primaries()
+                                .containsAll(root.topology().primaries()));
+        return mayHaveFailedOver ? finds.without(context.withLookUps()) : finds;
+    }
+}

@@ -1,0 +1,38 @@
+package io.millrace.redis.session;
+
+import io.millrace.redis.checkpoint.ClusterTopology;
+import io.millrace.redis.checkpoint.StoredCheckpoint;
+import io.millrace.redis.connection.RedisLink;
+import io.millrace.redis.connection.ServerConnections;
+import io.millrace.redis.connection.ServerInfo;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** A look at a cluster as it is now. */
+record ClusterState(ServerConnections servers, ClusterTopology topology, Set<String> promoted) {
+
+    static ClusterState of(ServerConnections servers) {
+        Set<String> primaries = new HashSet<>();
+        Set<String> promoted = new HashSet<>();
+        for (RedisLink link : servers.primaries()) {
+            ServerInfo info = ServerInfo.ask(link);
+            String process = info.runId().isEmpty() ? link.address().toString() : info.runId();
+            primaries.add(process);
+            if (info.wasPromoted()) {
+                promoted.add(process);
+            }
+        }
+        return new ClusterState(servers, new ClusterTopology(servers.slots().division(), primaries), promoted);
+    }
+
+    /** Whether a primary was replaced while keys moved that one of the checkpoints does not vouch for. */
+    boolean mayHaveLostMovedKeys(ClusterCheckpoints found) {
+        List<ClusterTopology> outlived = found.all().stream()
+                .map(StoredCheckpoint::topology)
+                .filter(noted -> noted.hasSuccessorIn(topology, promoted))
+                .toList();
+        return outlived.stream().anyMatch(noted -> noted.division() != topology.division())
+                || (!outlived.isEmpty() && servers.isMigrating());
+    }
+}

@@ -1,0 +1,75 @@
+package io.millrace.redis.session;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.redis.Batch;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.KeyConflict;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Reads which entities have rows that share a look-up. A clash counts from the second check that sees one, since rows may
+ * share a look-up for a moment where a transaction spans batches or changes are replayed.
+ */
+final class KeyConflictWatch {
+    private final SessionContext context;
+
+    /** The entities that have written since the last check, or had a clash then. */
+    private final Set<String> due;
+
+    private Map<String, Problem> seen = Map.of();
+    private Map<String, Problem> lasting = Map.of();
+
+    KeyConflictWatch(SessionContext context) {
+        this.context = context;
+        due = new HashSet<>(context.withLookUps());
+    }
+
+    void sent(Batch batch) {
+        batch.fallback().keySet().stream()
+                .filter(context.withLookUps()::contains)
+                .forEach(due::add);
+    }
+
+    void check() {
+        InternalKeys own = new InternalKeys(context.key());
+        Map<String, Problem> found = new HashMap<>();
+        Map<String, String> cursors = new HashMap<>();
+        due.forEach(id -> cursors.put(id, "0"));
+        while (!cursors.isEmpty()) {
+            List<String> ids = List.copyOf(cursors.keySet());
+            List<Reply> pages = context.servers()
+                    .ask(ids.stream()
+                            .map(id -> RedisCommand.of(
+                                    "HSCAN", own.clashes(id), cursors.getOrDefault(id, "0"), "COUNT", "1"))
+                            .toList());
+            cursors.clear();
+            for (int i = 0; i < ids.size(); i++) {
+                // An account that may not scan gets no page, and has been told which commands it lacks.
+                List<Reply> page = pages.get(i).items();
+                if (!page.isEmpty() && !page.get(1).items().isEmpty()) {
+                    found.put(
+                            ids.get(i),
+                            KeyConflict.problem(
+                                    ((Reply.Text) page.get(1).items().get(0)).bytes()));
+                } else if (!page.isEmpty() && !page.get(0).text().equals("0")) {
+                    cursors.put(ids.get(i), page.get(0).text());
+                }
+            }
+        }
+        due.retainAll(found.keySet());
+        lasting = new HashMap<>(found);
+        lasting.keySet().retainAll(seen.keySet());
+        seen = found;
+    }
+
+    /** By entity id. */
+    Map<String, Problem> clashes() {
+        return lasting;
+    }
+}

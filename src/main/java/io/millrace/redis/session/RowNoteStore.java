@@ -1,0 +1,76 @@
+package io.millrace.redis.session;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.redis.NoteCache;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.InternalKeys;
+import io.millrace.redis.format.KeyPattern;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.springframework.data.redis.core.ScanOptions;
+
+/** Reads and drops the hashes that hold entities' notes. */
+record RowNoteStore(SessionContext context) {
+
+    private static final int SCAN_COUNT = 1000;
+
+    void read(NoteCache recall) {
+        for (Map<String, List<byte[]>> unread = recall.takeUnread(); !unread.isEmpty(); unread = recall.takeUnread()) {
+            read(List.copyOf(unread.entrySet()), recall);
+        }
+    }
+
+    private void read(List<Map.Entry<String, List<byte[]>>> wanted, NoteCache recall) {
+        List<Reply> replies = context.servers()
+                .ask(wanted.stream()
+                        .map(hash -> RedisCommand.of("HMGET", hash.getKey()).withBytes(hash.getValue()))
+                        .toList());
+        for (int i = 0; i < wanted.size(); i++) {
+            List<Reply> values =
+                    context.servers().first().expect(replies.get(i)).items();
+            for (int field = 0; field < values.size(); field++) {
+                if (values.get(field) instanceof Reply.Text value) {
+                    recall.learn(
+                            wanted.get(i).getKey(), wanted.get(i).getValue().get(field), value.bytes());
+                }
+            }
+        }
+    }
+
+    /** Before the entities leave the checkpoint, so that a crash between the two leaves nothing behind. */
+    void drop(Collection<String> entityIds) {
+        InternalKeys own = new InternalKeys(context.key());
+        unlink(entityIds.stream()
+                .flatMap(id -> Stream.of(own.places(id), own.clashes(id), own.notes(id)))
+                .map(key -> key.getBytes(UTF_8))
+                .toList());
+    }
+
+    /** Every key that Millrace keeps beside the checkpoint: notes, the marks of lists, dead letters. */
+    void dropAll() {
+        List<byte[]> keys = new ArrayList<>();
+        context.servers()
+                .scan(
+                        ScanOptions.scanOptions()
+                                .match(KeyPattern.quoteGlob(context.key()) + ":*")
+                                .count(SCAN_COUNT)
+                                .build(),
+                        keys::add);
+        unlink(keys);
+    }
+
+    /** An account that may not, has written none of them. */
+    private void unlink(List<byte[]> keys) {
+        context
+                .servers()
+                .ask(keys.stream().map(key -> RedisCommand.onKey("UNLINK", key)).toList())
+                .stream()
+                .filter(reply -> !reply.isDenied())
+                .forEach(context.servers().first()::expect);
+    }
+}

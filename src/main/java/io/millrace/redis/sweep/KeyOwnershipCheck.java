@@ -1,0 +1,137 @@
+package io.millrace.redis.sweep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.pipeline.Output;
+import io.millrace.model.pipeline.Output.Codec;
+import io.millrace.model.pipeline.Setting.BinaryEncoding;
+import io.millrace.redis.Footprint;
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.ArgumentWriter;
+import io.millrace.redis.format.KeyWriter;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.StoredJson;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.StructureCommands;
+import io.millrace.redis.format.TemplateWriter;
+import io.millrace.util.Bytes;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Where a value holds the columns that its key is made of, they must give that key again. Otherwise it is the
+ * application's own, under a name that happens to fit.
+ *
+ * @param names the columns in the key; empty if the value does not hold them all
+ * @param keyOf the key that their values give
+ */
+record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<byte[]>, byte[]> keyOf) {
+
+    /** Whole documents are read, so fewer at a time. */
+    private static final int DOCUMENTS = 64;
+
+    /** Their stored text is not the one that a key is made from. */
+    private static final Set<DataType> RESPELLED =
+            Set.of(DataType.BYTE_ARRAY, DataType.FLOAT, DataType.DOUBLE, DataType.ARRAY, DataType.MAP);
+
+    static KeyOwnershipCheck ofDefaultHash(Footprint footprint) {
+        List<String> names = footprint.keys().stream().map(Column::name).toList();
+        KeyWriter keys = new KeyWriter(
+                footprint.naming(), fields(footprint.keys()), BinaryEncoding.valueOf(footprint.binaryEncoding()));
+        return new KeyOwnershipCheck(
+                Structure.HASH,
+                footprint.fields().containsAll(names) && footprint.named().isEmpty() ? names : List.of(),
+                values -> keys.ofStored(values).toByteArray());
+    }
+
+    static KeyOwnershipCheck of(ParsedOutput form, Footprint footprint) {
+        Output output = form.output();
+        List<Column> columns = form.keys().columns();
+        boolean holdsColumns = form.structure() != Structure.ANY
+                && output.value() == null
+                && output.fieldCodec() == Codec.STRING
+                && (form.structure() == Structure.HASH
+                        ? output.valueCodec() == Codec.STRING
+                        : output.valueCodec() != Codec.JAVA_OBJECT)
+                && footprint.fields().containsAll(form.key().names())
+                && columns.stream().map(Column::type).noneMatch(RESPELLED::contains);
+        ArgumentWriter key = new TemplateWriter(
+                form.key(), new RowShape(fields(columns), List.of()), output.keyCodec(), form.binary(), true);
+        return new KeyOwnershipCheck(form.structure(), holdsColumns ? form.key().names() : List.of(), values -> {
+            Row.Builder row = new Row.Builder();
+            for (byte[] value : values) {
+                row.value().append(value);
+                row.endValue();
+            }
+            Bytes name = new Bytes(64);
+            key.append(row.build(), name);
+            return name.toByteArray();
+        });
+    }
+
+    /** Hands the keys that pass to {@code found}, and the others to {@code spare} unless they have gone since the scan. */
+    Consumer<List<byte[]>> filter(KeyScanner scanner, Consumer<List<byte[]>> found, Consumer<byte[]> spare) {
+        if (names.isEmpty()) {
+            return found;
+        }
+        return candidates -> {
+            Batcher ours = new Batcher(KeyScanner.BATCH, found);
+            Batcher others =
+                    new Batcher(KeyScanner.BATCH, keys -> scanner.existing(keys).forEach(spare));
+            Batcher reads = new Batcher(structure == Structure.HASH ? KeyScanner.BATCH : DOCUMENTS, keys -> {
+                List<Reply> replies =
+                        scanner.read(keys.stream().map(this::question).toList());
+                for (int i = 0; i < keys.size(); i++) {
+                    List<byte[]> values = values(replies.get(i));
+                    if (values.size() == names.size() && Arrays.equals(keyOf.apply(values), keys.get(i))) {
+                        ours.add(keys.get(i));
+                    } else {
+                        others.add(keys.get(i));
+                    }
+                }
+            });
+            candidates.forEach(reads::add);
+            reads.flush();
+            ours.flush();
+            others.flush();
+        };
+    }
+
+    private RedisCommand question(byte[] key) {
+        return structure == Structure.HASH
+                ? RedisCommand.onKey("HMGET", key).with(names)
+                : RedisCommand.onKey(StructureCommands.reading(structure), key);
+    }
+
+    /** Leaves out those that are not there. */
+    private List<byte[]> values(Reply reply) {
+        if (structure == Structure.HASH) {
+            return reply.items().stream()
+                    .filter(Reply.Text.class::isInstance)
+                    .map(value -> ((Reply.Text) value).bytes())
+                    .toList();
+        }
+        JsonNode document = StoredJson.parse(reply instanceof Reply.Text text ? text.bytes() : new byte[0]);
+        return names.stream()
+                .map(document::path)
+                .filter(JsonNode::isValueNode)
+                .map(value -> value.asString("").getBytes(UTF_8))
+                .toList();
+    }
+
+    private static List<RowShape.Field> fields(List<Column> columns) {
+        return IntStream.range(0, columns.size())
+                .mapToObj(cell -> new RowShape.Field(columns.get(cell).name(), columns.get(cell), cell))
+                .toList();
+    }
+}

@@ -1,0 +1,86 @@
+package io.millrace.redis.sweep;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Codecs;
+import io.millrace.redis.format.ParsedOutput;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.format.StructureCommands;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+
+/** Finds members of sets, sorted sets and hashes. Such a key belongs wholly to its entity, unless the member is a constant. */
+final class MemberScanner {
+
+    /** So many keys are asked for so many members at once. Most keys then need no round trip of their own. */
+    private static final int FIRST_PAGES = 64;
+
+    private final KeyScanner scanner;
+    private final Predicate<byte[]> keep;
+    private final Batcher orphans;
+
+    MemberScanner(KeyScanner scanner, Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
+        this.scanner = scanner;
+        this.keep = keep;
+        this.orphans = new Batcher(KeyScanner.BATCH, found);
+    }
+
+    void of(ParsedOutput form) {
+        Structure structure = form.structure();
+        byte[] only = form.constantMember().orElse(null);
+        Predicate<byte[]> ours = member -> only == null || Arrays.equals(member, only);
+        Batcher keys = new Batcher(FIRST_PAGES, batch -> scan(structure, batch, ours));
+        if (form.key().isConstant()) {
+            keys.add(Codecs.text(form.output().keyCodec(), form.key().head()));
+        } else {
+            scanner.keys(
+                    form.keys(),
+                    structure,
+                    key -> only != null && keep.test(new Place(Place.Kind.of(structure), key, only).bytes()),
+                    batch -> batch.forEach(keys::add));
+        }
+        keys.flush();
+        orphans.flush();
+    }
+
+    void ofHash(String key) {
+        scan(Structure.FIELD, List.of(key.getBytes(UTF_8)), member -> true);
+        orphans.flush();
+    }
+
+    private void scan(Structure structure, List<byte[]> keys, Predicate<byte[]> ours) {
+        List<Reply> firstPages = scanner.read(
+                keys.stream().map(key -> page(structure, key, "0", FIRST_PAGES)).toList());
+        for (int i = 0; i < keys.size(); i++) {
+            byte[] key = keys.get(i);
+            List<Reply> page = firstPages.get(i).items();
+            while (!page.isEmpty()) {
+                List<Reply> items = page.get(1).items();
+                // A field is followed by its value, and a sorted set's member by its score.
+                for (int item = 0; item < items.size(); item += structure == Structure.SET ? 1 : 2) {
+                    byte[] member = ((Reply.Text) items.get(item)).bytes();
+                    byte[] place = new Place(Place.Kind.of(structure), key, member).bytes();
+                    if (ours.test(member) && !keep.test(place)) {
+                        orphans.add(place);
+                    }
+                }
+                String cursor = page.get(0).text();
+                page = cursor.equals("0")
+                        ? List.of()
+                        : scanner.read(List.of(page(structure, key, cursor, KeyScanner.BATCH / 4)))
+                                .get(0)
+                                .items();
+            }
+        }
+    }
+
+    private static RedisCommand page(Structure structure, byte[] key, String cursor, int count) {
+        return RedisCommand.onKey(StructureCommands.scanning(structure), key)
+                .with(List.of(cursor, "COUNT", "" + count));
+    }
+}

@@ -1,0 +1,80 @@
+package io.millrace.service;
+
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.validation.EntityValidator;
+import io.millrace.store.PipelineStore;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+
+@Service
+public final class PipelineService {
+    private static final int MOST_VARIABLES = 200;
+
+    private final PipelineStore store;
+    private final PipelineEditor editor;
+    private final EntityValidator validator;
+
+    PipelineService(PipelineStore store, PipelineEditor editor, EntityValidator validator) {
+        this.validator = validator;
+        this.store = store;
+        this.editor = editor;
+    }
+
+    public List<Pipeline> all() {
+        return store.all();
+    }
+
+    public Pipeline get(String pipelineId) {
+        return store.get(pipelineId);
+    }
+
+    public Pipeline create(String name, String description, Map<String, String> variables) {
+        Pipeline pipeline = new Pipeline(
+                Names.newId(id -> store.find(id).isPresent()),
+                Names.checked("name", name),
+                Names.bounded("description", description),
+                List.of(),
+                List.of(),
+                checked(variables));
+        store.add(pipeline);
+        return pipeline;
+    }
+
+    /** What is null stays as it is. */
+    public Pipeline describe(
+            String pipelineId,
+            @Nullable String name,
+            @Nullable String description,
+            @Nullable Map<String, String> variables) {
+        return editor.edit(pipelineId, pipeline -> {
+            Pipeline changed = new Pipeline(
+                    pipelineId,
+                    name == null ? pipeline.name() : Names.checked("name", name),
+                    description == null ? pipeline.description() : Names.bounded("description", description),
+                    pipeline.agents(),
+                    pipeline.entities(),
+                    variables == null ? pipeline.variables() : checked(variables));
+            if (!changed.variables().equals(pipeline.variables())) {
+                validator.readmit(changed);
+            }
+            return changed;
+        });
+    }
+
+    static Map<String, String> checked(Map<String, String> variables) {
+        if (variables.size() > MOST_VARIABLES) {
+            throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MOST_VARIABLES + ".");
+        }
+        variables.forEach((name, value) -> Names.bounded("variables." + Names.checked("variables", name), value));
+        return variables;
+    }
+
+    /** Its data stays in Redis. What it made at the source is removed as soon as that can be done. */
+    public void delete(String pipelineId) {
+        editor.delete(pipelineId);
+    }
+}

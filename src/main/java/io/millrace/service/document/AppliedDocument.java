@@ -1,0 +1,86 @@
+package io.millrace.service.document;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Syntax;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * What is remembered of the last document that was applied to a pipeline. It is stored as JSON, so renaming a component
+ * changes the format, which a test pins.
+ *
+ * @param digest of a file's document, without the values that it refers to
+ * @param database a digest of the source's address
+ * @param run false if the document said so
+ * @param held the ids of the entities that it said not to run
+ * @param tables those that have, or since then had, an entity
+ * @param retired tables of which Redis may hold what a route wrote that is gone
+ * @param retiredRoutes for each such route, a digest of its table and of where it wrote
+ * @param heldWhileGone the ids of the entities that ran until the file went
+ */
+record AppliedDocument(
+        String digest,
+        String database,
+        boolean run,
+        Set<String> held,
+        List<Followed> followed,
+        Set<TableName> tables,
+        Set<TableName> retired,
+        Set<String> retiredRoutes,
+        Set<String> heldWhileGone) {
+
+    static final AppliedDocument NONE =
+            new AppliedDocument("", "", true, Set.of(), List.of(), Set.of(), Set.of(), Set.of(), Set.of());
+
+    AppliedDocument {
+        // Earlier releases stored only the tables.
+        retiredRoutes = Objects.requireNonNullElseGet(
+                retiredRoutes,
+                () -> retired.stream().map(AppliedDocument::anyRouteOf).collect(Collectors.toSet()));
+    }
+
+    AppliedDocument goneWith(Set<String> running) {
+        return new AppliedDocument(digest, database, run, held, followed, tables, retired, retiredRoutes, running);
+    }
+
+    static String databaseOf(Pipeline pipeline) {
+        return pipeline.source().map(AppliedDocument::databaseOf).orElse("");
+    }
+
+    /** It goes by the address, which outlasts a target's name. */
+    static String routeOf(TableName table, Agent target) {
+        return Digests.of(table.toString(), target.kind().tag(), databaseOf(target));
+    }
+
+    static String anyRouteOf(TableName table) {
+        return Digests.of(table.toString());
+    }
+
+    private static String databaseOf(Agent agent) {
+        Credentials credentials = agent.credentials();
+        return credentials == null ? "" : Digests.of(credentials.hosts().toString(), credentials.database());
+    }
+
+    /**
+     * A pattern with {@code followNewTables}.
+     *
+     * @param json its entry in the document
+     * @param made for the id of each entity that it made, a digest of how
+     */
+    record Followed(String json, Map<String, String> made) {
+        Spot spot() {
+            return Syntax.parse(json);
+        }
+
+        EntityEntry entry() {
+            return EntityEntry.GRAMMAR.read(spot());
+        }
+    }
+}

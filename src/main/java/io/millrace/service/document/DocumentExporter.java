@@ -1,0 +1,215 @@
+package io.millrace.service.document;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.orchestration.OrchestrationSpec;
+import io.millrace.service.validation.TableSelector;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Gives the document that makes a pipeline again. */
+final class DocumentExporter {
+    private static final Credentials NO_CREDENTIALS =
+            new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
+
+    private final Pipeline pipeline;
+    private final Map<String, String> targetNames;
+    private final List<String> allTargets;
+    /** The names that several entities have, which Core Hub's long form allows. */
+    private final Set<String> namesakes = new HashSet<>();
+
+    /** @param pipeline with the intents that the user commanded */
+    DocumentExporter(Pipeline pipeline) {
+        this.pipeline = pipeline;
+        targetNames = TargetNames.names(pipeline);
+        allTargets = pipeline.targets().stream().map(Agent::id).toList();
+        Set<String> names = new HashSet<>();
+        pipeline.entities().stream()
+                .map(Entity::name)
+                .filter(name -> !names.add(name))
+                .forEach(namesakes::add);
+    }
+
+    /** What becomes of a secret, given what it is for. */
+    interface Veil extends BiFunction<String, Secret, Given> {}
+
+    /** A pattern that follows new tables stands for the entities that are still as it made them. */
+    PipelineDocument document(AppliedDocument applied, OrchestrationSpec arrangement, Veil veil) {
+        boolean run = pipeline.entities().isEmpty()
+                ? applied.run()
+                : pipeline.entities().stream().anyMatch(DocumentExporter::runs);
+        List<EntityEntry> entries = new ArrayList<>();
+        List<Entity> named = new ArrayList<>(pipeline.entities());
+        // A pattern passes over a table that another entry names.
+        Map<TableName, Long> entitiesOn =
+                named.stream().collect(Collectors.groupingBy(Entity::table, Collectors.counting()));
+        for (AppliedDocument.Followed pattern : applied.followed()) {
+            EntityEntry entry = pattern.entry();
+            boolean patternRuns = run && !Boolean.FALSE.equals(entry.run());
+            named.removeIf(entity -> entitiesOn.getOrDefault(entity.table(), 0L) == 1
+                    && runs(entity) == patternRuns
+                    && digest(entity).equals(pattern.made().get(entity.id())));
+            entries.add(entry.withRun(Boolean.FALSE.equals(entry.run()) ? false : null));
+        }
+        named.forEach(entity -> entries.add(entry(entity).withRun((run && !runs(entity)) ? false : null)));
+        return outline(arrangement, veil).withEntities(run, entries);
+    }
+
+    /** Without entities. */
+    PipelineDocument outline(OrchestrationSpec arrangement, Veil veil) {
+        return new PipelineDocument(
+                PipelineDocument.FORMAT_VERSION,
+                pipeline.name(),
+                pipeline.description(),
+                null,
+                pipeline.variables(),
+                pipeline.source()
+                        .map(source -> agent(source, source.userTag(), veil))
+                        .orElse(null),
+                pipeline.targets().stream()
+                        .map(target -> agent(target, shownName(target), veil))
+                        .toList(),
+                List.of(),
+                arrangement);
+    }
+
+    EntityEntry entry(Entity entity) {
+        Optional<RouteEntry> shared = sharedRoute(entity);
+        return new EntityEntry(
+                TableSelector.written(entity.table()),
+                entity.name().equals(entity.table().toString()) ? "" : entity.name(),
+                (entity.alias().isEmpty() && namesakes.contains(entity.name())) ? entity.id() : entity.alias(),
+                false,
+                entity.snapshotOnly(),
+                null,
+                null,
+                shared.orElse(RouteEntry.DEFAULT),
+                shared.isPresent()
+                        ? List.of()
+                        : entity.routes().stream()
+                                .map(route -> RouteEntry.of(namesOf(List.of(route.targetId())), entity.table(), route))
+                                .toList());
+    }
+
+    String digest(Entity entity) {
+        return Digests.of(entry(entity).json());
+    }
+
+    static boolean runs(Entity entity) {
+        return entity.desiredState().mode() == DesiredState.Mode.RUN;
+    }
+
+    /** One for all of its targets, if each takes from that just what it has. */
+    private Optional<RouteEntry> sharedRoute(Entity entity) {
+        Map<String, String> settings = new HashMap<>();
+        entity.routes().forEach(route -> settings.putAll(route.settings().texts()));
+        Route first = entity.routes().get(0);
+        Route shared = new Route(
+                "",
+                first.naming(),
+                first.mapping(),
+                first.allowedOperations(),
+                new Settings(settings),
+                entity.routes().stream()
+                        .map(Route::outputs)
+                        .filter(outputs -> !outputs.isEmpty())
+                        .findFirst()
+                        .orElse(List.of()));
+        List<String> targets = entity.routes().stream().map(Route::targetId).toList();
+        return entity.routes().stream()
+                        .allMatch(route -> route.equals(towards(pipeline.agent(route.targetId()), shared)))
+                ? Optional.of(RouteEntry.of(
+                        Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets),
+                        entity.table(),
+                        shared))
+                : Optional.empty();
+    }
+
+    private static Route towards(Agent target, Route shared) {
+        return new Route(
+                target.id(),
+                shared.naming(),
+                shared.mapping(),
+                shared.allowedOperations(),
+                shared.settings().over(target.withSettings(Settings.NONE)),
+                target.kind() == AgentKind.REDIS ? shared.outputs() : List.of());
+    }
+
+    private List<String> namesOf(List<String> targetIds) {
+        return targetIds.stream().map(id -> targetNames.getOrDefault(id, id)).toList();
+    }
+
+    private String shownName(Agent target) {
+        String name = targetNames.getOrDefault(target.id(), "");
+        return (target.userTag().isEmpty() && name.equals(target.kind().tag())) ? "" : name;
+    }
+
+    private static AgentEntry agent(Agent agent, String name, Veil veil) {
+        Credentials credentials = Objects.requireNonNullElse(agent.credentials(), NO_CREDENTIALS);
+        Optional<Credentials.Address> address = credentials.hosts().stream().findFirst();
+        Tls tls = credentials.tls();
+        BiFunction<String, Secret, Optional<Given>> secret = (field, value) -> value.isEmpty()
+                ? Optional.empty()
+                : Optional.of(veil.apply(DocumentSecrets.purpose(field, credentials), value));
+        Optional<Tls.Material> trust = Optional.ofNullable(tls.trust());
+        Optional<Tls.Material> identity = Optional.ofNullable(tls.identity());
+        return new AgentEntry(
+                name,
+                agent.kind(),
+                null,
+                address.map(first -> Given.literal(first.host())).orElse(null),
+                address.map(first -> Given.literal(String.valueOf(first.port())))
+                        .orElse(null),
+                credentials.hosts().stream()
+                        .skip(1)
+                        .map(other -> new AgentEntry.HostEntry(other.host(), (long) other.port()))
+                        .toList(),
+                literal(credentials.database()),
+                literal(credentials.username()),
+                secret.apply("password", credentials.password()).orElse(null),
+                credentials.connectionName(),
+                tls.enabled(),
+                tls.trustAnyCertificate(),
+                trust.map(Tls.Material::path).orElse(""),
+                upload(trust, content -> secret.apply("certificate", content)),
+                trust.flatMap(material -> secret.apply("certificatePassword", material.password()))
+                        .orElse(null),
+                identity.map(Tls.Material::path).orElse(""),
+                upload(identity, content -> secret.apply("keyStore", content)),
+                identity.flatMap(material -> secret.apply("keyStorePassword", material.password()))
+                        .orElse(null),
+                credentials.options().texts(),
+                agent.settings().texts());
+    }
+
+    /** An empty text for one that has yet to arrive. */
+    private static @Nullable Given upload(Optional<Tls.Material> material, Function<Secret, Optional<Given>> veil) {
+        return material.filter(file -> file.path().isEmpty())
+                .map(file -> veil.apply(file.upload()).orElse(Given.literal("")))
+                .orElse(null);
+    }
+
+    private static @Nullable Given literal(String text) {
+        return text.isEmpty() ? null : Given.literal(text);
+    }
+}

@@ -1,0 +1,65 @@
+package io.millrace.service.document;
+
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.service.orchestration.OrchestrationSpec;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+
+/**
+ * What applying a document comes to. Nothing of it is stored yet.
+ *
+ * @param pipeline whose new entities have not been started
+ * @param starts like {@code holds}, the ids of the entities that get that command
+ * @param rewritten by entity id, the targets of its new routes onto what a former one may have left in Redis
+ */
+record DocumentPlan(
+        Pipeline pipeline,
+        OrchestrationSpec arrangement,
+        AppliedDocument applied,
+        Set<String> starts,
+        Set<String> holds,
+        Map<String, Set<String>> rewritten,
+        List<String> warnings) {
+    /** Their first copies sweep, and tell a stream's readers, as a second one would. */
+    Pipeline sweepingLeftovers(Pipeline stored) {
+        return withDesiredStates(stored, entity -> {
+            DesiredState desiredState = entity.desiredState();
+            Set<String> targets = rewritten.getOrDefault(entity.id(), Set.of());
+            // Events that are sent without a copy have no leftovers to replace.
+            boolean onlyEvents = !desiredState.withCopy()
+                    && RoutePart.partsOf(stored, entity).allMatch(RoutePart::appends);
+            return targets.isEmpty() || onlyEvents
+                    ? desiredState
+                    : desiredState.replacingAllBut(RoutePart.partsOf(stored, entity)
+                            .map(RoutePart::part)
+                            .filter(part -> !targets.contains(part.targetId()))
+                            .filter(part -> desiredState.methodFor(part) != DesiredState.WriteMethod.REPLACE));
+        });
+    }
+
+    /** Once its commands have been sent. */
+    Pipeline outcome() {
+        return withDesiredStates(pipeline, entity -> {
+            if (starts.contains(entity.id())) {
+                return resume(entity.desiredState());
+            }
+            return holds.contains(entity.id()) ? entity.desiredState().stop() : entity.desiredState();
+        });
+    }
+
+    /** Unlike {@link DesiredState#start}, it keeps the way in which the entity was to be copied. */
+    static DesiredState resume(DesiredState desiredState) {
+        return desiredState.inMode(DesiredState.Mode.RUN);
+    }
+
+    private static Pipeline withDesiredStates(Pipeline of, Function<Entity, DesiredState> desiredState) {
+        return of.withEntities(of.entities().stream()
+                .map(entity -> entity.withDesiredState(desiredState.apply(entity)))
+                .toList());
+    }
+}

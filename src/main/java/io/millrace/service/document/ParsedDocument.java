@@ -1,0 +1,93 @@
+package io.millrace.service.document;
+
+import io.millrace.model.pipeline.Secret;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Syntax;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A document that has been read, with all that it refers to.
+ *
+ * @param file null for one that came through the API
+ * @param referred the values of its references to the environment and to files
+ */
+record ParsedDocument(
+        PipelineDocument document, Spot root, @Nullable Path file, Map<Given, Secret> referred) {
+    private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{[A-Z_][A-Z0-9_]*(:[^}]*)?}");
+
+    /** Refuses references: whoever may use the API must not read the service's environment and files through it. */
+    static ParsedDocument ofRequest(String text) {
+        return read(Syntax.parse(text), null).resolving((given, spot) -> {
+            throw spot.invalid(
+                    "A document that is sent to the service can read neither its environment nor its files.",
+                    "Give the value itself, or name the document in MILLRACE_PIPELINE_FILES.");
+        });
+    }
+
+    /** One whose references have yet to be resolved. */
+    static ParsedDocument read(Spot root, @Nullable Path file) {
+        Spot version = root.at("formatVersion");
+        if (version.text()
+                .filter(text -> !text.strip().matches(PipelineDocument.FORMAT_VERSION + "(\\.0+)?"))
+                .isPresent()) {
+            throw version.invalid(
+                    "This Millrace reads version " + PipelineDocument.FORMAT_VERSION + " only.",
+                    "Run the version of Millrace that wrote the document, or a later one.");
+        }
+        return new ParsedDocument(PipelineDocument.GRAMMAR.read(root), root, file, Map.of());
+    }
+
+    ParsedDocument resolving(BiFunction<Given, Spot, Secret> resolver) {
+        Map<Given, Secret> values = new LinkedHashMap<>();
+        for (Placed agent : agents()) {
+            agent.entry().givens().forEach((field, given) -> {
+                Spot spot = agent.spot().at(field);
+                if (given.origin() == Given.Origin.ENV || given.origin() == Given.Origin.FILE) {
+                    values.put(given, resolver.apply(given, spot));
+                } else if (isPlaceholder(field, given.text().reveal())) {
+                    throw spot.invalid(
+                            "${...} is not replaced here.",
+                            "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
+                                    + " 'connectionString'.");
+                }
+            });
+        }
+        return new ParsedDocument(document, root, file, values);
+    }
+
+    /** The source first. */
+    List<Placed> agents() {
+        return Stream.concat(
+                        Stream.ofNullable(document.source()).map(entry -> new Placed(entry, root.at("source"), true)),
+                        IntStream.range(0, document.targets().size())
+                                .mapToObj(index -> new Placed(
+                                        document.targets().get(index),
+                                        root.at("targets").at(index),
+                                        false)))
+                .toList();
+    }
+
+    /** In a file, a relative path starts at its folder. */
+    String path(String written) {
+        return (file == null || written.isEmpty())
+                ? written
+                : file.resolveSibling(written).toString();
+    }
+
+    private static boolean isPlaceholder(String field, String text) {
+        Matcher placeholder = PLACEHOLDER.matcher(text);
+        return AgentEntry.SECRETS.contains(field) ? placeholder.matches() : placeholder.find();
+    }
+
+    record Placed(AgentEntry entry, Spot spot, boolean isSource) {}
+}

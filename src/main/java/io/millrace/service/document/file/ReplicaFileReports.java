@@ -1,0 +1,81 @@
+package io.millrace.service.document.file;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.springframework.core.env.Environment;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionOperations;
+
+/** Tells the other replicas what this one finds in its files, and hears what they find. */
+@Component
+final class ReplicaFileReports {
+    /** Longer than a restart, so that a pipeline which only one replica knows of yet outlives that. */
+    private static final Duration LIFE = Duration.ofSeconds(45);
+
+    private static final Duration RENEWAL = Duration.ofSeconds(10);
+
+    private final JdbcClient jdbc;
+    private final TransactionOperations transactions;
+    private final boolean shared;
+    private final String replica = UUID.randomUUID().toString();
+    private Map<String, String> told = Map.of();
+    private long toldAtMillis;
+
+    ReplicaFileReports(JdbcClient jdbc, TransactionOperations transactions, Environment environment) {
+        this.jdbc = jdbc;
+        this.transactions = transactions;
+        shared = !environment.getProperty("spring.datasource.url", "").isBlank();
+    }
+
+    /**
+     * @param own for each pipeline's id a fingerprint, or an empty text
+     * @return the same of the other replicas
+     */
+    synchronized Map<String, Set<String>> exchange(Map<String, String> own) {
+        Map<String, Set<String>> others = new HashMap<>();
+        if (shared) {
+            long now = System.currentTimeMillis();
+            if (!own.equals(told) || now - toldAtMillis > RENEWAL.toMillis()) {
+                tell(own, now);
+            }
+            jdbc.sql(
+                            "SELECT pipeline_id, fingerprint FROM pipeline_file_sightings WHERE replica <> ? AND seen_at_ms > ?")
+                    .params(replica, now - LIFE.toMillis())
+                    .query(row -> {
+                        others.computeIfAbsent(row.getString(1), id -> new HashSet<>())
+                                .add(row.getString(2));
+                    });
+        }
+        return others;
+    }
+
+    /** This replica's versions no longer hold back newer ones. */
+    synchronized void withdraw() {
+        if (!told.isEmpty()) {
+            tell(told.keySet().stream().collect(Collectors.toMap(id -> id, id -> "")), System.currentTimeMillis());
+        }
+    }
+
+    private void tell(Map<String, String> own, long now) {
+        jdbc.sql("DELETE FROM pipeline_file_sightings WHERE seen_at_ms < ?")
+                .param(now - LIFE.toMillis())
+                .update();
+        transactions.executeWithoutResult(transaction -> {
+            jdbc.sql("DELETE FROM pipeline_file_sightings WHERE replica = ?")
+                    .param(replica)
+                    .update();
+            own.forEach((pipelineId, fingerprint) -> jdbc.sql(
+                            "INSERT INTO pipeline_file_sightings (replica, pipeline_id, fingerprint, seen_at_ms) VALUES (?, ?, ?, ?)")
+                    .params(replica, pipelineId, fingerprint, now)
+                    .update());
+        });
+        told = Map.copyOf(own);
+        toldAtMillis = now;
+    }
+}

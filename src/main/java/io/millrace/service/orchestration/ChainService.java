@@ -1,0 +1,59 @@
+package io.millrace.service.orchestration;
+
+import io.millrace.model.pipeline.EntityIndex;
+import io.millrace.model.problem.Refusal;
+import java.util.Set;
+import org.springframework.stereotype.Service;
+
+/** Which entity comes after which. The {@link Dispatcher} acts on it; saving a chain starts and holds nothing. */
+@Service
+public final class ChainService {
+
+    private static final int MOST_BEFORE_ONE = 100;
+
+    private final ChainStore store;
+    private final EditTransaction edits;
+
+    ChainService(ChainStore store, EditTransaction edits) {
+        this.store = store;
+        this.edits = edits;
+    }
+
+    public ChainGraph of(String pipelineId) {
+        return store.read(pipelineId);
+    }
+
+    /** Replaces what the entity comes after. */
+    public void save(String pipelineId, Chain chain) {
+        edits.run(pipelineId, pipeline -> {
+            EntityIndex index = new EntityIndex(pipeline);
+            Set<String> after = earlierIds(index, chain);
+            String entityId = index.get(chain.entity()).id();
+            store.read(pipelineId)
+                    .with(entityId, after)
+                    .refuseCycles(id -> index.get(id).name());
+            store.save(pipelineId, entityId, after);
+        });
+    }
+
+    /** An entity that was waiting starts. */
+    public void delete(String pipelineId, String entity) {
+        edits.run(
+                pipelineId,
+                pipeline -> store.save(
+                        pipelineId, new EntityIndex(pipeline).get(entity).id(), Set.of()));
+    }
+
+    static Set<String> earlierIds(EntityIndex index, Chain chain) {
+        if (chain.entity().isEmpty() || chain.after().isEmpty()) {
+            throw Refusal.invalid(
+                    "A chain lacks its '" + (chain.entity().isEmpty() ? "entity" : "after") + "'.",
+                    "Name the entity that waits, and at least one that it comes after.");
+        }
+        if (chain.after().size() > MOST_BEFORE_ONE) {
+            throw Refusal.invalid(
+                    "An entity can come after at most " + MOST_BEFORE_ONE + " others.", "Name fewer in 'after'.");
+        }
+        return index.idsOf(chain.after());
+    }
+}

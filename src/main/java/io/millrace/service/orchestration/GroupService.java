@@ -1,0 +1,145 @@
+package io.millrace.service.orchestration;
+
+import io.millrace.model.pipeline.EntityIndex;
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.problem.Refusal;
+import java.util.Collection;
+import java.util.Locale;
+import java.util.Set;
+import org.springframework.stereotype.Service;
+
+/** Wherever a group or an entity is asked for, its id or its name will do. */
+@Service
+public final class GroupService {
+
+    private static final int MOST_IN_A_PIPELINE = 200;
+
+    private final GroupStore store;
+    private final ScheduleStore schedules;
+    private final EditTransaction edits;
+
+    GroupService(GroupStore store, ScheduleStore schedules, EditTransaction edits) {
+        this.store = store;
+        this.schedules = schedules;
+        this.edits = edits;
+    }
+
+    public GroupMembership of(String pipelineId) {
+        return store.read(pipelineId);
+    }
+
+    /** Without an id it makes a group, or updates the one of that name. */
+    public Group save(String pipelineId, Group draft) {
+        return edits.call(pipelineId, pipeline -> save(pipelineId, store.read(pipelineId), draft));
+    }
+
+    /** As {@link #save}, and the group then has exactly those entities. */
+    public Group saveWith(String pipelineId, Group draft, Collection<String> entities) {
+        return edits.call(pipelineId, pipeline -> {
+            Set<String> wanted = new EntityIndex(pipeline).idsOf(entities);
+            GroupMembership grouping = store.read(pipelineId);
+            if (draft.id().isEmpty() && grouping.named(draft.name().strip()).isPresent()) {
+                throw taken(draft.name());
+            }
+            Group group = save(pipelineId, grouping, draft);
+            grouping.members(pipeline, group).stream()
+                    .filter(member -> !wanted.contains(member.id()))
+                    .forEach(member -> store.move(pipelineId, member.id(), Group.DEFAULT.id()));
+            move(pipelineId, grouping, wanted, group);
+            return group;
+        });
+    }
+
+    /** Moves entities into the group, out of whichever they were in. */
+    public void assign(String pipelineId, String group, Collection<String> entities) {
+        edits.run(pipelineId, pipeline -> {
+            GroupMembership grouping = store.read(pipelineId);
+            move(pipelineId, grouping, new EntityIndex(pipeline).idsOf(entities), grouping.get(group));
+        });
+    }
+
+    /** Its entities return to the default group. */
+    public void delete(String pipelineId, String group) {
+        edits.run(pipelineId, pipeline -> {
+            Group found = store.read(pipelineId).get(group);
+            if (found.isDefault()) {
+                throw defaultIsFixed();
+            }
+            for (StoredSchedule schedule : schedules.read(pipelineId)) {
+                if (schedule.schedule().group().equals(found.id())) {
+                    throw Refusal.conflict(
+                            "The schedule " + Refusal.quote(schedule.schedule().name()) + " is for this group.",
+                            "Change or delete the schedule first.");
+                }
+            }
+            store.delete(pipelineId, found.id());
+        });
+    }
+
+    private void move(String pipelineId, GroupMembership grouping, Set<String> entityIds, Group group) {
+        entityIds.stream()
+                .filter(id -> !grouping.groupIdOf(id).equals(group.id()))
+                .forEach(id -> store.move(pipelineId, id, group.id()));
+    }
+
+    private Group save(String pipelineId, GroupMembership grouping, Group draft) {
+        Group group = draft.id().isEmpty()
+                ? checked(idFor(grouping, draft.name()), draft.name(), draft.description(), draft.color())
+                : checked(grouping.get(draft.id()).id(), draft.name(), draft.description(), draft.color());
+        if (group.equals(Group.DEFAULT)) {
+            return group;
+        }
+        if (group.isDefault()) {
+            throw defaultIsFixed();
+        }
+        if (grouping.named(group.name())
+                .filter(other -> !other.id().equals(group.id()))
+                .isPresent()) {
+            throw taken(group.name());
+        }
+        checkCount(grouping.own().stream()
+                        .filter(other -> !other.id().equals(group.id()))
+                        .count()
+                + 1);
+        store.save(pipelineId, group);
+        return group;
+    }
+
+    /** That of the group with this name, or a new one. */
+    static String idFor(GroupMembership grouping, String name) {
+        return grouping.named(name.strip())
+                .map(Group::id)
+                .orElseGet(() -> Names.newId(id ->
+                        grouping.own().stream().anyMatch(group -> group.id().equals(id))));
+    }
+
+    static Group checked(String id, String name, String description, String color) {
+        String hex = color.strip().toLowerCase(Locale.ROOT).replaceFirst("^#", "");
+        if (!hex.matches("|[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8}")) {
+            throw Refusal.invalid(
+                    "'color' cannot be " + Refusal.quote(color) + ".",
+                    "Give one such as \"#2f80ed\", or leave it out.");
+        }
+        return new Group(
+                id,
+                Names.checked("name", name.strip()),
+                Names.bounded("description", description),
+                hex.isEmpty() ? Group.NO_COLOR : "#" + (hex.length() == 3 ? hex.replaceAll("[0-9a-f]", "$0$0") : hex));
+    }
+
+    static void checkCount(long groups) {
+        if (groups > MOST_IN_A_PIPELINE) {
+            throw Refusal.invalid("A pipeline takes at most " + MOST_IN_A_PIPELINE + " groups.", "Merge some of them.");
+        }
+    }
+
+    static RuntimeException defaultIsFixed() {
+        return Refusal.invalid(
+                "The default group cannot be changed: it has the entities that are in no other.",
+                "Make a group with another name.");
+    }
+
+    private static RuntimeException taken(String name) {
+        return Refusal.conflict("Another group is named " + Refusal.quote(name) + ".", "Choose another name.");
+    }
+}

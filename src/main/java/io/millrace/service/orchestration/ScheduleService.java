@@ -1,0 +1,136 @@
+package io.millrace.service.orchestration;
+
+import io.millrace.model.pipeline.EntityIndex;
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.problem.Refusal;
+import java.time.Instant;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Service;
+
+/** A pipeline's schedules, each found by its id or its name. {@link ScheduleRunner} acts on them. */
+@Service
+public final class ScheduleService {
+
+    private static final int MOST_IN_A_PIPELINE = 200;
+
+    private final ScheduleStore store;
+    private final GroupStore groups;
+    private final EditTransaction edits;
+
+    ScheduleService(ScheduleStore store, GroupStore groups, EditTransaction edits) {
+        this.store = store;
+        this.groups = groups;
+        this.edits = edits;
+    }
+
+    public List<StoredSchedule> of(String pipelineId) {
+        return store.read(pipelineId);
+    }
+
+    public StoredSchedule get(String pipelineId, String idOrName) {
+        List<StoredSchedule> all = store.read(pipelineId);
+        return all.stream()
+                .filter(stored -> stored.id().equals(idOrName))
+                .findFirst()
+                .or(() -> named(all, idOrName))
+                .orElseThrow(() -> Refusal.notFound(
+                        "The pipeline has no schedule with the id or name " + Refusal.quote(idOrName) + ".",
+                        "GET /pipelines/" + pipelineId + "/schedules lists them."));
+    }
+
+    public StoredSchedule add(String pipelineId, Schedule draft) {
+        return save(pipelineId, null, draft);
+    }
+
+    public StoredSchedule replace(String pipelineId, String idOrName, Schedule draft) {
+        return save(pipelineId, idOrName, draft);
+    }
+
+    public void delete(String pipelineId, String idOrName) {
+        edits.run(
+                pipelineId,
+                pipeline -> store.delete(pipelineId, get(pipelineId, idOrName).id()));
+    }
+
+    private StoredSchedule save(String pipelineId, @Nullable String idOrName, Schedule draft) {
+        return edits.call(pipelineId, pipeline -> {
+            Schedule schedule = checked(draft, new EntityIndex(pipeline), groups.read(pipelineId));
+            List<StoredSchedule> all = store.read(pipelineId);
+            StoredSchedule old = idOrName == null ? null : get(pipelineId, idOrName);
+            if (named(all, schedule.name())
+                    .filter(other -> old == null || !other.id().equals(old.id()))
+                    .isPresent()) {
+                throw nameTaken(schedule);
+            }
+            checkCount(all.size() + (old == null ? 1 : 0));
+            write(pipelineId, old, schedule);
+            return get(pipelineId, schedule.name());
+        });
+    }
+
+    /** A schedule that is new, was paused or has other times starts from now. Any other keeps a firing that is due. */
+    void write(String pipelineId, @Nullable StoredSchedule old, Schedule schedule) {
+        if (old != null && old.schedule().equals(schedule)) {
+            return;
+        }
+        store.deleteEmptied(pipelineId);
+        String id = old != null
+                ? old.id()
+                : Names.newId(candidate -> store.read(pipelineId).stream()
+                        .anyMatch(other -> other.id().equals(candidate)));
+        Instant nextAt = old != null
+                        && !old.schedule().paused()
+                        && old.schedule().cron().equals(schedule.cron())
+                        && old.schedule().timeZone().equals(schedule.timeZone())
+                ? old.nextAt()
+                : schedule.timetable().next(Instant.now());
+        store.save(pipelineId, id, schedule, nextAt);
+    }
+
+    /** The schedule as it is stored: spelled out, and with ids. */
+    static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership grouping) {
+        CronTimes timetable = draft.timetable();
+        if (!draft.group().isEmpty() && !draft.entities().isEmpty()) {
+            throw Refusal.invalid(
+                    "A schedule has both a 'group' and 'entities'.", "Give one, or neither for the whole pipeline.");
+        }
+        if (draft.repair() && draft.action() != Schedule.Action.VERIFY) {
+            throw Refusal.invalid(
+                    "'repair' is set, but the action is " + draft.action() + ".", "Only VERIFY takes it.");
+        }
+        String name = draft.name().isBlank()
+                ? draft.action().name().toLowerCase(Locale.ROOT) + " at " + timetable.cron()
+                : draft.name().strip();
+        return new Schedule(
+                Names.checked("name", name),
+                timetable.cron(),
+                timetable.zone().getId(),
+                draft.action(),
+                draft.group().isEmpty() ? "" : grouping.get(draft.group()).id(),
+                entities.idsOf(draft.entities()).stream().sorted().toList(),
+                draft.repair(),
+                draft.paused());
+    }
+
+    static Optional<StoredSchedule> named(List<StoredSchedule> all, String name) {
+        return all.stream()
+                .filter(stored -> stored.schedule().name().equals(name))
+                .findFirst();
+    }
+
+    static void checkCount(int schedules) {
+        if (schedules > MOST_IN_A_PIPELINE) {
+            throw Refusal.invalid(
+                    "A pipeline takes at most " + MOST_IN_A_PIPELINE + " schedules.",
+                    "Put entities that share their times in a group, and schedule that.");
+        }
+    }
+
+    static RuntimeException nameTaken(Schedule schedule) {
+        return Refusal.conflict(
+                "Another schedule is named " + Refusal.quote(schedule.name()) + ".", "Give this one another 'name'.");
+    }
+}

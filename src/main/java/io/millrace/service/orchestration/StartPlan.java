@@ -1,0 +1,160 @@
+package io.millrace.service.orchestration;
+
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.DesiredState.Mode;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+
+/**
+ * What a pipeline's entities were told to do, and which of them must wait. Workers know nothing of this: an entity that
+ * waits is stored as held, with a {@link DeferredStart} beside it. No I/O.
+ */
+final class StartPlan {
+
+    private final Pipeline stored;
+    private final ChainGraph links;
+    private final Predicate<Entity> hasCopy;
+    private final Predicate<Entity> hasRun;
+    private final Map<String, Entity> commanded = new LinkedHashMap<>();
+    private final Set<String> chained = new HashSet<>();
+
+    StartPlan(
+            Pipeline stored,
+            Map<String, DeferredStart> deferrals,
+            ChainGraph links,
+            Predicate<Entity> hasCopy,
+            Predicate<Entity> hasRun) {
+        this.stored = stored;
+        this.links = links;
+        this.hasCopy = hasCopy;
+        this.hasRun = hasRun;
+        for (Entity entity : stored.entities()) {
+            DeferredStart deferral = deferrals.get(entity.id());
+            commanded.put(entity.id(), deferral == null ? entity : inMode(entity, deferral.mode()));
+            if (deferral != null && deferral.chained()) {
+                chained.add(entity.id());
+            }
+        }
+    }
+
+    Pipeline commanded() {
+        return stored.withEntities(List.copyOf(commanded.values()));
+    }
+
+    /** Starting an entity also starts those behind it that never ran. One that ran and is held stays held. */
+    void command(Set<String> entityIds, UnaryOperator<DesiredState> command) {
+        Deque<String> started = new ArrayDeque<>();
+        for (String id : entityIds) {
+            if (tell(id, command)) {
+                started.add(id);
+            }
+        }
+        Map<String, List<String>> followers = links.followers();
+        while (!started.isEmpty()) {
+            for (String follower : followers.getOrDefault(started.pop(), List.of())) {
+                if (!entity(follower).desiredState().isActive() && !hasRun.test(entity(follower))) {
+                    tell(follower, desiredState -> desiredState.start(null, DesiredState.WriteMethod.AUTOMATIC));
+                    started.add(follower);
+                }
+            }
+        }
+    }
+
+    /** Lets go of those whose turn has come, and returns whether there were any. */
+    boolean release() {
+        boolean released = chained.removeIf(id -> links.after(id).isEmpty());
+        for (String id : links.inOrder()) {
+            if (chained.contains(id) && awaitedBy(id).isEmpty()) {
+                released |= chained.remove(id);
+            }
+        }
+        return released;
+    }
+
+    /** The entities whose snapshots it still waits for. */
+    List<Entity> awaitedBy(String entityId) {
+        if (!chained.contains(entityId)) {
+            return List.of();
+        }
+        // Outside a transaction, a link may name an entity that was added since the pipeline was read.
+        return links.after(entityId).stream()
+                .filter(commanded::containsKey)
+                .map(this::entity)
+                .filter(earlier -> !isCopied(earlier))
+                .toList();
+    }
+
+    /** Whether it has a copy under way, or waits to begin one. */
+    boolean isCopying(String entityId) {
+        Entity entity = entity(entityId);
+        return entity.desiredState().isActive() && !isCopied(entity);
+    }
+
+    Map<String, DeferredStart> deferrals(boolean inMaintenance) {
+        Map<String, DeferredStart> deferrals = new HashMap<>();
+        commanded.forEach((id, entity) -> {
+            if (entity.desiredState().isActive() && (inMaintenance || chained.contains(id))) {
+                deferrals.put(id, new DeferredStart(entity.desiredState().mode(), chained.contains(id)));
+            }
+        });
+        return deferrals;
+    }
+
+    /** The pipeline for the workers. An entity that has yet to run stays new, so that the source is not set up for it. */
+    Pipeline holding(Set<String> deferred) {
+        return stored.withEntities(stored.entities().stream()
+                .map(before -> {
+                    Entity entity = entity(before.id());
+                    return entity.desiredState().isActive() && !deferred.contains(entity.id())
+                            ? entity
+                            : inMode(entity, before.desiredState().stop().mode());
+                })
+                .toList());
+    }
+
+    /** To that entity alone. Returns whether it now starts, or starts afresh. */
+    boolean tell(String id, UnaryOperator<DesiredState> command) {
+        DesiredState before = entity(id).desiredState();
+        DesiredState after = command.apply(before);
+        if (after.request() == before.request() && isToBeginWithoutCopy(entity(id))) {
+            after = after.copying(false);
+        }
+        commanded.put(id, entity(id).withDesiredState(after));
+        boolean starts = after.isActive() && (!before.isActive() || after.request() != before.request());
+        if (starts) {
+            chained.add(id);
+        } else if (!after.isActive()) {
+            chained.remove(id);
+        }
+        return starts;
+    }
+
+    /** As a document may say of an entity that it holds. Only a command that asks for a copy overrules that. */
+    private boolean isToBeginWithoutCopy(Entity entity) {
+        DesiredState desiredState = entity.desiredState();
+        return !desiredState.withCopy() && !desiredState.isActive() && !entity.snapshotOnly() && !hasRun.test(entity);
+    }
+
+    private boolean isCopied(Entity entity) {
+        return !chained.contains(entity.id()) && hasCopy.test(entity);
+    }
+
+    private Entity entity(String id) {
+        return Objects.requireNonNull(commanded.get(id));
+    }
+
+    private static Entity inMode(Entity entity, Mode mode) {
+        return entity.withDesiredState(entity.desiredState().inMode(mode));
+    }
+}

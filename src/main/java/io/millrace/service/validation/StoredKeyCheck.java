@@ -1,0 +1,32 @@
+package io.millrace.service.validation;
+
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.store.Notifier;
+import io.millrace.store.PipelineStore;
+import java.util.List;
+import org.springframework.boot.context.event.ApplicationReadyEvent;
+import org.springframework.context.event.EventListener;
+import org.springframework.stereotype.Component;
+
+/** Names, at each start, the keys that an earlier release accepted and that saving would refuse. They keep being written. */
+@Component
+final class StoredKeyCheck {
+    private final PipelineStore store;
+    private final Notifier notifier;
+
+    StoredKeyCheck(PipelineStore store, Notifier notifier) {
+        this.store = store;
+        this.notifier = notifier;
+    }
+
+    @EventListener(ApplicationReadyEvent.class)
+    void tell() {
+        List<Pipeline> stored = store.all();
+        for (Pipeline pipeline : stored) {
+            KeyValidator.faults(pipeline, stored)
+                    .values()
+                    .forEach(fault -> notifier.send(
+                            Notifier.Level.WARNING, Notifier.Subject.ofPipeline(pipeline.id()), fault.toString()));
+        }
+    }
+}

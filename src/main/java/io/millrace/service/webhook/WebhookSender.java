@@ -1,0 +1,119 @@
+package io.millrace.service.webhook;
+
+import io.millrace.engine.worker.KeyedJobs;
+import io.millrace.service.orchestration.StorePoller;
+import io.millrace.store.NotificationStore;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionOperations;
+
+/**
+ * Delivers each webhook's notifications one at a time, in order, on a thread that no other webhook waits for. Every
+ * replica tries. Two compare-and-sets keep them apart: one makes a notification a delivery, and one claims each attempt.
+ */
+@Component
+final class WebhookSender extends StorePoller {
+
+    private static final Logger log = LoggerFactory.getLogger(WebhookSender.class);
+    /** After this long an attempt counts as lost with its replica. */
+    private static final Duration CLAIM = WebhookClient.TIMEOUT.multipliedBy(2);
+
+    private final WebhookStore webhooks;
+    private final WebhookDeliveryStore deliveries;
+    private final NotificationStore notifications;
+    private final WebhookPayloads payloads;
+    private final WebhookClient courier;
+    private final TransactionOperations transactions;
+    private final KeyedJobs jobs = new KeyedJobs("webhook");
+
+    WebhookSender(
+            WebhookStore webhooks,
+            WebhookDeliveryStore deliveries,
+            NotificationStore notifications,
+            WebhookPayloads payloads,
+            WebhookClient courier,
+            TransactionOperations transactions) {
+        super("webhooks", Duration.ofSeconds(1));
+        this.webhooks = webhooks;
+        this.deliveries = deliveries;
+        this.notifications = notifications;
+        this.payloads = payloads;
+        this.courier = courier;
+        this.transactions = transactions;
+    }
+
+    @Override
+    protected void tick() {
+        for (String id : webhooks.idsWithWork(Instant.now())) {
+            jobs.run(id, () -> attempt(() -> drain(id)));
+        }
+    }
+
+    /** An attempt that is about to be answered gets its moment, or the receiver would see it twice. */
+    @Override
+    public void stop() {
+        super.stop();
+        jobs.close();
+        jobs.awaitEnd(Duration.ofSeconds(2));
+    }
+
+    private void drain(String id) {
+        boolean more = true;
+        while (more && isRunning()) {
+            more = webhooks.find(id)
+                    .filter(webhook -> !webhook.paused())
+                    .map(this::step)
+                    .orElse(false);
+        }
+    }
+
+    /** Returns whether there may be more to do at once. */
+    private boolean step(Webhook webhook) {
+        // In this order: a delivery that another replica adds after the place was read makes the advance fail.
+        Optional<WebhookStore.Place> place = webhooks.place(webhook);
+        return deliveries
+                .pending(webhook.id())
+                .map(pending -> deliver(webhook, pending))
+                .orElseGet(() -> place.isPresent() && takeNext(webhook.id(), place.get()));
+    }
+
+    private boolean takeNext(String id, WebhookStore.Place place) {
+        if (place.nextId() == 0) {
+            if (place.newestId() > place.reachedId()) {
+                webhooks.advance(id, place.reachedId(), place.newestId());
+            }
+            return false;
+        }
+        Optional<WebhookDelivery> next = notifications.find(place.nextId()).map(payloads::of);
+        transactions.executeWithoutResult(transaction -> {
+            if (webhooks.advance(id, place.reachedId(), place.nextId())) {
+                next.ifPresent(delivery -> deliveries.add(id, delivery));
+            }
+        });
+        return true;
+    }
+
+    private boolean deliver(Webhook webhook, WebhookDelivery pending) {
+        WebhookDelivery claimed = pending.attempted(Instant.now().plus(CLAIM));
+        if (pending.nextAt().isAfter(Instant.now()) || !deliveries.replace(pending, claimed)) {
+            return false;
+        }
+        WebhookDelivery tried = claimed.after(courier.post(webhook, claimed), Instant.now());
+        deliveries.replace(claimed, tried);
+        // Only logged: a notification about it would be the next thing to fail.
+        if (tried.state() == WebhookDelivery.State.FAILED) {
+            log.warn(
+                    "The webhook '{}' did not get notification {}. {}",
+                    webhook.name(),
+                    tried.notificationId(),
+                    tried.result());
+        } else if (tried.state() == WebhookDelivery.State.PENDING && tried.attempts() == 1) {
+            log.warn("The webhook '{}' will be tried again. {}", webhook.name(), tried.result());
+        }
+        return tried.state() != WebhookDelivery.State.PENDING;
+    }
+}

@@ -1,0 +1,135 @@
+package io.millrace.source.mysql;
+
+import static io.millrace.model.problem.Finding.Outcome.FAILED;
+import static io.millrace.model.problem.Finding.Outcome.PASSED;
+import static io.millrace.model.problem.Finding.Outcome.WARNING;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.catalog.Cascade;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.flavor.Flavor;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** What following tables needs of the server, the account and the tables. */
+final class MysqlPreflight {
+    private static final int ENOUGH_FOR_A_FILE_NAME = 1024;
+
+    private final MysqlConnections server;
+    private final Flavor flavor;
+    private final String account;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private MysqlPreflight(MysqlConnections server, Flavor flavor) {
+        this.server = server;
+        this.flavor = flavor;
+        account = MysqlQuoting.account(server.credentials().username());
+    }
+
+    static List<Finding> run(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
+        MysqlPreflight preflight = new MysqlPreflight(server, flavor);
+        MysqlServerState state = server.read(session -> MysqlServerState.read(session, flavor));
+        preflight.settings(state);
+        preflight.grants(state);
+        preflight.tables(state, tables);
+        return preflight.findings;
+    }
+
+    static Map<TableName, List<Finding>> examine(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
+        return eachTable(server, server.read(session -> MysqlServerState.read(session, flavor)), tables);
+    }
+
+    private static Map<TableName, List<Finding>> eachTable(
+            MysqlConnections server, MysqlServerState state, Collection<TableName> tables) {
+        Map<TableName, MysqlTable> described = server.read(session -> MysqlTables.of(session, tables));
+        Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
+        for (TableName table : tables) {
+            byTable.put(
+                    table,
+                    List.of(finding(state.whyNotFollowed(table, described.get(table)), table + " can be followed.")));
+        }
+        return byTable;
+    }
+
+    private void settings(MysqlServerState state) {
+        for (Flavor.Requirement requirement : state.requirements()) {
+            add(state.unmet(requirement), requirement.variable() + " is '" + requirement.value() + "'.");
+        }
+        if (!state.logHasColumns()) {
+            warn(
+                    "binlog_row_metadata is not FULL, so Millrace works out the columns of each change from the statements"
+                            + " that altered its table. After an unusual one it may have to copy the table again.",
+                    MysqlServerState.setting("binlog_row_metadata", "FULL"));
+        }
+        if (!state.variable("sync_binlog").equals("1")) {
+            warn(
+                    "sync_binlog is not 1, so a power loss can take back changes that Redis already has.",
+                    MysqlServerState.setting("sync_binlog", "1"));
+        }
+        long kept = Long.parseLong("0" + state.variable("binlog_expire_logs_seconds"));
+        if (kept > 0 && kept < Duration.ofDays(1).toSeconds()) {
+            warn(
+                    "The binlog is kept for " + kept + " seconds. After a longer outage the tables are copied again.",
+                    MysqlServerState.setting("binlog_expire_logs_seconds", "604800"));
+        }
+        if (state.variable("log_slave_updates").equals("OFF")) {
+            warn(
+                    "log_slave_updates is OFF, so as a replica this server does not log what it receives.",
+                    "If it is a replica or may become one, put log_slave_updates in its configuration.");
+        }
+    }
+
+    private void grants(MysqlServerState state) {
+        add(state.filterProblem(), "The account may see the binlog's state.");
+        if (state.firstUnmet().isEmpty()) {
+            try (BinlogStream tried = new BinlogStream(
+                    server, flavor.requestAfter(server.read(flavor::executed)), ENOUGH_FOR_A_FILE_NAME)) {
+                add(Optional.empty(), "The account may read the binlog.");
+            } catch (ProblemException refused) {
+                add(Optional.of(refused.problem()), "");
+            }
+        }
+        if (flavor.mayLockTables()
+                && server.read(session -> session.query("SHOW GRANTS", List.of(), row -> row.getString(1))).stream()
+                        .noneMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"))) {
+            warn(
+                    "The account lacks LOCK TABLES, which a copy needs for a moment if commits never pause.",
+                    "Run: GRANT LOCK TABLES ON <database>.* TO " + account + ";");
+        }
+    }
+
+    private void tables(MysqlServerState state, Collection<TableName> tables) {
+        eachTable(server, state, tables).values().forEach(findings::addAll);
+        server.read(session -> Cascade.reaching(session, tables)).stream()
+                .map(cascade -> "Changes to " + cascade.ancestor() + " cascade to " + cascade.child()
+                        + " without a word in the binlog, so each of them has " + cascade.child() + " copied again.")
+                .distinct()
+                .sorted()
+                .forEach(message -> warn(message, "If they are frequent, make the foreign key ON DELETE RESTRICT."));
+    }
+
+    private void add(Optional<Problem> problem, String passed) {
+        findings.add(finding(problem, passed));
+    }
+
+    private static Finding finding(Optional<Problem> problem, String passed) {
+        return problem.map(found -> new Finding(FAILED, found.message(), found.remedy()))
+                .orElse(new Finding(PASSED, passed, ""));
+    }
+
+    private void warn(String message, String remedy) {
+        findings.add(new Finding(WARNING, message, remedy));
+    }
+}

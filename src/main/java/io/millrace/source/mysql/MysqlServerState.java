@@ -1,0 +1,126 @@
+package io.millrace.source.mysql;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.connection.MysqlException;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.connection.NameCase;
+import io.millrace.source.mysql.flavor.Flavor;
+import io.millrace.source.mysql.flavor.Flavor.Requirement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The server's settings, as far as they decide what the binlog carries.
+ *
+ * @param loggedOnly the schemas of {@code binlog-do-db}; {@code ignored}, those of {@code binlog-ignore-db}
+ * @param filterProblem why those two are not known
+ */
+record MysqlServerState(
+        List<Requirement> requirements,
+        Map<String, String> variables,
+        List<String> loggedOnly,
+        List<String> ignored,
+        NameCase nameCase,
+        Optional<Problem> filterProblem) {
+
+    private static final List<Requirement> SHARED = List.of(
+            new Requirement("log_bin", "ON", "Put log_bin in the server's configuration, and restart it."),
+            new Requirement("binlog_format", "ROW", setting("binlog_format", "ROW")),
+            new Requirement("binlog_row_image", "FULL", setting("binlog_row_image", "FULL")));
+
+    private static final Requirement REPLICA = new Requirement(
+            "log_slave_updates",
+            "ON",
+            "This server is a replica. Put log_slave_updates in its configuration and restart it, or read its primary.");
+
+    private static final List<String> OTHERS =
+            List.of("binlog_row_metadata", "sync_binlog", "binlog_expire_logs_seconds", "log_slave_updates");
+
+    static MysqlServerState read(MysqlSession session, Flavor flavor) {
+        List<Requirement> requirements = new ArrayList<>(SHARED);
+        requirements.addAll(flavor.requirements());
+        List<String> names = Stream.concat(
+                        OTHERS.stream(), requirements.stream().map(Requirement::variable))
+                .toList();
+        Map<String, String> variables = new HashMap<>();
+        session.query(
+                "SHOW GLOBAL VARIABLES WHERE Variable_name IN " + MysqlQuoting.placeholders(names.size()),
+                names,
+                row -> variables.put(row.getString(1), row.getString(2)));
+        List<String> loggedOnly = new ArrayList<>();
+        List<String> ignored = new ArrayList<>();
+        Optional<Problem> filterProblem = Optional.empty();
+        try {
+            session.query(flavor.logStatusQuery(session), List.of(), row -> {
+                loggedOnly.addAll(schemas(row.getString("Binlog_Do_DB")));
+                return ignored.addAll(schemas(row.getString("Binlog_Ignore_DB")));
+            });
+            if (!REPLICA.value().equals(variables.get(REPLICA.variable())) && flavor.isReplica(session)) {
+                requirements.add(REPLICA);
+            }
+        } catch (MysqlException failure) {
+            if (failure.problem().code() != Problem.Code.PERMISSION) {
+                throw failure;
+            }
+            filterProblem = Optional.of(failure.problem());
+        }
+        NameCase nameCase = session.nameCase();
+        loggedOnly.replaceAll(nameCase::fold);
+        ignored.replaceAll(nameCase::fold);
+        return new MysqlServerState(requirements, variables, loggedOnly, ignored, nameCase, filterProblem);
+    }
+
+    static String setting(String variable, String value) {
+        return "Run: SET GLOBAL " + variable + " = " + value + "; and put it in the server's configuration.";
+    }
+
+    String variable(String name) {
+        return variables.getOrDefault(name, "");
+    }
+
+    boolean logHasColumns() {
+        return variable("binlog_row_metadata").equals("FULL");
+    }
+
+    Optional<Problem> unmet(Requirement requirement) {
+        String value = variable(requirement.variable());
+        return value.equalsIgnoreCase(requirement.value())
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        Problem.Code.SOURCE_SETUP,
+                        requirement.variable() + " is '" + value + "', and following changes needs '"
+                                + requirement.value() + "'.",
+                        requirement.remedy()));
+    }
+
+    Optional<Problem> firstUnmet() {
+        return requirements.stream().map(this::unmet).flatMap(Optional::stream).findFirst();
+    }
+
+    /** @param description null if there is no such table */
+    Optional<Problem> whyNotFollowed(TableName table, @Nullable MysqlTable description) {
+        if (description == null) {
+            return Optional.of(MysqlTable.missing(table));
+        }
+        String schema = nameCase.fold(table.schema());
+        if (loggedOnly.isEmpty() ? ignored.contains(schema) : !loggedOnly.contains(schema)) {
+            return Optional.of(new Problem(
+                    Problem.Code.SOURCE_SETUP,
+                    "The server keeps the database " + table.schema() + " out of its binlog.",
+                    "Change binlog-do-db or binlog-ignore-db in its configuration, and restart it."));
+        }
+        return description.whyNotFollowed();
+    }
+
+    private static List<String> schemas(String list) {
+        return list.isEmpty() ? List.of() : List.of(list.split(",", -1));
+    }
+}

@@ -1,0 +1,177 @@
+package io.millrace.source.mysql;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.Baseline;
+import io.millrace.source.Catalog;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.TableCheck;
+import io.millrace.source.mysql.catalog.Cascade;
+import io.millrace.source.mysql.catalog.MysqlCatalog;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.flavor.Flavor;
+import io.millrace.source.mysql.log.FollowedTables;
+import io.millrace.source.mysql.log.MysqlLog;
+import io.millrace.source.mysql.log.UnloggedChange;
+import io.millrace.source.mysql.snapshot.MysqlBaseline;
+import io.millrace.source.mysql.snapshot.MysqlCopy;
+import io.millrace.source.mysql.snapshot.MysqlRowFetcher;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Brings the parts together; each has one of the seam's jobs. */
+public final class MysqlSource implements Source {
+    private final Flavor flavor;
+    private final RowLimit rowLimit;
+    private final MysqlConnections server;
+    private final MysqlLog binlog;
+
+    private MysqlSource(Flavor flavor, Credentials credentials, SourceMemory memory, RowLimit rowLimit) {
+        this.flavor = flavor;
+        this.rowLimit = rowLimit;
+        server = new MysqlConnections(flavor.product(), credentials, flavor::greet);
+        binlog = new MysqlLog(server, flavor, memory, rowLimit);
+    }
+
+    public static Source create(Flavor flavor, Credentials credentials, SourceMemory memory) {
+        return new MysqlSource(flavor, credentials, memory, RowLimit.ofHeap());
+    }
+
+    @Override
+    public Catalog catalog() {
+        return new MysqlCatalog(server);
+    }
+
+    @Override
+    public void test() {
+        server.read(session -> session.value("SELECT 1"));
+    }
+
+    @Override
+    public List<Finding> preflight(Collection<TableName> tables) {
+        return MysqlPreflight.run(server, flavor, tables);
+    }
+
+    @Override
+    public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
+        return MysqlPreflight.examine(server, flavor, tables);
+    }
+
+    @Override
+    public Map<TableName, Problem> follow(Set<TableName> tables) {
+        MysqlServerState state = server.read(session -> MysqlServerState.read(session, flavor));
+        Map<TableName, MysqlTable> described = server.read(session -> MysqlTables.of(session, tables));
+        // A refused table is watched too, so that what it misses meanwhile is noted.
+        FollowedTables followed =
+                FollowedTables.of(tables, server.read(session -> Cascade.reaching(session, tables)), state.nameCase());
+        binlog.follow(followed, described);
+        Optional<Problem> ofServer = state.firstUnmet().or(state::filterProblem);
+        Map<TableName, Problem> refused = new HashMap<>();
+        for (TableName table : tables) {
+            ofServer.or(() -> state.whyNotFollowed(table, described.get(table)))
+                    .or(() -> followed.whyNotSpelled(table))
+                    .ifPresent(problem -> refused.put(table, problem));
+        }
+        return refused;
+    }
+
+    @Override
+    public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
+        server.read(session -> MysqlServerState.read(session, flavor))
+                .firstUnmet()
+                .ifPresent(problem -> {
+                    throw problem.exception();
+                });
+        return binlog.open(after);
+    }
+
+    /** Connections cannot share a view, so each table is frozen when it is opened. */
+    @Override
+    public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
+        return new Snapshot() {
+            @Override
+            public TableCopy open(TableName table) {
+                return new MysqlCopy(
+                        server, table, rowLimit, binlog.lastStrayEvent(), reader -> freeze(reader, table, withCut));
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    @Override
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
+        binlog.awaitVisible(seenUpTo);
+        return new MysqlRowFetcher(server, rowLimit).fetch(schema, keyCells, rows);
+    }
+
+    @Override
+    public List<TableCheck> check(List<Baseline> baselines) {
+        // The notes are taken first, so that the catalogue has every column that they name.
+        Map<TableName, Map<UnloggedChange, Position>> notes = binlog.notes().entrySet().stream()
+                .collect(groupingBy(entry -> entry.getKey().table(), toMap(Map.Entry::getKey, Map.Entry::getValue)));
+        Map<TableName, MysqlTable> described = server.read(session ->
+                MysqlTables.of(session, baselines.stream().map(Baseline::table).toList()));
+        long now = System.currentTimeMillis();
+        return baselines.stream()
+                .map(baseline -> {
+                    MysqlTable table = described.get(baseline.table());
+                    return table == null
+                            ? new TableCheck.Gone(MysqlTable.missing(baseline.table()))
+                            : MysqlBaseline.check(baseline, table, notes.getOrDefault(table.name(), Map.of()), now);
+                })
+                .toList();
+    }
+
+    @Override
+    public OptionalLong retainedBytes() {
+        return OptionalLong.of(0);
+    }
+
+    /** Nothing is kept at the server, so there is nothing to tell apart, and an old server need not be reachable. */
+    @Override
+    public String logIdentity() {
+        return flavor.product();
+    }
+
+    @Override
+    public void dropLog() {}
+
+    @Override
+    public void close() {
+        server.close();
+    }
+
+    private Position freeze(MysqlSession reader, TableName table, boolean withCut) {
+        if (withCut) {
+            return binlog.cut(() -> flavor.freeze(server, reader, table).count());
+        }
+        reader.execute(MysqlQuoting.CONSISTENT_READ);
+        return Position.START;
+    }
+}

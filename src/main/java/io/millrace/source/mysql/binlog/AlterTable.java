@@ -1,0 +1,320 @@
+package io.millrace.source.mysql.binlog;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.mysql.value.CharacterSet;
+import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.mysql.value.TableLayout;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What an ALTER TABLE does. A clause that is not known here may have changed both the columns and the rows. */
+public final class AlterTable {
+    /** Clauses that begin with one of these change neither columns nor rows. */
+    private static final Set<String> HARMLESS = Set.of(
+            "ALGORITHM",
+            "LOCK",
+            "FORCE",
+            "DISABLE",
+            "ENABLE",
+            "WITH",
+            "WITHOUT",
+            "ALTER",
+            "SECONDARY_LOAD",
+            "SECONDARY_UNLOAD");
+
+    private static final Set<String> TABLE_OPTIONS = Set.of(
+            "AUTOEXTEND_SIZE",
+            "AUTO_INCREMENT",
+            "AVG_ROW_LENGTH",
+            "CHARACTER",
+            "CHARSET",
+            "CHECKSUM",
+            "COLLATE",
+            "COMMENT",
+            "COMPRESSION",
+            "DEFAULT",
+            "DELAY_KEY_WRITE",
+            "ENCRYPTED",
+            "ENCRYPTION",
+            "ENGINE",
+            "KEY_BLOCK_SIZE",
+            "MAX_ROWS",
+            "MIN_ROWS",
+            "PACK_KEYS",
+            "PAGE_COMPRESSED",
+            "ROW_FORMAT",
+            "STATS_AUTO_RECALC",
+            "STATS_PERSISTENT",
+            "STATS_SAMPLE_PAGES",
+            "TABLESPACE");
+
+    /** These operations on partitions keep every row. */
+    private static final Set<String> PARTITION_UPKEEP =
+            Set.of("ADD", "COALESCE", "ANALYZE", "CHECK", "OPTIMIZE", "REBUILD");
+
+    private static final Set<String> PARTITION_CHANGES =
+            Set.of("DROP", "TRUNCATE", "EXCHANGE", "REORGANIZE", "DISCARD", "IMPORT", "REPAIR");
+
+    private final String schema;
+    private final List<ColumnChange> columns = new ArrayList<>();
+    private final Set<String> keyColumns = new HashSet<>();
+    private Optional<String> characterSet = Optional.empty();
+    private boolean convertsText;
+    private @Nullable TableName newName;
+    private boolean understood = true;
+    private boolean changesRows;
+    private boolean tradesRows;
+
+    /**
+     * @param from the column's name before; empty if it is added
+     * @param to its name afterwards; empty if it is dropped
+     * @param definition from the type on; empty if only the name changes
+     * @param after the column that it is to follow, or an empty name for FIRST; null if it stays where it is
+     * @param conditional whether it says IF EXISTS or IF NOT EXISTS
+     */
+    private record ColumnChange(
+            String from,
+            String to,
+            List<SqlToken> definition,
+            @Nullable String after,
+            boolean conditional) {}
+
+    /** @param clauses all that follows the table's name */
+    AlterTable(String schema, SqlTokens clauses, boolean ignoresErrors, boolean whole) {
+        this.schema = schema;
+        changesRows = ignoresErrors;
+        understood = whole;
+        if (clauses.accept("WAIT")) {
+            clauses.next();
+        }
+        clauses.accept("NOWAIT");
+        // A new partitioning follows the last clause without a comma, and fails rather than lose a row.
+        for (SqlTokens clause :
+                clauses.until("PARTITION", "BY").until("REMOVE", "PARTITIONING").items()) {
+            if (takesTheRest(clause)) {
+                break;
+            }
+            read(clause);
+        }
+    }
+
+    /** Whether it may add, remove or change rows of its table, or changes the foreign keys that can. */
+    public boolean changesRows() {
+        return changesRows || !understood;
+    }
+
+    /** Whether it trades rows with, or takes the place of, another table that it mentions. */
+    public boolean movesRows() {
+        return tradesRows || newName != null;
+    }
+
+    /** The columns whose values may have changed in every row. */
+    public Set<String> redefinedNames() {
+        Set<String> names = new HashSet<>(keyColumns);
+        columns.forEach(change -> names.add(change.to()));
+        names.remove("");
+        return names;
+    }
+
+    Optional<TableName> newName() {
+        return Optional.ofNullable(newName);
+    }
+
+    boolean keepsLayout() {
+        return understood && columns.isEmpty() && characterSet.isEmpty();
+    }
+
+    /** Follows the server's order: first each old column is kept, dropped or replaced, and then columns are added and moved. */
+    TableLayout applyTo(TableLayout before, boolean jsonIsText) {
+        if (!understood || !before.known()) {
+            return TableLayout.UNKNOWN;
+        }
+        String tableCharacterSet = characterSet.orElse(before.characterSet());
+        List<@Nullable MysqlColumn> kept = new ArrayList<>(before.attributes());
+        List<ColumnChange> placed = new ArrayList<>();
+        List<MysqlColumn> placedAttributes = new ArrayList<>();
+        for (ColumnChange change : columns) {
+            boolean adds = change.from().isEmpty();
+            int old = indexOf(before.attributes(), adds ? change.to() : change.from());
+            if (change.conditional() && adds == (old >= 0)) {
+                continue;
+            }
+            if (!adds && old < 0) {
+                return TableLayout.UNKNOWN;
+            }
+            if (change.to().isEmpty()) {
+                if (old >= 0) {
+                    kept.set(old, null);
+                }
+                continue;
+            }
+            Optional<MysqlColumn> defined = change.definition().isEmpty() && !adds
+                    ? Optional.of(before.attributes().get(old).withName(change.to()))
+                    : ColumnDefinition.read(
+                            change.to(), new SqlTokens(change.definition()), tableCharacterSet, jsonIsText);
+            if (defined.isEmpty()) {
+                return TableLayout.UNKNOWN;
+            }
+            if (!adds) {
+                kept.set(old, defined.get());
+            }
+            if (adds || change.after() != null) {
+                placed.add(change);
+                placedAttributes.add(defined.get());
+            }
+        }
+        List<MysqlColumn> attributes = new ArrayList<>();
+        for (MysqlColumn attribute : kept) {
+            if (attribute != null) {
+                attributes.add(attribute);
+            }
+        }
+        for (int i = 0; i < placed.size(); i++) {
+            if (!place(attributes, placedAttributes.get(i), placed.get(i).after())) {
+                return TableLayout.UNKNOWN;
+            }
+        }
+        return convertsText ? converted(attributes, tableCharacterSet) : new TableLayout(attributes, tableCharacterSet);
+    }
+
+    private static boolean place(List<MysqlColumn> attributes, MysqlColumn column, @Nullable String after) {
+        attributes.remove(column);
+        int index = after == null ? attributes.size() : after.isEmpty() ? 0 : indexOf(attributes, after) + 1;
+        attributes.add(index, column);
+        return after == null || after.isEmpty() || index > 0;
+    }
+
+    /** Only the widest set is sure to keep every label. */
+    private static TableLayout converted(List<MysqlColumn> attributes, String to) {
+        if (!to.equals("utf8mb4")) {
+            return TableLayout.UNKNOWN;
+        }
+        return new TableLayout(
+                attributes.stream()
+                        .map(column -> column.characterSet().equals(CharacterSet.BINARY)
+                                ? column
+                                : new MysqlColumn(column.name(), column.typeName(), false, to, column.labels(), 0))
+                        .toList(),
+                to);
+    }
+
+    private static int indexOf(List<MysqlColumn> attributes, String name) {
+        for (int index = 0; index < attributes.size(); index++) {
+            if (attributes.get(index).isNamed(name)) {
+                return index;
+            }
+        }
+        return -1;
+    }
+
+    /** Reads a clause that comes last, and whose own list has commas. */
+    private boolean takesTheRest(SqlTokens clause) {
+        String verb = clause.peek();
+        if ((PARTITION_UPKEEP.contains(verb) || PARTITION_CHANGES.contains(verb)) && clause.accept(verb, "PARTITION")) {
+            // New ranges must cover the old ones, whereas the rows of a list value that is left out are discarded.
+            boolean splitsRanges = verb.equals("REORGANIZE") && clause.has("VALUES", "LESS", "THAN");
+            changesRows |= PARTITION_CHANGES.contains(verb) && !splitsRanges;
+            tradesRows |= verb.equals("EXCHANGE");
+            return true;
+        }
+        return clause.accept("ORDER", "BY");
+    }
+
+    private void read(SqlTokens clause) {
+        if (clause.accept("ADD")) {
+            add(clause);
+        } else if (clause.accept("DROP")) {
+            drop(clause);
+        } else if (clause.accept("RENAME")) {
+            rename(clause);
+        } else if (clause.peek().equals("MODIFY") || clause.peek().equals("CHANGE")) {
+            boolean renames = clause.next().keyword().equals("CHANGE");
+            clause.accept("COLUMN");
+            boolean conditional = clause.accept("IF", "EXISTS");
+            String from = clause.next().text();
+            define(from, renames ? clause.next().text() : from, clause, conditional);
+        } else if (clause.accept("CONVERT", "TO")) {
+            characterSet = ColumnDefinition.characterSetIn(clause.rest());
+            convertsText = true;
+            changesRows = true;
+        } else if (TABLE_OPTIONS.contains(clause.peek())) {
+            options(clause);
+        } else if (!HARMLESS.contains(clause.peek())) {
+            tradesRows |= clause.peek().equals("CONVERT");
+            understood = false;
+        }
+    }
+
+    private void add(SqlTokens clause) {
+        changesRows |= clause.has("REFERENCES") && (clause.has("CASCADE") || clause.has("SET", "NULL"));
+        if (ColumnDefinition.isKeyOrConstraint(clause)) {
+            if (clause.has("PRIMARY", "KEY")) {
+                // A lenient session turns the NULLs of a new key into zeros.
+                clause.rest().forEach(word -> keyColumns.add(word.text()));
+            }
+        } else if (clause.accept("SYSTEM", "VERSIONING") || clause.accept("PERIOD", "FOR")) {
+            understood = false;
+        } else {
+            clause.accept("COLUMN");
+            boolean conditional = clause.accept("IF", "NOT", "EXISTS");
+            for (SqlTokens column : clause.peek().equals("(") ? clause.group().items() : List.of(clause)) {
+                if (!ColumnDefinition.isKeyOrConstraint(column)) {
+                    define("", column.next().text(), column, conditional);
+                }
+            }
+        }
+    }
+
+    private void drop(SqlTokens clause) {
+        if (ColumnDefinition.isKeyOrConstraint(clause)) {
+            // The catalogue no longer shows the cascades that this key may have caused in the log's past.
+            changesRows |= clause.peek().equals("FOREIGN") || clause.peek().equals("CONSTRAINT");
+        } else if (clause.accept("SYSTEM", "VERSIONING") || clause.accept("PERIOD", "FOR")) {
+            understood = false;
+        } else {
+            clause.accept("COLUMN");
+            boolean conditional = clause.accept("IF", "EXISTS");
+            columns.add(new ColumnChange(clause.next().text(), "", List.of(), null, conditional));
+        }
+    }
+
+    private void rename(SqlTokens clause) {
+        if (clause.accept("COLUMN")) {
+            boolean conditional = clause.accept("IF", "EXISTS");
+            String from = clause.next().text();
+            understood &= clause.accept("TO");
+            columns.add(new ColumnChange(from, clause.next().text(), List.of(), null, conditional));
+        } else if (!ColumnDefinition.isKeyOrConstraint(clause)) {
+            if (Set.of("TO", "AS", "=").contains(clause.peek())) {
+                clause.next();
+            }
+            newName = clause.table(schema);
+        }
+    }
+
+    private void define(String from, String to, SqlTokens definition, boolean conditional) {
+        List<SqlToken> words = definition.rest();
+        int end = words.size();
+        String after = null;
+        if (end > 2 && words.get(end - 2).keyword().equals("AFTER")) {
+            after = words.get(end - 1).text();
+            end -= 2;
+        } else if (end > 1 && words.get(end - 1).keyword().equals("FIRST")) {
+            after = "";
+            end--;
+        }
+        columns.add(new ColumnChange(from, to, words.subList(0, end), after, conditional));
+    }
+
+    private void options(SqlTokens clause) {
+        characterSet = ColumnDefinition.characterSetIn(clause.rest()).or(() -> characterSet);
+        clause.until("ENGINE");
+        clause.accept("=");
+        // Another engine need not keep the rows, as BLACKHOLE does not.
+        changesRows |= !clause.atEnd() && !clause.next().value().equalsIgnoreCase("InnoDB");
+    }
+}

@@ -1,0 +1,194 @@
+package io.millrace.source.mysql.binlog;
+
+import com.github.shyiko.mysql.binlog.network.Authenticator;
+import com.github.shyiko.mysql.binlog.network.ClientCapabilities;
+import com.github.shyiko.mysql.binlog.network.ServerException;
+import com.github.shyiko.mysql.binlog.network.protocol.ErrorPacket;
+import com.github.shyiko.mysql.binlog.network.protocol.GreetingPacket;
+import com.github.shyiko.mysql.binlog.network.protocol.PacketChannel;
+import com.github.shyiko.mysql.binlog.network.protocol.command.Command;
+import com.github.shyiko.mysql.binlog.network.protocol.command.QueryCommand;
+import com.github.shyiko.mysql.binlog.network.protocol.command.SSLRequestCommand;
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlSocket;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.LongFunction;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
+
+/** A replica's connection. It never reconnects, since only its owner knows from where. */
+public final class BinlogStream implements AutoCloseable {
+    private static final int OK = 0;
+    private static final int ERROR = 0xff;
+    private static final int SILENCE_MILLIS = 30_000;
+    /** Heartbeats, in nanoseconds, end each wait for an event in time. The reader may stand still while Redis does. */
+    private static final String SETTINGS = "SET @master_binlog_checksum = @@global.binlog_checksum,"
+            + " @master_heartbeat_period = 250000000, net_write_timeout = 3600";
+
+    private final MysqlConnections server;
+    private final MysqlSocket wire;
+    private final int limit;
+    private final PacketInputStream packets;
+    private boolean hasChecksums;
+    private @Nullable CompressedTransaction compressed;
+
+    /** Its reader may have left a part of it on the connection. */
+    private @Nullable BinlogEvent last;
+
+    /**
+     * How to ask for the log.
+     *
+     * @param statements to run first
+     * @param dump the command, for a replica with the given id
+     */
+    public record Request(List<String> statements, LongFunction<Command> dump) {}
+
+    private record Login(MysqlSocket wire, PacketChannel channel) {}
+
+    /**
+     * Returns once the server has agreed.
+     *
+     * @param limit the size of the largest event to keep whole
+     */
+    public BinlogStream(MysqlConnections server, Request request, int limit) {
+        this.server = server;
+        this.limit = limit;
+        Login login = server.logIn(attempt -> {
+            try {
+                return new Login(attempt, logIn(attempt, server.credentials()));
+            } catch (IOException failure) {
+                throw server.failures().of(failure);
+            }
+        });
+        wire = login.wire();
+        try {
+            PacketChannel channel = login.channel();
+            execute(channel, SETTINGS);
+            for (String statement : request.statements()) {
+                execute(channel, statement);
+            }
+            // The server throws out a replica whose id another one brings.
+            channel.write(request.dump().apply(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
+            packets = new PacketInputStream(
+                    channel.getInputStream(), wire.socket().getInputStream());
+            // A refusal, or else the name of the first file.
+            receive();
+        } catch (IOException failure) {
+            wire.close();
+            throw server.failures().of(failure);
+        }
+    }
+
+    /** Null only if none is there and {@code wait} is false. */
+    public @Nullable BinlogEvent next(boolean wait) {
+        try {
+            if (last != null) {
+                last.finish();
+                last = null;
+            }
+            if (compressed != null && compressed.hasNext()) {
+                last = compressed.next(limit);
+                return last;
+            }
+            if (compressed != null) {
+                compressed.close();
+                compressed = null;
+            }
+            if (!wait && !packets.hasMore()) {
+                return null;
+            }
+            BinlogEvent event = receive();
+            if (event.type() == BinlogEvent.COMPRESSED_TRANSACTION) {
+                compressed = new CompressedTransaction(event);
+                return next(wait);
+            }
+            last = event;
+            return event;
+        } catch (IOException failure) {
+            throw server.failures().of(failure);
+        }
+    }
+
+    /** What it means if the rest of a large event cannot be read. */
+    public RuntimeException explain(IOException failure) {
+        return server.failures().of(failure);
+    }
+
+    @Override
+    public void close() {
+        wire.close();
+    }
+
+    private BinlogEvent receive() throws IOException {
+        int marker = packets.read();
+        if (marker == ERROR) {
+            throw refusal(packets.restOfPacket());
+        }
+        if (marker != OK) {
+            throw new EOFException("it ended the binlog's stream");
+        }
+        BinlogEvent event = BinlogEvent.read(packets, hasChecksums, limit);
+        if (event.type() == BinlogEvent.FORMAT_DESCRIPTION) {
+            hasChecksums = event.body().get(event.body().limit() - 1) != 0;
+        }
+        return event;
+    }
+
+    private static PacketChannel logIn(MysqlSocket wire, Credentials credentials) throws IOException {
+        wire.connect();
+        wire.socket().setSoTimeout(SILENCE_MILLIS);
+        PacketChannel channel = new PacketChannel(wire.socket());
+        GreetingPacket greeting = new GreetingPacket(answer(channel));
+        if (wire.usesTls()) {
+            if ((greeting.getServerCapabilities() & ClientCapabilities.SSL) == 0) {
+                throw new SSLException("it does not offer TLS");
+            }
+            SSLRequestCommand request = new SSLRequestCommand();
+            request.setCollation(greeting.getServerCollation());
+            channel.write(request);
+            channel.upgradeToSSL(socket -> secure(wire), null);
+        }
+        new Authenticator(
+                        greeting,
+                        channel,
+                        null,
+                        credentials.username(),
+                        credentials.password().reveal())
+                .authenticate();
+        channel.authenticationComplete();
+        return channel;
+    }
+
+    private static SSLSocket secure(MysqlSocket wire) throws SocketException {
+        try {
+            return wire.secure();
+        } catch (IOException failure) {
+            throw new SocketException(failure.getMessage());
+        }
+    }
+
+    private static void execute(PacketChannel channel, String statement) throws IOException {
+        channel.write(new QueryCommand(statement));
+        answer(channel);
+    }
+
+    private static byte[] answer(PacketChannel channel) throws IOException {
+        byte[] packet = channel.read();
+        if ((packet[0] & 0xff) == ERROR) {
+            throw refusal(Arrays.copyOfRange(packet, 1, packet.length));
+        }
+        return packet;
+    }
+
+    private static ServerException refusal(byte[] packet) throws IOException {
+        ErrorPacket error = new ErrorPacket(packet);
+        return new ServerException(error.getErrorMessage(), error.getErrorCode(), error.getSqlState());
+    }
+}

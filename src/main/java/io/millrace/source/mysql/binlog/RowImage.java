@@ -1,0 +1,124 @@
+package io.millrace.source.mysql.binlog;
+
+import com.google.common.primitives.Ints;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.Unreadable;
+import io.millrace.source.mysql.value.BinlogStorage;
+import io.millrace.source.mysql.value.LoggedValue;
+import io.millrace.source.mysql.value.PackedValues;
+import io.millrace.util.Bytes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntPredicate;
+
+/** Where the values of one row are in its event. */
+public final class RowImage {
+    private static final int NULL = -1;
+
+    /** In place of a start, for a value that was passed over. The end then holds the size of the row with it. */
+    private static final int SKIPPED = -2;
+
+    private final List<BinlogStorage> columns;
+    private final BitSet present;
+    private final int presentCount;
+    private final int[] starts;
+    private final int[] ends;
+    private byte[] data = {};
+
+    RowImage(List<BinlogStorage> columns, BitSet present) {
+        this.columns = columns;
+        // The bits that fill the last byte may be set.
+        this.present = present.get(0, columns.size());
+        presentCount = this.present.cardinality();
+        starts = new int[columns.size()];
+        ends = new int[columns.size()];
+    }
+
+    public void copy(int column, LoggedValue value, Row.Builder into) {
+        if (starts[column] == NULL) {
+            into.addNull();
+        } else if (starts[column] == SKIPPED) {
+            into.addUnreadable(Unreadable.tooLarge(ends[column]));
+        } else {
+            value.append(into.value(), data, starts[column], ends[column] - starts[column]);
+            into.endValue();
+        }
+    }
+
+    public boolean differsFrom(RowImage other, int column) {
+        if (starts[column] == SKIPPED || other.starts[column] == SKIPPED) {
+            return true;
+        }
+        if (starts[column] == NULL || other.starts[column] == NULL) {
+            return starts[column] != other.starts[column];
+        }
+        return !Arrays.equals(data, starts[column], ends[column], other.data, other.starts[column], other.ends[column]);
+    }
+
+    boolean isEmpty() {
+        return presentCount == 0;
+    }
+
+    boolean isFull() {
+        return presentCount == columns.size();
+    }
+
+    /**
+     * Reads a row of an event above the limit. Small values are all kept, since a foreign key may need an unwanted one.
+     *
+     * @param readBefore the bytes of wanted values that the same change has so far
+     * @return those bytes with this row's
+     */
+    long read(InputStream in, IntPredicate isWanted, RowLimit limit, long readBefore) throws IOException {
+        BitSet nulls = BitSet.valueOf(BinlogEvent.exactly(in, (presentCount + 7) / 8));
+        Bytes kept = new Bytes(RowLimit.SMALL_VALUE);
+        long read = readBefore;
+        int bit = 0;
+        for (int column = present.nextSetBit(0); column >= 0; column = present.nextSetBit(column + 1), bit++) {
+            if (nulls.get(bit)) {
+                starts[column] = NULL;
+                continue;
+            }
+            int prefix = columns.get(column).prefix();
+            long length = prefix == 0
+                    ? columns.get(column).size()
+                    : PackedValues.littleEndian(BinlogEvent.exactly(in, prefix), 0, prefix);
+            boolean wanted = isWanted.test(column);
+            if (wanted ? limit.admits(read, length) : length <= RowLimit.SMALL_VALUE) {
+                starts[column] = kept.size();
+                ends[column] = kept.append(in, (int) length).size();
+                read += wanted ? length : 0;
+            } else {
+                in.skipNBytes(length);
+                starts[column] = SKIPPED;
+                ends[column] = Ints.saturatedCast(read + length);
+            }
+        }
+        data = kept.array();
+        return read;
+    }
+
+    void read(ByteBuffer in) {
+        data = in.array();
+        int base = in.arrayOffset();
+        int nulls = base + in.position();
+        BinlogEvent.skip(in, (presentCount + 7) / 8);
+        int bit = 0;
+        for (int column = present.nextSetBit(0); column >= 0; column = present.nextSetBit(column + 1), bit++) {
+            if ((data[nulls + bit / 8] >> (bit % 8) & 1) != 0) {
+                starts[column] = NULL;
+            } else {
+                BinlogStorage storage = columns.get(column);
+                long length = storage.prefix() == 0 ? storage.size() : BinlogEvent.number(in, storage.prefix());
+                starts[column] = base + in.position();
+                BinlogEvent.skip(in, length);
+                ends[column] = base + in.position();
+            }
+        }
+    }
+}

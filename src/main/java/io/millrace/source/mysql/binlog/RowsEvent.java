@@ -1,0 +1,139 @@
+package io.millrace.source.mysql.binlog;
+
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.RowLimit;
+import io.millrace.source.mysql.value.BinlogStorage;
+import java.io.IOException;
+import java.io.PushbackInputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.zip.InflaterInputStream;
+import org.jspecify.annotations.Nullable;
+
+/** Walks through an event of rows. */
+public final class RowsEvent {
+    /** An update whose JSON columns hold edits in place of values. */
+    public static final int PARTIAL_UPDATE = 39;
+
+    /** Each is the first of three types: for inserts, updates and deletes. */
+    private static final int OLD = 23;
+
+    private static final int NEW = 30;
+    private static final int COMPRESSED_OLD = 166;
+    private static final int COMPRESSED_NEW = 169;
+    private static final List<Operation> OPERATIONS = List.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE);
+
+    private final Operation operation;
+    private final RowImage before;
+    private final RowImage after;
+    private final RowLimit limit;
+    private final IntPredicate isWanted;
+    private final ByteBuffer in;
+
+    /** The rows of an event above the limit, which are read as they arrive and not from {@link #in}. */
+    private final @Nullable PushbackInputStream large;
+
+    /** Null for an event without rows. */
+    public static @Nullable Operation operationOf(int type) {
+        int first = firstOfKind(type);
+        return type == PARTIAL_UPDATE ? Operation.UPDATE : first == 0 ? null : OPERATIONS.get(type - first);
+    }
+
+    /** @param isWanted the columns, by their index, whose large values are worth reading in an event above the limit */
+    public RowsEvent(BinlogEvent event, List<BinlogStorage> columns, RowLimit limit, IntPredicate isWanted) {
+        this.limit = limit;
+        this.isWanted = isWanted;
+        int kind = firstOfKind(event.type());
+        operation = OPERATIONS.get(event.type() - kind);
+        ByteBuffer body = event.body();
+        BinlogEvent.skip(body, 8);
+        if (kind == NEW || kind == COMPRESSED_NEW) {
+            BinlogEvent.skip(body, body.getChar() - Character.BYTES);
+        }
+        long bitmapBytes = (BinlogEvent.packedNumber(body) + 7) / 8;
+        BitSet first = BitSet.valueOf(BinlogEvent.bytes(body, bitmapBytes));
+        BitSet second = operation == Operation.UPDATE ? BitSet.valueOf(BinlogEvent.bytes(body, bitmapBytes)) : first;
+        before = new RowImage(columns, first);
+        after = new RowImage(columns, second);
+        boolean compressed = kind >= COMPRESSED_OLD;
+        long size = compressed ? Math.max(event.size(), BinlogEvent.inflatedSize(body)) : event.size();
+        if (size > limit.bytes()) {
+            if (compressed) {
+                BinlogEvent.skipInflatedSize(body);
+            }
+            large = new PushbackInputStream(compressed ? new InflaterInputStream(event.rest()) : event.rest());
+            in = ByteBuffer.allocate(0);
+            return;
+        }
+        large = null;
+        try {
+            in = compressed ? BinlogEvent.buffer(BinlogEvent.inflate(body, limit.bytes())) : body;
+        } catch (IOException damaged) {
+            throw new UncheckedIOException(damaged);
+        }
+    }
+
+    /** Whether every column is there, which {@code binlog_row_image} can prevent. */
+    public boolean isFull() {
+        return before.isFull() && after.isFull();
+    }
+
+    /** Moves both images to the next row. */
+    public boolean next() {
+        if (before.isEmpty() && after.isEmpty()) {
+            // Such rows take no bytes, so they would never reach the event's end.
+            return false;
+        }
+        if (large != null) {
+            return nextLarge(large);
+        }
+        if (!in.hasRemaining()) {
+            return false;
+        }
+        if (operation != Operation.INSERT) {
+            before.read(in);
+        }
+        if (operation != Operation.DELETE) {
+            after.read(in);
+        }
+        return true;
+    }
+
+    private boolean nextLarge(PushbackInputStream rows) {
+        try {
+            int first = rows.read();
+            if (first < 0) {
+                return false;
+            }
+            rows.unread(first);
+            long read = operation == Operation.INSERT ? 0 : before.read(rows, isWanted, limit, 0);
+            if (operation != Operation.DELETE) {
+                after.read(rows, isWanted, limit, read);
+            }
+            return true;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    public RowImage before() {
+        return before;
+    }
+
+    public RowImage after() {
+        return after;
+    }
+
+    private static int firstOfKind(int type) {
+        return switch (type) {
+            case OLD, OLD + 1, OLD + 2 -> OLD;
+            case NEW, NEW + 1, NEW + 2 -> NEW;
+            case COMPRESSED_OLD, COMPRESSED_OLD + 1, COMPRESSED_OLD + 2 -> COMPRESSED_OLD;
+            case COMPRESSED_NEW, COMPRESSED_NEW + 1, COMPRESSED_NEW + 2 -> COMPRESSED_NEW;
+            default -> 0;
+        };
+    }
+}

@@ -1,0 +1,96 @@
+package io.millrace.source.mysql.catalog;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.Table;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.mysql.value.TableLayout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A table, with what only this source needs to know of it.
+ *
+ * @param characterSet the table's default
+ * @param generated the expression of each generated column, in the table's order
+ * @param kind as {@code TABLE_TYPE} has it
+ * @param undecodable the columns that the binlog holds in a form which is not read here
+ * @param hasGaps the account may not see some columns, so the others are not where the binlog has them
+ */
+public record MysqlTable(
+        Table table,
+        List<MysqlColumn> attributes,
+        String characterSet,
+        Map<String, String> generated,
+        String kind,
+        String engine,
+        List<String> undecodable,
+        boolean hasGaps) {
+
+    public static Problem missing(TableName table) {
+        return new Problem(
+                Problem.Code.SOURCE_TABLE,
+                "The table " + table + " does not exist, or the account may not see it.",
+                "Create it, grant SELECT on it, or delete the entity.");
+    }
+
+    public static Problem partlyGranted(TableName table) {
+        return new Problem(
+                Problem.Code.PERMISSION,
+                table + " has columns that the account may not see, and the binlog holds whole rows.",
+                "Grant SELECT on the whole of " + MysqlQuoting.table(table) + ", and exclude columns in the entity.");
+    }
+
+    public TableName name() {
+        return table.schema().name();
+    }
+
+    public Optional<MysqlColumn> attribute(String name) {
+        return attributes.stream().filter(attribute -> attribute.isNamed(name)).findFirst();
+    }
+
+    public TableLayout layout() {
+        return hasGaps ? TableLayout.UNKNOWN : new TableLayout(attributes, characterSet);
+    }
+
+    /** The column with that name, if there is one, and the generated columns that are computed from it. */
+    public List<MysqlColumn> withDependents(String name) {
+        List<MysqlColumn> found = new ArrayList<>(attribute(name).stream().toList());
+        generated.forEach((column, expression) -> {
+            if (found.stream().anyMatch(source -> expression.contains(MysqlQuoting.identifier(source.name())))) {
+                attribute(column).ifPresent(found::add);
+            }
+        });
+        return found;
+    }
+
+    public Optional<Problem> whyNotFollowed() {
+        if (!kind.equals("BASE TABLE")) {
+            return Optional.of(problem(
+                    "is of the kind " + kind + ", whose changes cannot be followed.",
+                    "Copy it with sync/one-time-snapshot."));
+        }
+        if (!engine.equalsIgnoreCase("InnoDB")) {
+            return Optional.of(problem(
+                    "uses the engine " + engine + ", which cannot be copied at one moment without a lasting lock.",
+                    "Run: ALTER TABLE " + MysqlQuoting.table(name()) + " ENGINE = InnoDB;"));
+        }
+        if (hasGaps) {
+            return Optional.of(partlyGranted(name()));
+        }
+        if (!undecodable.isEmpty()) {
+            return Optional.of(problem(
+                    "has columns that cannot be read from the binlog: " + String.join(", ", undecodable) + ".",
+                    "Drop COMPRESSED from such a column, and rebuild times of an old format with: ALTER TABLE "
+                            + MysqlQuoting.table(name()) + " FORCE;"));
+        }
+        return Optional.empty();
+    }
+
+    private Problem problem(String predicate, String remedy) {
+        return new Problem(Problem.Code.SOURCE_TABLE, name() + " " + predicate, remedy);
+    }
+}

@@ -1,0 +1,181 @@
+package io.millrace.source.mysql.catalog;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.source.Table;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.connection.NameCase;
+import io.millrace.source.mysql.value.CharacterSet;
+import io.millrace.source.mysql.value.MysqlColumn;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Describes any number of tables in three queries. None has a join, which MariaDB would answer by opening every table. */
+public final class MysqlTables {
+    /** A table keeps no identity across being dropped and made again. */
+    public static final long NO_TABLE_ID = 0;
+
+    private static final String PRIMARY = "PRIMARY";
+    private static final Pattern UNDECODABLE = Pattern.compile("^vector|COMPRESSED\\*/$|/\\* mariadb-5\\.3 \\*/$");
+
+    private record Kind(String kind, String engine, String collation) {}
+
+    private record Field(
+            MysqlColumn attribute, Table.Detail detail, boolean undecodable, int ordinal, String generatedBy) {}
+
+    /** @param column empty for an expression */
+    private record KeyPart(String index, String column) {}
+
+    private MysqlTables() {}
+
+    public static Map<TableName, MysqlTable> of(MysqlSession session, Collection<TableName> tables) {
+        Map<TableName, List<Kind>> kinds = select(
+                session,
+                tables,
+                "TABLE_TYPE, ENGINE, TABLE_COLLATION FROM information_schema.TABLES WHERE %s",
+                row -> new Kind(
+                        row.getString(3),
+                        Objects.toString(row.getString(4), ""),
+                        Objects.toString(row.getString(5), "")));
+        Map<TableName, List<Field>> fields = select(
+                session,
+                tables,
+                "COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, EXTRA, PRIVILEGES,"
+                        + " CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE, ORDINAL_POSITION,"
+                        + " GENERATION_EXPRESSION"
+                        + " FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
+                MysqlTables::field);
+        Map<TableName, List<KeyPart>> keys = select(
+                session,
+                tables,
+                "INDEX_NAME, COLUMN_NAME FROM information_schema.STATISTICS WHERE %s AND NON_UNIQUE = 0"
+                        + " ORDER BY INDEX_NAME, SEQ_IN_INDEX",
+                row -> new KeyPart(row.getString(3), Objects.toString(row.getString(4), "")));
+        Map<TableName, MysqlTable> descriptions = new HashMap<>();
+        for (TableName table : tables) {
+            List<Kind> kind = kinds.get(table);
+            List<Field> columns = fields.get(table);
+            if (kind != null && columns != null) {
+                descriptions.put(table, describe(table, kind.get(0), columns, keys.getOrDefault(table, List.of())));
+            }
+        }
+        return descriptions;
+    }
+
+    /**
+     * Rows by table, under each name as it was asked for.
+     *
+     * @param rest the query after its first two columns, with {@code %s} for the condition
+     */
+    public static <T> Map<TableName, List<T>> select(
+            MysqlSession session, Collection<TableName> tables, String rest, MysqlSession.RowReader<T> reader) {
+        Map<TableName, List<T>> rows = new HashMap<>();
+        if (tables.isEmpty()) {
+            return rows;
+        }
+        List<String> schemas = tables.stream().map(TableName::schema).distinct().toList();
+        List<String> names = tables.stream().map(TableName::name).distinct().toList();
+        String condition = "TABLE_SCHEMA IN " + MysqlQuoting.placeholders(schemas.size()) + " AND TABLE_NAME IN "
+                + MysqlQuoting.placeholders(names.size());
+        NameCase nameCase = session.nameCase();
+        Map<TableName, List<T>> byFoldedName = new HashMap<>();
+        session.query(
+                "SELECT TABLE_SCHEMA, TABLE_NAME, " + rest.replace("%s", condition),
+                Stream.concat(schemas.stream(), names.stream()).toList(),
+                row -> byFoldedName
+                        .computeIfAbsent(
+                                nameCase.fold(new TableName(row.getString(1), row.getString(2))),
+                                table -> new ArrayList<>())
+                        .add(reader.read(row)));
+        for (TableName table : tables) {
+            List<T> found = byFoldedName.get(nameCase.fold(table));
+            if (found != null) {
+                rows.put(table, found);
+            }
+        }
+        return rows;
+    }
+
+    private static Field field(ResultSet row) throws SQLException {
+        String typeName = row.getString(4);
+        String fullType = row.getString(5);
+        boolean hasLabels = typeName.equals("enum") || typeName.equals("set");
+        int precision = row.getInt(11);
+        String characterSet = Objects.toString(row.getString(6), CharacterSet.BINARY);
+        MysqlColumn attribute = new MysqlColumn(
+                row.getString(3),
+                typeName,
+                !hasLabels && fullType.contains(" unsigned"),
+                characterSet,
+                hasLabels ? EnumLabels.of(fullType, characterSet) : List.of(),
+                typeName.equals("bit") ? precision : 0);
+        Table.Detail detail = new Table.Detail(
+                row.getString(7).equals("YES"),
+                Objects.toString(row.getString(8), "").contains("auto_increment"),
+                row.getString(9).contains("select"),
+                (int) Math.min(row.getLong(10), Integer.MAX_VALUE),
+                precision,
+                row.getInt(12));
+        return new Field(
+                attribute,
+                detail,
+                UNDECODABLE.matcher(fullType).find(),
+                row.getInt(13),
+                Objects.toString(row.getString(14), ""));
+    }
+
+    private static MysqlTable describe(TableName name, Kind kind, List<Field> fields, List<KeyPart> keyParts) {
+        List<MysqlColumn> attributes = fields.stream().map(Field::attribute).toList();
+        List<Column> columns = attributes.stream().map(MysqlColumn::column).toList();
+        Map<String, List<Column>> keys = uniqueIndexes(
+                fields.stream().filter(field -> !field.detail().nullable()).toList(), keyParts);
+        boolean view = kind.kind().contains("VIEW");
+        Table table = new Table(
+                new TableSchema(name, NO_TABLE_ID, columns),
+                view ? Table.Kind.VIEW : Table.Kind.TABLE,
+                fields.stream().map(Field::detail).toList(),
+                keys.getOrDefault(PRIMARY, List.of()),
+                List.copyOf(keys.values()),
+                List.copyOf(uniqueIndexes(fields, keyParts).values()),
+                view ? Set.of() : Set.copyOf(columns));
+        List<String> undecodable = fields.stream()
+                .filter(Field::undecodable)
+                .map(field -> field.attribute().name())
+                .toList();
+        boolean hasGaps = fields.get(fields.size() - 1).ordinal() != fields.size();
+        Map<String, String> generated = new LinkedHashMap<>();
+        fields.stream()
+                .filter(field -> !field.generatedBy().isEmpty())
+                .forEach(field -> generated.put(field.attribute().name(), field.generatedBy()));
+        String characterSet = kind.collation().split("_", -1)[0];
+        return new MysqlTable(
+                table, attributes, characterSet, generated, kind.kind(), kind.engine(), undecodable, hasGaps);
+    }
+
+    /** Those that have no other columns than these. */
+    private static Map<String, List<Column>> uniqueIndexes(List<Field> fields, List<KeyPart> parts) {
+        Map<String, Column> byName = new HashMap<>();
+        fields.forEach(
+                field -> byName.put(field.attribute().name(), field.attribute().column()));
+        Map<String, List<Column>> keys = new LinkedHashMap<>();
+        parts.stream()
+                .sorted(Comparator.comparing(part -> !part.index().equals(PRIMARY)))
+                .forEach(part -> keys.computeIfAbsent(part.index(), index -> new ArrayList<>())
+                        .add(byName.get(part.column())));
+        keys.values().removeIf(columns -> columns.contains(null));
+        return keys;
+    }
+}

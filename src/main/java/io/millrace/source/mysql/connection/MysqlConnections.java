@@ -1,0 +1,173 @@
+package io.millrace.source.mysql.connection;
+
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.Setting.OptionalTls;
+import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Problem;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.Properties;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Makes one source's connections, and keeps a few for its short queries. */
+public final class MysqlConnections implements AutoCloseable {
+    static final int CONNECT_MILLIS = 10_000;
+    public static final int LOCK_WAIT_SECONDS = 10;
+
+    private static final int ANSWER_MILLIS = 120_000;
+    private static final int IDLE_SESSIONS = 3;
+    /** Whatever shapes a value's text. Strings come in their column's own encoding, as they do in the binlog. */
+    private static final String SETTINGS = "SET time_zone = '+00:00', sql_mode = '', character_set_results = NULL,"
+            + " autocommit = 1, sql_select_limit = 18446744073709551615, lock_wait_timeout = " + LOCK_WAIT_SECONDS + ","
+            + " net_write_timeout = 120, wait_timeout = 28800";
+
+    private final Credentials credentials;
+    private final MysqlErrors failures;
+    private final Consumer<MysqlSession> greeting;
+    private final MysqlSocket.Bundle wires = new MysqlSocket.Bundle();
+    private final BlockingQueue<MysqlSession> idle = new ArrayBlockingQueue<>(IDLE_SESSIONS);
+
+    /** @param greeting run on each new session */
+    public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> greeting) {
+        this.credentials = credentials;
+        this.greeting = greeting;
+        failures = new MysqlErrors(product, credentials);
+    }
+
+    public Credentials credentials() {
+        return credentials;
+    }
+
+    public MysqlErrors failures() {
+        return failures;
+    }
+
+    /**
+     * Runs a login on a new wire, which is closed if the login fails. Where TLS is optional and the server refuses the first
+     * way, the other is tried.
+     */
+    public <T> T logIn(Function<MysqlSocket, T> login) {
+        OptionalTls optional = credentials.tls().enabled()
+                ? OptionalTls.NEVER
+                : credentials.options().get(Setting.OPTIONAL_TLS);
+        boolean tlsFirst = optional == OptionalTls.PREFER;
+        try {
+            return logIn(tlsFirst ? Tls.UNCHECKED : credentials.tls(), login);
+        } catch (MysqlException failure) {
+            Problem.Code code = failure.problem().code();
+            // An account that requires TLS is refused like a wrong password. A refusal over TLS is never repeated in
+            // plain text.
+            boolean otherWayMayWork = code == Problem.Code.TLS || (!tlsFirst && code == Problem.Code.AUTHENTICATION);
+            if (optional == OptionalTls.NEVER || !otherWayMayWork) {
+                throw failure;
+            }
+            try {
+                return logIn(tlsFirst ? credentials.tls() : Tls.UNCHECKED, login);
+            } catch (MysqlException second) {
+                throw second.problem().code() == Problem.Code.TLS ? failure : second;
+            }
+        }
+    }
+
+    private <T> T logIn(Tls tls, Function<MysqlSocket, T> login) {
+        MysqlSocket wire = wires.add(credentials.withTls(tls));
+        try {
+            if (tls.enabled() && !credentials.tls().enabled()) {
+                wire.dropTlsUnlessOffered();
+            }
+            return login.apply(wire);
+        } catch (IOException failure) {
+            wire.close();
+            throw failures.of(failure);
+        } catch (RuntimeException failure) {
+            wire.close();
+            throw failure;
+        }
+    }
+
+    /** The caller closes it. */
+    public MysqlSession connect() {
+        return logIn(this::connect);
+    }
+
+    private MysqlSession connect(MysqlSocket wire) {
+        try {
+            MysqlSession session = new MysqlSession(
+                    DriverHooks.connect(credentials.hosts().get(0), options(wire), wire), wire, failures);
+            session.execute(SETTINGS);
+            session.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            greeting.accept(session);
+            return session;
+        } catch (SQLException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    /** The work may run twice, since a kept session may have died meanwhile. */
+    public <T> T read(Function<MysqlSession, T> work) {
+        MysqlSession kept = idle.poll();
+        if (kept != null) {
+            try {
+                return run(kept, work);
+            } catch (MysqlException failure) {
+                if (failure.problem().code() != Problem.Code.UNREACHABLE) {
+                    throw failure;
+                }
+            }
+        }
+        return run(connect(), work);
+    }
+
+    /** After a failover, the kept ones may still lead to the old server. */
+    public void dropIdleSessions() {
+        for (MysqlSession session = idle.poll(); session != null; session = idle.poll()) {
+            session.quit();
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            dropIdleSessions();
+        } finally {
+            wires.close();
+        }
+    }
+
+    private <T> T run(MysqlSession session, Function<MysqlSession, T> work) {
+        boolean worked = false;
+        try {
+            T result = work.apply(session);
+            worked = true;
+            return result;
+        } finally {
+            if (!worked) {
+                session.close();
+            } else if (!idle.offer(session)) {
+                session.quit();
+            }
+        }
+    }
+
+    private Properties options(MysqlSocket wire) {
+        Properties options = new Properties();
+        options.setProperty("database", credentials.database());
+        options.setProperty("user", credentials.username());
+        options.setProperty("password", credentials.password().reveal());
+        // The wire checks the certificate.
+        options.setProperty("sslMode", wire.usesTls() ? "trust" : "disable");
+        // Without TLS, MySQL's default accounts cannot log in otherwise.
+        options.setProperty("allowPublicKeyRetrieval", "true");
+        // A server may neither read this machine's files nor send the password elsewhere.
+        options.setProperty("allowLocalInfile", "false");
+        options.setProperty("permitRedirect", "false");
+        options.setProperty("restrictedAuth", "mysql_native_password,caching_sha2_password");
+        options.setProperty("connectTimeout", Integer.toString(CONNECT_MILLIS));
+        options.setProperty("socketTimeout", Integer.toString(ANSWER_MILLIS));
+        return options;
+    }
+}

@@ -1,0 +1,28 @@
+package io.millrace.source.mysql.connection;
+
+import io.millrace.model.change.TableName;
+import java.util.Collections;
+
+/** Keeps names text in a statement. */
+public final class MysqlQuoting {
+    public static final String CONSISTENT_READ = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
+
+    private MysqlQuoting() {}
+
+    public static String identifier(String name) {
+        return '`' + name.replace("`", "``") + '`';
+    }
+
+    public static String table(TableName table) {
+        return identifier(table.schema()) + "." + identifier(table.name());
+    }
+
+    /** For advice. An account's host cannot be known where the login failed, so this is the usual one. */
+    public static String account(String username) {
+        return identifier(username) + "@`%`";
+    }
+
+    public static String placeholders(int count) {
+        return "(" + String.join(",", Collections.nCopies(count, "?")) + ")";
+    }
+}

@@ -1,0 +1,93 @@
+package io.millrace.source.mysql.flavor;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlException;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Starts a consistent read and finds its place in the binlog, which MySQL does not tell. */
+record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reader) {
+    private static final int QUIET_ATTEMPTS = 20;
+    private static final long LOCK_WAIT_MILLIS = 250;
+
+    Gtids start(TableName table) {
+        for (int attempt = 0; attempt < QUIET_ATTEMPTS; attempt++) {
+            Gtids seen = betweenCommits();
+            if (seen != null) {
+                return seen;
+            }
+        }
+        return underLock(table);
+    }
+
+    /**
+     * Null if any commit was under way. A transaction becomes visible while it owns its GTID, and only then counts as
+     * executed, so the owned ones are looked at before the second count.
+     */
+    private @Nullable Gtids betweenCommits() {
+        Gtids before = flavor.executed(reader);
+        reader.execute(MysqlQuoting.CONSISTENT_READ);
+        boolean quiet = reader.value("SELECT @@global.gtid_owned").isEmpty();
+        return quiet && flavor.executed(reader).count() == before.count() ? before : null;
+    }
+
+    /** Holds up the writers of this one table for three round trips. */
+    Gtids underLock(TableName table) {
+        MysqlSession locker = server.connect();
+        try {
+            // Should this process freeze, the server ends the session and so lets the writers go on.
+            locker.execute("SET wait_timeout = 5");
+            lock(locker, table);
+            reader.execute(MysqlQuoting.CONSISTENT_READ);
+            Gtids seen = flavor.executed(reader);
+            // Shows that the lock lasted until here.
+            locker.execute("UNLOCK TABLES");
+            return seen;
+        } finally {
+            locker.quit();
+        }
+    }
+
+    private void lock(MysqlSession locker, TableName table) {
+        // New writers pass a READ lock that is waiting, so writers that overlap starve it. They queue behind a WRITE
+        // lock.
+        if (!tryLock(locker, table, "READ") && !tryLock(locker, table, "WRITE")) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The copy of " + table + " cannot begin while a long transaction writes to it.",
+                            "Millrace tries again, and begins once that transaction has ended.")
+                    .exception();
+        }
+    }
+
+    /** Others may queue behind a lock that waits, and the server's own limit is a whole second at least. */
+    private boolean tryLock(MysqlSession locker, TableName table, String mode) {
+        String kill = "KILL QUERY " + Long.parseLong(locker.value("SELECT CONNECTION_ID()"));
+        locker.execute("SET lock_wait_timeout = 1");
+        CompletableFuture<Void> impatience = CompletableFuture.runAsync(
+                () -> server.read(session -> {
+                    session.execute(kill);
+                    return true;
+                }),
+                CompletableFuture.delayedExecutor(LOCK_WAIT_MILLIS, MILLISECONDS));
+        try {
+            locker.execute("LOCK TABLES " + MysqlQuoting.table(table) + " " + mode);
+            return true;
+        } catch (MysqlException failure) {
+            if (!failure.is(MysqlException.INTERRUPTED)
+                    && !failure.is(MysqlException.LOCK_WAIT_TIMEOUT)
+                    && !failure.is(MysqlException.READ_ONLY)) {
+                throw failure;
+            }
+            return false;
+        } finally {
+            impatience.cancel(false);
+        }
+    }
+}

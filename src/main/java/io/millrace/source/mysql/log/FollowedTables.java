@@ -1,0 +1,69 @@
+package io.millrace.source.mysql.log;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.mysql.catalog.Cascade;
+import io.millrace.source.mysql.connection.NameCase;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+
+/**
+ * The tables that the pipeline wants, and the foreign keys that can change them.
+ *
+ * @param spellings the name under which each table's changes are handed out, by its folded name
+ */
+public record FollowedTables(
+        Set<TableName> tables, Set<Cascade> cascades, NameCase nameCase, Map<TableName, TableName> spellings) {
+    static final FollowedTables NONE = of(Set.of(), Set.of(), NameCase.SENSITIVE);
+
+    public static FollowedTables of(Set<TableName> tables, Set<Cascade> cascades, NameCase nameCase) {
+        Map<TableName, TableName> spellings = tables.stream()
+                .collect(toMap(
+                        nameCase::fold,
+                        Function.identity(),
+                        BinaryOperator.minBy(Comparator.comparing(TableName::toString))));
+        return new FollowedTables(Set.copyOf(tables), cascades, nameCase, spellings);
+    }
+
+    /** The pipeline's name for a table, however the binlog spells it. */
+    public TableName spelled(TableName table) {
+        TableName folded = nameCase.fold(table);
+        return spellings.getOrDefault(folded, folded);
+    }
+
+    /** A change has one table, so a table cannot be followed under two spellings. */
+    public Optional<Problem> whyNotSpelled(TableName table) {
+        TableName other = spelled(table);
+        return other.equals(table)
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        Problem.Code.SOURCE_TABLE,
+                        "On this server " + table + " and " + other
+                                + " are one table, and the pipeline has both spellings.",
+                        "Spell it the same way in all entities."));
+    }
+
+    /** The folded names of the wanted tables, and of those whose updates have to be looked into. */
+    Set<TableName> described() {
+        Set<TableName> all = new HashSet<>(spellings.keySet());
+        cascades.stream()
+                .filter(cascade -> !cascade.onUpdateOf().isEmpty())
+                .forEach(cascade -> all.add(nameCase.fold(cascade.ancestor())));
+        return all;
+    }
+
+    List<Cascade> cascadesFrom(TableName ancestor) {
+        TableName folded = nameCase.fold(ancestor);
+        return cascades.stream()
+                .filter(cascade -> nameCase.fold(cascade.ancestor()).equals(folded))
+                .toList();
+    }
+}

@@ -1,0 +1,216 @@
+package io.millrace.source.mysql.log;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.Transaction;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.mysql.binlog.BinlogEvent;
+import io.millrace.source.mysql.binlog.BinlogStream;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlException;
+import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.flavor.Flavor;
+import io.millrace.source.mysql.flavor.Gtids;
+import io.millrace.source.mysql.value.CharacterSets;
+import io.millrace.source.mysql.value.ConversionTable;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** One pipeline's place in the binlog. It leaves nothing at the server, which keeps its log for a fixed time. */
+public final class MysqlLog {
+    private static final Duration PATIENCE = Duration.ofSeconds(15);
+    private static final Duration POLL = Duration.ofMillis(5);
+
+    private final MysqlConnections server;
+    private final Flavor flavor;
+    private final RowLimit rowLimit;
+    private final MysqlSourceState memory;
+    private final LayoutTracker layouts;
+    private volatile FollowedTables followed = FollowedTables.NONE;
+    private volatile Position passed = Position.START;
+
+    public MysqlLog(MysqlConnections server, Flavor flavor, SourceMemory store, RowLimit rowLimit) {
+        this.server = server;
+        this.flavor = flavor;
+        this.rowLimit = rowLimit;
+        memory = new MysqlSourceState(store);
+        layouts = new LayoutTracker(server, flavor, memory);
+    }
+
+    /** @param described what the catalogue has just shown of those tables */
+    public void follow(FollowedTables next, Map<TableName, MysqlTable> described) {
+        FollowedTables earlier = followed;
+        memory.retain(next);
+        Position read = passed;
+        UnloggedChangeDetector unlogged = new UnloggedChangeDetector(memory, () -> next);
+        unlogged.missed(
+                table -> earlier.tables().contains(table)
+                        && earlier.whyNotSpelled(table).isPresent(),
+                "was followed under another spelling of its name.",
+                read);
+        // This judges what the look before found, so that a statement which was just committing has arrived.
+        layouts.changedUnlogged(next, read.commit() - 1)
+                .forEach((table, number) -> unlogged.missed(
+                        table,
+                        "was altered without a statement in the binlog, so some of its rows may have been misread.",
+                        new Position(read.history(), number, 1)));
+        // A layout that has arrived late must be used too, and a new instance is what makes the reader look again.
+        boolean learned = layouts.keep(next, described);
+        if (learned || !next.equals(earlier)) {
+            followed = next;
+        }
+    }
+
+    public ChangeLog open(@Nullable Position after) {
+        server.dropIdleSessions();
+        String serverId = server.read(flavor::serverId);
+        Gtids executed = server.read(flavor::executed);
+        // Like a cut, Redis may hold it although the journal has not got that far.
+        BinlogIdentity known = memory.identity().withCut(memory.delivered());
+        if (known.continuesOn(serverId, executed.count(), after) && executed.containsAll(flavor.parse(known.gtids()))) {
+            try {
+                return read(serverId, after);
+            } catch (MysqlException failure) {
+                if (!failure.is(MysqlException.CANNOT_SEND_BINLOG)) {
+                    throw failure;
+                }
+            }
+        }
+        int history = Math.max(known.history(), after == null ? 0 : after.history()) + 1;
+        memory.startOver(new BinlogIdentity(history, serverId, executed.toString(), executed.count(), "", 0, 0));
+        layouts.keep(followed, Map.of());
+        return read(serverId, after);
+    }
+
+    /**
+     * Finds a copy's place in the log.
+     *
+     * @param freeze starts the copy's read, and returns the count of the transactions that it sees
+     */
+    public Position cut(LongSupplier freeze) {
+        // A transaction is in the log a moment before queries see it, and may have been passed over as unwanted.
+        Position read = passed;
+        await(executed -> executed.count() >= BinlogIdentity.lastBegun(read));
+        for (long deadline = deadline(); ; pause(deadline)) {
+            long count = freeze.getAsLong();
+            if (count >= BinlogIdentity.lastBegun(read)) {
+                memory.change(known -> known.history() == read.history() ? known.withCut(count) : known);
+                return BinlogIdentity.after(read.history(), count);
+            }
+        }
+    }
+
+    /** One without an id is not waited for. */
+    public void awaitVisible(Transaction transaction) {
+        Gtids wanted = flavor.parse(transaction.id());
+        await(executed -> executed.containsAll(wanted));
+    }
+
+    /** When each last happened. */
+    public Map<UnloggedChange, Position> notes() {
+        return memory.notes();
+    }
+
+    /** {@link Position#START} if there has been none. */
+    public Position lastStrayEvent() {
+        return notes().entrySet().stream()
+                .filter(note -> note.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)
+                .map(Map.Entry::getValue)
+                .reduce(Position.START, Position::later);
+    }
+
+    Flavor flavor() {
+        return flavor;
+    }
+
+    MysqlSourceState memory() {
+        return memory;
+    }
+
+    LayoutTracker layouts() {
+        return layouts;
+    }
+
+    FollowedTables followed() {
+        return followed;
+    }
+
+    RowLimit rowLimit() {
+        return rowLimit;
+    }
+
+    @Nullable
+    Gtids beforeFile(BinlogEvent event) {
+        return flavor.beforeFile(server, event);
+    }
+
+    Optional<Flavor.Purge> purge() {
+        return server.read(flavor::purge);
+    }
+
+    long executedCount() {
+        return server.read(flavor::executed).count();
+    }
+
+    void passed(Position position) {
+        passed = position;
+    }
+
+    private ChangeLog read(String serverId, @Nullable Position after) {
+        BinlogIdentity identity = memory.identity();
+        Position start = after == null ? identity.confirmed() : Position.later(after, identity.confirmed());
+        Map<Integer, String> collations = new HashMap<>();
+        server.read(session -> session.query(
+                flavor.collationsQuery(), List.of(), row -> collations.put(row.getInt(1), row.getString(2))));
+        CharacterSets characterSets =
+                new CharacterSets(collations, name -> server.read(session -> ConversionTable.load(session, name)));
+        BinlogLookAhead lookAhead =
+                new BinlogLookAhead(server, flavor, server.read(MysqlSession::nameCase), characterSets);
+        Gtids confirmed = flavor.parse(identity.gtids());
+        BinlogStream events = new BinlogStream(server, flavor.requestAfter(confirmed), rowLimit.bytes());
+        try {
+            BinlogCursor progress = new BinlogCursor(memory, serverId, confirmed, start);
+            MappedTables tables = new MappedTables(layouts, characterSets, flavor.geometryHasCollation());
+            passed = start;
+            return new BinlogReader(
+                    this, events, progress, new BinlogDecoder(this, progress, tables, characterSets, lookAhead), start);
+        } catch (RuntimeException failure) {
+            events.close();
+            throw failure;
+        }
+    }
+
+    private void await(Predicate<Gtids> condition) {
+        long deadline = deadline();
+        while (!condition.test(server.read(flavor::executed))) {
+            pause(deadline);
+        }
+    }
+
+    private static long deadline() {
+        return System.nanoTime() + PATIENCE.toNanos();
+    }
+
+    private static void pause(long deadline) {
+        if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "Queries do not yet see a transaction that is in the binlog.",
+                            "Check that the address leads to one server, and that its commits are not waiting for a"
+                                    + " replica. Millrace tries again.")
+                    .exception();
+        }
+        LockSupport.parkNanos(POLL.toNanos());
+    }
+}

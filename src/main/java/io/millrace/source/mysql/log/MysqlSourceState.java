@@ -1,0 +1,188 @@
+package io.millrace.source.mysql.log;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toUnmodifiableMap;
+
+import com.fasterxml.jackson.annotation.JsonProperty;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableName;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.mysql.value.TableLayout;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.InputStream;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import java.util.zip.DeflaterOutputStream;
+import java.util.zip.InflaterInputStream;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+
+/** All that the source remembers. Notes are stored with the next write, which comes before the log forgets their cause. */
+final class MysqlSourceState {
+    private static final int FORMAT = 1;
+
+    private final SourceMemory store;
+    private final Map<UnloggedChange, Position> notes = new HashMap<>();
+    private final Map<TableName, Seen> seen = new HashMap<>();
+    private volatile BinlogIdentity identity = BinlogIdentity.NONE;
+    private volatile Map<TableName, LayoutHistory> layouts = Map.of();
+    private @Nullable String packedLayouts;
+    private @Nullable NewestFile newestFile;
+
+    /** When the newest file that has been read from that server was made, by the server's clock. */
+    record NewestFile(String server, long seconds) {}
+
+    /** All that the first release knew of a layout: the catalogue had shown that digest since so many transactions had run. */
+    private record Seen(TableName table, String digest, long since) {}
+
+    private record StoredNote(UnloggedChange note, String position) {}
+
+    /** @param layouts compressed, since they are large and are written again with each confirmed position */
+    private record Stored(
+            int format,
+            @JsonProperty("lineage") BinlogIdentity identity,
+            List<StoredNote> notes,
+            List<Seen> seen,
+            @Nullable String layouts,
+            @Nullable NewestFile newestFile) {}
+
+    /** Another format reads as nothing, which starts a new history and so is safe. */
+    MysqlSourceState(SourceMemory store) {
+        this.store = store;
+        store.recall()
+                .map(JsonMapper.shared()::readTree)
+                .filter(json -> json.path("format").asInt() == FORMAT && json.has("lineage"))
+                .map(json -> JsonMapper.shared().treeToValue(json, Stored.class))
+                .ifPresent(stored -> {
+                    identity = stored.identity();
+                    stored.notes().forEach(entry -> notes.put(entry.note(), Position.parse(entry.position())));
+                    stored.seen().forEach(entry -> seen.put(entry.table(), entry));
+                    newestFile = stored.newestFile();
+                    packedLayouts = stored.layouts();
+                    layouts = byTable(packedLayouts == null ? List.of() : unpack(packedLayouts));
+                });
+    }
+
+    BinlogIdentity identity() {
+        return identity;
+    }
+
+    /** The number of the last transaction of this history that some target has begun; 0 if none has. */
+    long delivered() {
+        Position delivered = store.delivered();
+        return delivered.history() == identity.history() ? BinlogIdentity.lastBegun(delivered) : 0;
+    }
+
+    /** Returns once it is stored. */
+    synchronized void change(UnaryOperator<BinlogIdentity> change) {
+        BinlogIdentity next = change.apply(identity);
+        if (!next.equals(identity)) {
+            write(next);
+        }
+    }
+
+    synchronized void startOver(BinlogIdentity fresh) {
+        notes.clear();
+        seen.clear();
+        layouts = Map.of();
+        packedLayouts = null;
+        newestFile = null;
+        write(fresh);
+    }
+
+    synchronized void note(UnloggedChange note, Position position) {
+        notes.merge(note, position, Position::later);
+    }
+
+    /** When each last happened. */
+    synchronized Map<UnloggedChange, Position> notes() {
+        return Map.copyOf(notes);
+    }
+
+    /** By folded name. */
+    Map<TableName, LayoutHistory> layouts() {
+        return layouts;
+    }
+
+    synchronized void keepLayouts(Collection<LayoutHistory> all) {
+        layouts = byTable(all);
+        packedLayouts = pack(all);
+        seen.keySet().removeAll(layouts.keySet());
+        write(identity);
+    }
+
+    /** Since how many transactions the first release had seen that layout, if it had. */
+    synchronized OptionalLong seenByEarlierRelease(TableName table, TableLayout layout) {
+        Seen earlier = seen.remove(table);
+        // The stored digest is that of exactly this text.
+        String attributes = layout.attributes().stream()
+                .map(column -> "Attribute[name=%s, typeName=%s, unsigned=%s, characterSet=%s, labels=%s, bits=%s]"
+                        .formatted(
+                                column.name(),
+                                column.typeName(),
+                                column.unsigned(),
+                                column.characterSet(),
+                                column.labels(),
+                                column.bits()))
+                .toList()
+                .toString()
+                .replace(MysqlColumn.UNKNOWN_CHARACTER, '?');
+        return earlier != null
+                        && earlier.digest()
+                                .equals(UUID.nameUUIDFromBytes(attributes.getBytes(UTF_8))
+                                        .toString())
+                ? OptionalLong.of(earlier.since())
+                : OptionalLong.empty();
+    }
+
+    synchronized @Nullable NewestFile newestFile() {
+        return newestFile;
+    }
+
+    /** Returns once it is stored. */
+    synchronized void reached(NewestFile file) {
+        newestFile = file;
+        write(identity);
+    }
+
+    synchronized void retain(FollowedTables followed) {
+        notes.keySet().removeIf(note -> !followed.tables().contains(note.table()));
+        Set<TableName> described = followed.described();
+        seen.keySet().removeIf(table -> !described.contains(followed.nameCase().fold(table)));
+    }
+
+    private void write(BinlogIdentity next) {
+        List<StoredNote> storedNotes = notes.entrySet().stream()
+                .map(entry -> new StoredNote(entry.getKey(), entry.getValue().toString()))
+                .toList();
+        store.remember(JsonMapper.shared()
+                .writeValueAsString(
+                        new Stored(FORMAT, next, storedNotes, List.copyOf(seen.values()), packedLayouts, newestFile)));
+        identity = next;
+    }
+
+    private static Map<TableName, LayoutHistory> byTable(Collection<LayoutHistory> histories) {
+        return histories.stream().collect(toUnmodifiableMap(LayoutHistory::table, history -> history));
+    }
+
+    private static String pack(Collection<LayoutHistory> histories) {
+        ByteArrayOutputStream packed = new ByteArrayOutputStream();
+        JsonMapper.shared().writeValue(new DeflaterOutputStream(packed), histories);
+        return Base64.getEncoder().encodeToString(packed.toByteArray());
+    }
+
+    private static List<LayoutHistory> unpack(String packed) {
+        InputStream json = new InflaterInputStream(
+                new ByteArrayInputStream(Base64.getDecoder().decode(packed)));
+        return List.of(JsonMapper.shared().readValue(json, LayoutHistory[].class));
+    }
+}

@@ -1,0 +1,183 @@
+package io.millrace.source.mysql.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Position;
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.RowData;
+import io.millrace.source.Baseline;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Table;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlException;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.connection.MysqlSession;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Copies one table with one query in one consistent read, so no order of keys is ever compared. */
+public final class MysqlCopy implements Snapshot.TableCopy {
+    private final RowLimit limit;
+    private final MysqlSession session;
+    private final Position cut;
+    private final Position straysSeen;
+    private final MysqlTable description;
+    private final long estimatedRows;
+    private final MysqlCopyGuard guard;
+    private @Nullable SelectQuery selection;
+    private @Nullable ResultSet rows;
+    private volatile @Nullable Thread finishedBy;
+
+    /**
+     * @param straysSeen the last event outside any transaction that the log has been read past
+     * @param freeze starts the consistent read, and returns its cut
+     */
+    public MysqlCopy(
+            MysqlConnections server,
+            TableName table,
+            RowLimit limit,
+            Position straysSeen,
+            Function<MysqlSession, Position> freeze) {
+        this.straysSeen = straysSeen;
+        this.limit = limit;
+        session = server.connect();
+        long connectionId;
+        try {
+            // Should this process freeze, the server ends the read and so lets go of the table.
+            session.execute("SET wait_timeout = 120");
+            connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
+            cut = freeze.apply(session);
+            // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
+            session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", List.of(), row -> true);
+            MysqlTable described =
+                    server.read(other -> MysqlTables.of(other, List.of(table))).get(table);
+            if (described == null) {
+                throw MysqlTable.missing(table).exception();
+            }
+            description = described;
+            if (!cut.equals(Position.START)) {
+                requireEveryColumn(table);
+            }
+            estimatedRows = server.read(other -> MysqlTables.select(
+                            other,
+                            List.of(table),
+                            "TABLE_ROWS FROM information_schema.TABLES WHERE %s",
+                            row -> row.getLong(3)))
+                    .getOrDefault(table, List.of(0L))
+                    .get(0);
+        } catch (RuntimeException failure) {
+            session.close();
+            throw failure;
+        }
+        guard = new MysqlCopyGuard(server, table, session, connectionId);
+    }
+
+    /** The catalogue shows no sign of a last column that the account is denied, and the binlog would hand it over. */
+    private void requireEveryColumn(TableName table) {
+        try {
+            session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", List.of(), row -> true);
+        } catch (MysqlException failure) {
+            throw failure.problem().code() == Problem.Code.PERMISSION
+                    ? MysqlTable.partlyGranted(table).exception(failure)
+                    : failure;
+        }
+    }
+
+    @Override
+    public Position cut() {
+        return cut;
+    }
+
+    @Override
+    public Table table() {
+        return description.table();
+    }
+
+    @Override
+    public Baseline baseline() {
+        return MysqlBaseline.at(cut, straysSeen, System.currentTimeMillis(), estimatedRows)
+                .baseline(description.name());
+    }
+
+    @Override
+    public long estimatedRows() {
+        return estimatedRows;
+    }
+
+    @Override
+    public void requireUnique(List<Column> columns) {
+        List<String> names = columns.stream()
+                .map(column -> MysqlQuoting.identifier(column.name()))
+                .toList();
+        String list = String.join(", ", names);
+        String hasNoNull = names.stream().map(name -> name + " IS NOT NULL").collect(joining(" AND "));
+        guard.moved(true);
+        List<String> offenders;
+        try {
+            offenders = session.query(
+                    "SELECT CONVERT(CONCAT_WS(', ', " + list + ") USING utf8mb4) FROM "
+                            + MysqlQuoting.table(description.name()) + " WHERE " + hasNoNull + " GROUP BY " + list
+                            + " HAVING COUNT(*) > 1 LIMIT 1",
+                    List.of(),
+                    row -> "(" + RowData.mark(row.getString(1)) + ") more than once");
+        } catch (ProblemException failure) {
+            throw guard.explain(failure);
+        }
+        guard.moved(false);
+        if (!offenders.isEmpty()) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "The key " + list + " of " + description.name() + " holds " + offenders.get(0) + ".",
+                            "Save the entity with columns that identify a row.")
+                    .exception();
+        }
+    }
+
+    @Override
+    public void start(TableSchema projection) {
+        selection = new SelectQuery(description, projection, limit);
+        guard.moved(true);
+        try {
+            rows = session.stream(selection.query(), List.of());
+        } catch (SQLException failure) {
+            throw guard.explain(session.explain(failure));
+        }
+    }
+
+    @Override
+    public @Nullable Row next() {
+        guard.moved(false);
+        try {
+            ResultSet result = Objects.requireNonNull(rows);
+            if (result.next()) {
+                return Objects.requireNonNull(selection).read(result);
+            }
+            finishedBy = Thread.currentThread();
+            return null;
+        } catch (SQLException failure) {
+            throw guard.explain(session.explain(failure));
+        }
+    }
+
+    @Override
+    public void close() {
+        guard.close();
+        if (Thread.currentThread().equals(finishedBy)) {
+            session.quit();
+        } else {
+            session.close();
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package io.millrace.source.mysql.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableSchema;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.catalog.MysqlTables;
+import io.millrace.source.mysql.connection.MysqlConnections;
+import io.millrace.source.mysql.connection.MysqlSession;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.IntFunction;
+
+/** Reads rows by key. Answers are matched by their text, since a key that differs in case is another key in Redis. */
+public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
+    private static final int KEYS_PER_QUERY = 500;
+    private static final int ENOUGH_BYTES = 4 << 20;
+
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
+        return server.read(session -> {
+            MysqlTable table = MysqlTables.of(session, List.of(schema.name())).get(schema.name());
+            if (table == null) {
+                throw MysqlTable.missing(schema.name()).exception();
+            }
+            SelectQuery selection = new SelectQuery(table, schema, limit);
+            List<Row> found = new ArrayList<>();
+            long bytes = 0;
+            int keys = KEYS_PER_QUERY;
+            while (found.size() < wanted.size() && bytes < ENOUGH_BYTES) {
+                List<Row> some = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
+                List<Row> rows = read(session, selection, keyCells, some, selection::column);
+                if (rows.contains(Row.NONE) && keyCells.stream().anyMatch(selection::hasSynonyms)) {
+                    // No index serves this, so it comes second.
+                    rows = read(session, selection, keyCells, some, selection::converted);
+                }
+                if (rows.isEmpty()) {
+                    keys = 1;
+                }
+                found.addAll(rows);
+                bytes += rows.stream().mapToLong(Row::byteSize).sum();
+            }
+            return found;
+        });
+    }
+
+    /** Empty if several rows were asked for and they are too large together. */
+    private static List<Row> read(
+            MysqlSession session,
+            SelectQuery selection,
+            List<Integer> keyCells,
+            List<Row> wanted,
+            IntFunction<String> column) {
+        List<Object> parameters = wanted.stream()
+                .flatMap(row -> keyCells.stream().filter(row::hasValue).map(cell -> selection.parameter(row, cell)))
+                .toList();
+        String query = wanted.stream()
+                .map(row -> keyCells.stream()
+                        .map(cell -> column.apply(cell) + (row.hasValue(cell) ? " = ?" : " IS NULL"))
+                        .collect(joining(" AND ", "(", ")")))
+                .collect(joining(" OR ", selection.query() + " WHERE ", ""));
+        Map<List<Optional<String>>, Row> byKey = new HashMap<>();
+        long bytes = 0;
+        try (ResultSet result = session.stream(query, parameters)) {
+            while (result.next()) {
+                Row row = selection.read(result);
+                bytes += row.byteSize();
+                if (bytes > ENOUGH_BYTES && wanted.size() > 1) {
+                    return List.of();
+                }
+                byKey.put(keyOf(row, keyCells), row);
+            }
+        } catch (SQLException failure) {
+            throw session.explain(failure);
+        }
+        return wanted.stream()
+                .map(row -> byKey.getOrDefault(keyOf(row, keyCells), Row.NONE))
+                .toList();
+    }
+
+    private static List<Optional<String>> keyOf(Row row, List<Integer> keyCells) {
+        return keyCells.stream()
+                .map(cell -> row.hasValue(cell) ? Optional.of(row.text(cell)) : Optional.<String>empty())
+                .toList();
+    }
+}

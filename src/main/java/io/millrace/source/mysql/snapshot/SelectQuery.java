@@ -1,0 +1,114 @@
+package io.millrace.source.mysql.snapshot;
+
+import static java.util.stream.Collectors.joining;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Unreadable;
+import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.connection.MysqlQuoting;
+import io.millrace.source.mysql.value.CharacterSet;
+import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.mysql.value.QueriedValue;
+import io.millrace.source.mysql.value.ValueFormat;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Some columns of a table: the query for them, and its rows. One that no longer exists reads as NULL. */
+final class SelectQuery {
+    private static final MysqlColumn GONE = new MysqlColumn("", "varchar", false, CharacterSet.BINARY, List.of(), 0);
+
+    /** The types whose values can take megabytes. */
+    private static final Pattern UNBOUNDED =
+            Pattern.compile("(medium|long)(text|blob)|json|geom.*|multi.*|linestring|polygon");
+
+    /** In these sets some characters have two encodings, of which a statement's text is converted to only one. */
+    private static final Set<String> WITH_SYNONYMS = Set.of("sjis", "cp932", "ujis", "eucjpms", "big5", "armscii8");
+
+    private final TableSchema schema;
+    private final RowLimit limit;
+    private final List<MysqlColumn> attributes;
+    private final List<QueriedValue> values;
+    private final List<Integer> unbounded;
+    private final boolean[] isUnbounded;
+    private final Row.Builder builder = new Row.Builder();
+
+    SelectQuery(MysqlTable table, TableSchema schema, RowLimit limit) {
+        this.schema = schema;
+        this.limit = limit;
+        attributes = schema.columns().stream()
+                .map(column -> table.attribute(column.name()).orElse(GONE))
+                .toList();
+        values = attributes.stream().map(QueriedValue::new).toList();
+        unbounded = IntStream.range(0, attributes.size())
+                .filter(cell ->
+                        UNBOUNDED.matcher(attributes.get(cell).typeName()).matches())
+                .boxed()
+                .toList();
+        isUnbounded = new boolean[attributes.size()];
+        unbounded.forEach(cell -> isUnbounded[cell] = true);
+    }
+
+    /** The driver holds a whole row before anyone sees its size, so the server leaves out what the limit does not admit. */
+    String query() {
+        List<String> selected = new ArrayList<>();
+        for (int cell = 0; cell < values.size(); cell++) {
+            String value = values.get(cell).expression(column(cell));
+            selected.add(isUnbounded[cell] ? "IF(" + isTooLarge(cell) + ", NULL, " + value + ")" : value);
+        }
+        unbounded.forEach(cell -> selected.add("IF(" + isTooLarge(cell) + ", " + totalSize() + ", 0)"));
+        return "SELECT " + String.join(", ", selected) + " FROM " + MysqlQuoting.table(schema.name());
+    }
+
+    /** In a row above the limit, a value is left out if it takes more than an even share. */
+    private String isTooLarge(int cell) {
+        return size(cell) + " > " + limit.bytes() / unbounded.size() + " AND " + totalSize() + " > " + limit.bytes();
+    }
+
+    private String totalSize() {
+        return unbounded.stream().map(this::size).collect(joining(" + "));
+    }
+
+    /** Binary values count twice, since a row holds them in hex. */
+    private String size(int cell) {
+        return "IFNULL(OCTET_LENGTH(" + column(cell) + "), 0)"
+                + (attributes.get(cell).form() == ValueFormat.BINARY ? " * 2" : "");
+    }
+
+    String column(int cell) {
+        MysqlColumn attribute = attributes.get(cell);
+        return attribute.equals(GONE) ? "NULL" : MysqlQuoting.identifier(attribute.name());
+    }
+
+    boolean hasSynonyms(int cell) {
+        return WITH_SYNONYMS.contains(attributes.get(cell).characterSet());
+    }
+
+    /** The column in a form that equals its text under either encoding. */
+    String converted(int cell) {
+        return hasSynonyms(cell) ? values.get(cell).expression(column(cell)) : column(cell);
+    }
+
+    Object parameter(Row row, int cell) {
+        return values.get(cell).parameter(row.text(cell));
+    }
+
+    Row read(ResultSet result) throws SQLException {
+        int sizeColumn = values.size();
+        for (int cell = 0; cell < values.size(); cell++) {
+            long tooLarge = isUnbounded[cell] ? result.getLong(++sizeColumn) : 0;
+            if (tooLarge > 0) {
+                builder.addUnreadable(Unreadable.tooLarge(tooLarge));
+            } else {
+                values.get(cell).read(result, cell + 1, builder);
+            }
+        }
+        return builder.build();
+    }
+}

@@ -1,0 +1,76 @@
+package io.millrace.source.mysql.value;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.change.Column;
+import java.util.List;
+import java.util.Locale;
+import java.util.zip.CRC32;
+
+/**
+ * All that is needed to read a column, from the catalogue or from the binlog.
+ *
+ * @param characterSet the server's name for it; {@code binary} where there is none
+ * @param labels of an ENUM or a SET
+ * @param bits of a BIT
+ */
+public record MysqlColumn(
+        String name, String typeName, boolean unsigned, String characterSet, List<String> labels, int bits) {
+
+    /** Stands in a label for a character that the catalogue has shown as a question mark, which it may or may not be. */
+    public static final char UNKNOWN_CHARACTER = '\uffff';
+
+    /** Columns have no identity but their name, in which case does not count. */
+    public static int idOf(String name) {
+        // A string's own hash is the same for names as plain as "at" and "c6".
+        CRC32 checksum = new CRC32();
+        checksum.update(name.toLowerCase(Locale.ROOT).getBytes(UTF_8));
+        // Negative ids belong to embedded tables, and the highest to computed values.
+        return 1 + (int) (checksum.getValue() >> 2);
+    }
+
+    public ValueFormat form() {
+        return SqlType.named(typeName).form();
+    }
+
+    public Column column() {
+        SqlType type = SqlType.named(typeName);
+        return new Column(idOf(name), name, unsigned ? type.unsigned() : type.signed(), typeName, true);
+    }
+
+    public boolean isNamed(String other) {
+        return name.equalsIgnoreCase(other);
+    }
+
+    public MysqlColumn withName(String other) {
+        return new MysqlColumn(other, typeName, unsigned, characterSet, labels, bits);
+    }
+
+    public MysqlColumn withLabels(List<String> others) {
+        return new MysqlColumn(name, typeName, unsigned, characterSet, others, bits);
+    }
+
+    /** How the catalogue, which is kept in utf8mb3, shows a label. */
+    public static String inCatalogue(String label) {
+        return label.codePoints()
+                .map(character -> character >= UNKNOWN_CHARACTER ? '?' : character)
+                .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+                .toString();
+    }
+
+    /** Whether both are read alike, as far as the catalogue can tell. The server may choose the size of a TEXT by itself. */
+    boolean matches(MysqlColumn other) {
+        return name.equals(other.name)
+                && SqlType.named(typeName).equals(SqlType.named(other.typeName))
+                && unsigned == other.unsigned
+                && bits == other.bits
+                && characterSet.equals(other.characterSet)
+                && (form() != ValueFormat.INET || typeName.equals(other.typeName))
+                && labels.stream()
+                        .map(MysqlColumn::inCatalogue)
+                        .toList()
+                        .equals(other.labels.stream()
+                                .map(MysqlColumn::inCatalogue)
+                                .toList());
+    }
+}

@@ -1,0 +1,172 @@
+package io.millrace.source.postgres;
+
+import static io.millrace.model.problem.Finding.Outcome.FAILED;
+import static io.millrace.model.problem.Finding.Outcome.NOT_CHECKED;
+import static io.millrace.model.problem.Finding.Outcome.PASSED;
+import static io.millrace.model.problem.Finding.Outcome.WARNING;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.source.Table;
+import io.millrace.source.postgres.catalog.PostgresServerState;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.log.LogNames;
+import io.millrace.source.postgres.log.PublicationPlan;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Looks at everything that following tables needs, and changes nothing. */
+final class PostgresPreflight {
+    /** The releases of May 2025, before which decoding could lose changes that follow concurrent DDL. */
+    private static final Map<Integer, Integer> FIRST_SOUND_MINOR = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
+
+    private final PostgresConnections server;
+    private final LogNames names;
+    private final List<Finding> findings = new ArrayList<>();
+
+    private PostgresPreflight(PostgresConnections server, LogNames names) {
+        this.server = server;
+        this.names = names;
+    }
+
+    static List<Finding> run(PostgresConnections server, LogNames names, Collection<TableName> tables) {
+        PostgresPreflight preflight = new PostgresPreflight(server, names);
+        try {
+            names.problem().ifPresentOrElse(preflight::fail, () -> preflight.checkAll(tables));
+        } catch (ProblemException failure) {
+            preflight.fail(failure.problem());
+        }
+        return List.copyOf(preflight.findings);
+    }
+
+    static Map<TableName, List<Finding>> examine(
+            PostgresConnections server, LogNames names, Collection<TableName> tables) {
+        return server.readAtOnce(session -> new PostgresPreflight(server, names).checkTables(session, tables));
+    }
+
+    static boolean losesChanges(int major, int minor) {
+        return minor < FIRST_SOUND_MINOR.getOrDefault(major, 0);
+    }
+
+    private void checkAll(Collection<TableName> tables) {
+        PostgresServerState state = server.readAtOnce(session -> {
+            PostgresServerState read = PostgresServerState.read(session, names.slot());
+            checkServer(read);
+            checkWal(session, read);
+            checkTables(session, tables);
+            return read;
+        });
+        if (state.problems().isEmpty()) {
+            server.connectForReplication().close();
+            findings.add(new Finding(PASSED, "The server takes a replication connection.", ""));
+        } else {
+            findings.add(new Finding(
+                    NOT_CHECKED, "No replication connection was tried.", "Mend the server's failures first."));
+        }
+    }
+
+    private void checkServer(PostgresServerState state) {
+        String version = "PostgreSQL " + state.major() + "." + state.minor();
+        state.problems().forEach(this::fail);
+        if (state.problems().isEmpty()) {
+            findings.add(
+                    new Finding(PASSED, version + " is set up for logical decoding, and the role may replicate.", ""));
+            for (PostgresServerState.Capacity capacity : List.of(state.slots(), state.senders())) {
+                if (capacity.free() < (state.hasSlot() ? 1 : 2)) {
+                    fail(capacity.shortage(state.platform()));
+                }
+            }
+        }
+        if (losesChanges(state.major(), state.minor())) {
+            warn(
+                    version
+                            + " can lose changes in decoding when a table is published or altered while it is written to.",
+                    "Update to " + state.major() + "." + FIRST_SOUND_MINOR.get(state.major()) + " or later.");
+        }
+    }
+
+    private void checkWal(PostgresSession session, PostgresServerState state) {
+        if (session.isTrue("SELECT current_setting('max_slot_wal_keep_size') = '-1'")) {
+            warn(
+                    "max_slot_wal_keep_size is unlimited, so WAL can fill the server's disk while Millrace is stopped.",
+                    "Choose what the disk can spare; past it, Millrace copies again. "
+                            + state.platform().howToSet("max_slot_wal_keep_size", "10240", false));
+        }
+        session.query("""
+                        SELECT slot_name FROM pg_replication_slots
+                        WHERE starts_with(slot_name::text, ?) AND slot_name::text <> ? AND NOT active ORDER BY 1
+                        """, row -> row.getString(1), LogNames.PREFIX, names.slot())
+                .forEach(slot -> warn(
+                        "Nobody reads the Millrace slot " + slot + ", and it keeps WAL.",
+                        "If its pipeline is gone, run: SELECT pg_drop_replication_slot(" + PostgresQuoting.literal(slot)
+                                + ");"));
+    }
+
+    private Map<TableName, List<Finding>> checkTables(PostgresSession session, Collection<TableName> tables) {
+        Map<TableName, Problem> problems =
+                PublicationPlan.read(session, names, tables).problems();
+        Map<TableName, PostgresTable> descriptions = PostgresTable.read(session, tables);
+        long[] oids = descriptions.values().stream()
+                .mapToLong(table -> table.relation().oid())
+                .toArray();
+        Set<Long> guarded = Set.copyOf(session.query(
+                "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE row_security_active(oid)",
+                row -> row.getLong(1),
+                (Object) oids));
+        Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
+        for (TableName name : tables) {
+            int before = findings.size();
+            PostgresTable table = descriptions.get(name);
+            Problem problem = problems.get(name);
+            if (problem != null) {
+                boolean view = table != null && table.table().kind() == Table.Kind.VIEW;
+                findings.add(new Finding(view ? WARNING : FAILED, problem.message(), problem.remedy()));
+            }
+            if (table != null) {
+                checkAccess(
+                        name, table.table(), guarded.contains(table.relation().oid()));
+            }
+            if (findings.size() == before) {
+                findings.add(new Finding(PASSED, name + " can be copied and followed.", ""));
+            }
+            byTable.put(name, List.copyOf(findings.subList(before, findings.size())));
+        }
+        return byTable;
+    }
+
+    private void checkAccess(TableName name, Table table, boolean hasPolicy) {
+        String role = PostgresQuoting.identifier(server.user());
+        long readable = table.details().stream().filter(Table.Detail::readable).count();
+        if (readable < table.details().size()) {
+            findings.add(new Finding(
+                    readable == 0 ? FAILED : WARNING,
+                    "The role " + server.user() + " may not read " + (readable == 0 ? "" : "every column of ") + name
+                            + ".",
+                    "Run: GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
+                            + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";"));
+        }
+        if (hasPolicy) {
+            findings.add(new Finding(
+                    FAILED,
+                    "Row-level security on " + name + " would hide rows from a copy.",
+                    "Run: ALTER ROLE " + role + " BYPASSRLS;"));
+        }
+    }
+
+    private void fail(Problem problem) {
+        findings.add(new Finding(FAILED, problem.message(), problem.remedy()));
+    }
+
+    private void warn(String message, String remedy) {
+        findings.add(new Finding(WARNING, message, remedy));
+    }
+}

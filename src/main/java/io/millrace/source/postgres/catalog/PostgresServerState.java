@@ -1,0 +1,111 @@
+package io.millrace.source.postgres.catalog;
+
+import static io.millrace.model.problem.Problem.Code.PERMISSION;
+import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.source.postgres.connection.PostgresSession;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What logical decoding needs of the server and the account.
+ *
+ * @param version as {@code server_version_num}
+ * @param hasSlot whether the pipeline's slot exists
+ */
+public record PostgresServerState(
+        int version,
+        HostingPlatform platform,
+        String user,
+        String walLevel,
+        boolean standby,
+        boolean mayReplicate,
+        String standbyNames,
+        boolean hasSlot,
+        Capacity slots,
+        Capacity senders) {
+
+    private static final String QUERY = """
+            SELECT current_setting('server_version_num')::int AS version, current_user AS name,
+                   current_setting('wal_level') AS wal_level, pg_is_in_recovery() AS standby,
+                   current_setting('synchronous_standby_names') AS standby_names,
+                   CASE WHEN to_regrole('rds_superuser') IS NOT NULL THEN 'RDS'
+                        WHEN to_regrole('cloudsqlsuperuser') IS NOT NULL THEN 'CLOUD_SQL'
+                        ELSE 'SELF_MANAGED' END AS platform,
+                   (SELECT rolsuper OR rolreplication FROM pg_roles WHERE rolname = current_user)
+                       OR pg_has_role(to_regrole('rds_replication')::oid, 'MEMBER') AS may_replicate,
+                   EXISTS (SELECT FROM pg_replication_slots WHERE slot_name::text = ?) AS has_slot,
+                   current_setting('max_replication_slots')::int AS max_slots,
+                   (SELECT count(*) FROM pg_replication_slots) AS slots,
+                   current_setting('max_wal_senders')::int AS max_senders,
+                   (SELECT count(*) FROM pg_stat_get_wal_senders()) AS senders
+            """;
+
+    public static PostgresServerState read(PostgresSession session, String slot) {
+        return session.queryOne(
+                QUERY,
+                row -> new PostgresServerState(
+                        row.getInt("version"),
+                        HostingPlatform.valueOf(row.getString("platform")),
+                        row.getString("name"),
+                        row.getString("wal_level"),
+                        row.getBoolean("standby"),
+                        row.getBoolean("may_replicate"),
+                        row.getString("standby_names"),
+                        row.getBoolean("has_slot"),
+                        new Capacity("max_replication_slots", row.getInt("max_slots"), row.getInt("slots")),
+                        new Capacity("max_wal_senders", row.getInt("max_senders"), row.getInt("senders"))),
+                slot);
+    }
+
+    public int major() {
+        return version / 10_000;
+    }
+
+    public int minor() {
+        return version % 10_000;
+    }
+
+    /** Everything that keeps the pipeline from following changes. */
+    public List<Problem> problems() {
+        List<Problem> problems = new ArrayList<>();
+        if (standby) {
+            problems.add(new Problem(
+                    SOURCE_SETUP, "The server is a standby.", "Connect to the primary, or promote this server."));
+        }
+        if (!walLevel.equals("logical")) {
+            problems.add(new Problem(
+                    SOURCE_SETUP,
+                    "wal_level is '" + walLevel + "', and following changes needs 'logical'.",
+                    platform.howToEnableDecoding()));
+        }
+        if (!mayReplicate) {
+            problems.add(new Problem(
+                    PERMISSION, "The role " + user + " may not replicate.", platform.howToAllowReplication(user)));
+        }
+        StandbyNames.problem(standbyNames).ifPresent(problems::add);
+        // A pipeline that has its slot counts among the users of both.
+        for (Capacity capacity : hasSlot ? List.<Capacity>of() : List.of(slots, senders)) {
+            if (capacity.free() < 1) {
+                problems.add(capacity.shortage(platform));
+            }
+        }
+        return problems;
+    }
+
+    /** Replication slots or WAL senders. */
+    public record Capacity(String setting, int limit, int used) {
+        public int free() {
+            return limit - used;
+        }
+
+        public Problem shortage(HostingPlatform platform) {
+            return new Problem(
+                    SOURCE_SETUP,
+                    setting + " is " + limit + " and " + used + " are in use. A pipeline needs one, and a second while"
+                            + " a copy starts.",
+                    "Free some, or raise the limit. " + platform.howToSet(setting, String.valueOf(limit + 4), true));
+        }
+    }
+}

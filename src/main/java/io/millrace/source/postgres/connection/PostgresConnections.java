@@ -1,0 +1,202 @@
+package io.millrace.source.postgres.connection;
+
+import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Problem;
+import io.millrace.store.Lease;
+import java.sql.SQLException;
+import java.util.Deque;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.postgresql.PGProperty;
+
+/** The connections of one source to its database. Safe for several threads. */
+public final class PostgresConnections implements AutoCloseable {
+    /** Fixed, so that {@code synchronous_standby_names} can be checked against it. */
+    public static final String APPLICATION_NAME = "millrace";
+
+    private static final int MAX_IDLE = 2;
+
+    private final Credentials credentials;
+    private final PostgresDriver driver;
+    private final Deque<PostgresSession> idle = new ConcurrentLinkedDeque<>();
+    private final Set<DriverSockets> open = ConcurrentHashMap.newKeySet();
+    private final Set<PostgresSession> sessions = ConcurrentHashMap.newKeySet();
+    private final Map<String, ServerEncoding> encodings = new ConcurrentHashMap<>();
+    private final SourceFence fence;
+    private volatile boolean closed;
+
+    /** @param slot tells the pipeline's sessions from those of others */
+    public PostgresConnections(Credentials credentials, Lease lease, String slot) {
+        this.credentials = credentials;
+        driver = new PostgresDriver(credentials);
+        fence = new SourceFence(lease, slot);
+    }
+
+    /** Whether another replica may have run the pipeline until a moment ago. */
+    public boolean isLeased() {
+        return fence.isNeeded();
+    }
+
+    /** Before a change outside a transaction: names the session so that the pipeline's next owner will end it. */
+    public void fence(PostgresSession session) {
+        fence.name(session);
+    }
+
+    public String user() {
+        return credentials.username();
+    }
+
+    /** Runs short queries in one transaction, each seeing what has been committed before it. */
+    public <T> T read(Function<PostgresSession, T> work) {
+        return transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", work);
+    }
+
+    /** Runs short queries that all see the same moment. */
+    public <T> T readAtOnce(Function<PostgresSession, T> work) {
+        return transaction(PostgresSession.BEGIN_FROZEN, work);
+    }
+
+    /** Runs one query that needs no settings, in one round trip. It may run twice. */
+    public <T> T peek(Function<PostgresSession, T> work) {
+        for (PostgresSession reused = idle.poll(); reused != null; reused = idle.poll()) {
+            try {
+                return lend(reused, work);
+            } catch (PostgresException stale) {
+                // If the fault is not the connection's, the new one meets it too.
+            }
+        }
+        return lend(connect(), work);
+    }
+
+    public void write(Consumer<PostgresSession> work) {
+        transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE", session -> {
+            fence.beforeWriting();
+            work.accept(session);
+            return true;
+        });
+    }
+
+    /** A connection that the caller keeps to itself and closes. */
+    public PostgresSession connect() {
+        return connect(credentials.hosts().get(0), driver.properties());
+    }
+
+    /** A walsender connection, which goes past a pooler. */
+    public PostgresSession connectForReplication() {
+        Address usual = credentials.hosts().get(0);
+        String host = credentials.options().get(Setting.REPLICATION_HOST);
+        int port = credentials.options().get(Setting.REPLICATION_PORT).intValue();
+        Properties properties = driver.properties();
+        PGProperty.REPLICATION.set(properties, "database");
+        PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
+        PostgresSession session =
+                connect(new Address(host.isEmpty() ? usual.host() : host, port == 0 ? usual.port() : port), properties);
+        return session.closeOnFailure(() -> {
+            session.prepareForReplication();
+            fence.beforeWriting();
+            return session;
+        });
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        sessions.forEach(PostgresSession::close);
+        open.forEach(DriverSockets::close);
+    }
+
+    private ServerEncoding encoding(String name) {
+        return encodings.computeIfAbsent(name, first -> new ServerEncoding(name, this::peek));
+    }
+
+    private <T> T transaction(String begin, Function<PostgresSession, T> work) {
+        return lend(begin(begin), session -> {
+            T answer = work.apply(session);
+            if (!session.isClosed()) {
+                session.execute("COMMIT");
+            }
+            return answer;
+        });
+    }
+
+    private <T> T lend(PostgresSession session, Function<PostgresSession, T> work) {
+        T result = session.closeOnFailure(() -> work.apply(session));
+        if (idle.size() < MAX_IDLE && !session.isClosed()) {
+            idle.push(session);
+        } else {
+            session.close();
+        }
+        return result;
+    }
+
+    private PostgresSession begin(String begin) {
+        for (PostgresSession reused = idle.poll(); reused != null; reused = idle.poll()) {
+            try {
+                reused.begin(begin);
+                return reused;
+            } catch (PostgresException stale) {
+                // A restart or an idle timeout ended it. If the server is really away, the new connection says so.
+                reused.close();
+            }
+        }
+        PostgresSession session = connect();
+        return session.closeOnFailure(() -> {
+            session.begin(begin);
+            return session;
+        });
+    }
+
+    private PostgresSession connect(Address address, Properties properties) {
+        // The start-up message separates its fields with NUL, so what follows one would be read as a setting.
+        if ((user() + credentials.database()).indexOf('\0') >= 0) {
+            throw new Problem(
+                            Problem.Code.INVALID_INPUT, "username or databaseName holds a NUL character.", "Remove it.")
+                    .exception();
+        }
+        if (!credentials.password().isEmpty()) {
+            PGProperty.PASSWORD.set(properties, credentials.password().reveal());
+        }
+        DriverSockets sockets = new DriverSockets(credentials.tls(), credentials.options(), properties);
+        open.add(sockets);
+        try {
+            if (closed) {
+                sockets.close();
+                throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", PostgresErrors.RETRIES)
+                        .exception();
+            }
+            PostgresSession session = new PostgresSession(
+                    PostgresDriver.login(address, properties, sockets),
+                    sockets,
+                    new PostgresErrors(address, user()),
+                    fence,
+                    this::encoding,
+                    sessions::remove);
+            if (session.majorVersion() < PostgresDriver.OLDEST_VERSION) {
+                session.close();
+                throw new Problem(
+                                Problem.Code.SOURCE_SETUP,
+                                "The server at " + address + " is PostgreSQL " + session.majorVersion() + ".",
+                                "Upgrade it to " + PostgresDriver.OLDEST_VERSION + " or later.")
+                        .exception();
+            }
+            sessions.add(session);
+            if (closed) {
+                session.close();
+            }
+            return session;
+        } catch (SQLException failure) {
+            sockets.close();
+            LoginFailure login = new LoginFailure(failure, credentials, address, sockets.isEncrypted());
+            throw new PostgresException(login.problem(() -> driver.admitsWithTls(address)), failure);
+        } finally {
+            open.remove(sockets);
+        }
+    }
+}

@@ -1,0 +1,249 @@
+package io.millrace.source.postgres.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.postgresql.jdbc.PgConnection;
+
+/** One connection. One thread uses it; any may close it. Every failure of the server is a {@link PostgresException}. */
+public final class PostgresSession implements AutoCloseable {
+    public static final String BEGIN_FROZEN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+    /** How long a silent server is waited for, a little above the statement timeout. */
+    public static final Duration QUERY_PATIENCE = Duration.ofSeconds(40);
+
+    /** What shapes the text of a value or of a statement, whatever the server, the role or this JVM prefer. */
+    private static final List<String> PINNED = List.of(
+            "TimeZone = 'UTC'",
+            "DateStyle = 'ISO, YMD'",
+            "IntervalStyle = postgres",
+            "extra_float_digits = 3",
+            "bytea_output = hex",
+            "lc_monetary = 'C'",
+            "search_path = ''",
+            "quote_all_identifiers = off",
+            "standard_conforming_strings = on",
+            "array_nulls = on",
+            "idle_in_transaction_session_timeout = 0");
+
+    private static final List<String> FOR_QUERIES = List.of(
+            // A policy then gives an error instead of a part of the table.
+            "row_security = off",
+            "jit = off",
+            // Above deadlock_timeout, after which autovacuum gives way.
+            "lock_timeout = '2s'",
+            "statement_timeout = '30s'");
+
+    private static final List<String> FOR_REPLICATION = List.of(
+            "statement_timeout = 0",
+            "idle_session_timeout = 0",
+            "lock_timeout = '2min'",
+            "wal_sender_timeout = '1min'");
+
+    private static final int FIRST_WITH_TRANSACTION_TIMEOUT = 17;
+
+    private final PgConnection connection;
+    private final DriverSockets sockets;
+    private final PostgresErrors failures;
+    private final Consumer<PostgresSession> onClose;
+    private final SourceFence fence;
+    private final ServerEncoding encoding;
+    private volatile boolean working;
+    private volatile boolean streaming;
+
+    PostgresSession(
+            PgConnection connection,
+            DriverSockets sockets,
+            PostgresErrors failures,
+            SourceFence fence,
+            Function<String, ServerEncoding> encodings,
+            Consumer<PostgresSession> onClose) {
+        encoding = encodings.apply(Objects.requireNonNull(connection.getParameterStatus("server_encoding")));
+        this.fence = fence;
+        this.connection = connection;
+        this.sockets = sockets;
+        this.failures = failures;
+        this.onClose = onClose;
+    }
+
+    public int majorVersion() {
+        return connection.getServerMajorVersion();
+    }
+
+    /** That of the rows which {@link #copy} and {@link #replicate} give. */
+    public ServerEncoding encoding() {
+        return encoding;
+    }
+
+    /** Starts a transaction. The settings are local to it, since a pooler lends the connection to others afterwards. */
+    public void begin(String begin) {
+        awaitAnswers(QUERY_PATIENCE);
+        execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES) + fence.nameInTransaction());
+        closeOnFailure(() -> {
+            fence.beforeReading(this);
+            return true;
+        });
+    }
+
+    void prepareForReplication() {
+        awaitAnswers(QUERY_PATIENCE);
+        execute(settings("SET ", FOR_REPLICATION));
+    }
+
+    /** How long a silent server is waited for; zero for ever. */
+    public void awaitAnswers(Duration patience) {
+        try {
+            connection.setNetworkTimeout(Runnable::run, (int) patience.toMillis());
+        } catch (SQLException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    /** Stops the kernel from resizing it. */
+    public void fixReceiveBuffer(int bytes) {
+        try {
+            sockets.plain().setReceiveBufferSize(bytes);
+        } catch (IOException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    public void execute(String sql) {
+        run(() -> {
+            try (Statement statement = connection.createStatement()) {
+                statement.setEscapeProcessing(false);
+                return statement.execute(sql);
+            }
+        });
+    }
+
+    public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
+        return run(() -> {
+            try (PreparedStatement statement = connection.prepareStatement(sql)) {
+                for (int i = 0; i < parameters.length; i++) {
+                    statement.setObject(i + 1, parameters[i]);
+                }
+                try (ResultSet rows = statement.executeQuery()) {
+                    List<T> results = new ArrayList<>();
+                    while (rows.next()) {
+                        results.add(reader.read(rows));
+                    }
+                    return results;
+                }
+            }
+        });
+    }
+
+    public <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) {
+        return query(sql, reader, parameters).get(0);
+    }
+
+    public boolean isTrue(String sql, Object... parameters) {
+        return queryOne(sql, row -> row.getBoolean(1), parameters);
+    }
+
+    /** The query's rows as {@code COPY}'s text, unconverted. No query may follow until the stream has ended. */
+    public CopyStream copy(String query, int messageLimit) {
+        return stream(("COPY (" + query + ") TO STDOUT (ENCODING 'SQL_ASCII')").getBytes(UTF_8), messageLimit);
+    }
+
+    /** Starts a replication stream whose texts come unconverted. No query may ever follow. */
+    public CopyStream replicate(String command, int messageLimit) {
+        if (encoding.isUtf8()) {
+            return stream(command.getBytes(UTF_8), messageLimit);
+        }
+        byte[] encoded = queryOne("SELECT convert_to(?, getdatabaseencoding())", row -> row.getBytes(1), command);
+        // This goes past the driver, which closes a connection whose client encoding changes.
+        stream("SET client_encoding = 'SQL_ASCII'".getBytes(UTF_8), messageLimit)
+                .awaitStart();
+        return stream(encoded, messageLimit);
+    }
+
+    private CopyStream stream(byte[] command, int messageLimit) {
+        streaming = true;
+        try {
+            return new CopyStream(command, messageLimit, sockets, failures, () -> streaming = false);
+        } catch (IOException failure) {
+            throw failures.of(failure);
+        }
+    }
+
+    public <T> T closeOnFailure(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (RuntimeException | Error failure) {
+            close();
+            throw failure;
+        }
+    }
+
+    public boolean isClosed() {
+        return sockets.plain().isClosed();
+    }
+
+    /** Closes a connection whose server is known to notice, because it reads or writes all the time. */
+    public void hangUp() {
+        sockets.close();
+        onClose.accept(this);
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (isClosed()) {
+                return;
+            }
+            if (working || streaming) {
+                // A server that is computing or waiting would not notice the closed socket, and would keep its locks.
+                connection.cancelQuery();
+            } else {
+                connection.close();
+            }
+        } catch (SQLException ignored) {
+            // Hanging up is all that is left to do.
+        } finally {
+            hangUp();
+        }
+    }
+
+    private String settings(String command, List<String> particular) {
+        List<String> all = new ArrayList<>(PINNED);
+        all.addAll(particular);
+        if (majorVersion() >= FIRST_WITH_TRANSACTION_TIMEOUT) {
+            all.add("transaction_timeout = 0");
+        }
+        return command + String.join("; " + command, all);
+    }
+
+    private <T> T run(Work<T> work) {
+        working = true;
+        try {
+            return work.run();
+        } catch (SQLException failure) {
+            throw failures.of(failure);
+        } finally {
+            working = false;
+        }
+    }
+
+    /** Makes something of the current row. */
+    @FunctionalInterface
+    public interface RowReader<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    @FunctionalInterface
+    private interface Work<T> {
+        T run() throws SQLException;
+    }
+}

@@ -1,0 +1,58 @@
+package io.millrace.source.postgres.connection;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.store.Lease;
+import org.springframework.util.DigestUtils;
+
+/**
+ * Keeps a replica that has lost the pipeline away from the source. A session takes a name, then sees that the lease is
+ * held, and only then works. A new owner first ends the sessions that have an earlier owner's name. So a session either
+ * sees the takeover or is ended by it, and a frozen replica keeps no lock, snapshot or temporary slot.
+ */
+final class SourceFence {
+    private final Lease lease;
+    private final String ofSlot;
+    private final String name;
+    private volatile boolean endedOthers;
+
+    SourceFence(Lease lease, String slot) {
+        this.lease = lease;
+        // Short, since the server keeps 63 bytes of a name.
+        ofSlot = PostgresConnections.APPLICATION_NAME + " "
+                + DigestUtils.md5DigestAsHex(slot.getBytes(UTF_8)).substring(0, 16) + " ";
+        name = ofSlot + lease.holder();
+    }
+
+    boolean isNeeded() {
+        return lease.isContested();
+    }
+
+    /** What names a session until its transaction ends; empty if there are no other replicas. */
+    String nameInTransaction() {
+        return isNeeded() ? "; SET LOCAL application_name = " + PostgresQuoting.literal(name) : "";
+    }
+
+    /** For work outside a transaction. */
+    void name(PostgresSession session) {
+        if (isNeeded()) {
+            session.execute("SET application_name = " + PostgresQuoting.literal(name));
+            lease.confirm();
+        }
+    }
+
+    void beforeReading(PostgresSession named) {
+        lease.require();
+        if (isNeeded() && !endedOthers) {
+            lease.confirm();
+            named.query("""
+                    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+                    WHERE usename = session_user AND starts_with(application_name, ?) AND application_name <> ?""", row -> true, ofSlot, name);
+            endedOthers = true;
+        }
+    }
+
+    void beforeWriting() {
+        lease.confirm();
+    }
+}

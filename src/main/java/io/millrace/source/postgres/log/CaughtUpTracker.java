@@ -1,0 +1,39 @@
+package io.millrace.source.postgres.log;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+
+/**
+ * When the reader last had all that the source had. A keepalive cannot tell: it names how far the sender has come, also
+ * in the middle of a backlog. So the end of the WAL is sampled, and a sample's time counts once the reader has passed it.
+ */
+final class CaughtUpTracker {
+    private static final int MAX_SAMPLES = 3600;
+
+    private final Deque<Sample> ahead = new ArrayDeque<>();
+    private long clockOffset;
+    private long levelMillis;
+
+    /** @param millis this machine's time just before the server was asked */
+    synchronized void sample(long walEnd, long millis, long serverMillis) {
+        clockOffset = millis - serverMillis;
+        if (ahead.size() == MAX_SAMPLES || (!ahead.isEmpty() && ahead.getLast().walEnd() == walEnd)) {
+            ahead.removeLast();
+        }
+        ahead.add(new Sample(walEnd, millis));
+    }
+
+    /** @param lastCommitMillis of the last whole transaction that was read, by the server's clock; 0 if none was */
+    synchronized long at(long lsn, long lastCommitMillis, long nowMillis) {
+        while (!ahead.isEmpty() && ahead.getFirst().walEnd() <= lsn) {
+            levelMillis = Math.max(levelMillis, ahead.removeFirst().millis());
+        }
+        if (lastCommitMillis != 0) {
+            levelMillis = Math.max(levelMillis, lastCommitMillis + clockOffset);
+        }
+        levelMillis = Math.min(levelMillis, nowMillis);
+        return levelMillis;
+    }
+
+    private record Sample(long walEnd, long millis) {}
+}

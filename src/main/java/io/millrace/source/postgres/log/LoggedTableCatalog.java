@@ -1,0 +1,203 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.postgres.catalog.CommitVisibility;
+import io.millrace.source.postgres.catalog.Oids;
+import io.millrace.source.postgres.catalog.PgAttribute;
+import io.millrace.source.postgres.catalog.PgTypes;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.catalog.Relations;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.value.PgType;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the catalogue says of the tables in the log, in a number of round trips that does not grow with the tables.
+ *
+ * <p>The log describes a table again after anything as harmless as an {@code ANALYZE}. A description that reads the same
+ * proves nothing, since it shows neither column numbers, generated columns nor constraints. So what is known holds for the
+ * transactions that had committed when it was last checked, and a later one costs one round trip to check it again.
+ */
+final class LoggedTableCatalog {
+    /** The version changes with anything that is read of the table besides this query. */
+    private static final String STATES = """
+            SELECT t.oid, pg_snapshot_xmax(pg_current_snapshot())::xid::text::int8 AS next_id,
+                   ARRAY(SELECT id::xid::text::int8 FROM pg_snapshot_xip(pg_current_snapshot()) AS id) AS running,
+                   (SELECT catalog_xmin::text::int8 FROM pg_replication_slots WHERE slot_name::text = ?) AS oldest_id,
+                   (SELECT coalesce(string_agg(concat_ws('/', a.xmin, y.xmin), ' ' ORDER BY attnum), '')
+                    FROM pg_attribute a LEFT JOIN pg_type y ON y.oid = atttypid
+                    WHERE attrelid = t.oid AND attnum > 0)
+                   || (SELECT coalesce(string_agg(' index ' || indexrelid, '' ORDER BY indexrelid), '')
+                       FROM pg_index WHERE indrelid = t.oid AND indisunique) AS version,
+                   (WITH RECURSIVE below(oid) AS (
+                        SELECT t.oid
+                      UNION
+                        SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = below.oid
+                        JOIN pg_class c ON c.oid = inhrelid AND c.relispartition)
+                    SELECT coalesce(bool_and(relreplident = 'f'), true) FROM below JOIN pg_class c USING (oid)
+                    WHERE oid <> t.oid AND relkind <> 'p') AS whole_old_rows,
+                   (SELECT (p.indkey::int2[])[0:p.indnkeyatts - 1]::int4[] FROM pg_index p
+                    WHERE p.indrelid = t.oid AND p.indisprimary AND NOT p.indimmediate AND NOT EXISTS (
+                        SELECT FROM pg_index u
+                        WHERE u.indrelid = t.oid AND u.indisunique AND u.indimmediate AND u.indisvalid AND u.indpred IS NULL
+                          AND (u.indkey::int2[])[0:u.indnkeyatts - 1] <@ (p.indkey::int2[])[0:p.indnkeyatts - 1]))
+                       AS deferrable_key
+            FROM unnest(?::int8[]::oid[]) AS t(oid)
+            """;
+
+    /** Far less than transaction ids take to wrap around, after which a snapshot would misjudge them. */
+    private static final Duration SNAPSHOT_LIFE = Duration.ofMinutes(10);
+
+    private final PostgresConnections server;
+    private final String slot;
+    private final Supplier<Set<TableName>> followed;
+    private final Map<Long, Facts> known = new HashMap<>();
+    private final Set<TableName> askedFor = new HashSet<>();
+    private @Nullable Moment lastAsked;
+
+    LoggedTableCatalog(PostgresConnections server, String slot, Supplier<Set<TableName>> followed) {
+        this.server = server;
+        this.slot = slot;
+        this.followed = followed;
+    }
+
+    /** As of that transaction's commit or later, with the types that the description names. */
+    Facts of(RelationMessage relation, long transaction) {
+        long oid = relation.oid();
+        List<Long> types =
+                relation.fields().stream().map(RelationMessage.Field::type).toList();
+        Set<Long> toRead = new HashSet<>(Set.of(oid));
+        Facts facts = known.get(oid);
+        if (facts != null && !facts.moment().sees(transaction)) {
+            // A reader that is still behind its last question has a backlog, in which other tables' descriptions may
+            // wait.
+            boolean behind = lastAsked != null && lastAsked.sees(transaction);
+            toRead.addAll(recheck(behind ? Set.copyOf(known.keySet()) : Set.of(oid)));
+            facts = known.get(oid);
+        }
+        if (facts != null
+                && facts.moment().sees(transaction)
+                && facts.types().keySet().containsAll(types)) {
+            return facts;
+        }
+        read(toRead, types);
+        if (!Objects.requireNonNull(lastAsked).sees(transaction)) {
+            // That transaction may itself have altered the table.
+            server.read(session -> {
+                CommitVisibility.await(session, List.of(String.valueOf(transaction)));
+                return true;
+            });
+            read(Set.of(oid), types);
+        }
+        return Objects.requireNonNull(known.get(oid));
+    }
+
+    /** Forgets the tables that have changed, and returns them. */
+    private List<Long> recheck(Set<Long> tables) {
+        List<Long> changed = new ArrayList<>();
+        for (State state : server.peek(session -> states(session, tables))) {
+            Facts facts = known.remove(state.oid());
+            if (facts != null && facts.state().version().equals(state.version())) {
+                known.put(state.oid(), new Facts(state, facts.attributes(), facts.types()));
+            } else {
+                changed.add(state.oid());
+            }
+        }
+        return changed;
+    }
+
+    /** Also reads the followed tables that are new. */
+    private void read(Set<Long> tables, List<Long> loggedTypes) {
+        List<TableName> names =
+                followed.get().stream().filter(name -> !askedFor.contains(name)).toList();
+        server.readAtOnce(session -> {
+            Set<Long> oids = new HashSet<>(tables);
+            if (!names.isEmpty()) {
+                Relations.named(session, names).values().stream()
+                        .map(Relation::oid)
+                        .forEach(oids::add);
+            }
+            Map<Long, List<PgAttribute>> attributes = PgAttribute.read(session, oids);
+            Set<Long> typeIds = Stream.concat(
+                            loggedTypes.stream(),
+                            attributes.values().stream().flatMap(List::stream).map(PgAttribute::type))
+                    .collect(Collectors.toSet());
+            PgTypes types = PgTypes.read(session, typeIds);
+            Map<Long, PgType> byId = typeIds.stream().collect(Collectors.toMap(id -> id, types::get));
+            for (State state : states(session, oids)) {
+                known.put(state.oid(), new Facts(state, attributes.getOrDefault(state.oid(), List.of()), byId));
+            }
+            return true;
+        });
+        askedFor.addAll(names);
+    }
+
+    private List<State> states(PostgresSession session, Collection<Long> tables) {
+        List<State> states = session.query(STATES, State::of, slot, Oids.array(tables));
+        lastAsked = states.get(0).moment();
+        return states;
+    }
+
+    record Facts(State state, List<PgAttribute> attributes, Map<Long, PgType> types) {
+        Moment moment() {
+            return state.moment();
+        }
+
+        PgType type(long oid) {
+            return types.getOrDefault(oid, PgType.UNKNOWN);
+        }
+    }
+
+    /**
+     * @param wholeOldRows false if some partition logs only its key
+     * @param deferrableKey the numbers of the primary key's columns, if rows may share it inside a transaction
+     */
+    record State(long oid, Moment moment, String version, boolean wholeOldRows, List<Integer> deferrableKey) {
+        private static State of(ResultSet row) throws SQLException {
+            return new State(
+                    row.getLong("oid"),
+                    new Moment(
+                            row.getLong("next_id"),
+                            Oids.list(row, "running", Long[].class),
+                            row.getObject("oldest_id", Long.class),
+                            System.nanoTime()),
+                    row.getString("version"),
+                    row.getBoolean("whole_old_rows"),
+                    Oids.list(row, "deferrable_key", Integer[].class));
+        }
+    }
+
+    /**
+     * A query's snapshot. Transaction ids wrap around at 32 bits.
+     *
+     * @param oldestId the slot's {@code catalog_xmin}
+     */
+    record Moment(long nextId, List<Long> running, @Nullable Long oldestId, long nanos) {
+        boolean sees(long transaction) {
+            return (int) (transaction - nextId) < 0
+                    && !running.contains(transaction)
+                    && System.nanoTime() - nanos < SNAPSHOT_LIFE.toNanos();
+        }
+
+        /** Whether it ended before any change that the slot can still send. Whatever lies outside the recent ids is old. */
+        boolean isSettled(long transaction) {
+            return oldestId != null
+                    && Integer.compareUnsigned((int) (transaction - oldestId), (int) (nextId - oldestId)) >= 0;
+        }
+    }
+}

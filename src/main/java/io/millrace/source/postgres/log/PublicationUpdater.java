@@ -1,0 +1,135 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.postgres.catalog.PostgresServerState;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.connection.PolledCatalog;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.SqlState;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Carries out a {@link PublicationPlan}. */
+public final class PublicationUpdater {
+    /** Each table takes a place in the server's shared lock table until the statement commits. */
+    private static final int TABLES_PER_STATEMENT = 100;
+
+    private final PostgresConnections server;
+    private final LogNames names;
+    private final SlotOwnership ownership;
+    private final PolledCatalog<Set<TableName>, Look> catalog;
+
+    public PublicationUpdater(PostgresConnections server, LogNames names, SlotOwnership ownership) {
+        this.ownership = ownership;
+        this.server = server;
+        this.names = names;
+        catalog = new PolledCatalog<>(
+                server,
+                (session, tables) -> new Look(
+                        PostgresServerState.read(session, names.slot()),
+                        PublicationPlan.read(session, names, tables, ownership::isOurs)));
+    }
+
+    public synchronized Map<TableName, Problem> follow(Set<TableName> tables) {
+        Optional<Problem> obstacle = names.problem();
+        if (obstacle.isEmpty()) {
+            ownership.require(() -> server.read(session -> Publication.read(session, names.publication())));
+            Look look = catalog.answer(Set.copyOf(tables));
+            PublicationPlan plan = look.plan();
+            // Whatever else is wrong, a table that lost its replica identity must go. If it is locked, the next call
+            // tries again.
+            inBatches(plan.removals(), batch -> execute(plan.alter() + " DROP TABLE " + PublicationPlan.only(batch)));
+            obstacle = look.server().problems().stream().findFirst();
+            if (obstacle.isEmpty()) {
+                return publish(plan);
+            }
+        }
+        Problem problem = obstacle.get();
+        return tables.stream().collect(Collectors.toMap(Function.identity(), table -> problem));
+    }
+
+    /** Drops the publications that Millrace made for this pipeline under any name, unless another service reads them. */
+    public synchronized void dropOwn() {
+        List<Map.Entry<String, String>> comments = server.read(session -> session.query(
+                "SELECT pubname, coalesce(obj_description(oid, 'pg_publication'), '') FROM pg_publication",
+                row -> Map.entry(row.getString(1), row.getString(2))));
+        for (Map.Entry<String, String> publication : comments) {
+            if (names.slotOf(publication.getValue())
+                    .filter(slot -> !ownership.servesAnother(slot))
+                    .isPresent()) {
+                execute("DROP PUBLICATION IF EXISTS " + PostgresQuoting.identifier(publication.getKey()));
+            }
+        }
+    }
+
+    private Map<TableName, Problem> publish(PublicationPlan plan) {
+        if (plan.needsOptions()) {
+            execute(plan.alter() + " SET " + plan.options());
+        }
+        Map<TableName, Problem> problems = new HashMap<>(plan.problems());
+        problems.putAll(inBatches(plan.additions(), batch -> add(plan, batch)));
+        return problems;
+    }
+
+    private void add(PublicationPlan plan, List<TableName> tables) {
+        String name = PostgresQuoting.identifier(names.publication());
+        server.write(session -> {
+            if (!plan.exists()
+                    && !session.isTrue(
+                            "SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = ?::name)",
+                            names.publication())) {
+                session.execute("CREATE PUBLICATION " + name + " WITH " + plan.options());
+                session.execute(
+                        "COMMENT ON PUBLICATION " + name + " IS " + PostgresQuoting.literal(names.comment(false)));
+            }
+            session.execute(plan.alter() + " ADD TABLE " + PublicationPlan.only(tables));
+        });
+    }
+
+    private void execute(String statement) {
+        server.write(session -> session.execute(statement));
+    }
+
+    /** Halves a batch that fails, so that one locked table does not keep the others out. */
+    private Map<TableName, Problem> inBatches(List<TableName> tables, Consumer<List<TableName>> change) {
+        if (tables.isEmpty()) {
+            return Map.of();
+        }
+        if (tables.size() <= TABLES_PER_STATEMENT) {
+            try {
+                change.accept(tables);
+                return Map.of();
+            } catch (PostgresException failure) {
+                if (failure.isConnectionLost()) {
+                    throw failure;
+                }
+                if (tables.size() == 1) {
+                    TableName table = tables.get(0);
+                    return Map.of(table, failure.is(SqlState.LOCK_TIMEOUT) ? locked(table) : failure.problem());
+                }
+            }
+        }
+        int half = tables.size() / 2;
+        Map<TableName, Problem> problems = new HashMap<>(inBatches(tables.subList(0, half), change));
+        problems.putAll(inBatches(tables.subList(half, tables.size()), change));
+        return problems;
+    }
+
+    private static Problem locked(TableName table) {
+        return new Problem(
+                Problem.Code.SOURCE_BUSY,
+                table + " cannot be published while DDL, a VACUUM or an index build holds it.",
+                "Let that finish. Millrace tries again by itself.");
+    }
+
+    private record Look(PostgresServerState server, PublicationPlan plan) {}
+}

@@ -1,0 +1,192 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.model.problem.Problem;
+import io.millrace.source.postgres.connection.Polling;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.connection.SqlState;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Looks at, makes and drops replication slots. */
+final class ReplicationSlots {
+    private static final int FIRST_WITH_FAILOVER = 17;
+    private static final Duration RELEASE = Duration.ofSeconds(2);
+    private static final Duration CREATION = Duration.ofMinutes(10);
+
+    private static final String QUERY = """
+            SELECT s.active_pid, s.confirmed_flush_lsn::text, s.restart_lsn::text,
+                   s.plugin = 'pgoutput' AND s.database = current_database() AS fits,
+                   s.wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL AS lost,
+                   coalesce(a.application_name, '') AS application, a.usename, host(a.client_addr) AS client,
+                   a.usename = session_user AS same_role,
+                   (extract(epoch FROM clock_timestamp() - (to_jsonb(s) ->> 'inactive_since')::timestamptz) * 1000)::int8
+                       AS unread_millis,
+                   CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_lsn() - s.restart_lsn END AS retained
+            FROM pg_replication_slots s LEFT JOIN pg_stat_activity a ON a.pid = s.active_pid
+            WHERE s.slot_name::text = ?
+            """;
+
+    private final PostgresConnections server;
+
+    ReplicationSlots(PostgresConnections server) {
+        this.server = server;
+    }
+
+    Optional<Slot> find(String name) {
+        return server.peek(session -> session.query(QUERY, row -> Slot.of(name, row), name)).stream()
+                .findFirst();
+    }
+
+    /** The pgoutput slots of this database that nobody reads, apart from those with Millrace's usual names. */
+    List<String> unread() {
+        return server.peek(session -> session.query("""
+                SELECT slot_name FROM pg_replication_slots
+                WHERE database = current_database() AND plugin = 'pgoutput' AND NOT active AND wal_status <> 'lost'
+                  AND NOT starts_with(slot_name, ?) ORDER BY 1
+                """, row -> row.getString(1), LogNames.PREFIX));
+    }
+
+    /** Names the server, as {@link WalIdentity#systemId()} does. */
+    String systemId() {
+        return Long.toUnsignedString(server.peek(session ->
+                session.queryOne("SELECT system_identifier FROM pg_control_system()", row -> row.getLong(1))));
+    }
+
+    /**
+     * The slot, once nobody holds it.
+     *
+     * @param ours whether a Millrace that holds it is this pipeline's dead predecessor, whose sender is then ended
+     */
+    Optional<Slot> released(String name, Predicate<Slot> ours) {
+        // Under a lease the predecessor may be frozen, and then waiting for it is in vain.
+        if (server.isLeased() || !awaitRelease(name)) {
+            Polling.await(RELEASE, () -> !endSender(name, ours));
+        }
+        Optional<Slot> slot = find(name);
+        if (slot.isPresent() && slot.get().holder() != 0) {
+            throw new Problem(
+                            Problem.Code.SOURCE_BUSY,
+                            "The slot " + name + " is in use by " + slot.get().describeHolder() + ".",
+                            "Stop the other reader, or give this pipeline a slotName of its own.")
+                    .exception();
+        }
+        return slot;
+    }
+
+    void drop(String name, Predicate<Slot> ours) {
+        if (released(name, ours).isPresent()) {
+            server.write(session -> session.query("SELECT pg_drop_replication_slot(?)", row -> true, name));
+        }
+    }
+
+    void create(PostgresSession replication, String name, Consumer<Problem> waiting) {
+        String options = replication.majorVersion() >= FIRST_WITH_FAILOVER
+                ? "(SNAPSHOT 'nothing', FAILOVER true)"
+                : "NOEXPORT_SNAPSHOT";
+        run(replication, PostgresQuoting.identifier(name) + " LOGICAL pgoutput " + options, waiting);
+    }
+
+    /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
+    Created export(PostgresSession replication, Consumer<Problem> waiting) {
+        String name = LogNames.PREFIX + "cut_" + UUID.randomUUID().toString().replace("-", "");
+        return run(replication, name + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", waiting);
+    }
+
+    /** A new slot waits for every transaction that is writing, in any database of the server. */
+    private Created run(PostgresSession replication, String definition, Consumer<Problem> waiting) {
+        server.fence(replication);
+        int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        replication.awaitAnswers(CREATION);
+        BlockingTransactionWatch blockers = new BlockingTransactionWatch(server, pid, waiting);
+        try (blockers) {
+            return replication.queryOne(
+                    "CREATE_REPLICATION_SLOT " + definition,
+                    row -> new Created(Lsn.parse(row.getString(2)), String.valueOf(row.getString(3))));
+        } catch (PostgresException failure) {
+            throw failure.is(SqlState.LOCK_TIMEOUT)
+                    ? blockers.last().orElse(failure.problem()).exception(failure)
+                    : failure;
+        } finally {
+            replication.awaitAnswers(PostgresSession.QUERY_PATIENCE);
+        }
+    }
+
+    private static long lsnOrZero(@Nullable String text) {
+        return text == null ? 0 : Lsn.parse(text);
+    }
+
+    /** Returns whether there was one. It may take two calls, since a sender can block on telling its frozen reader why it ends. */
+    private boolean endSender(String name, Predicate<Slot> ours) {
+        Optional<Slot> held = find(name).filter(slot -> slot.isReadByMillrace() && slot.sameRole() && ours.test(slot));
+        held.ifPresent(
+                slot -> server.write(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.holder())));
+        return held.isPresent();
+    }
+
+    private boolean awaitRelease(String name) {
+        return Polling.await(RELEASE, () -> find(name).map(Slot::holder).orElse(0) == 0);
+    }
+
+    /**
+     * @param holder the process that reads it; 0 if none does
+     * @param application the holder's {@code application_name}; empty if there is none
+     * @param client the holder's address, which the server shows only to the same role
+     * @param fits whether it decodes this database with {@code pgoutput}
+     * @param lost whether the server has removed what it needs
+     * @param restart where the WAL that it needs begins
+     * @param unreadFor null while it is read, and before PostgreSQL 17
+     */
+    record Slot(
+            String name,
+            int holder,
+            String application,
+            @Nullable String role,
+            @Nullable String client,
+            boolean sameRole,
+            boolean fits,
+            boolean lost,
+            long confirmed,
+            long restart,
+            long retainedBytes,
+            @Nullable Duration unreadFor) {
+
+        private static Slot of(String name, ResultSet row) throws SQLException {
+            Long unreadMillis = row.getObject("unread_millis", Long.class);
+            return new Slot(
+                    name,
+                    row.getInt("active_pid"),
+                    row.getString("application"),
+                    row.getString("usename"),
+                    row.getString("client"),
+                    row.getBoolean("same_role"),
+                    row.getBoolean("fits"),
+                    row.getBoolean("lost"),
+                    lsnOrZero(row.getString("confirmed_flush_lsn")),
+                    lsnOrZero(row.getString("restart_lsn")),
+                    row.getLong("retained"),
+                    unreadMillis == null ? null : Duration.ofMillis(unreadMillis));
+        }
+
+        boolean isReadByMillrace() {
+            return application.equals(PostgresConnections.APPLICATION_NAME)
+                    || application.startsWith(PostgresConnections.APPLICATION_NAME + " ");
+        }
+
+        String describeHolder() {
+            return (application.isEmpty() ? "" : "'" + application + "', ") + "the server process " + holder
+                    + (role == null ? "" : " of the role " + role) + (client == null ? "" : " from " + client);
+        }
+    }
+
+    record Created(long consistentPoint, String snapshot) {}
+}

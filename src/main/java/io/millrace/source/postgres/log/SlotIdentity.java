@@ -1,0 +1,195 @@
+package io.millrace.source.postgres.log;
+
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.change.Position;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.UUID;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * Which log the positions of the current history belong to. This is what the source remembers.
+ *
+ * @param publication the id of the one that the slot can decode with; 0 once it has failed to
+ * @param madeSlot whether Millrace made the slot
+ * @param lastCut the latest snapshot's, which Redis may hold although the log has not been read that far
+ * @param slotRestart the slot's {@code restart_lsn} when it was last seen; 0 if an earlier release stored this
+ * @param reader tells this service's WAL sender from another service's; empty if an earlier release stored this
+ * @param ownSlots the slots that this service has read and has not seen another service read since, the latest last.
+ *     An earlier one may still wait to be dropped.
+ */
+record SlotIdentity(
+        int format,
+        int history,
+        String systemId,
+        int timeline,
+        String database,
+        String slot,
+        long publication,
+        boolean madeSlot,
+        long lastCut,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) long slotRestart,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) String reader,
+        @JsonSetter(nulls = Nulls.AS_EMPTY) List<String> ownSlots) {
+
+    private static final int FORMAT = 1;
+
+    private static final int MAX_OWN_SLOTS = 8;
+
+    SlotIdentity {
+        // An earlier release stored a lineage only for the slot that it read.
+        if (reader.isEmpty()) {
+            ownSlots = List.of(systemId + "/" + slot);
+        }
+    }
+
+    /** The lineage of a slot that this service is about to read. */
+    static SlotIdentity after(
+            Optional<SlotIdentity> earlier,
+            int history,
+            WalIdentity wal,
+            String slot,
+            long publication,
+            boolean madeSlot,
+            long lastCut) {
+        List<String> ownSlots = new ArrayList<>(earlier.map(known -> known.withoutSlot(wal.systemId(), slot).ownSlots)
+                .orElse(List.of()));
+        ownSlots.add(wal.systemId() + "/" + slot);
+        return new SlotIdentity(
+                FORMAT,
+                history,
+                wal.systemId(),
+                wal.timeline(),
+                wal.database(),
+                slot,
+                publication,
+                madeSlot,
+                lastCut,
+                0,
+                earlier.map(SlotIdentity::readerOrNew).orElseGet(SlotIdentity::newReader),
+                List.copyOf(ownSlots.subList(Math.max(0, ownSlots.size() - MAX_OWN_SLOTS), ownSlots.size())));
+    }
+
+    /** Empty for another format, which starts a new history and so is safe. */
+    static Optional<SlotIdentity> parse(String text) {
+        return JsonMapper.shared().readTree(text).path("format").asInt() == FORMAT
+                ? Optional.of(JsonMapper.shared().readValue(text, SlotIdentity.class))
+                : Optional.empty();
+    }
+
+    String text() {
+        return JsonMapper.shared().writeValueAsString(this);
+    }
+
+    private String readerOrNew() {
+        return reader.isEmpty() ? newReader() : reader;
+    }
+
+    private static String newReader() {
+        return UUID.randomUUID().toString().substring(0, 8);
+    }
+
+    boolean hasSlot(String server, String slotName) {
+        return ownSlots.contains(server + "/" + slotName);
+    }
+
+    SlotIdentity withoutSlot(String server, String slotName) {
+        return new SlotIdentity(
+                format,
+                history,
+                systemId,
+                timeline,
+                database,
+                slot,
+                publication,
+                madeSlot,
+                lastCut,
+                slotRestart,
+                readerOrNew(),
+                ownSlots.stream()
+                        .filter(own -> !own.equals(server + "/" + slotName))
+                        .toList());
+    }
+
+    boolean isOf(WalIdentity wal, String slotName) {
+        return systemId.equals(wal.systemId()) && database.equals(wal.database()) && slot.equals(slotName);
+    }
+
+    /** Whether that WAL, of the same server, still holds everything that has been read under this history. */
+    boolean continuesIn(WalIdentity wal, @Nullable Position after, Supplier<OptionalLong> switchPoint) {
+        if (after != null && after.history() > history) {
+            return false;
+        }
+        // In mid-transaction, the commit record that begins at the position has been read as well.
+        OptionalLong read = after == null || after.history() < history
+                ? OptionalLong.empty()
+                : OptionalLong.of(after.commit() + (after.isBetweenTransactions() ? 0 : 1));
+        long reached = Math.max(lastCut, read.orElse(0));
+        if (wal.timeline() == timeline) {
+            return reached <= wal.end();
+        }
+        return read.isPresent() && reached <= switchPoint.get().orElse(-1);
+    }
+
+    /**
+     * Whether the server's files were put back, however far its WAL has grown since. A crash may take the slot's confirmed
+     * position back, but its restart position only in the instant before that is saved, which then costs a needless copy. A
+     * standby's copy of the slot may lag.
+     */
+    boolean wasRestored(WalIdentity wal, ReplicationSlots.Slot now) {
+        return wal.timeline() == timeline && now.restart() < slotRestart;
+    }
+
+    SlotIdentity withSlotRestart(long restart) {
+        return new SlotIdentity(
+                format,
+                history,
+                systemId,
+                timeline,
+                database,
+                slot,
+                publication,
+                madeSlot,
+                lastCut,
+                restart,
+                reader,
+                ownSlots);
+    }
+
+    SlotIdentity withCut(long cut) {
+        return new SlotIdentity(
+                format,
+                history,
+                systemId,
+                timeline,
+                database,
+                slot,
+                publication,
+                madeSlot,
+                Math.max(lastCut, cut),
+                slotRestart,
+                reader,
+                ownSlots);
+    }
+
+    SlotIdentity withoutPublication() {
+        return new SlotIdentity(
+                format,
+                history,
+                systemId,
+                timeline,
+                database,
+                slot,
+                0,
+                madeSlot,
+                lastCut,
+                slotRestart,
+                reader,
+                ownSlots);
+    }
+}

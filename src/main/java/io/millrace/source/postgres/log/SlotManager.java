@@ -1,0 +1,332 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.change.RowLimit;
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.ChangeLog;
+import io.millrace.source.SourceMemory;
+import io.millrace.source.postgres.catalog.PostgresServerState;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.connection.CopyStream;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.log.ReplicationSlots.Slot;
+import io.millrace.source.postgres.value.CellReader;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The life of a pipeline's slot. Whenever positions that were handed out can no longer be continued, it begins a new
+ * history, and remembers that before it makes a slot: a crash in between only costs another number.
+ */
+public final class SlotManager {
+    private static final Logger LOG = LoggerFactory.getLogger(SlotManager.class);
+    /** A busy sender may answer only at half of its {@code wal_sender_timeout}. */
+    private static final Duration SILENCE = Duration.ofMinutes(1);
+
+    private final PostgresConnections server;
+    private final LogNames names;
+    private final SourceMemory memory;
+    private final int rowLimit;
+    private final ReplicationSlots slots;
+    private final SlotOwnership ownership;
+    private final ObservedTables sightings;
+    /** Kept across attempts, since the first may replace that slot and then fail. */
+    private volatile boolean metForeignSlot;
+
+    private volatile Set<TableName> followed = Set.of();
+    /** Spares an idle pipeline the reading of its lineage. */
+    private long notedRestart;
+
+    public SlotManager(
+            PostgresConnections server, LogNames names, SourceMemory memory, int rowLimit, Duration takeoverTime) {
+        this.server = server;
+        this.names = names;
+        sightings = new ObservedTables(memory);
+        this.memory = sightings.restOfMemory();
+        this.rowLimit = rowLimit;
+        slots = new ReplicationSlots(server);
+        ownership = new SlotOwnership(slots, names, takeoverTime, this::recall, this::update);
+    }
+
+    public SlotOwnership ownership() {
+        return ownership;
+    }
+
+    public ObservedTables sightings() {
+        return sightings;
+    }
+
+    /** Lets the log read these tables' descriptions together. */
+    public void expect(Set<TableName> tables) {
+        followed = Set.copyOf(tables);
+        sightings.retain(tables);
+    }
+
+    public ChangeLog open(@Nullable Position after, Consumer<Problem> waiting) {
+        return open(after, waiting, SILENCE);
+    }
+
+    ChangeLog open(@Nullable Position after, Consumer<Problem> waiting, Duration silence) {
+        Optional<Problem> obstacle = names.problem()
+                .or(() -> server.read(session -> PostgresServerState.read(session, names.slot())).problems().stream()
+                        .findFirst());
+        if (obstacle.isPresent()) {
+            throw obstacle.get().exception();
+        }
+        ownership.require(this::publication);
+        PostgresSession session = server.connectForReplication();
+        return session.closeOnFailure(() -> stream(session, prepareSlot(session, after, waiting), after, silence));
+    }
+
+    /** Only a pipeline that names a slot or a publication can be meant to take over from another tool. */
+    public Optional<Problem> missedInheritedSlot() {
+        if (names.areUsual()) {
+            return Optional.empty();
+        }
+        String otherwise =
+                " Otherwise send sync/redo to copy the tables, or sync/redo?withSnapshot=false to follow from now.";
+        Optional<Publication> found = publication();
+        Optional<Slot> slot = slots.find(names.slot());
+        if (slot.isEmpty()) {
+            return Optional.of(slots.unread())
+                    .filter(unread -> !unread.isEmpty())
+                    .map(unread -> new Problem(
+                            Problem.Code.SOURCE_SETUP,
+                            "The slot " + names.slot()
+                                    + " does not exist, and a new one would lack the changes that wait in "
+                                    + String.join(" and ", unread) + ", which nobody reads.",
+                            "To go on where another tool stopped, set slotName to its slot." + otherwise));
+        }
+        boolean younger =
+                found.filter(ours -> ours.comment().startsWith(names.mark())).isPresent();
+        return younger && !slot.get().lost() && !names.madeSlot(found)
+                ? Optional.of(new Problem(
+                        Problem.Code.SOURCE_SETUP,
+                        "The changes that wait in the slot " + names.slot() + " cannot be read with the publication "
+                                + names.publication() + ", which Millrace has only just made.",
+                        "To go on where another tool stopped, set publicationName to its publication." + otherwise))
+                : Optional.empty();
+    }
+
+    /** Exports a snapshot for {@code importer}, with its exact place in the log. */
+    public <T> T cut(Consumer<Problem> waiting, BiFunction<Position, String, T> importer) {
+        try (PostgresSession session = server.connectForReplication()) {
+            WalIdentity wal = WalIdentity.identify(session);
+            ReplicationSlots.Created slot = slots.export(session, waiting);
+            return importer.apply(noteCut(wal, slot.consistentPoint()), slot.snapshot());
+        }
+    }
+
+    /** Notes how far the slot has come, by which a restore is told later. Returns the bytes of WAL that it retains. */
+    public OptionalLong watchSlot() {
+        Optional<String> before = memory.recall();
+        Optional<Slot> slot = slots.find(names.slot());
+        // A slot that is not being read may be a restored one that has yet to be judged.
+        slot.filter(found -> found.isReadByMillrace() && ownership.isOurs(found))
+                .ifPresent(read -> noteRestart(read.restart(), before));
+        return slot.stream().mapToLong(Slot::retainedBytes).findFirst();
+    }
+
+    /** Call it before the publication goes, whose comment may be all that says who made the slot. */
+    public void dropOwnSlot() {
+        // Slot names are server-wide: one that decodes another database is the successor's.
+        Optional<Slot> slot = names.problem().isPresent()
+                ? Optional.empty()
+                : slots.find(names.slot()).filter(Slot::fits);
+        if (slot.isEmpty()) {
+            return;
+        }
+        if (ownership.isOurs(slot.get())
+                && madeSlot(recall().filter(known -> known.slot().equals(names.slot())), publication())) {
+            slots.drop(names.slot(), ownership::isOurs);
+        } else {
+            LOG.warn(
+                    "The slot {} stays, as it may be another service's or another tool's. It keeps WAL until it is dropped.",
+                    names.slot());
+        }
+    }
+
+    private SlotIdentity prepareSlot(PostgresSession session, @Nullable Position after, Consumer<Problem> waiting) {
+        WalIdentity wal = WalIdentity.identify(session);
+        Optional<SlotIdentity> earlier = recall();
+        Optional<SlotIdentity> known = earlier.filter(identity -> identity.isOf(wal, names.slot()));
+        earlier.filter(identity -> identity.madeSlot() && identity.systemId().equals(wal.systemId()))
+                .filter(identity -> !identity.slot().equals(names.slot()))
+                .flatMap(renamed -> slots.find(renamed.slot()))
+                .filter(ownership::isOurs)
+                .ifPresent(former -> slots.drop(former.name(), ownership::isOurs));
+        Optional<Publication> found = publication();
+        boolean made = madeSlot(known, found);
+        // Slot names are server-wide, so one that decodes another database may be another service's.
+        if (slots.find(names.slot())
+                .filter(state -> !state.fits() && !ownership.isOurs(state))
+                .isPresent()) {
+            throw foreignSlot().exception();
+        }
+        Optional<Slot> slot = slots.released(names.slot(), ownership::isOurs);
+        if (slot.isPresent() && !slot.get().fits() && !made) {
+            throw foreignSlot().exception();
+        }
+        if (slot.isPresent() && !made) {
+            metForeignSlot = true;
+        }
+        // A slot cannot decode with a publication that is younger than its position.
+        long publicationId = found.map(Publication::oid).orElse(-1L);
+        boolean usable = slot.filter(state -> state.fits() && !state.lost()).isPresent()
+                && known.map(identity -> identity.publication() == publicationId)
+                        .orElse(found.isPresent());
+        if (slot.isPresent() && !usable && (made || found.isPresent())) {
+            slots.drop(names.slot(), ownership::isOurs);
+        }
+        Publication publication =
+                found.orElseThrow(() -> Heartbeat.publicationGone(names).exception());
+        Optional<SlotIdentity> continued = known.filter(identity -> usable
+                && !identity.wasRestored(wal, slot.orElseThrow())
+                && identity.withCut(deliveredIn(identity).orElse(0L))
+                        .continuesIn(wal, after, () -> wal.switchPoint(session, identity.timeline())));
+        int latest = Math.max(earlier.map(SlotIdentity::history).orElse(0), after == null ? 0 : after.history());
+        SlotIdentity identity = remember(SlotIdentity.after(
+                        earlier,
+                        continued.map(SlotIdentity::history).orElse(latest + 1),
+                        wal,
+                        names.slot(),
+                        publication.oid(),
+                        made || !usable,
+                        continued.map(SlotIdentity::lastCut).orElse(0L))
+                .withSlotRestart(usable ? slot.orElseThrow().restart() : 0));
+        nameSlotInComment(publication, identity.madeSlot());
+        if (!usable) {
+            nameReader(session, identity);
+            slots.create(session, names.slot(), waiting);
+        }
+        return identity;
+    }
+
+    private ChangeLog stream(
+            PostgresSession session, SlotIdentity identity, @Nullable Position after, Duration silence) {
+        Position wanted =
+                after == null || after.history() != identity.history() ? new Position(identity.history(), 0, 0) : after;
+        nameReader(session, identity);
+        ReceiveWindow.narrowIfNear(session);
+        CopyStream stream = session.replicate(
+                "START_REPLICATION SLOT " + PostgresQuoting.identifier(names.slot()) + " LOGICAL "
+                        + Lsn.text(wanted.commit())
+                        + " (proto_version '1', publication_names "
+                        + PostgresQuoting.literal(PostgresQuoting.identifier(names.publication()))
+                        + ")",
+                rowLimit);
+        stream.awaitStart();
+        // The server skips ahead to the slot's position without a word. Only now can nobody else move it any more.
+        Slot slot = slots.find(names.slot()).orElseThrow(() -> foreignSlot().exception());
+        long confirmed = slot.confirmed();
+        Position start = Position.later(wanted, new Position(identity.history(), confirmed, 0));
+        CellReader cells = new CellReader(session.encoding(), new RowLimit(rowLimit));
+        PgOutput decoder = new PgOutput(
+                start,
+                new TupleLayouts(new LoggedTableCatalog(server, names.slot(), () -> followed)),
+                cells,
+                (message, reader) ->
+                        stream.isCut() ? stream.readRest(rest -> reader.shrink(rest, cells.limit())) : message,
+                sightings);
+        Heartbeat heartbeat = new Heartbeat(
+                server, names, identity.publication(), stream, confirmed, new SenderWatch(slot.holder(), silence));
+        boolean takesOver =
+                metForeignSlot && after == null && deliveredIn(identity).isEmpty();
+        Position inherited = !takesOver ? null : canReadBacklog(identity) ? start : wanted;
+        return new PostgresLog(
+                session, stream, decoder, heartbeat, inherited, () -> update(SlotIdentity::withoutPublication));
+    }
+
+    /** Like a cut, Redis may hold it although the journal has not got that far. */
+    private Optional<Long> deliveredIn(SlotIdentity identity) {
+        return Optional.of(memory.delivered())
+                .filter(position -> position.history() == identity.history())
+                .map(Position::commit);
+    }
+
+    /** Not if the other reader's slot had to be replaced, nor with Millrace's own publication, which is younger than it. */
+    private boolean canReadBacklog(SlotIdentity identity) {
+        return !identity.madeSlot()
+                && publication()
+                        .filter(found -> !found.comment().startsWith(names.mark()))
+                        .isPresent();
+    }
+
+    private synchronized Position noteCut(WalIdentity wal, long cut) {
+        SlotIdentity identity = recall().filter(
+                        known -> known.isOf(wal, names.slot()) && known.timeline() == wal.timeline())
+                .orElseThrow(() -> new Problem(
+                                Problem.Code.SOURCE_BUSY,
+                                "A copy cannot start before the log of this server has been opened.",
+                                "Millrace tries again by itself.")
+                        .exception());
+        return new Position(remember(identity.withCut(cut)).history(), cut, 0);
+    }
+
+    /** Not if the lineage has changed since the slot was looked at. */
+    private synchronized void noteRestart(long restart, Optional<String> identityThen) {
+        if (restart != notedRestart && memory.recall().equals(identityThen)) {
+            update(identity -> identity.withSlotRestart(restart));
+            notedRestart = restart;
+        }
+    }
+
+    private boolean madeSlot(Optional<SlotIdentity> known, Optional<Publication> publication) {
+        return names.madeSlot(publication)
+                || known.filter(SlotIdentity::madeSlot).isPresent();
+    }
+
+    private void nameSlotInComment(Publication publication, boolean madeSlot) {
+        String comment = names.comment(madeSlot);
+        if (publication.owned() && !publication.comment().equals(comment) && ownership.isOurs(publication)) {
+            server.write(session -> session.execute("COMMENT ON PUBLICATION "
+                    + PostgresQuoting.identifier(names.publication()) + " IS " + PostgresQuoting.literal(comment)));
+        }
+    }
+
+    private static void nameReader(PostgresSession replication, SlotIdentity identity) {
+        replication.execute("SET application_name = " + PostgresQuoting.literal(SlotOwnership.readerName(identity)));
+    }
+
+    private Optional<Publication> publication() {
+        return server.read(session -> Publication.read(session, names.publication()));
+    }
+
+    private Optional<SlotIdentity> recall() {
+        return memory.recall().flatMap(SlotIdentity::parse);
+    }
+
+    private synchronized void update(UnaryOperator<SlotIdentity> change) {
+        recall().map(change).ifPresent(this::remember);
+    }
+
+    private synchronized SlotIdentity remember(SlotIdentity next) {
+        Optional<SlotIdentity> stored = recall();
+        // A copy may have noted its cut since the caller looked.
+        SlotIdentity identity = stored.filter(known -> known.history() == next.history())
+                .map(known -> next.withCut(known.lastCut()))
+                .orElse(next);
+        if (!stored.equals(Optional.of(identity))) {
+            memory.remember(identity.text());
+        }
+        return identity;
+    }
+
+    private Problem foreignSlot() {
+        return new Problem(
+                Problem.Code.SOURCE_SETUP,
+                "The slot " + names.slot() + " is not a pgoutput slot of this database.",
+                "Choose another slotName, and check that replicationHost and host lead to the same server.");
+    }
+}

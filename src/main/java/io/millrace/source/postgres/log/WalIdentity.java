@@ -1,0 +1,32 @@
+package io.millrace.source.postgres.log;
+
+import io.millrace.source.postgres.connection.PostgresSession;
+import java.util.OptionalLong;
+
+/**
+ * Whose WAL a replication connection leads to.
+ *
+ * @param end how far it has been written
+ */
+record WalIdentity(String systemId, int timeline, long end, String database) {
+
+    static WalIdentity identify(PostgresSession replication) {
+        return replication.queryOne(
+                "IDENTIFY_SYSTEM",
+                row -> new WalIdentity(row.getString(1), row.getInt(2), Lsn.parse(row.getString(3)), row.getString(4)));
+    }
+
+    /** Where this WAL left an earlier timeline; empty if it does not descend from it. */
+    OptionalLong switchPoint(PostgresSession replication, int earlier) {
+        if (timeline <= earlier) {
+            return OptionalLong.empty();
+        }
+        return replication
+                .queryOne("TIMELINE_HISTORY " + timeline, row -> row.getString(2))
+                .lines()
+                .map(line -> line.strip().split("\\s+", 3))
+                .filter(fields -> fields[0].equals(String.valueOf(earlier)))
+                .mapToLong(fields -> Lsn.parse(fields[1]))
+                .findFirst();
+    }
+}

@@ -1,0 +1,155 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.change.Position;
+import io.millrace.source.Baseline;
+import io.millrace.source.postgres.catalog.PgAttribute;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.value.PgType;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.json.JsonMapper;
+
+/**
+ * What a {@link Baseline} holds.
+ *
+ * @param published see {@link Publication#stamp}
+ * @param horizon a transaction before which all had ended at a time when the table had these files
+ * @param parts the table and its partitions, by id
+ * @param columns by number
+ * @param marks null if an earlier release stored it
+ * @param judged null if an earlier release stored it
+ */
+record PostgresBaseline(
+        int format,
+        long oid,
+        long nameVersion,
+        String published,
+        long horizon,
+        Map<Long, Part> parts,
+        Map<Integer, ColumnState> columns,
+        @Nullable Marks marks,
+        @Nullable Judged judged) {
+
+    private static final int FORMAT = 1;
+
+    static PostgresBaseline of(PostgresTable table, Optional<Publication> publication, long horizon) {
+        Relation relation = table.relation();
+        Map<Long, Part> parts = new TreeMap<>();
+        relation.tree().forEach(part -> parts.put(part.oid(), new Part(part.fileNode(), part.linkVersion())));
+        Map<Long, Long> toasts = new TreeMap<>();
+        relation.leaves().forEach(leaf -> toasts.put(leaf.oid(), leaf.toast()));
+        Map<Integer, ColumnState> columns = new TreeMap<>();
+        for (int i = 0; i < table.attributes().size(); i++) {
+            PgAttribute attribute = table.attributes().get(i);
+            PgType type = table.types().get(i);
+            columns.put(
+                    attribute.number(),
+                    new ColumnState(
+                            attribute.type(),
+                            attribute.version(),
+                            type.labels(),
+                            type.money() == null ? null : type.money().form()));
+        }
+        return new PostgresBaseline(
+                FORMAT,
+                relation.oid(),
+                relation.nameVersion(),
+                publication.map(found -> found.stamp(relation)).orElse(""),
+                horizon,
+                parts,
+                columns,
+                new Marks(
+                        relation.schemaVersion(),
+                        publication.map(Publication::owner).orElse(0L),
+                        publication.map(Publication::edits).orElse(0L),
+                        toasts),
+                null);
+    }
+
+    PostgresBaseline with(long newHorizon, @Nullable Judged newJudged) {
+        return new PostgresBaseline(format, oid, nameVersion, published, newHorizon, parts, columns, marks, newJudged);
+    }
+
+    Position judgedThrough() {
+        return judged == null ? Position.START : judged.through();
+    }
+
+    boolean wasEmpty(long partition) {
+        return judged != null && judged.emptyPartitions().contains(partition);
+    }
+
+    static long horizon(PostgresSession session) {
+        return session.queryOne(
+                "SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text::int8", row -> row.getLong(1));
+    }
+
+    /** Empty for another format. */
+    static Optional<PostgresBaseline> parse(Baseline baseline) {
+        return JsonMapper.shared().readTree(baseline.text()).path("format").asInt() == FORMAT
+                ? Optional.of(JsonMapper.shared().readValue(baseline.text(), PostgresBaseline.class))
+                : Optional.empty();
+    }
+
+    String text() {
+        return JsonMapper.shared().writeValueAsString(this);
+    }
+
+    /** The columns whose values may have changed in every row since then. */
+    Set<Integer> rewrittenSince(PostgresBaseline earlier) {
+        boolean storageChanged = earlier.parts.entrySet().stream()
+                .anyMatch(part -> !part.getValue().equals(parts.get(part.getKey())));
+        return columns.entrySet().stream()
+                .filter(column -> {
+                    ColumnState old = earlier.columns.get(column.getKey());
+                    return old == null || column.getValue().differsFrom(old, storageChanged);
+                })
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    /**
+     * What tells harmless DDL from the kind that leaves a gap in the log.
+     *
+     * @param toasts the id of each leaf's TOAST table, by the leaf's id
+     */
+    record Marks(long schemaVersion, long publicationOwner, long publicationEdits, Map<Long, Long> toasts) {}
+
+    /**
+     * What is carried from one baseline to the next, since the catalogue does not show it.
+     *
+     * @param through what the log showed up to here has been accounted for
+     * @param emptyPartitions those that hold no row unless the log has had a change in them
+     */
+    record Judged(Position through, Set<Long> emptyPartitions) {}
+
+    /** @param link the transaction that made it a partition */
+    record Part(long fileNode, long link) {}
+
+    /**
+     * @param labels see {@link PgType#labels}
+     * @param money where its values hold money, and with how many decimals. It is null if they hold none, and also if an
+     *     earlier release stored it, which wrote every currency as dollars and cents.
+     */
+    record ColumnState(
+            long type,
+            long version,
+            List<Integer> labels,
+            @Nullable String money) {
+        /** {@code ALTER TYPE ... USING} may keep the type; it then shows as an altered column in a rewritten table. */
+        boolean differsFrom(ColumnState old, boolean storageChanged) {
+            return type != old.type
+                    || (storageChanged && version != old.version)
+                    || !Set.copyOf(labels).containsAll(old.labels)
+                    || !Objects.equals(money, old.money);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.change.TableName;
+import io.millrace.source.Baseline;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.connection.PostgresSession;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+
+/** What the catalogue said of some tables at one moment. Reading it for a thousand takes as many queries as for one. */
+record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publication> publication, long horizon) {
+
+    static SnapshotCatalog read(PostgresSession session, Collection<TableName> names, String publication) {
+        return new SnapshotCatalog(
+                PostgresTable.read(session, names),
+                Publication.read(session, publication),
+                PostgresBaseline.horizon(session));
+    }
+
+    /** @param session at the same moment, for a table that was not read with the others */
+    PostgresTable describe(PostgresSession session, TableName name) {
+        PostgresTable known = tables.get(name);
+        return known == null ? PostgresTable.require(session, name) : known;
+    }
+
+    PostgresBaseline state(PostgresTable table) {
+        return PostgresBaseline.of(table, publication, horizon);
+    }
+
+    Map<TableName, Long> oids() {
+        return tables.values().stream()
+                .map(PostgresTable::relation)
+                .collect(Collectors.toMap(Relation::name, Relation::oid));
+    }
+
+    /** @param session at this moment, and with a lock on the table, so that a partition's file has all of its rows */
+    Baseline baseline(PostgresSession session, PostgresTable table, Position cut) {
+        Relation relation = table.relation();
+        List<Long> empty = !relation.isPartitioned()
+                ? List.of()
+                : session.query(
+                        "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE pg_relation_size(oid) = 0",
+                        row -> row.getLong(1),
+                        (Object) relation.leaves().stream()
+                                .mapToLong(Relation::oid)
+                                .toArray());
+        PostgresBaseline.Judged judged = new PostgresBaseline.Judged(cut, new TreeSet<>(empty));
+        return new Baseline(relation.name(), state(table).with(horizon, judged).text());
+    }
+}

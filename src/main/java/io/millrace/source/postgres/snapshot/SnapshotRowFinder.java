@@ -1,0 +1,51 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.change.Row;
+import io.millrace.model.change.TableName;
+import io.millrace.source.RowFinder;
+import io.millrace.source.RowQuery;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresSession;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.ObjIntConsumer;
+
+/** Looks rows up in tables that its transaction has locked. */
+final class SnapshotRowFinder implements RowFinder.Frozen {
+    /** It rightly rests while its documents are written. The copy that it serves has a guard against standing still. */
+    private static final Duration NO_STANDSTILL = Duration.ofDays(365);
+
+    private final PostgresSession session;
+    private final int rowLimit;
+    private final Map<TableName, PostgresTable> tables = new HashMap<>();
+    private final PostgresCopyGuard guard;
+
+    SnapshotRowFinder(PostgresConnections server, PostgresSession session, List<TableName> names, int rowLimit) {
+        this.session = session;
+        this.rowLimit = rowLimit;
+        names.forEach(name -> tables.computeIfAbsent(
+                name, table -> SnapshotTableLock.lock(session, PostgresTable.require(session, table))));
+        guard = new PostgresCopyGuard(server, session, names.get(0), NO_STANDSTILL);
+    }
+
+    @Override
+    public void find(RowQuery lookup, List<Row> values, ObjIntConsumer<Row> found) {
+        PostgresTable table = Objects.requireNonNull(tables.get(lookup.schema().name()));
+        try {
+            new LookupQuery(table, lookup).run(session, rowLimit, values, found);
+        } catch (RuntimeException failure) {
+            guard.close();
+            guard.check();
+            throw failure;
+        }
+    }
+
+    @Override
+    public void close() {
+        guard.close();
+    }
+}

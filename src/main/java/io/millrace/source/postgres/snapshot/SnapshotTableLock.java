@@ -1,0 +1,60 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.postgres.catalog.PostgresTable;
+import io.millrace.source.postgres.catalog.Relation;
+import io.millrace.source.postgres.connection.PostgresException;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.postgres.connection.SqlState;
+
+/**
+ * Locks a table under an older snapshot. Statements see today's catalogue whatever their snapshot, so a table that has
+ * been rewritten since would read as empty, and a renamed column as another.
+ */
+final class SnapshotTableLock {
+    /**
+     * Compares the catalogue under the snapshot with the functions that see today's. The locks name everything that a
+     * copy reads, also under a view; a partition that has left is not among them.
+     */
+    private static final String UNCHANGED = """
+            WITH held AS (SELECT relation AS oid FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation')
+            SELECT ?::int8[]::oid[] <@ ARRAY(SELECT oid FROM held)
+               AND NOT EXISTS (SELECT FROM held JOIN pg_class c USING (oid)
+                               WHERE c.relkind IN ('r', 'm') AND c.relnamespace <> 'pg_catalog'::regnamespace
+                               AND c.relfilenode IS DISTINCT FROM pg_relation_filenode(c.oid))
+               AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = ?::int8::oid AND attnum > 0 AND NOT attisdropped
+                               AND attname::text IS DISTINCT FROM
+                                   (pg_identify_object_as_address('pg_class'::regclass, attrelid, attnum)).object_names[3])
+            """;
+
+    private SnapshotTableLock() {}
+
+    static PostgresTable lock(PostgresSession session, PostgresTable table) {
+        Relation relation = table.relation();
+        TableName name = relation.name();
+        if (!relation.isTable()) {
+            // The functions that a view calls may name things without their schema.
+            session.execute("SET LOCAL search_path TO DEFAULT");
+        }
+        try {
+            // Unlike LOCK TABLE, this works on every kind of relation, and with a grant on some columns only.
+            session.execute("SELECT FROM " + relation.from() + " LIMIT 0");
+        } catch (PostgresException failure) {
+            throw failure.is(SqlState.LOCK_TIMEOUT)
+                    ? busy(name + " is locked by DDL or maintenance, so it cannot be copied yet.")
+                            .exception(failure)
+                    : failure;
+        }
+        long[] leaves = relation.leaves().stream().mapToLong(Relation::oid).toArray();
+        if (!session.isTrue(UNCHANGED, leaves, relation.oid())) {
+            throw busy(name + " was rewritten or altered just before its copy began.")
+                    .exception();
+        }
+        return table;
+    }
+
+    static Problem busy(String message) {
+        return new Problem(Problem.Code.SOURCE_BUSY, message, "Millrace starts the copy again by itself.");
+    }
+}

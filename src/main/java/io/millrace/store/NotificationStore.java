@@ -1,0 +1,192 @@
+package io.millrace.store;
+
+import io.millrace.model.problem.RowData;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
+import org.springframework.dao.DataAccessException;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.support.TransactionOperations;
+
+/** The newest {@value #KEPT} notifications. */
+@Component
+public final class NotificationStore implements Notifier {
+    public static final int KEPT = 10_000;
+
+    private static final int LONGEST_MESSAGE = 4000;
+    private static final Logger log = LoggerFactory.getLogger(NotificationStore.class);
+
+    private final JdbcClient jdbc;
+    private final TransactionOperations transactions;
+    private final PipelineStore pipelines;
+
+    NotificationStore(JdbcClient jdbc, TransactionOperations transactions, PipelineStore pipelines) {
+        this.pipelines = pipelines;
+        this.jdbc = jdbc;
+        this.transactions = transactions;
+    }
+
+    @Override
+    public void send(Level level, Subject subject, String message) {
+        LoggingEventBuilder line = log.atLevel(logLevel(level));
+        for (Map.Entry<String, String> field : LogFields.of(subject, pipelines).entrySet()) {
+            line = line.addKeyValue(field.getKey(), field.getValue());
+        }
+        // A table's name may hold a line break, which must not start a log line of its own.
+        line.log("{}{}", label(subject), RowData.show(message).replaceAll("\\R", " "));
+        try {
+            store(level, subject, message);
+        } catch (DataAccessException failure) {
+            log.error("That notification could not be stored: {}", failure.getMessage());
+        }
+    }
+
+    /** Newest first. */
+    public List<Notification> search(Filter filter, int limit, int offset) {
+        List<Object> values = new ArrayList<>();
+        return jdbc.sql("SELECT * FROM notifications" + where(filter, values) + " ORDER BY id DESC LIMIT ? OFFSET ?")
+                .params(values)
+                .params(limit, offset)
+                .query(NotificationStore::read)
+                .list();
+    }
+
+    public Count count(Filter filter) {
+        List<Object> values = new ArrayList<>();
+        return jdbc.sql("SELECT COUNT(*), COUNT(CASE WHEN NOT has_been_read THEN 1 END) FROM notifications"
+                        + where(filter, values))
+                .params(values)
+                .query((row, index) -> new Count(row.getLong(1), row.getLong(2)))
+                .single();
+    }
+
+    public Optional<Notification> find(long id) {
+        return jdbc.sql("SELECT * FROM notifications WHERE id = ?")
+                .param(id)
+                .query(NotificationStore::read)
+                .optional();
+    }
+
+    /** Passes over ids that are no longer kept. */
+    public void markRead(Collection<Long> ids) {
+        transactions.executeWithoutResult(
+                transaction -> ids.forEach(id -> jdbc.sql("UPDATE notifications SET has_been_read = TRUE WHERE id = ?")
+                        .param(id)
+                        .update()));
+    }
+
+    public void markAllRead() {
+        jdbc.sql("UPDATE notifications SET has_been_read = TRUE WHERE NOT has_been_read")
+                .update();
+    }
+
+    /**
+     * A sender that loses the race for an id tries the next. Ids thus become visible in their order, which a sequence does
+     * not promise, and no lock outlasts a statement.
+     */
+    private void store(Level level, Subject subject, String message) {
+        Optional<Long> stored = Optional.empty();
+        while (stored.isEmpty()) {
+            stored = jdbc.sql("""
+                    INSERT INTO notifications SELECT COALESCE(MAX(id), 0) + 1, ?, ?, ?, ?, ?, ?, FALSE
+                    FROM notifications WHERE TRUE ON CONFLICT DO NOTHING RETURNING id""")
+                    .params(System.currentTimeMillis(), level.name())
+                    .params(subject.pipelineId(), subject.agentId(), subject.entityId())
+                    .param(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+                    .query(Long.class)
+                    .optional();
+        }
+        long id = stored.get();
+        jdbc.sql("DELETE FROM notifications WHERE id <= ?").param(id - KEPT).update();
+    }
+
+    private static String where(Filter filter, List<Object> values) {
+        StringBuilder sql = new StringBuilder(" WHERE sent_at_ms BETWEEN ? AND ?");
+        values.add(filter.from() == null ? 0 : filter.from().toEpochMilli());
+        values.add(filter.to() == null ? Long.MAX_VALUE : filter.to().toEpochMilli());
+        sql.append(" AND LOWER(REPLACE(REPLACE(message, ?, ''), ?, '')) LIKE LOWER(?) ESCAPE '!'");
+        values.addAll(List.of(RowData.OPEN, RowData.CLOSE));
+        values.add("%" + filter.text().replaceAll("[!%_]", "!$0") + "%");
+        if (!filter.readsRows() && !filter.text().isEmpty()) {
+            // Or a search would tell, letter by letter, what the reader is not shown.
+            sql.append(" AND message NOT LIKE ?");
+            values.add("%" + RowData.OPEN + "%");
+        }
+        if (!filter.groupId().isEmpty()) {
+            sql.append(
+                    " AND entity_id <> '' AND ? = COALESCE((SELECT group_id FROM group_members m WHERE"
+                            + " m.pipeline_id = notifications.pipeline_id AND m.entity_id = notifications.entity_id), '_default')");
+            values.add(filter.groupId());
+        }
+        sql.append(" AND ? IN ('', pipeline_id) AND ? IN ('', agent_id) AND ? IN ('', entity_id)");
+        Subject subject = filter.subject();
+        values.addAll(List.of(subject.pipelineId(), subject.agentId(), subject.entityId()));
+        if (!filter.levels().isEmpty()) {
+            sql.append(" AND level IN (")
+                    .append(String.join(
+                            ", ", Collections.nCopies(filter.levels().size(), "?")))
+                    .append(')');
+            filter.levels().forEach(level -> values.add(level.name()));
+        }
+        return sql.toString();
+    }
+
+    private static Notification read(ResultSet row, int index) throws SQLException {
+        return new Notification(
+                row.getLong("id"),
+                Instant.ofEpochMilli(row.getLong("sent_at_ms")),
+                Level.valueOf(row.getString("level")),
+                new Subject(row.getString("pipeline_id"), row.getString("agent_id"), row.getString("entity_id")),
+                row.getString("message"),
+                row.getBoolean("has_been_read"));
+    }
+
+    private static String label(Subject subject) {
+        return (subject.pipelineId().isEmpty() ? "" : "[pipeline " + subject.pipelineId() + "] ")
+                + (subject.agentId().isEmpty() ? "" : "[agent " + subject.agentId() + "] ")
+                + (subject.entityId().isEmpty() ? "" : "[entity " + subject.entityId() + "] ");
+    }
+
+    private static org.slf4j.event.Level logLevel(Level level) {
+        return switch (level) {
+            case INFO -> org.slf4j.event.Level.INFO;
+            case WARNING -> org.slf4j.event.Level.WARN;
+            case ERROR -> org.slf4j.event.Level.ERROR;
+        };
+    }
+
+    public record Notification(long id, Instant sentAt, Level level, Subject subject, String message, boolean read) {}
+
+    /**
+     * What is empty or null matches everything. Both instants are inclusive.
+     *
+     * @param readsRows whether the text may be looked for in messages that quote a row
+     */
+    public record Filter(
+            Subject subject,
+            Set<Level> levels,
+            String text,
+            @Nullable Instant from,
+            @Nullable Instant to,
+            boolean readsRows,
+            String groupId) {
+
+        public Filter(Subject subject, Set<Level> levels, String text, @Nullable Instant from, @Nullable Instant to) {
+            this(subject, levels, text, from, to, false, "");
+        }
+    }
+
+    public record Count(long total, long unread) {}
+}

@@ -1,0 +1,36 @@
+package io.millrace.engine.route;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.model.change.Position;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Settings;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+class InheritedSlotTest {
+    private static final Position SLOT = new Position(1, 500, 0);
+    private static final DesiredState WITHOUT_COPY = DesiredState.NEW.start(false, DesiredState.WriteMethod.AUTOMATIC);
+    private static final RoutePart HEIR = routePart("t");
+    private static final Map<RoutePart.Key, RouteDefinition> ROUTES = Map.of(HEIR.key(), HEIR.routeDefinition());
+
+    private final InheritedSlot inheritedSlot = InheritedSlot.NONE.with(ROUTES, SLOT);
+
+    @Test
+    void anHeirKeepsItsPositionWhenTheSlotHasMovedOn() {
+        InheritedSlot again = inheritedSlot.with(ROUTES, new Position(1, 900, 0));
+
+        assertThat(again.startOf(HEIR)).contains(SLOT);
+        assertThat(again.floor()).contains(SLOT);
+    }
+
+    @Test
+    void underAnotherMappingItBeginsBeforeTheJournal() {
+        assertThat(inheritedSlot.startOf(routePart("renamed")).orElseThrow()).isStrictlyBetween(Position.START, SLOT);
+    }
+
+    private static RoutePart routePart(String collection) {
+        return NextStepTest.routePart(AgentKind.REDIS_STREAMS, WITHOUT_COPY, collection, Settings.NONE);
+    }
+}
