@@ -1,17 +1,15 @@
 package io.millrace.api;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.GroupLags;
-import io.millrace.engine.PipelineStatus;
-import io.millrace.engine.Replicas;
-import io.millrace.engine.StatusBoard;
-import io.millrace.engine.route.RouteStatus;
-import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.redis.GroupLag;
-import io.millrace.store.Ownership;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.GroupLag;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.RouteStatus.State;
+import io.millrace.service.ConsumerLagService;
+import io.millrace.service.StatusService;
 import io.millrace.store.PipelineStore;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
@@ -37,22 +35,13 @@ import org.springframework.stereotype.Component;
 @Component
 final class PipelineMetrics implements MultiCollector {
     private final PipelineStore store;
-    private final StatusBoard board;
-    private final GroupLags groupLags;
-    private final Ownership ownership;
-    private final Replicas replicas;
+    private final StatusService statuses;
+    private final ConsumerLagService groupLags;
 
     PipelineMetrics(
-            PipelineStore store,
-            StatusBoard board,
-            GroupLags groupLags,
-            Ownership ownership,
-            Replicas replicas,
-            PrometheusRegistry registry) {
-        this.ownership = ownership;
-        this.replicas = replicas;
+            PipelineStore store, StatusService statuses, ConsumerLagService groupLags, PrometheusRegistry registry) {
         this.store = store;
-        this.board = board;
+        this.statuses = statuses;
         this.groupLags = groupLags;
         registry.register(this);
     }
@@ -61,9 +50,7 @@ final class PipelineMetrics implements MultiCollector {
     public MetricSnapshots collect() {
         try {
             List<Pipeline> all = store.all();
-            List<Pipeline> owned = all.stream()
-                    .filter(pipeline -> ownership.owns(pipeline.id()))
-                    .toList();
+            List<Pipeline> owned = all.stream().filter(statuses::runsHere).toList();
             return new MetricSnapshots(Stream.concat(ofReplicas(all, owned), ofOwned(owned).stream())
                     .toList());
         } catch (DataAccessException storeIsAway) {
@@ -73,7 +60,7 @@ final class PipelineMetrics implements MultiCollector {
 
     /** Every replica gives these, so that they are there when the owner is not. */
     private Stream<MetricSnapshot> ofReplicas(List<Pipeline> all, List<Pipeline> owned) {
-        List<Replicas.Replica> alive = replicas.list();
+        List<StatusService.Replica> alive = statuses.replicas();
         Set<String> withOwner = alive.stream()
                 .flatMap(replica -> replica.pipelineIds().stream())
                 .collect(Collectors.toSet());
@@ -106,7 +93,7 @@ final class PipelineMetrics implements MultiCollector {
         Series<RouteStatus> routes = new Series<>();
         Series<RouteStatus> coreHubRoutes = new Series<>();
         for (Pipeline pipeline : owned) {
-            PipelineStatus status = board.status(pipeline);
+            PipelineStatus status = statuses.status(pipeline);
             Labels ofPipeline = labels(pipeline);
             pipelines.add(ofPipeline, status);
             for (EntityStatus entityStatus : status.entities()) {
@@ -175,7 +162,7 @@ final class PipelineMetrics implements MultiCollector {
     private Series<GroupLag> groups(List<Pipeline> owned) {
         // Two names that are not UTF-8 can read the same, and a repeated series would fail the whole scrape.
         Map<Labels, GroupLag> distinct = new HashMap<>();
-        for (GroupLags.OfTarget target : groupLags.read(owned)) {
+        for (ConsumerLagService.OfTarget target : groupLags.read(owned)) {
             Labels ofTarget = labels(target.pipeline()).add("target_id", target.targetId());
             target.lags()
                     .forEach(lag ->

@@ -1,11 +1,11 @@
 package io.millrace.api;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.PipelineStatus;
-import io.millrace.engine.StatusBoard;
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.model.status.RouteStatus;
 import io.millrace.security.Caller;
+import io.millrace.service.StatusService;
 import io.millrace.store.PipelineStore;
 import java.util.List;
 import java.util.Objects;
@@ -24,11 +24,11 @@ final class PipelinesHealth implements CompositeHealthContributor {
     private static final int MOST_ERRORS_SHOWN = 20;
 
     private final PipelineStore store;
-    private final StatusBoard board;
+    private final StatusService statuses;
 
-    PipelinesHealth(PipelineStore store, StatusBoard board) {
+    PipelinesHealth(PipelineStore store, StatusService statuses) {
         this.store = store;
-        this.board = board;
+        this.statuses = statuses;
     }
 
     @Override
@@ -48,7 +48,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
 
     private HealthIndicator indicator(Pipeline pipeline) {
         return () -> {
-            PipelineStatus status = board.status(pipeline);
+            PipelineStatus status = statuses.status(pipeline);
             List<EntityError> errors = status.entities().stream()
                     .flatMap(PipelinesHealth::errors)
                     .limit(MOST_ERRORS_SHOWN)

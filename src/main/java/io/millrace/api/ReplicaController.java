@@ -1,9 +1,9 @@
 package io.millrace.api;
 
-import io.millrace.engine.Replicas;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.StatusService;
 import io.millrace.store.PipelineStore;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -17,11 +17,11 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Status")
 @RestController
 class ReplicaController {
-    private final Replicas replicas;
+    private final StatusService statuses;
     private final PipelineStore store;
 
-    ReplicaController(Replicas replicas, PipelineStore store) {
-        this.replicas = replicas;
+    ReplicaController(StatusService statuses, PipelineStore store) {
+        this.statuses = statuses;
         this.store = store;
     }
 
@@ -33,10 +33,11 @@ class ReplicaController {
     ReplicasView listReplicas() {
         Set<String> unowned =
                 store.all().stream().map(Pipeline::id).collect(Collectors.toCollection(LinkedHashSet::new));
-        List<Replicas.Replica> alive = replicas.list();
+        List<StatusService.Replica> alive = statuses.replicas();
         alive.forEach(replica -> replica.pipelineIds().forEach(unowned::remove));
-        return new ReplicasView(replicas.areShared(), alive, List.copyOf(unowned));
+        return new ReplicasView(statuses.isStoreShared(), alive, List.copyOf(unowned));
     }
 
-    record ReplicasView(boolean sharedStore, List<Replicas.Replica> replicas, List<String> pipelinesWithoutOwner) {}
+    record ReplicasView(
+            boolean sharedStore, List<StatusService.Replica> replicas, List<String> pipelinesWithoutOwner) {}
 }

@@ -4,7 +4,7 @@ import io.millrace.engine.route.RoutePart;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import io.millrace.store.PipelineStore;
 import java.util.HashSet;
 import java.util.List;

@@ -1,7 +1,6 @@
 package io.millrace.engine;
 
 import io.millrace.engine.route.RoutePart;
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.worker.ProblemState;
 import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.model.pipeline.Agent;
@@ -12,8 +11,11 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.Notifier;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.model.status.RouteStatus;
 import io.millrace.store.Lease;
-import io.millrace.store.Notifier;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -7,9 +7,9 @@ import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.engine.worker.WorkerThread;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.Notifier;
 import io.millrace.store.Lease;
 import io.millrace.store.Leases;
-import io.millrace.store.Notifier;
 import io.millrace.store.PipelineStore;
 import io.millrace.store.PipelineStore.Leftover;
 import java.time.Duration;
@@ -31,7 +31,7 @@ import org.springframework.stereotype.Component;
  * restart forgets none, and any replica can take them.
  */
 @Component
-class PipelineScheduler implements SmartLifecycle {
+public class PipelineScheduler implements SmartLifecycle {
     private static final Logger log = LoggerFactory.getLogger(PipelineScheduler.class);
     private static final long TICK_MILLIS = 1000;
 
@@ -46,7 +46,7 @@ class PipelineScheduler implements SmartLifecycle {
     private final RunnerFactory factory;
     private final JournalFolder journals;
     private final AgentCleanup cleanup;
-    private final ReplicatedStatusBoard statuses;
+    private final StatusBoard statuses;
     private final VerificationRunner verifications;
     private final LateWriteRepair lateWrites;
     private final Notifier notifier;
@@ -63,7 +63,7 @@ class PipelineScheduler implements SmartLifecycle {
             RunnerFactory factory,
             JournalFolder journals,
             AgentCleanup cleanup,
-            ReplicatedStatusBoard statuses,
+            StatusBoard statuses,
             VerificationRunner verifications,
             LateWriteRepair lateWrites,
             Notifier notifier,
@@ -111,7 +111,7 @@ class PipelineScheduler implements SmartLifecycle {
     }
 
     @EventListener(PipelineStore.Changed.class)
-    void wake() {
+    public void wake() {
         thread.wake();
     }
 

@@ -1,9 +1,10 @@
 package io.millrace.engine;
 
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.model.status.RouteStatus;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,14 +2,14 @@ package io.millrace.engine;
 
 import io.millrace.engine.delivery.RouteView;
 import io.millrace.engine.route.RoutePart;
-import io.millrace.engine.route.RouteStatus;
-import io.millrace.engine.route.RouteStatus.CopyProgress;
-import io.millrace.engine.route.RouteStatus.State;
-import io.millrace.engine.route.RouteStatus.Totals;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.RouteStatus.CopyProgress;
+import io.millrace.model.status.RouteStatus.State;
+import io.millrace.model.status.RouteStatus.Totals;
 import io.millrace.redis.TargetSession;
 import org.jspecify.annotations.Nullable;
 

@@ -1,12 +1,112 @@
 package io.millrace.engine;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.millrace.engine.replica.PipelinePlacement;
+import io.millrace.engine.replica.PipelineRunStore;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.store.Lease;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.stereotype.Component;
+import tools.jackson.databind.json.JsonMapper;
 
-/** What the pipelines are doing. */
-public interface StatusBoard {
+/** Answers for the pipelines of this replica from memory, and passes those answers to the others through the store. */
+@Component
+public class StatusBoard {
+    /** A hand-over takes less, and is no error. */
+    private static final Duration VACANCY_THAT_COUNTS = Duration.ofSeconds(5);
+
+    private static final Duration SHORTEST_REST = Duration.ofMillis(900);
+
+    /** So that the status of thousands of entities takes a small share of a core. */
+    private static final Duration REST_PER_ENTITY = Duration.ofMillis(1);
+
+    private static final JsonMapper JSON = JsonMapper.shared();
+
+    private final PipelineRunners runners;
+    private final PipelinePlacement placement;
+    private final PipelineRunStore runs;
+    private final Cache<String, Read> read =
+            Caffeine.newBuilder().expireAfterAccess(Duration.ofMinutes(5)).build();
+    private final Map<String, Written> written = new HashMap<>();
+
+    StatusBoard(PipelineRunners runners, PipelinePlacement placement, PipelineRunStore runs) {
+        this.runners = runners;
+        this.placement = placement;
+        this.runs = runs;
+    }
+
     /**
      * Covers every entity of the pipeline as given, also those that the workers have not heard of yet. The owner answers
      * from memory, and any other replica with what the owner last put in the store.
      */
-    PipelineStatus status(Pipeline pipeline);
+    public PipelineStatus status(Pipeline pipeline) {
+        String owner = placement.ownerOf(pipeline.id());
+        if (placement.owns(pipeline.id())) {
+            return runners.status(pipeline, owner);
+        }
+        OngoingProblem vacancy = placement
+                .vacantSince(pipeline.id())
+                .filter(since -> since.plus(VACANCY_THAT_COUNTS).isBefore(Instant.now()))
+                .map(StatusBoard::noOwner)
+                .orElse(null);
+        PublishedStatus note = noteOf(pipeline.id());
+        return new PipelineStatus(
+                EntityStatus.of(
+                        pipeline,
+                        vacancy == null ? note::status : (entity, route) -> RouteStatuses.idle(entity, route, vacancy)),
+                note.journalBytes(),
+                note.retainedBytes(),
+                owner);
+    }
+
+    /** Stores the status if that is due and it has changed. Only the scheduler's thread calls this. */
+    void publish(Pipeline pipeline, Lease lease) {
+        Written last = written.get(pipeline.id());
+        long begun = System.nanoTime();
+        if (last != null && begun - last.dueNanos() < 0 && last.pipeline().equals(pipeline)) {
+            return;
+        }
+        PublishedStatus note = PublishedStatus.of(runners.status(pipeline, null));
+        if (last == null || !last.note().equals(note)) {
+            runs.publish(pipeline.id(), PublishedStatus.FORMAT, JSON.writeValueAsString(note), lease);
+        }
+        long rest = Math.max(SHORTEST_REST.toNanos(), pipeline.entities().size() * REST_PER_ENTITY.toNanos());
+        written.put(pipeline.id(), new Written(pipeline, note, begun + rest));
+    }
+
+    /** This replica no longer owns it. */
+    void forget(String pipelineId) {
+        written.remove(pipelineId);
+    }
+
+    private PublishedStatus noteOf(String pipelineId) {
+        Read known = Objects.requireNonNullElse(read.getIfPresent(pipelineId), new Read("", PublishedStatus.NONE));
+        Read latest = runs.statusSince(pipelineId, PublishedStatus.FORMAT, known.stamp())
+                .map(stored -> new Read(stored.stamp(), JSON.readValue(stored.status(), PublishedStatus.class)))
+                .orElse(known);
+        read.put(pipelineId, latest);
+        return latest.note();
+    }
+
+    private static OngoingProblem noOwner(Instant since) {
+        return new OngoingProblem(
+                new Problem(
+                        Problem.Code.INTERNAL,
+                        "No replica runs this pipeline.",
+                        "One takes it by itself. If none does, GET /replicas lists those that are alive, and their logs say why."),
+                since.toEpochMilli());
+    }
+
+    private record Read(String stamp, PublishedStatus note) {}
+
+    private record Written(Pipeline pipeline, PublishedStatus note, long dueNanos) {}
 }

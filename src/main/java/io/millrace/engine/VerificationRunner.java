@@ -1,20 +1,22 @@
 package io.millrace.engine;
 
-import io.millrace.engine.verify.Report;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.engine.verify.VerificationStore.Open;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.store.Lease;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.springframework.stereotype.Component;
 
 /** Runs the verifications of this replica's pipelines, and keeps their reports in the store. The scheduler's thread calls it. */
 @Component
-class VerificationRunner {
-    static final Problem NOTHING_TO_COMPARE = new Problem(
+public class VerificationRunner {
+    private static final Problem NOTHING_TO_COMPARE = new Problem(
             Problem.Code.CONFLICT,
             "None of these entities has been started, or has mirrored outputs or a stream to compare.",
             "Send sync/start first.");
@@ -31,6 +33,13 @@ class VerificationRunner {
     VerificationRunner(VerificationStore store, PipelineRunners runners) {
         this.store = store;
         this.runners = runners;
+    }
+
+    /** Refuses a verification that would find no route to compare. */
+    public static void requireComparable(Pipeline pipeline, Set<String> entityIds) {
+        if (!PipelineRunner.canVerify(pipeline, entityIds)) {
+            throw NOTHING_TO_COMPARE.exception();
+        }
     }
 
     List<Open> open() {
@@ -66,7 +75,7 @@ class VerificationRunner {
 
     private void serve(Open asked, Lease lease, Runnable onEnd) {
         Verification verification = byPipeline.get(asked.pipelineId());
-        Report report;
+        VerificationReport report;
         if (verification == null || !verification.report().id().equals(asked.id())) {
             report = begin(asked, onEnd);
         } else {
@@ -78,7 +87,7 @@ class VerificationRunner {
         store.save(asked.pipelineId(), report, lease);
     }
 
-    private Report begin(Open asked, Runnable onEnd) {
+    private VerificationReport begin(Open asked, Runnable onEnd) {
         VerificationStore.Stored stored =
                 store.find(asked.pipelineId(), asked.id()).orElse(null);
         if (stored == null) {

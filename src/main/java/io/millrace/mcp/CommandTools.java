@@ -1,6 +1,5 @@
 package io.millrace.mcp;
 
-import io.millrace.engine.VerificationService;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
@@ -10,6 +9,7 @@ import io.millrace.service.SyncCommands;
 import io.millrace.service.document.ApplyResult;
 import io.millrace.service.document.DocumentService;
 import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.orchestration.VerificationService;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;

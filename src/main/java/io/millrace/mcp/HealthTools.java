@@ -3,20 +3,20 @@ package io.millrace.mcp;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.StatusBoard;
-import io.millrace.engine.VerificationService;
-import io.millrace.engine.route.RouteStatus;
-import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.HoldReasons;
+import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.RouteStatus.State;
 import io.millrace.security.Permission;
+import io.millrace.service.StatusService;
 import io.millrace.service.document.file.FileStatus;
 import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.HoldReasons;
+import io.millrace.service.orchestration.VerificationService;
 import io.millrace.store.PipelineStore;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -31,7 +31,7 @@ import org.springframework.stereotype.Component;
 final class HealthTools {
     private final PipelineStore store;
     private final PipelineNames names;
-    private final StatusBoard board;
+    private final StatusService statuses;
     private final Dispatcher dispatcher;
     private final FileStatusBoard files;
     private final VerificationService verifications;
@@ -39,13 +39,13 @@ final class HealthTools {
     HealthTools(
             PipelineStore store,
             PipelineNames names,
-            StatusBoard board,
+            StatusService statuses,
             Dispatcher dispatcher,
             FileStatusBoard files,
             VerificationService verifications) {
         this.store = store;
         this.names = names;
-        this.board = board;
+        this.statuses = statuses;
         this.dispatcher = dispatcher;
         this.files = files;
         this.verifications = verifications;
@@ -71,7 +71,7 @@ final class HealthTools {
                         pipeline.name(),
                         dispatcher.isInMaintenance(pipeline.id()),
                         pipeline.agents().stream().map(AgentSummary::of).toList(),
-                        board.status(pipeline).entities().stream()
+                        statuses.status(pipeline).entities().stream()
                                 .collect(groupingBy(entity -> entity.worst().state(), TreeMap::new, counting()))))
                 .toList();
     }
@@ -79,7 +79,7 @@ final class HealthTools {
     private List<EntitySummary> listEntities(Named asked) {
         Pipeline pipeline = names.find(asked.pipeline());
         HoldReasons waits = dispatcher.waits(pipeline);
-        return board.status(pipeline).entities().stream()
+        return statuses.status(pipeline).entities().stream()
                 .map(entity -> EntitySummary.of(entity, waits))
                 .toList();
     }
@@ -101,7 +101,7 @@ final class HealthTools {
     /** A server that is down troubles every entity alike, which is said once. */
     private List<TroubleSummary> troubles(Pipeline pipeline) {
         Map<Cause, List<String>> affected = new LinkedHashMap<>();
-        for (EntityStatus entity : board.status(pipeline).entities()) {
+        for (EntityStatus entity : statuses.status(pipeline).entities()) {
             for (RouteStatus route : entity.routes()) {
                 OngoingProblem trouble = route.trouble();
                 if (trouble != null) {

@@ -2,6 +2,7 @@ package io.millrace.mcp;
 
 import io.millrace.api.corehub.EntityRequest;
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
@@ -12,7 +13,6 @@ import io.millrace.service.inspect.Preview;
 import io.millrace.service.inspect.PreviewService;
 import io.millrace.service.validation.TableSelector;
 import io.millrace.source.Catalog;
-import io.millrace.source.Table;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;

@@ -2,6 +2,7 @@ package io.millrace.source;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import java.util.Collection;
 import java.util.List;

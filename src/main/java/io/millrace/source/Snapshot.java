@@ -3,6 +3,7 @@ package io.millrace.source;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import java.util.Collection;

@@ -1,5 +1,6 @@
 package io.millrace.source;
 
+import io.millrace.model.change.Table;
 import io.millrace.model.problem.Problem;
 import java.util.Optional;
 import java.util.Set;

@@ -11,6 +11,7 @@ import io.lettuce.core.XReadArgs.StreamOffset;
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.RedisServer;
+import io.millrace.model.status.GroupLag;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -23,6 +23,8 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
+import io.millrace.model.status.Notifier;
+import io.millrace.service.NotificationService;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -129,7 +131,7 @@ class JdbcPipelineStoreTest {
 
     @Test
     void concurrentWritersLoseNothing() {
-        NotificationStore notifications = new NotificationStore(database.jdbc(), database.transactions(), store);
+        NotificationService notifications = new NotificationService(database.jdbc(), database.transactions(), store);
         List<Thread> writers = IntStream.range(0, 6)
                 .mapToObj(writer -> new Thread(() -> {
                     PipelineStore replica = writer % 2 == 0 ? store : load();

@@ -3,6 +3,7 @@ package io.millrace.store;
 import com.zaxxer.hikari.HikariDataSource;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.SharedStore;
+import io.millrace.service.NotificationService;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -75,8 +76,8 @@ public final class OpenStore implements AutoCloseable {
         return new JdbcPipelineStore(jdbc(), transactions(), vaultForPipelines(), event -> {});
     }
 
-    public NotificationStore notifications() {
-        return new NotificationStore(jdbc(), transactions(), pipelines());
+    public NotificationService notifications() {
+        return new NotificationService(jdbc(), transactions(), pipelines());
     }
 
     /** Each call gives those of another replica. */

@@ -2,7 +2,7 @@ package io.millrace.api.corehub;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
-import io.millrace.source.Table;
+import io.millrace.model.change.Table;
 
 /** A discovered column, in Core Hub's newer field names and then in its older ones. */
 record ColumnView(

@@ -4,14 +4,14 @@ import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.Notifier;
 import io.millrace.security.Audited;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.NotificationService;
+import io.millrace.service.NotificationService.Notification;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
-import io.millrace.store.NotificationStore;
-import io.millrace.store.NotificationStore.Notification;
-import io.millrace.store.Notifier;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -33,10 +33,10 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/notifications")
 class NotificationController {
-    private final NotificationStore notifications;
+    private final NotificationService notifications;
     private final GroupService groups;
 
-    NotificationController(NotificationStore notifications, GroupService groups) {
+    NotificationController(NotificationService notifications, GroupService groups) {
         this.notifications = notifications;
         this.groups = groups;
     }
@@ -59,7 +59,7 @@ class NotificationController {
     @Operation(summary = "Count notifications")
     @RequiresPermission(Permission.VIEW)
     @GetMapping("/count")
-    NotificationStore.Count countNotifications(@ParameterObject NotificationQuery query) {
+    NotificationService.Count countNotifications(@ParameterObject NotificationQuery query) {
         return notifications.count(query.toFilter());
     }
 
@@ -102,7 +102,7 @@ class NotificationController {
                 .find(id)
                 .orElseThrow(() -> Refusal.notFound(
                         "There is no notification " + id + ".",
-                        "GET /notifications lists them; the newest " + NotificationStore.KEPT + " are kept."));
+                        "GET /notifications lists them; the newest " + NotificationService.KEPT + " are kept."));
     }
 
     record NotificationIds(

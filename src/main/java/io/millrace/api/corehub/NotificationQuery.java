@@ -1,9 +1,9 @@
 package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.Notifier;
 import io.millrace.security.Caller;
-import io.millrace.store.NotificationStore;
-import io.millrace.store.Notifier;
+import io.millrace.service.NotificationService;
 import io.swagger.v3.oas.annotations.Parameter;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -38,8 +38,8 @@ record NotificationQuery(
     private static final String WHEN =
             "2026-03-01, 2026-03-01T12:00:00Z (UTC if it has no offset), or milliseconds since 1970";
 
-    NotificationStore.Filter toFilter() {
-        return new NotificationStore.Filter(
+    NotificationService.Filter toFilter() {
+        return new NotificationService.Filter(
                 new Notifier.Subject(text(pipelineId), text(agentId), text(entityId)),
                 Objects.requireNonNullElse(level, List.<String>of()).stream()
                         .map(NotificationQuery::parseLevel)

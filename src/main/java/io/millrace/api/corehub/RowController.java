@@ -1,7 +1,7 @@
 package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.StoredValue;
+import io.millrace.model.status.StoredValue;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.inspect.RowLookup;

@@ -2,23 +2,23 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.PipelineStatus;
-import io.millrace.engine.StatusBoard;
-import io.millrace.engine.route.RouteStatus;
-import io.millrace.engine.route.RouteStatus.CopyProgress;
-import io.millrace.engine.route.RouteStatus.HoldReason;
-import io.millrace.engine.route.RouteStatus.State;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.HoldReasons;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.RouteStatus.CopyProgress;
+import io.millrace.model.status.RouteStatus.HoldReason;
+import io.millrace.model.status.RouteStatus.State;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
+import io.millrace.service.StatusService;
 import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
-import io.millrace.service.orchestration.HoldReasons;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.List;
@@ -35,7 +35,7 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class StatusController {
     private final PipelineService pipelines;
-    private final StatusBoard board;
+    private final StatusService statuses;
     private final Dispatcher dispatcher;
     private final GroupService groups;
     private final PrometheusMeterRegistry metrics;
@@ -43,13 +43,13 @@ class StatusController {
 
     StatusController(
             PipelineService pipelines,
-            StatusBoard board,
+            StatusService statuses,
             Dispatcher dispatcher,
             GroupService groups,
             PrometheusMeterRegistry metrics,
             BuildProperties build) {
         this.pipelines = pipelines;
-        this.board = board;
+        this.statuses = statuses;
         this.dispatcher = dispatcher;
         this.groups = groups;
         this.metrics = metrics;
@@ -63,7 +63,7 @@ class StatusController {
         Pipeline pipeline = pipelines.get(pipelineId);
         GroupMembership grouping = groups.of(pipelineId);
         HoldReasons waits = dispatcher.waits(pipeline);
-        PipelineStatus status = board.status(pipeline);
+        PipelineStatus status = statuses.status(pipeline);
         return status.entities().stream()
                 .map(entity -> StatusView.of(entity, status.owner(), grouping, waits))
                 .toList();

@@ -1,12 +1,12 @@
 package io.millrace.api.corehub;
 
-import io.millrace.engine.VerificationService;
-import io.millrace.engine.verify.Report;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.security.Audited;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.orchestration.VerificationService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -78,21 +78,21 @@ class VerificationController {
 
     record ReportView(
             String verificationId,
-            Report.State state,
-            Report.Verdict verdict,
+            VerificationReport.State state,
+            VerificationReport.Verdict verdict,
             long checked,
             long missing,
             long stale,
             long extra,
             long repaired,
             long inFlight,
-            Report.Unjudged unjudged,
+            VerificationReport.Unjudged unjudged,
             Samples samples,
             List<String> notes,
             @Nullable String message,
             @Nullable String remedy) {
 
-        static ReportView of(Report report) {
+        static ReportView of(VerificationReport report) {
             Problem failure = report.failure();
             return new ReportView(
                     report.id(),

@@ -1,6 +1,6 @@
 package io.millrace.engine.delivery;
 
-import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.status.RouteStatus;
 
 /** What one route has delivered since this replica took its pipeline. */
 final class DeliveryCounters {

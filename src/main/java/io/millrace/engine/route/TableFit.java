@@ -2,11 +2,11 @@ package io.millrace.engine.route;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.source.Catalog;
-import io.millrace.source.Table;
 import java.util.List;
 import java.util.stream.Stream;
 

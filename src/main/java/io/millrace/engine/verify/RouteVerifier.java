@@ -3,6 +3,7 @@ package io.millrace.engine.verify;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
 import io.millrace.model.change.Row;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
@@ -130,7 +131,7 @@ final class RouteVerifier {
 
     /** Adds to the report what it could not judge, or may not repair. */
     void reportExceptions(String subject) {
-        verification.notJudged(new Report.Unjudged(behind, absent, undeleted + spared.count(), 0));
+        verification.notJudged(new VerificationReport.Unjudged(behind, absent, undeleted + spared.count(), 0));
         note(
                 behind,
                 "%s is held, failing or catching up. Rows that differ and have changes still to get were not judged (%,d)."

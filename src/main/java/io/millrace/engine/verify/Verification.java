@@ -1,6 +1,7 @@
 package io.millrace.engine.verify;
 
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.VerificationReport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -13,11 +14,11 @@ public final class Verification {
     private final long rowsPerSecond;
     private final List<String> notes = new ArrayList<>();
     private long nextBatchNanos = System.nanoTime();
-    private Report.State state = Report.State.RUNNING;
-    private Report.Found missing = Report.Found.NONE;
-    private Report.Found stale = Report.Found.NONE;
-    private Report.Found extra = Report.Found.NONE;
-    private Report.Unjudged unjudged = Report.Unjudged.NONE;
+    private VerificationReport.State state = VerificationReport.State.RUNNING;
+    private VerificationReport.Found missing = VerificationReport.Found.NONE;
+    private VerificationReport.Found stale = VerificationReport.Found.NONE;
+    private VerificationReport.Found extra = VerificationReport.Found.NONE;
+    private VerificationReport.Unjudged unjudged = VerificationReport.Unjudged.NONE;
     private volatile boolean cancelled;
     private long checked;
     private long repaired;
@@ -31,8 +32,8 @@ public final class Verification {
         this.rowsPerSecond = rowsPerSecond;
     }
 
-    public synchronized Report report() {
-        return new Report(
+    public synchronized VerificationReport report() {
+        return new VerificationReport(
                 id, state, checked, missing, stale, extra, repaired, inFlight, unjudged, List.copyOf(notes), failure);
     }
 
@@ -91,13 +92,13 @@ public final class Verification {
         notes.add(text);
     }
 
-    synchronized void notJudged(Report.Unjudged more) {
+    synchronized void notJudged(VerificationReport.Unjudged more) {
         unjudged = unjudged.plus(more);
     }
 
     /** Counts an entity that is not compared on one of its targets, or not in full. */
     public synchronized void skipped(String why) {
-        notJudged(new Report.Unjudged(0, 0, 0, 1));
+        notJudged(new VerificationReport.Unjudged(0, 0, 0, 1));
         note(why);
     }
 
@@ -107,6 +108,6 @@ public final class Verification {
     }
 
     synchronized void end() {
-        state = failure == null ? Report.State.DONE : Report.State.FAILED;
+        state = failure == null ? VerificationReport.State.DONE : VerificationReport.State.FAILED;
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.engine.verify;
 
+import io.millrace.model.status.VerificationReport;
 import io.millrace.store.Lease;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -31,13 +32,13 @@ public class VerificationStore {
     /** @param rowsPerSecond 0 for no limit */
     public record Request(Set<String> entityIds, boolean repair, long rowsPerSecond) {}
 
-    public record Stored(Instant askedAt, Request request, Report report) {}
+    public record Stored(Instant askedAt, Request request, VerificationReport report) {}
 
     /** @param begun whether some replica has started it */
     public record Open(String pipelineId, String id, boolean begun, boolean cancelled) {}
 
     /** Returns false if another of that pipeline has not ended. */
-    public boolean add(String pipelineId, Request request, Report first) {
+    public boolean add(String pipelineId, Request request, VerificationReport first) {
         jdbc.sql("""
                 DELETE FROM verifications WHERE pipeline_id = :id AND phase = 'ENDED' AND id NOT IN (
                     SELECT id FROM verifications WHERE pipeline_id = :id ORDER BY asked_at_ms DESC LIMIT :kept)""").param("id", pipelineId).param("kept", KEPT).update();
@@ -78,10 +79,12 @@ public class VerificationStore {
                 .update();
     }
 
-    public void save(String pipelineId, Report report, Lease lease) {
+    public void save(String pipelineId, VerificationReport report, Lease lease) {
         jdbc.sql("UPDATE verifications SET phase = ?, report = ? WHERE pipeline_id = ? AND id = ? AND "
                         + lease.sqlCondition())
-                .params(report.state() == Report.State.RUNNING ? "RUNNING" : "ENDED", JSON.writeValueAsString(report))
+                .params(
+                        report.state() == VerificationReport.State.RUNNING ? "RUNNING" : "ENDED",
+                        JSON.writeValueAsString(report))
                 .params(pipelineId, report.id())
                 .update();
     }
@@ -96,6 +99,6 @@ public class VerificationStore {
         return new Stored(
                 Instant.ofEpochMilli(row.getLong("asked_at_ms")),
                 JSON.readValue(row.getString("request"), Request.class),
-                JSON.readValue(row.getString("report"), Report.class));
+                JSON.readValue(row.getString("report"), VerificationReport.class));
     }
 }

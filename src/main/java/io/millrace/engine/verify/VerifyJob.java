@@ -13,9 +13,10 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.Notifier;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.redis.Inspector;
 import io.millrace.source.Snapshot;
-import io.millrace.store.Notifier;
 import io.millrace.transform.ColumnMapper;
 import java.time.Duration;
 import java.util.List;
@@ -138,12 +139,12 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
         return null;
     }
 
-    private void announce(Report report) {
+    private void announce(VerificationReport report) {
         String outcome = "Verification " + report.id() + " has ended. " + report.summary();
         // Every busy table has rows in flight, and their changes are about to replace them.
         boolean calm = report.failure() == null
                 && report.differences() == 0
-                && report.unjudged().equals(Report.Unjudged.NONE);
+                && report.unjudged().equals(VerificationReport.Unjudged.NONE);
         parts.notifier()
                 .send(
                         calm ? Notifier.Level.INFO : Notifier.Level.WARNING,

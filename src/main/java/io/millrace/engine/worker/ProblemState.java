@@ -2,7 +2,7 @@ package io.millrace.engine.worker;
 
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;

@@ -2,8 +2,8 @@ package io.millrace.redis.inspect;
 
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.StreamMetadata;
 import io.millrace.redis.Destination;
-import io.millrace.redis.format.StreamMetadata;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

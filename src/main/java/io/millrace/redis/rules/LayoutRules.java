@@ -9,10 +9,10 @@ import io.millrace.model.pipeline.Setting.StreamLayout;
 import io.millrace.model.pipeline.Setting.StreamNulls;
 import io.millrace.model.pipeline.Setting.TrimStrategy;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.StreamMetadata;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.InternalKeys;
-import io.millrace.redis.format.StreamMetadata;
 import java.util.List;
 
 /** What must hold of an entity's keys and settings before it can be written to Redis. */

@@ -1,6 +1,6 @@
 package io.millrace.redis.session;
 
-import io.millrace.redis.GroupLag;
+import io.millrace.model.status.GroupLag;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.ServerConnections;

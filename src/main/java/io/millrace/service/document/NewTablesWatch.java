@@ -4,7 +4,7 @@ import io.millrace.engine.worker.BackgroundTask;
 import io.millrace.engine.worker.KeyedJobs;
 import io.millrace.engine.worker.ProblemState;
 import io.millrace.engine.worker.WorkerErrors;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import io.millrace.store.Ownership;
 import java.time.Duration;
 import java.util.List;

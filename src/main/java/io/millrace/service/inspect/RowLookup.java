@@ -2,7 +2,7 @@ package io.millrace.service.inspect;
 
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.StoredValue;
+import io.millrace.model.status.StoredValue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

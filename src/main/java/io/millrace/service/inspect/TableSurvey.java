@@ -1,6 +1,7 @@
 package io.millrace.service.inspect;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
@@ -12,7 +13,6 @@ import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.TableRules;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
-import io.millrace.source.Table;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -6,6 +6,7 @@ import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.HoldReasons;
 import io.millrace.service.CommandGate;
 import io.millrace.store.PipelineStore;
 import java.time.Instant;

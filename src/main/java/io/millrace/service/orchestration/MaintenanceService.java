@@ -1,6 +1,6 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import io.millrace.store.PipelineStore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.stereotype.Service;

@@ -1,9 +1,8 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.engine.VerificationService;
-import io.millrace.engine.verify.Report;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.service.orchestration.StoredSchedule.Outcome;
 import io.millrace.service.orchestration.StoredSchedule.Run;
 import java.time.Duration;
@@ -44,15 +43,17 @@ final class ScheduledVerifications {
                     .filter(late -> run.at().plus(TIME_TO_BEGIN).isBefore(now));
         }
         try {
-            Report report = verifications.report(pipelineId, run.verificationId());
-            return report.state() == Report.State.RUNNING ? Optional.empty() : Optional.of(judge(run, report));
+            VerificationReport report = verifications.report(pipelineId, run.verificationId());
+            return report.state() == VerificationReport.State.RUNNING
+                    ? Optional.empty()
+                    : Optional.of(judge(run, report));
         } catch (ProblemException noLongerKept) {
             return Optional.of(interrupted);
         }
     }
 
     /** Counts alone: the samples and the notes have keys, which not every reader of a schedule may see. */
-    private static Run judge(Run run, Report report) {
+    private static Run judge(Run run, VerificationReport report) {
         return switch (report.verdict()) {
             case RUNNING -> run;
             case FAILED ->

@@ -1,5 +1,6 @@
 package io.millrace.service.validation;
 
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Agent;
@@ -20,7 +21,6 @@ import io.millrace.service.validation.EntityDraft.KeyDraft;
 import io.millrace.service.validation.EntityDraft.RouteDraft;
 import io.millrace.source.Catalog;
 import io.millrace.source.DocumentCatalog;
-import io.millrace.source.Table;
 import io.millrace.transform.Transforms;
 import java.util.ArrayList;
 import java.util.List;

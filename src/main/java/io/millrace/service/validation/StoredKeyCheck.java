@@ -1,7 +1,7 @@
 package io.millrace.service.validation;
 
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import io.millrace.store.PipelineStore;
 import java.util.List;
 import org.springframework.boot.context.event.ApplicationReadyEvent;

@@ -1,9 +1,9 @@
 package io.millrace.service.validation;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
-import io.millrace.source.Table;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;

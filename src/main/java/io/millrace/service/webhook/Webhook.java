@@ -1,7 +1,7 @@
 package io.millrace.service.webhook;
 
 import io.millrace.model.pipeline.Secret;
-import io.millrace.store.Notifier.Level;
+import io.millrace.model.status.Notifier.Level;
 import java.net.URI;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.millrace.service.webhook;
 
-import io.millrace.store.Notifier.Level;
+import io.millrace.model.status.Notifier.Level;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;

@@ -1,8 +1,8 @@
 package io.millrace.service.webhook;
 
 import io.millrace.engine.worker.KeyedJobs;
+import io.millrace.service.NotificationService;
 import io.millrace.service.orchestration.StorePoller;
-import io.millrace.store.NotificationStore;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -24,7 +24,7 @@ final class WebhookSender extends StorePoller {
 
     private final WebhookStore webhooks;
     private final WebhookDeliveryStore deliveries;
-    private final NotificationStore notifications;
+    private final NotificationService notifications;
     private final WebhookPayloads payloads;
     private final WebhookClient courier;
     private final TransactionOperations transactions;
@@ -33,7 +33,7 @@ final class WebhookSender extends StorePoller {
     WebhookSender(
             WebhookStore webhooks,
             WebhookDeliveryStore deliveries,
-            NotificationStore notifications,
+            NotificationService notifications,
             WebhookPayloads payloads,
             WebhookClient courier,
             TransactionOperations transactions) {

@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
-import io.millrace.source.Table;
 import java.util.List;
 import java.util.Set;
 import org.bson.BsonBoolean;

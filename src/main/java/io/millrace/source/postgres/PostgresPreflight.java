@@ -5,11 +5,11 @@ import static io.millrace.model.problem.Finding.Outcome.NOT_CHECKED;
 import static io.millrace.model.problem.Finding.Outcome.PASSED;
 import static io.millrace.model.problem.Finding.Outcome.WARNING;
 
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.source.Table;
 import io.millrace.source.postgres.catalog.PostgresServerState;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.PostgresConnections;

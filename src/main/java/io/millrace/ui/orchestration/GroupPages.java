@@ -1,14 +1,14 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.StatusBoard;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.EntityStatus;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.StatusService;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.orchestration.ChainGraph;
 import io.millrace.service.orchestration.ChainService;
@@ -49,19 +49,19 @@ class GroupPages {
     private final PipelineFrames surroundings;
     private final GroupService groups;
     private final ChainService chains;
-    private final StatusBoard board;
+    private final StatusService statuses;
     private final SyncCommands commands;
 
     GroupPages(
             PipelineFrames surroundings,
             GroupService groups,
             ChainService chains,
-            StatusBoard board,
+            StatusService statuses,
             SyncCommands commands) {
         this.surroundings = surroundings;
         this.groups = groups;
         this.chains = chains;
-        this.board = board;
+        this.statuses = statuses;
         this.commands = commands;
     }
 
@@ -69,7 +69,7 @@ class GroupPages {
     @GetMapping
     ModelAndView showGroups(@PathVariable String pipelineId) {
         PipelineFrame frame = surroundings.of(pipelineId);
-        List<EntityStatus> statuses = board.status(frame.pipeline()).entities();
+        List<EntityStatus> entities = statuses.status(frame.pipeline()).entities();
         GroupMembership grouping = groups.of(pipelineId);
         ChainGraph links = chains.of(pipelineId);
         return new ModelAndView("orchestration/groups")
@@ -80,7 +80,7 @@ class GroupPages {
                                 .map(group -> GroupRow.of(
                                         frame,
                                         group,
-                                        statuses.stream()
+                                        entities.stream()
                                                 .filter(status -> grouping.groupIdOf(
                                                                 status.entity().id())
                                                         .equals(group.id()))
@@ -88,7 +88,7 @@ class GroupPages {
                                 .toList())
                 .addObject(
                         "chains",
-                        statuses.stream()
+                        entities.stream()
                                 .filter(status ->
                                         !links.after(status.entity().id()).isEmpty())
                                 .map(status -> ChainRow.of(frame, status, links))

@@ -3,7 +3,7 @@ package io.millrace.ui.orchestration;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
-import io.millrace.service.orchestration.HoldReasons;
+import io.millrace.model.status.HoldReasons;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.route.RouteStatus;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.RouteStatus;
 import java.util.Collection;
 import java.util.List;
 

@@ -1,6 +1,5 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.VerificationService;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
@@ -14,6 +13,7 @@ import io.millrace.service.PipelineService;
 import io.millrace.service.SnapshotWritersSetter;
 import io.millrace.service.SyncCommands;
 import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.orchestration.VerificationService;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletResponse;

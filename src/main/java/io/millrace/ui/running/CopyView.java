@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.route.RouteStatus;
-import io.millrace.engine.route.RouteStatus.CopyProgress;
+import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.RouteStatus.CopyProgress;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.RouteStatus;
 import org.jspecify.annotations.Nullable;
 
 /** An entity, as its worst route speaks for it. */

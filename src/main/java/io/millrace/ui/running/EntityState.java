@@ -1,10 +1,10 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.EntityStatus;
 import io.millrace.model.pipeline.Entity;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.HoldReasons;
 import io.millrace.service.orchestration.Group;
 import io.millrace.service.orchestration.GroupMembership;
-import io.millrace.service.orchestration.HoldReasons;
 import java.util.Comparator;
 import java.util.List;
 

@@ -1,8 +1,8 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.service.orchestration.HoldReasons;
+import io.millrace.model.status.HoldReasons;
+import io.millrace.model.status.RouteStatus;
 import java.util.Objects;
 
 /** How a route, an entity or a pipeline is doing, with what most needs attention first. */

@@ -1,7 +1,7 @@
 package io.millrace.ui.running;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.redis.StoredValue;
+import io.millrace.model.status.StoredValue;
 import io.millrace.service.inspect.RowLookup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,12 +1,12 @@
 package io.millrace.ui.running;
 
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.Notifier;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.NotificationService;
 import io.millrace.service.PipelineService;
-import io.millrace.store.NotificationStore;
-import io.millrace.store.Notifier;
 import java.util.List;
 import java.util.Set;
 import org.springframework.stereotype.Controller;
@@ -19,10 +19,10 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/notifications")
 class NotificationPages {
-    private final NotificationStore notifications;
+    private final NotificationService notifications;
     private final PipelineService pipelines;
 
-    NotificationPages(NotificationStore notifications, PipelineService pipelines) {
+    NotificationPages(NotificationService notifications, PipelineService pipelines) {
         this.notifications = notifications;
         this.pipelines = pipelines;
     }
@@ -34,9 +34,9 @@ class NotificationPages {
             @RequestParam(defaultValue = "") String pipeline,
             @RequestParam(defaultValue = "") Set<Notifier.Level> level,
             @RequestParam(defaultValue = "1") int page) {
-        NotificationStore.Filter filter = new NotificationStore.Filter(
+        NotificationService.Filter filter = new NotificationService.Filter(
                 Notifier.Subject.ofPipeline(pipeline), level, q.strip(), null, null, Caller.mayReadRows(), "");
-        NotificationStore.Count count = notifications.count(filter);
+        NotificationService.Count count = notifications.count(filter);
         Paging paging = Paging.of(page, count.total());
         List<Pipeline> all = pipelines.all();
         return new ModelAndView(

@@ -2,8 +2,8 @@ package io.millrace.ui.running;
 
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.store.NotificationStore.Notification;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
+import io.millrace.service.NotificationService.Notification;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

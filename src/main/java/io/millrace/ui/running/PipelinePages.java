@@ -3,19 +3,19 @@ package io.millrace.ui.running;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import io.millrace.engine.Replicas;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.Notifier;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
+import io.millrace.service.NotificationService;
 import io.millrace.service.PipelineService;
+import io.millrace.service.StatusService;
 import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.service.inspect.RowLookupService;
 import io.millrace.service.inspect.StreamTailService;
-import io.millrace.store.NotificationStore;
-import io.millrace.store.Notifier;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import io.millrace.ui.running.PipelineViews.Situation;
@@ -44,18 +44,18 @@ class PipelinePages {
 
     private final PipelineService pipelines;
     private final PipelineViews situations;
-    private final NotificationStore notifications;
-    private final Replicas replicas;
+    private final NotificationService notifications;
+    private final StatusService statuses;
     private final FileStatusBoard files;
 
     PipelinePages(
             PipelineService pipelines,
             PipelineViews situations,
-            NotificationStore notifications,
-            Replicas replicas,
+            NotificationService notifications,
+            StatusService statuses,
             FileStatusBoard files) {
         this.files = files;
-        this.replicas = replicas;
+        this.statuses = statuses;
         this.pipelines = pipelines;
         this.situations = situations;
         this.notifications = notifications;
@@ -97,7 +97,7 @@ class PipelinePages {
                 "view",
                 new Overview(
                         PipelineSummary.of(situation),
-                        replicas.areShared(),
+                        statuses.isStoreShared(),
                         situation.status().owner(),
                         filter,
                         List.of(Health.values()),
@@ -148,7 +148,7 @@ class PipelinePages {
     private List<NotificationView> latestNotes(Pipeline pipeline, String entityId) {
         Notifier.Subject subject = new Notifier.Subject(pipeline.id(), "", entityId);
         return notifications
-                .search(new NotificationStore.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
+                .search(new NotificationService.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
                 .stream()
                 .map(notification -> NotificationView.of(notification, List.of(pipeline)))
                 .toList();

@@ -4,10 +4,10 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.engine.PipelineStatus;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
-import io.millrace.service.orchestration.HoldReasons;
+import io.millrace.model.status.HoldReasons;
+import io.millrace.model.status.PipelineStatus;
 import io.millrace.ui.running.PipelineViews.Situation;
 import java.util.List;
 import java.util.TreeMap;

@@ -1,12 +1,12 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.PipelineStatus;
-import io.millrace.engine.StatusBoard;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.model.status.HoldReasons;
+import io.millrace.model.status.PipelineStatus;
+import io.millrace.service.StatusService;
 import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.service.orchestration.GroupService;
-import io.millrace.service.orchestration.HoldReasons;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -14,20 +14,20 @@ import org.springframework.stereotype.Component;
 /** Gathers what the services know of a pipeline. */
 @Component
 final class PipelineViews {
-    private final StatusBoard board;
+    private final StatusService statuses;
     private final Dispatcher dispatcher;
     private final GroupService groups;
     private final PipelineFiles files;
 
-    PipelineViews(StatusBoard board, Dispatcher dispatcher, GroupService groups, PipelineFiles files) {
-        this.board = board;
+    PipelineViews(StatusService statuses, Dispatcher dispatcher, GroupService groups, PipelineFiles files) {
+        this.statuses = statuses;
         this.dispatcher = dispatcher;
         this.groups = groups;
         this.files = files;
     }
 
     Situation of(Pipeline pipeline) {
-        PipelineStatus status = board.status(pipeline);
+        PipelineStatus status = statuses.status(pipeline);
         HoldReasons waits = dispatcher.waits(pipeline);
         return new Situation(
                 pipeline,

@@ -3,9 +3,9 @@ package io.millrace.ui.running;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.RouteStatus;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.engine.route.WrittenKeys;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.RouteStatus;
 import io.millrace.ui.running.PipelineViews.Situation;
 import java.time.Instant;
 import java.util.List;

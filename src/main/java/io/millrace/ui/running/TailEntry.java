@@ -2,8 +2,8 @@ package io.millrace.ui.running;
 
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.StreamEntry;
-import io.millrace.redis.format.StreamMetadata;
+import io.millrace.model.pipeline.StreamMetadata;
+import io.millrace.model.status.StreamEntry;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.VerificationService;
-import io.millrace.engine.verify.Report;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
+import io.millrace.service.orchestration.VerificationService;
 import java.time.Instant;
 import java.util.List;
 import org.springframework.stereotype.Controller;
@@ -47,9 +47,10 @@ class VerifyPages {
 
     public record Reports(PipelineHeader pipeline, List<RunView> runs) {}
 
-    public record RunView(String title, Instant startedAt, Outcome outcome, Report report, List<Kind> kinds) {
+    public record RunView(
+            String title, Instant startedAt, Outcome outcome, VerificationReport report, List<Kind> kinds) {
         static RunView of(VerificationService.Run run) {
-            Report report = run.report();
+            VerificationReport report = run.report();
             return new RunView(
                     (run.repair() ? "Repair of " : "Verification of ") + NumberFormats.entities(run.entities()),
                     run.startedAt(),
@@ -63,19 +64,19 @@ class VerifyPages {
 
         /** Rows and keys. The notes name the entities that were not compared. */
         public long notJudged() {
-            Report.Unjudged unjudged = report.unjudged();
+            VerificationReport.Unjudged unjudged = report.unjudged();
             return unjudged.behind() + unjudged.absent() + unjudged.spared();
         }
 
         public boolean running() {
-            return report.state() == Report.State.RUNNING;
+            return report.state() == VerificationReport.State.RUNNING;
         }
     }
 
-    public record Kind(String label, Report.Found found) {}
+    public record Kind(String label, VerificationReport.Found found) {}
 
     public record Outcome(String label, String tone) {
-        static Outcome of(Report report) {
+        static Outcome of(VerificationReport report) {
             return switch (report.verdict()) {
                 case RUNNING -> new Outcome("Running", "info");
                 case FAILED -> new Outcome("Not finished", "bad");

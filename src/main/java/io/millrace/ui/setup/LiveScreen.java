@@ -1,14 +1,14 @@
 package io.millrace.ui.setup;
 
-import io.millrace.engine.EntityStatus;
-import io.millrace.engine.StatusBoard;
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
+import io.millrace.model.status.EntityStatus;
+import io.millrace.model.status.RouteStatus;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
+import io.millrace.service.StatusService;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -27,12 +27,12 @@ class LiveScreen {
     private static final int MOST_LISTED = 8;
 
     private final WizardFrames frames;
-    private final StatusBoard board;
+    private final StatusService statuses;
     private final SampleRows samples;
 
-    LiveScreen(WizardFrames frames, StatusBoard board, SampleRows samples) {
+    LiveScreen(WizardFrames frames, StatusService statuses, SampleRows samples) {
         this.frames = frames;
-        this.board = board;
+        this.statuses = statuses;
         this.samples = samples;
     }
 
@@ -118,7 +118,7 @@ class LiveScreen {
     }
 
     private Progress progressOf(Pipeline pipeline) {
-        List<Line> lines = board.status(pipeline).entities().stream()
+        List<Line> lines = statuses.status(pipeline).entities().stream()
                 .filter(status -> !WizardFrame.isUnstarted(status.entity()))
                 .map(Line::of)
                 .toList();

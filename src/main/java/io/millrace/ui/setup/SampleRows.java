@@ -8,7 +8,7 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.redis.StoredValue;
+import io.millrace.model.status.StoredValue;
 import io.millrace.service.RouteEditor;
 import io.millrace.service.inspect.Preview;
 import io.millrace.service.inspect.PreviewService;

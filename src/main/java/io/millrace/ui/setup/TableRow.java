@@ -1,6 +1,7 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.AgentKind;
@@ -9,7 +10,6 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Finding;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.validation.TableSelector;
-import io.millrace.source.Table;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Receiver;
 import io.millrace.model.pipeline.Secret;
-import io.millrace.store.Notifier.Level;
+import io.millrace.model.status.Notifier.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -2,8 +2,8 @@ package io.millrace.service.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.model.status.Notifier.Level;
 import io.millrace.service.webhook.WebhookDelivery.State;
-import io.millrace.store.Notifier.Level;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.stream.IntStream;

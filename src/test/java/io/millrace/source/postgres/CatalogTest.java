@@ -5,9 +5,9 @@ import static io.millrace.source.postgres.Rig.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Catalog;
-import io.millrace.source.Table;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;

@@ -5,6 +5,7 @@ import static io.millrace.source.postgres.Rig.T;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Row;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
@@ -12,7 +13,6 @@ import io.millrace.source.Relationships;
 import io.millrace.source.RowFinder;
 import io.millrace.source.RowQuery;
 import io.millrace.source.Snapshot;
-import io.millrace.source.Table;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -2,7 +2,7 @@ package io.millrace.ui.running;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.engine.route.RouteStatus.CopyProgress;
+import io.millrace.model.status.RouteStatus.CopyProgress;
 import org.junit.jupiter.api.Test;
 
 class CopyViewTest {

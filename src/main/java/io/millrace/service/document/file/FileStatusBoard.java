@@ -4,7 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.millrace.model.problem.Problem;
-import io.millrace.store.Notifier;
+import io.millrace.model.status.Notifier;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,9 +2,9 @@ package io.millrace.source.mysql.catalog;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Catalog;
-import io.millrace.source.Table;
 import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.value.SqlType;
 import java.util.Collection;

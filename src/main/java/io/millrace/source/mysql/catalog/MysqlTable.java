@@ -1,8 +1,8 @@
 package io.millrace.source.mysql.catalog;
 
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.Table;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;

@@ -1,9 +1,9 @@
 package io.millrace.source.mysql.catalog;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
-import io.millrace.source.Table;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.connection.NameCase;

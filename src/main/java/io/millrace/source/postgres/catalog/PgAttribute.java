@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.Column;
-import io.millrace.source.Table;
+import io.millrace.model.change.Table;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.PgType;
 import java.sql.ResultSet;

@@ -19,10 +19,10 @@ import static io.millrace.model.change.DataType.STRING;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Catalog;
 import io.millrace.source.Relationships;
-import io.millrace.source.Table;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.Table;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.PgType;
 import java.util.Collection;

@@ -3,7 +3,7 @@ package io.millrace.source.postgres.log;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Column;
-import io.millrace.source.Table;
+import io.millrace.model.change.Table;
 import io.millrace.source.postgres.catalog.PgAttribute;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,8 @@
-package io.millrace.store;
+package io.millrace.service;
 
 import io.millrace.model.problem.RowData;
+import io.millrace.model.status.Notifier;
+import io.millrace.store.PipelineStore;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -17,22 +19,22 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.spi.LoggingEventBuilder;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
-import org.springframework.stereotype.Component;
+import org.springframework.stereotype.Service;
 import org.springframework.transaction.support.TransactionOperations;
 
 /** The newest {@value #KEPT} notifications. */
-@Component
-public final class NotificationStore implements Notifier {
+@Service
+public final class NotificationService implements Notifier {
     public static final int KEPT = 10_000;
 
     private static final int LONGEST_MESSAGE = 4000;
-    private static final Logger log = LoggerFactory.getLogger(NotificationStore.class);
+    private static final Logger log = LoggerFactory.getLogger(NotificationService.class);
 
     private final JdbcClient jdbc;
     private final TransactionOperations transactions;
     private final PipelineStore pipelines;
 
-    NotificationStore(JdbcClient jdbc, TransactionOperations transactions, PipelineStore pipelines) {
+    public NotificationService(JdbcClient jdbc, TransactionOperations transactions, PipelineStore pipelines) {
         this.pipelines = pipelines;
         this.jdbc = jdbc;
         this.transactions = transactions;
@@ -59,7 +61,7 @@ public final class NotificationStore implements Notifier {
         return jdbc.sql("SELECT * FROM notifications" + where(filter, values) + " ORDER BY id DESC LIMIT ? OFFSET ?")
                 .params(values)
                 .params(limit, offset)
-                .query(NotificationStore::read)
+                .query(NotificationService::read)
                 .list();
     }
 
@@ -75,7 +77,7 @@ public final class NotificationStore implements Notifier {
     public Optional<Notification> find(long id) {
         return jdbc.sql("SELECT * FROM notifications WHERE id = ?")
                 .param(id)
-                .query(NotificationStore::read)
+                .query(NotificationService::read)
                 .optional();
     }
 

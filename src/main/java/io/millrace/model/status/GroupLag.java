@@ -1,4 +1,4 @@
-package io.millrace.redis;
+package io.millrace.model.status;
 
 /**
  * How far one consumer group is behind in one stream.

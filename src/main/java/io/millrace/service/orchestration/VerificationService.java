@@ -1,9 +1,11 @@
-package io.millrace.engine;
+package io.millrace.service.orchestration;
 
-import io.millrace.engine.verify.Report;
+import io.millrace.engine.PipelineScheduler;
+import io.millrace.engine.VerificationRunner;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.VerificationReport;
 import io.millrace.store.PipelineStore;
 import java.time.Instant;
 import java.util.List;
@@ -31,9 +33,7 @@ public final class VerificationService {
      * @return the verification's id
      */
     public String start(String pipelineId, Set<String> entityIds, boolean repair, long rowsPerSecond) {
-        if (!PipelineRunner.canVerify(pipelines.get(pipelineId), entityIds)) {
-            throw VerificationRunner.NOTHING_TO_COMPARE.exception();
-        }
+        VerificationRunner.requireComparable(pipelines.get(pipelineId), entityIds);
         VerificationStore.Request request = new VerificationStore.Request(entityIds, repair, rowsPerSecond);
         while (true) {
             String id = UUID.randomUUID().toString().substring(0, 8);
@@ -54,7 +54,7 @@ public final class VerificationService {
     }
 
     /** While it runs, the counts are up to a second old. */
-    public Report report(String pipelineId, String id) {
+    public VerificationReport report(String pipelineId, String id) {
         return store.find(pipelineId, id)
                 .orElseThrow(() -> Refusal.notFound(
                         "This pipeline has no verification " + Refusal.quote(id) + ".",
@@ -80,5 +80,5 @@ public final class VerificationService {
     }
 
     /** @param entities how many it was asked to compare */
-    public record Run(Instant startedAt, boolean repair, int entities, Report report) {}
+    public record Run(Instant startedAt, boolean repair, int entities, VerificationReport report) {}
 }

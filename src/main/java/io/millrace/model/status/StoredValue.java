@@ -1,4 +1,4 @@
-package io.millrace.redis;
+package io.millrace.model.status;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.millrace.engine.verify;
+package io.millrace.model.status;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.problem.Problem;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param notes what was not judged or not repaired, and why
  * @param failure why it is {@code FAILED}
  */
-public record Report(
+public record VerificationReport(
         String id,
         State state,
         long checked,
@@ -30,14 +30,15 @@ public record Report(
         List<String> notes,
         @Nullable Problem failure) {
 
-    public Report {
+    public VerificationReport {
         // An earlier release stored no such counts, and had a note for each entity that it passed over.
         unjudged = Objects.requireNonNullElse(unjudged, new Unjudged(0, 0, 0, notes.size()));
     }
 
     /** With the counts so far. */
-    public Report failed(Problem why) {
-        return new Report(id, State.FAILED, checked, missing, stale, extra, repaired, inFlight, unjudged, notes, why);
+    public VerificationReport failed(Problem why) {
+        return new VerificationReport(
+                id, State.FAILED, checked, missing, stale, extra, repaired, inFlight, unjudged, notes, why);
     }
 
     @JsonProperty(access = JsonProperty.Access.READ_ONLY)
@@ -108,9 +109,9 @@ public record Report(
      * @param skipped entities that were not compared, or not in full
      */
     public record Unjudged(long behind, long absent, long spared, long skipped) {
-        static final Unjudged NONE = new Unjudged(0, 0, 0, 0);
+        public static final Unjudged NONE = new Unjudged(0, 0, 0, 0);
 
-        Unjudged plus(Unjudged more) {
+        public Unjudged plus(Unjudged more) {
             return new Unjudged(
                     behind + more.behind, absent + more.absent, spared + more.spared, skipped + more.skipped);
         }
@@ -118,11 +119,11 @@ public record Report(
 
     /** @param samples the first few keys */
     public record Found(long count, List<String> samples) {
-        static final Found NONE = new Found(0, List.of());
+        public static final Found NONE = new Found(0, List.of());
 
         private static final int SAMPLES = 20;
 
-        Found and(String key) {
+        public Found and(String key) {
             return new Found(
                     count + 1,
                     samples.size() < SAMPLES

@@ -1,11 +1,12 @@
-package io.millrace.engine;
+package io.millrace.service;
 
+import io.millrace.engine.Connectors;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.status.GroupLag;
 import io.millrace.redis.Destination;
-import io.millrace.redis.GroupLag;
 import io.millrace.redis.Target;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import org.springframework.stereotype.Component;
  * a connection of their own, so that neither delivery nor the caller waits for a Redis that is away.
  */
 @Component
-public class GroupLags {
+public class ConsumerLagService {
     private static final Duration FRESH = Duration.ofSeconds(5);
     /** A healthy Redis answers within this. A slower one's answer serves the next call. */
     private static final Duration GRACE = Duration.ofMillis(250);
@@ -32,7 +33,7 @@ public class GroupLags {
     private final Executor threads;
     private Map<Key, Reading> readings = Map.of();
 
-    GroupLags(Connectors connectors) {
+    ConsumerLagService(Connectors connectors) {
         this.connectors = connectors;
         SimpleAsyncTaskExecutor executor = new SimpleAsyncTaskExecutor("group-lags-");
         executor.setDaemon(true);

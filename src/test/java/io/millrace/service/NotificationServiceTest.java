@@ -1,15 +1,16 @@
-package io.millrace.store;
+package io.millrace.service;
 
-import static io.millrace.store.Notifier.Level.ERROR;
-import static io.millrace.store.Notifier.Level.INFO;
-import static io.millrace.store.Notifier.Level.WARNING;
+import static io.millrace.model.status.Notifier.Level.ERROR;
+import static io.millrace.model.status.Notifier.Level.INFO;
+import static io.millrace.model.status.Notifier.Level.WARNING;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import io.millrace.model.problem.RowData;
-import io.millrace.store.NotificationStore.Filter;
-import io.millrace.store.NotificationStore.Notification;
-import io.millrace.store.Notifier.Subject;
+import io.millrace.model.status.Notifier.Subject;
+import io.millrace.service.NotificationService.Filter;
+import io.millrace.service.NotificationService.Notification;
+import io.millrace.store.OpenStore;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -24,7 +25,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
 @EnumSource(OpenStore.Kind.class)
-class NotificationStoreTest {
+class NotificationServiceTest {
     @Parameter
     private OpenStore.Kind kind;
 
@@ -32,7 +33,7 @@ class NotificationStoreTest {
     private static final Filter ALL = new Filter(ANY, Set.of(), "", null, null);
 
     private OpenStore database;
-    private NotificationStore notifications;
+    private NotificationService notifications;
 
     @BeforeEach
     void sendThree(@TempDir Path folder) {
@@ -89,17 +90,17 @@ class NotificationStoreTest {
     @Test
     void readOnesAreCountedApart() {
         notifications.markRead(List.of(1L, 99L));
-        assertThat(notifications.count(ALL)).isEqualTo(new NotificationStore.Count(3, 2));
+        assertThat(notifications.count(ALL)).isEqualTo(new NotificationService.Count(3, 2));
 
         notifications.markAllRead();
-        assertThat(notifications.count(ALL)).isEqualTo(new NotificationStore.Count(3, 0));
+        assertThat(notifications.count(ALL)).isEqualTo(new NotificationService.Count(3, 0));
     }
 
     @Test
     void theOldestMakeRoom() {
         database.jdbc()
                 .sql("UPDATE notifications SET id = ? WHERE id = 3")
-                .param(NotificationStore.KEPT)
+                .param(NotificationService.KEPT)
                 .update();
 
         notifications.send(INFO, ANY, "One more");

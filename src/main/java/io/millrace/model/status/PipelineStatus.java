@@ -1,4 +1,4 @@
-package io.millrace.engine;
+package io.millrace.model.status;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;

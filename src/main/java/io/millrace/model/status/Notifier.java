@@ -1,4 +1,4 @@
-package io.millrace.store;
+package io.millrace.model.status;
 
 /** Keeps what users should hear of: errors, recoveries, rebuilds and warnings. */
 public interface Notifier {

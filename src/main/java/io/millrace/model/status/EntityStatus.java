@@ -1,6 +1,5 @@
-package io.millrace.engine;
+package io.millrace.model.status;
 
-import io.millrace.engine.route.RouteStatus;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
@@ -12,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** @param routes one for each of the entity's targets */
 public record EntityStatus(Entity entity, List<RouteStatus> routes) {
-    static List<EntityStatus> of(Pipeline pipeline, BiFunction<Entity, Route, RouteStatus> status) {
+    public static List<EntityStatus> of(Pipeline pipeline, BiFunction<Entity, Route, RouteStatus> status) {
         return pipeline.entities().stream()
                 .map(entity -> new EntityStatus(
                         entity,

@@ -1,4 +1,4 @@
-package io.millrace.redis.format;
+package io.millrace.model.pipeline;
 
 import java.util.Locale;
 

@@ -1,6 +1,8 @@
-package io.millrace.store;
+package io.millrace.service;
 
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.Notifier;
+import io.millrace.store.PipelineStore;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.springframework.dao.DataAccessException;

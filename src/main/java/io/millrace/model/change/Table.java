@@ -1,7 +1,5 @@
-package io.millrace.source;
+package io.millrace.model.change;
 
-import io.millrace.model.change.Column;
-import io.millrace.model.change.TableSchema;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

@@ -1,4 +1,4 @@
-package io.millrace.engine.route;
+package io.millrace.model.status;
 
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.problem.OngoingProblem;

@@ -1,4 +1,4 @@
-package io.millrace.service.orchestration;
+package io.millrace.model.status;
 
 import java.time.Instant;
 import java.util.List;
