@@ -20,10 +20,9 @@ public record Batch(
         Set<String> forgotten,
         Map<String, Progress> fallback) {
     /** The copy that an entity's commands here build on. */
-    public long copyId(String entityId) {
+    public long copyId(String partId) {
         return Objects.requireNonNull(
-                        progress.getOrDefault(entityId, fallback.get(entityId)),
-                        "An entity with commands has a fallback")
+                        progress.getOrDefault(partId, fallback.get(partId)), "An entity with commands has a fallback")
                 .copyId();
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.redis;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Position;
 import java.util.HashMap;
 import java.util.Map;
@@ -10,18 +11,23 @@ import java.util.Map;
  * @param epoch rises with each session, which fences the sessions before it
  * @param sequence rises with each batch
  * @param home which Redis this speaks for, and whether the true checkpoint is there or in the store; only a target reads it
- * @param entities by id; an entity that the target has nothing of is absent
+ * @param parts by id; a part that the target has nothing of is absent
  */
-public record Checkpoint(long epoch, long sequence, String home, Position live, Map<String, Progress> entities) {
+public record Checkpoint(
+        long epoch,
+        long sequence,
+        String home,
+        Position live,
+        @JsonProperty("entities") Map<String, Progress> parts) {
     public Checkpoint {
-        entities = Map.copyOf(entities);
+        parts = Map.copyOf(parts);
     }
 
     /** The checkpoint once Redis has that batch. */
     public Checkpoint after(Batch batch) {
-        Map<String, Progress> next = entities;
+        Map<String, Progress> next = parts;
         if (!batch.progress().isEmpty() || !batch.forgotten().isEmpty()) {
-            next = new HashMap<>(entities);
+            next = new HashMap<>(parts);
             next.putAll(batch.progress());
             next.keySet().removeAll(batch.forgotten());
         }

@@ -25,7 +25,7 @@ public final class CommandBuffer {
     private final Map<Long, List<byte[]>> repeats = new HashMap<>();
     private final Set<Stage> present = EnumSet.of(Stage.ROW);
     private int[] starts = new int[16];
-    private String[] entityIds = new String[16];
+    private String[] partIds = new String[16];
     private Stage[] stages = {};
     private Turn[] turns = {};
     private Turn turn = new Turn(Position.START, 0);
@@ -45,8 +45,8 @@ public final class CommandBuffer {
     }
 
     /** As {@link #begin(String)}, which starts one of the stage {@code ROW}. */
-    public Bytes begin(String entityId, Stage stage) {
-        begin(entityId);
+    public Bytes begin(String partId, Stage stage) {
+        begin(partId);
         if (stages.length < count) {
             stages = Arrays.copyOf(stages, starts.length);
         }
@@ -89,13 +89,13 @@ public final class CommandBuffer {
     }
 
     /** Starts a command; the caller appends it to the returned buffer. */
-    public Bytes begin(String entityId) {
+    public Bytes begin(String partId) {
         if (count == starts.length) {
             starts = Arrays.copyOf(starts, 4 * count);
-            entityIds = Arrays.copyOf(entityIds, 4 * count);
+            partIds = Arrays.copyOf(partIds, 4 * count);
         }
         starts[count] = wire.size();
-        entityIds[count++] = entityId;
+        partIds[count++] = partId;
         return wire;
     }
 
@@ -107,8 +107,8 @@ public final class CommandBuffer {
         return wire.size();
     }
 
-    public String entityId(int command) {
-        return entityIds[command];
+    public String partId(int command) {
+        return partIds[command];
     }
 
     /** The commands from one up to another, not copied. */

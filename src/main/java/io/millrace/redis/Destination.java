@@ -21,20 +21,20 @@ import java.util.stream.Stream;
 /**
  * All that a target needs to know of one part of an entity, but for its columns.
  *
- * @param entityId the part's id in the checkpoint
+ * @param partId the part's id in the checkpoint
  * @param naming without variables
  * @param settings the entity's over the agent's, without variables
  * @param outputs all of one role, without variables; empty for the default hash and for a stream
  */
 public record Destination(
-        String entityId, String entityName, AgentKind kind, KeyNaming naming, Settings settings, List<Output> outputs) {
+        String partId, String entityName, AgentKind kind, KeyNaming naming, Settings settings, List<Output> outputs) {
 
     public Destination {
         outputs = List.copyOf(outputs);
     }
 
-    public Destination(String entityId, String entityName, AgentKind kind, KeyNaming naming, Settings settings) {
-        this(entityId, entityName, kind, naming, settings, List.of());
+    public Destination(String partId, String entityName, AgentKind kind, KeyNaming naming, Settings settings) {
+        this(partId, entityName, kind, naming, settings, List.of());
     }
 
     /** The route as if it had no outputs. */
@@ -57,7 +57,7 @@ public record Destination(
                 .collect(Collectors.groupingBy(Role::of, TreeMap::new, Collectors.toList()));
         return byRole.entrySet().stream()
                 .map(part -> new Destination(
-                        entityId + part.getKey().suffix, entityName, kind, naming, settings, part.getValue()))
+                        partId + part.getKey().suffix, entityName, kind, naming, settings, part.getValue()))
                 .toList();
     }
 

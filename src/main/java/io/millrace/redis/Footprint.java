@@ -1,5 +1,6 @@
 package io.millrace.redis;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.KeyNaming;
@@ -18,7 +19,7 @@ import java.util.stream.Stream;
 /**
  * What a part of an entity may have left in Redis under one mapping: enough to find it again after the mapping changed.
  *
- * @param entityId whose {@link RowNotes} belong to it
+ * @param partId whose {@link RowNotes} belong to it
  * @param keys the key columns, each under its name in Redis
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
@@ -26,7 +27,7 @@ import java.util.stream.Stream;
  * @param named the other fields that the outputs name, and those that have taken a key column's name
  */
 public record Footprint(
-        String entityId,
+        @JsonProperty("entityId") String partId,
         KeyNaming naming,
         List<Column> keys,
         List<String> fields,
@@ -38,7 +39,7 @@ public record Footprint(
     /** Throws if an output names a column that the shape lacks. */
     public static Footprint of(Destination destination, RowShape shape) {
         return new Footprint(
-                destination.entityId(),
+                destination.partId(),
                 destination.naming(),
                 columns(shape.keys().stream()),
                 shape.fields().stream().map(RowShape.Field::name).toList(),
@@ -77,7 +78,7 @@ public record Footprint(
     /** What a mapping that nobody remembers may have left on these keys. */
     public Footprint withUnknownFields() {
         return new Footprint(
-                entityId, naming, keys, List.of(StaleFields.ANY_FIELD), binaryEncoding, expires, outputs, named);
+                partId, naming, keys, List.of(StaleFields.ANY_FIELD), binaryEncoding, expires, outputs, named);
     }
 
     public boolean hasUnknownFields() {
@@ -111,7 +112,7 @@ public record Footprint(
                 .toList();
         return kept.isEmpty()
                 ? Optional.empty()
-                : Optional.of(new Footprint(entityId, naming, keys, fields, binaryEncoding, expires, kept, named));
+                : Optional.of(new Footprint(partId, naming, keys, fields, binaryEncoding, expires, kept, named));
     }
 
     private List<Trace> traces() {

@@ -16,21 +16,21 @@ public final class RowNotes {
 
     private static final byte[] HSET = Resp.words("HSET");
 
-    private final String entityId;
+    private final String partId;
     private final String hash;
     private final byte[] opening;
     private final byte[] topic;
     private final @Nullable NoteCipher cipher;
 
     /** @param topic tells one kind of note from the others, and names the version of its format; without a colon */
-    public RowNotes(String hash, String entityId, String topic) {
-        this(hash, entityId, topic, null);
+    public RowNotes(String hash, String partId, String topic) {
+        this(hash, partId, topic, null);
     }
 
     /** @param cipher hides the ids and the values; null to store them as they are */
-    public RowNotes(String hash, String entityId, String topic, @Nullable NoteCipher cipher) {
+    public RowNotes(String hash, String partId, String topic, @Nullable NoteCipher cipher) {
         this.cipher = cipher;
-        this.entityId = entityId;
+        this.partId = partId;
         this.hash = hash;
         this.opening = Resp.words(hash);
         this.topic = (topic + ":").getBytes(UTF_8);
@@ -51,7 +51,7 @@ public final class RowNotes {
     public void set(byte[] id, byte[] note, CommandBuffer out) {
         byte[] value = cipher == null ? note : cipher.seal(note);
         byte[] field = field(id);
-        Bytes wire = Resp.array(out.begin(entityId, CommandBuffer.Stage.NOTE), 4)
+        Bytes wire = Resp.array(out.begin(partId, CommandBuffer.Stage.NOTE), 4)
                 .append(HSET)
                 .append(opening);
         Resp.bulk(wire, field);
@@ -61,13 +61,13 @@ public final class RowNotes {
 
     public void remove(byte[] id, CommandBuffer out) {
         Place place = place(id);
-        place.remove(out.begin(entityId, CommandBuffer.Stage.NOTE));
+        place.remove(out.begin(partId, CommandBuffer.Stage.NOTE));
         out.recall().learn(hash, place.member(), new byte[0]);
     }
 
     /** Removes the whole hash, with the notes of every topic. The batch must not also read any. */
     public void clear(CommandBuffer out) {
-        Resp.array(out.begin(entityId, CommandBuffer.Stage.NOTE), 2)
+        Resp.array(out.begin(partId, CommandBuffer.Stage.NOTE), 2)
                 .append(Resp.words("UNLINK"))
                 .append(opening);
     }

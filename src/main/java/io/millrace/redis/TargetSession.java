@@ -43,7 +43,7 @@ public interface TargetSession extends AutoCloseable {
      *
      * @param sealed whether they hold columns that Redis must not show
      */
-    RowNotes notes(String entityId, String topic, boolean sealed);
+    RowNotes notes(String partId, String topic, boolean sealed);
 
     /** After {@link #await}: reads all the notes that are wanted, in one round trip, or two where notes lead to others. */
     void recall(NoteCache recall);

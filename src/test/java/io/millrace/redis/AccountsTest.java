@@ -91,7 +91,7 @@ class AccountsTest {
         Destination table = hashes("Order Items*", "ttlSeconds=60", "nullValue=OMIT");
         String user = SERVER.createUser("+select");
         try (Sender sender = new Sender(keyspace.credentials(user), table, stream("t"))) {
-            assertThat(sender.session.obstacles()).containsOnlyKeys(table.entityId());
+            assertThat(sender.session.obstacles()).containsOnlyKeys(table.partId());
             sender.session.check();
             SERVER.call(sender.session.account().advice().split("`", 3)[1]);
             assertThat(problemOf(sender.session::check).message()).contains("gained");
@@ -155,7 +155,7 @@ class AccountsTest {
             assertThat(sender.session.account().exactlyOnce()).isTrue();
             RefusedException refusal =
                     catchThrowableOfType(RefusedException.class, () -> sender.write(insert(1, "a", 0)));
-            assertThat(refusal.byEntity()).containsOnlyKeys("forbidden");
+            assertThat(refusal.byPart()).containsOnlyKeys("forbidden");
             assertThat(refusal.problem().remedy()).contains("~s:forbidden");
 
             assertThat(sender.reopen("forbidden").checkpoint().live()).isEqualTo(Position.START);
@@ -222,7 +222,7 @@ class AccountsTest {
                 assertThat(same.session.found()).isEqualTo(Found.INTACT);
                 assertThat(same.reached("t")).isEqualTo(1);
                 assertThat(moved.session.found()).isEqualTo(Found.LOST);
-                assertThat(moved.session.checkpoint().entities()).isEmpty();
+                assertThat(moved.session.checkpoint().parts()).isEmpty();
             }
         }
     }
@@ -236,7 +236,7 @@ class AccountsTest {
             assertThat(redis.keys("*")).containsOnly("t:1");
             try (Sender moved = new Sender(another.credentials(), sender.session.checkpoint(), table)) {
                 assertThat(moved.session.found()).isEqualTo(Found.LOST);
-                assertThat(moved.session.checkpoint().entities()).isEmpty();
+                assertThat(moved.session.checkpoint().parts()).isEmpty();
             }
         }
     }

@@ -35,7 +35,7 @@ class ClusterFailoverTest {
             RedisServer promoted = cluster.crashAndFailOver(primaries.get(1));
             assertThat(keys(cluster, "{b}*")).isEmpty();
             assertThat(sender.reopen().found()).isEqualTo(Found.LOST);
-            assertThat(sender.session.checkpoint().entities()).isEmpty();
+            assertThat(sender.session.checkpoint().parts()).isEmpty();
 
             // The replica has them.
             sender.write(inserts(1, 10));

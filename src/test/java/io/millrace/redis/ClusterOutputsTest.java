@@ -100,7 +100,7 @@ class ClusterOutputsTest {
             CLUSTER.commands().restore(Sender.CHECKPOINT, 0, earlier);
 
             assertThat(sender.reopen().found()).isEqualTo(TargetSession.Found.BEHIND);
-            assertThat(sender.session.checkpoint().entities()).containsOnlyKeys("plain");
+            assertThat(sender.session.checkpoint().parts()).containsOnlyKeys("plain");
         }
     }
 

@@ -58,7 +58,7 @@ class ClusterTest {
             sender.write(Set.of(), (encoder, out) -> orphans.forEach(key -> encoder.remove(key, out)));
             assertThat(CLUSTER.hashes("t:")).containsOnlyKeys("t:9");
 
-            assertThat(sender.open(null, Set.of()).checkpoint().entities()).containsEntry("t", Sender.FOLLOWING);
+            assertThat(sender.open(null, Set.of()).checkpoint().parts()).containsEntry("t", Sender.FOLLOWING);
             sender.target.dropCheckpoint();
             assertThat(CLUSTER.commands().keys("*")).containsExactly("t:9");
         }
@@ -171,7 +171,7 @@ class ClusterTest {
                 primary.commands().flushall();
                 assertThat(problemOf(sender.session::check).code()).isEqualTo(Code.TARGET_LOST_DATA);
                 assertThat(sender.reopen().found()).isEqualTo(Found.LOST);
-                assertThat(sender.session.checkpoint().entities()).isEmpty();
+                assertThat(sender.session.checkpoint().parts()).isEmpty();
             }
         }
     }
@@ -188,7 +188,7 @@ class ClusterTest {
                 assertThat(problemOf(sender.session::check).code()).isEqualTo(Code.TARGET_LOST_DATA);
                 assertThat(sender.reopen().found()).isEqualTo(Found.BEHIND);
                 for (Destination stream : streams) {
-                    assertThat(sender.reached(stream.entityId()))
+                    assertThat(sender.reached(stream.partId()))
                             .isEqualTo(CLUSTER.commands().exists(stream.streamKey()) == 1 ? step : -1);
                 }
             }

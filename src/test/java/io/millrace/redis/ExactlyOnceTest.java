@@ -61,7 +61,7 @@ class ExactlyOnceTest {
             Checkpoint written = sender.session.checkpoint();
 
             Checkpoint read = sender.open(null, Set.of()).checkpoint();
-            assertThat(read.entities()).isEqualTo(written.entities()).containsOnlyKeys("a b", "b", "c");
+            assertThat(read.parts()).isEqualTo(written.parts()).containsOnlyKeys("a b", "b", "c");
             assertThat(read.live()).isEqualTo(Samples.at(2));
             assertThat(read.epoch()).isGreaterThan(written.epoch());
             assertThat(redis.keys("*")).containsExactly(CHECKPOINT);
@@ -153,7 +153,7 @@ class ExactlyOnceTest {
                 sender.send(inserts(2, 5000));
                 sender.write(insert(5001, "behind the failure", 0));
             });
-            assertThat(refusal.byEntity()).containsOnlyKeys("t");
+            assertThat(refusal.byPart()).containsOnlyKeys("t");
             assertThat(refusal.problem().code()).isEqualTo(Code.TARGET_WRONG_TYPE);
             assertThat(refusal.problem().message()).contains("'t:2'");
 
@@ -204,7 +204,7 @@ class ExactlyOnceTest {
             sender.write(insert(1, "a", 0));
             sender.session.check();
 
-            assertThat(sender.open(lagging, Set.of()).checkpoint().entities()).containsEntry("t", Sender.FOLLOWING);
+            assertThat(sender.open(lagging, Set.of()).checkpoint().parts()).containsEntry("t", Sender.FOLLOWING);
         }
     }
 
@@ -219,7 +219,7 @@ class ExactlyOnceTest {
 
             assertThat(sender.open(remembered, Set.of()).found()).isEqualTo(Found.LOST);
             assertThat(sender.open(remembered, Set.of()).found()).isEqualTo(Found.LOST);
-            assertThat(sender.session.checkpoint().entities()).isEmpty();
+            assertThat(sender.session.checkpoint().parts()).isEmpty();
 
             sender.write(insert(1, "a", 0));
             assertThat(sender.open(remembered, Set.of()).found()).isEqualTo(Found.INTACT);

@@ -133,17 +133,17 @@ final class Sender implements AutoCloseable {
         for (Destination destination : to) {
             int before = commands.count();
             encoding.accept(session.encoder(destination, shape, new StaleFields(staleFields, false)), commands);
-            progress.put(destination.entityId(), FOLLOWING);
+            progress.put(destination.partId(), FOLLOWING);
             if (commands.count() > before) {
-                fallback.put(destination.entityId(), parkedAt(step));
+                fallback.put(destination.partId(), parkedAt(step));
             }
         }
         session.send(new Batch(commands, Samples.at(++step), progress, Set.of(), fallback));
     }
 
     /** Up to which step the checkpoint says that Redis has that entity's changes; -1 if it has nothing. */
-    long reached(String entityId) {
-        Progress progress = session.checkpoint().entities().get(entityId);
+    long reached(String partId) {
+        Progress progress = session.checkpoint().parts().get(partId);
         if (progress instanceof Progress.Parked parked) {
             return parked.at().commit();
         }

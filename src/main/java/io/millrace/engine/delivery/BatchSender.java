@@ -57,7 +57,7 @@ final class BatchSender implements AutoCloseable {
 
     /** Gives the route the progress that Redis has. */
     void load(RunningRoute route) {
-        track(route, session.checkpoint().entities().get(route.id()));
+        track(route, session.checkpoint().parts().get(route.id()));
     }
 
     void move(RunningRoute route, Progress progress) {
@@ -72,10 +72,10 @@ final class BatchSender implements AutoCloseable {
         }
     }
 
-    void forget(String entityId) {
-        followers.removeIf(route -> route.id().equals(entityId));
-        moved.remove(entityId);
-        forgotten.add(entityId);
+    void forget(String partId) {
+        followers.removeIf(route -> route.id().equals(partId));
+        moved.remove(partId);
+        forgotten.add(partId);
     }
 
     private void track(RunningRoute route, @Nullable Progress progress) {

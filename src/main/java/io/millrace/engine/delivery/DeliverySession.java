@@ -48,9 +48,9 @@ final class DeliverySession implements AutoCloseable {
 
     /** Takes up each route where Redis has it. */
     void begin() {
-        for (String entityId : sender.session().checkpoint().entities().keySet()) {
-            if (routes.find(entityId) == null) {
-                sender.forget(entityId);
+        for (String partId : sender.session().checkpoint().parts().keySet()) {
+            if (routes.find(partId) == null) {
+                sender.forget(partId);
             }
         }
         for (RunningRoute route : routes.all()) {
@@ -130,8 +130,8 @@ final class DeliverySession implements AutoCloseable {
     }
 
     private void noteLostStreams() {
-        sender.session().lostStreams().forEach((entityId, lost) -> {
-            RunningRoute route = routes.find(entityId);
+        sender.session().lostStreams().forEach((partId, lost) -> {
+            RunningRoute route = routes.find(partId);
             if (route != null && route.progress() != null && route.copyId() == lost.copyId()) {
                 route.outdate(
                         lost.copyId(),

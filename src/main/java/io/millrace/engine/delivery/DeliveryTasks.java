@@ -24,8 +24,8 @@ final class DeliveryTasks {
     }
 
     /** Returns once Redis has the commands. When it throws, {@code work} is not running and never will. */
-    void run(String entityId, Function<RunningRoute, CommandBuffer> work) {
-        Errand task = new Errand(entityId, work, new CompletableFuture<>());
+    void run(String partId, Function<RunningRoute, CommandBuffer> work) {
+        Errand task = new Errand(partId, work, new CompletableFuture<>());
         waiting.add(task);
         wake.run();
         CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS).execute(() -> {
@@ -48,7 +48,7 @@ final class DeliveryTasks {
         }
         try {
             sender.await();
-            serve(task, routes.find(task.entityId()), sender);
+            serve(task, routes.find(task.partId()), sender);
         } finally {
             task.done().completeExceptionally(unavailable());
         }
@@ -83,6 +83,5 @@ final class DeliveryTasks {
                 .exception();
     }
 
-    private record Errand(
-            String entityId, Function<RunningRoute, CommandBuffer> work, CompletableFuture<Boolean> done) {}
+    private record Errand(String partId, Function<RunningRoute, CommandBuffer> work, CompletableFuture<Boolean> done) {}
 }

@@ -178,7 +178,7 @@ public final class DeliveryWorker {
 
     private boolean hasLeftovers() {
         Checkpoint checkpoint = verified;
-        return checkpoint != null && !checkpoint.entities().isEmpty();
+        return checkpoint != null && !checkpoint.parts().isEmpty();
     }
 
     private void runSession() {
@@ -212,7 +212,7 @@ public final class DeliveryWorker {
         account = session.account();
         // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
         saveCheckpoint();
-        if (remembered != null && !remembered.entities().isEmpty() && session.found() != TargetSession.Found.INTACT) {
+        if (remembered != null && !remembered.parts().isEmpty() && session.found() != TargetSession.Found.INTACT) {
             losses.incrementAndGet();
             replayEnd = Position.later(replayEnd, remembered.live());
             alarm.tell(
@@ -277,7 +277,7 @@ public final class DeliveryWorker {
         }
         boolean news = false;
         for (TableWatch.Result result : results) {
-            RunningRoute route = routes.find(result.route().entityId());
+            RunningRoute route = routes.find(result.route().partId());
             if (route != null && result.route().targetId().equals(targetId) && !route.hasApproved(result)) {
                 TableVerdict.apply(result, route, parts);
                 news = true;
@@ -287,9 +287,9 @@ public final class DeliveryWorker {
     }
 
     private void refuse(RefusedException refusal) {
-        refused = refusal.byEntity().keySet();
-        refusal.byEntity().forEach((entityId, problem) -> {
-            RunningRoute route = routes.find(entityId);
+        refused = refusal.byPart().keySet();
+        refusal.byPart().forEach((partId, problem) -> {
+            RunningRoute route = routes.find(partId);
             if (route != null) {
                 route.fail(problem);
             }

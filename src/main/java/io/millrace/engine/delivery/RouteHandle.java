@@ -93,6 +93,6 @@ public final class RouteHandle {
     }
 
     private @Nullable Progress progress(@Nullable Checkpoint checkpoint) {
-        return checkpoint == null ? null : checkpoint.entities().get(routePart.id());
+        return checkpoint == null ? null : checkpoint.parts().get(routePart.id());
     }
 }

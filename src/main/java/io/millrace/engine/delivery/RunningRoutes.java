@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The routes of one target. The delivery thread changes them; any thread may look one up. */
 final class RunningRoutes {
     private final PipelineContext parts;
-    private volatile Map<String, RunningRoute> byEntity = Map.of();
+    private volatile Map<String, RunningRoute> byPart = Map.of();
     private Map<TableName, List<RunningRoute>> byTable = Map.of();
 
     RunningRoutes(PipelineContext parts) {
@@ -24,7 +24,7 @@ final class RunningRoutes {
 
     /** Returns the routes that are gone. */
     Collection<RunningRoute> assign(List<RoutePart> routeParts) {
-        Map<String, RunningRoute> gone = new HashMap<>(byEntity);
+        Map<String, RunningRoute> gone = new HashMap<>(byPart);
         Map<String, RunningRoute> next = new LinkedHashMap<>();
         byTable = new HashMap<>();
         for (RoutePart routePart : routeParts) {
@@ -39,17 +39,17 @@ final class RunningRoutes {
                 byTable.computeIfAbsent(read, table -> new ArrayList<>()).add(route);
             }
         }
-        byEntity = next;
+        byPart = next;
         return gone.values();
     }
 
     Collection<RunningRoute> all() {
-        return byEntity.values();
+        return byPart.values();
     }
 
     @Nullable
-    RunningRoute find(String entityId) {
-        return byEntity.get(entityId);
+    RunningRoute find(String partId) {
+        return byPart.get(partId);
     }
 
     List<RunningRoute> of(TableName table) {

@@ -18,8 +18,8 @@ public final class FinishedCopies {
     public FinishedCopies(SyncStateTable store, Pipeline pipeline) {
         this.pipeline = pipeline;
         this.entries = SingletonSupplier.of(() -> store.load(pipeline.id()).stream()
-                .collect(Collectors.toMap(
-                        entry -> new RoutePart.Key(entry.agentId(), entry.entityId()), entry -> entry)))::obtain;
+                .collect(Collectors.toMap(entry -> new RoutePart.Key(entry.agentId(), entry.partId()), entry -> entry)))
+                ::obtain;
     }
 
     /** Whether each of its targets has the copy that its intent asks for. An intent that asks for none needs none. */

@@ -126,7 +126,7 @@ public class RetiredKeys {
         Destination written = saved.isStream()
                 ? saved
                 : new Destination(
-                        saved.entityId(),
+                        saved.partId(),
                         saved.entityName(),
                         saved.kind(),
                         record.footprint().naming(),

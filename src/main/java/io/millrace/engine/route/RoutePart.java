@@ -1,5 +1,6 @@
 package io.millrace.engine.route;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.RowShape;
@@ -47,7 +48,7 @@ public record RoutePart(
 
     /** Its name in the checkpoint. */
     public String id() {
-        return destination.entityId();
+        return destination.partId();
     }
 
     public Key key() {
@@ -163,5 +164,6 @@ public record RoutePart(
                 && destination.settings().equals(other.destination.settings());
     }
 
-    public record Key(String targetId, String entityId) {}
+    public record Key(
+            String targetId, @JsonProperty("entityId") String partId) {}
 }

@@ -35,7 +35,7 @@ public final class SharedKeySpace {
                 .flatMap(pipeline -> pipeline.targets().stream())
                 .filter(target -> target.id().equals(route.targetId()))
                 .flatMap(target -> pipelines.stream().flatMap(pipeline -> spacesBeside(target, pipeline).stream()))
-                .filter(space -> !space.destination().entityId().equals(route.entityId()))
+                .filter(space -> !space.destination().partId().equals(route.partId()))
                 .map(space -> space.claims())
                 .toList();
     }

@@ -33,14 +33,14 @@ public final class SyncStateStore implements SourceMemory {
         this.lease = lease;
         this.pipelineId = pipelineId;
         for (SyncStateTable.Entry entry : store.load(pipelineId)) {
-            if (entry.agentId().equals(NONE) && entry.entityId().equals(TAKEOVER)) {
+            if (entry.agentId().equals(NONE) && entry.partId().equals(TAKEOVER)) {
                 inheritedSlot = entry.as(InheritedSlot.class);
             } else if (entry.agentId().equals(NONE)) {
                 sourceMemory = entry.as(String.class);
-            } else if (entry.entityId().equals(NONE)) {
+            } else if (entry.partId().equals(NONE)) {
                 checkpoints.put(entry.agentId(), entry.as(Checkpoint.class));
             } else {
-                records.put(new RoutePart.Key(entry.agentId(), entry.entityId()), entry.as(CopyRecord.class));
+                records.put(new RoutePart.Key(entry.agentId(), entry.partId()), entry.as(CopyRecord.class));
             }
         }
     }
@@ -84,7 +84,7 @@ public final class SyncStateStore implements SourceMemory {
 
     public synchronized void save(RoutePart.Key route, CopyRecord record) {
         if (!record.equals(records.get(route))) {
-            store.save(lease, pipelineId, route.targetId(), route.entityId(), record);
+            store.save(lease, pipelineId, route.targetId(), route.partId(), record);
             records.put(route, record);
         }
     }
@@ -126,13 +126,13 @@ public final class SyncStateStore implements SourceMemory {
         }
         Checkpoint checkpoint = checkpoints.get(route.targetId());
         return checkpoint == null
-                || !NextStep.isComplete(record, checkpoint.entities().get(route.entityId()));
+                || !NextStep.isComplete(record, checkpoint.parts().get(route.partId()));
     }
 
     /** Whether no route is copying, held, failing or catching up. */
     public boolean isLevel() {
         return checkpoints.values().stream()
-                .flatMap(checkpoint -> checkpoint.entities().values().stream())
+                .flatMap(checkpoint -> checkpoint.parts().values().stream())
                 .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
     }
 
@@ -141,7 +141,7 @@ public final class SyncStateStore implements SourceMemory {
         wanted = routes;
         for (RoutePart.Key route : List.copyOf(records.keySet())) {
             if (!routes.contains(route)) {
-                store.delete(lease, pipelineId, route.targetId(), route.entityId());
+                store.delete(lease, pipelineId, route.targetId(), route.partId());
                 records.remove(route);
             }
         }
@@ -155,7 +155,7 @@ public final class SyncStateStore implements SourceMemory {
 
     private Stream<Position> positions() {
         return checkpoints.values().stream()
-                .flatMap(checkpoint -> checkpoint.entities().values().stream()
+                .flatMap(checkpoint -> checkpoint.parts().values().stream()
                         .flatMap(progress -> progress.position(checkpoint.live()).stream()));
     }
 }

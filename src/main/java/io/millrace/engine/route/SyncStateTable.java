@@ -41,7 +41,7 @@ public class SyncStateTable {
     Optional<CopyRecord> record(String pipelineId, RoutePart.Key route) {
         return jdbc.sql("SELECT content FROM sync_state"
                         + " WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND format = ?")
-                .params(pipelineId, route.targetId(), route.entityId(), FORMAT)
+                .params(pipelineId, route.targetId(), route.partId(), FORMAT)
                 .query(String.class)
                 .optional()
                 .map(json -> JSON.readValue(json, CopyRecord.class));
@@ -57,24 +57,24 @@ public class SyncStateTable {
                 .list();
     }
 
-    void save(Lease lease, String pipelineId, String agentId, String entityId, Object content) {
+    void save(Lease lease, String pipelineId, String agentId, String partId, Object content) {
         lease.require();
         int saved = jdbc.sql("INSERT INTO sync_state (pipeline_id, agent_id, entity_id, format, content)"
                         + " SELECT ?, ?, ?, ?, ? WHERE " + lease.sqlCondition()
                         + " ON CONFLICT (pipeline_id, agent_id, entity_id)"
                         + " DO UPDATE SET format = excluded.format, content = excluded.content")
-                .params(pipelineId, agentId, entityId, FORMAT, JSON.writeValueAsString(content))
+                .params(pipelineId, agentId, partId, FORMAT, JSON.writeValueAsString(content))
                 .update();
         if (saved == 0) {
             throw Lease.lost().exception();
         }
     }
 
-    void delete(Lease lease, String pipelineId, String agentId, String entityId) {
+    void delete(Lease lease, String pipelineId, String agentId, String partId) {
         lease.require();
         jdbc.sql("DELETE FROM sync_state WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND "
                         + lease.sqlCondition())
-                .params(pipelineId, agentId, entityId)
+                .params(pipelineId, agentId, partId)
                 .update();
     }
 
@@ -88,7 +88,7 @@ public class SyncStateTable {
         }
     }
 
-    record Entry(String agentId, String entityId, String json) {
+    record Entry(String agentId, String partId, String json) {
         <T> T as(Class<T> type) {
             return JSON.readValue(json, type);
         }

@@ -111,7 +111,7 @@ public final class AccessCheck {
         for (Destination destination : destinations) {
             unmetSetting(destination)
                     .or(() -> foreignKey(destination))
-                    .ifPresent(problem -> obstacles.put(destination.entityId(), problem));
+                    .ifPresent(problem -> obstacles.put(destination.partId(), problem));
         }
         return obstacles;
     }

@@ -49,7 +49,7 @@ public final class AccountPermissions {
             KeyPattern keys = AclLine.keys(destination);
             String key = destination.appends() ? destination.streamKey() : keys.head() + absent + keys.tail();
             commandsOf(destination)
-                    .forEach(name -> probes.put(new Grant(name, destination.entityId()), harmless(name, key)));
+                    .forEach(name -> probes.put(new Grant(name, destination.partId()), harmless(name, key)));
         }
         probes.put(new Grant("SCAN", OWN), RedisCommand.of("SCAN", "never"));
         probes.put(new Grant("WAIT", OWN), RedisCommand.of("WAIT", "never", "0"));
@@ -96,7 +96,7 @@ public final class AccountPermissions {
     public boolean mayKeepCheckpoint() {
         return mayTransact()
                 && FOR_CHECKPOINT.stream().allMatch(name -> may(name, OWN))
-                && destinations.stream().map(Destination::entityId).allMatch(id -> may("TYPE", id) || !may("XADD", id));
+                && destinations.stream().map(Destination::partId).allMatch(id -> may("TYPE", id) || !may("XADD", id));
     }
 
     public boolean mayScan() {
@@ -106,24 +106,23 @@ public final class AccountPermissions {
     public boolean maySweep() {
         return destinations.stream()
                 .allMatch(destination -> destination.appends()
-                        || (mayScan()
-                                && (may("HMGET", destination.entityId()) || !may("HSET", destination.entityId()))));
+                        || (mayScan() && (may("HMGET", destination.partId()) || !may("HSET", destination.partId()))));
     }
 
     public boolean mayRemoveFields(Destination destination) {
-        return may("HDEL", destination.entityId());
+        return may("HDEL", destination.partId());
     }
 
     /** The commands that the entity cannot be written without, and the account lacks. */
     List<String> missingToWrite(Destination destination) {
         return (destination.appends() ? List.of("XADD") : List.of("HSET", "DEL"))
-                .stream().filter(name -> !may(name, destination.entityId())).toList();
+                .stream().filter(name -> !may(name, destination.partId())).toList();
     }
 
     /** The entity's settings that need a command which the account lacks, each with that command. */
     Map<String, String> missingForSettings(Destination destination) {
         Map<String, String> missing = new HashMap<>();
-        String id = destination.entityId();
+        String id = destination.partId();
         if (!may("EXPIRE", id)) {
             missing.put(Setting.TTL_SECONDS.name(), "EXPIRE");
         }
@@ -137,11 +136,11 @@ public final class AccountPermissions {
     }
 
     boolean lacksAckedTrimming(Destination destination) {
-        return may("XADD", destination.entityId()) && !may(ACKED, destination.entityId());
+        return may("XADD", destination.partId()) && !may(ACKED, destination.partId());
     }
 
-    private boolean may(String command, String entityId) {
-        return !denied.containsKey(new Grant(command, entityId));
+    private boolean may(String command, String partId) {
+        return !denied.containsKey(new Grant(command, partId));
     }
 
     private static List<String> commandsOf(Destination destination) {
@@ -166,7 +165,7 @@ public final class AccountPermissions {
         };
     }
 
-    private record Grant(String command, String entityId) {
+    private record Grant(String command, String partId) {
         boolean isDeniedBy(Reply reply) {
             // A server that does not know ACKED takes the word for the entry's id.
             return reply.isDenied() || (command.equals(ACKED) && reply.failedWith("ERR Invalid stream ID"));

@@ -61,12 +61,10 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         // A refusal that aborted its transaction says nothing about the batch that Redis has.
         boolean repliesSeen = remembered != null
                 && stored.stamp().equals(new CheckpointVersion(remembered.epoch(), remembered.sequence() + 1));
-        Map<String, Progress> entities = new HashMap<>(checkpoint.entities());
+        Map<String, Progress> entities = new HashMap<>(checkpoint.parts());
         for (UnconfirmedBatch doubt : stored.doubts()) {
-            if (doubt.stream().isEmpty()
-                    || (repliesSeen && refused.contains(doubt.entityId()))
-                    || !mayHold.test(doubt)) {
-                entities.put(doubt.entityId(), doubt.fallback());
+            if (doubt.stream().isEmpty() || (repliesSeen && refused.contains(doubt.partId())) || !mayHold.test(doubt)) {
+                entities.put(doubt.partId(), doubt.fallback());
             }
         }
         return new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), "", checkpoint.live(), entities);
@@ -102,7 +100,7 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
             found = sameRedis ? Found.INTACT : Found.LOST;
         }
         return new StoredCheckpoint(
-                new Checkpoint(epoch, base.sequence(), home, base.live(), base.entities()), List.of(), found, Map.of());
+                new Checkpoint(epoch, base.sequence(), home, base.live(), base.parts()), List.of(), found, Map.of());
     }
 
     /** Whether Redis took over from that checkpoint, and the caller died before it had saved the news. */

@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 public record RecoveredCheckpoint(@Nullable Checkpoint checkpoint, Found found) {
 
     /** As if Redis had lost those entities, which are then copied again. */
-    public RecoveredCheckpoint without(Set<String> entityIds) {
+    public RecoveredCheckpoint without(Set<String> partIds) {
         if (checkpoint == null
-                || Collections.disjoint(entityIds, checkpoint.entities().keySet())) {
+                || Collections.disjoint(partIds, checkpoint.parts().keySet())) {
             return this;
         }
-        Map<String, Progress> kept = new HashMap<>(checkpoint.entities());
-        kept.keySet().removeAll(entityIds);
+        Map<String, Progress> kept = new HashMap<>(checkpoint.parts());
+        kept.keySet().removeAll(partIds);
         return new RecoveredCheckpoint(
                 new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), checkpoint.home(), checkpoint.live(), kept),
                 Found.BEHIND);

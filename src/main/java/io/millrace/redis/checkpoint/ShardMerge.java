@@ -34,7 +34,7 @@ public record ShardMerge(
             least = lesser(least, part.checkpoint());
             found = worse(found, recovery.compare(part));
         }
-        return finds(least.live(), least.entities(), found);
+        return finds(least.live(), least.parts(), found);
     }
 
     /**
@@ -46,7 +46,7 @@ public record ShardMerge(
     public RecoveredCheckpoint ofStreams(Map<String, Integer> slots, Predicate<UnconfirmedBatch> mayHold) {
         Map<Integer, CheckpointVersion> listed = root == null ? Map.of() : root.parts();
         Map<String, Progress> entities =
-                new HashMap<>(root == null ? Map.of() : root.checkpoint().entities());
+                new HashMap<>(root == null ? Map.of() : root.checkpoint().parts());
         Found found = recovery.compare(root);
         for (Map.Entry<Integer, CheckpointVersion> expected : listed.entrySet()) {
             StoredCheckpoint part = parts.get(expected.getKey());
@@ -59,7 +59,7 @@ public record ShardMerge(
             CheckpointVersion expected = listed.getOrDefault(slot, CheckpointVersion.NONE);
             if (!part.stamp().equals(expected)) {
                 Checkpoint own = recovery.settle(part, mayHold);
-                own.entities().forEach((id, progress) -> {
+                own.parts().forEach((id, progress) -> {
                     // What a slot once knew of an entity whose stream is elsewhere by now is out of date.
                     if (slots.getOrDefault(id, slot).equals(slot)
                             || (root != null && root.stamp().isBefore(part.stamp()))) {
@@ -94,8 +94,8 @@ public record ShardMerge(
 
     private static Checkpoint lesser(Checkpoint one, Checkpoint other) {
         Map<String, Progress> entities = new HashMap<>();
-        one.entities().forEach((id, progress) -> {
-            Progress theirs = other.entities().get(id);
+        one.parts().forEach((id, progress) -> {
+            Progress theirs = other.parts().get(id);
             if (progress.equals(theirs)) {
                 entities.put(id, progress);
             } else if (theirs != null && theirs.copyId() == progress.copyId()) {

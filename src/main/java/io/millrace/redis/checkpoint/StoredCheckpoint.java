@@ -112,8 +112,8 @@ public record StoredCheckpoint(
         Difference difference = new Difference(set, removed);
         difference.add(
                 ENTITY,
-                previous == null ? Map.of() : previous.checkpoint.entities(),
-                checkpoint.entities(),
+                previous == null ? Map.of() : previous.checkpoint.parts(),
+                checkpoint.parts(),
                 StoredCheckpoint::format);
         difference.add(PART, previous == null ? Map.of() : previous.parts, parts, CheckpointVersion::toString);
         RedisCommand write = RedisCommand.of("HSET", key).with(set);
@@ -157,7 +157,7 @@ public record StoredCheckpoint(
     private static String format(List<UnconfirmedBatch> doubts) {
         StringJoiner lines = new StringJoiner("\n");
         for (UnconfirmedBatch doubt : doubts) {
-            lines.add(URLEncoder.encode(doubt.entityId(), UTF_8) + " " + URLEncoder.encode(doubt.stream(), UTF_8) + " "
+            lines.add(URLEncoder.encode(doubt.partId(), UTF_8) + " " + URLEncoder.encode(doubt.stream(), UTF_8) + " "
                     + doubt.lastEntry() + " " + format(doubt.fallback()));
         }
         return lines.toString();

@@ -10,7 +10,7 @@ import io.millrace.redis.format.InternalKeys;
  * @param stream the key that they append to; empty if they may be repeated
  * @param lastEntry a checksum of the last entry that they append
  */
-public record UnconfirmedBatch(String entityId, Progress fallback, String stream, long lastEntry) {
+public record UnconfirmedBatch(String partId, Progress fallback, String stream, long lastEntry) {
     public static final long NO_ENTRY = -1;
 
     /** In place of a stream, which cannot have this name: they push to lists, whose types were checked beforehand. */

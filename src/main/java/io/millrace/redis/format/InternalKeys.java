@@ -21,18 +21,18 @@ public record InternalKeys(String checkpoint) {
     }
 
     /** The notes on where each row's look-ups are. They are swept with the entity's keys. */
-    public String places(String entityId) {
-        return checkpoint + ":places:" + entityId;
+    public String places(String partId) {
+        return checkpoint + ":places:" + partId;
     }
 
     /** The rows that wait for a look-up which another row holds. They are swept with the entity's keys. */
-    public String clashes(String entityId) {
-        return checkpoint + ":clashes:" + entityId;
+    public String clashes(String partId) {
+        return checkpoint + ":clashes:" + partId;
     }
 
     /** The notes that no sweep touches. */
-    public String notes(String entityId) {
-        return checkpoint + ":notes:" + entityId;
+    public String notes(String partId) {
+        return checkpoint + ":notes:" + partId;
     }
 
     /** The notes on how far each entity's stream had grown. A cluster has one such hash in each stream's slot. */

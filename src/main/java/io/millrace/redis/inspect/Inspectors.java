@@ -52,7 +52,7 @@ public record Inspectors(
         actual.keySet().stream()
                 .filter(field -> !wanted.containsKey(field))
                 .forEach(field -> new Place(Place.Kind.FIELD, key, FieldMaps.bytes(field))
-                        .remove(out.begin(destination.entityId())));
+                        .remove(out.begin(destination.partId())));
     }
 
     static RedisCommand question(Structure structure, Place place) {

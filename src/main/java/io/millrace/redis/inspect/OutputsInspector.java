@@ -113,7 +113,7 @@ final class OutputsInspector implements Inspector {
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         // No row gives the notes on clashes, and a repair does not end a clash.
-        byte[] clashes = redis.own().clashes(redis.destination().entityId()).getBytes(UTF_8);
+        byte[] clashes = redis.own().clashes(redis.destination().partId()).getBytes(UTF_8);
         return redis.sweep(shape)
                 .run(keep.or(place -> Arrays.equals(Place.parse(place).key(), clashes)), found);
     }

@@ -16,7 +16,7 @@ final class DeadLetterWriter implements DeadLetters {
     /** With the cap on entries, this bounds the stream's memory. */
     private static final int MAX_ROW_BYTES = 16 * 1024;
 
-    private final String entityId;
+    private final String partId;
     private final byte[] opening;
     private final RowShape shape;
     private final KeyWriter keys;
@@ -25,7 +25,7 @@ final class DeadLetterWriter implements DeadLetters {
     DeadLetterWriter(Destination destination, RowShape shape, InternalKeys own) {
         Setting.BinaryEncoding binary = destination.settings().get(Setting.BINARY_ENCODING);
         String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
-        this.entityId = destination.entityId();
+        this.partId = destination.partId();
         this.opening = Resp.words(
                 "XADD",
                 stream.isEmpty() ? own.deadLetters() : stream,
@@ -45,7 +45,7 @@ final class DeadLetterWriter implements DeadLetters {
     public void add(Row row, String expression, String error, CommandBuffer out) {
         boolean hasKey = !shape.keys().isEmpty() && shape.keys().stream().allMatch(key -> row.hasValue(key.cell()));
         Bytes wire =
-                Resp.array(out.begin(entityId, CommandBuffer.Stage.ASIDE), 16).append(opening);
+                Resp.array(out.begin(partId, CommandBuffer.Stage.ASIDE), 16).append(opening);
         Resp.bulk(wire, hasKey ? keys.of(row) : new Bytes(0));
         int opened = Resp.open(wire.append(Resp.words("expression", expression, "error", error, "row")));
         if (columns.room(row) > MAX_ROW_BYTES) {

@@ -29,7 +29,7 @@ final class HashEncoder implements Encoder {
     /** Room for the headers of a row's commands. */
     private static final int HEADERS = 192;
 
-    private final String entityId;
+    private final String partId;
     private final RowShape shape;
     private final KeyWriter keys;
     private final ColumnFields fields;
@@ -50,7 +50,7 @@ final class HashEncoder implements Encoder {
         shape.fields().forEach(field -> stale.remove(field.name()));
         long ttlSeconds = settings.get(Setting.TTL_SECONDS);
 
-        this.entityId = destination.entityId();
+        this.partId = destination.partId();
         this.shape = shape;
         this.keys = new KeyWriter(destination.naming(), shape.keys(), binary);
         this.fields = new ColumnFields(shape.fields(), binary, forNull);
@@ -90,7 +90,7 @@ final class HashEncoder implements Encoder {
 
     @Override
     public void remove(byte[] place, CommandBuffer out) {
-        Place.parse(place).remove(out.begin(entityId));
+        Place.parse(place).remove(out.begin(partId));
     }
 
     @Override
@@ -139,7 +139,7 @@ final class HashEncoder implements Encoder {
     }
 
     private Bytes begin(byte[] command, Bytes key, int arguments, CommandBuffer out) {
-        Bytes wire = Resp.array(out.begin(entityId), 2 + arguments).append(command);
+        Bytes wire = Resp.array(out.begin(partId), 2 + arguments).append(command);
         Resp.bulk(wire, key);
         return wire;
     }

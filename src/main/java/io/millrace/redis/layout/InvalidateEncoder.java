@@ -67,7 +67,7 @@ final class InvalidateEncoder extends OutputsEncoder {
 
     private void unlink(byte[] name, long repeatAfterMillis, CommandBuffer out) {
         if (name.length > 0) {
-            Resp.bulk(Resp.array(out.begin(entityId), 2).append(UNLINK), name);
+            Resp.bulk(Resp.array(out.begin(partId), 2).append(UNLINK), name);
             if (repeatAfterMillis > 0) {
                 out.unlinkAgain(name, repeatAfterMillis);
             }

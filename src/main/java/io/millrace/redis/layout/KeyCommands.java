@@ -29,7 +29,7 @@ final class KeyCommands {
     private static final byte[] HDEL = Resp.words("HDEL");
     private static final byte[] LTRIM = Resp.words("LTRIM");
 
-    private final String entityId;
+    private final String partId;
     private final List<OutputWriter> outputs;
     private final ArgumentWriter keys;
     private final KeyExpiry lifetime;
@@ -45,7 +45,7 @@ final class KeyCommands {
             Destination destination, List<ParsedOutput> forms, KeyExpiry lifetime, StaleFields staleFields) {
         ParsedOutput first = forms.get(0);
         Output output = first.output();
-        this.entityId = destination.entityId();
+        this.partId = destination.partId();
         this.outputs = forms.stream()
                 .map(form -> OutputWriter.of(form, destination, staleFields))
                 .toList();
@@ -175,7 +175,7 @@ final class KeyCommands {
     }
 
     private Bytes begin(byte[] name, int arguments, CommandBuffer out) {
-        Bytes wire = Resp.array(out.begin(entityId, stage), 2 + arguments).append(name);
+        Bytes wire = Resp.array(out.begin(partId, stage), 2 + arguments).append(name);
         Resp.bulk(wire, key);
         return wire;
     }

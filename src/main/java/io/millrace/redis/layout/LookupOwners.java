@@ -28,14 +28,14 @@ final class LookupOwners {
     /** All rows that wait for a place are in one note, which each of their changes reads and may write again. */
     private static final int MOST_WAITING = 100;
 
-    private final String entityId;
+    private final String partId;
     private final RowNotes holders;
     private final RowNotes waiting;
 
-    LookupOwners(String entityId, InternalKeys own) {
-        this.entityId = entityId;
-        holders = new RowNotes(own.places(entityId), entityId, HOLDERS);
-        waiting = new RowNotes(own.clashes(entityId), entityId, KeyConflict.TOPIC);
+    LookupOwners(String partId, InternalKeys own) {
+        this.partId = partId;
+        holders = new RowNotes(own.places(partId), partId, HOLDERS);
+        waiting = new RowNotes(own.clashes(partId), partId, KeyConflict.TOPIC);
     }
 
     void want(Place place, NoteCache recall) {
@@ -71,11 +71,11 @@ final class LookupOwners {
         byte[] holder = holder(name, out);
         List<Waiter> queue = queueWithout(rowId, name, out);
         if (holder.length == 0 || Arrays.equals(holder, holderOf(rowId))) {
-            place.remove(out.begin(entityId, Stage.UNLINK));
+            place.remove(out.begin(partId, Stage.UNLINK));
             if (!queue.isEmpty()) {
                 Waiter next = queue.remove(0);
                 Resp.strings(next.commands)
-                        .forEach(command -> out.begin(entityId, Stage.LINK).append(command));
+                        .forEach(command -> out.begin(partId, Stage.LINK).append(command));
                 hold(place, next.rowId, out);
             } else if (holder.length > 0) {
                 holders.remove(name, out);

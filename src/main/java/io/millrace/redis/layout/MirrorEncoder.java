@@ -62,9 +62,9 @@ public final class MirrorEncoder extends OutputsEncoder {
         super(destination, shape);
         keys = KeyCommands.of(destination, shape, staleFields);
         hasNotes = destination.notesPlaces(shape);
-        notes = new RowNotes(own.places(entityId), entityId, PlaceNote.TOPIC);
+        notes = new RowNotes(own.places(partId), partId, PlaceNote.TOPIC);
         this.cipher = hasNotes && destination.hidesKey(shape) ? cipher : null;
-        claims = new LookupOwners(entityId, own);
+        claims = new LookupOwners(partId, own);
         claimedKinds = keys.stream()
                 .flatMap(key -> key.outputs().stream())
                 .filter(OutputWriter::claimed)
@@ -179,7 +179,7 @@ public final class MirrorEncoder extends OutputsEncoder {
                             .write(
                                     row,
                                     Resp.array(
-                                            words.begin(entityId),
+                                            words.begin(partId),
                                             output.arguments().count(row)));
                     expected.add(new Expected(
                             output.form(),
@@ -284,7 +284,7 @@ public final class MirrorEncoder extends OutputsEncoder {
             KeyCommands key = keys.get(i);
             for (OutputWriter output : key.outputs()) {
                 if (output.fixed() && (all || !key.has(output, row))) {
-                    key.place(output, row).remove(out.begin(entityId, key.removalStage()));
+                    key.place(output, row).remove(out.begin(partId, key.removalStage()));
                 }
             }
         }
@@ -305,7 +305,7 @@ public final class MirrorEncoder extends OutputsEncoder {
                 if (claimedKinds.contains(place.kind())) {
                     claims.release(place, id, out);
                 } else {
-                    place.remove(out.begin(entityId, Stage.UNLINK));
+                    place.remove(out.begin(partId, Stage.UNLINK));
                 }
             }
         }

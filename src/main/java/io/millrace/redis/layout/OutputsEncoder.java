@@ -14,12 +14,12 @@ import java.util.function.Consumer;
 /** What the encoders of outputs have in common. */
 abstract class OutputsEncoder implements Encoder {
 
-    final String entityId;
+    final String partId;
     final RowShape shape;
     private final KeyWriter documentKeys;
 
     OutputsEncoder(Destination destination, RowShape shape) {
-        this.entityId = destination.entityId();
+        this.partId = destination.partId();
         this.shape = shape;
         documentKeys = new KeyWriter(
                 destination.naming(), shape.keys(), destination.settings().get(Setting.BINARY_ENCODING));
@@ -32,7 +32,7 @@ abstract class OutputsEncoder implements Encoder {
 
     @Override
     public void remove(byte[] place, CommandBuffer out) {
-        Place.parse(place).remove(out.begin(entityId));
+        Place.parse(place).remove(out.begin(partId));
     }
 
     @Override

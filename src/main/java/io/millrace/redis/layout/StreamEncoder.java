@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One stream entry per change. */
 final class StreamEncoder implements Encoder {
-    private final String entityId;
+    private final String partId;
     private final String stream;
     private final Settings settings;
     private final RowShape shape;
@@ -36,7 +36,7 @@ final class StreamEncoder implements Encoder {
     private final LastEncoded<Long> opening;
 
     StreamEncoder(Destination destination, RowShape shape, Clock clock) {
-        this.entityId = destination.entityId();
+        this.partId = destination.partId();
         this.stream = destination.streamKey();
         this.settings = destination.settings();
         this.shape = shape;
@@ -124,7 +124,7 @@ final class StreamEncoder implements Encoder {
     }
 
     private void append(ChangeEntry entry, CommandBuffer out) {
-        Bytes wire = Resp.array(out.begin(entityId), openingWords + 2 * layout.fieldCount(entry));
+        Bytes wire = Resp.array(out.begin(partId), openingWords + 2 * layout.fieldCount(entry));
         layout.write(entry, wire.append(opening.of(trimsByAge ? entry.writtenMillis() / 1000 : 0)));
     }
 

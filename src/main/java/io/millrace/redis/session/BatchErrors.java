@@ -22,7 +22,7 @@ final class BatchErrors {
     private static final int MAX_KEY_SHOWN = 200;
 
     private final SessionContext context;
-    private final Map<String, Problem> byEntity = new LinkedHashMap<>();
+    private final Map<String, Problem> byPart = new LinkedHashMap<>();
     private @Nullable Problem general;
 
     BatchErrors(SessionContext context) {
@@ -41,11 +41,11 @@ final class BatchErrors {
         if (!(reply instanceof Reply.Failure failure)) {
             return;
         }
-        String entityId = commands.entityId(command);
+        String partId = commands.partId(command);
         if (!reply.isWrongType() && !reply.failedWith("ERR") && !reply.isDenied()) {
             own(link, reply);
-        } else if (!byEntity.containsKey(entityId)) {
-            byEntity.put(entityId, refusal(shown(commands.key(command)), commands.name(command), failure));
+        } else if (!byPart.containsKey(partId)) {
+            byPart.put(partId, refusal(shown(commands.key(command)), commands.name(command), failure));
         }
     }
 
@@ -74,8 +74,8 @@ final class BatchErrors {
 
     /** Refusals come first: the next session needs them to settle the batch. */
     void enforce() {
-        if (!byEntity.isEmpty()) {
-            throw new RefusedException(byEntity);
+        if (!byPart.isEmpty()) {
+            throw new RefusedException(byPart);
         }
         if (general != null) {
             throw general.exception();

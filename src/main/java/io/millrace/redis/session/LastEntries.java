@@ -29,11 +29,11 @@ final class LastEntries {
     private LastEntries() {}
 
     /** By entity id, for those of the entities that have entries among the commands. */
-    static Map<String, Long> checksums(CommandBuffer commands, Set<String> entityIds) {
+    static Map<String, Long> checksums(CommandBuffer commands, Set<String> partIds) {
         Map<String, Long> checksums = new HashMap<>();
-        for (int command = commands.count() - 1; command >= 0 && checksums.size() < entityIds.size(); command--) {
-            String id = commands.entityId(command);
-            if (entityIds.contains(id)
+        for (int command = commands.count() - 1; command >= 0 && checksums.size() < partIds.size(); command--) {
+            String id = commands.partId(command);
+            if (partIds.contains(id)
                     && !checksums.containsKey(id)
                     && commands.stage(command) != CommandBuffer.Stage.ASIDE) {
                 checksums.put(id, checksum(commands, command));

@@ -42,7 +42,7 @@ final class ListPushes {
         for (int command = 0; command < commands.count(); command++) {
             if (commands.stage(command) == CommandBuffer.Stage.PUSH) {
                 byList.computeIfAbsent(
-                                new EntityList(commands.entityId(command), commands.key(command)),
+                                new EntityList(commands.partId(command), commands.key(command)),
                                 list -> new ArrayList<>())
                         .add(command);
             }
@@ -59,7 +59,7 @@ final class ListPushes {
     private boolean push(EntityList list, List<Integer> pushes) {
         int slot = HashSlots.of(list.key);
         String marks = HashSlots.keyIn(slot, context.key() + ":lists");
-        String field = list.entityId + " " + new String(CommandBuffer.bytes(list.key), ISO_8859_1);
+        String field = list.partId + " " + new String(CommandBuffer.bytes(list.key), ISO_8859_1);
         RedisLink link = servers.owner(slot);
         List<Reply> read = link.call(new Request().add("WATCH", marks).add("HMGET", marks, field));
         if (servers.hasRedirect(read, link)) {
@@ -67,7 +67,7 @@ final class ListPushes {
         }
         read.forEach(link::expect);
         String mark = read.get(1).items().get(0).text();
-        long copyId = batch.copyId(list.entityId);
+        long copyId = batch.copyId(list.partId);
         Turn had = turnIn(mark, copyId);
         List<Integer> due = pushes.stream()
                 .filter(command -> had == null || commands.turn(command).isAfter(had))
@@ -106,5 +106,5 @@ final class ListPushes {
         return new Turn(Position.parse(words[2]), Long.parseLong(words[3]));
     }
 
-    private record EntityList(String entityId, ByteBuffer key) {}
+    private record EntityList(String partId, ByteBuffer key) {}
 }

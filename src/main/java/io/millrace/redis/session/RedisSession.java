@@ -116,8 +116,8 @@ final class RedisSession implements TargetSession {
     }
 
     @Override
-    public RowNotes notes(String entityId, String topic, boolean sealed) {
-        return new RowNotes(encoders.own().notes(entityId), entityId, topic, sealed ? encoders.cipher() : null);
+    public RowNotes notes(String partId, String topic, boolean sealed) {
+        return new RowNotes(encoders.own().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
     }
 
     @Override

@@ -43,9 +43,9 @@ record RowNoteStore(SessionContext context) {
     }
 
     /** Before the entities leave the checkpoint, so that a crash between the two leaves nothing behind. */
-    void drop(Collection<String> entityIds) {
+    void drop(Collection<String> partIds) {
         InternalKeys own = new InternalKeys(context.key());
-        unlink(entityIds.stream()
+        unlink(partIds.stream()
                 .flatMap(id -> Stream.of(own.places(id), own.clashes(id), own.notes(id)))
                 .map(key -> key.getBytes(UTF_8))
                 .toList());

@@ -39,15 +39,15 @@ record SessionContext(
                 ReplicaAcknowledgement.of(destinations),
                 destinations.stream()
                         .filter(Destination::isStream)
-                        .collect(Collectors.toMap(Destination::entityId, Destination::streamKey, (one, same) -> one)),
+                        .collect(Collectors.toMap(Destination::partId, Destination::streamKey, (one, same) -> one)),
                 destinations.stream()
                         .filter(Destination::hasList)
-                        .map(Destination::entityId)
+                        .map(Destination::partId)
                         .collect(Collectors.toSet()),
                 destinations.stream()
                         .filter(destination -> destination.role() == Destination.Role.MIRROR
                                 && !destination.outputs().isEmpty())
-                        .map(Destination::entityId)
+                        .map(Destination::partId)
                         .collect(Collectors.toSet()));
     }
 

@@ -69,12 +69,12 @@ final class StreamShards implements ClusterWriter.Shards {
                 continue;
             }
             Integer slot = Objects.requireNonNull(
-                    slots.get(commands.entityId(row)), "The entity is not among the session's destinations");
+                    slots.get(commands.partId(row)), "The entity is not among the session's destinations");
             rowsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(row);
         }
         Map<Integer, List<UnconfirmedBatch>> doubts = new HashMap<>();
         for (UnconfirmedBatch doubt : context.doubts(batch)) {
-            doubts.computeIfAbsent(slots.getOrDefault(doubt.entityId(), -1), key -> new ArrayList<>())
+            doubts.computeIfAbsent(slots.getOrDefault(doubt.partId(), -1), key -> new ArrayList<>())
                     .add(doubt);
         }
         List<Step> steps = new ArrayList<>();
@@ -99,7 +99,7 @@ final class StreamShards implements ClusterWriter.Shards {
     private Checkpoint share(int slot, Checkpoint whole) {
         Map<String, Progress> entities = new HashMap<>();
         for (String id : entitiesBySlot.getOrDefault(slot, List.of())) {
-            Progress progress = whole.entities().get(id);
+            Progress progress = whole.parts().get(id);
             if (progress != null) {
                 entities.put(id, progress);
             }

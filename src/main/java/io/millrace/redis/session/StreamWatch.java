@@ -39,7 +39,7 @@ final class StreamWatch {
     private final SessionContext context;
     private final ServerConnections servers;
     private final BatchWriter writer;
-    private final Map<String, Stream> byEntity = new HashMap<>();
+    private final Map<String, Stream> byPart = new HashMap<>();
     private final Map<String, Stream> byKey = new HashMap<>();
 
     /** Those that have got an entity's first entries since they were last looked at. */
@@ -51,7 +51,7 @@ final class StreamWatch {
         this.servers = context.servers();
         this.writer = writer;
         if (context.access().isExactlyOnce()) {
-            context.streams().forEach((id, key) -> byEntity.put(id, byKey.computeIfAbsent(key, Stream::new)));
+            context.streams().forEach((id, key) -> byPart.put(id, byKey.computeIfAbsent(key, Stream::new)));
             readNotes();
             look(List.copyOf(byKey.values()));
             adoptUnnoted();
@@ -60,10 +60,10 @@ final class StreamWatch {
 
     /** The entities whose first entries under their copy are in that batch. */
     Set<String> beginning(Batch batch) {
-        return byEntity.isEmpty()
+        return byPart.isEmpty()
                 ? Set.of()
                 : batch.fallback().keySet().stream()
-                        .filter(id -> byEntity.containsKey(id) && !streamOf(id).has(id, batch.copyId(id)))
+                        .filter(id -> byPart.containsKey(id) && !streamOf(id).has(id, batch.copyId(id)))
                         .collect(Collectors.toSet());
     }
 
@@ -72,10 +72,10 @@ final class StreamWatch {
      *
      * @return by entity id, the refusal of each whose key is of another type
      */
-    Map<String, Problem> begin(Set<String> entityIds) {
+    Map<String, Problem> begin(Set<String> partIds) {
         Set<Stream> foreign =
-                look(entityIds.stream().map(this::streamOf).distinct().toList());
-        return entityIds.stream()
+                look(partIds.stream().map(this::streamOf).distinct().toList());
+        return partIds.stream()
                 .filter(id -> foreign.contains(streamOf(id)))
                 .collect(Collectors.toMap(id -> id, id -> AccessCheck.foreignKey(streamOf(id).key, "stream")));
     }
@@ -84,17 +84,17 @@ final class StreamWatch {
     @SuppressWarnings("ReferenceEquality") // An encoder names its entity by one instance, and this runs for each entry.
     void count(Batch batch, Set<String> beginning) {
         CommandBuffer commands = batch.commands();
-        String entityId = "";
+        String partId = "";
         Stream stream = null;
-        for (int command = 0; command < commands.count() && !byEntity.isEmpty(); command++) {
+        for (int command = 0; command < commands.count() && !byPart.isEmpty(); command++) {
             if (commands.stage(command) == CommandBuffer.Stage.ASIDE) {
                 continue;
             }
-            if (commands.entityId(command) != entityId) {
-                entityId = commands.entityId(command);
-                stream = byEntity.get(entityId);
-                if (stream != null && beginning.contains(entityId)) {
-                    join(stream, entityId, batch.copyId(entityId));
+            if (commands.partId(command) != partId) {
+                partId = commands.partId(command);
+                stream = byPart.get(partId);
+                if (stream != null && beginning.contains(partId)) {
+                    join(stream, partId, batch.copyId(partId));
                 }
             }
             if (stream != null) {
@@ -153,14 +153,14 @@ final class StreamWatch {
         for (int i = 0; i < hashes.size(); i++) {
             List<Reply> pairs = stored.get(i).items();
             for (int at = 0; at < pairs.size(); at += 2) {
-                String entityId = pairs.get(at).text();
-                Stream stream = byEntity.get(entityId);
-                Progress progress = writer.checkpoint().entities().get(entityId);
+                String partId = pairs.get(at).text();
+                Stream stream = byPart.get(partId);
+                Progress progress = writer.checkpoint().parts().get(partId);
                 Note note = stream == null ? null : Note.parse(pairs.get(at + 1).text(), stream.key);
                 if (stream != null && note != null && progress != null && progress.copyId() == note.copyId) {
-                    stream.notes.put(entityId, note);
+                    stream.notes.put(partId, note);
                 } else {
-                    removals.add(RedisCommand.of("HDEL", hashes.get(i), entityId));
+                    removals.add(RedisCommand.of("HDEL", hashes.get(i), partId));
                 }
             }
         }
@@ -169,8 +169,8 @@ final class StreamWatch {
 
     /** An earlier release kept no notes, and a process may end just before it writes one. Such streams count from now. */
     private void adoptUnnoted() {
-        writer.checkpoint().entities().forEach((id, progress) -> {
-            Stream stream = byEntity.get(id);
+        writer.checkpoint().parts().forEach((id, progress) -> {
+            Stream stream = byPart.get(id);
             if (stream != null && stream.seen.added() > 0) {
                 join(stream, id, progress.copyId());
             }
@@ -178,9 +178,9 @@ final class StreamWatch {
         settle();
     }
 
-    private void join(Stream stream, String entityId, long copyId) {
-        if (!stream.has(entityId, copyId)) {
-            stream.notes.put(entityId, new Note(copyId, 0, StreamState.ABSENT.lastId(), false));
+    private void join(Stream stream, String partId, long copyId) {
+        if (!stream.has(partId, copyId)) {
+            stream.notes.put(partId, new Note(copyId, 0, StreamState.ABSENT.lastId(), false));
             unnoted.add(stream);
         }
     }
@@ -219,13 +219,13 @@ final class StreamWatch {
         }
         // What other writers add is not worth a write of the notes each second.
         boolean due = stream.sent > 0 || unnoted.contains(stream);
-        stream.notes.replaceAll((entityId, note) -> {
+        stream.notes.replaceAll((partId, note) -> {
             boolean lost = !intact || !now.continues(note.added, note.lastId, 0);
             if (note.lost || !(lost || due)) {
                 return note;
             }
             Note next = new Note(note.copyId, now.added(), now.lastId(), lost);
-            writes.add(RedisCommand.of("HSET", hashOf(stream), entityId, next.format(stream.key)));
+            writes.add(RedisCommand.of("HSET", hashOf(stream), partId, next.format(stream.key)));
             return next;
         });
         stream.seen = now;
@@ -237,8 +237,8 @@ final class StreamWatch {
         return servers.isCluster() ? HashSlots.keyIn(HashSlots.of(stream.key), hash) : hash;
     }
 
-    private Stream streamOf(String entityId) {
-        return Objects.requireNonNull(byEntity.get(entityId));
+    private Stream streamOf(String partId) {
+        return Objects.requireNonNull(byPart.get(partId));
     }
 
     private static final class Stream {
@@ -256,8 +256,8 @@ final class StreamWatch {
             this.key = key;
         }
 
-        boolean has(String entityId, long copyId) {
-            Note note = notes.get(entityId);
+        boolean has(String partId, long copyId) {
+            Note note = notes.get(partId);
             return note != null && note.copyId == copyId;
         }
     }

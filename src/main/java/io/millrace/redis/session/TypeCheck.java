@@ -30,15 +30,15 @@ record TypeCheck(SessionContext context) {
         Map<String, Problem> refusals = new LinkedHashMap<>();
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
-            String entityId = commands.entityId(command);
-            String type = context.withLists().contains(entityId) || commands.stage(command) == CommandBuffer.Stage.ASIDE
+            String partId = commands.partId(command);
+            String type = context.withLists().contains(partId) || commands.stage(command) == CommandBuffer.Stage.ASIDE
                     ? StructureCommands.keyType(commands.name(command))
                     : "";
             if (!type.isEmpty()) {
-                Wanted wanted = new Wanted(entityId, CommandBuffer.bytes(commands.key(command)), type);
+                Wanted wanted = new Wanted(partId, CommandBuffer.bytes(commands.key(command)), type);
                 Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);
                 if (earlier != null && !earlier.type.equals(type)) {
-                    refusals.putIfAbsent(entityId, wanted.problem());
+                    refusals.putIfAbsent(partId, wanted.problem());
                 }
             }
         }
@@ -53,13 +53,13 @@ record TypeCheck(SessionContext context) {
         for (int i = 0; i < asked.size(); i++) {
             Wanted wanted = asked.get(i);
             if (!List.of(wanted.type, "none", "").contains(types.get(i).text())) {
-                refusals.putIfAbsent(wanted.entityId, wanted.problem());
+                refusals.putIfAbsent(wanted.partId, wanted.problem());
             }
         }
         return refusals;
     }
 
-    private record Wanted(String entityId, byte[] key, String type) {
+    private record Wanted(String partId, byte[] key, String type) {
 
         Problem problem() {
             return AccessCheck.foreignKey(BatchErrors.shown(ByteBuffer.wrap(key)), type);

@@ -50,8 +50,8 @@ public record Sweep(ServerConnections servers, InternalKeys own, String username
             }
         }
         if (forms.stream().anyMatch(form -> form.structure() != Structure.ANY)) {
-            members.ofHash(own.places(footprint.entityId()));
-            members.ofHash(own.clashes(footprint.entityId()));
+            members.ofHash(own.places(footprint.partId()));
+            members.ofHash(own.clashes(footprint.partId()));
         }
         // Asked first: a migration that ends in between then shows in the slots.
         boolean migrating = servers.isMigrating();

@@ -53,7 +53,7 @@ final class KeyOverlaps {
             for (Destination part :
                     EntityValidator.destinations(writer.pipeline, writer.pipeline.entities(), writer.target)) {
                 if (part.isStream()) {
-                    String id = writer.pipeline.id() + "/" + writer.target.id() + "/" + part.entityId();
+                    String id = writer.pipeline.id() + "/" + writer.target.id() + "/" + part.partId();
                     Origin origin = new Origin(part.entityName(), part.streamKey());
                     Map<String, Pipeline> earlier = seen.computeIfAbsent(origin, first -> new LinkedHashMap<>());
                     earlier.forEach((otherId, one) -> namesakes.put(

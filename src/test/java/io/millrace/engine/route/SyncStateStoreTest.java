@@ -192,7 +192,7 @@ class SyncStateStoreTest {
     }
 
     private static Checkpoint checkpointWith(Progress progress) {
-        return new Checkpoint(1, 1, "redis here", at(50), Map.of(ROUTE.entityId(), progress));
+        return new Checkpoint(1, 1, "redis here", at(50), Map.of(ROUTE.partId(), progress));
     }
 
     private static Position at(long commit) {

@@ -51,7 +51,7 @@ class ShardMergeTest {
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
         assertThat(finds.checkpoint().live()).isEqualTo(at(90));
-        assertThat(finds.checkpoint().entities())
+        assertThat(finds.checkpoint().parts())
                 .isEqualTo(Map.of("same", FOLLOWING, "held", parked(90), "copied", new Progress.Copying(1, 3)));
     }
 
@@ -88,7 +88,7 @@ class ShardMergeTest {
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
         assertThat(finds.checkpoint().live()).isEqualTo(at(100));
-        assertThat(finds.checkpoint().entities())
+        assertThat(finds.checkpoint().parts())
                 .isEqualTo(Map.of("idle", FOLLOWING, "ahead", parked(101), "behind", parked(60)));
     }
 
@@ -103,7 +103,7 @@ class ShardMergeTest {
                 new ShardMerge(RECOVERY, root, Map.of(1, claimed)).ofStreams(Map.of("t", 1), key -> true);
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
-        assertThat(finds.checkpoint().entities()).isEmpty();
+        assertThat(finds.checkpoint().parts()).isEmpty();
     }
 
     private static StoredCheckpoint stored(long epoch, long sequence, Map<String, Progress> entities) {
