@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Wording;
 import io.millrace.security.Caller;
 import java.util.Collection;
 import java.util.List;
@@ -41,7 +42,7 @@ public final class ApiJson {
 
     private ApiJson() {}
 
-    public static JsonMapper mapper() {
+    public static JsonMapper mapper(Wording wording) {
         JsonFactory factory = JsonFactory.builder()
                 .streamReadConstraints(
                         StreamReadConstraints.builder().maxNestingDepth(DEEPEST).build())
@@ -57,6 +58,7 @@ public final class ApiJson {
                 .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
                 .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
                 .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
+                .addModule(ProblemJson.module(wording))
                 .addModule(new SimpleModule()
                         .addSerializer(Secret.class, new SecretWriter())
                         .addSerializer(String.class, new TextWriter())

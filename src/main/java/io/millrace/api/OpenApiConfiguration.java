@@ -41,7 +41,7 @@ class OpenApiConfiguration {
 
     @Bean
     OpenAPI openApi(BuildProperties build) {
-        SpringDocUtils.getConfig().replaceWithClass(Secret.class, String.class);
+        ProblemJson.describeIn(SpringDocUtils.getConfig().replaceWithClass(Secret.class, String.class));
         return new OpenAPI()
                 .info(new Info().title("Millrace").version(build.getVersion()).description(INTRODUCTION))
                 .components(new Components()

@@ -1,18 +1,32 @@
 package io.millrace.api;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import io.millrace.model.problem.Problem;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 
 /**
- * Every error's body: RFC 9457, with the cause again in {@code message}, where Core Hub's clients look for it.
+ * The body of every error response. It follows RFC 9457, and has the cause again in {@code message}, where Core Hub's
+ * clients look for it.
  *
  * @param detail the cause and the remedy together
+ * @param statements those that the remedy has, each to be sent as one command
  */
 record ProblemDocument(
-        String type, String title, int status, String detail, Problem.Code errorType, String message, String remedy) {
+        String type,
+        String title,
+        int status,
+        String detail,
+        Problem.Code errorType,
+        String message,
+        String remedy,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable String field,
+        @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> statements) {
+
     static ResponseEntity<ProblemDocument> answer(HttpStatus status, Problem problem) {
         return answer(status, problem, HttpHeaders.EMPTY);
     }
@@ -29,9 +43,11 @@ record ProblemDocument(
                 "about:blank",
                 status.getReasonPhrase(),
                 status.value(),
-                problem.toString(),
+                problem.describe(RestWording.INSTANCE),
                 problem.code(),
                 problem.message(),
-                problem.remedy());
+                problem.fix().describe(RestWording.INSTANCE),
+                problem.field(),
+                problem.fix().statements());
     }
 }

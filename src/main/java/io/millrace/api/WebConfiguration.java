@@ -11,7 +11,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 @Configuration(proxyBeanMethods = false)
 class WebConfiguration implements WebMvcConfigurer {
-    private final JsonMapper json = ApiJson.mapper();
+    private final JsonMapper json = ApiJson.mapper(RestWording.INSTANCE);
     private final BodyBudget bodies;
 
     WebConfiguration(BodyBudget bodies) {

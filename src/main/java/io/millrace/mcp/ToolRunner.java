@@ -4,6 +4,7 @@ import io.millrace.api.ApiJson;
 import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Wording;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
@@ -24,15 +25,17 @@ import tools.jackson.databind.json.JsonMapper;
 /** Runs a tool for a caller who may use it, and puts every refusal in words that an assistant can act on. */
 @Component
 final class ToolRunner {
+    private static final Wording WORDING = new McpWording();
+
     private final Map<String, Tool<?>> tools;
-    private final JsonMapper json;
+    private final JsonMapper json = ApiJson.mapper(WORDING);
     private final Audit audit;
 
-    ToolRunner(HealthTools health, SourceTools source, CommandTools commands, JsonMapper json, Audit audit) {
+    ToolRunner(HealthTools health, SourceTools source, CommandTools commands, Audit audit) {
         this.tools = Stream.of(health.all(), source.all(), commands.all())
                 .flatMap(List::stream)
                 .collect(Collectors.toUnmodifiableMap(Tool::name, tool -> tool));
-        this.json = json;
+
         this.audit = audit;
     }
 
@@ -73,7 +76,7 @@ final class ToolRunner {
 
     private static CallToolResult failure(Problem problem) {
         return CallToolResult.builder()
-                .addTextContent(Caller.readable(problem.toString()))
+                .addTextContent(Caller.readable(problem.describe(WORDING)))
                 .isError(true)
                 .build();
     }

@@ -14,4 +14,9 @@ public class ProblemException extends RuntimeException {
     public Problem problem() {
         return problem;
     }
+
+    /** The same failure, with {@linkplain Problem#at the field at fault}. */
+    public ProblemException at(String path) {
+        return new ProblemException(problem.at(path), getCause());
+    }
 }

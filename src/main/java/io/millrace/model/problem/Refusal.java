@@ -13,15 +13,27 @@ public final class Refusal {
     private Refusal() {}
 
     public static ProblemException invalid(String message, String remedy) {
-        return new Problem(Problem.Code.INVALID_INPUT, message, remedy).exception();
+        return invalid(message, Fix.of(remedy));
+    }
+
+    public static ProblemException invalid(String message, Fix fix) {
+        return new Problem(Problem.Code.INVALID_INPUT, message, fix).exception();
     }
 
     public static ProblemException notFound(String message, String remedy) {
-        return new Problem(Problem.Code.NOT_FOUND, message, remedy).exception();
+        return notFound(message, Fix.of(remedy));
+    }
+
+    public static ProblemException notFound(String message, Fix fix) {
+        return new Problem(Problem.Code.NOT_FOUND, message, fix).exception();
     }
 
     public static ProblemException conflict(String message, String remedy) {
-        return new Problem(Problem.Code.CONFLICT, message, remedy).exception();
+        return conflict(message, Fix.of(remedy));
+    }
+
+    public static ProblemException conflict(String message, Fix fix) {
+        return new Problem(Problem.Code.CONFLICT, message, fix).exception();
     }
 
     /** A user's text for a message, cut short where it is absurdly long. */
