@@ -1,8 +1,8 @@
 package io.millrace.source.postgres.log;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.connection.PeriodicTask;
 import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.sql.PeriodicTask;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;

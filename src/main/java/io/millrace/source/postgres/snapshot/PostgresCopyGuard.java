@@ -2,9 +2,9 @@ package io.millrace.source.postgres.snapshot;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.connection.PeriodicTask;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.sql.PeriodicTask;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;

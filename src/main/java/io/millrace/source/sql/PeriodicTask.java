@@ -1,4 +1,4 @@
-package io.millrace.source.postgres.connection;
+package io.millrace.source.sql;
 
 import io.millrace.model.problem.ProblemException;
 import io.millrace.util.PollSchedule;
