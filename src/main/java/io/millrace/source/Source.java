@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * {@link io.millrace.model.problem.ProblemException}, after which the call can be tried again.
  */
 public interface Source extends AutoCloseable {
+    /** Once {@link #fetch} has read so many bytes of rows, it reads no more. */
+    int FETCH_BYTES = 4 << 20;
+
     Catalog catalog();
 
     /** Connects and logs in, or throws. */

@@ -102,7 +102,7 @@ final class MysqlPreflight {
             }
         }
         if (flavor.mayLockTables()
-                && server.read(session -> session.query("SHOW GRANTS", List.of(), row -> row.getString(1))).stream()
+                && server.read(session -> session.query("SHOW GRANTS", row -> row.getString(1))).stream()
                         .noneMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"))) {
             warn(
                     "The account lacks LOCK TABLES, which a copy needs for a moment if commits never pause.",

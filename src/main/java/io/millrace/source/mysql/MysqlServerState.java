@@ -53,13 +53,13 @@ record MysqlServerState(
         Map<String, String> variables = new HashMap<>();
         session.query(
                 "SHOW GLOBAL VARIABLES WHERE Variable_name IN " + MysqlQuoting.placeholders(names.size()),
-                names,
-                row -> variables.put(row.getString(1), row.getString(2)));
+                row -> variables.put(row.getString(1), row.getString(2)),
+                names.toArray());
         List<String> loggedOnly = new ArrayList<>();
         List<String> ignored = new ArrayList<>();
         Optional<Problem> filterProblem = Optional.empty();
         try {
-            session.query(flavor.logStatusQuery(session), List.of(), row -> {
+            session.query(flavor.logStatusQuery(session), row -> {
                 loggedOnly.addAll(schemas(row.getString("Binlog_Do_DB")));
                 return ignored.addAll(schemas(row.getString("Binlog_Ignore_DB")));
             });

@@ -79,7 +79,8 @@ class CopyTest {
                 CompletableFuture<Void> alter = CompletableFuture.runAsync(() -> rig.sql("ALTER TABLE t ADD n int"));
                 Patience.await().until(alter::isDone);
                 assertThat(alter).isCompleted();
-                assertThatThrownBy(() -> copy.start(copy.table().schema())).hasMessageContaining("gave way");
+                assertThatThrownBy(() -> copy.start(copy.table().schema()))
+                        .hasMessageContaining("blocked a statement that changes the table");
             }
         }
     }

@@ -38,7 +38,7 @@ public final class EnumLabels {
                 isSet);
         try {
             return server
-                    .read(session -> session.query(query, List.of(), row -> {
+                    .read(session -> session.query(query, row -> {
                         String text = row.getString(2);
                         // A set lists its members in their order.
                         int earlier = Long.bitCount(row.getBigDecimal(1).longValue() & (number - 1));

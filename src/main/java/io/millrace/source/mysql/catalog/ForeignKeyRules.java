@@ -32,11 +32,11 @@ final class ForeignKeyRules {
                     "SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, DELETE_RULE, UPDATE_RULE"
                             + " FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA IN "
                             + MysqlQuoting.placeholders(schemas.size()),
-                    schemas,
                     row -> listed.put(
                             new Constraint(
                                     nameCase.fold(new TableName(row.getString(1), row.getString(2))), row.getString(3)),
-                            "ON DELETE " + row.getString(4) + " ON UPDATE " + row.getString(5)));
+                            "ON DELETE " + row.getString(4) + " ON UPDATE " + row.getString(5)),
+                    schemas.toArray());
         }
     }
 
@@ -56,7 +56,7 @@ final class ForeignKeyRules {
 
     private String definition(TableName table) {
         try {
-            return session.query("SHOW CREATE TABLE " + MysqlQuoting.table(table), List.of(), row -> row.getString(2))
+            return session.query("SHOW CREATE TABLE " + MysqlQuoting.table(table), row -> row.getString(2))
                     .get(0);
         } catch (MysqlException failure) {
             if (failure.problem().code() != Problem.Code.PERMISSION) {

@@ -19,7 +19,6 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
         return server.read(session -> session.query(
                 "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME NOT IN"
                         + " ('information_schema', 'performance_schema', 'mysql', 'sys') ORDER BY 1",
-                List.of(),
                 row -> row.getString(1)));
     }
 
@@ -27,8 +26,8 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
     public List<TableName> tables(String schema) {
         return server.read(session -> session.query(
                 "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? ORDER BY 2",
-                List.of(schema),
-                row -> new TableName(row.getString(1), row.getString(2))));
+                row -> new TableName(row.getString(1), row.getString(2)),
+                schema));
     }
 
     @Override

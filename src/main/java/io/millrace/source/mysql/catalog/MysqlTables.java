@@ -9,6 +9,7 @@ import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.connection.NameCase;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.sql.SqlSession;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -81,7 +82,7 @@ public final class MysqlTables {
      * @param rest the query after its first two columns, with {@code %s} for the condition
      */
     public static <T> Map<TableName, List<T>> select(
-            MysqlSession session, Collection<TableName> tables, String rest, MysqlSession.RowReader<T> reader) {
+            MysqlSession session, Collection<TableName> tables, String rest, SqlSession.RowReader<T> reader) {
         Map<TableName, List<T>> rows = new HashMap<>();
         if (tables.isEmpty()) {
             return rows;
@@ -94,12 +95,12 @@ public final class MysqlTables {
         Map<TableName, List<T>> byFoldedName = new HashMap<>();
         session.query(
                 "SELECT TABLE_SCHEMA, TABLE_NAME, " + rest.replace("%s", condition),
-                Stream.concat(schemas.stream(), names.stream()).toList(),
                 row -> byFoldedName
                         .computeIfAbsent(
                                 nameCase.fold(new TableName(row.getString(1), row.getString(2))),
                                 table -> new ArrayList<>())
-                        .add(reader.read(row)));
+                        .add(reader.read(row)),
+                Stream.concat(schemas.stream(), names.stream()).toArray());
         for (TableName table : tables) {
             List<T> found = byFoldedName.get(nameCase.fold(table));
             if (found != null) {

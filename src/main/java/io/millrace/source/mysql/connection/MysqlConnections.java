@@ -5,11 +5,10 @@ import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Setting.OptionalTls;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.sql.SessionPool;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Properties;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -29,7 +28,8 @@ public final class MysqlConnections implements AutoCloseable {
     private final MysqlErrors failures;
     private final Consumer<MysqlSession> greeting;
     private final MysqlSocket.Bundle wires = new MysqlSocket.Bundle();
-    private final BlockingQueue<MysqlSession> idle = new ArrayBlockingQueue<>(IDLE_SESSIONS);
+    private final SessionPool<MysqlSession> pool = new SessionPool<>(
+            IDLE_SESSIONS, this::connect, failure -> failure.problem().code() == Problem.Code.UNREACHABLE);
 
     /** @param greeting run on each new session */
     public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> greeting) {
@@ -107,26 +107,14 @@ public final class MysqlConnections implements AutoCloseable {
         }
     }
 
-    /** The work may run twice, since a kept session may have died meanwhile. */
+    /** Runs short queries. They may run twice, since an idle session may have died. */
     public <T> T read(Function<MysqlSession, T> work) {
-        MysqlSession kept = idle.poll();
-        if (kept != null) {
-            try {
-                return run(kept, work);
-            } catch (MysqlException failure) {
-                if (failure.problem().code() != Problem.Code.UNREACHABLE) {
-                    throw failure;
-                }
-            }
-        }
-        return run(connect(), work);
+        return pool.use(work);
     }
 
     /** After a failover, the kept ones may still lead to the old server. */
     public void dropIdleSessions() {
-        for (MysqlSession session = idle.poll(); session != null; session = idle.poll()) {
-            session.quit();
-        }
+        pool.closeIdle();
     }
 
     @Override
@@ -135,21 +123,6 @@ public final class MysqlConnections implements AutoCloseable {
             dropIdleSessions();
         } finally {
             wires.close();
-        }
-    }
-
-    private <T> T run(MysqlSession session, Function<MysqlSession, T> work) {
-        boolean worked = false;
-        try {
-            T result = work.apply(session);
-            worked = true;
-            return result;
-        } finally {
-            if (!worked) {
-                session.close();
-            } else if (!idle.offer(session)) {
-                session.quit();
-            }
         }
     }
 

@@ -83,7 +83,7 @@ public final class MariadbFlavor implements Flavor {
 
     @Override
     public boolean isReplica(MysqlSession session) {
-        return session.query("SHOW GLOBAL STATUS LIKE 'Slaves\\_running'", List.of(), row -> row.getLong(2)).stream()
+        return session.query("SHOW GLOBAL STATUS LIKE 'Slaves\\_running'", row -> row.getLong(2)).stream()
                 .anyMatch(running -> running > 0);
     }
 
@@ -146,9 +146,7 @@ public final class MariadbFlavor implements Flavor {
     public Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table) {
         reader.execute(MysqlQuoting.CONSISTENT_READ);
         Map<String, String> status = new HashMap<>();
-        reader.query(
-                "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'",
-                List.of(), row -> status.put(row.getString(1), row.getString(2)));
+        reader.query("SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'", row -> status.put(row.getString(1), row.getString(2)));
         String gtids = reader.value(
                 "SELECT IFNULL(BINLOG_GTID_POS(?, ?), 'none')",
                 Objects.requireNonNull(status.get("Binlog_snapshot_file")),

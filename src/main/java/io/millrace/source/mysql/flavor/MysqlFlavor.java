@@ -68,7 +68,6 @@ public final class MysqlFlavor implements Flavor {
         return session
                 .query(
                         "SELECT @@global.gtid_purged, GTID_SUBTRACT(@@global.gtid_executed, @@global.gtid_purged)",
-                        List.of(),
                         row -> new Purge(parse(row.getString(1)), parse(row.getString(2))))
                 .stream()
                 .findFirst();
@@ -100,7 +99,7 @@ public final class MysqlFlavor implements Flavor {
     public boolean isReplica(MysqlSession session) {
         String status = VersionCheck.isAtLeast(session.value("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
         String column = status.equals("REPLICA") ? "Replica_SQL_Running" : "Slave_SQL_Running";
-        return session.query("SHOW " + status + " STATUS", List.of(), row -> row.getString(column))
+        return session.query("SHOW " + status + " STATUS", row -> row.getString(column))
                 .contains("Yes");
     }
 

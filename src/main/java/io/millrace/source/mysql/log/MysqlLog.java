@@ -19,7 +19,6 @@ import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.ConversionTable;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
@@ -171,8 +170,8 @@ public final class MysqlLog {
         BinlogIdentity identity = memory.identity();
         Position start = after == null ? identity.confirmed() : Position.later(after, identity.confirmed());
         Map<Integer, String> collations = new HashMap<>();
-        server.read(session -> session.query(
-                flavor.collationsQuery(), List.of(), row -> collations.put(row.getInt(1), row.getString(2))));
+        server.read(session ->
+                session.query(flavor.collationsQuery(), row -> collations.put(row.getInt(1), row.getString(2))));
         CharacterSets characterSets =
                 new CharacterSets(collations, name -> server.read(session -> ConversionTable.load(session, name)));
         BinlogLookAhead lookAhead =

@@ -20,8 +20,10 @@ import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.sql.CopyGuard;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -29,15 +31,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies one table with one query in one consistent read, so no order of keys is ever compared. */
 public final class MysqlCopy implements Snapshot.TableCopy {
+    /** The probe itself takes a second to notice DDL, which must not wait longer than two. */
+    private static final Duration GUARD_PERIOD = Duration.ofMillis(500);
+
     private final RowLimit limit;
     private final MysqlSession session;
     private final Position cut;
     private final Position straysSeen;
     private final MysqlTable description;
     private final long estimatedRows;
-    private final MysqlCopyGuard guard;
+    private final CopyGuard guard;
     private @Nullable SelectQuery selection;
     private @Nullable ResultSet rows;
+    private volatile boolean awaitsServer;
     private volatile @Nullable Thread finishedBy;
 
     /**
@@ -60,7 +66,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
             cut = freeze.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
-            session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", List.of(), row -> true);
+            session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", row -> true);
             MysqlTable described =
                     server.read(other -> MysqlTables.of(other, List.of(table))).get(table);
             if (described == null) {
@@ -81,13 +87,18 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             session.close();
             throw failure;
         }
-        guard = new MysqlCopyGuard(server, table, session, connectionId);
+        guard = new CopyGuard(
+                session,
+                table,
+                CopyGuard.MAX_STANDSTILL,
+                GUARD_PERIOD,
+                new MysqlLockProbe(server, table, connectionId, () -> awaitsServer));
     }
 
     /** The catalogue shows no sign of a last column that the account is denied, and the binlog would hand it over. */
     private void requireEveryColumn(TableName table) {
         try {
-            session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", List.of(), row -> true);
+            session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", row -> true);
         } catch (MysqlException failure) {
             throw failure.problem().code() == Problem.Code.PERMISSION
                     ? MysqlTable.partlyGranted(table).exception(failure)
@@ -123,19 +134,20 @@ public final class MysqlCopy implements Snapshot.TableCopy {
                 .toList();
         String list = String.join(", ", names);
         String hasNoNull = names.stream().map(name -> name + " IS NOT NULL").collect(joining(" AND "));
-        guard.moved(true);
+        awaitsServer = true;
         List<String> offenders;
         try {
             offenders = session.query(
                     "SELECT CONVERT(CONCAT_WS(', ', " + list + ") USING utf8mb4) FROM "
                             + MysqlQuoting.table(description.name()) + " WHERE " + hasNoNull + " GROUP BY " + list
                             + " HAVING COUNT(*) > 1 LIMIT 1",
-                    List.of(),
                     row -> "(" + RowData.mark(row.getString(1)) + ") more than once");
         } catch (ProblemException failure) {
-            throw guard.explain(failure);
+            guard.check();
+            throw failure;
+        } finally {
+            awaitsServer = false;
         }
-        guard.moved(false);
         if (!offenders.isEmpty()) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
@@ -148,17 +160,20 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     @Override
     public void start(TableSchema projection) {
         selection = new SelectQuery(description, projection, limit);
-        guard.moved(true);
+        awaitsServer = true;
         try {
-            rows = session.stream(selection.query(), List.of());
+            rows = session.stream(selection.query());
         } catch (SQLException failure) {
-            throw guard.explain(session.explain(failure));
+            guard.check();
+            throw session.explain(failure);
+        } finally {
+            awaitsServer = false;
         }
     }
 
     @Override
     public @Nullable Row next() {
-        guard.moved(false);
+        guard.countRow();
         try {
             ResultSet result = Objects.requireNonNull(rows);
             if (result.next()) {
@@ -167,14 +182,14 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             finishedBy = Thread.currentThread();
             return null;
         } catch (SQLException failure) {
-            throw guard.explain(session.explain(failure));
+            guard.check();
+            throw session.explain(failure);
         }
     }
 
     @Override
     public void close() {
-        guard.close();
-        if (Thread.currentThread().equals(finishedBy)) {
+        if (guard.dismiss() && Thread.currentThread().equals(finishedBy)) {
             session.quit();
         } else {
             session.close();

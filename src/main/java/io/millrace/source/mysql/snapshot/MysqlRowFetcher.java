@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableSchema;
+import io.millrace.source.Source;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.connection.MysqlConnections;
@@ -21,7 +22,6 @@ import java.util.function.IntFunction;
 /** Reads rows by key. Answers are matched by their text, since a key that differs in case is another key in Redis. */
 public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
     private static final int KEYS_PER_QUERY = 500;
-    private static final int ENOUGH_BYTES = 4 << 20;
 
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
         return server.read(session -> {
@@ -33,7 +33,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
             List<Row> found = new ArrayList<>();
             long bytes = 0;
             int keys = KEYS_PER_QUERY;
-            while (found.size() < wanted.size() && bytes < ENOUGH_BYTES) {
+            while (found.size() < wanted.size() && bytes < Source.FETCH_BYTES) {
                 List<Row> some = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
                 List<Row> rows = read(session, selection, keyCells, some, selection::column);
                 if (rows.contains(Row.NONE) && keyCells.stream().anyMatch(selection::hasSynonyms)) {
@@ -57,9 +57,9 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
             List<Integer> keyCells,
             List<Row> wanted,
             IntFunction<String> column) {
-        List<Object> parameters = wanted.stream()
+        Object[] parameters = wanted.stream()
                 .flatMap(row -> keyCells.stream().filter(row::hasValue).map(cell -> selection.parameter(row, cell)))
-                .toList();
+                .toArray();
         String query = wanted.stream()
                 .map(row -> keyCells.stream()
                         .map(cell -> column.apply(cell) + (row.hasValue(cell) ? " = ?" : " IS NULL"))
@@ -71,7 +71,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
             while (result.next()) {
                 Row row = selection.read(result);
                 bytes += row.byteSize();
-                if (bytes > ENOUGH_BYTES && wanted.size() > 1) {
+                if (bytes > Source.FETCH_BYTES && wanted.size() > 1) {
                     return List.of();
                 }
                 byKey.put(keyOf(row, keyCells), row);

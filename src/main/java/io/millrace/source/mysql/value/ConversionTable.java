@@ -4,7 +4,6 @@ import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
-import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -107,7 +106,6 @@ public final class ConversionTable implements CharacterSet {
                         "SELECT " + bytes + ", HEX(CONVERT(" + text + " USING utf32)) FROM " + from
                                 + " WHERE CHAR_LENGTH(" + text + ") = 1 AND HEX(" + text + ") = " + bytes
                                 + " AND LENGTH(CONVERT(" + text + " USING utf32)) = 4",
-                        List.of(),
                         row -> Long.parseLong(row.getString(1), 16) << Integer.SIZE
                                 | Long.parseLong(row.getString(2), 16))
                 .stream()

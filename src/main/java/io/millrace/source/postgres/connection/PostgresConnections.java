@@ -4,14 +4,13 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.sql.SessionPool;
 import io.millrace.store.Lease;
 import java.sql.SQLException;
-import java.util.Deque;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.postgresql.PGProperty;
@@ -25,7 +24,10 @@ public final class PostgresConnections implements AutoCloseable {
 
     private final Credentials credentials;
     private final PostgresDriver driver;
-    private final Deque<PostgresSession> idle = new ConcurrentLinkedDeque<>();
+    /** Any error of the server is worth a new connection: if the old one was not the cause, the new one meets it too. */
+    private final SessionPool<PostgresSession> pool =
+            new SessionPool<>(MAX_IDLE, this::connect, PostgresException.class::isInstance);
+
     private final Set<DriverSockets> open = ConcurrentHashMap.newKeySet();
     private final Set<PostgresSession> sessions = ConcurrentHashMap.newKeySet();
     private final Map<String, ServerEncoding> encodings = new ConcurrentHashMap<>();
@@ -65,14 +67,7 @@ public final class PostgresConnections implements AutoCloseable {
 
     /** Runs one query that needs no settings, in one round trip. It may run twice. */
     public <T> T peek(Function<PostgresSession, T> work) {
-        for (PostgresSession reused = idle.poll(); reused != null; reused = idle.poll()) {
-            try {
-                return lend(reused, work);
-            } catch (PostgresException stale) {
-                // If the fault is not the connection's, the new one meets it too.
-            }
-        }
-        return lend(connect(), work);
+        return pool.use(work);
     }
 
     public void write(Consumer<PostgresSession> work) {
@@ -117,39 +112,17 @@ public final class PostgresConnections implements AutoCloseable {
     }
 
     private <T> T transaction(String begin, Function<PostgresSession, T> work) {
-        return lend(begin(begin), session -> {
+        // Only BEGIN is repeated on another session, so the work runs at most once.
+        PostgresSession begun = pool.borrow(session -> {
+            session.begin(begin);
+            return session;
+        });
+        return pool.runAndRelease(begun, session -> {
             T answer = work.apply(session);
             if (!session.isClosed()) {
                 session.execute("COMMIT");
             }
             return answer;
-        });
-    }
-
-    private <T> T lend(PostgresSession session, Function<PostgresSession, T> work) {
-        T result = session.closeOnFailure(() -> work.apply(session));
-        if (idle.size() < MAX_IDLE && !session.isClosed()) {
-            idle.push(session);
-        } else {
-            session.close();
-        }
-        return result;
-    }
-
-    private PostgresSession begin(String begin) {
-        for (PostgresSession reused = idle.poll(); reused != null; reused = idle.poll()) {
-            try {
-                reused.begin(begin);
-                return reused;
-            } catch (PostgresException stale) {
-                // A restart or an idle timeout ended it. If the server is really away, the new connection says so.
-                reused.close();
-            }
-        }
-        PostgresSession session = connect();
-        return session.closeOnFailure(() -> {
-            session.begin(begin);
-            return session;
         });
     }
 

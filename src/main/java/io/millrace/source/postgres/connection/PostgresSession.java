@@ -2,22 +2,19 @@ package io.millrace.source.postgres.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.source.sql.SqlSession;
 import java.io.IOException;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.postgresql.jdbc.PgConnection;
 
-/** One connection. One thread uses it; any may close it. Every failure of the server is a {@link PostgresException}. */
-public final class PostgresSession implements AutoCloseable {
+/** A connection to PostgreSQL. Every failure of the server is a {@link PostgresException}. */
+public final class PostgresSession extends SqlSession {
     public static final String BEGIN_FROZEN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
     /** How long a silent server is waited for, a little above the statement timeout. */
     public static final Duration QUERY_PATIENCE = Duration.ofSeconds(40);
@@ -58,7 +55,7 @@ public final class PostgresSession implements AutoCloseable {
     private final Consumer<PostgresSession> onClose;
     private final SourceFence fence;
     private final ServerEncoding encoding;
-    private volatile boolean working;
+
     private volatile boolean streaming;
 
     PostgresSession(
@@ -68,6 +65,7 @@ public final class PostgresSession implements AutoCloseable {
             SourceFence fence,
             Function<String, ServerEncoding> encodings,
             Consumer<PostgresSession> onClose) {
+        super(connection);
         encoding = encodings.apply(Objects.requireNonNull(connection.getParameterStatus("server_encoding")));
         this.fence = fence;
         this.connection = connection;
@@ -118,36 +116,6 @@ public final class PostgresSession implements AutoCloseable {
         }
     }
 
-    public void execute(String sql) {
-        run(() -> {
-            try (Statement statement = connection.createStatement()) {
-                statement.setEscapeProcessing(false);
-                return statement.execute(sql);
-            }
-        });
-    }
-
-    public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters) {
-        return run(() -> {
-            try (PreparedStatement statement = connection.prepareStatement(sql)) {
-                for (int i = 0; i < parameters.length; i++) {
-                    statement.setObject(i + 1, parameters[i]);
-                }
-                try (ResultSet rows = statement.executeQuery()) {
-                    List<T> results = new ArrayList<>();
-                    while (rows.next()) {
-                        results.add(reader.read(rows));
-                    }
-                    return results;
-                }
-            }
-        });
-    }
-
-    public <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) {
-        return query(sql, reader, parameters).get(0);
-    }
-
     public boolean isTrue(String sql, Object... parameters) {
         return queryOne(sql, row -> row.getBoolean(1), parameters);
     }
@@ -178,15 +146,12 @@ public final class PostgresSession implements AutoCloseable {
         }
     }
 
-    public <T> T closeOnFailure(Supplier<T> work) {
-        try {
-            return work.get();
-        } catch (RuntimeException | Error failure) {
-            close();
-            throw failure;
-        }
+    @Override
+    public PostgresException explain(SQLException failure) {
+        return failures.of(failure);
     }
 
+    @Override
     public boolean isClosed() {
         return sockets.plain().isClosed();
     }
@@ -203,7 +168,7 @@ public final class PostgresSession implements AutoCloseable {
             if (isClosed()) {
                 return;
             }
-            if (working || streaming) {
+            if (isRunningStatement() || streaming) {
                 // A server that is computing or waiting would not notice the closed socket, and would keep its locks.
                 connection.cancelQuery();
             } else {
@@ -223,27 +188,5 @@ public final class PostgresSession implements AutoCloseable {
             all.add("transaction_timeout = 0");
         }
         return command + String.join("; " + command, all);
-    }
-
-    private <T> T run(Work<T> work) {
-        working = true;
-        try {
-            return work.run();
-        } catch (SQLException failure) {
-            throw failures.of(failure);
-        } finally {
-            working = false;
-        }
-    }
-
-    /** Makes something of the current row. */
-    @FunctionalInterface
-    public interface RowReader<T> {
-        T read(ResultSet row) throws SQLException;
-    }
-
-    @FunctionalInterface
-    private interface Work<T> {
-        T run() throws SQLException;
     }
 }

@@ -26,6 +26,7 @@ final class BlockingTransactionWatch implements AutoCloseable {
         this.waiting = waiting;
         ticker = new PeriodicTask(
                 "postgres-slot",
+                Duration.ofSeconds(1),
                 () -> server.read(session -> session.query(QUERY, row -> problem(row.getInt(1), row.getLong(2)), pid))
                         .forEach(this::tell));
     }

@@ -10,6 +10,7 @@ import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.connection.SqlState;
 import io.millrace.source.sql.PeriodicTask;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -50,7 +51,7 @@ final class PostgresLog implements ChangeLog {
         heartbeat.beat().ifPresent(problem -> {
             throw problem.exception();
         });
-        ticker = new PeriodicTask("postgres-heartbeat", this::beat);
+        ticker = new PeriodicTask("postgres-heartbeat", Duration.ofSeconds(1), this::beat);
     }
 
     @Override

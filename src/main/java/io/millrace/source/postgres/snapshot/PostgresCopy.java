@@ -20,6 +20,7 @@ import io.millrace.source.postgres.connection.PostgresQuoting;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.CellReader;
 import io.millrace.source.postgres.value.CopyText;
+import io.millrace.source.sql.CopyGuard;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -36,7 +37,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
     private final int rowLimit;
     private final Baseline baseline;
     private final long estimatedRows;
-    private final PostgresCopyGuard guard;
+    private final CopyGuard guard;
     private final Consumer<PostgresSession> onFinished;
     private volatile boolean finished;
     private @Nullable Reading reading;
@@ -66,7 +67,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
         // From here on the guard decides how long things may take.
         session.execute("SET LOCAL statement_timeout = 0");
         session.awaitAnswers(Duration.ZERO);
-        guard = new PostgresCopyGuard(server, session, name, PostgresCopyGuard.STANDSTILL);
+        guard = PostgresLockProbe.guard(server, session, name, CopyGuard.MAX_STANDSTILL);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
 import io.millrace.source.RowQuery;
+import io.millrace.source.Source;
 import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.PostgresTableCache;
 import io.millrace.source.postgres.connection.CopyStream;
@@ -22,7 +23,6 @@ import java.util.function.ObjIntConsumer;
 
 /** Reads rows as they are now. */
 public final class PostgresRowFetcher {
-    private static final int ENOUGH_BYTES = 4 << 20;
 
     private final PostgresConnections server;
     private final int rowLimit;
@@ -83,7 +83,7 @@ public final class PostgresRowFetcher {
                 bytes += stream.isCut() ? rowLimit : stream.data().remaining();
                 int index = ValuesJoin.index(stream.data());
                 found.set(index, join.row(stream));
-                if (bytes >= ENOUGH_BYTES) {
+                if (bytes >= Source.FETCH_BYTES) {
                     // Hanging up is the only way to keep the rest from being sent.
                     session.close();
                     return found.subList(0, index + 1);

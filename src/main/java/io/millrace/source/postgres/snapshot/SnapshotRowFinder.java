@@ -7,6 +7,7 @@ import io.millrace.source.RowQuery;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.sql.CopyGuard;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -22,14 +23,14 @@ final class SnapshotRowFinder implements RowFinder.Frozen {
     private final PostgresSession session;
     private final int rowLimit;
     private final Map<TableName, PostgresTable> tables = new HashMap<>();
-    private final PostgresCopyGuard guard;
+    private final CopyGuard guard;
 
     SnapshotRowFinder(PostgresConnections server, PostgresSession session, List<TableName> names, int rowLimit) {
         this.session = session;
         this.rowLimit = rowLimit;
         names.forEach(name -> tables.computeIfAbsent(
                 name, table -> SnapshotTableLock.lock(session, PostgresTable.require(session, table))));
-        guard = new PostgresCopyGuard(server, session, names.get(0), NO_STANDSTILL);
+        guard = PostgresLockProbe.guard(server, session, names.get(0), NO_STANDSTILL);
     }
 
     @Override

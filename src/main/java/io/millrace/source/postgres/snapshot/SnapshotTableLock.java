@@ -54,7 +54,7 @@ final class SnapshotTableLock {
         return table;
     }
 
-    static Problem busy(String message) {
+    private static Problem busy(String message) {
         return new Problem(Problem.Code.SOURCE_BUSY, message, "Millrace starts the copy again by itself.");
     }
 }

@@ -7,6 +7,7 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.sql.CopyGuard;
 import io.millrace.store.Lease;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
@@ -17,8 +18,8 @@ class PostgresCopyGuardTest {
         try (PostgresConnections server =
                 new PostgresConnections(PostgresServer.shared().admin().credentials(), Lease.UNCONTESTED, "")) {
             PostgresSession session = server.connect();
-            PostgresCopyGuard guard =
-                    new PostgresCopyGuard(server, session, new TableName("public", "t"), Duration.ofMillis(1));
+            CopyGuard guard =
+                    PostgresLockProbe.guard(server, session, new TableName("public", "t"), Duration.ofMillis(1));
 
             Patience.await().until(session::isClosed);
 

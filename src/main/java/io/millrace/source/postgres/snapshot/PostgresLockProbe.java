@@ -1,0 +1,30 @@
+package io.millrace.source.postgres.snapshot;
+
+import io.millrace.model.change.TableName;
+import io.millrace.source.postgres.connection.PostgresConnections;
+import io.millrace.source.postgres.connection.PostgresSession;
+import io.millrace.source.sql.CopyGuard;
+import java.time.Duration;
+
+/** Tells a {@link CopyGuard} whom the backend with that process id blocks, and whether it is computing. */
+record PostgresLockProbe(PostgresConnections server, int pid) implements CopyGuard.Probe {
+    private static final String QUERY = """
+            SELECT (SELECT 'the session with pid ' || min(pid) FROM pg_locks
+                    WHERE NOT granted AND copy = ANY (pg_blocking_pids(pid))),
+                   EXISTS (SELECT FROM pg_stat_get_activity(copy)
+                           WHERE state = 'active' AND wait_event_type IS DISTINCT FROM 'Client')
+            FROM (SELECT ?::int4) AS ours(copy)
+            """;
+
+    static CopyGuard guard(
+            PostgresConnections server, PostgresSession session, TableName table, Duration maxStandstill) {
+        int pid = session.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        return new CopyGuard(session, table, maxStandstill, Duration.ofSeconds(1), new PostgresLockProbe(server, pid));
+    }
+
+    @Override
+    public CopyGuard.Activity activity() {
+        return server.peek(other ->
+                other.queryOne(QUERY, row -> new CopyGuard.Activity(row.getString(1), row.getBoolean(2)), pid));
+    }
+}
