@@ -99,21 +99,10 @@ record SlotIdentity(
     }
 
     SlotIdentity withoutSlot(String server, String slotName) {
-        return new SlotIdentity(
-                format,
-                history,
-                systemId,
-                timeline,
-                database,
-                slot,
-                publication,
-                madeSlot,
-                lastCut,
-                slotRestart,
-                readerOrNew(),
-                ownSlots.stream()
-                        .filter(own -> !own.equals(server + "/" + slotName))
-                        .toList());
+        List<String> others = ownSlots.stream()
+                .filter(own -> !own.equals(server + "/" + slotName))
+                .toList();
+        return copy(publication, lastCut, slotRestart, readerOrNew(), others);
     }
 
     boolean isOf(WalIdentity wal, String slotName) {
@@ -146,22 +135,19 @@ record SlotIdentity(
     }
 
     SlotIdentity withSlotRestart(long restart) {
-        return new SlotIdentity(
-                format,
-                history,
-                systemId,
-                timeline,
-                database,
-                slot,
-                publication,
-                madeSlot,
-                lastCut,
-                restart,
-                reader,
-                ownSlots);
+        return copy(publication, lastCut, restart, reader, ownSlots);
     }
 
     SlotIdentity withCut(long cut) {
+        return copy(publication, Math.max(lastCut, cut), slotRestart, reader, ownSlots);
+    }
+
+    SlotIdentity withoutPublication() {
+        return copy(0, lastCut, slotRestart, reader, ownSlots);
+    }
+
+    /** Replaces the components that can change within one history. */
+    private SlotIdentity copy(long publication, long lastCut, long slotRestart, String reader, List<String> ownSlots) {
         return new SlotIdentity(
                 format,
                 history,
@@ -170,22 +156,6 @@ record SlotIdentity(
                 database,
                 slot,
                 publication,
-                madeSlot,
-                Math.max(lastCut, cut),
-                slotRestart,
-                reader,
-                ownSlots);
-    }
-
-    SlotIdentity withoutPublication() {
-        return new SlotIdentity(
-                format,
-                history,
-                systemId,
-                timeline,
-                database,
-                slot,
-                0,
                 madeSlot,
                 lastCut,
                 slotRestart,

@@ -13,6 +13,7 @@ import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.log.ReplicationSlots.Slot;
+import io.millrace.source.postgres.log.SlotAction.PublicationState;
 import io.millrace.source.postgres.value.CellReader;
 import java.time.Duration;
 import java.util.Optional;
@@ -157,44 +158,32 @@ public final class SlotManager {
         }
     }
 
+    /** Keeps, makes or replaces the slot as {@link SlotAction} decides, and remembers which history it belongs to. */
     private SlotIdentity prepareSlot(PostgresSession session, @Nullable Position after, Consumer<Problem> waiting) {
         WalIdentity wal = WalIdentity.identify(session);
         Optional<SlotIdentity> earlier = recall();
+        earlier.ifPresent(identity -> dropIfRenamed(identity, wal));
         Optional<SlotIdentity> known = earlier.filter(identity -> identity.isOf(wal, names.slot()));
-        earlier.filter(identity -> identity.madeSlot() && identity.systemId().equals(wal.systemId()))
-                .filter(identity -> !identity.slot().equals(names.slot()))
-                .flatMap(renamed -> slots.find(renamed.slot()))
-                .filter(ownership::isOurs)
-                .ifPresent(former -> slots.drop(former.name(), ownership::isOurs));
         Optional<Publication> found = publication();
         boolean made = madeSlot(known, found);
-        // Slot names are server-wide, so one that decodes another database may be another service's.
-        if (slots.find(names.slot())
-                .filter(state -> !state.fits() && !ownership.isOurs(state))
-                .isPresent()) {
+        Slot slot = releasedSlot();
+
+        SlotAction action = SlotAction.decide(slot, stateOf(found, known), made);
+        if (action == SlotAction.REFUSE) {
             throw foreignSlot().exception();
         }
-        Optional<Slot> slot = slots.released(names.slot(), ownership::isOurs);
-        if (slot.isPresent() && !slot.get().fits() && !made) {
-            throw foreignSlot().exception();
-        }
-        if (slot.isPresent() && !made) {
+        if (slot != null && !made) {
             metForeignSlot = true;
         }
-        // A slot cannot decode with a publication that is younger than its position.
-        long publicationId = found.map(Publication::oid).orElse(-1L);
-        boolean usable = slot.filter(state -> state.fits() && !state.lost()).isPresent()
-                && known.map(identity -> identity.publication() == publicationId)
-                        .orElse(found.isPresent());
-        if (slot.isPresent() && !usable && (made || found.isPresent())) {
+        if (action == SlotAction.REPLACE) {
             slots.drop(names.slot(), ownership::isOurs);
         }
         Publication publication =
                 found.orElseThrow(() -> Heartbeat.publicationGone(names).exception());
-        Optional<SlotIdentity> continued = known.filter(identity -> usable
-                && !identity.wasRestored(wal, slot.orElseThrow())
-                && identity.withCut(deliveredIn(identity).orElse(0L))
-                        .continuesIn(wal, after, () -> wal.switchPoint(session, identity.timeline())));
+
+        Slot kept = action == SlotAction.KEEP ? slot : null;
+        Optional<SlotIdentity> continued =
+                known.filter(identity -> kept != null && continues(identity, kept, session, wal, after));
         int latest = Math.max(earlier.map(SlotIdentity::history).orElse(0), after == null ? 0 : after.history());
         SlotIdentity identity = remember(SlotIdentity.after(
                         earlier,
@@ -202,15 +191,54 @@ public final class SlotManager {
                         wal,
                         names.slot(),
                         publication.oid(),
-                        made || !usable,
+                        made || kept == null,
                         continued.map(SlotIdentity::lastCut).orElse(0L))
-                .withSlotRestart(usable ? slot.orElseThrow().restart() : 0));
+                .withSlotRestart(kept == null ? 0 : kept.restart()));
         nameSlotInComment(publication, identity.madeSlot());
-        if (!usable) {
+        if (kept == null) {
             nameReader(session, identity);
             slots.create(session, names.slot(), waiting);
         }
         return identity;
+    }
+
+    /** Drops the slot that Millrace made on this server before the pipeline's {@code slotName} was changed. */
+    private void dropIfRenamed(SlotIdentity earlier, WalIdentity wal) {
+        boolean renamed =
+                earlier.systemId().equals(wal.systemId()) && !earlier.slot().equals(names.slot());
+        if (renamed
+                && earlier.madeSlot()
+                && slots.find(earlier.slot()).filter(ownership::isOurs).isPresent()) {
+            slots.drop(earlier.slot(), ownership::isOurs);
+        }
+    }
+
+    /** The pipeline's slot once nobody reads it, or null if there is none. */
+    private @Nullable Slot releasedSlot() {
+        // Slot names are server-wide, so one that decodes another database may be another service's.
+        if (slots.find(names.slot())
+                .filter(slot -> !slot.fits() && !ownership.isOurs(slot))
+                .isPresent()) {
+            throw foreignSlot().exception();
+        }
+        return slots.released(names.slot(), ownership::isOurs).orElse(null);
+    }
+
+    private static PublicationState stateOf(Optional<Publication> found, Optional<SlotIdentity> known) {
+        if (found.isEmpty()) {
+            return PublicationState.MISSING;
+        }
+        return known.isEmpty() || known.get().publication() == found.get().oid()
+                ? PublicationState.UNCHANGED
+                : PublicationState.CHANGED;
+    }
+
+    /** Whether the server still has everything that was read or delivered, so that the history can go on. */
+    private boolean continues(
+            SlotIdentity known, Slot slot, PostgresSession session, WalIdentity wal, @Nullable Position after) {
+        return !known.wasRestored(wal, slot)
+                && known.withCut(deliveredIn(known).orElse(0L))
+                        .continuesIn(wal, after, () -> wal.switchPoint(session, known.timeline()));
     }
 
     private ChangeLog stream(
