@@ -7,7 +7,6 @@ import io.millrace.model.change.TableName;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** What a database holds. */
 public interface Catalog {
@@ -22,18 +21,6 @@ public interface Catalog {
 
     /** The statements after which the log carries the old values of those columns. */
     String howToLogOldValues(Table table, List<Column> columns);
-
-    /** A source that has this also has {@link Source#finder} and {@link Snapshot#finder}. */
-    default Relationships relationships(Table table) {
-        throw Unsupported.embedding();
-    }
-
-    /** Whether a {@link RowFinder} takes the values of either column for the other, and finds the same pairs both ways. */
-    default boolean canJoin(Column one, Column other) {
-        Set<DataType> integers = Set.of(DataType.SHORT, DataType.INT, DataType.LONG);
-        return one.sourceType().equals(other.sourceType())
-                || (integers.contains(one.type()) && integers.contains(other.type()));
-    }
 
     /** The source's type names for each data type, the usual one first. */
     Map<DataType, List<String>> typeNames();

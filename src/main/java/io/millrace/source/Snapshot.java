@@ -18,11 +18,6 @@ public interface Snapshot extends AutoCloseable {
     /** Throws if the table can no longer be read as it was at that moment; a new snapshot then can. */
     TableCopy open(TableName table);
 
-    /** For at least one table. Only a snapshot whose tables all have the same cut has it. It throws as {@link #open} does. */
-    default RowFinder.Frozen finder(List<TableName> tables) {
-        throw Unsupported.embedding();
-    }
-
     @Override
     void close();
 

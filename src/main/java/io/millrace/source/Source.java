@@ -79,11 +79,6 @@ public interface Source extends AutoCloseable {
      */
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
 
-    /** Returns, once queries see all of those transactions, a finder that reads rows as they are at each call. */
-    default RowFinder finder(Collection<Transaction> seen) {
-        throw Unsupported.embedding();
-    }
-
     /**
      * Looks for what the log does not tell, in a number of queries that does not grow with the tables.
      *

@@ -10,6 +10,7 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
 import io.millrace.source.Source;
 import io.millrace.transform.Transforms;
@@ -56,7 +57,7 @@ public final class DocumentBuilder {
                         embed, Objects.requireNonNull(tables.get(embed.table())).schema()))
                 .toList();
         DocumentBuilder documents = new DocumentBuilder(EmbedTree.of(mapping, schema, embedded), settings, row -> true);
-        RowFinder finder = source.finder(List.of());
+        RowFinder finder = EmbeddingSource.require(source).finder(List.of());
         List<Row> built = new ArrayList<>();
         while (built.size() < rows.size()
                 && built.stream().mapToLong(Row::byteSize).sum() < PREVIEW_BYTES) {

@@ -11,6 +11,7 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.redis.RowNotes;
 import io.millrace.source.Baseline;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
 import io.millrace.source.Snapshot;
 import io.millrace.transform.ColumnMapper;
@@ -83,7 +84,8 @@ public final class NestedCopy implements AutoCloseable {
             return List.of();
         }
         if (finder == null) {
-            finder = snapshot.finder(tree.all().stream().map(EmbedNode::table).toList());
+            finder = EmbeddingSource.require(snapshot)
+                    .finder(tree.all().stream().map(EmbedNode::table).toList());
         }
         List<Row> built = documents.build(waiting, finder).documents();
         waiting.subList(0, built.size()).clear();

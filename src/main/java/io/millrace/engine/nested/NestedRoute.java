@@ -4,6 +4,7 @@ import io.millrace.engine.route.NestedSchema;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.Transaction;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.Source;
 import io.millrace.transform.Transforms;
 import java.util.List;
@@ -12,13 +13,13 @@ import java.util.List;
 public final class NestedRoute {
     private static final Transaction ANY_MOMENT = new Transaction("", 0);
 
-    private final Source source;
+    private final EmbeddingSource source;
     private final EmbedTree tree;
     private final DocumentBuilder documents;
     private final boolean sealsNotes;
 
     public NestedRoute(RoutePart routePart, NestedSchema nestedSchema, Source source, Transforms transforms) {
-        this.source = source;
+        this.source = EmbeddingSource.require(source);
         sealsNotes = nestedSchema.sealsNotes();
         tree = EmbedTree.of(routePart.route().mapping(), nestedSchema);
         documents = DocumentBuilder.of(routePart, tree, transforms);
@@ -28,7 +29,7 @@ public final class NestedRoute {
         return sealsNotes;
     }
 
-    Source source() {
+    EmbeddingSource source() {
         return source;
     }
 

@@ -11,6 +11,7 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.problem.Refusal;
 import io.millrace.source.Catalog;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.transform.ColumnMapper;
 import java.util.List;
 import java.util.Locale;
@@ -60,7 +61,11 @@ final class EmbedValidator {
             throw Refusal.invalid(
                     "The entity has more than " + Embed.MAX_COUNT + " embeds.", "Split it into several entities.");
         }
-        return below(table, new JoinChoice.Side(table.schema(), catalog.relationships(table)), drafts);
+        return below(
+                table,
+                new JoinChoice.Side(
+                        table.schema(), EmbeddingSource.require(catalog).relationships(table)),
+                drafts);
     }
 
     private static int count(List<EmbedDraft> drafts, int depth) {
@@ -87,7 +92,8 @@ final class EmbedValidator {
     private Embed embed(JoinChoice.Side parent, EmbedDraft draft) {
         String name = Names.checked("embed.as", draft.as());
         Table table = describe(draft.table());
-        JoinChoice.Side child = new JoinChoice.Side(table.schema(), catalog.relationships(table));
+        JoinChoice.Side child = new JoinChoice.Side(
+                table.schema(), EmbeddingSource.require(catalog).relationships(table));
         JoinChoice choice = new JoinChoice(parent, child);
         List<Embed.Join> joins = choice.choose(draft.on());
         joins.forEach(join -> checkJoin(name, join));
@@ -131,7 +137,7 @@ final class EmbedValidator {
     }
 
     private void checkJoin(String name, Embed.Join join) {
-        if (!catalog.canJoin(join.parent(), join.child()) || isJson(join.parent())) {
+        if (!EmbeddingSource.require(catalog).canJoin(join.parent(), join.child()) || isJson(join.parent())) {
             throw Refusal.invalid(
                     "The embed '" + name + "' cannot join " + typed(join.parent()) + " with " + typed(join.child())
                             + ".",

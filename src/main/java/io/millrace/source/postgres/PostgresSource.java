@@ -9,11 +9,9 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.Baseline;
-import io.millrace.source.Catalog;
 import io.millrace.source.ChangeLog;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
-import io.millrace.source.Snapshot;
-import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.CommitVisibility;
@@ -38,7 +36,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Brings the parts together; each has one of the seam's jobs. */
-final class PostgresSource implements Source {
+final class PostgresSource implements EmbeddingSource {
     private final PostgresConnections server;
     private final LogNames names;
     private final int rowLimit;
@@ -60,7 +58,7 @@ final class PostgresSource implements Source {
     }
 
     @Override
-    public Catalog catalog() {
+    public JoinCatalog catalog() {
         return new PostgresCatalog(server);
     }
 
@@ -101,7 +99,7 @@ final class PostgresSource implements Source {
     }
 
     @Override
-    public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
+    public SharedSnapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
         return withCut ? replication.cut(waiting, this::snapshot) : snapshot(Position.START, "");
     }
 
@@ -164,7 +162,7 @@ final class PostgresSource implements Source {
         Optional.ofNullable(log).ifPresent(ChangeLog::close);
     }
 
-    private Snapshot snapshot(Position cut, String exported) {
+    private SharedSnapshot snapshot(Position cut, String exported) {
         return new PostgresSnapshot(server, replication.sightings(), names.publication(), rowLimit, cut, exported);
     }
 }

@@ -9,10 +9,10 @@ import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.Relationships;
 import io.millrace.source.RowFinder;
 import io.millrace.source.RowQuery;
-import io.millrace.source.Snapshot;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -28,7 +28,7 @@ class FinderTest {
 
     @Test
     void aSnapshotsFinderSeesItsMomentAndTheSourcesThePresent() {
-        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+        try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
                 RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
             rig.sql("UPDATE t SET n = 7 WHERE id = 1");
 
@@ -48,7 +48,7 @@ class FinderTest {
 
     @Test
     void aSnapshotsFinderGivesWayToDdl() {
-        try (Snapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+        try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
                 RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
             rig.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
 

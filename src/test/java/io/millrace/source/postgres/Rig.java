@@ -18,6 +18,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
@@ -45,7 +46,7 @@ public final class Rig implements AutoCloseable {
     final String pipelineId = UUID.randomUUID().toString().substring(0, 8);
     final String slot = "millrace_" + pipelineId;
     final Memory memory = new Memory();
-    final Source source;
+    final EmbeddingSource source;
     private final List<Source> sources = new ArrayList<>();
 
     Rig() {
@@ -133,16 +134,16 @@ public final class Rig implements AutoCloseable {
     }
 
     /** Another source of the same pipeline, as after a restart or with other credentials. */
-    Source source(Credentials credentials) {
+    EmbeddingSource source(Credentials credentials) {
         return source(credentials, memory);
     }
 
-    Source source(Credentials credentials, Memory recalling) {
+    EmbeddingSource source(Credentials credentials, Memory recalling) {
         return source(credentials, recalling, TAKEOVER_TIME);
     }
 
-    Source source(Credentials credentials, Memory recalling, Duration takeoverTime) {
-        Source another = new PostgresSource(pipelineId, credentials, recalling, ROW_LIMIT, takeoverTime);
+    EmbeddingSource source(Credentials credentials, Memory recalling, Duration takeoverTime) {
+        EmbeddingSource another = new PostgresSource(pipelineId, credentials, recalling, ROW_LIMIT, takeoverTime);
         sources.add(another);
         return another;
     }

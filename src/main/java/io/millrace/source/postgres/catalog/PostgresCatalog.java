@@ -21,7 +21,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
-import io.millrace.source.Catalog;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.Relationships;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresQuoting;
@@ -33,7 +33,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Discovery. */
-public final class PostgresCatalog implements Catalog {
+public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
     private static final Map<DataType, List<String>> TYPE_NAMES = Map.ofEntries(
             Map.entry(STRING, List.of("text", "character varying", "character", "uuid", "inet", "bit", "interval")),
             Map.entry(BOOLEAN, List.of("boolean")),
@@ -108,7 +108,8 @@ public final class PostgresCatalog implements Catalog {
 
     @Override
     public boolean canJoin(Column one, Column other) {
-        return Catalog.super.canJoin(one, other)
+        return one.sourceType().equals(other.sourceType())
+                || Set.of(SHORT, INT, LONG).containsAll(List.of(one.type(), other.type()))
                 || Set.of("text", "character varying").containsAll(List.of(one.sourceType(), other.sourceType()));
     }
 

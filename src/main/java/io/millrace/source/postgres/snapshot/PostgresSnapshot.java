@@ -3,8 +3,8 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.TableName;
 import io.millrace.source.Baseline;
+import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
-import io.millrace.source.Snapshot;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
@@ -22,7 +22,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An open transaction that holds no table, and lends its view of the database to the copy of each. */
-public final class PostgresSnapshot implements Snapshot {
+public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     private final PostgresConnections server;
     private final ObservedTables sightings;
     private final String publication;
