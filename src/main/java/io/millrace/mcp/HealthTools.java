@@ -15,7 +15,6 @@ import io.millrace.security.Permission;
 import io.millrace.service.StatusService;
 import io.millrace.service.document.file.FileStatus;
 import io.millrace.service.document.file.FileStatusBoard;
-import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.service.orchestration.VerificationService;
 import io.millrace.store.PipelineStore;
 import java.util.ArrayList;
@@ -32,7 +31,6 @@ final class HealthTools {
     private final PipelineStore store;
     private final PipelineNames names;
     private final StatusService statuses;
-    private final Dispatcher dispatcher;
     private final FileStatusBoard files;
     private final VerificationService verifications;
 
@@ -40,13 +38,11 @@ final class HealthTools {
             PipelineStore store,
             PipelineNames names,
             StatusService statuses,
-            Dispatcher dispatcher,
             FileStatusBoard files,
             VerificationService verifications) {
         this.store = store;
         this.names = names;
         this.statuses = statuses;
-        this.dispatcher = dispatcher;
         this.files = files;
         this.verifications = verifications;
     }
@@ -69,7 +65,7 @@ final class HealthTools {
                 .map(pipeline -> new PipelineSummary(
                         pipeline.id(),
                         pipeline.name(),
-                        dispatcher.isInMaintenance(pipeline.id()),
+                        statuses.isInMaintenance(pipeline),
                         pipeline.agents().stream().map(AgentSummary::of).toList(),
                         statuses.status(pipeline).entities().stream()
                                 .collect(groupingBy(entity -> entity.worst().state(), TreeMap::new, counting()))))
@@ -78,7 +74,7 @@ final class HealthTools {
 
     private List<EntitySummary> listEntities(Named asked) {
         Pipeline pipeline = names.find(asked.pipeline());
-        HoldReasons waits = dispatcher.waits(pipeline);
+        HoldReasons waits = statuses.holdReasons(pipeline);
         return statuses.status(pipeline).entities().stream()
                 .map(entity -> EntitySummary.of(entity, waits))
                 .toList();

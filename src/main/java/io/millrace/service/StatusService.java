@@ -4,7 +4,9 @@ import io.millrace.engine.StatusBoard;
 import io.millrace.engine.replica.LeaseSnapshot;
 import io.millrace.engine.replica.PipelinePlacement;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.status.HoldReasons;
 import io.millrace.model.status.PipelineStatus;
+import io.millrace.service.orchestration.DeferredStartService;
 import io.millrace.store.Leases;
 import io.millrace.store.PipelineStore;
 import java.util.Comparator;
@@ -15,12 +17,19 @@ import org.springframework.stereotype.Service;
 @Service
 public final class StatusService {
     private final StatusBoard board;
+    private final DeferredStartService starts;
     private final Leases leases;
     private final PipelinePlacement placement;
     private final PipelineStore store;
 
-    StatusService(StatusBoard board, Leases leases, PipelinePlacement placement, PipelineStore store) {
+    StatusService(
+            StatusBoard board,
+            DeferredStartService starts,
+            Leases leases,
+            PipelinePlacement placement,
+            PipelineStore store) {
         this.board = board;
+        this.starts = starts;
         this.leases = leases;
         this.placement = placement;
         this.store = store;
@@ -28,6 +37,14 @@ public final class StatusService {
 
     public PipelineStatus status(Pipeline pipeline) {
         return board.status(pipeline);
+    }
+
+    public HoldReasons holdReasons(Pipeline pipeline) {
+        return starts.holdReasons(pipeline);
+    }
+
+    public boolean isInMaintenance(Pipeline pipeline) {
+        return starts.isInMaintenance(pipeline.id());
     }
 
     /** Returns whether this replica runs the pipeline at the moment. */

@@ -173,6 +173,26 @@ class OrchestrationIT {
     }
 
     @Test
+    void aScheduledStartDropsTheTruncateOfAOneTimeSnapshotAsAManualOneDoes() {
+        for (String table : List.of("b", "c")) {
+            shop.redis().commands().hset("public::" + table + "::99", "id", "99");
+            // The chain keeps the first copy waiting. Only TRUNCATE_INSERT makes a first copy remove keys.
+            chain("public." + table, "public.a").ok();
+        }
+        pipeline.command("sync/one-time-snapshot?snapshotWriteMethod=TRUNCATE_INSERT", "public.b", "public.c")
+                .ok();
+
+        pipeline.start("public.b");
+        fire(Map.of("action", "START", "entities", "public.c"), "DONE");
+        pipeline.start("public.a");
+
+        shop.awaitState("ACTIVE");
+        assertThat(shop.redis().commands().keys("public::*"))
+                .containsExactlyInAnyOrder(
+                        "public::a::1", "public::b::1", "public::b::99", "public::c::1", "public::c::99");
+    }
+
+    @Test
     void aScheduleNeverWidensToTheWholePipeline() {
         String schedules = pipeline.path("/schedules");
         group("hot");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.KeyNaming;
@@ -24,7 +25,7 @@ import org.junit.jupiter.api.io.TempDir;
 class LateWriteRepairTest {
     @Test
     void theStartedEntitiesOfThatTargetAreCopiedAgainAndAHeldOneStaysHeld(@TempDir Path folder) {
-        DesiredState running = DesiredState.NEW.start(false, DesiredState.WriteMethod.OVERWRITE);
+        DesiredState running = new Command.Start(false, DesiredState.WriteMethod.OVERWRITE).applyTo(DesiredState.NEW);
         try (OpenStore database = OpenStore.in(folder)) {
             PipelineStore store = database.pipelines();
             store.add(new Pipeline(
@@ -37,7 +38,7 @@ class LateWriteRepairTest {
                             target("events", AgentKind.REDIS_STREAMS)),
                     List.of(
                             entity("e1", "late", running),
-                            entity("e2", "late", running.stop()),
+                            entity("e2", "late", new Command.Hold().applyTo(running)),
                             entity("e3", "late", DesiredState.NEW),
                             entity("e4", "other", running),
                             entity("e5", "events", running)),
@@ -48,10 +49,10 @@ class LateWriteRepairTest {
             lateWrites.mend();
             lateWrites.mend();
 
-            DesiredState again = running.redo(true, DesiredState.WriteMethod.AUTOMATIC);
+            DesiredState again = new Command.Redo(true, DesiredState.WriteMethod.AUTOMATIC).applyTo(running);
             assertThat(store.get("p").entities())
                     .extracting(Entity::desiredState)
-                    .containsExactly(again, again.stop(), DesiredState.NEW, running, running);
+                    .containsExactly(again, new Command.Hold().applyTo(again), DesiredState.NEW, running, running);
         }
     }
 

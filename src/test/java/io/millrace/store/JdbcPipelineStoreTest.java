@@ -10,6 +10,7 @@ import io.millrace.model.change.Operation;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Embed;
@@ -304,6 +305,7 @@ class JdbcPipelineStoreTest {
     }
 
     private static Entity started(Entity entity) {
-        return entity.withDesiredState(entity.desiredState().redo(true, DesiredState.WriteMethod.AUTOMATIC));
+        return entity.withDesiredState(
+                new Command.Redo(true, DesiredState.WriteMethod.AUTOMATIC).applyTo(entity.desiredState()));
     }
 }

@@ -1,11 +1,15 @@
 package io.millrace.api.corehub;
 
-import io.millrace.model.pipeline.DesiredState;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
-import io.millrace.service.SyncCommands;
+import io.millrace.service.orchestration.CommandService;
+import io.millrace.service.orchestration.GroupService;
+import io.millrace.service.orchestration.Selection;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.enums.ParameterIn;
@@ -16,10 +20,10 @@ import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -30,77 +34,150 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Translates the requests under {@code /commands} for the {@link CommandService}. */
 @Tag(name = "Commands")
 @RestController
 @ResponseStatus(HttpStatus.ACCEPTED)
-@RequestMapping("/pipelines/{pipelineId}/commands/sync")
+@RequestMapping("/pipelines/{pipelineId}/commands")
 class CommandController {
-    private static final List<String> PARAMETERS =
+    private static final List<String> SYNC_PARAMETERS =
             List.of("entity", "entitiesId", "groupId", "withSnapshot", "snapshotWriteMethod");
+    private static final List<String> VERIFY_PARAMETERS =
+            List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
+    private static final String EMPTY_BODY = "{}";
 
-    private final SyncCommands commands;
-    private final CommandScope scope;
+    private final CommandService commands;
+    private final GroupService groups;
 
-    CommandController(SyncCommands commands, CommandScope scope) {
+    CommandController(CommandService commands, GroupService groups) {
         this.commands = commands;
-        this.scope = scope;
+        this.groups = groups;
     }
 
     @Operation(summary = "Go on where it stopped; what was never copied is copied first")
     @TakesEntities
     @RequiresPermission(Permission.MANAGE)
-    @PostMapping({"/start", "/start-group"})
+    @PostMapping({"/sync/start", "/sync/start-group"})
     ResponseEntity<String> start(
             @PathVariable String pipelineId,
             @RequestParam @Nullable Boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
             HttpServletRequest request)
             throws IOException {
-        WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, desiredState -> desiredState.start(withSnapshot, method));
+        return send(pipelineId, request, new Command.Start(withSnapshot, writeMethod(snapshotWriteMethod)));
     }
 
     @Operation(summary = "Hold; changes wait in the journal")
     @TakesEntities
     @RequiresPermission(Permission.MANAGE)
-    @PostMapping({"/stop", "/stop-group"})
+    @PostMapping({"/sync/stop", "/sync/stop-group"})
     ResponseEntity<String> stop(@PathVariable String pipelineId, HttpServletRequest request) throws IOException {
-        return send(pipelineId, request, DesiredState::stop);
+        return send(pipelineId, request, new Command.Hold());
     }
 
     @Operation(summary = "Forget the position, and copy again or follow from now")
     @TakesEntities
     @RequiresPermission(Permission.MANAGE)
-    @PostMapping({"/redo", "/redo-group"})
+    @PostMapping({"/sync/redo", "/sync/redo-group"})
     ResponseEntity<String> redo(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean withSnapshot,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
             HttpServletRequest request)
             throws IOException {
-        WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, desiredState -> desiredState.redo(withSnapshot, method));
+        return send(pipelineId, request, new Command.Redo(withSnapshot, writeMethod(snapshotWriteMethod)));
     }
 
     @Operation(summary = "Copy, then hold")
     @TakesEntities
     @RequiresPermission(Permission.MANAGE)
-    @PostMapping({"/one-time-snapshot", "/one-time-snapshot-group"})
+    @PostMapping({"/sync/one-time-snapshot", "/sync/one-time-snapshot-group"})
     ResponseEntity<String> copyOnce(
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "") String snapshotWriteMethod,
             HttpServletRequest request)
             throws IOException {
-        WriteMethod method = writeMethod(snapshotWriteMethod);
-        return send(pipelineId, request, desiredState -> desiredState.copyOnce(method));
+        return send(pipelineId, request, new Command.CopyOnce(writeMethod(snapshotWriteMethod)));
     }
 
-    private ResponseEntity<String> send(
-            String pipelineId, HttpServletRequest request, UnaryOperator<DesiredState> command) throws IOException {
-        Set<String> entityIds = scope.entityIds(pipelineId, request, PARAMETERS);
-        int reached = entityIds.isEmpty() ? 0 : commands.send(pipelineId, entityIds, command);
+    @Operation(summary = "Compare the source with Redis, and repair if asked")
+    @TakesEntities
+    @RequiresPermission(Permission.MANAGE)
+    @PostMapping("/verify")
+    Started verify(
+            @PathVariable String pipelineId,
+            @RequestParam(defaultValue = "false") boolean repair,
+            @Parameter(description = "0 for no limit") @RequestParam(defaultValue = "0") long rowsPerSecond,
+            HttpServletRequest request)
+            throws IOException {
+        Command command = new Command.Verify(repair, rowsPerSecond);
+        return new Started(commands.send(pipelineId, command, selection(pipelineId, request, VERIFY_PARAMETERS))
+                .verificationId());
+    }
+
+    @Operation(summary = "Hold the whole pipeline, and answer its commands with 406")
+    @RequiresPermission(Permission.MANAGE)
+    @PostMapping("/maintenance/enter")
+    ResponseEntity<String> enterMaintenance(@PathVariable String pipelineId, HttpServletRequest request)
+            throws IOException {
+        refuseUnknownInput(request, List.of());
+        commands.setMaintenance(pipelineId, true);
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is in maintenance mode");
+    }
+
+    @Operation(summary = "Resume exactly what ran before maintenance")
+    @RequiresPermission(Permission.MANAGE)
+    @PostMapping("/maintenance/exit")
+    ResponseEntity<String> exitMaintenance(@PathVariable String pipelineId, HttpServletRequest request)
+            throws IOException {
+        refuseUnknownInput(request, List.of());
+        commands.setMaintenance(pipelineId, false);
+        return CoreHubFormat.text(HttpStatus.ACCEPTED, "The pipeline is out of maintenance mode");
+    }
+
+    private ResponseEntity<String> send(String pipelineId, HttpServletRequest request, Command command)
+            throws IOException {
+        int reached = commands.send(pipelineId, command, selection(pipelineId, request, SYNC_PARAMETERS))
+                .entities();
         return CoreHubFormat.text(
                 HttpStatus.ACCEPTED, "Command accepted for " + reached + (reached == 1 ? " entity" : " entities"));
+    }
+
+    private Selection selection(String pipelineId, HttpServletRequest request, List<String> known) throws IOException {
+        refuseUnknownInput(request, known);
+        List<String> entities = new ArrayList<>(values(request, "entity"));
+        values(request, "entitiesId").forEach(ids -> entities.addAll(List.of(ids.split(",", -1))));
+        List<String> groupIds =
+                values(request, "groupId").stream().filter(id -> !id.isEmpty()).toList();
+        if (request.getRequestURI().endsWith("-group") && (groupIds.isEmpty() || !entities.isEmpty())) {
+            throw Refusal.invalid(
+                    "A command for a group needs 'groupId', and takes no 'entity'.", "Send ?groupId=<id or name>.");
+        }
+        if (!entities.isEmpty()) {
+            // Core Hub's UI sends an entity's group along with it and means the entity alone. The group need only
+            // exist.
+            groupIds.forEach(id -> groups.of(pipelineId).get(id));
+        }
+        return Selection.named(entities, groupIds);
+    }
+
+    /** A request that names no entity is for all of them, so a misspelt attempt to name one must not be ignored. */
+    private static void refuseUnknownInput(HttpServletRequest request, List<String> known) throws IOException {
+        Set<String> parameters = request.getParameterMap().keySet();
+        String body = new String(request.getInputStream().readNBytes(16), UTF_8).strip();
+        if (!body.isEmpty() && !body.equals(EMPTY_BODY)) {
+            throw Refusal.invalid("A command takes no body.", "Name entities in the query: ?entity=<id or name>.");
+        }
+        for (String name : parameters) {
+            if (!known.contains(name) && !name.equals(EMPTY_BODY)) {
+                throw Refusal.invalid(
+                        "A command has no parameter " + Refusal.quote(name) + ".", Refusal.suggest(name, known));
+            }
+        }
+    }
+
+    private static List<String> values(HttpServletRequest request, String parameter) {
+        return List.of(request.getParameterMap().getOrDefault(parameter, new String[0]));
     }
 
     private static WriteMethod writeMethod(String name) {
@@ -115,7 +192,9 @@ class CommandController {
         };
     }
 
-    /** Only for the document: Spring's binding would cut a name at its commas. */
+    record Started(String verificationId) {}
+
+    /** Describes the parameters for OpenAPI. They are read by hand, because Spring would split a name at its commas. */
     @Retention(RetentionPolicy.RUNTIME)
     @Parameter(
             name = "entity",

@@ -9,7 +9,7 @@ import io.millrace.security.Audited;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
-import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.StatusService;
 import io.millrace.service.orchestration.GroupService;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -33,13 +33,13 @@ import org.springframework.web.bind.annotation.RestController;
 class PipelineController {
     private final PipelineService pipelines;
     private final GroupService groups;
-    private final Dispatcher dispatcher;
+    private final StatusService statuses;
     private final PipelineFiles files;
 
-    PipelineController(PipelineService pipelines, GroupService groups, Dispatcher dispatcher, PipelineFiles files) {
+    PipelineController(PipelineService pipelines, GroupService groups, StatusService statuses, PipelineFiles files) {
         this.pipelines = pipelines;
         this.groups = groups;
-        this.dispatcher = dispatcher;
+        this.statuses = statuses;
         this.files = files;
     }
 
@@ -111,7 +111,7 @@ class PipelineController {
                 pipeline.targets().stream().map(AgentInfo::of).toList(),
                 // An entity cannot exist without a source and a target that have credentials.
                 !pipeline.entities().isEmpty(),
-                dispatcher.isInMaintenance(pipeline.id()),
+                statuses.isInMaintenance(pipeline),
                 files.originOf(pipeline.id()).map(PipelineFiles.Origin::file).orElse(null));
     }
 

@@ -16,7 +16,6 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
-import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
 import io.swagger.v3.oas.annotations.Operation;
@@ -36,7 +35,6 @@ import org.springframework.web.bind.annotation.RestController;
 class StatusController {
     private final PipelineService pipelines;
     private final StatusService statuses;
-    private final Dispatcher dispatcher;
     private final GroupService groups;
     private final PrometheusMeterRegistry metrics;
     private final BuildProperties build;
@@ -44,13 +42,11 @@ class StatusController {
     StatusController(
             PipelineService pipelines,
             StatusService statuses,
-            Dispatcher dispatcher,
             GroupService groups,
             PrometheusMeterRegistry metrics,
             BuildProperties build) {
         this.pipelines = pipelines;
         this.statuses = statuses;
-        this.dispatcher = dispatcher;
         this.groups = groups;
         this.metrics = metrics;
         this.build = build;
@@ -62,7 +58,7 @@ class StatusController {
     List<StatusView> showStatus(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);
         GroupMembership grouping = groups.of(pipelineId);
-        HoldReasons waits = dispatcher.waits(pipeline);
+        HoldReasons waits = statuses.holdReasons(pipeline);
         PipelineStatus status = statuses.status(pipeline);
         return status.entities().stream()
                 .map(entity -> StatusView.of(entity, status.owner(), grouping, waits))

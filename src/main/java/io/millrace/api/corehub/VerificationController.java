@@ -1,27 +1,20 @@
 package io.millrace.api.corehub;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.Refusal;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.security.Audited;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.orchestration.VerificationService;
 import io.swagger.v3.oas.annotations.Operation;
-import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
-import jakarta.servlet.http.HttpServletRequest;
-import java.io.IOException;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
-import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
-import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
@@ -29,33 +22,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}")
 class VerificationController {
-    private static final List<String> PARAMETERS =
-            List.of("entity", "entitiesId", "groupId", "repair", "rowsPerSecond");
-
-    private final CommandScope scope;
     private final VerificationService verifications;
 
-    VerificationController(CommandScope scope, VerificationService verifications) {
-        this.scope = scope;
-        this.verifications = verifications;
-    }
+    VerificationController(VerificationService verifications) {
 
-    @Operation(summary = "Compare the source with Redis, and repair if asked")
-    @CommandController.TakesEntities
-    @RequiresPermission(Permission.MANAGE)
-    @PostMapping("/commands/verify")
-    @ResponseStatus(HttpStatus.ACCEPTED)
-    Started verify(
-            @PathVariable String pipelineId,
-            @RequestParam(defaultValue = "false") boolean repair,
-            @Parameter(description = "0 for no limit") @RequestParam(defaultValue = "0") long rowsPerSecond,
-            HttpServletRequest request)
-            throws IOException {
-        if (rowsPerSecond < 0) {
-            throw Refusal.invalid("'rowsPerSecond' is negative.", "Give a positive number, or 0 for no limit.");
-        }
-        Set<String> entityIds = scope.entityIds(pipelineId, request, PARAMETERS);
-        return new Started(verifications.start(pipelineId, entityIds, repair, rowsPerSecond));
+        this.verifications = verifications;
     }
 
     @Operation(summary = "What a verification has found")
@@ -73,8 +44,6 @@ class VerificationController {
     void cancel(@PathVariable String pipelineId, @PathVariable String verificationId) {
         verifications.cancel(pipelineId, verificationId);
     }
-
-    record Started(String verificationId) {}
 
     record ReportView(
             String verificationId,

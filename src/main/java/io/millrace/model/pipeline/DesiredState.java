@@ -6,7 +6,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * What the user last told an entity to do. It is stored before a command answers, so a restart forgets none.
@@ -29,36 +28,6 @@ public record DesiredState(
 
     public DesiredState(Mode mode, long request, boolean withCopy, WriteMethod writeMethod) {
         this(mode, request, withCopy, writeMethod, Set.of());
-    }
-
-    /** @param withSnapshot null to copy only what was never copied */
-    public DesiredState start(@Nullable Boolean withSnapshot, WriteMethod method) {
-        if (mode == Mode.RUN && Boolean.FALSE.equals(withSnapshot)) {
-            // A copy that is under way would otherwise be given up at the next crash.
-            return this;
-        }
-        boolean fresh = Boolean.TRUE.equals(withSnapshot);
-        // The copy that the method was chosen for may still be waiting. But a single copy's leave to remove keys ends
-        // here: a plain start does not ask for it.
-        boolean keepsMethod = !fresh
-                && method == WriteMethod.AUTOMATIC
-                && !(mode == Mode.COPY_ONCE && writeMethod == WriteMethod.REPLACE);
-        boolean copies = !Boolean.FALSE.equals(withSnapshot);
-        return keepsMethod
-                ? inMode(Mode.RUN).copying(copies)
-                : new DesiredState(Mode.RUN, fresh ? request + 1 : request, copies, method);
-    }
-
-    public DesiredState stop() {
-        return mode == Mode.NEW ? this : inMode(Mode.HOLD);
-    }
-
-    public DesiredState redo(boolean withSnapshot, WriteMethod method) {
-        return new DesiredState(Mode.RUN, request + 1, withSnapshot, method);
-    }
-
-    public DesiredState copyOnce(WriteMethod method) {
-        return new DesiredState(Mode.COPY_ONCE, request + 1, true, method);
     }
 
     public DesiredState inMode(Mode other) {

@@ -1,10 +1,11 @@
 package io.millrace.service.document;
 
-import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.service.PipelineAssembler;
-import io.millrace.service.orchestration.Dispatcher;
+import io.millrace.service.orchestration.CommandService;
+import io.millrace.service.orchestration.DeferredStartService;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.store.PipelineStore;
 import java.util.List;
@@ -20,25 +21,28 @@ final class DocumentApplier {
     private final PipelineAssembler pipelines;
     private final AppliedDocumentStore documents;
     private final OrchestrationService arrangements;
-    private final Dispatcher dispatcher;
+    private final DeferredStartService starts;
+    private final CommandService commands;
 
     DocumentApplier(
             PipelineStore store,
             PipelineAssembler pipelines,
             AppliedDocumentStore documents,
             OrchestrationService arrangements,
-            Dispatcher dispatcher) {
+            DeferredStartService starts,
+            CommandService commands) {
         this.store = store;
         this.pipelines = pipelines;
         this.documents = documents;
         this.arrangements = arrangements;
-        this.dispatcher = dispatcher;
+        this.starts = starts;
+        this.commands = commands;
     }
 
     /** With the intents that the user commanded; one with nothing in it if there is none. */
     Pipeline current(String pipelineId) {
         return store.find(pipelineId)
-                .map(dispatcher::commanded)
+                .map(starts::commanded)
                 .orElse(new Pipeline(pipelineId, "", "", List.of(), List.of(), Map.of()));
     }
 
@@ -47,8 +51,8 @@ final class DocumentApplier {
         pipelines.put(proposal.pipeline(), proposal::sweepingLeftovers, stored -> {
             arrangements.replace(stored.id(), proposal.arrangement());
             documents.save(provenance, proposal.applied());
-            dispatcher.sendOrDefer(stored.id(), proposal.holds(), DesiredState::stop);
-            dispatcher.sendOrDefer(stored.id(), proposal.starts(), DocumentPlan::resume);
+            commands.sendFromDocument(stored.id(), new Command.Hold(), proposal.holds());
+            commands.sendFromDocument(stored.id(), new Command.Resume(), proposal.starts());
         });
     }
 
@@ -60,7 +64,7 @@ final class DocumentApplier {
             documents.save(
                     new DocumentOrigin(id, was.file(), was.fingerprint(), true),
                     row.applied().goneWith(running));
-            dispatcher.sendOrDefer(id, running, DesiredState::stop);
+            commands.sendFromDocument(id, new Command.Hold(), running);
             return store.get(id);
         });
     }

@@ -1,6 +1,7 @@
 package io.millrace.service.document;
 
 import io.millrace.engine.route.RoutePart;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
@@ -46,15 +47,12 @@ record DocumentPlan(
     Pipeline outcome() {
         return withDesiredStates(pipeline, entity -> {
             if (starts.contains(entity.id())) {
-                return resume(entity.desiredState());
+                return new Command.Resume().applyTo(entity.desiredState());
             }
-            return holds.contains(entity.id()) ? entity.desiredState().stop() : entity.desiredState();
+            return holds.contains(entity.id())
+                    ? new Command.Hold().applyTo(entity.desiredState())
+                    : entity.desiredState();
         });
-    }
-
-    /** Unlike {@link DesiredState#start}, it keeps the way in which the entity was to be copied. */
-    static DesiredState resume(DesiredState desiredState) {
-        return desiredState.inMode(DesiredState.Mode.RUN);
     }
 
     private static Pipeline withDesiredStates(Pipeline of, Function<Entity, DesiredState> desiredState) {

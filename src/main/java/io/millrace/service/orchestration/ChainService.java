@@ -5,7 +5,7 @@ import io.millrace.model.problem.Refusal;
 import java.util.Set;
 import org.springframework.stereotype.Service;
 
-/** Which entity comes after which. The {@link Dispatcher} acts on it; saving a chain starts and holds nothing. */
+/** Which entity comes after which. The {@link DeferredStartService} acts on it; saving a chain starts and holds nothing. */
 @Service
 public final class ChainService {
 

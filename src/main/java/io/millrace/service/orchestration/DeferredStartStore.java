@@ -1,6 +1,7 @@
 package io.millrace.service.orchestration;
 
 import io.millrace.model.pipeline.DesiredState;
+import io.millrace.service.orchestration.StartPlan.DeferredStart;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.millrace.service.orchestration;
 
+import io.millrace.model.pipeline.Command;
 import java.util.List;
 
 /**
@@ -36,6 +37,19 @@ public record Schedule(
 
     Schedule on(String otherGroup, List<String> otherEntities) {
         return new Schedule(name, cron, timeZone, action, otherGroup, otherEntities, repair, paused);
+    }
+
+    Selection selection() {
+        return Selection.named(entities, group.isEmpty() ? List.of() : List.of(group));
+    }
+
+    Command command() {
+        return switch (action) {
+            case START -> new Command.Start();
+            case HOLD -> new Command.Hold();
+            case SNAPSHOT -> new Command.Recopy();
+            case VERIFY -> new Command.Verify(repair, 0);
+        };
     }
 
     CronTimes timetable() {

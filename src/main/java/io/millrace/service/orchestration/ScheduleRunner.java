@@ -1,8 +1,5 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.model.pipeline.DesiredState;
-import io.millrace.model.pipeline.DesiredState.WriteMethod;
-import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.problem.Refusal;
@@ -17,11 +14,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 import org.springframework.util.StringUtils;
 
@@ -41,7 +35,8 @@ final class ScheduleRunner {
     private final PipelineStore pipelines;
     private final ScheduleStore schedules;
     private final GroupStore groups;
-    private final Dispatcher dispatcher;
+    private final CommandService commands;
+    private final DeferredStartService starts;
     private final ScheduledVerifications verifications;
     private final PipelineFiles files;
     private final Notifier notifier;
@@ -51,7 +46,8 @@ final class ScheduleRunner {
             PipelineStore pipelines,
             ScheduleStore schedules,
             GroupStore groups,
-            Dispatcher dispatcher,
+            CommandService commands,
+            DeferredStartService starts,
             ScheduledVerifications verifications,
             PipelineFiles files,
             Notifier notifier,
@@ -59,7 +55,8 @@ final class ScheduleRunner {
         this.pipelines = pipelines;
         this.schedules = schedules;
         this.groups = groups;
-        this.dispatcher = dispatcher;
+        this.commands = commands;
+        this.starts = starts;
         this.verifications = verifications;
         this.files = files;
         this.notifier = notifier;
@@ -71,99 +68,76 @@ final class ScheduleRunner {
         all.stream().filter(StoredSchedule::isRunning).forEach(running -> follow(pipelineId, running, now));
         if (all.stream().anyMatch(stored -> stored.isDue(now))) {
             List<Firing> fired = new ArrayList<>();
-            pipelines.update(pipelineId, pipeline -> fireDue(pipeline, now, fired));
+            pipelines.atomically(() -> {
+                fireDue(pipelines.get(pipelineId), now, fired);
+                return pipelines.get(pipelineId);
+            });
             fired.forEach(firing -> complete(pipelineId, firing));
         } else if (all.stream().noneMatch(StoredSchedule::isRunning)) {
             schedules.deleteEmptied(pipelineId);
         }
     }
 
-    private Pipeline fireDue(Pipeline pipeline, Instant now, List<Firing> fired) {
+    private void fireDue(Pipeline pipeline, Instant now, List<Firing> fired) {
         List<Due> due = schedules.read(pipeline.id()).stream()
                 .filter(stored -> stored.isDue(now))
                 .map(stored -> new Due(stored, stored.schedule().timetable().latest(stored.nextAt(), now)))
                 .sorted(Comparator.comparing(Due::at))
                 .toList();
-        return dispatcher.change(pipeline, lineup -> {
-            for (Due each : due) {
-                StoredSchedule stored = each.stored();
-                // One whose verification still runs lets this time pass, and keeps that run to report on.
-                if (schedules.claim(
-                                pipeline.id(),
-                                stored,
-                                stored.schedule().timetable().next(now))
-                        && !stored.isRunning()) {
-                    Set<String> entityIds = entityIds(pipeline, stored.schedule());
-                    Run run = fire(pipeline.id(), lineup, entityIds, each, now);
-                    schedules.record(pipeline.id(), stored, run);
-                    fired.add(new Firing(stored, run, entityIds));
-                }
+        for (Due each : due) {
+            StoredSchedule stored = each.stored();
+            // A schedule whose verification still runs skips this time, and keeps that run so as to report on it.
+            if (schedules.claim(
+                            pipeline.id(), stored, stored.schedule().timetable().next(now))
+                    && !stored.isRunning()) {
+                Run run = fire(pipeline, each, now);
+                schedules.record(pipeline.id(), stored, run);
+                fired.add(new Firing(stored, run));
             }
-        });
+        }
     }
 
-    private Run fire(String pipelineId, StartPlan lineup, Set<String> entityIds, Due due, Instant now) {
-        Action action = due.stored().schedule().action();
+    private Run fire(Pipeline pipeline, Due due, Instant now) {
+        String pipelineId = pipeline.id();
+        Schedule schedule = due.stored().schedule();
+        Action action = schedule.action();
         Run run = new Run(due.at(), now, Outcome.RUNNING, "", "");
         if ((action == Action.SNAPSHOT || action == Action.VERIFY)
                 && due.at().plus(LATEST_FOR_HEAVY_WORK).isBefore(now)) {
             return run.then(Outcome.MISSED, "Millrace was down at that time, and for over an hour after it.");
         }
-        if (dispatcher.isInMaintenance(pipelineId)) {
+        if (starts.isInMaintenance(pipelineId)) {
             return run.then(Outcome.SKIPPED, "The pipeline was in maintenance.");
         }
         if (files.originOf(pipelineId).filter(PipelineFiles.Origin::gone).isPresent()) {
             return run.then(Outcome.SKIPPED, "The pipeline's file is gone.");
         }
-        if (entityIds.isEmpty()) {
+        int selected =
+                schedule.selection().resolve(pipeline, groups.read(pipelineId)).size();
+        if (selected == 0) {
             return run.then(Outcome.SKIPPED, "It had no entities.");
         }
+        // A verification cannot be part of this transaction, so complete() sends it afterwards.
+        int reached = action == Action.VERIFY
+                ? selected
+                : commands.send(pipelineId, schedule.command(), schedule.selection())
+                        .entities();
         return switch (action) {
-            case START -> {
-                lineup.command(
-                        entityIds,
-                        desiredState ->
-                                desiredState.inMode(DesiredState.Mode.RUN).copying(true));
-                yield run.then(Outcome.DONE, "Started " + count(entityIds.size()) + ".");
-            }
-            case HOLD -> {
-                lineup.command(entityIds, DesiredState::stop);
-                yield run.then(Outcome.DONE, "Held " + count(entityIds.size()) + ".");
-            }
-            case SNAPSHOT -> snapshot(lineup, entityIds, run);
-            case VERIFY -> run.then(Outcome.RUNNING, "Verifying " + count(entityIds.size()) + ".");
+            case START -> run.then(Outcome.DONE, "Started " + count(reached) + ".");
+            case HOLD -> run.then(Outcome.DONE, "Held " + count(reached) + ".");
+            case SNAPSHOT -> afterRecopy(run, reached, selected - reached);
+            case VERIFY -> run.then(Outcome.RUNNING, "Verifying " + count(reached) + ".");
         };
     }
 
-    /** A copy that takes longer than the schedule's period would never end if each firing began it anew. */
-    private static Run snapshot(StartPlan lineup, Set<String> entityIds, Run run) {
-        Set<String> idle = new HashSet<>(entityIds);
-        idle.removeIf(lineup::isCopying);
-        if (idle.isEmpty()) {
+    private static Run afterRecopy(Run run, int begun, int skipped) {
+        if (begun == 0) {
             return run.then(Outcome.SKIPPED, "The last snapshot had not ended.");
         }
-        lineup.command(
-                idle,
-                desiredState -> desiredState.mode() == DesiredState.Mode.RUN
-                        ? desiredState.redo(true, WriteMethod.AUTOMATIC)
-                        : desiredState.copyOnce(WriteMethod.AUTOMATIC));
-        int busy = entityIds.size() - idle.size();
         return run.then(
                 Outcome.DONE,
-                "Began a snapshot of " + count(idle.size())
-                        + (busy == 0 ? "." : ", and passed over " + busy + " whose last one had not ended."));
-    }
-
-    private Set<String> entityIds(Pipeline pipeline, Schedule schedule) {
-        if (!schedule.entities().isEmpty()) {
-            return Set.copyOf(schedule.entities());
-        }
-        GroupMembership grouping = groups.read(pipeline.id());
-        return pipeline.entities().stream()
-                .map(Entity::id)
-                .filter(id ->
-                        schedule.group().isEmpty() || grouping.groupIdOf(id).equals(schedule.group()))
-                .collect(Collectors.toSet());
+                "Began a snapshot of " + count(begun)
+                        + (skipped == 0 ? "." : ", and passed over " + skipped + " whose last one had not ended."));
     }
 
     /** What cannot be part of the transaction. */
@@ -171,8 +145,7 @@ final class ScheduleRunner {
         StoredSchedule before = firing.before();
         Run run = firing.run();
         if (run.outcome() == Outcome.RUNNING) {
-            run = verifications.begin(
-                    pipelineId, firing.entityIds(), before.schedule().repair(), run);
+            run = verifications.begin(pipelineId, before.schedule(), run);
             schedules.record(
                     pipelineId, new StoredSchedule(before.id(), before.schedule(), before.nextAt(), firing.run()), run);
         }
@@ -219,5 +192,5 @@ final class ScheduleRunner {
 
     private record Due(StoredSchedule stored, Instant at) {}
 
-    private record Firing(StoredSchedule before, Run run, Set<String> entityIds) {}
+    private record Firing(StoredSchedule before, Run run) {}
 }

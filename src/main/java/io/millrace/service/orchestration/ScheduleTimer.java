@@ -9,26 +9,26 @@ import org.springframework.stereotype.Component;
 final class ScheduleTimer extends StorePoller {
 
     private final ScheduleStore schedules;
-    private final ScheduleRunner firings;
+    private final ScheduleRunner runner;
     private final DeferredStartStore deferrals;
-    private final Dispatcher dispatcher;
+    private final DeferredStartService starts;
 
     ScheduleTimer(
-            ScheduleStore schedules, ScheduleRunner firings, DeferredStartStore deferrals, Dispatcher dispatcher) {
+            ScheduleStore schedules, ScheduleRunner runner, DeferredStartStore deferrals, DeferredStartService starts) {
         super("schedules", Duration.ofMillis(500));
         this.schedules = schedules;
-        this.firings = firings;
+        this.runner = runner;
         this.deferrals = deferrals;
-        this.dispatcher = dispatcher;
+        this.starts = starts;
     }
 
     @Override
     protected void tick() {
         for (String pipelineId : schedules.pipelinesWithWork(Instant.now())) {
-            attempt(() -> firings.attend(pipelineId, Instant.now()));
+            attempt(() -> runner.attend(pipelineId, Instant.now()));
         }
         for (String pipelineId : deferrals.pipelinesWaitingForSnapshots()) {
-            attempt(() -> dispatcher.releaseWaiting(pipelineId));
+            attempt(() -> starts.releaseWaiting(pipelineId));
         }
     }
 }

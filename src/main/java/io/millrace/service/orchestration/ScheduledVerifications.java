@@ -8,7 +8,6 @@ import io.millrace.service.orchestration.StoredSchedule.Run;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import java.util.Set;
 import org.springframework.stereotype.Component;
 
 /** A schedule's verification, from its start to its outcome. */
@@ -18,20 +17,23 @@ final class ScheduledVerifications {
     /** A run that has no verification after this long lost its replica between the two. */
     private static final Duration TIME_TO_BEGIN = Duration.ofMinutes(1);
 
+    private final CommandService commands;
     private final VerificationService verifications;
 
-    ScheduledVerifications(VerificationService verifications) {
+    ScheduledVerifications(CommandService commands, VerificationService verifications) {
+        this.commands = commands;
         this.verifications = verifications;
     }
 
-    Run begin(String pipelineId, Set<String> entityIds, boolean repair, Run run) {
+    Run begin(String pipelineId, Schedule schedule, Run run) {
         try {
-            String id = verifications.start(pipelineId, entityIds, repair, 0);
+            String id = commands.send(pipelineId, schedule.command(), schedule.selection())
+                    .verificationId();
             return new Run(run.dueAt(), run.at(), Outcome.RUNNING, run.message(), id);
         } catch (ProblemException refusal) {
             Problem problem = refusal.problem();
-            return run.then(
-                    problem.code() == Problem.Code.CONFLICT ? Outcome.SKIPPED : Outcome.FAILED, problem.message());
+            boolean temporary = problem.code() == Problem.Code.CONFLICT || problem.code() == Problem.Code.MAINTENANCE;
+            return run.then(temporary ? Outcome.SKIPPED : Outcome.FAILED, problem.message());
         }
     }
 

@@ -1,5 +1,6 @@
 package io.millrace.service.orchestration;
 
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.DesiredState.Mode;
 import io.millrace.model.pipeline.Entity;
@@ -14,7 +15,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 
 /**
  * What a pipeline's entities were told to do, and which of them must wait. Workers know nothing of this: an entity that
@@ -52,11 +52,17 @@ final class StartPlan {
         return stored.withEntities(List.copyOf(commanded.values()));
     }
 
-    /** Starting an entity also starts those behind it that never ran. One that ran and is held stays held. */
-    void command(Set<String> entityIds, UnaryOperator<DesiredState> command) {
+    /**
+     * Applies the command, and returns how many entities took it. Starting an entity also starts those chained behind it
+     * that never ran; one that ran and is held stays held.
+     */
+    int send(Command.StateChange command, Set<String> entityIds) {
+        List<String> reached = entityIds.stream()
+                .filter(id -> !(command instanceof Command.Recopy && isCopying(id)))
+                .toList();
         Deque<String> started = new ArrayDeque<>();
-        for (String id : entityIds) {
-            if (tell(id, command)) {
+        for (String id : reached) {
+            if (apply(command, id)) {
                 started.add(id);
             }
         }
@@ -64,11 +70,12 @@ final class StartPlan {
         while (!started.isEmpty()) {
             for (String follower : followers.getOrDefault(started.pop(), List.of())) {
                 if (!entity(follower).desiredState().isActive() && !hasRun.test(entity(follower))) {
-                    tell(follower, desiredState -> desiredState.start(null, DesiredState.WriteMethod.AUTOMATIC));
+                    apply(new Command.Start(), follower);
                     started.add(follower);
                 }
             }
         }
+        return reached.size();
     }
 
     /** Lets go of those whose turn has come, and returns whether there were any. */
@@ -96,7 +103,7 @@ final class StartPlan {
     }
 
     /** Whether it has a copy under way, or waits to begin one. */
-    boolean isCopying(String entityId) {
+    private boolean isCopying(String entityId) {
         Entity entity = entity(entityId);
         return entity.desiredState().isActive() && !isCopied(entity);
     }
@@ -118,15 +125,19 @@ final class StartPlan {
                     Entity entity = entity(before.id());
                     return entity.desiredState().isActive() && !deferred.contains(entity.id())
                             ? entity
-                            : inMode(entity, before.desiredState().stop().mode());
+                            : inMode(
+                                    entity,
+                                    new Command.Hold()
+                                            .applyTo(before.desiredState())
+                                            .mode());
                 })
                 .toList());
     }
 
-    /** To that entity alone. Returns whether it now starts, or starts afresh. */
-    boolean tell(String id, UnaryOperator<DesiredState> command) {
+    /** Applies the command to that entity alone, and returns whether the entity now starts or starts afresh. */
+    boolean apply(Command.StateChange command, String id) {
         DesiredState before = entity(id).desiredState();
-        DesiredState after = command.apply(before);
+        DesiredState after = command.applyTo(before);
         if (after.request() == before.request() && isToBeginWithoutCopy(entity(id))) {
             after = after.copying(false);
         }
@@ -157,4 +168,12 @@ final class StartPlan {
     private static Entity inMode(Entity entity, Mode mode) {
         return entity.withDesiredState(entity.desiredState().inMode(mode));
     }
+
+    /**
+     * An entity that was told to write, and is held back. Only the mode is kept here: the rest of its intent stays with the
+     * entity, where a change of its configuration can still amend it.
+     *
+     * @param chained whether it waits for a snapshot; otherwise only for the end of maintenance
+     */
+    record DeferredStart(DesiredState.Mode mode, boolean chained) {}
 }

@@ -4,9 +4,10 @@ import io.millrace.engine.PipelineScheduler;
 import io.millrace.engine.VerificationRunner;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
+import io.millrace.model.pipeline.Command;
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.model.status.VerificationReport;
-import io.millrace.store.PipelineStore;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
@@ -18,26 +19,25 @@ import org.springframework.stereotype.Service;
 public final class VerificationService {
     private static final int RECENT = 10;
 
-    private final PipelineStore pipelines;
     private final VerificationStore store;
     private final PipelineScheduler scheduler;
 
-    VerificationService(PipelineStore pipelines, VerificationStore store, PipelineScheduler scheduler) {
-        this.pipelines = pipelines;
+    VerificationService(VerificationStore store, PipelineScheduler scheduler) {
+
         this.store = store;
         this.scheduler = scheduler;
     }
 
-    /**
-     * @param rowsPerSecond 0 for no limit
-     * @return the verification's id
-     */
-    public String start(String pipelineId, Set<String> entityIds, boolean repair, long rowsPerSecond) {
-        VerificationRunner.requireComparable(pipelines.get(pipelineId), entityIds);
-        VerificationStore.Request request = new VerificationStore.Request(entityIds, repair, rowsPerSecond);
+    /** Returns the new verification's id. */
+    String start(Pipeline pipeline, Set<String> entityIds, Command.Verify command) {
+        VerificationRunner.requireComparable(pipeline, entityIds);
+        String pipelineId = pipeline.id();
+        VerificationStore.Request request =
+                new VerificationStore.Request(entityIds, command.repair(), command.rowsPerSecond());
         while (true) {
             String id = UUID.randomUUID().toString().substring(0, 8);
-            if (store.add(pipelineId, request, new Verification(id, repair, rowsPerSecond).report())) {
+            if (store.add(
+                    pipelineId, request, new Verification(id, command.repair(), command.rowsPerSecond()).report())) {
                 scheduler.wake();
                 return id;
             }

@@ -1,6 +1,6 @@
 package io.millrace.ui.orchestration;
 
-import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.problem.Refusal;
@@ -9,19 +9,19 @@ import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.StatusService;
-import io.millrace.service.SyncCommands;
 import io.millrace.service.orchestration.ChainGraph;
 import io.millrace.service.orchestration.ChainService;
+import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.Group;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
+import io.millrace.service.orchestration.Selection;
 import io.millrace.ui.running.Health;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.springframework.http.ResponseEntity;
 import org.springframework.stereotype.Controller;
@@ -50,14 +50,14 @@ class GroupPages {
     private final GroupService groups;
     private final ChainService chains;
     private final StatusService statuses;
-    private final SyncCommands commands;
+    private final CommandService commands;
 
     GroupPages(
             PipelineFrames surroundings,
             GroupService groups,
             ChainService chains,
             StatusService statuses,
-            SyncCommands commands) {
+            CommandService commands) {
         this.surroundings = surroundings;
         this.groups = groups;
         this.chains = chains;
@@ -132,17 +132,15 @@ class GroupPages {
     ResponseEntity<Void> commandGroup(
             @PathVariable String pipelineId,
             @PathVariable String groupId,
-            @RequestParam Command command,
+            @RequestParam("command") CommandButton button,
             HttpServletResponse response) {
-        PipelineFrame frame = surroundings.of(pipelineId);
-        GroupMembership grouping = groups.of(pipelineId);
-        Group group = grouping.get(groupId);
-        List<String> members = memberIds(frame, grouping, group);
-        if (members.isEmpty()) {
+        Group group = groups.of(pipelineId).get(groupId);
+        if (commands.send(pipelineId, button.command(), new Selection.Groups(List.of(groupId)))
+                        .entities()
+                == 0) {
             throw Refusal.conflict("The group has no entities.", "Put some in it first.");
         }
-        commands.send(pipelineId, members, command.desiredState());
-        return PipelineFrames.done(page(pipelineId), command.news + " the group " + group.name() + ".", response);
+        return PipelineFrames.done(page(pipelineId), button.progress + " the group " + group.name() + ".", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -169,24 +167,24 @@ class GroupPages {
         return Health.of(status.entity(), status.worst(), frame.waits());
     }
 
-    enum Command {
+    enum CommandButton {
         START("Starting"),
         HOLD("Holding"),
         SNAPSHOT("Copying"),
         REDO("Redoing");
 
-        private final String news;
+        private final String progress;
 
-        Command(String news) {
-            this.news = news;
+        CommandButton(String progress) {
+            this.progress = progress;
         }
 
-        UnaryOperator<DesiredState> desiredState() {
+        Command command() {
             return switch (this) {
-                case START -> desiredState -> desiredState.start(null, WriteMethod.AUTOMATIC);
-                case HOLD -> DesiredState::stop;
-                case SNAPSHOT -> desiredState -> desiredState.copyOnce(WriteMethod.AUTOMATIC);
-                case REDO -> desiredState -> desiredState.redo(true, WriteMethod.AUTOMATIC);
+                case START -> new Command.Start();
+                case HOLD -> new Command.Hold();
+                case SNAPSHOT -> new Command.CopyOnce(WriteMethod.AUTOMATIC);
+                case REDO -> new Command.Redo(true, WriteMethod.AUTOMATIC);
             };
         }
     }

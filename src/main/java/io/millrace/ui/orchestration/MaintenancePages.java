@@ -2,7 +2,7 @@ package io.millrace.ui.orchestration;
 
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
-import io.millrace.service.orchestration.MaintenanceService;
+import io.millrace.service.orchestration.CommandService;
 import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.stereotype.Controller;
@@ -13,16 +13,16 @@ import org.springframework.web.bind.annotation.RequestMapping;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/maintenance")
 class MaintenancePages {
-    private final MaintenanceService maintenance;
+    private final CommandService commands;
 
-    MaintenancePages(MaintenanceService maintenance) {
-        this.maintenance = maintenance;
+    MaintenancePages(CommandService commands) {
+        this.commands = commands;
     }
 
     @RequiresPermission(Permission.MANAGE)
     @PostMapping("/enter")
     String enterMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
-        maintenance.enter(pipelineId);
+        commands.setMaintenance(pipelineId, true);
         Flash.success(response, "Maintenance has begun.");
         return "redirect:/ui/pipelines/{pipelineId}";
     }
@@ -30,7 +30,7 @@ class MaintenancePages {
     @RequiresPermission(Permission.MANAGE)
     @PostMapping("/exit")
     String exitMaintenance(@PathVariable String pipelineId, HttpServletResponse response) {
-        maintenance.exit(pipelineId);
+        commands.setMaintenance(pipelineId, false);
         Flash.success(response, "Maintenance has ended. What ran before it goes on.");
         return "redirect:/ui/pipelines/{pipelineId}";
     }

@@ -1,6 +1,6 @@
 package io.millrace.ui.running;
 
-import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
@@ -11,16 +11,14 @@ import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
 import io.millrace.service.PipelineService;
 import io.millrace.service.SnapshotWritersSetter;
-import io.millrace.service.SyncCommands;
-import io.millrace.service.orchestration.Dispatcher;
-import io.millrace.service.orchestration.VerificationService;
+import io.millrace.service.orchestration.CommandService;
+import io.millrace.service.orchestration.Selection;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.ResponseEntity;
@@ -40,27 +38,21 @@ import org.springframework.web.servlet.ModelAndView;
 @RequestMapping("/ui/pipelines/{pipelineId}/commands")
 class CommandPages {
     private final PipelineService pipelines;
-    private final PipelineViews situations;
-    private final SyncCommands commands;
-    private final SnapshotWritersSetter copyWriters;
-    private final VerificationService verifications;
+    private final PipelineViews views;
+    private final CommandService commands;
+    private final SnapshotWritersSetter snapshotWriters;
     private final EntityService entities;
-    private final Dispatcher dispatcher;
 
     CommandPages(
             PipelineService pipelines,
-            PipelineViews situations,
-            SyncCommands commands,
-            SnapshotWritersSetter copyWriters,
-            VerificationService verifications,
-            EntityService entities,
-            Dispatcher dispatcher) {
-        this.dispatcher = dispatcher;
+            PipelineViews views,
+            CommandService commands,
+            SnapshotWritersSetter snapshotWriters,
+            EntityService entities) {
         this.pipelines = pipelines;
-        this.situations = situations;
+        this.views = views;
         this.commands = commands;
-        this.copyWriters = copyWriters;
-        this.verifications = verifications;
+        this.snapshotWriters = snapshotWriters;
         this.entities = entities;
     }
 
@@ -78,7 +70,7 @@ class CommandPages {
                 Confirmation.of(
                         pipeline,
                         chosen(pipeline, entity, filter),
-                        situations.of(pipeline).origin() != null));
+                        views.of(pipeline).origin() != null));
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -89,12 +81,7 @@ class CommandPages {
             EntityFilter filter,
             HttpServletResponse response) {
         List<Entity> chosen = chosen(pipelines.get(pipelineId), entity, filter);
-        return send(
-                pipelineId,
-                chosen,
-                desiredState -> desiredState.start(null, WriteMethod.AUTOMATIC),
-                "Starting ",
-                response);
+        return send(pipelineId, chosen, new Command.Start(), "Starting ", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -107,7 +94,7 @@ class CommandPages {
         return send(
                 pipelineId,
                 chosen(pipelines.get(pipelineId), entity, filter),
-                DesiredState::stop,
+                new Command.Hold(),
                 "Holding ",
                 response);
     }
@@ -121,12 +108,13 @@ class CommandPages {
             @RequestParam @Nullable Long writers,
             HttpServletResponse response) {
         List<Entity> chosen = named(pipelines.get(pipelineId), entity);
-        dispatcher.refuseInMaintenance(pipelineId);
+
         AuditNote.about(method == WriteMethod.REPLACE ? "replace" : "keep and merge");
         if (writers != null) {
-            copyWriters.set(pipelineId, ids(chosen), writers);
+            commands.refuseInMaintenance(pipelineId);
+            snapshotWriters.set(pipelineId, ids(chosen), writers);
         }
-        return send(pipelineId, chosen, desiredState -> desiredState.copyOnce(method), "Copying ", response);
+        return send(pipelineId, chosen, new Command.CopyOnce(method), "Copying ", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -139,7 +127,7 @@ class CommandPages {
         return send(
                 pipelineId,
                 named(pipelines.get(pipelineId), entity),
-                desiredState -> desiredState.redo(withCopy, WriteMethod.AUTOMATIC),
+                new Command.Redo(withCopy, WriteMethod.AUTOMATIC),
                 "Redoing ",
                 response);
     }
@@ -150,7 +138,7 @@ class CommandPages {
             @PathVariable String pipelineId,
             @RequestParam Set<String> entity,
             @RequestParam(defaultValue = "0") long rowsPerSecond) {
-        return compare(pipelineId, entity, false, rowsPerSecond);
+        return compare(pipelineId, entity, new Command.Verify(false, rowsPerSecond));
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -159,7 +147,7 @@ class CommandPages {
             @PathVariable String pipelineId,
             @RequestParam Set<String> entity,
             @RequestParam(defaultValue = "0") long rowsPerSecond) {
-        return compare(pipelineId, entity, true, rowsPerSecond);
+        return compare(pipelineId, entity, new Command.Verify(true, rowsPerSecond));
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -172,43 +160,34 @@ class CommandPages {
         return Htmx.redirect("/ui/pipelines/" + pipelineId);
     }
 
-    private ResponseEntity<Void> compare(String pipelineId, Set<String> entity, boolean repair, long rowsPerSecond) {
-        if (rowsPerSecond < 0) {
-            throw Refusal.invalid("The rate is negative.", "Give a positive number, or leave it empty for no limit.");
-        }
-        dispatcher.refuseInMaintenance(pipelineId);
-        verifications.start(pipelineId, ids(named(pipelines.get(pipelineId), entity)), repair, rowsPerSecond);
+    private ResponseEntity<Void> compare(String pipelineId, Set<String> entity, Command.Verify command) {
+        commands.send(pipelineId, command, Selection.of(named(pipelines.get(pipelineId), entity)));
         return Htmx.redirect("/ui/pipelines/" + pipelineId + "/verify");
     }
 
     private ResponseEntity<Void> send(
-            String pipelineId,
-            List<Entity> chosen,
-            UnaryOperator<DesiredState> command,
-            String verb,
-            HttpServletResponse response) {
+            String pipelineId, List<Entity> chosen, Command command, String verb, HttpServletResponse response) {
         AuditNote.about(Confirmation.subject(chosen));
-        commands.send(pipelineId, ids(chosen), command);
+        commands.send(pipelineId, command, Selection.of(chosen));
         Flash.toast(response, verb + Confirmation.subject(chosen) + ".");
         return ResponseEntity.noContent().header("HX-Trigger", "refresh").build();
     }
 
     private List<Entity> chosen(Pipeline pipeline, Set<String> ticked, EntityFilter filter) {
         return ticked.isEmpty()
-                ? some(filter.apply(situations.of(pipeline).entities()).stream()
+                ? requireAny(filter.apply(views.of(pipeline).entities()).stream()
                         .map(EntityState::entity)
                         .toList())
                 : named(pipeline, ticked);
     }
 
     private static List<Entity> named(Pipeline pipeline, Set<String> ids) {
-        return some(pipeline.entities().stream()
+        return requireAny(pipeline.entities().stream()
                 .filter(entity -> ids.contains(entity.id()))
                 .toList());
     }
 
-    /** To the services, no entity would mean all of them. */
-    private static List<Entity> some(List<Entity> chosen) {
+    private static List<Entity> requireAny(List<Entity> chosen) {
         if (chosen.isEmpty()) {
             throw Refusal.invalid("No entity is chosen.", "Tick some, or widen the search.");
         }

@@ -5,7 +5,6 @@ import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.status.HoldReasons;
 import io.millrace.model.status.PipelineStatus;
 import io.millrace.service.StatusService;
-import io.millrace.service.orchestration.Dispatcher;
 import io.millrace.service.orchestration.GroupService;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -15,20 +14,18 @@ import org.springframework.stereotype.Component;
 @Component
 final class PipelineViews {
     private final StatusService statuses;
-    private final Dispatcher dispatcher;
     private final GroupService groups;
     private final PipelineFiles files;
 
-    PipelineViews(StatusService statuses, Dispatcher dispatcher, GroupService groups, PipelineFiles files) {
+    PipelineViews(StatusService statuses, GroupService groups, PipelineFiles files) {
         this.statuses = statuses;
-        this.dispatcher = dispatcher;
         this.groups = groups;
         this.files = files;
     }
 
     Situation of(Pipeline pipeline) {
         PipelineStatus status = statuses.status(pipeline);
-        HoldReasons waits = dispatcher.waits(pipeline);
+        HoldReasons waits = statuses.holdReasons(pipeline);
         return new Situation(
                 pipeline,
                 status,

@@ -1,7 +1,7 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.change.Operation;
-import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
@@ -12,8 +12,9 @@ import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
-import io.millrace.service.SyncCommands;
 import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.orchestration.CommandService;
+import io.millrace.service.orchestration.Selection;
 import io.millrace.service.validation.ColumnChoice;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.Shaping;
@@ -41,9 +42,9 @@ class TableScreens {
     private final WizardFrames frames;
     private final TableSurvey survey;
     private final EntityService entities;
-    private final SyncCommands commands;
+    private final CommandService commands;
 
-    TableScreens(WizardFrames frames, TableSurvey survey, EntityService entities, SyncCommands commands) {
+    TableScreens(WizardFrames frames, TableSurvey survey, EntityService entities, CommandService commands) {
         this.frames = frames;
         this.survey = survey;
         this.entities = entities;
@@ -51,7 +52,7 @@ class TableScreens {
     }
 
     /** @param scope blank for each table's schema */
-    record Selection(List<String> tables, List<String> targets, String scope) {}
+    record TableChoice(List<String> tables, List<String> targets, String scope) {}
 
     record Listing(List<TableRow> rows, @Nullable Problem problem) {}
 
@@ -84,7 +85,7 @@ class TableScreens {
     @RequiresPermission(Permission.MANAGE)
     @PostMapping("/tables")
     ModelAndView addTables(
-            @RequestBody Selection form,
+            @RequestBody TableChoice form,
             @PathVariable String pipelineId,
             @RequestParam(defaultValue = "true") boolean start,
             HttpServletResponse response) {
@@ -141,12 +142,8 @@ class TableScreens {
     }
 
     private String start(WizardFrame frame, List<Entity> chosen, HttpServletResponse response) {
-        // To a command, none means all.
         if (!chosen.isEmpty()) {
-            commands.send(
-                    frame.existing().id(),
-                    chosen.stream().map(Entity::id).toList(),
-                    desiredState -> desiredState.start(null, DesiredState.WriteMethod.AUTOMATIC));
+            commands.send(frame.existing().id(), new Command.Start(), Selection.of(chosen));
         }
         if (frame.wizard()) {
             return frame.pathOf(WizardFrame.Step.LIVE);
@@ -156,7 +153,7 @@ class TableScreens {
         return frame.base();
     }
 
-    private static List<EntityDraft> drafts(Selection form) {
+    private static List<EntityDraft> drafts(TableChoice form) {
         if (form.tables().isEmpty() || form.targets().isEmpty()) {
             throw Refusal.invalid(
                     "No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");

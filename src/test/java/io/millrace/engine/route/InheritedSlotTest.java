@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Position;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Settings;
 import java.util.Map;
@@ -11,7 +12,8 @@ import org.junit.jupiter.api.Test;
 
 class InheritedSlotTest {
     private static final Position SLOT = new Position(1, 500, 0);
-    private static final DesiredState WITHOUT_COPY = DesiredState.NEW.start(false, DesiredState.WriteMethod.AUTOMATIC);
+    private static final DesiredState WITHOUT_COPY =
+            new Command.Start(false, DesiredState.WriteMethod.AUTOMATIC).applyTo(DesiredState.NEW);
     private static final RoutePart HEIR = routePart("t");
     private static final Map<RoutePart.Key, RouteDefinition> ROUTES = Map.of(HEIR.key(), HEIR.routeDefinition());
 

@@ -9,6 +9,7 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.DesiredState.WriteMethod;
 import io.millrace.model.pipeline.Entity;
@@ -27,7 +28,7 @@ import org.junit.jupiter.api.Test;
 
 class NextStepTest {
     private static final long COPY = 7;
-    private static final DesiredState RUN = DesiredState.NEW.start(null, WriteMethod.AUTOMATIC);
+    private static final DesiredState RUN = new Command.Start().applyTo(DesiredState.NEW);
     private static final RoutePart HASHES = routePart(AgentKind.REDIS, RUN, "t", Settings.NONE);
     private static final RoutePart STREAM = routePart(AgentKind.REDIS_STREAMS, RUN, "t", Settings.NONE);
     private static final Progress PARKED = new Progress.Parked(COPY, Position.START);
@@ -48,14 +49,17 @@ class NextStepTest {
 
     @Test
     void aHeldEntityIsNotMendedUntilItIsStarted() {
-        RoutePart held = routePart(AgentKind.REDIS, RUN.stop(), "t", Settings.NONE);
+        RoutePart held = routePart(AgentKind.REDIS, new Command.Hold().applyTo(RUN), "t", Settings.NONE);
         assertThat(step(held, finished(HASHES), null, GAP)).isEqualTo("Hold");
     }
 
     @Test
     void anEntityThatSkippedItsFirstCopyDoesNotSkipOneThatMendsLostHistory() {
-        RoutePart fromNow =
-                routePart(AgentKind.REDIS, DesiredState.NEW.start(false, WriteMethod.AUTOMATIC), "t", Settings.NONE);
+        RoutePart fromNow = routePart(
+                AgentKind.REDIS,
+                new Command.Start(false, WriteMethod.AUTOMATIC).applyTo(DesiredState.NEW),
+                "t",
+                Settings.NONE);
         assertThat(step(fromNow, null, null, null)).isEqualTo("FROM_NOW");
         assertThat(step(fromNow, finished(fromNow), PARKED, GAP)).isEqualTo("HISTORY_LOST");
         assertThat(step(fromNow, begun(fromNow, GAP), PARKED, null)).isEqualTo("OUTDATED");
@@ -63,7 +67,7 @@ class NextStepTest {
 
     @Test
     void aStreamOfEventsIsNeverCopiedUnasked() {
-        DesiredState fromNow = DesiredState.NEW.start(false, WriteMethod.AUTOMATIC);
+        DesiredState fromNow = new Command.Start(false, WriteMethod.AUTOMATIC).applyTo(DesiredState.NEW);
         RoutePart events = routePart(AgentKind.REDIS_STREAMS, fromNow, "t", Settings.NONE);
         CopyRecord withoutRows = begun(events, CopyReason.FROM_NOW).finished();
 
@@ -104,7 +108,8 @@ class NextStepTest {
 
     @Test
     void aCopyAfterAnUnfinishedOneSweepsEvenIfAskedOnlyToOverwrite() {
-        RoutePart upsert = routePart(AgentKind.REDIS, RUN.redo(true, WriteMethod.OVERWRITE), "t", Settings.NONE);
+        RoutePart upsert = routePart(
+                AgentKind.REDIS, new Command.Redo(true, WriteMethod.OVERWRITE).applyTo(RUN), "t", Settings.NONE);
         Footprint footprint = footprint(upsert);
         CopyRecord unfinished = begun(HASHES, CopyReason.REQUESTED);
         assertThat(new CopyPlan(8, upsert, CopyReason.REQUESTED, unfinished, List.of(), true, true, 0)
