@@ -67,7 +67,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
                 .map(trouble -> new EntityError(
                         status.entity().name(),
                         Caller.readable(trouble.problem().message()),
-                        trouble.problem().remedy()));
+                        trouble.problem().fix().describe(RestWording.INSTANCE)));
     }
 
     record EntityError(String entity, String message, String remedy) {}

@@ -19,7 +19,7 @@ public final class RestWording implements Wording {
             case COPY_ONCE -> "sync/one-time-snapshot";
             case END_MAINTENANCE -> "POST /pipelines/%s/commands/maintenance/exit";
             case CANCEL_VERIFICATION -> "DELETE /pipelines/%s/verifications/%s";
-            case SET_CREDENTIALS -> "PUT /pipelines/%s/agents/%s/config/credentials";
+            case SET_CREDENTIALS -> "PUT /pipelines/{pipelineId}/agents/%s/config/credentials";
             case LIST_PIPELINES -> "GET /pipelines";
             case LIST_AGENTS -> "GET /pipelines/%s/agents";
             case LIST_ENTITIES -> "GET /pipelines/{pipelineId}/entities-status";

@@ -1,5 +1,7 @@
 package io.millrace.engine;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.ProblemState;
 import io.millrace.engine.worker.WorkerErrors;
@@ -9,6 +11,8 @@ import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.EntityStatus;
@@ -135,8 +139,9 @@ class PipelineRunners {
                         hasSource
                                 ? "The target " + target.id() + " has no credentials."
                                 : "There is no source to read.",
-                        "Add the agent if it is missing, and PUT /pipelines/" + pipeline.id()
-                                + "/agents/{agentId}/config/credentials."),
+                        hasSource
+                                ? Fix.of("{}.", action(Action.SET_CREDENTIALS, target.id()))
+                                : Fix.of("Add a source, and give it its credentials.")),
                 System.currentTimeMillis());
     }
 }

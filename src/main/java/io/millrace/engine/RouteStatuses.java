@@ -5,6 +5,7 @@ import io.millrace.engine.route.RoutePart;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.model.status.RouteStatus.CopyProgress;
@@ -40,7 +41,7 @@ final class RouteStatuses {
                 state,
                 error != null ? error : warning != null ? warning : tableWarning,
                 account == null ? null : account.exactlyOnce(),
-                account == null ? "" : account.advice(),
+                account == null ? Fix.NONE : account.fix(),
                 hasNoLag ? 0 : lag,
                 view.copiedAtMillis(),
                 view.copy(),
@@ -70,7 +71,7 @@ final class RouteStatuses {
                 worse.state(),
                 worse.trouble(),
                 worse.exactlyOnce(),
-                worse.advice(),
+                worse.deliveryFix(),
                 Math.max(first.lagMillis(), other.lagMillis()),
                 first.copiedAtMillis(),
                 first.copy(),
@@ -86,7 +87,7 @@ final class RouteStatuses {
                 state,
                 wantsWork ? obstacle : null,
                 null,
-                "",
+                Fix.NONE,
                 0,
                 null,
                 new CopyProgress(0, 0, 0),

@@ -1,10 +1,14 @@
 package io.millrace.engine;
 
+import static io.millrace.model.problem.Fix.action;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.millrace.engine.replica.PipelinePlacement;
 import io.millrace.engine.replica.PipelineRunStore;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.EntityStatus;
@@ -102,7 +106,9 @@ public class StatusBoard {
                 new Problem(
                         Problem.Code.INTERNAL,
                         "No replica runs this pipeline.",
-                        "One takes it by itself. If none does, GET /replicas lists those that are alive, and their logs say why."),
+                        Fix.of(
+                                "One takes it by itself. If none does, {} to see which are alive; their logs say why.",
+                                action(Action.LIST_REPLICAS))),
                 since.toEpochMilli());
     }
 

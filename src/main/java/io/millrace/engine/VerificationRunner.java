@@ -1,9 +1,13 @@
 package io.millrace.engine;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.engine.verify.VerificationStore.Open;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.store.Lease;
@@ -19,7 +23,7 @@ public class VerificationRunner {
     private static final Problem NOTHING_TO_COMPARE = new Problem(
             Problem.Code.CONFLICT,
             "None of these entities has been started, or has mirrored outputs or a stream to compare.",
-            "Send sync/start first.");
+            Fix.of("{} first.", action(Action.START)));
 
     private static final Problem INTERRUPTED = new Problem(
             Problem.Code.CONFLICT,

@@ -1,6 +1,7 @@
 package io.millrace.redis;
 
 import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import java.util.BitSet;
 import java.util.List;
@@ -89,8 +90,8 @@ public interface TargetSession extends AutoCloseable {
     /**
      * What the account's permissions are good for.
      *
-     * @param advice what would raise it to exactly once; empty if nothing is missing
+     * @param fix what would raise it to exactly once; {@link Fix#NONE} if nothing is missing
      * @param warnings what a user should know of the server now, such as that it evicts keys
      */
-    record Account(boolean exactlyOnce, boolean maySweep, String advice, List<Problem> warnings) {}
+    record Account(boolean exactlyOnce, boolean maySweep, Fix fix, List<Problem> warnings) {}
 }

@@ -1,7 +1,11 @@
 package io.millrace.store;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import java.util.List;
 import java.util.Optional;
@@ -19,7 +23,7 @@ public interface PipelineStore {
         return find(pipelineId)
                 .orElseThrow(() -> Refusal.notFound(
                         "There is no pipeline with the id " + Refusal.quote(pipelineId) + ".",
-                        "GET /pipelines lists the pipelines and their ids."));
+                        Fix.of("{} to see those that exist.", action(Action.LIST_PIPELINES))));
     }
 
     void add(Pipeline pipeline);

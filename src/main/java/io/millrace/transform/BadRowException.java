@@ -1,7 +1,13 @@
 package io.millrace.transform;
 
+import static io.millrace.model.problem.Fix.action;
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.text;
+
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.Unreadable;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 
@@ -10,7 +16,7 @@ import io.millrace.model.problem.ProblemException;
  * The same row will fail again, and the next may well pass.
  */
 public final class BadRowException extends ProblemException {
-    private static final String PUT_ASIDE = "set onExpressionError to DEAD_LETTER";
+    private static final Fix.Part PUT_ASIDE = set("onExpressionError", "DEAD_LETTER");
 
     private final transient Fault fault;
 
@@ -19,8 +25,10 @@ public final class BadRowException extends ProblemException {
                 new Problem(
                         fault.code(),
                         message,
-                        "Correct or delete the row, and Millrace goes on by itself. Or " + fault.fix() + ", or "
-                                + PUT_ASIDE + " to put such rows aside."),
+                        Fix.of(
+                                "Correct or delete the row, and Millrace goes on by itself. Or {}, or {} to put such rows aside.",
+                                text(fault.fix()),
+                                PUT_ASIDE)),
                 null);
         this.fault = fault;
     }
@@ -44,7 +52,7 @@ public final class BadRowException extends ProblemException {
                         Problem.Code.SOURCE_TABLE,
                         "",
                         "the key column '" + column + "' is NULL",
-                        "choose key columns that are never NULL, or leave such rows out with 'where'",
+                        "choose key columns that are never NULL, or leave such rows out with a filter",
                         0));
     }
 
@@ -138,9 +146,13 @@ public final class BadRowException extends ProblemException {
         return new Problem(
                 fault.code(),
                 problem().message(),
-                "A stream or list gets each change as it was made, so it waits here even if the row is corrected. To go"
-                        + " on, " + fault.fix() + "; or " + PUT_ASIDE + " to note this change and pass over it; or"
-                        + " correct the row and send sync/redo, which skips to a new copy.");
+                Fix.of(
+                        "A stream or list gets each change as it was made, so it waits here even if the row is corrected."
+                                + " To go on, {}; or {} to note this change and pass over it; or correct the row and {},"
+                                + " which skips to a new copy.",
+                        text(fault.fix()),
+                        PUT_ASIDE,
+                        action(Action.REDO)));
     }
 
     /** @param fix what helps other than changing the row, as a clause */

@@ -1,5 +1,6 @@
 package io.millrace.ui;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
 import jakarta.servlet.http.HttpServletRequest;
@@ -49,9 +50,9 @@ public record PageShell(
         return caller != null && caller.may(permission);
     }
 
-    /** Row data is hidden first, or a cut through it would part it from its marks. */
-    public Remedy remedy(String text) {
-        return Remedy.of(Caller.readable(text));
+    /** @param inDocument true on a page about a pipeline that a document defines; null on pages that do not say */
+    public List<Fix.Paragraph> paragraphs(Fix fix, @Nullable Boolean inDocument) {
+        return fix.paragraphs(new UiWording(Boolean.TRUE.equals(inDocument)));
     }
 
     public List<Link> navigation() {

@@ -16,6 +16,7 @@ import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.redis.TargetSession.Found;
@@ -93,10 +94,10 @@ class AccountsTest {
         try (Sender sender = new Sender(keyspace.credentials(user), table, stream("t"))) {
             assertThat(sender.session.obstacles()).containsOnlyKeys(table.partId());
             sender.session.check();
-            SERVER.call(sender.session.account().advice().split("`", 3)[1]);
+            SERVER.call(sender.session.account().fix().statements().get(0));
             assertThat(problemOf(sender.session::check).message()).contains("gained");
 
-            assertThat(sender.reopen().account()).isEqualTo(new TargetSession.Account(true, true, "", List.of()));
+            assertThat(sender.reopen().account()).isEqualTo(new TargetSession.Account(true, true, Fix.NONE, List.of()));
             sender.write(insert(1, "a", null));
             assertThat(sender.session
                             .holds(List.of(new TargetSession.HashField("Order Items*:1".getBytes(UTF_8), "v")))
@@ -184,7 +185,7 @@ class AccountsTest {
             sender.write(insert(1, "a", 0));
             assertThat(sender.reopenWith(stream("t", "checkpoint=STORE")).found())
                     .isEqualTo(Found.INTACT);
-            assertThat(sender.session.account().advice()).contains("checkpoint");
+            assertThat(sender.session.account().fix().toString()).contains("checkpoint");
             sender.write(insert(2, "b", 0));
             assertThat(sender.reopen().found()).isEqualTo(Found.INTACT);
             assertThat(redis.exists(CHECKPOINT)).isZero();

@@ -100,7 +100,7 @@ class ConnectingTest {
     @Test
     void tlsOnOneSideOnly() {
         assertFails(to(MUTUAL.address(), Tls.OFF), Code.TLS, "expects TLS");
-        assertFails(to(PLAIN.address(), TRUSTING), Code.TLS, "Turn enableTls off");
+        assertFails(to(PLAIN.address(), TRUSTING), Code.TLS, "Set enableTls to false");
     }
 
     @Test

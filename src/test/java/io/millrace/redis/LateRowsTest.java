@@ -87,7 +87,7 @@ class LateRowsTest {
             sender.write(insert(1, "a", 0));
             sender.session.check();
             assertThat(sender.session.account().exactlyOnce()).isFalse();
-            assertThat(sender.session.account().advice()).contains(NamedClients.COMMANDS);
+            assertThat(sender.session.account().fix().toString()).contains(NamedClients.COMMANDS);
 
             NODE.call("ACL SETUSER " + user + " " + NamedClients.COMMANDS);
 

@@ -33,6 +33,8 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Output.Codec;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +103,7 @@ class MirroredOutputsTest {
             sender.write(IntStream.range(0, 999).mapToObj(Samples::delete).toArray(Change[]::new));
             sender.session.check();
             sender.session.check();
-            assertThat(sender.session.clashes().get("t").remedy()).contains("sync/redo");
+            assertThat(sender.session.clashes().get("t").fix().parts()).contains(Fix.action(Action.REDO));
         }
     }
 

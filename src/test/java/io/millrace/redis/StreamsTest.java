@@ -180,7 +180,7 @@ class StreamsTest {
         try (Sender sender = sender(acked)) {
             // ACKED came with this command.
             if (redis.commandInfo("xackdel").get(0) == null) {
-                assertThat(problemOf(() -> sender.target.admit(List.of(acked))).message())
+                assertThat(problemOf(() -> sender.target.admit(List.of(acked))).remedy())
                         .contains("trimAckedOnly");
             } else {
                 sender.target.admit(List.of(acked));

@@ -1,5 +1,6 @@
 package io.millrace.api.corehub;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.StoredValue;
 import io.millrace.security.Permission;
@@ -78,7 +79,7 @@ class RowController {
             boolean filteredOut,
             List<StoredValue> places,
             @Nullable String message,
-            @Nullable String remedy) {
+            @Nullable Fix remedy) {
         static RowOnTarget of(RowLookup.OnTarget found) {
             Problem problem = found.problem();
             return new RowOnTarget(
@@ -87,7 +88,7 @@ class RowController {
                     found.filteredOut(),
                     found.holdings(),
                     problem == null ? null : problem.message(),
-                    problem == null ? null : problem.remedy());
+                    problem == null ? null : problem.fix());
         }
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.api.corehub;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.EntityStatus;
@@ -88,10 +89,10 @@ class StatusController {
         return routes.stream().allMatch(route -> route.exactlyOnce() != null) ? "exactly-once" : null;
     }
 
-    private static @Nullable String advice(List<RouteStatus> routes) {
+    private static @Nullable Fix advice(List<RouteStatus> routes) {
         return routes.stream()
-                .map(RouteStatus::advice)
-                .filter(advice -> !advice.isEmpty())
+                .map(RouteStatus::deliveryFix)
+                .filter(fix -> !fix.equals(Fix.NONE))
                 .findFirst()
                 .orElse(null);
     }
@@ -109,7 +110,7 @@ class StatusController {
             boolean isBusy,
             @Nullable ErrorState errorState,
             @Nullable String delivery,
-            @Nullable String deliveryAdvice,
+            @Nullable Fix deliveryAdvice,
             long lagMs,
             @Nullable Long copiedAtMs,
             CopyProgress snapshot,
@@ -147,7 +148,7 @@ class StatusController {
             State state,
             @Nullable ErrorState errorState,
             @Nullable String delivery,
-            @Nullable String deliveryAdvice,
+            @Nullable Fix deliveryAdvice,
             long lagMs,
             @Nullable Long copiedAtMs,
             CopyProgress snapshot) {
@@ -164,7 +165,14 @@ class StatusController {
         }
     }
 
-    record ErrorState(Problem.Code errorType, String severity, String message, String remedy, long occurredAtMs) {
+    record ErrorState(
+            Problem.Code errorType,
+            String severity,
+            String message,
+            Fix remedy,
+            Problem.Recovery recovery,
+            @JsonInclude(JsonInclude.Include.NON_EMPTY) List<String> statements,
+            long occurredAtMs) {
         static @Nullable ErrorState of(RouteStatus route) {
             OngoingProblem trouble = route.trouble();
             if (trouble == null) {
@@ -175,7 +183,9 @@ class StatusController {
                     problem.code(),
                     route.state() == State.ERROR ? "ERROR" : "WARNING",
                     problem.message(),
-                    problem.remedy(),
+                    problem.fix(),
+                    problem.recovery(),
+                    problem.fix().statements(),
                     trouble.sinceMillis());
         }
     }

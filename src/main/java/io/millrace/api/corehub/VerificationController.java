@@ -1,5 +1,6 @@
 package io.millrace.api.corehub;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.security.Audited;
@@ -59,7 +60,7 @@ class VerificationController {
             Samples samples,
             List<String> notes,
             @Nullable String message,
-            @Nullable String remedy) {
+            @Nullable Fix remedy) {
 
         static ReportView of(VerificationReport report) {
             Problem failure = report.failure();
@@ -80,7 +81,7 @@ class VerificationController {
                             report.extra().samples()),
                     report.notes(),
                     failure == null ? null : failure.message(),
-                    failure == null ? null : failure.remedy());
+                    failure == null ? null : failure.fix());
         }
     }
 

@@ -90,7 +90,8 @@ public final class ColumnTracker {
                 ? Optional.empty()
                 : Optional.of(new Problem(
                         Problem.Code.SOURCE_TABLE,
-                        "'columns' lists " + names + ", which the table no longer has, so Redis lacks those fields.",
+                        "The entity lists the columns " + names
+                                + ", which the table no longer has, so Redis lacks those fields.",
                         "Save the entity again with the table's present columns."));
     }
 

@@ -102,7 +102,7 @@ final class TableCopier {
                 throw failure;
             }
             Problem problem = failure.problem();
-            throw new Problem(problem.code(), RowData.hide(problem.message()), problem.remedy()).exception();
+            throw problem.withMessage(RowData.hide(problem.message())).exception();
         }
     }
 

@@ -1,5 +1,8 @@
 package io.millrace.engine.delivery;
 
+import io.millrace.model.problem.Fix;
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.engine.nested.DocumentsOutdatedException;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
@@ -15,6 +18,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.CommandBuffer;
@@ -249,10 +253,8 @@ final class ChangeBatchWriter {
                         misfit.problem().code(),
                         "The next event does not fit the mapping. "
                                 + misfit.problem().message(),
-                        "If the entity began to read that column after the event was made, save the entity as it was, let it"
-                                + " catch up, and then save the change again. That loses no event. If the table changed: "
-                                + misfit.problem().remedy()
-                                + " As a last resort, sync/redo?withSnapshot=false skips the waiting events.");
+Fix.of("If the entity began to read that column after the event was made, save the entity as it"
+ + " was, let it catch up, and then save the change again. That loses no event. If the table changed:").then(misfit.problem().fix()).then("As a last resort, {}, which skips the waiting events.", action(Action.REDO_WITHOUT_COPY)));
                 stop(route, change.position(), () -> route.fail(problem));
                 return null;
             }

@@ -79,7 +79,7 @@ final class CopyJobs {
             route.alarm()
                     .tell(
                             Notifier.Level.WARNING,
-                            "It follows from now as asked, although its copy did not finish; sync/redo copies the table.");
+                            "It follows from now as asked, although its copy did not finish; a redo copies the table.");
         }
         CopyPlan order = new CopyPlan(
                 copyId,

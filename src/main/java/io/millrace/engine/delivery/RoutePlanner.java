@@ -1,5 +1,8 @@
 package io.millrace.engine.delivery;
 
+import static io.millrace.model.problem.Fix.action;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.engine.copy.CopyBatchQueue;
 import io.millrace.engine.coverage.Coverage;
 import io.millrace.engine.route.CopyReason;
@@ -8,6 +11,8 @@ import io.millrace.engine.route.NextStep;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Position;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
@@ -112,8 +117,7 @@ final class RoutePlanner {
             route.alarm()
                     .tell(
                             Notifier.Level.WARNING,
-                            CopyReason.FUNCTIONS_CHANGED
-                                    + " Redis has the old values; sync/redo sends the table again.");
+                            CopyReason.FUNCTIONS_CHANGED + " Redis has the old values; a redo sends the table again.");
         }
         // A record from an earlier release gets its ids here, so that the next change shows.
         if (!ids.isEmpty() && !ids.equals(record.columnIds())) {
@@ -189,7 +193,10 @@ final class RoutePlanner {
             return new Problem(
                     Problem.Code.JOURNAL,
                     "Twice in a row, the journal dropped changes that were made during the copy before they were read.",
-                    "Raise MILLRACE_JOURNAL_MAX_SIZE or sourceChangeRetention, then send sync/redo.");
+                    Fix.of(
+                            "Raise MILLRACE_JOURNAL_MAX_SIZE or {}, then {}.",
+                            setting("sourceChangeRetention"),
+                            action(Action.REDO)));
         }
         return reason.isAutomatic() ? route.tableProblem() : null;
     }
@@ -222,6 +229,6 @@ final class RoutePlanner {
                 Problem.Code.PERMISSION,
                 "Keys of rows that are gone may be left in Redis, because the account may not look for them. Changes"
                         + " keep flowing, and the sweep is made up for once it may.",
-                session.account().advice());
+                session.account().fix());
     }
 }

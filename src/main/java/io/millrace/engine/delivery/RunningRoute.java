@@ -81,7 +81,7 @@ final class RunningRoute {
                         .equals(routePart.destination().streamKey())) {
             alarm.tell(
                     Notifier.Level.WARNING,
-                    "Its new stream gets the changes from now on; sync/redo gives it the table too.");
+                    "Its new stream gets the changes from now on; a redo gives it the table too.");
         }
         if (next.appends()
                 && progress instanceof Progress.Following

@@ -110,7 +110,7 @@ final class TableVerdict {
             route.alarm()
                     .tell(
                             Notifier.Level.WARNING,
-                            what + " New entries have the new form; sync/redo replays the table in it.");
+                            what + " New entries have the new form; a redo replays the table in it.");
         }
         NestedSchema copied = record.nestedSchema();
         NestedSchema nestedSchema = copied == null

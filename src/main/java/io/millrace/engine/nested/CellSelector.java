@@ -17,7 +17,7 @@ record CellSelector(List<Integer> indexes) {
                 .map(column -> trace.find(column.name(), table)
                         .orElseThrow(() -> new Problem(
                                         Problem.Code.SOURCE_TABLE,
-                                        "The column '" + column.name() + "', which 'embed' needs, is no longer in "
+                                        "The column '" + column.name() + "', which an embed needs, is no longer in "
                                                 + table.name() + ".",
                                         "Save the entity again with the table's present columns.")
                                 .exception()))

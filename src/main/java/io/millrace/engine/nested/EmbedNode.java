@@ -62,7 +62,7 @@ record EmbedNode(
                                 Problem.Code.SOURCE_TABLE,
                                 "A column and an embed of " + table() + " would both be written as '" + field.name()
                                         + "'.",
-                                "Save the entity with another 'as', or exclude the column.")
+                                "Save the entity with another name for the embed, or exclude the column.")
                         .exception();
             }
         }

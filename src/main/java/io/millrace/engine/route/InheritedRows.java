@@ -1,8 +1,12 @@
 package io.millrace.engine.route;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.text;
+
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.Catalog;
 import java.util.Collection;
@@ -51,21 +55,24 @@ public final class InheritedRows {
             return Optional.of(new Problem(
                     Problem.Code.SOURCE_TABLE,
                     table + " has inheritance children whose rows do not reach this target: " + names(absent) + ".",
-                    "For all rows, add and start each child as an entity; each needs a key of its own, and a pattern such as "
-                            + absent.get(0).schema() + ".* names many. For the parent's own rows alone, set"
-                            + " ownRowsOnly in the entity's settings."));
+                    Fix.of(
+                            "For all rows, add and start each child as an entity; each needs a key of its own, and a pattern"
+                                    + " such as {}.* names many. For the parent's own rows alone, {} in the entity's settings.",
+                            text(absent.get(0).schema()),
+                            set("ownRowsOnly", true))));
         }
         return Embed.flatten(route.route().mapping().embeds()).stream()
                 .map(Embed::table)
                 .filter(descendants::containsKey)
                 .findFirst()
-                .map(
-                        parent -> new Problem(
-                                Problem.Code.SOURCE_TABLE,
-                                "The embedded table " + parent
-                                        + " has inheritance children whose rows no document takes in: "
-                                        + names(descendants.getOrDefault(parent, List.of())) + ".",
-                                "Set ownRowsOnly in the entity's settings. Each child that is wanted needs an embed of its own."));
+                .map(parent -> new Problem(
+                        Problem.Code.SOURCE_TABLE,
+                        "The embedded table " + parent
+                                + " has inheritance children whose rows no document takes in: "
+                                + names(descendants.getOrDefault(parent, List.of())) + ".",
+                        Fix.of(
+                                "{} in the entity's settings. Each child that is wanted needs an embed of its own.",
+                                set("ownRowsOnly", true))));
     }
 
     private static String names(List<TableName> tables) {

@@ -1,9 +1,14 @@
 package io.millrace.engine.route;
 
+import static io.millrace.model.problem.Fix.action;
+import static io.millrace.model.problem.Fix.set;
+
 import io.millrace.engine.route.CopyReason.Kind;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Progress;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +25,11 @@ public sealed interface NextStep {
     record Copy(CopyReason reason) implements NextStep {}
 
     /** The user chose not to have this mended without being asked. */
-    record Stop(Problem problem) implements NextStep {}
+    record Stop(Problem problem) implements NextStep {
+        public Stop {
+            problem = problem.needingOperator();
+        }
+    }
 
     /**
      * @param progress what Redis has
@@ -86,12 +95,14 @@ public sealed interface NextStep {
     }
 
     private static NextStep stopAtGap(String explanation) {
-        return new Stop(
-                new Problem(
-                        Problem.Code.HISTORY_LOST,
-                        explanation
-                                + " Events may be missing, and a copy would send old rows as new events, so the entity waits.",
-                        "Send sync/redo?withSnapshot=false to go on from now, or sync/redo to send the rows that the table has."));
+        return new Stop(new Problem(
+                Problem.Code.HISTORY_LOST,
+                explanation
+                        + " Events may be missing, and a copy would send old rows as new events, so the entity waits.",
+                Fix.of(
+                        "To go on from now, {}. To send the rows that the table has, {}.",
+                        action(Action.REDO_WITHOUT_COPY),
+                        action(Action.REDO))));
     }
 
     private static NextStep begin(RoutePart wanted) {
@@ -134,14 +145,17 @@ public sealed interface NextStep {
         if (reason.kind() == Kind.TARGET_LOST && settings.get(Setting.ON_TARGET_LOSS) == Setting.OnTargetLoss.STOP) {
             return new Stop(new Problem(
                     Problem.Code.TARGET_LOST_DATA,
-                    reason.explanation() + " onTargetLoss is STOP, so the entity waits.",
-                    "Send sync/redo to copy the table again, or set onTargetLoss to REBUILD."));
+                    reason.explanation() + " The entity is set to stop at such a loss, so it waits.",
+                    Fix.of("{} to copy the table again, or {}.", action(Action.REDO), set("onTargetLoss", "REBUILD"))));
         }
         if (reason.kind() != Kind.OUTDATED && lacksMarkers(wanted)) {
             return new Stop(new Problem(
                     Problem.Code.HISTORY_LOST,
-                    reason.explanation() + " With emitTruncateMarkers off, the stream cannot tell its readers so.",
-                    "Turn emitTruncateMarkers on, or send sync/redo once the readers can take a new copy."));
+                    reason.explanation() + " Without truncate markers, the stream cannot tell its readers so.",
+                    Fix.of(
+                            "{}, or {} once the readers can take a new copy.",
+                            set("emitTruncateMarkers", true),
+                            action(Action.REDO))));
         }
         return new Copy(reason);
     }

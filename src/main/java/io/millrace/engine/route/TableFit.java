@@ -1,9 +1,13 @@
 package io.millrace.engine.route;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.source.Catalog;
@@ -32,7 +36,9 @@ public final class TableFit {
                             Problem.Code.SOURCE_TABLE,
                             subject
                                     + " has neither a primary key nor a unique, non-null, non-deferrable index, so two rows could share it.",
-                            "Add such an index, save the entity with another key, or copy it with sync/one-time-snapshot.")
+                            Fix.of(
+                                    "Add such an index, or save the entity with another key. To copy it once, {}.",
+                                    action(Action.COPY_ONCE)))
                     .exception();
         }
         List<Column> needed = Stream.concat(
@@ -48,7 +54,7 @@ public final class TableFit {
                             "The old values of "
                                     + needed.stream().map(Column::name).toList() + " are not logged when a row of "
                                     + table.schema().name() + " is deleted.",
-                            "Run: " + catalog.howToLogOldValues(table, needed))
+                            Fix.run("Run:", catalog.howToLogOldValues(table, needed)))
                     .exception();
         }
     }
@@ -60,7 +66,7 @@ public final class TableFit {
                 "The log lacks the generated columns "
                         + generated.stream().map(Column::name).toList() + " of " + table
                         + ", so an event could get a later value.",
-                "Exclude them. A 'computed' value can give the same from the other columns.");
+                "Exclude them. A computed value can give the same from the other columns.");
     }
 
     public static List<Column> keyColumns(RowShape shape) {

@@ -1,5 +1,9 @@
 package io.millrace.model.pipeline;
 
+import static io.millrace.model.problem.Fix.action;
+
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import java.util.Collection;
 import java.util.HashMap;
@@ -43,9 +47,9 @@ public final class EntityIndex {
                 .orElseThrow(() -> Refusal.notFound(
                         "The pipeline has no entity with the id or name " + Refusal.quote(idOrName) + ".",
                         Refusal.nearest(idOrName, byName.keySet())
-                                        .map(name -> "Did you mean '" + name + "'? ")
-                                        .orElse("")
-                                + "GET /pipelines/{pipelineId}/entities-status lists the ids and names."));
+                                .map(name -> Fix.of("Did you mean '" + name + "'?"))
+                                .orElse(Fix.NONE)
+                                .then("{} to see its entities.", action(Action.LIST_ENTITIES))));
     }
 
     public Set<String> idsOf(Collection<String> idsOrNames) {

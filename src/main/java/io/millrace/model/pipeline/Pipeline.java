@@ -1,5 +1,9 @@
 package io.millrace.model.pipeline;
 
+import static io.millrace.model.problem.Fix.action;
+
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import java.util.Collections;
 import java.util.List;
@@ -65,7 +69,7 @@ public record Pipeline(
                 .findFirst()
                 .orElseThrow(() -> Refusal.notFound(
                         "The pipeline has no agent with the id " + Refusal.quote(agentId) + ".",
-                        "GET /pipelines/" + id + "/agents lists its agents and their ids."));
+                        Fix.of("{} to see its agents.", action(Action.LIST_AGENTS, id))));
     }
 
     public Optional<Agent> source() {

@@ -10,7 +10,7 @@ public enum Action {
     END_MAINTENANCE("end maintenance"),
     /** Takes the ids of the pipeline and the verification. */
     CANCEL_VERIFICATION("cancel the verification"),
-    /** Takes the ids of the pipeline and the agent. */
+    /** Takes the agent's id. */
     SET_CREDENTIALS("give the agent its credentials"),
     LIST_PIPELINES("list the pipelines"),
     /** Takes the pipeline's id. */

@@ -1,8 +1,11 @@
 package io.millrace.model.status;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.pipeline.DesiredState;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.OngoingProblem;
 import java.util.Comparator;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param trouble an error if the state is {@code ERROR}, else a warning
  * @param exactlyOnce null until the target has been reached
- * @param advice what would raise delivery to exactly once; else empty
+ * @param deliveryFix what would raise delivery to exactly once; {@link Fix#NONE} if nothing is missing
  * @param lagMillis the time since Redis was last known to be level with the source
  * @param copiedAtMillis when the latest copy began; null unless it is finished
  */
@@ -19,7 +22,7 @@ public record RouteStatus(
         State state,
         @Nullable OngoingProblem trouble,
         @Nullable Boolean exactlyOnce,
-        String advice,
+        Fix deliveryFix,
         long lagMillis,
         @Nullable Long copiedAtMillis,
         CopyProgress copy,
@@ -28,6 +31,17 @@ public record RouteStatus(
     public static final Comparator<RouteStatus> WORST_LAST = Comparator.comparing(RouteStatus::state)
             .thenComparing(route -> route.trouble() != null)
             .thenComparing(RouteStatus::lagMillis);
+
+    public RouteStatus {
+        // A status that a replica of an earlier release has published lacks it.
+        deliveryFix = Objects.requireNonNullElse(deliveryFix, Fix.NONE);
+    }
+
+    /** Replicas of an earlier release read this in place of {@link #deliveryFix}. */
+    @JsonProperty
+    String advice() {
+        return deliveryFix.toString();
+    }
 
     /** Null unless the state is {@code HOLD}. */
     public @Nullable HoldReason holdReason(DesiredState desiredState) {

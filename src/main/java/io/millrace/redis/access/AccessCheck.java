@@ -1,8 +1,12 @@
 package io.millrace.redis.access;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Finding.Outcome;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.RowData;
@@ -90,19 +94,19 @@ public final class AccessCheck {
     }
 
     public TargetSession.Account account(List<Problem> warnings) {
-        List<String> advice = new ArrayList<>();
+        Fix fix = Fix.NONE;
         if (checkpointInStore) {
-            advice.add("Set checkpoint to REDIS on the agent and on its entities.");
+            fix = Fix.of("{} on the agent and on its entities.", set("checkpoint", "REDIS"));
         }
         if (!permissions.mayKeepCheckpoint() || !permissions.maySweep()) {
-            advice.add(line.advice());
+            fix = fix.then(line.fix());
         }
         if (unfenced) {
-            advice.add("Hashes in a cluster also need `" + NamedClients.COMMANDS
-                    + "` on every node, to stop a batch that arrives after its retry.");
+            fix = fix.then(Fix.run(
+                    "Hashes in a cluster need more, to stop a batch that arrives after its retry. On every node, run:",
+                    line.grant(NamedClients.COMMANDS)));
         }
-        return new TargetSession.Account(
-                isExactlyOnce() && !unfenced, permissions.maySweep(), String.join(" ", advice), warnings);
+        return new TargetSession.Account(isExactlyOnce() && !unfenced, permissions.maySweep(), fix, warnings);
     }
 
     /** By entity id. */
@@ -124,7 +128,9 @@ public final class AccessCheck {
                     Code.TARGET_SETUP,
                     entity + " writes a stream, which Redis may evict whole, with its consumer groups:"
                             + " it has a memory limit and an allkeys maxmemory-policy.",
-                    "Set maxmemory-policy to noeviction or a volatile one, or accept the risk with allowEviction."));
+                    Fix.of(
+                            "Set maxmemory-policy to noeviction or a volatile one. To accept the risk instead, {}.",
+                            set("allowEviction", true))));
         }
         if (servers.isCluster()
                 && OutputCommands.forms(destination).stream()
@@ -139,8 +145,8 @@ public final class AccessCheck {
         if (permissions.lacksAckedTrimming(destination)) {
             return Optional.of(new Problem(
                     Code.TARGET_SETUP,
-                    entity + " has trimAckedOnly, which this server does not know.",
-                    "Use Redis 8.2 or later, or turn trimAckedOnly off."));
+                    entity + " trims only acknowledged entries, which this server cannot do.",
+                    Fix.of("Use Redis 8.2 or later, or {}.", set("trimAckedOnly", false))));
         }
         return permissions.missingForSettings(destination).entrySet().stream()
                 .findFirst()
@@ -148,7 +154,7 @@ public final class AccessCheck {
                         Code.PERMISSION,
                         entity + " has " + missing.getKey() + ", which needs " + missing.getValue()
                                 + ", and the account may not run that.",
-                        line.advice()));
+                        line.fix()));
     }
 
     /** A command of the entity's outputs that this server or account lacks. Not for a session's connection. */
@@ -167,28 +173,28 @@ public final class AccessCheck {
                                 isExactlyOnce()
                                         ? "Delivery is at-least-once."
                                         : "Delivery is at-least-once, and a Redis that loses data goes unnoticed.",
-                                account.advice()));
+                                account.fix()));
         if (!account.maySweep()) {
             findings.add(new Finding(
-                    Outcome.WARNING, "The account may not sweep, so a truncate would leave its keys.", line.advice()));
+                    Outcome.WARNING, "The account may not sweep, so a truncate would leave its keys.", line.fix()));
         }
         findings.add(eviction());
-        obstacles().values().forEach(problem -> findings.add(failed(problem.message(), problem.remedy())));
+        obstacles().values().forEach(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
         for (Destination destination : destinations) {
-            unmetOutput(destination).ifPresent(problem -> findings.add(failed(problem.message(), problem.remedy())));
+            unmetOutput(destination).ifPresent(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
             List<String> missing = permissions.missingToWrite(destination);
             if (!missing.isEmpty()) {
                 findings.add(failed(
                         "The account may not run " + String.join(" or ", missing) + " on the keys of '"
                                 + destination.entityName() + "'.",
-                        line.advice()));
+                        line.fix()));
             }
         }
         long wanted = ReplicaAcknowledgement.wantedBy(destinations);
         if (infos.stream().anyMatch(info -> info.isKnown() && info.replicas() < wanted)) {
             findings.add(failed(
-                    "waitReplicas is " + wanted + ", but a primary has fewer replicas.",
-                    "Attach replicas, or lower waitReplicas."));
+                    "Each write waits for " + wanted + " replicas, but a primary has fewer.",
+                    Fix.of("Attach replicas, or lower {}.", setting("waitReplicas"))));
         }
         return findings;
     }
@@ -206,8 +212,8 @@ public final class AccessCheck {
                 : new Finding(Outcome.PASSED, "Redis evicts no key that has no expiry.", "");
     }
 
-    private static Finding failed(String message, String remedy) {
-        return new Finding(Outcome.FAILED, message, remedy);
+    private static Finding failed(String message, Fix fix) {
+        return new Finding(Outcome.FAILED, message, fix);
     }
 
     private boolean mayEvict() {

@@ -1,6 +1,7 @@
 package io.millrace.redis.access;
 
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyPattern;
@@ -67,12 +68,19 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
     }
 
     public String command() {
-        return "ACL SETUSER " + (username.isBlank() ? "default" : username) + " " + accessString();
+        return grant(accessString());
     }
 
-    public String advice() {
-        return "Run `" + command() + "` or, on a managed service, give the user the access string `" + accessString()
-                + "`.";
+    /** The command that adds those rules to the account. Its name is quoted where redis-cli would not read it whole. */
+    String grant(String rules) {
+        String name = username.isBlank() ? "default" : username;
+        return "ACL SETUSER " + (name.matches("[^\"']*") ? name : '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
+                + " " + rules;
+    }
+
+    public Fix fix() {
+        return Fix.run("Run:", command())
+                .then("A managed service takes the part from 'on' as the user's access string.");
     }
 
     private static AclLine forKeys(String username, List<String> patterns, List<ParsedOutput> forms) {

@@ -86,7 +86,7 @@ final class OutputCommands {
                         Problem.Code.PERMISSION,
                         "An output of '" + destination.entityName() + "' needs "
                                 + probes.get(index).name() + " on its keys, and the account may not run that.",
-                        line.advice()))
+                        line.fix()))
                 .findFirst();
     }
 

@@ -1,6 +1,9 @@
 package io.millrace.redis.access;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.redis.connection.RedisLink;
@@ -41,8 +44,10 @@ public record ReplicaAcknowledgement(long wanted) {
             throw new Problem(
                             Problem.Code.TARGET_ERROR,
                             "Only " + reached + " replicas of " + link.address()
-                                    + " confirmed a write, and waitReplicas is " + wanted + ".",
-                            "Bring the replicas back, or lower waitReplicas. Nothing is lost meanwhile.")
+                                    + " confirmed a write, which waits for " + wanted + ".",
+                            Fix.of(
+                                    "Bring the replicas back, or lower {}. Nothing is lost meanwhile.",
+                                    setting("waitReplicas")))
                     .exception();
         }
     }

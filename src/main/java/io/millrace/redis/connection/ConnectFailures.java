@@ -1,8 +1,12 @@
 package io.millrace.redis.connection;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.lettuce.core.RedisCommandExecutionException;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Tls;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.ProblemException;
@@ -61,12 +65,12 @@ final class ConnectFailures {
         if (has(CertPathBuilderException.class) || has(CertPathValidatorException.class)) {
             return tls(
                     "has a certificate that is not trusted, or has expired",
-                    "Give the certificate of its authority in certificatePath, or upload it.");
+                    Fix.of("Give the certificate of its authority in {}, or upload it.", setting("certificatePath")));
         }
         if (has(CertificateException.class)) {
             return tls(
                     "has a certificate that is not for the host name '" + server.host() + "'",
-                    "Use a host name that the certificate lists.");
+                    Fix.of("Use a host name that the certificate lists."));
         }
         return byLanguage();
     }
@@ -76,7 +80,7 @@ final class ConnectFailures {
         return switch (ServerProbe.of(server)) {
             case PLAIN ->
                 tls.enabled()
-                        ? tls("does not use TLS", "Turn enableTls off, or give the server's TLS port.")
+                        ? tls("does not use TLS", Fix.of("{}, or give the server's TLS port.", set("enableTls", false)))
                         : ServerProbe.refusal(server)
                                 .map(refusal -> RedisErrors.of(server, refusal))
                                 .orElseGet(() -> RedisErrors.connectionLost(server));
@@ -84,8 +88,9 @@ final class ConnectFailures {
                 tls.enabled()
                         ? tls(
                                 "ended the TLS handshake",
-                                "If it asks for a client certificate, give a key store with one that it trusts.")
-                        : tls("expects TLS", "Set enableTls, or use a rediss:// address.");
+                                Fix.of(
+                                        "If it asks for a client certificate, give a key store with one that it trusts."))
+                        : tls("expects TLS", Fix.of("{}, or use a rediss:// address.", set("enableTls", true)));
             case SILENCE ->
                 unreachable("took the connection but does not answer", "Check that it is Redis, and not frozen.");
             case OTHER ->
@@ -101,7 +106,7 @@ final class ConnectFailures {
         return new Problem(Code.UNREACHABLE, "Redis at " + server + " " + predicate + ".", remedy);
     }
 
-    private Problem tls(String predicate, String remedy) {
-        return new Problem(Code.TLS, "Redis at " + server + " " + predicate + ".", remedy);
+    private Problem tls(String predicate, Fix fix) {
+        return new Problem(Code.TLS, "Redis at " + server + " " + predicate + ".", fix);
     }
 }

@@ -1,8 +1,11 @@
 package io.millrace.redis.connection;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +30,9 @@ public final class Deployment implements AutoCloseable {
         if (!index.matches("[0-9]{0,9}")) {
             throw new Problem(
                             Problem.Code.INVALID_INPUT,
-                            "databaseName is '" + index + "', but Redis numbers its databases.",
-                            "Give an index, such as \"0\".")
+                            "The database is '" + index + "', but Redis numbers its databases.",
+                            Fix.of("Give an index in {}, such as 0.", setting("databaseName")))
+                    .at("databaseName")
                     .exception();
         }
         return index.isEmpty() ? 0 : Integer.parseInt(index);
@@ -78,7 +82,9 @@ public final class Deployment implements AutoCloseable {
         String server = "The server at " + link.address();
         boolean severalHosts = sentinels == null && credentials.hosts().size() > 1;
         if (info.mode().equals("sentinel")) {
-            throw setup(server + " is a sentinel.", "Set sentinelMaster to the name of the primary that it watches.");
+            throw setup(
+                    server + " is a sentinel.",
+                    Fix.of("Set {} to the name of the primary that it watches.", setting("sentinelMaster")));
         }
         if (info.mode().equals("cluster") || (severalHosts && !info.isKnown() && slots.isDenied())) {
             throw new Problem(
@@ -89,16 +95,19 @@ public final class Deployment implements AutoCloseable {
         }
         if (severalHosts) {
             throw setup(
-                    server + " is not part of a cluster, but additionalHosts asks for one.",
-                    "Leave additionalHosts empty, or set sentinelMaster if the hosts are sentinels.");
+                    server + " is not part of a cluster, but several hosts are given.",
+                    Fix.of(
+                            "Take the others out of {}, or set {} if the hosts are sentinels.",
+                            setting("additionalHosts"),
+                            setting("sentinelMaster")));
         }
         if (info.isReplica()) {
             throw ServerConnections.replica(link.address()).exception();
         }
     }
 
-    private static RuntimeException setup(String message, String remedy) {
-        return new Problem(Problem.Code.TARGET_SETUP, message, remedy).exception();
+    private static RuntimeException setup(String message, Fix fix) {
+        return new Problem(Problem.Code.TARGET_SETUP, message, fix).exception();
     }
 
     @Override

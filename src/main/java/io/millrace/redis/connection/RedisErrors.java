@@ -1,6 +1,9 @@
 package io.millrace.redis.connection;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.RowData;
@@ -9,8 +12,9 @@ import java.util.regex.Pattern;
 
 /** What an error reply or a broken connection means to a user. */
 public final class RedisErrors {
-    static final String USE_THE_PRIMARY =
-            "Give the primary's address, or the sentinels' with sentinelMaster. After a failover, wait.";
+    static final Fix USE_THE_PRIMARY = Fix.of(
+            "Give the primary's address, or the sentinels' with {}. After a failover, wait.",
+            setting("sentinelMaster"));
 
     static final String TOO_MANY_CLIENTS = "ERR max number of clients";
     static final String BY_ITSELF = "Millrace tries again by itself.";
@@ -74,7 +78,9 @@ public final class RedisErrors {
         }
         if (error.startsWith("ERR DB index") || error.startsWith("ERR SELECT")) {
             return new Problem(
-                    Code.TARGET_SETUP, said, "Set databaseName to an index that the server has; a cluster has only 0.");
+                    Code.TARGET_SETUP,
+                    said,
+                    Fix.of("Set {} to an index that the server has; a cluster has only 0.", setting("databaseName")));
         }
         return new Problem(Code.TARGET_ERROR, said, "Look for the cause in Redis's log. " + BY_ITSELF);
     }
@@ -90,7 +96,9 @@ public final class RedisErrors {
         return new Problem(
                 Code.UNREACHABLE,
                 "Redis at " + server + " did not answer within " + patience.toSeconds() + " s.",
-                "Check whether Redis is frozen, paused or cut off, or raise commandTimeoutSeconds. " + BY_ITSELF);
+                Fix.of(
+                        "Check whether Redis is frozen, paused or cut off, or raise {}. " + BY_ITSELF,
+                        setting("commandTimeoutSeconds")));
     }
 
     static Problem overdue(Address server, Duration waited, Duration patience) {

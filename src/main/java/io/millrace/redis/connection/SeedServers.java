@@ -33,8 +33,7 @@ final class SeedServers {
     }
 
     private static boolean isAway(ProblemException failure) {
-        Problem.Code code = failure.problem().code();
-        return code == Problem.Code.UNREACHABLE || code == Problem.Code.UNKNOWN_HOST;
+        return failure.problem().recovery() == Problem.Recovery.RECONNECT;
     }
 
     synchronized void learn(Collection<Address> more) {

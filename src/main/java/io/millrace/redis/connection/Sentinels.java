@@ -1,6 +1,9 @@
 package io.millrace.redis.connection;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.util.List;
@@ -61,14 +64,14 @@ final class Sentinels {
             throw new Problem(
                             Problem.Code.TARGET_SETUP,
                             "The server at " + sentinel.address() + " is not a sentinel.",
-                            "Give the sentinels' addresses, or leave sentinelMaster blank.")
+                            Fix.of("Give the sentinels' addresses, or leave {} blank.", setting("sentinelMaster")))
                     .exception();
         }
         sentinel.expect(reply);
         throw new Problem(
                         Problem.Code.TARGET_SETUP,
                         "The sentinel at " + sentinel.address() + " knows no primary named '" + name + "'.",
-                        "Set sentinelMaster to a name that SENTINEL MASTERS lists.")
+                        Fix.of("Set {} to a name that SENTINEL MASTERS lists.", setting("sentinelMaster")))
                 .exception();
     }
 }

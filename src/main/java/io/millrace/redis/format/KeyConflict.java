@@ -1,7 +1,10 @@
 package io.millrace.redis.format;
 
+import static io.millrace.model.problem.Fix.action;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.model.problem.RowData;
@@ -21,9 +24,10 @@ public final class KeyConflict {
             Problem.Code.SOURCE_TABLE,
             "The last copy found rows that share a look-up, or very many rows have come to share one since."
                     + " It can lead to only one of them. Changes keep flowing.",
-            REMEDY
-                    + " Verify names the look-ups. This clears with the next copy, which follows by itself some time after"
-                    + " rows have changed, or at once with sync/redo.");
+            Fix.of(
+                    REMEDY + " Verify names the look-ups. This clears with the next copy, which follows by itself"
+                            + " some time after rows have changed. To have it at once, {}.",
+                    action(Action.REDO)));
 
     private KeyConflict() {}
 

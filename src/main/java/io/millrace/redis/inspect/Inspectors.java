@@ -70,7 +70,7 @@ public record Inspectors(
                                 Problem.Code.PERMISSION,
                                 "The Redis account may not run "
                                         + commands.get(i).name() + ", which reading back needs.",
-                                AclLine.of(username, List.of(destination)).advice())
+                                AclLine.of(username, List.of(destination)).fix())
                         .exception();
             }
             if (!reply.isWrongType()) {

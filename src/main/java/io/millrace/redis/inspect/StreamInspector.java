@@ -1,8 +1,12 @@
 package io.millrace.redis.inspect;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
@@ -137,7 +141,10 @@ final class StreamInspector implements Inspector {
     }
 
     private static RuntimeException incomparable(String message) {
-        return new Problem(Problem.Code.NOT_SUPPORTED, message, "sync/redo gives its readers a marker and a new copy.")
+        return new Problem(
+                        Problem.Code.NOT_SUPPORTED,
+                        message,
+                        Fix.of("{} to give its readers a marker and a new copy.", action(Action.REDO)))
                 .exception();
     }
 

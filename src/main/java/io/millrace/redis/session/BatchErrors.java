@@ -95,7 +95,7 @@ final class BatchErrors {
                 ? new Problem(
                         Problem.Code.PERMISSION,
                         message,
-                        context.access().line().advice())
+                        context.access().line().fix())
                 : new Problem(
                         Problem.Code.TARGET_ERROR,
                         message,

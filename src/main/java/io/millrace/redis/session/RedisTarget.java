@@ -83,8 +83,7 @@ final class RedisTarget implements Target {
         try (ServerConnections servers = deployment.connect()) {
             return new AccessCheck(servers, checkpointKey, username, destinations).findings();
         } catch (ProblemException e) {
-            return List.of(new Finding(
-                    Finding.Outcome.FAILED, e.problem().message(), e.problem().remedy()));
+            return List.of(new Finding(Finding.Outcome.FAILED, e.problem()));
         }
     }
 

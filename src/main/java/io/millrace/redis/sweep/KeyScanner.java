@@ -66,7 +66,7 @@ record KeyScanner(ServerConnections servers, AclLine line) {
                             Problem.Code.PERMISSION,
                             "The keys '" + String.join("', '", line.keyPatterns())
                                     + "' need a sweep, and the account may not run " + command + ".",
-                            line.advice())
+                            line.fix())
                     .exception();
         }
         return reply;

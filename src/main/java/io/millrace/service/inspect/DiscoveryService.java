@@ -50,7 +50,7 @@ public final class DiscoveryService {
             return agent.kind().isSource() ? ofSource(pipeline, agent) : ofTarget(pipeline, agent);
         } catch (ProblemException failure) {
             Problem problem = failure.problem();
-            return List.of(new Finding(Finding.Outcome.FAILED, problem.message(), problem.remedy()));
+            return List.of(new Finding(Finding.Outcome.FAILED, problem));
         }
     }
 

@@ -6,6 +6,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
@@ -103,8 +104,9 @@ public final class TableSurvey {
         } catch (ProblemException refusal) {
             Problem problem = refusal.problem();
             boolean hasGrant =
-                    problem.code() == Problem.Code.PERMISSION && !worst.remedy().isEmpty();
-            return new Entry(table, key, failed(problem.message(), hasGrant ? worst.remedy() : problem.remedy()));
+                    problem.code() == Problem.Code.PERMISSION && !worst.fix().equals(Fix.NONE);
+            return new Entry(
+                    table, key, new Finding(Finding.Outcome.FAILED, hasGrant ? problem.withFix(worst.fix()) : problem));
         }
     }
 

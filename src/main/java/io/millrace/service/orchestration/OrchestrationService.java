@@ -156,7 +156,7 @@ public final class OrchestrationService {
                 check.accept(items.get(index));
             } catch (ProblemException refusal) {
                 Problem problem = refusal.problem();
-                throw Refusal.invalid("In " + field + "[" + index + "]: " + problem.message(), problem.remedy());
+                throw Refusal.invalid("In " + field + "[" + index + "]: " + problem.message(), problem.fix());
             }
         }
     }

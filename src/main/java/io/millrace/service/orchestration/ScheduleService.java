@@ -1,7 +1,11 @@
 package io.millrace.service.orchestration;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.pipeline.Names;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import java.time.Instant;
 import java.util.List;
@@ -38,7 +42,7 @@ public final class ScheduleService {
                 .or(() -> named(all, idOrName))
                 .orElseThrow(() -> Refusal.notFound(
                         "The pipeline has no schedule with the id or name " + Refusal.quote(idOrName) + ".",
-                        "GET /pipelines/" + pipelineId + "/schedules lists them."));
+                        Fix.of("{} to see its schedules.", action(Action.LIST_SCHEDULES, pipelineId))));
     }
 
     public StoredSchedule add(String pipelineId, Schedule draft) {

@@ -1,5 +1,6 @@
 package io.millrace.service.validation;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.TableName;
@@ -44,7 +45,7 @@ record CollectionRules(
                         entity.table()
                                 + " keeps no post-images, so the entry of an update in a stream or a list could show a"
                                 + " later state of its document.",
-                        "Leave UPDATE out of allowedOperations, or run: " + statement);
+                        Fix.run("Leave UPDATE out of allowedOperations, or run:", statement));
             });
         }
     }

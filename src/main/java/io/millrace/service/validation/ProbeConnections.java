@@ -1,8 +1,12 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.engine.Connectors;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Target;
@@ -67,7 +71,7 @@ public final class ProbeConnections implements KeyValidator.Servers {
         if (credentials == null) {
             throw Refusal.conflict(
                     "The " + agent.kind().tag() + " agent " + agent.id() + " has no credentials yet.",
-                    "Send them first: PUT /pipelines/{pipelineId}/agents/" + agent.id() + "/config/credentials.");
+                    Fix.of("{} first.", action(Action.SET_CREDENTIALS, agent.id())));
         }
         return credentials;
     }

@@ -1,7 +1,11 @@
 package io.millrace.service.webhook;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.model.status.Notifier.Level;
 import io.millrace.store.Locks;
@@ -53,7 +57,7 @@ public final class WebhookService {
                         .findFirst())
                 .orElseThrow(() -> Refusal.notFound(
                         "There is no webhook with the id or name " + Refusal.quote(idOrName) + ".",
-                        "GET /webhooks lists them."));
+                        Fix.of("{} to see those that exist.", action(Action.LIST_WEBHOOKS))));
     }
 
     /** The one under way and the latest that have ended, newest first. */

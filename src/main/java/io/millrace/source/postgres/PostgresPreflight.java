@@ -1,5 +1,6 @@
 package io.millrace.source.postgres;
 
+import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Finding.Outcome.FAILED;
 import static io.millrace.model.problem.Finding.Outcome.NOT_CHECKED;
 import static io.millrace.model.problem.Finding.Outcome.PASSED;
@@ -90,7 +91,7 @@ final class PostgresPreflight {
             warn(
                     version
                             + " can lose changes in decoding when a table is published or altered while it is written to.",
-                    "Update to " + state.major() + "." + FIRST_SOUND_MINOR.get(state.major()) + " or later.");
+                    Fix.of("Update to " + state.major() + "." + FIRST_SOUND_MINOR.get(state.major()) + " or later."));
         }
     }
 
@@ -98,8 +99,7 @@ final class PostgresPreflight {
         if (session.isTrue("SELECT current_setting('max_slot_wal_keep_size') = '-1'")) {
             warn(
                     "max_slot_wal_keep_size is unlimited, so WAL can fill the server's disk while Millrace is stopped.",
-                    "Choose what the disk can spare; past it, Millrace copies again. "
-                            + state.platform().howToSet("max_slot_wal_keep_size", "10240", false));
+                    Fix.of("Choose what the disk can spare; past it, Millrace copies again.").then(state.platform().howToSet("max_slot_wal_keep_size", "10240", false)));
         }
         session.query("""
                         SELECT slot_name FROM pg_replication_slots
@@ -107,8 +107,7 @@ final class PostgresPreflight {
                         """, row -> row.getString(1), LogNames.PREFIX, names.slot())
                 .forEach(slot -> warn(
                         "Nobody reads the Millrace slot " + slot + ", and it keeps WAL.",
-                        "If its pipeline is gone, run: SELECT pg_drop_replication_slot(" + PostgresQuoting.literal(slot)
-                                + ");"));
+                        Fix.run("If its pipeline is gone, run:", "SELECT pg_drop_replication_slot(" + PostgresQuoting.literal(slot) + ");")));
     }
 
     private Map<TableName, List<Finding>> checkTables(PostgresSession session, Collection<TableName> tables) {
@@ -129,7 +128,7 @@ final class PostgresPreflight {
             Problem problem = problems.get(name);
             if (problem != null) {
                 boolean view = table != null && table.table().kind() == Table.Kind.VIEW;
-                findings.add(new Finding(view ? WARNING : FAILED, problem.message(), problem.remedy()));
+                findings.add(new Finding(view ? WARNING : FAILED, problem));
             }
             if (table != null) {
                 checkAccess(
@@ -151,22 +150,21 @@ final class PostgresPreflight {
                     readable == 0 ? FAILED : WARNING,
                     "The role " + server.user() + " may not read " + (readable == 0 ? "" : "every column of ") + name
                             + ".",
-                    "Run: GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
-                            + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";"));
+                    Fix.run("Run:", "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
+                            + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";")));
         }
         if (hasPolicy) {
             findings.add(new Finding(
                     FAILED,
                     "Row-level security on " + name + " would hide rows from a copy.",
-                    "Run: ALTER ROLE " + role + " BYPASSRLS;"));
+                    Fix.run("Run:", "ALTER ROLE " + role + " BYPASSRLS;")));
         }
     }
 
     private void fail(Problem problem) {
-        findings.add(new Finding(FAILED, problem.message(), problem.remedy()));
+        findings.add(new Finding(FAILED, problem));
     }
 
-    private void warn(String message, String remedy) {
-        findings.add(new Finding(WARNING, message, remedy));
+    private void warn(String message, Fix fix) { findings.add(new Finding(WARNING, message, fix));
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.ui.running;
 import io.millrace.engine.route.WrittenKeys;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.ui.running.PipelineViews.Situation;
 import java.time.Instant;
@@ -16,7 +17,7 @@ public record RouteCard(
         Health health,
         List<WrittenKeys> keys,
         String delivery,
-        String advice,
+        Fix deliveryFix,
         @Nullable CopyView copy,
         @Nullable Instant copiedAt,
         Activity activity,
@@ -32,7 +33,7 @@ public record RouteCard(
                 Health.of(entity, route, situation.waits()),
                 WrittenKeys.of(pipeline, entity, entity.route(route.targetId()).orElseThrow()),
                 exactlyOnce == null ? "Not known yet" : exactlyOnce ? "Exactly once" : "At least once",
-                route.advice(),
+                route.deliveryFix(),
                 CopyView.of(route),
                 copiedAt == null ? null : Instant.ofEpochMilli(copiedAt),
                 Activity.of(List.of(route)),

@@ -1,6 +1,7 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import java.util.Comparator;
 import java.util.List;
 
@@ -11,14 +12,14 @@ record Checklist(List<Item> items, int more, String tone, String summary) {
             Finding.Outcome.FAILED, Finding.Outcome.WARNING, Finding.Outcome.NOT_CHECKED, Finding.Outcome.PASSED);
 
     /** @param verdict the tone in words, for those who do not see it */
-    record Item(String tone, String verdict, String message, String remedy) {
+    record Item(String tone, String verdict, String message, Fix fix) {
         static Item of(Finding finding) {
-            String remedy = finding.remedy();
+            Fix fix = finding.fix();
             return switch (finding.outcome()) {
-                case PASSED -> new Item("ok", "Passed", finding.message(), remedy);
-                case WARNING -> new Item("warn", "Warning", finding.message(), remedy);
-                case NOT_CHECKED -> new Item("neutral", "Not checked", finding.message(), remedy);
-                case FAILED -> new Item("bad", "Failed", finding.message(), remedy);
+                case PASSED -> new Item("ok", "Passed", finding.message(), fix);
+                case WARNING -> new Item("warn", "Warning", finding.message(), fix);
+                case NOT_CHECKED -> new Item("neutral", "Not checked", finding.message(), fix);
+                case FAILED -> new Item("bad", "Failed", finding.message(), fix);
             };
         }
     }

@@ -74,9 +74,9 @@ public final class Rig implements AutoCloseable {
         return failure.problem();
     }
 
-    /** What follows "run: " in a remedy. */
+    
     static String statementsOf(Problem problem) {
-        return problem.remedy().split("(?i)run: ", 2)[1];
+        return problem.fix().statements().get(0);
     }
 
     static List<Change> read(ChangeLog log, int count) {

@@ -82,7 +82,7 @@ public final class Spot {
 
     public ProblemException locate(Problem problem) {
         String where = "Line " + line + (path.isEmpty() ? "" : ", " + path) + ": ";
-        return new Located(new Problem(problem.code(), where + problem.message(), problem.remedy()));
+        return new Located(problem.withMessage(where + problem.message()));
     }
 
     /** Among the fields here, and then among theirs. */

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 
 /** Who runs the server, which decides how its settings are changed. */
@@ -8,22 +9,20 @@ public enum HostingPlatform {
     RDS,
     CLOUD_SQL;
 
-    /** A sentence that says how to give a setting that value. */
-    public String howToSet(String setting, String value, boolean restart) {
+    /** @param restart whether the setting takes effect only with a restart */
+public Fix howToSet(String setting, String value, boolean restart) {
         return switch (this) {
             case SELF_MANAGED ->
-                "Run: ALTER SYSTEM SET " + setting + " = " + PostgresQuoting.literal(value) + ";"
-                        + (restart ? " Then restart PostgreSQL." : " SELECT pg_reload_conf();");
-            case RDS ->
-                "Set " + setting + " to " + value + " in the DB parameter group (on Aurora, the cluster's)"
-                        + (restart ? ", then reboot the instance." : ".");
-            case CLOUD_SQL ->
-                "Set the database flag " + setting + " to " + value
-                        + (restart ? ", which restarts the instance." : ".");
+                Fix.run("Run:", "ALTER SYSTEM SET " + setting + " = " + PostgresQuoting.literal(value) + ";")
+// Statements that are sent together form a transaction, in which ALTER SYSTEM cannot run.
+.then(restart ? Fix.of("Then restart PostgreSQL.") : Fix.run("Then, as a command of its own, run:", "SELECT pg_reload_conf();"));
+            case RDS -> Fix.of("Set " + setting + " to " + value + " in the DB parameter group (on Aurora, the cluster's)"
+                        + (restart ? ", then reboot the instance." : ".")); case CLOUD_SQL -> Fix.of("Set the database flag " + setting + " to " + value
+                        + (restart ? ", which restarts the instance." : "."));
         };
     }
 
-    public String howToEnableDecoding() {
+    public Fix howToEnableDecoding() {
         return switch (this) {
             case SELF_MANAGED -> howToSet("wal_level", "logical", true);
             case RDS -> howToSet("rds.logical_replication", "1", true);
@@ -31,12 +30,12 @@ public enum HostingPlatform {
         };
     }
 
-    public String howToAllowReplication(String user) {
+    public Fix howToAllowReplication(String user) {
         String role = PostgresQuoting.identifier(user);
         return switch (this) {
-            case SELF_MANAGED -> "Run as a superuser: ALTER ROLE " + role + " REPLICATION;";
-            case RDS -> "Run as the master user: GRANT rds_replication TO " + role + ";";
-            case CLOUD_SQL -> "Run as a member of cloudsqlsuperuser: ALTER ROLE " + role + " REPLICATION;";
+            case SELF_MANAGED -> Fix.run("Run as a superuser:", "ALTER ROLE " + role + " REPLICATION;");
+            case RDS -> Fix.run("Run as the master user:", "GRANT rds_replication TO " + role + ";");
+            case CLOUD_SQL -> Fix.run("Run as a member of cloudsqlsuperuser:", "ALTER ROLE " + role + " REPLICATION;");
         };
     }
 }

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.catalog;
 
+import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 
@@ -105,7 +106,7 @@ public record PostgresServerState(
                     SOURCE_SETUP,
                     setting + " is " + limit + " and " + used + " are in use. A pipeline needs one, and a second while"
                             + " a copy starts.",
-                    "Free some, or raise the limit. " + platform.howToSet(setting, String.valueOf(limit + 4), true));
+                    Fix.of("Free some, or raise the limit.").then(platform.howToSet(setting, String.valueOf(limit + 4), true)));
         }
     }
 }

@@ -1,5 +1,8 @@
 package io.millrace.source.postgres.connection;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.AUTHENTICATION;
 import static io.millrace.model.problem.Problem.Code.NOT_FOUND;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
@@ -49,7 +52,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             return new Problem(
                     TLS,
                     "The certificate of " + server + " is not trusted.",
-                    "Give its CA's certificate as certificatePath or as an upload, and check that it has not expired.");
+                    Fix.of("Give its CA's certificate as {} or as an upload, and check that it has not expired.", setting("certificatePath")));
         }
         if (causedBy(SSLException.class)) {
             return new Problem(
@@ -67,7 +70,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             }
             return credentials.tls().enabled() && !tlsBegun
                     ? new Problem(
-                            TLS, server + " does not offer TLS.", "Set ssl = on there, or set enableTls to false.")
+                            TLS, server + " does not offer TLS.", Fix.of("Set ssl = on there, or {}.", set("enableTls", false)))
                     : new Problem(
                             AUTHENTICATION,
                             server + " wants a login: " + PostgresErrors.text(failure),
@@ -88,15 +91,15 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
     private Problem refusal(BooleanSupplier admitsWithTls) {
         String said = "PostgreSQL at " + address + " refused the connection: " + PostgresErrors.text(failure);
         String role = PostgresQuoting.identifier(credentials.username());
-        Problem needsTls = new Problem(TLS, said, "It takes this login over TLS only. Set enableTls to true.");
-        Problem noDatabase = new Problem(NOT_FOUND, said, "Check databaseName.");
+        Problem needsTls = new Problem(TLS, said, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
+        Problem noDatabase = new Problem(NOT_FOUND, said, Fix.of("Check {}.", setting("databaseName")));
         return switch (PostgresErrors.state(failure)) {
             case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, said, checkPassword());
             case SqlState.NO_SUCH_DATABASE -> noDatabase;
             case SqlState.NOT_AUTHORIZED -> {
                 if (PostgresErrors.routine(failure).equals("InitializeSessionUserId")) {
                     yield new Problem(
-                            AUTHENTICATION, said, "Check the username, or run: ALTER ROLE " + role + " LOGIN;");
+                            AUTHENTICATION, said, Fix.run("Check the username, or run:", "ALTER ROLE " + role + " LOGIN;"));
                 }
                 boolean neverTls = !credentials.tls().enabled()
                         && credentials.options().get(Setting.OPTIONAL_TLS) == Setting.OptionalTls.NEVER;
@@ -126,8 +129,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                         : new Problem(
                                 UNREACHABLE,
                                 said,
-                                "If this is a pooler, check it, and set replicationHost and replicationPort to the"
-                                        + " server itself.");
+                                Fix.of("If this is a pooler, check it, and set {} and {} to the server itself.", setting("replicationHost"), setting("replicationPort")));
             }
             default -> new PostgresErrors(address, credentials.username()).problem(failure);
         };

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.connection;
 
+import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_BUSY;
 import static io.millrace.model.problem.Problem.Code.SOURCE_ERROR;
@@ -48,8 +49,7 @@ record PostgresErrors(Address address, String user) {
                         PERMISSION,
                         said,
                         routine(failure).equals("check_enable_rls")
-                                ? "A copy would hold only some of the rows. Run: ALTER ROLE " + role + " BYPASSRLS;"
-                                : "Grant the role " + role + " USAGE on the schema and SELECT on the table.");
+                                ? Fix.run("A copy would hold only some of the rows. Run:", "ALTER ROLE " + role + " BYPASSRLS;") : Fix.of("Grant the role " + role + " USAGE on the schema and SELECT on the table."));
             case SqlState.NO_SUCH_TABLE, SqlState.NO_SUCH_SCHEMA, SqlState.NO_SUCH_COLUMN ->
                 new Problem(SOURCE_TABLE, said, "Restore it at the source, or change the entity. " + RETRIES);
             case SqlState.LOCK_TIMEOUT, SqlState.DEADLOCK, SqlState.CANCELLED, SqlState.OBJECT_IN_USE ->

@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.log;
 
+import static io.millrace.model.problem.Fix.setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Problem;
@@ -30,14 +32,12 @@ public record LogNames(String pipelineId, String slot, String publication) {
         if (!SLOT.matcher(slot).matches()) {
             return Optional.of(new Problem(
                     Problem.Code.INVALID_INPUT,
-                    "slotName is not a name that PostgreSQL takes for a slot.",
-                    "Use up to 63 lowercase letters, digits and underscores."));
+                    "PostgreSQL takes no such name for a slot.", Fix.of("In {}, use up to 63 lowercase letters, digits and underscores.", setting("slotName"))).at("slotName"));
         }
         if (!PUBLICATION.matcher(publication).matches()) {
             return Optional.of(new Problem(
                     Problem.Code.INVALID_INPUT,
-                    "publicationName is not a name that PostgreSQL takes.",
-                    "Use up to 63 characters."));
+                    "PostgreSQL takes no such name for a publication.", Fix.of("In {}, use up to 63 characters.", setting("publicationName"))).at("publicationName"));
         }
         return Optional.empty();
     }

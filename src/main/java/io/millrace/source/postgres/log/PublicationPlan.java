@@ -1,5 +1,8 @@
 package io.millrace.source.postgres.log;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
@@ -123,26 +126,24 @@ public final class PublicationPlan {
             String subject = leaf.oid() == table.oid() ? leaf.name().toString() : "The partition " + leaf.name();
             if (!leaf.isTable()) {
                 return unfit(
-                        subject + " is a view or a foreign table, which has no log.", "Copy it with snapshotOnly.");
+                        subject + " is a view or a foreign table, which has no log.", Fix.of("To copy it, {}.", set("snapshotOnly", true)));
             }
             if (!leaf.logged()) {
                 return unfit(
                         subject + " is unlogged.",
-                        "Run: ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " SET LOGGED;");
+                        Fix.run("Run:", "ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " SET LOGGED;"));
             }
             if (!leaf.identity().exists()) {
                 return unfit(
                         subject + " has no replica identity, so publishing it would make the application's UPDATE and"
                                 + " DELETE fail.",
-                        "Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run: "
-                                + PostgresCatalog.logWholeRows(leaf.name()));
+                        Fix.run("Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run:", PostgresCatalog.logWholeRows(leaf.name())));
             }
             if (leaf.identity().virtualColumn()) {
                 return unfit(
                         subject + " has a virtual generated column in its replica identity, so publishing it would make"
                                 + " the application's UPDATE and DELETE fail.",
-                        "Give it a primary key and run: ALTER TABLE " + PostgresQuoting.table(leaf.name())
-                                + " REPLICA IDENTITY DEFAULT;");
+                        Fix.run("Give it a primary key and run:", "ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " REPLICA IDENTITY DEFAULT;"));
             }
         }
         return Optional.empty();
@@ -164,7 +165,7 @@ public final class PublicationPlan {
                 : Optional.of(new Problem(
                         PERMISSION,
                         "Only its owner may publish " + table.name() + ".",
-                        "Have a role that owns both the table and the publication run: " + addition(table)));
+                        Fix.run("Have a role that owns both the table and the publication run:", addition(table))));
     }
 
     private Optional<Problem> add(Relation table) {
@@ -186,7 +187,7 @@ public final class PublicationPlan {
                     SOURCE_SETUP,
                     "The publication " + names.publication() + " lacks " + table.name() + ", and belongs to another"
                             + " pipeline or service. Its comment says: " + foreign.comment(),
-                    "Give this pipeline a publicationName of its own."));
+                    Fix.of("Give this pipeline a {} of its own.", setting("publicationName"))));
         }
         if (!foreign.includes(table) && foreign.allTables()) {
             return Optional.of(
@@ -194,7 +195,7 @@ public final class PublicationPlan {
                             SOURCE_SETUP,
                             "The publication " + names.publication() + " has all tables, but makes an exception of "
                                     + table.name() + ".",
-                            "Have its owner take the table off the EXCEPT list, or set publicationName to another publication."));
+                            Fix.of("Have its owner take the table off the EXCEPT list, or name another publication in {}.", setting("publicationName"))));
         }
         if (!foreign.includes(table)) {
             return askOwner("does not include " + table.name(), generated + addition(table));
@@ -225,8 +226,8 @@ public final class PublicationPlan {
                 PERMISSION,
                 "The publication " + names.publication() + " does not exist, and making it needs CREATE on the database"
                         + " and ownership of " + table.name() + ".",
-                "Have a DBA run: CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
-                        + only(tables) + " WITH " + options() + ";");
+                Fix.run("Have a DBA run:", "CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
+                        + only(tables) + " WITH " + options() + ";"));
     }
 
     private String addition(Relation table) {
@@ -237,7 +238,7 @@ public final class PublicationPlan {
         return Optional.of(new Problem(
                 SOURCE_SETUP,
                 "The publication " + names.publication() + " " + fault + ".",
-                "Have its owner run: " + statements));
+                Fix.run("Have its owner run:", statements)));
     }
 
     private static Problem hidden(Relation partition) {
@@ -247,7 +248,6 @@ public final class PublicationPlan {
                 "Follow the partitioned table instead, or use a pipeline with a publication of its own.");
     }
 
-    private static Optional<Problem> unfit(String message, String remedy) {
-        return Optional.of(new Problem(SOURCE_TABLE, message, remedy));
+    private static Optional<Problem> unfit(String message, Fix fix) { return Optional.of(new Problem(SOURCE_TABLE, message, fix));
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.log;
 
+import static io.millrace.model.problem.Fix.setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Polling;
 import io.millrace.source.postgres.connection.PostgresConnections;
@@ -77,7 +79,7 @@ final class ReplicationSlots {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "The slot " + name + " is in use by " + slot.get().describeHolder() + ".",
-                            "Stop the other reader, or give this pipeline a slotName of its own.")
+                            Fix.of("Stop the other reader, or give this pipeline a {} of its own.", setting("slotName")))
                     .exception();
         }
         return slot;

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.log;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import java.time.Duration;
@@ -90,12 +91,12 @@ final class SenderWatch {
             return busy(
                     "PostgreSQL holds changes back until the standbys in synchronized_standby_slots have them."
                             + (notice.contains("synchronized_standby_slots") ? " It says: " + notice + "." : ""),
-                    "Bring that standby back, or take its slot out of the setting.");
+                    Fix.of("Bring that standby back, or take its slot out of the setting."));
         }
         if (waitsLong && LOCK.equals(activity)) {
             return busy(
                     "PostgreSQL's WAL sender waits for a lock on the catalogue.",
-                    "End the transaction that holds it. This finds its process: SELECT pg_blocking_pids(" + pid + ");");
+                    Fix.run("End the transaction that holds it. This finds its process:", "SELECT pg_blocking_pids(" + pid + ");"));
         }
         if (now - heardAt < LONG_SILENCE.toNanos()) {
             return Optional.empty();
@@ -103,7 +104,7 @@ final class SenderWatch {
         return now - workedAt < LONG_WAIT.toNanos()
                 ? busy(
                         "PostgreSQL is decoding a large transaction with nothing to send, such as a table rewrite.",
-                        "Later changes follow once it is through.")
+                        Fix.of("Later changes follow once it is through."))
                 : Optional.of(new Problem(
                         Problem.Code.UNREACHABLE,
                         "PostgreSQL has stopped answering on the replication connection.",
@@ -115,7 +116,6 @@ final class SenderWatch {
         return activity != null && !LISTENING.contains(activity.toLowerCase(Locale.ROOT));
     }
 
-    private static Optional<Problem> busy(String message, String remedy) {
-        return Optional.of(new Problem(Problem.Code.SOURCE_BUSY, message, remedy));
+    private static Optional<Problem> busy(String message, Fix fix) { return Optional.of(new Problem(Problem.Code.SOURCE_BUSY, message, fix));
     }
 }
