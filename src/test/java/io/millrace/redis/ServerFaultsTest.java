@@ -105,7 +105,8 @@ class ServerFaultsTest {
             sender.write(insert(1, "a", 0));
             assertThat(replica.commands().xlen("s:t")).isEqualTo(1);
             replica.freeze();
-            assertThat(problemOf(() -> sender.write(insert(2, "b", 0))).remedy()).contains("waitReplicas");
+            assertThat(problemOf(() -> sender.write(insert(2, "b", 0))).remedy())
+                    .contains("waitReplicas");
             assertThat(problemOf(sender::reopen).remedy()).contains("waitReplicas");
             assertThat(sender.reached("t")).isEqualTo(1);
             replica.thaw();

@@ -1,6 +1,5 @@
 package io.millrace.engine.delivery;
 
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Fix.action;
 
 import io.millrace.engine.nested.DocumentsOutdatedException;
@@ -19,6 +18,7 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.CommandBuffer;
@@ -253,8 +253,13 @@ final class ChangeBatchWriter {
                         misfit.problem().code(),
                         "The next event does not fit the mapping. "
                                 + misfit.problem().message(),
-Fix.of("If the entity began to read that column after the event was made, save the entity as it"
- + " was, let it catch up, and then save the change again. That loses no event. If the table changed:").then(misfit.problem().fix()).then("As a last resort, {}, which skips the waiting events.", action(Action.REDO_WITHOUT_COPY)));
+                        Fix.of(
+                                        "If the entity began to read that column after the event was made, save the entity as it"
+                                                + " was, let it catch up, and then save the change again. That loses no event. If the table changed:")
+                                .then(misfit.problem().fix())
+                                .then(
+                                        "As a last resort, {}, which skips the waiting events.",
+                                        action(Action.REDO_WITHOUT_COPY)));
                 stop(route, change.position(), () -> route.fail(problem));
                 return null;
             }

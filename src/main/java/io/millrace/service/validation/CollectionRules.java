@@ -1,6 +1,5 @@
 package io.millrace.service.validation;
 
-import io.millrace.model.problem.Fix;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.TableName;
@@ -9,6 +8,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.source.DocumentCatalog;
 import java.util.ArrayList;

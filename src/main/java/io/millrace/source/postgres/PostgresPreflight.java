@@ -1,6 +1,5 @@
 package io.millrace.source.postgres;
 
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Finding.Outcome.FAILED;
 import static io.millrace.model.problem.Finding.Outcome.NOT_CHECKED;
 import static io.millrace.model.problem.Finding.Outcome.PASSED;
@@ -9,6 +8,7 @@ import static io.millrace.model.problem.Finding.Outcome.WARNING;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.postgres.catalog.PostgresServerState;
@@ -99,7 +99,8 @@ final class PostgresPreflight {
         if (session.isTrue("SELECT current_setting('max_slot_wal_keep_size') = '-1'")) {
             warn(
                     "max_slot_wal_keep_size is unlimited, so WAL can fill the server's disk while Millrace is stopped.",
-                    Fix.of("Choose what the disk can spare; past it, Millrace copies again.").then(state.platform().howToSet("max_slot_wal_keep_size", "10240", false)));
+                    Fix.of("Choose what the disk can spare; past it, Millrace copies again.")
+                            .then(state.platform().howToSet("max_slot_wal_keep_size", "10240", false)));
         }
         session.query("""
                         SELECT slot_name FROM pg_replication_slots
@@ -107,7 +108,9 @@ final class PostgresPreflight {
                         """, row -> row.getString(1), LogNames.PREFIX, names.slot())
                 .forEach(slot -> warn(
                         "Nobody reads the Millrace slot " + slot + ", and it keeps WAL.",
-                        Fix.run("If its pipeline is gone, run:", "SELECT pg_drop_replication_slot(" + PostgresQuoting.literal(slot) + ");")));
+                        Fix.run(
+                                "If its pipeline is gone, run:",
+                                "SELECT pg_drop_replication_slot(" + PostgresQuoting.literal(slot) + ");")));
     }
 
     private Map<TableName, List<Finding>> checkTables(PostgresSession session, Collection<TableName> tables) {
@@ -150,8 +153,10 @@ final class PostgresPreflight {
                     readable == 0 ? FAILED : WARNING,
                     "The role " + server.user() + " may not read " + (readable == 0 ? "" : "every column of ") + name
                             + ".",
-                    Fix.run("Run:", "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
-                            + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";")));
+                    Fix.run(
+                            "Run:",
+                            "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
+                                    + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";")));
         }
         if (hasPolicy) {
             findings.add(new Finding(
@@ -165,6 +170,7 @@ final class PostgresPreflight {
         findings.add(new Finding(FAILED, problem));
     }
 
-    private void warn(String message, Fix fix) { findings.add(new Finding(WARNING, message, fix));
+    private void warn(String message, Fix fix) {
+        findings.add(new Finding(WARNING, message, fix));
     }
 }

@@ -1,22 +1,22 @@
 package io.millrace.source.postgres;
 
-import java.sql.Connection;
-import java.sql.DriverManager;
-import java.sql.SQLException;
-import java.sql.Statement;
-import java.util.Set;
-import io.millrace.model.change.TableName;
 import static io.millrace.source.postgres.Rig.T;
 import static io.millrace.source.postgres.Rig.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Finding.Outcome;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Source;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class PostgresPreflightTest {
@@ -59,32 +59,32 @@ class PostgresPreflightTest {
     }
 
     @Test
-void everyOfferedStatementRunsAsItIsShownAndRemovesItsFinding() throws SQLException {
-try (PostgresServer server = PostgresServer.start("wal_level=replica");
-Rig rig = new Rig(server)) {
-rig.sql(
-"ALTER TABLE t ENABLE ROW LEVEL SECURITY",
-"CREATE UNLOGGED TABLE \"un logged\" (id int PRIMARY KEY)",
-"CREATE TABLE \"key'less\" (v text)");
-rig.database.rows("SELECT pg_create_physical_replication_slot(?)", rig.slot + "_old");
-Source source = rig.source(rig.database.credentials(server.createRole("")));
-Set<TableName> tables = tables("t", "un logged", "key'less");
+    void everyOfferedStatementRunsAsItIsShownAndRemovesItsFinding() throws SQLException {
+        try (PostgresServer server = PostgresServer.start("wal_level=replica");
+                Rig rig = new Rig(server)) {
+            rig.sql(
+                    "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+                    "CREATE UNLOGGED TABLE \"un logged\" (id int PRIMARY KEY)",
+                    "CREATE TABLE \"key'less\" (v text)");
+            rig.database.rows("SELECT pg_create_physical_replication_slot(?)", rig.slot + "_old");
+            Source source = rig.source(rig.database.credentials(server.createRole("")));
+            Set<TableName> tables = tables("t", "un logged", "key'less");
 
-assertThat(runOffered(rig, source.preflight(tables)))
-.contains("ALTER SYSTEM SET wal_level = 'logical';", "SELECT pg_reload_conf();")
-.anyMatch(statement -> statement.contains("pg_drop_replication_slot"));
-server.restart();
-// The tables that could not be published before are now asked for.
-assertThat(runOffered(rig, source.preflight(tables))).hasSize(2);
+            assertThat(runOffered(rig, source.preflight(tables)))
+                    .contains("ALTER SYSTEM SET wal_level = 'logical';", "SELECT pg_reload_conf();")
+                    .anyMatch(statement -> statement.contains("pg_drop_replication_slot"));
+            server.restart();
+            // The tables that could not be published before are now asked for.
+            assertThat(runOffered(rig, source.preflight(tables))).hasSize(2);
 
-List<Finding> findings = source.preflight(tables);
-assertThat(texts(findings, Outcome.FAILED)).isEmpty();
-assertThat(findings).flatMap(finding -> finding.fix().statements()).isEmpty();
-}
-}
+            List<Finding> findings = source.preflight(tables);
+            assertThat(texts(findings, Outcome.FAILED)).isEmpty();
+            assertThat(findings).flatMap(finding -> finding.fix().statements()).isEmpty();
+        }
+    }
 
-@Test
-void millraceNeverBecomesTheSynchronousStandby() {
+    @Test
+    void millraceNeverBecomesTheSynchronousStandby() {
         try (PostgresServer server = PostgresServer.start("synchronous_commit=local", "max_replication_slots=1");
                 Rig rig = new Rig(server)) {
             ChangeLog log = rig.follow("t");
@@ -111,19 +111,23 @@ void millraceNeverBecomesTheSynchronousStandby() {
     }
 
     /** Sends each statement as one command, as psql -c and the consoles of managed services do. */
-private static List<String> runOffered(Rig rig, List<Finding> findings) throws SQLException {
-List<String> offered = findings.stream().flatMap(finding -> finding.fix().statements().stream()).distinct().toList();
-String url = "jdbc:postgresql://" + rig.database.server().address() + "/" + rig.database.name() + "?preferQueryMode=simple";
-try (Connection connection = DriverManager.getConnection(url, PostgresServer.USER, PostgresServer.PASSWORD);
-Statement console = connection.createStatement()) {
-for (String statement : offered) {
-console.execute(statement);
-}
-}
-return offered;
-}
+    private static List<String> runOffered(Rig rig, List<Finding> findings) throws SQLException {
+        List<String> offered = findings.stream()
+                .flatMap(finding -> finding.fix().statements().stream())
+                .distinct()
+                .toList();
+        String url = "jdbc:postgresql://" + rig.database.server().address() + "/" + rig.database.name()
+                + "?preferQueryMode=simple";
+        try (Connection connection = DriverManager.getConnection(url, PostgresServer.USER, PostgresServer.PASSWORD);
+                Statement console = connection.createStatement()) {
+            for (String statement : offered) {
+                console.execute(statement);
+            }
+        }
+        return offered;
+    }
 
-private static String texts(List<Finding> findings, Outcome outcome) {
+    private static String texts(List<Finding> findings, Outcome outcome) {
         return findings.stream()
                 .filter(finding -> finding.outcome() == outcome)
                 .map(finding -> finding.message() + " " + finding.remedy() + "\n")

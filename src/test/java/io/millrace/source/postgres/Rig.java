@@ -74,7 +74,6 @@ public final class Rig implements AutoCloseable {
         return failure.problem();
     }
 
-    
     static String statementsOf(Problem problem) {
         return problem.fix().statements().get(0);
     }

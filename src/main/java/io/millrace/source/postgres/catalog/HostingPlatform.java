@@ -10,14 +10,20 @@ public enum HostingPlatform {
     CLOUD_SQL;
 
     /** @param restart whether the setting takes effect only with a restart */
-public Fix howToSet(String setting, String value, boolean restart) {
+    public Fix howToSet(String setting, String value, boolean restart) {
         return switch (this) {
             case SELF_MANAGED ->
                 Fix.run("Run:", "ALTER SYSTEM SET " + setting + " = " + PostgresQuoting.literal(value) + ";")
-// Statements that are sent together form a transaction, in which ALTER SYSTEM cannot run.
-.then(restart ? Fix.of("Then restart PostgreSQL.") : Fix.run("Then, as a command of its own, run:", "SELECT pg_reload_conf();"));
-            case RDS -> Fix.of("Set " + setting + " to " + value + " in the DB parameter group (on Aurora, the cluster's)"
-                        + (restart ? ", then reboot the instance." : ".")); case CLOUD_SQL -> Fix.of("Set the database flag " + setting + " to " + value
+                        // Statements that are sent together form a transaction, in which ALTER SYSTEM cannot run.
+                        .then(
+                                restart
+                                        ? Fix.of("Then restart PostgreSQL.")
+                                        : Fix.run("Then, as a command of its own, run:", "SELECT pg_reload_conf();"));
+            case RDS ->
+                Fix.of("Set " + setting + " to " + value + " in the DB parameter group (on Aurora, the cluster's)"
+                        + (restart ? ", then reboot the instance." : "."));
+            case CLOUD_SQL ->
+                Fix.of("Set the database flag " + setting + " to " + value
                         + (restart ? ", which restarts the instance." : "."));
         };
     }

@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.catalog;
 
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.ArrayList;
@@ -106,7 +106,8 @@ public record PostgresServerState(
                     SOURCE_SETUP,
                     setting + " is " + limit + " and " + used + " are in use. A pipeline needs one, and a second while"
                             + " a copy starts.",
-                    Fix.of("Free some, or raise the limit.").then(platform.howToSet(setting, String.valueOf(limit + 4), true)));
+                    Fix.of("Free some, or raise the limit.")
+                            .then(platform.howToSet(setting, String.valueOf(limit + 4), true)));
         }
     }
 }

@@ -2,7 +2,6 @@ package io.millrace.source.postgres.connection;
 
 import static io.millrace.model.problem.Fix.set;
 import static io.millrace.model.problem.Fix.setting;
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.AUTHENTICATION;
 import static io.millrace.model.problem.Problem.Code.NOT_FOUND;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
@@ -13,6 +12,7 @@ import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.util.Causes;
 import java.io.IOException;
@@ -52,7 +52,9 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             return new Problem(
                     TLS,
                     "The certificate of " + server + " is not trusted.",
-                    Fix.of("Give its CA's certificate as {} or as an upload, and check that it has not expired.", setting("certificatePath")));
+                    Fix.of(
+                            "Give its CA's certificate as {} or as an upload, and check that it has not expired.",
+                            setting("certificatePath")));
         }
         if (causedBy(SSLException.class)) {
             return new Problem(
@@ -70,7 +72,9 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             }
             return credentials.tls().enabled() && !tlsBegun
                     ? new Problem(
-                            TLS, server + " does not offer TLS.", Fix.of("Set ssl = on there, or {}.", set("enableTls", false)))
+                            TLS,
+                            server + " does not offer TLS.",
+                            Fix.of("Set ssl = on there, or {}.", set("enableTls", false)))
                     : new Problem(
                             AUTHENTICATION,
                             server + " wants a login: " + PostgresErrors.text(failure),
@@ -91,7 +95,8 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
     private Problem refusal(BooleanSupplier admitsWithTls) {
         String said = "PostgreSQL at " + address + " refused the connection: " + PostgresErrors.text(failure);
         String role = PostgresQuoting.identifier(credentials.username());
-        Problem needsTls = new Problem(TLS, said, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
+        Problem needsTls =
+                new Problem(TLS, said, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
         Problem noDatabase = new Problem(NOT_FOUND, said, Fix.of("Check {}.", setting("databaseName")));
         return switch (PostgresErrors.state(failure)) {
             case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, said, checkPassword());
@@ -99,7 +104,9 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             case SqlState.NOT_AUTHORIZED -> {
                 if (PostgresErrors.routine(failure).equals("InitializeSessionUserId")) {
                     yield new Problem(
-                            AUTHENTICATION, said, Fix.run("Check the username, or run:", "ALTER ROLE " + role + " LOGIN;"));
+                            AUTHENTICATION,
+                            said,
+                            Fix.run("Check the username, or run:", "ALTER ROLE " + role + " LOGIN;"));
                 }
                 boolean neverTls = !credentials.tls().enabled()
                         && credentials.options().get(Setting.OPTIONAL_TLS) == Setting.OptionalTls.NEVER;
@@ -129,7 +136,10 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                         : new Problem(
                                 UNREACHABLE,
                                 said,
-                                Fix.of("If this is a pooler, check it, and set {} and {} to the server itself.", setting("replicationHost"), setting("replicationPort")));
+                                Fix.of(
+                                        "If this is a pooler, check it, and set {} and {} to the server itself.",
+                                        setting("replicationHost"),
+                                        setting("replicationPort")));
             }
             default -> new PostgresErrors(address, credentials.username()).problem(failure);
         };

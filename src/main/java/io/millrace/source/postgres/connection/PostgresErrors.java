@@ -1,6 +1,5 @@
 package io.millrace.source.postgres.connection;
 
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_BUSY;
 import static io.millrace.model.problem.Problem.Code.SOURCE_ERROR;
@@ -9,6 +8,7 @@ import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
 import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 
 import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.RowData;
 import java.io.IOException;
@@ -49,7 +49,10 @@ record PostgresErrors(Address address, String user) {
                         PERMISSION,
                         said,
                         routine(failure).equals("check_enable_rls")
-                                ? Fix.run("A copy would hold only some of the rows. Run:", "ALTER ROLE " + role + " BYPASSRLS;") : Fix.of("Grant the role " + role + " USAGE on the schema and SELECT on the table."));
+                                ? Fix.run(
+                                        "A copy would hold only some of the rows. Run:",
+                                        "ALTER ROLE " + role + " BYPASSRLS;")
+                                : Fix.of("Grant the role " + role + " USAGE on the schema and SELECT on the table."));
             case SqlState.NO_SUCH_TABLE, SqlState.NO_SUCH_SCHEMA, SqlState.NO_SUCH_COLUMN ->
                 new Problem(SOURCE_TABLE, said, "Restore it at the source, or change the entity. " + RETRIES);
             case SqlState.LOCK_TIMEOUT, SqlState.DEADLOCK, SqlState.CANCELLED, SqlState.OBJECT_IN_USE ->

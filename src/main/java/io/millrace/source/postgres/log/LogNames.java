@@ -1,9 +1,10 @@
 package io.millrace.source.postgres.log;
 
 import static io.millrace.model.problem.Fix.setting;
-import io.millrace.model.problem.Fix;
+
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
 import java.util.Locale;
@@ -31,13 +32,19 @@ public record LogNames(String pipelineId, String slot, String publication) {
     public Optional<Problem> problem() {
         if (!SLOT.matcher(slot).matches()) {
             return Optional.of(new Problem(
-                    Problem.Code.INVALID_INPUT,
-                    "PostgreSQL takes no such name for a slot.", Fix.of("In {}, use up to 63 lowercase letters, digits and underscores.", setting("slotName"))).at("slotName"));
+                            Problem.Code.INVALID_INPUT,
+                            "PostgreSQL takes no such name for a slot.",
+                            Fix.of(
+                                    "In {}, use up to 63 lowercase letters, digits and underscores.",
+                                    setting("slotName")))
+                    .at("slotName"));
         }
         if (!PUBLICATION.matcher(publication).matches()) {
             return Optional.of(new Problem(
-                    Problem.Code.INVALID_INPUT,
-                    "PostgreSQL takes no such name for a publication.", Fix.of("In {}, use up to 63 characters.", setting("publicationName"))).at("publicationName"));
+                            Problem.Code.INVALID_INPUT,
+                            "PostgreSQL takes no such name for a publication.",
+                            Fix.of("In {}, use up to 63 characters.", setting("publicationName")))
+                    .at("publicationName"));
         }
         return Optional.empty();
     }

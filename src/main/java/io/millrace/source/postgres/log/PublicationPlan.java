@@ -2,12 +2,12 @@ package io.millrace.source.postgres.log;
 
 import static io.millrace.model.problem.Fix.set;
 import static io.millrace.model.problem.Fix.setting;
-import io.millrace.model.problem.Fix;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
 import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 import static io.millrace.model.problem.Problem.Code.SOURCE_TABLE;
 
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
 import io.millrace.source.postgres.catalog.PostgresTable;
@@ -126,7 +126,8 @@ public final class PublicationPlan {
             String subject = leaf.oid() == table.oid() ? leaf.name().toString() : "The partition " + leaf.name();
             if (!leaf.isTable()) {
                 return unfit(
-                        subject + " is a view or a foreign table, which has no log.", Fix.of("To copy it, {}.", set("snapshotOnly", true)));
+                        subject + " is a view or a foreign table, which has no log.",
+                        Fix.of("To copy it, {}.", set("snapshotOnly", true)));
             }
             if (!leaf.logged()) {
                 return unfit(
@@ -137,13 +138,17 @@ public final class PublicationPlan {
                 return unfit(
                         subject + " has no replica identity, so publishing it would make the application's UPDATE and"
                                 + " DELETE fail.",
-                        Fix.run("Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run:", PostgresCatalog.logWholeRows(leaf.name())));
+                        Fix.run(
+                                "Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run:",
+                                PostgresCatalog.logWholeRows(leaf.name())));
             }
             if (leaf.identity().virtualColumn()) {
                 return unfit(
                         subject + " has a virtual generated column in its replica identity, so publishing it would make"
                                 + " the application's UPDATE and DELETE fail.",
-                        Fix.run("Give it a primary key and run:", "ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " REPLICA IDENTITY DEFAULT;"));
+                        Fix.run(
+                                "Give it a primary key and run:",
+                                "ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " REPLICA IDENTITY DEFAULT;"));
             }
         }
         return Optional.empty();
@@ -190,12 +195,13 @@ public final class PublicationPlan {
                     Fix.of("Give this pipeline a {} of its own.", setting("publicationName"))));
         }
         if (!foreign.includes(table) && foreign.allTables()) {
-            return Optional.of(
-                    new Problem(
-                            SOURCE_SETUP,
-                            "The publication " + names.publication() + " has all tables, but makes an exception of "
-                                    + table.name() + ".",
-                            Fix.of("Have its owner take the table off the EXCEPT list, or name another publication in {}.", setting("publicationName"))));
+            return Optional.of(new Problem(
+                    SOURCE_SETUP,
+                    "The publication " + names.publication() + " has all tables, but makes an exception of "
+                            + table.name() + ".",
+                    Fix.of(
+                            "Have its owner take the table off the EXCEPT list, or name another publication in {}.",
+                            setting("publicationName"))));
         }
         if (!foreign.includes(table)) {
             return askOwner("does not include " + table.name(), generated + addition(table));
@@ -226,8 +232,10 @@ public final class PublicationPlan {
                 PERMISSION,
                 "The publication " + names.publication() + " does not exist, and making it needs CREATE on the database"
                         + " and ownership of " + table.name() + ".",
-                Fix.run("Have a DBA run:", "CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
-                        + only(tables) + " WITH " + options() + ";"));
+                Fix.run(
+                        "Have a DBA run:",
+                        "CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
+                                + only(tables) + " WITH " + options() + ";"));
     }
 
     private String addition(Relation table) {
@@ -248,6 +256,7 @@ public final class PublicationPlan {
                 "Follow the partitioned table instead, or use a pipeline with a publication of its own.");
     }
 
-    private static Optional<Problem> unfit(String message, Fix fix) { return Optional.of(new Problem(SOURCE_TABLE, message, fix));
+    private static Optional<Problem> unfit(String message, Fix fix) {
+        return Optional.of(new Problem(SOURCE_TABLE, message, fix));
     }
 }

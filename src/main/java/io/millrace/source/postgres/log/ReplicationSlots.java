@@ -1,6 +1,7 @@
 package io.millrace.source.postgres.log;
 
 import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Polling;
@@ -79,7 +80,9 @@ final class ReplicationSlots {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "The slot " + name + " is in use by " + slot.get().describeHolder() + ".",
-                            Fix.of("Stop the other reader, or give this pipeline a {} of its own.", setting("slotName")))
+                            Fix.of(
+                                    "Stop the other reader, or give this pipeline a {} of its own.",
+                                    setting("slotName")))
                     .exception();
         }
         return slot;

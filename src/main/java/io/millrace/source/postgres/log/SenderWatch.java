@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
-import io.millrace.model.problem.Fix;
 import io.millrace.model.change.Position;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import java.time.Duration;
 import java.util.Locale;
@@ -96,7 +96,9 @@ final class SenderWatch {
         if (waitsLong && LOCK.equals(activity)) {
             return busy(
                     "PostgreSQL's WAL sender waits for a lock on the catalogue.",
-                    Fix.run("End the transaction that holds it. This finds its process:", "SELECT pg_blocking_pids(" + pid + ");"));
+                    Fix.run(
+                            "End the transaction that holds it. This finds its process:",
+                            "SELECT pg_blocking_pids(" + pid + ");"));
         }
         if (now - heardAt < LONG_SILENCE.toNanos()) {
             return Optional.empty();
@@ -116,6 +118,7 @@ final class SenderWatch {
         return activity != null && !LISTENING.contains(activity.toLowerCase(Locale.ROOT));
     }
 
-    private static Optional<Problem> busy(String message, Fix fix) { return Optional.of(new Problem(Problem.Code.SOURCE_BUSY, message, fix));
+    private static Optional<Problem> busy(String message, Fix fix) {
+        return Optional.of(new Problem(Problem.Code.SOURCE_BUSY, message, fix));
     }
 }

@@ -1,6 +1,7 @@
 package io.millrace.source.postgres.log;
 
 import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
@@ -120,7 +121,12 @@ public final class SlotOwnership {
         return new Problem(
                         Problem.Code.CONFLICT,
                         message,
-                        Fix.of("To run two services, give this one's pipeline another name, or a {} and a {} of its own.", setting("slotName"), setting("publicationName")).then("This service changes nothing until nobody has read the slot for " + takeoverTime.toSeconds() + " seconds, and then takes it over."))
+                        Fix.of(
+                                        "To run two services, give this one's pipeline another name, or a {} and a {} of its own.",
+                                        setting("slotName"),
+                                        setting("publicationName"))
+                                .then("This service changes nothing until nobody has read the slot for "
+                                        + takeoverTime.toSeconds() + " seconds, and then takes it over."))
                 .exception();
     }
 
