@@ -135,12 +135,7 @@ class ApiExceptionHandler implements ErrorController {
     ResponseEntity<ProblemDocument> storeFailed(NestedRuntimeException failure) {
         log.warn(
                 "The store failed a request: {}", failure.getMostSpecificCause().getMessage());
-        return answer(
-                HttpStatus.SERVICE_UNAVAILABLE,
-                new Problem(
-                        Code.INTERNAL,
-                        "Millrace's store cannot be reached.",
-                        "Check the store's database or the data folder's disk, and try again."));
+        return answer(HttpStatus.SERVICE_UNAVAILABLE, Refusal.STORE_UNREACHABLE);
     }
 
     @ExceptionHandler

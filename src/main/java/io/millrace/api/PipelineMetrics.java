@@ -9,8 +9,8 @@ import io.millrace.model.status.PipelineStatus;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.model.status.RouteStatus.State;
 import io.millrace.service.ConsumerLagService;
+import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
-import io.millrace.store.PipelineStore;
 import io.prometheus.metrics.model.registry.MultiCollector;
 import io.prometheus.metrics.model.registry.PrometheusRegistry;
 import io.prometheus.metrics.model.snapshots.CounterSnapshot;
@@ -34,13 +34,16 @@ import org.springframework.stereotype.Component;
 /** Read from the status at each scrape, so that workers pay nothing for them and a deleted entity leaves none behind. */
 @Component
 final class PipelineMetrics implements MultiCollector {
-    private final PipelineStore store;
+    private final PipelineService pipelines;
     private final StatusService statuses;
     private final ConsumerLagService groupLags;
 
     PipelineMetrics(
-            PipelineStore store, StatusService statuses, ConsumerLagService groupLags, PrometheusRegistry registry) {
-        this.store = store;
+            PipelineService pipelines,
+            StatusService statuses,
+            ConsumerLagService groupLags,
+            PrometheusRegistry registry) {
+        this.pipelines = pipelines;
         this.statuses = statuses;
         this.groupLags = groupLags;
         registry.register(this);
@@ -49,7 +52,7 @@ final class PipelineMetrics implements MultiCollector {
     @Override
     public MetricSnapshots collect() {
         try {
-            List<Pipeline> all = store.all();
+            List<Pipeline> all = pipelines.all();
             List<Pipeline> owned = all.stream().filter(statuses::runsHere).toList();
             return new MetricSnapshots(Stream.concat(ofReplicas(all, owned), ofOwned(owned).stream())
                     .toList());
@@ -89,13 +92,13 @@ final class PipelineMetrics implements MultiCollector {
 
     /** Only the owner gives these, so that sums over the replicas are right. */
     private MetricSnapshots ofOwned(List<Pipeline> owned) {
-        Series<PipelineStatus> pipelines = new Series<>();
+        Series<PipelineStatus> ofPipelines = new Series<>();
         Series<RouteStatus> routes = new Series<>();
         Series<RouteStatus> coreHubRoutes = new Series<>();
         for (Pipeline pipeline : owned) {
             PipelineStatus status = statuses.status(pipeline);
             Labels ofPipeline = labels(pipeline);
-            pipelines.add(ofPipeline, status);
+            ofPipelines.add(ofPipeline, status);
             for (EntityStatus entityStatus : status.entities()) {
                 Entity entity = entityStatus.entity();
                 Labels ofEntity = ofPipeline.merge(Labels.of("entity_id", entity.id(), "entity", entity.name()));
@@ -106,8 +109,8 @@ final class PipelineMetrics implements MultiCollector {
             }
         }
         return MetricSnapshots.of(
-                pipelines.gauge("millrace_journal_bytes", "Size of the journal", PipelineStatus::journalBytes),
-                pipelines.gauge(
+                ofPipelines.gauge("millrace_journal_bytes", "Size of the journal", PipelineStatus::journalBytes),
+                ofPipelines.gauge(
                         "millrace_source_retained_bytes", "Log that the source keeps", PipelineStatus::retainedBytes),
                 routes.counter(
                         "millrace_snapshot_rows",

@@ -5,8 +5,8 @@ import io.millrace.model.status.EntityStatus;
 import io.millrace.model.status.PipelineStatus;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.security.Caller;
+import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
-import io.millrace.store.PipelineStore;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -23,23 +23,23 @@ import org.springframework.stereotype.Component;
 final class PipelinesHealth implements CompositeHealthContributor {
     private static final int MOST_ERRORS_SHOWN = 20;
 
-    private final PipelineStore store;
+    private final PipelineService pipelines;
     private final StatusService statuses;
 
-    PipelinesHealth(PipelineStore store, StatusService statuses) {
-        this.store = store;
+    PipelinesHealth(PipelineService pipelines, StatusService statuses) {
+        this.pipelines = pipelines;
         this.statuses = statuses;
     }
 
     @Override
     public @Nullable HealthContributor getContributor(String pipelineId) {
-        return store.find(pipelineId).map(this::indicator).orElse(null);
+        return pipelines.find(pipelineId).map(this::indicator).orElse(null);
     }
 
     @Override
     public Stream<Entry> stream() {
         try {
-            return store.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
+            return pipelines.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
         } catch (DataAccessException storeIsAway) {
             // The component db is down, and says why.
             return Stream.empty();

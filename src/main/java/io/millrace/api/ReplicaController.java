@@ -3,8 +3,8 @@ package io.millrace.api;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
-import io.millrace.store.PipelineStore;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.LinkedHashSet;
@@ -18,11 +18,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 class ReplicaController {
     private final StatusService statuses;
-    private final PipelineStore store;
+    private final PipelineService pipelines;
 
-    ReplicaController(StatusService statuses, PipelineStore store) {
+    ReplicaController(StatusService statuses, PipelineService pipelines) {
         this.statuses = statuses;
-        this.store = store;
+        this.pipelines = pipelines;
     }
 
     @Operation(
@@ -32,7 +32,7 @@ class ReplicaController {
     @GetMapping("/replicas")
     ReplicasView listReplicas() {
         Set<String> unowned =
-                store.all().stream().map(Pipeline::id).collect(Collectors.toCollection(LinkedHashSet::new));
+                pipelines.all().stream().map(Pipeline::id).collect(Collectors.toCollection(LinkedHashSet::new));
         List<StatusService.Replica> alive = statuses.replicas();
         alive.forEach(replica -> replica.pipelineIds().forEach(unowned::remove));
         return new ReplicasView(statuses.isStoreShared(), alive, List.copyOf(unowned));

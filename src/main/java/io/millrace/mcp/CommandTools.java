@@ -5,6 +5,7 @@ import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
 import io.millrace.security.Permission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.document.ApplyResult;
 import io.millrace.service.document.DocumentService;
 import io.millrace.service.orchestration.CommandService;
@@ -15,13 +16,13 @@ import org.springframework.stereotype.Component;
 /** The tools that define and run pipelines. */
 @Component
 final class CommandTools {
-    private final PipelineNames names;
+    private final PipelineService pipelines;
     private final DocumentService documents;
     private final CommandService commands;
     private final Audit audit;
 
-    CommandTools(PipelineNames names, DocumentService documents, CommandService commands, Audit audit) {
-        this.names = names;
+    CommandTools(PipelineService pipelines, DocumentService documents, CommandService commands, Audit audit) {
+        this.pipelines = pipelines;
         this.documents = documents;
         this.commands = commands;
         this.audit = audit;
@@ -38,7 +39,9 @@ final class CommandTools {
 
     private String export(ExportRequest asked) {
         return documents.export(
-                names.find(asked.pipeline()).id(), DocumentService.Format.YAML, DocumentService.Secrets.OMIT);
+                pipelines.getByIdOrName(asked.pipeline()).id(),
+                DocumentService.Format.YAML,
+                DocumentService.Secrets.OMIT);
     }
 
     private ApplyResult apply(ApplyRequest asked) {
@@ -69,7 +72,8 @@ final class CommandTools {
     }
 
     private CommandService.Receipt send(Command command, String pipeline, List<String> entities) {
-        return commands.sendAs(actor(), names.find(pipeline).id(), command, Selection.named(entities, List.of()));
+        return commands.sendAs(
+                actor(), pipelines.getByIdOrName(pipeline).id(), command, Selection.named(entities, List.of()));
     }
 
     private static Actor actor() {

@@ -12,11 +12,11 @@ import io.millrace.model.status.HoldReasons;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.model.status.RouteStatus.State;
 import io.millrace.security.Permission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
 import io.millrace.service.document.file.FileStatus;
 import io.millrace.service.document.file.FileStatusBoard;
 import io.millrace.service.orchestration.VerificationService;
-import io.millrace.store.PipelineStore;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,20 +28,17 @@ import org.springframework.stereotype.Component;
 /** The tools that say how things stand. */
 @Component
 final class HealthTools {
-    private final PipelineStore store;
-    private final PipelineNames names;
+    private final PipelineService pipelines;
     private final StatusService statuses;
     private final FileStatusBoard files;
     private final VerificationService verifications;
 
     HealthTools(
-            PipelineStore store,
-            PipelineNames names,
+            PipelineService pipelines,
             StatusService statuses,
             FileStatusBoard files,
             VerificationService verifications) {
-        this.store = store;
-        this.names = names;
+        this.pipelines = pipelines;
         this.statuses = statuses;
         this.files = files;
         this.verifications = verifications;
@@ -57,11 +54,11 @@ final class HealthTools {
                         Permission.VIEW,
                         ReportRequest.class,
                         asked -> verifications.report(
-                                names.find(asked.pipeline()).id(), asked.verificationId())));
+                                pipelines.getByIdOrName(asked.pipeline()).id(), asked.verificationId())));
     }
 
     private List<PipelineSummary> listPipelines() {
-        return store.all().stream()
+        return pipelines.all().stream()
                 .map(pipeline -> new PipelineSummary(
                         pipeline.id(),
                         pipeline.name(),
@@ -73,7 +70,7 @@ final class HealthTools {
     }
 
     private List<EntitySummary> listEntities(Named asked) {
-        Pipeline pipeline = names.find(asked.pipeline());
+        Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
         HoldReasons waits = statuses.holdReasons(pipeline);
         return statuses.status(pipeline).entities().stream()
                 .map(entity -> EntitySummary.of(entity, waits))
@@ -82,15 +79,13 @@ final class HealthTools {
 
     private Errors explainErrors(Named asked) {
         boolean everywhere = asked.pipeline().isEmpty();
-        List<Pipeline> pipelines = everywhere ? store.all() : List.of(names.find(asked.pipeline()));
+        List<Pipeline> chosen = everywhere ? pipelines.all() : List.of(pipelines.getByIdOrName(asked.pipeline()));
         return new Errors(
-                pipelines.stream()
-                        .flatMap(pipeline -> troubles(pipeline).stream())
-                        .toList(),
+                chosen.stream().flatMap(pipeline -> troubles(pipeline).stream()).toList(),
                 files.all().stream()
                         .filter(FileStatus::needsAttention)
                         .filter(file -> everywhere
-                                || file.pipelineId().equals(pipelines.get(0).id()))
+                                || file.pipelineId().equals(chosen.get(0).id()))
                         .toList());
     }
 

@@ -1,9 +1,9 @@
 package io.millrace.mcp;
 
 import io.millrace.api.ApiJson;
-import io.millrace.engine.worker.WorkerErrors;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.model.problem.Wording;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.TransactionException;
@@ -25,6 +27,7 @@ import tools.jackson.databind.json.JsonMapper;
 /** Runs a tool for a caller who may use it, and puts every refusal in words that an assistant can act on. */
 @Component
 final class ToolRunner {
+    private static final Logger log = LoggerFactory.getLogger(ToolRunner.class);
     private static final Wording WORDING = new McpWording();
 
     private final Map<String, Tool<?>> tools;
@@ -65,7 +68,10 @@ final class ToolRunner {
         } catch (JacksonException unreadable) {
             return failure(ApiJson.explain(unreadable));
         } catch (DataAccessException | TransactionException storeAway) {
-            return failure(WorkerErrors.describe(storeAway));
+            log.warn(
+                    "The store failed a tool: {}",
+                    storeAway.getMostSpecificCause().getMessage());
+            return failure(Refusal.STORE_UNREACHABLE);
         }
     }
 

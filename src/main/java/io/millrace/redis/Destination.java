@@ -9,6 +9,8 @@ import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.status.WrittenKeys;
+import io.millrace.redis.format.KeyPattern;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.StreamKey;
 import io.millrace.redis.format.Template;
@@ -130,6 +132,23 @@ public record Destination(
                         .distinct()
                         .toList()
                 : List.of();
+    }
+
+    /** Returns the keys that this destination writes, as patterns to show or to compare. */
+    public Stream<WrittenKeys> writtenKeys() {
+        if (isStream()) {
+            return Stream.of(new WrittenKeys(streamKey(), WrittenKeys.Kind.STREAM));
+        }
+        if (outputs().isEmpty()) {
+            KeyPattern keys = KeyPattern.of(naming(), List.of(), settings().get(Setting.BINARY_ENCODING));
+            return Stream.of(new WrittenKeys(keys.head() + "*" + keys.tail(), WrittenKeys.Kind.MIRRORED));
+        }
+        WrittenKeys.Kind kind = switch (role()) {
+            case MIRROR -> WrittenKeys.Kind.MIRRORED;
+            case APPEND -> WrittenKeys.Kind.APPENDED;
+            case INVALIDATE -> WrittenKeys.Kind.INVALIDATED;
+        };
+        return outputs().stream().map(output -> new WrittenKeys(output.key(), kind));
     }
 
     public enum Role {

@@ -2,11 +2,14 @@ package io.millrace.service;
 
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.validation.EntityValidator;
 import io.millrace.store.PipelineStore;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
@@ -30,6 +33,32 @@ public final class PipelineService {
 
     public Pipeline get(String pipelineId) {
         return store.get(pipelineId);
+    }
+
+    public Optional<Pipeline> find(String pipelineId) {
+        return store.find(pipelineId);
+    }
+
+    /** Finds a pipeline for an edge where people type its name. A name that several pipelines share is refused. */
+    public Pipeline getByIdOrName(String idOrName) {
+        return store.find(idOrName).orElseGet(() -> getByName(idOrName));
+    }
+
+    private Pipeline getByName(String name) {
+        List<Pipeline> named = store.all().stream()
+                .filter(pipeline -> pipeline.name().equals(name))
+                .toList();
+        if (named.isEmpty()) {
+            throw Refusal.notFound(
+                    "There is no pipeline " + Refusal.quote(name) + ".",
+                    Fix.of("{} to see those that exist.", Fix.action(Action.LIST_PIPELINES)));
+        }
+        if (named.size() > 1) {
+            throw Refusal.conflict(
+                    "Several pipelines are named " + Refusal.quote(name) + ".",
+                    "Give one of the ids " + named.stream().map(Pipeline::id).toList() + ".");
+        }
+        return named.get(0);
     }
 
     public Pipeline create(String name, String description, Map<String, String> variables) {

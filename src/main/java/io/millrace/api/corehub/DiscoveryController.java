@@ -7,7 +7,6 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
 import io.millrace.service.inspect.DiscoveryService;
-import io.millrace.source.Catalog;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
@@ -41,8 +40,7 @@ class DiscoveryController {
             @PathVariable String agentId,
             @RequestParam @Nullable Integer limit,
             @RequestParam(defaultValue = "0") int offset) {
-        List<String> schemas =
-                discovery.ask(pipelineId, agentId, Catalog::schemas).orElse(List.of());
+        List<String> schemas = discovery.schemas(pipelineId, agentId);
         return new Schemas(
                 page(schemas, limit, offset).stream().map(SchemaView::new).toList());
     }
@@ -57,9 +55,7 @@ class DiscoveryController {
             @Parameter(hidden = true) @RequestParam @Nullable String tableschema,
             @RequestParam @Nullable Integer limit,
             @RequestParam(defaultValue = "0") int offset) {
-        List<TableName> tables = discovery
-                .ask(pipelineId, agentId, catalog -> catalog.tables(tableschema == null ? schema : tableschema))
-                .orElse(List.of());
+        List<TableName> tables = discovery.tables(pipelineId, agentId, tableschema == null ? schema : tableschema);
         return new Tables(
                 page(tables, limit, offset).stream().map(TableView::of).toList());
     }
@@ -74,8 +70,7 @@ class DiscoveryController {
             @Parameter(example = "customers") @RequestParam String tablename) {
         TableName name = new TableName(tableschema, tablename);
         return new Columns(discovery
-                .ask(pipelineId, agentId, catalog -> catalog.describe(List.of(name)))
-                .map(tables -> tables.get(name))
+                .describe(pipelineId, agentId, name)
                 .map(table -> IntStream.range(0, table.details().size())
                         .mapToObj(index -> ColumnView.of(table, index))
                         .toList())
@@ -91,7 +86,7 @@ class DiscoveryController {
                 agent.kind(),
                 agent.kind().isSource() && agent.credentials() == null
                         ? Map.of()
-                        : discovery.ask(pipelineId, agentId, Catalog::typeNames).orElseGet(NodeInfo::redisTypeNames));
+                        : discovery.typeNames(pipelineId, agentId).orElseGet(NodeInfo::redisTypeNames));
     }
 
     @Operation(summary = "Check that an agent's server and account give the entities what they need")

@@ -3,6 +3,7 @@ package io.millrace.engine.route;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
+import io.millrace.model.status.WrittenKeys;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Footprint;
 import io.millrace.util.Sha256;
@@ -62,7 +63,8 @@ public class RetiredKeys {
                 .filter(part -> written(before, part).isPresent())
                 .findFirst()
                 .ifPresent(part -> {
-                    String keys = WrittenKeys.of(part.destination())
+                    String keys = part.destination()
+                            .writtenKeys()
                             .map(written -> Refusal.quote(written.pattern()))
                             .distinct()
                             .collect(Collectors.joining(", "));
@@ -178,7 +180,7 @@ public class RetiredKeys {
         String owner = part.isStream() ? part.entityName() : "";
         // Appended keys count as mirrored ones, since a mirror that takes them over has to sweep them.
         WrittenKeys.Kind kind = part.isStream() ? WrittenKeys.Kind.STREAM : WrittenKeys.Kind.MIRRORED;
-        return WrittenKeys.of(part)
+        return part.writtenKeys()
                 .filter(keys -> keys.kind() != WrittenKeys.Kind.INVALIDATED)
                 .flatMap(keys -> SharedKeySpace.namesOf(target).stream()
                         .map(redis -> String.join("\n", redis, kind.name(), keys.pattern(), owner)))

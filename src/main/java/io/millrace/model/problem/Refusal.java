@@ -8,6 +8,11 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** The ways in which a user's request is turned down. */
 public final class Refusal {
+    public static final Problem STORE_UNREACHABLE = new Problem(
+            Problem.Code.INTERNAL,
+            "Millrace's store cannot be reached.",
+            "Check the store's database or the data folder's disk, and try again.");
+
     private static final int LONGEST_QUOTE = 100;
 
     private Refusal() {}

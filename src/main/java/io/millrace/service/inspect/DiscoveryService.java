@@ -1,22 +1,31 @@
 package io.millrace.service.inspect;
 
+import io.millrace.model.change.DataType;
+import io.millrace.model.change.Table;
+import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Embed;
+import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Target;
+import io.millrace.redis.access.AclLine;
 import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.ProbeConnections;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
 import io.millrace.store.PipelineStore;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
 /** Looks at an agent's server, and changes nothing. */
@@ -30,7 +39,53 @@ public final class DiscoveryService {
         this.connections = connections;
     }
 
-    /** Empty for a target, which has no catalogue. */
+    /** Returns the schemas of a source. A target has none. */
+    public List<String> schemas(String pipelineId, String agentId) {
+        return ask(pipelineId, agentId, Catalog::schemas).orElse(List.of());
+    }
+
+    /** @param schema null for all schemas */
+    public List<TableName> tables(String pipelineId, String agentId, @Nullable String schema) {
+        return ask(
+                        pipelineId,
+                        agentId,
+                        catalog -> (schema == null ? catalog.schemas() : List.of(schema))
+                                .stream()
+                                        .flatMap(each -> catalog.tables(each).stream())
+                                        .toList())
+                .orElse(List.of());
+    }
+
+    public Optional<Table> describe(String pipelineId, String agentId, TableName table) {
+        return ask(pipelineId, agentId, catalog -> catalog.describe(List.of(table)))
+                .map(found -> found.get(table));
+    }
+
+    /** Returns a source's names for each data type, and nothing for a target. */
+    public Optional<Map<DataType, List<String>>> typeNames(String pipelineId, String agentId) {
+        return ask(pipelineId, agentId, Catalog::typeNames);
+    }
+
+    /**
+     * Returns the {@code ACL SETUSER} command for the keys that the target gets. While it gets none, the command covers the keys that any of the source's tables would get by default.
+     */
+    public String aclCommand(Pipeline pipeline, String targetId, String username) {
+        List<Destination> destinations = pipeline.targets().stream()
+                .filter(target -> target.id().equals(targetId))
+                .flatMap(target -> EntityValidator.destinations(pipeline, pipeline.entities(), target).stream())
+                .toList();
+        return AclLine.of(username, destinations.isEmpty() ? defaultDestinations(pipeline) : destinations)
+                .command();
+    }
+
+    private List<Destination> defaultDestinations(Pipeline pipeline) {
+        return pipeline.source().stream()
+                .flatMap(source -> schemas(pipeline.id(), source.id()).stream())
+                .map(schema ->
+                        new Destination("", "", AgentKind.REDIS, new KeyNaming("", "", schema, "", ":"), Settings.NONE))
+                .toList();
+    }
+
     public <T> Optional<T> ask(String pipelineId, String agentId, Function<Catalog, T> question) {
         Agent agent = store.get(pipelineId).agent(agentId);
         if (!agent.kind().isSource()) {

@@ -2,10 +2,11 @@ package io.millrace.ui.running;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.engine.route.WrittenKeys;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.status.WrittenKeys;
+import io.millrace.service.inspect.RouteKeys;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -55,7 +56,7 @@ public record Confirmation(
         return entities.stream()
                 .flatMap(entity -> entity.routes().stream()
                         .filter(wanted)
-                        .flatMap(route -> WrittenKeys.of(pipeline, entity, route).stream()))
+                        .flatMap(route -> RouteKeys.patterns(pipeline, entity, route).stream()))
                 .distinct()
                 .toList();
     }

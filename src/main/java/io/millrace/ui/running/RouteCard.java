@@ -1,10 +1,11 @@
 package io.millrace.ui.running;
 
-import io.millrace.engine.route.WrittenKeys;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.status.RouteStatus;
+import io.millrace.model.status.WrittenKeys;
+import io.millrace.service.inspect.RouteKeys;
 import io.millrace.ui.running.PipelineViews.Situation;
 import java.time.Instant;
 import java.util.List;
@@ -31,7 +32,8 @@ public record RouteCard(
                 route.targetId(),
                 AgentLabel.of(pipeline.agent(route.targetId())),
                 Health.of(entity, route, situation.waits()),
-                WrittenKeys.of(pipeline, entity, entity.route(route.targetId()).orElseThrow()),
+                RouteKeys.patterns(
+                        pipeline, entity, entity.route(route.targetId()).orElseThrow()),
                 exactlyOnce == null ? "Not known yet" : exactlyOnce ? "Exactly once" : "At least once",
                 route.deliveryFix(),
                 CopyView.of(route),

@@ -1,19 +1,11 @@
 package io.millrace.ui.setup;
 
-import io.millrace.engine.route.RoutePart;
 import io.millrace.model.pipeline.Agent;
-import io.millrace.model.pipeline.AgentKind;
-import io.millrace.model.pipeline.KeyNaming;
-import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.pipeline.Settings;
-import io.millrace.redis.Destination;
-import io.millrace.redis.access.AclLine;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.AgentService;
 import io.millrace.service.AgentSetup;
 import io.millrace.service.inspect.DiscoveryService;
-import io.millrace.source.Catalog;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
@@ -102,7 +94,6 @@ class AgentScreens {
                 .show("preflight", Checklist.of(discovery.preflight(pipelineId, agentId)));
     }
 
-    /** For the keys that the target has, or else for those that any of the source's tables would get by default. */
     @RequiresPermission(Permission.MANAGE)
     @GetMapping("/acl")
     ModelAndView aclLine(
@@ -110,25 +101,8 @@ class AgentScreens {
             @RequestParam(defaultValue = "") String target,
             @RequestParam(defaultValue = "") String username) {
         WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TARGETS);
-        Pipeline pipeline = frame.existing();
-        List<Destination> destinations = pipeline.entities().stream()
-                .flatMap(entity -> entity.route(target).stream()
-                        .flatMap(route -> RoutePart.partsOf(pipeline, entity, route, pipeline.agent(target)).stream()))
-                .map(RoutePart::destination)
-                .toList();
         String user = username.isBlank() ? "millrace" : username.strip();
-        return frame.show(
-                "acl",
-                AclLine.of(user, destinations.isEmpty() ? everySchema(pipeline) : destinations)
-                        .command());
-    }
-
-    private List<Destination> everySchema(Pipeline pipeline) {
-        return pipeline.source().flatMap(source -> discovery.ask(pipeline.id(), source.id(), Catalog::schemas)).stream()
-                .flatMap(List::stream)
-                .map(schema ->
-                        new Destination("", "", AgentKind.REDIS, new KeyNaming("", "", schema, "", ":"), Settings.NONE))
-                .toList();
+        return frame.show("acl", discovery.aclCommand(frame.existing(), target, user));
     }
 
     private static ModelAndView show(WizardFrame frame, AgentPage page) {
