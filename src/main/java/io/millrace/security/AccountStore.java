@@ -26,7 +26,7 @@ final class AccountStore {
 
     private final JdbcClient jdbc;
     private final PasswordEncoder encoder = PasswordEncoderFactories.createDelegatingPasswordEncoder();
-    private final SingletonSupplier<String> hashOfNobody =
+    private final SingletonSupplier<String> dummyHash =
             SingletonSupplier.of(() -> encoder.encode(UUID.randomUUID().toString()));
 
     AccountStore(JdbcClient jdbc) {
@@ -60,8 +60,8 @@ final class AccountStore {
     /** Takes as long for an unknown name as for a wrong password. */
     Optional<Account> verify(String username, Secret password) {
         Optional<Account> account = find(username);
-        String hash = account.map(Account::passwordHash).orElseGet(hashOfNobody::obtain);
-        return fits(password) && encoder.matches(password.reveal(), hash) ? account : Optional.empty();
+        String hash = account.map(Account::passwordHash).orElseGet(dummyHash::obtain);
+        return fitsBcrypt(password) && encoder.matches(password.reveal(), hash) ? account : Optional.empty();
     }
 
     /** False if the name is taken. */
@@ -101,19 +101,19 @@ final class AccountStore {
                 .update();
     }
 
-    static void requireFit(Secret password) {
-        if (!fits(password)) {
+    static void requireFitsBcrypt(Secret password) {
+        if (!fitsBcrypt(password)) {
             throw Refusal.invalid(
                     "The password is longer than " + LONGEST_PASSWORD_BYTES + " bytes.", "Choose a shorter one.");
         }
     }
 
     private String hash(Secret password) {
-        requireFit(password);
+        requireFitsBcrypt(password);
         return encoder.encode(password.reveal());
     }
 
-    private static boolean fits(Secret password) {
+    private static boolean fitsBcrypt(Secret password) {
         return password.reveal().getBytes(UTF_8).length <= LONGEST_PASSWORD_BYTES;
     }
 

@@ -29,7 +29,7 @@ public final class ApiTokens {
     /** Noting every use would turn each read into a write. */
     private static final Duration USE_PRECISION = Duration.ofMinutes(1);
 
-    private static final String UNVOIDED = """
+    private static final String SELECT_VALID = """
             SELECT t.*, u.role FROM api_tokens t JOIN users u ON u.username = t.username AND u.token_stamp = t.token_stamp
             """;
 
@@ -71,7 +71,7 @@ public final class ApiTokens {
 
     /** Newest first, with those that have expired. */
     public List<ApiToken> of(String username) {
-        return jdbc.sql(UNVOIDED + "WHERE t.username = ? ORDER BY created_at_ms DESC")
+        return jdbc.sql(SELECT_VALID + "WHERE t.username = ? ORDER BY created_at_ms DESC")
                 .param(username)
                 .query((row, index) -> read(row))
                 .list();
@@ -89,17 +89,17 @@ public final class ApiTokens {
         return token;
     }
 
-    Optional<Caller> holder(String secret) {
+    Optional<Caller> callerOf(String secret) {
         Instant now = Instant.now();
-        Optional<Held> held = jdbc.sql(UNVOIDED + "WHERE hash = ? AND expires_at_ms > ?")
+        Optional<TokenWithRole> stored = jdbc.sql(SELECT_VALID + "WHERE hash = ? AND expires_at_ms > ?")
                 .params(RandomToken.hash(secret), now.toEpochMilli())
-                .query((row, index) -> new Held(read(row), Role.valueOf(row.getString("role"))))
+                .query((row, index) -> new TokenWithRole(read(row), Role.valueOf(row.getString("role"))))
                 .optional();
-        held.ifPresent(found -> noteUse(found.token(), now));
-        return held.map(Held::caller);
+        stored.ifPresent(found -> recordUse(found.token(), now));
+        return stored.map(TokenWithRole::caller);
     }
 
-    private void noteUse(ApiToken token, Instant now) {
+    private void recordUse(ApiToken token, Instant now) {
         if (token.lastUsedAt() == null || token.lastUsedAt().plus(USE_PRECISION).isBefore(now)) {
             jdbc.sql("UPDATE api_tokens SET used_at_ms = ? WHERE id = ?")
                     .params(now.toEpochMilli(), token.id())
@@ -161,7 +161,7 @@ public final class ApiTokens {
     /** The only time that the secret is known. */
     public record Issued(ApiToken token, Secret secret) {}
 
-    private record Held(ApiToken token, Role role) {
+    private record TokenWithRole(ApiToken token, Role role) {
         Caller caller() {
             return new Caller(
                     token.username(),

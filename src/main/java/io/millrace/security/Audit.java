@@ -13,7 +13,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 import org.springframework.util.StringUtils;
 
-/** Who changed or ran what. Requests to REST and to pages get here by themselves, through {@link AuditedRequests}. */
+/** Who changed or ran what. Requests to REST and to pages get here by themselves, through {@link AuditInterceptor}. */
 @Service
 public final class Audit {
     private static final int LONGEST_TEXT = 1000;

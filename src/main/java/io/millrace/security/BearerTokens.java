@@ -64,7 +64,7 @@ final class BearerTokens {
     }
 
     /** Empty without a token, and for one that is unknown, has expired, or is older than its account's password. */
-    Optional<Caller> holder(HttpServletRequest request) {
+    Optional<Caller> callerOf(HttpServletRequest request) {
         if (!sentWith(request)) {
             return Optional.empty();
         }
@@ -75,9 +75,9 @@ final class BearerTokens {
             return Optional.of(new Caller("metrics", Role.VIEWER, Caller.Proof.METRICS_TOKEN));
         }
         if (token.startsWith(ApiTokens.PREFIX)) {
-            return apiTokens.holder(token);
+            return apiTokens.callerOf(token);
         }
-        return oidc.isNamedBy(token) ? Optional.of(oidc.bearer(token)) : loggedIn(token);
+        return oidc.isClaimedIssuerOf(token) ? Optional.of(oidc.callerOfBearerToken(token)) : loggedIn(token);
     }
 
     private Optional<Caller> loggedIn(String token) {

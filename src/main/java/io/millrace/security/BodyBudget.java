@@ -26,11 +26,11 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
  */
 @Component
 public final class BodyBudget {
-    private static final int LARGEST = 16 << 20;
+    private static final int MAX_BYTES = 16 << 20;
     /** This is also all that a stranger may send. */
-    private static final int SMALL = 16 << 10;
+    private static final int SMALL_BYTES = 16 << 10;
     /** Two bytes of JSON or YAML can become a list with its array. */
-    private static final int GROWTH = 64;
+    private static final int GROWTH_FACTOR = 64;
 
     private static final int WAIT_SECONDS = 10;
     /** Each waiting request holds one of the server's threads. */
@@ -78,8 +78,8 @@ public final class BodyBudget {
     public byte[] readJson(HttpServletRequest request, int copies) {
         byte[] body = read(request, copies);
         // In UTF-16 and UTF-32, which the parser would also take, a part of a character could pass for a quote.
-        boolean wide = body.length > SMALL && (body[0] == 0 || body[1] == 0 || body[2] == 0 || body[3] == 0);
-        long needed = wide ? (long) copies * GROWTH * body.length : copies * parsedSize(body);
+        boolean wide = body.length > SMALL_BYTES && (body[0] == 0 || body[1] == 0 || body[2] == 0 || body[3] == 0);
+        long needed = wide ? (long) copies * GROWTH_FACTOR * body.length : copies * parsedSize(body);
         if (needed > budget) {
             throw new Refused(
                     HttpStatus.CONTENT_TOO_LARGE,
@@ -94,16 +94,16 @@ public final class BodyBudget {
     /**
      * Reserves for a form, which Tomcat reads as soon as anything asks for a parameter, and frees every reservation at the end.
      *
-     * @param admitted whether the request will get as far as having its body read
+     * @param permitted whether the request will get as far as having its body read
      */
-    Filter filter(Predicate<HttpServletRequest> admitted, HandlerExceptionResolver errors) {
+    Filter filter(Predicate<HttpServletRequest> permitted, HandlerExceptionResolver errors) {
         return (servletRequest, response, chain) -> {
             HttpServletRequest request = (HttpServletRequest) servletRequest;
             try {
                 long length = request.getHeader(HttpHeaders.TRANSFER_ENCODING) == null
                         ? request.getContentLengthLong()
-                        : LARGEST;
-                if (length > SMALL && isForm(request) && admitted.test(request)) {
+                        : MAX_BYTES;
+                if (length > SMALL_BYTES && isForm(request) && permitted.test(request)) {
                     reserve(request, length, 1);
                 }
                 chain.doFilter(request, response);
@@ -117,19 +117,19 @@ public final class BodyBudget {
 
     private byte[] read(HttpServletRequest request, int copies) {
         long declared = request.getContentLengthLong();
-        if (declared > SMALL) {
+        if (declared > SMALL_BYTES) {
             reserve(request, declared, copies);
         }
         try {
             InputStream in = request.getInputStream();
-            byte[] start = in.readNBytes(SMALL + 1);
-            if (start.length <= SMALL) {
+            byte[] start = in.readNBytes(SMALL_BYTES + 1);
+            if (start.length <= SMALL_BYTES) {
                 return start;
             }
             if (declared < 0) {
-                reserve(request, LARGEST, copies);
+                reserve(request, MAX_BYTES, copies);
             }
-            byte[] body = new SequenceInputStream(new ByteArrayInputStream(start), in).readNBytes(LARGEST + 1);
+            byte[] body = new SequenceInputStream(new ByteArrayInputStream(start), in).readNBytes(MAX_BYTES + 1);
             requireAllowed(body.length);
             return body;
         } catch (IOException brokenOff) {
@@ -140,7 +140,7 @@ public final class BodyBudget {
     /** A request that could need more than the budget takes all of it, and so runs alone. */
     private void reserve(HttpServletRequest request, long length, int copies) {
         requireAllowed(length);
-        int wanted = kibibytes(Math.min(budget, length * GROWTH * copies));
+        int wanted = kibibytes(Math.min(budget, length * GROWTH_FACTOR * copies));
         if (reserved(request) >= wanted) {
             return;
         }
@@ -175,15 +175,15 @@ public final class BodyBudget {
     }
 
     private static void requireAllowed(long length) {
-        boolean stranger = Caller.current().isEmpty();
-        if (length > (stranger ? SMALL : LARGEST)) {
+        boolean anonymous = Caller.current().isEmpty();
+        if (length > (anonymous ? SMALL_BYTES : MAX_BYTES)) {
             throw new Refused(
                     HttpStatus.CONTENT_TOO_LARGE,
                     Problem.Code.INVALID_INPUT,
-                    stranger
+                    anonymous
                             ? "The request's body is larger than 16 KiB, or is a form without a Content-Length."
                             : "The request's body is larger than 16 MiB.",
-                    stranger
+                    anonymous
                             ? "Send less, or log in first."
                             : "Send less. Entities can go in several requests, which are merged.");
         }

@@ -36,7 +36,7 @@ final class BrowserLogins {
         COOKIE.clear(request, response);
     }
 
-    Optional<Caller> holder(HttpServletRequest request) {
+    Optional<Caller> callerOf(HttpServletRequest request) {
         return COOKIE.read(request)
                 .flatMap(secret -> jdbc.sql("SELECT * FROM browser_logins WHERE hash = ? AND expires_at_ms > ?")
                         .params(RandomToken.hash(secret), Instant.now().toEpochMilli())

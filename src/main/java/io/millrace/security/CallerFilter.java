@@ -20,14 +20,14 @@ import org.springframework.web.servlet.HandlerExceptionResolver;
 /** Finds out who calls. Bad proof counts as none, so that a stale header or cookie does no harm at the login. */
 final class CallerFilter extends OncePerRequestFilter {
     private final Function<HttpServletRequest, Optional<Caller>> identify;
-    private final PermissionCheck gate;
+    private final PermissionCheck permissions;
     private final HandlerExceptionResolver errors;
 
     CallerFilter(
             Function<HttpServletRequest, Optional<Caller>> identify,
-            PermissionCheck gate,
+            PermissionCheck permissions,
             HandlerExceptionResolver errors) {
-        this.gate = gate;
+        this.permissions = permissions;
         this.errors = errors;
         this.identify = identify;
     }
@@ -41,7 +41,7 @@ final class CallerFilter extends OncePerRequestFilter {
                             SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
         } catch (DataAccessException | OidcRefusal failure) {
             // The caller is told the cause: when the store is away, a 401 would make clients drop a good token.
-            if (!gate.admits(request)) {
+            if (!permissions.permits(request)) {
                 errors.resolveException(request, response, null, failure);
                 return;
             }

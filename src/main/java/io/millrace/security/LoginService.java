@@ -23,7 +23,7 @@ public final class LoginService {
     private final BrowserLogins browsers;
     private final Audit audit;
     private final LoginThrottle throttle = new LoginThrottle();
-    private final LoadingCache<String, Object> turns =
+    private final LoadingCache<String, Object> addressLocks =
             Caffeine.newBuilder().weakValues().build(address -> new Object());
 
     LoginService(AccountStore accounts, BearerTokens tokens, BrowserLogins browsers, Audit audit) {
@@ -40,12 +40,12 @@ public final class LoginService {
                     "'" + (username.isEmpty() ? "username" : "password") + "' is missing.",
                     "Send {\"username\": \"admin\", \"password\": \"...\"}.");
         }
-        return tokens.issue(admit(username, password, address, Channel.REST), Instant.now());
+        return tokens.issue(authenticate(username, password, address, Channel.REST), Instant.now());
     }
 
     /** Gives the browser a cookie. */
     public void logIn(String username, Secret password, HttpServletRequest request, HttpServletResponse response) {
-        browsers.begin(admit(username, password, request.getRemoteAddr(), Channel.UI), request, response);
+        browsers.begin(authenticate(username, password, request.getRemoteAddr(), Channel.UI), request, response);
     }
 
     /** Voids the browser's cookie, and any copy of it. */
@@ -66,7 +66,7 @@ public final class LoginService {
         return true;
     }
 
-    private Account admit(String username, Secret password, String address, Channel channel) {
+    private Account authenticate(String username, Secret password, String address, Channel channel) {
         Optional<Account> account = verify(AccountStore.normalize(username), password, address);
         // What names no account may be a password that was typed into the wrong field.
         String name =
@@ -77,7 +77,7 @@ public final class LoginService {
 
     private Optional<Account> verify(String username, Secret password, String address) {
         // One at a time, or guesses sent together would all pass before the first had been counted.
-        synchronized (turns.get(address)) {
+        synchronized (addressLocks.get(address)) {
             Duration wait = throttle.waitFor(username, address, Instant.now());
             if (!wait.isZero()) {
                 throw new TooManyLoginsException(wait);

@@ -37,7 +37,7 @@ public final class OidcLogins {
     public static final String BEGIN = LoginPage.PATH + "/oidc";
     public static final String CALLBACK = BEGIN + "/callback";
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
     private static final UiCookie HANDSHAKE = new UiCookie("millrace-oidc", Duration.ofMinutes(15));
 
     private final OidcProperties properties;
@@ -119,8 +119,8 @@ public final class OidcLogins {
     /** Spring's own would wait for a silent provider for ever. */
     private static RestClientAuthorizationCodeTokenResponseClient tokenClient() {
         SimpleClientHttpRequestFactory requests = new SimpleClientHttpRequestFactory();
-        requests.setConnectTimeout(PATIENCE);
-        requests.setReadTimeout(PATIENCE);
+        requests.setConnectTimeout(TIMEOUT);
+        requests.setReadTimeout(TIMEOUT);
         RestClientAuthorizationCodeTokenResponseClient client = new RestClientAuthorizationCodeTokenResponseClient();
         client.setRestClient(RestClient.builder()
                 .requestFactory(requests)

@@ -45,7 +45,7 @@ final class OidcProvider {
     }
 
     /** Whether the token says that it is the provider's, which proves nothing yet. */
-    boolean isNamedBy(String token) {
+    boolean isClaimedIssuerOf(String token) {
         try {
             return !properties.issuer().isEmpty()
                     && properties
@@ -56,7 +56,7 @@ final class OidcProvider {
         }
     }
 
-    Caller bearer(String token) {
+    Caller callerOfBearerToken(String token) {
         Jwt jwt = verify(token);
         List<String> audience = jwt.getAudience();
         if (audience == null || !audience.contains(properties.audience())) {

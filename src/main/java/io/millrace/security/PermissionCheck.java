@@ -19,7 +19,7 @@ import org.springframework.web.util.ServletRequestPathUtils;
 @Component
 final class PermissionCheck {
     /** The routes that libraries serve, and that so cannot carry the annotation. The first match counts. */
-    private static final List<Rule> OF_LIBRARIES = List.of(
+    private static final List<Rule> LIBRARY_ROUTES = List.of(
             Rule.of(Permission.NONE, "/", "/ui/assets/**", "/webjars/**"),
             Rule.of(Permission.NONE, "/v3/api-docs/**", "/v3/api-docs.yaml", "/swagger-ui.html", "/swagger-ui/**"),
             Rule.of(Permission.NONE, "/actuator/health", "/actuator/health/liveness", "/actuator/health/readiness"),
@@ -33,7 +33,7 @@ final class PermissionCheck {
         this.handlers = handlers;
     }
 
-    boolean admits(HttpServletRequest request) {
+    boolean permits(HttpServletRequest request) {
         Permission needed = needed(request);
         return needed == Permission.NONE
                 || (needed != null
@@ -42,7 +42,7 @@ final class PermissionCheck {
 
     /** Null if the route is closed to everyone. */
     private @Nullable Permission needed(HttpServletRequest request) {
-        for (Rule rule : OF_LIBRARIES) {
+        for (Rule rule : LIBRARY_ROUTES) {
             if (rule.paths().matches(request)) {
                 return rule.needs();
             }

@@ -35,19 +35,19 @@ class SecurityConfiguration {
     private static final RequestMatcher UI = PathPatternRequestMatcher.pathPattern("/ui/**");
     private static final RequestMatcher ASSETS = PathPatternRequestMatcher.pathPattern("/ui/assets/**");
 
-    private final PermissionCheck gate;
+    private final PermissionCheck permissions;
     private final BearerTokens tokens;
-    private final AuditedRequests audit;
+    private final AuditInterceptor audit;
     private final BodyBudget bodies;
     private final HandlerExceptionResolver errors;
 
     SecurityConfiguration(
-            PermissionCheck gate,
+            PermissionCheck permissions,
             BearerTokens tokens,
-            AuditedRequests audit,
+            AuditInterceptor audit,
             BodyBudget bodies,
             @Qualifier("handlerExceptionResolver") HandlerExceptionResolver errors) {
-        this.gate = gate;
+        this.permissions = permissions;
         this.tokens = tokens;
         this.audit = audit;
         this.bodies = bodies;
@@ -59,7 +59,7 @@ class SecurityConfiguration {
     SecurityFilterChain pages(HttpSecurity http, BrowserLogins logins) {
         return guarded(
                         http,
-                        request -> BearerTokens.sentWith(request) ? tokens.holder(request) : logins.holder(request),
+                        request -> BearerTokens.sentWith(request) ? tokens.callerOf(request) : logins.callerOf(request),
                         (request, response, failure) -> LoginPage.sendTo(request, response))
                 .securityMatcher(SecurityConfiguration::isPage)
                 .csrf(csrf ->
@@ -72,7 +72,7 @@ class SecurityConfiguration {
     SecurityFilterChain api(HttpSecurity http) {
         return guarded(
                         http,
-                        tokens::holder,
+                        tokens::callerOf,
                         (request, response, failure) -> errors.resolveException(request, response, null, failure))
                 // No cookie counts here, so another site has nothing to ride on.
                 .csrf(AbstractHttpConfigurer::disable)
@@ -84,7 +84,7 @@ class SecurityConfiguration {
     }
 
     private void refuse(HttpServletRequest request, HttpServletResponse response, AccessDeniedException failure) {
-        gate.handler(request).ifPresent(handler -> audit.refused(request, handler));
+        permissions.handler(request).ifPresent(handler -> audit.refused(request, handler));
         errors.resolveException(request, response, null, failure);
     }
 
@@ -92,13 +92,13 @@ class SecurityConfiguration {
     private boolean needsCsrfToken(HttpServletRequest request) {
         return CsrfFilter.DEFAULT_CSRF_MATCHER.matches(request)
                 && !BearerTokens.sentWith(request)
-                && gate.admits(request);
+                && permissions.permits(request);
     }
 
     private HttpSecurity guarded(
             HttpSecurity http,
             Function<HttpServletRequest, Optional<Caller>> identify,
-            AuthenticationEntryPoint forStrangers) {
+            AuthenticationEntryPoint forAnonymous) {
         return http.logout(AbstractHttpConfigurer::disable)
                 // Nothing may live in an HTTP session, since the next request may reach another replica.
                 .sessionManagement(AbstractHttpConfigurer::disable)
@@ -106,14 +106,14 @@ class SecurityConfiguration {
                 .securityContext(
                         context -> context.securityContextRepository(new RequestAttributeSecurityContextRepository()))
                 .headers(headers -> headers.contentSecurityPolicy(policy -> policy.policyDirectives(CONTENT_POLICY)))
-                .addFilterAfter(new CallerFilter(identify, gate, errors), HeaderWriterFilter.class)
-                .addFilterBefore(bodies.filter(gate::admits, errors), CsrfFilter.class)
-                .authorizeHttpRequests(
-                        routes -> routes.dispatcherTypeMatchers(DispatcherType.ERROR, DispatcherType.ASYNC)
-                                .permitAll()
-                                .anyRequest()
-                                .access((who, asked) -> new AuthorizationDecision(gate.admits(asked.getRequest()))))
+                .addFilterAfter(new CallerFilter(identify, permissions, errors), HeaderWriterFilter.class)
+                .addFilterBefore(bodies.filter(permissions::permits, errors), CsrfFilter.class)
+                .authorizeHttpRequests(routes -> routes.dispatcherTypeMatchers(
+                                DispatcherType.ERROR, DispatcherType.ASYNC)
+                        .permitAll()
+                        .anyRequest()
+                        .access((who, asked) -> new AuthorizationDecision(permissions.permits(asked.getRequest()))))
                 .exceptionHandling(handling ->
-                        handling.authenticationEntryPoint(forStrangers).accessDeniedHandler(this::refuse));
+                        handling.authenticationEntryPoint(forAnonymous).accessDeniedHandler(this::refuse));
     }
 }

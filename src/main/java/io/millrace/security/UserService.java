@@ -82,7 +82,7 @@ public final class UserService {
             throw Refusal.invalid(
                     field + " is missing or too short.", "Give at least " + SHORTEST_PASSWORD + " characters.");
         }
-        AccountStore.requireFit(password);
+        AccountStore.requireFitsBcrypt(password);
     }
 
     private void keepingASuperAdmin(String username, Runnable change) {

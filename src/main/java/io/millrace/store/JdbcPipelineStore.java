@@ -55,7 +55,7 @@ final class JdbcPipelineStore implements PipelineStore {
 
     @Override
     public void add(Pipeline pipeline) {
-        inTurn(() -> {
+        underWriteLock(() -> {
             jdbc.sql("INSERT INTO pipelines (id, ordinal, name, description) VALUES (?, ?, '', '')")
                     .params(pipeline.id(), ++lastOrdinal)
                     .update();
@@ -68,7 +68,7 @@ final class JdbcPipelineStore implements PipelineStore {
     @Override
     public Pipeline update(String pipelineId, UnaryOperator<Pipeline> change) {
         AtomicBoolean changed = new AtomicBoolean();
-        Pipeline result = inTurn(() -> {
+        Pipeline result = underWriteLock(() -> {
             Pipeline before = get(pipelineId);
             Pipeline after = change.apply(before);
             if (after.equals(before)) {
@@ -87,7 +87,7 @@ final class JdbcPipelineStore implements PipelineStore {
 
     @Override
     public void delete(String pipelineId) {
-        inTurn(() -> {
+        underWriteLock(() -> {
             Pipeline before = get(pipelineId);
             jdbc.sql("DELETE FROM pipelines WHERE id = ?").param(pipelineId).update();
             keepLeftovers(before, List.of());
@@ -98,7 +98,7 @@ final class JdbcPipelineStore implements PipelineStore {
 
     @Override
     public Pipeline atomically(Supplier<Pipeline> work) {
-        Pipeline result = inTurn(work);
+        Pipeline result = underWriteLock(work);
         events.publishEvent(new Changed(result.id()));
         return result;
     }
@@ -117,7 +117,7 @@ final class JdbcPipelineStore implements PipelineStore {
     }
 
     /** Threads queue here, where they hold no connection; replicas queue for the row. */
-    private Pipeline inTurn(Supplier<Pipeline> work) {
+    private Pipeline underWriteLock(Supplier<Pipeline> work) {
         synchronized (writeLock) {
             // What others have changed is parsed before they have to wait for it.
             reader.all();

@@ -26,4 +26,25 @@ public interface Leases {
     record Holder(String name, String id) {}
 
     record Grant(String name, Holder holder, boolean expired) {}
+
+    /** The leases of a service whose store is in its own data folder: it has them all, for good. */
+    record Local(Holder self, Duration leaseTime) implements Leases {
+        @Override
+        public boolean areShared() {
+            return false;
+        }
+
+        @Override
+        public Optional<Lease> tryAcquire(String name) {
+            return Optional.of(Lease.UNCONTESTED);
+        }
+
+        @Override
+        public List<Grant> grants() {
+            return List.of();
+        }
+
+        @Override
+        public void forgetExpired(String name) {}
+    }
 }

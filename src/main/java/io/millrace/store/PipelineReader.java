@@ -14,7 +14,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 /** Reads pipelines as they are stored now. Only one whose stamp has changed is read in full, and parsed again. */
 final class PipelineReader {
     /** One statement, so that it sees the pipeline between two writes. */
-    private static final String WHOLE = """
+    private static final String SELECT_PIPELINE = """
             SELECT 'pipeline' AS part, ordinal, 0 AS format, variables AS definition, name, description, stamp
             FROM pipelines WHERE id = :id
             UNION ALL SELECT 'agent', ordinal, format, definition, '', '', '' FROM agents WHERE pipeline_id = :id
@@ -23,7 +23,7 @@ final class PipelineReader {
 
     private final JdbcClient jdbc;
     private final DefinitionCodec definitions;
-    private final Map<String, Stamped> known = new ConcurrentHashMap<>();
+    private final Map<String, Stamped> cache = new ConcurrentHashMap<>();
 
     PipelineReader(JdbcClient jdbc, DefinitionCodec definitions) {
         this.jdbc = jdbc;
@@ -35,7 +35,7 @@ final class PipelineReader {
         jdbc.sql("SELECT id, stamp FROM pipelines ORDER BY ordinal").query(row -> {
             stamps.put(row.getString("id"), row.getString("stamp"));
         });
-        known.keySet().retainAll(stamps.keySet());
+        cache.keySet().retainAll(stamps.keySet());
         return stamps.entrySet().stream()
                 .flatMap(each -> current(each.getKey(), each.getValue()).stream())
                 .toList();
@@ -51,24 +51,24 @@ final class PipelineReader {
 
     /** Spares reading back what was just written. If that write is rolled back, nobody will see its stamp. */
     void remember(String stamp, Pipeline pipeline) {
-        known.put(pipeline.id(), new Stamped(stamp, pipeline));
+        cache.put(pipeline.id(), new Stamped(stamp, pipeline));
     }
 
     private Optional<Pipeline> current(String pipelineId, String stamp) {
-        Stamped last = known.get(pipelineId);
+        Stamped last = cache.get(pipelineId);
         return last != null && last.stamp().equals(stamp) ? Optional.of(last.pipeline()) : load(pipelineId);
     }
 
     private Optional<Pipeline> load(String pipelineId) {
-        List<Stamped> bare = new ArrayList<>();
+        List<Stamped> headers = new ArrayList<>();
         List<Agent> agents = new ArrayList<>();
         List<Entity> entities = new ArrayList<>();
-        jdbc.sql(WHOLE).param("id", pipelineId).query(row -> {
+        jdbc.sql(SELECT_PIPELINE).param("id", pipelineId).query(row -> {
             switch (row.getString("part")) {
                 case "agent" -> agents.add(definitions.read(row, Agent.class));
                 case "entity" -> entities.add(definitions.read(row, Entity.class));
                 default ->
-                    bare.add(new Stamped(
+                    headers.add(new Stamped(
                             row.getString("stamp"),
                             new Pipeline(
                                     pipelineId,
@@ -79,7 +79,7 @@ final class PipelineReader {
                                     definitions.readVariables(row.getString("definition")))));
             }
         });
-        return bare.stream().findFirst().map(found -> {
+        return headers.stream().findFirst().map(found -> {
             Pipeline whole = found.pipeline().withAgents(agents).withEntities(entities);
             remember(found.stamp(), whole);
             return whole;

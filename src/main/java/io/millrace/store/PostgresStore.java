@@ -17,21 +17,21 @@ import org.springframework.transaction.TransactionDefinition;
 /** The database that replicas share, as {@code SPRING_DATASOURCE_URL}, {@code _USERNAME} and {@code _PASSWORD} name it. */
 record PostgresStore(String url, String username, String password) {
     private static final String EXAMPLE = "jdbc:postgresql://host:5432/millrace";
-    private static final Duration CONNECTING = Duration.ofSeconds(5);
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     /** The server ends a transaction whose client has stood still for this long, and so frees its rows. */
-    private static final Duration STANDSTILL = Duration.ofSeconds(5);
+    private static final Duration IDLE_TRANSACTION_TIMEOUT = Duration.ofSeconds(5);
 
     /** Opens no connection yet. */
-    HikariDataSource pool(String name, int size, Duration answerWithin) {
+    HikariDataSource pool(String name, int size, Duration socketTimeout) {
         PGSimpleDataSource source = source();
-        source.setSocketTimeout((int) Math.max(1, answerWithin.toSeconds()));
+        source.setSocketTimeout((int) Math.max(1, socketTimeout.toSeconds()));
         HikariDataSource pool = new HikariDataSource();
         pool.setPoolName(name);
         pool.setDataSource(new NulFreeDataSource(source));
         pool.setMaximumPoolSize(size);
         pool.setMinimumIdle(1);
-        pool.setConnectionTimeout(CONNECTING.toMillis());
+        pool.setConnectionTimeout(CONNECT_TIMEOUT.toMillis());
         pool.setValidationTimeout(1000);
         pool.setInitializationFailTimeout(-1);
         return pool;
@@ -67,8 +67,9 @@ record PostgresStore(String url, String username, String password) {
             protected void prepareTransactionalConnection(Connection connection, TransactionDefinition definition)
                     throws SQLException {
                 try (Statement statement = connection.createStatement()) {
-                    statement.execute("SET LOCAL idle_in_transaction_session_timeout = " + STANDSTILL.toMillis()
-                            + "; SET LOCAL tcp_user_timeout = " + STANDSTILL.toMillis());
+                    statement.execute(
+                            "SET LOCAL idle_in_transaction_session_timeout = " + IDLE_TRANSACTION_TIMEOUT.toMillis()
+                                    + "; SET LOCAL tcp_user_timeout = " + IDLE_TRANSACTION_TIMEOUT.toMillis());
                 }
             }
         };
@@ -77,7 +78,7 @@ record PostgresStore(String url, String username, String password) {
     private PGSimpleDataSource source() {
         PGSimpleDataSource source = new PGSimpleDataSource();
         source.setApplicationName("millrace-store");
-        source.setConnectTimeout((int) CONNECTING.toSeconds());
+        source.setConnectTimeout((int) CONNECT_TIMEOUT.toSeconds());
         source.setTcpKeepAlive(true);
         try {
             source.setUrl(url.strip());

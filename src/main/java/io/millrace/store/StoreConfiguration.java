@@ -3,6 +3,7 @@ package io.millrace.store;
 import com.zaxxer.hikari.HikariDataSource;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
+import io.millrace.store.Leases.Local;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -87,7 +88,7 @@ class StoreConfiguration {
         Duration time = properties.leaseTime();
         return location.shared()
                 .<Leases>map(store -> new SharedLeases(store.pool("leases", 3, time.dividedBy(2)), self, time))
-                .orElseGet(() -> new LocalLeases(self, time));
+                .orElseGet(() -> new Local(self, time));
     }
 
     private static HikariDataSource sqlite(DataFolder folder) {

@@ -91,7 +91,7 @@ public final class OpenStore implements AutoCloseable {
 
     /** Each call gives those of another replica. In SQLite, which has only one, they do not hold against each other. */
     public Locks locks() {
-        return new LeasedLocks(leases("replica", Duration.ofSeconds(10)));
+        return new Locks(leases("replica", Duration.ofSeconds(10)));
     }
 
     private Vault vaultForPipelines() {

@@ -14,13 +14,13 @@ import org.springframework.stereotype.Component;
  * forwarded scheme or host shapes only the sender's own answer, and so still counts.
  */
 @Component
-final class ForwardedAddresses implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
+final class ForwardedForPolicy implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
     /** No request has it, since a header's name cannot hold a space. */
     private static final String NO_HEADER = "no header";
 
     private final boolean proxiesAreNamed;
 
-    ForwardedAddresses(Environment environment) {
+    ForwardedForPolicy(Environment environment) {
         proxiesAreNamed = !environment
                 .getProperty("server.tomcat.remoteip.internal-proxies", "")
                 .isBlank();

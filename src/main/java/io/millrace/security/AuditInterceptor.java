@@ -34,7 +34,7 @@ import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
  * leaves a change without an entry. It never records a body.
  */
 @Component
-final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
+final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
     private static final String PIPELINE = "pipelineId";
     /** Any other parameter might hold a secret. */
     private static final List<String> HARMLESS_PARAMETERS = List.of(
@@ -58,7 +58,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
     private final Audit audit;
     private final PipelineStore pipelines;
 
-    AuditedRequests(Audit audit, PipelineStore pipelines) {
+    AuditInterceptor(Audit audit, PipelineStore pipelines) {
         this.audit = audit;
         this.pipelines = pipelines;
     }
@@ -70,7 +70,8 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
 
     @Override
     public boolean preHandle(HttpServletRequest request, HttpServletResponse response, Object handler) {
-        enter(request, handler, Outcome.STARTED).ifPresent(note -> request.setAttribute(AuditNote.ATTRIBUTE, note));
+        beginEntry(request, handler, Outcome.STARTED)
+                .ifPresent(note -> request.setAttribute(AuditNote.ATTRIBUTE, note));
         return true;
     }
 
@@ -94,7 +95,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
     }
 
     void refused(HttpServletRequest request, Object handler) {
-        enter(request, handler, Outcome.REFUSED);
+        beginEntry(request, handler, Outcome.REFUSED);
     }
 
     /** A pipeline that the request creates is not in its path. */
@@ -106,7 +107,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         });
     }
 
-    private Optional<AuditNote> enter(HttpServletRequest request, Object handler, Outcome outcome) {
+    private Optional<AuditNote> beginEntry(HttpServletRequest request, Object handler, Outcome outcome) {
         Caller caller = Caller.current().orElse(null);
         if (caller == null || !(handler instanceof HandlerMethod method) || !mayChange(request, method)) {
             return Optional.empty();
@@ -117,7 +118,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
         List<String> subjects = variables.entrySet().stream()
                 .map(variable -> describe(variable.getKey(), Stream.of(variable.getValue())))
                 .toList();
-        boolean routine = outcome == Outcome.REFUSED || needs(method) == Permission.OWN_ACCOUNT;
+        boolean routine = outcome == Outcome.REFUSED || permissionOf(method) == Permission.OWN_ACCOUNT;
         Map<String, String> names = namesById(pipelineId);
         String entryId = audit.add(
                 routine ? Kind.ACCESS : Kind.CHANGE,
@@ -135,7 +136,7 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
     private static boolean mayChange(HttpServletRequest request, HandlerMethod method) {
         boolean reads = List.of("GET", "HEAD").contains(request.getMethod());
         return !action(method).equals(Audited.NEVER)
-                && switch (needs(method)) {
+                && switch (permissionOf(method)) {
                     // Core Hub adds an agent with a GET.
                     case MANAGE -> !reads || !SecurityConfiguration.isPage(request);
                     case OWN_ACCOUNT, ADMINISTER -> !reads;
@@ -143,9 +144,9 @@ final class AuditedRequests implements HandlerInterceptor, WebMvcConfigurer {
                 };
     }
 
-    private static Permission needs(HandlerMethod method) {
-        RequiresPermission needs = method.getMethodAnnotation(RequiresPermission.class);
-        return needs == null ? Permission.NONE : needs.value();
+    private static Permission permissionOf(HandlerMethod method) {
+        RequiresPermission required = method.getMethodAnnotation(RequiresPermission.class);
+        return required == null ? Permission.NONE : required.value();
     }
 
     private static String action(HandlerMethod method) {
