@@ -17,11 +17,11 @@ import org.springframework.security.crypto.password.PasswordEncoder;
 import org.springframework.stereotype.Component;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The users table. Names are found in any letter case. */
+/** Stores the local accounts in the table {@code users}. It finds a name in any letter case. */
 @Component
 final class AccountStore {
     static final Pattern NAME = Pattern.compile("[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}");
-    /** bcrypt reads no further. */
+    /** bcrypt ignores the rest of a longer password. */
     private static final int LONGEST_PASSWORD_BYTES = 72;
 
     private final JdbcClient jdbc;
@@ -52,19 +52,19 @@ final class AccountStore {
                 : Optional.empty();
     }
 
-    /** Empty once the account is gone, or has another password than when it had this stamp. */
+    /** Finds the account only if its password has not changed since a token got this stamp. */
     Optional<Account> find(String username, String tokenStamp) {
         return find(username).filter(account -> account.tokenStamp().equals(tokenStamp));
     }
 
-    /** Takes as long for an unknown name as for a wrong password. */
+    /** Checks a password. An unknown name takes as long as a wrong password, so timing reveals no names. */
     Optional<Account> verify(String username, Secret password) {
         Optional<Account> account = find(username);
         String hash = account.map(Account::passwordHash).orElseGet(dummyHash::obtain);
         return fitsBcrypt(password) && encoder.matches(password.reveal(), hash) ? account : Optional.empty();
     }
 
-    /** False if the name is taken. */
+    /** Returns false if the name is taken. */
     boolean add(String username, Role role, Secret password) {
         return jdbc.sql("""
                         INSERT INTO users (username, role, password_hash, token_stamp) VALUES (?, ?, ?, ?)
@@ -78,7 +78,7 @@ final class AccountStore {
                 > 0;
     }
 
-    /** Voids the account's logins and tokens. */
+    /** Sets a new token stamp too, which ends all of the account's logins and tokens. */
     void setPassword(String username, Secret password) {
         jdbc.sql("UPDATE users SET password_hash = ?, token_stamp = ? WHERE username = ?")
                 .params(hash(password), UUID.randomUUID().toString(), username)
@@ -95,7 +95,7 @@ final class AccountStore {
         jdbc.sql("DELETE FROM users WHERE username = ?").param(username).update();
     }
 
-    /** Until the transaction ends, no other one gets past this call, on any replica. */
+    /** Locks a row until the transaction ends, so that changes of roles run one at a time across all replicas. */
     void lockRoles() {
         jdbc.sql("UPDATE installation SET content = '' WHERE name = 'roles-lock'")
                 .update();

@@ -4,7 +4,7 @@ import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
 
 /**
- * Whom the audit trail names.
+ * The user or the part of Millrace that an entry of the audit trail names.
  *
  * @param address empty where no request is being served
  */
@@ -14,7 +14,7 @@ public record Actor(String name, Channel channel, String address) {
         return named(caller.username() + token, channel);
     }
 
-    /** For what Millrace does by itself, such as "schedule nightly". */
+    /** Names an action that Millrace takes by itself, such as "schedule nightly". */
     public static Actor system(String name) {
         return new Actor(name, Channel.SYSTEM, "");
     }

@@ -32,7 +32,7 @@ final class AdminSetup implements InitializingBean {
         Secret password = new Secret(given ? properties.adminPassword() : RandomToken.ofBytes(12));
         if (!accounts.add(ADMIN, Role.SUPER_ADMIN, password)) {
             if (!reset) {
-                // Another replica was first.
+                // Another replica has just created the account.
                 return;
             }
             String name = accounts.find(ADMIN).orElseThrow().username();
@@ -53,7 +53,7 @@ final class AdminSetup implements InitializingBean {
     }
 
     private static void show(String password) {
-        // Not through the logger, which may write to a file or to another machine.
+        // The password bypasses the logger, which may write to a file or to another machine.
         System.out.printf(
                 "%nLog in as admin with this password: %s%n"
                         + "It is shown only now. If you lose it, start with --reset-admin-password.%n%n",

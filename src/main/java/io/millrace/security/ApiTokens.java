@@ -16,7 +16,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.security.authentication.CredentialsExpiredException;
 import org.springframework.stereotype.Service;
 
-/** Personal API tokens. Each acts with the role that its owner has at the moment. */
+/** Issues, checks and revokes personal API tokens. A token acts with the role that its owner has when it is used. */
 @Service
 public final class ApiTokens {
     public static final int USUAL_DAYS = 90;
@@ -26,7 +26,7 @@ public final class ApiTokens {
     private static final int MOST_DAYS = 366;
     private static final int MOST_FOR_A_USER = 100;
     private static final int LONGEST_NAME = 100;
-    /** Noting every use would turn each read into a write. */
+    /** The last use is stored no more often than this, or every request would write to the store. */
     private static final Duration USE_PRECISION = Duration.ofMinutes(1);
 
     private static final String SELECT_VALID = """
@@ -69,7 +69,7 @@ public final class ApiTokens {
         return new Issued(token, new Secret(secret));
     }
 
-    /** Newest first, with those that have expired. */
+    /** Lists a user's tokens, newest first and including those that have expired. */
     public List<ApiToken> of(String username) {
         return jdbc.sql(SELECT_VALID + "WHERE t.username = ? ORDER BY created_at_ms DESC")
                 .param(username)
@@ -158,7 +158,7 @@ public final class ApiTokens {
         }
     }
 
-    /** The only time that the secret is known. */
+    /** A new token with its secret. The store keeps only a hash, so the secret cannot be shown again. */
     public record Issued(ApiToken token, Secret secret) {}
 
     private record TokenWithRole(ApiToken token, Role role) {

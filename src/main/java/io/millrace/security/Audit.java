@@ -13,7 +13,10 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 import org.springframework.util.StringUtils;
 
-/** Who changed or ran what. Requests to REST and to pages get here by themselves, through {@link AuditInterceptor}. */
+/**
+ * The audit trail, which records who changed or ran what. {@link AuditInterceptor} adds the entries for requests to the
+ * REST API and the UI.
+ */
 @Service
 public final class Audit {
     private static final int LONGEST_TEXT = 1000;
@@ -29,7 +32,7 @@ public final class Audit {
     }
 
     /**
-     * No argument may hold a secret or row data.
+     * Adds an entry. No argument may hold a secret or row data.
      *
      * @param action a few words, such as "Start"
      * @param pipelineId empty if it concerns none
@@ -40,7 +43,7 @@ public final class Audit {
         add(outcome == Outcome.REFUSED ? Kind.ACCESS : kind, actor, action, pipelineId, subject, outcome);
     }
 
-    /** Newest first. An empty criterion matches all; the text is looked for in any letter case. */
+    /** Finds entries, newest first. An empty criterion matches all, and the text matches in any letter case. */
     public List<Entry> search(String pipelineId, String text, int limit, int offset) {
         return jdbc.sql("""
                 SELECT * FROM audit_trail WHERE ? IN ('', pipeline_id)
@@ -114,15 +117,18 @@ public final class Audit {
     }
 
     public enum Outcome {
-        /** It is still under way, or the service ended meanwhile. */
+        /** The action is still under way, or the service ended during it. */
         STARTED,
         DONE,
         FAILED,
-        /** The actor was not allowed to. */
+        /** The actor lacked the permission. */
         REFUSED
     }
 
-    /** Each has a limit of its own, so that neither a Viewer, a stranger nor a schedule can push changes out. */
+    /**
+     * Each kind keeps its own number of entries, so that no flood of logins, refusals or scheduled runs can push out
+     * the record of a change.
+     */
     enum Kind {
         CHANGE(100_000),
         ACCESS(20_000),

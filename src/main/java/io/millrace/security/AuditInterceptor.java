@@ -30,13 +30,13 @@ import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
 import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 
 /**
- * Enters each request that may change something in the audit trail before its handler runs, so that not even a crash
- * leaves a change without an entry. It never records a body.
+ * Records each request that may change something before its handler runs, so that not even a crash leaves a change
+ * without an entry in the audit trail. It never records a body.
  */
 @Component
 final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
     private static final String PIPELINE = "pipelineId";
-    /** Any other parameter might hold a secret. */
+    /** Only these parameters are recorded, since any other might hold a secret. */
     private static final List<String> HARMLESS_PARAMETERS = List.of(
             "command",
             "entity",
@@ -75,7 +75,7 @@ final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
         return true;
     }
 
-    /** A form that was refused is shown again, with the problem. */
+    /** A refused form is shown again with the status 200, so only the problem in its model shows the failure. */
     @Override
     public void postHandle(
             HttpServletRequest request, HttpServletResponse response, Object handler, @Nullable ModelAndView page) {
@@ -98,7 +98,7 @@ final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
         beginEntry(request, handler, Outcome.REFUSED);
     }
 
-    /** A pipeline that the request creates is not in its path. */
+    /** Names the pipeline in the entry of a request that creates it, and so has no id in its path. */
     @EventListener
     void changed(PipelineStore.Changed change) {
         AuditNote.current().filter(note -> !note.namesPipeline).ifPresent(note -> {
@@ -157,7 +157,7 @@ final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
                         method.getMethod().getName().replaceAll("[A-Z]", " $0").toLowerCase(Locale.ROOT));
     }
 
-    /** Only after the handler: asking for a parameter consumes a body that is declared as a form. */
+    /** Call this only after the handler, since asking for a parameter consumes a body that is declared as a form. */
     private static List<String> parameters(HttpServletRequest request) {
         List<String> described = new ArrayList<>();
         try {
@@ -179,7 +179,7 @@ final class AuditInterceptor implements HandlerInterceptor, WebMvcConfigurer {
         return variable.replaceFirst("Id$", "") + ": " + String.join(", ", values.toList());
     }
 
-    /** With names in place of ids, which mean nothing once their entity or agent is gone. */
+    /** Puts names in place of ids, which mean nothing once their entity or agent is gone. */
     private static String subject(Collection<String> parts, Map<String, String> namesById) {
         return WORD.matcher(String.join("; ", parts))
                 .replaceAll(word -> Matcher.quoteReplacement(namesById.getOrDefault(word.group(), word.group())));

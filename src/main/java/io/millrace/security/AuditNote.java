@@ -7,13 +7,13 @@ import java.util.Set;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 
-/** What a handler adds to the audit entry of its request. Where there is no such entry, nothing happens. */
+/** Lets a handler add details to the audit entry of its request. Outside an audited request it does nothing. */
 public final class AuditNote {
     static final String ATTRIBUTE = AuditNote.class.getName();
 
     final String entryId;
 
-    /** As they were before the request, which may delete them. */
+    /** The names of entities and agents from before the request, which may delete them. */
     final Map<String, String> namesById;
 
     final Set<String> subjects = new LinkedHashSet<>();
@@ -25,12 +25,12 @@ public final class AuditNote {
         this.namesById = namesById;
     }
 
-    /** Names what only the body tells, since no body is recorded. Never a secret or row data. */
+    /** Adds a detail from the request's body, which is itself never recorded. It must be no secret or row data. */
     public static void about(String subject) {
         current().ifPresent(note -> note.subjects.add(subject));
     }
 
-    /** For a refusal that is answered with the status 200. */
+    /** Marks the request as failed although it is answered with the status 200. */
     public static void failed() {
         current().ifPresent(note -> note.hasFailed = true);
     }

@@ -5,11 +5,11 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** A handler's action in the audit trail. Without this it is the method's name: "Delete pipeline". */
+/** Names a handler's action in the audit trail. Without it the method's name is used, as in "Delete pipeline". */
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 public @interface Audited {
-    /** For a handler that only checks, and changes nothing. */
+    /** Keeps a handler that changes nothing out of the audit trail. */
     String NEVER = "";
 
     String value();

@@ -23,7 +23,10 @@ import org.springframework.security.oauth2.jwt.NimbusJwtEncoder;
 import org.springframework.stereotype.Component;
 import org.springframework.util.StringUtils;
 
-/** Bearer tokens of all kinds. The key of a login's token is in the store, so it holds on every replica. */
+/**
+ * Finds the caller behind a bearer token: a login's JWT, a personal API token, the OIDC provider's token or the metrics
+ * token. The key that signs a login's JWT is in the store, so every replica accepts it.
+ */
 @Component
 final class BearerTokens {
     private static final Duration LIFETIME = Duration.ofDays(3);
@@ -63,7 +66,9 @@ final class BearerTokens {
         return StringUtils.startsWithIgnoreCase(request.getHeader(HttpHeaders.AUTHORIZATION), SCHEME);
     }
 
-    /** Empty without a token, and for one that is unknown, has expired, or is older than its account's password. */
+    /**
+     * Returns empty if there is no token, or if it is unknown, has expired, or is older than its account's password.
+     */
     Optional<Caller> callerOf(HttpServletRequest request) {
         if (!sentWith(request)) {
             return Optional.empty();

@@ -21,15 +21,16 @@ import org.springframework.util.StringUtils;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
 /**
- * The part of the heap that the bodies of all requests share. Before a body is read, its request reserves what it could grow to
- * once parsed, and keeps that until it is answered. Small bodies need no reservation, so that commands and logins never wait.
+ * Limits the heap that the bodies of all requests take together. Before a body is read, its request reserves what the
+ * body could grow to once parsed, and keeps that until it is answered. Small bodies need no reservation, so that
+ * commands and logins never wait.
  */
 @Component
 public final class BodyBudget {
     private static final int MAX_BYTES = 16 << 20;
-    /** This is also all that a stranger may send. */
+    /** A body up to this size needs no reservation. It is also the most that an anonymous caller may send. */
     private static final int SMALL_BYTES = 16 << 10;
-    /** Two bytes of JSON or YAML can become a list with its array. */
+    /** Parsing can grow a body this much, since two bytes of JSON or YAML can become a list with its array. */
     private static final int GROWTH_FACTOR = 64;
 
     private static final int WAIT_SECONDS = 10;
@@ -69,7 +70,7 @@ public final class BodyBudget {
         }
     }
 
-    /** For a body whose reader has limits of its own on what it makes of it. */
+    /** Reads a body whose parser has its own limits on what it builds. */
     public byte[] read(HttpServletRequest request) {
         return read(request, 1);
     }
@@ -92,7 +93,8 @@ public final class BodyBudget {
     }
 
     /**
-     * Reserves for a form, which Tomcat reads as soon as anything asks for a parameter, and frees every reservation at the end.
+     * Returns a filter that frees every reservation at the end of its request. It also reserves for a form, which
+     * Tomcat reads as soon as anything asks for a parameter.
      *
      * @param permitted whether the request will get as far as having its body read
      */

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The logins that cookies stand for. Each request looks its own up in the store, so all replicas agree at once. */
+/**
+ * Keeps the logins of the UI, each of which a browser holds as a cookie. Every request looks its login up in the store,
+ * so a logout counts on all replicas at once.
+ */
 @Component
 final class BrowserLogins {
     static final UiCookie COOKIE = new UiCookie("millrace-login", Duration.ofHours(12));
@@ -67,7 +70,7 @@ final class BrowserLogins {
         COOKIE.write(secret, request, response);
     }
 
-    /** This browser's login, and all that have expired. */
+    /** Deletes this browser's login, and all logins that have expired. */
     private void forget(HttpServletRequest request) {
         jdbc.sql("DELETE FROM browser_logins WHERE hash = ? OR expires_at_ms < ?")
                 .params(

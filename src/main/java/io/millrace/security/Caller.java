@@ -6,7 +6,7 @@ import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContextHolder;
 
 /**
- * Who sent a request. A handler gets it as a parameter marked {@code @AuthenticationPrincipal}.
+ * The authenticated sender of a request. A handler gets it as a parameter marked {@code @AuthenticationPrincipal}.
  *
  * @param username for a user of the OIDC provider it begins with {@code oidc:}, as no local account's can
  * @param tokenName empty unless the proof is a personal API token
@@ -16,18 +16,21 @@ public record Caller(String username, Role role, Proof proof, String tokenName) 
         this(username, role, proof, "");
     }
 
-    /** Of the request that this thread serves. Empty for a stranger. */
+    /** Returns the caller of the request that this thread serves, or empty if that is anonymous. */
     public static Optional<Caller> current() {
         Authentication login = SecurityContextHolder.getContext().getAuthentication();
         return login != null && login.getPrincipal() instanceof Caller caller ? Optional.of(caller) : Optional.empty();
     }
 
-    /** Of the request that this thread serves, and so false on any other thread. */
+    /** Whether the current caller may read rows. It is false on a thread that serves no request. */
     public static boolean mayReadRows() {
         return current().filter(caller -> caller.may(Permission.READ_ROWS)).isPresent();
     }
 
-    /** A message as the current caller may read it. The API's JSON and the templates pass all texts through this. */
+    /**
+     * Shows or hides a message's row data for the current caller. The API's JSON and the templates pass every text
+     * through this.
+     */
     public static String readable(String message) {
         if (!RowData.isIn(message)) {
             return message;
@@ -39,7 +42,7 @@ public record Caller(String username, Role role, Proof proof, String tokenName) 
         return role.grants(permission) && proof.allows(permission);
     }
 
-    /** How callers showed who they are, which may narrow what their role grants. */
+    /** How a caller authenticated, which may narrow what the role grants. */
     public enum Proof {
         PASSWORD,
         OIDC,

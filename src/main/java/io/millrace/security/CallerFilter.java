@@ -17,7 +17,7 @@ import org.springframework.security.core.context.SecurityContextImpl;
 import org.springframework.web.filter.OncePerRequestFilter;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
-/** Finds out who calls. Bad proof counts as none, so that a stale header or cookie does no harm at the login. */
+/** Authenticates a request. An invalid token or cookie counts as none, so that a stale one cannot block a login. */
 final class CallerFilter extends OncePerRequestFilter {
     private final Function<HttpServletRequest, Optional<Caller>> identify;
     private final PermissionCheck permissions;
@@ -40,7 +40,7 @@ final class CallerFilter extends OncePerRequestFilter {
                     .ifPresent(caller ->
                             SecurityContextHolder.setContext(new SecurityContextImpl(authentication(caller))));
         } catch (DataAccessException | OidcRefusal failure) {
-            // The caller is told the cause: when the store is away, a 401 would make clients drop a good token.
+            // The answer names the real cause. While the store is down, a 401 would make clients drop a valid token.
             if (!permissions.permits(request)) {
                 errors.resolveException(request, response, null, failure);
                 return;
@@ -49,7 +49,7 @@ final class CallerFilter extends OncePerRequestFilter {
         chain.doFilter(request, response);
     }
 
-    /** Its authorities are the permissions, one of which the health endpoint asks for. */
+    /** The caller's permissions become authorities, because the health endpoint's details ask for one of them. */
     private static Authentication authentication(Caller caller) {
         return UsernamePasswordAuthenticationToken.authenticated(
                 caller,

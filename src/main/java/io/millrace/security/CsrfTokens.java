@@ -9,8 +9,8 @@ import org.springframework.security.web.csrf.CsrfTokenRepository;
 import org.springframework.security.web.csrf.DefaultCsrfToken;
 
 /**
- * Derives the CSRF token from the login's cookie, so that a neighbouring site, which may set cookies for this host,
- * cannot choose it. Only the login form has a cookie of its own.
+ * Derives the CSRF token from the login's cookie, so that a sibling domain, which may set cookies for this host, cannot
+ * choose it. Only the login form has a CSRF cookie of its own.
  */
 final class CsrfTokens implements CsrfTokenRepository {
     private static final UiCookie BEFORE_LOGIN = new UiCookie("millrace-csrf", Duration.ofDays(30));

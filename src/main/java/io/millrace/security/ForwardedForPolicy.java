@@ -9,13 +9,13 @@ import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 
 /**
- * Believes {@code X-Forwarded-For} only from proxies that are named. Spring believes any private address, and on
- * Kubernetes by default, so any pod could guess passwords unslowed and choose its address in the audit trail. A
- * forwarded scheme or host shapes only the sender's own answer, and so still counts.
+ * Trusts {@code X-Forwarded-For} only from proxies that the configuration names. Spring trusts any private address, and
+ * does so by default on Kubernetes, so any pod could evade the login throttle and choose its address in the audit
+ * trail. A forwarded scheme or host affects only the sender's own answer, and so is still used.
  */
 @Component
 final class ForwardedForPolicy implements WebServerFactoryCustomizer<TomcatServletWebServerFactory> {
-    /** No request has it, since a header's name cannot hold a space. */
+    /** No request can have this header, since a header's name cannot hold a space. */
     private static final String NO_HEADER = "no header";
 
     private final boolean proxiesAreNamed;
@@ -29,7 +29,8 @@ final class ForwardedForPolicy implements WebServerFactoryCustomizer<TomcatServl
     @Override
     public void customize(TomcatServletWebServerFactory tomcat) {
         if (!proxiesAreNamed) {
-            // Spring makes the valve only with the server, and puts it on the engine, above the context's host.
+            // Spring adds the valve only when it creates the server, and puts it on the engine, above the context's
+            // host.
             tomcat.addContextCustomizers(
                     context -> ignoreAddresses(context.getParent().getParent()));
         }

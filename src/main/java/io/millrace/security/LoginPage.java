@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.util.UriUtils;
 
-/** The way to the login page, and from there back to the page that was asked for. */
+/** Redirects to the login page, and from there back to the page that was asked for. */
 public final class LoginPage {
     public static final String PATH = "/ui/login";
 
@@ -21,7 +21,7 @@ public final class LoginPage {
 
     private LoginPage() {}
 
-    /** The page to show after the login. A link must not be able to send the user on to another site. */
+    /** Returns the page to show after the login. It is always one of ours, which prevents an open redirect. */
     public static String target(@Nullable String wanted) {
         return wanted != null
                         && wanted.length() <= LONGEST_TARGET

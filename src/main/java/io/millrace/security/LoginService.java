@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.springframework.security.authentication.BadCredentialsException;
 import org.springframework.stereotype.Service;
 
-/** Everything that takes a user's password. */
+/** Checks passwords for logins and password changes, and throttles wrong ones. */
 @Service
 public final class LoginService {
     private final AccountStore accounts;
@@ -48,14 +48,14 @@ public final class LoginService {
         browsers.begin(authenticate(username, password, request.getRemoteAddr(), Channel.UI), request, response);
     }
 
-    /** Voids the browser's cookie, and any copy of it. */
+    /** Ends the browser's login in the store, so that a copy of its cookie is void too. */
     public void logOut(HttpServletRequest request, HttpServletResponse response) {
         browsers.end(request, response);
         Caller.current()
                 .ifPresent(caller -> audit.recordAccess(caller.username(), Channel.UI, "Log out", Outcome.DONE));
     }
 
-    /** Voids all of the user's logins and tokens. False if the old password is wrong. */
+    /** Ends all of the user's logins and tokens. Returns false if the old password is wrong. */
     public boolean changePassword(Caller user, Secret oldPassword, Secret newPassword, String address) {
         UserService.checkPassword("'newPassword'", newPassword);
         if (verify(AccountStore.normalize(user.username()), oldPassword, address)
@@ -68,7 +68,7 @@ public final class LoginService {
 
     private Account authenticate(String username, Secret password, String address, Channel channel) {
         Optional<Account> account = verify(AccountStore.normalize(username), password, address);
-        // What names no account may be a password that was typed into the wrong field.
+        // An unknown name is not recorded, since it may be a password that was typed into the wrong field.
         String name =
                 account.or(() -> accounts.find(username)).map(Account::username).orElse("(unknown name)");
         audit.recordAccess(name, channel, "Log in", account.isPresent() ? Outcome.DONE : Outcome.REFUSED);
@@ -76,7 +76,7 @@ public final class LoginService {
     }
 
     private Optional<Account> verify(String username, Secret password, String address) {
-        // One at a time, or guesses sent together would all pass before the first had been counted.
+        // An address tries one password at a time, or parallel guesses would all pass before the first was counted.
         synchronized (addressLocks.get(address)) {
             Duration wait = throttle.waitFor(username, address, Instant.now());
             if (!wait.isZero()) {

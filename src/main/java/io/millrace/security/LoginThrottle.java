@@ -7,8 +7,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes an address wait ever longer after wrong passwords: soon for one account, later for all. An account is never
- * closed to other addresses, or anyone could lock its owner out.
+ * Makes an address wait ever longer after wrong passwords: after a few for one account, and after more for any
+ * accounts. An account stays open to other addresses, or anyone could lock its owner out.
  */
 final class LoginThrottle {
     private static final int FREE_FOR_AN_ACCOUNT = 5;
@@ -21,7 +21,7 @@ final class LoginThrottle {
             .expireAfterWrite(Duration.ofMinutes(30))
             .build();
 
-    /** Zero if it may try now. */
+    /** Returns zero if the address may try a password now. */
     Duration waitFor(String username, String address, Instant now) {
         Duration account = waitFor(Key.of(username, address), FREE_FOR_AN_ACCOUNT, now);
         Duration anyAccount = waitFor(new Key(null, address), FREE_FOR_AN_ADDRESS, now);

@@ -29,8 +29,9 @@ import org.springframework.web.client.RestClient;
 import org.springframework.web.servlet.support.ServletUriComponentsBuilder;
 
 /**
- * The authorization code flow, with PKCE. State, nonce and code verifier all derive from one random seed in a cookie, so
- * any replica can finish what another began, and a stranger who begins a login stores nothing.
+ * Logs browsers in through the OIDC provider, by the authorization code flow with PKCE. State, nonce and code verifier
+ * all derive from one random seed in a cookie, so any replica can finish a login that another began, and an unfinished
+ * login stores nothing.
  */
 @Service
 public final class OidcLogins {
@@ -93,7 +94,7 @@ public final class OidcLogins {
         return LoginPage.target(Base64URL.from(handshake[1]).decodeToString());
     }
 
-    /** Returns the ID token. */
+    /** Exchanges the authorization code for the ID token. */
     private String redeem(String seed, HttpServletRequest request) {
         String code = request.getParameter("code");
         if (code == null || code.isBlank()) {
@@ -116,7 +117,7 @@ public final class OidcLogins {
         }
     }
 
-    /** Spring's own would wait for a silent provider for ever. */
+    /** Spring's default client has no time-out, and would wait for a silent provider for ever. */
     private static RestClientAuthorizationCodeTokenResponseClient tokenClient() {
         SimpleClientHttpRequestFactory requests = new SimpleClientHttpRequestFactory();
         requests.setConnectTimeout(TIMEOUT);

@@ -13,7 +13,7 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * The OIDC provider, and how its claims become a caller.
+ * The settings of the OIDC provider, and how its claims map to a caller's name and role.
  *
  * @param issuer empty for no provider
  * @param audience of bearer tokens; the client's id unless it is given
@@ -40,7 +40,7 @@ record OidcProperties(
         scopes = scopes.stream().flatMap(scope -> Stream.of(scope.split(" +"))).toList();
     }
 
-    /** Refuses settings under which nobody could log in, or anybody on the way could. */
+    /** Refuses settings under which nobody could log in, or under which a man in the middle could. */
     void check() {
         if (issuer.isEmpty() != clientId.isEmpty()) {
             throw Refusal.invalid(
@@ -71,7 +71,7 @@ record OidcProperties(
                         .orElse("");
     }
 
-    /** The highest that the claims give. */
+    /** Returns the highest role that the claims give. */
     Optional<Role> role(Map<String, Object> claims) {
         Object claim = find(claims, roleClaim);
         Collection<?> values = claim instanceof Collection<?> several ? several : Collections.singleton(claim);
@@ -93,7 +93,9 @@ record OidcProperties(
         };
     }
 
-    /** A dot leads into an object, unless a claim has the whole name, as those named by a URL do. */
+    /**
+     * Follows the dots of a path into nested objects, unless a claim has the whole name, as one named by a URL does.
+     */
     private static @Nullable Object find(Map<?, ?> claims, String path) {
         int dot = path.indexOf('.');
         if (dot < 0 || claims.containsKey(path)) {

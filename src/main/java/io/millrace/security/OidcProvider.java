@@ -28,11 +28,11 @@ import org.springframework.security.oauth2.jwt.JwtTimestampValidator;
 import org.springframework.security.oauth2.jwt.NimbusJwtDecoder;
 import org.springframework.stereotype.Component;
 
-/** Checks the provider's tokens. It is first asked when one arrives, so Millrace starts while the provider is down. */
+/** Verifies the OIDC provider's tokens. Discovery runs on first use, so Millrace starts while the provider is down. */
 @Component
 final class OidcProvider {
     private static final Logger log = LoggerFactory.getLogger(OidcProvider.class);
-    /** Requests must not queue up, each for its own time-out, behind a provider that is silent. */
+    /** After a failed discovery, requests fail at once for this long, rather than each waiting for its own time-out. */
     private static final Duration PAUSE_AFTER_FAILURE = Duration.ofSeconds(1);
 
     private final OidcProperties properties;
@@ -44,7 +44,7 @@ final class OidcProvider {
         this.properties = properties;
     }
 
-    /** Whether the token says that it is the provider's, which proves nothing yet. */
+    /** Whether the token names the provider as its issuer. Its signature is not checked yet. */
     boolean isClaimedIssuerOf(String token) {
         try {
             return !properties.issuer().isEmpty()

@@ -3,7 +3,7 @@ package io.millrace.security;
 import io.millrace.model.problem.Problem;
 import org.springframework.security.core.AuthenticationException;
 
-/** Why a user of the OIDC provider does not get in. It is mostly a slip in the set-up, so the caller is told. */
+/** A failed login through the OIDC provider. The cause is usually a mistake in the set-up, so the caller is told it. */
 public final class OidcRefusal extends AuthenticationException {
     private final transient Problem problem;
 

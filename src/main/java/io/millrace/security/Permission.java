@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-/** What a route asks of its caller. */
+/** What an endpoint requires of its caller. */
 public enum Permission {
     /** Nothing: the login, probes and static files. */
     NONE,
@@ -12,7 +12,7 @@ public enum Permission {
     READ_ROWS,
     /** To change pipelines and to run commands. */
     MANAGE,
-    /** To change one's own password and API tokens. No API token has it, or it could outlive itself. */
+    /** To change one's own password and API tokens. No API token has it, or a token could issue its own successor. */
     OWN_ACCOUNT,
     /** To manage users, and to read the audit trail. */
     ADMINISTER

@@ -15,10 +15,10 @@ import org.springframework.web.servlet.HandlerExecutionChain;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import org.springframework.web.util.ServletRequestPathUtils;
 
-/** Decides by {@link RequiresPermission} whether a request may pass, while it is still in the filters and its body is unread. */
+/** Checks {@link RequiresPermission} in the security filters, so that a request is refused before its body is read. */
 @Component
 final class PermissionCheck {
-    /** The routes that libraries serve, and that so cannot carry the annotation. The first match counts. */
+    /** The endpoints that libraries serve, which cannot carry the annotation. The first match counts. */
     private static final List<Rule> LIBRARY_ROUTES = List.of(
             Rule.of(Permission.NONE, "/", "/ui/assets/**", "/webjars/**"),
             Rule.of(Permission.NONE, "/v3/api-docs/**", "/v3/api-docs.yaml", "/swagger-ui.html", "/swagger-ui/**"),
@@ -40,7 +40,7 @@ final class PermissionCheck {
                         && Caller.current().filter(caller -> caller.may(needed)).isPresent());
     }
 
-    /** Null if the route is closed to everyone. */
+    /** Returns null if the endpoint is closed to everyone. */
     private @Nullable Permission needed(HttpServletRequest request) {
         for (Rule rule : LIBRARY_ROUTES) {
             if (rule.paths().matches(request)) {
@@ -49,7 +49,7 @@ final class PermissionCheck {
         }
         Optional<Object> handler = handler(request);
         if (handler.isEmpty()) {
-            // All that this opens is the answer 404 or 405.
+            // Without a handler, the request can only get a 404 or a 405.
             return Permission.VIEW;
         }
         RequiresPermission needs = handler.get() instanceof HandlerMethod method
@@ -63,7 +63,7 @@ final class PermissionCheck {
         try {
             return Optional.ofNullable(handlers.getHandler(request)).map(HandlerExecutionChain::getHandler);
         } catch (Exception mismatch) {
-            // The dispatcher will meet the same, and answer it.
+            // The dispatcher servlet will meet the same mismatch, and answer it.
             return Optional.empty();
         }
     }

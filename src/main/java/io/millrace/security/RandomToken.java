@@ -5,7 +5,7 @@ import io.millrace.util.Sha256;
 import java.util.HexFormat;
 import org.springframework.security.crypto.keygen.KeyGenerators;
 
-/** Secrets that nobody can guess, so a fast hash protects them in the store. */
+/** Generates random secrets. Nobody can guess them, so a fast hash is enough to protect them in the store. */
 final class RandomToken {
     private RandomToken() {}
 
@@ -13,7 +13,7 @@ final class RandomToken {
         return HexFormat.of().formatHex(KeyGenerators.secureRandom(bytes).generateKey());
     }
 
-    /** SHA-256, in the form that PKCE calls S256. */
+    /** Returns the SHA-256 hash in the encoding that PKCE calls S256. */
     static String hash(String token) {
         return Base64URL.encode(Sha256.of(token)).toString();
     }

@@ -1,6 +1,6 @@
 package io.millrace.security;
 
-/** Each may do all that the later ones may. */
+/** A user's role. Each role may do all that the later ones may. */
 public enum Role {
     SUPER_ADMIN("Super admin", "Does all that a Manager does, manages users, and reads the audit trail."),
     MANAGER("Manager", "Changes and runs pipelines, and sees their rows."),

@@ -22,10 +22,10 @@ import org.springframework.security.web.servlet.util.matcher.PathPatternRequestM
 import org.springframework.security.web.util.matcher.RequestMatcher;
 import org.springframework.web.servlet.HandlerExceptionResolver;
 
-/** The filters before the pages, which take a cookie, and before all else, which takes bearer tokens only. */
+/** Sets up Spring Security's two filter chains: the UI takes a cookie, and everything else only bearer tokens. */
 @Configuration(proxyBeanMethods = false)
 class SecurityConfiguration {
-    /** Swagger UI's logo brings one style element along. */
+    /** The hash of the inline style element in Swagger UI's logo. */
     private static final String SWAGGER_LOGO = "'sha256-RL3ie0nH+Lzz2YNqQN83mnU0J1ot4QL7b99vMdIX99w='";
 
     private static final String CONTENT_POLICY =
@@ -74,7 +74,7 @@ class SecurityConfiguration {
                         http,
                         tokens::callerOf,
                         (request, response, failure) -> errors.resolveException(request, response, null, failure))
-                // No cookie counts here, so another site has nothing to ride on.
+                // The API ignores cookies, so a request that another site forges has no credentials.
                 .csrf(AbstractHttpConfigurer::disable)
                 .build();
     }
@@ -88,7 +88,7 @@ class SecurityConfiguration {
         errors.resolveException(request, response, null, failure);
     }
 
-    /** Looking for the token reads the form, so a request that will be refused anyway is spared it. */
+    /** Looking for the CSRF token reads the form, so it is skipped for a request that will be refused anyway. */
     private boolean needsCsrfToken(HttpServletRequest request) {
         return CsrfFilter.DEFAULT_CSRF_MATCHER.matches(request)
                 && !BearerTokens.sentWith(request)

@@ -4,7 +4,7 @@ import io.millrace.model.pipeline.Secret;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
-/** Each is empty unless it is set. */
+/** The secrets that the environment gives for access. Each is empty unless it is set. */
 @ConfigurationProperties("millrace")
 record SecurityProperties(
         @DefaultValue("") String adminPassword,

@@ -9,7 +9,7 @@ import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseCookie;
 import org.springframework.web.util.WebUtils;
 
-/** A cookie that no script reads, and that browsers send to the pages alone. */
+/** An HttpOnly cookie that browsers send only to the UI's pages. */
 record UiCookie(String name, Duration lifetime) {
     Optional<String> read(HttpServletRequest request) {
         return Optional.ofNullable(WebUtils.getCookie(request, name))

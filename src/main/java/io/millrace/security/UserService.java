@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** What a Super admin does with local accounts. */
+/** Adds, changes and removes local accounts. */
 @Service
 public final class UserService {
     private static final int SHORTEST_PASSWORD = 8;

@@ -1,4 +1,4 @@
-/** Accounts, logins and tokens, and which routes each may use. */
+/** Accounts, logins and tokens, the permissions that endpoints require, and the audit trail. */
 @NullMarked
 package io.millrace.security;
 

@@ -17,8 +17,8 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
 /**
- * Agents and entities as the store holds them: their records as JSON, with every {@link Secret} encrypted. Renaming a
- * component of those records therefore changes the format, which a test pins.
+ * Converts agents and entities to and from the JSON that the store holds, with every {@link Secret} encrypted. The JSON
+ * has the names of their record components, so renaming one changes the format, which a test pins.
  */
 final class DefinitionCodec {
     static final int FORMAT = 1;

@@ -11,7 +11,7 @@ import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.stream.Stream;
 
-/** Holds the data folder for this process. The operating system lets go of it however the process ends. */
+/** Locks the data folder for this process. The operating system releases the lock however the process ends. */
 final class FolderLock implements AutoCloseable {
     private final Path folder;
     private final FileChannel channel;
@@ -24,13 +24,13 @@ final class FolderLock implements AutoCloseable {
     static FolderLock take(Path folder) {
         try {
             Files.createDirectories(folder);
-            // A folder that holds other things, or belongs to another account, is not ours to close off.
+            // A folder that holds other files, or belongs to another account, keeps its permissions.
             boolean empty = isEmpty(folder);
             Path lock = privateFile(folder.resolve("lock"));
             if (empty && Files.getOwner(lock).equals(Files.getOwner(folder))) {
                 restrict(folder, "rwx------");
             }
-            // They hold rows, so they are closed off even where the folder is not.
+            // The journals hold rows, so they are made private even where the data folder is not.
             Path journals = new DataFolder(folder).journals();
             if (Files.notExists(journals)) {
                 Files.createDirectories(journals);

@@ -18,7 +18,10 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
 
-/** Writes take turns across all replicas, so a change may rely on every pipeline that it reads. */
+/**
+ * Keeps the pipelines in SQL tables. Writes run one at a time across all replicas, so no pipeline that a change reads
+ * can change before it commits.
+ */
 @Component
 final class JdbcPipelineStore implements PipelineStore {
     private final JdbcClient jdbc;
@@ -29,7 +32,7 @@ final class JdbcPipelineStore implements PipelineStore {
 
     private final PipelineReader reader;
 
-    /** Orders the rows of all tables, and numbers the leftovers. It is read and stored by each write. */
+    /** The counter that orders the rows of all tables and numbers the leftovers. Each write reads and stores it. */
     private long lastOrdinal;
 
     JdbcPipelineStore(
@@ -39,7 +42,7 @@ final class JdbcPipelineStore implements PipelineStore {
         this.definitions = new DefinitionCodec(vault);
         this.events = events;
         this.reader = new PipelineReader(jdbc, definitions);
-        // A store that cannot be read stops the start.
+        // Reading now makes the service fail at start-up if the store is unreadable.
         reader.all();
     }
 
@@ -116,10 +119,13 @@ final class JdbcPipelineStore implements PipelineStore {
         jdbc.sql("DELETE FROM leftovers WHERE id = ?").param(leftover.id()).update();
     }
 
-    /** Threads queue here, where they hold no connection; replicas queue for the row. */
+    /**
+     * Runs the work in a transaction. Threads wait on a monitor, where they hold no connection, and replicas wait for
+     * the lock on the row of {@code last_ordinal}.
+     */
     private Pipeline underWriteLock(Supplier<Pipeline> work) {
         synchronized (writeLock) {
-            // What others have changed is parsed before they have to wait for it.
+            // Other replicas' changes are parsed first, so that the row is locked for less time.
             reader.all();
             return Objects.requireNonNull(transactions.execute(transaction -> {
                 lastOrdinal = jdbc.sql("UPDATE last_ordinal SET ordinal = ordinal RETURNING ordinal")
@@ -144,7 +150,7 @@ final class JdbcPipelineStore implements PipelineStore {
                         stamp,
                         after.id())
                 .update();
-        // Text with NUL may be stored as other text, and every replica must give the same.
+        // The store may replace NUL, so such a pipeline is not cached: every replica must read the same text.
         if ((after.name() + after.description()).indexOf(0) < 0) {
             reader.remember(stamp, after);
         }

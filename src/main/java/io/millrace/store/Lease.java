@@ -2,12 +2,18 @@ package io.millrace.store;
 
 import io.millrace.model.problem.Problem;
 
-/** One replica's right to something, until it gives it up or fails to renew it. Once lost it stays lost. */
+/**
+ * One replica's exclusive right to a pipeline or a lock, until it closes the lease or fails to renew it. A lost lease
+ * stays lost.
+ */
 public interface Lease extends AutoCloseable {
-    /** For what no other replica could want. */
+    /** The lease of a service that shares its store with no other replica. */
     Lease UNCONTESTED = new Lease() {};
 
-    /** By this replica's clock, which gives up before the store does. It is cheap enough to ask before every write. */
+    /**
+     * Answers by this replica's clock, by which the lease ends earlier than in the store. It is cheap enough to call
+     * before every write.
+     */
     default boolean isHeld() {
         return true;
     }
@@ -21,12 +27,12 @@ public interface Lease extends AutoCloseable {
     /** Like {@link #require()}, but it asks the store: the clock of a machine that was suspended may have stood still. */
     default void confirm() {}
 
-    /** Whether the store had given it away while {@link #isHeld()} still said yes. */
+    /** Whether the store gave the lease to another replica while {@link #isHeld()} was still true. */
     default boolean wasLostUnnoticed() {
         return false;
     }
 
-    /** Names this run of this replica, and is empty if no other replica could want the lease. */
+    /** Identifies this process of this replica. It is empty if the store is not shared. */
     default String holder() {
         return "";
     }
@@ -35,12 +41,15 @@ public interface Lease extends AutoCloseable {
         return !holder().isEmpty();
     }
 
-    /** A condition for a statement on the store. It is true only under this lease, and no takeover can overtake it. */
+    /**
+     * Returns a condition that fences a statement on the store. It is true only while the store has this lease, and it
+     * locks the lease's row, so no takeover can commit before the statement does.
+     */
     default String sqlCondition() {
         return "TRUE";
     }
 
-    /** Gives it up, so that another replica can have it at once. */
+    /** Releases the lease, so that another replica can take it at once. */
     @Override
     default void close() {}
 

@@ -13,10 +13,10 @@ public interface Leases {
 
     Holder self();
 
-    /** Empty if another replica has it. The caller sees to it that this replica does not ask for one that it holds. */
+    /** Returns empty if another replica holds the lease. The caller must not ask for one that this replica holds. */
     Optional<Lease> tryAcquire(String name);
 
-    /** The leases of all replicas that were not given up, including those that have run out. Empty unless shared. */
+    /** Lists the unreleased leases of all replicas, including expired ones. It is empty unless the store is shared. */
     List<Grant> grants();
 
     /** Removes the record of a lease if it has run out. */
@@ -27,7 +27,7 @@ public interface Leases {
 
     record Grant(String name, Holder holder, boolean expired) {}
 
-    /** The leases of a service whose store is in its own data folder: it has them all, for good. */
+    /** The leases of a service whose store is in its own data folder. It gets every lease, and never loses one. */
     record Local(Holder self, Duration leaseTime) implements Leases {
         @Override
         public boolean areShared() {

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 
-/** PostgreSQL's text cannot hold NUL, and users' text can. Each NUL in a statement's parameter becomes U+FFFD. */
+/** Replaces each NUL in a statement's parameter by U+FFFD, because users' text can hold NUL and PostgreSQL's cannot. */
 final class NulFreeDataSource extends DelegatingDataSource {
     NulFreeDataSource(DataSource target) {
         super(target);

@@ -1,6 +1,6 @@
 package io.millrace.store;
 
-/** Each pipeline runs on one replica at a time. A service that is alone owns them all. */
+/** Says which pipelines this replica runs. Each runs on one replica at a time, and a single service owns them all. */
 public interface Ownership {
     /**
      * Whether this replica owns the pipeline now. It does no I/O. The answer can change at any moment, so what must happen

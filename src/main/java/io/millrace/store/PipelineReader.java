@@ -11,9 +11,12 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-/** Reads pipelines as they are stored now. Only one whose stamp has changed is read in full, and parsed again. */
+/**
+ * Reads pipelines through a cache that is never stale. Every write gives a pipeline a new random stamp, and only a
+ * pipeline whose stamp has changed is read in full and parsed again.
+ */
 final class PipelineReader {
-    /** One statement, so that it sees the pipeline between two writes. */
+    /** It is one statement, so that it cannot see half of a write. */
     private static final String SELECT_PIPELINE = """
             SELECT 'pipeline' AS part, ordinal, 0 AS format, variables AS definition, name, description, stamp
             FROM pipelines WHERE id = :id
@@ -49,7 +52,7 @@ final class PipelineReader {
                 .flatMap(stamp -> current(pipelineId, stamp));
     }
 
-    /** Spares reading back what was just written. If that write is rolled back, nobody will see its stamp. */
+    /** Caches what was just written. If that write is rolled back, no reader will ever see its stamp. */
     void remember(String stamp, Pipeline pipeline) {
         cache.put(pipeline.id(), new Stamped(stamp, pipeline));
     }

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
-/** The desired state. Each change is one transaction, followed by a {@link Changed} event. */
+/** Stores what users have configured. Each change is one transaction, followed by a {@link Changed} event. */
 public interface PipelineStore {
     List<Pipeline> all();
 
@@ -34,10 +34,10 @@ public interface PipelineStore {
      */
     Pipeline update(String pipelineId, UnaryOperator<Pipeline> change);
 
-    /** Its agents become {@link Leftover}s. */
+    /** Deletes the pipeline, and keeps its agents as {@link Leftover}s. */
     void delete(String pipelineId);
 
-    /** The work's changes, and what else it writes to the store, are one transaction. It does no other I/O. */
+    /** Runs the work and all its writes to the store in one transaction. The work must do no other I/O. */
     Pipeline atomically(Supplier<Pipeline> work);
 
     List<Leftover> leftovers();
@@ -46,6 +46,9 @@ public interface PipelineStore {
 
     record Changed(String pipelineId) {}
 
-    /** An agent as it was, kept until what it made on its server has been removed. One without credentials made nothing. */
+    /**
+     * A removed or replaced agent, kept until what it created on its server, such as a slot, has been dropped. An agent
+     * without credentials created nothing, and is not kept.
+     */
     record Leftover(long id, String pipelineId, Agent agent) {}
 }

@@ -19,10 +19,10 @@ record PostgresStore(String url, String username, String password) {
     private static final String EXAMPLE = "jdbc:postgresql://host:5432/millrace";
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
-    /** The server ends a transaction whose client has stood still for this long, and so frees its rows. */
+    /** The server ends a transaction whose client has been idle for this long, which releases its row locks. */
     private static final Duration IDLE_TRANSACTION_TIMEOUT = Duration.ofSeconds(5);
 
-    /** Opens no connection yet. */
+    /** Creates a pool, which opens no connection until it is used. */
     HikariDataSource pool(String name, int size, Duration socketTimeout) {
         PGSimpleDataSource source = source();
         source.setSocketTimeout((int) Math.max(1, socketTimeout.toSeconds()));
@@ -83,7 +83,7 @@ record PostgresStore(String url, String username, String password) {
         try {
             source.setUrl(url.strip());
         } catch (IllegalArgumentException malformed) {
-            // Neither the URL nor the driver's message, which quotes it: it may hold a password.
+            // The URL may hold a password, so neither it nor the driver's message, which quotes it, is shown.
             throw Refusal.invalid(
                     "SPRING_DATASOURCE_URL is not a JDBC URL of PostgreSQL.",
                     "Write it as " + EXAMPLE + ", or unset it to keep the store in the data folder.");

@@ -55,7 +55,7 @@ final class SharedLeases implements Leases, AutoCloseable {
         renewer.scheduleWithFixedDelay(this::renewAll, pause, pause, TimeUnit.MILLISECONDS);
     }
 
-    /** The repository passes times by this machine's clock. COALESCE puts the database's in their place. */
+    /** Spring's repository binds times from this machine's clock. COALESCE makes the database's clock count instead. */
     private static DefaultLockRepository repository(DataSource pool, String clientId, Duration leaseTime) {
         String now = "COALESCE(clock_timestamp(), ?)";
         String end = "COALESCE(clock_timestamp() + INTERVAL '" + leaseTime.toMillis() + " milliseconds', ?)";
@@ -91,7 +91,7 @@ final class SharedLeases implements Leases, AutoCloseable {
     @Override
     public Optional<Lease> tryAcquire(String name) {
         long askedAt = System.nanoTime();
-        // Encoded, so that it can stand in a condition whatever it holds.
+        // The name is encoded, so that any name is safe inside the SQL of sqlCondition().
         String key = URLEncoder.encode(name, UTF_8);
         if (!repository.acquire(key, leaseTime)) {
             return Optional.empty();
@@ -125,7 +125,7 @@ final class SharedLeases implements Leases, AutoCloseable {
         try {
             held.removeIf(lease -> !lease.renew());
         } catch (RuntimeException | OutOfMemoryError failure) {
-            // Whoever holds a lease reports it if this goes on until the lease is lost.
+            // If this goes on until a lease is lost, the holder of that lease reports it.
             log.debug("The leases could not be renewed.", failure);
         }
     }
@@ -147,7 +147,7 @@ final class SharedLeases implements Leases, AutoCloseable {
             trustFrom(askedAt);
         }
 
-        /** Counted from before the statement was sent, which is never later than the store counts from. */
+        /** The time counts from before the statement was sent, so the lease never ends later here than in the store. */
         private void trustFrom(long askedAt) {
             trustedUntil = askedAt + (long) (leaseTime.toNanos() * TRUSTED_SHARE);
         }
@@ -201,7 +201,7 @@ final class SharedLeases implements Leases, AutoCloseable {
             lost = true;
             held.remove(this);
             try {
-                // A lost one runs out by itself, and the store may be away.
+                // A lost lease is not deleted: it expires by itself, and the store may be down.
                 if (wasHeld) {
                     repository.delete(key);
                 }

@@ -10,6 +10,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
 
 /**
+ * The settings of the store and of this replica.
+ *
  * @param storageKey empty to use the one in the data folder
  * @param replicaName empty for the host's name
  */

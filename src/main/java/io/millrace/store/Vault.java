@@ -50,7 +50,7 @@ public final class Vault {
         return vault;
     }
 
-    /** A random text that is made on first use and is the same ever after. */
+    /** Returns a random secret that is generated on first use and never changes. */
     public Secret installationSecret(String name) {
         return unseal(findOrAdd(jdbc, name, () -> seal(new Secret(randomHex()))));
     }
@@ -59,7 +59,7 @@ public final class Vault {
         return salt;
     }
 
-    /** For exports, which another store with the same key must read. */
+    /** Returns the encryptor of an export, which another store with the same key but another salt must read. */
     public BytesEncryptor encryptorFor(String otherSalt) {
         return otherSalt.equals(salt) ? encryptor : derive(otherSalt);
     }
@@ -90,7 +90,7 @@ public final class Vault {
                             + " holds no key.");
                 }
                 key = randomHex();
-                // On disk before anything is encrypted with it.
+                // The key is synced to disk before anything is encrypted with it.
                 Files.writeString(
                         FolderLock.privateFile(file), key + "\n", StandardOpenOption.WRITE, StandardOpenOption.SYNC);
             }
@@ -112,7 +112,7 @@ public final class Vault {
 
     private static String findOrAdd(JdbcClient jdbc, String name, Supplier<String> first) {
         return find(jdbc, name).orElseGet(() -> {
-            // Of replicas that start together one wins, and all read what it wrote.
+            // If replicas start together, one insert wins and all of them read its value.
             jdbc.sql("INSERT INTO installation (name, content) VALUES (?, ?) ON CONFLICT DO NOTHING")
                     .params(name, first.get())
                     .update();

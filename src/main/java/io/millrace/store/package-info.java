@@ -1,4 +1,7 @@
-/** The data folder and the SQL store in it: pipelines, notifications and the key that encrypts their secrets. */
+/**
+ * The SQL store, which is SQLite in the data folder or a PostgreSQL that replicas share. It holds the pipelines, their
+ * encrypted secrets and the leases.
+ */
 @NullMarked
 package io.millrace.store;
 

@@ -3,13 +3,13 @@ package io.millrace.model.problem;
 import java.nio.BufferUnderflowException;
 
 /**
- * Bytes that do not follow their format. The decoders leave most checks of bounds to the JVM, which makes them anyway, and put
- * its exceptions into words here.
+ * Recognises a decoder's failure on malformed bytes. The decoders leave most bounds checks to the JVM, which makes them
+ * anyway, and this class turns its exceptions into a problem.
  */
 public final class Malformed {
     private Malformed() {}
 
-    /** Whether that is how a decoder fails on a length, an offset or a tag that cannot be right. */
+    /** Whether a decoder throws this kind of exception on a wrong length, offset or tag. */
     public static boolean explains(RuntimeException failure) {
         return failure instanceof IndexOutOfBoundsException
                 || failure instanceof BufferUnderflowException
@@ -18,7 +18,7 @@ public final class Malformed {
     }
 
     /**
-     * The problem of a source that sent such bytes, or the failure itself if it is of another kind.
+     * Returns the problem of a source that sent malformed bytes, or the failure itself if it is of another kind.
      *
      * @param what such as "a binlog event"
      */

@@ -2,7 +2,7 @@ package io.millrace.model.problem;
 
 import org.jspecify.annotations.Nullable;
 
-/** Carries a {@link Problem} to whoever shows it. */
+/** Carries a {@link Problem} to the edge or the worker that reports it. */
 public class ProblemException extends RuntimeException {
     private final transient Problem problem;
 

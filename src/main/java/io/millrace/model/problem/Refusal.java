@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
-/** The ways in which a user's request is turned down. */
+/** Creates the exceptions that refuse a user's request, and helps to word them. */
 public final class Refusal {
     public static final Problem STORE_UNREACHABLE = new Problem(
             Problem.Code.INTERNAL,
@@ -41,12 +41,12 @@ public final class Refusal {
         return new Problem(Problem.Code.CONFLICT, message, fix).exception();
     }
 
-    /** A user's text for a message, cut short where it is absurdly long. */
+    /** Quotes a user's text for a message, and shortens it if it is very long. */
     public static String quote(String text) {
         return "'" + shorten(text) + "'";
     }
 
-    /** A remedy for a name that is not among the known ones: the nearest, and the choice if it is short. */
+    /** Words the remedy for an unknown name: the most similar known name, and the list of known ones. */
     public static String suggest(String given, Collection<String> known) {
         String guess = nearest(given, known)
                 .map(name -> "Did you mean '" + name + "'? ")
@@ -58,7 +58,7 @@ public final class Refusal {
                 + String.join(", ", known.stream().limit(40).toList()) + (known.size() > 40 ? ", ..." : ".");
     }
 
-    /** The known name that {@code given} most likely is a slip for, if there is a plausible one. */
+    /** Returns the known name that {@code given} is most likely a misspelling of, if any is close enough. */
     public static Optional<String> nearest(String given, Collection<String> known) {
         String typed = shorten(given).toLowerCase(Locale.ROOT);
         return known.stream()

@@ -3,11 +3,11 @@ package io.millrace.model.problem;
 import java.util.regex.Pattern;
 
 /**
- * Marks the words of a message that are, or may quote, a row's key or value. The marks travel inside the text, through
- * longer messages, the store and other replicas, to wherever it is known who reads it.
+ * Marks the words of a message that may quote a row's key or value. The marks are characters of the text, so they
+ * survive longer messages and the store. An edge then shows or hides those words by the reader's role.
  */
 public final class RowData {
-    /** Unicode keeps these two for a program's internal use. */
+    /** The two marks are noncharacters, which Unicode reserves for a program's internal use. */
     public static final String OPEN = "\uFDD0";
 
     public static final String CLOSE = "\uFDD1";
@@ -24,12 +24,12 @@ public final class RowData {
         return text.contains(OPEN);
     }
 
-    /** For the log, and for those who may read rows. */
+    /** Removes the marks, for the log and for readers who may see rows. */
     public static String show(String text) {
         return text.replace(OPEN, "").replace(CLOSE, "");
     }
 
-    /** For everyone else, and for whatever is sent to another system. */
+    /** Hides the marked words, for all other readers and for whatever is sent to another system. */
     public static String hide(String text) {
         return MARKED.matcher(text).replaceAll("<hidden>");
     }

@@ -1,4 +1,4 @@
-/** Failures and findings, as users are told of them. */
+/** Problems and preflight findings as users are told of them: a cause, and a fix that each edge words. */
 @NullMarked
 package io.millrace.model.problem;
 
