@@ -231,7 +231,7 @@ public final class AccessCheck {
         if (!servers.isCluster() && infos.get(0).isReplica()) {
             throw ServerConnections.replica(servers.first().address()).exception();
         }
-        List<Reply> types = servers.ask(
+        List<Reply> types = servers.call(
                 streams.stream().map(key -> RedisCommand.of("TYPE", key)).toList());
         foreignKeys.clear();
         for (int i = 0; i < streams.size(); i++) {

@@ -7,8 +7,8 @@ import io.millrace.model.problem.Problem;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -69,12 +69,12 @@ public record StoredCheckpoint(
         return new StoredCheckpoint(checkpoint, List.of(), found, parts, topology);
     }
 
-    /** Reads the answer to {@code HGETALL}; null if there is no checkpoint. */
-    public static @Nullable StoredCheckpoint read(String key, Reply hash) {
-        Map<String, String> fields = new HashMap<>();
-        for (int i = 0; i < hash.items().size(); i += 2) {
-            fields.put(hash.items().get(i).text(), hash.items().get(i + 1).text());
-        }
+    /** Reads the checkpoint under that key. The result is empty if there is none. */
+    public static Read<StoredCheckpoint> read(String key) {
+        return Read.textHash(key).map(fields -> parse(key, fields));
+    }
+
+    private static @Nullable StoredCheckpoint parse(String key, Map<String, String> fields) {
         if (!fields.getOrDefault(FORMAT, "" + VERSION).equals("" + VERSION)) {
             throw new Problem(
                             Problem.Code.TARGET_SETUP,

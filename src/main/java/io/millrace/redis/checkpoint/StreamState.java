@@ -1,8 +1,8 @@
 package io.millrace.redis.checkpoint;
 
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import java.util.Comparator;
-import java.util.List;
+import java.util.Objects;
 
 /**
  * What tells a stream from a new one under the same key. Neither trimming nor {@code XDEL} lowers the number of entries
@@ -18,14 +18,23 @@ public record StreamState(long added, long length, String firstId, String lastId
                     id -> Long.parseUnsignedLong(id.substring(0, id.indexOf('-'))), Long::compareUnsigned)
             .thenComparing(id -> Long.parseUnsignedLong(id.substring(id.indexOf('-') + 1)), Long::compareUnsigned);
 
-    /** Reads the answer to {@code XINFO STREAM}. */
-    public static StreamState of(Reply info) {
-        List<Reply> first = info.field("first-entry").items();
-        return new StreamState(
-                info.field("entries-added") instanceof Reply.Count added ? added.number() : Long.MAX_VALUE,
-                info.field("length").number(),
-                first.isEmpty() ? "" : first.get(0).text(),
-                info.field("last-generated-id").text());
+    public static Read<StreamState> read(String stream) {
+        return Read.streamInfo(stream)
+                .map(info -> new StreamState(
+                        info.getRaw().get("entries-added") instanceof Long added ? added : Long.MAX_VALUE,
+                        info.streamLength(),
+                        Objects.requireNonNullElse(info.firstEntryId(), ""),
+                        info.lastGeneratedId()));
+    }
+
+    /** Whether the server says that no entry has ever been removed. */
+    public boolean isComplete() {
+        return added == length;
+    }
+
+    /** Whether the server says that entries have been removed. One that does not count them says neither. */
+    public boolean wasTrimmed() {
+        return added != Long.MAX_VALUE && added > length;
     }
 
     /**

@@ -40,7 +40,7 @@ final class ConnectFailures {
     }
 
     /** What Redis itself said, if anything. The cause is left out, since its text may quote the password. */
-    static Optional<ProblemException> errorReply(Address server, Throwable failure) {
+    private static Optional<ProblemException> errorReply(Address server, Throwable failure) {
         return Causes.of(failure)
                 .filter(RedisCommandExecutionException.class::isInstance)
                 .findFirst()

@@ -37,8 +37,8 @@ public record RedisCommand(List<byte[]> words) {
         return new String(words.get(0), UTF_8);
     }
 
-    ByteBuffer key() {
-        return ByteBuffer.wrap(words.get(name().equals("XINFO") || name().equals("OBJECT") ? 2 : 1));
+    byte[] key() {
+        return words.get(1);
     }
 
     ByteBuffer wire() {

@@ -11,7 +11,6 @@ import io.lettuce.core.SslOptions;
 import io.lettuce.core.SslVerifyMode;
 import io.lettuce.core.StaticCredentialsProvider;
 import io.lettuce.core.TimeoutOptions;
-import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import io.millrace.model.pipeline.Credentials;
@@ -24,17 +23,12 @@ import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.springframework.boot.ssl.SslManagerBundle;
-import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
-import org.springframework.data.redis.core.Cursor;
-import org.springframework.data.redis.core.RedisTemplate;
-import org.springframework.data.redis.core.ScanOptions;
 
 /** One server, with its connection factory and its template. */
 final class RedisEndpoint implements AutoCloseable {
@@ -46,7 +40,7 @@ final class RedisEndpoint implements AutoCloseable {
     private final Duration timeout;
     private final Duration patience;
     private final LettuceConnectionFactory factory;
-    private final RedisTemplate<byte[], byte[]> template = new RedisTemplate<>();
+
     private final Set<RedisLink> links = ConcurrentHashMap.newKeySet();
 
     RedisEndpoint(Address address, Credentials credentials, Login login, ClientResources resources) {
@@ -60,9 +54,6 @@ final class RedisEndpoint implements AutoCloseable {
         // A shared connection would stay dead after its first failure.
         factory.setShareNativeConnection(false);
         factory.start();
-        template.setConnectionFactory(factory);
-        template.setEnableDefaultSerializer(false);
-        template.afterPropertiesSet();
     }
 
     static Duration shortened(Duration timeout) {
@@ -75,9 +66,7 @@ final class RedisEndpoint implements AutoCloseable {
         try {
             // Fills the JVM's cache here, so that a slow look-up does not stall the threads that all links share.
             InetAddress.getAllByName(address.host());
-            // WATCH and MULTI belong to a connection, so each link has its own.
-            RedisClient client = (RedisClient) factory.getRequiredNativeClient();
-            link = new RedisLink(address, client.connect(ByteArrayCodec.INSTANCE), timeout, gate);
+            link = new RedisLink(address, (RedisClient) factory.getRequiredNativeClient(), timeout, gate);
             greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
         } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), Handshake.reasonFor(e));
@@ -94,15 +83,6 @@ final class RedisEndpoint implements AutoCloseable {
 
     boolean hasOpenLinks() {
         return !links.stream().allMatch(RedisLink::isClosed);
-    }
-
-    void scan(ScanOptions options, Consumer<byte[]> keys) {
-        try (Cursor<byte[]> cursor = template.scan(options)) {
-            cursor.forEachRemaining(keys);
-        } catch (DataAccessException e) {
-            throw ConnectFailures.errorReply(address, Handshake.reasonFor(e))
-                    .orElseGet(() -> RedisErrors.connectionLost(address).exception(e));
-        }
     }
 
     /** Also closes its links. */

@@ -46,7 +46,7 @@ final class RedisEndpoints implements AutoCloseable {
         }
     }
 
-    synchronized RedisEndpoint get(Address address, RedisEndpoint.Login login) {
+    private synchronized RedisEndpoint get(Address address, RedisEndpoint.Login login) {
         if (closed) {
             throw RedisErrors.stopped().exception();
         }

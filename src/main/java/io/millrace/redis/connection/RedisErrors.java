@@ -116,6 +116,13 @@ public final class RedisErrors {
                 "Millrace follows by itself.");
     }
 
+    static Problem malformedReply() {
+        return new Problem(
+                Code.TARGET_ERROR,
+                "An answer is not in Redis's protocol.",
+                "Check the port, and any proxy before Redis. " + BY_ITSELF);
+    }
+
     public static Problem stopped() {
         return new Problem(Code.TARGET_ERROR, "The work on Redis was stopped.", BY_ITSELF);
     }

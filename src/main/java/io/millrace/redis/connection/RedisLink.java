@@ -1,10 +1,14 @@
 package io.millrace.redis.connection;
 
 import io.lettuce.core.RedisChannelHandler;
-import io.lettuce.core.api.StatefulConnection;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.api.StatefulRedisConnection;
+import io.lettuce.core.codec.ByteArrayCodec;
+import io.lettuce.core.protocol.AsyncCommand;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.store.Lease;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,16 +26,18 @@ public final class RedisLink implements AutoCloseable {
     private static final Duration OVERDUE = Duration.ofSeconds(3);
 
     private final Address address;
-    private final StatefulConnection<byte[], byte[]> connection;
+    private final StatefulRedisConnection<byte[], byte[]> connection;
+    private final DedicatedTemplate template;
     private final Duration timeout;
     private final LeaseGuard gate;
     private BooleanSupplier hasFailedOver = () -> false;
     private Consumer<Problem> onOverdue = problem -> {};
 
-    RedisLink(Address address, StatefulConnection<byte[], byte[]> connection, Duration timeout, LeaseGuard gate) {
+    RedisLink(Address address, RedisClient client, Duration timeout, LeaseGuard gate) {
         this.gate = gate;
         this.address = address;
-        this.connection = connection;
+        this.connection = client.connect(ByteArrayCodec.INSTANCE);
+        this.template = new DedicatedTemplate(this, client, connection);
         this.timeout = timeout;
     }
 
@@ -64,8 +70,24 @@ public final class RedisLink implements AutoCloseable {
             return new Pending(CompletableFuture.completedFuture(List.of()));
         }
         PipelinedRequest exchange = new PipelinedRequest(request, gate);
-        connection.dispatch(exchange);
+        template.send(exchange);
         return new Pending(exchange.outcome());
+    }
+
+    DedicatedTemplate template() {
+        return template;
+    }
+
+    /** Sends the commands of the template's operations in one write, and waits until all are answered. */
+    void exchange(List<? extends AsyncCommand<byte[], byte[], ?>> commands) {
+        if (!gate.isOpen()) {
+            close();
+            throw RedisErrors.connectionLost(address).exception(Lease.lost().exception());
+        }
+        connection.dispatch(commands);
+        new Pending(CompletableFuture.allOf(commands.toArray(CompletableFuture<?>[]::new))
+                        .thenApply(done -> List.of()))
+                .replies();
     }
 
     public List<Reply> call(Request request) {

@@ -16,16 +16,6 @@ public sealed interface Reply {
         return List.of();
     }
 
-    /** In an array of names and values, the value of that name; nil if there is none. */
-    default Reply field(String name) {
-        for (int i = 0; i + 1 < items().size(); i += 2) {
-            if (items().get(i).text().equals(name)) {
-                return items().get(i + 1);
-            }
-        }
-        return new Nil();
-    }
-
     /** Zero unless this is a number. */
     default long number() {
         return 0;

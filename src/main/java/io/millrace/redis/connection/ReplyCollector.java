@@ -18,8 +18,19 @@ import java.util.List;
 import java.util.Queue;
 
 /**
- * Gives each {@link PipelinedRequest} its many replies, and Lettuce the single one that it expects. With no exchange under way
- * the bytes pass untouched, so a connection serves exchanges or ordinary commands, but never both at once.
+ * A Netty handler that collects the many replies to a {@link PipelinedRequest}, and gives Lettuce the single reply that
+ * it expects. While no request is under way, bytes pass through untouched, which is how a {@link Read} gets its reply.
+ *
+ * <p>It assumes the following of Lettuce's insides, and {@code RedisLinkTest} fails if an upgrade changes any of it:
+ *
+ * <ul>
+ *   <li>The channel's pipeline has a {@link CommandHandler}, which decodes the replies, and the command's encoder
+ *       comes after the handlers that are added just before it.
+ *   <li>That handler writes on the very object that was dispatched, not a wrapper around it.
+ *   <li>A command may encode itself as any bytes, and one status reply completes it.
+ *   <li>Lettuce tracks {@code MULTI} by a command's type, so it knows nothing of a transaction inside a request.
+ *   <li>When the channel closes, Lettuce cancels or fails every command that is still unanswered.
+ * </ul>
  */
 final class ReplyCollector extends ByteToMessageDecoder {
     private static final byte[] DONE = "+OK\r\n".getBytes(UTF_8);

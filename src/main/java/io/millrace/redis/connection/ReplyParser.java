@@ -2,7 +2,6 @@ package io.millrace.redis.connection;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -140,11 +139,7 @@ final class ReplyParser {
     }
 
     private static ProblemException malformed() {
-        return new Problem(
-                        Problem.Code.TARGET_ERROR,
-                        "An answer is not in Redis's protocol.",
-                        "Check the port, and any proxy before Redis. " + RedisErrors.BY_ITSELF)
-                .exception();
+        return RedisErrors.malformedReply().exception();
     }
 
     private record OpenArray(List<Reply> items, int size) {}

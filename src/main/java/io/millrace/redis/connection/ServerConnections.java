@@ -1,16 +1,19 @@
 package io.millrace.redis.connection;
 
+import io.lettuce.core.cluster.SlotHash;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.core.ScanOptions;
@@ -145,49 +148,64 @@ public final class ServerConnections implements AutoCloseable {
         return redirect != null;
     }
 
-    /** Runs commands whose order does not matter, each where its key is. A migration is waited out. */
-    public List<Reply> ask(List<RedisCommand> commands) {
-        Reply[] replies = new Reply[commands.size()];
-        List<Integer> open = IntStream.range(0, replies.length).boxed().toList();
+    /** Runs commands whose order does not matter, each on the server that has its key. Errors are among the replies. */
+    public List<Reply> call(List<RedisCommand> commands) {
+        return route(
+                commands, RedisCommand::key, (link, share) -> link.call(new Request().addAll(share)), reply -> reply);
+    }
+
+    /** Works like {@link #call}, but throws for any error reply. */
+    public List<Reply> callOrThrow(List<RedisCommand> commands) {
+        return call(commands).stream().map(first::expect).toList();
+    }
+
+    /** Runs the reads in one pipeline for each server. An error reply affects only its own result. */
+    public <T> List<Read.Result<T>> read(List<Read<T>> reads) {
+        return route(reads, Read::key, (link, share) -> link.template().read(share), Read.Result::status);
+    }
+
+    public <T> Read.Result<T> read(Read<T> read) {
+        return read(List.of(read)).get(0);
+    }
+
+    /** Sends each command to the owner of its key, and repeats the redirected ones until a migration is over. */
+    private <C, R> List<R> route(
+            List<C> commands,
+            Function<C, byte[]> key,
+            BiFunction<RedisLink, List<C>, List<R>> call,
+            Function<R, Reply> status) {
+        List<R> results = new ArrayList<>(Collections.nCopies(commands.size(), null));
+        List<Integer> open = IntStream.range(0, commands.size()).boxed().toList();
         for (RedirectTimeout patience = patience(); ; patience.pause()) {
             Map<RedisLink, List<Integer>> byLink = new LinkedHashMap<>();
             for (int index : open) {
-                RedisLink owner = slots == null
-                        ? first
-                        : owner(HashSlots.of(commands.get(index).key()));
-                byLink.computeIfAbsent(owner, key -> new ArrayList<>()).add(index);
+                RedisLink owner = slots == null ? first : owner(SlotHash.getSlot(key.apply(commands.get(index))));
+                byLink.computeIfAbsent(owner, link -> new ArrayList<>()).add(index);
             }
             List<Integer> redirected = new ArrayList<>();
             byLink.forEach((link, indexes) -> {
-                List<Reply> answers = link.call(
-                        new Request().addAll(indexes.stream().map(commands::get).toList()));
+                List<R> answers =
+                        call.apply(link, indexes.stream().map(commands::get).toList());
                 for (int i = 0; i < answers.size(); i++) {
-                    replies[indexes.get(i)] = answers.get(i);
-                    if (hasRedirect(answers.subList(i, i + 1), link)) {
+                    results.set(indexes.get(i), answers.get(i));
+                    if (hasRedirect(List.of(status.apply(answers.get(i))), link)) {
                         redirected.add(indexes.get(i));
                     }
                 }
             });
             if (redirected.isEmpty()) {
-                return Arrays.asList(replies);
+                return results;
             }
             open = redirected;
         }
     }
 
-    /** As {@link #ask}, but any error is thrown. */
-    public List<Reply> demand(List<RedisCommand> commands) {
-        return ask(commands).stream().map(first::expect).toList();
-    }
-
     /** Scans every primary. A key may come twice. */
     public void scan(ScanOptions options, Consumer<byte[]> keys) {
-        for (RedisLink primary : primaries()) {
-            nodes.get(primary.address(), RedisEndpoint.Login.DATABASE).scan(options, keys);
-        }
+        primaries().forEach(primary -> primary.template().scan(options, keys));
     }
 
-    /** Any thread may call it, which ends the calls that are under way, apart from a scan. */
+    /** Any thread may call it, which ends the calls that are under way. */
     @Override
     public synchronized void close() {
         closed = true;

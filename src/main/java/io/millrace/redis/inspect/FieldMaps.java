@@ -3,7 +3,6 @@ package io.millrace.redis.inspect;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.PrintableBytes;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,9 +20,10 @@ final class FieldMaps {
         return pairs;
     }
 
-    static Map<String, String> of(Reply array) {
-        return of(
-                array.items().stream().map(item -> ((Reply.Text) item).bytes()).toList());
+    static Map<String, String> of(Map<byte[], byte[]> fields) {
+        Map<String, String> pairs = new LinkedHashMap<>();
+        fields.forEach((name, value) -> pairs.put(text(name), text(value)));
+        return pairs;
     }
 
     static String text(byte[] bytes) {

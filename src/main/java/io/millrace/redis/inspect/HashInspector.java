@@ -10,8 +10,9 @@ import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.format.Place;
+import io.millrace.redis.format.Structure;
+import io.millrace.redis.inspect.Inspectors.Content;
 import io.millrace.redis.layout.Encoders;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,17 +43,18 @@ final class HashInspector implements Inspector {
     @Override
     public List<Difference> compare(List<Row> rows) {
         List<byte[]> keys = rows.stream().map(encoder::key).toList();
-        List<Reply> replies = redis.read(
-                keys.stream().map(key -> RedisCommand.onKey("HGETALL", key)).toList());
+        List<Content> hashes = redis.contents(keys.stream()
+                .map(key -> Content.read(Structure.HASH, Place.ofKey(key)))
+                .toList());
         List<Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             Row row = rows.get(i);
             byte[] key = keys.get(i);
-            if (replies.get(i) instanceof Reply.Failure) {
+            if (hashes.get(i).isWrongType()) {
                 differences.add(new Difference(row, key, Kind.WRONG_TYPE, null));
                 continue;
             }
-            Map<String, String> actual = FieldMaps.of(replies.get(i));
+            Map<String, String> actual = hashes.get(i).fields();
             Map<String, String> expected = expected(encoder, row);
             if (ValueComparison.sameFields(expected, actual, shape, Output.Codec.STRING)) {
                 continue;

@@ -8,18 +8,17 @@ import io.millrace.redis.Footprint;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.NoteCipher;
 import io.millrace.redis.access.AclLine;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.ServerInfo;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** What the inspectors share: their connections, which they close, and the account's name for a refusal. */
 public record Inspectors(
@@ -55,28 +54,39 @@ public record Inspectors(
                         .remove(out.begin(destination.partId())));
     }
 
-    static RedisCommand question(Structure structure, Place place) {
-        RedisCommand question = RedisCommand.onKey(StructureCommands.reading(structure), place.key());
-        return structure.isMember() ? question.withBytes(List.of(place.member())) : question;
+    /** Reads those places in one pipeline. */
+    List<Content> contents(List<Read<Content>> reads) {
+        return servers.read(reads).stream()
+                .map(result -> result.requirePermitted(this::denial))
+                .map(result -> result.value()
+                        .orElse(new Content(Map.of(), null, result.status().isWrongType())))
+                .toList();
     }
 
-    /** Errors about a key's type are the caller's; any other is thrown. */
-    List<Reply> read(List<RedisCommand> commands) {
-        List<Reply> replies = servers.ask(commands);
-        for (int i = 0; i < replies.size(); i++) {
-            Reply reply = replies.get(i);
-            if (reply.isDenied()) {
-                throw new Problem(
-                                Problem.Code.PERMISSION,
-                                "The Redis account may not run "
-                                        + commands.get(i).name() + ", which reading back needs.",
-                                AclLine.of(username, List.of(destination)).fix())
-                        .exception();
-            }
-            if (!reply.isWrongType()) {
-                servers.first().expect(reply);
-            }
+    /** Throws for any error but a key of another type. */
+    <T> Read.Result<T> read(Read<T> read) {
+        return servers.read(read).requirePermitted(this::denial);
+    }
+
+    private Problem denial(String command) {
+        return new Problem(
+                Problem.Code.PERMISSION,
+                "The Redis account may not run " + command + ", which reading back needs.",
+                AclLine.of(username, List.of(destination)).fix());
+    }
+
+    /**
+     * What Redis has at one place.
+     *
+     * @param fields those of a whole hash, as {@link FieldMaps} holds them
+     * @param value the value, member or score at any other place; null if there is none
+     */
+    record Content(Map<String, String> fields, byte @Nullable [] value, boolean isWrongType) {
+        static Read<Content> read(Structure structure, Place place) {
+            return structure == Structure.HASH
+                    ? Read.hash(place.key()).map(fields -> new Content(FieldMaps.of(fields), null, false))
+                    : Read.value(structure, place.key(), place.member())
+                            .map(value -> new Content(Map.of(), value, false));
         }
-        return replies;
     }
 }

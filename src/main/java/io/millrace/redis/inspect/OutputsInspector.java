@@ -10,14 +10,15 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.StaleFields;
-import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
+import io.millrace.redis.inspect.Inspectors.Content;
 import io.millrace.redis.layout.MirrorEncoder;
 import io.millrace.redis.layout.MirrorEncoder.Expected;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,23 +48,23 @@ final class OutputsInspector implements Inspector {
     @Override
     public List<Difference> compare(List<Row> rows) {
         List<List<Expected>> byRow = rows.stream().map(encoder::expected).toList();
-        Iterator<Reply> replies = redis.read(byRow.stream()
+        Iterator<Content> contents = redis.contents(byRow.stream()
                         .flatMap(List::stream)
-                        .map(expected -> Inspectors.question(expected.structure(), expected.place()))
+                        .map(expected -> Content.read(expected.structure(), expected.place()))
                         .toList())
                 .iterator();
         List<Difference> differences = new ArrayList<>();
         for (int i = 0; i < rows.size(); i++) {
             for (Expected expected : byRow.get(i)) {
-                compare(rows.get(i), expected, byRow.get(i), replies.next()).ifPresent(differences::add);
+                compare(rows.get(i), expected, byRow.get(i), contents.next()).ifPresent(differences::add);
             }
         }
         return differences;
     }
 
     /** The fields of other outputs are compared by themselves. */
-    static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Reply reply) {
-        Map<String, String> fields = FieldMaps.of(reply);
+    static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Content content) {
+        Map<String, String> fields = new LinkedHashMap<>(content.fields());
         ofRow.stream()
                 .filter(other -> other.structure() == Structure.FIELD
                         && Arrays.equals(other.place().key(), hash.place().key()))
@@ -71,12 +72,13 @@ final class OutputsInspector implements Inspector {
         return fields;
     }
 
-    private Optional<Difference> compare(Row row, Expected expected, List<Expected> ofRow, Reply reply) {
+    private Optional<Difference> compare(Row row, Expected expected, List<Expected> ofRow, Content content) {
         byte[] place = expected.place().bytes();
-        if (reply instanceof Reply.Failure) {
+        if (content.isWrongType()) {
             return Optional.of(new Difference(row, place, Kind.WRONG_TYPE, null));
         }
-        if (!(reply instanceof Reply.Text) && reply.items().isEmpty() && reply.number() == 0) {
+        byte[] value = content.value();
+        if (value == null && content.fields().isEmpty()) {
             if (expected.arguments().isEmpty()) {
                 return Optional.empty();
             }
@@ -85,12 +87,12 @@ final class OutputsInspector implements Inspector {
                             ? new Difference(row, place, Kind.ABSENT, null)
                             : new Difference(row, place, Kind.MISSING, expected.write()));
         }
-        if (expected.structure() != Structure.HASH) {
-            return ValueComparison.holds(expected, reply)
+        if (value != null) {
+            return ValueComparison.holds(expected, value)
                     ? Optional.empty()
                     : Optional.of(new Difference(row, place, Kind.STALE, expected.write()));
         }
-        Map<String, String> actual = ownFields(expected, ofRow, reply);
+        Map<String, String> actual = ownFields(expected, ofRow, content);
         Map<String, String> wanted = FieldMaps.of(expected.arguments());
         return ValueComparison.sameFields(
                         wanted,

@@ -11,12 +11,11 @@ import io.millrace.model.status.StoredValue.Verdict;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.StaleFields;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.PrintableBytes;
 import io.millrace.redis.format.Structure;
+import io.millrace.redis.inspect.Inspectors.Content;
 import io.millrace.redis.layout.Encoders;
 import io.millrace.redis.layout.MirrorEncoder;
 import io.millrace.redis.layout.MirrorEncoder.Expected;
@@ -39,8 +38,8 @@ public record RowReader(Inspectors redis, RowShape shape) {
             Encoder encoder = Encoders.offline(destination, shape);
             Place place = Place.ofKey(encoder.key(row));
             Map<String, String> expected = wanted ? HashInspector.expected(encoder, row) : Map.of();
-            Reply reply = ask(Inspectors.question(Structure.HASH, place));
-            return List.of(hash(place, reply, expected, FieldMaps.of(reply), Output.Codec.STRING));
+            Content content = read(Structure.HASH, place);
+            return List.of(hash(place, content, expected, content.fields(), Output.Codec.STRING));
         }
         MirrorEncoder encoder = new MirrorEncoder(destination, shape, StaleFields.NONE, redis.own(), redis.cipher());
         List<Expected> all = wanted ? encoder.expected(row) : encoder.fixedPlaces(row);
@@ -52,31 +51,34 @@ public record RowReader(Inspectors redis, RowShape shape) {
 
     private StoredValue output(Expected expected, List<Expected> ofRow, boolean wanted) {
         ParsedOutput form = requireNonNull(expected.form());
-        Reply reply = ask(Inspectors.question(form.structure(), expected.place()));
+        Content content = read(form.structure(), expected.place());
         if (form.structure() == Structure.HASH) {
             return hash(
                     expected.place(),
-                    reply,
+                    content,
                     FieldMaps.of(expected.arguments()),
-                    OutputsInspector.ownFields(expected, ofRow, reply),
+                    OutputsInspector.ownFields(expected, ofRow, content),
                     form.output().fieldCodec());
         }
         List<byte[]> arguments = expected.arguments();
-        byte[] member = expected.place().member();
-        byte[] actual = reply instanceof Reply.Text text ? text.bytes() : reply.number() > 0 ? member : null;
+        byte[] actual = content.value();
         boolean scored = form.structure() == Structure.ZSET;
         byte[] value = wanted ? arguments.get(scored ? 0 : arguments.size() - 1) : null;
-        boolean same = wanted && actual != null && ValueComparison.holds(expected, reply);
+        boolean same = wanted && actual != null && ValueComparison.holds(expected, actual);
         String name = scored ? "score" : form.structure() == Structure.SET ? "member" : "value";
         return new StoredValue(
                 expected.place().describe(),
                 form.output().type().name().toLowerCase(Locale.ROOT),
-                verdict(reply, wanted, actual != null, same),
+                verdict(content, wanted, actual != null, same),
                 wanted || actual != null ? List.of(new Value(name, shown(value), shown(actual), !same)) : List.of());
     }
 
     private StoredValue hash(
-            Place place, Reply reply, Map<String, String> expected, Map<String, String> actual, Output.Codec names) {
+            Place place,
+            Content content,
+            Map<String, String> expected,
+            Map<String, String> actual,
+            Output.Codec names) {
         List<Value> values = Stream.concat(expected.keySet().stream(), actual.keySet().stream())
                 .distinct()
                 .map(name -> new Value(
@@ -87,11 +89,11 @@ public record RowReader(Inspectors redis, RowShape shape) {
                 .toList();
         boolean same = values.stream().noneMatch(Value::differs);
         return new StoredValue(
-                place.describe(), "hash", verdict(reply, !expected.isEmpty(), !actual.isEmpty(), same), values);
+                place.describe(), "hash", verdict(content, !expected.isEmpty(), !actual.isEmpty(), same), values);
     }
 
-    private static Verdict verdict(Reply reply, boolean wanted, boolean there, boolean same) {
-        if (reply instanceof Reply.Failure) {
+    private static Verdict verdict(Content content, boolean wanted, boolean there, boolean same) {
+        if (content.isWrongType()) {
             return Verdict.WRONG_TYPE;
         }
         if (!there) {
@@ -103,8 +105,8 @@ public record RowReader(Inspectors redis, RowShape shape) {
         return same ? Verdict.SAME : Verdict.DIFFERENT;
     }
 
-    private Reply ask(RedisCommand question) {
-        return redis.read(List.of(question)).get(0);
+    private Content read(Structure structure, Place place) {
+        return redis.contents(List.of(Content.read(structure, place))).get(0);
     }
 
     private static Map<String, String> only(Map<String, String> fields, String name) {

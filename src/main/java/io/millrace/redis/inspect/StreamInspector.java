@@ -12,12 +12,12 @@ import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.checkpoint.StreamState;
+import io.millrace.redis.connection.Read;
+import io.millrace.redis.connection.StreamPages;
 import io.millrace.redis.layout.Encoders;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +26,8 @@ import java.util.function.Predicate;
 
 /** Compares rows with the fold of the stream as it was when this was opened. */
 final class StreamInspector implements Inspector {
-    private static final int PAGE_BYTES = 1 << 20;
-    private static final int MAX_PAGE = 1000;
+
+    private static final int EXTRAS_PER_CALL = 1000;
 
     private final Inspectors redis;
     private final Encoder encoder;
@@ -60,37 +60,19 @@ final class StreamInspector implements Inspector {
 
     private void foldStream() {
         String stream = redis.destination().streamKey();
-        long left = redis.read(List.of(RedisCommand.of("XLEN", stream))).get(0).number();
-        String from = "-";
-        for (long page = 1; left > 0; ) {
-            List<Reply> entries = redis.read(List.of(RedisCommand.of("XRANGE", stream, from, "+", "COUNT", "" + page)))
-                    .get(0)
-                    .items();
-            long bytes = 1;
-            for (Reply entry : entries) {
-                Map<String, String> fields = FieldMaps.of(entry.items().get(1));
-                reader.read(fields).ifPresent(fold::apply);
-                bytes += fields.values().stream().mapToLong(String::length).sum();
-                from = "(" + entry.items().get(0).text();
-            }
-            left = entries.isEmpty() ? 0 : left - entries.size();
-            page = Math.max(1, Math.min(Math.min(MAX_PAGE, 4 * page), page * PAGE_BYTES / bytes));
-        }
+        long length = redis.read(Read.streamLength(stream)).value().orElse(0L);
+        new StreamPages(stream, page -> redis.read(page).value().orElse(List.of()))
+                .oldestFirst()
+                .limit(length)
+                .forEach(entry -> reader.read(FieldMaps.of(entry.fields())).ifPresent(fold::apply));
         // Afterwards, since trimming may have begun meanwhile.
-        if (!from.equals("-") && wasTrimmed(stream)) {
+        if (length > 0
+                && redis.read(StreamState.read(stream))
+                        .value()
+                        .filter(StreamState::wasTrimmed)
+                        .isPresent()) {
             throw incomparable("The stream '" + stream + "' has been trimmed, so its fold is no longer the table.");
         }
-    }
-
-    private boolean wasTrimmed(String stream) {
-        List<Reply> info = redis.read(List.of(RedisCommand.of("XINFO", "STREAM", stream)))
-                .get(0)
-                .items();
-        Map<String, Long> numbers = new HashMap<>();
-        for (int i = 0; i + 1 < info.size(); i += 2) {
-            numbers.put(info.get(i).text(), info.get(i + 1).number());
-        }
-        return numbers.getOrDefault("entries-added", 0L) > numbers.getOrDefault("length", 0L);
     }
 
     @Override
@@ -131,7 +113,7 @@ final class StreamInspector implements Inspector {
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         List<byte[]> extras = new ArrayList<>();
         fold.forEachKey(key -> {
-            if (!keep.test(key) && extras.add(key) && extras.size() == MAX_PAGE) {
+            if (!keep.test(key) && extras.add(key) && extras.size() == EXTRAS_PER_CALL) {
                 found.accept(List.copyOf(extras));
                 extras.clear();
             }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Output;
-import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.StoredJson;
@@ -24,21 +23,21 @@ final class ValueComparison {
 
     private ValueComparison() {}
 
-    /** @param reply to the question for a value or a member, which is there */
-    static boolean holds(Expected expected, Reply reply) {
+    /** @param actual the value, member or score that Redis has */
+    static boolean holds(Expected expected, byte[] actual) {
         ParsedOutput form = expected.form();
         List<byte[]> arguments = expected.arguments();
         if (form == null) {
-            return Arrays.equals(arguments.get(1), ((Reply.Text) reply).bytes());
+            return Arrays.equals(arguments.get(1), actual);
         }
         if (form.structure() == Structure.SET) {
             return true;
         }
         if (form.structure() == Structure.ZSET) {
             return varies(form.output().score(), form)
-                    || score(new String(arguments.get(0), UTF_8)) == score(reply.text());
+                    || score(new String(arguments.get(0), UTF_8)) == score(new String(actual, UTF_8));
         }
-        return sameValue(form, arguments.get(arguments.size() - 1), ((Reply.Text) reply).bytes());
+        return sameValue(form, arguments.get(arguments.size() - 1), actual);
     }
 
     static boolean sameFields(

@@ -3,6 +3,7 @@ package io.millrace.redis.session;
 import io.millrace.redis.checkpoint.CheckpointVersion;
 import io.millrace.redis.checkpoint.StoredCheckpoint;
 import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.session.SlotTransactions.Step;
@@ -24,27 +25,24 @@ record ClusterCheckpoints(
         SessionContext context, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
     /** @param further slots to look in besides the listed ones */
     static ClusterCheckpoints read(SessionContext context, Collection<Integer> further) {
-        StoredCheckpoint root = StoredCheckpoint.read(
-                context.key(),
-                context.servers()
-                        .demand(List.of(RedisCommand.of("HGETALL", context.key())))
-                        .get(0));
+        StoredCheckpoint root = context.servers()
+                .read(StoredCheckpoint.read(context.key()))
+                .checked()
+                .orElse(null);
         Set<Integer> slots = new TreeSet<>(further);
         slots.addAll(root == null ? Set.of() : root.parts().keySet());
         return new ClusterCheckpoints(context, root, readParts(context, List.copyOf(slots)));
     }
 
     static Map<Integer, StoredCheckpoint> readParts(SessionContext context, List<Integer> slots) {
-        List<Reply> hashes = context.servers()
-                .demand(slots.stream()
-                        .map(slot -> RedisCommand.of("HGETALL", key(context, slot)))
+        List<Read.Result<StoredCheckpoint>> hashes = context.servers()
+                .read(slots.stream()
+                        .map(slot -> StoredCheckpoint.read(key(context, slot)))
                         .toList());
         Map<Integer, StoredCheckpoint> parts = new HashMap<>();
         for (int i = 0; i < slots.size(); i++) {
-            StoredCheckpoint part = StoredCheckpoint.read(key(context, slots.get(i)), hashes.get(i));
-            if (part != null) {
-                parts.put(slots.get(i), part);
-            }
+            int slot = slots.get(i);
+            hashes.get(i).checked().ifPresent(part -> parts.put(slot, part));
         }
         return parts;
     }
@@ -66,7 +64,7 @@ record ClusterCheckpoints(
             expected.add(part.stamp());
         });
         List<Reply> stamps = context.servers()
-                .demand(keys.stream().map(CheckpointVersion::question).toList());
+                .callOrThrow(keys.stream().map(CheckpointVersion::question).toList());
         for (int i = 0; i < keys.size(); i++) {
             CheckpointConflict.expect(keys.get(i), expected.get(i), CheckpointVersion.of(stamps.get(i)));
         }
@@ -86,12 +84,12 @@ record ClusterCheckpoints(
 
     void drop() {
         delete(parts.keySet());
-        context.servers().demand(List.of(RedisCommand.of("DEL", context.key())));
+        context.servers().callOrThrow(List.of(RedisCommand.of("DEL", context.key())));
     }
 
     private void delete(Collection<Integer> slots) {
         context.servers()
-                .demand(slots.stream()
+                .callOrThrow(slots.stream()
                         .map(slot -> RedisCommand.of("DEL", key(context, slot)))
                         .toList());
     }

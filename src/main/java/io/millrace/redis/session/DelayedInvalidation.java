@@ -60,7 +60,7 @@ final class DelayedInvalidation implements AutoCloseable {
         for (Due due = take(); due != null; due = take()) {
             try (ServerConnections servers = deployment.connect()) {
                 for (; due != null; due = take()) {
-                    servers.demand(due.keys.stream()
+                    servers.callOrThrow(due.keys.stream()
                             .map(key -> RedisCommand.onKey("UNLINK", key))
                             .toList());
                 }

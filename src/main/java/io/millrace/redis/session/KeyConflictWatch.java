@@ -1,11 +1,13 @@
 package io.millrace.redis.session;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyConflict;
+import io.millrace.redis.format.Structure;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -40,25 +42,25 @@ final class KeyConflictWatch {
         InternalKeys own = new InternalKeys(context.key());
         Map<String, Problem> found = new HashMap<>();
         Map<String, String> cursors = new HashMap<>();
-        due.forEach(id -> cursors.put(id, "0"));
+        due.forEach(id -> cursors.put(id, Read.Page.FIRST));
         while (!cursors.isEmpty()) {
             List<String> ids = List.copyOf(cursors.keySet());
-            List<Reply> pages = context.servers()
-                    .ask(ids.stream()
-                            .map(id -> RedisCommand.of(
-                                    "HSCAN", own.clashes(id), cursors.getOrDefault(id, "0"), "COUNT", "1"))
+            List<Read.Result<Read.Page>> pages = context.servers()
+                    .read(cursors.entrySet().stream()
+                            .map(cursor -> Read.members(
+                                    Structure.FIELD,
+                                    own.clashes(cursor.getKey()).getBytes(UTF_8),
+                                    cursor.getValue(),
+                                    1))
                             .toList());
             cursors.clear();
             for (int i = 0; i < ids.size(); i++) {
                 // An account that may not scan gets no page, and has been told which commands it lacks.
-                List<Reply> page = pages.get(i).items();
-                if (!page.isEmpty() && !page.get(1).items().isEmpty()) {
-                    found.put(
-                            ids.get(i),
-                            KeyConflict.problem(
-                                    ((Reply.Text) page.get(1).items().get(0)).bytes()));
-                } else if (!page.isEmpty() && !page.get(0).text().equals("0")) {
-                    cursors.put(ids.get(i), page.get(0).text());
+                Read.Page page = pages.get(i).value().orElse(Read.Page.EMPTY);
+                if (!page.members().isEmpty()) {
+                    found.put(ids.get(i), KeyConflict.problem(page.members().get(0)));
+                } else if (!page.isLast()) {
+                    cursors.put(ids.get(i), page.cursor());
                 }
             }
         }

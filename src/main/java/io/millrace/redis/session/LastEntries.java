@@ -3,10 +3,11 @@ package io.millrace.redis.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.checkpoint.StreamState;
 import io.millrace.redis.checkpoint.UnconfirmedBatch;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
+import io.millrace.redis.connection.StreamPages;
 import io.millrace.redis.format.Resp;
 import io.millrace.util.Bytes;
 import java.nio.ByteBuffer;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 
 /**
@@ -22,7 +24,7 @@ import java.util.zip.CRC32C;
  */
 final class LastEntries {
     private static final ByteBuffer NEXT_ID = ByteBuffer.wrap("$1\r\n*\r\n".getBytes(UTF_8));
-    private static final int PAGE = 100;
+
     /** A longer stream is not one that somebody has just made. */
     private static final int MAX_SEARCHED = 10_000;
 
@@ -47,36 +49,19 @@ final class LastEntries {
         if (doubt.lastEntry() == UnconfirmedBatch.NO_ENTRY) {
             return false;
         }
-        Reply info = info(servers, doubt);
-        if (!isWhole(info)
-                || checksum(info.field("last-entry")) == doubt.lastEntry()
-                || info.field("length").number() > MAX_SEARCHED) {
+        Read<StreamState> state = StreamState.read(doubt.stream());
+        StreamState before = servers.read(state).value().orElse(null);
+        if (before == null || !before.isComplete() || before.length() > MAX_SEARCHED) {
             return false;
         }
-        for (String start = "-"; ; ) {
-            Reply page = servers.ask(List.of(RedisCommand.of("XRANGE", doubt.stream(), start, "+", "COUNT", "" + PAGE)))
-                    .get(0);
-            List<Reply> entries = page.items();
-            if (page instanceof Reply.Failure
-                    || entries.stream().anyMatch(entry -> checksum(entry) == doubt.lastEntry())) {
-                return false;
-            }
-            if (entries.size() < PAGE) {
+        // After an error the search ends early, and so proves nothing.
+        StreamPages pages = new StreamPages(
+                doubt.stream(), page -> servers.read(page).value().orElse(List.of()));
+        Predicate<StreamPages.Entry> isOther = entry -> checksum(entry) != doubt.lastEntry();
+        return pages.newestFirst("").limit(1).allMatch(isOther)
+                && pages.oldestFirst().limit(before.length()).takeWhile(isOther).count() == before.length()
                 // A consumer may have deleted the entry during the search.
-                return isWhole(info(servers, doubt));
-            }
-            start = "(" + entries.get(PAGE - 1).items().get(0).text();
-        }
-    }
-
-    private static Reply info(ServerConnections servers, UnconfirmedBatch doubt) {
-        return servers.ask(List.of(RedisCommand.of("XINFO", "STREAM", doubt.stream())))
-                .get(0);
-    }
-
-    private static boolean isWhole(Reply info) {
-        return info.field("entries-added") instanceof Reply.Count added
-                && added.number() == info.field("length").number();
+                && servers.read(state).value().filter(StreamState::isComplete).isPresent();
     }
 
     /** Of what follows the id in an {@code XADD}. */
@@ -91,16 +76,12 @@ final class LastEntries {
         return UnconfirmedBatch.NO_ENTRY;
     }
 
-    private static long checksum(Reply entry) {
-        if (entry.items().size() < 2) {
-            return UnconfirmedBatch.NO_ENTRY;
-        }
+    private static long checksum(StreamPages.Entry entry) {
         Bytes wire = new Bytes(256);
-        for (Reply word : entry.items().get(1).items()) {
-            if (word instanceof Reply.Text text) {
-                Resp.bulk(wire, text.bytes());
-            }
-        }
+        entry.fields().forEach((field, value) -> {
+            Resp.bulk(wire, field);
+            Resp.bulk(wire, value);
+        });
         return checksum(ByteBuffer.wrap(wire.array(), 0, wire.size()));
     }
 

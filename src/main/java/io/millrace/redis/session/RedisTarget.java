@@ -21,8 +21,7 @@ import io.millrace.redis.checkpoint.CheckpointRecovery;
 import io.millrace.redis.checkpoint.StoredCheckpoint;
 import io.millrace.redis.connection.Deployment;
 import io.millrace.redis.connection.NamedClients;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.ServerInfo;
 import io.millrace.redis.format.InternalKeys;
@@ -32,6 +31,7 @@ import io.millrace.redis.inspect.StreamTail;
 import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -39,6 +39,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.springframework.data.redis.connection.stream.StreamInfo.XInfoGroup;
+import org.springframework.data.redis.connection.stream.StreamInfo.XInfoGroups;
 
 /** Each call and each session has connections of its own, so none can disturb another's transaction. */
 final class RedisTarget implements Target {
@@ -174,7 +176,17 @@ final class RedisTarget implements Target {
     @Override
     public List<GroupLag> groupLags(List<String> streams) {
         try (ServerConnections servers = deployment.connect()) {
-            return ConsumerGroups.lags(servers, streams);
+            List<Read.Result<XInfoGroups>> results =
+                    servers.read(streams.stream().map(Read::consumerGroups).toList());
+            List<GroupLag> lags = new ArrayList<>();
+            for (int i = 0; i < streams.size(); i++) {
+                for (XInfoGroup group :
+                        results.get(i).value().map(XInfoGroups::toList).orElse(List.of())) {
+                    double entries = group.getRaw().get("lag") instanceof Long lag ? lag.doubleValue() : Double.NaN;
+                    lags.add(new GroupLag(streams.get(i), group.groupName(), entries));
+                }
+            }
+            return lags;
         }
     }
 
@@ -191,9 +203,10 @@ final class RedisTarget implements Target {
     @Override
     public boolean wasCheckpointUsedWithin(Duration time) {
         try (ServerConnections servers = deployment.connect()) {
-            Reply idle = servers.ask(List.of(RedisCommand.of("OBJECT", "IDLETIME", checkpointKey)))
-                    .get(0);
-            return idle instanceof Reply.Count && idle.number() < time.toSeconds();
+            return servers.read(Read.idleTime(checkpointKey))
+                    .value()
+                    .filter(idle -> idle.toSeconds() < time.toSeconds())
+                    .isPresent();
         }
     }
 

@@ -27,7 +27,7 @@ record RowNoteStore(SessionContext context) {
 
     private void read(List<Map.Entry<String, List<byte[]>>> wanted, NoteCache recall) {
         List<Reply> replies = context.servers()
-                .ask(wanted.stream()
+                .call(wanted.stream()
                         .map(hash -> RedisCommand.of("HMGET", hash.getKey()).withBytes(hash.getValue()))
                         .toList());
         for (int i = 0; i < wanted.size(); i++) {
@@ -68,7 +68,9 @@ record RowNoteStore(SessionContext context) {
     private void unlink(List<byte[]> keys) {
         context
                 .servers()
-                .ask(keys.stream().map(key -> RedisCommand.onKey("UNLINK", key)).toList())
+                .call(keys.stream()
+                        .map(key -> RedisCommand.onKey("UNLINK", key))
+                        .toList())
                 .stream()
                 .filter(reply -> !reply.isDenied())
                 .forEach(context.servers().first()::expect);

@@ -72,7 +72,7 @@ record SessionContext(
             return true;
         }
         Reply type =
-                servers.ask(List.of(RedisCommand.of("TYPE", doubt.stream()))).get(0);
+                servers.call(List.of(RedisCommand.of("TYPE", doubt.stream()))).get(0);
         return !type.isDenied()
                 && servers.first().expect(type).text().equals("stream")
                 && !LastEntries.neverHeld(servers, doubt);

@@ -25,7 +25,8 @@ final class StandaloneCheckpointStore implements CheckpointStore {
 
     @Override
     public RecoveredCheckpoint read(CheckpointRecovery recovery) {
-        return recovery.judge(StoredCheckpoint.read(key, link.expect(link.call("HGETALL", key))), context::mayHold);
+        return recovery.judge(
+                context.servers().read(StoredCheckpoint.read(key)).checked().orElse(null), context::mayHold);
     }
 
     @Override

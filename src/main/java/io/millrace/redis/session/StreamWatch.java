@@ -8,6 +8,7 @@ import io.millrace.redis.TargetSession.LostStream;
 import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.checkpoint.StreamState;
 import io.millrace.redis.connection.HashSlots;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.ServerConnections;
@@ -117,13 +118,12 @@ final class StreamWatch {
         List<Stream> watched = byKey.values().stream()
                 .filter(stream -> stream.notes.values().stream().anyMatch(note -> !note.lost))
                 .toList();
-        List<Reply> lengths = servers.ask(watched.stream()
-                .map(stream -> RedisCommand.of("XLEN", stream.key))
-                .toList());
+        List<Read.Result<Long>> lengths = servers.read(
+                watched.stream().map(stream -> Read.streamLength(stream.key)).toList());
         List<Stream> changed = new ArrayList<>();
         for (int i = 0; i < watched.size(); i++) {
             Stream stream = watched.get(i);
-            long length = lengths.get(i).number();
+            long length = lengths.get(i).value().orElse(0L);
             if (stream.sent > 0 || length == 0 || length != stream.seen.length()) {
                 changed.add(stream);
             }
@@ -147,16 +147,16 @@ final class StreamWatch {
     private void readNotes() {
         List<String> hashes =
                 byKey.values().stream().map(this::hashOf).distinct().toList();
-        List<Reply> stored = servers.demand(
-                hashes.stream().map(hash -> RedisCommand.of("HGETALL", hash)).toList());
+        List<Read.Result<Map<String, String>>> stored =
+                servers.read(hashes.stream().map(Read::textHash).toList());
         List<RedisCommand> removals = new ArrayList<>();
         for (int i = 0; i < hashes.size(); i++) {
-            List<Reply> pairs = stored.get(i).items();
-            for (int at = 0; at < pairs.size(); at += 2) {
-                String partId = pairs.get(at).text();
+            for (Map.Entry<String, String> field :
+                    stored.get(i).checked().orElseThrow().entrySet()) {
+                String partId = field.getKey();
                 Stream stream = byPart.get(partId);
                 Progress progress = writer.checkpoint().parts().get(partId);
-                Note note = stream == null ? null : Note.parse(pairs.get(at + 1).text(), stream.key);
+                Note note = stream == null ? null : Note.parse(field.getValue(), stream.key);
                 if (stream != null && note != null && progress != null && progress.copyId() == note.copyId) {
                     stream.notes.put(partId, note);
                 } else {
@@ -164,7 +164,7 @@ final class StreamWatch {
                 }
             }
         }
-        servers.demand(removals);
+        servers.callOrThrow(removals);
     }
 
     /** An earlier release kept no notes, and a process may end just before it writes one. Such streams count from now. */
@@ -190,23 +190,22 @@ final class StreamWatch {
         Set<Stream> foreign = new HashSet<>();
         for (int from = 0; from < streams.size(); from += STREAMS_PER_QUESTION) {
             List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_QUESTION));
-            List<Reply> answers = servers.ask(some.stream()
-                    .map(stream -> RedisCommand.of("XINFO", "STREAM", stream.key))
-                    .toList());
+            List<Read.Result<StreamState>> states = servers.read(
+                    some.stream().map(stream -> StreamState.read(stream.key)).toList());
             List<RedisCommand> writes = new ArrayList<>();
             for (int i = 0; i < some.size(); i++) {
-                Reply answer = answers.get(i);
+                Reply answer = states.get(i).status();
                 if (answer.isWrongType()) {
                     foreign.add(some.get(i));
                 }
                 if (answer.isWrongType() || answer.failedWith("ERR no such key")) {
                     compare(some.get(i), StreamState.ABSENT, writes);
                 } else if (!answer.isDenied()) {
-                    compare(some.get(i), StreamState.of(servers.first().expect(answer)), writes);
+                    compare(some.get(i), states.get(i).checked().orElseThrow(), writes);
                 }
                 unnoted.remove(some.get(i));
             }
-            servers.demand(writes);
+            servers.callOrThrow(writes);
         }
         return foreign;
     }

@@ -47,7 +47,7 @@ record TypeCheck(SessionContext context) {
                 .filter(wanted -> !wanted.type.equals(Structure.STRING.redisType()))
                 .toList();
         List<Reply> types = context.servers()
-                .ask(asked.stream()
+                .call(asked.stream()
                         .map(wanted -> RedisCommand.onKey("TYPE", wanted.key))
                         .toList());
         for (int i = 0; i < asked.size(); i++) {

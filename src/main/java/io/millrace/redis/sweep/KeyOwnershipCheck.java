@@ -10,18 +10,17 @@ import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Output.Codec;
 import io.millrace.model.pipeline.Setting.BinaryEncoding;
 import io.millrace.redis.Footprint;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.format.ArgumentWriter;
 import io.millrace.redis.format.KeyWriter;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.StoredJson;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import io.millrace.redis.format.TemplateWriter;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -89,10 +88,10 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
             Batcher others =
                     new Batcher(KeyScanner.BATCH, keys -> scanner.existing(keys).forEach(spare));
             Batcher reads = new Batcher(structure == Structure.HASH ? KeyScanner.BATCH : DOCUMENTS, keys -> {
-                List<Reply> replies =
-                        scanner.read(keys.stream().map(this::question).toList());
+                List<Optional<List<byte[]>>> stored =
+                        scanner.read(keys.stream().map(this::keyColumns).toList());
                 for (int i = 0; i < keys.size(); i++) {
-                    List<byte[]> values = values(replies.get(i));
+                    List<byte[]> values = stored.get(i).orElse(List.of());
                     if (values.size() == names.size() && Arrays.equals(keyOf.apply(values), keys.get(i))) {
                         ours.add(keys.get(i));
                     } else {
@@ -107,26 +106,19 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
         };
     }
 
-    private RedisCommand question(byte[] key) {
-        return structure == Structure.HASH
-                ? RedisCommand.onKey("HMGET", key).with(names)
-                : RedisCommand.onKey(StructureCommands.reading(structure), key);
-    }
-
-    /** Leaves out those that are not there. */
-    private List<byte[]> values(Reply reply) {
+    /** Reads the values of the key's columns, and leaves out those that are not there. */
+    private Read<List<byte[]>> keyColumns(byte[] key) {
         if (structure == Structure.HASH) {
-            return reply.items().stream()
-                    .filter(Reply.Text.class::isInstance)
-                    .map(value -> ((Reply.Text) value).bytes())
-                    .toList();
+            return Read.hashValues(
+                    key, names.stream().map(name -> name.getBytes(UTF_8)).toList());
         }
-        JsonNode document = StoredJson.parse(reply instanceof Reply.Text text ? text.bytes() : new byte[0]);
-        return names.stream()
-                .map(document::path)
-                .filter(JsonNode::isValueNode)
-                .map(value -> value.asString("").getBytes(UTF_8))
-                .toList();
+        return Read.value(structure, key, new byte[0])
+                .map(StoredJson::parse)
+                .map(document -> names.stream()
+                        .map(document::path)
+                        .filter(JsonNode::isValueNode)
+                        .map(value -> value.asString("").getBytes(UTF_8))
+                        .toList());
     }
 
     private static List<RowShape.Field> fields(List<Column> columns) {

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.access.AclLine;
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.format.KeyShape;
 import io.millrace.redis.format.Structure;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -21,7 +21,9 @@ record KeyScanner(ServerConnections servers, AclLine line) {
     static final int BATCH = 1000;
 
     void requireScan() {
-        permitted("SCAN", servers.first().call("SCAN", "never"));
+        if (servers.first().call("SCAN", "never").isDenied()) {
+            throw denial("SCAN").exception();
+        }
     }
 
     /** Finds the keys of that shape and type, a batch at a time. */
@@ -41,34 +43,29 @@ record KeyScanner(ServerConnections servers, AclLine line) {
         batch.flush();
     }
 
-    /** A key of another type gives a reply without text or items. */
-    List<Reply> read(List<RedisCommand> commands) {
-        return servers.ask(commands).stream()
-                .map(reply -> reply.isWrongType()
-                        ? new Reply.Nil()
-                        : servers.first().expect(permitted(commands.get(0).name(), reply)))
+    /** Returns an empty value for a key of another type. */
+    <T> List<Optional<T>> read(List<Read<T>> reads) {
+        return servers.read(reads).stream()
+                .map(result -> result.requirePermitted(this::denial).value())
                 .toList();
     }
 
     /** An account that may not ask gets all of them back, since a sweep does not otherwise need that permission. */
     List<byte[]> existing(List<byte[]> keys) {
-        List<Reply> replies = servers.ask(
-                keys.stream().map(key -> RedisCommand.onKey("EXISTS", key)).toList());
+        List<Read.Result<Boolean>> results =
+                servers.read(keys.stream().map(Read::exists).toList());
         return IntStream.range(0, keys.size())
-                .filter(i -> replies.get(i).isDenied() || replies.get(i).number() > 0)
+                .filter(i -> results.get(i).status().isDenied()
+                        || results.get(i).value().orElse(false))
                 .mapToObj(keys::get)
                 .toList();
     }
 
-    private Reply permitted(String command, Reply reply) {
-        if (reply.isDenied()) {
-            throw new Problem(
-                            Problem.Code.PERMISSION,
-                            "The keys '" + String.join("', '", line.keyPatterns())
-                                    + "' need a sweep, and the account may not run " + command + ".",
-                            line.fix())
-                    .exception();
-        }
-        return reply;
+    private Problem denial(String command) {
+        return new Problem(
+                Problem.Code.PERMISSION,
+                "The keys '" + String.join("', '", line.keyPatterns()) + "' need a sweep, and the account may not run "
+                        + command + ".",
+                line.fix());
     }
 }

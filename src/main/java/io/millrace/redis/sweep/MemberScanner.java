@@ -2,15 +2,14 @@ package io.millrace.redis.sweep;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.millrace.redis.connection.RedisCommand;
-import io.millrace.redis.connection.Reply;
+import io.millrace.redis.connection.Read;
 import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -54,33 +53,26 @@ final class MemberScanner {
     }
 
     private void scan(Structure structure, List<byte[]> keys, Predicate<byte[]> ours) {
-        List<Reply> firstPages = scanner.read(
-                keys.stream().map(key -> page(structure, key, "0", FIRST_PAGES)).toList());
+        List<Optional<Read.Page>> firstPages = scanner.read(keys.stream()
+                .map(key -> Read.members(structure, key, Read.Page.FIRST, FIRST_PAGES))
+                .toList());
         for (int i = 0; i < keys.size(); i++) {
             byte[] key = keys.get(i);
-            List<Reply> page = firstPages.get(i).items();
-            while (!page.isEmpty()) {
-                List<Reply> items = page.get(1).items();
-                // A field is followed by its value, and a sorted set's member by its score.
-                for (int item = 0; item < items.size(); item += structure == Structure.SET ? 1 : 2) {
-                    byte[] member = ((Reply.Text) items.get(item)).bytes();
+            Read.Page page = firstPages.get(i).orElse(Read.Page.EMPTY);
+            while (true) {
+                for (byte[] member : page.members()) {
                     byte[] place = new Place(Place.Kind.of(structure), key, member).bytes();
                     if (ours.test(member) && !keep.test(place)) {
                         orphans.add(place);
                     }
                 }
-                String cursor = page.get(0).text();
-                page = cursor.equals("0")
-                        ? List.of()
-                        : scanner.read(List.of(page(structure, key, cursor, KeyScanner.BATCH / 4)))
-                                .get(0)
-                                .items();
+                if (page.isLast()) {
+                    break;
+                }
+                page = scanner.read(List.of(Read.members(structure, key, page.cursor(), KeyScanner.BATCH / 4)))
+                        .get(0)
+                        .orElse(Read.Page.EMPTY);
             }
         }
-    }
-
-    private static RedisCommand page(Structure structure, byte[] key, String cursor, int count) {
-        return RedisCommand.onKey(StructureCommands.scanning(structure), key)
-                .with(List.of(cursor, "COUNT", "" + count));
     }
 }
