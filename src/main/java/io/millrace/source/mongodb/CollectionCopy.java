@@ -24,21 +24,21 @@ import org.jspecify.annotations.Nullable;
  * in the same documents.
  */
 final class CollectionCopy implements Snapshot.TableCopy {
-    private final Server server;
+    private final MongoConnection connection;
     private final CollectionInfo collection;
     private final BsonTimestamp time;
     private final Position cut;
-    private final Rows rows = new Rows();
+    private final DocumentRows rows = new DocumentRows();
     private TableSchema projection;
-    private volatile @Nullable Find find;
+    private volatile @Nullable FindCursor find;
     private @Nullable BsonValue lastId;
 
     /** @param history the log's; null if no cut is wanted, which a standalone server can serve too */
-    CollectionCopy(Server server, CollectionInfo collection, @Nullable Integer history) {
-        this.server = server;
+    CollectionCopy(MongoConnection connection, CollectionInfo collection, @Nullable Integer history) {
+        this.connection = connection;
         this.collection = collection;
-        projection = Rows.schema(collection.name());
-        time = new BsonTimestamp(history == null ? 0 : server.member().lastWrite());
+        projection = DocumentRows.schema(collection.name());
+        time = new BsonTimestamp(history == null ? 0 : connection.member().lastWrite());
         cut = history == null ? Position.START : ClusterTime.past(history, time.getValue());
     }
 
@@ -54,12 +54,12 @@ final class CollectionCopy implements Snapshot.TableCopy {
 
     @Override
     public Baseline baseline() {
-        return Copied.baseline(collection, time.getValue());
+        return CollectionBaselines.baseline(collection, time.getValue());
     }
 
     @Override
     public long estimatedRows() {
-        return server.run(
+        return connection.run(
                 database -> database.getCollection(collection.name().name()).estimatedDocumentCount());
     }
 
@@ -76,7 +76,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
     public void start(TableSchema columns) {
         projection = columns;
         // Before 8.0, a capped collection has no past to read.
-        find = scan(collection.capped() ? Find.notBefore(time) : Find.at(time));
+        find = scan(collection.capped() ? FindCursor.notBefore(time) : FindCursor.at(time));
     }
 
     @Override
@@ -85,7 +85,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
         try {
             document = Objects.requireNonNull(find).next();
         } catch (ProblemException failure) {
-            if (!Failures.hasCode(failure, Failures.SNAPSHOT_TOO_OLD)) {
+            if (!MongoFailures.hasCode(failure, MongoFailures.SNAPSHOT_TOO_OLD)) {
                 throw failure;
             }
             document = resume();
@@ -93,13 +93,13 @@ final class CollectionCopy implements Snapshot.TableCopy {
         if (document == null) {
             return null;
         }
-        lastId = Ids.of(document);
+        lastId = DocumentIds.of(document);
         return rows.of(projection, lastId, document);
     }
 
     @Override
     public void close() {
-        Find open = find;
+        FindCursor open = find;
         if (open != null) {
             open.close();
         }
@@ -107,23 +107,24 @@ final class CollectionCopy implements Snapshot.TableCopy {
 
     private @Nullable RawBsonDocument resume() {
         close();
-        Find rest = scan(Find.notBefore(time));
+        FindCursor rest = scan(FindCursor.notBefore(time));
         find = rest;
         RawBsonDocument first = rest.next();
-        boolean repeated =
-                first != null && lastId != null && Ids.text(Ids.of(first)).equals(Ids.text(lastId));
+        boolean repeated = first != null
+                && lastId != null
+                && DocumentIds.text(DocumentIds.of(first)).equals(DocumentIds.text(lastId));
         return repeated ? rest.next() : first;
     }
 
-    private Find scan(BsonDocument readConcern) {
-        BsonDocument byId = new BsonDocument(Rows.ID.name(), new BsonInt32(1));
+    private FindCursor scan(BsonDocument readConcern) {
+        BsonDocument byId = new BsonDocument(DocumentRows.ID.name(), new BsonInt32(1));
         BsonDocument options = new BsonDocument("hint", byId).append("sort", byId);
         if (lastId != null) {
             // A bound of the index crosses from one type of _id into the next, which $gt never does.
-            options.append("min", new BsonDocument(Rows.ID.name(), lastId));
+            options.append("min", new BsonDocument(DocumentRows.ID.name(), lastId));
         }
-        return new Find(
-                server,
+        return new FindCursor(
+                connection,
                 collection.name().name(),
                 options,
                 cut.equals(Position.START) ? new BsonDocument() : readConcern);

@@ -28,16 +28,16 @@ record CollectionInfo(TableName name, String uuid, boolean capped, boolean keeps
     Table table() {
         Table.Detail detail = new Table.Detail(false, false, true, 0, 0, 0);
         return new Table(
-                Rows.schema(name),
+                DocumentRows.schema(name),
                 Table.Kind.TABLE,
                 List.of(detail, detail),
-                List.of(Rows.ID),
-                List.of(List.of(Rows.ID)),
-                Set.of(Rows.ID));
+                List.of(DocumentRows.ID),
+                List.of(List.of(DocumentRows.ID)),
+                Set.of(DocumentRows.ID));
     }
 
     String howToKeepPostImages() {
         return "db.getSiblingDB(%s).runCommand({collMod: %s, changeStreamPreAndPostImages: {enabled: true}})"
-                .formatted(Ids.quote(name.schema()), Ids.quote(name.name()));
+                .formatted(DocumentIds.quote(name.schema()), DocumentIds.quote(name.name()));
     }
 }

@@ -75,7 +75,7 @@ final class DocumentJson {
                 lengths.merge(name, counter.length - before, Long::sum);
             }
         }
-        lengths.keySet().removeIf(name -> name.equals(Rows.ID.name()) || !members.has(name));
+        lengths.keySet().removeIf(name -> name.equals(DocumentRows.ID.name()) || !members.has(name));
         List<String> largest = new ArrayList<>();
         long total = 0;
         for (Map.Entry<String, Long> member : lengths.entrySet().stream()
@@ -93,7 +93,7 @@ final class DocumentJson {
     private static long write(RawBsonDocument document, Appender out, Predicate<String> members) {
         try (BsonReader in = document.asBsonReader();
                 JsonGenerator json = JsonMapper.shared().createGenerator(out)) {
-            new DocumentJson(in, json).document(name -> !name.equals(Rows.ID.name()) && members.test(name));
+            new DocumentJson(in, json).document(name -> !name.equals(DocumentRows.ID.name()) && members.test(name));
         }
         return out.length;
     }

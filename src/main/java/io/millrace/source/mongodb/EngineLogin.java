@@ -15,15 +15,15 @@ import java.util.UUID;
 public final class EngineLogin implements MongoDbAuthProvider {
     static final String TICKET = "millrace.ticket";
 
-    private static final Map<String, Server> SERVERS =
-            Caffeine.newBuilder().weakValues().<String, Server>build().asMap();
+    private static final Map<String, MongoConnection> SERVERS =
+            Caffeine.newBuilder().weakValues().<String, MongoConnection>build().asMap();
 
     private String ticket = "";
 
-    static String admit(Server server) {
-        SERVERS.values().remove(server);
+    static String admit(MongoConnection connection) {
+        SERVERS.values().remove(connection);
         String ticket = UUID.randomUUID().toString();
-        SERVERS.put(ticket, server);
+        SERVERS.put(ticket, connection);
         return ticket;
     }
 

@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
 final class EventDecoder implements Dialect.Decoder {
     private final String database;
     private final Arrivals arrivals;
-    private final Progress progress;
+    private final PositionTracker progress;
     private final SecondReader secondReader;
-    private final Rows rows = new Rows();
+    private final DocumentRows rows = new DocumentRows();
     private final Map<String, TableSchema> schemas = new HashMap<>();
     private @Nullable Interest interest;
     private @Nullable Transaction transaction;
@@ -39,11 +39,11 @@ final class EventDecoder implements Dialect.Decoder {
     private long levelAtMillis;
     private boolean spent;
 
-    EventDecoder(Server server, Arrivals arrivals, Bookmark from) {
+    EventDecoder(MongoConnection connection, Arrivals arrivals, Bookmark from) {
         this.arrivals = arrivals;
-        database = server.databaseName();
-        progress = new Progress(from.position());
-        secondReader = new SecondReader(server);
+        database = connection.databaseName();
+        progress = new PositionTracker(from.position());
+        secondReader = new SecondReader(connection);
         Trail trail = Trail.of(from);
         lastEvent = trail.lastEvent();
         trail.arrivals().forEach(arrivals::note);
@@ -140,7 +140,7 @@ final class EventDecoder implements Dialect.Decoder {
         if (operation == Operation.TRUNCATE) {
             return new Change(operation, schema, position, transaction, Row.NONE, Row.NONE);
         }
-        BsonValue id = Ids.of(event.getDocument("documentKey"));
+        BsonValue id = DocumentIds.of(event.getDocument("documentKey"));
         // An update has its document only where the collection keeps post-images. Delivery looks up the others.
         Row row = rows.of(schema, id, event.get("fullDocument") instanceof RawBsonDocument whole ? whole : null);
         return operation == Operation.DELETE
@@ -150,7 +150,7 @@ final class EventDecoder implements Dialect.Decoder {
 
     private TableSchema schemaOf(String collection) {
         return schemas.computeIfAbsent(collection, name -> {
-            TableSchema whole = Rows.schema(new TableName(database, name));
+            TableSchema whole = DocumentRows.schema(new TableName(database, name));
             return whole.withColumns(Objects.requireNonNull(interest).columnsOf(whole));
         });
     }

@@ -27,10 +27,10 @@ final class MongoCatalog implements DocumentCatalog {
     private static final int SAMPLE = 1000;
     private static final int SEARCH_SECONDS = 2;
 
-    private final Server server;
+    private final MongoConnection connection;
 
-    MongoCatalog(Server server) {
-        this.server = server;
+    MongoCatalog(MongoConnection connection) {
+        this.connection = connection;
     }
 
     static Problem missing(TableName table) {
@@ -42,11 +42,11 @@ final class MongoCatalog implements DocumentCatalog {
 
     Map<TableName, CollectionInfo> collections() {
         Map<TableName, CollectionInfo> collections = new HashMap<>();
-        return server.run(database -> {
+        return connection.run(database -> {
             database.listCollections(BsonDocument.class)
                     .filter(Filters.and(
                             Filters.eq("type", "collection"), Filters.not(Filters.regex("name", "^system\\."))))
-                    .map(listed -> CollectionInfo.of(server.databaseName(), listed))
+                    .map(listed -> CollectionInfo.of(connection.databaseName(), listed))
                     .forEach(collection -> collections.put(collection.name(), collection));
             return collections;
         });
@@ -54,7 +54,7 @@ final class MongoCatalog implements DocumentCatalog {
 
     @Override
     public List<String> schemas() {
-        return List.of(server.databaseName());
+        return List.of(connection.databaseName());
     }
 
     @Override
@@ -80,7 +80,7 @@ final class MongoCatalog implements DocumentCatalog {
 
     @Override
     public Set<String> fieldNames(TableName collection, Collection<String> sought) {
-        return server.run(database -> {
+        return connection.run(database -> {
             MongoCollection<BsonDocument> documents = database.getCollection(collection.name(), BsonDocument.class);
             Set<String> names = new HashSet<>();
             documents
@@ -91,7 +91,7 @@ final class MongoCatalog implements DocumentCatalog {
                             Aggregates.unwind("$name"),
                             Aggregates.group("$name")))
                     .forEach(field -> names.add(field.getString("_id").getValue()));
-            names.remove(Rows.ID.name());
+            names.remove(DocumentRows.ID.name());
             for (String name : sought) {
                 if (!names.contains(name) && isInAny(documents, name)) {
                     names.add(name);
@@ -115,7 +115,7 @@ final class MongoCatalog implements DocumentCatalog {
                     && name.indexOf(0) < 0
                     && documents
                                     .find(Filters.exists(name))
-                                    .projection(Projections.include(Rows.ID.name()))
+                                    .projection(Projections.include(DocumentRows.ID.name()))
                                     .maxTime(SEARCH_SECONDS, TimeUnit.SECONDS)
                                     .first()
                             != null;
@@ -138,6 +138,10 @@ final class MongoCatalog implements DocumentCatalog {
 
     @Override
     public Map<DataType, List<String>> typeNames() {
-        return Map.of(Rows.ID.type(), List.of(Rows.ID.sourceType()), Rows.REST.type(), List.of(Rows.REST.sourceType()));
+        return Map.of(
+                DocumentRows.ID.type(),
+                List.of(DocumentRows.ID.sourceType()),
+                DocumentRows.REST.type(),
+                List.of(DocumentRows.REST.sourceType()));
     }
 }

@@ -15,28 +15,28 @@ import org.jspecify.annotations.Nullable;
 
 /** The change stream of one database. */
 final class MongoDialect implements Dialect {
-    private final Server server;
+    private final MongoConnection connection;
     private final Arrivals arrivals;
     private final String ticket;
 
-    MongoDialect(Server server, Arrivals arrivals) {
-        this.server = server;
+    MongoDialect(MongoConnection connection, Arrivals arrivals) {
+        this.connection = connection;
         this.arrivals = arrivals;
-        ticket = EngineLogin.admit(server);
+        ticket = EngineLogin.admit(connection);
     }
 
     @Override
     public Bookmark end(int history) {
-        long time = server.member().lastMajorityWrite();
+        long time = connection.member().lastMajorityWrite();
         // So that an account which may not read the log hears of it now.
-        new Events(server, time).close();
+        new ChangeStream(connection, time).close();
         return new Trail(0, Map.of()).at(ClusterTime.past(history, time));
     }
 
     @Override
     public boolean continues(Bookmark from, @Nullable Position read) {
         long resumeAt = from.position().commit();
-        if (server.member().lastWrite() + 1 < Math.max(resumeAt, read == null ? 0 : read.commit())) {
+        if (connection.member().lastWrite() + 1 < Math.max(resumeAt, read == null ? 0 : read.commit())) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "This member's oplog ends before the place up to which Millrace has read.",
@@ -50,14 +50,14 @@ final class MongoDialect implements Dialect {
     public Map<String, String> properties() {
         return Map.ofEntries(
                 entry("connector.class", EngineConnector.class.getName()),
-                entry("mongodb.connection.string", server.address()),
+                entry("mongodb.connection.string", connection.address()),
                 entry("mongodb.authentication.class", EngineLogin.class.getName()),
                 entry(EngineLogin.TICKET, ticket),
                 entry("snapshot.mode", "no_data"),
                 // It takes only resume tokens. The server refuses a time that the oplog no longer has.
                 entry("internal.log.position.check.enable", "false"),
                 entry("capture.scope", "database"),
-                entry("capture.target", server.databaseName()),
+                entry("capture.target", connection.databaseName()),
                 entry("capture.mode", "change_streams_update_full"),
                 entry("capture.mode.full.update.type", "post_image"),
                 entry("cursor.pipeline", Parcel.PIPELINE),
@@ -77,12 +77,12 @@ final class MongoDialect implements Dialect {
 
     @Override
     public Decoder decoder(Bookmark from) {
-        return new EventDecoder(server, arrivals, from);
+        return new EventDecoder(connection, arrivals, from);
     }
 
     @Override
     public Problem describe(Throwable failure) {
-        return server.describe(failure);
+        return connection.describe(failure);
     }
 
     /** A server that was restored, or set up anew, takes any starting time but lacks the event. */
@@ -90,9 +90,9 @@ final class MongoDialect implements Dialect {
         if (lastEvent == 0) {
             return true;
         }
-        try (Events events = new Events(server, lastEvent)) {
+        try (ChangeStream events = new ChangeStream(connection, lastEvent)) {
             BsonDocument first = events.next();
-            return first != null && Events.timeOf(first) == lastEvent;
+            return first != null && ChangeStream.timeOf(first) == lastEvent;
         } catch (ProblemException failure) {
             // On an idle database the last event leaves the oplog in time.
             return rolled(failure);
@@ -100,7 +100,7 @@ final class MongoDialect implements Dialect {
     }
 
     private boolean reaches(long time) {
-        try (Events events = new Events(server, time)) {
+        try (ChangeStream events = new ChangeStream(connection, time)) {
             events.next();
             return true;
         } catch (ProblemException failure) {
@@ -110,7 +110,7 @@ final class MongoDialect implements Dialect {
 
     /** Throws any other failure. */
     private static boolean rolled(ProblemException failure) {
-        if (!Failures.hasCode(failure, Failures.OPLOG_ROLLED)) {
+        if (!MongoFailures.hasCode(failure, MongoFailures.OPLOG_ROLLED)) {
             throw failure;
         }
         return true;

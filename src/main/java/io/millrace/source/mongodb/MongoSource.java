@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One database of a replica set. It makes nothing there. */
 final class MongoSource implements Source {
-    private final Server server;
+    private final MongoConnection connection;
     private final SourceMemory memory;
     private final MongoCatalog catalog;
     private final Arrivals arrivals = new Arrivals();
@@ -35,8 +35,8 @@ final class MongoSource implements Source {
 
     MongoSource(Credentials credentials, SourceMemory memory) {
         this.memory = memory;
-        server = new Server(credentials);
-        catalog = new MongoCatalog(server);
+        connection = new MongoConnection(credentials);
+        catalog = new MongoCatalog(connection);
     }
 
     @Override
@@ -47,23 +47,23 @@ final class MongoSource implements Source {
     @Override
     public void test() {
         // Unlike a ping, this needs the login where the server has accounts.
-        server.run(database ->
+        connection.run(database ->
                 database.listCollectionNames().authorizedCollections(true).first());
     }
 
     @Override
     public List<Finding> preflight(Collection<TableName> tables) {
-        return new Preflight(server, catalog).run(tables);
+        return new MongoPreflight(connection, catalog).run(tables);
     }
 
     @Override
     public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
-        return new Preflight(server, catalog).examine(tables);
+        return new MongoPreflight(connection, catalog).examine(tables);
     }
 
     @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
-        server.member();
+        connection.member();
         Map<TableName, CollectionInfo> existing = catalog.collections();
         Map<TableName, Problem> refused = new HashMap<>();
         tables.stream()
@@ -74,7 +74,7 @@ final class MongoSource implements Source {
 
     @Override
     public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
-        ChangeLog opened = new DebeziumLog(new MongoDialect(server, arrivals), memory, after);
+        ChangeLog opened = new DebeziumLog(new MongoDialect(connection, arrivals), memory, after);
         log = opened;
         return opened;
     }
@@ -94,7 +94,7 @@ final class MongoSource implements Source {
                 if (collection == null) {
                     throw MongoCatalog.missing(table).exception();
                 }
-                return new CollectionCopy(server, collection, history);
+                return new CollectionCopy(connection, collection, history);
             }
 
             @Override
@@ -104,14 +104,14 @@ final class MongoSource implements Source {
 
     @Override
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
-        return new Fetcher(server, schema).fetch(rows, ClusterTime.of(seenUpTo));
+        return new DocumentFetcher(connection, schema).fetch(rows, ClusterTime.of(seenUpTo));
     }
 
     @Override
     public List<TableCheck> check(List<Baseline> baselines) {
         Map<TableName, CollectionInfo> existing = catalog.collections();
         return baselines.stream()
-                .map(baseline -> Copied.compare(baseline, existing.get(baseline.table()), arrivals))
+                .map(baseline -> CollectionBaselines.compare(baseline, existing.get(baseline.table()), arrivals))
                 .toList();
     }
 
@@ -122,7 +122,7 @@ final class MongoSource implements Source {
 
     @Override
     public String logIdentity() {
-        return server.member().identity() + "/" + server.databaseName();
+        return connection.member().identity() + "/" + connection.databaseName();
     }
 
     @Override
@@ -134,6 +134,6 @@ final class MongoSource implements Source {
         if (opened != null) {
             opened.close();
         }
-        server.close();
+        connection.close();
     }
 }

@@ -24,7 +24,7 @@ record Parcel(String collection, int size, String json) {
              {$set: {size: {$bsonSize: '$event'}}},
              {$project: {clusterTime: 1, operationType: 'insert', ns: {db: 'millrace', coll: 'events'},
                          documentKey: {_id: {collection: '$collection', size: '$size'}},
-                         fullDocument: {$cond: [{$lte: ['$size', %d]}, '$event', {$literal: {}}]}}}]""".formatted(Events.SELECTION, Events.PARTS, MOST_BYTES);
+                         fullDocument: {$cond: [{$lte: ['$size', %d]}, '$event', {$literal: {}}]}}}]""".formatted(ChangeStream.SELECTION, ChangeStream.PARTS, MOST_BYTES);
 
     static Parcel of(SourceRecord record) {
         BsonDocument label = BsonDocument.parse(((Struct) record.key()).getString("id"));

@@ -10,25 +10,25 @@ import org.jspecify.annotations.Nullable;
 final class SecondReader implements AutoCloseable {
     private static final int BATCH = 64;
 
-    private final Server server;
-    private volatile @Nullable Events events;
+    private final MongoConnection connection;
+    private volatile @Nullable ChangeStream events;
     private int lastSecond;
 
-    SecondReader(Server server) {
-        this.server = server;
+    SecondReader(MongoConnection connection) {
+        this.connection = connection;
     }
 
     RawBsonDocument read(BsonTimestamp time, BsonDocument token) {
         // Going on is cheaper than starting over in a transaction, and dearer than skipping seconds of other events.
-        Events open = events;
+        ChangeStream open = events;
         if (open == null || time.getTime() - lastSecond > 1) {
             close();
-            open = new Events(server, time.getValue(), BATCH);
+            open = new ChangeStream(connection, time.getValue(), BATCH);
             events = open;
         }
         lastSecond = time.getTime();
         for (RawBsonDocument event = open.next();
-                event != null && Events.timeOf(event) <= time.getValue();
+                event != null && ChangeStream.timeOf(event) <= time.getValue();
                 event = open.next()) {
             if (event.getDocument("_id").getString("_data").equals(token.getString("_data"))) {
                 return event;
@@ -43,7 +43,7 @@ final class SecondReader implements AutoCloseable {
 
     @Override
     public void close() {
-        Events open = events;
+        ChangeStream open = events;
         events = null;
         if (open != null) {
             open.close();

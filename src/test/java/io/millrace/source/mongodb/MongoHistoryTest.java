@@ -77,7 +77,7 @@ class MongoHistoryTest {
                                     .runCommand(new BsonDocument("find", new BsonString("c"))
                                             .append(
                                                     "readConcern",
-                                                    Find.at(new BsonTimestamp(
+                                                    FindCursor.at(new BsonTimestamp(
                                                             copy.cut().commit())))))
                             .hasMessageContaining("SnapshotTooOld");
                 });

@@ -22,7 +22,7 @@ import tools.jackson.databind.json.JsonMapper;
  * The text of an {@code _id}. Values that MongoDB tells apart get different texts, and the text leads back to the value.
  * So a string that would pass for another type is quoted, and 5, 5.0 and the long 5 are all {@code 5}.
  */
-final class Ids {
+final class DocumentIds {
     private static final Pattern OBJECT_ID = Pattern.compile("[0-9a-f]{24}");
     private static final Pattern INTEGER = Pattern.compile("0|-?[1-9][0-9]{0,18}");
     private static final String UUID_OPENING = "UUID(";
@@ -33,7 +33,7 @@ final class Ids {
             .nullConverter((nothing, json) -> json.writeNull())
             .build();
 
-    private Ids() {}
+    private DocumentIds() {}
 
     static BsonValue of(BsonDocument document) {
         return Objects.requireNonNull(document.get("_id"));
@@ -95,7 +95,7 @@ final class Ids {
             return converted;
         }
         if (value instanceof BsonArray array) {
-            return new BsonArray(array.stream().map(Ids::withLongs).toList());
+            return new BsonArray(array.stream().map(DocumentIds::withLongs).toList());
         }
         OptionalLong whole = wholeNumber(value);
         return whole.isPresent() ? new BsonInt64(whole.getAsLong()) : value;

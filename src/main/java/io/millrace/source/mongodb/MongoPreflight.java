@@ -20,16 +20,16 @@ import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 
 /** What following a database needs of the server, the account and the collections. */
-record Preflight(Server server, MongoCatalog catalog) {
+record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
     private static final Duration WANTED_OPLOG = Duration.ofHours(24);
 
     List<Finding> run(Collection<TableName> tables) {
         List<Finding> findings = new ArrayList<>();
         try {
-            Member member = server.member();
+            ReplicaSetMember member = connection.member();
             findings.add(new Finding(PASSED, "The server is a member of a replica set.", ""));
             findings.add(oplog(member));
-            new Events(server, member.lastMajorityWrite()).close();
+            new ChangeStream(connection, member.lastMajorityWrite()).close();
             findings.add(new Finding(PASSED, "The account may follow the database.", ""));
         } catch (ProblemException failure) {
             findings.add(failed(failure));
@@ -49,11 +49,11 @@ record Preflight(Server server, MongoCatalog catalog) {
         return byTable;
     }
 
-    private Finding oplog(Member member) {
+    private Finding oplog(ReplicaSetMember member) {
         try {
-            BsonDocument size = server.ask("local", BsonDocument.parse("{collStats: 'oplog.rs'}"));
-            BsonDocument oldest = server.ask(
-                            "local", BsonDocument.parse("{find: 'oplog.rs', limit: 1, projection: {ts: 1}}"))
+            BsonDocument size = connection.ask("local", BsonDocument.parse("{collStats: 'oplog.rs'}"));
+            BsonDocument oldest = connection
+                    .ask("local", BsonDocument.parse("{find: 'oplog.rs', limit: 1, projection: {ts: 1}}"))
                     .getDocument("cursor")
                     .getArray("firstBatch")
                     .get(0)
@@ -65,7 +65,7 @@ record Preflight(Server server, MongoCatalog catalog) {
                     size.getNumber("size").doubleValue()
                             / size.getNumber("maxSize").doubleValue());
         } catch (ProblemException failure) {
-            if (!Failures.hasCode(failure, Failures.UNAUTHORIZED)) {
+            if (!MongoFailures.hasCode(failure, MongoFailures.UNAUTHORIZED)) {
                 throw failure;
             }
             return new Finding(

@@ -35,7 +35,7 @@ import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 
 /** @param servers what the driver last saw of each, since a wait for one of them ends without a cause */
-record Failures(Credentials credentials, List<ServerDescription> servers) {
+record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
     static final int UNAUTHORIZED = 13;
     static final int SNAPSHOT_TOO_OLD = 239;
     static final int OPLOG_ROLLED = 286;
@@ -88,9 +88,9 @@ record Failures(Credentials credentials, List<ServerDescription> servers) {
                                         + credentials.database() + "'.",
                                 "Run: db.getSiblingDB(%s).grantRolesToUser(%s, [{role: \"read\", db: %s}])"
                                         .formatted(
-                                                Ids.quote(authSource()),
-                                                Ids.quote(credentials.username()),
-                                                Ids.quote(credentials.database())));
+                                                DocumentIds.quote(authSource()),
+                                                DocumentIds.quote(credentials.username()),
+                                                DocumentIds.quote(credentials.database())));
             case OPLOG_ROLLED ->
                 new Problem(
                         HISTORY_LOST,

@@ -10,14 +10,14 @@ import org.jspecify.annotations.Nullable;
  * change back until something follows. Otherwise a steady trickle would never be seen between two transactions, and delivery
  * would wait.
  */
-final class Progress {
+final class PositionTracker {
     private final Position start;
     private Position read;
     private Position position;
     private @Nullable Change held;
 
     /** @param start between transactions */
-    Progress(Position start) {
+    PositionTracker(Position start) {
         this.start = start;
         read = start;
         position = start;

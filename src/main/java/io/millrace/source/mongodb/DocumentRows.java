@@ -15,7 +15,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** Makes rows of documents, for copies, changes and look-ups alike. A collection is a table of two columns. For one thread. */
-final class Rows {
+final class DocumentRows {
     static final Column ID = new Column(1, "_id", DataType.STRING, "id", true);
     static final Column REST = new Column(2, "_doc", DataType.MAP, Column.DOCUMENT, true);
 
@@ -33,14 +33,14 @@ final class Rows {
     }
 
     Row of(TableSchema schema, RawBsonDocument document) {
-        return of(schema, Ids.of(document), document);
+        return of(schema, DocumentIds.of(document), document);
     }
 
     /** @param document null if the log does not have it */
     Row of(TableSchema schema, BsonValue id, @Nullable RawBsonDocument document) {
         for (Column column : schema.columns()) {
             if (column.id() == ID.id()) {
-                builder.add(Ids.text(id));
+                builder.add(DocumentIds.text(id));
             } else if (document == null) {
                 builder.addUnchanged();
             } else {

@@ -11,22 +11,22 @@ import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 
 /** Looks up, many at a time, the documents that updates came without. */
-final class Fetcher {
+final class DocumentFetcher {
     private static final int MOST_IDS = 1000;
     private static final int MOST_BYTES = 4 << 20;
 
-    private final Server server;
+    private final MongoConnection connection;
     private final TableSchema schema;
-    private final Rows rows = new Rows();
+    private final DocumentRows rows = new DocumentRows();
 
-    Fetcher(Server server, TableSchema schema) {
-        this.server = server;
+    DocumentFetcher(MongoConnection connection, TableSchema schema) {
+        this.connection = connection;
         this.schema = schema;
     }
 
     /** The list ends early where the documents are large. */
     List<Row> fetch(List<Row> wanted, BsonTimestamp notBefore) {
-        int idCell = schema.columns().indexOf(Rows.ID);
+        int idCell = schema.columns().indexOf(DocumentRows.ID);
         List<String> ids =
                 wanted.stream().limit(MOST_IDS).map(row -> row.text(idCell)).toList();
         while (true) {
@@ -43,17 +43,19 @@ final class Fetcher {
 
     /** False if it gave up before the last one. */
     private boolean read(List<String> ids, BsonTimestamp notBefore, Map<String, Row> found) {
-        BsonArray values = new BsonArray(ids.stream().distinct().map(Ids::parse).toList());
+        BsonArray values =
+                new BsonArray(ids.stream().distinct().map(DocumentIds::parse).toList());
         BsonDocument options =
-                new BsonDocument("filter", new BsonDocument(Rows.ID.name(), new BsonDocument("$in", values)));
+                new BsonDocument("filter", new BsonDocument(DocumentRows.ID.name(), new BsonDocument("$in", values)));
         long bytes = 0;
-        try (Find find = new Find(server, schema.name().name(), options, Find.notBefore(notBefore))) {
+        try (FindCursor find =
+                new FindCursor(connection, schema.name().name(), options, FindCursor.notBefore(notBefore))) {
             for (RawBsonDocument document = find.next(); document != null; document = find.next()) {
                 if (bytes > MOST_BYTES) {
                     return false;
                 }
                 Row row = rows.of(schema, document);
-                found.put(Ids.text(Ids.of(document)), row);
+                found.put(DocumentIds.text(DocumentIds.of(document)), row);
                 bytes += row.byteSize();
             }
         }

@@ -6,10 +6,10 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Which collection was copied, and at which cluster time. */
-final class Copied {
+final class CollectionBaselines {
     private static final String FORMAT = "1";
 
-    private Copied() {}
+    private CollectionBaselines() {}
 
     static Baseline baseline(CollectionInfo collection, long time) {
         return new Baseline(collection.name(), FORMAT + " " + collection.uuid() + " " + time);

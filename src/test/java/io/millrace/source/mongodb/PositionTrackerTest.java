@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class ProgressTest {
-    private final Progress progress = new Progress(at(100, 0));
+class PositionTrackerTest {
+    private final PositionTracker progress = new PositionTracker(at(100, 0));
     private final List<Change> handedOn = new ArrayList<>();
 
     @Test
@@ -47,7 +47,7 @@ class ProgressTest {
     private void changeAt(long time) {
         Change change = new Change(
                 Operation.TRUNCATE,
-                Rows.schema(new TableName("shop", "c")),
+                DocumentRows.schema(new TableName("shop", "c")),
                 progress.event(time, handedOn::add),
                 ClusterTime.transaction(time, 0),
                 Row.NONE,

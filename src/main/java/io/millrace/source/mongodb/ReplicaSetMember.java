@@ -13,10 +13,10 @@ import org.bson.BsonString;
  * @param lastWrite the cluster time of the end of its oplog
  * @param lastMajorityWrite up to here, nothing can be rolled back
  */
-record Member(String identity, long lastWrite, long lastMajorityWrite) {
+record ReplicaSetMember(String identity, long lastWrite, long lastMajorityWrite) {
     private static final int WIRE_VERSION_OF_6_0 = 17;
 
-    static Member of(BsonDocument hello) {
+    static ReplicaSetMember of(BsonDocument hello) {
         if (hello.getString("msg", new BsonString("")).getValue().equals("isdbgrid")) {
             throw unfit("This is the router of a sharded cluster, which Millrace cannot follow.", "Use a replica set.");
         }
@@ -50,7 +50,7 @@ record Member(String identity, long lastWrite, long lastMajorityWrite) {
                 .map(host -> host.asString().getValue())
                 .sorted()
                 .collect(joining(","));
-        return new Member(hello.getString("setName").getValue() + "@" + hosts, lastWrite, majority);
+        return new ReplicaSetMember(hello.getString("setName").getValue() + "@" + hosts, lastWrite, majority);
     }
 
     private static RuntimeException unfit(String message, String remedy) {

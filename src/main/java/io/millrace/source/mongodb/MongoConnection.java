@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.util.UriUtils;
 
 /** The way to a replica set. The driver keeps the connections, and finds the primary again after an election. */
-final class Server implements AutoCloseable {
+final class MongoConnection implements AutoCloseable {
     private static final int CONNECT_SECONDS = 5;
     private static final int ANSWER_SECONDS = 60;
 
@@ -35,7 +35,7 @@ final class Server implements AutoCloseable {
     private @Nullable MongoClient client;
     private boolean closed;
 
-    Server(Credentials credentials) {
+    MongoConnection(Credentials credentials) {
         this.credentials = credentials;
     }
 
@@ -99,8 +99,8 @@ final class Server implements AutoCloseable {
     }
 
     /** Throws unless it is a member of a replica set that can be followed. */
-    Member member() {
-        return Member.of(ask("admin", new BsonDocument("hello", new BsonInt32(1))));
+    ReplicaSetMember member() {
+        return ReplicaSetMember.of(ask("admin", new BsonDocument("hello", new BsonInt32(1))));
     }
 
     /** It leaves the read concern to each command. */
@@ -110,7 +110,7 @@ final class Server implements AutoCloseable {
     }
 
     synchronized Problem describe(Throwable failure) {
-        return new Failures(
+        return new MongoFailures(
                         credentials,
                         client == null
                                 ? List.of()

@@ -16,10 +16,10 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** A query at a chosen cluster time, which the driver's own cursor has no word for. It holds one reply, of 16 MB at most. */
-final class Find implements AutoCloseable {
+final class FindCursor implements AutoCloseable {
     private static final BsonInt32 BATCH = new BsonInt32(4096);
 
-    private final Server server;
+    private final MongoConnection connection;
     private final BsonString collection;
     private final ClientSession session;
     private @Nullable BsonDocument opening;
@@ -27,13 +27,13 @@ final class Find implements AutoCloseable {
     private long cursor;
 
     /** @param options those of the command {@code find} */
-    Find(Server server, String collection, BsonDocument options, BsonDocument readConcern) {
-        this.server = server;
+    FindCursor(MongoConnection connection, String collection, BsonDocument options, BsonDocument readConcern) {
+        this.connection = connection;
         this.collection = new BsonString(collection);
         BsonDocument command = new BsonDocument("find", this.collection);
         command.putAll(options);
         opening = command.append("readConcern", readConcern).append("batchSize", BATCH);
-        session = server.startSession();
+        session = connection.startSession();
     }
 
     static BsonDocument at(BsonTimestamp time) {
@@ -75,6 +75,6 @@ final class Find implements AutoCloseable {
     }
 
     private BsonDocument run(BsonDocument command) {
-        return server.run(database -> database.runCommand(session, command, RawBsonDocument.class));
+        return connection.run(database -> database.runCommand(session, command, RawBsonDocument.class));
     }
 }

@@ -10,7 +10,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
 /** A database's change events as BSON, from some cluster time on. It holds one reply, of 16 MB at most. */
-final class Events implements AutoCloseable {
+final class ChangeStream implements AutoCloseable {
     /** It must never change what it lets through, since positions count the events. */
     static final String SELECTION = """
             {$match: {operationType: {$in:
@@ -23,19 +23,19 @@ final class Events implements AutoCloseable {
 
     private static final int WAIT_MILLIS = 100;
 
-    private final Server server;
+    private final MongoConnection connection;
     private final MongoCursor<RawBsonDocument> cursor;
 
     /** For a look at the first event only. Opening scans the oplog until it has a whole batch, which can take minutes. */
-    Events(Server server, long from) {
-        this(server, from, 1);
+    ChangeStream(MongoConnection connection, long from) {
+        this(connection, from, 1);
     }
 
-    Events(Server server, long from, int batch) {
-        this.server = server;
+    ChangeStream(MongoConnection connection, long from, int batch) {
+        this.connection = connection;
         List<BsonDocument> stages =
                 List.of(BsonDocument.parse(SELECTION), BsonDocument.parse("{$project: " + PARTS + "}"));
-        cursor = server.run(database -> database.watch(stages)
+        cursor = connection.run(database -> database.watch(stages)
                 .startAtOperationTime(new BsonTimestamp(from))
                 .fullDocument(FullDocument.WHEN_AVAILABLE)
                 .batchSize(batch)
@@ -51,7 +51,7 @@ final class Events implements AutoCloseable {
     /** Null at the end of the oplog. */
     @Nullable
     RawBsonDocument next() {
-        return server.run(database -> {
+        return connection.run(database -> {
             RawBsonDocument event = cursor.tryNext();
             // The reply that opens a stream may be empty without having reached the end.
             return event != null ? event : cursor.tryNext();
