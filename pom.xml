@@ -40,6 +40,7 @@
     <exec.version>3.6.4</exec.version>
     <htmx.version>2.0.4</htmx.version>
     <jazzer.version>0.30.0</jazzer.version>
+    <!-- Only the tests have Kafka's client, which Debezium needs. -->
     <kafka.version>4.3.1</kafka.version>
     <mcp.version>2.2.0</mcp.version>
     <!-- The driver that Debezium is built with. Only the benchmark has it. -->
@@ -143,29 +144,6 @@
       <version>${checker-qual.version}</version>
       <scope>provided</scope>
     </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-embedded</artifactId>
-      <version>${debezium.version}</version>
-      <exclusions>
-        <exclusion>
-          <groupId>org.eclipse.jetty</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.eclipse.jetty.ee10</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.glassfish.jersey.containers</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.glassfish.jersey.inject</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
     <!-- Queries to MySQL and MariaDB alike. It is LGPL, where MySQL's own driver is GPL. -->
     <dependency>
       <groupId>org.mariadb.jdbc</groupId>
@@ -175,11 +153,6 @@
       <groupId>io.debezium</groupId>
       <artifactId>mysql-binlog-connector-java</artifactId>
       <version>${binlog-connector.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.debezium</groupId>
-      <artifactId>debezium-connector-mongodb</artifactId>
-      <version>${debezium.version}</version>
     </dependency>
     <dependency>
       <groupId>org.mongodb</groupId>
@@ -236,7 +209,31 @@
       <version>${playwright.version}</version>
       <scope>test</scope>
     </dependency>
-    <!-- The benchmark's baseline. -->
+    <!-- Debezium is the benchmark's baseline, and the other tool in the tests of a takeover. -->
+    <dependency>
+      <groupId>io.debezium</groupId>
+      <artifactId>debezium-embedded</artifactId>
+      <version>${debezium.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.eclipse.jetty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.eclipse.jetty.ee10</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.glassfish.jersey.containers</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.glassfish.jersey.inject</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-connector-postgres</artifactId>

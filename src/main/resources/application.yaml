@@ -39,8 +39,6 @@ logging:
     io.millrace: INFO
     # Their failures reach the log as problems, in Millrace's words.
     org.mongodb: "OFF"
-    io.debezium: "OFF"
-    org.apache.kafka: "OFF"
     org.mariadb: "OFF"
     # An outage of the store reaches the log once, in Millrace's words.
     com.zaxxer.hikari: ERROR

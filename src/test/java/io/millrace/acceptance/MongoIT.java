@@ -145,8 +145,7 @@ class MongoIT {
             }
             assertThat(Files.readAllLines(loaded))
                     .anyMatch(line -> line.contains(" org.postgresql."))
-                    .noneMatch(line ->
-                            line.matches(".* (io\\.debezium|org\\.apache\\.kafka|com\\.mongodb|org\\.bson)\\..*"));
+                    .noneMatch(line -> line.matches(".* (com\\.mongodb|org\\.bson)\\..*"));
 
             // The backlog is larger than the shared server's oplog.
             database.server().command("{replSetResizeOplog: 1, minRetentionHours: 1}");
@@ -165,7 +164,7 @@ class MongoIT {
                 for (int id = 0; id < 24; id++) {
                     assertThat(shop.redis().commands().hstrlen(key + id, "big")).isEqualTo(size);
                 }
-                assertThat(millrace.log()).doesNotContain("OutOfMemory", "Debezium", "Kafka", "ERROR");
+                assertThat(millrace.log()).doesNotContain("OutOfMemory", "ERROR");
             } finally {
                 database.server().command("{replSetResizeOplog: 1, minRetentionHours: 0}");
             }

@@ -4,14 +4,14 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Transaction;
 import org.bson.BsonTimestamp;
 
-/** A cluster time is a second and a count within it, as one number. All the changes of a transaction share one. */
+/** A cluster time is a second and a counter within it, as one number. The changes of a transaction share one. */
 final class ClusterTime {
     /** The server refuses a time of zero. */
     private static final BsonTimestamp EARLIEST = new BsonTimestamp(1, 1);
 
     private ClusterTime() {}
 
-    /** Where a reader stands that has everything up to and including that time. */
+    /** The position just after every event up to and including that time. */
     static Position past(int history, long time) {
         return new Position(history, time + 1, 0);
     }

@@ -33,7 +33,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
     private volatile @Nullable FindCursor find;
     private @Nullable BsonValue lastId;
 
-    /** @param history the log's; null if no cut is wanted, which a standalone server can serve too */
+    /** @param history the log's history, or null for a read without a cut, which also works on a standalone server */
     CollectionCopy(MongoConnection connection, CollectionInfo collection, @Nullable Integer history) {
         this.connection = connection;
         this.collection = collection;
@@ -75,7 +75,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
     @Override
     public void start(TableSchema columns) {
         projection = columns;
-        // Before 8.0, a capped collection has no past to read.
+        // Before MongoDB 8.0, a capped collection cannot be read at a past cluster time.
         find = scan(collection.capped() ? FindCursor.notBefore(time) : FindCursor.at(time));
     }
 
@@ -120,7 +120,7 @@ final class CollectionCopy implements Snapshot.TableCopy {
         BsonDocument byId = new BsonDocument(DocumentRows.ID.name(), new BsonInt32(1));
         BsonDocument options = new BsonDocument("hint", byId).append("sort", byId);
         if (lastId != null) {
-            // A bound of the index crosses from one type of _id into the next, which $gt never does.
+            // Unlike $gt, an index bound also takes in the ids of the types that sort later.
             options.append("min", new BsonDocument(DocumentRows.ID.name(), lastId));
         }
         return new FindCursor(

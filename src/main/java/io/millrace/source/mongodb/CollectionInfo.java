@@ -10,7 +10,7 @@ import org.bson.BsonDocument;
 /**
  * A collection as the catalogue describes it.
  *
- * @param uuid one that is dropped and made again gets another
+ * @param uuid changes when the collection is dropped and made again
  * @param keepsPostImages whether the log has each document as an update left it
  */
 record CollectionInfo(TableName name, String uuid, boolean capped, boolean keepsPostImages) {

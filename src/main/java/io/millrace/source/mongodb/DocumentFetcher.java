@@ -10,7 +10,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 
-/** Looks up, many at a time, the documents that updates came without. */
+/** Looks up the documents of updates that have no post-image, many in one query. */
 final class DocumentFetcher {
     private static final int MOST_IDS = 1000;
     private static final int MOST_BYTES = 4 << 20;
@@ -24,7 +24,7 @@ final class DocumentFetcher {
         this.schema = schema;
     }
 
-    /** The list ends early where the documents are large. */
+    /** Returns a row for each wanted one, in order. The list ends early if the documents are large. */
     List<Row> fetch(List<Row> wanted, BsonTimestamp notBefore) {
         int idCell = schema.columns().indexOf(DocumentRows.ID);
         List<String> ids =
@@ -36,12 +36,12 @@ final class DocumentFetcher {
                         MOST_BYTES,
                         ids.stream().map(id -> found.getOrDefault(id, Row.NONE)).toList());
             }
-            // They come in the server's order, so one that has not come yet cannot be told from one that is gone.
+            // Documents come in the server's order, so an unread one looks like a deleted one. Ask for fewer.
             ids = ids.subList(0, Math.max(1, found.size() - 1));
         }
     }
 
-    /** False if it gave up before the last one. */
+    /** Returns false if the documents grew too large before the last one was read. */
     private boolean read(List<String> ids, BsonTimestamp notBefore, Map<String, Row> found) {
         BsonArray values =
                 new BsonArray(ids.stream().distinct().map(DocumentIds::parse).toList());

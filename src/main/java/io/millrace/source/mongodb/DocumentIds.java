@@ -19,8 +19,8 @@ import org.bson.types.ObjectId;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The text of an {@code _id}. Values that MongoDB tells apart get different texts, and the text leads back to the value.
- * So a string that would pass for another type is quoted, and 5, 5.0 and the long 5 are all {@code 5}.
+ * Converts an {@code _id} to text and back. Two values get the same text exactly if MongoDB takes them for equal,
+ * so a string that would pass for another type is quoted, and 5, 5.0 and the long 5 are all {@code 5}.
  */
 final class DocumentIds {
     private static final Pattern OBJECT_ID = Pattern.compile("[0-9a-f]{24}");

@@ -29,7 +29,7 @@ import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.io.NumberOutput;
 import tools.jackson.databind.json.JsonMapper;
 
-/** A document without its {@code _id}, as compact JSON whose values have the forms of {@code docs/values.md}. */
+/** Writes a document without its {@code _id} as compact JSON, with the value forms of {@code docs/values.md}. */
 final class DocumentJson {
     private static final int SLACK = 1 << 10;
 
@@ -41,7 +41,7 @@ final class DocumentJson {
         this.json = json;
     }
 
-    /** Adds the document as a cell. If it is above the limit, the cell is unreadable and lacks its largest members. */
+    /** Adds those members as one cell. Above the limit, the cell is marked unreadable and lacks the largest ones. */
     static void add(RawBsonDocument document, MemberSelection members, Row.Builder row, RowLimit limit) {
         row.value().reserve(document.getByteBuffer().remaining() + SLACK);
         long length = write(document, new Appender(row.value(), limit.bytes()), members::has);
@@ -57,7 +57,7 @@ final class DocumentJson {
         row.addUnreadable(Unreadable.tooLarge(length, largest));
     }
 
-    /** As few members as make up that many bytes of the JSON. */
+    /** Returns the fewest members whose JSON adds up to that many bytes. */
     private static List<String> largestMembers(RawBsonDocument document, MemberSelection members, long bytes) {
         Map<String, Long> lengths = new HashMap<>();
         Appender counter = new Appender(new Bytes(0), 0);

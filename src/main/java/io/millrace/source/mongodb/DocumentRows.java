@@ -14,12 +14,15 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** Makes rows of documents, for copies, changes and look-ups alike. A collection is a table of two columns. For one thread. */
+/**
+ * Turns documents into rows, for copies, changes and look-ups alike. A collection is a table of two columns: the
+ * {@code _id}, and the rest of the document as JSON. An instance serves one thread.
+ */
 final class DocumentRows {
     static final Column ID = new Column(1, "_id", DataType.STRING, "id", true);
     static final Column REST = new Column(2, "_doc", DataType.MAP, Column.DOCUMENT, true);
 
-    /** The columns are the same in every collection, whatever became of it. */
+    /** Every collection has the same columns, also after it is made again, so one table id serves all. */
     private static final long TABLE_ID = 1;
 
     /** A document has at most 16 MB, but its JSON can be many times longer. */

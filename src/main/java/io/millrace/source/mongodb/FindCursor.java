@@ -15,7 +15,10 @@ import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 
-/** A query at a chosen cluster time, which the driver's own cursor has no word for. It holds one reply, of 16 MB at most. */
+/**
+ * Runs {@code find} and {@code getMore} as plain commands, because the driver's own cursor cannot read at a chosen
+ * cluster time. It holds one reply, of 16 MB at most.
+ */
 final class FindCursor implements AutoCloseable {
     private static final BsonInt32 BATCH = new BsonInt32(4096);
 
@@ -26,7 +29,7 @@ final class FindCursor implements AutoCloseable {
     private Iterator<BsonValue> batch = Collections.emptyIterator();
     private long cursor;
 
-    /** @param options those of the command {@code find} */
+    /** @param options further fields of the {@code find} command */
     FindCursor(MongoConnection connection, String collection, BsonDocument options, BsonDocument readConcern) {
         this.connection = connection;
         this.collection = new BsonString(collection);
@@ -44,7 +47,7 @@ final class FindCursor implements AutoCloseable {
         return new BsonDocument("level", new BsonString("majority")).append("afterClusterTime", time);
     }
 
-    /** Null after the last one. */
+    /** Returns null after the last document. */
     @Nullable
     RawBsonDocument next() {
         while (!batch.hasNext() && (opening != null || cursor != 0)) {

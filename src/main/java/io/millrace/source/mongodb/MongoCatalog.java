@@ -124,7 +124,7 @@ final class MongoCatalog implements DocumentCatalog {
         }
     }
 
-    /** No statement helps, so the refusal that would quote one is replaced. */
+    /** No command makes Millrace read old documents, so this throws a refusal of its own. */
     @Override
     public String howToLogOldValues(Table table, List<Column> columns) {
         throw new Problem(

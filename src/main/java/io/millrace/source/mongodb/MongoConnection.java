@@ -26,7 +26,7 @@ import org.bson.RawBsonDocument;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.util.UriUtils;
 
-/** The way to a replica set. The driver keeps the connections, and finds the primary again after an election. */
+/** The client of a replica set, opened on first use. The driver pools the sockets, and finds the primary again after an election. */
 final class MongoConnection implements AutoCloseable {
     private static final int CONNECT_SECONDS = 5;
     private static final int ANSWER_SECONDS = 60;
@@ -39,52 +39,11 @@ final class MongoConnection implements AutoCloseable {
         this.credentials = credentials;
     }
 
-    Credentials credentials() {
-        return credentials;
-    }
-
     String databaseName() {
         return credentials.database();
     }
 
-    /** It holds no secret. One host without the set's name is used as it is, whatever the members call themselves. */
-    String address() {
-        String set = credentials.options().get(Setting.REPLICA_SET);
-        if (credentials.options().get(Setting.SRV)) {
-            return "mongodb+srv://" + credentials.hosts().get(0).host() + "/?tls="
-                    + credentials.tls().enabled() + (set.isEmpty() ? "" : "&replicaSet=" + UriUtils.encode(set, UTF_8));
-        }
-        return credentials.hosts().stream().map(Object::toString).collect(joining(",", "mongodb://", "/"))
-                + (set.isEmpty() ? "" : "?replicaSet=" + UriUtils.encode(set, UTF_8));
-    }
-
-    /** All but the {@link #address()}. */
-    MongoClientSettings.Builder configure(MongoClientSettings.Builder settings) {
-        if (!credentials.username().isEmpty()) {
-            MongoCredential login = MongoCredential.createCredential(
-                    credentials.username(),
-                    credentials.options().get(Setting.AUTH_SOURCE),
-                    credentials.password().reveal().toCharArray());
-            settings.credential(
-                    switch (credentials.options().get(Setting.AUTH_MECHANISM)) {
-                        case DEFAULT -> login;
-                        case SCRAM_SHA_1 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_1);
-                        case SCRAM_SHA_256 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_256);
-                    });
-        }
-        if (credentials.tls().enabled()) {
-            settings.applyToSslSettings(tls -> tls.enabled(true)
-                    .context(TlsContexts.context(credentials.tls()))
-                    .invalidHostNameAllowed(credentials.tls().trustAnyCertificate()
-                            || !credentials.options().get(Setting.VERIFY_HOST_NAME)));
-        }
-        return settings.applicationName("millrace")
-                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(CONNECT_SECONDS, SECONDS))
-                .applyToSocketSettings(socket ->
-                        socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS));
-    }
-
-    /** Turns what the driver throws into a problem. */
+    /** Runs work on the source's database, and turns what the driver throws into a problem. */
     <T extends @Nullable Object> T run(Function<MongoDatabase, T> work) {
         try {
             return work.apply(client().getDatabase(databaseName()));
@@ -93,17 +52,17 @@ final class MongoConnection implements AutoCloseable {
         }
     }
 
-    /** For the commands that belong to no database of the user's. */
+    /** Runs a command on another database, such as {@code admin} or {@code local}. */
     BsonDocument ask(String databaseName, BsonDocument command) {
         return run(database -> client().getDatabase(databaseName).runCommand(command, RawBsonDocument.class));
     }
 
-    /** Throws unless it is a member of a replica set that can be followed. */
+    /** Throws unless the server is a member of a replica set that can be followed. */
     ReplicaSetMember member() {
         return ReplicaSetMember.of(ask("admin", new BsonDocument("hello", new BsonInt32(1))));
     }
 
-    /** It leaves the read concern to each command. */
+    /** The session is not causally consistent, so that each command can set its own read concern. */
     ClientSession startSession() {
         return run(database -> client().startSession(
                         ClientSessionOptions.builder().causallyConsistent(false).build()));
@@ -142,10 +101,47 @@ final class MongoConnection implements AutoCloseable {
                 throw new Problem(Problem.Code.INVALID_INPUT, "'authSource' is empty.", "Leave it out for 'admin'.")
                         .exception();
             }
-            client = MongoClients.create(configure(MongoClientSettings.builder())
-                    .applyConnectionString(new ConnectionString(address()))
-                    .build());
+            client = MongoClients.create(settings());
         }
         return client;
+    }
+
+    /** A single host without the set's name is used as it is, whatever the members call themselves. */
+    private String address() {
+        String set = credentials.options().get(Setting.REPLICA_SET);
+        if (credentials.options().get(Setting.SRV)) {
+            return "mongodb+srv://" + credentials.hosts().get(0).host() + "/?tls="
+                    + credentials.tls().enabled() + (set.isEmpty() ? "" : "&replicaSet=" + UriUtils.encode(set, UTF_8));
+        }
+        return credentials.hosts().stream().map(Object::toString).collect(joining(",", "mongodb://", "/"))
+                + (set.isEmpty() ? "" : "?replicaSet=" + UriUtils.encode(set, UTF_8));
+    }
+
+    private MongoClientSettings settings() {
+        MongoClientSettings.Builder settings = MongoClientSettings.builder();
+        if (!credentials.username().isEmpty()) {
+            MongoCredential login = MongoCredential.createCredential(
+                    credentials.username(),
+                    credentials.options().get(Setting.AUTH_SOURCE),
+                    credentials.password().reveal().toCharArray());
+            settings.credential(
+                    switch (credentials.options().get(Setting.AUTH_MECHANISM)) {
+                        case DEFAULT -> login;
+                        case SCRAM_SHA_1 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_1);
+                        case SCRAM_SHA_256 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_256);
+                    });
+        }
+        if (credentials.tls().enabled()) {
+            settings.applyToSslSettings(tls -> tls.enabled(true)
+                    .context(TlsContexts.context(credentials.tls()))
+                    .invalidHostNameAllowed(credentials.tls().trustAnyCertificate()
+                            || !credentials.options().get(Setting.VERIFY_HOST_NAME)));
+        }
+        return settings.applicationName("millrace")
+                .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(CONNECT_SECONDS, SECONDS))
+                .applyToSocketSettings(socket ->
+                        socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS))
+                .applyConnectionString(new ConnectionString(address()))
+                .build();
     }
 }

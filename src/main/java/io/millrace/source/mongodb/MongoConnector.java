@@ -7,7 +7,7 @@ import io.millrace.source.SourceConnector;
 import io.millrace.source.SourceMemory;
 import org.springframework.stereotype.Component;
 
-/** A replica set of MongoDB 6.0 or later. */
+/** Creates the sources that read a replica set of MongoDB 6.0 or later. */
 @Component
 public final class MongoConnector implements SourceConnector {
     @Override

@@ -34,7 +34,11 @@ import javax.net.ssl.SSLException;
 import org.bson.BsonString;
 import org.jspecify.annotations.Nullable;
 
-/** @param servers what the driver last saw of each, since a wait for one of them ends without a cause */
+/**
+ * Turns the driver's exceptions into problems that name the cause and the fix.
+ *
+ * @param servers what the driver last saw of each server, because its timeout in selecting one carries no cause
+ */
 record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
     static final int UNAUTHORIZED = 13;
     static final int SNAPSHOT_TOO_OLD = 239;

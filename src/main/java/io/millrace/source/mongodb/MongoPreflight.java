@@ -19,7 +19,7 @@ import org.bson.BsonDocument;
 import org.bson.BsonTimestamp;
 import org.jspecify.annotations.Nullable;
 
-/** What following a database needs of the server, the account and the collections. */
+/** Checks that the server, the account and the collections allow Millrace to follow a database. */
 record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
     private static final Duration WANTED_OPLOG = Duration.ofHours(24);
 
@@ -29,7 +29,7 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
             ReplicaSetMember member = connection.member();
             findings.add(new Finding(PASSED, "The server is a member of a replica set.", ""));
             findings.add(oplog(member));
-            new ChangeStream(connection, member.lastMajorityWrite()).close();
+            ChangeStream.requireAccess(connection, member.lastMajorityWrite());
             findings.add(new Finding(PASSED, "The account may follow the database.", ""));
         } catch (ProblemException failure) {
             findings.add(failed(failure));
@@ -75,7 +75,7 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
         }
     }
 
-    /** @param filled which share of its size the oplog has reached; a young one says little */
+    /** @param filled the share of its maximum size that the oplog has reached; below half, its reach proves little */
     static Finding oplog(Duration reach, double filled) {
         if (filled < 0.5 || reach.dividedBy(WANTED_OPLOG) >= Math.min(1, filled)) {
             return new Finding(PASSED, "The oplog is not short of room.", "");
@@ -101,7 +101,7 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
                         "Run: " + collection.howToKeepPostImages());
     }
 
-    /** Not reaching the server is no finding about it. */
+    /** A failure to reach the server is thrown on, because it says nothing about the setup. */
     private static Finding failed(ProblemException failure) {
         Problem problem = failure.problem();
         return switch (problem.code()) {

@@ -15,7 +15,6 @@ import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
-import io.millrace.source.debezium.DebeziumLog;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -25,12 +24,12 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One database of a replica set. It makes nothing there. */
+/** One database of a replica set as a source. Millrace creates nothing on the server. */
 final class MongoSource implements Source {
     private final MongoConnection connection;
     private final SourceMemory memory;
     private final MongoCatalog catalog;
-    private final Arrivals arrivals = new Arrivals();
+    private final CollectionBaselines collectionBaselines = new CollectionBaselines();
     private volatile @Nullable ChangeLog log;
 
     MongoSource(Credentials credentials, SourceMemory memory) {
@@ -46,7 +45,7 @@ final class MongoSource implements Source {
 
     @Override
     public void test() {
-        // Unlike a ping, this needs the login where the server has accounts.
+        // Unlike a ping, this command fails without a login if the server has accounts.
         connection.run(database ->
                 database.listCollectionNames().authorizedCollections(true).first());
     }
@@ -74,7 +73,7 @@ final class MongoSource implements Source {
 
     @Override
     public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
-        ChangeLog opened = new DebeziumLog(new MongoDialect(connection, arrivals), memory, after);
+        ChangeLog opened = new MongoChangeLog(connection, collectionBaselines, memory, after);
         log = opened;
         return opened;
     }
@@ -111,7 +110,7 @@ final class MongoSource implements Source {
     public List<TableCheck> check(List<Baseline> baselines) {
         Map<TableName, CollectionInfo> existing = catalog.collections();
         return baselines.stream()
-                .map(baseline -> CollectionBaselines.compare(baseline, existing.get(baseline.table()), arrivals))
+                .map(baseline -> collectionBaselines.compare(baseline, existing.get(baseline.table())))
                 .toList();
     }
 

@@ -2,13 +2,14 @@ package io.millrace.source.mongodb;
 
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Numbers the events of a change stream, and tells when a transaction is over, which no event says. It holds the latest
- * change back until something follows. Otherwise a steady trickle would never be seen between two transactions, and delivery
- * would wait.
+ * Numbers the events of one change stream, and finds where its transactions end. No event says that it is the last of
+ * its transaction: that shows only when an event of a later cluster time follows, or when the stream is caught up.
+ *
+ * <p>The tracker therefore holds the latest change back until it knows what follows. Otherwise the position of a steady
+ * trickle of changes would never lie between two transactions, and delivery would wait for the end of one.
  */
 final class PositionTracker {
     private final Position start;
@@ -16,54 +17,59 @@ final class PositionTracker {
     private Position position;
     private @Nullable Change held;
 
-    /** @param start between transactions */
+    /** @param start where the stream was opened, which is between transactions */
     PositionTracker(Position start) {
         this.start = start;
         read = start;
         position = start;
     }
 
-    /** Every change up to here has been handed on. */
+    /** Every change up to this position has been released. */
     Position position() {
         return position;
     }
 
-    /** Where a stream must start to go on from here. */
+    /** Where a new stream must start to go on from here: just before the transaction that is being read. */
     Position betweenTransactions() {
         return new Position(start.history(), read.commit(), 0);
     }
 
-    /** Counts an event, wanted or not, and returns its position. */
-    Position event(long time, Consumer<Change> changes) {
-        read = new Position(start.history(), time, time == read.commit() ? read.ordinal() + 1 : 1);
-        if (read.ordinal() == 1) {
-            release(changes);
-            position = betweenTransactions();
-        }
+    /** Counts the next event, wanted or not, and returns its position. Call one of the two methods below next. */
+    Position count(long clusterTime) {
+        read = new Position(start.history(), clusterTime, clusterTime == read.commit() ? read.ordinal() + 1 : 1);
         return read;
     }
 
-    /** Takes the change of the last event. */
-    void hold(Change change, Consumer<Change> changes) {
-        release(changes);
-        held = change;
-    }
-
-    /** The stream has run dry, and its resume token has that time. */
-    void dryAt(long time, Consumer<Change> changes) {
-        // A new stream names its starting time before it has looked at the oplog.
-        if (time >= read.commit() && (time > start.commit() || read.isAfter(start))) {
-            release(changes);
-            read = ClusterTime.past(start.history(), time);
-            position = read;
-        }
-    }
-
-    private void release(Consumer<Change> changes) {
-        if (held != null) {
-            changes.accept(held);
+    /**
+     * Takes the change of the event that was just counted, or null if that event is not wanted.
+     *
+     * @return the change that was held before, if this event releases it
+     */
+    @Nullable
+    Change hold(@Nullable Change change) {
+        if (read.ordinal() == 1) {
+            position = betweenTransactions();
+        } else if (change == null) {
+            return null;
+        } else if (held != null) {
             position = held.position();
-            held = null;
         }
+        Change released = held;
+        held = change;
+        return released;
+    }
+
+    /** Notes that the stream has no further event up to that cluster time, and returns the change that was held. */
+    @Nullable
+    Change caughtUpTo(long clusterTime) {
+        // A new stream reports its starting time even while the oplog ends before it, so that proves nothing.
+        if (clusterTime < read.commit() || (clusterTime == start.commit() && read.equals(start))) {
+            return null;
+        }
+        read = ClusterTime.past(start.history(), clusterTime);
+        position = read;
+        Change released = held;
+        held = null;
+        return released;
     }
 }

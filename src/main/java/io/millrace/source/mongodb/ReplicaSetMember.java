@@ -7,11 +7,11 @@ import org.bson.BsonDocument;
 import org.bson.BsonString;
 
 /**
- * What a member of a replica set says of itself.
+ * A replica set member's answer to the {@code hello} command.
  *
- * @param identity the same for every member of the set
+ * @param identity the set's name and hosts, which are the same on every member
  * @param lastWrite the cluster time of the end of its oplog
- * @param lastMajorityWrite up to here, nothing can be rolled back
+ * @param lastMajorityWrite the cluster time up to which no write can be rolled back
  */
 record ReplicaSetMember(String identity, long lastWrite, long lastMajorityWrite) {
     private static final int WIRE_VERSION_OF_6_0 = 17;

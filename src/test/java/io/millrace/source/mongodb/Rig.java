@@ -96,7 +96,7 @@ final class Rig implements AutoCloseable, SourceMemory {
                 .toList();
     }
 
-    private List<Change> readUntil(Predicate<List<Change>> done) {
+    List<Change> readUntil(Predicate<List<Change>> done) {
         List<Change> changes = new ArrayList<>();
         await().pollInSameThread().pollInterval(Duration.ofMillis(1)).until(() -> {
             for (Change change = log.next(ONLY_C, true); change != null; change = log.next(ONLY_C, false)) {

@@ -1,0 +1,160 @@
+package io.millrace.source.mongodb;
+
+import static io.millrace.source.mongodb.Rig.told;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.mongodb.client.ClientSession;
+import io.millrace.fixture.MongoTestDatabase;
+import io.millrace.fixture.Patience;
+import io.millrace.model.change.Change;
+import io.millrace.model.change.Position;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.source.Baseline;
+import io.millrace.source.TableCheck;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.bson.BsonDocument;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Where the log goes on after a restart, an upgrade or a lost cursor. */
+class MongoResumeTest {
+    /** The release that read MongoDB through Debezium stored this after a rename, in the middle of a transaction. */
+    private static final String RELEASED_MEMORY = """
+            {"format":1,"position":"00000001-6b3761b800000004-0000000000000000",\
+            "token":"{\\"lastEvent\\":7725751128679251972,\\"arrivals\\":{\\"c\\":7725751128679251969}}"}""";
+
+    /** That release gave this position to the transaction's third event, which was the second in {@code c}. */
+    private static final String RELEASED_POSITION = "00000001-6b3761b800000004-0000000000000003";
+
+    @AutoClose
+    private final Rig rig = new Rig();
+
+    private final MongoTestDatabase database = rig.database;
+
+    @Test
+    void whatTheDebeziumReleaseStoredGoesOnWithoutANewHistory() {
+        database.insert("c", "{_id: 0}");
+        database.insert("other", "{}");
+        rig.open(null);
+        Baseline beforeRename = rig.copy().baseline();
+        database.rename("c", "away");
+        database.rename("away", "c");
+        long renamed = rig.read(1).get(0).position().commit();
+        try (ClientSession session = database.server().admin().startSession()) {
+            session.withTransaction(() -> {
+                for (int id = 1; id <= 4; id++) {
+                    database.collection("c").insertOne(session, BsonDocument.parse("{_id: " + id + "}"));
+                    database.collection("other").insertOne(session, new BsonDocument());
+                }
+                return null;
+            });
+        }
+        long committed = rig.read(4).get(0).position().commit();
+
+        // Only the cluster times are replaced, by those that this server gave the same writes.
+        String memory = RELEASED_MEMORY
+                .replace("6b3761b800000004", "%016x".formatted(committed))
+                .replace("7725751128679251972", Long.toString(committed))
+                .replace("7725751128679251969", Long.toString(renamed));
+        Position read = Position.parse(RELEASED_POSITION.replace("6b3761b800000004", "%016x".formatted(committed)));
+        rig.connect(database.credentials());
+        rig.remember(memory);
+        rig.open(read);
+
+        assertThat(rig.log.start()).isEqualTo(read);
+        assertThat(rig.recall()).contains(memory);
+        List<Change> rest = rig.read(2);
+        assertThat(told(rest)).containsExactly("INSERT 3 {}", "INSERT 4 {}");
+        assertThat(rest).map(change -> change.position().ordinal()).containsExactly(5L, 7L);
+        assertThat(rig.source.check(List.of(beforeRename)))
+                .singleElement()
+                .isInstanceOf(TableCheck.ChangesMissed.class);
+    }
+
+    @Test
+    void whatWasReadButNotConfirmedComesAgainAfterTheJournalIsLost() {
+        rig.open(null);
+        database.insert("c", "{_id: 1}");
+        rig.read(1);
+        Position delivered = rig.log.position();
+        rig.log.confirm(delivered);
+        database.insert("c", "{_id: 2}");
+        rig.read(1);
+        rig.log.confirm(delivered);
+
+        rig.open(null);
+
+        assertThat(told(rig.read(1))).containsExactly("INSERT 2 {}");
+    }
+
+    @Test
+    void aCursorThatIsLostInsideATransactionNeitherEndsItNorChangesItsPositions() {
+        int count = 3 * ChangeStream.EVENTS_PER_REPLY;
+        database.createWithPostImages("c");
+        rig.open(null);
+        try (ClientSession session = database.server().admin().startSession()) {
+            session.withTransaction(() -> database.collection("c")
+                    .insertMany(
+                            session,
+                            IntStream.range(0, count)
+                                    .mapToObj(id -> new BsonDocument())
+                                    .toList()));
+        }
+        List<Change> changes = new ArrayList<>();
+        Patience.await().pollInSameThread().until(() -> {
+            Change first = rig.log.next(table -> table.columns(), true);
+            return first != null && changes.add(first);
+        });
+
+        killIdleCursor();
+
+        changes.addAll(rig.read(count - 1));
+        assertThat(changes.stream().map(change -> change.position().ordinal()).toList())
+                .isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
+        assertThat(changes.get(count - 1).transaction()).isSameAs(changes.get(0).transaction());
+    }
+
+    @Test
+    void aRoleThatIsRevokedUnderAnOpenLogIsNamed() {
+        rig.open(null);
+        database.insert("c", "{_id: 1}");
+        rig.read(1);
+
+        database.server()
+                .command("{revokeRolesFromUser: '%s', roles: [{role: 'read', db: '%s'}]}"
+                        .formatted(database.name(), database.name()));
+
+        assertThatThrownBy(() -> rig.read(1))
+                .isInstanceOfSatisfying(
+                        ProblemException.class,
+                        failure -> assertThat(failure.problem().code()).isEqualTo(Problem.Code.PERMISSION));
+    }
+
+    private void killIdleCursor() {
+        List<BsonDocument> idleCursors = List.of(
+                BsonDocument.parse("{$currentOp: {allUsers: true, idleCursors: true}}"),
+                BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./}}".formatted(database.name())));
+        Patience.await().until(() -> {
+            BsonDocument idle = database.server()
+                    .admin()
+                    .getDatabase("admin")
+                    .aggregate(idleCursors, BsonDocument.class)
+                    .first();
+            return idle != null
+                    && !database.driver()
+                            .runCommand(
+                                    BsonDocument.parse("{killCursors: '$cmd.aggregate', cursors: [NumberLong('%d')]}"
+                                            .formatted(idle.getDocument("cursor")
+                                                    .getInt64("cursorId")
+                                                    .getValue())),
+                                    BsonDocument.class)
+                            .getArray("cursorsKilled")
+                            .isEmpty();
+        });
+    }
+}
