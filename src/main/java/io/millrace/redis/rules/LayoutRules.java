@@ -1,5 +1,8 @@
 package io.millrace.redis.rules;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Setting;
@@ -10,6 +13,7 @@ import io.millrace.model.pipeline.Setting.StreamNulls;
 import io.millrace.model.pipeline.Setting.TrimStrategy;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.StreamMetadata;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.InternalKeys;
@@ -35,8 +39,9 @@ public final class LayoutRules {
         rules.checkSeparator();
         rules.refuseIf(
                 rules.settings.get(Setting.DEAD_LETTER_KEY).startsWith(InternalKeys.PREFIX),
-                "deadLetterKey starts with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
-                "Choose another key, or leave it out.");
+                "deadLetterKey",
+                "its dead-letter key starts with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
+                Fix.of("Choose another key in {}, or leave it out.", setting("deadLetterKey")));
         if (!destination.outputs().isEmpty()) {
             rules.require(Setting.NULL_SENTINEL, Setting.HASH_NULL_VALUE, HashNulls.SENTINEL);
             OutputRules.check(destination, shape);
@@ -49,55 +54,77 @@ public final class LayoutRules {
         }
         rules.refuseIf(
                 KeySpace.of(destination, shape).pattern().mayStartWith(InternalKeys.PREFIX),
+                destination.appends() ? "streamKey" : "scope",
                 "its keys could start with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
                 destination.appends()
-                        ? "Set another streamKey or streamKeyPrefix."
-                        : "Set another scope or keyMapping.prefix.");
+                        ? Fix.of("Set another {} or {}.", setting("streamKey"), setting("streamKeyPrefix"))
+                        : Fix.of("Set another {} or {}.", setting("scope"), setting("keyMapping.prefix")));
     }
 
     private void checkSeparator() {
         String separator = destination.naming().separator();
         refuseIf(
                 !SEPARATORS.contains(separator),
-                "keyMapping.separator is '" + separator + "'",
-                "Use '::', '-', '_', '/', ':' or none.");
+                "keyMapping.separator",
+                "its separator is '" + separator + "'",
+                Fix.of("In {}, use '::', '-', '_', '/', ':' or none.", setting("keyMapping.separator")));
         refuseIf(
                 separator.isEmpty() && shape.keys().size() > 1,
-                "keyMapping.separator is empty, so two rows could share a key of several columns",
-                "Set a separator, such as ':'.");
+                "keyMapping.separator",
+                "its separator is empty, so two rows could share a key of several columns",
+                Fix.of("Set a {}, such as ':'.", setting("keyMapping.separator")));
     }
 
     private void checkHash() {
         KeyNaming naming = destination.naming();
         refuseIf(
                 shape.keys().isEmpty(),
+                "keyMapping.keys",
                 "it has no key columns, and each hash needs a key",
-                "Name columns that identify a row in keyMapping.keys, or send it to a stream.");
-        refuseIf(shape.fields().isEmpty(), "it has no columns to write", "Keep at least one in columns.");
+                Fix.of("Name columns that identify a row in {}, or send it to a stream.", setting("keyMapping.keys")));
+        refuseIf(
+                shape.fields().isEmpty(),
+                "columns",
+                "it has no columns to write",
+                Fix.of("Keep at least one in {}.", setting("columns")));
         refuseIf(
                 naming.prefix().isEmpty()
                         && naming.scope().isBlank()
                         && naming.collection().isBlank(),
+                "collection",
                 "nothing would tell its keys from others",
-                "Set collection or keyMapping.prefix.");
+                Fix.of("Set {} or {}.", setting("collection"), setting("keyMapping.prefix")));
         require(Setting.NULL_SENTINEL, Setting.HASH_NULL_VALUE, HashNulls.SENTINEL);
     }
 
     private void checkStream() {
-        refuseIf(destination.streamKey().isBlank(), "its stream's key is empty", "Set streamKey or collection.");
+        refuseIf(
+                destination.streamKey().isBlank(),
+                "streamKey",
+                "its stream's key is empty",
+                Fix.of("Set {} or {}.", setting("streamKey"), setting("collection")));
         require(Setting.NULL_SENTINEL, Setting.STREAM_NULL_VALUE, StreamNulls.SENTINEL);
         require(Setting.TRIM_MAX_LEN, Setting.TRIM_STRATEGY, TrimStrategy.MAXLEN);
         require(Setting.TRIM_RETENTION_SECONDS, Setting.TRIM_STRATEGY, TrimStrategy.MINID);
         refuseIf(
                 settings.get(Setting.TRIM_ACKED_ONLY) && settings.get(Setting.TRIM_STRATEGY) == TrimStrategy.NONE,
-                "trimAckedOnly is set, but nothing is trimmed",
-                "Set trimStrategy to MAXLEN or MINID.");
+                "trimAckedOnly",
+                "it would trim only acknowledged entries, but nothing is trimmed",
+                Fix.of("Set {} to MAXLEN or MINID.", setting("trimStrategy")));
         if (settings.get(Setting.LAYOUT) != StreamLayout.FLAT) {
             refuseIf(
                     settings.get(Setting.BINARY_ENCODING) == BinaryEncoding.RAW,
-                    "binaryEncoding is RAW, which JSON cannot hold",
-                    "Use HEX or BASE64, or the FLAT layout.");
-            refuseIf(settings.get(Setting.PAYLOAD_FIELD).isEmpty(), "payloadField is empty", "Give it a name.");
+                    "binaryEncoding",
+                    "its binary values are RAW, which JSON cannot hold",
+                    Fix.of(
+                            "Set {} to HEX or BASE64, or {}.",
+                            setting("binaryEncoding"),
+                            set("layout", StreamLayout.FLAT)));
+            refuseIf(
+                    settings.get(Setting.PAYLOAD_FIELD).isEmpty(),
+                    "payloadField",
+                    "its JSON field has no name",
+                    Fix.of("Set {}.", setting("payloadField")));
             return;
         }
         for (StreamMetadata metadata : StreamMetadata.values()) {
@@ -106,22 +133,26 @@ public final class LayoutRules {
                     (metadata != StreamMetadata.POSITION || settings.get(Setting.INCLUDE_POSITION))
                             && shape.fields().stream()
                                     .anyMatch(field -> field.name().equals(name)),
+                    "metadataPrefix",
                     "the column '" + name + "' is named like a metadata field",
-                    "Set another metadataPrefix, or rename the column.");
+                    Fix.of("Set another {}, or rename the column.", setting("metadataPrefix")));
         }
     }
 
     private <T> void require(Setting<?> required, Setting<T> mode, T value) {
         refuseIf(
                 settings.get(mode).equals(value) && settings.find(required).isEmpty(),
-                mode.name() + " is " + value + ", but " + required.name() + " is not set",
-                "Set " + required.name() + ".");
+                mode.name(),
+                "the choice " + value + " needs a further setting",
+                Fix.of("Set {}, or change {}.", setting(required.name()), setting(mode.name())));
     }
 
-    private void refuseIf(boolean broken, String cause, String remedy) {
+    private void refuseIf(boolean broken, String field, String cause, Fix fix) {
         if (broken) {
             String message = "The entity '" + destination.entityName() + "' cannot be written: " + cause + ".";
-            throw new Problem(Problem.Code.INVALID_INPUT, message, remedy).exception();
+            throw new Problem(Problem.Code.INVALID_INPUT, message, fix)
+                    .at(field)
+                    .exception();
         }
     }
 }

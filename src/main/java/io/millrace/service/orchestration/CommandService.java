@@ -1,7 +1,11 @@
 package io.millrace.service.orchestration;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.security.Actor;
@@ -102,7 +106,7 @@ public final class CommandService {
             throw new Problem(
                             Problem.Code.MAINTENANCE,
                             "The pipeline is in maintenance mode, and takes no commands.",
-                            "End maintenance first: POST /pipelines/" + pipelineId + "/commands/maintenance/exit.")
+                            Fix.of("{} first.", action(Action.END_MAINTENANCE, pipelineId)))
                     .exception();
         }
     }

@@ -1,11 +1,15 @@
 package io.millrace.service.orchestration;
 
+import static io.millrace.model.problem.Fix.action;
+
 import io.millrace.engine.PipelineScheduler;
 import io.millrace.engine.VerificationRunner;
 import io.millrace.engine.verify.Verification;
 import io.millrace.engine.verify.VerificationStore;
 import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.model.status.VerificationReport;
 import java.time.Instant;
@@ -46,8 +50,9 @@ public final class VerificationService {
                 if (earlier.pipelineId().equals(pipelineId)) {
                     throw Refusal.conflict(
                             "The verification " + earlier.id() + " of this pipeline is still running.",
-                            "Wait until it has ended, or DELETE /pipelines/" + pipelineId + "/verifications/"
-                                    + earlier.id() + ".");
+                            Fix.of(
+                                    "Wait until it has ended, or {}.",
+                                    action(Action.CANCEL_VERIFICATION, pipelineId, earlier.id())));
                 }
             }
         }

@@ -6,6 +6,7 @@ import static io.millrace.model.problem.Finding.Outcome.WARNING;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.mysql.binlog.BinlogStream;
@@ -13,7 +14,6 @@ import io.millrace.source.mysql.catalog.Cascade;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.connection.MysqlConnections;
-import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.flavor.Flavor;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -29,13 +29,12 @@ final class MysqlPreflight {
 
     private final MysqlConnections server;
     private final Flavor flavor;
-    private final String account;
+
     private final List<Finding> findings = new ArrayList<>();
 
     private MysqlPreflight(MysqlConnections server, Flavor flavor) {
         this.server = server;
         this.flavor = flavor;
-        account = MysqlQuoting.account(server.credentials().username());
     }
 
     static List<Finding> run(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
@@ -87,7 +86,7 @@ final class MysqlPreflight {
         if (state.variable("log_slave_updates").equals("OFF")) {
             warn(
                     "log_slave_updates is OFF, so as a replica this server does not log what it receives.",
-                    "If it is a replica or may become one, put log_slave_updates in its configuration.");
+                    Fix.of("If it is a replica or may become one, put log_slave_updates in its configuration."));
         }
     }
 
@@ -106,7 +105,7 @@ final class MysqlPreflight {
                         .noneMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"))) {
             warn(
                     "The account lacks LOCK TABLES, which a copy needs for a moment if commits never pause.",
-                    "Run: GRANT LOCK TABLES ON <database>.* TO " + account + ";");
+                    Fix.run("Run:", server.failures().grantOnDatabase("LOCK TABLES")));
         }
     }
 
@@ -117,7 +116,8 @@ final class MysqlPreflight {
                         + " without a word in the binlog, so each of them has " + cascade.child() + " copied again.")
                 .distinct()
                 .sorted()
-                .forEach(message -> warn(message, "If they are frequent, make the foreign key ON DELETE RESTRICT."));
+                .forEach(message ->
+                        warn(message, Fix.of("If they are frequent, make the foreign key ON DELETE RESTRICT.")));
     }
 
     private void add(Optional<Problem> problem, String passed) {
@@ -125,11 +125,10 @@ final class MysqlPreflight {
     }
 
     private static Finding finding(Optional<Problem> problem, String passed) {
-        return problem.map(found -> new Finding(FAILED, found.message(), found.remedy()))
-                .orElse(new Finding(PASSED, passed, ""));
+        return problem.map(found -> new Finding(FAILED, found)).orElse(new Finding(PASSED, passed, ""));
     }
 
-    private void warn(String message, String remedy) {
-        findings.add(new Finding(WARNING, message, remedy));
+    private void warn(String message, Fix fix) {
+        findings.add(new Finding(WARNING, message, fix));
     }
 }

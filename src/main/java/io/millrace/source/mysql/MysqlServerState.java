@@ -1,6 +1,7 @@
 package io.millrace.source.mysql;
 
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.connection.MysqlException;
@@ -32,14 +33,15 @@ record MysqlServerState(
         Optional<Problem> filterProblem) {
 
     private static final List<Requirement> SHARED = List.of(
-            new Requirement("log_bin", "ON", "Put log_bin in the server's configuration, and restart it."),
+            new Requirement("log_bin", "ON", Fix.of("Put log_bin in the server's configuration, and restart it.")),
             new Requirement("binlog_format", "ROW", setting("binlog_format", "ROW")),
             new Requirement("binlog_row_image", "FULL", setting("binlog_row_image", "FULL")));
 
     private static final Requirement REPLICA = new Requirement(
             "log_slave_updates",
             "ON",
-            "This server is a replica. Put log_slave_updates in its configuration and restart it, or read its primary.");
+            Fix.of("This server is a replica. Put log_slave_updates in its configuration and restart it, or read its"
+                    + " primary."));
 
     private static final List<String> OTHERS =
             List.of("binlog_row_metadata", "sync_binlog", "binlog_expire_logs_seconds", "log_slave_updates");
@@ -78,8 +80,9 @@ record MysqlServerState(
         return new MysqlServerState(requirements, variables, loggedOnly, ignored, nameCase, filterProblem);
     }
 
-    static String setting(String variable, String value) {
-        return "Run: SET GLOBAL " + variable + " = " + value + "; and put it in the server's configuration.";
+    static Fix setting(String variable, String value) {
+        return Fix.run("Run:", "SET GLOBAL " + variable + " = " + value + ";")
+                .then("Put it in the server's configuration too.");
     }
 
     String variable(String name) {
@@ -98,7 +101,7 @@ record MysqlServerState(
                         Problem.Code.SOURCE_SETUP,
                         requirement.variable() + " is '" + value + "', and following changes needs '"
                                 + requirement.value() + "'.",
-                        requirement.remedy()));
+                        requirement.fix()));
     }
 
     Optional<Problem> firstUnmet() {

@@ -2,6 +2,7 @@ package io.millrace.source.mysql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.millrace.fixture.Certificates;
 import io.millrace.fixture.Loopback;
@@ -14,6 +15,7 @@ import io.millrace.model.change.Table;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.ProblemException;
 import java.util.List;
@@ -76,7 +78,7 @@ class SetupTest {
 
     @ParameterizedTest
     @EnumSource
-    void thePreflightNamesEachWrongSettingWithItsFix(Product product) {
+    void thePreflightOffersStatementsThatMendEachWrongSetting(Product product) {
         String[] options = product == Product.MYSQL
                 ? new String[] {"--gtid-mode=OFF", "--binlog-format=MIXED", "--binlog-row-image=MINIMAL"}
                 : new String[] {"--skip-log-bin", "--binlog-format=MIXED", "--binlog-row-image=MINIMAL"};
@@ -89,24 +91,39 @@ class SetupTest {
                     .anyMatch(remedy -> remedy.contains("SET GLOBAL binlog_row_image = FULL;"))
                     .anyMatch(remedy -> remedy.contains(product == Product.MYSQL ? "gtid_mode = ON;" : "log_bin"));
             assertThat(rig.source.follow(Set.of(rig.table("t")))).containsOnlyKeys(rig.table("t"));
+
+            offered(rig).forEach(rig::sql);
+
+            assertThat(offered(rig)).isEmpty();
+            assertThat(remedies(rig))
+                    .as("but for log_bin, which takes a restart")
+                    .hasSize(product == Product.MYSQL ? 0 : 1);
         }
     }
 
     @ParameterizedTest
     @EnumSource
-    void theGrantThatThePreflightPrintsIsEnough(Product product) {
+    void theGrantsThatAreOfferedRunAsTheyAreShownAndAreEnough(Product product) {
         try (Rig rig = new Rig(product)) {
             MysqlServer server = rig.database.server();
-            String account = server.createAccount("");
-            rig.sql(TABLE, "GRANT SELECT ON " + rig.database.name() + ".* TO " + account);
+            String account = "only_" + rig.database.name();
+            rig.sql(TABLE, "CREATE USER " + account + "@'127.0.0.%' IDENTIFIED BY '" + MysqlServer.PASSWORD + "'");
             Credentials credentials = rig.database.credentials(account, server.address(), Tls.OFF);
             rig.connect(credentials);
-            List<String> remedies = remedies(rig);
-            assertThat(remedies).hasSize(2).allMatch(remedy -> remedy.startsWith("Run: GRANT REPLICATION"));
 
-            rig.sql(remedies.get(0).substring("Run: ".length()));
+            Problem refusal = catchThrowableOfType(ProblemException.class, rig.source::test)
+                    .problem();
+            refusal.fix().statements().forEach(rig::sql);
+            rig.sql("REVOKE LOCK TABLES ON " + rig.database.name() + ".* FROM " + account + "@'127.0.0.%'");
             rig.connect(credentials);
+            assertThat(remedies(rig)).hasSize(2).allMatch(remedy -> remedy.startsWith("Run: GRANT REPLICATION"));
+            offered(rig).stream()
+                    .filter(statement -> statement.startsWith("GRANT"))
+                    .forEach(rig::sql);
+            rig.connect(credentials);
+
             assertThat(remedies(rig)).isEmpty();
+            assertThat(offered(rig)).noneMatch(statement -> statement.startsWith("GRANT"));
         }
     }
 
@@ -144,6 +161,15 @@ class SetupTest {
                             assertThat(remedies(rig)).singleElement().asString().contains("is a replica"));
             assertThat(rig.source.follow(Set.of(rig.table("t")))).containsOnlyKeys(rig.table("t"));
         }
+    }
+
+    private static List<String> offered(Rig rig) {
+        List<String> offered = rig.source.preflight(List.of(rig.table("t"))).stream()
+                .flatMap(finding -> finding.fix().statements().stream())
+                .toList();
+        // The fixture's connection takes several statements as one command, which most clients do not.
+        assertThat(offered).allMatch(statement -> statement.indexOf(';') == statement.length() - 1);
+        return offered;
     }
 
     private static List<String> remedies(Rig rig) {

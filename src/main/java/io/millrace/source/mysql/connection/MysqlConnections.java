@@ -100,6 +100,7 @@ public final class MysqlConnections implements AutoCloseable {
                     DriverHooks.connect(credentials.hosts().get(0), options(wire), wire), wire, failures);
             session.execute(SETTINGS);
             session.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+            failures.learnAccount(session);
             greeting.accept(session);
             return session;
         } catch (SQLException failure) {

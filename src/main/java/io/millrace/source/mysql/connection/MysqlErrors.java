@@ -1,5 +1,7 @@
 package io.millrace.source.mysql.connection;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
 import static io.millrace.model.problem.Problem.Code.AUTHENTICATION;
 import static io.millrace.model.problem.Problem.Code.NOT_FOUND;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
@@ -12,6 +14,7 @@ import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.RowData;
 import io.millrace.util.Causes;
@@ -20,10 +23,40 @@ import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
 
 /** Puts the failures of both clients, the driver and the binlog's, into words. */
-public record MysqlErrors(String product, Credentials credentials) {
+public final class MysqlErrors {
+    /** Error 1044 names the account as the server has it: {@code for user 'name'@'host' to database}. */
+    private static final Pattern ACCOUNT_HOST = Pattern.compile("'@'([^']*)'");
+
+    private final String product;
+    private final Credentials credentials;
+    /** The host part of the account, which a GRANT must name. It is unknown until a login has succeeded. */
+    private volatile @Nullable String accountHost;
+
+    MysqlErrors(String product, Credentials credentials) {
+        this.product = product;
+        this.credentials = credentials;
+    }
+
+    void learnAccount(MysqlSession session) {
+        if (accountHost == null) {
+            accountHost = session.value("SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', -1)");
+        }
+    }
+
+    /** The statement that gives the account those privileges on the agent's database. */
+    public String grantOnDatabase(String privileges) {
+        return grant(privileges, MysqlQuoting.identifier(credentials.database()));
+    }
+
+    private String grant(String privileges, String database) {
+        return "GRANT " + privileges + " ON " + database + ".* TO " + MysqlQuoting.identifier(credentials.username())
+                + "@" + MysqlQuoting.identifier(Objects.requireNonNullElse(accountHost, "%")) + ";";
+    }
 
     public MysqlException of(Exception failure) {
         int number = 0;
@@ -39,7 +72,9 @@ public record MysqlErrors(String product, Credentials credentials) {
 
     private Problem refusal(int number, String text) {
         String said = said(number, text);
-        String account = MysqlQuoting.account(credentials.username());
+        if (number == 1044) {
+            ACCOUNT_HOST.matcher(text).results().findFirst().ifPresent(found -> accountHost = found.group(1));
+        }
         return switch (number) {
             case 1045, 1698, 1130, 1862, 3118, 4151 ->
                 new Problem(
@@ -47,19 +82,16 @@ public record MysqlErrors(String product, Credentials credentials) {
                         said,
                         "Check the username and the password, the hosts that the account may come from, and whether it"
                                 + " requires TLS or a client certificate.");
-            case 3159 -> new Problem(TLS, said, "It takes logins over TLS only. Set enableTls to true.");
-            case 1049 -> new Problem(NOT_FOUND, said, "Check databaseName.");
+            case 3159 -> new Problem(TLS, said, Fix.of("It takes logins over TLS only. {}.", set("enableTls", true)));
+            case 1049 -> new Problem(NOT_FOUND, said, Fix.of("Check {}.", setting("databaseName")));
             case 1044, 1142, 1143 ->
                 new Problem(
                         PERMISSION,
                         said,
-                        "Check the database's name, and run: GRANT SELECT, LOCK TABLES ON <database>.* TO " + account
-                                + ";");
+                        Fix.run("Check the database's name, and run:", grantOnDatabase("SELECT, LOCK TABLES"))
+                                .then("Tables of another database need the same grant on that one."));
             case 1227 ->
-                new Problem(
-                        PERMISSION,
-                        said,
-                        "Run: GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account + ";");
+                new Problem(PERMISSION, said, Fix.run("Run:", grant("REPLICATION SLAVE, REPLICATION CLIENT", "*")));
             case 1054, 1146, 1412 ->
                 new Problem(SOURCE_TABLE, said, "The table was changed or dropped meanwhile. Millrace tries again.");
             case 1040, 1203, 1226 -> new Problem(SOURCE_BUSY, said, "Raise the limit on connections, or free some.");
@@ -93,14 +125,16 @@ public record MysqlErrors(String product, Credentials credentials) {
             return new Problem(
                     TLS,
                     "The certificate of " + server() + " is not trusted, or is not for that host name.",
-                    "Give its CA's certificate as certificatePath or as an upload, and connect by a name that it holds.");
+                    Fix.of(
+                            "Give its CA's certificate as {} or as an upload, and connect by a name that it holds.",
+                            setting("certificatePath")));
         }
         // The driver has no code for a server without TLS.
         if (Causes.include(failure, SSLException.class) || text.contains("ssl not enabled")) {
             return new Problem(
                     TLS,
                     "The TLS handshake with " + server() + " failed: " + text,
-                    "Check the server's ssl_cert and ssl_key, or set enableTls to false.");
+                    Fix.of("Check the server's ssl_cert and ssl_key, or {}.", set("enableTls", false)));
         }
         return new Problem(
                 UNREACHABLE,

@@ -17,11 +17,6 @@ public final class MysqlQuoting {
         return identifier(table.schema()) + "." + identifier(table.name());
     }
 
-    /** For advice. An account's host cannot be known where the login failed, so this is the usual one. */
-    public static String account(String username) {
-        return identifier(username) + "@`%`";
-    }
-
     public static String placeholders(int count) {
         return "(" + String.join(",", Collections.nCopies(count, "?")) + ")";
     }

@@ -1,6 +1,7 @@
 package io.millrace.source.mysql.flavor;
 
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.connection.MysqlConnections;
@@ -82,5 +83,5 @@ public interface Flavor {
     record Purge(Gtids gone, Gtids kept) {}
 
     /** A server variable without whose value the log cannot be followed. */
-    record Requirement(String variable, String value, String remedy) {}
+    record Requirement(String variable, String value, Fix fix) {}
 }

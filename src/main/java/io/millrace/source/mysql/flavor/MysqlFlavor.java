@@ -1,5 +1,7 @@
 package io.millrace.source.mysql.flavor;
 
+import static io.millrace.model.problem.Fix.statement;
+
 import com.github.shyiko.mysql.binlog.event.GtidEventData;
 import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
 import com.github.shyiko.mysql.binlog.event.MySqlGtid;
@@ -9,6 +11,7 @@ import com.github.shyiko.mysql.binlog.event.deserialization.PreviousGtidSetDeser
 import com.github.shyiko.mysql.binlog.io.ByteArrayInputStream;
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogGtidCommand;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.connection.MysqlConnections;
@@ -42,10 +45,15 @@ public final class MysqlFlavor implements Flavor {
                 new Requirement(
                         "gtid_mode",
                         "ON",
-                        "Run, one after the other: SET PERSIST enforce_gtid_consistency = ON; SET PERSIST gtid_mode ="
-                                + " OFF_PERMISSIVE; SET PERSIST gtid_mode = ON_PERMISSIVE; SET PERSIST gtid_mode = ON;"),
+                        Fix.of(
+                                "Run, each as a command of its own: {} Then: {} Then: {} Then: {}",
+                                statement("SET PERSIST enforce_gtid_consistency = ON;"),
+                                statement("SET PERSIST gtid_mode = OFF_PERMISSIVE;"),
+                                statement("SET PERSIST gtid_mode = ON_PERMISSIVE;"),
+                                statement("SET PERSIST gtid_mode = ON;"))),
                 // Otherwise what has been committed need not be a beginning of the log, and no cut is exact.
-                new Requirement("binlog_order_commits", "ON", "Run: SET PERSIST binlog_order_commits = ON;"));
+                new Requirement(
+                        "binlog_order_commits", "ON", Fix.run("Run:", "SET PERSIST binlog_order_commits = ON;")));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.log;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.sql.PeriodicTask;
@@ -61,6 +62,6 @@ final class BlockingTransactionWatch implements AutoCloseable {
                 Problem.Code.SOURCE_BUSY,
                 "A new replication slot waits for the transaction of pid " + pid + ", open for at least " + seconds
                         + " seconds.",
-                "Let it end, or run: SELECT pg_terminate_backend(" + pid + ");");
+                Fix.run("Let it end, or run:", "SELECT pg_terminate_backend(" + pid + ");"));
     }
 }

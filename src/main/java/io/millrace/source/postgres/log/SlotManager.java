@@ -1,8 +1,13 @@
 package io.millrace.source.postgres.log;
 
+import static io.millrace.model.problem.Fix.action;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.change.Position;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
@@ -95,8 +100,7 @@ public final class SlotManager {
         if (names.areUsual()) {
             return Optional.empty();
         }
-        String otherwise =
-                " Otherwise send sync/redo to copy the tables, or sync/redo?withSnapshot=false to follow from now.";
+
         Optional<Publication> found = publication();
         Optional<Slot> slot = slots.find(names.slot());
         if (slot.isEmpty()) {
@@ -107,7 +111,7 @@ public final class SlotManager {
                             "The slot " + names.slot()
                                     + " does not exist, and a new one would lack the changes that wait in "
                                     + String.join(" and ", unread) + ", which nobody reads.",
-                            "To go on where another tool stopped, set slotName to its slot." + otherwise));
+                            continueFromOtherTool("slotName", "slot")));
         }
         boolean younger =
                 found.filter(ours -> ours.comment().startsWith(names.mark())).isPresent();
@@ -116,8 +120,16 @@ public final class SlotManager {
                         Problem.Code.SOURCE_SETUP,
                         "The changes that wait in the slot " + names.slot() + " cannot be read with the publication "
                                 + names.publication() + ", which Millrace has only just made.",
-                        "To go on where another tool stopped, set publicationName to its publication." + otherwise))
+                        continueFromOtherTool("publicationName", "publication")))
                 : Optional.empty();
+    }
+
+    private static Fix continueFromOtherTool(String setting, String what) {
+        return Fix.of("To go on where another tool stopped, set {} to its " + what + ".", setting(setting))
+                .then(
+                        "Otherwise {} to copy the tables, or {} to follow from now.",
+                        action(Action.REDO),
+                        action(Action.REDO_WITHOUT_COPY));
     }
 
     /** Exports a snapshot for {@code importer}, with its exact place in the log. */
@@ -355,6 +367,10 @@ public final class SlotManager {
         return new Problem(
                 Problem.Code.SOURCE_SETUP,
                 "The slot " + names.slot() + " is not a pgoutput slot of this database.",
-                "Choose another slotName, and check that replicationHost and host lead to the same server.");
+                Fix.of(
+                        "Choose another {}, and check that {} and {} lead to the same server.",
+                        setting("slotName"),
+                        setting("replicationHost"),
+                        setting("host")));
     }
 }
