@@ -21,7 +21,7 @@ import org.springframework.stereotype.Component;
 /** A pipeline is down while one of its entities is in error. Liveness and readiness leave this out. */
 @Component("pipelinesHealthContributor")
 final class PipelinesHealth implements CompositeHealthContributor {
-    private static final int MOST_ERRORS_SHOWN = 20;
+    private static final int MAX_ERRORS_SHOWN = 20;
 
     private final PipelineService pipelines;
     private final StatusService statuses;
@@ -51,7 +51,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
             PipelineStatus status = statuses.status(pipeline);
             List<EntityError> errors = status.entities().stream()
                     .flatMap(PipelinesHealth::errors)
-                    .limit(MOST_ERRORS_SHOWN)
+                    .limit(MAX_ERRORS_SHOWN)
                     .toList();
             return (errors.isEmpty() ? Health.up() : Health.down().withDetail("errors", errors))
                     .withDetail("name", pipeline.name())

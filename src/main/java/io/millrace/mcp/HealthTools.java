@@ -71,9 +71,9 @@ final class HealthTools {
 
     private List<EntitySummary> listEntities(Named asked) {
         Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
-        HoldReasons waits = statuses.holdReasons(pipeline);
+        HoldReasons holdReasons = statuses.holdReasons(pipeline);
         return statuses.status(pipeline).entities().stream()
-                .map(entity -> EntitySummary.of(entity, waits))
+                .map(entity -> EntitySummary.of(entity, holdReasons))
                 .toList();
     }
 
@@ -132,7 +132,7 @@ final class HealthTools {
             @Nullable Long copiedAtMs,
             RouteStatus.CopyProgress snapshot,
             List<String> waitingFor) {
-        static EntitySummary of(EntityStatus status, HoldReasons waits) {
+        static EntitySummary of(EntityStatus status, HoldReasons holdReasons) {
             RouteStatus worst = status.worst();
             return new EntitySummary(
                     status.entity().name(),
@@ -142,7 +142,7 @@ final class HealthTools {
                     worst.lagMillis(),
                     status.copiedAtMillis(),
                     worst.copy(),
-                    waits.waitingFor(status.entity().id()));
+                    holdReasons.waitingFor(status.entity().id()));
         }
     }
 

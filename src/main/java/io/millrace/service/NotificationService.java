@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,6 +21,7 @@ import org.slf4j.spi.LoggingEventBuilder;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
+import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionOperations;
 
 /** The newest {@value #KEPT} notifications. */
@@ -27,7 +29,7 @@ import org.springframework.transaction.support.TransactionOperations;
 public final class NotificationService implements Notifier {
     public static final int KEPT = 10_000;
 
-    private static final int LONGEST_MESSAGE = 4000;
+    private static final int MAX_MESSAGE_LENGTH = 4000;
     private static final Logger log = LoggerFactory.getLogger(NotificationService.class);
 
     private final JdbcClient jdbc;
@@ -43,7 +45,7 @@ public final class NotificationService implements Notifier {
     @Override
     public void send(Level level, Subject subject, String message) {
         LoggingEventBuilder line = log.atLevel(logLevel(level));
-        for (Map.Entry<String, String> field : LogFields.of(subject, pipelines).entrySet()) {
+        for (Map.Entry<String, String> field : logFields(subject).entrySet()) {
             line = line.addKeyValue(field.getKey(), field.getValue());
         }
         // A table's name may hold a line break, which must not start a log line of its own.
@@ -106,7 +108,7 @@ public final class NotificationService implements Notifier {
                     FROM notifications WHERE TRUE ON CONFLICT DO NOTHING RETURNING id""")
                     .params(System.currentTimeMillis(), level.name())
                     .params(subject.pipelineId(), subject.agentId(), subject.entityId())
-                    .param(message.substring(0, Math.min(message.length(), LONGEST_MESSAGE)))
+                    .param(message.substring(0, Math.min(message.length(), MAX_MESSAGE_LENGTH)))
                     .query(Long.class)
                     .optional();
         }
@@ -153,6 +155,26 @@ public final class NotificationService implements Notifier {
                 new Subject(row.getString("pipeline_id"), row.getString("agent_id"), row.getString("entity_id")),
                 row.getString("message"),
                 row.getBoolean("has_been_read"));
+    }
+
+    /** Returns what a structured log line says about its subject, under the names of the metrics' labels. */
+    private Map<String, String> logFields(Subject subject) {
+        Map<String, String> fields = new LinkedHashMap<>();
+        fields.put("pipeline_id", subject.pipelineId());
+        fields.put("agent_id", subject.agentId());
+        fields.put("entity_id", subject.entityId());
+        try {
+            pipelines.find(subject.pipelineId()).ifPresent(pipeline -> {
+                fields.put("pipeline", pipeline.name());
+                pipeline.entities().stream()
+                        .filter(entity -> entity.id().equals(subject.entityId()))
+                        .forEach(entity -> fields.put("entity", entity.name()));
+            });
+        } catch (DataAccessException | TransactionException storeUnreachable) {
+            // The line is logged with the ids alone, since it may be the one that reports the store's failure.
+        }
+        fields.values().removeIf(String::isEmpty);
+        return fields;
     }
 
     private static String label(Subject subject) {

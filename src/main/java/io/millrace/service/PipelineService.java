@@ -15,7 +15,7 @@ import org.springframework.stereotype.Service;
 
 @Service
 public final class PipelineService {
-    private static final int MOST_VARIABLES = 200;
+    private static final int MAX_VARIABLES = 200;
 
     private final PipelineStore store;
     private final PipelineEditor editor;
@@ -95,8 +95,8 @@ public final class PipelineService {
     }
 
     static Map<String, String> checked(Map<String, String> variables) {
-        if (variables.size() > MOST_VARIABLES) {
-            throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MOST_VARIABLES + ".");
+        if (variables.size() > MAX_VARIABLES) {
+            throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MAX_VARIABLES + ".");
         }
         variables.forEach((name, value) -> Names.bounded("variables." + Names.checked("variables", name), value));
         return variables;

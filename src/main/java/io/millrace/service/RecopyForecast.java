@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Foresees which tables a change has copied again, so that the user can be asked first. */
 public final class RecopyForecast {
-    private static final int MOST_NAMED = 5;
+    private static final int MAX_NAMED = 5;
 
     private RecopyForecast() {}
 
@@ -75,6 +75,6 @@ public final class RecopyForecast {
 
     private static String names(Stream<RoutePart> parts) {
         List<String> names = parts.map(part -> part.entity().name()).distinct().toList();
-        return names.size() > MOST_NAMED ? names.size() + " tables" : String.join(", ", names);
+        return names.size() > MAX_NAMED ? names.size() + " tables" : String.join(", ", names);
     }
 }

@@ -8,6 +8,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.ResponseCookie;
+import org.springframework.http.ResponseEntity;
 import org.springframework.util.StringUtils;
 import org.springframework.web.context.request.RequestContextHolder;
 import org.springframework.web.context.request.ServletRequestAttributes;
@@ -27,6 +28,12 @@ public final class Flash {
     public static void success(HttpServletResponse response, String message) {
         ServletRequestAttributes serving = (ServletRequestAttributes) RequestContextHolder.currentRequestAttributes();
         setCookie(serving.getRequest(), response, encode(message), SECONDS);
+    }
+
+    /** Answers a request of htmx by loading another page, which then shows the message. */
+    public static ResponseEntity<Void> redirect(String path, String message, HttpServletResponse response) {
+        success(response, message);
+        return Htmx.redirect(path);
     }
 
     /** For the page that stays, in the answer to a request of htmx. */

@@ -14,7 +14,7 @@ import org.springframework.web.bind.annotation.RestController;
 @Tag(name = "Users")
 @RestController
 class AuditController {
-    private static final int MOST_AT_ONCE = 1000;
+    private static final int MAX_LIMIT = 1000;
 
     private final Audit audit;
 
@@ -31,8 +31,8 @@ class AuditController {
             @RequestParam(defaultValue = "100") int limit,
             @RequestParam(defaultValue = "0") int offset) {
         CoreHubFormat.checkPage(limit, offset);
-        if (limit > MOST_AT_ONCE) {
-            throw Refusal.invalid("'limit' is above " + MOST_AT_ONCE + ".", "Get the rest with 'offset'.");
+        if (limit > MAX_LIMIT) {
+            throw Refusal.invalid("'limit' is above " + MAX_LIMIT + ".", "Get the rest with 'offset'.");
         }
         return audit.search(pipelineId, textToSearch, limit, offset);
     }

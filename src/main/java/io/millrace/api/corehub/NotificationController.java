@@ -49,10 +49,10 @@ class NotificationController {
             @RequestParam(defaultValue = "100") int limit,
             @RequestParam(defaultValue = "0") int offset) {
         CoreHubFormat.checkPage(limit, offset);
-        Map<String, GroupMembership> groupings = new HashMap<>();
+        Map<String, GroupMembership> memberships = new HashMap<>();
         return notifications.search(query.toFilter(), limit, offset).stream()
                 .map(found -> NotificationView.of(
-                        found, groupings.computeIfAbsent(found.subject().pipelineId(), groups::of)))
+                        found, memberships.computeIfAbsent(found.subject().pipelineId(), groups::of)))
                 .toList();
     }
 
@@ -119,7 +119,7 @@ class NotificationController {
             @Nullable String entityId,
             @Nullable String groupId,
             boolean read) {
-        static NotificationView of(Notification notification, GroupMembership grouping) {
+        static NotificationView of(Notification notification, GroupMembership membership) {
             Notifier.Subject subject = notification.subject();
             return new NotificationView(
                     notification.id(),
@@ -129,7 +129,7 @@ class NotificationController {
                     orAbsent(subject.pipelineId()),
                     orAbsent(subject.agentId()),
                     orAbsent(subject.entityId()),
-                    subject.entityId().isEmpty() ? null : grouping.groupIdOf(subject.entityId()),
+                    subject.entityId().isEmpty() ? null : membership.groupIdOf(subject.entityId()),
                     notification.read());
         }
 

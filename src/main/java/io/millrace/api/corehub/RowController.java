@@ -86,7 +86,7 @@ class RowController {
                     found.target().id(),
                     found.target().kind().tag(),
                     found.filteredOut(),
-                    found.holdings(),
+                    found.storedValues(),
                     problem == null ? null : problem.message(),
                     problem == null ? null : problem.fix());
         }

@@ -58,11 +58,11 @@ class StatusController {
     @GetMapping("/pipelines/{pipelineId}/entities-status")
     List<StatusView> showStatus(@PathVariable String pipelineId) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        GroupMembership grouping = groups.of(pipelineId);
-        HoldReasons waits = statuses.holdReasons(pipeline);
+        GroupMembership membership = groups.of(pipelineId);
+        HoldReasons holdReasons = statuses.holdReasons(pipeline);
         PipelineStatus status = statuses.status(pipeline);
         return status.entities().stream()
-                .map(entity -> StatusView.of(entity, status.owner(), grouping, waits))
+                .map(entity -> StatusView.of(entity, status.owner(), membership, holdReasons))
                 .toList();
     }
 
@@ -116,16 +116,17 @@ class StatusController {
             CopyProgress snapshot,
             List<TargetStatus> targets,
             @Nullable String owner) {
-        static StatusView of(EntityStatus status, @Nullable String owner, GroupMembership grouping, HoldReasons waits) {
+        static StatusView of(
+                EntityStatus status, @Nullable String owner, GroupMembership membership, HoldReasons holdReasons) {
             RouteStatus worst = status.worst();
             return new StatusView(
                     status.entity().id(),
                     status.entity().name(),
-                    grouping.groupIdOf(status.entity().id()),
+                    membership.groupIdOf(status.entity().id()),
                     worst.state(),
                     status.holdReason(),
-                    waits.waitingFor(status.entity().id()),
-                    waits.isPaused(status.entity().id()),
+                    holdReasons.waitingFor(status.entity().id()),
+                    holdReasons.isPaused(status.entity().id()),
                     worst.state() == State.ACTIVE,
                     worst.state() == State.SNAPSHOT,
                     worst.state() == State.SNAPSHOT,

@@ -29,11 +29,11 @@ import org.springframework.stereotype.Service;
 public final class PreviewService {
     public static final int USUAL_ROWS = 5;
 
-    private static final int MOST_ROWS = 100;
+    private static final int MAX_ROWS = 100;
     /** Where the search for rows that match gives up. */
-    private static final int MOST_READ = 10_000;
+    private static final int MAX_ROWS_READ = 10_000;
 
-    private static final int MOST_BYTES_KEPT = 2 << 20;
+    private static final int MAX_BYTES_KEPT = 2 << 20;
 
     private final PipelineStore store;
     private final EntityValidator validator;
@@ -47,8 +47,8 @@ public final class PreviewService {
 
     /** @param limit how many rows that match to show on each target, and at most how many that do not */
     public Preview preview(String pipelineId, EntityDraft draft, int limit) {
-        if (limit < 1 || limit > MOST_ROWS) {
-            throw Refusal.invalid("'limit' is " + limit + ".", "Give a number from 1 to " + MOST_ROWS + ".");
+        if (limit < 1 || limit > MAX_ROWS) {
+            throw Refusal.invalid("'limit' is " + limit + ".", "Give a number from 1 to " + MAX_ROWS + ".");
         }
         Pipeline pipeline = store.get(pipelineId);
         List<Entity> entities = validator.plan(pipeline, List.of(draft)).entities();
@@ -90,7 +90,7 @@ public final class PreviewService {
             int read = 0;
             int matching = 0;
             long bytes = 0;
-            while (matching < limit && read < MOST_READ && bytes < MOST_BYTES_KEPT) {
+            while (matching < limit && read < MAX_ROWS_READ && bytes < MAX_BYTES_KEPT) {
                 Row row = copy.next();
                 if (row == null) {
                     break;

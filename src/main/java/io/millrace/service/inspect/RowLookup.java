@@ -16,12 +16,12 @@ public record RowLookup(String entityName, List<Cell> row, List<OnTarget> target
     public record Cell(String column, @Nullable String value) {}
 
     /**
-     * @param holdings of the outputs that can be read back, which appended ones and invalidations cannot
+     * @param storedValues of the outputs that can be read back, which appended ones and invalidations cannot
      * @param problem why this target could not be read
      */
     public record OnTarget(
             Agent target,
             boolean filteredOut,
-            List<StoredValue> holdings,
+            List<StoredValue> storedValues,
             @Nullable Problem problem) {}
 }

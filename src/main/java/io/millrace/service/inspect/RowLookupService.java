@@ -120,12 +120,12 @@ public final class RowLookupService {
             }
             boolean wanted = found.exists() && transform.matches(row);
             Row shaped = wanted ? transform.apply(row) : row;
-            List<StoredValue> holdings = parts.stream()
+            List<StoredValue> storedValues = parts.stream()
                     .filter(Destination::isVerifiable)
                     .filter(part -> !transform.shape().keys().isEmpty())
                     .flatMap(part -> target.lookUp(part, transform.shape(), shaped, wanted).stream())
                     .toList();
-            return new RowLookup.OnTarget(agent, found.exists() && !wanted, holdings, null);
+            return new RowLookup.OnTarget(agent, found.exists() && !wanted, storedValues, null);
         } catch (ProblemException failure) {
             return new RowLookup.OnTarget(agent, false, List.of(), failure.problem());
         }

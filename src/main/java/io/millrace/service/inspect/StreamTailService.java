@@ -18,7 +18,7 @@ import org.springframework.stereotype.Service;
 /** Reads the newest entries of an entity's stream, on a connection of its own and in no consumer group. */
 @Service
 public final class StreamTailService {
-    private static final int MOST_ENTRIES = 500;
+    private static final int MAX_ENTRIES = 500;
     private static final Pattern ENTRY_ID = Pattern.compile("|\\d{1,19}-\\d{1,19}");
 
     private final PipelineStore store;
@@ -52,8 +52,8 @@ public final class StreamTailService {
      * @param after only entries with a later id; empty for any
      */
     public Tail newest(String pipelineId, String entityIdOrName, String targetId, String after, int limit) {
-        if (limit < 1 || limit > MOST_ENTRIES) {
-            throw Refusal.invalid("'limit' is " + limit + ".", "Give a number from 1 to " + MOST_ENTRIES + ".");
+        if (limit < 1 || limit > MAX_ENTRIES) {
+            throw Refusal.invalid("'limit' is " + limit + ".", "Give a number from 1 to " + MAX_ENTRIES + ".");
         }
         if (!ENTRY_ID.matcher(after).matches()) {
             throw Refusal.invalid(

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
  */
 public record ChainGraph(Map<String, Set<String>> byEntity) {
 
-    private static final int LONGEST_SHOWN_CYCLE = 20;
+    private static final int MAX_CYCLE_SHOWN = 20;
 
     public Set<String> after(String entityId) {
         return byEntity.getOrDefault(entityId, Set.of());
@@ -78,10 +78,10 @@ public record ChainGraph(Map<String, Set<String>> byEntity) {
         throw Refusal.invalid(
                 "The chains would form a cycle, in which no entity could start: "
                         + cycle.stream()
-                                .limit(LONGEST_SHOWN_CYCLE)
+                                .limit(MAX_CYCLE_SHOWN)
                                 .map(id -> Refusal.quote(nameOf.apply(id)))
                                 .collect(Collectors.joining(" after "))
-                        + (cycle.size() > LONGEST_SHOWN_CYCLE ? " and so on." : "."),
+                        + (cycle.size() > MAX_CYCLE_SHOWN ? " and so on." : "."),
                 "Remove one of these links.");
     }
 }

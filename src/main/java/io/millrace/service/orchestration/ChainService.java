@@ -9,7 +9,7 @@ import org.springframework.stereotype.Service;
 @Service
 public final class ChainService {
 
-    private static final int MOST_BEFORE_ONE = 100;
+    private static final int MAX_PREDECESSORS = 100;
 
     private final ChainStore store;
     private final EditTransaction edits;
@@ -50,9 +50,9 @@ public final class ChainService {
                     "A chain lacks its '" + (chain.entity().isEmpty() ? "entity" : "after") + "'.",
                     "Name the entity that waits, and at least one that it comes after.");
         }
-        if (chain.after().size() > MOST_BEFORE_ONE) {
+        if (chain.after().size() > MAX_PREDECESSORS) {
             throw Refusal.invalid(
-                    "An entity can come after at most " + MOST_BEFORE_ONE + " others.", "Name fewer in 'after'.");
+                    "An entity can come after at most " + MAX_PREDECESSORS + " others.", "Name fewer in 'after'.");
         }
         return index.idsOf(chain.after());
     }

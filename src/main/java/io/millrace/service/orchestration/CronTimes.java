@@ -23,7 +23,7 @@ import org.springframework.scheduling.support.CronExpression;
  */
 public final class CronTimes {
 
-    private static final int LONGEST = 200;
+    private static final int MAX_LENGTH = 200;
     private static final int DAY_OF_MONTH = 3;
     private static final int DAY_OF_WEEK = 5;
     private static final String FORM = "Give five fields (minute, hour, day of the month, month, day of the week), such"
@@ -47,8 +47,8 @@ public final class CronTimes {
 
     /** @param timeZone empty for UTC */
     public static CronTimes parse(String cron, String timeZone) {
-        if (cron.length() > LONGEST) {
-            throw Refusal.invalid("'cron' is longer than " + LONGEST + " characters.", FORM);
+        if (cron.length() > MAX_LENGTH) {
+            throw Refusal.invalid("'cron' is longer than " + MAX_LENGTH + " characters.", FORM);
         }
         // As pasted from a crontab or a web page: tabs, no-break spaces, quotes.
         String text = cron.replaceAll("[\\s\\p{Z}\\uFEFF\\u200B]+", " ")

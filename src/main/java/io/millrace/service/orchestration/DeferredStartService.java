@@ -22,26 +22,26 @@ import org.springframework.stereotype.Service;
 @Service
 public final class DeferredStartService {
     private final PipelineStore pipelines;
-    private final DeferredStartStore deferrals;
+    private final DeferredStartStore deferredStarts;
     private final ChainStore chains;
     private final SyncStateTable syncStates;
 
     DeferredStartService(
-            PipelineStore pipelines, DeferredStartStore deferrals, ChainStore chains, SyncStateTable syncStates) {
+            PipelineStore pipelines, DeferredStartStore deferredStarts, ChainStore chains, SyncStateTable syncStates) {
         this.pipelines = pipelines;
-        this.deferrals = deferrals;
+        this.deferredStarts = deferredStarts;
         this.chains = chains;
         this.syncStates = syncStates;
     }
 
     /** Returns the pipeline with its desired states as they were commanded, also for the entities that wait. */
     public Pipeline commanded(Pipeline pipeline) {
-        return plan(pipeline, deferrals.read(pipeline.id())).commanded();
+        return plan(pipeline, deferredStarts.read(pipeline.id())).commanded();
     }
 
     public HoldReasons holdReasons(Pipeline pipeline) {
-        Instant since = deferrals.maintenanceSince(pipeline.id()).orElse(null);
-        Map<String, DeferredStart> deferred = deferrals.read(pipeline.id());
+        Instant since = deferredStarts.maintenanceSince(pipeline.id()).orElse(null);
+        Map<String, DeferredStart> deferred = deferredStarts.read(pipeline.id());
         Map<String, List<String>> awaited = new HashMap<>();
         if (deferred.values().stream().anyMatch(DeferredStart::chained)) {
             StartPlan plan = plan(pipeline, deferred);
@@ -55,19 +55,20 @@ public final class DeferredStartService {
     }
 
     public boolean isInMaintenance(String pipelineId) {
-        return deferrals.maintenanceSince(pipelineId).isPresent();
+        return deferredStarts.maintenanceSince(pipelineId).isPresent();
     }
 
     /** Returns whether that changed anything. The caller must {@link #replan} in the same transaction. */
     boolean setMaintenance(String pipelineId, boolean on) {
-        return deferrals.setMaintenance(pipelineId, on);
+        return deferredStarts.setMaintenance(pipelineId, on);
     }
 
     /** Starts the entities whose predecessors have been copied. It checks first, so that a long wait writes nothing. */
     void releaseWaiting(String pipelineId) {
         if (pipelines
                 .find(pipelineId)
-                .filter(pipeline -> plan(pipeline, deferrals.read(pipelineId)).release())
+                .filter(pipeline ->
+                        plan(pipeline, deferredStarts.read(pipelineId)).release())
                 .isPresent()) {
             pipelines.update(pipelineId, pipeline -> replan(pipeline, plan -> {}));
         }
@@ -75,13 +76,13 @@ public final class DeferredStartService {
 
     /** Changes the plan and stores who waits. The caller must store the returned pipeline in the same transaction. */
     Pipeline replan(Pipeline pipeline, Consumer<StartPlan> change) {
-        Map<String, DeferredStart> before = deferrals.read(pipeline.id());
+        Map<String, DeferredStart> before = deferredStarts.read(pipeline.id());
         StartPlan plan = plan(pipeline, before);
         change.accept(plan);
         plan.release();
-        Map<String, DeferredStart> after = plan.deferrals(isInMaintenance(pipeline.id()));
-        deferrals.write(pipeline.id(), before, after);
-        return plan.holding(after.keySet());
+        Map<String, DeferredStart> after = plan.deferredStarts(isInMaintenance(pipeline.id()));
+        deferredStarts.write(pipeline.id(), before, after);
+        return plan.forWorkers(after.keySet());
     }
 
     private StartPlan plan(Pipeline pipeline, Map<String, DeferredStart> deferred) {

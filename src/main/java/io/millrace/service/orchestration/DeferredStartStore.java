@@ -21,30 +21,30 @@ final class DeferredStartStore {
     }
 
     Map<String, DeferredStart> read(String pipelineId) {
-        Map<String, DeferredStart> deferrals = new HashMap<>();
+        Map<String, DeferredStart> deferredStarts = new HashMap<>();
         jdbc.sql("SELECT * FROM deferred_starts WHERE pipeline_id = ?")
                 .param(pipelineId)
                 .query(row -> {
-                    deferrals.put(
+                    deferredStarts.put(
                             row.getString("entity_id"),
                             new DeferredStart(
                                     DesiredState.Mode.valueOf(row.getString("mode")), row.getBoolean("chained")));
                 });
-        return deferrals;
+        return deferredStarts;
     }
 
     void write(String pipelineId, Map<String, DeferredStart> before, Map<String, DeferredStart> after) {
-        before.forEach((entityId, deferral) -> {
-            if (!deferral.equals(after.get(entityId))) {
+        before.forEach((entityId, deferredStart) -> {
+            if (!deferredStart.equals(after.get(entityId))) {
                 jdbc.sql("DELETE FROM deferred_starts WHERE pipeline_id = ? AND entity_id = ?")
                         .params(pipelineId, entityId)
                         .update();
             }
         });
-        after.forEach((entityId, deferral) -> {
-            if (!deferral.equals(before.get(entityId))) {
+        after.forEach((entityId, deferredStart) -> {
+            if (!deferredStart.equals(before.get(entityId))) {
                 jdbc.sql("INSERT INTO deferred_starts (pipeline_id, entity_id, mode, chained) VALUES (?, ?, ?, ?)")
-                        .params(pipelineId, entityId, deferral.mode().name(), deferral.chained())
+                        .params(pipelineId, entityId, deferredStart.mode().name(), deferredStart.chained())
                         .update();
             }
         });

@@ -12,7 +12,7 @@ import org.springframework.stereotype.Service;
 @Service
 public final class GroupService {
 
-    private static final int MOST_IN_A_PIPELINE = 200;
+    private static final int MAX_PER_PIPELINE = 200;
 
     private final GroupStore store;
     private final ScheduleStore schedules;
@@ -37,15 +37,15 @@ public final class GroupService {
     public Group saveWith(String pipelineId, Group draft, Collection<String> entities) {
         return edits.call(pipelineId, pipeline -> {
             Set<String> wanted = new EntityIndex(pipeline).idsOf(entities);
-            GroupMembership grouping = store.read(pipelineId);
-            if (draft.id().isEmpty() && grouping.named(draft.name().strip()).isPresent()) {
+            GroupMembership membership = store.read(pipelineId);
+            if (draft.id().isEmpty() && membership.named(draft.name().strip()).isPresent()) {
                 throw taken(draft.name());
             }
-            Group group = save(pipelineId, grouping, draft);
-            grouping.members(pipeline, group).stream()
+            Group group = save(pipelineId, membership, draft);
+            membership.members(pipeline, group).stream()
                     .filter(member -> !wanted.contains(member.id()))
                     .forEach(member -> store.move(pipelineId, member.id(), Group.DEFAULT.id()));
-            move(pipelineId, grouping, wanted, group);
+            move(pipelineId, membership, wanted, group);
             return group;
         });
     }
@@ -53,8 +53,8 @@ public final class GroupService {
     /** Moves entities into the group, out of whichever they were in. */
     public void assign(String pipelineId, String group, Collection<String> entities) {
         edits.run(pipelineId, pipeline -> {
-            GroupMembership grouping = store.read(pipelineId);
-            move(pipelineId, grouping, new EntityIndex(pipeline).idsOf(entities), grouping.get(group));
+            GroupMembership membership = store.read(pipelineId);
+            move(pipelineId, membership, new EntityIndex(pipeline).idsOf(entities), membership.get(group));
         });
     }
 
@@ -76,28 +76,29 @@ public final class GroupService {
         });
     }
 
-    private void move(String pipelineId, GroupMembership grouping, Set<String> entityIds, Group group) {
+    private void move(String pipelineId, GroupMembership membership, Set<String> entityIds, Group group) {
         entityIds.stream()
-                .filter(id -> !grouping.groupIdOf(id).equals(group.id()))
+                .filter(id -> !membership.groupIdOf(id).equals(group.id()))
                 .forEach(id -> store.move(pipelineId, id, group.id()));
     }
 
-    private Group save(String pipelineId, GroupMembership grouping, Group draft) {
+    private Group save(String pipelineId, GroupMembership membership, Group draft) {
         Group group = draft.id().isEmpty()
-                ? checked(idFor(grouping, draft.name()), draft.name(), draft.description(), draft.color())
-                : checked(grouping.get(draft.id()).id(), draft.name(), draft.description(), draft.color());
+                ? checked(idFor(membership, draft.name()), draft.name(), draft.description(), draft.color())
+                : checked(membership.get(draft.id()).id(), draft.name(), draft.description(), draft.color());
         if (group.equals(Group.DEFAULT)) {
             return group;
         }
         if (group.isDefault()) {
             throw defaultIsFixed();
         }
-        if (grouping.named(group.name())
+        if (membership
+                .named(group.name())
                 .filter(other -> !other.id().equals(group.id()))
                 .isPresent()) {
             throw taken(group.name());
         }
-        checkCount(grouping.own().stream()
+        checkCount(membership.own().stream()
                         .filter(other -> !other.id().equals(group.id()))
                         .count()
                 + 1);
@@ -106,11 +107,12 @@ public final class GroupService {
     }
 
     /** That of the group with this name, or a new one. */
-    static String idFor(GroupMembership grouping, String name) {
-        return grouping.named(name.strip())
+    static String idFor(GroupMembership membership, String name) {
+        return membership
+                .named(name.strip())
                 .map(Group::id)
                 .orElseGet(() -> Names.newId(id ->
-                        grouping.own().stream().anyMatch(group -> group.id().equals(id))));
+                        membership.own().stream().anyMatch(group -> group.id().equals(id))));
     }
 
     static Group checked(String id, String name, String description, String color) {
@@ -128,8 +130,8 @@ public final class GroupService {
     }
 
     static void checkCount(long groups) {
-        if (groups > MOST_IN_A_PIPELINE) {
-            throw Refusal.invalid("A pipeline takes at most " + MOST_IN_A_PIPELINE + " groups.", "Merge some of them.");
+        if (groups > MAX_PER_PIPELINE) {
+            throw Refusal.invalid("A pipeline takes at most " + MAX_PER_PIPELINE + " groups.", "Merge some of them.");
         }
     }
 

@@ -58,7 +58,7 @@ public final class OrchestrationService {
     public void replace(String pipelineId, OrchestrationSpec wanted) {
         pipelines.update(pipelineId, pipeline -> {
             ById resolved = resolve(pipeline, wanted);
-            replaceGroups(pipeline, resolved.grouping());
+            replaceGroups(pipeline, resolved.membership());
             ChainGraph before = chains.read(pipelineId);
             for (Entity entity : pipeline.entities()) {
                 Set<String> after = resolved.links().after(entity.id());
@@ -98,16 +98,16 @@ public final class OrchestrationService {
 
     private ById resolve(Pipeline pipeline, OrchestrationSpec wanted) {
         EntityIndex index = new EntityIndex(pipeline);
-        GroupMembership grouping = resolveGroups(index, groups.read(pipeline.id()), wanted.groups());
+        GroupMembership membership = resolveGroups(index, groups.read(pipeline.id()), wanted.groups());
         ScheduleService.checkCount(wanted.schedules().size());
         Map<String, Schedule> byName = new TreeMap<>();
         each("schedules", wanted.schedules(), draft -> {
-            Schedule schedule = ScheduleService.checked(draft, index, grouping);
+            Schedule schedule = ScheduleService.checked(draft, index, membership);
             if (byName.put(schedule.name(), schedule) != null) {
                 throw ScheduleService.nameTaken(schedule);
             }
         });
-        return new ById(grouping, resolveChains(index, wanted.chains()), List.copyOf(byName.values()));
+        return new ById(membership, resolveChains(index, wanted.chains()), List.copyOf(byName.values()));
     }
 
     private static GroupMembership resolveGroups(
@@ -161,7 +161,7 @@ public final class OrchestrationService {
         }
     }
 
-    private record ById(GroupMembership grouping, ChainGraph links, List<Schedule> schedules) {
+    private record ById(GroupMembership membership, ChainGraph links, List<Schedule> schedules) {
 
         OrchestrationSpec byName(Pipeline pipeline) {
             Map<String, Long> uses =
@@ -172,13 +172,13 @@ public final class OrchestrationService {
                             Entity::id,
                             entity -> uses.getOrDefault(entity.name(), 0L) > 1 ? entity.id() : entity.name()));
             return new OrchestrationSpec(
-                    grouping.own().stream()
+                    membership.own().stream()
                             .map(group -> new OrchestrationSpec.Group(
                                     group.name(),
                                     group.description(),
                                     group.color().equals(Group.NO_COLOR) ? "" : group.color(),
                                     named(
-                                            grouping.members(pipeline, group).stream()
+                                            membership.members(pipeline, group).stream()
                                                     .map(Entity::id)
                                                     .toList(),
                                             names)))
@@ -192,7 +192,7 @@ public final class OrchestrationService {
                             .map(schedule -> schedule.on(
                                     schedule.group().isEmpty()
                                             ? ""
-                                            : grouping.get(schedule.group()).name(),
+                                            : membership.get(schedule.group()).name(),
                                     named(schedule.entities(), names)))
                             .toList());
         }

@@ -18,7 +18,7 @@ import org.springframework.stereotype.Service;
 @Service
 public final class ScheduleService {
 
-    private static final int MOST_IN_A_PIPELINE = 200;
+    private static final int MAX_PER_PIPELINE = 200;
 
     private final ScheduleStore store;
     private final GroupStore groups;
@@ -95,7 +95,7 @@ public final class ScheduleService {
     }
 
     /** The schedule as it is stored: spelled out, and with ids. */
-    static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership grouping) {
+    static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership membership) {
         CronTimes timetable = draft.timetable();
         if (!draft.group().isEmpty() && !draft.entities().isEmpty()) {
             throw Refusal.invalid(
@@ -113,7 +113,7 @@ public final class ScheduleService {
                 timetable.cron(),
                 timetable.zone().getId(),
                 draft.action(),
-                draft.group().isEmpty() ? "" : grouping.get(draft.group()).id(),
+                draft.group().isEmpty() ? "" : membership.get(draft.group()).id(),
                 entities.idsOf(draft.entities()).stream().sorted().toList(),
                 draft.repair(),
                 draft.paused());
@@ -126,9 +126,9 @@ public final class ScheduleService {
     }
 
     static void checkCount(int schedules) {
-        if (schedules > MOST_IN_A_PIPELINE) {
+        if (schedules > MAX_PER_PIPELINE) {
             throw Refusal.invalid(
-                    "A pipeline takes at most " + MOST_IN_A_PIPELINE + " schedules.",
+                    "A pipeline takes at most " + MAX_PER_PIPELINE + " schedules.",
                     "Put entities that share their times in a group, and schedule that.");
         }
     }

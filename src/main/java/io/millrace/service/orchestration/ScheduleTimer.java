@@ -10,15 +10,18 @@ final class ScheduleTimer extends StorePoller {
 
     private final ScheduleStore schedules;
     private final ScheduleRunner runner;
-    private final DeferredStartStore deferrals;
+    private final DeferredStartStore deferredStarts;
     private final DeferredStartService starts;
 
     ScheduleTimer(
-            ScheduleStore schedules, ScheduleRunner runner, DeferredStartStore deferrals, DeferredStartService starts) {
+            ScheduleStore schedules,
+            ScheduleRunner runner,
+            DeferredStartStore deferredStarts,
+            DeferredStartService starts) {
         super("schedules", Duration.ofMillis(500));
         this.schedules = schedules;
         this.runner = runner;
-        this.deferrals = deferrals;
+        this.deferredStarts = deferredStarts;
         this.starts = starts;
     }
 
@@ -27,7 +30,7 @@ final class ScheduleTimer extends StorePoller {
         for (String pipelineId : schedules.pipelinesWithWork(Instant.now())) {
             attempt(() -> runner.attend(pipelineId, Instant.now()));
         }
-        for (String pipelineId : deferrals.pipelinesWaitingForSnapshots()) {
+        for (String pipelineId : deferredStarts.pipelinesWaitingForSnapshots()) {
             attempt(() -> starts.releaseWaiting(pipelineId));
         }
     }

@@ -23,7 +23,7 @@ import java.util.function.Predicate;
 final class StartPlan {
 
     private final Pipeline stored;
-    private final ChainGraph links;
+    private final ChainGraph chains;
     private final Predicate<Entity> hasCopy;
     private final Predicate<Entity> hasRun;
     private final Map<String, Entity> commanded = new LinkedHashMap<>();
@@ -31,18 +31,18 @@ final class StartPlan {
 
     StartPlan(
             Pipeline stored,
-            Map<String, DeferredStart> deferrals,
-            ChainGraph links,
+            Map<String, DeferredStart> deferredStarts,
+            ChainGraph chains,
             Predicate<Entity> hasCopy,
             Predicate<Entity> hasRun) {
         this.stored = stored;
-        this.links = links;
+        this.chains = chains;
         this.hasCopy = hasCopy;
         this.hasRun = hasRun;
         for (Entity entity : stored.entities()) {
-            DeferredStart deferral = deferrals.get(entity.id());
-            commanded.put(entity.id(), deferral == null ? entity : inMode(entity, deferral.mode()));
-            if (deferral != null && deferral.chained()) {
+            DeferredStart deferredStart = deferredStarts.get(entity.id());
+            commanded.put(entity.id(), deferredStart == null ? entity : inMode(entity, deferredStart.mode()));
+            if (deferredStart != null && deferredStart.chained()) {
                 chained.add(entity.id());
             }
         }
@@ -66,7 +66,7 @@ final class StartPlan {
                 started.add(id);
             }
         }
-        Map<String, List<String>> followers = links.followers();
+        Map<String, List<String>> followers = chains.followers();
         while (!started.isEmpty()) {
             for (String follower : followers.getOrDefault(started.pop(), List.of())) {
                 if (!entity(follower).desiredState().isActive() && !hasRun.test(entity(follower))) {
@@ -80,8 +80,8 @@ final class StartPlan {
 
     /** Lets go of those whose turn has come, and returns whether there were any. */
     boolean release() {
-        boolean released = chained.removeIf(id -> links.after(id).isEmpty());
-        for (String id : links.inOrder()) {
+        boolean released = chained.removeIf(id -> chains.after(id).isEmpty());
+        for (String id : chains.inOrder()) {
             if (chained.contains(id) && awaitedBy(id).isEmpty()) {
                 released |= chained.remove(id);
             }
@@ -95,7 +95,7 @@ final class StartPlan {
             return List.of();
         }
         // Outside a transaction, a link may name an entity that was added since the pipeline was read.
-        return links.after(entityId).stream()
+        return chains.after(entityId).stream()
                 .filter(commanded::containsKey)
                 .map(this::entity)
                 .filter(earlier -> !isCopied(earlier))
@@ -108,18 +108,18 @@ final class StartPlan {
         return entity.desiredState().isActive() && !isCopied(entity);
     }
 
-    Map<String, DeferredStart> deferrals(boolean inMaintenance) {
-        Map<String, DeferredStart> deferrals = new HashMap<>();
+    Map<String, DeferredStart> deferredStarts(boolean inMaintenance) {
+        Map<String, DeferredStart> deferredStarts = new HashMap<>();
         commanded.forEach((id, entity) -> {
             if (entity.desiredState().isActive() && (inMaintenance || chained.contains(id))) {
-                deferrals.put(id, new DeferredStart(entity.desiredState().mode(), chained.contains(id)));
+                deferredStarts.put(id, new DeferredStart(entity.desiredState().mode(), chained.contains(id)));
             }
         });
-        return deferrals;
+        return deferredStarts;
     }
 
     /** The pipeline for the workers. An entity that has yet to run stays new, so that the source is not set up for it. */
-    Pipeline holding(Set<String> deferred) {
+    Pipeline forWorkers(Set<String> deferred) {
         return stored.withEntities(stored.entities().stream()
                 .map(before -> {
                     Entity entity = entity(before.id());

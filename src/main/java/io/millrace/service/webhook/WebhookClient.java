@@ -53,22 +53,22 @@ final class WebhookClient {
                     .orElse(0L);
             return WebhookResponse.of(response.statusCode(), retryAfter);
         } catch (HttpTimeoutException late) {
-            return WebhookResponse.none("The receiver did not answer within " + timeout.toSeconds() + " seconds.");
+            return WebhookResponse.tryAgain("The receiver did not answer within " + timeout.toSeconds() + " seconds.");
         } catch (SSLException distrust) {
-            return WebhookResponse.none(
+            return WebhookResponse.tryAgain(
                     "TLS failed. Check that the receiver speaks HTTPS, with a certificate for this host name"
                             + " that the JVM trusts.");
         } catch (ConnectException unreachable) {
-            return WebhookResponse.none(
+            return WebhookResponse.tryAgain(
                     NestedExceptionUtils.getMostSpecificCause(unreachable) instanceof UnresolvedAddressException
                             ? "The host is unknown. Check its name."
                             : "The connection was refused. Check the port, and that the receiver runs.");
         } catch (IOException | IllegalArgumentException broken) {
-            return WebhookResponse.none(
+            return WebhookResponse.tryAgain(
                     "The connection ended without an HTTP answer. Check the port, and http against https.");
         } catch (InterruptedException stopping) {
             Thread.currentThread().interrupt();
-            return WebhookResponse.none("Millrace stopped before the receiver answered.");
+            return WebhookResponse.tryAgain("Millrace stopped before the receiver answered.");
         }
     }
 

@@ -23,7 +23,7 @@ public record WebhookDelivery(
         Instant nextAt,
         String result) {
 
-    private static final Duration LONGEST_PAUSE = Duration.ofMinutes(5);
+    private static final Duration MAX_PAUSE = Duration.ofMinutes(5);
     private static final Duration GIVE_UP_AFTER = Duration.ofHours(24);
 
     /** With one more attempt, which nobody else repeats before that time. */
@@ -41,7 +41,7 @@ public record WebhookDelivery(
                 notificationId == 0 || aroseAt.plus(GIVE_UP_AFTER).isBefore(now) ? State.FAILED : State.PENDING;
         };
         long pause = Math.max(1L << Math.min(attempts - 1, 20), answer.retryAfterSeconds());
-        Instant again = next == State.PENDING ? now.plusSeconds(Math.min(pause, LONGEST_PAUSE.toSeconds())) : now;
+        Instant again = next == State.PENDING ? now.plusSeconds(Math.min(pause, MAX_PAUSE.toSeconds())) : now;
         return new WebhookDelivery(
                 id, notificationId, aroseAt, level, message, body, next, attempts, again, answer.text());
     }

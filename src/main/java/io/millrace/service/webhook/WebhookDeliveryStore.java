@@ -77,7 +77,7 @@ final class WebhookDeliveryStore {
     }
 
     /** Ends the pause between two attempts. One that is under way has no result, and keeps its claim. */
-    void hurry(String webhookId) {
+    void retryNow(String webhookId) {
         jdbc.sql(
                         "UPDATE webhook_deliveries SET next_at_ms = ? WHERE webhook_id = ? AND state = 'PENDING' AND result <> ''")
                 .params(System.currentTimeMillis(), webhookId)

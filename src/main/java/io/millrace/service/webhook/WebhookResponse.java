@@ -13,15 +13,15 @@ record WebhookResponse(Kind kind, String text, long retryAfterSeconds) {
         return switch (status) {
             // These speak of this one message, which would hold up all later ones. Any other may be mended.
             case 400, 413, 422 -> new WebhookResponse(Kind.REJECTED, text + " Check what it expects of a message.", 0);
-            case 401, 403 -> none(text + " Check the secret, and any token in the URL.");
-            case 404, 405, 410 -> none(text + " Check the URL's path, and that it takes POST.");
-            case 301, 302, 303, 307, 308 -> none(text + " Redirects are not followed: give the final URL.");
+            case 401, 403 -> tryAgain(text + " Check the secret, and any token in the URL.");
+            case 404, 405, 410 -> tryAgain(text + " Check the URL's path, and that it takes POST.");
+            case 301, 302, 303, 307, 308 -> tryAgain(text + " Redirects are not followed: give the final URL.");
             default -> new WebhookResponse(status / 100 == 2 ? Kind.ACCEPTED : Kind.TRY_AGAIN, text, retryAfterSeconds);
         };
     }
 
     /** It did not get through, and may later. */
-    static WebhookResponse none(String why) {
+    static WebhookResponse tryAgain(String why) {
         return new WebhookResponse(Kind.TRY_AGAIN, why, 0);
     }
 

@@ -26,7 +26,7 @@ final class WebhookSender extends StorePoller {
     private final WebhookDeliveryStore deliveries;
     private final NotificationService notifications;
     private final WebhookPayloads payloads;
-    private final WebhookClient courier;
+    private final WebhookClient client;
     private final TransactionOperations transactions;
     private final KeyedJobs jobs = new KeyedJobs("webhook");
 
@@ -35,14 +35,14 @@ final class WebhookSender extends StorePoller {
             WebhookDeliveryStore deliveries,
             NotificationService notifications,
             WebhookPayloads payloads,
-            WebhookClient courier,
+            WebhookClient client,
             TransactionOperations transactions) {
         super("webhooks", Duration.ofSeconds(1));
         this.webhooks = webhooks;
         this.deliveries = deliveries;
         this.notifications = notifications;
         this.payloads = payloads;
-        this.courier = courier;
+        this.client = client;
         this.transactions = transactions;
     }
 
@@ -74,23 +74,23 @@ final class WebhookSender extends StorePoller {
     /** Returns whether there may be more to do at once. */
     private boolean step(Webhook webhook) {
         // In this order: a delivery that another replica adds after the place was read makes the advance fail.
-        Optional<WebhookStore.Place> place = webhooks.place(webhook);
+        Optional<WebhookStore.Cursor> cursor = webhooks.cursor(webhook);
         return deliveries
                 .pending(webhook.id())
                 .map(pending -> deliver(webhook, pending))
-                .orElseGet(() -> place.isPresent() && takeNext(webhook.id(), place.get()));
+                .orElseGet(() -> cursor.isPresent() && takeNext(webhook.id(), cursor.get()));
     }
 
-    private boolean takeNext(String id, WebhookStore.Place place) {
-        if (place.nextId() == 0) {
-            if (place.newestId() > place.reachedId()) {
-                webhooks.advance(id, place.reachedId(), place.newestId());
+    private boolean takeNext(String id, WebhookStore.Cursor cursor) {
+        if (cursor.nextId() == 0) {
+            if (cursor.newestId() > cursor.reachedId()) {
+                webhooks.advance(id, cursor.reachedId(), cursor.newestId());
             }
             return false;
         }
-        Optional<WebhookDelivery> next = notifications.find(place.nextId()).map(payloads::of);
+        Optional<WebhookDelivery> next = notifications.find(cursor.nextId()).map(payloads::of);
         transactions.executeWithoutResult(transaction -> {
-            if (webhooks.advance(id, place.reachedId(), place.nextId())) {
+            if (webhooks.advance(id, cursor.reachedId(), cursor.nextId())) {
                 next.ifPresent(delivery -> deliveries.add(id, delivery));
             }
         });
@@ -102,7 +102,7 @@ final class WebhookSender extends StorePoller {
         if (pending.nextAt().isAfter(Instant.now()) || !deliveries.replace(pending, claimed)) {
             return false;
         }
-        WebhookDelivery tried = claimed.after(courier.post(webhook, claimed), Instant.now());
+        WebhookDelivery tried = claimed.after(client.post(webhook, claimed), Instant.now());
         deliveries.replace(claimed, tried);
         // Only logged: a notification about it would be the next thing to fail.
         if (tried.state() == WebhookDelivery.State.FAILED) {

@@ -21,28 +21,28 @@ import org.springframework.stereotype.Service;
 @Service
 public final class WebhookService {
 
-    public static final List<Level> USUAL_LEVELS = List.of(Level.WARNING, Level.ERROR);
+    public static final List<Level> DEFAULT_LEVELS = List.of(Level.WARNING, Level.ERROR);
 
     private static final String LOCK = "webhooks";
-    private static final int MOST = 20;
-    private static final int LONGEST_URL = 2000;
+    private static final int MAX_WEBHOOKS = 20;
+    private static final int MAX_URL_LENGTH = 2000;
 
     private final WebhookStore store;
     private final WebhookDeliveryStore deliveries;
     private final WebhookPayloads payloads;
-    private final WebhookClient courier;
+    private final WebhookClient client;
     private final Locks locks;
 
     WebhookService(
             WebhookStore store,
             WebhookDeliveryStore deliveries,
             WebhookPayloads payloads,
-            WebhookClient courier,
+            WebhookClient client,
             Locks locks) {
         this.store = store;
         this.deliveries = deliveries;
         this.payloads = payloads;
-        this.courier = courier;
+        this.client = client;
         this.locks = locks;
     }
 
@@ -72,8 +72,9 @@ public final class WebhookService {
 
     public Saved add(Webhook.Draft draft) {
         return locks.call(LOCK, () -> {
-            if (store.all().size() >= MOST) {
-                throw Refusal.invalid("There are " + MOST + " webhooks, which is the limit.", "Delete one first.");
+            if (store.all().size() >= MAX_WEBHOOKS) {
+                throw Refusal.invalid(
+                        "There are " + MAX_WEBHOOKS + " webhooks, which is the limit.", "Delete one first.");
             }
             Secret generated = given(draft.secret()).isEmpty() ? WebhookSignature.newSecret() : Secret.NONE;
             String id = Names.newId(candidate -> store.find(candidate).isPresent());
@@ -89,7 +90,7 @@ public final class WebhookService {
             if (saved.paused()) {
                 deliveries.giveUp(old.id(), "The webhook was paused.");
             } else {
-                deliveries.hurry(old.id());
+                deliveries.retryNow(old.id());
             }
             return saved;
         });
@@ -103,7 +104,7 @@ public final class WebhookService {
     public WebhookDelivery test(String idOrName) {
         Webhook webhook = get(idOrName);
         WebhookDelivery test = payloads.test().attempted(Instant.now());
-        WebhookDelivery tried = test.after(courier.post(webhook, test), Instant.now());
+        WebhookDelivery tried = test.after(client.post(webhook, test), Instant.now());
         deliveries.add(webhook.id(), tried);
         return tried;
     }
@@ -117,7 +118,7 @@ public final class WebhookService {
                 old != null && (url.isEmpty() || url.reveal().equals(old.shownUrl())) ? old.url() : checked(url),
                 secret.isEmpty() ? otherwise : WebhookSignature.checked(secret),
                 draft.levels().isEmpty()
-                        ? USUAL_LEVELS
+                        ? DEFAULT_LEVELS
                         : draft.levels().stream().distinct().sorted().toList(),
                 draft.paused());
         if (store.all().stream()
@@ -143,8 +144,8 @@ public final class WebhookService {
             String scheme = String.valueOf(uri.getScheme()).toLowerCase(Locale.ROOT);
             if (url.isEmpty()) {
                 fault = "is missing";
-            } else if (url.reveal().length() > LONGEST_URL) {
-                fault = "is longer than " + LONGEST_URL + " characters";
+            } else if (url.reveal().length() > MAX_URL_LENGTH) {
+                fault = "is longer than " + MAX_URL_LENGTH + " characters";
             } else if (!scheme.equals("http") && !scheme.equals("https")) {
                 fault = "does not begin with https:// or http://";
             } else if (uri.getHost() == null || uri.getPort() == 0 || uri.getPort() > 65_535) {

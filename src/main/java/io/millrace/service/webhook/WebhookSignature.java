@@ -15,8 +15,8 @@ final class WebhookSignature {
 
     private static final String ALGORITHM = "HmacSHA256";
     private static final String BASE64_PREFIX = "whsec_";
-    private static final int SHORTEST_KEY = 16;
-    private static final int LONGEST_KEY = 512;
+    private static final int MIN_KEY_BYTES = 16;
+    private static final int MAX_KEY_BYTES = 512;
 
     private WebhookSignature() {}
 
@@ -28,10 +28,10 @@ final class WebhookSignature {
 
     static Secret checked(Secret secret) {
         int length = key(secret).length;
-        if (length < SHORTEST_KEY || length > LONGEST_KEY) {
+        if (length < MIN_KEY_BYTES || length > MAX_KEY_BYTES) {
             throw Refusal.invalid(
-                    "'secret' is too " + (length < SHORTEST_KEY ? "short." : "long."),
-                    "Give " + SHORTEST_KEY + " to " + LONGEST_KEY + " bytes, or leave it out to get a random one.");
+                    "'secret' is too " + (length < MIN_KEY_BYTES ? "short." : "long."),
+                    "Give " + MIN_KEY_BYTES + " to " + MAX_KEY_BYTES + " bytes, or leave it out to get a random one.");
         }
         return secret;
     }

@@ -68,12 +68,12 @@ final class WebhookStore {
     }
 
     /** Empty if it is gone. */
-    Optional<Place> place(Webhook webhook) {
+    Optional<Cursor> cursor(Webhook webhook) {
         return jdbc.sql("SELECT reached_id, " + NEWEST + ", (SELECT COALESCE(MIN(n.id), 0) FROM notifications n"
                         + " WHERE n.id > reached_id AND n.level IN (:levels)) FROM webhooks WHERE id = :id")
                 .param("levels", levelNames(webhook))
                 .param("id", webhook.id())
-                .query((row, number) -> new Place(row.getLong(1), row.getLong(2), row.getLong(3)))
+                .query((row, number) -> new Cursor(row.getLong(1), row.getLong(2), row.getLong(3)))
                 .optional();
     }
 
@@ -112,5 +112,5 @@ final class WebhookStore {
     }
 
     /** @param nextId of the first later notification that the webhook wants; 0 if there is none up to the newest */
-    record Place(long reachedId, long newestId, long nextId) {}
+    record Cursor(long reachedId, long newestId, long nextId) {}
 }

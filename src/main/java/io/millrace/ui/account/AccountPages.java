@@ -11,7 +11,6 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.security.TooManyLoginsException;
 import io.millrace.ui.Flash;
-import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Duration;
@@ -68,8 +67,8 @@ class AccountPages {
             throw slowed.problem().exception();
         }
         logins.logIn(caller.username(), new Secret(newPassword), request, response);
-        Flash.success(response, "Password changed. Your other logins and your API tokens no longer work.");
-        return Htmx.redirect(PATH);
+        return Flash.redirect(
+                PATH, "Password changed. Your other logins and your API tokens no longer work.", response);
     }
 
     @Audited("Create API token")

@@ -12,7 +12,6 @@ import io.millrace.security.Role;
 import io.millrace.security.UserService;
 import io.millrace.security.UserService.User;
 import io.millrace.ui.Flash;
-import io.millrace.ui.Htmx;
 import jakarta.servlet.http.HttpServletResponse;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.core.annotation.AuthenticationPrincipal;
@@ -56,7 +55,8 @@ class UserPages {
             @RequestParam Role role,
             @RequestParam String password,
             HttpServletResponse response) {
-        return done("Added " + users.add(username, role, new Secret(password)).username() + ".", PATH, response);
+        return Flash.redirect(
+                PATH, "Added " + users.add(username, role, new Secret(password)).username() + ".", response);
     }
 
     @RequiresPermission(Permission.ADMINISTER)
@@ -79,7 +79,8 @@ class UserPages {
             HttpServletResponse response) {
         User user = users.change(username, role, Secret.NONE);
         boolean steppedDown = user.username().equals(caller.username()) && role != Role.SUPER_ADMIN;
-        return done(user.username() + " is now a " + role.label() + ".", steppedDown ? "/ui" : PATH, response);
+        return Flash.redirect(
+                steppedDown ? "/ui" : PATH, user.username() + " is now a " + role.label() + ".", response);
     }
 
     @Audited("Change user")
@@ -90,15 +91,15 @@ class UserPages {
         if (password.isEmpty()) {
             throw Refusal.invalid("The password is missing.", "Type the new one.");
         }
-        return done(
-                users.change(username, null, new Secret(password)).username() + " has a new password.", PATH, response);
+        return Flash.redirect(
+                PATH, users.change(username, null, new Secret(password)).username() + " has a new password.", response);
     }
 
     @RequiresPermission(Permission.ADMINISTER)
     @PostMapping("/{username}/delete")
     ResponseEntity<Void> deleteUser(@PathVariable String username, HttpServletResponse response) {
         users.remove(username);
-        return done("Deleted " + username + ".", PATH, response);
+        return Flash.redirect(PATH, "Deleted " + username + ".", response);
     }
 
     @Audited("Revoke API token")
@@ -116,11 +117,6 @@ class UserPages {
                 tokens.of(user.username()).stream()
                         .filter(token -> !token.isExpired())
                         .count());
-    }
-
-    private static ResponseEntity<Void> done(String message, String next, HttpServletResponse response) {
-        Flash.success(response, message);
-        return Htmx.redirect(next);
     }
 
     public record Row(User user, long tokens) {}

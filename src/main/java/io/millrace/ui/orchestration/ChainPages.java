@@ -6,6 +6,7 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.orchestration.Chain;
 import io.millrace.service.orchestration.ChainService;
+import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import java.util.Set;
@@ -22,11 +23,11 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/chains")
 class ChainPages {
-    private final PipelineFrames surroundings;
+    private final PipelineFrames frames;
     private final ChainService chains;
 
-    ChainPages(PipelineFrames surroundings, ChainService chains) {
-        this.surroundings = surroundings;
+    ChainPages(PipelineFrames frames, ChainService chains) {
+        this.frames = frames;
         this.chains = chains;
     }
 
@@ -34,7 +35,7 @@ class ChainPages {
     @GetMapping("/form")
     ModelAndView chainForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/chain-form :: editor")
-                .addObject("frame", surroundings.of(pipelineId))
+                .addObject("frame", frames.of(pipelineId))
                 .addObject("id", id)
                 .addObject("links", chains.of(pipelineId));
     }
@@ -49,9 +50,9 @@ class ChainPages {
         if (entity.isEmpty()) {
             throw Refusal.invalid("Nothing is ticked.", "Tick the entities whose snapshots come first.");
         }
-        AuditNote.about(surroundings.of(pipelineId).namesOf(Set.of(follower)) + " starts after");
+        AuditNote.about(frames.of(pipelineId).namesOf(Set.of(follower)) + " starts after");
         chains.save(pipelineId, new Chain(follower, entity));
-        return PipelineFrames.done(GroupPages.page(pipelineId), "Saved the chain.", response);
+        return Flash.redirect(GroupPages.page(pipelineId), "Saved the chain.", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -59,6 +60,6 @@ class ChainPages {
     ResponseEntity<Void> deleteChain(
             @PathVariable String pipelineId, @PathVariable String entity, HttpServletResponse response) {
         chains.delete(pipelineId, entity);
-        return PipelineFrames.done(GroupPages.page(pipelineId), "Removed the chain.", response);
+        return Flash.redirect(GroupPages.page(pipelineId), "Removed the chain.", response);
     }
 }

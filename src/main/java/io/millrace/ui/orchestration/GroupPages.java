@@ -16,6 +16,8 @@ import io.millrace.service.orchestration.Group;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
 import io.millrace.service.orchestration.Selection;
+import io.millrace.ui.Flash;
+import io.millrace.ui.orchestration.PipelineFrames.PipelineFrame;
 import io.millrace.ui.running.Health;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
@@ -46,19 +48,19 @@ class GroupPages {
             new Colour("Pink", "#ec4899"),
             new Colour("Violet", "#8b5cf6"));
 
-    private final PipelineFrames surroundings;
+    private final PipelineFrames frames;
     private final GroupService groups;
     private final ChainService chains;
     private final StatusService statuses;
     private final CommandService commands;
 
     GroupPages(
-            PipelineFrames surroundings,
+            PipelineFrames frames,
             GroupService groups,
             ChainService chains,
             StatusService statuses,
             CommandService commands) {
-        this.surroundings = surroundings;
+        this.frames = frames;
         this.groups = groups;
         this.chains = chains;
         this.statuses = statuses;
@@ -68,20 +70,21 @@ class GroupPages {
     @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView showGroups(@PathVariable String pipelineId) {
-        PipelineFrame frame = surroundings.of(pipelineId);
+        PipelineFrame frame = frames.of(pipelineId);
         List<EntityStatus> entities = statuses.status(frame.pipeline()).entities();
-        GroupMembership grouping = groups.of(pipelineId);
+        GroupMembership membership = groups.of(pipelineId);
         ChainGraph links = chains.of(pipelineId);
         return new ModelAndView("orchestration/groups")
                 .addObject("frame", frame)
                 .addObject(
                         "groups",
-                        grouping.all().stream()
+                        membership.all().stream()
                                 .map(group -> GroupRow.of(
                                         frame,
                                         group,
                                         entities.stream()
-                                                .filter(status -> grouping.groupIdOf(
+                                                .filter(status -> membership
+                                                        .groupIdOf(
                                                                 status.entity().id())
                                                         .equals(group.id()))
                                                 .toList()))
@@ -98,14 +101,14 @@ class GroupPages {
     @RequiresPermission(Permission.MANAGE)
     @GetMapping("/form")
     ModelAndView groupForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
-        GroupMembership grouping = groups.of(pipelineId);
-        PipelineFrame frame = surroundings.of(pipelineId);
-        Group group = id.isEmpty() ? new Group("", "", "", Group.NO_COLOR) : grouping.get(id);
+        GroupMembership membership = groups.of(pipelineId);
+        PipelineFrame frame = frames.of(pipelineId);
+        Group group = id.isEmpty() ? new Group("", "", "", Group.NO_COLOR) : membership.get(id);
         return new ModelAndView("orchestration/group-form :: editor")
                 .addObject("frame", frame)
                 .addObject("group", group)
-                .addObject("grouping", grouping)
-                .addObject("members", Set.copyOf(memberIds(frame, grouping, group)))
+                .addObject("membership", membership)
+                .addObject("members", Set.copyOf(memberIds(frame, membership, group)))
                 .addObject("colours", COLOURS)
                 .addObject(
                         "ownColour",
@@ -124,7 +127,7 @@ class GroupPages {
             HttpServletResponse response) {
         Group saved = groups.saveWith(pipelineId, new Group(id, name, description, color), entity);
         AuditNote.about("group: " + saved.name());
-        return PipelineFrames.done(page(pipelineId), "Saved the group " + saved.name() + ".", response);
+        return Flash.redirect(page(pipelineId), "Saved the group " + saved.name() + ".", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -140,7 +143,7 @@ class GroupPages {
                 == 0) {
             throw Refusal.conflict("The group has no entities.", "Put some in it first.");
         }
-        return PipelineFrames.done(page(pipelineId), button.progress + " the group " + group.name() + ".", response);
+        return Flash.redirect(page(pipelineId), button.progress + " the group " + group.name() + ".", response);
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -150,21 +153,21 @@ class GroupPages {
         String name = groups.of(pipelineId).get(groupId).name();
         AuditNote.about("group: " + name);
         groups.delete(pipelineId, groupId);
-        return PipelineFrames.done(page(pipelineId), "Deleted the group " + name + ".", response);
+        return Flash.redirect(page(pipelineId), "Deleted the group " + name + ".", response);
     }
 
     static String page(String pipelineId) {
         return "/ui/pipelines/" + pipelineId + "/groups";
     }
 
-    private static List<String> memberIds(PipelineFrame frame, GroupMembership grouping, Group group) {
-        return grouping.members(frame.pipeline(), group).stream()
+    private static List<String> memberIds(PipelineFrame frame, GroupMembership membership, Group group) {
+        return membership.members(frame.pipeline(), group).stream()
                 .map(Entity::id)
                 .toList();
     }
 
     private static Health health(EntityStatus status, PipelineFrame frame) {
-        return Health.of(status.entity(), status.worst(), frame.waits());
+        return Health.of(status.entity(), status.worst(), frame.holdReasons());
     }
 
     enum CommandButton {
@@ -212,7 +215,7 @@ class GroupPages {
                     status.entity(),
                     frame.namesOf(links.after(id)),
                     health(status, frame),
-                    PipelineFrame.listing(frame.waits().waitingFor(id)));
+                    PipelineFrame.listing(frame.holdReasons().waitingFor(id)));
         }
     }
 }

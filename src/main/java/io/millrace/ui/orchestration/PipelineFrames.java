@@ -1,13 +1,14 @@
 package io.millrace.ui.orchestration;
 
+import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
+import io.millrace.model.status.HoldReasons;
 import io.millrace.service.PipelineService;
 import io.millrace.service.StatusService;
-import io.millrace.ui.Flash;
-import io.millrace.ui.Htmx;
-import jakarta.servlet.http.HttpServletResponse;
-import org.springframework.http.ResponseEntity;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 @Component
@@ -30,9 +31,36 @@ final class PipelineFrames {
                 files.originOf(pipelineId).orElse(null));
     }
 
-    /** Loads the page again, with the news. */
-    static ResponseEntity<Void> done(String path, String news, HttpServletResponse response) {
-        Flash.success(response, news);
-        return Htmx.redirect(path);
+    /**
+     * What each of a pipeline's pages here has around its content.
+     *
+     * @param origin the file that defines the pipeline, which is then not edited here
+     */
+    record PipelineFrame(Pipeline pipeline, HoldReasons holdReasons, PipelineFiles.@Nullable Origin origin) {
+
+        private static final int NAMES_SHOWN = 4;
+
+        public String path() {
+            return "/ui/pipelines/" + pipeline.id();
+        }
+
+        public boolean editable() {
+            return origin == null && !pipeline.entities().isEmpty();
+        }
+
+        /** The first few, and how many more. */
+        static String listing(List<String> names) {
+            return names.size() <= NAMES_SHOWN + 1
+                    ? String.join(", ", names)
+                    : String.join(", ", names.subList(0, NAMES_SHOWN)) + " and " + (names.size() - NAMES_SHOWN)
+                            + " more";
+        }
+
+        String namesOf(Set<String> entityIds) {
+            return listing(pipeline.entities().stream()
+                    .filter(entity -> entityIds.contains(entity.id()))
+                    .map(Entity::name)
+                    .toList());
+        }
     }
 }

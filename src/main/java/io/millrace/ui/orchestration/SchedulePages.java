@@ -12,6 +12,8 @@ import io.millrace.service.orchestration.GroupService;
 import io.millrace.service.orchestration.Schedule;
 import io.millrace.service.orchestration.ScheduleService;
 import io.millrace.service.orchestration.StoredSchedule;
+import io.millrace.ui.Flash;
+import io.millrace.ui.orchestration.PipelineFrames.PipelineFrame;
 import jakarta.servlet.http.HttpServletResponse;
 import java.time.Instant;
 import java.util.List;
@@ -31,12 +33,12 @@ class SchedulePages {
             new Schedule("", "0 3 * * *", "", Schedule.Action.VERIFY, "", List.of(), false, false);
     private static final int UPCOMING = 3;
 
-    private final PipelineFrames surroundings;
+    private final PipelineFrames frames;
     private final ScheduleService schedules;
     private final GroupService groups;
 
-    SchedulePages(PipelineFrames surroundings, ScheduleService schedules, GroupService groups) {
-        this.surroundings = surroundings;
+    SchedulePages(PipelineFrames frames, ScheduleService schedules, GroupService groups) {
+        this.frames = frames;
         this.schedules = schedules;
         this.groups = groups;
     }
@@ -44,14 +46,14 @@ class SchedulePages {
     @RequiresPermission(Permission.VIEW)
     @GetMapping
     ModelAndView showSchedules(@PathVariable String pipelineId) {
-        PipelineFrame frame = surroundings.of(pipelineId);
-        GroupMembership grouping = groups.of(pipelineId);
+        PipelineFrame frame = frames.of(pipelineId);
+        GroupMembership membership = groups.of(pipelineId);
         return new ModelAndView("orchestration/schedules")
                 .addObject("frame", frame)
                 .addObject(
                         "rows",
                         schedules.of(pipelineId).stream()
-                                .map(stored -> ScheduleRow.of(stored, frame, grouping))
+                                .map(stored -> ScheduleRow.of(stored, frame, membership))
                                 .toList());
     }
 
@@ -59,7 +61,7 @@ class SchedulePages {
     @GetMapping("/form")
     ModelAndView scheduleForm(@PathVariable String pipelineId, @RequestParam(defaultValue = "") String id) {
         return new ModelAndView("orchestration/schedule-form :: editor")
-                .addObject("frame", surroundings.of(pipelineId))
+                .addObject("frame", frames.of(pipelineId))
                 .addObject("id", id)
                 .addObject(
                         "schedule",
@@ -148,7 +150,7 @@ class SchedulePages {
     private static ResponseEntity<Void> saved(
             String pipelineId, StoredSchedule stored, String verb, HttpServletResponse response) {
         AuditNote.about(stored.schedule().summary());
-        return PipelineFrames.done(
+        return Flash.redirect(
                 "/ui/pipelines/" + pipelineId + "/schedules",
                 verb + " the schedule " + stored.schedule().name() + ".",
                 response);

@@ -3,6 +3,8 @@ package io.millrace.ui.orchestration;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.Schedule;
 import io.millrace.service.orchestration.StoredSchedule;
+import io.millrace.ui.Badge;
+import io.millrace.ui.orchestration.PipelineFrames.PipelineFrame;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
@@ -23,7 +25,7 @@ record ScheduleRow(
     private static final DateTimeFormatter SECONDS =
             DateTimeFormatter.ofPattern("EEE d MMM yyyy, HH:mm:ss z", Locale.US);
 
-    static ScheduleRow of(StoredSchedule stored, PipelineFrame frame, GroupMembership grouping) {
+    static ScheduleRow of(StoredSchedule stored, PipelineFrame frame, GroupMembership membership) {
         Schedule schedule = stored.schedule();
         ZoneId zone = ZoneId.of(schedule.timeZone());
         StoredSchedule.Run run = stored.lastRun();
@@ -36,7 +38,7 @@ record ScheduleRow(
                     case SNAPSHOT -> "Snapshot";
                     case VERIFY -> schedule.repair() ? "Verify and repair" : "Verify";
                 },
-                subject(schedule, frame, grouping),
+                subject(schedule, frame, membership),
                 time(stored.nextAt(), zone),
                 run == null ? null : new Last(badge(run.outcome()), time(run.dueAt(), zone), run.message()));
     }
@@ -45,9 +47,9 @@ record ScheduleRow(
         return (time.getEpochSecond() % 60 == 0 ? MINUTES : SECONDS).format(time.atZone(zone));
     }
 
-    private static String subject(Schedule schedule, PipelineFrame frame, GroupMembership grouping) {
+    private static String subject(Schedule schedule, PipelineFrame frame, GroupMembership membership) {
         if (!schedule.group().isEmpty()) {
-            return "the group " + grouping.get(schedule.group()).name();
+            return "the group " + membership.get(schedule.group()).name();
         }
         return schedule.entities().isEmpty() ? "the whole pipeline" : frame.namesOf(Set.copyOf(schedule.entities()));
     }

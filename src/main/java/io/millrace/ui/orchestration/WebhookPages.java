@@ -10,6 +10,8 @@ import io.millrace.security.RequiresPermission;
 import io.millrace.service.webhook.Webhook;
 import io.millrace.service.webhook.WebhookDelivery;
 import io.millrace.service.webhook.WebhookService;
+import io.millrace.ui.Badge;
+import io.millrace.ui.Flash;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.List;
 import org.springframework.http.ResponseEntity;
@@ -26,7 +28,7 @@ import org.springframework.web.servlet.ModelAndView;
 class WebhookPages {
     static final String PAGE = "/ui/webhooks";
     private static final Webhook BLANK =
-            new Webhook("", "", Secret.NONE, Secret.NONE, WebhookService.USUAL_LEVELS, false);
+            new Webhook("", "", Secret.NONE, Secret.NONE, WebhookService.DEFAULT_LEVELS, false);
     private static final int DELIVERIES_SHOWN = 8;
 
     private final WebhookService webhooks;
@@ -86,7 +88,7 @@ class WebhookPages {
         if (test.state() != WebhookDelivery.State.DELIVERED) {
             throw new Problem(Problem.Code.UNREACHABLE, "The test was not delivered.", test.result()).exception();
         }
-        return PipelineFrames.done(PAGE, "The test was delivered. " + test.result(), response);
+        return Flash.redirect(PAGE, "The test was delivered. " + test.result(), response);
     }
 
     @RequiresPermission(Permission.ADMINISTER)
@@ -95,7 +97,7 @@ class WebhookPages {
         Webhook webhook = webhooks.get(webhookId);
         AuditNote.about(webhook.summary());
         webhooks.delete(webhookId);
-        return PipelineFrames.done(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
+        return Flash.redirect(PAGE, "Deleted the webhook " + webhook.name() + ".", response);
     }
 
     record Card(Webhook webhook, long backlog, List<Attempt> attempts) {}

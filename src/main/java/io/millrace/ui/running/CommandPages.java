@@ -38,19 +38,19 @@ import org.springframework.web.servlet.ModelAndView;
 @RequestMapping("/ui/pipelines/{pipelineId}/commands")
 class CommandPages {
     private final PipelineService pipelines;
-    private final PipelineViews views;
+    private final PipelineStates states;
     private final CommandService commands;
     private final SnapshotWritersSetter snapshotWriters;
     private final EntityService entities;
 
     CommandPages(
             PipelineService pipelines,
-            PipelineViews views,
+            PipelineStates states,
             CommandService commands,
             SnapshotWritersSetter snapshotWriters,
             EntityService entities) {
         this.pipelines = pipelines;
-        this.views = views;
+        this.states = states;
         this.commands = commands;
         this.snapshotWriters = snapshotWriters;
         this.entities = entities;
@@ -70,7 +70,7 @@ class CommandPages {
                 Confirmation.of(
                         pipeline,
                         chosen(pipeline, entity, filter),
-                        views.of(pipeline).origin() != null));
+                        states.of(pipeline).origin() != null));
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -156,8 +156,10 @@ class CommandPages {
             @PathVariable String pipelineId, @RequestParam Set<String> entity, HttpServletResponse response) {
         List<Entity> chosen = named(pipelines.get(pipelineId), entity);
         entities.delete(pipelineId, ids(chosen));
-        Flash.success(response, "Deleted " + Confirmation.subject(chosen) + ". The data stays in Redis.");
-        return Htmx.redirect("/ui/pipelines/" + pipelineId);
+        return Flash.redirect(
+                "/ui/pipelines/" + pipelineId,
+                "Deleted " + Confirmation.subject(chosen) + ". The data stays in Redis.",
+                response);
     }
 
     private ResponseEntity<Void> compare(String pipelineId, Set<String> entity, Command.Verify command) {
@@ -175,7 +177,7 @@ class CommandPages {
 
     private List<Entity> chosen(Pipeline pipeline, Set<String> ticked, EntityFilter filter) {
         return ticked.isEmpty()
-                ? requireAny(filter.apply(views.of(pipeline).entities()).stream()
+                ? requireAny(filter.apply(states.of(pipeline).entities()).stream()
                         .map(EntityState::entity)
                         .toList())
                 : named(pipeline, ticked);

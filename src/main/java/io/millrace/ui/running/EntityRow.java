@@ -18,17 +18,17 @@ public record EntityRow(
         @Nullable CopyView copy,
         Activity activity) {
 
-    static EntityRow of(EntityState standing) {
-        EntityStatus status = standing.status();
+    static EntityRow of(EntityState entityState) {
+        EntityStatus status = entityState.status();
         RouteStatus worst = status.worst();
         OngoingProblem trouble = worst.trouble();
         return new EntityRow(
                 status.entity().id(),
                 status.entity().name(),
                 status.entity().table().toString(),
-                standing.group(),
-                standing.health(),
-                String.join(", ", standing.waitingFor()),
+                entityState.group(),
+                entityState.health(),
+                String.join(", ", entityState.waitingFor()),
                 trouble == null ? null : trouble.problem(),
                 CopyView.of(worst),
                 Activity.of(status.routes()));

@@ -15,19 +15,19 @@ import java.util.List;
  * @param waitingFor the entities whose copies come first
  */
 record EntityState(EntityStatus status, Health health, String group, List<String> waitingFor) {
-    static List<EntityState> of(List<EntityStatus> entities, HoldReasons waits, GroupMembership grouping) {
+    static List<EntityState> of(List<EntityStatus> entities, HoldReasons holdReasons, GroupMembership membership) {
         return entities.stream()
                 .map(status -> {
                     Entity entity = status.entity();
-                    Group group = grouping.groupOf(entity.id());
+                    Group group = membership.groupOf(entity.id());
                     return new EntityState(
                             status,
                             status.routes().stream()
-                                    .map(route -> Health.of(entity, route, waits))
+                                    .map(route -> Health.of(entity, route, holdReasons))
                                     .min(Comparator.naturalOrder())
                                     .orElseThrow(),
                             group.isDefault() ? "" : group.name(),
-                            waits.waitingFor(entity.id()));
+                            holdReasons.waitingFor(entity.id()));
                 })
                 .toList();
     }

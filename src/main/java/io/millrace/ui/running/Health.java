@@ -25,20 +25,20 @@ public enum Health {
         this.tone = tone;
     }
 
-    public static Health of(Entity entity, RouteStatus route, HoldReasons waits) {
+    public static Health of(Entity entity, RouteStatus route, HoldReasons holdReasons) {
         return switch (route.state()) {
             case ERROR -> FAILING;
             case SNAPSHOT -> COPYING;
             case ACTIVE -> route.trouble() == null ? LIVE : WARNING;
-            case HOLD -> held(entity, route, waits);
+            case HOLD -> held(entity, route, holdReasons);
         };
     }
 
-    private static Health held(Entity entity, RouteStatus route, HoldReasons waits) {
-        if (!waits.waitingFor(entity.id()).isEmpty()) {
+    private static Health held(Entity entity, RouteStatus route, HoldReasons holdReasons) {
+        if (!holdReasons.waitingFor(entity.id()).isEmpty()) {
             return WAITING;
         }
-        if (waits.isPaused(entity.id())) {
+        if (holdReasons.isPaused(entity.id())) {
             return PAUSED;
         }
         return switch (Objects.requireNonNull(route.holdReason(entity.desiredState()))) {

@@ -15,7 +15,7 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
                         .map(target -> new OnTarget(
                                 AgentLabel.of(target.target()),
                                 target.filteredOut(),
-                                target.holdings().stream().map(Place::of).toList(),
+                                target.storedValues().stream().map(Place::of).toList(),
                                 target.problem()))
                         .toList());
     }
@@ -26,23 +26,23 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
             List<Place> places,
             @Nullable Problem problem) {}
 
-    public record Place(StoredValue holding, String label, String tone) {
-        static Place of(StoredValue holding) {
-            return switch (holding.verdict()) {
-                case SAME -> new Place(holding, "Matches", "ok");
-                case DIFFERENT -> new Place(holding, "Differs", "bad");
-                case MISSING -> new Place(holding, "Missing in Redis", "bad");
-                case LEFT_OVER -> new Place(holding, "Should not be in Redis", "bad");
-                case ABSENT -> new Place(holding, "Rightly absent", "ok");
-                case WRONG_TYPE -> new Place(holding, "Another type of key", "bad");
-                case NEWEST_ENTRY -> new Place(holding, "Newest entry", "neutral");
-                case NO_RECENT_ENTRY -> new Place(holding, "No recent entry", "neutral");
+    public record Place(StoredValue stored, String label, String tone) {
+        static Place of(StoredValue stored) {
+            return switch (stored.verdict()) {
+                case SAME -> new Place(stored, "Matches", "ok");
+                case DIFFERENT -> new Place(stored, "Differs", "bad");
+                case MISSING -> new Place(stored, "Missing in Redis", "bad");
+                case LEFT_OVER -> new Place(stored, "Should not be in Redis", "bad");
+                case ABSENT -> new Place(stored, "Rightly absent", "ok");
+                case WRONG_TYPE -> new Place(stored, "Another type of key", "bad");
+                case NEWEST_ENTRY -> new Place(stored, "Newest entry", "neutral");
+                case NO_RECENT_ENTRY -> new Place(stored, "No recent entry", "neutral");
             };
         }
 
         /** Whether there is something to put beside what Redis has. */
         public boolean differs() {
-            return holding.values().stream().anyMatch(StoredValue.Value::differs);
+            return stored.values().stream().anyMatch(StoredValue.Value::differs);
         }
     }
 }

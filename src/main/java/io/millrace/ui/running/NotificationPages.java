@@ -46,7 +46,7 @@ class NotificationPages {
                         q,
                         pipeline,
                         level.stream().map(Notifier.Level::name).toList(),
-                        all.stream().map(PipelineHeader::of).toList(),
+                        all,
                         count.unread(),
                         paging,
                         notifications.search(filter, Paging.SIZE, paging.offset()).stream()
@@ -65,8 +65,8 @@ class NotificationPages {
             String text,
             String pipelineId,
             List<String> levels,
-            List<PipelineHeader> pipelines,
+            List<Pipeline> pipelines,
             long unread,
             Paging paging,
-            List<NotificationView> notes) {}
+            List<NotificationView> notifications) {}
 }

@@ -18,7 +18,7 @@ import io.millrace.service.inspect.RowLookupService;
 import io.millrace.service.inspect.StreamTailService;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
-import io.millrace.ui.running.PipelineViews.Situation;
+import io.millrace.ui.running.PipelineStates.PipelineState;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.util.Comparator;
@@ -40,24 +40,24 @@ import org.springframework.web.servlet.ModelAndView;
 @Controller
 @RequestMapping("/ui")
 class PipelinePages {
-    private static final int LATEST_NOTES = 5;
+    private static final int LATEST_NOTIFICATIONS = 5;
 
     private final PipelineService pipelines;
-    private final PipelineViews situations;
+    private final PipelineStates states;
     private final NotificationService notifications;
     private final StatusService statuses;
     private final FileStatusBoard files;
 
     PipelinePages(
             PipelineService pipelines,
-            PipelineViews situations,
+            PipelineStates states,
             NotificationService notifications,
             StatusService statuses,
             FileStatusBoard files) {
         this.files = files;
         this.statuses = statuses;
         this.pipelines = pipelines;
-        this.situations = situations;
+        this.states = states;
         this.notifications = notifications;
     }
 
@@ -66,7 +66,7 @@ class PipelinePages {
     ModelAndView list(HttpServletRequest request, @AuthenticationPrincipal Caller caller) {
         List<Group> groups = pipelines.all().stream()
                 .sorted(Comparator.comparing(Pipeline::name, String.CASE_INSENSITIVE_ORDER))
-                .map(pipeline -> PipelineSummary.of(situations.of(pipeline)))
+                .map(pipeline -> PipelineSummary.of(states.of(pipeline)))
                 .collect(groupingBy(PipelineSummary::health, TreeMap::new, toList()))
                 .entrySet()
                 .stream()
@@ -87,8 +87,8 @@ class PipelinePages {
             @RequestParam(defaultValue = "1") int page,
             @RequestParam(name = "entity", defaultValue = "") Set<String> ticked) {
         Pipeline pipeline = pipelines.get(pipelineId);
-        Situation situation = situations.of(pipeline);
-        List<EntityState> matching = filter.apply(situation.entities());
+        PipelineState state = states.of(pipeline);
+        List<EntityState> matching = filter.apply(state.entities());
         Paging paging = Paging.of(page, matching.size());
         Set<String> listed = new HashSet<>(ticked);
         paging.cut(matching).forEach(each -> listed.add(each.entity().id()));
@@ -96,19 +96,19 @@ class PipelinePages {
                 "running/pipeline",
                 "view",
                 new Overview(
-                        PipelineSummary.of(situation),
+                        PipelineSummary.of(state),
                         statuses.isStoreShared(),
-                        situation.status().owner(),
+                        state.status().owner(),
                         filter,
                         List.of(Health.values()),
                         NumberFormats.entities(matching.size()) + (filter.narrows() ? " found" : ""),
                         paging,
-                        situation.entities().stream()
+                        state.entities().stream()
                                 .filter(each -> listed.contains(each.entity().id()))
                                 .sorted(EntityFilter.BY_NAME)
                                 .map(EntityRow::of)
                                 .toList(),
-                        latestNotes(pipeline, "")));
+                        latestNotifications(pipeline, "")));
     }
 
     @RequiresPermission(Permission.VIEW)
@@ -116,8 +116,8 @@ class PipelinePages {
     ModelAndView entity(@PathVariable String pipelineId, @PathVariable String entityId) {
         Pipeline pipeline = pipelines.get(pipelineId);
         Entity entity = EntityService.find(pipeline, entityId);
-        Situation situation = situations.of(pipeline);
-        EntityState standing = situation.entities().stream()
+        PipelineState state = states.of(pipeline);
+        EntityState entityState = state.entities().stream()
                 .filter(each -> each.entity().id().equals(entity.id()))
                 .findFirst()
                 .orElseThrow();
@@ -125,15 +125,15 @@ class PipelinePages {
                 "running/entity",
                 "view",
                 new EntityPage(
-                        PipelineSummary.of(situation),
-                        EntityRow.of(standing),
-                        ProblemView.of(List.of(standing.status())),
-                        standing.status().routes().stream()
-                                .map(route -> RouteCard.of(situation, entity, route))
+                        PipelineSummary.of(state),
+                        EntityRow.of(entityState),
+                        ProblemView.of(List.of(entityState.status())),
+                        entityState.status().routes().stream()
+                                .map(route -> RouteCard.of(state, entity, route))
                                 .toList(),
                         !RowLookupService.keyOf(entity).isEmpty(),
                         !StreamTailService.streamsOf(pipeline, entity).isEmpty(),
-                        latestNotes(pipeline, entity.id())));
+                        latestNotifications(pipeline, entity.id())));
     }
 
     @RequiresPermission(Permission.MANAGE)
@@ -145,10 +145,10 @@ class PipelinePages {
         return "redirect:/ui";
     }
 
-    private List<NotificationView> latestNotes(Pipeline pipeline, String entityId) {
+    private List<NotificationView> latestNotifications(Pipeline pipeline, String entityId) {
         Notifier.Subject subject = new Notifier.Subject(pipeline.id(), "", entityId);
         return notifications
-                .search(new NotificationService.Filter(subject, Set.of(), "", null, null), LATEST_NOTES, 0)
+                .search(new NotificationService.Filter(subject, Set.of(), "", null, null), LATEST_NOTIFICATIONS, 0)
                 .stream()
                 .map(notification -> NotificationView.of(notification, List.of(pipeline)))
                 .toList();
@@ -167,15 +167,15 @@ class PipelinePages {
             String matching,
             Paging paging,
             List<EntityRow> rows,
-            List<NotificationView> notes) {}
+            List<NotificationView> notifications) {}
 
     public record EntityPage(
             PipelineSummary pipeline,
 
             EntityRow entity,
-            List<ProblemView> issues,
+            List<ProblemView> problems,
             List<RouteCard> routes,
             boolean hasKey,
             boolean hasStream,
-            List<NotificationView> notes) {}
+            List<NotificationView> notifications) {}
 }

@@ -8,7 +8,7 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.status.HoldReasons;
 import io.millrace.model.status.PipelineStatus;
-import io.millrace.ui.running.PipelineViews.Situation;
+import io.millrace.ui.running.PipelineStates.PipelineState;
 import java.util.List;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A pipeline at a glance.
  *
- * @param way from its source to its targets, in words
+ * @param flow from its source to its targets, in words
  * @param origin null unless a file defines it
  * @param counts of its entities, the most urgent first
  */
@@ -24,19 +24,19 @@ public record PipelineSummary(
         String id,
         String name,
         String description,
-        String way,
+        String flow,
         int entities,
         List<Count> counts,
-        List<ProblemView> issues,
+        List<ProblemView> problems,
         Activity activity,
         String journal,
         String retainedLog,
-        HoldReasons waits,
+        HoldReasons holdReasons,
         PipelineFiles.@Nullable Origin origin) {
 
-    static PipelineSummary of(Situation situation) {
-        Pipeline pipeline = situation.pipeline();
-        PipelineStatus status = situation.status();
+    static PipelineSummary of(PipelineState state) {
+        Pipeline pipeline = state.pipeline();
+        PipelineStatus status = state.status();
         String targets =
                 pipeline.targets().stream().map(AgentLabel::of).distinct().collect(joining(", "));
         return new PipelineSummary(
@@ -46,7 +46,7 @@ public record PipelineSummary(
                 pipeline.source().map(AgentLabel::of).orElse("No source") + " → "
                         + (targets.isEmpty() ? "no target" : targets),
                 status.entities().size(),
-                situation.entities().stream()
+                state.entities().stream()
                         .collect(groupingBy(EntityState::health, TreeMap::new, counting()))
                         .entrySet()
                         .stream()
@@ -56,8 +56,8 @@ public record PipelineSummary(
                 Activity.ofEntities(status.entities()),
                 NumberFormats.bytes(status.journalBytes()),
                 NumberFormats.bytes(status.retainedBytes()),
-                situation.waits(),
-                situation.origin());
+                state.holdReasons(),
+                state.origin());
     }
 
     public Health health() {

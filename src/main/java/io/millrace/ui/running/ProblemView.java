@@ -26,7 +26,7 @@ public record ProblemView(boolean error, Problem problem, String subject, Instan
                 .values()
                 .stream()
                 .map(ProblemView::merge)
-                .sorted(Comparator.comparing(issue -> !issue.error()))
+                .sorted(Comparator.comparing(problem -> !problem.error()))
                 .toList();
     }
 

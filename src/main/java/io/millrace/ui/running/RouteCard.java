@@ -6,7 +6,7 @@ import io.millrace.model.problem.Fix;
 import io.millrace.model.status.RouteStatus;
 import io.millrace.model.status.WrittenKeys;
 import io.millrace.service.inspect.RouteKeys;
-import io.millrace.ui.running.PipelineViews.Situation;
+import io.millrace.ui.running.PipelineStates.PipelineState;
 import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,14 +24,14 @@ public record RouteCard(
         Activity activity,
         String bytes) {
 
-    static RouteCard of(Situation situation, Entity entity, RouteStatus route) {
-        Pipeline pipeline = situation.pipeline();
+    static RouteCard of(PipelineState state, Entity entity, RouteStatus route) {
+        Pipeline pipeline = state.pipeline();
         Boolean exactlyOnce = route.exactlyOnce();
         Long copiedAt = route.copiedAtMillis();
         return new RouteCard(
                 route.targetId(),
                 AgentLabel.of(pipeline.agent(route.targetId())),
-                Health.of(entity, route, situation.waits()),
+                Health.of(entity, route, state.holdReasons()),
                 RouteKeys.patterns(
                         pipeline, entity, entity.route(route.targetId()).orElseThrow()),
                 exactlyOnce == null ? "Not known yet" : exactlyOnce ? "Exactly once" : "At least once",

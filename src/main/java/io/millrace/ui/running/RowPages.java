@@ -71,7 +71,7 @@ class RowPages {
                 "running/lookup",
                 "view",
                 new Lookup(
-                        PipelineHeader.of(pipeline),
+                        pipeline,
                         keyed.stream()
                                 .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
                                 .toList(),
@@ -113,7 +113,7 @@ class RowPages {
                 "running/tail",
                 "view",
                 new Tail(
-                        PipelineHeader.of(pipeline),
+                        pipeline,
                         streaming.stream()
                                 .map(each -> new Choice(each.id(), each.name(), each.equals(chosen)))
                                 .toList(),
@@ -139,7 +139,7 @@ class RowPages {
     }
 
     private static ModelAndView nothing(Pipeline pipeline, String tab) {
-        return new ModelAndView("running/no-rows", Map.of("pipeline", PipelineHeader.of(pipeline), "tab", tab));
+        return new ModelAndView("running/no-rows", Map.of("pipeline", pipeline, "tab", tab));
     }
 
     public record Choice(String id, String label, boolean chosen) {}
@@ -147,7 +147,7 @@ class RowPages {
     public record KeyField(String column, String type, String value) {}
 
     public record Lookup(
-            PipelineHeader pipeline,
+            Pipeline pipeline,
             List<Choice> entities,
             String entityId,
             String table,
@@ -156,7 +156,7 @@ class RowPages {
             @Nullable Problem problem) {}
 
     public record Tail(
-            PipelineHeader pipeline,
+            Pipeline pipeline,
             List<Choice> entities,
             String entityId,
             List<Choice> targets,

@@ -16,7 +16,7 @@ import org.springframework.util.StringUtils;
  * @param operation empty in a layout that keeps it inside a document
  */
 public record TailEntry(String id, Instant addedAt, String operation, List<Field> columns, List<Field> metadata) {
-    private static final int LONGEST_VALUE = 1000;
+    private static final int MAX_VALUE_LENGTH = 1000;
 
     static TailEntry of(StreamEntry entry, Settings settings) {
         String prefix = settings.get(Setting.METADATA_PREFIX);
@@ -29,7 +29,7 @@ public record TailEntry(String id, Instant addedAt, String operation, List<Field
         List<Field> metadata = new ArrayList<>();
         entry.fields()
                 .forEach((name, value) -> (own.contains(name) ? metadata : columns)
-                        .add(new Field(name, StringUtils.truncate(value, LONGEST_VALUE))));
+                        .add(new Field(name, StringUtils.truncate(value, MAX_VALUE_LENGTH))));
         return new TailEntry(
                 entry.id(),
                 Instant.ofEpochMilli(Long.parseUnsignedLong(

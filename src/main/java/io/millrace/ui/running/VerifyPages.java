@@ -1,10 +1,12 @@
 package io.millrace.ui.running;
 
+import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.status.VerificationReport;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
 import io.millrace.service.orchestration.VerificationService;
+import io.millrace.ui.Badge;
 import java.time.Instant;
 import java.util.List;
 import org.springframework.stereotype.Controller;
@@ -32,7 +34,7 @@ class VerifyPages {
                 "running/verify",
                 "view",
                 new Reports(
-                        PipelineHeader.of(pipelines.get(pipelineId)),
+                        pipelines.get(pipelineId),
                         verifications.recent(pipelineId).stream()
                                 .map(RunView::of)
                                 .toList()));
@@ -45,16 +47,15 @@ class VerifyPages {
         return "redirect:/ui/pipelines/{pipelineId}/verify";
     }
 
-    public record Reports(PipelineHeader pipeline, List<RunView> runs) {}
+    public record Reports(Pipeline pipeline, List<RunView> runs) {}
 
-    public record RunView(
-            String title, Instant startedAt, Outcome outcome, VerificationReport report, List<Kind> kinds) {
+    public record RunView(String title, Instant startedAt, Badge outcome, VerificationReport report, List<Kind> kinds) {
         static RunView of(VerificationService.Run run) {
             VerificationReport report = run.report();
             return new RunView(
                     (run.repair() ? "Repair of " : "Verification of ") + NumberFormats.entities(run.entities()),
                     run.startedAt(),
-                    Outcome.of(report),
+                    outcomeOf(report),
                     report,
                     List.of(
                             new Kind("Missing", report.missing()),
@@ -75,16 +76,14 @@ class VerifyPages {
 
     public record Kind(String label, VerificationReport.Found found) {}
 
-    public record Outcome(String label, String tone) {
-        static Outcome of(VerificationReport report) {
-            return switch (report.verdict()) {
-                case RUNNING -> new Outcome("Running", "info");
-                case FAILED -> new Outcome("Not finished", "bad");
-                case DIFFERS -> new Outcome("Differences", "warn");
-                case INCOMPLETE -> new Outcome("Not all judged", "warn");
-                case REPAIRED -> new Outcome("Repaired", "ok");
-                case CLEAN -> new Outcome("No differences", "ok");
-            };
-        }
+    private static Badge outcomeOf(VerificationReport report) {
+        return switch (report.verdict()) {
+            case RUNNING -> new Badge("Running", "info");
+            case FAILED -> new Badge("Not finished", "bad");
+            case DIFFERS -> new Badge("Differences", "warn");
+            case INCOMPLETE -> new Badge("Not all judged", "warn");
+            case REPAIRED -> new Badge("Repaired", "ok");
+            case CLEAN -> new Badge("No differences", "ok");
+        };
     }
 }

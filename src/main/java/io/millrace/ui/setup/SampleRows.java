@@ -101,7 +101,7 @@ final class SampleRows {
         if (problem != null) {
             throw problem.exception();
         }
-        return found.holdings().stream();
+        return found.storedValues().stream();
     }
 
     /** Only what Redis has, never what it should have. */

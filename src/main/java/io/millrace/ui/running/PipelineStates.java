@@ -12,33 +12,33 @@ import org.springframework.stereotype.Component;
 
 /** Gathers what the services know of a pipeline. */
 @Component
-final class PipelineViews {
+final class PipelineStates {
     private final StatusService statuses;
     private final GroupService groups;
     private final PipelineFiles files;
 
-    PipelineViews(StatusService statuses, GroupService groups, PipelineFiles files) {
+    PipelineStates(StatusService statuses, GroupService groups, PipelineFiles files) {
         this.statuses = statuses;
         this.groups = groups;
         this.files = files;
     }
 
-    Situation of(Pipeline pipeline) {
+    PipelineState of(Pipeline pipeline) {
         PipelineStatus status = statuses.status(pipeline);
-        HoldReasons waits = statuses.holdReasons(pipeline);
-        return new Situation(
+        HoldReasons holdReasons = statuses.holdReasons(pipeline);
+        return new PipelineState(
                 pipeline,
                 status,
-                waits,
+                holdReasons,
                 files.originOf(pipeline.id()).orElse(null),
-                EntityState.of(status.entities(), waits, groups.of(pipeline.id())));
+                EntityState.of(status.entities(), holdReasons, groups.of(pipeline.id())));
     }
 
     /** @param origin null unless a file defines the pipeline */
-    record Situation(
+    record PipelineState(
             Pipeline pipeline,
             PipelineStatus status,
-            HoldReasons waits,
+            HoldReasons holdReasons,
             PipelineFiles.@Nullable Origin origin,
             List<EntityState> entities) {}
 }

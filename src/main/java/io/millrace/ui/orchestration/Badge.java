@@ -1,4 +1,0 @@
-package io.millrace.ui.orchestration;
-
-/** An outcome, in a word and a tone. */
-record Badge(String label, String tone) {}
