@@ -31,7 +31,10 @@ import java.util.stream.Stream;
 import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 
-/** Read from the status at each scrape, so that workers pay nothing for them and a deleted entity leaves none behind. */
+/**
+ * Gives Prometheus the pipelines' metrics. They are read from the status at each scrape, so they cost the workers
+ * nothing, and a deleted entity leaves no series behind.
+ */
 @Component
 final class PipelineMetrics implements MultiCollector {
     private final PipelineService pipelines;
@@ -61,7 +64,7 @@ final class PipelineMetrics implements MultiCollector {
         }
     }
 
-    /** Every replica gives these, so that they are there when the owner is not. */
+    /** Returns the metrics that every replica reports, so that they exist even while a pipeline has no owner. */
     private Stream<MetricSnapshot> ofReplicas(List<Pipeline> all, List<Pipeline> owned) {
         List<StatusService.Replica> alive = statuses.replicas();
         Set<String> withOwner = alive.stream()
@@ -90,7 +93,7 @@ final class PipelineMetrics implements MultiCollector {
         return series.gauge(name, help, Integer::doubleValue);
     }
 
-    /** Only the owner gives these, so that sums over the replicas are right. */
+    /** Returns the metrics that only a pipeline's owner reports, so that sums over the replicas are right. */
     private MetricSnapshots ofOwned(List<Pipeline> owned) {
         Series<PipelineStatus> ofPipelines = new Series<>();
         Series<RouteStatus> routes = new Series<>();
@@ -195,7 +198,7 @@ final class PipelineMetrics implements MultiCollector {
                 .build();
     }
 
-    /** Things that each give one labelled value to a metric. */
+    /** A list of labelled items, each of which gives one sample to a metric. */
     private static final class Series<T> {
         private final List<Labelled<T>> members = new ArrayList<>();
 

@@ -18,7 +18,10 @@ import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 
-/** A pipeline is down while one of its entities is in error. Liveness and readiness leave this out. */
+/**
+ * Reports each pipeline's health, which is down while one of its entities is in error. The liveness and readiness
+ * probes leave this out.
+ */
 @Component("pipelinesHealthContributor")
 final class PipelinesHealth implements CompositeHealthContributor {
     private static final int MAX_ERRORS_SHOWN = 20;
@@ -41,7 +44,7 @@ final class PipelinesHealth implements CompositeHealthContributor {
         try {
             return pipelines.all().stream().map(pipeline -> new Entry(pipeline.id(), indicator(pipeline)));
         } catch (DataAccessException storeIsAway) {
-            // The component db is down, and says why.
+            // The health component "db" is then down, and gives the cause.
             return Stream.empty();
         }
     }

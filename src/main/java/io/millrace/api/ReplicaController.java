@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Lists the replicas and the pipelines that each runs. */
 @Tag(name = "Status")
 @RestController
 class ReplicaController {

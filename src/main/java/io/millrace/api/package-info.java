@@ -1,4 +1,7 @@
-/** The HTTP edge: reading bodies, reporting errors, the OpenAPI document, health and metrics. */
+/**
+ * The HTTP plumbing of the REST API: request bodies, errors and OpenAPI, and Millrace's own endpoints, health and
+ * metrics.
+ */
 @NullMarked
 package io.millrace.api;
 

@@ -13,7 +13,7 @@ import io.millrace.service.orchestration.Selection;
 import java.util.List;
 import org.springframework.stereotype.Component;
 
-/** The tools that define and run pipelines. */
+/** The MCP tools that export, apply and command pipelines. */
 @Component
 final class CommandTools {
     private final PipelineService pipelines;

@@ -25,7 +25,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** The tools that say how things stand. */
+/** The MCP tools that report status, errors and verifications. */
 @Component
 final class HealthTools {
     private final PipelineService pipelines;
@@ -89,7 +89,7 @@ final class HealthTools {
                         .toList());
     }
 
-    /** A server that is down troubles every entity alike, which is said once. */
+    /** Groups the entities by problem, because a server that is down gives all of them the same one. */
     private List<TroubleSummary> troubles(Pipeline pipeline) {
         Map<Cause, List<String>> affected = new LinkedHashMap<>();
         for (EntityStatus entity : statuses.status(pipeline).entities()) {

@@ -24,7 +24,7 @@ import org.springframework.transaction.TransactionException;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Runs a tool for a caller who may use it, and puts every refusal in words that an assistant can act on. */
+/** Runs an MCP tool if the caller may use it, and words every refusal so that an assistant can act on it. */
 @Component
 final class ToolRunner {
     private static final Logger log = LoggerFactory.getLogger(ToolRunner.class);

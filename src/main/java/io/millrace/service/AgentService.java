@@ -27,7 +27,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 
-/** A pipeline's source and targets, with their credentials and settings. */
+/** Adds, changes and removes a pipeline's source and targets, one step at a time as the REST API does. */
 @Service
 public final class AgentService {
     static final int MOST_AGENTS = 33;
@@ -45,7 +45,7 @@ public final class AgentService {
         this.validator = validator;
     }
 
-    /** The settings that such an agent takes at that place. */
+    /** Returns the settings that an agent of this kind takes at that place. */
     public static List<Setting<?>> catalogue(AgentKind kind, Setting.Place place) {
         return SettingsCheck.known(place, Set.of(kind));
     }
@@ -76,14 +76,14 @@ public final class AgentService {
         return agent;
     }
 
-    /** Whether any pipeline has it. */
+    /** Returns whether any pipeline has an agent with that id. */
     public boolean exists(String agentId) {
         return store.all().stream()
                 .flatMap(pipeline -> pipeline.agents().stream())
                 .anyMatch(agent -> agent.id().equals(agentId));
     }
 
-    /** A target takes its routes with it, and the entities that have no other. */
+    /** Removes an agent. Removing a target also removes its routes, and the entities that have no other route. */
     public void remove(String pipelineId, String agentId) {
         editor.edit(pipelineId, pipeline -> {
             Agent agent = pipeline.agent(agentId);
@@ -128,7 +128,7 @@ public final class AgentService {
     }
 
     /**
-     * Settings that are neither given nor reset stay as they are.
+     * Changes an agent's settings. Those that are neither given nor reset stay as they are.
      *
      * @param reset the names of those that go back to their defaults
      */

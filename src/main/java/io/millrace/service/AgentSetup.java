@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
 /**
- * Takes a whole agent at once: credentials, certificates and settings. It is tried before anything is stored, so a failed
- * attempt leaves nothing behind, and a running pipeline never sees half of a change.
+ * Adds or replaces a whole agent at once, with credentials, certificates and settings. The agent is tested before
+ * anything is stored, so a failed attempt leaves nothing behind, and a running pipeline never sees half of a change.
  */
 @Service
 public final class AgentSetup {
-    /** In the place of the id of a pipeline or an agent that is only being tried. */
+    /** Stands in for the id of a pipeline or an agent that is only being tested. */
     private static final String TRIAL = "trial";
 
     private final PipelineService pipelines;
@@ -58,7 +58,7 @@ public final class AgentSetup {
      */
     public record Draft(AgentKind kind, String userTag, CredentialsDraft credentials, Map<String, String> settings) {}
 
-    /** The login works, but the server or the account lacks something. */
+    /** Thrown when the login works, but the server or the account lacks something. */
     public static final class PreflightFailedException extends RuntimeException {
         private final transient List<Finding> findings;
 
@@ -146,7 +146,7 @@ public final class AgentSetup {
                 withUpload(resolved.trust(), given.trust()),
                 withUpload(resolved.identity(), given.identity()));
         if (tls.enabled()) {
-            // A file that cannot be read is named as such, and not as a handshake that failed.
+            // Reading the files first reports an unreadable one as such, and not as a failed handshake.
             TlsContexts.managers(tls);
         }
         return new Agent(

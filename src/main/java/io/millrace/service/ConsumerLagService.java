@@ -20,13 +20,13 @@ import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.stereotype.Component;
 
 /**
- * How far the consumer groups of the streams are behind. Redis is asked only when somebody wants to know, on a thread and
- * a connection of their own, so that neither delivery nor the caller waits for a Redis that is away.
+ * Reads how far the streams' consumer groups are behind. It asks Redis only on demand, and on a thread and a connection
+ * of its own, so that neither delivery nor the caller waits for an unreachable Redis.
  */
 @Component
 public class ConsumerLagService {
     private static final Duration FRESH = Duration.ofSeconds(5);
-    /** A healthy Redis answers within this. A slower one's answer serves the next call. */
+    /** A healthy Redis answers within this time. The answer of a slower one serves the next call. */
     private static final Duration GRACE = Duration.ofMillis(250);
 
     private final Connectors connectors;
@@ -90,7 +90,7 @@ public class ConsumerLagService {
         try (Target target = connectors.target(pipeline.id(), agent)) {
             return streams.isEmpty() ? List.of() : target.groupLags(streams);
         } catch (ProblemException e) {
-            // Delivery reports what is wrong with Redis. No value is better than an old one.
+            // Delivery already reports what is wrong with Redis, and a missing value misleads less than a stale one.
             return List.of();
         }
     }

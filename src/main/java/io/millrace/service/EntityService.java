@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.stereotype.Service;
 
+/** Saves, validates and deletes a pipeline's entities. */
 @Service
 public final class EntityService {
     private final PipelineStore store;
@@ -33,7 +34,7 @@ public final class EntityService {
         return new EntityIndex(pipeline).get(idOrName);
     }
 
-    /** Creates and updates, all or nothing. It starts nothing, and an updated entity goes on with what it was doing. */
+    /** Creates and updates entities, all or none. It starts nothing, and an updated entity keeps its desired state. */
     public EntityPlan save(String pipelineId, List<EntityDraft> drafts) {
         AtomicReference<EntityPlan> result = new AtomicReference<>();
         editor.edit(pipelineId, pipeline -> {
@@ -63,7 +64,7 @@ public final class EntityService {
         return plan;
     }
 
-    /** All or nothing. Their data stays in Redis. */
+    /** Deletes the entities, all or none. Their data stays in Redis. */
     public void delete(String pipelineId, Collection<String> idsOrNames) {
         editor.edit(pipelineId, pipeline -> {
             Set<String> ids = new EntityIndex(pipeline).idsOf(idsOrNames);

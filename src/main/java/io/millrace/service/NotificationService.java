@@ -24,7 +24,7 @@ import org.springframework.stereotype.Service;
 import org.springframework.transaction.TransactionException;
 import org.springframework.transaction.support.TransactionOperations;
 
-/** The newest {@value #KEPT} notifications. */
+/** Logs and stores notifications, and searches them. The store keeps the newest {@value #KEPT}. */
 @Service
 public final class NotificationService implements Notifier {
     public static final int KEPT = 10_000;
@@ -57,7 +57,7 @@ public final class NotificationService implements Notifier {
         }
     }
 
-    /** Newest first. */
+    /** Returns the matching notifications, newest first. */
     public List<Notification> search(Filter filter, int limit, int offset) {
         List<Object> values = new ArrayList<>();
         return jdbc.sql("SELECT * FROM notifications" + where(filter, values) + " ORDER BY id DESC LIMIT ? OFFSET ?")
@@ -83,7 +83,7 @@ public final class NotificationService implements Notifier {
                 .optional();
     }
 
-    /** Passes over ids that are no longer kept. */
+    /** Marks those notifications as read, and ignores ids that are no longer kept. */
     public void markRead(Collection<Long> ids) {
         transactions.executeWithoutResult(
                 transaction -> ids.forEach(id -> jdbc.sql("UPDATE notifications SET has_been_read = TRUE WHERE id = ?")
@@ -97,8 +97,8 @@ public final class NotificationService implements Notifier {
     }
 
     /**
-     * A sender that loses the race for an id tries the next. Ids thus become visible in their order, which a sequence does
-     * not promise, and no lock outlasts a statement.
+     * Inserts the notification under the next id, and retries if another sender took that id. Ids thus become visible
+     * in order, which a sequence does not promise, and no lock outlasts a statement.
      */
     private void store(Level level, Subject subject, String message) {
         Optional<Long> stored = Optional.empty();
@@ -124,7 +124,7 @@ public final class NotificationService implements Notifier {
         values.addAll(List.of(RowData.OPEN, RowData.CLOSE));
         values.add("%" + filter.text().replaceAll("[!%_]", "!$0") + "%");
         if (!filter.readsRows() && !filter.text().isEmpty()) {
-            // Or a search would tell, letter by letter, what the reader is not shown.
+            // Otherwise searches would reveal, letter by letter, row data that the reader may not see.
             sql.append(" AND message NOT LIKE ?");
             values.add("%" + RowData.OPEN + "%");
         }
@@ -194,7 +194,7 @@ public final class NotificationService implements Notifier {
     public record Notification(long id, Instant sentAt, Level level, Subject subject, String message, boolean read) {}
 
     /**
-     * What is empty or null matches everything. Both instants are inclusive.
+     * The criteria of a search. One that is empty or null matches everything, and both instants are inclusive.
      *
      * @param readsRows whether the text may be looked for in messages that quote a row
      */

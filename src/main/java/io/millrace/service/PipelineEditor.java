@@ -19,8 +19,8 @@ import java.util.function.UnaryOperator;
 import org.springframework.stereotype.Component;
 
 /**
- * Changes a pipeline's configuration. A change may wait for a server, so it runs outside the store's transaction and
- * holds up only other changes to the same pipeline: never a command, and never another pipeline.
+ * Changes a pipeline's configuration. An edit may wait for a server, so it runs outside the store's transaction and
+ * blocks only other edits of the same pipeline: never a command, and never another pipeline.
  */
 @Component
 final class PipelineEditor {
@@ -43,7 +43,10 @@ final class PipelineEditor {
         this.locks = locks;
     }
 
-    /** The change runs again if another has overtaken it, as one can whose replica froze and lost the lock. */
+    /**
+     * Applies an edit. It runs again if another edit was stored meanwhile, which can happen when this replica froze and
+     * lost the lock.
+     */
     Pipeline edit(String pipelineId, UnaryOperator<Pipeline> change) {
         files.requireEditable(pipelineId);
         return exclusively(store.get(pipelineId).id(), () -> {
@@ -77,7 +80,9 @@ final class PipelineEditor {
         return locks.call("edit/" + key, work);
     }
 
-    /** Adds or replaces it, inside {@link #exclusively}, in one transaction with what {@code alongside} writes. */
+    /**
+     * Adds or replaces the pipeline in one transaction with what {@code alongside} writes, inside {@link #exclusively}.
+     */
     Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
         Pipeline base = store.find(proposed.id())
                 .orElseGet(() -> proposed.withEntities(List.of()).withAgents(List.of()));
@@ -105,7 +110,8 @@ final class PipelineEditor {
                 overtaken.set(true);
                 return current;
             }
-            // In the transaction, or two pipelines could each be let in beside the other's old keys.
+            // The check is inside the transaction. Otherwise two pipelines could each pass it against the other's old
+            // keys, and then conflict.
             KeyValidator.check(proposed, current, store.all(), files);
             retiredKeys.note(current, proposed);
             return withDesiredStatesOf(current, proposed);
@@ -119,7 +125,7 @@ final class PipelineEditor {
                 .toList());
     }
 
-    /** Commands that arrived meanwhile still count, but did not mean what is added after them. */
+    /** Keeps the commands that arrived during the edit, without extending them to the parts that the edit adds. */
     private static Pipeline withDesiredStatesOf(Pipeline current, Pipeline proposed) {
         EntityIndex before = new EntityIndex(current);
         return proposed.withEntities(proposed.entities().stream()

@@ -13,6 +13,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
+/** Lists, creates, renames and deletes pipelines. */
 @Service
 public final class PipelineService {
     private static final int MAX_VARIABLES = 200;
@@ -73,7 +74,7 @@ public final class PipelineService {
         return pipeline;
     }
 
-    /** What is null stays as it is. */
+    /** Changes a pipeline's name, description and variables. An argument that is null leaves its value as it is. */
     public Pipeline describe(
             String pipelineId,
             @Nullable String name,
@@ -102,7 +103,7 @@ public final class PipelineService {
         return variables;
     }
 
-    /** Its data stays in Redis. What it made at the source is removed as soon as that can be done. */
+    /** Deletes a pipeline. Its data stays in Redis; what it created at the source is removed as soon as possible. */
     public void delete(String pipelineId) {
         editor.delete(pipelineId);
     }

@@ -14,13 +14,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Foresees which tables a change has copied again, so that the user can be asked first. */
+/** Predicts which tables an edit would cause to be copied again, so that the user can be asked first. */
 public final class RecopyForecast {
     private static final int MAX_NAMED = 5;
 
     private RecopyForecast() {}
 
-    /** Its problem says what would be copied. */
+    /** Thrown when the user has not agreed to a copy. Its problem says what would be copied. */
     public static final class NotAgreedException extends ProblemException {
         NotAgreedException(String message, String consequence) {
             super(new Problem(Problem.Code.CONFLICT, message, consequence), null);

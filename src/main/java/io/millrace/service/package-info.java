@@ -1,4 +1,7 @@
-/** What users can ask of Millrace, whichever edge they come through. Bad input is refused here, and changes nothing. */
+/**
+ * The services through which the REST API, the UI and MCP do everything. Bad input is refused here, and changes
+ * nothing.
+ */
 @NullMarked
 package io.millrace.service;
 

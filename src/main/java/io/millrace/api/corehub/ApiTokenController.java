@@ -29,6 +29,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Creates, lists and revokes API tokens. */
 @Tag(name = "Users")
 @RestController
 class ApiTokenController {
@@ -117,6 +118,6 @@ class ApiTokenController {
 
     record NewApiToken(String id, String name, Scope scope, Instant expiresAt, String apiToken) {}
 
-    /** @param scopes the same in Core Hub's words */
+    /** @param scopes the role and the scope as Core Hub names them */
     record CurrentScope(Role role, Scope scope, List<String> scopes) {}
 }

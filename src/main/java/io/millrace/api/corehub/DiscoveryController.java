@@ -20,6 +20,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Lists a source's schemas, tables and columns, and runs an agent's preflight. */
 @Tag(name = "Discovery")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents/{agentId}")

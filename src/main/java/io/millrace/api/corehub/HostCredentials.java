@@ -108,7 +108,10 @@ record HostCredentials(
                 CoreHubSettings.translate(options, List.of(kind)).given());
     }
 
-    /** Clients send fields of their own, which do no harm; but a slip such as 'enableTLS' would go unencrypted. */
+    /**
+     * Refuses a misspelt TLS field. Other unknown fields are harmless, but ignoring 'enableTLS' would leave the
+     * connection unencrypted.
+     */
     private static void refuseIfMisspelt(String name) {
         String meant = Refusal.nearest(name, CoreHubFormat.fieldsOf(HostCredentials.class))
                 .orElse(ASKS_FOR_TLS.matcher(name).find() ? "enableTls" : null);

@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** What an agent takes, for clients that build their forms and their type mappings from it. */
+/** Describes an agent's settings and data types, for clients that build their forms and type mappings from them. */
 record NodeInfo(
         List<String> implementedEntityTypes,
         int maxAliasLength,

@@ -29,6 +29,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Searches and counts notifications, and marks them as read. */
 @Tag(name = "Notifications")
 @RestController
 @RequestMapping("/notifications")
@@ -87,7 +88,7 @@ class NotificationController {
     Map<String, String> markSeveralRead(@RequestBody @Nullable NotificationIds request) {
         List<Long> ids = request == null ? null : request.notificationsId();
         if (ids == null) {
-            // Or a misspelt list would mark them all.
+            // A request without ids marks all notifications, so a misspelt field must not be ignored.
             CoreHubFormat.refuseUnknown(
                     request == null ? List.of() : request.others().keySet(), "The request", List.of("notificationsId"));
             notifications.markAllRead();

@@ -17,6 +17,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Shows what an unsaved entity would write to Redis. */
 @Tag(name = "Entities")
 @RestController
 class PreviewController {

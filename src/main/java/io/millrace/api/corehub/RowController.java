@@ -24,6 +24,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Looks up one row in the source and in Redis, and reads the newest entries of a stream. */
 @Tag(name = "Rows")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}")
@@ -36,7 +37,7 @@ class RowController {
         this.tails = tails;
     }
 
-    /** The key is not bound by Spring, which would cut a value at its commas. */
+    /** Reads the key from the request by hand, because Spring's binding would split a value at its commas. */
     @Operation(summary = "Show a source row beside what Redis has of it")
     @Parameter(
             name = "key",

@@ -31,6 +31,7 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Serves the entities' status, the metrics and the version. */
 @Tag(name = "Status")
 @RestController
 class StatusController {

@@ -19,6 +19,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Shows a verification's report, and cancels a verification. {@link CommandController} starts one. */
 @Tag(name = "Commands")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}")

@@ -7,7 +7,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Why entities that were told to run show as held.
+ * Explains why entities that were told to run are shown as held.
  *
  * @param maintenanceSince null outside maintenance
  * @param paused the ids of those that go on when maintenance ends

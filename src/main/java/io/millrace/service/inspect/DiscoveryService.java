@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
-/** Looks at an agent's server, and changes nothing. */
+/** Reads a source's catalogue, and checks what an agent's server and account allow. It changes nothing. */
 @Service
 public final class DiscoveryService {
     private final PipelineStore store;
@@ -67,7 +67,8 @@ public final class DiscoveryService {
     }
 
     /**
-     * Returns the {@code ACL SETUSER} command for the keys that the target gets. While it gets none, the command covers the keys that any of the source's tables would get by default.
+     * Returns the {@code ACL SETUSER} command for the keys that the target gets. While it gets none, the command covers
+     * the keys that any of the source's tables would get by default.
      */
     public String aclCommand(Pipeline pipeline, String targetId, String username) {
         List<Destination> destinations = pipeline.targets().stream()
@@ -96,7 +97,10 @@ public final class DiscoveryService {
         }
     }
 
-    /** What the pipeline's entities need of that server. A server that cannot be reached is a finding too. */
+    /**
+     * Checks that the agent's server gives the pipeline's entities what they need. A failure to connect is a finding
+     * too.
+     */
     public List<Finding> preflight(String pipelineId, String agentId) {
         Pipeline pipeline = store.get(pipelineId);
         Agent agent = pipeline.agent(agentId);

@@ -11,14 +11,16 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** A row's key as a user types it. */
+/** Validates the values of a row's key as a user has typed them. */
 final class KeyValues {
     private static final Set<DataType> INTEGERS = Set.of(DataType.SHORT, DataType.INT, DataType.LONG);
     private static final String AS_WRITTEN = "Give each value as Millrace writes it to Redis.";
 
     private KeyValues() {}
 
-    /** Space around a value is dropped, except around text, where it may belong to the key. */
+    /**
+     * Returns the values without surrounding spaces, except in text columns, where the spaces may belong to the key.
+     */
     static List<String> checked(String entityName, List<Column> key, List<String> values) {
         if (key.isEmpty()) {
             throw Refusal.invalid(
@@ -35,7 +37,10 @@ final class KeyValues {
                 .toList();
     }
 
-    /** Only the source knows all that a column takes, and each driver refuses in its own way. */
+    /**
+     * Runs the query, and reports its failure as bad input. Only the source knows all the values that a column takes,
+     * and each driver refuses the others in its own way.
+     */
     static <T> T reading(List<String> key, Supplier<T> query) {
         try {
             return query.get();

@@ -19,7 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Takes rows the way that a copy does, through the same transform and encoders, and keeps the commands. */
+/**
+ * Passes rows through the same transform and encoders as a copy, and returns the Redis commands without sending them.
+ */
 final class PreviewEncoder {
     private final TableSchema schema;
     private final RowTransform transform;
@@ -53,7 +55,7 @@ final class PreviewEncoder {
         written++;
         for (Part part : parts) {
             if (part.role() == Destination.Role.INVALIDATE) {
-                // A copy invalidates nothing, so this shows what an insert would.
+                // A copy invalidates nothing, so the preview shows what an insert would invalidate.
                 part.encoder()
                         .change(
                                 new Change(Operation.INSERT, schema, Position.START, Transaction.NONE, Row.NONE, row),

@@ -24,13 +24,15 @@ import java.util.ArrayList;
 import java.util.List;
 import org.springframework.stereotype.Service;
 
-/** Runs an entity that is not saved on a few real rows. It changes nothing in the source, the store or Redis. */
+/**
+ * Shows what an unsaved entity would write for a few real rows. It changes nothing in the source, the store or Redis.
+ */
 @Service
 public final class PreviewService {
     public static final int USUAL_ROWS = 5;
 
     private static final int MAX_ROWS = 100;
-    /** Where the search for rows that match gives up. */
+    /** The search for rows that match the filter gives up after this many. */
     private static final int MAX_ROWS_READ = 10_000;
 
     private static final int MAX_BYTES_KEPT = 2 << 20;

@@ -50,7 +50,7 @@ public final class RowLookupService {
         this.transforms = transforms;
     }
 
-    /** The columns by which the entity's rows are looked up; none if it has no key. */
+    /** Returns the columns by which the entity's rows are looked up, which are none if it has no key. */
     public static List<Column> keyOf(Entity entity) {
         return entity.routes().get(0).mapping().keys();
     }
@@ -115,7 +115,7 @@ public final class RowLookupService {
                                 source, schema, mapping, parts.get(0).settings(), List.of(row))
                         .get(0);
             } else if (!mapping.keys().equals(keyOf(entity))) {
-                // Without the row, nothing says what its key would be here.
+                // This route has another key, whose values cannot be known without the row.
                 return new RowLookup.OnTarget(agent, false, List.of(), null);
             }
             boolean wanted = found.exists() && transform.matches(row);

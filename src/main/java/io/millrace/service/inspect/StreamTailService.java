@@ -29,7 +29,7 @@ public final class StreamTailService {
         this.connections = connections;
     }
 
-    /** The entity's routes that end in a stream. */
+    /** Returns the entity's routes to stream targets. */
     public static List<Route> streamsOf(Pipeline pipeline, Entity entity) {
         return entity.routes().stream()
                 .filter(route -> pipeline.agent(route.targetId()).kind() == AgentKind.REDIS_STREAMS)

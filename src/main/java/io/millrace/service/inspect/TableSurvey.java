@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.springframework.stereotype.Service;
 
-/** Which of a source's tables can become entities as they are, and what stands in the way of the others. */
+/** Finds which of a source's tables can become entities with the defaults, and what prevents the others. */
 @Service
 public final class TableSurvey {
     private final EntityValidator validator;
@@ -35,7 +35,7 @@ public final class TableSurvey {
      */
     public record Entry(Table table, List<Column> key, Finding finding) {}
 
-    /** Tables and views, by schema and name. A partition is left to its table. */
+    /** Returns the tables and views, by schema and name. Partitions are left out, since their table covers them. */
     public List<Entry> all(Pipeline pipeline) {
         boolean hashes = pipeline.targets().stream().allMatch(target -> target.kind() == AgentKind.REDIS);
         try (Source source = validator.openSource(pipeline)) {
@@ -58,7 +58,7 @@ public final class TableSurvey {
         }
     }
 
-    /** Without a finding of the preflight. */
+    /** Returns one table, without running the preflight's checks on it. */
     public Entry one(Pipeline pipeline, TableName name) {
         try (Source source = validator.openSource(pipeline)) {
             Table table = source.catalog().describe(List.of(name)).get(name);

@@ -1,4 +1,4 @@
-/** Services that read from a source or a target for a user, and change nothing. */
+/** Services that read from a source or from Redis for a user, and change nothing. */
 @NullMarked
 package io.millrace.service.inspect;
 

@@ -2,7 +2,7 @@ package io.millrace.service.orchestration;
 
 import java.util.List;
 
-/** An entity that starts only once the snapshots of some others are done. Each is given by its name or its id. */
+/** Makes an entity start only after some others have been copied. Each entity is given by its name or its id. */
 public record Chain(String entity, List<String> after) {
 
     public Chain {

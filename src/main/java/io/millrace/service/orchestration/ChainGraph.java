@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 /**
  * A pipeline's chains, as a graph of entity ids.
  *
- * @param byEntity for each entity that has any, those that it comes after
+ * @param byEntity for each chained entity, its predecessors
  */
 public record ChainGraph(Map<String, Set<String>> byEntity) {
 
@@ -33,7 +33,7 @@ public record ChainGraph(Map<String, Set<String>> byEntity) {
         return new ChainGraph(changed);
     }
 
-    /** For each entity that has any, those that come directly after it. */
+    /** Returns the inverse graph: for each predecessor, the entities that wait directly for it. */
     Map<String, List<String>> followers() {
         Map<String, List<String>> followers = new HashMap<>();
         byEntity.forEach((entity, after) -> after.forEach(earlier ->
@@ -41,7 +41,7 @@ public record ChainGraph(Map<String, Set<String>> byEntity) {
         return followers;
     }
 
-    /** The chained entities, each behind all that it comes after. Those in or behind a cycle are left out. */
+    /** Returns the chained entities in topological order. Those in or behind a cycle are left out. */
     List<String> inOrder() {
         Map<String, List<String>> followers = followers();
         Map<String, Integer> placedBefore = new HashMap<>();
@@ -66,7 +66,7 @@ public record ChainGraph(Map<String, Set<String>> byEntity) {
         if (stuck.isEmpty()) {
             return;
         }
-        // Each of these comes after another of them, so walking back must come round.
+        // Each remaining entity has a predecessor that also remains, so following predecessors must lead into a cycle.
         Set<String> walked = new LinkedHashSet<>();
         String at = stuck.iterator().next();
         while (walked.add(at)) {

@@ -5,7 +5,10 @@ import io.millrace.model.problem.Refusal;
 import java.util.Set;
 import org.springframework.stereotype.Service;
 
-/** Which entity comes after which. The {@link DeferredStartService} acts on it; saving a chain starts and holds nothing. */
+/**
+ * Stores which entity comes after which. Saving a chain starts and holds nothing; {@link DeferredStartService} applies
+ * it when an entity is next started.
+ */
 @Service
 public final class ChainService {
 
@@ -23,7 +26,7 @@ public final class ChainService {
         return store.read(pipelineId);
     }
 
-    /** Replaces what the entity comes after. */
+    /** Replaces the entity's predecessors. */
     public void save(String pipelineId, Chain chain) {
         edits.run(pipelineId, pipeline -> {
             EntityIndex index = new EntityIndex(pipeline);
@@ -36,7 +39,7 @@ public final class ChainService {
         });
     }
 
-    /** An entity that was waiting starts. */
+    /** Removes the entity's chain. If the entity was waiting for it, the entity starts. */
     public void delete(String pipelineId, String entity) {
         edits.run(
                 pipelineId,

@@ -7,7 +7,7 @@ import java.util.Set;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The table {@code chain_links}. */
+/** Reads and writes the table {@code chain_links}. */
 @Component
 final class ChainStore {
 

@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import org.springframework.scheduling.support.CronExpression;
 
 /**
- * The times that a cron expression names in a time zone. Spring matches the fields; this class adds crontab's reading of
- * five of them, and what happens when the clocks change. No I/O.
+ * The times that a cron expression names in a time zone. Spring's {@link CronExpression} matches the fields; this class
+ * adds crontab's five-field syntax and the handling of daylight saving time.
  */
 public final class CronTimes {
 
@@ -50,7 +50,7 @@ public final class CronTimes {
         if (cron.length() > MAX_LENGTH) {
             throw Refusal.invalid("'cron' is longer than " + MAX_LENGTH + " characters.", FORM);
         }
-        // As pasted from a crontab or a web page: tabs, no-break spaces, quotes.
+        // An expression that was pasted from a crontab or a web page may have tabs, no-break spaces and quotes.
         String text = cron.replaceAll("[\\s\\p{Z}\\uFEFF\\u200B]+", " ")
                 .strip()
                 .replaceFirst("^[\"'“‘] ?(.*?) ?[\"'”’]$", "$1");
@@ -86,7 +86,7 @@ public final class CronTimes {
         return zone;
     }
 
-    /** The first of its times that is later. */
+    /** Returns the first matching time after the given one. */
     public Instant next(Instant after) {
         return everyHour ? nextByElapsedTime(after) : nextByWallClock(after);
     }
@@ -95,9 +95,9 @@ public final class CronTimes {
         return Stream.iterate(next(after), this::next).limit(count).toList();
     }
 
-    /** The last of its times that has come, given that {@code due} is one that has. */
+    /** Returns the last matching time up to {@code now}, given that {@code due} is one such time. */
     Instant latest(Instant due, Instant now) {
-        // Looks back in growing steps, since a month's absence may hold millions of times.
+        // The search looks back in doubling steps, because a month of downtime may hold millions of matching times.
         Instant latest = due;
         for (Duration back = Duration.ofSeconds(1); now.minus(back).isAfter(due); back = back.multipliedBy(2)) {
             Instant found = next(now.minus(back));
@@ -112,7 +112,10 @@ public final class CronTimes {
         return latest;
     }
 
-    /** Each time of day comes once: a skipped one when the clocks jump, and a repeated one at its first turn. */
+    /**
+     * Fires each time of day once: a skipped time when the clocks jump forward, and a repeated time when it first
+     * occurs.
+     */
     private Instant nextByWallClock(Instant after) {
         LocalDateTime local = LocalDateTime.ofInstant(after, zone);
         while (true) {
@@ -127,7 +130,7 @@ public final class CronTimes {
         }
     }
 
-    /** What comes every hour keeps its rhythm, through a repeated hour too. */
+    /** Keeps the rhythm of an expression that matches in every hour, also through an hour that the clocks repeat. */
     private Instant nextByElapsedTime(Instant after) {
         Instant from = after;
         while (true) {
@@ -151,7 +154,10 @@ public final class CronTimes {
                         "Check the day of the month against the month."));
     }
 
-    /** A crontab starts its week on Sunday and, given both kinds of day, takes either. Spring does neither. */
+    /**
+     * Translates five fields for Spring. A crontab starts its week on Sunday and, given both a day and a weekday,
+     * matches either; Spring does neither.
+     */
     private static List<String> asCrontab(List<String> five) {
         List<String> fields = new ArrayList<>(five);
         fields.add(0, "0");

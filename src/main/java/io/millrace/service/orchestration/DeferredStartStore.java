@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The tables {@code deferred_starts} and {@code maintenance}. */
+/** Reads and writes the tables {@code deferred_starts} and {@code maintenance}. */
 @Component
 final class DeferredStartStore {
 
@@ -50,7 +50,7 @@ final class DeferredStartStore {
         });
     }
 
-    /** Outside maintenance, whatever is held back waits for a snapshot. */
+    /** Returns the pipelines with a chained entity that waits. Outside maintenance, nothing else defers a start. */
     List<String> pipelinesWaitingForSnapshots() {
         return jdbc.sql("SELECT DISTINCT pipeline_id FROM deferred_starts"
                         + " WHERE pipeline_id NOT IN (SELECT pipeline_id FROM maintenance)")

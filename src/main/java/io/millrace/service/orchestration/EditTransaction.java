@@ -9,7 +9,10 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.springframework.stereotype.Component;
 
-/** Runs a user's edit in one transaction, while no replica changes the pipeline. A file's pipeline is refused. */
+/**
+ * Runs an edit of groups, chains or schedules in one transaction, during which no replica changes the pipeline. It
+ * refuses to edit a pipeline that a file defines.
+ */
 @Component
 final class EditTransaction {
 

@@ -1,7 +1,7 @@
 package io.millrace.service.orchestration;
 
 /**
- * A name for some of a pipeline's entities. Each entity is in exactly one.
+ * A named set of a pipeline's entities. Each entity is in exactly one group.
  *
  * @param color {@code #rrggbb} or {@code #rrggbbaa}
  */
@@ -9,7 +9,7 @@ public record Group(String id, String name, String description, String color) {
 
     public static final String NO_COLOR = "#00000000";
 
-    /** Has the entities that were put in no other. */
+    /** The group of all entities that were put in no other. */
     public static final Group DEFAULT = new Group("_default", "default", "", NO_COLOR);
 
     public boolean isDefault() {

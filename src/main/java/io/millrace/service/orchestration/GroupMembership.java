@@ -16,7 +16,7 @@ import java.util.stream.Stream;
  */
 public record GroupMembership(List<Group> own, Map<String, String> groupIds) {
 
-    /** The default group comes first. */
+    /** Returns all groups, the default one first. */
     public List<Group> all() {
         return Stream.concat(Stream.of(Group.DEFAULT), own.stream()).toList();
     }
@@ -35,7 +35,7 @@ public record GroupMembership(List<Group> own, Map<String, String> groupIds) {
                 .toList();
     }
 
-    /** Throws a problem of the kind {@code NOT_FOUND} if there is none. */
+    /** Returns the group with that id or name, or throws a {@code NOT_FOUND} problem. */
     public Group get(String idOrName) {
         return all().stream()
                 .filter(group -> group.id().equals(idOrName))

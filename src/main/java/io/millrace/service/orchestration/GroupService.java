@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.springframework.stereotype.Service;
 
-/** Wherever a group or an entity is asked for, its id or its name will do. */
+/** Creates, changes and deletes a pipeline's groups. Its methods take a group or an entity by id or by name. */
 @Service
 public final class GroupService {
 
@@ -28,12 +28,15 @@ public final class GroupService {
         return store.read(pipelineId);
     }
 
-    /** Without an id it makes a group, or updates the one of that name. */
+    /** Saves a group. A draft without an id updates the group of the same name, or creates one. */
     public Group save(String pipelineId, Group draft) {
         return edits.call(pipelineId, pipeline -> save(pipelineId, store.read(pipelineId), draft));
     }
 
-    /** As {@link #save}, and the group then has exactly those entities. */
+    /**
+     * Saves a group so that it has exactly those entities. Unlike {@link #save}, it refuses a new group whose name is
+     * taken.
+     */
     public Group saveWith(String pipelineId, Group draft, Collection<String> entities) {
         return edits.call(pipelineId, pipeline -> {
             Set<String> wanted = new EntityIndex(pipeline).idsOf(entities);
@@ -58,7 +61,7 @@ public final class GroupService {
         });
     }
 
-    /** Its entities return to the default group. */
+    /** Deletes a group, whose entities return to the default group. */
     public void delete(String pipelineId, String group) {
         edits.run(pipelineId, pipeline -> {
             Group found = store.read(pipelineId).get(group);
@@ -106,7 +109,7 @@ public final class GroupService {
         return group;
     }
 
-    /** That of the group with this name, or a new one. */
+    /** Returns the id of the group with this name, or a new id. */
     static String idFor(GroupMembership membership, String name) {
         return membership
                 .named(name.strip())

@@ -7,7 +7,7 @@ import java.util.Map;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The tables {@code entity_groups} and {@code group_members}. */
+/** Reads and writes the tables {@code entity_groups} and {@code group_members}. */
 @Component
 final class GroupStore {
 
@@ -20,7 +20,7 @@ final class GroupStore {
     GroupMembership read(String pipelineId) {
         Map<String, Group> groups = new HashMap<>();
         Map<String, String> groupIds = new HashMap<>();
-        // One statement, so that no entity is seen in a group that has just gone.
+        // A single statement reads both tables, so that no entity appears in a group that has just been deleted.
         jdbc.sql("""
                         SELECT g.*, m.entity_id FROM entity_groups g
                         LEFT JOIN group_members m ON m.pipeline_id = g.pipeline_id AND m.group_id = g.id

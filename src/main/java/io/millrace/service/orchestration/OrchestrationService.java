@@ -54,7 +54,10 @@ public final class OrchestrationService {
         return resolve(proposed, wanted).byName(proposed);
     }
 
-    /** Groups and schedules that keep their names keep their ids, and their last and next runs. */
+    /**
+     * Replaces all groups, chains and schedules. Those that keep their names keep their ids, and their last and next
+     * runs.
+     */
     public void replace(String pipelineId, OrchestrationSpec wanted) {
         pipelines.update(pipelineId, pipeline -> {
             ById resolved = resolve(pipeline, wanted);
@@ -166,7 +169,7 @@ public final class OrchestrationService {
         OrchestrationSpec byName(Pipeline pipeline) {
             Map<String, Long> uses =
                     pipeline.entities().stream().collect(Collectors.groupingBy(Entity::name, Collectors.counting()));
-            // Only its id tells an entity from another of the same name.
+            // An entity that shares its name with another is written as its id.
             Map<String, String> names = pipeline.entities().stream()
                     .collect(Collectors.toMap(
                             Entity::id,

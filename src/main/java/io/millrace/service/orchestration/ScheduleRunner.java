@@ -20,11 +20,11 @@ import org.springframework.stereotype.Component;
 import org.springframework.util.StringUtils;
 
 /**
- * Fires the schedules that are due. Every replica tries. Moving a schedule to its next time and storing its command are
- * one transaction, so it fires once, whoever dies when.
+ * Fires the schedules that are due. Every replica tries to. Moving a schedule to its next time and storing its command
+ * are one transaction, so the schedule fires exactly once even if a replica dies.
  *
  * <p>Times that passed while no replica was up count as one, the latest. Schedules fire in the order of those times, so
- * a pair that holds and starts leaves the entities as it would have.
+ * a pair that holds and starts leaves the entities as it would have without the downtime.
  */
 @Component
 final class ScheduleRunner {
@@ -140,7 +140,7 @@ final class ScheduleRunner {
                         + (skipped == 0 ? "." : ", and passed over " + skipped + " whose last one had not ended."));
     }
 
-    /** What cannot be part of the transaction. */
+    /** Does the part of a run that cannot be in its transaction: it starts the verification, audits and notifies. */
     private void complete(String pipelineId, Firing firing) {
         StoredSchedule before = firing.before();
         Run run = firing.run();
@@ -169,7 +169,10 @@ final class ScheduleRunner {
         }
     }
 
-    /** The same bad news is told once, however often the schedule fires. A verification tells of its own findings. */
+    /**
+     * Notifies of a run that was skipped, was missed or failed, unless the run before it had the same message. A
+     * verification sends its own notification about what it finds.
+     */
     private void report(String pipelineId, StoredSchedule before, Run run) {
         Run last = before.lastRun();
         String what = switch (run.outcome()) {

@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
-/** A pipeline's schedules, each found by its id or its name. {@link ScheduleRunner} acts on them. */
+/** Stores a pipeline's schedules, and finds each by its id or its name. {@link ScheduleRunner} fires them. */
 @Service
 public final class ScheduleService {
 
@@ -75,7 +75,10 @@ public final class ScheduleService {
         });
     }
 
-    /** A schedule that is new, was paused or has other times starts from now. Any other keeps a firing that is due. */
+    /**
+     * Stores a schedule. One that is new, was paused or has new times counts from now; any other keeps a run that is
+     * due.
+     */
     void write(String pipelineId, @Nullable StoredSchedule old, Schedule schedule) {
         if (old != null && old.schedule().equals(schedule)) {
             return;
@@ -94,7 +97,9 @@ public final class ScheduleService {
         store.save(pipelineId, id, schedule, nextAt);
     }
 
-    /** The schedule as it is stored: spelled out, and with ids. */
+    /**
+     * Validates a draft, and returns it as it is stored: with its defaults filled in, and with ids in place of names.
+     */
     static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership membership) {
         CronTimes timetable = draft.timetable();
         if (!draft.group().isEmpty() && !draft.entities().isEmpty()) {

@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The tables {@code schedules} and {@code schedule_entities}. A schedule whose entities have all gone is gone too. */
+/**
+ * Reads and writes the tables {@code schedules} and {@code schedule_entities}. A schedule whose listed entities have
+ * all been deleted counts as deleted, since it would otherwise apply to the whole pipeline.
+ */
 @Component
 final class ScheduleStore {
 
@@ -24,7 +27,7 @@ final class ScheduleStore {
         this.jdbc = jdbc;
     }
 
-    /** By name. */
+    /** Returns the pipeline's schedules, sorted by name. */
     List<StoredSchedule> read(String pipelineId) {
         Map<String, List<String>> entities = new HashMap<>();
         jdbc.sql("SELECT schedule_id, entity_id FROM schedule_entities WHERE pipeline_id = ?")
@@ -46,7 +49,7 @@ final class ScheduleStore {
         return schedules;
     }
 
-    /** Those with a schedule that is due, or whose verification has not been seen to end. */
+    /** Returns the pipelines with a schedule that is due, or whose verification has not been seen to end. */
     List<String> pipelinesWithWork(Instant now) {
         return jdbc.sql("SELECT DISTINCT pipeline_id FROM schedules"
                         + " WHERE (NOT paused AND next_at_ms <= ?) OR last_outcome = 'RUNNING'")
@@ -55,7 +58,7 @@ final class ScheduleStore {
                 .list();
     }
 
-    /** Its last run stays. */
+    /** Adds or replaces a schedule, and keeps the record of its last run. */
     void save(String pipelineId, String id, Schedule schedule, Instant nextAt) {
         jdbc.sql("""
                         INSERT INTO schedules (pipeline_id, id, name, cron, time_zone, action, group_id, lists_entities,
@@ -94,7 +97,10 @@ final class ScheduleStore {
                         AND id NOT IN (SELECT schedule_id FROM schedule_entities WHERE pipeline_id = ?)""").params(pipelineId, pipelineId).update();
     }
 
-    /** Moves the schedule on from the time that it was read with. Of all who try, one is told true. */
+    /**
+     * Moves the schedule to its next time by a compare-and-set, which returns true to only one of the replicas that
+     * try.
+     */
     boolean claim(String pipelineId, StoredSchedule due, Instant nextAt) {
         return jdbc.sql("UPDATE schedules SET next_at_ms = ? WHERE pipeline_id = ? AND id = ? AND next_at_ms = ?")
                         .params(

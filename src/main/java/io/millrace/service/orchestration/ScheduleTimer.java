@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.time.Instant;
 import org.springframework.stereotype.Component;
 
-/** Fires schedules and moves chains on. With nothing to do, a tick is two small queries, however many pipelines there are. */
+/**
+ * Fires the schedules that are due, and starts the chained entities that need wait no longer. An idle tick costs two
+ * small queries, however many pipelines there are.
+ */
 @Component
 final class ScheduleTimer extends StorePoller {
 

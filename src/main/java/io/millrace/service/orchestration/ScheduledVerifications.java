@@ -10,11 +10,11 @@ import java.time.Instant;
 import java.util.Optional;
 import org.springframework.stereotype.Component;
 
-/** A schedule's verification, from its start to its outcome. */
+/** Starts a schedule's verification, and turns its report into the outcome of the run. */
 @Component
 final class ScheduledVerifications {
 
-    /** A run that has no verification after this long lost its replica between the two. */
+    /** If a run has no verification after this long, its replica died between recording the run and starting one. */
     private static final Duration TIME_TO_BEGIN = Duration.ofMinutes(1);
 
     private final CommandService commands;
@@ -37,7 +37,7 @@ final class ScheduledVerifications {
         }
     }
 
-    /** Empty while it still runs. */
+    /** Returns the run with its outcome, or nothing while its verification still runs. */
     Optional<Run> ended(String pipelineId, Run run, Instant now) {
         Run interrupted = run.then(Outcome.FAILED, "Millrace stopped before the verification ended.");
         if (run.verificationId().isEmpty()) {
@@ -54,7 +54,7 @@ final class ScheduledVerifications {
         }
     }
 
-    /** Counts alone: the samples and the notes have keys, which not every reader of a schedule may see. */
+    /** Reports only counts, because the samples and notes quote keys, which not every reader of a schedule may see. */
     private static Run judge(Run run, VerificationReport report) {
         return switch (report.verdict()) {
             case RUNNING -> run;

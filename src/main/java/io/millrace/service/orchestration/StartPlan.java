@@ -17,8 +17,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * What a pipeline's entities were told to do, and which of them must wait. Workers know nothing of this: an entity that
- * waits is stored as held, with a {@link DeferredStart} beside it. No I/O.
+ * Works out, without I/O, what a pipeline's entities were told to do and which of them must wait. The workers know
+ * nothing of waiting: an entity that waits is stored as held, with a {@link DeferredStart} beside it.
  */
 final class StartPlan {
 
@@ -53,8 +53,8 @@ final class StartPlan {
     }
 
     /**
-     * Applies the command, and returns how many entities took it. Starting an entity also starts those chained behind it
-     * that never ran; one that ran and is held stays held.
+     * Applies the command, and returns how many entities took it. Starting an entity also starts those chained behind
+     * it that never ran; one that ran and is held stays held.
      */
     int send(Command.StateChange command, Set<String> entityIds) {
         List<String> reached = entityIds.stream()
@@ -78,7 +78,7 @@ final class StartPlan {
         return reached.size();
     }
 
-    /** Lets go of those whose turn has come, and returns whether there were any. */
+    /** Ends the wait of each entity whose predecessors have all been copied, and returns whether there was any. */
     boolean release() {
         boolean released = chained.removeIf(id -> chains.after(id).isEmpty());
         for (String id : chains.inOrder()) {
@@ -89,7 +89,7 @@ final class StartPlan {
         return released;
     }
 
-    /** The entities whose snapshots it still waits for. */
+    /** Returns the predecessors whose copies the entity still waits for. */
     List<Entity> awaitedBy(String entityId) {
         if (!chained.contains(entityId)) {
             return List.of();
@@ -102,7 +102,7 @@ final class StartPlan {
                 .toList();
     }
 
-    /** Whether it has a copy under way, or waits to begin one. */
+    /** Returns whether the entity has a copy under way, or waits to begin one. */
     private boolean isCopying(String entityId) {
         Entity entity = entity(entityId);
         return entity.desiredState().isActive() && !isCopied(entity);
@@ -118,7 +118,10 @@ final class StartPlan {
         return deferredStarts;
     }
 
-    /** The pipeline for the workers. An entity that has yet to run stays new, so that the source is not set up for it. */
+    /**
+     * Returns the pipeline as the workers see it, with the deferred entities held. An entity that has yet to run stays
+     * new, so that the source is not set up for it.
+     */
     Pipeline forWorkers(Set<String> deferred) {
         return stored.withEntities(stored.entities().stream()
                 .map(before -> {
@@ -151,7 +154,10 @@ final class StartPlan {
         return starts;
     }
 
-    /** As a document may say of an entity that it holds. Only a command that asks for a copy overrules that. */
+    /**
+     * Returns whether a document holds the entity and says to start it without a copy. Only a command that asks for a
+     * copy overrules that.
+     */
     private boolean isToBeginWithoutCopy(Entity entity) {
         DesiredState desiredState = entity.desiredState();
         return !desiredState.withCopy() && !desiredState.isActive() && !entity.snapshotOnly() && !hasRun.test(entity);
@@ -170,10 +176,10 @@ final class StartPlan {
     }
 
     /**
-     * An entity that was told to write, and is held back. Only the mode is kept here: the rest of its intent stays with the
-     * entity, where a change of its configuration can still amend it.
+     * The start of an entity that must wait. It keeps only the mode: the rest of the desired state stays with the
+     * entity, where a change of configuration can still amend it.
      *
-     * @param chained whether it waits for a snapshot; otherwise only for the end of maintenance
+     * @param chained whether the entity waits for a predecessor's copy, and not only for the end of maintenance
      */
     record DeferredStart(DesiredState.Mode mode, boolean chained) {}
 }

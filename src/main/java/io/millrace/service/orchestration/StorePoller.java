@@ -8,7 +8,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks at the store again and again, on a thread of its own, for as long as the service runs. */
+/** A background task that polls the store on a thread of its own for as long as the service runs. */
 public abstract class StorePoller extends BackgroundTask {
 
     private static final Logger log = LoggerFactory.getLogger(StorePoller.class);
@@ -26,7 +26,10 @@ public abstract class StorePoller extends BackgroundTask {
 
     protected abstract void tick();
 
-    /** Work that fails, as it does while the store is away, is logged now and then, and found again at the next tick. */
+    /**
+     * Runs the work. A failure, such as an unreachable store, is logged at most once a minute, and the next tick
+     * retries.
+     */
     protected final void attempt(Runnable work) {
         try {
             work.run();

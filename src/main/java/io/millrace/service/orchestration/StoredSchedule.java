@@ -4,6 +4,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
+ * A schedule with its id, its next time and its last run.
+ *
  * @param schedule with its group and entities as ids
  * @param nextAt means nothing while it is paused
  */
@@ -22,8 +24,10 @@ public record StoredSchedule(
     }
 
     /**
-     * @param dueAt the time of the timetable that it stands for
-     * @param verificationId empty unless it began one
+     * One firing of a schedule.
+     *
+     * @param dueAt the scheduled time that the run stands for
+     * @param verificationId empty unless the run started a verification
      */
     public record Run(Instant dueAt, Instant at, Outcome outcome, String message, String verificationId) {
 
@@ -33,7 +37,7 @@ public record StoredSchedule(
     }
 
     public enum Outcome {
-        /** Its verification has not ended. */
+        /** The verification has not ended. */
         RUNNING,
         /** The command was stored, or the verification judged everything and left no difference. */
         DONE,

@@ -1,4 +1,7 @@
-/** When entities run: groups, chains, maintenance and schedules. Each of them ends as a change of intents in the store. */
+/**
+ * Decides when entities run. {@link io.millrace.service.orchestration.CommandService} takes every command; groups,
+ * chains, maintenance and schedules say which entities a command reaches, and when.
+ */
 @NullMarked
 package io.millrace.service.orchestration;
 

@@ -9,18 +9,18 @@ import java.util.List;
  * A receiver of notifications.
  *
  * @param url a secret as a whole, since services put tokens in any part of it
- * @param levels those that it gets, from the mildest up
+ * @param levels the levels of the notifications that it gets, from the mildest up
  */
 public record Webhook(String id, String name, Secret url, Secret secret, List<Level> levels, boolean paused) {
 
-    /** Scheme, host and port, and a sign of anything more. */
+    /** Returns the URL's scheme, host and port, with a mask in place of anything more. */
     public String shownUrl() {
         URI uri = URI.create(url.reveal());
         String origin = uri.getScheme() + "://" + uri.getHost() + (uri.getPort() < 0 ? "" : ":" + uri.getPort());
         return url.reveal().equals(origin) ? origin : origin + "/" + Secret.HIDDEN;
     }
 
-    /** One line for the audit trail. */
+    /** Describes the webhook in one line for the audit trail. */
     public String summary() {
         return name + ": " + shownUrl() + (paused ? ", paused" : "");
     }

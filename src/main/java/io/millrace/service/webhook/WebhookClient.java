@@ -20,7 +20,10 @@ import org.springframework.core.NestedExceptionUtils;
 import org.springframework.stereotype.Component;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Makes one attempt. The answer's body is never read, and no exception's text is passed on, since it may quote one. */
+/**
+ * Makes one HTTP request to a webhook. It never reads the response's body, and passes on no exception's text, which may
+ * quote the response.
+ */
 @Component
 final class WebhookClient {
 

@@ -26,13 +26,16 @@ public record WebhookDelivery(
     private static final Duration MAX_PAUSE = Duration.ofMinutes(5);
     private static final Duration GIVE_UP_AFTER = Duration.ofHours(24);
 
-    /** With one more attempt, which nobody else repeats before that time. */
+    /** Returns the delivery with one more attempt, which no other replica repeats before the given time. */
     WebhookDelivery attempted(Instant heldUntil) {
         return new WebhookDelivery(
                 id, notificationId, aroseAt, level, message, body, state, attempts + 1, heldUntil, "");
     }
 
-    /** The pause doubles from a second. A test is tried once, since somebody waits for it. */
+    /**
+     * Returns the delivery after an attempt. The pause before the next attempt doubles, from one second. A test is
+     * tried only once, because a user waits for it.
+     */
     WebhookDelivery after(WebhookResponse answer, Instant now) {
         State next = switch (answer.kind()) {
             case ACCEPTED -> State.DELIVERED;

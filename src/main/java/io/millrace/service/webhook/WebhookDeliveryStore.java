@@ -9,12 +9,12 @@ import java.util.Optional;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The table {@code webhook_deliveries}. */
+/** Reads and writes the table {@code webhook_deliveries}. */
 @Component
 final class WebhookDeliveryStore {
 
     private static final int KEPT = 50;
-    /** An ended delivery's next time is when it ended, and a pending one's lies ahead. */
+    /** For a delivery that has ended, {@code next_at_ms} is when it ended; for a pending one, it lies ahead. */
     private static final String NEWEST_FIRST = " ORDER BY next_at_ms DESC, notification_id DESC LIMIT " + KEPT;
 
     private final JdbcClient jdbc;
@@ -23,7 +23,7 @@ final class WebhookDeliveryStore {
         this.jdbc = jdbc;
     }
 
-    /** Newest first. */
+    /** Returns the webhook's latest deliveries, newest first. */
     List<WebhookDelivery> latest(String webhookId) {
         return jdbc.sql("SELECT * FROM webhook_deliveries WHERE webhook_id = ?" + NEWEST_FIRST)
                 .param(webhookId)
@@ -76,7 +76,7 @@ final class WebhookDeliveryStore {
                 > 0;
     }
 
-    /** Ends the pause between two attempts. One that is under way has no result, and keeps its claim. */
+    /** Makes the pending delivery due now. An attempt that is under way has no result yet, and keeps its claim. */
     void retryNow(String webhookId) {
         jdbc.sql(
                         "UPDATE webhook_deliveries SET next_at_ms = ? WHERE webhook_id = ? AND state = 'PENDING' AND result <> ''")
@@ -84,7 +84,7 @@ final class WebhookDeliveryStore {
                 .update();
     }
 
-    /** Gives up the pending one. An attempt that is under way may still arrive. */
+    /** Marks the pending delivery as failed. An attempt that is under way may still arrive. */
     void giveUp(String webhookId, String why) {
         jdbc.sql("UPDATE webhook_deliveries SET state = 'FAILED', next_at_ms = ?, result = ?"
                         + " WHERE webhook_id = ? AND state = 'PENDING'")

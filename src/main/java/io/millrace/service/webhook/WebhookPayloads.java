@@ -15,7 +15,7 @@ import java.util.UUID;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Words what a receiver gets. */
+/** Turns a notification into a delivery with the JSON body that the receiver gets. */
 @Component
 final class WebhookPayloads {
 

@@ -1,7 +1,7 @@
 package io.millrace.service.webhook;
 
 /**
- * What came of an attempt.
+ * The outcome of one attempt to call a webhook.
  *
  * @param text never holds anything that the receiver wrote, but for its status
  * @param retryAfterSeconds 0 unless the receiver asked for a pause
@@ -11,7 +11,8 @@ record WebhookResponse(Kind kind, String text, long retryAfterSeconds) {
     static WebhookResponse of(int status, long retryAfterSeconds) {
         String text = "The receiver answered " + status + ".";
         return switch (status) {
-            // These speak of this one message, which would hold up all later ones. Any other may be mended.
+            // These statuses reject this one message, so retrying it would hold up all later ones. Any other failure
+            // may be fixed at the receiver.
             case 400, 413, 422 -> new WebhookResponse(Kind.REJECTED, text + " Check what it expects of a message.", 0);
             case 401, 403 -> tryAgain(text + " Check the secret, and any token in the URL.");
             case 404, 405, 410 -> tryAgain(text + " Check the URL's path, and that it takes POST.");
@@ -20,7 +21,7 @@ record WebhookResponse(Kind kind, String text, long retryAfterSeconds) {
         };
     }
 
-    /** It did not get through, and may later. */
+    /** Returns the outcome of an attempt that failed, and may succeed later. */
     static WebhookResponse tryAgain(String why) {
         return new WebhookResponse(Kind.TRY_AGAIN, why, 0);
     }

@@ -12,14 +12,15 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
 
 /**
- * Delivers each webhook's notifications one at a time, in order, on a thread that no other webhook waits for. Every
- * replica tries. Two compare-and-sets keep them apart: one makes a notification a delivery, and one claims each attempt.
+ * Delivers each webhook's notifications one at a time and in order, on a thread for that webhook alone. Every replica
+ * tries to. Two compare-and-sets keep them apart: one turns a notification into a delivery, and one claims each
+ * attempt.
  */
 @Component
 final class WebhookSender extends StorePoller {
 
     private static final Logger log = LoggerFactory.getLogger(WebhookSender.class);
-    /** After this long an attempt counts as lost with its replica. */
+    /** After this long, an attempt that has no result is taken to have died with its replica. */
     private static final Duration CLAIM = WebhookClient.TIMEOUT.multipliedBy(2);
 
     private final WebhookStore webhooks;
@@ -53,7 +54,7 @@ final class WebhookSender extends StorePoller {
         }
     }
 
-    /** An attempt that is about to be answered gets its moment, or the receiver would see it twice. */
+    /** Waits briefly for attempts under way, because the receiver would see an abandoned one again. */
     @Override
     public void stop() {
         super.stop();
@@ -73,7 +74,7 @@ final class WebhookSender extends StorePoller {
 
     /** Returns whether there may be more to do at once. */
     private boolean step(Webhook webhook) {
-        // In this order: a delivery that another replica adds after the place was read makes the advance fail.
+        // The cursor is read first, so that a delivery which another replica adds afterwards makes the advance fail.
         Optional<WebhookStore.Cursor> cursor = webhooks.cursor(webhook);
         return deliveries
                 .pending(webhook.id())
@@ -104,7 +105,7 @@ final class WebhookSender extends StorePoller {
         }
         WebhookDelivery tried = claimed.after(client.post(webhook, claimed), Instant.now());
         deliveries.replace(claimed, tried);
-        // Only logged: a notification about it would be the next thing to fail.
+        // The failure is only logged, because a notification about it would go to the same failing webhook.
         if (tried.state() == WebhookDelivery.State.FAILED) {
             log.warn(
                     "The webhook '{}' did not get notification {}. {}",

@@ -17,7 +17,7 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
-/** The webhooks, each found by its id or its name. {@link WebhookSender} acts on them. */
+/** Stores the webhooks, and finds each by its id or its name. {@link WebhookSender} delivers to them. */
 @Service
 public final class WebhookService {
 
@@ -60,12 +60,12 @@ public final class WebhookService {
                         Fix.of("{} to see those that exist.", action(Action.LIST_WEBHOOKS))));
     }
 
-    /** The one under way and the latest that have ended, newest first. */
+    /** Returns the pending delivery and the latest that have ended, newest first. */
     public List<WebhookDelivery> deliveries(Webhook webhook) {
         return deliveries.latest(webhook.id());
     }
 
-    /** How many notifications it has yet to get. */
+    /** Returns how many notifications the webhook has yet to get. */
     public long backlog(Webhook webhook) {
         return store.queued(webhook) + (deliveries.pending(webhook.id()).isPresent() ? 1 : 0);
     }
@@ -82,7 +82,9 @@ public final class WebhookService {
         });
     }
 
-    /** Whatever was wrong may now be mended, so a delivery that is pausing between attempts is tried at once. */
+    /**
+     * Replaces a webhook. The change may have fixed a failure, so a delivery that waits for its retry is tried at once.
+     */
     public Webhook replace(String idOrName, Webhook.Draft draft) {
         return locks.call(LOCK, () -> {
             Webhook old = get(idOrName);
@@ -136,7 +138,7 @@ public final class WebhookService {
         return text.equals(Secret.HIDDEN) ? Secret.NONE : new Secret(text);
     }
 
-    /** No refusal quotes it. */
+    /** Validates the URL without quoting it in an error, since it is a secret. */
     private static Secret checked(Secret url) {
         String fault;
         try {

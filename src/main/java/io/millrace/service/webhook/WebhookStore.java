@@ -12,7 +12,10 @@ import java.util.stream.Collectors;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The table {@code webhooks}. Each has its place in the notifications, whose ids become visible in order. */
+/**
+ * Reads and writes the table {@code webhooks}. Each webhook has a cursor into the notifications, whose ids become
+ * visible in order.
+ */
 @Component
 final class WebhookStore {
 
@@ -39,7 +42,7 @@ final class WebhookStore {
                 .optional();
     }
 
-    /** One that is new or was paused begins with the next notification. */
+    /** Adds or replaces a webhook. One that is new or was paused begins with the next notification. */
     void save(Webhook webhook) {
         jdbc.sql(
                         "INSERT INTO webhooks (id, name, sealed_url, sealed_secret, levels, paused, reached_id)"
@@ -56,7 +59,7 @@ final class WebhookStore {
         jdbc.sql("DELETE FROM webhooks WHERE id = ?").param(id).update();
     }
 
-    /** Those whose pending delivery may be tried or, without one, that have notifications to look at. */
+    /** Returns the webhooks whose pending delivery is due or, if they have none, that have unread notifications. */
     List<String> idsWithWork(Instant now) {
         return jdbc.sql("SELECT w.id FROM webhooks w"
                         + " LEFT JOIN webhook_deliveries d ON d.webhook_id = w.id AND d.state = 'PENDING'"
@@ -67,7 +70,7 @@ final class WebhookStore {
                 .list();
     }
 
-    /** Empty if it is gone. */
+    /** Returns the webhook's cursor, or nothing if the webhook has been deleted. */
     Optional<Cursor> cursor(Webhook webhook) {
         return jdbc.sql("SELECT reached_id, " + NEWEST + ", (SELECT COALESCE(MIN(n.id), 0) FROM notifications n"
                         + " WHERE n.id > reached_id AND n.level IN (:levels)) FROM webhooks WHERE id = :id")
@@ -77,7 +80,7 @@ final class WebhookStore {
                 .optional();
     }
 
-    /** How many notifications have yet to become its deliveries. */
+    /** Returns how many notifications have yet to become deliveries to the webhook. */
     long queued(Webhook webhook) {
         return jdbc.sql("SELECT COUNT(*) FROM webhooks w JOIN notifications n ON n.id > w.reached_id"
                         + " WHERE w.id = :id AND NOT w.paused AND n.level IN (:levels)")
@@ -87,7 +90,7 @@ final class WebhookStore {
                 .single();
     }
 
-    /** Of all who try to move it from there, one is told true. */
+    /** Moves the cursor by a compare-and-set, which returns true to only one of the replicas that try. */
     boolean advance(String id, long from, long to) {
         return jdbc.sql("UPDATE webhooks SET reached_id = ? WHERE id = ? AND reached_id = ?")
                         .params(to, id, from)

@@ -1,4 +1,4 @@
-/** Sends notifications to other services. It reads them from the store, so no worker ever waits for a receiver. */
+/** Sends notifications to webhooks. They are read from the store, so no worker ever waits for a receiver. */
 @NullMarked
 package io.millrace.service.webhook;
 

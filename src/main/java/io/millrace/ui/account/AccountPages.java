@@ -26,7 +26,10 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** One's own password and API tokens. The forms stand in dialogs, which show a refusal and keep what was typed. */
+/**
+ * Lets users change their own password and API tokens. The forms are dialogs, which show a refusal and keep what was
+ * typed.
+ */
 @Controller
 @RequestMapping(AccountPages.PATH)
 class AccountPages {

@@ -20,6 +20,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
+/** Logs browsers in and out, with a password or through OIDC. */
 @Controller
 class LoginPages {
     private static final Problem WRONG = new Problem(

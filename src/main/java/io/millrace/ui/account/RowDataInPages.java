@@ -34,7 +34,7 @@ public final class RowDataInPages extends AbstractDialect implements IPostProces
         return Set.of(new PostProcessor(TemplateMode.HTML, Handler.class, 0));
     }
 
-    /** Thymeleaf makes one for each page. What it gets is escaped already. */
+    /** Thymeleaf creates one handler for each page. The text that a handler gets is already escaped. */
     public static final class Handler extends AbstractTemplateHandler {
         @Override
         public void handleText(IText text) {

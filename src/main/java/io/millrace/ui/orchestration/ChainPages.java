@@ -19,7 +19,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** The chains' forms. {@link GroupPages} shows them. */
+/** Handles the forms for chains. {@link GroupPages} shows the chains themselves. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/chains")
 class ChainPages {

@@ -34,7 +34,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** The page that shows groups and chains, and the groups' forms. */
+/** Shows a pipeline's groups and chains, and handles the groups' forms and commands. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/groups")
 class GroupPages {

@@ -11,6 +11,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
+/** Builds the {@link PipelineFrame} of a pipeline's pages for groups, chains and schedules. */
 @Component
 final class PipelineFrames {
     private final PipelineService pipelines;
@@ -32,9 +33,9 @@ final class PipelineFrames {
     }
 
     /**
-     * What each of a pipeline's pages here has around its content.
+     * What those pages show around their content.
      *
-     * @param origin the file that defines the pipeline, which is then not edited here
+     * @param origin the file that defines the pipeline, in which case the pages cannot edit it
      */
     record PipelineFrame(Pipeline pipeline, HoldReasons holdReasons, PipelineFiles.@Nullable Origin origin) {
 
@@ -48,7 +49,7 @@ final class PipelineFrames {
             return origin == null && !pipeline.entities().isEmpty();
         }
 
-        /** The first few, and how many more. */
+        /** Lists the first few names, and says how many more there are. */
         static String listing(List<String> names) {
             return names.size() <= NAMES_SHOWN + 1
                     ? String.join(", ", names)

@@ -1,4 +1,7 @@
-/** The pages for groups, chains, maintenance, schedules and webhooks. Their forms are dialogs that htmx fetches and sends. */
+/**
+ * The pages for groups, chains, maintenance, schedules and webhooks. Their forms are dialogs that htmx loads and
+ * submits.
+ */
 @NullMarked
 package io.millrace.ui.orchestration;
 

@@ -8,10 +8,11 @@ import java.util.List;
 /**
  * One sample for the plots: what some routes have delivered so far, and the lag of the slowest.
  *
- * @param following false if all are held or being copied; their lag would drown that of the others
+ * @param following false if all routes are held or being copied. The lag of such routes is left out, since it would
+ *     hide that of the others.
  */
 public record Activity(long atMillis, long changes, long copiedRows, long lagMillis, boolean following) {
-    /** How long a change's way from commit to Redis counts as the route's lag. */
+    /** For this long after a change, its latency from commit to Redis counts as the route's lag. */
     private static final long RECENT_MILLIS = 5000;
 
     static Activity ofEntities(Collection<EntityStatus> entities) {

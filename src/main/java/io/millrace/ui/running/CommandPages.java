@@ -31,8 +31,8 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
 /**
- * Commands for the entities that are ticked or, if none is, for all that the search finds. Those that can remove
- * something take only the entities that their dialog has named.
+ * Sends commands for the ticked entities or, if none is ticked, for all that the search finds. A command that can
+ * remove data takes only the entities that its dialog has named.
  */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/commands")

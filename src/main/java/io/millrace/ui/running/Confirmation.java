@@ -11,11 +11,12 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * What a dialog says before a command is sent. The answer names exactly these entities, whatever happens meanwhile.
+ * The content of the dialog that confirms a command. The confirmed command is for exactly these entities, whatever has
+ * changed meanwhile.
  *
- * @param ids with commas between them
+ * @param ids the entities' ids, separated by commas
  * @param subject the entity's name, or how many there are
- * @param outputs those of the mirrored keys that even a merging copy sweeps
+ * @param outputs the mirrored keys of outputs, which even a merging copy sweeps
  */
 public record Confirmation(
         String pipelineId,

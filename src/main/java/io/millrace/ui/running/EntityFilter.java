@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The search above a pipeline's entities, as a query's parameters. */
 public record EntityFilter(@Nullable String q, @Nullable Health state) {
-    /** Never by state, so that no row moves away under the pointer. */
+    /** Rows are sorted by name and never by state, so that no row moves away under the pointer. */
     static final Comparator<EntityState> BY_NAME =
             Comparator.comparing(entity -> entity.entity().name(), String.CASE_INSENSITIVE_ORDER);
 

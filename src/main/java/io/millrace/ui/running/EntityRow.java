@@ -6,7 +6,7 @@ import io.millrace.model.status.EntityStatus;
 import io.millrace.model.status.RouteStatus;
 import org.jspecify.annotations.Nullable;
 
-/** An entity, as its worst route speaks for it. */
+/** An entity's row in a list. It shows the problem and the copy of the entity's worst route. */
 public record EntityRow(
         String id,
         String name,

@@ -5,7 +5,7 @@ import io.millrace.model.status.HoldReasons;
 import io.millrace.model.status.RouteStatus;
 import java.util.Objects;
 
-/** How a route, an entity or a pipeline is doing, with what most needs attention first. */
+/** How a route, an entity or a pipeline is doing. The values that most need attention come first. */
 public enum Health {
     FAILING("Failing", "bad"),
     WARNING("Warning", "warn"),

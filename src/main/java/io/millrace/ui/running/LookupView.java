@@ -6,7 +6,7 @@ import io.millrace.service.inspect.RowLookup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A look-up, with its verdicts in words. */
+/** The result of a row look-up, with a label for each verdict. */
 public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
     public static LookupView of(RowLookup lookup) {
         return new LookupView(
@@ -40,7 +40,7 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
             };
         }
 
-        /** Whether there is something to put beside what Redis has. */
+        /** Returns whether the page must show the expected values beside those in Redis. */
         public boolean differs() {
             return stored.values().stream().anyMatch(StoredValue.Value::differs);
         }

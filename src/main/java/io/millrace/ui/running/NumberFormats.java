@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 
-/** Numbers as the pages write them. */
+/** Formats counts, sizes and durations for the pages. */
 final class NumberFormats {
     private static final List<String> BYTE_UNITS = List.of("B", "KB", "MB", "GB", "TB");
 

@@ -7,7 +7,7 @@ import org.springframework.web.servlet.support.ServletUriComponentsBuilder;
 public record Paging(int page, long total) {
     static final int SIZE = 50;
 
-    /** The nearest page that exists, since a list may shrink while it is shown. */
+    /** Returns the nearest page that exists, since a list may shrink while it is shown. */
     static Paging of(int wanted, long total) {
         return new Paging((int) Math.max(1, Math.min(wanted, (total + SIZE - 1) / SIZE)), total);
     }
@@ -33,7 +33,9 @@ public record Paging(int page, long total) {
                 + NumberFormats.count(total);
     }
 
-    /** The present query, so many pages on, and without the ticks that a refresh sends along. */
+    /**
+     * Returns the current query, moved by so many pages, and without the ticked entities that a refresh sends along.
+     */
     public String link(int step) {
         return "?"
                 + ServletUriComponentsBuilder.fromCurrentRequest()

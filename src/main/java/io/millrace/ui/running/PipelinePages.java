@@ -36,7 +36,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** All pipelines, one pipeline, and one entity. Each page refreshes itself by asking for its own address again. */
+/** Shows the list of pipelines, one pipeline, and one entity. Each page refreshes itself by requesting its own URL. */
 @Controller
 @RequestMapping("/ui")
 class PipelinePages {
@@ -78,7 +78,9 @@ class PipelinePages {
                 : new ModelAndView("running/pipelines", "groups", groups);
     }
 
-    /** @param ticked these stay listed wherever their state would take them, since without a tick a command reaches all */
+    /**
+     * @param ticked entities that stay listed even if they no longer match, because a command without ticks reaches all
+     */
     @RequiresPermission(Permission.VIEW)
     @GetMapping("/pipelines/{pipelineId}")
     ModelAndView overview(

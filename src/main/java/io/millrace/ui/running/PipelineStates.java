@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** Gathers what the services know of a pipeline. */
+/** Gathers what the services know of a pipeline, for the pages that show it. */
 @Component
 final class PipelineStates {
     private final StatusService statuses;

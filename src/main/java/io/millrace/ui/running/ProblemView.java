@@ -13,12 +13,12 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * An error or a warning, told once for all the entities that have it.
+ * An error or a warning, shown once for all the entities that have it.
  *
  * @param subject the entity's name, or how many there are
  */
 public record ProblemView(boolean error, Problem problem, String subject, Instant since) {
-    /** Errors first. */
+    /** Returns the entities' distinct problems, errors first. */
     static List<ProblemView> of(List<EntityStatus> entities) {
         return entities.stream()
                 .flatMap(entity -> entity.routes().stream().flatMap(route -> of(entity, route).stream()))

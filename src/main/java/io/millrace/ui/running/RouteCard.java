@@ -11,7 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An entity on one of its targets. */
+/** The card that shows an entity on one of its targets. */
 public record RouteCard(
         String targetId,
         String target,

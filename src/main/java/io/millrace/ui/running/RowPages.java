@@ -28,7 +28,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** The two pages that show row data. */
+/** The two pages that show row data: the look-up of one row, and the tail of a stream. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}")
 class RowPages {
@@ -44,7 +44,7 @@ class RowPages {
         this.tails = tails;
     }
 
-    /** The key is not bound by Spring, which would cut a value at its commas. */
+    /** Reads the key from the request by hand, because Spring's binding would split a value at its commas. */
     @RequiresPermission(Permission.READ_ROWS)
     @GetMapping("/lookup")
     ModelAndView lookUp(

@@ -16,6 +16,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.servlet.ModelAndView;
 
+/** Shows a pipeline's latest verifications, and cancels one. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/verify")
 class VerifyPages {
@@ -63,7 +64,10 @@ class VerifyPages {
                             new Kind("Extra", report.extra())));
         }
 
-        /** Rows and keys. The notes name the entities that were not compared. */
+        /**
+         * Counts the rows and keys that were not judged. Entities that were not compared are named in the notes
+         * instead.
+         */
         public long notJudged() {
             VerificationReport.Unjudged unjudged = report.unjudged();
             return unjudged.behind() + unjudged.absent() + unjudged.spared();

@@ -1,4 +1,4 @@
-/** The pages of pipelines that run: health, commands, verification, notifications, look-up and tail. */
+/** The pages of running pipelines: health, commands, verification, notifications, row look-up and stream tail. */
 @NullMarked
 package io.millrace.ui.running;
 
