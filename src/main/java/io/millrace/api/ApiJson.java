@@ -32,6 +32,13 @@ import tools.jackson.databind.exc.InvalidNullException;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.BeanDescription;
+import tools.jackson.databind.deser.BeanDeserializerBuilder;
+import tools.jackson.databind.DeserializationConfig;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.InputFields;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.deser.ValueDeserializerModifier;
 
 /**
  * JSON as the API speaks it. In a request, a text, list or map that is absent or null arrives empty. In an answer, null
@@ -55,12 +62,13 @@ public final class ApiJson {
                 .withConfigOverride(List.class, type -> type.setNullHandling(emptyForNull.withContentNulls(Nulls.FAIL)))
                 .changeDefaultPropertyInclusion(inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_NULL))
                 .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES, DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                 .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
                 .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
                 .addModule(ProblemJson.module(wording))
                 .addModule(new SimpleModule()
-                        .addSerializer(Secret.class, new SecretWriter())
+                        .setDeserializerModifier(new UnknownFields())
+.addSerializer(Secret.class, new SecretWriter())
                         .addSerializer(String.class, new TextWriter())
                         .addDeserializer(Secret.class, new SecretReader()))
                 .build();
@@ -76,7 +84,13 @@ public final class ApiJson {
                     "The body is nested more than " + DEEPEST + " deep, or has too long a name or number.",
                     "Send a flatter or smaller one.");
         }
-        String field = failure.getPath().isEmpty() ? "The body" : "'" + path(failure) + "'";
+        if (failure instanceof UnrecognizedPropertyException unknown) {
+ String name = unknown.getPropertyName();
+ String path = path(failure);
+ String owner = path.substring(0, Math.max(0, path.length() - name.length() - 1));
+ return InputFields.unknown(name, "'" + owner + "'", InputFields.namesOf(unknown.getReferringClass())).problem();
+ }
+ String field = failure.getPath().isEmpty() ? "The body" : "'" + path(failure) + "'";
         if (failure instanceof InvalidNullException) {
             return invalid(field + " is null.", "Leave it out, or give it a value.");
         }
@@ -127,6 +141,15 @@ public final class ApiJson {
 
     private static Problem invalid(String message, String remedy) {
         return new Problem(Problem.Code.INVALID_INPUT, message, remedy);
+    }
+
+    /** Core Hub's clients send fields that mean nothing here, so only the records of an entity's spec refuse them. */
+    private static final class UnknownFields extends ValueDeserializerModifier {
+        @Override
+        public BeanDeserializerBuilder updateBuilder(DeserializationConfig config, BeanDescription.Supplier bean, BeanDeserializerBuilder builder) {
+            builder.setIgnoreUnknownProperties(!bean.getBeanClass().getPackage().equals(EntitySpec.class.getPackage()));
+            return builder;
+        }
     }
 
     private static final class TextWriter extends ValueSerializer<String> {

@@ -30,6 +30,8 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.core.io.ClassPathResource;
+import java.io.IOException;
 
 @Tag(name = "Pipelines")
 @RestController
@@ -117,8 +119,8 @@ class DocumentController {
     @Operation(summary = "Give the JSON Schema of a pipeline document")
     @RequiresPermission(Permission.NONE)
     @GetMapping("/pipeline.schema.json")
-    ResponseEntity<String> showDocumentSchema() {
-        return ResponseEntity.ok().contentType(MediaType.APPLICATION_JSON).body(DocumentService.schema());
+    ResponseEntity<String> showDocumentSchema() throws IOException {
+        return ResponseEntity.ok().contentType(MediaType.APPLICATION_JSON).body(new ClassPathResource("pipeline.schema.json").getContentAsString(UTF_8));
     }
 
     private static <E extends Enum<E>> E choice(String name, String given, Class<E> values) {

@@ -11,7 +11,7 @@ import io.millrace.security.Permission;
 import io.millrace.service.inspect.DiscoveryService;
 import io.millrace.service.inspect.Preview;
 import io.millrace.service.inspect.PreviewService;
-import io.millrace.service.validation.TableSelector;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.source.Catalog;
 import java.util.List;
 import java.util.Objects;

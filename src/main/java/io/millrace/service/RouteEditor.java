@@ -11,13 +11,11 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.validation.ColumnChoice;
-import io.millrace.service.validation.EmbedDraft;
+import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
 import io.millrace.service.validation.EntityValidator;
-import io.millrace.service.validation.Shaping;
-import io.millrace.service.validation.TableSelector;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,6 +24,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
 
 /** Changes one route of an entity at a time. Its embeds, and its routes to other targets, stay as they are. */
 @Service
@@ -39,53 +39,37 @@ public final class RouteEditor {
     }
 
     /**
-     * @param entityId empty for a new entity
-     * @param columns null to keep the route's as they are saved
+     * An edit of one route.
+     *
+     * @param spec has that one route, with its target's id, and no {@code entityId} for a new entity
+     * @param keepsColumns whether the route's columns stay as they are saved, whatever the spec says of them
      */
-    public record Revision(
-            String entityId,
-            String name,
-            TableName table,
-            boolean snapshotOnly,
-            String targetId,
-            EntityDraft.KeyDraft key,
-            @Nullable ColumnChoice columns,
-            String where,
-            Map<String, String> computed,
-            List<Output> outputs,
-            Set<Operation> allowedOperations,
-            Map<String, String> settings) {
+    public record Revision(EntitySpec spec, boolean keepsColumns) {
 
-        /** The entity with this route alone. */
+        /** Returns the entity with this route alone. */
         public EntityDraft toDraft(Pipeline pipeline) {
             Optional<Entity> entity = existing(pipeline);
-            Agent target = pipeline.agent(targetId);
-            List<EmbedDraft> embeds = entity.map(
-                            found -> Shaping.of(routeOrOffer(found, target)).embeds())
-                    .orElse(List.of());
-            ColumnChoice choice = columns != null
-                    ? columns
-                    : entity.flatMap(found -> found.route(targetId).map(route -> ColumnChoice.spelledOut(found, route)))
-                            .orElseThrow(() ->
-                                    Refusal.conflict("The entity no longer goes to this target.", "Reload the page."));
+            Agent target = pipeline.agent(spec.route().target().get(0));
+            RouteSpec route = spec.route().withContent(spec.route().content().withEmbed(
+                    entity.map(found -> ContentSpec.of(routeOrOffer(found, target)).embed()).orElse(List.of())));
+            if (keepsColumns) {
+                RouteSpec saved = entity.flatMap(found -> found.route(target.id()).map(each -> RouteSpec.spelledOut(found, each)))
+                        .orElseThrow(() -> Refusal.conflict("The entity no longer goes to this target.", "Reload the page."));
+                route = route.withColumns(saved.selection(), saved.key().keys());
+            }
             return new EntityDraft(
                     // Only the long form keeps saved columns, and never takes another entity's place by its name.
-                    columns == null || entity.isEmpty() ? EntityDraft.Form.LONG : EntityDraft.Form.SHORT,
-                    entity.map(Entity::id).orElse(""),
-                    name,
-                    TableSelector.exactly(entity.map(Entity::table).orElse(table)),
-                    snapshotOnly,
-                    List.of(new EntityDraft.RouteDraft(
-                            List.of(targetId),
-                            key,
-                            choice,
-                            new Shaping(where, computed, outputs, embeds),
-                            allowedOperations,
-                            settings)));
+                    keepsColumns || entity.isEmpty() ? EntityDraft.Form.LONG : EntityDraft.Form.SHORT,
+                    EntitySpec.of(
+                            TableSelector.written(entity.map(Entity::table).orElseGet(() -> TableSelector.parse(spec.table()).name())),
+                            spec.name(),
+                            entity.map(Entity::id).orElse(""),
+                            spec.snapshotOnly(),
+                            List.of(route)));
         }
 
         private Optional<Entity> existing(Pipeline pipeline) {
-            return entityId.isEmpty() ? Optional.empty() : Optional.of(EntityService.find(pipeline, entityId));
+            return spec.entityId().isEmpty() ? Optional.empty() : Optional.of(EntityService.find(pipeline, spec.entityId()));
         }
     }
 
@@ -117,10 +101,7 @@ public final class RouteEditor {
             Agent target = pipeline.agent(targetId);
             List<EntityDraft> drafts = pipeline.entities().stream()
                     .filter(entity -> entity.route(targetId).isEmpty())
-                    .map(entity -> {
-                        Route offer = routeOrOffer(entity, target);
-                        return asSaved(entity, Stream.of(draftOf(offer, ColumnChoice.of(offer.mapping()))));
-                    })
+                    .map(entity -> asSaved(entity, Stream.of(RouteSpec.of(entity.table(), routeOrOffer(entity, target)))))
                     .toList();
             return validator.plan(pipeline, drafts).pipeline();
         });
@@ -170,29 +151,8 @@ public final class RouteEditor {
         return asSaved(entity, Stream.empty());
     }
 
-    private static EntityDraft asSaved(Entity entity, Stream<EntityDraft.RouteDraft> more) {
-        return new EntityDraft(
-                EntityDraft.Form.LONG,
-                entity.id(),
-                entity.name(),
-                TableSelector.exactly(entity.table()),
-                entity.snapshotOnly(),
-                Stream.concat(
-                                entity.routes().stream()
-                                        .map(route -> draftOf(route, ColumnChoice.spelledOut(entity, route))),
-                                more)
-                        .toList());
-    }
-
-    private static EntityDraft.RouteDraft draftOf(Route route, ColumnChoice columns) {
-        KeyNaming naming = route.naming();
-        return new EntityDraft.RouteDraft(
-                List.of(route.targetId()),
-                new EntityDraft.KeyDraft(
-                        naming.scope(), naming.collection(), naming.prefix(), naming.suffix(), naming.separator()),
-                columns,
-                Shaping.of(route),
-                route.allowedOperations(),
-                route.settings().texts());
+    private static EntityDraft asSaved(Entity entity, Stream<RouteSpec> more) {
+        List<RouteSpec> routes = Stream.concat(entity.routes().stream().map(route -> RouteSpec.spelledOut(entity, route)), more).toList();
+        return new EntityDraft(EntityDraft.Form.LONG, EntitySpec.of(TableSelector.written(entity.table()), entity.name(), entity.id(), entity.snapshotOnly(), routes));
     }
 }

@@ -13,6 +13,11 @@ public interface Catalog {
     /** The users' schemas, sorted. */
     List<String> schemas();
 
+    /** Returns the schema of a table that is named without one. */
+    default String defaultSchema() {
+        return "public";
+    }
+
     /** Sorted, with views and partitions. */
     List<TableName> tables(String schema);
 

@@ -9,6 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.ContentSpec;
+import java.util.HashMap;
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 
 /** One side of an entity in the long form, with the fields of both older and newer clients. */
 record AgentEntityRequest(
@@ -32,6 +36,27 @@ record AgentEntityRequest(
             List<FieldFunction> fieldFunctions,
             @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
         static final EntityType NONE = new EntityType("", false, null, List.of(), null, List.of(), Map.of());
+    }
+
+    /** @param keys the ids or the names of the source's columns */
+    record KeyMappingRequest(String prefix, String suffix, @JsonSetter(nulls = Nulls.SET) @Nullable String separator, List<String> keys,
+            @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
+        static final KeyMappingRequest NONE = new KeyMappingRequest("", "", null, List.of(), Map.of());
+    }
+
+    /** Holds what is Millrace's own: a route's content, and beside it the settings. */
+    record CustomProperties(@JsonUnwrapped ContentSpec content, @JsonIgnore Map<String, @Nullable Object> settings) {
+        static final CustomProperties NONE = new CustomProperties(ContentSpec.NONE, Map.of());
+
+        CustomProperties {
+            settings = new HashMap<>();
+        }
+
+        /** See {@link EntityRequest#addOther}. */
+        @JsonAnySetter
+        void addSetting(String name, @Nullable Object value) {
+            settings.put(name, value);
+        }
     }
 
     record TableReference(String schema, String name) {}

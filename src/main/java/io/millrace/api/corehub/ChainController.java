@@ -6,10 +6,10 @@ import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
-import io.millrace.service.document.wire.ShortForm;
 import io.millrace.service.orchestration.Chain;
 import io.millrace.service.orchestration.ChainService;
 import io.millrace.service.orchestration.OrchestrationService;
+import io.millrace.service.spec.InputFields;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -49,7 +49,7 @@ class ChainController {
     @RequiresPermission(Permission.MANAGE)
     @PutMapping
     Map<String, String> saveChain(@RequestBody ChainRequest request, @PathVariable String pipelineId) {
-        ShortForm.refuseUnknown(request.others().keySet(), "A chain", ShortForm.fieldsOf(ChainRequest.class));
+        InputFields.refuseUnknown(request.others().keySet(), "A chain", InputFields.namesOf(ChainRequest.class));
         AuditNote.about(request.entity() + " after " + String.join(", ", request.after()));
         chains.save(pipelineId, new Chain(request.entity(), request.after()));
         return Map.of();

@@ -3,7 +3,7 @@ package io.millrace.api.corehub;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.document.wire.ShortForm;
+import io.millrace.service.spec.InputFields;
 import io.millrace.util.Sha256;
 import java.nio.ByteBuffer;
 import java.util.Collection;
@@ -41,11 +41,11 @@ final class CoreHubFormat {
     }
 
     static List<String> fieldsOf(Class<? extends Record> request) {
-        return ShortForm.fieldsOf(request);
+        return InputFields.namesOf(request);
     }
 
     static void refuseUnknown(Collection<String> others, String where, Collection<String> known) {
-        ShortForm.refuseUnknown(others, where, known);
+        InputFields.refuseUnknown(others, where, known);
     }
 
     static void checkPage(int limit, int offset) {

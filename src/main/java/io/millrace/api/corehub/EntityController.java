@@ -34,6 +34,8 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.annotation.JsonDeserialize;
+import java.util.stream.Collectors;
+import io.millrace.service.orchestration.GroupMembership;
 
 @Tag(name = "Entities")
 @RestController
@@ -54,11 +56,14 @@ class EntityController {
     @PutMapping("/config/entities")
     ResponseEntity<String> saveEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         List<EntityDraft> drafts = request.toDrafts(pipelines.get(pipelineId));
-        GroupChoices choices = GroupChoices.of(request.given(), groups.of(pipelineId));
+        List<String> groupIds = request.groupIds(groups.of(pipelineId));
         EntityPlan plan = entities.save(pipelineId, drafts);
         AuditNote.about("entities: "
                 + String.join(", ", plan.entities().stream().map(Entity::name).toList()));
-        choices.members(drafts, plan.entities()).forEach((group, members) -> groups.assign(pipelineId, group, members));
+        plan.entities().stream()
+ .filter(entity -> !groupIds.get(plan.originOf(entity)).isEmpty())
+ .collect(Collectors.groupingBy(entity -> groupIds.get(plan.originOf(entity)), Collectors.mapping(Entity::id, Collectors.toList())))
+ .forEach((group, members) -> groups.assign(pipelineId, group, members));
         return CoreHubFormat.text(
                 HttpStatus.OK,
                 String.join(
@@ -73,7 +78,7 @@ class EntityController {
     @PostMapping("/config/entities/validate")
     Validation validateEntities(@RequestBody EntitiesRequest request, @PathVariable String pipelineId) {
         EntityPlan plan = entities.validate(pipelineId, request.toDrafts(pipelines.get(pipelineId)));
-        GroupChoices.of(request.given(), groups.of(pipelineId));
+        request.groupIds(groups.of(pipelineId));
         return new Validation(true, plan.entities().stream().map(Entity::name).toList(), plan.warnings());
     }
 
@@ -137,18 +142,24 @@ class EntityController {
             return entities;
         }
 
-        List<EntityDraft> toDrafts(Pipeline pipeline) {
+        /** Returns the id of each entity's group. It is empty for an entity that names none, and so stays where it is. */
+ List<String> groupIds(GroupMembership groups) {
+ try {
+ return given().stream().map(entity -> entity.groupId().isEmpty() ? "" : groups.get(entity.groupId()).id()).toList();
+ } catch (ProblemException unknown) {
+ throw Refusal.invalid(unknown.problem().message(), unknown.problem().fix());
+ }
+ }
+
+ List<EntityDraft> toDrafts(Pipeline pipeline) {
             List<EntityDraft> drafts = new ArrayList<>();
             for (EntityRequest entity : given()) {
                 try {
                     drafts.add(entity.toDraft(pipeline));
                 } catch (ProblemException refusal) {
-                    Problem problem = refusal.problem();
-                    throw new Problem(
-                                    problem.code(),
-                                    "In entities[" + drafts.size() + "]: " + problem.message(),
-                                    problem.remedy())
-                            .exception(refusal);
+                    String field = "entities[" + drafts.size() + "]";
+ Problem problem = refusal.problem();
+ throw problem.withMessage("In " + field + ": " + problem.message()).at(field).exception(refusal);
                 }
             }
             return drafts;

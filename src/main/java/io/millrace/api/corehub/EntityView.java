@@ -8,7 +8,6 @@ import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.service.orchestration.GroupMembership;
-import io.millrace.service.validation.ColumnChoice;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -17,6 +16,11 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.ContentSpec;
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.service.spec.RouteSpec;
+import io.swagger.v3.oas.annotations.media.Schema;
 
 /** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
 record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
@@ -38,7 +42,7 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
         List<String> keys = entity.routes().stream()
                         .anyMatch(route -> route.mapping().keys().isEmpty())
                 ? List.of()
-                : ColumnChoice.spelledOut(entity, entity.routes().get(0)).keys();
+                : RouteSpec.spelledOut(entity, entity.routes().get(0)).key().keys();
         List<SideColumn> columns = new ArrayList<>();
         for (SavedColumn saved : entity.savedColumns()) {
             Column column = saved.column();
@@ -56,12 +60,11 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                 null,
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
-                Map.of(),
-                Map.of(entity.table().toString(), Map.of()));
+                new ShownProperties(ContentSpec.NONE, Map.of()), Map.of(entity.table().toString(), Map.of()));
     }
 
     private static Side target(Pipeline pipeline, Entity entity, Route route) {
-        ColumnChoice choice = ColumnChoice.spelledOut(entity, route);
+        RouteSpec spec = RouteSpec.spelledOut(entity, route);
         Map<String, SavedColumn> byName = entity.savedColumns().stream()
                 .collect(Collectors.toMap(saved -> saved.column().name(), Function.identity()));
         KeyNaming naming = route.naming();
@@ -69,13 +72,13 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
         long objectId = CoreHubFormat.idOf(naming.scope() + "." + naming.collection());
         List<SideColumn> columns = new ArrayList<>();
         List<MatrixEntry> matrix = new ArrayList<>();
-        for (String name : choice.keep()) {
+        for (String name : spec.selection().kept()) {
             SavedColumn saved = Objects.requireNonNull(byName.get(name));
             SideColumn column = SideColumn.of(
-                    choice.rename().getOrDefault(name, name),
+                    spec.selection().rename().getOrDefault(name, name),
                     columns.size(),
                     NodeInfo.redisName(saved.column().type()),
-                    choice.keys().contains(name),
+                    spec.key().keys().contains(name),
                     saved);
             columns.add(column);
             long from = CoreHubFormat.idOf(name);
@@ -96,10 +99,10 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                         naming.prefix(),
                         naming.suffix(),
                         naming.separator(),
-                        choice.keys().stream().map(CoreHubFormat::idOf).toList()),
+                        spec.key().keys().stream().map(CoreHubFormat::idOf).toList()),
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
-                CustomProperties.show(route, pipeline.agent(route.targetId()).kind()),
+                new ShownProperties(spec.content(), CoreHubSettings.show(route.settings(), pipeline.agent(route.targetId()).kind())),
                 Map.of(entity.table().toString(), Map.of()));
     }
 
@@ -117,10 +120,12 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
             @Nullable KeyMapping keyMapping,
             List<SideColumn> columns,
             List<SideColumn> keys,
-            Map<String, Object> customProperties,
+            @Schema(implementation = Map.class) ShownProperties customProperties,
             Map<String, Map<String, String>> tablesProperties) {}
 
-    record SideType(
+    record ShownProperties(@JsonUnwrapped ContentSpec content, @JsonAnyGetter Map<String, Object> settings) {}
+
+ record SideType(
             String type,
             @Nullable Boolean snapshotOnly,
             @Nullable List<Operation> allowedOperations,

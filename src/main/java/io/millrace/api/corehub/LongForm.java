@@ -1,6 +1,7 @@
 package io.millrace.api.corehub;
 
 import io.millrace.api.corehub.AgentEntityRequest.ColumnReference;
+import io.millrace.api.corehub.AgentEntityRequest.KeyMappingRequest;
 import io.millrace.api.corehub.AgentEntityRequest.MatrixRow;
 import io.millrace.api.corehub.AgentEntityRequest.ObjectReference;
 import io.millrace.api.corehub.AgentEntityRequest.TableReference;
@@ -9,11 +10,9 @@ import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.validation.ColumnChoice;
+import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
-import io.millrace.service.validation.EntityDraft.RouteDraft;
-import io.millrace.service.validation.Shaping;
-import io.millrace.service.validation.TableSelector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,8 +24,15 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.EntitySpec;
+import java.util.Objects;
+import io.millrace.service.spec.RouteSpec;
 
-/** Reads Core Hub's long form. Clients may invent column ids, so an id means only what the request itself says. */
+/**
+ * Translates Core Hub's long form into an {@link EntitySpec}. Clients may invent column ids, so an id means only what
+ * the request itself says.
+ */
 final class LongForm {
     private static final List<String> TYPES = List.of("", "SingleTable", "NoSqlEntity");
     private static final String WHERE_CLAUSE = "whereClause";
@@ -49,13 +55,13 @@ final class LongForm {
         this.targets = sides.stream().filter(side -> !kindOf(side).isSource()).toList();
     }
 
-    EntityDraft toDraft(String id, String name, boolean snapshotOnly) {
+    EntitySpec toSpec(String id, String name, boolean snapshotOnly) {
         for (String setting : settings(source).keySet()) {
             throw Refusal.invalid(
                     "The source's side of an entity has the setting " + Refusal.quote(setting) + ", and takes none.",
                     "Remove it, or move it to the target's customProperties.");
         }
-        if (!source.properties().shaping().equals(Shaping.NONE)
+        if (!source.properties().content().equals(ContentSpec.NONE)
                 || !source.clauses(this::sourceName).isEmpty()
                 || !source.options().fieldFunctions().isEmpty()) {
             throw Refusal.invalid(
@@ -70,17 +76,17 @@ final class LongForm {
                     "The source's side of an entity names no 'table'.",
                     "Add \"table\": {\"schema\": ..., \"name\": ...}.");
         }
-        return new EntityDraft(
-                EntityDraft.Form.LONG,
-                id,
+        return EntitySpec.of(
+                TableSelector.written(new TableName(table.scope(), table.collection())),
                 name,
-                TableSelector.exactly(new TableName(table.scope(), table.collection())),
+                id,
                 snapshotOnly || source.options().snapshotOnly(),
                 targets.stream().map(this::route).toList());
     }
 
-    private RouteDraft route(AgentEntityRequest target) {
-        KeyMappingRequest key = target.keyMapping() == null ? KeyMappingRequest.NONE : target.keyMapping();
+    private RouteSpec route(AgentEntityRequest target) {
+        KeyMappingRequest key = Objects.requireNonNullElse(target.keyMapping(), KeyMappingRequest.NONE);
+        key.others().forEach(CoreHubSettings::refuseIfUnsupported);
         ObjectReference name = nameOn(target, false);
         Map<String, String> written = written(target);
         if (written.isEmpty()) {
@@ -88,19 +94,19 @@ final class LongForm {
                     "An entity in the long form writes no column.",
                     "List the 'columns' on both sides, or use the short form: {\"table\": \"schema.table\"}.");
         }
-        Map<String, String> renamed = new HashMap<>(written);
-        renamed.entrySet().removeIf(column -> column.getKey().equals(column.getValue()));
-        return new RouteDraft(
+        return new RouteSpec(
                 List.of(target.agentId()),
-                key.toDraft(name.scope(), name.collection()),
-                new ColumnChoice(List.copyOf(written.keySet()), List.of(), renamed, keys(key)),
-                shaping(target),
-                EntityRequest.operations(target.options().allowedOperations()),
+                name.scope(),
+                name.collection(),
+                new RouteSpec.KeyMapping(key.prefix(), key.suffix(), key.separator(), keys(key)),
+                ColumnSpec.writing(written),
+                content(target),
+                target.options().allowedOperations(),
                 settings(target));
     }
 
-    private Shaping shaping(AgentEntityRequest target) {
-        Shaping own = target.properties().shaping();
+    private ContentSpec content(AgentEntityRequest target) {
+        ContentSpec own = target.properties().content();
         List<String> conditions = new ArrayList<>(target.clauses(this::sourceName));
         List<String> names =
                 source.columns().stream().map(ColumnReference::name).toList();
@@ -124,11 +130,7 @@ final class LongForm {
                         "Keep one of its entries in 'fieldFunctions' and 'computed'.");
             }
         }
-        return new Shaping(
-                conditions.isEmpty() ? own.where() : String.join(" && ", conditions),
-                computed,
-                own.outputs(),
-                own.embeds());
+        return own.withExpressions(conditions.isEmpty() ? own.where() : String.join(" && ", conditions), computed);
     }
 
     private String sourceName(ColumnReference column) {

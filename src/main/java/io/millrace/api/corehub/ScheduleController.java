@@ -9,10 +9,10 @@ import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.PipelineService;
-import io.millrace.service.document.wire.ShortForm;
 import io.millrace.service.orchestration.Schedule;
 import io.millrace.service.orchestration.ScheduleService;
 import io.millrace.service.orchestration.StoredSchedule;
+import io.millrace.service.spec.InputFields;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -28,6 +28,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
+import io.millrace.model.problem.Action;
 
 @Tag(name = "Orchestration")
 @RestController
@@ -110,7 +111,7 @@ class ScheduleController {
             @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
         Schedule toSchedule() {
-            ShortForm.refuseUnknown(others.keySet(), "A schedule", ShortForm.fieldsOf(ScheduleRequest.class));
+            InputFields.refuseUnknown(others.keySet(), "A schedule", InputFields.namesOf(ScheduleRequest.class));
             if (action == null) {
                 throw Refusal.invalid("'action' is missing.", "Give START, HOLD, SNAPSHOT or VERIFY.");
             }

@@ -8,7 +8,7 @@ import io.millrace.model.status.Notifier.Level;
 import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
-import io.millrace.service.document.wire.ShortForm;
+import io.millrace.service.spec.InputFields;
 import io.millrace.service.webhook.Webhook;
 import io.millrace.service.webhook.WebhookDelivery;
 import io.millrace.service.webhook.WebhookService;
@@ -117,7 +117,7 @@ class WebhookController {
             @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
         Webhook.Draft toDraft() {
-            ShortForm.refuseUnknown(others.keySet(), "A webhook", ShortForm.fieldsOf(WebhookRequest.class));
+            InputFields.refuseUnknown(others.keySet(), "A webhook", InputFields.namesOf(WebhookRequest.class));
             return new Webhook.Draft(name, url, secret, levels, paused);
         }
     }

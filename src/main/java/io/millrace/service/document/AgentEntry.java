@@ -4,12 +4,16 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.SettingsAt;
+import io.millrace.service.spec.SettingsAt;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.annotation.JsonCreator;
+import tools.jackson.databind.annotation.JsonSerialize;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 
 /** The source or a target: the API's credentials, custom credentials and settings in one place. */
 record AgentEntry(
@@ -23,7 +27,7 @@ record AgentEntry(
         Given connectionString,
 
         @Nullable Given host,
-        @Schema(type = "integer") @Nullable Given port,
+        @JsonSerialize(using = Given.NumberWriter.class) @Nullable Given port,
         List<HostEntry> additionalHosts,
         @Nullable Given databaseName,
         @Nullable Given username,
@@ -53,7 +57,13 @@ record AgentEntry(
     static final List<String> SECRETS =
             List.of("password", "certificate", "certificatePassword", "keyStore", "keyStorePassword");
 
-    /** By the names of their fields. */
+    /** Reads the short form {@code source: postgres://...}. */
+    @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
+    static AgentEntry ofAddress(String connectionString) {
+        return new AgentEntry("", null, Given.literal(connectionString), null, null, List.of(), null, null, null, "", false, false, "", null, null, "", null, null, Map.of(), Map.of());
+    }
+
+    /** Returns the values that may be references, by the names of their fields. */
     Map<String, Given> givens() {
         Map<String, Given> givens = new LinkedHashMap<>();
         givens.compute("connectionString", (field, none) -> connectionString);
@@ -70,8 +80,7 @@ record AgentEntry(
     }
 
     record HostEntry(
-            @Schema(requiredMode = Schema.RequiredMode.REQUIRED)
-            String host,
+            @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL) String host,
 
             @Nullable Long port) {}
 }

@@ -13,7 +13,9 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.orchestration.OrchestrationSpec;
-import io.millrace.service.validation.TableSelector;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
+import io.millrace.service.spec.TableSelector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,6 +28,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.document.text.DocumentMapper;
 
 /** Gives the document that makes a pipeline again. */
 final class DocumentExporter {
@@ -58,13 +61,13 @@ final class DocumentExporter {
         boolean run = pipeline.entities().isEmpty()
                 ? applied.run()
                 : pipeline.entities().stream().anyMatch(DocumentExporter::runs);
-        List<EntityEntry> entries = new ArrayList<>();
+        List<EntitySpec> entries = new ArrayList<>();
         List<Entity> named = new ArrayList<>(pipeline.entities());
         // A pattern passes over a table that another entry names.
         Map<TableName, Long> entitiesOn =
                 named.stream().collect(Collectors.groupingBy(Entity::table, Collectors.counting()));
         for (AppliedDocument.Followed pattern : applied.followed()) {
-            EntityEntry entry = pattern.entry();
+            EntitySpec entry = pattern.entry();
             boolean patternRuns = run && !Boolean.FALSE.equals(entry.run());
             named.removeIf(entity -> entitiesOn.getOrDefault(entity.table(), 0L) == 1
                     && runs(entity) == patternRuns
@@ -93,9 +96,9 @@ final class DocumentExporter {
                 arrangement);
     }
 
-    EntityEntry entry(Entity entity) {
-        Optional<RouteEntry> shared = sharedRoute(entity);
-        return new EntityEntry(
+    EntitySpec entry(Entity entity) {
+        Optional<RouteSpec> shared = sharedRoute(entity);
+        return new EntitySpec(
                 TableSelector.written(entity.table()),
                 entity.name().equals(entity.table().toString()) ? "" : entity.name(),
                 (entity.alias().isEmpty() && namesakes.contains(entity.name())) ? entity.id() : entity.alias(),
@@ -103,16 +106,16 @@ final class DocumentExporter {
                 entity.snapshotOnly(),
                 null,
                 null,
-                shared.orElse(RouteEntry.DEFAULT),
+                shared.orElse(RouteSpec.DEFAULT),
                 shared.isPresent()
                         ? List.of()
                         : entity.routes().stream()
-                                .map(route -> RouteEntry.of(namesOf(List.of(route.targetId())), entity.table(), route))
+                                .map(route -> RouteSpec.of(entity.table(), route).withTarget(namesOf(List.of(route.targetId()))))
                                 .toList());
     }
 
     String digest(Entity entity) {
-        return Digests.of(entry(entity).json());
+        return Digests.of(DocumentMapper.tree(entry(entity)).toString());
     }
 
     static boolean runs(Entity entity) {
@@ -120,7 +123,7 @@ final class DocumentExporter {
     }
 
     /** One for all of its targets, if each takes from that just what it has. */
-    private Optional<RouteEntry> sharedRoute(Entity entity) {
+    private Optional<RouteSpec> sharedRoute(Entity entity) {
         Map<String, String> settings = new HashMap<>();
         entity.routes().forEach(route -> settings.putAll(route.settings().texts()));
         Route first = entity.routes().get(0);
@@ -138,10 +141,7 @@ final class DocumentExporter {
         List<String> targets = entity.routes().stream().map(Route::targetId).toList();
         return entity.routes().stream()
                         .allMatch(route -> route.equals(towards(pipeline.agent(route.targetId()), shared)))
-                ? Optional.of(RouteEntry.of(
-                        Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets),
-                        entity.table(),
-                        shared))
+                ? Optional.of(RouteSpec.of(entity.table(), shared).withTarget(Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets)))
                 : Optional.empty();
     }
 

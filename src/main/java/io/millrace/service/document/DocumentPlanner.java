@@ -11,7 +11,7 @@ import io.millrace.service.credentials.CredentialsRejectedException;
 import io.millrace.service.document.text.Spot;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.orchestration.OrchestrationSpec;
-import io.millrace.service.validation.DraftRefusedException;
+import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
 import java.util.ArrayList;
@@ -27,6 +27,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
+import io.millrace.service.spec.Refusals;
 
 /** Holds a document against the pipeline that it describes, and against its servers. It changes nothing. */
 @Component
@@ -86,7 +87,7 @@ final class DocumentPlanner {
             EntityPlan plan = plan(outline.withEntities(current.entities()), drafts, root);
             warnings.addAll(plan.warnings());
             for (Entity entity : plan.entities()) {
-                EntityEntry entry = document.entities().get(plan.originOf(entity));
+                EntitySpec entry = document.entities().get(plan.originOf(entity));
                 roster.take(entity, entry, document.runs(entry));
             }
         }
@@ -102,14 +103,20 @@ final class DocumentPlanner {
     }
 
     private Map<Agent, Spot> agents(ParsedDocument parsed, Pipeline current) {
-        Map<String, String> targetIds = TargetNames.ids(current);
-        Set<String> names = new HashSet<>();
+        Set<String> targetNames = new HashSet<>();
         Map<Agent, Spot> agents = new LinkedHashMap<>();
-        for (ParsedDocument.Placed placed : parsed.agents()) {
+        Spot.checkAll(parsed.agents().stream()
+                .<Runnable>map(placed -> () -> agents.put(agent(parsed, placed, current, targetNames), placed.spot()))
+                .toList());
+        return agents;
+    }
+
+    /** @param targetNames those of the targets so far, to which it adds its own */
+    private Agent agent(ParsedDocument parsed, ParsedDocument.Placed placed, Pipeline current, Set<String> targetNames) {
             AgentReader reader = new AgentReader(parsed, placed, ciphers);
             Optional<Agent> namesake = placed.isSource()
                     ? current.source()
-                    : Optional.ofNullable(targetIds.get(reader.name())).map(current::agent);
+                    : Optional.ofNullable(TargetNames.ids(current).get(reader.name())).map(current::agent);
             Optional<Agent> existing = namesake.filter(agent -> agent.kind() == reader.kind());
             if (placed.isSource() && !namesake.equals(existing)) {
                 throw placed.spot()
@@ -118,7 +125,7 @@ final class DocumentPlanner {
                                 "The pipeline reads another type of database.",
                                 "Give the pipeline another name, or delete it first.");
             }
-            if (!placed.isSource() && !names.add(reader.name())) {
+            if (!placed.isSource() && !targetNames.add(reader.name())) {
                 throw placed.spot()
                         .at("name")
                         .invalid(
@@ -129,9 +136,7 @@ final class DocumentPlanner {
                     .orElseGet(() -> parsed.file() == null
                             ? PipelineAssembler.newId(taken -> false)
                             : Digests.id(current.id(), reader.kind().tag(), placed.isSource() ? "" : reader.name()));
-            agents.put(reader.build(id, existing.map(Agent::credentials).orElse(null)), placed.spot());
-        }
-        return agents;
+        return reader.build(id, existing.map(Agent::credentials).orElse(null));
     }
 
     /** The store keeps what it has in its order, and adds at the end. */
@@ -150,11 +155,7 @@ final class DocumentPlanner {
                     .invalid("It is missing.", "Entities need a source and at least one target.");
         }
         Map<String, String> targetIds = TargetNames.ids(outline);
-        return IntStream.range(0, document.entities().size())
-                .mapToObj(index -> document.entities()
-                        .get(index)
-                        .toDraft(targetIds, root.at("entities").at(index)))
-                .toList();
+        return root.checking(() -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
     }
 
     /** Logs in with credentials that are new. In a file, a new target that is away does not hold up the others. */
@@ -182,9 +183,10 @@ final class DocumentPlanner {
     private EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Spot root) {
         try {
             return pipelines.plan(pipeline, drafts, Set.of());
-        } catch (DraftRefusedException refusal) {
-            throw root.at("entities").at(refusal.index()).blame(refusal.problem());
         } catch (ProblemException failure) {
+ if (Objects.toString(failure.problem().field(), "").startsWith("entities[")) {
+ throw root.blame(failure);
+ }
             boolean ofSource =
                     AWAY.contains(failure.problem().code()) || failure.problem().code() == Problem.Code.AUTHENTICATION;
             throw root.at(ofSource ? "source" : "entities").locate(failure.problem());
@@ -195,7 +197,7 @@ final class DocumentPlanner {
             PipelineDocument document, EntityReconciler roster, Pipeline proposed, List<String> warnings) {
         DocumentExporter exporter = new DocumentExporter(proposed);
         List<AppliedDocument.Followed> followed = new ArrayList<>();
-        for (EntityEntry entry : document.entities()) {
+        for (EntitySpec entry : document.entities()) {
             if (entry.followNewTables()) {
                 AppliedDocument.Followed pattern = roster.followed(entry, Map.of(), exporter);
                 followed.add(pattern);
@@ -216,8 +218,8 @@ final class DocumentPlanner {
             throw part.matches()
                     ? root.at(part.group(1))
                             .at(Integer.parseInt(part.group(2)))
-                            .blame(new Problem(problem.code(), part.group(3), problem.remedy()))
-                    : root.blame(problem);
+                            .blame(problem.withMessage(part.group(3)).exception())
+                    : root.blame(refusal);
         }
     }
 }

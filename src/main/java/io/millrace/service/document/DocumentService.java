@@ -6,7 +6,6 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Grammar;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.store.PipelineStore;
@@ -15,6 +14,7 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Service;
 import tools.jackson.databind.JsonNode;
+import io.millrace.service.document.text.DocumentMapper;
 
 /** Applies and exports whole pipelines. A refusal names the line and the field, and changes nothing. */
 @Service
@@ -60,10 +60,6 @@ public final class DocumentService {
         ENCRYPTED
     }
 
-    public static String schema() {
-        return Grammar.json(PipelineDocument.GRAMMAR.schema("Millrace pipeline"));
-    }
-
     /** Makes the pipeline of the document's name what it says, and creates it if there is none. */
     public ApplyResult apply(String text, boolean dryRun) {
         return inTurn(() -> applyByName(ParsedDocument.ofRequest(text), dryRun));
@@ -96,14 +92,14 @@ public final class DocumentService {
 
     public String export(String pipelineId, Format format, Secrets secrets) {
         Pipeline pipeline = store.get(pipelineId);
-        JsonNode tree = PipelineDocument.GRAMMAR.write(new DocumentExporter(applier.current(pipelineId))
+        JsonNode tree = DocumentMapper.tree(new DocumentExporter(applier.current(pipelineId))
                 .document(
                         documents.of(pipelineId).applied(),
                         arrangements.read(pipeline),
                         secrets == Secrets.ENCRYPTED
                                 ? ciphers::encrypt
                                 : (purpose, secret) -> Given.literal(Secret.HIDDEN)));
-        return format == Format.JSON ? Grammar.json(tree) : Grammar.yaml(tree);
+        return format == Format.JSON ? DocumentMapper.json(tree) : DocumentMapper.yaml(tree);
     }
 
     private ApplyResult inTurn(Supplier<ApplyResult> work) {

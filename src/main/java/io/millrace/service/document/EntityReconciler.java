@@ -6,6 +6,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.service.orchestration.OrchestrationSpec;
+import io.millrace.service.spec.EntitySpec;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -16,6 +17,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.document.text.DocumentMapper;
 
 /** Takes planned entities into a pipeline: their ids, their first intents, and which are started or held. No I/O. */
 final class EntityReconciler {
@@ -24,7 +26,7 @@ final class EntityReconciler {
     private final boolean ofFile;
     private final Map<String, Entity> before = new LinkedHashMap<>();
     private final Map<String, Entity> taken = new LinkedHashMap<>();
-    private final Map<String, EntityEntry> entries = new HashMap<>();
+    private final Map<String, EntitySpec> entries = new HashMap<>();
     private final Set<String> held = new HashSet<>();
     private final Set<String> starts = new HashSet<>();
     private final Set<String> holds = new HashSet<>();
@@ -39,7 +41,7 @@ final class EntityReconciler {
     }
 
     /** @param run null where the document does not say */
-    void take(Entity planned, EntityEntry entry, @Nullable Boolean run) {
+    void take(Entity planned, EntitySpec entry, @Nullable Boolean run) {
         Entity old = before.get(planned.id());
         Entity entity = old == null ? fresh(planned, !Boolean.FALSE.equals(entry.withSnapshot())) : planned;
         taken.put(entity.id(), entity);
@@ -56,7 +58,7 @@ final class EntityReconciler {
     }
 
     /** An entity for a table that a pattern has found since. */
-    void takeLater(Entity planned, EntityEntry entry) {
+    void takeLater(Entity planned, EntitySpec entry) {
         boolean wanted = last.run() && !Boolean.FALSE.equals(entry.run());
         boolean othersRun =
                 before.isEmpty() ? last.run() : before.values().stream().anyMatch(DocumentExporter::runs);
@@ -94,14 +96,14 @@ final class EntityReconciler {
     }
 
     /** @param earlier what the pattern had made before */
-    AppliedDocument.Followed followed(EntityEntry pattern, Map<String, String> earlier, DocumentExporter exporter) {
+    AppliedDocument.Followed followed(EntitySpec pattern, Map<String, String> earlier, DocumentExporter exporter) {
         Map<String, String> made = new HashMap<>(earlier);
         taken.forEach((id, entity) -> {
             if (pattern.equals(entries.get(id))) {
                 made.put(id, exporter.digest(entity));
             }
         });
-        return new AppliedDocument.Followed(pattern.json(), made);
+        return new AppliedDocument.Followed(DocumentMapper.tree(pattern).toString(), made);
     }
 
     /** @param known tables that patterns are to pass over, besides those that have an entity */

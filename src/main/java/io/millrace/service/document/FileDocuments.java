@@ -19,6 +19,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 import org.springframework.util.function.SingletonSupplier;
+import io.millrace.service.document.text.DocumentMapper;
 
 /** What files do to their pipelines. Each step looks again under the lock, since every replica may take it. */
 @Service
@@ -68,7 +69,7 @@ public final class FileDocuments {
 
     public Version read(Spot root, Path file) {
         ParsedDocument parsed = ParsedDocument.read(root, file);
-        String written = PipelineDocument.GRAMMAR.write(parsed.document()).toString();
+        String written = DocumentMapper.tree(parsed.document()).toString();
         return new Version(parsed, Digests.of(pepper.get().reveal(), written), pepper.get());
     }
 

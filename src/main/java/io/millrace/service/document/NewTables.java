@@ -6,6 +6,7 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.status.Notifier;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.orchestration.OrchestrationService;
+import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.validation.EntityPlan;
 import io.millrace.store.PipelineStore;
 import java.util.HashSet;
@@ -73,7 +74,7 @@ final class NewTables {
         EntityPlan plan = pipelines.plan(
                 current,
                 last.followed().stream()
-                        .map(pattern -> pattern.entry().toDraft(targetIds, pattern.spot()))
+                        .map(pattern -> TargetNames.draft(pattern.entry(), targetIds))
                         .toList(),
                 known);
         tellOfSkipped(pipelineId, plan.skipped());
@@ -85,7 +86,7 @@ final class NewTables {
         if (found.isEmpty()) {
             return Optional.empty();
         }
-        List<EntityEntry> patterns =
+        List<EntitySpec> patterns =
                 last.followed().stream().map(AppliedDocument.Followed::entry).toList();
         EntityReconciler roster =
                 new EntityReconciler(current, last, !row.provenance().file().isEmpty());

@@ -14,6 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import io.millrace.service.document.text.DocumentBinder;
 
 /**
  * A document that has been read, with all that it refers to.
@@ -44,13 +46,13 @@ record ParsedDocument(
                     "This Millrace reads version " + PipelineDocument.FORMAT_VERSION + " only.",
                     "Run the version of Millrace that wrote the document, or a later one.");
         }
-        return new ParsedDocument(PipelineDocument.GRAMMAR.read(root), root, file, Map.of());
+        return new ParsedDocument(DocumentBinder.bind(root, PipelineDocument.class), root, file, Map.of());
     }
 
     ParsedDocument resolving(BiFunction<Given, Spot, Secret> resolver) {
         Map<Given, Secret> values = new LinkedHashMap<>();
-        for (Placed agent : agents()) {
-            agent.entry().givens().forEach((field, given) -> {
+        List<Runnable> checks = new ArrayList<>();
+for (Placed agent : agents()) { agent.entry().givens().forEach((field, given) -> checks.add(() -> {
                 Spot spot = agent.spot().at(field);
                 if (given.origin() == Given.Origin.ENV || given.origin() == Given.Origin.FILE) {
                     values.put(given, resolver.apply(given, spot));
@@ -60,9 +62,9 @@ record ParsedDocument(
                             "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
                                     + " 'connectionString'.");
                 }
-            });
-        }
-        return new ParsedDocument(document, root, file, values);
+            })); }
+Spot.checkAll(checks);
+ return new ParsedDocument(document, root, file, values);
     }
 
     /** The source first. */

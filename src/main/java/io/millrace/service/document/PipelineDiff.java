@@ -6,6 +6,7 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.service.document.ApplyResult.Difference;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.orchestration.OrchestrationSpec;
+import io.millrace.service.spec.EntitySpec;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,6 +15,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
+import io.millrace.service.document.text.DocumentMapper;
 
 /** Compares two states of a pipeline as their documents would show them, with each entity written out. */
 final class PipelineDiff {
@@ -38,7 +40,7 @@ final class PipelineDiff {
     private ObjectNode parts(State state) {
         Pipeline pipeline = state.pipeline();
         DocumentExporter exporter = new DocumentExporter(pipeline);
-        ObjectNode parts = PipelineDocument.GRAMMAR.write(exporter.outline(state.arrangement(), this::number));
+        ObjectNode parts = DocumentMapper.tree(exporter.outline(state.arrangement(), this::number));
         parts.remove("entities");
         if (pipeline.name().isEmpty()) {
             parts.remove("name");
@@ -48,12 +50,12 @@ final class PipelineDiff {
             parts.remove(list);
         }
         for (Entity entity : pipeline.entities()) {
-            EntityEntry entry = exporter.entry(entity).withRun(DocumentExporter.runs(entity));
-            add(parts, "entities", entity.name(), EntityEntry.GRAMMAR.write(entry));
+            EntitySpec entry = exporter.entry(entity).withRun(DocumentExporter.runs(entity));
+            add(parts, "entities", entity.name(), DocumentMapper.tree(entry));
         }
         for (AppliedDocument.Followed pattern : state.applied().followed()) {
-            EntityEntry entry = pattern.entry();
-            add(parts, "entities", entry.table(), EntityEntry.GRAMMAR.write(entry));
+            EntitySpec entry = pattern.entry();
+            add(parts, "entities", entry.table(), DocumentMapper.tree(entry));
         }
         return parts;
     }

@@ -1,12 +1,14 @@
 package io.millrace.service.document;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import io.millrace.service.document.text.Grammar;
 import io.millrace.service.orchestration.OrchestrationSpec;
+import io.millrace.service.spec.EntitySpec;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
 
 /** One whole pipeline. The reader, the writer and the JSON Schema all follow from these records. */
 record PipelineDocument(
@@ -14,7 +16,7 @@ record PipelineDocument(
         Long formatVersion,
 
         @Schema(description = "What the pipeline is known by", requiredMode = Schema.RequiredMode.REQUIRED)
-        String name,
+        @JsonSetter(nulls = Nulls.FAIL) String name,
 
         String description,
 
@@ -30,20 +32,20 @@ record PipelineDocument(
         @Schema(
                 description = "All that the pipeline has: others are removed",
                 requiredMode = Schema.RequiredMode.REQUIRED)
-        List<EntityEntry> entities,
+        @JsonSetter(nulls = Nulls.FAIL) List<EntitySpec> entities,
 
         @JsonUnwrapped OrchestrationSpec arrangement) {
 
     static final long FORMAT_VERSION = 1;
-    static final Grammar<PipelineDocument> GRAMMAR = new Grammar<>(PipelineDocument.class);
+    
 
     /** Null if neither the document nor the entry says. */
     @Nullable
-    Boolean runs(EntityEntry entry) {
+    Boolean runs(EntitySpec entry) {
         return (entry.run() == null || Boolean.FALSE.equals(run)) ? run : entry.run();
     }
 
-    PipelineDocument withEntities(@Nullable Boolean nextRun, List<EntityEntry> next) {
+    PipelineDocument withEntities(@Nullable Boolean nextRun, List<EntitySpec> next) {
         return new PipelineDocument(
                 formatVersion, name, description, nextRun, variables, source, targets, next, arrangement);
     }

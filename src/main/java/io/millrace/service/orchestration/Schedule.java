@@ -2,6 +2,9 @@ package io.millrace.service.orchestration;
 
 import io.millrace.model.pipeline.Command;
 import java.util.List;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.swagger.v3.oas.annotations.media.Schema;
 
 /**
  * Something to do at set times. With neither a group nor entities it is for the whole pipeline.
@@ -16,8 +19,7 @@ public record Schedule(
         String name,
         String cron,
         String timeZone,
-        Action action,
-        String group,
+        @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL) Action action, String group,
         List<String> entities,
         boolean repair,
         boolean paused) {

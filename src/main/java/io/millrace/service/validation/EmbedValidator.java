@@ -10,6 +10,7 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.source.Catalog;
 import io.millrace.source.EmbeddingSource;
 import io.millrace.transform.ColumnMapper;
@@ -17,8 +18,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
+import io.millrace.service.spec.EmbedSpec;
+import io.millrace.service.spec.Refusals;
 
-/** Makes {@link Embed}s of drafts, or refuses those whose documents could not be kept right. */
+/** Makes {@link Embed}s of specs, or refuses those whose documents could not be kept right. */
 final class EmbedValidator {
     private final Catalog catalog;
     private final List<Embed> saved;
@@ -53,34 +56,30 @@ final class EmbedValidator {
         }
     }
 
-    List<Embed> admit(Table table, List<EmbedDraft> drafts) {
-        if (drafts.isEmpty()) {
+    List<Embed> validate(Table table, List<EmbedSpec> specs) {
+        if (specs.isEmpty()) {
             return List.of();
         }
-        if (count(drafts, 1) > Embed.MAX_COUNT) {
+        if (count(specs, 1) > Embed.MAX_COUNT) {
             throw Refusal.invalid(
                     "The entity has more than " + Embed.MAX_COUNT + " embeds.", "Split it into several entities.");
         }
-        return below(
-                table,
-                new JoinChoice.Side(
-                        table.schema(), EmbeddingSource.require(catalog).relationships(table)),
-                drafts);
+        return below(table, new JoinChoice.Side(table.schema(), EmbeddingSource.require(catalog).relationships(table)), specs);
     }
 
-    private static int count(List<EmbedDraft> drafts, int depth) {
-        if (!drafts.isEmpty() && depth > Embed.MAX_DEPTH) {
+    private static int count(List<EmbedSpec> specs, int depth) {
+        if (!specs.isEmpty() && depth > Embed.MAX_DEPTH) {
             throw Refusal.invalid(
                     "'embed' goes more than " + Embed.MAX_DEPTH + " levels deep.",
                     "Give the deepest tables an entity of their own.");
         }
-        return drafts.stream()
-                .mapToInt(draft -> 1 + count(draft.embeds(), depth + 1))
+        return specs.stream()
+                .mapToInt(spec -> 1 + count(spec.embed(), depth + 1))
                 .sum();
     }
 
-    private List<Embed> below(Table table, JoinChoice.Side side, List<EmbedDraft> drafts) {
-        List<Embed> embeds = drafts.stream().map(draft -> embed(side, draft)).toList();
+    private List<Embed> below(Table table, JoinChoice.Side side, List<EmbedSpec> specs) {
+        List<Embed> embeds = Refusals.each("embed", specs, spec -> embed(side, spec));
         if (embeds.stream().map(Embed::name).distinct().count() < embeds.size()) {
             throw Refusal.invalid(
                     "Two embeds of " + table.schema().name() + " have the same 'as'.", "Give each a name of its own.");
@@ -89,30 +88,29 @@ final class EmbedValidator {
         return embeds;
     }
 
-    private Embed embed(JoinChoice.Side parent, EmbedDraft draft) {
-        String name = Names.checked("embed.as", draft.as());
-        Table table = describe(draft.table());
-        JoinChoice.Side child = new JoinChoice.Side(
-                table.schema(), EmbeddingSource.require(catalog).relationships(table));
+    private Embed embed(JoinChoice.Side parent, EmbedSpec spec) {
+        String name = Names.checked("embed.as", spec.as());
+        Table table = describe(spec.table());
+        JoinChoice.Side child = new JoinChoice.Side(table.schema(), EmbeddingSource.require(catalog).relationships(table));
         JoinChoice choice = new JoinChoice(parent, child);
-        List<Embed.Join> joins = choice.choose(draft.on());
+        List<Embed.Join> joins = choice.choose(spec.on());
         joins.forEach(join -> checkJoin(name, join));
         Embed embed = new Embed(
                 name,
                 table.schema().name(),
                 joins,
                 choice.matchesAtMostOne(joins),
-                draft.orderBy().stream().map(text -> order(child, text)).toList(),
-                mapping(draft, table),
-                below(table, child, draft.embeds()));
+                spec.orderBy().stream().map(text -> order(child, text)).toList(),
+                mapping(spec, table),
+                below(table, child, spec.embed()));
         check(embed, table);
         return embed;
     }
 
-    private Mapping mapping(EmbedDraft draft, Table table) {
-        Mapping mapping = draft.columns().applyTo(table.schema(), rules(table).defaultKey());
+    private Mapping mapping(EmbedSpec spec, Table table) {
+        Mapping mapping = new ColumnResolver(spec.selection(), List.of()).applyTo(table.schema(), rules(table).defaultKey());
         return saved.stream()
-                .filter(embed -> embed.name().equals(draft.as())
+                .filter(embed -> embed.name().equals(spec.as())
                         && embed.table().equals(table.schema().name()))
                 .findFirst()
                 .map(embed -> mapping.inheritingExclusions(embed.mapping().trace(), table.schema()))
@@ -120,7 +118,7 @@ final class EmbedValidator {
     }
 
     private Table describe(String text) {
-        TableSelector selector = TableSelector.parse(text);
+        TableSelector selector = TableSelector.parse(TableSelector.qualified(text, catalog.defaultSchema()));
         Table table = selector.pattern()
                 ? null
                 : catalog.describe(List.of(selector.name())).get(selector.name());
@@ -153,9 +151,9 @@ final class EmbedValidator {
 
     private static Embed.Order order(JoinChoice.Side table, String text) {
         boolean descending = table.table().column(text).isEmpty()
-                && text.toLowerCase(Locale.ROOT).endsWith(EmbedDraft.DESCENDING);
+                && text.toLowerCase(Locale.ROOT).endsWith(EmbedSpec.DESCENDING);
         Column column = table.column(
-                "orderBy", descending ? text.substring(0, text.length() - EmbedDraft.DESCENDING.length()) : text);
+                "orderBy", descending ? text.substring(0, text.length() - EmbedSpec.DESCENDING.length()) : text);
         if (isJson(column)) {
             throw Refusal.invalid("'orderBy' cannot sort by " + typed(column) + ".", "Name a column of a plain type.");
         }
@@ -191,9 +189,7 @@ final class EmbedValidator {
         }
     }
 
-    private TableRules rules(Table table) {
-        return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
-    }
+    private TableRules rules(Table table) { return TableRules.of(catalog, table); }
 
     private static boolean isJson(Column column) {
         return column.type() == DataType.MAP || column.type() == DataType.ARRAY;

@@ -17,8 +17,7 @@ import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.validation.EntityDraft.KeyDraft;
-import io.millrace.service.validation.EntityDraft.RouteDraft;
+import io.millrace.service.spec.ContentSpec;
 import io.millrace.source.Catalog;
 import io.millrace.source.DocumentCatalog;
 import io.millrace.transform.Transforms;
@@ -30,8 +29,11 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.Refusals;
+import io.millrace.service.spec.RouteSpec;
 
-/** Makes one entity of a draft and its table, or refuses. */
+/** Builds one entity from a draft and its table, and refuses one that could not be kept right. */
 final class EntityBuilder {
     private final Pipeline pipeline;
     private final EntityDraft draft;
@@ -44,7 +46,7 @@ final class EntityBuilder {
 
     /**
      * @param existing the entity that the draft updates
-     * @param formerTraces of other and earlier mappings of the table
+     * @param formerTraces what other and earlier mappings know of the table's excluded columns
      */
     EntityBuilder(
             Pipeline pipeline,
@@ -60,48 +62,42 @@ final class EntityBuilder {
         this.table = table;
         this.catalog = catalog;
         this.transforms = transforms;
-        this.rules = new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+        this.rules = TableRules.of(catalog, table);
         this.existing = existing;
     }
 
-    /** Refuses what is wrong with a draft whatever its table. */
-    static void checkTargets(Pipeline pipeline, EntityDraft draft) {
-        List<Agent> all = new ArrayList<>();
-        for (RouteDraft route : draft.routes()) {
-            List<Agent> targets = targets(pipeline, route);
-            targets.forEach(ProbeConnections::credentials);
-            SettingsCheck.check(
-                    route.settings(),
-                    Setting.Place.ENTITY,
-                    targets.stream().map(Agent::kind).toList());
-            if (!route.shaping().outputs().isEmpty() && targets.stream().noneMatch(EntityBuilder::takesOutputs)) {
-                throw Refusal.invalid(
-                        "'outputs' are for a redis target, and a redis-streams target writes a stream.",
-                        "Send the entity to a redis target, or leave 'outputs' out.");
-            }
-            all.addAll(targets);
-        }
-        if (all.isEmpty() || all.stream().distinct().count() < all.size()) {
-            throw Refusal.invalid(
-                    "The entity for " + draft.table().name() + " names "
-                            + (all.isEmpty() ? "no target." : "a target twice."),
-                    "Name each of its targets once.");
+    /** Refuses a spec whose targets or settings are wrong, which needs no table. */
+    static void checkTargets(Pipeline pipeline, EntitySpec spec) {
+        List<Agent> all = spec.eachRoute(route -> checkedTargets(pipeline, route)).stream().flatMap(List::stream).toList();
+        if (all.stream().distinct().count() < all.size()) {
+            throw Refusal.invalid("The entity for " + spec.table() + " names a target twice.", "Name each of its targets once.");
         }
     }
 
-    Entity build(String id, String name) {
-        List<Route> routes = new ArrayList<>();
-        for (RouteDraft route : draft.routes()) {
-            for (Agent target : targets(pipeline, route)) {
-                routes.add(route(route, target));
-            }
+    private static List<Agent> checkedTargets(Pipeline pipeline, RouteSpec route) {
+        List<Agent> targets = targets(pipeline, route);
+        targets.forEach(ProbeConnections::credentials);
+        SettingsCheck.check(route.settings(), Setting.Place.ENTITY, targets.stream().map(Agent::kind).toList());
+        if (!route.content().outputs().isEmpty() && targets.stream().noneMatch(EntityBuilder::takesOutputs)) {
+            throw Refusal.invalid(
+                    "'outputs' are for a redis target, and a redis-streams target writes a stream.",
+                    "Send the entity to a redis target, or leave 'outputs' out.");
         }
-        boolean snapshotOnly = draft.snapshotOnly()
+        return targets;
+    }
+
+    Entity build(String id, String name) {
+        List<Route> routes = draft.spec()
+                .eachRoute(route -> targets(pipeline, route).stream().map(target -> route(route, target)).toList())
+                .stream()
+                .flatMap(List::stream)
+                .toList();
+        boolean snapshotOnly = draft.spec().snapshotOnly()
                 || routes.stream()
                         .anyMatch(route -> rules.canOnlyBeCopied(route.mapping().keys()));
         Entity entity = new Entity(
                 id,
-                existing == null ? Names.bounded("entityId", draft.id()) : existing.alias(),
+                existing == null ? Names.bounded("entityId", draft.spec().entityId()) : existing.alias(),
                 name,
                 table.schema().name(),
                 snapshotOnly,
@@ -115,35 +111,37 @@ final class EntityBuilder {
         return entity;
     }
 
-    /** A pattern that is silent on columns or shaping must not let into Redis what one of its entities keeps out. */
-    private Route route(RouteDraft route, Agent target) {
-        Optional<Route> inherited =
-                draft.table().pattern() && !draft.form().isWhole() ? savedRoute(target) : Optional.empty();
-        Shaping shaping = inherited
-                .filter(saved -> route.shaping().equals(Shaping.NONE))
-                .map(Shaping::of)
-                .orElse(route.shaping());
-        Mapping columns = inherited
-                .filter(saved -> route.columns().equals(ColumnChoice.DEFAULT))
+    /** A pattern that leaves out columns or content must not let into Redis what one of its entities keeps out. */
+    private Route route(RouteSpec route, Agent target) {
+        Optional<Route> saved = savedRoute(target);
+        Optional<Route> inherited = saved.filter(any -> draft.table().pattern() && draft.form() != EntityDraft.Form.DOCUMENT);
+        ContentSpec content = inherited.filter(any -> route.content().equals(ContentSpec.NONE)).map(ContentSpec::of).orElse(route.content());
+        Optional<Mapping> kept = inherited
+                .filter(any -> route.hasColumnsOf(RouteSpec.DEFAULT))
                 .or(() -> sentBackUnchanged(route, target))
-                .map(Route::mapping)
-                .orElseGet(() -> newMapping(route.columns(), savedRoute(target)));
-        List<Embed> savedEmbeds =
-                savedRoute(target).map(saved -> saved.mapping().embeds()).orElse(List.of());
-        Mapping mapping = withExpressions(columns, shaping, savedRoute(target))
-                .withEmbeds(new EmbedValidator(
-                                catalog, draft.snapshotOnly() || rules.canOnlyBeCopied(columns.keys()), savedEmbeds)
-                        .admit(table, shaping.embeds()));
+                .map(Route::mapping);
+        Refusals refusals = new Refusals();
+        // If the columns are refused, the defaults stand in for them, so that the content's mistakes are found too.
+        Mapping columns = kept.or(() -> refusals.attempt(() -> newMapping(route, saved)))
+                .orElseGet(() -> newMapping(RouteSpec.DEFAULT, saved));
+        Optional<Mapping> withExpressions = refusals.attempt(() -> withExpressions(columns, content, saved));
+        Optional<List<Embed>> embeds = refusals.attempt(() -> embeds(columns, content, saved));
+        refusals.throwIfAny();
         return new Route(
                 target.id(),
-                naming(route.key()),
-                mapping,
-                route.allowedOperations(),
+                route.namingOf(table.schema().name()),
+                withExpressions.orElseThrow().withEmbeds(embeds.orElseThrow()), route.operations(),
                 SettingsCheck.takenBy(target.kind(), Setting.Place.ENTITY, route.settings()),
-                takesOutputs(target) ? shaping.outputs() : List.of());
+                takesOutputs(target) ? content.toOutputs() : List.of());
     }
 
-    /** The route that is being replaced or, for a new target, one of the entity's others. */
+    private List<Embed> embeds(Mapping columns, ContentSpec content, Optional<Route> saved) {
+        boolean snapshotOnly = draft.spec().snapshotOnly() || rules.canOnlyBeCopied(columns.keys());
+        List<Embed> savedEmbeds = saved.map(route -> route.mapping().embeds()).orElse(List.of());
+        return new EmbedValidator(catalog, snapshotOnly, savedEmbeds).validate(table, content.embed());
+    }
+
+    /** Returns the route that is being replaced or, for a new target, one of the entity's others. */
     private Optional<Route> savedRoute(Agent target) {
         return Optional.ofNullable(existing)
                 .filter(before -> before.table().equals(table.schema().name()))
@@ -151,52 +149,41 @@ final class EntityBuilder {
     }
 
     /** An entity that is sent back as it was shown must not be copied again. */
-    private Optional<Route> sentBackUnchanged(RouteDraft route, Agent target) {
+    private Optional<Route> sentBackUnchanged(RouteSpec route, Agent target) {
         return savedRoute(target)
                 .filter(saved -> draft.form() == EntityDraft.Form.LONG
                         && saved.targetId().equals(target.id())
-                        && ColumnChoice.spelledOut(Objects.requireNonNull(existing), saved)
-                                .equals(route.columns()));
+                        && RouteSpec.spelledOut(Objects.requireNonNull(existing), saved).hasColumnsOf(route));
     }
 
     /** Expressions that stay as they were keep their columns, which may have other names by now. */
-    private Mapping withExpressions(Mapping columns, Shaping shaping, Optional<Route> saved) {
-        shaping.computed().keySet().forEach(name -> Names.checked("computed", name));
+    private Mapping withExpressions(Mapping columns, ContentSpec content, Optional<Route> saved) {
+        content.computed().keySet().forEach(name -> Names.checked("computed", name));
         return saved.filter(route -> route.mapping().tableId() == columns.tableId()
-                        && Shaping.of(route).hasExpressionsOf(shaping))
+                        && ContentSpec.of(route).hasExpressionsOf(content))
                 .map(route -> columns.withExpressions(
                         route.mapping().filter(), route.mapping().computed()))
                 .filter(kept -> transforms.fits(kept, table.schema()))
-                .orElseGet(() -> transforms.admit(columns, table.schema(), shaping.where(), shaping.computed()));
+                .orElseGet(() -> transforms.admit(columns, table.schema(), content.where(), content.computed()));
     }
 
     private static boolean takesOutputs(Agent target) {
         return target.kind() == AgentKind.REDIS;
     }
 
-    private Mapping newMapping(ColumnChoice given, Optional<Route> saved) {
+    private Mapping newMapping(RouteSpec spec, Optional<Route> saved) {
         TableSchema schema = table.schema();
         List<ColumnTrace> traces = Stream.concat(
                         saved.map(route -> route.mapping().trace()).stream(), formerTraces.stream())
                 .toList();
-        ColumnChoice columns = given.withPresentNames(traces, schema);
+        ColumnResolver columns = new ColumnResolver(spec.selection(), spec.key().keys()).withPresentNames(traces, schema);
         Mapping mapping = (draft.table().pattern() ? columns.narrowedTo(schema) : columns)
                 .applyTo(schema, rules.defaultKey())
-                .alsoExcluding(given.exclude(), schema);
+                .alsoExcluding(spec.selection().exclude(), schema);
         for (ColumnTrace trace : traces) {
             mapping = mapping.inheritingExclusions(trace, schema);
         }
         return mapping;
-    }
-
-    private KeyNaming naming(KeyDraft key) {
-        TableName name = table.schema().name();
-        return new KeyNaming(
-                Names.bounded("scope", Objects.requireNonNullElse(key.scope(), name.schema())),
-                Names.bounded("collection", Objects.requireNonNullElse(key.collection(), name.name())),
-                Names.bounded("keyMapping.prefix", key.prefix()),
-                Names.bounded("keyMapping.suffix", key.suffix()),
-                Names.bounded("keyMapping.separator", key.separator()));
     }
 
     private List<Entity.SavedColumn> savedColumns() {
@@ -207,14 +194,14 @@ final class EntityBuilder {
                 .toList();
     }
 
-    static List<Agent> targets(Pipeline pipeline, RouteDraft route) {
+    static List<Agent> targets(Pipeline pipeline, RouteSpec route) {
         if (pipeline.targets().isEmpty()) {
             throw Refusal.conflict(
                     "The pipeline has no target.", "Add a redis or redis-streams agent, and send its credentials.");
         }
-        return route.targets().isEmpty()
+        return route.target().isEmpty()
                 ? pipeline.targets()
-                : route.targets().stream().map(name -> target(pipeline, name)).toList();
+                : route.target().stream().map(name -> target(pipeline, name)).toList();
     }
 
     private static Agent target(Pipeline pipeline, String name) {

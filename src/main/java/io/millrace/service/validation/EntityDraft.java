@@ -1,60 +1,35 @@
 package io.millrace.service.validation;
 
-import io.millrace.model.change.Operation;
+import io.millrace.service.spec.EntitySpec;
 import io.millrace.model.change.TableName;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.TableSelector;
 
-/**
- * An entity as a user asked for it, before it has been held against the source.
- *
- * @param id the entity to update; may be empty
- * @param name empty for {@code schema.table}
- */
-public record EntityDraft(
-        Form form, String id, String name, TableSelector table, boolean snapshotOnly, List<RouteDraft> routes) {
-    EntityDraft ofTable(TableName exactly) {
-        return new EntityDraft(form, id, name, TableSelector.exactly(exactly), snapshotOnly, routes);
+/** A request to save an entity: what the user describes, and how that relates to the entities that are saved. */
+public record EntityDraft(Form form, EntitySpec spec) {
+
+    public EntityDraft {
+        spec.check();
     }
 
-    /** For a draft in the short form, which has one route for all of its targets. */
-    EntityDraft towards(List<String> targets) {
-        RouteDraft route = routes.get(0);
-        RouteDraft narrowed = new RouteDraft(
-                targets, route.key(), route.columns(), route.shaping(), route.allowedOperations(), route.settings());
-        return new EntityDraft(form, id, name, table, snapshotOnly, List.of(narrowed));
+    TableSelector table() {
+        return TableSelector.parse(spec.table());
+    }
+
+    EntityDraft withTable(String table) {
+        return new EntityDraft(form, spec.withTable(table));
+    }
+
+    /** Makes the draft name exactly one table, which leaves no new tables to follow. */
+    EntityDraft withExactTable(TableName table) {
+        return new EntityDraft(form, EntitySpec.of(TableSelector.written(table), spec.name(), spec.entityId(), spec.snapshotOnly(), spec.allRoutes()));
     }
 
     public enum Form {
-        /** Says only what differs from the defaults. Without an id, a known name updates. */
+        /** The API's short form. Without an id, a known name updates. A pattern inherits what it leaves out. */
         SHORT,
-        /** Spells everything out, as entities are shown. Only a known id updates. */
+        /** Core Hub's long form, which spells everything out as entities are shown. Only a known id updates. */
         LONG,
-        /** As the short form, but nothing is inherited from a saved entity. An id that is unknown becomes the alias. */
-        WHOLE,
-        /** As {@link #WHOLE}, for a pattern whose tables may not exist yet. */
-        OPEN;
-
-        boolean isWhole() {
-            return this == WHOLE || this == OPEN;
-        }
+        /** As the short form, but nothing is inherited from a saved entity, and an unknown id becomes the alias. */
+        DOCUMENT
     }
-
-    /**
-     * @param targets ids or tags; none for all of the pipeline's
-     * @param settings each applies to those of the targets that take it
-     */
-    public record RouteDraft(
-            List<String> targets,
-            KeyDraft key,
-            ColumnChoice columns,
-            Shaping shaping,
-            Set<Operation> allowedOperations,
-            Map<String, String> settings) {}
-
-    /** A null scope or collection is the table's schema or name. */
-    public record KeyDraft(
-            @Nullable String scope, @Nullable String collection, String prefix, String suffix, String separator) {}
 }

@@ -59,7 +59,7 @@ public final class EntityValidator {
         }
         EntityPlan plan;
         try (Source source = openSource(pipeline)) {
-            plan = EntityMerge.plan(pipeline, drafts, known, source.catalog(), transforms, retiredExclusions);
+            plan = new EntityMerge(pipeline, drafts, known, source.catalog(), transforms, retiredExclusions).merge();
         }
         pipeline.targets().forEach(target -> askTarget(pipeline, target, plan.entities()));
         return plan;
@@ -121,7 +121,7 @@ public final class EntityValidator {
                 Table table = tables.get(entity.table());
                 if (table != null) {
                     Route route = entity.route(target.id()).orElseThrow();
-                    new TableRules(table, columns -> catalog.howToLogOldValues(table, columns))
+                    TableRules.of(catalog, table)
                             .checkLogsOldRows(new ColumnMapper(route.mapping(), table.schema()).usedColumns());
                 }
             }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import io.millrace.source.Catalog;
 
 /** What an entity needs of its table, so that no two rows share a key and every delete finds its own. */
 public final class TableRules {
@@ -20,7 +21,14 @@ public final class TableRules {
         this.howToLog = howToLog;
     }
 
-    /** The primary key unless it is deferrable, else the unique key that deletes carry, else any, else the primary key. Empty for a keyless table. */
+    static TableRules of(Catalog catalog, Table table) {
+ return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+ }
+
+    /**
+     * Returns the first of these that the table has: a primary key that is not deferrable, a unique key that deletes
+     * carry, any unique key, a deferrable primary key. The list is empty for a keyless table.
+     */
     public List<Column> defaultKey() {
         if (table.uniqueKeys().stream().anyMatch(table.primaryKey()::containsAll)) {
             return table.primaryKey();

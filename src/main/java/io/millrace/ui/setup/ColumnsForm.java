@@ -9,7 +9,6 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.inspect.TableSurvey;
-import io.millrace.service.validation.ColumnChoice;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,6 +21,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.DigestUtils;
+import io.millrace.service.spec.ColumnSpec;
 
 /**
  * Which columns are written, under which names, and which make the key.
@@ -106,12 +106,12 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
         return new ColumnsForm(lines, others, "");
     }
 
-    /** Null if the user has changed nothing, and so the saved mapping is to stay exactly as it is. */
-    @Nullable
-    ColumnChoice toChoice() {
-        if (digest().equals(saved)) {
-            return null;
-        }
+    /** Whether the user has changed nothing, so that the saved mapping is to stay exactly as it is. */
+    boolean unchanged() {
+        return digest().equals(saved);
+    }
+
+    ColumnSpec toSpec() {
         List<Line> named = lines.stream().filter(line -> !line.name().isBlank()).toList();
         if (named.stream().noneMatch(Line::write) && !others) {
             throw Refusal.invalid("No column is written.", "Tick at least one.");
@@ -126,7 +126,7 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
                         && !line.rename().isBlank()
                         && !line.rename().strip().equals(line.name()))
                 .forEach(line -> renames.put(line.name(), line.rename().strip()));
-        return new ColumnChoice(others ? List.of() : listed, others ? listed : List.of(), renames, keys());
+        return new ColumnSpec(others ? null : listed, others ? listed : List.of(), renames);
     }
 
     List<String> keys() {

@@ -9,13 +9,17 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
 import io.millrace.service.RouteEditor;
+import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
-import io.millrace.service.validation.Shaping;
-import io.millrace.service.validation.TableSelector;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.OutputSpec;
+import io.millrace.service.spec.RouteSpec;
 
 /**
  * One route of an entity, both as it is shown and as it is sent.
@@ -42,7 +46,7 @@ record MappingForm(
 
     static MappingForm of(Entity entity, Route route, ColumnsForm columns) {
         KeyNaming naming = route.naming();
-        Shaping shaping = Shaping.of(route);
+        ContentSpec content = ContentSpec.of(route);
         return new MappingForm(
                 entity.id(),
                 TableSelector.written(entity.table()),
@@ -55,8 +59,8 @@ record MappingForm(
                 naming.prefix(),
                 naming.suffix(),
                 naming.separator(),
-                shaping.where(),
-                FormValues.pairs(shaping.computed()),
+                content.where(),
+                FormValues.pairs(content.computed()),
                 route.outputs().stream().map(OutputForm::of).toList(),
                 List.copyOf(route.allowedOperations()),
                 route.settings().texts());
@@ -67,19 +71,16 @@ record MappingForm(
             throw Refusal.invalid(
                     "No " + (columns == null ? "column" : "operation") + " is ticked.", "Tick at least one.");
         }
-        return new RouteEditor.Revision(
-                entity,
-                name.strip(),
-                TableSelector.parse(table).name(),
-                snapshotOnly,
-                target,
-                new EntityDraft.KeyDraft(scope, collection, prefix, suffix, separator),
-                columns.toChoice(),
-                where.isBlank() ? "" : where,
-                FormValues.map("computed value", computed),
-                outputs.stream().map(OutputForm::toOutput).toList(),
-                Set.copyOf(operations),
+        RouteSpec route = new RouteSpec(
+                List.of(target),
+                scope,
+                collection,
+                new RouteSpec.KeyMapping(prefix, suffix, separator, columns.keys()),
+                columns.unchanged() ? ColumnSpec.ALL : columns.toSpec(),
+                new ContentSpec(where, FormValues.map("computed value", computed), outputs.stream().map(output -> OutputSpec.of(output.toOutput())).toList(), List.of()),
+                operations,
                 FormValues.settings(settings));
+        return new RouteEditor.Revision(EntitySpec.of(table, name.strip(), entity, snapshotOnly, List.of(route)), columns.unchanged());
     }
 
     List<String> sketch(Agent agent) {

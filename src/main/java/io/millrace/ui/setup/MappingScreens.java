@@ -10,7 +10,7 @@ import io.millrace.service.RouteEditor;
 import io.millrace.service.inspect.Preview;
 import io.millrace.service.inspect.PreviewService;
 import io.millrace.service.inspect.TableSurvey;
-import io.millrace.service.validation.TableSelector;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.ui.Flash;
 import io.millrace.ui.Htmx;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;

@@ -9,7 +9,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Finding;
 import io.millrace.service.inspect.TableSurvey;
-import io.millrace.service.validation.TableSelector;
+import io.millrace.service.spec.TableSelector;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;

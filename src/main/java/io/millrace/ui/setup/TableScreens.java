@@ -15,10 +15,9 @@ import io.millrace.service.EntityService;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.Selection;
-import io.millrace.service.validation.ColumnChoice;
+import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
-import io.millrace.service.validation.Shaping;
-import io.millrace.service.validation.TableSelector;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
@@ -34,6 +33,9 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
 
 /** The object browser, and the entities that it made and that wait to be shaped and started. */
 @Controller
@@ -159,23 +161,12 @@ class TableScreens {
                     "No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
         }
         Pipeline.checkEntityCount(form.tables().size());
-        EntityDraft.RouteDraft route = new EntityDraft.RouteDraft(
-                form.targets(),
-                new EntityDraft.KeyDraft(
-                        FormValues.optional(form.scope().strip()), null, "", "", KeyNaming.DEFAULT_SEPARATOR),
-                new ColumnChoice(List.of(), List.of(), Map.of(), List.of()),
-                Shaping.NONE,
-                EnumSet.allOf(Operation.class),
-                Map.of());
+        RouteSpec route = new RouteSpec(form.targets(), FormValues.optional(form.scope().strip()), null, null, ColumnSpec.ALL, ContentSpec.NONE, null, Map.of());
         // The short form would replace an entity that someone has made of that table since the list was shown.
         return form.tables().stream()
                 .map(table -> new EntityDraft(
                         EntityDraft.Form.LONG,
-                        "",
-                        "",
-                        TableSelector.exactly(TableSelector.parse(table).name()),
-                        false,
-                        List.of(route)))
+                        EntitySpec.of(TableSelector.written(TableSelector.parse(table).name()), "", "", false, List.of(route))))
                 .toList();
     }
 

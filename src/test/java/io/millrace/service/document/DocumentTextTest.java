@@ -2,13 +2,13 @@ package io.millrace.service.document;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import com.networknt.schema.InputFormat;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.service.document.text.Grammar;
 import io.millrace.service.document.text.Syntax;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import java.io.IOException;
@@ -27,6 +27,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
+import io.millrace.service.document.text.DocumentBinder;
+import io.millrace.service.document.text.DocumentMapper;
 
 class DocumentTextTest {
     private static final Path SCHEMA = Path.of("src/main/resources/pipeline.schema.json");
@@ -50,7 +52,7 @@ class DocumentTextTest {
             """;
 
     static Stream<String> asPeopleWriteIt() {
-        String json = Grammar.json(PipelineDocument.GRAMMAR.write(read(CLEAN)));
+        String json = DocumentMapper.json(DocumentMapper.tree(read(CLEAN)));
         return Stream.of(
                 "\uFEFF" + CLEAN,
                 CLEAN.replace("\n", "\r\n"),
@@ -97,10 +99,10 @@ class DocumentTextTest {
     void aTextSurvivesBeingWritten(String text) {
         PipelineDocument document = new PipelineDocument(
                 null, "n", "", null, Map.of(text, text), null, List.of(), List.of(), OrchestrationSpec.NONE);
-        JsonNode tree = PipelineDocument.GRAMMAR.write(document);
+        JsonNode tree = DocumentMapper.tree(document);
 
-        assertThat(read(Grammar.yaml(tree))).isEqualTo(document);
-        assertThat(read(Grammar.json(tree))).isEqualTo(document);
+        assertThat(read(DocumentMapper.yaml(tree))).isEqualTo(document);
+        assertThat(read(DocumentMapper.json(tree))).isEqualTo(document);
     }
 
     static Stream<Arguments> mistakes() {
@@ -170,6 +172,73 @@ class DocumentTextTest {
     }
 
     @Test
+    void allMistakesAreReportedAtOnce() {
+        String text = """
+                nme: shop
+                source: {host: db, enableTls: maybe, sloName: a, password: }
+                targets: [[redis], {settings: {batchSize: 0, batchSze: 1}}]
+                entities:
+                  - tabel: a
+                    allowedOperations: [UPSERT, INSERT, ~, MERGE]
+                  - table: b
+                    outputs: {type: set, kee: k}
+                    embed: [{as: c, exclde: [d], rename: {e: }}]
+                schedules: [{cron: x}]
+                """;
+
+        ProblemException refusal = catchThrowableOfType(ProblemException.class, () -> read(text));
+
+        assertThat(refusal.problem().message().lines().map(line -> line.replaceFirst("(?<=[.?]) (Use|Give|It must|Write).*", "")))
+                .containsExactlyInAnyOrder(
+                        "Line 1, nme: There is no such field. Did you mean 'name'?",
+                        "Line 1, name: It is missing.",
+                        "Line 2, source.enableTls: It cannot be 'maybe'.",
+                        "Line 2, source.sloName: There is no such field. Did you mean 'slotName'?",
+                        "Line 2, source.password: There is no value.",
+                        "Line 3, targets[0]: Fields are expected here, not a list.",
+                        "Line 3, targets[1].settings.batchSize: It cannot be '0'.",
+                        "Line 3, targets[1].settings.batchSze: There is no such field. Did you mean 'batchSize'?",
+                        "Line 5, entities[0].tabel: There is no such field. Did you mean 'table'?",
+                        "Line 5, entities[0].table: It is missing.",
+                        "Line 6, entities[0].allowedOperations[0]: It cannot be 'UPSERT'. Did you mean 'INSERT'?",
+                        "Line 6, entities[0].allowedOperations[2]: There is no value.",
+                        "Line 6, entities[0].allowedOperations[3]: It cannot be 'MERGE'.",
+                        "Line 8, entities[1].outputs[0].kee: There is no such field. Did you mean 'key'?",
+                        "Line 9, entities[1].embed[0].exclde: There is no such field. Did you mean 'exclude'?",
+                        "Line 9, entities[1].embed[0].rename.e: There is no value.",
+                        "Line 10, schedules[0].action: It is missing.");
+        assertThat(refusal.problem().remedy()).isEqualTo("Correct these 17 mistakes.");
+        assertThatThrownBy(() -> read("name: a\nentities:\n" + "- {table: a, b: c}\n".repeat(1000)))
+                .hasMessageContainingAll("Line 52, entities[49].b", "there may be more")
+                .hasMessageNotContaining("entities[50]");
+    }
+
+    @Test
+    void aShortFormReadsAsItsLongOne() {
+        String text = "name: a\nsource: postgres://db/shop\ntargets: redis://cache\nentities: [film, {table: actor}]";
+
+        assertThat(read(text)).isEqualTo(read("""
+                name: a
+                source: {connectionString: "postgres://db/shop"}
+                targets: [{connectionString: "redis://cache"}]
+                entities: [{table: film}, {table: actor}]
+                """));
+        assertThat(fitsSchema(text)).isTrue();
+        String postgres = CLEAN.replace("postgresql", "postgres");
+        assertThat(read(postgres)).isEqualTo(read(CLEAN));
+        assertThat(fitsSchema(postgres)).isTrue();
+    }
+
+    /** With another text, an upgrade would apply every file again. */
+    @Test
+    void theTextThatDigestsAreMadeFromStaysAsItIs() throws IOException {
+        Path folder = Path.of("src/test/resources/documents");
+        PipelineDocument document = DocumentBinder.bind(Syntax.parse(Files.readString(folder.resolve("every-field.yaml"))), PipelineDocument.class);
+
+        assertThat(DocumentMapper.tree(document)).hasToString(Files.readString(folder.resolve("every-field.json")).strip());
+    }
+
+    @Test
     void whatIsCutShortOrAmbiguousIsRefused() {
         assertThatThrownBy(() -> read("# nothing yet\n")).hasMessageContaining("empty");
         assertThatThrownBy(() -> read(CLEAN.substring(0, CLEAN.indexOf("  - table"))))
@@ -203,12 +272,12 @@ class DocumentTextTest {
 
     @Test
     void theSchemaInTheRepositoryIsTheReaders() throws IOException {
-        Files.writeString(Path.of("target", "pipeline.schema.json"), DocumentService.schema());
+        Files.writeString(Path.of("target", "pipeline.schema.json"), DocumentSchema.generate());
 
         assertThat(SCHEMA)
                 .as("Copy target/pipeline.schema.json over it")
                 .content()
-                .isEqualTo(DocumentService.schema());
+                .isEqualTo(DocumentSchema.generate());
     }
 
     @Test
@@ -222,7 +291,7 @@ class DocumentTextTest {
         assertThat(examples).isNotEmpty();
         assertThat(Stream.concat(examples.stream(), asPeopleWriteIt().skip(3).limit(3)))
                 .allSatisfy(text -> {
-                    assertThat(PipelineDocument.GRAMMAR.read(Syntax.parse(text)).name())
+                    assertThat(DocumentBinder.bind(Syntax.parse(text), PipelineDocument.class).name())
                             .isNotEmpty();
                     assertThat(fitsSchema(text)).as(text).isTrue();
                 });
@@ -261,7 +330,7 @@ class DocumentTextTest {
 
     private static boolean fitsSchema(String yaml) {
         return SchemaRegistry.withDefaultDialect(SpecificationVersion.DRAFT_2020_12)
-                .getSchema(DocumentService.schema())
+                .getSchema(DocumentSchema.generate())
                 .validate(yaml, InputFormat.YAML)
                 .isEmpty();
     }

@@ -141,7 +141,7 @@ class DocumentsIT {
                         .get("/pipeline.schema.json")
                         .ok()
                         .body())
-                .isEqualTo(DocumentService.schema());
+                .isEqualTo(DocumentSchema.generate());
     }
 
     @Test

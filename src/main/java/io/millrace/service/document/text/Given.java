@@ -1,13 +1,31 @@
 package io.millrace.service.document.text;
 
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.annotation.JsonDeserialize;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.annotation.JsonSerialize;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import io.millrace.model.problem.Refusal;
 import io.millrace.model.pipeline.Secret;
+import tools.jackson.databind.SerializationContext;
+import tools.jackson.databind.ValueDeserializer;
+import tools.jackson.databind.ValueSerializer;
 
 /**
- * A value, or where to get it.
+ * A value of an agent, or a reference to it: {@code {env: ...}}, {@code {file: ...}} or {@code {encrypted: ...}}.
  *
  * @param text the value, the variable's name, the file's path or the ciphertext
  */
+@JsonSerialize(using = Given.Writer.class)
+@JsonDeserialize(using = Given.Reader.class)
 public record Given(Origin origin, Secret text) {
+
+    public static final List<String> REFERENCES = List.of("env", "file", "encrypted");
+
     public static Given literal(String text) {
         return new Given(Origin.LITERAL, new Secret(text));
     }
@@ -17,5 +35,59 @@ public record Given(Origin origin, Secret text) {
         ENV,
         FILE,
         ENCRYPTED
+    }
+
+    /** No refusal quotes the text, which may be a password. */
+    static final class Reader extends ValueDeserializer<Given> {
+        @Override
+        public Given deserialize(JsonParser input, DeserializationContext context) {
+            JsonNode node = context.readTree(input);
+            if (!node.isObject()) {
+                return literal(Scalars.text(node));
+            }
+            if (node.size() != 1 || !REFERENCES.containsAll(node.propertyNames())) {
+                throw Refusal.invalid(
+                        "This is neither a text nor a reference.",
+                        "Write {env: NAME} or {file: PATH}. Put a text in quotes if it begins with {.");
+            }
+            String name = node.propertyNames().iterator().next();
+            return new Given(Origin.valueOf(name.toUpperCase(Locale.ROOT)), new Secret(Scalars.text(node.path(name))));
+        }
+
+        /** A password may be the word null, which must not pass for no password. */
+        @Override
+        public Given getNullValue(DeserializationContext context) {
+            throw Scalars.noValue();
+        }
+
+        @Override
+        public @Nullable Given getAbsentValue(DeserializationContext context) {
+            return null;
+        }
+    }
+
+    static class Writer extends ValueSerializer<Given> {
+        @Override
+        public void serialize(Given given, JsonGenerator output, SerializationContext context) {
+            if (given.origin == Origin.LITERAL) {
+                output.writeString(given.text.reveal());
+            } else {
+                output.writeStartObject()
+                        .writeStringProperty(given.origin.name().toLowerCase(Locale.ROOT), given.text.reveal())
+                        .writeEndObject();
+            }
+        }
+    }
+
+    /** Writes digits as a number. */
+    public static final class NumberWriter extends Writer {
+        @Override
+        public void serialize(Given given, JsonGenerator output, SerializationContext context) {
+            if (given.origin == Origin.LITERAL && given.text.reveal().matches("[0-9]{1,9}")) {
+                output.writeNumber(Long.parseLong(given.text.reveal()));
+            } else {
+                super.serialize(given, output, context);
+            }
+        }
     }
 }

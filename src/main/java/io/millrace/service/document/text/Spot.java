@@ -8,11 +8,19 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import io.millrace.model.problem.Fix;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import io.millrace.service.spec.Refusals;
 
 /** A place in a document, by which a refusal gets its line and field. A field that is absent has its parent's line. */
 public final class Spot {
     private static final Pattern QUOTED_WORD = Pattern.compile("'(\\w+)[^']*'");
-    private static final int LONGEST_NAME = 100;
+    private static final Pattern STEP = Pattern.compile("\\[(\\d{1,9})]|[^.\\[]+");
+ private static final int LONGEST_NAME = 100;
 
     private final Node node;
     private final int line;
@@ -28,7 +36,11 @@ public final class Spot {
         return node;
     }
 
-    public Spot at(String name) {
+    int line() { return line; }
+
+ String path() { return path; }
+
+ public Spot at(String name) {
         String below = (path.isEmpty() ? "" : path + ".") + StringUtils.truncate(name, LONGEST_NAME);
         Node.Field field = node instanceof Node.Fields fields ? fields.fields().get(name) : null;
         return field == null ? absent(below) : new Spot(field.value(), field.line(), below);
@@ -54,12 +66,12 @@ public final class Spot {
         return locate(new Problem(Problem.Code.INVALID_INPUT, message, remedy));
     }
 
-    /** Gives what the step refuses this place or, if the message names one of the fields below it, that one. */
+    /** Runs a step, and {@linkplain #blame locates} what it refuses at or below this place. */
     public <T> T checking(Supplier<T> step) {
         try {
             return step.get();
         } catch (ProblemException refusal) {
-            throw refusal instanceof Located ? refusal : blame(refusal.problem());
+            throw refusal instanceof Located ? refusal : blame(refusal);
         }
     }
 
@@ -70,19 +82,70 @@ public final class Spot {
         });
     }
 
-    public ProblemException blame(Problem problem) {
-        return QUOTED_WORD
-                .matcher(problem.message())
-                .results()
-                .flatMap(word -> find(word.group(1)).stream())
-                .findFirst()
-                .orElse(this)
-                .locate(problem);
+    /**
+     * Locates each of the problems at its field, taken from this place. From there it goes further down if the message
+     * quotes the name of a field.
+     */
+    public ProblemException blame(ProblemException refusal) {
+        return located(Refusals.in(refusal).stream()
+                .map(problem -> {
+                    Spot field = follow(Objects.requireNonNullElse(problem.field(), ""));
+                    return QUOTED_WORD.matcher(problem.message()).results()
+                            .flatMap(word -> field.find(word.group(1)).stream())
+                            .findFirst()
+                            .orElse(field)
+                            .locate(problem)
+                            .problem();
+                })
+                .toList());
     }
 
     public ProblemException locate(Problem problem) {
         String where = "Line " + line + (path.isEmpty() ? "" : ", " + path) + ": ";
-        return new Located(problem.withMessage(where + problem.message()));
+        return located(List.of(new Problem(problem.code(), where + problem.message(), problem.fix(), path.isEmpty() ? null : path, problem.recovery())));
+    }
+
+    /** Runs all the checks, which locate their own refusals, and then throws those as one. */
+    public static void checkAll(List<Runnable> checks) {
+        List<Problem> found = new ArrayList<>();
+        for (Runnable check : checks) {
+            try {
+                check.run();
+            } catch (Located refusal) {
+                found.addAll(refusal.problems);
+            }
+        }
+        if (!found.isEmpty()) {
+            throw located(found);
+        }
+    }
+
+    /** Makes one exception of problems that have their lines. Where there are several, each gets a line of its message. */
+    static ProblemException located(List<Problem> problems) {
+        Problem first = problems.get(0);
+        if (problems.size() == 1) {
+            return new Located(first, problems);
+        }
+        String lines = problems.stream().limit(Refusals.MOST).map(Problem::toString).collect(Collectors.joining("\n"));
+        String remedy = problems.size() < Refusals.MOST
+                ? "Correct these " + problems.size() + " mistakes."
+                : "Correct these first " + Refusals.MOST + " mistakes; there may be more.";
+        return new Located(first.withMessage(lines).withFix(Fix.of(remedy)), problems);
+    }
+
+    /** Follows a path such as {@code embed[0].on} as far as the document has it. */
+    private Spot follow(String field) {
+        Spot spot = this;
+        for (Matcher step = STEP.matcher(field); step.find(); ) {
+            if (step.group(1) != null) {
+                spot = spot.at(Integer.parseInt(step.group(1)));
+            } else if (spot.names().contains(step.group())) {
+                spot = spot.at(step.group());
+            } else {
+                break;
+            }
+        }
+        return spot;
     }
 
     /** Among the fields here, and then among theirs. */
@@ -102,8 +165,8 @@ public final class Spot {
     }
 
     private static final class Located extends ProblemException {
-        Located(Problem problem) {
-            super(problem, null);
-        }
+        private final transient List<Problem> problems;
+
+Located(Problem summary, List<Problem> problems) { super(summary, null); this.problems = problems; }
     }
 }

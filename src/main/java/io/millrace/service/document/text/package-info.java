@@ -1,4 +1,4 @@
-/** From YAML or JSON to records and back, by the types of the records, which also give the JSON Schema. */
+/** Reads and writes the text of a document, YAML or JSON, and gives each mistake in it its line. */
 @NullMarked
 package io.millrace.service.document.text;
 

@@ -1,4 +1,4 @@
-package io.millrace.service.validation;
+package io.millrace.service.spec;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Refusal;
@@ -9,7 +9,7 @@ import java.util.regex.Pattern;
 import org.springframework.util.PatternMatchUtils;
 
 /**
- * One table, or all whose names match.
+ * The {@code table} of an entity: one table, or all whose names match a pattern.
  *
  * @param pattern whether a {@code *} in {@code name} stands for any text
  */
@@ -19,9 +19,7 @@ public record TableSelector(TableName name, boolean pattern) {
     private static final Pattern FORM =
             Pattern.compile("(?:(\"(?:[^\"]|\"\")+\"|[^.\"][^.]*)\\.)?(\"(?:[^\"]|\"\")+\"|[^.\"].*)", Pattern.DOTALL);
 
-    public static TableSelector exactly(TableName name) {
-        return new TableSelector(name, false);
-    }
+    
 
     /** Reads {@code schema.table}. Letter case counts; double quotes keep a dot or a star literal. */
     public static TableSelector parse(String text) {
@@ -36,13 +34,19 @@ public record TableSelector(TableName name, boolean pattern) {
         return new TableSelector(new TableName(unquote(schema), unquote(table)), hasStar(schema) || hasStar(table));
     }
 
-    /** The text that {@link #parse} reads as exactly that table. */
+    /** Returns the text that {@link #parse} reads as exactly that table. */
     public static String written(TableName name) {
         return quoted(name.schema()) + "." + quoted(name.name());
     }
 
-    /** For a pattern, the names that it matches, with views and partitions. */
-    List<TableName> candidates(Catalog catalog) {
+    /** Puts the schema in front of a table or a pattern that names none. */
+    public static String qualified(String text, String schema) {
+        Matcher parts = FORM.matcher(text.strip());
+        return parts.matches() && parts.group(1) == null ? quoted(schema) + "." + text.strip() : text;
+    }
+
+    /** Returns the table's name, or for a pattern the names that it matches, including views and partitions. */
+    public List<TableName> candidates(Catalog catalog) {
         if (!pattern) {
             return List.of(name);
         }

@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class ColumnChoiceTest {
+class ColumnResolverTest {
     @Test
     void anExcludedColumnDoesNotGetInUnderANewNameWhereTheSourceHasNoIds() {
         Column id = column(1, "id");
         TableSchema saved = new TableSchema(new TableName("shop", "users"), 0, List.of(id, column(2, "password")));
         Mapping mapping =
-                new ColumnChoice(List.of(), List.of("password"), Map.of(), List.of()).applyTo(saved, List.of(id));
+                new ColumnResolver(List.of(), List.of("password"), Map.of(), List.of()).applyTo(saved, List.of(id));
 
         TableSchema renamed = saved.withColumns(List.of(id, column(3, "secret")));
 

@@ -1,4 +1,6 @@
-package io.millrace.service.document.wire;
+package io.millrace.service.spec;
+
+import static io.millrace.service.spec.RouteSpec.unless;
 
 import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
@@ -15,8 +17,9 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One of an entity's {@code outputs}. */
-public record WireOutput(
+/** An {@link Output} as a user describes it. A field that is null has its default. */
+@Schema(name = "WireOutput")
+public record OutputSpec(
         @Schema(description = "string, hash, json, set, zset, list or invalidate")
         String type,
 
@@ -25,11 +28,9 @@ public record WireOutput(
         @JsonSetter(nulls = Nulls.SET) @Nullable String field,
         @JsonSetter(nulls = Nulls.SET) @Nullable String value,
 
-        @Schema(description = "A number or a template") @Nullable
-        Object score,
+        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable Object score,
 
-        @Schema(description = "A number or a template") @Nullable
-        Object ttlSeconds,
+        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable Object ttlSeconds,
 
         Output.@Nullable Codec keyCodec,
         Output.@Nullable Codec fieldCodec,
@@ -37,13 +38,12 @@ public record WireOutput(
         Output.@Nullable Push push,
         @Nullable Long maxLength,
         @Nullable Boolean unique,
-        @Nullable Long repeatAfterMs,
-        @JsonAnySetter @JsonAnyGetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
+        @Nullable Long repeatAfterMs) {
 
-    /** Without what is at its default. */
-    public static WireOutput of(Output output) {
+    /** Describes a saved output, and leaves out what is at its default. */
+    public static OutputSpec of(Output output) {
         Output usual = Output.of(output.type(), output.key()).build();
-        return new WireOutput(
+        return new OutputSpec(
                 name(output.type()),
                 output.key(),
                 unless(usual.mode(), output.mode()),
@@ -57,24 +57,21 @@ public record WireOutput(
                 unless(usual.push(), output.push()),
                 unless(usual.maxLength(), output.maxLength()),
                 unless(usual.unique(), output.unique()),
-                unless(usual.repeatAfterMs(), output.repeatAfterMs()),
-                Map.of());
+                unless(usual.repeatAfterMs(), output.repeatAfterMs()));
     }
 
-    private static <T> @Nullable T unless(@Nullable T usual, @Nullable T value) {
-        return Objects.equals(usual, value) ? null : value;
-    }
+    
 
     public Output toOutput() {
-        ShortForm.refuseUnknown(others.keySet(), "An output", ShortForm.fieldsOf(WireOutput.class));
+        
         List<String> types =
-                Arrays.stream(Output.Type.values()).map(WireOutput::name).toList();
+                Arrays.stream(Output.Type.values()).map(OutputSpec::name).toList();
         if (!types.contains(type.toLowerCase(Locale.ROOT))) {
             throw Refusal.invalid(
-                    "An output has the 'type' " + Refusal.quote(type) + ".", Refusal.suggest(type, types));
+                    "An output has the 'type' " + Refusal.quote(type) + ".", Refusal.suggest(type, types)).at("type");
         }
         if (key.isEmpty()) {
-            throw Refusal.invalid("An output has no 'key'.", "Give it one, such as \"customer:{id}\".");
+            throw Refusal.invalid("An output has no 'key'.", "Give it one, such as \"customer:{id}\".").at("key");
         }
         return Output.of(Output.Type.valueOf(type.toUpperCase(Locale.ROOT)), key)
                 .mode(mode)

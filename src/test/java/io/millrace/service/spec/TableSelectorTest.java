@@ -1,4 +1,4 @@
-package io.millrace.service.validation;
+package io.millrace.service.spec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

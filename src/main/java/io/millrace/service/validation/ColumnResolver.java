@@ -20,51 +20,26 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import java.util.ArrayList;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.Refusals;
 
 /**
- * A {@link Mapping} by the names of the source's columns.
+ * Resolves the column names that a user gave against a table, which gives a {@link Mapping}.
  *
- * @param keep none for all but the excluded ones
- * @param keys none for the table's own key
+ * @param keep empty for all but the excluded ones
+ * @param keys empty for the table's own key
  */
-public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys) {
+record ColumnResolver(List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys) {
+
     private static final String KEYS = "keyMapping.keys";
 
-    static final ColumnChoice DEFAULT = new ColumnChoice(List.of(), List.of(), Map.of(), List.of());
-
-    /** A choice that gives the same mapping again. */
-    public static ColumnChoice of(Mapping mapping) {
-        Map<String, String> rename = new LinkedHashMap<>();
-        mapping.renames().forEach(each -> rename.put(each.column().name(), each.to()));
-        List<String> listed = mapping.listed().stream().map(Column::name).toList();
-        boolean keeps = mapping.selection() == Mapping.Selection.ONLY_LISTED;
-        return new ColumnChoice(
-                keeps ? listed : List.of(),
-                keeps ? List.of() : listed,
-                rename,
-                mapping.keys().stream().map(Column::name).toList());
-    }
-
-    /** What a saved route writes, with every column named. */
-    public static ColumnChoice spelledOut(Entity entity, Route route) {
-        RowShape shape = ColumnMapper.savedShape(entity, route);
-        List<RowShape.Field> columns = shape.fields().stream()
-                .filter(field -> field.cell() < entity.savedColumns().size())
-                .toList();
-        Map<String, String> rename = new HashMap<>();
-        columns.stream()
-                .filter(field -> !field.name().equals(field.column().name()))
-                .forEach(field -> rename.put(field.column().name(), field.name()));
-        return new ColumnChoice(names(columns), List.of(), rename, names(shape.keys()));
-    }
-
-    /** The excluded and renamed columns. */
-    Set<String> exceptions() {
-        return Stream.concat(exclude.stream(), rename.keySet().stream()).collect(Collectors.toSet());
+    ColumnResolver(ColumnSpec selection, List<String> keys) {
+        this(selection.kept(), selection.exclude(), selection.rename(), keys);
     }
 
     /** Replaces an excluded name that the table has lost with the names of the columns that may be that one now. */
-    ColumnChoice withPresentNames(List<ColumnTrace> traces, TableSchema table) {
+    ColumnResolver withPresentNames(List<ColumnTrace> traces, TableSchema table) {
         Set<String> names = new LinkedHashSet<>(exclude);
         for (String name : exclude) {
             for (ColumnTrace trace : traces) {
@@ -74,14 +49,14 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
                 }
             }
         }
-        return names.equals(Set.copyOf(exclude)) ? this : new ColumnChoice(keep, List.copyOf(names), rename, keys);
+        return names.equals(Set.copyOf(exclude)) ? this : new ColumnResolver(keep, List.copyOf(names), rename, keys);
     }
 
-    /** For one of a pattern's tables, which need not have every excluded or renamed column. */
-    ColumnChoice narrowedTo(TableSchema table) {
+    /** Drops the excluded and renamed columns that a table lacks, since not every table of a pattern needs them all. */
+    ColumnResolver narrowedTo(TableSchema table) {
         Map<String, String> present = new HashMap<>(rename);
         present.keySet().removeIf(name -> column(name, table).isEmpty());
-        return new ColumnChoice(
+        return new ColumnResolver(
                 keep,
                 exclude.stream().filter(name -> column(name, table).isPresent()).toList(),
                 present,
@@ -92,7 +67,8 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
         if (!keep.isEmpty() && !exclude.isEmpty()) {
             throw Refusal.invalid("Both 'columns' and 'exclude' are given.", "Give only one of them.");
         }
-        List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
+        Refusals.checkAll(() -> find("exclude", exclude, table), () -> find("columns", keep, table), () -> find("rename", List.copyOf(rename.keySet()), table), () -> find(KEYS, keys, table));
+ List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
         if (table.columns().stream().anyMatch(Column::spreads)
                 && Set.copyOf(rename.values()).size() < rename.size()) {
             throw Refusal.invalid("'rename' gives two fields of " + table.name() + " one name.", "Give each its own.");
@@ -125,13 +101,17 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
         if (Set.copyOf(names).size() < names.size()) {
             throw Refusal.invalid("'" + field + "' names a column of " + table.name() + " twice.", "Name each once.");
         }
-        return names.stream()
-                .map(name -> (field.equals(KEYS) ? table.column(name) : column(name, table))
-                        .orElseThrow(() -> unknown(field, name, table)))
-                .toList();
+        Refusals refusals = new Refusals();
+ List<Column> columns = new ArrayList<>();
+ for (String name : names) {
+ Optional<Column> column = field.equals(KEYS) ? table.column(name) : column(name, table);
+ refusals.checkAt(field, () -> columns.add(column.orElseThrow(() -> unknown(field, name, table))));
+ }
+ refusals.throwIfAny();
+ return columns;
     }
 
-    /** A document may have any field, so its names are taken on trust. A path is not: it would exclude nothing. */
+    /** A MongoDB document may have any field, so any name is taken but a path, which would exclude nothing. */
     static Optional<Column> column(String name, TableSchema table) {
         boolean mayBeMember = table.columns().stream().anyMatch(Column::spreads) && !name.contains(".");
         return table.column(name).or(() -> mayBeMember ? Optional.of(Column.member(name)) : Optional.empty());
@@ -146,7 +126,5 @@ public record ColumnChoice(List<String> keep, List<String> exclude, Map<String, 
                                 name, table.columns().stream().map(Column::name).toList()));
     }
 
-    private static List<String> names(List<RowShape.Field> fields) {
-        return fields.stream().map(field -> field.column().name()).toList();
-    }
+    
 }

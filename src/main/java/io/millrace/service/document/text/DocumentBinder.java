@@ -1,0 +1,184 @@
+package io.millrace.service.document.text;
+
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.databind.node.ArrayNode;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import io.millrace.service.spec.InputFields;
+import tools.jackson.databind.exc.InvalidNullException;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import tools.jackson.databind.exc.MismatchedInputException;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.Refusals;
+import java.util.Set;
+import java.util.stream.Stream;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+
+/**
+ * Has Jackson bind a document to a record, and finds all of its mistakes. Jackson stops at the first, so that one is
+ * noted with its line and taken out of the tree, and Jackson is asked again.
+ */
+public final class DocumentBinder {
+
+    /** Top-level fields that mean nothing: an editor's pointer to the schema, and places for anchors. */
+    public static final String IGNORED = "^(\\$schema|x-.*)$";
+
+    /** Lists that mean "all" if they are left out. With nothing after the colon they are empty, and thus refused. */
+    private static final Set<String> ALL_IF_ABSENT = Set.of("columns", "allowedOperations");
+
+    private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
+
+    private final Spot root;
+    private final ObjectNode tree;
+    private final Map<String, Mistake> mistakesByPath = new LinkedHashMap<>();
+
+    /** How many items have been taken out of each list. Each stood before any mistake that is found later. */
+    private final IdentityHashMap<JsonNode, Integer> removedItems = new IdentityHashMap<>();
+
+    private DocumentBinder(Spot root) {
+        this.root = root;
+        if (!(toTree(root.node()) instanceof ObjectNode fields)) {
+            throw root.locate(fieldsExpected(root));
+        }
+        tree = fields.remove(fields.propertyNames().stream().filter(name -> name.matches(IGNORED)).toList());
+    }
+
+    public static <T extends Record> T bind(Spot root, Class<T> type) {
+        DocumentBinder binder = new DocumentBinder(root);
+        // A required field whose value is wrong takes two attempts.
+        for (int attempt = 0; attempt < 2 * Refusals.MOST && binder.mistakesByPath.size() < Refusals.MOST; attempt++) {
+            try {
+                T value = DocumentMapper.MAPPER.treeToValue(binder.tree, type);
+                if (binder.mistakesByPath.isEmpty()) {
+                    return value;
+                }
+                break;
+            } catch (JacksonException failure) {
+                binder.noteAndRemove(failure);
+            }
+        }
+        throw Spot.located(binder.mistakesByPath.values().stream()
+                .sorted(Comparator.comparingInt(mistake -> mistake.spot().line()))
+                .map(mistake -> mistake.spot().locate(mistake.problem()).problem())
+                .toList());
+    }
+
+    private static JsonNode toTree(Node node) {
+        if (node instanceof Node.Items list) {
+            return NODES.arrayNode().addAll(list.items().stream().map(DocumentBinder::toTree).toList());
+        }
+        if (node instanceof Node.Fields fields) {
+            ObjectNode object = NODES.objectNode();
+            fields.fields().forEach((name, field) -> object.set(
+                    name, field.value().isBlank() && ALL_IF_ABSENT.contains(name) ? NODES.arrayNode() : toTree(field.value())));
+            return object;
+        }
+        return node.isNull() ? NODES.nullNode() : NODES.stringNode(((Node.Text) node).value());
+    }
+
+    /** Follows the failure's path through the document and the tree, as far as the value at fault. */
+    private void noteAndRemove(JacksonException failure) {
+        Spot parent = root;
+        Spot spot = root;
+        JsonNode node = tree;
+        Runnable remove = () -> {
+            throw failure;
+        };
+        for (JacksonException.Reference step : failure.getPath()) {
+            parent = spot;
+            String name = step.getPropertyName();
+            if (name != null && node instanceof ObjectNode object) {
+                spot = spot.at(name);
+                node = object.path(name);
+                remove = isMissing(failure)
+                        ? () -> object.set(name, placeholder(((InvalidNullException) failure).getTargetType()))
+                        : () -> object.remove(name);
+            } else if (node instanceof ArrayNode array) {
+                spot = spot.at(step.getIndex() + removedItems.getOrDefault(array, 0));
+                node = array.path(step.getIndex());
+                remove = () -> {
+                    array.remove(step.getIndex());
+                    removedItems.merge(array, 1, Integer::sum);
+                };
+            } else if (name == null) {
+                // One item stands for the list.
+                spot = spot.at(0);
+            }
+        }
+        remove.run();
+        Mistake mistake = explain(failure, parent, spot);
+        mistakesByPath.putIfAbsent(mistake.spot().path(), mistake);
+    }
+
+    /** Jackson's own messages stay out, since they quote the input, which may be a password. */
+    private static Mistake explain(JacksonException failure, Spot parent, Spot spot) {
+        if (failure.getCause() instanceof ProblemException refusal) {
+            return new Mistake(spot, refusal.problem());
+        }
+        if (failure instanceof UnrecognizedPropertyException unknown) {
+            return explainUnknown(unknown, parent, spot);
+        }
+        if (failure instanceof InvalidNullException absent) {
+            return isMissing(absent)
+                    ? new Mistake(spot, "It is missing.", "Give '" + last(absent).getPropertyName() + "' a value.")
+                    : new Mistake(spot, Scalars.noValue().problem());
+        }
+        if (failure instanceof MismatchedInputException) {
+            return new Mistake(spot, fieldsExpected(spot));
+        }
+        throw failure;
+    }
+
+    private static Mistake explainUnknown(UnrecognizedPropertyException unknown, Spot parent, Spot spot) {
+        String name = unknown.getPropertyName();
+        Set<String> known = new LinkedHashSet<>(InputFields.namesOf(unknown.getReferringClass()));
+        Stream.ofNullable(unknown.getKnownPropertyIds()).flatMap(Collection::stream).forEach(id -> known.add(id.toString()));
+        // In braces, a password that follows a comma, or a colon without its space, is read as a name without a value.
+        if (spot.node().isBlank() && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {
+            return new Mistake(
+                    parent,
+                    "There is an unknown field without a value.",
+                    "Remove it. Inside braces, put a space after each colon, and a text with a comma in quotes.");
+        }
+        return new Mistake(spot, "There is no such field.", Refusal.suggest(name, known));
+    }
+
+    /** Whether a required field has no value, as opposed to an item of a list or a map. */
+    private static boolean isMissing(JacksonException failure) {
+        return failure instanceof InvalidNullException
+                && !(last(failure).from() instanceof Map || last(failure).getPropertyName() == null);
+    }
+
+    private static JacksonException.Reference last(JacksonException failure) {
+        return failure.getPath().get(failure.getPath().size() - 1);
+    }
+
+    /** Stands in for a required field, so that binding gets past it. */
+    private static JsonNode placeholder(Class<?> type) {
+        if (type.isEnum()) {
+            return NODES.stringNode(type.getEnumConstants()[0].toString());
+        }
+        return type == String.class ? NODES.stringNode("") : NODES.arrayNode();
+    }
+
+    private static Problem fieldsExpected(Spot spot) {
+        return new Problem(
+                Problem.Code.INVALID_INPUT,
+                "Fields are expected here, not " + (spot.node() instanceof Node.Items ? "a list." : "a text."),
+                "Write each as 'name: value', with a space after the colon.");
+    }
+
+    private record Mistake(Spot spot, Problem problem) {
+        Mistake(Spot spot, String message, String remedy) {
+            this(spot, new Problem(Problem.Code.INVALID_INPUT, message, remedy));
+        }
+    }
+}
