@@ -1,5 +1,6 @@
 package io.millrace.api.corehub;
 
+import io.millrace.model.expression.CelQuoting;
 import io.millrace.model.problem.Refusal;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

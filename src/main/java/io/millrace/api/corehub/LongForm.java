@@ -6,11 +6,15 @@ import io.millrace.api.corehub.AgentEntityRequest.MatrixRow;
 import io.millrace.api.corehub.AgentEntityRequest.ObjectReference;
 import io.millrace.api.corehub.AgentEntityRequest.TableReference;
 import io.millrace.model.change.TableName;
+import io.millrace.model.expression.SqlPredicate;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.ColumnSpec;
 import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
 import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
 import java.util.ArrayList;
@@ -18,16 +22,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.spec.ColumnSpec;
-import io.millrace.service.spec.EntitySpec;
-import java.util.Objects;
-import io.millrace.service.spec.RouteSpec;
 
 /**
  * Translates Core Hub's long form into an {@link EntitySpec}. Clients may invent column ids, so an id means only what

@@ -1,4 +1,4 @@
-package io.millrace.api.corehub;
+package io.millrace.model.expression;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

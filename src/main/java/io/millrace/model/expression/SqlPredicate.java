@@ -1,4 +1,4 @@
-package io.millrace.api.corehub;
+package io.millrace.model.expression;
 
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
@@ -13,7 +13,7 @@ import java.util.Set;
  * Translates a simple {@code whereClause} into an expression. It never reaches the database, since the same condition must
  * judge the changes in the log.
  */
-final class SqlPredicate {
+public final class SqlPredicate {
     private static final int LONGEST = 16_384;
     private static final int DEEPEST = 20;
     private static final Pattern TOKEN = Pattern.compile(
@@ -38,7 +38,7 @@ final class SqlPredicate {
     }
 
     /** @param columns tell the letter case of a name that is not quoted */
-    static String toCel(String sql, List<String> columns) {
+    public static String toCel(String sql, List<String> columns) {
         if (sql.length() > LONGEST) {
             throw Refusal.invalid("'whereClause' is longer than " + LONGEST + " characters.", "Shorten it.");
         }

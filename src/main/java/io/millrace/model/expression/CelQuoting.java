@@ -1,19 +1,19 @@
-package io.millrace.api.corehub;
+package io.millrace.model.expression;
 
 import java.util.regex.Pattern;
 
 /** Puts users' names and values into an expression, where they stay names and values. */
-final class CelQuoting {
+public final class CelQuoting {
     private static final Pattern PLAIN_NAME = Pattern.compile("(?!(?:in|true|false|null)$)[A-Za-z_][A-Za-z0-9_]*");
 
     private CelQuoting() {}
 
-    static String column(String name) {
+    public static String column(String name) {
         return PLAIN_NAME.matcher(name).matches() ? "row." + name : "row[" + literal(name) + "]";
     }
 
     /** In a comparison it takes the other side's type, so it serves for numbers and dates too. */
-    static String literal(String text) {
+    public static String literal(String text) {
         return "'"
                 + text.replace("\\", "\\\\")
                         .replace("'", "\\'")
@@ -22,7 +22,7 @@ final class CelQuoting {
     }
 
     /** Whether all of the operand's text matches. */
-    static String matchesWhole(String operand, String regex) {
+    public static String matchesWhole(String operand, String regex) {
         return "string(" + operand + ").matches(" + literal("^(?:" + regex + ")$") + ")";
     }
 }
