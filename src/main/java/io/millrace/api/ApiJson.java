@@ -8,6 +8,8 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Wording;
 import io.millrace.security.Caller;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.InputFields;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +23,8 @@ import tools.jackson.core.TokenStreamLocation;
 import tools.jackson.core.exc.InputCoercionException;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
+import tools.jackson.databind.BeanDescription;
+import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.MapperFeature;
@@ -28,17 +32,13 @@ import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.deser.BeanDeserializerBuilder;
+import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.exc.InvalidNullException;
 import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
-import tools.jackson.databind.BeanDescription;
-import tools.jackson.databind.deser.BeanDeserializerBuilder;
-import tools.jackson.databind.DeserializationConfig;
-import io.millrace.service.spec.EntitySpec;
-import io.millrace.service.spec.InputFields;
-import tools.jackson.databind.exc.UnrecognizedPropertyException;
-import tools.jackson.databind.deser.ValueDeserializerModifier;
 
 /**
  * JSON as the API speaks it. In a request, a text, list or map that is absent or null arrives empty. In an answer, null
@@ -62,13 +62,15 @@ public final class ApiJson {
                 .withConfigOverride(List.class, type -> type.setNullHandling(emptyForNull.withContentNulls(Nulls.FAIL)))
                 .changeDefaultPropertyInclusion(inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_NULL))
                 .disable(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES, DeserializationFeature.ACCEPT_FLOAT_AS_INT)
-                .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS, DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+                .enable(
+                        DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS,
+                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                 .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
                 .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
                 .addModule(ProblemJson.module(wording))
                 .addModule(new SimpleModule()
                         .setDeserializerModifier(new UnknownFields())
-.addSerializer(Secret.class, new SecretWriter())
+                        .addSerializer(Secret.class, new SecretWriter())
                         .addSerializer(String.class, new TextWriter())
                         .addDeserializer(Secret.class, new SecretReader()))
                 .build();
@@ -85,12 +87,13 @@ public final class ApiJson {
                     "Send a flatter or smaller one.");
         }
         if (failure instanceof UnrecognizedPropertyException unknown) {
- String name = unknown.getPropertyName();
- String path = path(failure);
- String owner = path.substring(0, Math.max(0, path.length() - name.length() - 1));
- return InputFields.unknown(name, "'" + owner + "'", InputFields.namesOf(unknown.getReferringClass())).problem();
- }
- String field = failure.getPath().isEmpty() ? "The body" : "'" + path(failure) + "'";
+            String name = unknown.getPropertyName();
+            String path = path(failure);
+            String owner = path.substring(0, Math.max(0, path.length() - name.length() - 1));
+            return InputFields.unknown(name, "'" + owner + "'", InputFields.namesOf(unknown.getReferringClass()))
+                    .problem();
+        }
+        String field = failure.getPath().isEmpty() ? "The body" : "'" + path(failure) + "'";
         if (failure instanceof InvalidNullException) {
             return invalid(field + " is null.", "Leave it out, or give it a value.");
         }
@@ -146,7 +149,8 @@ public final class ApiJson {
     /** Core Hub's clients send fields that mean nothing here, so only the records of an entity's spec refuse them. */
     private static final class UnknownFields extends ValueDeserializerModifier {
         @Override
-        public BeanDeserializerBuilder updateBuilder(DeserializationConfig config, BeanDescription.Supplier bean, BeanDeserializerBuilder builder) {
+        public BeanDeserializerBuilder updateBuilder(
+                DeserializationConfig config, BeanDescription.Supplier bean, BeanDeserializerBuilder builder) {
             builder.setIgnoreUnknownProperties(!bean.getBeanClass().getPackage().equals(EntitySpec.class.getPackage()));
             return builder;
         }

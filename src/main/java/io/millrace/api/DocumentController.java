@@ -20,7 +20,9 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
+import java.io.IOException;
 import java.util.List;
+import org.springframework.core.io.ClassPathResource;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.security.access.AccessDeniedException;
@@ -30,8 +32,6 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.core.io.ClassPathResource;
-import java.io.IOException;
 
 @Tag(name = "Pipelines")
 @RestController
@@ -120,7 +120,9 @@ class DocumentController {
     @RequiresPermission(Permission.NONE)
     @GetMapping("/pipeline.schema.json")
     ResponseEntity<String> showDocumentSchema() throws IOException {
-        return ResponseEntity.ok().contentType(MediaType.APPLICATION_JSON).body(new ClassPathResource("pipeline.schema.json").getContentAsString(UTF_8));
+        return ResponseEntity.ok()
+                .contentType(MediaType.APPLICATION_JSON)
+                .body(new ClassPathResource("pipeline.schema.json").getContentAsString(UTF_8));
     }
 
     private static <E extends Enum<E>> E choice(String name, String given, Class<E> values) {

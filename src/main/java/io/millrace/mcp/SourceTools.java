@@ -15,6 +15,7 @@ import io.millrace.service.spec.TableSelector;
 import io.millrace.source.Catalog;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -50,13 +51,15 @@ final class SourceTools {
     }
 
     private TableDescription describeTable(TableRequest asked) {
-        TableName name = TableSelector.parse(asked.table()).name();
-        Table table = ask(asked.pipeline(), catalog -> catalog.describe(List.of(name)))
-                .get(name);
-        if (table == null) {
-            throw Refusal.notFound(
-                    "The source has no table " + Refusal.quote(asked.table()) + ".", "discover_tables lists them.");
-        }
+        Table table = ask(asked.pipeline(), catalog -> {
+                    TableName name = TableSelector.parse(
+                                    TableSelector.qualified(asked.table(), catalog.defaultSchema()))
+                            .name();
+                    return Optional.ofNullable(catalog.describe(List.of(name)).get(name));
+                })
+                .orElseThrow(() -> Refusal.notFound(
+                        "The source has no table " + Refusal.quote(asked.table()) + ".",
+                        "discover_tables lists them."));
         return new TableDescription(
                 table.kind(),
                 table.primaryKey().stream().map(Column::name).toList(),

@@ -1,17 +1,15 @@
 package io.millrace.service;
 
-import io.millrace.model.change.Operation;
-import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.KeyNaming;
-import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
 import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
@@ -20,12 +18,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
-import io.millrace.service.spec.EntitySpec;
-import io.millrace.service.spec.RouteSpec;
 
 /** Changes one route of an entity at a time. Its embeds, and its routes to other targets, stay as they are. */
 @Service
@@ -50,18 +44,26 @@ public final class RouteEditor {
         public EntityDraft toDraft(Pipeline pipeline) {
             Optional<Entity> entity = existing(pipeline);
             Agent target = pipeline.agent(spec.route().target().get(0));
-            RouteSpec route = spec.route().withContent(spec.route().content().withEmbed(
-                    entity.map(found -> ContentSpec.of(routeOrOffer(found, target)).embed()).orElse(List.of())));
+            RouteSpec route = spec.route()
+                    .withContent(spec.route()
+                            .content()
+                            .withEmbed(entity.map(found -> ContentSpec.of(routeOrOffer(found, target))
+                                            .embed())
+                                    .orElse(List.of())));
             if (keepsColumns) {
-                RouteSpec saved = entity.flatMap(found -> found.route(target.id()).map(each -> RouteSpec.spelledOut(found, each)))
-                        .orElseThrow(() -> Refusal.conflict("The entity no longer goes to this target.", "Reload the page."));
+                RouteSpec saved = entity.flatMap(
+                                found -> found.route(target.id()).map(each -> RouteSpec.spelledOut(found, each)))
+                        .orElseThrow(() ->
+                                Refusal.conflict("The entity no longer goes to this target.", "Reload the page."));
                 route = route.withColumns(saved.selection(), saved.key().keys());
             }
             return new EntityDraft(
                     // Only the long form keeps saved columns, and never takes another entity's place by its name.
                     keepsColumns || entity.isEmpty() ? EntityDraft.Form.LONG : EntityDraft.Form.SHORT,
                     EntitySpec.of(
-                            TableSelector.written(entity.map(Entity::table).orElseGet(() -> TableSelector.parse(spec.table()).name())),
+                            TableSelector.written(entity.map(Entity::table)
+                                    .orElseGet(() ->
+                                            TableSelector.parse(spec.table()).name())),
                             spec.name(),
                             entity.map(Entity::id).orElse(""),
                             spec.snapshotOnly(),
@@ -69,7 +71,9 @@ public final class RouteEditor {
         }
 
         private Optional<Entity> existing(Pipeline pipeline) {
-            return spec.entityId().isEmpty() ? Optional.empty() : Optional.of(EntityService.find(pipeline, spec.entityId()));
+            return spec.entityId().isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(EntityService.find(pipeline, spec.entityId()));
         }
     }
 
@@ -101,7 +105,8 @@ public final class RouteEditor {
             Agent target = pipeline.agent(targetId);
             List<EntityDraft> drafts = pipeline.entities().stream()
                     .filter(entity -> entity.route(targetId).isEmpty())
-                    .map(entity -> asSaved(entity, Stream.of(RouteSpec.of(entity.table(), routeOrOffer(entity, target)))))
+                    .map(entity ->
+                            asSaved(entity, Stream.of(RouteSpec.of(entity.table(), routeOrOffer(entity, target)))))
                     .toList();
             return validator.plan(pipeline, drafts).pipeline();
         });
@@ -152,7 +157,16 @@ public final class RouteEditor {
     }
 
     private static EntityDraft asSaved(Entity entity, Stream<RouteSpec> more) {
-        List<RouteSpec> routes = Stream.concat(entity.routes().stream().map(route -> RouteSpec.spelledOut(entity, route)), more).toList();
-        return new EntityDraft(EntityDraft.Form.LONG, EntitySpec.of(TableSelector.written(entity.table()), entity.name(), entity.id(), entity.snapshotOnly(), routes));
+        List<RouteSpec> routes = Stream.concat(
+                        entity.routes().stream().map(route -> RouteSpec.spelledOut(entity, route)), more)
+                .toList();
+        return new EntityDraft(
+                EntityDraft.Form.LONG,
+                EntitySpec.of(
+                        TableSelector.written(entity.table()),
+                        entity.name(),
+                        entity.id(),
+                        entity.snapshotOnly(),
+                        routes));
     }
 }

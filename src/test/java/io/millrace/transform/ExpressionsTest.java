@@ -108,7 +108,11 @@ class ExpressionsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '→', quoteCharacter = '`', textBlock = """
             row.id > 1 && row.txet == '' → at character 18 → Did you mean 'text'?
-            row.id = 1 → at character 8 → Write it in CEL
+            row.id = 1 → at character 8 → Write it as: row.id == 1
+            text = 'PG' → this is SQL → Write it as: row.text == 'PG'
+            row.text = 'row.a' AND id IS NOT NULL → this is SQL → row.text == 'row.a' && row.id != null
+            txet = 'PG' → a comparison takes == → Write it in CEL
+            row.id > > 1 → at character 10 → Write it in CEL
             row.text > 1 → a string cannot be compared with an int → Convert one side
             row.id > 'many' → is no number → Correct the value
             text == '' → 'text' is not known → row.text

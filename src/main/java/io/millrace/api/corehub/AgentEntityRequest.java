@@ -1,18 +1,18 @@
 package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.change.Operation;
+import io.millrace.service.spec.ContentSpec;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.spec.ContentSpec;
-import java.util.HashMap;
-import com.fasterxml.jackson.annotation.JsonIgnore;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 
 /** One side of an entity in the long form, with the fields of both older and newer clients. */
 record AgentEntityRequest(
@@ -39,13 +39,18 @@ record AgentEntityRequest(
     }
 
     /** @param keys the ids or the names of the source's columns */
-    record KeyMappingRequest(String prefix, String suffix, @JsonSetter(nulls = Nulls.SET) @Nullable String separator, List<String> keys,
+    record KeyMappingRequest(
+            String prefix,
+            String suffix,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String separator,
+            List<String> keys,
             @JsonAnySetter @Schema(hidden = true) Map<String, @Nullable Object> others) {
         static final KeyMappingRequest NONE = new KeyMappingRequest("", "", null, List.of(), Map.of());
     }
 
     /** Holds what is Millrace's own: a route's content, and beside it the settings. */
-    record CustomProperties(@JsonUnwrapped ContentSpec content, @JsonIgnore Map<String, @Nullable Object> settings) {
+    record CustomProperties(
+            @JsonUnwrapped ContentSpec content, @JsonIgnore Map<String, @Nullable Object> settings) {
         static final CustomProperties NONE = new CustomProperties(ContentSpec.NONE, Map.of());
 
         CustomProperties {

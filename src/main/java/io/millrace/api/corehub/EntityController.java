@@ -13,6 +13,7 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
 import io.millrace.service.PipelineService;
+import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
@@ -22,6 +23,7 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -34,8 +36,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import tools.jackson.databind.annotation.JsonDeserialize;
-import java.util.stream.Collectors;
-import io.millrace.service.orchestration.GroupMembership;
 
 @Tag(name = "Entities")
 @RestController
@@ -61,9 +61,11 @@ class EntityController {
         AuditNote.about("entities: "
                 + String.join(", ", plan.entities().stream().map(Entity::name).toList()));
         plan.entities().stream()
- .filter(entity -> !groupIds.get(plan.originOf(entity)).isEmpty())
- .collect(Collectors.groupingBy(entity -> groupIds.get(plan.originOf(entity)), Collectors.mapping(Entity::id, Collectors.toList())))
- .forEach((group, members) -> groups.assign(pipelineId, group, members));
+                .filter(entity -> !groupIds.get(plan.originOf(entity)).isEmpty())
+                .collect(Collectors.groupingBy(
+                        entity -> groupIds.get(plan.originOf(entity)),
+                        Collectors.mapping(Entity::id, Collectors.toList())))
+                .forEach((group, members) -> groups.assign(pipelineId, group, members));
         return CoreHubFormat.text(
                 HttpStatus.OK,
                 String.join(
@@ -143,23 +145,30 @@ class EntityController {
         }
 
         /** Returns the id of each entity's group. It is empty for an entity that names none, and so stays where it is. */
- List<String> groupIds(GroupMembership groups) {
- try {
- return given().stream().map(entity -> entity.groupId().isEmpty() ? "" : groups.get(entity.groupId()).id()).toList();
- } catch (ProblemException unknown) {
- throw Refusal.invalid(unknown.problem().message(), unknown.problem().fix());
- }
- }
+        List<String> groupIds(GroupMembership groups) {
+            try {
+                return given().stream()
+                        .map(entity -> entity.groupId().isEmpty()
+                                ? ""
+                                : groups.get(entity.groupId()).id())
+                        .toList();
+            } catch (ProblemException unknown) {
+                throw Refusal.invalid(
+                        unknown.problem().message(), unknown.problem().fix());
+            }
+        }
 
- List<EntityDraft> toDrafts(Pipeline pipeline) {
+        List<EntityDraft> toDrafts(Pipeline pipeline) {
             List<EntityDraft> drafts = new ArrayList<>();
             for (EntityRequest entity : given()) {
                 try {
                     drafts.add(entity.toDraft(pipeline));
                 } catch (ProblemException refusal) {
                     String field = "entities[" + drafts.size() + "]";
- Problem problem = refusal.problem();
- throw problem.withMessage("In " + field + ": " + problem.message()).at(field).exception(refusal);
+                    Problem problem = refusal.problem();
+                    throw problem.withMessage("In " + field + ": " + problem.message())
+                            .at(field)
+                            .exception(refusal);
                 }
             }
             return drafts;

@@ -1,22 +1,22 @@
 package io.millrace.api.corehub;
 
-import io.millrace.model.pipeline.Agent;
-import io.millrace.model.pipeline.AgentKind;
-import io.millrace.service.validation.EntityDraft;
-import io.millrace.service.spec.EntitySpec;
-import io.millrace.service.spec.InputFields;
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.InputFields;
+import io.millrace.service.spec.RouteSpec;
+import io.millrace.service.validation.EntityDraft;
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.problem.Refusal;
-import io.millrace.service.spec.RouteSpec;
-import io.swagger.v3.oas.annotations.media.Schema;
 
 /** An entity in Millrace's short form or, if it has {@code agentEntities}, in Core Hub's long one. */
 public record EntityRequest(
@@ -66,8 +66,13 @@ public record EntityRequest(
             }
         }
         List<AgentKind> kinds = pipeline.targets().stream().map(Agent::kind).toList();
-        return EntitySpec.of(table, name.isEmpty() ? entityName : name, entityId, snapshotOnly,
-                List.of(route.withSettings(CoreHubSettings.translate(settings, kinds).given())));
+        return EntitySpec.of(
+                table,
+                name.isEmpty() ? entityName : name,
+                entityId,
+                snapshotOnly,
+                List.of(route.withSettings(
+                        CoreHubSettings.translate(settings, kinds).given())));
     }
 
     private EntitySpec longForm(Pipeline pipeline) {
@@ -77,6 +82,7 @@ public record EntityRequest(
                     "Use one form. In the long one, settings, 'where', 'computed', 'outputs' and 'embed' go in the target's"
                             + " customProperties.");
         }
-        return new LongForm(pipeline, agentEntities).toSpec(entityId, entityName.isEmpty() ? name : entityName, snapshotOnly);
+        return new LongForm(pipeline, agentEntities)
+                .toSpec(entityId, entityName.isEmpty() ? name : entityName, snapshotOnly);
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.api.corehub;
 
+import com.fasterxml.jackson.annotation.JsonAnyGetter;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.pipeline.Entity;
@@ -8,6 +10,9 @@ import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.service.orchestration.GroupMembership;
+import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.RouteSpec;
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -16,11 +21,6 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.spec.ContentSpec;
-import com.fasterxml.jackson.annotation.JsonAnyGetter;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import io.millrace.service.spec.RouteSpec;
-import io.swagger.v3.oas.annotations.media.Schema;
 
 /** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
 record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
@@ -60,7 +60,8 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                 null,
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
-                new ShownProperties(ContentSpec.NONE, Map.of()), Map.of(entity.table().toString(), Map.of()));
+                new ShownProperties(ContentSpec.NONE, Map.of()),
+                Map.of(entity.table().toString(), Map.of()));
     }
 
     private static Side target(Pipeline pipeline, Entity entity, Route route) {
@@ -102,7 +103,11 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
                         spec.key().keys().stream().map(CoreHubFormat::idOf).toList()),
                 columns,
                 columns.stream().filter(SideColumn::isPK).toList(),
-                new ShownProperties(spec.content(), CoreHubSettings.show(route.settings(), pipeline.agent(route.targetId()).kind())),
+                new ShownProperties(
+                        spec.content(),
+                        CoreHubSettings.show(
+                                route.settings(),
+                                pipeline.agent(route.targetId()).kind())),
                 Map.of(entity.table().toString(), Map.of()));
     }
 
@@ -123,9 +128,11 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
             @Schema(implementation = Map.class) ShownProperties customProperties,
             Map<String, Map<String, String>> tablesProperties) {}
 
-    record ShownProperties(@JsonUnwrapped ContentSpec content, @JsonAnyGetter Map<String, Object> settings) {}
+    record ShownProperties(
+            @JsonUnwrapped ContentSpec content,
+            @JsonAnyGetter Map<String, Object> settings) {}
 
- record SideType(
+    record SideType(
             String type,
             @Nullable Boolean snapshotOnly,
             @Nullable List<Operation> allowedOperations,

@@ -16,7 +16,6 @@ import io.millrace.service.spec.ContentSpec;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.RouteSpec;
 import io.millrace.service.spec.TableSelector;
-import io.millrace.service.validation.EntityDraft;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

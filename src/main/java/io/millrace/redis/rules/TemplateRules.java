@@ -180,6 +180,9 @@ final class TemplateRules {
     }
 
     void checkOwnership(Collection<List<Column>> uniqueIndexes) {
+        if (!output.unique() && !identifiesRow(form.placeFields(), uniqueIndexes)) {
+            refuseDoubledBraces();
+        }
         refuseIf(
                 !output.unique() && !identifiesRow(form.placeFields(), uniqueIndexes),
                 "no unique index shows that only one row can have this "
@@ -193,6 +196,20 @@ final class TemplateRules {
                         && form.constantMember().isEmpty(),
                 "rows share its key, so one row's ttlSeconds would remove the others",
                 "Leave out ttlSeconds, or set mode to APPEND.");
+    }
+
+    /** Other template languages write a column as {@code {{id}}}, which is literal text here. */
+    private void refuseDoubledBraces() {
+        for (RowShape.Field field :
+                Stream.concat(shape.keys().stream(), shape.fields().stream()).toList()) {
+            String column = "{" + field.name() + "}";
+            refuseIf(
+                    form.templates().stream()
+                            .flatMap(template -> template.literals().stream())
+                            .anyMatch(literal -> literal.replace(" ", "").contains(column)),
+                    "{" + column + "} is the text " + column + ", not the column's value, so all rows would share it",
+                    "Write " + column + ", or {{" + column + "}} to have the value inside braces.");
+        }
     }
 
     /** Against an earlier output of the same part. */

@@ -1,6 +1,9 @@
 package io.millrace.service.document;
 
+import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.service.document.text.Given;
@@ -10,10 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.JsonCreator;
 import tools.jackson.databind.annotation.JsonSerialize;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
 
 /** The source or a target: the API's credentials, custom credentials and settings in one place. */
 record AgentEntry(
@@ -27,7 +27,10 @@ record AgentEntry(
         Given connectionString,
 
         @Nullable Given host,
-        @JsonSerialize(using = Given.NumberWriter.class) @Nullable Given port,
+
+        @JsonSerialize(using = Given.NumberWriter.class) @Nullable
+        Given port,
+
         List<HostEntry> additionalHosts,
         @Nullable Given databaseName,
         @Nullable Given username,
@@ -60,7 +63,27 @@ record AgentEntry(
     /** Reads the short form {@code source: postgres://...}. */
     @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
     static AgentEntry ofAddress(String connectionString) {
-        return new AgentEntry("", null, Given.literal(connectionString), null, null, List.of(), null, null, null, "", false, false, "", null, null, "", null, null, Map.of(), Map.of());
+        return new AgentEntry(
+                "",
+                null,
+                Given.literal(connectionString),
+                null,
+                null,
+                List.of(),
+                null,
+                null,
+                null,
+                "",
+                false,
+                false,
+                "",
+                null,
+                null,
+                "",
+                null,
+                null,
+                Map.of(),
+                Map.of());
     }
 
     /** Returns the values that may be references, by the names of their fields. */
@@ -80,7 +103,8 @@ record AgentEntry(
     }
 
     record HostEntry(
-            @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL) String host,
+            @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL)
+            String host,
 
             @Nullable Long port) {}
 }

@@ -4,7 +4,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.DocumentBinder;
 import io.millrace.service.document.text.Syntax;
 import io.millrace.service.spec.EntitySpec;
 import java.util.List;
@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import io.millrace.service.document.text.DocumentBinder;
 
 /**
  * What is remembered of the last document that was applied to a pipeline. It is stored as JSON, so renaming a component
@@ -77,7 +76,6 @@ record AppliedDocument(
      * @param made for the id of each entity that it made, a digest of how
      */
     record Followed(String json, Map<String, String> made) {
-        
 
         EntitySpec entry() {
             return DocumentBinder.bind(Syntax.parse(json), EntitySpec.class);

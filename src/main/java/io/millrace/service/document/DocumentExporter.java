@@ -11,6 +11,7 @@ import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
@@ -28,7 +29,6 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.document.text.DocumentMapper;
 
 /** Gives the document that makes a pipeline again. */
 final class DocumentExporter {
@@ -110,7 +110,8 @@ final class DocumentExporter {
                 shared.isPresent()
                         ? List.of()
                         : entity.routes().stream()
-                                .map(route -> RouteSpec.of(entity.table(), route).withTarget(namesOf(List.of(route.targetId()))))
+                                .map(route -> RouteSpec.of(entity.table(), route)
+                                        .withTarget(namesOf(List.of(route.targetId()))))
                                 .toList());
     }
 
@@ -141,7 +142,8 @@ final class DocumentExporter {
         List<String> targets = entity.routes().stream().map(Route::targetId).toList();
         return entity.routes().stream()
                         .allMatch(route -> route.equals(towards(pipeline.agent(route.targetId()), shared)))
-                ? Optional.of(RouteSpec.of(entity.table(), shared).withTarget(Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets)))
+                ? Optional.of(RouteSpec.of(entity.table(), shared)
+                        .withTarget(Set.copyOf(targets).equals(Set.copyOf(allTargets)) ? List.of() : namesOf(targets)))
                 : Optional.empty();
     }
 

@@ -12,6 +12,7 @@ import io.millrace.service.document.text.Spot;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.Refusals;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
 import java.util.ArrayList;
@@ -25,9 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.springframework.stereotype.Component;
-import io.millrace.service.spec.Refusals;
 
 /** Holds a document against the pipeline that it describes, and against its servers. It changes nothing. */
 @Component
@@ -112,30 +111,32 @@ final class DocumentPlanner {
     }
 
     /** @param targetNames those of the targets so far, to which it adds its own */
-    private Agent agent(ParsedDocument parsed, ParsedDocument.Placed placed, Pipeline current, Set<String> targetNames) {
-            AgentReader reader = new AgentReader(parsed, placed, ciphers);
-            Optional<Agent> namesake = placed.isSource()
-                    ? current.source()
-                    : Optional.ofNullable(TargetNames.ids(current).get(reader.name())).map(current::agent);
-            Optional<Agent> existing = namesake.filter(agent -> agent.kind() == reader.kind());
-            if (placed.isSource() && !namesake.equals(existing)) {
-                throw placed.spot()
-                        .at("type")
-                        .invalid(
-                                "The pipeline reads another type of database.",
-                                "Give the pipeline another name, or delete it first.");
-            }
-            if (!placed.isSource() && !targetNames.add(reader.name())) {
-                throw placed.spot()
-                        .at("name")
-                        .invalid(
-                                "Two targets go by " + Refusal.quote(reader.name()) + ".",
-                                "Give each a 'name' of its own.");
-            }
-            String id = existing.map(Agent::id)
-                    .orElseGet(() -> parsed.file() == null
-                            ? PipelineAssembler.newId(taken -> false)
-                            : Digests.id(current.id(), reader.kind().tag(), placed.isSource() ? "" : reader.name()));
+    private Agent agent(
+            ParsedDocument parsed, ParsedDocument.Placed placed, Pipeline current, Set<String> targetNames) {
+        AgentReader reader = new AgentReader(parsed, placed, ciphers);
+        Optional<Agent> namesake = placed.isSource()
+                ? current.source()
+                : Optional.ofNullable(TargetNames.ids(current).get(reader.name()))
+                        .map(current::agent);
+        Optional<Agent> existing = namesake.filter(agent -> agent.kind() == reader.kind());
+        if (placed.isSource() && !namesake.equals(existing)) {
+            throw placed.spot()
+                    .at("type")
+                    .invalid(
+                            "The pipeline reads another type of database.",
+                            "Give the pipeline another name, or delete it first.");
+        }
+        if (!placed.isSource() && !targetNames.add(reader.name())) {
+            throw placed.spot()
+                    .at("name")
+                    .invalid(
+                            "Two targets go by " + Refusal.quote(reader.name()) + ".",
+                            "Give each a 'name' of its own.");
+        }
+        String id = existing.map(Agent::id)
+                .orElseGet(() -> parsed.file() == null
+                        ? PipelineAssembler.newId(taken -> false)
+                        : Digests.id(current.id(), reader.kind().tag(), placed.isSource() ? "" : reader.name()));
         return reader.build(id, existing.map(Agent::credentials).orElse(null));
     }
 
@@ -155,7 +156,8 @@ final class DocumentPlanner {
                     .invalid("It is missing.", "Entities need a source and at least one target.");
         }
         Map<String, String> targetIds = TargetNames.ids(outline);
-        return root.checking(() -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
+        return root.checking(
+                () -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
     }
 
     /** Logs in with credentials that are new. In a file, a new target that is away does not hold up the others. */
@@ -184,9 +186,9 @@ final class DocumentPlanner {
         try {
             return pipelines.plan(pipeline, drafts, Set.of());
         } catch (ProblemException failure) {
- if (Objects.toString(failure.problem().field(), "").startsWith("entities[")) {
- throw root.blame(failure);
- }
+            if (Objects.toString(failure.problem().field(), "").startsWith("entities[")) {
+                throw root.blame(failure);
+            }
             boolean ofSource =
                     AWAY.contains(failure.problem().code()) || failure.problem().code() == Problem.Code.AUTHENTICATION;
             throw root.at(ofSource ? "source" : "entities").locate(failure.problem());

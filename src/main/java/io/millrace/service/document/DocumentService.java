@@ -5,6 +5,7 @@ import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.service.PipelineAssembler;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.orchestration.OrchestrationSpec;
@@ -14,7 +15,6 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.springframework.stereotype.Service;
 import tools.jackson.databind.JsonNode;
-import io.millrace.service.document.text.DocumentMapper;
 
 /** Applies and exports whole pipelines. A refusal names the line and the field, and changes nothing. */
 @Service

@@ -5,6 +5,7 @@ import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
 import java.util.HashMap;
@@ -17,7 +18,6 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.document.text.DocumentMapper;
 
 /** Takes planned entities into a pipeline: their ids, their first intents, and which are started or held. No I/O. */
 final class EntityReconciler {

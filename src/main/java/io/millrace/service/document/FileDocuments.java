@@ -6,6 +6,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.PipelineService;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.document.text.Spot;
 import io.millrace.store.PipelineStore;
@@ -19,7 +20,6 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 import org.springframework.util.function.SingletonSupplier;
-import io.millrace.service.document.text.DocumentMapper;
 
 /** What files do to their pipelines. Each step looks again under the lock, since every replica may take it. */
 @Service

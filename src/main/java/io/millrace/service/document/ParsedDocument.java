@@ -1,10 +1,12 @@
 package io.millrace.service.document;
 
 import io.millrace.model.pipeline.Secret;
+import io.millrace.service.document.text.DocumentBinder;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.document.text.Spot;
 import io.millrace.service.document.text.Syntax;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,8 +16,6 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import io.millrace.service.document.text.DocumentBinder;
 
 /**
  * A document that has been read, with all that it refers to.
@@ -52,19 +52,23 @@ record ParsedDocument(
     ParsedDocument resolving(BiFunction<Given, Spot, Secret> resolver) {
         Map<Given, Secret> values = new LinkedHashMap<>();
         List<Runnable> checks = new ArrayList<>();
-for (Placed agent : agents()) { agent.entry().givens().forEach((field, given) -> checks.add(() -> {
-                Spot spot = agent.spot().at(field);
-                if (given.origin() == Given.Origin.ENV || given.origin() == Given.Origin.FILE) {
-                    values.put(given, resolver.apply(given, spot));
-                } else if (isPlaceholder(field, given.text().reveal())) {
-                    throw spot.invalid(
-                            "${...} is not replaced here.",
-                            "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
-                                    + " 'connectionString'.");
-                }
-            })); }
-Spot.checkAll(checks);
- return new ParsedDocument(document, root, file, values);
+        for (Placed agent : agents()) {
+            agent.entry()
+                    .givens()
+                    .forEach((field, given) -> checks.add(() -> {
+                        Spot spot = agent.spot().at(field);
+                        if (given.origin() == Given.Origin.ENV || given.origin() == Given.Origin.FILE) {
+                            values.put(given, resolver.apply(given, spot));
+                        } else if (isPlaceholder(field, given.text().reveal())) {
+                            throw spot.invalid(
+                                    "${...} is not replaced here.",
+                                    "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
+                                            + " 'connectionString'.");
+                        }
+                    }));
+        }
+        Spot.checkAll(checks);
+        return new ParsedDocument(document, root, file, values);
     }
 
     /** The source first. */

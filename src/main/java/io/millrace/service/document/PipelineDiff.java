@@ -4,6 +4,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.service.document.ApplyResult.Difference;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Given;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
@@ -15,7 +16,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
-import io.millrace.service.document.text.DocumentMapper;
 
 /** Compares two states of a pipeline as their documents would show them, with each entity written out. */
 final class PipelineDiff {

@@ -1,14 +1,14 @@
 package io.millrace.service.document;
 
+import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.Nulls;
 
 /** One whole pipeline. The reader, the writer and the JSON Schema all follow from these records. */
 record PipelineDocument(
@@ -16,7 +16,8 @@ record PipelineDocument(
         Long formatVersion,
 
         @Schema(description = "What the pipeline is known by", requiredMode = Schema.RequiredMode.REQUIRED)
-        @JsonSetter(nulls = Nulls.FAIL) String name,
+        @JsonSetter(nulls = Nulls.FAIL)
+        String name,
 
         String description,
 
@@ -32,12 +33,12 @@ record PipelineDocument(
         @Schema(
                 description = "All that the pipeline has: others are removed",
                 requiredMode = Schema.RequiredMode.REQUIRED)
-        @JsonSetter(nulls = Nulls.FAIL) List<EntitySpec> entities,
+        @JsonSetter(nulls = Nulls.FAIL)
+        List<EntitySpec> entities,
 
         @JsonUnwrapped OrchestrationSpec arrangement) {
 
     static final long FORMAT_VERSION = 1;
-    
 
     /** Null if neither the document nor the entry says. */
     @Nullable

@@ -2,16 +2,16 @@ package io.millrace.service.document;
 
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.Refusals;
+import io.millrace.service.validation.EntityDraft;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
-import io.millrace.service.validation.EntityDraft;
-import io.millrace.service.spec.EntitySpec;
-import java.util.function.Function;
 import java.util.Optional;
-import io.millrace.model.problem.Refusal;
-import io.millrace.service.spec.Refusals;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** What a document calls a pipeline's targets: by their tags or else their kinds, with a number where two are alike. */
 final class TargetNames {
@@ -39,8 +39,11 @@ final class TargetNames {
     /** Puts the targets' ids in the place of their names, and refuses what is wrong whatever the source holds. */
     static EntityDraft draft(EntitySpec spec, Map<String, String> ids) {
         Function<String, String> idOf = name -> Optional.ofNullable(ids.get(name))
-                .orElseThrow(() -> Refusal.invalid("There is no target " + Refusal.quote(name) + ".", Refusal.suggest(name, ids.keySet())));
-        return new EntityDraft(EntityDraft.Form.DOCUMENT, spec.mapRoutes(route -> route.withTarget(Refusals.each("target", route.target(), idOf))));
+                .orElseThrow(() -> Refusal.invalid(
+                        "There is no target " + Refusal.quote(name) + ".", Refusal.suggest(name, ids.keySet())));
+        return new EntityDraft(
+                EntityDraft.Form.DOCUMENT,
+                spec.mapRoutes(route -> route.withTarget(Refusals.each("target", route.target(), idOf))));
     }
 
     private static String plain(Agent target) {

@@ -1,10 +1,10 @@
 package io.millrace.service.orchestration;
 
-import io.millrace.model.pipeline.Command;
-import java.util.List;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.pipeline.Command;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
 
 /**
  * Something to do at set times. With neither a group nor entities it is for the whole pipeline.
@@ -19,7 +19,11 @@ public record Schedule(
         String name,
         String cron,
         String timeZone,
-        @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL) Action action, String group,
+
+        @Schema(requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL)
+        Action action,
+
+        String group,
         List<String> entities,
         boolean repair,
         boolean paused) {

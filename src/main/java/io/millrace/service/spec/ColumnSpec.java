@@ -1,16 +1,16 @@
 package io.millrace.service.spec;
 
-import io.millrace.model.change.Column;
-import java.util.HashMap;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.change.Column;
+import io.millrace.model.pipeline.Mapping;
+import io.millrace.model.problem.Refusal;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.model.pipeline.Mapping;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.Nulls;
-import io.millrace.model.problem.Refusal;
 
 /**
  * Which of a table's columns a route or an embed writes, and under which names.
@@ -45,7 +45,8 @@ public record ColumnSpec(
     /** Returns the listed columns, or none if all but the excluded ones are written. */
     public List<String> kept() {
         if (columns != null && columns.isEmpty()) {
-            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.").at("columns");
+            throw Refusal.invalid("'columns' is empty.", "Name the columns to keep, or leave it out to keep all.")
+                    .at("columns");
         }
         return columns == null ? List.of() : columns;
     }

@@ -2,14 +2,14 @@ package io.millrace.service.spec;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import io.millrace.model.pipeline.Mapping;
 import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Output;
 import io.millrace.model.pipeline.Route;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 
 /**
  * What a route writes besides plain columns. Core Hub's long form has the same fields in its {@code customProperties}.
@@ -19,8 +19,12 @@ import io.swagger.v3.oas.annotations.media.Schema;
  */
 @JsonInclude(JsonInclude.Include.NON_EMPTY)
 public record ContentSpec(
-        @Schema(description = "A condition in CEL, such as row.country == 'IT'") String where,
-        @Schema(description = "More fields, each with an expression in CEL") @JsonSetter(contentNulls = Nulls.FAIL) Map<String, String> computed,
+        @Schema(description = "A condition in CEL, such as row.country == 'IT'")
+        String where,
+
+        @Schema(description = "More fields, each with an expression in CEL") @JsonSetter(contentNulls = Nulls.FAIL)
+        Map<String, String> computed,
+
         List<OutputSpec> outputs,
         List<EmbedSpec> embed) {
 
@@ -33,7 +37,8 @@ public record ContentSpec(
     public static ContentSpec of(Route route) {
         Mapping mapping = route.mapping();
         Map<String, String> computed = new LinkedHashMap<>();
-        mapping.computed().forEach(value -> computed.put(value.name(), value.expression().text()));
+        mapping.computed()
+                .forEach(value -> computed.put(value.name(), value.expression().text()));
         return new ContentSpec(
                 mapping.filter().map(Mapping.Expression::text).orElse(""),
                 computed,
@@ -50,7 +55,8 @@ public record ContentSpec(
     }
 
     public boolean hasExpressionsOf(ContentSpec other) {
-        return where.equals(other.where) && List.copyOf(computed.entrySet()).equals(List.copyOf(other.computed.entrySet()));
+        return where.equals(other.where)
+                && List.copyOf(computed.entrySet()).equals(List.copyOf(other.computed.entrySet()));
     }
 
     public List<Output> toOutputs() {

@@ -1,15 +1,15 @@
 package io.millrace.service.spec;
 
-import io.millrace.model.pipeline.Embed;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.pipeline.Embed;
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.annotation.Nulls;
-import io.swagger.v3.oas.annotations.media.Schema;
 
 /**
  * An {@link Embed} as a user describes it.
@@ -21,10 +21,16 @@ import io.swagger.v3.oas.annotations.media.Schema;
 public record EmbedSpec(
         String as,
         String table,
+
         @Schema(description = "From the outer table's columns to the embedded one's; the foreign key if left out")
-        @JsonSetter(contentNulls = Nulls.FAIL) Map<String, String> on,
+        @JsonSetter(contentNulls = Nulls.FAIL)
+        Map<String, String> on,
+
         @JsonUnwrapped ColumnSpec selection,
-        @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY) List<String> orderBy,
+
+        @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+        List<String> orderBy,
+
         List<EmbedSpec> embed) {
 
     public static final String DESCENDING = " desc";
@@ -37,7 +43,9 @@ public record EmbedSpec(
                 TableSelector.written(embed.table()),
                 on,
                 ColumnSpec.of(embed.mapping()),
-                embed.orderBy().stream().map(order -> order.column().name() + (order.descending() ? DESCENDING : "")).toList(),
+                embed.orderBy().stream()
+                        .map(order -> order.column().name() + (order.descending() ? DESCENDING : ""))
+                        .toList(),
                 embed.embeds().stream().map(EmbedSpec::of).toList());
     }
 

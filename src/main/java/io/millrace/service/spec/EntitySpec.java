@@ -1,15 +1,15 @@
 package io.millrace.service.spec;
 
-import java.util.function.Function;
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.problem.Refusal;
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.util.List;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An entity as a user describes it, before it has been validated against the source.
@@ -18,15 +18,30 @@ import java.util.function.UnaryOperator;
  * @param route applies to all of the entity's targets, unless {@code routes} has any
  */
 public record EntitySpec(
-        @Schema(description = EntitySpec.TABLE, requiredMode = Schema.RequiredMode.REQUIRED) @JsonSetter(nulls = Nulls.FAIL) String table,
+        @Schema(description = EntitySpec.TABLE, requiredMode = Schema.RequiredMode.REQUIRED)
+        @JsonSetter(nulls = Nulls.FAIL)
+        String table,
+
         String name,
-        @Schema(description = "An id of your own, by which the entity is known in place of its name") String entityId,
-        @Schema(description = "The pattern also takes the tables that are made later") boolean followNewTables,
+
+        @Schema(description = "An id of your own, by which the entity is known in place of its name")
+        String entityId,
+
+        @Schema(description = "The pattern also takes the tables that are made later")
+        boolean followNewTables,
+
         boolean snapshotOnly,
-        @Schema(description = "false holds this entity while the others run") @Nullable Boolean run,
-        @Schema(description = "false makes its first start follow from now, without a copy") @Nullable Boolean withSnapshot,
+
+        @Schema(description = "false holds this entity while the others run") @Nullable
+        Boolean run,
+
+        @Schema(description = "false makes its first start follow from now, without a copy") @Nullable
+        Boolean withSnapshot,
+
         @JsonUnwrapped RouteSpec route,
-        @Schema(description = "Where the targets differ: for each, its 'target' with its columns, keys and so on") List<RouteSpec> routes) {
+
+        @Schema(description = "Where the targets differ: for each, its 'target' with its columns, keys and so on")
+        List<RouteSpec> routes) {
 
     public static final String TABLE = "schema.table, or a pattern such as public.*";
 
@@ -37,11 +52,19 @@ public record EntitySpec(
     }
 
     /** Makes a spec without the fields that only a document has. It needs at least one route. */
-    public static EntitySpec of(String table, String name, String entityId, boolean snapshotOnly, List<RouteSpec> routes) {
+    public static EntitySpec of(
+            String table, String name, String entityId, boolean snapshotOnly, List<RouteSpec> routes) {
         if (routes.isEmpty()) {
             throw Refusal.invalid("The entity for " + table + " names no target.", "Name each of its targets once.");
         }
-        return new EntitySpec(table, name, entityId, false, snapshotOnly, null, null,
+        return new EntitySpec(
+                table,
+                name,
+                entityId,
+                false,
+                snapshotOnly,
+                null,
+                null,
                 routes.size() == 1 ? routes.get(0) : RouteSpec.DEFAULT,
                 routes.size() == 1 ? List.of() : routes);
     }
@@ -66,7 +89,14 @@ public record EntitySpec(
 
     public EntitySpec mapRoutes(UnaryOperator<RouteSpec> change) {
         List<RouteSpec> changed = eachRoute(change);
-        return new EntitySpec(table, name, entityId, followNewTables, snapshotOnly, run, withSnapshot,
+        return new EntitySpec(
+                table,
+                name,
+                entityId,
+                followNewTables,
+                snapshotOnly,
+                run,
+                withSnapshot,
                 routes.isEmpty() ? changed.get(0) : route,
                 routes.isEmpty() ? routes : changed);
     }
@@ -79,7 +109,8 @@ public record EntitySpec(
     private void checkTable() {
         boolean pattern = TableSelector.parse(table).pattern();
         if (followNewTables && !pattern) {
-            throw Refusal.invalid("It is for a pattern, and this is one table.", "Remove it, or write schema.* as the table.")
+            throw Refusal.invalid(
+                            "It is for a pattern, and this is one table.", "Remove it, or write schema.* as the table.")
                     .at("followNewTables");
         }
         if (!routes.isEmpty() && (pattern || !route.equals(RouteSpec.DEFAULT))) {

@@ -1,11 +1,11 @@
 package io.millrace.service.spec;
 
-import java.util.Arrays;
-import java.util.Collection;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import java.util.List;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** The fields that a user may write in a record of a request or a document. */

@@ -2,8 +2,6 @@ package io.millrace.service.spec;
 
 import static io.millrace.service.spec.RouteSpec.unless;
 
-import com.fasterxml.jackson.annotation.JsonAnyGetter;
-import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.pipeline.Output;
@@ -13,8 +11,6 @@ import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An {@link Output} as a user describes it. A field that is null has its default. */
@@ -28,9 +24,11 @@ public record OutputSpec(
         @JsonSetter(nulls = Nulls.SET) @Nullable String field,
         @JsonSetter(nulls = Nulls.SET) @Nullable String value,
 
-        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable Object score,
+        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable
+        Object score,
 
-        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable Object ttlSeconds,
+        @Schema(description = "A number or a template") @JsonSetter(nulls = Nulls.SET) @Nullable
+        Object ttlSeconds,
 
         Output.@Nullable Codec keyCodec,
         Output.@Nullable Codec fieldCodec,
@@ -60,18 +58,17 @@ public record OutputSpec(
                 unless(usual.repeatAfterMs(), output.repeatAfterMs()));
     }
 
-    
-
     public Output toOutput() {
-        
+
         List<String> types =
                 Arrays.stream(Output.Type.values()).map(OutputSpec::name).toList();
         if (!types.contains(type.toLowerCase(Locale.ROOT))) {
-            throw Refusal.invalid(
-                    "An output has the 'type' " + Refusal.quote(type) + ".", Refusal.suggest(type, types)).at("type");
+            throw Refusal.invalid("An output has the 'type' " + Refusal.quote(type) + ".", Refusal.suggest(type, types))
+                    .at("type");
         }
         if (key.isEmpty()) {
-            throw Refusal.invalid("An output has no 'key'.", "Give it one, such as \"customer:{id}\".").at("key");
+            throw Refusal.invalid("An output has no 'key'.", "Give it one, such as \"customer:{id}\".")
+                    .at("key");
         }
         return Output.of(Output.Type.valueOf(type.toUpperCase(Locale.ROOT)), key)
                 .mode(mode)

@@ -1,12 +1,12 @@
 package io.millrace.service.spec;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.Function;
-import java.util.List;
-import java.util.Optional;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
@@ -68,9 +68,13 @@ public final class Refusals {
         try {
             check.run();
         } catch (ProblemException refusal) {
-            in(refusal).stream().map(place).filter(problem -> !found.contains(problem)).forEach(found::add);
+            in(refusal).stream()
+                    .map(place)
+                    .filter(problem -> !found.contains(problem))
+                    .forEach(found::add);
             // If a server is at fault, every further check would wait for it again.
-            boolean ofServer = found.stream().anyMatch(problem -> problem.recovery() != Problem.Recovery.NEEDS_OPERATOR);
+            boolean ofServer =
+                    found.stream().anyMatch(problem -> problem.recovery() != Problem.Recovery.NEEDS_OPERATOR);
             if (ofServer || found.size() >= MOST) {
                 throwIfAny();
             }

@@ -1,27 +1,27 @@
 package io.millrace.service.spec;
 
-import io.millrace.model.change.Column;
-import io.millrace.transform.ColumnMapper;
-import io.millrace.model.pipeline.Entity;
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Operation;
+import io.millrace.model.change.RowShape;
+import io.millrace.model.change.TableName;
+import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.KeyNaming;
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Refusal;
+import io.millrace.transform.ColumnMapper;
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.model.pipeline.Names;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.Nulls;
 import java.util.Objects;
-import io.millrace.model.change.Operation;
-import io.millrace.model.problem.Refusal;
-import io.millrace.model.pipeline.Route;
-import io.millrace.model.change.RowShape;
-import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.Set;
-import io.millrace.model.pipeline.Setting;
-import io.millrace.model.change.TableName;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a user wants an entity to reach one or several targets.
@@ -33,7 +33,9 @@ import io.millrace.model.change.TableName;
  */
 public record RouteSpec(
         @Schema(description = "Names of targets, or in the API also their ids; all if left out")
-        @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY) List<String> target,
+        @JsonFormat(with = JsonFormat.Feature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+        List<String> target,
+
         @JsonSetter(nulls = Nulls.SET) @Nullable String scope,
         @JsonSetter(nulls = Nulls.SET) @Nullable String collection,
         @Nullable KeyMapping keyMapping,
@@ -60,7 +62,9 @@ public record RouteSpec(
                 unless(KeyMapping.DEFAULT, key),
                 ColumnSpec.of(route.mapping()),
                 ContentSpec.of(route),
-                unless(List.of(Operation.values()), route.allowedOperations().stream().sorted().toList()),
+                unless(
+                        List.of(Operation.values()),
+                        route.allowedOperations().stream().sorted().toList()),
                 route.settings().texts());
     }
 
@@ -72,7 +76,11 @@ public record RouteSpec(
                 .filter(field -> field.cell() < entity.savedColumns().size())
                 .forEach(field -> written.put(field.column().name(), field.name()));
         return of(entity.table(), route)
-                .withColumns(ColumnSpec.writing(written), shape.keys().stream().map(field -> field.column().name()).toList());
+                .withColumns(
+                        ColumnSpec.writing(written),
+                        shape.keys().stream()
+                                .map(field -> field.column().name())
+                                .toList());
     }
 
     static <T> @Nullable T unless(@Nullable T usual, @Nullable T value) {
@@ -102,7 +110,8 @@ public record RouteSpec(
 
     /** Whether both routes choose the same columns, under the same names, with the same key columns. */
     public boolean hasColumnsOf(RouteSpec other) {
-        return selection.equals(other.selection) && key().keys().equals(other.key().keys());
+        return selection.equals(other.selection)
+                && key().keys().equals(other.key().keys());
     }
 
     public KeyNaming namingOf(TableName table) {
@@ -111,19 +120,24 @@ public record RouteSpec(
                 Names.bounded("collection", Objects.requireNonNullElse(collection, table.name())),
                 Names.bounded("keyMapping.prefix", key().prefix()),
                 Names.bounded("keyMapping.suffix", key().suffix()),
-                Names.bounded("keyMapping.separator", Objects.requireNonNullElse(key().separator(), KeyNaming.DEFAULT_SEPARATOR)));
+                Names.bounded(
+                        "keyMapping.separator",
+                        Objects.requireNonNullElse(key().separator(), KeyNaming.DEFAULT_SEPARATOR)));
     }
 
     public Set<Operation> operations() {
         if (allowedOperations != null && allowedOperations.isEmpty()) {
-            throw Refusal.invalid("'allowedOperations' is empty.", "Leave it out to allow all. To copy only, set snapshotOnly.")
+            throw Refusal.invalid(
+                            "'allowedOperations' is empty.",
+                            "Leave it out to allow all. To copy only, set snapshotOnly.")
                     .at("allowedOperations");
         }
         return allowedOperations == null ? Set.of(Operation.values()) : Set.copyOf(allowedOperations);
     }
 
     RouteSpec checked() {
-        Refusals.checkAll(selection::kept, content::toOutputs, () -> EmbedSpec.check(content.embed()), this::operations);
+        Refusals.checkAll(
+                selection::kept, content::toOutputs, () -> EmbedSpec.check(content.embed()), this::operations);
         return this;
     }
 
@@ -133,7 +147,11 @@ public record RouteSpec(
      * @param keys empty for the table's own key
      */
     @Schema(name = "KeyMappingRequest")
-    public record KeyMapping(String prefix, String suffix, @JsonSetter(nulls = Nulls.SET) @Nullable String separator, List<String> keys) {
+    public record KeyMapping(
+            String prefix,
+            String suffix,
+            @JsonSetter(nulls = Nulls.SET) @Nullable String separator,
+            List<String> keys) {
         static final KeyMapping DEFAULT = new KeyMapping("", "", null, List.of());
     }
 }

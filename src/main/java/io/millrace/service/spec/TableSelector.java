@@ -19,8 +19,6 @@ public record TableSelector(TableName name, boolean pattern) {
     private static final Pattern FORM =
             Pattern.compile("(?:(\"(?:[^\"]|\"\")+\"|[^.\"][^.]*)\\.)?(\"(?:[^\"]|\"\")+\"|[^.\"].*)", Pattern.DOTALL);
 
-    
-
     /** Reads {@code schema.table}. Letter case counts; double quotes keep a dot or a star literal. */
     public static TableSelector parse(String text) {
         Matcher parts = FORM.matcher(text.strip());

@@ -1,28 +1,21 @@
 package io.millrace.service.validation;
 
 import io.millrace.model.change.Column;
-import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.ColumnTrace;
-import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
-import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Refusal;
-import io.millrace.transform.ColumnMapper;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.Refusals;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-import java.util.ArrayList;
-import io.millrace.service.spec.ColumnSpec;
-import io.millrace.service.spec.Refusals;
 
 /**
  * Resolves the column names that a user gave against a table, which gives a {@link Mapping}.
@@ -67,8 +60,12 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
         if (!keep.isEmpty() && !exclude.isEmpty()) {
             throw Refusal.invalid("Both 'columns' and 'exclude' are given.", "Give only one of them.");
         }
-        Refusals.checkAll(() -> find("exclude", exclude, table), () -> find("columns", keep, table), () -> find("rename", List.copyOf(rename.keySet()), table), () -> find(KEYS, keys, table));
- List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
+        Refusals.checkAll(
+                () -> find("exclude", exclude, table),
+                () -> find("columns", keep, table),
+                () -> find("rename", List.copyOf(rename.keySet()), table),
+                () -> find(KEYS, keys, table));
+        List<Column> listed = keep.isEmpty() ? find("exclude", exclude, table) : find("columns", keep, table);
         if (table.columns().stream().anyMatch(Column::spreads)
                 && Set.copyOf(rename.values()).size() < rename.size()) {
             throw Refusal.invalid("'rename' gives two fields of " + table.name() + " one name.", "Give each its own.");
@@ -102,13 +99,13 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
             throw Refusal.invalid("'" + field + "' names a column of " + table.name() + " twice.", "Name each once.");
         }
         Refusals refusals = new Refusals();
- List<Column> columns = new ArrayList<>();
- for (String name : names) {
- Optional<Column> column = field.equals(KEYS) ? table.column(name) : column(name, table);
- refusals.checkAt(field, () -> columns.add(column.orElseThrow(() -> unknown(field, name, table))));
- }
- refusals.throwIfAny();
- return columns;
+        List<Column> columns = new ArrayList<>();
+        for (String name : names) {
+            Optional<Column> column = field.equals(KEYS) ? table.column(name) : column(name, table);
+            refusals.checkAt(field, () -> columns.add(column.orElseThrow(() -> unknown(field, name, table))));
+        }
+        refusals.throwIfAny();
+        return columns;
     }
 
     /** A MongoDB document may have any field, so any name is taken but a path, which would exclude nothing. */
@@ -125,6 +122,4 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
                         : Refusal.suggest(
                                 name, table.columns().stream().map(Column::name).toList()));
     }
-
-    
 }

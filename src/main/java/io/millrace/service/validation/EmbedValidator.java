@@ -10,6 +10,8 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.EmbedSpec;
+import io.millrace.service.spec.Refusals;
 import io.millrace.service.spec.TableSelector;
 import io.millrace.source.Catalog;
 import io.millrace.source.EmbeddingSource;
@@ -18,8 +20,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
-import io.millrace.service.spec.EmbedSpec;
-import io.millrace.service.spec.Refusals;
 
 /** Makes {@link Embed}s of specs, or refuses those whose documents could not be kept right. */
 final class EmbedValidator {
@@ -64,7 +64,11 @@ final class EmbedValidator {
             throw Refusal.invalid(
                     "The entity has more than " + Embed.MAX_COUNT + " embeds.", "Split it into several entities.");
         }
-        return below(table, new JoinChoice.Side(table.schema(), EmbeddingSource.require(catalog).relationships(table)), specs);
+        return below(
+                table,
+                new JoinChoice.Side(
+                        table.schema(), EmbeddingSource.require(catalog).relationships(table)),
+                specs);
     }
 
     private static int count(List<EmbedSpec> specs, int depth) {
@@ -91,7 +95,8 @@ final class EmbedValidator {
     private Embed embed(JoinChoice.Side parent, EmbedSpec spec) {
         String name = Names.checked("embed.as", spec.as());
         Table table = describe(spec.table());
-        JoinChoice.Side child = new JoinChoice.Side(table.schema(), EmbeddingSource.require(catalog).relationships(table));
+        JoinChoice.Side child = new JoinChoice.Side(
+                table.schema(), EmbeddingSource.require(catalog).relationships(table));
         JoinChoice choice = new JoinChoice(parent, child);
         List<Embed.Join> joins = choice.choose(spec.on());
         joins.forEach(join -> checkJoin(name, join));
@@ -108,7 +113,8 @@ final class EmbedValidator {
     }
 
     private Mapping mapping(EmbedSpec spec, Table table) {
-        Mapping mapping = new ColumnResolver(spec.selection(), List.of()).applyTo(table.schema(), rules(table).defaultKey());
+        Mapping mapping = new ColumnResolver(spec.selection(), List.of())
+                .applyTo(table.schema(), rules(table).defaultKey());
         return saved.stream()
                 .filter(embed -> embed.name().equals(spec.as())
                         && embed.table().equals(table.schema().name()))
@@ -189,7 +195,9 @@ final class EmbedValidator {
         }
     }
 
-    private TableRules rules(Table table) { return TableRules.of(catalog, table); }
+    private TableRules rules(Table table) {
+        return TableRules.of(catalog, table);
+    }
 
     private static boolean isJson(Column column) {
         return column.type() == DataType.MAP || column.type() == DataType.ARRAY;

@@ -1,7 +1,6 @@
 package io.millrace.service.validation;
 
 import io.millrace.model.change.Table;
-import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
@@ -9,7 +8,6 @@ import io.millrace.model.pipeline.ColumnTrace;
 import io.millrace.model.pipeline.DesiredState;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
@@ -18,10 +16,12 @@ import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.Refusals;
+import io.millrace.service.spec.RouteSpec;
 import io.millrace.source.Catalog;
 import io.millrace.source.DocumentCatalog;
 import io.millrace.transform.Transforms;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,9 +29,6 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import io.millrace.service.spec.EntitySpec;
-import io.millrace.service.spec.Refusals;
-import io.millrace.service.spec.RouteSpec;
 
 /** Builds one entity from a draft and its table, and refuses one that could not be kept right. */
 final class EntityBuilder {
@@ -68,16 +65,22 @@ final class EntityBuilder {
 
     /** Refuses a spec whose targets or settings are wrong, which needs no table. */
     static void checkTargets(Pipeline pipeline, EntitySpec spec) {
-        List<Agent> all = spec.eachRoute(route -> checkedTargets(pipeline, route)).stream().flatMap(List::stream).toList();
+        List<Agent> all = spec.eachRoute(route -> checkedTargets(pipeline, route)).stream()
+                .flatMap(List::stream)
+                .toList();
         if (all.stream().distinct().count() < all.size()) {
-            throw Refusal.invalid("The entity for " + spec.table() + " names a target twice.", "Name each of its targets once.");
+            throw Refusal.invalid(
+                    "The entity for " + spec.table() + " names a target twice.", "Name each of its targets once.");
         }
     }
 
     private static List<Agent> checkedTargets(Pipeline pipeline, RouteSpec route) {
         List<Agent> targets = targets(pipeline, route);
         targets.forEach(ProbeConnections::credentials);
-        SettingsCheck.check(route.settings(), Setting.Place.ENTITY, targets.stream().map(Agent::kind).toList());
+        SettingsCheck.check(
+                route.settings(),
+                Setting.Place.ENTITY,
+                targets.stream().map(Agent::kind).toList());
         if (!route.content().outputs().isEmpty() && targets.stream().noneMatch(EntityBuilder::takesOutputs)) {
             throw Refusal.invalid(
                     "'outputs' are for a redis target, and a redis-streams target writes a stream.",
@@ -87,8 +90,11 @@ final class EntityBuilder {
     }
 
     Entity build(String id, String name) {
-        List<Route> routes = draft.spec()
-                .eachRoute(route -> targets(pipeline, route).stream().map(target -> route(route, target)).toList())
+        List<Route> routes = draft
+                .spec()
+                .eachRoute(route -> targets(pipeline, route).stream()
+                        .map(target -> route(route, target))
+                        .toList())
                 .stream()
                 .flatMap(List::stream)
                 .toList();
@@ -114,8 +120,12 @@ final class EntityBuilder {
     /** A pattern that leaves out columns or content must not let into Redis what one of its entities keeps out. */
     private Route route(RouteSpec route, Agent target) {
         Optional<Route> saved = savedRoute(target);
-        Optional<Route> inherited = saved.filter(any -> draft.table().pattern() && draft.form() != EntityDraft.Form.DOCUMENT);
-        ContentSpec content = inherited.filter(any -> route.content().equals(ContentSpec.NONE)).map(ContentSpec::of).orElse(route.content());
+        Optional<Route> inherited =
+                saved.filter(any -> draft.table().pattern() && draft.form() != EntityDraft.Form.DOCUMENT);
+        ContentSpec content = inherited
+                .filter(any -> route.content().equals(ContentSpec.NONE))
+                .map(ContentSpec::of)
+                .orElse(route.content());
         Optional<Mapping> kept = inherited
                 .filter(any -> route.hasColumnsOf(RouteSpec.DEFAULT))
                 .or(() -> sentBackUnchanged(route, target))
@@ -130,7 +140,8 @@ final class EntityBuilder {
         return new Route(
                 target.id(),
                 route.namingOf(table.schema().name()),
-                withExpressions.orElseThrow().withEmbeds(embeds.orElseThrow()), route.operations(),
+                withExpressions.orElseThrow().withEmbeds(embeds.orElseThrow()),
+                route.operations(),
                 SettingsCheck.takenBy(target.kind(), Setting.Place.ENTITY, route.settings()),
                 takesOutputs(target) ? content.toOutputs() : List.of());
     }
@@ -153,7 +164,8 @@ final class EntityBuilder {
         return savedRoute(target)
                 .filter(saved -> draft.form() == EntityDraft.Form.LONG
                         && saved.targetId().equals(target.id())
-                        && RouteSpec.spelledOut(Objects.requireNonNull(existing), saved).hasColumnsOf(route));
+                        && RouteSpec.spelledOut(Objects.requireNonNull(existing), saved)
+                                .hasColumnsOf(route));
     }
 
     /** Expressions that stay as they were keep their columns, which may have other names by now. */
@@ -176,7 +188,8 @@ final class EntityBuilder {
         List<ColumnTrace> traces = Stream.concat(
                         saved.map(route -> route.mapping().trace()).stream(), formerTraces.stream())
                 .toList();
-        ColumnResolver columns = new ColumnResolver(spec.selection(), spec.key().keys()).withPresentNames(traces, schema);
+        ColumnResolver columns =
+                new ColumnResolver(spec.selection(), spec.key().keys()).withPresentNames(traces, schema);
         Mapping mapping = (draft.table().pattern() ? columns.narrowedTo(schema) : columns)
                 .applyTo(schema, rules.defaultKey())
                 .alsoExcluding(spec.selection().exclude(), schema);

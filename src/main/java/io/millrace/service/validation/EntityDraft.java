@@ -1,7 +1,7 @@
 package io.millrace.service.validation;
 
-import io.millrace.service.spec.EntitySpec;
 import io.millrace.model.change.TableName;
+import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.TableSelector;
 
 /** A request to save an entity: what the user describes, and how that relates to the entities that are saved. */
@@ -21,7 +21,14 @@ public record EntityDraft(Form form, EntitySpec spec) {
 
     /** Makes the draft name exactly one table, which leaves no new tables to follow. */
     EntityDraft withExactTable(TableName table) {
-        return new EntityDraft(form, EntitySpec.of(TableSelector.written(table), spec.name(), spec.entityId(), spec.snapshotOnly(), spec.allRoutes()));
+        return new EntityDraft(
+                form,
+                EntitySpec.of(
+                        TableSelector.written(table),
+                        spec.name(),
+                        spec.entityId(),
+                        spec.snapshotOnly(),
+                        spec.allRoutes()));
     }
 
     public enum Form {

@@ -1,34 +1,34 @@
 package io.millrace.service.validation;
 
-import io.millrace.service.validation.EntityDraft.Form;
+import io.millrace.engine.route.RetiredExclusions;
+import io.millrace.model.change.Table;
+import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
-import java.util.ArrayList;
-import io.millrace.source.Catalog;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
+import io.millrace.model.pipeline.Names;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.Refusals;
+import io.millrace.service.spec.RouteSpec;
+import io.millrace.service.spec.TableSelector;
+import io.millrace.service.validation.EntityDraft.Form;
+import io.millrace.source.Catalog;
+import io.millrace.transform.Transforms;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.model.pipeline.Names;
 import java.util.Objects;
 import java.util.Optional;
-import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.problem.Problem;
-import io.millrace.model.problem.ProblemException;
-import io.millrace.model.problem.Refusal;
-import io.millrace.service.spec.Refusals;
-import io.millrace.engine.route.RetiredExclusions;
-import io.millrace.service.spec.RouteSpec;
 import java.util.Set;
-import io.millrace.model.change.Table;
-import io.millrace.model.change.TableName;
-import io.millrace.service.spec.TableSelector;
-import io.millrace.transform.Transforms;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** Merges one request's drafts into a pipeline. Named tables go first, so that a pattern passes over them. */
 final class EntityMerge {
@@ -51,10 +51,17 @@ final class EntityMerge {
     private int draftIndex;
 
     /** @param known tables that patterns pass over */
-    EntityMerge(Pipeline pipeline, List<EntityDraft> drafts, Set<TableName> known, Catalog catalog, Transforms transforms, RetiredExclusions retired) {
+    EntityMerge(
+            Pipeline pipeline,
+            List<EntityDraft> drafts,
+            Set<TableName> known,
+            Catalog catalog,
+            Transforms transforms,
+            RetiredExclusions retired) {
         this.pipeline = pipeline;
         this.drafts = drafts.stream()
-                .map(draft -> draft.withTable(TableSelector.qualified(draft.spec().table(), catalog.defaultSchema())))
+                .map(draft ->
+                        draft.withTable(TableSelector.qualified(draft.spec().table(), catalog.defaultSchema())))
                 .toList();
         this.known = known;
         this.catalog = catalog;
@@ -68,15 +75,19 @@ final class EntityMerge {
         Map<TableSelector, List<TableName>> candidates = new HashMap<>();
         drafts.forEach(draft -> candidates.computeIfAbsent(
                 draft.table(),
-                selector -> selector.candidates(catalog).stream().filter(table -> !known.contains(table)).toList()));
-        Map<TableName, Table> tables = catalog.describe(candidates.values().stream().flatMap(List::stream).collect(Collectors.toSet()));
+                selector -> selector.candidates(catalog).stream()
+                        .filter(table -> !known.contains(table))
+                        .toList()));
+        Map<TableName, Table> tables = catalog.describe(
+                candidates.values().stream().flatMap(List::stream).collect(Collectors.toSet()));
 
         forEachDraft(draft -> {
             EntityBuilder.checkTargets(pipeline, draft.spec());
             // A table that is really called a* wins over the pattern a*.
             TableName name = draft.table().name();
             Table table = tables.get(name);
-            if (table != null) { add(draft.table().pattern() ? draft.withExactTable(name) : draft, table);
+            if (table != null) {
+                add(draft.table().pattern() ? draft.withExactTable(name) : draft, table);
             } else if (!draft.table().pattern()) {
                 throw noSuchTable(name);
             }
@@ -95,11 +106,14 @@ final class EntityMerge {
         refusals.throwIfAny();
 
         // This comes last, because any draft may add the entity of a child table.
-        new InheritanceRules(pipeline, catalog).incomplete(saved.values(), merged()).forEach(this::withdraw);
+        new InheritanceRules(pipeline, catalog)
+                .incomplete(saved.values(), merged())
+                .forEach(this::withdraw);
         refusals.throwIfAny();
         List<Entity> merged = merged();
         Pipeline.checkEntityCount(merged.size());
-        return new EntityPlan(pipeline.withEntities(merged), List.copyOf(saved.values()), skipped, notFollowed, origins);
+        return new EntityPlan(
+                pipeline.withEntities(merged), List.copyOf(saved.values()), skipped, notFollowed, origins);
     }
 
     private List<Entity> merged() {
@@ -142,14 +156,18 @@ final class EntityMerge {
             if (targets.isEmpty()) {
                 continue;
             }
-            index.named(name.toString()).ifPresent(saved -> ExclusionRules.checkStillHold(pattern.spec().route(), saved, table.schema()));
+            index.named(name.toString())
+                    .ifPresent(saved ->
+                            ExclusionRules.checkStillHold(pattern.spec().route(), saved, table.schema()));
             try {
                 if (TableRules.of(catalog, table).defaultKey().isEmpty()) {
                     throw Refusal.invalid(
                             "It has neither a primary key nor a unique, non-null index.",
                             "Add a key; or name the table itself, with a stream as its target or with keyMapping.keys.");
                 }
-                add(new EntityDraft(pattern.form(), pattern.spec().mapRoutes(route -> route.withTarget(targets))), table);
+                add(
+                        new EntityDraft(pattern.form(), pattern.spec().mapRoutes(route -> route.withTarget(targets))),
+                        table);
             } catch (ProblemException refusal) {
                 skipped.add(new EntityPlan.Skipped(name, refusal.problem()));
             }
@@ -191,7 +209,8 @@ final class EntityMerge {
         }
         RouteSpec route = pattern.spec().route();
         if (!route.content().embed().isEmpty()) {
-            throw Refusal.invalid("The pattern " + text + " has an 'embed', but stands for many tables.", "Name the table.");
+            throw Refusal.invalid(
+                    "The pattern " + text + " has an 'embed', but stands for many tables.", "Name the table.");
         }
         // Otherwise a column may be in a table that is passed over, or that is yet to come.
         if (known.isEmpty() && !matches.isEmpty()) {
@@ -201,7 +220,7 @@ final class EntityMerge {
 
     private void add(EntityDraft draft, Table table) {
         EntitySpec spec = draft.spec();
-Optional<Entity> byId = index.withId(spec.entityId());
+        Optional<Entity> byId = index.withId(spec.entityId());
         String name = !spec.name().isEmpty()
                 ? Names.checked("name", spec.name())
                 : byId.filter(entity -> draft.form() != Form.DOCUMENT)
@@ -218,13 +237,21 @@ Optional<Entity> byId = index.withId(spec.entityId());
                 ? existing.id()
                 : Names.newId(candidate ->
                         saved.containsKey(candidate) || index.withId(candidate).isPresent());
-        if (saved.containsKey(id) || (goesByName && savedNames.contains(name)) || savedAliases.contains(spec.entityId())) {
+        if (saved.containsKey(id)
+                || (goesByName && savedNames.contains(name))
+                || savedAliases.contains(spec.entityId())) {
             throw Refusal.invalid(
                     "The request has the entity '" + name + "' twice.",
                     "Send it once. Two entities on one table each need a 'name' of their own.");
         }
         Entity entity = new EntityBuilder(
-                        pipeline, draft, table, catalog, transforms, existing, exclusions.formerTraces(spec, table.schema()))
+                        pipeline,
+                        draft,
+                        table,
+                        catalog,
+                        transforms,
+                        existing,
+                        exclusions.formerTraces(spec, table.schema()))
                 .build(id, name);
         saved.put(id, entity);
         origins.put(id, draftIndex);

@@ -1,20 +1,20 @@
 package io.millrace.service.validation;
 
-import io.millrace.model.change.Column;
-import io.millrace.transform.ColumnMapper;
-import io.millrace.service.spec.ColumnSpec;
-import io.millrace.model.pipeline.ColumnTrace;
-import io.millrace.model.pipeline.Entity;
-import io.millrace.service.spec.EntitySpec;
-import java.util.List;
-import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.problem.Refusal;
 import io.millrace.engine.route.RetiredExclusions;
-import io.millrace.service.spec.RouteSpec;
-import java.util.stream.Stream;
+import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.ColumnTrace;
+import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
+import io.millrace.transform.ColumnMapper;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Keeps an excluded column out of Redis when an entity is saved again after the column has been renamed. */
 record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
@@ -24,7 +24,8 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
      * found by its table's id, since the table may have been renamed.
      */
     List<ColumnTrace> formerTraces(EntitySpec spec, TableSchema table) {
-        if (spec.allRoutes().stream().allMatch(route -> route.selection().exclude().isEmpty())) {
+        if (spec.allRoutes().stream()
+                .allMatch(route -> route.selection().exclude().isEmpty())) {
             return List.of();
         }
         Stream<ColumnTrace> present = pipeline.entities().stream()
@@ -36,11 +37,13 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
                 .toList();
     }
 
-
     /** Refuses a pattern that excludes or renames a column that none of its tables has, which is likely a typo. */
     static void checkSomeTableHas(ColumnSpec selection, TableName pattern, List<Table> matches) {
-        for (String column : Stream.concat(selection.exclude().stream(), selection.rename().keySet().stream()).toList()) {
-            if (matches.stream().allMatch(table -> ColumnResolver.column(column, table.schema()).isEmpty())) {
+        for (String column : Stream.concat(selection.exclude().stream(), selection.rename().keySet().stream())
+                .toList()) {
+            if (matches.stream()
+                    .allMatch(table ->
+                            ColumnResolver.column(column, table.schema()).isEmpty())) {
                 throw Refusal.invalid(
                         "No table that " + pattern + " matches has a column " + Refusal.quote(column) + ".",
                         "Correct its name in 'exclude' or 'rename'.");
@@ -54,27 +57,28 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
      * no trace to say where the column went.
      */
     static void checkStillHold(RouteSpec pattern, Entity saved, TableSchema table) {
-        List<String> before = saved.savedColumns().stream().map(column -> column.column().name()).toList();
+        List<String> before = saved.savedColumns().stream()
+                .map(column -> column.column().name())
+                .toList();
         List<String> exclude = pattern.selection().exclude();
-            List<String> gone = exclude.stream()
-                    .filter(name -> before.contains(name) && table.column(name).isEmpty())
-                    .filter(name -> saved.routes().stream()
-                            .noneMatch(each -> each.mapping().trace().hasExcluded(name)))
-                    .toList();
-            List<String> suspects = gone.isEmpty()
-                    ? List.of()
-                    : saved.routes().stream()
-                            .flatMap(
-                                    each -> new ColumnMapper(each.mapping().tracing(table), table).unwritten().stream())
-                            .map(Column::name)
-                            .filter(name -> !exclude.contains(name))
-                            .distinct()
-                            .toList();
-            if (!suspects.isEmpty()) {
-                throw Refusal.invalid(
-                        "'exclude' names " + gone + ", which " + table.name() + " no longer has. Saving would let in "
-                                + suspects + ", which may be the same under another name.",
-                        "Add those columns to 'exclude', or give the table an entity of its own that says what it writes.");
-            }
+        List<String> gone = exclude.stream()
+                .filter(name -> before.contains(name) && table.column(name).isEmpty())
+                .filter(name -> saved.routes().stream()
+                        .noneMatch(each -> each.mapping().trace().hasExcluded(name)))
+                .toList();
+        List<String> suspects = gone.isEmpty()
+                ? List.of()
+                : saved.routes().stream()
+                        .flatMap(each -> new ColumnMapper(each.mapping().tracing(table), table).unwritten().stream())
+                        .map(Column::name)
+                        .filter(name -> !exclude.contains(name))
+                        .distinct()
+                        .toList();
+        if (!suspects.isEmpty()) {
+            throw Refusal.invalid(
+                    "'exclude' names " + gone + ", which " + table.name() + " no longer has. Saving would let in "
+                            + suspects + ", which may be the same under another name.",
+                    "Add those columns to 'exclude', or give the table an entity of its own that says what it writes.");
+        }
     }
 }

@@ -1,17 +1,17 @@
 package io.millrace.service.validation;
 
-import io.millrace.source.Catalog;
-import java.util.Collection;
+import io.millrace.engine.route.InheritedRows;
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
-import io.millrace.engine.route.InheritedRows;
+import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.Catalog;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.problem.Problem;
-import io.millrace.engine.route.RoutePart;
-import io.millrace.model.change.TableName;
 
 /** Finds entities on a parent table whose rows are partly in child tables that no entity reads. */
 record InheritanceRules(Pipeline pipeline, Catalog catalog) {
@@ -26,7 +26,8 @@ record InheritanceRules(Pipeline pipeline, Catalog catalog) {
         EntityIndex before = new EntityIndex(pipeline);
         List<RoutePart> withNewTables = parts(saved).stream()
                 .filter(part -> !before.withId(part.entity().id()).stream()
-                        .flatMap(old -> old.routes().stream().flatMap(route -> route.mapping().tablesWith(old.table()).stream()))
+                        .flatMap(old -> old.routes().stream()
+                                .flatMap(route -> route.mapping().tablesWith(old.table()).stream()))
                         .toList()
                         .containsAll(part.tables()))
                 .toList();
@@ -34,8 +35,10 @@ record InheritanceRules(Pipeline pipeline, Catalog catalog) {
         Map<Entity, Problem> incomplete = new LinkedHashMap<>();
         if (!descendants.isEmpty()) {
             InheritedRows inherited = new InheritedRows(descendants, parts(all));
-            withNewTables.forEach(part -> inherited.leftOutBy(part).ifPresent(problem ->
-                    incomplete.putIfAbsent(part.entity(), new Problem(Problem.Code.INVALID_INPUT, problem.message(), problem.fix()))));
+            withNewTables.forEach(part -> inherited
+                    .leftOutBy(part)
+                    .ifPresent(problem -> incomplete.putIfAbsent(
+                            part.entity(), new Problem(Problem.Code.INVALID_INPUT, problem.message(), problem.fix()))));
         }
         return incomplete;
     }
@@ -48,5 +51,4 @@ record InheritanceRules(Pipeline pipeline, Catalog catalog) {
                                 .flatMap(route -> RoutePart.partsOf(pipeline, entity, route, target).stream())))
                 .toList();
     }
-
 }

@@ -4,11 +4,11 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
+import io.millrace.source.Catalog;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import io.millrace.source.Catalog;
 
 /** What an entity needs of its table, so that no two rows share a key and every delete finds its own. */
 public final class TableRules {
@@ -22,8 +22,8 @@ public final class TableRules {
     }
 
     static TableRules of(Catalog catalog, Table table) {
- return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
- }
+        return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+    }
 
     /**
      * Returns the first of these that the table has: a primary key that is not deferrable, a unique key that deletes

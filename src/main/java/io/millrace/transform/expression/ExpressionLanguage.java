@@ -2,14 +2,21 @@ package io.millrace.transform.expression;
 
 import io.millrace.model.change.MemberSelection;
 import io.millrace.model.change.RowShape.Field;
+import io.millrace.model.expression.SqlPredicate;
 import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.ProblemException;
 import io.millrace.transform.plugin.UserFunction;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.springframework.util.function.SingletonSupplier;
 
 /** The expression language, with the operator's functions and hashing key. It loads nothing until it is used. */
 public final class ExpressionLanguage {
+    /** Matches {@code row.} before a column, and a quoted text, in which that must stay. */
+    private static final Pattern ROW_PREFIX = Pattern.compile("('[^']*+')|\\brow\\.");
+
     private final Supplier<FunctionLibrary> library;
 
     public ExpressionLanguage(List<UserFunction> plugins, Secret hashKey) {
@@ -20,7 +27,28 @@ public final class ExpressionLanguage {
 
     /** @throws InvalidExpression if it is no expression over these columns */
     public Program compile(String text, List<Field> columns) {
-        return new Compiler(ParsedExpression.parse(text), columns, library.get()).program();
+        ParsedExpression parsed;
+        try {
+            parsed = ParsedExpression.parse(text);
+        } catch (InvalidExpression invalid) {
+            throw fromSql(text, columns)
+                    .map(cel -> invalid.explained("this is SQL, and an expression is in CEL", "Write it as: " + cel))
+                    .orElse(invalid);
+        }
+        return new Compiler(parsed, columns, library.get()).program();
+    }
+
+    /** Returns the expression that says what an SQL condition says, if the text is one and its translation compiles. */
+    private Optional<String> fromSql(String text, List<Field> columns) {
+        try {
+            String cel = SqlPredicate.toCel(
+                    ROW_PREFIX.matcher(text).replaceAll("$1"),
+                    columns.stream().map(Field::name).toList());
+            new Compiler(ParsedExpression.parse(cel), columns, library.get()).program();
+            return Optional.of(cel);
+        } catch (ProblemException | InvalidExpression notSql) {
+            return Optional.empty();
+        }
     }
 
     /** The members of a document column that a valid expression reads; all, unless it names each by a literal. */

@@ -6,24 +6,37 @@ public final class InvalidExpression extends RuntimeException {
 
     private static final int CONTEXT = 40;
 
-    private final String placeAndCause;
+    private final String place;
     private final String remedy;
 
     /** @param offset in code points */
     InvalidExpression(String text, int offset, String cause, String remedy) {
+        this(placeOf(text, offset), cause, remedy);
+    }
+
+    private InvalidExpression(String place, String cause, String remedy) {
         super(cause);
+        this.place = place;
+        this.remedy = remedy;
+    }
+
+    /** Returns a failure at the same place, with a better explanation. */
+    InvalidExpression explained(String cause, String betterRemedy) {
+        return new InvalidExpression(place, cause, betterRemedy);
+    }
+
+    private static String placeOf(String text, int offset) {
         int[] characters = text.codePoints().toArray();
         int at = Math.max(0, Math.min(offset, characters.length));
         int from = Math.max(0, at - CONTEXT);
         String excerpt = new String(characters, from, at - from) + ">>>"
                 + new String(characters, at, Math.min(CONTEXT, characters.length - at));
-        this.placeAndCause = "at character " + (at + 1) + " (" + excerpt + "): " + cause + ".";
-        this.remedy = remedy;
+        return "at character " + (at + 1) + " (" + excerpt + ")";
     }
 
     /** Completes the sentence "It is not valid ...". */
     public String placeAndCause() {
-        return placeAndCause;
+        return place + ": " + getMessage() + ".";
     }
 
     public String remedy() {

@@ -49,7 +49,9 @@ record ParsedExpression(String text, CelAbstractSyntaxTree tree) {
                                     .getLocationOffset(issue.getSourceLocation())
                                     .orElse(0)
                             : 0,
-                    issue.getMessage(),
+                    issue.getMessage().startsWith("token recognition error at: '=")
+                            ? "a comparison takes ==, not ="
+                            : issue.getMessage(),
                     "Write it in CEL, as in row.active && row.country == 'IT'. " + InvalidExpression.SEE_MANUAL);
         }
     }

@@ -9,6 +9,7 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.inspect.TableSurvey;
+import io.millrace.service.spec.ColumnSpec;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,9 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.util.DigestUtils;
-import io.millrace.service.spec.ColumnSpec;
 
 /**
  * Which columns are written, under which names, and which make the key.

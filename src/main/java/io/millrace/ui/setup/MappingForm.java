@@ -9,17 +9,15 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
 import io.millrace.service.RouteEditor;
-import io.millrace.service.spec.ContentSpec;
-import io.millrace.service.spec.TableSelector;
-import io.millrace.service.validation.EntityDraft;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import org.jspecify.annotations.Nullable;
 import io.millrace.service.spec.ColumnSpec;
+import io.millrace.service.spec.ContentSpec;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.OutputSpec;
 import io.millrace.service.spec.RouteSpec;
+import io.millrace.service.spec.TableSelector;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One route of an entity, both as it is shown and as it is sent.
@@ -77,10 +75,17 @@ record MappingForm(
                 collection,
                 new RouteSpec.KeyMapping(prefix, suffix, separator, columns.keys()),
                 columns.unchanged() ? ColumnSpec.ALL : columns.toSpec(),
-                new ContentSpec(where, FormValues.map("computed value", computed), outputs.stream().map(output -> OutputSpec.of(output.toOutput())).toList(), List.of()),
+                new ContentSpec(
+                        where,
+                        FormValues.map("computed value", computed),
+                        outputs.stream()
+                                .map(output -> OutputSpec.of(output.toOutput()))
+                                .toList(),
+                        List.of()),
                 operations,
                 FormValues.settings(settings));
-        return new RouteEditor.Revision(EntitySpec.of(table, name.strip(), entity, snapshotOnly, List.of(route)), columns.unchanged());
+        return new RouteEditor.Revision(
+                EntitySpec.of(table, name.strip(), entity, snapshotOnly, List.of(route)), columns.unchanged());
     }
 
     List<String> sketch(Agent agent) {

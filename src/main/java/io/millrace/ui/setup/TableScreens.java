@@ -1,9 +1,7 @@
 package io.millrace.ui.setup;
 
-import io.millrace.model.change.Operation;
 import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Entity;
-import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
@@ -15,13 +13,15 @@ import io.millrace.service.EntityService;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.Selection;
+import io.millrace.service.spec.ColumnSpec;
 import io.millrace.service.spec.ContentSpec;
+import io.millrace.service.spec.EntitySpec;
+import io.millrace.service.spec.RouteSpec;
 import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.ui.Flash;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import jakarta.servlet.http.HttpServletResponse;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -33,9 +33,6 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
-import io.millrace.service.spec.ColumnSpec;
-import io.millrace.service.spec.EntitySpec;
-import io.millrace.service.spec.RouteSpec;
 
 /** The object browser, and the entities that it made and that wait to be shaped and started. */
 @Controller
@@ -161,12 +158,25 @@ class TableScreens {
                     "No " + (form.tables().isEmpty() ? "table" : "target") + " is selected.", "Tick at least one.");
         }
         Pipeline.checkEntityCount(form.tables().size());
-        RouteSpec route = new RouteSpec(form.targets(), FormValues.optional(form.scope().strip()), null, null, ColumnSpec.ALL, ContentSpec.NONE, null, Map.of());
+        RouteSpec route = new RouteSpec(
+                form.targets(),
+                FormValues.optional(form.scope().strip()),
+                null,
+                null,
+                ColumnSpec.ALL,
+                ContentSpec.NONE,
+                null,
+                Map.of());
         // The short form would replace an entity that someone has made of that table since the list was shown.
         return form.tables().stream()
                 .map(table -> new EntityDraft(
                         EntityDraft.Form.LONG,
-                        EntitySpec.of(TableSelector.written(TableSelector.parse(table).name()), "", "", false, List.of(route))))
+                        EntitySpec.of(
+                                TableSelector.written(TableSelector.parse(table).name()),
+                                "",
+                                "",
+                                false,
+                                List.of(route))))
                 .toList();
     }
 

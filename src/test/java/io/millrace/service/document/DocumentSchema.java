@@ -1,28 +1,27 @@
 package io.millrace.service.document;
 
-import tools.jackson.databind.node.JsonNodeFactory;
-import tools.jackson.databind.node.ObjectNode;
-
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.service.document.text.DocumentBinder;
+import io.millrace.service.document.text.DocumentMapper;
+import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.Scalars;
+import io.millrace.service.document.text.SettingsJson;
 import io.swagger.v3.core.converter.ModelConverters;
 import io.swagger.v3.core.util.Json31;
-import io.millrace.model.pipeline.AgentKind;
 import java.util.Collection;
-import java.util.stream.Collectors;
-import io.millrace.service.document.text.DocumentBinder;
-import io.millrace.service.document.text.Given;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.millrace.service.document.text.Scalars;
-import io.millrace.model.pipeline.Setting;
-import io.millrace.model.pipeline.SettingType;
-import io.millrace.service.document.text.SettingsJson;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
-import java.util.TreeSet;
-import io.millrace.service.document.text.DocumentMapper;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Generates {@code pipeline.schema.json}. Swagger derives the schema from the records, as it does for the OpenAPI
@@ -32,13 +31,16 @@ import io.millrace.service.document.text.DocumentMapper;
 final class DocumentSchema {
 
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-    private static final Map<String, String> NAMES = Map.of("Given", "textOrReference", "KeyMappingRequest", "keyMapping");
+    private static final Map<String, String> NAMES =
+            Map.of("Given", "textOrReference", "KeyMappingRequest", "keyMapping");
 
     private DocumentSchema() {}
 
     static String generate() {
         JsonNode records = JsonMapper.shared()
-                .readTree(Json31.mapper().valueToTree(new ModelConverters(true).readAll(PipelineDocument.class)).toString());
+                .readTree(Json31.mapper()
+                        .valueToTree(new ModelConverters(true).readAll(PipelineDocument.class))
+                        .toString());
         ObjectNode schema = NODES.objectNode()
                 .put("$schema", "https://json-schema.org/draft/2020-12/schema")
                 .put("title", "Millrace pipeline")
@@ -46,22 +48,35 @@ final class DocumentSchema {
         schema.putObject("patternProperties").put(DocumentBinder.IGNORED, true);
 
         ObjectNode definitions = schema.putObject("$defs");
-        definitions.putObject("text").putArray("type").add("string").add("number").add("boolean");
-        definitions.set("flag", anyOf(ofType("boolean"), inAnyCase(Stream.concat(Scalars.TRUE.stream(), Scalars.FALSE.stream()).toList())));
+        definitions
+                .putObject("text")
+                .putArray("type")
+                .add("string")
+                .add("number")
+                .add("boolean");
+        definitions.set(
+                "flag",
+                anyOf(
+                        ofType("boolean"),
+                        inAnyCase(Stream.concat(Scalars.TRUE.stream(), Scalars.FALSE.stream())
+                                .toList())));
         ObjectNode reference = object().put("minProperties", 1).put("maxProperties", 1);
-        Given.REFERENCES.forEach(name -> reference.withObjectProperty("properties").set(name, ref("text")));
+        Given.REFERENCES.forEach(
+                name -> reference.withObjectProperty("properties").set(name, ref("text")));
         definitions.set("textOrReference", anyOf(ref("text"), reference));
         definitions.set("agentSettings", object().set("properties", settings(Setting.Place.AGENT)));
         definitions.set("entitySettings", object().set("properties", settings(Setting.Place.ENTITY)));
         for (String name : new TreeSet<>(records.propertyNames())) {
-            if (!List.of("PipelineDocument", "Given", "Secret", "ColumnSpec", "ContentSpec", "OrchestrationSpec").contains(name)) {
+            if (!List.of("PipelineDocument", "Given", "Secret", "ColumnSpec", "ContentSpec", "OrchestrationSpec")
+                    .contains(name)) {
                 definitions.set(nameOf(name), record(records.required(name)));
             }
         }
 
         ObjectNode agent = definitions.withObject("/agent/properties").setAll(settings(Setting.Place.CREDENTIALS));
         agent.set("settings", ref("agentSettings"));
-        agent.withObjectProperty("type").setAll(choice(Scalars.spellings(List.of(AgentKind.values())).keySet()));
+        agent.withObjectProperty("type")
+                .setAll(choice(Scalars.spellings(List.of(AgentKind.values())).keySet()));
         for (String name : List.of("entity", "route")) {
             definitions.withObject("/" + name + "/properties").set("settings", ref("entitySettings"));
         }
@@ -87,7 +102,8 @@ final class DocumentSchema {
             return ref(nameOf(value.path("$ref").asString().replaceAll(".*/", "")));
         }
         if (value.has("enum")) {
-            return choice(value.path("enum").valueStream().map(JsonNode::asString).toList());
+            return choice(
+                    value.path("enum").valueStream().map(JsonNode::asString).toList());
         }
         if (value.has("items")) {
             return anyOf(ofType("array").set("items", value(value.path("items"))), value(value.path("items")));
@@ -107,7 +123,8 @@ final class DocumentSchema {
             if (type instanceof SettingType.WholeNumber number) {
                 properties.set(name, number(number.min(), number.max()));
             } else if (type instanceof SettingType.Choice) {
-                properties.set(name, choice(Scalars.spellings(settings.choicesOf(name)).keySet()));
+                properties.set(
+                        name, choice(Scalars.spellings(settings.choicesOf(name)).keySet()));
             } else {
                 properties.set(name, ref(type instanceof SettingType.Flag ? "flag" : "text"));
             }
@@ -117,7 +134,9 @@ final class DocumentSchema {
 
     private static ObjectNode number(long min, long max) {
         ObjectNode number = ofType("integer").put("minimum", min);
-        return anyOf(max == Long.MAX_VALUE ? number : number.put("maximum", max), ofType("string").put("pattern", "^[0-9]+$"));
+        return anyOf(
+                max == Long.MAX_VALUE ? number : number.put("maximum", max),
+                ofType("string").put("pattern", "^[0-9]+$"));
     }
 
     private static ObjectNode choice(Collection<String> words) {
@@ -129,8 +148,10 @@ final class DocumentSchema {
     /** JSON Schema has no flag for letter case. */
     private static ObjectNode inAnyCase(Collection<String> words) {
         String pattern = words.stream()
-                .map(word -> word.toLowerCase(Locale.ROOT).chars()
-                        .mapToObj(c -> (c == '_' || c == '-') ? "[_-]" : "[%c%c]".formatted(c, Character.toUpperCase(c)))
+                .map(word -> word.toLowerCase(Locale.ROOT)
+                        .chars()
+                        .mapToObj(
+                                c -> (c == '_' || c == '-') ? "[_-]" : "[%c%c]".formatted(c, Character.toUpperCase(c)))
                         .collect(Collectors.joining()))
                 .collect(Collectors.joining("|", "^(", ")$"));
         return ofType("string").put("pattern", pattern);

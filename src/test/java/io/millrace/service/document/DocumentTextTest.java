@@ -9,6 +9,8 @@ import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.service.document.text.DocumentBinder;
+import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Syntax;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import java.io.IOException;
@@ -27,8 +29,6 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
-import io.millrace.service.document.text.DocumentBinder;
-import io.millrace.service.document.text.DocumentMapper;
 
 class DocumentTextTest {
     private static final Path SCHEMA = Path.of("src/main/resources/pipeline.schema.json");
@@ -188,7 +188,10 @@ class DocumentTextTest {
 
         ProblemException refusal = catchThrowableOfType(ProblemException.class, () -> read(text));
 
-        assertThat(refusal.problem().message().lines().map(line -> line.replaceFirst("(?<=[.?]) (Use|Give|It must|Write).*", "")))
+        assertThat(refusal.problem()
+                        .message()
+                        .lines()
+                        .map(line -> line.replaceFirst("(?<=[.?]) (Use|Give|It must|Write).*", "")))
                 .containsExactlyInAnyOrder(
                         "Line 1, nme: There is no such field. Did you mean 'name'?",
                         "Line 1, name: It is missing.",
@@ -233,9 +236,12 @@ class DocumentTextTest {
     @Test
     void theTextThatDigestsAreMadeFromStaysAsItIs() throws IOException {
         Path folder = Path.of("src/test/resources/documents");
-        PipelineDocument document = DocumentBinder.bind(Syntax.parse(Files.readString(folder.resolve("every-field.yaml"))), PipelineDocument.class);
+        PipelineDocument document = DocumentBinder.bind(
+                Syntax.parse(Files.readString(folder.resolve("every-field.yaml"))), PipelineDocument.class);
 
-        assertThat(DocumentMapper.tree(document)).hasToString(Files.readString(folder.resolve("every-field.json")).strip());
+        assertThat(DocumentMapper.tree(document))
+                .hasToString(
+                        Files.readString(folder.resolve("every-field.json")).strip());
     }
 
     @Test
@@ -291,7 +297,8 @@ class DocumentTextTest {
         assertThat(examples).isNotEmpty();
         assertThat(Stream.concat(examples.stream(), asPeopleWriteIt().skip(3).limit(3)))
                 .allSatisfy(text -> {
-                    assertThat(DocumentBinder.bind(Syntax.parse(text), PipelineDocument.class).name())
+                    assertThat(DocumentBinder.bind(Syntax.parse(text), PipelineDocument.class)
+                                    .name())
                             .isNotEmpty();
                     assertThat(fitsSchema(text)).as(text).isTrue();
                 });

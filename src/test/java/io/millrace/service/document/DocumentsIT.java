@@ -16,6 +16,8 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.TestUser;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -123,6 +125,55 @@ class DocumentsIT {
 
         assertThat(export(pipeline, "")).isEqualTo(before);
         assertThat(shop.database().slots()).isEmpty();
+    }
+
+    @Test
+    void oneAnswerHasAllThatTheSourceShowsToBeWrong() {
+        String document = shop.document(ORDERS) + """
+                    exclude: [totl, custmer_id]
+                    where: total = 10
+                  - custmers
+                  - table: customers
+                    outputs: {type: string, key: "c:{{id}}"}
+                """;
+
+        assertThat(apply(api, document).json().required("message").asString().lines())
+                .satisfiesExactly(
+                        line -> assertThat(line)
+                                .startsWith("Line 11, entities[0].exclude:")
+                                .contains("Did you mean 'total'?"),
+                        line -> assertThat(line)
+                                .startsWith("Line 11, entities[0].exclude:")
+                                .contains("Did you mean 'customer_id'?"),
+                        line -> assertThat(line)
+                                .startsWith("Line 12, entities[0].where:")
+                                .endsWith("row.total == 10"),
+                        line -> assertThat(line)
+                                .startsWith("Line 13, entities[1]:")
+                                .contains("Did you mean 'customers'?"),
+                        line -> assertThat(line)
+                                .startsWith("Line 14, entities[2]:")
+                                .contains("Write {id}")
+                                .doesNotContain("unique"));
+    }
+
+    @Test
+    void addressesAndTablesMayStandAlone() {
+        create("""
+                name: %s
+                source: postgres://%s:%s@%s/%s
+                targets: %s
+                entities: [customers]
+                """.formatted(
+                        shop.name(),
+                        PostgresServer.USER,
+                        URLEncoder.encode(PostgresServer.PASSWORD, StandardCharsets.UTF_8)
+                                .replace("+", "%20"),
+                        shop.database().server().address(),
+                        shop.name(),
+                        shop.redisUrl()));
+
+        shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
     }
 
     @Test

@@ -1,26 +1,26 @@
 package io.millrace.service.document.text;
 
-import tools.jackson.databind.node.JsonNodeFactory;
-import tools.jackson.databind.node.ObjectNode;
-import tools.jackson.databind.node.ArrayNode;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.IdentityHashMap;
-import io.millrace.service.spec.InputFields;
-import tools.jackson.databind.exc.InvalidNullException;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import tools.jackson.databind.exc.MismatchedInputException;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.InputFields;
 import io.millrace.service.spec.Refusals;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.exc.InvalidNullException;
+import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.node.ArrayNode;
+import tools.jackson.databind.node.JsonNodeFactory;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Has Jackson bind a document to a record, and finds all of its mistakes. Jackson stops at the first, so that one is
@@ -48,7 +48,9 @@ public final class DocumentBinder {
         if (!(toTree(root.node()) instanceof ObjectNode fields)) {
             throw root.locate(fieldsExpected(root));
         }
-        tree = fields.remove(fields.propertyNames().stream().filter(name -> name.matches(IGNORED)).toList());
+        tree = fields.remove(fields.propertyNames().stream()
+                .filter(name -> name.matches(IGNORED))
+                .toList());
     }
 
     public static <T extends Record> T bind(Spot root, Class<T> type) {
@@ -73,12 +75,17 @@ public final class DocumentBinder {
 
     private static JsonNode toTree(Node node) {
         if (node instanceof Node.Items list) {
-            return NODES.arrayNode().addAll(list.items().stream().map(DocumentBinder::toTree).toList());
+            return NODES.arrayNode()
+                    .addAll(list.items().stream().map(DocumentBinder::toTree).toList());
         }
         if (node instanceof Node.Fields fields) {
             ObjectNode object = NODES.objectNode();
-            fields.fields().forEach((name, field) -> object.set(
-                    name, field.value().isBlank() && ALL_IF_ABSENT.contains(name) ? NODES.arrayNode() : toTree(field.value())));
+            fields.fields()
+                    .forEach((name, field) -> object.set(
+                            name,
+                            field.value().isBlank() && ALL_IF_ABSENT.contains(name)
+                                    ? NODES.arrayNode()
+                                    : toTree(field.value())));
             return object;
         }
         return node.isNull() ? NODES.nullNode() : NODES.stringNode(((Node.Text) node).value());
@@ -128,7 +135,8 @@ public final class DocumentBinder {
         }
         if (failure instanceof InvalidNullException absent) {
             return isMissing(absent)
-                    ? new Mistake(spot, "It is missing.", "Give '" + last(absent).getPropertyName() + "' a value.")
+                    ? new Mistake(
+                            spot, "It is missing.", "Give '" + last(absent).getPropertyName() + "' a value.")
                     : new Mistake(spot, Scalars.noValue().problem());
         }
         if (failure instanceof MismatchedInputException) {
@@ -140,9 +148,12 @@ public final class DocumentBinder {
     private static Mistake explainUnknown(UnrecognizedPropertyException unknown, Spot parent, Spot spot) {
         String name = unknown.getPropertyName();
         Set<String> known = new LinkedHashSet<>(InputFields.namesOf(unknown.getReferringClass()));
-        Stream.ofNullable(unknown.getKnownPropertyIds()).flatMap(Collection::stream).forEach(id -> known.add(id.toString()));
+        Stream.ofNullable(unknown.getKnownPropertyIds())
+                .flatMap(Collection::stream)
+                .forEach(id -> known.add(id.toString()));
         // In braces, a password that follows a comma, or a colon without its space, is read as a name without a value.
-        if (spot.node().isBlank() && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {
+        if (spot.node().isBlank()
+                && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {
             return new Mistake(
                     parent,
                     "There is an unknown field without a value.",

@@ -1,48 +1,47 @@
 package io.millrace.service.document.text;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.annotation.Nulls;
+import io.millrace.model.pipeline.AgentKind;
+import io.millrace.service.spec.SettingsAt;
+import java.io.Reader;
+import java.io.Writer;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.common.FlowStyle;
 import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.nodes.Tag;
 import org.snakeyaml.engine.v2.representer.StandardRepresenter;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 import tools.jackson.core.util.Separators;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.ObjectNode;
-
-import tools.jackson.databind.introspect.AnnotatedMember;
-import io.millrace.model.pipeline.AgentKind;
-import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.BeanDescription;
 import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
-import java.util.function.Function;
-import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.JavaType;
-import tools.jackson.core.JsonGenerator;
-import com.fasterxml.jackson.annotation.JsonInclude;
-import tools.jackson.core.JsonParser;
-import com.fasterxml.jackson.annotation.JsonSetter;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import java.util.List;
-import java.util.Map;
-import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.MapperFeature;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.Nulls;
-import java.util.regex.Pattern;
-import java.io.Reader;
 import tools.jackson.databind.SerializationContext;
-import io.millrace.service.spec.SettingsAt;
-import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.ValueDeserializer;
-import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.ValueSerializer;
-import java.io.Writer;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.deser.ValueDeserializerModifier;
+import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.AnnotatedMember;
+import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.module.SimpleModule;
+import tools.jackson.databind.node.ObjectNode;
 
 /**
  * Jackson as documents need it. A text, list or map that is left out reads as empty, and what is empty or false is not
@@ -77,7 +76,6 @@ public final class DocumentMapper {
                 .dumpToString(JsonMapper.shared().treeToValue(tree, Object.class));
     }
 
-
     private static JsonMapper mapper() {
         JsonSetter.Value emptyForNull = JsonSetter.Value.forValueNulls(Nulls.AS_EMPTY, Nulls.FAIL);
         return JsonMapper.builder()
@@ -85,16 +83,22 @@ public final class DocumentMapper {
                 .withConfigOverride(String.class, type -> type.setNullHandling(emptyForNull))
                 .withConfigOverride(List.class, type -> type.setNullHandling(emptyForNull))
                 .withConfigOverride(Map.class, type -> type.setNullHandling(emptyForNull))
-                .withConfigOverride(boolean.class, type -> type.setInclude(JsonInclude.Value.construct(JsonInclude.Include.NON_DEFAULT, null)))
-                .changeDefaultPropertyInclusion(inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_EMPTY))
+                .withConfigOverride(
+                        boolean.class,
+                        type -> type.setInclude(JsonInclude.Value.construct(JsonInclude.Include.NON_DEFAULT, null)))
+                .changeDefaultPropertyInclusion(
+                        inclusion -> inclusion.withValueInclusion(JsonInclude.Include.NON_EMPTY))
                 .disable(MapperFeature.SORT_PROPERTIES_ALPHABETICALLY)
-                .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES, DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
+                .enable(
+                        DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES,
+                        DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY)
                 .addModule(new SimpleModule()
                         .addDeserializer(String.class, new FromText<>(text -> text, null, ""))
                         .addDeserializer(Object.class, new FromText<>(text -> text, null, null))
                         .addDeserializer(boolean.class, new FromText<>(Scalars::flag, false, false))
                         .addDeserializer(Boolean.class, new FromText<>(Scalars::flag, null, null))
-                        .addDeserializer(Long.class, new FromText<>(text -> Scalars.number(text, 0, Long.MAX_VALUE), null, null))
+                        .addDeserializer(
+                                Long.class, new FromText<>(text -> Scalars.number(text, 0, Long.MAX_VALUE), null, null))
                         .addSerializer(AgentKind.class, new KindWriter())
                         .setDeserializerModifier(new Choices()))
                 .build();
@@ -130,7 +134,11 @@ public final class DocumentMapper {
 
     private static final class Choices extends ValueDeserializerModifier {
         @Override
-        public ValueDeserializer<?> modifyEnumDeserializer(DeserializationConfig config, JavaType type, BeanDescription.Supplier bean, ValueDeserializer<?> usual) {
+        public ValueDeserializer<?> modifyEnumDeserializer(
+                DeserializationConfig config,
+                JavaType type,
+                BeanDescription.Supplier bean,
+                ValueDeserializer<?> usual) {
             List<Enum<?>> values = List.of((Enum<?>[]) type.getRawClass().getEnumConstants());
             return new FromText<>(text -> Scalars.choice(text, values), null, null);
         }
@@ -156,8 +164,11 @@ public final class DocumentMapper {
             SettingsAt settings = member.getAnnotation(SettingsAt.class);
             return settings == null
                     ? super.findDeserializer(config, member)
-                    : new SettingsJson(settings.value()).new Reader(
-                            member.hasAnnotation(JsonUnwrapped.class) ? ((AnnotatedMember) member).getDeclaringClass() : Map.class);
+                    : new SettingsJson(settings.value())
+                    .new Reader(
+                            member.hasAnnotation(JsonUnwrapped.class)
+                                    ? ((AnnotatedMember) member).getDeclaringClass()
+                                    : Map.class);
         }
 
         @Override

@@ -1,19 +1,19 @@
 package io.millrace.service.document.text;
 
-import tools.jackson.databind.DeserializationContext;
-import tools.jackson.databind.annotation.JsonDeserialize;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.databind.JsonNode;
-import tools.jackson.core.JsonParser;
-import tools.jackson.databind.annotation.JsonSerialize;
+import io.millrace.model.pipeline.Secret;
+import io.millrace.model.problem.Refusal;
 import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
-import io.millrace.model.problem.Refusal;
-import io.millrace.model.pipeline.Secret;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.annotation.JsonDeserialize;
+import tools.jackson.databind.annotation.JsonSerialize;
 
 /**
  * A value of an agent, or a reference to it: {@code {env: ...}}, {@code {file: ...}} or {@code {encrypted: ...}}.

@@ -1,14 +1,14 @@
 package io.millrace.service.document.text;
 
 import io.millrace.model.pipeline.AgentKind;
-import tools.jackson.databind.JsonNode;
+import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.millrace.model.problem.ProblemException;
-import io.millrace.model.problem.Refusal;
-import io.millrace.model.pipeline.SettingType;
+import tools.jackson.databind.JsonNode;
 
 /** Reads a text as the type of its field. Quotes make no difference, so {@code "5432"} is a port. */
 public final class Scalars {
@@ -52,7 +52,9 @@ public final class Scalars {
     }
 
     static ProblemException noValue() {
-        return Refusal.invalid("There is no value.", "Give one, or remove it. Put the text null, and one that begins with # or &, in quotes.");
+        return Refusal.invalid(
+                "There is no value.",
+                "Give one, or remove it. Put the text null, and one that begins with # or &, in quotes.");
     }
 
     static boolean flag(String text) {
@@ -65,7 +67,8 @@ public final class Scalars {
     static long number(String text, long min, long max) {
         SettingType<Long> type = SettingType.number(min, max);
         // Some languages write every number as 3600.0.
-        return type.parse(text.replaceFirst("\\.0{1,20}$", "")).orElseThrow(() -> cannotBe(text, "It must be " + type.expectation() + "."));
+        return type.parse(text.replaceFirst("\\.0{1,20}$", ""))
+                .orElseThrow(() -> cannotBe(text, "It must be " + type.expectation() + "."));
     }
 
     static Enum<?> choice(String text, List<? extends Enum<?>> values) {

@@ -1,26 +1,26 @@
 package io.millrace.service.document.text;
 
 import io.millrace.model.pipeline.AgentKind;
-import java.util.ArrayList;
-import tools.jackson.databind.DatabindException;
-import tools.jackson.databind.DeserializationContext;
-import tools.jackson.core.JsonGenerator;
-import tools.jackson.core.JsonParser;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import tools.jackson.databind.exc.MismatchedInputException;
-import tools.jackson.databind.util.NameTransformer;
-import io.millrace.model.problem.ProblemException;
-import tools.jackson.databind.SerializationContext;
-import java.util.Set;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
 import io.millrace.model.pipeline.SettingsCheck;
+import io.millrace.model.problem.ProblemException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.databind.DatabindException;
+import tools.jackson.databind.DeserializationContext;
+import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.util.NameTransformer;
 
 /** Reads and writes a map of settings by the types that the catalogue gives them. Which agent takes which is checked later. */
 public final class SettingsJson {
@@ -30,7 +30,8 @@ public final class SettingsJson {
     public SettingsJson(Setting.Place place) {
         for (AgentKind kind : AgentKind.values()) {
             SettingsCheck.known(place, Set.of(kind))
-                    .forEach(setting -> types.computeIfAbsent(setting.name(), name -> new ArrayList<>()).add(setting.type()));
+                    .forEach(setting -> types.computeIfAbsent(setting.name(), name -> new ArrayList<>())
+                            .add(setting.type()));
         }
     }
 
@@ -61,7 +62,9 @@ public final class SettingsJson {
         if (typeOf(name) instanceof SettingType.Flag) {
             return String.valueOf(Scalars.flag(text));
         }
-        return choicesOf(name).isEmpty() ? text : Scalars.choice(text, choicesOf(name)).toString();
+        return choicesOf(name).isEmpty()
+                ? text
+                : Scalars.choice(text, choicesOf(name)).toString();
     }
 
     final class Reader extends ValueDeserializer<Map<String, String>> {

@@ -1,26 +1,26 @@
 package io.millrace.service.document.text;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.service.spec.Refusals;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import io.millrace.model.problem.Fix;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Objects;
-import io.millrace.service.spec.Refusals;
 
 /** A place in a document, by which a refusal gets its line and field. A field that is absent has its parent's line. */
 public final class Spot {
     private static final Pattern QUOTED_WORD = Pattern.compile("'(\\w+)[^']*'");
     private static final Pattern STEP = Pattern.compile("\\[(\\d{1,9})]|[^.\\[]+");
- private static final int LONGEST_NAME = 100;
+    private static final int LONGEST_NAME = 100;
 
     private final Node node;
     private final int line;
@@ -36,11 +36,15 @@ public final class Spot {
         return node;
     }
 
-    int line() { return line; }
+    int line() {
+        return line;
+    }
 
- String path() { return path; }
+    String path() {
+        return path;
+    }
 
- public Spot at(String name) {
+    public Spot at(String name) {
         String below = (path.isEmpty() ? "" : path + ".") + StringUtils.truncate(name, LONGEST_NAME);
         Node.Field field = node instanceof Node.Fields fields ? fields.fields().get(name) : null;
         return field == null ? absent(below) : new Spot(field.value(), field.line(), below);
@@ -90,7 +94,9 @@ public final class Spot {
         return located(Refusals.in(refusal).stream()
                 .map(problem -> {
                     Spot field = follow(Objects.requireNonNullElse(problem.field(), ""));
-                    return QUOTED_WORD.matcher(problem.message()).results()
+                    return QUOTED_WORD
+                            .matcher(problem.message())
+                            .results()
                             .flatMap(word -> field.find(word.group(1)).stream())
                             .findFirst()
                             .orElse(field)
@@ -102,7 +108,12 @@ public final class Spot {
 
     public ProblemException locate(Problem problem) {
         String where = "Line " + line + (path.isEmpty() ? "" : ", " + path) + ": ";
-        return located(List.of(new Problem(problem.code(), where + problem.message(), problem.fix(), path.isEmpty() ? null : path, problem.recovery())));
+        return located(List.of(new Problem(
+                problem.code(),
+                where + problem.message(),
+                problem.fix(),
+                path.isEmpty() ? null : path,
+                problem.recovery())));
     }
 
     /** Runs all the checks, which locate their own refusals, and then throws those as one. */
@@ -126,7 +137,8 @@ public final class Spot {
         if (problems.size() == 1) {
             return new Located(first, problems);
         }
-        String lines = problems.stream().limit(Refusals.MOST).map(Problem::toString).collect(Collectors.joining("\n"));
+        String lines =
+                problems.stream().limit(Refusals.MOST).map(Problem::toString).collect(Collectors.joining("\n"));
         String remedy = problems.size() < Refusals.MOST
                 ? "Correct these " + problems.size() + " mistakes."
                 : "Correct these first " + Refusals.MOST + " mistakes; there may be more.";
@@ -167,6 +179,9 @@ public final class Spot {
     private static final class Located extends ProblemException {
         private final transient List<Problem> problems;
 
-Located(Problem summary, List<Problem> problems) { super(summary, null); this.problems = problems; }
+        Located(Problem summary, List<Problem> problems) {
+            super(summary, null);
+            this.problems = problems;
+        }
     }
 }

@@ -23,6 +23,12 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
     }
 
     @Override
+    public String defaultSchema() {
+        String database = server.credentials().database();
+        return database.isEmpty() ? Catalog.super.defaultSchema() : database;
+    }
+
+    @Override
     public List<TableName> tables(String schema) {
         return server.read(session -> session.query(
                 "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = ? ORDER BY 2",
