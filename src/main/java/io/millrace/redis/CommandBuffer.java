@@ -21,27 +21,27 @@ import java.util.stream.IntStream;
  */
 public final class CommandBuffer {
     private final Bytes wire;
-    private final NoteCache recall;
+    private final NoteCache noteCache;
     private final Map<Long, List<byte[]>> repeats = new HashMap<>();
     private final Set<Stage> present = EnumSet.of(Stage.ROW);
     private int[] starts = new int[16];
     private String[] partIds = new String[16];
     private Stage[] stages = {};
-    private Turn[] turns = {};
-    private Turn turn = new Turn(Position.START, 0);
+    private PushOrder[] pushOrders = {};
+    private PushOrder pushOrder = new PushOrder(Position.START, 0);
     private int count;
 
     public CommandBuffer(int expectedBytes) {
         this(expectedBytes, new NoteCache());
     }
 
-    public CommandBuffer(int expectedBytes, NoteCache recall) {
+    public CommandBuffer(int expectedBytes, NoteCache noteCache) {
         this.wire = new Bytes(expectedBytes);
-        this.recall = recall;
+        this.noteCache = noteCache;
     }
 
-    public NoteCache recall() {
-        return recall;
+    public NoteCache noteCache() {
+        return noteCache;
     }
 
     /** As {@link #begin(String)}, which starts one of the stage {@code ROW}. */
@@ -53,20 +53,20 @@ public final class CommandBuffer {
         stages[count - 1] = stage;
         present.add(stage);
         if (stage == Stage.PUSH) {
-            turns = turns.length < count ? Arrays.copyOf(turns, starts.length) : turns;
-            turns[count - 1] = turn;
+            pushOrders = pushOrders.length < count ? Arrays.copyOf(pushOrders, starts.length) : pushOrders;
+            pushOrders[count - 1] = pushOrder;
         }
         return wire;
     }
 
     /** Says which row the pushes that follow belong to. */
-    public void take(Turn next) {
-        turn = next;
+    public void setPushOrder(PushOrder next) {
+        pushOrder = next;
     }
 
     /** Only a command of the stage {@code PUSH} has one. */
-    public Turn turn(int command) {
-        return turns[command];
+    public PushOrder pushOrder(int command) {
+        return pushOrders[command];
     }
 
     /** Has the key unlinked that long after these commands have succeeded. */
@@ -188,9 +188,9 @@ public final class CommandBuffer {
      *
      * @param number in its copy; 0 for a change
      */
-    public record Turn(Position position, long number) {
+    public record PushOrder(Position position, long number) {
 
-        public boolean isAfter(Turn other) {
+        public boolean isAfter(PushOrder other) {
             return position.equals(other.position) ? number > other.number : position.isAfter(other.position);
         }
     }
@@ -198,14 +198,14 @@ public final class CommandBuffer {
     /** Where no transaction spans a batch, its commands run in this order. */
     public enum Stage {
         /** Removes a look-up, before the row that it leads to goes. */
-        UNLINK,
+        REMOVE_LOOK_UP,
         ROW,
         /** Writes a look-up, once its row is there. */
-        LINK,
+        WRITE_LOOK_UP,
         /** Adds to a list, which must happen once. */
         PUSH,
         /** A dead letter. */
-        ASIDE,
+        DEAD_LETTER,
         NOTE
     }
 }

@@ -93,7 +93,7 @@ public record Destination(
         return StreamKey.of(entityName, naming, settings, Map.of());
     }
 
-    public List<ParsedOutput> forms(RowShape shape) {
+    public List<ParsedOutput> parsedOutputs(RowShape shape) {
         return outputs.stream()
                 .map(output -> ParsedOutput.of(output, shape, settings.get(Setting.BINARY_ENCODING)))
                 .toList();
@@ -114,21 +114,21 @@ public record Destination(
     }
 
     private Stream<RowShape.Field> namedFields(RowShape shape) {
-        return forms(shape).stream()
-                .flatMap(form -> form.templates().stream())
+        return parsedOutputs(shape).stream()
+                .flatMap(parsed -> parsed.templates().stream())
                 .flatMap(template -> template.fields(shape).stream());
     }
 
     /** Whether it mirrors a row to places that the row's key does not give, and which are therefore noted. */
     public boolean notesPlaces(RowShape shape) {
-        return role() == Role.MIRROR && !forms(shape).stream().allMatch(ParsedOutput::hasFixedPlace);
+        return role() == Role.MIRROR && !parsedOutputs(shape).stream().allMatch(ParsedOutput::hasFixedPlace);
     }
 
     /** The fields whose old values the log must carry: an invalidation makes no copy in which to note them. */
     public List<RowShape.Field> oldValuesNeeded(RowShape shape) {
         return role() == Role.INVALIDATE
-                ? forms(shape).stream()
-                        .flatMap(form -> form.placeFields().stream())
+                ? parsedOutputs(shape).stream()
+                        .flatMap(parsed -> parsed.placeFields().stream())
                         .distinct()
                         .toList()
                 : List.of();

@@ -20,10 +20,10 @@ public interface Encoder {
     }
 
     /**
-     * Says which notes the change needs. The caller does this for a whole batch, has {@link TargetSession#recall} read them if
+     * Says which notes the change needs. The caller does this for a whole batch, has {@link TargetSession#readNotes} read them if
      * there are any, and then encodes the batch into the commands that have this recall.
      */
-    default void prepare(Change change, NoteCache recall) {}
+    default void prepare(Change change, NoteCache noteCache) {}
 
     /** In place of {@link #change}, where the unchanged cells could not be read because the source no longer has the row. */
     default void vanished(Change change, CommandBuffer out) {
@@ -51,7 +51,7 @@ public interface Encoder {
     default void lookUps(Row row, Consumer<byte[]> each) {}
 
     /** Notes that two rows of a copy had one of their {@link #lookUps} in common. */
-    default void copiedClash(CommandBuffer out) {}
+    default void copiedKeyConflict(CommandBuffer out) {}
 
     /** A place as a user would look it up. */
     default String describe(byte[] place) {

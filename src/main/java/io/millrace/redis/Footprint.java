@@ -51,8 +51,8 @@ public record Footprint(
     }
 
     private static Stream<RowShape.Field> named(Destination destination, RowShape shape) {
-        Stream<RowShape.Field> inTemplates = destination.forms(shape).stream()
-                .flatMap(form -> form.templates().stream())
+        Stream<RowShape.Field> inTemplates = destination.parsedOutputs(shape).stream()
+                .flatMap(parsed -> parsed.templates().stream())
                 .flatMap(template -> template.fields(shape).stream());
         Stream<RowShape.Field> underNamesOfKeys = shape.fields().stream()
                 .filter(field ->
@@ -85,7 +85,7 @@ public record Footprint(
         return fields.contains(StaleFields.ANY_FIELD);
     }
 
-    public List<ParsedOutput> forms() {
+    public List<ParsedOutput> parsedOutputs() {
         // As when it was written, a name means the field before the key column.
         List<RowShape.Field> known = Stream.concat(named.stream(), keys.stream())
                 .map(column -> new RowShape.Field(column.name(), column, 0))
@@ -102,12 +102,12 @@ public record Footprint(
     }
 
     private Optional<Footprint> narrowed(Footprint current, boolean inTheWay) {
-        List<Trace> now = current.traces();
+        List<KeyLayout> now = current.keyLayouts();
         if (outputs.isEmpty()) {
-            return Optional.of(this).filter(whole -> traces().get(0).obstructs(now) == inTheWay);
+            return Optional.of(this).filter(whole -> keyLayouts().get(0).obstructs(now) == inTheWay);
         }
-        List<Output> kept = forms().stream()
-                .filter(form -> Trace.of(form).obstructs(now) == inTheWay)
+        List<Output> kept = parsedOutputs().stream()
+                .filter(parsed -> KeyLayout.of(parsed).obstructs(now) == inTheWay)
                 .map(ParsedOutput::output)
                 .toList();
         return kept.isEmpty()
@@ -115,10 +115,10 @@ public record Footprint(
                 : Optional.of(new Footprint(partId, naming, keys, fields, binaryEncoding, expires, kept, named));
     }
 
-    private List<Trace> traces() {
+    private List<KeyLayout> keyLayouts() {
         return outputs.isEmpty()
-                ? List.of(new Trace(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty()))
-                : forms().stream().map(Trace::of).toList();
+                ? List.of(new KeyLayout(documentKeys(), Structure.HASH, Output.Codec.STRING, Optional.empty()))
+                : parsedOutputs().stream().map(KeyLayout::of).toList();
     }
 
     private static List<Column> columns(Stream<RowShape.Field> fields) {
@@ -131,13 +131,14 @@ public record Footprint(
                 .toList();
     }
 
-    private record Trace(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
+    private record KeyLayout(KeyShape keys, Structure structure, Output.Codec fieldCodec, Optional<Template> member) {
 
-        static Trace of(ParsedOutput form) {
-            return new Trace(form.keys(), form.structure(), form.output().fieldCodec(), form.member());
+        static KeyLayout of(ParsedOutput parsed) {
+            return new KeyLayout(
+                    parsed.keys(), parsed.structure(), parsed.output().fieldCodec(), parsed.member());
         }
 
-        boolean obstructs(List<Trace> current) {
+        boolean obstructs(List<KeyLayout> current) {
             return !current.contains(this)
                     && current.stream()
                             .anyMatch(other -> (structure != other.structure || fieldCodec != other.fieldCodec)

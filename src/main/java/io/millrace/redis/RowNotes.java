@@ -36,14 +36,14 @@ public final class RowNotes {
         this.topic = (topic + ":").getBytes(UTF_8);
     }
 
-    /** Has the next {@link TargetSession#recall} read it. */
-    public void want(byte[] id, NoteCache recall) {
-        recall.want(hash, field(id));
+    /** Has the next {@link TargetSession#readNotes} read it. */
+    public void want(byte[] id, NoteCache noteCache) {
+        noteCache.want(hash, field(id));
     }
 
     /** Of an id that was wanted; empty if there is no note. */
-    public byte[] get(byte[] id, NoteCache recall) {
-        byte[] stored = recall.get(hash, field(id));
+    public byte[] get(byte[] id, NoteCache noteCache) {
+        byte[] stored = noteCache.get(hash, field(id));
         return cipher == null ? stored : cipher.open(stored);
     }
 
@@ -56,13 +56,13 @@ public final class RowNotes {
                 .append(opening);
         Resp.bulk(wire, field);
         Resp.bulk(wire, value);
-        out.recall().learn(hash, field, value);
+        out.noteCache().learn(hash, field, value);
     }
 
     public void remove(byte[] id, CommandBuffer out) {
         Place place = place(id);
         place.remove(out.begin(partId, CommandBuffer.Stage.NOTE));
-        out.recall().learn(hash, place.member(), new byte[0]);
+        out.noteCache().learn(hash, place.member(), new byte[0]);
     }
 
     /** Removes the whole hash, with the notes of every topic. The batch must not also read any. */

@@ -1,5 +1,6 @@
 package io.millrace.redis;
 
+import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
@@ -27,7 +28,7 @@ public interface TargetSession extends AutoCloseable {
     Map<String, LostStream> lostStreams();
 
     /** By entity id: a look-up that several rows have wanted for two checks in a row. */
-    Map<String, Problem> clashes();
+    Map<String, Problem> keyConflicts();
 
     /**
      * An encoder that uses only commands which the account has. It outlives the session, and any thread may ask for one.
@@ -47,7 +48,7 @@ public interface TargetSession extends AutoCloseable {
     RowNotes notes(String partId, String topic, boolean sealed);
 
     /** After {@link #await}: reads all the notes that are wanted, in one round trip, or two where notes lead to others. */
-    void recall(NoteCache recall);
+    void readNotes(NoteCache noteCache);
 
     /**
      * Returns once every earlier batch has succeeded and this one is on its way, so that the caller encodes the next
@@ -94,4 +95,11 @@ public interface TargetSession extends AutoCloseable {
      * @param warnings what a user should know of the server now, such as that it evicts keys
      */
     record Account(boolean exactlyOnce, boolean maySweep, Fix fix, List<Problem> warnings) {}
+
+    /** Writes the rows that an entity set aside to the target's capped stream of them. It serves one thread. */
+    public interface DeadLetters {
+
+        /** The entry may come twice after a failure. */
+        void add(Row row, String expression, String error, CommandBuffer out);
+    }
 }

@@ -93,8 +93,8 @@ class MirroredOutputsTest {
                 IntStream.range(0, 1000).mapToObj(id -> insert(id, "same", 1)).toList();
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             sender.write(Set.of(), (encoder, out) -> {
-                inserts.forEach(change -> encoder.prepare(change, out.recall()));
-                sender.session.recall(out.recall());
+                inserts.forEach(change -> encoder.prepare(change, out.noteCache()));
+                sender.session.readNotes(out.noteCache());
                 inserts.forEach(change -> encoder.change(change, out));
                 assertThat(out.byteSize()).isLessThan(1000 * inserts.size());
             });
@@ -103,25 +103,25 @@ class MirroredOutputsTest {
             sender.write(IntStream.range(0, 999).mapToObj(Samples::delete).toArray(Change[]::new));
             sender.session.check();
             sender.session.check();
-            assertThat(sender.session.clashes().get("t").fix().parts()).contains(Fix.action(Action.REDO));
+            assertThat(sender.session.keyConflicts().get("t").fix().parts()).contains(Fix.action(Action.REDO));
         }
     }
 
     @Test
     void damagedNotesCountAsLostAndAreWrittenAnew() {
-        String clashes = "millrace:p:a:clashes:t";
+        String keyConflicts = "millrace:p:a:clashes:t";
         Destination part = parts(Output.of(STRING, "doc:{v}").value("{id}"))[0];
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             for (String damage : List.of("rubbish", "k", "k2000000000:x", "k-1:", "$1\r\n2\r\n", "$9\r\n2")) {
                 sender.write(insert(1, "a", 1), insert(2, "a", 1));
-                for (String hash : List.of(NOTES, clashes)) {
+                for (String hash : List.of(NOTES, keyConflicts)) {
                     assertThat(redis.hkeys(hash)).isNotEmpty().allSatisfy(field -> redis.hset(hash, field, damage));
                 }
 
                 sender.write(set(2, "b", 1), set(1, "a", 2));
                 assertThat(Contents.of(keyspace)).containsExactly("string doc:a 1", "string doc:b 2");
                 sender.write(delete(1), delete(2));
-                assertThat(redis.exists("doc:a", "doc:b", NOTES, clashes)).isZero();
+                assertThat(redis.exists("doc:a", "doc:b", NOTES, keyConflicts)).isZero();
             }
         }
     }
@@ -252,8 +252,8 @@ class MirroredOutputsTest {
             sender.write(insert(1, "a", 1));
             Change partial = update(row(1, UNCHANGED, UNCHANGED), row(2, UNCHANGED, 2));
             sender.write(Set.of(), (encoder, out) -> {
-                encoder.prepare(partial, out.recall());
-                sender.session.recall(out.recall());
+                encoder.prepare(partial, out.noteCache());
+                sender.session.readNotes(out.noteCache());
                 encoder.vanished(partial, out);
             });
             assertThat(redis.keys("*")).containsExactly(Sender.CHECKPOINT);

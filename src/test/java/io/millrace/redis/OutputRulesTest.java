@@ -35,7 +35,7 @@ class OutputRulesTest {
 
     @Test
     void aMirrorNeedsAPlaceThatOnlyOneRowCanOwn() {
-        admit(
+        validate(
                 Output.of(STRING, "by:{v}"),
                 Output.of(SET, "in:{n}").value("{id}"),
                 Output.of(SET, "rows"),
@@ -46,15 +46,15 @@ class OutputRulesTest {
         assertRefused("millrace:", Output.of(STRING, "mill{v}"));
         assertRefused("run together", Output.of(STRING, "k:{id}{n}"));
         assertRefused("run together", Output.of(STRING, "k:{id}0{n}"));
-        admit(Output.of(STRING, "k:{id}-{n}"), Output.of(STRING, "l:{v} {id}"));
-        admit(Output.of(STRING, "{v}").mode(Mode.APPEND), Output.of(LIST, "all"));
+        validate(Output.of(STRING, "k:{id}-{n}"), Output.of(STRING, "l:{v} {id}"));
+        validate(Output.of(STRING, "{v}").mode(Mode.APPEND), Output.of(LIST, "all"));
     }
 
     @Test
     void aKeyThatRowsShareTakesNoTimeToLive() {
         assertRefused(
                 "rows share its key", Output.of(SET, "in:{n}").value("{id}").ttlSeconds("60"));
-        admit(
+        validate(
                 Output.of(SET, "of:{v}").value("{n}").ttlSeconds("{n}"),
                 Output.of(SET, "in:{n}").ttlSeconds("60").mode(Mode.APPEND));
     }
@@ -76,7 +76,7 @@ class OutputRulesTest {
                 "another ttlSeconds",
                 Output.of(HASH, "c:{id}").ttlSeconds("1"),
                 Output.of(HASH, "c:{id}").field("x").ttlSeconds("2"));
-        admit(Output.of(HASH, "c:{id}"), Output.of(HASH, "c:{id}").field("json"), Output.of(STRING, "c:by-v:{v}"));
+        validate(Output.of(HASH, "c:{id}"), Output.of(HASH, "c:{id}").field("json"), Output.of(STRING, "c:by-v:{v}"));
     }
 
     @Test
@@ -115,12 +115,12 @@ class OutputRulesTest {
         assertThat(problemOf(() -> Footprint.of(part, renamed)).toString()).contains("'v'", "renamed");
     }
 
-    private static void admit(Output.Builder... outputs) {
-        OutputRules.admit(List.of(parts(outputs)), SHAPE, UNIQUE);
+    private static void validate(Output.Builder... outputs) {
+        OutputRules.validate(List.of(parts(outputs)), SHAPE, UNIQUE);
     }
 
     private static void assertRefused(String text, Output.Builder... outputs) {
-        Problem problem = problemOf(() -> admit(outputs));
+        Problem problem = problemOf(() -> validate(outputs));
         assertThat(problem.code()).isEqualTo(Code.INVALID_INPUT);
         assertThat(problem.toString()).contains(text);
     }

@@ -106,15 +106,19 @@ final class Sender implements AutoCloseable {
     }
 
     void send(List<Destination> to, Change... changes) {
-        NoteCache recall = new NoteCache();
+        NoteCache noteCache = new NoteCache();
         for (Destination destination : to) {
             Encoder encoder = session.encoder(destination, shape, StaleFields.NONE);
-            List.of(changes).forEach(change -> encoder.prepare(change, recall));
+            List.of(changes).forEach(change -> encoder.prepare(change, noteCache));
         }
-        if (!recall.isEmpty()) {
-            session.recall(recall);
+        if (!noteCache.isEmpty()) {
+            session.readNotes(noteCache);
         }
-        send(to, Set.of(), recall, (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
+        send(
+                to,
+                Set.of(),
+                noteCache,
+                (encoder, out) -> List.of(changes).forEach(change -> encoder.change(change, out)));
     }
 
     void write(Set<String> staleFields, BiConsumer<Encoder, CommandBuffer> encoding) {
@@ -125,9 +129,9 @@ final class Sender implements AutoCloseable {
     private void send(
             List<Destination> to,
             Set<String> staleFields,
-            NoteCache recall,
+            NoteCache noteCache,
             BiConsumer<Encoder, CommandBuffer> encoding) {
-        CommandBuffer commands = new CommandBuffer(256, recall);
+        CommandBuffer commands = new CommandBuffer(256, noteCache);
         Map<String, Progress> progress = new HashMap<>();
         Map<String, Progress> fallback = new HashMap<>();
         for (Destination destination : to) {

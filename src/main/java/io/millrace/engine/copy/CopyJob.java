@@ -146,7 +146,7 @@ final class CopyJob implements RowShaper.Aside {
         }
         // After the sweep, which removes the notes of earlier clashes.
         if (lookUps.hasRepeats()) {
-            encoder.copiedClash(commands);
+            encoder.copiedKeyConflict(commands);
         }
         Progress done = cut.equals(Position.START)
                 ? new Progress.Copied(order.copyId())

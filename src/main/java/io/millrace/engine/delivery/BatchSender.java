@@ -129,7 +129,7 @@ final class BatchSender implements AutoCloseable {
 
     void recall(NoteCache recall) {
         await();
-        session.recall(recall);
+        session.readNotes(recall);
     }
 
     private void settle() {

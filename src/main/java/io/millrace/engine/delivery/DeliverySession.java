@@ -108,7 +108,7 @@ final class DeliverySession implements AutoCloseable {
         sender.session().check();
         routes.all()
                 .forEach(route ->
-                        route.clashReview().see(sender.session().clashes().get(route.id())));
+                        route.clashReview().see(sender.session().keyConflicts().get(route.id())));
         noteLostStreams();
         Coverage.Level latest = parts.coverage().level();
         // Under load the latest mark is always a little ahead, so an older one is kept until it is reached.

@@ -33,7 +33,7 @@ public final class AccessCheck {
     private final Collection<Destination> destinations;
     private final boolean checkpointInStore;
     private final boolean unfenced;
-    private final AclLine line;
+    private final AclLine aclLine;
     private final AccountPermissions permissions;
     private final Set<String> foreignKeys = new HashSet<>();
     private List<ServerInfo> infos = List.of();
@@ -45,12 +45,12 @@ public final class AccessCheck {
         checkpointInStore = destinations.stream()
                 .anyMatch(
                         destination -> destination.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE);
-        line = AclLine.of(username, destinations);
+        aclLine = AclLine.of(username, destinations);
         permissions = AccountPermissions.probe(servers.first(), checkpointKey, this.destinations);
         unfenced = servers.isCluster()
                 && destinations.stream().anyMatch(destination -> !destination.appends())
                 && !NamedClients.areAllowed(servers);
-        look(destinations.stream()
+        readServerState(destinations.stream()
                 .filter(Destination::isStream)
                 .map(Destination::streamKey)
                 .distinct()
@@ -76,8 +76,8 @@ public final class AccessCheck {
         return permissions;
     }
 
-    public AclLine line() {
-        return line;
+    public AclLine aclLine() {
+        return aclLine;
     }
 
     public boolean isExactlyOnce() {
@@ -86,7 +86,7 @@ public final class AccessCheck {
 
     /** Reads the servers' state again, and sees whether the foreign keys are still there. */
     public void refresh() {
-        look(List.copyOf(foreignKeys));
+        readServerState(List.copyOf(foreignKeys));
     }
 
     public long evictedKeys() {
@@ -99,12 +99,12 @@ public final class AccessCheck {
             fix = Fix.of("{} on the agent and on its entities.", set("checkpoint", "REDIS"));
         }
         if (!permissions.mayKeepCheckpoint() || !permissions.maySweep()) {
-            fix = fix.then(line.fix());
+            fix = fix.then(aclLine.fix());
         }
         if (unfenced) {
             fix = fix.then(Fix.run(
                     "Hashes in a cluster need more, to stop a batch that arrives after its retry. On every node, run:",
-                    line.grant(NamedClients.COMMANDS)));
+                    aclLine.grant(NamedClients.COMMANDS)));
         }
         return new TargetSession.Account(isExactlyOnce() && !unfenced, permissions.maySweep(), fix, warnings);
     }
@@ -133,9 +133,9 @@ public final class AccessCheck {
                             set("allowEviction", true))));
         }
         if (servers.isCluster()
-                && OutputCommands.forms(destination).stream()
-                        .anyMatch(form -> form.structure() == Structure.LIST
-                                && !form.key().isConstant())) {
+                && OutputCommands.parsedOutputs(destination).stream()
+                        .anyMatch(parsed -> parsed.structure() == Structure.LIST
+                                && !parsed.key().isConstant())) {
             return Optional.of(new Problem(
                     Code.TARGET_SETUP,
                     entity
@@ -154,12 +154,12 @@ public final class AccessCheck {
                         Code.PERMISSION,
                         entity + " has " + missing.getKey() + ", which needs " + missing.getValue()
                                 + ", and the account may not run that.",
-                        line.fix()));
+                        aclLine.fix()));
     }
 
     /** A command of the entity's outputs that this server or account lacks. Not for a session's connection. */
     public Optional<Problem> unmetOutput(Destination destination) {
-        return OutputCommands.firstUnmet(servers.first(), destination, permissions.mayTransact(), line);
+        return OutputCommands.firstUnmet(servers.first(), destination, permissions.mayTransact(), aclLine);
     }
 
     public List<Finding> findings() {
@@ -176,7 +176,7 @@ public final class AccessCheck {
                                 account.fix()));
         if (!account.maySweep()) {
             findings.add(new Finding(
-                    Outcome.WARNING, "The account may not sweep, so a truncate would leave its keys.", line.fix()));
+                    Outcome.WARNING, "The account may not sweep, so a truncate would leave its keys.", aclLine.fix()));
         }
         findings.add(eviction());
         obstacles().values().forEach(problem -> findings.add(new Finding(Outcome.FAILED, problem)));
@@ -187,7 +187,7 @@ public final class AccessCheck {
                 findings.add(failed(
                         "The account may not run " + String.join(" or ", missing) + " on the keys of '"
                                 + destination.entityName() + "'.",
-                        line.fix()));
+                        aclLine.fix()));
             }
         }
         long wanted = ReplicaAcknowledgement.wantedBy(destinations);
@@ -226,7 +226,7 @@ public final class AccessCheck {
                 : Optional.empty();
     }
 
-    private void look(List<String> streams) {
+    private void readServerState(List<String> streams) {
         infos = servers.primaries().stream().map(ServerInfo::ask).toList();
         if (!servers.isCluster() && infos.get(0).isReplica()) {
             throw ServerConnections.replica(servers.first().address()).exception();

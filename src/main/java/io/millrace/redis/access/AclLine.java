@@ -42,7 +42,7 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
                                                 : pattern(keys(destination))))
                         .toList(),
                 destinations.stream()
-                        .flatMap(destination -> OutputCommands.forms(destination).stream())
+                        .flatMap(destination -> OutputCommands.parsedOutputs(destination).stream())
                         .toList());
     }
 
@@ -50,8 +50,8 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
         return forKeys(username, List.of(pattern(keys)), List.of());
     }
 
-    public static AclLine ofForms(String username, List<ParsedOutput> forms) {
-        return forKeys(username, List.of(), forms);
+    public static AclLine ofOutputs(String username, List<ParsedOutput> parsedOutputs) {
+        return forKeys(username, List.of(), parsedOutputs);
     }
 
     /** A mirror's keys, but for their columns. */
@@ -83,11 +83,11 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
                 .then("A managed service takes the part from 'on' as the user's access string.");
     }
 
-    private static AclLine forKeys(String username, List<String> patterns, List<ParsedOutput> forms) {
+    private static AclLine forKeys(String username, List<String> patterns, List<ParsedOutput> parsedOutputs) {
         SortedSet<String> distinct = new TreeSet<>(patterns);
-        forms.forEach(form -> distinct.add(form.keys().glob(AclLine::literal)));
-        String added = forms.stream()
-                .flatMap(form -> OutputCommands.all(form).stream())
+        parsedOutputs.forEach(parsed -> distinct.add(parsed.keys().glob(AclLine::literal)));
+        String added = parsedOutputs.stream()
+                .flatMap(parsed -> OutputCommands.all(parsed).stream())
                 .map(name -> " +" + name.toLowerCase(Locale.ROOT))
                 .distinct()
                 .filter(grant -> !COMMANDS.contains(grant + " "))

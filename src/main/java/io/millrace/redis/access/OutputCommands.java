@@ -12,7 +12,6 @@ import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -25,13 +24,13 @@ final class OutputCommands {
     private OutputCommands() {}
 
     /** Those that delivery runs on the output's keys. */
-    static List<String> toWrite(ParsedOutput form) {
-        Output output = form.output();
-        List<String> commands = new ArrayList<>(List.of(StructureCommands.writing(output)));
-        if (output.mode() == Output.Mode.MIRROR && form.structure() != Structure.ANY) {
-            commands.add(Place.Kind.of(form.structure()).removal());
+    static List<String> toWrite(ParsedOutput parsed) {
+        Output output = parsed.output();
+        List<String> commands = new ArrayList<>(List.of(Structure.writeCommand(output)));
+        if (output.mode() == Output.Mode.MIRROR && parsed.structure() != Structure.ANY) {
+            commands.add(Place.Kind.of(parsed.structure()).removal());
         }
-        if (output.ttlSeconds() != null && form.structure() != Structure.STRING) {
+        if (output.ttlSeconds() != null && parsed.structure() != Structure.STRING) {
             commands.add("EXPIRE");
         }
         if (output.maxLength() > 0) {
@@ -41,40 +40,37 @@ final class OutputCommands {
     }
 
     /** With those of sweeps and of verify, also on the notes. */
-    static List<String> all(ParsedOutput form) {
-        List<String> commands = toWrite(form);
-        if (form.output().mode() == Output.Mode.MIRROR && form.structure() != Structure.ANY) {
-            commands.addAll(List.of(
-                    StructureCommands.reading(form.structure()),
-                    StructureCommands.scanning(form.structure()),
-                    "HGET",
-                    "HSCAN"));
+    static List<String> all(ParsedOutput parsed) {
+        List<String> commands = toWrite(parsed);
+        if (parsed.output().mode() == Output.Mode.MIRROR && parsed.structure() != Structure.ANY) {
+            commands.addAll(
+                    List.of(parsed.structure().readCommand(), parsed.structure().scanCommand(), "HGET", "HSCAN"));
         }
         return commands;
     }
 
     /** With every column as text, since only the literal parts of the keys matter here. */
-    static List<ParsedOutput> forms(Destination destination) {
+    static List<ParsedOutput> parsedOutputs(Destination destination) {
         List<RowShape.Field> keys = List.of();
-        return destination.forms(new RowShape(keys, keys));
+        return destination.parsedOutputs(new RowShape(keys, keys));
     }
 
     /**
      * The first command that the entity's outputs cannot run. {@code SADD} and its kin have no form that writes nothing,
      * so they are queued in a transaction which is already doomed. That ends whatever the connection was watching.
      */
-    static Optional<Problem> firstUnmet(RedisLink link, Destination destination, boolean mayTransact, AclLine line) {
-        List<ParsedOutput> forms = forms(destination);
-        for (ParsedOutput form : forms) {
-            if (form.structure() == Structure.JSON && link.call("JSON.GET").failedWith("ERR unknown command")) {
+    static Optional<Problem> firstUnmet(RedisLink link, Destination destination, boolean mayTransact, AclLine aclLine) {
+        List<ParsedOutput> parsedOutputs = parsedOutputs(destination);
+        for (ParsedOutput parsed : parsedOutputs) {
+            if (parsed.structure() == Structure.JSON && link.call("JSON.GET").failedWith("ERR unknown command")) {
                 return Optional.of(AccessCheck.noJsonModule());
             }
         }
-        if (!mayTransact || forms.isEmpty()) {
+        if (!mayTransact || parsedOutputs.isEmpty()) {
             return Optional.empty();
         }
-        List<RedisCommand> probes = forms.stream()
-                .flatMap(form -> toWrite(form).stream().map(name -> probe(name, form)))
+        List<RedisCommand> probes = parsedOutputs.stream()
+                .flatMap(parsed -> toWrite(parsed).stream().map(name -> probe(name, parsed)))
                 .toList();
         List<Reply> opening = link.call(new Request().add("MULTI").add("TYPE"));
         boolean doomed = !(opening.get(0) instanceof Reply.Failure) && opening.get(1) instanceof Reply.Failure;
@@ -86,15 +82,16 @@ final class OutputCommands {
                         Problem.Code.PERMISSION,
                         "An output of '" + destination.entityName() + "' needs "
                                 + probes.get(index).name() + " on its keys, and the account may not run that.",
-                        line.fix()))
+                        aclLine.fix()))
                 .findFirst();
     }
 
-    private static RedisCommand probe(String name, ParsedOutput form) {
+    private static RedisCommand probe(String name, ParsedOutput parsed) {
         RedisCommand onKey = RedisCommand.onKey(
                 name,
                 Codecs.text(
-                        form.output().keyCodec(), String.join("0", form.key().literals())));
+                        parsed.output().keyCodec(),
+                        String.join("0", parsed.key().literals())));
         int arguments = switch (name) {
             case "DEL", "UNLINK" -> 0;
             case "HSET", "JSON.SET", "ZADD", "LTRIM" -> 2;

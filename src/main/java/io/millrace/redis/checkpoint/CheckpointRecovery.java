@@ -4,6 +4,7 @@ import io.millrace.model.change.Position;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,16 +28,17 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         return remembered != null && !remembered.home().startsWith(IN_STORE);
     }
 
-    /** @param mayHold whether a stream may have been given the batch's entries */
-    public RecoveredCheckpoint judge(@Nullable StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHold) {
+    /** @param mayHaveReached whether a stream may have been given the batch's entries */
+    public RecoveredCheckpoint recover(@Nullable StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHaveReached) {
         if (stored == null) {
             return new RecoveredCheckpoint(null, compare(null));
         }
         // A later batch of the same session ran only because this one had succeeded.
         boolean verified = remembered != null
-                && remembered.epoch() == stored.stamp().epoch()
-                && remembered.sequence() >= stored.stamp().sequence();
-        return new RecoveredCheckpoint(verified ? stored.checkpoint() : settle(stored, mayHold), compare(stored));
+                && remembered.epoch() == stored.version().epoch()
+                && remembered.sequence() >= stored.version().sequence();
+        return new RecoveredCheckpoint(
+                verified ? stored.checkpoint() : settle(stored, mayHaveReached), compare(stored));
     }
 
     Found compare(@Nullable StoredCheckpoint stored) {
@@ -46,39 +48,41 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         if (stored == null) {
             return Found.LOST;
         }
-        if (stored.stamp().isBefore(CheckpointVersion.of(remembered))) {
+        if (stored.version().isBefore(CheckpointVersion.of(remembered))) {
             return Found.BEHIND;
         }
-        return stored.stamp().epoch() > remembered.epoch() ? stored.found() : Found.INTACT;
+        return stored.version().epoch() > remembered.epoch() ? stored.found() : Found.INTACT;
     }
 
     /**
      * Nobody may have seen the last batch's replies. A mirror writes it again, which does no harm. A stream must not, and
      * its entries can only have failed all together, on a key of another type: had they succeeded, it would show.
      */
-    Checkpoint settle(StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHold) {
+    Checkpoint settle(StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHaveReached) {
         Checkpoint checkpoint = stored.checkpoint();
         // A refusal that aborted its transaction says nothing about the batch that Redis has.
         boolean repliesSeen = remembered != null
-                && stored.stamp().equals(new CheckpointVersion(remembered.epoch(), remembered.sequence() + 1));
-        Map<String, Progress> entities = new HashMap<>(checkpoint.parts());
-        for (UnconfirmedBatch doubt : stored.doubts()) {
-            if (doubt.stream().isEmpty() || (repliesSeen && refused.contains(doubt.partId())) || !mayHold.test(doubt)) {
-                entities.put(doubt.partId(), doubt.fallback());
+                && stored.version().equals(new CheckpointVersion(remembered.epoch(), remembered.sequence() + 1));
+        Map<String, Progress> byPart = new HashMap<>(checkpoint.parts());
+        for (UnconfirmedBatch unconfirmed : stored.unconfirmedBatches()) {
+            if (unconfirmed.stream().isEmpty()
+                    || (repliesSeen && refused.contains(unconfirmed.partId()))
+                    || !mayHaveReached.test(unconfirmed)) {
+                byPart.put(unconfirmed.partId(), unconfirmed.fallback());
             }
         }
-        return new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), "", checkpoint.live(), entities);
+        return new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), "", checkpoint.live(), byPart);
     }
 
     /** The checkpoint that a session claims in Redis. */
-    public StoredCheckpoint inRedis(RecoveredCheckpoint finds) {
-        return start(finds, IN_REDIS + address);
+    public StoredCheckpoint inRedis(RecoveredCheckpoint recovered) {
+        return start(recovered, IN_REDIS + address);
     }
 
-    /** @param finds null if Redis was not asked */
-    public StoredCheckpoint inStore(@Nullable RecoveredCheckpoint finds) {
-        if (finds != null) {
-            return start(finds, IN_STORE + address);
+    /** @param recovered null if Redis was not asked */
+    public StoredCheckpoint inStore(@Nullable RecoveredCheckpoint recovered) {
+        if (recovered != null) {
+            return start(recovered, IN_STORE + address);
         }
         boolean sameRedis = remembered == null || remembered.home().equals(IN_REDIS + address);
         return start(
@@ -88,10 +92,10 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
                 IN_STORE + address);
     }
 
-    private StoredCheckpoint start(RecoveredCheckpoint finds, String home) {
-        Checkpoint inRedis = finds.checkpoint();
+    private StoredCheckpoint start(RecoveredCheckpoint recovered, String home) {
+        Checkpoint inRedis = recovered.checkpoint();
         Checkpoint base = inRedis == null ? EMPTY : inRedis;
-        Found found = finds.found();
+        Found found = recovered.found();
         long epoch = Math.max(base.epoch(), remembered == null ? 0 : remembered.epoch()) + 1;
         if (remembered != null && !wasInRedis() && !continues(base, remembered)) {
             // The store holds the truth; whatever Redis has is left over from before.

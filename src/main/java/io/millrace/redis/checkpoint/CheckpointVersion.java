@@ -14,13 +14,13 @@ public record CheckpointVersion(long epoch, long sequence) {
         return new CheckpointVersion(checkpoint.epoch(), checkpoint.sequence());
     }
 
-    public static RedisCommand question(String key) {
-        return RedisCommand.of("HMGET", key, StoredCheckpoint.STAMP);
+    public static RedisCommand readCommand(String key) {
+        return RedisCommand.of("HMGET", key, StoredCheckpoint.VERSION);
     }
 
-    /** Reads the answer to {@link #question}. */
-    public static CheckpointVersion of(Reply answer) {
-        List<Reply> fields = answer.items();
+    /** Reads the answer to {@link #readCommand}. */
+    public static CheckpointVersion of(Reply reply) {
+        List<Reply> fields = reply.items();
         return fields.isEmpty() ? NONE : parse(fields.get(0).text());
     }
 

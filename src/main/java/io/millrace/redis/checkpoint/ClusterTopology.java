@@ -9,10 +9,10 @@ import java.util.TreeSet;
  * the stamp does not speak for them, and no replay brings them back. But a replica that has this note has all that was
  * moved before it.
  *
- * @param division a digest of which slots share a shard
+ * @param slotLayout a digest of which slots share a shard
  * @param primaries the server processes
  */
-public record ClusterTopology(long division, Set<String> primaries) {
+public record ClusterTopology(long slotLayout, Set<String> primaries) {
     /** Of a checkpoint that needs none. */
     public static final ClusterTopology NONE = new ClusterTopology(0, Set.of());
 
@@ -39,6 +39,6 @@ public record ClusterTopology(long division, Set<String> primaries) {
 
     @Override
     public String toString() {
-        return division + " " + String.join(" ", new TreeSet<>(primaries));
+        return slotLayout + " " + String.join(" ", new TreeSet<>(primaries));
     }
 }

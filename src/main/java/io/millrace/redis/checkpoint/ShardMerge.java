@@ -4,6 +4,7 @@ import io.millrace.model.change.Position;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
+import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -13,28 +14,29 @@ import org.jspecify.annotations.Nullable;
  * Makes one checkpoint of the several that a cluster holds: a root, and the parts that it lists.
  *
  * @param root null if it is not there
- * @param parts those that are there, by slot
+ * @param slotCheckpoints those that are there, by slot
  */
 public record ShardMerge(
-        CheckpointRecovery recovery, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
+        CheckpointRecovery recovery, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
     /** Keys are gone that no replay brings back. */
     public RecoveredCheckpoint lost() {
-        return finds(Position.START, Map.of(), Found.LOST);
+        return recovered(Position.START, Map.of(), Found.LOST);
     }
 
     /** A mirror's rows are on every shard, so it has only what the shard that is furthest behind has. */
     public RecoveredCheckpoint ofMirrors() {
-        if (root == null || !parts.keySet().containsAll(root.parts().keySet())) {
-            return finds(Position.START, Map.of(), root == null ? recovery.compare(null) : Found.LOST);
+        if (root == null
+                || !slotCheckpoints.keySet().containsAll(root.listedSlots().keySet())) {
+            return recovered(Position.START, Map.of(), root == null ? recovery.compare(null) : Found.LOST);
         }
         Checkpoint least = root.checkpoint();
         Found found = recovery.compare(root);
-        for (int slot : root.parts().keySet()) {
-            StoredCheckpoint part = parts.getOrDefault(slot, root);
-            least = lesser(least, part.checkpoint());
-            found = worse(found, recovery.compare(part));
+        for (int slot : root.listedSlots().keySet()) {
+            StoredCheckpoint slotCheckpoint = slotCheckpoints.getOrDefault(slot, root);
+            least = lesser(least, slotCheckpoint.checkpoint());
+            found = worse(found, recovery.compare(slotCheckpoint));
         }
-        return finds(least.live(), least.parts(), found);
+        return recovered(least.live(), least.parts(), found);
     }
 
     /**
@@ -43,66 +45,66 @@ public record ShardMerge(
      *
      * @param slots of each entity's stream, by its id
      */
-    public RecoveredCheckpoint ofStreams(Map<String, Integer> slots, Predicate<UnconfirmedBatch> mayHold) {
-        Map<Integer, CheckpointVersion> listed = root == null ? Map.of() : root.parts();
-        Map<String, Progress> entities =
+    public RecoveredCheckpoint ofStreams(Map<String, Integer> slots, Predicate<UnconfirmedBatch> mayHaveReached) {
+        Map<Integer, CheckpointVersion> listed = root == null ? Map.of() : root.listedSlots();
+        Map<String, Progress> byPart =
                 new HashMap<>(root == null ? Map.of() : root.checkpoint().parts());
         Found found = recovery.compare(root);
         for (Map.Entry<Integer, CheckpointVersion> expected : listed.entrySet()) {
-            StoredCheckpoint part = parts.get(expected.getKey());
-            if (hasLost(part, expected.getValue())) {
+            StoredCheckpoint slotCheckpoint = slotCheckpoints.get(expected.getKey());
+            if (hasLost(slotCheckpoint, expected.getValue())) {
                 found = worse(found, Found.BEHIND);
-                entities.keySet().removeIf(id -> expected.getKey().equals(slots.get(id)));
+                byPart.keySet().removeIf(id -> expected.getKey().equals(slots.get(id)));
             }
         }
-        parts.forEach((slot, part) -> {
+        slotCheckpoints.forEach((slot, slotCheckpoint) -> {
             CheckpointVersion expected = listed.getOrDefault(slot, CheckpointVersion.NONE);
-            if (!part.stamp().equals(expected)) {
-                Checkpoint own = recovery.settle(part, mayHold);
+            if (!slotCheckpoint.version().equals(expected)) {
+                Checkpoint own = recovery.settle(slotCheckpoint, mayHaveReached);
                 own.parts().forEach((id, progress) -> {
                     // What a slot once knew of an entity whose stream is elsewhere by now is out of date.
                     if (slots.getOrDefault(id, slot).equals(slot)
-                            || (root != null && root.stamp().isBefore(part.stamp()))) {
-                        entities.put(id, pinned(progress, own.live()));
+                            || (root != null && root.version().isBefore(slotCheckpoint.version()))) {
+                        byPart.put(id, pinned(progress, own.live()));
                     }
                 });
             }
         });
-        if (found == Found.LOST && !entities.isEmpty()) {
+        if (found == Found.LOST && !byPart.isEmpty()) {
             found = Found.BEHIND;
         }
 
         // Without a root each entity has a position of its own, so the remembered live position claims nothing.
-        Checkpoint whole = root != null ? root.checkpoint() : entities.isEmpty() ? null : recovery.remembered();
-        return finds(whole == null ? Position.START : whole.live(), entities, found);
+        Checkpoint whole = root != null ? root.checkpoint() : byPart.isEmpty() ? null : recovery.remembered();
+        return recovered(whole == null ? Position.START : whole.live(), byPart, found);
     }
 
     /** A claim that saw the loss may have rewritten the part, and died before it got to the root. */
-    private static boolean hasLost(@Nullable StoredCheckpoint part, CheckpointVersion expected) {
-        return part == null
-                || part.stamp().isBefore(expected)
-                || (expected.isBefore(part.stamp()) && part.found() != Found.INTACT);
+    private static boolean hasLost(@Nullable StoredCheckpoint slotCheckpoint, CheckpointVersion expected) {
+        return slotCheckpoint == null
+                || slotCheckpoint.version().isBefore(expected)
+                || (expected.isBefore(slotCheckpoint.version()) && slotCheckpoint.found() != Found.INTACT);
     }
 
-    private RecoveredCheckpoint finds(Position live, Map<String, Progress> entities, Found found) {
-        CheckpointVersion latest = root == null ? CheckpointVersion.NONE : root.stamp();
-        for (StoredCheckpoint part : parts.values()) {
-            latest = latest.isBefore(part.stamp()) ? part.stamp() : latest;
+    private RecoveredCheckpoint recovered(Position live, Map<String, Progress> byPart, Found found) {
+        CheckpointVersion latest = root == null ? CheckpointVersion.NONE : root.version();
+        for (StoredCheckpoint slotCheckpoint : slotCheckpoints.values()) {
+            latest = latest.isBefore(slotCheckpoint.version()) ? slotCheckpoint.version() : latest;
         }
-        return new RecoveredCheckpoint(new Checkpoint(latest.epoch(), latest.sequence(), "", live, entities), found);
+        return new RecoveredCheckpoint(new Checkpoint(latest.epoch(), latest.sequence(), "", live, byPart), found);
     }
 
     private static Checkpoint lesser(Checkpoint one, Checkpoint other) {
-        Map<String, Progress> entities = new HashMap<>();
+        Map<String, Progress> byPart = new HashMap<>();
         one.parts().forEach((id, progress) -> {
             Progress theirs = other.parts().get(id);
             if (progress.equals(theirs)) {
-                entities.put(id, progress);
+                byPart.put(id, progress);
             } else if (theirs != null && theirs.copyId() == progress.copyId()) {
-                entities.put(id, lesser(pinned(progress, one.live()), pinned(theirs, other.live())));
+                byPart.put(id, lesser(pinned(progress, one.live()), pinned(theirs, other.live())));
             }
         });
-        return new Checkpoint(one.epoch(), one.sequence(), "", Position.earlier(one.live(), other.live()), entities);
+        return new Checkpoint(one.epoch(), one.sequence(), "", Position.earlier(one.live(), other.live()), byPart);
     }
 
     private static Progress lesser(Progress one, Progress other) {

@@ -9,6 +9,7 @@ import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession.Found;
 import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.RedisCommand;
+import io.millrace.redis.format.InternalKeys;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.ArrayList;
@@ -22,51 +23,54 @@ import org.jspecify.annotations.Nullable;
 /**
  * A checkpoint as its hash holds it.
  *
- * @param doubts the last batch's, until that is known to have succeeded
+ * @param unconfirmedBatches the last batch's, until that is known to have succeeded
  * @param found what the claim found, until the first batch: the claim's caller may die before it has taken note
- * @param parts in a cluster's root: the slots that hold further checkpoints, and the stamp that each should have
+ * @param listedSlots in a cluster's root: the slots that hold further checkpoints, and the stamp that each should have
  * @param topology for a mirror in a cluster
  */
 public record StoredCheckpoint(
         Checkpoint checkpoint,
-        List<UnconfirmedBatch> doubts,
+        List<UnconfirmedBatch> unconfirmedBatches,
         Found found,
-        Map<Integer, CheckpointVersion> parts,
+        Map<Integer, CheckpointVersion> listedSlots,
         ClusterTopology topology) {
-    static final String STAMP = "stamp";
+    static final String VERSION = "stamp";
 
-    private static final int VERSION = 1;
+    private static final int FORMAT_VERSION = 1;
     private static final String FORMAT = "format";
     private static final String LIVE = "live";
     private static final String FOUND = "found";
     private static final String FALLBACK = "fallback";
     private static final String TOPOLOGY = "topology";
-    private static final String ENTITY = "entity:";
-    private static final String PART = "part:";
+    private static final String PART = "entity:";
+    private static final String SLOT = "part:";
 
     public StoredCheckpoint(
-            Checkpoint checkpoint, List<UnconfirmedBatch> doubts, Found found, Map<Integer, CheckpointVersion> parts) {
-        this(checkpoint, doubts, found, parts, ClusterTopology.NONE);
+            Checkpoint checkpoint,
+            List<UnconfirmedBatch> unconfirmedBatches,
+            Found found,
+            Map<Integer, CheckpointVersion> listedSlots) {
+        this(checkpoint, unconfirmedBatches, found, listedSlots, ClusterTopology.NONE);
     }
 
-    public static StoredCheckpoint of(Checkpoint checkpoint, List<UnconfirmedBatch> doubts) {
-        return new StoredCheckpoint(checkpoint, doubts, Found.INTACT, Map.of());
+    public static StoredCheckpoint of(Checkpoint checkpoint, List<UnconfirmedBatch> unconfirmedBatches) {
+        return new StoredCheckpoint(checkpoint, unconfirmedBatches, Found.INTACT, Map.of());
     }
 
-    public CheckpointVersion stamp() {
+    public CheckpointVersion version() {
         return CheckpointVersion.of(checkpoint);
     }
 
-    public StoredCheckpoint withParts(Map<Integer, CheckpointVersion> next) {
-        return new StoredCheckpoint(checkpoint, doubts, found, next, topology);
+    public StoredCheckpoint withListedSlots(Map<Integer, CheckpointVersion> next) {
+        return new StoredCheckpoint(checkpoint, unconfirmedBatches, found, next, topology);
     }
 
     public StoredCheckpoint withTopology(ClusterTopology next) {
-        return new StoredCheckpoint(checkpoint, doubts, found, parts, next);
+        return new StoredCheckpoint(checkpoint, unconfirmedBatches, found, listedSlots, next);
     }
 
-    public StoredCheckpoint withoutDoubts() {
-        return new StoredCheckpoint(checkpoint, List.of(), found, parts, topology);
+    public StoredCheckpoint confirmed() {
+        return new StoredCheckpoint(checkpoint, List.of(), found, listedSlots, topology);
     }
 
     /** Reads the checkpoint under that key. The result is empty if there is none. */
@@ -75,7 +79,7 @@ public record StoredCheckpoint(
     }
 
     private static @Nullable StoredCheckpoint parse(String key, Map<String, String> fields) {
-        if (!fields.getOrDefault(FORMAT, "" + VERSION).equals("" + VERSION)) {
+        if (!fields.getOrDefault(FORMAT, "" + FORMAT_VERSION).equals("" + FORMAT_VERSION)) {
             throw new Problem(
                             Problem.Code.TARGET_SETUP,
                             "The checkpoint '" + key + "' was written by a newer Millrace.",
@@ -83,7 +87,7 @@ public record StoredCheckpoint(
                     .exception();
         }
         try {
-            return fields.containsKey(STAMP) ? parse(fields) : null;
+            return fields.containsKey(VERSION) ? parse(fields) : null;
         } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
             throw new Problem(
                             Problem.Code.TARGET_SETUP,
@@ -95,27 +99,33 @@ public record StoredCheckpoint(
 
     /** Changes nothing in a checkpoint, but aborts the transaction of whoever watches it. */
     public static RedisCommand touch(String key) {
-        return RedisCommand.of("HSET", key, FORMAT, "" + VERSION);
+        return RedisCommand.of("HSET", key, FORMAT, "" + FORMAT_VERSION);
     }
 
     /** The commands that turn the hash from {@code previous} into this; null replaces whatever is there. */
     public List<RedisCommand> write(String key, @Nullable StoredCheckpoint previous) {
-        List<String> set = new ArrayList<>(
-                List.of(STAMP, stamp().toString(), LIVE, checkpoint.live().toString(), FALLBACK, format(doubts)));
+        List<String> set = new ArrayList<>(List.of(
+                VERSION,
+                version().toString(),
+                LIVE,
+                checkpoint.live().toString(),
+                FALLBACK,
+                format(unconfirmedBatches)));
         List<String> removed = new ArrayList<>();
         if (previous == null || previous.found != found) {
-            set.addAll(List.of(FORMAT, "" + VERSION, FOUND, found.name()));
+            set.addAll(List.of(FORMAT, "" + FORMAT_VERSION, FOUND, found.name()));
         }
         if (!topology.equals(previous == null ? ClusterTopology.NONE : previous.topology)) {
             set.addAll(List.of(TOPOLOGY, topology.toString()));
         }
         Difference difference = new Difference(set, removed);
         difference.add(
-                ENTITY,
+                PART,
                 previous == null ? Map.of() : previous.checkpoint.parts(),
                 checkpoint.parts(),
                 StoredCheckpoint::format);
-        difference.add(PART, previous == null ? Map.of() : previous.parts, parts, CheckpointVersion::toString);
+        difference.add(
+                SLOT, previous == null ? Map.of() : previous.listedSlots, listedSlots, CheckpointVersion::toString);
         RedisCommand write = RedisCommand.of("HSET", key).with(set);
         if (previous == null) {
             return List.of(RedisCommand.of("DEL", key), write);
@@ -126,16 +136,16 @@ public record StoredCheckpoint(
     }
 
     private static StoredCheckpoint parse(Map<String, String> fields) {
-        Map<String, Progress> entities = new HashMap<>();
-        Map<Integer, CheckpointVersion> parts = new HashMap<>();
+        Map<String, Progress> byPart = new HashMap<>();
+        Map<Integer, CheckpointVersion> listedSlots = new HashMap<>();
         fields.forEach((name, value) -> {
-            if (name.startsWith(ENTITY)) {
-                entities.put(name.substring(ENTITY.length()), parseProgress(value));
-            } else if (name.startsWith(PART)) {
-                parts.put(Integer.valueOf(name.substring(PART.length())), CheckpointVersion.parse(value));
+            if (name.startsWith(PART)) {
+                byPart.put(name.substring(PART.length()), parseProgress(value));
+            } else if (name.startsWith(SLOT)) {
+                listedSlots.put(Integer.valueOf(name.substring(SLOT.length())), CheckpointVersion.parse(value));
             }
         });
-        List<UnconfirmedBatch> doubts = fields.getOrDefault(FALLBACK, "")
+        List<UnconfirmedBatch> unconfirmedBatches = fields.getOrDefault(FALLBACK, "")
                 .lines()
                 .map(line -> line.split(" ", 4))
                 .map(words -> new UnconfirmedBatch(
@@ -144,21 +154,22 @@ public record StoredCheckpoint(
                         URLDecoder.decode(words[1], UTF_8),
                         Long.parseLong(words[2])))
                 .toList();
-        CheckpointVersion stamp = CheckpointVersion.parse(fields.getOrDefault(STAMP, ""));
+        CheckpointVersion version = CheckpointVersion.parse(fields.getOrDefault(VERSION, ""));
         Position live = Position.parse(fields.getOrDefault(LIVE, ""));
         return new StoredCheckpoint(
-                new Checkpoint(stamp.epoch(), stamp.sequence(), "", live, entities),
-                doubts,
+                new Checkpoint(version.epoch(), version.sequence(), "", live, byPart),
+                unconfirmedBatches,
                 Found.valueOf(fields.getOrDefault(FOUND, "")),
-                parts,
+                listedSlots,
                 ClusterTopology.parse(fields.getOrDefault(TOPOLOGY, "")));
     }
 
-    private static String format(List<UnconfirmedBatch> doubts) {
+    private static String format(List<UnconfirmedBatch> unconfirmedBatches) {
         StringJoiner lines = new StringJoiner("\n");
-        for (UnconfirmedBatch doubt : doubts) {
-            lines.add(URLEncoder.encode(doubt.partId(), UTF_8) + " " + URLEncoder.encode(doubt.stream(), UTF_8) + " "
-                    + doubt.lastEntry() + " " + format(doubt.fallback()));
+        for (UnconfirmedBatch unconfirmed : unconfirmedBatches) {
+            lines.add(URLEncoder.encode(unconfirmed.partId(), UTF_8) + " "
+                    + URLEncoder.encode(unconfirmed.stream(), UTF_8) + " " + unconfirmed.lastEntry() + " "
+                    + format(unconfirmed.fallback()));
         }
         return lines.toString();
     }
@@ -203,5 +214,19 @@ public record StoredCheckpoint(
                     .filter(name -> !after.containsKey(name))
                     .forEach(name -> removed.add(prefix + name));
         }
+    }
+
+    /**
+     * An entity with commands in the last batch. Redis commits a checkpoint even beside a command that failed.
+     *
+     * @param fallback its progress if they failed
+     * @param stream the key that they append to; empty if they may be repeated
+     * @param lastEntry a checksum of the last entry that they append
+     */
+    public record UnconfirmedBatch(String partId, Progress fallback, String stream, long lastEntry) {
+        public static final long NO_ENTRY = -1;
+
+        /** In place of a stream, which cannot have this name: they push to lists, whose types were checked beforehand. */
+        public static final String CHECKED = InternalKeys.PREFIX;
     }
 }

@@ -72,11 +72,11 @@ final class ConnectFailures {
                     "has a certificate that is not for the host name '" + server.host() + "'",
                     Fix.of("Use a host name that the certificate lists."));
         }
-        return byLanguage();
+        return byProbe();
     }
 
     /** A hang-up or a silence does not say why, and which of the two the client reports is a matter of timing. */
-    private Problem byLanguage() {
+    private Problem byProbe() {
         return switch (ServerProbe.of(server)) {
             case PLAIN ->
                 tls.enabled()

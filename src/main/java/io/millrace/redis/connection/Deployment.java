@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 /** The Redis that some credentials lead to: one server, a primary that sentinels name, or a cluster. Thread-safe. */
 public final class Deployment implements AutoCloseable {
     private final Credentials credentials;
-    private final RedisEndpoints nodes;
+    private final RedisEndpoints endpoints;
     private final SeedServers seeds;
     private final @Nullable Sentinels sentinels;
 
-    Deployment(Credentials credentials, RedisEndpoints nodes) {
+    Deployment(Credentials credentials, RedisEndpoints endpoints) {
         this.credentials = credentials;
-        this.nodes = nodes;
+        this.endpoints = endpoints;
         this.seeds = new SeedServers(credentials.hosts());
         String primaryName = credentials.options().get(Setting.SENTINEL_MASTER);
-        this.sentinels = primaryName.isBlank() ? null : new Sentinels(primaryName, credentials.hosts(), nodes);
+        this.sentinels = primaryName.isBlank() ? null : new Sentinels(primaryName, credentials.hosts(), endpoints);
     }
 
     static int database(Credentials credentials) {
@@ -50,8 +50,8 @@ public final class Deployment implements AutoCloseable {
         return database(credentials);
     }
 
-    public LeaseGuard gate() {
-        return nodes.gate();
+    public LeaseGuard leaseGuard() {
+        return endpoints.leaseGuard();
     }
 
     /** Finds out afresh where the primaries are. */
@@ -60,17 +60,17 @@ public final class Deployment implements AutoCloseable {
     }
 
     private ServerConnections connect(Address address) {
-        RedisLink link = nodes.connect(address, RedisEndpoint.Login.DATABASE);
+        RedisLink link = endpoints.connect(address, RedisEndpoint.Login.DATABASE);
         try {
             Reply slots = link.call("CLUSTER", "SLOTS");
             if (slots instanceof Reply.Items) {
                 SlotMap map = SlotMap.of(slots, address);
                 // The hosts that the user gave may all be gone one day, while the cluster lives on.
                 seeds.learn(map.primaries());
-                return new ServerConnections(nodes, link, map, null);
+                return new ServerConnections(endpoints, link, map, null);
             }
             checkStandalone(link, slots);
-            return new ServerConnections(nodes, link, null, sentinels);
+            return new ServerConnections(endpoints, link, null, sentinels);
         } catch (RuntimeException e) {
             link.close();
             throw e;
@@ -112,6 +112,6 @@ public final class Deployment implements AutoCloseable {
 
     @Override
     public void close() {
-        nodes.close();
+        endpoints.close();
     }
 }

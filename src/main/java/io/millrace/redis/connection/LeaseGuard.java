@@ -26,7 +26,7 @@ public final class LeaseGuard {
         unfenced = now;
     }
 
-    public boolean letRowsThroughLate() {
+    public boolean mayHaveWrittenLate() {
         return late || (unfenced && lease.wasLostUnnoticed());
     }
 

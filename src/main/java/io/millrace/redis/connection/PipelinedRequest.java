@@ -17,24 +17,24 @@ import java.util.concurrent.CompletableFuture;
  */
 final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
     private final Request request;
-    private final LeaseGuard gate;
-    private volatile boolean departed;
+    private final LeaseGuard leaseGuard;
+    private volatile boolean written;
     private final List<Reply> replies;
     private final CompletableFuture<List<Reply>> outcome = new CompletableFuture<>();
 
-    PipelinedRequest(Request request, LeaseGuard gate) {
+    PipelinedRequest(Request request, LeaseGuard leaseGuard) {
         super(Keyword.BATCH, new StatusOutput<>(ByteArrayCodec.INSTANCE));
         this.request = request;
-        this.gate = gate;
+        this.leaseGuard = leaseGuard;
         this.replies = new ArrayList<>(request.count());
     }
 
-    LeaseGuard gate() {
-        return gate;
+    LeaseGuard leaseGuard() {
+        return leaseGuard;
     }
 
-    void noteDeparture() {
-        departed = true;
+    void markWritten() {
+        written = true;
     }
 
     CompletableFuture<List<Reply>> outcome() {
@@ -76,8 +76,8 @@ final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], by
 
     private void fail(Throwable failure) {
         // Unanswered, it may still be in the network.
-        if (departed && !outcome.isDone()) {
-            gate.passed();
+        if (written && !outcome.isDone()) {
+            leaseGuard.passed();
         }
         outcome.completeExceptionally(failure);
     }

@@ -9,7 +9,6 @@ import io.lettuce.core.output.ValueOutput;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -97,7 +96,7 @@ public record Read<T>(
         // A field is followed by its value, and a sorted set's member by its score.
         int width = structure == Structure.SET ? 1 : 2;
         return Read.<List<Object>>command(
-                        StructureCommands.scanning(structure),
+                        structure.scanCommand(),
                         NestedMultiOutput::new,
                         key,
                         cursor.getBytes(UTF_8),

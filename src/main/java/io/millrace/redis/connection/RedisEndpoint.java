@@ -33,12 +33,12 @@ import org.springframework.data.redis.connection.lettuce.RedisCredentialsProvide
 /** One server, with its connection factory and its template. */
 final class RedisEndpoint implements AutoCloseable {
     /** A frozen server must not hold up the search for the one that took over from it. */
-    private static final Duration FIRST_CONTACT = Duration.ofSeconds(5);
+    private static final Duration MAX_CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     private final Address address;
     private final Credentials credentials;
     private final Duration timeout;
-    private final Duration patience;
+    private final Duration connectTimeout;
     private final LettuceConnectionFactory factory;
 
     private final Set<RedisLink> links = ConcurrentHashMap.newKeySet();
@@ -47,7 +47,7 @@ final class RedisEndpoint implements AutoCloseable {
         this.address = address;
         this.credentials = credentials;
         timeout = Duration.ofSeconds(credentials.options().get(Setting.COMMAND_TIMEOUT_SECONDS));
-        patience = shortened(timeout);
+        connectTimeout = connectTimeout(timeout);
         RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(address.host(), address.port());
         server.setDatabase(login == Login.DATABASE ? Deployment.database(credentials) : 0);
         factory = new LettuceConnectionFactory(server, client(login, resources));
@@ -56,17 +56,17 @@ final class RedisEndpoint implements AutoCloseable {
         factory.start();
     }
 
-    static Duration shortened(Duration timeout) {
-        return timeout.compareTo(FIRST_CONTACT) < 0 ? timeout : FIRST_CONTACT;
+    static Duration connectTimeout(Duration timeout) {
+        return timeout.compareTo(MAX_CONNECT_TIMEOUT) < 0 ? timeout : MAX_CONNECT_TIMEOUT;
     }
 
-    RedisLink connect(LeaseGuard gate) {
+    RedisLink connect(LeaseGuard leaseGuard) {
         RedisLink link;
         Reply greeting;
         try {
             // Fills the JVM's cache here, so that a slow look-up does not stall the threads that all links share.
             InetAddress.getAllByName(address.host());
-            link = new RedisLink(address, (RedisClient) factory.getRequiredNativeClient(), timeout, gate);
+            link = new RedisLink(address, (RedisClient) factory.getRequiredNativeClient(), timeout, leaseGuard);
             greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
         } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), Handshake.reasonFor(e));
@@ -95,7 +95,7 @@ final class RedisEndpoint implements AutoCloseable {
         LettuceClientConfiguration.LettuceClientConfigurationBuilder client = LettuceClientConfiguration.builder()
                 .clientResources(resources)
                 .clientOptions(options())
-                .commandTimeout(patience)
+                .commandTimeout(connectTimeout)
                 .shutdownQuietPeriod(Duration.ZERO);
         String name = credentials.options().get(Setting.CLIENT_NAME);
         if (!name.isBlank()) {
@@ -124,12 +124,13 @@ final class RedisEndpoint implements AutoCloseable {
                 .pingBeforeActivateConnection(false)
                 .maintNotificationsConfig(MaintNotificationsConfig.disabled())
                 .timeoutOptions(TimeoutOptions.create())
-                .socketOptions(SocketOptions.builder().connectTimeout(patience).build());
+                .socketOptions(
+                        SocketOptions.builder().connectTimeout(connectTimeout).build());
         if (credentials.tls().enabled()) {
             SslManagerBundle managers = TlsContexts.managers(credentials.tls());
             options.sslOptions(SslOptions.builder()
                     .jdkSslProvider()
-                    .handshakeTimeout(patience)
+                    .handshakeTimeout(connectTimeout)
                     .keyManager(managers.getKeyManagerFactory())
                     .trustManager(managers.getTrustManagerFactory())
                     .build());

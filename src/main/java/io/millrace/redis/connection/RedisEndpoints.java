@@ -14,26 +14,26 @@ import java.util.Map;
 final class RedisEndpoints implements AutoCloseable {
     private final Credentials credentials;
     private final ClientResources resources;
-    private final Map<Key, RedisEndpoint> nodes = new HashMap<>();
+    private final Map<Key, RedisEndpoint> endpoints = new HashMap<>();
     /** Closing them would cut links that work. */
     private final List<RedisEndpoint> replaced = new ArrayList<>();
 
-    private final LeaseGuard gate;
+    private final LeaseGuard leaseGuard;
     private boolean closed;
 
-    RedisEndpoints(Credentials credentials, ClientResources resources, LeaseGuard gate) {
+    RedisEndpoints(Credentials credentials, ClientResources resources, LeaseGuard leaseGuard) {
         this.credentials = credentials;
         this.resources = resources;
-        this.gate = gate;
+        this.leaseGuard = leaseGuard;
     }
 
-    LeaseGuard gate() {
-        return gate;
+    LeaseGuard leaseGuard() {
+        return leaseGuard;
     }
 
     RedisLink connect(Address address, RedisEndpoint.Login login) {
         try {
-            return get(address, login).connect(gate);
+            return get(address, login).connect(leaseGuard);
         } catch (IllegalStateException e) {
             // Another thread closed the factory meanwhile.
             throw RedisErrors.stopped().exception(e);
@@ -50,14 +50,14 @@ final class RedisEndpoints implements AutoCloseable {
         if (closed) {
             throw RedisErrors.stopped().exception();
         }
-        return nodes.computeIfAbsent(
+        return endpoints.computeIfAbsent(
                 new Key(address, login), key -> new RedisEndpoint(address, credentials, login, resources));
     }
 
     private synchronized void forget(Key key) {
-        RedisEndpoint node = nodes.remove(key);
-        if (node != null) {
-            replaced.add(node);
+        RedisEndpoint endpoint = endpoints.remove(key);
+        if (endpoint != null) {
+            replaced.add(endpoint);
         }
         List<RedisEndpoint> unused =
                 replaced.stream().filter(old -> !old.hasOpenLinks()).toList();
@@ -68,8 +68,8 @@ final class RedisEndpoints implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
-        nodes.values().forEach(RedisEndpoint::close);
-        nodes.clear();
+        endpoints.values().forEach(RedisEndpoint::close);
+        endpoints.clear();
         replaced.forEach(RedisEndpoint::close);
         replaced.clear();
     }

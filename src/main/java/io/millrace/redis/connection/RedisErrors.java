@@ -92,21 +92,21 @@ public final class RedisErrors {
                 "Check Redis and the network. " + BY_ITSELF);
     }
 
-    static Problem silent(Address server, Duration patience) {
+    static Problem silent(Address server, Duration timeout) {
         return new Problem(
                 Code.UNREACHABLE,
-                "Redis at " + server + " did not answer within " + patience.toSeconds() + " s.",
+                "Redis at " + server + " did not answer within " + timeout.toSeconds() + " s.",
                 Fix.of(
                         "Check whether Redis is frozen, paused or cut off, or raise {}. " + BY_ITSELF,
                         setting("commandTimeoutSeconds")));
     }
 
-    static Problem overdue(Address server, Duration waited, Duration patience) {
+    static Problem overdue(Address server, Duration waited, Duration timeout) {
         return new Problem(
                 Code.UNREACHABLE,
                 "Redis at " + server + " has not answered for " + waited.toSeconds() + " s, so no change is delivered.",
                 "Check whether Redis is frozen, paused, busy with a slow command or cut off. Millrace waits for "
-                        + patience.toSeconds() + " s, and then connects again.");
+                        + timeout.toSeconds() + " s, and then connects again.");
     }
 
     static Problem replaced(Address server) {

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 
 /** One connection to one server. It never reconnects and never sends anything twice: after a failure it is closed. */
 public final class RedisLink implements AutoCloseable {
-    private static final Duration LOOK_AROUND = Duration.ofSeconds(2);
+    private static final Duration FAILOVER_CHECK_INTERVAL = Duration.ofSeconds(2);
 
     /** A fork or a slow command may take a second or two, and is not worth a warning. */
     private static final Duration OVERDUE = Duration.ofSeconds(3);
@@ -29,12 +29,12 @@ public final class RedisLink implements AutoCloseable {
     private final StatefulRedisConnection<byte[], byte[]> connection;
     private final DedicatedTemplate template;
     private final Duration timeout;
-    private final LeaseGuard gate;
+    private final LeaseGuard leaseGuard;
     private BooleanSupplier hasFailedOver = () -> false;
     private Consumer<Problem> onOverdue = problem -> {};
 
-    RedisLink(Address address, RedisClient client, Duration timeout, LeaseGuard gate) {
-        this.gate = gate;
+    RedisLink(Address address, RedisClient client, Duration timeout, LeaseGuard leaseGuard) {
+        this.leaseGuard = leaseGuard;
         this.address = address;
         this.connection = client.connect(ByteArrayCodec.INSTANCE);
         this.template = new DedicatedTemplate(this, client, connection);
@@ -61,17 +61,17 @@ public final class RedisLink implements AutoCloseable {
         return timeout;
     }
 
-    public LeaseGuard gate() {
-        return gate;
+    public LeaseGuard leaseGuard() {
+        return leaseGuard;
     }
 
     public Pending send(Request request) {
         if (request.count() == 0) {
             return new Pending(CompletableFuture.completedFuture(List.of()));
         }
-        PipelinedRequest exchange = new PipelinedRequest(request, gate);
-        template.send(exchange);
-        return new Pending(exchange.outcome());
+        PipelinedRequest command = new PipelinedRequest(request, leaseGuard);
+        template.send(command);
+        return new Pending(command.outcome());
     }
 
     DedicatedTemplate template() {
@@ -80,7 +80,7 @@ public final class RedisLink implements AutoCloseable {
 
     /** Sends the commands of the template's operations in one write, and waits until all are answered. */
     void exchange(List<? extends AsyncCommand<byte[], byte[], ?>> commands) {
-        if (!gate.isOpen()) {
+        if (!leaseGuard.isOpen()) {
             close();
             throw RedisErrors.connectionLost(address).exception(Lease.lost().exception());
         }
@@ -137,15 +137,15 @@ public final class RedisLink implements AutoCloseable {
 
         /** For a question that another server could answer as well. */
         List<Reply> repliesPromptly() {
-            return replies(RedisEndpoint.shortened(timeout));
+            return replies(RedisEndpoint.connectTimeout(timeout));
         }
 
-        private List<Reply> replies(Duration patience) {
+        private List<Reply> replies(Duration limit) {
             ProblemException failure;
             try {
                 long start = System.nanoTime();
-                long deadline = start + patience.toNanos();
-                while (!arrivesWithin(Math.min(LOOK_AROUND.toNanos(), deadline - System.nanoTime()))) {
+                long deadline = start + limit.toNanos();
+                while (!arrivesWithin(Math.min(FAILOVER_CHECK_INTERVAL.toNanos(), deadline - System.nanoTime()))) {
                     if (System.nanoTime() - deadline >= 0) {
                         throw new TimeoutException();
                     }
@@ -155,14 +155,14 @@ public final class RedisLink implements AutoCloseable {
                     }
                     Duration waited = Duration.ofNanos(System.nanoTime() - start);
                     if (waited.compareTo(OVERDUE) > 0) {
-                        onOverdue.accept(RedisErrors.overdue(address, waited, patience));
+                        onOverdue.accept(RedisErrors.overdue(address, waited, limit));
                     }
                 }
                 return outcome.get();
             } catch (ExecutionException e) {
                 failure = RedisErrors.connectionLost(address).exception(e);
             } catch (TimeoutException e) {
-                failure = RedisErrors.silent(address, patience).exception(e);
+                failure = RedisErrors.silent(address, limit).exception(e);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 failure = RedisErrors.stopped().exception(e);

@@ -41,20 +41,20 @@ final class ReplyCollector extends ByteToMessageDecoder {
     static void install(Channel channel) {
         ReplyCollector collector = new ReplyCollector();
         String lettuce = channel.pipeline().context(CommandHandler.class).name();
-        channel.pipeline().addBefore(lettuce, null, collector).addBefore(lettuce, null, collector.new Departures());
+        channel.pipeline().addBefore(lettuce, null, collector).addBefore(lettuce, null, collector.new WriteGuard());
     }
 
     @Override
     protected void decode(ChannelHandlerContext context, ByteBuf in, List<Object> out) {
-        PipelinedRequest exchange = waiting.peek();
-        if (exchange == null) {
+        PipelinedRequest request = waiting.peek();
+        if (request == null) {
             out.add(in.readBytes(in.readableBytes()));
             return;
         }
         // Netty's own accessors check the reference count for each byte.
         ByteBuffer bytes = in.nioBuffer();
         for (Reply reply = parser.next(bytes); reply != null; reply = parser.next(bytes)) {
-            if (exchange.accept(reply)) {
+            if (request.accept(reply)) {
                 waiting.remove();
                 out.add(Unpooled.wrappedBuffer(DONE));
                 break;
@@ -63,21 +63,22 @@ final class ReplyCollector extends ByteToMessageDecoder {
         in.skipBytes(in.readableBytes() - bytes.remaining());
     }
 
-    private final class Departures extends ChannelOutboundHandlerAdapter {
+    private final class WriteGuard extends ChannelOutboundHandlerAdapter {
         @Override
         public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) throws Exception {
-            if (!(message instanceof PipelinedRequest exchange)) {
+            if (!(message instanceof PipelinedRequest request)) {
                 super.write(context, message, promise);
-            } else if (exchange.gate().isOpen()) {
-                waiting.add(exchange);
-                exchange.noteDeparture();
+            } else if (request.leaseGuard().isOpen()) {
+                waiting.add(request);
+                request.markWritten();
                 super.write(
                         context,
                         message,
-                        promise.unvoid().addListener(written -> exchange.gate().passed()));
+                        promise.unvoid()
+                                .addListener(written -> request.leaseGuard().passed()));
             } else {
                 // Asked here, the last stop before the socket, since a request may have waited out a freeze in a queue.
-                exchange.completeExceptionally(Lease.lost().exception());
+                request.completeExceptionally(Lease.lost().exception());
                 promise.tryFailure(new ClosedChannelException());
             }
         }

@@ -26,13 +26,13 @@ final class SeedServers {
                 prefer(address);
                 return answer;
             } catch (ProblemException e) {
-                first = first == null || (isAway(first) && !isAway(e)) ? e : first;
+                first = first == null || (isUnreachable(first) && !isUnreachable(e)) ? e : first;
             }
         }
         throw Objects.requireNonNull(first);
     }
 
-    private static boolean isAway(ProblemException failure) {
+    private static boolean isUnreachable(ProblemException failure) {
         return failure.problem().recovery() == Problem.Recovery.RECONNECT;
     }
 

@@ -13,13 +13,13 @@ import org.jspecify.annotations.Nullable;
 final class Sentinels {
     private final String name;
     private final SeedServers candidates;
-    private final RedisEndpoints nodes;
+    private final RedisEndpoints endpoints;
     private @Nullable RedisLink link;
 
-    Sentinels(String name, List<Address> addresses, RedisEndpoints nodes) {
+    Sentinels(String name, List<Address> addresses, RedisEndpoints endpoints) {
         this.name = name;
         this.candidates = new SeedServers(addresses);
-        this.nodes = nodes;
+        this.endpoints = endpoints;
     }
 
     synchronized Address primary() {
@@ -41,12 +41,12 @@ final class Sentinels {
     /** Sentinels often have no password although Redis has one, and then refuse to be given any. */
     private RedisLink connect(Address address) {
         try {
-            return nodes.connect(address, RedisEndpoint.Login.ANONYMOUS);
+            return endpoints.connect(address, RedisEndpoint.Login.ANONYMOUS);
         } catch (ProblemException e) {
             if (e.problem().code() != Problem.Code.AUTHENTICATION) {
                 throw e;
             }
-            return nodes.connect(address, RedisEndpoint.Login.ACCOUNT);
+            return endpoints.connect(address, RedisEndpoint.Login.ACCOUNT);
         }
     }
 

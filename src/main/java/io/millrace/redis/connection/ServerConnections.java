@@ -4,6 +4,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.redis.connection.Redirect.RedirectTimeout;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,7 +21,7 @@ import org.springframework.data.redis.core.ScanOptions;
 
 /** One piece of work's connections: to the only primary, or to each of a cluster's. One thread uses them at a time. */
 public final class ServerConnections implements AutoCloseable {
-    private final RedisEndpoints nodes;
+    private final RedisEndpoints endpoints;
     private final RedisLink first;
     private final @Nullable Sentinels sentinels;
     private final Map<Address, RedisLink> links = new HashMap<>();
@@ -28,8 +29,9 @@ public final class ServerConnections implements AutoCloseable {
     private volatile Consumer<Problem> onOverdue = problem -> {};
     private boolean closed;
 
-    ServerConnections(RedisEndpoints nodes, RedisLink first, @Nullable SlotMap slots, @Nullable Sentinels sentinels) {
-        this.nodes = nodes;
+    ServerConnections(
+            RedisEndpoints endpoints, RedisLink first, @Nullable SlotMap slots, @Nullable Sentinels sentinels) {
+        this.endpoints = endpoints;
         this.first = first;
         this.slots = slots;
         this.sentinels = sentinels;
@@ -76,10 +78,10 @@ public final class ServerConnections implements AutoCloseable {
         if (closed) {
             throw RedisErrors.stopped().exception();
         }
-        return links.computeIfAbsent(address, key -> watched(nodes.connect(key, RedisEndpoint.Login.DATABASE)));
+        return links.computeIfAbsent(address, key -> watched(endpoints.connect(key, RedisEndpoint.Login.DATABASE)));
     }
 
-    public RedirectTimeout patience() {
+    public RedirectTimeout redirectTimeout() {
         return new RedirectTimeout(first.timeout());
     }
 
@@ -117,7 +119,7 @@ public final class ServerConnections implements AutoCloseable {
         List<Address> known = slots().primaries();
         for (Address other : known) {
             if (!other.equals(silent)) {
-                try (RedisLink link = nodes.connect(other, RedisEndpoint.Login.DATABASE)) {
+                try (RedisLink link = endpoints.connect(other, RedisEndpoint.Login.DATABASE)) {
                     Reply answer = link.send(new Request().add("CLUSTER", "SLOTS"))
                             .repliesPromptly()
                             .get(0);
@@ -176,7 +178,7 @@ public final class ServerConnections implements AutoCloseable {
             Function<R, Reply> status) {
         List<R> results = new ArrayList<>(Collections.nCopies(commands.size(), null));
         List<Integer> open = IntStream.range(0, commands.size()).boxed().toList();
-        for (RedirectTimeout patience = patience(); ; patience.pause()) {
+        for (RedirectTimeout redirectTimeout = redirectTimeout(); ; redirectTimeout.pause()) {
             Map<RedisLink, List<Integer>> byLink = new LinkedHashMap<>();
             for (int index : open) {
                 RedisLink owner = slots == null ? first : owner(SlotHash.getSlot(key.apply(commands.get(index))));

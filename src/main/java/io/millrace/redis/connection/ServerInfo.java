@@ -4,7 +4,7 @@ import java.util.regex.Pattern;
 
 /** What a server says of itself in {@code INFO}; nothing, if the account may not ask. */
 public record ServerInfo(String lines) {
-    public static final RedisCommand QUESTION = RedisCommand.of("INFO", "server", "memory", "stats", "replication");
+    public static final RedisCommand COMMAND = RedisCommand.of("INFO", "server", "memory", "stats", "replication");
 
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
 
@@ -13,7 +13,7 @@ public record ServerInfo(String lines) {
     }
 
     public static ServerInfo ask(RedisLink link) {
-        return of(link.call(new Request().add(QUESTION)).get(0));
+        return of(link.call(new Request().add(COMMAND)).get(0));
     }
 
     public boolean isKnown() {

@@ -21,7 +21,7 @@ enum ServerProbe {
     SILENCE,
     OTHER;
 
-    private static final int PATIENCE_MILLIS = 2000;
+    private static final int TIMEOUT_MILLIS = 2000;
 
     static ServerProbe of(Address server) {
         try {
@@ -58,8 +58,8 @@ enum ServerProbe {
     }
 
     private static ServerProbe inTls(Address server) {
-        Witness witness = new Witness();
-        try (SSLSocket socket = (SSLSocket) SslManagerBundle.from(witness)
+        DistrustingManager trustManager = new DistrustingManager();
+        try (SSLSocket socket = (SSLSocket) SslManagerBundle.from(trustManager)
                 .createSslContext("TLS")
                 .getSocketFactory()
                 .createSocket()) {
@@ -67,17 +67,17 @@ enum ServerProbe {
             socket.startHandshake();
             return TLS;
         } catch (IOException e) {
-            return witness.sawCertificate ? TLS : OTHER;
+            return trustManager.sawCertificate ? TLS : OTHER;
         }
     }
 
     private static void connect(Socket socket, Address server) throws IOException {
-        socket.connect(new InetSocketAddress(server.host(), server.port()), PATIENCE_MILLIS);
-        socket.setSoTimeout(PATIENCE_MILLIS);
+        socket.connect(new InetSocketAddress(server.host(), server.port()), TIMEOUT_MILLIS);
+        socket.setSoTimeout(TIMEOUT_MILLIS);
     }
 
     /** Trusts nobody. That the server shows a certificate is all there is to know. */
-    private static final class Witness implements X509TrustManager {
+    private static final class DistrustingManager implements X509TrustManager {
         private boolean sawCertificate;
 
         @Override

@@ -59,7 +59,7 @@ public final class SlotMap {
     }
 
     /** A digest of which slots share an owner, whoever that is: resharding changes it, and a failover does not. */
-    public long division() {
+    public long slotLayout() {
         Map<Address, Integer> firstSlots = new HashMap<>();
         long digest = 0;
         for (int slot = 0; slot < owners.length; slot++) {

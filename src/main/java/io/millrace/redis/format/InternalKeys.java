@@ -26,7 +26,7 @@ public record InternalKeys(String checkpoint) {
     }
 
     /** The rows that wait for a look-up which another row holds. They are swept with the entity's keys. */
-    public String clashes(String partId) {
+    public String keyConflicts(String partId) {
         return checkpoint + ":clashes:" + partId;
     }
 

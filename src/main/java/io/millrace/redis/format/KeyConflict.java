@@ -19,7 +19,7 @@ public final class KeyConflict {
     private static final String REMEDY =
             "Make the values unique and keep a unique index on them, or put the row's key in the output.";
 
-    /** The error of a clash that is noted as {@link #somewhere}. */
+    /** The error of a clash that is noted as {@link #untrackedPlace}. */
     public static final Problem UNTRACKED = new Problem(
             Problem.Code.SOURCE_TABLE,
             "The last copy found rows that share a look-up, or very many rows have come to share one since."
@@ -32,7 +32,7 @@ public final class KeyConflict {
     private KeyConflict() {}
 
     /** Stands for the place of a clash that is not tracked: one that a copy met, or one of too many rows. */
-    public static byte[] somewhere() {
+    public static byte[] untrackedPlace() {
         return new byte[0];
     }
 

@@ -62,7 +62,7 @@ public record ParsedOutput(Output output, Structure structure, Template key, Row
     }
 
     /** Whether only a unique index, or the user's word, keeps two rows from having the same place. */
-    public boolean mayClash() {
+    public boolean mayConflict() {
         return !hasFixedPlace() && (output.unique() || !placeFields().containsAll(shape.keys()));
     }
 

@@ -42,4 +42,52 @@ public enum Structure {
     public boolean isMember() {
         return this == FIELD || this == SET || this == ZSET;
     }
+
+    public static String writeCommand(Output output) {
+        return switch (output.type()) {
+            case STRING -> "SET";
+            case HASH -> "HSET";
+            case JSON -> "JSON.SET";
+            case SET -> "SADD";
+            case ZSET -> "ZADD";
+            case LIST -> output.push() == Output.Push.LEFT ? "LPUSH" : "RPUSH";
+            case INVALIDATE -> "UNLINK";
+        };
+    }
+
+    /** Gives a key's value, or a member's. */
+    public String readCommand() {
+        return switch (this) {
+            case STRING -> "GET";
+            case HASH -> "HGETALL";
+            case JSON -> "JSON.GET";
+            case FIELD -> "HGET";
+            case SET -> "SISMEMBER";
+            case ZSET -> "ZSCORE";
+            case ANY, LIST -> "TYPE";
+        };
+    }
+
+    public String scanCommand() {
+        return switch (this) {
+            case FIELD -> "HSCAN";
+            case SET -> "SSCAN";
+            case ZSET -> "ZSCAN";
+            case STRING, HASH, JSON, ANY, LIST -> "SCAN";
+        };
+    }
+
+    /** The type of key that a writing command leaves, as {@code TYPE} names it; empty if it takes any. */
+    public static String keyType(String command) {
+        return switch (command) {
+            case "SET" -> STRING.redisType();
+            case "HSET", "HDEL" -> HASH.redisType();
+            case "JSON.SET" -> JSON.redisType();
+            case "SADD", "SREM" -> SET.redisType();
+            case "ZADD", "ZREM" -> ZSET.redisType();
+            case "LPUSH", "RPUSH", "LTRIM" -> LIST.redisType();
+            case "XADD" -> "stream";
+            default -> "";
+        };
+    }
 }

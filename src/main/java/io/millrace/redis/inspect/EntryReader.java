@@ -28,7 +28,7 @@ final class EntryReader {
     }
 
     /** Empty for an entry of another entity, or of another program. */
-    Optional<Said> read(Map<String, String> fields) {
+    Optional<ParsedEntry> read(Map<String, String> fields) {
         try {
             return switch (settings.get(Setting.LAYOUT)) {
                 case FLAT -> flat(fields);
@@ -40,7 +40,7 @@ final class EntryReader {
         }
     }
 
-    private Optional<Said> flat(Map<String, String> fields) {
+    private Optional<ParsedEntry> flat(Map<String, String> fields) {
         Map<String, String> columns = new HashMap<>(fields);
         Map<StreamMetadata, String> metadata = new HashMap<>();
         for (StreamMetadata each : StreamMetadata.values()) {
@@ -52,20 +52,20 @@ final class EntryReader {
         if (!FieldMaps.text(entityName).equals(metadata.get(StreamMetadata.ENTITY))) {
             return Optional.empty();
         }
-        return Optional.of(new Said(
+        return Optional.of(new ParsedEntry(
                 metadata.getOrDefault(StreamMetadata.OP, ""),
                 metadata.getOrDefault(StreamMetadata.KEY, ""),
                 columns,
                 names(JSON.readTree(FieldMaps.bytes(metadata.getOrDefault(StreamMetadata.UNCHANGED, "[]"))))));
     }
 
-    private Optional<Said> json(Map<String, String> fields) {
+    private Optional<ParsedEntry> json(Map<String, String> fields) {
         String payload = fields.getOrDefault(FieldMaps.text(settings.get(Setting.PAYLOAD_FIELD)), "{}");
         JsonNode entry = JSON.readTree(FieldMaps.bytes(payload));
         if (!entry.path("entity").asString("").equals(entityName)) {
             return Optional.empty();
         }
-        return Optional.of(new Said(
+        return Optional.of(new ParsedEntry(
                 entry.path("op").asString(""),
                 FieldMaps.text(entry.path("key").asString("")),
                 columns(entry),
@@ -73,7 +73,7 @@ final class EntryReader {
     }
 
     /** Reads both of its formats, since a stream may have had one and then the other. */
-    private Optional<Said> debezium(Map<String, String> fields) {
+    private Optional<ParsedEntry> debezium(Map<String, String> fields) {
         Map.Entry<String, String> message = fields.size() == 1
                 ? fields.entrySet().iterator().next()
                 : Map.entry(fields.getOrDefault("key", ""), fields.getOrDefault("value", "{}"));
@@ -87,7 +87,8 @@ final class EntryReader {
             case "d" -> "delete";
             default -> "update";
         };
-        return Optional.of(new Said(operation, message.getKey(), columns(envelope), names(source.path("unchanged"))));
+        return Optional.of(
+                new ParsedEntry(operation, message.getKey(), columns(envelope), names(source.path("unchanged"))));
     }
 
     private static Map<String, String> columns(JsonNode entry) {
@@ -103,5 +104,5 @@ final class EntryReader {
                 .toList();
     }
 
-    record Said(String operation, String key, Map<String, String> columns, List<String> unchanged) {}
+    record ParsedEntry(String operation, String key, Map<String, String> columns, List<String> unchanged) {}
 }

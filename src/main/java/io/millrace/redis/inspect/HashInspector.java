@@ -12,7 +12,7 @@ import io.millrace.redis.Inspector;
 import io.millrace.redis.SparedKeys;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.inspect.Inspectors.Content;
+import io.millrace.redis.inspect.TargetReader.Content;
 import io.millrace.redis.layout.Encoders;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +21,12 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 final class HashInspector implements Inspector {
-    private final Inspectors redis;
+    private final TargetReader redis;
     private final RowShape shape;
     private final Encoder encoder;
     private final boolean allowsMissing;
 
-    HashInspector(Inspectors redis, RowShape shape) {
+    HashInspector(TargetReader redis, RowShape shape) {
         this.redis = redis;
         this.shape = shape;
         Settings settings = redis.destination().settings();

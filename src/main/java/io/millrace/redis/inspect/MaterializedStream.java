@@ -41,7 +41,7 @@ final class MaterializedStream implements AutoCloseable {
         }
     }
 
-    void apply(EntryReader.Said entry) {
+    void apply(EntryReader.ParsedEntry entry) {
         byte[] key = FieldMaps.bytes(entry.key());
         switch (entry.operation()) {
             case "truncate" -> jdbc.sql("DELETE FROM fold").update();

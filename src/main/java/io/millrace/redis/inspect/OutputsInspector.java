@@ -12,7 +12,7 @@ import io.millrace.redis.SparedKeys;
 import io.millrace.redis.StaleFields;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.inspect.Inspectors.Content;
+import io.millrace.redis.inspect.TargetReader.Content;
 import io.millrace.redis.layout.MirrorEncoder;
 import io.millrace.redis.layout.MirrorEncoder.Expected;
 import java.util.ArrayList;
@@ -28,15 +28,15 @@ import java.util.function.Predicate;
 /** Compares each of a row's mirrored outputs, and its note. */
 final class OutputsInspector implements Inspector {
 
-    private final Inspectors redis;
+    private final TargetReader redis;
     private final RowShape shape;
     private final MirrorEncoder encoder;
     private final boolean mayEvict;
 
-    OutputsInspector(Inspectors redis, RowShape shape) {
+    OutputsInspector(TargetReader redis, RowShape shape) {
         this.redis = redis;
         this.shape = shape;
-        encoder = new MirrorEncoder(redis.destination(), shape, StaleFields.NONE, redis.own(), redis.cipher());
+        encoder = new MirrorEncoder(redis.destination(), shape, StaleFields.NONE, redis.internalKeys(), redis.cipher());
         mayEvict = redis.mayEvict();
     }
 
@@ -98,7 +98,7 @@ final class OutputsInspector implements Inspector {
                         wanted,
                         actual,
                         shape,
-                        requireNonNull(expected.form()).output().fieldCodec())
+                        requireNonNull(expected.parsed()).output().fieldCodec())
                 ? Optional.empty()
                 : Optional.of(new Difference(
                         row,
@@ -108,16 +108,17 @@ final class OutputsInspector implements Inspector {
     }
 
     private boolean allowsMissing(Expected expected) {
-        return expected.form() != null
+        return expected.parsed() != null
                 && redis.destination().settings().find(Setting.ALLOW_MISSING).orElse(expected.expires() || mayEvict);
     }
 
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         // No row gives the notes on clashes, and a repair does not end a clash.
-        byte[] clashes = redis.own().clashes(redis.destination().partId()).getBytes(UTF_8);
+        byte[] keyConflicts =
+                redis.internalKeys().keyConflicts(redis.destination().partId()).getBytes(UTF_8);
         return redis.sweep(shape)
-                .run(keep.or(place -> Arrays.equals(Place.parse(place).key(), clashes)), found);
+                .run(keep.or(place -> Arrays.equals(Place.parse(place).key(), keyConflicts)), found);
     }
 
     @Override

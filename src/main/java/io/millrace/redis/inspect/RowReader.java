@@ -15,7 +15,7 @@ import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.PrintableBytes;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.inspect.Inspectors.Content;
+import io.millrace.redis.inspect.TargetReader.Content;
 import io.millrace.redis.layout.Encoders;
 import io.millrace.redis.layout.MirrorEncoder;
 import io.millrace.redis.layout.MirrorEncoder.Expected;
@@ -26,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Shows one row's places in Redis value by value, and judges them as verify does. */
-public record RowReader(Inspectors redis, RowShape shape) {
+public record RowReader(TargetReader redis, RowShape shape) {
 
     /** @param wanted false if Redis should not have the row, of which only the key need then be known */
     public List<StoredValue> read(Row row, boolean wanted) {
@@ -41,34 +41,35 @@ public record RowReader(Inspectors redis, RowShape shape) {
             Content content = read(Structure.HASH, place);
             return List.of(hash(place, content, expected, content.fields(), Output.Codec.STRING));
         }
-        MirrorEncoder encoder = new MirrorEncoder(destination, shape, StaleFields.NONE, redis.own(), redis.cipher());
+        MirrorEncoder encoder =
+                new MirrorEncoder(destination, shape, StaleFields.NONE, redis.internalKeys(), redis.cipher());
         List<Expected> all = wanted ? encoder.expected(row) : encoder.fixedPlaces(row);
         return all.stream()
-                .filter(expected -> expected.form() != null)
+                .filter(expected -> expected.parsed() != null)
                 .map(expected -> output(expected, all, wanted))
                 .toList();
     }
 
     private StoredValue output(Expected expected, List<Expected> ofRow, boolean wanted) {
-        ParsedOutput form = requireNonNull(expected.form());
-        Content content = read(form.structure(), expected.place());
-        if (form.structure() == Structure.HASH) {
+        ParsedOutput parsed = requireNonNull(expected.parsed());
+        Content content = read(parsed.structure(), expected.place());
+        if (parsed.structure() == Structure.HASH) {
             return hash(
                     expected.place(),
                     content,
                     FieldMaps.of(expected.arguments()),
                     OutputsInspector.ownFields(expected, ofRow, content),
-                    form.output().fieldCodec());
+                    parsed.output().fieldCodec());
         }
         List<byte[]> arguments = expected.arguments();
         byte[] actual = content.value();
-        boolean scored = form.structure() == Structure.ZSET;
+        boolean scored = parsed.structure() == Structure.ZSET;
         byte[] value = wanted ? arguments.get(scored ? 0 : arguments.size() - 1) : null;
         boolean same = wanted && actual != null && ValueComparison.holds(expected, actual);
-        String name = scored ? "score" : form.structure() == Structure.SET ? "member" : "value";
+        String name = scored ? "score" : parsed.structure() == Structure.SET ? "member" : "value";
         return new StoredValue(
                 expected.place().describe(),
-                form.output().type().name().toLowerCase(Locale.ROOT),
+                parsed.output().type().name().toLowerCase(Locale.ROOT),
                 verdict(content, wanted, actual != null, same),
                 wanted || actual != null ? List.of(new Value(name, shown(value), shown(actual), !same)) : List.of());
     }

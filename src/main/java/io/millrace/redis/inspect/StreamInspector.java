@@ -29,42 +29,42 @@ final class StreamInspector implements Inspector {
 
     private static final int EXTRAS_PER_CALL = 1000;
 
-    private final Inspectors redis;
+    private final TargetReader redis;
     private final Encoder encoder;
     private final EntryReader reader;
-    private final MaterializedStream fold;
+    private final MaterializedStream table;
     private final List<String> varying;
 
-    private StreamInspector(Inspectors redis, RowShape shape, MaterializedStream fold) {
+    private StreamInspector(TargetReader redis, RowShape shape, MaterializedStream table) {
         this.redis = redis;
-        this.fold = fold;
+        this.table = table;
         varying = ValueComparison.varying(shape).stream().map(FieldMaps::text).toList();
         encoder = Encoders.offline(redis.destination(), shape);
         reader = new EntryReader(redis.destination());
     }
 
-    static StreamInspector open(Inspectors redis, RowShape shape, Path scratch) {
+    static StreamInspector open(TargetReader redis, RowShape shape, Path scratch) {
         if (shape.keys().isEmpty()) {
             throw incomparable("The table has no key to fold its stream by.");
         }
-        MaterializedStream fold = new MaterializedStream(scratch);
+        MaterializedStream table = new MaterializedStream(scratch);
         try {
-            StreamInspector inspector = new StreamInspector(redis, shape, fold);
-            inspector.foldStream();
+            StreamInspector inspector = new StreamInspector(redis, shape, table);
+            inspector.materialize();
             return inspector;
         } catch (RuntimeException e) {
-            fold.close();
+            table.close();
             throw e;
         }
     }
 
-    private void foldStream() {
+    private void materialize() {
         String stream = redis.destination().streamKey();
         long length = redis.read(Read.streamLength(stream)).value().orElse(0L);
         new StreamPages(stream, page -> redis.read(page).value().orElse(List.of()))
                 .oldestFirst()
                 .limit(length)
-                .forEach(entry -> reader.read(FieldMaps.of(entry.fields())).ifPresent(fold::apply));
+                .forEach(entry -> reader.read(FieldMaps.of(entry.fields())).ifPresent(table::apply));
         // Afterwards, since trimming may have begun meanwhile.
         if (length > 0
                 && redis.read(StreamState.read(stream))
@@ -85,12 +85,12 @@ final class StreamInspector implements Inspector {
         List<Difference> differences = new ArrayList<>();
         for (Row row : rows) {
             byte[] key = encoder.key(row);
-            Optional<Map<String, String>> folded = fold.find(key);
+            Optional<Map<String, String>> stored = table.find(key);
             Map<String, String> expected = MaterializedStream.digests(expected(row));
             varying.forEach(expected::remove);
-            folded.ifPresent(digests -> varying.forEach(digests::remove));
-            if (!folded.equals(Optional.of(expected))) {
-                differences.add(new Difference(row, key, folded.isEmpty() ? Kind.MISSING : Kind.STALE, null));
+            stored.ifPresent(digests -> varying.forEach(digests::remove));
+            if (!stored.equals(Optional.of(expected))) {
+                differences.add(new Difference(row, key, stored.isEmpty() ? Kind.MISSING : Kind.STALE, null));
             }
         }
         return differences;
@@ -112,7 +112,7 @@ final class StreamInspector implements Inspector {
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
         List<byte[]> extras = new ArrayList<>();
-        fold.forEachKey(key -> {
+        table.forEachKey(key -> {
             if (!keep.test(key) && extras.add(key) && extras.size() == EXTRAS_PER_CALL) {
                 found.accept(List.copyOf(extras));
                 extras.clear();
@@ -132,7 +132,7 @@ final class StreamInspector implements Inspector {
 
     @Override
     public void close() {
-        fold.close();
+        table.close();
         redis.servers().close();
     }
 }

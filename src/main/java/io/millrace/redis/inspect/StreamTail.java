@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** Reads a stream from its newest entry backwards. */
-public record StreamTail(Inspectors redis) {
+public record StreamTail(TargetReader redis) {
     private static final int MOST_BYTES_SHOWN = 1 << 20;
     private static final int MOST_SEARCHED = 5000;
     private static final int MOST_BYTES_SEARCHED = 16 << 20;

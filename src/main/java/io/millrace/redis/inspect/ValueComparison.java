@@ -25,19 +25,19 @@ final class ValueComparison {
 
     /** @param actual the value, member or score that Redis has */
     static boolean holds(Expected expected, byte[] actual) {
-        ParsedOutput form = expected.form();
+        ParsedOutput parsed = expected.parsed();
         List<byte[]> arguments = expected.arguments();
-        if (form == null) {
+        if (parsed == null) {
             return Arrays.equals(arguments.get(1), actual);
         }
-        if (form.structure() == Structure.SET) {
+        if (parsed.structure() == Structure.SET) {
             return true;
         }
-        if (form.structure() == Structure.ZSET) {
-            return varies(form.output().score(), form)
+        if (parsed.structure() == Structure.ZSET) {
+            return varies(parsed.output().score(), parsed)
                     || score(new String(arguments.get(0), UTF_8)) == score(new String(actual, UTF_8));
         }
-        return sameValue(form, arguments.get(arguments.size() - 1), actual);
+        return sameValue(parsed, arguments.get(arguments.size() - 1), actual);
     }
 
     static boolean sameFields(
@@ -56,25 +56,25 @@ final class ValueComparison {
                 .toList();
     }
 
-    private static boolean sameValue(ParsedOutput form, byte[] wanted, byte[] actual) {
-        if (Arrays.equals(wanted, actual) || varies(form.output().value(), form)) {
+    private static boolean sameValue(ParsedOutput parsed, byte[] wanted, byte[] actual) {
+        if (Arrays.equals(wanted, actual) || varies(parsed.output().value(), parsed)) {
             return true;
         }
-        List<String> varying = form.output().value() == null ? varying(form.shape()) : List.of();
-        if (form.structure() != Structure.JSON && varying.isEmpty()) {
+        List<String> varying = parsed.output().value() == null ? varying(parsed.shape()) : List.of();
+        if (parsed.structure() != Structure.JSON && varying.isEmpty()) {
             return false;
         }
-        JsonNode one = document(form, wanted, varying);
+        JsonNode one = document(parsed, wanted, varying);
         // A JSON module keeps a tree, with members in its own order and numbers as doubles.
         return !one.isMissingNode()
-                && (form.structure() == Structure.JSON
-                        ? one.equals(ValueComparison::compareAsModule, document(form, actual, varying))
-                        : one.equals(document(form, actual, varying)));
+                && (parsed.structure() == Structure.JSON
+                        ? one.equals(ValueComparison::compareAsModule, document(parsed, actual, varying))
+                        : one.equals(document(parsed, actual, varying)));
     }
 
-    private static JsonNode document(ParsedOutput form, byte[] stored, List<String> varying) {
+    private static JsonNode document(ParsedOutput parsed, byte[] stored, List<String> varying) {
         JsonNode document = StoredJson.parse(
-                form.output().valueCodec() == Output.Codec.JAVA_OBJECT ? Codecs.textInJavaString(stored) : stored);
+                parsed.output().valueCodec() == Output.Codec.JAVA_OBJECT ? Codecs.textInJavaString(stored) : stored);
         return document instanceof ObjectNode object ? object.without(varying) : document;
     }
 
@@ -92,9 +92,9 @@ final class ValueComparison {
         return number.isInt() || number.isLong();
     }
 
-    private static boolean varies(@Nullable String template, ParsedOutput form) {
+    private static boolean varies(@Nullable String template, ParsedOutput parsed) {
         return template != null
-                && !Template.parse(template).fields(form.shape()).stream().allMatch(RowShape.Field::repeatable);
+                && !Template.parse(template).fields(parsed.shape()).stream().allMatch(RowShape.Field::repeatable);
     }
 
     private static double score(String text) {

@@ -28,7 +28,7 @@ final class AppendEncoder extends OutputsEncoder {
         entityName = destination.entityName();
         keys = KeyCommands.of(destination, shape, StaleFields.NONE);
         unchecked = keys.stream()
-                .filter(key -> key.outputs().get(0).form().keys().mayStartWith(InternalKeys.PREFIX))
+                .filter(key -> key.outputs().get(0).parsed().keys().mayStartWith(InternalKeys.PREFIX))
                 .toList();
     }
 
@@ -46,7 +46,7 @@ final class AppendEncoder extends OutputsEncoder {
                 refuseOwn(key.key(row));
             }
         }
-        out.take(new CommandBuffer.Turn(position, number));
+        out.setPushOrder(new CommandBuffer.PushOrder(position, number));
         for (KeyCommands key : keys) {
             key.write(row, out);
         }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What one stream entry says, in either layout.
  *
  * @param transaction null for an entry of a copy
- * @param part tells apart the entries of one position
+ * @param index tells apart the entries of one position
  * @param row the new row; for a delete, a row with the old key; {@link Row#NONE} for a marker
  * @param key null for a marker, and for a table without key columns
  * @param before {@link Row#NONE} unless the before image is wanted and there is one
@@ -21,7 +21,7 @@ record ChangeEntry(
         Operation operation,
         @Nullable Transaction transaction,
         Position position,
-        long part,
+        long index,
         Row row,
         @Nullable Bytes key,
         Row before,
@@ -37,6 +37,6 @@ record ChangeEntry(
 
     /** Of fixed width, so that the texts sort in the order of the entries. */
     String positionText() {
-        return position + "-" + HexFormat.of().toHexDigits(part);
+        return position + "-" + HexFormat.of().toHexDigits(index);
     }
 }

@@ -21,7 +21,7 @@ final class ColumnFields {
     private final byte[][] jsonNames;
     private final byte @Nullable [] forNull;
     private final int overhead;
-    private final @Nullable DocumentSplitter spread;
+    private final @Nullable DocumentSplitter splitter;
 
     /** @param forNull what a pair holds in place of NULL; null to leave the pair out */
     ColumnFields(List<RowShape.Field> fields, BinaryEncoding binary, @Nullable String forNull) {
@@ -32,7 +32,7 @@ final class ColumnFields {
     ColumnFields(List<RowShape.Field> all, BinaryEncoding binary, @Nullable String forNull, List<String> reserved) {
         List<RowShape.Field> fields =
                 all.stream().filter(field -> !field.column().spreads()).toList();
-        spread = DocumentSplitter.among(all, reserved);
+        splitter = DocumentSplitter.among(all, reserved);
         values = fields.stream().map(field -> new ValueWriter(field, binary)).toArray(ValueWriter[]::new);
         names = fields.stream().map(field -> Resp.words(field.name())).toArray(byte[][]::new);
         jsonNames = fields.stream()
@@ -58,7 +58,7 @@ final class ColumnFields {
 
     /** Enough room for the row's pairs. Reserving it first keeps a large row from being copied as the buffer grows. */
     int room(Row row) {
-        int bytes = overhead + (spread == null || !row.isPresent() ? 0 : spread.room(row));
+        int bytes = overhead + (splitter == null || !row.isPresent() ? 0 : splitter.room(row));
         for (int i = 0; i < values.length && row.isPresent(); i++) {
             bytes += row.length(values[i].cell());
         }
@@ -70,7 +70,7 @@ final class ColumnFields {
         for (ValueWriter value : values) {
             pairs += row.hasValue(value.cell()) || (forNull != null && row.isNull(value.cell())) ? 1 : 0;
         }
-        return pairs + (spread == null ? 0 : spread.pairCount(row, forNull));
+        return pairs + (splitter == null ? 0 : splitter.pairCount(row, forNull));
     }
 
     void pairs(Row row, Bytes out) {
@@ -81,8 +81,8 @@ final class ColumnFields {
                 out.append(names[i]).append(forNull);
             }
         }
-        if (spread != null) {
-            spread.pairs(row, forNull, out);
+        if (splitter != null) {
+            splitter.pairs(row, forNull, out);
         }
     }
 
@@ -101,8 +101,8 @@ final class ColumnFields {
                 member(i, empty, out).append(forUnchanged);
             }
         }
-        if (spread != null) {
-            spread.jsonMembers(row, empty, out);
+        if (splitter != null) {
+            splitter.jsonMembers(row, empty, out);
         }
         out.append('}');
     }
@@ -146,7 +146,7 @@ final class ColumnFields {
     }
 
     private List<String> missingMembers(Row row, Gap gap) {
-        return spread == null || (gap == Gap.NULL && forNull != null) ? List.of() : spread.missing(row, gap);
+        return splitter == null || (gap == Gap.NULL && forNull != null) ? List.of() : splitter.missing(row, gap);
     }
 
     private boolean has(Row row, ValueWriter value, Gap gap) {

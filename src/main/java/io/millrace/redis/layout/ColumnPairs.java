@@ -25,9 +25,9 @@ final class ColumnPairs implements OutputArguments {
     private final byte @Nullable [] forNull;
     private final List<byte[]> stale;
 
-    ColumnPairs(ParsedOutput form, Settings settings, StaleFields staleFields) {
-        Output output = form.output();
-        List<RowShape.Field> fields = form.shape().fields();
+    ColumnPairs(ParsedOutput parsed, Settings settings, StaleFields staleFields) {
+        Output output = parsed.output();
+        List<RowShape.Field> fields = parsed.shape().fields();
         String nullText = ColumnFields.forNullInHash(settings);
         cells = fields.stream().mapToInt(RowShape.Field::cell).toArray();
         names = fields.stream()
@@ -35,7 +35,7 @@ final class ColumnPairs implements OutputArguments {
                 .toArray(byte[][]::new);
         values = fields.stream()
                 .map(field -> new TemplateWriter(
-                        Template.column(field.name()), form.shape(), output.valueCodec(), form.binary(), false))
+                        Template.column(field.name()), parsed.shape(), output.valueCodec(), parsed.binary(), false))
                 .toArray(ArgumentWriter[]::new);
         forNull = nullText == null ? null : Codecs.text(output.valueCodec(), nullText);
         stale = staleFields.fields().stream()

@@ -4,8 +4,8 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.redis.CommandBuffer;
-import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
+import io.millrace.redis.TargetSession.DeadLetters;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.redis.format.KeyWriter;
 import io.millrace.redis.format.Resp;
@@ -22,13 +22,13 @@ final class DeadLetterWriter implements DeadLetters {
     private final KeyWriter keys;
     private final ColumnFields columns;
 
-    DeadLetterWriter(Destination destination, RowShape shape, InternalKeys own) {
+    DeadLetterWriter(Destination destination, RowShape shape, InternalKeys internalKeys) {
         Setting.BinaryEncoding binary = destination.settings().get(Setting.BINARY_ENCODING);
         String stream = destination.settings().get(Setting.DEAD_LETTER_KEY);
         this.partId = destination.partId();
         this.opening = Resp.words(
                 "XADD",
-                stream.isEmpty() ? own.deadLetters() : stream,
+                stream.isEmpty() ? internalKeys.deadLetters() : stream,
                 "MAXLEN",
                 "~",
                 "" + destination.settings().get(Setting.DEAD_LETTER_MAX_LEN),
@@ -44,8 +44,8 @@ final class DeadLetterWriter implements DeadLetters {
     @Override
     public void add(Row row, String expression, String error, CommandBuffer out) {
         boolean hasKey = !shape.keys().isEmpty() && shape.keys().stream().allMatch(key -> row.hasValue(key.cell()));
-        Bytes wire =
-                Resp.array(out.begin(partId, CommandBuffer.Stage.ASIDE), 16).append(opening);
+        Bytes wire = Resp.array(out.begin(partId, CommandBuffer.Stage.DEAD_LETTER), 16)
+                .append(opening);
         Resp.bulk(wire, hasKey ? keys.of(row) : new Bytes(0));
         int opened = Resp.open(wire.append(Resp.words("expression", expression, "error", error, "row")));
         if (columns.room(row) > MAX_ROW_BYTES) {

@@ -23,13 +23,13 @@ final class DocumentSplitter {
 
     private final RowShape.Field field;
     private final Set<String> taken;
-    private final String aside;
+    private final String conflictPrefix;
     private WeakReference<@Nullable Parsed> last = new WeakReference<>(null);
 
     private DocumentSplitter(RowShape.Field field, Set<String> taken) {
         this.field = field;
         this.taken = taken;
-        aside = field.name() + ".";
+        conflictPrefix = field.name() + ".";
     }
 
     /** Null unless one of the fields is a document. */
@@ -114,10 +114,10 @@ final class DocumentSplitter {
         MemberSelection members = field.members();
         String renamed = members.renames().get(name);
         if (renamed != null) {
-            return taken.contains(renamed) ? aside + renamed : renamed;
+            return taken.contains(renamed) ? conflictPrefix + renamed : renamed;
         }
-        return taken.contains(name) || members.renames().containsValue(name) || name.startsWith(aside)
-                ? aside + name
+        return taken.contains(name) || members.renames().containsValue(name) || name.startsWith(conflictPrefix)
+                ? conflictPrefix + name
                 : name;
     }
 

@@ -3,16 +3,16 @@ package io.millrace.redis.layout;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowShape;
-import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCipher;
 import io.millrace.redis.StaleFields;
+import io.millrace.redis.TargetSession.DeadLetters;
 import io.millrace.redis.format.InternalKeys;
 import java.time.Clock;
 
 /** Makes the encoders of one target. */
-public record Encoders(InternalKeys own, NoteCipher cipher, Clock clock) {
+public record Encoders(InternalKeys internalKeys, NoteCipher cipher, Clock clock) {
 
     /** For showing what would be written. Commands on keys that start with {@link InternalKeys#PREFIX} are Millrace's own. */
     public static Encoder offline(Destination destination, RowShape shape) {
@@ -27,7 +27,7 @@ public record Encoders(InternalKeys own, NoteCipher cipher, Clock clock) {
     public Encoder of(Destination destination, RowShape shape, StaleFields staleFields, boolean mayRemoveFields) {
         if (!destination.outputs().isEmpty()) {
             return switch (destination.role()) {
-                case MIRROR -> new MirrorEncoder(destination, shape, staleFields, own, cipher);
+                case MIRROR -> new MirrorEncoder(destination, shape, staleFields, internalKeys, cipher);
                 case APPEND -> new AppendEncoder(destination, shape);
                 case INVALIDATE -> new InvalidateEncoder(destination, shape);
             };
@@ -38,7 +38,7 @@ public record Encoders(InternalKeys own, NoteCipher cipher, Clock clock) {
     }
 
     public DeadLetters deadLetters(Destination destination, RowShape shape) {
-        return new DeadLetterWriter(destination, shape, own);
+        return new DeadLetterWriter(destination, shape, internalKeys);
     }
 
     /** A row with the old key of an update that moves it. The log may leave out the key columns that stayed. */

@@ -12,6 +12,7 @@ import io.millrace.model.pipeline.StreamMetadata;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.layout.ColumnFields.Gap;
+import io.millrace.redis.layout.StreamEncoder.EntryLayout;
 import io.millrace.util.Bytes;
 import java.util.EnumMap;
 import java.util.Locale;

@@ -23,10 +23,10 @@ final class InvalidateEncoder extends OutputsEncoder {
 
     InvalidateEncoder(Destination destination, RowShape shape) {
         super(destination, shape);
-        cacheKeys = destination.forms(shape).stream()
-                .map(form -> new CacheKey(
-                        new TemplateWriter(form.key(), shape, form.output().keyCodec(), form.binary(), false),
-                        form.output().repeatAfterMs()))
+        cacheKeys = destination.parsedOutputs(shape).stream()
+                .map(parsed -> new CacheKey(
+                        new TemplateWriter(parsed.key(), shape, parsed.output().keyCodec(), parsed.binary(), false),
+                        parsed.output().repeatAfterMs()))
                 .toList();
     }
 

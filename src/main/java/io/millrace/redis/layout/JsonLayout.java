@@ -11,6 +11,7 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.redis.Destination;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.layout.ColumnFields.Gap;
+import io.millrace.redis.layout.StreamEncoder.EntryLayout;
 import io.millrace.util.Bytes;
 import io.millrace.util.JsonStrings;
 import java.util.EnumMap;

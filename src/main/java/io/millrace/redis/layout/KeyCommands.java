@@ -12,7 +12,6 @@ import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Resp;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import io.millrace.redis.format.TemplateWriter;
 import io.millrace.util.Bytes;
 import java.util.ArrayList;
@@ -32,7 +31,7 @@ final class KeyCommands {
     private final String partId;
     private final List<OutputWriter> outputs;
     private final ArgumentWriter keys;
-    private final KeyExpiry lifetime;
+    private final KeyExpiry expiry;
     private final Stage stage;
     private final byte[] command;
     private final byte[] trim;
@@ -42,22 +41,22 @@ final class KeyCommands {
     private final Bytes key = new Bytes(64);
 
     private KeyCommands(
-            Destination destination, List<ParsedOutput> forms, KeyExpiry lifetime, StaleFields staleFields) {
-        ParsedOutput first = forms.get(0);
+            Destination destination, List<ParsedOutput> parsedOutputs, KeyExpiry expiry, StaleFields staleFields) {
+        ParsedOutput first = parsedOutputs.get(0);
         Output output = first.output();
         this.partId = destination.partId();
-        this.outputs = forms.stream()
-                .map(form -> OutputWriter.of(form, destination, staleFields))
+        this.outputs = parsedOutputs.stream()
+                .map(parsed -> OutputWriter.of(parsed, destination, staleFields))
                 .toList();
         this.keys = new TemplateWriter(
                 first.key(), first.shape(), output.keyCodec(), first.binary(), !destination.appends());
-        this.lifetime = lifetime;
+        this.expiry = expiry;
         if (first.structure() == Structure.LIST) {
             stage = Stage.PUSH;
         } else {
-            stage = destination.appends() || first.isRow() ? Stage.ROW : Stage.LINK;
+            stage = destination.appends() || first.isRow() ? Stage.ROW : Stage.WRITE_LOOK_UP;
         }
-        command = Resp.words(StructureCommands.writing(output));
+        command = Resp.words(Structure.writeCommand(output));
         if (output.maxLength() == 0) {
             trim = new byte[0];
         } else {
@@ -66,22 +65,23 @@ final class KeyCommands {
                     : Resp.words("-" + output.maxLength(), "-1");
         }
         isString = first.structure() == Structure.STRING;
-        endsExpiry = staleFields.expiry() || lifetime.differsByRow();
+        endsExpiry = staleFields.expiry() || expiry.differsByRow();
         writesHashAfresh = staleFields.hasUnknownFields();
     }
 
     /** The row before its look-ups, and otherwise in the user's order. */
     static List<KeyCommands> of(Destination destination, RowShape shape, StaleFields staleFields) {
-        List<ParsedOutput> forms = destination.forms(shape);
+        List<ParsedOutput> parsedOutputs = destination.parsedOutputs(shape);
         List<KeyCommands> all = new ArrayList<>();
-        for (int i = 0; i < forms.size(); i++) {
-            ParsedOutput form = forms.get(i);
-            List<ParsedOutput> ofKey = forms.stream().filter(form::hasSameKey).toList();
-            boolean merges = form.output().type() == Output.Type.HASH;
-            if (!merges || forms.subList(0, i).stream().noneMatch(form::hasSameKey)) {
+        for (int i = 0; i < parsedOutputs.size(); i++) {
+            ParsedOutput parsed = parsedOutputs.get(i);
+            List<ParsedOutput> ofKey =
+                    parsedOutputs.stream().filter(parsed::hasSameKey).toList();
+            boolean merges = parsed.output().type() == Output.Type.HASH;
+            if (!merges || parsedOutputs.subList(0, i).stream().noneMatch(parsed::hasSameKey)) {
                 all.add(new KeyCommands(
                         destination,
-                        merges ? ofKey : List.of(form),
+                        merges ? ofKey : List.of(parsed),
                         KeyExpiry.of(ofKey, destination.settings()),
                         staleFields));
             }
@@ -96,11 +96,11 @@ final class KeyCommands {
 
     /** The stage at which its places are removed. */
     Stage removalStage() {
-        return stage == Stage.LINK ? Stage.UNLINK : stage;
+        return stage == Stage.WRITE_LOOK_UP ? Stage.REMOVE_LOOK_UP : stage;
     }
 
     boolean expires(Row row) {
-        return lifetime.seconds(row) > 0;
+        return expiry.seconds(row) > 0;
     }
 
     /** Whether the row has that output. */
@@ -109,7 +109,7 @@ final class KeyCommands {
     }
 
     boolean hasKey(Row row) {
-        return keys.applies(row) && lifetime.seconds(row) >= 0;
+        return keys.applies(row) && expiry.seconds(row) >= 0;
     }
 
     /** It lasts until the next call. */
@@ -142,14 +142,14 @@ final class KeyCommands {
             words += output.arguments().applies(row) ? output.arguments().count(row) : 0;
             if (output.arguments() instanceof ColumnPairs pairs && !writesHashAfresh) {
                 removeFields(pairs.unwanted(row), out);
-            } else if (output.form().structure() == Structure.HASH) {
+            } else if (output.parsed().structure() == Structure.HASH) {
                 begin(DEL, 0, out);
             }
         }
         if (words == 0) {
             return;
         }
-        long seconds = lifetime.seconds(row);
+        long seconds = expiry.seconds(row);
         Bytes wire = begin(command, words + (isString && seconds > 0 ? 2 : 0), out);
         for (OutputWriter output : chosen) {
             if (output.arguments().applies(row)) {

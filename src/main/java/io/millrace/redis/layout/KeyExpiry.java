@@ -20,18 +20,19 @@ record KeyExpiry(long constant, int cell) {
 
     /** What any of the outputs that write one key says, or else the entity's setting, unless rows may share the key. */
     static KeyExpiry of(List<ParsedOutput> ofOneKey, Settings settings) {
-        for (ParsedOutput form : ofOneKey) {
-            String text = form.output().ttlSeconds();
+        for (ParsedOutput parsed : ofOneKey) {
+            String text = parsed.output().ttlSeconds();
             if (text != null) {
                 Template template = Template.parse(text);
                 return template.isConstant()
                         ? new KeyExpiry(Long.parseLong(text), -1)
-                        : new KeyExpiry(0, template.fields(form.shape()).get(0).cell());
+                        : new KeyExpiry(
+                                0, template.fields(parsed.shape()).get(0).cell());
             }
         }
         boolean mayBeShared = ofOneKey.stream()
-                .allMatch(form ->
-                        form.structure() == Structure.LIST || (form.structure().isMember() && !form.isRow()));
+                .allMatch(parsed -> parsed.structure() == Structure.LIST
+                        || (parsed.structure().isMember() && !parsed.isRow()));
         return new KeyExpiry(mayBeShared ? 0 : settings.get(Setting.TTL_SECONDS), -1);
     }
 

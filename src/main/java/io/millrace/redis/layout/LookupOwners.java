@@ -32,16 +32,16 @@ final class LookupOwners {
     private final RowNotes holders;
     private final RowNotes waiting;
 
-    LookupOwners(String partId, InternalKeys own) {
+    LookupOwners(String partId, InternalKeys internalKeys) {
         this.partId = partId;
-        holders = new RowNotes(own.places(partId), partId, HOLDERS);
-        waiting = new RowNotes(own.clashes(partId), partId, KeyConflict.TOPIC);
+        holders = new RowNotes(internalKeys.places(partId), partId, HOLDERS);
+        waiting = new RowNotes(internalKeys.keyConflicts(partId), partId, KeyConflict.TOPIC);
     }
 
-    void want(Place place, NoteCache recall) {
+    void want(Place place, NoteCache noteCache) {
         byte[] name = place.bytes();
-        holders.want(name, recall);
-        waiting.want(name, recall);
+        holders.want(name, noteCache);
+        waiting.want(name, noteCache);
     }
 
     /**
@@ -55,7 +55,7 @@ final class LookupOwners {
         boolean free = holder.length == 0 || Arrays.equals(holder, holderOf(rowId));
         List<Waiter> queue = queueWithout(rowId, name, out);
         if (!free && queue.size() >= MOST_WAITING) {
-            noteLastingClash(out);
+            noteUntrackedConflict(out);
         } else if (!free) {
             queue.add(Waiter.of(rowId, write));
         } else if (holder.length == 0) {
@@ -71,11 +71,12 @@ final class LookupOwners {
         byte[] holder = holder(name, out);
         List<Waiter> queue = queueWithout(rowId, name, out);
         if (holder.length == 0 || Arrays.equals(holder, holderOf(rowId))) {
-            place.remove(out.begin(partId, Stage.UNLINK));
+            place.remove(out.begin(partId, Stage.REMOVE_LOOK_UP));
             if (!queue.isEmpty()) {
                 Waiter next = queue.remove(0);
                 Resp.strings(next.commands)
-                        .forEach(command -> out.begin(partId, Stage.LINK).append(command));
+                        .forEach(command ->
+                                out.begin(partId, Stage.WRITE_LOOK_UP).append(command));
                 hold(place, next.rowId, out);
             } else if (holder.length > 0) {
                 holders.remove(name, out);
@@ -95,13 +96,13 @@ final class LookupOwners {
     }
 
     /** For a clash whose rows are not all noted, so that only a copy can tell that it has ended. */
-    void noteLastingClash(CommandBuffer out) {
-        waiting.set(KeyConflict.somewhere(), new byte[0], out);
+    void noteUntrackedConflict(CommandBuffer out) {
+        waiting.set(KeyConflict.untrackedPlace(), new byte[0], out);
     }
 
     /** Returns an empty note in place of a damaged one, which would keep every row from the place. */
     private byte[] holder(byte[] name, CommandBuffer out) {
-        byte[] holder = holders.get(name, out.recall());
+        byte[] holder = holders.get(name, out.noteCache());
         return holder.length == 0 || holder[0] == HOLDER_MARK ? holder : new byte[0];
     }
 
@@ -111,7 +112,7 @@ final class LookupOwners {
     }
 
     private List<Waiter> queueWithout(byte[] rowId, byte[] name, CommandBuffer out) {
-        List<byte[]> words = Resp.strings(waiting.get(name, out.recall()));
+        List<byte[]> words = Resp.strings(waiting.get(name, out.noteCache()));
         List<Waiter> queue = new ArrayList<>();
         for (int at = 0; at + 1 < words.size(); at += 2) {
             if (!Arrays.equals(words.get(at), rowId)) {
@@ -122,7 +123,7 @@ final class LookupOwners {
     }
 
     private void keep(byte[] name, List<Waiter> queue, CommandBuffer out) {
-        byte[] known = waiting.get(name, out.recall());
+        byte[] known = waiting.get(name, out.noteCache());
         if (!queue.isEmpty()) {
             Bytes note = new Bytes(128);
             for (Waiter waiter : queue) {

@@ -38,15 +38,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MirrorEncoder extends OutputsEncoder {
 
-    private static final KeyNaming BARE = new KeyNaming("", "", "", "", ":");
+    private static final KeyNaming KEY_VALUES_ONLY = new KeyNaming("", "", "", "", ":");
     private static final byte[] NO_NOTE = {};
 
     private final List<KeyCommands> keys;
     private final boolean hasNotes;
     private final RowNotes notes;
-    private final LookupOwners claims;
+    private final LookupOwners owners;
 
-    /** The kinds of the places that go through {@link #claims}. A note does not say which output a place belongs to. */
+    /** The kinds of the places that go through {@link #owners}. A note does not say which output a place belongs to. */
     private final Set<Place.Kind> claimedKinds;
 
     private final KeyWriter ids;
@@ -58,50 +58,54 @@ public final class MirrorEncoder extends OutputsEncoder {
     private final Bytes member = new Bytes(64);
 
     public MirrorEncoder(
-            Destination destination, RowShape shape, StaleFields staleFields, InternalKeys own, NoteCipher cipher) {
+            Destination destination,
+            RowShape shape,
+            StaleFields staleFields,
+            InternalKeys internalKeys,
+            NoteCipher cipher) {
         super(destination, shape);
         keys = KeyCommands.of(destination, shape, staleFields);
         hasNotes = destination.notesPlaces(shape);
-        notes = new RowNotes(own.places(partId), partId, PlaceNote.TOPIC);
+        notes = new RowNotes(internalKeys.places(partId), partId, PlaceNote.TOPIC);
         this.cipher = hasNotes && destination.hidesKey(shape) ? cipher : null;
-        claims = new LookupOwners(partId, own);
+        owners = new LookupOwners(partId, internalKeys);
         claimedKinds = keys.stream()
                 .flatMap(key -> key.outputs().stream())
                 .filter(OutputWriter::claimed)
                 .map(OutputWriter::kind)
                 .collect(Collectors.toUnmodifiableSet());
-        ids = new KeyWriter(BARE, shape.keys(), Setting.BinaryEncoding.HEX);
+        ids = new KeyWriter(KEY_VALUES_ONLY, shape.keys(), Setting.BinaryEncoding.HEX);
     }
 
     @Override
-    public void prepare(Change change, NoteCache recall) {
+    public void prepare(Change change, NoteCache noteCache) {
         if (!hasNotes) {
             return;
         }
         // Also for an insert: if it is repeated, values that are read from the source may differ from the first time.
         if (change.after().isPresent()) {
-            want(id(change.after()), recall);
+            want(id(change.after()), noteCache);
             if (!claimedKinds.isEmpty()) {
-                wantClaims(noteOf(change.after()), recall);
+                wantOwners(noteOf(change.after()), noteCache);
             }
         }
         Row left = leaves(change);
         if (left.isPresent()) {
-            want(id(left), recall);
+            want(id(left), noteCache);
         }
     }
 
-    private void want(byte[] id, NoteCache recall) {
-        notes.want(id, recall);
+    private void want(byte[] id, NoteCache noteCache) {
+        notes.want(id, noteCache);
         if (!claimedKinds.isEmpty()) {
-            recall.thenWant(() -> wantClaims(notes.get(id, recall), recall));
+            noteCache.thenWant(() -> wantOwners(notes.get(id, noteCache), noteCache));
         }
     }
 
-    private void wantClaims(byte[] places, NoteCache recall) {
+    private void wantOwners(byte[] places, NoteCache noteCache) {
         for (Place place : PlaceNote.parse(places)) {
             if (claimedKinds.contains(place.kind())) {
-                claims.want(place, recall);
+                owners.want(place, noteCache);
             }
         }
     }
@@ -118,7 +122,7 @@ public final class MirrorEncoder extends OutputsEncoder {
             byte[] id = id(row);
             byte[] next = noteOf(row);
             boolean moved = removeNoted(id, next, out);
-            writeWhatItMay(row, id, out);
+            writeOwned(row, id, out);
             if (moved) {
                 keep(id, next, out);
             }
@@ -149,8 +153,8 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     @Override
-    public void copiedClash(CommandBuffer out) {
-        claims.noteLastingClash(out);
+    public void copiedKeyConflict(CommandBuffer out) {
+        owners.noteUntrackedConflict(out);
     }
 
     @Override
@@ -165,7 +169,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         if (noteOf(row).length > 0) {
             each.accept(notes.place(id(row)).bytes());
         }
-        forEachClaimed(row, place -> each.accept(claims.noteOf(place).bytes()));
+        forEachClaimed(row, place -> each.accept(owners.noteOf(place).bytes()));
     }
 
     /** What Redis holds of the row, if it is right. */
@@ -182,14 +186,14 @@ public final class MirrorEncoder extends OutputsEncoder {
                                             words.begin(partId),
                                             output.arguments().count(row)));
                     expected.add(new Expected(
-                            output.form(),
+                            output.parsed(),
                             key.place(output, row),
                             words.decode().get(0),
                             key.expires(row),
                             out -> {
                                 key.write(row, out);
                                 if (output.claimed()) {
-                                    claims.hold(key.place(output, row), id(row), out);
+                                    owners.hold(key.place(output, row), id(row), out);
                                 }
                             }));
                 }
@@ -208,9 +212,9 @@ public final class MirrorEncoder extends OutputsEncoder {
     public List<Expected> fixedPlaces(Row row) {
         return keys.stream()
                 .flatMap(key -> key.outputs().stream()
-                        .filter(output -> output.form().hasFixedPlace())
+                        .filter(output -> output.parsed().hasFixedPlace())
                         .map(output ->
-                                new Expected(output.form(), key.place(output, row), List.of(), false, out -> {})))
+                                new Expected(output.parsed(), key.place(output, row), List.of(), false, out -> {})))
                 .toList();
     }
 
@@ -231,7 +235,7 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     /** Leaves out the look-ups that another row holds. */
-    private void writeWhatItMay(Row row, byte[] id, CommandBuffer out) {
+    private void writeOwned(Row row, byte[] id, CommandBuffer out) {
         if (claimedKinds.isEmpty()) {
             write(row, out);
             return;
@@ -241,7 +245,7 @@ public final class MirrorEncoder extends OutputsEncoder {
             for (OutputWriter output : key.outputs()) {
                 if (!output.claimed()
                         || !key.has(output, row)
-                        || claims.take(
+                        || owners.take(
                                 key.place(output, row), id, later -> key.write(row, List.of(output), later), out)) {
                     granted.add(output);
                 }
@@ -252,7 +256,7 @@ public final class MirrorEncoder extends OutputsEncoder {
 
     private void noteAsHolder(Row row, byte[] places, CommandBuffer out) {
         byte[] id = id(row);
-        forEachClaimed(row, place -> claims.hold(place, id, out));
+        forEachClaimed(row, place -> owners.hold(place, id, out));
         notes.set(id, places, out);
     }
 
@@ -292,7 +296,7 @@ public final class MirrorEncoder extends OutputsEncoder {
 
     /** Removes the noted places that the next note lacks. Returns whether the two differ. */
     private boolean removeNoted(byte[] id, byte[] next, CommandBuffer out) {
-        byte[] known = notes.get(id, out.recall());
+        byte[] known = notes.get(id, out.noteCache());
         if (Arrays.equals(known, next)) {
             return false;
         }
@@ -303,9 +307,9 @@ public final class MirrorEncoder extends OutputsEncoder {
                     continue;
                 }
                 if (claimedKinds.contains(place.kind())) {
-                    claims.release(place, id, out);
+                    owners.release(place, id, out);
                 } else {
-                    place.remove(out.begin(partId, Stage.UNLINK));
+                    place.remove(out.begin(partId, Stage.REMOVE_LOOK_UP));
                 }
             }
         }
@@ -341,19 +345,19 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     /**
-     * @param form null for the row's note
+     * @param parsed null for the row's note
      * @param arguments those of the command that writes it, after the key
      * @param write adds the commands that put it right
      */
     public record Expected(
-            @Nullable ParsedOutput form,
+            @Nullable ParsedOutput parsed,
             Place place,
             List<byte[]> arguments,
             boolean expires,
             Consumer<CommandBuffer> write) {
 
         public Structure structure() {
-            return form == null ? Structure.FIELD : form.structure();
+            return parsed == null ? Structure.FIELD : parsed.structure();
         }
     }
 }

@@ -24,33 +24,34 @@ interface OutputArguments {
     record Words(List<ArgumentWriter> words) implements OutputArguments {
 
         /** @param member null unless the output writes one member of its key */
-        static Words of(ParsedOutput form, @Nullable ArgumentWriter member) {
+        static Words of(ParsedOutput parsed, @Nullable ArgumentWriter member) {
             if (member == null) {
                 return new Words(
-                        form.structure() == Structure.JSON
+                        parsed.structure() == Structure.JSON
                                 ? List.of(
                                         new TemplateWriter(
                                                 Template.constant("$"),
-                                                form.shape(),
+                                                parsed.shape(),
                                                 Codec.STRING,
-                                                form.binary(),
+                                                parsed.binary(),
                                                 false),
-                                        value(form, Codec.JSON))
-                                : List.of(value(form, form.output().valueCodec())));
+                                        value(parsed, Codec.JSON))
+                                : List.of(value(parsed, parsed.output().valueCodec())));
             }
             return new Words(
-                    switch (form.structure()) {
-                        case FIELD -> List.of(member, value(form, form.output().valueCodec()));
-                        case ZSET -> List.of(new Score(form), member);
+                    switch (parsed.structure()) {
+                        case FIELD ->
+                            List.of(member, value(parsed, parsed.output().valueCodec()));
+                        case ZSET -> List.of(new Score(parsed), member);
                         default -> List.of(member);
                     });
         }
 
-        private static ArgumentWriter value(ParsedOutput form, Codec codec) {
-            String value = form.output().value();
+        private static ArgumentWriter value(ParsedOutput parsed, Codec codec) {
+            String value = parsed.output().value();
             return value == null
-                    ? new RowDocument(form)
-                    : new TemplateWriter(Template.parse(value), form.shape(), codec, form.binary(), false);
+                    ? new RowDocument(parsed)
+                    : new TemplateWriter(Template.parse(value), parsed.shape(), codec, parsed.binary(), false);
         }
 
         @Override
@@ -73,6 +74,26 @@ interface OutputArguments {
             for (ArgumentWriter word : words) {
                 word.bulk(row, wire);
             }
+        }
+    }
+
+    /** One hash field for each member of a document. The hash is removed first, since nothing says which it had before. */
+    record DocumentPairs(ColumnFields fields) implements OutputArguments {
+
+        @Override
+        public boolean applies(Row row) {
+            return true;
+        }
+
+        @Override
+        public int count(Row row) {
+            return 2 * fields.pairCount(row);
+        }
+
+        @Override
+        public void write(Row row, Bytes wire) {
+            wire.reserve(fields.room(row));
+            fields.pairs(row, wire);
         }
     }
 }

@@ -7,6 +7,7 @@ import io.millrace.redis.format.ParsedOutput;
 import io.millrace.redis.format.Place;
 import io.millrace.redis.format.Structure;
 import io.millrace.redis.format.TemplateWriter;
+import io.millrace.redis.layout.OutputArguments.DocumentPairs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,34 +18,38 @@ import org.jspecify.annotations.Nullable;
  * @param claimed whether its places go through {@link LookupOwners}
  */
 record OutputWriter(
-        ParsedOutput form,
+        ParsedOutput parsed,
         OutputArguments arguments,
         @Nullable ArgumentWriter member,
         boolean fixed,
         boolean claimed) {
-    private OutputWriter(ParsedOutput form, OutputArguments arguments, @Nullable ArgumentWriter member) {
-        this(form, arguments, member, form.hasFixedPlace(), form.mayClash());
+    private OutputWriter(ParsedOutput parsed, OutputArguments arguments, @Nullable ArgumentWriter member) {
+        this(parsed, arguments, member, parsed.hasFixedPlace(), parsed.mayConflict());
     }
 
-    static OutputWriter of(ParsedOutput form, Destination destination, StaleFields staleFields) {
-        if (form.structure() == Structure.HASH && form.shape().spreads()) {
+    static OutputWriter of(ParsedOutput parsed, Destination destination, StaleFields staleFields) {
+        if (parsed.structure() == Structure.HASH && parsed.shape().spreads()) {
             ColumnFields fields = new ColumnFields(
-                    form.shape().fields(), form.binary(), ColumnFields.forNullInHash(destination.settings()));
-            return new OutputWriter(form, new DocumentPairs(fields), null);
+                    parsed.shape().fields(), parsed.binary(), ColumnFields.forNullInHash(destination.settings()));
+            return new OutputWriter(parsed, new DocumentPairs(fields), null);
         }
-        if (form.structure() == Structure.HASH) {
-            return new OutputWriter(form, new ColumnPairs(form, destination.settings(), staleFields), null);
+        if (parsed.structure() == Structure.HASH) {
+            return new OutputWriter(parsed, new ColumnPairs(parsed, destination.settings(), staleFields), null);
         }
-        ArgumentWriter member = !form.structure().isMember()
+        ArgumentWriter member = !parsed.structure().isMember()
                 ? null
-                : form.member()
+                : parsed.member()
                         .<ArgumentWriter>map(template -> new TemplateWriter(
-                                template, form.shape(), form.memberCodec(), form.binary(), !destination.appends()))
-                        .orElseGet(() -> new RowDocument(form));
-        return new OutputWriter(form, OutputArguments.Words.of(form, member), member);
+                                template,
+                                parsed.shape(),
+                                parsed.memberCodec(),
+                                parsed.binary(),
+                                !destination.appends()))
+                        .orElseGet(() -> new RowDocument(parsed));
+        return new OutputWriter(parsed, OutputArguments.Words.of(parsed, member), member);
     }
 
     Place.Kind kind() {
-        return Place.Kind.of(form.structure());
+        return Place.Kind.of(parsed.structure());
     }
 }

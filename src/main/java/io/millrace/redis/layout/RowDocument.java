@@ -13,9 +13,9 @@ final class RowDocument implements ArgumentWriter {
     private final ColumnFields fields;
     private final boolean asJavaString;
 
-    RowDocument(ParsedOutput form) {
-        fields = new ColumnFields(form.shape().fields(), form.binary(), null);
-        asJavaString = form.output().valueCodec() == Output.Codec.JAVA_OBJECT;
+    RowDocument(ParsedOutput parsed) {
+        fields = new ColumnFields(parsed.shape().fields(), parsed.binary(), null);
+        asJavaString = parsed.output().valueCodec() == Output.Codec.JAVA_OBJECT;
     }
 
     @Override

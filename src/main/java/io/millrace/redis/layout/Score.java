@@ -18,11 +18,13 @@ final class Score implements ArgumentWriter {
     private final byte[] constant;
     private final int cell;
 
-    Score(ParsedOutput form) {
+    Score(ParsedOutput parsed) {
         Template template =
-                Template.parse(Objects.requireNonNullElse(form.output().score(), "1"));
+                Template.parse(Objects.requireNonNullElse(parsed.output().score(), "1"));
         constant = template.head().getBytes(UTF_8);
-        cell = template.isConstant() ? -1 : template.fields(form.shape()).get(0).cell();
+        cell = template.isConstant()
+                ? -1
+                : template.fields(parsed.shape()).get(0).cell();
     }
 
     @Override

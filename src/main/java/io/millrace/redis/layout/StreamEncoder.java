@@ -109,13 +109,13 @@ final class StreamEncoder implements Encoder {
         }
     }
 
-    private void append(Operation operation, Change change, int part, Row row, Row before, CommandBuffer out) {
+    private void append(Operation operation, Change change, int index, Row row, Row before, CommandBuffer out) {
         append(
                 new ChangeEntry(
                         operation,
                         change.transaction(),
                         change.position(),
-                        part,
+                        index,
                         row,
                         keyOf(row),
                         before,
@@ -144,5 +144,17 @@ final class StreamEncoder implements Encoder {
         }
         words.add("*");
         return words.toArray(String[]::new);
+    }
+
+    /** The fields of a stream entry. */
+    interface EntryLayout {
+        /** What a reader of the entries knows the row by. */
+        default byte[] name(Row row, Bytes documentKey) {
+            return documentKey.toByteArray();
+        }
+
+        int fieldCount(ChangeEntry entry);
+
+        void write(ChangeEntry entry, Bytes out);
     }
 }

@@ -21,8 +21,8 @@ public record KeySpace(Destination destination, KeyShape pattern) {
     public static List<KeySpace> allOf(Destination destination, RowShape shape) {
         return destination.outputs().isEmpty()
                 ? List.of(of(destination, shape))
-                : destination.forms(shape).stream()
-                        .map(form -> new KeySpace(destination, form.keys()))
+                : destination.parsedOutputs(shape).stream()
+                        .map(parsed -> new KeySpace(destination, parsed.keys()))
                         .toList();
     }
 

@@ -22,7 +22,7 @@ public final class OutputRules {
      * @param parts all of one route
      * @param uniqueIndexes the columns of each index that keeps two rows apart at every moment; they may hold NULL
      */
-    public static void admit(List<Destination> parts, RowShape shape, Collection<List<Column>> uniqueIndexes) {
+    public static void validate(List<Destination> parts, RowShape shape, Collection<List<Column>> uniqueIndexes) {
         if (parts.stream().mapToInt(part -> part.outputs().size()).sum() > MAX_OUTPUTS) {
             throw Refusal.invalid(
                     "The entity '" + parts.get(0).entityName() + "' has more than " + MAX_OUTPUTS + " outputs.",
@@ -31,7 +31,8 @@ public final class OutputRules {
         for (Destination part : parts) {
             LayoutRules.check(part, shape);
             if (part.role() == Destination.Role.MIRROR) {
-                part.forms(shape).forEach(form -> new TemplateRules(part, form).checkOwnership(uniqueIndexes));
+                part.parsedOutputs(shape)
+                        .forEach(parsed -> new TemplateRules(part, parsed).checkOwnership(uniqueIndexes));
             }
         }
         KeySpace.firstOverlap(parts.stream()
@@ -48,11 +49,11 @@ public final class OutputRules {
 
     /** What needs no knowledge of the table's indexes. */
     static void check(Destination part, RowShape shape) {
-        List<ParsedOutput> forms = part.forms(shape);
-        forms.forEach(form -> new TemplateRules(part, form).check());
-        for (int i = 0; i < forms.size(); i++) {
-            TemplateRules rules = new TemplateRules(part, forms.get(i));
-            forms.subList(0, i).forEach(rules::checkBeside);
+        List<ParsedOutput> parsedOutputs = part.parsedOutputs(shape);
+        parsedOutputs.forEach(parsed -> new TemplateRules(part, parsed).check());
+        for (int i = 0; i < parsedOutputs.size(); i++) {
+            TemplateRules rules = new TemplateRules(part, parsedOutputs.get(i));
+            parsedOutputs.subList(0, i).forEach(rules::checkBeside);
         }
     }
 }

@@ -10,7 +10,7 @@ import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.connection.RedisErrors;
 import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
-import io.millrace.redis.format.StructureCommands;
+import io.millrace.redis.format.Structure;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,19 +43,19 @@ final class BatchErrors {
         }
         String partId = commands.partId(command);
         if (!reply.isWrongType() && !reply.failedWith("ERR") && !reply.isDenied()) {
-            own(link, reply);
+            other(link, reply);
         } else if (!byPart.containsKey(partId)) {
             byPart.put(partId, refusal(shown(commands.key(command)), commands.name(command), failure));
         }
     }
 
     /** The replies to those of the entities' commands, and then to Millrace's own. */
-    void some(RedisLink link, CommandBuffer commands, List<Integer> rows, List<Reply> replies) {
+    void mixed(RedisLink link, CommandBuffer commands, List<Integer> rows, List<Reply> replies) {
         for (int i = 0; i < replies.size(); i++) {
             if (i < rows.size()) {
                 row(link, commands, rows.get(i), replies.get(i));
             } else {
-                own(link, replies.get(i));
+                other(link, replies.get(i));
             }
         }
     }
@@ -66,14 +66,14 @@ final class BatchErrors {
     }
 
     /** The reply to any other command. */
-    void own(RedisLink link, Reply reply) {
+    void other(RedisLink link, Reply reply) {
         if (general == null && reply instanceof Reply.Failure failure) {
             general = RedisErrors.of(link.address(), failure);
         }
     }
 
     /** Refusals come first: the next session needs them to settle the batch. */
-    void enforce() {
+    void throwIfAny() {
         if (!byPart.isEmpty()) {
             throw new RefusedException(byPart);
         }
@@ -84,7 +84,7 @@ final class BatchErrors {
 
     private Problem refusal(String key, String command, Reply.Failure failure) {
         if (failure.isWrongType()) {
-            return AccessCheck.foreignKey(key, StructureCommands.keyType(command));
+            return AccessCheck.foreignKey(key, Structure.keyType(command));
         }
         if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
             return AccessCheck.noJsonModule();
@@ -95,7 +95,7 @@ final class BatchErrors {
                 ? new Problem(
                         Problem.Code.PERMISSION,
                         message,
-                        context.access().line().fix())
+                        context.access().aclLine().fix())
                 : new Problem(
                         Problem.Code.TARGET_ERROR,
                         message,

@@ -4,6 +4,11 @@ import io.millrace.redis.Batch;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.CommandBuffer.Stage;
 import io.millrace.redis.connection.RedisLink;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** Writes a batch's commands to a cluster, one stage after the other. */
@@ -13,7 +18,7 @@ final class ClusterBatch {
 
     static void write(SessionContext context, Batch batch, Consumer<RedisLink> beforeRows) {
         CommandBuffer commands = batch.commands();
-        Stage[] waves = CommandStages.of(commands);
+        Stage[] stages = stagesOf(commands);
         for (Stage stage : Stage.values()) {
             if (!commands.mayHave(stage)) {
                 continue;
@@ -21,8 +26,32 @@ final class ClusterBatch {
             if (stage == Stage.PUSH && context.access().isExactlyOnce()) {
                 new ListPushes(context, batch).write();
             } else {
-                new SlotPipelines(context, commands, beforeRows).write(command -> waves[command] == stage);
+                new SlotPipelines(context, commands, beforeRows).write(command -> stages[command] == stage);
             }
         }
+    }
+
+    /** STAGES */
+    private static Stage[] stagesOf(CommandBuffer commands) {
+        Stage[] stages = new Stage[commands.count()];
+        Arrays.setAll(stages, commands::stage);
+        if (!commands.mayHave(Stage.REMOVE_LOOK_UP)) {
+            return stages;
+        }
+        Map<List<ByteBuffer>, Stage> written = new HashMap<>();
+        for (int command = 0; command < stages.length; command++) {
+            // A key, then members or values; to take a value for a member only delays a removal.
+            List<ByteBuffer> words = commands.words(command);
+            ByteBuffer key = words.get(1);
+            if (stages[command] == Stage.REMOVE_LOOK_UP) {
+                stages[command] = written.getOrDefault(words.subList(1, words.size()), Stage.REMOVE_LOOK_UP);
+            } else {
+                written.put(List.of(key), stages[command]);
+                for (ByteBuffer word : words.subList(2, words.size())) {
+                    written.put(List.of(key, word), stages[command]);
+                }
+            }
+        }
+        return stages;
     }
 }

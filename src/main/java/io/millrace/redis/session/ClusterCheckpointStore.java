@@ -31,10 +31,10 @@ final class ClusterCheckpointStore implements CheckpointStore {
     public Claim claim(CheckpointRecovery recovery) {
         for (int attempt = 1; ; attempt++) {
             ClusterCheckpoints found = readAll();
-            ClusterState survey = ClusterState.of(context.servers());
-            context.servers().first().gate().confirm();
+            ClusterState cluster = ClusterState.of(context.servers());
+            context.servers().first().leaseGuard().confirm();
             try {
-                return claim(found, survey, recovery.inRedis(merge(found, survey, recovery)));
+                return claim(found, cluster, recovery.inRedis(merge(found, cluster, recovery)));
             } catch (ProblemException e) {
                 // An earlier session's batch slipped in.
                 if (e.problem().code() != Problem.Code.CONFLICT || attempt == CLAIM_ATTEMPTS) {
@@ -44,16 +44,16 @@ final class ClusterCheckpointStore implements CheckpointStore {
         }
     }
 
-    private Claim claim(ClusterCheckpoints found, ClusterState survey, StoredCheckpoint claimed) {
+    private Claim claim(ClusterCheckpoints found, ClusterState cluster, StoredCheckpoint claimed) {
         ClusterWriter.Shards shards;
         if (appends) {
             StreamShards streams = new StreamShards(context, claimed);
-            found.replace(streams.root(), streams.parts());
+            found.replace(streams.root(), streams.slotCheckpoints());
             shards = streams;
         } else {
-            StoredCheckpoint root = claimed.withTopology(survey.topology())
-                    .withParts(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
-            found.replace(root, MirrorShards.partsOf(root));
+            StoredCheckpoint root = claimed.withTopology(cluster.topology())
+                    .withListedSlots(MirrorShards.listing(MirrorShards.uncovered(context, List.of())));
+            found.replace(root, MirrorShards.slotCheckpointsOf(root));
             RowFence fence = new RowFence(context);
             fence.endEarlierWriters();
             shards = new MirrorShards(context, fence, root);
@@ -83,23 +83,23 @@ final class ClusterCheckpointStore implements CheckpointStore {
                 context, appends ? StreamShards.slots(context).values() : MirrorShards.uncovered(context, List.of()));
     }
 
-    private RecoveredCheckpoint merge(ClusterCheckpoints found, ClusterState survey, CheckpointRecovery recovery) {
-        ShardMerge merge = new ShardMerge(recovery, found.root(), found.parts());
+    private RecoveredCheckpoint merge(ClusterCheckpoints found, ClusterState cluster, CheckpointRecovery recovery) {
+        ShardMerge merge = new ShardMerge(recovery, found.root(), found.slotCheckpoints());
         if (appends) {
-            return merge.ofStreams(StreamShards.slots(context), context::mayHold);
+            return merge.ofStreams(StreamShards.slots(context), context::mayHaveReached);
         }
-        if (survey.mayHaveLostMovedKeys(found)) {
+        if (cluster.mayHaveLostMovedKeys(found)) {
             return merge.lost();
         }
-        RecoveredCheckpoint finds = merge.ofMirrors();
+        RecoveredCheckpoint recovered = merge.ofMirrors();
         StoredCheckpoint root = found.root();
         // A shard that fails over may get an old look-up back while another keeps the newer note, and no replay removes
         // it.
-        boolean mayHaveFailedOver = finds.found() == TargetSession.Found.BEHIND
+        boolean mayHaveFailedOver = recovered.found() == TargetSession.Found.BEHIND
                 || (root != null
-                        && !survey.topology()
+                        && !cluster.topology()
                                 .primaries()
                                 .containsAll(root.topology().primaries()));
-        return mayHaveFailedOver ? finds.without(context.withLookUps()) : finds;
+        return mayHaveFailedOver ? recovered.without(context.withLookUps()) : recovered;
     }
 }

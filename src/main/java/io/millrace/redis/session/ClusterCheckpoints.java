@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * server has too, and a part in each slot that the root lists.
  */
 record ClusterCheckpoints(
-        SessionContext context, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
+        SessionContext context, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
     /** @param further slots to look in besides the listed ones */
     static ClusterCheckpoints read(SessionContext context, Collection<Integer> further) {
         StoredCheckpoint root = context.servers()
@@ -30,25 +30,26 @@ record ClusterCheckpoints(
                 .checked()
                 .orElse(null);
         Set<Integer> slots = new TreeSet<>(further);
-        slots.addAll(root == null ? Set.of() : root.parts().keySet());
-        return new ClusterCheckpoints(context, root, readParts(context, List.copyOf(slots)));
+        slots.addAll(root == null ? Set.of() : root.listedSlots().keySet());
+        return new ClusterCheckpoints(context, root, readSlots(context, List.copyOf(slots)));
     }
 
-    static Map<Integer, StoredCheckpoint> readParts(SessionContext context, List<Integer> slots) {
+    static Map<Integer, StoredCheckpoint> readSlots(SessionContext context, List<Integer> slots) {
         List<Read.Result<StoredCheckpoint>> hashes = context.servers()
                 .read(slots.stream()
                         .map(slot -> StoredCheckpoint.read(key(context, slot)))
                         .toList());
-        Map<Integer, StoredCheckpoint> parts = new HashMap<>();
+        Map<Integer, StoredCheckpoint> slotCheckpoints = new HashMap<>();
         for (int i = 0; i < slots.size(); i++) {
             int slot = slots.get(i);
-            hashes.get(i).checked().ifPresent(part -> parts.put(slot, part));
+            hashes.get(i).checked().ifPresent(slotCheckpoint -> slotCheckpoints.put(slot, slotCheckpoint));
         }
-        return parts;
+        return slotCheckpoints;
     }
 
     List<StoredCheckpoint> all() {
-        return Stream.concat(Stream.ofNullable(root), parts.values().stream()).toList();
+        return Stream.concat(Stream.ofNullable(root), slotCheckpoints.values().stream())
+                .toList();
     }
 
     static String key(SessionContext context, int slot) {
@@ -56,34 +57,37 @@ record ClusterCheckpoints(
     }
 
     /** Throws unless the root and those parts have the stamps of these. */
-    static void expect(SessionContext context, StoredCheckpoint root, Map<Integer, StoredCheckpoint> parts) {
+    static void expect(SessionContext context, StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
         List<String> keys = new ArrayList<>(List.of(context.key()));
-        List<CheckpointVersion> expected = new ArrayList<>(List.of(root.stamp()));
-        parts.forEach((slot, part) -> {
+        List<CheckpointVersion> expected = new ArrayList<>(List.of(root.version()));
+        slotCheckpoints.forEach((slot, slotCheckpoint) -> {
             keys.add(key(context, slot));
-            expected.add(part.stamp());
+            expected.add(slotCheckpoint.version());
         });
-        List<Reply> stamps = context.servers()
-                .callOrThrow(keys.stream().map(CheckpointVersion::question).toList());
+        List<Reply> versions = context.servers()
+                .callOrThrow(keys.stream().map(CheckpointVersion::readCommand).toList());
         for (int i = 0; i < keys.size(); i++) {
-            CheckpointConflict.expect(keys.get(i), expected.get(i), CheckpointVersion.of(stamps.get(i)));
+            CheckpointConflict.expect(keys.get(i), expected.get(i), CheckpointVersion.of(versions.get(i)));
         }
     }
 
     /** The root goes last, since it vouches for the parts. Throws if any of them has changed since it was read. */
-    void replace(StoredCheckpoint nextRoot, Map<Integer, StoredCheckpoint> nextParts) {
+    void replace(StoredCheckpoint nextRoot, Map<Integer, StoredCheckpoint> nextSlotCheckpoints) {
         SlotTransactions transactions = new SlotTransactions(context);
-        transactions.run(nextParts.entrySet().stream()
-                .map(part -> Step.replacing(key(context, part.getKey()), parts.get(part.getKey()), part.getValue()))
+        transactions.run(nextSlotCheckpoints.entrySet().stream()
+                .map(slotCheckpoint -> Step.replacing(
+                        key(context, slotCheckpoint.getKey()),
+                        slotCheckpoints.get(slotCheckpoint.getKey()),
+                        slotCheckpoint.getValue()))
                 .toList());
         transactions.run(List.of(Step.replacing(context.key(), root, nextRoot)));
-        delete(parts.keySet().stream()
-                .filter(slot -> !nextParts.containsKey(slot))
+        delete(slotCheckpoints.keySet().stream()
+                .filter(slot -> !nextSlotCheckpoints.containsKey(slot))
                 .toList());
     }
 
     void drop() {
-        delete(parts.keySet());
+        delete(slotCheckpoints.keySet());
         context.servers().callOrThrow(List.of(RedisCommand.of("DEL", context.key())));
     }
 

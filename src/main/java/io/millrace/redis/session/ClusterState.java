@@ -23,7 +23,7 @@ record ClusterState(ServerConnections servers, ClusterTopology topology, Set<Str
                 promoted.add(process);
             }
         }
-        return new ClusterState(servers, new ClusterTopology(servers.slots().division(), primaries), promoted);
+        return new ClusterState(servers, new ClusterTopology(servers.slots().slotLayout(), primaries), promoted);
     }
 
     /** Whether a primary was replaced while keys moved that one of the checkpoints does not vouch for. */
@@ -32,7 +32,7 @@ record ClusterState(ServerConnections servers, ClusterTopology topology, Set<Str
                 .map(StoredCheckpoint::topology)
                 .filter(noted -> noted.hasSuccessorIn(topology, promoted))
                 .toList();
-        return outlived.stream().anyMatch(noted -> noted.division() != topology.division())
+        return outlived.stream().anyMatch(noted -> noted.slotLayout() != topology.slotLayout())
                 || (!outlived.isEmpty() && servers.isMigrating());
     }
 }

@@ -20,12 +20,12 @@ final class ClusterWriter implements BatchWriter {
     });
     private final Shards shards;
     private Checkpoint verified;
-    private Future<Checkpoint> flight;
+    private Future<Checkpoint> inFlight;
 
     ClusterWriter(Shards shards, Checkpoint start) {
         this.shards = shards;
         this.verified = start;
-        this.flight = CompletableFuture.completedFuture(start);
+        this.inFlight = CompletableFuture.completedFuture(start);
     }
 
     @Override
@@ -38,7 +38,7 @@ final class ClusterWriter implements BatchWriter {
         await();
         Checkpoint next = verified.after(batch);
         try {
-            flight = thread.submit(() -> shards.write(batch, next), next);
+            inFlight = thread.submit(() -> shards.write(batch, next), next);
         } catch (RejectedExecutionException e) {
             throw RedisErrors.stopped().exception(e);
         }
@@ -47,7 +47,7 @@ final class ClusterWriter implements BatchWriter {
     @Override
     public void await() {
         try {
-            verified = flight.get();
+            verified = inFlight.get();
         } catch (ExecutionException e) {
             throw e.getCause() instanceof ProblemException problem ? problem : new IllegalStateException(e);
         } catch (InterruptedException e) {

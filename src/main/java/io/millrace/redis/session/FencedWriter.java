@@ -28,7 +28,7 @@ final class FencedWriter implements BatchWriter {
     private final RedisLink link;
     private final String key;
     private StoredCheckpoint verified;
-    private @Nullable Flight flight;
+    private @Nullable InFlight inFlight;
 
     FencedWriter(SessionContext context, StoredCheckpoint claimed) {
         this.context = context;
@@ -44,68 +44,69 @@ final class FencedWriter implements BatchWriter {
 
     @Override
     public void send(Batch batch) {
-        Checkpoint before = (flight == null ? verified : flight.next).checkpoint();
-        send(batch.commands(), StoredCheckpoint.of(before.after(batch), context.doubts(batch)));
+        Checkpoint before = (inFlight == null ? verified : inFlight.next).checkpoint();
+        send(batch.commands(), StoredCheckpoint.of(before.after(batch), context.unconfirmedBatches(batch)));
     }
 
     private void send(CommandBuffer commands, StoredCheckpoint next) {
         Request request = new Request().add("MULTI").add(commands, 0, commands.count());
         RedisLink.Pending ahead = null;
-        if (flight != null && !flight.commit.isDone()) {
+        if (inFlight != null && !inFlight.commit.isDone()) {
             ahead = link.send(request);
             request = new Request();
         }
         await();
         int exec = request.addAll(next.write(key, verified)).count();
-        request.add("EXEC").add("WATCH", key).add(CheckpointVersion.question(key));
-        flight = new Flight(commands, next, ahead, link.send(context.replicas().waitAfter(request, link)), exec);
+        request.add("EXEC").add("WATCH", key).add(CheckpointVersion.readCommand(key));
+        inFlight =
+                new InFlight(commands, next, ahead, link.send(context.replicas().waitAfter(request, link)), exec);
     }
 
     @Override
     public void await() {
-        if (flight != null) {
+        if (inFlight != null) {
             // It stays in flight if it failed, so that nothing can be committed behind it.
-            verify(flight);
-            verified = flight.next;
-            flight = null;
+            verify(inFlight);
+            verified = inFlight.next;
+            inFlight = null;
         }
     }
 
     @Override
     public void check() {
-        if (verified.doubts().isEmpty()) {
-            Reply stamp = link.call(new Request().add(CheckpointVersion.question(key)))
+        if (verified.unconfirmedBatches().isEmpty()) {
+            Reply version = link.call(new Request().add(CheckpointVersion.readCommand(key)))
                     .get(0);
-            CheckpointConflict.expect(key, verified.stamp(), CheckpointVersion.of(link.expect(stamp)));
+            CheckpointConflict.expect(key, verified.version(), CheckpointVersion.of(link.expect(version)));
         } else {
             // Or a restart would write the last batch again.
-            send(new CommandBuffer(0), verified.withoutDoubts());
+            send(new CommandBuffer(0), verified.confirmed());
             await();
         }
     }
 
-    private void verify(Flight sent) {
+    private void verify(InFlight sent) {
         List<Reply> replies = sent.commit.replies();
         List<Reply> queued = sent.ahead == null ? replies : sent.ahead.replies();
         Reply exec = replies.get(sent.exec);
         int rows = sent.commands.count();
 
-        BatchErrors verdict = context.verdict();
-        verdict.own(link, queued.get(0));
-        verdict.rows(link, sent.commands, queued, 1);
-        replies.subList(sent.ahead == null ? 1 + rows : 0, sent.exec + 3).forEach(reply -> verdict.own(link, reply));
+        BatchErrors errors = new BatchErrors(context);
+        errors.other(link, queued.get(0));
+        errors.rows(link, sent.commands, queued, 1);
+        replies.subList(sent.ahead == null ? 1 + rows : 0, sent.exec + 3).forEach(reply -> errors.other(link, reply));
         if (exec instanceof Reply.Items results) {
-            verdict.rows(link, sent.commands, results.items(), 0);
-            results.items().subList(rows, results.items().size()).forEach(reply -> verdict.own(link, reply));
+            errors.rows(link, sent.commands, results.items(), 0);
+            results.items().subList(rows, results.items().size()).forEach(reply -> errors.other(link, reply));
         }
-        verdict.enforce();
+        errors.throwIfAny();
 
-        CheckpointVersion stamp = CheckpointVersion.of(replies.get(sent.exec + 2));
+        CheckpointVersion version = CheckpointVersion.of(replies.get(sent.exec + 2));
         if (exec instanceof Reply.Nil) {
-            CheckpointConflict.expect(key, verified.stamp(), stamp);
+            CheckpointConflict.expect(key, verified.version(), version);
             throw CheckpointConflict.disturbed().exception();
         }
-        CheckpointConflict.expect(key, sent.next.stamp(), stamp);
+        CheckpointConflict.expect(key, sent.next.version(), version);
         context.replicas().confirm(replies, link);
     }
 
@@ -113,7 +114,7 @@ final class FencedWriter implements BatchWriter {
      * @param ahead the first half, if it left by itself
      * @param exec where the reply to {@code EXEC} stands among those to {@code commit}
      */
-    private record Flight(
+    private record InFlight(
             CommandBuffer commands,
             StoredCheckpoint next,
             RedisLink.@Nullable Pending ahead,

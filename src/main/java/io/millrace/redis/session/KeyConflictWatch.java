@@ -39,7 +39,7 @@ final class KeyConflictWatch {
     }
 
     void check() {
-        InternalKeys own = new InternalKeys(context.key());
+        InternalKeys internalKeys = new InternalKeys(context.key());
         Map<String, Problem> found = new HashMap<>();
         Map<String, String> cursors = new HashMap<>();
         due.forEach(id -> cursors.put(id, Read.Page.FIRST));
@@ -49,7 +49,7 @@ final class KeyConflictWatch {
                     .read(cursors.entrySet().stream()
                             .map(cursor -> Read.members(
                                     Structure.FIELD,
-                                    own.clashes(cursor.getKey()).getBytes(UTF_8),
+                                    internalKeys.keyConflicts(cursor.getKey()).getBytes(UTF_8),
                                     cursor.getValue(),
                                     1))
                             .toList());
@@ -71,7 +71,7 @@ final class KeyConflictWatch {
     }
 
     /** By entity id. */
-    Map<String, Problem> clashes() {
+    Map<String, Problem> keyConflicts() {
         return lasting;
     }
 }

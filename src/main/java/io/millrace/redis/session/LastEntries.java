@@ -3,8 +3,8 @@ package io.millrace.redis.session;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.redis.CommandBuffer;
+import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import io.millrace.redis.checkpoint.StreamState;
-import io.millrace.redis.checkpoint.UnconfirmedBatch;
 import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.StreamPages;
@@ -37,7 +37,7 @@ final class LastEntries {
             String id = commands.partId(command);
             if (partIds.contains(id)
                     && !checksums.containsKey(id)
-                    && commands.stage(command) != CommandBuffer.Stage.ASIDE) {
+                    && commands.stage(command) != CommandBuffer.Stage.DEAD_LETTER) {
                 checksums.put(id, checksum(commands, command));
             }
         }
@@ -45,19 +45,19 @@ final class LastEntries {
     }
 
     /** True only where it is certain: the stream has never lost an entry, and that one is not in it. */
-    static boolean neverHeld(ServerConnections servers, UnconfirmedBatch doubt) {
-        if (doubt.lastEntry() == UnconfirmedBatch.NO_ENTRY) {
+    static boolean neverReached(ServerConnections servers, UnconfirmedBatch unconfirmed) {
+        if (unconfirmed.lastEntry() == UnconfirmedBatch.NO_ENTRY) {
             return false;
         }
-        Read<StreamState> state = StreamState.read(doubt.stream());
+        Read<StreamState> state = StreamState.read(unconfirmed.stream());
         StreamState before = servers.read(state).value().orElse(null);
         if (before == null || !before.isComplete() || before.length() > MAX_SEARCHED) {
             return false;
         }
         // After an error the search ends early, and so proves nothing.
         StreamPages pages = new StreamPages(
-                doubt.stream(), page -> servers.read(page).value().orElse(List.of()));
-        Predicate<StreamPages.Entry> isOther = entry -> checksum(entry) != doubt.lastEntry();
+                unconfirmed.stream(), page -> servers.read(page).value().orElse(List.of()));
+        Predicate<StreamPages.Entry> isOther = entry -> checksum(entry) != unconfirmed.lastEntry();
         return pages.newestFirst("").limit(1).allMatch(isOther)
                 && pages.oldestFirst().limit(before.length()).takeWhile(isOther).count() == before.length()
                 // A consumer may have deleted the entry during the search.

@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.millrace.model.change.Position;
 import io.millrace.redis.Batch;
 import io.millrace.redis.CommandBuffer;
-import io.millrace.redis.CommandBuffer.Turn;
+import io.millrace.redis.CommandBuffer.PushOrder;
 import io.millrace.redis.connection.HashSlots;
-import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.Redirect.RedirectTimeout;
 import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
@@ -38,25 +38,25 @@ final class ListPushes {
     }
 
     void write() {
-        Map<EntityList, List<Integer>> byList = new LinkedHashMap<>();
+        Map<PartList, List<Integer>> byList = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
             if (commands.stage(command) == CommandBuffer.Stage.PUSH) {
                 byList.computeIfAbsent(
-                                new EntityList(commands.partId(command), commands.key(command)),
+                                new PartList(commands.partId(command), commands.key(command)),
                                 list -> new ArrayList<>())
                         .add(command);
             }
         }
         byList.forEach((list, pushes) -> {
-            RedirectTimeout patience = servers.patience();
+            RedirectTimeout redirectTimeout = servers.redirectTimeout();
             while (!push(list, pushes)) {
-                patience.pause();
+                redirectTimeout.pause();
             }
         });
     }
 
     /** Returns false if nothing ran, because the slot is moving or another writer came between. */
-    private boolean push(EntityList list, List<Integer> pushes) {
+    private boolean push(PartList list, List<Integer> pushes) {
         int slot = HashSlots.of(list.key);
         String marks = HashSlots.keyIn(slot, context.key() + ":lists");
         String field = list.partId + " " + new String(CommandBuffer.bytes(list.key), ISO_8859_1);
@@ -68,14 +68,17 @@ final class ListPushes {
         read.forEach(link::expect);
         String mark = read.get(1).items().get(0).text();
         long copyId = batch.copyId(list.partId);
-        Turn had = turnIn(mark, copyId);
+        PushOrder had = pushOrderIn(mark, copyId);
         List<Integer> due = pushes.stream()
-                .filter(command -> had == null || commands.turn(command).isAfter(had))
+                .filter(command -> had == null || commands.pushOrder(command).isAfter(had))
                 .toList();
         Request request = new Request().add("MULTI");
         due.forEach(command -> request.add(commands, command, command + 1));
         request.add(
-                "HSET", marks, field, due.isEmpty() ? mark : markOf(copyId, commands.turn(due.get(due.size() - 1))));
+                "HSET",
+                marks,
+                field,
+                due.isEmpty() ? mark : markOf(copyId, commands.pushOrder(due.get(due.size() - 1))));
         List<Reply> replies = link.call(request.add("EXEC"));
         Reply exec = replies.get(replies.size() - 1);
         if (exec instanceof Reply.Nil || servers.hasRedirect(replies, link)) {
@@ -85,26 +88,26 @@ final class ListPushes {
             // The key is of another type, so no push ran, but the mark did.
             link.expect(link.call("HSET", marks, field, mark));
         }
-        BatchErrors verdict = context.verdict();
-        verdict.own(link, replies.get(0));
-        verdict.some(link, commands, due, replies.subList(1, replies.size()));
-        verdict.some(link, commands, due, exec.items());
-        verdict.enforce();
+        BatchErrors errors = new BatchErrors(context);
+        errors.other(link, replies.get(0));
+        errors.mixed(link, commands, due, replies.subList(1, replies.size()));
+        errors.mixed(link, commands, due, exec.items());
+        errors.throwIfAny();
         return true;
     }
 
-    private static String markOf(long copyId, Turn turn) {
-        return "1 " + copyId + " " + turn.position() + " " + turn.number();
+    private static String markOf(long copyId, PushOrder pushOrder) {
+        return "1 " + copyId + " " + pushOrder.position() + " " + pushOrder.number();
     }
 
     /** Null if the list has nothing of that copy. The first word is the format's version. */
-    private static @Nullable Turn turnIn(String mark, long copyId) {
+    private static @Nullable PushOrder pushOrderIn(String mark, long copyId) {
         if (!mark.startsWith("1 " + copyId + " ")) {
             return null;
         }
         String[] words = mark.split(" ", 4);
-        return new Turn(Position.parse(words[2]), Long.parseLong(words[3]));
+        return new PushOrder(Position.parse(words[2]), Long.parseLong(words[3]));
     }
 
-    private record EntityList(String partId, ByteBuffer key) {}
+    private record PartList(String partId, ByteBuffer key) {}
 }

@@ -51,10 +51,10 @@ final class MirrorShards implements ClusterWriter.Shards {
         return slots.stream().collect(Collectors.toMap(Function.identity(), slot -> CheckpointVersion.NONE));
     }
 
-    static Map<Integer, StoredCheckpoint> partsOf(StoredCheckpoint root) {
-        Map<Integer, StoredCheckpoint> parts = new HashMap<>();
-        root.parts().keySet().forEach(slot -> parts.put(slot, root.withParts(Map.of())));
-        return parts;
+    static Map<Integer, StoredCheckpoint> slotCheckpointsOf(StoredCheckpoint root) {
+        Map<Integer, StoredCheckpoint> slotCheckpoints = new HashMap<>();
+        root.listedSlots().keySet().forEach(slot -> slotCheckpoints.put(slot, root.withListedSlots(Map.of())));
+        return slotCheckpoints;
     }
 
     @Override
@@ -77,53 +77,53 @@ final class MirrorShards implements ClusterWriter.Shards {
         ClusterCheckpoints.expect(context, root, Map.of());
     }
 
-    private void advanceTo(StoredCheckpoint part) {
-        StoredCheckpoint nextRoot = part.withParts(root.parts());
+    private void advanceTo(StoredCheckpoint slotCheckpoint) {
+        StoredCheckpoint nextRoot = slotCheckpoint.withListedSlots(root.listedSlots());
         List<Step> steps = new ArrayList<>(List.of(Step.following(context.key(), root, nextRoot, List.of())));
-        partsOf(root)
-                .forEach((slot, previous) ->
-                        steps.add(Step.following(ClusterCheckpoints.key(context, slot), previous, part, List.of())));
+        slotCheckpointsOf(root)
+                .forEach((slot, previous) -> steps.add(
+                        Step.following(ClusterCheckpoints.key(context, slot), previous, slotCheckpoint, List.of())));
         transactions.run(steps);
         root = nextRoot;
     }
 
     @Override
     public void check() {
-        ClusterCheckpoints.expect(context, root, partsOf(root));
+        ClusterCheckpoints.expect(context, root, slotCheckpointsOf(root));
         fence.check();
         cover();
         noteTopology();
     }
 
     private void noteTopology() {
-        ClusterState survey = ClusterState.of(context.servers());
-        if (survey.topology().equals(root.topology())) {
+        ClusterState cluster = ClusterState.of(context.servers());
+        if (cluster.topology().equals(root.topology())) {
             return;
         }
-        if (survey.mayHaveLostMovedKeys(ClusterCheckpoints.read(context, List.of()))) {
+        if (cluster.mayHaveLostMovedKeys(ClusterCheckpoints.read(context, List.of()))) {
             throw new Problem(
                             Problem.Code.TARGET_LOST_DATA,
                             "A shard failed over during resharding, and may lack the keys that were moved to it.",
                             "Millrace copies the tables again by itself.")
                     .exception();
         }
-        advanceTo(root.withParts(Map.of()).withTopology(survey.topology()));
+        advanceTo(root.withListedSlots(Map.of()).withTopology(cluster.topology()));
     }
 
     /** Gives a checkpoint to each shard that is new, or whose own has moved away with its slot. */
     private void cover() {
-        List<Integer> added = uncovered(context, root.parts().keySet());
+        List<Integer> added = uncovered(context, root.listedSlots().keySet());
         if (added.isEmpty()) {
             return;
         }
-        Map<Integer, StoredCheckpoint> leftOver = ClusterCheckpoints.readParts(context, added);
+        Map<Integer, StoredCheckpoint> leftOver = ClusterCheckpoints.readSlots(context, added);
         transactions.run(added.stream()
                 .map(slot -> Step.replacing(
-                        ClusterCheckpoints.key(context, slot), leftOver.get(slot), root.withParts(Map.of())))
+                        ClusterCheckpoints.key(context, slot), leftOver.get(slot), root.withListedSlots(Map.of())))
                 .toList());
-        Map<Integer, CheckpointVersion> listed = new HashMap<>(root.parts());
+        Map<Integer, CheckpointVersion> listed = new HashMap<>(root.listedSlots());
         listed.putAll(listing(added));
-        transactions.run(List.of(Step.following(context.key(), root, root.withParts(listed), List.of())));
-        root = root.withParts(listed);
+        transactions.run(List.of(Step.following(context.key(), root, root.withListedSlots(listed), List.of())));
+        root = root.withListedSlots(listed);
     }
 }

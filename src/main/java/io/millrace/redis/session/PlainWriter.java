@@ -15,7 +15,7 @@ final class PlainWriter implements BatchWriter {
     private final RedisLink link;
     private final boolean transacts;
     private Checkpoint verified;
-    private @Nullable Flight flight;
+    private @Nullable InFlight inFlight;
 
     PlainWriter(SessionContext context, Checkpoint start) {
         this.context = context;
@@ -39,37 +39,37 @@ final class PlainWriter implements BatchWriter {
         } else {
             request.add(commands, 0, commands.count());
         }
-        flight = new Flight(batch, link.send(context.replicas().waitAfter(request, link)));
+        inFlight = new InFlight(batch, link.send(context.replicas().waitAfter(request, link)));
     }
 
     @Override
     public void await() {
-        if (flight == null) {
+        if (inFlight == null) {
             return;
         }
-        CommandBuffer commands = flight.batch.commands();
-        List<Reply> replies = flight.pending.replies();
-        BatchErrors verdict = context.verdict();
-        verdict.rows(link, commands, replies, transacts ? 1 : 0);
+        CommandBuffer commands = inFlight.batch.commands();
+        List<Reply> replies = inFlight.pending.replies();
+        BatchErrors errors = new BatchErrors(context);
+        errors.rows(link, commands, replies, transacts ? 1 : 0);
         if (transacts) {
             Reply exec = replies.get(1 + commands.count());
-            verdict.own(link, replies.get(0));
-            verdict.own(link, exec);
+            errors.other(link, replies.get(0));
+            errors.other(link, exec);
             if (exec instanceof Reply.Nil) {
                 throw CheckpointConflict.disturbed().exception();
             }
             if (exec instanceof Reply.Items results) {
-                verdict.rows(link, commands, results.items(), 0);
+                errors.rows(link, commands, results.items(), 0);
             }
         }
-        verdict.enforce();
+        errors.throwIfAny();
         context.replicas().confirm(replies, link);
-        verified = verified.after(flight.batch);
-        flight = null;
+        verified = verified.after(inFlight.batch);
+        inFlight = null;
     }
 
     @Override
     public void check() {}
 
-    private record Flight(Batch batch, RedisLink.Pending pending) {}
+    private record InFlight(Batch batch, RedisLink.Pending pending) {}
 }

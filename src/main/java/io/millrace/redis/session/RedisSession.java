@@ -4,7 +4,6 @@ import io.millrace.model.change.RowShape;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
-import io.millrace.redis.DeadLetters;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Encoder;
 import io.millrace.redis.NoteCache;
@@ -13,6 +12,7 @@ import io.millrace.redis.RefusedException;
 import io.millrace.redis.RowNotes;
 import io.millrace.redis.StaleFields;
 import io.millrace.redis.TargetSession;
+import io.millrace.redis.TargetSession.DeadLetters;
 import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
@@ -29,10 +29,10 @@ import java.util.Set;
 
 final class RedisSession implements TargetSession {
     /** So many checks after the last eviction, its warning goes. */
-    private static final int EVICTION_MEMORY = 60;
+    private static final int EVICTION_WARNING_CHECKS = 60;
 
     /** The answer to {@code INFO} is long, and would be most of what an idle target costs. */
-    private static final int CHECKS_PER_LOOK = 5;
+    private static final int CHECKS_PER_INFO = 5;
 
     /** On average a check tries no more denied commands than this, however many entities there are. */
     private static final int PROBES_PER_CHECK = 500;
@@ -43,15 +43,15 @@ final class RedisSession implements TargetSession {
             "Raise maxmemory, or set maxmemory-policy to noeviction if every row must be there.");
 
     private final TypeCheck typeCheck;
-    private final DelayedInvalidation repeater;
+    private final DelayedInvalidation invalidations;
     private final ServerConnections servers;
     private final AccessCheck access;
     private final Encoders encoders;
-    private final RowNoteStore notebook;
+    private final RowNoteStore noteStore;
     private final Found found;
     private final BatchWriter writer;
     private final StreamWatch streams;
-    private final KeyConflictWatch clashes;
+    private final KeyConflictWatch keyConflicts;
     private volatile Account account;
     private volatile Map<String, Problem> obstacles;
     private Map<Long, List<byte[]>> repeatsInFlight = Map.of();
@@ -60,17 +60,21 @@ final class RedisSession implements TargetSession {
     private long warnUntil;
 
     RedisSession(
-            SessionContext context, Found found, BatchWriter writer, DelayedInvalidation repeater, NoteCipher cipher) {
+            SessionContext context,
+            Found found,
+            BatchWriter writer,
+            DelayedInvalidation invalidations,
+            NoteCipher cipher) {
         this.typeCheck = new TypeCheck(context);
-        this.repeater = repeater;
+        this.invalidations = invalidations;
         this.servers = context.servers();
         this.access = context.access();
         this.encoders = new Encoders(new InternalKeys(context.key()), cipher, Clock.systemUTC());
-        this.notebook = new RowNoteStore(context);
+        this.noteStore = new RowNoteStore(context);
         this.found = found;
         this.writer = writer;
         this.streams = new StreamWatch(context, writer);
-        this.clashes = new KeyConflictWatch(context);
+        this.keyConflicts = new KeyConflictWatch(context);
         account = access.account(List.of());
         obstacles = access.obstacles();
     }
@@ -101,8 +105,8 @@ final class RedisSession implements TargetSession {
     }
 
     @Override
-    public Map<String, Problem> clashes() {
-        return clashes.clashes();
+    public Map<String, Problem> keyConflicts() {
+        return keyConflicts.keyConflicts();
     }
 
     @Override
@@ -117,20 +121,20 @@ final class RedisSession implements TargetSession {
 
     @Override
     public RowNotes notes(String partId, String topic, boolean sealed) {
-        return new RowNotes(encoders.own().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
+        return new RowNotes(encoders.internalKeys().notes(partId), partId, topic, sealed ? encoders.cipher() : null);
     }
 
     @Override
-    public void recall(NoteCache recall) {
+    public void readNotes(NoteCache noteCache) {
         await();
-        notebook.read(recall);
+        noteStore.read(noteCache);
     }
 
     @Override
     public void send(Batch batch) {
         if (!batch.forgotten().isEmpty()) {
             await();
-            notebook.drop(batch.forgotten());
+            noteStore.drop(batch.forgotten());
         }
         Set<String> beginning = streams.beginning(batch);
         if (typeCheck.concerns(batch) || !beginning.isEmpty() || streams.isUnsettled() || !refusals.isEmpty()) {
@@ -145,7 +149,7 @@ final class RedisSession implements TargetSession {
         }
         writer.send(batch);
         streams.count(batch, beginning);
-        clashes.sent(batch);
+        keyConflicts.sent(batch);
         repeatLater(batch.commands().repeats());
     }
 
@@ -162,7 +166,7 @@ final class RedisSession implements TargetSession {
     /** The batch that was in flight has succeeded. */
     private void repeatLater(Map<Long, List<byte[]>> next) {
         if (!repeatsInFlight.isEmpty()) {
-            repeater.add(repeatsInFlight);
+            invalidations.add(repeatsInFlight);
         }
         repeatsInFlight = next;
     }
@@ -196,9 +200,9 @@ final class RedisSession implements TargetSession {
         servers.refresh();
         writer.check();
         streams.check();
-        clashes.check();
-        if (checks++ % CHECKS_PER_LOOK == 0 || !obstacles.isEmpty()) {
-            look();
+        keyConflicts.check();
+        if (checks++ % CHECKS_PER_INFO == 0 || !obstacles.isEmpty()) {
+            readServerState();
         }
         int denied = access.permissions().deniedCount();
         if (denied > 0
@@ -212,11 +216,11 @@ final class RedisSession implements TargetSession {
         }
     }
 
-    private void look() {
+    private void readServerState() {
         long evictedBefore = access.evictedKeys();
         access.refresh();
         if (access.evictedKeys() > evictedBefore) {
-            warnUntil = checks + EVICTION_MEMORY;
+            warnUntil = checks + EVICTION_WARNING_CHECKS;
         }
         account = access.account(checks < warnUntil ? List.of(EVICTING) : List.of());
         obstacles = access.obstacles();

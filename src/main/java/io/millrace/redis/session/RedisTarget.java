@@ -25,9 +25,9 @@ import io.millrace.redis.connection.Read;
 import io.millrace.redis.connection.ServerConnections;
 import io.millrace.redis.connection.ServerInfo;
 import io.millrace.redis.format.InternalKeys;
-import io.millrace.redis.inspect.Inspectors;
 import io.millrace.redis.inspect.RowReader;
 import io.millrace.redis.inspect.StreamTail;
+import io.millrace.redis.inspect.TargetReader;
 import io.millrace.redis.sweep.Sweep;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,14 +48,14 @@ final class RedisTarget implements Target {
     private final String checkpointKey;
     private final String username;
     private final boolean appends;
-    private final DelayedInvalidation repeater;
+    private final DelayedInvalidation invalidations;
     private final NoteCipher cipher;
     private volatile Consumer<Problem> onSilence = problem -> {};
 
     RedisTarget(Deployment deployment, String checkpointKey, String username, boolean appends, NoteCipher cipher) {
         this.cipher = cipher;
         this.appends = appends;
-        this.repeater = new DelayedInvalidation(deployment);
+        this.invalidations = new DelayedInvalidation(deployment);
         this.deployment = deployment;
         this.checkpointKey = checkpointKey;
         this.username = username;
@@ -112,25 +112,28 @@ final class RedisTarget implements Target {
             AccessCheck access = new AccessCheck(servers, checkpointKey, username, destinations);
             SessionContext context = SessionContext.of(servers, checkpointKey, access, destinations);
             CheckpointRecovery recovery = new CheckpointRecovery(remembered, refused, deployment.name());
-            CheckpointStore home = home(context);
-            deployment.gate().confirm();
+            CheckpointStore checkpointStore = checkpointStore(context);
+            deployment.leaseGuard().confirm();
             deployment
-                    .gate()
+                    .leaseGuard()
                     .setUnfenced(!access.isExactlyOnce()
                             || (servers.isCluster() && !appends && !NamedClients.areAllowed(servers)));
             if (access.isExactlyOnce()) {
-                CheckpointStore.Claim claim = home.claim(recovery);
-                return new RedisSession(context, claim.found(), claim.writer(), repeater, cipher);
+                CheckpointStore.Claim claim = checkpointStore.claim(recovery);
+                return new RedisSession(context, claim.found(), claim.writer(), invalidations, cipher);
             }
             StoredCheckpoint start = recovery.inStore(
-                    recovery.wasInRedis() && access.permissions().mayReadCheckpoint() ? home.read(recovery) : null);
+                    recovery.wasInRedis() && access.permissions().mayReadCheckpoint()
+                            ? checkpointStore.read(recovery)
+                            : null);
             // Only once the store is known to have taken over: until then a missing key would look like lost data.
             if (remembered != null
                     && !recovery.wasInRedis()
                     && access.permissions().mayKeepCheckpoint()) {
-                home.drop();
+                checkpointStore.drop();
             }
-            return new RedisSession(context, start.found(), home.plainWriter(start.checkpoint()), repeater, cipher);
+            return new RedisSession(
+                    context, start.found(), checkpointStore.plainWriter(start.checkpoint()), invalidations, cipher);
         } catch (RuntimeException e) {
             servers.close();
             throw e;
@@ -148,7 +151,7 @@ final class RedisTarget implements Target {
     public Inspector inspect(Destination destination, RowShape shape, Path scratch) {
         ServerConnections servers = deployment.connect();
         try {
-            return inspectors(servers, destination).open(shape, scratch);
+            return reader(servers, destination).open(shape, scratch);
         } catch (RuntimeException e) {
             servers.close();
             throw e;
@@ -158,19 +161,19 @@ final class RedisTarget implements Target {
     @Override
     public List<StoredValue> lookUp(Destination destination, RowShape shape, Row row, boolean wanted) {
         try (ServerConnections servers = deployment.connect()) {
-            return new RowReader(inspectors(servers, destination), shape).read(row, wanted);
+            return new RowReader(reader(servers, destination), shape).read(row, wanted);
         }
     }
 
     @Override
     public List<StreamEntry> newestEntries(Destination stream, String after, int limit) {
         try (ServerConnections servers = deployment.connect()) {
-            return new StreamTail(inspectors(servers, stream)).newest(after, limit);
+            return new StreamTail(reader(servers, stream)).newest(after, limit);
         }
     }
 
-    private Inspectors inspectors(ServerConnections servers, Destination destination) {
-        return new Inspectors(servers, new InternalKeys(checkpointKey), cipher, username, destination);
+    private TargetReader reader(ServerConnections servers, Destination destination) {
+        return new TargetReader(servers, new InternalKeys(checkpointKey), cipher, username, destination);
     }
 
     @Override
@@ -197,7 +200,7 @@ final class RedisTarget implements Target {
 
     @Override
     public boolean mayHaveWrittenLate() {
-        return deployment.gate().letRowsThroughLate();
+        return deployment.leaseGuard().mayHaveWrittenLate();
     }
 
     @Override
@@ -212,13 +215,13 @@ final class RedisTarget implements Target {
 
     @Override
     public void dropCheckpoint() {
-        deployment.gate().confirm();
+        deployment.leaseGuard().confirm();
         try (ServerConnections servers = deployment.connect()) {
             AccessCheck access = new AccessCheck(servers, checkpointKey, username, List.of());
             // An account that could not have written one has none to remove.
             if (access.permissions().mayKeepCheckpoint()) {
                 SessionContext context = SessionContext.of(servers, checkpointKey, access, List.of());
-                home(context).drop();
+                checkpointStore(context).drop();
                 if (access.permissions().mayScan()) {
                     new RowNoteStore(context).dropAll();
                 }
@@ -226,7 +229,7 @@ final class RedisTarget implements Target {
         }
     }
 
-    private CheckpointStore home(SessionContext context) {
+    private CheckpointStore checkpointStore(SessionContext context) {
         return context.servers().isCluster()
                 ? new ClusterCheckpointStore(context, appends)
                 : new StandaloneCheckpointStore(context);
@@ -234,7 +237,7 @@ final class RedisTarget implements Target {
 
     @Override
     public void close() {
-        repeater.close();
+        invalidations.close();
         deployment.close();
     }
 }

@@ -19,13 +19,15 @@ record RowNoteStore(SessionContext context) {
 
     private static final int SCAN_COUNT = 1000;
 
-    void read(NoteCache recall) {
-        for (Map<String, List<byte[]>> unread = recall.takeUnread(); !unread.isEmpty(); unread = recall.takeUnread()) {
-            read(List.copyOf(unread.entrySet()), recall);
+    void read(NoteCache noteCache) {
+        for (Map<String, List<byte[]>> unread = noteCache.takeUnread();
+                !unread.isEmpty();
+                unread = noteCache.takeUnread()) {
+            read(List.copyOf(unread.entrySet()), noteCache);
         }
     }
 
-    private void read(List<Map.Entry<String, List<byte[]>>> wanted, NoteCache recall) {
+    private void read(List<Map.Entry<String, List<byte[]>>> wanted, NoteCache noteCache) {
         List<Reply> replies = context.servers()
                 .call(wanted.stream()
                         .map(hash -> RedisCommand.of("HMGET", hash.getKey()).withBytes(hash.getValue()))
@@ -35,7 +37,7 @@ record RowNoteStore(SessionContext context) {
                     context.servers().first().expect(replies.get(i)).items();
             for (int field = 0; field < values.size(); field++) {
                 if (values.get(field) instanceof Reply.Text value) {
-                    recall.learn(
+                    noteCache.learn(
                             wanted.get(i).getKey(), wanted.get(i).getValue().get(field), value.bytes());
                 }
             }
@@ -44,9 +46,10 @@ record RowNoteStore(SessionContext context) {
 
     /** Before the entities leave the checkpoint, so that a crash between the two leaves nothing behind. */
     void drop(Collection<String> partIds) {
-        InternalKeys own = new InternalKeys(context.key());
+        InternalKeys internalKeys = new InternalKeys(context.key());
         unlink(partIds.stream()
-                .flatMap(id -> Stream.of(own.places(id), own.clashes(id), own.notes(id)))
+                .flatMap(
+                        id -> Stream.of(internalKeys.places(id), internalKeys.keyConflicts(id), internalKeys.notes(id)))
                 .map(key -> key.getBytes(UTF_8))
                 .toList());
     }

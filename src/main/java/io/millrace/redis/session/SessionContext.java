@@ -4,7 +4,7 @@ import io.millrace.redis.Batch;
 import io.millrace.redis.Destination;
 import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.access.ReplicaAcknowledgement;
-import io.millrace.redis.checkpoint.UnconfirmedBatch;
+import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.ServerConnections;
@@ -51,7 +51,7 @@ record SessionContext(
                         .collect(Collectors.toSet()));
     }
 
-    List<UnconfirmedBatch> doubts(Batch batch) {
+    List<UnconfirmedBatch> unconfirmedBatches(Batch batch) {
         Set<String> appending =
                 batch.fallback().keySet().stream().filter(streams::containsKey).collect(Collectors.toSet());
         Map<String, Long> lastEntries = LastEntries.checksums(batch.commands(), appending);
@@ -67,18 +67,14 @@ record SessionContext(
     }
 
     /** No, if the account may not ask: entries that come twice are better than a gap. */
-    boolean mayHold(UnconfirmedBatch doubt) {
-        if (doubt.stream().equals(UnconfirmedBatch.CHECKED)) {
+    boolean mayHaveReached(UnconfirmedBatch unconfirmed) {
+        if (unconfirmed.stream().equals(UnconfirmedBatch.CHECKED)) {
             return true;
         }
-        Reply type =
-                servers.call(List.of(RedisCommand.of("TYPE", doubt.stream()))).get(0);
+        Reply type = servers.call(List.of(RedisCommand.of("TYPE", unconfirmed.stream())))
+                .get(0);
         return !type.isDenied()
                 && servers.first().expect(type).text().equals("stream")
-                && !LastEntries.neverHeld(servers, doubt);
-    }
-
-    BatchErrors verdict() {
-        return new BatchErrors(this);
+                && !LastEntries.neverReached(servers, unconfirmed);
     }
 }

@@ -3,7 +3,7 @@ package io.millrace.redis.session;
 import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.connection.Redirect;
-import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.Redirect.RedirectTimeout;
 import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
@@ -26,7 +26,7 @@ final class SlotPipelines {
     private final ServerConnections servers;
     private final CommandBuffer commands;
     private final Consumer<RedisLink> beforeRows;
-    private final BatchErrors verdict;
+    private final BatchErrors errors;
     private final BitSet migrating = new BitSet();
 
     /** @param beforeRows is told of a connection each time before rows leave on it */
@@ -35,14 +35,14 @@ final class SlotPipelines {
         this.context = context;
         this.servers = context.servers();
         this.commands = commands;
-        this.verdict = context.verdict();
+        this.errors = new BatchErrors(context);
     }
 
     void write(IntPredicate selected) {
         List<Unit> open = units(selected);
-        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
+        for (RedirectTimeout redirectTimeout = servers.redirectTimeout(); ; redirectTimeout.pause()) {
             open = pipeline(open);
-            verdict.enforce();
+            errors.throwIfAny();
             if (open.isEmpty()) {
                 return;
             }
@@ -77,7 +77,7 @@ final class SlotPipelines {
         Map<RedisLink, List<Unit>> byLink = new LinkedHashMap<>();
         for (Unit unit : units) {
             if (migrating.get(unit.slot)) {
-                chase(unit);
+                sendDuringMigration(unit);
             } else {
                 byLink.computeIfAbsent(servers.owner(unit.slot), link -> new ArrayList<>())
                         .add(unit);
@@ -108,8 +108,8 @@ final class SlotPipelines {
     }
 
     /** In a migrating slot each key is on one side or the other, so the units go one at a time. */
-    private void chase(Unit unit) {
-        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
+    private void sendDuringMigration(Unit unit) {
+        for (RedirectTimeout redirectTimeout = servers.redirectTimeout(); ; redirectTimeout.pause()) {
             RedisLink link = servers.owner(unit.slot);
             beforeRows.accept(link);
             List<Reply> replies = link.call(add(unit, new Request()));
@@ -134,17 +134,17 @@ final class SlotPipelines {
             return false;
         }
         if (!unit.isTransaction()) {
-            verdict.row(link, commands, unit.from, last);
+            errors.row(link, commands, unit.from, last);
             return true;
         }
         for (int row = unit.from; row < unit.to; row++) {
-            verdict.row(link, commands, row, replies.get(1 + row - unit.from));
+            errors.row(link, commands, row, replies.get(1 + row - unit.from));
             if (last instanceof Reply.Items results) {
-                verdict.row(link, commands, row, results.items().get(row - unit.from));
+                errors.row(link, commands, row, results.items().get(row - unit.from));
             }
         }
-        verdict.own(link, replies.get(0));
-        verdict.own(link, last);
+        errors.other(link, replies.get(0));
+        errors.other(link, last);
         return !(last instanceof Reply.Nil);
     }
 

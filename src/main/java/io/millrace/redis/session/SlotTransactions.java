@@ -4,7 +4,7 @@ import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.checkpoint.CheckpointVersion;
 import io.millrace.redis.checkpoint.StoredCheckpoint;
 import io.millrace.redis.connection.HashSlots;
-import io.millrace.redis.connection.RedirectTimeout;
+import io.millrace.redis.connection.Redirect.RedirectTimeout;
 import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
@@ -39,7 +39,7 @@ final class SlotTransactions {
 
     void run(List<Step> steps, CommandBuffer commands) {
         List<Step> open = steps;
-        for (RedirectTimeout patience = servers.patience(); ; patience.pause()) {
+        for (RedirectTimeout redirectTimeout = servers.redirectTimeout(); ; redirectTimeout.pause()) {
             Map<RedisLink, Queue<Step>> queues = new LinkedHashMap<>();
             for (Step step : open) {
                 queues.computeIfAbsent(servers.owner(HashSlots.of(step.key)), link -> new ArrayDeque<>())
@@ -64,7 +64,7 @@ final class SlotTransactions {
         round.forEach((link, step) -> reads.add(new Attempt(
                 link,
                 step,
-                link.send(new Request().add("WATCH", step.key).add(CheckpointVersion.question(step.key))))));
+                link.send(new Request().add("WATCH", step.key).add(CheckpointVersion.readCommand(step.key))))));
         List<Attempt> watched = new ArrayList<>();
         for (Attempt read : reads) {
             List<Reply> replies = read.pending.replies();
@@ -89,7 +89,7 @@ final class SlotTransactions {
             commits.add(new Attempt(
                     read.link, step, read.link.send(context.replicas().waitAfter(request, read.link))));
         }
-        BatchErrors verdict = context.verdict();
+        BatchErrors errors = new BatchErrors(context);
         List<Attempt> committed = new ArrayList<>();
         for (Attempt commit : commits) {
             List<Reply> replies = context.replicas().withoutWait(commit.pending.replies());
@@ -97,13 +97,13 @@ final class SlotTransactions {
             if (exec instanceof Reply.Nil || servers.hasRedirect(replies, commit.link)) {
                 again.add(commit.step);
             } else {
-                verdict.own(commit.link, replies.get(0));
-                verdict.some(commit.link, commands, commit.step.rows, replies.subList(1, replies.size()));
-                verdict.some(commit.link, commands, commit.step.rows, exec.items());
+                errors.other(commit.link, replies.get(0));
+                errors.mixed(commit.link, commands, commit.step.rows, replies.subList(1, replies.size()));
+                errors.mixed(commit.link, commands, commit.step.rows, exec.items());
                 committed.add(commit);
             }
         }
-        verdict.enforce();
+        errors.throwIfAny();
         committed.forEach(commit -> context.replicas().confirm(commit.pending.replies(), commit.link));
     }
 
@@ -118,11 +118,11 @@ final class SlotTransactions {
             StoredCheckpoint next,
             List<Integer> rows) {
         static Step replacing(String key, @Nullable StoredCheckpoint found, StoredCheckpoint next) {
-            return new Step(key, found == null ? CheckpointVersion.NONE : found.stamp(), null, next, List.of());
+            return new Step(key, found == null ? CheckpointVersion.NONE : found.version(), null, next, List.of());
         }
 
         static Step following(String key, StoredCheckpoint previous, StoredCheckpoint next, List<Integer> rows) {
-            return new Step(key, previous.stamp(), previous, next, rows);
+            return new Step(key, previous.version(), previous, next, rows);
         }
     }
 

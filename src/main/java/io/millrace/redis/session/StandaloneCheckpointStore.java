@@ -25,8 +25,8 @@ final class StandaloneCheckpointStore implements CheckpointStore {
 
     @Override
     public RecoveredCheckpoint read(CheckpointRecovery recovery) {
-        return recovery.judge(
-                context.servers().read(StoredCheckpoint.read(key)).checked().orElse(null), context::mayHold);
+        return recovery.recover(
+                context.servers().read(StoredCheckpoint.read(key)).checked().orElse(null), context::mayHaveReached);
     }
 
     @Override
@@ -34,16 +34,16 @@ final class StandaloneCheckpointStore implements CheckpointStore {
         for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
             link.expect(link.call("WATCH", key));
             StoredCheckpoint claimed = recovery.inRedis(read(recovery));
-            link.gate().confirm();
+            link.leaseGuard().confirm();
             Request request = new Request().add("MULTI").addAll(claimed.write(key, null));
             int exec = request.count();
-            request.add("EXEC").add("WATCH", key).add(CheckpointVersion.question(key));
+            request.add("EXEC").add("WATCH", key).add(CheckpointVersion.readCommand(key));
             // The replicas must have the last batch too, which now counts as delivered.
             List<Reply> replies = link.call(context.replicas().waitAfter(request, link));
             replies.forEach(link::expect);
             replies.get(exec).items().forEach(link::expect);
             if (replies.get(exec) instanceof Reply.Items) {
-                CheckpointConflict.expect(key, claimed.stamp(), CheckpointVersion.of(replies.get(exec + 2)));
+                CheckpointConflict.expect(key, claimed.version(), CheckpointVersion.of(replies.get(exec + 2)));
                 context.replicas().confirm(replies, link);
                 return new Claim(claimed.found(), new FencedWriter(context, claimed));
             }

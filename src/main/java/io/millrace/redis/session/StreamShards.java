@@ -6,7 +6,7 @@ import io.millrace.redis.CommandBuffer;
 import io.millrace.redis.Progress;
 import io.millrace.redis.checkpoint.CheckpointVersion;
 import io.millrace.redis.checkpoint.StoredCheckpoint;
-import io.millrace.redis.checkpoint.UnconfirmedBatch;
+import io.millrace.redis.checkpoint.StoredCheckpoint.UnconfirmedBatch;
 import io.millrace.redis.connection.HashSlots;
 import io.millrace.redis.session.SlotTransactions.Step;
 import java.util.ArrayList;
@@ -24,8 +24,8 @@ final class StreamShards implements ClusterWriter.Shards {
     private final SessionContext context;
     private final SlotTransactions transactions;
     private final Map<String, Integer> slots = new HashMap<>();
-    private final Map<Integer, List<String>> entitiesBySlot = new HashMap<>();
-    private final Map<Integer, StoredCheckpoint> parts = new HashMap<>();
+    private final Map<Integer, List<String>> partsBySlot = new HashMap<>();
+    private final Map<Integer, StoredCheckpoint> slotCheckpoints = new HashMap<>();
     private StoredCheckpoint root;
 
     /** Lays out a checkpoint that is about to be claimed. */
@@ -34,13 +34,13 @@ final class StreamShards implements ClusterWriter.Shards {
         this.transactions = new SlotTransactions(context);
         slots.putAll(slots(context));
         slots.forEach((id, slot) ->
-                entitiesBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(id));
-        entitiesBySlot
+                partsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(id));
+        partsBySlot
                 .keySet()
-                .forEach(slot -> parts.put(
+                .forEach(slot -> slotCheckpoints.put(
                         slot,
                         new StoredCheckpoint(share(slot, claimed.checkpoint()), List.of(), claimed.found(), Map.of())));
-        root = claimed.withParts(listing());
+        root = claimed.withListedSlots(listing());
     }
 
     /** By entity id. */
@@ -54,8 +54,8 @@ final class StreamShards implements ClusterWriter.Shards {
         return root;
     }
 
-    Map<Integer, StoredCheckpoint> parts() {
-        return parts;
+    Map<Integer, StoredCheckpoint> slotCheckpoints() {
+        return slotCheckpoints;
     }
 
     @Override
@@ -63,53 +63,56 @@ final class StreamShards implements ClusterWriter.Shards {
         CommandBuffer commands = batch.commands();
         Map<Integer, List<Integer>> rowsBySlot = new LinkedHashMap<>();
         // Dead letters lie in a slot of their own. They go first, so that none is lost.
-        new SlotPipelines(context, commands, link -> {}).write(row -> commands.stage(row) == CommandBuffer.Stage.ASIDE);
+        new SlotPipelines(context, commands, link -> {})
+                .write(row -> commands.stage(row) == CommandBuffer.Stage.DEAD_LETTER);
         for (int row = 0; row < commands.count(); row++) {
-            if (commands.stage(row) == CommandBuffer.Stage.ASIDE) {
+            if (commands.stage(row) == CommandBuffer.Stage.DEAD_LETTER) {
                 continue;
             }
             Integer slot = Objects.requireNonNull(
                     slots.get(commands.partId(row)), "The entity is not among the session's destinations");
             rowsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(row);
         }
-        Map<Integer, List<UnconfirmedBatch>> doubts = new HashMap<>();
-        for (UnconfirmedBatch doubt : context.doubts(batch)) {
-            doubts.computeIfAbsent(slots.getOrDefault(doubt.partId(), -1), key -> new ArrayList<>())
-                    .add(doubt);
+        Map<Integer, List<UnconfirmedBatch>> unconfirmedBatches = new HashMap<>();
+        for (UnconfirmedBatch unconfirmed : context.unconfirmedBatches(batch)) {
+            unconfirmedBatches
+                    .computeIfAbsent(slots.getOrDefault(unconfirmed.partId(), -1), key -> new ArrayList<>())
+                    .add(unconfirmed);
         }
         List<Step> steps = new ArrayList<>();
         rowsBySlot.forEach((slot, rows) -> {
-            StoredCheckpoint part = StoredCheckpoint.of(share(slot, next), doubts.getOrDefault(slot, List.of()));
-            StoredCheckpoint previous = Objects.requireNonNull(parts.put(slot, part));
-            steps.add(Step.following(ClusterCheckpoints.key(context, slot), previous, part, rows));
+            StoredCheckpoint slotCheckpoint =
+                    StoredCheckpoint.of(share(slot, next), unconfirmedBatches.getOrDefault(slot, List.of()));
+            StoredCheckpoint previous = Objects.requireNonNull(slotCheckpoints.put(slot, slotCheckpoint));
+            steps.add(Step.following(ClusterCheckpoints.key(context, slot), previous, slotCheckpoint, rows));
         });
         transactions.run(steps, commands);
 
         StoredCheckpoint nextRoot =
-                StoredCheckpoint.of(next, List.of()).withParts(steps.isEmpty() ? root.parts() : listing());
+                StoredCheckpoint.of(next, List.of()).withListedSlots(steps.isEmpty() ? root.listedSlots() : listing());
         transactions.run(List.of(Step.following(context.key(), root, nextRoot, List.of())));
         root = nextRoot;
     }
 
     @Override
     public void check() {
-        ClusterCheckpoints.expect(context, root, parts);
+        ClusterCheckpoints.expect(context, root, slotCheckpoints);
     }
 
     private Checkpoint share(int slot, Checkpoint whole) {
-        Map<String, Progress> entities = new HashMap<>();
-        for (String id : entitiesBySlot.getOrDefault(slot, List.of())) {
+        Map<String, Progress> byPart = new HashMap<>();
+        for (String id : partsBySlot.getOrDefault(slot, List.of())) {
             Progress progress = whole.parts().get(id);
             if (progress != null) {
-                entities.put(id, progress);
+                byPart.put(id, progress);
             }
         }
-        return new Checkpoint(whole.epoch(), whole.sequence(), "", whole.live(), entities);
+        return new Checkpoint(whole.epoch(), whole.sequence(), "", whole.live(), byPart);
     }
 
     private Map<Integer, CheckpointVersion> listing() {
-        Map<Integer, CheckpointVersion> stamps = new HashMap<>();
-        parts.forEach((slot, part) -> stamps.put(slot, part.stamp()));
-        return stamps;
+        Map<Integer, CheckpointVersion> versions = new HashMap<>();
+        slotCheckpoints.forEach((slot, slotCheckpoint) -> versions.put(slot, slotCheckpoint.version()));
+        return versions;
     }
 }

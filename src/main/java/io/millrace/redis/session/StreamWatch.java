@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamWatch {
     /** An answer holds two whole entries, so only so many are asked for at once. */
-    private static final int STREAMS_PER_QUESTION = 32;
+    private static final int STREAMS_PER_PIPELINE = 32;
 
     private final SessionContext context;
     private final ServerConnections servers;
@@ -54,7 +54,7 @@ final class StreamWatch {
         if (context.access().isExactlyOnce()) {
             context.streams().forEach((id, key) -> byPart.put(id, byKey.computeIfAbsent(key, Stream::new)));
             readNotes();
-            look(List.copyOf(byKey.values()));
+            refresh(List.copyOf(byKey.values()));
             adoptUnnoted();
         }
     }
@@ -75,7 +75,7 @@ final class StreamWatch {
      */
     Map<String, Problem> begin(Set<String> partIds) {
         Set<Stream> foreign =
-                look(partIds.stream().map(this::streamOf).distinct().toList());
+                refresh(partIds.stream().map(this::streamOf).distinct().toList());
         return partIds.stream()
                 .filter(id -> foreign.contains(streamOf(id)))
                 .collect(Collectors.toMap(id -> id, id -> AccessCheck.foreignKey(streamOf(id).key, "stream")));
@@ -88,7 +88,7 @@ final class StreamWatch {
         String partId = "";
         Stream stream = null;
         for (int command = 0; command < commands.count() && !byPart.isEmpty(); command++) {
-            if (commands.stage(command) == CommandBuffer.Stage.ASIDE) {
+            if (commands.stage(command) == CommandBuffer.Stage.DEAD_LETTER) {
                 continue;
             }
             if (commands.partId(command) != partId) {
@@ -110,7 +110,7 @@ final class StreamWatch {
 
     /** Stores the first notes at once, since the process may end before the next check. */
     void settle() {
-        look(List.copyOf(unnoted));
+        refresh(List.copyOf(unnoted));
     }
 
     /** An idle stream costs only the question of its length, for as long as that stays the same. */
@@ -128,7 +128,7 @@ final class StreamWatch {
                 changed.add(stream);
             }
         }
-        look(changed);
+        refresh(changed);
     }
 
     /** By entity id. */
@@ -186,10 +186,10 @@ final class StreamWatch {
     }
 
     /** Returns those whose key is of another type. */
-    private Set<Stream> look(List<Stream> streams) {
+    private Set<Stream> refresh(List<Stream> streams) {
         Set<Stream> foreign = new HashSet<>();
-        for (int from = 0; from < streams.size(); from += STREAMS_PER_QUESTION) {
-            List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_QUESTION));
+        for (int from = 0; from < streams.size(); from += STREAMS_PER_PIPELINE) {
+            List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_PIPELINE));
             List<Read.Result<StreamState>> states = servers.read(
                     some.stream().map(stream -> StreamState.read(stream.key)).toList());
             List<RedisCommand> writes = new ArrayList<>();

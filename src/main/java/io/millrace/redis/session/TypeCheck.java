@@ -7,7 +7,6 @@ import io.millrace.redis.access.AccessCheck;
 import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import io.millrace.redis.format.Structure;
-import io.millrace.redis.format.StructureCommands;
 import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -21,7 +20,7 @@ import java.util.Map;
 record TypeCheck(SessionContext context) {
 
     boolean concerns(Batch batch) {
-        return batch.commands().mayHave(CommandBuffer.Stage.ASIDE)
+        return batch.commands().mayHave(CommandBuffer.Stage.DEAD_LETTER)
                 || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
     }
 
@@ -31,9 +30,10 @@ record TypeCheck(SessionContext context) {
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
         for (int command = 0; command < commands.count(); command++) {
             String partId = commands.partId(command);
-            String type = context.withLists().contains(partId) || commands.stage(command) == CommandBuffer.Stage.ASIDE
-                    ? StructureCommands.keyType(commands.name(command))
-                    : "";
+            String type =
+                    context.withLists().contains(partId) || commands.stage(command) == CommandBuffer.Stage.DEAD_LETTER
+                            ? Structure.keyType(commands.name(command))
+                            : "";
             if (!type.isEmpty()) {
                 Wanted wanted = new Wanted(partId, CommandBuffer.bytes(commands.key(command)), type);
                 Wanted earlier = byKey.putIfAbsent(commands.key(command), wanted);

@@ -53,29 +53,30 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
                 values -> keys.ofStored(values).toByteArray());
     }
 
-    static KeyOwnershipCheck of(ParsedOutput form, Footprint footprint) {
-        Output output = form.output();
-        List<Column> columns = form.keys().columns();
-        boolean holdsColumns = form.structure() != Structure.ANY
+    static KeyOwnershipCheck of(ParsedOutput parsed, Footprint footprint) {
+        Output output = parsed.output();
+        List<Column> columns = parsed.keys().columns();
+        boolean holdsColumns = parsed.structure() != Structure.ANY
                 && output.value() == null
                 && output.fieldCodec() == Codec.STRING
-                && (form.structure() == Structure.HASH
+                && (parsed.structure() == Structure.HASH
                         ? output.valueCodec() == Codec.STRING
                         : output.valueCodec() != Codec.JAVA_OBJECT)
-                && footprint.fields().containsAll(form.key().names())
+                && footprint.fields().containsAll(parsed.key().names())
                 && columns.stream().map(Column::type).noneMatch(RESPELLED::contains);
         ArgumentWriter key = new TemplateWriter(
-                form.key(), new RowShape(fields(columns), List.of()), output.keyCodec(), form.binary(), true);
-        return new KeyOwnershipCheck(form.structure(), holdsColumns ? form.key().names() : List.of(), values -> {
-            Row.Builder row = new Row.Builder();
-            for (byte[] value : values) {
-                row.value().append(value);
-                row.endValue();
-            }
-            Bytes name = new Bytes(64);
-            key.append(row.build(), name);
-            return name.toByteArray();
-        });
+                parsed.key(), new RowShape(fields(columns), List.of()), output.keyCodec(), parsed.binary(), true);
+        return new KeyOwnershipCheck(
+                parsed.structure(), holdsColumns ? parsed.key().names() : List.of(), values -> {
+                    Row.Builder row = new Row.Builder();
+                    for (byte[] value : values) {
+                        row.value().append(value);
+                        row.endValue();
+                    }
+                    Bytes name = new Bytes(64);
+                    key.append(row.build(), name);
+                    return name.toByteArray();
+                });
     }
 
     /** Hands the keys that pass to {@code found}, and the others to {@code spare} unless they have gone since the scan. */

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 import org.springframework.data.redis.core.ScanOptions;
 
 /** A sweep's reads, which name the missing permission if they are denied. */
-record KeyScanner(ServerConnections servers, AclLine line) {
+record KeyScanner(ServerConnections servers, AclLine aclLine) {
 
     static final int BATCH = 1000;
 
@@ -64,8 +64,8 @@ record KeyScanner(ServerConnections servers, AclLine line) {
     private Problem denial(String command) {
         return new Problem(
                 Problem.Code.PERMISSION,
-                "The keys '" + String.join("', '", line.keyPatterns()) + "' need a sweep, and the account may not run "
-                        + command + ".",
-                line.fix());
+                "The keys '" + String.join("', '", aclLine.keyPatterns())
+                        + "' need a sweep, and the account may not run " + command + ".",
+                aclLine.fix());
     }
 }

@@ -29,16 +29,16 @@ final class MemberScanner {
         this.orphans = new Batcher(KeyScanner.BATCH, found);
     }
 
-    void of(ParsedOutput form) {
-        Structure structure = form.structure();
-        byte[] only = form.constantMember().orElse(null);
+    void of(ParsedOutput parsed) {
+        Structure structure = parsed.structure();
+        byte[] only = parsed.constantMember().orElse(null);
         Predicate<byte[]> ours = member -> only == null || Arrays.equals(member, only);
         Batcher keys = new Batcher(FIRST_PAGES, batch -> scan(structure, batch, ours));
-        if (form.key().isConstant()) {
-            keys.add(Codecs.text(form.output().keyCodec(), form.key().head()));
+        if (parsed.key().isConstant()) {
+            keys.add(Codecs.text(parsed.output().keyCodec(), parsed.key().head()));
         } else {
             scanner.keys(
-                    form.keys(),
+                    parsed.keys(),
                     structure,
                     key -> only != null && keep.test(new Place(Place.Kind.of(structure), key, only).bytes()),
                     batch -> batch.forEach(keys::add));

@@ -17,20 +17,22 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Finds the keys, members and notes of one footprint that are not to be kept. */
-public record Sweep(ServerConnections servers, InternalKeys own, String username, Footprint footprint) {
+public record Sweep(ServerConnections servers, InternalKeys internalKeys, String username, Footprint footprint) {
 
     public SparedKeys run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        List<ParsedOutput> forms = footprint.forms();
+        List<ParsedOutput> parsedOutputs = footprint.parsedOutputs();
         KeyScanner scanner = new KeyScanner(
                 servers,
-                forms.isEmpty() ? AclLine.of(username, footprint.documentKeys()) : AclLine.ofForms(username, forms));
+                parsedOutputs.isEmpty()
+                        ? AclLine.of(username, footprint.documentKeys())
+                        : AclLine.ofOutputs(username, parsedOutputs));
         scanner.requireScan();
         servers.refresh();
         SlotMap before = servers.isCluster() ? servers.slots().copy() : null;
         AtomicReference<SparedKeys> spared = new AtomicReference<>(SparedKeys.NONE);
         Consumer<byte[]> spare =
                 key -> spared.accumulateAndGet(new SparedKeys(1, PrintableBytes.text(key)), SparedKeys::plus);
-        if (forms.isEmpty()) {
+        if (parsedOutputs.isEmpty()) {
             scanner.keys(
                     footprint.documentKeys(),
                     Structure.HASH,
@@ -38,20 +40,20 @@ public record Sweep(ServerConnections servers, InternalKeys own, String username
                     KeyOwnershipCheck.ofDefaultHash(footprint).filter(scanner, found, spare));
         }
         MemberScanner members = new MemberScanner(scanner, keep, found);
-        for (ParsedOutput form : forms) {
-            if (form.structure().isMember()) {
-                members.of(form);
+        for (ParsedOutput parsed : parsedOutputs) {
+            if (parsed.structure().isMember()) {
+                members.of(parsed);
             } else {
                 scanner.keys(
-                        form.keys(),
-                        form.structure(),
+                        parsed.keys(),
+                        parsed.structure(),
                         keep,
-                        KeyOwnershipCheck.of(form, footprint).filter(scanner, found, spare));
+                        KeyOwnershipCheck.of(parsed, footprint).filter(scanner, found, spare));
             }
         }
-        if (forms.stream().anyMatch(form -> form.structure() != Structure.ANY)) {
-            members.ofHash(own.places(footprint.partId()));
-            members.ofHash(own.clashes(footprint.partId()));
+        if (parsedOutputs.stream().anyMatch(parsed -> parsed.structure() != Structure.ANY)) {
+            members.ofHash(internalKeys.places(footprint.partId()));
+            members.ofHash(internalKeys.keyConflicts(footprint.partId()));
         }
         // Asked first: a migration that ends in between then shows in the slots.
         boolean migrating = servers.isMigrating();

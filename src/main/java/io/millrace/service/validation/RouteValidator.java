@@ -42,7 +42,7 @@ final class RouteValidator {
                 mapping.keys(),
                 route.allowedOperations(),
                 parts.stream().anyMatch(part -> part.role() != Destination.Role.MIRROR));
-        OutputRules.admit(parts, shape, table.uniqueIndexes());
+        OutputRules.validate(parts, shape, table.uniqueIndexes());
         rules.checkReadable(mapper.usedColumns());
         if (!mapping.embeds().isEmpty()
                 && parts.get(0).settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE) {
@@ -78,7 +78,7 @@ final class RouteValidator {
     private static void checkSeesEveryOperation(List<Destination> parts, Route route, RowShape shape) {
         boolean hasMovingPlace = parts.stream()
                 .filter(part -> part.role() == Destination.Role.MIRROR)
-                .flatMap(part -> part.forms(shape).stream())
+                .flatMap(part -> part.parsedOutputs(shape).stream())
                 .anyMatch(form -> !form.hasFixedPlace());
         if (hasMovingPlace && !route.allowedOperations().containsAll(EnumSet.allOf(Operation.class))) {
             throw Refusal.invalid(

@@ -46,7 +46,7 @@ class ShardMergeTest {
                         FOLLOWING));
 
         RecoveredCheckpoint finds = new ShardMerge(
-                        RECOVERY, root.withParts(Map.of(7, CheckpointVersion.NONE)), Map.of(7, behind))
+                        RECOVERY, root.withListedSlots(Map.of(7, CheckpointVersion.NONE)), Map.of(7, behind))
                 .ofMirrors();
 
         assertThat(finds.found()).isEqualTo(Found.BEHIND);
@@ -57,7 +57,8 @@ class ShardMergeTest {
 
     @Test
     void aClaimThatDiedHalfWayDoesNotHideALoss() {
-        StoredCheckpoint root = stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(7, CheckpointVersion.NONE));
+        StoredCheckpoint root =
+                stored(5, 100, Map.of("t", FOLLOWING)).withListedSlots(Map.of(7, CheckpointVersion.NONE));
         StoredCheckpoint claimed = new StoredCheckpoint(
                 new Checkpoint(6, 100, "", at(90), Map.of("t", FOLLOWING)), List.of(), Found.BEHIND, Map.of());
 
@@ -70,7 +71,7 @@ class ShardMergeTest {
     @Test
     void anIdleStreamMovesWithTheRootAndAnyOtherStandsWhereItsSlotSays() {
         StoredCheckpoint root = stored(5, 100, Map.of("idle", FOLLOWING, "ahead", FOLLOWING, "behind", FOLLOWING))
-                .withParts(Map.of(
+                .withListedSlots(Map.of(
                         1,
                         new CheckpointVersion(5, 2),
                         2,
@@ -95,7 +96,7 @@ class ShardMergeTest {
     @Test
     void aStreamsClaimThatDiedHalfWayDoesNotHideALoss() {
         StoredCheckpoint root =
-                stored(5, 100, Map.of("t", FOLLOWING)).withParts(Map.of(1, new CheckpointVersion(5, 99)));
+                stored(5, 100, Map.of("t", FOLLOWING)).withListedSlots(Map.of(1, new CheckpointVersion(5, 99)));
         StoredCheckpoint claimed =
                 new StoredCheckpoint(new Checkpoint(6, 100, "", at(100), Map.of()), List.of(), Found.BEHIND, Map.of());
 

@@ -21,8 +21,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What the inspectors share: their connections, which they close, and the account's name for a refusal. */
-public record Inspectors(
-        ServerConnections servers, InternalKeys own, NoteCipher cipher, String username, Destination destination) {
+public record TargetReader(
+        ServerConnections servers,
+        InternalKeys internalKeys,
+        NoteCipher cipher,
+        String username,
+        Destination destination) {
 
     public Inspector open(RowShape shape, Path scratch) {
         if (!destination.isVerifiable()) {
@@ -43,7 +47,7 @@ public record Inspectors(
     }
 
     Sweep sweep(RowShape shape) {
-        return new Sweep(servers, own, username, Footprint.of(destination, shape));
+        return new Sweep(servers, internalKeys, username, Footprint.of(destination, shape));
     }
 
     /** Removes the fields that a hash has and should not have. */
