@@ -47,6 +47,18 @@ class HttpIT {
     }
 
     @Test
+    void theSchemaShowsARemedyAsText() {
+        JsonNode schemas = millrace.anonymous().get("/v3/api-docs").ok().json().requiredAt("/components/schemas");
+
+        for (String name : List.of("Problem", "Finding", "ErrorState", "ProblemDocument")) {
+            assertThat(schemas.requiredAt("/" + name + "/properties/remedy/type")
+                            .asString())
+                    .isEqualTo("string");
+        }
+        assertThat(schemas.propertyNames()).doesNotContain("Fix", "Part");
+    }
+
+    @Test
     void theFrontPageLeadsToTheUiAndSwaggerUiIsOpen() {
         assertThat(millrace.anonymous()
                         .get("/")

@@ -129,6 +129,8 @@ class McpIT {
                     .contains("entities");
             assertThat(assistant.refusal("start", Map.of("pipeline", "no such")))
                     .contains("list_pipelines");
+            assertThat(assistant.refusal("start", Map.of("pipeline", id, "entities", List.of("no such"))))
+                    .contains("Call the tool list_entities");
             assertThat(assistant.refusal(
                             "preview", Map.of("pipeline", id, "entity", Map.of("table", "t", "exclude", 7))))
                     .contains("entity.exclude");
