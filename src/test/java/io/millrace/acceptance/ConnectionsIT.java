@@ -19,22 +19,22 @@ import io.millrace.model.pipeline.Settings;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.UUID;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ConnectionsIT {
-    /** With this file the JVM asks no resolver. */
-    private static final Path HOSTS = Path.of("src/test/resources/hosts").toAbsolutePath();
+    /** It knows only the names in {@code src/test/resources/hosts}. */
+    private final MillraceProcess millrace = MillraceProcess.shared();
 
-    @AutoClose
-    private static final MillraceProcess MILLRACE =
-            MillraceProcess.startWithFlags(List.of("-XX:TieredStopAtLevel=1", "-Djdk.net.hosts.file=" + HOSTS));
+    private final PipelineClient pipeline = PipelineClient.create(millrace::api, "connections-" + UUID.randomUUID());
 
-    private final PipelineClient pipeline = PipelineClient.create(MILLRACE::api, "connections-" + UUID.randomUUID());
+    @AfterEach
+    void deletePipeline() {
+        millrace.api().delete(pipeline.path(""));
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"redis", "postgresql-cdc"})
@@ -71,7 +71,7 @@ class ConnectionsIT {
                     .contains("does not answer");
         }
 
-        assertThat(MILLRACE.log()).doesNotContain("Event loop shut down");
+        assertThat(millrace.log()).doesNotContain("Event loop shut down");
     }
 
     @Test
@@ -101,7 +101,7 @@ class ConnectionsIT {
     void aScrapeShowsEachGroupsLagAndDropsItWhileRedisIsSilent() {
         try (FaultyProxy proxy = FaultyProxy.before(RedisServer.shared().port());
                 Keyspace keyspace = RedisServer.shared().createDatabase();
-                Scenario shop = Scenario.on(MILLRACE, PostgresServer.shared().createDatabase(), keyspace)) {
+                Scenario shop = Scenario.on(millrace, PostgresServer.shared().createDatabase(), keyspace)) {
             shop.into("redis-streams", keyspace.credentials("", proxy.address(), Settings.NONE), "{}");
             shop.sql("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2), (3)");
             shop.replicate("public.t");
@@ -118,8 +118,8 @@ class ConnectionsIT {
         }
     }
 
-    private static String scrape() {
-        return MILLRACE.api().get("/metrics").ok().body();
+    private String scrape() {
+        return millrace.api().get("/metrics").ok().body();
     }
 
     private void trust(String agent, String connectionString, Certificates certificates) throws IOException {
@@ -134,14 +134,14 @@ class ConnectionsIT {
     }
 
     private Response upload(String agent, Path file) throws IOException {
-        return MILLRACE.api()
-                .send(MILLRACE.api()
+        return millrace.api()
+                .send(millrace.api()
                         .request(pipeline.path("/agents/" + agent + "/config/certificate/cert-store"))
                         .PUT(BodyPublishers.ofFile(file)));
     }
 
     private Response connect(String agent, String host, String options) {
-        return MILLRACE.api()
+        return millrace.api()
                 .put(
                         pipeline.path("/agents/" + agent + "/config/credentials"),
                         "{\"hostCredentials\": %s, \"customHostCredentials\": %s}".formatted(host, options));

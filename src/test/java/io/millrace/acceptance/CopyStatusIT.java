@@ -17,8 +17,8 @@ import tools.jackson.databind.JsonNode;
 class CopyStatusIT {
     @Test
     void anEntityThatIsOnlyCopiedIsAsOldAsItsCopyEvenAfterARestart() {
-        try (MillraceProcess millrace = MillraceProcess.start();
-                Scenario shop = Scenario.on(millrace).intoHashes()) {
+        MillraceProcess millrace = MillraceProcess.shared();
+        try (Scenario shop = Scenario.on(millrace).intoHashes()) {
             shop.sql(TABLE, TWO_ROWS);
             shop.pipeline().save("{\"table\": \"public.t\", \"snapshotOnly\": true}");
             assertThat(hold(shop)).isEqualTo("HOLD NOT_STARTED");

@@ -24,26 +24,31 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.util.FileSystemUtils;
 
 /** The service is killed, or loses its connections to Redis, at the worst moments. */
 class CrashIT {
-    @AutoClose
-    private static final MillraceProcess MILLRACE = MillraceProcess.start();
+    private final MillraceProcess millrace = MillraceProcess.shared();
 
     private final Keyspace redis = RedisServer.shared().createDatabase();
 
-    @AutoClose
     private final FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
 
     private final Credentials throughProxy = redis.credentials("", network.address(), Settings.NONE);
 
-    @AutoClose
-    private final Scenario shop = Scenario.on(MILLRACE, PostgresServer.shared().createDatabase(), redis)
+    private final Scenario shop = Scenario.on(millrace, PostgresServer.shared().createDatabase(), redis)
             .into("redis", throughProxy, "{}")
             .into("redis-streams", throughProxy, "{\"batchSize\": 100}");
+
+    /** The service needs the proxy to remove its checkpoints. */
+    @AfterEach
+    void closeTheProxyLast() {
+        try (network) {
+            shop.close();
+        }
+    }
 
     @Test
     void theSourceIsNotAcknowledgedBeforeRedisHasTheChange() throws IOException {
@@ -64,11 +69,11 @@ class CrashIT {
                         afterInsert))
                 .isEqualTo("t");
 
-        MILLRACE.kill();
+        millrace.kill();
         network.cut();
         network.restore();
         FileSystemUtils.deleteRecursively(Journals.folder(shop));
-        MILLRACE.restart();
+        millrace.restart();
 
         awaitBothMatch(shop);
         assertThat(settledLength(shop)).isEqualTo(3);
@@ -86,8 +91,8 @@ class CrashIT {
             FaultyProxy.Fault midway = network.holdRequest("_key\r\n$15\r\n" + key(2000));
             shop.sql("COPY t FROM PROGRAM 'seq -f %g,x,0 100 5099' CSV");
             midway.awaitStruck();
-            MILLRACE.kill();
-            MILLRACE.restart();
+            millrace.kill();
+            millrace.restart();
             shop.awaitEntries(STREAM, 5003);
             // The dead process's batch arrives after its successor's.
             midway.release();
@@ -106,9 +111,9 @@ class CrashIT {
         shop.pipeline().start();
         midway.awaitStruck();
         shop.await(() -> assertThat(redis.commands().exists(key(1), STREAM)).isEqualTo(2));
-        MILLRACE.kill();
+        millrace.kill();
         shop.sql("DELETE FROM t WHERE id = 1");
-        MILLRACE.restart();
+        millrace.restart();
         shop.awaitState("ACTIVE");
         midway.release();
 
@@ -132,8 +137,8 @@ class CrashIT {
             long wanted = entries;
             shop.await(() -> assertThat(redis.commands().xlen(STREAM)).isGreaterThan(wanted));
             if (entries == 20_000) {
-                MILLRACE.kill();
-                MILLRACE.restart();
+                millrace.kill();
+                millrace.restart();
             } else {
                 network.cut();
             }
@@ -155,9 +160,9 @@ class CrashIT {
         shop.replicate("public.t2");
         shop.pipeline().stop("public.t2");
         shop.pipeline().save("public.t3");
-        MILLRACE.kill();
+        millrace.kill();
         shop.sql("DELETE FROM t WHERE id = 1", "INSERT INTO t2 TABLE t", "INSERT INTO t3 TABLE t");
-        MILLRACE.restart();
+        millrace.restart();
 
         awaitBothMatch(shop);
         assertThat(shop.pipeline().states(ENTITY, "public.t2", "public.t3")).containsExactly("ACTIVE", "HOLD", "HOLD");

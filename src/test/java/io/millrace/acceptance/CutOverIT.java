@@ -105,8 +105,8 @@ class CutOverIT {
     @Test
     void theSlotsBacklogOutlastsACrashBeforeRedisWasReached() {
         String slot = slotWithBacklog();
-        try (MillraceProcess millrace = MillraceProcess.start();
-                FaultyProxy proxy = FaultyProxy.before(redis.server().port());
+        MillraceProcess millrace = MillraceProcess.shared();
+        try (FaultyProxy proxy = FaultyProxy.before(redis.server().port());
                 Scenario shop = onSlot(millrace, slot, OldTool.PUBLICATION)) {
             shop.into("redis-streams", redis.credentials("", proxy.address(), Settings.NONE), "{}");
             shop.pipeline().save(Samples.ENTITY, """

@@ -23,8 +23,8 @@ class NestedFaultsIT {
 
     @Test
     void randomWritesSurviveCutConnectionsAndAKill() {
-        try (MillraceProcess millrace = MillraceProcess.start();
-                Scenario shop = throughProxy(millrace)) {
+        MillraceProcess millrace = MillraceProcess.shared();
+        try (Scenario shop = throughProxy(millrace)) {
             Invoices invoices = new Invoices(shop).create(200);
             try (Writer writer = new Writer(shop.database(), random -> Invoices.randomWrite(random, 200))) {
                 shop.replicate(Invoices.ENTITY);

@@ -159,8 +159,8 @@ class OutputsIT {
     @Test
     void aLostReplyAndAKillLeaveNoOldLookUpAndRepeatNoElement() {
         Keyspace keyspace = RedisServer.shared().createDatabase();
-        try (MillraceProcess millrace = MillraceProcess.start();
-                FaultyProxy proxy = FaultyProxy.before(keyspace.server().port());
+        MillraceProcess millrace = MillraceProcess.shared();
+        try (FaultyProxy proxy = FaultyProxy.before(keyspace.server().port());
                 Scenario shop = Scenario.on(millrace, PostgresServer.shared().createDatabase(), keyspace)
                         .into("redis", keyspace.credentials("", proxy.address(), Settings.NONE), "{}")) {
             writeThrough(shop, writer -> {

@@ -3,7 +3,6 @@ package io.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Scenario;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,26 +16,25 @@ import tools.jackson.databind.JsonNode;
 class ValuesIT {
     @Test
     void snapshotAndLogAgreeOnEveryTypeUnderOddTimeZones() {
-        try (MillraceProcess millrace = MillraceProcess.start(Map.of("TZ", "America/New_York"))) {
-            check(
-                    Scenario.on(millrace),
-                    new Value("text", "'größe \"q\"'", "größe \"q\"", "\"größe \\\"q\\\"\""),
-                    new Value("boolean", "true", "true", "true"),
-                    new Value("smallint", "-7", "-7", "-7"),
-                    new Value("int", "42", "42", "42"),
-                    new Value("bigint", "9007199254740993", "9007199254740993", "9007199254740993"),
-                    new Value("real", "1.5", "1.5", "1.5"),
-                    new Value("float8", "0.1", "0.1", "0.1"),
-                    Value.text("numeric(10,2)", "23.5", "23.50"),
-                    Value.text("date", "'2024-06-10'", "2024-06-10"),
-                    Value.text("time", "'12:00:00.250'", "12:00:00.25"),
-                    Value.text("timestamp", "'2026-03-08 02:30'", "2026-03-08T02:30:00"),
-                    Value.text("timestamptz", "'2026-03-08 02:30'", "2026-03-07T21:00:00Z"),
-                    Value.text("timetz", "'12:44:45+02'", "12:44:45+02:00"),
-                    Value.text("bytea", "'\\x00ff'", "00ff"),
-                    Value.json("int[]", "'{1,NULL,3}'", "[1,null,3]"),
-                    Value.json("jsonb", "'{\"a\": 1.10}'", "{\"a\": 1.10}"));
-        }
+        // The shared service runs in the time zone of New York.
+        check(
+                Scenario.create(),
+                new Value("text", "'größe \"q\"'", "größe \"q\"", "\"größe \\\"q\\\"\""),
+                new Value("boolean", "true", "true", "true"),
+                new Value("smallint", "-7", "-7", "-7"),
+                new Value("int", "42", "42", "42"),
+                new Value("bigint", "9007199254740993", "9007199254740993", "9007199254740993"),
+                new Value("real", "1.5", "1.5", "1.5"),
+                new Value("float8", "0.1", "0.1", "0.1"),
+                Value.text("numeric(10,2)", "23.5", "23.50"),
+                Value.text("date", "'2024-06-10'", "2024-06-10"),
+                Value.text("time", "'12:00:00.250'", "12:00:00.25"),
+                Value.text("timestamp", "'2026-03-08 02:30'", "2026-03-08T02:30:00"),
+                Value.text("timestamptz", "'2026-03-08 02:30'", "2026-03-07T21:00:00Z"),
+                Value.text("timetz", "'12:44:45+02'", "12:44:45+02:00"),
+                Value.text("bytea", "'\\x00ff'", "00ff"),
+                Value.json("int[]", "'{1,NULL,3}'", "[1,null,3]"),
+                Value.json("jsonb", "'{\"a\": 1.10}'", "{\"a\": 1.10}"));
     }
 
     @Test

@@ -12,13 +12,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
-/** Millrace in a chaos run: one process, or two replicas with the default lease. */
+/** Millrace in a chaos run: the shared process, or two replicas with the default lease. */
 final class Service implements AutoCloseable {
     private final boolean replicated = Boolean.getBoolean("chaos.replicas");
     private final SharedStore store = replicated ? new SharedStore() : null;
     private final Map<String, MillraceProcess> processes = replicated
             ? store.startTogether(Map.of("MILLRACE_LEASE_TIME", ""), "a", "b")
-            : Map.of("a", MillraceProcess.start());
+            : Map.of("a", MillraceProcess.shared());
     private final Map<String, List<Takeover>> takeovers = new TreeMap<>();
     private volatile String asked = "a";
 
@@ -60,8 +60,8 @@ final class Service implements AutoCloseable {
 
     @Override
     public void close() {
-        try (store) {
-            processes.values().forEach(MillraceProcess::close);
+        if (replicated) {
+            store.close();
         }
     }
 

@@ -265,7 +265,7 @@ final class Stage implements AutoCloseable {
     }
 
     private ConditionFactory patiently(String what) {
-        return Patience.await().alias(what).pollInterval(Duration.ofMillis(40)).atMost(patience);
+        return Patience.await().alias(what).atMost(patience);
     }
 
     /** As {@link #await}, but returns false when its patience ends. */
@@ -285,7 +285,12 @@ final class Stage implements AutoCloseable {
     @Override
     public void close() {
         writer.close();
-        service.close();
+        try (service) {
+            pipeline.delete();
+            // The service cleans up in the background, and would go on trying if the servers were gone.
+            limitPatience(Duration.ofSeconds(3));
+            comesTrue(() -> redis.deployment().commands().keys("millrace:*").isEmpty());
+        }
     }
 
     private void release() {

@@ -6,23 +6,23 @@ import io.millrace.acceptance.Notifications;
 import io.millrace.acceptance.Verify;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Scenario;
-import org.junit.jupiter.api.AutoClose;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What every source promises. */
 class ContractIT {
-    @AutoClose
-    private static final MillraceProcess MILLRACE = MillraceProcess.start();
+    private final MillraceProcess millrace = MillraceProcess.shared();
 
     @ParameterizedTest
     @EnumSource
     void aTableIsAddedHeldAndCopiedAgainUnderLiveWritesWhileAnotherStreams(Sources kind) {
-        try (Trial trial = Trial.of(kind, MILLRACE)) {
+        try (Trial trial = Trial.of(kind, millrace)) {
             Scenario scenario = trial.scenario();
             trial.source().create("a", 1000);
             trial.source().create("b", 1000);
-            try (Increments writes = new Increments(trial.source(), "a", "b")) {
+            try (Increments writes = new Increments(List.of(trial.source()), "a", "b")) {
                 trial.replicate("a");
                 trial.replicate("b");
                 trial.awaitFlow("b");
@@ -45,27 +45,31 @@ class ContractIT {
         }
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void aStreamGetsEachChangeOnceAcrossAKill(Sources kind) {
-        try (Trial trial = Trial.of(kind, MILLRACE)) {
-            trial.source().create("t", Increments.ROWS);
-            trial.replicate("t");
-            try (Increments writes = new Increments(trial.source(), "t")) {
-                trial.awaitFlow("t");
-                MILLRACE.kill();
+    @Test
+    void aStreamGetsEachChangeOnceAcrossAKill() {
+        try (Trials trials = Trials.onEverySource(millrace)) {
+            trials.forEach(trial -> {
+                trial.source().create("t", Increments.ROWS);
+                trial.replicate("t");
+            });
+            try (Increments writes = new Increments(trials.sources(), "t")) {
+                trials.forEach(trial -> trial.awaitFlow("t"));
+                millrace.kill();
                 writes.awaitMore();
             }
-            MILLRACE.restart();
-            trial.source().increment("t", 1);
-            trial.assertExactlyOnce("t", 0);
+            millrace.restart();
+
+            trials.forEach(trial -> {
+                trial.source().increment("t", 1);
+                trial.assertExactlyOnce("t", 0);
+            });
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void aNewKeyReplacesTheOldOneAndATruncateSweeps(Sources kind) {
-        try (Trial trial = Trial.of(kind, MILLRACE)) {
+        try (Trial trial = Trial.of(kind, millrace)) {
             SourceUnderTest source = trial.source();
             source.create("t", 2);
             trial.replicate("t");
@@ -83,27 +87,32 @@ class ContractIT {
         }
     }
 
-    @ParameterizedTest
-    @EnumSource
-    void aLostLogBringsANotificationAMarkerAndANewCopy(Sources kind) {
-        try (Trial trial = Trial.of(kind, MILLRACE)) {
-            trial.source().create("t", 2);
-            trial.replicate("t");
-            MILLRACE.stop();
-            trial.source().delete("t", 1);
-            trial.source().loseLog();
-            MILLRACE.restart();
+    @Test
+    void aLostLogBringsANotificationAMarkerAndANewCopy() {
+        try (Trials trials = Trials.onEverySource(millrace)) {
+            trials.forEach(trial -> {
+                trial.source().create("t", 2);
+                trial.replicate("t");
+            });
+            millrace.stop();
+            trials.forEach(trial -> {
+                trial.source().delete("t", 1);
+                trial.source().loseLog();
+            });
+            millrace.restart();
 
-            trial.awaitEqual("t");
-            assertThat(trial.operations("t")).containsExactly("insert", "insert", "truncate", "insert");
-            Notifications.await(trial.scenario(), "WARNING", trial.entity("t"));
+            trials.forEach(trial -> {
+                trial.awaitEqual("t");
+                assertThat(trial.operations("t")).containsExactly("insert", "insert", "truncate", "insert");
+                Notifications.await(trial.scenario(), "WARNING", trial.entity("t"));
+            });
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void verifyFindsDriftUnderLiveWritesAndRepairsIt(Sources kind) {
-        try (Trial trial = Trial.of(kind, MILLRACE)) {
+        try (Trial trial = Trial.of(kind, millrace)) {
             Scenario scenario = trial.scenario();
             trial.source().create("t", 100);
             trial.replicate("t");
@@ -113,7 +122,7 @@ class ContractIT {
                     .commands()
                     .hset(trial.key("t", 999), scenario.redis().commands().hgetall(trial.key("t", 53)));
             scenario.redis().commands().hset(trial.key("t", 999), "id", "999");
-            try (Increments writes = new Increments(trial.source(), "t")) {
+            try (Increments writes = new Increments(List.of(trial.source()), "t")) {
                 assertThat(Verify.run(scenario, "?repair=true").counts())
                         .isEqualTo("DONE, 1 missing, 1 stale, 1 extra, 3 repaired");
             }

@@ -1,6 +1,7 @@
 package io.millrace.contract;
 
 import io.millrace.fixture.Patience;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -12,12 +13,12 @@ final class Increments implements AutoCloseable {
     private final CompletableFuture<Void> work;
     private volatile boolean stopping;
 
-    Increments(SourceUnderTest source, String... tables) {
+    Increments(List<SourceUnderTest> sources, String... tables) {
         work = CompletableFuture.runAsync(
                 () -> {
                     while (!stopping) {
                         for (String table : tables) {
-                            source.increment(table, 1 + done.get() % ROWS);
+                            sources.forEach(source -> source.increment(table, 1 + done.get() % ROWS));
                         }
                         done.incrementAndGet();
                     }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.fixture.Patience;
+import io.millrace.fixture.Scratch;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Operation;
@@ -34,11 +35,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -57,19 +58,28 @@ class JdbcPipelineStoreTest {
 
     private final List<Object> events = new CopyOnWriteArrayList<>();
 
-    @TempDir
     private Path folder;
-
     private OpenStore database;
     private Vault vault;
     private PipelineStore store;
 
     @BeforeEach
     void open() {
+        open(OpenStore::vaultForPipelines);
+    }
+
+    private void open(Function<OpenStore, Vault> openVault) {
+        folder = Scratch.folder("store");
         database = OpenStore.of(kind, folder);
-        vault = database.vault("");
+        vault = openVault.apply(database);
         store = load();
         store.add(SHOP);
+    }
+
+    /** The other tests share one key, since deriving a key is slow by design. */
+    private void startOverWithItsOwnKey() {
+        close();
+        open(opened -> opened.vault(""));
     }
 
     @AfterEach
@@ -79,6 +89,7 @@ class JdbcPipelineStoreTest {
 
     @Test
     void aRestartFindsEverythingInItsOrderAndNoRowHoldsAPassword() {
+        startOverWithItsOwnKey();
         Pipeline changed = store.update(
                 "p1", shop -> shop.withEntities(List.of(started(entity("e2")), entity("e1"), entity("e0"))));
 
@@ -223,6 +234,7 @@ class JdbcPipelineStoreTest {
 
     @Test
     void anotherOrALostStorageKeyIsRefusedAndTheRightOneWorksFromTheEnvironment() throws IOException {
+        startOverWithItsOwnKey();
         Path keyFile = folder.resolve("storage.key");
         String key = Files.readString(keyFile).strip();
         Files.delete(keyFile);

@@ -94,7 +94,7 @@ public final class OpenStore implements AutoCloseable {
         return new Locks(leases("replica", Duration.ofSeconds(10)));
     }
 
-    private Vault vaultForPipelines() {
+    Vault vaultForPipelines() {
         synchronized (OpenStore.class) {
             if (forPipelines == null) {
                 forPipelines = vault("");
