@@ -150,7 +150,9 @@ class AgentCleanup {
         return old != null
                 && now != null
                 && old.namesSameDatabase(now)
-                && old.options().get(Setting.SLOT_NAME).equals(now.options().get(Setting.SLOT_NAME));
+                && one.kind()
+                        .changedOptions(old.options(), Setting.Role.NAMES_LOG)
+                        .equals(other.kind().changedOptions(now.options(), Setting.Role.NAMES_LOG));
     }
 
     private Attempts attemptsFor(Leftover leftover) {

@@ -1,15 +1,18 @@
 package io.millrace.engine;
 
 import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
 import io.millrace.redis.Target;
 import io.millrace.redis.TargetConnector;
 import io.millrace.source.Source;
-import io.millrace.source.SourceConnector;
+import io.millrace.source.SourceDescriptor;
 import io.millrace.source.SourceMemory;
 import io.millrace.store.Lease;
-import java.util.List;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 
 /** Makes the source or target of an agent that has credentials. The caller closes it. */
@@ -25,11 +28,15 @@ public class Connectors {
         public void remember(String text) {}
     };
 
-    private final List<SourceConnector> sources;
+    private final Map<AgentKind, SourceDescriptor.Connector> sources = new HashMap<>();
     private final TargetConnector targets;
 
-    Connectors(List<SourceConnector> sources, TargetConnector targets) {
-        this.sources = sources;
+    Connectors(Environment environment, TargetConnector targets) {
+        for (AgentKind kind : AgentKind.all()) {
+            if (kind instanceof SourceDescriptor source) {
+                sources.put(kind, source.connector(environment));
+            }
+        }
         this.targets = targets;
     }
 
@@ -39,10 +46,7 @@ public class Connectors {
     }
 
     Source source(String pipelineId, Agent agent, SourceMemory memory) {
-        return sources.stream()
-                .filter(connector -> connector.kind() == agent.kind())
-                .findFirst()
-                .orElseThrow()
+        return Objects.requireNonNull(sources.get(agent.kind()))
                 .create(pipelineId, Objects.requireNonNull(agent.credentials()), memory);
     }
 

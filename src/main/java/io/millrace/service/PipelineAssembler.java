@@ -86,14 +86,14 @@ public final class PipelineAssembler {
     }
 
     /** The same for all credentials that send a password to the same server. */
-    public static String placeOf(Credentials credentials) {
-        return CredentialsRules.place(credentials.hosts(), credentials.tls(), credentials.options())
-                .toString();
+    public static String placeOf(AgentKind kind, Credentials credentials) {
+        return CredentialsRules.place(kind, credentials).toString();
     }
 
     /** Each {@link #placeOf} whose password these credentials may use. */
-    public static List<String> placesAcceptedBy(Credentials credentials) {
-        return CredentialsRules.acceptedPlaces(credentials.hosts(), credentials.tls(), credentials.options()).stream()
+    public static List<String> placesAcceptedBy(AgentKind kind, Credentials credentials) {
+        return CredentialsRules.acceptedPlaces(kind, credentials.hosts(), credentials.tls(), credentials.options())
+                .stream()
                 .map(Object::toString)
                 .toList();
     }

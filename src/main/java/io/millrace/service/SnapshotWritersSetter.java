@@ -32,9 +32,7 @@ public final class SnapshotWritersSetter {
     }
 
     private static Route with(Pipeline pipeline, Route route, long writers) {
-        if (!Setting.SNAPSHOT_WRITERS
-                .agents()
-                .contains(pipeline.agent(route.targetId()).kind())) {
+        if (!pipeline.agent(route.targetId()).kind().settings().contains(Setting.SNAPSHOT_WRITERS)) {
             return route;
         }
         return new Route(

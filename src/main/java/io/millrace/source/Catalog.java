@@ -14,9 +14,7 @@ public interface Catalog {
     List<String> schemas();
 
     /** Returns the schema of a table that is named without one. */
-    default String defaultSchema() {
-        return "public";
-    }
+    String defaultSchema();
 
     /** Sorted, with views and partitions. */
     List<TableName> tables(String schema);

@@ -14,9 +14,9 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Credentials;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
+import io.millrace.source.postgres.connection.PostgresOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -184,7 +184,8 @@ class CutOverIT {
     }
 
     private Credentials named(String slot, String publication) {
-        Settings names = Settings.NONE.with(Setting.SLOT_NAME, slot).with(Setting.PUBLICATION_NAME, publication);
+        Settings names =
+                Settings.NONE.with(PostgresOptions.SLOT_NAME, slot).with(PostgresOptions.PUBLICATION_NAME, publication);
         return database.credentials(PostgresServer.USER, database.server().address(), Tls.OFF, names);
     }
 

@@ -14,9 +14,9 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Credentials;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
+import io.millrace.source.postgres.connection.PostgresOptions;
 import org.junit.jupiter.api.Test;
 
 /** Millrace never breaks or holds up the application, and asks little of its DBA. */
@@ -70,7 +70,9 @@ class SourceSafetyIT {
                 role,
                 POSTGRES.address(),
                 Tls.OFF,
-                Settings.NONE.with(Setting.PUBLICATION_NAME, "by_dba").with(Setting.SLOT_NAME, database.name()));
+                Settings.NONE
+                        .with(PostgresOptions.PUBLICATION_NAME, "by_dba")
+                        .with(PostgresOptions.SLOT_NAME, database.name()));
         try (Scenario shop = Scenario.on(
                         MillraceProcess.shared(),
                         database,

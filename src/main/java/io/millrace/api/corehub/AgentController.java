@@ -19,7 +19,6 @@ import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
 import io.swagger.v3.oas.annotations.tags.Tag;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -178,7 +177,7 @@ class AgentController {
     }
 
     private static AgentKind kind(String name) {
-        return Arrays.stream(AgentKind.values())
+        return AgentKind.all().stream()
                 .filter(kind -> kind.tag().equalsIgnoreCase(name) || kind.tag().equalsIgnoreCase(name + "-cdc"))
                 .findFirst()
                 .orElseThrow(() -> Refusal.invalid(
@@ -188,7 +187,7 @@ class AgentController {
                         "Set 'agentInternalName' to one of: "
                                 + String.join(
                                         ", ",
-                                        Arrays.stream(AgentKind.values())
+                                        AgentKind.all().stream()
                                                 .map(AgentKind::tag)
                                                 .toList())
                                 + "."));

@@ -4,6 +4,7 @@ import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
 import io.millrace.model.pipeline.Settings;
+import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.problem.Refusal;
 import java.math.BigDecimal;
 import java.util.Collection;
@@ -95,8 +96,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
 
     /** Whether a field of that name means a setting, wherever it stands. */
     static boolean isSetting(String name) {
-        return ALIASES.containsKey(name)
-                || Setting.all().stream().anyMatch(setting -> setting.name().equals(name));
+        return ALIASES.containsKey(name) || SettingsCheck.find(name).isPresent();
     }
 
     static boolean isCoreHubsAlone(String name) {
@@ -128,10 +128,8 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
     /** With numbers and flags as such. */
     static Map<String, Object> show(Settings settings, AgentKind kind) {
         Map<String, Object> shown = new TreeMap<>();
-        for (Setting<?> setting : Setting.all()) {
-            if (setting.agents().contains(kind)) {
-                settings.find(setting).ifPresent(value -> shown.put(setting.name(), value));
-            }
+        for (Setting<?> setting : kind.settings()) {
+            settings.find(setting).ifPresent(value -> shown.put(setting.name(), value));
         }
         return shown;
     }
@@ -149,7 +147,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
             // Spreadsheets and some languages write every number as 3600.0.
             text = text.replaceFirst("\\.0+$", "");
         }
-        if (alias != null && kinds.stream().noneMatch(alias.agents()::contains)) {
+        if (alias != null && kinds.stream().noneMatch(kind -> kind.settings().contains(alias))) {
             // Clients send these to every kind of agent. Only an expiry that would not happen matters.
             if (!wireName.equals(TTL_MILLIS) || text.isEmpty() || text.equals("0")) {
                 return;

@@ -8,7 +8,7 @@ import java.util.List;
  *
  * @param hosts at least one; several for a Redis cluster or its sentinels
  * @param database a database's name, or a Redis index
- * @param options the agent's custom credentials, such as {@link Setting#SLOT_NAME}
+ * @param options the settings whose place is the credentials, such as {@link Setting#SENTINEL_MASTER}
  */
 public record Credentials(
         String connectionName,
@@ -33,6 +33,11 @@ public record Credentials(
     }
 
     public record Address(String host, int port) {
+        /** A regular expression for a host name or an IPv4 address. */
+        public static final String NAME = "[\\w.-]{1,253}";
+        /** A regular expression for an IPv6 address without brackets. */
+        public static final String IPV6 = "[0-9A-Fa-f]{0,4}:[0-9A-Fa-f]{0,4}:[0-9A-Fa-f:.]{0,40}";
+
         @Override
         public String toString() {
             return (host.contains(":") ? "[" + host + "]" : host) + ":" + port;

@@ -35,10 +35,8 @@ public record Settings(Map<String, String> texts) {
     /** An agent's settings, overridden by those of these that its kind knows. */
     public Settings over(Agent agent) {
         Map<String, String> merged = new TreeMap<>(agent.settings().texts());
-        for (Setting<?> setting : Setting.all()) {
-            if (setting.agents().contains(agent.kind())) {
-                find(setting).ifPresent(value -> merged.put(setting.name(), String.valueOf(value)));
-            }
+        for (Setting<?> setting : agent.kind().settings()) {
+            find(setting).ifPresent(value -> merged.put(setting.name(), String.valueOf(value)));
         }
         return new Settings(merged);
     }

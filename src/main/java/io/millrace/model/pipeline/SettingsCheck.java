@@ -5,6 +5,7 @@ import io.millrace.model.problem.Refusal;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -15,10 +16,12 @@ public final class SettingsCheck {
 
     /** The settings that may be given at that place to any of those agents. */
     public static List<Setting<?>> known(Place place, Collection<AgentKind> kinds) {
-        return Setting.all().stream()
+        return AgentKind.all().stream()
+                .filter(kinds::contains)
+                .flatMap(kind -> kind.settings().stream())
+                .distinct()
                 .filter(setting ->
                         setting.place() == place || (place == Place.AGENT && setting.place() == Place.ENTITY))
-                .filter(setting -> kinds.stream().anyMatch(setting.agents()::contains))
                 .toList();
     }
 
@@ -60,9 +63,7 @@ public final class SettingsCheck {
         if (!named.isEmpty()) {
             return named;
         }
-        throw Setting.all().stream()
-                .filter(setting -> setting.name().equals(name))
-                .findFirst()
+        throw find(name)
                 .map(setting -> Refusal.invalid("The setting '" + name + "' does not apply here.", home(setting)))
                 .orElseGet(() -> Refusal.invalid(
                         "There is no setting " + Refusal.quote(name) + ".",
@@ -71,8 +72,20 @@ public final class SettingsCheck {
                                 known.stream().map(Setting::name).distinct().toList())));
     }
 
+    /** A setting of that name, whichever kind of agent takes it. */
+    public static Optional<Setting<?>> find(String name) {
+        return AgentKind.all().stream()
+                .flatMap(kind -> kind.settings().stream())
+                .filter(setting -> setting.name().equals(name))
+                .findFirst();
+    }
+
     private static String home(Setting<?> setting) {
-        String agents = setting.agents().stream().map(AgentKind::tag).sorted().collect(Collectors.joining(" or "));
+        String agents = AgentKind.all().stream()
+                .filter(kind -> kind.settings().contains(setting))
+                .map(AgentKind::tag)
+                .sorted()
+                .collect(Collectors.joining(" or "));
         return "Leave it out here. It belongs in "
                 + switch (setting.place()) {
                     case CREDENTIALS -> "the customHostCredentials of a " + agents + " agent.";

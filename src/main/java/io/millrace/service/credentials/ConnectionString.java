@@ -2,17 +2,19 @@ package io.millrace.service.credentials;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.millrace.model.pipeline.AddressSyntax.Parameter;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
@@ -26,7 +28,7 @@ public final class ConnectionString {
 
     private static final Pattern QUOTED = Pattern.compile("(?s)(['\"`])(?<inner>.*)\\1;?");
     private static final Pattern VARIABLE = Pattern.compile("(?s)(?:export\\s++)?[A-Z][A-Z0-9_]*+\\s*+=(?<inner>.*)");
-    private static final Pattern SCHEME = Pattern.compile("(?:jdbc:)?(?<scheme>[A-Za-z]++)(?:\\+(?<driver>\\w++))?://");
+    private static final Pattern SCHEME = Pattern.compile("(?:jdbc:)?(?<scheme>[A-Za-z][A-Za-z0-9]*+(?:\\+\\w++)?)://");
     private static final Pattern URL = Pattern.compile(SCHEME.pattern()
             + "(?:(?<login>[^/?]*)@)?(?<hosts>[^/?@#]*+)(?:/(?<database>[^?@#]*+))?(?:\\?(?<query>[^#]*+))?");
     /** Any other '@' past the hosts means a password with a bare '/' or '?', parts of which would pass for other things. */
@@ -42,22 +44,10 @@ public final class ConnectionString {
             "(?i);\\s*+(?:host|server|data source)\\s*+=|\\b(?:host|server|data source)\\s*+=[^;=]*+;\\s*+\\w");
 
     private static final Pattern PLACEHOLDER = Pattern.compile("(?i)[<\\[{][a-z_ -]*password[a-z_ -]*[>\\]}]");
-    private static final Map<String, AgentKind> SCHEMES = Map.of(
-            "postgresql", AgentKind.POSTGRESQL,
-            "postgres", AgentKind.POSTGRESQL,
-            "mysql", AgentKind.MYSQL,
-            "mariadb", AgentKind.MARIADB,
-            "mongodb", AgentKind.MONGODB,
-            "redis", AgentKind.REDIS,
-            "rediss", AgentKind.REDIS,
-            "valkey", AgentKind.REDIS,
-            "valkeys", AgentKind.REDIS);
 
     private final List<Parameter> parameters = new ArrayList<>();
     private @Nullable AgentKind kind;
     private boolean hasPlaceholder;
-
-    record Parameter(String name, String value) {}
 
     private ConnectionString(String pasted) {
         if (pasted.length() > LONGEST) {
@@ -83,9 +73,10 @@ public final class ConnectionString {
         } else if (ADO_HOST.matcher(pasted).find()) {
             throw Refusal.invalid(
                     "'connectionString' has ADO.NET's form, with semicolons between its parts, which is not supported.",
-                    "Write it as " + example(AgentKind.POSTGRESQL) + " or " + example(AgentKind.MYSQL)
+                    "Write it as " + anyUrl()
                             + ", or give the parts in 'host', 'port', 'databaseName', 'username' and 'password'.");
         } else {
+            kind = findKind(AgentKind::takesKeywords).orElseThrow(ConnectionString::unreadable);
             readKeywords(text);
         }
     }
@@ -99,10 +90,10 @@ public final class ConnectionString {
     static CredentialsDraft expand(CredentialsDraft draft, AgentKind agent) {
         ConnectionString parsed = new ConnectionString(draft.connectionString().reveal());
         AgentKind kind = Objects.requireNonNull(parsed.kind);
-        if (!example(kind).equals(example(agent))) {
+        if (!kind.sampleUrl().equals(agent.sampleUrl())) {
             throw Refusal.invalid(
                     "'connectionString' is an address of " + kind.tag() + ", and this agent is " + agent.tag() + ".",
-                    "Write it as " + example(agent) + ".");
+                    "Write it as " + agent.sampleUrl() + (agent.isSource() ? "." : " (rediss:// for TLS)."));
         }
         if (draft.hosts().stream().anyMatch(host -> !host.host().isBlank())) {
             throw Refusal.invalid(
@@ -122,7 +113,9 @@ public final class ConnectionString {
         boolean database = parameter.name().equals("dbname");
         if (database && SCHEME.matcher(parameter.value()).lookingAt()) {
             readUrl(parameter.value());
-        } else if (database && kind == AgentKind.POSTGRESQL && parameter.value().contains("=")) {
+        } else if (database
+                && Objects.requireNonNull(kind).takesKeywords()
+                && parameter.value().contains("=")) {
             readKeywords(parameter.value());
         } else {
             parameters.add(parameter);
@@ -131,21 +124,16 @@ public final class ConnectionString {
 
     private void readUrl(String text) {
         Matcher url = URL.matcher(text);
-        String scheme = url.matches() ? url.group("scheme").toLowerCase(Locale.ROOT) : "";
-        kind = SCHEMES.get(scheme);
-        if (kind == null) {
+        if (!url.matches()) {
             throw unreadable();
         }
-        // In a SQL database's scheme, the word after the '+' only chooses a driver of SQLAlchemy.
-        String driver = group(url, "driver");
-        if (kind == AgentKind.MONGODB && driver.equalsIgnoreCase("srv")) {
-            add("srv", "true");
-        } else if (!driver.isEmpty() && (kind == AgentKind.MONGODB || !kind.isSource())) {
-            throw unreadable();
-        }
-        if (scheme.equals("rediss") || scheme.equals("valkeys")) {
-            add("tls", "true");
-        }
+        String scheme = url.group("scheme").toLowerCase(Locale.ROOT);
+        String withoutDriver = scheme.split("\\+", 2)[0];
+        kind = findKind(each -> each.schemes().contains(scheme))
+                .or(() -> findKind(
+                        each -> each.allowsDriverInScheme() && each.schemes().contains(withoutDriver)))
+                .orElseThrow(ConnectionString::unreadable);
+        parameters.addAll(kind.impliedBy(scheme));
         String[] login = group(url, "login").split(":", 2);
         // As for redis-cli, a lone word before the '@' is Redis's password.
         String password = login.length == 2 ? login[1] : kind.isSource() ? "" : login[0];
@@ -168,7 +156,7 @@ public final class ConnectionString {
 
     /** This is libpq's other form: {@code host=db dbname='my shop'}. */
     private void readKeywords(String text) {
-        kind = AgentKind.POSTGRESQL;
+
         Matcher keyword = KEYWORD.matcher(text);
         int end = 0;
         while (keyword.find()) {
@@ -205,20 +193,25 @@ public final class ConnectionString {
         return (wrapped.matches() ? wrapped.group("inner") : text).strip();
     }
 
-    private static String example(AgentKind kind) {
-        return switch (kind) {
-            case POSTGRESQL -> "postgresql://user:password@host:5432/database";
-            case MYSQL, MARIADB -> "mysql://user:password@host:3306/database";
-            case MONGODB -> "mongodb://user:password@host:27017/database";
-            case REDIS, REDIS_STREAMS -> "redis://user:password@host:6379/0 (rediss:// for TLS)";
-        };
+    private static Optional<AgentKind> findKind(Predicate<AgentKind> condition) {
+        return AgentKind.all().stream().filter(condition).findFirst();
+    }
+
+    /** One URL as an example, and the schemes of the others. */
+    private static String anyUrl() {
+        return AgentKind.all().get(0).sampleUrl() + ", or likewise with "
+                + AgentKind.all().stream()
+                        .skip(1)
+                        .flatMap(each -> each.schemes().stream())
+                        .distinct()
+                        .map(scheme -> scheme + "://")
+                        .collect(Collectors.joining(", "));
     }
 
     private static ProblemException unreadable() {
         return Refusal.invalid(
                 "'connectionString' cannot be read.",
-                "Write it as postgresql://user:password@host:5432/database, or likewise with mysql://, mariadb://,"
-                        + " mongodb://, mongodb+srv://, redis:// or rediss://, with %40 for @, %2F for /, %3F for ?,"
+                "Write it as " + anyUrl() + ", with %40 for @, %2F for /, %3F for ?,"
                         + " %23 for # and %25 for % inside a name or password.");
     }
 

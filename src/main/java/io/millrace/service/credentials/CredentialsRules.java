@@ -19,11 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes credentials of a draft: checks it, fills in the defaults, and keeps the secrets that it leaves hidden. */
 public final class CredentialsRules {
-    private static final String IPV6 = "[0-9A-Fa-f]{0,4}:[0-9A-Fa-f]{0,4}:[0-9A-Fa-f:.]{0,40}";
-    private static final Pattern HOST = Pattern.compile(
-            "(?<bare>" + IPV6 + ")|(?:\\[(?<ipv6>" + IPV6 + ")]|(?<name>[\\w.-]{1,253}))(?::(?<port>[0-9]{1,5}))?");
+    private static final Pattern HOST = Pattern.compile("(?<bare>" + Address.IPV6 + ")|(?:\\[(?<ipv6>" + Address.IPV6
+            + ")]|(?<name>" + Address.NAME + "))(?::(?<port>[0-9]{1,5}))?");
     private static final int MOST_HOSTS = 100;
-    private static final int MONGODB_PORT = 27_017;
 
     private CredentialsRules() {}
 
@@ -32,29 +30,23 @@ public final class CredentialsRules {
         CredentialsDraft draft = given.connectionString().isEmpty() ? given : ConnectionString.expand(given, kind);
         List<Address> hosts = addresses(draft.hosts(), kind);
         Settings options = SettingsCheck.checked(kind, Setting.Place.CREDENTIALS, draft.options());
-        options.find(Setting.REPLICATION_HOST).ifPresent(CredentialsRules::checkReplicationHost);
+
         Tls tls = draft.tls();
         if (!tls.enabled() && (tls.trust() != null || tls.identity() != null)) {
             throw Refusal.invalid(
                     "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
                     "Set 'enableTls' to true, or leave the certificate out.");
         }
-        if (!tls.enabled() && options.get(Setting.CHANNEL_BINDING) == Setting.ChannelBinding.REQUIRE) {
-            throw Refusal.invalid(
-                    "Channel binding is required, but TLS is off, and there is none without TLS.",
-                    "Set 'enableTls' to true, or give sslmode=require.");
-        }
-        if (options.get(Setting.SRV) && (hosts.size() > 1 || hosts.get(0).port() != MONGODB_PORT)) {
-            throw Refusal.invalid(
-                    "A mongodb+srv:// address has several hosts or a port.",
-                    "Give the one name alone. DNS has the members and their ports.");
-        }
-        if (kind.isSource() && kind != AgentKind.MONGODB && draft.username().isBlank()) {
+        kind.checkCredentials(hosts, tls, options);
+        if (kind.needsUsername() && draft.username().isBlank()) {
             throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
         }
         Tls storedTls = stored == null ? Tls.OFF : stored.tls();
         // Otherwise whoever may edit an agent could have its password sent to a server of their own.
-        Credentials samePlace = stored != null && leadsToSamePlace(stored, hosts, tls, options) ? stored : null;
+        Credentials samePlace =
+                stored != null && acceptedPlaces(kind, hosts, tls, options).contains(place(kind, stored))
+                        ? stored
+                        : null;
         return new Credentials(
                 draft.connectionName(),
                 hosts,
@@ -84,22 +76,17 @@ public final class CredentialsRules {
         if (hosts.isEmpty()) {
             throw Refusal.invalid("'host' is missing.", "Give 'host' or 'connectionString' inside 'hostCredentials'.");
         }
-        int most = kind.isSource() && kind != AgentKind.MONGODB ? 1 : MOST_HOSTS;
+        int most = kind.takesSeveralHosts() ? MOST_HOSTS : 1;
         if (hosts.size() > most) {
             throw Refusal.invalid(
                     hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + most + ".",
                     "Take the others out of 'additionalHosts' or 'connectionString'.");
         }
         List<Address> addresses = new ArrayList<>();
-        int usualPort = switch (kind) {
-            case POSTGRESQL -> 5432;
-            case MYSQL, MARIADB -> 3306;
-            case MONGODB -> MONGODB_PORT;
-            case REDIS, REDIS_STREAMS -> 6379;
-        };
         for (Host host : hosts) {
             addresses.add(address(
-                    host, addresses.isEmpty() ? usualPort : addresses.get(0).port()));
+                    host,
+                    addresses.isEmpty() ? kind.defaultPort() : addresses.get(0).port()));
         }
         return addresses.stream().distinct().toList();
     }
@@ -120,14 +107,6 @@ public final class CredentialsRules {
         return new Address(ipv6 == null ? parts.group("name") : ipv6, port == 0 ? usualPort : port);
     }
 
-    private static void checkReplicationHost(String host) {
-        if (!host.isEmpty() && !host.matches(IPV6 + "|[\\w.-]{1,253}")) {
-            throw Refusal.invalid(
-                    "'replicationHost' is neither a host name nor an IP address.",
-                    "Give the name alone, and the port in 'replicationPort'.");
-        }
-    }
-
     private static String database(String given, AgentKind kind) {
         if (kind.isSource()) {
             if (given.isBlank()) {
@@ -142,23 +121,23 @@ public final class CredentialsRules {
         return given.isBlank() ? "0" : Integer.valueOf(given.strip()).toString();
     }
 
-    /** All that decides which server is sent a password. */
-    public static List<Object> place(List<Address> hosts, Tls tls, Settings options) {
+    /** Everything that decides which server is sent the password. Exports hold a digest of its text, which must not change. */
+    public static List<Object> place(AgentKind kind, Credentials credentials) {
+        return place(kind, credentials.hosts(), credentials.tls(), credentials.options());
+    }
+
+    private static List<Object> place(AgentKind kind, List<Address> hosts, Tls tls, Settings options) {
+        Address second = kind.secondAddress(options);
         List<Object> place = new ArrayList<>(List.of(
                 hosts,
                 tls.enabled(),
                 tls.trustAnyCertificate(),
                 path(tls.trust()),
                 path(tls.identity()),
-                options.get(Setting.REPLICATION_HOST),
-                options.get(Setting.REPLICATION_PORT),
+                second.host(),
+                second.port(),
                 options.get(Setting.SENTINEL_MASTER)));
-        // Exports hold a digest of this list, so these settings count only where they are set.
-        for (Setting<?> setting : List.of(Setting.VERIFY_HOST_NAME, Setting.CHANNEL_BINDING, Setting.SRV)) {
-            if (!options.get(setting).equals(setting.fallback())) {
-                place.add(setting.name() + "=" + options.get(setting));
-            }
-        }
+        place.addAll(kind.changedOptions(options, Setting.Role.IDENTIFIES_SERVER));
         if (!tls.enabled() && options.get(Setting.OPTIONAL_TLS) == Setting.OptionalTls.PREFER) {
             // The other two choices try a connection without TLS first.
             place.add(Setting.OPTIONAL_TLS.name() + "=" + Setting.OptionalTls.PREFER);
@@ -167,14 +146,10 @@ public final class CredentialsRules {
     }
 
     /** The places whose password may be sent to this one: itself, and itself before it came to prefer TLS. */
-    public static List<List<Object>> acceptedPlaces(List<Address> hosts, Tls tls, Settings options) {
+    public static List<List<Object>> acceptedPlaces(AgentKind kind, List<Address> hosts, Tls tls, Settings options) {
         return List.of(
-                place(hosts, tls, options),
-                place(hosts, tls, options.with(Setting.OPTIONAL_TLS, Setting.OptionalTls.NEVER)));
-    }
-
-    private static boolean leadsToSamePlace(Credentials stored, List<Address> hosts, Tls tls, Settings options) {
-        return acceptedPlaces(hosts, tls, options).contains(place(stored.hosts(), stored.tls(), stored.options()));
+                place(kind, hosts, tls, options),
+                place(kind, hosts, tls, options.with(Setting.OPTIONAL_TLS, Setting.OptionalTls.NEVER)));
     }
 
     private static List<String> path(@Nullable Material material) {

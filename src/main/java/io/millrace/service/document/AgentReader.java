@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Makes an agent of one of a document's entries. */
@@ -64,7 +65,7 @@ final class AgentReader {
         purposes.forEach((field, purpose) -> {
             // Whoever writes the service's files could read its key as well.
             if (parsed.file() == null
-                    && (credentials == null || !DocumentSecrets.serves(purpose, field, credentials))) {
+                    && (credentials == null || !DocumentSecrets.serves(purpose, field, kind, credentials))) {
                 throw spot.at(field)
                         .invalid(
                                 "It was encrypted for another address, other TLS settings or another field.",
@@ -87,7 +88,11 @@ final class AgentReader {
                             chosen == null
                                     ? "It is missing, and no connectionString begins with it."
                                     : "That is no " + (isSource ? "source." : "target."),
-                            isSource ? "Give postgresql, mysql, mariadb or mongodb." : "Give redis or redis-streams.");
+                            AgentKind.all().stream()
+                                    .filter(each -> each.isSource() == isSource)
+                                    .map(each -> each.spellings().get(0))
+                                    .collect(Collectors.joining(", ", "Give ", "."))
+                                    .replaceFirst(", (?!.*, )", " or "));
         }
         return chosen;
     }

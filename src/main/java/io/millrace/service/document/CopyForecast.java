@@ -74,7 +74,8 @@ final class CopyForecast {
                         credentials.hosts(),
                         credentials.database(),
                         credentials.options().get(Setting.SENTINEL_MASTER),
-                        credentials.options().get(Setting.SLOT_NAME),
-                        credentials.options().get(Setting.PUBLICATION_NAME));
+                        agent.kind()
+                                .changedOptions(
+                                        credentials.options(), Setting.Role.NAMES_LOG, Setting.Role.FILTERS_LOG));
     }
 }

@@ -172,7 +172,7 @@ final class DocumentExporter {
         Tls tls = credentials.tls();
         BiFunction<String, Secret, Optional<Given>> secret = (field, value) -> value.isEmpty()
                 ? Optional.empty()
-                : Optional.of(veil.apply(DocumentSecrets.purpose(field, credentials), value));
+                : Optional.of(veil.apply(DocumentSecrets.purpose(field, agent.kind(), credentials), value));
         Optional<Tls.Material> trust = Optional.ofNullable(tls.trust());
         Optional<Tls.Material> identity = Optional.ofNullable(tls.identity());
         return new AgentEntry(

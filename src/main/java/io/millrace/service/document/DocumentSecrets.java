@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
+import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.ProblemException;
@@ -34,12 +35,12 @@ final class DocumentSecrets {
         encryptors = Caffeine.newBuilder().maximumSize(16).build(vault::encryptorFor);
     }
 
-    static String purpose(String field, Credentials credentials) {
-        return Digests.of(field, PipelineAssembler.placeOf(credentials));
+    static String purpose(String field, AgentKind kind, Credentials credentials) {
+        return Digests.of(field, PipelineAssembler.placeOf(kind, credentials));
     }
 
-    static boolean serves(String purpose, String field, Credentials credentials) {
-        return PipelineAssembler.placesAcceptedBy(credentials).stream()
+    static boolean serves(String purpose, String field, AgentKind kind, Credentials credentials) {
+        return PipelineAssembler.placesAcceptedBy(kind, credentials).stream()
                 .anyMatch(place -> purpose.equals(Digests.of(field, place)));
     }
 

@@ -97,7 +97,7 @@ final class MongoConnection implements AutoCloseable {
                                 "Give at most 63 characters, none of them a space or one of / \\ . \" $.")
                         .exception();
             }
-            if (credentials.options().get(Setting.AUTH_SOURCE).isBlank()) {
+            if (credentials.options().get(MongoDescriptor.AUTH_SOURCE).isBlank()) {
                 throw new Problem(Problem.Code.INVALID_INPUT, "'authSource' is empty.", "Leave it out for 'admin'.")
                         .exception();
             }
@@ -108,8 +108,8 @@ final class MongoConnection implements AutoCloseable {
 
     /** A single host without the set's name is used as it is, whatever the members call themselves. */
     private String address() {
-        String set = credentials.options().get(Setting.REPLICA_SET);
-        if (credentials.options().get(Setting.SRV)) {
+        String set = credentials.options().get(MongoDescriptor.REPLICA_SET);
+        if (credentials.options().get(MongoDescriptor.SRV)) {
             return "mongodb+srv://" + credentials.hosts().get(0).host() + "/?tls="
                     + credentials.tls().enabled() + (set.isEmpty() ? "" : "&replicaSet=" + UriUtils.encode(set, UTF_8));
         }
@@ -122,10 +122,10 @@ final class MongoConnection implements AutoCloseable {
         if (!credentials.username().isEmpty()) {
             MongoCredential login = MongoCredential.createCredential(
                     credentials.username(),
-                    credentials.options().get(Setting.AUTH_SOURCE),
+                    credentials.options().get(MongoDescriptor.AUTH_SOURCE),
                     credentials.password().reveal().toCharArray());
             settings.credential(
-                    switch (credentials.options().get(Setting.AUTH_MECHANISM)) {
+                    switch (credentials.options().get(MongoDescriptor.AUTH_MECHANISM)) {
                         case DEFAULT -> login;
                         case SCRAM_SHA_1 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_1);
                         case SCRAM_SHA_256 -> login.withMechanism(AuthenticationMechanism.SCRAM_SHA_256);

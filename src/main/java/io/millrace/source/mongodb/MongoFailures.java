@@ -18,7 +18,6 @@ import com.mongodb.MongoSocketReadException;
 import com.mongodb.MongoTimeoutException;
 import com.mongodb.connection.ServerDescription;
 import io.millrace.model.pipeline.Credentials;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.RowData;
@@ -59,7 +58,7 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
                     "Check the username and the password, and that authSource is the database in which the user was made.");
         }
         boolean noMembers = servers.isEmpty() && Causes.include(failure, MongoTimeoutException.class);
-        if (credentials.options().get(Setting.SRV)
+        if (credentials.options().get(MongoDescriptor.SRV)
                 && (noMembers || Causes.include(failure, MongoConfigurationException.class))) {
             return new Problem(
                     UNKNOWN_HOST,
@@ -112,7 +111,7 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
     }
 
     private Problem noServer() {
-        String set = credentials.options().get(Setting.REPLICA_SET);
+        String set = credentials.options().get(MongoDescriptor.REPLICA_SET);
         if (servers.stream().anyMatch(ServerDescription::isOk)) {
             return new Problem(
                     SOURCE_BUSY,
@@ -180,6 +179,6 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
     }
 
     private String authSource() {
-        return credentials.options().get(Setting.AUTH_SOURCE);
+        return credentials.options().get(MongoDescriptor.AUTH_SOURCE);
     }
 }

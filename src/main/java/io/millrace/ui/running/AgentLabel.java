@@ -7,14 +7,7 @@ final class AgentLabel {
     private AgentLabel() {}
 
     static String of(Agent agent) {
-        String kind = switch (agent.kind()) {
-            case POSTGRESQL -> "PostgreSQL";
-            case MYSQL -> "MySQL";
-            case MARIADB -> "MariaDB";
-            case MONGODB -> "MongoDB";
-            case REDIS -> "Redis";
-            case REDIS_STREAMS -> "Redis Streams";
-        };
+        String kind = agent.kind().title();
         return agent.userTag().isEmpty() ? kind : kind + " (" + agent.userTag() + ")";
     }
 }

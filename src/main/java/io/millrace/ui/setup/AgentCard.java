@@ -1,6 +1,7 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
@@ -16,13 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param removal what removing it takes along
  */
 record AgentCard(
-        String id,
-        AgentTile product,
-        String title,
-        @Nullable String address,
-        boolean tls,
-        long unserved,
-        String removal) {
+        String id, AgentKind kind, String title, @Nullable String address, boolean tls, long unserved, String removal) {
     /** The source first. */
     static List<AgentCard> all(Pipeline pipeline) {
         return Stream.concat(pipeline.source().stream(), pipeline.targets().stream())
@@ -31,7 +26,7 @@ record AgentCard(
     }
 
     static AgentCard of(Pipeline pipeline, Agent agent) {
-        AgentTile product = AgentTile.of(agent.kind());
+        String label = agent.kind().tile().label();
         Credentials credentials = agent.credentials();
         List<Entity> served = pipeline.entities().stream()
                 .filter(entity -> entity.route(agent.id()).isPresent())
@@ -40,8 +35,8 @@ record AgentCard(
                 served.stream().filter(entity -> entity.routes().size() == 1).count();
         return new AgentCard(
                 agent.id(),
-                product,
-                agent.userTag().isEmpty() ? product.label() : agent.userTag() + " · " + product.label(),
+                agent.kind(),
+                agent.userTag().isEmpty() ? label : agent.userTag() + " · " + label,
                 credentials == null ? null : address(credentials),
                 credentials != null && credentials.tls().enabled(),
                 agent.kind().isSource() ? 0 : pipeline.entities().size() - served.size(),
@@ -55,7 +50,7 @@ record AgentCard(
     }
 
     public boolean source() {
-        return product.kind().isSource();
+        return kind.isSource();
     }
 
     private static String address(Credentials credentials) {

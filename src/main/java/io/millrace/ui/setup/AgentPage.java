@@ -1,6 +1,7 @@
 package io.millrace.ui.setup;
 
 import io.millrace.model.pipeline.Agent;
+import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Setting;
@@ -16,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  * An agent's form as it is shown. Of a secret it knows only whether there is one.
  *
  * @param id null for a new agent
- * @param kinds those to choose from, the chosen one first
+ * @param choices the kinds to choose from, the chosen one first
  */
 record AgentPage(
         @Nullable String id,
         boolean source,
-        List<Kind> kinds,
+        List<Choice> choices,
         String label,
         String host,
         String port,
@@ -33,14 +34,14 @@ record AgentPage(
         Certificate trust,
         Certificate identity) {
 
-    record Kind(AgentTile product, SettingField.Groups options, SettingField.Groups settings) {
-        static Kind of(AgentTile product, Settings options, Settings settings) {
-            return new Kind(
-                    product,
+    /** The fields that the form shows while that kind is chosen. */
+    record Choice(AgentKind kind, SettingField.Groups options, SettingField.Groups settings) {
+        static Choice of(AgentKind kind, Settings options, Settings settings) {
+            return new Choice(
+                    kind,
                     SettingField.Groups.of(
-                            AgentService.catalogue(product.kind(), Setting.Place.CREDENTIALS), options, Settings.NONE),
-                    SettingField.Groups.of(
-                            AgentService.catalogue(product.kind(), Setting.Place.AGENT), settings, Settings.NONE));
+                            AgentService.catalogue(kind, Setting.Place.CREDENTIALS), options, Settings.NONE),
+                    SettingField.Groups.of(AgentService.catalogue(kind, Setting.Place.AGENT), settings, Settings.NONE));
         }
     }
 
@@ -60,26 +61,27 @@ record AgentPage(
             new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
 
     static AgentPage blank(boolean source) {
-        List<Kind> kinds = AgentTile.all(source).stream()
-                .map(product -> Kind.of(product, Settings.NONE, Settings.NONE))
+        List<Choice> choices = AgentKind.all().stream()
+                .filter(kind -> kind.isSource() == source)
+                .map(kind -> Choice.of(kind, Settings.NONE, Settings.NONE))
                 .toList();
-        return of(null, source, kinds, "", BLANK);
+        return of(null, source, choices, "", BLANK);
     }
 
     static AgentPage of(Agent agent) {
         Credentials credentials = Objects.requireNonNullElse(agent.credentials(), BLANK);
-        Kind kind = Kind.of(AgentTile.of(agent.kind()), credentials.options(), agent.settings());
-        return of(agent.id(), agent.kind().isSource(), List.of(kind), agent.userTag(), credentials);
+        Choice choice = Choice.of(agent.kind(), credentials.options(), agent.settings());
+        return of(agent.id(), agent.kind().isSource(), List.of(choice), agent.userTag(), credentials);
     }
 
     private static AgentPage of(
-            @Nullable String id, boolean source, List<Kind> kinds, String label, Credentials credentials) {
+            @Nullable String id, boolean source, List<Choice> choices, String label, Credentials credentials) {
         List<Credentials.Address> hosts = credentials.hosts();
         boolean one = hosts.size() == 1;
         return new AgentPage(
                 id,
                 source,
-                kinds,
+                choices,
                 label,
                 one
                         ? hosts.get(0).host()
@@ -94,7 +96,7 @@ record AgentPage(
                 Certificate.of(credentials.tls().identity()));
     }
 
-    public AgentTile product() {
-        return kinds.get(0).product();
+    public AgentKind kind() {
+        return choices.get(0).kind();
     }
 }

@@ -11,7 +11,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A setting as a form shows it. Its words come from {@code ui/settings.properties}; one that has none there goes by its name.
+ * A setting as a form shows it. Its words are its own {@linkplain Setting#labels labels}, or else come from {@code
+ * ui/settings.properties}. One that has none goes by its name.
  *
  * @param value empty unless it is set at this place
  * @param fallback what holds while it is not set
@@ -35,8 +36,7 @@ record SettingField(
     record Groups(List<SettingField> key, List<SettingField> basic, List<SettingField> advanced) {
         static Groups of(List<Setting<?>> settings, Settings own, Settings inherited) {
             Function<String, List<SettingField>> group = name -> settings.stream()
-                    .filter(setting ->
-                            word(setting.name() + ".group", "advanced").equals(name))
+                    .filter(setting -> word(setting, "group", "advanced").equals(name))
                     .map(setting -> SettingField.of(setting, own, inherited))
                     .toList();
             return new Groups(group.apply("key"), group.apply("basic"), group.apply("advanced"));
@@ -52,30 +52,32 @@ record SettingField(
         String fallback = String.valueOf(inherited.get(setting));
         boolean plain = inherited.find(setting).isEmpty();
         String fallbackLabel =
-                plain ? word(name + ".default", optionLabel(name, fallback)) : optionLabel(name, fallback);
+                plain ? word(setting, "default", optionLabel(setting, fallback)) : optionLabel(setting, fallback);
         List<?> values = setting.type() instanceof SettingType.Choice<?> choice
                 ? choice.options()
                 : setting.type() instanceof SettingType.Flag ? List.of(true, false) : List.of();
-        Stream<Option> options =
-                values.stream().map(String::valueOf).map(value -> new Option(value, optionLabel(name, value), value));
+        Stream<Option> options = values.stream()
+                .map(String::valueOf)
+                .map(value -> new Option(value, optionLabel(setting, value), value));
         return new SettingField(
                 name,
-                word(name, name),
-                word(name + ".hint", ""),
+                word(setting, "label", name),
+                word(setting, "hint", ""),
                 FormValues.shown(own.texts().get(name)),
                 fallbackLabel,
                 values.isEmpty()
                         ? List.of()
                         : Stream.concat(Stream.of(new Option("", fallbackLabel + " (default)", fallback)), options)
                                 .toList(),
-                FormValues.optional(word(name + ".when", "")));
+                FormValues.optional(word(setting, "when", "")));
     }
 
-    private static String optionLabel(String name, String value) {
-        return word(name + "." + value, value.equals("true") ? "Yes" : value.equals("false") ? "No" : value);
+    private static String optionLabel(Setting<?> setting, String value) {
+        return word(setting, value, value.equals("true") ? "Yes" : value.equals("false") ? "No" : value);
     }
 
-    private static String word(String key, String otherwise) {
-        return WORDS.containsKey(key) ? WORDS.getString(key) : otherwise;
+    private static String word(Setting<?> setting, String part, String otherwise) {
+        String key = part.equals("label") ? setting.name() : setting.name() + "." + part;
+        return setting.labels().getOrDefault(part, WORDS.containsKey(key) ? WORDS.getString(key) : otherwise);
     }
 }

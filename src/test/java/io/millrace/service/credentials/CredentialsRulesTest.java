@@ -1,6 +1,5 @@
 package io.millrace.service.credentials;
 
-import static io.millrace.model.pipeline.AgentKind.POSTGRESQL;
 import static io.millrace.model.pipeline.AgentKind.REDIS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -19,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CredentialsRulesTest {
+    private static final AgentKind POSTGRESQL = AgentKind.of("postgresql");
     private static final Tls CHECKED = new Tls(true, false, null, null);
 
     @ParameterizedTest
@@ -49,7 +49,7 @@ class CredentialsRulesTest {
             mongodb://a:b@db/shop?authSource=admin&replicaSet=r | {authSource=admin, replicaSet=r}
             """)
     void aMongoDbUserIsLookedForWhereADriverWould(String text, String options) {
-        assertThat(CredentialsRules.resolve(connectionString(text), AgentKind.MONGODB, null)
+        assertThat(CredentialsRules.resolve(connectionString(text), AgentKind.of("mongodb"), null)
                         .options()
                         .texts())
                 .hasToString(options);
@@ -72,6 +72,28 @@ class CredentialsRulesTest {
         assertThatThrownBy(() -> CredentialsRules.resolve(connectionString(text), POSTGRESQL, null))
                 .isInstanceOf(ProblemException.class)
                 .hasMessageNotContaining("hunter2");
+    }
+
+    /** Exports that earlier releases wrote hold digests of these texts. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            postgresql | postgres://a@db/s                         | [[db:5432], false, false, [], [], , 0, , optionalTls=PREFER]
+            postgresql | postgres://a@db/s?sslmode=verify-ca&sslrootcert=ca&channel_binding=require | [[db:5432], true, false, [ca], [], , 0, , verifyHostName=false, channelBinding=REQUIRE]
+            mysql      | mysql://a@db/s?sslmode=require            | [[db:3306], true, true, [], [], , 0, ]
+            mongodb    | mongodb+srv://a@db/s?tlsAllowInvalidHostnames | [[db:27017], true, false, [], [], , 0, , verifyHostName=false, srv=true]
+            redis      | redis://cache                             | [[cache:6379], false, false, [], [], , 0, ]
+            """)
+    void theTextOfAPlaceStaysAsItWas(AgentKind kind, String text, String place) {
+        assertThat(CredentialsRules.place(kind, CredentialsRules.resolve(connectionString(text), kind, null)))
+                .hasToString(place);
+    }
+
+    @Test
+    void aPlaceHoldsTheReplicationAddressButNotTheSlot() {
+        Map<String, String> options = Map.of("replicationHost", "direct", "replicationPort", "5433", "slotName", "s");
+
+        assertThat(CredentialsRules.place(POSTGRESQL, resolve("db", "p", Tls.OFF, options, null)))
+                .hasToString("[[db:5432], false, false, [], [], direct, 5433, ]");
     }
 
     @Test

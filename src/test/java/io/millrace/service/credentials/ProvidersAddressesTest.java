@@ -18,6 +18,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class ProvidersAddressesTest {
+    private static final AgentKind POSTGRESQL = AgentKind.of("postgresql");
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             psql 'postgresql://a:b@db/s?sslmode=require&channel_binding=require'  | [db:5432] s a/b unchecked {channelBinding=REQUIRE}
@@ -128,8 +130,10 @@ class ProvidersAddressesTest {
                         .password()
                         .reveal())
                 .isEqualTo("b");
-        assertThat(PipelineAssembler.placesAcceptedBy(preferring)).contains(PipelineAssembler.placeOf(plain));
-        assertThat(PipelineAssembler.placesAcceptedBy(plain)).doesNotContain(PipelineAssembler.placeOf(preferring));
+        assertThat(PipelineAssembler.placesAcceptedBy(POSTGRESQL, preferring))
+                .contains(PipelineAssembler.placeOf(POSTGRESQL, plain));
+        assertThat(PipelineAssembler.placesAcceptedBy(POSTGRESQL, plain))
+                .doesNotContain(PipelineAssembler.placeOf(POSTGRESQL, preferring));
         for (String weaker : List.of("disable", "allow")) {
             assertThatThrownBy(() -> withPassword(address + weaker, Secret.HIDDEN, preferring))
                     .hasMessageContaining("Send the password itself");
@@ -139,7 +143,7 @@ class ProvidersAddressesTest {
     private static Credentials withPassword(String text, String password, Credentials stored) {
         return CredentialsRules.resolve(
                 new CredentialsDraft("", new Secret(text), List.of(), "", "", new Secret(password), Tls.OFF, Map.of()),
-                AgentKind.POSTGRESQL,
+                POSTGRESQL,
                 stored);
     }
 }

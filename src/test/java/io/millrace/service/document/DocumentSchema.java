@@ -1,6 +1,5 @@
 package io.millrace.service.document;
 
-import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
 import io.millrace.service.document.text.DocumentBinder;
@@ -75,8 +74,7 @@ final class DocumentSchema {
 
         ObjectNode agent = definitions.withObject("/agent/properties").setAll(settings(Setting.Place.CREDENTIALS));
         agent.set("settings", ref("agentSettings"));
-        agent.withObjectProperty("type")
-                .setAll(choice(Scalars.spellings(List.of(AgentKind.values())).keySet()));
+        agent.withObjectProperty("type").retain("description").setAll(choice(Scalars.kindSpellings()));
         for (String name : List.of("entity", "route")) {
             definitions.withObject("/" + name + "/properties").set("settings", ref("entitySettings"));
         }

@@ -11,7 +11,6 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Secret;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.Finding;
@@ -57,7 +56,7 @@ class MongoConnectionTest {
                     "AUTHENTICATION.*wants a login.*",
                     attempt(plain, "", Tls.OFF, Settings.NONE),
                     "SOURCE_SETUP.*'other'.*replicaSet.*",
-                    attempt(plain, "admin", Tls.OFF, Settings.NONE.with(Setting.REPLICA_SET, "other")));
+                    attempt(plain, "admin", Tls.OFF, Settings.NONE.with(MongoDescriptor.REPLICA_SET, "other")));
             problems.forEach((pattern, problem) -> assertThat(problem.join().code() + " " + problem.join())
                     .matches(pattern)
                     .doesNotContain(MongoServer.PASSWORD));

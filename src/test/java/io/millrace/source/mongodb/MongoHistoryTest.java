@@ -9,7 +9,6 @@ import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.model.change.Position;
 import io.millrace.model.pipeline.Credentials;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.ProblemException;
@@ -131,7 +130,8 @@ class MongoHistoryTest {
         try (MongoServer first = MongoServer.start();
                 Rig rig = new Rig(first);
                 MongoServer second = first.addMember()) {
-            rig.connect(at(rig, List.of(first.address()), Settings.NONE.with(Setting.REPLICA_SET, MongoServer.SET)));
+            rig.connect(at(
+                    rig, List.of(first.address()), Settings.NONE.with(MongoDescriptor.REPLICA_SET, MongoServer.SET)));
             Position read = readOneInsert(rig);
             rig.log.close();
             rig.database.insert("c", "{_id: 2}");

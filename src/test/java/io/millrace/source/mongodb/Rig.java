@@ -45,7 +45,7 @@ final class Rig implements AutoCloseable, SourceMemory {
         if (source != null) {
             source.close();
         }
-        source = new MongoConnector().create("pipeline", credentials, this);
+        source = new MongoSource(credentials, this);
     }
 
     void open(Position after) {

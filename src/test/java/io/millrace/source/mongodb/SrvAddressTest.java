@@ -32,7 +32,7 @@ class SrvAddressTest {
 
     private void connect(String name) {
         rig.connect(Addresses.parse(
-                AgentKind.MONGODB,
+                AgentKind.of("mongodb"),
                 "mongodb+srv://admin:%s@%s/%s?retryWrites=true&w=majority&authMechanism=SCRAM-SHA-256&tls=false"
                         .formatted(MongoServer.PASSWORD, name, rig.database.name())));
     }

@@ -24,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.core.env.StandardEnvironment;
 
 /** A source on a database of its own, driven as the workers drive it. */
 final class Rig implements AutoCloseable, SourceMemory {
@@ -56,7 +57,10 @@ final class Rig implements AutoCloseable, SourceMemory {
         if (source != null) {
             source.close();
         }
-        source = (database.server().product() == Product.MYSQL ? new MysqlConnector() : new MariadbConnector())
+        source = (database.server().product() == Product.MYSQL
+                        ? new MysqlDescriptor.Mysql()
+                        : new MysqlDescriptor.Mariadb())
+                .connector(new StandardEnvironment())
                 .create("pipeline", credentials, this);
     }
 

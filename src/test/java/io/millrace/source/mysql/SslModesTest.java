@@ -70,7 +70,7 @@ class SslModesTest {
 
     private static void connect(Rig rig, String account, String query) {
         rig.connect(Addresses.parse(
-                AgentKind.MYSQL,
+                AgentKind.of("mysql"),
                 "mysql://%s:%s@%s/%s?%s"
                         .formatted(
                                 account,

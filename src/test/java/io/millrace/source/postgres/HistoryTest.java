@@ -22,6 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.springframework.core.env.StandardEnvironment;
 
 /** The slot is gone, ahead, held or on another server: the log never goes on as if nothing had happened. */
 class HistoryTest {
@@ -165,7 +166,8 @@ class HistoryTest {
         ChangeLog log = rig.follow("t");
         Map<String, String> same = Map.of("slotName", rig.slot, "publicationName", rig.slot);
 
-        try (Source other = new PostgresConnector(Rig.TAKEOVER_TIME)
+        try (Source other = new PostgresDescriptor()
+                .connector(new StandardEnvironment())
                 .create("other", rig.credentials(PostgresServer.USER, same), new Rig.Memory())) {
             assertThat(other.logIdentity()).isEqualTo(rig.source.logIdentity());
             assertThat(Rig.problemOf(() -> other.openLog(null, QUIETLY)).message())

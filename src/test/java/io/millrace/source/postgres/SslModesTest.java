@@ -71,7 +71,7 @@ class SslModesTest {
 
     private static Source source(Rig rig, String query) {
         return rig.source(Addresses.parse(
-                AgentKind.POSTGRESQL,
+                AgentKind.of("postgresql"),
                 "psql 'postgresql://%s:%s@%s/%s?%s'"
                         .formatted(
                                 PostgresServer.USER,

@@ -99,6 +99,7 @@ public final class DocumentMapper {
                         .addDeserializer(Boolean.class, new FromText<>(Scalars::flag, null, null))
                         .addDeserializer(
                                 Long.class, new FromText<>(text -> Scalars.number(text, 0, Long.MAX_VALUE), null, null))
+                        .addDeserializer(AgentKind.class, new FromText<>(Scalars::kind, null, null))
                         .addSerializer(AgentKind.class, new KindWriter())
                         .setDeserializerModifier(new Choices()))
                 .build();
@@ -147,7 +148,7 @@ public final class DocumentMapper {
     private static final class KindWriter extends ValueSerializer<AgentKind> {
         @Override
         public void serialize(AgentKind kind, JsonGenerator output, SerializationContext context) {
-            output.writeString(Scalars.spelling(kind));
+            output.writeString(kind.spellings().get(0));
         }
     }
 

@@ -18,25 +18,21 @@ public final class Scalars {
 
     private Scalars() {}
 
-    /** Returns the values by each of their spellings. The first spelling of a value is the one that is written. */
+    /** Returns the values by their names. Of several with one name, the first counts. */
     public static Map<String, Enum<?>> spellings(List<? extends Enum<?>> values) {
         Map<String, Enum<?>> spellings = new LinkedHashMap<>();
-        for (Enum<?> value : values) {
-            if (value instanceof AgentKind kind) {
-                spellings.put(spelling(kind), kind);
-                spellings.put(kind.tag(), kind);
-            } else {
-                spellings.putIfAbsent(value.name(), value);
-            }
-        }
-        if (values.contains(AgentKind.POSTGRESQL)) {
-            spellings.put("postgres", AgentKind.POSTGRESQL);
-        }
+        values.forEach(value -> spellings.putIfAbsent(value.name(), value));
         return spellings;
     }
 
-    static String spelling(AgentKind kind) {
-        return loose(kind.name());
+    static AgentKind kind(String text) {
+        return AgentKind.find(text).orElseThrow(() -> cannotBe(text, Refusal.suggest(text, kindSpellings())));
+    }
+
+    public static List<String> kindSpellings() {
+        return AgentKind.all().stream()
+                .flatMap(kind -> kind.spellings().stream())
+                .toList();
     }
 
     static String text(JsonNode node) {

@@ -28,7 +28,7 @@ public final class SettingsJson {
     private final Map<String, List<SettingType<?>>> types = new LinkedHashMap<>();
 
     public SettingsJson(Setting.Place place) {
-        for (AgentKind kind : AgentKind.values()) {
+        for (AgentKind kind : AgentKind.all()) {
             SettingsCheck.known(place, Set.of(kind))
                     .forEach(setting -> types.computeIfAbsent(setting.name(), name -> new ArrayList<>())
                             .add(setting.type()));

@@ -24,8 +24,7 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
 
     @Override
     public String defaultSchema() {
-        String database = server.credentials().database();
-        return database.isEmpty() ? Catalog.super.defaultSchema() : database;
+        return server.credentials().database();
     }
 
     @Override

@@ -66,6 +66,11 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
     }
 
     @Override
+    public String defaultSchema() {
+        return "public";
+    }
+
+    @Override
     public List<TableName> tables(String schema) {
         if (schema.indexOf('\0') >= 0) {
             return List.of();

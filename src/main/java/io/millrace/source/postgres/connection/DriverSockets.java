@@ -47,7 +47,7 @@ public final class DriverSockets {
         PGProperty.GSS_ENC_MODE.set(properties, "disable");
         PGProperty.SSL_MODE.set(properties, mode);
         PGProperty.CHANNEL_BINDING.set(
-                properties, options.get(Setting.CHANNEL_BINDING).name().toLowerCase(Locale.ROOT));
+                properties, options.get(PostgresOptions.CHANNEL_BINDING).name().toLowerCase(Locale.ROOT));
     }
 
     private static String sslMode(Tls settings, Settings options) {

@@ -2,7 +2,6 @@ package io.millrace.source.postgres.connection;
 
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.sql.SessionPool;
 import io.millrace.store.Lease;
@@ -86,8 +85,8 @@ public final class PostgresConnections implements AutoCloseable {
     /** A walsender connection, which goes past a pooler. */
     public PostgresSession connectForReplication() {
         Address usual = credentials.hosts().get(0);
-        String host = credentials.options().get(Setting.REPLICATION_HOST);
-        int port = credentials.options().get(Setting.REPLICATION_PORT).intValue();
+        String host = credentials.options().get(PostgresOptions.REPLICATION_HOST);
+        int port = credentials.options().get(PostgresOptions.REPLICATION_PORT).intValue();
         Properties properties = driver.properties();
         PGProperty.REPLICATION.set(properties, "database");
         PGProperty.PREFER_QUERY_MODE.set(properties, "simple");

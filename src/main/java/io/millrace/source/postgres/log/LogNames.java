@@ -2,11 +2,11 @@ package io.millrace.source.postgres.log;
 
 import static io.millrace.model.problem.Fix.setting;
 
-import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
+import io.millrace.source.postgres.connection.PostgresOptions;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -23,8 +23,8 @@ public record LogNames(String pipelineId, String slot, String publication) {
     private static final Pattern PUBLICATION = Pattern.compile("[^\\x00]{1,63}");
 
     public static LogNames of(String pipelineId, Settings options) {
-        String slot = options.get(Setting.SLOT_NAME);
-        String publication = options.get(Setting.PUBLICATION_NAME);
+        String slot = options.get(PostgresOptions.SLOT_NAME);
+        String publication = options.get(PostgresOptions.PUBLICATION_NAME);
         String usual = usual(pipelineId);
         return new LogNames(pipelineId, slot.isEmpty() ? usual : slot, publication.isEmpty() ? usual : publication);
     }
