@@ -6,12 +6,12 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * Commands, and what they do to the checkpoint.
+ * The commands that are sent to Redis together, with the change that they make to the checkpoint.
  *
- * @param live the live position afterwards
- * @param progress the entities whose progress changes
- * @param forgotten the entities that leave the checkpoint
- * @param fallback for each entity with commands here, its progress should those commands turn out to have failed
+ * @param live the live position after the batch
+ * @param progress the new progress of each part whose progress changes
+ * @param forgotten the ids of the parts that leave the checkpoint
+ * @param fallback for each part with commands here, the progress that holds if those commands fail
  */
 public record Batch(
         CommandBuffer commands,
@@ -19,10 +19,10 @@ public record Batch(
         Map<String, Progress> progress,
         Set<String> forgotten,
         Map<String, Progress> fallback) {
-    /** The copy that an entity's commands here build on. */
+    /** Returns the id of the copy that the part's commands in this batch build on. */
     public long copyId(String partId) {
         return Objects.requireNonNull(
-                        progress.getOrDefault(partId, fallback.get(partId)), "An entity with commands has a fallback")
+                        progress.getOrDefault(partId, fallback.get(partId)), "A part with commands has a fallback")
                 .copyId();
     }
 }

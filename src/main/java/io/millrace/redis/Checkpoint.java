@@ -6,12 +6,13 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * What one target has of one pipeline.
+ * Records how far one target has got with one pipeline.
  *
- * @param epoch rises with each session, which fences the sessions before it
+ * @param epoch rises with each session, which fences off the sessions before it
  * @param sequence rises with each batch
- * @param home which Redis this speaks for, and whether the true checkpoint is there or in the store; only a target reads it
- * @param parts by id; a part that the target has nothing of is absent
+ * @param home names the Redis that this belongs to, and says whether Redis or the store has the authoritative
+ *     checkpoint; only a {@link Target} reads it
+ * @param parts the progress of each part by its id; a part of which the target has nothing is absent
  */
 public record Checkpoint(
         long epoch,
@@ -23,7 +24,7 @@ public record Checkpoint(
         parts = Map.copyOf(parts);
     }
 
-    /** The checkpoint once Redis has that batch. */
+    /** Returns the checkpoint that holds once Redis has that batch. */
     public Checkpoint after(Batch batch) {
         Map<String, Progress> next = parts;
         if (!batch.progress().isEmpty() || !batch.forgotten().isEmpty()) {

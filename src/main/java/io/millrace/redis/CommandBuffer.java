@@ -16,8 +16,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Redis commands in wire form, side by side in one buffer, each with the entity that it belongs to. One thread fills it.
- * Sending leaves it as it is, so that it can be sent again.
+ * A buffer of Redis commands in wire format, which remembers the part that each command belongs to. One thread fills
+ * it. Sending does not change it, so it can be sent again.
  */
 public final class CommandBuffer {
     private final Bytes wire;
@@ -44,7 +44,7 @@ public final class CommandBuffer {
         return noteCache;
     }
 
-    /** As {@link #begin(String)}, which starts one of the stage {@code ROW}. */
+    /** Starts a command of that stage. {@link #begin(String)} starts one of the stage {@code ROW}. */
     public Bytes begin(String partId, Stage stage) {
         begin(partId);
         if (stages.length < count) {
@@ -59,27 +59,27 @@ public final class CommandBuffer {
         return wire;
     }
 
-    /** Says which row the pushes that follow belong to. */
+    /** Names the row that the following pushes belong to. */
     public void setPushOrder(PushOrder next) {
         pushOrder = next;
     }
 
-    /** Only a command of the stage {@code PUSH} has one. */
+    /** Returns the order of a command of the stage {@code PUSH}. Other commands have none. */
     public PushOrder pushOrder(int command) {
         return pushOrders[command];
     }
 
-    /** Has the key unlinked that long after these commands have succeeded. */
+    /** Asks for the key to be unlinked again, that long after these commands have succeeded. */
     public void unlinkAgain(byte[] key, long afterMillis) {
         repeats.computeIfAbsent(afterMillis, delay -> new ArrayList<>()).add(key);
     }
 
-    /** The keys to unlink again, by their delay. */
+    /** Returns the keys to unlink again, by their delay in milliseconds. */
     public Map<Long, List<byte[]>> repeats() {
         return repeats;
     }
 
-    /** False if no command is of that stage. */
+    /** Returns false only if no command is of that stage. */
     public boolean mayHave(Stage stage) {
         return present.contains(stage);
     }
@@ -111,16 +111,16 @@ public final class CommandBuffer {
         return partIds[command];
     }
 
-    /** The commands from one up to another, not copied. */
+    /** Returns a view of the commands from one index up to, but not including, another. */
     public ByteBuffer slice(int from, int to) {
         return ByteBuffer.wrap(wire.array(), start(from), start(to) - start(from));
     }
 
-    /** The first argument, which is the key in every command that an encoder writes; not copied. */
+    /** Returns a view of the first argument, which is the key in every command that an encoder writes. */
     public ByteBuffer key(int command) {
         byte[] array = wire.array();
         int at = starts[command];
-        // Past the array's header, and the length and the text of the command's name.
+        // The key follows three lines: the array's header, the length of the command's name, and the name.
         for (int lines = 0; lines < 3; at++) {
             lines += array[at] == '\n' ? 1 : 0;
         }
@@ -137,7 +137,7 @@ public final class CommandBuffer {
         return new String(bytes(readWord(in)), UTF_8);
     }
 
-    /** Not copied. */
+    /** Returns views of the command's name and arguments. */
     public List<ByteBuffer> words(int command) {
         ByteBuffer in = slice(command, command + 1);
         List<ByteBuffer> words = new ArrayList<>();
@@ -147,7 +147,7 @@ public final class CommandBuffer {
         return words;
     }
 
-    /** Each command as its words, for showing and checking rather than for sending. */
+    /** Returns a copy of each command's name and arguments, for previews and comparisons. */
     public List<List<byte[]>> decode() {
         return IntStream.range(0, count)
                 .mapToObj(command ->
@@ -184,9 +184,9 @@ public final class CommandBuffer {
     }
 
     /**
-     * A row's place in the order of its entity's pushes.
+     * The place of a row in the order in which its part pushes to lists.
      *
-     * @param number in its copy; 0 for a change
+     * @param number the row's number in its copy, or 0 for a change
      */
     public record PushOrder(Position position, long number) {
 
@@ -195,16 +195,15 @@ public final class CommandBuffer {
         }
     }
 
-    /** Where no transaction spans a batch, its commands run in this order. */
+    /** The order in which a batch's commands run in a cluster, where no transaction spans the batch. */
     public enum Stage {
-        /** Removes a look-up, before the row that it leads to goes. */
+        /** Removes a look-up, before the row that it leads to is removed. */
         REMOVE_LOOK_UP,
         ROW,
-        /** Writes a look-up, once its row is there. */
+        /** Writes a look-up, after the row that it leads to has been written. */
         WRITE_LOOK_UP,
-        /** Adds to a list, which must happen once. */
+        /** Pushes to a list, which must happen exactly once. */
         PUSH,
-        /** A dead letter. */
         DEAD_LETTER,
         NOTE
     }

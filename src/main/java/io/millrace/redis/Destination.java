@@ -21,12 +21,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * All that a target needs to know of one part of an entity, but for its columns.
+ * Describes where and how one part of a route is written, which is all that a target needs besides the columns. Its
+ * texts have the pipeline's variables filled in.
  *
  * @param partId the part's id in the checkpoint
- * @param naming without variables
- * @param settings the entity's over the agent's, without variables
- * @param outputs all of one role, without variables; empty for the default hash and for a stream
+ * @param settings the entity's settings, with the agent's as defaults
+ * @param outputs the part's outputs, which share one {@link Role}; empty for the default hash and for a stream
  */
 public record Destination(
         String partId, String entityName, AgentKind kind, KeyNaming naming, Settings settings, List<Output> outputs) {
@@ -39,7 +39,7 @@ public record Destination(
         this(partId, entityName, kind, naming, settings, List.of());
     }
 
-    /** The route as if it had no outputs. */
+    /** Describes the route without its outputs, which {@link #parts} adds. */
     public static Destination of(Entity entity, Route route, Agent target, Map<String, String> variables) {
         KeySettings keys = KeySettings.of(entity, route, target, variables);
         return new Destination(
@@ -47,8 +47,8 @@ public record Destination(
     }
 
     /**
-     * One part for each role among those outputs, in the order of the roles; this alone if there are none, or if it is a
-     * stream. Throws a problem of the kind {@code INVALID_INPUT} if a variable is missing.
+     * Splits the route into one part for each role among those outputs, in the order of the roles. A stream, and a
+     * route without outputs, is a single part. A missing variable throws an {@code INVALID_INPUT} problem.
      */
     public List<Destination> parts(List<Output> all, Map<String, String> variables) {
         if (all.isEmpty() || isStream()) {
@@ -70,7 +70,7 @@ public record Destination(
         return Role.of(outputs.get(0));
     }
 
-    /** Whether it only ever adds to Redis, so that nothing is swept and no change of the mapping repeats the table. */
+    /** Whether the part only ever adds to Redis. Such a part is never swept, nor copied again for a new mapping. */
     public boolean appends() {
         return role() == Role.APPEND;
     }
@@ -83,12 +83,12 @@ public record Destination(
         return outputs.stream().anyMatch(output -> output.type() == Output.Type.LIST);
     }
 
-    /** Whether what it writes can be compared with the table. */
+    /** Whether what the part writes can be compared with the table. */
     public boolean isVerifiable() {
         return isStream() || role() == Role.MIRROR;
     }
 
-    /** Only if it {@link #isStream}. */
+    /** Returns the key of the stream, for a destination that {@link #isStream}. */
     public String streamKey() {
         return StreamKey.of(entityName, naming, settings, Map.of());
     }
@@ -99,14 +99,17 @@ public record Destination(
                 .toList();
     }
 
-    /** Whether a key column is neither a field nor named by an output. Without outputs, the row's own key shows it. */
+    /**
+     * Whether Redis never shows some key column, because it is neither a field nor named by an output. Without outputs,
+     * the row's key shows every key column.
+     */
     public boolean hidesKey(RowShape shape) {
         List<RowShape.Field> named = namedFields(shape).toList();
         return !outputs.isEmpty()
                 && shape.keys().stream().anyMatch(key -> !shape.writes(key.cell()) && !named.contains(key));
     }
 
-    /** The fields that its outputs are made of; none if it has no outputs. */
+    /** Returns the fields that the outputs read, and so none for a part without outputs. */
     public List<RowShape.Field> fieldsOfOutputs(RowShape shape) {
         boolean writesRows = outputs.stream().anyMatch(output -> output.value() == null);
         return Stream.concat(namedFields(shape), writesRows ? shape.fields().stream() : Stream.empty())
@@ -119,12 +122,15 @@ public record Destination(
                 .flatMap(template -> template.fields(shape).stream());
     }
 
-    /** Whether it mirrors a row to places that the row's key does not give, and which are therefore noted. */
+    /** Whether the part mirrors a row to places that its key does not determine, and so keeps row notes on them. */
     public boolean notesPlaces(RowShape shape) {
         return role() == Role.MIRROR && !parsedOutputs(shape).stream().allMatch(ParsedOutput::hasFixedPlace);
     }
 
-    /** The fields whose old values the log must carry: an invalidation makes no copy in which to note them. */
+    /**
+     * Returns the fields whose old values the source's log must carry. Only an invalidation needs any, since it makes
+     * no copy that could record them in row notes.
+     */
     public List<RowShape.Field> oldValuesNeeded(RowShape shape) {
         return role() == Role.INVALIDATE
                 ? parsedOutputs(shape).stream()
@@ -152,11 +158,11 @@ public record Destination(
     }
 
     public enum Role {
-        /** Redis equals the table. Writing a change twice does no harm. */
+        /** Redis is kept equal to the table, and writing a change twice does no harm. */
         MIRROR(""),
-        /** Nothing is removed, and writing a change twice may show. */
+        /** Nothing is removed, and a change that is written twice may show twice. */
         APPEND(":append"),
-        /** Keys are only removed. A copy has no rows, and is a sweep. */
+        /** Keys are only removed. A copy writes no rows, and only sweeps. */
         INVALIDATE(":invalidate");
 
         private final String suffix;

@@ -6,54 +6,62 @@ import io.millrace.model.change.Row;
 import io.millrace.redis.format.Place;
 import java.util.function.Consumer;
 
-/** Turns one entity's rows of one shape into commands. It does no I/O, and serves one thread. */
+/** Turns the rows of one part, all of one shape, into Redis commands. It does no I/O, and is not thread-safe. */
 public interface Encoder {
     /**
-     * A change from the log. Unchanged cells are left as they are in Redis, or named as unchanged; whether that is enough
-     * is the caller's to see to. A truncate gives a stream its marker, and a mirror nothing: that takes a sweep.
+     * Encodes a change from the log. Unchanged cells keep their value in Redis, or are listed as unchanged, and the
+     * caller must make sure that this is enough. A truncate gives a stream a marker. It gives a mirror nothing, since
+     * emptying a mirror takes a sweep.
      */
     void change(Change change, CommandBuffer out);
 
-    /** Whether unchanged cells must be read from the source before {@link #change}, whatever Redis has. */
+    /** Whether the caller must read unchanged cells from the source before {@link #change}, whatever Redis has. */
     default boolean needsWholeRows() {
         return false;
     }
 
     /**
-     * Says which notes the change needs. The caller does this for a whole batch, has {@link TargetSession#readNotes} read them if
-     * there are any, and then encodes the batch into the commands that have this recall.
+     * Tells the cache which row notes the change needs. The caller does this for a whole batch, has
+     * {@link TargetSession#readNotes} fill the cache, and then encodes the batch into a buffer with that cache.
      */
     default void prepare(Change change, NoteCache noteCache) {}
 
-    /** In place of {@link #change}, where the unchanged cells could not be read because the source no longer has the row. */
+    /** Replaces {@link #change} when the unchanged cells cannot be read, because the source no longer has the row. */
     default void vanished(Change change, CommandBuffer out) {
         change(change, out);
     }
 
-    /** Removes one of the {@link #places} of any mapping that the entity has had. */
+    /** Removes one of the {@link #places} that the part wrote under this or any earlier mapping. */
     void remove(byte[] place, CommandBuffer out);
 
-    /** Tells a stream's readers that a copy follows which replaces all before it. A mirror writes nothing. */
+    /** Tells a stream's readers that a copy follows, which replaces all earlier entries. A mirror writes nothing. */
     void copyMarker(Position cut, CommandBuffer out);
 
-    /** @param number the row's number in its copy, from 1 */
+    /**
+     * Encodes a row of a copy.
+     *
+     * @param number the row's number in its copy, from 1
+     */
     void copied(Row row, Position cut, long number, CommandBuffer out);
 
-    /** The row's document key. */
+    /** Returns the key that identifies the row in Redis. */
     byte[] key(Row row);
 
-    /** The places in Redis that the row owns, such as a key or a member of a set, each as bytes that only a target reads. */
+    /**
+     * Lists the {@link Place}s that the row owns, such as a key or a member of a set, as bytes that are opaque to the
+     * caller.
+     */
     default void places(Row row, Consumer<byte[]> each) {
         each.accept(key(row));
     }
 
-    /** Those of the row's {@link #places} that only a unique index keeps other rows from having too. */
+    /** Lists those of the row's {@link #places} that two rows could share, were it not for a unique index. */
     default void lookUps(Row row, Consumer<byte[]> each) {}
 
-    /** Notes that two rows of a copy had one of their {@link #lookUps} in common. */
+    /** Records that two rows of a copy shared one of their {@link #lookUps}. */
     default void copiedKeyConflict(CommandBuffer out) {}
 
-    /** A place as a user would look it up. */
+    /** Returns a place as text that a user could look up in Redis. */
     default String describe(byte[] place) {
         return Place.parse(place).describe();
     }

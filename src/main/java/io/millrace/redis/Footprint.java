@@ -17,9 +17,10 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * What a part of an entity may have left in Redis under one mapping: enough to find it again after the mapping changed.
+ * Describes what a part may have written to Redis under one mapping, so that a sweep can find it after the mapping has
+ * changed. It is stored as JSON.
  *
- * @param partId whose {@link RowNotes} belong to it
+ * @param partId the part whose {@link RowNotes} are swept with it
  * @param keys the key columns, each under its name in Redis
  * @param fields the names of the hash fields
  * @param binaryEncoding the name of the encoding that binary key columns were written in
@@ -63,19 +64,19 @@ public record Footprint(
     }
 
     /**
-     * What of this earlier footprint has keys that the current one needs for another structure. It must be swept, keeping
-     * nothing, before the copy's first row.
+     * Returns the share of this earlier footprint whose keys the current one needs for another structure. That share
+     * must be swept completely before the copy writes its first row.
      */
     public Optional<Footprint> inTheWayOf(Footprint current) {
         return narrowed(current, true);
     }
 
-    /** The rest, which is swept after the copy. */
+    /** Returns what {@link #inTheWayOf} leaves out, which is swept after the copy. */
     public Optional<Footprint> besides(Footprint current) {
         return narrowed(current, false);
     }
 
-    /** What a mapping that nobody remembers may have left on these keys. */
+    /** Returns the footprint of a forgotten mapping, which may have left any fields on the same keys. */
     public Footprint withUnknownFields() {
         return new Footprint(
                 partId, naming, keys, List.of(StaleFields.ANY_FIELD), binaryEncoding, expires, outputs, named);
@@ -86,7 +87,7 @@ public record Footprint(
     }
 
     public List<ParsedOutput> parsedOutputs() {
-        // As when it was written, a name means the field before the key column.
+        // Fields come first, because a name meant a field rather than a key column when the keys were written.
         List<RowShape.Field> known = Stream.concat(named.stream(), keys.stream())
                 .map(column -> new RowShape.Field(column.name(), column, 0))
                 .toList();
@@ -96,7 +97,7 @@ public record Footprint(
                 .toList();
     }
 
-    /** Of the default hash. */
+    /** Returns the pattern of the default hash's keys. */
     public KeyPattern documentKeys() {
         return KeyPattern.of(naming, keys, BinaryEncoding.valueOf(binaryEncoding));
     }

@@ -6,23 +6,27 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reads back what Redis has of one entity, on one thread. It knows nothing of changes in flight, and writes nothing. */
+/**
+ * Compares what Redis has of one part with rows, for verify. It writes nothing, knows nothing of changes in flight, and
+ * is not thread-safe.
+ */
 public interface Inspector extends AutoCloseable {
-    /** Writes as delivery would; its places are those that the other methods speak of. */
+    /** Returns an encoder that writes as delivery does. The other methods refer to its places. */
     Encoder encoder();
 
-    /** The rows that Redis does not have as they are. */
+    /** Returns a difference for each place where Redis does not match one of the rows. */
     List<Difference> compare(List<Row> rows);
 
-    /** Finds the entity's places that {@code keep} does not want. One may come twice. */
+    /** Finds the part's places that {@code keep} rejects. A place may be reported twice. */
     SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found);
 
     @Override
     void close();
 
     /**
-     * @param place where the row is missing or stale
-     * @param repair adds the commands that put it right; null where no command may
+     * A place where Redis does not match a row.
+     *
+     * @param repair adds the commands that repair it; null if it must not be repaired
      */
     record Difference(
             Row row, byte[] place, Kind kind, @Nullable Consumer<CommandBuffer> repair) {}
@@ -30,9 +34,9 @@ public interface Inspector extends AutoCloseable {
     enum Kind {
         MISSING,
         STALE,
-        /** The key holds another type, and is not the entity's to remove. */
+        /** The key has another type, so the entity must not remove it. */
         WRONG_TYPE,
-        /** It is not there, but may have expired or been evicted. */
+        /** The place is empty, which is allowed because it may have expired or been evicted. */
         ABSENT
     }
 }

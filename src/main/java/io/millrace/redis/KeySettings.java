@@ -20,9 +20,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The settings that name an entity's keys and are no templates: they take variables, but no columns.
+ * Resolves and checks the settings that name an entity's keys. Unlike templates, they take variables but no columns.
  *
- * @param table whose names are the default scope and collection, and stay text whatever they hold
+ * @param table its names are the default scope and collection, in which nothing counts as a variable
  */
 public record KeySettings(TableName table, KeyNaming naming, Settings settings, Map<String, String> variables) {
     private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^{}]+)}");
@@ -57,7 +57,7 @@ public record KeySettings(TableName table, KeyNaming naming, Settings settings, 
     }
 
     /**
-     * The placeholders that would be written as text.
+     * Returns a problem for each placeholder that would be written as literal text.
      *
      * @param columns the names that the table's columns and the entity's fields have
      */
@@ -94,7 +94,7 @@ public record KeySettings(TableName table, KeyNaming naming, Settings settings, 
         return VARIABLE.matcher(settings.get(setting)).find();
     }
 
-    /** A variable that the pipeline lacks stays as it is: saving refuses it, but an earlier release has stored such text. */
+    /** Leaves an unknown variable as it is. Saving an entity refuses one, but an earlier release stored such text. */
     private String resolve(String text) {
         return VARIABLE.matcher(text)
                 .replaceAll(found -> Matcher.quoteReplacement(variables.getOrDefault(found.group(1), found.group())));

@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The {@link RowNotes} that one batch reads, as they are at the point that its encoding has reached. It is filled from Redis
- * before the batch is encoded, and then follows what the batch itself writes.
+ * Caches the {@link RowNotes} that one batch reads. It is filled from Redis before the batch is encoded, and is then
+ * kept up to date with the notes that the batch itself writes.
  */
 public final class NoteCache {
 
@@ -19,17 +19,20 @@ public final class NoteCache {
 
     private final Map<String, Map<ByteBuffer, byte[]>> byHash = new HashMap<>();
 
-    /** What decides on further notes once the wanted ones are known. */
+    /** These run once the wanted notes have been read, and may want further ones. */
     private final List<Runnable> followUps = new ArrayList<>();
 
     private Map<String, List<byte[]>> unread = new LinkedHashMap<>();
 
-    /** Whether nothing is wanted, so that Redis need not be asked. */
+    /** Whether no note is wanted, so that Redis need not be asked. */
     public boolean isEmpty() {
         return byHash.isEmpty();
     }
 
-    /** The wanted fields of each hash that have yet to be read. The caller reads them, and asks until there are none. */
+    /**
+     * Returns the wanted fields that are still unread, by hash. The caller reads them and asks again until none is
+     * left.
+     */
     public Map<String, List<byte[]>> takeUnread() {
         if (unread.isEmpty()) {
             followUps.forEach(Runnable::run);
@@ -40,12 +43,12 @@ public final class NoteCache {
         return taken;
     }
 
-    /** Has that run once the notes that are wanted by now have been read, so that it can want further ones. */
+    /** Runs the action once the notes wanted so far have been read, so that it can want further ones. */
     public void thenWant(Runnable followUp) {
         followUps.add(followUp);
     }
 
-    /** Keeps the value only if it is wanted, so that a copy gathers nothing. */
+    /** Stores the value only if it is wanted, so that the cache does not grow during a copy. */
     public void learn(String hash, byte[] field, byte[] value) {
         Map<ByteBuffer, byte[]> fields = byHash.get(hash);
         if (fields != null) {

@@ -12,20 +12,23 @@ import org.springframework.security.crypto.encrypt.AesGcmBytesEncryptor;
 import org.springframework.security.crypto.encrypt.BytesEncryptor;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Keeps the columns that an entity does not write out of its {@link RowNotes}. Safe for several threads. */
+/**
+ * Encrypts {@link RowNotes} and their ids, so that they do not reveal columns that the entity leaves out. It is
+ * thread-safe.
+ */
 public final class NoteCipher {
-    /** For encoders whose notes never reach Redis. */
+    /** The cipher for encoders whose notes never reach Redis. */
     public static final NoteCipher OFFLINE = new NoteCipher(() -> new Secret("offline"));
 
     private static final int DIGEST_BYTES = 16;
 
-    /** The secret is random, so the salt only has to be the same each time. */
+    /** A constant salt is safe, because the secret is random. */
     private static final String SALT = HexFormat.of().formatHex("millrace's notes".getBytes(US_ASCII));
 
     private final Supplier<HashFunction> digests;
     private final Supplier<BytesEncryptor> encryptor;
 
-    /** @param secret asked for when it is first needed */
+    /** @param secret is not asked until the secret is first needed */
     public NoteCipher(Supplier<Secret> secret) {
         digests = SingletonSupplier.of(
                 () -> Hashing.hmacSha256(secret.get().reveal().getBytes(UTF_8)));
@@ -33,7 +36,9 @@ public final class NoteCipher {
                 AesGcmBytesEncryptor.withPassword(secret.get().reveal(), SALT).build());
     }
 
-    /** What stands for a row's key in Redis: always the same for the same key, and of no use without the secret. */
+    /**
+     * Returns the HMAC that stands for a row's key in Redis. It is repeatable, and reveals nothing without the secret.
+     */
     public byte[] digest(byte[] id) {
         return HexFormat.of()
                 .formatHex(digests.get().hashBytes(id).asBytes(), 0, DIGEST_BYTES)
@@ -44,7 +49,7 @@ public final class NoteCipher {
         return encryptor.get().encrypt(note);
     }
 
-    /** Empty, as for a note that is missing, if it was not sealed with this secret. */
+    /** Decrypts a note. One that was not encrypted with this secret comes back empty, like a missing note. */
     byte[] open(byte[] sealed) {
         try {
             return sealed.length == 0 ? sealed : encryptor.get().decrypt(sealed);

@@ -3,12 +3,14 @@ package io.millrace.redis;
 import io.millrace.model.change.Position;
 import java.util.Optional;
 
-/** How far one entity has got on one target. */
+/** How far one part has got on one target. */
 public sealed interface Progress {
-    /** Names the copy that this progress builds on, so that progress which Redis kept from an earlier one is told apart. */
+    /**
+     * Names the copy that this progress builds on, which tells it from progress that Redis kept from an earlier copy.
+     */
     long copyId();
 
-    /** Up to where Redis has the entity's changes, given the checkpoint's live position. */
+    /** Returns the position up to which Redis has the part's changes, given the checkpoint's live position. */
     default Optional<Position> position(Position live) {
         if (this instanceof Following following) {
             return Optional.of(Position.later(live, following.from()));
@@ -19,10 +21,10 @@ public sealed interface Progress {
     /** Redis has that many batches of the copy. */
     record Copying(long copyId, long batches) implements Progress {}
 
-    /** The copy is complete and has no place in a log. */
+    /** The copy is complete, and has no position in a log to go on from. */
     record Copied(long copyId) implements Progress {}
 
-    /** Held, failing or catching up: Redis has every change up to {@code at}. */
+    /** The part is held, failing or catching up, and Redis has every change up to {@code at}. */
     record Parked(long copyId, Position at) implements Progress {}
 
     /** Redis has every change up to the checkpoint's live position, or up to {@code from} while that is later. */

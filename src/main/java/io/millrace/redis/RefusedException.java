@@ -4,7 +4,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.util.Map;
 
-/** Redis refused the commands of some entities, for a reason that leaves the others free to go on. */
+/** Thrown when Redis refused the commands of some parts, for a reason that does not stop the other parts. */
 public final class RefusedException extends ProblemException {
     private final transient Map<String, Problem> byPart;
 

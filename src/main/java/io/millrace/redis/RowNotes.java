@@ -9,8 +9,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an entity keeps in Redis about its rows, because the log will not say it again: a small value for each id, as the
- * fields of a hash that goes with the entity's progress. Any thread may use it.
+ * Stores a small value for each row in a Redis hash, for facts that the source's log will not repeat, such as a row's
+ * old look-ups. The hash is written together with the part's progress. This class is thread-safe.
  */
 public final class RowNotes {
 
@@ -22,12 +22,12 @@ public final class RowNotes {
     private final byte[] topic;
     private final @Nullable NoteCipher cipher;
 
-    /** @param topic tells one kind of note from the others, and names the version of its format; without a colon */
+    /** @param topic names the kind of note and the version of its format, and has no colon */
     public RowNotes(String hash, String partId, String topic) {
         this(hash, partId, topic, null);
     }
 
-    /** @param cipher hides the ids and the values; null to store them as they are */
+    /** @param cipher encrypts the ids and the values; null to store them as they are */
     public RowNotes(String hash, String partId, String topic, @Nullable NoteCipher cipher) {
         this.cipher = cipher;
         this.partId = partId;
@@ -36,18 +36,20 @@ public final class RowNotes {
         this.topic = (topic + ":").getBytes(UTF_8);
     }
 
-    /** Has the next {@link TargetSession#readNotes} read it. */
+    /** Makes the next {@link TargetSession#readNotes} read the note of that id. */
     public void want(byte[] id, NoteCache noteCache) {
         noteCache.want(hash, field(id));
     }
 
-    /** Of an id that was wanted; empty if there is no note. */
+    /** Returns the note of an id that was wanted, or an empty array if there is none. */
     public byte[] get(byte[] id, NoteCache noteCache) {
         byte[] stored = noteCache.get(hash, field(id));
         return cipher == null ? stored : cipher.open(stored);
     }
 
-    /** In a cluster it runs after the rest of its batch, so that a batch which is repeated still finds the old note. */
+    /**
+     * Writes a note. In a cluster the write runs last in its batch, so that a repeated batch still finds the old note.
+     */
     public void set(byte[] id, byte[] note, CommandBuffer out) {
         byte[] value = cipher == null ? note : cipher.seal(note);
         byte[] field = field(id);
@@ -65,7 +67,7 @@ public final class RowNotes {
         out.noteCache().learn(hash, place.member(), new byte[0]);
     }
 
-    /** Removes the whole hash, with the notes of every topic. The batch must not also read any. */
+    /** Removes the whole hash, with the notes of every topic. The same batch must not read any of them. */
     public void clear(CommandBuffer out) {
         Resp.array(out.begin(partId, CommandBuffer.Stage.NOTE), 2)
                 .append(Resp.words("UNLINK"))

@@ -4,10 +4,10 @@ import io.millrace.model.problem.RowData;
 import java.util.Locale;
 
 /**
- * The keys that a sweep left alone although their names fit the entity and no row has them. Their values do not hold the
- * columns that the name is made of, so they may be the application's own.
+ * Counts the keys that a sweep left alone, although their names fit the entity and no row has them. Their values lack
+ * the columns that the name is made of, so another program may have written them.
  *
- * @param example the first of them; empty if there is none
+ * @param example the first such key; empty if there is none
  */
 public record SparedKeys(long count, String example) {
     public static final SparedKeys NONE = new SparedKeys(0, "");
@@ -16,7 +16,7 @@ public record SparedKeys(long count, String example) {
         return new SparedKeys(count + more.count, count > 0 ? example : more.example);
     }
 
-    /** Tells a user of them, if there are any. */
+    /** Returns the warning for the user, which makes sense only if the count is above zero. */
     public String explanation() {
         return String.format(
                 Locale.ROOT,

@@ -5,15 +5,15 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * What earlier mappings may have left on a key, and a copy removes as it writes it.
+ * Lists what earlier mappings may have left on a key, which a copy removes as it writes the key.
  *
- * @param fields hash fields
- * @param expiry a key may have one that it should no longer have
+ * @param fields the hash fields that the current mapping lacks
+ * @param expiry whether a key may have an expiry that it should no longer have
  */
 public record StaleFields(Set<String> fields, boolean expiry) {
     public static final StaleFields NONE = new StaleFields(Set.of(), false);
 
-    /** Among the fields, it stands for those of a mapping that nobody remembers. No field has this name. */
+    /** Stands for the unknown fields of a forgotten mapping. No real field has this name. */
     static final String ANY_FIELD = "";
 
     public static StaleFields of(Collection<Footprint> earlier, Footprint current) {
@@ -23,7 +23,7 @@ public record StaleFields(Set<String> fields, boolean expiry) {
         return new StaleFields(fields, earlier.stream().anyMatch(Footprint::expires));
     }
 
-    /** Whether a hash may have fields that cannot be named, so that it has to be written afresh. */
+    /** Whether a hash may have fields whose names are unknown, so that it must be deleted before it is written. */
     public boolean hasUnknownFields() {
         return fields.contains(ANY_FIELD);
     }

@@ -17,80 +17,88 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's view of one Redis. It is safe for several threads and connects when first needed. Every failure is a
+ * One pipeline's access to one Redis. It is thread-safe, and connects when first needed. Every failure is a
  * {@link io.millrace.model.problem.ProblemException}, after which the call can be tried again.
  */
 public interface Target extends AutoCloseable {
     /** Connects, logs in and selects the database, or throws. */
     void test();
 
-    /** Names the primaries' processes and the database, whatever address leads to them. Empty if Redis does not say. */
+    /**
+     * Identifies each primary's process and database, whatever address leads there. It is empty if Redis does not say.
+     */
     Set<String> identities();
 
-    /** What those entities need of the server and the account. It changes nothing. */
+    /** Checks that the server and the account have what those parts need, and changes nothing. */
     List<Finding> preflight(Collection<Destination> destinations);
 
-    /** Throws if one of them has a setting that this server or account cannot honour. It changes nothing. */
+    /**
+     * Throws if one of the parts has a setting or output that this server or account cannot honour. It changes nothing.
+     */
     void admit(Collection<Destination> destinations);
 
     /**
-     * Takes over the checkpoint, after which no batch of an earlier session can still run, and settles the last batch if
-     * its outcome is in doubt.
+     * Takes over the checkpoint, after which no batch of an earlier session can run. If the outcome of the last batch
+     * is unknown, it finds that out first.
      *
      * @param remembered the last checkpoint whose batch is known to have succeeded in full; null on first use
-     * @param refused the entities whose commands failed in the batch after that, if the caller saw the replies
+     * @param refused the parts whose commands failed in the batch after that, if the caller saw the replies
      */
     TargetSession open(Collection<Destination> destinations, @Nullable Checkpoint remembered, Set<String> refused);
 
     /**
-     * Finds the keys that an entity could have written and that {@code keep} does not want. Throws a problem of the kind
-     * {@code PERMISSION} if the account may not look.
+     * Finds the places that a part could have written and that {@code keep} rejects. It throws a {@code PERMISSION}
+     * problem if the account may not look for them.
      *
-     * @param found takes them a batch at a time; removing them is a session's job
-     * @return the keys whose names fit, but whose values do not
+     * @param found receives them in batches, and has a session remove them
+     * @return the keys whose names fit the part, but whose values do not
      */
     SparedKeys findOrphans(Footprint footprint, Predicate<byte[]> keep, Consumer<List<byte[]>> found);
 
     /**
-     * Throws a problem of the kind {@code NOT_SUPPORTED} if what the entity wrote cannot be compared with a table.
+     * Opens an inspector, or throws a {@code NOT_SUPPORTED} problem if the part cannot be compared with a table.
      *
      * @param scratch a folder for temporary files
      */
     Inspector inspect(Destination destination, RowShape shape, Path scratch);
 
     /**
-     * What Redis has of one row now. The destination {@link Destination#isVerifiable}, and the shape has a key.
+     * Returns what Redis has of one row. The destination must be verifiable, and the shape must have a key.
      *
-     * @param wanted false if Redis should not have the row, of which only the key need then be known
+     * @param wanted false if Redis should not have the row, in which case only its key must be filled in
      */
     List<StoredValue> lookUp(Destination destination, RowShape shape, Row row, boolean wanted);
 
     /**
-     * Newest first. The list ends early once it holds a megabyte.
+     * Returns a stream's entries, newest first. The list ends early once it holds a megabyte.
      *
-     * @param after an entry's id; empty for no bound
+     * @param after the id after which the entries were added; empty for no bound
      */
     List<StreamEntry> newestEntries(Destination stream, String after, int limit);
 
-    /** Leaves out a stream that is not there, or that the account may not ask about. */
+    /**
+     * Returns the lag of each consumer group. A stream that is missing, or that the account may not read, is left out.
+     */
     List<GroupLag> groupLags(List<String> streams);
 
-    /** Has the listener told, on the waiting thread, whenever a session that is opened later waits long for a reply. */
+    /** Sets the listener that sessions opened from now on call, on their own thread, while a reply is overdue. */
     void warnOfSilence(Consumer<Problem> listener);
 
-    /** Whether rows may have reached Redis after the lease was lost, with nothing there to turn them away. */
+    /**
+     * Whether rows may have reached Redis after the lease was lost, while no checkpoint was there to fence them off.
+     */
     boolean mayHaveWrittenLate();
 
-    /** Removes Millrace's own keys of this pipeline and agent. */
+    /** Removes the keys that Millrace keeps for itself for this pipeline and agent. */
     void dropCheckpoint();
 
     /**
-     * Whether anyone has touched the checkpoint within that time, as a running session does every second. False if there is
-     * none, or if Redis does not say.
+     * Whether any client has touched the checkpoint within that time, as a running session does every second. The
+     * answer is false if there is no checkpoint, or if Redis does not say.
      */
     boolean wasCheckpointUsedWithin(Duration time);
 
-    /** Also ends whatever call or session is under way on another thread. */
+    /** Closes the connections, which also ends any call or session on another thread. */
     @Override
     void close();
 }

@@ -3,10 +3,10 @@ package io.millrace.redis;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.store.Lease;
 
-/** Makes targets, which share its threads. */
+/** Creates targets, which share its I/O threads. */
 public interface TargetConnector {
     /**
-     * Connects to nothing yet. The agent has credentials.
+     * Creates a target for an agent that has credentials, without connecting yet.
      *
      * @param lease once it is lost, the target sends nothing more
      */

@@ -9,50 +9,52 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The one writer of a checkpoint, on one thread. Any failure ends it: the caller closes it and opens another, which
- * finds out what Redis has. Where single entities' commands failed, the failure is a {@link RefusedException}.
+ * The only writer of one checkpoint, used by one thread. Any failure ends the session: the caller closes it and opens
+ * another, which finds out what Redis has. If only some parts' commands failed, the failure is a
+ * {@link RefusedException}.
  */
 public interface TargetSession extends AutoCloseable {
-    /** The checkpoint as of the last batch that is known to have succeeded in full. */
+    /** Returns the checkpoint of the last batch that is known to have succeeded in full. */
     Checkpoint checkpoint();
 
-    /** How the checkpoint that this session found compares with the remembered one. */
+    /** Says how the checkpoint that this session found in Redis compares with the remembered one. */
     Found found();
 
     Account account();
 
-    /** Entities that must not write for now, as when a foreign key sits where their stream belongs. */
+    /** Returns why parts must not write for now, by part id. For example, a key of another type has a stream's name. */
     Map<String, Problem> obstacles();
 
-    /** By entity id: the streams that were deleted with entries of that entity in them, as far as is known by now. */
+    /** Returns the streams that were found deleted, by the id of each part that had entries in them. */
     Map<String, LostStream> lostStreams();
 
-    /** By entity id: a look-up that several rows have wanted for two checks in a row. */
+    /** Returns, by part id, a look-up that several rows have shared for two checks in a row. */
     Map<String, Problem> keyConflicts();
 
     /**
-     * An encoder that uses only commands which the account has. It outlives the session, and any thread may ask for one.
+     * Returns an encoder that uses only commands which the account may run. Any thread may call this, and the encoder
+     * outlives the session.
      *
      * @param staleFields what {@link Encoder#copied} removes
      */
     Encoder encoder(Destination destination, RowShape shape, StaleFields staleFields);
 
-    /** As an encoder, it outlives the session. */
+    /** Returns a writer of dead letters, which outlives the session. */
     DeadLetters deadLetters(Destination destination, RowShape shape);
 
     /**
-     * The notes of that part of an entity on that topic. They outlive the session, and no sweep touches them.
+     * Returns the part's row notes on that topic. They outlive the session, and no sweep touches them.
      *
-     * @param sealed whether they hold columns that Redis must not show
+     * @param sealed whether to encrypt them, because they hold columns that Redis must not show
      */
     RowNotes notes(String partId, String topic, boolean sealed);
 
-    /** After {@link #await}: reads all the notes that are wanted, in one round trip, or two where notes lead to others. */
+    /** Waits for the earlier batches, and reads the wanted notes in one round trip, or two if notes lead to others. */
     void readNotes(NoteCache noteCache);
 
     /**
-     * Returns once every earlier batch has succeeded and this one is on its way, so that the caller encodes the next
-     * while Redis works. A batch never runs unless all before it succeeded.
+     * Sends a batch, and returns once every earlier batch has succeeded, so that the caller encodes the next one while
+     * Redis works. A batch never runs unless all before it have succeeded.
      */
     void send(Batch batch);
 
@@ -60,14 +62,15 @@ public interface TargetSession extends AutoCloseable {
     void await();
 
     /**
-     * After {@link #await}: which of these hashes have that field. Should one of them vanish before the next batch runs,
-     * that batch fails as a whole. An account that may not ask gets no for an answer.
+     * Waits for the earlier batches, and says which of these hashes have their field. If one of the hashes changes or
+     * vanishes before the next batch runs, that batch fails as a whole. In a cluster, and for an account that may not
+     * ask, the answer is always no.
      */
     BitSet holds(List<HashField> fields);
 
     /**
-     * After {@link #await}, every second or so: throws if Redis no longer has this session's checkpoint, or if the account
-     * has gained permissions that a new session would use.
+     * Throws if Redis no longer has this session's checkpoint, or if the account has gained permissions that a new
+     * session would use. The caller does this about once a second.
      */
     void check();
 
@@ -80,26 +83,26 @@ public interface TargetSession extends AutoCloseable {
     record LostStream(String key, long copyId) {}
 
     enum Found {
-        /** Redis has all that was remembered, or nothing was. */
+        /** Redis has everything that was remembered, or nothing was remembered. */
         INTACT,
-        /** Redis went back in time; the checkpoint says to where. */
+        /** Redis has lost recent writes, and the checkpoint says what it still has. */
         BEHIND,
-        /** Redis has no checkpoint any more, or is another Redis. The checkpoint is empty. */
+        /** Redis has lost its checkpoint, or is another Redis. The session's checkpoint is empty. */
         LOST
     }
 
     /**
-     * What the account's permissions are good for.
+     * What the account's permissions allow Millrace to promise.
      *
-     * @param fix what would raise it to exactly once; {@link Fix#NONE} if nothing is missing
+     * @param fix what would make delivery exactly-once; {@link Fix#NONE} if nothing is missing
      * @param warnings what a user should know of the server now, such as that it evicts keys
      */
     record Account(boolean exactlyOnce, boolean maySweep, Fix fix, List<Problem> warnings) {}
 
-    /** Writes the rows that an entity set aside to the target's capped stream of them. It serves one thread. */
+    /** Encodes the bad rows that a part skips as entries of a capped stream. It is not thread-safe. */
     public interface DeadLetters {
 
-        /** The entry may come twice after a failure. */
+        /** Adds one entry, which may arrive twice after a failure. */
         void add(Row row, String expression, String error, CommandBuffer out);
     }
 }

@@ -27,7 +27,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What stands between some entities and one Redis: the account's permissions, the server's policy, foreign keys. */
+/**
+ * Finds what could keep some parts from writing to one Redis: missing permissions, the server's eviction policy, and
+ * keys of another type under a stream's name.
+ */
 public final class AccessCheck {
     private final ServerConnections servers;
     private final Collection<Destination> destinations;
@@ -35,7 +38,7 @@ public final class AccessCheck {
     private final boolean unfenced;
     private final AclLine aclLine;
     private final AccountPermissions permissions;
-    private final Set<String> foreignKeys = new HashSet<>();
+    private final Set<String> wrongTypeKeys = new HashSet<>();
     private List<ServerInfo> infos = List.of();
 
     public AccessCheck(
@@ -57,7 +60,7 @@ public final class AccessCheck {
                 .toList());
     }
 
-    public static Problem foreignKey(String key, String wanted) {
+    public static Problem wrongType(String key, String wanted) {
         return new Problem(
                 Code.TARGET_WRONG_TYPE,
                 "The key " + RowData.mark("'" + key + "'") + " exists in Redis and is not a " + wanted
@@ -84,9 +87,9 @@ public final class AccessCheck {
         return !checkpointInStore && permissions.mayKeepCheckpoint();
     }
 
-    /** Reads the servers' state again, and sees whether the foreign keys are still there. */
+    /** Reads the servers' state again, and checks whether the keys of another type are still there. */
     public void refresh() {
-        readServerState(List.copyOf(foreignKeys));
+        readServerState(List.copyOf(wrongTypeKeys));
     }
 
     public long evictedKeys() {
@@ -109,18 +112,18 @@ public final class AccessCheck {
         return new TargetSession.Account(isExactlyOnce() && !unfenced, permissions.maySweep(), fix, warnings);
     }
 
-    /** By entity id. */
+    /** Returns why parts must not write for now, by part id. */
     public Map<String, Problem> obstacles() {
         Map<String, Problem> obstacles = new LinkedHashMap<>();
         for (Destination destination : destinations) {
             unmetSetting(destination)
-                    .or(() -> foreignKey(destination))
+                    .or(() -> wrongType(destination))
                     .ifPresent(problem -> obstacles.put(destination.partId(), problem));
         }
         return obstacles;
     }
 
-    /** A setting of the entity that this server or account cannot honour. */
+    /** Finds a setting of the part that this server or account cannot honour. */
     public Optional<Problem> unmetSetting(Destination destination) {
         String entity = "The entity '" + destination.entityName() + "'";
         if (destination.isStream() && !destination.settings().get(Setting.ALLOW_EVICTION) && mayEvict()) {
@@ -157,7 +160,10 @@ public final class AccessCheck {
                         aclLine.fix()));
     }
 
-    /** A command of the entity's outputs that this server or account lacks. Not for a session's connection. */
+    /**
+     * Finds a command that the part's outputs need and this server or account lacks. It ends the connection's
+     * {@code WATCH}, so a session must not call it.
+     */
     public Optional<Problem> unmetOutput(Destination destination) {
         return OutputCommands.firstUnmet(servers.first(), destination, permissions.mayTransact(), aclLine);
     }
@@ -220,9 +226,9 @@ public final class AccessCheck {
         return infos.stream().anyMatch(ServerInfo::mayEvictAnyKey);
     }
 
-    private Optional<Problem> foreignKey(Destination destination) {
-        return destination.isStream() && !foreignKeys.isEmpty() && foreignKeys.contains(destination.streamKey())
-                ? Optional.of(foreignKey(destination.streamKey(), "stream"))
+    private Optional<Problem> wrongType(Destination destination) {
+        return destination.isStream() && !wrongTypeKeys.isEmpty() && wrongTypeKeys.contains(destination.streamKey())
+                ? Optional.of(wrongType(destination.streamKey(), "stream"))
                 : Optional.empty();
     }
 
@@ -233,11 +239,11 @@ public final class AccessCheck {
         }
         List<Reply> types = servers.call(
                 streams.stream().map(key -> RedisCommand.of("TYPE", key)).toList());
-        foreignKeys.clear();
+        wrongTypeKeys.clear();
         for (int i = 0; i < streams.size(); i++) {
             String type = types.get(i).text();
             if (!List.of("stream", "none", "").contains(type)) {
-                foreignKeys.add(streams.get(i));
+                wrongTypeKeys.add(streams.get(i));
             }
         }
     }

@@ -17,13 +17,13 @@ import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 
 /**
- * Which commands the account may run on which entity's keys.
+ * Records which commands the account may run on each part's keys.
  *
- * <p>Redis checks permissions before it looks at a command's arguments. So each write is tried with arguments that it
- * must reject, or on a key that does not exist: nothing is written, and neither {@code ACL} nor {@code MULTI} is needed.
+ * <p>Redis checks permissions before it looks at a command's arguments. Each write is therefore tried with invalid
+ * arguments, or on a key that does not exist. That writes nothing, and needs neither {@code ACL} nor {@code MULTI}.
  */
 public final class AccountPermissions {
-    /** Stands where an entity's id would, for Millrace's own keys and for commands without a key. */
+    /** Takes the place of a part's id for Millrace's own keys, and for commands without a key. */
     private static final String OWN = "";
 
     private static final String ACKED = "XADD ACKED";
@@ -36,14 +36,14 @@ public final class AccountPermissions {
         this.destinations = destinations;
     }
 
-    /** Ends whatever the connection was watching. */
+    /** Tries every command that the parts need. This ends any {@code WATCH} of the connection. */
     public static AccountPermissions probe(RedisLink link, String checkpointKey, Collection<Destination> destinations) {
         Map<Grant, RedisCommand> probes = new LinkedHashMap<>();
         String absent = new BigInteger(100, ThreadLocalRandom.current()).toString();
         FOR_CHECKPOINT.forEach(name -> probes.put(new Grant(name, OWN), harmless(name, checkpointKey + ":" + absent)));
         for (Destination destination : destinations) {
             if (!destination.outputs().isEmpty()) {
-                // See OutputNeeds, whose way of asking would end a session's WATCH.
+                // OutputCommands probes outputs separately, because its probes would end a session's WATCH.
                 continue;
             }
             KeyPattern keys = AclLine.keys(destination);
@@ -53,7 +53,7 @@ public final class AccountPermissions {
         }
         probes.put(new Grant("SCAN", OWN), RedisCommand.of("SCAN", "never"));
         probes.put(new Grant("WAIT", OWN), RedisCommand.of("WAIT", "never", "0"));
-        // Last, and with nothing between them: were MULTI denied, whatever stood there would run.
+        // These two go last, with nothing between them: if MULTI were denied, a command between them would run.
         probes.put(new Grant("MULTI", OWN), RedisCommand.of("MULTI"));
         probes.put(new Grant("EXEC", OWN), RedisCommand.of("EXEC"));
 
@@ -68,7 +68,7 @@ public final class AccountPermissions {
         return permissions;
     }
 
-    /** Tries again what was denied. While nothing is gained, the connection goes on watching what it watched. */
+    /** Tries the denied commands again. As long as all are still denied, the connection keeps its {@code WATCH}. */
     public boolean haveGrown(RedisLink link) {
         List<Grant> grants = List.copyOf(denied.keySet());
         List<Reply> replies = link.call(new Request().addAll(List.copyOf(denied.values())));
@@ -92,7 +92,7 @@ public final class AccountPermissions {
         return may("HGETALL", OWN);
     }
 
-    /** Whether the checkpoint can live in Redis. An entity that may not write at all does not count against it. */
+    /** Whether the account can keep the checkpoint in Redis. A part that may not write at all is ignored. */
     public boolean mayKeepCheckpoint() {
         return mayTransact()
                 && FOR_CHECKPOINT.stream().allMatch(name -> may(name, OWN))
@@ -113,13 +113,13 @@ public final class AccountPermissions {
         return may("HDEL", destination.partId());
     }
 
-    /** The commands that the entity cannot be written without, and the account lacks. */
+    /** Returns the commands that the part cannot be written without and that the account lacks. */
     List<String> missingToWrite(Destination destination) {
         return (destination.appends() ? List.of("XADD") : List.of("HSET", "DEL"))
                 .stream().filter(name -> !may(name, destination.partId())).toList();
     }
 
-    /** The entity's settings that need a command which the account lacks, each with that command. */
+    /** Maps each of the part's settings that needs a denied command to that command. */
     Map<String, String> missingForSettings(Destination destination) {
         Map<String, String> missing = new HashMap<>();
         String id = destination.partId();

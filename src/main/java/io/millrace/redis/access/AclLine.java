@@ -15,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The full set of permissions, as a user would grant it.
+ * The {@code ACL SETUSER} line that grants an account everything that Millrace needs.
  *
  * @param forOutputs the commands that outputs add, each after a space
  */
@@ -54,13 +54,13 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
         return forKeys(username, List.of(), parsedOutputs);
     }
 
-    /** A mirror's keys, but for their columns. */
+    /** Returns the pattern of the default hash's keys, with only its literal start and end. */
     static KeyPattern keys(Destination destination) {
         return KeyPattern.of(
                 destination.naming(), List.of(), destination.settings().get(Setting.BINARY_ENCODING));
     }
 
-    /** As managed services take it. */
+    /** Returns the rules alone, which is the form that managed services take. */
     public String accessString() {
         return "on ~" + InternalKeys.PREFIX + "* "
                 + keyPatterns.stream().map(pattern -> "~" + pattern + " ").collect(Collectors.joining()) + COMMANDS
@@ -71,7 +71,9 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
         return grant(accessString());
     }
 
-    /** The command that adds those rules to the account. Its name is quoted where redis-cli would not read it whole. */
+    /**
+     * Returns the command that adds those rules to the account. It quotes a name that redis-cli would otherwise split.
+     */
     String grant(String rules) {
         String name = username.isBlank() ? "default" : username;
         return "ACL SETUSER " + (name.matches("[^\"']*") ? name : '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
@@ -106,7 +108,9 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
         return literal(keys.head()) + "*" + literal(keys.tail());
     }
 
-    /** An ACL pattern cannot hold a space, and quotes would not survive pasting; any one character stands in. */
+    /**
+     * Puts a wildcard in place of each character that an ACL pattern cannot hold, or that would not survive pasting.
+     */
     private static String literal(String text) {
         return text.replaceAll("[\\x00-\\x20\"'`\\\\*\\[\\]()]", "?");
     }

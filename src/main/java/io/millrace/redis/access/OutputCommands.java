@@ -18,12 +18,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** The commands that outputs take, and whether a server and an account have them. */
+/** Lists the commands that outputs need, and checks that a server and an account have them. */
 final class OutputCommands {
 
     private OutputCommands() {}
 
-    /** Those that delivery runs on the output's keys. */
+    /** Returns the commands that delivery runs on the output's keys. */
     static List<String> toWrite(ParsedOutput parsed) {
         Output output = parsed.output();
         List<String> commands = new ArrayList<>(List.of(Structure.writeCommand(output)));
@@ -39,7 +39,7 @@ final class OutputCommands {
         return commands;
     }
 
-    /** With those of sweeps and of verify, also on the notes. */
+    /** Returns the commands of delivery, sweeps and verify, including those on row notes. */
     static List<String> all(ParsedOutput parsed) {
         List<String> commands = toWrite(parsed);
         if (parsed.output().mode() == Output.Mode.MIRROR && parsed.structure() != Structure.ANY) {
@@ -49,15 +49,16 @@ final class OutputCommands {
         return commands;
     }
 
-    /** With every column as text, since only the literal parts of the keys matter here. */
+    /** Parses the outputs with every column taken as text, since only the literal parts of their keys matter here. */
     static List<ParsedOutput> parsedOutputs(Destination destination) {
         List<RowShape.Field> keys = List.of();
         return destination.parsedOutputs(new RowShape(keys, keys));
     }
 
     /**
-     * The first command that the entity's outputs cannot run. {@code SADD} and its kin have no form that writes nothing,
-     * so they are queued in a transaction which is already doomed. That ends whatever the connection was watching.
+     * Finds the first command of the part's outputs that cannot run. Commands such as {@code SADD} have no harmless
+     * form, so they are queued in a transaction that an invalid command has already aborted. This ends any
+     * {@code WATCH} of the connection.
      */
     static Optional<Problem> firstUnmet(RedisLink link, Destination destination, boolean mayTransact, AclLine aclLine) {
         List<ParsedOutput> parsedOutputs = parsedOutputs(destination);

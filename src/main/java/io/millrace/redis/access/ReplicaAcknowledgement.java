@@ -12,7 +12,7 @@ import io.millrace.redis.connection.Request;
 import java.util.Collection;
 import java.util.List;
 
-/** How many replicas must have a write before it counts. */
+/** Waits with {@code WAIT} until as many replicas have a write as the settings ask for. */
 public record ReplicaAcknowledgement(long wanted) {
     static long wantedBy(Collection<Destination> destinations) {
         return destinations.stream()
@@ -25,7 +25,7 @@ public record ReplicaAcknowledgement(long wanted) {
         return new ReplicaAcknowledgement(wantedBy(destinations));
     }
 
-    /** Ends a request with the wait, which gives up in time for its answer to arrive. */
+    /** Adds {@code WAIT} to a request, with half the link's timeout so that its reply arrives in time. */
     public Request waitAfter(Request request, RedisLink link) {
         return wanted == 0
                 ? request
@@ -36,7 +36,11 @@ public record ReplicaAcknowledgement(long wanted) {
         return wanted == 0 ? replies : replies.subList(0, replies.size() - 1);
     }
 
-    /** @param replies to a request that went through {@link #waitAfter} */
+    /**
+     * Throws if too few replicas have the write.
+     *
+     * @param replies the replies to a request that went through {@link #waitAfter}
+     */
     public void confirm(List<Reply> replies, RedisLink link) {
         long reached =
                 wanted == 0 ? 0 : link.expect(replies.get(replies.size() - 1)).number();

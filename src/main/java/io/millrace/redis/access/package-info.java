@@ -1,4 +1,4 @@
-/** What the account and the server allow, found out by trying. */
+/** Finds out what the account and the server allow, by trying harmless commands. */
 @NullMarked
 package io.millrace.redis.access;
 

@@ -13,10 +13,10 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides where a new session starts, from what Redis has and what the caller remembers.
+ * Decides which checkpoint a new session starts from, given what Redis has and what the caller remembers.
  *
- * @param refused the entities whose commands failed in the batch after the remembered one
- * @param address names this Redis, so that a remembered checkpoint is never taken for that of another
+ * @param refused the parts whose commands failed in the batch after the remembered one
+ * @param address names this Redis, so that a checkpoint remembered from another one is never trusted
  */
 public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> refused, String address) {
     private static final String IN_REDIS = "redis ";
@@ -28,12 +28,12 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         return remembered != null && !remembered.home().startsWith(IN_STORE);
     }
 
-    /** @param mayHaveReached whether a stream may have been given the batch's entries */
+    /** @param mayHaveReached says whether a stream may have received the entries of the last batch */
     public RecoveredCheckpoint recover(@Nullable StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHaveReached) {
         if (stored == null) {
             return new RecoveredCheckpoint(null, compare(null));
         }
-        // A later batch of the same session ran only because this one had succeeded.
+        // The stored batch is known to have succeeded if the caller remembers it, or a later one of its session.
         boolean verified = remembered != null
                 && remembered.epoch() == stored.version().epoch()
                 && remembered.sequence() >= stored.version().sequence();
@@ -55,12 +55,13 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
     }
 
     /**
-     * Nobody may have seen the last batch's replies. A mirror writes it again, which does no harm. A stream must not, and
-     * its entries can only have failed all together, on a key of another type: had they succeeded, it would show.
+     * Decides the outcome of a last batch whose replies may never have been seen. A mirror falls back and writes the
+     * batch again, which does no harm. A stream falls back only if its entries failed. They can only have failed all
+     * together, on a key of another type, and the stream shows whether they did.
      */
     Checkpoint settle(StoredCheckpoint stored, Predicate<UnconfirmedBatch> mayHaveReached) {
         Checkpoint checkpoint = stored.checkpoint();
-        // A refusal that aborted its transaction says nothing about the batch that Redis has.
+        // A refusal that aborted its transaction is about a later batch than the one that Redis has.
         boolean repliesSeen = remembered != null
                 && stored.version().equals(new CheckpointVersion(remembered.epoch(), remembered.sequence() + 1));
         Map<String, Progress> byPart = new HashMap<>(checkpoint.parts());
@@ -74,12 +75,16 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         return new Checkpoint(checkpoint.epoch(), checkpoint.sequence(), "", checkpoint.live(), byPart);
     }
 
-    /** The checkpoint that a session claims in Redis. */
+    /** Returns the checkpoint that a new session writes to Redis to claim it. */
     public StoredCheckpoint inRedis(RecoveredCheckpoint recovered) {
         return start(recovered, IN_REDIS + address);
     }
 
-    /** @param recovered null if Redis was not asked */
+    /**
+     * Returns the first checkpoint of a session that keeps it in the store.
+     *
+     * @param recovered null if Redis was not asked
+     */
     public StoredCheckpoint inStore(@Nullable RecoveredCheckpoint recovered) {
         if (recovered != null) {
             return start(recovered, IN_STORE + address);
@@ -98,7 +103,7 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
         Found found = recovered.found();
         long epoch = Math.max(base.epoch(), remembered == null ? 0 : remembered.epoch()) + 1;
         if (remembered != null && !wasInRedis() && !continues(base, remembered)) {
-            // The store holds the truth; whatever Redis has is left over from before.
+            // The store has the authoritative checkpoint, and any in Redis is left over from an earlier setup.
             boolean sameRedis = remembered.home().equals(IN_STORE + address);
             base = sameRedis ? remembered : EMPTY;
             found = sameRedis ? Found.INTACT : Found.LOST;
@@ -107,7 +112,9 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
                 new Checkpoint(epoch, base.sequence(), home, base.live(), base.parts()), List.of(), found, Map.of());
     }
 
-    /** Whether Redis took over from that checkpoint, and the caller died before it had saved the news. */
+    /**
+     * Whether the checkpoint had moved from the store to Redis, and the process died before the store recorded that.
+     */
     private static boolean continues(Checkpoint inRedis, Checkpoint inStore) {
         return inRedis.epoch() > inStore.epoch() && inRedis.sequence() >= inStore.sequence();
     }

@@ -5,9 +5,12 @@ import io.millrace.redis.connection.RedisCommand;
 import io.millrace.redis.connection.Reply;
 import java.util.List;
 
-/** Names one state of a checkpoint. A session starts from the sequence that it found, so the epoch decides first. */
+/**
+ * Identifies one state of a checkpoint. The epoch is compared first, because a new session goes on from the sequence
+ * that it found.
+ */
 public record CheckpointVersion(long epoch, long sequence) {
-    /** Of a checkpoint that is not there. */
+    /** The version of a checkpoint that does not exist. */
     public static final CheckpointVersion NONE = new CheckpointVersion(0, 0);
 
     public static CheckpointVersion of(Checkpoint checkpoint) {
@@ -18,7 +21,7 @@ public record CheckpointVersion(long epoch, long sequence) {
         return RedisCommand.of("HMGET", key, StoredCheckpoint.VERSION);
     }
 
-    /** Reads the answer to {@link #readCommand}. */
+    /** Parses the reply to {@link #readCommand}. */
     public static CheckpointVersion of(Reply reply) {
         List<Reply> fields = reply.items();
         return fields.isEmpty() ? NONE : parse(fields.get(0).text());

@@ -5,19 +5,20 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * A cluster as it was when a shard's checkpoint was written. Resharding brings a shard keys that no batch wrote there, so
- * the stamp does not speak for them, and no replay brings them back. But a replica that has this note has all that was
- * moved before it.
+ * The layout of a cluster at the time when a shard's checkpoint was written.
+ *
+ * <p>Resharding gives a shard keys that no batch wrote there. The checkpoint's version does not cover them, and no
+ * replay would restore them. A replica that has this record, however, also has every key that was moved before it.
  *
  * @param slotLayout a digest of which slots share a shard
- * @param primaries the server processes
+ * @param primaries the run ids of the primaries, or their addresses where those are unknown
  */
 public record ClusterTopology(long slotLayout, Set<String> primaries) {
-    /** Of a checkpoint that needs none. */
+    /** The topology of a checkpoint that records none. */
     public static final ClusterTopology NONE = new ClusterTopology(0, Set.of());
 
     /**
-     * Whether a shard may have failed over or restarted since.
+     * Whether a shard may have failed over or restarted between this topology and the present one.
      *
      * @param promoted those of the present primaries that were replicas once
      */

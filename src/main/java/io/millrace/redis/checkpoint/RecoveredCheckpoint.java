@@ -10,13 +10,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What Redis has, with its doubts settled.
+ * The checkpoint that Redis has, once the outcome of its last batch has been decided.
  *
- * @param checkpoint null if it has none; its epoch is the highest seen
+ * @param checkpoint null if Redis has none; its epoch is the highest that was seen
  */
 public record RecoveredCheckpoint(@Nullable Checkpoint checkpoint, Found found) {
 
-    /** As if Redis had lost those entities, which are then copied again. */
+    /** Treats those parts as lost, so that they are copied again. */
     public RecoveredCheckpoint without(Set<String> partIds) {
         if (checkpoint == null
                 || Collections.disjoint(partIds, checkpoint.parts().keySet())) {

@@ -11,19 +11,22 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes one checkpoint of the several that a cluster holds: a root, and the parts that it lists.
+ * Merges the checkpoints of a cluster into one. A cluster has a root checkpoint, and a slot checkpoint in each slot
+ * that the root lists.
  *
- * @param root null if it is not there
- * @param slotCheckpoints those that are there, by slot
+ * @param root null if it is missing
+ * @param slotCheckpoints the slot checkpoints that exist, by slot
  */
 public record ShardMerge(
         CheckpointRecovery recovery, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
-    /** Keys are gone that no replay brings back. */
+    /** Returns an empty checkpoint, for a cluster that has lost keys which no replay would restore. */
     public RecoveredCheckpoint lost() {
         return recovered(Position.START, Map.of(), Found.LOST);
     }
 
-    /** A mirror's rows are on every shard, so it has only what the shard that is furthest behind has. */
+    /**
+     * Merges the checkpoints of mirrors. Their rows are on every shard, so the shard that is furthest behind decides.
+     */
     public RecoveredCheckpoint ofMirrors() {
         if (root == null
                 || !slotCheckpoints.keySet().containsAll(root.listedSlots().keySet())) {
@@ -40,10 +43,11 @@ public record ShardMerge(
     }
 
     /**
-     * A stream's part changes in the same transaction as the stream, and the root follows once all parts have. So the
-     * root speaks for a part that has the stamp which it lists, and any other part speaks for itself.
+     * Merges the checkpoints of streams. A slot checkpoint is written in the same transaction as its streams, and the
+     * root follows once all slots are written. The root therefore decides for a slot that has the version which it
+     * lists, and any other slot decides for itself.
      *
-     * @param slots of each entity's stream, by its id
+     * @param slots the slot of each part's stream, by part id
      */
     public RecoveredCheckpoint ofStreams(Map<String, Integer> slots, Predicate<UnconfirmedBatch> mayHaveReached) {
         Map<Integer, CheckpointVersion> listed = root == null ? Map.of() : root.listedSlots();
@@ -62,7 +66,7 @@ public record ShardMerge(
             if (!slotCheckpoint.version().equals(expected)) {
                 Checkpoint own = recovery.settle(slotCheckpoint, mayHaveReached);
                 own.parts().forEach((id, progress) -> {
-                    // What a slot once knew of an entity whose stream is elsewhere by now is out of date.
+                    // A slot's progress for a part is out of date if the part's stream has since moved to another slot.
                     if (slots.getOrDefault(id, slot).equals(slot)
                             || (root != null && root.version().isBefore(slotCheckpoint.version()))) {
                         byPart.put(id, pinned(progress, own.live()));
@@ -74,12 +78,14 @@ public record ShardMerge(
             found = Found.BEHIND;
         }
 
-        // Without a root each entity has a position of its own, so the remembered live position claims nothing.
+        // Without a root every part is parked at its own position, so the remembered live position is harmless.
         Checkpoint whole = root != null ? root.checkpoint() : byPart.isEmpty() ? null : recovery.remembered();
         return recovered(whole == null ? Position.START : whole.live(), byPart, found);
     }
 
-    /** A claim that saw the loss may have rewritten the part, and died before it got to the root. */
+    /**
+     * Whether a slot has lost writes. An earlier claim may have seen that, rewritten the slot and died before the root.
+     */
     private static boolean hasLost(@Nullable StoredCheckpoint slotCheckpoint, CheckpointVersion expected) {
         return slotCheckpoint == null
                 || slotCheckpoint.version().isBefore(expected)
@@ -117,7 +123,9 @@ public record ShardMerge(
         return one instanceof Progress.Copying || other instanceof Progress.Parked ? one : other;
     }
 
-    /** The same progress, but no longer tied to its checkpoint's live position. */
+    /**
+     * Parks a following part where it stands, so that its progress no longer depends on its checkpoint's live position.
+     */
     private static Progress pinned(Progress progress, Position live) {
         return progress instanceof Progress.Following following
                 ? new Progress.Parked(following.copyId(), Position.later(following.from(), live))

@@ -21,12 +21,12 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A checkpoint as its hash holds it.
+ * A checkpoint in the form in which a Redis hash stores it.
  *
- * @param unconfirmedBatches the last batch's, until that is known to have succeeded
- * @param found what the claim found, until the first batch: the claim's caller may die before it has taken note
- * @param listedSlots in a cluster's root: the slots that hold further checkpoints, and the stamp that each should have
- * @param topology for a mirror in a cluster
+ * @param unconfirmedBatches the shares of the last batch, until that batch is known to have succeeded
+ * @param found what the claim found; it is kept until the first batch, since the process may die before acting on it
+ * @param listedSlots in a cluster's root, the version that the checkpoint in each of these slots should have
+ * @param topology recorded only for mirrors in a cluster
  */
 public record StoredCheckpoint(
         Checkpoint checkpoint,
@@ -97,12 +97,16 @@ public record StoredCheckpoint(
         }
     }
 
-    /** Changes nothing in a checkpoint, but aborts the transaction of whoever watches it. */
+    /**
+     * Returns a write that changes nothing in the checkpoint, but aborts the transaction of any client that watches it.
+     */
     public static RedisCommand touch(String key) {
         return RedisCommand.of("HSET", key, FORMAT, "" + FORMAT_VERSION);
     }
 
-    /** The commands that turn the hash from {@code previous} into this; null replaces whatever is there. */
+    /**
+     * Returns the commands that turn the hash from {@code previous} into this. With null they replace the whole hash.
+     */
     public List<RedisCommand> write(String key, @Nullable StoredCheckpoint previous) {
         List<String> set = new ArrayList<>(List.of(
                 VERSION,
@@ -201,7 +205,7 @@ public record StoredCheckpoint(
 
     private record Difference(List<String> set, List<String> removed) {
         <K, V> void add(String prefix, Map<K, V> before, Map<K, V> after, Function<V, String> format) {
-            // Most batches share the very same map, which equals sees at once.
+            // Most batches pass on the same map instance, for which equals returns at once.
             if (before.equals(after)) {
                 return;
             }
@@ -217,16 +221,19 @@ public record StoredCheckpoint(
     }
 
     /**
-     * An entity with commands in the last batch. Redis commits a checkpoint even beside a command that failed.
+     * One part's share of the last batch. It is recorded because a Redis transaction does not roll back, and so commits
+     * the checkpoint even if one of its commands fails.
      *
-     * @param fallback its progress if they failed
-     * @param stream the key that they append to; empty if they may be repeated
+     * @param fallback the part's progress if its commands failed
+     * @param stream the key that the commands append to; empty if they are safe to repeat
      * @param lastEntry a checksum of the last entry that they append
      */
     public record UnconfirmedBatch(String partId, Progress fallback, String stream, long lastEntry) {
         public static final long NO_ENTRY = -1;
 
-        /** In place of a stream, which cannot have this name: they push to lists, whose types were checked beforehand. */
+        /**
+         * Takes the place of the stream for pushes to lists, whose types were checked first. No stream has this name.
+         */
         public static final String CHECKED = InternalKeys.PREFIX;
     }
 }

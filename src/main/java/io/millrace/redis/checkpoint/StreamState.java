@@ -5,11 +5,11 @@ import java.util.Comparator;
 import java.util.Objects;
 
 /**
- * What tells a stream from a new one under the same key. Neither trimming nor {@code XDEL} lowers the number of entries
- * that were ever added to it.
+ * The facts that tell a stream from a new one under the same key. Neither trimming nor {@code XDEL} lowers the number
+ * of entries that were ever added to a stream.
  *
- * @param added {@link Long#MAX_VALUE} on a server that does not count them
- * @param firstId empty if it has no entry
+ * @param added that number, or {@link Long#MAX_VALUE} on a server that does not count them
+ * @param firstId empty if the stream has no entry
  */
 public record StreamState(long added, long length, String firstId, String lastId) {
     public static final StreamState ABSENT = new StreamState(0, 0, "", "0-0");
@@ -38,15 +38,15 @@ public record StreamState(long added, long length, String firstId, String lastId
     }
 
     /**
-     * Whether this can be the stream that had once been given so many entries, up to that id.
+     * Whether this can be the same stream that had received {@code addedThen} entries, up to that id.
      *
-     * @param since how many are known to have been added later
+     * @param since how many entries are known to have been added later
      */
     public boolean continues(long addedThen, String lastIdThen, long since) {
         if (added == Long.MAX_VALUE || addedThen == Long.MAX_VALUE) {
             return !equals(ABSENT);
         }
-        // A new stream may have caught up with the count. But then it lacks the old entries without having removed
+        // A new stream may have caught up with the count, but then it lacks the old entries without having trimmed
         // them.
         boolean lacksOldEntries = firstId.isEmpty() || ID_ORDER.compare(firstId, lastIdThen) > 0;
         return added - since >= addedThen && (!lacksOldEntries || added - length >= addedThen);

@@ -1,4 +1,4 @@
-/** The checkpoint's form in Redis, and what a new session makes of the one that it finds. No I/O. */
+/** The checkpoint's format in Redis, and how a new session recovers from the one that it finds. It does no I/O. */
 @NullMarked
 package io.millrace.redis.checkpoint;
 

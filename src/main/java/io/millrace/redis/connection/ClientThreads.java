@@ -16,11 +16,11 @@ import io.netty.util.Timer;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.concurrent.TimeUnit;
 
-/** The few threads that all connections to Redis share. */
+/** Owns the few Netty threads that all connections to Redis share, and creates the deployments that use them. */
 public final class ClientThreads implements AutoCloseable {
     private static final int THREADS = 2;
 
-    /** It only times handshakes out. Lettuce's own would wake ten times a second, for ever. */
+    /** This timer only times out handshakes. Lettuce's default one would wake ten times a second, even when idle. */
     private final Timer timer =
             new HashedWheelTimer(new DefaultThreadFactory("lettuce-timer", true), 1, TimeUnit.SECONDS);
 
@@ -34,13 +34,13 @@ public final class ClientThreads implements AutoCloseable {
     ClientThreads(ClientResources.Builder threads) {
         resources = threads.timer(timer)
                 .computationThreadPoolSize(THREADS)
-                // Netty's own DNS client would not find the names that the JVM, and so the source, finds.
+                // Netty's own DNS client misses some names that the JVM finds, and that therefore work for a source.
                 .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
                 .commandLatencyRecorder(CommandLatencyRecorder.disabled())
                 .nettyCustomizer(new NettyCustomizer() {
                     @Override
                     public void afterBootstrapInitialized(Bootstrap bootstrap) {
-                        // In a small heap the default allocator takes each batch's buffer anew from the system.
+                        // With a small heap, the default allocator would ask the system for new memory for each batch.
                         bootstrap.option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT);
                         Handshake.begin(bootstrap);
                     }
@@ -52,7 +52,8 @@ public final class ClientThreads implements AutoCloseable {
                     }
                 })
                 .build();
-        // Lettuce stops the I/O threads with their last client, which can race with the next one's start.
+        // Lettuce stops the I/O threads with their last client, which can race with the next client's start. This
+        // reference keeps them running.
         resources.eventLoopGroupProvider().allocate(Transports.eventLoopGroupClass());
     }
 

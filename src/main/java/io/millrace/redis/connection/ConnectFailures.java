@@ -21,7 +21,7 @@ import java.security.cert.CertificateException;
 import java.util.List;
 import java.util.Optional;
 
-/** Tells apart the ways in which a first contact with a server fails. */
+/** Explains why a connection to a server could not be opened. */
 final class ConnectFailures {
     private final Address server;
     private final Tls tls;
@@ -39,7 +39,7 @@ final class ConnectFailures {
                         new ConnectFailures(server, tls, failure).problem().exception(failure));
     }
 
-    /** What Redis itself said, if anything. The cause is left out, since its text may quote the password. */
+    /** Finds an error reply among the causes. The exception drops its cause, whose text may quote the password. */
     private static Optional<ProblemException> errorReply(Address server, Throwable failure) {
         return Causes.of(failure)
                 .filter(RedisCommandExecutionException.class::isInstance)
@@ -75,7 +75,9 @@ final class ConnectFailures {
         return byProbe();
     }
 
-    /** A hang-up or a silence does not say why, and which of the two the client reports is a matter of timing. */
+    /**
+     * Probes the server, since a hang-up or a timeout gives no reason, and timing decides which of them is reported.
+     */
     private Problem byProbe() {
         return switch (ServerProbe.of(server)) {
             case PLAIN ->

@@ -10,7 +10,10 @@ import io.millrace.model.problem.Problem;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** The Redis that some credentials lead to: one server, a primary that sentinels name, or a cluster. Thread-safe. */
+/**
+ * The Redis that some credentials lead to, which is one server, a primary that sentinels name, or a cluster. It is
+ * thread-safe.
+ */
 public final class Deployment implements AutoCloseable {
     private final Credentials credentials;
     private final RedisEndpoints endpoints;
@@ -38,7 +41,7 @@ public final class Deployment implements AutoCloseable {
         return index.isEmpty() ? 0 : Integer.parseInt(index);
     }
 
-    /** Stays the same through a failover, and differs for another Redis. */
+    /** Returns a name that stays the same through a failover, and differs for another Redis. */
     public String name() {
         String primaryName = credentials.options().get(Setting.SENTINEL_MASTER);
         return credentials.hosts().stream().map(Address::toString).sorted().collect(Collectors.joining(","))
@@ -54,7 +57,7 @@ public final class Deployment implements AutoCloseable {
         return endpoints.leaseGuard();
     }
 
-    /** Finds out afresh where the primaries are. */
+    /** Finds out where the primaries are now, and opens new connections for one piece of work. */
     public ServerConnections connect() {
         return sentinels == null ? seeds.ask(this::connect) : connect(sentinels.primary());
     }
@@ -65,7 +68,7 @@ public final class Deployment implements AutoCloseable {
             Reply slots = link.call("CLUSTER", "SLOTS");
             if (slots instanceof Reply.Items) {
                 SlotMap map = SlotMap.of(slots, address);
-                // The hosts that the user gave may all be gone one day, while the cluster lives on.
+                // The other nodes are remembered, since a cluster may outlive all the hosts that the user gave.
                 seeds.learn(map.primaries());
                 return new ServerConnections(endpoints, link, map, null);
             }

@@ -8,9 +8,9 @@ import io.netty.util.AttributeKey;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the reason why a login or a TLS handshake failed. Lettuce looks for that reason in the channel's pipeline once the
- * connecting thread gets round to it. If the server refused before then, the channel is closed and its pipeline is empty,
- * and Lettuce reports only that its handler is not registered.
+ * Keeps the reason why a login or a TLS handshake failed. Lettuce looks for that reason in the channel's pipeline once
+ * the connecting thread gets round to it. If the server refused before then, the channel is closed and its pipeline is
+ * empty, and Lettuce reports only that its handler is not registered.
  */
 final class Handshake {
     private static final AttributeKey<Handshake> OF_CHANNEL = AttributeKey.valueOf(Handshake.class, "handshake");
@@ -36,7 +36,7 @@ final class Handshake {
                 .whenComplete((done, failure) -> handshake.failure = failure);
     }
 
-    /** The true reason for what Lettuce has just reported to this thread. */
+    /** Returns the true reason for the failure that Lettuce has just reported to this thread. */
     static Throwable reasonFor(Throwable reported) {
         Throwable kept = LATEST.get().failure;
         LATEST.remove();

@@ -6,7 +6,7 @@ import io.lettuce.core.cluster.SlotHash;
 import io.millrace.redis.CommandBuffer;
 import java.nio.ByteBuffer;
 
-/** Which slot of a cluster a key is in, and how to put a key into a given one. */
+/** Computes the cluster slot of a key, and makes keys that fall into a given slot. */
 public final class HashSlots {
     private HashSlots() {}
 
@@ -18,12 +18,17 @@ public final class HashSlots {
         return SlotHash.getSlot(CommandBuffer.bytes(key));
     }
 
-    /** Wrapping another key of the slot in braces would not do: that key may hold braces of its own. */
+    /**
+     * Returns a key in that slot. Another key of the slot would not do as the hash tag, since it may hold braces
+     * itself.
+     */
     public static String keyIn(int slot, String prefix) {
         return prefix + ":{" + Tags.BY_SLOT[slot] + "}";
     }
 
-    /** The lowest number that hashes to each slot. These name stored keys, so the rule must never change. */
+    /**
+     * The lowest number that hashes to each slot. Stored keys have these in their names, so the rule must never change.
+     */
     private static final class Tags {
         private static final int[] BY_SLOT = new int[SlotHash.SLOT_COUNT];
 

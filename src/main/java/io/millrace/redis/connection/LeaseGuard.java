@@ -3,9 +3,11 @@ package io.millrace.redis.connection;
 import io.millrace.store.Lease;
 
 /**
- * Lets requests leave for Redis only while the pipeline's lease is held. Nothing can hold back the rest of a request that
- * was half sent when the process froze, nor one that is stuck in the network, nor those of a machine whose clock stood
- * still. The gate notes them, for the writers whom Redis itself cannot stop.
+ * Lets requests leave for Redis only while the pipeline's lease is held.
+ *
+ * <p>Some requests cannot be held back: one that was half sent when the process froze, one that is stuck in the
+ * network, and those of a machine whose clock stood still. Where Redis cannot fence them off either, the guard records
+ * that rows may have been written late.
  */
 public final class LeaseGuard {
     private final Lease lease;
@@ -16,12 +18,15 @@ public final class LeaseGuard {
         this.lease = lease;
     }
 
-    /** Asks the store. Between reading a checkpoint and replacing it, this keeps a deposed owner from taking it back. */
+    /**
+     * Confirms the lease with the store. A claim does this after reading the checkpoint and before replacing it, so
+     * that a replica which has lost the lease cannot take the checkpoint back.
+     */
     public void confirm() {
         lease.confirm();
     }
 
-    /** Says whether Redis would run the present session's rows even after another had taken over. */
+    /** Records whether Redis would run the present session's rows even after another session has taken over. */
     public void setUnfenced(boolean now) {
         unfenced = now;
     }
@@ -34,7 +39,7 @@ public final class LeaseGuard {
         return lease.isHeld();
     }
 
-    /** A request that left while the gate was open has now been written to its socket, or given up. */
+    /** Called when a request that passed the guard has been written to its socket, or has been given up. */
     void passed() {
         if (unfenced && !isOpen()) {
             late = true;

@@ -3,7 +3,7 @@ package io.millrace.redis.connection;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives a connection a name, and ends the others that have it. */
+/** Names a connection, and kills the other connections that have the same name. */
 public final class NamedClients {
     public static final String COMMANDS = "+client|setname +client|list +client|kill";
 
@@ -12,7 +12,7 @@ public final class NamedClients {
 
     private NamedClients() {}
 
-    /** Tries each command with arguments that Redis must reject, which it does only after it has checked permissions. */
+    /** Tries each command with invalid arguments, which Redis rejects only after it has checked permissions. */
     public static boolean areAllowed(ServerConnections servers) {
         Request probes = new Request()
                 .add("CLIENT", "SETNAME", "not a name")
@@ -27,7 +27,9 @@ public final class NamedClients {
         link.expect(link.call("CLIENT", "SETNAME", name));
     }
 
-    /** Whatever they have sent and Redis has not run yet never runs. Redis spares the connection that asks. */
+    /**
+     * Kills the other connections of that name, so that nothing more of what they sent runs. Redis spares the caller.
+     */
     public static void endOthers(RedisLink link, String name) {
         Request kills = new Request();
         Matcher client = CLIENT.matcher(

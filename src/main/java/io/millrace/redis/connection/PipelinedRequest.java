@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A whole {@link Request} as one Lettuce command. For each command Lettuce spends an event-loop task, a promise and
- * several listeners; this way a batch pays for them once. {@link ReplyCollector} gathers the replies.
+ * Sends a whole {@link Request} as one Lettuce command. Lettuce spends an event-loop task, a promise and several
+ * listeners on each command, and this way a batch pays for them once. {@link ReplyCollector} collects the replies, and
+ * lists what both classes assume of Lettuce.
  */
 final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], byte[], String> {
     private final Request request;
@@ -41,7 +42,7 @@ final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], by
         return outcome;
     }
 
-    /** Returns whether that was the last reply. */
+    /** Adds a reply, and returns whether it was the last one. */
     boolean accept(Reply reply) {
         replies.add(reply);
         return replies.size() == request.count();
@@ -75,14 +76,14 @@ final class PipelinedRequest extends io.lettuce.core.protocol.Command<byte[], by
     }
 
     private void fail(Throwable failure) {
-        // Unanswered, it may still be in the network.
+        // A request that was written but not answered may still be in the network.
         if (written && !outcome.isDone()) {
             leaseGuard.passed();
         }
         outcome.completeExceptionally(failure);
     }
 
-    /** A name that Lettuce does not know, so that it keeps no books on the transactions inside. */
+    /** A command type that Lettuce does not know, so that it does not track the transactions inside the request. */
     private static final class Keyword implements ProtocolKeyword {
         static final Keyword BATCH = new Keyword();
 

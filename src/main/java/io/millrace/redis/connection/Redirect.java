@@ -7,12 +7,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A cluster node's word that a key is elsewhere. The command has not run.
+ * A cluster node's reply that a key is on another node. The command has not run.
  *
- * @param target for {@link Kind#TRYAGAIN}, the node that said so
+ * @param target the node to ask next, which for {@link Kind#TRYAGAIN} is the same one
  */
 public record Redirect(Kind kind, int slot, Address target) {
-    /** The first among those replies; null if there is none. */
+    /** Returns the first redirect among those replies, or null if there is none. */
     public static @Nullable Redirect among(List<Reply> replies, Address from) {
         for (Reply reply : replies) {
             Redirect redirect = in(reply, from);
@@ -50,7 +50,7 @@ public record Redirect(Kind kind, int slot, Address target) {
         TRYAGAIN
     }
 
-    /** Waits out a cluster's redirects, for as long as a command may take. */
+    /** Backs off between attempts that a cluster redirects, and gives up after the command timeout. */
     public static final class RedirectTimeout {
         private static final long MAX_PAUSE_MILLIS = 50;
 
@@ -62,7 +62,7 @@ public record Redirect(Kind kind, int slot, Address target) {
             this.limit = limit;
         }
 
-        /** Call before each further attempt. The first pause is none. */
+        /** Waits before a further attempt. The first call returns at once. */
         public void pause() {
             if (System.nanoTime() - start > limit.toNanos()) {
                 throw new Problem(

@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** A command of Millrace's own, as opposed to the rows' commands, which encoders write. */
+/** A command of Millrace's own, such as a write of the checkpoint. Encoders write the commands for rows. */
 public record RedisCommand(List<byte[]> words) {
     public static RedisCommand of(String... words) {
         return new RedisCommand(List.of()).with(Arrays.asList(words));

@@ -30,9 +30,9 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.connection.lettuce.RedisCredentialsProviderFactory;
 
-/** One server, with its connection factory and its template. */
+/** Opens links to one server, with the login, TLS and client options that the credentials ask for. */
 final class RedisEndpoint implements AutoCloseable {
-    /** A frozen server must not hold up the search for the one that took over from it. */
+    /** This is short, so that a frozen server does not hold up the search for the one that took over from it. */
     private static final Duration MAX_CONNECT_TIMEOUT = Duration.ofSeconds(5);
 
     private final Address address;
@@ -51,7 +51,7 @@ final class RedisEndpoint implements AutoCloseable {
         RedisStandaloneConfiguration server = new RedisStandaloneConfiguration(address.host(), address.port());
         server.setDatabase(login == Login.DATABASE ? Deployment.database(credentials) : 0);
         factory = new LettuceConnectionFactory(server, client(login, resources));
-        // A shared connection would stay dead after its first failure.
+        // Each link has its own connection. A shared one would stay dead after its first failure.
         factory.setShareNativeConnection(false);
         factory.start();
     }
@@ -64,14 +64,14 @@ final class RedisEndpoint implements AutoCloseable {
         RedisLink link;
         Reply greeting;
         try {
-            // Fills the JVM's cache here, so that a slow look-up does not stall the threads that all links share.
+            // This fills the JVM's DNS cache, so that a slow look-up does not stall the threads that all links share.
             InetAddress.getAllByName(address.host());
             link = new RedisLink(address, (RedisClient) factory.getRequiredNativeClient(), timeout, leaseGuard);
             greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
         } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), Handshake.reasonFor(e));
         }
-        // Only an account that is logged in is told that it lacks PING.
+        // A denied PING is fine, because only an account that is logged in gets that reply.
         if (greeting instanceof Reply.Failure failure && !greeting.isDenied()) {
             link.close();
             throw RedisErrors.of(address, failure).exception();
@@ -85,7 +85,7 @@ final class RedisEndpoint implements AutoCloseable {
         return !links.stream().allMatch(RedisLink::isClosed);
     }
 
-    /** Also closes its links. */
+    /** Closes all links to the server. */
     @Override
     public void close() {
         factory.destroy();
@@ -116,10 +116,11 @@ final class RedisEndpoint implements AutoCloseable {
 
     private ClientOptions options() {
         ClientOptions.Builder options = ClientOptions.builder()
-                // Lettuce would send a command again whose reply was lost, and repeat a stream's entries.
+                // After reconnecting, Lettuce would resend a command whose reply was lost, and duplicate stream
+                // entries.
                 .autoReconnect(false)
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                // RESP3 needs HELLO, and the smallest account has not even PING.
+                // RESP3 needs HELLO, and the smallest supported account may not even run PING.
                 .protocolVersion(ProtocolVersion.RESP2)
                 .pingBeforeActivateConnection(false)
                 .maintNotificationsConfig(MaintNotificationsConfig.disabled())
@@ -139,19 +140,19 @@ final class RedisEndpoint implements AutoCloseable {
     }
 
     enum Login {
-        /** With the account, into the agent's database. */
+        /** Logs in with the account, and selects the agent's database. */
         DATABASE,
-        /** With the account, for a sentinel, which has no databases. */
+        /** Logs in with the account only, since a sentinel has no databases. */
         ACCOUNT,
         ANONYMOUS
     }
 
-    /** Spring's own provider drops a username that comes without a password, and so acts as the default user. */
+    /** Replaces Spring's provider, which drops a username that has no password and so logs in as the default user. */
     private record Account(RedisCredentials credentials) implements RedisCredentialsProviderFactory {
         @Override
         public RedisCredentialsProvider createCredentialsProvider(RedisConfiguration configuration) {
-            // With a provider that may answer later, Lettuce logs in on a thread of its own. That thread closes the
-            // channel after a refusal, and the closing is then often reported in place of the refusal.
+            // With an asynchronous provider, Lettuce logs in on another thread. That thread closes the channel after a
+            // refusal, and the closed channel is then often reported in place of the refusal.
             return new StaticCredentialsProvider(credentials);
         }
     }

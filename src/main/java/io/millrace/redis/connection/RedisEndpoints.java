@@ -10,12 +10,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The servers that one target has dealt with. Closing them ends every call that is under way. */
+/** Keeps an endpoint for each server that one target has used. Closing them ends every call that is under way. */
 final class RedisEndpoints implements AutoCloseable {
     private final Credentials credentials;
     private final ClientResources resources;
     private final Map<Key, RedisEndpoint> endpoints = new HashMap<>();
-    /** Closing them would cut links that work. */
+    /** These endpoints are out of use, but stay open for as long as they have links that work. */
     private final List<RedisEndpoint> replaced = new ArrayList<>();
 
     private final LeaseGuard leaseGuard;
@@ -39,7 +39,7 @@ final class RedisEndpoints implements AutoCloseable {
             throw RedisErrors.stopped().exception(e);
         } catch (ProblemException e) {
             if (e.problem().code() == Problem.Code.TLS) {
-                // So that the next attempt reads the certificate files again.
+                // A new endpoint reads the certificate files again, which may have been replaced by the next attempt.
                 forget(new Key(address, login));
             }
             throw e;

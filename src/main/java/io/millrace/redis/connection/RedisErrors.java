@@ -10,7 +10,7 @@ import io.millrace.model.problem.RowData;
 import java.time.Duration;
 import java.util.regex.Pattern;
 
-/** What an error reply or a broken connection means to a user. */
+/** Turns error replies and broken connections into problems with a cause and a fix. */
 public final class RedisErrors {
     static final Fix USE_THE_PRIMARY = Fix.of(
             "Give the primary's address, or the sentinels' with {}. After a failover, wait.",
@@ -27,7 +27,7 @@ public final class RedisErrors {
     public static Problem of(Address server, Reply.Failure failure) {
         String error = failure.message()
                 .replaceFirst("^EXECABORT Transaction discarded because of: ", "")
-                // A server that does not know the login's command repeats its arguments, and so the password.
+                // A server that does not know the login command quotes its arguments, which include the password.
                 .replaceFirst("(?is)(unknown command .(AUTH|HELLO).).*", "$1");
         String said = "Redis at " + server + " answered: "
                 + (MAY_QUOTE_A_ROW.matcher(error).matches() ? RowData.mark(error) : error)
@@ -68,7 +68,7 @@ public final class RedisErrors {
         };
     }
 
-    /** These have no prefix of their own. */
+    /** Explains the errors that have only the generic prefix {@code ERR}, or an unknown one. */
     private static Problem general(String error, String said) {
         if (error.startsWith("ERR AUTH") || error.startsWith("ERR unknown command 'AUTH'")) {
             return new Problem(Code.AUTHENTICATION, said, "This server asks for no password: leave it blank.");

@@ -18,11 +18,14 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
-/** One connection to one server. It never reconnects and never sends anything twice: after a failure it is closed. */
+/**
+ * One dedicated connection to one server, used through its own {@code RedisTemplate}. It never reconnects and never
+ * sends anything twice: after a failure it is closed.
+ */
 public final class RedisLink implements AutoCloseable {
     private static final Duration FAILOVER_CHECK_INTERVAL = Duration.ofSeconds(2);
 
-    /** A fork or a slow command may take a second or two, and is not worth a warning. */
+    /** A fork or a slow command may stall Redis for a second or two, which is not worth a warning. */
     private static final Duration OVERDUE = Duration.ofSeconds(3);
 
     private final Address address;
@@ -41,13 +44,13 @@ public final class RedisLink implements AutoCloseable {
         this.timeout = timeout;
     }
 
-    /** Asked while a reply is overdue: a frozen primary never says that its replica has taken over. */
+    /** Sets the check for a failover that runs while a reply is overdue, since a frozen primary never reports one. */
     RedisLink givingUpWhen(BooleanSupplier failedOver) {
         hasFailedOver = failedOver;
         return this;
     }
 
-    /** The listener is told every few seconds, on the waiting thread, for as long as a reply is overdue. */
+    /** Sets the listener that the waiting thread calls every few seconds, for as long as a reply is overdue. */
     RedisLink warning(Consumer<Problem> listener) {
         onOverdue = listener;
         return this;
@@ -98,7 +101,7 @@ public final class RedisLink implements AutoCloseable {
         return call(new Request().add(words)).get(0);
     }
 
-    /** The reply, unless it is an error. */
+    /** Returns the reply, or throws if it is an error. */
     public Reply expect(Reply reply) {
         if (reply instanceof Reply.Failure failure) {
             throw RedisErrors.of(address, failure).exception();
@@ -112,13 +115,13 @@ public final class RedisLink implements AutoCloseable {
 
     @Override
     public void close() {
-        // Lettuce warns of a second close.
+        // Lettuce logs a warning when a connection is closed twice.
         if (!isClosed()) {
             connection.close();
         }
     }
 
-    /** A request that is on its way. */
+    /** A request that has been sent, and whose replies may still be outstanding. */
     public final class Pending {
         private final CompletableFuture<List<Reply>> outcome;
 
@@ -130,12 +133,12 @@ public final class RedisLink implements AutoCloseable {
             return outcome.isDone();
         }
 
-        /** One for each command, errors among them. */
+        /** Waits for the replies, and returns one for each command, including error replies. */
         public List<Reply> replies() {
             return replies(timeout);
         }
 
-        /** For a question that another server could answer as well. */
+        /** Waits only briefly, for a question that another server could answer as well. */
         List<Reply> repliesPromptly() {
             return replies(RedisEndpoint.connectTimeout(timeout));
         }

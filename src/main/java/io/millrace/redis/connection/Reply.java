@@ -4,24 +4,24 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** What Redis answers to one command. */
+/** Redis's reply to one command of a {@link Request}. */
 public sealed interface Reply {
-    /** Empty unless this is a string. */
+    /** Returns the text of a string, and an empty text for any other reply. */
     default String text() {
         return "";
     }
 
-    /** Empty unless this is an array. */
+    /** Returns the items of an array, and an empty list for any other reply. */
     default List<Reply> items() {
         return List.of();
     }
 
-    /** Zero unless this is a number. */
+    /** Returns the value of an integer, and zero for any other reply. */
     default long number() {
         return 0;
     }
 
-    /** Whether this is an error that starts so. */
+    /** Whether this is an error whose message has that prefix. */
     default boolean failedWith(String prefix) {
         return this instanceof Failure failure && failure.message().startsWith(prefix);
     }
@@ -55,7 +55,7 @@ public sealed interface Reply {
 
     record Failure(String message) implements Reply {
         public Failure {
-            // Redis quotes the arguments of a command that it does not know: a password, or a row's values.
+            // Redis quotes the arguments of an unknown command, which may be a password or a row's values.
             int quoted = message.indexOf(", with args beginning with");
             message = quoted < 0 ? message : message.substring(0, quoted);
         }

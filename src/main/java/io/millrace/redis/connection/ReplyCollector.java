@@ -51,7 +51,7 @@ final class ReplyCollector extends ByteToMessageDecoder {
             out.add(in.readBytes(in.readableBytes()));
             return;
         }
-        // Netty's own accessors check the reference count for each byte.
+        // The parser reads a ByteBuffer, because Netty's accessors check the reference count for each byte.
         ByteBuffer bytes = in.nioBuffer();
         for (Reply reply = parser.next(bytes); reply != null; reply = parser.next(bytes)) {
             if (request.accept(reply)) {
@@ -77,7 +77,7 @@ final class ReplyCollector extends ByteToMessageDecoder {
                         promise.unvoid()
                                 .addListener(written -> request.leaseGuard().passed()));
             } else {
-                // Asked here, the last stop before the socket, since a request may have waited out a freeze in a queue.
+                // The lease is checked just before the socket, since a request may have been queued during a freeze.
                 request.completeExceptionally(Lease.lost().exception());
                 promise.tryFailure(new ClosedChannelException());
             }

@@ -10,11 +10,11 @@ import java.util.Deque;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads RESP2 replies from bytes that arrive in any pieces. */
+/** Parses RESP2 replies from bytes that arrive in pieces of any size. */
 final class ReplyParser {
     private static final Reply NIL = new Reply.Nil();
 
-    /** Half of all replies are this one, so it is recognised as one number and costs no object. */
+    /** Half of all replies are {@code +QUEUED}, so the parser matches it as one long and allocates nothing for it. */
     private static final Reply QUEUED = new Reply.Text("QUEUED".getBytes(UTF_8));
 
     private static final long QUEUED_LINE = 0x5155455545440d0aL;
@@ -24,7 +24,7 @@ final class ReplyParser {
 
     private final Deque<OpenArray> open = new ArrayDeque<>();
 
-    /** The next whole reply, or null once the bytes run out. */
+    /** Returns the next whole reply, or null once the bytes run out. */
     @Nullable
     Reply next(ByteBuffer in) {
         while (true) {
@@ -44,7 +44,7 @@ final class ReplyParser {
         }
     }
 
-    /** Null if it only opened an array, or read nothing. */
+    /** Reads one element. It returns null if it only opened an array, or if the element is incomplete. */
     private @Nullable Reply element(ByteBuffer in) {
         int start = in.position();
         if (in.remaining() > Long.BYTES && in.getLong(start + 1) == QUEUED_LINE && in.get(start) == '+') {
@@ -97,7 +97,7 @@ final class ReplyParser {
         return null;
     }
 
-    /** 0 if this line has not ended yet. */
+    /** Returns the index at which the next line starts, or 0 if the current line is incomplete. */
     private static int nextLine(ByteBuffer in) {
         for (int at = in.position(); at < in.limit(); at++) {
             if (in.get(at) == '\n') {

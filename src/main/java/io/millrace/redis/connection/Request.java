@@ -6,7 +6,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Commands that leave in one write. It borrows their bytes, which must not change until the replies are in. */
+/**
+ * Commands that are sent in one write. It borrows their bytes, which must not change until the replies have arrived.
+ */
 public final class Request {
     private final List<ByteBuffer> parts = new ArrayList<>();
     private int count;

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 
-/** Servers of which any one will do. The one that answered last is asked first. */
+/** A list of servers of which any one can answer. The server that answered last is asked first. */
 final class SeedServers {
     private final List<Address> addresses;
 
@@ -17,7 +17,7 @@ final class SeedServers {
         this.addresses = new ArrayList<>(addresses);
     }
 
-    /** If all fail, it throws the first refusal, which says more than that some other server is away. */
+    /** Asks each server until one answers. If all fail, a refusal is thrown in preference to an unreachable server. */
     <T> T ask(Function<Address, T> question) {
         ProblemException first = null;
         for (Address address : inOrder()) {

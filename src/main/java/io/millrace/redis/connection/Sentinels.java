@@ -38,7 +38,7 @@ final class Sentinels {
         });
     }
 
-    /** Sentinels often have no password although Redis has one, and then refuse to be given any. */
+    /** Tries without a password first. Sentinels often have none although Redis has one, and then refuse any login. */
     private RedisLink connect(Address address) {
         try {
             return endpoints.connect(address, RedisEndpoint.Login.ANONYMOUS);

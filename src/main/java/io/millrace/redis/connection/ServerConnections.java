@@ -19,7 +19,10 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.core.ScanOptions;
 
-/** One piece of work's connections: to the only primary, or to each of a cluster's. One thread uses them at a time. */
+/**
+ * The connections of one piece of work, either to the only primary or to each primary of a cluster. One thread uses
+ * them at a time.
+ */
 public final class ServerConnections implements AutoCloseable {
     private final RedisEndpoints endpoints;
     private final RedisLink first;
@@ -45,7 +48,7 @@ public final class ServerConnections implements AutoCloseable {
                 RedisErrors.USE_THE_PRIMARY);
     }
 
-    /** Has the listener told of each reply that one of these servers is late with. */
+    /** Sets the listener that is called while a reply from one of these servers is overdue. */
     public void warnOfSilence(Consumer<Problem> listener) {
         onOverdue = listener;
     }
@@ -54,12 +57,12 @@ public final class ServerConnections implements AutoCloseable {
         return slots != null;
     }
 
-    /** Only a cluster has them. */
+    /** Returns the slot map, which only a cluster has. */
     public SlotMap slots() {
         return Objects.requireNonNull(slots);
     }
 
-    /** The primary; in a cluster, any node. */
+    /** Returns the link to the primary or, in a cluster, to any node. */
     public RedisLink first() {
         return first;
     }
@@ -85,7 +88,7 @@ public final class ServerConnections implements AutoCloseable {
         return new RedirectTimeout(first.timeout());
     }
 
-    /** Reads a cluster's slots again. Throws if the sentinels name another primary by now. */
+    /** Reads a cluster's slots again. With sentinels, it throws if they now name another primary. */
     public void refresh() {
         if (slots != null) {
             slots = SlotMap.of(first.expect(first.call("CLUSTER", "SLOTS")), first.address());
@@ -100,7 +103,10 @@ public final class ServerConnections implements AutoCloseable {
         }
     }
 
-    /** Only the two ends of a migration list it, as {@code [slot->-node]} and {@code [slot-<-node]}. */
+    /**
+     * Asks every primary, since only the two ends of a migration list it, as {@code [slot->-node]} or
+     * {@code [slot-<-node]}.
+     */
     public boolean isMigrating() {
         return isCluster()
                 && primaries().stream()
@@ -114,7 +120,7 @@ public final class ServerConnections implements AutoCloseable {
                         slots == null ? !namedPrimary().equals(first.address()) : hasLostAPrimary(link.address()));
     }
 
-    /** Asks another node on a new connection, since the others may be in the middle of a transaction. */
+    /** Asks another node on a new connection, since the existing ones may be in the middle of a transaction. */
     private boolean hasLostAPrimary(Address silent) {
         List<Address> known = slots().primaries();
         for (Address other : known) {
@@ -125,7 +131,7 @@ public final class ServerConnections implements AutoCloseable {
                             .get(0);
                     return !SlotMap.of(answer, other).primaries().containsAll(known);
                 } catch (ProblemException awayToo) {
-                    // The next one may know.
+                    // This node is unreachable too, so the next one is asked.
                 }
             }
         }
@@ -136,12 +142,12 @@ public final class ServerConnections implements AutoCloseable {
         try {
             return sentinels == null ? first.address() : sentinels.primary();
         } catch (ProblemException e) {
-            // A primary that works is no worse for its sentinels being away.
+            // Unreachable sentinels are no reason to leave a primary that works.
             return first.address();
         }
     }
 
-    /** Notes a slot's new owner, if a reply names one. Returns whether there is a redirect of any kind. */
+    /** Returns whether one of the replies is a redirect, and updates the slot map if it names a new owner. */
     public boolean hasRedirect(List<Reply> replies, RedisLink from) {
         Redirect redirect = slots == null ? null : Redirect.among(replies, from.address());
         if (redirect != null && redirect.kind() == Redirect.Kind.MOVED) {
@@ -207,7 +213,7 @@ public final class ServerConnections implements AutoCloseable {
         primaries().forEach(primary -> primary.template().scan(options, keys));
     }
 
-    /** Any thread may call it, which ends the calls that are under way. */
+    /** Closes the connections. Any thread may call this, which ends the calls that are under way. */
     @Override
     public synchronized void close() {
         closed = true;

@@ -2,7 +2,7 @@ package io.millrace.redis.connection;
 
 import java.util.regex.Pattern;
 
-/** What a server says of itself in {@code INFO}; nothing, if the account may not ask. */
+/** The reply to {@code INFO}, which is empty if the account may not run that. */
 public record ServerInfo(String lines) {
     public static final RedisCommand COMMAND = RedisCommand.of("INFO", "server", "memory", "stats", "replication");
 
@@ -20,7 +20,7 @@ public record ServerInfo(String lines) {
         return lines.contains(":");
     }
 
-    /** {@code standalone}, {@code cluster} or {@code sentinel}. Valkey has its own name for the field. */
+    /** Returns {@code standalone}, {@code cluster} or {@code sentinel}. Valkey has its own name for the field. */
     String mode() {
         String valkeys = text("server_mode");
         return valkeys.isEmpty() ? text("redis_mode") : valkeys;
@@ -30,7 +30,7 @@ public record ServerInfo(String lines) {
         return text("role").equals("slave");
     }
 
-    /** Changes with each start of the server. */
+    /** Returns the id of the server's process, which changes with each start. */
     public String runId() {
         return text("run_id");
     }
@@ -55,7 +55,7 @@ public record ServerInfo(String lines) {
         return number("evicted_keys");
     }
 
-    /** Few of some 200 fields are ever wanted, so each is searched for. */
+    /** Searches for one field. That is cheaper than parsing some 200 fields, of which few are ever needed. */
     private String text(String field) {
         String label = "\n" + field + ":";
         int at = lines.indexOf(label);

@@ -14,7 +14,7 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509TrustManager;
 import org.springframework.boot.ssl.SslManagerBundle;
 
-/** How a server answers a stranger. Asked only after a connection has failed, and without any credentials. */
+/** Finds out which protocol a server speaks. It runs only after a connection has failed, and sends no credentials. */
 enum ServerProbe {
     PLAIN,
     TLS,
@@ -35,7 +35,10 @@ enum ServerProbe {
         }
     }
 
-    /** What a server says before it hangs up on any client. The client library passes over it, since nothing was asked. */
+    /**
+     * Returns the error that a server sends to every client before it hangs up. Lettuce drops it, since it answers no
+     * command.
+     */
     static Optional<Reply.Failure> refusal(Address server) {
         try {
             return Optional.of(ping(server))
@@ -47,7 +50,7 @@ enum ServerProbe {
         }
     }
 
-    /** The start of the answer. */
+    /** Sends a plain {@code PING}, and returns the start of the answer. */
     private static String ping(Address server) throws IOException {
         try (Socket socket = new Socket()) {
             connect(socket, server);
@@ -76,7 +79,7 @@ enum ServerProbe {
         socket.setSoTimeout(TIMEOUT_MILLIS);
     }
 
-    /** Trusts nobody. That the server shows a certificate is all there is to know. */
+    /** Rejects every certificate, and only records that the server showed one. */
     private static final class DistrustingManager implements X509TrustManager {
         private boolean sawCertificate;
 

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Which primary of a cluster serves which slot. */
+/** Maps each slot of a cluster to the primary that serves it. */
 public final class SlotMap {
     private final Address[] owners = new Address[SlotHash.SLOT_COUNT];
     private final Map<Address, Integer> lastSlots = new LinkedHashMap<>();
@@ -40,7 +40,10 @@ public final class SlotMap {
         return map;
     }
 
-    /** A node that does not know its own host name leaves it out. */
+    /**
+     * Makes a node's address. A node that does not know its own host name leaves it out, and then the asked host
+     * applies.
+     */
     static Address address(String host, int port, Address asked) {
         return new Address(host.isEmpty() || host.equals("?") ? asked.host() : host, port);
     }
@@ -53,12 +56,17 @@ public final class SlotMap {
         return List.copyOf(lastSlots.keySet());
     }
 
-    /** One slot of each primary: the one least likely to move, as resharding takes the lowest first. */
+    /**
+     * Returns the highest slot of each primary, which is the least likely to move, as resharding takes the lowest
+     * first.
+     */
     public List<Integer> lastSlots() {
         return List.copyOf(lastSlots.values());
     }
 
-    /** A digest of which slots share an owner, whoever that is: resharding changes it, and a failover does not. */
+    /**
+     * Returns a digest of which slots share an owner, whoever that is. Resharding changes it, and a failover does not.
+     */
     public long slotLayout() {
         Map<Address, Integer> firstSlots = new HashMap<>();
         long digest = 0;

@@ -3,10 +3,10 @@ package io.millrace.redis.format;
 import io.millrace.model.change.Row;
 import io.millrace.util.Bytes;
 
-/** One word of a command, made from a row. It serves one thread. */
+/** Writes one argument of a command from a row's values. It is not thread-safe. */
 public interface ArgumentWriter {
 
-    /** Whether the row has every value that this needs. */
+    /** Whether the row has every value that the argument needs. */
     boolean applies(Row row);
 
     void append(Row row, Bytes out);

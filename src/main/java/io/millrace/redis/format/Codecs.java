@@ -13,12 +13,12 @@ import java.math.BigDecimal;
 import java.util.HexFormat;
 import org.springframework.util.SerializationUtils;
 
-/** What each codec makes of a text or a value. Nothing here ever deserializes. */
+/** Encodes texts and values with an output's codec. Nothing here ever deserializes a Java object. */
 public final class Codecs {
 
     private Codecs() {}
 
-    /** How binary values stand in a text under that codec. */
+    /** Returns the encoding that binary values have inside a text under that codec. */
     static BinaryEncoding binary(Codec codec, BinaryEncoding setting) {
         return switch (codec) {
             case STRING -> setting;
@@ -35,7 +35,7 @@ public final class Codecs {
         };
     }
 
-    /** A value as the class that JDBC would give it; times and documents as their text. */
+    /** Serializes a value as the class that JDBC would give it. Times and documents are serialized as strings. */
     static byte[] javaObject(DataType type, String text) {
         return serialize(
                 switch (type) {
@@ -45,7 +45,7 @@ public final class Codecs {
                     case LONG -> Long.valueOf(text);
                     case FLOAT -> Float.valueOf(text);
                     case DOUBLE -> Double.valueOf(text);
-                    // NaN and Infinity are no BigDecimal.
+                    // A BigDecimal cannot hold NaN or Infinity.
                     case BIG_DECIMAL ->
                         Character.isDigit(text.charAt(text.length() - 1)) ? new BigDecimal(text) : Double.valueOf(text);
                     case BYTE_ARRAY -> HexFormat.of().parseHex(text);
@@ -53,7 +53,7 @@ public final class Codecs {
                 });
     }
 
-    /** The text in a serialized string, cut out rather than deserialized; good only for comparing it with another. */
+    /** Cuts the text out of a serialized string without deserializing it. The result is good only for comparisons. */
     public static byte[] textInJavaString(byte[] serialized) {
         int header = serialized.length > 4 && serialized[4] == ObjectStreamConstants.TC_LONGSTRING ? 13 : 7;
         return new String(serialized, ISO_8859_1)

@@ -20,22 +20,22 @@ public record InternalKeys(String checkpoint) {
                 && Arrays.equals(key, 0, PREFIX_BYTES.length, PREFIX_BYTES, 0, PREFIX_BYTES.length);
     }
 
-    /** The notes on where each row's look-ups are. They are swept with the entity's keys. */
+    /** Names the hash of row notes on where each row's look-ups are. It is swept with the part's keys. */
     public String places(String partId) {
         return checkpoint + ":places:" + partId;
     }
 
-    /** The rows that wait for a look-up which another row holds. They are swept with the entity's keys. */
+    /** Names the hash of the rows that wait for a look-up which another row holds. It is swept with the part's keys. */
     public String keyConflicts(String partId) {
         return checkpoint + ":clashes:" + partId;
     }
 
-    /** The notes that no sweep touches. */
+    /** Names the hash of the row notes that no sweep touches. */
     public String notes(String partId) {
         return checkpoint + ":notes:" + partId;
     }
 
-    /** The notes on how far each entity's stream had grown. A cluster has one such hash in each stream's slot. */
+    /** Names the hash that records how far each part's stream had grown. A cluster has one in each stream's slot. */
     public String streams() {
         return checkpoint + ":streams";
     }

@@ -10,16 +10,19 @@ import io.millrace.model.problem.Refusal;
 import io.millrace.model.problem.RowData;
 import java.util.Arrays;
 
-/** The fields of the hash in which an entity notes the look-ups that several rows want. Each names a place. */
+/**
+ * Explains key conflicts, in which several rows want the same look-up. A part records each conflict as a hash field
+ * that names the place.
+ */
 public final class KeyConflict {
-    /** Names the format. */
+    /** The version of the format, with which each field starts. */
     public static final String TOPIC = "1";
 
     private static final int PLACE_START = (TOPIC + ":").getBytes(UTF_8).length;
     private static final String REMEDY =
             "Make the values unique and keep a unique index on them, or put the row's key in the output.";
 
-    /** The error of a clash that is noted as {@link #untrackedPlace}. */
+    /** The problem for a conflict that is recorded under {@link #untrackedPlace}. */
     public static final Problem UNTRACKED = new Problem(
             Problem.Code.SOURCE_TABLE,
             "The last copy found rows that share a look-up, or very many rows have come to share one since."
@@ -31,7 +34,9 @@ public final class KeyConflict {
 
     private KeyConflict() {}
 
-    /** Stands for the place of a clash that is not tracked: one that a copy met, or one of too many rows. */
+    /**
+     * Returns the placeholder for a conflict that is not tracked, because a copy found it or too many rows are in it.
+     */
     public static byte[] untrackedPlace() {
         return new byte[0];
     }
@@ -44,7 +49,7 @@ public final class KeyConflict {
         try {
             place = Place.parse(Arrays.copyOfRange(field, PLACE_START, field.length));
         } catch (IllegalArgumentException damaged) {
-            // No change of a row would remove such a field, but the copy that follows this error does.
+            // No change of a row would remove a damaged field, but the copy that follows this problem does.
             return UNTRACKED;
         }
         return new Problem(

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The form of an entity's document keys: a literal head, the key's values between separators, and a literal tail. */
+/** The pattern of the default hash's keys: a literal head, the key columns between separators, and a literal tail. */
 public record KeyPattern(String head, List<Column> columns, String separator, String tail, BinaryEncoding binary)
         implements KeyShape {
     private static final String DATE = "([0-9]{4}|[+\\-][0-9]{4,9})\\-[01][0-9]\\-[0-3][0-9]";
@@ -23,7 +23,7 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
     private static final String NOT_FINITE = "|NaN|\\-?Infinity";
     private static final String ENDLESS = "|\\-?infinity";
 
-    // Slow to build. Threads can share them, because concatenation copies its operands.
+    // These automata are slow to build. Threads can share them, because concatenation copies its operands.
     private static final Automaton SHORTS = integer(Short.MIN_VALUE, Short.MAX_VALUE);
     private static final Automaton INTS = integer(Integer.MIN_VALUE, Integer.MAX_VALUE);
     private static final Automaton LONGS = integer(Long.MIN_VALUE, Long.MAX_VALUE);
@@ -39,7 +39,7 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
         return new KeyPattern(head, List.copyOf(columns), naming.separator(), tail, binary);
     }
 
-    /** The pattern that one key alone fits. */
+    /** Returns the pattern that matches only that key. */
     public static KeyPattern exactly(String key) {
         return new KeyPattern(key, List.of(), "", "", BinaryEncoding.HEX);
     }

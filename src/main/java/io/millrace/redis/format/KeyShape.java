@@ -6,16 +6,19 @@ import dk.brics.automaton.Automaton;
 import dk.brics.automaton.RunAutomaton;
 import java.util.function.Predicate;
 
-/** A set of keys. It is a regular language, so whether a key is one of them, and whether two sets share one, is exact. */
+/**
+ * A set of keys, described as a regular language. That makes it exact whether a key is in the set, and whether two sets
+ * overlap.
+ */
 public interface KeyShape {
 
-    /** What every key starts with. */
+    /** Returns the prefix that all the keys have. */
     String head();
 
-    /** Over bytes, each as the character of that number. */
+    /** Returns an automaton that accepts the keys, with each byte as the character of the same number. */
     Automaton language();
 
-    /** A pattern for {@code SCAN} that every key fits, and perhaps others. */
+    /** Returns a pattern for {@code SCAN} that matches all the keys, and perhaps others. */
     String glob();
 
     default boolean overlaps(KeyShape other) {

@@ -10,7 +10,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.util.Bytes;
 import java.util.List;
 
-/** Builds document keys, on one thread. Each result lasts until the next call. */
+/** Builds the keys of default hashes. It is not thread-safe, and each result is valid only until the next call. */
 public final class KeyWriter {
     private final List<RowShape.Field> fields;
     private final ValueWriter[] values;
@@ -52,7 +52,7 @@ public final class KeyWriter {
         return key.append(tail);
     }
 
-    /** The key that these values give, which are as a hash holds them. */
+    /** Builds the key from the values of the key columns as a hash stores them. */
     public Bytes ofStored(List<byte[]> stored) {
         for (int part = 0; part < values.length; part++) {
             begin(part);

@@ -21,7 +21,9 @@ public record ParsedOutput(Output output, Structure structure, Template key, Row
         return TemplatePattern.of(key, shape, output.keyCodec(), binary);
     }
 
-    /** What tells a row's place from others in the same key. Empty for a whole key, and where that is the whole row. */
+    /**
+     * Returns the template of the member or field. It is empty for a whole key, and where the member is the whole row.
+     */
     public Optional<Template> member() {
         String text = structure == Structure.FIELD ? output.field() : output.value();
         return structure.isMember() && text != null ? Optional.of(Template.parse(text)) : Optional.empty();
@@ -35,7 +37,7 @@ public record ParsedOutput(Output output, Structure structure, Template key, Row
         return member().map(member -> TemplatePattern.of(member, shape, memberCodec(), binary));
     }
 
-    /** The member that every row has alike, each in its own key. */
+    /** Returns the member if it is a constant, which every row then has in a key of its own. */
     public Optional<byte[]> constantMember() {
         return member().filter(Template::isConstant).map(member -> Codecs.text(memberCodec(), member.head()));
     }
@@ -47,7 +49,7 @@ public record ParsedOutput(Output output, Structure structure, Template key, Row
                 .toList();
     }
 
-    /** The columns that decide a row's place. */
+    /** Returns the columns that decide a row's place. */
     public List<RowShape.Field> placeFields() {
         List<RowShape.Field> fields = new ArrayList<>(key.fields(shape));
         if (structure.isMember()) {
@@ -56,17 +58,19 @@ public record ParsedOutput(Output output, Structure structure, Template key, Row
         return fields;
     }
 
-    /** Whether the row's key alone gives the place, so that every change says where it was. */
+    /** Whether the row's key alone determines the place, so that a change needs no row note to find the old one. */
     public boolean hasFixedPlace() {
         return isRowKey(placeFields());
     }
 
-    /** Whether only a unique index, or the user's word, keeps two rows from having the same place. */
+    /**
+     * Whether two rows could have the same place, were it not for a unique index or the user's {@code unique: true}.
+     */
     public boolean mayConflict() {
         return !hasFixedPlace() && (output.unique() || !placeFields().containsAll(shape.keys()));
     }
 
-    /** Whether this is the row itself, rather than a way to look it up. */
+    /** Whether the output stores the row under its own key, rather than being a look-up by other columns. */
     public boolean isRow() {
         return isRowKey(key.fields(shape));
     }

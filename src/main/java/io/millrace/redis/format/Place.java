@@ -7,8 +7,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * Something in Redis that one row owns: a key, or a member of one. As bytes a key is itself, and a member starts with
- * Millrace's own prefix, which no entity's key does.
+ * Something in Redis that one row owns, which is a key or one member of a key. As bytes, a key stands for itself, and a
+ * member starts with Millrace's own prefix, which no entity's key does.
  *
  * @param member empty for a key
  */
@@ -56,7 +56,7 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         return kind == other.kind && Arrays.equals(key, other.key) && Arrays.equals(member, other.member);
     }
 
-    /** Appends the command that removes it. */
+    /** Appends the command that removes the place. */
     public void remove(Bytes wire) {
         Resp.bulk(Resp.array(wire, kind == Kind.KEY ? 2 : 3).append(kind.removalWord), key);
         if (kind != Kind.KEY) {
@@ -64,7 +64,7 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         }
     }
 
-    /** As a user would look it up: the key, and the member after a space. */
+    /** Returns the place as a user would look it up, which is the key and, after a space, the member. */
     public String describe() {
         return new String(key, UTF_8) + (kind == Kind.KEY ? "" : " " + new String(member, UTF_8));
     }
@@ -78,7 +78,7 @@ public record Place(Kind kind, byte[] key, byte[] member) {
         private final byte code;
         private final String removal;
 
-        @SuppressWarnings("ImmutableEnumChecker") // Only ever read.
+        @SuppressWarnings("ImmutableEnumChecker") // The array is only ever read.
         private final byte[] removalWord;
 
         Kind(char code, String removal) {
@@ -105,7 +105,7 @@ public record Place(Kind kind, byte[] key, byte[] member) {
             throw new IllegalArgumentException("No kind of place has the code " + code);
         }
 
-        /** Stored in Redis, so it never changes. */
+        /** Returns the code that row notes store, which must therefore never change. */
         public byte code() {
             return code;
         }

@@ -7,7 +7,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.util.HexFormat;
 
-/** Bytes as a person reads them. */
+/** Turns bytes into text that a person can read. */
 public final class PrintableBytes {
     private static final int LONGEST = 64 * 1024;
 

@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 
 /** Writes Redis's wire format, in which a command is an array of bulk strings. */
 public final class Resp {
-    /** The longest header of a bulk string: a dollar, ten digits and a line end. */
+    /** The length of the longest header of a bulk string, which has a dollar sign, ten digits and a line end. */
     public static final int MAX_HEADER = 13;
 
     private static final byte[] LINE_END = {'\r', '\n'};
@@ -22,7 +22,7 @@ public final class Resp {
 
     private Resp() {}
 
-    /** Those words as bulk strings, for the parts of a command that never change. */
+    /** Encodes those words as bulk strings, for the parts of a command that never change. */
     public static byte[] words(String... words) {
         Bytes out = new Bytes(64);
         for (String word : words) {
@@ -64,7 +64,7 @@ public final class Resp {
         bulk(out, out.array(), opened, length);
     }
 
-    /** Reads back bulk strings that stand side by side. It returns none if they are damaged. */
+    /** Parses consecutive bulk strings, and returns none if they are damaged. */
     public static List<byte[]> strings(byte[] wire) {
         List<byte[]> strings = new ArrayList<>();
         ByteBuffer in = ByteBuffer.wrap(wire);
@@ -81,8 +81,8 @@ public final class Resp {
     }
 
     /**
-     * Reads a decimal length, the separator, and that many bytes. Anything else throws a {@link BufferUnderflowException} or
-     * an {@link IllegalArgumentException}.
+     * Reads a decimal length, the separator, and that many bytes. Anything else throws a
+     * {@link BufferUnderflowException} or an {@link IllegalArgumentException}.
      */
     public static byte[] counted(ByteBuffer in, String separator) {
         long length = 0;

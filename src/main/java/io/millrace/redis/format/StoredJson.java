@@ -8,7 +8,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.MissingNode;
 
-/** Reads JSON that Redis holds, which anyone may have written. */
+/** Parses JSON that was read from Redis, and that any program may have written. */
 public final class StoredJson {
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
@@ -23,7 +23,7 @@ public final class StoredJson {
 
     private StoredJson() {}
 
-    /** The missing node if it is no JSON. */
+    /** Returns the missing node if the text is not JSON. */
     public static JsonNode parse(byte[] text) {
         try {
             return JSON.readTree(text);

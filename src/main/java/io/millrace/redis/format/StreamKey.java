@@ -21,7 +21,7 @@ public final class StreamKey {
         return PLACEHOLDERS.contains(name);
     }
 
-    /** @param variables for those of the template */
+    /** @param variables the values for the variables in the stream key template */
     public static String of(String entityName, KeyNaming naming, Settings settings, Map<String, String> variables) {
         String verbatim = settings.get(Setting.STREAM_KEY);
         if (!verbatim.isBlank()) {
@@ -36,7 +36,7 @@ public final class StreamKey {
         }
         Map<String, String> values = Map.of(
                 "prefix", prefix, "scope", naming.scope(), "collection", naming.collection(), "entity", entityName);
-        // In one pass, so that a table named "{entity}" keeps its name.
+        // The template is filled in one pass, so that a table named "{entity}" keeps its name.
         return BRACED.matcher(template).replaceAll(found -> {
             String name = found.group(2);
             return Matcher.quoteReplacement(

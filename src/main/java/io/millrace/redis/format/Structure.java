@@ -2,7 +2,7 @@ package io.millrace.redis.format;
 
 import io.millrace.model.pipeline.Output;
 
-/** What an output writes: a whole key, or one member of a key. */
+/** The Redis structure that an output writes, which is a whole key or one member of a key, and its commands. */
 public enum Structure {
     STRING("string"),
     /** A hash with one field per column. */
@@ -34,7 +34,7 @@ public enum Structure {
         };
     }
 
-    /** As {@code TYPE} names it; empty for any. */
+    /** Returns the name that {@code TYPE} gives such a key, or an empty text for a key of any type. */
     public String redisType() {
         return redisType;
     }
@@ -55,7 +55,7 @@ public enum Structure {
         };
     }
 
-    /** Gives a key's value, or a member's. */
+    /** Returns the command that reads the key's value, or a member's. */
     public String readCommand() {
         return switch (this) {
             case STRING -> "GET";
@@ -77,7 +77,9 @@ public enum Structure {
         };
     }
 
-    /** The type of key that a writing command leaves, as {@code TYPE} names it; empty if it takes any. */
+    /**
+     * Returns the type of key that a write command needs, as {@code TYPE} names it, or an empty text if any will do.
+     */
     public static String keyType(String command) {
         return switch (command) {
             case "SET" -> STRING.redisType();

@@ -12,16 +12,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Text with a row's values in it: {@code customer:{id}}.
+ * A text with placeholders for a row's values, such as {@code customer:{id}}.
  *
- * @param literals what stands before, between and after the names; one more than those
+ * @param literals the texts before, between and after the names, and so one more than there are names
  */
 public record Template(List<String> literals, List<String> names) {
 
     private static final Pattern TOKEN = Pattern.compile("\\{\\{|}}|\\{([^{}]+)}|[{}]");
     private static final Pattern VARIABLE = Pattern.compile("\\{\\{|\\{[^{}]+}|\\$\\{([^{}]+)}");
 
-    /** Puts in the values of {@code ${name}}, which stay text whatever they hold. */
+    /** Replaces each {@code ${name}} with the variable's value, in which braces stay literal text. */
     public static String substitute(String text, Map<String, String> variables) {
         return VARIABLE.matcher(text).replaceAll(found -> {
             String name = found.group(1);
@@ -40,7 +40,7 @@ public record Template(List<String> literals, List<String> names) {
         });
     }
 
-    /** @param text without variables */
+    /** @param text a template whose variables have been substituted */
     public static Template parse(String text) {
         List<String> literals = new ArrayList<>();
         List<String> names = new ArrayList<>();
@@ -81,7 +81,7 @@ public record Template(List<String> literals, List<String> names) {
         return literals.stream().anyMatch(literal -> !literal.isEmpty());
     }
 
-    /** Whether it is one value and nothing else, which then keeps its type. */
+    /** Whether the template is a single column and nothing else, in which case the value keeps its type. */
     public boolean isOneColumn() {
         return names.size() == 1 && !hasLiteral();
     }
@@ -90,7 +90,7 @@ public record Template(List<String> literals, List<String> names) {
         return literals.get(0);
     }
 
-    /** What it names in that shape, in order. Throws if the table has changed so that one is gone. */
+    /** Returns the fields that the template names, in order. It throws if the table no longer has one of them. */
     public List<RowShape.Field> fields(RowShape shape) {
         return names.stream()
                 .map(name -> find(name, shape)

@@ -14,14 +14,14 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
 /**
- * All that a template can give.
+ * The set of all texts that a template can produce.
  *
- * @param columns one for each of its names
+ * @param columns the column for each of the template's names
  */
 public record TemplatePattern(Template template, List<Column> columns, Codec codec, BinaryEncoding binary)
         implements KeyShape {
 
-    /** The magic number, the version, the tag of a string and its length. */
+    /** The length of a serialized Java string's header: the magic number, the version, a tag and the text's length. */
     private static final int JAVA_HEADER = 7;
 
     /** A name that the shape lacks counts as any text. */
@@ -34,12 +34,16 @@ public record TemplatePattern(Template template, List<Column> columns, Codec cod
         return new TemplatePattern(template, columns, codec, Codecs.binary(codec, binary));
     }
 
-    /** Whether that value could hold the literal that ends it, and so gets backslashes where rows must be told apart. */
+    /**
+     * Whether that value could contain the literal that follows it, and so is escaped where rows must be told apart.
+     */
     boolean escapes(int name) {
         return name < columns.size() - 1 && !template.literals().get(name + 1).isEmpty() && isFreeText(name);
     }
 
-    /** Whether other values always give another text: each value but the last must show where it ends. */
+    /**
+     * Whether different values always give different texts. For that, the end of each but the last must be unambiguous.
+     */
     public boolean tellsValuesApart() {
         for (int name = 0; name < columns.size() - 1; name++) {
             String next = template.literals().get(name + 1);
@@ -86,12 +90,12 @@ public record TemplatePattern(Template template, List<Column> columns, Codec cod
         return glob(KeyPattern::quoteGlob);
     }
 
-    /** @param quote keeps a literal from being read as a pattern */
+    /** @param quote escapes a literal, so that it is not read as a pattern */
     public String glob(UnaryOperator<String> quote) {
         if (isTyped()) {
             return "*";
         }
-        // A codec spells some characters its own way; a star stands for those.
+        // A codec escapes some characters in its own way, so a star stands for those.
         String body = template.literals().stream()
                 .map(literal -> isPlain()
                         ? quote.apply(literal)

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Fills in a template, and applies its codec. */
+/** Fills a template with a row's values, and applies the output's codec. */
 public final class TemplateWriter implements ArgumentWriter {
 
     private final Codec codec;
@@ -24,7 +24,7 @@ public final class TemplateWriter implements ArgumentWriter {
     private final Bytes value = new Bytes(0);
     private final Bytes uncoded = new Bytes(0);
 
-    /** @param tellsRowsApart whether a value is escaped where it could be taken for the literal after it */
+    /** @param tellsRowsApart whether to escape a value where it could be mistaken for the literal after it */
     public TemplateWriter(
             Template template, RowShape shape, Codec codec, BinaryEncoding binary, boolean tellsRowsApart) {
         List<RowShape.Field> fields = template.fields(shape);

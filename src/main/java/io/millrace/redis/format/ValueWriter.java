@@ -9,9 +9,9 @@ import io.millrace.util.Bytes;
 import io.millrace.util.JsonStrings;
 import java.util.Base64;
 
-/** Writes one column's values, as text or as JSON. Only binary values differ from the form in which they travel. */
+/** Writes one column's values as text or as JSON. Only binary values are converted, since a row holds them as hex. */
 public final class ValueWriter {
-    /** Hex digits that are converted at once: whole groups of Base64, so that only the last piece is padded. */
+    /** The number of hex digits that are converted at once. It makes whole Base64 groups, so only the end is padded. */
     private static final int PIECE = 6 * 1024;
 
     private final int cell;
@@ -64,7 +64,7 @@ public final class ValueWriter {
     private boolean isJsonAlready(Row row) {
         return switch (type) {
             case BOOLEAN, SHORT, INT, LONG, ARRAY, MAP -> true;
-            // NaN and Infinity end in a letter.
+            // NaN and Infinity end in a letter, and must be quoted.
             case FLOAT, DOUBLE -> row.data()[row.start(cell) + row.length(cell) - 1] <= '9';
             default -> false;
         };

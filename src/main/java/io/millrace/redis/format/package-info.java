@@ -1,4 +1,4 @@
-/** The names and bytes that consumers see: keys, stream names, metadata fields and values. No I/O. */
+/** The names and bytes that consumers see: keys, stream names and values. It does no I/O. */
 @NullMarked
 package io.millrace.redis.format;
 

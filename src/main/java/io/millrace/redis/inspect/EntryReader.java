@@ -13,7 +13,7 @@ import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads a stream entry as a consumer would. Its texts are those of {@link FieldMaps}. */
+/** Parses a stream entry as a consumer would. Its strings hold one character for each byte, as in {@link FieldMaps}. */
 final class EntryReader {
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
@@ -27,7 +27,7 @@ final class EntryReader {
         entityName = destination.entityName();
     }
 
-    /** Empty for an entry of another entity, or of another program. */
+    /** Parses an entry. The result is empty if another entity or another program wrote it. */
     Optional<ParsedEntry> read(Map<String, String> fields) {
         try {
             return switch (settings.get(Setting.LAYOUT)) {
@@ -72,7 +72,7 @@ final class EntryReader {
                 names(entry.path("unchanged"))));
     }
 
-    /** Reads both of its formats, since a stream may have had one and then the other. */
+    /** Parses both the compact and the extended format, since a stream may have had one and then the other. */
     private Optional<ParsedEntry> debezium(Map<String, String> fields) {
         Map.Entry<String, String> message = fields.size() == 1
                 ? fields.entrySet().iterator().next()

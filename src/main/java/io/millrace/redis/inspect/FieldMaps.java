@@ -8,7 +8,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Fields and values as maps. Texts hold one character for each byte, so that binary values compare exactly. */
+/**
+ * Converts fields and values to maps whose strings hold one character for each byte, so that binary values compare
+ * exactly.
+ */
 final class FieldMaps {
     private FieldMaps() {}
 

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
+/** Compares rows with their default hashes in Redis. */
 final class HashInspector implements Inspector {
     private final TargetReader redis;
     private final RowShape shape;

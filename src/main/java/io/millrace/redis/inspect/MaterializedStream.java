@@ -14,7 +14,10 @@ import org.springframework.util.DigestUtils;
 import tools.jackson.core.type.TypeReference;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The table that a stream's reader ends up with, as digests of its values, in a temporary file rather than on the heap. */
+/**
+ * The table that a consumer gets by applying a stream's entries in order. It keeps digests of the values in a temporary
+ * SQLite file, so that its size does not depend on the heap.
+ */
 final class MaterializedStream implements AutoCloseable {
     private static final TypeReference<Map<String, String>> DIGESTS = new TypeReference<>() {};
 
@@ -29,7 +32,7 @@ final class MaterializedStream implements AutoCloseable {
             jdbc.sql("PRAGMA journal_mode = OFF").query().singleValue();
             jdbc.sql("CREATE TABLE fold (key BLOB PRIMARY KEY, digests TEXT NOT NULL) WITHOUT ROWID")
                     .update();
-            // One transaction that never ends, on a file without a name: nothing is synced, and nothing is left behind.
+            // The transaction never commits and the file is unlinked, so nothing is synced or left behind.
             jdbc.sql("BEGIN").update();
             Files.delete(path);
         } catch (IOException e) {

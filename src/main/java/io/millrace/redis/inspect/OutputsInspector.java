@@ -25,7 +25,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Compares each of a row's mirrored outputs, and its note. */
+/** Compares each of a row's mirrored outputs, and its row note, with what Redis has. */
 final class OutputsInspector implements Inspector {
 
     private final TargetReader redis;
@@ -62,7 +62,7 @@ final class OutputsInspector implements Inspector {
         return differences;
     }
 
-    /** The fields of other outputs are compared by themselves. */
+    /** Returns the hash's fields without those that other outputs write, which are compared separately. */
     static Map<String, String> ownFields(Expected hash, List<Expected> ofRow, Content content) {
         Map<String, String> fields = new LinkedHashMap<>(content.fields());
         ofRow.stream()
@@ -114,7 +114,7 @@ final class OutputsInspector implements Inspector {
 
     @Override
     public SparedKeys findExtras(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
-        // No row gives the notes on clashes, and a repair does not end a clash.
+        // The records of key conflicts are kept: no row accounts for them, and a repair does not end a conflict.
         byte[] keyConflicts =
                 redis.internalKeys().keyConflicts(redis.destination().partId()).getBytes(UTF_8);
         return redis.sweep(shape)

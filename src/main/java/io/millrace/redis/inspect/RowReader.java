@@ -25,10 +25,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Shows one row's places in Redis value by value, and judges them as verify does. */
+/** Reads what Redis has of one row for the row look-up, and judges each value as verify does. */
 public record RowReader(TargetReader redis, RowShape shape) {
 
-    /** @param wanted false if Redis should not have the row, of which only the key need then be known */
+    /** @param wanted false if Redis should not have the row, in which case only its key must be filled in */
     public List<StoredValue> read(Row row, boolean wanted) {
         Destination destination = redis.destination();
         if (destination.isStream()) {

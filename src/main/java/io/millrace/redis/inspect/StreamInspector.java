@@ -24,7 +24,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Compares rows with the fold of the stream as it was when this was opened. */
+/** Compares rows with the table that the stream's entries added up to when the inspector was opened. */
 final class StreamInspector implements Inspector {
 
     private static final int EXTRAS_PER_CALL = 1000;
@@ -65,7 +65,7 @@ final class StreamInspector implements Inspector {
                 .oldestFirst()
                 .limit(length)
                 .forEach(entry -> reader.read(FieldMaps.of(entry.fields())).ifPresent(table::apply));
-        // Afterwards, since trimming may have begun meanwhile.
+        // This is checked after the read, since trimming may have begun during it.
         if (length > 0
                 && redis.read(StreamState.read(stream))
                         .value()

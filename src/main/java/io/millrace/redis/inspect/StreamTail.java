@@ -22,7 +22,7 @@ public record StreamTail(TargetReader redis) {
     private static final int MOST_SEARCHED = 5000;
     private static final int MOST_BYTES_SEARCHED = 16 << 20;
 
-    /** @param after an entry's id; empty for no bound */
+    /** @param after the id after which the entries were added; empty for no bound */
     public List<StreamEntry> newest(String after, int limit) {
         return newest(after, limit, MOST_BYTES_SHOWN).map(StreamTail::shown).toList();
     }

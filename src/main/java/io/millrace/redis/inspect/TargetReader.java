@@ -20,7 +20,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the inspectors share: their connections, which they close, and the account's name for a refusal. */
+/**
+ * Reads back what one part wrote, for verify, row look-ups and stream tails. If a command is denied, it throws a
+ * problem with the ACL line for {@code username}.
+ */
 public record TargetReader(
         ServerConnections servers,
         InternalKeys internalKeys,
@@ -50,7 +53,7 @@ public record TargetReader(
         return new Sweep(servers, internalKeys, username, Footprint.of(destination, shape));
     }
 
-    /** Removes the fields that a hash has and should not have. */
+    /** Adds the commands that remove the fields which a hash has but should not have. */
     void removeSurplus(byte[] key, Map<String, String> wanted, Map<String, String> actual, CommandBuffer out) {
         actual.keySet().stream()
                 .filter(field -> !wanted.containsKey(field))

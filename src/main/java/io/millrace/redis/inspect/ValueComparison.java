@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Whether what Redis holds counts as what was written. A value that differs each time it is computed need only be there. */
+/**
+ * Decides whether a value in Redis matches the expected one. A computed value that differs each time, such as the
+ * current time, only has to be present.
+ */
 final class ValueComparison {
 
     private ValueComparison() {}
@@ -65,7 +68,7 @@ final class ValueComparison {
             return false;
         }
         JsonNode one = document(parsed, wanted, varying);
-        // A JSON module keeps a tree, with members in its own order and numbers as doubles.
+        // A JSON module stores a tree, which may reorder members and turns numbers into doubles.
         return !one.isMissingNode()
                 && (parsed.structure() == Structure.JSON
                         ? one.equals(ValueComparison::compareAsModule, document(parsed, actual, varying))

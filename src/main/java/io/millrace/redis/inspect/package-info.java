@@ -1,4 +1,4 @@
-/** Compares Redis with rows. What a row should be is read from the encoder's own commands, so the two cannot disagree. */
+/** Compares Redis with rows. The expected values come from the encoder's own commands, so the two cannot disagree. */
 @NullMarked
 package io.millrace.redis.inspect;
 

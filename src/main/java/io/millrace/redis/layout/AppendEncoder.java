@@ -14,13 +14,15 @@ import io.millrace.redis.format.InternalKeys;
 import io.millrace.util.Bytes;
 import java.util.List;
 
-/** Outputs that are written for each inserted, updated or copied row, and never removed. */
+/**
+ * Encodes the outputs of the mode APPEND, which are written for each inserted, updated or copied row and never removed.
+ */
 final class AppendEncoder extends OutputsEncoder {
 
     private final String entityName;
     private final List<KeyCommands> keys;
 
-    /** Those whose keys a row's value begins. */
+    /** These keys start with a row's value, so each row is checked for Millrace's own prefix. */
     private final List<KeyCommands> unchecked;
 
     AppendEncoder(Destination destination, RowShape shape) {

@@ -9,7 +9,7 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one stream entry says, in either layout.
+ * The content of one stream entry, whatever its layout.
  *
  * @param transaction null for an entry of a copy
  * @param index tells apart the entries of one position
@@ -35,7 +35,7 @@ record ChangeEntry(
         return operation == Operation.INSERT || operation == Operation.UPDATE;
     }
 
-    /** Of fixed width, so that the texts sort in the order of the entries. */
+    /** Returns the position with a fixed width, so that the texts sort in the order of the entries. */
     String positionText() {
         return position + "-" + HexFormat.of().toHexDigits(index);
     }

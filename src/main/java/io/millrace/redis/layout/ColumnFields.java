@@ -14,7 +14,9 @@ import io.millrace.util.JsonStrings;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Some columns of a row under their names in Redis: as field-value pairs, as a JSON object, or as names alone. */
+/**
+ * Writes some columns of a row under their names in Redis, as field-value pairs, as a JSON object, or as names alone.
+ */
 final class ColumnFields {
     private final ValueWriter[] values;
     private final byte[][] names;
@@ -47,7 +49,7 @@ final class ColumnFields {
         overhead = bytes;
     }
 
-    /** What a hash field holds in place of NULL; null to leave it out. */
+    /** Returns what a hash field holds in place of NULL, or null if the field is left out. */
     static @Nullable String forNullInHash(Settings settings) {
         return switch (settings.get(Setting.HASH_NULL_VALUE)) {
             case EMPTY -> "";
@@ -56,7 +58,10 @@ final class ColumnFields {
         };
     }
 
-    /** Enough room for the row's pairs. Reserving it first keeps a large row from being copied as the buffer grows. */
+    /**
+     * Estimates the size of the row's pairs. Reserving that first keeps a large row from being copied as the buffer
+     * grows.
+     */
     int room(Row row) {
         int bytes = overhead + (splitter == null || !row.isPresent() ? 0 : splitter.room(row));
         for (int i = 0; i < values.length && row.isPresent(); i++) {
@@ -86,7 +91,7 @@ final class ColumnFields {
         }
     }
 
-    /** Leaves out the unchanged cells. */
+    /** Writes the columns as a JSON object, without the unchanged cells. */
     void jsonObject(Row row, Bytes out) {
         jsonObject(row, null, out);
     }
@@ -153,7 +158,7 @@ final class ColumnFields {
         return gap == Gap.UNCHANGED ? row.isUnchanged(value.cell()) : forNull == null && row.isNull(value.cell());
     }
 
-    /** Why a column has no pair. */
+    /** The reason why a column has no field-value pair. */
     enum Gap {
         NULL,
         UNCHANGED

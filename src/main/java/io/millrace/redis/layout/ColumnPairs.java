@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One hash field for each column, under an output's codecs. */
+/** Writes one hash field for each column, with an output's codecs. */
 final class ColumnPairs implements OutputArguments {
 
     private final int[] cells;
@@ -70,7 +70,7 @@ final class ColumnPairs implements OutputArguments {
         }
     }
 
-    /** The fields that the hash must not have. */
+    /** Returns the fields that the row's hash must not have. */
     List<byte[]> unwanted(Row row) {
         if (forNull != null) {
             return stale;

@@ -11,9 +11,10 @@ import io.millrace.redis.format.KeyWriter;
 import io.millrace.redis.format.Resp;
 import io.millrace.util.Bytes;
 
+/** Encodes a bad row, with its expression and error, as an entry of the dead-letter stream. */
 final class DeadLetterWriter implements DeadLetters {
 
-    /** With the cap on entries, this bounds the stream's memory. */
+    /** A larger row is left out of its entry. Together with the cap on entries, this bounds the stream's memory. */
     private static final int MAX_ROW_BYTES = 16 * 1024;
 
     private final String partId;

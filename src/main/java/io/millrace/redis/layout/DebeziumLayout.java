@@ -17,7 +17,7 @@ import io.millrace.util.Bytes;
 import io.millrace.util.JsonStrings;
 import java.util.List;
 
-/** The entries of Debezium Server's Redis sink, with schemas off: the key, and the envelope as its value. */
+/** Writes entries as Debezium Server's Redis sink does with schemas off, with the row's key and the change envelope. */
 final class DebeziumLayout implements EntryLayout {
 
     private static final byte[] KEY = Resp.words("key");
@@ -116,7 +116,7 @@ final class DebeziumLayout implements EntryLayout {
         }
     }
 
-    /** Debezium sends a JSON column as a string. */
+    /** Treats JSON columns as text, because Debezium sends them as strings. */
     private static List<RowShape.Field> documentsAsText(List<RowShape.Field> fields) {
         return fields.stream()
                 .map(field -> field.column().type() == DataType.MAP

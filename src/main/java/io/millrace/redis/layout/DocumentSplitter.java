@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Takes apart a document, which is a compact JSON object in one cell, without decoding its values. */
+/** Splits a document, which is a compact JSON object in one cell, into its members without decoding their values. */
 final class DocumentSplitter {
     private static final int ROOM_FOR_HEADERS = 1 << 10;
     private static final String ESCAPED = "\"\\/bfnrt";
@@ -32,7 +32,7 @@ final class DocumentSplitter {
         conflictPrefix = field.name() + ".";
     }
 
-    /** Null unless one of the fields is a document. */
+    /** Returns a splitter for the document among the fields, or null if there is none. */
     static @Nullable DocumentSplitter among(List<RowShape.Field> fields, List<String> reserved) {
         Set<String> taken = new HashSet<>(reserved);
         fields.stream().filter(field -> !field.column().spreads()).forEach(field -> taken.add(field.name()));
@@ -72,7 +72,7 @@ final class DocumentSplitter {
         }
     }
 
-    /** The members that are null, or the document itself where the log did not send it. */
+    /** Returns the names of the members that are null, or the document's own name if the log did not send it. */
     List<String> missing(Row row, ColumnFields.Gap gap) {
         if (gap == ColumnFields.Gap.UNCHANGED) {
             return row.isUnchanged(field.cell()) ? List.of(field.name()) : List.of();
@@ -80,7 +80,10 @@ final class DocumentSplitter {
         return members(row).stream().filter(Member::isNull).map(Member::name).toList();
     }
 
-    /** One row is asked about several times. The reference is weak, so that a large one does not outlive its batch. */
+    /**
+     * Caches the last row's members, which are needed several times. A weak reference lets a large row go with its
+     * batch.
+     */
     @SuppressWarnings("ReferenceEquality")
     private List<Member> members(Row row) {
         Parsed parsed = last.get();
@@ -109,7 +112,7 @@ final class DocumentSplitter {
         return members;
     }
 
-    /** Anyone who writes a document chooses its names, and must not be able to pass one off as another field. */
+    /** Prefixes a member's name if another field has it, so that a document's author cannot forge that field. */
     private String nameInRedis(String name) {
         MemberSelection members = field.members();
         String renamed = members.renames().get(name);
@@ -142,7 +145,9 @@ final class DocumentSplitter {
         return at;
     }
 
-    /** The range includes the quotes. Only control characters come as numbers. */
+    /**
+     * Unescapes a JSON string, whose range includes the quotes. Only control characters are escaped by their number.
+     */
     private static void unescape(byte[] data, int start, int end, Bytes out) {
         int plain = start + 1;
         for (int at = plain; at < end - 1; ) {
@@ -165,7 +170,7 @@ final class DocumentSplitter {
 
     private record Parsed(Row row, List<Member> members) {}
 
-    /** A name, and where the JSON of its value lies. */
+    /** A member's name, and the range that holds its value as JSON. */
     private record Member(String name, byte[] data, int start, int end) {
         boolean isNull() {
             return data[start] == 'n';
@@ -176,7 +181,7 @@ final class DocumentSplitter {
             return out;
         }
 
-        /** A string without its quotes, and anything else as JSON. */
+        /** Writes a string without its quotes, and any other value as JSON. */
         void bulk(Bytes out) {
             if (data[start] == '"') {
                 int opened = Resp.open(out);

@@ -11,10 +11,13 @@ import io.millrace.redis.TargetSession.DeadLetters;
 import io.millrace.redis.format.InternalKeys;
 import java.time.Clock;
 
-/** Makes the encoders of one target. */
+/** Creates the encoders of one target. */
 public record Encoders(InternalKeys internalKeys, NoteCipher cipher, Clock clock) {
 
-    /** For showing what would be written. Commands on keys that start with {@link InternalKeys#PREFIX} are Millrace's own. */
+    /**
+     * Returns an encoder for previews and comparisons, whose commands are not meant for Redis. Those on keys that start
+     * with {@link InternalKeys#PREFIX} are Millrace's own.
+     */
     public static Encoder offline(Destination destination, RowShape shape) {
         return new Encoders(
                         new InternalKeys(InternalKeys.checkpoint("pipeline", "agent")),
@@ -41,7 +44,7 @@ public record Encoders(InternalKeys internalKeys, NoteCipher cipher, Clock clock
         return new DeadLetterWriter(destination, shape, internalKeys);
     }
 
-    /** A row with the old key of an update that moves it. The log may leave out the key columns that stayed. */
+    /** Returns a row with the old key of an update that changes it. The log may leave out the unchanged key columns. */
     static Row oldKey(Change update, RowShape shape) {
         Row before = update.before();
         return shape.keys().stream().anyMatch(key -> before.isUnchanged(key.cell()))

@@ -20,9 +20,9 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
-/** Metadata fields, then one field per column. */
+/** Writes a stream entry as metadata fields, followed by one field for each column. */
 final class FlatLayout implements EntryLayout {
-    /** Room for the metadata that follows the key. */
+    /** The bytes to reserve for the metadata that follows the key. */
     private static final int METADATA = 1024;
 
     private final Map<StreamMetadata, byte[]> names = new EnumMap<>(StreamMetadata.class);
@@ -118,7 +118,10 @@ final class FlatLayout implements EntryLayout {
         }
     }
 
-    /** A delete has the columns that identify its row, which without a key are all of them. */
+    /**
+     * Whether the entry has all columns. A delete has only those that identify its row, which without a key is all of
+     * them.
+     */
     private static boolean hasColumns(ChangeEntry entry) {
         return entry.hasAfter() || (entry.key() == null && entry.row().isPresent());
     }

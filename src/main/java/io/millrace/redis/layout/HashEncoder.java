@@ -18,7 +18,7 @@ import io.millrace.util.Bytes;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** One hash per row. */
+/** Encodes each row as one hash, which is the default for a route without outputs. */
 final class HashEncoder implements Encoder {
     private static final byte[] HSET = Resp.words("HSET");
     private static final byte[] HDEL = Resp.words("HDEL");
@@ -26,7 +26,7 @@ final class HashEncoder implements Encoder {
     private static final byte[] PERSIST = Resp.words("PERSIST");
     private static final byte[] EXPIRE = Resp.words("EXPIRE");
 
-    /** Room for the headers of a row's commands. */
+    /** The bytes to reserve for the headers of a row's commands. */
     private static final int HEADERS = 192;
 
     private final String partId;
@@ -81,7 +81,7 @@ final class HashEncoder implements Encoder {
 
     @Override
     public void vanished(Change change, CommandBuffer out) {
-        // A later change removes or moves the row. Until then no hash is better than half of one.
+        // A later change removes or moves the row. Until then, a missing hash is better than an incomplete one.
         if (shape.movesKey(change)) {
             begin(DEL, keys.of(Encoders.oldKey(change, shape)), 0, out);
         }
@@ -116,8 +116,8 @@ final class HashEncoder implements Encoder {
         Bytes key = keys.of(row);
         int pairs = fields.pairCount(row);
         int removed = stale + (omitsNulls ? fields.count(row, Gap.NULL) : 0);
-        // Starting afresh is the last resort: it takes the fields of others too, and would lose unchanged cells.
-        // A document always does, since nothing says which fields it had before.
+        // Deleting the hash first is the last resort, since it also removes other programs' fields and would lose
+        // unchanged cells. A document always needs it, because nothing says which fields it had before.
         if (isDocument || (removed > 0 && (pairs == 0 || !mayRemoveFields) && fields.count(row, Gap.UNCHANGED) == 0)) {
             begin(DEL, key, 0, out);
             removed = 0;

@@ -13,7 +13,7 @@ import io.millrace.util.Bytes;
 import java.util.Arrays;
 import java.util.List;
 
-/** Removes the keys under which an application may have cached a row, before and after its change. */
+/** Removes the keys under which an application may have cached a row, for both its old and its new values. */
 final class InvalidateEncoder extends OutputsEncoder {
 
     private static final byte[] UNLINK = Resp.words("UNLINK");
@@ -56,7 +56,7 @@ final class InvalidateEncoder extends OutputsEncoder {
         return row.hasUnchanged() && other.isPresent() ? row.filledFrom(other) : row;
     }
 
-    /** Empty if the row has none. */
+    /** Returns the row's cache key, or an empty array if it has none. */
     private byte[] keyOf(CacheKey cacheKey, Row row) {
         key.clear();
         if (row.isPresent() && cacheKey.text.applies(row)) {

@@ -19,7 +19,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 
-/** One field that holds a JSON object. */
+/** Writes a stream entry as one field that holds a JSON object. */
 final class JsonLayout implements EntryLayout {
     private static final byte[] NULL = bytes("null");
     private static final byte[] TRUE = bytes("true");

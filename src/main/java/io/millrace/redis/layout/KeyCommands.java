@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Writes one key of each row: for one output, or for all the hash outputs that have that key. */
+/** Encodes the writes to one key of each row, either for one output or for all the hash outputs that share that key. */
 final class KeyCommands {
 
     private static final byte[] EX = Resp.words("EX");
@@ -69,7 +69,7 @@ final class KeyCommands {
         writesHashAfresh = staleFields.hasUnknownFields();
     }
 
-    /** The row before its look-ups, and otherwise in the user's order. */
+    /** Orders the keys so that the row comes before its look-ups, and otherwise as the user listed them. */
     static List<KeyCommands> of(Destination destination, RowShape shape, StaleFields staleFields) {
         List<ParsedOutput> parsedOutputs = destination.parsedOutputs(shape);
         List<KeyCommands> all = new ArrayList<>();
@@ -94,7 +94,7 @@ final class KeyCommands {
         return outputs;
     }
 
-    /** The stage at which its places are removed. */
+    /** Returns the stage at which this key's places are removed. */
     Stage removalStage() {
         return stage == Stage.WRITE_LOOK_UP ? Stage.REMOVE_LOOK_UP : stage;
     }
@@ -112,7 +112,7 @@ final class KeyCommands {
         return keys.applies(row) && expiry.seconds(row) >= 0;
     }
 
-    /** It lasts until the next call. */
+    /** Returns the row's key, which is valid only until the next call. */
     Bytes key(Row row) {
         key.clear();
         keys.append(row, key);
@@ -131,7 +131,7 @@ final class KeyCommands {
         write(row, outputs, out);
     }
 
-    /** Writes only those of its outputs. */
+    /** Writes only the chosen ones of this key's outputs. */
     void write(Row row, List<OutputWriter> chosen, CommandBuffer out) {
         if (!hasKey(row)) {
             return;

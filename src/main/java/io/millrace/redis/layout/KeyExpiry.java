@@ -9,16 +9,19 @@ import io.millrace.redis.format.Template;
 import java.util.List;
 
 /**
- * How long a key lives after it is written.
+ * The time to live of a key after it is written.
  *
- * @param cell of the column that says so for each row; negative if all have the constant
+ * @param cell the cell that holds each row's own time; negative if all rows have the constant
  */
 record KeyExpiry(long constant, int cell) {
 
-    /** A hundred years. Redis refuses a time that overflows. */
+    /** Times are capped at a hundred years, because Redis refuses one that overflows. */
     private static final long LONGEST = 3_153_600_000L;
 
-    /** What any of the outputs that write one key says, or else the entity's setting, unless rows may share the key. */
+    /**
+     * Takes the time from the first output of the key that sets one. Otherwise the entity's setting applies, except to
+     * a key that rows may share.
+     */
     static KeyExpiry of(List<ParsedOutput> ofOneKey, Settings settings) {
         for (ParsedOutput parsed : ofOneKey) {
             String text = parsed.output().ttlSeconds();
@@ -40,7 +43,9 @@ record KeyExpiry(long constant, int cell) {
         return cell >= 0;
     }
 
-    /** 0 for ever; negative for a row that has no such output, because its time is NULL or over. */
+    /**
+     * Returns 0 for no expiry, and a negative number if the row has no such output, because its time is NULL or over.
+     */
     long seconds(Row row) {
         if (cell < 0) {
             return constant;
@@ -52,7 +57,7 @@ record KeyExpiry(long constant, int cell) {
         for (int at = row.start(cell); at < row.start(cell) + row.length(cell); at++) {
             seconds = Math.min(LONGEST, 10 * seconds + row.data()[at] - '0');
         }
-        // A time left that has run down to nothing must not mean for ever.
+        // A row whose time has run down to zero has expired, and must not be kept for ever.
         return seconds == 0 ? -1 : seconds;
     }
 }

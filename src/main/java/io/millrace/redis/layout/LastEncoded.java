@@ -3,7 +3,7 @@ package io.millrace.redis.layout;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes of a value that many entries in a row share, such as the millisecond or the transaction. */
+/** Caches the encoded bytes of a value that many consecutive entries share, such as the time or the transaction. */
 final class LastEncoded<T> {
     private final Function<T, byte[]> encoder;
     private @Nullable T value;

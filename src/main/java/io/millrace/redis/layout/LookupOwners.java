@@ -15,17 +15,18 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Says which row holds each look-up that only a unique index keeps from being shared. An index can be dropped or deferred,
- * and {@code unique: true} can be untrue.
+ * Records which row holds each look-up that only a unique index keeps from being shared. That is needed because an
+ * index can be dropped or deferred, and {@code unique: true} can be untrue.
  *
- * <p>The row that came first keeps a place. Another that wants it waits, with the commands that would write it, and gets it
- * when the holder leaves. A place whose holder is not noted, as after an upgrade, belongs to whichever row asks.
+ * <p>The row that came first keeps a place. Another row that wants it waits, stored with the commands that would write
+ * it, and gets the place when the holder gives it up. A place without a recorded holder, as after an upgrade, goes to
+ * the first row that asks.
  */
 final class LookupOwners {
     private static final String HOLDERS = "holder1";
     private static final char HOLDER_MARK = '=';
 
-    /** All rows that wait for a place are in one note, which each of their changes reads and may write again. */
+    /** The limit is low because all rows that wait for a place share one note, which each of their changes rewrites. */
     private static final int MOST_WAITING = 100;
 
     private final String partId;
@@ -45,9 +46,9 @@ final class LookupOwners {
     }
 
     /**
-     * Returns whether the row may write the place.
+     * Gives the place to the row or makes the row wait for it, and returns whether the row may write it now.
      *
-     * @param write adds the commands that write it
+     * @param write adds the commands that write the place
      */
     boolean take(Place place, byte[] rowId, Consumer<CommandBuffer> write, CommandBuffer out) {
         byte[] name = place.bytes();
@@ -85,28 +86,28 @@ final class LookupOwners {
         keep(name, queue, out);
     }
 
-    /** Makes the row the holder without asking, as a copy and a repair do. */
+    /** Makes the row the holder whoever held the place before, as a copy and a repair do. */
     void hold(Place place, byte[] rowId, CommandBuffer out) {
         holders.set(place.bytes(), holderOf(rowId), out);
     }
 
-    /** Where the holder of that place is noted. */
+    /** Returns the place of the note that names the holder. */
     Place noteOf(Place place) {
         return holders.place(place.bytes());
     }
 
-    /** For a clash whose rows are not all noted, so that only a copy can tell that it has ended. */
+    /** Records a key conflict whose rows are not all known, so that only a copy can tell that it has ended. */
     void noteUntrackedConflict(CommandBuffer out) {
         waiting.set(KeyConflict.untrackedPlace(), new byte[0], out);
     }
 
-    /** Returns an empty note in place of a damaged one, which would keep every row from the place. */
+    /** Reads who holds a place. A damaged note counts as none, since it would keep every row from the place. */
     private byte[] holder(byte[] name, CommandBuffer out) {
         byte[] holder = holders.get(name, out.noteCache());
         return holder.length == 0 || holder[0] == HOLDER_MARK ? holder : new byte[0];
     }
 
-    /** A row's id may be empty, and an empty note stands for none. */
+    /** Marks a row's id, because an id may be empty and an empty note means that there is no holder. */
     private static byte[] holderOf(byte[] rowId) {
         return new Bytes(rowId.length + 1).append(HOLDER_MARK).append(rowId).toByteArray();
     }
@@ -139,7 +140,7 @@ final class LookupOwners {
         }
     }
 
-    /** @param commands in wire form, each as a bulk string */
+    /** @param commands the commands that write the place, in wire format and each wrapped in a bulk string */
     private record Waiter(byte[] rowId, byte[] commands) {
         static Waiter of(byte[] rowId, Consumer<CommandBuffer> write) {
             CommandBuffer commands = new CommandBuffer(128);

@@ -30,11 +30,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Outputs that follow their row. A place that the row's key gives is known from any change. The others are noted in Redis
- * with the row, so that the next change can remove them, whatever the log says of the old values.
+ * Encodes the outputs of the mode MIRROR, which follow their row. A place that the row's key determines can be derived
+ * from any change. The other places are kept in a row note, so that the next change can remove them even if the log
+ * lacks the old values.
  *
- * <p>A batch that is repeated finds the notes that its first run wrote, and so removes places that it will write again
- * further on. That is why a change always writes all of its row, even where the note is the same.
+ * <p>A repeated batch finds the notes that its first run wrote, and so removes places that it will write again further
+ * on. A change therefore always writes all of its row, even if the note stays the same.
  */
 public final class MirrorEncoder extends OutputsEncoder {
 
@@ -46,12 +47,14 @@ public final class MirrorEncoder extends OutputsEncoder {
     private final RowNotes notes;
     private final LookupOwners owners;
 
-    /** The kinds of the places that go through {@link #owners}. A note does not say which output a place belongs to. */
+    /**
+     * The kinds of places that go through {@link #owners}. Kinds are used since a note does not name a place's output.
+     */
     private final Set<Place.Kind> claimedKinds;
 
     private final KeyWriter ids;
 
-    /** Null unless the notes' ids would show a key column that nothing else in Redis does. */
+    /** This is null unless the notes' ids would reveal a key column that nothing else in Redis shows. */
     private final @Nullable NoteCipher cipher;
 
     private final PlaceNote note = new PlaceNote();
@@ -82,7 +85,8 @@ public final class MirrorEncoder extends OutputsEncoder {
         if (!hasNotes) {
             return;
         }
-        // Also for an insert: if it is repeated, values that are read from the source may differ from the first time.
+        // An insert needs its note too: when it is repeated, values read from the source may differ from the first
+        // time.
         if (change.after().isPresent()) {
             want(id(change.after()), noteCache);
             if (!claimedKinds.isEmpty()) {
@@ -137,7 +141,9 @@ public final class MirrorEncoder extends OutputsEncoder {
         delete(change.after(), out);
     }
 
-    /** It removes nothing: an old place may be another row's by now. The sweep finds those that are nobody's. */
+    /**
+     * Removes nothing, since an old place may belong to another row by now. The sweep removes those that no row has.
+     */
     @Override
     public void copied(Row row, Position cut, long number, CommandBuffer out) {
         write(row, out);
@@ -172,7 +178,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         forEachClaimed(row, place -> each.accept(owners.noteOf(place).bytes()));
     }
 
-    /** What Redis holds of the row, if it is right. */
+    /** Returns what Redis should have of the row. */
     public List<Expected> expected(Row row) {
         List<Expected> expected = new ArrayList<>();
         for (KeyCommands key : keys) {
@@ -208,7 +214,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         return expected;
     }
 
-    /** The places that a row's key alone gives, each expected to hold nothing. */
+    /** Returns the places that the row's key determines, each of them expected to be empty. */
     public List<Expected> fixedPlaces(Row row) {
         return keys.stream()
                 .flatMap(key -> key.outputs().stream()
@@ -218,7 +224,7 @@ public final class MirrorEncoder extends OutputsEncoder {
                 .toList();
     }
 
-    /** A row with the key that this change gives up, if it does. */
+    /** Returns a row with the key that the change gives up, or {@link Row#NONE} if it gives up none. */
     private Row leaves(Change change) {
         if (change.operation() == Operation.DELETE) {
             return change.before();
@@ -234,7 +240,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    /** Leaves out the look-ups that another row holds. */
+    /** Writes the row, except for the look-ups that another row holds. */
     private void writeOwned(Row row, byte[] id, CommandBuffer out) {
         if (claimedKinds.isEmpty()) {
             write(row, out);
@@ -282,7 +288,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    /** @param all or only those that the row does not have, since a value that they need is NULL */
+    /** @param all false to remove only the places that the row lacks, because a value that they need is NULL */
     private void removeFixed(Row row, boolean all, CommandBuffer out) {
         for (int i = keys.size() - 1; i >= 0; i--) {
             KeyCommands key = keys.get(i);
@@ -294,7 +300,7 @@ public final class MirrorEncoder extends OutputsEncoder {
         }
     }
 
-    /** Removes the noted places that the next note lacks. Returns whether the two differ. */
+    /** Removes the places that the stored note has and the next one lacks, and returns whether the notes differ. */
     private boolean removeNoted(byte[] id, byte[] next, CommandBuffer out) {
         byte[] known = notes.get(id, out.noteCache());
         if (Arrays.equals(known, next)) {
@@ -345,9 +351,11 @@ public final class MirrorEncoder extends OutputsEncoder {
     }
 
     /**
-     * @param parsed null for the row's note
-     * @param arguments those of the command that writes it, after the key
-     * @param write adds the commands that put it right
+     * What one place should hold.
+     *
+     * @param parsed the output, or null for the row note
+     * @param arguments the arguments after the key in the command that writes the place
+     * @param write adds the commands that repair the place
      */
     public record Expected(
             @Nullable ParsedOutput parsed,

@@ -11,7 +11,7 @@ import io.millrace.util.Bytes;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What one output adds to a command after the key. */
+/** Writes the arguments that one output adds to a command after the key. */
 interface OutputArguments {
 
     boolean applies(Row row);
@@ -20,7 +20,7 @@ interface OutputArguments {
 
     void write(Row row, Bytes wire);
 
-    /** Some words, all of which the row must be able to give. */
+    /** A fixed list of arguments, which applies only to a row that has the values for all of them. */
     record Words(List<ArgumentWriter> words) implements OutputArguments {
 
         /** @param member null unless the output writes one member of its key */
@@ -77,7 +77,9 @@ interface OutputArguments {
         }
     }
 
-    /** One hash field for each member of a document. The hash is removed first, since nothing says which it had before. */
+    /**
+     * Writes a hash field for each member of a document. The hash is deleted first, since its old members are unknown.
+     */
     record DocumentPairs(ColumnFields fields) implements OutputArguments {
 
         @Override

@@ -11,11 +11,11 @@ import io.millrace.redis.layout.OutputArguments.DocumentPairs;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One output, ready for rows.
+ * One output with the writers that encode it for a row.
  *
- * @param member null unless it writes one member of its key
- * @param fixed whether the row's key alone gives its place
- * @param claimed whether its places go through {@link LookupOwners}
+ * @param member null unless the output writes one member of its key
+ * @param fixed whether the row's key alone determines the place
+ * @param claimed whether the output's places go through {@link LookupOwners}
  */
 record OutputWriter(
         ParsedOutput parsed,

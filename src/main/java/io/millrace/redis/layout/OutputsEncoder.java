@@ -11,7 +11,7 @@ import io.millrace.redis.format.KeyWriter;
 import io.millrace.redis.format.Place;
 import java.util.function.Consumer;
 
-/** What the encoders of outputs have in common. */
+/** The base class of the encoders for routes with outputs. */
 abstract class OutputsEncoder implements Encoder {
 
     final String partId;

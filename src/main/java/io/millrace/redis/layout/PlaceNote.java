@@ -8,15 +8,18 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The stored list of a row's places: for each its kind, and its key and member, each after its length. */
+/**
+ * Encodes the row note that lists a row's places. Each place is its kind, followed by its key and its member, each with
+ * its length in front.
+ */
 final class PlaceNote {
 
-    /** Names the format. */
+    /** The version of the format, with which each field starts. */
     static final String TOPIC = "1";
 
     private final Bytes note = new Bytes(128);
 
-    /** A damaged note lists no places, as one that is lost. */
+    /** Parses a note. A damaged note lists no places, just like a lost one. */
     static List<Place> parse(byte[] note) {
         List<Place> places = new ArrayList<>();
         ByteBuffer in = ByteBuffer.wrap(note);

@@ -7,7 +7,7 @@ import io.millrace.redis.format.Codecs;
 import io.millrace.redis.format.ParsedOutput;
 import io.millrace.util.Bytes;
 
-/** The whole row as a JSON object. */
+/** Writes the whole row as a JSON object. */
 final class RowDocument implements ArgumentWriter {
 
     private final ColumnFields fields;

@@ -9,10 +9,10 @@ import io.millrace.redis.format.Template;
 import io.millrace.util.Bytes;
 import java.util.Objects;
 
-/** A sorted set's score. NULL and NaN have no place in an order, so such a row has no member. */
+/** Writes a sorted set's score. NULL and NaN cannot be ordered, so a row with such a score has no member. */
 final class Score implements ArgumentWriter {
 
-    /** Longer decimals may lie outside a double's range, which Redis refuses. */
+    /** A longer decimal may lie outside the range of a double, and Redis would refuse it. */
     private static final int SAFE_DIGITS = 300;
 
     private final byte[] constant;

@@ -20,7 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One stream entry per change. */
+/** Encodes each change as one stream entry. */
 final class StreamEncoder implements Encoder {
     private final String partId;
     private final String stream;
@@ -128,7 +128,7 @@ final class StreamEncoder implements Encoder {
         layout.write(entry, wire.append(opening.of(trimsByAge ? entry.writtenMillis() / 1000 : 0)));
     }
 
-    /** The command up to its first field, at that second of the clock. */
+    /** Returns the {@code XADD} command up to its first field. Trimming by age makes it depend on the time. */
     private String[] openingAt(long second) {
         List<String> words = new ArrayList<>(List.of("XADD", stream));
         TrimStrategy strategy = settings.get(Setting.TRIM_STRATEGY);
@@ -146,9 +146,9 @@ final class StreamEncoder implements Encoder {
         return words.toArray(String[]::new);
     }
 
-    /** The fields of a stream entry. */
+    /** Writes the fields of a stream entry in one of the layouts. */
     interface EntryLayout {
-        /** What a reader of the entries knows the row by. */
+        /** Returns the key by which a consumer of the entries identifies the row. */
         default byte[] name(Row row, Bytes documentKey) {
             return documentKey.toByteArray();
         }

@@ -1,4 +1,4 @@
-/** Encoders, which write rows as Redis commands straight from their bytes. No I/O. */
+/** The encoders, which write rows as Redis commands straight from their bytes. They do no I/O. */
 @NullMarked
 package io.millrace.redis.layout;
 

@@ -15,9 +15,9 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** The keys that one entity, or one of its outputs, may write. */
+/** The set of keys that one part, or one of its outputs, may write. */
 public record KeySpace(Destination destination, KeyShape pattern) {
-    /** One for each output. A name that the shape lacks counts as any text. */
+    /** Returns a key space for each of the part's outputs. A column that the shape lacks counts as any text. */
     public static List<KeySpace> allOf(Destination destination, RowShape shape) {
         return destination.outputs().isEmpty()
                 ? List.of(of(destination, shape))
@@ -26,7 +26,7 @@ public record KeySpace(Destination destination, KeyShape pattern) {
                         .toList();
     }
 
-    /** Of the default hash, or of the stream. */
+    /** Returns the key space of the default hash, or of the stream. */
     public static KeySpace of(Destination destination, RowShape shape) {
         return new KeySpace(
                 destination,
@@ -40,9 +40,9 @@ public record KeySpace(Destination destination, KeyShape pattern) {
                                 destination.settings().get(Setting.BINARY_ENCODING)));
     }
 
-    /** The first two of these, all on one Redis, that could collide. */
+    /** Finds the first two of these key spaces, all on one Redis, that could write the same key. */
     public static Optional<Overlap> firstOverlap(List<KeySpace> spaces) {
-        // Keys can meet only where one head starts with the other, and sorting puts those side by side.
+        // Two spaces can overlap only if one's prefix starts with the other's, and sorting puts those side by side.
         Function<KeySpace, String> head = space -> space.pattern.head();
         List<KeySpace> sorted = new ArrayList<>(spaces);
         sorted.sort(Comparator.comparing(head));
@@ -60,7 +60,10 @@ public record KeySpace(Destination destination, KeyShape pattern) {
         return Optional.empty();
     }
 
-    /** Whether both could write one key. Entities may share a stream, the keys of APPEND outputs, and those that they invalidate. */
+    /**
+     * Whether both could write a key that they must not share. Entities may share a stream, the keys of APPEND outputs,
+     * and keys that they invalidate.
+     */
     public boolean overlaps(KeySpace other) {
         boolean mayShare = destination.role() == other.destination.role()
                 && destination.kind() == other.destination.kind()
@@ -69,7 +72,7 @@ public record KeySpace(Destination destination, KeyShape pattern) {
         return !mayShare && !samePart && pattern.overlaps(other.pattern);
     }
 
-    /** Whether one of an {@link Encoder}'s places lies in these keys. */
+    /** Returns a test for whether one of an {@link Encoder}'s places lies in these keys. */
     public Predicate<byte[]> claims() {
         Predicate<byte[]> keys = pattern.matcher();
         return place -> {
@@ -78,7 +81,7 @@ public record KeySpace(Destination destination, KeyShape pattern) {
         };
     }
 
-    /** The keys as a pattern for {@code SCAN} and for messages: {@code public::customers::*}. */
+    /** Returns the keys as a pattern for {@code SCAN} and for messages, such as {@code public::customers::*}. */
     public String glob() {
         return pattern.glob();
     }

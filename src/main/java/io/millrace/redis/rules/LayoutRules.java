@@ -19,7 +19,7 @@ import io.millrace.redis.Destination;
 import io.millrace.redis.format.InternalKeys;
 import java.util.List;
 
-/** What must hold of an entity's keys and settings before it can be written to Redis. */
+/** Validates an entity's keys and settings before it is written to Redis. */
 public final class LayoutRules {
     private static final List<String> SEPARATORS = List.of("::", "-", "_", "/", ":", "");
 

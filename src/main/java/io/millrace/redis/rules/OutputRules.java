@@ -8,7 +8,7 @@ import io.millrace.redis.format.ParsedOutput;
 import java.util.Collection;
 import java.util.List;
 
-/** What must hold of a route's outputs before it can be saved. It does no I/O. */
+/** Validates a route's outputs before the route is saved. It does no I/O. */
 public final class OutputRules {
 
     private static final int MAX_OUTPUTS = 32;
@@ -16,11 +16,11 @@ public final class OutputRules {
     private OutputRules() {}
 
     /**
-     * Throws a problem of the kind {@code INVALID_INPUT} that names the first output at fault. It includes
+     * Throws an {@code INVALID_INPUT} problem that names the first output at fault. It also applies
      * {@link LayoutRules}.
      *
-     * @param parts all of one route
-     * @param uniqueIndexes the columns of each index that keeps two rows apart at every moment; they may hold NULL
+     * @param parts all the parts of one route
+     * @param uniqueIndexes the columns of each unique index that is not deferrable; they may hold NULL
      */
     public static void validate(List<Destination> parts, RowShape shape, Collection<List<Column>> uniqueIndexes) {
         if (parts.stream().mapToInt(part -> part.outputs().size()).sum() > MAX_OUTPUTS) {
@@ -47,7 +47,7 @@ public final class OutputRules {
                 });
     }
 
-    /** What needs no knowledge of the table's indexes. */
+    /** Applies the rules that need no knowledge of the table's indexes. */
     static void check(Destination part, RowShape shape) {
         List<ParsedOutput> parsedOutputs = part.parsedOutputs(shape);
         parsedOutputs.forEach(parsed -> new TemplateRules(part, parsed).check());

@@ -22,7 +22,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The rules for one output. */
+/** Validates the options and templates of one output. */
 final class TemplateRules {
 
     private static final long MAX_REPEAT_MILLIS = 60_000;
@@ -65,7 +65,7 @@ final class TemplateRules {
                 "its key and member name more than " + MAX_PLACE_COLUMNS + " columns",
                 "Use fewer, or join them in a computed value.");
         refuseIf(output.key().isEmpty(), "its key is empty", "Give it one, such as 'customer:{id}'.");
-        // A key that is all a row's value is checked row by row.
+        // A key that is nothing but a row's value cannot be judged here, so AppendEncoder checks each row.
         refuseIf(
                 part.appends()
                         ? form.key().head().startsWith(InternalKeys.PREFIX)
@@ -125,7 +125,7 @@ final class TemplateRules {
 
     private void checkNames(Template template) {
         for (String name : template.names()) {
-            // The whole of a document would carry the excluded fields too.
+            // A template with the whole document would also write the excluded fields.
             refuseIf(
                     shape.spreads()
                             && Template.find(name, shape)
@@ -212,7 +212,7 @@ final class TemplateRules {
         }
     }
 
-    /** Against an earlier output of the same part. */
+    /** Checks that this output does not collide with an earlier output of the same part. */
     void checkBeside(ParsedOutput other) {
         boolean sameKey = form.hasSameKey(other);
         String named = "the output " + Refusal.quote(other.output().key());
@@ -251,7 +251,7 @@ final class TemplateRules {
                             .isEmpty())
                     .isEmpty();
         }
-        // Within a key of the row's own, two outputs may well give the same member of a set.
+        // Two outputs may safely add the same member to a set that belongs to one row.
         if (structure == Structure.SET && form.isRow()) {
             return false;
         }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the errors among a batch's replies, and tells those of single entities from those of the whole server. */
+/** Collects the error replies to a batch, and tells errors of single parts from errors of the whole server. */
 final class BatchErrors {
     private static final int MAX_KEY_SHOWN = 200;
 
@@ -29,14 +29,14 @@ final class BatchErrors {
         this.context = context;
     }
 
-    /** The replies to all the entities' commands, which start at that index. */
+    /** Checks the replies to all the parts' commands, which start at the index {@code first}. */
     void rows(RedisLink link, CommandBuffer commands, List<Reply> replies, int first) {
         for (int command = 0; command < commands.count(); command++) {
             row(link, commands, command, replies.get(first + command));
         }
     }
 
-    /** The reply to one of an entity's commands, as it was queued or as it ran. */
+    /** Checks the reply that one of a part's commands got, either when it was queued or when it ran. */
     void row(RedisLink link, CommandBuffer commands, int command, Reply reply) {
         if (!(reply instanceof Reply.Failure failure)) {
             return;
@@ -49,7 +49,7 @@ final class BatchErrors {
         }
     }
 
-    /** The replies to those of the entities' commands, and then to Millrace's own. */
+    /** Checks the replies to the listed commands of parts, and the replies to Millrace's own commands after them. */
     void mixed(RedisLink link, CommandBuffer commands, List<Integer> rows, List<Reply> replies) {
         for (int i = 0; i < replies.size(); i++) {
             if (i < rows.size()) {
@@ -65,14 +65,14 @@ final class BatchErrors {
         return text.length() > MAX_KEY_SHOWN ? text.substring(0, MAX_KEY_SHOWN) + "..." : text;
     }
 
-    /** The reply to any other command. */
+    /** Checks the reply to a command that belongs to no part. */
     void other(RedisLink link, Reply reply) {
         if (general == null && reply instanceof Reply.Failure failure) {
             general = RedisErrors.of(link.address(), failure);
         }
     }
 
-    /** Refusals come first: the next session needs them to settle the batch. */
+    /** Throws the parts' refusals in preference to other errors, since the next session needs them for its recovery. */
     void throwIfAny() {
         if (!byPart.isEmpty()) {
             throw new RefusedException(byPart);
@@ -84,7 +84,7 @@ final class BatchErrors {
 
     private Problem refusal(String key, String command, Reply.Failure failure) {
         if (failure.isWrongType()) {
-            return AccessCheck.foreignKey(key, Structure.keyType(command));
+            return AccessCheck.wrongType(key, Structure.keyType(command));
         }
         if (command.equals("JSON.SET") && failure.failedWith("ERR unknown command")) {
             return AccessCheck.noJsonModule();

@@ -4,7 +4,7 @@ import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
 import io.millrace.redis.TargetSession;
 
-/** The part of a {@link TargetSession} that depends on the deployment and on where the checkpoint lives. */
+/** The share of a {@link TargetSession}'s work that depends on the deployment and on where the checkpoint is kept. */
 interface BatchWriter {
     Checkpoint checkpoint();
 

@@ -3,7 +3,7 @@ package io.millrace.redis.session;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.checkpoint.CheckpointVersion;
 
-/** Says why a checkpoint is not what its writer left. */
+/** Explains why a checkpoint in Redis is not the one that its writer left there. */
 final class CheckpointConflict {
     private CheckpointConflict() {}
 

@@ -5,17 +5,17 @@ import io.millrace.redis.TargetSession;
 import io.millrace.redis.checkpoint.CheckpointRecovery;
 import io.millrace.redis.checkpoint.RecoveredCheckpoint;
 
-/** How one kind of deployment keeps a checkpoint and takes batches. */
+/** Reads, claims and drops the checkpoint in one kind of deployment, and creates the writer for batches. */
 interface CheckpointStore {
     int CLAIM_ATTEMPTS = 10;
 
-    /** Changes nothing. */
+    /** Recovers the checkpoint without changing anything in Redis. */
     RecoveredCheckpoint read(CheckpointRecovery recovery);
 
-    /** Writes the settled checkpoint under a new epoch, after which no earlier session's transaction can run. */
+    /** Writes the recovered checkpoint under a new epoch, after which no earlier session's transaction can run. */
     Claim claim(CheckpointRecovery recovery);
 
-    /** Writes no key of Millrace's own. */
+    /** Returns a writer that keeps no checkpoint in Redis. */
     BatchWriter plainWriter(Checkpoint start);
 
     void drop();

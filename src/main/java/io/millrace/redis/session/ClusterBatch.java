@@ -31,7 +31,10 @@ final class ClusterBatch {
         }
     }
 
-    /** STAGES */
+    /**
+     * Returns the stage at which each command runs. That is the command's own stage, except that the removal of a place
+     * which the batch wrote earlier stays behind that write.
+     */
     private static Stage[] stagesOf(CommandBuffer commands) {
         Stage[] stages = new Stage[commands.count()];
         Arrays.setAll(stages, commands::stage);
@@ -40,7 +43,7 @@ final class ClusterBatch {
         }
         Map<List<ByteBuffer>, Stage> written = new HashMap<>();
         for (int command = 0; command < stages.length; command++) {
-            // A key, then members or values; to take a value for a member only delays a removal.
+            // The key is followed by members or values. Mistaking a value for a member only delays a removal.
             List<ByteBuffer> words = commands.words(command);
             ByteBuffer key = words.get(1);
             if (stages[command] == Stage.REMOVE_LOOK_UP) {

@@ -12,7 +12,7 @@ import io.millrace.redis.connection.RedisLink;
 import io.millrace.redis.connection.Request;
 import java.util.List;
 
-/** A cluster, where a transaction cannot leave its slot, and each shard can fail by itself. */
+/** Keeps the checkpoint in a cluster, where a transaction cannot span slots and each shard can fail by itself. */
 final class ClusterCheckpointStore implements CheckpointStore {
     private final SessionContext context;
     private final boolean appends;
@@ -36,7 +36,7 @@ final class ClusterCheckpointStore implements CheckpointStore {
             try {
                 return claim(found, cluster, recovery.inRedis(merge(found, cluster, recovery)));
             } catch (ProblemException e) {
-                // An earlier session's batch slipped in.
+                // A conflict means that an earlier session's batch ran between the read and the claim.
                 if (e.problem().code() != Problem.Code.CONFLICT || attempt == CLAIM_ATTEMPTS) {
                     throw e;
                 }
@@ -93,8 +93,8 @@ final class ClusterCheckpointStore implements CheckpointStore {
         }
         RecoveredCheckpoint recovered = merge.ofMirrors();
         StoredCheckpoint root = found.root();
-        // A shard that fails over may get an old look-up back while another keeps the newer note, and no replay removes
-        // it.
+        // A failover may bring an old look-up back on one shard while another shard keeps the newer row note. No replay
+        // would remove that look-up, so such parts are copied again.
         boolean mayHaveFailedOver = recovered.found() == TargetSession.Found.BEHIND
                 || (root != null
                         && !cluster.topology()

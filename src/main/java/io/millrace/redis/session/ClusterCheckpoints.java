@@ -18,12 +18,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The hashes that make up a checkpoint in a cluster, as last read or written: the root, under the key that a standalone
- * server has too, and a part in each slot that the root lists.
+ * The hashes that make up a cluster's checkpoint, as they were last read. The root has the same key as on a standalone
+ * server, and there is a slot checkpoint in each slot that the root lists.
  */
 record ClusterCheckpoints(
         SessionContext context, @Nullable StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
-    /** @param further slots to look in besides the listed ones */
+    /** @param further the slots to look in besides those that the root lists */
     static ClusterCheckpoints read(SessionContext context, Collection<Integer> further) {
         StoredCheckpoint root = context.servers()
                 .read(StoredCheckpoint.read(context.key()))
@@ -56,7 +56,7 @@ record ClusterCheckpoints(
         return HashSlots.keyIn(slot, context.key());
     }
 
-    /** Throws unless the root and those parts have the stamps of these. */
+    /** Throws unless Redis has the same versions of the root and of those slot checkpoints. */
     static void expect(SessionContext context, StoredCheckpoint root, Map<Integer, StoredCheckpoint> slotCheckpoints) {
         List<String> keys = new ArrayList<>(List.of(context.key()));
         List<CheckpointVersion> expected = new ArrayList<>(List.of(root.version()));
@@ -71,7 +71,10 @@ record ClusterCheckpoints(
         }
     }
 
-    /** The root goes last, since it vouches for the parts. Throws if any of them has changed since it was read. */
+    /**
+     * Replaces the checkpoints, and throws if one has changed since it was read. The root goes last, as it vouches for
+     * the rest.
+     */
     void replace(StoredCheckpoint nextRoot, Map<Integer, StoredCheckpoint> nextSlotCheckpoints) {
         SlotTransactions transactions = new SlotTransactions(context);
         transactions.run(nextSlotCheckpoints.entrySet().stream()

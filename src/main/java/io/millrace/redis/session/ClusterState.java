@@ -9,7 +9,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** A look at a cluster as it is now. */
+/** The present topology of a cluster, with the primaries that were promoted from replicas. */
 record ClusterState(ServerConnections servers, ClusterTopology topology, Set<String> promoted) {
 
     static ClusterState of(ServerConnections servers) {
@@ -26,7 +26,7 @@ record ClusterState(ServerConnections servers, ClusterTopology topology, Set<Str
         return new ClusterState(servers, new ClusterTopology(servers.slots().slotLayout(), primaries), promoted);
     }
 
-    /** Whether a primary was replaced while keys moved that one of the checkpoints does not vouch for. */
+    /** Whether a primary was replaced while keys were moving that one of the checkpoints does not cover. */
     boolean mayHaveLostMovedKeys(ClusterCheckpoints found) {
         List<ClusterTopology> outlived = found.all().stream()
                 .map(StoredCheckpoint::topology)

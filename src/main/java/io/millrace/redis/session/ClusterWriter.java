@@ -11,7 +11,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 
-/** A batch takes several round trips in a cluster. They run on a thread of their own, while the caller encodes. */
+/** Writes batches to a cluster on a thread of its own, so that the caller can encode during the several round trips. */
 final class ClusterWriter implements BatchWriter {
     private final ExecutorService thread = Executors.newSingleThreadExecutor(work -> {
         Thread writer = new Thread(work, "redis-cluster-writer");
@@ -66,7 +66,7 @@ final class ClusterWriter implements BatchWriter {
         thread.shutdownNow();
     }
 
-    /** Each call returns once it has succeeded. */
+    /** Writes batches and checkpoints to the shards. Each call returns once it has succeeded. */
     interface Shards {
         void write(Batch batch, Checkpoint next);
 

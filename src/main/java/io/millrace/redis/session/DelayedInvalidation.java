@@ -13,19 +13,19 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Unlinks keys a second time, for a cache that was filled from a read which began before the change. An unlink is right at
- * any time, so this needs no fence and has a connection of its own. What still waits
- * when the target closes goes early.
+ * Unlinks cache keys a second time after a delay, in case the application refilled one from a read that began before
+ * the change. An unlink is safe at any time, so this needs no fence and has its own connection. Keys that are still
+ * waiting when the target closes are unlinked early.
  */
 final class DelayedInvalidation implements AutoCloseable {
 
-    /** Beyond it, those that are due first go early. */
+    /** When the waiting keys exceed this size, those that are due first are unlinked early. */
     private static final long MAX_BYTES = 8 << 20;
 
     private static final int BYTES_PER_KEY = 32;
     private static final long RETRY_MILLIS = 1000;
 
-    /** A Redis that is away must not hold up a stop for longer. */
+    /** An unreachable Redis must not hold up a stop for longer than this. */
     private static final long CLOSING_MILLIS = 2000;
 
     private final Deployment deployment;
@@ -40,7 +40,7 @@ final class DelayedInvalidation implements AutoCloseable {
         thread.setDaemon(true);
     }
 
-    /** @param keysByDelay of a batch that has just succeeded */
+    /** @param keysByDelay the keys of a batch that has just succeeded */
     synchronized void add(Map<Long, List<byte[]>> keysByDelay) {
         if (thread.getState() == Thread.State.NEW && !closed) {
             thread.start();
@@ -65,7 +65,7 @@ final class DelayedInvalidation implements AutoCloseable {
                             .toList());
                 }
             } catch (ProblemException away) {
-                // Delivery meets the same trouble, and reports it.
+                // This is not reported, because delivery meets the same failure and reports it.
                 retry(due);
             }
         }
@@ -83,7 +83,7 @@ final class DelayedInvalidation implements AutoCloseable {
         notifyAll();
     }
 
-    /** Null once this is closed. */
+    /** Waits for the next keys that are due, and returns null once this is closed. */
     private synchronized @Nullable Due take() {
         while (!closed && !(closing && queue.isEmpty())) {
             Due first = queue.peek();

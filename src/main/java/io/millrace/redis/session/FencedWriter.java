@@ -15,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  * Writes each batch and its checkpoint in one transaction on one primary.
  *
  * <pre>
- * MULTI, the rows' commands                       may leave while the batch before is still running
- * the checkpoint, EXEC, WATCH it, read its stamp  leave once every reply to the batch before is checked
+ * 1. MULTI, the rows' commands                         may be sent while the previous batch is still running
+ * 2. the checkpoint, EXEC, WATCH it, read its version  are sent once every reply to the previous batch is checked
  * </pre>
  *
- * So every {@code EXEC} runs under a {@code WATCH} after which the stamp was seen to be ours. A new session's claim
- * either comes before that read, and this one stops, or after it, and Redis drops the transaction, however late it
- * arrives. Meanwhile Redis parses one batch while the replies to the other travel.
+ * Every {@code EXEC} thus runs under a {@code WATCH} after which the version was seen to be this session's. If a new
+ * session's claim comes before that read, this session stops. If it comes after, Redis drops the transaction, however
+ * late that arrives. Sending in two steps lets Redis parse one batch while the replies to the previous one travel.
  */
 final class FencedWriter implements BatchWriter {
     private final SessionContext context;
@@ -65,7 +65,7 @@ final class FencedWriter implements BatchWriter {
     @Override
     public void await() {
         if (inFlight != null) {
-            // It stays in flight if it failed, so that nothing can be committed behind it.
+            // A batch that failed stays in flight, so that no later batch can be committed.
             verify(inFlight);
             verified = inFlight.next;
             inFlight = null;
@@ -79,7 +79,7 @@ final class FencedWriter implements BatchWriter {
                     .get(0);
             CheckpointConflict.expect(key, verified.version(), CheckpointVersion.of(link.expect(version)));
         } else {
-            // Or a restart would write the last batch again.
+            // The last batch is marked as confirmed, or a restart would write it again.
             send(new CommandBuffer(0), verified.confirmed());
             await();
         }
@@ -111,8 +111,10 @@ final class FencedWriter implements BatchWriter {
     }
 
     /**
-     * @param ahead the first half, if it left by itself
-     * @param exec where the reply to {@code EXEC} stands among those to {@code commit}
+     * A batch that has been sent but not yet checked.
+     *
+     * @param ahead the request with the rows, if it was sent before the rest
+     * @param exec the index of the reply to {@code EXEC} among the replies to {@code commit}
      */
     private record InFlight(
             CommandBuffer commands,

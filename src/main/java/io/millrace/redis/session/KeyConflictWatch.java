@@ -15,13 +15,13 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Reads which entities have rows that share a look-up. A clash counts from the second check that sees one, since rows may
- * share a look-up for a moment where a transaction spans batches or changes are replayed.
+ * Finds the parts that have rows which share a look-up. A key conflict is reported only from the second check that sees
+ * it, since rows may share a look-up briefly when a transaction spans batches or changes are replayed.
  */
 final class KeyConflictWatch {
     private final SessionContext context;
 
-    /** The entities that have written since the last check, or had a clash then. */
+    /** The parts to look at next, which have written since the last check or had a conflict then. */
     private final Set<String> due;
 
     private Map<String, Problem> seen = Map.of();
@@ -55,7 +55,7 @@ final class KeyConflictWatch {
                             .toList());
             cursors.clear();
             for (int i = 0; i < ids.size(); i++) {
-                // An account that may not scan gets no page, and has been told which commands it lacks.
+                // An account that may not scan gets no page. The preflight has told it which commands it lacks.
                 Read.Page page = pages.get(i).value().orElse(Read.Page.EMPTY);
                 if (!page.members().isEmpty()) {
                     found.put(ids.get(i), KeyConflict.problem(page.members().get(0)));
@@ -70,7 +70,7 @@ final class KeyConflictWatch {
         seen = found;
     }
 
-    /** By entity id. */
+    /** Returns the lasting conflicts by part id. */
     Map<String, Problem> keyConflicts() {
         return lasting;
     }

@@ -19,18 +19,18 @@ import java.util.function.Predicate;
 import java.util.zip.CRC32C;
 
 /**
- * Knows a batch in a stream by a checksum of its last entry. That a key is a stream proves nothing by itself: it may have
- * replaced the foreign key on which the batch failed.
+ * Recognises a batch in a stream by a checksum of its last entry. It is not enough that the key is a stream, since the
+ * stream may have replaced the key of another type on which the batch failed.
  */
 final class LastEntries {
     private static final ByteBuffer NEXT_ID = ByteBuffer.wrap("$1\r\n*\r\n".getBytes(UTF_8));
 
-    /** A longer stream is not one that somebody has just made. */
+    /** A longer stream is not searched, since it cannot be one that somebody has only just created. */
     private static final int MAX_SEARCHED = 10_000;
 
     private LastEntries() {}
 
-    /** By entity id, for those of the entities that have entries among the commands. */
+    /** Returns the checksum of each part's last entry, by part id, for those parts that have entries in the batch. */
     static Map<String, Long> checksums(CommandBuffer commands, Set<String> partIds) {
         Map<String, Long> checksums = new HashMap<>();
         for (int command = commands.count() - 1; command >= 0 && checksums.size() < partIds.size(); command--) {
@@ -44,7 +44,9 @@ final class LastEntries {
         return checksums;
     }
 
-    /** True only where it is certain: the stream has never lost an entry, and that one is not in it. */
+    /**
+     * Returns true only if it is certain: the stream has never lost an entry, and the batch's last entry is not in it.
+     */
     static boolean neverReached(ServerConnections servers, UnconfirmedBatch unconfirmed) {
         if (unconfirmed.lastEntry() == UnconfirmedBatch.NO_ENTRY) {
             return false;
@@ -64,7 +66,7 @@ final class LastEntries {
                 && servers.read(state).value().filter(StreamState::isComplete).isPresent();
     }
 
-    /** Of what follows the id in an {@code XADD}. */
+    /** Returns the checksum of the fields and values that follow the id in an {@code XADD}. */
     private static long checksum(CommandBuffer commands, int command) {
         ByteBuffer wire = commands.slice(command, command + 1);
         int width = NEXT_ID.remaining();

@@ -20,8 +20,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists in a cluster. The checkpoint follows the rows there, so a batch may come again. Each list therefore has a mark in
- * its own slot, written with its pushes, that names the last row which it got; rows up to that one are left out.
+ * Pushes to lists in a cluster exactly once. The checkpoint is written after the rows there, so a batch may be
+ * repeated. Each list therefore has a mark in its own slot, which is written in one transaction with the pushes and
+ * names the last row that the list got. Rows up to that one are skipped.
  */
 final class ListPushes {
 
@@ -55,7 +56,7 @@ final class ListPushes {
         });
     }
 
-    /** Returns false if nothing ran, because the slot is moving or another writer came between. */
+    /** Returns false if nothing ran, because the slot is migrating or another writer changed the marks. */
     private boolean push(PartList list, List<Integer> pushes) {
         int slot = HashSlots.of(list.key);
         String marks = HashSlots.keyIn(slot, context.key() + ":lists");
@@ -85,7 +86,7 @@ final class ListPushes {
             return false;
         }
         if (exec.items().stream().anyMatch(Reply.Failure.class::isInstance)) {
-            // The key is of another type, so no push ran, but the mark did.
+            // The key is of another type, so no push ran. The mark was still written, and is put back.
             link.expect(link.call("HSET", marks, field, mark));
         }
         BatchErrors errors = new BatchErrors(context);
@@ -100,7 +101,9 @@ final class ListPushes {
         return "1 " + copyId + " " + pushOrder.position() + " " + pushOrder.number();
     }
 
-    /** Null if the list has nothing of that copy. The first word is the format's version. */
+    /**
+     * Parses a mark, whose first word is the format's version. It returns null if the list has nothing of that copy.
+     */
     private static @Nullable PushOrder pushOrderIn(String mark, long copyId) {
         if (!mark.startsWith("1 " + copyId + " ")) {
             return null;

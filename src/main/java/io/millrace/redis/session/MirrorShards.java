@@ -19,8 +19,8 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Hashes in a cluster. The rows go first; once all have succeeded, each shard gets the whole checkpoint. A shard that
- * goes back in time takes its checkpoint with it, and so gives itself away.
+ * Writes mirrors to a cluster. The rows go first, and once all have succeeded each shard gets the whole checkpoint. A
+ * shard that loses recent writes also loses its newest checkpoint, which is how the loss is noticed.
  */
 final class MirrorShards implements ClusterWriter.Shards {
     private final SessionContext context;
@@ -35,7 +35,7 @@ final class MirrorShards implements ClusterWriter.Shards {
         this.root = root;
     }
 
-    /** A slot of each primary that holds neither the root nor one of those. */
+    /** Returns one slot of each primary that has neither the root nor one of the given slots. */
     static List<Integer> uncovered(SessionContext context, Collection<Integer> slots) {
         SlotMap map = context.servers().slots();
         Set<Integer> covering = new HashSet<>(slots);
@@ -46,7 +46,7 @@ final class MirrorShards implements ClusterWriter.Shards {
                 .toList();
     }
 
-    /** The root of a mirror lists slots only: each part should have the root's own stamp. */
+    /** Lists the slots without versions, since each of a mirror's slot checkpoints should have the root's version. */
     static Map<Integer, CheckpointVersion> listing(Collection<Integer> slots) {
         return slots.stream().collect(Collectors.toMap(Function.identity(), slot -> CheckpointVersion.NONE));
     }
@@ -60,14 +60,14 @@ final class MirrorShards implements ClusterWriter.Shards {
     @Override
     public void write(Batch batch, Checkpoint next) {
         if (batch.commands().count() > 0) {
-            // No transaction spans these rows, so a deposed writer must find out before it sends them.
+            // No transaction spans these rows, so a writer that has been replaced must find out before it sends them.
             expectRoot();
             ClusterBatch.write(context, batch, link -> fence.beforeRows(link, this::expectRoot));
         }
         if (context.servers().slots().isOutdated()) {
             context.servers().refresh();
             cover();
-            // Until the move is noted, any failover costs a copy.
+            // The move is recorded at once, because until then any failover would cost a new copy.
             noteTopology();
         }
         advanceTo(StoredCheckpoint.of(next, List.of()).withTopology(root.topology()));
@@ -110,7 +110,7 @@ final class MirrorShards implements ClusterWriter.Shards {
         advanceTo(root.withListedSlots(Map.of()).withTopology(cluster.topology()));
     }
 
-    /** Gives a checkpoint to each shard that is new, or whose own has moved away with its slot. */
+    /** Gives a checkpoint to each shard that is new, or whose checkpoint has moved away with its slot. */
     private void cover() {
         List<Integer> added = uncovered(context, root.listedSlots().keySet());
         if (added.isEmpty()) {

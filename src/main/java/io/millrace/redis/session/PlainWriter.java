@@ -9,7 +9,7 @@ import io.millrace.redis.connection.Request;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Writes batches to one primary with no checkpoint in Redis: each in a transaction, if the account has those. */
+/** Writes batches to one primary with no checkpoint in Redis. Each is a transaction if the account may run those. */
 final class PlainWriter implements BatchWriter {
     private final SessionContext context;
     private final RedisLink link;

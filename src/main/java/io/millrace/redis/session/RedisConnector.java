@@ -14,6 +14,7 @@ import java.util.Objects;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.stereotype.Component;
 
+/** Creates targets that share one set of I/O threads, and one cipher for row notes. */
 @Component
 public final class RedisConnector implements TargetConnector, AutoCloseable {
     private final ClientThreads clients = new ClientThreads();

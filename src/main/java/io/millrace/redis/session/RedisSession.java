@@ -27,14 +27,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
+/** Implements {@link TargetSession} with a {@link BatchWriter}, and runs the checks that surround each batch. */
 final class RedisSession implements TargetSession {
-    /** So many checks after the last eviction, its warning goes. */
+    /** The warning of evictions ends this many checks after the last one. */
     private static final int EVICTION_WARNING_CHECKS = 60;
 
-    /** The answer to {@code INFO} is long, and would be most of what an idle target costs. */
+    /** {@code INFO} is not run at every check, since its long reply would be most of what an idle target costs. */
     private static final int CHECKS_PER_INFO = 5;
 
-    /** On average a check tries no more denied commands than this, however many entities there are. */
+    /** On average a check tries no more denied commands than this, however many parts there are. */
     private static final int PROBES_PER_CHECK = 500;
 
     private static final Problem EVICTING = new Problem(
@@ -139,8 +140,8 @@ final class RedisSession implements TargetSession {
         Set<String> beginning = streams.beginning(batch);
         if (typeCheck.concerns(batch) || !beginning.isEmpty() || streams.isUnsettled() || !refusals.isEmpty()) {
             await();
-            // Thrown by the next call, as if Redis had refused: the caller must first learn that the batch before
-            // succeeded.
+            // The next call throws these refusals, as if Redis had sent them, because the caller must first learn that
+            // the previous batch succeeded.
             refusals = new LinkedHashMap<>(typeCheck.refusals(batch.commands()));
             refusals.putAll(streams.begin(beginning));
             if (!refusals.isEmpty()) {
@@ -163,7 +164,7 @@ final class RedisSession implements TargetSession {
         }
     }
 
-    /** The batch that was in flight has succeeded. */
+    /** Schedules the second unlinks of the batch that has just succeeded, and remembers those of the next one. */
     private void repeatLater(Map<Long, List<byte[]>> next) {
         if (!repeatsInFlight.isEmpty()) {
             invalidations.add(repeatsInFlight);
@@ -175,7 +176,7 @@ final class RedisSession implements TargetSession {
     public BitSet holds(List<HashField> fields) {
         await();
         BitSet held = new BitSet();
-        // Without a transaction over the whole batch, nothing could stop it once a key has vanished.
+        // Without a transaction over the whole batch, nothing could stop the batch once a key has vanished.
         if (servers.isCluster() || !access.permissions().mayTransact()) {
             return held;
         }

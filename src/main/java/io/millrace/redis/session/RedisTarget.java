@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.stream.StreamInfo.XInfoGroup;
 import org.springframework.data.redis.connection.stream.StreamInfo.XInfoGroups;
 
-/** Each call and each session has connections of its own, so none can disturb another's transaction. */
+/** Implements {@link Target}. Each call and session has its own connections, so none disturbs another's transaction. */
 final class RedisTarget implements Target {
     private final Deployment deployment;
     private final String checkpointKey;
@@ -126,7 +126,8 @@ final class RedisTarget implements Target {
                     recovery.wasInRedis() && access.permissions().mayReadCheckpoint()
                             ? checkpointStore.read(recovery)
                             : null);
-            // Only once the store is known to have taken over: until then a missing key would look like lost data.
+            // The checkpoint is dropped only once the store is known to have taken over. Until then, a missing key
+            // would look like lost data.
             if (remembered != null
                     && !recovery.wasInRedis()
                     && access.permissions().mayKeepCheckpoint()) {
@@ -218,7 +219,7 @@ final class RedisTarget implements Target {
         deployment.leaseGuard().confirm();
         try (ServerConnections servers = deployment.connect()) {
             AccessCheck access = new AccessCheck(servers, checkpointKey, username, List.of());
-            // An account that could not have written one has none to remove.
+            // An account that could not have written a checkpoint has none to remove.
             if (access.permissions().mayKeepCheckpoint()) {
                 SessionContext context = SessionContext.of(servers, checkpointKey, access, List.of());
                 checkpointStore(context).drop();

@@ -9,9 +9,10 @@ import java.util.Set;
 /**
  * Stops the rows that an earlier session still has on their way to a cluster, where no transaction can guard them.
  *
- * <p>A writer names a connection, then sees that the checkpoint is still its own, and only then sends rows. A claim
- * rewrites the checkpoint, then ends the connections of that name. So a writer either sees the claim or is seen by it.
- * The names live in the servers' memory beside the connections, so that neither a flush nor a crash can part the two.
+ * <p>A writer names its connection, then checks that the checkpoint is still its own, and only then sends rows. A claim
+ * rewrites the checkpoint, and then kills the connections of that name. A writer therefore either sees the claim or is
+ * killed by it. The names live in the servers' memory with the connections, so neither a flush nor a crash can separate
+ * the two.
  */
 final class RowFence {
     private final SessionContext context;
@@ -25,19 +26,23 @@ final class RowFence {
         this.allowed = NamedClients.areAllowed(context.servers());
     }
 
-    /** After the claim. */
+    /** Kills the connections of earlier sessions. It is called after the checkpoint has been claimed. */
     void endEarlierWriters() {
         if (allowed) {
             context.servers().primaries().forEach(link -> NamedClients.endOthers(link, name));
         }
     }
 
-    /** @param expectCheckpoint throws if another session has claimed it */
+    /**
+     * Names the connection before its first rows.
+     *
+     * @param expectCheckpoint throws if another session has claimed the checkpoint
+     */
     void beforeRows(RedisLink link, Runnable expectCheckpoint) {
         if (allowed && named.add(link)) {
             NamedClients.name(link, name);
             expectCheckpoint.run();
-            // The claim missed a node that was still importing its first slot.
+            // The claim may have missed this node, if it was still importing its first slot.
             NamedClients.endOthers(link, name);
         }
     }

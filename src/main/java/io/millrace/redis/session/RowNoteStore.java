@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.springframework.data.redis.core.ScanOptions;
 
-/** Reads and drops the hashes that hold entities' notes. */
+/** Reads and drops the hashes that hold the parts' row notes. */
 record RowNoteStore(SessionContext context) {
 
     private static final int SCAN_COUNT = 1000;
@@ -44,7 +44,7 @@ record RowNoteStore(SessionContext context) {
         }
     }
 
-    /** Before the entities leave the checkpoint, so that a crash between the two leaves nothing behind. */
+    /** Drops the parts' notes. That comes before they leave the checkpoint, so that a crash leaves no notes behind. */
     void drop(Collection<String> partIds) {
         InternalKeys internalKeys = new InternalKeys(context.key());
         unlink(partIds.stream()
@@ -54,7 +54,7 @@ record RowNoteStore(SessionContext context) {
                 .toList());
     }
 
-    /** Every key that Millrace keeps beside the checkpoint: notes, the marks of lists, dead letters. */
+    /** Drops every key that Millrace keeps beside the checkpoint: row notes, the marks of lists, and dead letters. */
     void dropAll() {
         List<byte[]> keys = new ArrayList<>();
         context.servers()
@@ -67,7 +67,7 @@ record RowNoteStore(SessionContext context) {
         unlink(keys);
     }
 
-    /** An account that may not, has written none of them. */
+    /** Ignores a denied {@code UNLINK}, since such an account has written none of these keys. */
     private void unlink(List<byte[]> keys) {
         context
                 .servers()

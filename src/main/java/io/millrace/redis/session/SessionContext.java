@@ -15,12 +15,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * What the parts of one session share.
+ * What the classes of one session share.
  *
- * @param key the checkpoint's
- * @param streams the stream of each appending entity, by its id
- * @param withLists the ids of the entities that push to lists
- * @param withLookUps those of the entities that mirror outputs
+ * @param key the key of the checkpoint
+ * @param streams the key of each stream, by the id of the part that writes it
+ * @param withLists the ids of the parts that push to lists
+ * @param withLookUps the ids of the parts that mirror outputs
  */
 record SessionContext(
         ServerConnections servers,
@@ -66,7 +66,10 @@ record SessionContext(
                 .toList();
     }
 
-    /** No, if the account may not ask: entries that come twice are better than a gap. */
+    /**
+     * Whether the stream may have the batch's entries. If the account may not ask, the answer is no, since duplicates
+     * are better than a gap.
+     */
     boolean mayHaveReached(UnconfirmedBatch unconfirmed) {
         if (unconfirmed.stream().equals(UnconfirmedBatch.CHECKED)) {
             return true;

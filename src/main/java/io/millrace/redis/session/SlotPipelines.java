@@ -18,8 +18,9 @@ import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 
 /**
- * Writes one batch's commands to a cluster, in a pipeline per node. From a slot's first redirect on, all its commands
- * are sent again in order, also those that ran: otherwise a retry could overtake a later write to its key.
+ * Writes one batch's commands to a cluster, in one pipeline for each node. From a slot's first redirect on, all its
+ * commands are sent again in order, including those that ran. Otherwise a retry could overtake a later write to its
+ * key.
  */
 final class SlotPipelines {
     private final SessionContext context;
@@ -29,7 +30,7 @@ final class SlotPipelines {
     private final BatchErrors errors;
     private final BitSet migrating = new BitSet();
 
-    /** @param beforeRows is told of a connection each time before rows leave on it */
+    /** @param beforeRows is called with a connection each time before rows are sent on it */
     SlotPipelines(SessionContext context, CommandBuffer commands, Consumer<RedisLink> beforeRows) {
         this.beforeRows = beforeRows;
         this.context = context;
@@ -49,7 +50,7 @@ final class SlotPipelines {
         }
     }
 
-    /** A row's commands stand side by side, and go in one transaction so that nobody sees it by half. */
+    /** Groups consecutive commands on one key into a transaction, so that no reader sees half of a row. */
     private List<Unit> units(IntPredicate selected) {
         boolean transacts = context.access().permissions().mayTransact();
         List<Unit> units = new ArrayList<>();
@@ -72,7 +73,7 @@ final class SlotPipelines {
         return units;
     }
 
-    /** Returns those to send again. */
+    /** Sends the units, and returns those that must be sent again. */
     private List<Unit> pipeline(List<Unit> units) {
         Map<RedisLink, List<Unit>> byLink = new LinkedHashMap<>();
         for (Unit unit : units) {
@@ -107,7 +108,7 @@ final class SlotPipelines {
         return again;
     }
 
-    /** In a migrating slot each key is on one side or the other, so the units go one at a time. */
+    /** Sends one unit by itself, because each key of a migrating slot may be on either of two nodes. */
     private void sendDuringMigration(Unit unit) {
         for (RedirectTimeout redirectTimeout = servers.redirectTimeout(); ; redirectTimeout.pause()) {
             RedisLink link = servers.owner(unit.slot);
@@ -154,7 +155,7 @@ final class SlotPipelines {
                 : request.add(commands, unit.from, unit.to);
     }
 
-    /** Commands on one key. */
+    /** A range of consecutive commands on one key. */
     private record Unit(int slot, int from, int to) {
         boolean isTransaction() {
             return to - from > 1;

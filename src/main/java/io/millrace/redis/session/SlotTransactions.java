@@ -18,9 +18,9 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes checkpoints in a cluster, each in a transaction with the entries for its slot, and only if it still has the
- * stamp that is expected. {@code EXEC} ends every {@code WATCH} of its connection, so a node takes one at a time. A
- * transaction that meets a migration has not run, and waits until the slot has one owner again.
+ * Updates checkpoints in a cluster, each in one transaction with the stream entries for its slot, and only if it still
+ * has the expected version. A node takes one transaction at a time, since {@code EXEC} ends every {@code WATCH} of its
+ * connection. A transaction that meets a migration has not run, and waits until the slot has one owner again.
  */
 final class SlotTransactions {
     private static final CommandBuffer NO_COMMANDS = new CommandBuffer(0);
@@ -58,7 +58,7 @@ final class SlotTransactions {
         }
     }
 
-    /** Returns those that may go on. */
+    /** Watches each checkpoint and checks its version. It returns the steps that were not redirected. */
     private List<Attempt> watch(Map<RedisLink, Step> round, List<Step> again) {
         List<Attempt> reads = new ArrayList<>();
         round.forEach((link, step) -> reads.add(new Attempt(
@@ -108,8 +108,10 @@ final class SlotTransactions {
     }
 
     /**
+     * The update of one checkpoint.
+     *
      * @param previous null to replace the whole hash
-     * @param rows which of the batch's commands go with it
+     * @param rows the indexes of the batch's commands that go in the same transaction
      */
     record Step(
             String key,

@@ -10,7 +10,7 @@ import io.millrace.redis.connection.Reply;
 import io.millrace.redis.connection.Request;
 import java.util.List;
 
-/** One primary, with one hash as the checkpoint. */
+/** Keeps the checkpoint as one hash on a single primary. */
 final class StandaloneCheckpointStore implements CheckpointStore {
 
     private final SessionContext context;
@@ -38,7 +38,7 @@ final class StandaloneCheckpointStore implements CheckpointStore {
             Request request = new Request().add("MULTI").addAll(claimed.write(key, null));
             int exec = request.count();
             request.add("EXEC").add("WATCH", key).add(CheckpointVersion.readCommand(key));
-            // The replicas must have the last batch too, which now counts as delivered.
+            // The claim waits for the replicas, since it makes the last batch count as delivered.
             List<Reply> replies = link.call(context.replicas().waitAfter(request, link));
             replies.forEach(link::expect);
             replies.get(exec).items().forEach(link::expect);
@@ -47,8 +47,9 @@ final class StandaloneCheckpointStore implements CheckpointStore {
                 context.replicas().confirm(replies, link);
                 return new Claim(claimed.found(), new FencedWriter(context, claimed));
             }
-            // An earlier session's batch slipped in. Trip that session, or a busy one would win every time.
-            // The empty transaction ends this connection's own WATCH, which would trip too.
+            // An earlier session's batch ran between the read and the claim. Touching the checkpoint aborts that
+            // session, which would otherwise win every time if it is busy. The empty transaction first ends this
+            // connection's own WATCH, which the touch would trip too.
             link.call(new Request().add("MULTI").add("EXEC").add(StoredCheckpoint.touch(key)))
                     .forEach(link::expect);
         }

@@ -17,8 +17,8 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * Streams in a cluster. Each slot's entries go in one transaction with a part of the checkpoint in that same slot. Then
- * the root follows, which moves the idle entities along without a write to each of their slots.
+ * Writes streams to a cluster. Each slot's entries go in one transaction with the checkpoint of that slot. The root
+ * follows, which advances the idle parts without a write to each of their slots.
  */
 final class StreamShards implements ClusterWriter.Shards {
     private final SessionContext context;
@@ -28,7 +28,7 @@ final class StreamShards implements ClusterWriter.Shards {
     private final Map<Integer, StoredCheckpoint> slotCheckpoints = new HashMap<>();
     private StoredCheckpoint root;
 
-    /** Lays out a checkpoint that is about to be claimed. */
+    /** Divides a checkpoint that is about to be claimed among the streams' slots. */
     StreamShards(SessionContext context, StoredCheckpoint claimed) {
         this.context = context;
         this.transactions = new SlotTransactions(context);
@@ -43,7 +43,7 @@ final class StreamShards implements ClusterWriter.Shards {
         root = claimed.withListedSlots(listing());
     }
 
-    /** By entity id. */
+    /** Returns the slot of each part's stream, by part id. */
     static Map<String, Integer> slots(SessionContext context) {
         Map<String, Integer> slots = new HashMap<>();
         context.streams().forEach((id, stream) -> slots.put(id, HashSlots.of(stream)));
@@ -62,7 +62,7 @@ final class StreamShards implements ClusterWriter.Shards {
     public void write(Batch batch, Checkpoint next) {
         CommandBuffer commands = batch.commands();
         Map<Integer, List<Integer>> rowsBySlot = new LinkedHashMap<>();
-        // Dead letters lie in a slot of their own. They go first, so that none is lost.
+        // Dead letters lie in another slot, outside the transactions. They go first, so that none is lost.
         new SlotPipelines(context, commands, link -> {})
                 .write(row -> commands.stage(row) == CommandBuffer.Stage.DEAD_LETTER);
         for (int row = 0; row < commands.count(); row++) {
@@ -70,7 +70,7 @@ final class StreamShards implements ClusterWriter.Shards {
                 continue;
             }
             Integer slot = Objects.requireNonNull(
-                    slots.get(commands.partId(row)), "The entity is not among the session's destinations");
+                    slots.get(commands.partId(row)), "The part is not among the session's destinations");
             rowsBySlot.computeIfAbsent(slot, key -> new ArrayList<>()).add(row);
         }
         Map<Integer, List<UnconfirmedBatch>> unconfirmedBatches = new HashMap<>();

@@ -25,16 +25,16 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Notices that a stream was deleted, also where a new one has taken its key. The checkpoint cannot show that.
+ * Notices that a stream was deleted, even if a new one has taken its key. The checkpoint cannot show that.
  *
- * <p>Each entity that has entries in a stream has a note in Redis of how far that stream had grown. The note is written
- * after the entries and in their slot, so a Redis that goes back in time never has a note without them. It speaks for one
- * copy, and so a loss stays noted until the entity is copied again.
+ * <p>For each part that has entries in a stream, a note in Redis records how far the stream had grown. The note is
+ * written after the entries and in their slot, so a Redis that loses recent writes never has the note without the
+ * entries. A note belongs to one copy, so a loss stays recorded until the part is copied again.
  *
  * <p>The methods that ask Redis must not be called while a batch is in flight.
  */
 final class StreamWatch {
-    /** An answer holds two whole entries, so only so many are asked for at once. */
+    /** Few streams are asked about at once, because each reply to {@code XINFO STREAM} holds two whole entries. */
     private static final int STREAMS_PER_PIPELINE = 32;
 
     private final SessionContext context;
@@ -43,10 +43,10 @@ final class StreamWatch {
     private final Map<String, Stream> byPart = new HashMap<>();
     private final Map<String, Stream> byKey = new HashMap<>();
 
-    /** Those that have got an entity's first entries since they were last looked at. */
+    /** The streams that have received a part's first entries, for which no note is stored yet. */
     private final Set<Stream> unnoted = new HashSet<>();
 
-    /** An account that keeps no checkpoint in Redis keeps no notes there either, and has no stream watched. */
+    /** Watches no stream for an account that keeps no checkpoint in Redis, since it keeps no notes there either. */
     StreamWatch(SessionContext context, BatchWriter writer) {
         this.context = context;
         this.servers = context.servers();
@@ -59,7 +59,7 @@ final class StreamWatch {
         }
     }
 
-    /** The entities whose first entries under their copy are in that batch. */
+    /** Returns the parts whose first entries since their latest copy began are in that batch. */
     Set<String> beginning(Batch batch) {
         return byPart.isEmpty()
                 ? Set.of()
@@ -69,20 +69,22 @@ final class StreamWatch {
     }
 
     /**
-     * Looks at their streams before they write, so that an earlier deletion does not count against them.
+     * Reads the state of those parts' streams before they write, so that an earlier deletion does not count as a loss.
      *
-     * @return by entity id, the refusal of each whose key is of another type
+     * @return by part id, a refusal for each part whose key is of another type
      */
     Map<String, Problem> begin(Set<String> partIds) {
-        Set<Stream> foreign =
+        Set<Stream> wrongType =
                 refresh(partIds.stream().map(this::streamOf).distinct().toList());
         return partIds.stream()
-                .filter(id -> foreign.contains(streamOf(id)))
-                .collect(Collectors.toMap(id -> id, id -> AccessCheck.foreignKey(streamOf(id).key, "stream")));
+                .filter(id -> wrongType.contains(streamOf(id)))
+                .collect(Collectors.toMap(id -> id, id -> AccessCheck.wrongType(streamOf(id).key, "stream")));
     }
 
-    /** Counts the entries of a batch that has been sent. If it fails, the session ends, and the count with it. */
-    @SuppressWarnings("ReferenceEquality") // An encoder names its entity by one instance, and this runs for each entry.
+    /**
+     * Counts the entries of a batch that has been sent. If the batch fails, the session ends and the count is dropped.
+     */
+    @SuppressWarnings("ReferenceEquality") // An encoder always passes the same id instance, and this runs per entry.
     void count(Batch batch, Set<String> beginning) {
         CommandBuffer commands = batch.commands();
         String partId = "";
@@ -113,7 +115,9 @@ final class StreamWatch {
         refresh(List.copyOf(unnoted));
     }
 
-    /** An idle stream costs only the question of its length, for as long as that stays the same. */
+    /**
+     * Checks the streams for a deletion. An idle stream costs only an {@code XLEN}, as long as its length is the same.
+     */
     void check() {
         List<Stream> watched = byKey.values().stream()
                 .filter(stream -> stream.notes.values().stream().anyMatch(note -> !note.lost))
@@ -131,7 +135,7 @@ final class StreamWatch {
         refresh(changed);
     }
 
-    /** By entity id. */
+    /** Returns the deleted streams by part id. */
     Map<String, LostStream> losses() {
         Map<String, LostStream> losses = new HashMap<>();
         for (Stream stream : byKey.values()) {
@@ -167,7 +171,9 @@ final class StreamWatch {
         servers.callOrThrow(removals);
     }
 
-    /** An earlier release kept no notes, and a process may end just before it writes one. Such streams count from now. */
+    /**
+     * Starts watching streams without a note. Earlier releases kept none, and a process may die before it writes one.
+     */
     private void adoptUnnoted() {
         writer.checkpoint().parts().forEach((id, progress) -> {
             Stream stream = byPart.get(id);
@@ -185,9 +191,9 @@ final class StreamWatch {
         }
     }
 
-    /** Returns those whose key is of another type. */
+    /** Reads the streams' state and updates their notes. It returns the streams whose key is of another type. */
     private Set<Stream> refresh(List<Stream> streams) {
-        Set<Stream> foreign = new HashSet<>();
+        Set<Stream> wrongType = new HashSet<>();
         for (int from = 0; from < streams.size(); from += STREAMS_PER_PIPELINE) {
             List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_PIPELINE));
             List<Read.Result<StreamState>> states = servers.read(
@@ -196,7 +202,7 @@ final class StreamWatch {
             for (int i = 0; i < some.size(); i++) {
                 Reply answer = states.get(i).status();
                 if (answer.isWrongType()) {
-                    foreign.add(some.get(i));
+                    wrongType.add(some.get(i));
                 }
                 if (answer.isWrongType() || answer.failedWith("ERR no such key")) {
                     compare(some.get(i), StreamState.ABSENT, writes);
@@ -207,16 +213,17 @@ final class StreamWatch {
             }
             servers.callOrThrow(writes);
         }
-        return foreign;
+        return wrongType;
     }
 
     private void compare(Stream stream, StreamState now, Collection<RedisCommand> writes) {
         boolean intact = now.continues(stream.seen.added(), stream.seen.lastId(), stream.sent);
         if (!intact && servers.isCluster()) {
-            // The answer may come from a replica that has just taken over. A replay mends that, and this throws for it.
+            // The reply may come from a replica that has just taken over. Then this check throws, and a replay repairs
+            // the loss.
             writer.check();
         }
-        // What other writers add is not worth a write of the notes each second.
+        // Entries from other writers are not worth a write of the notes each second.
         boolean due = stream.sent > 0 || unnoted.contains(stream);
         stream.notes.replaceAll((partId, note) -> {
             boolean lost = !intact || !now.continues(note.added, note.lastId, 0);
@@ -243,12 +250,12 @@ final class StreamWatch {
     private static final class Stream {
         private final String key;
 
-        /** By the ids of the entities that have entries in it. */
+        /** The note of each part that has entries in the stream, by part id. */
         private final Map<String, Note> notes = new HashMap<>();
 
         private StreamState seen = StreamState.ABSENT;
 
-        /** The entries that it was given after it was seen. */
+        /** The number of entries that were sent to the stream after its state was last read. */
         private long sent;
 
         Stream(String key) {
@@ -262,12 +269,12 @@ final class StreamWatch {
     }
 
     private record Note(long copyId, long added, String lastId, boolean lost) {
-        /** The first word is the format's version. */
+        /** Formats the note, with the format's version as its first word. */
         String format(String stream) {
             return "1 " + copyId + " " + added + " " + lastId + " " + (lost ? "lost" : "kept") + " " + stream;
         }
 
-        /** Null if it speaks of another stream, which the entity has since given up. */
+        /** Returns null for a damaged note, and for one about another stream that the part no longer writes. */
         static @Nullable Note parse(String text, String stream) {
             String[] words = text.split(" ", 6);
             return text.matches("(?s)1 -?[0-9]+ [0-9]+ [0-9]+-[0-9]+ (lost|kept) .*") && words[5].equals(stream)

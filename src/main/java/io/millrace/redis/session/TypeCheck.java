@@ -14,8 +14,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Looks at the keys of entities with lists, and at those of dead letters, before a batch leaves. Redis would run the batch's other pushes beside one that
- * meets a key of another type, and then neither repeating the batch nor going on would be right.
+ * Checks the types of the keys of parts with lists, and of dead letters, before a batch is sent. If one push met a key
+ * of another type, Redis would still run the others, and neither repeating the batch nor going on would be right.
  */
 record TypeCheck(SessionContext context) {
 
@@ -24,7 +24,7 @@ record TypeCheck(SessionContext context) {
                 || !Collections.disjoint(batch.fallback().keySet(), context.withLists());
     }
 
-    /** By entity id. */
+    /** Returns a refusal for each part that would write to a key of another type, by part id. */
     Map<String, Problem> refusals(CommandBuffer commands) {
         Map<String, Problem> refusals = new LinkedHashMap<>();
         Map<ByteBuffer, Wanted> byKey = new LinkedHashMap<>();
@@ -62,7 +62,7 @@ record TypeCheck(SessionContext context) {
     private record Wanted(String partId, byte[] key, String type) {
 
         Problem problem() {
-            return AccessCheck.foreignKey(BatchErrors.shown(ByteBuffer.wrap(key)), type);
+            return AccessCheck.wrongType(BatchErrors.shown(ByteBuffer.wrap(key)), type);
         }
     }
 }

@@ -1,4 +1,4 @@
-/** The seams' implementation: claims a checkpoint, writes batches under it, and sweeps. */
+/** Implements {@code Target} and {@code TargetSession}: it claims a checkpoint, and writes batches under it. */
 @NullMarked
 package io.millrace.redis.session;
 

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** Hands on what it gathers, so many at a time. */
+/** Collects items, and passes them on in batches of a fixed size. */
 final class Batcher {
 
     private final int size;

@@ -28,18 +28,18 @@ import java.util.stream.IntStream;
 import tools.jackson.databind.JsonNode;
 
 /**
- * Where a value holds the columns that its key is made of, they must give that key again. Otherwise it is the
- * application's own, under a name that happens to fit.
+ * Keeps a sweep from removing another program's key whose name happens to fit. If the entity's values hold the columns
+ * that its keys are made of, a key counts as the entity's only if those columns give its name again.
  *
  * @param names the columns in the key; empty if the value does not hold them all
- * @param keyOf the key that their values give
+ * @param keyOf builds the key from those columns' values
  */
 record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<byte[]>, byte[]> keyOf) {
 
-    /** Whole documents are read, so fewer at a time. */
+    /** Documents are read whole, so fewer are read at a time than hashes. */
     private static final int DOCUMENTS = 64;
 
-    /** Their stored text is not the one that a key is made from. */
+    /** A value of these types is stored with another spelling than it has in a key. */
     private static final Set<DataType> RESPELLED =
             Set.of(DataType.BYTE_ARRAY, DataType.FLOAT, DataType.DOUBLE, DataType.ARRAY, DataType.MAP);
 
@@ -79,7 +79,7 @@ record KeyOwnershipCheck(Structure structure, List<String> names, Function<List<
                 });
     }
 
-    /** Hands the keys that pass to {@code found}, and the others to {@code spare} unless they have gone since the scan. */
+    /** Passes the entity's own keys to {@code found}, and the others to {@code spare} if they still exist. */
     Consumer<List<byte[]>> filter(KeyScanner scanner, Consumer<List<byte[]>> found, Consumer<byte[]> spare) {
         if (names.isEmpty()) {
             return found;

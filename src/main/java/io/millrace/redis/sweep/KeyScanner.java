@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.springframework.data.redis.core.ScanOptions;
 
-/** A sweep's reads, which name the missing permission if they are denied. */
+/** Runs a sweep's reads, and names the missing permission if one is denied. */
 record KeyScanner(ServerConnections servers, AclLine aclLine) {
 
     static final int BATCH = 1000;
@@ -50,7 +50,10 @@ record KeyScanner(ServerConnections servers, AclLine aclLine) {
                 .toList();
     }
 
-    /** An account that may not ask gets all of them back, since a sweep does not otherwise need that permission. */
+    /**
+     * Returns the keys that exist. If {@code EXISTS} is denied it returns all, since a sweep does not otherwise need
+     * it.
+     */
     List<byte[]> existing(List<byte[]> keys) {
         List<Read.Result<Boolean>> results =
                 servers.read(keys.stream().map(Read::exists).toList());

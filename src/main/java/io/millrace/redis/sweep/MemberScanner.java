@@ -13,10 +13,15 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Finds members of sets, sorted sets and hashes. Such a key belongs wholly to its entity, unless the member is a constant. */
+/**
+ * Finds the members of sets, sorted sets and hashes that a sweep removes. Such a key belongs wholly to its entity,
+ * unless the output's member is a constant.
+ */
 final class MemberScanner {
 
-    /** So many keys are asked for so many members at once. Most keys then need no round trip of their own. */
+    /**
+     * The first pages of this many keys are read at once, each with this many members. Most keys need no further page.
+     */
     private static final int FIRST_PAGES = 64;
 
     private final KeyScanner scanner;

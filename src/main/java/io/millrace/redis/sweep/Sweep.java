@@ -16,7 +16,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
-/** Finds the keys, members and notes of one footprint that are not to be kept. */
+/** Finds the keys, members and row notes of one footprint that the caller does not want to keep. */
 public record Sweep(ServerConnections servers, InternalKeys internalKeys, String username, Footprint footprint) {
 
     public SparedKeys run(Predicate<byte[]> keep, Consumer<List<byte[]>> found) {
@@ -55,10 +55,10 @@ public record Sweep(ServerConnections servers, InternalKeys internalKeys, String
             members.ofHash(internalKeys.places(footprint.partId()));
             members.ofHash(internalKeys.keyConflicts(footprint.partId()));
         }
-        // Asked first: a migration that ends in between then shows in the slots.
+        // This is asked before the slots are read, so that a migration which ends in between shows in the slots.
         boolean migrating = servers.isMigrating();
         servers.refresh();
-        // A key that went from a node not yet scanned to one that was, or to one without slots, has been missed.
+        // The scan misses a key that moved from a node not yet scanned to one already scanned, or to one without slots.
         if (migrating || (before != null && !before.sameAs(servers.slots()))) {
             throw new Problem(
                             Problem.Code.TARGET_ERROR,

@@ -1,4 +1,4 @@
-/** Finds what an entity could have written. Removing it is a session's job. */
+/** Finds what a part could have written and no row accounts for. A session then removes it. */
 @NullMarked
 package io.millrace.redis.sweep;
 
