@@ -32,7 +32,8 @@ class MysqlIT {
                     "CREATE TABLE child (id int PRIMARY KEY, t int, FOREIGN KEY (t) REFERENCES t (id) ON DELETE CASCADE)",
                     "INSERT INTO t VALUES (1, 'a', 0), (2, 'b', 0), (3, 'c', 0)",
                     "INSERT INTO child VALUES (1, 1), (2, 2)");
-            shop.replicate(name + ".t", name + ".child");
+            // A table without a schema is in the agent's database.
+            shop.replicate("t", name + ".child");
 
             shop.sql(
                     "DELETE FROM t WHERE id = 1",
