@@ -10,7 +10,6 @@ import io.millrace.service.PipelineAssembler;
 import io.millrace.service.credentials.CredentialsRejectedException;
 import io.millrace.service.document.text.Spot;
 import io.millrace.service.orchestration.OrchestrationService;
-import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.Refusals;
 import io.millrace.service.validation.EntityDraft;
@@ -24,15 +23,12 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.springframework.stereotype.Component;
 
 /** Holds a document against the pipeline that it describes, and against its servers. It changes nothing. */
 @Component
 final class DocumentPlanner {
     private static final Set<Problem.Code> AWAY = Set.of(Problem.Code.UNREACHABLE, Problem.Code.UNKNOWN_HOST);
-    private static final Pattern PART_OF_ARRANGEMENT = Pattern.compile("In (\\w+)\\[(\\d+)]: (.*)", Pattern.DOTALL);
 
     private final PipelineAssembler pipelines;
     private final OrchestrationService arrangements;
@@ -71,7 +67,7 @@ final class DocumentPlanner {
                 document.variables(),
                 inOrderOf(current, agents.keySet())));
         List<EntityDraft> drafts = drafts(document, outline, root);
-        agents.forEach((agent, spot) -> test(agent, spot, parsed, current).ifPresent(warnings::add));
+        warnings.addAll(testAll(agents, parsed, current));
 
         EntityReconciler roster = new EntityReconciler(current, last, parsed.file() != null);
         if (parsed.file() != null && current.name().isEmpty()) {
@@ -96,17 +92,22 @@ final class DocumentPlanner {
                 sameText ? last.followed() : followed(document, roster, proposed, warnings);
         return roster.proposal(
                 proposed,
-                arrangement(proposed, document.arrangement(), root),
+                root.checking(() -> arrangements.check(proposed, document.arrangement())),
                 roster.applied(proposed, digest, !Boolean.FALSE.equals(document.run()), followed, Set.of()),
                 warnings);
     }
 
+    /** Builds the agents, and reports with their mistakes those of the entities that show without a server. */
     private Map<Agent, Spot> agents(ParsedDocument parsed, Pipeline current) {
         Set<String> targetNames = new HashSet<>();
         Map<Agent, Spot> agents = new LinkedHashMap<>();
-        Spot.checkAll(parsed.agents().stream()
-                .<Runnable>map(placed -> () -> agents.put(agent(parsed, placed, current, targetNames), placed.spot()))
-                .toList());
+        List<Runnable> checks = new ArrayList<>();
+        parsed.agents()
+                .forEach(placed ->
+                        checks.add(() -> agents.put(agent(parsed, placed, current, targetNames), placed.spot())));
+        checks.add(() -> parsed.root()
+                .checking(() -> Refusals.forEach("entities", parsed.document().entities(), EntitySpec::check)));
+        Spot.checkAll(checks);
         return agents;
     }
 
@@ -160,6 +161,20 @@ final class DocumentPlanner {
                 () -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
     }
 
+    /** Returns the warnings. */
+    private List<String> testAll(Map<Agent, Spot> agents, ParsedDocument parsed, Pipeline current) {
+        List<String> warnings = new ArrayList<>();
+        List<Runnable> tests = new ArrayList<>();
+        agents.forEach((agent, spot) ->
+                tests.add(() -> test(agent, spot, parsed, current).ifPresent(warnings::add)));
+        try {
+            Spot.checkAll(tests);
+        } catch (ProblemException rejected) {
+            throw new CredentialsRejectedException(rejected);
+        }
+        return warnings;
+    }
+
     /** Logs in with credentials that are new. In a file, a new target that is away does not hold up the others. */
     private Optional<String> test(Agent agent, Spot spot, ParsedDocument parsed, Pipeline current) {
         Optional<Agent> old = current.agents().stream()
@@ -178,7 +193,7 @@ final class DocumentPlanner {
                     && AWAY.contains(rejected.problem().code())) {
                 return Optional.of(located.problem().toString());
             }
-            throw new CredentialsRejectedException(located);
+            throw located;
         }
     }
 
@@ -209,19 +224,5 @@ final class DocumentPlanner {
             }
         }
         return followed;
-    }
-
-    private OrchestrationSpec arrangement(Pipeline proposed, OrchestrationSpec given, Spot root) {
-        try {
-            return arrangements.check(proposed, given);
-        } catch (ProblemException refusal) {
-            Problem problem = refusal.problem();
-            Matcher part = PART_OF_ARRANGEMENT.matcher(problem.message());
-            throw part.matches()
-                    ? root.at(part.group(1))
-                            .at(Integer.parseInt(part.group(2)))
-                            .blame(problem.withMessage(part.group(3)).exception())
-                    : root.blame(refusal);
-        }
     }
 }

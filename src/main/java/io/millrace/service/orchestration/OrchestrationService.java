@@ -3,9 +3,9 @@ package io.millrace.service.orchestration;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.Refusals;
 import io.millrace.store.PipelineStore;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -153,15 +153,16 @@ public final class OrchestrationService {
         return links;
     }
 
+    /** Every refusal becomes one of invalid input, since a missing entity is here a mistake in the document. */
     private static <T> void each(String field, List<T> items, Consumer<T> check) {
-        for (int index = 0; index < items.size(); index++) {
+        Refusals.forEach(field, items, item -> {
             try {
-                check.accept(items.get(index));
+                check.accept(item);
             } catch (ProblemException refusal) {
-                Problem problem = refusal.problem();
-                throw Refusal.invalid("In " + field + "[" + index + "]: " + problem.message(), problem.fix());
+                throw Refusal.invalid(
+                        refusal.problem().message(), refusal.problem().fix());
             }
-        }
+        });
     }
 
     private record ById(GroupMembership membership, ChainGraph links, List<Schedule> schedules) {

@@ -50,9 +50,6 @@ public record EmbedSpec(
     }
 
     static void check(List<EmbedSpec> embeds) {
-        Refusals.each("embed", embeds, each -> {
-            Refusals.checkAll(each.selection::kept, () -> check(each.embed));
-            return each;
-        });
+        Refusals.forEach("embed", embeds, each -> Refusals.checkAll(each.selection::kept, () -> check(each.embed)));
     }
 }

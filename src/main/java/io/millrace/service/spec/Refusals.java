@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -35,6 +36,14 @@ public final class Refusals {
         }
         refusals.throwIfAny();
         return List.copyOf(results);
+    }
+
+    /** As {@link #each}, for a check without a result. */
+    public static <T> void forEach(String field, List<T> items, Consumer<T> check) {
+        each(field, items, item -> {
+            check.accept(item);
+            return item;
+        });
     }
 
     /** Returns all the problems that an exception stands for. */

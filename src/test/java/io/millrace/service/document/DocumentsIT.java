@@ -158,6 +158,28 @@ class DocumentsIT {
     }
 
     @Test
+    void oneAnswerHasTheMistakesOfAllAgentsEntitiesOrSchedules() {
+        String document = shop.document(ORDERS);
+
+        assertPlaces(
+                document.replace("postgresql://", "oracle://") + "    columns: []\n    outputs: {type: tree}\n",
+                "Line 3, source.connectionString",
+                "Line 11, entities[0].columns",
+                "Line 12, entities[0].outputs[0].type");
+        assertPlaces(
+                document.replace(PostgresServer.PASSWORD + "\n", "wrong\n")
+                        .replace(shop.redisUrl(), shop.redisUrl().replaceFirst("//:[^@]*@", "//nobody:wrong@")),
+                "Line 2, source",
+                "Line 6, targets[0]",
+                "Line 7, targets[1]");
+        assertPlaces(
+                document
+                        + "schedules:\n  - {cron: never, action: hold}\n  - {cron: '@daily', action: hold, group: none}\n",
+                "Line 12, schedules[0].cron",
+                "Line 13, schedules[1]");
+    }
+
+    @Test
     void addressesAndTablesMayStandAlone() {
         create("""
                 name: %s
@@ -225,6 +247,12 @@ class DocumentsIT {
         Response answer = apply(api, document);
         assertThat(answer.json().path("message").asString()).as(answer.body()).startsWith(message);
         assertThat(answer.status()).isEqualTo(400);
+    }
+
+    private void assertPlaces(String document, String... places) {
+        assertThat(apply(api, document).json().required("message").asString().lines())
+                .map(line -> line.substring(0, line.indexOf(':')))
+                .containsExactly(places);
     }
 
     private JsonNode dryRun(String document) {
