@@ -140,7 +140,7 @@ public final class AgentService {
             merged.keySet().removeAll(reset);
             merged.putAll(given);
             Agent changed = agent.withSettings(SettingsCheck.checked(agent.kind(), Setting.Place.AGENT, merged));
-            validator.readmit(pipeline, agent, changed);
+            validator.revalidate(pipeline, agent, changed);
             return pipeline.replacing(changed);
         });
     }

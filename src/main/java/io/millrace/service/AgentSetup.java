@@ -94,7 +94,7 @@ public final class AgentSetup {
                 connections.test(pipelineId, after);
             }
             if (!before.settings().equals(after.settings())) {
-                validator.readmit(pipeline, before, after);
+                validator.revalidate(pipeline, before, after);
             }
             return RecopyForecast.agreed(pipeline, pipeline.replacing(after), mayCopy);
         });

@@ -89,7 +89,7 @@ public final class PipelineService {
                     pipeline.entities(),
                     variables == null ? pipeline.variables() : checked(variables));
             if (!changed.variables().equals(pipeline.variables())) {
-                validator.readmit(changed);
+                validator.revalidate(changed);
             }
             return changed;
         });

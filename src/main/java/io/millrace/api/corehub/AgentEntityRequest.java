@@ -77,7 +77,9 @@ record AgentEntityRequest(
         }
     }
 
-    /** The lists win over the single ids, in which 0 is none. */
+    /**
+     * One row of a {@code columnsMappingMatrix}. The lists take precedence over the single ids, in which 0 means none.
+     */
     record MatrixRow(long sourceColumnId, long targetColumnId, List<Long> sourceColumnIds, List<Long> targetColumnIds) {
         List<Long> sources() {
             return either(sourceColumnIds, sourceColumnId);

@@ -38,7 +38,8 @@ record EntityView(String entityId, String entityName, String groupId, int orderI
     }
 
     private static Side source(Pipeline pipeline, Entity entity) {
-        // Where the targets' keys differ each has its own in keyMapping, but a keyless one would inherit these.
+        // Where the targets' keys differ, each has its own in keyMapping. The source then shows none if a target is
+        // keyless, because that one would inherit them when the entity is sent back.
         List<String> keys = entity.routes().stream()
                         .anyMatch(route -> route.mapping().keys().isEmpty())
                 ? List.of()

@@ -140,7 +140,7 @@ final class LongForm {
                 .name();
     }
 
-    /** The source's column that would fill that one of the target's, were it not for a function. */
+    /** Returns the source's column that would fill the target's column if no field function did. */
     private Optional<String> mappedTo(AgentEntityRequest target, ColumnReference column) {
         return target.options().columnsMappingMatrix().stream()
                 .filter(row -> row.targets().contains(column.idOrUsual())
@@ -151,7 +151,7 @@ final class LongForm {
                 .map(ColumnReference::name);
     }
 
-    /** From the source's names to the names in Redis, in order. */
+    /** Returns the written columns in order, from the source's names to those in Redis. */
     private Map<String, String> written(AgentEntityRequest target) {
         Map<String, String> written = new LinkedHashMap<>();
         List<MatrixRow> matrix = target.options().columnsMappingMatrix();

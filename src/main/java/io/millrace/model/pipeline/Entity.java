@@ -10,8 +10,8 @@ import java.util.Optional;
 /**
  * One source table and the ways in which it reaches Redis.
  *
- * @param alias the id that a client made up for it, or empty. It only finds the entity: were it the id, an entity that is
- *     deleted and sent again could inherit the position of its former self.
+ * @param alias the id that a client made up for it, or empty. It only serves to find the entity: if it were the real
+ *     id, an entity that is deleted and sent again could inherit its former position.
  * @param snapshotOnly copied, and never followed; always true for a view
  * @param savedColumns the table's columns when the entity was saved, so that it can be shown while the source is away
  */
@@ -47,7 +47,7 @@ public record Entity(
         return new Entity(id, alias, name, table, snapshotOnly, next, desiredState, savedColumns);
     }
 
-    /** The table as it was when the entity was saved with that mapping. */
+    /** Returns the table as it was when the entity was saved with that mapping. */
     public TableSchema savedTable(Mapping mapping) {
         return new TableSchema(
                 table,

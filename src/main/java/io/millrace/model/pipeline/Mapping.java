@@ -62,7 +62,7 @@ public record Mapping(
         return new Mapping(tableId, selection, kept, renames, next, filter, computed, embeds, lastTrace);
     }
 
-    /** What the user chose, without what Millrace has seen since. */
+    /** Returns what the user chose, without the column changes that Millrace has seen since. */
     public Mapping withoutTraces() {
         return withTrace(null)
                 .withEmbeds(embeds.stream().map(Embed::withoutTraces).toList());
@@ -82,7 +82,7 @@ public record Mapping(
                 .naming(named, tableId);
     }
 
-    /** The mapping after a look at its table, which must have all its columns. */
+    /** Updates the trace from the table as it is now, which must have all the mapping's columns. */
     public Mapping tracing(TableSchema table) {
         ColumnTrace before = trace();
         ColumnTrace after = before.after(table);
@@ -90,8 +90,8 @@ public record Mapping(
     }
 
     /**
-     * The same choice as a list of the columns to keep. Without ids a renamed column looks like a new one, so only a list keeps
-     * an excluded one out. The trace still watches for it to take a listed name.
+     * Turns an exclusion into a list of the columns to keep. On a source without column ids a renamed column looks like
+     * a new one, so only a list keeps an excluded one out. The trace still watches for it to take a listed name.
      */
     public Mapping listingTheRest(TableSchema table) {
         List<Column> rest = table.columns().stream()
@@ -109,19 +109,23 @@ public record Mapping(
         return absent.isEmpty() ? this : withTrace(trace().reserving(absent).after(table));
     }
 
-    /** For a mapping that replaces another of the same table, so that saving again lets no excluded column in. */
+    /**
+     * Takes over the exclusions of the mapping that this one replaces, so that saving again lets no excluded column in.
+     */
     public Mapping inheritingExclusions(ColumnTrace earlier, TableSchema table) {
         return trace().excluded().isEmpty() ? this : withTrace(trace().inheriting(earlier, table));
     }
 
-    /** The mapping's own table, and then the embedded ones, each once. */
+    /** Returns the mapping's own table and then the embedded ones, each once. */
     public List<TableName> tablesWith(TableName own) {
         return Stream.concat(Stream.of(own), Embed.flatten(embeds).stream().map(Embed::table))
                 .distinct()
                 .toList();
     }
 
-    /** The columns that are read whether or not they are written: the key's, the expressions' and the joins'. */
+    /**
+     * Returns the columns that are read whether or not they are written: the key's, the expressions' and the joins'.
+     */
     public List<Column> inputs() {
         return Stream.of(
                         keys.stream(),

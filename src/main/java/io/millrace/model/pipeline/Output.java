@@ -5,7 +5,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thing that each row becomes in Redis. The texts are templates, as the user wrote them.
+ * One Redis structure that an entity writes for each row. The texts are templates, as the user wrote them.
  *
  * @param field null for one field per column, and for anything but a hash
  * @param value null for the whole row
@@ -35,7 +35,7 @@ public record Output(
         return new Builder(type, key);
     }
 
-    /** With each of its templates put through that function. */
+    /** Returns the output with each of its templates put through the function. */
     public Output mapTemplates(UnaryOperator<String> function) {
         return new Output(
                 type,
@@ -81,7 +81,7 @@ public record Output(
         LEFT
     }
 
-    /** Knows the defaults. Null leaves one as it is. */
+    /** Builds an output from its defaults. A null argument keeps the default. */
     public static final class Builder {
         private final Type type;
         private final String key;

@@ -19,14 +19,16 @@ import java.util.Set;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 
-/** What an entity needs of a collection of documents. What was saved before is not judged again, so it keeps running. */
+/**
+ * Validates an entity on a MongoDB collection. What was saved before is not checked again, so that it keeps running.
+ */
 record CollectionRules(
         DocumentCatalog catalog,
         Pipeline pipeline,
         Entity entity,
         @Nullable Entity existing) {
-    /** Shorter names differ by one letter too easily for that to suggest a slip. */
-    private static final int SHORTEST_SLIP = 4;
+    /** Shorter names differ by one letter too easily for that to suggest a typo. */
+    private static final int SHORTEST_TYPO = 4;
 
     void check(Route route) {
         Optional<Route> saved = Optional.ofNullable(existing)
@@ -50,13 +52,13 @@ record CollectionRules(
         }
     }
 
-    /** A field that no document has yet may be excluded, unless it looks like a slip for one that would be written. */
+    /** A field that no document has yet may be excluded, unless it looks like a typo for one that would be written. */
     private void checkSpelling(List<String> added, List<String> excluded) {
         TableName collection = entity.table();
         Set<String> fields = catalog.fieldNames(collection, added);
         for (String name : added) {
             Optional<String> meant = fields.stream()
-                    .filter(field -> !fields.contains(name) && !excluded.contains(field) && isSlipFor(name, field))
+                    .filter(field -> !fields.contains(name) && !excluded.contains(field) && isTypoFor(name, field))
                     .sorted()
                     .findFirst();
             if (meant.isPresent()) {
@@ -85,8 +87,8 @@ record CollectionRules(
                         .toList();
     }
 
-    /** Case and separators do not count, and one letter may be wrong or two may have swapped. */
-    private static boolean isSlipFor(String typed, String field) {
+    /** Letter case and separators do not count, and one letter may be wrong or two may have changed places. */
+    private static boolean isTypoFor(String typed, String field) {
         String one = letters(typed);
         String other = letters(field);
         int distance = LevenshteinDistance.getDefaultInstance().apply(one, other);
@@ -96,7 +98,7 @@ record CollectionRules(
                         .boxed()
                         .toList()
                         .equals(other.chars().sorted().boxed().toList());
-        return distance == 0 || swapped || (distance == 1 && Math.max(one.length(), other.length()) >= SHORTEST_SLIP);
+        return distance == 0 || swapped || (distance == 1 && Math.max(one.length(), other.length()) >= SHORTEST_TYPO);
     }
 
     private static String letters(String name) {

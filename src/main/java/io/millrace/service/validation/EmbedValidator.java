@@ -21,7 +21,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Makes {@link Embed}s of specs, or refuses those whose documents could not be kept right. */
+/** Builds {@link Embed}s from their specs, and refuses those whose documents could not be kept right. */
 final class EmbedValidator {
     private final Catalog catalog;
     private final List<Embed> saved;
@@ -66,7 +66,7 @@ final class EmbedValidator {
         }
         return below(
                 table,
-                new JoinChoice.Side(
+                new JoinResolver.Side(
                         table.schema(), EmbeddingSource.require(catalog).relationships(table)),
                 specs);
     }
@@ -82,7 +82,7 @@ final class EmbedValidator {
                 .sum();
     }
 
-    private List<Embed> below(Table table, JoinChoice.Side side, List<EmbedSpec> specs) {
+    private List<Embed> below(Table table, JoinResolver.Side side, List<EmbedSpec> specs) {
         List<Embed> embeds = Refusals.each("embed", specs, spec -> embed(side, spec));
         if (embeds.stream().map(Embed::name).distinct().count() < embeds.size()) {
             throw Refusal.invalid(
@@ -92,12 +92,12 @@ final class EmbedValidator {
         return embeds;
     }
 
-    private Embed embed(JoinChoice.Side parent, EmbedSpec spec) {
+    private Embed embed(JoinResolver.Side parent, EmbedSpec spec) {
         String name = Names.checked("embed.as", spec.as());
         Table table = describe(spec.table());
-        JoinChoice.Side child = new JoinChoice.Side(
+        JoinResolver.Side child = new JoinResolver.Side(
                 table.schema(), EmbeddingSource.require(catalog).relationships(table));
-        JoinChoice choice = new JoinChoice(parent, child);
+        JoinResolver choice = new JoinResolver(parent, child);
         List<Embed.Join> joins = choice.choose(spec.on());
         joins.forEach(join -> checkJoin(name, join));
         Embed embed = new Embed(
@@ -155,7 +155,7 @@ final class EmbedValidator {
         }
     }
 
-    private static Embed.Order order(JoinChoice.Side table, String text) {
+    private static Embed.Order order(JoinResolver.Side table, String text) {
         boolean descending = table.table().column(text).isEmpty()
                 && text.toLowerCase(Locale.ROOT).endsWith(EmbedSpec.DESCENDING);
         Column column = table.column(

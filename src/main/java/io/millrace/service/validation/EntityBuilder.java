@@ -159,7 +159,9 @@ final class EntityBuilder {
                 .map(before -> before.route(target.id()).orElse(before.routes().get(0)));
     }
 
-    /** An entity that is sent back as it was shown must not be copied again. */
+    /**
+     * Returns the saved route if the request lists its columns as they were shown, since that must cause no new copy.
+     */
     private Optional<Route> sentBackUnchanged(RouteSpec route, Agent target) {
         return savedRoute(target)
                 .filter(saved -> draft.form() == EntityDraft.Form.LONG

@@ -10,9 +10,9 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /**
- * What saving some drafts comes to.
+ * The result of validating drafts: the pipeline as it will be once they are saved.
  *
- * @param pipeline with the entities merged in
+ * @param pipeline the pipeline with the entities merged in
  * @param entities those that the drafts create or update
  * @param skipped the tables that a pattern matches and cannot use
  * @param notFollowed the tables that are only copied, although the draft did not ask for that
@@ -28,7 +28,7 @@ public record EntityPlan(
         return Objects.requireNonNull(origins.get(entity.id()));
     }
 
-    /** In the words of an answer. */
+    /** Returns the skipped and the unfollowed tables, worded for the user. */
     public List<String> warnings() {
         return Stream.concat(
                         skipped.stream().map(table -> "Skipped " + table.table() + ": " + table.reason()),

@@ -26,11 +26,13 @@ import java.util.Map;
 import java.util.Set;
 import org.springframework.stereotype.Component;
 
-/** Holds entities against the servers that they will read and write. */
+/** Validates entities against the source that they will read and the targets that they will write. */
 @Component
 public final class EntityValidator {
-    /** A Redis that is away says nothing about an entity. Delivery finds out later, and reports it. */
-    private static final Set<Problem.Code> REDIS_IS_AWAY = Set.of(
+    /**
+     * These failures of a Redis say nothing about an entity, so they do not block saving. Delivery reports them later.
+     */
+    private static final Set<Problem.Code> REDIS_UNAVAILABLE = Set.of(
             Problem.Code.UNKNOWN_HOST,
             Problem.Code.UNREACHABLE,
             Problem.Code.AUTHENTICATION,
@@ -61,12 +63,14 @@ public final class EntityValidator {
         try (Source source = openSource(pipeline)) {
             plan = new EntityMerge(pipeline, drafts, known, source.catalog(), transforms, retiredExclusions).merge();
         }
-        pipeline.targets().forEach(target -> askTarget(pipeline, target, plan.entities()));
+        pipeline.targets().forEach(target -> validateOnTarget(pipeline, target, plan.entities()));
         return plan;
     }
 
-    /** Checks an agent's entities under its new settings. The source is asked only where those need more of it. */
-    public void readmit(Pipeline pipeline, Agent before, Agent after) {
+    /**
+     * Validates an agent's entities under its new settings. The source is queried only if an entity now needs old rows.
+     */
+    public void revalidate(Pipeline pipeline, Agent before, Agent after) {
         List<Entity> gainBeforeImage = new ArrayList<>();
         for (Entity entity : pipeline.entities()) {
             entity.route(after.id()).ifPresent(route -> {
@@ -79,18 +83,18 @@ public final class EntityValidator {
         if (!gainBeforeImage.isEmpty()) {
             checkOldRows(pipeline, after, gainBeforeImage);
         }
-        askTarget(pipeline, after, pipeline.entities());
+        validateOnTarget(pipeline, after, pipeline.entities());
     }
 
-    /** Checks the entities under the pipeline's new variables. */
-    public void readmit(Pipeline pipeline) {
+    /** Validates the entities under the pipeline's new variables. */
+    public void revalidate(Pipeline pipeline) {
         for (Agent target : pipeline.targets()) {
             List<Entity> affected = pipeline.entities().stream()
                     .filter(entity -> entity.route(target.id()).isPresent())
                     .toList();
             affected.forEach(entity ->
                     checkLayout(pipeline, entity, entity.route(target.id()).orElseThrow(), target));
-            askTarget(pipeline, target, affected);
+            validateOnTarget(pipeline, target, affected);
         }
     }
 
@@ -128,7 +132,7 @@ public final class EntityValidator {
         }
     }
 
-    private void askTarget(Pipeline pipeline, Agent agent, List<Entity> entities) {
+    private void validateOnTarget(Pipeline pipeline, Agent agent, List<Entity> entities) {
         List<Destination> destinations = destinations(pipeline, entities, agent);
         if (destinations.isEmpty()) {
             return;
@@ -136,7 +140,7 @@ public final class EntityValidator {
         try (Target target = connections.target(pipeline.id(), agent)) {
             target.admit(destinations);
         } catch (ProblemException failure) {
-            if (!REDIS_IS_AWAY.contains(failure.problem().code())) {
+            if (!REDIS_UNAVAILABLE.contains(failure.problem().code())) {
                 throw failure;
             }
         }

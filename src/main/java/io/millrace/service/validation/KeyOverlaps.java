@@ -43,12 +43,13 @@ final class KeyOverlaps {
     /**
      * Entities may share a stream, as long as its readers can tell their entries apart by their names.
      *
-     * @return those that they cannot, by a text that stays the same for as long as the same entities share the same stream
+     * @return the problems of entities with one name in one stream, each under a key that stays the same for as long as
+     *     the same entities share the same stream
      */
-    static Map<String, Problem> namesakes(List<Writer> writers) {
+    static Map<String, Problem> sameNameInStream(List<Writer> writers) {
         record Origin(String name, String stream) {}
         Map<Origin, Map<String, Pipeline>> seen = new HashMap<>();
-        Map<String, Problem> namesakes = new LinkedHashMap<>();
+        Map<String, Problem> sameNameInStream = new LinkedHashMap<>();
         for (Writer writer : writers) {
             for (Destination part :
                     EntityValidator.destinations(writer.pipeline, writer.pipeline.entities(), writer.target)) {
@@ -56,16 +57,17 @@ final class KeyOverlaps {
                     String id = writer.pipeline.id() + "/" + writer.target.id() + "/" + part.partId();
                     Origin origin = new Origin(part.entityName(), part.streamKey());
                     Map<String, Pipeline> earlier = seen.computeIfAbsent(origin, first -> new LinkedHashMap<>());
-                    earlier.forEach((otherId, one) -> namesakes.put(
-                            new TreeSet<>(List.of(id, otherId)) + " " + origin, namesake(part, one, writer.pipeline)));
+                    earlier.forEach((otherId, one) -> sameNameInStream.put(
+                            new TreeSet<>(List.of(id, otherId)) + " " + origin,
+                            sameNameProblem(part, one, writer.pipeline)));
                     earlier.put(id, writer.pipeline);
                 }
             }
         }
-        return namesakes;
+        return sameNameInStream;
     }
 
-    private static Problem namesake(Destination part, Pipeline one, Pipeline other) {
+    private static Problem sameNameProblem(Destination part, Pipeline one, Pipeline other) {
         boolean same = one.id().equals(other.id());
         return new Problem(
                 Problem.Code.INVALID_INPUT,
@@ -91,8 +93,8 @@ final class KeyOverlaps {
                     .toList();
         }
 
-        /** This one, and those of the others whose addresses say that they write to the same Redis. */
-        List<Writer> withNeighbours(List<Writer> all) {
+        /** Returns this writer and those others whose addresses show that they write to the same Redis. */
+        List<Writer> withOthersOnSameRedis(List<Writer> all) {
             return Stream.concat(
                             all.stream()
                                     .filter(other -> !isSame(other) && SharedKeySpace.shareRedis(target, other.target)),

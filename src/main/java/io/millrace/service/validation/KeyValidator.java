@@ -25,61 +25,65 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Refuses a change that would give entities wrong or shared keys. A fault that an earlier release let in is not held
- * against a change that leaves it as it is, or one stored entity would block every edit and every pipeline file.
+ * Refuses a change that would give entities wrong or shared keys. A fault that an earlier release accepted does not
+ * count against a change that leaves it as it is; otherwise one stored entity would block every edit and every pipeline
+ * file.
  */
 public final class KeyValidator {
     private KeyValidator() {}
 
     /**
-     * Asks no server, so it may run in the store's transaction.
+     * Checks what the stored pipelines show. It asks no server, so it may run in the store's transaction.
      *
      * @param stored all pipelines, with {@code current} among them
      */
     public static void check(Pipeline proposed, Pipeline current, List<Pipeline> stored, PipelineFiles files) {
         // A pipeline whose file comes back may find that its streams have gone to another meanwhile.
-        boolean returns = isGone(current, files);
-        if (!returns && hasSameKeys(proposed, current)) {
+        boolean fileIsBack = isGone(current, files);
+        if (!fileIsBack && hasSameKeys(proposed, current)) {
             return;
         }
         List<Pipeline> present = present(stored, files);
         Map<String, Problem> faults = faults(proposed, present);
         if (!faults.isEmpty()) {
             faults.keySet()
-                    .removeAll(faults(current, returns ? List.of() : present).keySet());
+                    .removeAll(faults(current, fileIsBack ? List.of() : present).keySet());
             faults.values().stream().findFirst().ifPresent(KeyValidator::refuse);
         }
         List<Writer> all = writers(proposed, stored);
         for (Writer writer : Writer.allOf(List.of(proposed))) {
-            KeyOverlaps.firstOverlap(writer.withNeighbours(all)).ifPresent(KeyValidator::refuse);
+            KeyOverlaps.firstOverlap(writer.withOthersOnSameRedis(all)).ifPresent(KeyValidator::refuse);
         }
     }
 
-    /** Finds one Redis behind two addresses. It asks only servers on which the change would bring a new collision. */
+    /**
+     * Finds key conflicts on one Redis that has two addresses. It asks servers for their identities only where the
+     * change would bring a new conflict.
+     */
     public static void checkOtherAddresses(
             Pipeline proposed, Pipeline current, List<Pipeline> stored, Servers servers) {
         if (hasSameKeys(proposed, current)) {
             return;
         }
-        Map<List<String>, Collision> collisions = collisions(proposed, stored);
-        if (!collisions.isEmpty()) {
-            collisions.keySet().removeAll(collisions(current, stored).keySet());
+        Map<List<String>, KeyConflict> conflicts = conflicts(proposed, stored);
+        if (!conflicts.isEmpty()) {
+            conflicts.keySet().removeAll(conflicts(current, stored).keySet());
         }
         Map<List<String>, CompletableFuture<Set<String>>> answers = new HashMap<>();
-        collisions.values().stream()
-                .flatMap(collision -> Stream.of(collision.one, collision.other))
+        conflicts.values().stream()
+                .flatMap(conflict -> Stream.of(conflict.one, conflict.other))
                 .forEach(writer -> answers.computeIfAbsent(
                         idOf(writer), id -> servers.identities(writer.pipeline().id(), writer.target())));
-        for (Collision collision : collisions.values()) {
+        for (KeyConflict conflict : conflicts.values()) {
             if (!Collections.disjoint(
-                    Objects.requireNonNull(answers.get(idOf(collision.one))).join(),
-                    Objects.requireNonNull(answers.get(idOf(collision.other))).join())) {
-                refuse(collision.problem);
+                    Objects.requireNonNull(answers.get(idOf(conflict.one))).join(),
+                    Objects.requireNonNull(answers.get(idOf(conflict.other))).join())) {
+                refuse(conflict.problem);
             }
         }
     }
 
-    /** What an earlier release may have stored, each by a text that stays the same for as long as the fault does. */
+    /** Returns the faults that an earlier release may have stored, each under a key that lasts as long as the fault. */
     static Map<String, Problem> faults(Pipeline pipeline, List<Pipeline> stored) {
         Map<String, Problem> faults = new LinkedHashMap<>();
         for (Entity entity : pipeline.entities()) {
@@ -92,11 +96,13 @@ public final class KeyValidator {
         }
         List<Writer> all = writers(pipeline, stored);
         Writer.allOf(List.of(pipeline))
-                .forEach(writer -> faults.putAll(KeyOverlaps.namesakes(writer.withNeighbours(all))));
+                .forEach(writer -> faults.putAll(KeyOverlaps.sameNameInStream(writer.withOthersOnSameRedis(all))));
         return faults;
     }
 
-    /** Without those that are held because no file has them any more: a pipeline that is renamed there keeps its streams. */
+    /**
+     * Leaves out the pipelines whose files are gone, so that a pipeline that is renamed in its file keeps its streams.
+     */
     private static List<Pipeline> present(List<Pipeline> stored, PipelineFiles files) {
         return stored.stream().filter(pipeline -> !isGone(pipeline, files)).toList();
     }
@@ -105,8 +111,8 @@ public final class KeyValidator {
         return files.originOf(pipeline.id()).filter(PipelineFiles.Origin::gone).isPresent();
     }
 
-    private static Map<List<String>, Collision> collisions(Pipeline pipeline, List<Pipeline> stored) {
-        Map<List<String>, Collision> collisions = new LinkedHashMap<>();
+    private static Map<List<String>, KeyConflict> conflicts(Pipeline pipeline, List<Pipeline> stored) {
+        Map<List<String>, KeyConflict> conflicts = new LinkedHashMap<>();
         List<Writer> all = writers(pipeline, stored);
         for (Writer one : Writer.allOf(List.of(pipeline))) {
             for (Writer other : all) {
@@ -114,14 +120,14 @@ public final class KeyValidator {
                     List<Writer> both = List.of(other, one);
                     Stream.concat(
                                     KeyOverlaps.firstOverlap(both).stream(),
-                                    KeyOverlaps.namesakes(both).values().stream())
-                            .forEach(problem -> collisions.put(
+                                    KeyOverlaps.sameNameInStream(both).values().stream())
+                            .forEach(problem -> conflicts.put(
                                     List.of(addressOf(one), addressOf(other), problem.message()),
-                                    new Collision(one, other, problem)));
+                                    new KeyConflict(one, other, problem)));
                 }
             }
         }
-        return collisions;
+        return conflicts;
     }
 
     private static boolean mayBeOneRedis(Agent one, Agent other) {
@@ -141,7 +147,7 @@ public final class KeyValidator {
         return List.of(writer.pipeline().id(), writer.target().id());
     }
 
-    /** With that pipeline in place of its stored self. */
+    /** Returns the writers of all pipelines, with the given one in the place of its stored version. */
     private static List<Writer> writers(Pipeline pipeline, List<Pipeline> stored) {
         return Writer.allOf(Stream.concat(
                         stored.stream().filter(other -> !other.id().equals(pipeline.id())), Stream.of(pipeline))
@@ -166,11 +172,11 @@ public final class KeyValidator {
         throw problem.exception();
     }
 
-    /** Asks targets who they are, all at once, since some may be slow to answer or away. */
+    /** Asks targets for their identities. All are asked at once, since some may be slow or unreachable. */
     public interface Servers {
-        /** None for a Redis that is away or does not say. */
+        /** The set is empty for a Redis that is unreachable or does not tell. */
         CompletableFuture<Set<String>> identities(String pipelineId, Agent target);
     }
 
-    private record Collision(Writer one, Writer other, Problem problem) {}
+    private record KeyConflict(Writer one, Writer other, Problem problem) {}
 }

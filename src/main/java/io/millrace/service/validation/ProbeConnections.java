@@ -17,7 +17,7 @@ import java.util.concurrent.CompletableFuture;
 import org.springframework.core.task.SimpleAsyncTaskExecutor;
 import org.springframework.stereotype.Component;
 
-/** Short-lived sources and targets, which look and change nothing. The caller closes them. */
+/** Opens short-lived connections to sources and targets, for checks that change nothing. The caller closes them. */
 @Component
 public final class ProbeConnections implements KeyValidator.Servers {
     private final Connectors connectors;
@@ -65,7 +65,7 @@ public final class ProbeConnections implements KeyValidator.Servers {
         }
     }
 
-    /** Refuses an agent that has none. */
+    /** Returns the agent's credentials, and refuses an agent that has none. */
     public static Credentials credentials(Agent agent) {
         Credentials credentials = agent.credentials();
         if (credentials == null) {

@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Holds a route against its table: what it reads must be readable, and what it must know of old rows logged. */
+/**
+ * Validates a route against its table: the account must be able to read its columns, and the log must carry the old
+ * values that it needs.
+ */
 final class RouteValidator {
     private final Table table;
     private final TableRules rules;
@@ -60,7 +63,10 @@ final class RouteValidator {
         }
     }
 
-    /** A stream of inserts has no later change to put an event right, so each must be in the log as it was committed. */
+    /**
+     * A stream of inserts has no later change to correct an event, so each insert must be in the log as it was
+     * committed.
+     */
     private void checkSeesEveryInsert(List<Destination> parts, Route route, ColumnMapper mapper) {
         if (!route.takesOnlyInserts() || parts.stream().noneMatch(Destination::appends)) {
             return;
@@ -74,7 +80,7 @@ final class RouteValidator {
         }
     }
 
-    /** With an operation left out, the note of where a row is would name a place that another row has taken since. */
+    /** If an operation were left out, a row note could name a place in Redis that another row has taken since. */
     private static void checkSeesEveryOperation(List<Destination> parts, Route route, RowShape shape) {
         boolean hasMovingPlace = parts.stream()
                 .filter(part -> part.role() == Destination.Role.MIRROR)
@@ -116,7 +122,9 @@ final class RouteValidator {
         rules.checkLogsOldValues(invalidated, "An 'invalidate' output must know a row's old key");
     }
 
-    /** Unless whole old rows are logged, an update that leaves the logged columns alone comes with no old values at all. */
+    /**
+     * Unless whole old rows are logged, an update that leaves the logged columns alone comes with no old values at all.
+     */
     private void checkFilterOfStream(List<RowShape.Field> inputs, RowShape shape) {
         List<Column> read = inputs.stream().map(RowShape.Field::column).toList();
         List<Column> needed = TableFit.keyColumns(shape).containsAll(read)

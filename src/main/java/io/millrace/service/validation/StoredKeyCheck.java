@@ -8,7 +8,10 @@ import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
-/** Names, at each start, the keys that an earlier release accepted and that saving would refuse. They keep being written. */
+/**
+ * Warns at each start of keys that an earlier release accepted and that saving would now refuse. They are still
+ * written.
+ */
 @Component
 final class StoredKeyCheck {
     private final PipelineStore store;
@@ -20,7 +23,7 @@ final class StoredKeyCheck {
     }
 
     @EventListener(ApplicationReadyEvent.class)
-    void tell() {
+    void warn() {
         List<Pipeline> stored = store.all();
         for (Pipeline pipeline : stored) {
             KeyValidator.faults(pipeline, stored)

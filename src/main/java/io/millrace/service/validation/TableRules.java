@@ -10,7 +10,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What an entity needs of its table, so that no two rows share a key and every delete finds its own. */
+/** Checks what an entity needs of its table, so that no two rows share a key and every delete finds its key. */
 public final class TableRules {
     private final Table table;
     private final Function<List<Column>, String> howToLog;
@@ -85,7 +85,7 @@ public final class TableRules {
         }
     }
 
-    /** @param need why, as the start of a sentence */
+    /** @param need why the old values are needed, as the start of a sentence */
     void checkLogsOldValues(List<Column> columns, String need) {
         if (!columns.stream().allMatch(Column::logged)) {
             throw Refusal.invalid(

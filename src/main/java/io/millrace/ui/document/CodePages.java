@@ -29,11 +29,12 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
+/** The page "As code", which shows a pipeline as a document and applies an edited one. */
 @Controller
 class CodePages {
     private static final String CODE = "/ui/pipelines/{pipelineId}/code";
     private static final String PAGE = "document/code";
-    /** More would only slow the browser down. */
+    /** A longer list of differences would only slow the browser down. */
     private static final int MOST_ROWS = 500;
 
     private static final String STARTER = """
@@ -115,7 +116,7 @@ class CodePages {
         return outcome(() -> documents.applyTo(pipelineId, text, dryRun), response);
     }
 
-    /** For other pages to take in; empty while all is well. */
+    /** Renders the banners of failing files, which other pages include. It is empty while all files are applied. */
     @RequiresPermission(Permission.VIEW)
     @GetMapping("/ui/pipeline-files")
     ModelAndView troubledFiles(@RequestParam(defaultValue = "") String pipelineId) {

@@ -32,11 +32,14 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
     /**
      * @param type empty for a document's field, whose name the user gives
      * @param rename empty to keep the name
-     * @param keyOrder its place in the key as it was shown, so that the key's order survives; after those, the table's
+     * @param keyOrder its place in the key as it was shown, so that the key keeps its order; new key columns follow in
+     *     the table's order
      */
     record Line(String name, String type, boolean write, String rename, boolean key, int keyOrder) {}
 
-    /** On the table as it is now. Where the saved key or columns are gone from it, the user has to choose anew. */
+    /**
+     * Shows a mapping on the table as it is now. Where the saved key or columns are gone, the user has to choose anew.
+     */
     static ColumnsForm of(TableSurvey.Entry table, Mapping mapping) {
         TableSchema schema = table.table().schema();
         Optional<RowShape> whole = shape(schema, mapping, mapping.keys());

@@ -11,7 +11,7 @@ import io.millrace.redis.format.KeyPattern;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** A route's keys, with the names of columns where their values will stand. It needs no row. */
+/** Shows a route's keys with the names of columns where their values will stand, which needs no row. */
 final class KeyExample {
     private KeyExample() {}
 

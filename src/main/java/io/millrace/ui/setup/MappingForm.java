@@ -20,9 +20,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One route of an entity, both as it is shown and as it is sent.
+ * The form that edits one route of an entity, both as it is shown and as it is sent.
  *
- * @param entity its id; empty for a new one
+ * @param entity the entity's id; empty for a new one
  */
 record MappingForm(
         String entity,
@@ -88,7 +88,7 @@ record MappingForm(
                 EntitySpec.of(table, name.strip(), entity, snapshotOnly, List.of(route)), columns.unchanged());
     }
 
-    List<String> sketch(Agent agent) {
+    List<String> keyExamples(Agent agent) {
         KeyNaming naming = new KeyNaming(scope, collection, prefix, suffix, separator);
         return KeyExample.of(
                 new Destination(

@@ -42,7 +42,7 @@ record MappingPage(
 
     record TargetTab(AgentCard card, boolean routed) {}
 
-    /** @param targetId empty for the entity's first */
+    /** @param targetId empty for the entity's first target */
     static MappingPage of(WizardFrame frame, Entity entity, String targetId, TableSurvey.Entry table) {
         Pipeline pipeline = frame.existing();
         Agent target =
@@ -73,7 +73,7 @@ record MappingPage(
                 saved ? pageOf(frame, entity) : frame.pathOf(WizardFrame.Step.TABLES));
     }
 
-    /** With every default, for the pipeline's first target. */
+    /** Shows a new entity with every default, for the pipeline's first target. */
     static MappingPage ofNew(WizardFrame frame, String targetId, TableSurvey.Entry table) {
         TableName name = table.table().schema().name();
         Agent first = frame.existing().targets().stream()
@@ -92,7 +92,7 @@ record MappingPage(
                 frame, new Entity("", name.toString(), name, false, List.of(route), DesiredState.NEW), targetId, table);
     }
 
-    /** Where the editor leads back to. */
+    /** Returns the page to which the editor leads back. */
     static String pageOf(WizardFrame frame, Entity entity) {
         return WizardFrame.isUnstarted(entity)
                 ? frame.base() + "/shape"

@@ -33,13 +33,13 @@ class MappingScreens {
 
     private final WizardFrames frames;
     private final TableSurvey survey;
-    private final RouteEditor revisions;
+    private final RouteEditor routeEditor;
     private final PreviewService previews;
 
-    MappingScreens(WizardFrames frames, TableSurvey survey, RouteEditor revisions, PreviewService previews) {
+    MappingScreens(WizardFrames frames, TableSurvey survey, RouteEditor routeEditor, PreviewService previews) {
         this.frames = frames;
         this.survey = survey;
-        this.revisions = revisions;
+        this.routeEditor = routeEditor;
         this.previews = previews;
     }
 
@@ -79,7 +79,7 @@ class MappingScreens {
             HttpServletResponse response) {
         return FormResult.of(response, () -> {
             AuditNote.about("entity: " + form.name());
-            Entity saved = revisions.save(pipelineId, form.toRevision(), agreed);
+            Entity saved = routeEditor.save(pipelineId, form.toRevision(), agreed);
             Flash.success(response, "Saved " + saved.name() + ".");
             return MappingPage.pageOf(frames.of(pipelineId, WizardFrame.Step.TABLES), saved);
         });
@@ -91,7 +91,7 @@ class MappingScreens {
         WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         List<String> keys = List.of();
         try {
-            keys = form.sketch(frame.existing().agent(form.target()));
+            keys = form.keyExamples(frame.existing().agent(form.target()));
             Preview preview =
                     previews.preview(pipelineId, form.toRevision().toDraft(frame.existing()), ROWS_IN_A_PREVIEW);
             return frame.show("preview", PreviewPane.of(keys, preview.targets().get(0)));
@@ -107,7 +107,7 @@ class MappingScreens {
         WizardFrame frame = frames.of(pipelineId, WizardFrame.Step.TABLES);
         Entity entity = EntityService.find(frame.existing(), form.entity());
         AuditNote.about("entity: " + entity.name());
-        revisions.removeRoute(pipelineId, entity.id(), form.target());
+        routeEditor.removeRoute(pipelineId, entity.id(), form.target());
         Flash.success(response, entity.name() + " no longer goes to that target.");
         return Htmx.redirect(MappingPage.pageOf(frame, entity));
     }

@@ -16,44 +16,49 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Which file speaks for which pipeline. One that cannot be read keeps the pipeline that it names, or had. No I/O. */
+/**
+ * Decides which file defines which pipeline. A file that cannot be read keeps the pipeline that it names, or that it
+ * defined before. It does no I/O.
+ */
 final class FileAssignments {
-    private final Map<String, ScannedFile.Sound> winners = new TreeMap<>();
+    private final Map<String, ScannedFile.Valid> chosenFiles = new TreeMap<>();
     private final Map<Path, Problem> problems = new HashMap<>();
     private final Map<Path, String> pipelines = new HashMap<>();
     private final Map<String, String> fingerprints = new HashMap<>();
     private final List<Path> missing = new ArrayList<>();
-    private boolean hasStranger;
+    private boolean hasUnidentifiedFile;
 
     /** @param stored the files' pipelines, by id */
-    FileAssignments(Collection<ScannedFile> readings, Map<String, DocumentOrigin> stored) {
-        Map<String, List<ScannedFile.Sound>> byPipeline = new HashMap<>();
-        for (ScannedFile reading : readings) {
-            if (reading instanceof ScannedFile.Sound sound) {
+    FileAssignments(Collection<ScannedFile> scannedFiles, Map<String, DocumentOrigin> stored) {
+        Map<String, List<ScannedFile.Valid>> byPipeline = new HashMap<>();
+        for (ScannedFile scanned : scannedFiles) {
+            if (scanned instanceof ScannedFile.Valid valid) {
                 byPipeline
-                        .computeIfAbsent(FileDocuments.idOf(sound.name()), id -> new ArrayList<>())
-                        .add(sound);
-            } else if (reading instanceof ScannedFile.Broken broken) {
-                keep(broken, stored.values());
+                        .computeIfAbsent(FileDocuments.idOf(valid.name()), id -> new ArrayList<>())
+                        .add(valid);
+            } else if (scanned instanceof ScannedFile.Invalid invalid) {
+                keep(invalid, stored.values());
             } else {
-                missing.add(reading.file());
+                missing.add(scanned.file());
                 problems.put(
-                        reading.file(),
+                        scanned.file(),
                         new Problem(
                                 Problem.Code.NOT_FOUND,
                                 "There is no such file or folder.",
                                 "Create it, or take it out of MILLRACE_PIPELINE_FILES."));
             }
         }
-        byPipeline.forEach((id, rivals) -> choose(id, rivals, stored.get(id)));
+        byPipeline.forEach((id, candidates) -> choose(id, candidates, stored.get(id)));
     }
 
-    /** By the pipeline's id. */
-    Map<String, ScannedFile.Sound> winners() {
-        return winners;
+    /** Returns the file to apply for each pipeline's id. */
+    Map<String, ScannedFile.Valid> chosenFiles() {
+        return chosenFiles;
     }
 
-    /** For each pipeline that a file may be for; empty where there is no version to apply. */
+    /**
+     * Returns a fingerprint for each pipeline that a file may define. It is empty where there is no version to apply.
+     */
     Map<String, String> fingerprints() {
         return fingerprints;
     }
@@ -66,48 +71,55 @@ final class FileAssignments {
         return Optional.ofNullable(pipelines.get(file));
     }
 
-    /** Not while its file may be at another path that is missing, as an unmounted one is, or be one without a name. */
+    /**
+     * A pipeline is not pruned while its file may be at a path that is missing, as an unmounted one is, or may be a
+     * file whose pipeline cannot be told.
+     */
     boolean mayPrune(DocumentOrigin pipeline) {
-        return !hasStranger && (missing.isEmpty() || missing.contains(Path.of(pipeline.file())));
+        return !hasUnidentifiedFile && (missing.isEmpty() || missing.contains(Path.of(pipeline.file())));
     }
 
-    private void keep(ScannedFile.Broken broken, Collection<DocumentOrigin> stored) {
-        problems.put(broken.file(), broken.problem());
+    private void keep(ScannedFile.Invalid invalid, Collection<DocumentOrigin> stored) {
+        problems.put(invalid.file(), invalid.problem());
         List<String> ids = Stream.concat(
                         stored.stream()
-                                .filter(each -> Path.of(each.file()).startsWith(broken.file()))
+                                .filter(each -> Path.of(each.file()).startsWith(invalid.file()))
                                 .map(DocumentOrigin::pipelineId),
-                        Stream.of(broken.name()).filter(name -> !name.isEmpty()).map(FileDocuments::idOf))
+                        Stream.of(invalid.name())
+                                .filter(name -> !name.isEmpty())
+                                .map(FileDocuments::idOf))
                 .toList();
         ids.forEach(id -> fingerprints.put(id, ""));
-        ids.stream().findFirst().ifPresent(id -> pipelines.put(broken.file(), id));
-        hasStranger |= ids.isEmpty();
+        ids.stream().findFirst().ifPresent(id -> pipelines.put(invalid.file(), id));
+        hasUnidentifiedFile |= ids.isEmpty();
     }
 
-    /** Of several with one name, the one that the pipeline came from goes on; if it is none of them, none does. */
-    private void choose(String id, List<ScannedFile.Sound> rivals, @Nullable DocumentOrigin incumbent) {
-        Predicate<Path> isIncumbent =
-                file -> incumbent != null && file.toString().equals(incumbent.file());
-        boolean incumbentIsBroken = pipelines.entrySet().stream()
-                .anyMatch(other -> other.getValue().equals(id) && isIncumbent.test(other.getKey()));
+    /**
+     * Of several files with one name, the one that the pipeline came from is chosen. If it came from none of them, all
+     * fail.
+     */
+    private void choose(String id, List<ScannedFile.Valid> candidates, @Nullable DocumentOrigin stored) {
+        Predicate<Path> isStoredFile = file -> stored != null && file.toString().equals(stored.file());
+        boolean storedFileIsInvalid = pipelines.entrySet().stream()
+                .anyMatch(other -> other.getValue().equals(id) && isStoredFile.test(other.getKey()));
         fingerprints.put(id, "");
-        for (ScannedFile.Sound rival : rivals) {
-            pipelines.put(rival.file(), id);
+        for (ScannedFile.Valid candidate : candidates) {
+            pipelines.put(candidate.file(), id);
         }
-        for (ScannedFile.Sound rival : rivals) {
-            if (isIncumbent.test(rival.file()) || (rivals.size() == 1 && !incumbentIsBroken)) {
-                winners.put(id, rival);
-                fingerprints.put(id, rival.fingerprint());
+        for (ScannedFile.Valid candidate : candidates) {
+            if (isStoredFile.test(candidate.file()) || (candidates.size() == 1 && !storedFileIsInvalid)) {
+                chosenFiles.put(id, candidate);
+                fingerprints.put(id, candidate.fingerprint());
             } else {
                 List<Path> others = pipelines.keySet().stream()
-                        .filter(file -> !file.equals(rival.file()) && id.equals(pipelines.get(file)))
+                        .filter(file -> !file.equals(candidate.file()) && id.equals(pipelines.get(file)))
                         .sorted()
                         .toList();
                 problems.put(
-                        rival.file(),
+                        candidate.file(),
                         new Problem(
                                 Problem.Code.CONFLICT,
-                                "The name " + Refusal.quote(rival.name()) + " is also that of " + others + ".",
+                                "The name " + Refusal.quote(candidate.name()) + " is also that of " + others + ".",
                                 "Give each file's pipeline a 'name' of its own, or remove one."));
             }
         }

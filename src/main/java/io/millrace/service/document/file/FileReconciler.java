@@ -22,8 +22,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One look at the files after another. Three rules keep a file that is being written, and replicas that differ during an
- * update, from harming a pipeline:
+ * Brings the pipelines in line with their files, one round at a time. Three rules keep a file that is being written,
+ * and replicas that differ during an update, from harming a pipeline:
  *
  * <ul>
  *   <li>A file counts once it has read the same twice.
@@ -41,21 +41,21 @@ final class FileReconciler implements AutoCloseable {
     private final DocumentProperties properties;
     private final FileDocuments documents;
     private final FileScanner scanner;
-    private final ReplicaFileReports sightings;
+    private final ReplicaFileReports reports;
     private final KeyedJobs jobs = new KeyedJobs("pipeline-files");
-    private final Map<Path, ScannedFile> steady = new TreeMap<>();
+    private final Map<Path, ScannedFile> stable = new TreeMap<>();
     private final Map<String, Failure> failures = new ConcurrentHashMap<>();
     /** The files that this replica has applied, or found applied. */
-    private final Map<String, ScannedFile.Sound> confirmed = new ConcurrentHashMap<>();
+    private final Map<String, ScannedFile.Valid> confirmed = new ConcurrentHashMap<>();
 
     private final Map<String, Integer> roundsGone = new HashMap<>();
     private final Set<String> known;
     private Map<Path, ScannedFile> previous = Map.of();
 
-    FileReconciler(DocumentProperties properties, FileDocuments documents, ReplicaFileReports sightings) {
+    FileReconciler(DocumentProperties properties, FileDocuments documents, ReplicaFileReports reports) {
         this.properties = properties;
         this.documents = documents;
-        this.sightings = sightings;
+        this.reports = reports;
         scanner = new FileScanner(properties.files(), documents);
         known = new HashSet<>(documents.stored().keySet());
     }
@@ -65,21 +65,21 @@ final class FileReconciler implements AutoCloseable {
     }
 
     List<FileStatus> next() {
-        boolean calm = scan();
+        boolean unchanged = scan();
         Map<String, DocumentOrigin> stored = documents.stored();
-        FileAssignments claims = new FileAssignments(steady.values(), stored);
-        known.addAll(claims.fingerprints().keySet());
-        failures.keySet().retainAll(claims.winners().keySet());
-        Map<String, Set<String>> elsewhere = sightings.exchange(claims.fingerprints());
+        FileAssignments assignments = new FileAssignments(stable.values(), stored);
+        known.addAll(assignments.fingerprints().keySet());
+        failures.keySet().retainAll(assignments.chosenFiles().keySet());
+        Map<String, Set<String>> elsewhere = reports.exchange(assignments.fingerprints());
         List<FileStatus> statuses = new ArrayList<>();
         for (DocumentOrigin pipeline : stored.values()) {
             String id = pipeline.pipelineId();
-            if (claims.fingerprints().containsKey(id) || elsewhere.containsKey(id)) {
+            if (assignments.fingerprints().containsKey(id) || elsewhere.containsKey(id)) {
                 roundsGone.remove(id);
                 continue;
             }
-            if (calm && known.contains(id)) {
-                abandon(pipeline, claims.mayPrune(pipeline));
+            if (unchanged && known.contains(id)) {
+                markGoneOrPrune(pipeline, assignments.mayPrune(pipeline));
             }
             if (pipeline.gone()) {
                 statuses.add(new FileStatus(
@@ -91,75 +91,76 @@ final class FileReconciler implements AutoCloseable {
             }
         }
         Set<String> goneFiles = statuses.stream().map(FileStatus::file).collect(Collectors.toSet());
-        for (ScannedFile reading : steady.values()) {
-            Optional<Problem> problem = claims.problemOf(reading.file());
+        for (ScannedFile scanned : stable.values()) {
+            Optional<Problem> problem = assignments.problemOf(scanned.file());
             Optional<DocumentOrigin> pipeline =
-                    claims.pipelineOf(reading.file()).map(stored::get);
-            if (reading instanceof ScannedFile.Sound sound && problem.isEmpty()) {
-                statuses.add(follow(sound, pipeline, elsewhere));
-            } else if (!(reading instanceof ScannedFile.Missing
-                    && goneFiles.contains(reading.file().toString()))) {
-                statuses.add(status(reading, pipeline, FileStatus.State.FAILED, problem.orElse(null)));
+                    assignments.pipelineOf(scanned.file()).map(stored::get);
+            if (scanned instanceof ScannedFile.Valid valid && problem.isEmpty()) {
+                statuses.add(follow(valid, pipeline, elsewhere));
+            } else if (!(scanned instanceof ScannedFile.Missing
+                    && goneFiles.contains(scanned.file().toString()))) {
+                statuses.add(status(scanned, pipeline, FileStatus.State.FAILED, problem.orElse(null)));
             }
         }
         statuses.sort(Comparator.comparing(FileStatus::file).thenComparing(FileStatus::name));
         return statuses;
     }
 
-    /** Returns whether all is as at the last scan. */
+    /** Scans the files, and returns whether all are as at the last scan. */
     boolean scan() {
         Map<Path, ScannedFile> now = scanner.scan();
-        now.forEach((file, reading) -> {
-            if (reading.equals(previous.get(file))) {
-                steady.put(file, reading);
+        now.forEach((file, scanned) -> {
+            if (scanned.equals(previous.get(file))) {
+                stable.put(file, scanned);
             }
         });
-        steady.keySet().removeIf(file -> !now.containsKey(file) && !previous.containsKey(file));
-        boolean calm = now.equals(previous);
+        stable.keySet().removeIf(file -> !now.containsKey(file) && !previous.containsKey(file));
+        boolean unchanged = now.equals(previous);
         previous = now;
-        return calm;
+        return unchanged;
     }
 
     private FileStatus follow(
-            ScannedFile.Sound reading, Optional<DocumentOrigin> pipeline, Map<String, Set<String>> elsewhere) {
-        String id = FileDocuments.idOf(reading.name());
-        // A file that has moved is noted once, or replicas with other paths would take turns.
+            ScannedFile.Valid scanned, Optional<DocumentOrigin> pipeline, Map<String, Set<String>> elsewhere) {
+        String id = FileDocuments.idOf(scanned.name());
+        // A move of a file is stored only once, because replicas with different paths would otherwise overwrite each
+        // other for ever.
         if (pipeline.filter(each -> !each.gone()
-                        && each.fingerprint().equals(reading.fingerprint())
-                        && (each.file().equals(reading.file().toString()) || reading.equals(confirmed.get(id))))
+                        && each.fingerprint().equals(scanned.fingerprint())
+                        && (each.file().equals(scanned.file().toString()) || scanned.equals(confirmed.get(id))))
                 .isPresent()) {
-            confirmed.put(id, reading);
+            confirmed.put(id, scanned);
             failures.remove(id);
-            return status(reading, pipeline, FileStatus.State.APPLIED, null);
+            return status(scanned, pipeline, FileStatus.State.APPLIED, null);
         }
         if (pipeline.isPresent()
                 && elsewhere.getOrDefault(id, Set.of()).stream()
-                        .anyMatch(other -> !other.isEmpty() && !other.equals(reading.fingerprint()))) {
-            return status(reading, pipeline, FileStatus.State.PENDING, REPLICAS_DIFFER);
+                        .anyMatch(other -> !other.isEmpty() && !other.equals(scanned.fingerprint()))) {
+            return status(scanned, pipeline, FileStatus.State.PENDING, REPLICAS_DIFFER);
         }
         Optional<Failure> failure = Optional.ofNullable(failures.get(id))
-                .filter(last -> last.reading().equals(reading));
+                .filter(last -> last.scanned().equals(scanned));
         if (failure.map(last -> last.isDue(properties.poll())).orElse(true)) {
             int tries = failure.map(Failure::tries).orElse(0) + 1;
-            scanner.versionOf(reading).ifPresent(version -> jobs.run(id, () -> apply(id, reading, version, tries)));
+            scanner.versionOf(scanned).ifPresent(version -> jobs.run(id, () -> apply(id, scanned, version, tries)));
         }
         return status(
-                reading,
+                scanned,
                 pipeline,
                 failure.isPresent() ? FileStatus.State.FAILED : FileStatus.State.PENDING,
                 failure.map(Failure::problem).orElse(null));
     }
 
-    private void apply(String id, ScannedFile.Sound reading, FileDocuments.Version version, int tries) {
+    private void apply(String id, ScannedFile.Valid scanned, FileDocuments.Version version, int tries) {
         try {
             documents.apply(version);
-            confirmed.put(id, reading);
+            confirmed.put(id, scanned);
         } catch (RuntimeException | OutOfMemoryError failure) {
-            failures.put(id, new Failure(reading, WorkerErrors.describe(failure), tries, System.nanoTime()));
+            failures.put(id, new Failure(scanned, WorkerErrors.describe(failure), tries, System.nanoTime()));
         }
     }
 
-    private void abandon(DocumentOrigin pipeline, boolean mayPrune) {
+    private void markGoneOrPrune(DocumentOrigin pipeline, boolean mayPrune) {
         String id = pipeline.pipelineId();
         int rounds = roundsGone.merge(id, 1, Integer::sum);
         if (!pipeline.gone()) {
@@ -170,10 +171,10 @@ final class FileReconciler implements AutoCloseable {
     }
 
     private FileStatus status(
-            ScannedFile reading, Optional<DocumentOrigin> pipeline, FileStatus.State state, @Nullable Problem problem) {
+            ScannedFile scanned, Optional<DocumentOrigin> pipeline, FileStatus.State state, @Nullable Problem problem) {
         Optional<String> id = pipeline.map(DocumentOrigin::pipelineId);
-        String name = reading.name().isEmpty() ? id.flatMap(documents::nameOf).orElse("") : reading.name();
-        return new FileStatus(reading.file().toString(), name, id.orElse(""), state, problem);
+        String name = scanned.name().isEmpty() ? id.flatMap(documents::nameOf).orElse("") : scanned.name();
+        return new FileStatus(scanned.file().toString(), name, id.orElse(""), state, problem);
     }
 
     @Override
@@ -181,8 +182,8 @@ final class FileReconciler implements AutoCloseable {
         jobs.close();
     }
 
-    /** Whatever the cause, it may go by itself: a server comes up, a table is made. */
-    private record Failure(ScannedFile reading, Problem problem, int tries, long atNanos) {
+    /** A failed apply. It is tried again whatever its cause, since a server may come up or a table may be created. */
+    private record Failure(ScannedFile scanned, Problem problem, int tries, long atNanos) {
         private static final int LONGEST_PAUSE_IN_POLLS = 4;
 
         boolean isDue(Duration poll) {

@@ -25,8 +25,8 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
 /**
- * Reads the files whole each time, by their names: Kubernetes swaps a link to a hidden folder, which neither a file's
- * time nor a watch on it would show. It serves one thread.
+ * Reads the pipeline files in full at each scan. Kubernetes updates a mounted file by swapping a link to a hidden
+ * folder, which neither the file's time nor a watch on it would show. It is not thread-safe.
  */
 final class FileScanner {
     private static final Pattern DOCUMENT = Pattern.compile("(?i)[^.].*\\.(ya?ml|json)");
@@ -48,29 +48,29 @@ final class FileScanner {
 
     Map<Path, ScannedFile> scan() {
         versions.clear();
-        Map<Path, ScannedFile> readings = new TreeMap<>();
+        Map<Path, ScannedFile> scannedFiles = new TreeMap<>();
         for (Path root : roots) {
             if (Files.isDirectory(root)) {
                 try (DirectoryStream<Path> files = Files.newDirectoryStream(root, FileScanner::isDocument)) {
-                    files.forEach(file -> readings.computeIfAbsent(file, this::read));
+                    files.forEach(file -> scannedFiles.computeIfAbsent(file, this::read));
                 } catch (IOException | DirectoryIteratorException failure) {
-                    readings.put(
+                    scannedFiles.put(
                             root,
-                            new ScannedFile.Broken(
+                            new ScannedFile.Invalid(
                                     root, "", unreadable("The folder", failure).problem()));
                 }
             } else {
-                readings.computeIfAbsent(
+                scannedFiles.computeIfAbsent(
                         root, file -> Files.notExists(file) ? new ScannedFile.Missing(file) : read(file));
             }
         }
-        contents.keySet().retainAll(readings.keySet());
-        return readings;
+        contents.keySet().retainAll(scannedFiles.keySet());
+        return scannedFiles;
     }
 
-    /** Empty if the last scan found something else there. */
-    Optional<FileDocuments.Version> versionOf(ScannedFile.Sound reading) {
-        return Optional.ofNullable(versions.get(reading));
+    /** Returns the document of a scanned file, or nothing if the last scan found another content there. */
+    Optional<FileDocuments.Version> versionOf(ScannedFile.Valid scanned) {
+        return Optional.ofNullable(versions.get(scanned));
     }
 
     private static boolean isDocument(Path file) {
@@ -89,11 +89,11 @@ final class FileScanner {
             name = content.name();
             FileDocuments.Version version =
                     content.version().get().resolving((given, spot) -> spot.checking(() -> resolve(file, given)));
-            ScannedFile sound = new ScannedFile.Sound(file, name, version.fingerprint());
-            versions.put(sound, version);
-            return sound;
+            ScannedFile valid = new ScannedFile.Valid(file, name, version.fingerprint());
+            versions.put(valid, version);
+            return valid;
         } catch (ProblemException refusal) {
-            return new ScannedFile.Broken(file, name, refusal.problem());
+            return new ScannedFile.Invalid(file, name, refusal.problem());
         }
     }
 
@@ -134,7 +134,7 @@ final class FileScanner {
     }
 
     private static byte[] bytesOf(Path file, String label) {
-        // To open a pipe would wait for ever.
+        // Opening a named pipe would block for ever.
         if (Files.exists(file) && !Files.isRegularFile(file)) {
             throw Refusal.invalid(label + " is not a regular file.", "Name one that is.");
         }

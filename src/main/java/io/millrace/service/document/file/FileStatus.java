@@ -4,9 +4,9 @@ import io.millrace.model.problem.Problem;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file, as the replica that answers sees it.
+ * The state of one pipeline file, as the replica that answers sees it.
  *
- * @param name the pipeline's; empty if it cannot be told
+ * @param name the pipeline's name; empty if it cannot be told
  * @param pipelineId empty while there is no pipeline
  * @param problem why it is not applied
  */

@@ -14,13 +14,13 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.stereotype.Component;
 
-/** Shows how the files stand: to the API and the UI, in health, as a metric, and in notifications. */
+/** Publishes the files' states: to the API and the UI, in the health check, as a metric, and in notifications. */
 @Component("pipelineFilesHealthIndicator")
 public final class FileStatusBoard implements HealthIndicator {
     private final Notifier notifier;
     private final MultiGauge errors;
-    /** By file, what users were last told is wrong with it. */
-    private final Map<String, Problem> told = new HashMap<>();
+    /** For each file, the problem that users were last notified of. */
+    private final Map<String, Problem> reported = new HashMap<>();
 
     private volatile List<FileStatus> statuses = List.of();
 
@@ -38,30 +38,30 @@ public final class FileStatusBoard implements HealthIndicator {
     @Override
     public Health health() {
         List<FileStatus> all = statuses;
-        List<FileStatus> troubled =
+        List<FileStatus> failing =
                 all.stream().filter(FileStatus::needsAttention).toList();
-        return (troubled.isEmpty() ? Health.up() : Health.down().withDetail("errors", troubled))
+        return (failing.isEmpty() ? Health.up() : Health.down().withDetail("errors", failing))
                 .withDetail("files", all.size())
                 .build();
     }
 
-    /** One thread calls it. */
+    /** Only the watch's thread calls this. */
     void show(List<FileStatus> next) {
         if (next.equals(statuses)) {
             return;
         }
         for (FileStatus status : next) {
-            Problem past = status.state() == FileStatus.State.APPLIED ? told.remove(status.file()) : null;
+            Problem past = status.state() == FileStatus.State.APPLIED ? reported.remove(status.file()) : null;
             if (past != null) {
                 tell(Notifier.Level.INFO, status, "Recovered from: " + past.message());
             }
         }
-        told.keySet().retainAll(next.stream().map(FileStatus::file).collect(Collectors.toSet()));
+        reported.keySet().retainAll(next.stream().map(FileStatus::file).collect(Collectors.toSet()));
         for (FileStatus status : next) {
             Problem problem = status.problem();
             if (status.state() == FileStatus.State.FAILED
                     && problem != null
-                    && isNews(told.put(status.file(), problem), problem)) {
+                    && isNew(reported.put(status.file(), problem), problem)) {
                 tell(Notifier.Level.ERROR, status, problem.toString());
             }
         }
@@ -80,8 +80,10 @@ public final class FileStatusBoard implements HealthIndicator {
                 level, Notifier.Subject.ofPipeline(status.pipelineId()), "File " + status.file() + ": " + message);
     }
 
-    /** A server that is away may be so in other words at each try. */
-    private static boolean isNews(@Nullable Problem before, Problem now) {
+    /**
+     * Only the kind of a server's failure counts, since an unreachable server may fail with other words at each try.
+     */
+    private static boolean isNew(@Nullable Problem before, Problem now) {
         return before == null
                 || before.code() != now.code()
                 || (now.code() == Problem.Code.INVALID_INPUT && !before.equals(now));

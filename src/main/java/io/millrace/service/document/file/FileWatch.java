@@ -9,7 +9,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Runs the rounds. The service is ready whatever the files say, and whether or not their servers are up. */
+/**
+ * Runs the {@link FileReconciler} in the background, so that the service becomes ready whatever the files say, and
+ * whether or not their servers are up.
+ */
 @Component
 final class FileWatch extends BackgroundTask {
     private static final Logger log = LoggerFactory.getLogger(FileWatch.class);
@@ -17,36 +20,33 @@ final class FileWatch extends BackgroundTask {
 
     private final DocumentProperties properties;
     private final FileDocuments documents;
-    private final ReplicaFileReports sightings;
+    private final ReplicaFileReports reports;
     private final FileStatusBoard board;
 
     FileWatch(
-            DocumentProperties properties,
-            FileDocuments documents,
-            ReplicaFileReports sightings,
-            FileStatusBoard board) {
+            DocumentProperties properties, FileDocuments documents, ReplicaFileReports reports, FileStatusBoard board) {
         super("pipeline-files", Duration.ofSeconds(2));
         this.properties = properties;
         this.documents = documents;
-        this.sightings = sightings;
+        this.reports = reports;
         this.board = board;
     }
 
     @Override
     public void start() {
-        FileReconciler rounds = new FileReconciler(properties, documents, sightings);
-        begin(() -> run(rounds));
+        FileReconciler reconciler = new FileReconciler(properties, documents, reports);
+        begin(() -> run(reconciler));
     }
 
-    private void run(FileReconciler rounds) {
-        try (rounds) {
-            attempt(rounds::scan);
+    private void run(FileReconciler reconciler) {
+        try (reconciler) {
+            attempt(reconciler::scan);
             sleep(FIRST_PAUSE_MILLIS);
-            while (isRunning() && rounds.hasWork()) {
-                attempt(() -> board.show(rounds.next()));
+            while (isRunning() && reconciler.hasWork()) {
+                attempt(() -> board.show(reconciler.next()));
                 sleep(properties.poll().toMillis());
             }
-            attempt(sightings::withdraw);
+            attempt(reports::withdraw);
         }
     }
 

@@ -12,10 +12,12 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
 
-/** Tells the other replicas what this one finds in its files, and hears what they find. */
+/** Exchanges with the other replicas, through the store, which versions of the files each of them reads. */
 @Component
 final class ReplicaFileReports {
-    /** Longer than a restart, so that a pipeline which only one replica knows of yet outlives that. */
+    /**
+     * A report lasts longer than a restart, so that a pipeline whose file only one replica has is not taken for gone.
+     */
     private static final Duration LIFE = Duration.ofSeconds(45);
 
     private static final Duration RENEWAL = Duration.ofSeconds(10);
@@ -24,8 +26,8 @@ final class ReplicaFileReports {
     private final TransactionOperations transactions;
     private final boolean shared;
     private final String replica = UUID.randomUUID().toString();
-    private Map<String, String> told = Map.of();
-    private long toldAtMillis;
+    private Map<String, String> reported = Map.of();
+    private long reportedAtMillis;
 
     ReplicaFileReports(JdbcClient jdbc, TransactionOperations transactions, Environment environment) {
         this.jdbc = jdbc;
@@ -41,7 +43,7 @@ final class ReplicaFileReports {
         Map<String, Set<String>> others = new HashMap<>();
         if (shared) {
             long now = System.currentTimeMillis();
-            if (!own.equals(told) || now - toldAtMillis > RENEWAL.toMillis()) {
+            if (!own.equals(reported) || now - reportedAtMillis > RENEWAL.toMillis()) {
                 tell(own, now);
             }
             jdbc.sql(
@@ -55,10 +57,10 @@ final class ReplicaFileReports {
         return others;
     }
 
-    /** This replica's versions no longer hold back newer ones. */
+    /** Blanks this replica's fingerprints when it stops, so that its versions no longer hold back newer ones. */
     synchronized void withdraw() {
-        if (!told.isEmpty()) {
-            tell(told.keySet().stream().collect(Collectors.toMap(id -> id, id -> "")), System.currentTimeMillis());
+        if (!reported.isEmpty()) {
+            tell(reported.keySet().stream().collect(Collectors.toMap(id -> id, id -> "")), System.currentTimeMillis());
         }
     }
 
@@ -75,7 +77,7 @@ final class ReplicaFileReports {
                     .params(replica, pipelineId, fingerprint, now)
                     .update());
         });
-        told = Map.copyOf(own);
-        toldAtMillis = now;
+        reported = Map.copyOf(own);
+        reportedAtMillis = now;
     }
 }

@@ -16,53 +16,57 @@ class FileAssignmentsTest {
 
     @Test
     void ofTwoFilesWithOneNameOnlyThePipelinesOwnCounts() {
-        ScannedFile own = sound("/in/shop.yaml");
-        ScannedFile twin = sound("/in/a.yaml");
+        ScannedFile own = valid("/in/shop.yaml");
+        ScannedFile twin = valid("/in/a.yaml");
 
-        assertThat(claims(twin, own).winners())
+        assertThat(assignments(twin, own).chosenFiles())
                 .containsOnlyKeys(SHOP)
                 .extractingByKey(SHOP)
                 .isEqualTo(own);
-        assertThat(claims(twin, broken("/in/shop.yaml", "")).winners()).isEmpty();
-        assertThat(claims(twin, sound("/in/b.yaml")).winners()).isEmpty();
-        assertThat(claims(twin, sound("/in/b.yaml")).fingerprints()).isEqualTo(Map.of(SHOP, ""));
-        assertThat(claims(twin).winners()).containsOnlyKeys(SHOP);
+        assertThat(assignments(twin, invalid("/in/shop.yaml", "")).chosenFiles())
+                .isEmpty();
+        assertThat(assignments(twin, valid("/in/b.yaml")).chosenFiles()).isEmpty();
+        assertThat(assignments(twin, valid("/in/b.yaml")).fingerprints()).isEqualTo(Map.of(SHOP, ""));
+        assertThat(assignments(twin).chosenFiles()).containsOnlyKeys(SHOP);
     }
 
     @Test
     void whatCannotBeReadKeepsThePipelineByItsPathItsFolderOrItsName() {
         assertThat(List.of(
-                        broken("/in/shop.yaml", ""),
-                        broken("/in/shop.yaml", "sho"),
-                        broken("/in", ""),
-                        broken("/in/moved.yaml", "shop")))
-                .allSatisfy(
-                        reading -> assertThat(claims(reading).fingerprints()).containsEntry(SHOP, ""));
-        assertThat(claims(broken("/in/other.yaml", "other")).fingerprints()).doesNotContainKey(SHOP);
+                        invalid("/in/shop.yaml", ""),
+                        invalid("/in/shop.yaml", "sho"),
+                        invalid("/in", ""),
+                        invalid("/in/moved.yaml", "shop")))
+                .allSatisfy(scanned ->
+                        assertThat(assignments(scanned).fingerprints()).containsEntry(SHOP, ""));
+        assertThat(assignments(invalid("/in/other.yaml", "other")).fingerprints())
+                .doesNotContainKey(SHOP);
     }
 
     @Test
     void pruningWaitsForAMissingFolderAndForAFileWithoutAName() {
-        assertThat(claims(new ScannedFile.Missing(Path.of("/in"))).mayPrune(STORED))
+        assertThat(assignments(new ScannedFile.Missing(Path.of("/in"))).mayPrune(STORED))
                 .isFalse();
-        assertThat(claims(new ScannedFile.Missing(Path.of("/mistyped"))).mayPrune(STORED))
+        assertThat(assignments(new ScannedFile.Missing(Path.of("/mistyped"))).mayPrune(STORED))
                 .isFalse();
-        assertThat(claims(broken("/in/moved.yaml", "")).mayPrune(STORED)).isFalse();
-        assertThat(claims(new ScannedFile.Missing(Path.of("/in/shop.yaml"))).mayPrune(STORED))
+        assertThat(assignments(invalid("/in/moved.yaml", "")).mayPrune(STORED)).isFalse();
+        assertThat(assignments(new ScannedFile.Missing(Path.of("/in/shop.yaml")))
+                        .mayPrune(STORED))
                 .isTrue();
-        assertThat(claims(broken("/in/other.yaml", "other")).mayPrune(STORED)).isTrue();
+        assertThat(assignments(invalid("/in/other.yaml", "other")).mayPrune(STORED))
+                .isTrue();
     }
 
-    private static FileAssignments claims(ScannedFile... readings) {
-        return new FileAssignments(List.of(readings), Map.of(SHOP, STORED));
+    private static FileAssignments assignments(ScannedFile... scannedFiles) {
+        return new FileAssignments(List.of(scannedFiles), Map.of(SHOP, STORED));
     }
 
-    private static ScannedFile sound(String file) {
-        return new ScannedFile.Sound(Path.of(file), "shop", "new");
+    private static ScannedFile valid(String file) {
+        return new ScannedFile.Valid(Path.of(file), "shop", "new");
     }
 
-    private static ScannedFile broken(String file, String name) {
-        return new ScannedFile.Broken(
+    private static ScannedFile invalid(String file, String name) {
+        return new ScannedFile.Invalid(
                 Path.of(file), name, new Problem(Problem.Code.INVALID_INPUT, "Wrong.", "Mend it."));
     }
 }

@@ -17,9 +17,9 @@ import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Decides on which columns an embed joins: those that the user names, or else the one foreign key between the tables. */
-record JoinChoice(Side parent, Side child) {
+record JoinResolver(Side parent, Side child) {
 
-    /** In the order of the outer table's columns, so that the same join is always the same list. */
+    /** Returns the joins in the order of the outer table's columns, so that the same join is always the same list. */
     List<Embed.Join> choose(Map<String, String> named) {
         List<Embed.Join> joins = new ArrayList<>();
         (named.isEmpty() ? foreignKey() : named)
@@ -50,7 +50,8 @@ record JoinChoice(Side parent, Side child) {
                                 + child.table().name().name() + ">\"}.")
                 : Refusal.invalid(
                         "Foreign keys join " + tables + " in " + ways.size() + " ways.",
-                        "Set 'on' to " + ways.stream().map(JoinChoice::json).collect(Collectors.joining(" or ")) + ".");
+                        "Set 'on' to " + ways.stream().map(JoinResolver::json).collect(Collectors.joining(" or "))
+                                + ".");
     }
 
     private static Map<String, String> pairs(List<String> outer, List<String> inner) {
