@@ -3,32 +3,28 @@ package io.millrace.mcp;
 import io.millrace.api.corehub.EntityRequest;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
-import io.millrace.model.change.TableName;
-import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Permission;
+import io.millrace.service.PipelineService;
 import io.millrace.service.inspect.DiscoveryService;
 import io.millrace.service.inspect.Preview;
 import io.millrace.service.inspect.PreviewService;
 import io.millrace.service.spec.TableSelector;
-import io.millrace.source.Catalog;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** The tools that look into a pipeline's database. */
 @Component
 final class SourceTools {
-    private final PipelineNames names;
+    private final PipelineService pipelines;
     private final DiscoveryService discovery;
     private final PreviewService previews;
 
-    SourceTools(PipelineNames names, DiscoveryService discovery, PreviewService previews) {
-        this.names = names;
+    SourceTools(PipelineService pipelines, DiscoveryService discovery, PreviewService previews) {
+        this.pipelines = pipelines;
         this.discovery = discovery;
         this.previews = previews;
     }
@@ -41,22 +37,18 @@ final class SourceTools {
     }
 
     private List<String> discoverTables(TablesRequest asked) {
-        return ask(
-                asked.pipeline(),
-                catalog -> (asked.schema().isEmpty() ? catalog.schemas() : List.of(asked.schema()))
-                        .stream()
-                                .flatMap(schema -> catalog.tables(schema).stream())
-                                .map(TableSelector::written)
-                                .toList());
+        Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
+        return discovery
+                .tables(pipeline.id(), sourceId(pipeline), asked.schema().isEmpty() ? null : asked.schema())
+                .stream()
+                .map(TableSelector::written)
+                .toList();
     }
 
     private TableDescription describeTable(TableRequest asked) {
-        Table table = ask(asked.pipeline(), catalog -> {
-                    TableName name = TableSelector.parse(
-                                    TableSelector.qualified(asked.table(), catalog.defaultSchema()))
-                            .name();
-                    return Optional.ofNullable(catalog.describe(List.of(name)).get(name));
-                })
+        Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
+        Table table = discovery
+                .describe(pipeline.id(), sourceId(pipeline), asked.table())
                 .orElseThrow(() -> Refusal.notFound(
                         "The source has no table " + Refusal.quote(asked.table()) + ".",
                         "discover_tables lists them."));
@@ -69,18 +61,17 @@ final class SourceTools {
     }
 
     private List<TargetPreview> preview(PreviewRequest asked) {
-        Pipeline pipeline = names.find(asked.pipeline());
+        Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
         int limit = Objects.requireNonNullElse(asked.limit(), PreviewService.USUAL_ROWS);
         return previews.preview(pipeline.id(), asked.entity().toDraft(pipeline), limit).targets().stream()
                 .map(preview -> new TargetPreview(preview.target().id(), preview.rows()))
                 .toList();
     }
 
-    private <T> T ask(String idOrName, Function<Catalog, T> question) {
-        Pipeline pipeline = names.find(idOrName);
-        Agent source = pipeline.source()
-                .orElseThrow(() -> Refusal.conflict("The pipeline has no source.", "Apply a document that names one."));
-        return discovery.ask(pipeline.id(), source.id(), question).orElseThrow();
+    private static String sourceId(Pipeline pipeline) {
+        return pipeline.source()
+                .orElseThrow(() -> Refusal.conflict("The pipeline has no source.", "Apply a document that names one."))
+                .id();
     }
 
     record TablesRequest(String pipeline, String schema) {}

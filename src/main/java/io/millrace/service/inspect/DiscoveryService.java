@@ -15,6 +15,7 @@ import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Target;
 import io.millrace.redis.access.AclLine;
+import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.ProbeConnections;
 import io.millrace.source.Catalog;
@@ -61,6 +62,17 @@ public final class DiscoveryService {
                 .map(found -> found.get(table));
     }
 
+    /** Finds a table by its name as a user writes it, which may leave out the source's default schema. */
+    public Optional<Table> describe(String pipelineId, String agentId, String written) {
+        return ask(
+                        pipelineId,
+                        agentId,
+                        catalog -> catalog.describe(
+                                List.of(TableSelector.parse(TableSelector.qualified(written, catalog.defaultSchema()))
+                                        .name())))
+                .flatMap(found -> found.values().stream().findFirst());
+    }
+
     /** Returns a source's names for each data type, and nothing for a target. */
     public Optional<Map<DataType, List<String>>> typeNames(String pipelineId, String agentId) {
         return ask(pipelineId, agentId, Catalog::typeNames);
@@ -87,7 +99,7 @@ public final class DiscoveryService {
                 .toList();
     }
 
-    public <T> Optional<T> ask(String pipelineId, String agentId, Function<Catalog, T> question) {
+    private <T> Optional<T> ask(String pipelineId, String agentId, Function<Catalog, T> question) {
         Agent agent = store.get(pipelineId).agent(agentId);
         if (!agent.kind().isSource()) {
             return Optional.empty();

@@ -1,9 +1,11 @@
 package io.millrace.service.inspect;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.RowShape;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.AgentKind;
+import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Fix;
@@ -14,10 +16,12 @@ import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.TableRules;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
+import io.millrace.transform.ColumnMapper;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.springframework.stereotype.Service;
 
 /** Finds which of a source's tables can become entities with the defaults, and what prevents the others. */
@@ -33,7 +37,18 @@ public final class TableSurvey {
      * @param key the one that an entity gets by default; empty if there is none
      * @param finding {@code FAILED} if an entity with the defaults would be refused or could not run
      */
-    public record Entry(Table table, List<Column> key, Finding finding) {}
+    public record Entry(Table table, List<Column> key, Finding finding) {
+        /** Returns what the mapping's columns give with that key, or nothing if they no longer fit the table. */
+        public Optional<RowShape> shape(Mapping mapping, List<Column> keys) {
+            try {
+                Mapping columnsOnly =
+                        new Mapping(mapping.tableId(), mapping.selection(), mapping.listed(), mapping.renames(), keys);
+                return Optional.of(new ColumnMapper(columnsOnly, table.schema()).shape());
+            } catch (ProblemException misfit) {
+                return Optional.empty();
+            }
+        }
+    }
 
     /** Returns the tables and views, by schema and name. Partitions are left out, since their table covers them. */
     public List<Entry> all(Pipeline pipeline) {

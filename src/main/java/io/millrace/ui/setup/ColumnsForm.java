@@ -6,11 +6,9 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Mapping;
-import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.spec.ColumnSpec;
-import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -42,8 +40,8 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
      */
     static ColumnsForm of(TableSurvey.Entry table, Mapping mapping) {
         TableSchema schema = table.table().schema();
-        Optional<RowShape> whole = shape(schema, mapping, mapping.keys());
-        List<RowShape.Field> written = whole.or(() -> shape(schema, mapping, List.of()))
+        Optional<RowShape> whole = table.shape(mapping, mapping.keys());
+        List<RowShape.Field> written = whole.or(() -> table.shape(mapping, List.of()))
                 .map(RowShape::fields)
                 .orElse(List.of());
         List<Column> key = whole.map(shape ->
@@ -90,18 +88,6 @@ record ColumnsForm(List<Line> lines, boolean others, String saved) {
                         false,
                         0))
                 .toList();
-    }
-
-    private static Optional<RowShape> shape(TableSchema schema, Mapping mapping, List<Column> keys) {
-        try {
-            return Optional.of(new ColumnMapper(
-                            new Mapping(
-                                    mapping.tableId(), mapping.selection(), mapping.listed(), mapping.renames(), keys),
-                            schema)
-                    .shape());
-        } catch (ProblemException misfit) {
-            return Optional.empty();
-        }
     }
 
     ColumnsForm unsaved() {

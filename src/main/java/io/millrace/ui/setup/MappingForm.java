@@ -7,8 +7,8 @@ import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Refusal;
-import io.millrace.redis.Destination;
 import io.millrace.service.RouteEditor;
+import io.millrace.service.inspect.RouteKeys;
 import io.millrace.service.spec.ColumnSpec;
 import io.millrace.service.spec.ContentSpec;
 import io.millrace.service.spec.EntitySpec;
@@ -90,9 +90,11 @@ record MappingForm(
 
     List<String> keyExamples(Agent agent) {
         KeyNaming naming = new KeyNaming(scope, collection, prefix, suffix, separator);
-        return KeyExample.of(
-                new Destination(
-                        entity, name, agent.kind(), naming, new Settings(FormValues.settings(settings)).over(agent)),
+        return RouteKeys.examples(
+                name,
+                agent,
+                naming,
+                new Settings(FormValues.settings(settings)),
                 columns == null ? List.of() : columns.keys(),
                 outputs.stream().map(OutputForm::toOutput).toList());
     }

@@ -10,6 +10,7 @@ import io.millrace.security.AuditNote;
 import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
+import io.millrace.service.inspect.RouteKeys;
 import io.millrace.service.inspect.TableSurvey;
 import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.Selection;
@@ -116,7 +117,7 @@ class TableScreens {
                                 entity.id(),
                                 entity.name(),
                                 entity.routes().stream()
-                                        .flatMap(route -> KeyExample.of(pipeline, entity, route).stream())
+                                        .flatMap(route -> RouteKeys.examples(pipeline, entity, route).stream())
                                         .toList()))
                         .toList());
     }
