@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -15,7 +16,9 @@ import io.millrace.model.problem.Malformed;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 
 /** Reads the frame bodies of one segment, as {@link FrameEncoder} wrote them. Their checksums have been checked. */
@@ -49,10 +52,26 @@ final class FrameDecoder {
         List<Column> columns = new ArrayList<>();
         while (in.hasRemaining()) {
             int id = in.getInt();
+            if (id == FrameEncoder.LINEAGE) {
+                return new TableSchema(name, tableId, columns, lineage(in));
+            }
             boolean logged = in.get() != 0;
             columns.add(new Column(id, readText(in), DataType.valueOf(readText(in)), readText(in), logged));
         }
         return new TableSchema(name, tableId, columns);
+    }
+
+    private static Lineage lineage(ByteBuffer in) {
+        List<Lineage.Step> steps = new ArrayList<>();
+        do {
+            long layout = in.getLong();
+            Map<String, String> formerNames = new HashMap<>();
+            for (int count = in.getInt(); count > 0; count--) {
+                formerNames.put(readText(in), readText(in));
+            }
+            steps.add(new Lineage.Step(layout, formerNames));
+        } while (in.hasRemaining());
+        return new Lineage(steps);
     }
 
     private List<Change> changes(Frame frame, ByteBuffer in, Position after) {

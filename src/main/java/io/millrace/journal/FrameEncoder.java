@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
@@ -11,17 +12,22 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Writes the frames of one segment. Each schema stands once, in a frame of its own, and changes name it by its number.
  *
  * <pre>
  * schema body:   tableId:8  text(schema)  text(table)  { id:4  logged:1  text(name)  text(type)  text(sourceType) }
+ *                [ LINEAGE:4  { layout:8  count:4  { text(name)  text(formerName) } } ]
  * changes body:  { 'B'  commit:8  commitMillis:8  text(id)  |  'I' 'M' 'C' 'U' 'D' 'T'  schema:4  ordinal:8  row  row }
  * text:          length:2  UTF-8
  * </pre>
  */
 final class FrameEncoder {
+    /** Stands in place of a column's id where the schema's lineage begins. */
+    static final int LINEAGE = Integer.MIN_VALUE;
+
     static final byte BEGIN = 'B';
     static final byte INSERT_AS_MADE = 'M';
     static final byte INSERT_AT_COMMIT = 'C';
@@ -96,6 +102,15 @@ final class FrameEncoder {
             bodyLength += Integer.BYTES + 1;
             bodyLength += textBytes(column.name()) + textBytes(column.type().name()) + textBytes(column.sourceType());
         }
+        Lineage lineage = schema.lineage();
+        List<Lineage.Step> steps = lineage == null ? List.of() : lineage.steps();
+        bodyLength += steps.isEmpty() ? 0 : Integer.BYTES;
+        for (Lineage.Step step : steps) {
+            bodyLength += Long.BYTES + Integer.BYTES;
+            for (Map.Entry<String, String> names : step.formerNames().entrySet()) {
+                bodyLength += textBytes(names.getKey()) + textBytes(names.getValue());
+            }
+        }
         ByteBuffer out = Frame.begin(Frame.SCHEMA, at, at, bodyLength).putLong(schema.id());
         writeText(schema.name().schema(), out);
         writeText(schema.name().name(), out);
@@ -104,6 +119,16 @@ final class FrameEncoder {
             writeText(column.name(), out);
             writeText(column.type().name(), out);
             writeText(column.sourceType(), out);
+        }
+        if (!steps.isEmpty()) {
+            out.putInt(LINEAGE);
+        }
+        for (Lineage.Step step : steps) {
+            out.putLong(step.layout()).putInt(step.formerNames().size());
+            step.formerNames().forEach((name, former) -> {
+                writeText(name, out);
+                writeText(former, out);
+            });
         }
         return Frame.seal(out);
     }

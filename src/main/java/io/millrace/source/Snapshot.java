@@ -31,6 +31,11 @@ public interface Snapshot extends AutoCloseable {
 
         Table table();
 
+        /** The table's schema with all that the log knows of its lineage. It waits until the log has been read that far. */
+        default TableSchema awaitLineage() {
+            return table().schema();
+        }
+
         Baseline baseline();
 
         /** 0 if the source has no estimate. */

@@ -1,6 +1,7 @@
 package io.millrace.transform;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.MemberSelection;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.RowShape.Field;
@@ -47,23 +48,39 @@ public final class ColumnMapper {
     public static RowShape savedShape(Entity entity, Route route) {
         Mapping mapping = route.mapping();
         TableSchema table = entity.savedTable(mapping);
+        if (table.id() == TableSchema.NO_ID) {
+            table = table.withLineage(Lineage.startingAt(table.columns()));
+        }
         // The saved columns' ids mean nothing in the trace of a table that has been made again since.
         Mapping own = mapping.trace().tableId() == table.id() ? mapping : mapping.withTrace(null);
         // This keeps the exclusions, and forgets which columns have been withheld since.
         Mapping saved = own.inheritingExclusions(mapping.trace(), table);
-        return new ColumnMapper(saved, Embed.widen(table, mapping.embeds())).shape();
+        return new ColumnMapper(saved, Embed.widen(table, mapping.embeds())).uncheckedShape();
     }
 
     /** The table, which must have all its columns, with only those that some of the mappings read. */
     public static TableSchema narrow(TableSchema table, Collection<Mapping> mappings) {
+        return narrow(table, mappings, ColumnMapper::usedColumns);
+    }
+
+    private static TableSchema narrow(
+            TableSchema table, Collection<Mapping> mappings, Function<ColumnMapper, List<Column>> wanted) {
         Set<Column> used = new HashSet<>();
-        mappings.forEach(mapping -> used.addAll(new ColumnMapper(mapping.tracing(table), table).usedColumns()));
+        mappings.forEach(mapping -> used.addAll(wanted.apply(new ColumnMapper(mapping.tracing(table), table))));
         return table.withColumns(table.columns().stream().filter(used::contains).toList());
     }
 
-    /** As {@link #narrow}, and a document holds only the members that some of the mappings read. */
+    /**
+     * As {@link #narrow}, for the journal. A document holds only the members that some of the mappings read. Withheld
+     * columns stay, so that a stream can deliver them once the user has saved the entity again.
+     */
     public static TableSchema narrowWithMembers(TableSchema table, Collection<Mapping> mappings) {
-        return table.withColumns(narrow(table, mappings).columns().stream()
+        TableSchema narrowed = narrow(
+                table,
+                mappings,
+                mapper -> Stream.concat(mapper.usedColumns().stream(), mapper.withheld().stream())
+                        .toList());
+        return table.withColumns(narrowed.columns().stream()
                 .map(column -> column.spreads()
                         ? column.holding(mappings.stream()
                                 .map(mapping -> new ColumnMapper(mapping, table).usedMembers(column))
@@ -77,6 +94,23 @@ public final class ColumnMapper {
         Set<Column> used = new HashSet<>(written());
         mapping.inputs().forEach(saved -> find(saved).ifPresent(used::add));
         return table.columns().stream().filter(used::contains).toList();
+    }
+
+    /** The columns that the entity would write or show, if they could not be excluded ones under another name. */
+    public List<Column> withheld() {
+        return Stream.concat(chosen(), shownInputs().flatMap(saved -> find(saved).stream()))
+                .filter(column -> trace.doubts(column, table))
+                .distinct()
+                .toList();
+    }
+
+    /** The error of a stream or list, which waits because no later copy could add those columns to its entries. */
+    public static RuntimeException waitingFor(List<Column> withheld) {
+        return misfit(
+                "The entity waits, because any of the columns "
+                        + withheld.stream().map(Column::name).sorted().toList()
+                        + " may be an excluded one under another name.",
+                "Save the entity again with the columns that it should exclude now. It then delivers the waiting changes.");
     }
 
     /** The table's columns that are no fields. */
@@ -106,6 +140,27 @@ public final class ColumnMapper {
 
     /** Throws if the table has changed so that the mapping no longer fits. */
     public RowShape shape() {
+        shownInputs().forEach(saved -> {
+            if (find(saved)
+                    .filter(column -> trace.forbidsReading(saved.name(), column, table))
+                    .isPresent()) {
+                throw misfit(
+                        "The key or a computed value reads the column '" + saved.name() + "' of " + table.name()
+                                + ", which may be an excluded one under another name.",
+                        "Save the entity again with the columns that it should exclude now. To read an excluded column, name it in 'exclude' too.");
+            }
+        });
+        return uncheckedShape();
+    }
+
+    /** The inputs whose values can show in Redis. Those of a filter cannot. */
+    private Stream<Column> shownInputs() {
+        return Stream.concat(
+                mapping.keys().stream(),
+                mapping.computed().stream().flatMap(computed -> computed.expression().columns().stream()));
+    }
+
+    private RowShape uncheckedShape() {
         mapping.expressions().forEach(this::inputs);
         List<Field> fields = Stream.concat(written().stream().map(this::field), computedFields().stream())
                 .toList();
@@ -200,19 +255,19 @@ public final class ColumnMapper {
     }
 
     private List<Column> selected() {
+        return chosen().filter(column -> trace.admits(column, table)).toList();
+    }
+
+    /** The columns that the mapping's selection names, before its exclusions are traced. */
+    private Stream<Column> chosen() {
         return switch (mapping.selection()) {
             case ONLY_LISTED ->
                 mapping.listed().stream()
                         .flatMap(listed -> listed.standsForMember()
                                 ? table.columns().stream().filter(Column::spreads)
                                 : find(listed).stream())
-                        .filter(column -> trace.admits(column, table))
-                        .distinct()
-                        .toList();
-            case ALL_BUT_LISTED ->
-                table.columns().stream()
-                        .filter(column -> !Embed.isField(column) && trace.admits(column, table))
-                        .toList();
+                        .distinct();
+            case ALL_BUT_LISTED -> table.columns().stream().filter(column -> !Embed.isField(column));
         };
     }
 

@@ -2,12 +2,7 @@ package io.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.MysqlDatabase;
-import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
-import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -63,9 +58,12 @@ class RenamedColumnsIT {
         // The excluded column has exchanged names with city, and the order is another.
         restore("city text, id int PRIMARY KEY, tax_id text, name text", "'secret', 1, 'Bern', 'Ada'");
         shop.awaitHashesMatch("public::people::", "SELECT id FROM people");
-        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id FROM people");
-        shop.await(() -> assertThat(shop.pipeline().status("public.people").toString())
-                .contains("WARNING", "[city, name] are not written"));
+        shop.await(() -> assertThat(shop.pipeline().statuses().toString())
+                .contains("ERROR", "waits, because any of the columns [city, name]"));
+
+        shop.pipeline().save("""
+                {"table": "public.people", "exclude": ["city"]}""");
+        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id, tax_id, name FROM people");
         assertThat(shop.redis().entries("public:people").toString()).doesNotContain("secret");
     }
 
@@ -119,61 +117,6 @@ class RenamedColumnsIT {
         restore("id int PRIMARY KEY, label text", "1, 'Ada'");
 
         Notifications.await(shop, "WARNING", "lists [name], which the table no longer has");
-    }
-
-    @Test
-    void onMariadbAnExcludedColumnStaysOutUnderAWrittenOnesName() {
-        MysqlDatabase database = MysqlServer.shared(MysqlServer.Product.MARIADB).createDatabase();
-        try (Scenario crm = Scenario.on(
-                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
-                .intoHashes()) {
-            List<String> tables = List.of("exchanged", "reordered", "succeeded", "dropped");
-            for (String table : tables) {
-                crm.sql(
-                        "CREATE TABLE " + table + " (id int PRIMARY KEY, age int, note text, ssn text)",
-                        "INSERT INTO " + table + " VALUES (1, 30, 'hi', 'secret')");
-            }
-            crm.replicate("{\"table\": \"" + database.name() + ".*\", \"scope\": \"\", \"exclude\": [\"ssn\"]}");
-
-            crm.sql(
-                    "ALTER TABLE exchanged RENAME COLUMN ssn TO note, RENAME COLUMN note TO ssn",
-                    "ALTER TABLE reordered CHANGE ssn note text FIRST, CHANGE note ssn text",
-                    "ALTER TABLE succeeded DROP note, RENAME COLUMN ssn TO note",
-                    "ALTER TABLE dropped DROP note");
-            for (String table : tables) {
-                crm.awaitHashesMatch(table + "::", "SELECT id, age FROM " + table);
-            }
-            crm.await(() -> assertThat(crm.pipeline().statuses().toString()).contains("[note] are not written"));
-
-            crm.sql("ALTER TABLE dropped RENAME COLUMN ssn TO note", "INSERT INTO dropped VALUES (2, 40, 'secret')");
-            crm.awaitHashesMatch("dropped::", "SELECT id, age FROM dropped");
-        }
-    }
-
-    @Test
-    void onMariadbAnEntityWhoseColumnsAreAllInDoubtStopsUntilItIsSavedAgain() {
-        MysqlDatabase database = MysqlServer.shared(MysqlServer.Product.MARIADB).createDatabase();
-        try (Scenario crm = Scenario.on(
-                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
-                .intoHashes()) {
-            String entity = "{\"table\": \"" + database.name() + ".%s\", \"scope\": \"\"%s}";
-            crm.sql(
-                    "CREATE TABLE people (id varchar(9) PRIMARY KEY, name text, ssn text)",
-                    "CREATE TABLE other (id int PRIMARY KEY)",
-                    "INSERT INTO people VALUES ('a', 'Ada', 'secret')",
-                    "INSERT INTO other VALUES (1)");
-            crm.replicate(entity.formatted("people", ", \"exclude\": [\"ssn\"]"));
-
-            crm.sql("ALTER TABLE people DROP ssn", "UPDATE people SET name = 'Bea'");
-            crm.await(() -> assertThat(crm.pipeline().statuses().toString())
-                    .contains("ERROR", "may be an excluded one under another name"));
-            crm.pipeline().save(entity.formatted("other", ""));
-            crm.pipeline().start();
-            crm.awaitHashesMatch("other::", "SELECT id FROM other");
-
-            crm.pipeline().save(entity.formatted("people", ""));
-            crm.awaitHashesMatch("people::", "SELECT id, name FROM people");
-        }
     }
 
     private void restore(String columns, String values) {

@@ -67,6 +67,9 @@ final class Mapping {
     /** The table was made again since the last rest, so Millrace may not have seen its new columns' ids yet. */
     private boolean isNewTable;
 
+    /** The table was made again since the last save. Nothing else excuses withholding a column that was written. */
+    private boolean madeAgainSinceSave;
+
     /** A name that the user wrote, and the column that it means. */
     static final class Name {
         final String text;
@@ -111,6 +114,10 @@ final class Mapping {
         return longExcluded;
     }
 
+    boolean mayWithhold() {
+        return madeAgainSinceSave && !excludedNames.isEmpty();
+    }
+
     boolean isNewlyNamed(Column column) {
         return newlyNamed.contains(column);
     }
@@ -145,6 +152,7 @@ final class Mapping {
 
     void tableMadeAgain() {
         isNewTable = true;
+        madeAgainSinceSave = true;
         untraceable = true;
         doubt(newlyNamed);
         names().filter(name -> newlyNamed.contains(name.column) && !name.text.equals(name.column.name))
@@ -177,6 +185,7 @@ final class Mapping {
         doubtful.clear();
         doubtful.addAll(mistaken);
         untraceable = false;
+        madeAgainSinceSave = false;
         key = new Name(key.column);
         renamed = revised(renamed, this::isSelected);
         filter = revised(filter, this::isNumber);

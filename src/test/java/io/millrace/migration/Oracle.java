@@ -78,8 +78,11 @@ final class Oracle {
             }
             lost.addAll(revisions.subList(next, next + skipped));
             Map<String, String> row = inserts.get(next + skipped);
-            if (entry.keySet().stream()
-                    .anyMatch(name -> row.containsKey(name) && !entry.get(name).equals(row.get(name)))) {
+            // Every mapping writes the code, a text that keeps its name, so an entry without it had columns withheld.
+            if (!entry.containsKey(table.code.name)
+                    || entry.keySet().stream()
+                            .anyMatch(name ->
+                                    row.containsKey(name) && !entry.get(name).equals(row.get(name)))) {
                 return Optional.of(new Flaw(Kind.ALTERED, entry + " stands for " + row));
             }
             next += skipped + 1;

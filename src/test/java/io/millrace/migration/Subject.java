@@ -120,6 +120,11 @@ final class Subject implements AutoCloseable {
         if (eventsError != null && cause(entities.events(), eventsError).equals(GAP) && gapAllowance <= 0) {
             found.add(new Flaw(Kind.STOPPED, eventsError.toString()));
         }
+        if (!entities.mapping().mayWithhold()) {
+            errors.values().stream()
+                    .filter(error -> error.toString().contains("The entity waits, because") && !owesWrites)
+                    .forEach(error -> found.add(new Flaw(Kind.STOPPED, error.toString())));
+        }
         oracle.events(eventsError != null).ifPresent(found::add);
         if (!errors.containsKey(entities.changes())) {
             oracle.changes().ifPresent(found::add);
@@ -132,11 +137,11 @@ final class Subject implements AutoCloseable {
         return found;
     }
 
-    /** Only an entity with exclusions has a reason to withhold a column. */
+    /** Only an entity with exclusions whose table was made again has a reason to withhold a column. */
     private List<String> withheldBy(JsonNode status) {
         Matcher warning =
                 WITHHELD.matcher(status.path("errorState").path("message").asString(""));
-        return warning.find() && !entities.mapping().excluded().isEmpty()
+        return warning.find() && entities.mapping().mayWithhold()
                 ? List.of(warning.group(1).split(", "))
                 : List.of();
     }

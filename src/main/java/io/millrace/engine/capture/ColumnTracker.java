@@ -3,6 +3,7 @@ package io.millrace.engine.capture;
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.ColumnTrace;
@@ -11,6 +12,9 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.Snapshot;
+import io.millrace.source.Source;
+import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -51,6 +55,40 @@ public final class ColumnTracker {
                                     .toList()));
         }
         return tracked;
+    }
+
+    /** The schema of a copy's table. Only exclusions need its lineage, for which the copy may have to wait. */
+    public static TableSchema schemaFor(List<RoutePart> routeParts, Snapshot.TableCopy copy) {
+        return routeParts.stream()
+                        .allMatch(part ->
+                                part.route().mapping().trace().excluded().isEmpty())
+                ? copy.table().schema()
+                : copy.awaitLineage();
+    }
+
+    /**
+     * The part that writes changes of that schema. Throws while a stream or list must wait for withheld columns. A
+     * change may be older than the last save, and so untraceable for good. Its names are trusted once the table as it is
+     * now leaves no doubt.
+     */
+    public static RoutePart resolveDoubt(RoutePart routePart, TableSchema schema, Source source) {
+        List<Column> awaited = routePart.awaitedColumns(schema);
+        if (awaited.isEmpty()) {
+            return routePart;
+        }
+        Mapping mapping = routePart.route().mapping();
+        Table now = source.catalog().describe(List.of(schema.name())).get(schema.name());
+        RoutePart trusting =
+                routePart.withMapping(mapping.withTrace(mapping.trace().trustingNames()));
+        if (now == null
+                || !routePart
+                        .withMapping(mapping.tracing(now.schema()))
+                        .awaitedColumns(now.schema())
+                        .isEmpty()
+                || !trusting.awaitedColumns(schema).isEmpty()) {
+            throw ColumnMapper.waitingFor(awaited);
+        }
+        return trusting;
     }
 
     private static Mapping traced(Mapping mapping, Entity entity, Map<TableName, TableSchema> tables) {

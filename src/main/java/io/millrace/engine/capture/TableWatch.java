@@ -165,8 +165,13 @@ public final class TableWatch {
             List<Result> results = new ArrayList<>();
             for (int i = 0, first = 0; i < records.size(); i++) {
                 int end = first + 1 + embeddedBaselines(records.get(i)).size();
-                results.add(new Result(
-                        routeParts.get(i).key(), records.get(i), checks.get(first), checks.subList(first + 1, end)));
+                if (!awaitsLog(routeParts.get(i), checks.get(first))) {
+                    results.add(new Result(
+                            routeParts.get(i).key(),
+                            records.get(i),
+                            checks.get(first),
+                            checks.subList(first + 1, end)));
+                }
                 first = end;
             }
             if (!results.equals(tracked)) {
@@ -175,6 +180,16 @@ public final class TableWatch {
             }
             onChecked.accept(results);
         }
+    }
+
+    /** A route with exclusions is judged at a later look, when the log has explained the table's new layout. */
+    private static boolean awaitsLog(RoutePart routePart, TableCheck check) {
+        TableCheck shown = check instanceof TableCheck.ChangesMissed missed
+                        && missed.writes().isPresent()
+                ? missed.writes().get()
+                : check;
+        return shown instanceof TableCheck.Intact intact
+                && routePart.route().mapping().trace().awaitsLog(intact.table().schema());
     }
 
     private static Map<TableName, TableSchema> intactTables(List<TableCheck> checks) {

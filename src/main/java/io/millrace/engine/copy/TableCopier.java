@@ -36,8 +36,13 @@ final class TableCopier {
         List<CopyJob> jobs = new ArrayList<>();
         List<CopyJob> rowless = new ArrayList<>();
         try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
-            List<CopyRequest> traced = traceColumns(copy.table().schema(), requests);
-            TableSchema schema = usedColumns(copy.table().schema(), traced);
+            TableSchema table = ColumnTracker.schemaFor(
+                    requests.stream()
+                            .map(request -> request.order().routePart())
+                            .toList(),
+                    copy);
+            List<CopyRequest> traced = traceColumns(table, requests);
+            TableSchema schema = usedColumns(table, traced);
             for (CopyRequest request : traced) {
                 attempt(request.batchQueue(), () -> {
                     CopyJob job = begin(request, copy, schema);

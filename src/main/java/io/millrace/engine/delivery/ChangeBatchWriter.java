@@ -2,6 +2,7 @@ package io.millrace.engine.delivery;
 
 import static io.millrace.model.problem.Fix.action;
 
+import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.nested.DocumentsOutdatedException;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.engine.route.CopyRecord;
@@ -233,7 +234,13 @@ final class ChangeBatchWriter {
         if (known != null && known.schema() == schema) {
             return known;
         }
-        RoutePart routePart = routePartFor(route, schema);
+        RoutePart routePart;
+        try {
+            routePart = ColumnTracker.resolveDoubt(routePartFor(route, schema), schema, parts.source());
+        } catch (ProblemException doubt) {
+            stop(route, change.position(), () -> route.fail(doubt.problem()));
+            return null;
+        }
         try {
             RowShaper shaper = new RowShaper(routePart, schema, parts.transforms());
             if (!routePart.appends() && !matchesCopy(routePart, schema, shaper.shape())) {

@@ -2,6 +2,7 @@ package io.millrace.engine.route;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Change;
+import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.RowShape;
 import io.millrace.model.change.TableName;
@@ -143,7 +144,16 @@ public record RoutePart(
     }
 
     public RowShape shapeOf(TableSchema table) {
+        List<Column> awaited = awaitedColumns(table);
+        if (!awaited.isEmpty()) {
+            throw ColumnMapper.waitingFor(awaited);
+        }
         return new ColumnMapper(route.mapping(), widen(table)).shape();
+    }
+
+    /** The withheld columns without which this part must not go on. A mirror has none, since its next copy adds them. */
+    public List<Column> awaitedColumns(TableSchema table) {
+        return appends() ? new ColumnMapper(route.mapping(), table).withheld() : List.of();
     }
 
     /** See {@link ColumnMapper#columnIds}. */

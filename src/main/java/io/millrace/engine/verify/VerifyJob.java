@@ -1,5 +1,6 @@
 package io.millrace.engine.verify;
 
+import io.millrace.engine.capture.ColumnTracker;
 import io.millrace.engine.copy.KeyFile;
 import io.millrace.engine.delivery.RouteHandle;
 import io.millrace.engine.nested.NestedCopy;
@@ -94,7 +95,7 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
         // Not kept open: folding a stream takes longer than a copy may stand still.
         try (Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
             cut = copy.cut();
-            TableSchema all = copy.table().schema();
+            TableSchema all = ColumnTracker.schemaFor(List.of(routePart), copy);
             schema = ColumnMapper.narrow(all, List.of(routePart.route().mapping()));
         }
         RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), parts.transforms());

@@ -35,6 +35,10 @@ public record Table(
         this(schema, kind, details, primaryKey, uniqueKeys, uniqueKeys, oldValues);
     }
 
+    public Table withSchema(TableSchema next) {
+        return new Table(next, kind, details, primaryKey, uniqueKeys, uniqueIndexes, oldValues);
+    }
+
     /** Whether no two rows share those columns after a commit. */
     public boolean isUnique(Collection<Column> key) {
         return uniqueKeys.stream().anyMatch(key::containsAll) || (!primaryKey.isEmpty() && key.containsAll(primaryKey));

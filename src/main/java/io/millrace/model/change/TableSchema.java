@@ -1,19 +1,30 @@
 package io.millrace.model.change;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The columns of a table at one moment, in the order of a {@link Row}'s cells.
  *
  * @param id the source's identity for the table: one that is dropped and made again gets another
+ * @param lineage that of the whole table, also if this schema has only some columns; null where columns have ids
  */
-public record TableSchema(TableName name, long id, List<Column> columns) {
+public record TableSchema(
+        TableName name,
+        long id,
+        List<Column> columns,
+        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {
     /** The id of every table of a source that knows tables and columns only by their names. */
     public static final long NO_ID = 0;
 
     public TableSchema {
         columns = List.copyOf(columns);
+    }
+
+    public TableSchema(TableName name, long id, List<Column> columns) {
+        this(name, id, columns, null);
     }
 
     public Optional<Column> column(String columnName) {
@@ -23,7 +34,11 @@ public record TableSchema(TableName name, long id, List<Column> columns) {
     }
 
     public TableSchema withColumns(List<Column> kept) {
-        return new TableSchema(name, id, kept);
+        return new TableSchema(name, id, kept, lineage);
+    }
+
+    public TableSchema withLineage(Lineage next) {
+        return new TableSchema(name, id, columns, next);
     }
 
     /**
@@ -31,7 +46,7 @@ public record TableSchema(TableName name, long id, List<Column> columns) {
      * name. The mark is a negative id, so that it passes through the journal.
      */
     public TableSchema withDoubtfulNames() {
-        return new TableSchema(name, ~id, columns);
+        return new TableSchema(name, ~id, columns, lineage);
     }
 
     public boolean hasDoubtfulNames() {

@@ -1,12 +1,15 @@
 package io.millrace.model.pipeline;
 
+import com.google.common.collect.Sets;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.TableSchema;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -15,13 +18,16 @@ import java.util.stream.Stream;
 /**
  * What has become of a mapping's columns at the source, as of the last look at the table. Within one table a column is
  * recognised by its id. A table that was made again has new ids, so there it is recognised by the name that it last had.
+ * Where columns have no ids, the table's {@link Lineage} tells which are excluded. Only if neither ids nor a lineage
+ * connect the table to the last look are columns withheld on suspicion.
  *
  * @param tableId the table that these ids belong to
  * @param named for each name that the mapping uses, the column that last had it
  * @param excluded for each excluded name, every column that has ever had it
- * @param admitted the columns that a mapping with exclusions writes; empty until its table has been looked at
+ * @param admitted the columns that a mapping with exclusions writes unless they are withheld; empty until a first look
  * @param withheld columns that may be an excluded one under another name
  * @param order all the table's columns at that look, for a mapping with exclusions
+ * @param layouts what was kept out at each look, for a table with a lineage
  */
 public record ColumnTrace(
         long tableId,
@@ -29,16 +35,31 @@ public record ColumnTrace(
         Map<String, Set<Seen>> excluded,
         Set<Seen> admitted,
         Set<Seen> withheld,
-        List<Column> order) {
+        List<Column> order,
+        KnownLayouts layouts) {
 
     /** The name of a column that no longer exists. */
     private static final String DROPPED = "";
+
+    public ColumnTrace {
+        layouts = Objects.requireNonNullElse(layouts, KnownLayouts.NONE);
+    }
 
     /** The trace of excluded columns that are still as they were saved. */
     static ColumnTrace excluding(List<Column> columns, long tableId) {
         Map<String, Set<Seen>> excluded =
                 columns.stream().collect(Collectors.toMap(Column::name, column -> Set.of(Seen.of(column))));
-        return new ColumnTrace(tableId, Map.of(), excluded, Set.of(), Set.of(), List.of());
+        return new ColumnTrace(tableId, Map.of(), excluded, Set.of(), Set.of(), List.of(), KnownLayouts.NONE);
+    }
+
+    /** Only what has become of the names that the mapping uses. */
+    ColumnTrace withoutExclusions() {
+        return new ColumnTrace(tableId, named, Map.of(), Set.of(), Set.of(), List.of(), KnownLayouts.NONE);
+    }
+
+    /** Takes the names of a table that cannot be traced at their word, apart from those already withheld. */
+    public ColumnTrace trustingNames() {
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts);
     }
 
     /** A name means the column that has it now. Only while no column has it does it follow the one that was renamed. */
@@ -59,7 +80,7 @@ public record ColumnTrace(
         if (excluded.isEmpty()) {
             return true;
         }
-        if (isExcluded(column, table) || isAmong(withheld, column, table)) {
+        if (isExcluded(column, table) || isWithheld(column, table)) {
             return false;
         }
         // The excluded column may only have been narrowed away, so its absence needs the mark.
@@ -67,9 +88,30 @@ public record ColumnTrace(
             return false;
         }
         // A new id in the same table is a new column, whereas a new name alone may be the excluded column's.
-        return hasComparableId(column, table)
+        return isTraced(table)
+                || hasComparableId(column, table)
                 || isAmong(admitted, column, table)
                 || (admitted.isEmpty() && column.id() != Column.UNKNOWN_ID);
+    }
+
+    /** Whether the column is kept out only on suspicion, and is not merely a new one that was never written. */
+    public boolean doubts(Column column, TableSchema table) {
+        return !excluded.isEmpty()
+                && !isExcluded(column, table)
+                && (mayHoldHiddenValues(column, table, table.hasDoubtfulNames())
+                        || (isWithheld(column, table) && (isTraced(table) || isAmong(admitted, column, table))));
+    }
+
+    /** Whether a key or a computed value that reads the column under that name could show excluded values unasked. */
+    public boolean forbidsReading(String name, Column column, TableSchema table) {
+        return !excluded.isEmpty()
+                && !exclusionsAt(table).contains(name)
+                && (isExcluded(column, table) || isWithheld(column, table) || doubts(column, table));
+    }
+
+    /** Whether the exclusions cannot be judged until the log has reached the layout that the catalogue shows. */
+    public boolean awaitsLog(TableSchema table) {
+        return !excluded.isEmpty() && Lineage.PENDING.equals(table.lineage());
     }
 
     /** Whether the narrowed table would let in a column that the whole one shows to be doubtful. */
@@ -80,6 +122,9 @@ public record ColumnTrace(
 
     /** The trace after a look at the table, which must have all its columns. */
     public ColumnTrace after(TableSchema table) {
+        if (awaitsLog(table)) {
+            return this;
+        }
         Map<String, Seen> nextNamed = new HashMap<>();
         named.forEach((name, seen) -> table.column(name)
                 .map(Seen::of)
@@ -87,14 +132,19 @@ public record ColumnTrace(
                 .or(() -> follow(seen, table).map(dropped -> new Seen(dropped.id(), DROPPED)))
                 .ifPresent(now -> nextNamed.put(name, now)));
         if (excluded.isEmpty()) {
-            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order);
+            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order, layouts);
         }
-        boolean admitsNew = admitted.isEmpty() || lostExclusions(table).isEmpty();
+        boolean admitsNew =
+                admitted.isEmpty() || isTraced(table) || lostExclusions(table).isEmpty();
         Map<String, Set<Seen>> nextExcluded = new HashMap<>();
         excluded.forEach((name, columns) -> {
-            Set<Seen> next = follow(columns, table);
+            Set<Seen> next = isTraced(table) ? new HashSet<>() : follow(columns, table);
+            table.columns().stream()
+                    .filter(column -> layouts.covers(name, column.name(), lineageOf(table)))
+                    .map(Seen::of)
+                    .forEach(next::add);
             if (next.isEmpty() && !columns.isEmpty()) {
-                // The exclusion was lost with its table. This entry matches no column, and keeps the loss known.
+                // The excluded column is gone. This entry matches no column, and keeps the loss known.
                 next.add(new Seen(Column.UNKNOWN_ID, DROPPED));
             }
             table.column(name).map(Seen::of).ifPresent(next::add);
@@ -109,9 +159,42 @@ public record ColumnTrace(
                 nextAdmitted.add(Seen.of(column));
             } else if (!isExcluded(column, table)) {
                 nextWithheld.add(Seen.of(column));
+                if (isAmong(admitted, column, table)) {
+                    nextAdmitted.add(Seen.of(column));
+                }
             }
         }
-        return new ColumnTrace(table.id(), nextNamed, nextExcluded, nextAdmitted, nextWithheld, table.columns());
+        if (table.id() == tableId && table.lineage() == null) {
+            // Changes that wait for the user may carry a withheld column that has been dropped since.
+            Sets.intersection(admitted, withheld).stream()
+                    .filter(seen -> find(seen, table).isEmpty())
+                    .forEach(seen -> {
+                        nextAdmitted.add(seen);
+                        nextWithheld.add(seen);
+                    });
+        }
+        return new ColumnTrace(
+                        table.id(), nextNamed, nextExcluded, nextAdmitted, nextWithheld, table.columns(), layouts)
+                .recording(table);
+    }
+
+    /** Adds what this trace keeps out of the table to the known layouts. */
+    private ColumnTrace recording(TableSchema table) {
+        Lineage lineage = table.lineage();
+        if (lineage == null) {
+            return this;
+        }
+        Map<String, Set<String>> covered = new HashMap<>();
+        excluded.forEach((name, columns) -> covered.put(name, namesIn(table, columns)));
+        KnownLayouts next = layouts.with(new KnownLayouts.Entry(lineage.layout(), covered, namesIn(table, withheld)));
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, next);
+    }
+
+    private static Set<String> namesIn(TableSchema table, Set<Seen> columns) {
+        return columns.stream()
+                .map(Seen::name)
+                .filter(name -> table.column(name).isPresent())
+                .collect(Collectors.toSet());
     }
 
     /** The excluded names for which the table has no column any more, neither under that name nor under a later one. */
@@ -152,14 +235,23 @@ public record ColumnTrace(
             columns.addAll(follow(own, table));
             inherited.put(name, columns);
         });
-        return new ColumnTrace(table.id(), named, inherited, Set.of(), Set.of(), List.of()).after(table);
+        return new ColumnTrace(
+                        table.id(),
+                        named,
+                        inherited,
+                        Set.of(),
+                        Set.of(),
+                        List.of(),
+                        layouts.inheriting(earlier.layouts))
+                .recording(table)
+                .after(table);
     }
 
     /** Also excludes those names, which no column has had so far. */
     ColumnTrace reserving(List<String> names) {
         Map<String, Set<Seen>> all = new HashMap<>(excluded);
         names.forEach(name -> all.putIfAbsent(name, Set.of()));
-        return new ColumnTrace(tableId, named, all, admitted, withheld, order);
+        return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts);
     }
 
     /** Also traces those columns, which were saved for the table {@code savedFor}. */
@@ -168,7 +260,7 @@ public record ColumnTrace(
         if (savedFor == tableId) {
             more.forEach(column -> all.putIfAbsent(column.name(), Seen.of(column)));
         }
-        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order);
+        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order, layouts);
     }
 
     private Set<Seen> follow(Set<Seen> columns, TableSchema table) {
@@ -184,18 +276,39 @@ public record ColumnTrace(
 
     private boolean isExcluded(Column column, TableSchema table) {
         return excluded.containsKey(column.name())
-                || excluded.values().stream().anyMatch(columns -> isAmong(columns, column, table));
+                || exclusionsAt(table).stream().anyMatch(name -> layouts.covers(name, column.name(), lineageOf(table)))
+                || (!isTraced(table)
+                        && excluded.values().stream().anyMatch(columns -> isAmong(columns, column, table)));
+    }
+
+    private boolean isWithheld(Column column, TableSchema table) {
+        return layouts.withholds(column.name(), lineageOf(table))
+                || (!isTraced(table) && isAmong(withheld, column, table));
+    }
+
+    /** A change from before the last save also keeps the exclusions of its time, whose columns may be renamed since. */
+    private Set<String> exclusionsAt(TableSchema table) {
+        return Sets.union(excluded.keySet(), layouts.exclusionsAt(lineageOf(table)));
+    }
+
+    /** Whether the table's lineage tells where every excluded column is. */
+    private boolean isTraced(TableSchema table) {
+        return excluded.keySet().stream().allMatch(name -> layouts.traces(name, lineageOf(table)));
+    }
+
+    private static Lineage lineageOf(TableSchema table) {
+        return Objects.requireNonNullElse(table.lineage(), Lineage.PENDING);
     }
 
     /**
-     * Whether a column that is kept out may have taken this one's name, where no ids can tell. Names
-     * are trusted while the columns keep their order and the hidden one keeps its name and type. After
+     * Whether a column that is kept out may have taken this one's name, where neither ids nor a lineage can tell.
+     * Names are trusted while the columns keep their order and the hidden one keeps its name and type. After
      * any other change, neither a name nor a place shows where the hidden one went.
      *
      * @param absentIsGone whether a hidden column that the table lacks has lost its name
      */
     private boolean mayHoldHiddenValues(Column column, TableSchema table, boolean absentIsGone) {
-        if (table.id() == tableId && tableId != TableSchema.NO_ID) {
+        if (isTraced(table) || (table.id() == tableId && tableId != TableSchema.NO_ID)) {
             return false;
         }
         TableSchema before = new TableSchema(table.name(), tableId, order);

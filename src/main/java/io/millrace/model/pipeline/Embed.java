@@ -7,7 +7,6 @@ import io.millrace.model.change.TableSchema;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -76,8 +75,7 @@ public record Embed(
     /** All that is needed of the embedded table's log: which row changed, and where it belongs. */
     public Mapping logged() {
         return new Mapping(mapping.tableId(), Mapping.Selection.ONLY_LISTED, childColumns(), List.of(), mapping.keys())
-                .withTrace(
-                        new ColumnTrace(trace().tableId(), trace().named(), Map.of(), Set.of(), Set.of(), List.of()));
+                .withTrace(trace().withoutExclusions());
     }
 
     /** The trace of its table's columns, with those that it joins and sorts by. */

@@ -116,7 +116,12 @@ public final class MysqlSource implements Source {
             @Override
             public TableCopy open(TableName table) {
                 return new MysqlCopy(
-                        server, table, rowLimit, binlog.lastStrayEvent(), reader -> freeze(reader, table, withCut));
+                        server,
+                        table,
+                        rowLimit,
+                        binlog.lastStrayEvent(),
+                        reader -> freeze(reader, table, withCut),
+                        binlog::awaitLineage);
             }
 
             @Override
@@ -127,7 +132,7 @@ public final class MysqlSource implements Source {
     @Override
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         binlog.awaitVisible(seenUpTo);
-        return new MysqlRowFetcher(server, rowLimit).fetch(schema, keyCells, rows);
+        return new MysqlRowFetcher(server, rowLimit, binlog::awaitLineage).fetch(schema, keyCells, rows);
     }
 
     @Override
@@ -143,7 +148,11 @@ public final class MysqlSource implements Source {
                     MysqlTable table = described.get(baseline.table());
                     return table == null
                             ? new TableCheck.Gone(MysqlTable.missing(baseline.table()))
-                            : MysqlBaseline.check(baseline, table, notes.getOrDefault(table.name(), Map.of()), now);
+                            : MysqlBaseline.check(
+                                    baseline,
+                                    binlog.withLineage(table),
+                                    notes.getOrDefault(table.name(), Map.of()),
+                                    now);
                 })
                 .toList();
     }

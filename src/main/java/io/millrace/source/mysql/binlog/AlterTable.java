@@ -1,12 +1,15 @@
 package io.millrace.source.mysql.binlog;
 
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.TableName;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -135,6 +138,7 @@ public final class AlterTable {
         }
         String tableCharacterSet = characterSet.orElse(before.characterSet());
         List<@Nullable MysqlColumn> kept = new ArrayList<>(before.attributes());
+        Map<String, String> origins = new HashMap<>();
         List<ColumnChange> placed = new ArrayList<>();
         List<MysqlColumn> placedAttributes = new ArrayList<>();
         for (ColumnChange change : columns) {
@@ -159,6 +163,9 @@ public final class AlterTable {
             if (defined.isEmpty()) {
                 return TableLayout.UNKNOWN;
             }
+            origins.put(
+                    change.to(),
+                    adds ? Lineage.ABSENT : before.attributes().get(old).name());
             if (!adds) {
                 kept.set(old, defined.get());
             }
@@ -178,7 +185,10 @@ public final class AlterTable {
                 return TableLayout.UNKNOWN;
             }
         }
-        return convertsText ? converted(attributes, tableCharacterSet) : new TableLayout(attributes, tableCharacterSet);
+        TableLayout after = convertsText
+                ? converted(attributes, tableCharacterSet)
+                : new TableLayout(attributes, tableCharacterSet);
+        return after.descendingFrom(before, origins);
     }
 
     private static boolean place(List<MysqlColumn> attributes, MysqlColumn column, @Nullable String after) {

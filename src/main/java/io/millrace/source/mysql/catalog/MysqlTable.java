@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.catalog;
 
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
@@ -46,6 +47,18 @@ public record MysqlTable(
 
     public TableName name() {
         return table.schema().name();
+    }
+
+    public MysqlTable withLineage(Lineage lineage) {
+        return new MysqlTable(
+                table.withSchema(table.schema().withLineage(lineage)),
+                attributes,
+                characterSet,
+                generated,
+                kind,
+                engine,
+                undecodable,
+                hasGaps);
     }
 
     public Optional<MysqlColumn> attribute(String name) {

@@ -1,6 +1,7 @@
 package io.millrace.source.mysql.catalog;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
@@ -145,7 +146,7 @@ public final class MysqlTables {
                 fields.stream().filter(field -> !field.detail().nullable()).toList(), keyParts);
         boolean view = kind.kind().contains("VIEW");
         Table table = new Table(
-                new TableSchema(name, NO_TABLE_ID, columns),
+                new TableSchema(name, NO_TABLE_ID, columns, Lineage.startingAt(columns)),
                 view ? Table.Kind.VIEW : Table.Kind.TABLE,
                 fields.stream().map(Field::detail).toList(),
                 keys.getOrDefault(PRIMARY, List.of()),

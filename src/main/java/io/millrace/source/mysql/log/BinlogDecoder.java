@@ -259,7 +259,7 @@ final class BinlogDecoder {
             unlogged.unwritten(table::equals, "was truncated.", position);
             return;
         }
-        TableSchema schema = MappedTable.wanted(table, layout.attributes(), interest);
+        TableSchema schema = MappedTable.wanted(table, layout.attributes(), layout, interest);
         if (!schema.columns().isEmpty() && progress.isNew(position)) {
             changes.accept(new Change(Operation.TRUNCATE, schema, position, transaction, Row.NONE, Row.NONE));
         }

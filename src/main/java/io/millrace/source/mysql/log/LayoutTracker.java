@@ -144,7 +144,9 @@ final class LayoutTracker {
                 // Only the statement has the labels in full, and a later one may have changed the table's default.
                 TableLayout both = current.withLabelsOf(layout);
                 next = new Version(
-                        transaction, new TableLayout(both.attributes(), layout.characterSet()), Origin.CONFIRMED);
+                        transaction,
+                        new TableLayout(both.attributes(), layout.characterSet(), layout.lineage()),
+                        Origin.CONFIRMED);
             } else if (current.known() && !changedLater.test(table)) {
                 next = new Version(transaction, current, Origin.CONFIRMED);
                 Version earlier = of(table).before(transaction);

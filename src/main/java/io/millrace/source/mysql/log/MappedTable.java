@@ -15,6 +15,7 @@ import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.LoggedValue;
 import io.millrace.source.mysql.value.MysqlColumn;
+import io.millrace.source.mysql.value.TableLayout;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -37,6 +38,7 @@ final class MappedTable {
             TableName name,
             List<BinlogStorage> storage,
             List<MysqlColumn> attributes,
+            TableLayout layout,
             CharacterSets characterSets,
             Interest interest,
             List<Cascade> cascades) {
@@ -49,7 +51,7 @@ final class MappedTable {
         cascadingColumns = cascades.stream()
                 .mapToInt(cascade -> ids.indexOf(MysqlColumn.idOf(cascade.onUpdateOf())))
                 .toArray();
-        schema = wanted(name, attributes, interest);
+        schema = wanted(name, attributes, layout, interest);
         columns = schema.columns().stream()
                 .mapToInt(column -> ids.indexOf(column.id()))
                 .toArray();
@@ -62,12 +64,12 @@ final class MappedTable {
     }
 
     /** Without columns if the table is not wanted. */
-    static TableSchema wanted(TableName table, List<MysqlColumn> attributes, Interest interest) {
+    static TableSchema wanted(TableName table, List<MysqlColumn> attributes, TableLayout layout, Interest interest) {
         List<Column> visible = attributes.stream()
                 .filter(attribute -> !HIDDEN.matcher(attribute.name()).matches())
                 .map(MysqlColumn::column)
                 .toList();
-        TableSchema whole = new TableSchema(table, MysqlTables.NO_TABLE_ID, visible);
+        TableSchema whole = new TableSchema(table, MysqlTables.NO_TABLE_ID, visible, layout.lineageOf(visible));
         return visible.isEmpty() ? whole : interest.narrow(whole);
     }
 

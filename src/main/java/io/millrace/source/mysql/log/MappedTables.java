@@ -87,10 +87,10 @@ final class MappedTables {
                             layout.known() ? layout : history.latest().layout()))
                     .orElse(layout.attributes());
             if (fit(attributes, map.storage())) {
-                return new MappedTable(name, map.storage(), attributes, characterSets, wanted, cascades);
+                return new MappedTable(name, map.storage(), attributes, layout, characterSets, wanted, cascades);
             }
         }
-        return new MappedTable(name, map.storage(), List.of(), characterSets, wanted, cascades);
+        return new MappedTable(name, map.storage(), List.of(), TableLayout.UNKNOWN, characterSets, wanted, cascades);
     }
 
     /** The log shows MariaDB's UUID and INET types as BINARY. */

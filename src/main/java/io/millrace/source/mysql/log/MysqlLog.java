@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.log;
 
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableName;
@@ -17,6 +18,7 @@ import io.millrace.source.mysql.flavor.Flavor;
 import io.millrace.source.mysql.flavor.Gtids;
 import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.ConversionTable;
+import io.millrace.source.mysql.value.TableLayout;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -114,6 +116,36 @@ public final class MysqlLog {
     public void awaitVisible(Transaction transaction) {
         Gtids wanted = flavor.parse(transaction.id());
         await(executed -> executed.containsAll(wanted));
+    }
+
+    /** The table that the catalogue has just shown, with its lineage if the reader has reached that layout. */
+    public MysqlTable withLineage(MysqlTable table) {
+        return table.withLineage(lineageAt(passed.commit(), table).orElse(Lineage.PENDING));
+    }
+
+    /** The lineage of a table that the catalogue has just shown, once the reader has passed all that is logged by now. */
+    public Lineage awaitLineage(MysqlTable table) {
+        long next = executedCount() + 1;
+        long deadline = deadline();
+        while (passed.commit() < next) {
+            if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+                throw new Problem(
+                                Problem.Code.SOURCE_BUSY,
+                                "Millrace has not yet read the binlog far enough to know whether columns of "
+                                        + table.name() + " were renamed.",
+                                "Wait until the pipeline has caught up. Millrace tries again.")
+                        .exception();
+            }
+            LockSupport.parkNanos(POLL.toNanos());
+        }
+        return lineageAt(next, table).orElse(table.layout().lineage());
+    }
+
+    private Optional<Lineage> lineageAt(long transaction, MysqlTable table) {
+        TableLayout layout = layouts.of(followed.nameCase().fold(table.name()))
+                .at(transaction)
+                .layout();
+        return layout.matches(table.layout()) ? Optional.of(layout.lineage()) : Optional.empty();
     }
 
     /** When each last happened. */

@@ -3,6 +3,7 @@ package io.millrace.source.mysql.snapshot;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.model.change.Column;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
@@ -41,6 +42,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     private final MysqlTable description;
     private final long estimatedRows;
     private final CopyGuard guard;
+    private final Function<MysqlTable, Lineage> lineage;
     private @Nullable SelectQuery selection;
     private @Nullable ResultSet rows;
     private volatile boolean awaitsServer;
@@ -49,13 +51,16 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     /**
      * @param straysSeen the last event outside any transaction that the log has been read past
      * @param freeze starts the consistent read, and returns its cut
+     * @param lineage waits until the binlog has explained a table's layout
      */
     public MysqlCopy(
             MysqlConnections server,
             TableName table,
             RowLimit limit,
             Position straysSeen,
-            Function<MysqlSession, Position> freeze) {
+            Function<MysqlSession, Position> freeze,
+            Function<MysqlTable, Lineage> lineage) {
+        this.lineage = lineage;
         this.straysSeen = straysSeen;
         this.limit = limit;
         session = server.connect();
@@ -114,6 +119,13 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     @Override
     public Table table() {
         return description.table();
+    }
+
+    /** A copy without a cut has no log to ask. */
+    @Override
+    public TableSchema awaitLineage() {
+        TableSchema schema = table().schema();
+        return cut.equals(Position.START) ? schema : schema.withLineage(lineage.apply(description));
     }
 
     @Override

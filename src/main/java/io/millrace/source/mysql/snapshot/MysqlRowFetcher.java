@@ -2,6 +2,8 @@ package io.millrace.source.mysql.snapshot;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.model.change.Column;
+import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableSchema;
@@ -17,10 +19,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** Reads rows by key. Answers are matched by their text, since a key that differs in case is another key in Redis. */
-public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
+public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<MysqlTable, Lineage> lineage) {
     private static final int KEYS_PER_QUERY = 500;
 
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
@@ -29,7 +32,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
             if (table == null) {
                 throw MysqlTable.missing(schema.name()).exception();
             }
-            SelectQuery selection = new SelectQuery(table, schema, limit);
+            SelectQuery selection = new SelectQuery(table, withoutTakenNames(schema, table), limit);
             List<Row> found = new ArrayList<>();
             long bytes = 0;
             int keys = KEYS_PER_QUERY;
@@ -48,6 +51,20 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit) {
             }
             return found;
         });
+    }
+
+    /** A column whose name has passed to another, perhaps an excluded one, since the change must read as gone. */
+    private TableSchema withoutTakenNames(TableSchema schema, MysqlTable table) {
+        Lineage logged = schema.lineage();
+        if (logged == null || logged.layout() == table.layout().lineage().layout()) {
+            return schema;
+        }
+        Lineage now = lineage.apply(table);
+        return schema.withColumns(schema.columns().stream()
+                .map(column -> now.renamedSince(logged.layout(), column.name())
+                        ? new Column(column.id(), Lineage.ABSENT, column.type(), column.sourceType(), column.logged())
+                        : column)
+                .toList());
     }
 
     /** Empty if several rows were asked for and they are too large together. */

@@ -1,0 +1,201 @@
+package io.millrace.acceptance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.MysqlDatabase;
+import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.MysqlServer.Product;
+import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Scenario;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What an entity that excludes ssn writes after a migration on MySQL and MariaDB, whose columns have no ids. */
+class MysqlExclusionsIT {
+    private static final String EXCLUDE = "\"exclude\": [\"ssn\"]";
+    private static final String SECRET = "7654321";
+
+    /**
+     * @param table names the case, and stands for each {@code %1$s}
+     * @param fields those that must stay
+     */
+    private record Migration(String table, String fields, String... statements) {}
+
+    private static final List<Migration> TRACED = List.of(
+            new Migration("dropped", "id, age, name, note", "ALTER TABLE %1$s DROP ssn"),
+            new Migration("renamed", "id, age, name, note", "ALTER TABLE %1$s RENAME COLUMN ssn TO tax_id"),
+            new Migration("moved", "id, age, name, note", "ALTER TABLE %1$s MODIFY note text AFTER id"),
+            new Migration(
+                    "replaced",
+                    "id, age, name, note",
+                    "ALTER TABLE %1$s ADD note_new varchar(9) DEFAULT 'new'",
+                    "ALTER TABLE %1$s DROP note",
+                    "ALTER TABLE %1$s RENAME COLUMN note_new TO note"),
+            new Migration(
+                    "exchanged",
+                    "id, age, name",
+                    "ALTER TABLE %1$s RENAME COLUMN ssn TO note, RENAME COLUMN note TO ssn"),
+            new Migration("succeeded", "id, age, name", "ALTER TABLE %1$s DROP note, RENAME COLUMN ssn TO note"),
+            new Migration(
+                    "back_in_place",
+                    "id, age, name",
+                    "ALTER TABLE %1$s DROP note, RENAME COLUMN ssn TO note, ADD ssn text"),
+            new Migration("converted", "id, name, note", "ALTER TABLE %1$s DROP age, CHANGE ssn age int AFTER id"),
+            new Migration(
+                    "online",
+                    "id, age, name",
+                    "CREATE TABLE _%1$s_new LIKE %1$s",
+                    "ALTER TABLE _%1$s_new DROP note, CHANGE ssn note text FIRST",
+                    "INSERT INTO _%1$s_new SELECT ssn, id, age, name FROM %1$s",
+                    "RENAME TABLE %1$s TO _%1$s_old, _%1$s_new TO %1$s"));
+
+    private MysqlDatabase database;
+
+    @AutoClose
+    private Scenario crm;
+
+    @ParameterizedTest
+    @EnumSource(names = {"MARIADB", "MYSQL"})
+    void aMigrationInTheBinlogWithholdsNothingAndLeaksNothing(Product product) {
+        open(product);
+        TRACED.forEach(migration -> create(migration.table()));
+        crm.replicate(entity("*", EXCLUDE));
+
+        TRACED.forEach(this::apply);
+
+        TRACED.forEach(this::awaitFields);
+        assertThat(crm.pipeline().statuses().toString()).doesNotContain("excluded");
+    }
+
+    @Test
+    void migrationsWhileThePipelineIsStoppedAreTracedAlsoIfItIsSavedAgain() {
+        open(Product.MARIADB);
+        List<Migration> migrations = TRACED.stream()
+                .filter(migration ->
+                        List.of("moved", "exchanged", "back_in_place").contains(migration.table()))
+                .toList();
+        migrations.forEach(migration -> create(migration.table()));
+        crm.replicate(entity("*", EXCLUDE));
+        crm.pipeline().stop();
+        crm.awaitState("HOLD");
+
+        migrations.forEach(this::apply);
+        crm.pipeline().save(entity("*", EXCLUDE));
+        crm.pipeline().start();
+
+        migrations.forEach(this::awaitFields);
+    }
+
+    @Test
+    void afterASwapWithAnUnknownTableAStreamWaitsAndThenDeliversWholeEntries() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+
+        crm.sql(
+                "CREATE TABLE other (id int PRIMARY KEY, age int, note text, name text)",
+                "RENAME TABLE people TO former, other TO people",
+                "INSERT INTO people VALUES (2, 40, '" + SECRET + "', 'Bea')",
+                "UPDATE people SET name = 'Cleo'");
+        crm.awaitHashesMatch("people::", "SELECT id, age FROM people");
+        awaitStatus("waits, because any of the columns [name, note]");
+        assertThat(entries("people")).noneMatch(entry -> "2".equals(entry.get("id")));
+
+        crm.pipeline().save(entity("people", "\"exclude\": [\"note\"]"));
+
+        crm.awaitHashesMatch("people::", "SELECT id, age, name FROM people");
+        crm.await(() -> assertThat(entries("people"))
+                .extracting(entry -> entry.get("name"))
+                .containsSubsequence("Ada", "Bea", "Cleo"));
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+    }
+
+    @Test
+    void aComputedValueDoesNotReadAnExcludedColumnUnderAnotherName() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE + ", \"computed\": {\"memo\": \"row.note\"}"));
+
+        crm.sql("ALTER TABLE people DROP note, RENAME COLUMN ssn TO note", "UPDATE people SET age = 31");
+
+        awaitStatus("a computed value reads the column 'note'");
+        assertThat(crm.redis().commands().hget("people::1", "memo")).isEqualTo("hi");
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+    }
+
+    @Test
+    void anEntityWhoseKeyIsInDoubtStopsUntilItIsSavedAgain() {
+        open(Product.MARIADB);
+        crm.sql(
+                "CREATE TABLE people (id varchar(9) PRIMARY KEY, name text, ssn text)",
+                "CREATE TABLE other (id int PRIMARY KEY)",
+                "INSERT INTO people VALUES ('a', 'Ada', 'secret')",
+                "INSERT INTO other VALUES (1)");
+        crm.replicate(entity("people", EXCLUDE));
+
+        crm.sql(
+                "SET sql_log_bin = 0; ALTER TABLE people DROP ssn; SET sql_log_bin = 1",
+                "UPDATE people SET name = 'Bea'");
+        awaitStatus("may be an excluded one under another name");
+        crm.pipeline().save(entity("other", "\"exclude\": []"));
+        crm.pipeline().start();
+        crm.awaitHashesMatch("other::", "SELECT id FROM other");
+
+        crm.pipeline().save(entity("people", "\"exclude\": []"));
+        crm.awaitHashesMatch("people::", "SELECT id, name FROM people");
+    }
+
+    private void open(Product product) {
+        database = MysqlServer.shared(product).createDatabase();
+        crm = Scenario.on(
+                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
+                .intoHashes()
+                .intoStreams();
+    }
+
+    private void create(String table) {
+        crm.sql(
+                "CREATE TABLE " + table + " (id int PRIMARY KEY, age int, name text, note text, ssn text)",
+                "INSERT INTO " + table + " VALUES (1, 30, 'Ada', 'hi', '" + SECRET + "')");
+    }
+
+    private String entity(String table, String members) {
+        return "{\"table\": \"" + database.name() + "." + table + "\", \"scope\": \"\", " + members + "}";
+    }
+
+    /** Writes before and after the migration, so that changes of both layouts are on their way. */
+    private void apply(Migration migration) {
+        crm.sql("UPDATE " + migration.table() + " SET name = 'Bea'");
+        for (String statement : migration.statements()) {
+            crm.sql(statement.formatted(migration.table()));
+        }
+        crm.sql("UPDATE " + migration.table() + " SET name = 'Cleo'");
+    }
+
+    private void awaitFields(Migration migration) {
+        String table = migration.table();
+        String query = "SELECT " + migration.fields() + " FROM " + table;
+        crm.awaitHashesMatch(table + "::", query);
+        crm.awaitStreamMatches(table, table + "::", query);
+        assertThat(entries(table))
+                .filteredOn(entry -> "Bea".equals(entry.get("name")))
+                .as(table)
+                .isNotEmpty()
+                .allSatisfy(entry ->
+                        assertThat(entry).containsKeys(migration.fields().split(", ")));
+        assertThat(entries(table).toString()).as(table).doesNotContain(SECRET);
+    }
+
+    private void awaitStatus(String text) {
+        crm.await(() -> assertThat(crm.pipeline().statuses().toString()).contains("ERROR", text));
+    }
+
+    private List<Map<String, String>> entries(String table) {
+        return crm.redis().entries(table);
+    }
+}
