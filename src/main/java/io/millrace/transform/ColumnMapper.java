@@ -113,7 +113,7 @@ public final class ColumnMapper {
                 "Save the entity again with the columns that it should exclude now. It then delivers the waiting changes.");
     }
 
-    /** The table's columns that are no fields. */
+    /** The table's columns that the entity does not write. */
     public List<Column> unwritten() {
         List<Column> written = written();
         return table.columns().stream()
@@ -203,7 +203,7 @@ public final class ColumnMapper {
                 .orElse(List.of(field.column()));
     }
 
-    /** Their cells follow those of the table, and their ids stay clear of its columns'. */
+    /** The cells of computed fields follow the table's, and their ids differ from those of its columns. */
     private List<Field> computedFields() {
         List<Field> fields = new ArrayList<>();
         for (Mapping.Computed computed : mapping.computed()) {

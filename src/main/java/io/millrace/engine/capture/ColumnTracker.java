@@ -28,7 +28,7 @@ public final class ColumnTracker {
 
     /**
      * @param tables as the catalogue has just shown them
-     * @return the assignments with their new traces, in the same order
+     * @return the route parts with their new traces, in the same order
      */
     public static List<RoutePart> track(
             List<RoutePart> watched, Map<TableName, TableSchema> tables, PipelineContext parts) {
@@ -133,7 +133,7 @@ public final class ColumnTracker {
                         "Save the entity again with the table's present columns."));
     }
 
-    /** The warning for a mapping that leaves out new columns because it cannot trace an exclusion. */
+    /** The warning for a mapping that withholds columns because it cannot trace an exclusion. */
     private static Optional<Problem> withheldBy(Mapping mapping) {
         List<String> names = Stream.concat(
                         Stream.of(mapping),

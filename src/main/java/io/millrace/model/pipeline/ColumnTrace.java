@@ -57,7 +57,7 @@ public record ColumnTrace(
         return new ColumnTrace(tableId, named, Map.of(), Set.of(), Set.of(), List.of(), KnownLayouts.NONE);
     }
 
-    /** Takes the names of a table that cannot be traced at their word, apart from those already withheld. */
+    /** A trace that trusts the names of an untraceable table, apart from those that are already withheld. */
     public ColumnTrace trustingNames() {
         return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts);
     }
@@ -75,7 +75,7 @@ public record ColumnTrace(
         return seen != null && !seen.name().equals(DROPPED);
     }
 
-    /** Whether the exclusions let that column in. The table may be narrowed to some of its columns. */
+    /** Whether the exclusions allow that column to be written. The table may be narrowed to some of its columns. */
     public boolean admits(Column column, TableSchema table) {
         if (excluded.isEmpty()) {
             return true;
@@ -114,7 +114,7 @@ public record ColumnTrace(
         return !excluded.isEmpty() && Lineage.PENDING.equals(table.lineage());
     }
 
-    /** Whether the narrowed table would let in a column that the whole one shows to be doubtful. */
+    /** Whether the narrowed table would allow a column that the whole table shows must be withheld. */
     public boolean admitsDoubtfulColumn(TableSchema narrowed, TableSchema whole) {
         return narrowed.columns().stream()
                 .anyMatch(column -> admits(column, narrowed) && mayHoldHiddenValues(column, whole, true));

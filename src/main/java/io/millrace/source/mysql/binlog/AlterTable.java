@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What an ALTER TABLE does. A clause that is not known here may have changed both the columns and the rows. */
+/** A parsed ALTER TABLE. An unknown clause is assumed to have changed both the columns and the rows. */
 public final class AlterTable {
     /** Clauses that begin with one of these change neither columns nor rows. */
     private static final Set<String> HARMLESS = Set.of(
@@ -198,7 +198,7 @@ public final class AlterTable {
         return after == null || after.isEmpty() || index > 0;
     }
 
-    /** Only the widest set is sure to keep every label. */
+    /** Only a conversion to utf8mb4 is sure to keep every ENUM and SET label, so any other is not followed. */
     private static TableLayout converted(List<MysqlColumn> attributes, String to) {
         if (!to.equals("utf8mb4")) {
             return TableLayout.UNKNOWN;
@@ -221,7 +221,7 @@ public final class AlterTable {
         return -1;
     }
 
-    /** Reads a clause that comes last, and whose own list has commas. */
+    /** Reads a partition or ORDER BY clause. Such a clause comes last, and its commas separate no clauses. */
     private boolean takesTheRest(SqlTokens clause) {
         String verb = clause.peek();
         if ((PARTITION_UPKEEP.contains(verb) || PARTITION_CHANGES.contains(verb)) && clause.accept(verb, "PARTITION")) {

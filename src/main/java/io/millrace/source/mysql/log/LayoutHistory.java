@@ -8,12 +8,12 @@ import java.util.stream.Stream;
 /**
  * The layouts that one table has had in the part of the log that may still be read, oldest first.
  *
- * @param table its folded name
+ * @param table the table's folded name
  */
 record LayoutHistory(TableName table, List<Version> versions) {
     private static final Version NONE = new Version(0, TableLayout.UNKNOWN, Origin.CATALOGUE);
 
-    /** @param from the number of the first transaction that it fits */
+    /** @param from the number of the first transaction that has this layout */
     record Version(long from, TableLayout layout, Origin origin) {
         boolean isOfStatement(long transaction) {
             return from == transaction && (origin == Origin.DERIVED || origin == Origin.CONFIRMED);
@@ -21,13 +21,13 @@ record LayoutHistory(TableName table, List<Version> versions) {
     }
 
     enum Origin {
-        /** The catalogue showed it at that moment. */
+        /** The layout was first taken from the catalogue. */
         CATALOGUE,
-        /** The catalogue showed it in place of another, and the log has not yet shown the statement that made it so. */
+        /** The catalogue showed a new layout, and the binlog has not yet shown the statement that caused it. */
         UNEXPLAINED,
-        /** It follows from a statement, and the table was changed again before the catalogue could be asked. */
+        /** The layout was derived from a statement, and the table changed again before it could be confirmed. */
         DERIVED,
-        /** It begins at a statement, and the catalogue showed it too. */
+        /** The layout begins at a statement, and the catalogue confirmed it. */
         CONFIRMED
     }
 
@@ -39,7 +39,7 @@ record LayoutHistory(TableName table, List<Version> versions) {
         return upTo(transaction).latest();
     }
 
-    /** The one that the statement of that transaction found. */
+    /** The version that was in force just before that transaction's statement. */
     Version before(long transaction) {
         Version version = at(transaction);
         if (!version.isOfStatement(transaction)) {

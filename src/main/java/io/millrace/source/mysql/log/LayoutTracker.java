@@ -51,7 +51,7 @@ final class LayoutTracker {
      * Takes from the catalogue the layout of each table that is new here, or that has another one than the log has led to.
      *
      * @param recent what the catalogue showed a moment ago, which saves a look at the tables that it agrees on
-     * @return whether it found any
+     * @return whether any layout was taken
      */
     synchronized boolean keep(FollowedTables followed, Map<TableName, MysqlTable> recent) {
         List<TableName> doubtful = followed.described().stream()

@@ -20,7 +20,7 @@ public record MysqlColumn(
     /** Stands in a label for a character that the catalogue has shown as a question mark, which it may or may not be. */
     public static final char UNKNOWN_CHARACTER = '\uffff';
 
-    /** Columns have no identity but their name, in which case does not count. */
+    /** MySQL has no column ids, so the id is a hash of the name, ignoring case. */
     public static int idOf(String name) {
         // A string's own hash is the same for names as plain as "at" and "c6".
         CRC32 checksum = new CRC32();
@@ -58,7 +58,7 @@ public record MysqlColumn(
                 .toString();
     }
 
-    /** Whether both are read alike, as far as the catalogue can tell. The server may choose the size of a TEXT by itself. */
+    /** Whether both columns are decoded alike. Sizes of TEXT are ignored, since the server may choose them. */
     boolean matches(MysqlColumn other) {
         return name.equals(other.name)
                 && SqlType.named(typeName).equals(SqlType.named(other.typeName))
