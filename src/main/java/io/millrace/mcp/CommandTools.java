@@ -1,5 +1,6 @@
 package io.millrace.mcp;
 
+import io.millrace.mcp.ToolRunner.Tool;
 import io.millrace.model.pipeline.Command;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;

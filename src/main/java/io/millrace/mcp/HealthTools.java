@@ -3,6 +3,7 @@ package io.millrace.mcp;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import io.millrace.mcp.ToolRunner.Tool;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.OngoingProblem;

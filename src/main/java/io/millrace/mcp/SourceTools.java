@@ -1,6 +1,7 @@
 package io.millrace.mcp;
 
 import io.millrace.api.corehub.EntityRequest;
+import io.millrace.mcp.ToolRunner.Tool;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.pipeline.Pipeline;
@@ -16,7 +17,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** The tools that look into a pipeline's database. */
+/** The MCP tools that look into a pipeline's database. */
 @Component
 final class SourceTools {
     private final PipelineService pipelines;
@@ -62,7 +63,7 @@ final class SourceTools {
 
     private List<TargetPreview> preview(PreviewRequest asked) {
         Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
-        int limit = Objects.requireNonNullElse(asked.limit(), PreviewService.USUAL_ROWS);
+        int limit = Objects.requireNonNullElse(asked.limit(), PreviewService.DEFAULT_ROWS);
         return previews.preview(pipeline.id(), asked.entity().toDraft(pipeline), limit).targets().stream()
                 .map(preview -> new TargetPreview(preview.target().id(), preview.rows()))
                 .toList();

@@ -8,12 +8,14 @@ import io.millrace.model.problem.Wording;
 import io.millrace.security.Actor;
 import io.millrace.security.Audit;
 import io.millrace.security.Caller;
+import io.millrace.security.Permission;
 import io.modelcontextprotocol.spec.McpSchema;
 import io.modelcontextprotocol.spec.McpSchema.CallToolRequest;
 import io.modelcontextprotocol.spec.McpSchema.CallToolResult;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -86,4 +88,12 @@ final class ToolRunner {
                 .isError(true)
                 .build();
     }
+
+    /**
+     * The code of one tool. Its description and the schema of its arguments are under its name in {@code
+     * mcp-tools.json}.
+     *
+     * @param work returns a text, or a record that is sent as JSON
+     */
+    record Tool<A extends Record>(String name, Permission needs, Class<A> arguments, Function<A, Object> work) {}
 }

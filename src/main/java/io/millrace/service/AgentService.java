@@ -30,7 +30,7 @@ import org.springframework.stereotype.Service;
 /** Adds, changes and removes a pipeline's source and targets, one step at a time as the REST API does. */
 @Service
 public final class AgentService {
-    static final int MOST_AGENTS = 33;
+    static final int MAX_AGENTS = 33;
     public static final int LARGEST_CERTIFICATE_FILE = 1 << 20;
 
     private final PipelineStore store;
@@ -65,9 +65,9 @@ public final class AgentService {
                                 + pipeline.source().get().id() + ".",
                         "Change that agent's credentials, or make another pipeline for another database.");
             }
-            if (pipeline.agents().size() >= MOST_AGENTS) {
+            if (pipeline.agents().size() >= MAX_AGENTS) {
                 throw Refusal.conflict(
-                        "The pipeline already has " + MOST_AGENTS + " agents, which is the limit.",
+                        "The pipeline already has " + MAX_AGENTS + " agents, which is the limit.",
                         "Remove one, or make another pipeline.");
             }
             return pipeline.withAgents(

@@ -3,6 +3,9 @@ package io.millrace.service;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.pipeline.Route;
+import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Refusal;
 import io.millrace.model.status.Notifier;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
@@ -72,5 +75,34 @@ public final class EntityService {
                     .filter(entity -> !ids.contains(entity.id()))
                     .toList());
         });
+    }
+
+    /** Sets {@code snapshotWriters} on many entities at once, without asking any server. */
+    public void setSnapshotWriters(String pipelineId, Set<String> entityIds, long writers) {
+        if (Setting.SNAPSHOT_WRITERS.type().parse(Long.toString(writers)).isEmpty()) {
+            throw Refusal.invalid("A copy cannot have " + writers + " writers.", "Give a number from 1 to 10.");
+        }
+        editor.edit(
+                pipelineId,
+                pipeline -> pipeline.withEntities(pipeline.entities().stream()
+                        .map(entity -> entityIds.contains(entity.id())
+                                ? entity.withRoutes(entity.routes().stream()
+                                        .map(route -> withWriters(pipeline, route, writers))
+                                        .toList())
+                                : entity)
+                        .toList()));
+    }
+
+    private static Route withWriters(Pipeline pipeline, Route route, long writers) {
+        if (!pipeline.agent(route.targetId()).kind().settings().contains(Setting.SNAPSHOT_WRITERS)) {
+            return route;
+        }
+        return new Route(
+                route.targetId(),
+                route.naming(),
+                route.mapping(),
+                route.allowedOperations(),
+                route.settings().with(Setting.SNAPSHOT_WRITERS, writers),
+                route.outputs());
     }
 }

@@ -25,7 +25,10 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
-/** The steps of building a whole pipeline aside, under the rules of the single changes, and of storing it at once. */
+/**
+ * Lets a pipeline document be built into a whole pipeline under the same rules as single edits, and then stored at
+ * once.
+ */
 @Service
 public final class PipelineAssembler {
 
@@ -40,7 +43,7 @@ public final class PipelineAssembler {
         this.validator = validator;
     }
 
-    /** Keeps out, on every replica, all other work under that key. Changes to a pipeline go by its id. */
+    /** Runs the work under a lock that holds across replicas. Edits of a pipeline use its id as the key. */
     public <T> T exclusively(String key, Supplier<T> work) {
         return editor.exclusively(key, work);
     }
@@ -49,7 +52,7 @@ public final class PipelineAssembler {
         return Names.newId(taken);
     }
 
-    /** One without entities. */
+    /** Returns a validated pipeline that has no entities yet. */
     public static Pipeline outline(
             String id, String name, String description, Map<String, String> variables, List<Agent> agents) {
         return new Pipeline(
@@ -62,9 +65,9 @@ public final class PipelineAssembler {
     }
 
     public static void checkTargetCount(int targets) {
-        if (targets >= AgentService.MOST_AGENTS) {
+        if (targets >= AgentService.MAX_AGENTS) {
             throw Refusal.invalid(
-                    "A pipeline takes at most " + (AgentService.MOST_AGENTS - 1) + " targets.",
+                    "A pipeline takes at most " + (AgentService.MAX_AGENTS - 1) + " targets.",
                     "Spread them over several pipelines.");
         }
     }
@@ -85,12 +88,12 @@ public final class PipelineAssembler {
                 SettingsCheck.checked(kind, Setting.Place.AGENT, settings));
     }
 
-    /** The same for all credentials that send a password to the same server. */
+    /** Returns a text that is the same for all credentials that send a password to the same server. */
     public static String placeOf(AgentKind kind, Credentials credentials) {
         return CredentialsRules.place(kind, credentials).toString();
     }
 
-    /** Each {@link #placeOf} whose password these credentials may use. */
+    /** Returns each {@link #placeOf} whose password these credentials may use. */
     public static List<String> placesAcceptedBy(AgentKind kind, Credentials credentials) {
         return CredentialsRules.acceptedPlaces(kind, credentials.hosts(), credentials.tls(), credentials.options())
                 .stream()
@@ -98,7 +101,7 @@ public final class PipelineAssembler {
                 .toList();
     }
 
-    /** Logs in, if the agent has all that it takes. */
+    /** Logs in, unless the agent still lacks its credentials or an uploaded certificate. */
     public void test(String pipelineId, Agent agent) {
         Credentials credentials = agent.credentials();
         if (credentials != null && !CredentialsRules.awaitsUpload(credentials.tls())) {
@@ -117,9 +120,9 @@ public final class PipelineAssembler {
     }
 
     /**
-     * Adds or replaces it, inside {@link #exclusively}.
+     * Adds or replaces the pipeline. The caller must be inside {@link #exclusively}.
      *
-     * @param finish has the last word on the intents, which by then are those of the latest commands
+     * @param finish makes the last changes to the desired states, which by then reflect the latest commands
      * @param alongside writes what belongs in the same transaction
      */
     public Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {

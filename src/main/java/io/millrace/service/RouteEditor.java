@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 
-/** Changes one route of an entity at a time. Its embeds, and its routes to other targets, stay as they are. */
+/** Changes one route of an entity at a time. The entity's embeds and its routes to other targets stay as they are. */
 @Service
 public final class RouteEditor {
     private final PipelineEditor editor;
@@ -77,7 +77,10 @@ public final class RouteEditor {
         }
     }
 
-    /** Where the entity has no route to that target, one like its first: what that keeps out of Redis stays out. */
+    /**
+     * Returns the entity's route to the target. If it has none, this proposes one like its first, so that the columns
+     * and rows which that route keeps out of Redis stay out.
+     */
     public static Route routeOrOffer(Entity entity, Agent target) {
         Route first = entity.routes().get(0);
         boolean mirrors = target.kind() == AgentKind.REDIS;
@@ -112,7 +115,7 @@ public final class RouteEditor {
         });
     }
 
-    /** What it wrote stays in Redis. */
+    /** Removes a route. What the route wrote stays in Redis. */
     public void removeRoute(String pipelineId, String entityId, String targetId) {
         editor.edit(pipelineId, pipeline -> {
             Entity entity = EntityService.find(pipeline, entityId);
@@ -145,13 +148,13 @@ public final class RouteEditor {
                 .forEach(route -> routes.put(route.targetId(), route));
         Entity whole = planned.withRoutes(List.copyOf(routes.values()));
         Pipeline after = pipeline.replacing(whole);
-        // Routes that were only copied have yet to show that they can be followed.
+        // The other routes were only copied so far, and must now be validated for following changes.
         return before.get().snapshotOnly() && !whole.snapshotOnly()
                 ? validator.plan(after, List.of(asSaved(whole))).pipeline()
                 : after;
     }
 
-    /** What gives the same entity again. */
+    /** Returns a draft that gives the same entity again. */
     public static EntityDraft asSaved(Entity entity) {
         return asSaved(entity, Stream.empty());
     }

@@ -34,6 +34,7 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Adds and removes agents, and takes their credentials, certificates and settings. */
 @Tag(name = "Agents")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents")
@@ -73,7 +74,7 @@ class AgentController {
         return new AgentId(agents.add(pipelineId, kind, agentUserTag).id());
     }
 
-    /** Core Hub's clients attach an agent after adding it. Here it has been attached all along. */
+    /** Core Hub's clients attach an agent after adding it. In Millrace, adding an agent has already attached it. */
     @Hidden
     @RequiresPermission(Permission.MANAGE)
     @PutMapping("/{agentId}")

@@ -12,6 +12,7 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.security.Role;
 import io.millrace.security.UserService;
+import io.millrace.service.spec.InputFields;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -54,8 +55,8 @@ class ApiTokenController {
     @PostMapping("/api-tokens")
     NewApiToken createApiToken(@RequestBody ApiTokenRequest request, @AuthenticationPrincipal Caller caller) {
         // A misspelt expiry must not give a token that lives longer.
-        CoreHubFormat.refuseUnknown(
-                request.others().keySet(), "An API token", CoreHubFormat.fieldsOf(ApiTokenRequest.class));
+        InputFields.refuseUnknown(
+                request.others().keySet(), "An API token", InputFields.namesOf(ApiTokenRequest.class));
         Issued issued = tokens.create(
                 caller, request.name(), Objects.requireNonNullElse(request.scope(), Scope.READ), request.expiry());
         ApiToken token = issued.token();

@@ -24,17 +24,18 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Lists, saves and deletes a pipeline's chains. */
 @Tag(name = "Orchestration")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/config/chains")
 class ChainController {
     private final PipelineService pipelines;
-    private final OrchestrationService arrangements;
+    private final OrchestrationService orchestration;
     private final ChainService chains;
 
-    ChainController(PipelineService pipelines, OrchestrationService arrangements, ChainService chains) {
+    ChainController(PipelineService pipelines, OrchestrationService orchestration, ChainService chains) {
         this.pipelines = pipelines;
-        this.arrangements = arrangements;
+        this.orchestration = orchestration;
         this.chains = chains;
     }
 
@@ -42,7 +43,7 @@ class ChainController {
     @RequiresPermission(Permission.VIEW)
     @GetMapping
     List<Chain> listChains(@PathVariable String pipelineId) {
-        return arrangements.read(pipelines.get(pipelineId)).chains();
+        return orchestration.read(pipelines.get(pipelineId)).chains();
     }
 
     @Operation(summary = "Have an entity start only once the snapshots of others are done")

@@ -3,29 +3,27 @@ package io.millrace.api.corehub;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.spec.InputFields;
 import io.millrace.util.Sha256;
 import java.nio.ByteBuffer;
 import java.util.Collection;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 
-/** Core Hub's conventions. */
+/** The conventions that the responses and requests of Core Hub's API share. */
 final class CoreHubFormat {
     private CoreHubFormat() {}
 
-    /** Several successes are plain text, whatever the client says that it accepts. */
+    /** Returns plain text whatever the client accepts, as Core Hub does for several of its calls. */
     static ResponseEntity<String> text(HttpStatus status, String text) {
         return ResponseEntity.status(status)
                 .contentType(new MediaType(MediaType.TEXT_PLAIN, UTF_8))
                 .body(text);
     }
 
-    /** The id of {@code schema.table}, or of a bare column name. */
+    /** Returns the numeric id of {@code schema.table}, or of a bare column name. */
     static long idOf(String name) {
         return ByteBuffer.wrap(Sha256.of(name)).getLong();
     }
@@ -38,14 +36,6 @@ final class CoreHubFormat {
                 || (value instanceof Collection<?> items && items.isEmpty())
                 || (value instanceof Map<?, ?> fields
                         && fields.values().stream().allMatch(field -> !Boolean.FALSE.equals(field) && isUnused(field)));
-    }
-
-    static List<String> fieldsOf(Class<? extends Record> request) {
-        return InputFields.namesOf(request);
-    }
-
-    static void refuseUnknown(Collection<String> others, String where, Collection<String> known) {
-        InputFields.refuseUnknown(others, where, known);
     }
 
     static void checkPage(int limit, int offset) {

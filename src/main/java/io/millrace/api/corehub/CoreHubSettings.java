@@ -16,8 +16,8 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Settings in Millrace's names. Of Core Hub's, those with a counterpart are translated, those that only tune Gluesync
- * are dropped, and those that would change the data are refused.
+ * Settings from a request, under Millrace's names. Core Hub's settings are translated if they have a counterpart,
+ * dropped if they only tune Gluesync, and refused if they would change the data.
  *
  * @param reset the names that were given as null
  */
@@ -51,7 +51,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
             "useBulkOperationsDuringCDC",
             "useBulkOperationsWhileSnapshot");
 
-    /** Each with the value at which it asks for what Millrace does anyway. */
+    /** Core Hub's policies, each with the one value that asks for what Millrace does anyway. */
     private static final Map<String, String> POLICIES = Map.of(
             "insertConflictStrategy", "UPSERT",
             "changedColumnsPolicy", "DISABLED",
@@ -72,7 +72,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
     private static final String OWN_PLACE =
             "beside 'table' in the short form, or in the target's customProperties in the long one";
     private static final String TARGET_TYPE = "in the target's entityType, in the long form";
-    /** What is understood in one place alone, with that place. */
+    /** The names that are understood in only one place of a request, each with that place. */
     private static final Map<String, String> PLACES = Map.of(
             "where", OWN_PLACE,
             "computed", OWN_PLACE,
@@ -94,7 +94,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
         return settings;
     }
 
-    /** Whether a field of that name means a setting, wherever it stands. */
+    /** Returns whether a field of that name means a setting, wherever in a request it stands. */
     static boolean isSetting(String name) {
         return ALIASES.containsKey(name) || SettingsCheck.find(name).isPresent();
     }
@@ -125,7 +125,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
         }
     }
 
-    /** With numbers and flags as such. */
+    /** Returns the settings for a response, with numbers and flags as JSON numbers and booleans. */
     static Map<String, Object> show(Settings settings, AgentKind kind) {
         Map<String, Object> shown = new TreeMap<>();
         for (Setting<?> setting : kind.settings()) {
@@ -166,7 +166,7 @@ record CoreHubSettings(Map<String, String> given, Set<String> reset) {
         }
     }
 
-    /** Rounded up, since 0 would mean never. */
+    /** Converts milliseconds to seconds, rounding up because 0 would mean that keys never expire. */
     private static String seconds(String millis) {
         return SettingType.number(0, Long.MAX_VALUE)
                 .parse(millis)

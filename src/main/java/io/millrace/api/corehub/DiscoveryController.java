@@ -114,4 +114,10 @@ class DiscoveryController {
     record Columns(List<ColumnView> columns) {}
 
     record Preflight(boolean passed, List<Finding> findings) {}
+
+    record TableView(long id, String schema, String name) {
+        static TableView of(TableName table) {
+            return new TableView(CoreHubFormat.idOf(table.toString()), table.schema(), table.name());
+        }
+    }
 }

@@ -2,6 +2,7 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonAnyGetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import io.millrace.api.corehub.DiscoveryController.TableView;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
 import io.millrace.model.pipeline.Entity;
@@ -24,17 +25,17 @@ import org.jspecify.annotations.Nullable;
 
 /** An entity in Core Hub's long form, with the older fields beside the newer. Sent back, it changes nothing. */
 record EntityView(String entityId, String entityName, String groupId, int orderIndex, List<Side> agentEntities) {
-    static List<EntityView> allOf(Pipeline pipeline, GroupMembership grouping) {
+    static List<EntityView> allOf(Pipeline pipeline, GroupMembership membership) {
         List<EntityView> views = new ArrayList<>();
-        pipeline.entities().forEach(entity -> views.add(of(pipeline, grouping, entity, views.size())));
+        pipeline.entities().forEach(entity -> views.add(of(pipeline, membership, entity, views.size())));
         return views;
     }
 
-    static EntityView of(Pipeline pipeline, GroupMembership grouping, Entity entity, int orderIndex) {
+    static EntityView of(Pipeline pipeline, GroupMembership membership, Entity entity, int orderIndex) {
         List<Side> sides = new ArrayList<>();
         sides.add(source(pipeline, entity));
         entity.routes().forEach(route -> sides.add(target(pipeline, entity, route)));
-        return new EntityView(entity.id(), entity.name(), grouping.groupIdOf(entity.id()), orderIndex, sides);
+        return new EntityView(entity.id(), entity.name(), membership.groupIdOf(entity.id()), orderIndex, sides);
     }
 
     private static Side source(Pipeline pipeline, Entity entity) {

@@ -9,6 +9,7 @@ import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.credentials.CredentialsDraft;
 import io.millrace.service.credentials.CredentialsDraft.Host;
+import io.millrace.service.spec.InputFields;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.HashMap;
 import java.util.List;
@@ -113,7 +114,7 @@ record HostCredentials(
      * connection unencrypted.
      */
     private static void refuseIfMisspelt(String name) {
-        String meant = Refusal.nearest(name, CoreHubFormat.fieldsOf(HostCredentials.class))
+        String meant = Refusal.nearest(name, InputFields.namesOf(HostCredentials.class))
                 .orElse(ASKS_FOR_TLS.matcher(name).find() ? "enableTls" : null);
         if (meant != null) {
             throw Refusal.invalid(

@@ -12,6 +12,7 @@ import io.millrace.service.NotificationService;
 import io.millrace.service.NotificationService.Notification;
 import io.millrace.service.orchestration.GroupMembership;
 import io.millrace.service.orchestration.GroupService;
+import io.millrace.service.spec.InputFields;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.parameters.RequestBody;
@@ -89,7 +90,7 @@ class NotificationController {
         List<Long> ids = request == null ? null : request.notificationsId();
         if (ids == null) {
             // A request without ids marks all notifications, so a misspelt field must not be ignored.
-            CoreHubFormat.refuseUnknown(
+            InputFields.refuseUnknown(
                     request == null ? List.of() : request.others().keySet(), "The request", List.of("notificationsId"));
             notifications.markAllRead();
         } else {

@@ -40,7 +40,7 @@ class PreviewController {
         Preview preview = previews.preview(
                 pipelineId,
                 entity.toDraft(pipelines.get(pipelineId)),
-                Objects.requireNonNullElse(request.limit(), PreviewService.USUAL_ROWS));
+                Objects.requireNonNullElse(request.limit(), PreviewService.DEFAULT_ROWS));
         return new PreviewView(
                 preview.entityName(),
                 preview.targets().stream().map(TargetPreview::of).toList());

@@ -28,6 +28,7 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Manages and tests webhooks, and lists their deliveries. */
 @Tag(name = "Notifications")
 @RestController
 @RequestMapping("/webhooks")
@@ -146,7 +147,7 @@ class WebhookController {
             return new DeliveryView(
                     delivery.id(),
                     delivery.notificationId() == 0 ? null : delivery.notificationId(),
-                    delivery.aroseAt(),
+                    delivery.createdAt(),
                     delivery.level(),
                     delivery.message(),
                     delivery.state(),

@@ -10,6 +10,11 @@ import org.jspecify.annotations.Nullable;
  */
 public record Agent(
         String id, AgentKind kind, String userTag, @Nullable Credentials credentials, Settings settings) {
+    /** Returns what users see the agent called, such as "Redis (cache)". */
+    public String label() {
+        return userTag.isEmpty() ? kind.title() : kind.title() + " (" + userTag + ")";
+    }
+
     public Agent withCredentials(Credentials next) {
         return new Agent(id, kind, userTag, next, settings);
     }

@@ -29,7 +29,7 @@ import org.springframework.stereotype.Service;
  */
 @Service
 public final class PreviewService {
-    public static final int USUAL_ROWS = 5;
+    public static final int DEFAULT_ROWS = 5;
 
     private static final int MAX_ROWS = 100;
     /** The search for rows that match the filter gives up after this many. */

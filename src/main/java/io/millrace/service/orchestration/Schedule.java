@@ -7,7 +7,7 @@ import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 
 /**
- * Something to do at set times. With neither a group nor entities it is for the whole pipeline.
+ * A command that is sent at set times. A schedule that names neither a group nor entities is for the whole pipeline.
  *
  * @param name empty to name it after its action and times
  * @param timeZone empty for UTC
@@ -36,7 +36,7 @@ public record Schedule(
         return new Schedule(name, cron, timeZone, action, group, entities, repair, pause);
     }
 
-    /** One line for the audit trail. */
+    /** Describes the schedule in one line for the audit trail. */
     public String summary() {
         return name + ": " + action + " at " + cron + " " + timeZone + (paused ? ", paused" : "");
     }
@@ -58,14 +58,14 @@ public record Schedule(
         };
     }
 
-    CronTimes timetable() {
+    CronTimes times() {
         return CronTimes.parse(cron, timeZone);
     }
 
     public enum Action {
         START,
         HOLD,
-        /** Copies again. An entity that was running goes on running; any other is held afterwards. */
+        /** Sends {@link Command.Recopy}. */
         SNAPSHOT,
         VERIFY
     }

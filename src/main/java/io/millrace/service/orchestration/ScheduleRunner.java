@@ -30,7 +30,7 @@ import org.springframework.util.StringUtils;
 final class ScheduleRunner {
 
     /** A copy or a verification that was planned for the night must not load the source at noon. */
-    private static final Duration LATEST_FOR_HEAVY_WORK = Duration.ofHours(1);
+    private static final Duration MAX_DELAY_OF_HEAVY_WORK = Duration.ofHours(1);
 
     private final PipelineStore pipelines;
     private final ScheduleStore schedules;
@@ -63,9 +63,10 @@ final class ScheduleRunner {
         this.audit = audit;
     }
 
-    void attend(String pipelineId, Instant now) {
+    /** Records the outcome of verifications that have ended, and fires the pipeline's schedules that are due. */
+    void runDue(String pipelineId, Instant now) {
         List<StoredSchedule> all = schedules.read(pipelineId);
-        all.stream().filter(StoredSchedule::isRunning).forEach(running -> follow(pipelineId, running, now));
+        all.stream().filter(StoredSchedule::isRunning).forEach(running -> recordIfEnded(pipelineId, running, now));
         if (all.stream().anyMatch(stored -> stored.isDue(now))) {
             List<Firing> fired = new ArrayList<>();
             pipelines.atomically(() -> {
@@ -81,15 +82,13 @@ final class ScheduleRunner {
     private void fireDue(Pipeline pipeline, Instant now, List<Firing> fired) {
         List<Due> due = schedules.read(pipeline.id()).stream()
                 .filter(stored -> stored.isDue(now))
-                .map(stored -> new Due(stored, stored.schedule().timetable().latest(stored.nextAt(), now)))
+                .map(stored -> new Due(stored, stored.schedule().times().latest(stored.nextAt(), now)))
                 .sorted(Comparator.comparing(Due::at))
                 .toList();
         for (Due each : due) {
             StoredSchedule stored = each.stored();
             // A schedule whose verification still runs skips this time, and keeps that run so as to report on it.
-            if (schedules.claim(
-                            pipeline.id(), stored, stored.schedule().timetable().next(now))
-                    && !stored.isRunning()) {
+            if (schedules.claim(pipeline.id(), stored, stored.schedule().times().next(now)) && !stored.isRunning()) {
                 Run run = fire(pipeline, each, now);
                 schedules.record(pipeline.id(), stored, run);
                 fired.add(new Firing(stored, run));
@@ -103,7 +102,7 @@ final class ScheduleRunner {
         Action action = schedule.action();
         Run run = new Run(due.at(), now, Outcome.RUNNING, "", "");
         if ((action == Action.SNAPSHOT || action == Action.VERIFY)
-                && due.at().plus(LATEST_FOR_HEAVY_WORK).isBefore(now)) {
+                && due.at().plus(MAX_DELAY_OF_HEAVY_WORK).isBefore(now)) {
             return run.then(Outcome.MISSED, "Millrace was down at that time, and for over an hour after it.");
         }
         if (starts.isInMaintenance(pipelineId)) {
@@ -157,15 +156,15 @@ final class ScheduleRunner {
                 run.outcome() == Outcome.DONE || run.outcome() == Outcome.RUNNING
                         ? Audit.Outcome.DONE
                         : Audit.Outcome.FAILED);
-        report(pipelineId, before, run);
+        notifyOfFailure(pipelineId, before, run);
     }
 
-    private void follow(String pipelineId, StoredSchedule running, Instant now) {
+    private void recordIfEnded(String pipelineId, StoredSchedule running, Instant now) {
         Run last = running.lastRun();
         Run ended =
                 last == null ? null : verifications.ended(pipelineId, last, now).orElse(null);
         if (ended != null && schedules.record(pipelineId, running, ended)) {
-            report(pipelineId, running, ended);
+            notifyOfFailure(pipelineId, running, ended);
         }
     }
 
@@ -173,7 +172,7 @@ final class ScheduleRunner {
      * Notifies of a run that was skipped, was missed or failed, unless the run before it had the same message. A
      * verification sends its own notification about what it finds.
      */
-    private void report(String pipelineId, StoredSchedule before, Run run) {
+    private void notifyOfFailure(String pipelineId, StoredSchedule before, Run run) {
         Run last = before.lastRun();
         String what = switch (run.outcome()) {
             case SKIPPED -> "was skipped";

@@ -93,7 +93,7 @@ public final class ScheduleService {
                         && old.schedule().cron().equals(schedule.cron())
                         && old.schedule().timeZone().equals(schedule.timeZone())
                 ? old.nextAt()
-                : schedule.timetable().next(Instant.now());
+                : schedule.times().next(Instant.now());
         store.save(pipelineId, id, schedule, nextAt);
     }
 
@@ -101,7 +101,7 @@ public final class ScheduleService {
      * Validates a draft, and returns it as it is stored: with its defaults filled in, and with ids in place of names.
      */
     static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership membership) {
-        CronTimes timetable = draft.timetable();
+        CronTimes times = draft.times();
         if (!draft.group().isEmpty() && !draft.entities().isEmpty()) {
             throw Refusal.invalid(
                     "A schedule has both a 'group' and 'entities'.", "Give one, or neither for the whole pipeline.");
@@ -111,12 +111,12 @@ public final class ScheduleService {
                     "'repair' is set, but the action is " + draft.action() + ".", "Only VERIFY takes it.");
         }
         String name = draft.name().isBlank()
-                ? draft.action().name().toLowerCase(Locale.ROOT) + " at " + timetable.cron()
+                ? draft.action().name().toLowerCase(Locale.ROOT) + " at " + times.cron()
                 : draft.name().strip();
         return new Schedule(
                 Names.checked("name", name),
-                timetable.cron(),
-                timetable.zone().getId(),
+                times.cron(),
+                times.zone().getId(),
                 draft.action(),
                 draft.group().isEmpty() ? "" : membership.get(draft.group()).id(),
                 entities.idsOf(draft.entities()).stream().sorted().toList(),

@@ -31,7 +31,7 @@ final class ScheduleTimer extends StorePoller {
     @Override
     protected void tick() {
         for (String pipelineId : schedules.pipelinesWithWork(Instant.now())) {
-            attempt(() -> runner.attend(pipelineId, Instant.now()));
+            attempt(() -> runner.runDue(pipelineId, Instant.now()));
         }
         for (String pipelineId : deferredStarts.pipelinesWaitingForSnapshots()) {
             attempt(() -> starts.releaseWaiting(pipelineId));

@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.UUID;
 import org.springframework.stereotype.Service;
 
-/** Starts verifications, one at a time for each pipeline, and reads their reports. Any replica may: the owner runs them. */
+/**
+ * Starts verifications, one at a time for each pipeline, and reads their reports. Any replica can do so through the
+ * store; the replica that owns the pipeline runs them.
+ */
 @Service
 public final class VerificationService {
     private static final int RECENT = 10;
@@ -45,7 +48,7 @@ public final class VerificationService {
                 scheduler.wake();
                 return id;
             }
-            // If there is none, it has ended this moment.
+            // The store refused because a verification is open. If that one has ended meanwhile, the loop tries again.
             for (VerificationStore.Open earlier : store.open()) {
                 if (earlier.pipelineId().equals(pipelineId)) {
                     throw Refusal.conflict(
@@ -58,7 +61,7 @@ public final class VerificationService {
         }
     }
 
-    /** While it runs, the counts are up to a second old. */
+    /** Returns a verification's report. While the verification runs, the counts are up to a second old. */
     public VerificationReport report(String pipelineId, String id) {
         return store.find(pipelineId, id)
                 .orElseThrow(() -> Refusal.notFound(
@@ -68,7 +71,7 @@ public final class VerificationService {
                 .report();
     }
 
-    /** Newest first. */
+    /** Returns the latest verifications, newest first. */
     public List<Run> recent(String pipelineId) {
         return store.recent(pipelineId, RECENT).stream()
                 .map(stored -> new Run(

@@ -14,7 +14,7 @@ import java.time.Instant;
 public record WebhookDelivery(
         String id,
         long notificationId,
-        Instant aroseAt,
+        Instant createdAt,
         Level level,
         String message,
         String body,
@@ -29,7 +29,7 @@ public record WebhookDelivery(
     /** Returns the delivery with one more attempt, which no other replica repeats before the given time. */
     WebhookDelivery attempted(Instant heldUntil) {
         return new WebhookDelivery(
-                id, notificationId, aroseAt, level, message, body, state, attempts + 1, heldUntil, "");
+                id, notificationId, createdAt, level, message, body, state, attempts + 1, heldUntil, "");
     }
 
     /**
@@ -41,12 +41,12 @@ public record WebhookDelivery(
             case ACCEPTED -> State.DELIVERED;
             case REJECTED -> State.FAILED;
             case TRY_AGAIN ->
-                notificationId == 0 || aroseAt.plus(GIVE_UP_AFTER).isBefore(now) ? State.FAILED : State.PENDING;
+                notificationId == 0 || createdAt.plus(GIVE_UP_AFTER).isBefore(now) ? State.FAILED : State.PENDING;
         };
         long pause = Math.max(1L << Math.min(attempts - 1, 20), answer.retryAfterSeconds());
         Instant again = next == State.PENDING ? now.plusSeconds(Math.min(pause, MAX_PAUSE.toSeconds())) : now;
         return new WebhookDelivery(
-                id, notificationId, aroseAt, level, message, body, next, attempts, again, answer.text());
+                id, notificationId, createdAt, level, message, body, next, attempts, again, answer.text());
     }
 
     public enum State {

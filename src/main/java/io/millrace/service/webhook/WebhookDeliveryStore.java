@@ -52,7 +52,7 @@ final class WebhookDeliveryStore {
                         delivery.id(),
                         webhookId,
                         delivery.notificationId(),
-                        delivery.aroseAt().toEpochMilli())
+                        delivery.createdAt().toEpochMilli())
                 .params(
                         delivery.level().name(),
                         delivery.message(),

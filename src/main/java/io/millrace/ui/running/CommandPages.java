@@ -10,7 +10,6 @@ import io.millrace.security.Permission;
 import io.millrace.security.RequiresPermission;
 import io.millrace.service.EntityService;
 import io.millrace.service.PipelineService;
-import io.millrace.service.SnapshotWritersSetter;
 import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.Selection;
 import io.millrace.ui.Flash;
@@ -40,19 +39,12 @@ class CommandPages {
     private final PipelineService pipelines;
     private final PipelineStates states;
     private final CommandService commands;
-    private final SnapshotWritersSetter snapshotWriters;
     private final EntityService entities;
 
-    CommandPages(
-            PipelineService pipelines,
-            PipelineStates states,
-            CommandService commands,
-            SnapshotWritersSetter snapshotWriters,
-            EntityService entities) {
+    CommandPages(PipelineService pipelines, PipelineStates states, CommandService commands, EntityService entities) {
         this.pipelines = pipelines;
         this.states = states;
         this.commands = commands;
-        this.snapshotWriters = snapshotWriters;
         this.entities = entities;
     }
 
@@ -112,7 +104,7 @@ class CommandPages {
         AuditNote.about(method == WriteMethod.REPLACE ? "replace" : "keep and merge");
         if (writers != null) {
             commands.refuseInMaintenance(pipelineId);
-            snapshotWriters.set(pipelineId, ids(chosen), writers);
+            entities.setSnapshotWriters(pipelineId, ids(chosen), writers);
         }
         return send(pipelineId, chosen, new Command.CopyOnce(method), "Copying ", response);
     }

@@ -13,7 +13,7 @@ public record LookupView(List<RowLookup.Cell> row, List<OnTarget> targets) {
                 lookup.row(),
                 lookup.targets().stream()
                         .map(target -> new OnTarget(
-                                AgentLabel.of(target.target()),
+                                target.target().label(),
                                 target.filteredOut(),
                                 target.storedValues().stream().map(Place::of).toList(),
                                 target.problem()))

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.status.HoldReasons;
@@ -38,12 +39,12 @@ public record PipelineSummary(
         Pipeline pipeline = state.pipeline();
         PipelineStatus status = state.status();
         String targets =
-                pipeline.targets().stream().map(AgentLabel::of).distinct().collect(joining(", "));
+                pipeline.targets().stream().map(Agent::label).distinct().collect(joining(", "));
         return new PipelineSummary(
                 pipeline.id(),
                 pipeline.name(),
                 pipeline.description(),
-                pipeline.source().map(AgentLabel::of).orElse("No source") + " → "
+                pipeline.source().map(Agent::label).orElse("No source") + " → "
                         + (targets.isEmpty() ? "no target" : targets),
                 status.entities().size(),
                 state.entities().stream()

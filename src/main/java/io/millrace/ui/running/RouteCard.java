@@ -30,7 +30,7 @@ public record RouteCard(
         Long copiedAt = route.copiedAtMillis();
         return new RouteCard(
                 route.targetId(),
-                AgentLabel.of(pipeline.agent(route.targetId())),
+                pipeline.agent(route.targetId()).label(),
                 Health.of(entity, route, state.holdReasons()),
                 RouteKeys.patterns(
                         pipeline, entity, entity.route(route.targetId()).orElseThrow()),

@@ -121,7 +121,7 @@ class RowPages {
                         StreamTailService.streamsOf(pipeline, chosen).stream()
                                 .map(route -> new Choice(
                                         route.targetId(),
-                                        AgentLabel.of(pipeline.agent(route.targetId())),
+                                        pipeline.agent(route.targetId()).label(),
                                         route.targetId().equals(target)))
                                 .toList(),
                         tail.streamKey(),
