@@ -48,7 +48,7 @@ class AgentCleanup {
 
     void start() {
         thread.start(() -> {
-            while (thread.isWanted()) {
+            while (thread.shouldRun()) {
                 List<Due> taken = due;
                 due = List.of();
                 taken.forEach(each -> attempt(each.leftover(), each.lease()));
@@ -83,12 +83,12 @@ class AgentCleanup {
                 remove(leftover, lease);
                 store.forget(leftover);
             }
-            attempts.alarm().clear();
+            attempts.errorState().clear();
             failing.remove(leftover);
         } catch (RuntimeException failure) {
             attempts.backoff().failed();
             if (lease.isHeld()) {
-                attempts.alarm().raise(WorkerErrors.describe(failure));
+                attempts.errorState().raise(WorkerErrors.describe(failure));
             }
         }
     }
@@ -105,7 +105,7 @@ class AgentCleanup {
                 .flatMap(each -> each.targets().stream())
                 .noneMatch(agent -> agent.id().equals(old.id()))) {
             try (Target target = connectors.target(leftover.pipelineId(), old, lease)) {
-                if (!isAnothers(leftover, lease, pipeline, target)) {
+                if (!belongsToAnotherService(leftover, lease, pipeline, target)) {
                     target.dropCheckpoint();
                 }
             }
@@ -113,14 +113,16 @@ class AgentCleanup {
     }
 
     /** Whether this service never wrote the checkpoint, which then belongs to a service that has the same pipeline file. */
-    private boolean isAnothers(Leftover leftover, Lease lease, Optional<Pipeline> pipeline, Target target) {
+    private boolean belongsToAnotherService(
+            Leftover leftover, Lease lease, Optional<Pipeline> pipeline, Target target) {
         SyncStateStore syncState = new SyncStateStore(state, leftover.pipelineId(), lease);
         if (syncState.checkpoint(leftover.agent().id()) != null) {
             return false;
         }
         boolean readLog = syncState.recall().isPresent();
         // A pipeline that lives on forgets a removed target's checkpoint at once, and one that only copies has no log.
-        return pipeline.map(living -> !readLog && !living.entities().stream().allMatch(Entity::snapshotOnly))
+        return pipeline.map(
+                        existing -> !readLog && !existing.entities().stream().allMatch(Entity::snapshotOnly))
                 .orElseGet(() -> !readLog || target.wasCheckpointUsedWithin(IN_USE));
     }
 
@@ -168,5 +170,5 @@ class AgentCleanup {
 
     private record Due(Leftover leftover, Lease lease) {}
 
-    private record Attempts(Backoff backoff, ProblemState alarm) {}
+    private record Attempts(Backoff backoff, ProblemState errorState) {}
 }

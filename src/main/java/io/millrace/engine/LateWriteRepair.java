@@ -28,7 +28,7 @@ class LateWriteRepair {
     }
 
     /** What fails is tried again by the next call. */
-    void mend() {
+    void requestCopies() {
         for (Suspect suspect : List.copyOf(suspects)) {
             if (store.find(suspect.pipelineId()).isPresent()) {
                 store.update(

@@ -44,54 +44,54 @@ import org.springframework.dao.DataAccessException;
 final class PipelineRunner {
     private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final Credentials sourceCredentials;
     private final Connectors connectors;
     private final ThreadFactory jobThreads;
-    private final Duration inheritedSlotTime;
+    private final Duration takeoverTime;
     private final CaptureWorker capture;
     private final TableWatch watch;
     private final SnapshotWorker snapshots;
     private final Map<String, Running> deliveries = new ConcurrentHashMap<>();
     private final List<WorkerThread> threads = new ArrayList<>();
-    private final Position inheritedHead;
+    private final Position headAtStart;
     private @Nullable Pipeline applied;
     private volatile List<RoutePart> started = List.of();
 
     PipelineRunner(
-            PipelineContext parts,
+            PipelineContext context,
             Credentials sourceCredentials,
             Connectors connectors,
             ThreadFactory jobThreads,
-            Duration inheritedSlotTime) {
-        this.inheritedSlotTime = inheritedSlotTime;
-        this.parts = parts;
+            Duration takeoverTime) {
+        this.takeoverTime = takeoverTime;
+        this.context = context;
         this.sourceCredentials = sourceCredentials;
         this.connectors = connectors;
         this.jobThreads = jobThreads;
-        inheritedHead = Objects.requireNonNullElse(parts.journal().head(), Position.START);
-        snapshots = new SnapshotWorker(parts, jobThreads);
-        capture = new CaptureWorker(parts, this::wakeDeliveries);
-        parts.coverage().onChange(this::wakeDeliveries);
+        headAtStart = Objects.requireNonNullElse(context.journal().head(), Position.START);
+        snapshots = new SnapshotWorker(context, jobThreads);
+        capture = new CaptureWorker(context, this::wakeDeliveries);
+        context.coverage().onChange(this::wakeDeliveries);
         watch = new TableWatch(
-                parts,
+                context,
                 results -> deliveries.values().forEach(each -> each.worker().review(results)));
     }
 
     boolean reads(Agent source) {
-        return source.id().equals(parts.sourceId()) && sourceCredentials.equals(source.credentials());
+        return source.id().equals(context.sourceId()) && sourceCredentials.equals(source.credentials());
     }
 
     void apply(Pipeline pipeline, Agent source) {
         if (pipeline.equals(applied)) {
             return;
         }
-        parts.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
+        context.journal().keepFor(Duration.ofHours(source.settings().get(Setting.SOURCE_CHANGE_RETENTION)));
         snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
         started = startedRoutes(pipeline);
         started.forEach(this::cutOffIfNoLongerCaptured);
         // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
-        parts.coverage().want(CapturePlan.of(started));
+        context.coverage().want(CapturePlan.of(started));
         watch.watch(started);
         stopDeliveriesNotIn(pipeline);
         for (Agent target : pipeline.targets()) {
@@ -105,7 +105,7 @@ final class PipelineRunner {
                                 .toList());
             }
         }
-        parts.syncState()
+        context.syncState()
                 .keepOnly(
                         deliveries.keySet(),
                         started.stream().map(RoutePart::key).collect(Collectors.toSet()));
@@ -130,17 +130,17 @@ final class PipelineRunner {
 
     /** Stored before capture stops: were the change undone later, nothing else would tell of the changes missed meanwhile. */
     private void cutOffIfNoLongerCaptured(RoutePart routePart) {
-        CopyRecord record = parts.syncState().record(routePart.key());
+        CopyRecord record = context.syncState().record(routePart.key());
         if (record != null && !routePart.routeDefinition().followsSameLog(record.routeDefinition())) {
-            parts.syncState().amend(routePart.key(), record.copyId(), CopyRecord::cutOff);
+            context.syncState().amend(routePart.key(), record.copyId(), CopyRecord::cutOff);
         }
     }
 
     private Running startDelivery(Agent target) {
-        Target redis =
-                connectors.target(parts.pipelineId(), target, parts.syncState().lease());
+        Target redis = connectors.target(
+                context.pipelineId(), target, context.syncState().lease());
         return new Running(
-                target.credentials(), redis, new DeliveryWorker(parts, target, redis, snapshots, inheritedSlotTime));
+                target.credentials(), redis, new DeliveryWorker(context, target, redis, snapshots, takeoverTime));
     }
 
     private void stopDeliveriesNotIn(Pipeline pipeline) {
@@ -178,7 +178,7 @@ final class PipelineRunner {
         if (!routes.isEmpty()) {
             jobThreads
                     .newThread(() -> {
-                        new VerifyJob(parts, verification, routes).run();
+                        new VerifyJob(context, verification, routes).run();
                         onEnd.run();
                     })
                     .start();
@@ -201,10 +201,10 @@ final class PipelineRunner {
 
     /** Whether some route has yet to get a change that the source may have been told to forget. */
     boolean needsJournal() {
-        Position floor = parts.syncState().floor();
-        return !parts.syncState().isLevel()
+        Position floor = context.syncState().floor();
+        return !context.syncState().isCaughtUp()
                 || (floor != null
-                        && Position.later(inheritedHead, parts.journal().settled())
+                        && Position.later(headAtStart, context.journal().settled())
                                 .isAfter(floor));
     }
 
@@ -240,12 +240,12 @@ final class PipelineRunner {
                 .orElseThrow();
     }
 
-    ProblemState sourceAlarm() {
-        return capture.alarm();
+    ProblemState sourceErrorState() {
+        return capture.errorState();
     }
 
     long journalBytes() {
-        return parts.journal().bytes();
+        return context.journal().bytes();
     }
 
     long retainedBytes() {
@@ -262,9 +262,9 @@ final class PipelineRunner {
         try {
             deliveries.values().forEach(running -> stop(running.worker()));
         } finally {
-            parts.source().close();
+            context.source().close();
             threads.forEach(thread -> thread.awaitEnd(Duration.ofSeconds(10)));
-            parts.journal().close();
+            context.journal().close();
         }
     }
 

@@ -35,7 +35,7 @@ class PipelineRunners {
     private final RunnerFactory factory;
     private final Notifier notifier;
     private final Map<String, PipelineRunner> runners = new ConcurrentHashMap<>();
-    private final Map<String, ProblemState> alarms = new ConcurrentHashMap<>();
+    private final Map<String, ProblemState> errorStates = new ConcurrentHashMap<>();
 
     PipelineRunners(RunnerFactory factory, Notifier notifier) {
         this.factory = factory;
@@ -44,15 +44,15 @@ class PipelineRunners {
 
     /** Starts and stops workers until they match the pipeline. A failure becomes its status. */
     void run(Pipeline pipeline, Lease lease) {
-        ProblemState alarm = alarms.computeIfAbsent(
+        ProblemState errorState = errorStates.computeIfAbsent(
                 pipeline.id(),
                 id -> new ProblemState(notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.ERROR, "Pipeline"));
         try {
             reconcile(pipeline, lease);
-            alarm.clear();
+            errorState.clear();
         } catch (RuntimeException failure) {
             if (lease.isHeld()) {
-                alarm.raise(WorkerErrors.describe(failure));
+                errorState.raise(WorkerErrors.describe(failure));
             }
         }
     }
@@ -82,7 +82,7 @@ class PipelineRunners {
 
     /** Returns the runner, if there was one. */
     Optional<PipelineRunner> stop(String pipelineId) {
-        alarms.remove(pipelineId);
+        errorStates.remove(pipelineId);
         Optional<PipelineRunner> runner = Optional.ofNullable(runners.remove(pipelineId));
         runner.ifPresent(PipelineRunner::stop);
         return runner;
@@ -99,10 +99,10 @@ class PipelineRunners {
     /** Whether its journal could not be opened or written for that long. */
     boolean journalFails(String pipelineId, Duration atLeast) {
         return Stream.of(
-                        Optional.ofNullable(alarms.get(pipelineId)),
-                        find(pipelineId).map(PipelineRunner::sourceAlarm))
+                        Optional.ofNullable(errorStates.get(pipelineId)),
+                        find(pipelineId).map(PipelineRunner::sourceErrorState))
                 .flatMap(Optional::stream)
-                .anyMatch(alarm -> alarm.hasRecurred(Problem.Code.JOURNAL, atLeast));
+                .anyMatch(errorState -> errorState.hasRecurred(Problem.Code.JOURNAL, atLeast));
     }
 
     PipelineStatus status(Pipeline pipeline, @Nullable String owner) {
@@ -130,8 +130,8 @@ class PipelineRunners {
     private @Nullable OngoingProblem obstacle(Pipeline pipeline, Agent target) {
         boolean hasSource = pipeline.source().map(Agent::credentials).isPresent();
         if (hasSource && target.credentials() != null) {
-            ProblemState alarm = alarms.get(pipeline.id());
-            return alarm == null ? null : alarm.trouble();
+            ProblemState errorState = errorStates.get(pipeline.id());
+            return errorState == null ? null : errorState.current();
         }
         return new OngoingProblem(
                 new Problem(

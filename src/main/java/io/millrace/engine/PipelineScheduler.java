@@ -118,7 +118,7 @@ public class PipelineScheduler implements SmartLifecycle {
     /** A failure that goes on, such as an outage of the store, is logged once. */
     private static void repeat(WorkerThread on, long pauseMillis, Runnable work) {
         Problem last = null;
-        while (on.isWanted()) {
+        while (on.shouldRun()) {
             try {
                 work.run();
                 last = null;
@@ -135,7 +135,7 @@ public class PipelineScheduler implements SmartLifecycle {
 
     /** A pipeline runs only by what was read after its lease was taken, or it could undo an earlier owner's work. */
     private void tick() {
-        dropLost();
+        stopLostPipelines();
         Map<String, Lease> held = placement.held();
         // Read first: the workers that used these agents are stopped below, before anything of theirs is dropped.
         List<Leftover> leftovers = store.leftovers();
@@ -154,7 +154,7 @@ public class PipelineScheduler implements SmartLifecycle {
         });
         cleanup.take(leftovers, held);
         verifications.serve(asked, held, thread::wake);
-        lateWrites.mend();
+        lateWrites.requestCopies();
         List<Pipeline> ours = pipelines.values().stream()
                 .filter(pipeline -> held.containsKey(pipeline.id()))
                 .toList();
@@ -173,11 +173,11 @@ public class PipelineScheduler implements SmartLifecycle {
             });
         } finally {
             // A journal that cannot be deleted must not keep other pipelines from starting.
-            spread(ids, ours, held);
+            rebalance(ids, ours, held);
         }
     }
 
-    private void spread(Set<String> ids, List<Pipeline> ours, Map<String, Lease> held) {
+    private void rebalance(Set<String> ids, List<Pipeline> ours, Map<String, Lease> held) {
         if (placement.takeShare(ids)) {
             thread.wake();
         } else if (placement.hasTooMany()) {
@@ -194,8 +194,8 @@ public class PipelineScheduler implements SmartLifecycle {
                 .map(Pipeline::id)
                 .filter(pipelineId -> runners.journalFails(pipelineId, leases.leaseTime()))
                 .toList();
-        placement.reviewFitness(!failing.isEmpty());
-        if (placement.standsAside()) {
+        placement.reviewDiskHealth(!failing.isEmpty());
+        if (placement.isUnfit()) {
             for (String pipelineId : failing) {
                 notifier.send(
                         Notifier.Level.WARNING,
@@ -209,7 +209,7 @@ public class PipelineScheduler implements SmartLifecycle {
     }
 
     /** It needs no store, which may be why they were lost. */
-    private void dropLost() {
+    private void stopLostPipelines() {
         placement.held().forEach((pipelineId, lease) -> {
             if (!lease.isHeld()) {
                 log.warn("[pipeline {}] {}", pipelineId, Lease.lost());

@@ -28,9 +28,9 @@ record PublishedStatus(Map<String, OfEntity> entities, long journalBytes, long r
     /** After a command that the owner has yet to see, a copy counts as due, and a hold as not yet reached. */
     RouteStatus status(Entity entity, Route route) {
         return Stream.ofNullable(entities.get(entity.id()))
-                .filter(noted -> noted.request() == request(entity)
+                .filter(published -> published.request() == request(entity)
                         || !entity.desiredState().isActive())
-                .flatMap(noted -> noted.routes().stream())
+                .flatMap(published -> published.routes().stream())
                 .filter(status -> status.targetId().equals(route.targetId()))
                 .findFirst()
                 .orElseGet(() -> RouteStatuses.idle(entity, route, null));

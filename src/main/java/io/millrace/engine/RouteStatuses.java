@@ -32,7 +32,7 @@ final class RouteStatuses {
         OngoingProblem error = view.error() == null && usesLog ? sourceError : view.error();
         OngoingProblem warning = usesLog && sourceWarning != null ? sourceWarning : view.warning();
         State state = error == null ? view.state() : State.ERROR;
-        long lag = Math.max(0, System.currentTimeMillis() - levelAtMillis(routePart, view));
+        long lag = Math.max(0, System.currentTimeMillis() - lagStartMillis(routePart, view));
         boolean hasNoLag = state == State.ACTIVE && lag < LAG_RESOLUTION_MILLIS;
         TargetSession.Account account = view.account();
         Totals totals = view.totals();
@@ -56,11 +56,11 @@ final class RouteStatuses {
     }
 
     /** What follows no changes is as old as its copy, which may have been made before this replica took the pipeline. */
-    private static long levelAtMillis(RoutePart routePart, RouteView view) {
+    private static long lagStartMillis(RoutePart routePart, RouteView view) {
         Long copiedAt = view.copiedAtMillis();
         boolean onlyCopied =
                 routePart.entity().snapshotOnly() || routePart.desiredState().mode() == DesiredState.Mode.COPY_ONCE;
-        return onlyCopied && copiedAt != null ? copiedAt : view.levelAtMillis();
+        return onlyCopied && copiedAt != null ? copiedAt : view.caughtUpAtMillis();
     }
 
     /** The worse part speaks for the route, and the first counts its rows. */

@@ -33,7 +33,7 @@ class RunnerFactory {
     private final Notifier notifier;
     private final DataFolder dataFolder;
     private final Journals journals;
-    private final Duration inheritedSlotTime;
+    private final Duration takeoverTime;
     private final MemoryBudget memory = new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
     private final CustomizableThreadFactory jobThreads = new CustomizableThreadFactory("millrace-job-");
 
@@ -47,8 +47,8 @@ class RunnerFactory {
             DataFolder dataFolder,
             JournalFolder journalFolder,
             JournalProperties properties,
-            @Value("${millrace.takeover-time:60s}") Duration inheritedSlotTime) {
-        this.inheritedSlotTime = inheritedSlotTime;
+            @Value("${millrace.takeover-time:60s}") Duration takeoverTime) {
+        this.takeoverTime = takeoverTime;
         this.connectors = connectors;
         this.pipelines = pipelines;
         this.retiredKeys = retiredKeys;
@@ -63,10 +63,10 @@ class RunnerFactory {
     PipelineRunner create(String pipelineId, Agent sourceAgent, Credentials credentials, Lease lease) {
         SyncStateStore syncState = new SyncStateStore(store, pipelineId, lease);
         Source source = connectors.source(pipelineId, sourceAgent, syncState);
-        PipelineContext parts;
+        PipelineContext context;
         try {
             Journal journal = journals.open(pipelineId);
-            parts = new PipelineContext(
+            context = new PipelineContext(
                     pipelineId,
                     sourceAgent.id(),
                     source,
@@ -83,7 +83,7 @@ class RunnerFactory {
             source.close();
             throw failure;
         }
-        return new PipelineRunner(parts, credentials, connectors, jobThreads, inheritedSlotTime);
+        return new PipelineRunner(context, credentials, connectors, jobThreads, takeoverTime);
     }
 
     void maintainJournals() {

@@ -26,12 +26,12 @@ import tools.jackson.databind.json.JsonMapper;
 @Component
 public class StatusBoard {
     /** A hand-over takes less, and is no error. */
-    private static final Duration VACANCY_THAT_COUNTS = Duration.ofSeconds(5);
+    private static final Duration VACANCY_GRACE = Duration.ofSeconds(5);
 
-    private static final Duration SHORTEST_REST = Duration.ofMillis(900);
+    private static final Duration MIN_PAUSE = Duration.ofMillis(900);
 
     /** So that the status of thousands of entities takes a small share of a core. */
-    private static final Duration REST_PER_ENTITY = Duration.ofMillis(1);
+    private static final Duration PAUSE_PER_ENTITY = Duration.ofMillis(1);
 
     private static final JsonMapper JSON = JsonMapper.shared();
 
@@ -59,16 +59,18 @@ public class StatusBoard {
         }
         OngoingProblem vacancy = placement
                 .vacantSince(pipeline.id())
-                .filter(since -> since.plus(VACANCY_THAT_COUNTS).isBefore(Instant.now()))
+                .filter(since -> since.plus(VACANCY_GRACE).isBefore(Instant.now()))
                 .map(StatusBoard::noOwner)
                 .orElse(null);
-        PublishedStatus note = noteOf(pipeline.id());
+        PublishedStatus published = readPublished(pipeline.id());
         return new PipelineStatus(
                 EntityStatus.of(
                         pipeline,
-                        vacancy == null ? note::status : (entity, route) -> RouteStatuses.idle(entity, route, vacancy)),
-                note.journalBytes(),
-                note.retainedBytes(),
+                        vacancy == null
+                                ? published::status
+                                : (entity, route) -> RouteStatuses.idle(entity, route, vacancy)),
+                published.journalBytes(),
+                published.retainedBytes(),
                 owner);
     }
 
@@ -79,12 +81,12 @@ public class StatusBoard {
         if (last != null && begun - last.dueNanos() < 0 && last.pipeline().equals(pipeline)) {
             return;
         }
-        PublishedStatus note = PublishedStatus.of(runners.status(pipeline, null));
-        if (last == null || !last.note().equals(note)) {
-            runs.publish(pipeline.id(), PublishedStatus.FORMAT, JSON.writeValueAsString(note), lease);
+        PublishedStatus published = PublishedStatus.of(runners.status(pipeline, null));
+        if (last == null || !last.published().equals(published)) {
+            runs.publish(pipeline.id(), PublishedStatus.FORMAT, JSON.writeValueAsString(published), lease);
         }
-        long rest = Math.max(SHORTEST_REST.toNanos(), pipeline.entities().size() * REST_PER_ENTITY.toNanos());
-        written.put(pipeline.id(), new Written(pipeline, note, begun + rest));
+        long pause = Math.max(MIN_PAUSE.toNanos(), pipeline.entities().size() * PAUSE_PER_ENTITY.toNanos());
+        written.put(pipeline.id(), new Written(pipeline, published, begun + pause));
     }
 
     /** This replica no longer owns it. */
@@ -92,13 +94,13 @@ public class StatusBoard {
         written.remove(pipelineId);
     }
 
-    private PublishedStatus noteOf(String pipelineId) {
+    private PublishedStatus readPublished(String pipelineId) {
         Read known = Objects.requireNonNullElse(read.getIfPresent(pipelineId), new Read("", PublishedStatus.NONE));
         Read latest = runs.statusSince(pipelineId, PublishedStatus.FORMAT, known.stamp())
                 .map(stored -> new Read(stored.stamp(), JSON.readValue(stored.status(), PublishedStatus.class)))
                 .orElse(known);
         read.put(pipelineId, latest);
-        return latest.note();
+        return latest.published();
     }
 
     private static OngoingProblem noOwner(Instant since) {
@@ -112,7 +114,7 @@ public class StatusBoard {
                 since.toEpochMilli());
     }
 
-    private record Read(String stamp, PublishedStatus note) {}
+    private record Read(String stamp, PublishedStatus published) {}
 
-    private record Written(Pipeline pipeline, PublishedStatus note, long dueNanos) {}
+    private record Written(Pipeline pipeline, PublishedStatus published, long dueNanos) {}
 }

@@ -27,18 +27,18 @@ public final class Journal implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Journal.class);
 
     private final Path folder;
-    private final Journals all;
+    private final Journals journals;
     private final NavigableMap<Long, Segment> segments = new ConcurrentSkipListMap<>();
     private final Set<JournalReader> liveReaders = ConcurrentHashMap.newKeySet();
-    private final JournalFlusher durability;
+    private final JournalFlusher flusher;
     private volatile @Nullable Position head;
     private volatile Duration retention = Duration.ofDays(36_500);
     private @Nullable SegmentOutput output;
 
-    Journal(Path folder, Journals all, Duration settleTime) throws IOException {
+    Journal(Path folder, Journals journals, Duration settleTime) throws IOException {
         this.folder = Files.createDirectories(folder);
-        this.all = all;
-        durability = new JournalFlusher(folder, settleTime);
+        this.journals = journals;
+        flusher = new JournalFlusher(folder, settleTime);
         JournalRecovery recovery = JournalRecovery.of(folder);
         recovery.segments().forEach(segment -> segments.put(segment.number(), segment));
         head = recovery.head();
@@ -51,7 +51,7 @@ public final class Journal implements AutoCloseable {
 
     /** The position up to which it has been safe on disk for a while. */
     public Position settled() {
-        return durability.settled();
+        return flusher.settled();
     }
 
     /**
@@ -60,7 +60,7 @@ public final class Journal implements AutoCloseable {
      */
     public void append(Position after, List<Change> changes, Position through) {
         if (write(after, changes, through)) {
-            all.makeRoom();
+            journals.makeRoom();
         }
     }
 
@@ -78,7 +78,7 @@ public final class Journal implements AutoCloseable {
 
     /** Whether the disk budget is spent on what live readers have yet to read. */
     public boolean isCrowded() {
-        return all.isFull() && segments.size() > 1 && oldestSpare().isEmpty();
+        return journals.isFull() && segments.size() > 1 && oldestRemovable().isEmpty();
     }
 
     public void keepFor(Duration newRetention) {
@@ -92,7 +92,7 @@ public final class Journal implements AutoCloseable {
     /** Returns whether it began a segment. */
     private synchronized boolean write(Position after, List<Change> changes, Position through) {
         SegmentOutput out = output;
-        boolean begins = out == null || out.isFull(all.segmentBytes());
+        boolean begins = out == null || out.isFull(journals.segmentBytes());
         try {
             if (out == null || begins) {
                 out = beginSegment(after);
@@ -127,7 +127,7 @@ public final class Journal implements AutoCloseable {
     }
 
     /** Gives readers a way past damage in the segment that is being written. */
-    synchronized void passOver(Segment damaged) {
+    synchronized void skipDamaged(Segment damaged) {
         Position at = head;
         if (at != null && segmentAfter(damaged) == null) {
             endSegment();
@@ -166,7 +166,7 @@ public final class Journal implements AutoCloseable {
     }
 
     /** The oldest segment, unless it is the last or a live reader needs it. */
-    Optional<Segment> oldestSpare() {
+    Optional<Segment> oldestRemovable() {
         return Optional.ofNullable(segments.firstEntry())
                 .map(Map.Entry::getValue)
                 .filter(oldest -> {
@@ -183,14 +183,14 @@ public final class Journal implements AutoCloseable {
     /** Removes what has outlived the retention, and flushes the rest to disk. */
     void maintain() throws IOException {
         long expiry = System.currentTimeMillis() - retention.toMillis();
-        for (Optional<Segment> oldest = oldestSpare();
+        for (Optional<Segment> oldest = oldestRemovable();
                 oldest.isPresent() && oldest.get().writtenAtMillis() < expiry;
-                oldest = oldestSpare()) {
+                oldest = oldestRemovable()) {
             remove(oldest.get());
         }
         Position written = head;
         if (written != null) {
-            durability.flush(written, segments);
+            flusher.flush(written, segments);
         }
     }
 
@@ -205,6 +205,6 @@ public final class Journal implements AutoCloseable {
     @Override
     public synchronized void close() {
         endSegment();
-        all.release(this);
+        journals.release(this);
     }
 }

@@ -123,7 +123,7 @@ public final class JournalReader implements AutoCloseable {
         metDamage = true;
         Segment damaged = segment;
         if (damaged != null) {
-            journal.passOver(damaged);
+            journal.skipDamaged(damaged);
         }
     }
 

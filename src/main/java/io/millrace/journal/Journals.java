@@ -69,10 +69,10 @@ public final class Journals {
         Journal owner = null;
         Segment oldest = null;
         for (Journal journal : open) {
-            Segment spare = journal.oldestSpare().orElse(null);
-            if (spare != null && (oldest == null || spare.writtenAtMillis() < oldest.writtenAtMillis())) {
+            Segment removable = journal.oldestRemovable().orElse(null);
+            if (removable != null && (oldest == null || removable.writtenAtMillis() < oldest.writtenAtMillis())) {
                 owner = journal;
-                oldest = spare;
+                oldest = removable;
             }
         }
         if (owner == null || oldest == null) {

@@ -62,7 +62,7 @@ final class PipelineEditor {
         files.requireDeletable(pipelineId);
         store.atomically(() -> {
             Pipeline deleted = store.get(pipelineId);
-            retiredKeys.note(deleted, deleted.withEntities(List.of()));
+            retiredKeys.recordChange(deleted, deleted.withEntities(List.of()));
             store.delete(pipelineId);
             return deleted;
         });
@@ -93,7 +93,7 @@ final class PipelineEditor {
             }
             Pipeline stored = store.update(proposed.id(), current -> {
                 KeyValidator.check(proposed, current, store.all(), files);
-                retiredKeys.note(current, proposed);
+                retiredKeys.recordChange(current, proposed);
                 return finish.apply(withDesiredStatesOf(current, proposed));
             });
             alongside.accept(stored);
@@ -113,7 +113,7 @@ final class PipelineEditor {
             // The check is inside the transaction. Otherwise two pipelines could each pass it against the other's old
             // keys, and then conflict.
             KeyValidator.check(proposed, current, store.all(), files);
-            retiredKeys.note(current, proposed);
+            retiredKeys.recordChange(current, proposed);
             return withDesiredStatesOf(current, proposed);
         });
         return overtaken.get() ? Optional.empty() : Optional.of(stored);

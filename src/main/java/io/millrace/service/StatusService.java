@@ -59,7 +59,7 @@ public final class StatusService {
 
     /** Returns the replicas that are alive, sorted by name. */
     public List<Replica> replicas() {
-        LeaseSnapshot snapshot = placement.look();
+        LeaseSnapshot snapshot = placement.readLeases();
         List<String> pipelineIds = store.all().stream().map(Pipeline::id).toList();
         return snapshot.members().stream()
                 .map(LeaseSnapshot.Member::holder)

@@ -16,7 +16,7 @@ import io.millrace.model.problem.ProblemException;
  * The same row will fail again, and the next may well pass.
  */
 public final class BadRowException extends ProblemException {
-    private static final Fix.Part PUT_ASIDE = set("onExpressionError", "DEAD_LETTER");
+    private static final Fix.Part USE_DEAD_LETTERS = set("onExpressionError", "DEAD_LETTER");
 
     private final transient Fault fault;
 
@@ -28,7 +28,7 @@ public final class BadRowException extends ProblemException {
                         Fix.of(
                                 "Correct or delete the row, and Millrace goes on by itself. Or {}, or {} to put such rows aside.",
                                 text(fault.fix()),
-                                PUT_ASIDE)),
+                                USE_DEAD_LETTERS)),
                 null);
         this.fault = fault;
     }
@@ -142,7 +142,7 @@ public final class BadRowException extends ProblemException {
     }
 
     /** The problem of a stream or a list that meets this row in the log, where no later correction replaces it. */
-    public Problem inHistory() {
+    public Problem forAppendedChange() {
         return new Problem(
                 fault.code(),
                 problem().message(),
@@ -151,7 +151,7 @@ public final class BadRowException extends ProblemException {
                                 + " To go on, {}; or {} to note this change and pass over it; or correct the row and {},"
                                 + " which skips to a new copy.",
                         text(fault.fix()),
-                        PUT_ASIDE,
+                        USE_DEAD_LETTERS,
                         action(Action.REDO)));
     }
 

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An entity's filter and computed values, for the rows of one table schema. For one thread. */
 public final class RowTransform {
-    private static final int LONGEST_QUOTED_VALUE = 200;
-    private static final int MOST_QUOTED_COLUMNS = 3;
+    private static final int MAX_QUOTED_LENGTH = 200;
+    private static final int MAX_QUOTED_COLUMNS = 3;
 
     private final TableName table;
     private final RowShape shape;
@@ -190,12 +190,12 @@ public final class RowTransform {
     /** Names the row by its key or, where that cannot be quoted, by the first values that can. */
     private String describe(Row row) {
         List<RowShape.Field> known = quotable.stream()
-                .filter(field -> row.hasValue(field.cell()) && row.length(field.cell()) <= LONGEST_QUOTED_VALUE)
+                .filter(field -> row.hasValue(field.cell()) && row.length(field.cell()) <= MAX_QUOTED_LENGTH)
                 .toList();
         List<RowShape.Field> key =
                 known.stream().filter(field -> shape.isKey(field.cell())).toList();
         boolean byKey = !key.isEmpty() && key.size() == shape.keys().size();
-        String values = (byKey ? key.stream() : known.stream().limit(MOST_QUOTED_COLUMNS))
+        String values = (byKey ? key.stream() : known.stream().limit(MAX_QUOTED_COLUMNS))
                 .map(field -> field.column().name() + "=" + row.text(field.cell()))
                 .collect(Collectors.joining(", "));
         return (values.isEmpty() ? "a row" : (byKey ? "the row " : "the row with ") + RowData.mark(values)) + " of "

@@ -36,7 +36,7 @@ import org.springframework.stereotype.Component;
 public final class Transforms {
     private static final String WHERE = "where";
     private static final String COMPUTED = "computed.";
-    private static final int MOST_COMPUTED = 200;
+    private static final int MAX_COMPUTED = 200;
 
     private final ExpressionLanguage language;
 
@@ -66,18 +66,18 @@ public final class Transforms {
      * @param where empty for no filter
      * @param computed by name, in the order in which they are written
      */
-    public Mapping admit(Mapping mapping, TableSchema table, String where, Map<String, String> computed) {
-        if (computed.size() > MOST_COMPUTED) {
+    public Mapping validate(Mapping mapping, TableSchema table, String where, Map<String, String> computed) {
+        if (computed.size() > MAX_COMPUTED) {
             throw Refusal.invalid(
-                    "There are " + computed.size() + " computed values.", "Keep to " + MOST_COMPUTED + ".");
+                    "There are " + computed.size() + " computed values.", "Keep to " + MAX_COMPUTED + ".");
         }
         List<Mapping.Computed> values = new ArrayList<>();
         computed.forEach((name, text) -> {
-            Program program = admit(COMPUTED + name, text, table);
+            Program program = validate(COMPUTED + name, text, table);
             values.add(new Mapping.Computed(name, saved(text, program), program.dataType(), program.isRepeatable()));
         });
         return mapping.withExpressions(
-                where.isBlank() ? Optional.empty() : Optional.of(admitFilter(where, table)), values);
+                where.isBlank() ? Optional.empty() : Optional.of(validateFilter(where, table)), values);
     }
 
     /** Throws if the table, the plug-ins or the hashing key have changed so that the mapping no longer fits. */
@@ -131,13 +131,13 @@ public final class Transforms {
         try {
             of(mapping, table);
             return true;
-        } catch (ProblemException misfit) {
+        } catch (ProblemException mismatch) {
             return false;
         }
     }
 
-    private Mapping.Expression admitFilter(String where, TableSchema table) {
-        Program program = admit(WHERE, where, table);
+    private Mapping.Expression validateFilter(String where, TableSchema table) {
+        Program program = validate(WHERE, where, table);
         if (!program.isCondition()) {
             throw Refusal.invalid(
                     "'where' gives " + program.typeName() + ", not true or false.",
@@ -151,7 +151,7 @@ public final class Transforms {
         return saved(where, program);
     }
 
-    private Program admit(String field, String text, TableSchema table) {
+    private Program validate(String field, String text, TableSchema table) {
         List<Field> columns = IntStream.range(0, table.columns().size())
                 .mapToObj(cell -> new Field(
                         table.columns().get(cell).name(), table.columns().get(cell), cell))

@@ -46,8 +46,8 @@ class LateWriteRepairTest {
             LateWriteRepair lateWrites = new LateWriteRepair(store, database.notifications());
 
             lateWrites.suspect("p", Set.of("late", "events"));
-            lateWrites.mend();
-            lateWrites.mend();
+            lateWrites.requestCopies();
+            lateWrites.requestCopies();
 
             DesiredState again = new Command.Redo(true, DesiredState.WriteMethod.AUTOMATIC).applyTo(running);
             assertThat(store.get("p").entities())

@@ -78,7 +78,7 @@ class RowTransformTest {
     @Test
     void anExcludedInputIsReadButNotWritten() {
         List<Column> columns = sample.table().columns();
-        Mapping masking = TRANSFORMS.admit(
+        Mapping masking = TRANSFORMS.validate(
                 new Mapping(
                         1, Mapping.Selection.ALL_BUT_LISTED, columns.subList(1, 3), List.of(), columns.subList(0, 1)),
                 sample.table(),

@@ -41,7 +41,7 @@ final class SampleRow {
 
     Mapping mapping(String where, Map<String, String> computed) {
         Mapping plain = new Mapping(1, Mapping.Selection.ALL_BUT_LISTED, List.of(), List.of(), columns.subList(0, 1));
-        return TRANSFORMS.admit(plain, table(), where, computed);
+        return TRANSFORMS.validate(plain, table(), where, computed);
     }
 
     RowTransform transform(String where, Map<String, String> computed) {

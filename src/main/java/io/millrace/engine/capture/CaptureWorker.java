@@ -27,11 +27,11 @@ public final class CaptureWorker {
     private static final int FRAME_BYTES = 64 * 1024;
     private static final long TICK_NANOS = Duration.ofMillis(500).toNanos();
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final Journal journal;
     private final Runnable onAppend;
     private final WorkerThread thread;
-    private final ProblemState alarm;
+    private final ProblemState errorState;
     private final ProblemState delay;
     private final Backoff backoff = Backoff.forConnection();
     private final List<Change> pending = new ArrayList<>();
@@ -42,14 +42,14 @@ public final class CaptureWorker {
 
     private long failedAtMillis;
 
-    public CaptureWorker(PipelineContext parts, Runnable onAppend) {
-        this.parts = parts;
+    public CaptureWorker(PipelineContext context, Runnable onAppend) {
+        this.context = context;
         this.onAppend = onAppend;
-        journal = parts.journal();
-        thread = new WorkerThread("capture-" + parts.pipelineId());
-        alarm = parts.sourceAlarm();
-        delay = parts.sourceWarning();
-        parts.coverage().onChange(thread::wake);
+        journal = context.journal();
+        thread = new WorkerThread("capture-" + context.pipelineId());
+        errorState = context.newSourceErrorState();
+        delay = context.newSourceWarningState();
+        context.coverage().onChange(thread::wake);
     }
 
     public WorkerThread start() {
@@ -58,23 +58,23 @@ public final class CaptureWorker {
     }
 
     public @Nullable OngoingProblem error() {
-        return alarm.trouble();
+        return errorState.current();
     }
 
-    public ProblemState alarm() {
-        return alarm;
+    public ProblemState errorState() {
+        return errorState;
     }
 
     public @Nullable OngoingProblem warning() {
-        return delay.trouble();
+        return delay.current();
     }
 
     public long errors() {
-        return alarm.timesRaised();
+        return errorState.timesRaised();
     }
 
     private void run() {
-        while (thread.isWanted()) {
+        while (thread.shouldRun()) {
             if (!hasWork() || !backoff.isDue()) {
                 thread.sleep(hasWork() ? backoff.millisLeft() : 1000);
                 continue;
@@ -91,28 +91,28 @@ public final class CaptureWorker {
                 pendingBytes = 0;
                 failedAtMillis = System.currentTimeMillis();
                 backoff.failed();
-                if (thread.isWanted() && backoff.isWorthTelling()) {
-                    alarm.raise(WorkerErrors.describe(failure));
+                if (thread.shouldRun() && backoff.shouldReport()) {
+                    errorState.raise(WorkerErrors.describe(failure));
                 }
             } finally {
-                parts.coverage().readBy(null);
+                context.coverage().setReading(null);
             }
         }
     }
 
     private ChangeLog openLog() {
-        if (!parts.hasOpenedLog() && parts.coverage().wanted().mayTakeOver()) {
-            parts.source().missedInheritedSlot().ifPresent(problem -> {
+        if (!context.hasOpenedLog() && context.coverage().wanted().mayTakeOver()) {
+            context.source().missedInheritedSlot().ifPresent(problem -> {
                 throw problem.exception();
             });
         }
-        return parts.source().openLog(journal.head(), delay::raise);
+        return context.source().openLog(journal.head(), delay::raise);
     }
 
     /** A log that was ever opened is read even with no table left, or the source would keep it for ever. */
     private boolean hasWork() {
-        Coverage.Published published = parts.coverage().published();
-        return published != null && (published.hasTables() || parts.hasOpenedLog());
+        Coverage.Published published = context.coverage().published();
+        return published != null && (published.hasTables() || context.hasOpenedLog());
     }
 
     @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
@@ -125,10 +125,10 @@ public final class CaptureWorker {
         CapturePlan plan = null;
         long nextTick = System.nanoTime() + TICK_NANOS;
         boolean wait = false;
-        while (thread.isWanted()) {
-            if (plan != parts.coverage().wanted()) {
-                plan = parts.coverage().wanted();
-                parts.coverage().readBy(plan);
+        while (thread.shouldRun()) {
+            if (plan != context.coverage().wanted()) {
+                plan = context.coverage().wanted();
+                context.coverage().setReading(plan);
             }
             Change change = log.next(plan, wait);
             wait = change == null;
@@ -149,20 +149,20 @@ public final class CaptureWorker {
 
     /** Stored before the first frame, since nothing can tell later where the log stood. */
     private void takeOver(Position from) {
-        InheritedSlot before = parts.syncState().inheritedSlot();
+        InheritedSlot before = context.syncState().inheritedSlot();
         InheritedSlot after =
-                before.with(parts.coverage().wanted().followers(), from).only(this::awaitsItsPosition);
-        if (!before.heirs().containsAll(after.heirs())) {
-            parts.syncState().save(after);
-            alarm.tell(
+                before.with(context.coverage().wanted().followers(), from).only(this::awaitsItsPosition);
+        if (!before.starts().containsAll(after.starts())) {
+            context.syncState().save(after);
+            errorState.sendNotification(
                     Notifier.Level.INFO,
                     "The log was taken over from another reader. An entity that starts without a copy goes on where that one stopped.");
         }
     }
 
     private boolean awaitsItsPosition(RoutePart.Key route) {
-        CopyRecord record = parts.syncState().record(route);
-        return parts.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
+        CopyRecord record = context.syncState().record(route);
+        return context.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
     }
 
     /** Whether delivery is waiting for this position, to send a transaction whole. */
@@ -171,19 +171,19 @@ public final class CaptureWorker {
     }
 
     private void tick(ChangeLog log) {
-        parts.syncState().lease().require();
+        context.syncState().lease().require();
         delay.set(log.stall().orElse(null));
-        long levelAt = log.levelAtMillis();
+        long caughtUpAt = log.levelAtMillis();
         if (log.position().isAfter(head)) {
             append(log.position());
         }
-        parts.coverage().levelAt(new Coverage.Level(head, levelAt));
-        parts.syncState().save(parts.syncState().inheritedSlot().only(this::awaitsItsPosition));
-        log.confirm(safeToForget());
+        context.coverage().setCaughtUpMark(new Coverage.CaughtUpMark(head, caughtUpAt));
+        context.syncState().save(context.syncState().inheritedSlot().only(this::awaitsItsPosition));
+        log.confirm(positionToConfirm());
         // Having connected proves little: what failed may lie further on, and fail again.
-        if (head.isAfter(furthest) || levelAt > failedAtMillis) {
+        if (head.isAfter(furthest) || caughtUpAt > failedAtMillis) {
             backoff.succeeded();
-            alarm.clear();
+            errorState.clear();
         }
     }
 
@@ -191,10 +191,10 @@ public final class CaptureWorker {
      * The later of what every target has and what the journal has had on disk for a while. A healthy pipeline thus needs
      * nothing from its disk, and a held or failing one nothing from the source.
      */
-    private Position safeToForget() {
+    private Position positionToConfirm() {
         Position delivered = Position.earlier(
-                parts.syncState().inheritedSlot().floor().orElse(head),
-                Objects.requireNonNullElse(parts.syncState().floor(), head));
+                context.syncState().inheritedSlot().floor().orElse(head),
+                Objects.requireNonNullElse(context.syncState().floor(), head));
         return Position.earlier(head, Position.later(delivered, journal.settled()));
     }
 
@@ -208,8 +208,8 @@ public final class CaptureWorker {
 
     /** Healthy targets are waited for rather than overtaken. The source must hear from us meanwhile, or it hangs up. */
     private void awaitRoom(ChangeLog log) {
-        while (thread.isWanted() && journal.isCrowded()) {
-            log.confirm(safeToForget());
+        while (thread.shouldRun() && journal.isCrowded()) {
+            log.confirm(positionToConfirm());
             thread.sleep(20);
         }
     }

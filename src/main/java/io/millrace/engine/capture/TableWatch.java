@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
 public final class TableWatch {
     private static final long POLL_MILLIS = 3000;
     /** So that polling thousands of tables takes no more than a small share of the source's time. */
-    private static final int REST_PER_WORK = 10;
+    private static final int PAUSE_FACTOR = 10;
 
     private static final long LONGEST_POLL_MILLIS = 20_000;
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final Consumer<List<Result>> onChecked;
     private final WorkerThread thread;
-    private final ProblemState alarm;
+    private final ProblemState errorState;
     private final Backoff backoff = Backoff.forConnection();
     private final Map<RoutePart.Key, ProblemState> warnings = new ConcurrentHashMap<>();
     private volatile List<RoutePart> watched = List.of();
@@ -47,11 +47,11 @@ public final class TableWatch {
     private List<RoutePart> warnedOf = List.of();
     private List<Result> tracked = List.of();
 
-    public TableWatch(PipelineContext parts, Consumer<List<Result>> onChecked) {
-        this.parts = parts;
+    public TableWatch(PipelineContext context, Consumer<List<Result>> onChecked) {
+        this.context = context;
         this.onChecked = onChecked;
-        thread = new WorkerThread("watch-" + parts.pipelineId());
-        alarm = parts.sourceAlarm();
+        thread = new WorkerThread("watch-" + context.pipelineId());
+        errorState = context.newSourceErrorState();
     }
 
     public WorkerThread start() {
@@ -65,13 +65,13 @@ public final class TableWatch {
     }
 
     public @Nullable OngoingProblem error() {
-        return alarm.trouble();
+        return errorState.current();
     }
 
     /** What the route leaves out of its table without being in error. */
     public @Nullable OngoingProblem warning(RoutePart route) {
         ProblemState warning = warnings.get(route.key());
-        return warning == null ? null : warning.trouble();
+        return warning == null ? null : warning.current();
     }
 
     public long retainedBytes() {
@@ -79,22 +79,22 @@ public final class TableWatch {
     }
 
     private void run() {
-        while (thread.isWanted()) {
+        while (thread.shouldRun()) {
             long begun = System.nanoTime();
             try {
                 poll();
                 backoff.succeeded();
-                alarm.clear();
-                long restMillis = REST_PER_WORK * (System.nanoTime() - begun) / 1_000_000;
+                errorState.clear();
+                long pauseMillis = PAUSE_FACTOR * (System.nanoTime() - begun) / 1_000_000;
                 thread.sleep(
-                        Math.min(LONGEST_POLL_MILLIS, Math.max(PollSchedule.millisToNext(POLL_MILLIS), restMillis)));
+                        Math.min(LONGEST_POLL_MILLIS, Math.max(PollSchedule.millisToNext(POLL_MILLIS), pauseMillis)));
             } catch (RuntimeException | OutOfMemoryError failure) {
                 if (WorkerErrors.describe(failure).code() == Problem.Code.CONFLICT) {
-                    parts.coverage().yieldToAnotherService();
+                    context.coverage().yieldToAnotherService();
                 }
                 backoff.failed();
-                if (thread.isWanted() && backoff.isWorthTelling()) {
-                    alarm.raise(WorkerErrors.describe(failure));
+                if (thread.shouldRun() && backoff.shouldReport()) {
+                    errorState.raise(WorkerErrors.describe(failure));
                 }
                 thread.sleep(backoff.millisLeft());
             }
@@ -102,8 +102,8 @@ public final class TableWatch {
     }
 
     private void poll() {
-        CapturePlan plan = parts.coverage().wanted();
-        if (plan.tables().isEmpty() && !parts.hasOpenedLog()) {
+        CapturePlan plan = context.coverage().wanted();
+        if (plan.tables().isEmpty() && !context.hasOpenedLog()) {
             // A pipeline that only copies leaves its source alone between commands.
             if (!watched.equals(warnedOf)) {
                 warnOfWhatIsLeftOut();
@@ -111,23 +111,23 @@ public final class TableWatch {
             return;
         }
         Map<TableName, OngoingProblem> refused = new HashMap<>();
-        parts.source().follow(plan.tables()).forEach((table, problem) -> refused.put(table, since(table, problem)));
-        parts.coverage().publish(new Coverage.Published(plan, refused));
+        context.source().follow(plan.tables()).forEach((table, problem) -> refused.put(table, since(table, problem)));
+        context.coverage().publish(new Coverage.Published(plan, refused));
         checkTables();
         warnOfWhatIsLeftOut();
-        retainedBytes = parts.source().retainedBytes().orElse(0);
+        retainedBytes = context.source().retainedBytes().orElse(0);
     }
 
     private void warnOfWhatIsLeftOut() {
         List<RoutePart> routes = watched;
         InheritedRows inherited =
-                new InheritedRows(InheritedRows.descendants(parts.source().catalog(), routes), routes);
+                new InheritedRows(InheritedRows.descendants(context.source().catalog(), routes), routes);
         warnings.keySet().retainAll(routes.stream().map(RoutePart::key).collect(Collectors.toSet()));
         routes.stream()
                 .filter(RoutePart::leads)
                 .forEach(route -> warnings.computeIfAbsent(
                                 route.key(),
-                                key -> parts.alarm(
+                                key -> context.problemState(
                                         Notifier.Level.WARNING,
                                         key.targetId(),
                                         route.entity().id(),
@@ -140,7 +140,7 @@ public final class TableWatch {
     }
 
     private OngoingProblem since(TableName table, Problem problem) {
-        OngoingProblem known = parts.coverage().refusal(table);
+        OngoingProblem known = context.coverage().refusal(table);
         return new OngoingProblem(problem, known == null ? System.currentTimeMillis() : known.sinceMillis());
     }
 
@@ -149,7 +149,7 @@ public final class TableWatch {
         List<CopyRecord> records = new ArrayList<>();
         List<Baseline> baselines = new ArrayList<>();
         for (RoutePart routePart : watched) {
-            CopyRecord record = parts.syncState().record(routePart.key());
+            CopyRecord record = context.syncState().record(routePart.key());
             Baseline baseline = record == null ? null : record.baseline();
             if (record != null
                     && baseline != null
@@ -161,7 +161,7 @@ public final class TableWatch {
             }
         }
         if (!baselines.isEmpty()) {
-            List<TableCheck> checks = parts.source().check(baselines);
+            List<TableCheck> checks = context.source().check(baselines);
             List<Result> results = new ArrayList<>();
             for (int i = 0, first = 0; i < records.size(); i++) {
                 int end = first + 1 + embeddedBaselines(records.get(i)).size();
@@ -175,7 +175,7 @@ public final class TableWatch {
                 first = end;
             }
             if (!results.equals(tracked)) {
-                ColumnTracker.track(routeParts, intactTables(checks), parts);
+                ColumnTracker.track(routeParts, intactTables(checks), context);
                 tracked = results;
             }
             onChecked.accept(results);

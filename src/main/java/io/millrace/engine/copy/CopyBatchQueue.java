@@ -22,14 +22,14 @@ public final class CopyBatchQueue {
     /** One running, one queued in Redis, one ready. */
     private static final int CAPACITY = 3;
     /** A job shares its thread and its table with those of other targets, which must not wait for a Redis that is frozen. */
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration STALL_TIMEOUT = Duration.ofSeconds(30);
 
     private final Progress start;
-    private final boolean rehearsal;
+    private final boolean dryRun;
     private final MemoryBudget memory;
-    private final Runnable onNews;
+    private final Runnable onUpdate;
     private final LongSupplier nanoClock;
-    private final List<Part> parts = new ArrayList<>();
+    private final List<QueuedBatch> batches = new ArrayList<>();
     private Progress offered;
     private @Nullable Progress acknowledged;
     private int sent;
@@ -43,45 +43,45 @@ public final class CopyBatchQueue {
     private volatile @Nullable OngoingProblem delay;
     private volatile long estimatedRows;
     private volatile long begunAtNanos = System.nanoTime();
-    private volatile boolean rehearsed;
+    private volatile boolean dryRunPassed;
     private volatile @Nullable Position cut;
 
     /**
      * @param start the route's progress if the first batch fails
-     * @param rehearsal whether to drop the batches, only to see whether the job gets through
+     * @param dryRun whether to drop the batches, only to see whether the job gets through
      */
-    public CopyBatchQueue(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews) {
-        this(start, rehearsal, memory, onNews, System::nanoTime);
+    public CopyBatchQueue(Progress start, boolean dryRun, MemoryBudget memory, Runnable onUpdate) {
+        this(start, dryRun, memory, onUpdate, System::nanoTime);
     }
 
-    CopyBatchQueue(Progress start, boolean rehearsal, MemoryBudget memory, Runnable onNews, LongSupplier nanoClock) {
+    CopyBatchQueue(Progress start, boolean dryRun, MemoryBudget memory, Runnable onUpdate, LongSupplier nanoClock) {
         this.nanoClock = nanoClock;
         this.start = start;
         this.offered = start;
-        this.rehearsal = rehearsal;
+        this.dryRun = dryRun;
         this.memory = memory;
-        this.onNews = onNews;
+        this.onUpdate = onUpdate;
     }
 
     /** Waits for room. Throws {@link CancellationException} once the job is no longer wanted. */
     synchronized void put(CommandBuffer commands, int rows, Progress after, boolean last) {
-        if (rehearsal) {
-            requireWanted();
-            rehearsed = last;
-            onNews.run();
+        if (dryRun) {
+            requireNotCancelled();
+            dryRunPassed = last;
+            onUpdate.run();
             return;
         }
         MemoryBudget.Lease lease = awaitRoom(2L * commands.byteSize());
-        parts.add(new Part(commands, rows, offered, after, last, lease));
+        batches.add(new QueuedBatch(commands, rows, offered, after, last, lease));
         offered = after;
-        onNews.run();
+        onUpdate.run();
     }
 
     private MemoryBudget.Lease awaitRoom(long bytes) {
         long stepsSeen = stepsTowardsRoom();
-        for (long stillSince = nanoClock.getAsLong(); ; ) {
-            requireWanted();
-            MemoryBudget.Lease lease = parts.size() < CAPACITY ? memory.tryLeaseForJob(bytes) : null;
+        for (long stalledSince = nanoClock.getAsLong(); ; ) {
+            requireNotCancelled();
+            MemoryBudget.Lease lease = batches.size() < CAPACITY ? memory.tryLeaseForJob(bytes) : null;
             if (lease != null) {
                 return lease;
             }
@@ -89,9 +89,9 @@ public final class CopyBatchQueue {
             long steps = stepsTowardsRoom();
             if (steps != stepsSeen) {
                 stepsSeen = steps;
-                stillSince = now;
-            } else if (now - stillSince > PATIENCE.toNanos()) {
-                throw standstill().exception();
+                stalledSince = now;
+            } else if (now - stalledSince > STALL_TIMEOUT.toNanos()) {
+                throw stallProblem().exception();
             }
             try {
                 // Timed, because room in the memory budget may come from any pipeline.
@@ -105,11 +105,11 @@ public final class CopyBatchQueue {
 
     /** A job that lacks memory also waits for the catch-ups of the jobs that hold it. */
     private long stepsTowardsRoom() {
-        return catchUpSteps + (parts.size() < CAPACITY ? memory.catchUpSteps() : 0);
+        return catchUpSteps + (batches.size() < CAPACITY ? memory.catchUpSteps() : 0);
     }
 
-    private Problem standstill() {
-        String time = " for " + PATIENCE.toSeconds() + " seconds.";
+    private Problem stallProblem() {
+        String time = " for " + STALL_TIMEOUT.toSeconds() + " seconds.";
         if (catchingUpAt != null) {
             return new Problem(
                     Problem.Code.TARGET_ERROR,
@@ -125,14 +125,14 @@ public final class CopyBatchQueue {
     }
 
     /** Runs something that must not happen in a rehearsal, or after the job was cancelled and a newer one may have begun. */
-    synchronized void whileWanted(Runnable action) {
-        requireWanted();
-        if (!rehearsal) {
+    synchronized void runUnlessDryRun(Runnable action) {
+        requireNotCancelled();
+        if (!dryRun) {
             action.run();
         }
     }
 
-    void requireWanted() {
+    void requireNotCancelled() {
         if (cancelled) {
             throw new CancellationException();
         }
@@ -144,7 +144,7 @@ public final class CopyBatchQueue {
 
     void fail(Problem problem) {
         failure = problem;
-        onNews.run();
+        onUpdate.run();
     }
 
     void delayedBy(@Nullable Problem problem) {
@@ -162,7 +162,7 @@ public final class CopyBatchQueue {
     /** Tells the delivery worker, before the first batch, which moment the copy shows. */
     void cutAt(Position position) {
         cut = position;
-        onNews.run();
+        onUpdate.run();
     }
 
     /**
@@ -175,7 +175,7 @@ public final class CopyBatchQueue {
         if (!Objects.equals(position, catchingUpAt)) {
             catchingUpAt = position;
             catchUpSteps++;
-            if (!parts.isEmpty()) {
+            if (!batches.isEmpty()) {
                 memory.noteCatchUpStep();
             }
         }
@@ -187,18 +187,18 @@ public final class CopyBatchQueue {
     }
 
     /** The next batch to send; null if none is ready. */
-    public synchronized @Nullable Part next() {
-        return sent < parts.size() ? parts.get(sent++) : null;
+    public synchronized @Nullable QueuedBatch next() {
+        return sent < batches.size() ? batches.get(sent++) : null;
     }
 
     /** Redis has the oldest batch, which this returns. */
-    public synchronized Part acknowledge() {
-        Part part = parts.remove(0);
-        part.lease().close();
-        acknowledged = part.after();
+    public synchronized QueuedBatch acknowledge() {
+        QueuedBatch batch = batches.remove(0);
+        batch.lease().close();
+        acknowledged = batch.after();
         sent = Math.max(0, sent - 1);
         notifyAll();
-        return part;
+        return batch;
     }
 
     /**
@@ -208,8 +208,8 @@ public final class CopyBatchQueue {
      */
     public synchronized int rewind(@Nullable Progress found) {
         sent = 0;
-        for (int i = 0; i < parts.size(); i++) {
-            if (parts.get(i).after().equals(found)) {
+        for (int i = 0; i < batches.size(); i++) {
+            if (batches.get(i).after().equals(found)) {
                 return i + 1;
             }
         }
@@ -224,8 +224,8 @@ public final class CopyBatchQueue {
 
     public synchronized void cancel() {
         cancelled = true;
-        parts.forEach(part -> part.lease().close());
-        parts.clear();
+        batches.forEach(batch -> batch.lease().close());
+        batches.clear();
         notifyAll();
     }
 
@@ -238,8 +238,8 @@ public final class CopyBatchQueue {
         return delay;
     }
 
-    public boolean isRehearsed() {
-        return rehearsed;
+    public boolean hasPassedDryRun() {
+        return dryRunPassed;
     }
 
     public Duration runningTime() {
@@ -251,7 +251,7 @@ public final class CopyBatchQueue {
     }
 
     /** One batch, with the route's progress without and with it. */
-    public record Part(
+    public record QueuedBatch(
             CommandBuffer commands,
             int rows,
             Progress before,

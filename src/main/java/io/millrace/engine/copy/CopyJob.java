@@ -26,12 +26,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
-final class CopyJob implements RowShaper.Aside {
+final class CopyJob implements RowShaper.BadRowHandler {
     private static final int BATCH_BYTES = 1 << 20;
 
-    private final PipelineContext parts;
-    private final CopyPlan order;
-    private final BatchSink outlet;
+    private final PipelineContext context;
+    private final CopyPlan plan;
+    private final BatchSink sink;
     private final Position cut;
     private final Footprint footprint;
     private final RowWriter rowWriter;
@@ -57,45 +57,45 @@ final class CopyJob implements RowShaper.Aside {
             Position cut,
             @Nullable Baseline baseline,
             @Nullable NestedCopy nested,
-            PipelineContext parts) {
+            PipelineContext context) {
         this.nested = nested;
-        this.parts = parts;
-        order = request.order();
-        outlet = request.outlet();
-        RoutePart routePart = order.routePart();
-        this.cut = order.hasRows() || cut.equals(Position.START)
+        this.context = context;
+        plan = request.order();
+        sink = request.sink();
+        RoutePart routePart = plan.routePart();
+        this.cut = plan.hasRows() || cut.equals(Position.START)
                 ? cut
-                : parts.syncState().inheritedSlot().startOf(routePart).orElse(cut);
-        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), parts.transforms());
+                : context.syncState().inheritedSlot().startOf(routePart).orElse(cut);
+        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), context.transforms());
         footprint = Footprint.of(routePart.destination(), shaper.shape());
-        rowWriter = RowWriter.of(routePart, shaper, outlet.session(), order.staleFields(footprint));
+        rowWriter = RowWriter.of(routePart, shaper, sink.session(), plan.staleFields(footprint));
         encoder = rowWriter.encoder();
-        sweeps = order.maySweep() ? order.sweeps(footprint) : List.of();
-        lookUps = new KeyFile(parts.scratch());
+        sweeps = plan.maySweep() ? plan.sweeps(footprint) : List.of();
+        lookUps = new KeyFile(context.scratch());
         addLookUp = lookUps::add;
-        written = sweeps.isEmpty() ? null : new KeyFile(parts.scratch());
+        written = sweeps.isEmpty() ? null : new KeyFile(context.scratch());
         Settings settings = routePart.destination().settings();
         batchRows =
                 settings.get(Setting.BATCH_SIZE) * (routePart.appends() ? 1 : settings.get(Setting.SNAPSHOT_WRITERS));
-        CopyRecord record = order.record(
+        CopyRecord record = plan.record(
                 footprint,
-                parts.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema)),
+                context.transforms().withFunctionIds(routePart.route().mapping(), routePart.columnIdsIn(schema)),
                 baseline,
                 nested == null ? null : nested.nestedSchema());
-        outlet.batchQueue().whileWanted(() -> parts.syncState().save(routePart.key(), record));
-        outlet.batchQueue().cutAt(this.cut);
-        order.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
-        CopyRecord previous = order.previous();
-        if (previous == null ? order.touched() && nested != null : previous.nestedSchema() != null) {
-            outlet.session().notes(routePart.id(), "", false).clear(commands);
+        sink.batchQueue().runUnlessDryRun(() -> context.syncState().save(routePart.key(), record));
+        sink.batchQueue().cutAt(this.cut);
+        plan.obstructions(footprint).forEach(old -> sweep(old, claimedByOthers()));
+        CopyRecord previous = plan.previous();
+        if (previous == null ? plan.touched() && nested != null : previous.nestedSchema() != null) {
+            sink.session().notes(routePart.id(), "", false).clear(commands);
         }
-        if (order.needsMarker()) {
+        if (plan.needsMarker()) {
             encoder.copyMarker(cut, commands);
         }
     }
 
     CopyBatchQueue batchQueue() {
-        return outlet.batchQueue();
+        return sink.batchQueue();
     }
 
     void add(Row sourceRow) {
@@ -133,8 +133,7 @@ final class CopyJob implements RowShaper.Aside {
             nested.close();
             if (!cut.equals(Position.START)) {
                 boolean sealed = nested.nestedSchema().sealsNotes();
-                nested.readNotes(
-                        topic -> outlet.session().notes(order.routePart().id(), topic, sealed), this::note);
+                nested.readNotes(topic -> sink.session().notes(plan.routePart().id(), topic, sealed), this::note);
             }
         }
         if (written != null) {
@@ -149,14 +148,14 @@ final class CopyJob implements RowShaper.Aside {
             encoder.copiedKeyConflict(commands);
         }
         Progress done = cut.equals(Position.START)
-                ? new Progress.Copied(order.copyId())
-                : new Progress.Parked(order.copyId(), cut);
-        outlet.batchQueue().put(commands, rowsInBatch, done, true);
+                ? new Progress.Copied(plan.copyId())
+                : new Progress.Parked(plan.copyId(), cut);
+        sink.batchQueue().put(commands, rowsInBatch, done, true);
     }
 
     @Override
-    public void put(Row row, BadRowException failure) {
-        rowWriter.putAside(row, failure, commands);
+    public void onBadRow(Row row, BadRowException failure) {
+        rowWriter.writeDeadLetter(row, failure, commands);
     }
 
     private void note(RowNotes notes, byte[] id, byte[] value) {
@@ -167,7 +166,7 @@ final class CopyJob implements RowShaper.Aside {
     }
 
     private void sweep(Footprint where, Predicate<byte[]> keep) {
-        outlet.sweep(where, keep, orphans -> {
+        sink.sweep(where, keep, orphans -> {
             orphans.forEach(place -> encoder.remove(place, commands));
             send();
         });
@@ -175,17 +174,17 @@ final class CopyJob implements RowShaper.Aside {
 
     private Predicate<byte[]> claimedByOthers() {
         return SharedKeySpace.claimedByOthers(
-                order.routePart().key(), parts.store().all());
+                plan.routePart().key(), context.store().all());
     }
 
     private boolean wasWritten(byte[] key) {
-        outlet.batchQueue().requireWanted();
+        sink.batchQueue().requireNotCancelled();
         return written != null && written.contains(key);
     }
 
     private void send() {
         if (commands.count() > 0) {
-            outlet.batchQueue().put(commands, rowsInBatch, new Progress.Copying(order.copyId(), ++batches), false);
+            sink.batchQueue().put(commands, rowsInBatch, new Progress.Copying(plan.copyId(), ++batches), false);
             commands = new CommandBuffer(Math.min(BATCH_BYTES, commands.byteSize()) * 9 / 8);
             rowsInBatch = 0;
         }

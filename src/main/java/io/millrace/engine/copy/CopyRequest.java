@@ -4,12 +4,12 @@ import io.millrace.engine.route.CopyPlan;
 import io.millrace.model.change.TableName;
 
 /** A copy that waits for its snapshot. */
-public record CopyRequest(CopyPlan order, BatchSink outlet) {
+public record CopyRequest(CopyPlan order, BatchSink sink) {
     TableName table() {
         return order.routePart().entity().table();
     }
 
     CopyBatchQueue batchQueue() {
-        return outlet.batchQueue();
+        return sink.batchQueue();
     }
 }

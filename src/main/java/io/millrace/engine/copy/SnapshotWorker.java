@@ -24,7 +24,7 @@ public final class SnapshotWorker {
     /** How long the first request waits for those of the other targets, so that their table is read once. */
     private static final long GATHER_MILLIS = 20;
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final ThreadFactory jobThreads;
 
     private final ThreadPoolExecutor sweeps;
@@ -35,16 +35,16 @@ public final class SnapshotWorker {
     private final AtomicInteger copying = new AtomicInteger();
     private volatile long concurrency = 1;
 
-    public SnapshotWorker(PipelineContext parts, ThreadFactory jobThreads) {
-        this.parts = parts;
+    public SnapshotWorker(PipelineContext context, ThreadFactory jobThreads) {
+        this.context = context;
         this.jobThreads = jobThreads;
         // One statement can truncate thousands of tables, and each sweep scans all of Redis.
         sweeps = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), jobThreads);
         sweeps.allowCoreThreadTimeOut(true);
 
-        thread = new WorkerThread("snapshot-" + parts.pipelineId());
-        delay = parts.sourceWarning();
-        parts.coverage().onChange(thread::wake);
+        thread = new WorkerThread("snapshot-" + context.pipelineId());
+        delay = context.newSourceWarningState();
+        context.coverage().onChange(thread::wake);
     }
 
     public WorkerThread start() {
@@ -66,7 +66,7 @@ public final class SnapshotWorker {
     }
 
     private void run() {
-        while (thread.isWanted()) {
+        while (thread.shouldRun()) {
             gather();
             boolean began = copying.get() < concurrency && (begin(Cut.EXACT) || begin(Cut.NONE));
             if (!began) {
@@ -78,7 +78,7 @@ public final class SnapshotWorker {
     private void gather() {
         if (!arrivals.isEmpty()) {
             long until = System.nanoTime() + GATHER_MILLIS * 1_000_000;
-            while (thread.isWanted() && until - System.nanoTime() > 0) {
+            while (thread.shouldRun() && until - System.nanoTime() > 0) {
                 thread.sleep(GATHER_MILLIS / 4);
             }
         }
@@ -105,7 +105,7 @@ public final class SnapshotWorker {
 
     private Snapshot open(Cut cut, List<CopyRequest> due) {
         try {
-            return parts.source().openSnapshot(cut == Cut.EXACT, problem -> {
+            return context.source().openSnapshot(cut == Cut.EXACT, problem -> {
                 delay.raise(problem);
                 due.forEach(request -> request.batchQueue().delayedBy(problem));
             });
@@ -120,10 +120,10 @@ public final class SnapshotWorker {
         due.forEach(request -> byTable.computeIfAbsent(request.table(), table -> new ArrayList<>())
                 .add(request));
         snapshot.expect(byTable.keySet());
-        TableCopier copier = new TableCopier(parts, snapshot);
+        TableCopier copier = new TableCopier(context, snapshot);
         AtomicInteger users = new AtomicInteger(byTable.size());
         for (List<CopyRequest> requests : byTable.values()) {
-            while (thread.isWanted() && copying.get() >= concurrency) {
+            while (thread.shouldRun() && copying.get() >= concurrency) {
                 thread.sleep(1000);
             }
             copying.incrementAndGet();
@@ -150,7 +150,7 @@ public final class SnapshotWorker {
         if (request.order().routePart().entity().snapshotOnly()) {
             return Cut.NONE;
         }
-        return switch (parts.coverage().of(request.order().routePart().tables())) {
+        return switch (context.coverage().of(request.order().routePart().tables())) {
             case CARRIED -> Cut.EXACT;
             case REFUSED -> request.order().routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
             case NOT_YET -> Cut.NOT_YET;

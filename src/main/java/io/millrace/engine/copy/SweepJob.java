@@ -7,15 +7,15 @@ import io.millrace.redis.Footprint;
 import io.millrace.redis.Progress;
 
 /** Carries out a truncate on a mirror. The route stays just before it until every key is gone, so a crash repeats it. */
-public record SweepJob(long copyId, Position truncate, Footprint footprint, Encoder encoder, BatchSink outlet)
+public record SweepJob(long copyId, Position truncate, Footprint footprint, Encoder encoder, BatchSink sink)
         implements Runnable {
 
     @Override
     public void run() {
-        CopyBatchQueue batchQueue = outlet.batchQueue();
+        CopyBatchQueue batchQueue = sink.batchQueue();
         TableCopier.attempt(batchQueue, () -> {
-            batchQueue.requireWanted();
-            outlet.sweep(footprint, key -> false, keys -> {
+            batchQueue.requireNotCancelled();
+            sink.sweep(footprint, key -> false, keys -> {
                 CommandBuffer removals = new CommandBuffer(4096);
                 keys.forEach(key -> encoder.remove(key, removals));
                 batchQueue.put(removals, 0, new Progress.Parked(copyId, truncate.justBefore()), false);

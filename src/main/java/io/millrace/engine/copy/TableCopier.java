@@ -23,11 +23,11 @@ import java.util.stream.IntStream;
 
 /** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
 final class TableCopier {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final Snapshot snapshot;
 
-    TableCopier(PipelineContext parts, Snapshot snapshot) {
-        this.parts = parts;
+    TableCopier(PipelineContext context, Snapshot snapshot) {
+        this.context = context;
         this.snapshot = snapshot;
     }
 
@@ -72,11 +72,11 @@ final class TableCopier {
         List<RoutePart> traced = ColumnTracker.track(
                 requests.stream().map(request -> request.order().routePart()).toList(),
                 Map.of(table.name(), table),
-                parts);
+                context);
         return IntStream.range(0, requests.size())
                 .mapToObj(i -> new CopyRequest(
                         requests.get(i).order().withRoutePart(traced.get(i)),
-                        requests.get(i).outlet()))
+                        requests.get(i).sink()))
                 .toList();
     }
 
@@ -91,12 +91,12 @@ final class TableCopier {
                     copy.table(),
                     shape,
                     request.order().routePart().destination(),
-                    parts.source().catalog());
+                    context.source().catalog());
         }
         request.batchQueue().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
         RoutePart routePart = request.order().routePart();
-        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, parts) : null;
-        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, parts);
+        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
+        return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, context);
     }
 
     private static void requireUnique(Snapshot.TableCopy copy, RowShape shape, RoutePart routePart) {

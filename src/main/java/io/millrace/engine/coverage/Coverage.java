@@ -19,7 +19,7 @@ public final class Coverage {
     private volatile CapturePlan wanted = CapturePlan.of(List.of());
     private volatile @Nullable Published published;
     private volatile @Nullable CapturePlan reading;
-    private volatile Level level = new Level(Position.START, 0);
+    private volatile CaughtUpMark caughtUpMark = new CaughtUpMark(Position.START, 0);
     private volatile boolean anotherServiceReads;
 
     public void onChange(Runnable listener) {
@@ -34,20 +34,20 @@ public final class Coverage {
     }
 
     /** For all of those tables together. */
-    public Answer of(List<TableName> tables) {
+    public TableState of(List<TableName> tables) {
         return tables.stream().map(this::of).min(Comparator.naturalOrder()).orElseThrow();
     }
 
-    private Answer of(TableName table) {
+    private TableState of(TableName table) {
         CapturePlan plan = wanted;
         Published known = published;
         if (known == null || !known.plan().equals(plan) || !plan.tables().contains(table)) {
-            return Answer.NOT_YET;
+            return TableState.NOT_YET;
         }
         if (known.refused().containsKey(table)) {
-            return Answer.REFUSED;
+            return TableState.REFUSED;
         }
-        return plan.equals(reading) ? Answer.CARRIED : Answer.NOT_YET;
+        return plan.equals(reading) ? TableState.CARRIED : TableState.NOT_YET;
     }
 
     /** Why the source does not publish that table. */
@@ -56,8 +56,8 @@ public final class Coverage {
         return known == null ? null : known.refused().get(table);
     }
 
-    public Level level() {
-        return level;
+    public CaughtUpMark caughtUpMark() {
+        return caughtUpMark;
     }
 
     public CapturePlan wanted() {
@@ -85,24 +85,24 @@ public final class Coverage {
         }
     }
 
-    public void readBy(@Nullable CapturePlan plan) {
+    public void setReading(@Nullable CapturePlan plan) {
         reading = plan;
         listeners.forEach(Runnable::run);
     }
 
-    public void levelAt(Level now) {
-        level = now;
+    public void setCaughtUpMark(CaughtUpMark now) {
+        caughtUpMark = now;
     }
 
     /** From worst to best. */
-    public enum Answer {
+    public enum TableState {
         NOT_YET,
         REFUSED,
         CARRIED
     }
 
     /** At that time the source had no change beyond that position, which the journal has reached. */
-    public record Level(Position position, long atMillis) {}
+    public record CaughtUpMark(Position position, long atMillis) {}
 
     public record Published(CapturePlan plan, Map<TableName, OngoingProblem> refused) {
         public boolean hasTables() {

@@ -95,7 +95,7 @@ final class BatchSender implements AutoCloseable {
             moved = new HashMap<>();
             forgotten = new HashSet<>();
             liveSent = live;
-            settle();
+            completeInFlight();
         } catch (RuntimeException | OutOfMemoryError failure) {
             receipt.release();
             throw failure;
@@ -106,7 +106,7 @@ final class BatchSender implements AutoCloseable {
     void await() {
         if (inFlight != null) {
             session.await();
-            settle();
+            completeInFlight();
         }
     }
 
@@ -122,17 +122,17 @@ final class BatchSender implements AutoCloseable {
         await();
     }
 
-    BitSet holds(List<TargetSession.HashField> fields) {
+    BitSet existingFields(List<TargetSession.HashField> fields) {
         await();
         return session.holds(fields);
     }
 
-    void recall(NoteCache recall) {
+    void readNotes(NoteCache noteCache) {
         await();
-        session.readNotes(recall);
+        session.readNotes(noteCache);
     }
 
-    private void settle() {
+    private void completeInFlight() {
         Receipt done = inFlight;
         inFlight = null;
         if (done != null) {

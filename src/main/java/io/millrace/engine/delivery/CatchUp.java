@@ -9,12 +9,12 @@ final class CatchUp {
     private final long sinceMillis = System.currentTimeMillis();
     private @Nullable Position end;
 
-    /** @param level the latest moment at which the journal was level with the source */
-    boolean isDone(Position route, Coverage.Level level) {
+    /** @param mark the latest moment at which the journal was level with the source */
+    boolean isDone(Position routePosition, Coverage.CaughtUpMark mark) {
         // The first such mark is kept, because under load the latest one is always a little ahead.
-        if (end == null && level.atMillis() > sinceMillis) {
-            end = level.position();
+        if (end == null && mark.atMillis() > sinceMillis) {
+            end = mark.position();
         }
-        return end != null && !end.isAfter(route);
+        return end != null && !end.isAfter(routePosition);
     }
 }

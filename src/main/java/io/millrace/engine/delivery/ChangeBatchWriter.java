@@ -46,7 +46,7 @@ final class ChangeBatchWriter {
     private final BatchSender sender;
     private final List<PendingWrite> writes = new ArrayList<>();
     private final Map<RunningRoute, Stop> stops = new HashMap<>();
-    private final Map<RunningRoute, Share> shares = new HashMap<>();
+    private final Map<RunningRoute, RouteShare> shares = new HashMap<>();
     private final NestedRoutes nested;
     private final Map<RunningRoute, List<Change>> nestedChanges = new HashMap<>();
     private final Map<RunningRoute, NestedRoutes.Task> tasks = new HashMap<>();
@@ -61,9 +61,9 @@ final class ChangeBatchWriter {
     }
 
     /** @param wants whether a route takes the change at a position from this slice */
-    Written write(ChangeBatch changeBatch, BiPredicate<RunningRoute, Position> wants) {
-        collect(changeBatch.changes(), wants);
-        Position end = hasPartialRows ? complete(changeBatch.end()) : changeBatch.end();
+    Written write(ChangeBatch batch, BiPredicate<RunningRoute, Position> wants) {
+        collect(batch.changes(), wants);
+        Position end = hasPartialRows ? complete(batch.end()) : batch.end();
         nestedChanges.forEach((route, changes) -> begin(route, changes, end));
         return encode(end);
     }
@@ -77,7 +77,7 @@ final class ChangeBatchWriter {
     private Written encode(Position end) {
         // With some to spare, since a buffer that must grow is copied.
         CommandBuffer commands =
-                new CommandBuffer((int) Math.min(ChangeBatch.MAX_BYTES, expectedBytes * 9 / 8), recall());
+                new CommandBuffer((int) Math.min(ChangeBatch.MAX_BYTES, expectedBytes * 9 / 8), readNotes());
         for (PendingWrite write : writes) {
             if (!isStopped(write)) {
                 encode(write, commands);
@@ -102,17 +102,17 @@ final class ChangeBatchWriter {
     private void collectPage(NestedRoutes.Task task) {
         RunningRoute route = task.route();
         tasks.put(route, task);
-        shares.put(route, new Share(task.first().justBefore()));
+        shares.put(route, new RouteShare(task.first().justBefore()));
         try {
             int first = writes.size();
-            for (Change document : task.backlog().nextPage()) {
+            for (Change document : task.documents().nextPage()) {
                 if (!stops.containsKey(route)) {
                     collect(route, document);
                 }
             }
             for (PendingWrite write : writes.subList(first, writes.size())) {
                 if (!write.isShaped() && !isStopped(write)) {
-                    write.completeFrom(task.backlog().rebuild(write.change().after()));
+                    write.completeFrom(task.documents().rebuild(write.change().after()));
                     shape(write);
                 }
             }
@@ -124,8 +124,8 @@ final class ChangeBatchWriter {
     private void endPage(NestedRoutes.Task task, CommandBuffer commands, List<NestedRoutes.Task> finished) {
         if (stops.containsKey(task.route())) {
             nested.drop(task.route());
-        } else if (task.backlog().isDone()) {
-            task.backlog().note(commands);
+        } else if (task.documents().isDone()) {
+            task.documents().writeNotes(commands);
             nested.drop(task.route());
             finished.add(task);
         } else {
@@ -134,19 +134,19 @@ final class ChangeBatchWriter {
     }
 
     /** Reads what Redis keeps of the old values that the log lacks. */
-    private NoteCache recall() {
-        NoteCache recall = new NoteCache();
-        writes.forEach(write -> write.prepare(recall));
-        if (!recall.isEmpty()) {
-            sender.recall(recall);
+    private NoteCache readNotes() {
+        NoteCache noteCache = new NoteCache();
+        writes.forEach(write -> write.prepare(noteCache));
+        if (!noteCache.isEmpty()) {
+            sender.readNotes(noteCache);
         }
-        return recall;
+        return noteCache;
     }
 
     private void encode(PendingWrite write, CommandBuffer commands) {
         int bytesBefore = commands.byteSize();
-        Share share = shares.computeIfAbsent(
-                write.route(), route -> new Share(write.position().justBefore()));
+        RouteShare share = shares.computeIfAbsent(
+                write.route(), route -> new RouteShare(write.position().justBefore()));
         try {
             write.encode(commands);
             int bytes = commands.byteSize() - bytesBefore;
@@ -182,16 +182,16 @@ final class ChangeBatchWriter {
     }
 
     private void collect(RunningRoute route, Change change) {
-        RouteWriter binding = bind(route, change);
-        if (binding == null) {
+        RouteWriter writer = writerFor(route, change);
+        if (writer == null) {
             return;
         }
         if (change.operation() == Operation.TRUNCATE && !route.routePart().appends()) {
-            truncate(route, change, binding);
-        } else if (change.operation() != Operation.TRUNCATE && !binding.knowsKey(change)) {
+            truncate(route, change, writer);
+        } else if (change.operation() != Operation.TRUNCATE && !writer.knowsKey(change)) {
             outdate(route, change, CopyReason.Kind.HISTORY_LOST, "The source logged a change without the row's key.");
         } else {
-            PendingWrite write = new PendingWrite(binding, change);
+            PendingWrite write = new PendingWrite(writer, change);
             writes.add(write);
             expectedBytes += change.byteSize() + route.overhead();
             if (!write.lacksInputs()) {
@@ -205,7 +205,7 @@ final class ChangeBatchWriter {
         try {
             write.shape();
         } catch (ProblemException failure) {
-            if (!write.route().routePart().appends() && write.binding().hasUnreadableKey(write.change())) {
+            if (!write.route().routePart().appends() && write.writer().hasUnreadableKey(write.change())) {
                 // The row cannot be looked up, so only a copy can tell when it has been corrected.
                 outdate(
                         write.route(),
@@ -218,9 +218,12 @@ final class ChangeBatchWriter {
         }
     }
 
-    private void truncate(RunningRoute route, Change change, RouteWriter binding) {
+    private void truncate(RunningRoute route, Change change, RouteWriter writer) {
         if (sender.session().account().maySweep()) {
-            stop(route, change.position(), () -> route.meet(new RunningRoute.Truncate(change.position(), binding)));
+            stop(
+                    route,
+                    change.position(),
+                    () -> route.stopBefore(new RunningRoute.Truncate(change.position(), writer)));
         } else {
             parts.syncState().amend(route.routePart().key(), route.copyId(), CopyRecord::owingSweep);
         }
@@ -228,8 +231,8 @@ final class ChangeBatchWriter {
 
     @SuppressWarnings(
             "ReferenceEquality") // A schema stays one instance within a segment, and this runs for each change.
-    private @Nullable RouteWriter bind(RunningRoute route, Change change) {
-        RouteWriter known = route.binding();
+    private @Nullable RouteWriter writerFor(RunningRoute route, Change change) {
+        RouteWriter known = route.writer();
         TableSchema schema = change.schema();
         if (known != null && known.schema() == schema) {
             return known;
@@ -247,23 +250,23 @@ final class ChangeBatchWriter {
                 outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
                 return null;
             }
-            route.bind(new RouteWriter(
+            route.setWriter(new RouteWriter(
                     route, schema, RowWriter.of(routePart, shaper, sender.session(), StaleFields.NONE)));
-            return route.binding();
-        } catch (ProblemException misfit) {
-            if (misfit.problem().code() == Problem.Code.EXPRESSION) {
-                stop(route, change.position(), () -> route.fail(misfit.problem()));
+            return route.writer();
+        } catch (ProblemException mismatch) {
+            if (mismatch.problem().code() == Problem.Code.EXPRESSION) {
+                stop(route, change.position(), () -> route.fail(mismatch.problem()));
                 return null;
             }
             if (routePart.carriesEvents(parts.syncState().record(routePart.key()))) {
                 Problem problem = new Problem(
-                        misfit.problem().code(),
+                        mismatch.problem().code(),
                         "The next event does not fit the mapping. "
-                                + misfit.problem().message(),
+                                + mismatch.problem().message(),
                         Fix.of(
                                         "If the entity began to read that column after the event was made, save the entity as it"
                                                 + " was, let it catch up, and then save the change again. That loses no event. If the table changed:")
-                                .then(misfit.problem().fix())
+                                .then(mismatch.problem().fix())
                                 .then(
                                         "As a last resort, {}, which skips the waiting events.",
                                         action(Action.REDO_WITHOUT_COPY)));
@@ -275,7 +278,7 @@ final class ChangeBatchWriter {
                     route,
                     change,
                     CopyReason.Kind.HISTORY_LOST,
-                    misfit.problem().message());
+                    mismatch.problem().message());
             return null;
         }
     }
@@ -318,7 +321,7 @@ final class ChangeBatchWriter {
                 && !isStopped(write)
                 && change.after().isPresent()
                 && change.after().hasUnchanged()) {
-            List<Column> missing = write.binding().rowWriter().shaper().missingGenerated(change);
+            List<Column> missing = write.writer().rowWriter().shaper().missingGenerated(change);
             if (!missing.isEmpty()) {
                 fail(
                         write,
@@ -328,11 +331,11 @@ final class ChangeBatchWriter {
         }
     }
 
-    private Position complete(Position changeBatchEnd) {
+    private Position complete(Position batchEnd) {
         writes.forEach(this::requireLoggedEvent);
         writes.removeIf(this::isStopped);
         Position cut = new RowCompleter(parts.source(), sender).complete(writes, this::fail);
-        Position end = cut == null ? changeBatchEnd : cut;
+        Position end = cut == null ? batchEnd : cut;
         writes.removeIf(write -> write.position().isAfter(end));
         for (PendingWrite write : writes) {
             if (!isStopped(write)) {
@@ -356,12 +359,12 @@ final class ChangeBatchWriter {
         stop(route, change.position(), () -> route.outdate(route.copyId(), new CopyReason(kind, explanation)));
     }
 
-    private void stop(RunningRoute route, Position change, Runnable why) {
+    private void stop(RunningRoute route, Position change, Runnable recordReason) {
         // The documents of a task are not written in the order of its changes, so it counts only as a whole.
         NestedRoutes.Task task = tasks.get(route);
         stops.merge(
                 route,
-                new Stop((task == null ? change : task.first()).justBefore(), why),
+                new Stop((task == null ? change : task.first()).justBefore(), recordReason),
                 (one, other) -> one.at().isAfter(other.at()) ? other : one);
     }
 
@@ -369,7 +372,7 @@ final class ChangeBatchWriter {
     record Written(
             CommandBuffer commands,
             Position end,
-            Map<RunningRoute, Share> shares,
+            Map<RunningRoute, RouteShare> shares,
             Map<RunningRoute, Stop> stops,
             List<NestedRoutes.Task> finished) {
         Map<String, Progress> fallback() {
@@ -381,7 +384,7 @@ final class ChangeBatchWriter {
 
         void succeeded() {
             shares.forEach((route, share) -> {
-                route.tally().delivered(share.changes, share.bytes, share.lastCommitMillis);
+                route.counters().delivered(share.changes, share.bytes, share.lastCommitMillis);
                 if (!stops.containsKey(route)) {
                     route.succeeded();
                 }
@@ -389,17 +392,17 @@ final class ChangeBatchWriter {
         }
     }
 
-    /** @param why notes the reason on the route */
-    record Stop(Position at, Runnable why) {}
+    /** @param recordReason notes the reason on the route */
+    record Stop(Position at, Runnable recordReason) {}
 
     /** One route's part of a batch. */
-    static final class Share {
+    static final class RouteShare {
         private final Position start;
         private long changes;
         private long bytes;
         private long lastCommitMillis;
 
-        private Share(Position start) {
+        private RouteShare(Position start) {
             this.start = start;
         }
 

@@ -28,19 +28,19 @@ import java.util.function.Consumer;
 
 /** Starts one target's copies and sweeps, and sends what they feed. They outlive a session. */
 final class CopyJobs {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final Agent agent;
     private final Target target;
     private final SnapshotWorker snapshots;
     private final Runnable wake;
     /** Thousands of jobs may wait for their turn; only those with news are looked at. */
-    private final Set<RunningRoute> withNews = ConcurrentHashMap.newKeySet();
+    private final Set<RunningRoute> ready = ConcurrentHashMap.newKeySet();
 
     private final Set<RunningRoute> catchingUp = new HashSet<>();
     private final Map<String, SparedKeys> lastSpared = new ConcurrentHashMap<>();
 
-    CopyJobs(PipelineContext parts, Agent agent, Target target, SnapshotWorker snapshots, Runnable wake) {
-        this.parts = parts;
+    CopyJobs(PipelineContext context, Agent agent, Target target, SnapshotWorker snapshots, Runnable wake) {
+        this.context = context;
         this.agent = agent;
         this.target = target;
         this.snapshots = snapshots;
@@ -49,17 +49,17 @@ final class CopyJobs {
 
     void copy(RunningRoute route, CopyReason reason, TargetSession session) {
         RoutePart routePart = route.routePart();
-        CopyRecord previous = parts.syncState().record(routePart.key());
+        CopyRecord previous = context.syncState().record(routePart.key());
         TargetSession.Account account = session.account();
         // Without a checkpoint in Redis, a batch may have run that nobody knows of.
         boolean mayHaveWritten =
                 previous != null && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce());
-        List<Footprint> inherited = previous == null ? parts.retiredKeys().leftBy(routePart, agent) : List.of();
+        List<Footprint> inherited = previous == null ? context.retiredKeys().leftBy(routePart, agent) : List.of();
         // A store that was rebuilt from files has no record of what Redis's checkpoint shows.
         boolean touched = mayHaveWritten
                 || hasWritten(route)
                 || !inherited.isEmpty()
-                || parts.retiredKeys().includeKeysOf(routePart, agent);
+                || context.retiredKeys().includeKeysOf(routePart, agent);
         long copyId = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
         CopyBatchQueue batchQueue = begin(route, new Progress.Copying(copyId, 0), true);
         if (reason.isAutomatic()
@@ -70,18 +70,19 @@ final class CopyJobs {
             route.catchUpBeforeCopy();
             catchingUp.add(route);
         }
-        boolean isNews = reason.isAutomatic() && route.retries().failures() == 0;
-        route.tally().copyBegins(isNews);
-        if (isNews) {
-            route.alarm().tell(Notifier.Level.WARNING, reason.explanation() + " The table is copied again.");
+        boolean announces = reason.isAutomatic() && route.retries().failures() == 0;
+        route.counters().copyBegins(announces);
+        if (announces) {
+            route.errorState()
+                    .sendNotification(Notifier.Level.WARNING, reason.explanation() + " The table is copied again.");
         }
         if (reason.kind() == CopyReason.Kind.FROM_NOW && touched && previous != null && !previous.isFinished()) {
-            route.alarm()
-                    .tell(
+            route.errorState()
+                    .sendNotification(
                             Notifier.Level.WARNING,
                             "It follows from now as asked, although its copy did not finish; a redo copies the table.");
         }
-        CopyPlan order = new CopyPlan(
+        CopyPlan plan = new CopyPlan(
                 copyId,
                 routePart,
                 reason,
@@ -90,7 +91,7 @@ final class CopyJobs {
                 touched,
                 account.maySweep(),
                 System.currentTimeMillis());
-        snapshots.submit(new CopyRequest(order, outlet(route, session, batchQueue)));
+        snapshots.submit(new CopyRequest(plan, sinkFor(route, session, batchQueue)));
     }
 
     /** The routes whose copies wait until they have the changes before the cut. */
@@ -100,8 +101,8 @@ final class CopyJobs {
     }
 
     /** Sends the batches that were held back while the route caught up. */
-    void proceed(RunningRoute route) {
-        withNews.add(route);
+    void releaseBatches(RunningRoute route) {
+        ready.add(route);
     }
 
     void sweep(RunningRoute route, RunningRoute.Truncate truncate, CopyRecord record, TargetSession session) {
@@ -111,24 +112,24 @@ final class CopyJobs {
                 record.copyId(),
                 truncate.position(),
                 record.footprint(),
-                truncate.binding().encoder(),
-                outlet(route, session, batchQueue)));
+                truncate.writer().encoder(),
+                sinkFor(route, session, batchQueue)));
     }
 
-    private BatchSink outlet(RunningRoute route, TargetSession session, CopyBatchQueue batchQueue) {
+    private BatchSink sinkFor(RunningRoute route, TargetSession session, CopyBatchQueue batchQueue) {
         return new BatchSink(target, session, batchQueue, spared -> {
             // A table that is truncated every minute spares the same keys each time.
             if (!spared.equals(lastSpared.put(route.id(), spared))) {
-                route.alarm().tell(Notifier.Level.WARNING, spared.explanation());
+                route.errorState().sendNotification(Notifier.Level.WARNING, spared.explanation());
             }
         });
     }
 
     private CopyBatchQueue begin(RunningRoute route, Progress start, boolean copies) {
         boolean rehearsal =
-                copies && route.routePart().appends() && route.failedCopies().callForRehearsal();
-        CopyBatchQueue batchQueue = new CopyBatchQueue(start, rehearsal, parts.memory(), () -> {
-            withNews.add(route);
+                copies && route.routePart().appends() && route.failedCopies().needsDryRun();
+        CopyBatchQueue batchQueue = new CopyBatchQueue(start, rehearsal, context.memory(), () -> {
+            ready.add(route);
             wake.run();
         });
         route.begin(new RunningRoute.Job(route.routePart(), batchQueue, copies));
@@ -146,30 +147,30 @@ final class CopyJobs {
      * @param onEnd told of each route whose job has ended
      */
     boolean advance(BatchSender sender, Consumer<RunningRoute> onEnd) {
-        if (withNews.isEmpty()) {
+        if (ready.isEmpty()) {
             return false;
         }
-        for (RunningRoute route : List.copyOf(withNews)) {
-            withNews.remove(route);
+        for (RunningRoute route : List.copyOf(ready)) {
+            ready.remove(route);
             RunningRoute.Job job = route.job();
             Problem failure = job == null ? null : job.batchQueue().failure();
-            CopyBatchQueue.Part part = job == null || failure != null || route.catchesUpBeforeCopy()
+            CopyBatchQueue.QueuedBatch batch = job == null || failure != null || route.catchesUpBeforeCopy()
                     ? null
                     : job.batchQueue().next();
             if (failure != null) {
                 sender.await();
                 route.fail(failure);
                 onEnd.accept(route);
-            } else if (job != null && job.batchQueue().isRehearsed()) {
+            } else if (job != null && job.batchQueue().hasPassedDryRun()) {
                 route.endJob();
-                route.failedCopies().rehearsed();
+                route.failedCopies().dryRunPassed();
                 onEnd.accept(route);
-            } else if (job != null && part != null) {
-                withNews.add(route);
-                sender.move(route, part.after());
+            } else if (job != null && batch != null) {
+                ready.add(route);
+                sender.move(route, batch.after());
                 Runnable onSuccess = () -> acknowledge(route, job, sender.session(), onEnd);
                 sender.send(
-                        part.commands(), Map.of(route.id(), part.before()), new BatchSender.Receipt(null, onSuccess));
+                        batch.commands(), Map.of(route.id(), batch.before()), new BatchSender.Receipt(null, onSuccess));
             }
         }
         return true;
@@ -191,7 +192,7 @@ final class CopyJobs {
             acknowledge(route, job, session, onEnd);
         }
         if (arrived >= 0) {
-            withNews.add(route);
+            ready.add(route);
             return;
         }
         if (job.copies()) {
@@ -207,25 +208,25 @@ final class CopyJobs {
 
     private void acknowledge(
             RunningRoute route, RunningRoute.Job job, TargetSession session, Consumer<RunningRoute> onEnd) {
-        CopyBatchQueue.Part part = job.batchQueue().acknowledge();
-        route.tally()
+        CopyBatchQueue.QueuedBatch batch = job.batchQueue().acknowledge();
+        route.counters()
                 .copied(
-                        part.rows(),
-                        part.commands().byteSize(),
+                        batch.rows(),
+                        batch.commands().byteSize(),
                         job.batchQueue().estimatedRows());
         if (job.copies()) {
             // Left to the planner, finishing would cost a small table another wait for the store's disk.
-            boolean finished = part.last() && session.account().exactlyOnce();
-            parts.syncState()
+            boolean finished = batch.last() && session.account().exactlyOnce();
+            context.syncState()
                     .amend(
                             job.routePart().key(),
-                            part.after().copyId(),
+                            batch.after().copyId(),
                             finished ? CopyRecord::finished : CopyRecord::writing);
         }
-        if (route.failedCopies().areOutrunBy(route.tally().copyProgress().rowsCopied())) {
-            route.alarm().clear();
+        if (route.failedCopies().areOutrunBy(route.counters().copyProgress().rowsCopied())) {
+            route.errorState().clear();
         }
-        if (part.last()) {
+        if (batch.last()) {
             route.endJob();
             if (job.copies()) {
                 route.copied();

@@ -14,7 +14,7 @@ final class DeliveryCounters {
     private long bytes;
     private long rebuilds;
     private long latencyMillis;
-    private long levelAtMillis = System.currentTimeMillis();
+    private long caughtUpAtMillis = System.currentTimeMillis();
 
     synchronized void copyBegins(boolean rebuild) {
         rowsOfThisCopy = 0;
@@ -37,12 +37,12 @@ final class DeliveryCounters {
         lastChangeMillis = now;
         bytes += byteCount;
         latencyMillis = Math.max(0, now - lastCommitMillis);
-        levelAt(Math.min(now, lastCommitMillis));
+        caughtUpAt(Math.min(now, lastCommitMillis));
     }
 
     /** Redis had all that the source had at that time. */
-    synchronized void levelAt(long millis) {
-        levelAtMillis = Math.max(levelAtMillis, millis);
+    synchronized void caughtUpAt(long millis) {
+        caughtUpAtMillis = Math.max(caughtUpAtMillis, millis);
     }
 
     synchronized long changes() {
@@ -53,8 +53,8 @@ final class DeliveryCounters {
         return copyMillis;
     }
 
-    synchronized long levelAtMillis() {
-        return levelAtMillis;
+    synchronized long caughtUpAtMillis() {
+        return caughtUpAtMillis;
     }
 
     synchronized RouteStatus.CopyProgress copyProgress() {

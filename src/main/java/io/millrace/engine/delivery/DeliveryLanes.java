@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * were held, failed or copied, until they reach the live lane and join it.
  */
 final class DeliveryLanes implements AutoCloseable {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final RunningRoutes routes;
     private final BatchSender sender;
     private final Consumer<RunningRoute> onStop;
@@ -27,21 +27,21 @@ final class DeliveryLanes implements AutoCloseable {
     private final NestedRoutes nested;
     private @Nullable JournalCursor live;
     private @Nullable JournalCursor catchUp;
-    private boolean starved;
+    private boolean lacksMemory;
 
     /** @param onStop told of each route that has left the lanes */
     DeliveryLanes(
-            PipelineContext parts,
+            PipelineContext context,
             RunningRoutes routes,
             BatchSender sender,
             Consumer<RunningRoute> onStop,
             BiConsumer<RunningRoute, JournalEntry.Gap> onGap) {
-        this.parts = parts;
+        this.context = context;
         this.routes = routes;
         this.sender = sender;
         this.onStop = onStop;
         this.onGap = onGap;
-        nested = new NestedRoutes(parts, sender);
+        nested = new NestedRoutes(context, sender);
     }
 
     void enter(RunningRoute route) {
@@ -66,7 +66,7 @@ final class DeliveryLanes implements AutoCloseable {
 
     /** An empty live lane is worth catching up with only if the journal has the way there. */
     private boolean isLiveAhead(Position at) {
-        Position head = parts.journal().head();
+        Position head = context.journal().head();
         return sender.live().isAfter(at) && head != null && !sender.live().isAfter(head);
     }
 
@@ -78,7 +78,7 @@ final class DeliveryLanes implements AutoCloseable {
 
     /** Sends a batch or so on each lane. Returns false if there is nothing to do. */
     boolean advance(long batchSize) {
-        starved = false;
+        lacksMemory = false;
         // Catching up goes first, so that a batch which is repeated after a doubt rejoins before the others move on;
         // and twice, so that it gains on a live lane that is busy.
         boolean caughtUpSome = advanceCatchUp(batchSize);
@@ -87,12 +87,12 @@ final class DeliveryLanes implements AutoCloseable {
         }
         List<NestedRoutes.Task> tasks = nested.unfinished();
         tasks.forEach(this::advance);
-        return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !starved);
+        return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !lacksMemory);
     }
 
     /** Whether a lane has work but no memory for it. */
-    boolean isStarved() {
-        return starved;
+    boolean lacksMemory() {
+        return lacksMemory;
     }
 
     private boolean advanceLive(long batchSize) {
@@ -101,11 +101,11 @@ final class DeliveryLanes implements AutoCloseable {
             return false;
         }
         if (live == null) {
-            live = new JournalCursor(parts.journal().readLive(sender.live()));
+            live = new JournalCursor(context.journal().readLive(sender.live()));
         }
         JournalEntry.Gap gap = live.gap();
         if (gap != null) {
-            loseHistory(sender.followers(), gap);
+            stopAtGap(sender.followers(), gap);
             closeLive();
             sender.moveLive(gap.end());
             return true;
@@ -120,11 +120,11 @@ final class DeliveryLanes implements AutoCloseable {
         }
         if (catchUp == null) {
             Position earliest = catchingUp.stream().map(this::positionOf).reduce(sender.live(), Position::earlier);
-            catchUp = new JournalCursor(parts.journal().read(earliest));
+            catchUp = new JournalCursor(context.journal().read(earliest));
         }
         JournalEntry.Gap gap = catchUp.gap();
         if (gap != null) {
-            loseHistory(catchingUp, gap);
+            stopAtGap(catchingUp, gap);
             closeCatchUp();
             return true;
         }
@@ -133,19 +133,19 @@ final class DeliveryLanes implements AutoCloseable {
 
     /** @param limit null on the live lane */
     private boolean advance(JournalCursor cursor, @Nullable Position limit, long batchSize) {
-        MemoryBudget.Lease lease = parts.memory().tryLease(2 * cursor.bytesAhead());
+        MemoryBudget.Lease lease = context.memory().tryLease(2 * cursor.bytesAhead());
         if (lease == null) {
-            starved = true;
+            lacksMemory = true;
             return false;
         }
         boolean sent = false;
         try {
-            ChangeBatch changeBatch = cursor.peek(batchSize, limit);
-            if (!changeBatch.end().isAfter(cursor.position())) {
+            ChangeBatch batch = cursor.peek(batchSize, limit);
+            if (!batch.end().isAfter(cursor.position())) {
                 return cursor.gap() != null;
             }
-            ChangeBatchWriter.Written written = new ChangeBatchWriter(parts, routes, sender, nested)
-                    .write(changeBatch, limit == null ? DeliveryLanes::isLive : this::isBehind);
+            ChangeBatchWriter.Written written = new ChangeBatchWriter(context, routes, sender, nested)
+                    .write(batch, limit == null ? DeliveryLanes::isLive : this::isBehind);
             cursor.passTo(written.end());
             written.stops().forEach(this::stop);
             if (limit == null) {
@@ -167,14 +167,14 @@ final class DeliveryLanes implements AutoCloseable {
     }
 
     private void advance(NestedRoutes.Task task) {
-        MemoryBudget.Lease lease = parts.memory().tryLease(2L * ChangeBatch.MAX_BYTES);
+        MemoryBudget.Lease lease = context.memory().tryLease(2L * ChangeBatch.MAX_BYTES);
         if (lease == null) {
-            starved = true;
+            lacksMemory = true;
             return;
         }
         boolean sent = false;
         try {
-            ChangeBatchWriter.Written written = new ChangeBatchWriter(parts, routes, sender, nested).resume(task);
+            ChangeBatchWriter.Written written = new ChangeBatchWriter(context, routes, sender, nested).resume(task);
             if (!nested.isBusy(task.route())) {
                 stop(
                         task.route(),
@@ -226,11 +226,11 @@ final class DeliveryLanes implements AutoCloseable {
     private void stop(RunningRoute route, ChangeBatchWriter.Stop stop) {
         catchingUp.remove(route);
         sender.move(route, new Progress.Parked(route.copyId(), stop.at()));
-        stop.why().run();
+        stop.recordReason().run();
         onStop.accept(route);
     }
 
-    private void loseHistory(Set<RunningRoute> lane, JournalEntry.Gap gap) {
+    private void stopAtGap(Set<RunningRoute> lane, JournalEntry.Gap gap) {
         for (RunningRoute route : List.copyOf(lane)) {
             if (gap.end().isAfter(positionOf(route))) {
                 leave(route);

@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** The work of one session: plans the routes, and keeps the lanes and the jobs sending. Any failure ends it. */
 final class DeliverySession implements AutoCloseable {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final RunningRoutes routes;
     private final BatchSender sender;
     private final CopyJobs jobs;
@@ -22,24 +22,24 @@ final class DeliverySession implements AutoCloseable {
     private final Position replayEnd;
     private final Set<RunningRoute> unplanned = new LinkedHashSet<>();
     private final long batchSize;
-    private Coverage.Level awaitedLevel;
+    private Coverage.CaughtUpMark awaitedMark;
 
     /** @param replayEnd up to here, changes that Redis lacks are ones that it once had */
     DeliverySession(
-            PipelineContext parts,
+            PipelineContext context,
             RunningRoutes routes,
             BatchSender sender,
             CopyJobs jobs,
             Position replayEnd,
             Runnable saveCheckpoint) {
-        this.parts = parts;
+        this.context = context;
         this.routes = routes;
         this.sender = sender;
         this.jobs = jobs;
         this.replayEnd = replayEnd;
-        lanes = new DeliveryLanes(parts, routes, sender, unplanned::add, this::loseHistory);
-        planner = new RoutePlanner(parts, sender.session(), lanes, jobs, saveCheckpoint);
-        awaitedLevel = parts.coverage().level();
+        lanes = new DeliveryLanes(context, routes, sender, unplanned::add, this::outdateAtGap);
+        planner = new RoutePlanner(context, sender.session(), lanes, jobs, saveCheckpoint);
+        awaitedMark = context.coverage().caughtUpMark();
         batchSize = routes.destinations().stream()
                 .mapToLong(destination -> destination.settings().get(Setting.BATCH_SIZE))
                 .min()
@@ -55,7 +55,7 @@ final class DeliverySession implements AutoCloseable {
         }
         for (RunningRoute route : routes.all()) {
             sender.load(route);
-            route.bind(null);
+            route.setWriter(null);
             route.takeTruncate();
             jobs.resume(route, sender.session(), unplanned::add);
             if (route.job() != null) {
@@ -64,7 +64,7 @@ final class DeliverySession implements AutoCloseable {
                 lanes.leave(route);
             }
         }
-        noteLostStreams();
+        outdateLostStreams();
         replanAll();
     }
 
@@ -91,8 +91,8 @@ final class DeliverySession implements AutoCloseable {
         return tasks.serve(routes, sender);
     }
 
-    boolean isStarved() {
-        return lanes.isStarved();
+    boolean lacksMemory() {
+        return lanes.lacksMemory();
     }
 
     private void plan() {
@@ -107,20 +107,20 @@ final class DeliverySession implements AutoCloseable {
         sender.flush();
         sender.session().check();
         routes.all()
-                .forEach(route ->
-                        route.clashReview().see(sender.session().keyConflicts().get(route.id())));
-        noteLostStreams();
-        Coverage.Level latest = parts.coverage().level();
+                .forEach(route -> route.keyConflictReview()
+                        .setConflict(sender.session().keyConflicts().get(route.id())));
+        outdateLostStreams();
+        Coverage.CaughtUpMark latest = context.coverage().caughtUpMark();
         // Under load the latest mark is always a little ahead, so an older one is kept until it is reached.
-        Coverage.Level reached = latest.position().isAfter(sender.live()) ? awaitedLevel : latest;
+        Coverage.CaughtUpMark reached = latest.position().isAfter(sender.live()) ? awaitedMark : latest;
         if (!reached.position().isAfter(sender.live())) {
             for (RunningRoute route : sender.followers()) {
-                route.tally().levelAt(reached.atMillis());
+                route.counters().caughtUpAt(reached.atMillis());
                 if (reached.atMillis() > 0) {
                     route.caughtUp();
                 }
             }
-            awaitedLevel = latest;
+            awaitedMark = latest;
         }
         replanAll();
     }
@@ -129,7 +129,7 @@ final class DeliverySession implements AutoCloseable {
         sender.flush();
     }
 
-    private void noteLostStreams() {
+    private void outdateLostStreams() {
         sender.session().lostStreams().forEach((partId, lost) -> {
             RunningRoute route = routes.find(partId);
             if (route != null && route.progress() != null && route.copyId() == lost.copyId()) {
@@ -143,7 +143,7 @@ final class DeliverySession implements AutoCloseable {
         });
     }
 
-    private void loseHistory(RunningRoute route, JournalEntry.Gap gap) {
+    private void outdateAtGap(RunningRoute route, JournalEntry.Gap gap) {
         boolean redisHadThem = route.progress() instanceof Progress.Parked parked && replayEnd.isAfter(parked.at());
         String explanation = switch (gap.cause()) {
             case REMOVED ->
@@ -155,7 +155,7 @@ final class DeliverySession implements AutoCloseable {
                         + " database was restored or replaced, or they were in the journal of another replica.";
         };
         if (gap.cause() == JournalEntry.Cause.REMOVED) {
-            route.overtaken();
+            route.missedChanges();
         }
         route.outdate(
                 route.copyId(),

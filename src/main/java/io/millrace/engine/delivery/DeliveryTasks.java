@@ -14,10 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes that other threads want made in step with delivery. */
 final class DeliveryTasks {
-    private static final long PATIENCE_SECONDS = 60;
+    private static final long TIMEOUT_SECONDS = 60;
 
     private final Runnable wake;
-    private final Queue<Errand> waiting = new ConcurrentLinkedQueue<>();
+    private final Queue<Task> waiting = new ConcurrentLinkedQueue<>();
 
     DeliveryTasks(Runnable wake) {
         this.wake = wake;
@@ -25,10 +25,10 @@ final class DeliveryTasks {
 
     /** Returns once Redis has the commands. When it throws, {@code work} is not running and never will. */
     void run(String partId, Function<RunningRoute, CommandBuffer> work) {
-        Errand task = new Errand(partId, work, new CompletableFuture<>());
+        Task task = new Task(partId, work, new CompletableFuture<>());
         waiting.add(task);
         wake.run();
-        CompletableFuture.delayedExecutor(PATIENCE_SECONDS, TimeUnit.SECONDS).execute(() -> {
+        CompletableFuture.delayedExecutor(TIMEOUT_SECONDS, TimeUnit.SECONDS).execute(() -> {
             if (waiting.remove(task)) {
                 task.done().completeExceptionally(unavailable());
             }
@@ -42,7 +42,7 @@ final class DeliveryTasks {
 
     /** On the delivery thread. Returns whether there were any. */
     boolean serve(RunningRoutes routes, BatchSender sender) {
-        Errand task = waiting.poll();
+        Task task = waiting.poll();
         if (task == null) {
             return false;
         }
@@ -55,7 +55,7 @@ final class DeliveryTasks {
         return true;
     }
 
-    private static void serve(Errand task, @Nullable RunningRoute route, BatchSender sender) {
+    private static void serve(Task task, @Nullable RunningRoute route, BatchSender sender) {
         Progress progress = route == null ? null : route.progress();
         if (route == null || progress == null) {
             return;
@@ -83,5 +83,5 @@ final class DeliveryTasks {
                 .exception();
     }
 
-    private record Errand(String partId, Function<RunningRoute, CommandBuffer> work, CompletableFuture<Boolean> done) {}
+    private record Task(String partId, Function<RunningRoute, CommandBuffer> work, CompletableFuture<Boolean> done) {}
 }

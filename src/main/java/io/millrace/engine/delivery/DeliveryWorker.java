@@ -35,16 +35,16 @@ public final class DeliveryWorker {
     /** A copy waits out this many failures to reach Redis, about three seconds, before it lets go of its table. */
     private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final String targetId;
     private final Target target;
-    private final Duration inheritedSlotTime;
+    private final Duration takeoverTime;
     private final WorkerThread thread;
     private final RunningRoutes routes;
     private final CopyJobs jobs;
     private final DeliveryTasks tasks;
-    private final ProblemState alarm;
-    private final ProblemState warning;
+    private final ProblemState errorState;
+    private final ProblemState warningState;
     private final Backoff backoff = Backoff.forConnection();
     private final AtomicReference<@Nullable List<RoutePart>> newRouteParts = new AtomicReference<>();
     private final AtomicReference<@Nullable List<TableWatch.Result>> newChecks = new AtomicReference<>();
@@ -57,21 +57,21 @@ public final class DeliveryWorker {
     private Position replayEnd = Position.START;
 
     public DeliveryWorker(
-            PipelineContext parts, Agent agent, Target target, SnapshotWorker snapshots, Duration inheritedSlotTime) {
-        this.inheritedSlotTime = inheritedSlotTime;
-        this.parts = parts;
+            PipelineContext context, Agent agent, Target target, SnapshotWorker snapshots, Duration takeoverTime) {
+        this.takeoverTime = takeoverTime;
+        this.context = context;
         this.target = target;
         targetId = agent.id();
-        thread = new WorkerThread("deliver-" + parts.pipelineId() + "-" + targetId);
-        routes = new RunningRoutes(parts);
-        jobs = new CopyJobs(parts, agent, target, snapshots, thread::wake);
+        thread = new WorkerThread("deliver-" + context.pipelineId() + "-" + targetId);
+        routes = new RunningRoutes(context);
+        jobs = new CopyJobs(context, agent, target, snapshots, thread::wake);
         tasks = new DeliveryTasks(thread::wake);
         String label = "Target " + agent.kind().tag();
-        alarm = parts.alarm(Notifier.Level.ERROR, targetId, "", label);
-        warning = parts.alarm(Notifier.Level.WARNING, targetId, "", label);
+        errorState = context.problemState(Notifier.Level.ERROR, targetId, "", label);
+        warningState = context.problemState(Notifier.Level.WARNING, targetId, "", label);
         // The next tick that gets through clears it.
-        target.warnOfSilence(warning::raise);
-        verified = parts.syncState().checkpoint(targetId);
+        target.warnOfSilence(warningState::raise);
+        verified = context.syncState().checkpoint(targetId);
     }
 
     /** The first call starts the worker: before it, every entity in the checkpoint would look deleted. */
@@ -98,11 +98,12 @@ public final class DeliveryWorker {
     }
 
     public RouteView view(RoutePart routePart) {
-        return RouteView.of(routes.find(routePart.id()), routePart, parts.syncState(), account, alarm, warning);
+        return RouteView.of(
+                routes.find(routePart.id()), routePart, context.syncState(), account, errorState, warningState);
     }
 
     public RouteHandle handle(RoutePart routePart) {
-        return new RouteHandle(this, routePart, parts.syncState().record(routePart.key()));
+        return new RouteHandle(this, routePart, context.syncState().record(routePart.key()));
     }
 
     Target target() {
@@ -110,7 +111,7 @@ public final class DeliveryWorker {
     }
 
     boolean isHealthy() {
-        return alarm.trouble() == null;
+        return errorState.current() == null;
     }
 
     DeliveryTasks tasks() {
@@ -131,7 +132,7 @@ public final class DeliveryWorker {
     public synchronized void saveCheckpoint() {
         Checkpoint checkpoint = verified;
         if (checkpoint != null) {
-            parts.syncState().save(targetId, checkpoint);
+            context.syncState().save(targetId, checkpoint);
         }
     }
 
@@ -149,10 +150,10 @@ public final class DeliveryWorker {
     }
 
     private void run() {
-        while (thread.isWanted()) {
+        while (thread.shouldRun()) {
             try {
                 takeRouteParts();
-                if (backoff.isDue() && mayClaimCheckpoint() && (!routes.all().isEmpty() || hasLeftovers())) {
+                if (backoff.isDue() && mayClaimCheckpoint() && (!routes.all().isEmpty() || checkpointHasParts())) {
                     runSession();
                 } else {
                     thread.sleep(backoff.isDue() ? TICK_MILLIS : backoff.millisLeft());
@@ -171,25 +172,25 @@ public final class DeliveryWorker {
      * So a first session waits until the source has said whose the log is.
      */
     private boolean mayClaimCheckpoint() {
-        Coverage coverage = parts.coverage();
+        Coverage coverage = context.coverage();
         return coverage.wanted().tables().isEmpty()
                 || (!coverage.anotherServiceReads() && (verified != null || coverage.published() != null));
     }
 
-    private boolean hasLeftovers() {
+    private boolean checkpointHasParts() {
         Checkpoint checkpoint = verified;
         return checkpoint != null && !checkpoint.parts().isEmpty();
     }
 
     private void runSession() {
         Checkpoint remembered = verified;
-        if (remembered == null && target.wasCheckpointUsedWithin(inheritedSlotTime)) {
+        if (remembered == null && target.wasCheckpointUsedWithin(takeoverTime)) {
             throw new Problem(
                             Problem.Code.CONFLICT,
                             "Another Millrace service keeps this pipeline's checkpoint in this Redis, or this one did before"
                                     + " it lost its store.",
                             "Stop the other service. This one writes nothing until the checkpoint has been unused for "
-                                    + inheritedSlotTime.toSeconds() + " seconds, and then takes over.")
+                                    + takeoverTime.toSeconds() + " seconds, and then takes over.")
                     .exception();
         }
         List<Destination> destinations = routes.destinations();
@@ -197,7 +198,7 @@ public final class DeliveryWorker {
         try (BatchSender sender = new BatchSender(session, this::succeeded)) {
             adopt(session, remembered);
             try (DeliverySession delivery =
-                    new DeliverySession(parts, routes, sender, jobs, replayEnd, this::saveCheckpoint)) {
+                    new DeliverySession(context, routes, sender, jobs, replayEnd, this::saveCheckpoint)) {
                 delivery.begin();
                 deliver(delivery, session, destinations);
             } finally {
@@ -215,7 +216,7 @@ public final class DeliveryWorker {
         if (remembered != null && !remembered.parts().isEmpty() && session.found() != TargetSession.Found.INTACT) {
             losses.incrementAndGet();
             replayEnd = Position.later(replayEnd, remembered.live());
-            alarm.tell(
+            errorState.sendNotification(
                     Notifier.Level.WARNING,
                     session.found() == TargetSession.Found.BEHIND
                             ? "Redis has gone back in time, as after a failover. What it lost is delivered again."
@@ -227,7 +228,7 @@ public final class DeliveryWorker {
     private void deliver(DeliverySession delivery, TargetSession session, List<Destination> destinations) {
         long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
 
-        while (thread.isWanted()) {
+        while (thread.shouldRun()) {
             if (newRouteParts.get() != null) {
                 delivery.finish();
                 takeRouteParts();
@@ -244,7 +245,7 @@ public final class DeliveryWorker {
                 tick(delivery, session);
                 nextTick = PollSchedule.millisToNext(TICK_MILLIS) * 1_000_000 + System.nanoTime();
             } else if (!delivery.advance()) {
-                thread.sleep(delivery.isStarved() ? 2 : nanosToTick / 1_000_000 + 1);
+                thread.sleep(delivery.lacksMemory() ? 2 : nanosToTick / 1_000_000 + 1);
             }
         }
         delivery.finish();
@@ -254,13 +255,13 @@ public final class DeliveryWorker {
         delivery.tick();
         succeeded(session.checkpoint());
         account = session.account();
-        warning.set(session.account().warnings().stream().findFirst().orElse(null));
+        warningState.set(session.account().warnings().stream().findFirst().orElse(null));
     }
 
     private void succeeded(Checkpoint checkpoint) {
         verified = checkpoint;
         backoff.succeeded();
-        alarm.clear();
+        errorState.clear();
     }
 
     private void takeRouteParts() {
@@ -275,15 +276,15 @@ public final class DeliveryWorker {
         if (results == null) {
             return false;
         }
-        boolean news = false;
+        boolean anyApplied = false;
         for (TableWatch.Result result : results) {
             RunningRoute route = routes.find(result.route().partId());
             if (route != null && result.route().targetId().equals(targetId) && !route.hasApproved(result)) {
-                TableVerdict.apply(result, route, parts);
-                news = true;
+                TableVerdict.apply(result, route, context);
+                anyApplied = true;
             }
         }
-        return news;
+        return anyApplied;
     }
 
     private void refuse(RefusedException refusal) {
@@ -301,10 +302,10 @@ public final class DeliveryWorker {
         if (backoff.failures() >= FAILURES_THAT_JOBS_OUTLIVE) {
             routes.all().forEach(RunningRoute::endJob);
         }
-        if (thread.isWanted()) {
+        if (thread.shouldRun()) {
             Problem problem = WorkerErrors.describe(failure);
-            if (backoff.isWorthTelling()) {
-                alarm.raise(problem);
+            if (backoff.shouldReport()) {
+                errorState.raise(problem);
             }
         }
     }

@@ -7,27 +7,27 @@ import java.time.Duration;
  * rows in a stream, so the next one waits longer, and after two it is first rehearsed without writing.
  */
 final class FailedCopies {
-    private static final int REST_PER_WORK = 4;
-    private static final Duration LONGEST_REST = Duration.ofMinutes(10);
+    private static final int PAUSE_FACTOR = 4;
+    private static final Duration MAX_PAUSE = Duration.ofMinutes(10);
 
     private int count;
     private long rowsReached;
     private long dueAtNanos = System.nanoTime();
-    private boolean rehearsed;
+    private boolean dryRunPassed;
 
     void add(long rows, Duration took) {
         count += rows > 0 ? 1 : 0;
         rowsReached = Math.max(rowsReached, rows);
-        rehearsed = false;
-        long rest = count < 2 ? 0 : Math.min(REST_PER_WORK * took.toNanos(), LONGEST_REST.toNanos());
-        dueAtNanos = System.nanoTime() + rest;
+        dryRunPassed = false;
+        long pause = count < 2 ? 0 : Math.min(PAUSE_FACTOR * took.toNanos(), MAX_PAUSE.toNanos());
+        dueAtNanos = System.nanoTime() + pause;
     }
 
-    void rehearsed() {
-        rehearsed = true;
+    void dryRunPassed() {
+        dryRunPassed = true;
     }
 
-    void forget() {
+    void reset() {
         count = 0;
         rowsReached = 0;
         dueAtNanos = System.nanoTime();
@@ -37,8 +37,8 @@ final class FailedCopies {
         return System.nanoTime() - dueAtNanos >= 0;
     }
 
-    boolean callForRehearsal() {
-        return count >= 2 && !rehearsed;
+    boolean needsDryRun() {
+        return count >= 2 && !dryRunPassed;
     }
 
     /** Whether a copy with that many rows written has got further than any that failed, by more than a few batches. */

@@ -20,26 +20,26 @@ final class KeyConflictReview {
     /** The pause after a long copy is at least this many times as long as the copy was. */
     private static final int PAUSE_PER_COPY = 20;
 
-    private final DeliveryCounters tally;
+    private final DeliveryCounters counters;
     private final Backoff reviews = new Backoff(0, Duration.ofSeconds(5), Duration.ofHours(1));
-    private @Nullable Problem clash;
+    private @Nullable Problem conflict;
     private boolean underWay;
-    private long restsUntilNanos = System.nanoTime();
+    private long pausedUntilNanos = System.nanoTime();
 
     /** It starts unequal to any count, because the rows may have been corrected before the service started. */
     private long changesAtCopy = -1;
 
-    KeyConflictReview(DeliveryCounters tally) {
-        this.tally = tally;
+    KeyConflictReview(DeliveryCounters counters) {
+        this.counters = counters;
     }
 
-    void see(@Nullable Problem found) {
-        clash = found;
+    void setConflict(@Nullable Problem found) {
+        conflict = found;
     }
 
     @Nullable
-    Problem clash() {
-        return clash;
+    Problem conflict() {
+        return conflict;
     }
 
     boolean isUnderWay() {
@@ -48,19 +48,19 @@ final class KeyConflictReview {
 
     /** Returns whether the route must be copied now. */
     boolean beginIfDue() {
-        boolean due = KeyConflict.UNTRACKED.equals(clash)
-                && tally.changes() != changesAtCopy
+        boolean due = KeyConflict.UNTRACKED.equals(conflict)
+                && counters.changes() != changesAtCopy
                 && reviews.isDue()
-                && System.nanoTime() - restsUntilNanos >= 0;
+                && System.nanoTime() - pausedUntilNanos >= 0;
         underWay |= due;
         return due;
     }
 
     /** Call it at the end of every copy, whatever its reason. */
     void copied() {
-        changesAtCopy = tally.changes();
-        Duration took = Duration.ofMillis(tally.copyMillis());
-        restsUntilNanos = System.nanoTime() + (took.compareTo(LONG_COPY) > 0 ? PAUSE_PER_COPY * took.toNanos() : 0);
+        changesAtCopy = counters.changes();
+        Duration took = Duration.ofMillis(counters.copyMillis());
+        pausedUntilNanos = System.nanoTime() + (took.compareTo(LONG_COPY) > 0 ? PAUSE_PER_COPY * took.toNanos() : 0);
         if (!underWay) {
             reviews.succeeded();
         }

@@ -21,13 +21,13 @@ import java.util.Objects;
  * it, off the lanes, until the last of them is written, so that it holds up no other and a crash repeats the slice.
  */
 final class NestedRoutes implements AutoCloseable {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final BatchSender sender;
-    private final Map<RunningRoute, Fitted> nests = new HashMap<>();
+    private final Map<RunningRoute, CachedRoute> nestedRoutes = new HashMap<>();
     private final Map<RunningRoute, Task> open = new LinkedHashMap<>();
 
-    NestedRoutes(PipelineContext parts, BatchSender sender) {
-        this.parts = parts;
+    NestedRoutes(PipelineContext context, BatchSender sender) {
+        this.context = context;
         this.sender = sender;
     }
 
@@ -38,15 +38,15 @@ final class NestedRoutes implements AutoCloseable {
      * @param end where the slice ends
      */
     Task begin(RunningRoute route, List<Change> changes, Position end) {
-        NestedRoute nest = nest(route);
-        PendingDocuments backlog = new PendingDocuments(
-                nest,
+        NestedRoute nestedRoute = nestedRoute(route);
+        PendingDocuments documents = new PendingDocuments(
+                nestedRoute,
                 changes,
                 route.routePart().route().allowedOperations(),
-                topic -> sender.session().notes(route.id(), topic, nest.sealsNotes()),
-                sender::recall,
-                parts.scratch());
-        Task task = new Task(route, backlog, changes.get(0).position(), end);
+                topic -> sender.session().notes(route.id(), topic, nestedRoute.sealsNotes()),
+                sender::readNotes,
+                context.scratch());
+        Task task = new Task(route, documents, changes.get(0).position(), end);
         open.put(route, task);
         return task;
     }
@@ -62,7 +62,7 @@ final class NestedRoutes implements AutoCloseable {
     void drop(RunningRoute route) {
         Task task = open.remove(route);
         if (task != null) {
-            task.backlog().close();
+            task.documents().close();
         }
     }
 
@@ -71,7 +71,7 @@ final class NestedRoutes implements AutoCloseable {
         CommandBuffer commands = new CommandBuffer(finished.isEmpty() ? 0 : 1024);
         Map<String, Progress> fallback = new HashMap<>();
         for (Task task : finished) {
-            task.backlog().trim(commands);
+            task.documents().trim(commands);
             fallback.put(task.route().id(), new Progress.Parked(task.route().copyId(), task.end()));
         }
         if (commands.count() > 0) {
@@ -79,29 +79,29 @@ final class NestedRoutes implements AutoCloseable {
         }
     }
 
-    private NestedRoute nest(RunningRoute route) {
-        Fitted known = nests.get(route);
+    private NestedRoute nestedRoute(RunningRoute route) {
+        CachedRoute known = nestedRoutes.get(route);
         RoutePart routePart = route.routePart();
         if (known == null || known.copyId() != route.copyId()) {
-            CopyRecord record = Objects.requireNonNull(parts.syncState().record(routePart.key()));
+            CopyRecord record = Objects.requireNonNull(context.syncState().record(routePart.key()));
             NestedSchema nestedSchema = Objects.requireNonNull(record.nestedSchema());
-            known = new Fitted(
-                    route.copyId(), new NestedRoute(routePart, nestedSchema, parts.source(), parts.transforms()));
-            nests.put(route, known);
+            known = new CachedRoute(
+                    route.copyId(), new NestedRoute(routePart, nestedSchema, context.source(), context.transforms()));
+            nestedRoutes.put(route, known);
         }
-        return known.nest();
+        return known.nestedRoute();
     }
 
     @Override
     public void close() {
-        open.values().forEach(task -> task.backlog().close());
+        open.values().forEach(task -> task.documents().close());
     }
 
     /**
      * @param first the position of its first change
      * @param end where the route stands once it is done
      */
-    record Task(RunningRoute route, PendingDocuments backlog, Position first, Position end) {}
+    record Task(RunningRoute route, PendingDocuments documents, Position first, Position end) {}
 
-    private record Fitted(long copyId, NestedRoute nest) {}
+    private record CachedRoute(long copyId, NestedRoute nestedRoute) {}
 }

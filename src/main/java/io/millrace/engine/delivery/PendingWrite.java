@@ -12,8 +12,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One change for one route, on its way through filter and computed values, completion from the source, and encoding. */
-final class PendingWrite implements RowShaper.Aside {
-    private final RouteWriter binding;
+final class PendingWrite implements RowShaper.BadRowHandler {
+    private final RouteWriter writer;
     private final Change logged;
     private Change change;
     private Stage stage = Stage.UNSHAPED;
@@ -23,18 +23,18 @@ final class PendingWrite implements RowShaper.Aside {
 
     private @Nullable Consumer<CommandBuffer> deadLetter;
 
-    PendingWrite(RouteWriter binding, Change change) {
-        this.binding = binding;
+    PendingWrite(RouteWriter writer, Change change) {
+        this.writer = writer;
         this.change = change;
         logged = change;
     }
 
-    RouteWriter binding() {
-        return binding;
+    RouteWriter writer() {
+        return writer;
     }
 
     RunningRoute route() {
-        return binding.route();
+        return writer.route();
     }
 
     Change change() {
@@ -55,7 +55,7 @@ final class PendingWrite implements RowShaper.Aside {
 
     /** Whether an expression reads a value that the log did not send. */
     boolean lacksInputs() {
-        return stage == Stage.UNSHAPED && binding.rowWriter().shaper().lacksInputs(change.after());
+        return stage == Stage.UNSHAPED && writer.rowWriter().shaper().lacksInputs(change.after());
     }
 
     /** Throws if the route cannot get past this change. It stays unshaped if the source has to be asked first. */
@@ -64,13 +64,13 @@ final class PendingWrite implements RowShaper.Aside {
             return;
         }
         try {
-            RowShaper shaper = binding.rowWriter().shaper();
+            RowShaper shaper = writer.rowWriter().shaper();
             boolean incomplete = isGone() && route().routePart().appends();
             shapeAs(incomplete ? shaper.incomplete(change, this) : shaper.change(change, this));
         } catch (BadRowException bad) {
-            boolean canAsk = !binding.shape().keys().isEmpty() && !binding.hasUnreadableKey(logged);
+            boolean canAsk = !writer.shape().keys().isEmpty() && !writer.hasUnreadableKey(logged);
             if (route().routePart().appends()) {
-                retryInHistory(bad, canAsk);
+                retryAppended(bad, canAsk);
             } else if (!canAsk) {
                 throw bad;
             } else if (current != null) {
@@ -81,19 +81,19 @@ final class PendingWrite implements RowShaper.Aside {
 
     /** A mirror owes its readers no bad state that has passed. Later changes lead to the row that it writes here. */
     private void replaceWith(Row now) {
-        RowShaper shaper = binding.rowWriter().shaper();
-        Row key = logged.after().without(cell -> !binding.shape().isKey(cell));
+        RowShaper shaper = writer.rowWriter().shaper();
+        Row key = logged.after().without(cell -> !writer.shape().isKey(cell));
         shapeAs(now.isPresent() ? shaper.change(logged.withAfter(key.filledFrom(now)), this) : shaper.removal(logged));
     }
 
     /** A stream takes nothing in place of a logged value, except one that the user has raised the heap for. */
-    private void retryInHistory(BadRowException bad, boolean canAsk) {
+    private void retryAppended(BadRowException bad, boolean canAsk) {
         if (!bad.fitsNow() || !canAsk || isGone()) {
-            throw bad.inHistory().exception(bad);
+            throw bad.forAppendedChange().exception(bad);
         }
         if (current != null) {
             Row whole = logged.after().withoutUnreadable().filledFrom(current);
-            shapeAs(binding.rowWriter().shaper().change(logged.withAfter(whole), this));
+            shapeAs(writer.rowWriter().shaper().change(logged.withAfter(whole), this));
         }
     }
 
@@ -103,15 +103,15 @@ final class PendingWrite implements RowShaper.Aside {
     }
 
     @Override
-    public void put(Row row, BadRowException failure) {
-        deadLetter = out -> binding.rowWriter().putAside(row, failure, out);
+    public void onBadRow(Row row, BadRowException failure) {
+        deadLetter = out -> writer.rowWriter().writeDeadLetter(row, failure, out);
     }
 
     /** The first field whose value the log did not send; null if there is none to write. */
     RowShape.@Nullable Field firstUnchanged() {
         Row row = change.after();
         if (stage == Stage.SHAPED && row.hasUnchanged()) {
-            for (RowShape.Field field : binding.shape().fields()) {
+            for (RowShape.Field field : writer.shape().fields()) {
                 if (row.isUnchanged(field.cell())) {
                     return field;
                 }
@@ -131,17 +131,17 @@ final class PendingWrite implements RowShaper.Aside {
         change = now.isPresent() ? logged.withAfter(logged.after().filledFrom(now)) : logged;
     }
 
-    void prepare(NoteCache recall) {
+    void prepare(NoteCache noteCache) {
         if (stage == Stage.SHAPED) {
-            binding.encoder().prepare(change, recall);
+            writer.encoder().prepare(change, noteCache);
         }
     }
 
     void encode(CommandBuffer out) {
         if (stage == Stage.SHAPED && isGone() && change.after().isPresent()) {
-            binding.encoder().vanished(change, out);
+            writer.encoder().vanished(change, out);
         } else if (stage == Stage.SHAPED) {
-            binding.encoder().change(change, out);
+            writer.encoder().change(change, out);
         }
         if (deadLetter != null) {
             deadLetter.accept(out);

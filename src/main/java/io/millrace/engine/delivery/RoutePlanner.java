@@ -27,17 +27,21 @@ import org.jspecify.annotations.Nullable;
 /** Makes a route do its {@link NextStep}, when its failures allow. It runs while no batch is in flight. */
 final class RoutePlanner {
     /** After this long without a loss, the next one is mended at once again. */
-    private static final Duration CALM = Duration.ofMinutes(15);
+    private static final Duration BACKOFF_RESET = Duration.ofMinutes(15);
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final TargetSession session;
     private final DeliveryLanes lanes;
     private final CopyJobs jobs;
     private final Runnable saveCheckpoint;
 
     RoutePlanner(
-            PipelineContext parts, TargetSession session, DeliveryLanes lanes, CopyJobs jobs, Runnable saveCheckpoint) {
-        this.parts = parts;
+            PipelineContext context,
+            TargetSession session,
+            DeliveryLanes lanes,
+            CopyJobs jobs,
+            Runnable saveCheckpoint) {
+        this.context = context;
         this.session = session;
         this.lanes = lanes;
         this.jobs = jobs;
@@ -47,10 +51,10 @@ final class RoutePlanner {
     void plan(RunningRoute route) {
         RunningRoute.Job job = route.job();
         Position at = lanes.positionOf(route);
-        Coverage.Level level = parts.coverage().level();
-        route.forgetEarlierMapping(at, level);
+        Coverage.CaughtUpMark mark = context.coverage().caughtUpMark();
+        route.forgetEarlierMapping(at, mark);
         if (job != null && route.routePart().continues(job.routePart())) {
-            catchUpToCut(route, job.batchQueue(), at, level);
+            catchUpToCut(route, job.batchQueue(), at, mark);
             route.show(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
             return;
         }
@@ -62,7 +66,7 @@ final class RoutePlanner {
                 && route.progress() instanceof Progress.Following
                 // It is the copy's sweep that removes the note of a clash.
                 && session.account().maySweep()
-                && route.clashReview().beginIfDue()) {
+                && route.keyConflictReview().beginIfDue()) {
             route.outdate(record.copyId(), KeyConflictReview.REASON);
         }
         RunningRoute.Truncate truncate = route.takeTruncate();
@@ -70,7 +74,7 @@ final class RoutePlanner {
                 route.routePart(),
                 record,
                 route.progress(),
-                route.findingAgainst(record, at, level),
+                route.reasonToCopyAgain(record, at, mark),
                 session.account().maySweep());
         if (step instanceof NextStep.Deliver && record != null) {
             deliver(route, record, truncate);
@@ -89,16 +93,16 @@ final class RoutePlanner {
     }
 
     /** A copy skips no change that can be had: a stream gets those before the cut first, and only then the marker. */
-    private void catchUpToCut(RunningRoute route, CopyBatchQueue batchQueue, Position at, Coverage.Level level) {
+    private void catchUpToCut(RunningRoute route, CopyBatchQueue batchQueue, Position at, Coverage.CaughtUpMark mark) {
         Position cut = route.limit();
         if (cut == null) {
             return;
         }
-        boolean ended = route.endCatchUp(cut, at, level);
+        boolean ended = route.endCatchUp(cut, at, mark);
         batchQueue.catchingUpAt(ended ? null : at);
         if (ended) {
             lanes.leave(route);
-            jobs.proceed(route);
+            jobs.releaseBatches(route);
         } else {
             lanes.enter(route);
         }
@@ -106,7 +110,7 @@ final class RoutePlanner {
 
     /** {@link TableVerdict} notices another hashing key or plug-in, but sees only the routes that follow a log. */
     private void compareFunctions(RunningRoute route, CopyRecord record) {
-        Map<String, Integer> ids = parts.transforms()
+        Map<String, Integer> ids = context.transforms()
                 .withFunctionIds(
                         record.routeDefinition().mapping(), Objects.requireNonNullElse(record.columnIds(), Map.of()));
         if (!record.hasColumnsOf(ids)) {
@@ -114,14 +118,14 @@ final class RoutePlanner {
                 route.outdate(record.copyId(), new CopyReason(CopyReason.Kind.OUTDATED, CopyReason.FUNCTIONS_CHANGED));
                 return;
             }
-            route.alarm()
-                    .tell(
+            route.errorState()
+                    .sendNotification(
                             Notifier.Level.WARNING,
                             CopyReason.FUNCTIONS_CHANGED + " Redis has the old values; a redo sends the table again.");
         }
         // A record from an earlier release gets its ids here, so that the next change shows.
         if (!ids.isEmpty() && !ids.equals(record.columnIds())) {
-            parts.syncState()
+            context.syncState()
                     .amend(
                             route.routePart().key(),
                             record.copyId(),
@@ -137,19 +141,19 @@ final class RoutePlanner {
     /** A copy is done only when Redis says so. */
     private @Nullable CopyRecord settledRecord(RunningRoute route) {
         RoutePart.Key key = route.routePart().key();
-        CopyRecord record = parts.syncState().record(key);
+        CopyRecord record = context.syncState().record(key);
         if (record != null && !record.isFinished() && NextStep.isComplete(record, route.progress())) {
             // Where the store has the only checkpoint, a finished copy that it lacks would look like lost data.
             if (!session.account().exactlyOnce()) {
                 saveCheckpoint.run();
             }
-            parts.syncState().amend(key, record.copyId(), CopyRecord::finished);
+            context.syncState().amend(key, record.copyId(), CopyRecord::finished);
         }
-        CopyRecord settled = parts.syncState().record(key);
+        CopyRecord settled = context.syncState().record(key);
         Long copiedAsOf = settled == null ? null : settled.copiedAsOf();
         if (copiedAsOf != null) {
             // The next copy replaces the record, and until it ends the lag counts from this one.
-            route.tally().levelAt(copiedAsOf);
+            route.counters().caughtUpAt(copiedAsOf);
         }
         return settled;
     }
@@ -167,20 +171,20 @@ final class RoutePlanner {
     }
 
     private void copy(RunningRoute route, CopyReason reason) {
-        Problem reluctance = reluctance(route, reason);
-        if (reluctance == null && mayWrite(route) && route.failedCopies().isDue()) {
+        Problem reasonNotToCopy = reasonNotToCopy(route, reason);
+        if (reasonNotToCopy == null && mayWrite(route) && route.failedCopies().isDue()) {
             if (reason.kind() == CopyReason.Kind.TARGET_LOST) {
                 route.rebuilds().failed();
             }
             route.setTableProblem(null);
             jobs.copy(route, reason, session);
         }
-        route.show(State.SNAPSHOT, reluctance == null ? obstacle(route) : reluctance);
+        route.show(State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
     }
 
     /** Why copying again would only lead to the same end. */
-    private static @Nullable Problem reluctance(RunningRoute route, CopyReason reason) {
-        route.rebuilds().forgetAfter(CALM);
+    private static @Nullable Problem reasonNotToCopy(RunningRoute route, CopyReason reason) {
+        route.rebuilds().forgetAfter(BACKOFF_RESET);
         if (!route.rebuilds().isDue()) {
             return new Problem(
                     Problem.Code.TARGET_LOST_DATA,
@@ -213,7 +217,7 @@ final class RoutePlanner {
         RoutePart routePart = route.routePart();
         OngoingProblem refusal = routePart.needsLog()
                 ? routePart.tables().stream()
-                        .map(parts.coverage()::refusal)
+                        .map(context.coverage()::refusal)
                         .filter(Objects::nonNull)
                         .findFirst()
                         .orElse(null)

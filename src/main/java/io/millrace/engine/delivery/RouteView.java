@@ -19,7 +19,7 @@ public record RouteView(
         @Nullable OngoingProblem error,
         @Nullable OngoingProblem warning,
         TargetSession.@Nullable Account account,
-        long levelAtMillis,
+        long caughtUpAtMillis,
         @Nullable Long copiedAtMillis,
         RouteStatus.CopyProgress copy,
         RouteStatus.Totals totals) {
@@ -29,34 +29,41 @@ public record RouteView(
             RoutePart wanted,
             SyncStateStore syncState,
             TargetSession.@Nullable Account account,
-            ProblemState targetAlarm,
+            ProblemState targetError,
             ProblemState targetWarning) {
         RunningRoute.Shown shown = route == null ? null : route.shown();
         boolean current = shown != null && shown.routePart().equals(wanted);
         CopyRecord record = syncState.record(wanted.key());
         Long copiedAt = record == null ? null : record.copiedAsOf();
         State state = shown != null && current ? shown.state() : expected(wanted, record);
-        OngoingProblem error = state == State.HOLD ? null : targetAlarm.trouble();
-        if (state == State.HOLD && !current && shown != null && targetAlarm.trouble() == null) {
+        OngoingProblem error = state == State.HOLD ? null : targetError.current();
+        if (state == State.HOLD && !current && shown != null && targetError.current() == null) {
             // Held means that nothing more is written, which is true only once the worker has seen the command.
             state = shown.state();
         }
         if (route == null) {
             DeliveryCounters none = new DeliveryCounters();
             return new RouteView(
-                    state, error, null, account, none.levelAtMillis(), copiedAt, none.copyProgress(), none.totals(0));
+                    state,
+                    error,
+                    null,
+                    account,
+                    none.caughtUpAtMillis(),
+                    copiedAt,
+                    none.copyProgress(),
+                    none.totals(0));
         }
         RunningRoute.Job job = route.job();
         OngoingProblem delay = job == null ? null : job.batchQueue().delay();
         return new RouteView(
                 state,
-                error == null && current ? route.trouble() : error,
-                delay == null ? targetWarning.trouble() : delay,
+                error == null && current ? route.problem() : error,
+                delay == null ? targetWarning.current() : delay,
                 account,
-                route.tally().levelAtMillis(),
+                route.counters().caughtUpAtMillis(),
                 copiedAt,
-                route.tally().copyProgress(),
-                route.tally().totals(route.timesFailed() + targetAlarm.timesRaised()));
+                route.counters().copyProgress(),
+                route.counters().totals(route.timesFailed() + targetError.timesRaised()));
     }
 
     /** What the worker will make of a command that it has not seen yet, so that no status speaks of the one before. */

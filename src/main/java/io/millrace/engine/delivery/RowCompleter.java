@@ -41,24 +41,24 @@ final class RowCompleter {
      */
     @Nullable
     Position complete(List<PendingWrite> writes, BiConsumer<PendingWrite, Problem> onFailure) {
-        List<PendingWrite> wanting = findWanting(writes);
+        List<PendingWrite> incomplete = findIncomplete(writes);
         long bytes = 0;
-        while (!wanting.isEmpty()) {
-            PendingWrite first = wanting.get(0);
+        while (!incomplete.isEmpty()) {
+            PendingWrite first = incomplete.get(0);
             if (bytes > ChangeBatch.MAX_BYTES
                     && first.position().isAfter(writes.get(0).position())) {
                 return first.position().justBefore();
             }
             List<PendingWrite> group = new ArrayList<>();
-            wanting.removeIf(write -> write.binding().equals(first.binding()) && group.add(write));
+            incomplete.removeIf(write -> write.writer().equals(first.writer()) && group.add(write));
             try {
                 List<Row> rows = fetch(group);
                 for (int i = 0; i < rows.size(); i++) {
                     group.get(i).completeFrom(rows.get(i));
                     bytes += rows.get(i).byteSize();
                 }
-                wanting.addAll(group.subList(rows.size(), group.size()));
-                wanting.sort(Comparator.comparing(PendingWrite::position));
+                incomplete.addAll(group.subList(rows.size(), group.size()));
+                incomplete.sort(Comparator.comparing(PendingWrite::position));
             } catch (ProblemException failure) {
                 onFailure.accept(first, failure.problem());
             }
@@ -67,44 +67,44 @@ final class RowCompleter {
     }
 
     private List<Row> fetch(List<PendingWrite> group) {
-        RouteWriter binding = group.get(0).binding();
+        RouteWriter writer = group.get(0).writer();
         return source.fetch(
-                binding.schema(),
-                binding.keyCells(),
+                writer.schema(),
+                writer.keyCells(),
                 group.stream().map(write -> write.change().after()).toList(),
                 group.get(group.size() - 1).change().transaction());
     }
 
     /** In order. */
-    private List<PendingWrite> findWanting(List<PendingWrite> writes) {
-        List<PendingWrite> wanting = new ArrayList<>();
-        List<PendingWrite> doubtful = new ArrayList<>();
-        List<HashField> questions = new ArrayList<>();
+    private List<PendingWrite> findIncomplete(List<PendingWrite> writes) {
+        List<PendingWrite> incomplete = new ArrayList<>();
+        List<PendingWrite> unchecked = new ArrayList<>();
+        List<HashField> fieldsToCheck = new ArrayList<>();
         // For each hash that the batch has touched so far: whether it is certain to be whole.
         Map<ByteBuffer, Boolean> whole = new HashMap<>();
         for (PendingWrite write : writes) {
             if (write.isDropped()) {
                 continue;
             }
-            RouteWriter binding = write.binding();
+            RouteWriter writer = write.writer();
             Change change = write.change();
             RowShape.Field missing = write.firstUnchanged();
             boolean needsRow = !write.isShaped() || (missing != null && needsWholeRow(write));
             if (write.route().routePart().appends()
-                    || binding.encoder().needsWholeRows()
-                    || binding.shape().keys().isEmpty()) {
-                if (needsRow && !binding.shape().keys().isEmpty()) {
-                    wanting.add(write);
+                    || writer.encoder().needsWholeRows()
+                    || writer.shape().keys().isEmpty()) {
+                if (needsRow && !writer.shape().keys().isEmpty()) {
+                    incomplete.add(write);
                 }
                 continue;
             }
-            Encoder encoder = binding.encoder();
-            RowShape shape = binding.shape();
-            if ((!change.after().isPresent() || binding.movesKey(change)) && !shape.hasBadKey(change.before())) {
+            Encoder encoder = writer.encoder();
+            RowShape shape = writer.shape();
+            if ((!change.after().isPresent() || writer.movesKey(change)) && !shape.hasBadKey(change.before())) {
                 whole.put(ByteBuffer.wrap(encoder.key(change.before())), false);
             }
             if (shape.hasBadKey(change.after())) {
-                wanting.add(write);
+                incomplete.add(write);
             } else if (change.after().isPresent()) {
                 byte[] key = encoder.key(change.after());
                 Boolean isWhole = whole.get(ByteBuffer.wrap(key));
@@ -112,26 +112,26 @@ final class RowCompleter {
                     whole.put(ByteBuffer.wrap(key), true);
                 } else if (needsRow || Boolean.FALSE.equals(isWhole)) {
                     whole.put(ByteBuffer.wrap(key), false);
-                    wanting.add(write);
+                    incomplete.add(write);
                 } else if (isWhole == null && missing != null) {
-                    doubtful.add(write);
-                    questions.add(new HashField(key, missing.name()));
+                    unchecked.add(write);
+                    fieldsToCheck.add(new HashField(key, missing.name()));
                 }
             }
         }
-        BitSet held = questions.isEmpty() ? new BitSet() : sender.holds(questions);
-        for (int i = held.nextClearBit(0); i < doubtful.size(); i = held.nextClearBit(i + 1)) {
-            wanting.add(doubtful.get(i));
+        BitSet existing = fieldsToCheck.isEmpty() ? new BitSet() : sender.existingFields(fieldsToCheck);
+        for (int i = existing.nextClearBit(0); i < unchecked.size(); i = existing.nextClearBit(i + 1)) {
+            incomplete.add(unchecked.get(i));
         }
-        wanting.sort(Comparator.comparing(PendingWrite::position));
-        return wanting;
+        incomplete.sort(Comparator.comparing(PendingWrite::position));
+        return incomplete;
     }
 
     private static boolean needsWholeRow(PendingWrite write) {
-        RouteWriter binding = write.binding();
+        RouteWriter writer = write.writer();
         return write.change().operation() == Operation.INSERT
-                || binding.movesKey(write.change())
-                || binding.hasUnloggedField()
-                || binding.encoder().needsWholeRows();
+                || writer.movesKey(write.change())
+                || writer.hasUnloggedField()
+                || writer.encoder().needsWholeRows();
     }
 }

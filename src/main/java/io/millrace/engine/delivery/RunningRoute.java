@@ -22,13 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** One route while the service runs. The delivery thread changes it; the status reads its volatile fields. */
 final class RunningRoute {
-    private final ProblemState alarm;
+    private final ProblemState errorState;
     /** An error that lasts while the route does what it can. */
-    private final ProblemState standing;
+    private final ProblemState lastingError;
 
     private final long firstRequest;
-    private final DeliveryCounters tally = new DeliveryCounters();
-    private final KeyConflictReview clashReview = new KeyConflictReview(tally);
+    private final DeliveryCounters counters = new DeliveryCounters();
+    private final KeyConflictReview keyConflictReview = new KeyConflictReview(counters);
     private final Backoff retries = new Backoff(0, Duration.ofMillis(250), Duration.ofSeconds(15));
     private final FailedCopies failedCopies = new FailedCopies();
     private final Backoff rebuilds = new Backoff(3, Duration.ofSeconds(5), Duration.ofMinutes(5));
@@ -36,8 +36,8 @@ final class RunningRoute {
     private volatile @Nullable Shown shown;
     private volatile @Nullable Progress progress;
     private volatile @Nullable Job job;
-    private @Nullable RouteWriter binding;
-    private @Nullable Finding finding;
+    private @Nullable RouteWriter writer;
+    private @Nullable OutdatedCopy outdated;
     private @Nullable EarlierMapping earlier;
     private @Nullable CatchUp catchUpToCut;
     private @Nullable Problem tableProblem;
@@ -45,19 +45,19 @@ final class RunningRoute {
     private @Nullable Truncate truncate;
     private boolean awaitsCut;
     private boolean newlyCopied;
-    private int timesOvertaken;
+    private int timesMissedChanges;
     private int overhead = 128;
 
-    RunningRoute(RoutePart routePart, PipelineContext parts) {
+    RunningRoute(RoutePart routePart, PipelineContext context) {
         this.routePart = routePart;
         firstRequest = routePart.desiredState().request();
         String label = "Entity " + routePart.entity().name();
-        alarm = parts.alarm(
+        errorState = context.problemState(
                 Notifier.Level.ERROR,
                 routePart.route().targetId(),
                 routePart.entity().id(),
                 label);
-        standing = parts.alarm(
+        lastingError = context.problemState(
                 Notifier.Level.ERROR,
                 routePart.route().targetId(),
                 routePart.entity().id(),
@@ -79,7 +79,7 @@ final class RunningRoute {
                 && !next.destination()
                         .streamKey()
                         .equals(routePart.destination().streamKey())) {
-            alarm.tell(
+            errorState.sendNotification(
                     Notifier.Level.WARNING,
                     "Its new stream gets the changes from now on; a redo gives it the table too.");
         }
@@ -90,23 +90,23 @@ final class RunningRoute {
                     earlier == null ? routePart.route().mapping() : earlier.mapping(), new CatchUp());
         }
         routePart = next;
-        binding = null;
+        writer = null;
         tableProblem = null;
         approved = null;
-        timesOvertaken = 0;
+        timesMissedChanges = 0;
         retries.succeeded();
         rebuilds.succeeded();
-        failedCopies.forget();
-        alarm.dismiss();
-        standing.dismiss();
+        failedCopies.reset();
+        errorState.dismiss();
+        lastingError.dismiss();
     }
 
-    ProblemState alarm() {
-        return alarm;
+    ProblemState errorState() {
+        return errorState;
     }
 
-    DeliveryCounters tally() {
-        return tally;
+    DeliveryCounters counters() {
+        return counters;
     }
 
     Backoff retries() {
@@ -126,26 +126,26 @@ final class RunningRoute {
         Job failed = job;
         if (failed != null && failed.copies()) {
             failedCopies.add(
-                    tally.copyProgress().rowsCopied(), failed.batchQueue().runningTime());
+                    counters.copyProgress().rowsCopied(), failed.batchQueue().runningTime());
         }
         endJob();
         retries.failed();
-        alarm.raise(problem);
+        errorState.raise(problem);
     }
 
     void succeeded() {
         retries.succeeded();
-        alarm.clear();
+        errorState.clear();
     }
 
     @Nullable
-    OngoingProblem trouble() {
-        OngoingProblem lasting = standing.trouble();
-        return lasting == null ? alarm.trouble() : lasting;
+    OngoingProblem problem() {
+        OngoingProblem lasting = lastingError.current();
+        return lasting == null ? errorState.current() : lasting;
     }
 
     long timesFailed() {
-        return alarm.timesRaised() + standing.timesRaised();
+        return errorState.timesRaised() + lastingError.timesRaised();
     }
 
     /** Of a route that has progress. */
@@ -159,14 +159,14 @@ final class RunningRoute {
     }
 
     /** Rows that share a look-up are an error that shows from the next plan on, while nothing worse does. */
-    KeyConflictReview clashReview() {
-        return clashReview;
+    KeyConflictReview keyConflictReview() {
+        return keyConflictReview;
     }
 
     void show(RouteStatus.State state, @Nullable Problem problem) {
-        boolean showsClash =
-                state == RouteStatus.State.ACTIVE || (state == RouteStatus.State.SNAPSHOT && clashReview.isUnderWay());
-        standing.set(problem == null && showsClash ? clashReview.clash() : problem);
+        boolean showsConflict = state == RouteStatus.State.ACTIVE
+                || (state == RouteStatus.State.SNAPSHOT && keyConflictReview.isUnderWay());
+        lastingError.set(problem == null && showsConflict ? keyConflictReview.conflict() : problem);
         shown = new Shown(routePart, state);
     }
 
@@ -204,19 +204,19 @@ final class RunningRoute {
     }
 
     @Nullable
-    RouteWriter binding() {
-        return binding;
+    RouteWriter writer() {
+        return writer;
     }
 
-    void bind(@Nullable RouteWriter next) {
-        binding = next;
+    void setWriter(@Nullable RouteWriter next) {
+        writer = next;
     }
 
     /** Marks that copy as outdated, so that the planner starts a new one. Lost history outranks a change of form. */
     void outdate(long copyId, CopyReason reason) {
-        Finding known = findingOn(copyId);
+        OutdatedCopy known = outdatedCopy(copyId);
         if (known == null || known.catchUp() != null || known.reason().kind() == CopyReason.Kind.OUTDATED) {
-            finding = new Finding(copyId, reason, null);
+            outdated = new OutdatedCopy(copyId, reason, null);
         }
     }
 
@@ -224,26 +224,26 @@ final class RunningRoute {
     void outdateOnceCaughtUp(long copyId, CopyReason reason) {
         if (!routePart.appends()) {
             outdate(copyId, reason);
-        } else if (findingOn(copyId) == null) {
-            finding = new Finding(copyId, reason, new CatchUp());
+        } else if (outdatedCopy(copyId) == null) {
+            outdated = new OutdatedCopy(copyId, reason, new CatchUp());
         }
     }
 
-    private @Nullable Finding findingOn(long copyId) {
-        return finding != null && finding.copyId() == copyId ? finding : null;
+    private @Nullable OutdatedCopy outdatedCopy(long copyId) {
+        return outdated != null && outdated.copyId() == copyId ? outdated : null;
     }
 
     @Nullable
-    CopyReason findingAgainst(@Nullable CopyRecord record, Position at, Coverage.Level level) {
+    CopyReason reasonToCopyAgain(@Nullable CopyRecord record, Position at, Coverage.CaughtUpMark mark) {
         if (record == null) {
             // Without a record, only a change of the request shows that the user has sent a command since.
             return routePart.desiredState().request() == firstRequest ? CopyReason.STORE_REBUILT : null;
         }
-        Finding found = findingOn(record.copyId());
+        OutdatedCopy found = outdatedCopy(record.copyId());
         if (found == null) {
             return null;
         }
-        return found.catchUp() == null || found.catchUp().isDone(at, level) ? found.reason() : null;
+        return found.catchUp() == null || found.catchUp().isDone(at, mark) ? found.reason() : null;
     }
 
     /**
@@ -255,9 +255,9 @@ final class RunningRoute {
         return earlier == null ? null : earlier.mapping();
     }
 
-    void forgetEarlierMapping(Position at, Coverage.Level level) {
+    void forgetEarlierMapping(Position at, Coverage.CaughtUpMark mark) {
         if (earlier != null
-                && (!routePart.desiredState().isActive() || earlier.catchUp().isDone(at, level))) {
+                && (!routePart.desiredState().isActive() || earlier.catchUp().isDone(at, mark))) {
             earlier = null;
         }
     }
@@ -279,14 +279,14 @@ final class RunningRoute {
     }
 
     /** Lets the copy go ahead if the route has reached its cut, or has met changes that are gone. */
-    boolean endCatchUp(Position cut, Position at, Coverage.Level level) {
+    boolean endCatchUp(Position cut, Position at, Coverage.CaughtUpMark mark) {
         if (catchUpToCut == null) {
             // On an idle source the log may never show a position as late as the cut.
             catchUpToCut = new CatchUp();
         }
-        Finding found = hasPosition() ? findingOn(copyId()) : null;
+        OutdatedCopy found = hasPosition() ? outdatedCopy(copyId()) : null;
         boolean isBlocked = !hasPosition() || (found != null && found.catchUp() == null);
-        awaitsCut = !isBlocked && cut.isAfter(at) && !catchUpToCut.isDone(at, level);
+        awaitsCut = !isBlocked && cut.isAfter(at) && !catchUpToCut.isDone(at, mark);
         return !awaitsCut;
     }
 
@@ -319,22 +319,22 @@ final class RunningRoute {
         overhead = bytes;
     }
 
-    void meet(Truncate met) {
-        truncate = met;
+    void stopBefore(Truncate stoppedAt) {
+        truncate = stoppedAt;
     }
 
     /** The truncate that the route has stopped before, once. */
     @Nullable
     Truncate takeTruncate() {
-        Truncate met = truncate;
+        Truncate stoppedAt = truncate;
         truncate = null;
-        return met;
+        return stoppedAt;
     }
 
     void copied() {
         newlyCopied = true;
-        clashReview.copied();
-        failedCopies.forget();
+        keyConflictReview.copied();
+        failedCopies.reset();
         succeeded();
     }
 
@@ -345,13 +345,13 @@ final class RunningRoute {
     }
 
     /** The journal dropped changes before the route had read them. */
-    void overtaken() {
-        timesOvertaken = newlyCopied ? timesOvertaken + 1 : 0;
+    void missedChanges() {
+        timesMissedChanges = newlyCopied ? timesMissedChanges + 1 : 0;
     }
 
     /** Whether two copies in a row took longer than the journal keeps changes. */
     boolean cannotCatchUp() {
-        return timesOvertaken >= 2;
+        return timesMissedChanges >= 2;
     }
 
     /** What the route is doing about that assignment. */
@@ -360,10 +360,10 @@ final class RunningRoute {
     /** @param copies whether it is a copy, rather than the sweep of a truncate */
     record Job(RoutePart routePart, CopyBatchQueue batchQueue, boolean copies) {}
 
-    record Truncate(Position position, RouteWriter binding) {}
+    record Truncate(Position position, RouteWriter writer) {}
 
     /** @param catchUp what the route delivers before it acts on this; null if it cannot go on */
-    private record Finding(
+    private record OutdatedCopy(
             long copyId, CopyReason reason, @Nullable CatchUp catchUp) {}
 
     private record EarlierMapping(Mapping mapping, CatchUp catchUp) {}

@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The routes of one target. The delivery thread changes them; any thread may look one up. */
 final class RunningRoutes {
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private volatile Map<String, RunningRoute> byPart = Map.of();
     private Map<TableName, List<RunningRoute>> byTable = Map.of();
 
-    RunningRoutes(PipelineContext parts) {
-        this.parts = parts;
+    RunningRoutes(PipelineContext context) {
+        this.context = context;
     }
 
     /** Returns the routes that are gone. */
@@ -30,7 +30,7 @@ final class RunningRoutes {
         for (RoutePart routePart : routeParts) {
             RunningRoute route = gone.remove(routePart.id());
             if (route == null) {
-                route = new RunningRoute(routePart, parts);
+                route = new RunningRoute(routePart, context);
             } else if (!route.routePart().equals(routePart)) {
                 route.assign(routePart);
             }

@@ -22,9 +22,9 @@ import java.util.Map;
 final class TableVerdict {
     private TableVerdict() {}
 
-    static void apply(TableWatch.Result result, RunningRoute route, PipelineContext parts) {
+    static void apply(TableWatch.Result result, RunningRoute route, PipelineContext context) {
         CopyRecord record = result.record();
-        if (!record.equals(parts.syncState().record(result.route()))) {
+        if (!record.equals(context.syncState().record(result.route()))) {
             return;
         }
         route.setTableProblem(null);
@@ -44,17 +44,17 @@ final class TableVerdict {
             RowShape shape = null;
             try {
                 shape = routePart.shapeOf(intact.table().schema());
-                compare(intact, shape, result.embedded(), record, route, parts);
+                compare(intact, shape, result.embedded(), record, route, context);
                 route.approve(result);
             } catch (DocumentsOutdatedException outdated) {
                 route.outdate(record.copyId(), outdated.reason());
-            } catch (ProblemException misfit) {
-                route.setTableProblem(misfit.problem());
+            } catch (ProblemException mismatch) {
+                route.setTableProblem(mismatch.problem());
                 // A route that appends judges each change by its own columns. Only its fold depends on the key being
                 // unique.
                 if (!routePart.appends() || (shape != null && !events)) {
                     String explanation = "For a while its mapping did not fit one of its tables. "
-                            + misfit.problem().message();
+                            + mismatch.problem().message();
                     route.outdateOnceCaughtUp(
                             record.copyId(), new CopyReason(CopyReason.Kind.HISTORY_LOST, explanation));
                 }
@@ -78,10 +78,10 @@ final class TableVerdict {
             List<TableCheck> embedded,
             CopyRecord record,
             RunningRoute route,
-            PipelineContext parts) {
+            PipelineContext context) {
         RoutePart routePart = route.routePart();
         TableFit.require(
-                intact.table(), shape, routePart.destination(), parts.source().catalog());
+                intact.table(), shape, routePart.destination(), context.source().catalog());
         if (!routePart.routeDefinition().followsSameLog(record.routeDefinition())) {
             return;
         }
@@ -91,7 +91,7 @@ final class TableVerdict {
         boolean rewritten = mapper.usedColumns().stream()
                 .anyMatch(column -> intact.rewrittenColumns().contains(column.id()));
         Map<String, Integer> columnIds =
-                parts.transforms().withFunctionIds(routePart.route().mapping(), mapper.columnIds());
+                context.transforms().withFunctionIds(routePart.route().mapping(), mapper.columnIds());
         boolean changed = rewritten
                 || !record.hasColumnsOf(columnIds)
                 || (record.columnIds() == null
@@ -99,7 +99,7 @@ final class TableVerdict {
                 || !footprint.equals(record.footprint())
                 || !routePart.routeDefinition().equals(record.routeDefinition());
         String what = record.hasColumnsOf(
-                        parts.transforms().withFunctionIds(routePart.route().mapping(), Map.of()))
+                        context.transforms().withFunctionIds(routePart.route().mapping(), Map.of()))
                 ? "The columns of " + routePart.entity().table() + ", or their mapping, changed."
                 : CopyReason.FUNCTIONS_CHANGED;
         if (changed && !routePart.appends()) {
@@ -107,8 +107,8 @@ final class TableVerdict {
             return;
         }
         if (changed) {
-            route.alarm()
-                    .tell(
+            route.errorState()
+                    .sendNotification(
                             Notifier.Level.WARNING,
                             what + " New entries have the new form; a redo replays the table in it.");
         }
@@ -120,8 +120,8 @@ final class TableVerdict {
                         copied,
                         intact,
                         embedded,
-                        parts.source().catalog());
-        parts.syncState()
+                        context.source().catalog());
+        context.syncState()
                 .amend(
                         routePart.key(),
                         record.copyId(),

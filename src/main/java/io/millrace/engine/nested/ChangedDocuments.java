@@ -23,15 +23,15 @@ public final class ChangedDocuments {
     private static final byte KEY = 0;
     private static final byte LINK = 1;
 
-    private final NestedRoute nest;
+    private final NestedRoute nestedRoute;
     private final Position cut;
     private final Consumer<byte[]> mark;
     private final Predicate<byte[]> isMarked;
     private boolean anyMayDiffer;
 
     /** The marks are kept by the caller, in a set of any size. */
-    public ChangedDocuments(NestedRoute nest, Position cut, Consumer<byte[]> mark, Predicate<byte[]> isMarked) {
-        this.nest = nest;
+    public ChangedDocuments(NestedRoute nestedRoute, Position cut, Consumer<byte[]> mark, Predicate<byte[]> isMarked) {
+        this.nestedRoute = nestedRoute;
         this.cut = cut;
         this.mark = mark;
         this.isMarked = isMarked;
@@ -39,15 +39,15 @@ public final class ChangedDocuments {
 
     /** A change, to any table, that Redis or the snapshot may lack. Throws {@link DocumentsOutdatedException} if it may be in any document. */
     public void add(Change change) {
-        for (EmbedNode node : nest.tree().nodesOf(change.schema().name())) {
-            EmbeddedChange move = EmbeddedChange.of(change, node);
-            mark.accept(mark(node, KEY, move.oldKey()));
-            mark.accept(mark(node, KEY, move.newKey()));
-            mark.accept(mark(node, LINK, move.oldLink()));
-            mark.accept(mark(node, LINK, move.newLink()));
+        for (EmbedNode node : nestedRoute.tree().nodesOf(change.schema().name())) {
+            EmbeddedChange embedded = EmbeddedChange.of(change, node);
+            mark.accept(mark(node, KEY, embedded.oldKey()));
+            mark.accept(mark(node, KEY, embedded.newKey()));
+            mark.accept(mark(node, LINK, embedded.oldLink()));
+            mark.accept(mark(node, LINK, embedded.newLink()));
             // Redis may have the row under a parent that neither the log nor the snapshot names.
             anyMayDiffer |= node.needsNotes()
-                    && move.oldKey().isPresent()
+                    && embedded.oldKey().isPresent()
                     && !change.position().isAfter(cut);
         }
     }
@@ -60,14 +60,15 @@ public final class ChangedDocuments {
      */
     public Set<Row> unchanged(List<Row> documents, Runnable catchUp) {
         Set<Row> unchanged = Collections.newSetFromMap(new IdentityHashMap<>());
-        RowFinder finder = nest.source().finder(List.of());
-        CellSelector rootCells = nest.tree().rootCells();
+        RowFinder finder = nestedRoute.source().finder(List.of());
+        CellSelector rootCells = nestedRoute.tree().rootCells();
         for (int done = 0; done < documents.size(); ) {
-            List<Row> now = nest.fetch(documents.subList(done, documents.size()).stream()
+            List<Row> now = nestedRoute.fetch(documents.subList(done, documents.size()).stream()
                     .map(rootCells::of)
                     .toList());
-            DocumentBuilder.Built built =
-                    nest.documents().build(now.stream().filter(Row::isPresent).toList(), finder);
+            DocumentBuilder.Built built = nestedRoute
+                    .documents()
+                    .build(now.stream().filter(Row::isPresent).toList(), finder);
             catchUp.run();
             Iterator<Row> rebuilt = built.documents().iterator();
             for (int i = 0; i < now.size() && (rebuilt.hasNext() || !now.get(i).isPresent()); i++) {
@@ -75,7 +76,7 @@ public final class ChangedDocuments {
                 if (now.get(i).isPresent()
                         && startsWith(document, rebuilt.next())
                         && !anyMayDiffer
-                        && !isTouched(document, nest.tree().top(), built.family())) {
+                        && !isTouched(document, nestedRoute.tree().top(), built.embeddedRows())) {
                     unchanged.add(document);
                 }
             }
@@ -88,14 +89,15 @@ public final class ChangedDocuments {
         return IntStream.range(0, document.size()).allMatch(cell -> document.sameCell(cell, shaped));
     }
 
-    private boolean isTouched(Row parent, List<EmbedNode> nodes, EmbeddedRows family) {
+    private boolean isTouched(Row parent, List<EmbedNode> nodes, EmbeddedRows embeddedRows) {
         for (EmbedNode node : nodes) {
             Row link = node.parentLink().of(parent);
             if (CellSelector.hasValues(link) && isMarked.test(mark(node, LINK, link))) {
                 return true;
             }
-            for (Row row : family.childrenOf(parent, node)) {
-                if (isMarked.test(mark(node, KEY, node.key().of(row))) || isTouched(row, node.children(), family)) {
+            for (Row row : embeddedRows.childrenOf(parent, node)) {
+                if (isMarked.test(mark(node, KEY, node.key().of(row)))
+                        || isTouched(row, node.children(), embeddedRows)) {
                     return true;
                 }
             }

@@ -71,25 +71,25 @@ public final class DocumentBuilder {
     /** The documents of the first of those rows: at least one, and no more once they take a few megabytes. */
     Built build(List<Row> roots, RowFinder finder) {
         List<Row> batch = roots.subList(0, Math.min(batchSize, roots.size()));
-        EmbeddedRows family = read(batch, finder);
-        while (family.fullness() > 1 && batch.size() > 1) {
+        EmbeddedRows embeddedRows = read(batch, finder);
+        while (embeddedRows.fullness() > 1 && batch.size() > 1) {
             batchSize = Math.max(1, batch.size() / 4);
             batch = batch.subList(0, batchSize);
-            family = read(batch, finder);
+            embeddedRows = read(batch, finder);
         }
         List<Row> documents = new ArrayList<>();
         long bytes = 0;
         while (documents.size() < batch.size() && bytes < ENOUGH_BYTES) {
-            Row document = writer.write(batch.get(documents.size()), family);
+            Row document = writer.write(batch.get(documents.size()), embeddedRows);
             documents.add(document);
             bytes += document.byteSize();
         }
         if (documents.size() < batch.size()) {
             batchSize = documents.size();
-        } else if (family.fullness() < 0.4 && bytes < 0.4 * ENOUGH_BYTES) {
+        } else if (embeddedRows.fullness() < 0.4 && bytes < 0.4 * ENOUGH_BYTES) {
             batchSize = Math.min(MAX_BATCH, Math.max(batchSize, 2 * batch.size()));
         }
-        return new Built(documents, family);
+        return new Built(documents, embeddedRows);
     }
 
     private EmbeddedRows read(List<Row> roots, RowFinder finder) {
@@ -97,5 +97,5 @@ public final class DocumentBuilder {
                 finder, tree.top(), roots.stream().filter(isWanted).toList());
     }
 
-    record Built(List<Row> documents, EmbeddedRows family) {}
+    record Built(List<Row> documents, EmbeddedRows embeddedRows) {}
 }

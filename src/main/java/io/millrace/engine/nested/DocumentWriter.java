@@ -38,8 +38,8 @@ final class DocumentWriter {
     }
 
     /** The embedded fields are unreadable if they are too large together, or if a value in one of them is. */
-    Row write(Row root, EmbeddedRows family) {
-        if (family.fullness() > 1) {
+    Row write(Row root, EmbeddedRows embeddedRows) {
+        if (embeddedRows.fullness() > 1) {
             return unreadable(root, TOO_MUCH);
         }
         Row.Builder document = new Row.Builder().copyAll(root);
@@ -47,10 +47,10 @@ final class DocumentWriter {
         long limit = (long) out.size() + MAX_BYTES;
         unreadable = null;
         for (EmbedNode node : tree.top()) {
-            if (node.embed().single() && family.childrenOf(root, node).isEmpty()) {
+            if (node.embed().single() && embeddedRows.childrenOf(root, node).isEmpty()) {
                 document.addNull();
             } else {
-                writeField(node, root, family, out, limit);
+                writeField(node, root, embeddedRows, out, limit);
                 document.endValue();
             }
         }
@@ -64,26 +64,26 @@ final class DocumentWriter {
         return document.build();
     }
 
-    private void writeField(EmbedNode node, Row parent, EmbeddedRows family, Bytes out, long limit) {
-        List<Row> rows = family.childrenOf(parent, node);
+    private void writeField(EmbedNode node, Row parent, EmbeddedRows embeddedRows, Bytes out, long limit) {
+        List<Row> rows = embeddedRows.childrenOf(parent, node);
         if (node.embed().single() && rows.isEmpty()) {
             out.append("null");
         } else if (node.embed().single() && rows.size() > 1) {
             unreadable = new Unreadable(
                     Unreadable.Cause.EMBED_NOT_UNIQUE, 0, node.table().toString(), List.of());
         } else if (node.embed().single()) {
-            writeObject(node, rows.get(0), family, out, limit);
+            writeObject(node, rows.get(0), embeddedRows, out, limit);
         } else {
             out.append('[');
             // A few rows that many others share can make a document far larger than its family.
             for (int i = 0; i < rows.size() && out.size() <= limit; i++) {
-                writeObject(node, rows.get(i), family, i == 0 ? out : out.append(','), limit);
+                writeObject(node, rows.get(i), embeddedRows, i == 0 ? out : out.append(','), limit);
             }
             out.append(']');
         }
     }
 
-    private void writeObject(EmbedNode node, Row row, EmbeddedRows family, Bytes out, long limit) {
+    private void writeObject(EmbedNode node, Row row, EmbeddedRows embeddedRows, Bytes out, long limit) {
         for (int cell = 0; cell < row.size(); cell++) {
             if (row.isUnreadable(cell)) {
                 String column = node.schema().columns().get(cell).name();
@@ -98,7 +98,7 @@ final class DocumentWriter {
             value.json(row, out.append(object.openings().get(member++)));
         }
         for (EmbedNode child : node.children()) {
-            writeField(child, row, family, out.append(object.openings().get(member++)), limit);
+            writeField(child, row, embeddedRows, out.append(object.openings().get(member++)), limit);
         }
         out.append('}');
     }

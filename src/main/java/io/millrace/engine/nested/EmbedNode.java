@@ -48,7 +48,7 @@ record EmbedNode(
     }
 
     /** Whether its notes hold a key or join column that documents do not. */
-    boolean notesUnwritten() {
+    boolean notesHoldUnwrittenColumns() {
         List<Integer> written = fields().stream().map(RowShape.Field::cell).toList();
         return needsNotes() && !(written.containsAll(key.indexes()) && written.containsAll(link.indexes()));
     }

@@ -28,12 +28,12 @@ record EmbeddedChange(Position position, Row oldKey, Row newKey, Row oldLink, Ro
             after = before.isPresent() ? after.filledFrom(before) : after;
             before = before.isPresent() ? before : after;
         }
-        EmbeddedChange move =
+        EmbeddedChange embedded =
                 new EmbeddedChange(change.position(), key.of(before), key.of(after), link.of(before), link.of(after));
-        if (change.operation() != Operation.INSERT && !CellSelector.hasValues(move.oldKey)) {
+        if (change.operation() != Operation.INSERT && !CellSelector.hasValues(embedded.oldKey)) {
             throw DocumentsOutdatedException.because(
                     "The source logged a change to " + node.table() + " without the row's key.");
         }
-        return move;
+        return embedded;
     }
 }

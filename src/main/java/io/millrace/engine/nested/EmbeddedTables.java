@@ -51,7 +51,7 @@ public final class EmbeddedTables {
         return !copied.sealsNotes()
                 && EmbedTree.of(mapping, copied).all().stream()
                         .filter(node -> node.embed().mapping().selection() == Mapping.Selection.ALL_BUT_LISTED)
-                        .anyMatch(EmbedNode::notesUnwritten);
+                        .anyMatch(EmbedNode::notesHoldUnwrittenColumns);
     }
 
     private static void requireAsCopied(TableSchema read, TableSchema copied, TableCheck.Intact check) {

@@ -36,7 +36,7 @@ public final class NestedCopy implements AutoCloseable {
     private RowFinder.@Nullable Frozen finder;
 
     /** Throws if an embedded table no longer fits. */
-    public NestedCopy(RoutePart routePart, TableSchema root, Snapshot snapshot, PipelineContext parts) {
+    public NestedCopy(RoutePart routePart, TableSchema root, Snapshot snapshot, PipelineContext context) {
         this.snapshot = snapshot;
         Mapping mapping = routePart.route().mapping();
         List<TableSchema> embedded = new ArrayList<>();
@@ -47,16 +47,16 @@ public final class NestedCopy implements AutoCloseable {
                 baselines.add(copy.baseline());
                 if (routePart.needsLog()) {
                     EmbeddedTables.requireFollowable(
-                            embed, copy.table(), parts.source().catalog());
+                            embed, copy.table(), context.source().catalog());
                 }
             }
         }
         // The rows that are added may have more columns, which other routes use.
         List<Column> used = new ColumnMapper(mapping, root).usedColumns();
         tree = EmbedTree.of(mapping, root, embedded);
-        boolean sealed = tree.all().stream().anyMatch(EmbedNode::notesUnwritten);
+        boolean sealed = tree.all().stream().anyMatch(EmbedNode::notesHoldUnwrittenColumns);
         nestedSchema = new NestedSchema(root.withColumns(used), embedded, baselines, sealed ? Boolean.TRUE : null);
-        documents = DocumentBuilder.of(routePart, tree, parts.transforms());
+        documents = DocumentBuilder.of(routePart, tree, context.transforms());
     }
 
     public NestedSchema nestedSchema() {

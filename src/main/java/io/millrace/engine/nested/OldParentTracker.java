@@ -25,17 +25,20 @@ import java.util.stream.Stream;
  */
 final class OldParentTracker {
     private final TableName table;
-    private final List<EmbeddedChange> moves;
-    private final Map<ByteBuffer, Trail> trails = new LinkedHashMap<>();
+    private final List<EmbeddedChange> changes;
+    private final Map<ByteBuffer, ParentHistory> histories = new LinkedHashMap<>();
 
-    OldParentTracker(TableName table, List<EmbeddedChange> moves) {
+    OldParentTracker(TableName table, List<EmbeddedChange> changes) {
         this.table = table;
-        this.moves = moves;
+        this.changes = changes;
     }
 
     /** The keys whose notes {@link #follow} may ask for. */
-    Stream<byte[]> wanted() {
-        return moves.stream().map(EmbeddedChange::oldKey).filter(Row::isPresent).map(CellSelector::id);
+    Stream<byte[]> keysToRead() {
+        return changes.stream()
+                .map(EmbeddedChange::oldKey)
+                .filter(Row::isPresent)
+                .map(CellSelector::id);
     }
 
     /**
@@ -44,55 +47,57 @@ final class OldParentTracker {
      * @param notes gives the note of a key; empty if there is none
      */
     List<Row> follow(UnaryOperator<byte[]> notes) {
-        for (EmbeddedChange move : moves) {
+        for (EmbeddedChange change : changes) {
             Set<ByteBuffer> oldLinks = Set.of();
-            if (move.oldKey().isPresent()) {
-                Trail trail = trails.computeIfAbsent(
-                        CellSelector.bytes(move.oldKey()),
-                        key -> recall(notes.apply(CellSelector.id(move.oldKey())), move));
-                oldLinks = trail.last;
-                trail.arrive(Set.of(), move);
+            if (change.oldKey().isPresent()) {
+                ParentHistory history = histories.computeIfAbsent(
+                        CellSelector.bytes(change.oldKey()),
+                        key -> historyFromNote(notes.apply(CellSelector.id(change.oldKey())), change));
+                oldLinks = history.last;
+                history.moveTo(Set.of(), change);
             }
-            if (move.newKey().isPresent()) {
-                trails.computeIfAbsent(
-                                CellSelector.bytes(move.newKey()),
-                                key -> new Trail(new ParentNote(move.position().justBefore(), Set.of())))
-                        .arrive(newLinks(move.newLink(), oldLinks), move);
+            if (change.newKey().isPresent()) {
+                histories
+                        .computeIfAbsent(
+                                CellSelector.bytes(change.newKey()),
+                                key -> new ParentHistory(
+                                        new ParentNote(change.position().justBefore(), Set.of())))
+                        .moveTo(newLinks(change.newLink(), oldLinks), change);
             }
         }
-        return trails.values().stream()
-                .flatMap(trail -> trail.all.stream())
+        return histories.values().stream()
+                .flatMap(history -> history.all.stream())
                 .map(OldParentTracker::row)
                 .toList();
     }
 
     /** The notes to write with the documents. */
-    void note(BiConsumer<byte[], byte[]> set) {
-        trails.forEach((key, trail) -> {
-            if (!trail.all.equals(trail.found.links())) {
-                set.accept(CellSelector.id(row(key)), new ParentNote(trail.found.since(), trail.all).toBytes());
+    void writeNotes(BiConsumer<byte[], byte[]> set) {
+        histories.forEach((key, history) -> {
+            if (!history.all.equals(history.found.links())) {
+                set.accept(CellSelector.id(row(key)), new ParentNote(history.found.since(), history.all).toBytes());
             }
         });
     }
 
     /** What to write once all the documents are known to be in Redis. */
     void trim(BiConsumer<byte[], byte[]> set, Consumer<byte[]> remove) {
-        trails.forEach((key, trail) -> {
-            if (trail.last.isEmpty()) {
+        histories.forEach((key, history) -> {
+            if (history.last.isEmpty()) {
                 remove.accept(CellSelector.id(row(key)));
-            } else if (!trail.last.equals(trail.all)) {
-                set.accept(CellSelector.id(row(key)), new ParentNote(trail.at, trail.last).toBytes());
+            } else if (!history.last.equals(history.all)) {
+                set.accept(CellSelector.id(row(key)), new ParentNote(history.at, history.last).toBytes());
             }
         });
     }
 
-    private Trail recall(byte[] bytes, EmbeddedChange move) {
+    private ParentHistory historyFromNote(byte[] bytes, EmbeddedChange change) {
         ParentNote note = ParentNote.parse(bytes);
-        if (note == null || !move.position().isAfter(note.since())) {
+        if (note == null || !change.position().isAfter(note.since())) {
             throw DocumentsOutdatedException.because(
                     "Redis no longer has the note on which document holds a changed row of " + table + ".");
         }
-        return new Trail(note);
+        return new ParentHistory(note);
     }
 
     /** The log leaves out a long value that did not change, also in a link. */
@@ -109,7 +114,7 @@ final class OldParentTracker {
     }
 
     /** The parents of the row with one key. */
-    private static final class Trail {
+    private static final class ParentHistory {
         private final ParentNote found;
         private final Set<ByteBuffer> all;
 
@@ -118,17 +123,17 @@ final class OldParentTracker {
 
         private Position at;
 
-        Trail(ParentNote found) {
+        ParentHistory(ParentNote found) {
             this.found = found;
             all = new LinkedHashSet<>(found.links());
             last = found.links();
             at = found.since();
         }
 
-        void arrive(Set<ByteBuffer> links, EmbeddedChange move) {
+        void moveTo(Set<ByteBuffer> links, EmbeddedChange change) {
             all.addAll(links);
             last = links;
-            at = move.position();
+            at = change.position();
         }
     }
 }

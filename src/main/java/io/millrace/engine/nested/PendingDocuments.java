@@ -24,57 +24,59 @@ import java.util.stream.Collectors;
 public final class PendingDocuments implements AutoCloseable {
     private static final int ROUNDS_PER_PAGE = 4;
 
-    private final NestedRoute nest;
+    private final NestedRoute nestedRoute;
     private final EmbedTree tree;
     private final Change last;
-    private final ParentResolver climb;
+    private final ParentResolver parentResolver;
     private final Set<Transaction> transactions;
-    private final List<Noted> noted = new ArrayList<>();
-    private final List<Due> due = new ArrayList<>();
+    private final List<TrackedEmbed> tracked = new ArrayList<>();
+    private final List<DueDocument> due = new ArrayList<>();
 
     /**
      * Throws {@link DocumentsOutdatedException} if the changes do not tell which documents they touch. It does not ask the source yet.
      *
      * @param changes at least one, to any of the entity's tables
      * @param notes gives the entity's notes on a topic
-     * @param recall reads the notes that are wanted from Redis
+     * @param readNotes reads the notes that are wanted from Redis
      */
     public PendingDocuments(
-            NestedRoute nest,
+            NestedRoute nestedRoute,
             List<Change> changes,
             Set<Operation> allowed,
             Function<String, RowNotes> notes,
-            Consumer<NoteCache> recall,
+            Consumer<NoteCache> readNotes,
             Path scratch) {
-        this.nest = nest;
-        tree = nest.tree();
+        this.nestedRoute = nestedRoute;
+        tree = nestedRoute.tree();
         last = changes.get(changes.size() - 1);
         transactions = changes.stream().map(Change::transaction).collect(Collectors.toSet());
-        climb = new ParentResolver(tree, scratch);
+        parentResolver = new ParentResolver(tree, scratch);
         try {
             changes.stream()
                     .filter(change ->
                             change.schema().name().equals(tree.root().name()) && allowed.contains(change.operation()))
                     .forEach(this::addOwn);
             tree.all().forEach(node -> addEmbedded(node, changes, notes));
-            findOldParents(recall);
+            findOldParents(readNotes);
         } catch (RuntimeException failure) {
-            climb.close();
+            parentResolver.close();
             throw failure;
         }
     }
 
     public boolean isDone() {
-        return due.isEmpty() && climb.isDone();
+        return due.isEmpty() && parentResolver.isDone();
     }
 
     /** Changes to whole documents, a few megabytes at most. There may be none although it is not done. */
     public List<Change> nextPage() {
-        RowFinder finder = nest.source().finder(transactions);
+        RowFinder finder = nestedRoute.source().finder(transactions);
         List<Change> page = new ArrayList<>();
         for (int round = 0; round < ROUNDS_PER_PAGE && !isDone(); round++) {
             if (due.size() < DocumentBuilder.MAX_BATCH) {
-                climb.next(DocumentBuilder.MAX_BATCH - due.size(), finder).forEach(this::addRefresh);
+                parentResolver
+                        .next(DocumentBuilder.MAX_BATCH - due.size(), finder)
+                        .forEach(this::addRefresh);
             }
             build(complete(), finder, page);
             if (page.stream().mapToLong(Change::byteSize).sum() >= DocumentBuilder.ENOUGH_BYTES) {
@@ -86,24 +88,26 @@ public final class PendingDocuments implements AutoCloseable {
 
     /** A document of the last page as the source has it now, its own row included; {@link Row#NONE} if that is gone. */
     public Row rebuild(Row document) {
-        Row root = nest.fetch(List.of(tree.rootCells().of(document))).get(0);
+        Row root = nestedRoute.fetch(List.of(tree.rootCells().of(document))).get(0);
         return root.isPresent()
-                ? nest.documents()
-                        .build(List.of(root), nest.source().finder(transactions))
+                ? nestedRoute
+                        .documents()
+                        .build(List.of(root), nestedRoute.source().finder(transactions))
                         .documents()
                         .get(0)
                 : root;
     }
 
     /** For the batch that has the last page. */
-    public void note(CommandBuffer out) {
-        noted.forEach(each -> each.parentage().note((key, note) -> each.notes().set(key, note, out)));
+    public void writeNotes(CommandBuffer out) {
+        tracked.forEach(
+                each -> each.tracker().writeNotes((key, note) -> each.notes().set(key, note, out)));
     }
 
     /** For a batch that runs only once every page has succeeded. */
     public void trim(CommandBuffer out) {
-        for (Noted each : noted) {
-            each.parentage()
+        for (TrackedEmbed each : tracked) {
+            each.tracker()
                     .trim(
                             (key, note) -> each.notes().set(key, note, out),
                             key -> each.notes().remove(key, out));
@@ -117,50 +121,52 @@ public final class PendingDocuments implements AutoCloseable {
         }
         CellSelector cells = CellSelector.ofLogged(tree.root().columns(), change.schema());
         Row after = cells.of(change.after());
-        due.add(new Due(change, cells.of(change.before()), after, false));
-        climb.skip(tree.key().of(after));
+        due.add(new DueDocument(change, cells.of(change.before()), after, false));
+        parentResolver.skip(tree.key().of(after));
     }
 
     private void addRefresh(Row key) {
-        due.add(new Due(
+        due.add(new DueDocument(
                 last, Row.NONE, tree.key().spread(key, tree.root().columns().size()), true));
     }
 
     private void addEmbedded(EmbedNode node, List<Change> changes, Function<String, RowNotes> notes) {
-        List<EmbeddedChange> moves = changes.stream()
+        List<EmbeddedChange> embeddedChanges = changes.stream()
                 .filter(change -> change.schema().name().equals(node.table()))
                 .map(change -> EmbeddedChange.of(change, node))
                 .toList();
         if (node.needsNotes()) {
-            noted.add(new Noted(node, notes.apply(ParentNote.topic(node)), new OldParentTracker(node.table(), moves)));
+            tracked.add(new TrackedEmbed(
+                    node, notes.apply(ParentNote.topic(node)), new OldParentTracker(node.table(), embeddedChanges)));
             return;
         }
-        for (EmbeddedChange move : moves) {
-            climb.start(node, move.oldLink());
-            climb.start(node, move.newLink());
+        for (EmbeddedChange embedded : embeddedChanges) {
+            parentResolver.start(node, embedded.oldLink());
+            parentResolver.start(node, embedded.newLink());
         }
     }
 
     private void findOldParents(Consumer<NoteCache> read) {
-        NoteCache recall = new NoteCache();
-        noted.forEach(
-                each -> each.parentage().wanted().forEach(key -> each.notes().want(key, recall)));
-        if (!recall.isEmpty()) {
-            read.accept(recall);
+        NoteCache noteCache = new NoteCache();
+        tracked.forEach(
+                each -> each.tracker().keysToRead().forEach(key -> each.notes().want(key, noteCache)));
+        if (!noteCache.isEmpty()) {
+            read.accept(noteCache);
         }
-        for (Noted each : noted) {
-            each.parentage()
-                    .follow(key -> each.notes().get(key, recall))
-                    .forEach(link -> climb.start(each.node(), link));
+        for (TrackedEmbed each : tracked) {
+            each.tracker()
+                    .follow(key -> each.notes().get(key, noteCache))
+                    .forEach(link -> parentResolver.start(each.node(), link));
         }
     }
 
     /** Reads what the first rows lack, and returns those that are whole or gone. */
-    private List<Due> complete() {
-        List<Due> partial = due.stream().filter(Due::isPartial).toList();
+    private List<DueDocument> complete() {
+        List<DueDocument> partial = due.stream().filter(DueDocument::isPartial).toList();
         // Rows that were read earlier go first, or large ones would pile up.
         if (!partial.isEmpty() && due.stream().noneMatch(each -> each.wasRead)) {
-            List<Row> rows = nest.fetch(partial.stream().map(each -> each.after).toList());
+            List<Row> rows =
+                    nestedRoute.fetch(partial.stream().map(each -> each.after).toList());
             for (int i = 0; i < rows.size(); i++) {
                 partial.get(i).completeFrom(rows.get(i));
             }
@@ -168,13 +174,15 @@ public final class PendingDocuments implements AutoCloseable {
         return due.stream().takeWhile(each -> !each.isPartial()).toList();
     }
 
-    private void build(List<Due> ready, RowFinder finder, List<Change> page) {
-        List<Row> roots =
-                ready.stream().filter(Due::hasRow).map(each -> each.after).toList();
+    private void build(List<DueDocument> ready, RowFinder finder, List<Change> page) {
+        List<Row> roots = ready.stream()
+                .filter(DueDocument::hasRow)
+                .map(each -> each.after)
+                .toList();
         Iterator<Row> documents =
-                nest.documents().build(roots, finder).documents().iterator();
+                nestedRoute.documents().build(roots, finder).documents().iterator();
         int done = 0;
-        for (Due each : ready) {
+        for (DueDocument each : ready) {
             if (each.hasRow() && !documents.hasNext()) {
                 break;
             }
@@ -190,7 +198,7 @@ public final class PendingDocuments implements AutoCloseable {
     }
 
     /** Also for a row that could not be read: a later change removes or moves it, and no document is better than half of one. */
-    private void remove(Due gone, List<Change> page) {
+    private void remove(DueDocument gone, List<Change> page) {
         if (gone.cause.operation() == Operation.DELETE
                 || CellSelector.hasValues(tree.key().of(gone.before))) {
             page.add(change(Operation.DELETE, gone, gone.before, Row.NONE));
@@ -200,7 +208,7 @@ public final class PendingDocuments implements AutoCloseable {
         }
     }
 
-    private Change change(Operation operation, Due source, Row before, Row document) {
+    private Change change(Operation operation, DueDocument source, Row before, Row document) {
         Row wideBefore = before.isPresent()
                 ? tree.rootCells().spread(before, tree.wide().columns().size())
                 : before;
@@ -210,13 +218,13 @@ public final class PendingDocuments implements AutoCloseable {
 
     @Override
     public void close() {
-        climb.close();
+        parentResolver.close();
     }
 
-    private record Noted(EmbedNode node, RowNotes notes, OldParentTracker parentage) {}
+    private record TrackedEmbed(EmbedNode node, RowNotes notes, OldParentTracker tracker) {}
 
     /** One document to write or remove, with the columns of the entity's own table. */
-    private static final class Due {
+    private static final class DueDocument {
         private final Change cause;
         private final Row before;
 
@@ -226,7 +234,7 @@ public final class PendingDocuments implements AutoCloseable {
         private Row after;
         private boolean wasRead;
 
-        Due(Change cause, Row before, Row after, boolean refresh) {
+        DueDocument(Change cause, Row before, Row after, boolean refresh) {
             this.cause = cause;
             this.before = before;
             this.after = after;

@@ -11,20 +11,20 @@ import org.jspecify.annotations.Nullable;
  * it the pipelines that it has just given up. Only the scheduler's thread uses it.
  */
 final class DiskHealth {
-    private static final Duration LONGEST_REST = Duration.ofMinutes(15);
-    private static final Duration CALM = Duration.ofHours(1);
+    private static final Duration MAX_PAUSE = Duration.ofMinutes(15);
+    private static final Duration BACKOFF_RESET = Duration.ofHours(1);
 
     private final Leases leases;
     private final JournalFolder journals;
     /** A disk may pass the trial and still fail a journal. Each relapse costs a pipeline a pause, so they get rarer. */
-    private final Backoff rest;
+    private final Backoff retry;
 
     private @Nullable Lease unfit;
 
     DiskHealth(Leases leases, JournalFolder journals) {
         this.leases = leases;
         this.journals = journals;
-        rest = new Backoff(0, leases.leaseTime(), LONGEST_REST);
+        retry = new Backoff(0, leases.leaseTime(), MAX_PAUSE);
     }
 
     boolean isFit() {
@@ -34,11 +34,11 @@ final class DiskHealth {
     void review(boolean journalFails) {
         if (unfit == null) {
             if (journalFails) {
-                rest.forgetAfter(CALM);
-                rest.failed();
+                retry.forgetAfter(BACKOFF_RESET);
+                retry.failed();
                 announce();
             }
-        } else if (!journalFails && rest.isDue() && journals.isWritable()) {
+        } else if (!journalFails && retry.isDue() && journals.isWritable()) {
             withdraw();
         } else if (!unfit.isHeld()) {
             announce();

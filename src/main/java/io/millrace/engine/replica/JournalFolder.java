@@ -25,7 +25,7 @@ import org.springframework.util.FileSystemUtils;
 @Component
 public class JournalFolder {
     private static final String ID_FILE = "folder.id";
-    private static final int TRIAL_BYTES = 64 * 1024;
+    private static final int TEST_WRITE_BYTES = 64 * 1024;
 
     private final Path path;
     private final String id;
@@ -59,8 +59,8 @@ public class JournalFolder {
     /** Tries it, since a disk that is full or failing has the same permissions as ever. */
     boolean isWritable() {
         try {
-            Path trial = Files.createDirectories(path).resolve("trial.tmp");
-            Files.write(trial, new byte[TRIAL_BYTES], CREATE, WRITE, SYNC, DELETE_ON_CLOSE);
+            Path testFile = Files.createDirectories(path).resolve("trial.tmp");
+            Files.write(testFile, new byte[TEST_WRITE_BYTES], CREATE, WRITE, SYNC, DELETE_ON_CLOSE);
             return true;
         } catch (IOException failure) {
             return false;

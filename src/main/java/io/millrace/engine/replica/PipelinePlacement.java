@@ -24,7 +24,7 @@ import org.springframework.stereotype.Component;
 @Component
 public class PipelinePlacement implements Ownership {
     /** How long a pipeline waits for the replica whose turn it is, before any may take it. */
-    private static final Duration COURTESY = Duration.ofSeconds(2);
+    private static final Duration CLAIM_DELAY = Duration.ofSeconds(2);
 
     private static final String NO_FOLDER = "none";
     private static final Logger log = LoggerFactory.getLogger(PipelinePlacement.class);
@@ -33,10 +33,10 @@ public class PipelinePlacement implements Ownership {
     private final PipelineRunStore runs;
     private final JournalFolder journals;
     private final LeaseSnapshot.Member self;
-    private final DiskHealth fitness;
+    private final DiskHealth diskHealth;
     private final Map<String, Lease> held = new ConcurrentHashMap<>();
     private final Map<String, Vacancy> vacancies = new ConcurrentHashMap<>();
-    private volatile LeaseSnapshot roster = LeaseSnapshot.EMPTY;
+    private volatile LeaseSnapshot leaseSnapshot = LeaseSnapshot.EMPTY;
     private @Nullable Lease membership;
     private long cautiousUntil = System.nanoTime();
 
@@ -45,7 +45,7 @@ public class PipelinePlacement implements Ownership {
         this.runs = runs;
         this.journals = journals;
         self = new LeaseSnapshot.Member(leases.self(), journals.id());
-        fitness = new DiskHealth(leases, journals);
+        diskHealth = new DiskHealth(leases, journals);
     }
 
     @Override
@@ -59,7 +59,7 @@ public class PipelinePlacement implements Ownership {
         if (owns(pipelineId)) {
             return self.holder().name();
         }
-        Leases.Holder owner = roster.owners().get(pipelineId);
+        Leases.Holder owner = leaseSnapshot.owners().get(pipelineId);
         return owner == null || owner.equals(self.holder()) ? null : owner.name();
     }
 
@@ -68,7 +68,7 @@ public class PipelinePlacement implements Ownership {
         return Optional.ofNullable(vacancies.get(pipelineId)).map(Vacancy::since);
     }
 
-    public LeaseSnapshot look() {
+    public LeaseSnapshot readLeases() {
         return leases.areShared()
                 ? LeaseSnapshot.of(leases.grants())
                 : new LeaseSnapshot(List.of(self), Map.of(), Set.of(), List.of());
@@ -87,7 +87,7 @@ public class PipelinePlacement implements Ownership {
     public boolean takeShare(Collection<String> pipelineIds) {
         join();
         Map<String, String> folders = runs.journalFolders();
-        roster = look();
+        leaseSnapshot = readLeases();
 
         Set<String> vacant = new TreeSet<>(pipelineIds);
         vacant.addAll(folders.keySet());
@@ -95,7 +95,7 @@ public class PipelinePlacement implements Ownership {
         vacancies.keySet().retainAll(vacant);
         // Those of vacant pipelines stay, to show that they were not given up.
         Set<String> wanted = vacant.stream().map(LeaseSnapshot::leaseOf).collect(Collectors.toSet());
-        roster.expired().stream().filter(name -> !wanted.contains(name)).forEach(leases::forgetExpired);
+        leaseSnapshot.expired().stream().filter(name -> !wanted.contains(name)).forEach(leases::forgetExpired);
         PipelineShares shares = shares();
         List<String> ours = vacant.stream()
                 .filter(id -> !held.containsKey(id) && isOurs(id, folders.get(id), shares))
@@ -124,12 +124,12 @@ public class PipelinePlacement implements Ownership {
     }
 
     /** Says whether some journal of this replica keeps failing. Only for a shared store. */
-    public void reviewFitness(boolean journalFails) {
-        fitness.review(journalFails);
+    public void reviewDiskHealth(boolean journalFails) {
+        diskHealth.review(journalFails);
     }
 
     /** Whether this replica cannot write journals, and another can. It then takes no pipeline. */
-    public boolean standsAside() {
+    public boolean isUnfit() {
         return !candidates().contains(self);
     }
 
@@ -158,7 +158,7 @@ public class PipelinePlacement implements Ownership {
         if (membership != null) {
             membership.close();
         }
-        fitness.withdraw();
+        diskHealth.withdraw();
     }
 
     private void join() {
@@ -174,7 +174,7 @@ public class PipelinePlacement implements Ownership {
 
     private boolean isOurs(String pipelineId, @Nullable String folderId, PipelineShares shares) {
         Vacancy vacancy = vacancies.computeIfAbsent(pipelineId, id -> new Vacancy(Instant.now(), System.nanoTime()));
-        if (standsAside()) {
+        if (isUnfit()) {
             return false;
         }
         Optional<String> withJournal = journals.isNamedBy(folderId)
@@ -183,13 +183,13 @@ public class PipelinePlacement implements Ownership {
                         .filter(member -> member.folderId().equals(folderId))
                         .map(member -> member.holder().id())
                         .findFirst();
-        boolean ourTurn = shares.assign(withJournal).equals(self.holder().id());
+        boolean assignedToUs = shares.assign(withJournal).equals(self.holder().id());
         if (System.nanoTime() - cautiousUntil < 0
                 && !journals.isNamedBy(folderId)
-                && roster.expired().contains(LeaseSnapshot.leaseOf(pipelineId))) {
+                && leaseSnapshot.expired().contains(LeaseSnapshot.leaseOf(pipelineId))) {
             return false;
         }
-        return ourTurn || System.nanoTime() - vacancy.sinceNanos() > COURTESY.toNanos();
+        return assignedToUs || System.nanoTime() - vacancy.sinceNanos() > CLAIM_DELAY.toNanos();
     }
 
     private void take(String pipelineId) {
@@ -223,10 +223,11 @@ public class PipelinePlacement implements Ownership {
     /** The replicas that may take pipelines. If none is fit all may, so that each pipeline has an owner to say what is wrong. */
     private List<LeaseSnapshot.Member> candidates() {
         List<LeaseSnapshot.Member> all =
-                Stream.concat(Stream.of(self), roster.members().stream()).toList();
+                Stream.concat(Stream.of(self), leaseSnapshot.members().stream()).toList();
         List<LeaseSnapshot.Member> fit = all.stream()
-                .filter(member ->
-                        member.equals(self) ? fitness.isFit() : !roster.unfit().contains(member.holder()))
+                .filter(member -> member.equals(self)
+                        ? diskHealth.isFit()
+                        : !leaseSnapshot.unfit().contains(member.holder()))
                 .toList();
         return fit.isEmpty() ? all : fit;
     }
@@ -237,7 +238,7 @@ public class PipelinePlacement implements Ownership {
                 candidates().stream().map(member -> member.holder().id()).toList(),
                 Stream.concat(
                                 held.keySet().stream().map(pipelineId -> ours),
-                                roster.owners().values().stream()
+                                leaseSnapshot.owners().values().stream()
                                         .map(Leases.Holder::id)
                                         .filter(id -> !id.equals(ours)))
                         .toList());

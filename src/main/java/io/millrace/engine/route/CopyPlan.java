@@ -26,10 +26,10 @@ public record CopyPlan(
         List<Footprint> inherited,
         boolean touched,
         boolean maySweep,
-        long orderedAtMillis) {
+        long requestedAtMillis) {
 
     public CopyPlan withRoutePart(RoutePart next) {
-        return new CopyPlan(copyId, next, reason, previous, inherited, touched, maySweep, orderedAtMillis);
+        return new CopyPlan(copyId, next, reason, previous, inherited, touched, maySweep, requestedAtMillis);
     }
 
     public boolean hasRows() {
@@ -66,7 +66,7 @@ public record CopyPlan(
                 owesSweep,
                 hasRows(),
                 columnIds,
-                orderedAtMillis,
+                requestedAtMillis,
                 null);
     }
 
@@ -90,8 +90,8 @@ public record CopyPlan(
         }
         // Where deletes are not delivered, the keys of rows that are gone are wanted, and exist nowhere else.
         boolean hasOrphans = touched && routePart.deletes();
-        boolean unfinishedBusiness = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
-        boolean sweepsOwnKeys = unfinishedBusiness
+        boolean sweepPending = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
+        boolean sweepsOwnKeys = sweepPending
                 || switch (method()) {
                     case AUTOMATIC -> hasOrphans;
                     // A copy overwrites the notes that say where a row's look-ups were.

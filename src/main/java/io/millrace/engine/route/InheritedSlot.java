@@ -14,16 +14,16 @@ import java.util.stream.Collectors;
  * The routes that can go on where another tool left the log, until Redis has their positions. They were there before
  * Millrace first read that log, so the journal carries their tables from its beginning.
  */
-public record InheritedSlot(List<Heir> heirs) {
+public record InheritedSlot(@JsonProperty("heirs") List<RouteStart> starts) {
     public static final InheritedSlot NONE = new InheritedSlot(List.of());
 
     /** A route that is an heir already keeps its position: the log may have been confirmed past it since. */
     public InheritedSlot with(Map<RoutePart.Key, RouteDefinition> routes, Position from) {
-        Set<RoutePart.Key> known = heirs.stream().map(Heir::route).collect(Collectors.toSet());
-        List<Heir> all = new ArrayList<>(heirs);
+        Set<RoutePart.Key> known = starts.stream().map(RouteStart::route).collect(Collectors.toSet());
+        List<RouteStart> all = new ArrayList<>(starts);
         routes.forEach((route, routeDefinition) -> {
             if (!known.contains(route)) {
-                all.add(new Heir(route, routeDefinition, from));
+                all.add(new RouteStart(route, routeDefinition, from));
             }
         });
         return new InheritedSlot(List.copyOf(all));
@@ -31,7 +31,7 @@ public record InheritedSlot(List<Heir> heirs) {
 
     public InheritedSlot only(Predicate<RoutePart.Key> waiting) {
         return new InheritedSlot(
-                heirs.stream().filter(heir -> waiting.test(heir.route())).toList());
+                starts.stream().filter(start -> waiting.test(start.route())).toList());
     }
 
     /**
@@ -39,20 +39,20 @@ public record InheritedSlot(List<Heir> heirs) {
      * columns; it then begins before the journal does, which shows as lost history.
      */
     public Optional<Position> startOf(RoutePart routePart) {
-        return heirs.stream()
-                .filter(heir ->
-                        routePart.desiredState().request() == 0 && heir.route().equals(routePart.key()))
-                .map(heir -> heir.routeDefinition().equals(routePart.routeDefinition())
-                        ? heir.from()
-                        : new Position(heir.from().history(), 0, 0))
+        return starts.stream()
+                .filter(start ->
+                        routePart.desiredState().request() == 0 && start.route().equals(routePart.key()))
+                .map(start -> start.routeDefinition().equals(routePart.routeDefinition())
+                        ? start.from()
+                        : new Position(start.from().history(), 0, 0))
                 .findFirst();
     }
 
     /** No heir has anything after this position. */
     public Optional<Position> floor() {
-        return heirs.stream().map(Heir::from).reduce(Position::earlier);
+        return starts.stream().map(RouteStart::from).reduce(Position::earlier);
     }
 
-    public record Heir(
+    public record RouteStart(
             RoutePart.Key route, @JsonProperty("recipe") RouteDefinition routeDefinition, Position from) {}
 }

@@ -33,13 +33,13 @@ public sealed interface NextStep {
 
     /**
      * @param progress what Redis has
-     * @param finding what the workers found wrong with the recorded copy; they would find it again after a restart
+     * @param reasonToCopy what the workers found wrong with the recorded copy; they would find it again after a restart
      */
     static NextStep of(
             RoutePart wanted,
             @Nullable CopyRecord record,
             @Nullable Progress progress,
-            @Nullable CopyReason finding,
+            @Nullable CopyReason reasonToCopy,
             boolean maySweep) {
         DesiredState desiredState = wanted.desiredState();
         if (!desiredState.isActive()) {
@@ -48,7 +48,7 @@ public sealed interface NextStep {
         if (record == null && progress != null) {
             // The store was rebuilt from files. To follow from now would skip what has happened since.
             if (wanted.carriesEvents(null)) {
-                return finding == null ? begin(wanted) : stopAtGap(finding.explanation());
+                return reasonToCopy == null ? begin(wanted) : stopAtGap(reasonToCopy.explanation());
             }
             return new Copy(CopyReason.REQUESTED);
         }
@@ -56,23 +56,23 @@ public sealed interface NextStep {
             return begin(wanted);
         }
         if (!record.isFinished()) {
-            return again(wanted, record);
+            return retryUnfinished(wanted, record);
         }
         if (desiredState.mode() == DesiredState.Mode.COPY_ONCE) {
             return new Hold();
         }
         if (!isComplete(record, progress)) {
-            return mend(wanted, record, new CopyReason(Kind.TARGET_LOST, explainLoss(record, progress)));
+            return repair(wanted, record, new CopyReason(Kind.TARGET_LOST, explainLoss(record, progress)));
         }
-        if (finding != null) {
-            return mend(wanted, record, finding);
+        if (reasonToCopy != null) {
+            return repair(wanted, record, reasonToCopy);
         }
         RouteDefinition routeDefinition = wanted.routeDefinition();
         if (routeDefinition.outdates(record.routeDefinition(), wanted.appends())) {
-            return mend(wanted, record, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
+            return repair(wanted, record, new CopyReason(Kind.OUTDATED, "Its mapping changed."));
         }
         if (record.sweepOwed() && maySweep) {
-            return mend(
+            return repair(
                     wanted, record, new CopyReason(Kind.OUTDATED, "The account may now run the sweep that was owed."));
         }
         if (routeDefinition.snapshotOnly()) {
@@ -116,15 +116,15 @@ public sealed interface NextStep {
         return wanted.entity().snapshotOnly() ? new Hold() : new Copy(CopyReason.FROM_NOW);
     }
 
-    private static NextStep again(RoutePart wanted, CopyRecord unfinished) {
+    private static NextStep retryUnfinished(RoutePart wanted, CopyRecord unfinished) {
         String explanation = "Its last copy did not finish.";
         if (unfinished.phase() == CopyRecord.Phase.WRITING
                 && wanted.desiredState().withCopy()
                 && lacksMarkers(wanted)) {
-            return mend(wanted, unfinished, new CopyReason(Kind.HISTORY_LOST, explanation));
+            return repair(wanted, unfinished, new CopyReason(Kind.HISTORY_LOST, explanation));
         }
         return unfinished.automatic()
-                ? mend(wanted, unfinished, new CopyReason(Kind.OUTDATED, explanation))
+                ? repair(wanted, unfinished, new CopyReason(Kind.OUTDATED, explanation))
                 : begin(wanted);
     }
 
@@ -133,7 +133,7 @@ public sealed interface NextStep {
                 && !wanted.destination().settings().get(Setting.EMIT_TRUNCATE_MARKERS);
     }
 
-    private static NextStep mend(RoutePart wanted, CopyRecord record, CopyReason reason) {
+    private static NextStep repair(RoutePart wanted, CopyRecord record, CopyReason reason) {
         if (wanted.carriesEvents(record) && reason.kind() != Kind.OUTDATED) {
             return stopAtGap(reason.explanation());
         }

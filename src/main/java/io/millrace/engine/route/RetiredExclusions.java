@@ -27,7 +27,7 @@ public class RetiredExclusions {
     }
 
     /** Call it in the transaction that makes the change. */
-    void note(Pipeline before, Pipeline after) {
+    void recordChange(Pipeline before, Pipeline after) {
         Set<String> staying = after.entities().stream().map(Entity::id).collect(Collectors.toSet());
         for (Entity entity : before.entities()) {
             for (Route route : staying.contains(entity.id()) ? List.<Route>of() : entity.routes()) {

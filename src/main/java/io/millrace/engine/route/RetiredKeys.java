@@ -27,17 +27,17 @@ import org.springframework.stereotype.Component;
 @Component
 public class RetiredKeys {
     private final JdbcClient jdbc;
-    private final SyncStateTable syncStore;
+    private final SyncStateTable syncState;
 
     public RetiredKeys(JdbcClient jdbc) {
         this.jdbc = jdbc;
-        syncStore = new SyncStateTable(jdbc);
+        syncState = new SyncStateTable(jdbc);
     }
 
     /** Call it in the transaction that makes the change. A deleted pipeline is one without entities. */
-    public void note(Pipeline before, Pipeline after) {
+    public void recordChange(Pipeline before, Pipeline after) {
         check(before, after);
-        new RetiredExclusions(jdbc).note(before, after);
+        new RetiredExclusions(jdbc).recordChange(before, after);
         Map<RoutePart.Key, RoutePart> staying = byKey(after);
         parts(before)
                 .filter(part -> givesUpKeys(part, staying.get(part.key())))
@@ -79,7 +79,7 @@ public class RetiredKeys {
 
     /** If the part never wrote, whatever Redis has under its keys belongs to someone else. */
     private Optional<CopyRecord> written(Pipeline pipeline, RoutePart part) {
-        return syncStore
+        return syncState
                 .record(pipeline.id(), part.key())
                 .filter(record -> record.phase() != CopyRecord.Phase.UNTOUCHED);
     }

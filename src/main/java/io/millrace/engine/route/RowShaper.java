@@ -23,7 +23,7 @@ public final class RowShaper {
     private final RowTransform transform;
     private final int sourceCells;
     private final int[] inputCells;
-    private final boolean putsAside;
+    private final boolean usesDeadLetters;
     private final Destination destination;
     private final boolean appends;
     /** Where updates are left out, a mirror may hold a row that has stopped matching since. */
@@ -37,7 +37,7 @@ public final class RowShaper {
         inputCells = transform.inputCells();
         trustsOldRows =
                 routePart.appends() || routePart.route().allowedOperations().contains(Operation.UPDATE);
-        putsAside = routePart.destination().settings().get(Setting.ON_EXPRESSION_ERROR)
+        usesDeadLetters = routePart.destination().settings().get(Setting.ON_EXPRESSION_ERROR)
                 == Setting.OnExpressionError.DEAD_LETTER;
     }
 
@@ -86,23 +86,23 @@ public final class RowShaper {
     }
 
     /** {@link Row#NONE} if Redis is not to have it. Throws if it is a bad row and those are not put aside. */
-    public Row row(Row row, Aside aside) {
+    public Row row(Row row, BadRowHandler badRows) {
         if (transform.isIdentity() && transform.isSound(row)) {
             return row;
         }
         try {
             return transform.canJudge(row) && transform.matches(row) ? transform.apply(row) : Row.NONE;
         } catch (BadRowException failure) {
-            if (!putsAside) {
+            if (!usesDeadLetters) {
                 throw failure;
             }
-            aside.put(row, failure);
+            badRows.onBadRow(row, failure);
             return Row.NONE;
         }
     }
 
     /** Null if it is nothing to Redis. An update that enters the filter is an insert, and one that leaves it a delete. */
-    public @Nullable Change change(Change change, Aside aside) {
+    public @Nullable Change change(Change change, BadRowHandler badRows) {
         if (change.operation() == Operation.TRUNCATE
                 || (transform.isIdentity()
                         && transform.isSound(change.after())
@@ -111,23 +111,23 @@ public final class RowShaper {
         }
         if (appends && change.operation() == Operation.DELETE && shape().hasBadKey(change.before())) {
             // A mirror has nothing to delete, but a stream that passed over this change would lose an event.
-            row(change.before(), aside);
+            row(change.before(), badRows);
         }
-        return leadingTo(change.after().isPresent() ? row(change.after(), aside) : Row.NONE, change);
+        return leadingTo(change.after().isPresent() ? row(change.after(), badRows) : Row.NONE, change);
     }
 
     /** As {@link #change}, for a stream or list whose change lacks values that the source no longer has. */
-    public @Nullable Change incomplete(Change change, Aside aside) {
+    public @Nullable Change incomplete(Change change, BadRowHandler badRows) {
         try {
             transform.requireSent(change.after(), destination.fieldsOfOutputs(shape()));
         } catch (BadRowException failure) {
-            if (!putsAside) {
+            if (!usesDeadLetters) {
                 throw failure;
             }
-            aside.put(change.after(), failure);
+            badRows.onBadRow(change.after(), failure);
             return removal(change);
         }
-        return change(change, aside);
+        return change(change, badRows);
     }
 
     /** What remains of a change whose new row Redis is not to have: the delete of the old one, or null. */
@@ -167,7 +167,7 @@ public final class RowShaper {
         try {
             return old.isPresent() && (!trustsOldRows || !transform.canJudge(old) || transform.matches(old));
         } catch (BadRowException failure) {
-            return !putsAside;
+            return !usesDeadLetters;
         }
     }
 
@@ -196,9 +196,9 @@ public final class RowShaper {
 
     /** Takes the bad rows. */
     @FunctionalInterface
-    public interface Aside {
-        Aside NOWHERE = (row, failure) -> {};
+    public interface BadRowHandler {
+        BadRowHandler IGNORE = (row, failure) -> {};
 
-        void put(Row row, BadRowException failure);
+        void onBadRow(Row row, BadRowException failure);
     }
 }

@@ -39,7 +39,7 @@ public record RowWriter(
                         : shaper.shape().keys());
     }
 
-    public void putAside(Row row, BadRowException failure, CommandBuffer out) {
+    public void writeDeadLetter(Row row, BadRowException failure, CommandBuffer out) {
         if (deadLetters != null) {
             deadLetters.add(row.withoutUnreadable(), failure.expression(), failure.reason(), out);
         }

@@ -43,9 +43,9 @@ public final class SharedKeySpace {
     /** The keys of that pipeline's entities on the target's Redis. */
     public static List<KeySpace> spacesBeside(Agent target, Pipeline pipeline) {
         List<KeySpace> spaces = new ArrayList<>();
-        for (Agent neighbour : pipeline.targets()) {
-            if (shareRedis(target, neighbour)) {
-                spaces.addAll(spacesOf(neighbour, pipeline));
+        for (Agent other : pipeline.targets()) {
+            if (shareRedis(target, other)) {
+                spaces.addAll(spacesOf(other, pipeline));
             }
         }
         return spaces;
@@ -66,7 +66,7 @@ public final class SharedKeySpace {
         return credentials == null
                 ? List.of()
                 : credentials.hosts().stream()
-                        .map(SharedKeySpace::normal)
+                        .map(SharedKeySpace::normalize)
                         .map(address -> String.join(
                                 " ",
                                 address.host(),
@@ -81,7 +81,7 @@ public final class SharedKeySpace {
         return !Collections.disjoint(namesOf(one), namesOf(other));
     }
 
-    private static Address normal(Address address) {
+    private static Address normalize(Address address) {
         String host = address.host().toLowerCase(Locale.ROOT);
         return new Address(LOOPBACK.contains(host) ? "localhost" : host, address.port());
     }

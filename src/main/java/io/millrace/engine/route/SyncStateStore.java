@@ -19,7 +19,7 @@ public final class SyncStateStore implements SourceMemory {
     private static final String NONE = "";
     private static final String TAKEOVER = "takeover";
 
-    private final SyncStateTable store;
+    private final SyncStateTable table;
     private final String pipelineId;
     private final Lease lease;
     private final Map<RoutePart.Key, CopyRecord> records = new ConcurrentHashMap<>();
@@ -28,11 +28,11 @@ public final class SyncStateStore implements SourceMemory {
     private volatile Set<RoutePart.Key> wanted = Set.of();
     private volatile InheritedSlot inheritedSlot = InheritedSlot.NONE;
 
-    public SyncStateStore(SyncStateTable store, String pipelineId, Lease lease) {
-        this.store = store;
+    public SyncStateStore(SyncStateTable table, String pipelineId, Lease lease) {
+        this.table = table;
         this.lease = lease;
         this.pipelineId = pipelineId;
-        for (SyncStateTable.Entry entry : store.load(pipelineId)) {
+        for (SyncStateTable.Entry entry : table.load(pipelineId)) {
             if (entry.agentId().equals(NONE) && entry.partId().equals(TAKEOVER)) {
                 inheritedSlot = entry.as(InheritedSlot.class);
             } else if (entry.agentId().equals(NONE)) {
@@ -57,7 +57,7 @@ public final class SyncStateStore implements SourceMemory {
 
     @Override
     public synchronized void remember(String text) {
-        store.save(lease, pipelineId, NONE, NONE, text);
+        table.save(lease, pipelineId, NONE, NONE, text);
         sourceMemory = text;
     }
 
@@ -73,7 +73,7 @@ public final class SyncStateStore implements SourceMemory {
     /** Only the capture worker calls it. */
     public void save(InheritedSlot next) {
         if (!next.equals(inheritedSlot)) {
-            store.save(lease, pipelineId, NONE, TAKEOVER, next);
+            table.save(lease, pipelineId, NONE, TAKEOVER, next);
             inheritedSlot = next;
         }
     }
@@ -84,7 +84,7 @@ public final class SyncStateStore implements SourceMemory {
 
     public synchronized void save(RoutePart.Key route, CopyRecord record) {
         if (!record.equals(records.get(route))) {
-            store.save(lease, pipelineId, route.targetId(), route.partId(), record);
+            table.save(lease, pipelineId, route.targetId(), route.partId(), record);
             records.put(route, record);
         }
     }
@@ -103,7 +103,7 @@ public final class SyncStateStore implements SourceMemory {
 
     public synchronized void save(String targetId, Checkpoint checkpoint) {
         if (!checkpoint.equals(checkpoints.get(targetId))) {
-            store.save(lease, pipelineId, targetId, NONE, checkpoint);
+            table.save(lease, pipelineId, targetId, NONE, checkpoint);
             checkpoints.put(targetId, checkpoint);
         }
     }
@@ -130,7 +130,7 @@ public final class SyncStateStore implements SourceMemory {
     }
 
     /** Whether no route is copying, held, failing or catching up. */
-    public boolean isLevel() {
+    public boolean isCaughtUp() {
         return checkpoints.values().stream()
                 .flatMap(checkpoint -> checkpoint.parts().values().stream())
                 .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
@@ -141,13 +141,13 @@ public final class SyncStateStore implements SourceMemory {
         wanted = routes;
         for (RoutePart.Key route : List.copyOf(records.keySet())) {
             if (!routes.contains(route)) {
-                store.delete(lease, pipelineId, route.targetId(), route.partId());
+                table.delete(lease, pipelineId, route.targetId(), route.partId());
                 records.remove(route);
             }
         }
         for (String targetId : List.copyOf(checkpoints.keySet())) {
             if (!targetIds.contains(targetId)) {
-                store.delete(lease, pipelineId, targetId, NONE);
+                table.delete(lease, pipelineId, targetId, NONE);
                 checkpoints.remove(targetId);
             }
         }

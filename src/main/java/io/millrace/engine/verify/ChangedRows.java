@@ -34,7 +34,7 @@ final class ChangedRows {
     private final RowShaper shaper;
     private final Encoder encoder;
     private final KeyFile changed;
-    private @Nullable ChangedDocuments parts;
+    private @Nullable ChangedDocuments changedDocuments;
     private boolean complete = true;
 
     /** @param reader null for a table that is not followed */
@@ -48,17 +48,17 @@ final class ChangedRows {
     }
 
     /** For an entity with embeds, before anything else. */
-    void watchParts(NestedRoute nest, Position cut) {
-        parts = new ChangedDocuments(nest, cut, changed::add, changed::contains);
+    void watchEmbeds(NestedRoute nestedRoute, Position cut) {
+        changedDocuments = new ChangedDocuments(nestedRoute, cut, changed::add, changed::contains);
     }
 
     /** Those of the suspects that no change to an embedded row explains. */
-    List<Difference> withSettledParts(List<Difference> suspects) {
-        if (parts == null) {
+    List<Difference> withoutEmbedChanges(List<Difference> suspects) {
+        if (changedDocuments == null) {
             return suspects;
         }
-        Set<Row> unchanged =
-                parts.unchanged(suspects.stream().map(Difference::row).toList(), this::catchUp);
+        Set<Row> unchanged = changedDocuments.unchanged(
+                suspects.stream().map(Difference::row).toList(), this::catchUp);
         return suspects.stream()
                 .filter(suspect -> unchanged.contains(suspect.row()))
                 .toList();
@@ -69,17 +69,17 @@ final class ChangedRows {
                 read != null;
                 read = Objects.requireNonNull(reader).next()) {
             if (!(read instanceof JournalEntry.Changes frame)) {
-                throw overtaken("The journal lacks some of its latest changes.");
+                throw cannotCompare("The journal lacks some of its latest changes.");
             }
             frame.changes().stream()
                     .filter(change -> change.schema().name().equals(table.name()))
                     .forEach(this::add);
             try {
-                if (parts != null) {
-                    frame.changes().forEach(parts::add);
+                if (changedDocuments != null) {
+                    frame.changes().forEach(changedDocuments::add);
                 }
             } catch (DocumentsOutdatedException outdated) {
-                throw overtaken(outdated.reason().explanation());
+                throw cannotCompare(outdated.reason().explanation());
             }
         }
     }
@@ -95,7 +95,7 @@ final class ChangedRows {
 
     private void add(Change change) {
         if (change.operation() == Operation.TRUNCATE) {
-            throw overtaken("It was truncated meanwhile.");
+            throw cannotCompare("It was truncated meanwhile.");
         }
         complete &= !(encoder.needsWholeRows()
                 && (change.after().hasUnchanged() || change.after().hasUnreadable()));
@@ -122,7 +122,7 @@ final class ChangedRows {
             if (Embed.isField(column)) {
                 aligned.addUnchanged();
             } else if (cell < 0) {
-                throw overtaken("Its columns changed meanwhile.");
+                throw cannotCompare("Its columns changed meanwhile.");
             } else {
                 aligned.copy(row, cell);
             }
@@ -130,7 +130,7 @@ final class ChangedRows {
         return aligned.build();
     }
 
-    RuntimeException overtaken(String reason) {
+    RuntimeException cannotCompare(String reason) {
         return new Problem(
                         Problem.Code.SOURCE_BUSY,
                         table.name() + " could not be compared. " + reason,

@@ -30,7 +30,7 @@ final class RouteVerifier {
     private final Encoder encoder;
     private final ChangedRows changed;
     private final KeyFile expected;
-    private final boolean level;
+    private final boolean reachedCut;
     private long differences;
     private long wrongTypes;
     private long behind;
@@ -38,15 +38,15 @@ final class RouteVerifier {
     private long undeleted;
     private SparedKeys spared = SparedKeys.NONE;
 
-    /** @param level whether Redis has got every change up to the cut */
+    /** @param reachedCut whether Redis has got every change up to the cut */
     RouteVerifier(
             Verification verification,
             RouteHandle route,
             Inspector inspector,
             ChangedRows changed,
             KeyFile expected,
-            boolean level) {
-        this.level = level;
+            boolean reachedCut) {
+        this.reachedCut = reachedCut;
         this.verification = verification;
         this.route = route;
         this.inspector = inspector;
@@ -80,7 +80,7 @@ final class RouteVerifier {
         absent += found.size() - suspects.size();
         Predicate<Difference> isSettled =
                 difference -> !changed.has(encoder.key(difference.row())) && !changed.has(difference.place());
-        List<Difference> real = confirm(changed.withSettledParts(suspects), isSettled);
+        List<Difference> real = confirm(changed.withoutEmbedChanges(suspects), isSettled);
         count(rows.size(), suspects.size() - real.size());
         for (Difference difference : real) {
             verification.differs(encoder.describe(difference.place()), difference.kind() == Kind.MISSING);
@@ -88,7 +88,7 @@ final class RouteVerifier {
         }
         repair(
                 real.stream().filter(difference -> difference.repair() != null).toList(),
-                wrong -> changed.withSettledParts(wrong).stream()
+                wrong -> changed.withoutEmbedChanges(wrong).stream()
                         .filter(isSettled)
                         .toList(),
                 (difference, out) -> Objects.requireNonNull(difference.repair()).accept(out));
@@ -96,8 +96,8 @@ final class RouteVerifier {
 
     /** A row that differs for a change in the journal is in flight only if that change was made after the cut. */
     private void count(int rows, int explainedByChanges) {
-        verification.checked(rows, level ? explainedByChanges : 0);
-        behind += level ? 0 : explainedByChanges;
+        verification.checked(rows, reachedCut ? explainedByChanges : 0);
+        behind += reachedCut ? 0 : explainedByChanges;
     }
 
     void findExtras() {
@@ -165,7 +165,7 @@ final class RouteVerifier {
         }
         changed.catchUp();
         if (!route.isUndisturbed()) {
-            throw changed.overtaken("It was copied again, or Redis went back in time, meanwhile.");
+            throw changed.cannotCompare("It was copied again, or Redis went back in time, meanwhile.");
         }
         List<T> real = suspects.stream().filter(isSettled).toList();
         differences += real.size();
@@ -173,16 +173,17 @@ final class RouteVerifier {
     }
 
     /** The last look at the journal is taken between two batches of delivery, so no newer change can be overwritten. */
-    private <T> void repair(List<T> wrong, UnaryOperator<List<T>> stillSettled, BiConsumer<T, CommandBuffer> mend) {
+    private <T> void repair(
+            List<T> wrong, UnaryOperator<List<T>> stillSettled, BiConsumer<T, CommandBuffer> encodeRepair) {
         if (!verification.repairs() || wrong.isEmpty()) {
             return;
         }
-        List<T> mended = new ArrayList<>();
+        List<T> repaired = new ArrayList<>();
         route.writeBetweenBatches(out -> {
             changed.catchUp();
-            mended.addAll(stillSettled.apply(wrong));
-            mended.forEach(each -> mend.accept(each, out));
+            repaired.addAll(stillSettled.apply(wrong));
+            repaired.forEach(each -> encodeRepair.accept(each, out));
         });
-        verification.repaired(mended.size());
+        verification.repaired(repaired.size());
     }
 }

@@ -50,7 +50,7 @@ public final class Verification {
         cancelled = true;
     }
 
-    void requireWanted() {
+    void requireNotCancelled() {
         if (cancelled) {
             throw new Problem(Problem.Code.CONFLICT, "The verification was cancelled.", "Start another when you like.")
                     .exception();
@@ -58,7 +58,7 @@ public final class Verification {
     }
 
     void pace(int rows) {
-        requireWanted();
+        requireNotCancelled();
         if (rowsPerSecond > 0) {
             while (nextBatchNanos - System.nanoTime() > 0) {
                 LockSupport.parkNanos(nextBatchNanos - System.nanoTime());

@@ -27,20 +27,20 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a verification: one snapshot, and then one route after the other. */
-public record VerifyJob(PipelineContext parts, Verification verification, List<RouteHandle> routes)
+public record VerifyJob(PipelineContext context, Verification verification, List<RouteHandle> routes)
         implements Runnable {
 
-    private static final Duration JOURNAL_PATIENCE = Duration.ofMinutes(5);
+    private static final Duration JOURNAL_TIMEOUT = Duration.ofMinutes(5);
     /** Rows that change before Redis has reached the cut cannot be judged, so a healthy target is waited for. */
-    private static final Duration DELIVERY_PATIENCE = Duration.ofSeconds(30);
+    private static final Duration DELIVERY_TIMEOUT = Duration.ofSeconds(30);
 
     @Override
     public void run() {
         boolean withCut = routes.stream().anyMatch(route -> route.position().isPresent());
-        try (Snapshot snapshot = parts.source().openSnapshot(withCut, delay -> {})) {
+        try (Snapshot snapshot = context.source().openSnapshot(withCut, delay -> {})) {
 
             for (RouteHandle route : routes) {
-                verification.requireWanted();
+                verification.requireNotCancelled();
                 attempt(route, snapshot);
             }
         } catch (RuntimeException | OutOfMemoryError failure) {
@@ -52,7 +52,7 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
 
     private void awaitJournal(Position cut) {
         if (!cut.equals(Position.START)
-                && !await(JOURNAL_PATIENCE, () -> reaches(parts.journal().head(), cut))) {
+                && !await(JOURNAL_TIMEOUT, () -> reaches(context.journal().head(), cut))) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "Millrace is too far behind the source's log to tell differences from changes in flight.",
@@ -98,25 +98,26 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
             TableSchema all = ColumnTracker.schemaFor(List.of(routePart), copy);
             schema = ColumnMapper.narrow(all, List.of(routePart.route().mapping()));
         }
-        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), parts.transforms());
-        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, parts) : null;
+        RowShaper shaper = new RowShaper(routePart, routePart.widen(schema), context.transforms());
+        NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
         awaitJournal(cut);
         await(
-                DELIVERY_PATIENCE,
+                DELIVERY_TIMEOUT,
                 () -> !route.isFollowing() || reaches(route.position().orElse(cut), cut));
-        boolean level = reaches(route.position().orElse(cut), cut);
-        JournalReader changes = route.watchFrom(cut).map(parts.journal()::read).orElse(null);
+        boolean reachedCut = reaches(route.position().orElse(cut), cut);
+        JournalReader changes =
+                route.watchFrom(cut).map(context.journal()::read).orElse(null);
         try (changes;
                 Inspector inspector =
-                        route.target().inspect(routePart.destination(), shaper.shape(), parts.scratch())) {
+                        route.target().inspect(routePart.destination(), shaper.shape(), context.scratch())) {
             ChangedRows changed =
-                    new ChangedRows(changes, routePart.widen(schema), shaper, inspector.encoder(), parts.scratch());
+                    new ChangedRows(changes, routePart.widen(schema), shaper, inspector.encoder(), context.scratch());
             if (nested != null) {
-                changed.watchParts(
-                        new NestedRoute(routePart, nested.nestedSchema(), parts.source(), parts.transforms()), cut);
+                changed.watchEmbeds(
+                        new NestedRoute(routePart, nested.nestedSchema(), context.source(), context.transforms()), cut);
             }
-            RouteVerifier check =
-                    new RouteVerifier(verification, route, inspector, changed, new KeyFile(parts.scratch()), level);
+            RouteVerifier check = new RouteVerifier(
+                    verification, route, inspector, changed, new KeyFile(context.scratch()), reachedCut);
             try (nested;
                     Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
                 awaitJournal(copy.cut());
@@ -132,7 +133,7 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
 
     private static @Nullable Row nextWanted(Supplier<@Nullable Row> rows, RowShaper shaper) {
         for (Row row = rows.get(); row != null; row = rows.get()) {
-            Row shaped = shaper.row(row, RowShaper.Aside.NOWHERE);
+            Row shaped = shaper.row(row, RowShaper.BadRowHandler.IGNORE);
             if (shaped.isPresent()) {
                 return shaped;
             }
@@ -143,13 +144,13 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
     private void announce(VerificationReport report) {
         String outcome = "Verification " + report.id() + " has ended. " + report.summary();
         // Every busy table has rows in flight, and their changes are about to replace them.
-        boolean calm = report.failure() == null
+        boolean clean = report.failure() == null
                 && report.differences() == 0
                 && report.unjudged().equals(VerificationReport.Unjudged.NONE);
-        parts.notifier()
+        context.notifier()
                 .send(
-                        calm ? Notifier.Level.INFO : Notifier.Level.WARNING,
-                        Notifier.Subject.ofPipeline(parts.pipelineId()),
+                        clean ? Notifier.Level.INFO : Notifier.Level.WARNING,
+                        Notifier.Subject.ofPipeline(context.pipelineId()),
                         report.failure() == null ? outcome : outcome + " It failed: " + report.failure());
     }
 
@@ -157,8 +158,8 @@ public record VerifyJob(PipelineContext parts, Verification verification, List<R
         return position != null && !cut.isAfter(position);
     }
 
-    private static boolean await(Duration patience, BooleanSupplier condition) {
-        long deadline = System.nanoTime() + patience.toNanos();
+    private static boolean await(Duration timeout, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + timeout.toNanos();
         while (!condition.getAsBoolean() && deadline - System.nanoTime() > 0) {
             LockSupport.parkNanos(Duration.ofMillis(20).toNanos());
         }

@@ -6,13 +6,13 @@ import org.springframework.context.SmartLifecycle;
 /** Work on a thread of its own, which starts and stops with the service. */
 public abstract class BackgroundTask implements SmartLifecycle {
     private final WorkerThread thread;
-    private final Duration patience;
+    private final Duration stopTimeout;
     private volatile boolean running;
 
-    /** @param patience how long the service's stop waits for the work to end */
-    protected BackgroundTask(String name, Duration patience) {
+    /** @param stopTimeout how long the service's stop waits for the work to end */
+    protected BackgroundTask(String name, Duration stopTimeout) {
         this.thread = new WorkerThread(name);
-        this.patience = patience;
+        this.stopTimeout = stopTimeout;
     }
 
     /** For {@link #start}. The work returns soon after {@link #isRunning} has become false. */
@@ -30,7 +30,7 @@ public abstract class BackgroundTask implements SmartLifecycle {
     public void stop() {
         running = false;
         thread.askToStop();
-        thread.awaitEnd(patience);
+        thread.awaitEnd(stopTimeout);
     }
 
     @Override

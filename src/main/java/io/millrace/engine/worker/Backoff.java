@@ -5,7 +5,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Pauses that double with each failure in a row. It serves one thread. */
 public final class Backoff {
-    private static final Duration BRIEF = Duration.ofSeconds(25);
+    private static final Duration SLOW_FAILURE = Duration.ofSeconds(25);
 
     private final int freeTries;
     private final Duration first;
@@ -37,15 +37,15 @@ public final class Backoff {
     }
 
     /** Forgets the failures if the last is that long ago. */
-    public void forgetAfter(Duration calm) {
-        if (System.nanoTime() - failedAtNanos > calm.toNanos()) {
+    public void forgetAfter(Duration quietTime) {
+        if (System.nanoTime() - failedAtNanos > quietTime.toNanos()) {
             succeeded();
         }
     }
 
     /** Whether it is more than a connection that was cut: it failed again, or took long to fail. */
-    public boolean isWorthTelling() {
-        return failures > 1 || failedAtNanos - succeededAtNanos > BRIEF.toNanos();
+    public boolean shouldReport() {
+        return failures > 1 || failedAtNanos - succeededAtNanos > SLOW_FAILURE.toNanos();
     }
 
     public int failures() {

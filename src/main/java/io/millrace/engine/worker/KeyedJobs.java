@@ -47,7 +47,7 @@ public final class KeyedJobs implements AutoCloseable {
     public void awaitEnd(Duration limit) {
         try {
             threads.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
-        } catch (InterruptedException hurried) {
+        } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         }
     }

@@ -34,15 +34,15 @@ public record PipelineContext(
         return journal.head() != null || syncState.recall().isPresent();
     }
 
-    public ProblemState sourceAlarm() {
-        return alarm(Notifier.Level.ERROR, sourceId, "", "Source");
+    public ProblemState newSourceErrorState() {
+        return problemState(Notifier.Level.ERROR, sourceId, "", "Source");
     }
 
-    public ProblemState sourceWarning() {
-        return alarm(Notifier.Level.WARNING, sourceId, "", "Source");
+    public ProblemState newSourceWarningState() {
+        return problemState(Notifier.Level.WARNING, sourceId, "", "Source");
     }
 
-    public ProblemState alarm(Notifier.Level level, String agentId, String entityId, String label) {
+    public ProblemState problemState(Notifier.Level level, String agentId, String entityId, String label) {
         return new ProblemState(notifier, new Notifier.Subject(pipelineId, agentId, entityId), level, label);
     }
 }

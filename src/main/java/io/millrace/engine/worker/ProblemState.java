@@ -14,7 +14,7 @@ public final class ProblemState {
     private final Notifier.Level level;
     private final String label;
     private final AtomicLong raised = new AtomicLong();
-    private volatile @Nullable OngoingProblem trouble;
+    private volatile @Nullable OngoingProblem current;
     private long lastRaisedMillis;
 
     /** @param label what it is about, as the start of a message */
@@ -27,27 +27,28 @@ public final class ProblemState {
 
     public synchronized void raise(Problem problem) {
         lastRaisedMillis = System.currentTimeMillis();
-        OngoingProblem known = trouble;
+        OngoingProblem known = current;
         if (known != null && known.problem().code() == problem.code()) {
-            trouble = new OngoingProblem(problem, known.sinceMillis());
+            current = new OngoingProblem(problem, known.sinceMillis());
             return;
         }
         raised.incrementAndGet();
         notifier.send(level, subject, label + ": " + problem);
-        trouble = new OngoingProblem(problem, System.currentTimeMillis());
+        current = new OngoingProblem(problem, System.currentTimeMillis());
     }
 
     public void clear() {
-        if (trouble != null) {
+        if (current != null) {
             announceRecovery();
         }
     }
 
     private synchronized void announceRecovery() {
-        OngoingProblem known = trouble;
+        OngoingProblem known = current;
         if (known != null) {
-            tell(Notifier.Level.INFO, "Recovered from: " + known.problem().message());
-            trouble = null;
+            sendNotification(
+                    Notifier.Level.INFO, "Recovered from: " + known.problem().message());
+            current = null;
         }
     }
 
@@ -61,21 +62,21 @@ public final class ProblemState {
 
     /** Clears it without a word, for what was stopped rather than mended. */
     public void dismiss() {
-        trouble = null;
+        current = null;
     }
 
     /** A notification on the same subject. */
-    public void tell(Notifier.Level messageLevel, String message) {
+    public void sendNotification(Notifier.Level messageLevel, String message) {
         notifier.send(messageLevel, subject, label + ": " + message);
     }
 
-    public @Nullable OngoingProblem trouble() {
-        return trouble;
+    public @Nullable OngoingProblem current() {
+        return current;
     }
 
     /** Whether that problem has come back so long after it began. A recovery can take long to be seen, so age says less. */
     public synchronized boolean hasRecurred(Problem.Code code, Duration after) {
-        OngoingProblem known = trouble;
+        OngoingProblem known = current;
         return known != null
                 && known.problem().code() == code
                 && lastRaisedMillis - known.sinceMillis() >= after.toMillis();

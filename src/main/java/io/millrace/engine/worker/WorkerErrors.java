@@ -29,7 +29,7 @@ public final class WorkerErrors {
         if (failure instanceof DataAccessException || failure instanceof TransactionException) {
             return new Problem(
                     Problem.Code.INTERNAL,
-                    "Millrace's store failed: " + driversWords(failure),
+                    "Millrace's store failed: " + driverMessage(failure),
                     "Check the space and the permissions of the data folder or, with SPRING_DATASOURCE_URL, that database.");
         }
         log.error("Unexpected failure", failure);
@@ -40,7 +40,7 @@ public final class WorkerErrors {
     }
 
     /** Spring's message quotes the statement, and that of a socket may be empty. */
-    private static String driversWords(Throwable failure) {
+    private static String driverMessage(Throwable failure) {
         return Causes.of(failure)
                 .filter(SQLException.class::isInstance)
                 .reduce((outer, inner) -> inner)

@@ -30,7 +30,7 @@ public final class WorkerThread {
         thread.start();
     }
 
-    public boolean isWanted() {
+    public boolean shouldRun() {
         return !stopping;
     }
 

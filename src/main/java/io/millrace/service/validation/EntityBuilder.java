@@ -178,7 +178,7 @@ final class EntityBuilder {
                 .map(route -> columns.withExpressions(
                         route.mapping().filter(), route.mapping().computed()))
                 .filter(kept -> transforms.fits(kept, table.schema()))
-                .orElseGet(() -> transforms.admit(columns, table.schema(), content.where(), content.computed()));
+                .orElseGet(() -> transforms.validate(columns, table.schema(), content.where(), content.computed()));
     }
 
     private static boolean takesOutputs(Agent target) {

@@ -17,9 +17,9 @@ final class Compiler {
             Set.of("has", "coalesce", "nullIf", "all", "exists", "exists_one", "map", "filter");
 
     static final String ROW = "row";
-    private static final int DEEPEST = 200;
+    private static final int MAX_DEPTH = 200;
 
-    private final ParsedExpression syntax;
+    private final ParsedExpression parsed;
     private final List<Field> columns;
     private final FunctionLibrary library;
     private final Set<Field> inputs = new LinkedHashSet<>();
@@ -27,24 +27,24 @@ final class Compiler {
     private boolean repeatable = true;
     private int depth;
 
-    Compiler(ParsedExpression syntax, List<Field> columns, FunctionLibrary library) {
-        this.syntax = syntax;
+    Compiler(ParsedExpression parsed, List<Field> columns, FunctionLibrary library) {
+        this.parsed = parsed;
         this.columns = columns;
         this.library = library;
     }
 
     Program program() {
-        Term term = compile(syntax.tree().getExpr());
+        Term term = compile(parsed.tree().getExpr());
         return new Program(term, List.copyOf(inputs), repeatable);
     }
 
     private Term compile(CelExpr part) {
         try {
-            if (++depth > DEEPEST) {
+            if (++depth > MAX_DEPTH) {
                 throw new CompileFailure("it is nested too deeply", "Simplify it.");
             }
             return switch (part.getKind()) {
-                case CONSTANT -> syntax.literal(part);
+                case CONSTANT -> parsed.literal(part);
                 case IDENT -> variable(part.ident().name());
                 case SELECT ->
                     member(
@@ -59,10 +59,10 @@ final class Compiler {
                 default ->
                     throw new CompileFailure("there are no message types", "Write a map, such as {'id': row.id}.");
             };
-        } catch (CompileFailure mistake) {
-            throw syntax.invalid(part, mistake.reason, mistake.remedy);
+        } catch (CompileFailure invalid) {
+            throw parsed.invalid(part, invalid.reason, invalid.remedy);
         } catch (EvaluationFailure failure) {
-            throw syntax.invalid(part, failure.reason(), "Correct the value. " + InvalidExpression.SEE_MANUAL);
+            throw parsed.invalid(part, failure.reason(), "Correct the value. " + InvalidExpression.SEE_MANUAL);
         } finally {
             depth--;
         }
@@ -159,7 +159,7 @@ final class Compiler {
                     name + "() takes a name and an expression", "Write it as row.tags." + name + "(tag, tag != '').");
         }
         int slot = variables.size();
-        if (slot == Scope.MOST_VARIABLES) {
+        if (slot == Scope.MAX_VARIABLES) {
             throw new CompileFailure("its loops are nested too deeply", "Simplify it.");
         }
         Term elements = compile(parts.get(0));

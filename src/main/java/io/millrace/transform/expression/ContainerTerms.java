@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Lists and maps: making them, and looking inside. What is not there is NULL. */
 final class ContainerTerms {
     /** As an object, an element takes many times the heap that it took as text. */
-    static final int MOST_ELEMENTS = 500_000;
+    static final int MAX_ELEMENTS = 500_000;
 
     private ContainerTerms() {}
 

@@ -24,7 +24,7 @@ final class JsonValues {
             .streamReadConstraints(StreamReadConstraints.builder()
                     .maxStringLength(Integer.MAX_VALUE)
                     .maxNumberLength(Integer.MAX_VALUE)
-                    .maxTokenCount(ContainerTerms.MOST_ELEMENTS)
+                    .maxTokenCount(ContainerTerms.MAX_ELEMENTS)
                     .build())
             .build();
 

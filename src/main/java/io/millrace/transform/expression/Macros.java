@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param slot the variable in which {@code body} finds each element
  */
 record Macros(Term container, int slot, Term body) {
-    private static final int WORK_PER_TURN = 10;
+    private static final int WORK_PER_ITERATION = 10;
 
     Term named(String name) {
         ContainerTerms.container(container);
@@ -41,7 +41,7 @@ record Macros(Term container, int slot, Term body) {
     private @Nullable Boolean decidedBy(boolean decisive, Collection<?> elements, Scope scope) {
         Boolean outcome = !decisive;
         for (Object element : elements) {
-            Boolean truth = Logic.truth(turn(element, scope));
+            Boolean truth = Logic.truth(evaluateBody(element, scope));
             if (truth == null) {
                 outcome = null;
             } else if (truth == decisive) {
@@ -54,7 +54,7 @@ record Macros(Term container, int slot, Term body) {
     private List<@Nullable Object> map(Collection<?> elements, Scope scope) {
         List<@Nullable Object> results = new ArrayList<>();
         for (Object element : elements) {
-            results.add(turn(element, scope));
+            results.add(evaluateBody(element, scope));
         }
         return results;
     }
@@ -62,15 +62,15 @@ record Macros(Term container, int slot, Term body) {
     private List<@Nullable Object> filter(Collection<?> elements, Scope scope) {
         List<@Nullable Object> kept = new ArrayList<>();
         for (Object element : elements) {
-            if (Boolean.TRUE.equals(Logic.truth(turn(element, scope)))) {
+            if (Boolean.TRUE.equals(Logic.truth(evaluateBody(element, scope)))) {
                 kept.add(element);
             }
         }
         return kept;
     }
 
-    private @Nullable Object turn(@Nullable Object element, Scope scope) {
-        scope.spend(WORK_PER_TURN);
+    private @Nullable Object evaluateBody(@Nullable Object element, Scope scope) {
+        scope.spend(WORK_PER_ITERATION);
         scope.variables[slot] = element;
         return body.evaluate(scope);
     }

@@ -15,7 +15,7 @@ import java.util.function.LongBinaryOperator;
 
 /** Arithmetic, rounding and conversions. A result has the widest type of its operands: int, decimal, double. */
 final class NumberFunctions {
-    private static final int MOST_PLACES = 1000;
+    private static final int MAX_PLACES = 1000;
 
     private NumberFunctions() {}
 
@@ -72,7 +72,7 @@ final class NumberFunctions {
             String name,
             LongBinaryOperator whole,
             BinaryOperator<BigDecimal> exact,
-            DoubleBinaryOperator rough) {
+            DoubleBinaryOperator approximate) {
         library.add(name, ValueType.INT, INT, INT, whole::applyAsLong);
         library.add(
                 name,
@@ -81,13 +81,13 @@ final class NumberFunctions {
                 DECIMAL,
                 (a, b) -> Numbers.isFinite(a) && Numbers.isFinite(b)
                         ? exact.apply(Numbers.exact(a), Numbers.exact(b))
-                        : (Object) rough.applyAsDouble(a.doubleValue(), b.doubleValue()));
+                        : (Object) approximate.applyAsDouble(a.doubleValue(), b.doubleValue()));
         library.add(
                 name,
                 ValueType.DOUBLE,
                 DOUBLE,
                 DOUBLE,
-                (a, b) -> rough.applyAsDouble(a.doubleValue(), b.doubleValue()));
+                (a, b) -> approximate.applyAsDouble(a.doubleValue(), b.doubleValue()));
     }
 
     private static <N extends Number> N divisor(N number) {
@@ -98,8 +98,8 @@ final class NumberFunctions {
     }
 
     private static Number round(Number number, long places, RoundingMode mode) {
-        if (places < -MOST_PLACES || places > MOST_PLACES) {
-            throw new EvaluationFailure("round() takes up to " + MOST_PLACES + " places");
+        if (places < -MAX_PLACES || places > MAX_PLACES) {
+            throw new EvaluationFailure("round() takes up to " + MAX_PLACES + " places");
         }
         return Numbers.isFinite(number) ? Numbers.exact(number).setScale((int) places, mode) : number;
     }

@@ -6,14 +6,14 @@ import tools.jackson.core.io.NumberOutput;
 /** {@code Long}, {@code BigDecimal} and {@code Double} as one kind of value. */
 final class Numbers {
     /** Beyond what PostgreSQL stores, and short of what takes minutes to write out. */
-    private static final int MOST_DIGITS = 150_000;
+    private static final int MAX_DIGITS = 150_000;
 
     private Numbers() {}
 
     static BigDecimal decimal(String text) {
         try {
-            BigDecimal number = text.length() > MOST_DIGITS ? null : new BigDecimal(text);
-            if (number == null || Math.abs((long) number.scale()) > MOST_DIGITS) {
+            BigDecimal number = text.length() > MAX_DIGITS ? null : new BigDecimal(text);
+            if (number == null || Math.abs((long) number.scale()) > MAX_DIGITS) {
                 throw new EvaluationFailure("a number has too many digits");
             }
             return number;

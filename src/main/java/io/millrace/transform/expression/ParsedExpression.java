@@ -23,17 +23,18 @@ import java.util.regex.Pattern;
 
 /** An expression as CEL's parser reads it, with the places of its parts. */
 record ParsedExpression(String text, CelAbstractSyntaxTree tree) {
-    private static final int LONGEST = 16_384;
-    private static final int DEEPEST = 100;
+    private static final int MAX_LENGTH = 16_384;
+    private static final int MAX_DEPTH = 100;
     private static final Pattern FRACTION = Pattern.compile("[0-9.]+([eE][+-]?[0-9]+)?");
     /** Without macros: their expansions know only true and false, so {@link Macros} takes the calls as they are. */
     private static final CelParser PARSER = CelParserFactory.standardCelParserBuilder()
-            .setOptions(CelOptions.current().maxParseRecursionDepth(DEEPEST).build())
+            .setOptions(CelOptions.current().maxParseRecursionDepth(MAX_DEPTH).build())
             .build();
 
     static ParsedExpression parse(String text) {
-        if (text.length() > LONGEST) {
-            throw new InvalidExpression(text, LONGEST, "it is longer than " + LONGEST + " characters", "Shorten it.");
+        if (text.length() > MAX_LENGTH) {
+            throw new InvalidExpression(
+                    text, MAX_LENGTH, "it is longer than " + MAX_LENGTH + " characters", "Shorten it.");
         }
         CelValidationResult parsed = PARSER.parse(text);
         try {

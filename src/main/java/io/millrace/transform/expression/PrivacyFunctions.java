@@ -11,7 +11,7 @@ import io.millrace.model.pipeline.Secret;
 
 /** Masking and hashing of personal data. */
 final class PrivacyFunctions {
-    private static final int SHORTEST_KEY = 16;
+    private static final int MIN_KEY_LENGTH = 16;
 
     private PrivacyFunctions() {}
 
@@ -21,10 +21,10 @@ final class PrivacyFunctions {
         library.add("mask", ValueType.STRING, STRING, INT, INT, PrivacyFunctions::mask);
         library.add("maskEmail", ValueType.STRING, STRING, PrivacyFunctions::maskEmail);
         library.add("sha256", ValueType.STRING, ANY, value -> hash(Hashing.sha256(), value));
-        if (hashKey.reveal().length() < SHORTEST_KEY) {
+        if (hashKey.reveal().length() < MIN_KEY_LENGTH) {
             library.withhold(
                     "hmac",
-                    "Start Millrace with a secret of " + SHORTEST_KEY + " or more characters in MILLRACE_HASH_KEY.");
+                    "Start Millrace with a secret of " + MIN_KEY_LENGTH + " or more characters in MILLRACE_HASH_KEY.");
         } else {
             HashFunction keyed = Hashing.hmacSha256(hashKey.reveal().getBytes(UTF_8));
             library.add("hmac", ValueType.STRING, ANY, value -> hash(keyed, value));

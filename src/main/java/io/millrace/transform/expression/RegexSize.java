@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 
 /** RE2/J unrolls counted repetitions without a limit, so that {@code ((a{999}){999}){999}} fills the heap. */
 final class RegexSize {
-    private static final int LARGEST = 20_000;
-    private static final int DEEPEST = 100;
+    private static final int MAX_SIZE = 20_000;
+    private static final int MAX_DEPTH = 100;
     /** A quotation, an escape, a class, a count, or any other character. */
     private static final Pattern TOKEN = Pattern.compile(
             "\\\\Q.*?(?:\\\\E|$)|\\\\[xpP]\\{\\w*}|\\\\.|\\[\\^?]?(?:\\[:\\^?\\w+:]|\\\\.|[^]])*+]"
@@ -18,14 +18,14 @@ final class RegexSize {
     private RegexSize() {}
 
     static boolean isTooLarge(String regex) {
-        if (regex.length() > LARGEST) {
+        if (regex.length() > MAX_SIZE) {
             return true;
         }
         Deque<Long> groupStarts = new ArrayDeque<>();
         long size = 0;
         long last = 0;
         Matcher token = TOKEN.matcher(regex);
-        while (token.find() && size <= LARGEST && groupStarts.size() <= DEEPEST) {
+        while (token.find() && size <= MAX_SIZE && groupStarts.size() <= MAX_DEPTH) {
             if (token.group(1) != null) {
                 long repeated = last * Math.max(1, Long.parseLong(token.group(1)));
                 size += repeated - last;
@@ -39,6 +39,6 @@ final class RegexSize {
                 size++;
             }
         }
-        return size > LARGEST || groupStarts.size() > DEEPEST;
+        return size > MAX_SIZE || groupStarts.size() > MAX_DEPTH;
     }
 }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The row that an expression runs on, and how much work it may still do. For one thread. */
 public final class Scope {
-    static final int MOST_VARIABLES = 8;
+    static final int MAX_VARIABLES = 8;
 
     /** Work is counted in characters handled. */
     private static final long WORK_FOR_ANY_ROW = 1_000_000;
@@ -17,7 +17,7 @@ public final class Scope {
     private static final long WORK_PER_BYTE = 16;
     private static final int WORK_PER_ELEMENT = 4;
 
-    final @Nullable Object[] variables = new Object[MOST_VARIABLES];
+    final @Nullable Object[] variables = new Object[MAX_VARIABLES];
 
     private Row row = Row.NONE;
     private long workLeft = WORK_FOR_ANY_ROW;

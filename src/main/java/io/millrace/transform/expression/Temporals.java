@@ -15,8 +15,9 @@ import java.util.Locale;
 
 /** Dates, datetimes and timestamps as one kind of value. One without a zone counts as UTC, and a date as its midnight. */
 final class Temporals {
-    private static final Instant NEVER = LocalDate.MAX.atStartOfDay().toInstant(UTC);
-    private static final Instant ALWAYS = LocalDate.MIN.atStartOfDay().toInstant(UTC);
+    private static final Instant INFINITY = LocalDate.MAX.atStartOfDay().toInstant(UTC);
+    private static final Instant NEGATIVE_INFINITY =
+            LocalDate.MIN.atStartOfDay().toInstant(UTC);
     private static final DateTimeFormatter ANY_FORM = new DateTimeFormatterBuilder()
             .append(DateTimeFormatter.ISO_LOCAL_DATE)
             .optionalStart()
@@ -35,7 +36,7 @@ final class Temporals {
     }
 
     static boolean isInfinite(Instant moment) {
-        return moment.equals(NEVER) || moment.equals(ALWAYS);
+        return moment.equals(INFINITY) || moment.equals(NEGATIVE_INFINITY);
     }
 
     static Instant instant(Object moment) {
@@ -62,8 +63,8 @@ final class Temporals {
                     .toInstant(UTC);
         }
         return switch (text) {
-            case "infinity" -> NEVER;
-            case "-infinity" -> ALWAYS;
+            case "infinity" -> INFINITY;
+            case "-infinity" -> NEGATIVE_INFINITY;
             default -> parse(text.replace(' ', 'T'), ANY_FORM);
         };
     }
@@ -105,7 +106,7 @@ final class Temporals {
     static String text(Object moment) {
         Instant instant = instant(moment);
         if (isInfinite(instant)) {
-            return instant.equals(NEVER) ? "infinity" : "-infinity";
+            return instant.equals(INFINITY) ? "infinity" : "-infinity";
         }
         if (moment instanceof LocalDate) {
             return moment.toString();

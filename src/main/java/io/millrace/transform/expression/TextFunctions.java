@@ -28,8 +28,13 @@ final class TextFunctions {
         library.add("contains", ValueType.BOOL, STRING, STRING, String::contains);
         library.add("startsWith", ValueType.BOOL, STRING, STRING, (text, start) -> text.startsWith(start));
         library.add("endsWith", ValueType.BOOL, STRING, STRING, String::endsWith);
-        library.add("indexOf", ValueType.INT, STRING, STRING, (text, part) -> place(text, text.indexOf(part)));
-        library.add("lastIndexOf", ValueType.INT, STRING, STRING, (text, part) -> place(text, text.lastIndexOf(part)));
+        library.add("indexOf", ValueType.INT, STRING, STRING, (text, part) -> codePointIndex(text, text.indexOf(part)));
+        library.add(
+                "lastIndexOf",
+                ValueType.INT,
+                STRING,
+                STRING,
+                (text, part) -> codePointIndex(text, text.lastIndexOf(part)));
         library.add("lower", ValueType.STRING, STRING, text -> text.toLowerCase(Locale.ROOT));
         library.add("upper", ValueType.STRING, STRING, text -> text.toUpperCase(Locale.ROOT));
         library.add("lowerAscii", ValueType.STRING, STRING, text -> flipCase(text, 'A'));
@@ -89,7 +94,7 @@ final class TextFunctions {
         return text.substring(text.offsetByCodePoints(0, start), text.offsetByCodePoints(0, end));
     }
 
-    private static long place(String text, int index) {
+    private static long codePointIndex(String text, int index) {
         return index < 0 ? -1 : text.codePointCount(0, index);
     }
 
@@ -120,7 +125,7 @@ final class TextFunctions {
     /** Without a separator, into characters. */
     private static List<String> split(String text, String separator) {
         if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator))
-                >= ContainerTerms.MOST_ELEMENTS) {
+                >= ContainerTerms.MAX_ELEMENTS) {
             throw new EvaluationFailure("the text has too many parts");
         }
         return separator.isEmpty()

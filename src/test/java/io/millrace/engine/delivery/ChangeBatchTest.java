@@ -52,9 +52,9 @@ class ChangeBatchTest {
                 at(1, 1));
     }
 
-    private static void assertChangeBatch(ChangeBatch changeBatch, int changes, Position end) {
-        assertThat(changeBatch.changes()).hasSize(changes);
-        assertThat(changeBatch.end()).isEqualTo(end);
+    private static void assertChangeBatch(ChangeBatch batch, int changes, Position end) {
+        assertThat(batch.changes()).hasSize(changes);
+        assertThat(batch.end()).isEqualTo(end);
     }
 
     private static List<Change> transactions(String value, int... sizes) {

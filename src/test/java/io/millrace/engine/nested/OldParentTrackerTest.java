@@ -81,9 +81,9 @@ class OldParentTrackerTest {
     }
 
     private List<String> succeed(EmbeddedChange... moves) {
-        OldParentTracker parentage = new OldParentTracker(new TableName("public", "line"), List.of(moves));
-        List<String> parents = run(parentage);
-        parentage.trim(this::set, key -> redis.remove(ByteBuffer.wrap(key)));
+        OldParentTracker tracker = new OldParentTracker(new TableName("public", "line"), List.of(moves));
+        List<String> parents = run(tracker);
+        tracker.trim(this::set, key -> redis.remove(ByteBuffer.wrap(key)));
         return parents;
     }
 
@@ -91,9 +91,9 @@ class OldParentTrackerTest {
         run(new OldParentTracker(new TableName("public", "line"), List.of(moves)));
     }
 
-    private List<String> run(OldParentTracker parentage) {
-        List<Row> links = parentage.follow(key -> redis.getOrDefault(ByteBuffer.wrap(key), new byte[0]));
-        parentage.note(this::set);
+    private List<String> run(OldParentTracker tracker) {
+        List<Row> links = tracker.follow(key -> redis.getOrDefault(ByteBuffer.wrap(key), new byte[0]));
+        tracker.writeNotes(this::set);
         return links.stream().map(link -> link.text(0)).toList();
     }
 
