@@ -15,20 +15,19 @@ import java.util.zip.CRC32C;
 record Frame(int checksum, int bodyLength, byte kind, Position after, Position through) {
     static final byte SCHEMA = 'S';
     static final byte CHANGES = 'C';
-    static final int POSITION_BYTES = Integer.BYTES + 2 * Long.BYTES;
-    static final int HEADER_BYTES = 2 * Integer.BYTES + 1 + 2 * POSITION_BYTES;
+    static final int HEADER_BYTES = 2 * Integer.BYTES + 1 + 2 * Position.BYTES;
 
     static Frame parse(byte[] header) {
         ByteBuffer in = ByteBuffer.wrap(header);
-        return new Frame(in.getInt(), in.getInt(), in.get(), readPosition(in), readPosition(in));
+        return new Frame(in.getInt(), in.getInt(), in.get(), Position.readFrom(in), Position.readFrom(in));
     }
 
     /** A buffer that is ready for the body. */
     static ByteBuffer begin(byte kind, Position after, Position through, int bodyLength) {
         ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + bodyLength);
         out.putInt(0).putInt(bodyLength).put(kind);
-        writePosition(after, out);
-        writePosition(through, out);
+        after.writeTo(out);
+        through.writeTo(out);
         return out;
     }
 
@@ -44,13 +43,5 @@ record Frame(int checksum, int bodyLength, byte kind, Position after, Position t
         actual.update(header, Integer.BYTES, header.length - Integer.BYTES);
         actual.update(body);
         return (int) actual.getValue() == checksum;
-    }
-
-    static void writePosition(Position position, ByteBuffer out) {
-        out.putInt(position.history()).putLong(position.commit()).putLong(position.ordinal());
-    }
-
-    static Position readPosition(ByteBuffer in) {
-        return new Position(in.getInt(), in.getLong(), in.getLong());
     }
 }

@@ -15,7 +15,7 @@ import java.util.Optional;
  * <pre>"MLRJ"  version:4  ~version:4  after:20  frames</pre>
  */
 final class Segment {
-    static final int HEADER_BYTES = 3 * Integer.BYTES + Frame.POSITION_BYTES;
+    static final int HEADER_BYTES = 3 * Integer.BYTES + Position.BYTES;
     static final String NAME_PATTERN = "[0-9]{19}\\.log";
 
     private static final int MAGIC = 0x4d4c524a;
@@ -37,7 +37,7 @@ final class Segment {
 
     static Segment create(Path folder, long number, Position after) throws IOException {
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES).putInt(MAGIC);
-        Frame.writePosition(after, header.putInt(FORMAT_VERSION).putInt(~FORMAT_VERSION));
+        after.writeTo(header.putInt(FORMAT_VERSION).putInt(~FORMAT_VERSION));
         Path file = Files.write(folder.resolve("%019d.log".formatted(number)), header.array());
         return new Segment(file, number, after, HEADER_BYTES, System.currentTimeMillis());
     }
@@ -65,7 +65,7 @@ final class Segment {
         }
         long number = Long.parseLong(file.getFileName().toString().replace(".log", ""));
         long writtenAt = Files.getLastModifiedTime(file).toMillis();
-        return Optional.of(new Segment(file, number, Frame.readPosition(header), Files.size(file), writtenAt));
+        return Optional.of(new Segment(file, number, Position.readFrom(header), Files.size(file), writtenAt));
     }
 
     Path file() {

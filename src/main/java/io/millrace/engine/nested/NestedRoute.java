@@ -11,7 +11,6 @@ import java.util.List;
 
 /** One route's documents, for as long as one copy holds. It serves one thread. */
 public final class NestedRoute {
-    private static final Transaction ANY_MOMENT = new Transaction("", 0);
 
     private final EmbeddingSource source;
     private final EmbedTree tree;
@@ -43,6 +42,6 @@ public final class NestedRoute {
 
     /** As {@link Source#fetch}, for rows of the entity's own table. */
     List<Row> fetch(List<Row> rows) {
-        return source.fetch(tree.root(), tree.key().indexes(), rows, ANY_MOMENT);
+        return source.fetch(tree.root(), tree.key().indexes(), rows, Transaction.NONE);
     }
 }

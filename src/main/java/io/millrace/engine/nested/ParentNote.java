@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * @param since it says so only to a reader of the log who has come at least this far
  */
 record ParentNote(Position since, Set<ByteBuffer> links) {
-    private static final int POSITION_BYTES = Integer.BYTES + 2 * Long.BYTES;
 
     /** The topic of an embed's notes, with the version of this format. */
     static String topic(EmbedNode node) {
@@ -25,7 +24,7 @@ record ParentNote(Position since, Set<ByteBuffer> links) {
     static @Nullable ParentNote parse(byte[] bytes) {
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
-            Position since = new Position(in.getInt(), in.getLong(), in.getLong());
+            Position since = Position.readFrom(in);
             Set<ByteBuffer> links = new LinkedHashSet<>();
             while (in.hasRemaining()) {
                 links.add(CellSelector.bytes(Row.readFrom(in)));
@@ -38,8 +37,8 @@ record ParentNote(Position since, Set<ByteBuffer> links) {
 
     byte[] toBytes() {
         ByteBuffer out = ByteBuffer.allocate(
-                POSITION_BYTES + links.stream().mapToInt(ByteBuffer::remaining).sum());
-        out.putInt(since.history()).putLong(since.commit()).putLong(since.ordinal());
+                Position.BYTES + links.stream().mapToInt(ByteBuffer::remaining).sum());
+        since.writeTo(out);
         links.forEach(link -> out.put(link.duplicate()));
         return out.array();
     }

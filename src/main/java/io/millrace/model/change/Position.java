@@ -1,5 +1,6 @@
 package io.millrace.model.change;
 
+import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
 /**
@@ -13,6 +14,9 @@ public record Position(int history, long commit, long ordinal) implements Compar
     /** Before every log. */
     public static final Position START = new Position(0, 0, 0);
 
+    /** The size of the binary form that {@link #writeTo} writes. */
+    public static final int BYTES = Integer.BYTES + 2 * Long.BYTES;
+
     private static final HexFormat HEX = HexFormat.of();
 
     public static Position parse(String text) {
@@ -21,6 +25,15 @@ public record Position(int history, long commit, long ordinal) implements Compar
                 HexFormat.fromHexDigits(parts[0]),
                 HexFormat.fromHexDigitsToLong(parts[1]),
                 HexFormat.fromHexDigitsToLong(parts[2]));
+    }
+
+    public static Position readFrom(ByteBuffer in) {
+        return new Position(in.getInt(), in.getLong(), in.getLong());
+    }
+
+    /** Writes the binary form, which is part of the stored formats of the journal and of the notes on embedded rows. */
+    public void writeTo(ByteBuffer out) {
+        out.putInt(history).putLong(commit).putLong(ordinal);
     }
 
     public static Position earlier(Position one, Position other) {
