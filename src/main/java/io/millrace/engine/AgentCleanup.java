@@ -25,10 +25,16 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
-/** Removes what agents that are gone had made on their servers, retrying until it can: a forgotten slot fills a disk. */
+/**
+ * Removes what deleted agents left on their servers, such as a replication slot or a checkpoint. It retries until it
+ * succeeds, because a forgotten slot fills the database's disk.
+ */
 @Component
 class AgentCleanup {
-    /** A running service reads its checkpoint every second, and reconnects within five. */
+    /**
+     * A checkpoint that was used within this time is still in use: a running service reads it every second, and
+     * reconnects within five.
+     */
     private static final Duration IN_USE = Duration.ofSeconds(10);
 
     private final PipelineStore store;
@@ -61,7 +67,10 @@ class AgentCleanup {
         thread.askToStop();
     }
 
-    /** Takes those of the pipelines that this replica holds. No worker uses them any more. */
+    /**
+     * Queues the leftovers of the pipelines whose leases this replica holds. No worker may be using those agents any
+     * more.
+     */
     void take(List<Leftover> leftovers, Map<String, Lease> held) {
         List<Due> ours = leftovers.stream()
                 .flatMap(leftover ->
@@ -112,7 +121,10 @@ class AgentCleanup {
         }
     }
 
-    /** Whether this service never wrote the checkpoint, which then belongs to a service that has the same pipeline file. */
+    /**
+     * Returns whether this service never wrote the checkpoint, which then belongs to another service with the same
+     * pipeline file.
+     */
     private boolean belongsToAnotherService(
             Leftover leftover, Lease lease, Optional<Pipeline> pipeline, Target target) {
         SyncStateStore syncState = new SyncStateStore(state, leftover.pipelineId(), lease);
@@ -120,18 +132,22 @@ class AgentCleanup {
             return false;
         }
         boolean readLog = syncState.recall().isPresent();
-        // A pipeline that lives on forgets a removed target's checkpoint at once, and one that only copies has no log.
+        // The store's lack of a checkpoint is no proof: a pipeline that still exists forgets a removed target's
+        // checkpoint at once. Nor is an unread log, because a pipeline that only copies reads none.
         return pipeline.map(
                         existing -> !readLog && !existing.entities().stream().allMatch(Entity::snapshotOnly))
                 .orElseGet(() -> !readLog || target.wasCheckpointUsedWithin(IN_USE));
     }
 
-    /** New credentials may lead to the same log, by the same address or another. */
+    /**
+     * Drops the old agent's log, unless the pipeline's new credentials lead to the same log, by the same address or
+     * another.
+     */
     private void removeLog(Leftover leftover, Lease lease, Optional<Agent> successor) {
         if (successor.isPresent() && hasSameLog(leftover.agent(), successor.get())) {
             return;
         }
-        // Only the source's memory may say that it was Millrace which made the slot.
+        // The source needs its stored state, which may be the only evidence that Millrace created the slot.
         SyncStateStore memory = new SyncStateStore(state, leftover.pipelineId(), lease);
         try (Source old = connectors.source(leftover.pipelineId(), leftover.agent(), memory)) {
             if (successor.isPresent()) {
@@ -145,7 +161,7 @@ class AgentCleanup {
         }
     }
 
-    /** Decided without a connection, since the old password may no longer work. */
+    /** This is decided without a connection, because the old password may no longer work. */
     private static boolean hasSameLog(Agent one, Agent other) {
         Credentials old = one.credentials();
         Credentials now = other.credentials();

@@ -15,7 +15,7 @@ import java.util.Optional;
 import org.springframework.core.env.Environment;
 import org.springframework.stereotype.Component;
 
-/** Makes the source or target of an agent that has credentials. The caller closes it. */
+/** Creates the {@link Source} or {@link Target} for an agent that has credentials. The caller must close it. */
 @Component
 public class Connectors {
     private static final SourceMemory KEEPS_NOTHING = new SourceMemory() {
@@ -40,7 +40,7 @@ public class Connectors {
         this.targets = targets;
     }
 
-    /** One that does not read the log. */
+    /** Creates a source without stored state, for callers that do not read the log. */
     public Source source(String pipelineId, Agent agent) {
         return source(pipelineId, agent, KEEPS_NOTHING);
     }

@@ -10,8 +10,10 @@ import org.springframework.stereotype.Component;
 import org.springframework.util.unit.DataSize;
 
 /**
+ * The service's settings for the journals.
+ *
  * @param maxSize the disk budget of all journals together
- * @param settleTime how long changes stay at the source after the journal has them on disk, for a target that lacks them
+ * @param settleTime how long the source keeps changes that a target lacks, after the journal has them on disk
  */
 @ConfigurationProperties("millrace.journal")
 record JournalProperties(

@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Set;
 import org.springframework.stereotype.Component;
 
-/** Mends what this replica may have written after it lost a pipeline, by asking the new owner for a copy. */
+/**
+ * Repairs targets to which this replica may have written after it lost the pipeline's lease. It requests a new copy,
+ * which the pipeline's new owner makes.
+ */
 @Component
 class LateWriteRepair {
     private final PipelineStore store;
@@ -27,7 +30,7 @@ class LateWriteRepair {
         targetIds.forEach(targetId -> suspects.add(new Suspect(pipelineId, targetId)));
     }
 
-    /** What fails is tried again by the next call. */
+    /** Requests the copies. A request that fails is tried again by the next call. */
     void requestCopies() {
         for (Suspect suspect : List.copyOf(suspects)) {
             if (store.find(suspect.pipelineId()).isPresent()) {
@@ -47,7 +50,10 @@ class LateWriteRepair {
         }
     }
 
-    /** A late batch of events only repeats some, which such an account allows. A copy would repeat them all. */
+    /**
+     * Parts that carry events are left out. A late batch only repeats some events, which an account without a
+     * checkpoint allows, whereas a copy would repeat them all.
+     */
     private static boolean mayBeStale(Pipeline pipeline, Entity entity, String targetId) {
         return RoutePart.partsOf(pipeline, entity)
                 .anyMatch(part -> part.route().targetId().equals(targetId) && !part.carriesEvents(null));

@@ -40,7 +40,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 
-/** The workers of one pipeline, for as long as its source's credentials stay the same. */
+/**
+ * Owns the workers of one pipeline: capture, the table watch, snapshots, and one delivery worker for each target. It is
+ * replaced when the source's credentials change.
+ */
 final class PipelineRunner {
     private static final Logger log = LoggerFactory.getLogger(PipelineRunner.class);
 
@@ -90,7 +93,8 @@ final class PipelineRunner {
         snapshots.limitTo(source.settings().get(Setting.MAX_SNAPSHOT_CONCURRENCY));
         started = startedRoutes(pipeline);
         started.forEach(this::cutOffIfNoLongerCaptured);
-        // First: a delivery worker may ask for a copy at once, and its cut must wait for this plan.
+        // The capture plan is set first, because a delivery worker may ask for a copy at once, and the copy's cut must
+        // wait for this plan.
         context.coverage().want(CapturePlan.of(started));
         watch.watch(started);
         stopDeliveriesNotIn(pipeline);
@@ -128,7 +132,10 @@ final class PipelineRunner {
         return started;
     }
 
-    /** Stored before capture stops: were the change undone later, nothing else would tell of the changes missed meanwhile. */
+    /**
+     * Invalidates the route's position if the log will stop carrying its table. This is stored before capture stops: if
+     * the user undid the edit later, nothing else would show that changes were missed meanwhile.
+     */
     private void cutOffIfNoLongerCaptured(RoutePart routePart) {
         CopyRecord record = context.syncState().record(routePart.key());
         if (record != null && !routePart.routeDefinition().followsSameLog(record.routeDefinition())) {
@@ -160,7 +167,7 @@ final class PipelineRunner {
         }
     }
 
-    /** Returns false if none of those entities has been started. */
+    /** Starts a verification on a thread of its own. Returns false if none of the entities has been started. */
     boolean verify(Set<String> entityIds, Verification verification, Runnable onEnd) {
         List<RouteHandle> routes = new ArrayList<>();
         for (RoutePart routePart : started) {
@@ -186,7 +193,7 @@ final class PipelineRunner {
         return !routes.isEmpty();
     }
 
-    /** What {@link #verify} will answer on the pipeline's owner. */
+    /** Predicts what {@link #verify} will return on the replica that owns the pipeline. */
     static boolean canVerify(Pipeline pipeline, Set<String> entityIds) {
         return pipeline.source().map(Agent::credentials).isPresent()
                 && startedRoutes(pipeline).stream()
@@ -199,7 +206,10 @@ final class PipelineRunner {
                 && entityIds.contains(routePart.entity().id());
     }
 
-    /** Whether some route has yet to get a change that the source may have been told to forget. */
+    /**
+     * Returns whether some route still lacks a change that was confirmed to the source, and so may exist only in this
+     * journal.
+     */
     boolean needsJournal() {
         Position floor = context.syncState().floor();
         return !context.syncState().isCaughtUp()
@@ -208,7 +218,7 @@ final class PipelineRunner {
                                 .isAfter(floor));
     }
 
-    /** The ids of the targets that may have got rows after the lease was lost. */
+    /** Returns the ids of the targets that may have received rows after the lease was lost. */
     Set<String> targetsWrittenLate() {
         return deliveries.entrySet().stream()
                 .filter(each -> each.getValue().target().mayHaveWrittenLate())
@@ -220,7 +230,7 @@ final class PipelineRunner {
         deliveries.values().forEach(running -> running.worker().saveCheckpoint());
     }
 
-    /** Null while the target has no worker yet. */
+    /** Returns the combined status of one route's parts, or null while the target has no worker. */
     @Nullable
     RouteStatus status(List<RoutePart> routeParts) {
         Running running = deliveries.get(routeParts.get(0).route().targetId());
@@ -268,7 +278,10 @@ final class PipelineRunner {
         }
     }
 
-    /** A checkpoint that cannot be saved must not keep the other workers running. Redis has its own, or gets a repeat. */
+    /**
+     * Stops a worker even if its checkpoint cannot be saved, so that the other workers are stopped too. Redis either
+     * has its own checkpoint or gets the changes again.
+     */
     private static void stop(DeliveryWorker worker) {
         try {
             worker.stop();

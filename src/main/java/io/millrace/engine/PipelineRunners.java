@@ -29,7 +29,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
-/** The workers of the pipelines that this replica owns. Any thread may ask; only the scheduler's changes them. */
+/**
+ * Holds a {@link PipelineRunner} for each pipeline that this replica owns. Any thread may read it; only the scheduler's
+ * thread changes it.
+ */
 @Component
 class PipelineRunners {
     private final RunnerFactory factory;
@@ -42,7 +45,7 @@ class PipelineRunners {
         this.notifier = notifier;
     }
 
-    /** Starts and stops workers until they match the pipeline. A failure becomes its status. */
+    /** Starts and stops workers until they match the pipeline. A failure is shown in the pipeline's status. */
     void run(Pipeline pipeline, Lease lease) {
         ProblemState errorState = errorStates.computeIfAbsent(
                 pipeline.id(),
@@ -80,7 +83,7 @@ class PipelineRunners {
         runners.values().forEach(PipelineRunner::askToStop);
     }
 
-    /** Returns the runner, if there was one. */
+    /** Stops the pipeline's runner and returns it, if there was one. */
     Optional<PipelineRunner> stop(String pipelineId) {
         errorStates.remove(pipelineId);
         Optional<PipelineRunner> runner = Optional.ofNullable(runners.remove(pipelineId));
@@ -88,7 +91,7 @@ class PipelineRunners {
         return runner;
     }
 
-    /** Whether another replica could carry on with no copy, and with none begun again. */
+    /** Returns whether another replica could take over the pipeline without making or restarting a copy. */
     boolean isMovable(Pipeline pipeline) {
         return find(pipeline.id()).filter(PipelineRunner::needsJournal).isEmpty()
                 && status(pipeline, null).entities().stream()
@@ -96,7 +99,7 @@ class PipelineRunners {
                         .allMatch(state -> state == RouteStatus.State.ACTIVE || state == RouteStatus.State.HOLD);
     }
 
-    /** Whether its journal could not be opened or written for that long. */
+    /** Returns whether opening or writing the pipeline's journal has kept failing for at least that long. */
     boolean journalFails(String pipelineId, Duration atLeast) {
         return Stream.of(
                         Optional.ofNullable(errorStates.get(pipelineId)),

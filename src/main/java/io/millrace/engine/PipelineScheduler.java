@@ -27,15 +27,15 @@ import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
 /**
- * Starts and stops workers until they match the store and this replica's leases. Commands only change the store, so a
- * restart forgets none, and any replica can take them.
+ * Starts and stops workers until they match the desired state in the store and the leases that this replica holds.
+ * Commands only change the store, so a restart loses none, and any replica can accept them.
  */
 @Component
 public class PipelineScheduler implements SmartLifecycle {
     private static final Logger log = LoggerFactory.getLogger(PipelineScheduler.class);
     private static final long TICK_MILLIS = 1000;
 
-    /** Other replicas cannot wake this one. */
+    /** A shared store is polled more often, because a command on another replica cannot wake this one. */
     private static final long SHARED_TICK_MILLIS = 500;
 
     private static final long JOURNAL_TICK_MILLIS = 3000;
@@ -115,7 +115,10 @@ public class PipelineScheduler implements SmartLifecycle {
         thread.wake();
     }
 
-    /** A failure that goes on, such as an outage of the store, is logged once. */
+    /**
+     * Repeats the work until the thread is stopped. A failure that persists, such as an outage of the store, is logged
+     * once.
+     */
     private static void repeat(WorkerThread on, long pauseMillis, Runnable work) {
         Problem last = null;
         while (on.shouldRun()) {
@@ -133,13 +136,18 @@ public class PipelineScheduler implements SmartLifecycle {
         }
     }
 
-    /** A pipeline runs only by what was read after its lease was taken, or it could undo an earlier owner's work. */
+    /**
+     * Runs one round. A pipeline is run only from what was read after its lease was taken, because older data could
+     * undo an earlier owner's work.
+     */
     private void tick() {
         stopLostPipelines();
         Map<String, Lease> held = placement.held();
-        // Read first: the workers that used these agents are stopped below, before anything of theirs is dropped.
+        // Leftovers are read before the pipelines, so that the workers which used these agents are stopped below before
+        // anything of theirs is dropped.
         List<Leftover> leftovers = store.leftovers();
-        // And these, so that the pipelines are as new as the commands that came before them.
+        // Verifications are read before the pipelines too, so that the pipelines include every command that preceded a
+        // verification.
         List<VerificationStore.Open> asked = verifications.open();
         Map<String, Pipeline> pipelines = new LinkedHashMap<>();
         store.all().forEach(pipeline -> pipelines.put(pipeline.id(), pipeline));
@@ -188,7 +196,10 @@ public class PipelineScheduler implements SmartLifecycle {
         }
     }
 
-    /** A move costs the entities that need the journal a new copy, so the disk gets as long as a silent replica does. */
+    /**
+     * Gives up the pipelines whose journals keep failing, if another replica can take them. A move forces a new copy of
+     * the entities that need the journal, so a failing disk gets the lease time to recover, as a silent replica does.
+     */
     private void leaveFailingJournals(List<Pipeline> ours) {
         List<String> failing = ours.stream()
                 .map(Pipeline::id)
@@ -208,7 +219,9 @@ public class PipelineScheduler implements SmartLifecycle {
         }
     }
 
-    /** It needs no store, which may be why they were lost. */
+    /**
+     * Stops the pipelines whose leases were lost. This does not use the store, whose outage may be why they were lost.
+     */
     private void stopLostPipelines() {
         placement.held().forEach((pipelineId, lease) -> {
             if (!lease.isHeld()) {
@@ -220,7 +233,8 @@ public class PipelineScheduler implements SmartLifecycle {
     }
 
     private void handOver(String pipelineId, Lease lease) {
-        // Asked again, now that nothing moves. If the journal is needed after all, the next tick starts it here.
+        // The check is repeated now that the workers have stopped. If the journal is needed after all, the next tick
+        // restarts the pipeline here.
         if (stop(pipelineId).filter(PipelineRunner::needsJournal).isEmpty()) {
             placement.handOver(pipelineId, lease);
         }

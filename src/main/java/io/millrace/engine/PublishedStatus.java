@@ -10,12 +10,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A pipeline's status as its owner puts it in the store. Renaming a component, or one of theirs, changes the format. */
+/**
+ * A pipeline's status as its owner stores it for the other replicas. It is stored as JSON, so renaming a component here
+ * or in a record that it contains changes the stored format.
+ */
 record PublishedStatus(Map<String, OfEntity> entities, long journalBytes, long retainedBytes) {
     static final int FORMAT = 1;
     static final PublishedStatus NONE = new PublishedStatus(Map.of(), 0, 0);
 
-    /** @param request of the intent that the status speaks of; -1 if the entity had never been started */
+    /**
+     * @param request the request counter of the desired state that the status describes; -1 if the entity had never
+     *     been started
+     */
     record OfEntity(long request, List<RouteStatus> routes) {}
 
     static PublishedStatus of(PipelineStatus status) {
@@ -25,7 +31,10 @@ record PublishedStatus(Map<String, OfEntity> entities, long journalBytes, long r
         return new PublishedStatus(entities, status.journalBytes(), status.retainedBytes());
     }
 
-    /** After a command that the owner has yet to see, a copy counts as due, and a hold as not yet reached. */
+    /**
+     * Returns a route's status. After a command that the owner has not seen yet, a start shows as a copy that is due,
+     * and a hold shows as not yet reached.
+     */
     RouteStatus status(Entity entity, Route route) {
         return Stream.ofNullable(entities.get(entity.id()))
                 .filter(published -> published.request() == request(entity)

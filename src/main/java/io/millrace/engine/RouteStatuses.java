@@ -14,9 +14,12 @@ import io.millrace.model.status.RouteStatus.Totals;
 import io.millrace.redis.TargetSession;
 import org.jspecify.annotations.Nullable;
 
-/** Puts what the workers know of a route into one status. */
+/** Combines what the capture, watch and delivery workers know about a route into one {@link RouteStatus}. */
 final class RouteStatuses {
-    /** Being level is noted about once a second, in three steps; a lag within that is none. */
+    /**
+     * A lag below this is reported as zero. Having caught up is noticed in three steps, each of which runs about once a
+     * second.
+     */
     private static final long LAG_RESOLUTION_MILLIS = 3500;
 
     private RouteStatuses() {}
@@ -55,7 +58,10 @@ final class RouteStatuses {
                         totals.lastChangeMillis()));
     }
 
-    /** What follows no changes is as old as its copy, which may have been made before this replica took the pipeline. */
+    /**
+     * Returns the time from which the lag counts. A route that follows no changes is as old as its copy, which may have
+     * been made before this replica took the pipeline.
+     */
     private static long lagStartMillis(RoutePart routePart, RouteView view) {
         Long copiedAt = view.copiedAtMillis();
         boolean onlyCopied =
@@ -63,7 +69,10 @@ final class RouteStatuses {
         return onlyCopied && copiedAt != null ? copiedAt : view.caughtUpAtMillis();
     }
 
-    /** The worse part speaks for the route, and the first counts its rows. */
+    /**
+     * Combines the statuses of two parts of a route. The worse part gives the state, and the first part gives the
+     * counts.
+     */
     static RouteStatus combine(RouteStatus first, RouteStatus other) {
         RouteStatus worse = RouteStatus.WORST_LAST.compare(first, other) < 0 ? other : first;
         return new RouteStatus(
@@ -78,7 +87,7 @@ final class RouteStatuses {
                 first.totals());
     }
 
-    /** For a route that no worker has. */
+    /** Returns the status of a route that no worker is running. */
     static RouteStatus idle(Entity entity, Route route, @Nullable OngoingProblem obstacle) {
         boolean wantsWork = entity.desiredState().isActive();
         State state = !wantsWork ? State.HOLD : obstacle == null ? State.SNAPSHOT : State.ERROR;

@@ -22,7 +22,10 @@ import org.springframework.beans.factory.annotation.Value;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 import org.springframework.stereotype.Component;
 
-/** Wires a pipeline's workers to what all pipelines share: the disk budget and the memory budget. */
+/**
+ * Creates a {@link PipelineRunner}, and wires it to what all pipelines share: the journals' disk budget and the memory
+ * budget.
+ */
 @Component
 class RunnerFactory {
     private final Connectors connectors;
@@ -90,7 +93,10 @@ class RunnerFactory {
         journals.maintain();
     }
 
-    /** What fails because the pipeline has moved on is no news. */
+    /**
+     * Returns a notifier that falls silent once the lease is lost. Failures after that only mean that another replica
+     * has the pipeline.
+     */
     private Notifier silentOnceLost(Lease lease) {
         return (level, subject, message) -> {
             if (lease.isHeld()) {

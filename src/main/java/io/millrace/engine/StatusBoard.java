@@ -22,15 +22,21 @@ import java.util.Objects;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Answers for the pipelines of this replica from memory, and passes those answers to the others through the store. */
+/**
+ * Provides the status of any pipeline. The owning replica answers from memory, and publishes its answer in the store
+ * for the other replicas.
+ */
 @Component
 public class StatusBoard {
-    /** A hand-over takes less, and is no error. */
+    /** A pipeline without an owner shows an error after this time. An ordinary hand-over takes less. */
     private static final Duration VACANCY_GRACE = Duration.ofSeconds(5);
 
     private static final Duration MIN_PAUSE = Duration.ofMillis(900);
 
-    /** So that the status of thousands of entities takes a small share of a core. */
+    /**
+     * The pause between two publications grows with the pipeline, so that the status of thousands of entities takes
+     * only a small share of a core.
+     */
     private static final Duration PAUSE_PER_ENTITY = Duration.ofMillis(1);
 
     private static final JsonMapper JSON = JsonMapper.shared();
@@ -49,8 +55,8 @@ public class StatusBoard {
     }
 
     /**
-     * Covers every entity of the pipeline as given, also those that the workers have not heard of yet. The owner answers
-     * from memory, and any other replica with what the owner last put in the store.
+     * Returns a status for every entity of the given pipeline, including those that the workers have not seen yet. The
+     * owner answers from memory, and any other replica with what the owner last published.
      */
     public PipelineStatus status(Pipeline pipeline) {
         String owner = placement.ownerOf(pipeline.id());
@@ -89,7 +95,7 @@ public class StatusBoard {
         written.put(pipeline.id(), new Written(pipeline, published, begun + pause));
     }
 
-    /** This replica no longer owns it. */
+    /** Forgets what was published for a pipeline that this replica no longer owns. */
     void forget(String pipelineId) {
         written.remove(pipelineId);
     }

@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.Set;
 import org.springframework.stereotype.Component;
 
-/** Runs the verifications of this replica's pipelines, and keeps their reports in the store. The scheduler's thread calls it. */
+/**
+ * Runs the verifications of this replica's pipelines, and keeps their reports in the store. Only the scheduler's thread
+ * uses an instance.
+ */
 @Component
 public class VerificationRunner {
     private static final Problem NOTHING_TO_COMPARE = new Problem(
@@ -50,7 +53,11 @@ public class VerificationRunner {
         return store.open();
     }
 
-    /** @param onEnd called on another thread, once there is a last report to store */
+    /**
+     * Starts or cancels the open verifications of the held pipelines, and stores their current reports.
+     *
+     * @param onEnd called on another thread, once a final report is ready to be stored
+     */
     void serve(List<Open> open, Map<String, Lease> held, Runnable onEnd) {
         byPipeline.keySet().retainAll(open.stream().map(Open::pipelineId).toList());
         for (Open asked : open) {
@@ -65,7 +72,10 @@ public class VerificationRunner {
         return byPipeline.containsKey(pipelineId);
     }
 
-    /** The pipeline's next owner reports it as cut short. */
+    /**
+     * Cancels the pipeline's verification without storing a report. The pipeline's next owner reports it as
+     * interrupted.
+     */
     void abandon(String pipelineId) {
         Verification verification = byPipeline.remove(pipelineId);
         if (verification != null) {

@@ -1,4 +1,7 @@
-/** The scheduler and its workers: the only place where source, journal, transform and target meet. */
+/**
+ * The scheduler and its workers. This is the only place where source, journal, transform and Redis meet.
+ * {@link io.millrace.engine.PipelineScheduler} is the entry point.
+ */
 @NullMarked
 package io.millrace.engine;
 

@@ -22,7 +22,7 @@ record Frame(int checksum, int bodyLength, byte kind, Position after, Position t
         return new Frame(in.getInt(), in.getInt(), in.get(), Position.readFrom(in), Position.readFrom(in));
     }
 
-    /** A buffer that is ready for the body. */
+    /** Returns a buffer that has the header and room for the body. */
     static ByteBuffer begin(byte kind, Position after, Position through, int bodyLength) {
         ByteBuffer out = ByteBuffer.allocate(HEADER_BYTES + bodyLength);
         out.putInt(0).putInt(bodyLength).put(kind);
@@ -31,7 +31,7 @@ record Frame(int checksum, int bodyLength, byte kind, Position after, Position t
         return out;
     }
 
-    @SuppressWarnings("ByteBufferBackingArray") // It comes from begin(), which allocates it.
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer comes from begin(), which allocates its array.
     static byte[] seal(ByteBuffer frame) {
         CRC32C checksum = new CRC32C();
         checksum.update(frame.array(), Integer.BYTES, frame.capacity() - Integer.BYTES);

@@ -21,7 +21,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Reads the frame bodies of one segment, as {@link FrameEncoder} wrote them. Their checksums have been checked. */
+/**
+ * Decodes the frame bodies of one segment, as {@link FrameEncoder} wrote them. The caller has verified their checksums.
+ */
 final class FrameDecoder {
     private final List<TableSchema> schemas = new ArrayList<>();
 
@@ -29,12 +31,15 @@ final class FrameDecoder {
         schemas.add(decode(body, FrameDecoder::schema));
     }
 
-    /** The changes after that position. Their rows share {@code body}. */
+    /** Returns the frame's changes after the position. Their rows share the array {@code body}. */
     List<Change> changes(Frame frame, byte[] body, Position after) throws IOException {
         return decode(body, in -> changes(frame, in, after));
     }
 
-    /** A body that makes no sense is damage like any other. Otherwise its reader would fail there for ever. */
+    /**
+     * Reports a body that cannot be decoded as damage, which readers skip. Otherwise a reader would fail there for
+     * ever.
+     */
     private static <T> T decode(byte[] body, Function<ByteBuffer, T> decoder) throws IOException {
         try {
             return decoder.apply(ByteBuffer.wrap(body));

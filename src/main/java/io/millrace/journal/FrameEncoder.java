@@ -37,7 +37,7 @@ final class FrameEncoder {
 
     private final IdentityHashMap<TableSchema, Integer> schemaNumbers = new IdentityHashMap<>();
 
-    /** The frame of the changes, after one for each schema that is new in this segment. */
+    /** Returns the frame of the changes, preceded by one frame for each schema that is new in this segment. */
     List<byte[]> encode(Position after, List<Change> changes, Position through) {
         List<byte[]> frames = new ArrayList<>(1);
         int bodyLength = 0;

@@ -20,8 +20,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One pipeline's changes, in commit order. One thread appends and any number read. An append is readable at once, from
- * the page cache, and survives the death of the process; {@link #settled()} says what survives that of the machine.
+ * One pipeline's changes on disk, in commit order. One thread appends, and any number of threads read. An append is
+ * readable at once, from the page cache, and survives a crash of the process; {@link #settled()} says what survives a
+ * crash of the machine.
  */
 public final class Journal implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(Journal.class);
@@ -44,19 +45,19 @@ public final class Journal implements AutoCloseable {
         head = recovery.head();
     }
 
-    /** The position up to which it has been written; null if it is empty. */
+    /** Returns the position up to which the journal has been written, or null if it is empty. */
     public @Nullable Position head() {
         return head;
     }
 
-    /** The position up to which it has been safe on disk for a while. */
+    /** Returns the position up to which the journal has been flushed to disk for at least the settle time. */
     public Position settled() {
         return flusher.settled();
     }
 
     /**
-     * Adds every wanted change in {@code (after, through]}. An {@code after} beyond the head leaves a gap, which readers
-     * report. After a failure the journal is as it was.
+     * Appends all captured changes in {@code (after, through]}. An {@code after} beyond the head leaves a gap, which
+     * readers report. A failure leaves the journal as it was.
      */
     public void append(Position after, List<Change> changes, Position through) {
         if (write(after, changes, through)) {
@@ -64,19 +65,22 @@ public final class Journal implements AutoCloseable {
         }
     }
 
-    /** Reads what follows that position. */
+    /** Returns a reader of what follows the position. */
     public JournalReader read(Position after) {
         return new JournalReader(this, after);
     }
 
-    /** A reader that is never overtaken for lack of room: {@link #isCrowded()} holds up the writer instead. */
+    /**
+     * Returns a reader whose unread segments are never deleted to make room. {@link #isCrowded()} makes the writer wait
+     * instead.
+     */
     public JournalReader readLive(Position after) {
         JournalReader reader = read(after);
         liveReaders.add(reader);
         return reader;
     }
 
-    /** Whether the disk budget is spent on what live readers have yet to read. */
+    /** Returns whether the disk budget is used up by segments that live readers have yet to read. */
     public boolean isCrowded() {
         return journals.isFull() && segments.size() > 1 && oldestRemovable().isEmpty();
     }
@@ -89,7 +93,7 @@ public final class Journal implements AutoCloseable {
         return segments.values().stream().mapToLong(Segment::size).sum();
     }
 
-    /** Returns whether it began a segment. */
+    /** Writes the frames, and returns whether that began a new segment. */
     private synchronized boolean write(Position after, List<Change> changes, Position through) {
         SegmentOutput out = output;
         boolean begins = out == null || out.isFull(journals.segmentBytes());
@@ -109,7 +113,7 @@ public final class Journal implements AutoCloseable {
     private SegmentOutput beginSegment(Position after) throws IOException {
         endSegment();
         Map.Entry<Long, Segment> last = segments.lastEntry();
-        // A segment that never got a frame is made again, so that a full disk does not fill up with headers.
+        // A segment that never got a frame is overwritten, so that a full disk does not collect empty segments.
         long number = last == null ? 1 : last.getKey() + (last.getValue().size() > Segment.HEADER_BYTES ? 1 : 0);
         Segment segment = Segment.create(Files.createDirectories(folder), number, after);
         segments.put(number, segment);
@@ -126,7 +130,7 @@ public final class Journal implements AutoCloseable {
         }
     }
 
-    /** Gives readers a way past damage in the segment that is being written. */
+    /** Starts a new segment if the damaged one is still being written, so that readers have a way past the damage. */
     synchronized void skipDamaged(Segment damaged) {
         Position at = head;
         if (at != null && segmentAfter(damaged) == null) {
@@ -135,7 +139,7 @@ public final class Journal implements AutoCloseable {
         }
     }
 
-    /** The last segment that starts at or before the position, else the oldest. */
+    /** Returns the last segment that starts at or before the position, or else the oldest segment. */
     @Nullable
     Segment segmentFor(Position position) {
         Segment found = null;
@@ -156,7 +160,7 @@ public final class Journal implements AutoCloseable {
         return next == null || next.getValue().size() == Segment.HEADER_BYTES ? null : next.getValue();
     }
 
-    /** Whether segments before this one have been removed to make room or for their age. */
+    /** Returns whether the segments before this one have been deleted, because of their age or to make room. */
     boolean followsRemoved(Segment segment) {
         return segment.number() > 1 && segments.lowerKey(segment.number()) == null;
     }
@@ -165,7 +169,7 @@ public final class Journal implements AutoCloseable {
         liveReaders.remove(reader);
     }
 
-    /** The oldest segment, unless it is the last or a live reader needs it. */
+    /** Returns the oldest segment, unless it is also the last one or a live reader needs it. */
     Optional<Segment> oldestRemovable() {
         return Optional.ofNullable(segments.firstEntry())
                 .map(Map.Entry::getValue)
@@ -180,7 +184,7 @@ public final class Journal implements AutoCloseable {
         segments.remove(segment.number());
     }
 
-    /** Removes what has outlived the retention, and flushes the rest to disk. */
+    /** Deletes the segments that have outlived the retention, and flushes the rest to disk. */
     void maintain() throws IOException {
         long expiry = System.currentTimeMillis() - retention.toMillis();
         for (Optional<Segment> oldest = oldestRemovable();

@@ -11,7 +11,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.NavigableMap;
 
-/** Flushes a journal to disk, off the path of live changes, and knows since when each part has been there. */
+/** Flushes a journal to disk in the background, and tracks which position has been on disk for the settle time. */
 final class JournalFlusher {
     private final Path folder;
     private final Duration settleTime;
@@ -29,7 +29,7 @@ final class JournalFlusher {
         return settled;
     }
 
-    /** @param head read before the call, so that the segments hold all of it */
+    /** @param head the journal's head, read before this call so that the segments hold everything up to it */
     synchronized void flush(Position head, NavigableMap<Long, Segment> segments) throws IOException {
         if (head.isAfter(flushed)) {
             for (Segment segment : segments.tailMap(lastFlushedSegment, true).values()) {
@@ -51,7 +51,7 @@ final class JournalFlusher {
         try (FileChannel channel = FileChannel.open(path, StandardOpenOption.READ)) {
             channel.force(true);
         } catch (NoSuchFileException removedMeanwhile) {
-            // Its readers will meet a gap, flushed or not.
+            // The segment was deleted meanwhile, so its readers meet a gap whether or not it was flushed.
         }
     }
 

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Follows a journal from some position on. It serves one thread, and never waits. */
+/** Reads a journal from some position on. It never blocks, and is not thread-safe. */
 public final class JournalReader implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(JournalReader.class);
 
     private final Journal journal;
     private volatile Position position;
     private volatile @Nullable Segment segment;
-    /** Null between segments, and for the rest of a damaged one. */
+    /** This is null between segments, and for the rest of a damaged segment. */
     private @Nullable SegmentInput input;
 
     private FrameDecoder decoder = new FrameDecoder();
@@ -26,18 +26,18 @@ public final class JournalReader implements AutoCloseable {
         position = after;
     }
 
-    /** Everything up to here has been read, or reported as a gap. */
+    /** Returns the position up to which everything has been read, or reported as a gap. */
     public Position position() {
         return position;
     }
 
-    /** The bytes that {@link #next()} would read; -1 at the head of the journal. */
+    /** Returns how many bytes {@link #next()} would read, or -1 at the head of the journal. */
     public int nextBytes() {
         Frame frame = nextFrame();
         return frame == null ? -1 : frame.bodyLength();
     }
 
-    /** Null at the head of the journal. */
+    /** Returns the next changes or gap, or null at the head of the journal. */
     public @Nullable JournalEntry next() {
         for (Frame frame = nextFrame(); frame != null && input != null; frame = nextFrame()) {
             try {
@@ -61,7 +61,8 @@ public final class JournalReader implements AutoCloseable {
         if (current == null) {
             throw new IllegalStateException("A frame without a segment");
         }
-        // A damaged header could name any position. The frame is checked on the side, and read again after the gap.
+        // A damaged header could name any position, so the frame's checksum is verified first, with a second input. The
+        // frame itself is read after the gap has been reported.
         try (SegmentInput check = new SegmentInput(current)) {
             for (Frame each = check.peek(); each != null; each = check.peek()) {
                 check.readBody(each);
@@ -79,11 +80,11 @@ public final class JournalReader implements AutoCloseable {
         return new JournalEntry.Gap(position, cause);
     }
 
-    /** The next frame that reaches past the position. */
+    /** Returns the next frame that reaches past the reader's position. */
     private @Nullable Frame nextFrame() {
         while (true) {
             Segment current = segment;
-            // Looked up first: once a later segment is there, this one has stopped growing.
+            // The following segment is looked up first, because once it exists the current one has stopped growing.
             Segment following = current == null ? journal.segmentFor(position) : journal.segmentAfter(current);
             try {
                 Frame frame = input == null ? null : seek(input);
@@ -106,7 +107,8 @@ public final class JournalReader implements AutoCloseable {
                 return frame;
             }
             if (frame.kind() == Frame.CHANGES && frame.bodyLength() > 1 << 20) {
-                // Passing a large row by is not worth its heap. If its header lied, the next frame shows the gap.
+                // A large frame that is only skipped is not worth the heap to verify it. If its header was damaged, the
+                // next frame shows the gap.
                 in.skipBody(frame);
             } else if (frame.kind() == Frame.CHANGES) {
                 in.readBody(frame);

@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * What is left of a journal after a stop or a crash, with a torn tail cut off.
+ * Loads the segments that are left after a stop or a crash, and cuts off a half-written last frame.
  *
  * @param head null if nothing is left
  */

@@ -8,7 +8,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The journals of all pipelines, within one disk budget. When it is spent, the oldest segments go. */
+/** Opens the journals of all pipelines, and keeps them within one disk budget by deleting the oldest segments. */
 public final class Journals {
     private static final Logger log = LoggerFactory.getLogger(Journals.class);
     private static final long MAX_SEGMENT_BYTES = 16L << 20;
@@ -19,7 +19,7 @@ public final class Journals {
     private final Set<Journal> open = ConcurrentHashMap.newKeySet();
     private volatile boolean full;
 
-    /** @param settleTime how long something must have been on disk to count as {@link Journal#settled()} */
+    /** @param settleTime how long a change must have been on disk to count as {@link Journal#settled()} */
     public Journals(Path folder, long budgetBytes, Duration settleTime) {
         this.folder = folder;
         this.budgetBytes = budgetBytes;
@@ -36,7 +36,7 @@ public final class Journals {
         }
     }
 
-    /** Retention and fsync. Call it every few seconds. */
+    /** Applies the retention, and flushes the journals to disk. It should be called every few seconds. */
     public void maintain() {
         makeRoom();
         for (Journal journal : open) {

@@ -42,7 +42,7 @@ final class Segment {
         return new Segment(file, number, after, HEADER_BYTES, System.currentTimeMillis());
     }
 
-    /** Empty if its header is torn or damaged. */
+    /** Loads a segment's header. Returns nothing if the header is incomplete or damaged. */
     static Optional<Segment> load(Path file) throws IOException {
         ByteBuffer header;
         try (InputStream in = Files.newInputStream(file)) {
@@ -52,7 +52,7 @@ final class Segment {
             return Optional.empty();
         }
         int version = header.getInt();
-        // The version stands twice, so that a flipped bit is not taken for a later release's file.
+        // The version is stored twice, so that a flipped bit is not mistaken for a later release's format.
         if (header.getInt() != ~version) {
             return Optional.empty();
         }
@@ -76,12 +76,12 @@ final class Segment {
         return number;
     }
 
-    /** The position before its first frame. */
+    /** Returns the position before the segment's first frame. */
     Position after() {
         return after;
     }
 
-    /** How far readers may read. */
+    /** Returns the number of bytes that readers may read. */
     long size() {
         return size;
     }

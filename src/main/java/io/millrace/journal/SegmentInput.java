@@ -6,7 +6,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** The frames of one segment, in order. Damage is an {@link IOException}. */
+/** Reads the frames of one segment in order. It reports damage as an {@link IOException}. */
 final class SegmentInput implements AutoCloseable {
     private static final int BUFFER_BYTES = 32 * 1024;
 
@@ -23,12 +23,14 @@ final class SegmentInput implements AutoCloseable {
         in.skipBytes(Segment.HEADER_BYTES);
     }
 
-    /** Where the next frame starts. */
+    /** Returns the offset in the file at which the next frame starts. */
     long offset() {
         return offset;
     }
 
-    /** The next frame's header, not yet checked; null at the end of what has been written. */
+    /**
+     * Returns the next frame's header, whose checksum is not verified yet, or null at the end of what has been written.
+     */
     @Nullable
     Frame peek() throws IOException {
         if (next == null && offset < segment.size()) {

@@ -6,14 +6,17 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.List;
 
-/** Appends to one segment. After a failure it is not used again, so a half-written frame is always a file's last. */
+/**
+ * Appends frames to one segment. It is not used again after a failure, so a half-written frame is always the last in
+ * its file.
+ */
 final class SegmentOutput implements AutoCloseable {
-    /** A segment is the unit of retention, so a quiet one must end too. */
+    /** Retention deletes whole segments, so even a quiet segment must end after some time. */
     private static final long MAX_AGE_MILLIS = 15 * 60 * 1000;
 
     private final Segment segment;
-    // A stream, not a channel: an interrupt would close a channel, and it would keep a direct copy of the largest
-    // frame.
+    // This is a stream because an interrupt would close a channel, and a channel would keep a direct buffer as large as
+    // the largest frame.
     private final FileOutputStream out;
     private final FrameEncoder encoder = new FrameEncoder();
     private final long openedAtMillis = System.currentTimeMillis();

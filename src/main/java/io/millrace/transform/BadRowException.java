@@ -12,8 +12,8 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 
 /**
- * An entity cannot write one row: an expression failed on it, a value of it is unreadable or missing, or it has NULL in a key column.
- * The same row will fail again, and the next may well pass.
+ * Thrown when an entity cannot write one row: an expression failed on it, one of its values is unreadable or missing,
+ * or it has NULL in a key column. The same row would fail again, but the next row may well pass.
  */
 public final class BadRowException extends ProblemException {
     private static final Fix.Part USE_DEAD_LETTERS = set("onExpressionError", "DEAD_LETTER");
@@ -33,7 +33,7 @@ public final class BadRowException extends ProblemException {
         this.fault = fault;
     }
 
-    /** @param row as in {@code the row id=7 of public.orders} */
+    /** @param row a description such as {@code the row id=7 of public.orders} */
     static BadRowException ofExpression(String row, String field, String expression, String reason) {
         return new BadRowException(
                 "'" + field + "' (" + expression + ") failed on " + row + ": " + reason + ".",
@@ -126,22 +126,30 @@ public final class BadRowException extends ProblemException {
         return new BadRowException("Millrace cannot write " + row + ": " + fault.reason() + ".", fault);
     }
 
-    /** Empty unless an expression failed. */
+    /** Returns the expression that failed, or an empty text if the cause is another. */
     public String expression() {
         return fault.expression();
     }
 
-    /** Quotes none of the row's values, which may be the very ones that the entity keeps out of Redis. */
+    /**
+     * Returns the cause. It quotes none of the row's values, which may be the very ones that the entity keeps out of
+     * Redis.
+     */
     public String reason() {
         return fault.reason();
     }
 
-    /** Whether a value was too large for the heap that Millrace had when it read the log, and is not for this one. */
+    /**
+     * Returns whether a value was too large for the heap that Millrace had when it read the log, but fits the present
+     * heap.
+     */
     public boolean fitsNow() {
         return fault.rowBytes() > 0 && fault.rowBytes() <= RowLimit.ofHeap().bytes();
     }
 
-    /** The problem of a stream or a list that meets this row in the log, where no later correction replaces it. */
+    /**
+     * Returns the problem for a stream or a list that meets this row in the log, where no later correction replaces it.
+     */
     public Problem forAppendedChange() {
         return new Problem(
                 fault.code(),
@@ -155,6 +163,6 @@ public final class BadRowException extends ProblemException {
                         action(Action.REDO)));
     }
 
-    /** @param fix what helps other than changing the row, as a clause */
+    /** @param fix a clause that says what helps, other than changing the row */
     private record Fault(Problem.Code code, String expression, String reason, String fix, long rowBytes) {}
 }

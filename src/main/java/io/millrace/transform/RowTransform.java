@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An entity's filter and computed values, for the rows of one table schema. For one thread. */
+/** Applies an entity's filter and computed values to the rows of one table schema. It is not thread-safe. */
 public final class RowTransform {
     private static final int MAX_QUOTED_LENGTH = 200;
     private static final int MAX_QUOTED_COLUMNS = 3;
@@ -46,22 +46,25 @@ public final class RowTransform {
         this.computed = computed;
     }
 
-    /** Whether every row that {@link #isSound} matches and passes as it is. */
+    /**
+     * Returns whether there is no filter and no computed value, so that every row that {@link #isSound} passes as it
+     * is.
+     */
     public boolean isIdentity() {
         return filter == null && computed.isEmpty();
     }
 
-    /** Whether the row has a key and no unreadable cell. */
+    /** Returns whether the row has a key and no unreadable cell. */
     public boolean isSound(Row row) {
         return !row.hasUnreadable() && !shape.hasBadKey(row);
     }
 
-    /** The shape of the rows that {@link #apply} returns. */
+    /** Returns the shape of the rows that {@link #apply} returns. */
     public RowShape shape() {
         return shape;
     }
 
-    /** The cells that the expressions read, in ascending order. */
+    /** Returns the cells that the expressions read, in ascending order. */
     public int[] inputCells() {
         return Stream.concat(Stream.ofNullable(filter), computed.stream())
                 .flatMap(step -> step.program().inputs().stream())
@@ -71,13 +74,15 @@ public final class RowTransform {
                 .toArray();
     }
 
-    /** Whether the row is there, with every cell that the filter reads. An old row often is not. */
+    /**
+     * Returns whether the row is present and has every cell that the filter reads. A change's old row often does not.
+     */
     public boolean canJudge(Row row) {
         return row.isPresent() && (filter == null || filter.program().hasInputsIn(row));
     }
 
     /**
-     * For a row that it {@link #canJudge}.
+     * Returns whether the row passes the filter. The caller must have checked {@link #canJudge}.
      *
      * @throws BadRowException if the filter fails on this row
      */
@@ -96,10 +101,11 @@ public final class RowTransform {
     }
 
     /**
-     * The row with the computed cells after its own. One that needs an unchanged cell is unchanged itself, and
-     * {@link Row#NONE} stays what it is.
+     * Returns the row with the computed cells after its own. A computed cell that needs an unchanged cell is marked as
+     * unchanged too, and {@link Row#NONE} is returned as it is.
      *
-     * @throws BadRowException if an expression fails on this row, or it lacks its key or a value that the entity uses
+     * @throws BadRowException if an expression fails on this row, or the row lacks its key or a value that the entity
+     *     uses
      */
     public Row apply(Row given) {
         Row row = isSound(given) ? given : usable(given);
@@ -117,7 +123,7 @@ public final class RowTransform {
         return builder.build();
     }
 
-    /** Throws if the log left out a value that the filter reads or, if the row matches, one of those fields. */
+    /** Throws if the log left out a value that the filter reads or, if the row matches, one of the needed fields. */
     public void requireSent(Row row, List<RowShape.Field> needed) {
         if (filter != null) {
             requireNoneUnchanged(row, filter.program().inputs());
@@ -147,7 +153,7 @@ public final class RowTransform {
         }
     }
 
-    /** Throws unless all that the row lacks is something that the entity does without. */
+    /** Returns the row if the entity uses none of what is unreadable in it, and throws otherwise. */
     private Row usable(Row row) {
         requireKey(row);
         Row usable = row;
@@ -187,7 +193,7 @@ public final class RowTransform {
         return BadRowException.ofExpression(describe(row), step.field(), step.text(), failure.reason());
     }
 
-    /** Names the row by its key or, where that cannot be quoted, by the first values that can. */
+    /** Describes the row by its key or, if the key may not be quoted, by the first values that may. */
     private String describe(Row row) {
         List<RowShape.Field> known = quotable.stream()
                 .filter(field -> row.hasValue(field.cell()) && row.length(field.cell()) <= MAX_QUOTED_LENGTH)
@@ -202,6 +208,10 @@ public final class RowTransform {
                 + table;
     }
 
-    /** @param field where the user wrote it, as in {@code computed.display} */
+    /**
+     * One compiled expression.
+     *
+     * @param field where the user wrote it, such as {@code computed.display}
+     */
     record Step(String field, String text, Program program) {}
 }

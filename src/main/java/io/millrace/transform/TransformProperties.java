@@ -4,8 +4,10 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
- * @param pluginDir empty for no plug-ins
- * @param hashKey empty if there is none, and so no {@code hmac()}
+ * The service's settings for expressions. {@link #toString} leaves out the secret key.
+ *
+ * @param pluginDir the folder of the plug-in jars; empty for no plug-ins
+ * @param hashKey the key of {@code hmac()}; empty if there is none, which disables that function
  */
 @ConfigurationProperties("millrace")
 public record TransformProperties(

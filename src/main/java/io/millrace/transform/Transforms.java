@@ -30,7 +30,7 @@ import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.stereotype.Component;
 
-/** Checks expressions when an entity is saved, and makes the {@link RowTransform}s that run them. */
+/** Validates expressions when an entity is saved, and creates the {@link RowTransform}s that run them. */
 @Component
 @EnableConfigurationProperties(TransformProperties.class)
 public final class Transforms {
@@ -40,7 +40,10 @@ public final class Transforms {
 
     private final ExpressionLanguage language;
 
-    /** A number for each function whose results the operator can change: it changes when they may have. */
+    /**
+     * An id for each function whose results the operator can change, by a new plug-in jar or hashing key. The id
+     * changes whenever the results may have.
+     */
     private final Map<String, Integer> functionIds = new HashMap<>();
 
     private final Cache<Source, Program> programs =
@@ -55,16 +58,16 @@ public final class Transforms {
                 idOf(Hashing.sha256().hashString(properties.hashKey(), UTF_8).asInt()));
     }
 
-    /** It is never {@link Column#UNKNOWN_ID}. Its 30 bits are all that the store keeps of the hashing key. */
+    /** The id is never {@link Column#UNKNOWN_ID}. Its 30 bits are all that the store keeps of the hashing key. */
     private static int idOf(int checksum) {
         return 1 + (checksum >>> 2);
     }
 
     /**
-     * The mapping with these expressions, which are refused unless they fit the table.
+     * Returns the mapping with the given expressions, and refuses any that does not fit the table.
      *
-     * @param where empty for no filter
-     * @param computed by name, in the order in which they are written
+     * @param where the filter; empty for none
+     * @param computed the computed values by name, in the order in which they are written
      */
     public Mapping validate(Mapping mapping, TableSchema table, String where, Map<String, String> computed) {
         if (computed.size() > MAX_COMPUTED) {
@@ -111,8 +114,8 @@ public final class Transforms {
     }
 
     /**
-     * Adds to the ids of a mapping's columns one for {@code hmac} and for each plug-in function that its expressions may
-     * call. Another hashing key or another jar changes the values as another column does.
+     * Adds to a mapping's column ids one id for {@code hmac} and for each plug-in function that its expressions may
+     * call. Another hashing key or another jar changes the values just as another column does.
      */
     public Map<String, Integer> withFunctionIds(Mapping mapping, Map<String, Integer> columnIds) {
         Map<String, Integer> ids = new HashMap<>(columnIds);
@@ -126,7 +129,7 @@ public final class Transforms {
         return ids;
     }
 
-    /** Whether {@link #of} would succeed. */
+    /** Returns whether {@link #of} would succeed. */
     public boolean fits(Mapping mapping, TableSchema table) {
         try {
             of(mapping, table);

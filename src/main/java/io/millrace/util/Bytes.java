@@ -7,9 +7,15 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
 
-/** A growable byte buffer for the hot path: unlike {@code ByteArrayOutputStream} it takes no lock and lends its array. */
+/**
+ * A growable byte buffer for the hot path. Unlike {@code ByteArrayOutputStream}, it takes no lock and exposes its
+ * array.
+ */
 public final class Bytes {
-    /** Above this size, doubling would waste more heap than a large row leaves. */
+    /**
+     * Above this size the buffer grows by an eighth, because doubling would waste more heap than a large row leaves
+     * free.
+     */
     private static final int DOUBLING_LIMIT = 1 << 20;
 
     private byte[] array;
@@ -19,7 +25,7 @@ public final class Bytes {
         array = new byte[capacity];
     }
 
-    /** Valid up to {@link #size()}, and until the next append. */
+    /** Returns the backing array, which is valid up to {@link #size()} and until the next append. */
     public byte[] array() {
         return array;
     }
@@ -91,7 +97,7 @@ public final class Bytes {
         size = newSize;
     }
 
-    /** Empties the buffer, and lets go of an array that a large row made grow. */
+    /** Empties the buffer, and releases an array that a large row made grow. */
     public void clear() {
         size = 0;
         if (array.length > 2 * DOUBLING_LIMIT) {

@@ -5,11 +5,13 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What lies behind a failure. Drivers wrap the exception that tells the cause, often several times. */
+/**
+ * Searches an exception's chain of causes. Drivers often wrap the exception that tells the real cause several times.
+ */
 public final class Causes {
     private Causes() {}
 
-    /** The failure itself, and then its causes from the outermost in. */
+    /** Returns the failure itself, and then its causes from the outermost to the innermost. */
     public static Stream<Throwable> of(@Nullable Throwable failure) {
         return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
     }

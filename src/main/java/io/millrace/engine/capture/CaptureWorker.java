@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the source's log into the journal. It does not wait for a target that is away, which thus holds no log there. */
+/**
+ * The thread that reads the source's log into the journal. It does not wait for a target that is down, so such a target
+ * does not make the source keep its log.
+ */
 public final class CaptureWorker {
     private static final int FRAME_BYTES = 64 * 1024;
     private static final long TICK_NANOS = Duration.ofMillis(500).toNanos();
@@ -37,7 +40,7 @@ public final class CaptureWorker {
     private final List<Change> pending = new ArrayList<>();
     private long pendingBytes;
     private Position head = Position.START;
-    /** How far the attempts before this one got. */
+    /** The furthest position that an earlier connection reached. */
     private Position furthest = Position.START;
 
     private long failedAtMillis;
@@ -109,13 +112,16 @@ public final class CaptureWorker {
         return context.source().openLog(journal.head(), delay::raise);
     }
 
-    /** A log that was ever opened is read even with no table left, or the source would keep it for ever. */
+    /**
+     * A log that was ever opened is read even when no table is left, because the source would otherwise keep it for
+     * ever.
+     */
     private boolean hasWork() {
         Coverage.Published published = context.coverage().published();
         return published != null && (published.hasTables() || context.hasOpenedLog());
     }
 
-    @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this runs for each change.
+    @SuppressWarnings("ReferenceEquality") // A new plan is a new instance, and this comparison runs for each change.
     private void capture(ChangeLog log) {
         log.inherited().ifPresent(this::takeOver);
         head = log.start();
@@ -147,7 +153,10 @@ public final class CaptureWorker {
         }
     }
 
-    /** Stored before the first frame, since nothing can tell later where the log stood. */
+    /**
+     * Records where another tool left the slot. This is stored before the first frame, because nothing can tell later
+     * where the slot stood.
+     */
     private void takeOver(Position from) {
         InheritedSlot before = context.syncState().inheritedSlot();
         InheritedSlot after =
@@ -165,7 +174,10 @@ public final class CaptureWorker {
         return context.coverage().wanted().followers().containsKey(route) && (record == null || !record.isFinished());
     }
 
-    /** Whether delivery is waiting for this position, to send a transaction whole. */
+    /**
+     * Returns whether the position completes a transaction. Delivery waits for that position in order to send the
+     * transaction whole.
+     */
     private boolean endsTransaction(Position position) {
         return position.isBetweenTransactions() && (!pending.isEmpty() || !head.isBetweenTransactions());
     }
@@ -180,7 +192,8 @@ public final class CaptureWorker {
         context.coverage().setCaughtUpMark(new Coverage.CaughtUpMark(head, caughtUpAt));
         context.syncState().save(context.syncState().inheritedSlot().only(this::awaitsItsPosition));
         log.confirm(positionToConfirm());
-        // Having connected proves little: what failed may lie further on, and fail again.
+        // The error is cleared only after real progress. A successful connection proves little, because the failure may
+        // lie further on in the log and happen again.
         if (head.isAfter(furthest) || caughtUpAt > failedAtMillis) {
             backoff.succeeded();
             errorState.clear();
@@ -188,8 +201,9 @@ public final class CaptureWorker {
     }
 
     /**
-     * The later of what every target has and what the journal has had on disk for a while. A healthy pipeline thus needs
-     * nothing from its disk, and a held or failing one nothing from the source.
+     * Returns the position to confirm to the source. A position is confirmed once every target has it or, if a target
+     * is behind, once it has been on disk in the journal for the settle time. A healthy pipeline thus does not depend
+     * on its disk, and a held or failing one does not make the source keep its log.
      */
     private Position positionToConfirm() {
         Position delivered = Position.earlier(
@@ -206,7 +220,10 @@ public final class CaptureWorker {
         onAppend.run();
     }
 
-    /** Healthy targets are waited for rather than overtaken. The source must hear from us meanwhile, or it hangs up. */
+    /**
+     * Waits while the journal is full of changes that a healthy target has yet to read. It keeps confirming meanwhile,
+     * because the source disconnects a silent reader.
+     */
     private void awaitRoom(ChangeLog log) {
         while (thread.shouldRun() && journal.isCrowded()) {
             log.confirm(positionToConfirm());

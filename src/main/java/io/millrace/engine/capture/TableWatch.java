@@ -28,10 +28,16 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Polls the source's catalogue: keeps the right tables published, and notices what changes them without a word in the log. */
+/**
+ * The thread that polls the source's catalogue. It keeps the needed tables published, and detects changes to them that
+ * leave no trace in the log.
+ */
 public final class TableWatch {
     private static final long POLL_MILLIS = 3000;
-    /** So that polling thousands of tables takes no more than a small share of the source's time. */
+    /**
+     * The pause is at least this many times as long as the poll, so that polling thousands of tables takes only a small
+     * share of the source's time.
+     */
     private static final int PAUSE_FACTOR = 10;
 
     private static final long LONGEST_POLL_MILLIS = 20_000;
@@ -68,7 +74,7 @@ public final class TableWatch {
         return errorState.current();
     }
 
-    /** What the route leaves out of its table without being in error. */
+    /** Returns a warning about rows or columns of the table that the route leaves out, if there is one. */
     public @Nullable OngoingProblem warning(RoutePart route) {
         ProblemState warning = warnings.get(route.key());
         return warning == null ? null : warning.current();
@@ -104,7 +110,7 @@ public final class TableWatch {
     private void poll() {
         CapturePlan plan = context.coverage().wanted();
         if (plan.tables().isEmpty() && !context.hasOpenedLog()) {
-            // A pipeline that only copies leaves its source alone between commands.
+            // A pipeline that only copies does not query its source between commands.
             if (!watched.equals(warnedOf)) {
                 warnOfWhatIsLeftOut();
             }
@@ -207,6 +213,6 @@ public final class TableWatch {
         return nestedSchema == null ? List.of() : nestedSchema.baselines();
     }
 
-    /** How the table, and each embedded one, compares with what it was when that record was made. */
+    /** How a route's table, and each embedded table, compares with the baseline in the copy record. */
     public record Result(RoutePart.Key route, CopyRecord record, TableCheck check, List<TableCheck> embedded) {}
 }

@@ -1,4 +1,7 @@
-/** From the source's log into the journal, and a watch on what the log does not tell. */
+/**
+ * Capture reads the source's log into the journal, and polls the catalogue for changes to tables that the log does not
+ * report.
+ */
 @NullMarked
 package io.millrace.engine.capture;
 

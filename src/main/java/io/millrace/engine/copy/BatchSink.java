@@ -9,10 +9,10 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Where a job's work goes.
+ * What a copy or sweep job uses to reach its target.
  *
- * @param session only to ask for encoders; the delivery worker alone sends
- * @param onSpared told of the keys that a sweep left alone, on the job's thread
+ * @param session used only to create encoders, because only the delivery worker may send
+ * @param onSpared called on the job's thread with the keys that a sweep left in place
  */
 public record BatchSink(
         Target target, TargetSession session, CopyBatchQueue batchQueue, Consumer<SparedKeys> onSpared) {

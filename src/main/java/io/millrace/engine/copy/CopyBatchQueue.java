@@ -15,13 +15,19 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The batches of one job on their way to the delivery worker. A batch stays here until Redis has it, so that the job
- * outlives a lost connection: the checkpoint then tells which ones to send again.
+ * The bounded queue that carries one copy or sweep job's batches to the delivery worker. A batch stays in it until
+ * Redis has acknowledged it, so that the job survives a lost connection: the checkpoint then tells which batches to
+ * send again.
  */
 public final class CopyBatchQueue {
-    /** One running, one queued in Redis, one ready. */
+    /**
+     * There is room for one batch that Redis is running, one that is queued in Redis, and one that is ready to send.
+     */
     private static final int CAPACITY = 3;
-    /** A job shares its thread and its table with those of other targets, which must not wait for a Redis that is frozen. */
+    /**
+     * A job fails after this long without progress. It shares its thread and its table read with the jobs of other
+     * targets, which must not wait for a frozen Redis.
+     */
     private static final Duration STALL_TIMEOUT = Duration.ofSeconds(30);
 
     private final Progress start;
@@ -34,7 +40,7 @@ public final class CopyBatchQueue {
     private @Nullable Progress acknowledged;
     private int sent;
 
-    /** Where the route stands while it gets the changes before the cut; null at any other time. */
+    /** The route's position while it receives the changes before the cut; null at any other time. */
     private @Nullable Position catchingUpAt;
 
     private long catchUpSteps;
@@ -48,7 +54,7 @@ public final class CopyBatchQueue {
 
     /**
      * @param start the route's progress if the first batch fails
-     * @param dryRun whether to drop the batches, only to see whether the job gets through
+     * @param dryRun whether to discard the batches, only to see whether the job would succeed
      */
     public CopyBatchQueue(Progress start, boolean dryRun, MemoryBudget memory, Runnable onUpdate) {
         this(start, dryRun, memory, onUpdate, System::nanoTime);
@@ -63,7 +69,10 @@ public final class CopyBatchQueue {
         this.onUpdate = onUpdate;
     }
 
-    /** Waits for room. Throws {@link CancellationException} once the job is no longer wanted. */
+    /**
+     * Adds a batch, and waits if the queue or the memory budget is full. Throws {@link CancellationException} once the
+     * job is cancelled.
+     */
     synchronized void put(CommandBuffer commands, int rows, Progress after, boolean last) {
         if (dryRun) {
             requireNotCancelled();
@@ -94,7 +103,7 @@ public final class CopyBatchQueue {
                 throw stallProblem().exception();
             }
             try {
-                // Timed, because room in the memory budget may come from any pipeline.
+                // The wait is timed, because any pipeline may free memory, and does not notify this queue.
                 wait(10);
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
@@ -103,7 +112,10 @@ public final class CopyBatchQueue {
         }
     }
 
-    /** A job that lacks memory also waits for the catch-ups of the jobs that hold it. */
+    /**
+     * Returns a count that rises while the wait for room makes progress. A job that lacks memory also counts the
+     * catch-up steps of the jobs that hold the memory.
+     */
     private long stepsTowardsRoom() {
         return catchUpSteps + (batches.size() < CAPACITY ? memory.catchUpSteps() : 0);
     }
@@ -124,7 +136,10 @@ public final class CopyBatchQueue {
                 "See whether it is frozen, paused or overloaded. Millrace starts again by itself.");
     }
 
-    /** Runs something that must not happen in a rehearsal, or after the job was cancelled and a newer one may have begun. */
+    /**
+     * Runs an action, except in a dry run. It throws if the job was cancelled, because a newer job may have begun
+     * since.
+     */
     synchronized void runUnlessDryRun(Runnable action) {
         requireNotCancelled();
         if (!dryRun) {
@@ -153,21 +168,24 @@ public final class CopyBatchQueue {
         delay = problem == null ? null : new OngoingProblem(problem, since);
     }
 
-    /** Its turn has come. */
+    /** Records that the job has stopped waiting for a snapshot and a copy thread, and starts to read its table. */
     void begin(long rows) {
         estimatedRows = rows;
         begunAtNanos = System.nanoTime();
     }
 
-    /** Tells the delivery worker, before the first batch, which moment the copy shows. */
+    /**
+     * Tells the delivery worker the copy's cut, which is the log position that the snapshot shows. It is called before
+     * the first batch.
+     */
     void cutAt(Position position) {
         cut = position;
         onUpdate.run();
     }
 
     /**
-     * Says how far the route has got with the changes before the cut. Its batches wait for those, and each step shows that
-     * the wait will end.
+     * Reports how far the route has got with the changes before the cut. The copy's batches wait for those changes, and
+     * each step restarts the timeout.
      *
      * @param position null once the batches may be sent
      */
@@ -181,17 +199,17 @@ public final class CopyBatchQueue {
         }
     }
 
-    /** Null until the copy has its snapshot. */
+    /** Returns the copy's cut, or null until the copy has its snapshot. */
     public @Nullable Position cut() {
         return cut;
     }
 
-    /** The next batch to send; null if none is ready. */
+    /** Returns the next batch to send, or null if none is ready. */
     public synchronized @Nullable QueuedBatch next() {
         return sent < batches.size() ? batches.get(sent++) : null;
     }
 
-    /** Redis has the oldest batch, which this returns. */
+    /** Removes and returns the oldest batch, which Redis has acknowledged. */
     public synchronized QueuedBatch acknowledge() {
         QueuedBatch batch = batches.remove(0);
         batch.lease().close();
@@ -202,9 +220,10 @@ public final class CopyBatchQueue {
     }
 
     /**
-     * Prepares to send again, on a new session.
+     * Prepares to send the queued batches again on a new session.
      *
-     * @return how many of the batches here Redis has after all; -1 if it has lost some that are no longer here
+     * @return how many of the queued batches Redis turns out to have; -1 if Redis has lost batches that are no longer
+     *     queued
      */
     public synchronized int rewind(@Nullable Progress found) {
         sent = 0;
@@ -216,7 +235,10 @@ public final class CopyBatchQueue {
         return acknowledged == null || acknowledged.equals(found) ? 0 : -1;
     }
 
-    /** For batches that may run twice. Returns false unless the route still stands where the job began. */
+    /**
+     * Prepares to send a sweep's batches again, which is safe because they are idempotent. Returns false unless the
+     * route still stands where the job began.
+     */
     public synchronized boolean repeatFrom(@Nullable Progress found) {
         sent = 0;
         return start.equals(found);
@@ -233,7 +255,7 @@ public final class CopyBatchQueue {
         return failure;
     }
 
-    /** What keeps the job from starting. */
+    /** Returns the problem that keeps the job from starting, if any. */
     public @Nullable OngoingProblem delay() {
         return delay;
     }
@@ -250,7 +272,7 @@ public final class CopyBatchQueue {
         return estimatedRows;
     }
 
-    /** One batch, with the route's progress without and with it. */
+    /** One batch of commands, with the route's progress before and after it. */
     public record QueuedBatch(
             CommandBuffer commands,
             int rows,

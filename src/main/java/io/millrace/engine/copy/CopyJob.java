@@ -25,7 +25,10 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One route's share of a table copy, on the copying thread: the marker, the rows in numbered batches, then the sweep. */
+/**
+ * Copies one table for one route, on the copying thread. It queues a stream's marker, then the rows in numbered
+ * batches, and then the sweep of the keys that it did not write.
+ */
 final class CopyJob implements RowShaper.BadRowHandler {
     private static final int BATCH_BYTES = 1 << 20;
 
@@ -48,6 +51,8 @@ final class CopyJob implements RowShaper.BadRowHandler {
     private long batches;
 
     /**
+     * Stores the copy's record, and sweeps the keys that are in the way of the first row.
+     *
      * @param baseline null if the copy has no cut
      * @param nested null for an entity without embeds
      */
@@ -106,7 +111,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
         }
     }
 
-    /** Lets go of the embedded tables. */
+    /** Releases the embedded tables at the source. */
     void release() {
         if (nested != null) {
             nested.close();
@@ -143,7 +148,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
                 sweep(place, place.equals(footprint) ? wasWritten : wasWritten.or(claimedByOthers()));
             }
         }
-        // After the sweep, which removes the notes of earlier clashes.
+        // This comes after the sweep, which removes the notes of earlier key conflicts.
         if (lookUps.hasRepeats()) {
             encoder.copiedKeyConflict(commands);
         }

@@ -17,8 +17,9 @@ import java.util.List;
 import java.util.PriorityQueue;
 
 /**
- * A set of keys, such as those that a copy wrote, in flat memory: 64 bits of each key's digest, in sorted runs on disk. It never
- * forgets a key; it takes an orphan for a written key once in 2^64 / rows.
+ * A set of keys of any size that needs a fixed amount of heap, for example the keys that a copy wrote. It keeps 64 bits
+ * of each key's digest, in sorted runs on disk. It never misses a key that was added, and mistakes another key for an
+ * added one once in 2^64 / size look-ups.
  */
 public final class KeyFile {
     private static final int RUN_KEYS = 1 << 19;
@@ -59,7 +60,7 @@ public final class KeyFile {
                 || runs.stream().anyMatch(run -> holds(run, fingerprint));
     }
 
-    /** Whether a key was added twice. */
+    /** Returns whether a key was added twice. */
     boolean hasRepeats() {
         Arrays.sort(latest, 0, latestCount);
         sorted = true;
@@ -82,7 +83,7 @@ public final class KeyFile {
         return false;
     }
 
-    /** Fingerprints are spread evenly, so guessing the place from the value finds one in a few steps. */
+    /** This is an interpolation search, which takes few steps because fingerprints are spread evenly. */
     private static boolean holds(LongBuffer run, long fingerprint) {
         int low = 0;
         int high = run.limit() - 1;
@@ -110,7 +111,8 @@ public final class KeyFile {
 
     private void spill() {
         Arrays.sort(latest);
-        // The mapping outlives the file, so nothing is left behind however the copy ends.
+        // The file is deleted on close and the memory mapping outlives it, so nothing is left on disk however the copy
+        // ends.
         try (FileChannel file = FileChannel.open(
                 Files.createTempFile(folder, "keys", ".tmp"),
                 StandardOpenOption.READ,

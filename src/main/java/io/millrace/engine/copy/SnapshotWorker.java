@@ -19,9 +19,12 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Runs a pipeline's copies, a few tables at a time. Those that are due together share one snapshot. */
+/**
+ * The thread that starts a pipeline's copies, a few tables at a time, and its sweeps. Copies that are due together
+ * share one snapshot of the database.
+ */
 public final class SnapshotWorker {
-    /** How long the first request waits for those of the other targets, so that their table is read once. */
+    /** How long the first request waits for the requests of other targets, so that their table is read only once. */
     private static final long GATHER_MILLIS = 20;
 
     private final PipelineContext context;
@@ -38,7 +41,8 @@ public final class SnapshotWorker {
     public SnapshotWorker(PipelineContext context, ThreadFactory jobThreads) {
         this.context = context;
         this.jobThreads = jobThreads;
-        // One statement can truncate thousands of tables, and each sweep scans all of Redis.
+        // Only two sweeps run at once, because one statement can truncate thousands of tables, and each sweep scans all
+        // of Redis.
         sweeps = new ThreadPoolExecutor(2, 2, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), jobThreads);
         sweeps.allowCoreThreadTimeOut(true);
 

@@ -6,7 +6,10 @@ import io.millrace.redis.Encoder;
 import io.millrace.redis.Footprint;
 import io.millrace.redis.Progress;
 
-/** Carries out a truncate on a mirror. The route stays just before it until every key is gone, so a crash repeats it. */
+/**
+ * Carries out a table's truncate on a mirror, by removing the route's keys. The route stays just before the truncate
+ * until every key is gone, so a crash repeats the sweep.
+ */
 public record SweepJob(long copyId, Position truncate, Footprint footprint, Encoder encoder, BatchSink sink)
         implements Runnable {
 

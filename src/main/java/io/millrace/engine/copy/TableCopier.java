@@ -21,7 +21,7 @@ import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
 
-/** Reads one table once, for all the routes that want it. One that fails drops out, and the others go on. */
+/** Reads one table once, for all the routes that copy it. A route that fails drops out, and the others go on. */
 final class TableCopier {
     private final PipelineContext context;
     private final Snapshot snapshot;
@@ -31,7 +31,7 @@ final class TableCopier {
         this.snapshot = snapshot;
     }
 
-    /** @param requests all of one table */
+    /** @param requests the requests, which must all be for the same table */
     void copy(List<CopyRequest> requests) {
         List<CopyJob> jobs = new ArrayList<>();
         List<CopyJob> rowless = new ArrayList<>();
@@ -59,7 +59,7 @@ final class TableCopier {
             jobs.forEach(CopyJob::release);
             return;
         }
-        // The table is let go first: a sweep can take long, and must not hold up DDL.
+        // The jobs finish after the table is released, because a sweep can take long and must not block DDL.
         jobs.addAll(rowless);
         for (CopyJob job : jobs) {
             attempt(job.batchQueue(), job::finish);
@@ -67,7 +67,10 @@ final class TableCopier {
         }
     }
 
-    /** A copy may be the first to see a restored table, and it is the only one to see a table that is not followed. */
+    /**
+     * Updates the routes' column traces from the table. A copy may be the first to see a restored table, and nothing
+     * else sees a table whose changes are not followed.
+     */
     private List<CopyRequest> traceColumns(TableSchema table, List<CopyRequest> requests) {
         List<RoutePart> traced = ColumnTracker.track(
                 requests.stream().map(request -> request.order().routePart()).toList(),

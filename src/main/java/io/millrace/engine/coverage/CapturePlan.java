@@ -17,11 +17,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The tables and columns that the journal must carry. A column, or a document's field, that no
- * entity uses never reaches it.
+ * The tables and columns that the journal must carry. A column, or a document's field, that no entity uses never
+ * reaches the journal.
  *
  * @param followers the routes that need nothing but the log to follow their table
- * @param mayTakeOver whether one of those was started without a copy, and was not told to skip to now
+ * @param mayTakeOver whether one of the followers could resume another tool's slot: it was started without a copy, and
+ *     was not told to skip to now
  */
 public record CapturePlan(
         Map<TableName, Set<Mapping>> mappings, Map<RoutePart.Key, RouteDefinition> followers, boolean mayTakeOver)
@@ -52,7 +53,10 @@ public record CapturePlan(
         return mappings.keySet();
     }
 
-    /** A doubtful column is still captured if another entity, a key or an expression reads it. */
+    /**
+     * Keeps the columns that some entity uses. A column that may be an excluded one under a new name is still captured
+     * if another entity, a key or an expression reads it.
+     */
     @Override
     public TableSchema narrow(TableSchema table) {
         TableSchema narrowed = table.withColumns(columnsOf(table));

@@ -10,9 +10,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the journal can be trusted to carry from now on. A plan takes three steps: the scheduler wants it, the table watch
- * has the source publish it, and the capture worker reads by it. A copy that took its cut before the third would miss
- * changes, or columns of them.
+ * Tracks which tables and columns the journal is certain to carry from now on. A {@link CapturePlan} takes effect in
+ * three steps: the scheduler sets it, the table watch has the source publish its tables, and the capture worker starts
+ * to read with it. A copy that took its cut before the third step would miss changes, or columns of them.
  */
 public final class Coverage {
     private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
@@ -33,7 +33,7 @@ public final class Coverage {
         }
     }
 
-    /** For all of those tables together. */
+    /** Returns the worst state among the tables. */
     public TableState of(List<TableName> tables) {
         return tables.stream().map(this::of).min(Comparator.naturalOrder()).orElseThrow();
     }
@@ -50,7 +50,7 @@ public final class Coverage {
         return plan.equals(reading) ? TableState.CARRIED : TableState.NOT_YET;
     }
 
-    /** Why the source does not publish that table. */
+    /** Returns why the source refuses to publish the table, or null if it does not. */
     public @Nullable OngoingProblem refusal(TableName table) {
         Published known = published;
         return known == null ? null : known.refused().get(table);
@@ -68,7 +68,7 @@ public final class Coverage {
         return published;
     }
 
-    /** Whether the source has said that another service runs this pipeline. */
+    /** Returns whether the source has reported that another service runs this pipeline. */
     public boolean anotherServiceReads() {
         return anotherServiceReads;
     }
@@ -94,14 +94,17 @@ public final class Coverage {
         caughtUpMark = now;
     }
 
-    /** From worst to best. */
+    /** Whether the journal carries a table. The constants are ordered from worst to best. */
     public enum TableState {
         NOT_YET,
         REFUSED,
         CARRIED
     }
 
-    /** At that time the source had no change beyond that position, which the journal has reached. */
+    /**
+     * A moment at which capture had caught up: at that time the source had no change beyond the position, and the
+     * journal has reached the position.
+     */
     public record CaughtUpMark(Position position, long atMillis) {}
 
     public record Published(CapturePlan plan, Map<TableName, OngoingProblem> refused) {

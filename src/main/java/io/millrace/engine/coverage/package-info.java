@@ -1,4 +1,7 @@
-/** Which tables and columns the journal must carry, and which it does. Capture reports here; copies and delivery ask. */
+/**
+ * Which tables and columns the journal must carry, and which it does carry. Capture reports here, and copies and
+ * delivery read it.
+ */
 @NullMarked
 package io.millrace.engine.coverage;
 

@@ -18,8 +18,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One session, and the checkpoint as it will be once all that was sent has run. Moves that need no command of their own
- * wait here and ride on the next batch.
+ * Sends batches on one Redis session, and tracks the checkpoint as it will be once every batch sent so far has run. A
+ * change of a route's progress that needs no command of its own is kept here and sent with the next batch.
  */
 final class BatchSender implements AutoCloseable {
     private final TargetSession session;
@@ -46,7 +46,7 @@ final class BatchSender implements AutoCloseable {
         return live;
     }
 
-    /** The routes that live delivery serves. */
+    /** Returns the routes that are on the live lane. */
     Set<RunningRoute> followers() {
         return followers;
     }
@@ -55,7 +55,7 @@ final class BatchSender implements AutoCloseable {
         live = position;
     }
 
-    /** Gives the route the progress that Redis has. */
+    /** Sets the route's progress to what the checkpoint in Redis says. */
     void load(RunningRoute route) {
         track(route, session.checkpoint().parts().get(route.id()));
     }
@@ -65,7 +65,7 @@ final class BatchSender implements AutoCloseable {
         moved.put(route.id(), progress);
     }
 
-    /** Takes the route off live delivery, where it stands. */
+    /** Takes the route off the live lane, and records the position that it has reached. */
     void park(RunningRoute route) {
         if (route.progress() instanceof Progress.Following following) {
             move(route, new Progress.Parked(following.copyId(), Position.later(live, following.from())));
@@ -87,7 +87,11 @@ final class BatchSender implements AutoCloseable {
         }
     }
 
-    /** Takes over the receipt's lease. */
+    /**
+     * Sends one batch, and takes over the duty to release the receipt's memory lease.
+     *
+     * @param fallback the progress that each route in the batch goes back to if the batch fails
+     */
     void send(CommandBuffer commands, Map<String, Progress> fallback, Receipt receipt) {
         try {
             forgotten.removeAll(moved.keySet());
@@ -114,7 +118,7 @@ final class BatchSender implements AutoCloseable {
         return !moved.isEmpty() || !forgotten.isEmpty();
     }
 
-    /** Returns once Redis's checkpoint is the one here. */
+    /** Sends any progress that is still unsent, and returns once Redis has acknowledged it. */
     void flush() {
         if (hasMoves() || !live.equals(liveSent)) {
             send(new CommandBuffer(0), Map.of(), new Receipt(null, () -> {}));
@@ -150,7 +154,7 @@ final class BatchSender implements AutoCloseable {
         session.close();
     }
 
-    /** What to do once Redis has a batch. */
+    /** The memory that a batch in flight holds, and the action to run once Redis has acknowledged the batch. */
     record Receipt(MemoryBudget.@Nullable Lease lease, Runnable onSuccess) {
         void release() {
             if (lease != null) {

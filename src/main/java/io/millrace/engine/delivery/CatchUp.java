@@ -4,14 +4,19 @@ import io.millrace.engine.coverage.Coverage;
 import io.millrace.model.change.Position;
 import org.jspecify.annotations.Nullable;
 
-/** Tells when a route has got every change that the source had committed when this was made. */
+/** Detects when a route has received every change that the source had committed when this object was created. */
 final class CatchUp {
     private final long sinceMillis = System.currentTimeMillis();
     private @Nullable Position end;
 
-    /** @param mark the latest moment at which the journal was level with the source */
+    /**
+     * Returns whether a route at the given position has all those changes.
+     *
+     * @param mark the latest moment at which the journal had caught up with the source
+     */
     boolean isDone(Position routePosition, Coverage.CaughtUpMark mark) {
-        // The first such mark is kept, because under load the latest one is always a little ahead.
+        // The first mark after creation is kept as the goal, because under load the latest mark is always a little
+        // ahead of the route.
         if (end == null && mark.atMillis() > sinceMillis) {
             end = mark.position();
         }

@@ -5,17 +5,17 @@ import io.millrace.model.change.Position;
 import java.util.List;
 
 /**
- * The changes of one batch.
+ * The changes from the journal that go to Redis in one batch.
  *
- * @param end the position once they are delivered
+ * @param end the position that the lane has reached once the changes are delivered
  */
 record ChangeBatch(List<Change> changes, Position end) {
     /** A transaction of up to this many bytes fits one batch. */
     static final int MAX_BYTES = 4 << 20;
 
     /**
-     * As many whole transactions as fit. A transaction is split only if it does not fit alone; one that has not arrived
-     * in full waits.
+     * Cuts a batch of as many whole transactions as fit. A transaction is split only if it does not fit a batch alone.
+     * A transaction whose end is not in the journal yet is left for a later batch.
      *
      * @param pending the changes in {@code (start, through]}
      * @param mustEnd whether {@code through} must be reached now, even inside a transaction
@@ -44,7 +44,7 @@ record ChangeBatch(List<Change> changes, Position end) {
         return mustEnd ? new ChangeBatch(pending, through) : new ChangeBatch(List.of(), start);
     }
 
-    /** Up to the transaction that starts at that index. */
+    /** Returns the batch that ends just before the transaction which starts at {@code index}. */
     private static ChangeBatch before(List<Change> pending, int index) {
         Position next = pending.get(index).position();
         return new ChangeBatch(pending.subList(0, index), new Position(next.history(), next.commit(), 0));

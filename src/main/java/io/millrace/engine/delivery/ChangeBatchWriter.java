@@ -36,9 +36,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one slice of the journal into one batch. A route that meets a change which it cannot write stops just before it. */
+/**
+ * Encodes one {@link ChangeBatch} as Redis commands, for all routes of a lane. It filters and computes each change,
+ * reads the values that the log left out from the source, and builds nested documents. A route that cannot write a
+ * change stops just before that change, and the other routes go on. An instance serves one batch.
+ */
 final class ChangeBatchWriter {
-    /** So that one unusual row does not size the next batch. */
+    /** Caps a route's estimated overhead, so that one unusual row does not inflate the next batch's buffer. */
     private static final int MAX_OVERHEAD = 4096;
 
     private final PipelineContext parts;
@@ -60,7 +64,11 @@ final class ChangeBatchWriter {
         this.sender = sender;
     }
 
-    /** @param wants whether a route takes the change at a position from this slice */
+    /**
+     * Encodes the batch.
+     *
+     * @param wants whether a route should receive the change at a position from this batch
+     */
     Written write(ChangeBatch batch, BiPredicate<RunningRoute, Position> wants) {
         collect(batch.changes(), wants);
         Position end = hasPartialRows ? complete(batch.end()) : batch.end();
@@ -68,14 +76,14 @@ final class ChangeBatchWriter {
         return encode(end);
     }
 
-    /** The next page of a task that did not fit one batch. */
+    /** Encodes the next page of a nested task whose documents did not fit one batch. */
     Written resume(NestedRoutes.Task task) {
         collectPage(task);
         return encode(task.end());
     }
 
     private Written encode(Position end) {
-        // With some to spare, since a buffer that must grow is copied.
+        // The buffer gets an eighth more than the estimate, because a buffer that must grow is copied.
         CommandBuffer commands =
                 new CommandBuffer((int) Math.min(ChangeBatch.MAX_BYTES, expectedBytes * 9 / 8), readNotes());
         for (PendingWrite write : writes) {
@@ -133,7 +141,7 @@ final class ChangeBatchWriter {
         }
     }
 
-    /** Reads what Redis keeps of the old values that the log lacks. */
+    /** Reads the row notes that the writes need from Redis. The notes hold old values that the log lacks. */
     private NoteCache readNotes() {
         NoteCache noteCache = new NoteCache();
         writes.forEach(write -> write.prepare(noteCache));
@@ -206,7 +214,8 @@ final class ChangeBatchWriter {
             write.shape();
         } catch (ProblemException failure) {
             if (!write.route().routePart().appends() && write.writer().hasUnreadableKey(write.change())) {
-                // The row cannot be looked up, so only a copy can tell when it has been corrected.
+                // The source cannot be asked for a row with an unreadable key, so only a copy can tell when the row has
+                // been corrected.
                 outdate(
                         write.route(),
                         write.change(),
@@ -230,7 +239,8 @@ final class ChangeBatchWriter {
     }
 
     @SuppressWarnings(
-            "ReferenceEquality") // A schema stays one instance within a segment, and this runs for each change.
+            "ReferenceEquality") // A schema is one instance within a journal segment, and this check runs for each
+    // change.
     private @Nullable RouteWriter writerFor(RunningRoute route, Change change) {
         RouteWriter known = route.writer();
         TableSchema schema = change.schema();
@@ -273,7 +283,7 @@ final class ChangeBatchWriter {
                 stop(route, change.position(), () -> route.fail(problem));
                 return null;
             }
-            // The table may have been put right since. If it has not, the copy says so.
+            // The table may have been corrected since this change. If it has not, the new copy reports the problem.
             outdate(
                     route,
                     change,
@@ -283,7 +293,10 @@ final class ChangeBatchWriter {
         }
     }
 
-    /** A change that is older than the mapping may not fit it. It is then written under an earlier one that it fits. */
+    /**
+     * Returns the part with the mapping to use for changes of this schema. A change that is older than the current
+     * mapping may not fit it, and is then written under an earlier mapping that it does fit.
+     */
     private RoutePart routePartFor(RunningRoute route, TableSchema schema) {
         RoutePart now = route.routePart();
         List<Mapping> earlier = Stream.concat(
@@ -300,7 +313,10 @@ final class ChangeBatchWriter {
                 .orElse(now);
     }
 
-    /** A mirror only ever writes the fields of its copy, so that the next copy knows which ones to remove. */
+    /**
+     * Returns whether the change has the same fields and columns as the route's copy. A mirror writes only the fields
+     * that its copy recorded, so that the next copy knows which fields to remove.
+     */
     private boolean matchesCopy(RoutePart routePart, TableSchema schema, RowShape shape) {
         CopyRecord record = parts.syncState().record(routePart.key());
         Set<String> fields = shape.fields().stream().map(RowShape.Field::name).collect(Collectors.toSet());
@@ -310,8 +326,9 @@ final class ChangeBatchWriter {
     }
 
     /**
-     * Saving refuses such an entity, but it may have been stored before that, or its table may have gained the column
-     * since. The event is judged and not the table, because PostgreSQL 18 sends stored generated columns.
+     * Fails an insert-only stream whose event lacks a generated column that the route uses. Validation refuses such an
+     * entity, but the entity may have been stored before that rule existed, or its table may have gained the column
+     * since. The event is checked and not the table, because PostgreSQL 18 does send stored generated columns.
      */
     private void requireLoggedEvent(PendingWrite write) {
         RoutePart routePart = write.route().routePart();
@@ -360,7 +377,8 @@ final class ChangeBatchWriter {
     }
 
     private void stop(RunningRoute route, Position change, Runnable recordReason) {
-        // The documents of a task are not written in the order of its changes, so it counts only as a whole.
+        // A nested task does not write its documents in the order of its changes, so the route stops before the whole
+        // task.
         NestedRoutes.Task task = tasks.get(route);
         stops.merge(
                 route,
@@ -368,7 +386,12 @@ final class ChangeBatchWriter {
                 (one, other) -> one.at().isAfter(other.at()) ? other : one);
     }
 
-    /** @param end may lie before the slice's, where values from the source made the batch too large */
+    /**
+     * An encoded batch, and what it means for each route.
+     *
+     * @param end the position reached, which lies before the end of the {@link ChangeBatch} if values read from the
+     *     source made the batch too large
+     */
     record Written(
             CommandBuffer commands,
             Position end,
@@ -392,10 +415,14 @@ final class ChangeBatchWriter {
         }
     }
 
-    /** @param recordReason notes the reason on the route */
+    /**
+     * The position at which a route leaves its lane.
+     *
+     * @param recordReason records on the route why it stopped
+     */
     record Stop(Position at, Runnable recordReason) {}
 
-    /** One route's part of a batch. */
+    /** Where one route stood before a batch, and how much of the batch is that route's. */
     static final class RouteShare {
         private final Position start;
         private long changes;

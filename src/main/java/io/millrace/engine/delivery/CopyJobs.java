@@ -26,14 +26,20 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 
-/** Starts one target's copies and sweeps, and sends what they feed. They outlive a session. */
+/**
+ * Starts the copies and sweeps of one target, and sends the batches that they queue. The jobs outlive a Redis session,
+ * so a lost connection does not restart a copy.
+ */
 final class CopyJobs {
     private final PipelineContext context;
     private final Agent agent;
     private final Target target;
     private final SnapshotWorker snapshots;
     private final Runnable wake;
-    /** Thousands of jobs may wait for their turn; only those with news are looked at. */
+    /**
+     * The routes whose jobs have a batch, a failure or a cut to report. Thousands of jobs may be waiting to start, so
+     * only these are polled.
+     */
     private final Set<RunningRoute> ready = ConcurrentHashMap.newKeySet();
 
     private final Set<RunningRoute> catchingUp = new HashSet<>();
@@ -51,11 +57,11 @@ final class CopyJobs {
         RoutePart routePart = route.routePart();
         CopyRecord previous = context.syncState().record(routePart.key());
         TargetSession.Account account = session.account();
-        // Without a checkpoint in Redis, a batch may have run that nobody knows of.
+        // If the account cannot keep a checkpoint in Redis, a batch may have run without being recorded.
         boolean mayHaveWritten =
                 previous != null && (previous.phase() != CopyRecord.Phase.UNTOUCHED || !account.exactlyOnce());
         List<Footprint> inherited = previous == null ? context.retiredKeys().leftBy(routePart, agent) : List.of();
-        // A store that was rebuilt from files has no record of what Redis's checkpoint shows.
+        // After the store was rebuilt from files, only the checkpoint in Redis shows that the route has written.
         boolean touched = mayHaveWritten
                 || hasWritten(route)
                 || !inherited.isEmpty()
@@ -94,13 +100,13 @@ final class CopyJobs {
         snapshots.submit(new CopyRequest(plan, sinkFor(route, session, batchQueue)));
     }
 
-    /** The routes whose copies wait until they have the changes before the cut. */
+    /** Returns the routes whose copies are held back until the changes before the cut have been delivered. */
     Set<RunningRoute> catchingUp() {
         catchingUp.removeIf(route -> !route.catchesUpBeforeCopy());
         return catchingUp;
     }
 
-    /** Sends the batches that were held back while the route caught up. */
+    /** Releases the copy batches that were held back while the route caught up to the cut. */
     void releaseBatches(RunningRoute route) {
         ready.add(route);
     }
@@ -118,7 +124,7 @@ final class CopyJobs {
 
     private BatchSink sinkFor(RunningRoute route, TargetSession session, CopyBatchQueue batchQueue) {
         return new BatchSink(target, session, batchQueue, spared -> {
-            // A table that is truncated every minute spares the same keys each time.
+            // A table that is truncated every minute spares the same keys each time, and the user is warned once.
             if (!spared.equals(lastSpared.put(route.id(), spared))) {
                 route.errorState().sendNotification(Notifier.Level.WARNING, spared.explanation());
             }
@@ -142,9 +148,9 @@ final class CopyJobs {
     }
 
     /**
-     * Sends one batch of each job that has one. Returns false if there is nothing to do.
+     * Sends one batch for each job that has one ready. Returns false if there is nothing to do.
      *
-     * @param onEnd told of each route whose job has ended
+     * @param onEnd called for each route whose job has ended
      */
     boolean advance(BatchSender sender, Consumer<RunningRoute> onEnd) {
         if (ready.isEmpty()) {
@@ -176,7 +182,10 @@ final class CopyJobs {
         return true;
     }
 
-    /** Lets a job go on from what a new session found in Redis. A sweep is begun again if Redis lost anything. */
+    /**
+     * Resumes the route's job from the progress that a new session found in Redis. A sweep starts over if Redis lost
+     * anything.
+     */
     void resume(RunningRoute route, TargetSession session, Consumer<RunningRoute> onEnd) {
         RunningRoute.Job job = route.job();
         if (job == null) {
@@ -215,7 +224,8 @@ final class CopyJobs {
                         batch.commands().byteSize(),
                         job.batchQueue().estimatedRows());
         if (job.copies()) {
-            // Left to the planner, finishing would cost a small table another wait for the store's disk.
+            // The copy is marked as finished here. If the planner did it, a small table would wait for a second write
+            // to the store.
             boolean finished = batch.last() && session.account().exactlyOnce();
             context.syncState()
                     .amend(

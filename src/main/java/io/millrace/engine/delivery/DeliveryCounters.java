@@ -2,7 +2,7 @@ package io.millrace.engine.delivery;
 
 import io.millrace.model.status.RouteStatus;
 
-/** What one route has delivered since this replica took its pipeline. */
+/** Counts what one route has delivered since this replica took the pipeline. The status and the metrics read it. */
 final class DeliveryCounters {
     private long rowsOfThisCopy;
     private long estimatedRows;
@@ -40,7 +40,7 @@ final class DeliveryCounters {
         caughtUpAt(Math.min(now, lastCommitMillis));
     }
 
-    /** Redis had all that the source had at that time. */
+    /** Records that Redis has everything that the source had committed at the given time. */
     synchronized void caughtUpAt(long millis) {
         caughtUpAtMillis = Math.max(caughtUpAtMillis, millis);
     }

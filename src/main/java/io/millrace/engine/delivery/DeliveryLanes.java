@@ -13,9 +13,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two readers of the journal that one target needs, however many entities it has. The live lane serves all routes
- * that are level with each other, which keeps a transaction whole across tables. The catch-up lane serves those that
- * were held, failed or copied, until they reach the live lane and join it.
+ * The two journal readers that one target needs, however many entities it has. The live lane serves all routes that are
+ * at the same position, which keeps a transaction atomic across tables. The catch-up lane serves routes that were held,
+ * failed or copied, until they reach the live lane's position and join it.
  */
 final class DeliveryLanes implements AutoCloseable {
     private final PipelineContext context;
@@ -29,7 +29,7 @@ final class DeliveryLanes implements AutoCloseable {
     private @Nullable JournalCursor catchUp;
     private boolean lacksMemory;
 
-    /** @param onStop told of each route that has left the lanes */
+    /** @param onStop called for each route that has left the lanes */
     DeliveryLanes(
             PipelineContext context,
             RunningRoutes routes,
@@ -64,7 +64,10 @@ final class DeliveryLanes implements AutoCloseable {
         }
     }
 
-    /** An empty live lane is worth catching up with only if the journal has the way there. */
+    /**
+     * Returns whether the live lane is ahead of the position and within the journal. An empty live lane is worth
+     * catching up with only if the journal reaches that far.
+     */
     private boolean isLiveAhead(Position at) {
         Position head = context.journal().head();
         return sender.live().isAfter(at) && head != null && !sender.live().isAfter(head);
@@ -76,11 +79,14 @@ final class DeliveryLanes implements AutoCloseable {
         sender.park(route);
     }
 
-    /** Sends a batch or so on each lane. Returns false if there is nothing to do. */
+    /**
+     * Sends up to two batches on the catch-up lane, one for each unfinished nested task, and one on the live lane.
+     * Returns false if there is nothing to do.
+     */
     boolean advance(long batchSize) {
         lacksMemory = false;
-        // Catching up goes first, so that a batch which is repeated after a doubt rejoins before the others move on;
-        // and twice, so that it gains on a live lane that is busy.
+        // The catch-up lane goes first, so that a route which repeats an unconfirmed batch rejoins the live lane before
+        // that moves on. It goes twice, so that it gains on a busy live lane.
         boolean caughtUpSome = advanceCatchUp(batchSize);
         if (caughtUpSome) {
             advanceCatchUp(batchSize);
@@ -90,7 +96,7 @@ final class DeliveryLanes implements AutoCloseable {
         return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !lacksMemory);
     }
 
-    /** Whether a lane has work but no memory for it. */
+    /** Returns whether a lane has changes to send but got no memory for them. */
     boolean lacksMemory() {
         return lacksMemory;
     }
@@ -131,7 +137,11 @@ final class DeliveryLanes implements AutoCloseable {
         return advance(catchUp, sender.live(), batchSize);
     }
 
-    /** @param limit null on the live lane */
+    /**
+     * Sends the next batch of one lane.
+     *
+     * @param limit the position that the catch-up lane must not pass; null for the live lane
+     */
     private boolean advance(JournalCursor cursor, @Nullable Position limit, long batchSize) {
         MemoryBudget.Lease lease = context.memory().tryLease(2 * cursor.bytesAhead());
         if (lease == null) {
@@ -152,7 +162,8 @@ final class DeliveryLanes implements AutoCloseable {
                 sender.moveLive(written.end());
             } else {
                 catchUpTo(written.end());
-                // A route that failed far back must not leave the others to wait while the lane reads on from there.
+                // The lane is reopened at the earliest remaining route. Otherwise a route that failed far back would
+                // make the others wait while the lane reads on from there.
                 if (!written.stops().isEmpty()) {
                     closeCatchUp();
                 }
@@ -188,7 +199,7 @@ final class DeliveryLanes implements AutoCloseable {
         }
     }
 
-    /** Returns whether the outbox has taken over the lease. */
+    /** Returns whether a batch was sent, in which case the sender releases the memory lease. */
     private boolean send(ChangeBatchWriter.Written written, MemoryBudget.Lease lease) {
         boolean hasCommands = written.commands().count() > 0;
         if (hasCommands) {

@@ -11,7 +11,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The work of one session: plans the routes, and keeps the lanes and the jobs sending. Any failure ends it. */
+/**
+ * Delivery during one Redis session: it plans the routes, and drives the lanes and the copy jobs. Any failure ends it,
+ * and {@link DeliveryWorker} opens a new one.
+ */
 final class DeliverySession implements AutoCloseable {
     private final PipelineContext context;
     private final RunningRoutes routes;
@@ -24,7 +27,10 @@ final class DeliverySession implements AutoCloseable {
     private final long batchSize;
     private Coverage.CaughtUpMark awaitedMark;
 
-    /** @param replayEnd up to here, changes that Redis lacks are ones that it once had */
+    /**
+     * @param replayEnd the position that Redis had reached before it lost data; changes up to here were delivered once
+     *     already
+     */
     DeliverySession(
             PipelineContext context,
             RunningRoutes routes,
@@ -46,7 +52,7 @@ final class DeliverySession implements AutoCloseable {
                 .orElse(1);
     }
 
-    /** Takes up each route where Redis has it. */
+    /** Resumes each route at the progress that the checkpoint in Redis has for it. */
     void begin() {
         for (String partId : sender.session().checkpoint().parts().keySet()) {
             if (routes.find(partId) == null) {
@@ -59,8 +65,8 @@ final class DeliverySession implements AutoCloseable {
             route.takeTruncate();
             jobs.resume(route, sender.session(), unplanned::add);
             if (route.job() != null) {
-                // Redis may never have got the batch that parked the route. If it followed the log while its copy
-                // waits, the changes after the copy's cut would be delivered twice.
+                // Redis may never have received the batch that parked the route. If the route followed the log while
+                // its copy waits, the changes after the copy's cut would be delivered twice.
                 lanes.leave(route);
             }
         }
@@ -72,7 +78,7 @@ final class DeliverySession implements AutoCloseable {
         unplanned.addAll(routes.all());
     }
 
-    /** Returns false if there is nothing to do, and then no batch is in flight. */
+    /** Does one round of planning and sending. Returns false if there is nothing to do; no batch is in flight then. */
     boolean advance() {
         if (!unplanned.isEmpty()) {
             plan();
@@ -102,7 +108,10 @@ final class DeliverySession implements AutoCloseable {
         due.forEach(planner::plan);
     }
 
-    /** Brings Redis's checkpoint up to date, makes sure that it is still there, and notes who is level with the source. */
+    /**
+     * Brings the checkpoint in Redis up to date, checks that it is still there, and records which routes have caught up
+     * with the source.
+     */
     void tick() {
         sender.flush();
         sender.session().check();
@@ -111,7 +120,7 @@ final class DeliverySession implements AutoCloseable {
                         .setConflict(sender.session().keyConflicts().get(route.id())));
         outdateLostStreams();
         Coverage.CaughtUpMark latest = context.coverage().caughtUpMark();
-        // Under load the latest mark is always a little ahead, so an older one is kept until it is reached.
+        // Under load the latest mark is always a little ahead, so an older mark is kept until the live lane reaches it.
         Coverage.CaughtUpMark reached = latest.position().isAfter(sender.live()) ? awaitedMark : latest;
         if (!reached.position().isAfter(sender.live())) {
             for (RunningRoute route : sender.followers()) {

@@ -12,7 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Writes that other threads want made in step with delivery. */
+/** Lets other threads, such as verify's repair, write to Redis on the delivery thread, between two batches. */
 final class DeliveryTasks {
     private static final long TIMEOUT_SECONDS = 60;
 
@@ -23,7 +23,10 @@ final class DeliveryTasks {
         this.wake = wake;
     }
 
-    /** Returns once Redis has the commands. When it throws, {@code work} is not running and never will. */
+    /**
+     * Runs {@code work} on the delivery thread, and returns once Redis has acknowledged its commands. If this method
+     * throws, {@code work} is not running and never will.
+     */
     void run(String partId, Function<RunningRoute, CommandBuffer> work) {
         Task task = new Task(partId, work, new CompletableFuture<>());
         waiting.add(task);
@@ -40,7 +43,7 @@ final class DeliveryTasks {
         }
     }
 
-    /** On the delivery thread. Returns whether there were any. */
+    /** Runs the next waiting task, and returns whether there was one. Only the delivery thread calls this. */
     boolean serve(RunningRoutes routes, BatchSender sender) {
         Task task = waiting.poll();
         if (task == null) {
@@ -64,7 +67,7 @@ final class DeliveryTasks {
         try {
             commands = task.work().apply(route);
         } catch (RuntimeException failure) {
-            // The asker's failure is none of the session's.
+            // A failure of the caller's work goes back to the caller, and does not end the session.
             task.done().completeExceptionally(failure);
             return;
         }

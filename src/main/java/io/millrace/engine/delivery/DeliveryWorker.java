@@ -27,12 +27,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one target supplied. There is one way to recover from anything, a restart included: open a new session, and go on
- * from what Redis says that it has.
+ * The thread that delivers one pipeline's changes and copies to one target. It recovers from every failure, and from a
+ * restart, in the same way: it opens a new session, and resumes from the checkpoint that Redis has.
  */
 public final class DeliveryWorker {
     private static final long TICK_MILLIS = 1000;
-    /** A copy waits out this many failures to reach Redis, about three seconds, before it lets go of its table. */
+    /**
+     * A copy survives this many failures to reach Redis, about three seconds, before it is cancelled and releases its
+     * table.
+     */
     private static final int FAILURES_THAT_JOBS_OUTLIVE = 6;
 
     private final PipelineContext context;
@@ -69,12 +72,15 @@ public final class DeliveryWorker {
         String label = "Target " + agent.kind().tag();
         errorState = context.problemState(Notifier.Level.ERROR, targetId, "", label);
         warningState = context.problemState(Notifier.Level.WARNING, targetId, "", label);
-        // The next tick that gets through clears it.
+        // The next successful tick clears this warning.
         target.warnOfSilence(warningState::raise);
         verified = context.syncState().checkpoint(targetId);
     }
 
-    /** The first call starts the worker: before it, every entity in the checkpoint would look deleted. */
+    /**
+     * Sets the route parts to deliver. The first call starts the thread, because without any parts every entity in the
+     * checkpoint would look deleted.
+     */
     public void assign(List<RoutePart> routeParts) {
         newRouteParts.set(routeParts);
         if (!started) {
@@ -84,7 +90,10 @@ public final class DeliveryWorker {
         thread.wake();
     }
 
-    /** The same results again can wait for the next tick. */
+    /**
+     * Hands over the latest table checks. Results that have not changed do not wake the thread, and wait for its next
+     * tick.
+     */
     public void review(List<TableWatch.Result> results) {
         newChecks.set(results);
         if (!results.equals(lastChecks)) {
@@ -123,12 +132,15 @@ public final class DeliveryWorker {
         return verified;
     }
 
-    /** How often Redis was found to have lost something. */
+    /** Returns how often a new session found that Redis had lost data. */
     long losses() {
         return losses.get();
     }
 
-    /** Copies the last verified checkpoint to the store. Any thread may, so that delivery need not wait for the disk. */
+    /**
+     * Saves the last verified checkpoint in the store. Any thread may call this, so that delivery need not wait for the
+     * disk.
+     */
     public synchronized void saveCheckpoint() {
         Checkpoint checkpoint = verified;
         if (checkpoint != null) {
@@ -140,7 +152,10 @@ public final class DeliveryWorker {
         thread.askToStop();
     }
 
-    /** Gives the batch in flight a moment to finish, so that a target without a checkpoint of its own repeats nothing. */
+    /**
+     * Stops the worker. The batch in flight gets a moment to finish, so that a target without a checkpoint in Redis
+     * repeats nothing after the restart.
+     */
     public void stop() {
         thread.askToStop();
         thread.awaitEnd(Duration.ofSeconds(2));
@@ -168,8 +183,8 @@ public final class DeliveryWorker {
     }
 
     /**
-     * A second service with the same pipeline has the same checkpoint key, and its session would fence the first service's.
-     * So a first session waits until the source has said whose the log is.
+     * A second service with the same pipeline uses the same checkpoint key, and its session would fence the first
+     * service's. So the first session opens only once the source has confirmed that this service owns the log.
      */
     private boolean mayClaimCheckpoint() {
         Coverage coverage = context.coverage();
@@ -211,7 +226,8 @@ public final class DeliveryWorker {
         refused = Set.of();
         verified = session.checkpoint();
         account = session.account();
-        // Before any batch: the store must know where the true checkpoint is, and that Redis's loss has been seen.
+        // This is saved before any batch, because the store must know where the true checkpoint is, and that Redis's
+        // loss has been noticed.
         saveCheckpoint();
         if (remembered != null && !remembered.parts().isEmpty() && session.found() != TargetSession.Found.INTACT) {
             losses.incrementAndGet();
@@ -224,7 +240,10 @@ public final class DeliveryWorker {
         }
     }
 
-    /** Returns when the worker stops, or when a new session would see more than this one. */
+    /**
+     * Runs the delivery loop. It returns when the worker stops, or when the destinations change and so need a new
+     * session.
+     */
     private void deliver(DeliverySession delivery, TargetSession session, List<Destination> destinations) {
         long nextTick = System.nanoTime() + TICK_MILLIS * 1_000_000;
 

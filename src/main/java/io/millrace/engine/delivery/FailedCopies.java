@@ -3,8 +3,9 @@ package io.millrace.engine.delivery;
 import java.time.Duration;
 
 /**
- * The copies of one route that failed in a row after they had written rows. Such a copy is dear to repeat, and leaves its
- * rows in a stream, so the next one waits longer, and after two it is first rehearsed without writing.
+ * Tracks the consecutive copies of one route that failed after they had written rows. Such a copy is expensive to
+ * repeat, and leaves its rows in a stream. After two of them the next copy therefore waits longer, and a route that
+ * appends first does a dry run, which writes nothing.
  */
 final class FailedCopies {
     private static final int PAUSE_FACTOR = 4;
@@ -41,7 +42,9 @@ final class FailedCopies {
         return count >= 2 && !dryRunPassed;
     }
 
-    /** Whether a copy with that many rows written has got further than any that failed, by more than a few batches. */
+    /**
+     * Returns whether a copy that has written this many rows is well past the point at which the earlier ones failed.
+     */
     boolean areOutrunBy(long rows) {
         return rows > 2 * rowsReached;
     }

@@ -8,13 +8,15 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A place in the journal, from which slices are looked at and then passed. */
+/**
+ * A lane's position in the journal. {@link #peek} cuts the next batch, and {@link #passTo} moves past what was sent.
+ */
 final class JournalCursor implements AutoCloseable {
     private final JournalReader reader;
     private final List<Change> pending = new ArrayList<>();
     private long pendingBytes;
     private Position position;
-    /** Where {@link #pending} reaches. */
+    /** The position up to which the journal has been read into {@link #pending}. */
     private Position through;
 
     private JournalEntry.@Nullable Gap gap;
@@ -29,12 +31,16 @@ final class JournalCursor implements AutoCloseable {
         return position;
     }
 
-    /** The most that the next slice can take, in bytes. */
+    /** Returns an upper bound for the size of the next batch, in bytes. */
     long bytesAhead() {
         return Math.max(ChangeBatch.MAX_BYTES, pending.isEmpty() ? reader.nextBytes() : pendingBytes);
     }
 
-    /** @param limit where to stop at the latest; null for the head of the journal */
+    /**
+     * Returns the next batch without moving the cursor.
+     *
+     * @param limit the position that the batch must not pass; null for the head of the journal
+     */
     ChangeBatch peek(long maxChanges, @Nullable Position limit) {
         boolean heldBack = fill(maxChanges, limit);
         if (limit == null || limit.isAfter(through)) {
@@ -43,7 +49,7 @@ final class JournalCursor implements AutoCloseable {
         return ChangeBatch.of(pending.subList(0, countUpTo(limit)), position, limit, true, maxChanges);
     }
 
-    /** Returns whether it left a frame unread for its size. */
+    /** Reads ahead in the journal. Returns whether it left a frame unread because of the batch's size limit. */
     private boolean fill(long maxChanges, @Nullable Position limit) {
         while (gap == null && pending.size() <= maxChanges && (limit == null || limit.isAfter(through))) {
             int nextBytes = reader.nextBytes();
@@ -77,7 +83,7 @@ final class JournalCursor implements AutoCloseable {
         position = end;
     }
 
-    /** The gap that the cursor stands before. */
+    /** Returns the gap in the journal if the cursor has reached one, or else null. */
     JournalEntry.@Nullable Gap gap() {
         return position.equals(through) ? gap : null;
     }

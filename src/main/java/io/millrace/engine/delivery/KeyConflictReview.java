@@ -8,8 +8,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a route is copied again to learn whether its rows still share a look-up. Nothing but a copy can tell for a
- * clash whose rows are not all noted. A copy loads the source and holds changes back, so these grow rare while the clash lasts.
+ * Decides when a route is copied again to learn whether its key conflict, two rows that share a look-up key, still
+ * exists. If not all the conflicting rows have row notes, only a copy can tell. A copy loads the source and holds
+ * changes back, so these copies become rarer while the conflict lasts.
  */
 final class KeyConflictReview {
     static final CopyReason REASON =
@@ -26,7 +27,10 @@ final class KeyConflictReview {
     private boolean underWay;
     private long pausedUntilNanos = System.nanoTime();
 
-    /** It starts unequal to any count, because the rows may have been corrected before the service started. */
+    /**
+     * The count of changes at the last copy. It starts at -1, which equals no count, because the rows may have been
+     * corrected before the service started.
+     */
     private long changesAtCopy = -1;
 
     KeyConflictReview(DeliveryCounters counters) {
@@ -56,7 +60,7 @@ final class KeyConflictReview {
         return due;
     }
 
-    /** Call it at the end of every copy, whatever its reason. */
+    /** Records that a copy has ended. It must be called for every copy, whatever the copy's reason. */
     void copied() {
         changesAtCopy = counters.changes();
         Duration took = Duration.ofMillis(counters.copyMillis());

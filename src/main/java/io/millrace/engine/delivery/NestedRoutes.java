@@ -17,8 +17,9 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * One session's routes with embeds. A slice may touch more documents than fit a batch. The route then stays just before
- * it, off the lanes, until the last of them is written, so that it holds up no other and a crash repeats the slice.
+ * Delivers the routes with embeds during one session. A batch of changes may touch more documents than fit one Redis
+ * batch. The route then leaves the lanes and stays just before those changes until the last document is written, so
+ * that it delays no other route and a crash repeats the changes.
  */
 final class NestedRoutes implements AutoCloseable {
     private final PipelineContext context;
@@ -32,10 +33,11 @@ final class NestedRoutes implements AutoCloseable {
     }
 
     /**
-     * Throws {@link Outdated}, or a failure of the session.
+     * Starts a task that writes the documents which the changes touch. It throws {@link DocumentsOutdatedException} if
+     * the changes do not tell which documents those are, and passes on a failure of the session.
      *
-     * @param changes the route's share of a slice
-     * @param end where the slice ends
+     * @param changes the route's changes from one batch
+     * @param end the position at which that batch ends
      */
     Task begin(RunningRoute route, List<Change> changes, Position end) {
         NestedRoute nestedRoute = nestedRoute(route);
@@ -66,7 +68,10 @@ final class NestedRoutes implements AutoCloseable {
         }
     }
 
-    /** Follows the batch with those tasks' last pages. A batch runs only if all before it succeeded. */
+    /**
+     * Trims the row notes of finished tasks, in a batch that follows the one with their last pages. This is safe
+     * because a batch runs only if all batches before it succeeded.
+     */
     void trim(List<Task> finished) {
         CommandBuffer commands = new CommandBuffer(finished.isEmpty() ? 0 : 1024);
         Map<String, Progress> fallback = new HashMap<>();
@@ -98,8 +103,10 @@ final class NestedRoutes implements AutoCloseable {
     }
 
     /**
-     * @param first the position of its first change
-     * @param end where the route stands once it is done
+     * The documents that one route has to write for one batch of changes.
+     *
+     * @param first the position of the first change
+     * @param end the route's position once the task is done
      */
     record Task(RunningRoute route, PendingDocuments documents, Position first, Position end) {}
 

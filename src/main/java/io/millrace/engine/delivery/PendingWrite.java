@@ -11,7 +11,10 @@ import io.millrace.transform.BadRowException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One change for one route, on its way through filter and computed values, completion from the source, and encoding. */
+/**
+ * One change for one route, on its way to becoming Redis commands. It is shaped (filtered, and given its computed
+ * values), completed from the source if values are missing, and encoded.
+ */
 final class PendingWrite implements RowShaper.BadRowHandler {
     private final RouteWriter writer;
     private final Change logged;
@@ -53,12 +56,15 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         return stage == Stage.DROPPED;
     }
 
-    /** Whether an expression reads a value that the log did not send. */
+    /** Returns whether an expression reads a value that the log did not send. */
     boolean lacksInputs() {
         return stage == Stage.UNSHAPED && writer.rowWriter().shaper().lacksInputs(change.after());
     }
 
-    /** Throws if the route cannot get past this change. It stays unshaped if the source has to be asked first. */
+    /**
+     * Applies the filter and the computed values. It throws if the route cannot get past this change. The write stays
+     * unshaped if the row has to be read from the source first.
+     */
     void shape() {
         if (stage != Stage.UNSHAPED) {
             return;
@@ -79,14 +85,20 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         }
     }
 
-    /** A mirror owes its readers no bad state that has passed. Later changes lead to the row that it writes here. */
+    /**
+     * Writes the source's current row in place of a bad one. A mirror need not show a bad state that has since been
+     * corrected, and the later changes in the log lead to this same row.
+     */
     private void replaceWith(Row now) {
         RowShaper shaper = writer.rowWriter().shaper();
         Row key = logged.after().without(cell -> !writer.shape().isKey(cell));
         shapeAs(now.isPresent() ? shaper.change(logged.withAfter(key.filledFrom(now)), this) : shaper.removal(logged));
     }
 
-    /** A stream takes nothing in place of a logged value, except one that the user has raised the heap for. */
+    /**
+     * Handles a bad row on a route that appends. A stream must show the logged values, so the source's current value is
+     * used only for a value that was too large and fits now that the user has raised the heap.
+     */
     private void retryAppended(BadRowException bad, boolean canAsk) {
         if (!bad.fitsNow() || !canAsk || isGone()) {
             throw bad.forAppendedChange().exception(bad);
@@ -107,7 +119,7 @@ final class PendingWrite implements RowShaper.BadRowHandler {
         deadLetter = out -> writer.rowWriter().writeDeadLetter(row, failure, out);
     }
 
-    /** The first field whose value the log did not send; null if there is none to write. */
+    /** Returns the first field whose value the log did not send, or null if there is no such field to write. */
     RowShape.@Nullable Field firstUnchanged() {
         Row row = change.after();
         if (stage == Stage.SHAPED && row.hasUnchanged()) {
@@ -121,9 +133,10 @@ final class PendingWrite implements RowShaper.BadRowHandler {
     }
 
     /**
-     * It then has to be shaped again, since the values that were read may make it a bad row.
+     * Fills in the missing values from the source. The write then has to be shaped again, because the values that were
+     * read may make it a bad row.
      *
-     * @param now the row as the source has it, if it does
+     * @param now the row as the source has it, or {@link Row#NONE} if it is gone
      */
     void completeFrom(Row now) {
         current = now;
@@ -155,7 +168,7 @@ final class PendingWrite implements RowShaper.BadRowHandler {
     private enum Stage {
         UNSHAPED,
         SHAPED,
-        /** Neither the old row nor the new one is in Redis. */
+        /** Neither the old row nor the new one belongs in Redis, so nothing is written. */
         DROPPED
     }
 }

@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One route under one copy, as another thread may see it and write to it. */
+/**
+ * Lets another thread, such as verify's, read one route's progress and write to its target. It refers to the copy that
+ * the route had when the handle was made.
+ */
 public final class RouteHandle {
     private final DeliveryWorker worker;
     private final RoutePart routePart;
@@ -50,14 +53,17 @@ public final class RouteHandle {
         return worker.isHealthy() && progress(worker.verified()) instanceof Progress.Following;
     }
 
-    /** Up to where Redis is known to have its changes. */
+    /** Returns the position up to which Redis is known to have the route's changes. */
     public Optional<Position> position() {
         Checkpoint checkpoint = worker.verified();
         Progress progress = progress(checkpoint);
         return checkpoint == null || progress == null ? Optional.empty() : progress.position(checkpoint.live());
     }
 
-    /** The position after which Redis and a snapshot with that cut may rightly differ, for as long as it is undisturbed. */
+    /**
+     * Returns the position after which changes may explain a difference between Redis and a snapshot with the given
+     * cut. The answer holds for as long as {@link #isUndisturbed} is true.
+     */
     public Optional<Position> watchFrom(Position cut) {
         lossesBefore = worker.losses();
         return position().map(at -> Position.earlier(at, cut));

@@ -24,9 +24,12 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a route do its {@link NextStep}, when its failures allow. It runs while no batch is in flight. */
+/**
+ * Carries out each route's {@link NextStep}: it starts a copy, puts the route on a lane, or takes it off. It applies
+ * the back-off after failures, and runs only while no batch is in flight.
+ */
 final class RoutePlanner {
-    /** After this long without a loss, the next one is mended at once again. */
+    /** After this long without Redis losing data, the next loss is again repaired without a pause. */
     private static final Duration BACKOFF_RESET = Duration.ofMinutes(15);
 
     private final PipelineContext context;
@@ -64,7 +67,7 @@ final class RoutePlanner {
             compareFunctions(route, record);
         } else if (record != null
                 && route.progress() instanceof Progress.Following
-                // It is the copy's sweep that removes the note of a clash.
+                // Only a copy's sweep removes the note of a key conflict.
                 && session.account().maySweep()
                 && route.keyConflictReview().beginIfDue()) {
             route.outdate(record.copyId(), KeyConflictReview.REASON);
@@ -92,7 +95,10 @@ final class RoutePlanner {
         }
     }
 
-    /** A copy skips no change that can be had: a stream gets those before the cut first, and only then the marker. */
+    /**
+     * Delivers the changes before the copy's cut, and then lets the copy send its marker and rows. A stream thus misses
+     * no change that the journal still has.
+     */
     private void catchUpToCut(RunningRoute route, CopyBatchQueue batchQueue, Position at, Coverage.CaughtUpMark mark) {
         Position cut = route.limit();
         if (cut == null) {
@@ -108,7 +114,10 @@ final class RoutePlanner {
         }
     }
 
-    /** {@link TableVerdict} notices another hashing key or plug-in, but sees only the routes that follow a log. */
+    /**
+     * Checks a copy-only route for a changed hashing key or plug-in. {@link TableVerdict} does the same, but sees only
+     * the routes that follow a log.
+     */
     private void compareFunctions(RunningRoute route, CopyRecord record) {
         Map<String, Integer> ids = context.transforms()
                 .withFunctionIds(
@@ -123,7 +132,7 @@ final class RoutePlanner {
                             Notifier.Level.WARNING,
                             CopyReason.FUNCTIONS_CHANGED + " Redis has the old values; a redo sends the table again.");
         }
-        // A record from an earlier release gets its ids here, so that the next change shows.
+        // A record from an earlier release gets its function ids here, so that the next change is detected.
         if (!ids.isEmpty() && !ids.equals(record.columnIds())) {
             context.syncState()
                     .amend(
@@ -138,12 +147,16 @@ final class RoutePlanner {
         }
     }
 
-    /** A copy is done only when Redis says so. */
+    /**
+     * Returns the route's copy record, after marking it as finished if the checkpoint shows that Redis has the whole
+     * copy.
+     */
     private @Nullable CopyRecord settledRecord(RunningRoute route) {
         RoutePart.Key key = route.routePart().key();
         CopyRecord record = context.syncState().record(key);
         if (record != null && !record.isFinished() && NextStep.isComplete(record, route.progress())) {
-            // Where the store has the only checkpoint, a finished copy that it lacks would look like lost data.
+            // If the store has the only checkpoint, it is saved first: a finished copy that the checkpoint lacks would
+            // look like lost data.
             if (!session.account().exactlyOnce()) {
                 saveCheckpoint.run();
             }
@@ -152,7 +165,7 @@ final class RoutePlanner {
         CopyRecord settled = context.syncState().record(key);
         Long copiedAsOf = settled == null ? null : settled.copiedAsOf();
         if (copiedAsOf != null) {
-            // The next copy replaces the record, and until it ends the lag counts from this one.
+            // The next copy replaces the record, and until that copy ends the lag counts from this one.
             route.counters().caughtUpAt(copiedAsOf);
         }
         return settled;
@@ -182,7 +195,7 @@ final class RoutePlanner {
         route.show(State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
     }
 
-    /** Why copying again would only lead to the same end. */
+    /** Returns why another copy would only fail in the same way, or null if a copy is worth starting. */
     private static @Nullable Problem reasonNotToCopy(RunningRoute route, CopyReason reason) {
         route.rebuilds().forgetAfter(BACKOFF_RESET);
         if (!route.rebuilds().isDue()) {

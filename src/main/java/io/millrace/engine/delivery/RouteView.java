@@ -13,7 +13,9 @@ import io.millrace.redis.Progress;
 import io.millrace.redis.TargetSession;
 import org.jspecify.annotations.Nullable;
 
-/** What the delivery worker knows of one route's status; the source's troubles are still to be added. */
+/**
+ * The part of a route's status that the delivery worker knows. {@code RouteStatuses} adds the source's problems to it.
+ */
 public record RouteView(
         State state,
         @Nullable OngoingProblem error,
@@ -38,7 +40,7 @@ public record RouteView(
         State state = shown != null && current ? shown.state() : expected(wanted, record);
         OngoingProblem error = state == State.HOLD ? null : targetError.current();
         if (state == State.HOLD && !current && shown != null && targetError.current() == null) {
-            // Held means that nothing more is written, which is true only once the worker has seen the command.
+            // HOLD promises that nothing more is written, which is true only once the worker has seen the command.
             state = shown.state();
         }
         if (route == null) {
@@ -66,7 +68,10 @@ public record RouteView(
                 route.counters().totals(route.timesFailed() + targetError.timesRaised()));
     }
 
-    /** What the worker will make of a command that it has not seen yet, so that no status speaks of the one before. */
+    /**
+     * Predicts the state that a command will lead to before the worker has seen it, so that the status never describes
+     * the previous command.
+     */
     private static State expected(RoutePart wanted, @Nullable CopyRecord record) {
         Progress assumed = record == null ? null : new Progress.Parked(record.copyId(), Position.START);
         NextStep step = NextStep.of(wanted, record, assumed, null, false);

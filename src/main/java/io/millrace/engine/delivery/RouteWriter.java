@@ -9,7 +9,7 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.redis.Encoder;
 import java.util.List;
 
-/** One route's way to write the changes of one schema. */
+/** The {@link RowWriter} that one route uses for changes of one table schema, with checks on those changes' keys. */
 record RouteWriter(RunningRoute route, TableSchema schema, RowWriter rowWriter) {
 
     RowShape shape() {
@@ -24,13 +24,19 @@ record RouteWriter(RunningRoute route, TableSchema schema, RowWriter rowWriter) 
         return change.operation() == Operation.UPDATE && shape().movesKey(change);
     }
 
-    /** A document that the log left out counts too: it is the very thing that changed. */
+    /**
+     * Returns whether the log may omit a field even though it changed. That holds for a column that is never logged,
+     * and for a document whose members are spread into fields.
+     */
     boolean hasUnloggedField() {
         return shape().spreads()
                 || shape().fields().stream().anyMatch(field -> !field.column().logged());
     }
 
-    /** Whether the log says which row it is. It stops doing so when someone changes the table's key or replica identity. */
+    /**
+     * Returns whether the change carries its row's key. The log stops carrying it when someone changes the table's key
+     * or replica identity.
+     */
     boolean knowsKey(Change change) {
         Row row = change.operation() == Operation.DELETE ? change.before() : change.after();
         List<RowShape.Field> keys = shape().keys();
@@ -42,7 +48,10 @@ record RouteWriter(RunningRoute route, TableSchema schema, RowWriter rowWriter) 
         return true;
     }
 
-    /** Whether the source cannot be asked for the change's new row. It can be asked for one with NULL in its key. */
+    /**
+     * Returns whether the new row's key is unreadable, so that the source cannot be asked for the row. A NULL in the
+     * key does not prevent that.
+     */
     boolean hasUnreadableKey(Change change) {
         Row row = change.after();
         return row.isPresent() && shape().keys().stream().anyMatch(key -> row.isUnreadable(key.cell()));

@@ -21,10 +21,14 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees to rows that came without some values. The log leaves out a large value that did not change; that is enough where
- * the hash is there to take the rest, and for a stream entry, which names what is missing. Anywhere else (the key moved,
- * expired or was evicted, the column is never logged, or an expression or an output needs the value) the values are read from the source. They may be newer than the
- * change, but then a later change brings them too. A bad row is read again in the same way, to see whether it still is one.
+ * Reads from the source the values that a change lacks.
+ *
+ * <p>The log leaves out a large value that did not change. That does no harm if the row's hash exists in Redis and
+ * keeps the value, or in a stream entry, which names the missing fields. In every other case the values are read from
+ * the source: the key moved, expired or was evicted, the column is never logged, or an expression or an output needs
+ * the value. The values read may be newer than the change, but then a later change brings them too.
+ *
+ * <p>A bad row is read again in the same way, to see whether it has been corrected.
  */
 final class RowCompleter {
     private final Source source;
@@ -36,8 +40,10 @@ final class RowCompleter {
     }
 
     /**
-     * @param onFailure told of the first of any rows that could not be read
-     * @return where the batch must end because it has grown too large; null if it need not
+     * Completes the writes that need values from the source.
+     *
+     * @param onFailure called with the first write of each group whose rows could not be read
+     * @return the position at which the batch must end because it has grown too large; null if the whole batch fits
      */
     @Nullable
     Position complete(List<PendingWrite> writes, BiConsumer<PendingWrite, Problem> onFailure) {
@@ -75,12 +81,13 @@ final class RowCompleter {
                 group.get(group.size() - 1).change().transaction());
     }
 
-    /** In order. */
+    /** Returns the writes that need their row from the source, in the order of the log. */
     private List<PendingWrite> findIncomplete(List<PendingWrite> writes) {
         List<PendingWrite> incomplete = new ArrayList<>();
         List<PendingWrite> unchecked = new ArrayList<>();
         List<HashField> fieldsToCheck = new ArrayList<>();
-        // For each hash that the batch has touched so far: whether it is certain to be whole.
+        // For each hash that the batch has touched so far, this says whether the hash is certain to have all its
+        // fields.
         Map<ByteBuffer, Boolean> whole = new HashMap<>();
         for (PendingWrite write : writes) {
             if (write.isDropped()) {

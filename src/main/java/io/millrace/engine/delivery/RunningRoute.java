@@ -20,10 +20,13 @@ import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One route while the service runs. The delivery thread changes it; the status reads its volatile fields. */
+/**
+ * The run-time state of one route part: its progress, its copy job, its problems and its back-offs. Only the delivery
+ * thread changes it; other threads read its volatile fields for the status.
+ */
 final class RunningRoute {
     private final ProblemState errorState;
-    /** An error that lasts while the route does what it can. */
+    /** An error that is shown while the route goes on doing what it can, such as a key conflict or an owed sweep. */
     private final ProblemState lastingError;
 
     private final long firstRequest;
@@ -72,7 +75,10 @@ final class RunningRoute {
         return routePart;
     }
 
-    /** Whatever the user changes is worth a try at once. */
+    /**
+     * Takes the user's new definition of the route. It resets all back-offs and errors, because the change may have
+     * fixed their cause.
+     */
     void assign(RoutePart next) {
         if (progress != null
                 && next.destination().isStream()
@@ -121,7 +127,7 @@ final class RunningRoute {
         return failedCopies;
     }
 
-    /** Also ends its job. */
+    /** Records a failure of the route, and ends its job. */
     void fail(Problem problem) {
         Job failed = job;
         if (failed != null && failed.copies()) {
@@ -148,7 +154,7 @@ final class RunningRoute {
         return errorState.timesRaised() + lastingError.timesRaised();
     }
 
-    /** Of a route that has progress. */
+    /** Returns the id of the copy that Redis has. The route must have progress. */
     long copyId() {
         return Objects.requireNonNull(progress).copyId();
     }
@@ -158,7 +164,10 @@ final class RunningRoute {
         return shown;
     }
 
-    /** Rows that share a look-up are an error that shows from the next plan on, while nothing worse does. */
+    /**
+     * Returns the route's key conflict review. A conflict shows as an error from the next planning on, unless a worse
+     * problem does.
+     */
     KeyConflictReview keyConflictReview() {
         return keyConflictReview;
     }
@@ -175,7 +184,7 @@ final class RunningRoute {
         return progress;
     }
 
-    /** Whether Redis has the route up to some place in the log. */
+    /** Returns whether Redis has the route up to some position in the log. */
     boolean hasPosition() {
         return progress instanceof Progress.Parked || progress instanceof Progress.Following;
     }
@@ -212,7 +221,10 @@ final class RunningRoute {
         writer = next;
     }
 
-    /** Marks that copy as outdated, so that the planner starts a new one. Lost history outranks a change of form. */
+    /**
+     * Marks the copy as outdated, so that the planner starts a new one. If there are two reasons, lost history wins
+     * over a changed form.
+     */
     void outdate(long copyId, CopyReason reason) {
         OutdatedCopy known = outdatedCopy(copyId);
         if (known == null || known.catchUp() != null || known.reason().kind() == CopyReason.Kind.OUTDATED) {
@@ -220,7 +232,10 @@ final class RunningRoute {
         }
     }
 
-    /** As {@link #outdate}, but a route that appends first gets the changes that the log does have. */
+    /**
+     * Marks the copy as outdated like {@link #outdate}, but a route that appends first receives the changes that the
+     * log does have.
+     */
     void outdateOnceCaughtUp(long copyId, CopyReason reason) {
         if (!routePart.appends()) {
             outdate(copyId, reason);
@@ -236,7 +251,8 @@ final class RunningRoute {
     @Nullable
     CopyReason reasonToCopyAgain(@Nullable CopyRecord record, Position at, Coverage.CaughtUpMark mark) {
         if (record == null) {
-            // Without a record, only a change of the request shows that the user has sent a command since.
+            // Without a record, only a changed request counter shows that the user has sent a command since the route
+            // was loaded.
             return routePart.desiredState().request() == firstRequest ? CopyReason.STORE_REBUILT : null;
         }
         OutdatedCopy found = outdatedCopy(record.copyId());
@@ -247,8 +263,9 @@ final class RunningRoute {
     }
 
     /**
-     * The journal holds only the columns that were in use, so changes that were on their way when the mapping was saved may
-     * not fit it. A route that appends writes those as if it had been saved a moment later.
+     * Returns the mapping from before the last edit, while older changes may still arrive. The journal holds only the
+     * columns that were in use, so changes captured before the edit may not fit the new mapping. A route that appends
+     * writes those changes as if the edit had been saved a moment later.
      */
     @Nullable
     Mapping earlierMapping() {
@@ -271,14 +288,20 @@ final class RunningRoute {
         return awaitsCut;
     }
 
-    /** The last change that the route may get before its copy; null if there is no such limit. */
+    /**
+     * Returns the position of the last change that the route may receive before its copy, or null if there is no such
+     * limit.
+     */
     @Nullable
     Position limit() {
         Job running = awaitsCut ? job : null;
         return running == null ? null : running.batchQueue().cut();
     }
 
-    /** Lets the copy go ahead if the route has reached its cut, or has met changes that are gone. */
+    /**
+     * Ends the wait before the copy if the route has reached the cut, or has met a gap in the journal. Returns whether
+     * the copy may now send.
+     */
     boolean endCatchUp(Position cut, Position at, Coverage.CaughtUpMark mark) {
         if (catchUpToCut == null) {
             // On an idle source the log may never show a position as late as the cut.
@@ -290,7 +313,7 @@ final class RunningRoute {
         return !awaitsCut;
     }
 
-    /** What the last look at the catalogue found in the way. */
+    /** Returns the problem that the last table check found, if any. */
     @Nullable
     Problem tableProblem() {
         return tableProblem;
@@ -301,7 +324,7 @@ final class RunningRoute {
         approved = null;
     }
 
-    /** Notes that this look at the catalogue has been acted on, and found nothing in the way. */
+    /** Records that this table check has been applied and found no problem, so that an equal result can be skipped. */
     void approve(TableWatch.Result result) {
         approved = result;
     }
@@ -310,7 +333,10 @@ final class RunningRoute {
         return result.equals(approved);
     }
 
-    /** By how many bytes the commands of its last change exceeded the rows. The next is likely to be the same. */
+    /**
+     * Returns by how many bytes the commands of the last change exceeded its rows. This estimate sizes the next batch's
+     * buffer.
+     */
     int overhead() {
         return overhead;
     }
@@ -323,7 +349,7 @@ final class RunningRoute {
         truncate = stoppedAt;
     }
 
-    /** The truncate that the route has stopped before, once. */
+    /** Returns the truncate before which the route has stopped, if any, and forgets it. */
     @Nullable
     Truncate takeTruncate() {
         Truncate stoppedAt = truncate;
@@ -338,31 +364,39 @@ final class RunningRoute {
         succeeded();
     }
 
-    /** It has all that the source had a moment ago. */
+    /** Records that the route has everything that the source had a moment ago. */
     void caughtUp() {
         newlyCopied = false;
         succeeded();
     }
 
-    /** The journal dropped changes before the route had read them. */
+    /** Records that the journal dropped changes before the route had read them. */
     void missedChanges() {
         timesMissedChanges = newlyCopied ? timesMissedChanges + 1 : 0;
     }
 
-    /** Whether two copies in a row took longer than the journal keeps changes. */
+    /** Returns whether two copies in a row took longer than the journal keeps changes. */
     boolean cannotCatchUp() {
         return timesMissedChanges >= 2;
     }
 
-    /** What the route is doing about that assignment. */
+    /** The state to report for the route, and the definition of the route to which that state applies. */
     record Shown(RoutePart routePart, RouteStatus.State state) {}
 
-    /** @param copies whether it is a copy, rather than the sweep of a truncate */
+    /**
+     * A copy or a sweep that is under way.
+     *
+     * @param copies true for a copy; false for the sweep that carries out a truncate
+     */
     record Job(RoutePart routePart, CopyBatchQueue batchQueue, boolean copies) {}
 
     record Truncate(Position position, RouteWriter writer) {}
 
-    /** @param catchUp what the route delivers before it acts on this; null if it cannot go on */
+    /**
+     * The reason why a copy has to be made again.
+     *
+     * @param catchUp the changes that the route delivers before the new copy; null if it cannot deliver any more
+     */
     private record OutdatedCopy(
             long copyId, CopyReason reason, @Nullable CatchUp catchUp) {}
 

@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The routes of one target. The delivery thread changes them; any thread may look one up. */
+/**
+ * The routes of one target, by part id and by table. Only the delivery thread changes them; any thread may look one up
+ * by its id.
+ */
 final class RunningRoutes {
     private final PipelineContext context;
     private volatile Map<String, RunningRoute> byPart = Map.of();
@@ -22,7 +25,7 @@ final class RunningRoutes {
         this.context = context;
     }
 
-    /** Returns the routes that are gone. */
+    /** Replaces the set of routes, and returns those that were removed. */
     Collection<RunningRoute> assign(List<RoutePart> routeParts) {
         Map<String, RunningRoute> gone = new HashMap<>(byPart);
         Map<String, RunningRoute> next = new LinkedHashMap<>();

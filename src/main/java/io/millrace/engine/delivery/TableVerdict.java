@@ -18,7 +18,10 @@ import io.millrace.transform.ColumnMapper;
 import java.util.List;
 import java.util.Map;
 
-/** What a look at the catalogue means for one route. */
+/**
+ * Applies a table check from {@link TableWatch} to one route. The route goes on, shows a problem, or has its copy
+ * marked as outdated.
+ */
 final class TableVerdict {
     private TableVerdict() {}
 
@@ -50,8 +53,8 @@ final class TableVerdict {
                 route.outdate(record.copyId(), outdated.reason());
             } catch (ProblemException mismatch) {
                 route.setTableProblem(mismatch.problem());
-                // A route that appends judges each change by its own columns. Only its fold depends on the key being
-                // unique.
+                // A route that appends checks each change against the change's own columns. Only the stream's fold, the
+                // table that a reader rebuilds from it, depends on the key being unique.
                 if (!routePart.appends() || (shape != null && !events)) {
                     String explanation = "For a while its mapping did not fit one of its tables. "
                             + mismatch.problem().message();
@@ -62,7 +65,10 @@ final class TableVerdict {
         }
     }
 
-    /** Earlier releases wrote key and join columns into their notes in Redis, whether or not the entity writes them. */
+    /**
+     * Returns whether the copy's row notes show a column that the entity hides. Earlier releases wrote key and join
+     * columns into the notes in Redis, whether or not the entity writes those columns.
+     */
     private static boolean notesShowHidden(CopyRecord earlier, RoutePart routePart, RowShape shape) {
         NestedSchema nestedSchema = earlier.nestedSchema();
         return (routePart.destination().notesPlaces(shape)

@@ -8,10 +8,10 @@ import io.millrace.model.problem.Problem;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** Some cells of the rows of one schema, such as a key. */
+/** Selects some cells, such as the key, from the rows of one table schema. */
 record CellSelector(List<Integer> indexes) {
 
-    /** Where columns stand that were saved with the entity. */
+    /** Selects the columns that were saved with the entity, following renames through the trace. */
     static CellSelector ofSaved(List<Column> saved, ColumnTrace trace, TableSchema table) {
         return new CellSelector(saved.stream()
                 .map(column -> trace.find(column.name(), table)
@@ -25,7 +25,10 @@ record CellSelector(List<Integer> indexes) {
                 .toList());
     }
 
-    /** Where the log has columns that a copy read. Throws {@link DocumentsOutdatedException} if it lacks one. */
+    /**
+     * Selects, in a logged schema, the columns that a copy read. Throws {@link DocumentsOutdatedException} if the log
+     * lacks one.
+     */
     static CellSelector ofLogged(List<Column> copied, TableSchema logged) {
         return new CellSelector(copied.stream()
                 .map(column -> logged.column(column.name())
@@ -35,19 +38,19 @@ record CellSelector(List<Integer> indexes) {
                 .toList());
     }
 
-    /** Equal for rows with equal cells. */
+    /** Returns a map key that is equal for rows with equal cells. */
     static ByteBuffer bytes(Row row) {
         return ByteBuffer.wrap(id(row));
     }
 
-    /** What the note on the row with that key goes by. */
+    /** Returns the id under which the note on the row with this key is stored. */
     static byte[] id(Row key) {
         byte[] id = new byte[key.byteSize()];
         key.writeTo(ByteBuffer.wrap(id));
         return id;
     }
 
-    /** Whether each cell has a value. A NULL joins with nothing. */
+    /** Returns whether every cell has a value. A NULL joins with nothing. */
     static boolean hasValues(Row row) {
         for (int cell = 0; cell < row.size(); cell++) {
             if (!row.hasValue(cell)) {
@@ -61,7 +64,7 @@ record CellSelector(List<Integer> indexes) {
         return indexes.stream().map(table.columns()::get).toList();
     }
 
-    /** A row of these cells alone. */
+    /** Returns a row of only the selected cells. */
     Row of(Row row) {
         if (!row.isPresent()) {
             return row;
@@ -71,7 +74,10 @@ record CellSelector(List<Integer> indexes) {
         return picked.build();
     }
 
-    /** The reverse of {@link #of}: a row of that many cells, all but these unchanged. */
+    /**
+     * Reverses {@link #of}: returns a row of {@code width} cells, in which all but the selected ones are marked as
+     * unchanged.
+     */
     Row spread(Row picked, int width) {
         Row.Builder row = new Row.Builder();
         for (int cell = 0; cell < width; cell++) {

@@ -15,9 +15,9 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /**
- * Tells a verification which documents may rightly differ from its snapshot, because something in them has changed. Each
- * change to an embedded table leaves marks, for its row's key and links. The topmost changed row of a document hangs on a
- * link that the document has, or is in it.
+ * Tells verify which documents may differ from its snapshot because an embedded row has changed. Each change to an
+ * embedded table marks its row's key and links (see {@link EmbedNode}). That is enough, because the topmost changed row
+ * of a document either is in the document or has a link that the document has.
  */
 public final class ChangedDocuments {
     private static final byte KEY = 0;
@@ -29,7 +29,7 @@ public final class ChangedDocuments {
     private final Predicate<byte[]> isMarked;
     private boolean anyMayDiffer;
 
-    /** The marks are kept by the caller, in a set of any size. */
+    /** The caller keeps the marks, in a set that may grow to any size. */
     public ChangedDocuments(NestedRoute nestedRoute, Position cut, Consumer<byte[]> mark, Predicate<byte[]> isMarked) {
         this.nestedRoute = nestedRoute;
         this.cut = cut;
@@ -37,7 +37,10 @@ public final class ChangedDocuments {
         this.isMarked = isMarked;
     }
 
-    /** A change, to any table, that Redis or the snapshot may lack. Throws {@link DocumentsOutdatedException} if it may be in any document. */
+    /**
+     * Marks a change, to any table, that Redis or the snapshot may lack. Throws {@link DocumentsOutdatedException} if
+     * the change may affect any document.
+     */
     public void add(Change change) {
         for (EmbedNode node : nestedRoute.tree().nodesOf(change.schema().name())) {
             EmbeddedChange embedded = EmbeddedChange.of(change, node);
@@ -53,10 +56,10 @@ public final class ChangedDocuments {
     }
 
     /**
-     * Those of the snapshot's documents in which nothing has changed. The source is asked again, since Redis may have been
-     * given what the journal does not have yet.
+     * Returns those of the snapshot's documents in which nothing has changed. The documents are built again from the
+     * source, because delivery may have given Redis content whose changes are not in the journal yet.
      *
-     * @param catchUp has the journal's latest changes added
+     * @param catchUp passes the journal's latest changes to {@link #add}
      */
     public Set<Row> unchanged(List<Row> documents, Runnable catchUp) {
         Set<Row> unchanged = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -84,7 +87,7 @@ public final class ChangedDocuments {
         return unchanged;
     }
 
-    /** Computed values follow a document's own cells. */
+    /** Compares only the document's own cells, because a shaped row has its computed values after them. */
     private static boolean startsWith(Row shaped, Row document) {
         return IntStream.range(0, document.size()).allMatch(cell -> document.sameCell(cell, shaped));
     }

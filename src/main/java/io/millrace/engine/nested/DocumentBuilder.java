@@ -20,7 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 
-/** Builds documents in batches whose size adapts to what they embed. It serves one thread. */
+/** Builds nested documents in batches, whose size adapts to how much the documents embed. It is not thread-safe. */
 public final class DocumentBuilder {
     private static final int PREVIEW_BYTES = 4 << 20;
     static final int MAX_BATCH = 2000;
@@ -31,7 +31,7 @@ public final class DocumentBuilder {
     private final Predicate<Row> isWanted;
     private int batchSize = MAX_BATCH;
 
-    /** @param isWanted false for a row that the filter will drop, for which nothing is read */
+    /** @param isWanted false for a row that the filter will drop, so that no embedded rows are read for it */
     DocumentBuilder(EmbedTree tree, Settings settings, Predicate<Row> isWanted) {
         this.isWanted = isWanted;
         this.tree = tree;
@@ -43,7 +43,7 @@ public final class DocumentBuilder {
         return new DocumentBuilder(tree, routePart.destination().settings(), shaper::mayKeep);
     }
 
-    /** The rows, which have the columns of {@code schema}, with what they embed now. */
+    /** Returns the rows, which have the columns of {@code schema}, as documents with what they embed now. */
     public static List<Row> preview(
             Source source, TableSchema schema, Mapping mapping, Settings settings, List<Row> rows) {
         List<Embed> embeds = Embed.flatten(mapping.embeds());
@@ -68,7 +68,7 @@ public final class DocumentBuilder {
         return built;
     }
 
-    /** The documents of the first of those rows: at least one, and no more once they take a few megabytes. */
+    /** Builds the documents of the first few root rows: at least one, and no more once they take a few megabytes. */
     Built build(List<Row> roots, RowFinder finder) {
         List<Row> batch = roots.subList(0, Math.min(batchSize, roots.size()));
         EmbeddedRows embeddedRows = read(batch, finder);

@@ -15,9 +15,9 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Adds to a row the JSON of what it embeds. It does no I/O, and serves one thread. */
+/** Turns a row into a document by adding one cell of JSON for each embed. It does no I/O, and is not thread-safe. */
 final class DocumentWriter {
-    /** Of all the embedded fields of one document. */
+    /** The limit for all embedded fields of one document together. */
     static final int MAX_BYTES = 4 << 20;
 
     private static final Unreadable TOO_MUCH = new Unreadable(
@@ -37,7 +37,10 @@ final class DocumentWriter {
         members = tree.all().stream().map(node -> Members.of(node, binary)).toList();
     }
 
-    /** The embedded fields are unreadable if they are too large together, or if a value in one of them is. */
+    /**
+     * Returns the document. Its embedded fields are marked as unreadable if they are too large together, or if one of
+     * their values is unreadable.
+     */
     Row write(Row root, EmbeddedRows embeddedRows) {
         if (embeddedRows.fullness() > 1) {
             return unreadable(root, TOO_MUCH);
@@ -75,7 +78,8 @@ final class DocumentWriter {
             writeObject(node, rows.get(0), embeddedRows, out, limit);
         } else {
             out.append('[');
-            // A few rows that many others share can make a document far larger than its family.
+            // The size is checked while writing, because rows that many parents share can make a document far larger
+            // than the rows that were read.
             for (int i = 0; i < rows.size() && out.size() <= limit; i++) {
                 writeObject(node, rows.get(i), embeddedRows, i == 0 ? out : out.append(','), limit);
             }
@@ -103,7 +107,12 @@ final class DocumentWriter {
         out.append('}');
     }
 
-    /** @param openings what stands before each column's value, and then before each embed's */
+    /**
+     * Writes the members of one embed's JSON objects.
+     *
+     * @param openings the bytes before each column's value and then before each inner embed's value, such as
+     *     {@code ,"name":}
+     */
     private record Members(List<ValueWriter> values, List<byte[]> openings) {
         static Members of(EmbedNode node, Setting.BinaryEncoding binary) {
             List<RowShape.Field> fields = node.fields();

@@ -3,7 +3,7 @@ package io.millrace.engine.nested;
 import io.millrace.engine.route.CopyReason;
 import io.millrace.model.change.TableName;
 
-/** The log no longer tells which documents to build again, so all must be. */
+/** Thrown when the log no longer tells which documents to build again, so that the entity has to be copied again. */
 public final class DocumentsOutdatedException extends RuntimeException {
     private final transient CopyReason reason;
 

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * One embed, fitted to its table's columns. A <em>link</em> is a row's values in the join columns.
+ * One embed, resolved against its table's columns. A <em>link</em> is a row's values in the join columns.
  *
- * @param number its place in {@link Embed#flatten}
- * @param schema the columns that are read of its table
- * @param parentLink in the rows of the table that embeds it
+ * @param number the embed's index in {@link Embed#flatten}
+ * @param schema the columns that are read from the embed's table
+ * @param parentLink selects the link in the rows of the parent table
  */
 record EmbedNode(
         int number,
@@ -29,7 +29,7 @@ record EmbedNode(
         CellSelector parentLink,
         List<EmbedNode> children) {
 
-    /** The columns to read of an embed's table. Throws if the table no longer fits. */
+    /** Returns the columns to read from an embed's table. Throws if the table no longer fits the embed. */
     static TableSchema select(Embed embed, TableSchema table) {
         Set<Column> used = new HashSet<>(
                 ColumnMapper.narrow(table, List.of(embed.mapping())).columns());
@@ -42,12 +42,15 @@ record EmbedNode(
         return schema.name();
     }
 
-    /** Whether a row's old link must be noted. The log has the old key, and so a link that is part of it. */
+    /**
+     * Returns whether each row's link must be kept in a row note. The log carries a row's old key, so a link that is
+     * part of the key needs no note.
+     */
     boolean needsNotes() {
         return !key.indexes().containsAll(link.indexes());
     }
 
-    /** Whether its notes hold a key or join column that documents do not. */
+    /** Returns whether the embed's notes hold a key or join column that the documents do not show. */
     boolean notesHoldUnwrittenColumns() {
         List<Integer> written = fields().stream().map(RowShape.Field::cell).toList();
         return needsNotes() && !(written.containsAll(key.indexes()) && written.containsAll(link.indexes()));
@@ -69,7 +72,9 @@ record EmbedNode(
         return fields;
     }
 
-    /** Asks for the rows that have some links. The key settles their order where {@code orderBy} does not. */
+    /**
+     * Returns the query for the rows that have given links. The key decides their order where {@code orderBy} does not.
+     */
     RowQuery lookup(long limit) {
         List<Embed.Order> order = new ArrayList<>();
         for (Embed.Order saved : embed.orderBy()) {

@@ -13,11 +13,11 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * An entity's embeds, fitted to the columns of their tables.
+ * An entity's embeds as a tree, resolved against the columns of their tables.
  *
  * @param root the columns of the rows that become documents
- * @param wide those of the documents: one more for each of {@code top}
- * @param all by their numbers
+ * @param wide the columns of the documents, which have one more for each node in {@code top}
+ * @param all every node, indexed by its number
  */
 record EmbedTree(TableSchema root, TableSchema wide, CellSelector key, List<EmbedNode> top, List<EmbedNode> all) {
 
@@ -25,7 +25,7 @@ record EmbedTree(TableSchema root, TableSchema wide, CellSelector key, List<Embe
         return of(mapping, nestedSchema.root(), nestedSchema.embedded());
     }
 
-    /** @param embedded what {@link EmbedNode#select} chose of each embed's table */
+    /** @param embedded the columns that {@link EmbedNode#select} chose from each embed's table */
     static EmbedTree of(Mapping mapping, TableSchema root, List<TableSchema> embedded) {
         List<EmbedNode> all = new ArrayList<>();
         List<EmbedNode> top = fit(mapping.embeds(), mapping.trace(), root, embedded, 0, all);
@@ -64,7 +64,7 @@ record EmbedTree(TableSchema root, TableSchema wide, CellSelector key, List<Embe
         return nodes;
     }
 
-    /** Empty for one that the entity's own table embeds. */
+    /** Returns the node's parent, or nothing if the entity's own table embeds it. */
     Optional<EmbedNode> parent(EmbedNode node) {
         return all.stream()
                 .filter(other -> other.children().stream().anyMatch(child -> child.number() == node.number()))
@@ -75,7 +75,7 @@ record EmbedTree(TableSchema root, TableSchema wide, CellSelector key, List<Embe
         return all.stream().filter(node -> node.table().equals(table)).toList();
     }
 
-    /** All the cells of the rows that become documents. */
+    /** Selects all cells of the entity's own table from a document. */
     CellSelector rootCells() {
         return new CellSelector(
                 IntStream.range(0, root.columns().size()).boxed().toList());

@@ -6,12 +6,12 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 
 /**
- * What one change did to one embedded row.
+ * How one change moved an embedded row: its key and its link before and after.
  *
  * @param oldKey {@link Row#NONE} for an insert
  * @param newKey {@link Row#NONE} for a delete
- * @param oldLink only of use where it is part of the key
- * @param newLink may have unchanged cells
+ * @param oldLink reliable only if the link is part of the key
+ * @param newLink may have cells that are marked as unchanged
  */
 record EmbeddedChange(Position position, Row oldKey, Row newKey, Row oldLink, Row newLink) {
 

@@ -8,11 +8,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** All the rows that some documents embed, read with one query for each embed and a few thousand links. */
+/**
+ * All the rows that a batch of documents embeds. They are read with one query for each embed and each few thousand
+ * links.
+ */
 final class EmbeddedRows {
     static final int MAX_ROWS = 100_000;
 
-    /** Above the limit of one document, since it counts columns that are only read to join or sort. */
+    /** This is above the limit of one document, because it also counts columns that are read only to join or sort. */
     private static final long MAX_BYTES = 2L * DocumentWriter.MAX_BYTES;
 
     private static final int LINKS_PER_QUERY = 5000;
@@ -27,7 +30,10 @@ final class EmbeddedRows {
         read(nodes, parents);
     }
 
-    /** How much of what a family may hold it takes. Above 1 it is incomplete. */
+    /**
+     * Returns the share of the row or byte limit that is used. Above 1, reading stopped early and the rows are
+     * incomplete.
+     */
     double fullness() {
         return Math.max((double) rows / MAX_ROWS, (double) bytes / MAX_BYTES);
     }

@@ -14,13 +14,13 @@ import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.List;
 
-/** What a look at the catalogue means for an entity's embedded tables. */
+/** Applies the table watch's checks to an entity's embedded tables. */
 public final class EmbeddedTables {
     private EmbeddedTables() {}
 
     /**
-     * Returns what to remember for the next look. Throws {@link DocumentsOutdatedException} if the documents must be built anew, and a problem
-     * if they cannot be.
+     * Returns the schema with the baselines to store for the next check. Throws {@link DocumentsOutdatedException} if
+     * the documents must be built again, and a problem if they cannot be built.
      *
      * @param checks one for each of the baselines
      */
@@ -46,7 +46,10 @@ public final class EmbeddedTables {
         return new NestedSchema(copied.root(), copied.embedded(), baselines, copied.sealedNotes());
     }
 
-    /** Whether the copy's notes show a column that an embed's {@code exclude} names, as those of earlier releases do. */
+    /**
+     * Returns whether the copy's notes show a column that an embed's {@code exclude} names, as the notes of earlier
+     * releases do.
+     */
     public static boolean notesShowExcluded(Mapping mapping, NestedSchema copied) {
         return !copied.sealsNotes()
                 && EmbedTree.of(mapping, copied).all().stream()

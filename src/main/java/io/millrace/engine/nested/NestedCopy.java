@@ -25,7 +25,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads an entity's documents, and the notes on their rows, as they were at a snapshot's cut. It serves one thread. */
+/**
+ * Reads an entity's documents, and the notes on their embedded rows, as they were at a snapshot's cut. It is not
+ * thread-safe.
+ */
 public final class NestedCopy implements AutoCloseable {
     private final Snapshot snapshot;
     private final NestedSchema nestedSchema;
@@ -63,7 +66,7 @@ public final class NestedCopy implements AutoCloseable {
         return nestedSchema;
     }
 
-    /** Takes the next row, and hands on documents whenever it has a batch. */
+    /** Takes the next root row, and passes documents to {@code each} whenever it has enough rows for a batch. */
     public void add(Row root, Consumer<Row> each) {
         waiting.add(root);
         waitingBytes += root.byteSize();
@@ -72,7 +75,7 @@ public final class NestedCopy implements AutoCloseable {
         }
     }
 
-    /** Hands on the documents of the rows that it still has. */
+    /** Builds the documents of the rows that are still waiting. */
     public void flush(Consumer<Row> each) {
         while (!waiting.isEmpty()) {
             buildSome().forEach(each);
@@ -93,7 +96,9 @@ public final class NestedCopy implements AutoCloseable {
         return built;
     }
 
-    /** The documents of those rows. Both give null at their end, and from then on. */
+    /**
+     * Returns a supplier of the documents of the root rows. Both suppliers return null at their end, and keep doing so.
+     */
     public Supplier<@Nullable Row> documentsOf(Supplier<@Nullable Row> roots) {
         Deque<Row> ready = new ArrayDeque<>();
         return () -> {
@@ -109,7 +114,7 @@ public final class NestedCopy implements AutoCloseable {
         };
     }
 
-    /** Hands on the note of each embedded row that needs one, also of a row that no document holds yet. */
+    /** Passes on the note of each embedded row that needs one, including rows that no document holds yet. */
     public void readNotes(Function<String, RowNotes> byTopic, NoteTaker taker) {
         for (EmbedNode node : tree.all().stream().filter(EmbedNode::needsNotes).toList()) {
             List<Column> key = node.key().columns(node.schema());
@@ -131,7 +136,7 @@ public final class NestedCopy implements AutoCloseable {
         }
     }
 
-    /** Lets go of the embedded tables. */
+    /** Releases the embedded tables at the source. */
     @Override
     public void close() {
         if (finder != null) {

@@ -9,7 +9,10 @@ import io.millrace.source.Source;
 import io.millrace.transform.Transforms;
 import java.util.List;
 
-/** One route's documents, for as long as one copy holds. It serves one thread. */
+/**
+ * What one route needs to build documents from the live source. It is valid until the route's next copy, and is not
+ * thread-safe.
+ */
 public final class NestedRoute {
 
     private final EmbeddingSource source;
@@ -40,7 +43,7 @@ public final class NestedRoute {
         return documents;
     }
 
-    /** As {@link Source#fetch}, for rows of the entity's own table. */
+    /** Calls {@link Source#fetch} for rows of the entity's own table. */
     List<Row> fetch(List<Row> rows) {
         return source.fetch(tree.root(), tree.key().indexes(), rows, Transaction.NONE);
     }

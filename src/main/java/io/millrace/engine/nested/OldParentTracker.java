@@ -16,12 +16,15 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Follows the rows of one embed through one batch of changes, to find their old parents, which the log does not name.
+ * Follows the rows of one embed through one batch of changes to find their old parents, which the log does not name. It
+ * keeps each row's parents in a {@link ParentNote}, and does no I/O itself.
  *
- * <p>The notes follow the log, never the documents, which are built from later states. A batch may run in part, and is
- * then repeated. So the note that it writes keeps every parent that the row had on the way, and a second batch, which
- * runs only if the first succeeded, trims it to the last. A note that is missing, or was trimmed past the change at hand
- * (Redis evicted it, or only a part of Redis went back in time), leaves the old parent unknown. It does no I/O.
+ * <p>The notes follow the log, and never the documents, which are built from later states of the source. A batch may
+ * run only in part, and is then repeated. So the note that the batch writes keeps every parent that the row had during
+ * the batch. A second batch, which runs only if the first succeeded, trims the note to the last parent.
+ *
+ * <p>The old parent is unknown if the note is missing, or was trimmed past the current change. That happens when Redis
+ * evicts the note, or when only a part of Redis is restored to an earlier state.
  */
 final class OldParentTracker {
     private final TableName table;
@@ -33,7 +36,7 @@ final class OldParentTracker {
         this.changes = changes;
     }
 
-    /** The keys whose notes {@link #follow} may ask for. */
+    /** Returns the keys whose notes {@link #follow} may ask for. */
     Stream<byte[]> keysToRead() {
         return changes.stream()
                 .map(EmbeddedChange::oldKey)
@@ -42,9 +45,9 @@ final class OldParentTracker {
     }
 
     /**
-     * Returns the links of all parents that are affected. Throws {@link DocumentsOutdatedException} if they are not known.
+     * Returns the links of all affected parents. Throws {@link DocumentsOutdatedException} if they are not known.
      *
-     * @param notes gives the note of a key; empty if there is none
+     * @param notes returns the note of a key, or an empty array if there is none
      */
     List<Row> follow(UnaryOperator<byte[]> notes) {
         for (EmbeddedChange change : changes) {
@@ -71,7 +74,7 @@ final class OldParentTracker {
                 .toList();
     }
 
-    /** The notes to write with the documents. */
+    /** Writes the notes that go in the same batch as the documents. */
     void writeNotes(BiConsumer<byte[], byte[]> set) {
         histories.forEach((key, history) -> {
             if (!history.all.equals(history.found.links())) {
@@ -80,7 +83,7 @@ final class OldParentTracker {
         });
     }
 
-    /** What to write once all the documents are known to be in Redis. */
+    /** Trims each note to the row's last parent. This must run only once all the documents are known to be in Redis. */
     void trim(BiConsumer<byte[], byte[]> set, Consumer<byte[]> remove) {
         histories.forEach((key, history) -> {
             if (history.last.isEmpty()) {
@@ -100,7 +103,10 @@ final class OldParentTracker {
         return new ParentHistory(note);
     }
 
-    /** The log leaves out a long value that did not change, also in a link. */
+    /**
+     * Fills in the new link from the old ones, because the log leaves out a long value that did not change, even in a
+     * link.
+     */
     private static Set<ByteBuffer> newLinks(Row link, Set<ByteBuffer> oldLinks) {
         return link.hasUnchanged()
                 ? oldLinks.stream()
@@ -113,12 +119,12 @@ final class OldParentTracker {
         return Row.readFrom(bytes.duplicate());
     }
 
-    /** The parents of the row with one key. */
+    /** The parents that the row with one key has had during the batch. */
     private static final class ParentHistory {
         private final ParentNote found;
         private final Set<ByteBuffer> all;
 
-        /** Empty while no row has the key. */
+        /** The links of the row's latest parents; empty while no row has the key. */
         private Set<ByteBuffer> last;
 
         private Position at;

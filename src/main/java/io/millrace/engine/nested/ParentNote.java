@@ -9,13 +9,13 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The note on one embedded row: the link of every parent whose document may still hold it.
+ * The note that Redis keeps on one embedded row: the link of every parent whose document may still hold the row.
  *
- * @param since it says so only to a reader of the log who has come at least this far
+ * @param since the note is valid only for changes after this position
  */
 record ParentNote(Position since, Set<ByteBuffer> links) {
 
-    /** The topic of an embed's notes, with the version of this format. */
+    /** Returns the topic of an embed's notes, which includes the version of this format. */
     static String topic(EmbedNode node) {
         return "p1." + node.number();
     }

@@ -9,8 +9,9 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * Finds the documents above changed rows, one level at a time, in the source as it is now. If a row on the way has moved
- * since a document was built, the climb misses that document, but that row's own change finds it.
+ * Finds the keys of the documents that contain changed rows, by querying the live source one level of embeds at a time.
+ * If a row on the way up has moved since a document was built, this misses that document, but that row's own change
+ * finds it.
  */
 final class ParentResolver implements AutoCloseable {
     private static final int LINKS_PER_QUERY = 2000;
@@ -25,14 +26,14 @@ final class ParentResolver implements AutoCloseable {
         keys = new RowSpool(scratch);
     }
 
-    /** The parents with that link hold, or held, a changed row. */
+    /** Adds a link whose parents hold, or held, a changed row. */
     void start(EmbedNode node, Row link) {
         if (CellSelector.hasValues(link)) {
             links.get(node.number()).add(link);
         }
     }
 
-    /** That document is built anyway. */
+    /** Leaves out the document with this key, because it is built anyway. */
     void skip(Row key) {
         keys.remember(key);
     }
@@ -41,9 +42,12 @@ final class ParentResolver implements AutoCloseable {
         return keys.size() == 0 && links.stream().allMatch(spool -> spool.size() == 0);
     }
 
-    /** Keys of documents, after one query for each embed at most. There may be none although it is not done. */
+    /**
+     * Returns more keys of documents, after at most one query for each embed. The list may be empty even though
+     * {@link #isDone} is false.
+     */
     List<Row> next(int most, RowFinder finder) {
-        // Backwards, so that each embed comes after those below it.
+        // The loop runs backwards, so that each embed comes after the embeds inside it.
         for (int number = links.size() - 1; number >= 0 && keys.size() < most; number--) {
             List<Row> taken = links.get(number).take(LINKS_PER_QUERY);
             if (!taken.isEmpty()) {

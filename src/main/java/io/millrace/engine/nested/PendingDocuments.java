@@ -18,8 +18,9 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * What some changes ask of one route: first those to its own table, in the log's order and with the log's values, which
- * outputs rely on; then an update of each other document that they touch. Any number of those comes out page by page.
+ * The document writes that a batch of changes requires of one route, handed out page by page. The changes to the
+ * entity's own table come first, in the log's order and with the log's values, which outputs rely on. Then comes an
+ * update of every other document that the changes touch.
  */
 public final class PendingDocuments implements AutoCloseable {
     private static final int ROUNDS_PER_PAGE = 4;
@@ -33,11 +34,12 @@ public final class PendingDocuments implements AutoCloseable {
     private final List<DueDocument> due = new ArrayList<>();
 
     /**
-     * Throws {@link DocumentsOutdatedException} if the changes do not tell which documents they touch. It does not ask the source yet.
+     * Throws {@link DocumentsOutdatedException} if the changes do not tell which documents they touch. The source is
+     * not queried yet.
      *
-     * @param changes at least one, to any of the entity's tables
-     * @param notes gives the entity's notes on a topic
-     * @param readNotes reads the notes that are wanted from Redis
+     * @param changes at least one change, to any of the entity's tables
+     * @param notes returns the entity's notes on a topic
+     * @param readNotes reads the requested notes from Redis
      */
     public PendingDocuments(
             NestedRoute nestedRoute,
@@ -68,7 +70,10 @@ public final class PendingDocuments implements AutoCloseable {
         return due.isEmpty() && parentResolver.isDone();
     }
 
-    /** Changes to whole documents, a few megabytes at most. There may be none although it is not done. */
+    /**
+     * Returns changes to whole documents, a few megabytes at most. The page may be empty even though {@link #isDone} is
+     * false.
+     */
     public List<Change> nextPage() {
         RowFinder finder = nestedRoute.source().finder(transactions);
         List<Change> page = new ArrayList<>();
@@ -86,7 +91,10 @@ public final class PendingDocuments implements AutoCloseable {
         return page;
     }
 
-    /** A document of the last page as the source has it now, its own row included; {@link Row#NONE} if that is gone. */
+    /**
+     * Builds a document of the last page again from the source, including its own row. Returns {@link Row#NONE} if that
+     * row is gone.
+     */
     public Row rebuild(Row document) {
         Row root = nestedRoute.fetch(List.of(tree.rootCells().of(document))).get(0);
         return root.isPresent()
@@ -98,13 +106,13 @@ public final class PendingDocuments implements AutoCloseable {
                 : root;
     }
 
-    /** For the batch that has the last page. */
+    /** Adds the row notes to the batch that has the last page. */
     public void writeNotes(CommandBuffer out) {
         tracked.forEach(
                 each -> each.tracker().writeNotes((key, note) -> each.notes().set(key, note, out)));
     }
 
-    /** For a batch that runs only once every page has succeeded. */
+    /** Adds the commands that trim the row notes, to a batch that runs only once every page has succeeded. */
     public void trim(CommandBuffer out) {
         for (TrackedEmbed each : tracked) {
             each.tracker()
@@ -116,7 +124,8 @@ public final class PendingDocuments implements AutoCloseable {
 
     private void addOwn(Change change) {
         if (change.operation() == Operation.TRUNCATE) {
-            // A sweep needs the route to stand just before it, and a backlog counts only as a whole.
+            // A sweep needs the route to stand just before the truncate, but these documents count only as a whole, so
+            // the entity is copied again.
             throw DocumentsOutdatedException.because(tree.root().name() + " was truncated.");
         }
         CellSelector cells = CellSelector.ofLogged(tree.root().columns(), change.schema());
@@ -160,10 +169,10 @@ public final class PendingDocuments implements AutoCloseable {
         }
     }
 
-    /** Reads what the first rows lack, and returns those that are whole or gone. */
+    /** Reads the values that the first rows lack, and returns the leading rows that are complete or gone. */
     private List<DueDocument> complete() {
         List<DueDocument> partial = due.stream().filter(DueDocument::isPartial).toList();
-        // Rows that were read earlier go first, or large ones would pile up.
+        // Nothing is read while rows from an earlier read are waiting, because large rows would pile up.
         if (!partial.isEmpty() && due.stream().noneMatch(each -> each.wasRead)) {
             List<Row> rows =
                     nestedRoute.fetch(partial.stream().map(each -> each.after).toList());
@@ -197,7 +206,10 @@ public final class PendingDocuments implements AutoCloseable {
         due.subList(0, done).clear();
     }
 
-    /** Also for a row that could not be read: a later change removes or moves it, and no document is better than half of one. */
+    /**
+     * Deletes a document. This also applies to a row that the source no longer has: a later change removes or moves
+     * that row, and a missing document is better than a partial one.
+     */
     private void remove(DueDocument gone, List<Change> page) {
         if (gone.cause.operation() == Operation.DELETE
                 || CellSelector.hasValues(tree.key().of(gone.before))) {
@@ -228,7 +240,7 @@ public final class PendingDocuments implements AutoCloseable {
         private final Change cause;
         private final Row before;
 
-        /** Whether only something that it embeds has changed. */
+        /** Whether only an embedded row has changed, and not the document's own row. */
         private final boolean refresh;
 
         private Row after;
@@ -252,7 +264,8 @@ public final class PendingDocuments implements AutoCloseable {
         void completeFrom(Row current) {
             wasRead = true;
             if (current.isPresent()) {
-                // A refresh's key may be spelled as the embedded row has it: 1.0 for 1.00.
+                // A refresh takes the whole row, because its key may be spelled as the embedded row has it, such as 1.0
+                // for 1.00.
                 after = refresh ? current : after.filledFrom(current);
             }
         }

@@ -18,11 +18,11 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Rows that wait their turn, in any order and any number: beyond a few thousand they wait on disk. */
+/** An unordered queue of any number of rows, which spills to disk beyond a few thousand. */
 final class RowSpool implements AutoCloseable {
     private static final int CHUNK_BYTES = 64 * 1024;
 
-    /** Repeats are left out only to save work, so it does no harm to forget some. */
+    /** Duplicates are dropped only to save work, so it does no harm to forget which rows were seen. */
     private static final int REMEMBERED_BYTES = 256 * 1024;
 
     private final Path folder;
@@ -43,7 +43,7 @@ final class RowSpool implements AutoCloseable {
         return size;
     }
 
-    /** Returns false if that row has been seen lately. */
+    /** Marks the row as seen, and returns false if it has been seen recently. */
     boolean remember(Row row) {
         if (bytesSeen > REMEMBERED_BYTES) {
             seen.clear();

@@ -7,8 +7,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Whether this replica's disk can be trusted with journals. While it cannot, a lease tells the others, or they would hand
- * it the pipelines that it has just given up. Only the scheduler's thread uses it.
+ * Tracks whether this replica's disk can be trusted with journals. While it cannot, the replica holds a lease that
+ * tells the other replicas so; otherwise they would hand back the pipelines that it has just given up. Only the
+ * scheduler's thread uses this class.
  */
 final class DiskHealth {
     private static final Duration MAX_PAUSE = Duration.ofMinutes(15);
@@ -16,7 +17,10 @@ final class DiskHealth {
 
     private final Leases leases;
     private final JournalFolder journals;
-    /** A disk may pass the trial and still fail a journal. Each relapse costs a pipeline a pause, so they get rarer. */
+    /**
+     * A disk may pass the test write and still fail a journal. Each relapse pauses a pipeline, so the replica waits
+     * longer each time.
+     */
     private final Backoff retry;
 
     private @Nullable Lease unfit;

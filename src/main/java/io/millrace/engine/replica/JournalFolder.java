@@ -19,8 +19,9 @@ import org.springframework.stereotype.Component;
 import org.springframework.util.FileSystemUtils;
 
 /**
- * Which of the journals on this disk still count. One counts only while no other replica has run its pipeline: an older
- * one would make the source judge its history by a position that Redis has long passed.
+ * The folder that holds this replica's journals, with the id by which the store knows it. A journal is valid only while
+ * no other replica has run its pipeline. An older journal would make the source check its history against a position
+ * that Redis has long passed.
  */
 @Component
 public class JournalFolder {
@@ -51,12 +52,16 @@ public class JournalFolder {
         return id;
     }
 
-    /** @param folderId as the store names it for a pipeline; null if it names none */
+    /**
+     * Returns whether a pipeline's journal in this folder is valid.
+     *
+     * @param folderId the folder that the store names for the pipeline; null if it names none
+     */
     boolean isNamedBy(@Nullable String folderId) {
         return id.equals(folderId) || "".equals(folderId);
     }
 
-    /** Tries it, since a disk that is full or failing has the same permissions as ever. */
+    /** Makes a test write, because a disk that is full or failing still has its usual permissions. */
     boolean isWritable() {
         try {
             Path testFile = Files.createDirectories(path).resolve("trial.tmp");
@@ -69,7 +74,8 @@ public class JournalFolder {
 
     void deleteAllBut(Predicate<String> keep) {
         for (String name : namesIn(path)) {
-            // The folder may be a volume's root, with things that are not ours.
+            // Only folders with segment files are deleted, because this folder may be a volume's root and hold other
+            // things.
             if (!keep.test(name)
                     && namesIn(path.resolve(name)).stream().anyMatch(file -> file.matches("[0-9]+\\.log"))) {
                 delete(name);
@@ -77,7 +83,7 @@ public class JournalFolder {
         }
     }
 
-    /** The journal must be closed. */
+    /** Deletes a pipeline's journal, which must be closed. */
     public void delete(String pipelineId) {
         try {
             FileSystemUtils.deleteRecursively(path.resolve(pipelineId));

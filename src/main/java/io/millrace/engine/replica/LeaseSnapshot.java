@@ -9,12 +9,12 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * One look at all leases.
+ * All leases in the store, as read at one moment.
  *
- * @param members the living replicas
- * @param owners by pipeline; one whose lease has run out has none
+ * @param members the live replicas
+ * @param owners the owner of each pipeline; a pipeline whose lease has expired has none
  * @param unfit the replicas that cannot write journals
- * @param expired the names of the leases that have run out
+ * @param expired the names of the leases that have expired
  */
 public record LeaseSnapshot(
         List<Member> members, Map<String, Leases.Holder> owners, Set<Leases.Holder> unfit, List<String> expired) {
@@ -24,7 +24,11 @@ public record LeaseSnapshot(
     private static final String PIPELINE = "pipeline/";
     private static final String UNFIT = "unfit/";
 
-    /** @param folderId of its data folder, which outlasts a restart */
+    /**
+     * A live replica.
+     *
+     * @param folderId the id of its data folder, which stays the same across a restart
+     */
     public record Member(Leases.Holder holder, String folderId) {
         String leaseName() {
             return MEMBER + holder.id() + "/" + folderId;

@@ -20,10 +20,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 
-/** Takes and gives up the leases of pipelines. Any thread may ask it; only the scheduler's changes it. */
+/**
+ * Takes and releases the leases of pipelines, so that this replica runs its share of them. Any thread may read it; only
+ * the scheduler's thread changes it.
+ */
 @Component
 public class PipelinePlacement implements Ownership {
-    /** How long a pipeline waits for the replica whose turn it is, before any may take it. */
+    /** How long a pipeline without an owner is left to the replica that should take it, before any replica may. */
     private static final Duration CLAIM_DELAY = Duration.ofSeconds(2);
 
     private static final String NO_FOLDER = "none";
@@ -54,7 +57,7 @@ public class PipelinePlacement implements Ownership {
         return !leases.areShared() || (lease != null && lease.isHeld());
     }
 
-    /** The owner's name, as of the last look at the store. */
+    /** Returns the name of the pipeline's owner, as of the last time that the leases were read. */
     public @Nullable String ownerOf(String pipelineId) {
         if (owns(pipelineId)) {
             return self.holder().name();
@@ -63,7 +66,7 @@ public class PipelinePlacement implements Ownership {
         return owner == null || owner.equals(self.holder()) ? null : owner.name();
     }
 
-    /** When this replica first saw that the pipeline has no owner. */
+    /** Returns when this replica first saw that the pipeline has no owner. */
     public Optional<Instant> vacantSince(String pipelineId) {
         return Optional.ofNullable(vacancies.get(pipelineId)).map(Vacancy::since);
     }
@@ -74,7 +77,10 @@ public class PipelinePlacement implements Ownership {
                 : new LeaseSnapshot(List.of(self), Map.of(), Set.of(), List.of());
     }
 
-    /** By pipeline. A lease that was lost stays here until it is {@linkplain #release released}. */
+    /**
+     * Returns this replica's leases by pipeline id. A lease that was lost stays here until it is {@linkplain #release
+     * released}.
+     */
     public Map<String, Lease> held() {
         return Map.copyOf(held);
     }
@@ -93,7 +99,8 @@ public class PipelinePlacement implements Ownership {
         vacant.addAll(folders.keySet());
         vacant.removeIf(id -> ownerOf(id) != null && (leases.areShared() || held.containsKey(id)));
         vacancies.keySet().retainAll(vacant);
-        // Those of vacant pipelines stay, to show that they were not given up.
+        // The expired leases of pipelines without an owner are kept, to show that those pipelines were lost and not
+        // handed over.
         Set<String> wanted = vacant.stream().map(LeaseSnapshot::leaseOf).collect(Collectors.toSet());
         leaseSnapshot.expired().stream().filter(name -> !wanted.contains(name)).forEach(leases::forgetExpired);
         PipelineShares shares = shares();
@@ -118,34 +125,37 @@ public class PipelinePlacement implements Ownership {
         return held.size() > before;
     }
 
-    /** Whether another replica should have one of this one's pipelines. */
+    /** Returns whether another replica should take one of this replica's pipelines. */
     public boolean hasTooMany() {
         return vacancies.isEmpty() && shares().hasTooMany(self.holder().id());
     }
 
-    /** Says whether some journal of this replica keeps failing. Only for a shared store. */
+    /** Reports whether some journal of this replica keeps failing. It is called only with a shared store. */
     public void reviewDiskHealth(boolean journalFails) {
         diskHealth.review(journalFails);
     }
 
-    /** Whether this replica cannot write journals, and another can. It then takes no pipeline. */
+    /** Returns whether this replica cannot write journals while another can. This replica then takes no pipeline. */
     public boolean isUnfit() {
         return !candidates().contains(self);
     }
 
-    /** Its workers have stopped, and its journal is not needed. */
+    /**
+     * Gives up a pipeline for another replica to take. Its workers must have stopped, and its journal must not be
+     * needed.
+     */
     public void handOver(String pipelineId, Lease lease) {
         runs.setJournalFolder(pipelineId, NO_FOLDER, lease);
         release(pipelineId);
     }
 
-    /** It was deleted, and nothing of it is left. */
+    /** Releases a pipeline that was deleted and has no leftovers. */
     public void forget(String pipelineId, Lease lease) {
         runs.forget(pipelineId, lease);
         release(pipelineId);
     }
 
-    /** Its workers have stopped. */
+    /** Releases the lease of a pipeline whose workers have stopped. */
     public void release(String pipelineId) {
         Lease lease = held.remove(pipelineId);
         if (lease != null) {
@@ -153,7 +163,7 @@ public class PipelinePlacement implements Ownership {
         }
     }
 
-    /** From now on the others count on this replica for nothing. */
+    /** Ends this replica's membership, so that the other replicas leave no pipelines to it. */
     public void leave() {
         if (membership != null) {
             membership.close();
@@ -166,7 +176,8 @@ public class PipelinePlacement implements Ownership {
         if (earlier == null || !earlier.isHeld()) {
             membership = leases.tryAcquire(self.leaseName()).orElseThrow();
             if (earlier != null) {
-                // After an outage of the store the others are on their way back too, and they have the journals.
+                // After an outage of the store the other replicas are returning too, and they have their pipelines'
+                // journals, so they get time to take those pipelines back.
                 cautiousUntil = System.nanoTime() + leases.leaseTime().toNanos();
             }
         }
@@ -198,7 +209,8 @@ public class PipelinePlacement implements Ownership {
             return;
         }
         try {
-            // Read again, under the lease: another replica may have come and gone since.
+            // The folder is read again under the lease, because another replica may have run the pipeline since the
+            // last read.
             String folderId = runs.journalFolders().get(pipelineId);
             if (!journals.isNamedBy(folderId)) {
                 journals.delete(pipelineId);
@@ -220,7 +232,10 @@ public class PipelinePlacement implements Ownership {
         }
     }
 
-    /** The replicas that may take pipelines. If none is fit all may, so that each pipeline has an owner to say what is wrong. */
+    /**
+     * Returns the replicas that may take pipelines. If none can write journals, all may, so that each pipeline has an
+     * owner to report the problem.
+     */
     private List<LeaseSnapshot.Member> candidates() {
         List<LeaseSnapshot.Member> all =
                 Stream.concat(Stream.of(self), leaseSnapshot.members().stream()).toList();

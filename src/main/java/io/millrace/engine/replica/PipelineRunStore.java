@@ -8,7 +8,10 @@ import java.util.UUID;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The table {@code pipeline_runs}. Only the holder of a pipeline's lease can change its row. */
+/**
+ * Reads and writes the table {@code pipeline_runs}, which has each pipeline's published status and the folder of its
+ * journal. Only the holder of a pipeline's lease can change the pipeline's row.
+ */
 @Component
 public class PipelineRunStore {
     private final JdbcClient jdbc;
@@ -17,7 +20,7 @@ public class PipelineRunStore {
         this.jdbc = jdbc;
     }
 
-    /** The id of the data folder that has each pipeline's journal. */
+    /** Returns the id of the data folder that has each pipeline's journal. */
     public Map<String, String> journalFolders() {
         Map<String, String> folders = new HashMap<>();
         jdbc.sql("SELECT pipeline_id, folder_id FROM pipeline_runs").query(row -> {
@@ -44,7 +47,7 @@ public class PipelineRunStore {
                 .update();
     }
 
-    /** Empty unless there is a status in that format, and with another stamp. */
+    /** Returns the published status if it is in the given format and its stamp differs from the known one. */
     public Optional<Published> statusSince(String pipelineId, int format, String knownStamp) {
         return jdbc.sql("SELECT stamp, status FROM pipeline_runs WHERE pipeline_id = ? AND format = ? AND stamp <> ?")
                 .params(pipelineId, format, knownStamp)

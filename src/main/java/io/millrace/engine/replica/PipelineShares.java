@@ -6,13 +6,13 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * How pipelines spread over the living replicas. Each replica works it out alone from the same leases. Where two
- * disagree the lease decides, so this need only be fair, not exact.
+ * Spreads pipelines evenly over the live replicas. Each replica computes this alone from the same leases. If two
+ * disagree, the lease decides, so the result need only be fair and not exact.
  */
 final class PipelineShares {
     private final Map<String, Integer> counts = new TreeMap<>();
 
-    /** @param owners the replica of each pipeline that has one */
+    /** @param owners the owning replica of each pipeline that has one */
     PipelineShares(Collection<String> replicas, Collection<String> owners) {
         replicas.forEach(replica -> counts.put(replica, 0));
         owners.forEach(this::count);
@@ -21,7 +21,7 @@ final class PipelineShares {
     /**
      * Chooses the replica for one more pipeline.
      *
-     * @param withJournal the living replica that has its journal, if there is one
+     * @param withJournal the live replica that has the pipeline's journal, if there is one
      */
     String assign(Optional<String> withJournal) {
         String chosen = withJournal.orElseGet(this::idlest);
@@ -29,7 +29,7 @@ final class PipelineShares {
         return chosen;
     }
 
-    /** Whether moving one of its pipelines would make the spread more even. */
+    /** Returns whether moving one of the replica's pipelines would make the spread more even. */
     boolean hasTooMany(String replica) {
         return counts.getOrDefault(replica, 0) > counts.getOrDefault(idlest(), 0) + 1;
     }

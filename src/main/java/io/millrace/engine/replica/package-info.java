@@ -1,4 +1,4 @@
-/** Which replica runs which pipeline. */
+/** Decides which replica runs which pipeline, by means of leases in the store. */
 @NullMarked
 package io.millrace.engine.replica;
 

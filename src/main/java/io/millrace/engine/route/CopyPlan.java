@@ -12,10 +12,11 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One copy that is due, and what it must do besides writing rows.
+ * A copy that is due, and what it must do besides writing rows: which marker to send and which keys to sweep.
  *
- * @param previous the copy before it
- * @param inherited what the entity left in Redis before it was deleted and added again; it counts only for the first copy
+ * @param previous the record of the route's previous copy
+ * @param inherited what the entity left in Redis before it was deleted and added again; it matters only to the first
+ *     copy
  * @param touched whether Redis may hold something that this route wrote
  */
 public record CopyPlan(
@@ -36,7 +37,7 @@ public record CopyPlan(
         return reason.kind() != CopyReason.Kind.FROM_NOW;
     }
 
-    /** A cache that is only invalidated is made right by the sweep alone. */
+    /** Returns whether the table has to be read. For a cache that is only invalidated, the sweep alone is enough. */
     public boolean readsRows() {
         return hasRows() && routePart.destination().role() != Destination.Role.INVALIDATE;
     }
@@ -45,7 +46,7 @@ public record CopyPlan(
         return hasRows() && (touched || method() == WriteMethod.REPLACE);
     }
 
-    /** What to store before the first write. */
+    /** Returns the record to store before the copy's first write. */
     public CopyRecord record(
             Footprint footprint,
             Map<String, Integer> columnIds,
@@ -74,7 +75,10 @@ public record CopyPlan(
         return StaleFields.of(earlier(footprint), footprint);
     }
 
-    /** What must go before the first row, because its keys are needed for another structure. */
+    /**
+     * Returns the earlier keys that must be removed before the first row, because the copy needs the same keys for
+     * another Redis type.
+     */
     public List<Footprint> obstructions(Footprint footprint) {
         return hasRows()
                 ? earlier(footprint).stream()
@@ -83,24 +87,25 @@ public record CopyPlan(
                 : List.of();
     }
 
-    /** Where to look for orphans once the rows are written. */
+    /** Returns the footprints to sweep for orphans once the rows are written. */
     public List<Footprint> sweeps(Footprint footprint) {
         if (routePart.appends() || !hasRows()) {
             return List.of();
         }
-        // Where deletes are not delivered, the keys of rows that are gone are wanted, and exist nowhere else.
+        // If deletes are not delivered, the user wants to keep the keys of deleted rows, and they exist nowhere else.
         boolean hasOrphans = touched && routePart.deletes();
         boolean sweepPending = previous != null && hasOrphans && (!previous.isFinished() || previous.sweepOwed());
         boolean sweepsOwnKeys = sweepPending
                 || switch (method()) {
                     case AUTOMATIC -> hasOrphans;
-                    // A copy overwrites the notes that say where a row's look-ups were.
+                    // A copy overwrites the row notes that say where a row's look-ups were, so only a sweep can find
+                    // the old look-ups.
                     case OVERWRITE -> hasOrphans && !footprint.outputs().isEmpty();
                     case REPLACE -> true;
                 };
         List<Footprint> sweeps = new ArrayList<>();
         earlier(footprint).stream()
-                // That one only repeats the keys of another footprint.
+                // A footprint with unknown fields only repeats the keys of another footprint.
                 .filter(old -> !old.hasUnknownFields())
                 .filter(old -> routePart.deletes() || !old.naming().equals(footprint.naming()))
                 .forEach(old -> old.besides(footprint).ifPresent(sweeps::add));
@@ -122,7 +127,8 @@ public record CopyPlan(
             return previous.earlier()
                     .replacing(previous.footprint(), footprint, reason.kind() == CopyReason.Kind.TARGET_LOST);
         }
-        // The store was rebuilt, or the copy replaces what a deleted entity wrote.
+        // There is no usable record of earlier copies: the store was rebuilt, or the copy replaces what a deleted
+        // entity wrote.
         return touched || needsMarker()
                 ? new EarlierMappings(
                         Stream.concat(Stream.of(footprint.withUnknownFields()), inherited.stream())

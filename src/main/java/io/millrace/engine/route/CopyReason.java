@@ -1,6 +1,10 @@
 package io.millrace.engine.route;
 
-/** Why a table is copied. The explanation is a sentence for a notification. */
+/**
+ * Why a table is copied.
+ *
+ * @param explanation a sentence for the notification that announces an automatic copy
+ */
 public record CopyReason(Kind kind, String explanation) {
     static final CopyReason REQUESTED = new CopyReason(Kind.REQUESTED, "");
     static final CopyReason FROM_NOW = new CopyReason(Kind.FROM_NOW, "");
@@ -17,9 +21,9 @@ public record CopyReason(Kind kind, String explanation) {
 
     public enum Kind {
         REQUESTED,
-        /** A copy of no rows, which only finds the place to follow from. */
+        /** The route follows from now. This is a copy of no rows, which only finds the position to start from. */
         FROM_NOW,
-        /** No change was missed, but what Redis holds has another form than it should. */
+        /** No change was missed, but the data in Redis no longer has the form that the mapping asks for. */
         OUTDATED,
         HISTORY_LOST,
         TARGET_LOST

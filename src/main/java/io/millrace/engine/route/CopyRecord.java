@@ -13,18 +13,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The latest copy that a route began, stored before its first write. Following from now counts as a copy of no rows.
+ * The stored record of the latest copy that a route began. It is saved before the copy's first write. Following from
+ * now counts as a copy of no rows.
  *
- * @param request the user's request that it serves
- * @param automatic Millrace began it to put something right
- *
- * @param baseline null if the copy has no place in a log
+ * @param request the request counter of the desired state that the copy serves
+ * @param automatic whether Millrace began the copy by itself, to repair something
+ * @param baseline null if the copy has no position in a log
  * @param nestedSchema null for an entity without embeds
- * @param sweepOwed orphans may be left that the account was not allowed to look for
- * @param hasRows false if the route was told to follow from now; null in a record from before this was stored
- * @param columnIds see {@link ColumnMapper#columnIds} and {@code Transforms.withFunctionIds}; null in a record from before this was stored
- * @param beganAtMillis when it was ordered, which is before its rows were read; null in a record from before this was stored
- * @param formerKeys the keys that the route had before its recipe's, the latest first; null if it had no other
+ * @param sweepOwed whether orphans may be left because the Redis account was not allowed to scan for them
+ * @param hasRows false if the route was told to follow from now; null in a record from an earlier release
+ * @param columnIds see {@link ColumnMapper#columnIds} and {@code Transforms.withFunctionIds}; null in a record from an
+ *     earlier release
+ * @param beganAtMillis when the copy was requested, which is before its rows were read; null in a record from an
+ *     earlier release
+ * @param formerKeys the key columns that the route had before those of its definition, the latest first; null if it had
+ *     no others
  */
 public record CopyRecord(
         long copyId,
@@ -44,7 +47,7 @@ public record CopyRecord(
     private static final int REMEMBERED_KEYS = 8;
 
     public enum Phase {
-        /** As far as is known, Redis has never had anything of this route. */
+        /** As far as is known, Redis has never received anything from this route. */
         UNTOUCHED,
         WRITING,
         FINISHED
@@ -54,12 +57,15 @@ public record CopyRecord(
         return phase == Phase.FINISHED;
     }
 
-    /** A time as of which Redis has the whole table. Null unless this copy had rows and is finished. */
+    /** Returns a time as of which Redis has the whole table, or null unless this copy had rows and is finished. */
     public @Nullable Long copiedAsOf() {
         return isFinished() && !Boolean.FALSE.equals(hasRows) ? beganAtMillis : null;
     }
 
-    /** Whether each name still means the column that it meant in the copy. A column of unknown id is taken to. */
+    /**
+     * Returns whether each column name still means the column that it meant in the copy. A column whose id is unknown
+     * is assumed to be the same.
+     */
     public boolean hasColumnsOf(Map<String, Integer> now) {
         Map<String, Integer> copied = Objects.requireNonNullElse(columnIds, now);
         return now.entrySet().stream()
@@ -68,7 +74,7 @@ public record CopyRecord(
                                 .equals(column.getValue()));
     }
 
-    /** The keys that the route has had since this copy, the latest first. */
+    /** Returns the key columns that the route has had since this copy, the latest first. */
     List<List<Column>> keysSoFar() {
         return Stream.concat(
                         Stream.of(routeDefinition.mapping().keys()),
@@ -82,7 +88,10 @@ public record CopyRecord(
         return phase == Phase.UNTOUCHED ? with(Phase.WRITING, earlier, sweepOwed) : this;
     }
 
-    /** What earlier mappings left is gone only if the copy wrote every row, and swept. */
+    /**
+     * Marks the copy as finished. What earlier mappings left counts as removed only if the copy wrote every row and ran
+     * its sweep.
+     */
     public CopyRecord finished() {
         return with(Phase.FINISHED, sweepOwed || Boolean.FALSE.equals(hasRows) ? earlier : earlier.swept(), sweepOwed);
     }
@@ -91,12 +100,15 @@ public record CopyRecord(
         return with(phase, earlier, true);
     }
 
-    /** The log has stopped carrying its table, so its position holds under no mapping, not even its own. */
+    /**
+     * Records that the log has stopped carrying the table. The route's position is then invalid under every mapping,
+     * even the one that the copy used.
+     */
     public CopyRecord cutOff() {
         return adapted(routeDefinition.ofNoTable(), footprint, null, nestedSchema, columnIds);
     }
 
-    /** After a change to the table or the mapping that needs no copy. */
+    /** Returns the record after a change to the table or the mapping that needs no new copy. */
     public CopyRecord adapted(
             RouteDefinition newRouteDefinition,
             Footprint newFootprint,
@@ -125,7 +137,10 @@ public record CopyRecord(
                         : keysSoFar());
     }
 
-    /** Settles what a record from before {@code hasRows} leaves to the intent, which any later start command changes. */
+    /**
+     * Fills in {@code hasRows} in a record from an earlier release. Until then the value is taken from the desired
+     * state, which any later start command changes.
+     */
     public CopyRecord settledFor(RoutePart route) {
         return new CopyRecord(
                 copyId,

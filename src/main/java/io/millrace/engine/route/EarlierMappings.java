@@ -5,17 +5,21 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The footprints of a route's earlier mappings.
+ * The footprints (keys and fields in Redis) of a route's earlier mappings, which a copy has to clean up.
  *
- * @param left those that may still be in Redis
- * @param removed the latest that a copy has removed, which come back if Redis goes back in time
+ * @param left the footprints that may still be in Redis
+ * @param removed the latest footprints that a copy has removed, which come back if Redis is restored to an earlier
+ *     state
  */
 public record EarlierMappings(List<Footprint> left, List<Footprint> removed) {
     public static final EarlierMappings NONE = new EarlierMappings(List.of(), List.of());
 
     private static final int REMEMBERED = 8;
 
-    /** When a copy in the form {@code next} replaces one in the form {@code last}. */
+    /**
+     * Returns the earlier mappings once a copy with the footprint {@code next} replaces one with the footprint
+     * {@code last}.
+     */
     EarlierMappings replacing(Footprint last, Footprint next, boolean redisWentBack) {
         Stream<Footprint> present = Stream.of(List.of(last), left, redisWentBack ? removed : List.<Footprint>of())
                 .flatMap(List::stream);

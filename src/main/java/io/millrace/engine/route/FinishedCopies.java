@@ -9,7 +9,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.function.SingletonSupplier;
 
-/** Which entities have their copy, as the store said when first asked. Any replica can tell, whoever made the copy. */
+/**
+ * Tells which entities of a pipeline have finished their copy. It reads the store once, on first use, so it works on
+ * any replica, whichever replica made the copy.
+ */
 public final class FinishedCopies {
 
     private final Pipeline pipeline;
@@ -22,7 +25,10 @@ public final class FinishedCopies {
                 ::obtain;
     }
 
-    /** Whether each of its targets has the copy that its intent asks for. An intent that asks for none needs none. */
+    /**
+     * Returns whether each of the entity's targets has the copy that the desired state asks for. That is also true if
+     * it asks for no copy.
+     */
     public boolean has(Entity entity) {
         DesiredState desiredState = entity.desiredState();
         if (desiredState.mode() == DesiredState.Mode.NEW) {
@@ -31,7 +37,7 @@ public final class FinishedCopies {
         return !desiredState.withCopy() || parts(entity).allMatch(part -> serves(part, desiredState.request()));
     }
 
-    /** Whether it has ever run: begun a copy, or followed without one. */
+    /** Returns whether the entity has ever run, by beginning a copy or by following without one. */
     public boolean hasBegun(Entity entity) {
         return parts(entity).anyMatch(entries.get()::containsKey);
     }

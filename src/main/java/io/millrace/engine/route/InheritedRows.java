@@ -17,9 +17,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Finds routes that leave out rows which a query of their table shows. An entity has only its table's own rows, since a
- * key is unique in one table only. Those of inheritance children need entities of their own, or the user's word that
- * they are not wanted.
+ * Finds routes that leave out the rows of inheritance children, which a query of the parent table does show. An entity
+ * has only its table's own rows, because a key is unique within one table only. The children's rows need entities of
+ * their own, or the setting {@code ownRowsOnly} to say that they are not wanted.
  */
 public final class InheritedRows {
     private static final int MAX_NAMES = 10;
@@ -27,7 +27,7 @@ public final class InheritedRows {
     private final Map<TableName, List<TableName>> descendants;
     private final Map<String, Set<TableName>> tablesByTarget;
 
-    /** @param routes all those that bring rows to a target */
+    /** @param routes all route parts that bring rows to a target */
     public InheritedRows(Map<TableName, List<TableName>> descendants, Collection<RoutePart> routes) {
         this.descendants = descendants;
         tablesByTarget = routes.stream()
@@ -36,7 +36,7 @@ public final class InheritedRows {
                         Collectors.mapping(route -> route.entity().table(), Collectors.toSet())));
     }
 
-    /** Asks the catalogue about the tables that those routes read. */
+    /** Asks the catalogue for the inheritance children of the tables that the routes read. */
     public static Map<TableName, List<TableName>> descendants(Catalog catalog, Collection<RoutePart> routes) {
         return catalog.descendants(
                 routes.stream().flatMap(route -> route.tables().stream()).collect(Collectors.toSet()));

@@ -11,13 +11,17 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
- * The routes that can go on where another tool left the log, until Redis has their positions. They were there before
- * Millrace first read that log, so the journal carries their tables from its beginning.
+ * The stored start positions of the routes that can resume where another tool left the replication slot. A route stays
+ * listed until Redis has a position for it. These routes existed before Millrace first read the slot, so the journal
+ * carries their tables from its beginning.
  */
 public record InheritedSlot(@JsonProperty("heirs") List<RouteStart> starts) {
     public static final InheritedSlot NONE = new InheritedSlot(List.of());
 
-    /** A route that is an heir already keeps its position: the log may have been confirmed past it since. */
+    /**
+     * Adds the routes with the given start position. A route that is already listed keeps its position, because the
+     * slot may have been confirmed past it since.
+     */
     public InheritedSlot with(Map<RoutePart.Key, RouteDefinition> routes, Position from) {
         Set<RoutePart.Key> known = starts.stream().map(RouteStart::route).collect(Collectors.toSet());
         List<RouteStart> all = new ArrayList<>(starts);
@@ -35,8 +39,9 @@ public record InheritedSlot(@JsonProperty("heirs") List<RouteStart> starts) {
     }
 
     /**
-     * Where an heir begins without a copy, unless it was told to skip to now. Under another mapping the journal may lack its
-     * columns; it then begins before the journal does, which shows as lost history.
+     * Returns where a listed route begins without a copy, unless it was told to skip to now. If its mapping has
+     * changed, the journal may lack its columns; the route then begins before the journal does, which shows as lost
+     * history.
      */
     public Optional<Position> startOf(RoutePart routePart) {
         return starts.stream()
@@ -48,7 +53,7 @@ public record InheritedSlot(@JsonProperty("heirs") List<RouteStart> starts) {
                 .findFirst();
     }
 
-    /** No heir has anything after this position. */
+    /** Returns the earliest start position. The source must keep its log from there on. */
     public Optional<Position> floor() {
         return starts.stream().map(RouteStart::from).reduce(Position::earlier);
     }

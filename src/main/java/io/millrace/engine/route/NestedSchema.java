@@ -7,12 +7,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The tables of an entity with embeds, as its copy found them. Documents keep this form until the next copy.
+ * The table schemas of an entity with embeds, as its copy found them. Documents keep this form until the next copy.
  *
- * @param root the columns that are read of the entity's own table
- * @param embedded those of each embed's table, in the order of {@link io.millrace.model.pipeline.Embed#flatten}
- * @param baselines one for each of {@code embedded}
- * @param sealedNotes true if the notes on embedded rows are encrypted; else null
+ * @param root the columns that are read from the entity's own table
+ * @param embedded the columns that are read from each embed's table, in the order of
+ *     {@link io.millrace.model.pipeline.Embed#flatten}
+ * @param baselines one for each element of {@code embedded}
+ * @param sealedNotes true if the notes on embedded rows are encrypted; otherwise null
  */
 public record NestedSchema(
         TableSchema root,

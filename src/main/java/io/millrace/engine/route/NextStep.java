@@ -14,8 +14,9 @@ import io.millrace.redis.Progress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a route does next. It follows from stored facts alone (the user's intent, the copy that was begun, and what Redis
- * has of it), so a crash at any moment leads to the same answer as no crash.
+ * What a route does next: hold, deliver changes, copy, or stop with a problem. The decision follows from stored facts
+ * alone (the desired state, the copy record, and the progress in the checkpoint), so it is the same after a crash at
+ * any moment.
  */
 public sealed interface NextStep {
     record Hold() implements NextStep {}
@@ -24,7 +25,7 @@ public sealed interface NextStep {
 
     record Copy(CopyReason reason) implements NextStep {}
 
-    /** The user chose not to have this mended without being asked. */
+    /** The route waits for the user, because it must not repair this problem by itself. */
     record Stop(Problem problem) implements NextStep {
         public Stop {
             problem = problem.needingOperator();
@@ -32,7 +33,9 @@ public sealed interface NextStep {
     }
 
     /**
-     * @param progress what Redis has
+     * Decides the route's next step.
+     *
+     * @param progress the route's progress in the checkpoint
      * @param reasonToCopy what the workers found wrong with the recorded copy; they would find it again after a restart
      */
     static NextStep of(
@@ -46,7 +49,8 @@ public sealed interface NextStep {
             return new Hold();
         }
         if (record == null && progress != null) {
-            // The store was rebuilt from files. To follow from now would skip what has happened since.
+            // Redis has progress but the store has no record, so the store was rebuilt from files. Following from now
+            // would skip the changes since that progress.
             if (wanted.carriesEvents(null)) {
                 return reasonToCopy == null ? begin(wanted) : stopAtGap(reasonToCopy.explanation());
             }
@@ -81,12 +85,15 @@ public sealed interface NextStep {
         return progress instanceof Progress.Copied ? begin(wanted) : new Deliver();
     }
 
-    /** Whether Redis has the whole of that copy. */
+    /** Returns whether Redis has the whole of the recorded copy. */
     static boolean isComplete(CopyRecord record, @Nullable Progress progress) {
         return progress != null && progress.copyId() == record.copyId() && !(progress instanceof Progress.Copying);
     }
 
-    /** Copies' ids have no order, so of two different ones nothing says which is the later. */
+    /**
+     * Words the loss. Copy ids are random, so if they differ nothing says whether the store or Redis has the later
+     * copy.
+     */
     private static String explainLoss(CopyRecord record, @Nullable Progress progress) {
         return progress == null || progress.copyId() == record.copyId()
                 ? "Redis has lost what was delivered to it."

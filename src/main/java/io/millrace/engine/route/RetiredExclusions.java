@@ -15,8 +15,8 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /**
- * The traces of deleted entities' exclusions. An excluded column may have been renamed, and an entity that is added again with
- * the old name must still keep it out.
+ * Stores the column traces of deleted entities' exclusions. An excluded column may have been renamed, and an entity
+ * that is added again with the old name in its exclusions must still keep that column out.
  */
 @Component
 public class RetiredExclusions {
@@ -26,7 +26,10 @@ public class RetiredExclusions {
         this.jdbc = jdbc;
     }
 
-    /** Call it in the transaction that makes the change. */
+    /**
+     * Stores the exclusions of the entities that a change deletes. It must be called in the transaction that makes the
+     * change.
+     */
     void recordChange(Pipeline before, Pipeline after) {
         Set<String> staying = after.entities().stream().map(Entity::id).collect(Collectors.toSet());
         for (Entity entity : before.entities()) {
@@ -52,7 +55,10 @@ public class RetiredExclusions {
                 .list();
     }
 
-    /** The server's address is left out, since a database that has moved keeps its columns. */
+    /**
+     * Identifies a table by database and name. The server's address is left out, because a database that has moved
+     * keeps its columns.
+     */
     private static String placeOf(Pipeline pipeline, TableName table) {
         return pipeline.source()
                         .map(Agent::credentials)

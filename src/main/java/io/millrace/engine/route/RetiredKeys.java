@@ -20,9 +20,9 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /**
- * Where in Redis entities have written that are gone. Their data stays there, so the first copy of an entity that takes over
- * such keys must replace and sweep them, as a second copy would. An entity that is added again also removes the keys that it
- * no longer writes, as it would after an edit.
+ * Stores which Redis keys deleted entities have written. Their data stays in Redis, so the first copy of an entity that
+ * takes over such keys must replace and sweep them, as a second copy would. An entity that is added again also removes
+ * the keys that it no longer writes, as it would after an edit.
  */
 @Component
 public class RetiredKeys {
@@ -34,7 +34,10 @@ public class RetiredKeys {
         syncState = new SyncStateTable(jdbc);
     }
 
-    /** Call it in the transaction that makes the change. A deleted pipeline is one without entities. */
+    /**
+     * Stores the keys that a change to the pipeline gives up. It must be called in the transaction that makes the
+     * change. A deleted pipeline is passed as one without entities.
+     */
     public void recordChange(Pipeline before, Pipeline after) {
         check(before, after);
         new RetiredExclusions(jdbc).recordChange(before, after);
@@ -77,14 +80,20 @@ public class RetiredKeys {
                 });
     }
 
-    /** If the part never wrote, whatever Redis has under its keys belongs to someone else. */
+    /**
+     * Returns the part's copy record if the part has written to Redis. If it never wrote, whatever is under its keys
+     * belongs to someone else.
+     */
     private Optional<CopyRecord> written(Pipeline pipeline, RoutePart part) {
         return syncState
                 .record(pipeline.id(), part.key())
                 .filter(record -> record.phase() != CopyRecord.Phase.UNTOUCHED);
     }
 
-    /** A mirror that stays remembers its earlier keys by itself. A part that appends does not. */
+    /**
+     * A mirror that stays in the pipeline keeps its earlier keys in its copy record. A part that appends does not, so
+     * its keys are retired when its outputs change.
+     */
     private static boolean givesUpKeys(RoutePart part, @Nullable RoutePart next) {
         return next == null
                 || (part.appends()
@@ -101,7 +110,7 @@ public class RetiredKeys {
         return parts(pipeline).collect(Collectors.toMap(RoutePart::key, part -> part));
     }
 
-    /** What the part's entity left in that Redis before it was last deleted. */
+    /** Returns the footprints that the part's entity left in the target's Redis before it was last deleted. */
     public List<Footprint> leftBy(RoutePart part, Agent target) {
         return jdbc.sql("SELECT footprints FROM retired_footprints WHERE digest = ?")
                 .param(identity(part, target))
@@ -154,8 +163,9 @@ public class RetiredKeys {
     }
 
     /**
-     * It includes the target's id, because an entity of the same name in another pipeline may mirror another database, and its
-     * addresses, because keys of the same form in another Redis were never the entity's.
+     * Identifies an entity on a target across a deletion. The target's id is included, because an entity of the same
+     * name in another pipeline may mirror another database. So are the target's addresses, because keys of the same
+     * form in another Redis were never this entity's.
      */
     private static String identity(RoutePart part, Agent target) {
         return digest(String.join(
@@ -175,7 +185,10 @@ public class RetiredKeys {
         return pipeline.entities().stream().flatMap(entity -> RoutePart.partsOf(pipeline, entity));
     }
 
-    /** A marker clears one entity of a stream, so there the entity's name counts too. Other keys count whoever wrote them. */
+    /**
+     * Returns a digest for each key pattern that the part writes. A truncate marker clears only one entity of a stream,
+     * so a stream's digest includes the entity's name. Other keys match whichever entity wrote them.
+     */
     private static List<String> digests(Destination part, Agent target) {
         String owner = part.isStream() ? part.entityName() : "";
         // Appended keys count as mirrored ones, since a mirror that takes them over has to sweep them.

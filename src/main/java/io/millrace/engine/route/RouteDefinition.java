@@ -12,9 +12,9 @@ import io.millrace.redis.Destination;
 import java.util.List;
 
 /**
- * All that decides what a row becomes in Redis. When it changes, what a mirror wrote before is out of date.
+ * Everything that decides what a row becomes in Redis. When it changes, what a mirror wrote before is outdated.
  *
- * @param valueSettings the settings that shape values, where they differ from their defaults
+ * @param valueSettings the settings that affect how values are written, where they differ from their defaults
  */
 public record RouteDefinition(
         TableName table,
@@ -49,12 +49,15 @@ public record RouteDefinition(
         return new RouteDefinition(new TableName("", ""), snapshotOnly, naming, mapping, outputs, valueSettings);
     }
 
-    /** Whether what was copied by the earlier recipe has to be copied again. */
+    /** Returns whether a copy that was made under the earlier definition has to be made again. */
     public boolean outdates(RouteDefinition earlier, boolean appends) {
         return !followsSameLog(earlier) || !(appends || equals(earlier));
     }
 
-    /** Whether a position that was reached under the other still holds: the log has carried this table all along. */
+    /**
+     * Returns whether a position that was reached under the other definition is still valid, because the log has
+     * carried this table all along.
+     */
     public boolean followsSameLog(RouteDefinition other) {
         return table.equals(other.table) && snapshotOnly == other.snapshotOnly;
     }

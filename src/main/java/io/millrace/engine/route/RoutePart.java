@@ -24,14 +24,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One part of an entity on one target, as the user wants it. Mirrored, appended and invalidating outputs are parts of their
- * own, so that one can be repeated or copied again without the others.
+ * One part of a route (an entity on one target), as the user configured it. This is the unit that delivery works on. A
+ * route's mirrored, appended and invalidating outputs are separate parts, so that one can be repeated or copied again
+ * without the others.
  *
- * @param leads whether it is its route's first part
+ * @param leads whether this is the route's first part
  */
 public record RoutePart(
         Entity entity, Route route, Destination destination, RouteDefinition routeDefinition, boolean leads) {
-    /** On all its targets. */
+    /** Returns the parts of all the entity's routes. */
     public static Stream<RoutePart> partsOf(Pipeline pipeline, Entity entity) {
         return entity.routes().stream()
                 .flatMap(route -> partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream());
@@ -47,7 +48,7 @@ public record RoutePart(
         return routeParts;
     }
 
-    /** Its name in the checkpoint. */
+    /** Returns the part's name in the checkpoint. */
     public String id() {
         return destination.partId();
     }
@@ -68,12 +69,18 @@ public record RoutePart(
         return destination.appends();
     }
 
-    /** Whether errors may quote key columns that are no fields: the keys in Redis show them, and none was excluded. */
+    /**
+     * Returns whether error messages may quote key columns that are not written as fields. They may if the keys in
+     * Redis show those columns anyway, and no column was excluded.
+     */
     public boolean quotesKey() {
         return route.outputs().isEmpty() && route.mapping().selection() == Mapping.Selection.ONLY_LISTED;
     }
 
-    /** Whether the change is meant for this part, if the log has it in two forms. */
+    /**
+     * Returns whether the change is meant for this part. The journal has some changes in two forms; see
+     * {@link Change.Audience}.
+     */
     public boolean takes(Change change) {
         return switch (change.audience()) {
             case ALL -> true;
@@ -91,23 +98,27 @@ public record RoutePart(
     }
 
     /**
-     * Whether it appends events, and has no table to rebuild: it takes only inserts, or was started without a copy. A copy
-     * would send old rows as if they were new, so it gets one only when the user asks.
+     * Returns whether the part appends events, and so has no table to rebuild: it takes only inserts, or was started
+     * without a copy. A copy would send old rows as if they were new events, so such a part is copied only when the
+     * user asks.
      */
     public boolean carriesEvents(@Nullable CopyRecord record) {
 
         return appends() && (route.takesOnlyInserts() || !hasRows(record));
     }
 
-    /** Whether its last copy had rows or, where that is not recorded, whether it is told to copy. */
+    /**
+     * Returns whether the last copy had rows or, if the record does not say, whether the desired state asks for a copy.
+     */
     boolean hasRows(@Nullable CopyRecord record) {
         return Objects.requireNonNullElse(
                 record == null ? null : record.hasRows(), desiredState().withCopy());
     }
 
     /**
-     * The mapping under each earlier key that had left the table when the entity was saved, as after a rename that cannot
-     * be traced. Changes from before that have no other key, and the user cannot save the entity with it again.
+     * Returns the mapping under each earlier key whose columns had left the table when the entity was saved, as after a
+     * rename that cannot be traced. Changes from before then carry no other key, and the user cannot save the entity
+     * with the old key again.
      */
     public Stream<Mapping> mappingsWithLostKeys(@Nullable CopyRecord record) {
         Mapping mapping = route.mapping();
@@ -124,7 +135,7 @@ public record RoutePart(
         return new RoutePart(entity, route.withMapping(mapping), destination, routeDefinition, leads);
     }
 
-    /** Whether it is an error if the source's log cannot carry the table. */
+    /** Returns whether the part follows changes, so that it is an error if the source's log cannot carry the table. */
     public boolean needsLog() {
         return desiredState().mode() == DesiredState.Mode.RUN && !entity.snapshotOnly();
     }
@@ -133,12 +144,12 @@ public record RoutePart(
         return !route.mapping().embeds().isEmpty();
     }
 
-    /** The entity's own, and then the embedded ones, each once. */
+    /** Returns the entity's own table and then the embedded tables, each once. */
     public List<TableName> tables() {
         return route.mapping().tablesWith(entity.table());
     }
 
-    /** The table with a column for each embed. */
+    /** Returns the table's schema with one more column for each embed. */
     public TableSchema widen(TableSchema table) {
         return Embed.widen(table, route.mapping().embeds());
     }
@@ -161,12 +172,12 @@ public record RoutePart(
         return new ColumnMapper(route.mapping(), table).columnIds();
     }
 
-    /** As of when the entity was saved. */
+    /** Returns the shape that the rows had when the entity was saved. */
     RowShape savedShape() {
         return ColumnMapper.savedShape(entity, route);
     }
 
-    /** Whether a copy that began under the other can go on under this. */
+    /** Returns whether a copy that began under {@code other} can go on under this version of the part. */
     public boolean continues(RoutePart other) {
         return desiredState().isActive()
                 && desiredState().request() == other.desiredState().request()

@@ -16,8 +16,9 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one way from a source's rows to a route's, for copies, changes and verify alike. A row that the filter drops, or that
- * is put aside as a {@linkplain BadRowException bad row}, does not exist as far as Redis is concerned. It serves one thread.
+ * Turns a source's rows into the rows that one route writes, by applying its filter and computed values. Copies,
+ * changes and verify all use it. A row that the filter drops, or that goes to the dead letters as a
+ * {@linkplain BadRowException bad row}, does not exist as far as Redis is concerned. It is not thread-safe.
  */
 public final class RowShaper {
     private final RowTransform transform;
@@ -26,7 +27,10 @@ public final class RowShaper {
     private final boolean usesDeadLetters;
     private final Destination destination;
     private final boolean appends;
-    /** Where updates are left out, a mirror may hold a row that has stopped matching since. */
+    /**
+     * Whether the filter's verdict on an old row tells if Redis has that row. It does not if updates are left out,
+     * because a mirror may then hold a row that has stopped matching.
+     */
     private final boolean trustsOldRows;
 
     public RowShaper(RoutePart routePart, TableSchema schema, Transforms transforms) {
@@ -45,7 +49,7 @@ public final class RowShaper {
         return transform.shape();
     }
 
-    /** The shape of a row that has not been shaped. */
+    /** Returns the shape of a row as the source gives it, without the computed fields. */
     public RowShape sourceShape() {
         RowShape shape = shape();
         return new RowShape(
@@ -55,7 +59,7 @@ public final class RowShaper {
                 shape.keys());
     }
 
-    /** Whether the log left out a value that an expression reads. */
+    /** Returns whether the log left out a value that an expression reads. */
     public boolean lacksInputs(Row row) {
         for (int cell : inputCells) {
             if (row.isPresent() && row.isUnchanged(cell)) {
@@ -65,7 +69,9 @@ public final class RowShaper {
         return false;
     }
 
-    /** The generated columns that the new row lacks, and that an expression reads or an appended entry shows. */
+    /**
+     * Returns the generated columns that the new row lacks, and that an expression reads or an appended entry shows.
+     */
     public List<Column> missingGenerated(Change change) {
         List<RowShape.Field> written = destination.isStream() ? shape().fields() : destination.fieldsOfOutputs(shape());
         return IntStream.concat(IntStream.of(inputCells), written.stream().mapToInt(RowShape.Field::cell))
@@ -76,7 +82,10 @@ public final class RowShaper {
                 .toList();
     }
 
-    /** False only if the filter drops that row. It reads no embedded field, so the row need not have them yet. */
+    /**
+     * Returns false only if the filter drops the row. A filter reads no embedded field, so the row need not have those
+     * yet.
+     */
     public boolean mayKeep(Row row) {
         try {
             return !transform.canJudge(row) || transform.matches(row);
@@ -85,7 +94,10 @@ public final class RowShaper {
         }
     }
 
-    /** {@link Row#NONE} if Redis is not to have it. Throws if it is a bad row and those are not put aside. */
+    /**
+     * Returns the shaped row, or {@link Row#NONE} if it does not belong in Redis. It throws for a bad row, unless the
+     * route uses dead letters.
+     */
     public Row row(Row row, BadRowHandler badRows) {
         if (transform.isIdentity() && transform.isSound(row)) {
             return row;
@@ -101,7 +113,10 @@ public final class RowShaper {
         }
     }
 
-    /** Null if it is nothing to Redis. An update that enters the filter is an insert, and one that leaves it a delete. */
+    /**
+     * Returns the shaped change, or null if it does not affect Redis. An update that enters the filter becomes an
+     * insert, and one that leaves the filter becomes a delete.
+     */
     public @Nullable Change change(Change change, BadRowHandler badRows) {
         if (change.operation() == Operation.TRUNCATE
                 || (transform.isIdentity()
@@ -110,13 +125,14 @@ public final class RowShaper {
             return change;
         }
         if (appends && change.operation() == Operation.DELETE && shape().hasBadKey(change.before())) {
-            // A mirror has nothing to delete, but a stream that passed over this change would lose an event.
+            // This reports the bad row. A mirror has nothing to delete, but a stream that skipped this change would
+            // lose an event.
             row(change.before(), badRows);
         }
         return leadingTo(change.after().isPresent() ? row(change.after(), badRows) : Row.NONE, change);
     }
 
-    /** As {@link #change}, for a stream or list whose change lacks values that the source no longer has. */
+    /** Works like {@link #change}, for a stream or list whose change lacks values that the source no longer has. */
     public @Nullable Change incomplete(Change change, BadRowHandler badRows) {
         try {
             transform.requireSent(change.after(), destination.fieldsOfOutputs(shape()));
@@ -130,7 +146,7 @@ public final class RowShaper {
         return change(change, badRows);
     }
 
-    /** What remains of a change whose new row Redis is not to have: the delete of the old one, or null. */
+    /** Returns what remains of a change whose new row does not belong in Redis: the delete of the old row, or null. */
     public @Nullable Change removal(Change change) {
         return leadingTo(Row.NONE, change);
     }
@@ -148,7 +164,7 @@ public final class RowShaper {
         return as(Operation.UPDATE, change, computedIfPossible(change.before()), after);
     }
 
-    /** With its computed cells, each unchanged where it cannot be had. */
+    /** Returns the row with its computed cells. If they cannot be computed, they are marked as unchanged. */
     public Row computedIfPossible(Row logged) {
         Row row = logged.withoutUnreadable();
         try {
@@ -162,7 +178,9 @@ public final class RowShaper {
         }
     }
 
-    /** Without the old values, it may: deleting or overwriting what is not there does no harm. */
+    /**
+     * Without the old values the answer is yes, because deleting or overwriting a key that does not exist does no harm.
+     */
     private boolean mayBeInRedis(Row old) {
         try {
             return old.isPresent() && (!trustsOldRows || !transform.canJudge(old) || transform.matches(old));
@@ -171,7 +189,7 @@ public final class RowShaper {
         }
     }
 
-    /** What is known of the old row. A key cell that the log left out is the same as in the new one. */
+    /** Returns what is known of the old row. A key cell that the log left out is the same as in the new row. */
     private Row oldRow(Change change) {
         Row before = change.before().withoutUnreadable();
         if (change.operation() == Operation.DELETE || (before.isPresent() && !before.hasUnchanged())) {
@@ -194,7 +212,7 @@ public final class RowShaper {
         return new Change(operation, change.schema(), change.position(), change.transaction(), before, after);
     }
 
-    /** Takes the bad rows. */
+    /** Receives the bad rows of a route that uses dead letters. */
     @FunctionalInterface
     public interface BadRowHandler {
         BadRowHandler IGNORE = (row, failure) -> {};

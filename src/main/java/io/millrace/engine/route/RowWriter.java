@@ -13,9 +13,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that it takes to write one route's rows of one schema, on one thread.
+ * The shaper and the encoders that write one route's rows of one table schema. It is not thread-safe.
  *
- * @param deadLetters null where another part of the entity writes them, so that each row is put aside once
+ * @param deadLetters null if another part of the route writes the dead letters, so that each bad row is written once
  */
 public record RowWriter(
         RowShaper shaper, Encoder encoder, @Nullable DeadLetters deadLetters) {
@@ -26,7 +26,9 @@ public record RowWriter(
                 routePart.leads() ? session.deadLetters(routePart.destination(), shown(routePart, shaper)) : null);
     }
 
-    /** A dead letter shows no column that the entity keeps out of Redis. */
+    /**
+     * Returns the columns that a dead letter may show, which excludes every column that the entity keeps out of Redis.
+     */
     private static RowShape shown(RoutePart routePart, RowShaper shaper) {
         List<Output> outputs = routePart.route().outputs();
         boolean writesRows = outputs.isEmpty()

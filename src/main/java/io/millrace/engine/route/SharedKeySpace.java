@@ -14,18 +14,18 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The entities that write to one Redis. */
+/** Finds the keys that the entities of all pipelines write to the same Redis database. */
 public final class SharedKeySpace {
     private static final Set<String> LOOPBACK = Set.of("localhost", "127.0.0.1", "::1");
 
     private SharedKeySpace() {}
 
     /**
-     * Whether a key belongs to another entity by now. An entity that gives up a prefix may find it taken, and must not sweep
-     * the new owner's keys as its own orphans.
+     * Returns a test for whether a key now belongs to another entity. An entity that gives up a prefix may find it
+     * taken, and must not sweep the new owner's keys as its own orphans.
      */
     public static Predicate<byte[]> claimedByOthers(RoutePart.Key route, List<Pipeline> pipelines) {
-        // Most sweeps meet no such key, and there may be thousands of entities.
+        // The claims are built lazily, because most sweeps never ask, and there may be thousands of entities.
         SingletonSupplier<List<Predicate<byte[]>>> claims = SingletonSupplier.of(() -> claims(route, pipelines));
         return key -> claims.obtain().stream().anyMatch(claim -> claim.test(key));
     }
@@ -40,7 +40,7 @@ public final class SharedKeySpace {
                 .toList();
     }
 
-    /** The keys of that pipeline's entities on the target's Redis. */
+    /** Returns the key spaces that the pipeline's entities have in the same Redis database as the target. */
     public static List<KeySpace> spacesBeside(Agent target, Pipeline pipeline) {
         List<KeySpace> spaces = new ArrayList<>();
         for (Agent other : pipeline.targets()) {
@@ -51,7 +51,7 @@ public final class SharedKeySpace {
         return spaces;
     }
 
-    /** The keys that the pipeline's entities write through one of its targets. */
+    /** Returns the key spaces that the pipeline's entities write through one of its targets. */
     public static List<KeySpace> spacesOf(Agent target, Pipeline pipeline) {
         return pipeline.entities().stream()
                 .flatMap(entity -> entity.route(target.id()).stream()
@@ -60,7 +60,10 @@ public final class SharedKeySpace {
                 .toList();
     }
 
-    /** A name for the target's Redis database under each of its addresses; none while it has no credentials. */
+    /**
+     * Returns a name for the target's Redis database under each of its addresses, or none while the target has no
+     * credentials.
+     */
     public static List<String> namesOf(Agent target) {
         Credentials credentials = target.credentials();
         return credentials == null
@@ -76,7 +79,10 @@ public final class SharedKeySpace {
                         .toList();
     }
 
-    /** Whether their addresses say so. One server may also go by several. */
+    /**
+     * Returns whether the two targets name the same Redis database. This misses a server that they reach by different
+     * addresses.
+     */
     public static boolean shareRedis(Agent one, Agent other) {
         return !Collections.disjoint(namesOf(one), namesOf(other));
     }

@@ -14,7 +14,10 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What the store remembers of one pipeline's work. Reads come from memory; a write returns once it is stored. */
+/**
+ * The stored run-time state of one pipeline: its copy records, a copy of each target's checkpoint, and the source's own
+ * state. Reads come from memory; a write returns once it is in the store.
+ */
 public final class SyncStateStore implements SourceMemory {
     private static final String NONE = "";
     private static final String TAKEOVER = "takeover";
@@ -70,7 +73,7 @@ public final class SyncStateStore implements SourceMemory {
         return inheritedSlot;
     }
 
-    /** Only the capture worker calls it. */
+    /** Saves the inherited slot. It needs no lock, because only the capture worker calls it. */
     public void save(InheritedSlot next) {
         if (!next.equals(inheritedSlot)) {
             table.save(lease, pipelineId, NONE, TAKEOVER, next);
@@ -108,7 +111,7 @@ public final class SyncStateStore implements SourceMemory {
         }
     }
 
-    /** The position that every target is known to have of every entity; null if none has a position. */
+    /** Returns the position that every route is known to have reached, or null if no route has a position. */
     public @Nullable Position floor() {
         return wanted.stream().anyMatch(this::hasNothingYet)
                 ? Position.START
@@ -116,8 +119,9 @@ public final class SyncStateStore implements SourceMemory {
     }
 
     /**
-     * A copy's position is stored a moment after its end. Where the pipeline can move, the changes made during the copy must
-     * not be in this journal alone either.
+     * Returns whether the source must keep its whole log for this route. That is so for a moment after a copy, until
+     * the copy's position is stored. If another replica could take the pipeline, it is also so during the copy, because
+     * the changes made meanwhile must not exist in this replica's journal alone.
      */
     private boolean hasNothingYet(RoutePart.Key route) {
         CopyRecord record = records.get(route);
@@ -129,14 +133,14 @@ public final class SyncStateStore implements SourceMemory {
                 || !NextStep.isComplete(record, checkpoint.parts().get(route.partId()));
     }
 
-    /** Whether no route is copying, held, failing or catching up. */
+    /** Returns whether no route is copying, held, failing or catching up. */
     public boolean isCaughtUp() {
         return checkpoints.values().stream()
                 .flatMap(checkpoint -> checkpoint.parts().values().stream())
                 .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
     }
 
-    /** Forgets the targets and routes that are gone. */
+    /** Deletes the state of all targets and routes but the given ones. */
     public synchronized void keepOnly(Set<String> targetIds, Set<RoutePart.Key> routes) {
         wanted = routes;
         for (RoutePart.Key route : List.copyOf(records.keySet())) {

@@ -13,8 +13,9 @@ import tools.jackson.databind.MapperFeature;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The table {@code sync_state}. It holds records as JSON, so renaming one of their components changes the format, which a
- * test pins. Only the holder of a pipeline's lease can change its rows.
+ * Reads and writes the table {@code sync_state} for {@link SyncStateStore}. Records are stored as JSON, so renaming a
+ * component changes the stored format, which a test pins. Only the holder of a pipeline's lease can change the
+ * pipeline's rows.
  */
 @Component
 public class SyncStateTable {
@@ -37,7 +38,7 @@ public class SyncStateTable {
                 .update();
     }
 
-    /** For readers that do not hold the pipeline's lease, and so have no {@link SyncStateStore}. */
+    /** Reads a copy record for callers that do not hold the pipeline's lease, and so have no {@link SyncStateStore}. */
     Optional<CopyRecord> record(String pipelineId, RoutePart.Key route) {
         return jdbc.sql("SELECT content FROM sync_state"
                         + " WHERE pipeline_id = ? AND agent_id = ? AND entity_id = ? AND format = ?")

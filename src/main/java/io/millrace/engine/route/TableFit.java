@@ -14,7 +14,10 @@ import io.millrace.source.Catalog;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Whether a table, which may have been altered since the entity was saved, can still be followed by the entity's key. */
+/**
+ * Checks that a table's changes can still be followed by an entity's key. The table may have been altered since the
+ * entity was saved.
+ */
 public final class TableFit {
     private TableFit() {}
 
@@ -26,7 +29,11 @@ public final class TableFit {
         require(table, shape, destination.oldValuesNeeded(shape), catalog);
     }
 
-    /** @param oldValues what the log must carry of a deleted row besides its key */
+    /**
+     * Throws unless the key is unique and the log carries the old values that a delete needs.
+     *
+     * @param oldValues the fields that the log must carry for a deleted row, besides its key
+     */
     public static void require(Table table, RowShape shape, List<RowShape.Field> oldValues, Catalog catalog) {
         List<Column> keys = keyColumns(shape);
         String subject = "The key " + keys.stream().map(Column::name).toList() + " of "
@@ -59,7 +66,10 @@ public final class TableFit {
         }
     }
 
-    /** Why an entity that appends only inserts cannot use those columns: no later change would put an event right. */
+    /**
+     * Returns the problem of an insert-only stream that uses generated columns which the log lacks. Reading them from
+     * the source could give a later value, and no later change would correct the event.
+     */
     public static Problem unloggedInEvents(Problem.Code code, TableName table, List<Column> generated) {
         return new Problem(
                 code,

@@ -1,4 +1,8 @@
-/** One entity on one target: what it is doing, what it should do next, and what the store remembers to decide that. */
+/**
+ * What one entity on one target should do next, how its rows are shaped, and what the store remembers in order to
+ * decide that. {@link io.millrace.engine.route.RoutePart} and {@link io.millrace.engine.route.NextStep} are the central
+ * types.
+ */
 @NullMarked
 package io.millrace.engine.route;
 

@@ -24,8 +24,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rows and places that the journal has changes for, from some position on. Redis can only have what the journal has,
- * so what differs and is not here, even after {@link #catchUp()}, differs for no good reason.
+ * Collects the rows, and their places in Redis, that the journal has changes for after some position. Redis can only
+ * have what the journal has. So a difference that is not listed here, even after {@link #catchUp()}, is a real one and
+ * not a change in flight.
  */
 final class ChangedRows {
     private final @Nullable JournalReader reader;
@@ -37,7 +38,7 @@ final class ChangedRows {
     private @Nullable ChangedDocuments changedDocuments;
     private boolean complete = true;
 
-    /** @param reader null for a table that is not followed */
+    /** @param reader null for a table whose changes are not followed */
     ChangedRows(@Nullable JournalReader reader, TableSchema table, RowShaper shaper, Encoder encoder, Path scratch) {
         this.reader = reader;
         this.table = table;
@@ -47,12 +48,12 @@ final class ChangedRows {
         changed = new KeyFile(scratch);
     }
 
-    /** For an entity with embeds, before anything else. */
+    /** Also tracks changes to embedded rows. For an entity with embeds, this must be called first. */
     void watchEmbeds(NestedRoute nestedRoute, Position cut) {
         changedDocuments = new ChangedDocuments(nestedRoute, cut, changed::add, changed::contains);
     }
 
-    /** Those of the suspects that no change to an embedded row explains. */
+    /** Returns the suspected differences that no change to an embedded row explains. */
     List<Difference> withoutEmbedChanges(List<Difference> suspects) {
         if (changedDocuments == null) {
             return suspects;
@@ -88,7 +89,7 @@ final class ChangedRows {
         return changed.contains(place);
     }
 
-    /** False once a change has lacked values that its places may be made of. */
+    /** Returns false once a change has lacked values from which its places in Redis may be made. */
     boolean isComplete() {
         return complete;
     }
@@ -114,7 +115,10 @@ final class ChangedRows {
         }
     }
 
-    /** The journal's rows have the columns that any entity uses, and the encoder expects this entity's. */
+    /**
+     * Rearranges a row's cells. The journal's rows have the columns that any entity uses, and the encoder expects only
+     * this entity's.
+     */
     private Row align(Row row, TableSchema logged) {
         Row.Builder aligned = new Row.Builder();
         for (Column column : table.columns()) {

@@ -20,7 +20,10 @@ import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Compares one table, as it was at a snapshot's cut, with what one target has of it. */
+/**
+ * Compares one table, as it was at a snapshot's cut, with what one target holds, and repairs the differences if asked
+ * to.
+ */
 final class RouteVerifier {
     private static final int BATCH_BYTES = 1 << 20;
 
@@ -38,7 +41,7 @@ final class RouteVerifier {
     private long undeleted;
     private SparedKeys spared = SparedKeys.NONE;
 
-    /** @param reachedCut whether Redis has got every change up to the cut */
+    /** @param reachedCut whether Redis has received every change up to the cut */
     RouteVerifier(
             Verification verification,
             RouteHandle route,
@@ -94,7 +97,10 @@ final class RouteVerifier {
                 (difference, out) -> Objects.requireNonNull(difference.repair()).accept(out));
     }
 
-    /** A row that differs for a change in the journal is in flight only if that change was made after the cut. */
+    /**
+     * A difference that a change in the journal explains counts as in flight only if Redis had reached the cut.
+     * Otherwise it counts as behind.
+     */
     private void count(int rows, int explainedByChanges) {
         verification.checked(rows, reachedCut ? explainedByChanges : 0);
         behind += reachedCut ? 0 : explainedByChanges;
@@ -123,13 +129,14 @@ final class RouteVerifier {
 
     void finish() {
         if (verification.repairs() && route.routePart().appends() && differences > 0) {
-            // An entry that no change stands behind would break the promise of each change once.
+            // A stream is repaired by a new copy, because an entry without a change behind it would break the promise
+            // that each change appears once.
             route.copyAgain("Verify found that the stream's fold differs from the table.");
             verification.repaired(differences);
         }
     }
 
-    /** Adds to the report what it could not judge, or may not repair. */
+    /** Adds to the report what could not be judged, or may not be repaired. */
     void reportExceptions(String subject) {
         verification.notJudged(new VerificationReport.Unjudged(behind, absent, undeleted + spared.count(), 0));
         note(
@@ -158,7 +165,10 @@ final class RouteVerifier {
         }
     }
 
-    /** Looked at after Redis was read, so that every change which Redis may have had by then is known. */
+    /**
+     * Returns the suspects that are real differences. The journal is read after Redis was, so that every change which
+     * Redis may have had by then is known.
+     */
     private <T> List<T> confirm(List<T> suspects, Predicate<T> isSettled) {
         if (suspects.isEmpty()) {
             return suspects;
@@ -172,7 +182,10 @@ final class RouteVerifier {
         return real;
     }
 
-    /** The last look at the journal is taken between two batches of delivery, so no newer change can be overwritten. */
+    /**
+     * Repairs the differences. The journal is read once more between two batches of delivery, so that the repair cannot
+     * overwrite a newer change.
+     */
     private <T> void repair(
             List<T> wrong, UnaryOperator<List<T>> stillSettled, BiConsumer<T, CommandBuffer> encodeRepair) {
         if (!verification.repairs() || wrong.isEmpty()) {

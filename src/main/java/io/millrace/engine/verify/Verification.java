@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** One run of verify: what was asked for, and the count so far. Any thread may ask for its report. */
+/** One run of verify: its options, and its counts so far. Any thread may ask for its report. */
 public final class Verification {
     private final String id;
     private final boolean repairs;
@@ -41,7 +41,7 @@ public final class Verification {
         return repairs;
     }
 
-    /** Small enough that a limited rate is an even one. */
+    /** Returns a batch size that is small enough to keep a limited rate even. */
     int batchRows() {
         return (int) (rowsPerSecond == 0 ? 500 : Math.max(1, Math.min(500, rowsPerSecond / 10)));
     }
@@ -102,7 +102,7 @@ public final class Verification {
         note(why);
     }
 
-    /** The other entities are still compared, and the first failure is kept. */
+    /** Records a failure. The other entities are still compared, and the report keeps the first failure. */
     synchronized void failed(Problem problem) {
         failure = failure == null ? problem : failure;
     }

@@ -13,8 +13,9 @@ import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * The table {@code verifications}: any replica asks and reads, and the pipeline's owner answers. It holds records as JSON,
- * so renaming one of their components changes the format. Rows of another format are passed over.
+ * Reads and writes the table {@code verifications}. Any replica adds requests and reads reports, and the pipeline's
+ * owner writes the reports. Records are stored as JSON, so renaming a component changes the stored format. Rows in
+ * another format are ignored.
  */
 @Component
 public class VerificationStore {
@@ -34,10 +35,14 @@ public class VerificationStore {
 
     public record Stored(Instant askedAt, Request request, VerificationReport report) {}
 
-    /** @param begun whether some replica has started it */
+    /**
+     * A verification that has not ended.
+     *
+     * @param begun whether some replica has started it
+     */
     public record Open(String pipelineId, String id, boolean begun, boolean cancelled) {}
 
-    /** Returns false if another of that pipeline has not ended. */
+    /** Adds a request. Returns false if another verification of the pipeline has not ended. */
     public boolean add(String pipelineId, Request request, VerificationReport first) {
         jdbc.sql("""
                 DELETE FROM verifications WHERE pipeline_id = :id AND phase = 'ENDED' AND id NOT IN (
@@ -56,7 +61,7 @@ public class VerificationStore {
                 .optional();
     }
 
-    /** Newest first. */
+    /** Returns the pipeline's latest verifications, the newest first. */
     public List<Stored> recent(String pipelineId, int limit) {
         return jdbc.sql(
                         "SELECT * FROM verifications WHERE pipeline_id = ? AND format = ? ORDER BY asked_at_ms DESC LIMIT ?")
@@ -65,7 +70,7 @@ public class VerificationStore {
                 .list();
     }
 
-    /** Those of all pipelines that have not ended. */
+    /** Returns the verifications of all pipelines that have not ended. */
     public List<Open> open() {
         return jdbc.sql("SELECT pipeline_id, id, phase, cancelled FROM verifications WHERE phase <> 'ENDED'")
                 .query((row, index) -> new Open(

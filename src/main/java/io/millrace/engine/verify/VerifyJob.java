@@ -26,12 +26,14 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a verification: one snapshot, and then one route after the other. */
+/** Runs a verification: it opens one snapshot, and compares one route after the other with it. */
 public record VerifyJob(PipelineContext context, Verification verification, List<RouteHandle> routes)
         implements Runnable {
 
     private static final Duration JOURNAL_TIMEOUT = Duration.ofMinutes(5);
-    /** Rows that change before Redis has reached the cut cannot be judged, so a healthy target is waited for. */
+    /**
+     * How long to wait for a healthy target to reach the cut. Rows that change before it has done so cannot be judged.
+     */
     private static final Duration DELIVERY_TIMEOUT = Duration.ofSeconds(30);
 
     @Override
@@ -92,7 +94,7 @@ public record VerifyJob(PipelineContext context, Verification verification, List
         RoutePart routePart = route.routePart();
         TableSchema schema;
         Position cut;
-        // Not kept open: folding a stream takes longer than a copy may stand still.
+        // The table is opened again later, because folding a stream takes longer than an open copy may stay idle.
         try (Snapshot.TableCopy copy = snapshot.open(routePart.entity().table())) {
             cut = copy.cut();
             TableSchema all = ColumnTracker.schemaFor(List.of(routePart), copy);
@@ -143,7 +145,8 @@ public record VerifyJob(PipelineContext context, Verification verification, List
 
     private void announce(VerificationReport report) {
         String outcome = "Verification " + report.id() + " has ended. " + report.summary();
-        // Every busy table has rows in flight, and their changes are about to replace them.
+        // Rows in flight are no cause for a warning: every busy table has some, and their changes are about to replace
+        // them.
         boolean clean = report.failure() == null
                 && report.differences() == 0
                 && report.unjudged().equals(VerificationReport.Unjudged.NONE);

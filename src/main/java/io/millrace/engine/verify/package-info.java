@@ -1,4 +1,4 @@
-/** Compares source and Redis while writes go on, and repairs what differs. */
+/** Verify compares the source with Redis while writes go on, and repairs what differs. */
 @NullMarked
 package io.millrace.engine.verify;
 

@@ -3,7 +3,7 @@ package io.millrace.engine.worker;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
-/** Pauses that double with each failure in a row. It serves one thread. */
+/** Exponential back-off: the pause doubles with each failure in a row. It is not thread-safe. */
 public final class Backoff {
     private static final Duration SLOW_FAILURE = Duration.ofSeconds(25);
 
@@ -21,7 +21,10 @@ public final class Backoff {
         this.longest = longest;
     }
 
-    /** For a connection: one that was merely cut is made again at once, and a server that is back is found in seconds. */
+    /**
+     * Returns the back-off for a connection. One that was merely cut is reopened at once, and a server that is back is
+     * found within seconds.
+     */
     public static Backoff forConnection() {
         return new Backoff(1, Duration.ofMillis(100), Duration.ofSeconds(5));
     }
@@ -36,14 +39,17 @@ public final class Backoff {
         succeededAtNanos = System.nanoTime();
     }
 
-    /** Forgets the failures if the last is that long ago. */
+    /** Forgets the failures if the last one is longer ago than the given time. */
     public void forgetAfter(Duration quietTime) {
         if (System.nanoTime() - failedAtNanos > quietTime.toNanos()) {
             succeeded();
         }
     }
 
-    /** Whether it is more than a connection that was cut: it failed again, or took long to fail. */
+    /**
+     * Returns whether the failure is more than a connection that was cut once: it has repeated, or the attempt took
+     * long to fail.
+     */
     public boolean shouldReport() {
         return failures > 1 || failedAtNanos - succeededAtNanos > SLOW_FAILURE.toNanos();
     }

@@ -11,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
-/** Work that may wait for a server: one piece at a time for each key, and none holds up another key's. */
+/** Runs jobs that may block on a server. At most one job runs for each key, and no job delays that of another key. */
 public final class KeyedJobs implements AutoCloseable {
     private static final Logger log = LoggerFactory.getLogger(KeyedJobs.class);
 
@@ -24,7 +24,7 @@ public final class KeyedJobs implements AutoCloseable {
         threads = Executors.newCachedThreadPool(factory);
     }
 
-    /** Does nothing while the key's last piece is under way. */
+    /** Starts the job, unless the key's previous job is still running. */
     public void run(String key, Runnable work) {
         try {
             if (busy.add(key)) {
@@ -43,7 +43,7 @@ public final class KeyedJobs implements AutoCloseable {
         }
     }
 
-    /** After {@link #close}: gives the pieces that are under way so long to end. */
+    /** Waits up to the limit for the running jobs to end. It is called after {@link #close}. */
     public void awaitEnd(Duration limit) {
         try {
             threads.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);

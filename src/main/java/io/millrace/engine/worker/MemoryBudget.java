@@ -2,7 +2,10 @@ package io.millrace.engine.worker;
 
 import org.jspecify.annotations.Nullable;
 
-/** The heap that all batches of all pipelines share, from when they are read until Redis has answered. */
+/**
+ * Limits the heap that the batches of all pipelines use together. A batch leases its bytes from when it is read until
+ * Redis has acknowledged it.
+ */
 public final class MemoryBudget {
     private final long limit;
     private long used;
@@ -13,20 +16,27 @@ public final class MemoryBudget {
         limit = limitBytes;
     }
 
-    /** Null if there is no room now. A request beyond most of the budget gets most of it, so large rows take turns. */
+    /**
+     * Returns a lease, or null if there is no room now. A request is capped at three quarters of the budget, so that
+     * very large rows pass one at a time.
+     */
     public synchronized @Nullable Lease tryLease(long bytes) {
         return grant(bytes, false);
     }
 
     /**
-     * As {@link #tryLease}, but null while copies and sweeps hold half of the budget. The batches of a stream's copy wait until
-     * the changes before it are delivered, which would never happen if they had taken all the room.
+     * Works like {@link #tryLease}, but returns null while copies and sweeps hold half of the budget. The batches of a
+     * stream's copy wait until the changes before its cut are delivered, which would never happen if those batches had
+     * taken all the room.
      */
     public synchronized @Nullable Lease tryLeaseForJob(long bytes) {
         return usedByJobs < limit / 2 ? grant(bytes, true) : null;
     }
 
-    /** A stream whose copy holds memory has come closer to sending that copy, and so to giving the memory back. */
+    /**
+     * Records that a stream whose copy holds memory has come closer to its cut, and so to sending that copy and
+     * releasing the memory.
+     */
     public synchronized void noteCatchUpStep() {
         catchUpSteps++;
     }

@@ -11,7 +11,7 @@ import io.millrace.transform.Transforms;
 import java.nio.file.Path;
 
 /**
- * What the workers of one pipeline share.
+ * The collaborators that all workers of one pipeline share.
  *
  * @param scratch a folder for temporary files
  */
@@ -29,7 +29,7 @@ public record PipelineContext(
         Transforms transforms,
         Path scratch) {
 
-    /** Whether the source's log was ever opened, also by another replica, whose journal this one lacks. */
+    /** Returns whether the source's log was ever opened, including by another replica, whose journal this one lacks. */
     public boolean hasOpenedLog() {
         return journal.head() != null || syncState.recall().isPresent();
     }

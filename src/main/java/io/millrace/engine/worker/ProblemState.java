@@ -7,7 +7,10 @@ import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** One thing that can be wrong. Users hear once that it is, and once that it no longer is, however often it is retried. */
+/**
+ * Holds the current problem of one subject, such as a source, a target or an entity. It sends one notification when a
+ * problem begins and one when it ends, however often the work is retried.
+ */
 public final class ProblemState {
     private final Notifier notifier;
     private final Notifier.Subject subject;
@@ -17,7 +20,7 @@ public final class ProblemState {
     private volatile @Nullable OngoingProblem current;
     private long lastRaisedMillis;
 
-    /** @param label what it is about, as the start of a message */
+    /** @param label the subject's name, with which each notification starts */
     public ProblemState(Notifier notifier, Notifier.Subject subject, Notifier.Level level, String label) {
         this.notifier = notifier;
         this.subject = subject;
@@ -60,12 +63,12 @@ public final class ProblemState {
         }
     }
 
-    /** Clears it without a word, for what was stopped rather than mended. */
+    /** Clears the problem without a notification, for work that was stopped and not repaired. */
     public void dismiss() {
         current = null;
     }
 
-    /** A notification on the same subject. */
+    /** Sends a notification about the same subject, without changing its problem. */
     public void sendNotification(Notifier.Level messageLevel, String message) {
         notifier.send(messageLevel, subject, label + ": " + message);
     }
@@ -74,7 +77,10 @@ public final class ProblemState {
         return current;
     }
 
-    /** Whether that problem has come back so long after it began. A recovery can take long to be seen, so age says less. */
+    /**
+     * Returns whether a problem with this code was raised again at least that long after it began. The problem's age
+     * alone would say less, because a recovery can take long to be noticed.
+     */
     public synchronized boolean hasRecurred(Problem.Code code, Duration after) {
         OngoingProblem known = current;
         return known != null

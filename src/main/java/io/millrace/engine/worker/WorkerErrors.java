@@ -9,7 +9,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
-/** Gives whatever a worker catches a cause and a fix. */
+/** Turns any exception that a worker catches into a {@link Problem} with a cause and a fix. */
 public final class WorkerErrors {
     private static final Logger log = LoggerFactory.getLogger(WorkerErrors.class);
 
@@ -39,7 +39,10 @@ public final class WorkerErrors {
                 "It tries again. Please report this with the stack trace from the log.");
     }
 
-    /** Spring's message quotes the statement, and that of a socket may be empty. */
+    /**
+     * Returns the message of the innermost {@link SQLException}. Spring's own message quotes the statement, and a
+     * socket's may be empty.
+     */
     private static String driverMessage(Throwable failure) {
         return Causes.of(failure)
                 .filter(SQLException.class::isInstance)

@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** A thread that sleeps until it is woken, and ends when asked to. A wake-up that comes early is not lost. */
+/**
+ * A daemon thread that sleeps until it is woken, and ends when asked to. A wake-up that comes before the sleep is not
+ * lost.
+ */
 public final class WorkerThread {
     private final String name;
     private final Semaphore wakeUps = new Semaphore(0);
@@ -51,7 +54,7 @@ public final class WorkerThread {
         wake();
     }
 
-    /** Returns whether it has ended. */
+    /** Waits up to the limit for the thread to end, and returns whether it has. */
     public boolean awaitEnd(Duration limit) {
         boolean ended = acquire(running, limit.toMillis());
         if (ended) {

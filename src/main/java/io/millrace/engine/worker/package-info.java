@@ -1,4 +1,4 @@
-/** What every worker needs: a thread, retries, a way to report failure, and a share of the heap. */
+/** What every worker needs: a thread, back-off, a way to report problems, and a share of the heap. */
 @NullMarked
 package io.millrace.engine.worker;
 

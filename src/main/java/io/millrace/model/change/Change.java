@@ -3,9 +3,9 @@ package io.millrace.model.change;
 /**
  * One committed change to one table.
  *
- * @param schema the columns of both rows; the same instance for as long as they stay the same
- * @param before what the log has of the old row, with every other cell unchanged; {@link Row#NONE} if it has nothing,
- *     which on an update means that the table's identifying columns stayed as they were
+ * @param schema the columns of both rows; it is the same instance for as long as the columns stay the same
+ * @param before what the log has of the old row, with every other cell marked as unchanged; {@link Row#NONE} if the log
+ *     has nothing, which on an update means that the table's identifying columns did not change
  * @param after the new row; {@link Row#NONE} for a delete or a truncate
  */
 public record Change(
@@ -40,8 +40,8 @@ public record Change(
     }
 
     /**
-     * The routes that a change is meant for. Where rows can share a key inside a transaction, an
-     * insert is reported in two forms, and each route takes one of them.
+     * The routes that a change is meant for. Where rows can share a key inside a transaction, as with a deferrable
+     * primary key, an insert is reported in two forms, and each route takes one of them.
      */
     public enum Audience {
         ALL,

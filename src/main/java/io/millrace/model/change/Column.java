@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 /**
  * A column of a source table.
  *
- * @param id survives a rename, within one table; {@link #UNKNOWN_ID} where the source can no longer tell
+ * @param id identifies the column within its table across renames; {@link #UNKNOWN_ID} if the source can no longer tell
  * @param sourceType the source's name for the base type, without modifiers: {@code uuid}, {@code bytea[]}
  * @param logged false if the source's log never carries the value, as with a generated column
  */
@@ -25,18 +25,21 @@ public record Column(int id, String name, DataType type, String sourceType, bool
     private static final String DOCUMENT_WITHOUT = DOCUMENT + " without";
     private static final String MEMBER = "member of a document";
 
-    /** Stands in a mapping for a member of the column that {@link #spreads()}. */
+    /** Returns the column that stands in a mapping for one member of a document column. */
     public static Column member(String name) {
         return new Column(UNKNOWN_ID, name, DataType.MAP, MEMBER, true);
     }
 
-    /** Whether it holds a compact JSON object of any shape, whose members are written as if each were a column. */
+    /**
+     * Returns whether this is a document column: it holds a compact JSON object of any shape, whose members are written
+     * as if each were a column.
+     */
     public boolean spreads() {
         return type == DataType.MAP && (sourceType.equals(DOCUMENT) || sourceType.startsWith(DOCUMENT + " with"));
     }
 
     /**
-     * This document column with only those members. The choice becomes part of the type, as in
+     * Returns this document column with only the given members. The selection becomes part of the type, as in
      * {@code document without password taxId}, so that the journal records what its rows lack.
      */
     public Column holding(MemberSelection members) {
@@ -48,7 +51,9 @@ public record Column(int id, String name, DataType type, String sourceType, bool
         return members.equals(MemberSelection.ALL) ? this : new Column(id, name, type, narrowed, logged);
     }
 
-    /** The members that this document column holds: all, unless it comes from {@link #holding}. */
+    /**
+     * Returns the members that this document column holds, which is all of them unless it comes from {@link #holding}.
+     */
     public MemberSelection heldMembers() {
         boolean only = sourceType.startsWith(DOCUMENT_WITH_ONLY);
         if (!only && !sourceType.startsWith(DOCUMENT_WITHOUT)) {

@@ -18,10 +18,10 @@ public enum DataType {
     LOCAL_DATE_TIME,
     OFFSET_TIME,
     OFFSET_DATE_TIME,
-    /** Travels as lowercase hex. */
+    /** The text form is lowercase hex. */
     BYTE_ARRAY,
-    /** Travels as a compact JSON array. */
+    /** The text form is a compact JSON array. */
     ARRAY,
-    /** Travels as JSON text. */
+    /** The text form is JSON. */
     MAP
 }

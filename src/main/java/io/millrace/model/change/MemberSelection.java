@@ -21,7 +21,7 @@ public record MemberSelection(boolean onlyListed, Set<String> listed, Map<String
         return listed.contains(name) == onlyListed;
     }
 
-    /** The members that either of the two has, without renames. */
+    /** Returns the members that either selection has, without renames. */
     public MemberSelection union(MemberSelection other) {
         boolean bothList = onlyListed && other.onlyListed;
         Set<String> names = Stream.concat(listed.stream(), other.listed.stream())

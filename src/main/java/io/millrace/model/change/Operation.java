@@ -1,5 +1,6 @@
 package io.millrace.model.change;
 
+/** What a {@link Change} did to its table. */
 public enum Operation {
     INSERT,
     UPDATE,

@@ -4,14 +4,15 @@ import java.nio.ByteBuffer;
 import java.util.HexFormat;
 
 /**
- * A place in the source's log. "At a position" means that every change up to and including it is done.
+ * A position in the source's log. To be at a position means to have every change up to and including it.
  *
- * @param history rises when the log starts over (another server, a restore), so that later always compares greater
+ * @param history rises when the log starts over (another server, a restore), so that a later position always compares
+ *     greater
  * @param commit where the transaction's commit stands in the log
  * @param ordinal the change's number in its transaction, from 1; 0 lies between transactions, just before that commit
  */
 public record Position(int history, long commit, long ordinal) implements Comparable<Position> {
-    /** Before every log. */
+    /** The position before every log. */
     public static final Position START = new Position(0, 0, 0);
 
     /** The size of the binary form that {@link #writeTo} writes. */
@@ -52,7 +53,7 @@ public record Position(int history, long commit, long ordinal) implements Compar
         return ordinal == 0;
     }
 
-    /** Where a reader stands that has everything before the change at this position, but not the change. */
+    /** Returns the position of a reader that has everything before the change at this position, but not that change. */
     public Position justBefore() {
         return new Position(history, commit, ordinal - 1);
     }
@@ -67,7 +68,7 @@ public record Position(int history, long commit, long ordinal) implements Compar
                 : Long.compare(ordinal, other.ordinal);
     }
 
-    /** Of fixed width, so that the texts sort as the positions do. */
+    /** The text has a fixed width, so that texts sort as their positions do. */
     @Override
     public String toString() {
         return HEX.toHexDigits(history) + "-" + HEX.toHexDigits(commit) + "-" + HEX.toHexDigits(ordinal);

@@ -15,7 +15,7 @@ import java.util.function.IntPredicate;
  * source's socket to Redis's without becoming a {@code String}. A row never changes.
  */
 public final class Row {
-    /** The row that is not there. */
+    /** Stands for the absence of a row, such as the new row of a delete. */
     public static final Row NONE = new Row(new byte[0], 0, new int[0]);
 
     private static final int NULL = 1 << 31;
@@ -107,13 +107,16 @@ public final class Row {
         return false;
     }
 
-    /** Of a cell that {@link #isUnreadable}. */
+    /** Returns why a cell that {@link #isUnreadable} has no value. */
     public Unreadable whyUnreadable(int cell) {
         int from = endOfRemainder(cell) + 1;
         return Unreadable.parse(new String(data, from, start(cell) + length(cell) - from, UTF_8));
     }
 
-    /** This row with, as the value of that unreadable cell, its document without the {@link Unreadable#members}. */
+    /**
+     * Returns this row with the unreadable cell replaced by its remainder: its document without the
+     * {@link Unreadable#members}.
+     */
     public Row withRemainder(int unreadable) {
         Builder row = new Builder();
         for (int cell = 0; cell < size(); cell++) {
@@ -139,7 +142,7 @@ public final class Row {
         return (ends[cell] & ~OFFSET) == 0;
     }
 
-    /** The array in which {@link #start} and {@link #length} find a value. Callers only read it. */
+    /** Returns the array in which {@link #start} and {@link #length} locate a value. Callers must not change it. */
     public byte[] data() {
         return data;
     }
@@ -148,17 +151,17 @@ public final class Row {
         return cell == 0 ? base : base + (ends[cell - 1] & OFFSET);
     }
 
-    /** Zero for a cell that is NULL or unchanged. */
+    /** Returns the cell's length in bytes, which is zero if it is NULL or unchanged. */
     public int length(int cell) {
         return base + (ends[cell] & OFFSET) - start(cell);
     }
 
-    /** Empty for a cell that is NULL or unchanged. */
+    /** Returns the cell's text, which is empty if it is NULL or unchanged. */
     public String text(int cell) {
         return new String(data, start(cell), length(cell), UTF_8);
     }
 
-    /** Whether that cell is the same in both rows, as a value or as the lack of one. */
+    /** Returns whether the cell is the same in both rows: the same value, or the same kind of absence. */
     public boolean sameCell(int cell, Row other) {
         int start = start(cell);
         int otherStart = other.start(cell);
@@ -167,7 +170,7 @@ public final class Row {
                         data, start, start + length(cell), other.data, otherStart, otherStart + other.length(cell));
     }
 
-    /** This row with each unchanged cell taken from another of the same columns. */
+    /** Returns this row with each unchanged cell taken from another row of the same columns. */
     public Row filledFrom(Row other) {
         Builder filled = new Builder();
         for (int cell = 0; cell < size(); cell++) {
@@ -176,7 +179,7 @@ public final class Row {
         return filled.build();
     }
 
-    /** This row with those cells unchanged, as if the source had not sent them. */
+    /** Returns this row with the given cells marked as unchanged, as if the source had not sent them. */
     public Row without(IntPredicate cells) {
         Builder rest = new Builder();
         for (int cell = 0; cell < size(); cell++) {
@@ -213,14 +216,14 @@ public final class Row {
     /** Builds rows cell by cell. One builder serves any number of rows, on one thread. */
     public static final class Builder {
         private static final int CAPACITY = 256;
-        /** A row of this size takes the builder's array with it: a copy would double its cost in heap. */
+        /** A row of this size or more takes over the builder's array, because a copy would double its cost in heap. */
         private static final int HAND_OVER = 1 << 20;
 
         private Bytes values = new Bytes(CAPACITY);
         private int[] ends = new int[16];
         private int cells;
 
-        /** Where to append the next value, before {@link #endValue()}. */
+        /** Returns the buffer to which the next value is appended, before {@link #endValue()} is called. */
         public Bytes value() {
             return values;
         }
@@ -242,7 +245,10 @@ public final class Row {
             return end(ABSENT);
         }
 
-        /** What has been appended to {@link #value()} becomes the cell's {@linkplain #withRemainder remainder}. */
+        /**
+         * Ends an unreadable cell. What has been appended to {@link #value()} becomes the cell's
+         * {@linkplain #withRemainder remainder}.
+         */
         public Builder addUnreadable(Unreadable why) {
             values.append(Unreadable.SEPARATOR).append(why.text());
             return end(ABSENT);

@@ -1,6 +1,9 @@
 package io.millrace.model.change;
 
-/** How many bytes of one row's values pass through this heap. A source marks the values beyond it as {@link Unreadable}. */
+/**
+ * The most bytes of one row's values that fit this service's heap. A source marks the values beyond the limit as
+ * {@link Unreadable}.
+ */
 public record RowLimit(int bytes) {
     /** A value of up to this size is always read. No index takes a longer one, so a row above the limit keeps its key. */
     public static final int SMALL_VALUE = 4096;
@@ -16,19 +19,19 @@ public record RowLimit(int bytes) {
                 (int) Math.min(Runtime.getRuntime().maxMemory() / HEAP_PER_ROW, LARGEST_MEGABYTES * MEGABYTE));
     }
 
-    /** Whether a value of that length is read, after so many bytes of its row have been. */
+    /** Returns whether a value of the given length may be read, after {@code read} bytes of its row have been. */
     public boolean admits(long read, long length) {
         return length <= SMALL_VALUE || read + length <= bytes;
     }
 
-    /** Rounded up. */
+    /** Converts to megabytes, rounding up. */
     public static long megabytes(long bytes) {
         return bytes / MEGABYTE + 1;
     }
 
-    /** The option that gives the JVM a heap for a row of that size; empty if no heap takes it. */
+    /** Returns the JVM option for a heap that takes a row of this size, or an empty text if no heap does. */
     public static String heapOptionFor(long rowBytes) {
-        // Some collectors report less than -Xmx as the heap.
+        // The option has a margin, because some garbage collectors report less than -Xmx as the heap.
         return megabytes(rowBytes) > LARGEST_MEGABYTES ? "" : "-Xmx" + megabytes(rowBytes) * (HEAP_PER_ROW + 1) + "m";
     }
 }

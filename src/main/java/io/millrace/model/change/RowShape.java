@@ -3,10 +3,10 @@ package io.millrace.model.change;
 import java.util.List;
 
 /**
- * What an entity makes of a table's rows: which cells it writes under which names, and which make the key.
+ * How an entity writes a table's rows: which cells it writes under which names, and which cells make the key.
  *
- * @param fields in the order in which they are written
- * @param keys in the key's order, whether or not they are among the fields; empty for a keyless table
+ * @param fields the fields, in the order in which they are written
+ * @param keys the key's columns in order, whether or not they are among the fields; empty for a keyless table
  */
 public record RowShape(List<Field> fields, List<Field> keys) {
     public RowShape {
@@ -14,7 +14,7 @@ public record RowShape(List<Field> fields, List<Field> keys) {
         keys = List.copyOf(keys);
     }
 
-    /** Whether it writes a document, so that each row may have other fields. */
+    /** Returns whether a field is a document column, so that each row may have different fields. */
     public boolean spreads() {
         return fields.stream().anyMatch(field -> field.column().spreads());
     }
@@ -32,7 +32,7 @@ public record RowShape(List<Field> fields, List<Field> keys) {
         return false;
     }
 
-    /** Whether a key column of the row is NULL or unreadable. Such a row has no place in Redis. */
+    /** Returns whether a key column of the row is NULL or unreadable. Such a row cannot be given a key in Redis. */
     public boolean hasBadKey(Row row) {
         for (int i = 0; i < keys.size() && row.isPresent(); i++) {
             int cell = keys.get(i).cell();
@@ -43,7 +43,7 @@ public record RowShape(List<Field> fields, List<Field> keys) {
         return false;
     }
 
-    /** Whether an update gives the row another key. */
+    /** Returns whether an update gives the row another key. */
     public boolean movesKey(Change update) {
         Row before = update.before();
         if (!before.isPresent()) {
@@ -58,6 +58,8 @@ public record RowShape(List<Field> fields, List<Field> keys) {
     }
 
     /**
+     * One cell of a row, with the name under which it is written.
+     *
      * @param name the name in Redis
      * @param cell the index in the {@link Row}
      * @param repeatable false if the same row can give another value, as with the current time

@@ -24,7 +24,7 @@ public record Table(
         List<List<Column>> uniqueIndexes,
         Set<Column> oldValues) {
 
-    /** Of a table whose unique indexes are all keys. */
+    /** Creates a table whose unique indexes are all keys. */
     public Table(
             TableSchema schema,
             Kind kind,
@@ -39,12 +39,15 @@ public record Table(
         return new Table(next, kind, details, primaryKey, uniqueKeys, uniqueIndexes, oldValues);
     }
 
-    /** Whether no two rows share those columns after a commit. */
+    /** Returns whether no two rows can share the values of these columns after a commit. */
     public boolean isUnique(Collection<Column> key) {
         return uniqueKeys.stream().anyMatch(key::containsAll) || (!primaryKey.isEmpty() && key.containsAll(primaryKey));
     }
 
-    /** The old values that a delete must carry. Rows can share a deferrable key until the commit, so then it takes them all. */
+    /**
+     * Returns the columns whose old values a delete must carry. Rows can share a deferrable key until the commit, so
+     * such a key needs all logged columns.
+     */
     public List<Column> identifying(List<Column> key) {
         return key.isEmpty() || uniqueKeys.stream().anyMatch(key::containsAll)
                 ? key
@@ -55,7 +58,7 @@ public record Table(
 
     public enum Kind {
         TABLE,
-        /** A part of another table. */
+        /** A partition of another table. */
         PARTITION,
         /** Anything that can be read but has no log. */
         VIEW

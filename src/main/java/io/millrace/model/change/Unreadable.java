@@ -5,19 +5,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Why a cell lacks a value that the source has. The cell travels with its row, so that it stops only those entities that
+ * Why a cell lacks a value that the source has. The mark travels with its row, so that it stops only the entities that
  * use its column. It never quotes the value.
  *
- * @param rowBytes for {@link Cause#TOO_LARGE}, the least {@link RowLimit} that would have admitted the value; else 0
- * @param origin where the value is, if that is an embedded row; else empty
- * @param members if the value is a document and only some of its members are too large, their names. The cell then also
- *     holds the rest of the document, for the entities that do without those.
+ * @param rowBytes for {@link Cause#TOO_LARGE}, the smallest {@link RowLimit} that the value would have fitted;
+ *     otherwise 0
+ * @param origin where the value is, if it is in an embedded row; otherwise empty
+ * @param members the names of the members that are too large, if the value is a document and only some are. The cell
+ *     then also holds the rest of the document, for the entities that do not use those members.
  */
 public record Unreadable(Cause cause, long rowBytes, String origin, List<String> members) {
     public static final Unreadable NOT_TEXT = new Unreadable(Cause.NOT_TEXT, 0, "", List.of());
     public static final Unreadable KEY_WITH_BOUNDS = new Unreadable(Cause.KEY_WITH_BOUNDS, 0, "", List.of());
 
-    /** Neither a name nor JSON holds this character. */
+    /** Separates the parts of the text form. Neither a name nor JSON contains this character. */
     static final char SEPARATOR = 0;
 
     public static Unreadable tooLarge(long rowBytes) {
@@ -37,7 +38,7 @@ public record Unreadable(Cause cause, long rowBytes, String origin, List<String>
                 parts.subList(3, parts.size()));
     }
 
-    /** This is part of the journal's format. */
+    /** Returns the text form, which is part of the journal's format. */
     String text() {
         return Stream.concat(Stream.of(cause.name(), Long.toString(rowBytes), origin), members.stream())
                 .collect(Collectors.joining(String.valueOf(SEPARATOR)));
@@ -49,9 +50,12 @@ public record Unreadable(Cause cause, long rowBytes, String origin, List<String>
 
     public enum Cause {
         TOO_LARGE,
-        /** Its bytes are invalid in the database's encoding, or are a character that Unicode lacks. */
+        /** The value's bytes are invalid in the database's encoding, or are a character that Unicode lacks. */
         NOT_TEXT,
-        /** An array that can be a key has bounds, which its text leaves out, so two rows could share one key. */
+        /**
+         * The value is an array in a unique key and has explicit bounds. Its text leaves them out, so two rows could
+         * share one key.
+         */
         KEY_WITH_BOUNDS,
         /** An embed that is an object matches several rows. The origin names their table. */
         EMBED_NOT_UNIQUE,

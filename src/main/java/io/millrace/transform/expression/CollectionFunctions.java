@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Lists, maps and JSON. */
+/** The built-in functions on lists, maps and JSON. */
 final class CollectionFunctions {
     private CollectionFunctions() {}
 
@@ -30,7 +30,7 @@ final class CollectionFunctions {
         library.add("dyn", ValueType.DYN, ANY, value -> value);
     }
 
-    /** Passes over NULLs, as SQL's {@code concat_ws} does. */
+    /** Skips NULL elements, as SQL's {@code concat_ws} does. */
     private static String join(List<?> list, String separator) {
         Scope.checkGrowth(list.size(), (long) list.size() * separator.length());
         return list.stream().filter(Objects::nonNull).map(TextForms::write).collect(Collectors.joining(separator));

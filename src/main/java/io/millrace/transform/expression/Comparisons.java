@@ -13,7 +13,7 @@ import java.util.function.IntPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Equality, order and membership. With a NULL operand the answer is NULL. */
+/** Compiles the operators for equality, order and membership. With a NULL operand the result is NULL. */
 final class Comparisons {
     private Comparisons() {}
 
@@ -103,7 +103,7 @@ final class Comparisons {
         return converted;
     }
 
-    /** Inside a list or a map, NULL is the same as NULL. */
+    /** Compares two values for equality. Inside a list or a map, NULL equals NULL. */
     static boolean same(@Nullable Object left, @Nullable Object right) {
         if (left == null || right == null) {
             return left == null && right == null;
@@ -151,7 +151,7 @@ final class Comparisons {
                 + ValueType.ofValue(right).withArticle());
     }
 
-    /** JSON and arrays hold their dates as text. */
+    /** A text counts as a moment beside a real one, because JSON and arrays hold their dates as text. */
     private static boolean areMoments(Object left, Object right) {
         return Temporals.isMoment(left)
                 ? Temporals.isMoment(right) || right instanceof String

@@ -1,6 +1,9 @@
 package io.millrace.transform.expression;
 
-/** A part of an expression makes no sense. The {@link Compiler} adds where it is. */
+/**
+ * Thrown when a part of an expression is invalid. The {@link Compiler} adds its position, and throws an
+ * {@link InvalidExpression}.
+ */
 final class CompileFailure extends RuntimeException {
     final String reason;
     final String remedy;

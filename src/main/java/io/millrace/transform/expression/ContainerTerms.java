@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Lists and maps: making them, and looking inside. What is not there is NULL. */
+/** Compiles list and map literals, and access to their elements. A missing element is NULL. */
 final class ContainerTerms {
-    /** As an object, an element takes many times the heap that it took as text. */
+    /** Limits a parsed list or map, because an element takes many times the heap as an object that it took as text. */
     static final int MAX_ELEMENTS = 500_000;
 
     private ContainerTerms() {}
@@ -75,7 +75,7 @@ final class ContainerTerms {
                 ValueType.BOOL, scope -> container.evaluate(scope) instanceof Map<?, ?> map && map.containsKey(field));
     }
 
-    /** Those of a list, or the keys of a map. */
+    /** Returns the elements of a list, or the keys of a map. */
     static Collection<?> elements(Object container) {
         if (container instanceof List<?> list) {
             return list;

@@ -21,7 +21,10 @@ import java.util.function.Function;
 import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** Dates and times. Without a zone they work in UTC. An infinite date has no parts, so those are NULL. */
+/**
+ * The built-in functions on dates and times. Without a zone they work in UTC. An infinite date has no year, month or
+ * other part, so those are NULL.
+ */
 final class DateFunctions {
     private DateFunctions() {}
 
@@ -130,7 +133,7 @@ final class DateFunctions {
         part(library, "minute", ZonedDateTime::getMinute);
         part(library, "second", ZonedDateTime::getSecond);
 
-        // CEL's own names, several of which count from 0.
+        // These are CEL's own names, several of which count from 0.
         part(library, "getFullYear", ZonedDateTime::getYear);
         part(library, "getMonth", moment -> moment.getMonthValue() - 1);
         part(library, "getDate", ZonedDateTime::getDayOfMonth);

@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-/** An expression cannot give a value for this row. The reason never quotes the row. */
+/** Thrown when an expression cannot give a value for a row. The reason never quotes the row's values. */
 public final class EvaluationFailure extends RuntimeException {
     private final String reason;
 

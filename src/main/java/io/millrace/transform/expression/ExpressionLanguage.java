@@ -12,7 +12,10 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The expression language, with the operator's functions and hashing key. It loads nothing until it is used. */
+/**
+ * The entry point to the expression language, with the operator's plug-in functions and hashing key. Without plug-ins,
+ * the function library is built on first use.
+ */
 public final class ExpressionLanguage {
     /** Matches {@code row.} before a column, and a quoted text, in which that must stay. */
     private static final Pattern ROW_PREFIX = Pattern.compile("('[^']*+')|\\brow\\.");
@@ -21,11 +24,12 @@ public final class ExpressionLanguage {
 
     public ExpressionLanguage(List<UserFunction> plugins, Secret hashKey) {
         Supplier<FunctionLibrary> made = () -> library(plugins, hashKey);
-        // A faulty plug-in stops the start, not the first entity that is saved.
+        // With plug-ins the library is built now, so that a faulty one stops the start and not the first entity that is
+        // saved.
         library = plugins.isEmpty() ? SingletonSupplier.of(made) : SingletonSupplier.of(made.get());
     }
 
-    /** @throws InvalidExpression if it is no expression over these columns */
+    /** @throws InvalidExpression if the text is not a valid expression over these columns */
     public Program compile(String text, List<Field> columns) {
         ParsedExpression parsed;
         try {
@@ -51,7 +55,10 @@ public final class ExpressionLanguage {
         }
     }
 
-    /** The members of a document column that a valid expression reads; all, unless it names each by a literal. */
+    /**
+     * Returns the members of a document column that a valid expression reads. That is all of them, unless the
+     * expression names each by a literal.
+     */
     public static MemberSelection membersRead(String text, String column) {
         return ParsedExpression.parse(text).membersRead(column);
     }

@@ -12,9 +12,12 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The functions and arithmetic operators. {@code f(a, b)} and {@code a.f(b)} are the same call. */
+/**
+ * The registry of functions and arithmetic operators, which resolves a call to an {@link Overload}. {@code f(a, b)} and
+ * {@code a.f(b)} are the same call.
+ */
 final class FunctionLibrary {
-    /** Of one name's overloads, the first that fits is taken. */
+    /** The overloads by name. A call takes the first one that fits its arguments. */
     private final Map<String, List<Overload>> overloads = new HashMap<>();
 
     private final Set<String> unrepeatable = new HashSet<>();
@@ -46,7 +49,7 @@ final class FunctionLibrary {
         unrepeatable.add(name);
     }
 
-    /** For a function that the operator has yet to set up. */
+    /** Registers a function that cannot be called until the operator sets it up, as {@code remedy} explains. */
     void withhold(String name, String remedy) {
         withheld.put(name, remedy);
     }

@@ -1,6 +1,6 @@
 package io.millrace.transform.expression;
 
-/** An expression that cannot be compiled. */
+/** Thrown when an expression cannot be compiled. */
 public final class InvalidExpression extends RuntimeException {
     static final String SEE_MANUAL = "docs/expressions.md lists the operators and functions.";
 
@@ -9,7 +9,7 @@ public final class InvalidExpression extends RuntimeException {
     private final String place;
     private final String remedy;
 
-    /** @param offset in code points */
+    /** @param offset where the mistake is, counted in code points */
     InvalidExpression(String text, int offset, String cause, String remedy) {
         this(placeOf(text, offset), cause, remedy);
     }

@@ -18,7 +18,7 @@ import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 
-/** Between JSON text and values, keeping every digit. JSON's null is NULL. */
+/** Converts between JSON text and values, keeping every digit of a number. JSON's null is NULL. */
 final class JsonValues {
     private static final JsonFactory JSON = JsonFactory.builder()
             .streamReadConstraints(StreamReadConstraints.builder()
@@ -30,7 +30,7 @@ final class JsonValues {
 
     private JsonValues() {}
 
-    /** @param quotedDecimals an array of decimals holds them as strings */
+    /** @param quotedDecimals whether the cell is an array of decimals, which holds them as strings */
     static @Nullable Object read(Row row, int cell, boolean quotedDecimals) {
         return read(row.data(), row.start(cell), row.length(cell), quotedDecimals);
     }

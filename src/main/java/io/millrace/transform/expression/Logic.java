@@ -3,7 +3,7 @@ package io.millrace.transform.expression;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** SQL's logic, in which NULL is a third truth value: unknown. */
+/** Compiles the logical operators and conditionals. As in SQL, NULL is a third truth value, which means unknown. */
 final class Logic {
     private Logic() {}
 
@@ -39,7 +39,10 @@ final class Logic {
         return decidedBy(true, condition(left), condition(right));
     }
 
-    /** As in CEL, a side that decides does so even if the other fails, so a guard may stand on either. */
+    /**
+     * As in CEL, an operand that decides the result does so even if the other operand fails, so a guard may stand on
+     * either side.
+     */
     private static Term decidedBy(Boolean decisive, Term left, Term right) {
         return Term.of(ValueType.BOOL, scope -> {
             Boolean first;

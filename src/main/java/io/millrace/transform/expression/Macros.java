@@ -7,7 +7,7 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * CEL's macros, with NULL as the third truth value.
+ * Compiles CEL's loop macros, such as {@code all} and {@code map}, with NULL as the third truth value.
  *
  * @param slot the variable in which {@code body} finds each element
  */

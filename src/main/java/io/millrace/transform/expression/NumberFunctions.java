@@ -13,7 +13,10 @@ import java.util.function.BinaryOperator;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.LongBinaryOperator;
 
-/** Arithmetic, rounding and conversions. A result has the widest type of its operands: int, decimal, double. */
+/**
+ * The built-in arithmetic, rounding and conversions. A result has the widest type of its operands, in the order int,
+ * decimal, double.
+ */
 final class NumberFunctions {
     private static final int MAX_PLACES = 1000;
 

@@ -3,9 +3,9 @@ package io.millrace.transform.expression;
 import java.math.BigDecimal;
 import tools.jackson.core.io.NumberOutput;
 
-/** {@code Long}, {@code BigDecimal} and {@code Double} as one kind of value. */
+/** Treats {@code Long}, {@code BigDecimal} and {@code Double} as one kind of value. */
 final class Numbers {
-    /** Beyond what PostgreSQL stores, and short of what takes minutes to write out. */
+    /** This is more digits than PostgreSQL stores, and fewer than would take minutes to write out. */
     private static final int MAX_DIGITS = 150_000;
 
     private Numbers() {}
@@ -22,7 +22,7 @@ final class Numbers {
         }
     }
 
-    /** A decimal, unless it is NaN or infinite. */
+    /** Parses a decimal. NaN and the infinities become doubles. */
     static Number parse(String text) {
         return switch (text) {
             case "NaN", "Infinity", "-Infinity" -> Double.valueOf(text);
@@ -44,7 +44,7 @@ final class Numbers {
                 : BigDecimal.valueOf(number.longValue());
     }
 
-    /** As in PostgreSQL, NaN equals itself and is above all else. */
+    /** Compares two numbers. As in PostgreSQL, NaN equals itself and is greater than every other number. */
     static int compare(Number left, Number right) {
         if (left instanceof Long one && right instanceof Long other) {
             return one.compareTo(other);
@@ -62,7 +62,7 @@ final class Numbers {
         return exact(left).compareTo(exact(right));
     }
 
-    /** As PostgreSQL prints a double. */
+    /** Formats a double as PostgreSQL does. */
     static String text(double number) {
         if (!Double.isFinite(number)) {
             return Double.toString(number);

@@ -6,10 +6,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** One function for one list of types. With a NULL argument it gives NULL. */
+/** The implementation of a function for one list of parameter types. With a NULL argument the result is NULL. */
 record Overload(String name, ValueType result, List<Parameter<?>> parameters, Body body) {
 
-    /** An operator as the user writes it, or a function's name. */
+    /** Returns an operator or a function's name as the user writes it. */
     static String shown(String name) {
         return Character.isLetter(name.charAt(0)) ? name + "()" : "'" + name.replace("_", "") + "'";
     }
@@ -30,7 +30,7 @@ record Overload(String name, ValueType result, List<Parameter<?>> parameters, Bo
         return true;
     }
 
-    /** The arguments, each prepared now if it is a literal, and else null. */
+    /** Prepares the arguments that are literals. The array has null for every other argument. */
     @Nullable
     Object[] prepareLiterals(List<Term> arguments) {
         @Nullable Object[] prepared = new Object[arguments.size()];
@@ -56,7 +56,7 @@ record Overload(String name, ValueType result, List<Parameter<?>> parameters, Bo
         } catch (ArithmeticException overflow) {
             throw new EvaluationFailure("the result of " + shown(name) + " is out of range");
         } catch (DateTimeException | IllegalArgumentException unfit) {
-            // Their messages quote the value.
+            // The exception's message is dropped, because it quotes the value.
             throw new EvaluationFailure(shown(name) + " cannot use the value that it was given");
         }
     }

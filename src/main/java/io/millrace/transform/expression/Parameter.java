@@ -15,9 +15,10 @@ import java.util.Map;
 import java.util.function.Function;
 
 /**
- * What a function takes.
+ * One parameter of a built-in function.
  *
- * @param preparation runs once for a literal, which is how a pattern is compiled once and checked when saving
+ * @param preparation converts an argument to {@code T}. It runs only once for a literal, so a pattern is compiled once,
+ *     and is checked when the entity is saved.
  */
 record Parameter<T>(String name, ValueType type, Function<Object, T> preparation) {
     static final Parameter<Object> ANY = new Parameter<>("any", ValueType.DYN, value -> value);
@@ -42,7 +43,7 @@ record Parameter<T>(String name, ValueType type, Function<Object, T> preparation
         return new Parameter<>(type.toString(), type, javaType::cast);
     }
 
-    /** Safe for what {@link #preparation} has returned. */
+    /** Casts an argument, which is safe if {@link #preparation} has returned it. */
     @SuppressWarnings("unchecked")
     T prepared(Object argument) {
         return (T) argument;

@@ -21,12 +21,15 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** An expression as CEL's parser reads it, with the places of its parts. */
+/** An expression's syntax tree from CEL's parser, with the position of each part in the text. */
 record ParsedExpression(String text, CelAbstractSyntaxTree tree) {
     private static final int MAX_LENGTH = 16_384;
     private static final int MAX_DEPTH = 100;
     private static final Pattern FRACTION = Pattern.compile("[0-9.]+([eE][+-]?[0-9]+)?");
-    /** Without macros: their expansions know only true and false, so {@link Macros} takes the calls as they are. */
+    /**
+     * The parser expands no macros, because CEL's expansions know only true and false. {@link Macros} compiles those
+     * calls.
+     */
     private static final CelParser PARSER = CelParserFactory.standardCelParserBuilder()
             .setOptions(CelOptions.current().maxParseRecursionDepth(MAX_DEPTH).build())
             .build();
@@ -99,7 +102,7 @@ record ParsedExpression(String text, CelAbstractSyntaxTree tree) {
         return MemberSelection.only(names);
     }
 
-    /** The {@code b} of {@code a.b} or {@code a["b"]}, for the part {@code a}. */
+    /** Returns the {@code b} of {@code a.b} or {@code a["b"]}, given the part {@code a}. */
     private static Optional<String> literalKeyInto(CelNavigableExpr part) {
         CelExpr parent = part.parent().map(CelNavigableExpr::expr).orElse(CelExpr.ofNotSet(0));
         if (parent.getKind() == Kind.SELECT) {

@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Puts an operator's function among the built-in ones. */
+/** Adds an operator's {@link UserFunction} to the function library. */
 final class PluginFunctions {
     private PluginFunctions() {}
 
@@ -32,7 +32,7 @@ final class PluginFunctions {
         try {
             value = function.apply(List.of(arguments));
         } catch (Exception | LinkageError | StackOverflowError | AssertionError failure) {
-            // Its message may quote an argument, and that may be a column which the entity keeps out of Redis.
+            // The exception's message is dropped, because it may quote a column that the entity keeps out of Redis.
             throw new EvaluationFailure(
                     function.name() + "() threw " + failure.getClass().getName());
         }

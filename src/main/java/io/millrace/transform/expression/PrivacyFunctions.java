@@ -9,7 +9,7 @@ import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import io.millrace.model.pipeline.Secret;
 
-/** Masking and hashing of personal data. */
+/** The built-in functions that mask and hash personal data. */
 final class PrivacyFunctions {
     private static final int MIN_KEY_LENGTH = 16;
 

@@ -19,7 +19,7 @@ public final class Program {
         this.repeatable = repeatable;
     }
 
-    /** The columns that it reads. */
+    /** Returns the columns that the expression reads. */
     public List<Field> inputs() {
         return inputs;
     }
@@ -49,7 +49,7 @@ public final class Program {
         return true;
     }
 
-    /** NULL counts as false. */
+    /** Evaluates the expression as a condition, in which NULL counts as false. */
     public boolean holds(Scope scope) {
         return Boolean.TRUE.equals(Logic.truth(term.evaluate(scope)));
     }

@@ -5,11 +5,14 @@ import java.util.Deque;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** RE2/J unrolls counted repetitions without a limit, so that {@code ((a{999}){999}){999}} fills the heap. */
+/**
+ * Estimates how large a regular expression becomes once compiled. RE2/J unrolls counted repetitions without a limit, so
+ * {@code ((a{999}){999}){999}} would fill the heap.
+ */
 final class RegexSize {
     private static final int MAX_SIZE = 20_000;
     private static final int MAX_DEPTH = 100;
-    /** A quotation, an escape, a class, a count, or any other character. */
+    /** Matches a quoted section, an escape, a character class, a repetition count, or any other character. */
     private static final Pattern TOKEN = Pattern.compile(
             "\\\\Q.*?(?:\\\\E|$)|\\\\[xpP]\\{\\w*}|\\\\.|\\[\\^?]?(?:\\[:\\^?\\w+:]|\\\\.|[^]])*+]"
                     + "|\\{(?:[0-9]+,)?([0-9]{1,9}),?}|.",

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The row that an expression runs on, and how much work it may still do. For one thread. */
+/** The row that an expression runs on, and how much work the expression may still do. It is not thread-safe. */
 public final class Scope {
     static final int MAX_VARIABLES = 8;
 
@@ -24,14 +24,17 @@ public final class Scope {
     private int documentCell = -1;
     private @Nullable Object document;
 
-    /** Starts one expression's work on that row. */
+    /** Prepares to evaluate one expression on the row, with a fresh work budget. */
     public Scope on(Row next) {
         row = next;
         workLeft = WORK_FOR_ANY_ROW + WORK_PER_BYTE * next.byteSize();
         return this;
     }
 
-    /** Due after each row: it may hold a whole frame of the journal in memory, and what was parsed of it is its own. */
+    /**
+     * Must be called after each row. The row may keep a whole journal frame in memory, and its parsed document must not
+     * be used for the next row.
+     */
     public void leave() {
         row = Row.NONE;
         documentCell = -1;
@@ -87,7 +90,10 @@ public final class Scope {
         }
     }
 
-    /** For a function that can make much of little: asked before it allocates. */
+    /**
+     * Throws if a result would be far larger than its input. A function that can grow a value calls this before it
+     * allocates.
+     */
     static void checkGrowth(long from, long to) {
         if (to > WORK_FOR_ANY_ROW + 4 * from) {
             throw tooCostly();

@@ -13,7 +13,10 @@ import java.time.format.ResolverStyle;
 import java.time.temporal.TemporalAccessor;
 import java.util.Locale;
 
-/** Dates, datetimes and timestamps as one kind of value. One without a zone counts as UTC, and a date as its midnight. */
+/**
+ * Treats dates, datetimes and timestamps as one kind of value, called a moment. A moment without a zone counts as UTC,
+ * and a date as its midnight.
+ */
 final class Temporals {
     private static final Instant INFINITY = LocalDate.MAX.atStartOfDay().toInstant(UTC);
     private static final Instant NEGATIVE_INFINITY =
@@ -55,7 +58,7 @@ final class Temporals {
         return moment instanceof LocalDateTime local ? local : LocalDateTime.ofInstant((Instant) moment, UTC);
     }
 
-    /** ISO-8601, also with a space for the T. The time and the offset may be left out. */
+    /** Parses ISO 8601, also with a space in place of the T. The time and the offset may be left out. */
     static Instant parse(String text) {
         if (isPlain(text)) {
             LocalDate date = LocalDate.of(digits(text, 0, 4), digits(text, 5, 7), digits(text, 8, 10));
@@ -74,7 +77,10 @@ final class Temporals {
         return parsed instanceof ZonedDateTime zoned ? zoned.toInstant() : instant(parsed);
     }
 
-    /** What nearly every cell looks like; a formatter takes several times as long over it. */
+    /**
+     * Returns whether the text has the form that nearly every cell has. That form is parsed by hand, because a
+     * formatter takes several times as long.
+     */
     private static boolean isPlain(String text) {
         String form = "0000-00-00T00:00:00.000000000";
         int length = text.length() > 19 && text.endsWith("Z") ? text.length() - 1 : text.length();

@@ -3,7 +3,7 @@ package io.millrace.transform.expression;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A part of an expression that is checked and ready to run. */
+/** A part of an expression that is type-checked and ready to run. */
 record Term(ValueType type, Evaluator evaluator, boolean isConstant) {
     static Term constant(ValueType type, @Nullable Object value) {
         return new Term(type, scope -> value, true);
@@ -18,12 +18,15 @@ record Term(ValueType type, Evaluator evaluator, boolean isConstant) {
         return evaluator.evaluate(scope);
     }
 
-    /** Works it out now, so that a mistake in a literal shows when saving and no row pays for it. */
+    /**
+     * Evaluates the term now, so that a mistake in a literal shows when the entity is saved, and no row pays for the
+     * evaluation.
+     */
     Term folded() {
         return constant(type, evaluate(new Scope()));
     }
 
-    /** NULL stays NULL. */
+    /** Applies a function to the term's value. NULL stays NULL. */
     Term map(ValueType result, Function<Object, ?> function) {
         Term mapped = of(result, scope -> {
             Object value = evaluator.evaluate(scope);

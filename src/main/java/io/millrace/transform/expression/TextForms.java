@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Between values and the text forms of {@code docs/values.md}. */
+/** Converts between values and the text forms that {@code docs/values.md} describes. */
 final class TextForms {
     private static final Pattern DURATION_PART = Pattern.compile("([0-9]{1,18}(?:\\.[0-9]{1,9})?)(ns|us|ms|s|m|h|d)");
     private static final Map<String, Long> NANOS = Map.of(
@@ -90,7 +90,7 @@ final class TextForms {
         };
     }
 
-    /** As in {@code 1h30m}. */
+    /** Parses a duration such as {@code 1h30m}. */
     private static Duration duration(String text) {
         boolean negative = text.startsWith("-");
         Matcher part = DURATION_PART.matcher(text);

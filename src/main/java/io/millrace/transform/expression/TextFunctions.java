@@ -16,7 +16,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
-/** Text. Places count code points from 0, and one past either end is that end. */
+/** The built-in functions on text. Indexes count code points from 0, and an index beyond either end means that end. */
 final class TextFunctions {
     private TextFunctions() {}
 
@@ -122,7 +122,7 @@ final class TextFunctions {
         return StringUtils.replace(text, part, replacement);
     }
 
-    /** Without a separator, into characters. */
+    /** An empty separator splits the text into characters. */
     private static List<String> split(String text, String separator) {
         if ((separator.isEmpty() ? text.length() : StringUtils.countOccurrencesOf(text, separator))
                 >= ContainerTerms.MAX_ELEMENTS) {
@@ -133,7 +133,7 @@ final class TextFunctions {
                 : List.of(text.split(java.util.regex.Pattern.quote(separator), -1));
     }
 
-    /** The first group if there is one, else the whole match. */
+    /** Returns the first group of the match if the pattern has one, or else the whole match. */
     private static @Nullable String extract(String text, Pattern regex) {
         Matcher match = regex.matcher(text);
         return match.find() ? match.group(Math.min(1, match.groupCount())) : null;

@@ -12,7 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
-/** The type of an expression. Any of them may be NULL, which is Java's null. */
+/** The type of an expression. A value of any type may be NULL, which is Java's null. */
 enum ValueType {
     BOOL(Boolean.class, DataType.BOOLEAN),
     INT(Long.class, DataType.LONG),
@@ -28,9 +28,11 @@ enum ValueType {
     DURATION(Duration.class, DataType.STRING),
     LIST(List.class, DataType.ARRAY),
     MAP(Map.class, DataType.MAP),
-    /** Known only on each row, and written as JSON. */
+    /** A value whose type is known only for each row, and which is written as JSON. */
     JSON(Object.class, DataType.MAP),
-    /** Known only on each row, and written as text: a part of a document or an array. */
+    /**
+     * A value whose type is known only for each row, and which is written as text: a part of a document or an array.
+     */
     DYN(Object.class, DataType.STRING),
     /** The literal {@code null}. */
     NULL(Void.class, DataType.STRING);
@@ -83,18 +85,21 @@ enum ValueType {
         return this == DATE || this == DATETIME || this == TIMESTAMP;
     }
 
-    /** Whether a value of the other type can stand for one of this: an int for a decimal, a date for a timestamp. */
+    /**
+     * Returns whether a value of the other type can stand for one of this type, as an int can for a decimal, or a date
+     * for a timestamp.
+     */
     boolean accepts(ValueType other) {
         boolean sameFamily = (isNumber() && other.isNumber()) || (isMoment() && other.isMoment());
         return this == other || other == NULL || isDynamic() || (sameFamily && compareTo(other) > 0);
     }
 
-    /** The type that holds values of both. */
+    /** Returns the type that can hold the values of both types, if there is one. */
     Optional<ValueType> common(ValueType other) {
         return accepts(other) ? Optional.of(this) : Optional.of(other).filter(type -> type.accepts(this));
     }
 
-    /** A value that this type {@link #accepts}, as its own Java type. */
+    /** Converts a value that this type {@link #accepts} to this type's Java class. */
     Object widen(Object value) {
         return switch (this) {
             case DECIMAL -> value instanceof Long whole ? BigDecimal.valueOf(whole) : value;

@@ -16,13 +16,13 @@ import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 
 /**
- * The functions in the operator's jars, which are loaded once, at start-up. They share a class loader, so one may be
- * another's library.
+ * The functions in the operator's jars, which are loaded once, at start-up. The jars share a class loader, so one may
+ * be a library of another.
  *
- * @param checksum of all the jars
+ * @param checksum a checksum of all the jars
  */
 public record Plugins(List<UserFunction> functions, int checksum) {
-    /** @param folder empty for none */
+    /** @param folder the folder of the jars; empty for no plug-ins */
     public static Plugins load(String folder) {
         if (folder.isBlank()) {
             return new Plugins(List.of(), 0);
@@ -31,7 +31,7 @@ public record Plugins(List<UserFunction> functions, int checksum) {
             List<URL> jars = new ArrayList<>();
             int checksum = 0;
             for (Path file : files) {
-                // A sum does not depend on the order in which the folder lists them.
+                // A sum does not depend on the order in which the folder lists the jars.
                 checksum += MoreFiles.asByteSource(file).hash(Hashing.sha256()).asInt();
                 jars.add(file.toUri().toURL());
             }

@@ -16,10 +16,13 @@ public interface UserFunction {
 
     Class<?> resultType();
 
-    /** No argument is null: if one is NULL, so is the result, without a call. Returning null gives NULL. */
+    /**
+     * Computes the result. No argument is null: if one is NULL, the result is NULL and this method is not called.
+     * Returning null gives NULL.
+     */
     Object apply(List<Object> arguments);
 
-    /** False if the same arguments can give another result. */
+    /** Returns false if the same arguments can give another result. */
     default boolean isRepeatable() {
         return true;
     }
