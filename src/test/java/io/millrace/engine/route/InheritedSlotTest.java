@@ -14,22 +14,31 @@ class InheritedSlotTest {
     private static final Position SLOT = new Position(1, 500, 0);
     private static final DesiredState WITHOUT_COPY =
             new Command.Start(false, DesiredState.WriteMethod.AUTOMATIC).applyTo(DesiredState.NEW);
-    private static final RoutePart HEIR = routePart("t");
-    private static final Map<RoutePart.Key, RouteDefinition> ROUTES = Map.of(HEIR.key(), HEIR.routeDefinition());
+    private static final RoutePart PART = routePart("t");
+    private static final Map<RoutePart.Key, RouteDefinition> ROUTES = Map.of(PART.key(), PART.routeDefinition());
 
     private final InheritedSlot inheritedSlot = InheritedSlot.NONE.with(ROUTES, SLOT);
 
     @Test
-    void anHeirKeepsItsPositionWhenTheSlotHasMovedOn() {
+    void aRouteKeepsItsPositionWhenTheSlotHasMovedOn() {
         InheritedSlot again = inheritedSlot.with(ROUTES, new Position(1, 900, 0));
 
-        assertThat(again.startOf(HEIR)).contains(SLOT);
+        assertThat(again.startOf(PART)).contains(SLOT);
         assertThat(again.floor()).contains(SLOT);
     }
 
     @Test
     void underAnotherMappingItBeginsBeforeTheJournal() {
         assertThat(inheritedSlot.startOf(routePart("renamed")).orElseThrow()).isStrictlyBetween(Position.START, SLOT);
+    }
+
+    @Test
+    void itIsStoredUnderTheNamesOfFormatOne() {
+        String stored = SyncStateTable.JSON.writeValueAsString(inheritedSlot);
+
+        assertThat(SyncStateTable.JSON.readTree(stored).at("/heirs/0").propertyNames())
+                .containsExactlyInAnyOrder("route", "recipe", "from");
+        assertThat(SyncStateTable.JSON.readValue(stored, InheritedSlot.class)).isEqualTo(inheritedSlot);
     }
 
     private static RoutePart routePart(String collection) {
