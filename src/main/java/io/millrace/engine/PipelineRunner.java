@@ -211,11 +211,11 @@ final class PipelineRunner {
      * journal.
      */
     boolean needsJournal() {
-        Position floor = context.syncState().floor();
+        Position delivered = context.syncState().leastDelivered();
         return !context.syncState().isCaughtUp()
-                || (floor != null
+                || (delivered != null
                         && Position.later(headAtStart, context.journal().settled())
-                                .isAfter(floor));
+                                .isAfter(delivered));
     }
 
     /** Returns the ids of the targets that may have received rows after the lease was lost. */

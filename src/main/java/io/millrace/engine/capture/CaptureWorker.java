@@ -207,8 +207,8 @@ public final class CaptureWorker {
      */
     private Position positionToConfirm() {
         Position delivered = Position.earlier(
-                context.syncState().inheritedSlot().floor().orElse(head),
-                Objects.requireNonNullElse(context.syncState().floor(), head));
+                context.syncState().inheritedSlot().earliestStart().orElse(head),
+                Objects.requireNonNullElse(context.syncState().leastDelivered(), head));
         return Position.earlier(head, Position.later(delivered, journal.settled()));
     }
 

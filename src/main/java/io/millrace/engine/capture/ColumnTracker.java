@@ -31,7 +31,7 @@ public final class ColumnTracker {
      * @return the route parts with their new traces, in the same order
      */
     public static List<RoutePart> track(
-            List<RoutePart> watched, Map<TableName, TableSchema> tables, PipelineContext parts) {
+            List<RoutePart> watched, Map<TableName, TableSchema> tables, PipelineContext context) {
         Map<Route, Route> changed = new HashMap<>();
         List<RoutePart> tracked = new ArrayList<>();
         for (RoutePart routePart : watched) {
@@ -43,11 +43,11 @@ public final class ColumnTracker {
             }
         }
         if (!changed.isEmpty()) {
-            parts.syncState().lease().require();
+            context.syncState().lease().require();
             // A route that the user has saved meanwhile is not among these, and has a newer trace.
-            parts.store()
+            context.store()
                     .update(
-                            parts.pipelineId(),
+                            context.pipelineId(),
                             pipeline -> pipeline.withEntities(pipeline.entities().stream()
                                     .map(entity -> entity.withRoutes(entity.routes().stream()
                                             .map(route -> changed.getOrDefault(route, route))

@@ -65,7 +65,7 @@ final class CopyJob implements RowShaper.BadRowHandler {
             PipelineContext context) {
         this.nested = nested;
         this.context = context;
-        plan = request.order();
+        plan = request.plan();
         sink = request.sink();
         RoutePart routePart = plan.routePart();
         this.cut = plan.hasRows() || cut.equals(Position.START)

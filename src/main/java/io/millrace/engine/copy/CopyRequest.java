@@ -4,9 +4,9 @@ import io.millrace.engine.route.CopyPlan;
 import io.millrace.model.change.TableName;
 
 /** A copy that waits for its snapshot. */
-public record CopyRequest(CopyPlan order, BatchSink sink) {
+public record CopyRequest(CopyPlan plan, BatchSink sink) {
     TableName table() {
-        return order.routePart().entity().table();
+        return plan.routePart().entity().table();
     }
 
     CopyBatchQueue batchQueue() {

@@ -151,12 +151,12 @@ public final class SnapshotWorker {
     }
 
     private Cut cutOf(CopyRequest request) {
-        if (request.order().routePart().entity().snapshotOnly()) {
+        if (request.plan().routePart().entity().snapshotOnly()) {
             return Cut.NONE;
         }
-        return switch (context.coverage().of(request.order().routePart().tables())) {
+        return switch (context.coverage().of(request.plan().routePart().tables())) {
             case CARRIED -> Cut.EXACT;
-            case REFUSED -> request.order().routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
+            case REFUSED -> request.plan().routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
             case NOT_YET -> Cut.NOT_YET;
         };
     }

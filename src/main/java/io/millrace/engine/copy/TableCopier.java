@@ -37,16 +37,13 @@ final class TableCopier {
         List<CopyJob> rowless = new ArrayList<>();
         try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
             TableSchema table = ColumnTracker.schemaFor(
-                    requests.stream()
-                            .map(request -> request.order().routePart())
-                            .toList(),
-                    copy);
+                    requests.stream().map(request -> request.plan().routePart()).toList(), copy);
             List<CopyRequest> traced = traceColumns(table, requests);
             TableSchema schema = usedColumns(table, traced);
             for (CopyRequest request : traced) {
                 attempt(request.batchQueue(), () -> {
                     CopyJob job = begin(request, copy, schema);
-                    (request.order().readsRows() ? jobs : rowless).add(job);
+                    (request.plan().readsRows() ? jobs : rowless).add(job);
                 });
             }
             if (!jobs.isEmpty()) {
@@ -73,31 +70,31 @@ final class TableCopier {
      */
     private List<CopyRequest> traceColumns(TableSchema table, List<CopyRequest> requests) {
         List<RoutePart> traced = ColumnTracker.track(
-                requests.stream().map(request -> request.order().routePart()).toList(),
+                requests.stream().map(request -> request.plan().routePart()).toList(),
                 Map.of(table.name(), table),
                 context);
         return IntStream.range(0, requests.size())
                 .mapToObj(i -> new CopyRequest(
-                        requests.get(i).order().withRoutePart(traced.get(i)),
+                        requests.get(i).plan().withRoutePart(traced.get(i)),
                         requests.get(i).sink()))
                 .toList();
     }
 
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
-        RowShape shape = request.order().routePart().shapeOf(schema);
+        RowShape shape = request.plan().routePart().shapeOf(schema);
         boolean hasCut = !copy.cut().equals(Position.START);
         if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
-            requireUnique(copy, shape, request.order().routePart());
+            requireUnique(copy, shape, request.plan().routePart());
         }
-        if (request.order().routePart().needsLog()) {
+        if (request.plan().routePart().needsLog()) {
             TableFit.require(
                     copy.table(),
                     shape,
-                    request.order().routePart().destination(),
+                    request.plan().routePart().destination(),
                     context.source().catalog());
         }
-        request.batchQueue().begin(request.order().readsRows() ? copy.estimatedRows() : 0);
-        RoutePart routePart = request.order().routePart();
+        request.batchQueue().begin(request.plan().readsRows() ? copy.estimatedRows() : 0);
+        RoutePart routePart = request.plan().routePart();
         NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, context);
     }
@@ -132,7 +129,7 @@ final class TableCopier {
         return ColumnMapper.narrow(
                 table,
                 requests.stream()
-                        .map(request -> request.order().routePart().route().mapping())
+                        .map(request -> request.plan().routePart().route().mapping())
                         .toList());
     }
 

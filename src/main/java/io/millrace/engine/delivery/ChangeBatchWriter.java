@@ -45,7 +45,7 @@ final class ChangeBatchWriter {
     /** Caps a route's estimated overhead, so that one unusual row does not inflate the next batch's buffer. */
     private static final int MAX_OVERHEAD = 4096;
 
-    private final PipelineContext parts;
+    private final PipelineContext context;
     private final RunningRoutes routes;
     private final BatchSender sender;
     private final List<PendingWrite> writes = new ArrayList<>();
@@ -57,9 +57,9 @@ final class ChangeBatchWriter {
     private boolean hasPartialRows;
     private long expectedBytes;
 
-    ChangeBatchWriter(PipelineContext parts, RunningRoutes routes, BatchSender sender, NestedRoutes nested) {
+    ChangeBatchWriter(PipelineContext context, RunningRoutes routes, BatchSender sender, NestedRoutes nested) {
         this.nested = nested;
-        this.parts = parts;
+        this.context = context;
         this.routes = routes;
         this.sender = sender;
     }
@@ -234,7 +234,7 @@ final class ChangeBatchWriter {
                     change.position(),
                     () -> route.stopBefore(new RunningRoute.Truncate(change.position(), writer)));
         } else {
-            parts.syncState().amend(route.routePart().key(), route.copyId(), CopyRecord::owingSweep);
+            context.syncState().amend(route.routePart().key(), route.copyId(), CopyRecord::owingSweep);
         }
     }
 
@@ -249,13 +249,13 @@ final class ChangeBatchWriter {
         }
         RoutePart routePart;
         try {
-            routePart = ColumnTracker.resolveDoubt(routePartFor(route, schema), schema, parts.source());
-        } catch (ProblemException doubt) {
-            stop(route, change.position(), () -> route.fail(doubt.problem()));
+            routePart = ColumnTracker.resolveDoubt(routePartFor(route, schema), schema, context.source());
+        } catch (ProblemException untraced) {
+            stop(route, change.position(), () -> route.fail(untraced.problem()));
             return null;
         }
         try {
-            RowShaper shaper = new RowShaper(routePart, schema, parts.transforms());
+            RowShaper shaper = new RowShaper(routePart, schema, context.transforms());
             if (!routePart.appends() && !matchesCopy(routePart, schema, shaper.shape())) {
                 outdate(route, change, CopyReason.Kind.OUTDATED, "The columns of " + schema.name() + " changed.");
                 return null;
@@ -268,7 +268,7 @@ final class ChangeBatchWriter {
                 stop(route, change.position(), () -> route.fail(mismatch.problem()));
                 return null;
             }
-            if (routePart.carriesEvents(parts.syncState().record(routePart.key()))) {
+            if (routePart.carriesEvents(context.syncState().record(routePart.key()))) {
                 Problem problem = new Problem(
                         mismatch.problem().code(),
                         "The next event does not fit the mapping. "
@@ -301,13 +301,13 @@ final class ChangeBatchWriter {
         RoutePart now = route.routePart();
         List<Mapping> earlier = Stream.concat(
                         Stream.ofNullable(route.earlierMapping()),
-                        now.mappingsWithLostKeys(parts.syncState().record(now.key())))
+                        now.mappingsWithLostKeys(context.syncState().record(now.key())))
                 .toList();
-        if (earlier.isEmpty() || parts.transforms().fits(now.route().mapping(), schema)) {
+        if (earlier.isEmpty() || context.transforms().fits(now.route().mapping(), schema)) {
             return now;
         }
         return earlier.stream()
-                .filter(mapping -> parts.transforms().fits(mapping, schema))
+                .filter(mapping -> context.transforms().fits(mapping, schema))
                 .findFirst()
                 .map(now::withMapping)
                 .orElse(now);
@@ -318,7 +318,7 @@ final class ChangeBatchWriter {
      * that its copy recorded, so that the next copy knows which fields to remove.
      */
     private boolean matchesCopy(RoutePart routePart, TableSchema schema, RowShape shape) {
-        CopyRecord record = parts.syncState().record(routePart.key());
+        CopyRecord record = context.syncState().record(routePart.key());
         Set<String> fields = shape.fields().stream().map(RowShape.Field::name).collect(Collectors.toSet());
         return record != null
                 && fields.equals(Set.copyOf(record.footprint().fields()))
@@ -351,7 +351,7 @@ final class ChangeBatchWriter {
     private Position complete(Position batchEnd) {
         writes.forEach(this::requireLoggedEvent);
         writes.removeIf(this::isStopped);
-        Position cut = new RowCompleter(parts.source(), sender).complete(writes, this::fail);
+        Position cut = new RowCompleter(context.source(), sender).complete(writes, this::fail);
         Position end = cut == null ? batchEnd : cut;
         writes.removeIf(write -> write.position().isAfter(end));
         for (PendingWrite write : writes) {

@@ -132,9 +132,9 @@ final class CopyJobs {
     }
 
     private CopyBatchQueue begin(RunningRoute route, Progress start, boolean copies) {
-        boolean rehearsal =
+        boolean dryRun =
                 copies && route.routePart().appends() && route.failedCopies().needsDryRun();
-        CopyBatchQueue batchQueue = new CopyBatchQueue(start, rehearsal, context.memory(), () -> {
+        CopyBatchQueue batchQueue = new CopyBatchQueue(start, dryRun, context.memory(), () -> {
             ready.add(route);
             wake.run();
         });
@@ -233,7 +233,7 @@ final class CopyJobs {
                             batch.after().copyId(),
                             finished ? CopyRecord::finished : CopyRecord::writing);
         }
-        if (route.failedCopies().areOutrunBy(route.counters().copyProgress().rowsCopied())) {
+        if (route.failedCopies().arePassedBy(route.counters().copyProgress().rowsCopied())) {
             route.errorState().clear();
         }
         if (batch.last()) {

@@ -45,7 +45,7 @@ final class FailedCopies {
     /**
      * Returns whether a copy that has written this many rows is well past the point at which the earlier ones failed.
      */
-    boolean areOutrunBy(long rows) {
+    boolean arePassedBy(long rows) {
         return rows > 2 * rowsReached;
     }
 }

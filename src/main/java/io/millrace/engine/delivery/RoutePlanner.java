@@ -58,7 +58,7 @@ final class RoutePlanner {
         route.forgetEarlierMapping(at, mark);
         if (job != null && route.routePart().continues(job.routePart())) {
             catchUpToCut(route, job.batchQueue(), at, mark);
-            route.show(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
+            route.report(job.copies() ? State.SNAPSHOT : State.ACTIVE, obstacle(route));
             return;
         }
         route.endJob();
@@ -87,11 +87,11 @@ final class RoutePlanner {
         if (step instanceof NextStep.Copy copy) {
             copy(route, copy.reason());
         } else if (step instanceof NextStep.Stop stop) {
-            route.show(State.ERROR, stop.problem());
+            route.report(State.ERROR, stop.problem());
         } else {
             route.succeeded();
             boolean justCopied = route.routePart().desiredState().isActive();
-            route.show(State.HOLD, justCopied ? owedSweep(record) : null);
+            route.report(State.HOLD, justCopied ? owedSweep(record) : null);
         }
     }
 
@@ -180,7 +180,7 @@ final class RoutePlanner {
             lanes.enter(route);
         }
         Problem obstacle = obstacle(route);
-        route.show(State.ACTIVE, obstacle == null ? owedSweep(record) : obstacle);
+        route.report(State.ACTIVE, obstacle == null ? owedSweep(record) : obstacle);
     }
 
     private void copy(RunningRoute route, CopyReason reason) {
@@ -192,7 +192,7 @@ final class RoutePlanner {
             route.setTableProblem(null);
             jobs.copy(route, reason, session);
         }
-        route.show(State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
+        route.report(State.SNAPSHOT, reasonNotToCopy == null ? obstacle(route) : reasonNotToCopy);
     }
 
     /** Returns why another copy would only fail in the same way, or null if a copy is worth starting. */

@@ -33,15 +33,15 @@ public record RouteView(
             TargetSession.@Nullable Account account,
             ProblemState targetError,
             ProblemState targetWarning) {
-        RunningRoute.Shown shown = route == null ? null : route.shown();
-        boolean current = shown != null && shown.routePart().equals(wanted);
+        RunningRoute.Reported reported = route == null ? null : route.reported();
+        boolean current = reported != null && reported.routePart().equals(wanted);
         CopyRecord record = syncState.record(wanted.key());
         Long copiedAt = record == null ? null : record.copiedAsOf();
-        State state = shown != null && current ? shown.state() : expected(wanted, record);
+        State state = reported != null && current ? reported.state() : expected(wanted, record);
         OngoingProblem error = state == State.HOLD ? null : targetError.current();
-        if (state == State.HOLD && !current && shown != null && targetError.current() == null) {
+        if (state == State.HOLD && !current && reported != null && targetError.current() == null) {
             // HOLD promises that nothing more is written, which is true only once the worker has seen the command.
-            state = shown.state();
+            state = reported.state();
         }
         if (route == null) {
             DeliveryCounters none = new DeliveryCounters();

@@ -36,7 +36,7 @@ final class RunningRoute {
     private final FailedCopies failedCopies = new FailedCopies();
     private final Backoff rebuilds = new Backoff(3, Duration.ofSeconds(5), Duration.ofMinutes(5));
     private volatile RoutePart routePart;
-    private volatile @Nullable Shown shown;
+    private volatile @Nullable Reported reported;
     private volatile @Nullable Progress progress;
     private volatile @Nullable Job job;
     private @Nullable RouteWriter writer;
@@ -160,8 +160,8 @@ final class RunningRoute {
     }
 
     @Nullable
-    Shown shown() {
-        return shown;
+    Reported reported() {
+        return reported;
     }
 
     /**
@@ -172,11 +172,11 @@ final class RunningRoute {
         return keyConflictReview;
     }
 
-    void show(RouteStatus.State state, @Nullable Problem problem) {
+    void report(RouteStatus.State state, @Nullable Problem problem) {
         boolean showsConflict = state == RouteStatus.State.ACTIVE
                 || (state == RouteStatus.State.SNAPSHOT && keyConflictReview.isUnderWay());
         lastingError.set(problem == null && showsConflict ? keyConflictReview.conflict() : problem);
-        shown = new Shown(routePart, state);
+        reported = new Reported(routePart, state);
     }
 
     @Nullable
@@ -381,7 +381,7 @@ final class RunningRoute {
     }
 
     /** The state to report for the route, and the definition of the route to which that state applies. */
-    record Shown(RoutePart routePart, RouteStatus.State state) {}
+    record Reported(RoutePart routePart, RouteStatus.State state) {}
 
     /**
      * A copy or a sweep that is under way.

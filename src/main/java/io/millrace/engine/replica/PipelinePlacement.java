@@ -41,7 +41,7 @@ public class PipelinePlacement implements Ownership {
     private final Map<String, Vacancy> vacancies = new ConcurrentHashMap<>();
     private volatile LeaseSnapshot leaseSnapshot = LeaseSnapshot.EMPTY;
     private @Nullable Lease membership;
-    private long cautiousUntil = System.nanoTime();
+    private long graceUntilNanos = System.nanoTime();
 
     PipelinePlacement(Leases leases, PipelineRunStore runs, JournalFolder journals) {
         this.leases = leases;
@@ -178,7 +178,7 @@ public class PipelinePlacement implements Ownership {
             if (earlier != null) {
                 // After an outage of the store the other replicas are returning too, and they have their pipelines'
                 // journals, so they get time to take those pipelines back.
-                cautiousUntil = System.nanoTime() + leases.leaseTime().toNanos();
+                graceUntilNanos = System.nanoTime() + leases.leaseTime().toNanos();
             }
         }
     }
@@ -195,7 +195,7 @@ public class PipelinePlacement implements Ownership {
                         .map(member -> member.holder().id())
                         .findFirst();
         boolean assignedToUs = shares.assign(withJournal).equals(self.holder().id());
-        if (System.nanoTime() - cautiousUntil < 0
+        if (System.nanoTime() - graceUntilNanos < 0
                 && !journals.isNamedBy(folderId)
                 && leaseSnapshot.expired().contains(LeaseSnapshot.leaseOf(pipelineId))) {
             return false;

@@ -54,7 +54,7 @@ public record InheritedSlot(@JsonProperty("heirs") List<RouteStart> starts) {
     }
 
     /** Returns the earliest start position. The source must keep its log from there on. */
-    public Optional<Position> floor() {
+    public Optional<Position> earliestStart() {
         return starts.stream().map(RouteStart::from).reduce(Position::earlier);
     }
 

@@ -112,8 +112,8 @@ public final class SyncStateStore implements SourceMemory {
     }
 
     /** Returns the position that every route is known to have reached, or null if no route has a position. */
-    public @Nullable Position floor() {
-        return wanted.stream().anyMatch(this::hasNothingYet)
+    public @Nullable Position leastDelivered() {
+        return wanted.stream().anyMatch(this::needsWholeLog)
                 ? Position.START
                 : positions().reduce(Position::earlier).orElse(null);
     }
@@ -123,7 +123,7 @@ public final class SyncStateStore implements SourceMemory {
      * the copy's position is stored. If another replica could take the pipeline, it is also so during the copy, because
      * the changes made meanwhile must not exist in this replica's journal alone.
      */
-    private boolean hasNothingYet(RoutePart.Key route) {
+    private boolean needsWholeLog(RoutePart.Key route) {
         CopyRecord record = records.get(route);
         if (record == null || !record.isFinished()) {
             return lease.isContested();

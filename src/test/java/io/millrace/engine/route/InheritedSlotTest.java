@@ -24,7 +24,7 @@ class InheritedSlotTest {
         InheritedSlot again = inheritedSlot.with(ROUTES, new Position(1, 900, 0));
 
         assertThat(again.startOf(PART)).contains(SLOT);
-        assertThat(again.floor()).contains(SLOT);
+        assertThat(again.earliestStart()).contains(SLOT);
     }
 
     @Test

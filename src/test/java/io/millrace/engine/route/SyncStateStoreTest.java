@@ -108,7 +108,7 @@ class SyncStateStoreTest {
 
         syncState.keepOnly(Set.of(), Set.of());
         assertThat(open().record(ROUTE)).isNull();
-        assertThat(open().floor()).isNull();
+        assertThat(open().leastDelivered()).isNull();
     }
 
     @Test
@@ -126,10 +126,10 @@ class SyncStateStoreTest {
         syncState.save("target", checkpointWith(new Progress.Copying(RECORD.copyId(), 1)));
 
         syncState.save(ROUTE, RECORD.finished());
-        assertThat(syncState.floor()).isEqualTo(Position.START);
+        assertThat(syncState.leastDelivered()).isEqualTo(Position.START);
 
         syncState.save("target", checkpointWith(new Progress.Parked(RECORD.copyId(), at(40))));
-        assertThat(syncState.floor()).isEqualTo(at(40));
+        assertThat(syncState.leastDelivered()).isEqualTo(at(40));
     }
 
     /** Every later release must read these texts. */
@@ -178,7 +178,7 @@ class SyncStateStoreTest {
         assertThat(syncState.recall()).contains("opaque");
         assertThat(syncState.record(ROUTE)).isEqualTo(RECORD);
         assertThat(syncState.checkpoint("target")).isEqualTo(CHECKPOINT);
-        assertThat(syncState.floor()).isEqualTo(at(40));
+        assertThat(syncState.leastDelivered()).isEqualTo(at(40));
     }
 
     private void insert(String agent, String entity, int format, String content) {
