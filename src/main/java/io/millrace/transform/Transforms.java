@@ -83,12 +83,19 @@ public final class Transforms {
                 where.isBlank() ? Optional.empty() : Optional.of(validateFilter(where, table)), values);
     }
 
-    /** Throws if the table, the plug-ins or the hashing key have changed so that the mapping no longer fits. */
+    /**
+     * Creates the transform. Throws if the table, the plug-ins or the hashing key have changed so that the mapping no
+     * longer fits.
+     */
     public RowTransform of(Mapping mapping, TableSchema table) {
         return of(mapping, table, false);
     }
 
-    /** @param quotesKey whether an error may quote key columns that the mapping does not write */
+    /**
+     * Works like {@link #of(Mapping, TableSchema)}.
+     *
+     * @param quotesKey whether an error may quote key columns that the mapping does not write
+     */
     public RowTransform of(Mapping mapping, TableSchema table, boolean quotesKey) {
         ColumnMapper mapper = new ColumnMapper(mapping, table);
         RowShape shape = mapper.shape();

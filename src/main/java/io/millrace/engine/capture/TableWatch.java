@@ -188,7 +188,10 @@ public final class TableWatch {
         }
     }
 
-    /** A route with exclusions is judged at a later look, when the log has explained the table's new layout. */
+    /**
+     * Returns whether the route's check is put off. A route with exclusions is checked by a later poll, once the log
+     * has explained the table's new layout.
+     */
     private static boolean awaitsLog(RoutePart routePart, TableCheck check) {
         TableCheck shown = check instanceof TableCheck.ChangesMissed missed
                         && missed.writes().isPresent()

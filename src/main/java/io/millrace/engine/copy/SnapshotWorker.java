@@ -161,6 +161,7 @@ public final class SnapshotWorker {
         };
     }
 
+    /** Whether a request's snapshot needs an exact position in the log, needs none, or must wait for capture. */
     private enum Cut {
         EXACT,
         NONE,

@@ -60,6 +60,7 @@ final class BatchSender implements AutoCloseable {
         track(route, session.checkpoint().parts().get(route.id()));
     }
 
+    /** Sets the route's progress, which goes to Redis with the next batch. */
     void move(RunningRoute route, Progress progress) {
         track(route, progress);
         moved.put(route.id(), progress);
@@ -107,6 +108,7 @@ final class BatchSender implements AutoCloseable {
         inFlight = receipt;
     }
 
+    /** Waits until Redis has acknowledged the batch in flight, if there is one. */
     void await() {
         if (inFlight != null) {
             session.await();

@@ -10,7 +10,7 @@ import java.util.List;
  * @param end the position that the lane has reached once the changes are delivered
  */
 record ChangeBatch(List<Change> changes, Position end) {
-    /** A transaction of up to this many bytes fits one batch. */
+    /** The size limit of a batch. A transaction of up to this many bytes is not split for its size. */
     static final int MAX_BYTES = 4 << 20;
 
     /**

@@ -167,6 +167,7 @@ final class ChangeBatchWriter {
         }
     }
 
+    /** Hands each change to the routes that read its table and want it. */
     private void collect(List<Change> changes, BiPredicate<RunningRoute, Position> wants) {
         for (Change change : changes) {
             for (RunningRoute route : routes.of(change.schema().name())) {
@@ -241,6 +242,7 @@ final class ChangeBatchWriter {
     @SuppressWarnings(
             "ReferenceEquality") // A schema is one instance within a journal segment, and this check runs for each
     // change.
+    /** Returns the route's writer for the change's schema, or null after stopping a route that does not fit it. */
     private @Nullable RouteWriter writerFor(RunningRoute route, Change change) {
         RouteWriter known = route.writer();
         TableSchema schema = change.schema();
@@ -348,6 +350,7 @@ final class ChangeBatchWriter {
         }
     }
 
+    /** Reads missing values from the source, and returns the position at which the batch then ends. */
     private Position complete(Position batchEnd) {
         writes.forEach(this::requireLoggedEvent);
         writes.removeIf(this::isStopped);

@@ -53,6 +53,7 @@ final class CopyJobs {
         this.wake = wake;
     }
 
+    /** Requests a copy of the route's table from the {@link SnapshotWorker}. */
     void copy(RunningRoute route, CopyReason reason, TargetSession session) {
         RoutePart routePart = route.routePart();
         CopyRecord previous = context.syncState().record(routePart.key());
@@ -111,6 +112,7 @@ final class CopyJobs {
         ready.add(route);
     }
 
+    /** Starts the sweep that carries out a truncate. */
     void sweep(RunningRoute route, RunningRoute.Truncate truncate, CopyRecord record, TargetSession session) {
         CopyBatchQueue batchQueue = begin(
                 route, new Progress.Parked(record.copyId(), truncate.position().justBefore()), false);

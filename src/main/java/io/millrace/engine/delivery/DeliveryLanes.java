@@ -44,6 +44,7 @@ final class DeliveryLanes implements AutoCloseable {
         nested = new NestedRoutes(context, sender);
     }
 
+    /** Puts a parked route on the live lane, or on the catch-up lane if it is behind the live one. */
     void enter(RunningRoute route) {
         if (!(route.progress() instanceof Progress.Parked parked)
                 || catchingUp.contains(route)
@@ -73,6 +74,7 @@ final class DeliveryLanes implements AutoCloseable {
         return sender.live().isAfter(at) && head != null && !sender.live().isAfter(head);
     }
 
+    /** Takes the route off both lanes, and parks it at the position that it has reached. */
     void leave(RunningRoute route) {
         catchingUp.remove(route);
         nested.drop(route);
@@ -220,6 +222,7 @@ final class DeliveryLanes implements AutoCloseable {
                 && catchingUp.contains(route);
     }
 
+    /** Moves the routes of the catch-up lane forward. They join the live lane once they have reached it. */
     private void catchUpTo(Position end) {
         boolean joins = !sender.live().isAfter(end);
         for (RunningRoute route : catchingUp) {

@@ -74,6 +74,7 @@ final class JournalCursor implements AutoCloseable {
         return false;
     }
 
+    /** Moves the cursor to the end of a batch that has been encoded. */
     void passTo(Position end) {
         List<Change> passed = pending.subList(0, countUpTo(end));
         for (Change change : passed) {

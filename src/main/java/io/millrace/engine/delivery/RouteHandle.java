@@ -69,6 +69,7 @@ public final class RouteHandle {
         return position().map(at -> Position.earlier(at, cut));
     }
 
+    /** Returns whether Redis still has the same copy, and has lost no data since {@link #watchFrom}. */
     public boolean isUndisturbed() {
         return isCopied() && worker.losses() == lossesBefore;
     }

@@ -222,6 +222,7 @@ final class RoutePlanner {
         return route.retries().isDue() && !session.obstacles().containsKey(route.id());
     }
 
+    /** Returns what keeps the route from working, in Redis or at the source, or null if nothing does. */
     private @Nullable Problem obstacle(RunningRoute route) {
         Problem inRedis = session.obstacles().get(route.id());
         if (inRedis != null) {

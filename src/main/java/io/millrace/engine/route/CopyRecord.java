@@ -46,6 +46,7 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<List<Column>> formerKeys) {
     private static final int REMEMBERED_KEYS = 8;
 
+    /** How far the copy has got. */
     public enum Phase {
         /** As far as is known, Redis has never received anything from this route. */
         UNTOUCHED,

@@ -145,7 +145,7 @@ public sealed interface NextStep {
             return stopAtGap(reason.explanation());
         }
         if (wanted.carriesEvents(record) && !wanted.hasRows(record)) {
-            // The user has given the entity another table.
+            // The entity now reads another table. The stream was started without a copy, so it again follows from now.
             return begin(wanted, false);
         }
         Settings settings = wanted.destination().settings();

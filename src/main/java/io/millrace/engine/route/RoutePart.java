@@ -162,7 +162,10 @@ public record RoutePart(
         return new ColumnMapper(route.mapping(), widen(table)).shape();
     }
 
-    /** The withheld columns without which this part must not go on. A mirror has none, since its next copy adds them. */
+    /**
+     * Returns the withheld columns that this part has to wait for. A mirror waits for none, because its next copy adds
+     * them.
+     */
     public List<Column> awaitedColumns(TableSchema table) {
         return appends() ? new ColumnMapper(route.mapping(), table).withheld() : List.of();
     }

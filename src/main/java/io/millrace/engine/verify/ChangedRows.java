@@ -65,6 +65,7 @@ final class ChangedRows {
                 .toList();
     }
 
+    /** Reads the journal up to its head. */
     void catchUp() {
         for (JournalEntry read = reader == null ? null : reader.next();
                 read != null;
