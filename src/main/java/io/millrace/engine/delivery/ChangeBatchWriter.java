@@ -239,10 +239,8 @@ final class ChangeBatchWriter {
         }
     }
 
-    @SuppressWarnings(
-            "ReferenceEquality") // A schema is one instance within a journal segment, and this check runs for each
-    // change.
     /** Returns the route's writer for the change's schema, or null after stopping a route that does not fit it. */
+    @SuppressWarnings("ReferenceEquality") // A schema is one instance per segment, and this runs for each change.
     private @Nullable RouteWriter writerFor(RunningRoute route, Change change) {
         RouteWriter known = route.writer();
         TableSchema schema = change.schema();
