@@ -39,7 +39,7 @@ public interface ChangeLog extends AutoCloseable {
     Position position();
 
     /** When the source was last known to have nothing beyond {@link #position()}, by this machine's clock; 0 if never. */
-    long levelAtMillis();
+    long caughtUpAtMillis();
 
     /** Why changes are not arriving, while the log is open and has not failed. It is asked about once a second. */
     default Optional<Problem> stall() {

@@ -7,6 +7,7 @@ import io.millrace.model.change.Transaction;
 import io.millrace.model.problem.Problem;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /**
@@ -60,6 +61,18 @@ public interface EmbeddingSource extends Source {
     /** A snapshot whose tables all have the same cut. */
     interface SharedSnapshot extends Snapshot {
         /** Locks one or more tables, and finds rows in them. It throws as {@link #open} does. */
-        RowFinder.Frozen finder(List<TableName> tables);
+        RowFinder.InSnapshot finder(List<TableName> tables);
+    }
+
+    /**
+     * What the catalogue says about joining one table with others. Columns go by their names.
+     *
+     * @param foreignKeys those that lead from this table
+     * @param uniqueColumns each set of columns whose values no two rows share, unless one of them is NULL
+     */
+    record Relationships(List<ForeignKey> foreignKeys, List<Set<String>> uniqueColumns) {
+
+        /** @param targetColumns one for each of {@code columns} */
+        public record ForeignKey(List<String> columns, TableName target, List<String> targetColumns) {}
     }
 }

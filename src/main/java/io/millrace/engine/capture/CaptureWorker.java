@@ -185,7 +185,7 @@ public final class CaptureWorker {
     private void tick(ChangeLog log) {
         context.syncState().lease().require();
         delay.set(log.stall().orElse(null));
-        long caughtUpAt = log.levelAtMillis();
+        long caughtUpAt = log.caughtUpAtMillis();
         if (log.position().isAfter(head)) {
             append(log.position());
         }

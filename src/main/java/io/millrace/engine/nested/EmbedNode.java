@@ -6,7 +6,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import io.millrace.transform.ColumnMapper;
 import java.util.ArrayList;
 import java.util.HashSet;

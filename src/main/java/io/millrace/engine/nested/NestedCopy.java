@@ -36,7 +36,7 @@ public final class NestedCopy implements AutoCloseable {
     private final DocumentBuilder documents;
     private final List<Row> waiting = new ArrayList<>();
     private long waitingBytes;
-    private RowFinder.@Nullable Frozen finder;
+    private RowFinder.@Nullable InSnapshot finder;
 
     /** Throws if an embedded table no longer fits. */
     public NestedCopy(RoutePart routePart, TableSchema root, Snapshot snapshot, PipelineContext context) {

@@ -3,7 +3,7 @@ package io.millrace.engine.nested;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableSchema;
 import io.millrace.source.RowFinder;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;

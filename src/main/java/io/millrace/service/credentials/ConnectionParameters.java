@@ -70,7 +70,7 @@ final class ConnectionParameters {
         all.putAll(draft.options());
         all.putAll(options);
         Tls resolved = tls.resolve(draft.tls(), kind.defaultSslMode(parsed), kind.requiresTls(new Settings(all)), all);
-        int usualPort = port > 0 || draft.hosts().isEmpty()
+        int defaultPort = port > 0 || draft.hosts().isEmpty()
                 ? port
                 : draft.hosts().get(0).port();
         if (hosts.isEmpty()) {
@@ -80,7 +80,7 @@ final class ConnectionParameters {
                 draft.connectionName(),
                 Secret.NONE,
                 Arrays.stream(hosts.split(",", -1))
-                        .map(host -> new Host(host, usualPort))
+                        .map(host -> new Host(host, defaultPort))
                         .toList(),
                 or(database, draft.database()),
                 or(username, draft.username()),

@@ -24,7 +24,7 @@ import org.springframework.util.StringUtils;
  * may hold a password.
  */
 public final class ConnectionString {
-    private static final int LONGEST = 16 << 10;
+    private static final int MAX_LENGTH = 16 << 10;
 
     private static final Pattern QUOTED = Pattern.compile("(?s)(['\"`])(?<inner>.*)\\1;?");
     private static final Pattern VARIABLE = Pattern.compile("(?s)(?:export\\s++)?[A-Z][A-Z0-9_]*+\\s*+=(?<inner>.*)");
@@ -50,7 +50,7 @@ public final class ConnectionString {
     private boolean hasPlaceholder;
 
     private ConnectionString(String pasted) {
-        if (pasted.length() > LONGEST) {
+        if (pasted.length() > MAX_LENGTH) {
             throw Refusal.invalid("'connectionString' is longer than 16 KiB.", "Paste the address alone.");
         }
         String text = unwrap(pasted, QUOTED);

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class CredentialsRules {
     private static final Pattern HOST = Pattern.compile("(?<bare>" + Address.IPV6 + ")|(?:\\[(?<ipv6>" + Address.IPV6
             + ")]|(?<name>" + Address.NAME + "))(?::(?<port>[0-9]{1,5}))?");
-    private static final int MOST_HOSTS = 100;
+    private static final int MAX_HOSTS = 100;
 
     private CredentialsRules() {}
 
@@ -76,10 +76,10 @@ public final class CredentialsRules {
         if (hosts.isEmpty()) {
             throw Refusal.invalid("'host' is missing.", "Give 'host' or 'connectionString' inside 'hostCredentials'.");
         }
-        int most = kind.takesSeveralHosts() ? MOST_HOSTS : 1;
-        if (hosts.size() > most) {
+        int max = kind.takesSeveralHosts() ? MAX_HOSTS : 1;
+        if (hosts.size() > max) {
             throw Refusal.invalid(
-                    hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + most + ".",
+                    hosts.size() + " hosts are given, and a " + kind.tag() + " agent takes at most " + max + ".",
                     "Take the others out of 'additionalHosts' or 'connectionString'.");
         }
         List<Address> addresses = new ArrayList<>();
@@ -91,7 +91,7 @@ public final class CredentialsRules {
         return addresses.stream().distinct().toList();
     }
 
-    private static Address address(Host host, int usualPort) {
+    private static Address address(Host host, int defaultPort) {
         Matcher parts = HOST.matcher(host.host().strip());
         if (!parts.matches()) {
             // Not quoted: what people paste here is often a URL with its password.
@@ -104,7 +104,7 @@ public final class CredentialsRules {
             throw Refusal.invalid("'port' cannot be " + port + ".", "Give 1 to 65535, or 0 for the usual port.");
         }
         String ipv6 = parts.group("bare") == null ? parts.group("ipv6") : parts.group("bare");
-        return new Address(ipv6 == null ? parts.group("name") : ipv6, port == 0 ? usualPort : port);
+        return new Address(ipv6 == null ? parts.group("name") : ipv6, port == 0 ? defaultPort : port);
     }
 
     private static String database(String given, AgentKind kind) {

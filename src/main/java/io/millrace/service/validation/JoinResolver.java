@@ -4,7 +4,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.problem.Refusal;
-import io.millrace.source.Relationships;
+import io.millrace.source.EmbeddingSource.Relationships;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;

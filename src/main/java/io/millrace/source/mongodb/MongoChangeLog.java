@@ -39,7 +39,7 @@ final class MongoChangeLog implements ChangeLog {
     private Iterator<RawBsonDocument> events = Collections.emptyIterator();
     private @Nullable Transaction transaction;
     private long lastEvent;
-    private long levelAtMillis;
+    private long caughtUpAtMillis;
     private boolean closed;
 
     /** @param after as in {@link io.millrace.source.Source#openLog} */
@@ -75,7 +75,7 @@ final class MongoChangeLog implements ChangeLog {
             }
             events = reply.events().iterator();
             if (!events.hasNext()) {
-                levelAtMillis = reply.askedAtMillis();
+                caughtUpAtMillis = reply.askedAtMillis();
                 return tracker.caughtUpTo(reply.scannedTo());
             }
         }
@@ -92,8 +92,8 @@ final class MongoChangeLog implements ChangeLog {
     }
 
     @Override
-    public long levelAtMillis() {
-        return levelAtMillis;
+    public long caughtUpAtMillis() {
+        return caughtUpAtMillis;
     }
 
     @Override

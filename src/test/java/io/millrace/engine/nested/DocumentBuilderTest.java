@@ -10,7 +10,7 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Settings;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import java.util.List;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;

@@ -67,7 +67,7 @@ class MongoLogTest {
             other.insert("c", "{_id: 2}");
             assertThat(rig.readTo(rig.copy().cut())).isEmpty();
         }
-        assertThat(rig.readUntil(changes -> rig.log.levelAtMillis() >= before)).isEmpty();
+        assertThat(rig.readUntil(changes -> rig.log.caughtUpAtMillis() >= before)).isEmpty();
     }
 
     @Test

@@ -116,7 +116,7 @@ final class Rig implements AutoCloseable, SourceMemory {
             for (Change change = log.next(ALL, false); change != null; change = log.next(ALL, false)) {
                 changes.add(change);
             }
-            return log.levelAtMillis() > now;
+            return log.caughtUpAtMillis() > now;
         });
         return changes;
     }

@@ -196,7 +196,7 @@ class ChangeLogTest {
         Position passed = log.position();
         long since = System.currentTimeMillis();
         // The status that goes out each second has now been sent, and must not have confirmed anything.
-        Patience.await().until(() -> log.next(EVERYTHING, true) == null && log.levelAtMillis() > since);
+        Patience.await().until(() -> log.next(EVERYTHING, true) == null && log.caughtUpAtMillis() > since);
         assertThat(rig.confirmed()).isEqualTo(log.start().commit()).isLessThan(passed.commit());
 
         log.confirm(new Position(passed.history() + 1, passed.commit() + 1000, 0));
@@ -217,9 +217,9 @@ class ChangeLogTest {
         ChangeLog log = rig.open(start);
 
         read(log, 2);
-        assertThat(log.levelAtMillis()).isPositive().isLessThanOrEqualTo(written);
+        assertThat(log.caughtUpAtMillis()).isPositive().isLessThanOrEqualTo(written);
         rig.drain(log);
-        assertThat(log.levelAtMillis()).isGreaterThan(written);
+        assertThat(log.caughtUpAtMillis()).isGreaterThan(written);
     }
 
     @Test

@@ -10,9 +10,9 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.source.EmbeddingSource;
-import io.millrace.source.Relationships;
+import io.millrace.source.EmbeddingSource.Relationships;
 import io.millrace.source.RowFinder;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +29,7 @@ class FinderTest {
     @Test
     void aSnapshotsFinderSeesItsMomentAndTheSourcesThePresent() {
         try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
-                RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
+                RowFinder.InSnapshot frozen = snapshot.finder(List.of(T))) {
             rig.sql("UPDATE t SET n = 7 WHERE id = 1");
 
             assertThat(find(frozen, "n", "7", "0")).containsExactly("1: ('2', 'b', '0')", "1: ('1', 'a', '0')");
@@ -49,7 +49,7 @@ class FinderTest {
     @Test
     void aSnapshotsFinderGivesWayToDdl() {
         try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
-                RowFinder.Frozen frozen = snapshot.finder(List.of(T))) {
+                RowFinder.InSnapshot frozen = snapshot.finder(List.of(T))) {
             rig.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
 
             assertThat(Rig.problemOf(() -> find(frozen, "id", "1")).message()).contains("blocked the session");

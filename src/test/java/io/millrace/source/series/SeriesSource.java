@@ -163,7 +163,7 @@ record SeriesSource(String schema, long last) implements Source, Catalog, Snapsh
         }
 
         @Override
-        public long levelAtMillis() {
+        public long caughtUpAtMillis() {
             return System.currentTimeMillis();
         }
 

@@ -1,7 +1,7 @@
 package io.millrace.source.mysql.connection;
 
 import io.millrace.model.pipeline.Credentials.Address;
-import io.millrace.net.UnconnectedSocketFactory;
+import io.millrace.source.sql.UnconnectedSocketFactory;
 import java.io.IOException;
 import java.net.Socket;
 import java.sql.Connection;

@@ -31,7 +31,7 @@ final class BinlogReader implements ChangeLog {
     private final Queue<Change> decoded = new ArrayDeque<>();
     private Position position;
     private @Nullable Probe probe;
-    private long levelAtMillis;
+    private long caughtUpAtMillis;
     private Optional<Flavor.Purge> purge = Optional.empty();
     private long purgeAtMillis;
 
@@ -93,10 +93,10 @@ final class BinlogReader implements ChangeLog {
     }
 
     @Override
-    public long levelAtMillis() {
+    public long caughtUpAtMillis() {
         long now = System.currentTimeMillis();
         settleProbe();
-        if (probe == null && now - levelAtMillis >= PROBE_MILLIS) {
+        if (probe == null && now - caughtUpAtMillis >= PROBE_MILLIS) {
             probe = new Probe(now, BinlogIdentity.after(start.history(), binlog.executedCount()));
             settleProbe();
         }
@@ -104,7 +104,7 @@ final class BinlogReader implements ChangeLog {
             purgeAtMillis = now;
             purge = purge.or(binlog::purge).filter(pending -> !progress.judge(pending));
         }
-        return levelAtMillis;
+        return caughtUpAtMillis;
     }
 
     @Override
@@ -120,7 +120,7 @@ final class BinlogReader implements ChangeLog {
     private void settleProbe() {
         // A reader that is inside the next transaction has passed the end too.
         if (probe != null && !probe.end().isAfter(position)) {
-            levelAtMillis = probe.millis();
+            caughtUpAtMillis = probe.millis();
             probe = null;
         }
     }

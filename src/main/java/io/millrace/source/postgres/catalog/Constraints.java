@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.Relationships;
+import io.millrace.source.EmbeddingSource.Relationships;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.Set;
 

@@ -22,7 +22,7 @@ import io.millrace.model.change.DataType;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.source.EmbeddingSource;
-import io.millrace.source.Relationships;
+import io.millrace.source.EmbeddingSource.Relationships;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 import java.util.Collection;

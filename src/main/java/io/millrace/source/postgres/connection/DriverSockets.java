@@ -4,7 +4,7 @@ import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.net.TlsContexts;
-import io.millrace.net.UnconnectedSocketFactory;
+import io.millrace.source.sql.UnconnectedSocketFactory;
 import java.io.IOException;
 import java.net.Socket;
 import java.net.SocketException;

@@ -87,7 +87,7 @@ final class PostgresLog implements ChangeLog {
     }
 
     @Override
-    public long levelAtMillis() {
+    public long caughtUpAtMillis() {
         return heartbeat.level().at(position().commit(), decoder.lastCommitMillis(), System.currentTimeMillis());
     }
 

@@ -5,7 +5,7 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.problem.Problem;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.PostgresSession;

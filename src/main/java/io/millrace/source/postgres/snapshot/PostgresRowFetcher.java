@@ -6,7 +6,7 @@ import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import io.millrace.source.Source;
 import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.PostgresTableCache;

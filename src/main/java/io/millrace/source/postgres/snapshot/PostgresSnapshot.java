@@ -74,7 +74,7 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     }
 
     @Override
-    public RowFinder.Frozen finder(List<TableName> tables) {
+    public RowFinder.InSnapshot finder(List<TableName> tables) {
         return lend(session -> new SnapshotRowFinder(server, session, tables, rowLimit));
     }
 

@@ -3,7 +3,7 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableName;
 import io.millrace.source.RowFinder;
-import io.millrace.source.RowQuery;
+import io.millrace.source.RowFinder.RowQuery;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.function.ObjIntConsumer;
 
 /** Looks rows up in tables that its transaction has locked. */
-final class SnapshotRowFinder implements RowFinder.Frozen {
+final class SnapshotRowFinder implements RowFinder.InSnapshot {
     /** It rightly rests while its documents are written. The copy that it serves has a guard against standing still. */
     private static final Duration NO_STANDSTILL = Duration.ofDays(365);
 

@@ -1,4 +1,4 @@
-package io.millrace.net;
+package io.millrace.source.sql;
 
 import java.net.InetAddress;
 import java.net.Socket;
