@@ -73,7 +73,7 @@ public final class TlsContexts {
             }
             return store;
         } catch (IOException | GeneralSecurityException | IllegalStateException | IllegalArgumentException e) {
-            // The cause stays out: a parser's message may quote the file.
+            // The cause is left out, because a parser's message may quote the file.
             throw e.getCause() instanceof UnrecoverableKeyException
                     ? use.problem("does not open with its password", "Correct the password.")
                             .exception()

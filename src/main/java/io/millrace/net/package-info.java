@@ -1,4 +1,4 @@
-/** TLS and sockets, for the clients of both databases and Redis. */
+/** TLS for the clients of both the databases and Redis. */
 @NullMarked
 package io.millrace.net;
 

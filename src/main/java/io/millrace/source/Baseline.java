@@ -5,6 +5,6 @@ import io.millrace.model.change.TableName;
 /**
  * What a table was like when it was copied, for {@link Source#check} to compare with.
  *
- * @param text only the source reads it; it is stored, so it names its own version
+ * @param text the source's own description. It is stored, so it must name the version of its format.
  */
 public record Baseline(TableName table, String text) {}

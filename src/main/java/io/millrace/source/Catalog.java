@@ -8,27 +8,30 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 
-/** What a database holds. */
+/** Lists and describes the schemas and tables of a database. */
 public interface Catalog {
-    /** The users' schemas, sorted. */
+    /** Returns the schemas in sorted order, without the database's own. */
     List<String> schemas();
 
     /** Returns the schema of a table that is named without one. */
     String defaultSchema();
 
-    /** Sorted, with views and partitions. */
+    /** Returns a schema's tables in sorted order, with its views and partitions. */
     List<TableName> tables(String schema);
 
-    /** Leaves out those that do not exist. The number of queries does not grow with the tables. */
+    /** Describes those of the tables that exist. The number of queries does not grow with the tables. */
     Map<TableName, Table> describe(Collection<TableName> tables);
 
-    /** The statements after which the log carries the old values of those columns. */
+    /** Returns the statements that make the log carry the old values of those columns. */
     String howToLogOldValues(Table table, List<Column> columns);
 
-    /** The source's type names for each data type, the usual one first. */
+    /** Returns the source's type names for each data type, the usual one first. */
     Map<DataType, List<String>> typeNames();
 
-    /** For those of the tables that have any, the tables that inherit from them at any depth. Partitions do not count. */
+    /**
+     * Returns the tables that inherit from each table, at any depth. Partitions do not count, and a table without
+     * descendants is left out.
+     */
     default Map<TableName, List<TableName>> descendants(Collection<TableName> tables) {
         return Map.of();
     }

@@ -14,9 +14,15 @@ public interface DocumentCatalog extends Catalog {
         return schemas().get(0);
     }
 
-    /** The top-level fields of a sample of the documents, and those of {@code sought} that a short search finds in any. */
+    /**
+     * Returns the top-level fields of a sample of the documents, and those of {@code sought} that a short search finds
+     * in any document.
+     */
     Set<String> fieldNames(TableName collection, Collection<String> sought);
 
-    /** The statement after which the log has each document as an update left it; empty if it has that already. */
+    /**
+     * Returns the statement that makes the log carry each document as an update left it, unless the log does so
+     * already.
+     */
     Optional<String> howToLogUpdatedDocuments(TableName collection);
 }

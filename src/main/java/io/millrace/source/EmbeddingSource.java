@@ -11,8 +11,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * A source whose entities can embed the rows of other tables. That takes three things: a catalogue that knows how tables
- * are joined, a snapshot that shows all tables at the same moment, and queries for rows by the values of their columns.
+ * A source whose entities can embed the rows of other tables. That takes three things: a catalogue that knows how
+ * tables are joined, a snapshot that shows all tables at the same moment, and queries for rows by the values of their
+ * columns.
  *
  * <p>Each {@code require} method narrows a part of any source to this capability, or refuses the embed.
  */
@@ -54,7 +55,9 @@ public interface EmbeddingSource extends Source {
     interface JoinCatalog extends Catalog {
         Relationships relationships(Table table);
 
-        /** Whether a {@link RowFinder} takes either column's values for the other, and finds the same pairs both ways. */
+        /**
+         * Whether a {@link RowFinder} takes either column's values for the other, and finds the same pairs both ways.
+         */
         boolean canJoin(Column one, Column other);
     }
 

@@ -14,22 +14,26 @@ public interface RowFinder {
     /**
      * Runs one query, and holds no more than one row at a time.
      *
-     * @param values each with one cell for each of {@link RowQuery#by()}, none of them NULL
-     * @param found takes each row with the index of the values that it matches, once for each that it does
+     * @param values rows with one cell for each of {@link RowQuery#by()}, none of them NULL
+     * @param found takes each row with the index of the values that it matches, once for each match
      */
     void find(RowQuery lookup, List<Row> values, ObjIntConsumer<Row> found);
 
-    /** Reads a snapshot, on one thread. It keeps its tables from DDL until it is closed, and fails once that blocks anyone. */
+    /**
+     * Finds rows in a snapshot, on one thread. It locks its tables against DDL until it is closed, and fails once the
+     * lock blocks another session.
+     */
     interface InSnapshot extends RowFinder, AutoCloseable {
         @Override
         void close();
     }
 
     /**
-     * A question for the rows of one table that have given values in some columns.
+     * A query for the rows of one table that have given values in some columns.
      *
      * @param schema the columns to read; one that no longer exists reads as NULL
-     * @param by the columns to compare, as the database's own {@code =} does; they need not be among those that are read
+     * @param by the columns to compare, as the database's own {@code =} does; they need not be among those that are
+     *     read
      * @param order how the rows that match are sorted; empty for any order
      * @param limit the most rows to read, for all values together
      */

@@ -10,44 +10,59 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Tables, each at one moment; the same for all where the database can share it. Several threads may each copy one. */
+/**
+ * A consistent view from which tables are copied. Each table is read at one moment, which is the same for all where the
+ * database can share a view between connections. Several threads may each copy one table.
+ */
 public interface Snapshot extends AutoCloseable {
     /** Names the tables that will be opened, so that they can be looked up together. */
     default void expect(Collection<TableName> tables) {}
 
-    /** Throws if the table can no longer be read as it was at that moment; a new snapshot then can. */
+    /**
+     * Locks a table for its copy. It throws if the table can no longer be read as it was at the snapshot's moment, in
+     * which case a new snapshot can read it.
+     */
     TableCopy open(TableName table);
 
     @Override
     void close();
 
     /**
-     * One table, kept from DDL until it is closed. So that this harms nobody, the copy fails as soon as it blocks
-     * another session, or when it has stood still for a minute. One thread reads it; any may close it.
+     * Reads one table, and locks it against DDL until it is closed. So that the lock harms nobody, the copy fails as
+     * soon as it blocks another session, or when it has stood still for a minute. One thread reads it, and any thread
+     * may close it.
      */
     interface TableCopy extends AutoCloseable {
-        /** It holds every change up to this position and none after; {@link Position#START} if opened without a cut. */
+        /**
+         * The copy holds every change up to this position and none after it. Without a cut, this is {@link
+         * Position#START}.
+         */
         Position cut();
 
         Table table();
 
-        /** The table's schema with all that the log knows of its lineage. It waits until the log has been read that far. */
+        /**
+         * The table's schema with all that the log knows of its lineage. It waits until the log has been read that far.
+         */
         default TableSchema awaitLineage() {
             return table().schema();
         }
 
         Baseline baseline();
 
-        /** 0 if the source has no estimate. */
+        /** Returns 0 if the source has no estimate. */
         long estimatedRows();
 
-        /** Throws, naming a value, if two rows without a NULL in those columns are alike in them. */
+        /**
+         * Throws, naming the value, if two rows have the same values in those columns. Rows with a NULL there do not
+         * count.
+         */
         void requireUnique(List<Column> columns);
 
         /** Starts reading, once. The columns of {@code projection} are some of the table's. */
         void start(TableSchema projection);
 
-        /** Null after the last row. */
+        /** Returns the next row, or null after the last. */
         @Nullable
         Row next();
 

@@ -17,8 +17,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's view of one database. It is safe for several threads and reconnects by itself. Every failure is a
- * {@link io.millrace.model.problem.ProblemException}, after which the call can be tried again.
+ * One pipeline's access to one database: its catalogue, snapshots for copies, and the log of its changes. It is safe
+ * for several threads and reconnects by itself. Every failure is a {@link io.millrace.model.problem.ProblemException},
+ * after which the call can be tried again.
  */
 public interface Source extends AutoCloseable {
     /** Once {@link #fetch} has read so many bytes of rows, it reads no more. */
@@ -29,17 +30,21 @@ public interface Source extends AutoCloseable {
     /** Connects and logs in, or throws. */
     void test();
 
-    /** What following those tables needs of the server, the account and the tables. It changes nothing. */
+    /** Checks what following those tables needs of the server, the account and the tables. It changes nothing. */
     List<Finding> preflight(Collection<TableName> tables);
 
-    /** The preflight's findings on each table, in their order, from a number of queries that does not grow with them. */
+    /**
+     * Returns only the preflight's findings on each table, in the order of the tables. The number of queries does not
+     * grow with them.
+     */
     Map<TableName, List<Finding>> examine(Collection<TableName> tables);
 
     /**
-     * Makes the log carry these tables, as far as that is harmless, and no others. Where none can be followed it creates
-     * nothing at the source. Calling it again is cheap, and undoes what has become harmful since.
+     * Makes the log carry these tables and no others, leaving out any for which that would harm the database's own
+     * users. If none can be followed, it creates nothing at the source. Calling it again is cheap, and takes out a
+     * table that has become harmful since.
      *
-     * @return why each of the tables that cannot be followed cannot
+     * @return the problem of each table that cannot be followed
      * @throws io.millrace.model.problem.ProblemException with {@code CONFLICT} if the log is another service's
      */
     Map<TableName, Problem> follow(Set<TableName> tables);
@@ -48,25 +53,25 @@ public interface Source extends AutoCloseable {
      * Opens the log, after {@link #follow}. On first use, or where the earlier log is gone, it starts a new one.
      *
      * @param after the last position that the caller has; null if it has none
-     * @param waiting told what holds the call up, if that takes more than a moment
+     * @param waiting is told what the call waits for, if that takes more than a moment
      */
     ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting);
 
     /**
-     * Asked before the log is first opened for an entity that starts without a copy, which may be meant to go on where
-     * another tool stopped. It changes nothing.
+     * The engine asks this before it first opens the log for an entity that starts without a copy, since such an entity
+     * may be meant to go on where another tool stopped. It changes nothing.
      *
-     * @return why changes that wait for that tool would be passed over
+     * @return the reason, if opening the log would skip changes that the other tool has not read
      */
     default Optional<Problem> missedInheritedSlot() {
         return Optional.empty();
     }
 
     /**
-     * Freezes a view of the database.
+     * Opens a consistent view of the database.
      *
-     * @param withCut whether to find its exact place in the log, which must have been opened before
-     * @param waiting told what holds the call up, if that takes more than a moment
+     * @param withCut whether to find the view's exact position in the log, which must have been opened before
+     * @param waiting is told what the call waits for, if that takes more than a moment
      */
     Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting);
 
@@ -75,27 +80,34 @@ public interface Source extends AutoCloseable {
      *
      * @param keyCells the cells of {@code rows} that identify them
      * @return for each of {@code rows}, the row with the columns of {@code schema} (NULL in one that no longer exists),
-     *     or {@link Row#NONE} if it is gone. The list ends early, though never before one row, once it holds a few megabytes.
+     *     or {@link Row#NONE} if it is gone. The list ends early, though never before one row, once it holds a few
+     *     megabytes.
      */
     List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo);
 
     /**
-     * Looks for what the log does not tell, in a number of queries that does not grow with the tables.
+     * Compares tables with their baselines, to find changes that the log does not report. The number of queries does
+     * not grow with the tables.
      *
      * @return one answer for each baseline, in order
      */
     List<TableCheck> check(List<Baseline> baselines);
 
-    /** How many bytes of log the server keeps for this pipeline. Asked every few seconds, which a source may count on. */
+    /**
+     * Returns how many bytes of log the server keeps for this pipeline. The engine calls it every few seconds, so a
+     * source may also do periodic work here.
+     */
     OptionalLong retainedBytes();
 
-    /** Equal for two sources that lead to the same log by different addresses or accounts. */
+    /**
+     * Returns a text that is equal for two sources that lead to the same log, even by different addresses or accounts.
+     */
     String logIdentity();
 
     /** Removes what Millrace made at the source for this pipeline, and nothing that a DBA made. */
     void dropLog();
 
-    /** Also ends whatever call, log or snapshot is under way on another thread. */
+    /** Closes the connections, which also ends any call, log or snapshot that another thread is using. */
     @Override
     void close();
 }

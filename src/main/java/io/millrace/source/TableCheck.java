@@ -8,19 +8,19 @@ import java.util.Set;
 /** How a table compares with its {@link Baseline}. */
 public sealed interface TableCheck {
     /**
-     * The log has told of every row that came or went.
+     * The log has reported every row that was added or removed.
      *
-     * @param baseline to keep in place of the old one
-     * @param rewrittenColumns the ids of columns that were added or retyped since the old one, whose values therefore
-     *     changed in every row without a word in the log
+     * @param baseline replaces the old one
+     * @param rewrittenColumns the ids of columns that were added or retyped since the old baseline. Their values have
+     *     changed in every row, which the log does not report.
      */
     record Intact(Table table, Baseline baseline, Set<Integer> rewrittenColumns) implements TableCheck {}
 
     /**
-     * The log's changes no longer add up to the table, so whatever stands for the table has to be copied again.
+     * The log's changes no longer add up to the table, so whatever mirrors the table has to be copied again.
      *
      * @param writes present if the log still has every committed write, which is all that a stream of events needs. It
-     *     holds the baseline from which such a stream goes on, and against which this finding is not made again.
+     *     holds the baseline from which such a stream goes on, and against which this difference is not reported again.
      */
     record ChangesMissed(String reason, Optional<Intact> writes) implements TableCheck {
         /** The log may lack committed writes, as when the table was not published for a while. */
@@ -28,7 +28,10 @@ public sealed interface TableCheck {
             this(reason, Optional.empty());
         }
 
-        /** Rows came or went without being written, as when a partition is dropped. Report missing writes before this. */
+        /**
+         * Rows were added or removed without a write, as when a partition is dropped. A source must report missing
+         * writes in preference to this.
+         */
         public static ChangesMissed withoutWrites(String reason, Intact writes) {
             return new ChangesMissed(reason, Optional.of(writes));
         }

@@ -1,4 +1,7 @@
-/** The seam behind which each kind of database lives, in a folder of its own. */
+/**
+ * The interfaces that every source implements. Each kind of database has a folder of its own below this package, which
+ * starts from a {@link io.millrace.source.SourceDescriptor}.
+ */
 @NullMarked
 package io.millrace.source;
 

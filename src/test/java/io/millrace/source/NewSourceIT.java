@@ -31,13 +31,13 @@ class NewSourceIT {
                     .contains("The last number");
 
             ApiClient api = millrace.api();
-            String id = api.post("/pipelines/apply", """
+            String id = api.post(
+                            "/pipelines/apply", """
                     name: counting
                     source: series://127.0.0.1/math?upto=3
                     targets: redis://%s/%d
                     entities: [numbers]
-                    """.formatted(
-                                     redis.server().address(), redis.index()))
+                    """.formatted(redis.server().address(), redis.index()))
                     .ok()
                     .json()
                     .required("pipelineId")

@@ -6,8 +6,8 @@ import java.util.Map;
 
 /**
  * A named, typed option. Validation, forms and defaults all come from the settings that each {@link AgentKind} lists:
- * the constants here, and those that a source declares in its own folder. Two settings share a name where the agents take
- * different values for it.
+ * the constants here, and those that a source declares in its own folder. Two settings share a name where the agents
+ * take different values for it.
  *
  * @param fallback the default; where a setting has none, a value that {@code type} does not accept
  * @param labels how forms word a source's own setting, under the keys "label", "hint" and "default" and the name of

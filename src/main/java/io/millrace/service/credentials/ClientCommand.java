@@ -15,8 +15,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * A pasted command line of a database's own client, with its options as the parameters of a connection string. Nothing is run
- * or expanded.
+ * Reads a pasted command line of a database's own client, such as {@code psql -h db shop}, as the parameters of a
+ * connection string. Nothing is run or expanded.
  */
 record ClientCommand(AgentKind kind, List<Parameter> parameters) {
     private static final String WORD_PART = "'[^']*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\\\.|[^\\s'\"\\\\]++";

@@ -19,8 +19,9 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * What the parameters of a connection string mean, in the spellings of the usual drivers. A parameter is honoured, or is known
- * to only tune another client, or is refused by name. No refusal quotes a value.
+ * Turns the parameters of a connection string into credentials. It reads those that all kinds of agent share, and lets
+ * the kind read its own. A parameter that only tunes another client is ignored, and any other is refused by name. No
+ * refusal quotes a value.
  */
 final class ConnectionParameters {
     private static final Pattern NAME = Pattern.compile("-?[A-Za-z][\\w.-]{0,40}");
@@ -114,7 +115,7 @@ final class ConnectionParameters {
                     "Put the client's certificate and key in one PEM file, and give that as 'keyStorePath'. Give"
                             + " certificates to trust as 'certificatePath'.");
         }
-        // What stands after a password may be the rest of it.
+        // The name is not quoted here, because what follows a password may be the rest of it.
         if (afterPassword || !NAME.matcher(name).matches()) {
             return Refusal.invalid(
                     "'connectionString' has a parameter that Millrace does not know"

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * Takes an address apart, in any form in which providers print one: a URL, a list of keywords, or a client's command line.
- * Every part becomes a parameter, and {@link ConnectionParameters} says what each means. No refusal quotes the text, since it
- * may hold a password.
+ * Splits a connection string into parameters, in any form in which providers print one: a URL, a list of keywords, or a
+ * client's command line. {@link ConnectionParameters} then interprets them. No refusal quotes the text, since it may
+ * hold a password.
  */
 public final class ConnectionString {
     private static final int MAX_LENGTH = 16 << 10;
@@ -31,7 +31,10 @@ public final class ConnectionString {
     private static final Pattern SCHEME = Pattern.compile("(?:jdbc:)?(?<scheme>[A-Za-z][A-Za-z0-9]*+(?:\\+\\w++)?)://");
     private static final Pattern URL = Pattern.compile(SCHEME.pattern()
             + "(?:(?<login>[^/?]*)@)?(?<hosts>[^/?@#]*+)(?:/(?<database>[^?@#]*+))?(?:\\?(?<query>[^#]*+))?");
-    /** Any other '@' past the hosts means a password with a bare '/' or '?', parts of which would pass for other things. */
+    /**
+     * Only a user or a password in the query may hold an '@'. Anywhere else it means that the password has an unescaped
+     * '/' or '?', and parts of it would be taken for a host or a parameter.
+     */
     private static final Pattern QUERY_PART = Pattern.compile("(?s)(?:user|password)=.*|[^@]*");
 
     private static final Pattern KEYWORD = Pattern.compile(
@@ -81,12 +84,14 @@ public final class ConnectionString {
         }
     }
 
-    /** The kind of server that the text is for. It is refused if it cannot be read at all. */
+    /** Returns the kind of server that the text is for, or refuses a text that cannot be read. */
     public static AgentKind kindOf(String text) {
         return Objects.requireNonNull(new ConnectionString(text).kind);
     }
 
-    /** The draft's own fields fill in what the string leaves out. */
+    /**
+     * Replaces the draft's connection string with its parts. The draft's own fields fill in what the string leaves out.
+     */
     static CredentialsDraft expand(CredentialsDraft draft, AgentKind agent) {
         ConnectionString parsed = new ConnectionString(draft.connectionString().reveal());
         AgentKind kind = Objects.requireNonNull(parsed.kind);
@@ -154,7 +159,7 @@ public final class ConnectionString {
         }
     }
 
-    /** This is libpq's other form: {@code host=db dbname='my shop'}. */
+    /** Reads libpq's list of keywords, such as {@code host=db dbname='my shop'}. */
     private void readKeywords(String text) {
 
         Matcher keyword = KEYWORD.matcher(text);

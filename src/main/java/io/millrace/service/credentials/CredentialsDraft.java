@@ -8,8 +8,8 @@ import java.util.Map;
 /**
  * Credentials as a user gave them. What was left out is empty, and a password may read {@link Secret#HIDDEN}.
  *
- * @param hosts the first is the main one; each may carry its own port, as in {@code db:5433}. Beside a connection
- *     string, one without a name gives the port that the string leaves out.
+ * @param hosts the first is the main one. Each may carry its own port, as in {@code db:5433}. Beside a connection
+ *     string, a host without a name gives the port that the string leaves out.
  * @param options the settings whose place is the credentials
  */
 public record CredentialsDraft(
@@ -21,6 +21,6 @@ public record CredentialsDraft(
         Secret password,
         Tls tls,
         Map<String, String> options) {
-    /** @param port 0 for the main host's port, or else the usual one */
+    /** @param port 0 to take the main host's port, or for the main host the default one */
     public record Host(String host, int port) {}
 }

@@ -17,7 +17,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Makes credentials of a draft: checks it, fills in the defaults, and keeps the secrets that it leaves hidden. */
+/**
+ * Turns a draft into credentials: checks it, fills in the defaults, and takes the stored secrets for those that it
+ * leaves hidden.
+ */
 public final class CredentialsRules {
     private static final Pattern HOST = Pattern.compile("(?<bare>" + Address.IPV6 + ")|(?:\\[(?<ipv6>" + Address.IPV6
             + ")]|(?<name>" + Address.NAME + "))(?::(?<port>[0-9]{1,5}))?");
@@ -25,7 +28,7 @@ public final class CredentialsRules {
 
     private CredentialsRules() {}
 
-    /** @param stored what the agent has so far */
+    /** @param stored the credentials that the agent has so far */
     public static Credentials resolve(CredentialsDraft given, AgentKind kind, @Nullable Credentials stored) {
         CredentialsDraft draft = given.connectionString().isEmpty() ? given : ConnectionString.expand(given, kind);
         List<Address> hosts = addresses(draft.hosts(), kind);
@@ -42,7 +45,7 @@ public final class CredentialsRules {
             throw Refusal.invalid("'username' is missing.", "Name the role that Millrace logs in as.");
         }
         Tls storedTls = stored == null ? Tls.OFF : stored.tls();
-        // Otherwise whoever may edit an agent could have its password sent to a server of their own.
+        // A stored password is kept only for the same place, or an editor could have it sent to their own server.
         Credentials samePlace =
                 stored != null && acceptedPlaces(kind, hosts, tls, options).contains(place(kind, stored))
                         ? stored
@@ -94,7 +97,7 @@ public final class CredentialsRules {
     private static Address address(Host host, int defaultPort) {
         Matcher parts = HOST.matcher(host.host().strip());
         if (!parts.matches()) {
-            // Not quoted: what people paste here is often a URL with its password.
+            // The host is not quoted, because what people paste here is often a URL with its password.
             throw Refusal.invalid(
                     "A 'host' is neither a host name nor an IP address.",
                     "Give a name such as db.example.com. A URL belongs in 'connectionString'.");
@@ -121,7 +124,10 @@ public final class CredentialsRules {
         return given.isBlank() ? "0" : Integer.valueOf(given.strip()).toString();
     }
 
-    /** Everything that decides which server is sent the password. Exports hold a digest of its text, which must not change. */
+    /**
+     * Returns the credentials' place, which is everything that decides which server is sent the password. Exports hold
+     * a digest of its text, so that text must not change.
+     */
     public static List<Object> place(AgentKind kind, Credentials credentials) {
         return place(kind, credentials.hosts(), credentials.tls(), credentials.options());
     }
@@ -145,7 +151,10 @@ public final class CredentialsRules {
         return place;
     }
 
-    /** The places whose password may be sent to this one: itself, and itself before it came to prefer TLS. */
+    /**
+     * Returns the places whose password may be sent to this one: the same place, and the same one without {@code
+     * optionalTls=PREFER}, which only adds encryption.
+     */
     public static List<List<Object>> acceptedPlaces(AgentKind kind, List<Address> hosts, Tls tls, Settings options) {
         return List.of(
                 place(kind, hosts, tls, options),

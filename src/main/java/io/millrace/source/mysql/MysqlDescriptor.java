@@ -21,7 +21,10 @@ public abstract class MysqlDescriptor extends SqlDescriptor {
     private final Supplier<Flavor> flavor;
     private final SslMode whenSwitchedOn;
 
-    /** @param whenSwitchedOn what {@code useSSL=true} means: MariaDB's driver checks the certificate, and MySQL's does not */
+    /**
+     * @param whenSwitchedOn what {@code useSSL=true} means: MariaDB's driver checks the certificate, and MySQL's does
+     *     not
+     */
     private MysqlDescriptor(String name, String tag, Tile tile, Supplier<Flavor> flavor, SslMode whenSwitchedOn) {
         super(name, tag, tile.label(), 3306, List.of(Setting.OPTIONAL_TLS, Setting.VERIFY_HOST_NAME));
         this.tile = tile;

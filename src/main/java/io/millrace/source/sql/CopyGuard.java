@@ -40,7 +40,9 @@ public final class CopyGuard implements AutoCloseable {
         rows.setOpaque(rows.getPlain() + 1);
     }
 
-    /** Throws the reason if the guard has aborted the copy. That explains a failure better than the closed socket does. */
+    /**
+     * Throws the reason if the guard has aborted the copy. That explains a failure better than the closed socket does.
+     */
     public void check() {
         Problem reason = abortReason;
         if (reason != null) {
@@ -48,7 +50,9 @@ public final class CopyGuard implements AutoCloseable {
         }
     }
 
-    /** Stops watching and leaves the session open. Returns false if the guard had been closed or had aborted the copy. */
+    /**
+     * Stops watching and leaves the session open. Returns false if the guard had been closed or had aborted the copy.
+     */
     public boolean dismiss() {
         task.close();
         return watching.getAndSet(false);

@@ -8,9 +8,9 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Keeps a few idle sessions for a source's short queries, and is safe for several threads. Unlike a general JDBC pool, it
- * has no thread of its own, never makes a caller wait, and spends no round trip on validating a session: if an idle one
- * turns out to be dead, the work is repeated on a new one.
+ * Keeps a few idle sessions for a source's short queries, and is safe for several threads. Unlike a general JDBC pool,
+ * it has no thread of its own, never makes a caller wait, and spends no round trip on validating a session: if an idle
+ * one turns out to be dead, the work is repeated on a new one.
  */
 public final class SessionPool<S extends SqlSession> {
     private final Deque<S> idle;
@@ -29,7 +29,9 @@ public final class SessionPool<S extends SqlSession> {
         return borrow(session -> runAndRelease(session, work));
     }
 
-    /** Hands a session to {@code borrower}, which may be called twice, and which passes it on to {@link #runAndRelease}. */
+    /**
+     * Hands a session to {@code borrower}, which may be called twice, and which passes it on to {@link #runAndRelease}.
+     */
     public <T> T borrow(Function<S, T> borrower) {
         S reused = idle.poll();
         if (reused != null) {

@@ -4,7 +4,7 @@ import java.net.InetAddress;
 import java.net.Socket;
 import javax.net.SocketFactory;
 
-/** For a JDBC driver that asks for a bare socket and connects it itself. */
+/** The base of a socket factory for a JDBC driver that asks only for an unconnected socket, and connects it itself. */
 public abstract class UnconnectedSocketFactory extends SocketFactory {
     @Override
     public final Socket createSocket(String host, int port) {

@@ -10,15 +10,15 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An agent in a few words.
+ * The summary of an agent that the wizard and the page of connections show.
  *
  * @param address null while it has no credentials
  * @param unserved how many of the pipeline's entities do not go to this target
- * @param removal what removing it takes along
+ * @param removal tells the user what is deleted along with a target
  */
 record AgentCard(
         String id, AgentKind kind, String title, @Nullable String address, boolean tls, long unserved, String removal) {
-    /** The source first. */
+    /** Returns the cards of all agents, the source's first. */
     static List<AgentCard> all(Pipeline pipeline) {
         return Stream.concat(pipeline.source().stream(), pipeline.targets().stream())
                 .map(agent -> of(pipeline, agent))

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.StringUtils;
 
 /**
- * An agent's form as it is sent. Parts that the form hides are absent.
+ * The values that the browser sends from an agent's form. Fields that the form hides are absent.
  *
  * @param host one, or several with commas between them
  * @param password blank to keep the stored one

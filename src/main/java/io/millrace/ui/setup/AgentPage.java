@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An agent's form as it is shown. Of a secret it knows only whether there is one.
+ * The model of the page with an agent's form. It holds no secret, only whether one is stored.
  *
  * @param id null for a new agent
  * @param choices the kinds to choose from, the chosen one first

@@ -18,7 +18,7 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** The source and the targets: their form, preflight and ACL line. */
+/** The pages that add, change and remove a pipeline's source and targets, and show their preflight and ACL line. */
 @Controller
 @RequestMapping({WizardFrame.WIZARD, WizardFrame.LATER})
 class AgentScreens {

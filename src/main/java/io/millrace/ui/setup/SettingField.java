@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * ui/settings.properties}. One that has none goes by its name.
  *
  * @param value empty unless it is set at this place
- * @param fallback what holds while it is not set
+ * @param fallback the words for the value that applies while it is not set
  * @param options none for a text or a number
  * @param when another setting and the values for which this one matters
  */
@@ -29,10 +29,10 @@ record SettingField(
         @Nullable String when) {
     private static final ResourceBundle WORDS = ResourceBundle.getBundle("ui.settings", Locale.ROOT);
 
-    /** @param means the value that then holds */
+    /** @param means the value that applies when this option is chosen */
     record Option(String value, String label, String means) {}
 
-    /** The fields of one form, by where they stand. */
+    /** The fields of one form, grouped by the section in which they stand. */
     record Groups(List<SettingField> key, List<SettingField> basic, List<SettingField> advanced) {
         static Groups of(List<Setting<?>> settings, Settings own, Settings inherited) {
             Function<String, List<SettingField>> group = name -> settings.stream()

@@ -67,7 +67,8 @@ class MongoLogTest {
             other.insert("c", "{_id: 2}");
             assertThat(rig.readTo(rig.copy().cut())).isEmpty();
         }
-        assertThat(rig.readUntil(changes -> rig.log.caughtUpAtMillis() >= before)).isEmpty();
+        assertThat(rig.readUntil(changes -> rig.log.caughtUpAtMillis() >= before))
+                .isEmpty();
     }
 
     @Test
