@@ -12,7 +12,7 @@ import io.millrace.service.document.ApplyResult;
 import io.millrace.service.document.DocumentService;
 import io.millrace.service.document.file.FileStatus;
 import io.millrace.service.document.file.FileStatusBoard;
-import io.millrace.service.document.text.Syntax;
+import io.millrace.service.document.text.YamlParser;
 import io.swagger.v3.oas.annotations.Operation;
 import io.swagger.v3.oas.annotations.media.Content;
 import io.swagger.v3.oas.annotations.media.ExampleObject;
@@ -80,7 +80,7 @@ class DocumentController {
                 throw Refusal.invalid("'" + name + "' has no value.", "Give it one, as in ?dryRun=true.");
             }
         });
-        String text = Syntax.decode(document);
+        String text = YamlParser.decode(document);
         ApplyResult result =
                 pipelineId.isEmpty() ? documents.apply(text, dryRun) : documents.applyTo(pipelineId, text, dryRun);
         AuditNote.about("pipeline: " + result.name());

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Setting;
-import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.spec.SettingsAt;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.LinkedHashMap;
@@ -15,7 +15,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.annotation.JsonSerialize;
 
-/** The source or a target: the API's credentials, custom credentials and settings in one place. */
+/**
+ * The source or a target as a document describes it: the API's credentials, custom credentials and settings together.
+ */
 record AgentEntry(
         @Schema(description = "What entities call a target; its type if left out")
         String name,
@@ -24,32 +26,32 @@ record AgentEntry(
         AgentKind type,
 
         @Schema(description = "Such as postgresql://user@host:5432/shop or redis://host:6379/0") @Nullable
-        Given connectionString,
+        ValueOrReference connectionString,
 
-        @Nullable Given host,
+        @Nullable ValueOrReference host,
 
-        @JsonSerialize(using = Given.NumberWriter.class) @Nullable
-        Given port,
+        @JsonSerialize(using = ValueOrReference.NumberWriter.class) @Nullable
+        ValueOrReference port,
 
         List<HostEntry> additionalHosts,
-        @Nullable Given databaseName,
-        @Nullable Given username,
-        @Nullable Given password,
+        @Nullable ValueOrReference databaseName,
+        @Nullable ValueOrReference username,
+        @Nullable ValueOrReference password,
         String connectionName,
         boolean enableTls,
         boolean trustServerCertificate,
         String certificatePath,
 
         @Schema(description = "In place of certificatePath: PEM, or any such file in Base64") @Nullable
-        Given certificate,
+        ValueOrReference certificate,
 
-        @Nullable Given certificatePassword,
+        @Nullable ValueOrReference certificatePassword,
         String keyStorePath,
 
         @Schema(description = "In place of keyStorePath: PEM, or any such file in Base64") @Nullable
-        Given keyStore,
+        ValueOrReference keyStore,
 
-        @Nullable Given keyStorePassword,
+        @Nullable ValueOrReference keyStorePassword,
 
         @JsonUnwrapped @SettingsAt(Setting.Place.CREDENTIALS)
         Map<String, String> options,
@@ -66,7 +68,7 @@ record AgentEntry(
         return new AgentEntry(
                 "",
                 null,
-                Given.literal(connectionString),
+                ValueOrReference.literal(connectionString),
                 null,
                 null,
                 List.of(),
@@ -87,19 +89,19 @@ record AgentEntry(
     }
 
     /** Returns the values that may be references, by the names of their fields. */
-    Map<String, Given> givens() {
-        Map<String, Given> givens = new LinkedHashMap<>();
-        givens.compute("connectionString", (field, none) -> connectionString);
-        givens.compute("host", (field, none) -> host);
-        givens.compute("port", (field, none) -> port);
-        givens.compute("databaseName", (field, none) -> databaseName);
-        givens.compute("username", (field, none) -> username);
-        givens.compute("password", (field, none) -> password);
-        givens.compute("certificate", (field, none) -> certificate);
-        givens.compute("certificatePassword", (field, none) -> certificatePassword);
-        givens.compute("keyStore", (field, none) -> keyStore);
-        givens.compute("keyStorePassword", (field, none) -> keyStorePassword);
-        return givens;
+    Map<String, ValueOrReference> valuesOrReferences() {
+        Map<String, ValueOrReference> valuesOrReferences = new LinkedHashMap<>();
+        valuesOrReferences.compute("connectionString", (field, none) -> connectionString);
+        valuesOrReferences.compute("host", (field, none) -> host);
+        valuesOrReferences.compute("port", (field, none) -> port);
+        valuesOrReferences.compute("databaseName", (field, none) -> databaseName);
+        valuesOrReferences.compute("username", (field, none) -> username);
+        valuesOrReferences.compute("password", (field, none) -> password);
+        valuesOrReferences.compute("certificate", (field, none) -> certificate);
+        valuesOrReferences.compute("certificatePassword", (field, none) -> certificatePassword);
+        valuesOrReferences.compute("keyStore", (field, none) -> keyStore);
+        valuesOrReferences.compute("keyStorePassword", (field, none) -> keyStorePassword);
+        return valuesOrReferences;
     }
 
     record HostEntry(

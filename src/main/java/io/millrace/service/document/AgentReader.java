@@ -12,8 +12,8 @@ import io.millrace.service.AgentService;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.credentials.ConnectionString;
 import io.millrace.service.credentials.CredentialsDraft;
-import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Location;
+import io.millrace.service.document.text.ValueOrReference;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
@@ -23,31 +23,32 @@ import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Makes an agent of one of a document's entries. */
+/** Builds an agent from its entry in a document. */
 final class AgentReader {
     private final ParsedDocument parsed;
     private final AgentEntry entry;
-    private final Spot spot;
+    private final Location location;
     private final Map<String, Secret> values = new HashMap<>();
     private final Map<String, String> purposes = new HashMap<>();
     private final AgentKind kind;
 
-    AgentReader(ParsedDocument parsed, ParsedDocument.Placed placed, DocumentSecrets ciphers) {
+    AgentReader(ParsedDocument parsed, ParsedDocument.LocatedAgent located, DocumentSecrets documentSecrets) {
         this.parsed = parsed;
-        entry = placed.entry();
-        spot = placed.spot();
-        entry.givens().forEach((field, given) -> {
-            if (given.origin() != Given.Origin.ENCRYPTED) {
+        entry = located.entry();
+        location = located.location();
+        entry.valuesOrReferences().forEach((field, given) -> {
+            if (given.origin() != ValueOrReference.Origin.ENCRYPTED) {
                 values.put(field, parsed.referred().getOrDefault(given, given.text()));
             } else if (AgentEntry.SECRETS.contains(field)) {
-                DocumentSecrets.Opened opened = ciphers.decrypt(given, spot.at(field));
+                DocumentSecrets.Opened opened = documentSecrets.decrypt(given, location.at(field));
                 values.put(field, opened.secret());
                 purposes.put(field, opened.purpose());
             } else {
-                throw spot.at(field).invalid("It cannot be encrypted.", "Only these can: " + AgentEntry.SECRETS + ".");
+                throw location.at(field)
+                        .invalid("It cannot be encrypted.", "Only these can: " + AgentEntry.SECRETS + ".");
             }
         });
-        kind = kind(placed.isSource());
+        kind = kind(located.isSource());
     }
 
     AgentKind kind() {
@@ -59,14 +60,14 @@ final class AgentReader {
     }
 
     Agent build(String id, @Nullable Credentials stored) {
-        Agent agent = spot.checking(() -> PipelineAssembler.agent(
+        Agent agent = location.checking(() -> PipelineAssembler.agent(
                 id, kind, entry.name(), entry.settings(), hasCredentials() ? draft(stored) : null, stored));
         Credentials credentials = agent.credentials();
         purposes.forEach((field, purpose) -> {
-            // Whoever writes the service's files could read its key as well.
+            // A file is exempt, because whoever writes the service's files could read its storage key as well.
             if (parsed.file() == null
                     && (credentials == null || !DocumentSecrets.serves(purpose, field, kind, credentials))) {
-                throw spot.at(field)
+                throw location.at(field)
                         .invalid(
                                 "It was encrypted for another address, other TLS settings or another field.",
                                 "Give the secret itself.");
@@ -80,10 +81,10 @@ final class AgentReader {
         if (chosen == null && !isSource) {
             chosen = AgentKind.REDIS;
         } else if (chosen == null && !text("connectionString").isBlank()) {
-            chosen = spot.checking(() -> ConnectionString.kindOf(text("connectionString")));
+            chosen = location.checking(() -> ConnectionString.kindOf(text("connectionString")));
         }
         if (chosen == null || chosen.isSource() != isSource) {
-            throw spot.at("type")
+            throw location.at("type")
                     .invalid(
                             chosen == null
                                     ? "It is missing, and no connectionString begins with it."
@@ -97,7 +98,7 @@ final class AgentReader {
         return chosen;
     }
 
-    /** The export of a pipeline that is half set up has agents without any. */
+    /** An agent may lack credentials only as in the export of a pipeline that is half set up. */
     private boolean hasCredentials() {
         return parsed.file() != null
                 || !values.isEmpty()
@@ -106,19 +107,19 @@ final class AgentReader {
 
     private CredentialsDraft draft(@Nullable Credentials stored) {
         if (text("host").isBlank() && text("connectionString").isBlank()) {
-            throw spot.invalid("It has no address.", "Give 'connectionString' or 'host'.");
+            throw location.invalid("It has no address.", "Give 'connectionString' or 'host'.");
         }
         if (values.containsKey("port") && !text("connectionString").isBlank()) {
-            throw spot.at("port")
+            throw location.at("port")
                     .invalid("It stands beside 'connectionString'.", "Put the port in that, after the host.");
         }
         List<CredentialsDraft.Host> hosts = new ArrayList<>();
         if (!text("host").isBlank()) {
-            hosts.add(new CredentialsDraft.Host(text("host"), port(text("port"), spot.at("port"))));
+            hosts.add(new CredentialsDraft.Host(text("host"), port(text("port"), location.at("port"))));
         }
         for (AgentEntry.HostEntry other : entry.additionalHosts()) {
             hosts.add(new CredentialsDraft.Host(
-                    other.host(), port(Objects.toString(other.port(), ""), spot.at("additionalHosts"))));
+                    other.host(), port(Objects.toString(other.port(), ""), location.at("additionalHosts"))));
         }
         Tls storedTls = stored == null ? Tls.OFF : stored.tls();
         return new CredentialsDraft(
@@ -136,8 +137,8 @@ final class AgentReader {
                 entry.options());
     }
 
-    /** 0 for the usual one. */
-    private static int port(String text, Spot at) {
+    /** Returns 0 for the default port. */
+    private static int port(String text, Location at) {
         return text.isBlank()
                 ? 0
                 : SettingType.number(0, 65_535)
@@ -152,13 +153,13 @@ final class AgentReader {
             return path.isBlank() ? null : new Tls.Material(parsed.path(path), Secret.NONE, password);
         }
         if (!path.isBlank()) {
-            throw spot.at(field).invalid("It stands beside '" + field + "Path'.", "Give only one of them.");
+            throw location.at(field).invalid("It stands beside '" + field + "Path'.", "Give only one of them.");
         }
         if (!text(field).equals(Secret.HIDDEN)) {
             return new Tls.Material("", content(field), password);
         }
         if (stored == null || stored.upload().isEmpty()) {
-            throw spot.at(field)
+            throw location.at(field)
                     .invalid("It is " + Secret.HIDDEN + ", but none is stored.", "Give the file's content.");
         }
         return new Tls.Material("", stored.upload(), password);
@@ -171,11 +172,12 @@ final class AgentReader {
                     ? text.getBytes(UTF_8)
                     : Base64.getDecoder().decode(text.replaceAll("\\s", ""));
             if (file.length > AgentService.LARGEST_CERTIFICATE_FILE) {
-                throw spot.at(field).invalid("It is larger than 1 MiB.", "Give only the certificates that are needed.");
+                throw location.at(field)
+                        .invalid("It is larger than 1 MiB.", "Give only the certificates that are needed.");
             }
             return new Secret(Base64.getEncoder().encodeToString(file));
         } catch (IllegalArgumentException notBase64) {
-            throw spot.at(field).invalid("It is neither PEM nor Base64.", "A path belongs in '" + field + "Path'.");
+            throw location.at(field).invalid("It is neither PEM nor Base64.", "A path belongs in '" + field + "Path'.");
         }
     }
 

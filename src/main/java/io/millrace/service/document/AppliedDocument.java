@@ -5,7 +5,7 @@ import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.service.document.text.DocumentBinder;
-import io.millrace.service.document.text.Syntax;
+import io.millrace.service.document.text.YamlParser;
 import io.millrace.service.spec.EntitySpec;
 import java.util.List;
 import java.util.Map;
@@ -15,14 +15,16 @@ import java.util.stream.Collectors;
 
 /**
  * What is remembered of the last document that was applied to a pipeline. It is stored as JSON, so renaming a component
- * changes the format, which a test pins.
+ * changes the format, which a test pins. The retired tables and routes add to the engine's {@code RetiredKeys}, which
+ * lacks what was retired before it existed, and the tables of a pipeline whose file is gone. They cannot be moved
+ * there, because it goes by key patterns and these hold only table names.
  *
- * @param digest of a file's document, without the values that it refers to
+ * @param digest the digest of a file's document, without the values that it refers to
  * @param database a digest of the source's address
  * @param run false if the document said so
  * @param held the ids of the entities that it said not to run
- * @param tables those that have, or since then had, an entity
- * @param retired tables of which Redis may hold what a route wrote that is gone
+ * @param tables the tables that have an entity, or have had one since the document was applied
+ * @param retired the tables of which Redis may still hold data from a route that is gone
  * @param retiredRoutes for each such route, a digest of its table and of where it wrote
  * @param heldWhileGone the ids of the entities that ran until the file went
  */
@@ -31,7 +33,7 @@ record AppliedDocument(
         String database,
         boolean run,
         Set<String> held,
-        List<Followed> followed,
+        List<FollowedPattern> followed,
         Set<TableName> tables,
         Set<TableName> retired,
         Set<String> retiredRoutes,
@@ -55,7 +57,7 @@ record AppliedDocument(
         return pipeline.source().map(AppliedDocument::databaseOf).orElse("");
     }
 
-    /** It goes by the address, which outlasts a target's name. */
+    /** A route is identified by its target's address, which outlasts the target's name. */
     static String routeOf(TableName table, Agent target) {
         return Digests.of(table.toString(), target.kind().tag(), databaseOf(target));
     }
@@ -73,12 +75,12 @@ record AppliedDocument(
      * A pattern with {@code followNewTables}.
      *
      * @param json its entry in the document
-     * @param made for the id of each entity that it made, a digest of how
+     * @param made for the id of each entity that the pattern made, the digest of that entity as it was made
      */
-    record Followed(String json, Map<String, String> made) {
+    record FollowedPattern(String json, Map<String, String> made) {
 
         EntitySpec entry() {
-            return DocumentBinder.bind(Syntax.parse(json), EntitySpec.class);
+            return DocumentBinder.bind(YamlParser.parse(json), EntitySpec.class);
         }
     }
 }

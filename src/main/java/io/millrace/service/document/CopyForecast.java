@@ -16,11 +16,11 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Foresees which tables a change makes the workers copy. */
+/** Predicts which tables a change of a pipeline will have copied. */
 final class CopyForecast {
     private CopyForecast() {}
 
-    /** Both with the intents that the user commanded. */
+    /** Both pipelines must have the desired states that the user commanded. */
     static List<ApplyResult.Copy> between(Pipeline before, Pipeline after) {
         Map<String, Entity> entities =
                 before.entities().stream().collect(Collectors.toMap(Entity::id, entity -> entity));

@@ -5,6 +5,7 @@ import java.util.HexFormat;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
+/** Makes the digests and ids that are stored with a document. */
 final class Digests {
     private Digests() {}
 

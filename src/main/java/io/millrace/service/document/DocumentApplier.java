@@ -14,13 +14,13 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Component;
 
-/** Stores proposals. The caller holds the pipeline's lock. */
+/** Stores a {@link DocumentPlan}. The caller holds the pipeline's lock. */
 @Component
 final class DocumentApplier {
     private final PipelineStore store;
     private final PipelineAssembler pipelines;
     private final AppliedDocumentStore documents;
-    private final OrchestrationService arrangements;
+    private final OrchestrationService orchestrations;
     private final DeferredStartService starts;
     private final CommandService commands;
 
@@ -28,36 +28,38 @@ final class DocumentApplier {
             PipelineStore store,
             PipelineAssembler pipelines,
             AppliedDocumentStore documents,
-            OrchestrationService arrangements,
+            OrchestrationService orchestrations,
             DeferredStartService starts,
             CommandService commands) {
         this.store = store;
         this.pipelines = pipelines;
         this.documents = documents;
-        this.arrangements = arrangements;
+        this.orchestrations = orchestrations;
         this.starts = starts;
         this.commands = commands;
     }
 
-    /** With the intents that the user commanded; one with nothing in it if there is none. */
+    /** Returns the pipeline with the desired states that the user commanded, or an empty one if it does not exist. */
     Pipeline current(String pipelineId) {
         return store.find(pipelineId)
                 .map(starts::commanded)
                 .orElse(new Pipeline(pipelineId, "", "", List.of(), List.of(), Map.of()));
     }
 
-    /** In one transaction, with the commands that it calls for. Those wait for chains and maintenance like anyone's. */
-    void commit(DocumentOrigin provenance, DocumentPlan proposal) {
-        pipelines.put(proposal.pipeline(), proposal::sweepingLeftovers, stored -> {
-            arrangements.replace(stored.id(), proposal.arrangement());
-            documents.save(provenance, proposal.applied());
-            commands.sendFromDocument(stored.id(), new Command.Hold(), proposal.holds());
-            commands.sendFromDocument(stored.id(), new Command.Resume(), proposal.starts());
+    /**
+     * Stores the plan and sends its commands in one transaction. They wait for chains and maintenance like any others.
+     */
+    void commit(DocumentOrigin origin, DocumentPlan documentPlan) {
+        pipelines.put(documentPlan.pipeline(), documentPlan::sweepingLeftovers, stored -> {
+            orchestrations.replace(stored.id(), documentPlan.orchestration());
+            documents.save(origin, documentPlan.applied());
+            commands.sendFromDocument(stored.id(), new Command.Hold(), documentPlan.holds());
+            commands.sendFromDocument(stored.id(), new Command.Resume(), documentPlan.starts());
         });
     }
 
     void holdAsGone(AppliedDocumentStore.Row row) {
-        DocumentOrigin was = row.provenance();
+        DocumentOrigin was = row.origin();
         String id = was.pipelineId();
         store.atomically(() -> {
             Set<String> running = running(id);

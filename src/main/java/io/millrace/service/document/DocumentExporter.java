@@ -12,7 +12,7 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.RouteSpec;
@@ -30,7 +30,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Gives the document that makes a pipeline again. */
+/** Turns a pipeline into the document that would create it again. */
 final class DocumentExporter {
     private static final Credentials NO_CREDENTIALS =
             new Credentials("", List.of(), "", "", Secret.NONE, Tls.OFF, Settings.NONE);
@@ -39,9 +39,9 @@ final class DocumentExporter {
     private final Map<String, String> targetNames;
     private final List<String> allTargets;
     /** The names that several entities have, which Core Hub's long form allows. */
-    private final Set<String> namesakes = new HashSet<>();
+    private final Set<String> sameName = new HashSet<>();
 
-    /** @param pipeline with the intents that the user commanded */
+    /** @param pipeline with the desired states that the user commanded */
     DocumentExporter(Pipeline pipeline) {
         this.pipeline = pipeline;
         targetNames = TargetNames.names(pipeline);
@@ -50,14 +50,16 @@ final class DocumentExporter {
         pipeline.entities().stream()
                 .map(Entity::name)
                 .filter(name -> !names.add(name))
-                .forEach(namesakes::add);
+                .forEach(sameName::add);
     }
 
-    /** What becomes of a secret, given what it is for. */
-    interface Veil extends BiFunction<String, Secret, Given> {}
+    /**
+     * Decides how a secret appears in the document. The first argument is the secret's {@link DocumentSecrets#purpose}.
+     */
+    interface SecretWriter extends BiFunction<String, Secret, ValueOrReference> {}
 
     /** A pattern that follows new tables stands for the entities that are still as it made them. */
-    PipelineDocument document(AppliedDocument applied, OrchestrationSpec arrangement, Veil veil) {
+    PipelineDocument document(AppliedDocument applied, OrchestrationSpec orchestration, SecretWriter secretWriter) {
         boolean run = pipeline.entities().isEmpty()
                 ? applied.run()
                 : pipeline.entities().stream().anyMatch(DocumentExporter::runs);
@@ -66,7 +68,7 @@ final class DocumentExporter {
         // A pattern passes over a table that another entry names.
         Map<TableName, Long> entitiesOn =
                 named.stream().collect(Collectors.groupingBy(Entity::table, Collectors.counting()));
-        for (AppliedDocument.Followed pattern : applied.followed()) {
+        for (AppliedDocument.FollowedPattern pattern : applied.followed()) {
             EntitySpec entry = pattern.entry();
             boolean patternRuns = run && !Boolean.FALSE.equals(entry.run());
             named.removeIf(entity -> entitiesOn.getOrDefault(entity.table(), 0L) == 1
@@ -75,11 +77,11 @@ final class DocumentExporter {
             entries.add(entry.withRun(Boolean.FALSE.equals(entry.run()) ? false : null));
         }
         named.forEach(entity -> entries.add(entry(entity).withRun((run && !runs(entity)) ? false : null)));
-        return outline(arrangement, veil).withEntities(run, entries);
+        return outline(orchestration, secretWriter).withEntities(run, entries);
     }
 
-    /** Without entities. */
-    PipelineDocument outline(OrchestrationSpec arrangement, Veil veil) {
+    /** Returns the document without its entities. */
+    PipelineDocument outline(OrchestrationSpec orchestration, SecretWriter secretWriter) {
         return new PipelineDocument(
                 PipelineDocument.FORMAT_VERSION,
                 pipeline.name(),
@@ -87,13 +89,13 @@ final class DocumentExporter {
                 null,
                 pipeline.variables(),
                 pipeline.source()
-                        .map(source -> agent(source, source.userTag(), veil))
+                        .map(source -> agent(source, source.userTag(), secretWriter))
                         .orElse(null),
                 pipeline.targets().stream()
-                        .map(target -> agent(target, shownName(target), veil))
+                        .map(target -> agent(target, shownName(target), secretWriter))
                         .toList(),
                 List.of(),
-                arrangement);
+                orchestration);
     }
 
     EntitySpec entry(Entity entity) {
@@ -101,7 +103,7 @@ final class DocumentExporter {
         return new EntitySpec(
                 TableSelector.written(entity.table()),
                 entity.name().equals(entity.table().toString()) ? "" : entity.name(),
-                (entity.alias().isEmpty() && namesakes.contains(entity.name())) ? entity.id() : entity.alias(),
+                (entity.alias().isEmpty() && sameName.contains(entity.name())) ? entity.id() : entity.alias(),
                 false,
                 entity.snapshotOnly(),
                 null,
@@ -123,7 +125,10 @@ final class DocumentExporter {
         return entity.desiredState().mode() == DesiredState.Mode.RUN;
     }
 
-    /** One for all of its targets, if each takes from that just what it has. */
+    /**
+     * Returns one route for all of the entity's targets, if each target would take from it exactly the route that it
+     * has.
+     */
     private Optional<RouteSpec> sharedRoute(Entity entity) {
         Map<String, String> settings = new HashMap<>();
         entity.routes().forEach(route -> settings.putAll(route.settings().texts()));
@@ -166,21 +171,21 @@ final class DocumentExporter {
         return (target.userTag().isEmpty() && name.equals(target.kind().tag())) ? "" : name;
     }
 
-    private static AgentEntry agent(Agent agent, String name, Veil veil) {
+    private static AgentEntry agent(Agent agent, String name, SecretWriter secretWriter) {
         Credentials credentials = Objects.requireNonNullElse(agent.credentials(), NO_CREDENTIALS);
         Optional<Credentials.Address> address = credentials.hosts().stream().findFirst();
         Tls tls = credentials.tls();
-        BiFunction<String, Secret, Optional<Given>> secret = (field, value) -> value.isEmpty()
+        BiFunction<String, Secret, Optional<ValueOrReference>> secret = (field, value) -> value.isEmpty()
                 ? Optional.empty()
-                : Optional.of(veil.apply(DocumentSecrets.purpose(field, agent.kind(), credentials), value));
+                : Optional.of(secretWriter.apply(DocumentSecrets.purpose(field, agent.kind(), credentials), value));
         Optional<Tls.Material> trust = Optional.ofNullable(tls.trust());
         Optional<Tls.Material> identity = Optional.ofNullable(tls.identity());
         return new AgentEntry(
                 name,
                 agent.kind(),
                 null,
-                address.map(first -> Given.literal(first.host())).orElse(null),
-                address.map(first -> Given.literal(String.valueOf(first.port())))
+                address.map(first -> ValueOrReference.literal(first.host())).orElse(null),
+                address.map(first -> ValueOrReference.literal(String.valueOf(first.port())))
                         .orElse(null),
                 credentials.hosts().stream()
                         .skip(1)
@@ -204,14 +209,15 @@ final class DocumentExporter {
                 agent.settings().texts());
     }
 
-    /** An empty text for one that has yet to arrive. */
-    private static @Nullable Given upload(Optional<Tls.Material> material, Function<Secret, Optional<Given>> veil) {
+    /** A file that has yet to be uploaded is written as an empty text. */
+    private static @Nullable ValueOrReference upload(
+            Optional<Tls.Material> material, Function<Secret, Optional<ValueOrReference>> secretWriter) {
         return material.filter(file -> file.path().isEmpty())
-                .map(file -> veil.apply(file.upload()).orElse(Given.literal("")))
+                .map(file -> secretWriter.apply(file.upload()).orElse(ValueOrReference.literal("")))
                 .orElse(null);
     }
 
-    private static @Nullable Given literal(String text) {
-        return text.isEmpty() ? null : Given.literal(text);
+    private static @Nullable ValueOrReference literal(String text) {
+        return text.isEmpty() ? null : ValueOrReference.literal(text);
     }
 }

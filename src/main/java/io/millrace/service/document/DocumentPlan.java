@@ -12,21 +12,21 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * What applying a document comes to. Nothing of it is stored yet.
+ * What applying a document would store and command. Nothing of it is stored yet.
  *
- * @param pipeline whose new entities have not been started
- * @param starts like {@code holds}, the ids of the entities that get that command
- * @param rewritten by entity id, the targets of its new routes onto what a former one may have left in Redis
+ * @param pipeline the pipeline, whose new entities have not been started
+ * @param starts the ids of the entities to start, as {@code holds} has those to hold
+ * @param rewritten by entity id, the targets on which a new route may meet what a former one left in Redis
  */
 record DocumentPlan(
         Pipeline pipeline,
-        OrchestrationSpec arrangement,
+        OrchestrationSpec orchestration,
         AppliedDocument applied,
         Set<String> starts,
         Set<String> holds,
         Map<String, Set<String>> rewritten,
         List<String> warnings) {
-    /** Their first copies sweep, and tell a stream's readers, as a second one would. */
+    /** Makes the first copy of each rewritten route sweep and mark its stream, as a second copy would. */
     Pipeline sweepingLeftovers(Pipeline stored) {
         return withDesiredStates(stored, entity -> {
             DesiredState desiredState = entity.desiredState();
@@ -43,7 +43,7 @@ record DocumentPlan(
         });
     }
 
-    /** Once its commands have been sent. */
+    /** Returns the pipeline as it will be once the plan's commands have been sent. */
     Pipeline outcome() {
         return withDesiredStates(pipeline, entity -> {
             if (starts.contains(entity.id())) {

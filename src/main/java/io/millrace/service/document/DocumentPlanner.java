@@ -8,7 +8,7 @@ import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.credentials.CredentialsRejectedException;
-import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Location;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.Refusals;
@@ -25,41 +25,41 @@ import java.util.Optional;
 import java.util.Set;
 import org.springframework.stereotype.Component;
 
-/** Holds a document against the pipeline that it describes, and against its servers. It changes nothing. */
+/** Validates a document against its pipeline and its servers, and plans how to apply it. It changes nothing. */
 @Component
 final class DocumentPlanner {
-    private static final Set<Problem.Code> AWAY = Set.of(Problem.Code.UNREACHABLE, Problem.Code.UNKNOWN_HOST);
+    private static final Set<Problem.Code> UNREACHABLE = Set.of(Problem.Code.UNREACHABLE, Problem.Code.UNKNOWN_HOST);
 
     private final PipelineAssembler pipelines;
-    private final OrchestrationService arrangements;
+    private final OrchestrationService orchestrations;
     private final AppliedDocumentStore documents;
-    private final DocumentSecrets ciphers;
+    private final DocumentSecrets documentSecrets;
 
     DocumentPlanner(
             PipelineAssembler pipelines,
-            OrchestrationService arrangements,
+            OrchestrationService orchestrations,
             AppliedDocumentStore documents,
-            DocumentSecrets ciphers) {
+            DocumentSecrets documentSecrets) {
         this.documents = documents;
         this.pipelines = pipelines;
-        this.arrangements = arrangements;
-        this.ciphers = ciphers;
+        this.orchestrations = orchestrations;
+        this.documentSecrets = documentSecrets;
     }
 
     /**
-     * @param current with the intents that the user commanded; one without agents if there is none yet
+     * @param current the pipeline with the desired states that the user commanded; without agents if it is new
      * @param digest empty unless the document is a file's
      */
-    DocumentPlan propose(ParsedDocument parsed, Pipeline current, AppliedDocument last, String digest) {
+    DocumentPlan plan(ParsedDocument parsed, Pipeline current, AppliedDocument last, String digest) {
         PipelineDocument document = parsed.document();
-        Spot root = parsed.root();
+        Location root = parsed.root();
         List<String> warnings = new ArrayList<>();
         root.at("targets")
                 .checking(() ->
                         PipelineAssembler.checkTargetCount(document.targets().size()));
         root.at("entities")
                 .checking(() -> Pipeline.checkEntityCount(document.entities().size()));
-        Map<Agent, Spot> agents = agents(parsed, current);
+        Map<Agent, Location> agents = agents(parsed, current);
         Pipeline outline = root.checking(() -> PipelineAssembler.outline(
                 current.id(),
                 document.name(),
@@ -69,66 +69,67 @@ final class DocumentPlanner {
         List<EntityDraft> drafts = drafts(document, outline, root);
         warnings.addAll(testAll(agents, parsed, current));
 
-        EntityReconciler roster = new EntityReconciler(current, last, parsed.file() != null);
+        EntityReconciler reconciler = new EntityReconciler(current, last, parsed.file() != null);
         if (parsed.file() != null && current.name().isEmpty()) {
-            roster.inherit(
-                    documents.tablesOfFormerLives(current.id(), parsed.file(), AppliedDocument.databaseOf(outline)));
+            reconciler.inherit(documents.tablesOfFormerPipelines(
+                    current.id(), parsed.file(), AppliedDocument.databaseOf(outline)));
         }
-        // A password that is rotated must neither bring in new tables nor wait on one that has changed.
+        // If only a referenced value has changed, such as a password, the patterns are not matched again, and a table
+        // that has changed does not block the update.
         boolean sameText = !digest.isEmpty() && digest.equals(last.digest());
         if (sameText) {
-            roster.keepAll();
+            reconciler.keepAll();
         } else {
-            EntityPlan plan = plan(outline.withEntities(current.entities()), drafts, root);
+            EntityPlan plan = planEntities(outline.withEntities(current.entities()), drafts, root);
             warnings.addAll(plan.warnings());
             for (Entity entity : plan.entities()) {
                 EntitySpec entry = document.entities().get(plan.originOf(entity));
-                roster.take(entity, entry, document.runs(entry));
+                reconciler.take(entity, entry, document.runs(entry));
             }
         }
-        Pipeline proposed = outline.withEntities(roster.entities());
+        Pipeline proposed = outline.withEntities(reconciler.entities());
         root.at("entities").checking(() -> pipelines.checkKeys(proposed, current));
-        List<AppliedDocument.Followed> followed =
-                sameText ? last.followed() : followed(document, roster, proposed, warnings);
-        return roster.proposal(
+        List<AppliedDocument.FollowedPattern> followed =
+                sameText ? last.followed() : followed(document, reconciler, proposed, warnings);
+        return reconciler.documentPlan(
                 proposed,
-                root.checking(() -> arrangements.check(proposed, document.arrangement())),
-                roster.applied(proposed, digest, !Boolean.FALSE.equals(document.run()), followed, Set.of()),
+                root.checking(() -> orchestrations.check(proposed, document.orchestration())),
+                reconciler.applied(proposed, digest, !Boolean.FALSE.equals(document.run()), followed, Set.of()),
                 warnings);
     }
 
     /** Builds the agents, and reports with their mistakes those of the entities that show without a server. */
-    private Map<Agent, Spot> agents(ParsedDocument parsed, Pipeline current) {
+    private Map<Agent, Location> agents(ParsedDocument parsed, Pipeline current) {
         Set<String> targetNames = new HashSet<>();
-        Map<Agent, Spot> agents = new LinkedHashMap<>();
+        Map<Agent, Location> agents = new LinkedHashMap<>();
         List<Runnable> checks = new ArrayList<>();
         parsed.agents()
-                .forEach(placed ->
-                        checks.add(() -> agents.put(agent(parsed, placed, current, targetNames), placed.spot())));
+                .forEach(located ->
+                        checks.add(() -> agents.put(agent(parsed, located, current, targetNames), located.location())));
         checks.add(() -> parsed.root()
                 .checking(() -> Refusals.forEach("entities", parsed.document().entities(), EntitySpec::check)));
-        Spot.checkAll(checks);
+        Location.checkAll(checks);
         return agents;
     }
 
-    /** @param targetNames those of the targets so far, to which it adds its own */
+    /** @param targetNames the names of the targets so far, to which this adds the agent's */
     private Agent agent(
-            ParsedDocument parsed, ParsedDocument.Placed placed, Pipeline current, Set<String> targetNames) {
-        AgentReader reader = new AgentReader(parsed, placed, ciphers);
-        Optional<Agent> namesake = placed.isSource()
+            ParsedDocument parsed, ParsedDocument.LocatedAgent located, Pipeline current, Set<String> targetNames) {
+        AgentReader reader = new AgentReader(parsed, located, documentSecrets);
+        Optional<Agent> sameName = located.isSource()
                 ? current.source()
                 : Optional.ofNullable(TargetNames.ids(current).get(reader.name()))
                         .map(current::agent);
-        Optional<Agent> existing = namesake.filter(agent -> agent.kind() == reader.kind());
-        if (placed.isSource() && !namesake.equals(existing)) {
-            throw placed.spot()
+        Optional<Agent> existing = sameName.filter(agent -> agent.kind() == reader.kind());
+        if (located.isSource() && !sameName.equals(existing)) {
+            throw located.location()
                     .at("type")
                     .invalid(
                             "The pipeline reads another type of database.",
                             "Give the pipeline another name, or delete it first.");
         }
-        if (!placed.isSource() && !targetNames.add(reader.name())) {
-            throw placed.spot()
+        if (!located.isSource() && !targetNames.add(reader.name())) {
+            throw located.location()
                     .at("name")
                     .invalid(
                             "Two targets go by " + Refusal.quote(reader.name()) + ".",
@@ -137,11 +138,11 @@ final class DocumentPlanner {
         String id = existing.map(Agent::id)
                 .orElseGet(() -> parsed.file() == null
                         ? PipelineAssembler.newId(taken -> false)
-                        : Digests.id(current.id(), reader.kind().tag(), placed.isSource() ? "" : reader.name()));
+                        : Digests.id(current.id(), reader.kind().tag(), located.isSource() ? "" : reader.name()));
         return reader.build(id, existing.map(Agent::credentials).orElse(null));
     }
 
-    /** The store keeps what it has in its order, and adds at the end. */
+    /** Sorts the agents as the store will, which keeps the order of those that it has and adds new ones at the end. */
     private static List<Agent> inOrderOf(Pipeline current, Set<Agent> agents) {
         List<String> ids = current.agents().stream().map(Agent::id).toList();
         return agents.stream()
@@ -150,7 +151,7 @@ final class DocumentPlanner {
                 .toList();
     }
 
-    private static List<EntityDraft> drafts(PipelineDocument document, Pipeline outline, Spot root) {
+    private static List<EntityDraft> drafts(PipelineDocument document, Pipeline outline, Location root) {
         if (!document.entities().isEmpty()
                 && (outline.source().isEmpty() || outline.targets().isEmpty())) {
             throw root.at(outline.source().isEmpty() ? "source" : "targets")
@@ -161,22 +162,22 @@ final class DocumentPlanner {
                 () -> Refusals.each("entities", document.entities(), spec -> TargetNames.draft(spec, targetIds)));
     }
 
-    /** Returns the warnings. */
-    private List<String> testAll(Map<Agent, Spot> agents, ParsedDocument parsed, Pipeline current) {
+    /** Tests all agents, and returns the warnings. */
+    private List<String> testAll(Map<Agent, Location> agents, ParsedDocument parsed, Pipeline current) {
         List<String> warnings = new ArrayList<>();
         List<Runnable> tests = new ArrayList<>();
-        agents.forEach((agent, spot) ->
-                tests.add(() -> test(agent, spot, parsed, current).ifPresent(warnings::add)));
+        agents.forEach((agent, location) ->
+                tests.add(() -> test(agent, location, parsed, current).ifPresent(warnings::add)));
         try {
-            Spot.checkAll(tests);
+            Location.checkAll(tests);
         } catch (ProblemException rejected) {
             throw new CredentialsRejectedException(rejected);
         }
         return warnings;
     }
 
-    /** Logs in with credentials that are new. In a file, a new target that is away does not hold up the others. */
-    private Optional<String> test(Agent agent, Spot spot, ParsedDocument parsed, Pipeline current) {
+    /** Logs in if the credentials are new. In a file, a new target that is unreachable only gives a warning. */
+    private Optional<String> test(Agent agent, Location location, ParsedDocument parsed, Pipeline current) {
         Optional<Agent> old = current.agents().stream()
                 .filter(each -> each.id().equals(agent.id()))
                 .findFirst();
@@ -186,37 +187,37 @@ final class DocumentPlanner {
             }
             return Optional.empty();
         } catch (CredentialsRejectedException rejected) {
-            ProblemException located = spot.locate(rejected.problem());
+            ProblemException located = location.locate(rejected.problem());
             if (parsed.file() != null
                     && old.isEmpty()
                     && !agent.kind().isSource()
-                    && AWAY.contains(rejected.problem().code())) {
+                    && UNREACHABLE.contains(rejected.problem().code())) {
                 return Optional.of(located.problem().toString());
             }
             throw located;
         }
     }
 
-    private EntityPlan plan(Pipeline pipeline, List<EntityDraft> drafts, Spot root) {
+    private EntityPlan planEntities(Pipeline pipeline, List<EntityDraft> drafts, Location root) {
         try {
             return pipelines.plan(pipeline, drafts, Set.of());
         } catch (ProblemException failure) {
             if (Objects.toString(failure.problem().field(), "").startsWith("entities[")) {
                 throw root.blame(failure);
             }
-            boolean ofSource =
-                    AWAY.contains(failure.problem().code()) || failure.problem().code() == Problem.Code.AUTHENTICATION;
+            boolean ofSource = UNREACHABLE.contains(failure.problem().code())
+                    || failure.problem().code() == Problem.Code.AUTHENTICATION;
             throw root.at(ofSource ? "source" : "entities").locate(failure.problem());
         }
     }
 
-    private static List<AppliedDocument.Followed> followed(
-            PipelineDocument document, EntityReconciler roster, Pipeline proposed, List<String> warnings) {
+    private static List<AppliedDocument.FollowedPattern> followed(
+            PipelineDocument document, EntityReconciler reconciler, Pipeline proposed, List<String> warnings) {
         DocumentExporter exporter = new DocumentExporter(proposed);
-        List<AppliedDocument.Followed> followed = new ArrayList<>();
+        List<AppliedDocument.FollowedPattern> followed = new ArrayList<>();
         for (EntitySpec entry : document.entities()) {
             if (entry.followNewTables()) {
-                AppliedDocument.Followed pattern = roster.followed(entry, Map.of(), exporter);
+                AppliedDocument.FollowedPattern pattern = reconciler.followed(entry, Map.of(), exporter);
                 followed.add(pattern);
                 if (pattern.made().isEmpty()) {
                     warnings.add("The pattern " + entry.table() + " has made no entity so far.");

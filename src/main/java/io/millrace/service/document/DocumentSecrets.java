@@ -9,8 +9,8 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.service.PipelineAssembler;
-import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Location;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.store.Vault;
 import java.util.Base64;
 import java.util.regex.Matcher;
@@ -19,15 +19,15 @@ import org.springframework.security.crypto.encrypt.BytesEncryptor;
 import org.springframework.stereotype.Component;
 
 /**
- * Secrets that any service with the same storage key can read. Each names its field and its server, so that whoever holds
- * an export cannot have the password shown, or sent to a server of their own.
+ * Encrypts the secrets of an export, for any service with the same storage key. Each is bound to its field and its
+ * server, so that whoever holds an export cannot have the password shown, or sent to a server of their own.
  */
 @Component
 final class DocumentSecrets {
     private static final Pattern FORM = Pattern.compile("([0-9a-f]{16,128})\\.([A-Za-z0-9+/=]+)");
 
     private final Vault vault;
-    /** By salt: to derive a key is slow on purpose. */
+    /** The encryptors are cached by salt, because deriving a key is slow on purpose. */
     private final LoadingCache<String, BytesEncryptor> encryptors;
 
     DocumentSecrets(Vault vault) {
@@ -44,14 +44,14 @@ final class DocumentSecrets {
                 .anyMatch(place -> purpose.equals(Digests.of(field, place)));
     }
 
-    Given encrypt(String purpose, Secret secret) {
+    ValueOrReference encrypt(String purpose, Secret secret) {
         byte[] sealed = encryptors.get(vault.salt()).encrypt((purpose + " " + secret.reveal()).getBytes(UTF_8));
-        return new Given(
-                Given.Origin.ENCRYPTED,
+        return new ValueOrReference(
+                ValueOrReference.Origin.ENCRYPTED,
                 new Secret(vault.salt() + "." + Base64.getEncoder().encodeToString(sealed)));
     }
 
-    Opened decrypt(Given given, Spot spot) {
+    Opened decrypt(ValueOrReference given, Location location) {
         Matcher parts = FORM.matcher(given.text().reveal().strip());
         try {
             String[] plain = parts.matches()
@@ -66,13 +66,13 @@ final class DocumentSecrets {
                 return new Opened(plain[0], new Secret(plain[1]));
             }
         } catch (IllegalStateException | IllegalArgumentException | IndexOutOfBoundsException otherKey) {
-            throw undecipherable(spot);
+            throw undecipherable(location);
         }
-        throw undecipherable(spot);
+        throw undecipherable(location);
     }
 
-    private static ProblemException undecipherable(Spot spot) {
-        return spot.invalid(
+    private static ProblemException undecipherable(Location location) {
+        return location.invalid(
                 "It is damaged, or was encrypted under another storage key.",
                 "Start this service with the MILLRACE_STORAGE_KEY of the one that exported it, or give the secret itself.");
     }

@@ -6,7 +6,7 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.store.PipelineStore;
@@ -22,31 +22,34 @@ public final class DocumentService {
     private final PipelineStore store;
     private final PipelineFiles files;
     private final PipelineAssembler pipelines;
-    private final OrchestrationService arrangements;
+    private final OrchestrationService orchestrations;
     private final AppliedDocumentStore documents;
-    private final DocumentPlanner proposer;
+    private final DocumentPlanner planner;
     private final DocumentApplier applier;
-    private final DocumentSecrets ciphers;
-    /** Through aliases a small text can stand for a large document, so the size of a request does not bound its heap. */
-    private final Semaphore turns = new Semaphore(2, true);
+    private final DocumentSecrets documentSecrets;
+    /**
+     * Only two documents are read at once. Aliases let a small text stand for a large document, so the limit on
+     * requests does not bound the heap.
+     */
+    private final Semaphore permits = new Semaphore(2, true);
 
     DocumentService(
             PipelineStore store,
             PipelineFiles files,
             PipelineAssembler pipelines,
-            OrchestrationService arrangements,
+            OrchestrationService orchestrations,
             AppliedDocumentStore documents,
-            DocumentPlanner proposer,
+            DocumentPlanner planner,
             DocumentApplier applier,
-            DocumentSecrets ciphers) {
+            DocumentSecrets documentSecrets) {
         this.store = store;
         this.files = files;
         this.pipelines = pipelines;
-        this.arrangements = arrangements;
+        this.orchestrations = orchestrations;
         this.documents = documents;
-        this.proposer = proposer;
+        this.planner = planner;
         this.applier = applier;
-        this.ciphers = ciphers;
+        this.documentSecrets = documentSecrets;
     }
 
     public enum Format {
@@ -55,39 +58,39 @@ public final class DocumentService {
     }
 
     public enum Secrets {
-        /** Each reads {@link Secret#HIDDEN}, which keeps the stored one. */
+        /** Each secret is written as {@link Secret#HIDDEN}, which keeps the stored one when it is applied. */
         OMIT,
         ENCRYPTED
     }
 
     /** Makes the pipeline of the document's name what it says, and creates it if there is none. */
     public ApplyResult apply(String text, boolean dryRun) {
-        return inTurn(() -> applyByName(ParsedDocument.ofRequest(text), dryRun));
+        return withPermit(() -> applyByName(ParsedDocument.ofRequest(text), dryRun));
     }
 
     private ApplyResult applyByName(ParsedDocument parsed, boolean dryRun) {
         return pipelines.exclusively("named " + parsed.document().name(), () -> {
-            List<String> namesakes = store.all().stream()
+            List<String> sameName = store.all().stream()
                     .filter(pipeline -> pipeline.name().equals(parsed.document().name()))
                     .map(Pipeline::id)
                     .toList();
-            if (namesakes.size() > 1) {
+            if (sameName.size() > 1) {
                 throw parsed.root()
                         .at("name")
                         .locate(new Problem(
                                 Problem.Code.CONFLICT,
-                                namesakes.size() + " pipelines have this name: " + String.join(", ", namesakes) + ".",
+                                sameName.size() + " pipelines have this name: " + String.join(", ", sameName) + ".",
                                 "Rename one, or say with ?pipelineId= which is meant."));
             }
-            return namesakes.isEmpty()
+            return sameName.isEmpty()
                     ? apply(PipelineAssembler.newId(id -> store.find(id).isPresent()), true, parsed, dryRun)
-                    : apply(namesakes.get(0), false, parsed, dryRun);
+                    : apply(sameName.get(0), false, parsed, dryRun);
         });
     }
 
-    /** To that pipeline, which takes the document's name. */
+    /** Applies the document to the given pipeline, which takes the document's name. */
     public ApplyResult applyTo(String pipelineId, String text, boolean dryRun) {
-        return inTurn(() -> apply(pipelineId, false, ParsedDocument.ofRequest(text), dryRun));
+        return withPermit(() -> apply(pipelineId, false, ParsedDocument.ofRequest(text), dryRun));
     }
 
     public String export(String pipelineId, Format format, Secrets secrets) {
@@ -95,43 +98,44 @@ public final class DocumentService {
         JsonNode tree = DocumentMapper.tree(new DocumentExporter(applier.current(pipelineId))
                 .document(
                         documents.of(pipelineId).applied(),
-                        arrangements.read(pipeline),
+                        orchestrations.read(pipeline),
                         secrets == Secrets.ENCRYPTED
-                                ? ciphers::encrypt
-                                : (purpose, secret) -> Given.literal(Secret.HIDDEN)));
+                                ? documentSecrets::encrypt
+                                : (purpose, secret) -> ValueOrReference.literal(Secret.HIDDEN)));
         return format == Format.JSON ? DocumentMapper.json(tree) : DocumentMapper.yaml(tree);
     }
 
-    private ApplyResult inTurn(Supplier<ApplyResult> work) {
-        turns.acquireUninterruptibly();
+    private ApplyResult withPermit(Supplier<ApplyResult> work) {
+        permits.acquireUninterruptibly();
         try {
             return work.get();
         } finally {
-            turns.release();
+            permits.release();
         }
     }
 
     private ApplyResult apply(String pipelineId, boolean creates, ParsedDocument parsed, boolean dryRun) {
         return pipelines.exclusively(pipelineId, () -> {
             files.requireEditable(pipelineId);
-            OrchestrationSpec arrangement = creates ? OrchestrationSpec.NONE : arrangements.read(store.get(pipelineId));
+            OrchestrationSpec orchestration =
+                    creates ? OrchestrationSpec.NONE : orchestrations.read(store.get(pipelineId));
             AppliedDocument last = documents.of(pipelineId).applied();
             Pipeline current = applier.current(pipelineId);
-            DocumentPlan proposal = proposer.propose(parsed, current, last, "");
-            Pipeline outcome = proposal.outcome();
+            DocumentPlan documentPlan = planner.plan(parsed, current, last, "");
+            Pipeline outcome = documentPlan.outcome();
             ApplyResult result = new ApplyResult(
                     creates && dryRun ? "" : pipelineId,
                     outcome.name(),
                     creates,
                     !dryRun,
                     PipelineDiff.between(
-                            new PipelineDiff.State(current, arrangement, last),
-                            new PipelineDiff.State(outcome, proposal.arrangement(), proposal.applied())),
-                    CopyForecast.between(current, proposal.sweepingLeftovers(outcome)),
-                    proposal.warnings());
+                            new PipelineDiff.State(current, orchestration, last),
+                            new PipelineDiff.State(outcome, documentPlan.orchestration(), documentPlan.applied())),
+                    CopyForecast.between(current, documentPlan.sweepingLeftovers(outcome)),
+                    documentPlan.warnings());
             if (!dryRun) {
                 documents.forgetDeleted();
-                applier.commit(new DocumentOrigin(pipelineId, "", "", false), proposal);
+                applier.commit(new DocumentOrigin(pipelineId, "", "", false), documentPlan);
             }
             return result;
         });

@@ -19,7 +19,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Takes planned entities into a pipeline: their ids, their first intents, and which are started or held. No I/O. */
+/**
+ * Takes validated entities into a pipeline. It decides their ids, their first desired states, and which are started or
+ * held. It does no I/O.
+ */
 final class EntityReconciler {
     private final Pipeline current;
     private final AppliedDocument last;
@@ -32,7 +35,7 @@ final class EntityReconciler {
     private final Set<String> holds = new HashSet<>();
     private final Set<TableName> inherited = new HashSet<>();
 
-    /** @param current with the intents that the user commanded */
+    /** @param current the pipeline with the desired states that the user commanded */
     EntityReconciler(Pipeline current, AppliedDocument last, boolean ofFile) {
         this.current = current;
         this.last = last;
@@ -50,19 +53,19 @@ final class EntityReconciler {
         if (!wanted) {
             held.add(entity.id());
         }
-        // A file is read again for many reasons, so only a change of its word overrules an operator's command.
-        boolean speaks = old == null || (ofFile ? wanted == last.held().contains(entity.id()) : run != null);
-        if (speaks || last.heldWhileGone().contains(entity.id())) {
+        // A file is applied again for many reasons, so only a change of its 'run' overrules an operator's command.
+        boolean overrules = old == null || (ofFile ? wanted == last.held().contains(entity.id()) : run != null);
+        if (overrules || last.heldWhileGone().contains(entity.id())) {
             command(entity, wanted);
         }
     }
 
-    /** An entity for a table that a pattern has found since. */
+    /** Takes the entity of a table that a pattern has matched since the document was applied. */
     void takeLater(Entity planned, EntitySpec entry) {
         boolean wanted = last.run() && !Boolean.FALSE.equals(entry.run());
         boolean othersRun =
                 before.isEmpty() ? last.run() : before.values().stream().anyMatch(DocumentExporter::runs);
-        // It may have had rows for a while.
+        // The table may have had rows for a while, so it is always copied.
         Entity entity = fresh(planned, true);
         taken.put(entity.id(), entity);
         entries.put(entity.id(), entry);
@@ -72,7 +75,7 @@ final class EntityReconciler {
         command(entity, othersRun && !Boolean.FALSE.equals(entry.run()));
     }
 
-    /** Every entity that the pipeline has stays as it is. */
+    /** Keeps every entity of the pipeline as it is. */
     void keepAll() {
         taken.putAll(before);
         held.addAll(last.held());
@@ -81,12 +84,12 @@ final class EntityReconciler {
                 .forEach(entity -> command(entity, true));
     }
 
-    /** Tables of which Redis may hold what a deleted pipeline wrote. */
+    /** Notes tables of which Redis may hold what a deleted pipeline wrote. */
     void inherit(Set<TableName> tables) {
         inherited.addAll(tables);
     }
 
-    /** In the store's order: those that it has, then the new ones. */
+    /** Returns the entities in the store's order: first those that it has, then the new ones. */
     List<Entity> entities() {
         return Stream.concat(before.keySet().stream(), taken.keySet().stream())
                 .distinct()
@@ -96,14 +99,15 @@ final class EntityReconciler {
     }
 
     /** @param earlier what the pattern had made before */
-    AppliedDocument.Followed followed(EntitySpec pattern, Map<String, String> earlier, DocumentExporter exporter) {
+    AppliedDocument.FollowedPattern followed(
+            EntitySpec pattern, Map<String, String> earlier, DocumentExporter exporter) {
         Map<String, String> made = new HashMap<>(earlier);
         taken.forEach((id, entity) -> {
             if (pattern.equals(entries.get(id))) {
                 made.put(id, exporter.digest(entity));
             }
         });
-        return new AppliedDocument.Followed(DocumentMapper.tree(pattern).toString(), made);
+        return new AppliedDocument.FollowedPattern(DocumentMapper.tree(pattern).toString(), made);
     }
 
     /** @param known tables that patterns are to pass over, besides those that have an entity */
@@ -111,7 +115,7 @@ final class EntityReconciler {
             Pipeline proposed,
             String digest,
             boolean run,
-            List<AppliedDocument.Followed> followed,
+            List<AppliedDocument.FollowedPattern> followed,
             Set<TableName> known) {
         Set<TableName> tables = new HashSet<>(known);
         taken.values().forEach(entity -> tables.add(entity.table()));
@@ -127,9 +131,9 @@ final class EntityReconciler {
                 Set.of());
     }
 
-    DocumentPlan proposal(
-            Pipeline proposed, OrchestrationSpec arrangement, AppliedDocument applied, List<String> warnings) {
-        return new DocumentPlan(proposed, arrangement, applied, starts, holds, rewritten(proposed), warnings);
+    DocumentPlan documentPlan(
+            Pipeline proposed, OrchestrationSpec orchestration, AppliedDocument applied, List<String> warnings) {
+        return new DocumentPlan(proposed, orchestration, applied, starts, holds, rewritten(proposed), warnings);
     }
 
     /** An entity that stays sweeps only where its table was written before: any other Redis may hold another's keys. */
@@ -174,7 +178,7 @@ final class EntityReconciler {
                 .collect(Collectors.toSet());
     }
 
-    /** The ids of the entity's targets that the other lacks. */
+    /** Returns the ids of the entity's targets that the other entity lacks. */
     private static Stream<String> targetsBeyond(@Nullable Entity other, Entity entity) {
         return entity.routes().stream()
                 .map(Route::targetId)
@@ -196,8 +200,8 @@ final class EntityReconciler {
         while (before.containsKey(id) || taken.containsKey(id)) {
             id = Digests.id(id);
         }
-        // Its id may have had a former life. Held, not new, it reads the slot of that life and keeps its place in the
-        // checkpoint; and with a request of its own it is never taken for having been copied.
+        // An earlier entity may have had this id. Starting as held rather than new, this one reads that entity's slot
+        // and keeps its place in the checkpoint. Its own request number keeps it from passing for copied.
         DesiredState desiredState = new DesiredState(
                 DesiredState.Mode.HOLD, System.currentTimeMillis(), withCopy, DesiredState.WriteMethod.AUTOMATIC);
         return new Entity(

@@ -7,8 +7,8 @@ import io.millrace.model.status.Notifier;
 import io.millrace.service.PipelineAssembler;
 import io.millrace.service.PipelineService;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Spot;
+import io.millrace.service.document.text.Location;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.store.PipelineStore;
 import io.millrace.store.Vault;
 import java.nio.file.Path;
@@ -21,44 +21,50 @@ import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 import org.springframework.util.function.SingletonSupplier;
 
-/** What files do to their pipelines. Each step looks again under the lock, since every replica may take it. */
+/**
+ * Applies files to their pipelines, and holds or prunes those whose files are gone. Each step reads the store again
+ * under the lock, since every replica may take it.
+ */
 @Service
 public final class FileDocuments {
     private final PipelineStore store;
-    private final PipelineAssembler wholes;
+    private final PipelineAssembler assembler;
     private final PipelineService pipelines;
     private final AppliedDocumentStore documents;
-    private final DocumentPlanner proposer;
+    private final DocumentPlanner planner;
     private final DocumentApplier applier;
     private final Notifier notifier;
-    /** Digests are stored, and a document may hold a password that could be guessed from a plain one. */
-    private final Supplier<Secret> pepper;
+    /** Digests are stored, and a password in a document could be guessed from one that has no secret key. */
+    private final Supplier<Secret> digestKey;
 
     FileDocuments(
             PipelineStore store,
-            PipelineAssembler wholes,
+            PipelineAssembler assembler,
             PipelineService pipelines,
             AppliedDocumentStore documents,
-            DocumentPlanner proposer,
+            DocumentPlanner planner,
             DocumentApplier applier,
             Notifier notifier,
             Vault vault) {
         this.store = store;
-        this.wholes = wholes;
+        this.assembler = assembler;
         this.pipelines = pipelines;
         this.documents = documents;
-        this.proposer = proposer;
+        this.planner = planner;
         this.applier = applier;
         this.notifier = notifier;
-        pepper = SingletonSupplier.of(() -> vault.installationSecret("document-digests"));
+        digestKey = SingletonSupplier.of(() -> vault.installationSecret("document-digests"));
     }
 
-    /** The same on every service, so that one with an empty store finds the pipeline's slot and checkpoints. */
+    /**
+     * Returns the id of a file's pipeline. It is the same on every service, so that one with an empty store finds the
+     * pipeline's slot and checkpoints.
+     */
     public static String idOf(String name) {
         return Digests.id("pipeline", name);
     }
 
-    /** The files' pipelines, by id. */
+    /** Returns the origins of the pipelines that files define, by pipeline id. */
     public Map<String, DocumentOrigin> stored() {
         return documents.ofFiles();
     }
@@ -67,35 +73,35 @@ public final class FileDocuments {
         return store.find(pipelineId).map(Pipeline::name);
     }
 
-    public Version read(Spot root, Path file) {
+    public Version read(Location root, Path file) {
         ParsedDocument parsed = ParsedDocument.read(root, file);
         String written = DocumentMapper.tree(parsed.document()).toString();
-        return new Version(parsed, Digests.of(pepper.get().reveal(), written), pepper.get());
+        return new Version(parsed, Digests.of(digestKey.get().reveal(), written), digestKey.get());
     }
 
     public void apply(Version version) {
         ParsedDocument parsed = version.parsed;
         String id = idOf(parsed.document().name());
-        DocumentOrigin provenance = new DocumentOrigin(id, String.valueOf(parsed.file()), version.fingerprint(), false);
+        DocumentOrigin origin = new DocumentOrigin(id, String.valueOf(parsed.file()), version.fingerprint(), false);
         locked(id, row -> {
             boolean exists = store.find(id).isPresent();
-            if (exists && row.provenance().equals(provenance)) {
+            if (exists && row.origin().equals(origin)) {
                 return;
             }
-            refuseIfTaken(parsed, exists, row.provenance());
+            refuseIfTaken(parsed, exists, row.origin());
             AppliedDocument last = exists ? row.applied() : AppliedDocument.NONE;
-            DocumentPlan proposal = proposer.propose(parsed, applier.current(id), last, version.digest);
-            applier.commit(provenance, proposal);
+            DocumentPlan documentPlan = planner.plan(parsed, applier.current(id), last, version.digest);
+            applier.commit(origin, documentPlan);
             boolean hasOnlyMoved =
-                    !row.provenance().gone() && row.provenance().fingerprint().equals(provenance.fingerprint());
+                    !row.origin().gone() && row.origin().fingerprint().equals(origin.fingerprint());
             if (!hasOnlyMoved) {
-                tell(id, Notifier.Level.INFO, "The file " + parsed.file() + " was applied.");
+                notifyUsers(id, Notifier.Level.INFO, "The file " + parsed.file() + " was applied.");
             }
-            if (!proposal.warnings().isEmpty()) {
-                tell(
+            if (!documentPlan.warnings().isEmpty()) {
+                notifyUsers(
                         id,
                         Notifier.Level.WARNING,
-                        "File " + parsed.file() + ": " + String.join(" ", proposal.warnings()));
+                        "File " + parsed.file() + ": " + String.join(" ", documentPlan.warnings()));
             }
         });
     }
@@ -103,21 +109,21 @@ public final class FileDocuments {
     /** Holds and flags a pipeline that no file has any more. */
     public void markGone(String pipelineId) {
         locked(pipelineId, row -> {
-            DocumentOrigin was = row.provenance();
+            DocumentOrigin was = row.origin();
             if (was.gone() || store.find(pipelineId).isEmpty()) {
                 return;
             }
             applier.holdAsGone(row);
-            tell(pipelineId, Notifier.Level.WARNING, gone(was).toString());
+            notifyUsers(pipelineId, Notifier.Level.WARNING, gone(was).toString());
         });
     }
 
     public void prune(String pipelineId) {
         locked(pipelineId, row -> {
             Optional<String> name = nameOf(pipelineId);
-            if (row.provenance().gone() && name.isPresent()) {
+            if (row.origin().gone() && name.isPresent()) {
                 pipelines.delete(pipelineId);
-                tell(
+                notifyUsers(
                         pipelineId,
                         Notifier.Level.WARNING,
                         "The pipeline '" + name.get() + "' was deleted, as its file is gone. Its data stays in Redis.");
@@ -125,14 +131,14 @@ public final class FileDocuments {
         });
     }
 
-    public static Problem gone(DocumentOrigin provenance) {
+    public static Problem gone(DocumentOrigin origin) {
         return new Problem(
                 Problem.Code.NOT_FOUND,
-                "The pipeline is held: it was in " + provenance.file() + ", and no file has it now.",
+                "The pipeline is held: it was in " + origin.file() + ", and no file has it now.",
                 "Put it back in a file that MILLRACE_PIPELINE_FILES names, or delete the pipeline.");
     }
 
-    /** To take it over would leave it with ids that a rebuilt service could not find. */
+    /** A file cannot take over such a pipeline, whose random ids a service with an empty store could not find again. */
     private void refuseIfTaken(ParsedDocument parsed, boolean exists, DocumentOrigin known) {
         boolean taken = exists
                 ? known.file().isEmpty()
@@ -149,38 +155,39 @@ public final class FileDocuments {
     }
 
     private void locked(String pipelineId, Consumer<AppliedDocumentStore.Row> work) {
-        wholes.exclusively(pipelineId, () -> {
+        assembler.exclusively(pipelineId, () -> {
             work.accept(documents.of(pipelineId));
             return true;
         });
     }
 
-    private void tell(String pipelineId, Notifier.Level level, String message) {
+    private void notifyUsers(String pipelineId, Notifier.Level level, String message) {
         notifier.send(level, Notifier.Subject.ofPipeline(pipelineId), message);
     }
 
-    /** What a file said when it was read. */
+    /** A file's document as it was read at one moment. */
     public static final class Version {
         private final ParsedDocument parsed;
         private final String digest;
-        private final Secret pepper;
+        private final Secret digestKey;
 
-        private Version(ParsedDocument parsed, String digest, Secret pepper) {
-            this.pepper = pepper;
+        private Version(ParsedDocument parsed, String digest, Secret digestKey) {
+            this.digestKey = digestKey;
             this.parsed = parsed;
             this.digest = digest;
         }
 
-        /** With the values that its references have now. */
-        public Version resolving(BiFunction<Given, Spot, Secret> resolver) {
-            return new Version(parsed.resolving(resolver), digest, pepper);
+        /** Returns this version with the values that its references have now. */
+        public Version resolving(BiFunction<ValueOrReference, Location, Secret> resolver) {
+            return new Version(parsed.resolving(resolver), digest, digestKey);
         }
 
-        /** Comments and layout do not count. */
+        /** Identifies the document and the values that it refers to. Comments and layout do not count. */
         public String fingerprint() {
-            return Digests.of(Stream.concat(Stream.of(pepper, new Secret(digest)), parsed.referred().values().stream())
-                    .map(Secret::reveal)
-                    .toArray(String[]::new));
+            return Digests.of(
+                    Stream.concat(Stream.of(digestKey, new Secret(digest)), parsed.referred().values().stream())
+                            .map(Secret::reveal)
+                            .toArray(String[]::new));
         }
     }
 }

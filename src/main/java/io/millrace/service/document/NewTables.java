@@ -24,48 +24,46 @@ final class NewTables {
     private final PipelineStore store;
     private final PipelineAssembler pipelines;
     private final AppliedDocumentStore documents;
-    private final OrchestrationService arrangements;
+    private final OrchestrationService orchestrations;
     private final DocumentApplier applier;
     private final Notifier notifier;
-    /** By pipeline. A table that cannot be used is tried again and again, and told of once. */
+    /** The skipped tables of each pipeline. A table that cannot be used is tried at every look, but reported once. */
     private final Map<String, Set<TableName>> skipped = new ConcurrentHashMap<>();
 
     NewTables(
             PipelineStore store,
             PipelineAssembler pipelines,
             AppliedDocumentStore documents,
-            OrchestrationService arrangements,
+            OrchestrationService orchestrations,
             DocumentApplier applier,
             Notifier notifier) {
         this.store = store;
         this.pipelines = pipelines;
         this.documents = documents;
-        this.arrangements = arrangements;
+        this.orchestrations = orchestrations;
         this.applier = applier;
         this.notifier = notifier;
     }
 
     void look(String pipelineId) {
-        // Without the lock at first: there is seldom anything new, and a source may take long to answer.
-        if (propose(pipelineId).isPresent()) {
+        // The first look takes no lock: there is seldom anything new, and a source may take long to answer.
+        if (plan(pipelineId).isPresent()) {
             pipelines.exclusively(pipelineId, () -> {
-                DocumentOrigin provenance = documents.of(pipelineId).provenance();
-                propose(pipelineId).ifPresent(proposal -> {
-                    applier.commit(provenance, proposal);
-                    proposal.warnings().forEach(news -> tell(pipelineId, Notifier.Level.INFO, news));
+                DocumentOrigin origin = documents.of(pipelineId).origin();
+                plan(pipelineId).ifPresent(documentPlan -> {
+                    applier.commit(origin, documentPlan);
+                    documentPlan.warnings().forEach(news -> notifyUsers(pipelineId, Notifier.Level.INFO, news));
                 });
                 return true;
             });
         }
     }
 
-    private Optional<DocumentPlan> propose(String pipelineId) {
+    private Optional<DocumentPlan> plan(String pipelineId) {
         AppliedDocumentStore.Row row = documents.of(pipelineId);
         AppliedDocument last = row.applied();
         Pipeline current = applier.current(pipelineId);
-        if (row.provenance().gone()
-                || last.followed().isEmpty()
-                || current.agents().isEmpty()) {
+        if (row.origin().gone() || last.followed().isEmpty() || current.agents().isEmpty()) {
             return Optional.empty();
         }
         Set<TableName> known = new HashSet<>(last.tables());
@@ -77,8 +75,8 @@ final class NewTables {
                         .map(pattern -> TargetNames.draft(pattern.entry(), targetIds))
                         .toList(),
                 known);
-        tellOfSkipped(pipelineId, plan.skipped());
-        // One that has an id of the pipeline's has only the name of an entity on another table.
+        warnOfSkipped(pipelineId, plan.skipped());
+        // A planned entity with a known id only has the name of an entity on another table, and must not replace it.
         Set<String> ids = current.entities().stream().map(Entity::id).collect(Collectors.toSet());
         List<Entity> found = plan.entities().stream()
                 .filter(entity -> !ids.contains(entity.id()))
@@ -86,37 +84,38 @@ final class NewTables {
         if (found.isEmpty()) {
             return Optional.empty();
         }
-        List<EntitySpec> patterns =
-                last.followed().stream().map(AppliedDocument.Followed::entry).toList();
-        EntityReconciler roster =
-                new EntityReconciler(current, last, !row.provenance().file().isEmpty());
-        roster.keepAll();
-        found.forEach(entity -> roster.takeLater(entity, patterns.get(plan.originOf(entity))));
-        Pipeline proposed = current.withEntities(roster.entities());
-        DocumentExporter exporter = new DocumentExporter(proposed);
-        List<AppliedDocument.Followed> followed = last.followed().stream()
-                .map(pattern -> roster.followed(pattern.entry(), pattern.made(), exporter))
+        List<EntitySpec> patterns = last.followed().stream()
+                .map(AppliedDocument.FollowedPattern::entry)
                 .toList();
-        return Optional.of(roster.proposal(
+        EntityReconciler reconciler =
+                new EntityReconciler(current, last, !row.origin().file().isEmpty());
+        reconciler.keepAll();
+        found.forEach(entity -> reconciler.takeLater(entity, patterns.get(plan.originOf(entity))));
+        Pipeline proposed = current.withEntities(reconciler.entities());
+        DocumentExporter exporter = new DocumentExporter(proposed);
+        List<AppliedDocument.FollowedPattern> followed = last.followed().stream()
+                .map(pattern -> reconciler.followed(pattern.entry(), pattern.made(), exporter))
+                .toList();
+        return Optional.of(reconciler.documentPlan(
                 proposed,
-                arrangements.read(store.get(pipelineId)),
-                roster.applied(proposed, last.digest(), last.run(), followed, known),
+                orchestrations.read(store.get(pipelineId)),
+                reconciler.applied(proposed, last.digest(), last.run(), followed, known),
                 List.of("followNewTables added "
                         + found.stream().map(Entity::name).toList() + ".")));
     }
 
-    private void tellOfSkipped(String pipelineId, List<EntityPlan.Skipped> now) {
-        Set<TableName> told = skipped.getOrDefault(pipelineId, Set.of());
+    private void warnOfSkipped(String pipelineId, List<EntityPlan.Skipped> now) {
+        Set<TableName> reported = skipped.getOrDefault(pipelineId, Set.of());
         skipped.put(pipelineId, now.stream().map(EntityPlan.Skipped::table).collect(Collectors.toSet()));
         now.stream()
-                .filter(table -> !told.contains(table.table()))
-                .forEach(table -> tell(
+                .filter(table -> !reported.contains(table.table()))
+                .forEach(table -> notifyUsers(
                         pipelineId,
                         Notifier.Level.WARNING,
                         "followNewTables passes over " + table.table() + " for now: " + table.reason()));
     }
 
-    private void tell(String pipelineId, Notifier.Level level, String message) {
+    private void notifyUsers(String pipelineId, Notifier.Level level, String message) {
         notifier.send(level, Notifier.Subject.ofPipeline(pipelineId), message);
     }
 }

@@ -26,7 +26,7 @@ final class NewTablesWatch extends BackgroundTask {
     private final Notifier notifier;
     private final long pollMillis;
     private final KeyedJobs jobs = new KeyedJobs("new-tables");
-    private final Map<String, ProblemState> alarms = new ConcurrentHashMap<>();
+    private final Map<String, ProblemState> problemStates = new ConcurrentHashMap<>();
 
     NewTablesWatch(
             AppliedDocumentStore documents,
@@ -50,7 +50,7 @@ final class NewTablesWatch extends BackgroundTask {
     private void run() {
         while (isRunning()) {
             List<String> due = due();
-            alarms.keySet().retainAll(due);
+            problemStates.keySet().retainAll(due);
             for (String pipelineId : due) {
                 jobs.run(pipelineId, () -> look(pipelineId));
                 sleep(pollMillis);
@@ -68,23 +68,23 @@ final class NewTablesWatch extends BackgroundTask {
     private List<String> due() {
         try {
             return documents.following().stream().filter(ownership::owns).toList();
-        } catch (RuntimeException storeIsAway) {
-            log.debug("{}", WorkerErrors.describe(storeIsAway));
+        } catch (RuntimeException storeIsDown) {
+            log.debug("{}", WorkerErrors.describe(storeIsDown));
             return List.of();
         }
     }
 
     private void look(String pipelineId) {
-        ProblemState alarm = alarms.computeIfAbsent(
+        ProblemState state = problemStates.computeIfAbsent(
                 pipelineId,
                 id -> new ProblemState(
                         notifier, Notifier.Subject.ofPipeline(id), Notifier.Level.WARNING, "followNewTables"));
         try {
             newTables.look(pipelineId);
-            alarm.clear();
+            state.clear();
         } catch (RuntimeException failure) {
             if (isRunning()) {
-                alarm.raise(WorkerErrors.describe(failure));
+                state.raise(WorkerErrors.describe(failure));
             }
         }
     }

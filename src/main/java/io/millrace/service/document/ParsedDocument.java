@@ -2,9 +2,9 @@ package io.millrace.service.document;
 
 import io.millrace.model.pipeline.Secret;
 import io.millrace.service.document.text.DocumentBinder;
-import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Spot;
-import io.millrace.service.document.text.Syntax;
+import io.millrace.service.document.text.Location;
+import io.millrace.service.document.text.ValueOrReference;
+import io.millrace.service.document.text.YamlParser;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -18,27 +18,30 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A document that has been read, with all that it refers to.
+ * A document that has been read, with the values that it refers to.
  *
  * @param file null for one that came through the API
  * @param referred the values of its references to the environment and to files
  */
 record ParsedDocument(
-        PipelineDocument document, Spot root, @Nullable Path file, Map<Given, Secret> referred) {
+        PipelineDocument document, Location root, @Nullable Path file, Map<ValueOrReference, Secret> referred) {
     private static final Pattern PLACEHOLDER = Pattern.compile("\\$\\{[A-Z_][A-Z0-9_]*(:[^}]*)?}");
 
-    /** Refuses references: whoever may use the API must not read the service's environment and files through it. */
+    /**
+     * Reads a document from a request. It may have no references, because whoever may use the API must not read the
+     * service's environment and files through it.
+     */
     static ParsedDocument ofRequest(String text) {
-        return read(Syntax.parse(text), null).resolving((given, spot) -> {
-            throw spot.invalid(
+        return read(YamlParser.parse(text), null).resolving((given, location) -> {
+            throw location.invalid(
                     "A document that is sent to the service can read neither its environment nor its files.",
                     "Give the value itself, or name the document in MILLRACE_PIPELINE_FILES.");
         });
     }
 
-    /** One whose references have yet to be resolved. */
-    static ParsedDocument read(Spot root, @Nullable Path file) {
-        Spot version = root.at("formatVersion");
+    /** Reads a document, and leaves its references unresolved. */
+    static ParsedDocument read(Location root, @Nullable Path file) {
+        Location version = root.at("formatVersion");
         if (version.text()
                 .filter(text -> !text.strip().matches(PipelineDocument.FORMAT_VERSION + "(\\.0+)?"))
                 .isPresent()) {
@@ -49,34 +52,36 @@ record ParsedDocument(
         return new ParsedDocument(DocumentBinder.bind(root, PipelineDocument.class), root, file, Map.of());
     }
 
-    ParsedDocument resolving(BiFunction<Given, Spot, Secret> resolver) {
-        Map<Given, Secret> values = new LinkedHashMap<>();
+    ParsedDocument resolving(BiFunction<ValueOrReference, Location, Secret> resolver) {
+        Map<ValueOrReference, Secret> values = new LinkedHashMap<>();
         List<Runnable> checks = new ArrayList<>();
-        for (Placed agent : agents()) {
+        for (LocatedAgent agent : agents()) {
             agent.entry()
-                    .givens()
+                    .valuesOrReferences()
                     .forEach((field, given) -> checks.add(() -> {
-                        Spot spot = agent.spot().at(field);
-                        if (given.origin() == Given.Origin.ENV || given.origin() == Given.Origin.FILE) {
-                            values.put(given, resolver.apply(given, spot));
+                        Location location = agent.location().at(field);
+                        if (given.origin() == ValueOrReference.Origin.ENV
+                                || given.origin() == ValueOrReference.Origin.FILE) {
+                            values.put(given, resolver.apply(given, location));
                         } else if (isPlaceholder(field, given.text().reveal())) {
-                            throw spot.invalid(
+                            throw location.invalid(
                                     "${...} is not replaced here.",
                                     "In a file, write {env: NAME} as the whole value; 'password' may stand beside"
                                             + " 'connectionString'.");
                         }
                     }));
         }
-        Spot.checkAll(checks);
+        Location.checkAll(checks);
         return new ParsedDocument(document, root, file, values);
     }
 
-    /** The source first. */
-    List<Placed> agents() {
+    /** Returns the agents, with the source first. */
+    List<LocatedAgent> agents() {
         return Stream.concat(
-                        Stream.ofNullable(document.source()).map(entry -> new Placed(entry, root.at("source"), true)),
+                        Stream.ofNullable(document.source())
+                                .map(entry -> new LocatedAgent(entry, root.at("source"), true)),
                         IntStream.range(0, document.targets().size())
-                                .mapToObj(index -> new Placed(
+                                .mapToObj(index -> new LocatedAgent(
                                         document.targets().get(index),
                                         root.at("targets").at(index),
                                         false)))
@@ -95,5 +100,5 @@ record ParsedDocument(
         return AgentEntry.SECRETS.contains(field) ? placeholder.matches() : placeholder.find();
     }
 
-    record Placed(AgentEntry entry, Spot spot, boolean isSource) {}
+    record LocatedAgent(AgentEntry entry, Location location, boolean isSource) {}
 }

@@ -5,7 +5,7 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.service.document.ApplyResult.Difference;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Given;
+import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import io.millrace.service.spec.EntitySpec;
 import java.util.ArrayList;
@@ -21,14 +21,14 @@ import tools.jackson.databind.node.ObjectNode;
 final class PipelineDiff {
     private static final Pattern NUMBER_OF_SECRET = Pattern.compile("(?<=" + Secret.HIDDEN + ")#[0-9]+");
 
-    /** Each secret stands as its number here, so that one which changes is seen to. */
+    /** A secret is compared by its index in this list, so that a change shows and its value does not. */
     private final List<Secret> secrets = new ArrayList<>();
 
     private final List<Difference> found = new ArrayList<>();
 
     private PipelineDiff() {}
 
-    record State(Pipeline pipeline, OrchestrationSpec arrangement, AppliedDocument applied) {}
+    record State(Pipeline pipeline, OrchestrationSpec orchestration, AppliedDocument applied) {}
 
     static List<Difference> between(State before, State after) {
         PipelineDiff differences = new PipelineDiff();
@@ -36,11 +36,11 @@ final class PipelineDiff {
         return differences.found;
     }
 
-    /** A list's items go by their names, since their order means nothing. */
+    /** Flattens a state into parts. A list's items go by their names, since their order means nothing. */
     private ObjectNode parts(State state) {
         Pipeline pipeline = state.pipeline();
         DocumentExporter exporter = new DocumentExporter(pipeline);
-        ObjectNode parts = DocumentMapper.tree(exporter.outline(state.arrangement(), this::number));
+        ObjectNode parts = DocumentMapper.tree(exporter.outline(state.orchestration(), this::number));
         parts.remove("entities");
         if (pipeline.name().isEmpty()) {
             parts.remove("name");
@@ -53,7 +53,7 @@ final class PipelineDiff {
             EntitySpec entry = exporter.entry(entity).withRun(DocumentExporter.runs(entity));
             add(parts, "entities", entity.name(), DocumentMapper.tree(entry));
         }
-        for (AppliedDocument.Followed pattern : state.applied().followed()) {
+        for (AppliedDocument.FollowedPattern pattern : state.applied().followed()) {
             EntitySpec entry = pattern.entry();
             add(parts, "entities", entry.table(), DocumentMapper.tree(entry));
         }
@@ -76,11 +76,11 @@ final class PipelineDiff {
         parts.set(path, item);
     }
 
-    private Given number(String purpose, Secret secret) {
+    private ValueOrReference number(String purpose, Secret secret) {
         if (!secrets.contains(secret)) {
             secrets.add(secret);
         }
-        return Given.literal(Secret.HIDDEN + "#" + secrets.indexOf(secret));
+        return ValueOrReference.literal(Secret.HIDDEN + "#" + secrets.indexOf(secret));
     }
 
     private void compare(String path, JsonNode before, JsonNode after) {

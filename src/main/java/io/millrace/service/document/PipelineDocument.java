@@ -36,11 +36,11 @@ record PipelineDocument(
         @JsonSetter(nulls = Nulls.FAIL)
         List<EntitySpec> entities,
 
-        @JsonUnwrapped OrchestrationSpec arrangement) {
+        @JsonUnwrapped OrchestrationSpec orchestration) {
 
     static final long FORMAT_VERSION = 1;
 
-    /** Null if neither the document nor the entry says. */
+    /** Returns whether the entity is to run, or null if neither the document nor the entity says. */
     @Nullable
     Boolean runs(EntitySpec entry) {
         return (entry.run() == null || Boolean.FALSE.equals(run)) ? run : entry.run();
@@ -48,6 +48,6 @@ record PipelineDocument(
 
     PipelineDocument withEntities(@Nullable Boolean nextRun, List<EntitySpec> next) {
         return new PipelineDocument(
-                formatVersion, name, description, nextRun, variables, source, targets, next, arrangement);
+                formatVersion, name, description, nextRun, variables, source, targets, next, orchestration);
     }
 }

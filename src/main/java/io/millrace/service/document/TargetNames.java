@@ -13,11 +13,13 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** What a document calls a pipeline's targets: by their tags or else their kinds, with a number where two are alike. */
+/**
+ * The names of a pipeline's targets in a document: their tags or else their kinds, with a number where two are alike.
+ */
 final class TargetNames {
     private TargetNames() {}
 
-    /** Their ids by name, in the pipeline's order. */
+    /** Returns the targets' ids by name, in the pipeline's order. */
     static Map<String, String> ids(Pipeline pipeline) {
         Set<String> plain = pipeline.targets().stream().map(TargetNames::plain).collect(Collectors.toSet());
         Map<String, String> ids = new LinkedHashMap<>();
@@ -31,7 +33,7 @@ final class TargetNames {
         return ids;
     }
 
-    /** Their names by id. */
+    /** Returns the targets' names by id. */
     static Map<String, String> names(Pipeline pipeline) {
         return ids(pipeline).entrySet().stream().collect(Collectors.toMap(Map.Entry::getValue, Map.Entry::getKey));
     }

@@ -4,9 +4,9 @@ import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
 import io.millrace.service.document.text.DocumentBinder;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Given;
 import io.millrace.service.document.text.Scalars;
 import io.millrace.service.document.text.SettingsJson;
+import io.millrace.service.document.text.ValueOrReference;
 import io.swagger.v3.core.converter.ModelConverters;
 import io.swagger.v3.core.util.Json31;
 import java.util.Collection;
@@ -31,7 +31,7 @@ final class DocumentSchema {
 
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     private static final Map<String, String> NAMES =
-            Map.of("Given", "textOrReference", "KeyMappingRequest", "keyMapping");
+            Map.of("ValueOrReference", "textOrReference", "KeyMappingRequest", "keyMapping");
 
     private DocumentSchema() {}
 
@@ -60,13 +60,19 @@ final class DocumentSchema {
                         inAnyCase(Stream.concat(Scalars.TRUE.stream(), Scalars.FALSE.stream())
                                 .toList())));
         ObjectNode reference = object().put("minProperties", 1).put("maxProperties", 1);
-        Given.REFERENCES.forEach(
+        ValueOrReference.REFERENCES.forEach(
                 name -> reference.withObjectProperty("properties").set(name, ref("text")));
         definitions.set("textOrReference", anyOf(ref("text"), reference));
         definitions.set("agentSettings", object().set("properties", settings(Setting.Place.AGENT)));
         definitions.set("entitySettings", object().set("properties", settings(Setting.Place.ENTITY)));
         for (String name : new TreeSet<>(records.propertyNames())) {
-            if (!List.of("PipelineDocument", "Given", "Secret", "ColumnSpec", "ContentSpec", "OrchestrationSpec")
+            if (!List.of(
+                            "PipelineDocument",
+                            "ValueOrReference",
+                            "Secret",
+                            "ColumnSpec",
+                            "ContentSpec",
+                            "OrchestrationSpec")
                     .contains(name)) {
                 definitions.set(nameOf(name), record(records.required(name)));
             }

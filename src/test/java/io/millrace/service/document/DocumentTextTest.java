@@ -11,7 +11,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.service.document.text.DocumentBinder;
 import io.millrace.service.document.text.DocumentMapper;
-import io.millrace.service.document.text.Syntax;
+import io.millrace.service.document.text.YamlParser;
 import io.millrace.service.orchestration.OrchestrationSpec;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -72,7 +72,7 @@ class DocumentTextTest {
     @MethodSource("asPeopleWriteIt")
     void readsAsTheCleanOneDoes(String text) {
         assertThat(read(text)).isEqualTo(read(CLEAN));
-        assertThat(read(Syntax.decode(text.replace("\uFEFF", "").getBytes(StandardCharsets.UTF_16))))
+        assertThat(read(YamlParser.decode(text.replace("\uFEFF", "").getBytes(StandardCharsets.UTF_16))))
                 .isEqualTo(read(CLEAN));
     }
 
@@ -237,7 +237,7 @@ class DocumentTextTest {
     void theTextThatDigestsAreMadeFromStaysAsItIs() throws IOException {
         Path folder = Path.of("src/test/resources/documents");
         PipelineDocument document = DocumentBinder.bind(
-                Syntax.parse(Files.readString(folder.resolve("every-field.yaml"))), PipelineDocument.class);
+                YamlParser.parse(Files.readString(folder.resolve("every-field.yaml"))), PipelineDocument.class);
 
         assertThat(DocumentMapper.tree(document))
                 .hasToString(
@@ -254,7 +254,7 @@ class DocumentTextTest {
         assertThatThrownBy(() -> read(CLEAN + "---\n" + CLEAN)).hasMessageStartingWith("Line 18: A second document");
         assertThatThrownBy(() -> read(CLEAN.replace("  host: db", "\thost: db")))
                 .hasMessageContainingAll("Line 4", "not tabs");
-        assertThatThrownBy(() -> Syntax.decode("name: café".getBytes(StandardCharsets.ISO_8859_1)))
+        assertThatThrownBy(() -> YamlParser.decode("name: café".getBytes(StandardCharsets.ISO_8859_1)))
                 .hasMessageContaining("UTF-8");
         assertThatThrownBy(() -> read(CLEAN.replace("name: ", "name:\u00A0"))).hasMessageContaining("no-break spaces");
         assertThatThrownBy(() -> read("```yaml\n" + CLEAN)).hasMessageContaining("Remove the lines");
@@ -273,7 +273,8 @@ class DocumentTextTest {
         String deep = "[".repeat(20) + "%s" + "]".repeat(20) + "\n";
         assertThatThrownBy(() -> read("x-a: &a " + deep.formatted("a") + "x-b: " + deep.formatted("*a") + CLEAN))
                 .hasMessageStartingWith("Line 2: The document is nested more than 32 deep");
-        assertThatThrownBy(() -> read(CLEAN + "#".repeat(Syntax.LARGEST))).hasMessageContaining("larger than 4 MiB");
+        assertThatThrownBy(() -> read(CLEAN + "#".repeat(YamlParser.LARGEST)))
+                .hasMessageContaining("larger than 4 MiB");
     }
 
     @Test
@@ -297,7 +298,7 @@ class DocumentTextTest {
         assertThat(examples).isNotEmpty();
         assertThat(Stream.concat(examples.stream(), asPeopleWriteIt().skip(3).limit(3)))
                 .allSatisfy(text -> {
-                    assertThat(DocumentBinder.bind(Syntax.parse(text), PipelineDocument.class)
+                    assertThat(DocumentBinder.bind(YamlParser.parse(text), PipelineDocument.class)
                                     .name())
                             .isNotEmpty();
                     assertThat(fitsSchema(text)).as(text).isTrue();
@@ -328,7 +329,7 @@ class DocumentTextTest {
                         "e",
                         true,
                         Set.of("a"),
-                        List.of(new AppliedDocument.Followed("{}", Map.of("a", "b"))),
+                        List.of(new AppliedDocument.FollowedPattern("{}", Map.of("a", "b"))),
                         Set.of(),
                         Set.of(table),
                         Set.of(AppliedDocument.anyRouteOf(table)),

@@ -4,9 +4,9 @@ import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.document.FileDocuments;
-import io.millrace.service.document.text.Given;
-import io.millrace.service.document.text.Spot;
-import io.millrace.service.document.text.Syntax;
+import io.millrace.service.document.text.Location;
+import io.millrace.service.document.text.ValueOrReference;
+import io.millrace.service.document.text.YamlParser;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -100,7 +100,7 @@ final class FileScanner {
     private Content parse(Path file, byte[] bytes) {
         String name = "";
         try {
-            Spot root = Syntax.parse(Syntax.decode(bytes));
+            Location root = YamlParser.parse(YamlParser.decode(bytes));
             name = root.at("name").text().orElse("");
             FileDocuments.Version version = documents.read(root, file);
             return new Content(ByteBuffer.wrap(bytes), name, () -> version);
@@ -111,9 +111,9 @@ final class FileScanner {
         }
     }
 
-    private static Secret resolve(Path document, Given reference) {
+    private static Secret resolve(Path document, ValueOrReference reference) {
         String name = reference.text().reveal();
-        if (reference.origin() == Given.Origin.ENV) {
+        if (reference.origin() == ValueOrReference.Origin.ENV) {
             return new Secret(Optional.ofNullable(System.getenv(name))
                     .orElseThrow(() -> Refusal.invalid(
                             "The environment has no variable " + Refusal.quote(name) + ".",
@@ -122,8 +122,8 @@ final class FileScanner {
         String label = "The file " + Refusal.quote(name);
         try {
             // Editors and echo end a file with a line break, which is no part of the password.
-            String value =
-                    Syntax.decode(bytesOf(document.resolveSibling(name), label)).replaceFirst("[\\r\\n]{1,8}\\z", "");
+            String value = YamlParser.decode(bytesOf(document.resolveSibling(name), label))
+                    .replaceFirst("[\\r\\n]{1,8}\\z", "");
             if (value.isEmpty()) {
                 throw Refusal.invalid(label + " is empty.", "Put the value in it, or leave the field out.");
             }
@@ -139,8 +139,8 @@ final class FileScanner {
             throw Refusal.invalid(label + " is not a regular file.", "Name one that is.");
         }
         try (InputStream content = Files.newInputStream(file)) {
-            byte[] bytes = content.readNBytes(Syntax.LARGEST + 1);
-            if (bytes.length > Syntax.LARGEST) {
+            byte[] bytes = content.readNBytes(YamlParser.LARGEST + 1);
+            if (bytes.length > YamlParser.LARGEST) {
                 throw Refusal.invalid(label + " is larger than 4 MiB.", "Check that it is the one that you mean.");
             }
             return bytes;

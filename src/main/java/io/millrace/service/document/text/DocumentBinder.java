@@ -36,14 +36,14 @@ public final class DocumentBinder {
 
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
 
-    private final Spot root;
+    private final Location root;
     private final ObjectNode tree;
     private final Map<String, Mistake> mistakesByPath = new LinkedHashMap<>();
 
     /** How many items have been taken out of each list. Each stood before any mistake that is found later. */
     private final IdentityHashMap<JsonNode, Integer> removedItems = new IdentityHashMap<>();
 
-    private DocumentBinder(Spot root) {
+    private DocumentBinder(Location root) {
         this.root = root;
         if (!(toTree(root.node()) instanceof ObjectNode fields)) {
             throw root.locate(fieldsExpected(root));
@@ -53,7 +53,7 @@ public final class DocumentBinder {
                 .toList());
     }
 
-    public static <T extends Record> T bind(Spot root, Class<T> type) {
+    public static <T extends Record> T bind(Location root, Class<T> type) {
         DocumentBinder binder = new DocumentBinder(root);
         // A required field whose value is wrong takes two attempts.
         for (int attempt = 0; attempt < 2 * Refusals.MOST && binder.mistakesByPath.size() < Refusals.MOST; attempt++) {
@@ -67,18 +67,18 @@ public final class DocumentBinder {
                 binder.noteAndRemove(failure);
             }
         }
-        throw Spot.located(binder.mistakesByPath.values().stream()
-                .sorted(Comparator.comparingInt(mistake -> mistake.spot().line()))
-                .map(mistake -> mistake.spot().locate(mistake.problem()).problem())
+        throw Location.located(binder.mistakesByPath.values().stream()
+                .sorted(Comparator.comparingInt(mistake -> mistake.location().line()))
+                .map(mistake -> mistake.location().locate(mistake.problem()).problem())
                 .toList());
     }
 
-    private static JsonNode toTree(Node node) {
-        if (node instanceof Node.Items list) {
+    private static JsonNode toTree(YamlNode node) {
+        if (node instanceof YamlNode.Items list) {
             return NODES.arrayNode()
                     .addAll(list.items().stream().map(DocumentBinder::toTree).toList());
         }
-        if (node instanceof Node.Fields fields) {
+        if (node instanceof YamlNode.Fields fields) {
             ObjectNode object = NODES.objectNode();
             fields.fields()
                     .forEach((name, field) -> object.set(
@@ -88,28 +88,28 @@ public final class DocumentBinder {
                                     : toTree(field.value())));
             return object;
         }
-        return node.isNull() ? NODES.nullNode() : NODES.stringNode(((Node.Text) node).value());
+        return node.isNull() ? NODES.nullNode() : NODES.stringNode(((YamlNode.Text) node).value());
     }
 
     /** Follows the failure's path through the document and the tree, as far as the value at fault. */
     private void noteAndRemove(JacksonException failure) {
-        Spot parent = root;
-        Spot spot = root;
+        Location parent = root;
+        Location location = root;
         JsonNode node = tree;
         Runnable remove = () -> {
             throw failure;
         };
         for (JacksonException.Reference step : failure.getPath()) {
-            parent = spot;
+            parent = location;
             String name = step.getPropertyName();
             if (name != null && node instanceof ObjectNode object) {
-                spot = spot.at(name);
+                location = location.at(name);
                 node = object.path(name);
                 remove = isMissing(failure)
                         ? () -> object.set(name, placeholder(((InvalidNullException) failure).getTargetType()))
                         : () -> object.remove(name);
             } else if (node instanceof ArrayNode array) {
-                spot = spot.at(step.getIndex() + removedItems.getOrDefault(array, 0));
+                location = location.at(step.getIndex() + removedItems.getOrDefault(array, 0));
                 node = array.path(step.getIndex());
                 remove = () -> {
                     array.remove(step.getIndex());
@@ -117,49 +117,49 @@ public final class DocumentBinder {
                 };
             } else if (name == null) {
                 // One item stands for the list.
-                spot = spot.at(0);
+                location = location.at(0);
             }
         }
         remove.run();
-        Mistake mistake = explain(failure, parent, spot);
-        mistakesByPath.putIfAbsent(mistake.spot().path(), mistake);
+        Mistake mistake = explain(failure, parent, location);
+        mistakesByPath.putIfAbsent(mistake.location().path(), mistake);
     }
 
     /** Jackson's own messages stay out, since they quote the input, which may be a password. */
-    private static Mistake explain(JacksonException failure, Spot parent, Spot spot) {
+    private static Mistake explain(JacksonException failure, Location parent, Location location) {
         if (failure.getCause() instanceof ProblemException refusal) {
-            return new Mistake(spot, refusal.problem());
+            return new Mistake(location, refusal.problem());
         }
         if (failure instanceof UnrecognizedPropertyException unknown) {
-            return explainUnknown(unknown, parent, spot);
+            return explainUnknown(unknown, parent, location);
         }
         if (failure instanceof InvalidNullException absent) {
             return isMissing(absent)
                     ? new Mistake(
-                            spot, "It is missing.", "Give '" + last(absent).getPropertyName() + "' a value.")
-                    : new Mistake(spot, Scalars.noValue().problem());
+                            location, "It is missing.", "Give '" + last(absent).getPropertyName() + "' a value.")
+                    : new Mistake(location, Scalars.noValue().problem());
         }
         if (failure instanceof MismatchedInputException) {
-            return new Mistake(spot, fieldsExpected(spot));
+            return new Mistake(location, fieldsExpected(location));
         }
         throw failure;
     }
 
-    private static Mistake explainUnknown(UnrecognizedPropertyException unknown, Spot parent, Spot spot) {
+    private static Mistake explainUnknown(UnrecognizedPropertyException unknown, Location parent, Location location) {
         String name = unknown.getPropertyName();
         Set<String> known = new LinkedHashSet<>(InputFields.namesOf(unknown.getReferringClass()));
         Stream.ofNullable(unknown.getKnownPropertyIds())
                 .flatMap(Collection::stream)
                 .forEach(id -> known.add(id.toString()));
         // In braces, a password that follows a comma, or a colon without its space, is read as a name without a value.
-        if (spot.node().isBlank()
+        if (location.node().isBlank()
                 && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {
             return new Mistake(
                     parent,
                     "There is an unknown field without a value.",
                     "Remove it. Inside braces, put a space after each colon, and a text with a comma in quotes.");
         }
-        return new Mistake(spot, "There is no such field.", Refusal.suggest(name, known));
+        return new Mistake(location, "There is no such field.", Refusal.suggest(name, known));
     }
 
     /** Whether a required field has no value, as opposed to an item of a list or a map. */
@@ -180,16 +180,16 @@ public final class DocumentBinder {
         return type == String.class ? NODES.stringNode("") : NODES.arrayNode();
     }
 
-    private static Problem fieldsExpected(Spot spot) {
+    private static Problem fieldsExpected(Location location) {
         return new Problem(
                 Problem.Code.INVALID_INPUT,
-                "Fields are expected here, not " + (spot.node() instanceof Node.Items ? "a list." : "a text."),
+                "Fields are expected here, not " + (location.node() instanceof YamlNode.Items ? "a list." : "a text."),
                 "Write each as 'name: value', with a space after the colon.");
     }
 
-    private record Mistake(Spot spot, Problem problem) {
-        Mistake(Spot spot, String message, String remedy) {
-            this(spot, new Problem(Problem.Code.INVALID_INPUT, message, remedy));
+    private record Mistake(Location location, Problem problem) {
+        Mistake(Location location, String message, String remedy) {
+            this(location, new Problem(Problem.Code.INVALID_INPUT, message, remedy));
         }
     }
 }

@@ -183,7 +183,7 @@ public final class DocumentMapper {
 
     /** Also quotes what only YAML 1.1 needs quoted, so that other tools too take {@code no} for a text. */
     private static final class Quoting extends StandardRepresenter {
-        private static final Pattern DOUBTFUL =
+        private static final Pattern NEEDS_QUOTES =
                 Pattern.compile("(?is)y|n|yes|no|on|off|true|false|null|~|<<|=|[-+.0-9].*|.*[^ -~].*");
 
         Quoting(DumpSettings settings) {
@@ -193,7 +193,7 @@ public final class DocumentMapper {
                     text -> representScalar(
                             Tag.STR,
                             text.toString(),
-                            DOUBTFUL.matcher(text.toString()).matches()
+                            NEEDS_QUOTES.matcher(text.toString()).matches()
                                     ? ScalarStyle.DOUBLE_QUOTED
                                     : ScalarStyle.PLAIN));
         }

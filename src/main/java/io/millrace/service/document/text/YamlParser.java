@@ -38,10 +38,10 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
  * Reads YAML, of which JSON is a part, into nodes. The parser's own messages stay out, since they quote the input, and a
  * line that is wrong is often the one with the password.
  */
-public final class Syntax {
+public final class YamlParser {
     public static final int LARGEST = 4 << 20;
     private static final int DEEPEST = 32;
-    /** With aliases written out, so that a few lines cannot stand for more than a large document. */
+    /** Values are counted with aliases written out, so that a few lines cannot stand for more than a large document. */
     private static final int MOST_VALUES = 400_000;
 
     private static final Pattern JSON = Pattern.compile("[\\uFEFF\\s]*\\{");
@@ -56,11 +56,14 @@ public final class Syntax {
     private long characters;
     /** The deepest level so far within the value that is being read, with aliases written out. */
     private int deepest;
-    /** Where the last text began if it was quoted and ran over several lines, as one with a quote missing does; else 0. */
+    /**
+     * The line on which the last text began, if it was quoted and ran over several lines, as one with a missing quote
+     * does. Otherwise 0.
+     */
     private int longQuoteLine;
 
-    private Syntax(String text) {
-        // In one buffer: a small one is copied again and again while a long text is read.
+    private YamlParser(String text) {
+        // The buffer takes the whole text, because a small one is copied again and again while a long text is read.
         LoadSettings settings = LoadSettings.builder()
                 .setBufferSize(text.length() + 1)
                 .setCodePointLimit(LARGEST + 1)
@@ -68,7 +71,7 @@ public final class Syntax {
         events = new Parse(settings).parseString(text).iterator();
     }
 
-    /** UTF-8, or what a byte order mark says. */
+    /** Decodes the bytes as UTF-8, or as their byte order mark says. */
     public static String decode(byte[] bytes) {
         try {
             Reader reader = new YamlUnicodeReader(new ByteArrayInputStream(bytes));
@@ -86,16 +89,16 @@ public final class Syntax {
         }
     }
 
-    public static Spot parse(String text) {
+    public static Location parse(String text) {
         if (text.length() > LARGEST) {
             throw tooLarge();
         }
-        Syntax syntax = new Syntax(JSON.matcher(text).lookingAt() ? withoutTabs(text) : text);
+        YamlParser parser = new YamlParser(JSON.matcher(text).lookingAt() ? withoutTabs(text) : text);
         try {
-            Node root = syntax.onlyDocument();
-            return new Spot(root, root.line(), "");
+            YamlNode root = parser.onlyDocument();
+            return new Location(root, root.line(), "");
         } catch (MarkedYamlEngineException failure) {
-            throw syntax.malformed(failure, text);
+            throw parser.malformed(failure, text);
         } catch (ReaderException failure) {
             long line = 1
                     + text.codePoints()
@@ -115,17 +118,17 @@ public final class Syntax {
                 "Use patterns, or spread the tables over several pipelines.");
     }
 
-    /** JSON may be indented with them, but the parser refuses them even inside braces. */
+    /** JSON may be indented with tabs, but the parser refuses them even inside braces. */
     private static String withoutTabs(String json) {
         return INDENTATION
                 .matcher(json)
                 .replaceAll(indentation -> indentation.group().replace('\t', ' '));
     }
 
-    private Node onlyDocument() {
-        Node found = null;
+    private YamlNode onlyDocument() {
+        YamlNode found = null;
         while (events.hasNext()) {
-            Node document = events.next() instanceof NodeEvent start ? node(start, 0) : null;
+            YamlNode document = events.next() instanceof NodeEvent start ? node(start, 0) : null;
             if (document != null && !document.isBlank()) {
                 if (found != null) {
                     throw refusal(
@@ -140,7 +143,7 @@ public final class Syntax {
         return found;
     }
 
-    private Node node(Event event, int depth) {
+    private YamlNode node(Event event, int depth) {
         int line = lineOf(event.getStartMark());
         reach(depth, line);
         if (event instanceof AliasEvent alias) {
@@ -157,13 +160,13 @@ public final class Syntax {
         int deepestBefore = deepest;
         deepest = depth;
         count(1, 0);
-        Node node;
+        YamlNode node;
         if (event instanceof ScalarEvent scalar) {
             refuseTag(scalar.getTag(), line);
             longQuoteLine =
                     ((scalar.isDQuoted() || scalar.isSQuoted()) && lineOf(scalar.getEndMark()) > line) ? line : 0;
             count(0, scalar.getValue().length());
-            node = new Node.Text(
+            node = new YamlNode.Text(
                     line, scalar.getValue(), scalar.isPlain() && scalar.getTag().isEmpty());
         } else {
             refuseTag(((CollectionStartEvent) event).getTag(), line);
@@ -175,26 +178,26 @@ public final class Syntax {
         return node;
     }
 
-    private Node items(int line, int depth) {
-        List<Node> items = new ArrayList<>();
+    private YamlNode items(int line, int depth) {
+        List<YamlNode> items = new ArrayList<>();
         for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
             items.add(node(next, depth));
         }
-        return new Node.Items(line, items);
+        return new YamlNode.Items(line, items);
     }
 
-    private Node fields(int line, int depth) {
-        Map<String, Node.Field> fields = new LinkedHashMap<>();
+    private YamlNode fields(int line, int depth) {
+        Map<String, YamlNode.Field> fields = new LinkedHashMap<>();
         Set<String> own = new HashSet<>();
         for (Event next = events.next(); !(next instanceof CollectionEndEvent); next = events.next()) {
-            if (!(node(next, depth) instanceof Node.Text name)) {
+            if (!(node(next, depth) instanceof YamlNode.Text name)) {
                 throw refusal(lineOf(next.getStartMark()), "A field's name is a list or has fields.", QUOTE_IT);
             }
-            Node value = node(events.next(), depth);
+            YamlNode value = node(events.next(), depth);
             if (name.plain() && name.value().equals(MERGE)) {
                 merge(value, fields);
             } else if (own.add(name.value())) {
-                fields.put(name.value(), new Node.Field(name.line(), value));
+                fields.put(name.value(), new YamlNode.Field(name.line(), value));
             } else {
                 throw refusal(
                         name.line(),
@@ -202,12 +205,12 @@ public final class Syntax {
                         "Remove one. Each item of a list begins with '- '.");
             }
         }
-        return new Node.Fields(line, fields);
+        return new YamlNode.Fields(line, fields);
     }
 
-    private static void merge(Node merged, Map<String, Node.Field> into) {
-        for (Node part : merged instanceof Node.Items list ? list.items() : List.of(merged)) {
-            if (!(part instanceof Node.Fields fields)) {
+    private static void merge(YamlNode merged, Map<String, YamlNode.Field> into) {
+        for (YamlNode part : merged instanceof YamlNode.Items list ? list.items() : List.of(merged)) {
+            if (!(part instanceof YamlNode.Fields fields)) {
                 throw refusal(part.line(), "<< is given something without fields.", "Give it the alias of a mapping.");
             }
             fields.fields().forEach(into::putIfAbsent);
@@ -250,7 +253,7 @@ public final class Syntax {
                 remedy(text.lines().limit(line).toList()));
     }
 
-    /** @param lines those up to the failure, whose cause often lies before it */
+    /** @param lines the lines up to the failure, whose cause often lies before it */
     private static String remedy(List<String> lines) {
         Predicate<String> hasLine =
                 pattern -> lines.stream().anyMatch(Pattern.compile(pattern).asPredicate());
@@ -274,5 +277,5 @@ public final class Syntax {
         return Refusal.invalid("Line " + line + ": " + message, remedy);
     }
 
-    private record Anchored(Node node, long values, long characters, int levels) {}
+    private record Anchored(YamlNode node, long values, long characters, int levels) {}
 }

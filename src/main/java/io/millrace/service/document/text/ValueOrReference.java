@@ -20,14 +20,14 @@ import tools.jackson.databind.annotation.JsonSerialize;
  *
  * @param text the value, the variable's name, the file's path or the ciphertext
  */
-@JsonSerialize(using = Given.Writer.class)
-@JsonDeserialize(using = Given.Reader.class)
-public record Given(Origin origin, Secret text) {
+@JsonSerialize(using = ValueOrReference.Writer.class)
+@JsonDeserialize(using = ValueOrReference.Reader.class)
+public record ValueOrReference(Origin origin, Secret text) {
 
     public static final List<String> REFERENCES = List.of("env", "file", "encrypted");
 
-    public static Given literal(String text) {
-        return new Given(Origin.LITERAL, new Secret(text));
+    public static ValueOrReference literal(String text) {
+        return new ValueOrReference(Origin.LITERAL, new Secret(text));
     }
 
     public enum Origin {
@@ -38,9 +38,9 @@ public record Given(Origin origin, Secret text) {
     }
 
     /** No refusal quotes the text, which may be a password. */
-    static final class Reader extends ValueDeserializer<Given> {
+    static final class Reader extends ValueDeserializer<ValueOrReference> {
         @Override
-        public Given deserialize(JsonParser input, DeserializationContext context) {
+        public ValueOrReference deserialize(JsonParser input, DeserializationContext context) {
             JsonNode node = context.readTree(input);
             if (!node.isObject()) {
                 return literal(Scalars.text(node));
@@ -51,24 +51,25 @@ public record Given(Origin origin, Secret text) {
                         "Write {env: NAME} or {file: PATH}. Put a text in quotes if it begins with {.");
             }
             String name = node.propertyNames().iterator().next();
-            return new Given(Origin.valueOf(name.toUpperCase(Locale.ROOT)), new Secret(Scalars.text(node.path(name))));
+            return new ValueOrReference(
+                    Origin.valueOf(name.toUpperCase(Locale.ROOT)), new Secret(Scalars.text(node.path(name))));
         }
 
         /** A password may be the word null, which must not pass for no password. */
         @Override
-        public Given getNullValue(DeserializationContext context) {
+        public ValueOrReference getNullValue(DeserializationContext context) {
             throw Scalars.noValue();
         }
 
         @Override
-        public @Nullable Given getAbsentValue(DeserializationContext context) {
+        public @Nullable ValueOrReference getAbsentValue(DeserializationContext context) {
             return null;
         }
     }
 
-    static class Writer extends ValueSerializer<Given> {
+    static class Writer extends ValueSerializer<ValueOrReference> {
         @Override
-        public void serialize(Given given, JsonGenerator output, SerializationContext context) {
+        public void serialize(ValueOrReference given, JsonGenerator output, SerializationContext context) {
             if (given.origin == Origin.LITERAL) {
                 output.writeString(given.text.reveal());
             } else {
@@ -82,7 +83,7 @@ public record Given(Origin origin, Secret text) {
     /** Writes digits as a number. */
     public static final class NumberWriter extends Writer {
         @Override
-        public void serialize(Given given, JsonGenerator output, SerializationContext context) {
+        public void serialize(ValueOrReference given, JsonGenerator output, SerializationContext context) {
             if (given.origin == Origin.LITERAL && given.text.reveal().matches("[0-9]{1,9}")) {
                 output.writeNumber(Long.parseLong(given.text.reveal()));
             } else {

@@ -16,23 +16,25 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.util.StringUtils;
 
-/** A place in a document, by which a refusal gets its line and field. A field that is absent has its parent's line. */
-public final class Spot {
+/**
+ * A place in a document, which gives a refusal its line and its field. A field that is absent has its parent's line.
+ */
+public final class Location {
     private static final Pattern QUOTED_WORD = Pattern.compile("'(\\w+)[^']*'");
     private static final Pattern STEP = Pattern.compile("\\[(\\d{1,9})]|[^.\\[]+");
     private static final int LONGEST_NAME = 100;
 
-    private final Node node;
+    private final YamlNode node;
     private final int line;
     private final String path;
 
-    Spot(Node node, int line, String path) {
+    Location(YamlNode node, int line, String path) {
         this.node = node;
         this.line = line;
         this.path = path;
     }
 
-    Node node() {
+    YamlNode node() {
         return node;
     }
 
@@ -44,26 +46,27 @@ public final class Spot {
         return path;
     }
 
-    public Spot at(String name) {
+    public Location at(String name) {
         String below = (path.isEmpty() ? "" : path + ".") + StringUtils.truncate(name, LONGEST_NAME);
-        Node.Field field = node instanceof Node.Fields fields ? fields.fields().get(name) : null;
-        return field == null ? absent(below) : new Spot(field.value(), field.line(), below);
+        YamlNode.Field field =
+                node instanceof YamlNode.Fields fields ? fields.fields().get(name) : null;
+        return field == null ? absent(below) : new Location(field.value(), field.line(), below);
     }
 
-    public Spot at(int index) {
+    public Location at(int index) {
         String below = path + "[" + index + "]";
-        if (!(node instanceof Node.Items list)) {
+        if (!(node instanceof YamlNode.Items list)) {
             // One item may stand for a list.
-            return new Spot(node, line, below);
+            return new Location(node, line, below);
         }
         return index < list.items().size()
-                ? new Spot(list.items().get(index), list.items().get(index).line(), below)
+                ? new Location(list.items().get(index), list.items().get(index).line(), below)
                 : absent(below);
     }
 
-    /** Empty unless a text is written here. */
+    /** Returns the text that is written here, if there is one. */
     public Optional<String> text() {
-        return node instanceof Node.Text text && !node.isNull() ? Optional.of(text.value()) : Optional.empty();
+        return node instanceof YamlNode.Text text && !node.isNull() ? Optional.of(text.value()) : Optional.empty();
     }
 
     public ProblemException invalid(String message, String remedy) {
@@ -93,7 +96,7 @@ public final class Spot {
     public ProblemException blame(ProblemException refusal) {
         return located(Refusals.in(refusal).stream()
                 .map(problem -> {
-                    Spot field = follow(Objects.requireNonNullElse(problem.field(), ""));
+                    Location field = follow(Objects.requireNonNullElse(problem.field(), ""));
                     return QUOTED_WORD
                             .matcher(problem.message())
                             .results()
@@ -146,34 +149,34 @@ public final class Spot {
     }
 
     /** Follows a path such as {@code embed[0].on} as far as the document has it. */
-    private Spot follow(String field) {
-        Spot spot = this;
+    private Location follow(String field) {
+        Location location = this;
         for (Matcher step = STEP.matcher(field); step.find(); ) {
             if (step.group(1) != null) {
-                spot = spot.at(Integer.parseInt(step.group(1)));
-            } else if (spot.names().contains(step.group())) {
-                spot = spot.at(step.group());
+                location = location.at(Integer.parseInt(step.group(1)));
+            } else if (location.names().contains(step.group())) {
+                location = location.at(step.group());
             } else {
                 break;
             }
         }
-        return spot;
+        return location;
     }
 
-    /** Among the fields here, and then among theirs. */
-    private Optional<Spot> find(String name) {
+    /** Looks for a field among those here, and then among theirs. */
+    private Optional<Location> find(String name) {
         return Stream.concat(Stream.of(this), names().stream().map(this::at))
-                .filter(spot -> spot.names().contains(name))
+                .filter(location -> location.names().contains(name))
                 .findFirst()
-                .map(spot -> spot.at(name));
+                .map(location -> location.at(name));
     }
 
     private Set<String> names() {
-        return node instanceof Node.Fields fields ? fields.fields().keySet() : Set.of();
+        return node instanceof YamlNode.Fields fields ? fields.fields().keySet() : Set.of();
     }
 
-    private Spot absent(String below) {
-        return new Spot(new Node.Text(line, "", true), line, below);
+    private Location absent(String below) {
+        return new Location(new YamlNode.Text(line, "", true), line, below);
     }
 
     private static final class Located extends ProblemException {
