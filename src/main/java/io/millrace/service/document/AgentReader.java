@@ -142,7 +142,7 @@ final class AgentReader {
         return text.isBlank()
                 ? 0
                 : SettingType.number(0, 65_535)
-                        .parse(text)
+                        .parse(text.replaceFirst("\\.0$", ""))
                         .orElseThrow(() -> at.invalid("The port is no number from 1 to 65535.", "Correct it."))
                         .intValue();
     }

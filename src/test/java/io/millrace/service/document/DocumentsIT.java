@@ -49,8 +49,11 @@ class DocumentsIT {
         shop.awaitCustomers("1 Ada 4111", "2 Grace 5500");
         String configuration = api.get(pipeline.path("/config")).ok().body();
 
-        for (String same :
-                List.of(document, export(pipeline, ""), export(pipeline, "?format=json&secrets=encrypted"))) {
+        for (String same : List.of(
+                document,
+                export(pipeline, ""),
+                export(pipeline, "").replaceFirst("port: \\d+", "$0.0"),
+                export(pipeline, "?format=json&secrets=encrypted"))) {
             JsonNode again = apply(api, same).ok().json();
             assertThat(again.required("changes")).isEmpty();
             assertThat(again.required("copies")).isEmpty();
