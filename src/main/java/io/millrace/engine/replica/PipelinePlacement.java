@@ -86,7 +86,7 @@ public class PipelinePlacement implements Ownership {
     }
 
     /**
-     * Takes this replica's share of the pipelines that have no owner, and of the deleted ones that left something behind.
+     * Takes this replica's share of the pipelines that have no owner, including deleted ones that have leftovers.
      *
      * @return whether it took any
      */

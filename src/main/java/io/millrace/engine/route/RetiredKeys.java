@@ -53,8 +53,8 @@ public class RetiredKeys {
     }
 
     /**
-     * Refuses a change in which an entity stays on a target but mirrors nothing there any more. Only a mirror's copy removes
-     * keys, so the old ones would stay, stale and with any column that the change excludes.
+     * Refuses a change in which an entity stays on a target but no longer mirrors anything there. Only a mirror's copy
+     * removes keys, so the old keys would stay, stale and with any column that the change excludes.
      */
     public void check(Pipeline before, Pipeline after) {
         Map<RoutePart.Key, RoutePart> staying = byKey(after);

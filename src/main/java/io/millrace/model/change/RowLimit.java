@@ -5,7 +5,9 @@ package io.millrace.model.change;
  * {@link Unreadable}.
  */
 public record RowLimit(int bytes) {
-    /** A value of up to this size is always read. No index takes a longer one, so a row above the limit keeps its key. */
+    /**
+     * A value of up to this size is always read. No index takes a longer one, so a row above the limit keeps its key.
+     */
     public static final int SMALL_VALUE = 4096;
 
     private static final int MEGABYTE = 1 << 20;
