@@ -38,6 +38,7 @@
     <!-- The last release that runs on Java 17. -->
     <error-prone.version>2.42.0</error-prone.version>
     <exec.version>3.6.4</exec.version>
+    <guava.version>33.7.2-jre</guava.version>
     <htmx.version>2.0.4</htmx.version>
     <jazzer.version>0.30.0</jazzer.version>
     <!-- Only the tests have Kafka's client, which Debezium needs. -->
@@ -48,10 +49,12 @@
     <nullaway.version>0.14.4</nullaway.version>
     <palantir-java-format.version>2.103.0</palantir-java-format.version>
     <playwright.version>1.64.0</playwright.version>
+    <re2j.version>1.8</re2j.version>
     <snakeyaml-engine.version>3.0.1</snakeyaml-engine.version>
     <spotless.version>3.11.0</spotless.version>
     <springdoc.version>3.2.0</springdoc.version>
     <uplot.version>1.6.30</uplot.version>
+    <zstd-jni.version>1.6.0-1</zstd-jni.version>
     <error-prone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF -Xep:MissingSummary:OFF</error-prone.flags>
   </properties>
 
@@ -59,6 +62,12 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.apache.tomcat.embed</groupId>
+          <artifactId>tomcat-embed-websocket</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -108,7 +117,7 @@
       <artifactId>mcp</artifactId>
       <version>${mcp.version}</version>
     </dependency>
-    <!-- Reads pipeline documents as nodes that know their lines. -->
+    <!-- Reads pipeline documents as YAML 1.2, with line numbers. Spring Boot and Swagger need the older SnakeYAML. -->
     <dependency>
       <groupId>org.snakeyaml</groupId>
       <artifactId>snakeyaml-engine</artifactId>
@@ -128,10 +137,17 @@
       <artifactId>automaton</artifactId>
       <version>${automaton.version}</version>
     </dependency>
+    <!-- Only CEL's parser and syntax tree are used. Millrace checks and runs expressions itself. -->
     <dependency>
       <groupId>dev.cel</groupId>
       <artifactId>cel</artifactId>
       <version>${cel.version}</version>
+    </dependency>
+    <!-- Runs users' regular expressions in linear time. -->
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>${re2j.version}</version>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
@@ -154,6 +170,12 @@
       <artifactId>mysql-binlog-connector-java</artifactId>
       <version>${binlog-connector.version}</version>
     </dependency>
+    <!-- Unpacks the transactions that MySQL compresses in its binlog. -->
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>${zstd-jni.version}</version>
+    </dependency>
     <dependency>
       <groupId>org.mongodb</groupId>
       <artifactId>mongodb-driver-sync</artifactId>
@@ -166,6 +188,7 @@
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
+    <!-- Its Swagger library is built on Jackson 2, so the jar has that beside Jackson 3. -->
     <dependency>
       <groupId>org.springdoc</groupId>
       <artifactId>springdoc-openapi-starter-webmvc-ui</artifactId>
@@ -179,6 +202,16 @@
       <groupId>org.apache.commons</groupId>
       <artifactId>commons-text</artifactId>
       <version>${commons-text.version}</version>
+    </dependency>
+    <!-- Hashes, byte helpers and UTF-8 validation. CEL's parser needs it too. -->
+    <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+      <version>${guava.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
     </dependency>
 
     <dependency>
