@@ -17,6 +17,14 @@ import org.postgresql.util.ServerErrorMessage;
  * The answer to {@code COPY TO STDOUT} or {@code START_REPLICATION}, read from the socket of a connection that pgjdbc
  * has opened. The driver's own copy API allocates each message before anyone can look at its size, so that one large row
  * could end the service, and it cannot ask whether something has arrived without waiting a millisecond.
+ *
+ * <p>It assumes the following of pgjdbc's insides, and {@code CopyStreamTest} fails if an upgrade changes any of it:
+ *
+ * <ul>
+ *   <li>The driver talks over the last socket that the factories of {@link DriverSockets} gave it during the login.
+ *   <li>Once a statement has returned, the driver has read all of its answer, and has no bytes left in a buffer.
+ *   <li>Between statements the driver neither reads nor writes, so it does not notice that the socket was borrowed.
+ * </ul>
  */
 public final class CopyStream {
     /** Just above the time between keepalives, so that an idle reader is not also woken by a timeout. */
