@@ -35,7 +35,7 @@ public interface Target extends AutoCloseable {
     /**
      * Throws if one of the parts has a setting or output that this server or account cannot honour. It changes nothing.
      */
-    void admit(Collection<Destination> destinations);
+    void validate(Collection<Destination> destinations);
 
     /**
      * Takes over the checkpoint, after which no batch of an earlier session can run. If the outcome of the last batch

@@ -137,10 +137,10 @@ class AccountsTest {
     @Test
     void aSettingThatNeedsAMissingCommandIsRefused() {
         try (Target target = Sender.target(keyspace.credentials(SERVER.createUser("~t:* +hset +del +select")))) {
-            target.admit(List.of(hashes("t")));
+            target.validate(List.of(hashes("t")));
             Map.of("ttlSeconds=5", "EXPIRE", "nullValue=OMIT", "HDEL", "waitReplicas=1", "WAIT")
                     .forEach((setting, command) -> assertThat(
-                                    problemOf(() -> target.admit(List.of(hashes("t", setting))))
+                                    problemOf(() -> target.validate(List.of(hashes("t", setting))))
                                             .message())
                             .contains(command));
             assertThat(target.preflight(List.of(hashes("other"))))

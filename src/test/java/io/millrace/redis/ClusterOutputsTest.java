@@ -83,8 +83,8 @@ class ClusterOutputsTest {
     @Test
     void aListWithAKeyForEachRowIsRefused() {
         try (Target target = Sender.target(CLUSTER.credentials())) {
-            target.admit(List.of(IndexedTable.INDEXED));
-            assertThat(problemOf(() -> target.admit(List.of(parts(Output.of(LIST, "l:{v}")))))
+            target.validate(List.of(IndexedTable.INDEXED));
+            assertThat(problemOf(() -> target.validate(List.of(parts(Output.of(LIST, "l:{v}")))))
                             .remedy())
                     .contains("constant key");
         }

@@ -281,13 +281,13 @@ class MirroredOutputsTest {
         String user = keyspace.server().createUser("~* +@all -sadd");
         try (Target target = Sender.target(keyspace.credentials(user))) {
             redis.zadd("ranks", 1, "0");
-            Problem problem = problemOf(() -> target.admit(List.of(INDEXED)));
+            Problem problem = problemOf(() -> target.validate(List.of(INDEXED)));
             assertThat(problem.message()).contains("needs SADD");
             assertThat(Contents.of(keyspace)).containsExactly("zset ranks 0 1.0");
 
             keyspace.server().call("ACL SETUSER " + user + " -@all resetkeys");
             keyspace.server().call(problem.remedy().split("`", 3)[1]);
-            target.admit(List.of(INDEXED));
+            target.validate(List.of(INDEXED));
         }
         try (Sender sender = new Sender(keyspace.credentials(user), INDEXED)) {
             sender.write(insert(1, "a", 1), insert(2, "b", 2), set(1, "c", 3));
@@ -303,11 +303,11 @@ class MirroredOutputsTest {
         Destination part =
                 parts(Output.of(JSON, "doc:{id}"), Output.of(SET, "in:{n}").value("{id}"))[0];
         try (Target target = Sender.target(keyspace.credentials())) {
-            assertThat(problemOf(() -> target.admit(List.of(part))).remedy()).contains("type string");
+            assertThat(problemOf(() -> target.validate(List.of(part))).remedy()).contains("type string");
         }
         try (Kvrocks kvrocks = new Kvrocks();
                 Sender sender = new Sender(kvrocks.credentials(), part)) {
-            sender.target.admit(List.of(part));
+            sender.target.validate(List.of(part));
             assertThat(kvrocks.commands().keys("*")).containsExactly(Sender.CHECKPOINT);
             sender.write(insert(1, "a", 1), insert(2, "b", 2), insert(3, "c", 2), set(1, "\"ä\"", null), delete(2));
             assertThat(JsonMapper.shared().readTree(kvrocks.document("doc:1")))

@@ -39,10 +39,10 @@ class ServerFaultsTest {
     void anEvictingRedisRefusesStreamsAndWarnsOfHashes() {
         try (RedisServer server = RedisServer.start("maxmemory 8mb", "maxmemory-policy allkeys-lru");
                 Sender sender = new Sender(server.credentials(), hashes("h"), stream("t"))) {
-            assertThat(problemOf(() -> sender.target.admit(List.of(stream("t"))))
+            assertThat(problemOf(() -> sender.target.validate(List.of(stream("t"))))
                             .remedy())
                     .contains("allowEviction");
-            sender.target.admit(List.of(hashes("h"), stream("t", "allowEviction=true")));
+            sender.target.validate(List.of(hashes("h"), stream("t", "allowEviction=true")));
             assertThat(sender.session.obstacles()).containsOnlyKeys("t");
 
             // In the store, so that the checkpoint cannot be among the evicted.

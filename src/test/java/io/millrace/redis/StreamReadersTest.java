@@ -88,6 +88,18 @@ class StreamReadersTest {
         }
     }
 
+    @Test
+    void aLagThatRedisCannotWorkOutIsNotANumber() {
+        createGroup("slow");
+        append(1);
+        String middle = redis.xadd("s:t", Map.of("from", "another writer"));
+        append(1);
+        redis.xdel("s:t", middle);
+        try (Target target = Sender.target(keyspace.credentials())) {
+            assertThat(target.groupLags(List.of("s:t"))).containsExactly(new GroupLag("s:t", "slow", Double.NaN));
+        }
+    }
+
     private void createGroup(String name) {
         redis.xgroupCreate(StreamOffset.from("s:t", "0"), name, XGroupCreateArgs.Builder.mkstream());
     }

@@ -180,10 +180,11 @@ class StreamsTest {
         try (Sender sender = sender(acked)) {
             // ACKED came with this command.
             if (redis.commandInfo("xackdel").get(0) == null) {
-                assertThat(problemOf(() -> sender.target.admit(List.of(acked))).remedy())
+                assertThat(problemOf(() -> sender.target.validate(List.of(acked)))
+                                .remedy())
                         .contains("trimAckedOnly");
             } else {
-                sender.target.admit(List.of(acked));
+                sender.target.validate(List.of(acked));
                 sender.write(inserts(1, 1000));
                 assertThat(redis.xlen("s:t")).isEqualTo(1000);
             }

@@ -36,27 +36,27 @@ final class TemplateRules {
             Set.of(DataType.SHORT, DataType.INT, DataType.LONG, DataType.FLOAT, DataType.DOUBLE, DataType.BIG_DECIMAL);
 
     private final Destination part;
-    private final ParsedOutput form;
+    private final ParsedOutput parsed;
     private final Output output;
     private final Structure structure;
     private final RowShape shape;
 
-    TemplateRules(Destination part, ParsedOutput form) {
+    TemplateRules(Destination part, ParsedOutput parsed) {
         this.part = part;
-        this.form = form;
-        this.output = form.output();
-        this.structure = form.structure();
-        this.shape = form.shape();
+        this.parsed = parsed;
+        this.output = parsed.output();
+        this.structure = parsed.structure();
+        this.shape = parsed.shape();
     }
 
     void check() {
         checkOptions();
-        form.templates().forEach(this::checkNames);
+        parsed.templates().forEach(this::checkNames);
         checkNumber("score", output.score(), "-?[0-9]{1,30}(\\.[0-9]{1,30})?", NUMBERS);
         checkNumber("ttlSeconds", output.ttlSeconds(), "[0-9]{1,9}", INTEGERS);
         refuseIf(
-                form.key().names().size()
-                                + form.member()
+                parsed.key().names().size()
+                                + parsed.member()
                                         .map(member -> part.appends()
                                                 ? 0
                                                 : member.names().size())
@@ -68,12 +68,12 @@ final class TemplateRules {
         // A key that is nothing but a row's value cannot be judged here, so AppendEncoder checks each row.
         refuseIf(
                 part.appends()
-                        ? form.key().head().startsWith(InternalKeys.PREFIX)
-                        : form.key().hasLiteral() && form.keys().mayStartWith(InternalKeys.PREFIX),
+                        ? parsed.key().head().startsWith(InternalKeys.PREFIX)
+                        : parsed.key().hasLiteral() && parsed.keys().mayStartWith(InternalKeys.PREFIX),
                 "its keys could start with '" + InternalKeys.PREFIX + "', which Millrace keeps for its own",
                 "Start the key with another literal.");
         refuseIf(
-                !part.appends() && !form.key().hasLiteral(),
+                !part.appends() && !parsed.key().hasLiteral(),
                 "its key has no literal part, so nothing would tell its keys from others",
                 "Put a prefix before it" + (part.role() == Role.MIRROR ? ", or set mode to APPEND." : "."));
         if (part.role() == Role.MIRROR) {
@@ -162,17 +162,17 @@ final class TemplateRules {
                 "the entity has no key columns, so no row could be followed",
                 "Name columns that identify a row in keyMapping.keys, or set mode to APPEND.");
         refuseIf(
-                !form.placeFields().stream().allMatch(RowShape.Field::repeatable),
+                !parsed.placeFields().stream().allMatch(RowShape.Field::repeatable),
                 "its place depends on a value that differs each time it is computed, so no row could be found again",
                 "Keep such a value out of key, field and member, or set mode to APPEND.");
         refuseIf(
-                !form.hasFixedPlace() && part.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE,
+                !parsed.hasFixedPlace() && part.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE,
                 "its place moves with the row's values, which Millrace notes in a key of its own, and checkpoint is STORE",
                 "Set checkpoint to REDIS, or use only key columns.");
         refuseIf(
                 !output.unique()
-                        && !(form.keys().tellsValuesApart()
-                                && form.members()
+                        && !(parsed.keys().tellsValuesApart()
+                                && parsed.members()
                                         .map(TemplatePattern::tellsValuesApart)
                                         .orElse(true)),
                 "two of its columns run together, so different rows could give the same text",
@@ -180,11 +180,11 @@ final class TemplateRules {
     }
 
     void checkOwnership(Collection<List<Column>> uniqueIndexes) {
-        if (!output.unique() && !identifiesRow(form.placeFields(), uniqueIndexes)) {
+        if (!output.unique() && !identifiesRow(parsed.placeFields(), uniqueIndexes)) {
             refuseDoubledBraces();
         }
         refuseIf(
-                !output.unique() && !identifiesRow(form.placeFields(), uniqueIndexes),
+                !output.unique() && !identifiesRow(parsed.placeFields(), uniqueIndexes),
                 "no unique index shows that only one row can have this "
                         + (structure.isMember() ? "key and member" : "key"),
                 "Put the row's key in it, add a unique index, say \"unique\": true if you know that no two rows ever share it, or set mode to APPEND.");
@@ -192,8 +192,8 @@ final class TemplateRules {
                 structure.isMember()
                         && output.ttlSeconds() != null
                         && !output.ttlSeconds().equals("0")
-                        && !identifiesRow(form.key().fields(shape), uniqueIndexes)
-                        && form.constantMember().isEmpty(),
+                        && !identifiesRow(parsed.key().fields(shape), uniqueIndexes)
+                        && parsed.constantMember().isEmpty(),
                 "rows share its key, so one row's ttlSeconds would remove the others",
                 "Leave out ttlSeconds, or set mode to APPEND.");
     }
@@ -204,7 +204,7 @@ final class TemplateRules {
                 Stream.concat(shape.keys().stream(), shape.fields().stream()).toList()) {
             String column = "{" + field.name() + "}";
             refuseIf(
-                    form.templates().stream()
+                    parsed.templates().stream()
                             .flatMap(template -> template.literals().stream())
                             .anyMatch(literal -> literal.replace(" ", "").contains(column)),
                     "{" + column + "} is the text " + column + ", not the column's value, so all rows would share it",
@@ -214,7 +214,7 @@ final class TemplateRules {
 
     /** Checks that this output does not collide with an earlier output of the same part. */
     void checkBeside(ParsedOutput other) {
-        boolean sameKey = form.hasSameKey(other);
+        boolean sameKey = parsed.hasSameKey(other);
         String named = "the output " + Refusal.quote(other.output().key());
         refuseIf(
                 sameKey && output.type() != other.output().type(),
@@ -229,7 +229,7 @@ final class TemplateRules {
                 "Set it on one of them.");
         if (part.role() == Role.MIRROR) {
             refuseIf(
-                    !sameKey && form.keys().overlaps(other.keys()),
+                    !sameKey && parsed.keys().overlaps(other.keys()),
                     named + " could write the same key",
                     "Give each key a literal start of its own.");
             refuseIf(
@@ -244,7 +244,7 @@ final class TemplateRules {
             if (shape.spreads()) {
                 return true;
             }
-            ParsedOutput field = structure == Structure.FIELD ? form : other;
+            ParsedOutput field = structure == Structure.FIELD ? parsed : other;
             return field.member()
                     .filter(Template::isConstant)
                     .filter(name -> Template.find(name.head(), new RowShape(shape.fields(), List.of()))
@@ -252,10 +252,10 @@ final class TemplateRules {
                     .isEmpty();
         }
         // Two outputs may safely add the same member to a set that belongs to one row.
-        if (structure == Structure.SET && form.isRow()) {
+        if (structure == Structure.SET && parsed.isRow()) {
             return false;
         }
-        return form.members()
+        return parsed.members()
                 .flatMap(members -> other.members().map(members::overlaps))
                 .orElse(true);
     }

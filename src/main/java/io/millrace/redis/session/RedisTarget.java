@@ -90,7 +90,7 @@ final class RedisTarget implements Target {
     }
 
     @Override
-    public void admit(Collection<Destination> destinations) {
+    public void validate(Collection<Destination> destinations) {
         try (ServerConnections servers = deployment.connect()) {
             AccessCheck access = new AccessCheck(servers, checkpointKey, username, destinations);
             for (Destination destination : destinations) {

@@ -138,7 +138,7 @@ public final class EntityValidator {
             return;
         }
         try (Target target = connections.target(pipeline.id(), agent)) {
-            target.admit(destinations);
+            target.validate(destinations);
         } catch (ProblemException failure) {
             if (!REDIS_UNAVAILABLE.contains(failure.problem().code())) {
                 throw failure;

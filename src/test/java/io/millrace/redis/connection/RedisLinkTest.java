@@ -99,6 +99,14 @@ class RedisLinkTest {
     }
 
     @Test
+    void onlyAKeyThatExistsHasAnIdleTime() {
+        redis.commands().set("k", "value");
+
+        assertThat(servers.read(Read.idleTime("k")).checked()).isPresent();
+        assertThat(servers.read(Read.idleTime("absent")).checked()).isEmpty();
+    }
+
+    @Test
     void closingEndsARequestThatIsUnanswered() {
         RedisLink.Pending blocked = link.send(new Request().add("BLPOP", "never", "0"));
         link.close();
