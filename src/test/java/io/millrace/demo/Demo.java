@@ -2,13 +2,9 @@ package io.millrace.demo;
 
 import io.millrace.MillraceApplication;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.Program;
-import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scratch;
 import java.util.UUID;
 import org.springframework.boot.SpringApplication;
@@ -32,19 +28,15 @@ public final class Demo {
     private Demo() {}
 
     public static void main(String[] arguments) {
-        Database database = PostgresServer.start().createDatabase("shop", "");
-        RedisServer redis = RedisServer.start();
-        Shop shop = Shop.seed(database);
+        DemoServers servers = DemoServers.start();
+        Shop shop = Shop.seed(servers.database());
 
         int port = Loopback.isFree(USUAL_PORT) ? USUAL_PORT : Loopback.freePort();
         String password = UUID.randomUUID().toString().substring(0, 18);
         startMillrace(port, password);
         ApiClient api = ApiClient.anonymous(port).login("admin", password);
-        replicate(api, database, redis);
+        replicate(api, servers);
 
-        String redisCli =
-                String.join(" ", Program.REDIS.commandLine("redis-cli", "-p", Integer.toString(redis.port())));
-        String psql = String.join(" ", Program.POSTGRES.commandLine("psql", database.connectionString()));
         System.out.printf("""
 
                 Millrace is copying a small shop to Redis, and the shop takes an order every second.
@@ -63,7 +55,7 @@ public final class Demo {
                   %3$s XREVRANGE public:orders + - COUNT 2
 
                 Ctrl-C stops all of it and removes its data.
-                %n""", api.url(), password, redisCli, psql);
+                %n""", api.url(), password, servers.redisCli(), servers.psql());
 
         Thread trade = Thread.currentThread();
         Scratch.beforeExit(trade::interrupt);
@@ -87,11 +79,11 @@ public final class Demo {
         });
     }
 
-    private static void replicate(ApiClient api, Database database, RedisServer redis) {
+    private static void replicate(ApiClient api, DemoServers servers) {
         PipelineClient pipeline = PipelineClient.create(() -> api, "shop");
-        pipeline.addAgent("postgresql-cdc", database.credentials());
-        pipeline.addAgent("redis", redis.credentials());
-        pipeline.configure(pipeline.addAgent("redis-streams", redis.credentials()), """
+        pipeline.addAgent("postgresql-cdc", servers.database().credentials());
+        pipeline.addAgent("redis", servers.redis());
+        pipeline.configure(pipeline.addAgent("redis-streams", servers.redis()), """
                 {"trimStrategy": "MAXLEN", "trimMaxLen": 10000}""");
         pipeline.save("""
                 {"table": "public.customers", "target": "redis"}""", """

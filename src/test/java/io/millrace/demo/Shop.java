@@ -1,11 +1,11 @@
 package io.millrace.demo;
 
-import io.millrace.fixture.Database;
+import io.millrace.fixture.SqlDatabase;
 
 /** Customers, products, and orders that come, are shipped and go. */
-record Shop(Database database) {
+record Shop(SqlDatabase database) {
 
-    static Shop seed(Database database) {
+    static Shop seed(SqlDatabase database) {
         database.execute("""
                 CREATE TABLE customers (id int PRIMARY KEY, name text NOT NULL, city text, spent numeric(12, 2) NOT NULL DEFAULT 0);
                 CREATE TABLE products (id int PRIMARY KEY, name text NOT NULL, price numeric(8, 2) NOT NULL, sold int NOT NULL DEFAULT 0);
