@@ -26,8 +26,10 @@
   <properties>
     <java.version>17</java.version>
     <!-- For Surefire and Failsafe: tests mostly wait for servers, and are too short for the optimising compiler. -->
-    <forkCount>3</forkCount>
+    <forkCount>4</forkCount>
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+    <!-- Tests provoke many warnings. What each class prints is kept beside its report. -->
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <archunit.version>1.5.1</archunit.version>
     <automaton.version>1.12-4</automaton.version>
     <cel.version>0.15.0</cel.version>
@@ -312,6 +314,8 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <!-- The long classes (ui, deploy, contract, chaos) start early, so that no JVM runs alone at the end. -->
+          <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <fixture.fork>0${surefire.forkNumber}</fixture.fork>
           </systemPropertyVariables>
@@ -394,6 +398,41 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- The quick run: the unit tests that are not tagged as slow, and the few *IT that are tagged as smoke. -->
+    <profile>
+      <id>smoke</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <excludedGroups>slow</excludedGroups>
+              <forkCount>3</forkCount>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <groups>smoke</groups>
+              <!-- Each JVM starts a service of its own, which takes longer than most of these classes. -->
+              <forkCount>2</forkCount>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Tests that are chosen by name print to the console, for example the report of a long chaos run. -->
+    <profile>
+      <id>chosen-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <maven.test.redirectTestOutputToFile>false</maven.test.redirectTestOutputToFile>
+      </properties>
     </profile>
     <!-- Builds the jar and measures it, in place of the tests. -->
     <profile>

@@ -15,8 +15,10 @@ import io.millrace.fixture.Scenario;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("smoke")
 class ChangesIT {
     private static final String OUT_OF_LINE = "ALTER TABLE t ALTER v SET STORAGE EXTERNAL";
     private static final String LARGE_ROW = "INSERT INTO t VALUES (3, repeat('x', 9000), 0)";

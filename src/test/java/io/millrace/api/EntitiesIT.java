@@ -13,10 +13,12 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
 /** Saving entities. Single quotes in a body stand for double ones. */
+@Tag("smoke")
 class EntitiesIT {
     private final Scenario shop = Scenario.create();
     private final PipelineClient pipeline = shop.pipeline();

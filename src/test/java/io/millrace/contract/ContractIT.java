@@ -7,6 +7,7 @@ import io.millrace.acceptance.Verify;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.Scenario;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -46,6 +47,7 @@ class ContractIT {
     }
 
     @Test
+    @Tag("smoke")
     void aStreamGetsEachChangeOnceAcrossAKill() {
         try (Trials trials = Trials.onEverySource(millrace)) {
             trials.forEach(trial -> {
@@ -68,6 +70,7 @@ class ContractIT {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("smoke")
     void aNewKeyReplacesTheOldOneAndATruncateSweeps(Sources kind) {
         try (Trial trial = Trial.of(kind, millrace)) {
             SourceUnderTest source = trial.source();

@@ -13,8 +13,10 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.redis.TargetSession.Found;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ClusterFailoverTest {
 
     /** Three failovers share a cluster, which is slow to start: one for each shard. */

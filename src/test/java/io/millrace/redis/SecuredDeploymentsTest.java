@@ -15,8 +15,10 @@ import io.millrace.fixture.RedisServer;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem.Code;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SecuredDeploymentsTest {
 
     @Test

@@ -15,8 +15,10 @@ import io.millrace.model.problem.Problem.Code;
 import io.millrace.redis.TargetSession.Found;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ServerFaultsTest {
     @Test
     void aFullRedisTakesNothingOfABatchAndGoesOnLater() {

@@ -8,8 +8,10 @@ import io.millrace.fixture.PageClient;
 import io.millrace.fixture.TestUser;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("smoke")
 class CookieLoginIT {
     private static final MillraceProcess MILLRACE = MillraceProcess.shared();
     private static final TestUser MANAGER = TestUser.create(MILLRACE, "MANAGER");

@@ -18,12 +18,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.dao.DataAccessException;
 import org.springframework.transaction.TransactionException;
 
 /** What only a store in PostgreSQL has to get right. */
+@Tag("slow")
 class SharedStoreTest {
     private static final Duration LEASE_TIME = Duration.ofSeconds(2);
 

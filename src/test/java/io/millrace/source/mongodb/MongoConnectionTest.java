@@ -21,8 +21,10 @@ import io.millrace.source.Source;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class MongoConnectionTest {
 
     @Test

@@ -21,9 +21,11 @@ import org.bson.BsonString;
 import org.bson.BsonTimestamp;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What happens when the server forgets its past, or becomes another. */
+@Tag("slow")
 class MongoHistoryTest {
     private static MongoServer server;
 

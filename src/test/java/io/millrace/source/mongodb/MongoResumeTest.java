@@ -19,9 +19,11 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Where the log goes on after a restart, an upgrade or a lost cursor. */
+@Tag("slow")
 class MongoResumeTest {
     /** The release that read MongoDB through Debezium stored this after a rename, in the middle of a transaction. */
     private static final String RELEASED_MEMORY = """

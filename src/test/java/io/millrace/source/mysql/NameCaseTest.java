@@ -13,11 +13,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** With {@code lower_case_table_names} the binlog spells a table otherwise than the entity, the catalogue or a statement. */
+@Tag("slow")
 class NameCaseTest {
     @ParameterizedTest
     @CsvSource({"MYSQL,1", "MARIADB,1", "MYSQL,2", "MARIADB,2"})

@@ -20,10 +20,12 @@ import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.ProblemException;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
+@Tag("slow")
 class SetupTest {
     private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY)";
 

@@ -9,8 +9,10 @@ import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
 import io.millrace.model.pipeline.AgentKind;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SslModesTest {
     private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY AUTO_INCREMENT)";
 

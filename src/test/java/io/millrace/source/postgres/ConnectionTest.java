@@ -27,8 +27,10 @@ import io.millrace.source.TableCheck;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ConnectionTest {
     private static final Tls TRUST_ANY = new Tls(true, true, null, null);
 

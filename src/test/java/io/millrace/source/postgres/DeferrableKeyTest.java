@@ -15,8 +15,10 @@ import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class DeferrableKeyTest {
     private static final ChangeLog.Interest BY_PRIMARY_KEY = new ChangeLog.Interest() {
         @Override

@@ -7,8 +7,10 @@ import io.millrace.model.change.Column;
 import io.millrace.source.ChangeLog;
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class DescriptionsTest {
     private static final int TABLES = 60;
 

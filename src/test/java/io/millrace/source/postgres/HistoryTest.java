@@ -21,10 +21,12 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.env.StandardEnvironment;
 
 /** The slot is gone, ahead, held or on another server: the log never goes on as if nothing had happened. */
+@Tag("slow")
 class HistoryTest {
     @AutoClose
     private final Rig rig = new Rig();

@@ -16,9 +16,11 @@ import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Two services have a pipeline of the same name, and each has a store of its own. */
+@Tag("slow")
 class SecondServiceTest {
     @AutoClose
     private final Rig rig = new Rig();

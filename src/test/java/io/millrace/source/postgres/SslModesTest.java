@@ -12,8 +12,10 @@ import io.millrace.source.Source;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SslModesTest {
     @Test
     void preferAndAllowWorkWithAServerThatHasNoTls() {

@@ -16,11 +16,13 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the log does not tell. In the statements, {@code @} is the publication and {@code |} ends a transaction. */
+@Tag("slow")
 class TableCheckTest {
     private static final String P3 = " p3 FOR VALUES FROM (20) TO (30)";
     private static final String FILLED_UNDER_A_SAVEPOINT = "DO $$ BEGIN CREATE TABLE p3 (LIKE p);"

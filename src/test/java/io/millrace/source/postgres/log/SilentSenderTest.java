@@ -27,9 +27,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The WAL sender sends no changes, for a reason that another connection can see. */
+@Tag("slow")
 class SilentSenderTest {
     /** Shorter than a lock takes to become a warning, so a reader that gave up on silence would never show that. */
     private static final Duration SILENCE = Duration.ofMillis(2500);
