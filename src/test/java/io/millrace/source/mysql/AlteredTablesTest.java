@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -22,6 +23,7 @@ import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** With the servers' default {@code binlog_row_metadata}, a row's columns follow from the statements before it. */
+@Tag("slow")
 class AlteredTablesTest {
     private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY, a int DEFAULT 1, b int DEFAULT 2)";
 

@@ -10,11 +10,13 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.source.TableCheck;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Whatever changes rows is either decoded or reported. */
+@Tag("slow")
 class UnloggedChangesTest {
     private static final String TABLE = "CREATE TABLE t (id int PRIMARY KEY, n int, doc json)";
     private static final String ROW =
