@@ -5,16 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lettuce.core.XReadArgs.StreamOffset;
 import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.Certificates;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Settings;
 import java.io.IOException;
 import java.net.http.HttpRequest.BodyPublishers;
@@ -79,28 +79,28 @@ class ConnectionsIT {
         Certificates certificates = Certificates.shared();
         try (PostgresServer postgres = PostgresServer.startWithTls(certificates);
                 RedisServer redis = RedisServer.startWithTls(certificates)) {
-            Database database = postgres.createDatabase();
+            PostgresDatabase database = postgres.createDatabase();
             database.execute("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)");
             trust(pipeline.addAgent("postgresql-cdc"), database.connectionString(), certificates);
             trust(pipeline.addAgent("redis"), "rediss://" + redis.address(), certificates);
 
             pipeline.save("public.t");
             pipeline.start();
-            Patience.await().until(() -> redis.commands().exists("public::t::1") == 1);
+            Waits.await().until(() -> redis.commands().exists("public::t::1") == 1);
             database.execute("INSERT INTO t VALUES (2)");
-            Patience.await().until(() -> redis.commands().exists("public::t::2") == 1);
+            Waits.await().until(() -> redis.commands().exists("public::t::2") == 1);
 
             assertThat(database.column("SELECT ssl::text FROM pg_stat_ssl JOIN pg_stat_replication USING (pid)"))
                     .containsOnly("true");
             pipeline.delete();
-            Patience.await().until(() -> database.slots().isEmpty());
+            Waits.await().until(() -> database.slots().isEmpty());
         }
     }
 
     @Test
     void aScrapeShowsEachGroupsLagAndDropsItWhileRedisIsSilent() {
         try (FaultyProxy proxy = FaultyProxy.before(RedisServer.shared().port());
-                Keyspace keyspace = RedisServer.shared().createDatabase();
+                RedisDatabase keyspace = RedisServer.shared().createDatabase();
                 Scenario shop = Scenario.on(millrace, PostgresServer.shared().createDatabase(), keyspace)) {
             shop.into("redis-streams", keyspace.credentials("", proxy.address(), Settings.NONE), "{}");
             shop.sql("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1), (2), (3)");

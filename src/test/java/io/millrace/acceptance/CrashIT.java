@@ -11,11 +11,11 @@ import static io.millrace.acceptance.Samples.settledLength;
 import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Credentials;
@@ -32,7 +32,7 @@ import org.springframework.util.FileSystemUtils;
 class CrashIT {
     private final MillraceProcess millrace = MillraceProcess.shared();
 
-    private final Keyspace redis = RedisServer.shared().createDatabase();
+    private final RedisDatabase redis = RedisServer.shared().createDatabase();
 
     private final FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
 
@@ -52,7 +52,8 @@ class CrashIT {
 
     @Test
     void theSourceIsNotAcknowledgedBeforeRedisHasTheChange() throws IOException {
-        Database database = running(shop, "CREATE TABLE unpublished (x int)").database();
+        PostgresDatabase database =
+                running(shop, "CREATE TABLE unpublished (x int)").database();
         network.stall();
         database.execute("INSERT INTO t VALUES (5, 'e', 0)");
         String afterInsert = database.value("SELECT pg_current_wal_lsn()");
@@ -174,7 +175,7 @@ class CrashIT {
     }
 
     /** Returns the server's time by which it had sent all of its log. */
-    private String awaitReadAll(Database database) {
+    private String awaitReadAll(PostgresDatabase database) {
         String end = database.value("SELECT pg_current_wal_lsn()");
         shop.await(() -> assertThat(database.column(
                         "SELECT r.sent_lsn >= ?::pg_lsn FROM pg_stat_replication r"

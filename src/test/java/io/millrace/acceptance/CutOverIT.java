@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.debezium.engine.ChangeEvent;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
@@ -34,8 +34,8 @@ class CutOverIT {
     private static final String THREE_MORE_ROWS =
             "INSERT INTO t SELECT last + g, 'new', 0 FROM (SELECT max(id) AS last FROM t) t, generate_series(1, 3) g";
 
-    private final Database database = PostgresServer.shared().createDatabase();
-    private final Keyspace redis = RedisServer.shared().createDatabase();
+    private final PostgresDatabase database = PostgresServer.shared().createDatabase();
+    private final RedisDatabase redis = RedisServer.shared().createDatabase();
 
     @Test
     void hashesPassFromTheOldToolWithoutACopy() throws IOException {
@@ -84,11 +84,10 @@ class CutOverIT {
                         api.post("/pipelines/apply", manualsDocument(old)).ok().json();
                 pipeline = new PipelineClient(
                         () -> api, applied.required("pipelineId").asString());
-                Patience.await()
-                        .untilAsserted(() -> assertThat(pipeline.states()).containsOnly("ACTIVE"));
+                Waits.await().untilAsserted(() -> assertThat(pipeline.states()).containsOnly("ACTIVE"));
                 application.awaitMore(100);
             }
-            Patience.await().untilAsserted(() -> assertThat(ids()).endsWith(lastRow()));
+            Waits.await().untilAsserted(() -> assertThat(ids()).endsWith(lastRow()));
 
             List<Integer> ids = ids();
             int resumedAt = ids.get(seam);

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.debezium.engine.ChangeEvent;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -105,7 +105,7 @@ class DebeziumLayoutIT {
         List<ChangeEvent<String, String>> events = new CopyOnWriteArrayList<>();
         try (OldTool debezium = new OldTool(shop.database(), events::add)) {
             shop.sql(CHANGES);
-            Patience.await().until(() -> events.size() == count);
+            Waits.await().until(() -> events.size() == count);
             debezium.retire();
         }
         return events;

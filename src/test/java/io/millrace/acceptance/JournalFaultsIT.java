@@ -11,9 +11,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Settings;
@@ -88,7 +88,7 @@ class JournalFaultsIT {
     void aCopyThatIsOvertakenTwiceStopsAndNamesTheSetting() {
         try (FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());
                 Scenario slow = Scenario.on(MILLRACE)) {
-            slow.into("redis", ((Keyspace) slow.redis()).credentials("", network.address(), Settings.NONE), "{}");
+            slow.into("redis", ((RedisDatabase) slow.redis()).credentials("", network.address(), Settings.NONE), "{}");
             slow.sql(Samples.TABLE, Samples.TWO_ROWS);
             slow.pipeline().save(ENTITY);
             FaultyProxy.Fault copy = network.holdRequest(Samples.key(2) + "\r\n");

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Settings;
@@ -48,7 +48,7 @@ class KeySettingsIT {
 
     @Test
     void twoPipelinesMayNotShareAStreamAndANameEvenUnderTwoAddresses() {
-        try (Keyspace redis = RedisServer.shared().createDatabase();
+        try (RedisDatabase redis = RedisServer.shared().createDatabase();
                 FaultyProxy otherAddress =
                         FaultyProxy.before(RedisServer.shared().port());
                 Scenario first = on(redis).intoHashes().intoStreams();
@@ -73,7 +73,7 @@ class KeySettingsIT {
         }
     }
 
-    private static Scenario on(Keyspace redis) {
+    private static Scenario on(RedisDatabase redis) {
         return Scenario.on(MillraceProcess.shared(), PostgresServer.shared().createDatabase(), redis);
     }
 

@@ -6,9 +6,9 @@ import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -78,7 +78,7 @@ class MysqlIT {
                         "ALTER TABLE ob ADD last int DEFAULT 7 AFTER id")) {
                     shop.sql(statement);
                     int before = written.get();
-                    Patience.await().until(() -> written.get() > before + 1 || writer.isDone());
+                    Waits.await().until(() -> written.get() > before + 1 || writer.isDone());
                 }
                 Notifications.await(shop, "WARNING", "New entries have the new form");
             } finally {

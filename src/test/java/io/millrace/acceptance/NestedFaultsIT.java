@@ -4,10 +4,10 @@ import static io.millrace.acceptance.Invoices.key;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Settings;
@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 /** Nested documents converge, without a new copy, whatever happens to a batch. */
 class NestedFaultsIT {
-    private final Keyspace redis = RedisServer.shared().createDatabase();
+    private final RedisDatabase redis = RedisServer.shared().createDatabase();
 
     @AutoClose
     private final FaultyProxy network = FaultyProxy.before(RedisServer.shared().port());

@@ -3,8 +3,8 @@ package io.millrace.acceptance;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.format.Json;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import java.io.IOException;
 import java.io.StringReader;
@@ -17,12 +17,12 @@ import java.util.function.Consumer;
 final class OldTool implements AutoCloseable {
     static final String PUBLICATION = "dbz_publication";
 
-    private final Database database;
+    private final PostgresDatabase database;
     private final DebeziumEngine<ChangeEvent<String, String>> engine;
     private final CompletableFuture<Void> running;
 
     /** Returns once it has copied the tables and follows their log. */
-    OldTool(Database database, Consumer<ChangeEvent<String, String>> sink) throws IOException {
+    OldTool(PostgresDatabase database, Consumer<ChangeEvent<String, String>> sink) throws IOException {
         this.database = database;
         Credentials source = database.credentials();
         Properties properties = new Properties();
@@ -49,7 +49,7 @@ final class OldTool implements AutoCloseable {
                 .notifying(sink)
                 .build();
         running = CompletableFuture.runAsync(engine, task -> new Thread(task, "debezium").start());
-        Patience.await()
+        Waits.await()
                 .until(() -> database.column("SELECT state FROM pg_stat_replication r JOIN pg_replication_slots s"
                                 + " ON s.active_pid = r.pid WHERE slot_name = '" + slot() + "'")
                         .contains("streaming"));
@@ -63,7 +63,7 @@ final class OldTool implements AutoCloseable {
     void awaitPastNow() {
         String now = database.value("SELECT pg_current_wal_lsn()");
         String passed = "SELECT confirmed_flush_lsn >= ?::pg_lsn FROM pg_replication_slots WHERE slot_name = ?";
-        Patience.await().until(() -> database.value(passed, now, slot()).equals("t"));
+        Waits.await().until(() -> database.value(passed, now, slot()).equals("t"));
     }
 
     /** Stops it, and drops its slot once the server has let go of it. */
@@ -71,7 +71,7 @@ final class OldTool implements AutoCloseable {
         close();
         String drop =
                 "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND NOT active";
-        Patience.await().until(() -> !database.rows(drop, slot()).isEmpty());
+        Waits.await().until(() -> !database.rows(drop, slot()).isEmpty());
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Contents;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.Scenario;
 import org.junit.jupiter.api.Test;
 
@@ -25,8 +25,8 @@ class OutputModesIT {
                     {"table": "public.t", "exclude": ["ssn"], "outputs": [
                       {"type": "hash", "key": "t:{id}"},
                       {"type": "set", "mode": "APPEND", "key": "seen", "value": "{id}"}]}""");
-            shop.await(() ->
-                    assertThat(Contents.of(shop.redis())).containsExactly("hash t:2 id 2", "set seen 1", "set seen 2"));
+            shop.await(() -> assertThat(RedisContents.of(shop.redis()))
+                    .containsExactly("hash t:2 id 2", "set seen 1", "set seen 2"));
             shop.awaitState("ACTIVE");
 
             assertThat(shop.pipeline().trySave(appended).body())

@@ -3,15 +3,15 @@ package io.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
-import io.millrace.fixture.Contents;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Settings;
 import java.util.Comparator;
 import java.util.List;
@@ -104,8 +104,7 @@ class OutputsIT {
             assertThat(shop.redis().commands().llen("log")).isEqualTo(30);
 
             shop.pipeline().delete();
-            Patience.await()
-                    .until(() -> shop.redis().commands().keys("millrace:*").isEmpty());
+            Waits.await().until(() -> shop.redis().commands().keys("millrace:*").isEmpty());
         }
     }
 
@@ -158,7 +157,7 @@ class OutputsIT {
 
     @Test
     void aLostReplyAndAKillLeaveNoOldLookUpAndRepeatNoElement() {
-        Keyspace keyspace = RedisServer.shared().createDatabase();
+        RedisDatabase keyspace = RedisServer.shared().createDatabase();
         MillraceProcess millrace = MillraceProcess.shared();
         try (FaultyProxy proxy = FaultyProxy.before(keyspace.server().port());
                 Scenario shop = Scenario.on(millrace, PostgresServer.shared().createDatabase(), keyspace)
@@ -230,7 +229,7 @@ class OutputsIT {
 
     private static void awaitIndexes(Scenario shop, String query) {
         List<String> expected = shop.database().column(query).stream().sorted().toList();
-        shop.await(() -> assertThat(Contents.of(shop.redis()).stream()
+        shop.await(() -> assertThat(RedisContents.of(shop.redis()).stream()
                         .filter(line -> !line.startsWith("list "))
                         .toList())
                 .isEqualTo(expected));

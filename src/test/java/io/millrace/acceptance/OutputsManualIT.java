@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
 
-import io.millrace.fixture.Contents;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.Scenario;
 import java.nio.file.Path;
 import java.util.List;
@@ -39,7 +39,7 @@ class OutputsManualIT {
     void anExampleWritesWhatThePageShows(String entity, String contents) {
         try (Scenario shop = Scenario.create().intoHashes()) {
             run(shop, entity);
-            shop.await(() -> assertThat(Contents.of(shop.redis()))
+            shop.await(() -> assertThat(RedisContents.of(shop.redis()))
                     .isEqualTo(contents.lines().toList()));
         }
     }
@@ -57,7 +57,7 @@ class OutputsManualIT {
                         MillraceProcess.shared(), PostgresServer.shared().createDatabase(), RedisCluster.start())
                 .intoHashes()) {
             run(shop, entities);
-            shop.await(() -> assertThat(Contents.of(shop.redis()))
+            shop.await(() -> assertThat(RedisContents.of(shop.redis()))
                     .isNotEmpty()
                     .isEqualTo(examples.stream()
                             .flatMap(example -> example.group(2).lines())

@@ -6,8 +6,8 @@ import static io.millrace.acceptance.Samples.running;
 import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Contents;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.Scenario;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -69,12 +69,12 @@ class ReaddedEntitiesIT {
         // An entity of another name is no successor, and the keys of the deleted one stay.
         shop.replicate("""
                 {"table": "public.people", "name": "ids", "target": "redis", "columns": ["id"]}""");
-        assertThat(Contents.of(shop.redis())).contains("string by-ssn:secret 1", "hash old:1 ssn secret");
+        assertThat(RedisContents.of(shop.redis())).contains("string by-ssn:secret 1", "hash old:1 ssn secret");
 
         shop.replicate("""
                 {"table": "public.people", "target": "redis", "exclude": ["ssn"], "keyMapping": {"prefix": "new"}}""");
 
-        shop.await(() -> assertThat(Contents.of(shop.redis()))
+        shop.await(() -> assertThat(RedisContents.of(shop.redis()))
                 .containsExactly("hash new::1 id 1", "hash public::people::1 id 1"));
     }
 
@@ -93,7 +93,7 @@ class ReaddedEntitiesIT {
                 {"table": "public.people", "target": "redis", "columns": ["id"],
                  "outputs": [{"type": "hash", "key": "person:{id}"}]}""");
 
-        assertThat(Contents.of(shop.redis())).containsExactly("hash person:1 id 1", "hash user:7 id 7");
+        assertThat(RedisContents.of(shop.redis())).containsExactly("hash person:1 id 1", "hash user:7 id 7");
     }
 
     @Test

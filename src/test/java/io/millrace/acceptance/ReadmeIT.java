@@ -2,12 +2,12 @@ package io.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,10 +26,10 @@ class ReadmeIT {
                 .split(" ", -1)) {
             variables.put(assignment.split("=", 2)[0], assignment.split("=", 2)[1]);
         }
-        Path file = Scratch.folder("readme").resolve(variables.get("MILLRACE_PIPELINE_FILES"));
+        Path file = ScratchFolder.folder("readme").resolve(variables.get("MILLRACE_PIPELINE_FILES"));
         variables.replace("MILLRACE_PIPELINE_FILES", file.toString());
         variables.replace("SHOP_PASSWORD", PostgresServer.PASSWORD);
-        try (Database shop = PostgresServer.shared().createDatabase();
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
                 RedisServer redis = RedisServer.start()) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text, city text)",
@@ -42,11 +42,11 @@ class ReadmeIT {
             assertThat(document).as("no server but the test's own").doesNotContain("localhost");
             Files.writeString(file, document);
             try (MillraceProcess millrace = MillraceProcess.startWithFlags(List.of(), variables)) {
-                Patience.await().until(() -> redis.commands().xlen("public:customers") == 1);
+                Waits.await().until(() -> redis.commands().xlen("public:customers") == 1);
 
                 shop.execute(find(readme, "\n(UPDATE .*?);"));
 
-                Patience.await().untilAsserted(() -> {
+                Waits.await().untilAsserted(() -> {
                     List<Map<String, String>> entries = redis.database(0).entries("public:customers");
                     assertThat(words(entries.get(entries.size() - 1)))
                             .isEqualTo(words(find(readme, "COUNT 1\n(.*?)```")));

@@ -7,7 +7,7 @@ import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Setting;
@@ -27,7 +27,7 @@ class ReconnectDuringCopyIT {
         try (Scenario shop = Scenario.create().intoHashes()) {
             Settings patient = Settings.NONE.with(Setting.COMMAND_TIMEOUT_SECONDS, 60L);
             running(shop.into(
-                    "redis-streams", ((Keyspace) shop.redis()).credentials("", network.address(), patient), "{}"));
+                    "redis-streams", ((RedisDatabase) shop.redis()).credentials("", network.address(), patient), "{}"));
             settledLength(shop);
             shop.sql("CREATE TABLE other (id int)");
 

@@ -10,10 +10,10 @@ import static io.millrace.acceptance.Samples.settledLength;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.KillArgs;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Setting;
@@ -30,7 +30,7 @@ class RedisRefusalsIT {
     @AutoClose
     private final RedisServer redis = RedisServer.start();
 
-    private final Database database = PostgresServer.shared().createDatabase();
+    private final PostgresDatabase database = PostgresServer.shared().createDatabase();
 
     @AutoClose
     private final Scenario shop = Scenario.on(MILLRACE, database, redis.database(0));
@@ -78,7 +78,7 @@ class RedisRefusalsIT {
     void aFrozenRedisHoldsNeitherTheSourcesLogNorAnotherTarget() {
         database.execute("ALTER DATABASE " + database.name() + " SET wal_sender_timeout = '5s'");
         Settings impatient = Settings.NONE.with(Setting.COMMAND_TIMEOUT_SECONDS, 3L);
-        try (Keyspace healthy = RedisServer.shared().createDatabase()) {
+        try (RedisDatabase healthy = RedisServer.shared().createDatabase()) {
             running(shop.into("redis-streams", redis.database(0).credentials("", redis.address(), impatient), "{}")
                     .into("redis", healthy.credentials(), "{}"));
             String slot = "SELECT active_pid FROM pg_replication_slots WHERE database = current_database()";

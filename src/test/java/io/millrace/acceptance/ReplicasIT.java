@@ -13,18 +13,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.PageClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.SharedStore;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +81,7 @@ class ReplicasIT {
                 .ok()
                 .json()
                 .forEach(left -> api.delete("/pipelines/" + left.required("id").asString()));
-        Patience.await().until(() -> shares(api).size() == 2);
+        Waits.await().until(() -> shares(api).size() == 2);
     }
 
     @Test
@@ -167,8 +167,7 @@ class ReplicasIT {
                     assertThat(STORE.database().column("SELECT client_id FROM replica_lock"))
                             .as("the leases, which nobody has to wait for")
                             .noneMatch(holder -> holder.endsWith(" " + nameOf(replica)));
-                    Patience.await()
-                            .until(() -> shares(otherThan(replica).api()).equals(List.of(2)));
+                    Waits.await().until(() -> shares(otherThan(replica).api()).equals(List.of(2)));
                     writer.awaitMore(20);
                     replica.restart();
                     shop.await(() -> assertThat(shares(staying.api())).containsExactly(1, 1));
@@ -184,7 +183,7 @@ class ReplicasIT {
 
     @Test
     void aFrozenOwnerIsReplacedAndWritesNothingWhenItWakes() {
-        Keyspace redis = REDIS.createDatabase();
+        RedisDatabase redis = REDIS.createDatabase();
         String smallAccount = REDIS.createUser("~public::* +hset +hsetnx +del +select");
         try (Scenario shop =
                 running(Scenario.on(REPLICAS.get("a"), PostgresServer.shared().createDatabase(), redis)
@@ -197,10 +196,10 @@ class ReplicasIT {
             // Its workers may rest when it freezes, but they find this change in their socket when they wake.
             frozen.freeze();
             shop.sql("UPDATE t SET v = 'older' WHERE id = 1");
-            Patience.await().until(() -> "older".equals(redis.commands().hget(key(1), "v")));
+            Waits.await().until(() -> "older".equals(redis.commands().hget(key(1), "v")));
             shop.sql("UPDATE t SET v = 'newer' WHERE id = 1");
-            Patience.await().until(() -> "newer".equals(redis.commands().hget(key(1), "v")));
-            Patience.await().until(() -> pipeline.states().equals(List.of("ACTIVE")));
+            Waits.await().until(() -> "newer".equals(redis.commands().hget(key(1), "v")));
+            Waits.await().until(() -> pipeline.states().equals(List.of("ACTIVE")));
             String newSender = sender(shop);
             String epoch = epoch(redis);
             int logged = frozen.log().length();
@@ -301,7 +300,7 @@ class ReplicasIT {
                     .contains("Runs on " + shop.pipeline().owner().orElseThrow());
 
             TO_STORE.refuse();
-            Patience.await().until(() -> sender(shop).equals("none"));
+            Waits.await().until(() -> sender(shop).equals("none"));
             shop.sql(insertRows(3, 50));
             assertThat(new ApiClient(owner.api().url(), METRICS_TOKEN)
                             .get("/metrics")
@@ -316,7 +315,7 @@ class ReplicasIT {
             TO_STORE.restore();
 
             assertEachRowOnce(shop, STREAM, 50);
-            Patience.await()
+            Waits.await()
                     .ignoreExceptions()
                     .untilAsserted(() -> assertThat(ownerOf(shop)).isSameAs(owner));
         }
@@ -336,7 +335,7 @@ class ReplicasIT {
     }
 
     /** Each claim of the checkpoint raises it. */
-    private static String epoch(Keyspace redis) {
+    private static String epoch(RedisDatabase redis) {
         String stamp = redis.hashes("millrace:").values().stream()
                 .flatMap(own -> Stream.ofNullable(own.get("stamp")))
                 .findFirst()

@@ -3,9 +3,9 @@ package io.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Program;
 import io.millrace.fixture.Scenario;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.ServerPackage;
 import io.millrace.fixture.SharedStore;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,8 +61,8 @@ class RestoreIT {
             millrace.kill();
             shop.sql("DELETE FROM t WHERE id = 1");
 
-            Scratch.delete(data);
-            Scratch.delete(backup.resolve("journals"));
+            ScratchFolder.delete(data);
+            ScratchFolder.delete(backup.resolve("journals"));
             FileSystemUtils.copyRecursively(backup, data);
             millrace.restart();
 
@@ -100,7 +100,7 @@ class RestoreIT {
         application.awaitMore(50);
         Samples.awaitLogReleased(shop);
         shop.millrace().kill();
-        Scratch.delete(shop.millrace().dataFolder());
+        ScratchFolder.delete(shop.millrace().dataFolder());
     }
 
     private static void assertEachRowCameOnce(Scenario shop) {
@@ -113,7 +113,7 @@ class RestoreIT {
     }
 
     private static void run(String client, String... arguments) throws IOException, InterruptedException {
-        Process process = new ProcessBuilder(Program.POSTGRES.commandLine(client, arguments))
+        Process process = new ProcessBuilder(ServerPackage.POSTGRES.commandLine(client, arguments))
                 .redirectErrorStream(true)
                 .start();
         List<String> output = process.inputReader().lines().toList();

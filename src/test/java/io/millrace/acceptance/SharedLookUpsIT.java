@@ -2,7 +2,7 @@ package io.millrace.acceptance;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Contents;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.Scenario;
 import org.junit.jupiter.api.Test;
 
@@ -38,7 +38,7 @@ class SharedLookUpsIT {
     }
 
     private static void awaitLookUps(Scenario shop, String... expected) {
-        shop.await(() -> assertThat(Contents.of(shop.redis()))
+        shop.await(() -> assertThat(RedisContents.of(shop.redis()))
                 .map(line -> line.replaceFirst("string ", ""))
                 .containsExactly(expected));
     }

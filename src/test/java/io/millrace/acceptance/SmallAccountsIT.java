@@ -9,9 +9,9 @@ import static io.millrace.acceptance.Samples.settledLength;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.model.pipeline.Settings;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class SmallAccountsIT {
     private static final RedisServer REDIS = RedisServer.shared();
 
-    private final Keyspace redis = REDIS.createDatabase();
+    private final RedisDatabase redis = REDIS.createDatabase();
 
     @AutoClose
     private final Scenario shop =

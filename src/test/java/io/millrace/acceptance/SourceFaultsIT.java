@@ -11,9 +11,9 @@ import static io.millrace.acceptance.Samples.settledLength;
 import static io.millrace.acceptance.Samples.story;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PgBouncer;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
@@ -36,7 +36,7 @@ class SourceFaultsIT {
                 "SELECT pg_replication_slot_advance('%s', pg_current_wal_lsn())"
             })
     void aSlotThatIsGoneOrAheadMeansAMarkerAndANewCopy(String tampering) {
-        Database database = POSTGRES.createDatabase();
+        PostgresDatabase database = POSTGRES.createDatabase();
         String role = POSTGRES.createRole("SUPERUSER");
         try (Scenario shop = running(on(database, database.credentials(role)))) {
             lockOut(shop, role);
@@ -55,7 +55,7 @@ class SourceFaultsIT {
     @Test
     void anInvalidatedSlotMeansAMarkerAndANewCopy() {
         try (PostgresServer postgres = PostgresServer.start("max_slot_wal_keep_size=1MB")) {
-            Database database = postgres.createDatabase();
+            PostgresDatabase database = postgres.createDatabase();
             String role = postgres.createRole("SUPERUSER");
             try (Scenario shop = running(on(database, database.credentials(role)))) {
                 lockOut(shop, role);
@@ -75,7 +75,7 @@ class SourceFaultsIT {
 
     @Test
     void aSourceThatIsAwayShowsTheCauseAndThenLosesNothing() {
-        Database database = POSTGRES.createDatabase();
+        PostgresDatabase database = POSTGRES.createDatabase();
         String role = POSTGRES.createRole("SUPERUSER");
         try (Scenario shop = running(on(database, database.credentials(role)))) {
             assertThat(lockOut(shop, role)).contains(role);
@@ -91,7 +91,7 @@ class SourceFaultsIT {
     @Test
     void aCrashOfPostgresRepeatsNothingAndAStandbyThatWasBehindIsCopiedAgain() {
         try (PostgresServer primary = PostgresServer.start()) {
-            Database database = primary.createDatabase();
+            PostgresDatabase database = primary.createDatabase();
             try (Scenario shop = running(on(database, database.credentials()))) {
                 shop.sql(insertRows(3, 100));
                 shop.awaitEntries(STREAM, 100);
@@ -104,7 +104,7 @@ class SourceFaultsIT {
                     standby.promote();
                     shop.sql("DELETE FROM t WHERE id > 1");
                     awaitBothMatch(shop);
-                    Database promoted = standby.database(database.name());
+                    PostgresDatabase promoted = standby.database(database.name());
                     shop.pipeline()
                             .tryCredentials(shop.sourceId(), promoted.credentials())
                             .ok();
@@ -141,7 +141,7 @@ class SourceFaultsIT {
 
     @Test
     void rowLevelSecurityGivesAnErrorAndNeverAPartialCopy() {
-        Database database = POSTGRES.createDatabase();
+        PostgresDatabase database = POSTGRES.createDatabase();
         String role = POSTGRES.createRole("REPLICATION");
         database.execute(
                 TABLE,
@@ -161,7 +161,7 @@ class SourceFaultsIT {
 
     @Test
     void everythingWorksThroughAPoolerInTransactionMode() {
-        Database database = POSTGRES.createDatabase();
+        PostgresDatabase database = POSTGRES.createDatabase();
         try (PgBouncer pooler = PgBouncer.start(POSTGRES);
                 Scenario shop = on(database, pooler.credentials(database))) {
             running(shop, "ALTER TABLE t ALTER v SET STORAGE EXTERNAL; INSERT INTO t VALUES (3, repeat('x', 9000), 0)")
@@ -171,7 +171,7 @@ class SourceFaultsIT {
         }
     }
 
-    private static Scenario on(Database database, Credentials credentials) {
+    private static Scenario on(PostgresDatabase database, Credentials credentials) {
         return Scenario.on(
                         MillraceProcess.shared(),
                         database,

@@ -8,8 +8,8 @@ import static io.millrace.acceptance.Samples.running;
 import static io.millrace.acceptance.Samples.settledLength;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
@@ -46,7 +46,7 @@ class SourceSafetyIT {
     @Test
     void logDoesNotPileUpBehindAnIdleTable() {
         try (Scenario shop = running(Scenario.create().intoHashes().intoStreams());
-                Database other = POSTGRES.createDatabase()) {
+                PostgresDatabase other = POSTGRES.createDatabase()) {
             other.execute("CREATE TABLE noise AS SELECT repeat('x', 500) FROM generate_series(1, 50000)");
 
             Samples.awaitLogReleased(shop);
@@ -58,7 +58,7 @@ class SourceSafetyIT {
 
     @Test
     void aRoleThatOwnsNothingWorksWithThePublicationOfADba() {
-        Database database = POSTGRES.createDatabase();
+        PostgresDatabase database = POSTGRES.createDatabase();
         String role = POSTGRES.createRole("REPLICATION");
         database.execute(
                 TABLE,

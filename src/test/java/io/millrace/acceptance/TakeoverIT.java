@@ -3,14 +3,14 @@ package io.millrace.acceptance;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -22,8 +22,8 @@ class TakeoverIT {
     @Test
     void replicasThatStartTogetherShareOnePasswordAndOneReplacesTheOtherAfterTheDefaultLease() {
         try (SharedStore store = new SharedStore();
-                Database database = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase()) {
+                PostgresDatabase database = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase()) {
             Map<String, MillraceProcess> replicas =
                     store.startTogether(Map.of("MILLRACE_ADMIN_PASSWORD", "", "MILLRACE_LEASE_TIME", ""), "a", "b");
             List<String> printed = Pattern.compile("with this password: (\\w+)")
@@ -41,7 +41,7 @@ class TakeoverIT {
             pipeline.addAgent("redis-streams", redis.credentials());
             pipeline.save(Samples.ENTITY);
             pipeline.start();
-            Patience.await().until(() -> pipeline.states().equals(List.of("ACTIVE")));
+            Waits.await().until(() -> pipeline.states().equals(List.of("ACTIVE")));
 
             replicas.get(pipeline.owner().orElseThrow()).freeze();
             long frozenAt = System.nanoTime();
@@ -53,7 +53,7 @@ class TakeoverIT {
                     .startsWith("t");
             database.execute(Samples.insertRows(3, 3));
 
-            Patience.await().until(() -> redis.commands().xlen(Samples.STREAM) > 2);
+            Waits.await().until(() -> redis.commands().xlen(Samples.STREAM) > 2);
             System.out.println("The takeover took "
                     + Duration.ofNanos(System.nanoTime() - frozenAt).toMillis() + " ms.");
             assertThat(Samples.story(redis.entries(Samples.STREAM)))

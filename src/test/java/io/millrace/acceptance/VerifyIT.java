@@ -11,8 +11,8 @@ import static io.millrace.acceptance.Samples.running;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.PageClient;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
@@ -187,7 +187,8 @@ class VerifyIT {
     @Test
     void whatCannotBeVerifiedSaysWhy() {
         String user = RedisServer.shared().createUser("~public::* +hset +del +select");
-        shop.into("redis", ((Keyspace) shop.redis()).credentials(user), "{}").sql(TABLE, TWO_ROWS);
+        shop.into("redis", ((RedisDatabase) shop.redis()).credentials(user), "{}")
+                .sql(TABLE, TWO_ROWS);
         shop.pipeline().save(ENTITY);
         assertThat(shop.api().post(shop.pipeline().path("/commands/verify")).status())
                 .isEqualTo(409);

@@ -1,7 +1,7 @@
 package io.millrace.acceptance;
 
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
+import io.millrace.fixture.Waits;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -16,13 +16,13 @@ final class Writer implements AutoCloseable {
     private final CompletableFuture<Void> work;
     private volatile boolean stopping;
 
-    Writer(Database database, Function<Random, String> nextTransaction) {
+    Writer(PostgresDatabase database, Function<Random, String> nextTransaction) {
         work = CompletableFuture.runAsync(() -> write(database, nextTransaction), task -> new Thread(task).start());
         awaitMore(1);
     }
 
     /** Updates, deletes, inserts and moves rows of the sample table with ids up to that. */
-    static Writer onSample(Database database, int ids) {
+    static Writer onSample(PostgresDatabase database, int ids) {
         return new Writer(database, random -> {
             int id = 1 + random.nextInt(ids);
             return switch (random.nextInt(5)) {
@@ -36,10 +36,10 @@ final class Writer implements AutoCloseable {
 
     void awaitMore(int transactions) {
         long wanted = done.get() + transactions;
-        Patience.await().until(() -> done.get() >= wanted || work.isDone());
+        Waits.await().until(() -> done.get() >= wanted || work.isDone());
     }
 
-    private void write(Database database, Function<Random, String> nextTransaction) {
+    private void write(PostgresDatabase database, Function<Random, String> nextTransaction) {
         Random random = new Random(1);
         try (Connection connection = database.connect();
                 Statement statement = connection.createStatement()) {

@@ -8,8 +8,8 @@ import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.ApiClient.Response;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PageClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -121,7 +121,7 @@ class LargeBodiesIT {
                                     .formatted(api.token(), LARGE)
                                     .getBytes(UTF_8));
 
-            Response refused = Patience.await().until(() -> api.send(another), answer -> answer.status() == 429);
+            Response refused = Waits.await().until(() -> api.send(another), answer -> answer.status() == 429);
 
             assertThat(refused.headers().firstValue("Retry-After")).isPresent();
             assertThat(api.send(api.request("/pipelines").POST(chunked("{".getBytes(UTF_8))))

@@ -3,12 +3,12 @@ package io.millrace.api;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.Receiver;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.WebhookReceiver;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -25,9 +25,9 @@ class OpenApiExamplesIT {
     @Test
     void everyExampleIsAccepted() {
         try (MillraceProcess millrace = MillraceProcess.start();
-                Database database = PostgresServer.shared().createDatabase();
-                Receiver receiver = new Receiver();
-                Keyspace redis = RedisServer.shared().createDatabase()) {
+                PostgresDatabase database = PostgresServer.shared().createDatabase();
+                WebhookReceiver receiver = new WebhookReceiver();
+                RedisDatabase redis = RedisServer.shared().createDatabase()) {
             api = millrace.api();
             collectExamples();
             database.execute("CREATE TABLE customers (id int PRIMARY KEY, name text, spent numeric)");

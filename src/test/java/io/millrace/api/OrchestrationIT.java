@@ -4,9 +4,9 @@ import static io.millrace.api.Answers.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -248,7 +248,7 @@ class OrchestrationIT {
     }
 
     private String awaitRun(String schedule, String... outcomes) {
-        return Patience.await()
+        return Waits.await()
                 .until(
                         () -> api.get(pipeline.path("/schedules/" + schedule))
                                 .json()

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient.Response;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.PageClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
 import java.net.URLEncoder;
@@ -108,7 +108,7 @@ class RowsIT {
 
     @Test
     void theTailHasTheNewestEntriesAndSaysWhatTheAccountLacks() {
-        Keyspace redis = (Keyspace) shop.redis();
+        RedisDatabase redis = (RedisDatabase) shop.redis();
         String user = redis.server().createUser("~* +@all");
         shop.into("redis-streams", redis.credentials(user), "{}").sql("""
                 CREATE TABLE events (id int PRIMARY KEY, body text);

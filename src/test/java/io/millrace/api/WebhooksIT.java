@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.Receiver;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
+import io.millrace.fixture.WebhookReceiver;
 import java.security.GeneralSecurityException;
 import java.time.Instant;
 import java.util.Base64;
@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
 class WebhooksIT {
     private static final String HOOK = "/webhooks/pager";
 
-    private final Receiver receiver = new Receiver();
+    private final WebhookReceiver receiver = new WebhookReceiver();
     private final MillraceProcess millrace = MillraceProcess.shared();
     private final ApiClient api = millrace.api();
 
@@ -44,8 +44,8 @@ class WebhooksIT {
                 .required("secret")
                 .asString();
         try (Scenario shop = Scenario.create().intoHashes();
-                Receiver silent = new Receiver()) {
-            silent.answerWith(Receiver.SILENCE);
+                WebhookReceiver silent = new WebhookReceiver()) {
+            silent.answerWith(WebhookReceiver.SILENCE);
             api.post("/webhooks", Map.of("name", "silent", "url", silent.url(""), "levels", "info"))
                     .ok();
             shop.pipeline().command("maintenance/enter").ok();
@@ -57,7 +57,7 @@ class WebhooksIT {
 
             shop.await(() -> assertThat(silent.calls()).isNotEmpty());
 
-            Receiver.Call call = receiver.calls(shop.pipeline().id()).get(0);
+            WebhookReceiver.Call call = receiver.calls(shop.pipeline().id()).get(0);
             assertThat(api.get("/notifications/" + call.json().required("id").asLong())
                             .body())
                     .contains("ada@example.com");
@@ -92,10 +92,10 @@ class WebhooksIT {
 
         receiver.answerWith(307);
         assertThat(api.post(HOOK + "/test").ok().body()).contains("FAILED", "307", "Redirects are not followed");
-        assertThat(receiver.calls()).map(Receiver.Call::path).containsExactly("/in", "/in");
+        assertThat(receiver.calls()).map(WebhookReceiver.Call::path).containsExactly("/in", "/in");
         assertThat(api.get(HOOK + "/deliveries").ok().body() + millrace.log())
                 .contains("307")
-                .doesNotContain(Receiver.PRIVATE_WORDS);
+                .doesNotContain(WebhookReceiver.PRIVATE_WORDS);
     }
 
     @Test
@@ -106,7 +106,7 @@ class WebhooksIT {
         PipelineClient pipeline = PipelineClient.create(() -> api, "paused hook");
         pipeline.command("maintenance/enter").ok();
         pipeline.delete();
-        Patience.await().until(() -> !receiver.calls().isEmpty());
+        Waits.await().until(() -> !receiver.calls().isEmpty());
 
         JsonNode paused =
                 api.put(HOOK, Map.of("name", "pager", "paused", true)).ok().json();
@@ -137,7 +137,7 @@ class WebhooksIT {
                 "levels");
     }
 
-    private static void assertSigned(Receiver.Call call, byte[] key) throws GeneralSecurityException {
+    private static void assertSigned(WebhookReceiver.Call call, byte[] key) throws GeneralSecurityException {
         Mac mac = Mac.getInstance("HmacSHA256");
         mac.init(new SecretKeySpec(key, "HmacSHA256"));
         String signed = String.join(".", call.header("webhook-id"), call.header("webhook-timestamp"), call.body());

@@ -1,7 +1,7 @@
 package io.millrace.benchmark;
 
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.SqlDatabase;
@@ -40,7 +40,7 @@ final class Bench implements AutoCloseable {
     }
 
     /** Of a Redis that is no cluster. */
-    Keyspace keyspace() {
+    RedisDatabase keyspace() {
         return servers.get(0).database(0);
     }
 

@@ -1,9 +1,9 @@
 package io.millrace.benchmark;
 
-import io.millrace.fixture.LocalChild;
+import io.millrace.fixture.LocalProcess;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,18 +12,18 @@ import org.jspecify.annotations.Nullable;
 
 /** {@link DebeziumToRedis} in a JVM of its own, with the default heap: a quarter of the machine's memory. */
 final class DebeziumRuns {
-    private @Nullable LocalChild process;
+    private @Nullable LocalProcess process;
 
     Follower follow(Bench bench) {
-        LocalChild jvm = process();
-        Path folder = Scratch.folder("debezium");
+        LocalProcess jvm = process();
+        Path folder = ScratchFolder.folder("debezium");
         List<String> settings = new ArrayList<>(List.of(
                 Integer.toString(bench.keyspace().server().port()),
                 "database.port=" + bench.database().credentials().hosts().get(0).port(),
                 "offset.storage.file.filename=" + folder.resolve("offsets")));
         settings.addAll(bench.load().origin().debezium(bench.database(), folder));
         jvm.tell(String.join("\t", settings));
-        Patience.await().until(() -> bench.load().origin().hasReader(bench.database()));
+        Waits.await().until(() -> bench.load().origin().hasReader(bench.database()));
         return new Engine(bench, jvm, new DebeziumStream(bench));
     }
 
@@ -35,19 +35,19 @@ final class DebeziumRuns {
         }
     }
 
-    private LocalChild process() {
+    private LocalProcess process() {
         if (process == null) {
             ProcessBuilder java = new ProcessBuilder(
                     MillraceProcess.JAVA,
                     "-classpath",
                     System.getProperty("java.class.path"),
                     DebeziumToRedis.class.getName());
-            process = new LocalChild(java, Scratch.folder("debezium").resolve("debezium.log"));
+            process = new LocalProcess(java, ScratchFolder.folder("debezium").resolve("debezium.log"));
         }
         return process;
     }
 
-    private record Engine(Bench bench, LocalChild jvm, Outcome outcome) implements Follower {
+    private record Engine(Bench bench, LocalProcess jvm, Outcome outcome) implements Follower {
         @Override
         public Duration processorTime() {
             return jvm.processorTime();

@@ -1,6 +1,6 @@
 package io.millrace.benchmark;
 
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -63,6 +63,6 @@ interface Follower extends AutoCloseable {
         // A count of commands includes those with which Millrace tried its permissions.
         long before = outcome().count();
         load.origin().prime(bench.database(), load);
-        Patience.await().until(() -> outcome().count() >= before + load.tables());
+        Waits.await().until(() -> outcome().count() >= before + load.tables());
     }
 }

@@ -1,9 +1,9 @@
 package io.millrace.benchmark;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.SqlDatabase;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -72,7 +72,7 @@ final class MillraceRuns {
         try (Run run = configure(
                 bench, bench.database(), STREAMS, FlatStream.followed(bench, live), liveEntity, copiedEntity)) {
             run.pipeline.start(liveEntity);
-            Patience.await().until(() -> run.pipeline.states(liveEntity), List.of("ACTIVE")::equals);
+            Waits.await().until(() -> run.pipeline.states(liveEntity), List.of("ACTIVE")::equals);
             run.prime(bench, live);
             Stopwatch stopwatch = new Stopwatch(bench, copy, run::processorTime);
             FutureTask<Measurement> latency =
@@ -102,7 +102,7 @@ final class MillraceRuns {
             minutes.add(idleMinute());
         }
         bench.load().origin().write(bench.database(), bench.load());
-        Patience.await()
+        Waits.await()
                 .until(() ->
                         streams.count() >= bench.load().tables() + bench.load().rows());
         runs.forEach(run -> run.pipeline.delete());
@@ -159,14 +159,14 @@ final class MillraceRuns {
             implements Follower {
 
         void awaitActive() {
-            Patience.await()
+            Waits.await()
                     .atMost(Duration.ofMinutes(5))
                     .pollInterval(Duration.ofMillis(200))
                     .until(() -> pipeline.states().stream().allMatch("ACTIVE"::equals));
         }
 
         void awaitGone() {
-            Patience.await().until(database::slots, List::isEmpty);
+            Waits.await().until(database::slots, List::isEmpty);
         }
 
         @Override

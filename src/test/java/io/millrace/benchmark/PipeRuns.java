@@ -1,9 +1,9 @@
 package io.millrace.benchmark;
 
-import io.millrace.fixture.Child;
-import io.millrace.fixture.LocalChild;
-import io.millrace.fixture.Program;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ChildProcess;
+import io.millrace.fixture.LocalProcess;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.ServerPackage;
 import java.io.BufferedOutputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -11,7 +11,7 @@ import java.nio.file.Path;
 
 /** The limit: Redis is fed the finished commands from a file, with no database to read. */
 final class PipeRuns {
-    private final Path folder = Scratch.folder("pipe");
+    private final Path folder = ScratchFolder.folder("pipe");
 
     /** The runs of one job share their file, so only the first has every value checked. */
     Measurement load(Bench bench, Outcome.Layout layout) throws Exception {
@@ -27,12 +27,12 @@ final class PipeRuns {
             }
         }
         String port = Integer.toString(bench.keyspace().server().port());
-        ProcessBuilder pipe = new ProcessBuilder(Program.REDIS.commandLine("redis-cli", "-p", port, "--pipe"))
+        ProcessBuilder pipe = new ProcessBuilder(ServerPackage.REDIS.commandLine("redis-cli", "-p", port, "--pipe"))
                 .redirectInput(commands.toFile());
 
         // redis-cli is gone before its processor time can be read.
         Stopwatch stopwatch = new Stopwatch(bench, layout, () -> null);
-        Child child = new LocalChild(pipe, folder.resolve("pipe.log"));
+        ChildProcess child = new LocalProcess(pipe, folder.resolve("pipe.log"));
         Measurement measurement = stopwatch.awaitLastRow(child::tail);
         child.awaitSuccess();
         Outcome.expect(layout.count(), (long) load.rows(), "Rows");

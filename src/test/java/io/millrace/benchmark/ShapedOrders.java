@@ -2,7 +2,7 @@ package io.millrace.benchmark;
 
 import io.lettuce.core.RedisFuture;
 import io.lettuce.core.api.StatefulRedisConnection;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +31,7 @@ record ShapedOrders(Bench bench) implements Outcome {
 
     @Override
     public void check() throws ExecutionException, InterruptedException {
-        Keyspace redis = bench.keyspace();
+        RedisDatabase redis = bench.keyspace();
         int rows = bench.load().rows();
         try (StatefulRedisConnection<String, String> connection = redis.connect()) {
             connection.setAutoFlushCommands(false);

@@ -1,7 +1,7 @@
 package io.millrace.chaos;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Settings;
@@ -37,7 +37,7 @@ final class AuditedPostgres implements Source {
     private static final long RESTORE = -1;
 
     private final PostgresServer server = PostgresServer.start();
-    private final Database database = server.createDatabase();
+    private final PostgresDatabase database = server.createDatabase();
     private final FaultyProxy network = FaultyProxy.before(server.port());
     /** What was committed before a restore, which the audit table forgets. */
     private final Map<Table, List<Event>> setAside = new EnumMap<>(Table.class);

@@ -1,8 +1,8 @@
 package io.millrace.chaos;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.Waits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ final class Service implements AutoCloseable {
 
     private Fault depose(String name, Consumer<MillraceProcess> strike, Consumer<MillraceProcess> mend) {
         return new Fault(name, 3, stage -> {
-            String owner = Patience.await()
+            String owner = Waits.await()
                     .until(stage.pipeline()::owner, Optional::isPresent)
                     .orElseThrow();
             String heir = owner.equals("a") ? "b" : "a";

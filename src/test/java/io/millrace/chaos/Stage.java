@@ -1,8 +1,8 @@
 package io.millrace.chaos;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -265,7 +265,7 @@ final class Stage implements AutoCloseable {
     }
 
     private ConditionFactory patiently(String what) {
-        return Patience.await().alias(what).atMost(patience);
+        return Waits.await().alias(what).atMost(patience);
     }
 
     /** As {@link #await}, but returns false when its patience ends. */
@@ -304,7 +304,7 @@ final class Stage implements AutoCloseable {
 
     private boolean arrivesSoon(long stamp) {
         try {
-            Patience.await()
+            Waits.await()
                     .atMost(Duration.ofSeconds(2))
                     .until(() -> mirrors.values().stream().allMatch(mirror -> mirror.hasReached(stamp)));
             return true;

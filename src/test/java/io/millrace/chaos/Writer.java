@@ -1,6 +1,6 @@
 package io.millrace.chaos;
 
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -73,7 +73,7 @@ final class Writer implements AutoCloseable {
     }
 
     private long commit(List<Step> steps) {
-        return Patience.await().until(() -> transact(steps, true), firstStamp -> firstStamp > 0);
+        return Waits.await().until(() -> transact(steps, true), firstStamp -> firstStamp > 0);
     }
 
     /** Returns the first step's stamp, or 0 if the outcome is unknown. */

@@ -19,7 +19,7 @@ class ContractIT {
     @ParameterizedTest
     @EnumSource
     void aTableIsAddedHeldAndCopiedAgainUnderLiveWritesWhileAnotherStreams(Sources kind) {
-        try (Trial trial = Trial.of(kind, millrace)) {
+        try (SourceScenario trial = SourceScenario.of(kind, millrace)) {
             Scenario scenario = trial.scenario();
             trial.source().create("a", 1000);
             trial.source().create("b", 1000);
@@ -49,7 +49,7 @@ class ContractIT {
     @Test
     @Tag("smoke")
     void aStreamGetsEachChangeOnceAcrossAKill() {
-        try (Trials trials = Trials.onEverySource(millrace)) {
+        try (AllSourceScenarios trials = AllSourceScenarios.onEverySource(millrace)) {
             trials.forEach(trial -> {
                 trial.source().create("t", Increments.ROWS);
                 trial.replicate("t");
@@ -72,7 +72,7 @@ class ContractIT {
     @EnumSource
     @Tag("smoke")
     void aNewKeyReplacesTheOldOneAndATruncateSweeps(Sources kind) {
-        try (Trial trial = Trial.of(kind, millrace)) {
+        try (SourceScenario trial = SourceScenario.of(kind, millrace)) {
             SourceUnderTest source = trial.source();
             source.create("t", 2);
             trial.replicate("t");
@@ -92,7 +92,7 @@ class ContractIT {
 
     @Test
     void aLostLogBringsANotificationAMarkerAndANewCopy() {
-        try (Trials trials = Trials.onEverySource(millrace)) {
+        try (AllSourceScenarios trials = AllSourceScenarios.onEverySource(millrace)) {
             trials.forEach(trial -> {
                 trial.source().create("t", 2);
                 trial.replicate("t");
@@ -115,7 +115,7 @@ class ContractIT {
     @ParameterizedTest
     @EnumSource
     void verifyFindsDriftUnderLiveWritesAndRepairsIt(Sources kind) {
-        try (Trial trial = Trial.of(kind, millrace)) {
+        try (SourceScenario trial = SourceScenario.of(kind, millrace)) {
             Scenario scenario = trial.scenario();
             trial.source().create("t", 100);
             trial.replicate("t");

@@ -1,6 +1,6 @@
 package io.millrace.contract;
 
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,7 +29,7 @@ final class Increments implements AutoCloseable {
 
     void awaitMore() {
         int wanted = done.get() + 3;
-        Patience.await().until(() -> done.get() >= wanted || work.isDone());
+        Waits.await().until(() -> done.get() >= wanted || work.isDone());
     }
 
     @Override

@@ -15,7 +15,7 @@ class RowLookupIT {
     @ParameterizedTest
     @EnumSource
     void aRowIsFoundByItsKey(Sources kind) {
-        try (Trial trial = Trial.of(kind, MillraceProcess.shared())) {
+        try (SourceScenario trial = SourceScenario.of(kind, MillraceProcess.shared())) {
             trial.source().create("t", 2);
             trial.replicate("t");
 
@@ -26,7 +26,7 @@ class RowLookupIT {
         }
     }
 
-    private static Response lookUp(Trial trial, String key) {
+    private static Response lookUp(SourceScenario trial, String key) {
         String query = "/row?entity=" + trial.entity("t") + "&key=" + URLEncoder.encode(key, StandardCharsets.UTF_8);
         return trial.scenario().api().get(trial.scenario().pipeline().path(query));
     }

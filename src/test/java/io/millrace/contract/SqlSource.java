@@ -2,23 +2,23 @@ package io.millrace.contract;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.SourceDatabase;
+import io.millrace.fixture.Waits;
 import java.util.stream.IntStream;
 
 record SqlSource(SourceDatabase database, String scope, Runnable logLoss) implements SourceUnderTest {
 
     static SqlSource postgres() {
-        Database database = PostgresServer.shared().createDatabase();
+        PostgresDatabase database = PostgresServer.shared().createDatabase();
         return new SqlSource(
                 database,
                 "public",
                 // The server takes a moment to notice that the slot's reader has died.
-                () -> Patience.await()
+                () -> Waits.await()
                         .ignoreExceptions()
                         .untilAsserted(() -> database.slots()
                                 .forEach(slot -> database.rows("SELECT pg_drop_replication_slot(?)", slot))));

@@ -3,9 +3,9 @@ package io.millrace.demo;
 import io.millrace.MillraceApplication;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Loopback;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import java.util.UUID;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -58,7 +58,7 @@ public final class Demo {
                 %n""", api.url(), password, servers.redisCli(), servers.psql());
 
         Thread trade = Thread.currentThread();
-        Scratch.beforeExit(trade::interrupt);
+        ScratchFolder.beforeExit(trade::interrupt);
         shop.tradeUntilInterrupted();
     }
 
@@ -70,9 +70,9 @@ public final class Demo {
                 "--server.address=" + Loopback.HOST,
                 "--server.port=" + port,
                 "--spring.datasource.url=",
-                "--millrace.data-dir=" + Scratch.folder("demo").resolve("data"),
+                "--millrace.data-dir=" + ScratchFolder.folder("demo").resolve("data"),
                 "--millrace.admin-password=" + password);
-        Scratch.beforeExit(() -> {
+        ScratchFolder.beforeExit(() -> {
             // Ctrl-C reaches the two servers as well, and their loss is no news.
             context.getBean(LoggingSystem.class).setLogLevel("io.millrace", LogLevel.OFF);
             context.close();
@@ -89,7 +89,7 @@ public final class Demo {
                 {"table": "public.customers", "target": "redis"}""", """
                 {"table": "public.products", "target": "redis"}""", "public.orders");
         pipeline.start();
-        Patience.await()
+        Waits.await()
                 .until(
                         pipeline::statuses,
                         statuses -> statuses.stream()

@@ -5,8 +5,8 @@ import com.github.dockerjava.api.model.ExposedPort;
 import com.github.dockerjava.api.model.PortBinding;
 import com.github.dockerjava.api.model.Ports;
 import io.millrace.fixture.Loopback;
-import io.millrace.fixture.Program;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.ServerPackage;
 import io.millrace.fixture.SqlDatabase;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
@@ -44,14 +44,14 @@ final class DemoContainers {
                 .web(WebApplicationType.NONE)
                 .registerShutdownHook(false)
                 .run();
-        Scratch.beforeExit(context::close);
+        ScratchFolder.beforeExit(context::close);
         return context.getBean(DemoServers.class);
     }
 
     @Bean
     @ServiceConnection
     PostgreSQLContainer postgres() {
-        return new PostgreSQLContainer(Program.POSTGRES.image())
+        return new PostgreSQLContainer(ServerPackage.POSTGRES.image())
                 .withDatabaseName("shop")
                 .withCommand("postgres", "-c", "wal_level=logical")
                 .withCreateContainerCmdModifier(publishOnLoopback(PostgreSQLContainer.POSTGRESQL_PORT));
@@ -60,7 +60,7 @@ final class DemoContainers {
     /** It has no service connection, as that needs Spring Boot's configuration of a single Redis, which Millrace lacks. */
     @Bean
     GenericContainer<?> redis() {
-        return new GenericContainer<>(Program.REDIS.image())
+        return new GenericContainer<>(ServerPackage.REDIS.image())
                 .withExposedPorts(REDIS_PORT)
                 .withCreateContainerCmdModifier(publishOnLoopback(REDIS_PORT))
                 .waitingFor(Wait.forLogMessage(".*Ready to accept connections.*", 1));

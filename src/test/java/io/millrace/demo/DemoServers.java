@@ -1,9 +1,9 @@
 package io.millrace.demo;
 
-import io.millrace.fixture.Database;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
-import io.millrace.fixture.Program;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.ServerPackage;
 import io.millrace.fixture.SqlDatabase;
 import io.millrace.model.pipeline.Credentials;
 
@@ -16,16 +16,18 @@ import io.millrace.model.pipeline.Credentials;
 record DemoServers(SqlDatabase database, Credentials redis, String psql, String redisCli) {
 
     static DemoServers start() {
-        return Program.POSTGRES.runsLocally() && Program.REDIS.runsLocally() ? startLocally() : DemoContainers.start();
+        return ServerPackage.POSTGRES.runsLocally() && ServerPackage.REDIS.runsLocally()
+                ? startLocally()
+                : DemoContainers.start();
     }
 
     private static DemoServers startLocally() {
-        Database database = PostgresServer.start().createDatabase("shop", "");
+        PostgresDatabase database = PostgresServer.start().createDatabase("shop", "");
         RedisServer redis = RedisServer.start();
         return new DemoServers(
                 database,
                 redis.credentials(),
-                String.join(" ", Program.POSTGRES.commandLine("psql", database.connectionString())),
-                String.join(" ", Program.REDIS.commandLine("redis-cli", "-p", Integer.toString(redis.port()))));
+                String.join(" ", ServerPackage.POSTGRES.commandLine("psql", database.connectionString())),
+                String.join(" ", ServerPackage.REDIS.commandLine("redis-cli", "-p", Integer.toString(redis.port()))));
     }
 }

@@ -4,12 +4,12 @@ import static com.microsoft.playwright.assertions.PlaywrightAssertions.assertTha
 
 import com.microsoft.playwright.Page;
 import io.millrace.fixture.Browser;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import java.nio.file.Path;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -35,7 +35,7 @@ class Screenshots {
     @AutoClose("shutdownNow")
     private final ScheduledExecutorService trade = Executors.newSingleThreadScheduledExecutor();
 
-    private final Database database = postgres.createDatabase("shop", "");
+    private final PostgresDatabase database = postgres.createDatabase("shop", "");
 
     @Test
     void take() {
@@ -109,7 +109,7 @@ class Screenshots {
         PipelineClient profiles = pipeline("Customer profiles", 2, "~* +@all");
         profiles.save("public.customers", "public.orders");
         profiles.start();
-        Patience.await().until(() -> profiles.states().stream().allMatch("ACTIVE"::equals));
+        Waits.await().until(() -> profiles.states().stream().allMatch("ACTIVE"::equals));
         return shop;
     }
 

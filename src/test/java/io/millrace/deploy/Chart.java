@@ -1,7 +1,7 @@
 package io.millrace.deploy;
 
-import io.millrace.fixture.Scratch;
-import io.millrace.fixture.Tool;
+import io.millrace.fixture.CommandLineTool;
+import io.millrace.fixture.ScratchFolder;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -44,13 +44,13 @@ record Chart(Path values) {
             """;
 
     static Chart with(String values) {
-        return new Chart(write(Scratch.folder("values").resolve("values.yaml"), values));
+        return new Chart(write(ScratchFolder.folder("values").resolve("values.yaml"), values));
     }
 
     /** @param command {@code template}, {@code install} or {@code upgrade} */
-    Tool.Result helm(String command, String... further) {
+    CommandLineTool.Result helm(String command, String... further) {
         Stream<String> usual = Stream.of(command, "millrace", "helm", "--namespace=shop", "--values=" + values);
-        return Tool.HELM.run(Stream.concat(usual, Stream.of(further)).toArray(String[]::new));
+        return CommandLineTool.HELM.run(Stream.concat(usual, Stream.of(further)).toArray(String[]::new));
     }
 
     Rendered render(String... further) {

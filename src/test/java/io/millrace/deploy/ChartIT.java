@@ -3,10 +3,10 @@ package io.millrace.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
+import io.millrace.fixture.CommandLineTool;
 import io.millrace.fixture.Kubernetes;
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.Scratch;
-import io.millrace.fixture.Tool;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +38,9 @@ class ChartIT {
     void passesLintAndRendersTheSameBytesTwice(boolean everything) {
         Chart chart = Chart.with(everything ? Chart.EVERYTHING : "");
 
-        Tool.HELM.run("lint", "--strict", "helm", "--values=" + chart.values()).ok();
+        CommandLineTool.HELM
+                .run("lint", "--strict", "helm", "--values=" + chart.values())
+                .ok();
 
         assertThat(chart.helm("template").ok())
                 .contains("enableServiceLinks: false")
@@ -61,7 +63,7 @@ class ChartIT {
             {journalMaxSize: 10Gi}                                   | /journalMaxSize
             """)
     void refusesWithTheReason(String values, String reason) {
-        Tool.Result result = Chart.with(values).helm("template");
+        CommandLineTool.Result result = Chart.with(values).helm("template");
 
         assertThat(result.code()).isNotZero();
         assertThat(result.errors()).contains(reason);
@@ -111,7 +113,7 @@ class ChartIT {
             Chart.with("").helm("install", kubeconfig).ok();
             JsonNode installed = cluster.get(STATEFUL_SET).ok().json();
 
-            Path file = Chart.write(Scratch.folder("pipeline").resolve("shop.yaml"), AWKWARD_TEXT);
+            Path file = Chart.write(ScratchFolder.folder("pipeline").resolve("shop.yaml"), AWKWARD_TEXT);
             Chart.with("")
                     .helm("upgrade", kubeconfig, "--set-file=pipelines.shop=" + file)
                     .ok();
@@ -170,7 +172,7 @@ class ChartIT {
                       schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
                 """.formatted(kind, plural))
                 .ok();
-        Patience.await()
+        Waits.await()
                 .until(() ->
                         cluster.get("/apis/monitoring.coreos.com/v1").body().contains(plural));
     }

@@ -4,18 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.Certificates;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.HttpsMillrace;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.Prometheus;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,8 +62,8 @@ class ChartedServiceIT {
     @Test
     void runsReloadsLogsAndAlerts() throws IOException {
         try (SharedStore store = new SharedStore();
-                Database shop = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+                PostgresDatabase shop = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 FaultyProxy toRedis = FaultyProxy.before(redis.server().port())) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY); INSERT INTO customers VALUES (1)",
@@ -79,7 +79,7 @@ class ChartedServiceIT {
 
             try (MillraceProcess millrace = MillraceProcess.start(pod.environment());
                     Prometheus prometheus = watch(millrace, chart)) {
-                Patience.await().until(() -> millrace.log().contains("password authentication failed"));
+                Waits.await().until(() -> millrace.log().contains("password authentication failed"));
                 assertProbesPass(millrace, chart);
 
                 pod.update(chart, secrets(PostgresServer.PASSWORD));
@@ -89,7 +89,7 @@ class ChartedServiceIT {
                 pod.update(upgraded, secrets(PostgresServer.PASSWORD));
                 awaitKey(redis, "public::orders::1");
 
-                Patience.await().untilAsserted(() -> {
+                Waits.await().untilAsserted(() -> {
                     assertEverySelectorFindsSeries(prometheus, chart);
                     assertThat(prometheus.alerts()).isEmpty();
                 });
@@ -99,7 +99,7 @@ class ChartedServiceIT {
                                 .alerts())
                         .filteredOn(rule -> rule.required("alert").asString().equals("MillraceRetainedWal"))
                         .singleElement()
-                        .satisfies(rule -> Patience.await()
+                        .satisfies(rule -> Waits.await()
                                 .until(() -> !prometheus
                                         .query(rule.required("expr").asString())
                                         .isEmpty()));
@@ -144,7 +144,7 @@ class ChartedServiceIT {
                                     renewed.authority().toString())))
                     .createSslContext()
                     .getSocketFactory();
-            Patience.await().ignoreException(SSLHandshakeException.class).untilAsserted(() -> {
+            Waits.await().ignoreException(SSLHandshakeException.class).untilAsserted(() -> {
                 try (SSLSocket socket = (SSLSocket) trustingTheRenewed.createSocket(Loopback.HOST, millrace.port())) {
                     socket.startHandshake();
                 }
@@ -179,7 +179,7 @@ class ChartedServiceIT {
     /** As the Prometheus Operator would set it up from the ServiceMonitor and the PrometheusRule, only more often. */
     private static Prometheus watch(MillraceProcess millrace, Chart.Rendered chart) {
         Path rules = Chart.write(
-                Scratch.folder("rules").resolve("rules.yml"),
+                ScratchFolder.folder("rules").resolve("rules.yml"),
                 chart.get("PrometheusRule", "millrace").required("spec").toString());
         JsonNode endpoint = chart.get("ServiceMonitor", "millrace").requiredAt("/spec/endpoints/0");
         return new Prometheus(
@@ -224,7 +224,7 @@ class ChartedServiceIT {
     }
 
     private static void awaitAlert(Prometheus prometheus, String name, String inSummary) {
-        Patience.await()
+        Waits.await()
                 .untilAsserted(() -> assertThat(prometheus.alerts())
                         .as(name)
                         .anyMatch(alert -> alert.at("/labels/alertname")
@@ -233,7 +233,7 @@ class ChartedServiceIT {
                                 && alert.at("/annotations/summary").asString().contains(inSummary)));
     }
 
-    private static void awaitKey(Keyspace redis, String key) {
-        Patience.await().until(() -> redis.commands().exists(key) == 1);
+    private static void awaitKey(RedisDatabase redis, String key) {
+        Waits.await().until(() -> redis.commands().exists(key) == 1);
     }
 }

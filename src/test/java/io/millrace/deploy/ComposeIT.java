@@ -4,15 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.XReadArgs;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.CommandLineTool;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.Prometheus;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Tool;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ import tools.jackson.databind.JsonNode;
 
 class ComposeIT {
     private final JsonNode services = ApiClient.JSON
-            .readTree(Tool.COMPOSE
+            .readTree(CommandLineTool.COMPOSE
                     .run("--file=docker-compose.yml", "--profile=monitoring", "config", "--format=json")
                     .ok())
             .required("services");
@@ -43,7 +43,7 @@ class ComposeIT {
                                     Path.of(volume.required("source").asString()))
                             .exists());
         }
-        assertThat(Tool.COMPOSE
+        assertThat(CommandLineTool.COMPOSE
                         .run("--file=docker-compose.yml", "config", "--services")
                         .ok()
                         .lines())
@@ -52,15 +52,15 @@ class ComposeIT {
 
     @Test
     void itsPipelineRunsOnItsSeedAndEveryPanelHasData() throws IOException {
-        try (Database shop = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase()) {
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase()) {
             shop.execute(Files.readString(mounted("postgres", "/docker-entrypoint-initdb.d/shop.sql")));
 
             try (MillraceProcess millrace = MillraceProcess.start(environment(shop, redis));
                     Prometheus prometheus = watch(millrace)) {
-                Patience.await().until(() -> redis.commands().xlen("public:orders") == 1000);
+                Waits.await().until(() -> redis.commands().xlen("public:orders") == 1000);
                 shop.execute("UPDATE customers SET city = 'Turin' WHERE id = 1");
-                Patience.await().until(() -> "Turin".equals(redis.commands().hget("public::customers::1", "city")));
+                Waits.await().until(() -> "Turin".equals(redis.commands().hget("public::customers::1", "city")));
                 redis.commands().xgroupCreate(XReadArgs.StreamOffset.from("public:orders", "0"), "readers");
 
                 JsonNode dashboard =
@@ -84,7 +84,7 @@ class ComposeIT {
     }
 
     /** The service's own, with the addresses of the test's servers for those of the other containers. */
-    private Map<String, String> environment(Database shop, Keyspace redis) {
+    private Map<String, String> environment(PostgresDatabase shop, RedisDatabase redis) {
         Map<String, String> environment = new HashMap<>();
         services.requiredAt("/millrace/environment")
                 .forEachEntry((name, value) -> environment.put(name, value.asString()));
@@ -125,7 +125,7 @@ class ComposeIT {
     private static void awaitData(Prometheus prometheus, String query) {
         String filledIn =
                 query.replace("$job", "millrace").replace("$pipeline", "shop").replace("$__rate_interval", "1m");
-        Patience.await()
+        Waits.await()
                 .untilAsserted(
                         () -> assertThat(prometheus.query(filledIn)).as(query).isNotEmpty());
     }

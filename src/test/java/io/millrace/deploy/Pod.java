@@ -1,7 +1,7 @@
 package io.millrace.deploy;
 
 import io.millrace.fixture.ProjectedVolume;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,7 +13,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Does the kubelet's part for a rendered chart: its environment, and its volumes under a folder that stands for the root. */
 final class Pod {
-    private final Path root = Scratch.folder("pod");
+    private final Path root = ScratchFolder.folder("pod");
     private final Map<String, String> environment = new HashMap<>();
 
     /** @param secrets by name, then by key */

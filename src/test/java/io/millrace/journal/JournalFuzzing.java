@@ -2,7 +2,7 @@ package io.millrace.journal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -17,7 +17,7 @@ import org.springframework.util.FileSystemUtils;
 
 /** The fuzz target for the journal's files. */
 public final class JournalFuzzing {
-    private static final Path FOLDER = Scratch.folder("fuzzed-journal");
+    private static final Path FOLDER = ScratchFolder.folder("fuzzed-journal");
 
     private JournalFuzzing() {}
 

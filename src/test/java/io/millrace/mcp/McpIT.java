@@ -3,15 +3,15 @@ package io.millrace.mcp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import io.modelcontextprotocol.spec.McpSchema;
 import java.util.List;
 import java.util.Map;
@@ -25,8 +25,8 @@ class McpIT {
 
     @Test
     void anAssistantTakesAPipelineFromADocumentToARepair() {
-        try (Database database = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+        try (PostgresDatabase database = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Assistant assistant = assistant("MANAGER", "WRITE")) {
             database.execute("CREATE TABLE customers (id int PRIMARY KEY, name text)");
             database.execute("INSERT INTO customers VALUES (1, 'Ada')");
@@ -68,16 +68,16 @@ class McpIT {
                 .contains("[\"HSET\",\"public::customers::1\",\"name\",\"Ada\"]");
     }
 
-    private static void runsAndRepairs(Assistant assistant, Keyspace redis) {
+    private static void runsAndRepairs(Assistant assistant, RedisDatabase redis) {
         assistant.ask("start", SHOP);
-        Patience.await().until(() -> assistant.text("list_entities", SHOP).contains("ACTIVE"));
+        Waits.await().until(() -> assistant.text("list_entities", SHOP).contains("ACTIVE"));
         redis.commands().hset("public::customers::1", "name", "wrong");
 
         String verification = assistant
                 .ask("verify", Map.of("pipeline", "assisted shop", "repair", true))
                 .required("verificationId")
                 .asString();
-        Patience.await()
+        Waits.await()
                 .untilAsserted(() -> assertThat(assistant.text(
                                 "verification_report",
                                 Map.of("pipeline", "assisted shop", "verificationId", verification)))
@@ -85,7 +85,7 @@ class McpIT {
         assertThat(redis.commands().hget("public::customers::1", "name")).isEqualTo("Ada");
 
         assistant.ask("hold", SHOP);
-        Patience.await().until(() -> assistant.text("list_entities", SHOP).contains("HOLD"));
+        Waits.await().until(() -> assistant.text("list_entities", SHOP).contains("HOLD"));
     }
 
     @Test

@@ -6,8 +6,8 @@ import io.lettuce.core.Range;
 import io.lettuce.core.StreamMessage;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.migration.Column.ColumnType;
 import io.millrace.migration.Flaw.Kind;
 import io.millrace.migration.Mapping.Name;
@@ -37,7 +37,7 @@ class BrokenMigrationIT {
         mapping.exclude(text);
         mapping.filter = null;
         entities.save();
-        Patience.await().until(() -> subject.judge(RUN.statuses()));
+        Waits.await().until(() -> subject.judge(RUN.statuses()));
     }
 
     @AfterAll
@@ -87,7 +87,7 @@ class BrokenMigrationIT {
     @Test
     void anEventThatIsLostAlteredRepeatedOrCopied() {
         subject.application.insert();
-        Patience.await().until(() -> redis.xlen(entities.events()) == 1);
+        Waits.await().until(() -> redis.xlen(entities.events()) == 1);
         StreamMessage<String, String> event =
                 redis.xrange(entities.events(), Range.unbounded()).get(0);
 

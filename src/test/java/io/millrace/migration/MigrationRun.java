@@ -3,9 +3,9 @@ package io.millrace.migration;
 import static java.util.stream.Collectors.toMap;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
+import io.millrace.fixture.Waits;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -112,23 +112,18 @@ final class MigrationRun implements AutoCloseable {
     private void awaitLook() {
         String column = "look_" + (looks + 1);
         scenario.sql("ALTER TABLE probe ADD " + column + " int DEFAULT 1, DROP look_" + looks++);
-        Patience.await()
-                .atMost(PATIENCE)
-                .until(() -> scenario.redis().commands().hexists("probe::1", column));
+        Waits.await().atMost(PATIENCE).until(() -> scenario.redis().commands().hexists("probe::1", column));
     }
 
     private void rest(List<Subject> resting) {
         List<Subject> waiting = new ArrayList<>(resting);
         try {
-            Patience.await()
-                    .pollInterval(Duration.ofMillis(200))
-                    .atMost(PATIENCE)
-                    .until(() -> {
-                        Map<String, JsonNode> statuses = statuses();
-                        waiting.removeIf(subject -> subject.judge(statuses));
-                        return waiting.stream()
-                                .allMatch(subject -> subject.flaws().stream().anyMatch(flaw -> flaw.kind().isFinal));
-                    });
+            Waits.await().pollInterval(Duration.ofMillis(200)).atMost(PATIENCE).until(() -> {
+                Map<String, JsonNode> statuses = statuses();
+                waiting.removeIf(subject -> subject.judge(statuses));
+                return waiting.stream()
+                        .allMatch(subject -> subject.flaws().stream().anyMatch(flaw -> flaw.kind().isFinal));
+            });
         } catch (ConditionTimeoutException stillWrong) {
             // The tables that are still waiting are reported with their flaws.
         }

@@ -2,7 +2,7 @@ package io.millrace.migration;
 
 import static java.util.stream.Collectors.joining;
 
-import io.millrace.fixture.Database;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.migration.Column.ColumnType;
 import java.util.ArrayList;
@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** @param owners the roles between which tables change hands */
-record PostgresDialect(Database database, List<String> owners) implements Dialect {
+record PostgresDialect(PostgresDatabase database, List<String> owners) implements Dialect {
 
     static PostgresDialect on(PostgresServer server) {
         return new PostgresDialect(server.createDatabase(), List.of(server.createRole(""), server.createRole("")));

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Finding;
@@ -36,7 +36,7 @@ class AccountsTest {
     private static final RedisServer SERVER = RedisServer.start();
 
     @AutoClose
-    private final Keyspace keyspace = SERVER.createDatabase();
+    private final RedisDatabase keyspace = SERVER.createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 
@@ -216,7 +216,7 @@ class AccountsTest {
     void aSmallAccountGoesOnFromAFullOneOnlyOnTheSameRedis() {
         String small = SERVER.createUser("~t:* +hset +del +select");
         try (Sender full = new Sender(keyspace.credentials(), hashes("t"));
-                Keyspace another = SERVER.createDatabase()) {
+                RedisDatabase another = SERVER.createDatabase()) {
             full.write(insert(1, "a", 0));
             try (Sender same = new Sender(keyspace.credentials(small), full.session.checkpoint(), hashes("t"));
                     Sender moved = new Sender(another.credentials(small), full.session.checkpoint(), hashes("t"))) {
@@ -232,7 +232,7 @@ class AccountsTest {
     void aCheckpointInTheStoreSpeaksForOneRedisOnly() {
         Destination table = hashes("t", "checkpoint=STORE");
         try (Sender sender = new Sender(keyspace.credentials(), table);
-                Keyspace another = SERVER.createDatabase()) {
+                RedisDatabase another = SERVER.createDatabase()) {
             sender.write(insert(1, "a", 0));
             assertThat(redis.keys("*")).containsOnly("t:1");
             try (Sender moved = new Sender(another.credentials(), sender.session.checkpoint(), table)) {

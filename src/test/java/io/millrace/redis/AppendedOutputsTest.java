@@ -18,11 +18,11 @@ import static io.millrace.redis.Sender.problemOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Contents;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Operation;
 import io.millrace.model.change.Row;
 import io.millrace.model.pipeline.Output;
@@ -38,7 +38,7 @@ import org.junit.jupiter.api.Test;
 class AppendedOutputsTest {
 
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 
@@ -60,7 +60,7 @@ class AppendedOutputsTest {
                     insert(3, "c", 0),
                     delete(1),
                     change(Operation.TRUNCATE, Row.NONE, Row.NONE));
-            assertThat(Contents.of(keyspace))
+            assertThat(RedisContents.of(keyspace))
                     .containsExactly(
                             "list left 0 c",
                             "list left 1 b",
@@ -82,7 +82,7 @@ class AppendedOutputsTest {
             proxy.loseReplyTo("unanswered");
             assertThat(problemOf(() -> sender.write(insert(2, "unanswered", 0))).code())
                     .isEqualTo(Code.UNREACHABLE);
-            Patience.await().until(() -> redis.llen("queue") == 2);
+            Waits.await().until(() -> redis.llen("queue") == 2);
             redis.del("queue");
 
             sender.reopen();
@@ -139,7 +139,7 @@ class AppendedOutputsTest {
                                 Output.of(INVALIDATE, "user:{id}").repeatAfterMs(100L),
                                 Output.of(INVALIDATE, "once:{id}")))) {
             sender.write(insert(1, "a", 0));
-            Patience.await()
+            Waits.await()
                     .untilAsserted(
                             () -> assertThat(server.info("cmdstat_unlink")).startsWith("calls=3,"));
         }

@@ -7,9 +7,9 @@ import static io.millrace.redis.Sender.problemOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.KillArgs;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.redis.TargetSession.Found;
 import java.util.List;
@@ -96,6 +96,6 @@ class ClusterFailoverTest {
         replica.awaitLevelWith(primary);
         replica.commands().configSet("masterauth", "wrong");
         primary.commands().clientKill(KillArgs.Builder.typeSlave());
-        Patience.await().until(() -> replica.info("master_link_status").equals("down"));
+        Waits.await().until(() -> replica.info("master_link_status").equals("down"));
     }
 }

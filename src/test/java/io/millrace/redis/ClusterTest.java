@@ -14,9 +14,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.KillArgs;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Row;
 import io.millrace.model.pipeline.Credentials;
@@ -271,7 +271,7 @@ class ClusterTest {
             replica.commands().configSet("masteruser", "nobody");
 
             primary.commands().clientKill(KillArgs.Builder.typeSlave());
-            Patience.await().until(() -> replica.info("master_link_status").equals("down"));
+            Waits.await().until(() -> replica.info("master_link_status").equals("down"));
             mirror.write(inserts(31, 60));
             streams.write(insert(2, "b", 0));
             cluster.crashAndFailOver(primary);

@@ -10,8 +10,8 @@ import io.lettuce.core.XAddArgs;
 import io.lettuce.core.XGroupCreateArgs;
 import io.lettuce.core.XReadArgs;
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.RedisCluster;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.problem.Problem;
@@ -27,7 +27,7 @@ class DeletedStreamsTest {
             "deleted", "grouped", "rewritten", "outgrown", "replaced", "drained", "trimmed", "consumed", "shared");
 
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     @Test
     void aDeletedStreamIsALossHoweverItWasMadeAgainAndATrimmedOneIsNone() {

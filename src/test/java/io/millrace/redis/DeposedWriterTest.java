@@ -7,10 +7,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.TestLease;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.ProblemException;
 import org.junit.jupiter.api.AutoClose;
@@ -25,7 +25,7 @@ class DeposedWriterTest {
     private final TestLease lease = new TestLease();
 
     @AutoClose
-    private final Keyspace redis = REDIS.createDatabase();
+    private final RedisDatabase redis = REDIS.createDatabase();
 
     @Test
     void itCannotTakeTheCheckpointBackEvenIfItsClockStoodStill() {
@@ -90,7 +90,7 @@ class DeposedWriterTest {
             }
             halfWay.release();
 
-            Patience.await().until(deposed.target::mayHaveWrittenLate);
+            Waits.await().until(deposed.target::mayHaveWrittenLate);
         }
     }
 }

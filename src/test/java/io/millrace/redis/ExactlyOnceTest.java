@@ -11,9 +11,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.lettuce.core.api.sync.RedisCommands;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Keyspace;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 
 class ExactlyOnceTest {
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     @AutoClose
     private final FaultyProxy proxy = FaultyProxy.before(RedisServer.shared().port());
@@ -99,7 +99,7 @@ class ExactlyOnceTest {
             sender.write(insert(2, "delayed", 0));
 
             late.release();
-            Patience.await().until(() -> proxy.openConnections() == 1);
+            Waits.await().until(() -> proxy.openConnections() == 1);
             assertThat(redis.xlen("s:t")).isEqualTo(2);
             sender.session.check();
         }

@@ -12,7 +12,7 @@ import static io.millrace.redis.Samples.row;
 import static io.millrace.redis.Samples.update;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Contents;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Operation;
@@ -71,7 +71,9 @@ final class IndexedTable {
                 sender.write(log.get(batch));
                 log.subList(Math.max(0, log.size() - random.nextInt(4)), log.size())
                         .forEach(sender::write);
-                assertThat(Contents.of(deployment)).as("after batch %d", batch).isEqualTo(indexed(table.values()));
+                assertThat(RedisContents.of(deployment))
+                        .as("after batch %d", batch)
+                        .isEqualTo(indexed(table.values()));
             }
             sender.write(table.keySet().stream().map(Samples::delete).toArray(Change[]::new));
             assertThat(deployment.commands().exists(NOTES)).isZero();

@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Loopback;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.redis.access.AclLine;
@@ -35,7 +35,7 @@ class LateRowsTest {
         NODE.commands().configSet("cluster-announce-ip", Loopback.HOST);
         NODE.commands().configSet("cluster-announce-port", "" + PROXY.address().port());
         NODE.call("CLUSTER ADDSLOTSRANGE 0 16383");
-        Patience.await().until(() -> NODE.commands().clusterInfo().contains("cluster_state:ok"));
+        Waits.await().until(() -> NODE.commands().clusterInfo().contains("cluster_state:ok"));
     }
 
     @BeforeEach
@@ -61,7 +61,7 @@ class LateRowsTest {
             }
             late.release();
         }
-        Patience.await().until(() -> NODE.info("connected_clients").equals("1"));
+        Waits.await().until(() -> NODE.info("connected_clients").equals("1"));
 
         assertThat(NODE.commands().hget("t:1", "v")).isEqualTo("current");
         assertThat(NODE.commands().clientId()).isEqualTo(bystander);

@@ -23,9 +23,9 @@ import static io.millrace.redis.Sender.problemOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Contents;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Kvrocks;
+import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
@@ -47,7 +47,7 @@ import tools.jackson.databind.json.JsonMapper;
 class MirroredOutputsTest {
 
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 
@@ -68,7 +68,7 @@ class MirroredOutputsTest {
             sender.reopen("t");
             assertThat(sender.reached("t")).isEqualTo(1);
             sender.write(swap);
-            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
+            assertThat(RedisContents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
         }
     }
 
@@ -77,11 +77,11 @@ class MirroredOutputsTest {
         try (Sender sender = new Sender(keyspace.credentials(), INDEXED)) {
             sender.write(insert(1, "a", 1), insert(2, "b", 1), insert(3, "c", 3));
             new Mirror(sender, INDEXED).copy(row(1, "b", 2), row(2, "a", 1));
-            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
+            assertThat(RedisContents.of(keyspace)).isEqualTo(indexed(List.of(row(1, "b", 2), row(2, "a", 1))));
 
             // The old note of row 3 would take the look-up from row 1.
             sender.write(set(1, "c", 2), insert(3, "d", null));
-            assertThat(Contents.of(keyspace))
+            assertThat(RedisContents.of(keyspace))
                     .isEqualTo(indexed(List.of(row(1, "c", 2), row(2, "a", 1), row(3, "d", null))));
         }
     }
@@ -119,7 +119,7 @@ class MirroredOutputsTest {
                 }
 
                 sender.write(set(2, "b", 1), set(1, "a", 2));
-                assertThat(Contents.of(keyspace)).containsExactly("string doc:a 1", "string doc:b 2");
+                assertThat(RedisContents.of(keyspace)).containsExactly("string doc:a 1", "string doc:b 2");
                 sender.write(delete(1), delete(2));
                 assertThat(redis.exists("doc:a", "doc:b", NOTES, keyConflicts)).isZero();
             }
@@ -141,7 +141,7 @@ class MirroredOutputsTest {
             redis.set("in:-1", "a string");
             redis.hset("c:7", "visits", "3");
             new Mirror(sender, part).copy();
-            assertThat(Contents.of(keyspace))
+            assertThat(RedisContents.of(keyspace))
                     .containsExactly(
                             "hash c:7 visits 3",
                             "set in:progress 7",
@@ -180,7 +180,7 @@ class MirroredOutputsTest {
                             "stale names 1",
                             "extra names stray",
                             "missing " + NOTES + " 1:2");
-            assertThat(Contents.of(keyspace)).isEqualTo(indexed(List.of(rows)));
+            assertThat(RedisContents.of(keyspace)).isEqualTo(indexed(List.of(rows)));
             assertThat(mirror.repair(rows)).isEmpty();
         }
     }
@@ -222,10 +222,10 @@ class MirroredOutputsTest {
             sender.reopenWith(after);
             Mirror mirror = new Mirror(sender, after);
             mirror.sweep(old.inTheWayOf(current).orElseThrow(), place -> false);
-            assertThat(Contents.of(keyspace)).containsExactly("set ids 1");
+            assertThat(RedisContents.of(keyspace)).containsExactly("set ids 1");
             mirror.copy(row(1, "a", 1));
             mirror.sweep(old.besides(current).orElseThrow(), place -> false);
-            assertThat(Contents.of(keyspace)).containsExactly("hash c:1 name a");
+            assertThat(RedisContents.of(keyspace)).containsExactly("hash c:1 name a");
             assertThat(current.inTheWayOf(current)).isEmpty();
             assertThat(Footprint.of(hashes("c"), SHAPE).besides(current)).isEmpty();
         }
@@ -283,7 +283,7 @@ class MirroredOutputsTest {
             redis.zadd("ranks", 1, "0");
             Problem problem = problemOf(() -> target.validate(List.of(INDEXED)));
             assertThat(problem.message()).contains("needs SADD");
-            assertThat(Contents.of(keyspace)).containsExactly("zset ranks 0 1.0");
+            assertThat(RedisContents.of(keyspace)).containsExactly("zset ranks 0 1.0");
 
             keyspace.server().call("ACL SETUSER " + user + " -@all resetkeys");
             keyspace.server().call(problem.remedy().split("`", 3)[1]);
@@ -317,7 +317,7 @@ class MirroredOutputsTest {
             Mirror mirror = new Mirror(sender, part);
             assertThat(mirror.repair(row(1, "\"ä\"", null), row(3, "c", 2))).isEmpty();
             assertThat(mirror.repair(row(1, "z", null))).contains("stale doc:1", "extra doc:3", "extra in:2 3");
-            assertThat(Contents.of(kvrocks)).containsExactly("ReJSON-RL doc:1");
+            assertThat(RedisContents.of(kvrocks)).containsExactly("ReJSON-RL doc:1");
         }
     }
 }

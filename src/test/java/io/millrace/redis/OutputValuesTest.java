@@ -16,9 +16,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Contents;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Loopback;
+import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.DataType;
@@ -40,7 +40,7 @@ import org.springframework.data.redis.core.RedisTemplate;
 class OutputValuesTest {
 
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 
@@ -99,7 +99,7 @@ class OutputValuesTest {
             Row[] rows = {row(1, "NaN"), row(2, null), row(3, "-Infinity"), row(4, "9".repeat(400)), row(5, "0.10")};
             sender.write(insert(1, 1), insert(2, 2));
             sender.write(Stream.of(rows).map(row -> update(Row.NONE, row)).toArray(Change[]::new));
-            assertThat(Contents.of(keyspace))
+            assertThat(RedisContents.of(keyspace))
                     .containsExactly("zset z 3 -Infinity", "zset z 4 Infinity", "zset z 5 0.1");
             assertThat(new Mirror(sender, part).repair(rows)).isEmpty();
         }
@@ -114,10 +114,10 @@ class OutputValuesTest {
         try (Sender sender = new Sender(keyspace.credentials(), part)) {
             sender.shape = shape(1, column("id", DataType.INT), column("b", DataType.BYTE_ARRAY));
             sender.write(insert(7, "4869"));
-            assertThat(Contents.of(keyspace))
+            assertThat(RedisContents.of(keyspace))
                     .containsExactly("string \"ü\\\"7\" 7", "string raw:7 Hi", "string text:7 \"#7\"");
             new Mirror(sender, part).copy();
-            assertThat(Contents.of(keyspace)).isEmpty();
+            assertThat(RedisContents.of(keyspace)).isEmpty();
         }
     }
 

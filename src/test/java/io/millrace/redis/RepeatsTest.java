@@ -4,7 +4,7 @@ import static io.millrace.redis.Samples.insert;
 import static io.millrace.redis.Samples.parts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.pipeline.Output;
 import org.junit.jupiter.api.Test;
@@ -14,7 +14,7 @@ class RepeatsTest {
     void aRepeatThatStillWaitsAtAStopIsSent() {
         Destination[] cache =
                 parts(Output.of(Output.Type.INVALIDATE, "user:{id}").repeatAfterMs(60_000L));
-        try (Keyspace keyspace = RedisServer.shared().createDatabase()) {
+        try (RedisDatabase keyspace = RedisServer.shared().createDatabase()) {
             try (Sender sender = new Sender(keyspace.credentials(), cache)) {
                 sender.write(insert(1, "a", 0));
                 keyspace.commands().set("user:1", "read before the change");

@@ -8,10 +8,10 @@ import static io.millrace.redis.Sender.problemOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Certificates;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisCluster;
 import io.millrace.fixture.RedisSentinel;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem.Code;
 import java.util.List;
@@ -63,7 +63,7 @@ class SecuredDeploymentsTest {
                 assertThat(problemOf(() -> sender.write(insert(2, "b", 0))).message())
                         .contains("failover");
 
-                Patience.await().ignoreExceptions().untilAsserted(sender::reopen);
+                Waits.await().ignoreExceptions().untilAsserted(sender::reopen);
                 assertThat(sender.reached("t")).isEqualTo(1);
                 sender.write(insert(2, "b", 0));
                 assertThat(replica.commands().xlen("s:t")).isEqualTo(2);

@@ -6,9 +6,9 @@ import static io.millrace.redis.Samples.stream;
 import static io.millrace.redis.Sender.problemOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisSentinel;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
@@ -131,7 +131,7 @@ class ServerFaultsTest {
             sentinel.failOver();
             assertThat(problemOf(sender.session::check).code()).isEqualTo(Code.UNREACHABLE);
 
-            Patience.await().ignoreExceptions().untilAsserted(sender::reopen);
+            Waits.await().ignoreExceptions().untilAsserted(sender::reopen);
             sender.write(insert(2, "b", 0));
             assertThat(sentinel.entries("s:t")).hasSize(2);
 

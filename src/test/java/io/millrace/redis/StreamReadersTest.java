@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lettuce.core.XGroupCreateArgs;
 import io.lettuce.core.XReadArgs.StreamOffset;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.status.GroupLag;
 import java.util.List;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What others do to a stream that Millrace writes. */
 class StreamReadersTest {
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 

@@ -17,7 +17,7 @@ import io.lettuce.core.XAddArgs;
 import io.lettuce.core.XGroupCreateArgs;
 import io.lettuce.core.XReadArgs;
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Operation;
@@ -33,7 +33,7 @@ class StreamsTest {
     private static final String SOURCE = "_source_ts_ms=1700000000000, _transaction=741";
 
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 

@@ -9,7 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.api.sync.RedisCommands;
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.RowShape;
@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 
 class SweepTest {
     @AutoClose
-    private final Keyspace keyspace = RedisServer.shared().createDatabase();
+    private final RedisDatabase keyspace = RedisServer.shared().createDatabase();
 
     private final RedisCommands<String, String> redis = keyspace.commands();
 

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PageClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -41,7 +41,7 @@ class AuditIT {
         }
 
         String byScript = manager.username() + " (token tests)|REST|";
-        Patience.await()
+        Waits.await()
                 .untilAsserted(() -> assertThat(entries("pipelineId=" + id))
                         .containsSubsequence(
                                 "admin|REST|Delete pipeline||DONE",
@@ -94,7 +94,7 @@ class AuditIT {
                 .put("/users/" + name, Map.of("password", "hunter2-again"))
                 .ok();
 
-        Patience.await()
+        Waits.await()
                 .untilAsserted(() -> assertThat(entries("textToSearch=" + name))
                         .containsSubsequence(
                                 "admin|REST|Change user|username: " + name + "; new password|DONE",

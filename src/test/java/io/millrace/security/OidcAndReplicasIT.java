@@ -9,9 +9,9 @@ import io.millrace.fixture.Browser;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.OidcServer;
 import io.millrace.fixture.PageClient;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.SharedStore;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import java.net.http.HttpRequest;
 import java.time.Instant;
 import java.util.HashMap;
@@ -51,7 +51,7 @@ class OidcAndReplicasIT {
         assertThat(one.anonymous().get("/ui/login/oidc").body()).contains("cannot be reached");
 
         provider.setDown(false);
-        Patience.await().untilAsserted(() -> staff.get("/auth/me").ok());
+        Waits.await().untilAsserted(() -> staff.get("/auth/me").ok());
     }
 
     @AfterAll

@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PageClient;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
@@ -29,7 +29,7 @@ class RowDataIT {
     @Test
     void errorsQuoteTheirRowsToAManagerAlone() throws IOException {
         RedisServer redis = RedisServer.shared();
-        Keyspace keys = redis.createDatabase();
+        RedisDatabase keys = redis.createDatabase();
         try (Scenario shop = Scenario.on(MILLRACE, PostgresServer.shared().createDatabase(), keys)) {
             shop.into("redis", keys.credentials(redis.createUser("~millrace:* ~public::* +@all")), "{}");
             shop.sql(

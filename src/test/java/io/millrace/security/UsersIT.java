@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Instant;
@@ -98,7 +98,7 @@ class UsersIT {
                 .json();
         ApiClient token = new ApiClient(admin.url(), made.required("apiToken").asString());
 
-        Patience.await().until(() -> token.get("/auth/me").status() == 401);
+        Waits.await().until(() -> token.get("/auth/me").status() == 401);
 
         assertThat(Instant.now()).isAfter(soon.minusMillis(1));
     }

@@ -3,12 +3,12 @@ package io.millrace.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
@@ -24,7 +24,7 @@ class NewSourceIT {
         FileSystemUtils.copyRecursively(Path.of("target/test-classes", FOLDER), classes.resolve(FOLDER));
         try (MillraceProcess millrace =
                         MillraceProcess.startWithClasses(classes, Map.of("SPRING_PROFILES_ACTIVE", "series"));
-                Keyspace redis = RedisServer.shared().createDatabase()) {
+                RedisDatabase redis = RedisServer.shared().createDatabase()) {
             assertThat(TestUser.admin(millrace).pages().get("/ui/setup").body())
                     .containsSubsequence(
                             "MySQL", "series://user:password@host:4711/database", "Number series", "MariaDB")
@@ -44,7 +44,7 @@ class NewSourceIT {
                     .asString();
             PipelineClient pipeline = new PipelineClient(millrace::api, id);
             pipeline.start();
-            Patience.await()
+            Waits.await()
                     .untilAsserted(() -> assertThat(redis.commands().keys("math:*"))
                             .containsExactlyInAnyOrder("math::numbers::1", "math::numbers::2", "math::numbers::3"));
 

@@ -3,8 +3,8 @@ package io.millrace.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.fixture.Patience;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Operation;
@@ -71,7 +71,7 @@ class JdbcPipelineStoreTest {
     }
 
     private void open(Function<OpenStore, Vault> openVault) {
-        folder = Scratch.folder("store");
+        folder = ScratchFolder.folder("store");
         database = OpenStore.of(kind, folder);
         vault = openVault.apply(database);
         store = load();
@@ -159,7 +159,7 @@ class JdbcPipelineStoreTest {
                 }))
                 .toList();
         writers.forEach(Thread::start);
-        Patience.await().until(() -> writers.stream().noneMatch(Thread::isAlive));
+        Waits.await().until(() -> writers.stream().noneMatch(Thread::isAlive));
 
         assertThat(load().get("p1").entities().get(0).desiredState().request()).isEqualTo(30);
         assertThat(column("SELECT id FROM notifications")).hasSize(30);

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.millrace.engine.route.SyncStateStore;
 import io.millrace.engine.route.SyncStateTable;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Secret;
 import java.nio.file.Path;
@@ -54,7 +54,7 @@ class SharedStoreTest {
             Lease lease = a.tryAcquire("it's mine").orElseThrow();
             String end = shared.database().value("SELECT expired_after FROM replica_lock");
 
-            Patience.await()
+            Waits.await()
                     .until(() -> !shared.database()
                             .value("SELECT expired_after FROM replica_lock")
                             .equals(end));

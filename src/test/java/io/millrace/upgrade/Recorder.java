@@ -2,17 +2,17 @@ package io.millrace.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
 import io.millrace.fixture.SourceDatabase;
+import io.millrace.fixture.Waits;
 import io.millrace.upgrade.Recording.Addresses;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,7 +28,7 @@ import org.springframework.util.FileSystemUtils;
 class Recorder {
     private final Path jar = Path.of(required("upgrade.jar")).toAbsolutePath();
     private final Path archive = Recording.ARCHIVES.resolve(required("upgrade.release") + ".tar.zst");
-    private final Recording recording = new Recording(Scratch.folder("recording"));
+    private final Recording recording = new Recording(ScratchFolder.folder("recording"));
 
     @AutoClose
     private final PostgresServer postgres = PostgresServer.start("wal_recycle=off", "autovacuum=off");
@@ -39,8 +39,8 @@ class Recorder {
     @AutoClose
     private final RedisServer redisServer = RedisServer.start();
 
-    private final Keyspace redis = redisServer.database(0);
-    private final Database shop = postgres.admin();
+    private final RedisDatabase redis = redisServer.database(0);
+    private final PostgresDatabase shop = postgres.admin();
     private final MysqlDatabase till = mariadb.admin();
 
     @Test
@@ -71,7 +71,7 @@ class Recorder {
         PipelineClient fromMariadb = start(release, "till", till, Shop.MARIADB_ENTITIES);
         fromPostgres.save(Shop.OUTBOX);
         fromPostgres.command("sync/start?withSnapshot=false", "public.outbox");
-        Patience.await().untilAsserted(() -> {
+        Waits.await().untilAsserted(() -> {
             assertThat(fromPostgres.states()).containsOnly("ACTIVE");
             assertThat(fromMariadb.states()).containsOnly("ACTIVE");
         });
@@ -80,14 +80,14 @@ class Recorder {
         write(2);
         awaitMirrors();
         fromPostgres.stop("public.held");
-        Patience.await()
+        Waits.await()
                 .untilAsserted(
                         () -> assertThat(fromPostgres.states("public.held")).containsOnly("HOLD"));
         write(3);
         String written = shop.value("SELECT pg_current_wal_lsn()");
         awaitMirrors();
         // Once the slot has passed them, only the journal has the held entity's changes.
-        Patience.await()
+        Waits.await()
                 .until(() -> shop.value(
                                 "SELECT bool_and(confirmed_flush_lsn >= ?::pg_lsn) FROM pg_replication_slots", written)
                         .equals("t"));
@@ -109,7 +109,7 @@ class Recorder {
     }
 
     private void awaitMirrors() {
-        Patience.await().untilAsserted(() -> assertThat(Shop.mirrorsIn(redis)).isEqualTo(Shop.mirrors(shop, till)));
+        Waits.await().untilAsserted(() -> assertThat(Shop.mirrorsIn(redis)).isEqualTo(Shop.mirrors(shop, till)));
     }
 
     /** Removes what Millrace never reads, and the WAL so far, so that the archive is small enough to commit. */

@@ -12,10 +12,10 @@ import io.lettuce.core.output.ArrayOutput;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.CommandType;
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +43,7 @@ record Recording(Path folder) {
     record Addresses(int postgres, int redis, int mariadb, String mariadbHost) {
         static final Addresses PACKED = new Addresses(1, 2, 3, "mariadb");
 
-        static Addresses of(PostgresServer postgres, Keyspace redis, MysqlServer mariadb) {
+        static Addresses of(PostgresServer postgres, RedisDatabase redis, MysqlServer mariadb) {
             return new Addresses(
                     postgres.port(),
                     redis.server().port(),
@@ -121,7 +121,7 @@ record Recording(Path folder) {
     }
 
     /** Saves the commands that write each key again, since an older Redis cannot read the dump of a newer one. */
-    void save(Keyspace redis) {
+    void save(RedisDatabase redis) {
         List<List<String>> commands = new ArrayList<>();
         try (StatefulRedisConnection<byte[], byte[]> connection = redis.connectForBytes()) {
             RedisCommands<byte[], byte[]> from = connection.sync();
@@ -149,7 +149,7 @@ record Recording(Path folder) {
         ApiClient.JSON.writeValue(redisFile(), commands);
     }
 
-    void restore(Keyspace redis) {
+    void restore(RedisDatabase redis) {
         try (StatefulRedisConnection<byte[], byte[]> connection = redis.connectForBytes()) {
             for (String[] command : ApiClient.JSON.readValue(redisFile(), String[][].class)) {
                 CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);

@@ -1,9 +1,9 @@
 package io.millrace.upgrade;
 
-import io.millrace.fixture.Contents;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
+import io.millrace.fixture.PostgresDatabase;
+import io.millrace.fixture.RedisContents;
 import io.millrace.fixture.RedisDeployment;
 import io.millrace.fixture.SqlDatabase;
 import java.util.List;
@@ -98,8 +98,8 @@ final class Shop {
         };
     }
 
-    /** What the mirrors should hold, as {@link Contents} prints it, but for that of {@code held}. */
-    static List<String> mirrors(Database postgres, MysqlDatabase mariadb) {
+    /** What the mirrors should hold, as {@link RedisContents} prints it, but for that of {@code held}. */
+    static List<String> mirrors(PostgresDatabase postgres, MysqlDatabase mariadb) {
         List<String> shop = postgres.column("""
                 SELECT format('hash public::%s::%s %s %s', entity, fields ->> 'id', key, value)
                 FROM (SELECT 'customers', json_build_object('id', id, 'full_name', name, 'tier', tier, 'home', home::text)
@@ -134,7 +134,7 @@ final class Shop {
 
     /** Those lines of Redis's contents that {@link #mirrors} is to equal. */
     static List<String> mirrorsIn(RedisDeployment redis) {
-        return Contents.of(redis).stream()
+        return RedisContents.of(redis).stream()
                 .filter(line -> !line.startsWith("stream ") && !line.startsWith("hash public::held::"))
                 .toList();
     }

@@ -2,17 +2,17 @@ package io.millrace.upgrade;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Contents;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisContents;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
+import io.millrace.fixture.Waits;
 import io.millrace.upgrade.Recording.Addresses;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,13 +40,13 @@ class UpgradeIT {
     @ParameterizedTest
     @MethodSource("recordings")
     void deliveryGoesOnWithoutANewCopy(Path archive) throws IOException {
-        Recording recording = Recording.unpack(archive, Scratch.folder("upgrade"));
+        Recording recording = Recording.unpack(archive, ScratchFolder.folder("upgrade"));
         try (MysqlServer mariadb = Shop.startMariadb();
                 PostgresServer postgres = PostgresServer.startOn(recording.postgresFiles(), Shop.POSTGRES_VERSION);
                 RedisServer redisServer = RedisServer.start()) {
-            Database shop = postgres.admin();
+            PostgresDatabase shop = postgres.admin();
             MysqlDatabase till = mariadb.admin();
-            Keyspace redis = redisServer.database(0);
+            RedisDatabase redis = redisServer.database(0);
             recording.restore(redis);
             recording.readdress(Addresses.PACKED, Addresses.of(postgres, redis, mariadb));
             // The same statements give MariaDB the same GTIDs, so its files need no recording.
@@ -65,7 +65,7 @@ class UpgradeIT {
         }
     }
 
-    private static void goOn(MillraceProcess millrace, Database shop, MysqlDatabase till, Keyspace redis) {
+    private static void goOn(MillraceProcess millrace, PostgresDatabase shop, MysqlDatabase till, RedisDatabase redis) {
         PipelineClient fromPostgres = pipeline(millrace, "shop");
         awaitMirrors(shop, till, redis);
         assertThat(fromPostgres.states("public.held")).containsOnly("HOLD");
@@ -74,12 +74,12 @@ class UpgradeIT {
         fromPostgres.start("public.held");
         shop.execute(Shop.round(5));
         till.execute(Shop.mariadbRound(5));
-        Patience.await().untilAsserted(() -> {
+        Waits.await().untilAsserted(() -> {
             assertThat(changes(redis, "public:held")).isEqualTo(changesOfRounds(5));
             assertThat(changes(redis, "public:orders")).isEqualTo(changesOfRounds(5));
             assertThat(changes(redis, "till:sales")).isEqualTo(changesOfRounds(5));
             assertThat(changes(redis, "public:outbox")).containsExactly("insert 2", "insert 3", "insert 4", "insert 5");
-            assertThat(Contents.of(redis))
+            assertThat(RedisContents.of(redis))
                     .filteredOn(line -> line.startsWith("hash public::held::"))
                     .containsExactlyInAnyOrderElementsOf(
                             Shop.hashes("public::held", shop, "TABLE held").toList());
@@ -89,7 +89,7 @@ class UpgradeIT {
         shop.execute("ALTER TABLE probe ADD seen int DEFAULT 1");
         till.execute("ALTER TABLE till.probe ADD seen int DEFAULT 1");
         awaitMirrors(shop, till, redis);
-        Patience.await().untilAsserted(() -> {
+        Waits.await().untilAsserted(() -> {
             assertThat(fromPostgres.states()).containsOnly("ACTIVE");
             assertThat(pipeline(millrace, "till").states()).containsOnly("ACTIVE");
             assertThat(copied(millrace)).contains("public.probe", "till.probe");
@@ -98,8 +98,8 @@ class UpgradeIT {
         assertThat(redis.entries("till:sales").toString()).doesNotContain("secret");
     }
 
-    private static void awaitMirrors(Database shop, MysqlDatabase till, Keyspace redis) {
-        Patience.await().untilAsserted(() -> assertThat(Shop.mirrorsIn(redis)).isEqualTo(Shop.mirrors(shop, till)));
+    private static void awaitMirrors(PostgresDatabase shop, MysqlDatabase till, RedisDatabase redis) {
+        Waits.await().untilAsserted(() -> assertThat(Shop.mirrorsIn(redis)).isEqualTo(Shop.mirrors(shop, till)));
     }
 
     private static List<String> copied(MillraceProcess millrace) {
@@ -109,7 +109,7 @@ class UpgradeIT {
                 .toList();
     }
 
-    private static List<String> changes(Keyspace redis, String stream) {
+    private static List<String> changes(RedisDatabase redis, String stream) {
         return redis.entries(stream).stream()
                 .map(entry -> entry.get("_op") + " " + entry.get("id"))
                 .toList();

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.fixture.Keyspace;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.TestLease;
 import io.millrace.model.problem.ProblemException;
@@ -27,7 +27,7 @@ class RedisLinkTest {
     private final TestLease lease = new TestLease();
 
     @AutoClose
-    private final Keyspace redis = RedisServer.shared().createDatabase();
+    private final RedisDatabase redis = RedisServer.shared().createDatabase();
 
     @AutoClose
     private final Deployment deployment = THREADS.deployment(redis.credentials(), lease);

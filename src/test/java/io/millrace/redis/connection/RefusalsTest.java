@@ -8,8 +8,8 @@ import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.EventLoopGroupProvider;
 import io.millrace.fixture.Certificates;
 import io.millrace.fixture.Loopback;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Secret;
@@ -121,7 +121,7 @@ class RefusalsTest {
                         // The caller goes on only after its task has run, so that it finds the host's name resolved.
                         CompletableFuture.runAsync(() -> {}, super::execute).join();
                         if (task.getClass().getEnclosingClass() == Bootstrap.class) {
-                            Patience.await().until(() -> latest.pipeline().get(RedisHandshakeHandler.class) == null);
+                            Waits.await().until(() -> latest.pipeline().get(RedisHandshakeHandler.class) == null);
                         }
                     }
                 };

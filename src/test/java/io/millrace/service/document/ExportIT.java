@@ -1,6 +1,6 @@
 package io.millrace.service.document;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 import static io.millrace.service.document.Shop.apply;
 import static io.millrace.service.document.Shop.awaitStates;
 import static org.assertj.core.api.Assertions.assertThat;

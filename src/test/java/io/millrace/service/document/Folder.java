@@ -1,13 +1,13 @@
 package io.millrace.service.document;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.ProjectedVolume;
-import io.millrace.fixture.Scratch;
+import io.millrace.fixture.ScratchFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
 /** A folder of pipeline files. */
 record Folder(Path path) {
     static Folder create() {
-        return new Folder(Scratch.folder("pipelines"));
+        return new Folder(ScratchFolder.folder("pipelines"));
     }
 
     Map<String, String> variables(boolean prune) {

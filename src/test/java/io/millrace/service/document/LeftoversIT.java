@@ -7,9 +7,9 @@ import static io.millrace.service.document.Shop.awaitStates;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -58,7 +58,7 @@ class LeftoversIT {
     @Test
     void aTargetThatIsAddedLaterIsSweptOnlyIfItIsOneThatComesBack() {
         String document = shop.document(CUSTOMERS);
-        try (Keyspace other = RedisServer.shared().createDatabase()) {
+        try (RedisDatabase other = RedisServer.shared().createDatabase()) {
             other.commands().hset("public::customers::9", "id", "9");
             String withOther = withTarget(other, document);
             applyAndAwait(document);
@@ -93,7 +93,7 @@ class LeftoversIT {
     @Test
     void aSweepThatIsOwedOutlastsANewTargetAndSparesIt() {
         String document = shop.document(CUSTOMERS) + "    run: false\n";
-        try (Keyspace other = RedisServer.shared().createDatabase()) {
+        try (RedisDatabase other = RedisServer.shared().createDatabase()) {
             other.commands().hset("public::customers::9", "id", "9");
             apply(api, document).ok();
             apply(api, withTarget(other, document)).ok();
@@ -106,7 +106,7 @@ class LeftoversIT {
         }
     }
 
-    private String withTarget(Keyspace other, String document) {
+    private String withTarget(RedisDatabase other, String document) {
         return document.replace(
                 "entities:",
                 "  - {name: other, connectionString: '%s'}\nentities:"

@@ -1,6 +1,6 @@
 package io.millrace.service.document;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 import static io.millrace.service.document.Folder.awaitApplied;
 import static io.millrace.service.document.Folder.awaitState;
 import static io.millrace.service.document.Shop.CUSTOMERS;
@@ -15,10 +15,10 @@ import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -336,7 +336,7 @@ class PipelineFilesIT {
         PipelineClient rebuilt = awaitApplied(millrace, file);
         // The hashes are mended unasked. The streams now carry events, so they wait to be told.
         shop.awaitCustomers("1 Ada");
-        Patience.await()
+        Waits.await()
                 .untilAsserted(() -> assertThat(rebuilt.statuses())
                         .allMatch(status -> status.toString().contains("knows nothing of")));
         rebuilt.command("sync/redo");

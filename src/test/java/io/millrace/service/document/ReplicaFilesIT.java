@@ -1,6 +1,6 @@
 package io.millrace.service.document;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 import static io.millrace.service.document.Folder.awaitApplied;
 import static io.millrace.service.document.Folder.awaitState;
 import static io.millrace.service.document.Shop.CUSTOMERS;

@@ -1,21 +1,21 @@
 package io.millrace.service.document;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.ApiClient.Response;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.PipelineClient;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.model.pipeline.Credentials;
 import java.util.List;
 import java.util.UUID;
 
 /** A database with two tables, a Redis, and documents between them. */
-record Shop(Database database, Keyspace redis) implements AutoCloseable {
+record Shop(PostgresDatabase database, RedisDatabase redis) implements AutoCloseable {
     static final String CUSTOMERS = "public.customers";
     static final String ORDERS = "public.orders";
 

@@ -3,11 +3,11 @@ package io.millrace.service.orchestration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
-import io.millrace.fixture.Receiver;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.SharedStore;
+import io.millrace.fixture.Waits;
+import io.millrace.fixture.WebhookReceiver;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -24,7 +24,7 @@ class AcrossReplicasIT {
     @Test
     void everythingHappensOnceAndOutlivesItsReplica() {
         try (SharedStore store = new SharedStore();
-                Receiver receiver = new Receiver()) {
+                WebhookReceiver receiver = new WebhookReceiver()) {
             MillraceProcess one = store.startReplica("one");
             try (Scenario shop = Scenario.on(one).intoHashes()) {
                 shop.sql("CREATE TABLE a (id int PRIMARY KEY, n int); CREATE TABLE b (LIKE a INCLUDING ALL)");
@@ -47,12 +47,12 @@ class AcrossReplicasIT {
                 one.kill();
                 assertThat(second.status("public.b").required("waitingFor")).hasSize(1);
                 shop.sql("UPDATE a SET n = 1");
-                Patience.await().untilAsserted(() -> assertThat(second.states()).containsOnly("ACTIVE"));
+                Waits.await().untilAsserted(() -> assertThat(second.states()).containsOnly("ACTIVE"));
                 shop.awaitHashesMatch("b");
 
                 receiver.answerWith(503);
                 two.api().post(second.path("/commands/verify")).ok();
-                Patience.await().until(() -> refused(receiver).size() > 1);
+                Waits.await().until(() -> refused(receiver).size() > 1);
                 scheduleDaily(second, "HOLD", Duration.ofHours(3));
                 scheduleDaily(second, "START", Duration.ofHours(5));
                 scheduleDaily(second, "SNAPSHOT", Duration.ofHours(2));
@@ -63,12 +63,12 @@ class AcrossReplicasIT {
                 one.restart();
 
                 missedTimesAreMadeUpByTheRule(shop);
-                Receiver.Call unlucky = refused(receiver).get(0);
+                WebhookReceiver.Call unlucky = refused(receiver).get(0);
                 shop.await(() -> assertThat(receiver.calls())
                         .filteredOn(call -> call.status() == 200 && call.body().equals(unlucky.body()))
                         .map(call -> call.header("webhook-id"))
                         .containsExactly(unlucky.header("webhook-id")));
-                assertThat(refused(receiver)).map(Receiver.Call::body).containsOnly(unlucky.body());
+                assertThat(refused(receiver)).map(WebhookReceiver.Call::body).containsOnly(unlucky.body());
             }
         }
     }
@@ -81,14 +81,14 @@ class AcrossReplicasIT {
                     .post(first.path("/schedules"), Map.of("name", name, "cron", "* * * * * *", "action", "START"))
                     .ok();
         }
-        Patience.await().until(() -> firings(second).size() >= 3 * names.size());
+        Waits.await().until(() -> firings(second).size() >= 3 * names.size());
         names.forEach(name ->
                 second.api().get().delete(second.path("/schedules/" + name)).ok());
         assertThat(firings(first)).doesNotHaveDuplicates();
     }
 
     private static void aNotificationIsSentOnce(
-            SharedStore store, Receiver receiver, PipelineClient first, PipelineClient second) {
+            SharedStore store, WebhookReceiver receiver, PipelineClient first, PipelineClient second) {
         first.api()
                 .get()
                 .post(
@@ -110,7 +110,7 @@ class AcrossReplicasIT {
             first.command("maintenance/enter");
             second.command("maintenance/exit");
         }
-        Patience.await().until(() -> backlog(first) == 0);
+        Waits.await().until(() -> backlog(first) == 0);
         assertThat(receiver.calls())
                 .filteredOn(call -> call.message().startsWith("Maintenance"))
                 .hasSize(20);
@@ -160,7 +160,7 @@ class AcrossReplicasIT {
         return through.api().get().get("/webhooks").ok().json().at("/0/backlog").asLong();
     }
 
-    private static List<Receiver.Call> refused(Receiver receiver) {
+    private static List<WebhookReceiver.Call> refused(WebhookReceiver receiver) {
         return receiver.calls().stream().filter(call -> call.status() == 503).toList();
     }
 }

@@ -2,7 +2,7 @@ package io.millrace.service.webhook;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Receiver;
+import io.millrace.fixture.WebhookReceiver;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.status.Notifier.Level;
 import java.time.Duration;
@@ -14,8 +14,8 @@ class WebhookClientTest {
 
     @Test
     void aReceiverThatHangsIsGivenUpOnForNow() {
-        try (Receiver receiver = new Receiver()) {
-            receiver.answerWith(Receiver.SILENCE);
+        try (WebhookReceiver receiver = new WebhookReceiver()) {
+            receiver.answerWith(WebhookReceiver.SILENCE);
 
             assertThat(post(new WebhookClient(Duration.ofMillis(300)), receiver.url("")))
                     .returns(WebhookResponse.Kind.TRY_AGAIN, WebhookResponse::kind)
@@ -26,7 +26,7 @@ class WebhookClientTest {
     @Test
     void aReceiverThatIsDownIsToldApart() {
         String url;
-        try (Receiver receiver = new Receiver()) {
+        try (WebhookReceiver receiver = new WebhookReceiver()) {
             url = receiver.url("/t0ken");
         }
 

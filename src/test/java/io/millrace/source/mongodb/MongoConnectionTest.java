@@ -32,16 +32,16 @@ class MongoConnectionTest {
         Certificates certificates = Certificates.shared();
         Tls trusting = certificates.tls(Certificates.Format.PEM);
         try (MongoServer secured = MongoServer.start(MongoServer.tlsOptions(certificates));
-                Rig rig = new Rig(secured)) {
-            rig.connect(rig.database.credentials().withTls(trusting));
-            rig.open(null);
+                MongoFixture fixture = new MongoFixture(secured)) {
+            fixture.connect(fixture.database.credentials().withTls(trusting));
+            fixture.open(null);
             secured.command("{setParameter: 1, tlsMode: 'preferTLS'}");
-            rig.database.insert("c", "{_id: 1}");
-            String user = rig.database.name();
+            fixture.database.insert("c", "{_id: 1}");
+            String user = fixture.database.name();
             Address plain = MongoServer.shared().address();
             secured.command("{setParameter: 1, tlsMode: 'requireTLS'}");
-            rig.open(null);
-            assertThat(Rig.told(rig.read(1))).containsExactly("INSERT 1 {}");
+            fixture.open(null);
+            assertThat(MongoFixture.told(fixture.read(1))).containsExactly("INSERT 1 {}");
 
             // Each waits some seconds for a server, so they wait together.
             Map<String, CompletableFuture<Problem>> problems = Map.of(
@@ -96,12 +96,12 @@ class MongoConnectionTest {
                     .containsExactly("Run: db.getSiblingDB(\"admin\")"
                             + ".grantRolesToUser(\"without_roles\", [{role: \"read\", db: \"shop\"}])");
         }
-        try (Rig rig = new Rig()) {
-            rig.database.insert("c", "{}");
-            rig.database.createWithPostImages("exact");
-            String name = rig.database.name();
-            assertThat(rig.source.preflight(
-                            List.of(rig.table, new TableName(name, "exact"), new TableName(name, "missing"))))
+        try (MongoFixture fixture = new MongoFixture()) {
+            fixture.database.insert("c", "{}");
+            fixture.database.createWithPostImages("exact");
+            String name = fixture.database.name();
+            assertThat(fixture.source.preflight(
+                            List.of(fixture.table, new TableName(name, "exact"), new TableName(name, "missing"))))
                     .map(finding -> finding.outcome().name())
                     .containsExactly("PASSED", "NOT_CHECKED", "PASSED", "WARNING", "PASSED", "FAILED");
         }

@@ -1,7 +1,7 @@
 package io.millrace.source.mongodb;
 
-import static io.millrace.fixture.Patience.await;
-import static io.millrace.source.mongodb.Rig.told;
+import static io.millrace.fixture.Waits.await;
+import static io.millrace.source.mongodb.MongoFixture.told;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -43,15 +43,15 @@ class MongoHistoryTest {
 
     @Test
     void aCopyIsAnExactCut() {
-        try (Rig rig = new Rig()) {
-            rig.open(null);
-            rig.database.insert("c", "{_id: 1}", "{_id: 2}");
-            try (TableCopy copy = rig.copy()) {
-                rig.database.delete("c", "1");
-                rig.database.insert("c", "{_id: 3}");
+        try (MongoFixture fixture = new MongoFixture()) {
+            fixture.open(null);
+            fixture.database.insert("c", "{_id: 1}", "{_id: 2}");
+            try (TableCopy copy = fixture.copy()) {
+                fixture.database.delete("c", "1");
+                fixture.database.insert("c", "{_id: 3}");
                 copy.start(copy.table().schema());
-                assertThat(Rig.rest(copy)).containsExactly("1 {}", "2 {}");
-                assertThat(rig.read(4))
+                assertThat(MongoFixture.rest(copy)).containsExactly("1 {}", "2 {}");
+                assertThat(fixture.read(4))
                         .map(change -> change.position().isAfter(copy.cut()))
                         .containsExactly(false, false, true, true);
             }
@@ -60,20 +60,20 @@ class MongoHistoryTest {
 
     @Test
     void aCopyThatOutlastsTheSnapshotWindowGoesOnAcrossTheTypesOfId() {
-        try (Rig rig = new Rig(server)) {
-            rig.open(null);
-            rig.database.insert(
+        try (MongoFixture fixture = new MongoFixture(server)) {
+            fixture.open(null);
+            fixture.database.insert(
                     "c",
                     IntStream.range(0, 5000).mapToObj(id -> "{_id: " + id + "}").toArray(String[]::new));
-            rig.database.insert("c", "{_id: 'a'}", "{_id: ObjectId('aaaaaaaaaaaaaaaaaaaaaaaa')}");
-            try (TableCopy copy = rig.copy()) {
+            fixture.database.insert("c", "{_id: 'a'}", "{_id: ObjectId('aaaaaaaaaaaaaaaaaaaaaaaa')}");
+            try (TableCopy copy = fixture.copy()) {
                 copy.start(copy.table().schema());
-                List<String> rows = new ArrayList<>(List.of(Rig.text(copy.next())));
-                rig.database.update("c", "'a'", "{$set: {late: 1}}");
+                List<String> rows = new ArrayList<>(List.of(MongoFixture.text(copy.next())));
+                fixture.database.update("c", "'a'", "{$set: {late: 1}}");
                 server.command("{setParameter: 1, minSnapshotHistoryWindowInSeconds: 0}");
                 await().untilAsserted(() -> {
-                    rig.database.insert("other", "{}");
-                    assertThatThrownBy(() -> rig.database
+                    fixture.database.insert("other", "{}");
+                    assertThatThrownBy(() -> fixture.database
                                     .driver()
                                     .runCommand(new BsonDocument("find", new BsonString("c"))
                                             .append(
@@ -82,7 +82,7 @@ class MongoHistoryTest {
                                                             copy.cut().commit())))))
                             .hasMessageContaining("SnapshotTooOld");
                 });
-                rows.addAll(Rig.rest(copy));
+                rows.addAll(MongoFixture.rest(copy));
                 assertThat(rows)
                         .hasSize(5002)
                         .doesNotHaveDuplicates()
@@ -95,20 +95,20 @@ class MongoHistoryTest {
 
     @Test
     void aRolledOplogStartsAnotherHistory() {
-        try (Rig rig = new Rig(server)) {
-            Position read = readOneInsert(rig);
-            rig.log.close();
-            rig.database.delete("c", "1");
+        try (MongoFixture fixture = new MongoFixture(server)) {
+            Position read = readOneInsert(fixture);
+            fixture.log.close();
+            fixture.database.delete("c", "1");
             server.rollOplog();
 
-            rig.open(read);
-            assertThat(rig.log.start().history()).isEqualTo(read.history() + 1);
-            rig.database.insert("c", "{_id: 2}");
-            assertThat(told(rig.read(1))).containsExactly("INSERT 2 {}");
+            fixture.open(read);
+            assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
+            fixture.database.insert("c", "{_id: 2}");
+            assertThat(told(fixture.read(1))).containsExactly("INSERT 2 {}");
 
-            server.command(
-                    "{grantRolesToUser: '%s', roles: [{role: 'read', db: 'local'}]}".formatted(rig.database.name()));
-            assertThat(rig.source.preflight(List.of()))
+            server.command("{grantRolesToUser: '%s', roles: [{role: 'read', db: 'local'}]}"
+                    .formatted(fixture.database.name()));
+            assertThat(fixture.source.preflight(List.of()))
                     .filteredOn(finding -> finding.outcome() == Finding.Outcome.WARNING)
                     .singleElement()
                     .satisfies(finding -> assertThat(finding.remedy()).contains("replSetResizeOplog"));
@@ -117,47 +117,49 @@ class MongoHistoryTest {
 
     @Test
     void anotherServerBehindTheSameNamesStartsAnotherHistory() {
-        try (Rig rig = new Rig()) {
-            Position read = readOneInsert(rig);
-            server.createUser(rig.database.name(), "'readAnyDatabase'");
-            rig.connect(at(rig, List.of(server.address()), Settings.NONE));
+        try (MongoFixture fixture = new MongoFixture()) {
+            Position read = readOneInsert(fixture);
+            server.createUser(fixture.database.name(), "'readAnyDatabase'");
+            fixture.connect(at(fixture, List.of(server.address()), Settings.NONE));
 
-            await().ignoreException(ProblemException.class).untilAsserted(() -> rig.open(read));
-            assertThat(rig.log.start().history()).isEqualTo(read.history() + 1);
+            await().ignoreException(ProblemException.class).untilAsserted(() -> fixture.open(read));
+            assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
         }
     }
 
     @Test
     void anElectionLosesAndRepeatsNothing() {
         try (MongoServer first = MongoServer.start();
-                Rig rig = new Rig(first);
+                MongoFixture fixture = new MongoFixture(first);
                 MongoServer second = first.addMember()) {
-            rig.connect(at(
-                    rig, List.of(first.address()), Settings.NONE.with(MongoDescriptor.REPLICA_SET, MongoServer.SET)));
-            Position read = readOneInsert(rig);
-            rig.log.close();
-            rig.database.insert("c", "{_id: 2}");
+            fixture.connect(at(
+                    fixture,
+                    List.of(first.address()),
+                    Settings.NONE.with(MongoDescriptor.REPLICA_SET, MongoServer.SET)));
+            Position read = readOneInsert(fixture);
+            fixture.log.close();
+            fixture.database.insert("c", "{_id: 2}");
             first.command("{replSetStepDown: 120, secondaryCatchUpPeriodSecs: 60}");
             await().ignoreExceptions().until(() -> second.command("{hello: 1}").getBoolean("isWritablePrimary"));
-            new MongoTestDatabase(second, rig.database.name()).insert("c", "{_id: 3}");
+            new MongoTestDatabase(second, fixture.database.name()).insert("c", "{_id: 3}");
 
-            await().ignoreException(ProblemException.class).untilAsserted(() -> rig.open(read));
-            assertThat(rig.log.start()).isEqualTo(read);
-            assertThat(told(rig.read(2))).containsExactly("INSERT 2 {}", "INSERT 3 {}");
+            await().ignoreException(ProblemException.class).untilAsserted(() -> fixture.open(read));
+            assertThat(fixture.log.start()).isEqualTo(read);
+            assertThat(told(fixture.read(2))).containsExactly("INSERT 2 {}", "INSERT 3 {}");
             first.kill();
         }
     }
 
-    private static Position readOneInsert(Rig rig) {
-        rig.open(null);
-        rig.database.insert("c", "{_id: 1}");
-        rig.read(1);
-        rig.log.confirm(rig.log.position());
-        return rig.log.position();
+    private static Position readOneInsert(MongoFixture fixture) {
+        fixture.open(null);
+        fixture.database.insert("c", "{_id: 1}");
+        fixture.read(1);
+        fixture.log.confirm(fixture.log.position());
+        return fixture.log.position();
     }
 
-    private static Credentials at(Rig rig, List<Credentials.Address> hosts, Settings options) {
-        Credentials usual = rig.database.credentials();
+    private static Credentials at(MongoFixture fixture, List<Credentials.Address> hosts, Settings options) {
+        Credentials usual = fixture.database.credentials();
         return new Credentials("", hosts, usual.database(), usual.username(), usual.password(), usual.tls(), options);
     }
 }

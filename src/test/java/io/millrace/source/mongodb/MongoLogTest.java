@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import static io.millrace.source.mongodb.Rig.told;
+import static io.millrace.source.mongodb.MongoFixture.told;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.ClientSession;
@@ -18,19 +18,19 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class MongoLogTest {
-    private final Rig rig = new Rig();
-    private final MongoTestDatabase database = rig.database;
+    private final MongoFixture fixture = new MongoFixture();
+    private final MongoTestDatabase database = fixture.database;
 
     @AfterEach
     void close() {
-        rig.close();
+        fixture.close();
     }
 
     @Test
     void aReplayFromInsideATransactionGivesTheSamePositions() {
         database.createWithPostImages("c");
         database.insert("other", "{_id: 0}");
-        rig.open(null);
+        fixture.open(null);
         try (ClientSession session = database.server().admin().startSession()) {
             session.withTransaction(() -> {
                 database.collection("c").insertOne(session, BsonDocument.parse("{_id: 1, a: 1}"));
@@ -42,18 +42,18 @@ class MongoLogTest {
         database.replace("c", "1", "{z: true}");
         database.delete("c", "1");
 
-        List<Change> first = rig.read(5);
+        List<Change> first = fixture.read(5);
         assertThat(told(first))
                 .containsExactly(
                         "INSERT 1 {\"a\":1}", "INSERT 2 {}", "UPDATE 1 {\"b\":2}", "UPDATE 1 {\"z\":true}", "DELETE 1");
         assertThat(first.get(1).transaction()).isSameAs(first.get(0).transaction());
         assertThat(first).extracting(Change::position).isSorted().doesNotHaveDuplicates();
 
-        rig.log.confirm(first.get(0).position());
-        rig.connect(database.credentials());
-        rig.open(first.get(0).position());
-        assertThat(rig.log.start()).isEqualTo(first.get(0).position());
-        assertThat(rig.read(4))
+        fixture.log.confirm(first.get(0).position());
+        fixture.connect(database.credentials());
+        fixture.open(first.get(0).position());
+        assertThat(fixture.log.start()).isEqualTo(first.get(0).position());
+        assertThat(fixture.read(4))
                 .extracting(Change::position)
                 .isEqualTo(first.stream().skip(1).map(Change::position).toList());
     }
@@ -61,40 +61,40 @@ class MongoLogTest {
     @Test
     void thePositionReachesACutWhileOnlyOtherDatabasesAreWritten() {
         database.insert("c", "{_id: 1}");
-        rig.open(null);
+        fixture.open(null);
         long before = System.currentTimeMillis();
         try (MongoTestDatabase other = database.server().createDatabase()) {
             other.insert("c", "{_id: 2}");
-            assertThat(rig.readTo(rig.copy().cut())).isEmpty();
+            assertThat(fixture.readTo(fixture.copy().cut())).isEmpty();
         }
-        assertThat(rig.readUntil(changes -> rig.log.caughtUpAtMillis() >= before))
+        assertThat(fixture.readUntil(changes -> fixture.log.caughtUpAtMillis() >= before))
                 .isEmpty();
     }
 
     @Test
     void anUpdateWithoutAPostImageIsLookedUpAndMayBeGone() {
         database.insert("c", "{_id: 5, n: 0}", "{_id: '5', n: 0}");
-        rig.open(null);
+        fixture.open(null);
         database.update("c", "5", "{$set: {n: 1}}");
         database.update("c", "'5'", "{$set: {n: 2}}");
         database.delete("c", "5");
 
-        List<Change> changes = rig.read(3);
+        List<Change> changes = fixture.read(3);
         assertThat(told(changes)).containsExactly("UPDATE 5", "UPDATE \"5\"", "DELETE 5");
-        List<Row> found = rig.source.fetch(
+        List<Row> found = fixture.source.fetch(
                 changes.get(0).schema(),
                 List.of(0),
                 List.of(changes.get(0).after(), changes.get(1).after()),
                 changes.get(1).transaction());
         assertThat(found.get(0).isPresent()).isFalse();
-        assertThat(Rig.text(found.get(1))).isEqualTo("\"5\" {\"n\":2}");
+        assertThat(MongoFixture.text(found.get(1))).isEqualTo("\"5\" {\"n\":2}");
     }
 
     @Test
     void anEventOverSixteenMegabytesDoesNotStopTheStream() {
         database.createWithPostImages("c");
         database.insert("c", "{_id: 1}");
-        rig.open(null);
+        fixture.open(null);
         int largest = (16 << 20) - 24;
         for (BsonString text : List.of(new BsonString("a".repeat(9 << 20)), new BsonString("b".repeat(largest)))) {
             database.collection("c")
@@ -104,7 +104,7 @@ class MongoLogTest {
         }
         database.insert("c", "{_id: 2}");
 
-        assertThat(rig.read(3))
+        assertThat(fixture.read(3))
                 .extracting(change -> change.after().length(1) - "{'big':''}".length())
                 .startsWith(9 << 20, largest)
                 .hasSize(3);
@@ -113,35 +113,35 @@ class MongoLogTest {
     @Test
     void aDroppedDatabaseIsATruncateAndTheLogGoesOn() {
         database.insert("c", "{_id: 1}");
-        rig.open(null);
-        Position start = rig.log.start();
-        Baseline baseline = rig.copy().baseline();
+        fixture.open(null);
+        Position start = fixture.log.start();
+        Baseline baseline = fixture.copy().baseline();
         database.driver().drop();
         assertThat(check(baseline)).isInstanceOf(TableCheck.Gone.class);
         database.insert("c", "{_id: 2}");
 
-        assertThat(told(rig.read(2))).containsExactly("TRUNCATE", "INSERT 2 {}");
+        assertThat(told(fixture.read(2))).containsExactly("TRUNCATE", "INSERT 2 {}");
         assertLacksNoWrite(baseline);
-        rig.log.confirm(rig.log.position());
-        rig.open(rig.log.position());
-        assertThat(rig.log.start().history()).isEqualTo(start.history());
+        fixture.log.confirm(fixture.log.position());
+        fixture.open(fixture.log.position());
+        assertThat(fixture.log.start().history()).isEqualTo(start.history());
     }
 
     @Test
     void aCollectionThatWasRenamedAwayAndBackIsCopiedAgainEvenAfterARestart() {
         database.insert("c", "{_id: 1}");
-        rig.open(null);
-        Baseline baseline = rig.copy().baseline();
+        fixture.open(null);
+        Baseline baseline = fixture.copy().baseline();
         assertThat(check(baseline)).isInstanceOf(TableCheck.Intact.class);
         database.rename("c", "away");
         database.rename("away", "c");
-        assertThat(told(rig.readTo(rig.copy().cut()))).containsExactly("TRUNCATE");
+        assertThat(told(fixture.readTo(fixture.copy().cut()))).containsExactly("TRUNCATE");
 
-        rig.log.confirm(rig.log.position());
-        rig.connect(database.credentials());
-        rig.open(rig.log.position());
+        fixture.log.confirm(fixture.log.position());
+        fixture.connect(database.credentials());
+        fixture.open(fixture.log.position());
         assertLacksNoWrite(baseline);
-        assertThat(check(rig.copy().baseline())).isInstanceOf(TableCheck.Intact.class);
+        assertThat(check(fixture.copy().baseline())).isInstanceOf(TableCheck.Intact.class);
     }
 
     /** A mirror is copied again, while a stream of events goes on from the new baseline. */
@@ -154,6 +154,6 @@ class MongoLogTest {
     }
 
     private TableCheck check(Baseline baseline) {
-        return rig.source.check(List.of(baseline)).get(0);
+        return fixture.source.check(List.of(baseline)).get(0);
     }
 }

@@ -1,12 +1,12 @@
 package io.millrace.source.mongodb;
 
-import static io.millrace.source.mongodb.Rig.told;
+import static io.millrace.source.mongodb.MongoFixture.told;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.mongodb.client.ClientSession;
 import io.millrace.fixture.MongoTestDatabase;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
@@ -34,19 +34,19 @@ class MongoResumeTest {
     private static final String RELEASED_POSITION = "00000001-6b3761b800000004-0000000000000003";
 
     @AutoClose
-    private final Rig rig = new Rig();
+    private final MongoFixture fixture = new MongoFixture();
 
-    private final MongoTestDatabase database = rig.database;
+    private final MongoTestDatabase database = fixture.database;
 
     @Test
     void whatTheDebeziumReleaseStoredGoesOnWithoutANewHistory() {
         database.insert("c", "{_id: 0}");
         database.insert("other", "{}");
-        rig.open(null);
-        Baseline beforeRename = rig.copy().baseline();
+        fixture.open(null);
+        Baseline beforeRename = fixture.copy().baseline();
         database.rename("c", "away");
         database.rename("away", "c");
-        long renamed = rig.read(1).get(0).position().commit();
+        long renamed = fixture.read(1).get(0).position().commit();
         try (ClientSession session = database.server().admin().startSession()) {
             session.withTransaction(() -> {
                 for (int id = 1; id <= 4; id++) {
@@ -56,7 +56,7 @@ class MongoResumeTest {
                 return null;
             });
         }
-        long committed = rig.read(4).get(0).position().commit();
+        long committed = fixture.read(4).get(0).position().commit();
 
         // Only the cluster times are replaced, by those that this server gave the same writes.
         String memory = RELEASED_MEMORY
@@ -64,41 +64,41 @@ class MongoResumeTest {
                 .replace("7725751128679251972", Long.toString(committed))
                 .replace("7725751128679251969", Long.toString(renamed));
         Position read = Position.parse(RELEASED_POSITION.replace("6b3761b800000004", "%016x".formatted(committed)));
-        rig.connect(database.credentials());
-        rig.remember(memory);
-        rig.open(read);
+        fixture.connect(database.credentials());
+        fixture.remember(memory);
+        fixture.open(read);
 
-        assertThat(rig.log.start()).isEqualTo(read);
-        assertThat(rig.recall()).contains(memory);
-        List<Change> rest = rig.read(2);
+        assertThat(fixture.log.start()).isEqualTo(read);
+        assertThat(fixture.recall()).contains(memory);
+        List<Change> rest = fixture.read(2);
         assertThat(told(rest)).containsExactly("INSERT 3 {}", "INSERT 4 {}");
         assertThat(rest).map(change -> change.position().ordinal()).containsExactly(5L, 7L);
-        assertThat(rig.source.check(List.of(beforeRename)))
+        assertThat(fixture.source.check(List.of(beforeRename)))
                 .singleElement()
                 .isInstanceOf(TableCheck.ChangesMissed.class);
     }
 
     @Test
     void whatWasReadButNotConfirmedComesAgainAfterTheJournalIsLost() {
-        rig.open(null);
+        fixture.open(null);
         database.insert("c", "{_id: 1}");
-        rig.read(1);
-        Position delivered = rig.log.position();
-        rig.log.confirm(delivered);
+        fixture.read(1);
+        Position delivered = fixture.log.position();
+        fixture.log.confirm(delivered);
         database.insert("c", "{_id: 2}");
-        rig.read(1);
-        rig.log.confirm(delivered);
+        fixture.read(1);
+        fixture.log.confirm(delivered);
 
-        rig.open(null);
+        fixture.open(null);
 
-        assertThat(told(rig.read(1))).containsExactly("INSERT 2 {}");
+        assertThat(told(fixture.read(1))).containsExactly("INSERT 2 {}");
     }
 
     @Test
     void aCursorThatIsLostInsideATransactionNeitherEndsItNorChangesItsPositions() {
         int count = 3 * ChangeStream.EVENTS_PER_REPLY;
         database.createWithPostImages("c");
-        rig.open(null);
+        fixture.open(null);
         try (ClientSession session = database.server().admin().startSession()) {
             session.withTransaction(() -> database.collection("c")
                     .insertMany(
@@ -108,14 +108,14 @@ class MongoResumeTest {
                                     .toList()));
         }
         List<Change> changes = new ArrayList<>();
-        Patience.await().pollInSameThread().until(() -> {
-            Change first = rig.log.next(table -> table.columns(), true);
+        Waits.await().pollInSameThread().until(() -> {
+            Change first = fixture.log.next(table -> table.columns(), true);
             return first != null && changes.add(first);
         });
 
         killIdleCursor();
 
-        changes.addAll(rig.read(count - 1));
+        changes.addAll(fixture.read(count - 1));
         assertThat(changes.stream().map(change -> change.position().ordinal()).toList())
                 .isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
         assertThat(changes.get(count - 1).transaction()).isSameAs(changes.get(0).transaction());
@@ -123,15 +123,15 @@ class MongoResumeTest {
 
     @Test
     void aRoleThatIsRevokedUnderAnOpenLogIsNamed() {
-        rig.open(null);
+        fixture.open(null);
         database.insert("c", "{_id: 1}");
-        rig.read(1);
+        fixture.read(1);
 
         database.server()
                 .command("{revokeRolesFromUser: '%s', roles: [{role: 'read', db: '%s'}]}"
                         .formatted(database.name(), database.name()));
 
-        assertThatThrownBy(() -> rig.read(1))
+        assertThatThrownBy(() -> fixture.read(1))
                 .isInstanceOfSatisfying(
                         ProblemException.class,
                         failure -> assertThat(failure.problem().code()).isEqualTo(Problem.Code.PERMISSION));
@@ -141,7 +141,7 @@ class MongoResumeTest {
         List<BsonDocument> idleCursors = List.of(
                 BsonDocument.parse("{$currentOp: {allUsers: true, idleCursors: true}}"),
                 BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./}}".formatted(database.name())));
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             BsonDocument idle = database.server()
                     .admin()
                     .getDatabase("admin")

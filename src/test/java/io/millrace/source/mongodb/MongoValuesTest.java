@@ -92,21 +92,21 @@ class MongoValuesTest {
     }
 
     private static void assertEveryWayGives(Map<String, BsonDocument> documents) {
-        try (Rig rig = new Rig()) {
-            rig.open(null);
-            rig.database.collection("c").insertMany(List.copyOf(documents.values()));
+        try (MongoFixture fixture = new MongoFixture()) {
+            fixture.open(null);
+            fixture.database.collection("c").insertMany(List.copyOf(documents.values()));
             List<String> expected = List.copyOf(documents.keySet());
 
-            List<Change> changes = rig.read(expected.size());
+            List<Change> changes = fixture.read(expected.size());
             Change last = changes.get(changes.size() - 1);
-            assertThat(changes).map(Change::after).map(Rig::text).containsExactlyElementsOf(expected);
-            assertThat(rig.copyAll()).containsExactlyInAnyOrderElementsOf(expected);
-            assertThat(rig.source.fetch(
+            assertThat(changes).map(Change::after).map(MongoFixture::text).containsExactlyElementsOf(expected);
+            assertThat(fixture.copyAll()).containsExactlyInAnyOrderElementsOf(expected);
+            assertThat(fixture.source.fetch(
                             last.schema(),
                             List.of(0),
                             changes.stream().map(Change::after).toList(),
                             last.transaction()))
-                    .map(Rig::text)
+                    .map(MongoFixture::text)
                     .containsExactlyElementsOf(expected);
         }
     }

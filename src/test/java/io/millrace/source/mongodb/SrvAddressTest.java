@@ -11,29 +11,30 @@ import org.junit.jupiter.api.Test;
 
 class SrvAddressTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final MongoFixture fixture = new MongoFixture();
 
     @Test
     void anAddressAsAtlasPrintsItIsCopiedAndFollowed() {
         connect(Addresses.srvName(MongoServer.shared().address().port()));
-        rig.open(null);
-        rig.database.insert("c", "{_id: 1}");
+        fixture.open(null);
+        fixture.database.insert("c", "{_id: 1}");
 
-        assertThat(Rig.told(rig.read(1))).containsExactly("INSERT 1 {}");
-        assertThat(rig.copyAll()).hasSize(1);
+        assertThat(MongoFixture.told(fixture.read(1))).containsExactly("INSERT 1 {}");
+        assertThat(fixture.copyAll()).hasSize(1);
     }
 
     @Test
     void aNameWithoutRecordsIsNamed() {
         connect("absent.millrace.localhost");
 
-        assertThatThrownBy(rig.source::test).hasMessageContaining("DNS names no members for absent.millrace.localhost");
+        assertThatThrownBy(fixture.source::test)
+                .hasMessageContaining("DNS names no members for absent.millrace.localhost");
     }
 
     private void connect(String name) {
-        rig.connect(Addresses.parse(
+        fixture.connect(Addresses.parse(
                 AgentKind.of("mongodb"),
                 "mongodb+srv://admin:%s@%s/%s?retryWrites=true&w=majority&authMechanism=SCRAM-SHA-256&tls=false"
-                        .formatted(MongoServer.PASSWORD, name, rig.database.name())));
+                        .formatted(MongoServer.PASSWORD, name, fixture.database.name())));
     }
 }

@@ -57,28 +57,28 @@ class AlteredTablesTest {
     @ParameterizedTest
     @EnumSource
     void routineMigrationsWhileTheReaderIsAwayLoseNoInsert(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
-            Position start = rig.log.position();
-            rig.connect(rig.database.credentials());
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
+            Position start = fixture.log.position();
+            fixture.connect(fixture.database.credentials());
 
             List<String> expected = new ArrayList<>();
             for (String migration : MIGRATIONS.lines().toList()) {
-                rig.sql(migration);
-                expected.add(insertAndDelete(rig, expected.size()));
+                fixture.sql(migration);
+                expected.add(insertAndDelete(fixture, expected.size()));
             }
-            rig.restart(start);
+            fixture.restart(start);
 
-            List<Change> firstHalf = rig.take(expected.size());
-            rig.log.confirm(rig.log.position());
-            rig.restart(rig.log.position());
+            List<Change> firstHalf = fixture.take(expected.size());
+            fixture.log.confirm(fixture.log.position());
+            fixture.restart(fixture.log.position());
             List<Change> changes = new ArrayList<>(firstHalf);
-            changes.addAll(rig.drain());
+            changes.addAll(fixture.drain());
 
             assertThat(inserts(changes)).isEqualTo(expected);
-            assertThat(rig.check(copy))
+            assertThat(fixture.check(copy))
                     .isInstanceOfSatisfying(
                             TableCheck.ChangesMissed.class,
                             missed -> assertThat(missed.writes())
@@ -90,75 +90,75 @@ class AlteredTablesTest {
     @ParameterizedTest
     @EnumSource
     void aStatementThatIsNotUnderstoodLosesRowsOnlyIfAnotherFollowsBeforeItIsRead(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
-            rig.sql("ALTER TABLE t ADD c national varchar(3) DEFAULT 'é' FIRST");
-            String first = insertAndDelete(rig, 1);
-            rig.sql("ALTER TABLE t ADD INDEX (a)");
-            assertThat(inserts(rig.drain())).containsExactly(first);
-            assertThat(rig.check(copy)).isInstanceOf(TableCheck.Intact.class);
+            fixture.sql("ALTER TABLE t ADD c national varchar(3) DEFAULT 'é' FIRST");
+            String first = insertAndDelete(fixture, 1);
+            fixture.sql("ALTER TABLE t ADD INDEX (a)");
+            assertThat(inserts(fixture.drain())).containsExactly(first);
+            assertThat(fixture.check(copy)).isInstanceOf(TableCheck.Intact.class);
 
-            rig.sql("ALTER TABLE t MODIFY c national varchar(4) DEFAULT 'é'");
-            insertAndDelete(rig, 2);
-            rig.sql("ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
-            String last = insertAndDelete(rig, 3);
-            assertThat(inserts(rig.drain())).containsExactly(last);
-            assertLacksWrites(rig, copy, "cannot be known");
+            fixture.sql("ALTER TABLE t MODIFY c national varchar(4) DEFAULT 'é'");
+            insertAndDelete(fixture, 2);
+            fixture.sql("ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
+            String last = insertAndDelete(fixture, 3);
+            assertThat(inserts(fixture.drain())).containsExactly(last);
+            assertLacksWrites(fixture, copy, "cannot be known");
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void aTableThatWasBuiltBeforeThePipelineAndIsSwappedInLosesNoInsert(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE, "CREATE TABLE ghost (b int DEFAULT 5, a int DEFAULT 6, id int PRIMARY KEY)");
-            rig.follow("t");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE, "CREATE TABLE ghost (b int DEFAULT 5, a int DEFAULT 6, id int PRIMARY KEY)");
+            fixture.follow("t");
 
-            String before = insertAndDelete(rig, 1);
-            rig.sql("RENAME TABLE t TO old, ghost TO t");
-            String after = insertAndDelete(rig, 2);
+            String before = insertAndDelete(fixture, 1);
+            fixture.sql("RENAME TABLE t TO old, ghost TO t");
+            String after = insertAndDelete(fixture, 2);
 
-            assertThat(inserts(rig.drain())).containsExactly(before, after);
+            assertThat(inserts(fixture.drain())).containsExactly(before, after);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void columnsThatWereChangedWithoutTheBinlogAreReportedAndThenFollowed(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
-            rig.sql("SET sql_log_bin = 0", "ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
-            insertAndDelete(rig, 1);
-            rig.drain();
+            fixture.sql("SET sql_log_bin = 0", "ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
+            insertAndDelete(fixture, 1);
+            fixture.drain();
             // The first look finds the new columns, and the second that no statement has come to explain them.
-            rig.source.follow(Set.of(rig.table("t")));
-            rig.source.follow(Set.of(rig.table("t")));
+            fixture.source.follow(Set.of(fixture.table("t")));
+            fixture.source.follow(Set.of(fixture.table("t")));
 
-            assertLacksWrites(rig, copy, "without a statement");
-            String next = insertAndDelete(rig, 2);
-            assertThat(inserts(rig.drain())).containsExactly(next);
+            assertLacksWrites(fixture, copy, "without a statement");
+            String next = insertAndDelete(fixture, 2);
+            assertThat(inserts(fixture.drain())).containsExactly(next);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void aGeneratedColumnChangesWithTheColumnThatItIsComputedFrom(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(
                     "CREATE TABLE t (id int PRIMARY KEY, price decimal(9, 2), twice decimal(9, 2) AS (price * 2) STORED)");
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
-            rig.sql("ALTER TABLE t MODIFY price decimal(9, 0)");
-            rig.drain();
+            fixture.sql("ALTER TABLE t MODIFY price decimal(9, 0)");
+            fixture.drain();
 
-            assertThat(rig.check(copy))
+            assertThat(fixture.check(copy))
                     .isInstanceOfSatisfying(
                             TableCheck.Intact.class,
                             intact -> assertThat(intact.rewrittenColumns()).hasSize(2));
@@ -167,48 +167,48 @@ class AlteredTablesTest {
 
     @Test
     void whatTheFirstReleaseStoredGoesOnWithoutACopy() {
-        try (Rig rig = new Rig(Product.MARIADB)) {
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            fixture.sql(
                     "CREATE TABLE parent (id int PRIMARY KEY, n int)",
                     "CREATE TABLE t (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES parent (id) ON UPDATE CASCADE)",
                     "INSERT INTO parent VALUES (1, 0)");
-            rig.follow("t");
-            Position cut = rig.copy("t").cut();
+            fixture.follow("t");
+            Position cut = fixture.copy("t").cut();
             String column = "Attribute[name=%s, typeName=int, unsigned=false, characterSet=binary, labels=[], bits=0]";
             List<String> columns = List.of(column.formatted("id"), column.formatted("n"));
             JsonNode identity =
-                    JsonMapper.shared().readTree(rig.recall().orElseThrow()).get("lineage");
-            rig.remember("""
+                    JsonMapper.shared().readTree(fixture.recall().orElseThrow()).get("lineage");
+            fixture.remember("""
                     {"format": 1, "lineage": %s, "notes": [],
                      "seen": [{"table": {"schema": "%s", "name": "t"}, "digest": "%s", "since": %s},
                               {"table": {"schema": "%2$s", "name": "parent"}, "digest": "%s", "since": %4$s}]}""".formatted(
                     identity,
-                    rig.database.name(),
+                    fixture.database.name(),
                     UUID.nameUUIDFromBytes(columns.subList(0, 1).toString().getBytes(UTF_8)),
                     identity.get("count"),
                     UUID.nameUUIDFromBytes(columns.toString().getBytes(UTF_8))));
-            rig.sql("INSERT INTO t VALUES (1)", "UPDATE parent SET n = 1");
+            fixture.sql("INSERT INTO t VALUES (1)", "UPDATE parent SET n = 1");
 
-            rig.restart(cut);
+            fixture.restart(cut);
 
-            assertThat(rig.drainTexts()).containsOnlyOnce("INSERT ('1')");
-            assertThat(rig.source.check(List.of(new Baseline(rig.table("t"), "1 " + cut + " " + cut + " 0"))))
+            assertThat(fixture.drainTexts()).containsOnlyOnce("INSERT ('1')");
+            assertThat(fixture.source.check(List.of(new Baseline(fixture.table("t"), "1 " + cut + " " + cut + " 0"))))
                     .hasOnlyElementsOfType(TableCheck.Intact.class);
         }
     }
 
-    private static void assertLacksWrites(Rig rig, Rig.Copy copy, String reason) {
-        assertThat(rig.check(copy)).isInstanceOfSatisfying(TableCheck.ChangesMissed.class, missed -> {
+    private static void assertLacksWrites(MysqlFixture fixture, MysqlFixture.Copy copy, String reason) {
+        assertThat(fixture.check(copy)).isInstanceOfSatisfying(TableCheck.ChangesMissed.class, missed -> {
             assertThat(missed.reason()).contains(reason);
             assertThat(missed.writes()).isEmpty();
         });
     }
 
     /** Returns the row as a query showed it in between. */
-    private static String insertAndDelete(Rig rig, int id) {
-        rig.sql("INSERT INTO t (id) VALUES (" + id + ")");
-        Rig.Copy copy = rig.query("t");
-        rig.sql("DELETE FROM t");
+    private static String insertAndDelete(MysqlFixture fixture, int id) {
+        fixture.sql("INSERT INTO t (id) VALUES (" + id + ")");
+        MysqlFixture.Copy copy = fixture.query("t");
+        fixture.sql("DELETE FROM t");
         return text(copy.schema(), copy.rows().get(0));
     }
 

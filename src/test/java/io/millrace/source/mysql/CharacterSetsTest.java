@@ -23,34 +23,34 @@ class CharacterSetsTest {
     @ParameterizedTest
     @EnumSource
     void everyCharacterOfEverySetIsWhatTheServerConvertsItTo(Product product) {
-        try (Rig rig = new Rig(product)) {
-            List<String> sets = rig.database.column(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            List<String> sets = fixture.database.column(
                     "SELECT CONCAT(CHARACTER_SET_NAME, ' ', MAXLEN) FROM information_schema.CHARACTER_SETS"
                             + " WHERE CHARACTER_SET_NAME <> 'binary' AND CHARACTER_SET_NAME NOT LIKE 'utf8%'");
-            rig.sql(
+            fixture.sql(
                     "CREATE TABLE bytes (n int PRIMARY KEY, h char(2) CHARSET ascii)",
                     IntStream.range(0, 256)
                             .mapToObj(n -> "(%d, '%02X')".formatted(n, n))
                             .collect(joining(",", "INSERT INTO bytes VALUES ", "")));
             List<String> names = sets.stream().map(set -> set.split(" ", -1)[0]).toList();
-            rig.sql(names.stream()
+            fixture.sql(names.stream()
                     .map(name -> name + " mediumtext CHARSET " + name)
                     .collect(joining(", ", "CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, name text, ", ")")));
-            rig.follow("t");
+            fixture.follow("t");
             List<String> statements = new ArrayList<>(List.of("SET sql_mode = '', group_concat_max_len = 16000000"));
             sets.forEach(
                     set -> statements.addAll(fill(set.split(" ", -1)[0], Integer.parseInt(set.split(" ", -1)[1]))));
-            rig.sql(statements.toArray(String[]::new));
+            fixture.sql(statements.toArray(String[]::new));
 
-            List<String> expected = rig.database.column(names.stream()
+            List<String> expected = fixture.database.column(names.stream()
                     .map(name -> "CONVERT(" + name + " USING utf8mb4)")
                     .collect(joining(", ", "SELECT COALESCE(", ") FROM t ORDER BY id")));
-            List<Row> logged = rig.drain().stream().map(Change::after).toList();
+            List<Row> logged = fixture.drain().stream().map(Change::after).toList();
 
             assertThat(logged.stream().map(row -> row.text(1)).distinct()).containsExactlyElementsOf(names);
             assertThat(String.join("", expected)).contains("恒", "\\", "😀");
             SoftAssertions softly = new SoftAssertions();
-            for (List<Row> rows : List.of(logged, rig.copy("t").rows())) {
+            for (List<Row> rows : List.of(logged, fixture.copy("t").rows())) {
                 assertThat(rows).hasSameSizeAs(expected);
                 for (int id = 0; id < rows.size(); id++) {
                     String name = rows.get(id).text(1);
@@ -66,46 +66,47 @@ class CharacterSetsTest {
     @ParameterizedTest
     @EnumSource
     void aStatementInALegacySetNamesItsTable(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE `Г©` (id int PRIMARY KEY)");
-            rig.follow("Г©");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("CREATE TABLE `Г©` (id int PRIMARY KEY)");
+            fixture.follow("Г©");
 
             // The driver sends only UTF-8, and cp1251 reads those two bytes as the table's name.
-            rig.sql("SET session_track_system_variables = ''", "SET character_set_client = cp1251", "TRUNCATE `é`");
+            fixture.sql("SET session_track_system_variables = ''", "SET character_set_client = cp1251", "TRUNCATE `é`");
 
-            assertThat(rig.drainTexts()).containsExactly("TRUNCATE ()");
+            assertThat(fixture.drainTexts()).containsExactly("TRUNCATE ()");
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void labelsWithAnEmojiOrAQuestionMarkAreKeptApart(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, e enum('?', '😀'), s set('a', '?', '😀'))");
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, e enum('?', '😀'), s set('a', '?', '😀'))");
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
-            rig.sql("INSERT INTO t VALUES (1, 1, 3), (2, 2, 7)");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('1', '?', 'a,?')", "INSERT ('2', '😀', 'a,?,😀')");
+            fixture.sql("INSERT INTO t VALUES (1, 1, 3), (2, 2, 7)");
+            assertThat(fixture.drainTexts())
+                    .containsExactly("INSERT ('1', '?', 'a,?')", "INSERT ('2', '😀', 'a,?,😀')");
 
-            rig.sql(
+            fixture.sql(
                     "ALTER TABLE t MODIFY e enum('?', '😀', 'x🎉') COLLATE utf8mb4_bin",
                     "BEGIN; INSERT INTO t VALUES (3, 3, 4); DELETE FROM t WHERE id = 3; COMMIT");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('3', 'x🎉', '😀')", "DELETE ('3', 'x🎉', '😀')");
-            assertThat(rig.check(copy)).isInstanceOf(TableCheck.Intact.class);
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('3', 'x🎉', '😀')", "DELETE ('3', 'x🎉', '😀')");
+            assertThat(fixture.check(copy)).isInstanceOf(TableCheck.Intact.class);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void aKeyWithABackslashInSjisIsFoundAgain(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE t (path varchar(9) CHARSET sjis PRIMARY KEY)");
-            rig.follow("t");
-            rig.sql("INSERT INTO t VALUES (x'433a5c61')");
-            Change insert = rig.take(1).get(0);
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("CREATE TABLE t (path varchar(9) CHARSET sjis PRIMARY KEY)");
+            fixture.follow("t");
+            fixture.sql("INSERT INTO t VALUES (x'433a5c61')");
+            Change insert = fixture.take(1).get(0);
 
-            assertThat(rig.source.fetch(insert.schema(), List.of(0), List.of(insert.after()), insert.transaction()))
+            assertThat(fixture.source.fetch(insert.schema(), List.of(0), List.of(insert.after()), insert.transaction()))
                     .map(row -> row.isPresent() ? row.text(0) : "gone")
                     .containsExactly("C:\\a");
         }

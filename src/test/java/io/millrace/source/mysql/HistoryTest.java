@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.source.TableCheck;
@@ -28,25 +28,25 @@ class HistoryTest {
     @ParameterizedTest
     @EnumSource
     void aReaderThatIsCutOffInsideATransactionGoesOnWithItsNextRow(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE, "CREATE TABLE other LIKE t");
-            rig.follow("t");
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE, "CREATE TABLE other LIKE t");
+            fixture.follow("t");
             List<String> values = IntStream.rangeClosed(1, 5000)
                     .mapToObj(id -> "(" + id + ")")
                     .toList();
-            rig.sql("BEGIN; INSERT INTO other VALUES (1); INSERT INTO t VALUES " + String.join(",", values)
+            fixture.sql("BEGIN; INSERT INTO other VALUES (1); INSERT INTO t VALUES " + String.join(",", values)
                     + "; COMMIT");
-            List<Change> first = rig.take(2500);
-            rig.log.confirm(rig.log.position());
-            rig.database.server().killBinlogReaders();
+            List<Change> first = fixture.take(2500);
+            fixture.log.confirm(fixture.log.position());
+            fixture.database.server().killBinlogReaders();
 
-            rig.open(rig.log.position());
-            assertThat(rig.drain())
+            fixture.open(fixture.log.position());
+            assertThat(fixture.drain())
                     .map(change -> Integer.parseInt(change.after().text(0)))
                     .isEqualTo(IntStream.rangeClosed(2501, 5000).boxed().toList());
 
-            rig.restart(null);
-            assertThat(rig.take(2500))
+            fixture.restart(null);
+            assertThat(fixture.take(2500))
                     .map(Change::position)
                     .isEqualTo(first.stream().map(Change::position).toList());
         }
@@ -54,41 +54,41 @@ class HistoryTest {
 
     @Test
     void whatRedisHasShowsARestoreToAReaderWithoutAJournal() {
-        try (Rig rig = new Rig(Product.MARIADB)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            Position start = rig.log.start();
-            rig.delivered = start;
-            rig.restart(null);
-            assertThat(rig.log.start()).isEqualTo(start);
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            Position start = fixture.log.start();
+            fixture.delivered = start;
+            fixture.restart(null);
+            assertThat(fixture.log.start()).isEqualTo(start);
 
-            rig.delivered = new Position(start.history(), start.commit() + 1_000_000, 0);
-            rig.restart(null);
+            fixture.delivered = new Position(start.history(), start.commit() + 1_000_000, 0);
+            fixture.restart(null);
 
-            assertThat(rig.log.start().history()).isEqualTo(start.history() + 1);
+            assertThat(fixture.log.start().history()).isEqualTo(start.history() + 1);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void aPurgedBinlogStartsANewHistoryOnlyIfItHeldSomethingUnread(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            rig.sql("INSERT INTO t VALUES (1)");
-            rig.drain();
-            Position read = rig.log.position();
-            rig.log.confirm(read);
-            rig.database.server().purgeBinlog();
-            rig.restart(read);
-            assertThat(rig.log.start()).isEqualTo(read);
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            fixture.sql("INSERT INTO t VALUES (1)");
+            fixture.drain();
+            Position read = fixture.log.position();
+            fixture.log.confirm(read);
+            fixture.database.server().purgeBinlog();
+            fixture.restart(read);
+            assertThat(fixture.log.start()).isEqualTo(read);
 
-            rig.sql("INSERT INTO t VALUES (2)");
-            rig.database.server().purgeBinlog();
-            rig.restart(read);
-            assertThat(rig.log.start().history()).isEqualTo(read.history() + 1);
-            rig.sql("INSERT INTO t VALUES (3)");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('3')");
+            fixture.sql("INSERT INTO t VALUES (2)");
+            fixture.database.server().purgeBinlog();
+            fixture.restart(read);
+            assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
+            fixture.sql("INSERT INTO t VALUES (3)");
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('3')");
         }
     }
 
@@ -97,10 +97,10 @@ class HistoryTest {
     void aPromotedReplicaGoesOnWhereThePrimaryStoppedUnlessItLacksWhatWasRead(Product product) {
         try (MysqlServer primary = MysqlServer.start(product);
                 MysqlServer replica = primary.startReplica();
-                Rig level = new Rig(primary);
-                Rig ahead = new Rig(primary)) {
-            for (Rig rig : List.of(level, ahead)) {
-                rig.sql(TABLE);
+                MysqlFixture level = new MysqlFixture(primary);
+                MysqlFixture ahead = new MysqlFixture(primary)) {
+            for (MysqlFixture fixture : List.of(level, ahead)) {
+                fixture.sql(TABLE);
             }
             level.follow("t");
             ahead.follow("t");
@@ -131,18 +131,18 @@ class HistoryTest {
 
     @Test
     void aTaggedGtidIsCountedAndResumedFrom() {
-        try (Rig rig = new Rig(Product.MYSQL)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            rig.sql("SET gtid_next = 'AUTOMATIC:nightly'", "INSERT INTO t VALUES (1)");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('1')");
-            Position read = rig.log.position();
-            assertThat(rig.copy("t").cut()).isEqualTo(read);
-            rig.log.confirm(read);
-            rig.restart(null);
-            rig.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
-            assertThat(rig.log.start()).isEqualTo(read);
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('2')");
+        try (MysqlFixture fixture = new MysqlFixture(Product.MYSQL)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            fixture.sql("SET gtid_next = 'AUTOMATIC:nightly'", "INSERT INTO t VALUES (1)");
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('1')");
+            Position read = fixture.log.position();
+            assertThat(fixture.copy("t").cut()).isEqualTo(read);
+            fixture.log.confirm(read);
+            fixture.restart(null);
+            fixture.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
+            assertThat(fixture.log.start()).isEqualTo(read);
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('2')");
         }
     }
 
@@ -150,56 +150,56 @@ class HistoryTest {
     @EnumSource
     void aServerThatWasResetAndHasRunPastTheOldCountStartsANewHistory(Product product) {
         try (MysqlServer server = MysqlServer.start(product);
-                Rig rig = new Rig(server)) {
+                MysqlFixture fixture = new MysqlFixture(server)) {
             if (product == Product.MYSQL) {
-                rig.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
+                fixture.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
             }
-            rig.sql(TABLE);
-            rig.follow("t");
-            rig.sql("INSERT INTO t VALUES (1)");
-            rig.drain();
-            Position read = rig.log.position();
-            rig.log.confirm(read);
-            awaitNextSecond(rig);
-            rig.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
-            rig.restart(read);
-            assertThat(rig.drainTexts()).as("after a rotation").containsExactly("INSERT ('2')");
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            fixture.sql("INSERT INTO t VALUES (1)");
+            fixture.drain();
+            Position read = fixture.log.position();
+            fixture.log.confirm(read);
+            awaitNextSecond(fixture);
+            fixture.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
+            fixture.restart(read);
+            assertThat(fixture.drainTexts()).as("after a rotation").containsExactly("INSERT ('2')");
 
-            rig.source.close();
+            fixture.source.close();
             server.killBinlogReaders();
-            awaitNextSecond(rig);
-            rig.sql(product == Product.MYSQL ? "RESET BINARY LOGS AND GTIDS" : "RESET MASTER");
+            awaitNextSecond(fixture);
+            fixture.sql(product == Product.MYSQL ? "RESET BINARY LOGS AND GTIDS" : "RESET MASTER");
             if (product == Product.MYSQL) {
-                rig.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
+                fixture.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
             }
-            IntStream.range(10, 20).forEach(id -> rig.sql("INSERT INTO t VALUES (" + id + ")"));
-            rig.restart(read);
+            IntStream.range(10, 20).forEach(id -> fixture.sql("INSERT INTO t VALUES (" + id + ")"));
+            fixture.restart(read);
 
-            assertThatThrownBy(rig::drain).hasMessageContaining("reset or restored");
-            rig.open(read);
-            assertThat(rig.log.start().history()).isEqualTo(read.history() + 1);
+            assertThatThrownBy(fixture::drain).hasMessageContaining("reset or restored");
+            fixture.open(read);
+            assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
         }
     }
 
     @Test
     void transactionsThatAreAddedToGtidPurgedByHandStartANewHistory() {
         try (MysqlServer server = MysqlServer.start(Product.MYSQL);
-                Rig rig = new Rig(server)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            rig.sql("SET gtid_next = 'AUTOMATIC:tagged'", "INSERT INTO t VALUES (1)");
-            rig.drain();
-            Position read = rig.log.position();
-            rig.restart(read);
-            awaitNextSecond(rig);
-            rig.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('2')");
+                MysqlFixture fixture = new MysqlFixture(server)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            fixture.sql("SET gtid_next = 'AUTOMATIC:tagged'", "INSERT INTO t VALUES (1)");
+            fixture.drain();
+            Position read = fixture.log.position();
+            fixture.restart(read);
+            awaitNextSecond(fixture);
+            fixture.sql("FLUSH LOCAL BINARY LOGS", "INSERT INTO t VALUES (2)");
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('2')");
 
-            rig.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
+            fixture.sql("SET GLOBAL gtid_purged = '+11111111-2222-3333-4444-555555555555:1-50'");
 
-            assertThatThrownBy(rig::drain).hasMessageContaining("never in its binlog");
-            rig.open(read);
-            assertThat(rig.log.start().history()).isEqualTo(read.history() + 1);
+            assertThatThrownBy(fixture::drain).hasMessageContaining("never in its binlog");
+            fixture.open(read);
+            assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
         }
     }
 
@@ -207,48 +207,48 @@ class HistoryTest {
     @Test
     void anUnknownEventBetweenTransactionsCostsOneCopyOrNoneIfItIsIgnorable() throws IOException {
         try (MysqlServer server = MysqlServer.start(Product.MARIADB);
-                Rig rig = new Rig(server)) {
-            rig.sql(TABLE);
-            rig.follow("t");
-            Position start = rig.log.position();
-            rig.sql("INSERT INTO t VALUES (1)");
-            Rig.Copy copy = rig.copy("t");
+                MysqlFixture fixture = new MysqlFixture(server)) {
+            fixture.sql(TABLE);
+            fixture.follow("t");
+            Position start = fixture.log.position();
+            fixture.sql("INSERT INTO t VALUES (1)");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
-            addUnknownEvent(rig, 0x80);
-            readAgain(rig, start);
-            assertThat(rig.check(copy)).isInstanceOf(TableCheck.Intact.class);
+            addUnknownEvent(fixture, 0x80);
+            readAgain(fixture, start);
+            assertThat(fixture.check(copy)).isInstanceOf(TableCheck.Intact.class);
 
-            addUnknownEvent(rig, 0);
-            readAgain(rig, start);
-            assertThat(rig.check(copy))
+            addUnknownEvent(fixture, 0);
+            readAgain(fixture, start);
+            assertThat(fixture.check(copy))
                     .isInstanceOfSatisfying(
                             TableCheck.ChangesMissed.class,
                             missed -> assertThat(missed.reason()).contains("type 100"));
 
-            Rig.Copy again = rig.copy("t");
-            readAgain(rig, start);
+            MysqlFixture.Copy again = fixture.copy("t");
+            readAgain(fixture, start);
             assertThat(again.cut()).isEqualTo(copy.cut());
-            assertThat(rig.check(again)).isInstanceOf(TableCheck.Intact.class);
+            assertThat(fixture.check(again)).isInstanceOf(TableCheck.Intact.class);
         }
     }
 
     /** Once the server says that it has sent everything, the rest is in the socket. */
-    private static void readAgain(Rig rig, Position start) {
-        rig.restart(start);
-        Patience.await()
-                .until(() -> rig.database
+    private static void readAgain(MysqlFixture fixture, Position start) {
+        fixture.restart(start);
+        Waits.await()
+                .until(() -> fixture.database
                         .column(
                                 "SELECT state FROM information_schema.processlist WHERE command = 'Binlog Dump' ORDER BY id DESC")
                         .get(0)
                         .contains("has sent all binlog"));
-        assertThat(rig.drainTexts()).containsExactly("INSERT ('1')");
+        assertThat(fixture.drainTexts()).containsExactly("INSERT ('1')");
     }
 
     /** Turns the event that closes the current file into one of the type 100. */
-    private static void addUnknownEvent(Rig rig, int flags) throws IOException {
-        String name = rig.database.value("SHOW MASTER STATUS");
-        rig.sql("FLUSH LOCAL BINARY LOGS");
-        Path file = Path.of(rig.database.value("SELECT @@datadir"), name);
+    private static void addUnknownEvent(MysqlFixture fixture, int flags) throws IOException {
+        String name = fixture.database.value("SHOW MASTER STATUS");
+        fixture.sql("FLUSH LOCAL BINARY LOGS");
+        Path file = Path.of(fixture.database.value("SELECT @@datadir"), name);
         try (RandomAccessFile log = new RandomAccessFile(file.toFile(), "rw")) {
             long last = 4;
             for (long at = last; at < log.length(); at += Integer.reverseBytes(log.readInt())) {
@@ -268,9 +268,9 @@ class HistoryTest {
         }
     }
 
-    private static void awaitNextSecond(Rig rig) {
-        String now = rig.database.value("SELECT UNIX_TIMESTAMP()");
-        Patience.await()
-                .until(() -> !rig.database.value("SELECT UNIX_TIMESTAMP()").equals(now));
+    private static void awaitNextSecond(MysqlFixture fixture) {
+        String now = fixture.database.value("SELECT UNIX_TIMESTAMP()");
+        Waits.await()
+                .until(() -> !fixture.database.value("SELECT UNIX_TIMESTAMP()").equals(now));
     }
 }

@@ -6,7 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.TableName;
 import io.millrace.source.TableCheck;
 import java.io.IOException;
@@ -28,40 +28,41 @@ class NameCaseTest {
         assumeTrue(mode == 1 || ignoresCase(parent), "The mode 2 needs a file system that ignores case.");
         try (MysqlServer server = MysqlServer.startIgnoringCase(product, mode, mode == 1 ? temporary : parent)) {
             server.admin().execute("CREATE DATABASE Shop");
-            try (Rig rig = new Rig(new MysqlDatabase(server, "Shop"))) {
-                followsUsers(rig);
+            try (MysqlFixture fixture = new MysqlFixture(new MysqlDatabase(server, "Shop"))) {
+                followsUsers(fixture);
             }
         }
     }
 
-    private static void followsUsers(Rig rig) {
-        rig.sql(
+    private static void followsUsers(MysqlFixture fixture) {
+        fixture.sql(
                 "CREATE TABLE Countries (id int PRIMARY KEY)",
                 "CREATE TABLE Teams (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES COUNTRIES (id) ON DELETE CASCADE)",
                 "CREATE TABLE Users (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES SHOP.teams (id) ON DELETE CASCADE)",
                 "INSERT INTO Countries VALUES (1), (2); INSERT INTO Teams VALUES (1), (2)");
-        rig.follow("Users");
-        Rig.Copy copy = rig.copy("Users");
+        fixture.follow("Users");
+        MysqlFixture.Copy copy = fixture.copy("Users");
 
-        rig.sql(
+        fixture.sql(
                 "INSERT INTO Users VALUES (1)",
                 "TRUNCATE SHOP.USERS",
                 "ALTER TABLE users ADD n int",
                 "INSERT INTO USERS VALUES (2, 5)");
-        assertThat(rig.drain())
+        assertThat(fixture.drain())
                 .map(change -> change.operation() + " " + change.schema().name() + " " + change.after())
                 .containsExactly("INSERT Shop.Users ('1')", "TRUNCATE Shop.Users ()", "INSERT Shop.Users ('2', '5')");
-        assertThat(rig.check(copy))
+        assertThat(fixture.check(copy))
                 .isInstanceOfSatisfying(
                         TableCheck.Intact.class,
                         intact -> assertThat(intact.rewrittenColumns()).hasSize(1));
 
-        rig.sql("DELETE FROM countries WHERE id = 2");
-        rig.drain();
-        Patience.await().until(() -> rig.check(copy) instanceof TableCheck.ChangesMissed);
+        fixture.sql("DELETE FROM countries WHERE id = 2");
+        fixture.drain();
+        Waits.await().until(() -> fixture.check(copy) instanceof TableCheck.ChangesMissed);
 
-        TableName otherSpelling = rig.table("users");
-        assertThat(rig.source.follow(Set.of(rig.table("Users"), otherSpelling))).containsOnlyKeys(otherSpelling);
+        TableName otherSpelling = fixture.table("users");
+        assertThat(fixture.source.follow(Set.of(fixture.table("Users"), otherSpelling)))
+                .containsOnlyKeys(otherSpelling);
     }
 
     private static boolean ignoresCase(Path folder) throws IOException {

@@ -9,7 +9,7 @@ import io.millrace.fixture.Loopback;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.pipeline.Credentials;
@@ -34,23 +34,26 @@ class SetupTest {
     void tlsChecksTheServerOnBothKindsOfConnectionAndShowsTheClientsCertificate(Product product) {
         Certificates certificates = Certificates.shared();
         try (MysqlServer server = MysqlServer.startWithTls(product, certificates);
-                Rig rig = new Rig(server)) {
+                MysqlFixture fixture = new MysqlFixture(server)) {
             String account = server.createAccount("REQUIRE X509");
-            rig.sql(TABLE, "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account);
-            MysqlDatabase database = rig.database;
+            fixture.sql(TABLE, "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account);
+            MysqlDatabase database = fixture.database;
 
-            assertFails(rig, database.credentials(account, server.address(), Tls.OFF), Code.AUTHENTICATION);
+            assertFails(fixture, database.credentials(account, server.address(), Tls.OFF), Code.AUTHENTICATION);
             assertFails(
-                    rig, database.credentials(account, server.address(), new Tls(true, false, null, null)), Code.TLS);
-            rig.connect(database.credentials(MysqlServer.READER, server.address(), new Tls(true, true, null, null)));
-            rig.source.test();
+                    fixture,
+                    database.credentials(account, server.address(), new Tls(true, false, null, null)),
+                    Code.TLS);
+            fixture.connect(
+                    database.credentials(MysqlServer.READER, server.address(), new Tls(true, true, null, null)));
+            fixture.source.test();
 
-            rig.connect(
+            fixture.connect(
                     database.credentials(account, server.address(), certificates.mutualTls(Certificates.Format.PEM)));
-            rig.follow("t");
-            rig.sql("INSERT INTO t VALUES (1)");
-            assertThat(rig.drainTexts()).containsExactly("INSERT ('1')");
-            assertThat(rig.copy("t").rows()).hasSize(1);
+            fixture.follow("t");
+            fixture.sql("INSERT INTO t VALUES (1)");
+            assertThat(fixture.drainTexts()).containsExactly("INSERT ('1')");
+            assertThat(fixture.copy("t").rows()).hasSize(1);
         }
     }
 
@@ -58,23 +61,26 @@ class SetupTest {
     void aCertificateForAnotherHostIsRefused() {
         Certificates certificates = Certificates.forAnotherHost();
         try (MysqlServer server = MysqlServer.startWithTls(Product.MARIADB, certificates);
-                Rig rig = new Rig(server)) {
+                MysqlFixture fixture = new MysqlFixture(server)) {
             Tls tls = certificates.tls(Certificates.Format.PEM);
-            assertFails(rig, rig.database.credentials(MysqlServer.READER, server.address(), tls), Code.TLS);
+            assertFails(fixture, fixture.database.credentials(MysqlServer.READER, server.address(), tls), Code.TLS);
         }
     }
 
     @Test
     void eachFailedLoginHasItsOwnCode() {
-        try (Rig rig = new Rig(Product.MARIADB)) {
-            MysqlDatabase database = rig.database;
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            MysqlDatabase database = fixture.database;
             MysqlServer server = database.server();
-            assertFails(rig, database.credentials("nobody", server.address(), Tls.OFF), Code.AUTHENTICATION);
-            assertFails(rig, new MysqlDatabase(server, "absent").credentials(), Code.NOT_FOUND);
+            assertFails(fixture, database.credentials("nobody", server.address(), Tls.OFF), Code.AUTHENTICATION);
+            assertFails(fixture, new MysqlDatabase(server, "absent").credentials(), Code.NOT_FOUND);
             assertFails(
-                    rig, database.credentials("any", Loopback.address(Loopback.freePort()), Tls.OFF), Code.UNREACHABLE);
-            assertFails(rig, database.credentials("any", server.address(), new Tls(true, true, null, null)), Code.TLS);
-            assertFails(rig, MysqlServer.shared(Product.MYSQL).admin().credentials(), Code.SOURCE_SETUP);
+                    fixture,
+                    database.credentials("any", Loopback.address(Loopback.freePort()), Tls.OFF),
+                    Code.UNREACHABLE);
+            assertFails(
+                    fixture, database.credentials("any", server.address(), new Tls(true, true, null, null)), Code.TLS);
+            assertFails(fixture, MysqlServer.shared(Product.MYSQL).admin().credentials(), Code.SOURCE_SETUP);
         }
     }
 
@@ -85,19 +91,19 @@ class SetupTest {
                 ? new String[] {"--gtid-mode=OFF", "--binlog-format=MIXED", "--binlog-row-image=MINIMAL"}
                 : new String[] {"--skip-log-bin", "--binlog-format=MIXED", "--binlog-row-image=MINIMAL"};
         try (MysqlServer server = MysqlServer.start(product, options);
-                Rig rig = new Rig(server)) {
-            rig.sql(TABLE);
-            assertThat(remedies(rig))
+                MysqlFixture fixture = new MysqlFixture(server)) {
+            fixture.sql(TABLE);
+            assertThat(remedies(fixture))
                     .hasSize(3)
                     .anyMatch(remedy -> remedy.contains("SET GLOBAL binlog_format = ROW;"))
                     .anyMatch(remedy -> remedy.contains("SET GLOBAL binlog_row_image = FULL;"))
                     .anyMatch(remedy -> remedy.contains(product == Product.MYSQL ? "gtid_mode = ON;" : "log_bin"));
-            assertThat(rig.source.follow(Set.of(rig.table("t")))).containsOnlyKeys(rig.table("t"));
+            assertThat(fixture.source.follow(Set.of(fixture.table("t")))).containsOnlyKeys(fixture.table("t"));
 
-            offered(rig).forEach(rig::sql);
+            offered(fixture).forEach(fixture::sql);
 
-            assertThat(offered(rig)).isEmpty();
-            assertThat(remedies(rig))
+            assertThat(offered(fixture)).isEmpty();
+            assertThat(remedies(fixture))
                     .as("but for log_bin, which takes a restart")
                     .hasSize(product == Product.MYSQL ? 0 : 1);
         }
@@ -106,47 +112,51 @@ class SetupTest {
     @ParameterizedTest
     @EnumSource
     void theGrantsThatAreOfferedRunAsTheyAreShownAndAreEnough(Product product) {
-        try (Rig rig = new Rig(product)) {
-            MysqlServer server = rig.database.server();
-            String account = "only_" + rig.database.name();
-            rig.sql(TABLE, "CREATE USER " + account + "@'127.0.0.%' IDENTIFIED BY '" + MysqlServer.PASSWORD + "'");
-            Credentials credentials = rig.database.credentials(account, server.address(), Tls.OFF);
-            rig.connect(credentials);
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            MysqlServer server = fixture.database.server();
+            String account = "only_" + fixture.database.name();
+            fixture.sql(TABLE, "CREATE USER " + account + "@'127.0.0.%' IDENTIFIED BY '" + MysqlServer.PASSWORD + "'");
+            Credentials credentials = fixture.database.credentials(account, server.address(), Tls.OFF);
+            fixture.connect(credentials);
 
-            Problem refusal = catchThrowableOfType(ProblemException.class, rig.source::test)
+            Problem refusal = catchThrowableOfType(ProblemException.class, fixture.source::test)
                     .problem();
-            refusal.fix().statements().forEach(rig::sql);
-            rig.sql("REVOKE LOCK TABLES ON " + rig.database.name() + ".* FROM " + account + "@'127.0.0.%'");
-            rig.connect(credentials);
-            assertThat(remedies(rig)).hasSize(2).allMatch(remedy -> remedy.startsWith("Run: GRANT REPLICATION"));
-            offered(rig).stream()
+            refusal.fix().statements().forEach(fixture::sql);
+            fixture.sql("REVOKE LOCK TABLES ON " + fixture.database.name() + ".* FROM " + account + "@'127.0.0.%'");
+            fixture.connect(credentials);
+            assertThat(remedies(fixture)).hasSize(2).allMatch(remedy -> remedy.startsWith("Run: GRANT REPLICATION"));
+            offered(fixture).stream()
                     .filter(statement -> statement.startsWith("GRANT"))
-                    .forEach(rig::sql);
-            rig.connect(credentials);
+                    .forEach(fixture::sql);
+            fixture.connect(credentials);
 
-            assertThat(remedies(rig)).isEmpty();
-            assertThat(offered(rig)).noneMatch(statement -> statement.startsWith("GRANT"));
+            assertThat(remedies(fixture)).isEmpty();
+            assertThat(offered(fixture)).noneMatch(statement -> statement.startsWith("GRANT"));
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void theCatalogueHasTheKeysAndWhatCannotBeFollowedIsRefused(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(
                     "CREATE TABLE t (a int NOT NULL UNIQUE, b int UNIQUE, c int, d int, PRIMARY KEY (d, c))",
                     "CREATE TABLE loose (id int PRIMARY KEY) ENGINE = MyISAM",
                     "CREATE VIEW v AS SELECT a FROM t");
-            assertThat(rig.source.catalog().schemas())
-                    .contains(rig.database.name())
+            assertThat(fixture.source.catalog().schemas())
+                    .contains(fixture.database.name())
                     .doesNotContain("mysql");
-            assertThat(rig.source.catalog().tables(rig.database.name())).hasSize(3);
-            Table table = rig.source.catalog().describe(List.of(rig.table("t"))).get(rig.table("t"));
+            assertThat(fixture.source.catalog().tables(fixture.database.name())).hasSize(3);
+            Table table = fixture.source
+                    .catalog()
+                    .describe(List.of(fixture.table("t")))
+                    .get(fixture.table("t"));
             assertThat(table.uniqueKeys())
                     .map(key -> key.stream().map(Column::name).toList())
                     .containsExactly(List.of("d", "c"), List.of("a"));
-            assertThat(rig.source.follow(Set.of(rig.table("t"), rig.table("T"), rig.table("loose"), rig.table("v"))))
-                    .containsOnlyKeys(rig.table("T"), rig.table("loose"), rig.table("v"));
+            assertThat(fixture.source.follow(
+                            Set.of(fixture.table("t"), fixture.table("T"), fixture.table("loose"), fixture.table("v"))))
+                    .containsOnlyKeys(fixture.table("T"), fixture.table("loose"), fixture.table("v"));
         }
     }
 
@@ -155,18 +165,20 @@ class SetupTest {
     void aReplicaThatDoesNotLogItsUpdatesIsRefused(Product product) {
         try (MysqlServer primary = MysqlServer.start(product);
                 MysqlServer replica = primary.startReplica("--log-slave-updates=OFF");
-                Rig rig = new Rig(replica)) {
-            rig.sql(TABLE);
+                MysqlFixture fixture = new MysqlFixture(replica)) {
+            fixture.sql(TABLE);
 
-            Patience.await()
-                    .untilAsserted(() ->
-                            assertThat(remedies(rig)).singleElement().asString().contains("is a replica"));
-            assertThat(rig.source.follow(Set.of(rig.table("t")))).containsOnlyKeys(rig.table("t"));
+            Waits.await()
+                    .untilAsserted(() -> assertThat(remedies(fixture))
+                            .singleElement()
+                            .asString()
+                            .contains("is a replica"));
+            assertThat(fixture.source.follow(Set.of(fixture.table("t")))).containsOnlyKeys(fixture.table("t"));
         }
     }
 
-    private static List<String> offered(Rig rig) {
-        List<String> offered = rig.source.preflight(List.of(rig.table("t"))).stream()
+    private static List<String> offered(MysqlFixture fixture) {
+        List<String> offered = fixture.source.preflight(List.of(fixture.table("t"))).stream()
                 .flatMap(finding -> finding.fix().statements().stream())
                 .toList();
         // The fixture's connection takes several statements as one command, which most clients do not.
@@ -174,16 +186,16 @@ class SetupTest {
         return offered;
     }
 
-    private static List<String> remedies(Rig rig) {
-        return rig.source.preflight(List.of(rig.table("t"))).stream()
+    private static List<String> remedies(MysqlFixture fixture) {
+        return fixture.source.preflight(List.of(fixture.table("t"))).stream()
                 .filter(finding -> finding.outcome() == Finding.Outcome.FAILED)
                 .map(Finding::remedy)
                 .toList();
     }
 
-    private static void assertFails(Rig rig, Credentials credentials, Code code) {
-        rig.connect(credentials);
-        assertThatThrownBy(rig.source::test)
+    private static void assertFails(MysqlFixture fixture, Credentials credentials, Code code) {
+        fixture.connect(credentials);
+        assertThatThrownBy(fixture.source::test)
                 .isInstanceOfSatisfying(
                         ProblemException.class,
                         failure -> assertThat(failure.problem().code())

@@ -18,14 +18,14 @@ class SslModesTest {
 
     @Test
     void preferredFallsBackToAServerThatHasNoTlsAndRequiredDoesNot() {
-        try (Rig rig = new Rig(Product.MARIADB)) {
-            rig.sql(TABLE);
-            assertFollows(rig, MysqlServer.READER, "ssl-mode=PREFERRED");
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            fixture.sql(TABLE);
+            assertFollows(fixture, MysqlServer.READER, "ssl-mode=PREFERRED");
 
-            connect(rig, MysqlServer.READER, "ssl-mode=REQUIRED");
-            assertThatThrownBy(rig.source::test).hasMessageContaining("TLS handshake");
-            connect(rig, "nobody", "ssl-mode=PREFERRED");
-            assertThatThrownBy(rig.source::test).hasMessageContaining("Check the username");
+            connect(fixture, MysqlServer.READER, "ssl-mode=REQUIRED");
+            assertThatThrownBy(fixture.source::test).hasMessageContaining("TLS handshake");
+            connect(fixture, "nobody", "ssl-mode=PREFERRED");
+            assertThatThrownBy(fixture.source::test).hasMessageContaining("Check the username");
         }
     }
 
@@ -33,9 +33,9 @@ class SslModesTest {
     @Test
     void preferredBreaksOffNoHandshakeWithAServerThatHasNoTls() {
         try (MysqlServer server = MysqlServer.start(Product.MARIADB);
-                Rig rig = new Rig(server)) {
-            rig.sql(TABLE);
-            assertFollows(rig, MysqlServer.READER, "");
+                MysqlFixture fixture = new MysqlFixture(server)) {
+            fixture.sql(TABLE);
+            assertFollows(fixture, MysqlServer.READER, "");
 
             assertThat(server.admin()
                             .value("SELECT VARIABLE_VALUE FROM information_schema.GLOBAL_STATUS"
@@ -49,36 +49,36 @@ class SslModesTest {
         Certificates certificates = Certificates.forAnotherHost();
         String authority = "&ssl-ca=" + certificates.authority();
         try (MysqlServer server = MysqlServer.startWithTls(Product.MYSQL, certificates);
-                Rig rig = new Rig(server)) {
+                MysqlFixture fixture = new MysqlFixture(server)) {
             String account = server.createAccount("REQUIRE SSL");
-            rig.sql(TABLE, "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account);
+            fixture.sql(TABLE, "GRANT SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO " + account);
 
             for (String query : List.of("", "ssl-mode=PREFERRED", "sslmode=allow", "ssl-mode=VERIFY_CA" + authority)) {
-                assertFollows(rig, account, query);
+                assertFollows(fixture, account, query);
             }
-            connect(rig, account, "useSSL=false");
-            assertThatThrownBy(rig.source::test).hasMessageContaining("requires TLS");
-            connect(rig, account, "ssl-mode=VERIFY_IDENTITY" + authority);
-            assertThatThrownBy(rig.source::test).hasMessageContaining("is not for that host name");
+            connect(fixture, account, "useSSL=false");
+            assertThatThrownBy(fixture.source::test).hasMessageContaining("requires TLS");
+            connect(fixture, account, "ssl-mode=VERIFY_IDENTITY" + authority);
+            assertThatThrownBy(fixture.source::test).hasMessageContaining("is not for that host name");
         }
     }
 
-    private static void assertFollows(Rig rig, String account, String query) {
-        connect(rig, account, query);
-        rig.follow("t");
-        rig.sql("INSERT INTO t VALUES ()");
-        assertThat(rig.drain()).as(query).isNotEmpty();
+    private static void assertFollows(MysqlFixture fixture, String account, String query) {
+        connect(fixture, account, query);
+        fixture.follow("t");
+        fixture.sql("INSERT INTO t VALUES ()");
+        assertThat(fixture.drain()).as(query).isNotEmpty();
     }
 
-    private static void connect(Rig rig, String account, String query) {
-        rig.connect(Addresses.parse(
+    private static void connect(MysqlFixture fixture, String account, String query) {
+        fixture.connect(Addresses.parse(
                 AgentKind.of("mysql"),
                 "mysql://%s:%s@%s/%s?%s"
                         .formatted(
                                 account,
                                 MysqlServer.PASSWORD,
-                                rig.database.server().address(),
-                                rig.database.name(),
+                                fixture.database.server().address(),
+                                fixture.database.name(),
                                 query)));
     }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
@@ -39,38 +39,39 @@ class UnloggedChangesTest {
             MYSQL   | can change its rows | ALTER TABLE t ENGINE = BLACKHOLE; ALTER TABLE t ENGINE = InnoDB
             """)
     void whatTheBinlogHasNoRowsForIsReportedAlsoAfterARestart(Product product, String reason, String statements) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE, ROW);
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
-            rig.sql(statements.split(";", -1));
-            assertThat(rig.drain()).isEmpty();
-            rig.log.confirm(rig.log.position());
-            rig.restart(rig.log.position());
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE, ROW);
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
+            fixture.sql(statements.split(";", -1));
+            assertThat(fixture.drain()).isEmpty();
+            fixture.log.confirm(fixture.log.position());
+            fixture.restart(fixture.log.position());
 
-            assertThat(rig.check(copy)).isInstanceOfSatisfying(TableCheck.ChangesMissed.class, missed -> {
+            assertThat(fixture.check(copy)).isInstanceOfSatisfying(TableCheck.ChangesMissed.class, missed -> {
                 assertThat(missed.reason()).contains(reason);
                 assertThat(missed.writes().isPresent())
                         .as("the log has every write")
                         .isEqualTo(reason.equals("replaced") || reason.equals("can change its rows"));
                 missed.writes()
-                        .ifPresent(writes -> assertThat(rig.source.check(List.of(writes.baseline())))
+                        .ifPresent(writes -> assertThat(fixture.source.check(List.of(writes.baseline())))
                                 .hasOnlyElementsOfType(TableCheck.Intact.class));
             });
-            assertThat(rig.check(rig.copy("t"))).isInstanceOf(TableCheck.Intact.class);
+            assertThat(fixture.check(fixture.copy("t"))).isInstanceOf(TableCheck.Intact.class);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void harmlessStatementsCostNoCopy(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(TABLE, ROW, "CREATE TABLE other (id int)");
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
-            rig.sql("XA START 'a'", "UPDATE t SET n = 9", "XA END 'a'", "XA PREPARE 'a'", "XA ROLLBACK 'a'");
-            rig.sql("XA START 'b'", "INSERT INTO other VALUES (1)", "XA END 'b'", "XA PREPARE 'b'", "XA COMMIT 'b'");
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(TABLE, ROW, "CREATE TABLE other (id int)");
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
+            fixture.sql("XA START 'a'", "UPDATE t SET n = 9", "XA END 'a'", "XA PREPARE 'a'", "XA ROLLBACK 'a'");
+            fixture.sql(
+                    "XA START 'b'", "INSERT INTO other VALUES (1)", "XA END 'b'", "XA PREPARE 'b'", "XA COMMIT 'b'");
+            fixture.sql(
                     "ALTER TABLE t ADD INDEX (n)",
                     // Both add a hidden column.
                     product == Product.MYSQL
@@ -84,8 +85,8 @@ class UnloggedChangesTest {
                     "UPDATE t SET n = 2, doc = NULL",
                     "BEGIN; SAVEPOINT s; DELETE FROM t; ROLLBACK TO s; COMMIT",
                     "/* by hand */ truncate `t`");
-            assertThat(rig.drainTexts()).containsExactly("UPDATE ('1', '2', NULL)", "TRUNCATE ()");
-            assertThat(rig.check(copy))
+            assertThat(fixture.drainTexts()).containsExactly("UPDATE ('1', '2', NULL)", "TRUNCATE ()");
+            assertThat(fixture.check(copy))
                     .isInstanceOfSatisfying(
                             TableCheck.Intact.class,
                             intact -> assertThat(intact.rewrittenColumns()).isEmpty());
@@ -95,16 +96,16 @@ class UnloggedChangesTest {
     @ParameterizedTest
     @CsvSource({"MYSQL,SESSION binlog_transaction_compression", "MARIADB,GLOBAL log_bin_compress"})
     void compressedTransactionsAreDecoded(Product product, String setting) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, v text)");
-            rig.follow("t");
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, v text)");
+            fixture.follow("t");
+            fixture.sql(
                     "SET " + setting + " = ON",
                     "INSERT INTO t VALUES (1, REPEAT('a', 5000)), (2, 'b')",
                     "UPDATE t SET v = 'c' WHERE id = 1",
                     "TRUNCATE /* " + "long ".repeat(99) + "*/ t",
                     "SET " + setting + " = OFF");
-            assertThat(rig.drainTexts())
+            assertThat(fixture.drainTexts())
                     .containsExactly(
                             "INSERT ('1', '" + "a".repeat(5000) + "')",
                             "INSERT ('2', 'b')",
@@ -116,43 +117,43 @@ class UnloggedChangesTest {
     @ParameterizedTest
     @EnumSource
     void aCascadeFromATableThatIsNotFollowedIsReportedForEachTableItReaches(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql(
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql(
                     "CREATE TABLE top (id int PRIMARY KEY, n int)",
                     "CREATE TABLE middle (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES top (id) ON DELETE CASCADE ON UPDATE CASCADE)",
                     "CREATE TABLE low (id int PRIMARY KEY, m int, FOREIGN KEY (m) REFERENCES middle (id) ON DELETE SET NULL)",
                     "CREATE TABLE strict (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES top (id))",
                     "INSERT INTO top VALUES (1, 0), (2, 0); INSERT INTO middle VALUES (1), (2); INSERT INTO low VALUES (1, 1)");
-            rig.follow("middle", "low", "strict");
-            Rig.Copy middle = rig.copy("middle");
-            Rig.Copy strict = rig.copy("strict");
-            rig.sql("UPDATE top SET n = 1");
-            rig.drain();
-            assertThat(rig.check(middle)).isInstanceOf(TableCheck.Intact.class);
+            fixture.follow("middle", "low", "strict");
+            MysqlFixture.Copy middle = fixture.copy("middle");
+            MysqlFixture.Copy strict = fixture.copy("strict");
+            fixture.sql("UPDATE top SET n = 1");
+            fixture.drain();
+            assertThat(fixture.check(middle)).isInstanceOf(TableCheck.Intact.class);
 
-            rig.sql("UPDATE top SET id = 3 WHERE id = 2");
-            rig.drain();
-            Patience.await().until(() -> rig.check(middle) instanceof TableCheck.ChangesMissed);
+            fixture.sql("UPDATE top SET id = 3 WHERE id = 2");
+            fixture.drain();
+            Waits.await().until(() -> fixture.check(middle) instanceof TableCheck.ChangesMissed);
 
-            Rig.Copy low = rig.copy("low");
-            rig.sql("DELETE FROM top WHERE id = 1");
-            rig.drain();
-            Patience.await().until(() -> rig.check(low) instanceof TableCheck.ChangesMissed);
-            assertThat(rig.check(strict)).isInstanceOf(TableCheck.Intact.class);
+            MysqlFixture.Copy low = fixture.copy("low");
+            fixture.sql("DELETE FROM top WHERE id = 1");
+            fixture.drain();
+            Waits.await().until(() -> fixture.check(low) instanceof TableCheck.ChangesMissed);
+            assertThat(fixture.check(strict)).isInstanceOf(TableCheck.Intact.class);
         }
     }
 
     @ParameterizedTest
     @CsvSource({"MYSQL,FULL", "MARIADB,FULL", "MYSQL,DEFAULT", "MARIADB,DEFAULT"})
     void eachChangeHasTheColumnsOfItsTime(Product product, String metadata) {
-        try (Rig rig = new Rig(product)) {
-            Rig.Copy copy = alterWhileStopped(rig, metadata);
-            List<Change> changes = rig.drain();
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            MysqlFixture.Copy copy = alterWhileStopped(fixture, metadata);
+            List<Change> changes = fixture.drain();
             assertThat(changes)
                     .map(change ->
                             change.schema().columns().stream().map(Column::name).toList() + " " + change.after())
                     .containsExactly("[id, v, n] ('1', 'x', '1')", "[id, m, w] ('1', '1', 'q')");
-            assertThat(rig.check(copy))
+            assertThat(fixture.check(copy))
                     .isInstanceOfSatisfying(
                             TableCheck.Intact.class,
                             intact -> assertThat(intact.table().schema().columns())
@@ -166,43 +167,43 @@ class UnloggedChangesTest {
     @ParameterizedTest
     @EnumSource
     void aStatementWhoseTriggerWritesToAnotherDatabaseIsReported(Product product) {
-        try (Rig rig = new Rig(product);
-                MysqlDatabase other = rig.database.server().createDatabase()) {
-            rig.sql(TABLE);
+        try (MysqlFixture fixture = new MysqlFixture(product);
+                MysqlDatabase other = fixture.database.server().createDatabase()) {
+            fixture.sql(TABLE);
             other.execute(
                     "CREATE TABLE plain (id int)",
                     "CREATE TABLE source (id int)",
-                    "CREATE TRIGGER copies AFTER INSERT ON source FOR EACH ROW INSERT INTO " + rig.table("t")
+                    "CREATE TRIGGER copies AFTER INSERT ON source FOR EACH ROW INSERT INTO " + fixture.table("t")
                             + " (id) VALUES (NEW.id)");
-            rig.follow("t");
-            Rig.Copy copy = rig.copy("t");
+            fixture.follow("t");
+            MysqlFixture.Copy copy = fixture.copy("t");
 
             if (product == Product.MYSQL) {
                 other.execute("SET binlog_format = STATEMENT", "INSERT INTO plain VALUES (1)");
-                rig.drain();
-                assertThat(rig.check(copy)).isInstanceOf(TableCheck.Intact.class);
+                fixture.drain();
+                assertThat(fixture.check(copy)).isInstanceOf(TableCheck.Intact.class);
             }
             other.execute("SET binlog_format = STATEMENT", "INSERT INTO source VALUES (1)");
 
-            assertThat(rig.drain()).isEmpty();
-            assertThat(rig.check(copy)).isInstanceOf(TableCheck.ChangesMissed.class);
+            assertThat(fixture.drain()).isEmpty();
+            assertThat(fixture.check(copy)).isInstanceOf(TableCheck.ChangesMissed.class);
         }
     }
 
-    private static Rig.Copy alterWhileStopped(Rig rig, String metadata) {
-        rig.sql("CREATE TABLE t (id int PRIMARY KEY, v text, n int)", "INSERT INTO t VALUES (1, 'x', 0)");
-        rig.follow("t");
-        Rig.Copy copy = rig.copy("t");
-        Position stopped = rig.log.position();
+    private static MysqlFixture.Copy alterWhileStopped(MysqlFixture fixture, String metadata) {
+        fixture.sql("CREATE TABLE t (id int PRIMARY KEY, v text, n int)", "INSERT INTO t VALUES (1, 'x', 0)");
+        fixture.follow("t");
+        MysqlFixture.Copy copy = fixture.copy("t");
+        Position stopped = fixture.log.position();
         ValuesTest.withMetadata(
-                rig,
+                fixture,
                 metadata,
                 "UPDATE t SET n = 1",
                 "ALTER TABLE t DROP v",
                 "ALTER TABLE t RENAME COLUMN n TO m",
                 "ALTER TABLE t ADD w text",
                 "UPDATE t SET w = 'q'");
-        rig.restart(stopped);
+        fixture.restart(stopped);
         return copy;
     }
 }

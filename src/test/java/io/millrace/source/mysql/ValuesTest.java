@@ -120,23 +120,23 @@ class ValuesTest {
                 .lines()
                 .map(line -> line.split(" \\| ", -1))
                 .toList();
-        try (Rig rig = new Rig(product)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, %s, at int AS (id * 2) VIRTUAL)"
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, %s, at int AS (id * 2) VIRTUAL)"
                     .formatted(IntStream.range(0, cases.size())
                             .mapToObj(i -> "c" + i + " " + cases.get(i)[0])
                             .collect(joining(", "))));
-            rig.follow("t");
+            fixture.follow("t");
             withMetadata(
-                    rig,
+                    fixture,
                     metadata,
                     "SET sql_mode = ''",
                     "INSERT INTO t VALUES (1, %s, DEFAULT)"
                             .formatted(cases.stream().map(parts -> parts[1]).collect(joining(", "))),
                     "INSERT INTO t (id) VALUES (2)");
-            List<Change> changes = rig.take(2);
+            List<Change> changes = fixture.take(2);
             List<Row> logged = changes.stream().map(Change::after).toList();
-            Rig.Copy copy = rig.copy("t");
-            List<Row> fetched = rig.source.fetch(
+            MysqlFixture.Copy copy = fixture.copy("t");
+            List<Row> fetched = fixture.source.fetch(
                     copy.schema(), List.of(0), logged, changes.get(1).transaction());
 
             SoftAssertions softly = new SoftAssertions();
@@ -174,12 +174,12 @@ class ValuesTest {
                 .limit(9000)
                 .collect(joining(",", "[7,70000,", "]"));
         rows.add("(500, 0, 0, '" + large + "')");
-        try (Rig rig = new Rig(Product.MYSQL)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, f float, d double, j json)");
-            rig.follow("t");
-            rig.sql("INSERT INTO t VALUES " + String.join(",", rows));
-            List<Change> changes = rig.take(rows.size());
-            List<Row> copied = rig.copy("t").rows();
+        try (MysqlFixture fixture = new MysqlFixture(Product.MYSQL)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, f float, d double, j json)");
+            fixture.follow("t");
+            fixture.sql("INSERT INTO t VALUES " + String.join(",", rows));
+            List<Change> changes = fixture.take(rows.size());
+            List<Row> copied = fixture.copy("t").rows();
             for (int id = 0; id < rows.size(); id++) {
                 assertThat(changes.get(id).after()).hasToString(copied.get(id).toString());
             }
@@ -189,16 +189,16 @@ class ValuesTest {
     @ParameterizedTest
     @EnumSource
     void fetchFindsRowsByKeysOfEveryKindAndMindsTheirCase(Product product) {
-        try (Rig rig = new Rig(product)) {
-            rig.sql("""
+        try (MysqlFixture fixture = new MysqlFixture(product)) {
+            fixture.sql("""
                     CREATE TABLE t (n bigint unsigned, s varchar(9) CHARSET latin1, b binary(2), at timestamp(2),
                         f float, bits bit(3), v int, PRIMARY KEY (n, s, b, at, f, bits))""");
-            rig.follow("t");
-            rig.sql("""
+            fixture.follow("t");
+            fixture.sql("""
                     INSERT INTO t VALUES (18446744073709551614, 'é''', x'ff', '2026-01-01', 0.1, 5, 1),
                         (18446744073709551615, 'é''', x'ff', '2026-01-01', 0.1, 5, 2), (3, 'a', '', '2026-01-01', 1, 0, 3)""", "UPDATE t SET s = 'A' WHERE n = 3");
-            List<Change> changes = rig.take(3);
-            List<Row> fetched = rig.source.fetch(
+            List<Change> changes = fixture.take(3);
+            List<Row> fetched = fixture.source.fetch(
                     changes.get(0).schema(),
                     List.of(0, 1, 2, 3, 4, 5),
                     changes.stream().map(Change::after).toList(),
@@ -211,29 +211,29 @@ class ValuesTest {
 
     @Test
     void anInet6IsSpeltAsMariadbSpellsIt() {
-        try (Rig rig = new Rig(Product.MARIADB)) {
-            rig.sql("CREATE TABLE t (id int PRIMARY KEY, address inet6)");
-            rig.follow("t");
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, address inet6)");
+            fixture.follow("t");
             // Each group is zero or not, in every combination.
-            rig.sql("INSERT INTO t VALUES "
+            fixture.sql("INSERT INTO t VALUES "
                     + IntStream.range(0, 512)
                             .mapToObj(id -> IntStream.range(0, 8)
                                     .mapToObj(group -> (id >> group & 1) == 0 ? "0000" : id < 256 ? "ffff" : "0100")
                                     .collect(joining("", "(" + id + ", x'", "')")))
                             .collect(joining(",")));
-            List<String> expected = rig.database.column("SELECT CAST(address AS CHAR) FROM t ORDER BY id");
+            List<String> expected = fixture.database.column("SELECT CAST(address AS CHAR) FROM t ORDER BY id");
 
-            assertThat(rig.drain()).map(change -> change.after().text(1)).isEqualTo(expected);
-            assertThat(rig.copy("t").rows()).map(row -> row.text(1)).isEqualTo(expected);
+            assertThat(fixture.drain()).map(change -> change.after().text(1)).isEqualTo(expected);
+            assertThat(fixture.copy("t").rows()).map(row -> row.text(1)).isEqualTo(expected);
         }
     }
 
-    static void withMetadata(Rig rig, String metadata, String... statements) {
-        rig.sql("SET GLOBAL binlog_row_metadata = " + metadata);
+    static void withMetadata(MysqlFixture fixture, String metadata, String... statements) {
+        fixture.sql("SET GLOBAL binlog_row_metadata = " + metadata);
         try {
-            rig.sql(statements);
+            fixture.sql(statements);
         } finally {
-            rig.sql("SET GLOBAL binlog_row_metadata = DEFAULT");
+            fixture.sql("SET GLOBAL binlog_row_metadata = DEFAULT");
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.T;
-import static io.millrace.source.postgres.Rig.table;
+import static io.millrace.source.postgres.PostgresFixture.T;
+import static io.millrace.source.postgres.PostgresFixture.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Column;
@@ -14,13 +14,13 @@ import org.junit.jupiter.api.Test;
 
 class CatalogTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
-    private final Catalog catalog = rig.source.catalog();
+    private final Catalog catalog = fixture.source.catalog();
 
     @Test
     void onlyIndexesThatTellEveryRowApartAreKeys() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TABLE k (a bigint GENERATED ALWAYS AS IDENTITY, b varchar(9) NOT NULL, c numeric(6,2), d int NOT NULL);
                 CREATE UNIQUE INDEX by_d ON k (d) INCLUDE (c); ALTER TABLE k ADD PRIMARY KEY (b, a);
                 CREATE UNIQUE INDEX ON k (c); CREATE UNIQUE INDEX ON k (a) WHERE a > 0; CREATE UNIQUE INDEX ON k (lower(b));
@@ -43,14 +43,14 @@ class CatalogTest {
 
     @Test
     void oldValuesNeedEveryPartitionAndThePrintedStatementsSeeToThat() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TABLE p (id int PRIMARY KEY, v text) PARTITION BY LIST (id);
                 CREATE TABLE p1 PARTITION OF p DEFAULT; ALTER TABLE p REPLICA IDENTITY FULL
                 """);
         Table table = describe("p");
         assertThat(table.oldValues()).extracting(Column::name).containsExactly("id");
 
-        rig.sql(catalog.howToLogOldValues(table, table.schema().columns()));
+        fixture.sql(catalog.howToLogOldValues(table, table.schema().columns()));
 
         assertThat(describe("p").oldValues()).hasSize(2);
         assertThat(describe("p1").kind()).isEqualTo(Table.Kind.PARTITION);
@@ -59,7 +59,7 @@ class CatalogTest {
     @Test
     void discoveryListsWhatExistsAndNothingElse() {
         String longest = "x".repeat(63);
-        rig.sql("CREATE SCHEMA \"A b\"; CREATE VIEW seen AS TABLE t; CREATE TABLE " + longest + " ()");
+        fixture.sql("CREATE SCHEMA \"A b\"; CREATE VIEW seen AS TABLE t; CREATE TABLE " + longest + " ()");
 
         assertThat(catalog.schemas()).containsExactly("A b", "public");
         assertThat(catalog.tables("public")).containsExactly(table("seen"), T, table(longest));

@@ -1,14 +1,14 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.EVERYTHING;
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.T;
-import static io.millrace.source.postgres.Rig.read;
-import static io.millrace.source.postgres.Rig.texts;
+import static io.millrace.source.postgres.PostgresFixture.EVERYTHING;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.T;
+import static io.millrace.source.postgres.PostgresFixture.read;
+import static io.millrace.source.postgres.PostgresFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
@@ -26,17 +26,17 @@ import org.junit.jupiter.api.Test;
 
 class ChangeLogTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @Test
     void everyOperationArrivesInCommitOrder() {
-        rig.sql("CREATE TABLE u (id int PRIMARY KEY)");
-        ChangeLog log = rig.follow("t", "u");
-        rig.sql(
+        fixture.sql("CREATE TABLE u (id int PRIMARY KEY)");
+        ChangeLog log = fixture.follow("t", "u");
+        fixture.sql(
                 "INSERT INTO t VALUES (3, NULL, 0); UPDATE t SET n = 1 WHERE id = 1; UPDATE t SET id = 20 WHERE id = 2",
                 "DELETE FROM t WHERE id = 3; TRUNCATE t, u");
 
-        List<Change> changes = rig.drain(log);
+        List<Change> changes = fixture.drain(log);
 
         assertThat(texts(changes))
                 .containsExactly(
@@ -55,43 +55,43 @@ class ChangeLogTest {
 
     @Test
     void aRestartInTheMiddleOfABulkLoadGoesOnWithTheNextRow() {
-        ChangeLog first = rig.follow("t");
+        ChangeLog first = fixture.follow("t");
         // The rows of one COPY share their LSNs.
-        rig.sql("COPY t FROM PROGRAM 'seq -f %g,x,0 100 5099' CSV");
+        fixture.sql("COPY t FROM PROGRAM 'seq -f %g,x,0 100 5099' CSV");
         Position stopped = read(first, 100).get(99).position();
         first.confirm(stopped);
-        Patience.await().until(() -> rig.confirmed() == stopped.commit());
+        Waits.await().until(() -> fixture.confirmed() == stopped.commit());
         first.close();
 
-        ChangeLog second = rig.open(stopped);
+        ChangeLog second = fixture.open(stopped);
 
         assertThat(second.start()).isEqualTo(stopped).isEqualTo(second.position());
-        List<Change> rest = rig.drain(second);
+        List<Change> rest = fixture.drain(second);
         assertThat(rest).hasSize(4900);
         assertThat(rest.get(0).after().text(0)).isEqualTo("200");
     }
 
     @Test
     void aTransactionThatBeganFirstAndCommittedLastSurvivesARestart() throws SQLException {
-        ChangeLog first = rig.follow("t");
-        try (Connection slow = rig.database.connect()) {
+        ChangeLog first = fixture.follow("t");
+        try (Connection slow = fixture.database.connect()) {
             slow.setAutoCommit(false);
             slow.createStatement().execute("INSERT INTO t VALUES (6, 'a', 0)");
-            rig.sql("INSERT INTO t VALUES (7, 'b', 0)");
-            assertThat(rig.drain(first)).hasSize(1);
+            fixture.sql("INSERT INTO t VALUES (7, 'b', 0)");
+            assertThat(fixture.drain(first)).hasSize(1);
             first.confirm(first.position());
             first.close();
             slow.commit();
         }
 
-        assertThat(texts(rig.drain(rig.open(first.position())))).containsExactly("INSERT t ('6', 'a', '0')");
+        assertThat(texts(fixture.drain(fixture.open(first.position())))).containsExactly("INSERT t ('6', 'a', '0')");
     }
 
     @Test
     void unwantedTablesAndColumnsAreLeftOutButCounted() {
-        rig.sql("CREATE TABLE u (id int PRIMARY KEY)");
-        ChangeLog log = rig.follow("t", "u");
-        rig.sql("INSERT INTO u VALUES (1); INSERT INTO t VALUES (3, 'secret', 5), (4, 'open', 6)");
+        fixture.sql("CREATE TABLE u (id int PRIMARY KEY)");
+        ChangeLog log = fixture.follow("t", "u");
+        fixture.sql("INSERT INTO u VALUES (1); INSERT INTO t VALUES (3, 'secret', 5), (4, 'open', 6)");
 
         Change narrow = read(
                         log,
@@ -107,9 +107,9 @@ class ChangeLogTest {
 
     @Test
     void anUnchangedLargeValueIsNeitherNullNorLost() {
-        rig.sql("ALTER TABLE t ALTER v SET STORAGE EXTERNAL; INSERT INTO t VALUES (3, repeat('x', 9000), 0)");
-        ChangeLog log = rig.follow("t");
-        rig.sql(
+        fixture.sql("ALTER TABLE t ALTER v SET STORAGE EXTERNAL; INSERT INTO t VALUES (3, repeat('x', 9000), 0)");
+        ChangeLog log = fixture.follow("t");
+        fixture.sql(
                 "UPDATE t SET n = NULL WHERE id = 3",
                 "ALTER TABLE t REPLICA IDENTITY FULL",
                 "UPDATE t SET n = 2 WHERE id = 3");
@@ -123,16 +123,16 @@ class ChangeLogTest {
 
     @Test
     void eachChangeIsDecodedWithTheColumnsOfItsTime() {
-        rig.sql("CREATE TYPE gone AS ENUM ('g'); ALTER TABLE t ADD e gone");
-        Position start = stopped(rig.follow("t"));
-        rig.sql(
+        fixture.sql("CREATE TYPE gone AS ENUM ('g'); ALTER TABLE t ADD e gone");
+        Position start = stopped(fixture.follow("t"));
+        fixture.sql(
                 "UPDATE t SET n = 1, e = 'g' WHERE id = 1",
                 "ALTER TABLE t DROP v, DROP e; DROP TYPE gone",
                 "ALTER TABLE t RENAME n TO m",
                 "ALTER TABLE t ADD w text",
                 "UPDATE t SET w = 'q' WHERE id = 1");
 
-        List<Change> changes = read(rig.open(start), 2);
+        List<Change> changes = read(fixture.open(start), 2);
 
         assertThat(texts(changes)).containsExactly("UPDATE t ('1', 'a', '1', 'g')", "UPDATE t ('1', '1', 'q')");
         assertThat(changes.get(0).schema().columns()).extracting(Column::name).containsExactly("id", "v", "n", "e");
@@ -142,11 +142,11 @@ class ChangeLogTest {
 
     @Test
     void aColumnKeepsItsIdUnderItsOldName() {
-        rig.sql("ALTER TABLE t DROP v, ADD secret text");
-        Position start = stopped(rig.follow("t"));
-        rig.sql("UPDATE t SET secret = 's' WHERE id = 1", "ALTER TABLE t RENAME secret TO harmless");
+        fixture.sql("ALTER TABLE t DROP v, ADD secret text");
+        Position start = stopped(fixture.follow("t"));
+        fixture.sql("UPDATE t SET secret = 's' WHERE id = 1", "ALTER TABLE t RENAME secret TO harmless");
 
-        assertThat(read(rig.open(start), 1)
+        assertThat(read(fixture.open(start), 1)
                         .get(0)
                         .schema()
                         .column("secret")
@@ -157,80 +157,83 @@ class ChangeLogTest {
 
     @Test
     void aGeneratedColumnIsNeverStale() {
-        rig.sql("CREATE TABLE g (id int PRIMARY KEY, dbl int GENERATED ALWAYS AS (n * 2) STORED, n int)");
-        rig.sql("ALTER TABLE g REPLICA IDENTITY FULL; INSERT INTO g (id, n) VALUES (1, 1)");
-        ChangeLog log = rig.follow("g");
-        rig.sql("UPDATE g SET n = 5");
+        fixture.sql("CREATE TABLE g (id int PRIMARY KEY, dbl int GENERATED ALWAYS AS (n * 2) STORED, n int)");
+        fixture.sql("ALTER TABLE g REPLICA IDENTITY FULL; INSERT INTO g (id, n) VALUES (1, 1)");
+        ChangeLog log = fixture.follow("g");
+        fixture.sql("UPDATE g SET n = 5");
 
         Change change = read(log, 1).get(0);
 
         assertThat(change.schema().columns()).extracting(Column::logged).containsExactly(true, false, true);
         assertThat(change.after())
-                .hasToString(rig.database.server().majorVersion() < 18 ? "('1', UNCHANGED, '5')" : "('1', '10', '5')");
-        assertThat(rig.source.fetch(change.schema(), List.of(0), List.of(change.after()), change.transaction()))
+                .hasToString(
+                        fixture.database.server().majorVersion() < 18 ? "('1', UNCHANGED, '5')" : "('1', '10', '5')");
+        assertThat(fixture.source.fetch(change.schema(), List.of(0), List.of(change.after()), change.transaction()))
                 .hasToString("[('1', '10', '5')]");
     }
 
     @Test
     void partitionsSpeakUnderTheirTablesNameAndInventNoNulls() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TABLE p (id int PRIMARY KEY, v text) PARTITION BY RANGE (id);
                 ALTER TABLE p REPLICA IDENTITY FULL;
                 CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10)
                 """);
-        ChangeLog log = rig.follow("p");
-        rig.sql(
+        ChangeLog log = fixture.follow("p");
+        fixture.sql(
                 "CREATE TABLE p2 (v text, id int NOT NULL); ALTER TABLE p ATTACH PARTITION p2 FOR VALUES FROM (10) TO (20)",
                 "INSERT INTO p VALUES (1, 'a')",
                 "UPDATE p SET id = 11");
 
-        assertThat(texts(rig.drain(log)))
+        assertThat(texts(fixture.drain(log)))
                 .containsExactly("INSERT p ('1', 'a')", "DELETE p from ('1', UNCHANGED)", "INSERT p ('11', 'a')");
     }
 
     @Test
     void walIsReleasedBehindIdleTablesButOnlyAsFarAsConfirmed() {
-        ChangeLog log = rig.follow("t");
+        ChangeLog log = fixture.follow("t");
         PostgresServer.shared().admin().execute("CREATE TEMPORARY TABLE elsewhere AS SELECT 1");
-        rig.drain(log);
+        fixture.drain(log);
         Position passed = log.position();
         long since = System.currentTimeMillis();
         // The status that goes out each second has now been sent, and must not have confirmed anything.
-        Patience.await().until(() -> log.next(EVERYTHING, true) == null && log.caughtUpAtMillis() > since);
-        assertThat(rig.confirmed()).isEqualTo(log.start().commit()).isLessThan(passed.commit());
+        Waits.await().until(() -> log.next(EVERYTHING, true) == null && log.caughtUpAtMillis() > since);
+        assertThat(fixture.confirmed()).isEqualTo(log.start().commit()).isLessThan(passed.commit());
 
         log.confirm(new Position(passed.history() + 1, passed.commit() + 1000, 0));
         log.confirm(passed);
         log.confirm(log.start());
 
-        Patience.await().until(() -> rig.confirmed() == passed.commit());
-        assertThat(rig.source.retainedBytes().orElseThrow()).isPositive();
+        Waits.await().until(() -> fixture.confirmed() == passed.commit());
+        assertThat(fixture.source.retainedBytes().orElseThrow()).isPositive();
         log.close();
-        assertThat(rig.open(passed).start()).isEqualTo(passed);
+        assertThat(fixture.open(passed).start()).isEqualTo(passed);
     }
 
     @Test
     void aBacklogIsNotLevelUntilItHasBeenRead() {
-        Position start = stopped(rig.follow("t"));
-        rig.sql("INSERT INTO t VALUES (3, 'c', 0)", "INSERT INTO t VALUES (4, 'd', 0)");
+        Position start = stopped(fixture.follow("t"));
+        fixture.sql("INSERT INTO t VALUES (3, 'c', 0)", "INSERT INTO t VALUES (4, 'd', 0)");
         long written = System.currentTimeMillis();
-        ChangeLog log = rig.open(start);
+        ChangeLog log = fixture.open(start);
 
         read(log, 2);
         assertThat(log.caughtUpAtMillis()).isPositive().isLessThanOrEqualTo(written);
-        rig.drain(log);
+        fixture.drain(log);
         assertThat(log.caughtUpAtMillis()).isGreaterThan(written);
     }
 
     @Test
     void aValueAboveTheLimitIsMarkedOrPassedOverAndTheLogGoesOn() {
-        rig.sql("CREATE TABLE big (v text, id int PRIMARY KEY, w text); ALTER TABLE big REPLICA IDENTITY FULL");
-        ChangeLog log = rig.follow("t", "big");
+        fixture.sql("CREATE TABLE big (v text, id int PRIMARY KEY, w text); ALTER TABLE big REPLICA IDENTITY FULL");
+        ChangeLog log = fixture.follow("t", "big");
         Position start = log.position();
-        rig.sql("INSERT INTO big VALUES (repeat('x', 3000000), 1, NULL), (repeat(E'x\\t', 2500000), 2, E'a\\tb')");
+        fixture.sql("INSERT INTO big VALUES (repeat('x', 3000000), 1, NULL), (repeat(E'x\\t', 2500000), 2, E'a\\tb')");
         assertThat(read(log, 1).get(0).after().length(0)).isEqualTo(3_000_000);
-        assertThat(Rig.copy(rig.source, Rig.table("big")).get(1)).isEqualTo("(TOO_LARGE, '2', 'a\tb')");
-        rig.sql("UPDATE big SET v = 'small' WHERE id = 2; DELETE FROM t WHERE id = 1");
+        assertThat(PostgresFixture.copy(fixture.source, PostgresFixture.table("big"))
+                        .get(1))
+                .isEqualTo("(TOO_LARGE, '2', 'a\tb')");
+        fixture.sql("UPDATE big SET v = 'small' WHERE id = 2; DELETE FROM t WHERE id = 1");
 
         List<Change> changes = read(log, 3);
 
@@ -241,36 +244,37 @@ class ChangeLogTest {
                         "UPDATE big from (TOO_LARGE, '2', 'a\tb') ('small', '2', 'a\tb')",
                         "DELETE t from ('1', UNCHANGED, UNCHANGED)");
         log.close();
-        assertThat(texts(read(rig.open(start), table -> table.columns().subList(1, 3), 2)))
+        assertThat(texts(read(fixture.open(start), table -> table.columns().subList(1, 3), 2)))
                 .containsExactly("INSERT big ('1', NULL)", "INSERT big ('2', 'a\tb')");
     }
 
     @Test
     void aReaderThatIsHeldUpKeepsItsConnectionUnderAShortSenderTimeout() {
-        rig.sql("ALTER DATABASE " + rig.database.name() + " SET wal_sender_timeout = '200ms'");
-        ChangeLog log = rig.follow("t");
-        rig.sql("INSERT INTO t SELECT g, repeat('x', 1000), 0 FROM generate_series(10, 20009) g");
+        fixture.sql("ALTER DATABASE " + fixture.database.name() + " SET wal_sender_timeout = '200ms'");
+        ChangeLog log = fixture.follow("t");
+        fixture.sql("INSERT INTO t SELECT g, repeat('x', 1000), 0 FROM generate_series(10, 20009) g");
 
-        Patience.await().until(() -> rig.database.number("""
+        Waits.await().until(() -> fixture.database.number("""
                         SELECT count(*) FROM pg_stat_replication r JOIN pg_replication_slots s ON s.active_pid = r.pid
                         WHERE slot_name = ? AND reply_time > backend_start + interval '1.5 seconds'
-                        """, rig.slot) == 1);
+                        """, fixture.slot) == 1);
 
         assertThat(read(log, 20_000)).hasSize(20_000);
     }
 
     @Test
     void aLockedOutRoleGetsTheServersOwnReason() {
-        rig.source.follow(Rig.tables("t"));
-        String role = rig.database.server().createRole("REPLICATION");
-        Source source = rig.source(rig.database.credentials(role));
+        fixture.source.follow(PostgresFixture.tables("t"));
+        String role = fixture.database.server().createRole("REPLICATION");
+        Source source = fixture.source(fixture.database.credentials(role));
         ChangeLog log = source.openLog(null, QUIETLY);
 
-        rig.sql("ALTER ROLE " + role + " NOLOGIN");
-        rig.database.rows("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE usename = ?", role);
+        fixture.sql("ALTER ROLE " + role + " NOLOGIN");
+        fixture.database.rows("SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE usename = ?", role);
 
-        assertThat(Rig.failureOf(log).code()).isEqualTo(Problem.Code.UNREACHABLE);
-        assertThat(Rig.problemOf(() -> source.openLog(log.position(), QUIETLY)).toString())
+        assertThat(PostgresFixture.failureOf(log).code()).isEqualTo(Problem.Code.UNREACHABLE);
+        assertThat(PostgresFixture.problemOf(() -> source.openLog(log.position(), QUIETLY))
+                        .toString())
                 .contains("not permitted to log in", "ALTER ROLE");
     }
 
@@ -280,6 +284,6 @@ class ChangeLogTest {
     }
 
     private TableSchema described() {
-        return rig.source.catalog().describe(List.of(T)).get(T).schema();
+        return fixture.source.catalog().describe(List.of(T)).get(T).schema();
     }
 }

@@ -1,15 +1,15 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.T;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.T;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.fixture.Certificates;
 import io.millrace.fixture.Certificates.Format;
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
 import io.millrace.fixture.Loopback;
 import io.millrace.fixture.PgBouncer;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
 import io.millrace.model.change.Change;
 import io.millrace.model.pipeline.Credentials;
@@ -35,11 +35,11 @@ class ConnectionTest {
     private static final Tls TRUST_ANY = new Tls(true, true, null, null);
 
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @Test
     void eachConnectionMistakeHasItsOwnMessage() {
-        Database database = rig.database;
+        PostgresDatabase database = fixture.database;
         // A name that is refused without asking DNS.
         assertRefused(at(new Address("::no::host", 5432)), Code.UNKNOWN_HOST, "is unknown");
         assertRefused(at(Loopback.address(Loopback.freePort())), Code.UNREACHABLE, "was refused");
@@ -52,13 +52,15 @@ class ConnectionTest {
         assertRefused(database.credentials("a\0b"), Code.INVALID_INPUT, "NUL");
         assertRefused(with(database, PostgresServer.USER, TRUST_ANY), Code.TLS, "does not offer TLS");
         assertRefused(
-                rig.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");
+                fixture.credentials(PostgresServer.USER, Map.of("slotName", "a\" b")), Code.INVALID_INPUT, "slotName");
     }
 
     @Test
     void aDatabasesNameStaysText() {
-        try (Database odd = rig.database.server().createDatabase(rig.pipelineId + " a/b?sslmode=require&x=%41", "");
-                Source source = rig.source(odd.credentials())) {
+        try (PostgresDatabase odd = fixture.database
+                        .server()
+                        .createDatabase(fixture.pipelineId + " a/b?sslmode=require&x=%41", "");
+                Source source = fixture.source(odd.credentials())) {
             assertThat(source.logIdentity()).contains(odd.name());
         }
     }
@@ -67,8 +69,8 @@ class ConnectionTest {
     void mutualTlsCarriesEverythingAndEachMistakeIsNamed() {
         Certificates certificates = Certificates.shared();
         try (PostgresServer server = PostgresServer.startWithMutualTls(certificates);
-                Rig own = new Rig(server)) {
-            Database database = own.database;
+                PostgresFixture own = new PostgresFixture(server)) {
+            PostgresDatabase database = own.database;
             String role = server.createRole("SUPERUSER");
             assertRefused(with(database, role, Tls.OFF), Code.TLS, "Set enableTls to true");
             assertRefused(with(database, role, new Tls(true, false, null, null)), Code.TLS, "is not trusted");
@@ -88,7 +90,7 @@ class ConnectionTest {
                     Code.TLS,
                     "is not for the host name");
 
-            assertThat(rig.source(with(server.admin(), PostgresServer.USER, TRUST_ANY))
+            assertThat(fixture.source(with(server.admin(), PostgresServer.USER, TRUST_ANY))
                             .catalog()
                             .schemas())
                     .containsExactly("public");
@@ -97,40 +99,40 @@ class ConnectionTest {
 
     @Test
     void aPoolerInTransactionModeCarriesEverything() {
-        try (PgBouncer pooler = PgBouncer.start(rig.database.server())) {
-            Credentials credentials = pooler.credentials(rig.database);
+        try (PgBouncer pooler = PgBouncer.start(fixture.database.server())) {
+            Credentials credentials = pooler.credentials(fixture.database);
             assertRefused(withPassword(credentials, "not-the-one"), Code.AUTHENTICATION, "authentication failed");
-            Source source = rig.source(credentials);
+            Source source = fixture.source(credentials);
 
-            assertEverythingWorks(rig, source);
+            assertEverythingWorks(fixture, source);
             source.close();
         }
     }
 
     @Test
     void aCutConnectionEndsTheLogAndCostsTheNextQueryNothing() {
-        try (FaultyProxy proxy = FaultyProxy.before(rig.database.server().port())) {
-            Source source = rig.source(at(proxy.address()));
-            source.follow(Rig.tables("t"));
+        try (FaultyProxy proxy = FaultyProxy.before(fixture.database.server().port())) {
+            Source source = fixture.source(at(proxy.address()));
+            source.follow(PostgresFixture.tables("t"));
             ChangeLog log = source.openLog(null, QUIETLY);
 
             proxy.cut();
 
-            assertThat(Rig.failureOf(log).code()).isEqualTo(Code.UNREACHABLE);
+            assertThat(PostgresFixture.failureOf(log).code()).isEqualTo(Code.UNREACHABLE);
             assertThat(source.catalog().tables("public")).containsExactly(T);
         }
     }
 
-    private static void assertEverythingWorks(Rig rig, Source source) {
-        assertThat(source.follow(Rig.tables("t"))).isEmpty();
+    private static void assertEverythingWorks(PostgresFixture fixture, Source source) {
+        assertThat(source.follow(PostgresFixture.tables("t"))).isEmpty();
         ChangeLog log = source.openLog(null, QUIETLY);
-        rig.sql("INSERT INTO t SELECT g, repeat('x', 100), 0 FROM generate_series(3, 5000) g");
-        List<Change> changes = rig.drain(log);
+        fixture.sql("INSERT INTO t SELECT g, repeat('x', 100), 0 FROM generate_series(3, 5000) g");
+        List<Change> changes = fixture.drain(log);
         assertThat(changes).hasSize(4998);
         Baseline baseline;
         try (Snapshot snapshot = source.openSnapshot(true, QUIETLY);
                 Snapshot.TableCopy copy = snapshot.open(T)) {
-            assertThat(Rig.rows(copy)).hasSize(5000);
+            assertThat(PostgresFixture.rows(copy)).hasSize(5000);
             baseline = copy.baseline();
         }
         Change change = changes.get(0);
@@ -143,16 +145,16 @@ class ConnectionTest {
     }
 
     private void assertRefused(Credentials credentials, Code code, String words) {
-        Problem problem = Rig.problemOf(rig.source(credentials)::test);
+        Problem problem = PostgresFixture.problemOf(fixture.source(credentials)::test);
         assertThat(problem.toString()).contains(words).doesNotContain(PostgresServer.PASSWORD, "not-the-one");
         assertThat(problem.code()).isEqualTo(code);
     }
 
     private Credentials at(Address address) {
-        return rig.database.credentials(PostgresServer.USER, address, Tls.OFF, Settings.NONE);
+        return fixture.database.credentials(PostgresServer.USER, address, Tls.OFF, Settings.NONE);
     }
 
-    private static Credentials with(Database database, String role, Tls tls) {
+    private static Credentials with(PostgresDatabase database, String role, Tls tls) {
         return database.credentials(role, database.server().address(), tls, Settings.NONE);
     }
 

@@ -2,7 +2,7 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
@@ -33,29 +33,29 @@ class DeferrableKeyTest {
     };
 
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private final Map<String, String> mirror = new HashMap<>();
     private ChangeLog log;
 
     @BeforeEach
     void follow() {
-        rig.sql(
+        fixture.sql(
                 "CREATE TABLE d (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v text); ALTER TABLE d REPLICA IDENTITY FULL");
-        log = rig.follow("d", "t");
+        log = fixture.follow("d", "t");
         commit("INSERT INTO d VALUES (1, 'a'), (2, 'b'), (3, 'c')");
     }
 
     @Test
     void swapsAndRotationsNeverPutTwoRowsOnOneKey() {
-        assertThat(Rig.texts(commit("UPDATE d SET id = 3 - id WHERE id < 3")))
+        assertThat(PostgresFixture.texts(commit("UPDATE d SET id = 3 - id WHERE id < 3")))
                 .containsExactly(
                         "DELETE d from ('1', 'a')",
                         "DELETE d from ('2', 'b')",
                         "INSERT d ('2', 'a')",
                         "INSERT d ('1', 'b')");
         commit("UPDATE d SET id = id % 3 + 1");
-        assertThat(Rig.texts(commit("UPDATE d SET v = 'z' WHERE id = 1")))
+        assertThat(PostgresFixture.texts(commit("UPDATE d SET v = 'z' WHERE id = 1")))
                 .containsExactly("UPDATE d from ('1', 'c') ('1', 'z')");
     }
 
@@ -108,19 +108,19 @@ class DeferrableKeyTest {
 
         for (int read : new int[] {5000, 12000, 20000}) {
             log.close();
-            log = rig.open(whole.get(read - 1).position());
+            log = fixture.open(whole.get(read - 1).position());
             List<Change> rest = ofTable(readTransaction());
 
             List<Change> expected = whole.subList(read, whole.size());
             assertThat(rest.stream().map(Change::position).toList())
                     .isEqualTo(expected.stream().map(Change::position).toList());
-            assertThat(Rig.texts(rest)).isEqualTo(Rig.texts(expected));
+            assertThat(PostgresFixture.texts(rest)).isEqualTo(PostgresFixture.texts(expected));
         }
     }
 
     /** Applies the changes strictly: an insert must find its key free, and any other change must find its old row. */
     private List<Change> commit(String transaction) {
-        rig.sql(transaction + "; INSERT INTO t SELECT max(id) + 1 FROM t");
+        fixture.sql(transaction + "; INSERT INTO t SELECT max(id) + 1 FROM t");
         List<Change> changes = readTransaction();
         List<Change> ofTable = ofTable(changes);
         for (Change change : ofTable) {
@@ -137,7 +137,7 @@ class DeferrableKeyTest {
             }
         }
         assertThat(mirror.entrySet().stream().map(Object::toString).sorted().toList())
-                .isEqualTo(rig.database.column("SELECT id || '=' || v FROM d").stream()
+                .isEqualTo(fixture.database.column("SELECT id || '=' || v FROM d").stream()
                         .sorted()
                         .toList());
         assertThat(changes.stream().map(Change::position).toList()).isSorted();
@@ -153,7 +153,7 @@ class DeferrableKeyTest {
 
     private List<Change> readTransaction() {
         List<Change> changes = new ArrayList<>();
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             for (Change change = log.next(BY_PRIMARY_KEY, true);
                     change != null;
                     change = log.next(BY_PRIMARY_KEY, false)) {

@@ -1,12 +1,12 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.tables;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.TestLease;
+import io.millrace.fixture.Waits;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
@@ -20,7 +20,7 @@ class DeposedReaderTest {
     private final TestLease lease = new TestLease();
 
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @AutoClose
     private final Source deposed = under(lease);
@@ -33,23 +33,23 @@ class DeposedReaderTest {
         deposed.follow(tables("t"));
         ChangeLog frozenLog = deposed.openLog(null, QUIETLY);
         Snapshot frozenSnapshot = deposed.openSnapshot(true, QUIETLY);
-        frozenSnapshot.open(Rig.T);
+        frozenSnapshot.open(PostgresFixture.T);
         String held = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
                 + " AND application_name LIKE ? AND xact_start IS NOT NULL";
-        assertThat(rig.database.number(held, "%" + lease.holder())).isGreaterThanOrEqualTo(2);
-        rig.sql("INSERT INTO t VALUES (3, 'c', 0)");
+        assertThat(fixture.database.number(held, "%" + lease.holder())).isGreaterThanOrEqualTo(2);
+        fixture.sql("INSERT INTO t VALUES (3, 'c', 0)");
 
         heir.follow(tables("t"));
         ChangeLog log = heir.openLog(null, QUIETLY);
 
         assertThat(log.start().history()).isEqualTo(frozenLog.start().history());
-        assertThat(Rig.read(log, 1)).hasSize(1);
-        Patience.await().until(() -> rig.database.number(held, "%" + lease.holder()) == 0);
+        assertThat(PostgresFixture.read(log, 1)).hasSize(1);
+        Waits.await().until(() -> fixture.database.number(held, "%" + lease.holder()) == 0);
     }
 
     @Test
     void itChangesNothingAtTheSourceEvenIfItsClockStoodStill() {
-        rig.sql("CREATE TABLE u (id int PRIMARY KEY)");
+        fixture.sql("CREATE TABLE u (id int PRIMARY KEY)");
         deposed.follow(tables("t"));
         lease.loseUnnoticed();
         heir.follow(tables("t", "u"));
@@ -59,21 +59,21 @@ class DeposedReaderTest {
         assertThatThrownBy(() -> deposed.openLog(null, QUIETLY)).hasMessageContaining("lost its lease");
         assertThatThrownBy(deposed::dropLog).hasMessageContaining("lost its lease");
 
-        assertThat(rig.published()).containsExactly("t", "u");
-        rig.sql("INSERT INTO u VALUES (1)");
-        assertThat(Rig.read(log, 1)).hasSize(1);
+        assertThat(fixture.published()).containsExactly("t", "u");
+        fixture.sql("INSERT INTO u VALUES (1)");
+        assertThat(PostgresFixture.read(log, 1)).hasSize(1);
     }
 
     private Source under(Lease held) {
         SourceMemory shared = new SourceMemory() {
             @Override
             public Optional<String> recall() {
-                return rig.memory.recall();
+                return fixture.memory.recall();
             }
 
             @Override
             public void remember(String text) {
-                rig.memory.remember(text);
+                fixture.memory.remember(text);
             }
 
             @Override
@@ -81,6 +81,11 @@ class DeposedReaderTest {
                 return held;
             }
         };
-        return new PostgresSource(rig.pipelineId, rig.database.credentials(), shared, Rig.ROW_LIMIT, Rig.TAKEOVER_TIME);
+        return new PostgresSource(
+                fixture.pipelineId,
+                fixture.database.credentials(),
+                shared,
+                PostgresFixture.ROW_LIMIT,
+                PostgresFixture.TAKEOVER_TIME);
     }
 }

@@ -17,18 +17,18 @@ class DescriptionsTest {
     @Test
     void sixtyTablesAreDescribedTogetherAndAnAnalyzeCostsNoRoundTripForEach() {
         try (PostgresServer server = PostgresServer.start("log_statement=all");
-                Rig rig = new Rig(server)) {
-            forEachTable(rig, "CREATE TABLE m%d (id serial PRIMARY KEY, v text)");
-            ChangeLog log =
-                    rig.follow(IntStream.range(0, TABLES).mapToObj(i -> "m" + i).toArray(String[]::new));
+                PostgresFixture fixture = new PostgresFixture(server)) {
+            forEachTable(fixture, "CREATE TABLE m%d (id serial PRIMARY KEY, v text)");
+            ChangeLog log = fixture.follow(
+                    IntStream.range(0, TABLES).mapToObj(i -> "m" + i).toArray(String[]::new));
 
             long before = catalogueQueries(server);
-            forEachTable(rig, "INSERT INTO m%d DEFAULT VALUES");
-            Rig.read(log, TABLES);
+            forEachTable(fixture, "INSERT INTO m%d DEFAULT VALUES");
+            PostgresFixture.read(log, TABLES);
             long first = catalogueQueries(server);
-            rig.sql("ANALYZE");
-            forEachTable(rig, "INSERT INTO m%d DEFAULT VALUES");
-            Rig.read(log, TABLES);
+            fixture.sql("ANALYZE");
+            forEachTable(fixture, "INSERT INTO m%d DEFAULT VALUES");
+            PostgresFixture.read(log, TABLES);
 
             assertThat(first - before).isBetween(1L, 4L);
             assertThat(catalogueQueries(server) - first).isBetween(1L, 2L);
@@ -37,16 +37,16 @@ class DescriptionsTest {
 
     @Test
     void whatADescriptionThatReadsTheSameHidesIsStillNoticed() {
-        try (Rig rig = new Rig()) {
-            ChangeLog log = rig.follow("t");
-            rig.sql("UPDATE t SET n = 1 WHERE id = 1");
-            Rig.read(log, 1);
+        try (PostgresFixture fixture = new PostgresFixture()) {
+            ChangeLog log = fixture.follow("t");
+            fixture.sql("UPDATE t SET n = 1 WHERE id = 1");
+            PostgresFixture.read(log, 1);
 
-            rig.sql(
+            fixture.sql(
                     "ALTER TABLE t DROP n, ADD n int, ADD twice int GENERATED ALWAYS AS (2 * id) STORED",
                     "UPDATE t SET n = 2 WHERE id = 1");
 
-            assertThat(Rig.read(log, 1).get(0).schema().columns())
+            assertThat(PostgresFixture.read(log, 1).get(0).schema().columns())
                     .extracting(Column::id)
                     .containsExactly(1, 2, 4, 5);
         }
@@ -54,22 +54,23 @@ class DescriptionsTest {
 
     @Test
     void aNewUniqueIndexOnAnArrayIsNoticedAndSoIsItsRemoval() {
-        try (Rig rig = new Rig()) {
-            rig.sql("CREATE TABLE a (id int PRIMARY KEY, k int[] NOT NULL)");
-            ChangeLog log = rig.follow("a");
-            rig.sql("INSERT INTO a VALUES (1, '{5,6}')");
-            Rig.read(log, 1);
+        try (PostgresFixture fixture = new PostgresFixture()) {
+            fixture.sql("CREATE TABLE a (id int PRIMARY KEY, k int[] NOT NULL)");
+            ChangeLog log = fixture.follow("a");
+            fixture.sql("INSERT INTO a VALUES (1, '{5,6}')");
+            PostgresFixture.read(log, 1);
 
-            rig.sql("CREATE UNIQUE INDEX by_k ON a (k)", "INSERT INTO a VALUES (2, '[0:1]={5,6}')");
-            assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT a ('2', KEY_WITH_BOUNDS)");
+            fixture.sql("CREATE UNIQUE INDEX by_k ON a (k)", "INSERT INTO a VALUES (2, '[0:1]={5,6}')");
+            assertThat(PostgresFixture.texts(PostgresFixture.read(log, 1)))
+                    .containsExactly("INSERT a ('2', KEY_WITH_BOUNDS)");
 
-            rig.sql("DROP INDEX by_k", "INSERT INTO a VALUES (3, '[0:1]={5,6}')");
-            assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT a ('3', '[5,6]')");
+            fixture.sql("DROP INDEX by_k", "INSERT INTO a VALUES (3, '[0:1]={5,6}')");
+            assertThat(PostgresFixture.texts(PostgresFixture.read(log, 1))).containsExactly("INSERT a ('3', '[5,6]')");
         }
     }
 
-    private static void forEachTable(Rig rig, String statement) {
-        rig.sql(IntStream.range(0, TABLES).mapToObj(statement::formatted).toArray(String[]::new));
+    private static void forEachTable(PostgresFixture fixture, String statement) {
+        fixture.sql(IntStream.range(0, TABLES).mapToObj(statement::formatted).toArray(String[]::new));
     }
 
     /** Every query about a table's columns or their types reads one of these, and the heartbeat's reads neither. */

@@ -1,9 +1,9 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Row;
 import io.millrace.model.pipeline.Settings;
@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Databases that are not in UTF-8. */
 class EncodingsTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @ParameterizedTest
     @CsvSource({
@@ -31,14 +31,14 @@ class EncodingsTest {
         "EUC_KR, 한글, fea1"
     })
     void aValueWithoutAUtf8FormIsMarkedAndTheLogGoesOn(String encoding, String text, String badBytes) {
-        try (Database database = rig.database
+        try (PostgresDatabase database = fixture.database
                 .server()
-                .createDatabase("encoded_" + rig.pipelineId, "ENCODING '" + encoding + "' TEMPLATE template0")) {
+                .createDatabase("encoded_" + fixture.pipelineId, "ENCODING '" + encoding + "' TEMPLATE template0")) {
             database.execute("CREATE TABLE \"%1$s\" (id int PRIMARY KEY, \"%1$s\" text, list text[])".formatted(text));
             Settings options = new Settings(Map.of("publicationName", text));
-            try (Source source = rig.source(database.credentials(
+            try (Source source = fixture.source(database.credentials(
                     database.credentials().username(), database.server().address(), Tls.OFF, options))) {
-                source.follow(Rig.tables(text));
+                source.follow(PostgresFixture.tables(text));
                 ChangeLog log = source.openLog(null, QUIETLY);
                 database.execute("""
                         INSERT INTO "%1$s" VALUES (1, '%1$s' || convert_from('\\x%2$s', '%3$s'), ARRAY['%1$s']),
@@ -46,14 +46,15 @@ class EncodingsTest {
                         """.formatted(text, badBytes, encoding));
                 List<String> rows = List.of("('1', NOT_TEXT, '[\"" + text + "\"]')", "('2', '" + text + "', NOT_TEXT)");
 
-                List<Change> changes = Rig.read(log, 2);
+                List<Change> changes = PostgresFixture.read(log, 2);
 
                 Change first = changes.get(0);
                 List<Row> logged = changes.stream().map(Change::after).toList();
-                assertThat(first.schema().name()).isEqualTo(Rig.table(text));
+                assertThat(first.schema().name()).isEqualTo(PostgresFixture.table(text));
                 assertThat(first.schema().column(text)).isPresent();
                 assertThat(logged).map(Row::toString).isEqualTo(rows);
-                assertThat(Rig.copy(source, Rig.table(text))).isEqualTo(rows);
+                assertThat(PostgresFixture.copy(source, PostgresFixture.table(text)))
+                        .isEqualTo(rows);
                 assertThat(source.fetch(first.schema(), List.of(0), logged, first.transaction()))
                         .map(Row::toString)
                         .isEqualTo(rows);

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.T;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.T;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.millrace.model.change.Row;
@@ -22,25 +22,25 @@ import org.junit.jupiter.api.Test;
 
 class FinderTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private final TableSchema table = describe(T).schema();
 
     @Test
     void aSnapshotsFinderSeesItsMomentAndTheSourcesThePresent() {
-        try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+        try (EmbeddingSource.SharedSnapshot snapshot = fixture.source.openSnapshot(false, QUIETLY);
                 RowFinder.InSnapshot frozen = snapshot.finder(List.of(T))) {
-            rig.sql("UPDATE t SET n = 7 WHERE id = 1");
+            fixture.sql("UPDATE t SET n = 7 WHERE id = 1");
 
             assertThat(find(frozen, "n", "7", "0")).containsExactly("1: ('2', 'b', '0')", "1: ('1', 'a', '0')");
-            assertThat(find(rig.source.finder(List.of()), "n", "7", "0"))
+            assertThat(find(fixture.source.finder(List.of()), "n", "7", "0"))
                     .containsExactly("1: ('2', 'b', '0')", "0: ('1', 'a', '7')");
         }
     }
 
     @Test
     void aValueThatNoRowCouldHaveMatchesNothing() {
-        RowFinder finder = rig.source.finder(List.of());
+        RowFinder finder = fixture.source.finder(List.of());
 
         assertThat(find(finder, "id", "5000000000", "2")).containsExactly("1: ('2', 'b', '0')");
         assertThat(find(finder, "v", "it's \\", "a")).containsExactly("1: ('1', 'a', '0')");
@@ -48,24 +48,26 @@ class FinderTest {
 
     @Test
     void aSnapshotsFinderGivesWayToDdl() {
-        try (EmbeddingSource.SharedSnapshot snapshot = rig.source.openSnapshot(false, QUIETLY);
+        try (EmbeddingSource.SharedSnapshot snapshot = fixture.source.openSnapshot(false, QUIETLY);
                 RowFinder.InSnapshot frozen = snapshot.finder(List.of(T))) {
-            rig.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
+            fixture.sql("SET lock_timeout = '60s'; ALTER TABLE t ADD later int");
 
-            assertThat(Rig.problemOf(() -> find(frozen, "id", "1")).message()).contains("blocked the session");
+            assertThat(PostgresFixture.problemOf(() -> find(frozen, "id", "1")).message())
+                    .contains("blocked the session");
         }
     }
 
     @Test
     void aForeignKeyToAPartitionedTableCountsOnceAndKeepsItsOrder() {
-        rig.sql(
+        fixture.sql(
                 "CREATE TABLE p (a int, b int, PRIMARY KEY (a, b)) PARTITION BY HASH (a)",
                 "CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
                 "CREATE TABLE c (x int UNIQUE, y int, FOREIGN KEY (y, x) REFERENCES p)");
 
-        assertThat(rig.source.catalog().relationships(describe(Rig.table("c"))))
+        assertThat(fixture.source.catalog().relationships(describe(PostgresFixture.table("c"))))
                 .isEqualTo(new Relationships(
-                        List.of(new Relationships.ForeignKey(List.of("y", "x"), Rig.table("p"), List.of("a", "b"))),
+                        List.of(new Relationships.ForeignKey(
+                                List.of("y", "x"), PostgresFixture.table("p"), List.of("a", "b"))),
                         List.of(Set.of("x"))));
     }
 
@@ -86,6 +88,6 @@ class FinderTest {
     }
 
     private Table describe(TableName name) {
-        return rig.source.catalog().describe(List.of(name)).get(name);
+        return fixture.source.catalog().describe(List.of(name)).get(name);
     }
 }

@@ -1,13 +1,13 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.texts;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.texts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Position;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.problem.Problem;
@@ -29,53 +29,53 @@ import org.springframework.core.env.StandardEnvironment;
 @Tag("slow")
 class HistoryTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @Test
     void aDroppedSlotBeginsANewHistory() {
-        Position before = readAndStop(rig);
-        rig.database.rows("SELECT pg_drop_replication_slot(?)", rig.slot);
+        Position before = readAndStop(fixture);
+        fixture.database.rows("SELECT pg_drop_replication_slot(?)", fixture.slot);
 
-        ChangeLog log = rig.open(before);
+        ChangeLog log = fixture.open(before);
 
         assertThat(before.history()).isEqualTo(1);
         assertThat(log.start().history()).isEqualTo(2);
-        assertWorks(rig, log);
+        assertWorks(fixture, log);
         log.close();
-        assertThat(rig.open(before).start())
+        assertThat(fixture.open(before).start())
                 .as("after a crash before the caller took note")
                 .isEqualTo(log.start());
     }
 
     @Test
     void aSlotThatSomeoneMovedStartsLaterThanAsked() {
-        Position before = readAndStop(rig);
-        rig.sql("DELETE FROM t WHERE id = 1");
-        rig.database.rows("SELECT pg_replication_slot_advance(?, pg_current_wal_lsn())", rig.slot);
+        Position before = readAndStop(fixture);
+        fixture.sql("DELETE FROM t WHERE id = 1");
+        fixture.database.rows("SELECT pg_replication_slot_advance(?, pg_current_wal_lsn())", fixture.slot);
 
-        assertThat(rig.open(before).start()).isGreaterThan(before);
+        assertThat(fixture.open(before).start()).isGreaterThan(before);
     }
 
     @Test
     void aPositionBeyondTheServersWalMeansThatItWasRestored() {
-        Position before = readAndStop(rig);
+        Position before = readAndStop(fixture);
 
-        ChangeLog log = rig.open(new Position(1, before.commit() + (1L << 40), 0));
+        ChangeLog log = fixture.open(new Position(1, before.commit() + (1L << 40), 0));
 
         assertThat(log.start().history()).isEqualTo(2);
-        assertWorks(rig, log);
+        assertWorks(fixture, log);
     }
 
     @Test
     void aRestoreWhoseWalHasGrownPastThePositionBeginsANewHistoryAndACrashDoesNot() {
         try (PostgresServer server = PostgresServer.start();
-                Rig own = new Rig(server)) {
+                PostgresFixture own = new PostgresFixture(server)) {
             readAndStop(own);
             Runnable restore = server.snapshotVolume();
             String restart = "SELECT restart_lsn - '0/0' FROM pg_replication_slots";
             long backedUp = own.database.number(restart);
             ChangeLog log = own.open(null);
-            Patience.await().until(() -> {
+            Waits.await().until(() -> {
                 own.sql("UPDATE t SET n = n + 1", "CHECKPOINT");
                 own.drain(log);
                 log.confirm(log.position());
@@ -102,111 +102,114 @@ class HistoryTest {
 
     @Test
     void whatAnEarlierReleaseRememberedKeepsItsHistory() {
-        Position before = readAndStop(rig);
-        rig.memory.remember(rig.database.value("""
+        Position before = readAndStop(fixture);
+        fixture.memory.remember(fixture.database.value("""
                 SELECT format('{"format":1,"history":1,"systemId":"%s","timeline":1,"database":"%s","slot":"%s",'
                               '"publication":%s,"madeSlot":true,"lastCut":0}',
                               system_identifier, current_database(), pubname, oid)
                 FROM pg_control_system(), pg_publication"""));
 
-        assertThat(rig.open(before).start()).isEqualTo(before);
+        assertThat(fixture.open(before).start()).isEqualTo(before);
     }
 
     @Test
     void anotherToolsSlotIsNotTakenOverAgainByAReplicaWithoutTheJournal() {
-        String slot = "old_" + rig.pipelineId;
-        rig.sql(
+        String slot = "old_" + fixture.pipelineId;
+        fixture.sql(
                 "CREATE PUBLICATION old FOR TABLE t",
                 "SELECT pg_create_logical_replication_slot('" + slot + "', 'pgoutput')");
-        Credentials names = rig.credentials(PostgresServer.USER, Map.of("slotName", slot, "publicationName", "old"));
-        try (ChangeLog first = rig.source(names).openLog(null, QUIETLY)) {
+        Credentials names =
+                fixture.credentials(PostgresServer.USER, Map.of("slotName", slot, "publicationName", "old"));
+        try (ChangeLog first = fixture.source(names).openLog(null, QUIETLY)) {
             assertThat(first.inherited()).contains(first.start());
-            rig.memory.delivered = first.start();
+            fixture.memory.delivered = first.start();
         }
 
-        assertThat(rig.source(names).openLog(null, QUIETLY).inherited()).isEmpty();
+        assertThat(fixture.source(names).openLog(null, QUIETLY).inherited()).isEmpty();
     }
 
     @Test
     void aPublicationDroppedUnderARunningLogMeansANewSlot() {
-        ChangeLog log = rig.follow("t");
-        rig.sql("DROP PUBLICATION " + rig.slot, "DELETE FROM t WHERE id = 1");
-        assertThat(Rig.failureOf(log).code()).isEqualTo(Problem.Code.HISTORY_LOST);
+        ChangeLog log = fixture.follow("t");
+        fixture.sql("DROP PUBLICATION " + fixture.slot, "DELETE FROM t WHERE id = 1");
+        assertThat(PostgresFixture.failureOf(log).code()).isEqualTo(Problem.Code.HISTORY_LOST);
 
-        rig.source.follow(Rig.tables("t"));
-        ChangeLog next = rig.open(log.position());
+        fixture.source.follow(PostgresFixture.tables("t"));
+        ChangeLog next = fixture.open(log.position());
 
         assertThat(next.start().history()).isEqualTo(2);
-        assertWorks(rig, next);
+        assertWorks(fixture, next);
     }
 
     @Test
     void aSlotOlderThanItsPublicationIsReplacedInsteadOfFailingForEver() {
-        assumeTrue(rig.database.server().majorVersion() < 18, "Later servers skip such changes themselves");
-        rig.database.rows("SELECT pg_create_logical_replication_slot(?, 'pgoutput')", rig.slot);
-        rig.sql("DELETE FROM t WHERE id = 1");
-        Source heir = rig.source(rig.database.credentials(), rig.memory, Duration.ZERO);
-        heir.follow(Rig.tables("t"));
-        assertThat(Rig.problemOf(() -> Rig.read(heir.openLog(null, QUIETLY), 1)).code())
+        assumeTrue(fixture.database.server().majorVersion() < 18, "Later servers skip such changes themselves");
+        fixture.database.rows("SELECT pg_create_logical_replication_slot(?, 'pgoutput')", fixture.slot);
+        fixture.sql("DELETE FROM t WHERE id = 1");
+        Source heir = fixture.source(fixture.database.credentials(), fixture.memory, Duration.ZERO);
+        heir.follow(PostgresFixture.tables("t"));
+        assertThat(PostgresFixture.problemOf(() -> PostgresFixture.read(heir.openLog(null, QUIETLY), 1))
+                        .code())
                 .isEqualTo(Problem.Code.HISTORY_LOST);
 
-        assertWorks(rig, rig.open(null));
+        assertWorks(fixture, fixture.open(null));
     }
 
     @Test
     void theSenderOfADeadPredecessorIsEnded() {
-        ChangeLog predecessor = rig.follow("t");
+        ChangeLog predecessor = fixture.follow("t");
 
-        ChangeLog successor = rig.source(rig.database.credentials()).openLog(predecessor.start(), QUIETLY);
+        ChangeLog successor = fixture.source(fixture.database.credentials()).openLog(predecessor.start(), QUIETLY);
 
         assertThat(successor.start()).isEqualTo(predecessor.start());
-        assertWorks(rig, successor);
+        assertWorks(fixture, successor);
     }
 
     @Test
     void anotherPipelinesReaderIsLeftAlone() {
-        ChangeLog log = rig.follow("t");
-        Map<String, String> same = Map.of("slotName", rig.slot, "publicationName", rig.slot);
+        ChangeLog log = fixture.follow("t");
+        Map<String, String> same = Map.of("slotName", fixture.slot, "publicationName", fixture.slot);
 
         try (Source other = new PostgresDescriptor()
                 .connector(new StandardEnvironment())
-                .create("other", rig.credentials(PostgresServer.USER, same), new Rig.Memory())) {
-            assertThat(other.logIdentity()).isEqualTo(rig.source.logIdentity());
-            assertThat(Rig.problemOf(() -> other.openLog(null, QUIETLY)).message())
+                .create("other", fixture.credentials(PostgresServer.USER, same), new PostgresFixture.Memory())) {
+            assertThat(other.logIdentity()).isEqualTo(fixture.source.logIdentity());
+            assertThat(PostgresFixture.problemOf(() -> other.openLog(null, QUIETLY))
+                            .message())
                     .contains("Another Millrace service reads");
             other.dropLog();
         }
 
-        assertWorks(rig, log);
+        assertWorks(fixture, log);
     }
 
     @Test
     void anOpenTransactionThatHoldsUpANewSlotIsNamedAndLeavesNoSlot() throws SQLException {
-        rig.source.follow(Rig.tables("t"));
+        fixture.source.follow(PostgresFixture.tables("t"));
         List<Problem> told = new CopyOnWriteArrayList<>();
-        try (Connection open = rig.database.connect()) {
+        try (Connection open = fixture.database.connect()) {
             open.setAutoCommit(false);
             open.createStatement().execute("INSERT INTO t VALUES (99, 'open', 0)");
-            String pid = rig.database.value(
+            String pid = fixture.database.value(
                     "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL");
             CompletableFuture<ChangeLog> opening = CompletableFuture.supplyAsync(
-                    () -> rig.source.openLog(null, told::add), task -> new Thread(task).start());
+                    () -> fixture.source.openLog(null, told::add), task -> new Thread(task).start());
 
-            Patience.await().until(() -> !told.isEmpty());
+            Waits.await().until(() -> !told.isEmpty());
             assertThat(told.get(0).message()).contains("pid " + pid, "seconds");
-            rig.source.close();
+            fixture.source.close();
 
-            Patience.await().until(opening::isCompletedExceptionally);
-            Patience.await().until(() -> rig.database.slots().isEmpty());
+            Waits.await().until(opening::isCompletedExceptionally);
+            Waits.await().until(() -> fixture.database.slots().isEmpty());
         }
     }
 
     @Test
     void anInvalidatedSlotOrAnotherServerBeginsANewHistory() {
         try (PostgresServer server = PostgresServer.start("max_slot_wal_keep_size=1MB");
-                Rig own = new Rig(server)) {
+                PostgresFixture own = new PostgresFixture(server)) {
             Position before = readAndStop(own);
-            Patience.await().until(() -> {
+            Waits.await().until(() -> {
                 own.sql("UPDATE t SET n = n + 1", "SELECT pg_switch_wal()", "CHECKPOINT");
                 return own.database
                         .value("SELECT wal_status FROM pg_replication_slots")
@@ -217,8 +220,8 @@ class HistoryTest {
             assertThat(log.start().history()).isEqualTo(2);
             assertWorks(own, log);
 
-            Source moved = own.source(rig.database.credentials());
-            moved.follow(Rig.tables("t"));
+            Source moved = own.source(fixture.database.credentials());
+            moved.follow(PostgresFixture.tables("t"));
             assertThat(moved.openLog(log.position(), QUIETLY).start().history()).isEqualTo(3);
             assertThat(moved.logIdentity()).isNotEqualTo(own.source.logIdentity());
             moved.close();
@@ -228,13 +231,13 @@ class HistoryTest {
     @Test
     void aFastShutdownDoesNotWaitForUnconfirmedChangesAndTheLogGoesOnAfterIt() {
         try (PostgresServer server = PostgresServer.start();
-                Rig own = new Rig(server)) {
+                PostgresFixture own = new PostgresFixture(server)) {
             ChangeLog log = own.follow("t");
             assertWorks(own, log);
 
             CompletableFuture<Void> restart =
                     CompletableFuture.runAsync(server::restart, task -> new Thread(task).start());
-            assertThat(Rig.failureOf(log).code()).isEqualTo(Problem.Code.UNREACHABLE);
+            assertThat(PostgresFixture.failureOf(log).code()).isEqualTo(Problem.Code.UNREACHABLE);
             restart.join();
 
             own.sql("DELETE FROM t WHERE id = 1");
@@ -246,19 +249,19 @@ class HistoryTest {
 
     @Test
     void aFailoverKeepsTheHistoryUnlessThePositionIsPastTheSwitchPoint() {
-        assumeTrue(rig.database.server().majorVersion() >= 17, "Earlier slots do not fail over");
+        assumeTrue(fixture.database.server().majorVersion() >= 17, "Earlier slots do not fail over");
         try (PostgresServer primary = PostgresServer.start();
                 PostgresServer standby = primary.startStandby();
-                Rig shared = new Rig(primary);
-                Rig lost = new Rig(primary)) {
+                PostgresFixture shared = new PostgresFixture(primary);
+                PostgresFixture lost = new PostgresFixture(primary)) {
             ChangeLog log = shared.follow("t");
             ChangeLog lostLog = lost.follow("t");
-            Patience.await().until(() -> {
+            Waits.await().until(() -> {
                 primary.admin().execute("SELECT pg_log_standby_snapshot()");
                 // A slot is taken over only once it needs nothing older than the standby has.
                 for (ChangeLog reader : List.of(log, lostLog)) {
-                    reader.next(Rig.EVERYTHING, true);
-                    reader.next(Rig.EVERYTHING, false);
+                    reader.next(PostgresFixture.EVERYTHING, true);
+                    reader.next(PostgresFixture.EVERYTHING, false);
                     reader.confirm(reader.position());
                 }
                 standby.awaitLevelWith(primary);
@@ -269,29 +272,30 @@ class HistoryTest {
             standby.awaitLevelWith(primary);
             standby.promote();
             assertWorks(lost, lostLog);
-            Database promoted = standby.database(shared.database.name());
+            PostgresDatabase promoted = standby.database(shared.database.name());
             promoted.execute("CREATE TABLE filler AS SELECT generate_series(1, 10000)");
 
             ChangeLog next = shared.source(promoted.credentials()).openLog(log.position(), QUIETLY);
             Source diverged = lost.source(standby.database(lost.database.name()).credentials());
 
             assertThat(next.start()).isEqualTo(log.position());
-            assertThat(texts(Rig.read(next, 1))).containsExactly("DELETE t from ('1', UNCHANGED, UNCHANGED)");
+            assertThat(texts(PostgresFixture.read(next, 1)))
+                    .containsExactly("DELETE t from ('1', UNCHANGED, UNCHANGED)");
             assertThat(diverged.openLog(lostLog.position(), QUIETLY).start().history())
                     .isEqualTo(2);
         }
     }
 
-    private static Position readAndStop(Rig rig) {
-        ChangeLog log = rig.follow("t");
-        rig.drain(log);
+    private static Position readAndStop(PostgresFixture fixture) {
+        ChangeLog log = fixture.follow("t");
+        fixture.drain(log);
         log.close();
-        rig.awaitSlotReleased();
+        fixture.awaitSlotReleased();
         return log.position();
     }
 
-    private static void assertWorks(Rig rig, ChangeLog log) {
-        rig.sql("INSERT INTO t VALUES (50, 'new', 0)");
-        assertThat(texts(rig.drain(log))).containsExactly("INSERT t ('50', 'new', '0')");
+    private static void assertWorks(PostgresFixture fixture, ChangeLog log) {
+        fixture.sql("INSERT INTO t VALUES (50, 'new', 0)");
+        assertThat(texts(fixture.drain(log))).containsExactly("INSERT t ('50', 'new', '0')");
     }
 }

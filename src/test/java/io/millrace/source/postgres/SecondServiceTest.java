@@ -1,13 +1,13 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
-import static io.millrace.source.postgres.Rig.problemOf;
-import static io.millrace.source.postgres.Rig.table;
-import static io.millrace.source.postgres.Rig.tables;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.problemOf;
+import static io.millrace.source.postgres.PostgresFixture.table;
+import static io.millrace.source.postgres.PostgresFixture.tables;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.ChangeLog;
@@ -23,14 +23,14 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class SecondServiceTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private ChangeLog first;
 
     @BeforeEach
     void startTheFirst() {
-        rig.sql("CREATE TABLE u (id int PRIMARY KEY); CREATE TABLE w (id int PRIMARY KEY)");
-        first = rig.follow("t", "u");
+        fixture.sql("CREATE TABLE u (id int PRIMARY KEY); CREATE TABLE w (id int PRIMARY KEY)");
+        first = fixture.follow("t", "u");
     }
 
     @Test
@@ -43,24 +43,24 @@ class SecondServiceTest {
 
         assertThat(refusal.code()).isEqualTo(Problem.Code.CONFLICT);
         assertThat(refusal.message())
-                .contains(rig.database.value(
+                .contains(fixture.database.value(
                         "SELECT format('''%s'', the server process %s', application_name, pid) FROM pg_stat_activity"
                                 + " JOIN pg_replication_slots ON active_pid = pid WHERE slot_name = ?",
-                        rig.slot));
+                        fixture.slot));
         assertUnharmed(first);
     }
 
     @Test
     void aSecondServiceChangesNothingWhileTheFirstReconnects() {
         first.close();
-        rig.awaitSlotReleased();
+        fixture.awaitSlotReleased();
         Source second = second(Map.of());
 
         assertThat(problemOf(() -> second.follow(tables("t"))).message()).contains("belongs to another Millrace");
         problemOf(() -> second.openLog(null, QUIETLY));
         second.dropLog();
 
-        ChangeLog again = rig.open(first.position());
+        ChangeLog again = fixture.open(first.position());
         assertThat(again.start()).isEqualTo(first.position());
         assertUnharmed(again);
     }
@@ -68,28 +68,29 @@ class SecondServiceTest {
     @Test
     void anAbandonedSlotIsTakenOverAndItsFormerOwnerThenChangesNothing() {
         first.close();
-        Source heir = rig.source(rig.database.credentials(), new Rig.Memory(), Duration.ofMillis(300));
-        Patience.await()
+        Source heir =
+                fixture.source(fixture.database.credentials(), new PostgresFixture.Memory(), Duration.ofMillis(300));
+        Waits.await()
                 .ignoreException(ProblemException.class)
                 .until(() -> heir.follow(tables("t", "u")).isEmpty());
         ChangeLog log = heir.openLog(null, QUIETLY);
 
-        problemOf(() -> rig.source.follow(tables("t")));
-        problemOf(() -> rig.open(first.position()));
+        problemOf(() -> fixture.source.follow(tables("t")));
+        problemOf(() -> fixture.open(first.position()));
         assertUnharmed(log);
 
         log.close();
-        rig.awaitSlotReleased();
-        Source restarted = rig.source(rig.database.credentials());
+        fixture.awaitSlotReleased();
+        Source restarted = fixture.source(fixture.database.credentials());
         problemOf(() -> restarted.follow(tables("t")));
         restarted.dropLog();
-        assertThat(rig.database.slots()).containsExactly(rig.slot);
-        assertThat(rig.published()).containsExactly("t", "u");
+        assertThat(fixture.database.slots()).containsExactly(fixture.slot);
+        assertThat(fixture.published()).containsExactly("t", "u");
     }
 
     @Test
     void aSecondServiceWithOnlyASlotOfItsOwnLeavesThePublicationAlone() {
-        Source second = second(Map.of("slotName", "second_" + rig.pipelineId));
+        Source second = second(Map.of("slotName", "second_" + fixture.pipelineId));
 
         Map<?, Problem> problems = second.follow(tables("t", "w"));
         second.openLog(null, QUIETLY).close();
@@ -102,7 +103,7 @@ class SecondServiceTest {
 
     @Test
     void deletingAPipelineWithNamesOfItsOwnDropsOnlyThose() {
-        Source second = second(Map.of("slotName", "second_" + rig.pipelineId, "publicationName", "second"));
+        Source second = second(Map.of("slotName", "second_" + fixture.pipelineId, "publicationName", "second"));
         second.follow(tables("w"));
         second.openLog(null, QUIETLY).close();
 
@@ -115,26 +116,26 @@ class SecondServiceTest {
     void aServiceThatMovesToAnotherServerStillDropsItsFormerSlot() {
         first.close();
         try (PostgresServer other = PostgresServer.start();
-                Rig there = new Rig(other);
-                Source moved = rig.source(there.database.credentials())) {
+                PostgresFixture there = new PostgresFixture(other);
+                Source moved = fixture.source(there.database.credentials())) {
             moved.follow(tables("t"));
             moved.openLog(null, QUIETLY);
 
-            rig.source.dropLog();
+            fixture.source.dropLog();
         }
 
-        assertThat(rig.database.slots()).isEmpty();
-        assertThat(rig.published()).isEmpty();
+        assertThat(fixture.database.slots()).isEmpty();
+        assertThat(fixture.published()).isEmpty();
     }
 
     private Source second(Map<String, String> options) {
-        return rig.source(rig.credentials(PostgresServer.USER, options), new Rig.Memory());
+        return fixture.source(fixture.credentials(PostgresServer.USER, options), new PostgresFixture.Memory());
     }
 
     private void assertUnharmed(ChangeLog log) {
-        assertThat(rig.published()).containsExactly("t", "u");
-        assertThat(rig.database.slots()).containsExactly(rig.slot);
-        rig.sql("INSERT INTO u VALUES (1)");
-        assertThat(Rig.texts(rig.drain(log))).containsExactly("INSERT u ('1')");
+        assertThat(fixture.published()).containsExactly("t", "u");
+        assertThat(fixture.database.slots()).containsExactly(fixture.slot);
+        fixture.sql("INSERT INTO u VALUES (1)");
+        assertThat(PostgresFixture.texts(fixture.drain(log))).containsExactly("INSERT u ('1')");
     }
 }

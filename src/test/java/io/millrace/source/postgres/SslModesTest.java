@@ -19,10 +19,10 @@ import org.junit.jupiter.api.Test;
 class SslModesTest {
     @Test
     void preferAndAllowWorkWithAServerThatHasNoTls() {
-        try (Rig rig = new Rig()) {
-            assertFollows(rig, "sslmode=prefer");
-            assertFollows(rig, "sslmode=allow");
-            assertThat(Rig.problemOf(source(rig, "channel_binding=require")::test)
+        try (PostgresFixture fixture = new PostgresFixture()) {
+            assertFollows(fixture, "sslmode=prefer");
+            assertFollows(fixture, "sslmode=allow");
+            assertThat(PostgresFixture.problemOf(source(fixture, "channel_binding=require")::test)
                             .code())
                     .isEqualTo(Code.TLS);
         }
@@ -33,53 +33,55 @@ class SslModesTest {
         Certificates certificates = Certificates.forAnotherHost();
         String authority = "&sslrootcert=" + certificates.authority();
         try (PostgresServer server = PostgresServer.startWithTls(certificates);
-                Rig rig = new Rig(server)) {
+                PostgresFixture fixture = new PostgresFixture(server)) {
             for (String query : List.of(
                     "",
                     "sslmode=prefer",
                     "sslmode=allow",
                     "sslmode=require&channel_binding=require",
                     "sslmode=verify-ca" + authority)) {
-                assertFollows(rig, query);
+                assertFollows(fixture, query);
             }
             for (String query : List.of(
                     "sslmode=disable",
                     "sslmode=verify-full" + authority,
                     "sslmode=verify-ca&sslrootcert=" + Certificates.shared().authority())) {
-                assertThat(Rig.problemOf(source(rig, query)::test).code())
+                assertThat(PostgresFixture.problemOf(source(fixture, query)::test)
+                                .code())
                         .as(query)
                         .isEqualTo(Code.TLS);
             }
 
             // A server that asks for the password in the clear is what channel binding guards against.
-            Files.writeString(Path.of(rig.database.value("SHOW hba_file")), "host all,replication all all password\n");
+            Files.writeString(
+                    Path.of(fixture.database.value("SHOW hba_file")), "host all,replication all all password\n");
             server.restart();
-            assertFollows(rig, "sslmode=require");
-            assertThat(Rig.problemOf(source(rig, "sslmode=require&channel_binding=require")::test)
+            assertFollows(fixture, "sslmode=require");
+            assertThat(PostgresFixture.problemOf(source(fixture, "sslmode=require&channel_binding=require")::test)
                             .toString())
                     .contains("did not bind the login", "scram-sha-256");
         }
     }
 
-    private static void assertFollows(Rig rig, String query) {
-        try (Source source = source(rig, query)) {
-            assertThat(source.follow(Rig.tables("t"))).isEmpty();
-            try (ChangeLog log = source.openLog(null, Rig.QUIETLY)) {
-                rig.sql("INSERT INTO t SELECT max(id) + 1, '" + query.length() + "', 0 FROM t");
-                assertThat(rig.drain(log)).as(query).isNotEmpty();
+    private static void assertFollows(PostgresFixture fixture, String query) {
+        try (Source source = source(fixture, query)) {
+            assertThat(source.follow(PostgresFixture.tables("t"))).isEmpty();
+            try (ChangeLog log = source.openLog(null, PostgresFixture.QUIETLY)) {
+                fixture.sql("INSERT INTO t SELECT max(id) + 1, '" + query.length() + "', 0 FROM t");
+                assertThat(fixture.drain(log)).as(query).isNotEmpty();
             }
         }
     }
 
-    private static Source source(Rig rig, String query) {
-        return rig.source(Addresses.parse(
+    private static Source source(PostgresFixture fixture, String query) {
+        return fixture.source(Addresses.parse(
                 AgentKind.of("postgresql"),
                 "psql 'postgresql://%s:%s@%s/%s?%s'"
                         .formatted(
                                 PostgresServer.USER,
                                 PostgresServer.PASSWORD,
-                                rig.database.server().address(),
-                                rig.database.name(),
+                                fixture.database.server().address(),
+                                fixture.database.name(),
                                 query)));
     }
 }

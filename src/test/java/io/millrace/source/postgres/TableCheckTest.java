@@ -2,8 +2,8 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot;
@@ -30,20 +30,20 @@ class TableCheckTest {
             + " ALTER TABLE p ATTACH PARTITION" + P3 + "; END $$";
 
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private ChangeLog log;
 
     @BeforeEach
     void follow() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TYPE mood AS ENUM ('x'); ALTER TABLE t ADD e mood;
                 CREATE TABLE p (id int PRIMARY KEY, n int) PARTITION BY RANGE (id);
                 CREATE TABLE p0 PARTITION OF p FOR VALUES FROM (-10) TO (0);
                 CREATE TABLE p1 PARTITION OF p FOR VALUES FROM (0) TO (10);
                 CREATE TABLE p2 PARTITION OF p FOR VALUES FROM (10) TO (20); INSERT INTO p VALUES (1), (11)
                 """);
-        log = rig.follow("t", "p");
+        log = fixture.follow("t", "p");
     }
 
     @ParameterizedTest
@@ -140,9 +140,9 @@ class TableCheckTest {
 
     @Test
     void aLockedPartitionOnlyPutsTheAnswerOff() throws SQLException {
-        Baseline baseline = rig.baseline("p");
-        rig.sql("TRUNCATE p1");
-        try (Connection ddl = rig.database.connect()) {
+        Baseline baseline = fixture.baseline("p");
+        fixture.sql("TRUNCATE p1");
+        try (Connection ddl = fixture.database.connect()) {
             ddl.setAutoCommit(false);
             ddl.createStatement().execute("LOCK p");
 
@@ -160,89 +160,91 @@ class TableCheckTest {
 
     @Test
     void aDroppedPublicationLacksWrites() {
-        Baseline baseline = rig.baseline("t");
-        rig.sql("DROP PUBLICATION " + rig.slot);
-        rig.source.follow(Rig.tables("t", "p"));
+        Baseline baseline = fixture.baseline("t");
+        fixture.sql("DROP PUBLICATION " + fixture.slot);
+        fixture.source.follow(PostgresFixture.tables("t", "p"));
 
         assertLacksWrites(check(baseline));
     }
 
     @Test
     void whatTheLogShowedOutlastsARestartAndEndsWithTheNextCopy() {
-        List<Baseline> baselines = List.of(rig.baseline("t"), rig.baseline("p"));
-        rig.sql(
+        List<Baseline> baselines = List.of(fixture.baseline("t"), fixture.baseline("p"));
+        fixture.sql(
                 "ALTER TABLE t RENAME TO away; DELETE FROM away; ALTER TABLE away RENAME TO t",
                 "CREATE TABLE p3 PARTITION OF p DEFAULT; INSERT INTO p VALUES (21); DROP TABLE p3");
-        rig.drain(log);
+        fixture.drain(log);
 
-        Source restarted = rig.source(rig.database.credentials());
+        Source restarted = fixture.source(fixture.database.credentials());
         assertThat(restarted.check(baselines)).hasOnlyElementsOfType(TableCheck.ChangesMissed.class);
-        assertThat(restarted.check(List.of(rig.baseline("t"), rig.baseline("p"))))
+        assertThat(restarted.check(List.of(fixture.baseline("t"), fixture.baseline("p"))))
                 .hasOnlyElementsOfType(TableCheck.Intact.class);
     }
 
     @Test
     void aPartitionIsNotTakenForEmptyWhileTheLogIsBehind() {
-        Baseline baseline = rig.baseline("p");
-        rig.sql("INSERT INTO p VALUES (-1)", "DROP TABLE p0");
+        Baseline baseline = fixture.baseline("p");
+        fixture.sql("INSERT INTO p VALUES (-1)", "DROP TABLE p0");
 
         assertThat(((TableCheck.Intact) check(baseline)).baseline()).isEqualTo(baseline);
-        rig.drain(log);
+        fixture.drain(log);
         assertThat(check(baseline)).isInstanceOf(TableCheck.ChangesMissed.class);
     }
 
     @Test
     void aPartitionedTableKeepsItsNameAlthoughTheServerGoesOnWithAnother() {
-        rig.baseline("p");
-        rig.sql("ALTER TABLE p RENAME TO away", "INSERT INTO away VALUES (2)", "ALTER TABLE away RENAME TO p");
-        rig.sql("INSERT INTO p VALUES (3)");
+        fixture.baseline("p");
+        fixture.sql("ALTER TABLE p RENAME TO away", "INSERT INTO away VALUES (2)", "ALTER TABLE away RENAME TO p");
+        fixture.sql("INSERT INTO p VALUES (3)");
 
-        assertThat(Rig.texts(rig.drain(log))).containsExactly("INSERT p ('2', NULL)", "INSERT p ('3', NULL)");
+        assertThat(PostgresFixture.texts(fixture.drain(log)))
+                .containsExactly("INSERT p ('2', NULL)", "INSERT p ('3', NULL)");
     }
 
     @Test
     void aSpellWithoutLoggingIsToldFromMaintenanceWhereThePublicationNamesNoTable() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TABLE wide AS TABLE t; CREATE TABLE narrow (id int PRIMARY KEY); INSERT INTO narrow VALUES (1);
                 CREATE TABLE queue (id int PRIMARY KEY, v text); CREATE PUBLICATION everything FOR ALL TABLES
                 """);
-        Source source = rig.source(
-                rig.credentials(
-                        PostgresServer.USER, Map.of("publicationName", "everything", "slotName", rig.slot + "_all")),
-                new Rig.Memory());
-        ChangeLog all = source.openLog(null, Rig.QUIETLY);
+        Source source = fixture.source(
+                fixture.credentials(
+                        PostgresServer.USER,
+                        Map.of("publicationName", "everything", "slotName", fixture.slot + "_all")),
+                new PostgresFixture.Memory());
+        ChangeLog all = source.openLog(null, PostgresFixture.QUIETLY);
         List<Baseline> baselines = new ArrayList<>();
-        try (Snapshot snapshot = source.openSnapshot(true, Rig.QUIETLY)) {
+        try (Snapshot snapshot = source.openSnapshot(true, PostgresFixture.QUIETLY)) {
             for (String table : List.of("wide", "narrow", "queue")) {
-                try (Snapshot.TableCopy copy = snapshot.open(Rig.table(table))) {
+                try (Snapshot.TableCopy copy = snapshot.open(PostgresFixture.table(table))) {
                     baselines.add(copy.baseline());
                 }
             }
         }
         // A transaction in another test's database can hold the horizon back, behind the rows that must survive.
-        long written = rig.database.number("SELECT xmin::text::int8 FROM narrow");
-        Patience.await()
-                .until(() ->
-                        rig.database.number("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8") > written);
+        long written = fixture.database.number("SELECT xmin::text::int8 FROM narrow");
+        Waits.await()
+                .until(() -> fixture.database.number("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8")
+                        > written);
         source.check(baselines);
 
-        rig.sql("VACUUM FULL wide, narrow, queue");
+        fixture.sql("VACUUM FULL wide, narrow, queue");
         source.check(baselines);
-        rig.drain(all);
+        fixture.drain(all);
         assertThat(source.check(baselines)).hasOnlyElementsOfType(TableCheck.Intact.class);
 
-        baselines.forEach(baseline -> rig.sql(
+        baselines.forEach(baseline -> fixture.sql(
                 "ALTER TABLE " + baseline.table() + " SET UNLOGGED",
                 "ALTER TABLE " + baseline.table() + " SET LOGGED"));
         source.check(baselines);
-        rig.drain(all);
+        fixture.drain(all);
         source.check(baselines).forEach(TableCheckTest::assertLacksWrites);
     }
 
     /** No PostgreSQL 19 is at hand, so this gives an older one's catalogue the rows that 19 has for an exception. */
     @Test
     void anExceptionToAllTablesIsNotTakenForPublished() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE PUBLICATION most FOR ALL TABLES WITH (publish_via_partition_root);
                 INSERT INTO pg_publication_rel (oid, prpubid, prrelid)
                     SELECT 1, oid, 't'::regclass FROM pg_publication WHERE pubname = 'most';
@@ -250,14 +252,16 @@ class TableCheckTest {
                 ALTER VIEW pg_publication_tables RENAME TO without_exceptions;
                 CREATE VIEW pg_catalog.pg_publication_tables AS SELECT * FROM without_exceptions WHERE tablename <> 't'
                 """);
-        Source source = rig.source(
-                rig.credentials(PostgresServer.USER, Map.of("publicationName", "most", "slotName", rig.slot + "_most")),
-                new Rig.Memory());
+        Source source = fixture.source(
+                fixture.credentials(
+                        PostgresServer.USER, Map.of("publicationName", "most", "slotName", fixture.slot + "_most")),
+                new PostgresFixture.Memory());
 
-        assertThat(source.follow(Rig.tables("t", "p")))
-                .containsOnlyKeys(Rig.T)
+        assertThat(source.follow(PostgresFixture.tables("t", "p")))
+                .containsOnlyKeys(PostgresFixture.T)
                 .hasEntrySatisfying(
-                        Rig.T, problem -> assertThat(problem.remedy()).contains("EXCEPT"));
+                        PostgresFixture.T,
+                        problem -> assertThat(problem.remedy()).contains("EXCEPT"));
     }
 
     private static void assertLacksWrites(TableCheck check) {
@@ -268,21 +272,21 @@ class TableCheckTest {
     }
 
     private TableCheck after(String table, String statements) {
-        Baseline baseline = rig.baseline(table);
+        Baseline baseline = fixture.baseline(table);
         assertThat(check(baseline)).isInstanceOf(TableCheck.Intact.class);
-        rig.sql(statements.replace("@", rig.slot).split("\\|", -1));
-        rig.source.follow(Rig.tables("t", "p"));
+        fixture.sql(statements.replace("@", fixture.slot).split("\\|", -1));
+        fixture.source.follow(PostgresFixture.tables("t", "p"));
         return checkOnceTheLogIsRead(baseline);
     }
 
     /** The first look settles how far the log must be read before the answer is given. */
     private TableCheck checkOnceTheLogIsRead(Baseline baseline) {
         check(baseline);
-        rig.drain(log);
+        fixture.drain(log);
         return check(baseline);
     }
 
     private TableCheck check(Baseline baseline) {
-        return rig.source.check(List.of(baseline)).get(0);
+        return fixture.source.check(List.of(baseline)).get(0);
     }
 }

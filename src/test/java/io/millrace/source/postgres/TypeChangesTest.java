@@ -17,13 +17,13 @@ import org.junit.jupiter.api.Test;
 /** Values whose text depends on the catalogue or on the database's currency. */
 class TypeChangesTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private Baseline baseline;
 
     @Test
     void aChangedCompositeOrLabelIsNoticedAtAnyDepth() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE TYPE mood AS ENUM ('x'); CREATE TYPE place AS (city text, zip text);
                 CREATE TYPE visit AS (places place[], mood mood); CREATE DOMAIN home AS place;
                 CREATE TYPE places AS RANGE (subtype = place, multirange_type_name = regions);
@@ -31,8 +31,8 @@ class TypeChangesTest {
                 CREATE TABLE c (id int PRIMARY KEY, plain place, many place[], home home, visit visit, span places,
                                 spans regions, moods moods, whole other, named regclass)
                 """);
-        rig.follow("c");
-        baseline = rig.baseline("c");
+        fixture.follow("c");
+        baseline = fixture.baseline("c");
         String[] withPlace = {"plain", "many", "home", "visit", "span", "spans"};
 
         assertThat(rewrittenBy("ALTER TYPE place DROP ATTRIBUTE zip")).containsExactlyInAnyOrder(withPlace);
@@ -48,20 +48,20 @@ class TypeChangesTest {
     @Test
     void yenAreNotWrittenAsDollarsAndCents() {
         useCurrencyOf("ja_JP");
-        rig.sql("""
+        fixture.sql("""
                 CREATE DOMAIN price AS money; CREATE TYPE offer AS (note text, price price, steps money[]);
                 CREATE TYPE band AS RANGE (subtype = money, multirange_type_name = bands);
                 CREATE TABLE m (plain money PRIMARY KEY, least price, many money[], offer offer, offers offer[], bands bands)
                 """);
-        ChangeLog log = rig.follow("m");
-        rig.sql("""
+        ChangeLog log = fixture.follow("m");
+        fixture.sql("""
                 SET lc_monetary = 'ja_JP.UTF-8';
                 INSERT INTO m VALUES (1500, -9223372036854775807, '{150000,NULL,-1}', ROW('$1.00, "é"', 150000, '{7,123456}'),
                                       ARRAY[ROW(NULL, 5, NULL)::offer], '{[1,200000),[300000,)}');
                 RESET lc_monetary
                 """);
 
-        Change change = Rig.read(log, 1).get(0);
+        Change change = PostgresFixture.read(log, 1).get(0);
         Row row = change.after();
         assertThat(IntStream.range(0, 6).mapToObj(row::text))
                 .containsExactly(
@@ -71,9 +71,10 @@ class TypeChangesTest {
                         "(\"$1.00, \"\"é\"\"\",150000,\"{7,123456}\")",
                         "[\"(,5,)\"]",
                         "{[1,200000),[300000,)}");
-        assertThat(Rig.copy(rig.source, Rig.table("m"))).containsExactly(row.toString());
+        assertThat(PostgresFixture.copy(fixture.source, PostgresFixture.table("m")))
+                .containsExactly(row.toString());
         for (int cell = 0; cell < 6; cell++) {
-            assertThat(rig.source.fetch(change.schema(), List.of(cell), List.of(row), change.transaction()))
+            assertThat(fixture.source.fetch(change.schema(), List.of(cell), List.of(row), change.transaction()))
                     .as("by cell " + cell)
                     .hasToString(List.of(row).toString());
         }
@@ -81,34 +82,35 @@ class TypeChangesTest {
 
     @Test
     void anotherCurrencyOutdatesTheAmountsAndTheLogFollowsIt() {
-        rig.sql("CREATE TABLE c (id int PRIMARY KEY, price money); INSERT INTO c VALUES (1, 15)");
-        ChangeLog log = rig.follow("c");
-        baseline = rig.baseline("c");
-        rig.sql("UPDATE c SET id = 2");
-        assertThat(Rig.read(log, 1).get(0).after().text(1)).isEqualTo("15.00");
+        fixture.sql("CREATE TABLE c (id int PRIMARY KEY, price money); INSERT INTO c VALUES (1, 15)");
+        ChangeLog log = fixture.follow("c");
+        baseline = fixture.baseline("c");
+        fixture.sql("UPDATE c SET id = 2");
+        assertThat(PostgresFixture.read(log, 1).get(0).after().text(1)).isEqualTo("15.00");
         Position read = log.position();
 
         useCurrencyOf("ar_KW");
         assertThat(rewrittenBy("UPDATE c SET id = 3")).containsExactly("price");
 
-        Rig.failureOf(log);
-        assertThat(Rig.read(rig.open(read), 1).get(0).after().text(1)).isEqualTo("1.500");
+        PostgresFixture.failureOf(log);
+        assertThat(PostgresFixture.read(fixture.open(read), 1).get(0).after().text(1))
+                .isEqualTo("1.500");
     }
 
     @Test
     void ofWhatTheLastReleaseCopiedOnlyMoneyIsOutdated() {
-        rig.sql("CREATE TYPE place AS (city text); CREATE TABLE c (id int PRIMARY KEY, place place, price money)");
+        fixture.sql("CREATE TYPE place AS (city text); CREATE TABLE c (id int PRIMARY KEY, place place, price money)");
         // The database names a locale that has been uninstalled since, which must not stop the look at its catalogue.
-        rig.sql("INSERT INTO pg_db_role_setting SELECT oid, 0, '{lc_monetary=gone}' FROM pg_database"
+        fixture.sql("INSERT INTO pg_db_role_setting SELECT oid, 0, '{lc_monetary=gone}' FROM pg_database"
                 + " WHERE datname = current_database()");
-        rig.follow("c");
-        String released = rig.baseline("c")
+        fixture.follow("c");
+        String released = fixture.baseline("c")
                 .text()
                 .replaceAll(",\"marks\":.*", "}")
                 .replaceAll("\"horizon\":\\d+", "\"horizon\":0")
                 .replaceAll("\"labels\":\\[[^]]*],\"money\":[^}]*", "\"labels\":[]");
         assertThat(released).doesNotContain("money", "judged");
-        baseline = new Baseline(Rig.table("c"), released);
+        baseline = new Baseline(PostgresFixture.table("c"), released);
 
         assertThat(rewrittenBy("SELECT")).containsExactly("price");
         assertThat(rewrittenBy("ALTER TABLE c OWNER TO pg_monitor")).isEmpty();
@@ -116,33 +118,36 @@ class TypeChangesTest {
 
     @Test
     void twoArraysThatDifferOnlyInTheirBoundsDoNotBecomeOneKey() {
-        rig.sql("CREATE TABLE a (path int[] PRIMARY KEY, other int[])");
-        ChangeLog log = rig.follow("a");
-        rig.sql("INSERT INTO a VALUES ('{5,6}', '[0:0]={7}'), ('[0:1]={5,6}', NULL)");
+        fixture.sql("CREATE TABLE a (path int[] PRIMARY KEY, other int[])");
+        ChangeLog log = fixture.follow("a");
+        fixture.sql("INSERT INTO a VALUES ('{5,6}', '[0:0]={7}'), ('[0:1]={5,6}', NULL)");
         List<String> rows = List.of("('[5,6]', '[7]')", "(KEY_WITH_BOUNDS, NULL)");
 
-        assertThat(Rig.read(log, 2)).map(change -> change.after().toString()).isEqualTo(rows);
-        assertThat(Rig.copy(rig.source, Rig.table("a"))).isEqualTo(rows);
+        assertThat(PostgresFixture.read(log, 2))
+                .map(change -> change.after().toString())
+                .isEqualTo(rows);
+        assertThat(PostgresFixture.copy(fixture.source, PostgresFixture.table("a")))
+                .isEqualTo(rows);
     }
 
     @Test
     void aChangeThatIsReadAfterItsDomainWasDroppedKeepsItsForm() {
-        rig.sql("CREATE DOMAIN flag AS boolean; CREATE TABLE d (id int PRIMARY KEY, done flag)");
-        ChangeLog log = rig.follow("d");
-        rig.sql("INSERT INTO d VALUES (1, true)", "ALTER TABLE d ALTER done TYPE boolean; DROP DOMAIN flag");
+        fixture.sql("CREATE DOMAIN flag AS boolean; CREATE TABLE d (id int PRIMARY KEY, done flag)");
+        ChangeLog log = fixture.follow("d");
+        fixture.sql("INSERT INTO d VALUES (1, true)", "ALTER TABLE d ALTER done TYPE boolean; DROP DOMAIN flag");
 
-        assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT d ('1', 'true')");
+        assertThat(PostgresFixture.texts(PostgresFixture.read(log, 1))).containsExactly("INSERT d ('1', 'true')");
     }
 
     private void useCurrencyOf(String locale) {
-        rig.sql("ALTER DATABASE %s SET lc_monetary = '%s'"
-                .formatted(rig.database.name(), PostgresServer.monetaryLocale(locale)));
+        fixture.sql("ALTER DATABASE %s SET lc_monetary = '%s'"
+                .formatted(fixture.database.name(), PostgresServer.monetaryLocale(locale)));
     }
 
     private List<String> rewrittenBy(String statements) {
-        rig.sql(statements);
+        fixture.sql(statements);
         TableCheck.Intact intact =
-                (TableCheck.Intact) rig.source.check(List.of(baseline)).get(0);
+                (TableCheck.Intact) fixture.source.check(List.of(baseline)).get(0);
         baseline = intact.baseline();
         return intact.table().schema().columns().stream()
                 .filter(column -> intact.rewrittenColumns().contains(column.id()))

@@ -2,8 +2,8 @@ package io.millrace.source.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Position;
 import io.millrace.source.Baseline;
 import io.millrace.source.ChangeLog;
@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
  */
 class UnloggedSpellsTest {
     @AutoClose
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     private final List<Baseline> baselines = new ArrayList<>();
     private Source source;
@@ -32,24 +32,24 @@ class UnloggedSpellsTest {
     @Test
     void aTruncateIsNoGapAfterARestartAndHidesNoSpellThatFollowsIt() {
         follow("int", "emptied", "refilled", "spell", "bulk_load");
-        rig.sql(
+        fixture.sql(
                 "TRUNCATE emptied",
                 "TRUNCATE refilled; INSERT INTO refilled VALUES (1); GRANT SELECT ON refilled TO PUBLIC",
                 "TRUNCATE spell",
                 spellOf("spell"),
                 "TRUNCATE bulk_load; " + spellOf("bulk_load"));
-        rig.drain(log);
+        fixture.drain(log);
         assertThat(tablesWithGaps()).containsExactly("spell", "bulk_load");
 
         Position read = log.position();
         log.confirm(read);
-        Patience.await().until(() -> {
-            log.next(Rig.EVERYTHING, true);
-            return rig.confirmed() >= read.commit();
+        Waits.await().until(() -> {
+            log.next(PostgresFixture.EVERYTHING, true);
+            return fixture.confirmed() >= read.commit();
         });
         log.close();
         source.close();
-        rig.awaitSlotReleased();
+        fixture.awaitSlotReleased();
         start(read);
 
         assertThat(tablesWithGaps()).containsExactly("spell", "bulk_load");
@@ -58,9 +58,9 @@ class UnloggedSpellsTest {
     @Test
     void vacuumFullOfAnEmptyTableIsNoGapIfItsSequenceStayedLogged() {
         follow("serial", "vacuumed", "spell");
-        rig.sql(spellOf("spell"), "DELETE FROM spell", "VACUUM FULL vacuumed, spell");
+        fixture.sql(spellOf("spell"), "DELETE FROM spell", "VACUUM FULL vacuumed, spell");
 
-        boolean sequencesTell = rig.database.number("SHOW server_version_num") >= 150_000;
+        boolean sequencesTell = fixture.database.number("SHOW server_version_num") >= 150_000;
         assertThat(tablesWithGaps()).isEqualTo(sequencesTell ? List.of("spell") : List.of("vacuumed", "spell"));
     }
 
@@ -71,18 +71,18 @@ class UnloggedSpellsTest {
 
     private void follow(String keyType, String... tables) {
         for (String table : tables) {
-            rig.sql("CREATE TABLE " + table + " (id " + keyType + " PRIMARY KEY)");
+            fixture.sql("CREATE TABLE " + table + " (id " + keyType + " PRIMARY KEY)");
         }
-        rig.sql("CREATE PUBLICATION everything FOR ALL TABLES");
+        fixture.sql("CREATE PUBLICATION everything FOR ALL TABLES");
         // A transaction in another test's database can hold the horizon back.
-        long created = rig.database.number("SELECT xmin::text::int8 FROM pg_publication");
-        Patience.await()
-                .until(() ->
-                        rig.database.number("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8") > created);
+        long created = fixture.database.number("SELECT xmin::text::int8 FROM pg_publication");
+        Waits.await()
+                .until(() -> fixture.database.number("SELECT pg_snapshot_xmin(pg_current_snapshot())::text::int8")
+                        > created);
         start(null);
-        try (Snapshot snapshot = source.openSnapshot(true, Rig.QUIETLY)) {
+        try (Snapshot snapshot = source.openSnapshot(true, PostgresFixture.QUIETLY)) {
             for (String table : tables) {
-                try (Snapshot.TableCopy copy = snapshot.open(Rig.table(table))) {
+                try (Snapshot.TableCopy copy = snapshot.open(PostgresFixture.table(table))) {
                     baselines.add(copy.baseline());
                 }
             }
@@ -91,14 +91,14 @@ class UnloggedSpellsTest {
     }
 
     private void start(Position after) {
-        source = rig.source(rig.credentials(PostgresServer.USER, Map.of("publicationName", "everything")));
-        log = source.openLog(after, Rig.QUIETLY);
+        source = fixture.source(fixture.credentials(PostgresServer.USER, Map.of("publicationName", "everything")));
+        log = source.openLog(after, PostgresFixture.QUIETLY);
     }
 
     /** The first look settles how far the log must be read before the answer is given. */
     private List<String> tablesWithGaps() {
         source.check(baselines);
-        rig.drain(log);
+        fixture.drain(log);
         List<TableCheck> checks = source.check(baselines);
         return IntStream.range(0, checks.size())
                 .filter(i -> checks.get(i) instanceof TableCheck.ChangesMissed)

@@ -1,9 +1,9 @@
 package io.millrace.source.postgres;
 
-import static io.millrace.source.postgres.Rig.QUIETLY;
+import static io.millrace.source.postgres.PostgresFixture.QUIETLY;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.millrace.fixture.Database;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
@@ -102,39 +102,39 @@ class ValuesTest {
     private static final List<String> NO_KEYS = List.of("{\"a\" :\n1}", "[5,6]", "[\"(1,1),(0,0)\",\"(2,2),(0,0)\"]");
 
     private final TimeZone usualZone = TimeZone.getDefault();
-    private final Rig rig = new Rig();
+    private final PostgresFixture fixture = new PostgresFixture();
 
     @AfterEach
     void close() {
         TimeZone.setDefault(usualZone);
-        rig.close();
+        fixture.close();
     }
 
     @Test
     void snapshotLogAndFetchGiveTheSameBytesWhateverTheSettings() {
-        rig.sql("""
+        fixture.sql("""
                 CREATE EXTENSION hstore; CREATE EXTENSION citext;
                 CREATE TYPE mood AS ENUM ('x', 'y z'); CREATE TYPE pair AS (a int, b text);
                 CREATE DOMAIN positive AS int; CREATE DOMAIN numbers AS positive[]; CREATE DOMAIN sure_mood AS mood
                 """);
-        rig.sql("CREATE TABLE every ("
+        fixture.sql("CREATE TABLE every ("
                 + IntStream.range(0, SAMPLES.size())
                         .mapToObj(i -> "c" + i + " " + SAMPLES.get(i).type())
                         .collect(Collectors.joining(", "))
                 + ", id int PRIMARY KEY)");
-        rig.sql("""
+        fixture.sql("""
                 ALTER DATABASE @ SET TimeZone = 'Asia/Kolkata'; ALTER DATABASE @ SET DateStyle = 'German, DMY';
                 ALTER DATABASE @ SET IntervalStyle = sql_standard; ALTER DATABASE @ SET bytea_output = escape;
                 ALTER ROLE postgres IN DATABASE @ SET extra_float_digits = -5;
                 ALTER ROLE postgres IN DATABASE @ SET quote_all_identifiers = on
-                """.replace("@", rig.database.name()));
+                """.replace("@", fixture.database.name()));
         TimeZone.setDefault(TimeZone.getTimeZone("America/New_York"));
-        ChangeLog log = rig.follow("every");
-        rig.sql("INSERT INTO every VALUES ("
+        ChangeLog log = fixture.follow("every");
+        fixture.sql("INSERT INTO every VALUES ("
                 + SAMPLES.stream().map(Sample::literal).collect(Collectors.joining(", "))
                 + ", 1); INSERT INTO every (id) VALUES (2)");
 
-        List<Change> changes = Rig.read(log, 2);
+        List<Change> changes = PostgresFixture.read(log, 2);
         TableSchema schema = changes.get(0).schema();
         List<Row> logged = changes.stream().map(Change::after).toList();
         for (int cell = 0; cell < SAMPLES.size(); cell++) {
@@ -144,14 +144,14 @@ class ValuesTest {
             assertThat(logged.get(1).isNull(cell)).isTrue();
             assertThat(schema.columns().get(cell).type()).as(sample.type()).isEqualTo(sample.dataType());
         }
-        try (Snapshot snapshot = rig.source.openSnapshot(true, QUIETLY);
+        try (Snapshot snapshot = fixture.source.openSnapshot(true, QUIETLY);
                 Snapshot.TableCopy copy = snapshot.open(schema.name())) {
             assertThat(copy.table().schema()).isEqualTo(schema);
-            assertThat(Rig.rows(copy)).hasToString(logged.toString());
+            assertThat(PostgresFixture.rows(copy)).hasToString(logged.toString());
         }
         for (int cell = 0; cell <= SAMPLES.size(); cell++) {
             if (!NO_KEYS.contains(logged.get(0).text(cell))) {
-                assertThat(rig.source.fetch(
+                assertThat(fixture.source.fetch(
                                 schema, List.of(cell), logged, changes.get(0).transaction()))
                         .as("by " + schema.columns().get(cell))
                         .hasToString(logged.toString());
@@ -165,17 +165,18 @@ class ValuesTest {
 
     @Test
     void aLatin1DatabaseIsReadAsUtf8() {
-        try (Database latin = rig.database
+        try (PostgresDatabase latin = fixture.database
                 .server()
-                .createDatabase("latin_" + rig.pipelineId, "ENCODING 'LATIN1' TEMPLATE template0")) {
+                .createDatabase("latin_" + fixture.pipelineId, "ENCODING 'LATIN1' TEMPLATE template0")) {
             latin.execute("CREATE TABLE \"größe\" (\"é\" text PRIMARY KEY)");
-            Source source = rig.source(latin.credentials());
-            source.follow(Rig.tables("größe"));
+            Source source = fixture.source(latin.credentials());
+            source.follow(PostgresFixture.tables("größe"));
             ChangeLog log = source.openLog(null, QUIETLY);
             latin.execute("INSERT INTO \"größe\" VALUES ('ÿ')");
 
-            assertThat(Rig.texts(Rig.read(log, 1))).containsExactly("INSERT größe ('ÿ')");
-            assertThat(Rig.copy(source, Rig.table("größe"))).containsExactly("('ÿ')");
+            assertThat(PostgresFixture.texts(PostgresFixture.read(log, 1))).containsExactly("INSERT größe ('ÿ')");
+            assertThat(PostgresFixture.copy(source, PostgresFixture.table("größe")))
+                    .containsExactly("('ÿ')");
             source.close();
         }
     }

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.options.AriaRole;
 import io.millrace.fixture.Browser;
-import io.millrace.fixture.Receiver;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
+import io.millrace.fixture.WebhookReceiver;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -18,7 +18,7 @@ class OrchestrationPagesIT {
     @Test
     void anAdminArrangesAPipelineAndAViewerOnlySeesIt() {
         try (Scenario shop = Scenario.create().intoHashes();
-                Receiver receiver = new Receiver();
+                WebhookReceiver receiver = new WebhookReceiver();
                 Browser browser = Browser.asAdmin(shop.millrace())) {
             for (String table : List.of("carts", "customers", "orders", "prices", "products", "reviews", "stock")) {
                 shop.sql("CREATE TABLE " + table + " (id int PRIMARY KEY)");
@@ -46,7 +46,7 @@ class OrchestrationPagesIT {
         }
     }
 
-    private static void addAWebhook(Browser browser, Receiver receiver) {
+    private static void addAWebhook(Browser browser, WebhookReceiver receiver) {
         browser.open("/ui/webhooks");
         browser.button("New webhook").click();
         browser.dialog().getByLabel("Name").fill("On-call");

@@ -6,11 +6,11 @@ import static org.assertj.core.api.BDDAssertions.then;
 import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import io.millrace.fixture.Browser;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.Kvrocks;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.PageClient;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.Scenario;
 import io.millrace.fixture.TestUser;
 import java.util.List;
@@ -32,7 +32,7 @@ class RunningIT {
 
     @Test
     void aMissingKeyPermissionShowsItsRemedyAndClearsOnceGranted() {
-        Keyspace redis = (Keyspace) shop.redis();
+        RedisDatabase redis = (RedisDatabase) shop.redis();
         String user = redis.server().createUser("~millrace:* ~public::a::* ~public::b::* +@all");
         shop.into("redis", redis.credentials(user), "{}").sql(TABLES);
         shop.replicate("public.a", "public.b");

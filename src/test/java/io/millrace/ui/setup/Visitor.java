@@ -6,9 +6,9 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import io.millrace.fixture.Browser;
 import io.millrace.fixture.MillraceProcess;
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PipelineClient;
 import io.millrace.fixture.SourceDatabase;
+import io.millrace.fixture.Waits;
 import io.millrace.model.pipeline.Credentials;
 import java.util.ArrayList;
 import java.util.List;
@@ -114,7 +114,7 @@ final class Visitor implements AutoCloseable {
         try (browser) {
             pipelineId().ifPresent(id -> {
                 millrace.api().delete("/pipelines/" + id);
-                Patience.await().until(() -> database.slots().isEmpty());
+                Waits.await().until(() -> database.slots().isEmpty());
             });
         }
     }

@@ -8,15 +8,15 @@ import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.SelectOption;
 import io.millrace.fixture.Certificates;
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Keyspace;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
+import io.millrace.fixture.Waits;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Base64;
@@ -32,8 +32,8 @@ class WizardIT {
 
     @Test
     void aNewcomerSeesDataInRedisOnTheFifthScreen() {
-        try (Database shop = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Visitor visitor = new Visitor(shop)) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text, email text)",
@@ -83,7 +83,7 @@ class WizardIT {
             shop.execute(
                     "INSERT INTO customers VALUES (3, 'Cy', ''), (4, 'Di', '')",
                     "UPDATE customers SET name = 'Lovelace' WHERE id = 1");
-            Patience.await()
+            Waits.await()
                     .until(() -> redis.commands()
                             .hget("public::customers::1", "name")
                             .equals("Lovelace"));
@@ -96,8 +96,8 @@ class WizardIT {
 
     @Test
     void eachFailureHasAStatementThatMendsIt() {
-        try (Database shop = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Visitor visitor = new Visitor(shop)) {
             String role = shop.server().createRole("");
             shop.execute(
@@ -163,8 +163,8 @@ class WizardIT {
 
     @Test
     void twoThousandTablesAreSearchedAndSelected() {
-        try (Database shop = PostgresServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Visitor visitor = new Visitor(shop)) {
             for (int first = 1; first <= 2000; first += 500) {
                 shop.execute(IntStream.range(first, first + 500)
@@ -194,7 +194,7 @@ class WizardIT {
     @Test
     void anUploadedCertificateIsTrustedAndNoSecretComesBack() throws IOException {
         Certificates certificates = Certificates.shared();
-        try (Database shop = PostgresServer.shared().createDatabase();
+        try (PostgresDatabase shop = PostgresServer.shared().createDatabase();
                 RedisServer secured = RedisServer.startWithTls(
                         certificates, "tls-auth-clients yes", "user app on >" + RedisServer.PASSWORD + " ~* +@all");
                 Visitor visitor = new Visitor(shop)) {
@@ -250,7 +250,7 @@ class WizardIT {
     @CsvSource({"MYSQL, MySQL", "MARIADB, MariaDB"})
     void aBinlogSourceReachesAStream(MysqlServer.Product product, String tile) {
         try (MysqlDatabase shop = MysqlServer.shared(product).createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Visitor visitor = new Visitor(shop)) {
             shop.execute(
                     "CREATE TABLE customers (id int PRIMARY KEY, name text)",
@@ -271,7 +271,7 @@ class WizardIT {
     @Test
     void aDocumentsFieldIsKeptOutOfRedis() {
         try (MongoTestDatabase shop = MongoServer.shared().createDatabase();
-                Keyspace redis = RedisServer.shared().createDatabase();
+                RedisDatabase redis = RedisServer.shared().createDatabase();
                 Visitor visitor = new Visitor(shop)) {
             shop.insert("customers", "{_id: 7, name: 'Ada', card: '4111'}");
             visitor.connect("MongoDB", shop.credentials(), "Redis keys", redis.credentials());

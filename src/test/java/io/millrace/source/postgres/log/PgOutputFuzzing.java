@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.TableSchema;
-import io.millrace.source.postgres.Rig;
+import io.millrace.source.postgres.PostgresFixture;
 import io.millrace.source.postgres.value.LiteralFuzzing;
 import io.millrace.source.postgres.value.PgType;
 import java.nio.ByteBuffer;
@@ -24,7 +24,7 @@ public final class PgOutputFuzzing {
                 (relation, first) -> later -> layout(relation),
                 LiteralFuzzing.CELLS,
                 (message, reader) -> message,
-                new ObservedTables(new Rig.Memory()));
+                new ObservedTables(new PostgresFixture.Memory()));
         int at = 0;
         while (at < input.length) {
             int end = Math.min(input.length, at + 1 + (input[at] & 0xff));

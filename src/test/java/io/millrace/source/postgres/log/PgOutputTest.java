@@ -11,7 +11,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.source.ChangeLog.Interest;
-import io.millrace.source.postgres.Rig;
+import io.millrace.source.postgres.PostgresFixture;
 import io.millrace.source.postgres.connection.ServerEncoding;
 import io.millrace.source.postgres.value.CellReader;
 import io.millrace.source.postgres.value.PgType;
@@ -54,7 +54,7 @@ class PgOutputTest {
                 (relation, first) -> later -> layout(relation),
                 new CellReader(ServerEncoding.UTF8, RowLimit.ofHeap()),
                 (message, reader) -> message,
-                new ObservedTables(new Rig.Memory()));
+                new ObservedTables(new PostgresFixture.Memory()));
         Interest interest = table -> wanted.stream().map(table.columns()::get).toList();
 
         List<Expected> read = new ArrayList<>();

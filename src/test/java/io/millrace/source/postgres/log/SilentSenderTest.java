@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.millrace.fixture.Database;
 import io.millrace.fixture.FaultyProxy;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.pipeline.Credentials;
@@ -41,7 +41,7 @@ class SilentSenderTest {
 
     @Test
     void aSenderThatIsSilentButAliveIsWaitedFor() throws SQLException {
-        try (Database database = PostgresServer.shared().createDatabase();
+        try (PostgresDatabase database = PostgresServer.shared().createDatabase();
                 ChangeLog log = open(database, Map.of(), SILENCE);
                 Connection locker = database.connect();
                 Connection writer = database.connect()) {
@@ -60,7 +60,7 @@ class SilentSenderTest {
 
     @Test
     void aConnectionThatIsSilentWhileItsSenderIdlesIsGivenUp() {
-        try (Database database = PostgresServer.shared().createDatabase();
+        try (PostgresDatabase database = PostgresServer.shared().createDatabase();
                 FaultyProxy proxy = FaultyProxy.before(database.server().port());
                 ChangeLog log = open(
                         database, Map.of("replicationPort", "" + proxy.address().port()), SILENCE)) {
@@ -74,13 +74,13 @@ class SilentSenderTest {
     void aStandbyThatHoldsChangesBackIsNamed() {
         assumeTrue(PostgresServer.shared().majorVersion() >= 17, "Earlier servers lack the setting");
         try (PostgresServer primary = PostgresServer.start();
-                Database database = primary.createDatabase();
+                PostgresDatabase database = primary.createDatabase();
                 ChangeLog log = open(database, Map.of(), Duration.ofMinutes(1))) {
             database.execute(
                     "SELECT pg_create_physical_replication_slot('fallen', true)",
                     "ALTER SYSTEM SET synchronized_standby_slots = 'fallen'",
                     "SELECT pg_reload_conf()");
-            Patience.await()
+            Waits.await()
                     .until(() ->
                             database.value("SHOW synchronized_standby_slots").equals("fallen"));
             database.execute("INSERT INTO t VALUES (1)");
@@ -93,7 +93,7 @@ class SilentSenderTest {
         }
     }
 
-    private ChangeLog open(Database database, Map<String, String> options, Duration silence) {
+    private ChangeLog open(PostgresDatabase database, Map<String, String> options, Duration silence) {
         database.execute("CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION p FOR TABLE t");
         Credentials credentials =
                 database.credentials(PostgresServer.USER, database.server().address(), Tls.OFF, new Settings(options));
@@ -113,11 +113,11 @@ class SilentSenderTest {
     }
 
     private static Change awaitChange(ChangeLog log) {
-        return Patience.await().until(() -> log.next(TableSchema::columns, true), Objects::nonNull);
+        return Waits.await().until(() -> log.next(TableSchema::columns, true), Objects::nonNull);
     }
 
     private static Problem awaitStall(ChangeLog log) {
-        return Patience.await()
+        return Waits.await()
                 .until(
                         () -> {
                             assertThat(log.next(TableSchema::columns, true)).isNull();

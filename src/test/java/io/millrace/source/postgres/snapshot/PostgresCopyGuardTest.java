@@ -2,8 +2,8 @@ package io.millrace.source.postgres.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.millrace.fixture.Patience;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
@@ -21,7 +21,7 @@ class PostgresCopyGuardTest {
             CopyGuard guard =
                     PostgresLockProbe.guard(server, session, new TableName("public", "t"), Duration.ofMillis(1));
 
-            Patience.await().until(session::isClosed);
+            Waits.await().until(session::isClosed);
 
             assertThatThrownBy(guard::check).hasMessageContaining("stood still");
         }

@@ -9,27 +9,27 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.opentest4j.TestAbortedException;
 
-/** A {@link Trial} of each source on one service, so that one restart of the service serves them all. */
-record Trials(Map<Sources, Trial> bySource) implements AutoCloseable {
+/** A {@link SourceScenario} of each source on one service, so that one restart of the service serves them all. */
+record AllSourceScenarios(Map<Sources, SourceScenario> bySource) implements AutoCloseable {
 
-    static Trials onEverySource(MillraceProcess millrace) {
-        Map<Sources, Trial> trials = new EnumMap<>(Sources.class);
+    static AllSourceScenarios onEverySource(MillraceProcess millrace) {
+        Map<Sources, SourceScenario> trials = new EnumMap<>(Sources.class);
         for (Sources kind : Sources.values()) {
             try {
-                trials.put(kind, Trial.of(kind, millrace));
+                trials.put(kind, SourceScenario.of(kind, millrace));
             } catch (TestAbortedException serverNotInstalled) {
                 // The source's other tests are reported as skipped. With CI=true the fixture fails instead.
             }
         }
-        return new Trials(trials);
+        return new AllSourceScenarios(trials);
     }
 
     List<SourceUnderTest> sources() {
-        return bySource.values().stream().map(Trial::source).toList();
+        return bySource.values().stream().map(SourceScenario::source).toList();
     }
 
     /** A failure names its source. */
-    void forEach(Consumer<Trial> step) {
+    void forEach(Consumer<SourceScenario> step) {
         bySource.forEach((kind, trial) -> assertAll(kind.name(), () -> step.accept(trial)));
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.millrace.fixture.MysqlDatabase;
 import io.millrace.fixture.MysqlServer;
 import io.millrace.fixture.MysqlServer.Product;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -27,7 +27,7 @@ import java.util.stream.Stream;
 import org.springframework.core.env.StandardEnvironment;
 
 /** A source on a database of its own, driven as the workers drive it. */
-final class Rig implements AutoCloseable, SourceMemory {
+final class MysqlFixture implements AutoCloseable, SourceMemory {
     private static final ChangeLog.Interest ALL = TableSchema::columns;
 
     final MysqlDatabase database;
@@ -39,15 +39,15 @@ final class Rig implements AutoCloseable, SourceMemory {
 
     record Copy(TableSchema schema, Position cut, Baseline baseline, List<Row> rows) {}
 
-    Rig(Product product) {
+    MysqlFixture(Product product) {
         this(MysqlServer.shared(product));
     }
 
-    Rig(MysqlServer server) {
+    MysqlFixture(MysqlServer server) {
         this(server.createDatabase());
     }
 
-    Rig(MysqlDatabase database) {
+    MysqlFixture(MysqlDatabase database) {
         this.database = database;
         connect(database.credentials());
     }
@@ -112,7 +112,7 @@ final class Rig implements AutoCloseable, SourceMemory {
     List<Change> drain() {
         long now = System.currentTimeMillis();
         List<Change> changes = new ArrayList<>();
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             for (Change change = log.next(ALL, false); change != null; change = log.next(ALL, false)) {
                 changes.add(change);
             }
@@ -123,7 +123,7 @@ final class Rig implements AutoCloseable, SourceMemory {
 
     List<Change> take(int count) {
         List<Change> changes = new ArrayList<>();
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             for (Change change; changes.size() < count && (change = log.next(ALL, true)) != null; ) {
                 changes.add(change);
             }

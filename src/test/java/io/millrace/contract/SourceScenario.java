@@ -10,11 +10,11 @@ import java.util.List;
 import java.util.Map;
 
 /** A pipeline from the source under test into hashes and streams. */
-record Trial(SourceUnderTest source, Scenario scenario) implements AutoCloseable {
+record SourceScenario(SourceUnderTest source, Scenario scenario) implements AutoCloseable {
 
-    static Trial of(Sources kind, MillraceProcess millrace) {
+    static SourceScenario of(Sources kind, MillraceProcess millrace) {
         SourceUnderTest source = kind.create();
-        return new Trial(
+        return new SourceScenario(
                 source,
                 Scenario.on(millrace, source.database(), RedisServer.shared().createDatabase())
                         .intoHashes()

@@ -1,6 +1,6 @@
 package io.millrace.source.mongodb;
 
-import static io.millrace.fixture.Patience.await;
+import static io.millrace.fixture.Waits.await;
 
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /** A source on a database of its own, of which only the collection {@code c} is wanted. */
-final class Rig implements AutoCloseable, SourceMemory {
+final class MongoFixture implements AutoCloseable, SourceMemory {
     private static final ChangeLog.Interest ONLY_C =
             table -> table.name().name().equals("c") ? table.columns() : List.of();
 
@@ -30,11 +30,11 @@ final class Rig implements AutoCloseable, SourceMemory {
     ChangeLog log;
     private String remembered;
 
-    Rig() {
+    MongoFixture() {
         this(MongoServer.shared());
     }
 
-    Rig(MongoServer server) {
+    MongoFixture(MongoServer server) {
         database = server.createDatabase();
         table = new TableName(database.name(), "c");
         connect(database.credentials());

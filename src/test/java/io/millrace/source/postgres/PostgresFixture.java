@@ -3,9 +3,9 @@ package io.millrace.source.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.millrace.fixture.Database;
-import io.millrace.fixture.Patience;
+import io.millrace.fixture.PostgresDatabase;
 import io.millrace.fixture.PostgresServer;
+import io.millrace.fixture.Waits;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
@@ -35,25 +35,25 @@ import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** A database with the table {@code t}, and one pipeline's source on it. */
-public final class Rig implements AutoCloseable {
+public final class PostgresFixture implements AutoCloseable {
     static final TableName T = table("t");
     static final ChangeLog.Interest EVERYTHING = TableSchema::columns;
     static final Consumer<Problem> QUIETLY = problem -> {};
     static final int ROW_LIMIT = 4 << 20;
     static final Duration TAKEOVER_TIME = Duration.ofHours(1);
 
-    final Database database;
+    final PostgresDatabase database;
     final String pipelineId = UUID.randomUUID().toString().substring(0, 8);
     final String slot = "millrace_" + pipelineId;
     final Memory memory = new Memory();
     final EmbeddingSource source;
     private final List<Source> sources = new ArrayList<>();
 
-    Rig() {
+    PostgresFixture() {
         this(PostgresServer.shared());
     }
 
-    Rig(PostgresServer server) {
+    PostgresFixture(PostgresServer server) {
         database = server.createDatabase();
         database.execute(
                 "CREATE TABLE t (id int PRIMARY KEY, v text, n int); INSERT INTO t VALUES (1,'a',0), (2,'b',0)");
@@ -65,7 +65,7 @@ public final class Rig implements AutoCloseable {
     }
 
     static Set<TableName> tables(String... names) {
-        return Stream.of(names).map(Rig::table).collect(Collectors.toSet());
+        return Stream.of(names).map(PostgresFixture::table).collect(Collectors.toSet());
     }
 
     static Problem problemOf(ThrowingCallable call) {
@@ -84,7 +84,7 @@ public final class Rig implements AutoCloseable {
 
     static List<Change> read(ChangeLog log, ChangeLog.Interest interest, int count) {
         List<Change> changes = new ArrayList<>();
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             for (int idle = 0; changes.size() < count && idle < 5; ) {
                 Change change = log.next(interest, true);
                 if (change == null) {
@@ -100,7 +100,7 @@ public final class Rig implements AutoCloseable {
 
     /** Reads until the log fails. */
     static Problem failureOf(ChangeLog log) {
-        return problemOf(() -> Patience.await().until(() -> log.next(EVERYTHING, true), change -> false));
+        return problemOf(() -> Waits.await().until(() -> log.next(EVERYTHING, true), change -> false));
     }
 
     static List<Row> rows(Snapshot.TableCopy copy) {
@@ -171,7 +171,7 @@ public final class Rig implements AutoCloseable {
         long end = database.number("SELECT pg_logical_emit_message(true, 'test', '') - '0/0'");
         sql("CREATE TEMPORARY TABLE flush ()");
         List<Change> changes = new ArrayList<>();
-        Patience.await().until(() -> {
+        Waits.await().until(() -> {
             for (Change change = log.next(EVERYTHING, true); change != null; change = log.next(EVERYTHING, false)) {
                 changes.add(change);
             }
@@ -197,7 +197,7 @@ public final class Rig implements AutoCloseable {
     }
 
     void awaitSlotReleased() {
-        Patience.await()
+        Waits.await()
                 .until(() -> database.column("SELECT 1 FROM pg_replication_slots WHERE slot_name = ? AND active", slot)
                         .isEmpty());
     }
