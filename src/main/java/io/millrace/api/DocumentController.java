@@ -33,6 +33,7 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
+/** Applies and exports pipeline documents, and reports on the pipeline files. */
 @Tag(name = "Pipelines")
 @RestController
 class DocumentController {
