@@ -6,8 +6,6 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.annotation.Nulls;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.service.spec.SettingsAt;
-import java.io.Reader;
-import java.io.Writer;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -44,8 +42,8 @@ import tools.jackson.databind.module.SimpleModule;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * Jackson as documents need it. A text, list or map that is left out reads as empty, and what is empty or false is not
- * written. A component for which empty and absent differ says so with {@link JsonSetter#nulls}.
+ * Configures Jackson for documents. A text, list or map that is left out reads as empty, and what is empty or false is
+ * not written. A component for which empty and absent differ says so with {@link JsonSetter#nulls}.
  */
 public final class DocumentMapper {
 

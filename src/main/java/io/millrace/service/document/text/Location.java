@@ -134,7 +134,7 @@ public final class Location {
         }
     }
 
-    /** Makes one exception of problems that have their lines. Where there are several, each gets a line of its message. */
+    /** Joins located problems into one exception, whose message has a line for each. */
     static ProblemException located(List<Problem> problems) {
         Problem first = problems.get(0);
         if (problems.size() == 1) {

@@ -22,7 +22,10 @@ import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import tools.jackson.databind.util.NameTransformer;
 
-/** Reads and writes a map of settings by the types that the catalogue gives them. Which agent takes which is checked later. */
+/**
+ * Reads and writes a map of settings by the types that the catalogue gives them. Which agent takes which is checked
+ * later.
+ */
 public final class SettingsJson {
 
     private final Map<String, List<SettingType<?>>> types = new LinkedHashMap<>();
@@ -100,7 +103,9 @@ public final class SettingsJson {
             return Map.of();
         }
 
-        /** Jackson unwraps only if it gets another instance, which it then gives all the fields that the owner lacks. */
+        /**
+         * Jackson unwraps only if it gets another instance, which it then gives all the fields that the owner lacks.
+         */
         @Override
         public Reader unwrappingDeserializer(DeserializationContext context, NameTransformer names) {
             return new Reader(owner);
