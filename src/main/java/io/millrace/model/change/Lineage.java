@@ -2,11 +2,11 @@ package io.millrace.model.change;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.hash.Hashing;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 
 /**
  * The layouts that a table has had, and the name that each of its present columns had in them. A source whose columns
@@ -38,8 +38,8 @@ public record Lineage(List<Step> steps) {
         List<String> layout = columns.stream()
                 .map(column -> column.name() + " " + column.type().name())
                 .toList();
-        long digest =
-                Hashing.sha256().hashString(String.join("\0", layout), UTF_8).asLong();
+        long digest = UUID.nameUUIDFromBytes(String.join("\0", layout).getBytes(UTF_8))
+                .getMostSignificantBits();
         return new Lineage(List.of(new Step(digest, Map.of())));
     }
 

@@ -1,6 +1,5 @@
 package io.millrace.model.change;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,7 @@ public record TableSchema(
         TableName name,
         long id,
         List<Column> columns,
-        @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Lineage lineage) {
+        @Nullable Lineage lineage) {
     /** The id of every table of a source that knows tables and columns only by their names. */
     public static final long NO_ID = 0;
 
