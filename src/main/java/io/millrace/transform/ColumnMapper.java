@@ -11,6 +11,8 @@ import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Route;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.transform.expression.ExpressionLanguage;
@@ -225,10 +227,14 @@ public final class ColumnMapper {
                                     + "', which is no longer in " + table.name() + ".",
                             "Save the entity again with an expression that does without it."));
             if (column.spreads() && !holdsMembersRead(column, expression)) {
-                throw misfit(
-                        "The expression " + Refusal.quote(expression.text()) + " reads a field of " + table.name()
-                                + " that no entity used when the waiting changes were read.",
-                        "Save the entity without it until those changes are delivered, or send sync/redo.");
+                throw new Problem(
+                                Problem.Code.SOURCE_TABLE,
+                                "The expression " + Refusal.quote(expression.text()) + " reads a field of "
+                                        + table.name() + " that no entity used when the waiting changes were read.",
+                                Fix.of(
+                                        "Save the entity without it until those changes are delivered, or {}.",
+                                        Fix.action(Action.REDO)))
+                        .exception();
             }
             inputs.add(new Field(saved.name(), column, table.columns().indexOf(column)));
         }

@@ -38,10 +38,8 @@ public sealed interface Command {
                 return state;
             }
             // The copy for which the stored method was chosen may still be waiting, so a plain start keeps that method.
-            // It does not inherit the permission to remove keys that was given for a one-time copy.
-            boolean replacesOnce = state.mode() == Mode.COPY_ONCE && state.writeMethod() == WriteMethod.REPLACE;
-            return method == WriteMethod.AUTOMATIC && !replacesOnce
-                    ? state.inMode(Mode.RUN).copying(copies)
+            return method == WriteMethod.AUTOMATIC
+                    ? state.withoutOneTimeReplace().inMode(Mode.RUN).copying(copies)
                     : new DesiredState(Mode.RUN, state.request(), copies, method);
         }
     }
@@ -58,7 +56,9 @@ public sealed interface Command {
     record Hold() implements StateChange {
         @Override
         public DesiredState applyTo(DesiredState state) {
-            return state.mode() == Mode.NEW ? state : state.inMode(Mode.HOLD);
+            return state.mode() == Mode.NEW
+                    ? state
+                    : state.withoutOneTimeReplace().inMode(Mode.HOLD);
         }
     }
 

@@ -38,6 +38,13 @@ public record DesiredState(
         return new DesiredState(mode, request, copies, writeMethod, spared);
     }
 
+    /** The permission to remove keys that was given for a one-time copy does not extend to the copies that follow it. */
+    public DesiredState withoutOneTimeReplace() {
+        return mode == Mode.COPY_ONCE && writeMethod == WriteMethod.REPLACE
+                ? new DesiredState(mode, request, withCopy, WriteMethod.AUTOMATIC)
+                : this;
+    }
+
     /** The same request, once the entity has gained parts that the command did not mean. They are copied, and spared. */
     public DesiredState widenedBy(List<Part> gained) {
         if (gained.isEmpty()) {

@@ -26,10 +26,15 @@ record DocumentPlan(
         Set<String> holds,
         Map<String, Set<String>> rewritten,
         List<String> warnings) {
-    /** Makes the first copy of each rewritten route sweep and mark its stream, as a second copy would. */
+    /**
+     * Makes the first copy of each rewritten route sweep and mark its stream, as a second copy would. No other route
+     * that the document starts inherits that from a one-time copy.
+     */
     Pipeline sweepingLeftovers(Pipeline stored) {
         return withDesiredStates(stored, entity -> {
-            DesiredState desiredState = entity.desiredState();
+            DesiredState desiredState = starts.contains(entity.id())
+                    ? entity.desiredState().withoutOneTimeReplace()
+                    : entity.desiredState();
             Set<String> targets = rewritten.getOrDefault(entity.id(), Set.of());
             // Events that are sent without a copy have no leftovers to replace.
             boolean onlyEvents = !desiredState.withCopy()

@@ -25,6 +25,13 @@ class CommandTest {
     }
 
     @Test
+    void aSingleReplacingCopyDoesNotLetAStartAfterAHoldRemoveKeys() {
+        DesiredState held =
+                new Command.Hold().applyTo(new Command.CopyOnce(WriteMethod.REPLACE).applyTo(DesiredState.NEW));
+        assertThat(new Command.Start().applyTo(held).writeMethod()).isEqualTo(WriteMethod.AUTOMATIC);
+    }
+
+    @Test
     void aStartThatAsksForACopyOrNamesAMethodHasItsOwn() {
         assertThat(new Command.Start(true, WriteMethod.AUTOMATIC)
                         .applyTo(merging)
