@@ -19,17 +19,17 @@ import org.springframework.core.env.PropertyResolver;
 public abstract class MysqlDescriptor extends SqlDescriptor {
     private final Tile tile;
     private final Supplier<Flavor> flavor;
-    private final SslMode whenSwitchedOn;
+    private final SslMode useSslMode;
 
     /**
-     * @param whenSwitchedOn what {@code useSSL=true} means: MariaDB's driver checks the certificate, and MySQL's does
+     * @param useSslMode what {@code useSSL=true} means: MariaDB's driver checks the certificate, and MySQL's does
      *     not
      */
-    private MysqlDescriptor(String name, String tag, Tile tile, Supplier<Flavor> flavor, SslMode whenSwitchedOn) {
+    private MysqlDescriptor(String name, String tag, Tile tile, Supplier<Flavor> flavor, SslMode useSslMode) {
         super(name, tag, tile.label(), 3306, List.of(Setting.OPTIONAL_TLS, Setting.VERIFY_HOST_NAME));
         this.tile = tile;
         this.flavor = flavor;
-        this.whenSwitchedOn = whenSwitchedOn;
+        this.useSslMode = useSslMode;
     }
 
     @Override
@@ -65,8 +65,8 @@ public abstract class MysqlDescriptor extends SqlDescriptor {
     @Override
     public boolean readParameter(String name, Parameter parameter, TlsParameters tls, Map<String, String> options) {
         switch (name) {
-            case "usessl" -> tls.switchTo(ifOn(parameter, whenSwitchedOn));
-            case "requiressl" -> tls.demand(ifOn(parameter, whenSwitchedOn));
+            case "usessl" -> tls.switchTo(ifOn(parameter, useSslMode));
+            case "requiressl" -> tls.demand(ifOn(parameter, useSslMode));
             case "verifyservercertificate", "ssl_verify_cert" -> tls.demand(ifOn(parameter, SslMode.VERIFY_CA));
             case "ssl_verify_identity", "ssl-verify-server-cert" -> tls.demand(ifOn(parameter, SslMode.VERIFY_FULL));
             case "trustservercertificate" -> tls.acceptAnyCertificate(parameter.isOn());

@@ -25,7 +25,7 @@ import java.util.Optional;
 
 /** What following tables needs of the server, the account and the tables. */
 final class MysqlPreflight {
-    private static final int ENOUGH_FOR_A_FILE_NAME = 1024;
+    private static final int PROBE_EVENT_BYTES = 1024;
 
     private final MysqlConnections server;
     private final Flavor flavor;
@@ -40,17 +40,17 @@ final class MysqlPreflight {
     static List<Finding> run(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
         MysqlPreflight preflight = new MysqlPreflight(server, flavor);
         MysqlServerState state = server.read(session -> MysqlServerState.read(session, flavor));
-        preflight.settings(state);
-        preflight.grants(state);
-        preflight.tables(state, tables);
+        preflight.checkSettings(state);
+        preflight.checkGrants(state);
+        preflight.checkTables(state, tables);
         return preflight.findings;
     }
 
     static Map<TableName, List<Finding>> examine(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
-        return eachTable(server, server.read(session -> MysqlServerState.read(session, flavor)), tables);
+        return findingsByTable(server, server.read(session -> MysqlServerState.read(session, flavor)), tables);
     }
 
-    private static Map<TableName, List<Finding>> eachTable(
+    private static Map<TableName, List<Finding>> findingsByTable(
             MysqlConnections server, MysqlServerState state, Collection<TableName> tables) {
         Map<TableName, MysqlTable> described = server.read(session -> MysqlTables.of(session, tables));
         Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
@@ -62,26 +62,27 @@ final class MysqlPreflight {
         return byTable;
     }
 
-    private void settings(MysqlServerState state) {
+    private void checkSettings(MysqlServerState state) {
         for (Flavor.Requirement requirement : state.requirements()) {
             add(state.unmet(requirement), requirement.variable() + " is '" + requirement.value() + "'.");
         }
-        if (!state.logHasColumns()) {
+        if (!state.hasFullRowMetadata()) {
             warn(
                     "binlog_row_metadata is not FULL, so Millrace works out the columns of each change from the statements"
                             + " that altered its table. After an unusual one it may have to copy the table again.",
-                    MysqlServerState.setting("binlog_row_metadata", "FULL"));
+                    MysqlServerState.setGlobal("binlog_row_metadata", "FULL"));
         }
         if (!state.variable("sync_binlog").equals("1")) {
             warn(
                     "sync_binlog is not 1, so a power loss can take back changes that Redis already has.",
-                    MysqlServerState.setting("sync_binlog", "1"));
+                    MysqlServerState.setGlobal("sync_binlog", "1"));
         }
-        long kept = Long.parseLong("0" + state.variable("binlog_expire_logs_seconds"));
-        if (kept > 0 && kept < Duration.ofDays(1).toSeconds()) {
+        long retentionSeconds = Long.parseLong("0" + state.variable("binlog_expire_logs_seconds"));
+        if (retentionSeconds > 0 && retentionSeconds < Duration.ofDays(1).toSeconds()) {
             warn(
-                    "The binlog is kept for " + kept + " seconds. After a longer outage the tables are copied again.",
-                    MysqlServerState.setting("binlog_expire_logs_seconds", "604800"));
+                    "The binlog is kept for " + retentionSeconds
+                            + " seconds. After a longer outage the tables are copied again.",
+                    MysqlServerState.setGlobal("binlog_expire_logs_seconds", "604800"));
         }
         if (state.variable("log_slave_updates").equals("OFF")) {
             warn(
@@ -90,11 +91,11 @@ final class MysqlPreflight {
         }
     }
 
-    private void grants(MysqlServerState state) {
+    private void checkGrants(MysqlServerState state) {
         add(state.filterProblem(), "The account may see the binlog's state.");
         if (state.firstUnmet().isEmpty()) {
-            try (BinlogStream tried = new BinlogStream(
-                    server, flavor.requestAfter(server.read(flavor::executed)), ENOUGH_FOR_A_FILE_NAME)) {
+            try (BinlogStream probe = new BinlogStream(
+                    server, flavor.dumpRequestAfter(server.read(flavor::executedGtids)), PROBE_EVENT_BYTES)) {
                 add(Optional.empty(), "The account may read the binlog.");
             } catch (ProblemException refused) {
                 add(Optional.of(refused.problem()), "");
@@ -105,12 +106,12 @@ final class MysqlPreflight {
                         .noneMatch(grant -> grant.contains("LOCK TABLES") || grant.contains("ALL PRIVILEGES"))) {
             warn(
                     "The account lacks LOCK TABLES, which a copy needs for a moment if commits never pause.",
-                    Fix.run("Run:", server.failures().grantOnDatabase("LOCK TABLES")));
+                    Fix.run("Run:", server.errors().grantOnDatabase("LOCK TABLES")));
         }
     }
 
-    private void tables(MysqlServerState state, Collection<TableName> tables) {
-        eachTable(server, state, tables).values().forEach(findings::addAll);
+    private void checkTables(MysqlServerState state, Collection<TableName> tables) {
+        findingsByTable(server, state, tables).values().forEach(findings::addAll);
         server.read(session -> Cascade.reaching(session, tables)).stream()
                 .map(cascade -> "Changes to " + cascade.ancestor() + " cascade to " + cascade.child()
                         + " without a word in the binlog, so each of them has " + cascade.child() + " copied again.")

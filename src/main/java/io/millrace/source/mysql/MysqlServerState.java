@@ -32,25 +32,25 @@ record MysqlServerState(
         NameCase nameCase,
         Optional<Problem> filterProblem) {
 
-    private static final List<Requirement> SHARED = List.of(
+    private static final List<Requirement> COMMON_REQUIREMENTS = List.of(
             new Requirement("log_bin", "ON", Fix.of("Put log_bin in the server's configuration, and restart it.")),
-            new Requirement("binlog_format", "ROW", setting("binlog_format", "ROW")),
-            new Requirement("binlog_row_image", "FULL", setting("binlog_row_image", "FULL")));
+            new Requirement("binlog_format", "ROW", setGlobal("binlog_format", "ROW")),
+            new Requirement("binlog_row_image", "FULL", setGlobal("binlog_row_image", "FULL")));
 
-    private static final Requirement REPLICA = new Requirement(
+    private static final Requirement REPLICA_REQUIREMENT = new Requirement(
             "log_slave_updates",
             "ON",
             Fix.of("This server is a replica. Put log_slave_updates in its configuration and restart it, or read its"
                     + " primary."));
 
-    private static final List<String> OTHERS =
+    private static final List<String> ADVISORY_VARIABLES =
             List.of("binlog_row_metadata", "sync_binlog", "binlog_expire_logs_seconds", "log_slave_updates");
 
     static MysqlServerState read(MysqlSession session, Flavor flavor) {
-        List<Requirement> requirements = new ArrayList<>(SHARED);
+        List<Requirement> requirements = new ArrayList<>(COMMON_REQUIREMENTS);
         requirements.addAll(flavor.requirements());
         List<String> names = Stream.concat(
-                        OTHERS.stream(), requirements.stream().map(Requirement::variable))
+                        ADVISORY_VARIABLES.stream(), requirements.stream().map(Requirement::variable))
                 .toList();
         Map<String, String> variables = new HashMap<>();
         session.query(
@@ -65,8 +65,9 @@ record MysqlServerState(
                 loggedOnly.addAll(schemas(row.getString("Binlog_Do_DB")));
                 return ignored.addAll(schemas(row.getString("Binlog_Ignore_DB")));
             });
-            if (!REPLICA.value().equals(variables.get(REPLICA.variable())) && flavor.isReplica(session)) {
-                requirements.add(REPLICA);
+            if (!REPLICA_REQUIREMENT.value().equals(variables.get(REPLICA_REQUIREMENT.variable()))
+                    && flavor.isReplica(session)) {
+                requirements.add(REPLICA_REQUIREMENT);
             }
         } catch (MysqlException failure) {
             if (failure.problem().code() != Problem.Code.PERMISSION) {
@@ -80,7 +81,7 @@ record MysqlServerState(
         return new MysqlServerState(requirements, variables, loggedOnly, ignored, nameCase, filterProblem);
     }
 
-    static Fix setting(String variable, String value) {
+    static Fix setGlobal(String variable, String value) {
         return Fix.run("Run:", "SET GLOBAL " + variable + " = " + value + ";")
                 .then("Put it in the server's configuration too.");
     }
@@ -89,7 +90,7 @@ record MysqlServerState(
         return variables.getOrDefault(name, "");
     }
 
-    boolean logHasColumns() {
+    boolean hasFullRowMetadata() {
         return variable("binlog_row_metadata").equals("FULL");
     }
 

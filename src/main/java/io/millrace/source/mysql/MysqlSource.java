@@ -53,7 +53,7 @@ public final class MysqlSource implements Source {
     private MysqlSource(Flavor flavor, Credentials credentials, SourceMemory memory, RowLimit rowLimit) {
         this.flavor = flavor;
         this.rowLimit = rowLimit;
-        server = new MysqlConnections(flavor.product(), credentials, flavor::greet);
+        server = new MysqlConnections(flavor.product(), credentials, flavor::initSession);
         binlog = new MysqlLog(server, flavor, memory, rowLimit);
     }
 
@@ -68,7 +68,7 @@ public final class MysqlSource implements Source {
 
     @Override
     public void test() {
-        server.read(session -> session.value("SELECT 1"));
+        server.read(session -> session.queryString("SELECT 1"));
     }
 
     @Override
@@ -89,11 +89,12 @@ public final class MysqlSource implements Source {
         FollowedTables followed =
                 FollowedTables.of(tables, server.read(session -> Cascade.reaching(session, tables)), state.nameCase());
         binlog.follow(followed, described);
-        Optional<Problem> ofServer = state.firstUnmet().or(state::filterProblem);
+        Optional<Problem> serverProblem = state.firstUnmet().or(state::filterProblem);
         Map<TableName, Problem> refused = new HashMap<>();
         for (TableName table : tables) {
-            ofServer.or(() -> state.whyNotFollowed(table, described.get(table)))
-                    .or(() -> followed.whyNotSpelled(table))
+            serverProblem
+                    .or(() -> state.whyNotFollowed(table, described.get(table)))
+                    .or(() -> followed.spellingConflict(table))
                     .ifPresent(problem -> refused.put(table, problem));
         }
         return refused;
@@ -120,7 +121,7 @@ public final class MysqlSource implements Source {
                         table,
                         rowLimit,
                         binlog.lastStrayEvent(),
-                        reader -> freeze(reader, table, withCut),
+                        reader -> startSnapshot(reader, table, withCut),
                         binlog::awaitLineage);
             }
 
@@ -138,7 +139,7 @@ public final class MysqlSource implements Source {
     @Override
     public List<TableCheck> check(List<Baseline> baselines) {
         // The notes are taken first, so that the catalogue has every column that they name.
-        Map<TableName, Map<UnloggedChange, Position>> notes = binlog.notes().entrySet().stream()
+        Map<TableName, Map<UnloggedChange, Position>> unloggedChanges = binlog.unloggedChanges().entrySet().stream()
                 .collect(groupingBy(entry -> entry.getKey().table(), toMap(Map.Entry::getKey, Map.Entry::getValue)));
         Map<TableName, MysqlTable> described = server.read(session ->
                 MysqlTables.of(session, baselines.stream().map(Baseline::table).toList()));
@@ -151,7 +152,7 @@ public final class MysqlSource implements Source {
                             : MysqlBaseline.check(
                                     baseline,
                                     binlog.withLineage(table),
-                                    notes.getOrDefault(table.name(), Map.of()),
+                                    unloggedChanges.getOrDefault(table.name(), Map.of()),
                                     now);
                 })
                 .toList();
@@ -176,9 +177,9 @@ public final class MysqlSource implements Source {
         server.close();
     }
 
-    private Position freeze(MysqlSession reader, TableName table, boolean withCut) {
+    private Position startSnapshot(MysqlSession reader, TableName table, boolean withCut) {
         if (withCut) {
-            return binlog.cut(() -> flavor.freeze(server, reader, table).count());
+            return binlog.cut(() -> flavor.startSnapshot(server, reader, table).count());
         }
         reader.execute(MysqlQuoting.CONSISTENT_READ);
         return Position.START;

@@ -56,21 +56,21 @@ public final class AlterTable {
             "TABLESPACE");
 
     /** These operations on partitions keep every row. */
-    private static final Set<String> PARTITION_UPKEEP =
+    private static final Set<String> PARTITION_MAINTENANCE =
             Set.of("ADD", "COALESCE", "ANALYZE", "CHECK", "OPTIMIZE", "REBUILD");
 
     private static final Set<String> PARTITION_CHANGES =
             Set.of("DROP", "TRUNCATE", "EXCHANGE", "REORGANIZE", "DISCARD", "IMPORT", "REPAIR");
 
     private final String schema;
-    private final List<ColumnChange> columns = new ArrayList<>();
+    private final List<ColumnChange> columnChanges = new ArrayList<>();
     private final Set<String> keyColumns = new HashSet<>();
     private Optional<String> characterSet = Optional.empty();
     private boolean convertsText;
     private @Nullable TableName newName;
     private boolean understood = true;
     private boolean changesRows;
-    private boolean tradesRows;
+    private boolean exchangesRows;
 
     /**
      * @param from the column's name before; empty if it is added
@@ -98,7 +98,7 @@ public final class AlterTable {
         // A new partitioning follows the last clause without a comma, and fails rather than lose a row.
         for (SqlTokens clause :
                 clauses.until("PARTITION", "BY").until("REMOVE", "PARTITIONING").items()) {
-            if (takesTheRest(clause)) {
+            if (readFinalClause(clause)) {
                 break;
             }
             read(clause);
@@ -112,13 +112,13 @@ public final class AlterTable {
 
     /** Whether it trades rows with, or takes the place of, another table that it mentions. */
     public boolean movesRows() {
-        return tradesRows || newName != null;
+        return exchangesRows || newName != null;
     }
 
     /** The columns whose values may have changed in every row. */
     public Set<String> redefinedNames() {
         Set<String> names = new HashSet<>(keyColumns);
-        columns.forEach(change -> names.add(change.to()));
+        columnChanges.forEach(change -> names.add(change.to()));
         names.remove("");
         return names;
     }
@@ -128,7 +128,7 @@ public final class AlterTable {
     }
 
     boolean keepsLayout() {
-        return understood && columns.isEmpty() && characterSet.isEmpty();
+        return understood && columnChanges.isEmpty() && characterSet.isEmpty();
     }
 
     /** Follows the server's order: first each old column is kept, dropped or replaced, and then columns are added and moved. */
@@ -137,13 +137,13 @@ public final class AlterTable {
             return TableLayout.UNKNOWN;
         }
         String tableCharacterSet = characterSet.orElse(before.characterSet());
-        List<@Nullable MysqlColumn> kept = new ArrayList<>(before.attributes());
+        List<@Nullable MysqlColumn> kept = new ArrayList<>(before.columns());
         Map<String, String> origins = new HashMap<>();
         List<ColumnChange> placed = new ArrayList<>();
-        List<MysqlColumn> placedAttributes = new ArrayList<>();
-        for (ColumnChange change : columns) {
+        List<MysqlColumn> placedColumns = new ArrayList<>();
+        for (ColumnChange change : columnChanges) {
             boolean adds = change.from().isEmpty();
-            int old = indexOf(before.attributes(), adds ? change.to() : change.from());
+            int old = indexOf(before.columns(), adds ? change.to() : change.from());
             if (change.conditional() && adds == (old >= 0)) {
                 continue;
             }
@@ -157,7 +157,7 @@ public final class AlterTable {
                 continue;
             }
             Optional<MysqlColumn> defined = change.definition().isEmpty() && !adds
-                    ? Optional.of(before.attributes().get(old).withName(change.to()))
+                    ? Optional.of(before.columns().get(old).withName(change.to()))
                     : ColumnDefinition.read(
                             change.to(), new SqlTokens(change.definition()), tableCharacterSet, jsonIsText);
             if (defined.isEmpty()) {
@@ -165,46 +165,45 @@ public final class AlterTable {
             }
             origins.put(
                     change.to(),
-                    adds ? Lineage.ABSENT : before.attributes().get(old).name());
+                    adds ? Lineage.ABSENT : before.columns().get(old).name());
             if (!adds) {
                 kept.set(old, defined.get());
             }
             if (adds || change.after() != null) {
                 placed.add(change);
-                placedAttributes.add(defined.get());
+                placedColumns.add(defined.get());
             }
         }
-        List<MysqlColumn> attributes = new ArrayList<>();
-        for (MysqlColumn attribute : kept) {
-            if (attribute != null) {
-                attributes.add(attribute);
+        List<MysqlColumn> columns = new ArrayList<>();
+        for (MysqlColumn column : kept) {
+            if (column != null) {
+                columns.add(column);
             }
         }
         for (int i = 0; i < placed.size(); i++) {
-            if (!place(attributes, placedAttributes.get(i), placed.get(i).after())) {
+            if (!place(columns, placedColumns.get(i), placed.get(i).after())) {
                 return TableLayout.UNKNOWN;
             }
         }
-        TableLayout after = convertsText
-                ? converted(attributes, tableCharacterSet)
-                : new TableLayout(attributes, tableCharacterSet);
+        TableLayout after =
+                convertsText ? converted(columns, tableCharacterSet) : new TableLayout(columns, tableCharacterSet);
         return after.descendingFrom(before, origins);
     }
 
-    private static boolean place(List<MysqlColumn> attributes, MysqlColumn column, @Nullable String after) {
-        attributes.remove(column);
-        int index = after == null ? attributes.size() : after.isEmpty() ? 0 : indexOf(attributes, after) + 1;
-        attributes.add(index, column);
+    private static boolean place(List<MysqlColumn> columns, MysqlColumn column, @Nullable String after) {
+        columns.remove(column);
+        int index = after == null ? columns.size() : after.isEmpty() ? 0 : indexOf(columns, after) + 1;
+        columns.add(index, column);
         return after == null || after.isEmpty() || index > 0;
     }
 
     /** Only a conversion to utf8mb4 is sure to keep every ENUM and SET label, so any other is not followed. */
-    private static TableLayout converted(List<MysqlColumn> attributes, String to) {
+    private static TableLayout converted(List<MysqlColumn> columns, String to) {
         if (!to.equals("utf8mb4")) {
             return TableLayout.UNKNOWN;
         }
         return new TableLayout(
-                attributes.stream()
+                columns.stream()
                         .map(column -> column.characterSet().equals(CharacterSet.BINARY)
                                 ? column
                                 : new MysqlColumn(column.name(), column.typeName(), false, to, column.labels(), 0))
@@ -212,9 +211,9 @@ public final class AlterTable {
                 to);
     }
 
-    private static int indexOf(List<MysqlColumn> attributes, String name) {
-        for (int index = 0; index < attributes.size(); index++) {
-            if (attributes.get(index).isNamed(name)) {
+    private static int indexOf(List<MysqlColumn> columns, String name) {
+        for (int index = 0; index < columns.size(); index++) {
+            if (columns.get(index).isNamed(name)) {
                 return index;
             }
         }
@@ -222,13 +221,14 @@ public final class AlterTable {
     }
 
     /** Reads a partition or ORDER BY clause. Such a clause comes last, and its commas separate no clauses. */
-    private boolean takesTheRest(SqlTokens clause) {
+    private boolean readFinalClause(SqlTokens clause) {
         String verb = clause.peek();
-        if ((PARTITION_UPKEEP.contains(verb) || PARTITION_CHANGES.contains(verb)) && clause.accept(verb, "PARTITION")) {
+        if ((PARTITION_MAINTENANCE.contains(verb) || PARTITION_CHANGES.contains(verb))
+                && clause.accept(verb, "PARTITION")) {
             // New ranges must cover the old ones, whereas the rows of a list value that is left out are discarded.
             boolean splitsRanges = verb.equals("REORGANIZE") && clause.has("VALUES", "LESS", "THAN");
             changesRows |= PARTITION_CHANGES.contains(verb) && !splitsRanges;
-            tradesRows |= verb.equals("EXCHANGE");
+            exchangesRows |= verb.equals("EXCHANGE");
             return true;
         }
         return clause.accept("ORDER", "BY");
@@ -254,7 +254,7 @@ public final class AlterTable {
         } else if (TABLE_OPTIONS.contains(clause.peek())) {
             options(clause);
         } else if (!HARMLESS.contains(clause.peek())) {
-            tradesRows |= clause.peek().equals("CONVERT");
+            exchangesRows |= clause.peek().equals("CONVERT");
             understood = false;
         }
     }
@@ -264,7 +264,7 @@ public final class AlterTable {
         if (ColumnDefinition.isKeyOrConstraint(clause)) {
             if (clause.has("PRIMARY", "KEY")) {
                 // A lenient session turns the NULLs of a new key into zeros.
-                clause.rest().forEach(word -> keyColumns.add(word.text()));
+                clause.rest().forEach(token -> keyColumns.add(token.text()));
             }
         } else if (clause.accept("SYSTEM", "VERSIONING") || clause.accept("PERIOD", "FOR")) {
             understood = false;
@@ -288,7 +288,7 @@ public final class AlterTable {
         } else {
             clause.accept("COLUMN");
             boolean conditional = clause.accept("IF", "EXISTS");
-            columns.add(new ColumnChange(clause.next().text(), "", List.of(), null, conditional));
+            columnChanges.add(new ColumnChange(clause.next().text(), "", List.of(), null, conditional));
         }
     }
 
@@ -297,7 +297,7 @@ public final class AlterTable {
             boolean conditional = clause.accept("IF", "EXISTS");
             String from = clause.next().text();
             understood &= clause.accept("TO");
-            columns.add(new ColumnChange(from, clause.next().text(), List.of(), null, conditional));
+            columnChanges.add(new ColumnChange(from, clause.next().text(), List.of(), null, conditional));
         } else if (!ColumnDefinition.isKeyOrConstraint(clause)) {
             if (Set.of("TO", "AS", "=").contains(clause.peek())) {
                 clause.next();
@@ -307,17 +307,17 @@ public final class AlterTable {
     }
 
     private void define(String from, String to, SqlTokens definition, boolean conditional) {
-        List<SqlToken> words = definition.rest();
-        int end = words.size();
+        List<SqlToken> tokens = definition.rest();
+        int end = tokens.size();
         String after = null;
-        if (end > 2 && words.get(end - 2).keyword().equals("AFTER")) {
-            after = words.get(end - 1).text();
+        if (end > 2 && tokens.get(end - 2).keyword().equals("AFTER")) {
+            after = tokens.get(end - 1).text();
             end -= 2;
-        } else if (end > 1 && words.get(end - 1).keyword().equals("FIRST")) {
+        } else if (end > 1 && tokens.get(end - 1).keyword().equals("FIRST")) {
             after = "";
             end--;
         }
-        columns.add(new ColumnChange(from, to, words.subList(0, end), after, conditional));
+        columnChanges.add(new ColumnChange(from, to, tokens.subList(0, end), after, conditional));
     }
 
     private void options(SqlTokens clause) {

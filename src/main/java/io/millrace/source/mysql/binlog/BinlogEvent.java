@@ -37,33 +37,33 @@ public record BinlogEvent(
     public static final int COMPRESSED_QUERY = 165;
 
     private static final int HEARTBEAT = 27;
-    private static final int NEW_HEARTBEAT = 41;
+    private static final int HEARTBEAT_V2 = 41;
 
     private static final int ROTATE = 4;
-    private static final int HEADER = 19;
-    private static final int FLAGS = 17;
-    private static final int IGNORABLE = 0x80;
-    private static final int BEGINNING = 1 << 16;
-    private static final int CHECKSUM = 4;
+    private static final int HEADER_BYTES = 19;
+    private static final int FLAGS_OFFSET = 17;
+    private static final int IGNORABLE_FLAG = 0x80;
+    private static final int OVERSIZED_PREFIX_BYTES = 1 << 16;
+    private static final int CHECKSUM_BYTES = 4;
     private static final InputStream NOTHING = new ByteArrayInputStream(new byte[0]);
 
     /** @param hasChecksum whether each event ends in one; a format description always has room for it */
     static BinlogEvent read(InputStream in, boolean hasChecksum, int limit) throws IOException {
-        byte[] header = exactly(in, HEADER);
+        byte[] header = readExactly(in, HEADER_BYTES);
         int type = header[4] & 0xff;
-        int trailer = hasChecksum || type == FORMAT_DESCRIPTION ? CHECKSUM : 0;
-        long size = PackedValues.littleEndian(header, 9, 4) - HEADER - trailer;
-        byte[] body = exactly(in, (int) (size > limit ? Math.min(size, BEGINNING) : size));
+        int trailer = hasChecksum || type == FORMAT_DESCRIPTION ? CHECKSUM_BYTES : 0;
+        long size = PackedValues.littleEndian(header, 9, 4) - HEADER_BYTES - trailer;
+        byte[] body = readExactly(in, (int) (size > limit ? Math.min(size, OVERSIZED_PREFIX_BYTES) : size));
         InputStream unread = NOTHING;
         if (body.length == size) {
-            byte[] checksum = exactly(in, trailer);
+            byte[] checksum = readExactly(in, trailer);
             // Events that the sender makes up, or changes on their way, do not always follow the file's setting.
             if (hasChecksum
                     && type != ROTATE
                     && type != FORMAT_DESCRIPTION
                     && type != HEARTBEAT
-                    && type != NEW_HEARTBEAT) {
-                verify(header, body, checksum);
+                    && type != HEARTBEAT_V2) {
+                verifyChecksum(header, body, checksum);
             }
         } else {
             unread = ByteStreams.limit(in, size - body.length + trailer);
@@ -75,7 +75,7 @@ public record BinlogEvent(
                 buffer(body),
                 size,
                 unread,
-                (header[FLAGS] & IGNORABLE) != 0);
+                (header[FLAGS_OFFSET] & IGNORABLE_FLAG) != 0);
     }
 
     public boolean isStatement() {
@@ -83,15 +83,15 @@ public record BinlogEvent(
     }
 
     public boolean isHeartbeat() {
-        return type == HEARTBEAT || type == NEW_HEARTBEAT;
+        return type == HEARTBEAT || type == HEARTBEAT_V2;
     }
 
     /** By default the server sends its files unchecked, and leaves that to each replica. */
-    private static void verify(byte[] header, byte[] body, byte[] checksum) throws IOException {
+    private static void verifyChecksum(byte[] header, byte[] body, byte[] checksum) throws IOException {
         CRC32 actual = new CRC32();
         actual.update(header);
         actual.update(body);
-        if (actual.getValue() != PackedValues.littleEndian(checksum, 0, CHECKSUM)) {
+        if (actual.getValue() != PackedValues.littleEndian(checksum, 0, CHECKSUM_BYTES)) {
             // The server gives this same error when it finds the damage itself.
             throw new com.github.shyiko.mysql.binlog.network.ServerException(
                     "An event of the binlog is damaged: its checksum is wrong.",
@@ -119,29 +119,29 @@ public record BinlogEvent(
     }
 
     /** Reads the protocol's number of one, three, four or nine bytes. */
-    static long packedNumber(ByteBuffer in) {
+    static long readLengthEncodedInt(ByteBuffer in) {
         int first = in.get() & 0xff;
-        return first < 251 ? first : number(in, first == 252 ? 2 : first == 253 ? 3 : 8);
+        return first < 251 ? first : readInt(in, first == 252 ? 2 : first == 253 ? 3 : 8);
     }
 
-    static long number(ByteBuffer in, int bytes) {
+    static long readInt(ByteBuffer in, int bytes) {
         long number = PackedValues.littleEndian(in.array(), in.arrayOffset() + in.position(), bytes);
         skip(in, bytes);
         return number;
     }
 
-    static byte[] bytes(ByteBuffer in, long length) {
-        byte[] bytes = new byte[within(in, length)];
+    static byte[] readBytes(ByteBuffer in, long length) {
+        byte[] bytes = new byte[checkedLength(in, length)];
         in.get(bytes);
         return bytes;
     }
 
     static void skip(ByteBuffer in, long bytes) {
-        in.position(in.position() + within(in, bytes));
+        in.position(in.position() + checkedLength(in, bytes));
     }
 
     /** A damaged length must neither reserve the heap nor lead backwards. */
-    private static int within(ByteBuffer in, long length) {
+    private static int checkedLength(ByteBuffer in, long length) {
         return (int) Objects.checkIndex(length, in.remaining() + 1L);
     }
 
@@ -162,7 +162,7 @@ public record BinlogEvent(
         int length = (int) Math.min(inflatedSize(in), atMost);
         skipInflatedSize(in);
         try (InputStream inflated = new InflaterInputStream(streamOf(in))) {
-            return exactly(inflated, length);
+            return readExactly(inflated, length);
         }
     }
 
@@ -170,7 +170,7 @@ public record BinlogEvent(
         return new ByteArrayInputStream(in.array(), in.arrayOffset() + in.position(), in.remaining());
     }
 
-    static byte[] exactly(InputStream in, int length) throws IOException {
+    static byte[] readExactly(InputStream in, int length) throws IOException {
         byte[] bytes = new byte[length];
         if (in.readNBytes(bytes, 0, length) < length) {
             throw new EOFException("the connection ended");

@@ -27,20 +27,20 @@ import org.jspecify.annotations.Nullable;
 public final class BinlogStream implements AutoCloseable {
     private static final int OK = 0;
     private static final int ERROR = 0xff;
-    private static final int SILENCE_MILLIS = 30_000;
+    private static final int READ_TIMEOUT_MILLIS = 30_000;
     /** Heartbeats, in nanoseconds, end each wait for an event in time. The reader may stand still while Redis does. */
     private static final String SETTINGS = "SET @master_binlog_checksum = @@global.binlog_checksum,"
             + " @master_heartbeat_period = 250000000, net_write_timeout = 3600";
 
     private final MysqlConnections server;
-    private final MysqlSocket wire;
-    private final int limit;
+    private final MysqlSocket socket;
+    private final int maxEventBytes;
     private final PacketInputStream packets;
     private boolean hasChecksums;
     private @Nullable CompressedTransaction compressed;
 
     /** Its reader may have left a part of it on the connection. */
-    private @Nullable BinlogEvent last;
+    private @Nullable BinlogEvent lastEvent;
 
     /**
      * How to ask for the log.
@@ -48,26 +48,26 @@ public final class BinlogStream implements AutoCloseable {
      * @param statements to run first
      * @param dump the command, for a replica with the given id
      */
-    public record Request(List<String> statements, LongFunction<Command> dump) {}
+    public record DumpRequest(List<String> statements, LongFunction<Command> dump) {}
 
-    private record Login(MysqlSocket wire, PacketChannel channel) {}
+    private record Login(MysqlSocket socket, PacketChannel channel) {}
 
     /**
      * Returns once the server has agreed.
      *
-     * @param limit the size of the largest event to keep whole
+     * @param maxEventBytes the size of the largest event to keep whole
      */
-    public BinlogStream(MysqlConnections server, Request request, int limit) {
+    public BinlogStream(MysqlConnections server, DumpRequest request, int maxEventBytes) {
         this.server = server;
-        this.limit = limit;
+        this.maxEventBytes = maxEventBytes;
         Login login = server.logIn(attempt -> {
             try {
                 return new Login(attempt, logIn(attempt, server.credentials()));
             } catch (IOException failure) {
-                throw server.failures().of(failure);
+                throw server.errors().explain(failure);
             }
         });
-        wire = login.wire();
+        socket = login.socket();
         try {
             PacketChannel channel = login.channel();
             execute(channel, SETTINGS);
@@ -77,25 +77,25 @@ public final class BinlogStream implements AutoCloseable {
             // The server throws out a replica whose id another one brings.
             channel.write(request.dump().apply(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
             packets = new PacketInputStream(
-                    channel.getInputStream(), wire.socket().getInputStream());
+                    channel.getInputStream(), socket.plainSocket().getInputStream());
             // A refusal, or else the name of the first file.
             receive();
         } catch (IOException failure) {
-            wire.close();
-            throw server.failures().of(failure);
+            socket.close();
+            throw server.errors().explain(failure);
         }
     }
 
     /** Null only if none is there and {@code wait} is false. */
     public @Nullable BinlogEvent next(boolean wait) {
         try {
-            if (last != null) {
-                last.finish();
-                last = null;
+            if (lastEvent != null) {
+                lastEvent.finish();
+                lastEvent = null;
             }
             if (compressed != null && compressed.hasNext()) {
-                last = compressed.next(limit);
-                return last;
+                lastEvent = compressed.next(maxEventBytes);
+                return lastEvent;
             }
             if (compressed != null) {
                 compressed.close();
@@ -109,51 +109,51 @@ public final class BinlogStream implements AutoCloseable {
                 compressed = new CompressedTransaction(event);
                 return next(wait);
             }
-            last = event;
+            lastEvent = event;
             return event;
         } catch (IOException failure) {
-            throw server.failures().of(failure);
+            throw server.errors().explain(failure);
         }
     }
 
     /** What it means if the rest of a large event cannot be read. */
     public RuntimeException explain(IOException failure) {
-        return server.failures().of(failure);
+        return server.errors().explain(failure);
     }
 
     @Override
     public void close() {
-        wire.close();
+        socket.close();
     }
 
     private BinlogEvent receive() throws IOException {
         int marker = packets.read();
         if (marker == ERROR) {
-            throw refusal(packets.restOfPacket());
+            throw serverError(packets.restOfPacket());
         }
         if (marker != OK) {
             throw new EOFException("it ended the binlog's stream");
         }
-        BinlogEvent event = BinlogEvent.read(packets, hasChecksums, limit);
+        BinlogEvent event = BinlogEvent.read(packets, hasChecksums, maxEventBytes);
         if (event.type() == BinlogEvent.FORMAT_DESCRIPTION) {
             hasChecksums = event.body().get(event.body().limit() - 1) != 0;
         }
         return event;
     }
 
-    private static PacketChannel logIn(MysqlSocket wire, Credentials credentials) throws IOException {
-        wire.connect();
-        wire.socket().setSoTimeout(SILENCE_MILLIS);
-        PacketChannel channel = new PacketChannel(wire.socket());
-        GreetingPacket greeting = new GreetingPacket(answer(channel));
-        if (wire.usesTls()) {
+    private static PacketChannel logIn(MysqlSocket socket, Credentials credentials) throws IOException {
+        socket.connect();
+        socket.plainSocket().setSoTimeout(READ_TIMEOUT_MILLIS);
+        PacketChannel channel = new PacketChannel(socket.plainSocket());
+        GreetingPacket greeting = new GreetingPacket(readReply(channel));
+        if (socket.usesTls()) {
             if ((greeting.getServerCapabilities() & ClientCapabilities.SSL) == 0) {
                 throw new SSLException("it does not offer TLS");
             }
             SSLRequestCommand request = new SSLRequestCommand();
             request.setCollation(greeting.getServerCollation());
             channel.write(request);
-            channel.upgradeToSSL(socket -> secure(wire), null);
+            channel.upgradeToSSL(plain -> startTls(socket), null);
         }
         new Authenticator(
                         greeting,
@@ -166,9 +166,9 @@ public final class BinlogStream implements AutoCloseable {
         return channel;
     }
 
-    private static SSLSocket secure(MysqlSocket wire) throws SocketException {
+    private static SSLSocket startTls(MysqlSocket socket) throws SocketException {
         try {
-            return wire.secure();
+            return socket.startTls();
         } catch (IOException failure) {
             throw new SocketException(failure.getMessage());
         }
@@ -176,18 +176,18 @@ public final class BinlogStream implements AutoCloseable {
 
     private static void execute(PacketChannel channel, String statement) throws IOException {
         channel.write(new QueryCommand(statement));
-        answer(channel);
+        readReply(channel);
     }
 
-    private static byte[] answer(PacketChannel channel) throws IOException {
+    private static byte[] readReply(PacketChannel channel) throws IOException {
         byte[] packet = channel.read();
         if ((packet[0] & 0xff) == ERROR) {
-            throw refusal(Arrays.copyOfRange(packet, 1, packet.length));
+            throw serverError(Arrays.copyOfRange(packet, 1, packet.length));
         }
         return packet;
     }
 
-    private static ServerException refusal(byte[] packet) throws IOException {
+    private static ServerException serverError(byte[] packet) throws IOException {
         ErrorPacket error = new ErrorPacket(packet);
         return new ServerException(error.getErrorMessage(), error.getErrorCode(), error.getSqlState());
     }

@@ -32,7 +32,7 @@ final class ColumnDefinition {
             Set.of("geometry", "point", "linestring", "polygon", "multipoint", "multilinestring", "multipolygon");
 
     /** Each of these implies a character set, or a storage that is not read here. */
-    private static final Set<String> UNREAD_OPTIONS = Set.of("ASCII", "UNICODE", "BYTE", "COMPRESSED");
+    private static final Set<String> UNSUPPORTED_OPTIONS = Set.of("ASCII", "UNICODE", "BYTE", "COMPRESSED");
 
     /** FLOAT with a greater precision is a DOUBLE. */
     private static final int FLOAT_BITS = 24;
@@ -53,18 +53,18 @@ final class ColumnDefinition {
         List<SqlTokens> arguments = definition.group().items();
         List<SqlToken> options = outsideParentheses(definition.until("REFERENCES"));
         if ((!SqlType.isKnown(type) && !GEOMETRIES.contains(type))
-                || options.stream().anyMatch(word -> UNREAD_OPTIONS.contains(word.keyword()))) {
+                || options.stream().anyMatch(token -> UNSUPPORTED_OPTIONS.contains(token.keyword()))) {
             return Optional.empty();
         }
         if (type.equals("json") && jsonIsText) {
             return Optional.of(new MysqlColumn(name, "longtext", false, "utf8mb4", List.of(), 0));
         }
-        ValueFormat form = SqlType.named(type).form();
-        if (form == ValueFormat.TEXT || form == ValueFormat.ENUM || form == ValueFormat.SET) {
+        ValueFormat format = SqlType.named(type).format();
+        if (format == ValueFormat.TEXT || format == ValueFormat.ENUM || format == ValueFormat.SET) {
             String characterSet = characterSetIn(options).orElse(tableCharacterSet);
             return characterSet.isEmpty() || characterSet.equals(CharacterSet.BINARY)
                     ? Optional.empty()
-                    : labels(form == ValueFormat.TEXT ? List.of() : arguments, characterSet)
+                    : labels(format == ValueFormat.TEXT ? List.of() : arguments, characterSet)
                             .map(labels -> new MysqlColumn(name, type, false, characterSet, labels, 0));
         }
         SqlTokens flags = new SqlTokens(options);
@@ -73,39 +73,40 @@ final class ColumnDefinition {
         int precision = size.matches("[0-9]{1,3}") ? Integer.parseInt(size) : 1;
         return Optional.of(new MysqlColumn(
                 name,
-                form == ValueFormat.FLOAT && precision > FLOAT_BITS ? "double" : type,
+                format == ValueFormat.FLOAT && precision > FLOAT_BITS ? "double" : type,
                 unsigned,
                 CharacterSet.BINARY,
                 List.of(),
-                form == ValueFormat.BIT ? precision : 0));
+                format == ValueFormat.BIT ? precision : 0));
     }
 
     /** The one that a column's or a table's options name, or imply by a collation. For DEFAULT it is an empty name. */
     static Optional<String> characterSetIn(List<SqlToken> options) {
         Optional<String> found = Optional.empty();
-        for (SqlTokens words = new SqlTokens(options); !words.atEnd(); ) {
-            boolean named = words.accept("CHARSET") || words.accept("CHARACTER", "SET") || words.accept("CHAR", "SET");
-            if (named || words.accept("COLLATE")) {
-                words.accept("=");
-                String name = words.next().value().toLowerCase(Locale.ROOT).split("_", -1)[0];
+        for (SqlTokens tokens = new SqlTokens(options); !tokens.atEnd(); ) {
+            boolean named =
+                    tokens.accept("CHARSET") || tokens.accept("CHARACTER", "SET") || tokens.accept("CHAR", "SET");
+            if (named || tokens.accept("COLLATE")) {
+                tokens.accept("=");
+                String name = tokens.next().value().toLowerCase(Locale.ROOT).split("_", -1)[0];
                 // MariaDB's UCA 14 collations, and DEFAULT, go with whatever the character set is.
                 if (named || !(name.equals("uca1400") || name.equals("default"))) {
                     found = Optional.of(name.equals("utf8") ? "utf8mb3" : name.equals("default") ? "" : name);
                 }
             } else {
-                words.next();
+                tokens.next();
             }
         }
         return found;
     }
 
-    static List<SqlToken> outsideParentheses(SqlTokens words) {
+    static List<SqlToken> outsideParentheses(SqlTokens tokens) {
         List<SqlToken> outside = new ArrayList<>();
-        while (!words.atEnd()) {
-            if (words.peek().equals("(")) {
-                words.group();
+        while (!tokens.atEnd()) {
+            if (tokens.peek().equals("(")) {
+                tokens.group();
             } else {
-                outside.add(words.next());
+                outside.add(tokens.next());
             }
         }
         return outside;

@@ -19,10 +19,10 @@ final class CompressedTransaction implements AutoCloseable {
         this.packed = packed;
         ByteBuffer body = packed.body();
         boolean compressed = true;
-        for (long field = BinlogEvent.packedNumber(body);
+        for (long field = BinlogEvent.readLengthEncodedInt(body);
                 field != END_OF_FIELDS;
-                field = BinlogEvent.packedNumber(body)) {
-            byte[] value = BinlogEvent.bytes(body, BinlogEvent.packedNumber(body));
+                field = BinlogEvent.readLengthEncodedInt(body)) {
+            byte[] value = BinlogEvent.readBytes(body, BinlogEvent.readLengthEncodedInt(body));
             if (field == ALGORITHM) {
                 compressed = value[0] == ZSTD;
             }

@@ -39,7 +39,7 @@ public final class LayoutChanges {
     /** Whether the statement may leave that table with other columns. */
     public static boolean mayRedefine(LoggedStatement statement, NameCase nameCase, TableName table) {
         return new LayoutChanges(statement, nameCase, any -> TableLayout.UNKNOWN, false, schema -> "")
-                .among(Set.of(table))
+                .changedLayouts(Set.of(table))
                 .containsKey(table);
     }
 
@@ -48,16 +48,16 @@ public final class LayoutChanges {
      *
      * @param known the tables that matter, for a statement that does not name those that it changes
      */
-    public Map<TableName, TableLayout> among(Set<TableName> known) {
+    public Map<TableName, TableLayout> changedLayouts(Set<TableName> known) {
         LoggedStatement.Kind kind = statement.kind();
         if (kind == LoggedStatement.Kind.ALTER) {
-            alter(nameCase.fold(statement.subject()), statement.alteration());
+            alter(nameCase.fold(statement.table()), statement.alteration());
         } else if (kind == LoggedStatement.Kind.CREATE_TABLE || kind == LoggedStatement.Kind.REPLACE_TABLES) {
-            SqlTokens words = statement.words();
-            switch (words.next().keyword()) {
-                case "CREATE" -> create(words);
-                case "RENAME" -> rename(words);
-                default -> drop(words);
+            SqlTokens tokens = statement.tokens();
+            switch (tokens.next().keyword()) {
+                case "CREATE" -> create(tokens);
+                case "RENAME" -> rename(tokens);
+                default -> drop(tokens);
             }
         }
         for (TableName table : known) {
@@ -73,15 +73,17 @@ public final class LayoutChanges {
         if (!alteration.keepsLayout()) {
             after.put(
                     table,
-                    statement.hasUsualTypes() ? alteration.applyTo(layoutOf(table), jsonIsText) : TableLayout.UNKNOWN);
+                    statement.hasStandardTypeNames()
+                            ? alteration.applyTo(layoutOf(table), jsonIsText)
+                            : TableLayout.UNKNOWN);
         }
         alteration.newName().ifPresent(name -> move(table, nameCase.fold(name)));
     }
 
-    private void rename(SqlTokens words) {
-        words.next();
-        words.accept("IF", "EXISTS");
-        for (SqlTokens pair : words.items()) {
+    private void rename(SqlTokens tokens) {
+        tokens.next();
+        tokens.accept("IF", "EXISTS");
+        for (SqlTokens pair : tokens.items()) {
             TableName from = table(pair);
             pair.until("TO");
             move(from, table(pair));
@@ -94,16 +96,16 @@ public final class LayoutChanges {
         after.put(to, layout);
     }
 
-    private void drop(SqlTokens words) {
-        words.next();
-        words.accept("IF", "EXISTS");
-        words.items().forEach(item -> after.put(table(item), TableLayout.UNKNOWN));
+    private void drop(SqlTokens tokens) {
+        tokens.next();
+        tokens.accept("IF", "EXISTS");
+        tokens.items().forEach(item -> after.put(table(item), TableLayout.UNKNOWN));
     }
 
-    private void create(SqlTokens words) {
-        words.until("TABLE");
-        boolean conditional = words.accept("IF", "NOT", "EXISTS");
-        TableName table = table(words);
+    private void create(SqlTokens tokens) {
+        tokens.until("TABLE");
+        boolean conditional = tokens.accept("IF", "NOT", "EXISTS");
+        TableName table = table(tokens);
         if (conditional) {
             // The statement is logged whether or not it made the table.
             if (!layoutOf(table).known()) {
@@ -111,33 +113,36 @@ public final class LayoutChanges {
             }
             return;
         }
-        SqlTokens body = words.peek().equals("(") ? words.group() : words;
-        after.put(table, body.accept("LIKE") ? layoutOf(table(body)) : defined(table, body, words));
+        SqlTokens body = tokens.peek().equals("(") ? tokens.group() : tokens;
+        after.put(table, body.accept("LIKE") ? layoutOf(table(body)) : defined(table, body, tokens));
     }
 
-    private TableLayout defined(TableName table, SqlTokens columns, SqlTokens options) {
-        if (!statement.isWhole() || !statement.hasUsualTypes() || options.has("SELECT") || options.has("VERSIONING")) {
+    private TableLayout defined(TableName table, SqlTokens definitions, SqlTokens options) {
+        if (!statement.isWhole()
+                || !statement.hasStandardTypeNames()
+                || options.has("SELECT")
+                || options.has("VERSIONING")) {
             return TableLayout.UNKNOWN;
         }
         String characterSet = ColumnDefinition.characterSetIn(
                         options.until("PARTITION", "BY").rest())
                 .orElseGet(() -> schemaCharacterSet.apply(table.schema()));
-        List<MysqlColumn> attributes = new ArrayList<>();
-        for (SqlTokens column : columns.items()) {
-            if (!ColumnDefinition.isKeyOrConstraint(column)) {
-                Optional<MysqlColumn> attribute =
-                        ColumnDefinition.read(column.next().text(), column, characterSet, jsonIsText);
-                if (attribute.isEmpty()) {
+        List<MysqlColumn> columns = new ArrayList<>();
+        for (SqlTokens definition : definitions.items()) {
+            if (!ColumnDefinition.isKeyOrConstraint(definition)) {
+                Optional<MysqlColumn> column =
+                        ColumnDefinition.read(definition.next().text(), definition, characterSet, jsonIsText);
+                if (column.isEmpty()) {
                     return TableLayout.UNKNOWN;
                 }
-                attributes.add(attribute.get());
+                columns.add(column.get());
             }
         }
-        return new TableLayout(attributes, characterSet);
+        return new TableLayout(columns, characterSet);
     }
 
-    private TableName table(SqlTokens words) {
-        return nameCase.fold(words.table(statement.schema()));
+    private TableName table(SqlTokens tokens) {
+        return nameCase.fold(tokens.table(statement.schema()));
     }
 
     private TableLayout layoutOf(TableName table) {

@@ -15,8 +15,8 @@ import java.util.Set;
  * which tables. In doubt it has touched a table.
  */
 public final class LoggedStatement {
-    private static final int LONGEST = 1 << 18;
-    private static final int LOAD_FIELDS = 13;
+    private static final int MAX_SQL_BYTES = 1 << 18;
+    private static final int LOAD_HEADER_BYTES = 13;
     private static final Set<String> WRITES =
             Set.of("INSERT", "UPDATE", "DELETE", "REPLACE", "LOAD", "SELECT", "DO", "WITH", "(");
     private static final Set<String> INSERT_OPTIONS =
@@ -28,7 +28,7 @@ public final class LoggedStatement {
     private final String sql;
     private final boolean whole;
     private final QueryStatus status;
-    private final List<SqlToken> words;
+    private final List<SqlToken> tokens;
 
     public enum Kind {
         BEGIN,
@@ -63,7 +63,7 @@ public final class LoggedStatement {
         List<SqlToken> all = SqlToken.split(sql, status.backslashEscapes());
         // MariaDB's SET STATEMENT name = value FOR ...
         boolean prefixed = !all.isEmpty() && all.get(0).keyword().equals("SET");
-        words = prefixed
+        tokens = prefixed
                 ? all.subList(all.stream().map(SqlToken::keyword).toList().indexOf("FOR") + 1, all.size())
                 : all;
     }
@@ -74,14 +74,14 @@ public final class LoggedStatement {
         int schemaLength = in.get() & 0xff;
         BinlogEvent.skip(in, 2);
         int statusLength = in.getChar();
-        BinlogEvent.skip(in, event.type() == BinlogEvent.EXECUTE_LOAD_QUERY ? LOAD_FIELDS : 0);
-        QueryStatus status = QueryStatus.read(BinlogEvent.buffer(BinlogEvent.bytes(in, statusLength)));
-        String schema = new String(BinlogEvent.bytes(in, schemaLength), UTF_8);
+        BinlogEvent.skip(in, event.type() == BinlogEvent.EXECUTE_LOAD_QUERY ? LOAD_HEADER_BYTES : 0);
+        QueryStatus status = QueryStatus.read(BinlogEvent.buffer(BinlogEvent.readBytes(in, statusLength)));
+        String schema = new String(BinlogEvent.readBytes(in, schemaLength), UTF_8);
         BinlogEvent.skip(in, 1);
         try {
             byte[] text = event.type() == BinlogEvent.COMPRESSED_QUERY
-                    ? BinlogEvent.inflate(in, LONGEST)
-                    : BinlogEvent.bytes(in, Math.min(in.remaining(), LONGEST));
+                    ? BinlogEvent.inflate(in, MAX_SQL_BYTES)
+                    : BinlogEvent.readBytes(in, Math.min(in.remaining(), MAX_SQL_BYTES));
             String sql = new String(text, UTF_8);
             // The text is in the client's character set, unless the server wrote it itself.
             boolean ascii = sql.length() == text.length && sql.indexOf('\ufffd') < 0;
@@ -90,7 +90,7 @@ public final class LoggedStatement {
                         .named(characterSets.nameOf(status.clientCollation()))
                         .decode(text);
             }
-            return new LoggedStatement(schema, sql, event.isWhole() && text.length < LONGEST, status);
+            return new LoggedStatement(schema, sql, event.isWhole() && text.length < MAX_SQL_BYTES, status);
         } catch (IOException damaged) {
             throw new UncheckedIOException(damaged);
         }
@@ -128,19 +128,19 @@ public final class LoggedStatement {
     }
 
     /** The table that a TRUNCATE or an ALTER is about. */
-    public TableName subject() {
-        return fromSubject().table(schema);
+    public TableName table() {
+        return tokensFromTable().table(schema);
     }
 
     /** What an ALTER does. */
     public AlterTable alteration() {
-        SqlTokens clauses = fromSubject();
+        SqlTokens clauses = tokensFromTable();
         clauses.table(schema);
-        return new AlterTable(schema, clauses, words().until("TABLE").has("IGNORE"), whole);
+        return new AlterTable(schema, clauses, tokens().until("TABLE").has("IGNORE"), whole);
     }
 
     public boolean mentions(TableName table) {
-        for (int at = 0; at < words.size(); at++) {
+        for (int at = 0; at < tokens.size(); at++) {
             TableName named = tableAt(at);
             if (!keyword(at - 1).equals(".")
                     && named.schema().equalsIgnoreCase(table.schema())
@@ -152,7 +152,7 @@ public final class LoggedStatement {
     }
 
     public boolean mentionsSchema(String name) {
-        return !whole || words.stream().anyMatch(word -> word.text().equalsIgnoreCase(name));
+        return !whole || tokens.stream().anyMatch(token -> token.text().equalsIgnoreCase(name));
     }
 
     /** Whether a WRITE may have reached that database, be it through a trigger, a view or a function. */
@@ -170,21 +170,21 @@ public final class LoggedStatement {
         return schema;
     }
 
-    SqlTokens words() {
-        return new SqlTokens(words);
+    SqlTokens tokens() {
+        return new SqlTokens(tokens);
     }
 
     boolean isWhole() {
         return whole;
     }
 
-    boolean hasUsualTypes() {
-        return !status.renamesTypes();
+    boolean hasStandardTypeNames() {
+        return !status.remapsTypeNames();
     }
 
     /** Any other table may be a view or have a trigger, and the binlog does not say so. */
     private boolean writesOneSystemTable() {
-        SqlTokens rest = words();
+        SqlTokens rest = tokens();
         if (rest.accept("INSERT") || rest.accept("REPLACE")) {
             while (INSERT_OPTIONS.contains(rest.peek())) {
                 rest.next();
@@ -196,8 +196,8 @@ public final class LoggedStatement {
                 && (rest.atEnd() || rest.accept("SET") || rest.accept("WHERE"));
     }
 
-    private SqlTokens fromSubject() {
-        SqlTokens rest = words();
+    private SqlTokens tokensFromTable() {
+        SqlTokens rest = tokens();
         if (rest.next().keyword().equals("ALTER")) {
             rest.until("TABLE");
         } else {
@@ -217,15 +217,15 @@ public final class LoggedStatement {
 
     private TableName tableAt(int at) {
         return keyword(at + 1).equals(".")
-                ? new TableName(word(at).text(), word(at + 2).text())
-                : new TableName(schema, word(at).text());
+                ? new TableName(token(at).text(), token(at + 2).text())
+                : new TableName(schema, token(at).text());
     }
 
     private String keyword(int at) {
-        return word(at).keyword();
+        return token(at).keyword();
     }
 
-    private SqlToken word(int at) {
-        return at >= 0 && at < words.size() ? words.get(at) : SqlToken.NONE;
+    private SqlToken token(int at) {
+        return at >= 0 && at < tokens.size() ? tokens.get(at) : SqlToken.NONE;
     }
 }

@@ -26,7 +26,7 @@ final class PacketInputStream extends InputStream {
     }
 
     byte[] restOfPacket() throws IOException {
-        return BinlogEvent.exactly(this, left);
+        return BinlogEvent.readExactly(this, left);
     }
 
     @Override
@@ -50,7 +50,7 @@ final class PacketInputStream extends InputStream {
     /** A message that fills its last packet is followed by an empty one. */
     private void enterPacket() throws IOException {
         while (left == 0) {
-            left = (int) PackedValues.littleEndian(BinlogEvent.exactly(in, 4), 0, 3);
+            left = (int) PackedValues.littleEndian(BinlogEvent.readExactly(in, 4), 0, 3);
         }
     }
 

@@ -79,7 +79,7 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
     }
 
     /** Whether names such as REAL, DATE and TIMESTAMP may stand for other types than they usually do. */
-    boolean renamesTypes() {
+    boolean remapsTypeNames() {
         return (sqlMode & (REAL_AS_FLOAT | ORACLE_OR_MAXDB)) != 0;
     }
 
@@ -94,7 +94,7 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
             while (in.get(in.position() + length) != 0) {
                 length++;
             }
-            names.add(new String(BinlogEvent.bytes(in, length), UTF_8));
+            names.add(new String(BinlogEvent.readBytes(in, length), UTF_8));
             BinlogEvent.skip(in, 1);
         }
         return Optional.of(names);

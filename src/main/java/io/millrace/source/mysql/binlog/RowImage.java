@@ -75,7 +75,7 @@ public final class RowImage {
      * @return those bytes with this row's
      */
     long read(InputStream in, IntPredicate isWanted, RowLimit limit, long readBefore) throws IOException {
-        BitSet nulls = BitSet.valueOf(BinlogEvent.exactly(in, (presentCount + 7) / 8));
+        BitSet nulls = BitSet.valueOf(BinlogEvent.readExactly(in, (presentCount + 7) / 8));
         Bytes kept = new Bytes(RowLimit.SMALL_VALUE);
         long read = readBefore;
         int bit = 0;
@@ -87,7 +87,7 @@ public final class RowImage {
             int prefix = columns.get(column).prefix();
             long length = prefix == 0
                     ? columns.get(column).size()
-                    : PackedValues.littleEndian(BinlogEvent.exactly(in, prefix), 0, prefix);
+                    : PackedValues.littleEndian(BinlogEvent.readExactly(in, prefix), 0, prefix);
             boolean wanted = isWanted.test(column);
             if (wanted ? limit.admits(read, length) : length <= RowLimit.SMALL_VALUE) {
                 starts[column] = kept.size();
@@ -114,7 +114,7 @@ public final class RowImage {
                 starts[column] = NULL;
             } else {
                 BinlogStorage storage = columns.get(column);
-                long length = storage.prefix() == 0 ? storage.size() : BinlogEvent.number(in, storage.prefix());
+                long length = storage.prefix() == 0 ? storage.size() : BinlogEvent.readInt(in, storage.prefix());
                 starts[column] = base + in.position();
                 BinlogEvent.skip(in, length);
                 ends[column] = base + in.position();

@@ -17,12 +17,12 @@ import java.util.function.IntFunction;
 /** The columns as a table map describes them under {@code binlog_row_metadata = FULL}: as they were at that moment. */
 public final class RowMetadata {
     private static final int SIGNEDNESS = 1;
-    private static final int USUAL_COLLATION = 2;
+    private static final int DEFAULT_COLLATION = 2;
     private static final int COLLATIONS = 3;
     private static final int NAMES = 4;
     private static final int SET_LABELS = 5;
     private static final int ENUM_LABELS = 6;
-    private static final int USUAL_LABEL_COLLATION = 10;
+    private static final int DEFAULT_LABEL_COLLATION = 10;
     private static final int LABEL_COLLATIONS = 11;
 
     private final Map<Integer, ByteBuffer> fields = new HashMap<>();
@@ -31,7 +31,9 @@ public final class RowMetadata {
     private RowMetadata(ByteBuffer in, CharacterSets characterSets) {
         this.characterSets = characterSets;
         while (in.hasRemaining()) {
-            fields.put((int) in.get(), BinlogEvent.buffer(BinlogEvent.bytes(in, BinlogEvent.packedNumber(in))));
+            fields.put(
+                    (int) in.get(),
+                    BinlogEvent.buffer(BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in))));
         }
     }
 
@@ -44,23 +46,23 @@ public final class RowMetadata {
             TableMap map, CharacterSets characterSets, boolean geometryHasCollation) {
         RowMetadata metadata = new RowMetadata(map.metadata().duplicate(), characterSets);
         return metadata.fields.containsKey(NAMES)
-                ? Optional.of(metadata.attributes(map.storage(), geometryHasCollation))
+                ? Optional.of(metadata.columns(map.storage(), geometryHasCollation))
                 : Optional.empty();
     }
 
     /** Each field lists only the columns that it applies to, so each kind of column is counted by itself. */
-    private List<MysqlColumn> attributes(List<BinlogStorage> columns, boolean geometryHasCollation) {
-        IntFunction<String> ofStrings = characterSets(USUAL_COLLATION, COLLATIONS);
-        IntFunction<String> ofLabels = characterSets(USUAL_LABEL_COLLATION, LABEL_COLLATIONS);
-        List<MysqlColumn> attributes = new ArrayList<>();
+    private List<MysqlColumn> columns(List<BinlogStorage> storages, boolean geometryHasCollation) {
+        IntFunction<String> ofStrings = characterSets(DEFAULT_COLLATION, COLLATIONS);
+        IntFunction<String> ofLabels = characterSets(DEFAULT_LABEL_COLLATION, LABEL_COLLATIONS);
+        List<MysqlColumn> columns = new ArrayList<>();
         int numbers = 0;
         int strings = 0;
         int labelled = 0;
-        for (BinlogStorage column : columns) {
+        for (BinlogStorage storage : storages) {
             boolean unsigned = false;
             String characterSet = CharacterSet.BINARY;
             List<String> labels = List.of();
-            switch (column.type()) {
+            switch (storage.type()) {
                 case BinlogStorage.TINYINT,
                         BinlogStorage.SMALLINT,
                         BinlogStorage.MEDIUMINT,
@@ -75,19 +77,20 @@ public final class RowMetadata {
                 case BinlogStorage.GEOMETRY -> strings += geometryHasCollation ? 1 : 0;
                 case BinlogStorage.ENUM, BinlogStorage.SET -> {
                     characterSet = ofLabels.apply(labelled++);
-                    labels = labels(field(column.type() == BinlogStorage.SET ? SET_LABELS : ENUM_LABELS), characterSet);
+                    labels =
+                            labels(field(storage.type() == BinlogStorage.SET ? SET_LABELS : ENUM_LABELS), characterSet);
                 }
                 default -> {}
             }
-            attributes.add(new MysqlColumn(
+            columns.add(new MysqlColumn(
                     new String(string(field(NAMES)), UTF_8),
-                    column.typeName(characterSet.equals(CharacterSet.BINARY)),
+                    storage.typeName(characterSet.equals(CharacterSet.BINARY)),
                     unsigned,
                     characterSet,
                     labels,
-                    column.type() == BinlogStorage.BIT ? column.precision() : 0));
+                    storage.type() == BinlogStorage.BIT ? storage.precision() : 0));
         }
-        return attributes;
+        return columns;
     }
 
     private boolean isUnsigned(int number) {
@@ -95,31 +98,32 @@ public final class RowMetadata {
     }
 
     /** The server writes whichever is shorter: the usual collation with the exceptions to it, or one for each column. */
-    private IntFunction<String> characterSets(int usualField, int listField) {
+    private IntFunction<String> characterSets(int defaultField, int listField) {
         Map<Integer, Integer> byColumn = new HashMap<>();
         ByteBuffer list = field(listField);
         while (list.hasRemaining()) {
-            byColumn.put(byColumn.size(), (int) BinlogEvent.packedNumber(list));
+            byColumn.put(byColumn.size(), (int) BinlogEvent.readLengthEncodedInt(list));
         }
-        ByteBuffer exceptions = field(usualField);
-        int usual = exceptions.hasRemaining() ? (int) BinlogEvent.packedNumber(exceptions) : 0;
+        ByteBuffer exceptions = field(defaultField);
+        int defaultCollation = exceptions.hasRemaining() ? (int) BinlogEvent.readLengthEncodedInt(exceptions) : 0;
         while (exceptions.hasRemaining()) {
-            byColumn.put((int) BinlogEvent.packedNumber(exceptions), (int) BinlogEvent.packedNumber(exceptions));
+            byColumn.put((int) BinlogEvent.readLengthEncodedInt(exceptions), (int)
+                    BinlogEvent.readLengthEncodedInt(exceptions));
         }
-        return column -> characterSets.nameOf(byColumn.getOrDefault(column, usual));
+        return index -> characterSets.nameOf(byColumn.getOrDefault(index, defaultCollation));
     }
 
     private List<String> labels(ByteBuffer in, String characterSet) {
         CharacterSet decoder = characterSets.named(characterSet);
         List<String> labels = new ArrayList<>();
-        for (long left = BinlogEvent.packedNumber(in); left > 0; left--) {
+        for (long left = BinlogEvent.readLengthEncodedInt(in); left > 0; left--) {
             labels.add(decoder.decode(string(in)));
         }
         return labels;
     }
 
     private static byte[] string(ByteBuffer in) {
-        return BinlogEvent.bytes(in, BinlogEvent.packedNumber(in));
+        return BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in));
     }
 
     private ByteBuffer field(int type) {

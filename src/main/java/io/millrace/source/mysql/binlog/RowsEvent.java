@@ -19,11 +19,11 @@ public final class RowsEvent {
     public static final int PARTIAL_UPDATE = 39;
 
     /** Each is the first of three types: for inserts, updates and deletes. */
-    private static final int OLD = 23;
+    private static final int V1 = 23;
 
-    private static final int NEW = 30;
-    private static final int COMPRESSED_OLD = 166;
-    private static final int COMPRESSED_NEW = 169;
+    private static final int V2 = 30;
+    private static final int COMPRESSED_V1 = 166;
+    private static final int COMPRESSED_V2 = 169;
     private static final List<Operation> OPERATIONS = List.of(Operation.INSERT, Operation.UPDATE, Operation.DELETE);
 
     private final Operation operation;
@@ -34,7 +34,7 @@ public final class RowsEvent {
     private final ByteBuffer in;
 
     /** The rows of an event above the limit, which are read as they arrive and not from {@link #in}. */
-    private final @Nullable PushbackInputStream large;
+    private final @Nullable PushbackInputStream oversizedRows;
 
     /** Null for an event without rows. */
     public static @Nullable Operation operationOf(int type) {
@@ -50,25 +50,26 @@ public final class RowsEvent {
         operation = OPERATIONS.get(event.type() - kind);
         ByteBuffer body = event.body();
         BinlogEvent.skip(body, 8);
-        if (kind == NEW || kind == COMPRESSED_NEW) {
+        if (kind == V2 || kind == COMPRESSED_V2) {
             BinlogEvent.skip(body, body.getChar() - Character.BYTES);
         }
-        long bitmapBytes = (BinlogEvent.packedNumber(body) + 7) / 8;
-        BitSet first = BitSet.valueOf(BinlogEvent.bytes(body, bitmapBytes));
-        BitSet second = operation == Operation.UPDATE ? BitSet.valueOf(BinlogEvent.bytes(body, bitmapBytes)) : first;
+        long bitmapBytes = (BinlogEvent.readLengthEncodedInt(body) + 7) / 8;
+        BitSet first = BitSet.valueOf(BinlogEvent.readBytes(body, bitmapBytes));
+        BitSet second =
+                operation == Operation.UPDATE ? BitSet.valueOf(BinlogEvent.readBytes(body, bitmapBytes)) : first;
         before = new RowImage(columns, first);
         after = new RowImage(columns, second);
-        boolean compressed = kind >= COMPRESSED_OLD;
+        boolean compressed = kind >= COMPRESSED_V1;
         long size = compressed ? Math.max(event.size(), BinlogEvent.inflatedSize(body)) : event.size();
         if (size > limit.bytes()) {
             if (compressed) {
                 BinlogEvent.skipInflatedSize(body);
             }
-            large = new PushbackInputStream(compressed ? new InflaterInputStream(event.rest()) : event.rest());
+            oversizedRows = new PushbackInputStream(compressed ? new InflaterInputStream(event.rest()) : event.rest());
             in = ByteBuffer.allocate(0);
             return;
         }
-        large = null;
+        oversizedRows = null;
         try {
             in = compressed ? BinlogEvent.buffer(BinlogEvent.inflate(body, limit.bytes())) : body;
         } catch (IOException damaged) {
@@ -87,8 +88,8 @@ public final class RowsEvent {
             // Such rows take no bytes, so they would never reach the event's end.
             return false;
         }
-        if (large != null) {
-            return nextLarge(large);
+        if (oversizedRows != null) {
+            return nextOversized(oversizedRows);
         }
         if (!in.hasRemaining()) {
             return false;
@@ -102,7 +103,7 @@ public final class RowsEvent {
         return true;
     }
 
-    private boolean nextLarge(PushbackInputStream rows) {
+    private boolean nextOversized(PushbackInputStream rows) {
         try {
             int first = rows.read();
             if (first < 0) {
@@ -129,10 +130,10 @@ public final class RowsEvent {
 
     private static int firstOfKind(int type) {
         return switch (type) {
-            case OLD, OLD + 1, OLD + 2 -> OLD;
-            case NEW, NEW + 1, NEW + 2 -> NEW;
-            case COMPRESSED_OLD, COMPRESSED_OLD + 1, COMPRESSED_OLD + 2 -> COMPRESSED_OLD;
-            case COMPRESSED_NEW, COMPRESSED_NEW + 1, COMPRESSED_NEW + 2 -> COMPRESSED_NEW;
+            case V1, V1 + 1, V1 + 2 -> V1;
+            case V2, V2 + 1, V2 + 2 -> V2;
+            case COMPRESSED_V1, COMPRESSED_V1 + 1, COMPRESSED_V1 + 2 -> COMPRESSED_V1;
+            case COMPRESSED_V2, COMPRESSED_V2 + 1, COMPRESSED_V2 + 2 -> COMPRESSED_V2;
             default -> 0;
         };
     }

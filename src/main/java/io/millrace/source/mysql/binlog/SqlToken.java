@@ -23,7 +23,7 @@ record SqlToken(String text, String keyword, String value) {
 
     /** Leaves out comments, but not those that the server runs. */
     static List<SqlToken> split(String sql, boolean backslashEscapes) {
-        List<SqlToken> words = new ArrayList<>();
+        List<SqlToken> tokens = new ArrayList<>();
         int at = 0;
         while (at < sql.length()) {
             char first = sql.charAt(at);
@@ -44,20 +44,20 @@ record SqlToken(String text, String keyword, String value) {
                 StringBuilder value = new StringBuilder();
                 end = readQuoted(sql, at, backslashEscapes && first != '`', value);
                 // Under ANSI_QUOTES, double quotes hold a name.
-                words.add(new SqlToken(first == '\'' ? "" : value.toString(), "", value.toString()));
+                tokens.add(new SqlToken(first == '\'' ? "" : value.toString(), "", value.toString()));
             } else if (first > ' ') {
-                while (isOfName(first) && end < sql.length() && isOfName(sql.charAt(end))) {
+                while (isNameCharacter(first) && end < sql.length() && isNameCharacter(sql.charAt(end))) {
                     end++;
                 }
                 String text = sql.substring(at, end);
-                words.add(new SqlToken(text, text.toUpperCase(Locale.ROOT), text));
+                tokens.add(new SqlToken(text, text.toUpperCase(Locale.ROOT), text));
             }
             at = end;
         }
-        return words;
+        return tokens;
     }
 
-    private static boolean isOfName(char character) {
+    private static boolean isNameCharacter(char character) {
         return Character.isLetterOrDigit(character) || character == '_' || character == '$' || character >= 0x80;
     }
 

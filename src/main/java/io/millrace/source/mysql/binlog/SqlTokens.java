@@ -6,15 +6,15 @@ import java.util.List;
 
 /** A part of a statement, which is read from left to right. Beyond its end there is only {@link SqlToken#NONE}. */
 final class SqlTokens {
-    private final List<SqlToken> words;
+    private final List<SqlToken> tokens;
     private int at;
 
-    SqlTokens(List<SqlToken> words) {
-        this.words = words;
+    SqlTokens(List<SqlToken> tokens) {
+        this.tokens = tokens;
     }
 
     boolean atEnd() {
-        return at >= words.size();
+        return at >= tokens.size();
     }
 
     /** The keyword that comes next. */
@@ -23,9 +23,9 @@ final class SqlTokens {
     }
 
     SqlToken next() {
-        SqlToken word = ahead(0);
+        SqlToken token = ahead(0);
         at++;
-        return word;
+        return token;
     }
 
     /** Passes over those keywords if they all come next, and says whether they did. */
@@ -54,18 +54,18 @@ final class SqlTokens {
         for (int depth = 1; depth > 0 && !atEnd(); ) {
             depth += nesting(next());
         }
-        return new SqlTokens(words.subList(start, Math.max(start, at - 1)));
+        return new SqlTokens(tokens.subList(start, Math.max(start, at - 1)));
     }
 
     /** Reads up to those keywords outside parentheses, or else to the end. */
     SqlTokens until(String... keywords) {
-        int start = Math.min(at, words.size());
+        int start = Math.min(at, tokens.size());
         for (int depth = 0; !atEnd(); depth += nesting(next())) {
             if (depth == 0 && accept(keywords)) {
-                return new SqlTokens(words.subList(start, at - keywords.length));
+                return new SqlTokens(tokens.subList(start, at - keywords.length));
             }
         }
-        return new SqlTokens(words.subList(start, words.size()));
+        return new SqlTokens(tokens.subList(start, tokens.size()));
     }
 
     /** Reads the rest as a list with commas. */
@@ -79,7 +79,7 @@ final class SqlTokens {
 
     /** What has not been read yet. */
     List<SqlToken> rest() {
-        return words.subList(Math.min(at, words.size()), words.size());
+        return tokens.subList(Math.min(at, tokens.size()), tokens.size());
     }
 
     /** Whether the rest has those keywords in a row, at any depth. */
@@ -95,10 +95,10 @@ final class SqlTokens {
     }
 
     private SqlToken ahead(int distance) {
-        return at + distance < words.size() ? words.get(at + distance) : SqlToken.NONE;
+        return at + distance < tokens.size() ? tokens.get(at + distance) : SqlToken.NONE;
     }
 
-    private static int nesting(SqlToken word) {
-        return word.keyword().equals("(") ? 1 : word.keyword().equals(")") ? -1 : 0;
+    private static int nesting(SqlToken token) {
+        return token.keyword().equals("(") ? 1 : token.keyword().equals(")") ? -1 : 0;
     }
 }

@@ -20,15 +20,15 @@ public record TableMap(TableName table, List<BinlogStorage> storage, ByteBuffer 
 
     /** The number by which rows refer to their map. Both kinds of event begin with it. */
     public static long idIn(BinlogEvent event) {
-        return BinlogEvent.number(event.body().duplicate(), ID_BYTES);
+        return BinlogEvent.readInt(event.body().duplicate(), ID_BYTES);
     }
 
     public static TableMap parse(BinlogEvent event) {
         ByteBuffer in = BinlogEvent.buffer(event.body().array());
         BinlogEvent.skip(in, ID_BYTES + 2);
         TableName table = new TableName(name(in), name(in));
-        byte[] types = BinlogEvent.bytes(in, BinlogEvent.packedNumber(in));
-        ByteBuffer parameters = BinlogEvent.buffer(BinlogEvent.bytes(in, BinlogEvent.packedNumber(in)));
+        byte[] types = BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in));
+        ByteBuffer parameters = BinlogEvent.buffer(BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in)));
         BinlogEvent.skip(in, (types.length + 7) / 8);
         List<BinlogStorage> storage = new ArrayList<>();
         for (byte type : types) {
@@ -42,7 +42,7 @@ public record TableMap(TableName table, List<BinlogStorage> storage, ByteBuffer 
     }
 
     private static String name(ByteBuffer in) {
-        String name = new String(BinlogEvent.bytes(in, in.get() & 0xff), UTF_8);
+        String name = new String(BinlogEvent.readBytes(in, in.get() & 0xff), UTF_8);
         BinlogEvent.skip(in, 1);
         return name;
     }

@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 public final class EnumLabels {
     private static final Logger LOG = LoggerFactory.getLogger(EnumLabels.class);
 
-    private static final Set<String> WIDE_SETS = Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030");
+    private static final Set<String> SETS_BEYOND_BMP = Set.of("utf8mb4", "utf16", "utf16le", "utf32", "gb18030");
     private static final String ESCAPES = "0nr";
     private static final String ESCAPED = "\0\n\r";
 
@@ -29,7 +29,7 @@ public final class EnumLabels {
     /** The column with its label at that index in full; empty if the server cannot tell it. */
     public static Optional<MysqlColumn> complete(
             MysqlConnections server, Flavor flavor, TableName table, MysqlColumn column, int index) {
-        boolean isSet = column.form() == ValueFormat.SET;
+        boolean isSet = column.format() == ValueFormat.SET;
         long number = isSet ? 1L << index : index + 1;
         String query = flavor.labelQuery(
                 MysqlQuoting.table(table),
@@ -68,7 +68,7 @@ public final class EnumLabels {
     }
 
     /** Reads them out of a type such as {@code enum('a','it''s')}. */
-    static List<String> of(String columnType, String characterSet) {
+    static List<String> parse(String columnType, String characterSet) {
         List<String> labels = new ArrayList<>();
         int at = columnType.indexOf('\'');
         while (at >= 0) {
@@ -79,7 +79,8 @@ public final class EnumLabels {
                     char second = columnType.charAt(++at);
                     next = ESCAPES.indexOf(second) < 0 ? second : ESCAPED.charAt(ESCAPES.indexOf(second));
                 }
-                label.append(next == '?' && WIDE_SETS.contains(characterSet) ? MysqlColumn.UNKNOWN_CHARACTER : next);
+                label.append(
+                        next == '?' && SETS_BEYOND_BMP.contains(characterSet) ? MysqlColumn.UNKNOWN_CHARACTER : next);
             }
             labels.add(label.toString());
             at = columnType.indexOf('\'', at + 1);

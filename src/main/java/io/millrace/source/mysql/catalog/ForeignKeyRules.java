@@ -14,7 +14,7 @@ import java.util.Set;
 /** What each foreign key of some tables does, as SQL spells it. */
 final class ForeignKeyRules {
     /** For rules that the account may not see. */
-    private static final String WORST = "ON DELETE CASCADE ON UPDATE CASCADE";
+    private static final String ASSUMED_RULES = "ON DELETE CASCADE ON UPDATE CASCADE";
 
     private final MysqlSession session;
     private final NameCase nameCase;
@@ -51,7 +51,7 @@ final class ForeignKeyRules {
                         .filter(line -> line.strip()
                                 .startsWith("CONSTRAINT " + MysqlQuoting.identifier(constraint) + " FOREIGN"))
                         .findFirst()
-                        .orElse(WORST);
+                        .orElse(ASSUMED_RULES);
     }
 
     private String definition(TableName table) {

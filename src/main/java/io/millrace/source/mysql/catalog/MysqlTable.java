@@ -17,19 +17,19 @@ import java.util.Optional;
  *
  * @param characterSet the table's default
  * @param generated the expression of each generated column, in the table's order
- * @param kind as {@code TABLE_TYPE} has it
+ * @param tableType as {@code TABLE_TYPE} has it
  * @param undecodable the columns that the binlog holds in a form which is not read here
- * @param hasGaps the account may not see some columns, so the others are not where the binlog has them
+ * @param hasDeniedColumns the account may not see some columns, so the others are not where the binlog has them
  */
 public record MysqlTable(
         Table table,
-        List<MysqlColumn> attributes,
+        List<MysqlColumn> columns,
         String characterSet,
         Map<String, String> generated,
-        String kind,
+        String tableType,
         String engine,
         List<String> undecodable,
-        boolean hasGaps) {
+        boolean hasDeniedColumns) {
 
     public static Problem missing(TableName table) {
         return new Problem(
@@ -52,38 +52,38 @@ public record MysqlTable(
     public MysqlTable withLineage(Lineage lineage) {
         return new MysqlTable(
                 table.withSchema(table.schema().withLineage(lineage)),
-                attributes,
+                columns,
                 characterSet,
                 generated,
-                kind,
+                tableType,
                 engine,
                 undecodable,
-                hasGaps);
+                hasDeniedColumns);
     }
 
-    public Optional<MysqlColumn> attribute(String name) {
-        return attributes.stream().filter(attribute -> attribute.isNamed(name)).findFirst();
+    public Optional<MysqlColumn> column(String name) {
+        return columns.stream().filter(column -> column.isNamed(name)).findFirst();
     }
 
     public TableLayout layout() {
-        return hasGaps ? TableLayout.UNKNOWN : new TableLayout(attributes, characterSet);
+        return hasDeniedColumns ? TableLayout.UNKNOWN : new TableLayout(columns, characterSet);
     }
 
     /** The column with that name, if there is one, and the generated columns that are computed from it. */
     public List<MysqlColumn> withDependents(String name) {
-        List<MysqlColumn> found = new ArrayList<>(attribute(name).stream().toList());
-        generated.forEach((column, expression) -> {
+        List<MysqlColumn> found = new ArrayList<>(column(name).stream().toList());
+        generated.forEach((generatedName, expression) -> {
             if (found.stream().anyMatch(source -> expression.contains(MysqlQuoting.identifier(source.name())))) {
-                attribute(column).ifPresent(found::add);
+                column(generatedName).ifPresent(found::add);
             }
         });
         return found;
     }
 
     public Optional<Problem> whyNotFollowed() {
-        if (!kind.equals("BASE TABLE")) {
+        if (!tableType.equals("BASE TABLE")) {
             return Optional.of(problem(
-                    "is of the kind " + kind + ", whose changes cannot be followed.",
+                    "is of the kind " + tableType + ", whose changes cannot be followed.",
                     "Copy it with sync/one-time-snapshot."));
         }
         if (!engine.equalsIgnoreCase("InnoDB")) {
@@ -91,7 +91,7 @@ public record MysqlTable(
                     "uses the engine " + engine + ", which cannot be copied at one moment without a lasting lock.",
                     "Run: ALTER TABLE " + MysqlQuoting.table(name()) + " ENGINE = InnoDB;"));
         }
-        if (hasGaps) {
+        if (hasDeniedColumns) {
             return Optional.of(partlyGranted(name()));
         }
         if (!undecodable.isEmpty()) {

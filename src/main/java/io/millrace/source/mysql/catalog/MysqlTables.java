@@ -33,10 +33,10 @@ public final class MysqlTables {
     private static final String PRIMARY = "PRIMARY";
     private static final Pattern UNDECODABLE = Pattern.compile("^vector|COMPRESSED\\*/$|/\\* mariadb-5\\.3 \\*/$");
 
-    private record Kind(String kind, String engine, String collation) {}
+    private record TableInfo(String type, String engine, String collation) {}
 
-    private record Field(
-            MysqlColumn attribute, Table.Detail detail, boolean undecodable, int ordinal, String generatedBy) {}
+    private record ColumnInfo(
+            MysqlColumn column, Table.Detail detail, boolean undecodable, int ordinal, String generatedBy) {}
 
     /** @param column empty for an expression */
     private record KeyPart(String index, String column) {}
@@ -44,22 +44,22 @@ public final class MysqlTables {
     private MysqlTables() {}
 
     public static Map<TableName, MysqlTable> of(MysqlSession session, Collection<TableName> tables) {
-        Map<TableName, List<Kind>> kinds = select(
+        Map<TableName, List<TableInfo>> tableInfos = select(
                 session,
                 tables,
                 "TABLE_TYPE, ENGINE, TABLE_COLLATION FROM information_schema.TABLES WHERE %s",
-                row -> new Kind(
+                row -> new TableInfo(
                         row.getString(3),
                         Objects.toString(row.getString(4), ""),
                         Objects.toString(row.getString(5), "")));
-        Map<TableName, List<Field>> fields = select(
+        Map<TableName, List<ColumnInfo>> columnInfos = select(
                 session,
                 tables,
                 "COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, CHARACTER_SET_NAME, IS_NULLABLE, EXTRA, PRIVILEGES,"
                         + " CHARACTER_MAXIMUM_LENGTH, NUMERIC_PRECISION, NUMERIC_SCALE, ORDINAL_POSITION,"
                         + " GENERATION_EXPRESSION"
                         + " FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
-                MysqlTables::field);
+                MysqlTables::columnInfo);
         Map<TableName, List<KeyPart>> keys = select(
                 session,
                 tables,
@@ -68,10 +68,11 @@ public final class MysqlTables {
                 row -> new KeyPart(row.getString(3), Objects.toString(row.getString(4), "")));
         Map<TableName, MysqlTable> descriptions = new HashMap<>();
         for (TableName table : tables) {
-            List<Kind> kind = kinds.get(table);
-            List<Field> columns = fields.get(table);
-            if (kind != null && columns != null) {
-                descriptions.put(table, describe(table, kind.get(0), columns, keys.getOrDefault(table, List.of())));
+            List<TableInfo> tableInfo = tableInfos.get(table);
+            List<ColumnInfo> columns = columnInfos.get(table);
+            if (tableInfo != null && columns != null) {
+                descriptions.put(
+                        table, describe(table, tableInfo.get(0), columns, keys.getOrDefault(table, List.of())));
             }
         }
         return descriptions;
@@ -80,10 +81,10 @@ public final class MysqlTables {
     /**
      * Rows by table, under each name as it was asked for.
      *
-     * @param rest the query after its first two columns, with {@code %s} for the condition
+     * @param queryTail the query after its first two columns, with {@code %s} for the condition
      */
     public static <T> Map<TableName, List<T>> select(
-            MysqlSession session, Collection<TableName> tables, String rest, SqlSession.RowReader<T> reader) {
+            MysqlSession session, Collection<TableName> tables, String queryTail, SqlSession.RowReader<T> reader) {
         Map<TableName, List<T>> rows = new HashMap<>();
         if (tables.isEmpty()) {
             return rows;
@@ -95,7 +96,7 @@ public final class MysqlTables {
         NameCase nameCase = session.nameCase();
         Map<TableName, List<T>> byFoldedName = new HashMap<>();
         session.query(
-                "SELECT TABLE_SCHEMA, TABLE_NAME, " + rest.replace("%s", condition),
+                "SELECT TABLE_SCHEMA, TABLE_NAME, " + queryTail.replace("%s", condition),
                 row -> byFoldedName
                         .computeIfAbsent(
                                 nameCase.fold(new TableName(row.getString(1), row.getString(2))),
@@ -111,18 +112,18 @@ public final class MysqlTables {
         return rows;
     }
 
-    private static Field field(ResultSet row) throws SQLException {
+    private static ColumnInfo columnInfo(ResultSet row) throws SQLException {
         String typeName = row.getString(4);
         String fullType = row.getString(5);
         boolean hasLabels = typeName.equals("enum") || typeName.equals("set");
         int precision = row.getInt(11);
         String characterSet = Objects.toString(row.getString(6), CharacterSet.BINARY);
-        MysqlColumn attribute = new MysqlColumn(
+        MysqlColumn column = new MysqlColumn(
                 row.getString(3),
                 typeName,
                 !hasLabels && fullType.contains(" unsigned"),
                 characterSet,
-                hasLabels ? EnumLabels.of(fullType, characterSet) : List.of(),
+                hasLabels ? EnumLabels.parse(fullType, characterSet) : List.of(),
                 typeName.equals("bit") ? precision : 0);
         Table.Detail detail = new Table.Detail(
                 row.getString(7).equals("YES"),
@@ -131,53 +132,61 @@ public final class MysqlTables {
                 (int) Math.min(row.getLong(10), Integer.MAX_VALUE),
                 precision,
                 row.getInt(12));
-        return new Field(
-                attribute,
+        return new ColumnInfo(
+                column,
                 detail,
                 UNDECODABLE.matcher(fullType).find(),
                 row.getInt(13),
                 Objects.toString(row.getString(14), ""));
     }
 
-    private static MysqlTable describe(TableName name, Kind kind, List<Field> fields, List<KeyPart> keyParts) {
-        List<MysqlColumn> attributes = fields.stream().map(Field::attribute).toList();
-        List<Column> columns = attributes.stream().map(MysqlColumn::column).toList();
+    private static MysqlTable describe(
+            TableName name, TableInfo tableInfo, List<ColumnInfo> columnInfos, List<KeyPart> keyParts) {
+        List<MysqlColumn> columns = columnInfos.stream().map(ColumnInfo::column).toList();
+        List<Column> schemaColumns = columns.stream().map(MysqlColumn::toColumn).toList();
         Map<String, List<Column>> keys = uniqueIndexes(
-                fields.stream().filter(field -> !field.detail().nullable()).toList(), keyParts);
-        boolean view = kind.kind().contains("VIEW");
+                columnInfos.stream().filter(info -> !info.detail().nullable()).toList(), keyParts);
+        boolean view = tableInfo.type().contains("VIEW");
         Table table = new Table(
-                new TableSchema(name, NO_TABLE_ID, columns, Lineage.startingAt(columns)),
+                new TableSchema(name, NO_TABLE_ID, schemaColumns, Lineage.startingAt(schemaColumns)),
                 view ? Table.Kind.VIEW : Table.Kind.TABLE,
-                fields.stream().map(Field::detail).toList(),
+                columnInfos.stream().map(ColumnInfo::detail).toList(),
                 keys.getOrDefault(PRIMARY, List.of()),
                 List.copyOf(keys.values()),
-                List.copyOf(uniqueIndexes(fields, keyParts).values()),
-                view ? Set.of() : Set.copyOf(columns));
-        List<String> undecodable = fields.stream()
-                .filter(Field::undecodable)
-                .map(field -> field.attribute().name())
+                List.copyOf(uniqueIndexes(columnInfos, keyParts).values()),
+                view ? Set.of() : Set.copyOf(schemaColumns));
+        List<String> undecodable = columnInfos.stream()
+                .filter(ColumnInfo::undecodable)
+                .map(info -> info.column().name())
                 .toList();
-        boolean hasGaps = fields.get(fields.size() - 1).ordinal() != fields.size();
+        boolean hasDeniedColumns = columnInfos.get(columnInfos.size() - 1).ordinal() != columnInfos.size();
         Map<String, String> generated = new LinkedHashMap<>();
-        fields.stream()
-                .filter(field -> !field.generatedBy().isEmpty())
-                .forEach(field -> generated.put(field.attribute().name(), field.generatedBy()));
-        String characterSet = kind.collation().split("_", -1)[0];
+        columnInfos.stream()
+                .filter(info -> !info.generatedBy().isEmpty())
+                .forEach(info -> generated.put(info.column().name(), info.generatedBy()));
+        String characterSet = tableInfo.collation().split("_", -1)[0];
         return new MysqlTable(
-                table, attributes, characterSet, generated, kind.kind(), kind.engine(), undecodable, hasGaps);
+                table,
+                columns,
+                characterSet,
+                generated,
+                tableInfo.type(),
+                tableInfo.engine(),
+                undecodable,
+                hasDeniedColumns);
     }
 
     /** Those that have no other columns than these. */
-    private static Map<String, List<Column>> uniqueIndexes(List<Field> fields, List<KeyPart> parts) {
+    private static Map<String, List<Column>> uniqueIndexes(List<ColumnInfo> columnInfos, List<KeyPart> parts) {
         Map<String, Column> byName = new HashMap<>();
-        fields.forEach(
-                field -> byName.put(field.attribute().name(), field.attribute().column()));
+        columnInfos.forEach(
+                info -> byName.put(info.column().name(), info.column().toColumn()));
         Map<String, List<Column>> keys = new LinkedHashMap<>();
         parts.stream()
                 .sorted(Comparator.comparing(part -> !part.index().equals(PRIMARY)))
                 .forEach(part -> keys.computeIfAbsent(part.index(), index -> new ArrayList<>())
                         .add(byName.get(part.column())));
-        keys.values().removeIf(columns -> columns.contains(null));
+        keys.values().removeIf(key -> key.contains(null));
         return keys;
     }
 }

@@ -20,27 +20,27 @@ import org.mariadb.jdbc.plugin.TlsSocketPlugin;
 
 /** Makes the driver use a {@link MysqlSocket}. It creates its hooks from their names, so the wire reaches them by the thread. */
 public final class DriverHooks extends UnconnectedSocketFactory implements TlsSocketPlugin {
-    private static final ThreadLocal<MysqlSocket> WIRE = new ThreadLocal<>();
+    private static final ThreadLocal<MysqlSocket> CURRENT_SOCKET = new ThreadLocal<>();
 
-    static Connection connect(Address address, Properties options, MysqlSocket wire) throws SQLException {
+    static Connection connect(Address address, Properties options, MysqlSocket socket) throws SQLException {
         options.setProperty("socketFactory", DriverHooks.class.getName());
         options.setProperty("tlsSocketType", DriverHooks.class.getName());
-        WIRE.set(wire);
+        CURRENT_SOCKET.set(socket);
         try {
             return Driver.connect(Configuration.parse("jdbc:mariadb://" + address + "/", options));
         } finally {
-            WIRE.remove();
+            CURRENT_SOCKET.remove();
         }
     }
 
     @Override
     public Socket createSocket() {
-        return WIRE.get().socket();
+        return CURRENT_SOCKET.get().plainSocket();
     }
 
     @Override
-    public SSLSocket createSocket(Socket socket, SSLSocketFactory unused) throws IOException {
-        return WIRE.get().secure();
+    public SSLSocket createSocket(Socket plain, SSLSocketFactory unused) throws IOException {
+        return CURRENT_SOCKET.get().startTls();
     }
 
     @Override

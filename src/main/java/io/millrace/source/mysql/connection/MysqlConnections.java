@@ -14,10 +14,10 @@ import java.util.function.Function;
 
 /** Makes one source's connections, and keeps a few for its short queries. */
 public final class MysqlConnections implements AutoCloseable {
-    static final int CONNECT_MILLIS = 10_000;
+    static final int CONNECT_TIMEOUT_MILLIS = 10_000;
     public static final int LOCK_WAIT_SECONDS = 10;
 
-    private static final int ANSWER_MILLIS = 120_000;
+    private static final int READ_TIMEOUT_MILLIS = 120_000;
     private static final int IDLE_SESSIONS = 3;
     /** Whatever shapes a value's text. Strings come in their column's own encoding, as they do in the binlog. */
     private static final String SETTINGS = "SET time_zone = '+00:00', sql_mode = '', character_set_results = NULL,"
@@ -25,25 +25,25 @@ public final class MysqlConnections implements AutoCloseable {
             + " net_write_timeout = 120, wait_timeout = 28800";
 
     private final Credentials credentials;
-    private final MysqlErrors failures;
-    private final Consumer<MysqlSession> greeting;
-    private final MysqlSocket.Bundle wires = new MysqlSocket.Bundle();
+    private final MysqlErrors errors;
+    private final Consumer<MysqlSession> initSession;
+    private final MysqlSocket.Group sockets = new MysqlSocket.Group();
     private final SessionPool<MysqlSession> pool = new SessionPool<>(
             IDLE_SESSIONS, this::connect, failure -> failure.problem().code() == Problem.Code.UNREACHABLE);
 
-    /** @param greeting run on each new session */
-    public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> greeting) {
+    /** @param initSession run on each new session */
+    public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> initSession) {
         this.credentials = credentials;
-        this.greeting = greeting;
-        failures = new MysqlErrors(product, credentials);
+        this.initSession = initSession;
+        errors = new MysqlErrors(product, credentials);
     }
 
     public Credentials credentials() {
         return credentials;
     }
 
-    public MysqlErrors failures() {
-        return failures;
+    public MysqlErrors errors() {
+        return errors;
     }
 
     /**
@@ -74,17 +74,17 @@ public final class MysqlConnections implements AutoCloseable {
     }
 
     private <T> T logIn(Tls tls, Function<MysqlSocket, T> login) {
-        MysqlSocket wire = wires.add(credentials.withTls(tls));
+        MysqlSocket socket = sockets.add(credentials.withTls(tls));
         try {
             if (tls.enabled() && !credentials.tls().enabled()) {
-                wire.dropTlsUnlessOffered();
+                socket.dropTlsUnlessOffered();
             }
-            return login.apply(wire);
+            return login.apply(socket);
         } catch (IOException failure) {
-            wire.close();
-            throw failures.of(failure);
+            socket.close();
+            throw errors.explain(failure);
         } catch (RuntimeException failure) {
-            wire.close();
+            socket.close();
             throw failure;
         }
     }
@@ -94,17 +94,17 @@ public final class MysqlConnections implements AutoCloseable {
         return logIn(this::connect);
     }
 
-    private MysqlSession connect(MysqlSocket wire) {
+    private MysqlSession connect(MysqlSocket socket) {
         try {
             MysqlSession session = new MysqlSession(
-                    DriverHooks.connect(credentials.hosts().get(0), options(wire), wire), wire, failures);
+                    DriverHooks.connect(credentials.hosts().get(0), options(socket), socket), socket, errors);
             session.execute(SETTINGS);
             session.execute("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-            failures.learnAccount(session);
-            greeting.accept(session);
+            errors.learnAccount(session);
+            initSession.accept(session);
             return session;
         } catch (SQLException failure) {
-            throw failures.of(failure);
+            throw errors.explain(failure);
         }
     }
 
@@ -123,25 +123,25 @@ public final class MysqlConnections implements AutoCloseable {
         try {
             dropIdleSessions();
         } finally {
-            wires.close();
+            sockets.close();
         }
     }
 
-    private Properties options(MysqlSocket wire) {
+    private Properties options(MysqlSocket socket) {
         Properties options = new Properties();
         options.setProperty("database", credentials.database());
         options.setProperty("user", credentials.username());
         options.setProperty("password", credentials.password().reveal());
         // The wire checks the certificate.
-        options.setProperty("sslMode", wire.usesTls() ? "trust" : "disable");
+        options.setProperty("sslMode", socket.usesTls() ? "trust" : "disable");
         // Without TLS, MySQL's default accounts cannot log in otherwise.
         options.setProperty("allowPublicKeyRetrieval", "true");
         // A server may neither read this machine's files nor send the password elsewhere.
         options.setProperty("allowLocalInfile", "false");
         options.setProperty("permitRedirect", "false");
         options.setProperty("restrictedAuth", "mysql_native_password,caching_sha2_password");
-        options.setProperty("connectTimeout", Integer.toString(CONNECT_MILLIS));
-        options.setProperty("socketTimeout", Integer.toString(ANSWER_MILLIS));
+        options.setProperty("connectTimeout", Integer.toString(CONNECT_TIMEOUT_MILLIS));
+        options.setProperty("socketTimeout", Integer.toString(READ_TIMEOUT_MILLIS));
         return options;
     }
 }

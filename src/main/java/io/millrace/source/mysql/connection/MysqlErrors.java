@@ -44,7 +44,7 @@ public final class MysqlErrors {
 
     void learnAccount(MysqlSession session) {
         if (accountHost == null) {
-            accountHost = session.value("SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', -1)");
+            accountHost = session.queryString("SELECT SUBSTRING_INDEX(CURRENT_USER(), '@', -1)");
         }
     }
 
@@ -58,7 +58,7 @@ public final class MysqlErrors {
                 + "@" + MysqlQuoting.identifier(Objects.requireNonNullElse(accountHost, "%")) + ";";
     }
 
-    public MysqlException of(Exception failure) {
+    public MysqlException explain(Exception failure) {
         int number = 0;
         if (failure instanceof SQLException sql) {
             number = sql.getErrorCode();
@@ -67,11 +67,12 @@ public final class MysqlErrors {
         }
         String text =
                 Objects.toString(failure.getMessage(), "the connection ended").replaceFirst("^\\(conn=-?\\d+\\) ", "");
-        return new MysqlException(number > 0 ? refusal(number, text) : withoutAnswer(failure, text), number, failure);
+        return new MysqlException(
+                number > 0 ? serverError(number, text) : connectionError(failure, text), number, failure);
     }
 
-    private Problem refusal(int number, String text) {
-        String said = said(number, text);
+    private Problem serverError(int number, String text) {
+        String message = serverMessage(number, text);
         if (number == 1044) {
             ACCOUNT_HOST.matcher(text).results().findFirst().ifPresent(found -> accountHost = found.group(1));
         }
@@ -79,38 +80,39 @@ public final class MysqlErrors {
             case 1045, 1698, 1130, 1862, 3118, 4151 ->
                 new Problem(
                         AUTHENTICATION,
-                        said,
+                        message,
                         "Check the username and the password, the hosts that the account may come from, and whether it"
                                 + " requires TLS or a client certificate.");
-            case 3159 -> new Problem(TLS, said, Fix.of("It takes logins over TLS only. {}.", set("enableTls", true)));
-            case 1049 -> new Problem(NOT_FOUND, said, Fix.of("Check {}.", setting("databaseName")));
+            case 3159 ->
+                new Problem(TLS, message, Fix.of("It takes logins over TLS only. {}.", set("enableTls", true)));
+            case 1049 -> new Problem(NOT_FOUND, message, Fix.of("Check {}.", setting("databaseName")));
             case 1044, 1142, 1143 ->
                 new Problem(
                         PERMISSION,
-                        said,
+                        message,
                         Fix.run("Check the database's name, and run:", grantOnDatabase("SELECT, LOCK TABLES"))
                                 .then("Tables of another database need the same grant on that one."));
             case 1227 ->
-                new Problem(PERMISSION, said, Fix.run("Run:", grant("REPLICATION SLAVE, REPLICATION CLIENT", "*")));
+                new Problem(PERMISSION, message, Fix.run("Run:", grant("REPLICATION SLAVE, REPLICATION CLIENT", "*")));
             case 1054, 1146, 1412 ->
-                new Problem(SOURCE_TABLE, said, "The table was changed or dropped meanwhile. Millrace tries again.");
-            case 1040, 1203, 1226 -> new Problem(SOURCE_BUSY, said, "Raise the limit on connections, or free some.");
+                new Problem(SOURCE_TABLE, message, "The table was changed or dropped meanwhile. Millrace tries again.");
+            case 1040, 1203, 1226 -> new Problem(SOURCE_BUSY, message, "Raise the limit on connections, or free some.");
             case MysqlException.LOCK_WAIT_TIMEOUT ->
-                new Problem(SOURCE_BUSY, said, "Another session holds a lock on the table. Millrace tries again.");
-            case 1053, 1927 -> new Problem(UNREACHABLE, said, "Millrace connects again.");
+                new Problem(SOURCE_BUSY, message, "Another session holds a lock on the table. Millrace tries again.");
+            case 1053, 1927 -> new Problem(UNREACHABLE, message, "Millrace connects again.");
             default ->
                 new Problem(
                         SOURCE_ERROR,
-                        said(number, RowData.mark(text)),
+                        serverMessage(number, RowData.mark(text)),
                         "See the server's error log. Millrace tries again.");
         };
     }
 
-    private String said(int number, String text) {
+    private String serverMessage(int number, String text) {
         return server() + " answered: " + text + " (error " + number + ").";
     }
 
-    private Problem withoutAnswer(Exception failure, String text) {
+    private Problem connectionError(Exception failure, String text) {
         if (Causes.include(failure, UnknownHostException.class)) {
             return new Problem(
                     UNKNOWN_HOST, "The host " + address().host() + " is unknown.", "Check the host's name, and DNS.");

@@ -11,25 +11,27 @@ import org.jspecify.annotations.Nullable;
 /** A connection to MySQL or MariaDB. */
 public final class MysqlSession extends SqlSession {
     private final Connection connection;
-    private final MysqlSocket wire;
-    private final MysqlErrors failures;
+    private final MysqlSocket socket;
+    private final MysqlErrors errors;
     private @Nullable NameCase nameCase;
 
-    MysqlSession(Connection connection, MysqlSocket wire, MysqlErrors failures) {
+    MysqlSession(Connection connection, MysqlSocket socket, MysqlErrors errors) {
         super(connection);
         this.connection = connection;
-        this.wire = wire;
-        this.failures = failures;
+        this.socket = socket;
+        this.errors = errors;
     }
 
     /** The first column of the first row; empty for NULL. */
-    public String value(String sql, Object... parameters) {
+    public String queryString(String sql, Object... parameters) {
         return queryOne(sql, row -> Objects.toString(row.getString(1), ""), parameters);
     }
 
     public NameCase nameCase() {
         if (nameCase == null) {
-            nameCase = value("SELECT @@lower_case_table_names").equals("0") ? NameCase.SENSITIVE : NameCase.INSENSITIVE;
+            nameCase = queryString("SELECT @@lower_case_table_names").equals("0")
+                    ? NameCase.SENSITIVE
+                    : NameCase.INSENSITIVE;
         }
         return nameCase;
     }
@@ -44,18 +46,18 @@ public final class MysqlSession extends SqlSession {
 
     @Override
     public boolean isClosed() {
-        return wire.socket().isClosed();
+        return socket.plainSocket().isClosed();
     }
 
     @Override
     public MysqlException explain(SQLException failure) {
-        return failures.of(failure);
+        return errors.explain(failure);
     }
 
     /** Without the log-out, the server would log an aborted connection. */
     @Override
     public void quit() {
-        try (wire) {
+        try (socket) {
             connection.close();
         } catch (SQLException alreadyGone) {
             // The goodbye was only a courtesy.
@@ -64,6 +66,6 @@ public final class MysqlSession extends SqlSession {
 
     @Override
     public void close() {
-        wire.close();
+        socket.close();
     }
 }

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The socket under a connection. Closing it ends at once whatever call is blocked on it, which no client's own close does. */
 public final class MysqlSocket implements AutoCloseable {
-    private static final int HEADER = 4;
-    private static final byte REFUSAL = (byte) 0xff;
+    private static final int HEADER_BYTES = 4;
+    private static final byte ERROR_PACKET = (byte) 0xff;
 
     private final RereadableSocket socket = new RereadableSocket();
     private final Credentials credentials;
@@ -38,7 +38,7 @@ public final class MysqlSocket implements AutoCloseable {
         tls = credentials.tls().enabled() ? TlsContexts.context(credentials.tls()) : null;
     }
 
-    public Socket socket() {
+    public Socket plainSocket() {
         return socket;
     }
 
@@ -46,7 +46,8 @@ public final class MysqlSocket implements AutoCloseable {
     public void connect() throws IOException {
         if (!socket.isConnected()) {
             Credentials.Address address = credentials.hosts().get(0);
-            socket.connect(new InetSocketAddress(address.host(), address.port()), MysqlConnections.CONNECT_MILLIS);
+            socket.connect(
+                    new InetSocketAddress(address.host(), address.port()), MysqlConnections.CONNECT_TIMEOUT_MILLIS);
         }
     }
 
@@ -56,13 +57,13 @@ public final class MysqlSocket implements AutoCloseable {
      */
     void dropTlsUnlessOffered() throws IOException {
         connect();
-        socket.setSoTimeout(MysqlConnections.CONNECT_MILLIS);
+        socket.setSoTimeout(MysqlConnections.CONNECT_TIMEOUT_MILLIS);
         InputStream in = socket.getInputStream();
-        byte[] header = new byte[HEADER];
+        byte[] header = new byte[HEADER_BYTES];
         ByteStreams.readFully(in, header);
         byte[] greeting = in.readNBytes(Ints.fromBytes((byte) 0, header[2], header[1], header[0]));
         socket.readAhead = Bytes.concat(header, greeting);
-        boolean greeted = greeting.length > 0 && greeting[0] != REFUSAL;
+        boolean greeted = greeting.length > 0 && greeting[0] != ERROR_PACKET;
         if (greeted && (new GreetingPacket(greeting).getServerCapabilities() & ClientCapabilities.SSL) == 0) {
             tls = null;
         }
@@ -73,7 +74,7 @@ public final class MysqlSocket implements AutoCloseable {
     }
 
     /** Lays TLS over the socket, once the server has been asked for it. */
-    public SSLSocket secure() throws IOException {
+    public SSLSocket startTls() throws IOException {
         if (tls == null) {
             throw new IllegalStateException("TLS is off.");
         }
@@ -113,17 +114,17 @@ public final class MysqlSocket implements AutoCloseable {
     }
 
     /** The wires of one source. */
-    static final class Bundle {
+    static final class Group {
         private final Set<MysqlSocket> open = ConcurrentHashMap.newKeySet();
         private volatile boolean closed;
 
         MysqlSocket add(Credentials credentials) {
-            MysqlSocket wire = new MysqlSocket(credentials, open);
-            open.add(wire);
+            MysqlSocket added = new MysqlSocket(credentials, open);
+            open.add(added);
             if (closed) {
-                wire.close();
+                added.close();
             }
-            return wire;
+            return added;
         }
 
         void close() {

@@ -13,39 +13,40 @@ import org.jspecify.annotations.Nullable;
 
 /** Starts a consistent read and finds its place in the binlog, which MySQL does not tell. */
 record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reader) {
-    private static final int QUIET_ATTEMPTS = 20;
+    private static final int LOCK_FREE_ATTEMPTS = 20;
     private static final long LOCK_WAIT_MILLIS = 250;
 
     Gtids start(TableName table) {
-        for (int attempt = 0; attempt < QUIET_ATTEMPTS; attempt++) {
-            Gtids seen = betweenCommits();
+        for (int attempt = 0; attempt < LOCK_FREE_ATTEMPTS; attempt++) {
+            Gtids seen = startBetweenCommits();
             if (seen != null) {
                 return seen;
             }
         }
-        return underLock(table);
+        return startUnderLock(table);
     }
 
     /**
      * Null if any commit was under way. A transaction becomes visible while it owns its GTID, and only then counts as
      * executed, so the owned ones are looked at before the second count.
      */
-    private @Nullable Gtids betweenCommits() {
-        Gtids before = flavor.executed(reader);
+    private @Nullable Gtids startBetweenCommits() {
+        Gtids before = flavor.executedGtids(reader);
         reader.execute(MysqlQuoting.CONSISTENT_READ);
-        boolean quiet = reader.value("SELECT @@global.gtid_owned").isEmpty();
-        return quiet && flavor.executed(reader).count() == before.count() ? before : null;
+        boolean noCommitRunning =
+                reader.queryString("SELECT @@global.gtid_owned").isEmpty();
+        return noCommitRunning && flavor.executedGtids(reader).count() == before.count() ? before : null;
     }
 
     /** Holds up the writers of this one table for three round trips. */
-    Gtids underLock(TableName table) {
+    Gtids startUnderLock(TableName table) {
         MysqlSession locker = server.connect();
         try {
             // Should this process freeze, the server ends the session and so lets the writers go on.
             locker.execute("SET wait_timeout = 5");
             lock(locker, table);
             reader.execute(MysqlQuoting.CONSISTENT_READ);
-            Gtids seen = flavor.executed(reader);
+            Gtids seen = flavor.executedGtids(reader);
             // Shows that the lock lasted until here.
             locker.execute("UNLOCK TABLES");
             return seen;
@@ -68,9 +69,9 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
 
     /** Others may queue behind a lock that waits, and the server's own limit is a whole second at least. */
     private boolean tryLock(MysqlSession locker, TableName table, String mode) {
-        String kill = "KILL QUERY " + Long.parseLong(locker.value("SELECT CONNECTION_ID()"));
+        String kill = "KILL QUERY " + Long.parseLong(locker.queryString("SELECT CONNECTION_ID()"));
         locker.execute("SET lock_wait_timeout = 1");
-        CompletableFuture<Void> impatience = CompletableFuture.runAsync(
+        CompletableFuture<Void> delayedKill = CompletableFuture.runAsync(
                 () -> server.read(session -> {
                     session.execute(kill);
                     return true;
@@ -87,7 +88,7 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
             }
             return false;
         } finally {
-            impatience.cancel(false);
+            delayedKill.cancel(false);
         }
     }
 }

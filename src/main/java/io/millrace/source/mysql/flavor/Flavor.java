@@ -15,7 +15,7 @@ public interface Flavor {
     String product();
 
     /** Refuses the other product or too old a version, and lifts any limit on a query's time. */
-    void greet(MysqlSession session);
+    void initSession(MysqlSession session);
 
     /** Those that only this product has. */
     List<Requirement> requirements();
@@ -24,12 +24,12 @@ public interface Flavor {
     String serverId(MysqlSession session);
 
     /** Also takes a single {@link Gtid}. */
-    Gtids parse(String gtids);
+    Gtids parseGtids(String gtids);
 
-    Gtids executed(MysqlSession session);
+    Gtids executedGtids(MysqlSession session);
 
     /** Empty if the server cannot count a transaction that was never in its binlog. */
-    Optional<Purge> purge(MysqlSession session);
+    Optional<PurgeState> purgeState(MysqlSession session);
 
     /** A query with the column {@code Binlog_Do_DB}. */
     String logStatusQuery(MysqlSession session);
@@ -54,33 +54,33 @@ public interface Flavor {
 
     /** Null unless the event lists the transactions that came before its file. */
     @Nullable
-    Gtids beforeFile(MysqlConnections server, BinlogEvent event);
+    Gtids previousGtids(MysqlConnections server, BinlogEvent event);
 
     /** For all that is not among those. */
-    BinlogStream.Request requestAfter(Gtids read);
+    BinlogStream.DumpRequest dumpRequestAfter(Gtids read);
 
     /** Null unless the event begins a transaction. */
     @Nullable
-    Begin begin(BinlogEvent event);
+    TransactionStart transactionStart(BinlogEvent event);
 
     /**
      * Starts a consistent read in that session.
      *
      * @return transactions of which it sees all that touched the table, and beyond which it sees none that did
      */
-    Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table);
+    Gtids startSnapshot(MysqlConnections server, MysqlSession reader, TableName table);
 
-    /** Whether {@link #freeze} may need to. */
+    /** Whether {@link #startSnapshot} may need to. */
     boolean mayLockTables();
 
     /**
      * @param standalone whether the next statement also ends it, unless that is a BEGIN
      * @param xa whether it is known by now to be only prepared
      */
-    record Begin(Gtid gtid, long commitMillis, boolean standalone, boolean xa) {}
+    record TransactionStart(Gtid gtid, long commitMillis, boolean standalone, boolean xa) {}
 
     /** The executed transactions that the binlog no longer has or never had, and those that it has. */
-    record Purge(Gtids gone, Gtids kept) {}
+    record PurgeState(Gtids purged, Gtids retained) {}
 
     /** A server variable without whose value the log cannot be followed. */
     record Requirement(String variable, String value, Fix fix) {}

@@ -30,8 +30,8 @@ public final class MariadbFlavor implements Flavor {
     }
 
     @Override
-    public void greet(MysqlSession session) {
-        VersionCheck.require(session.value("SELECT VERSION()"), product(), 10, 11);
+    public void initSession(MysqlSession session) {
+        VersionCheck.require(session.queryString("SELECT VERSION()"), product(), 10, 11);
         session.execute("SET max_statement_time = 0");
     }
 
@@ -43,21 +43,21 @@ public final class MariadbFlavor implements Flavor {
     @Override
     public String serverId(MysqlSession session) {
         // The id alone is 1 on every server that was left at its defaults.
-        return session.value("SELECT CONCAT(@@global.server_id, ' ', @@hostname, ':', @@port)");
+        return session.queryString("SELECT CONCAT(@@global.server_id, ' ', @@hostname, ':', @@port)");
     }
 
     @Override
-    public Gtids parse(String gtids) {
+    public Gtids parseGtids(String gtids) {
         return new MariadbGtids(gtids);
     }
 
     @Override
-    public Gtids executed(MysqlSession session) {
-        return parse(session.value("SELECT @@global.gtid_binlog_pos"));
+    public Gtids executedGtids(MysqlSession session) {
+        return parseGtids(session.queryString("SELECT @@global.gtid_binlog_pos"));
     }
 
     @Override
-    public Optional<Purge> purge(MysqlSession session) {
+    public Optional<PurgeState> purgeState(MysqlSession session) {
         return Optional.empty();
     }
 
@@ -98,12 +98,12 @@ public final class MariadbFlavor implements Flavor {
 
     /** The list has an entry for each server of each domain, and a domain's latest comes last. */
     @Override
-    public @Nullable Gtids beforeFile(MysqlConnections server, BinlogEvent event) {
+    public @Nullable Gtids previousGtids(MysqlConnections server, BinlogEvent event) {
         if (event.type() != GTID_LIST) {
             return null;
         }
         ByteBuffer body = event.body();
-        Gtids gtids = parse("");
+        Gtids gtids = parseGtids("");
         for (int left = body.getInt() & GTID_LIST_COUNT; left > 0; left--) {
             String origin =
                     Integer.toUnsignedString(body.getInt()) + "-" + Integer.toUnsignedString(body.getInt()) + "-";
@@ -119,14 +119,14 @@ public final class MariadbFlavor implements Flavor {
 
     /** A replica that does not say that it knows GTIDs is sent none. */
     @Override
-    public BinlogStream.Request requestAfter(Gtids read) {
-        return new BinlogStream.Request(
+    public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
+        return new BinlogStream.DumpRequest(
                 List.of("SET @mariadb_slave_capability = 4, @slave_connect_state = '" + read + "'"),
                 id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT));
     }
 
     @Override
-    public @Nullable Begin begin(BinlogEvent event) {
+    public @Nullable TransactionStart transactionStart(BinlogEvent event) {
         if (event.type() != GTID) {
             return null;
         }
@@ -134,7 +134,7 @@ public final class MariadbFlavor implements Flavor {
         long sequence = body.getLong();
         String origin = Integer.toUnsignedString(body.getInt()) + "-" + event.serverId() + "-";
         int flags = body.get();
-        return new Begin(
+        return new TransactionStart(
                 new Gtid(origin, sequence),
                 event.seconds() * 1000,
                 (flags & STANDALONE) != 0,
@@ -143,11 +143,11 @@ public final class MariadbFlavor implements Flavor {
 
     /** MariaDB knows where each consistent read stands in its binlog, so nothing is locked. */
     @Override
-    public Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table) {
+    public Gtids startSnapshot(MysqlConnections server, MysqlSession reader, TableName table) {
         reader.execute(MysqlQuoting.CONSISTENT_READ);
         Map<String, String> status = new HashMap<>();
         reader.query("SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'", row -> status.put(row.getString(1), row.getString(2)));
-        String gtids = reader.value(
+        String gtids = reader.queryString(
                 "SELECT IFNULL(BINLOG_GTID_POS(?, ?), 'none')",
                 Objects.requireNonNull(status.get("Binlog_snapshot_file")),
                 Long.parseLong(Objects.requireNonNull(status.get("Binlog_snapshot_position"))));
@@ -158,6 +158,6 @@ public final class MariadbFlavor implements Flavor {
                             "Millrace tries again.")
                     .exception();
         }
-        return parse(gtids);
+        return parseGtids(gtids);
     }
 }

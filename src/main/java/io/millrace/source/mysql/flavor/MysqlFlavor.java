@@ -34,8 +34,8 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public void greet(MysqlSession session) {
-        VersionCheck.require(session.value("SELECT VERSION()"), product(), 8, 0);
+    public void initSession(MysqlSession session) {
+        VersionCheck.require(session.queryString("SELECT VERSION()"), product(), 8, 0);
         session.execute("SET max_execution_time = 0");
     }
 
@@ -58,32 +58,32 @@ public final class MysqlFlavor implements Flavor {
 
     @Override
     public String serverId(MysqlSession session) {
-        return session.value("SELECT @@server_uuid");
+        return session.queryString("SELECT @@server_uuid");
     }
 
     @Override
-    public Gtids parse(String gtids) {
+    public Gtids parseGtids(String gtids) {
         return new MysqlGtids(gtids);
     }
 
     @Override
-    public Gtids executed(MysqlSession session) {
-        return parse(session.value("SELECT @@global.gtid_executed"));
+    public Gtids executedGtids(MysqlSession session) {
+        return parseGtids(session.queryString("SELECT @@global.gtid_executed"));
     }
 
     @Override
-    public Optional<Purge> purge(MysqlSession session) {
+    public Optional<PurgeState> purgeState(MysqlSession session) {
         return session
                 .query(
                         "SELECT @@global.gtid_purged, GTID_SUBTRACT(@@global.gtid_executed, @@global.gtid_purged)",
-                        row -> new Purge(parse(row.getString(1)), parse(row.getString(2))))
+                        row -> new PurgeState(parseGtids(row.getString(1)), parseGtids(row.getString(2))))
                 .stream()
                 .findFirst();
     }
 
     @Override
     public String logStatusQuery(MysqlSession session) {
-        return VersionCheck.isAtLeast(session.value("SELECT VERSION()"), 8, 2)
+        return VersionCheck.isAtLeast(session.queryString("SELECT VERSION()"), 8, 2)
                 ? "SHOW BINARY LOG STATUS"
                 : "SHOW MASTER STATUS";
     }
@@ -105,7 +105,7 @@ public final class MysqlFlavor implements Flavor {
 
     @Override
     public boolean isReplica(MysqlSession session) {
-        String status = VersionCheck.isAtLeast(session.value("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
+        String status = VersionCheck.isAtLeast(session.queryString("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
         String column = status.equals("REPLICA") ? "Replica_SQL_Running" : "Slave_SQL_Running";
         return session.query("SHOW " + status + " STATUS", row -> row.getString(column))
                 .contains("Yes");
@@ -120,15 +120,15 @@ public final class MysqlFlavor implements Flavor {
 
     /** The event leaves out those that were never in this server's binlog, such as the ones that a restored dump brought. */
     @Override
-    public @Nullable Gtids beforeFile(MysqlConnections server, BinlogEvent event) {
+    public @Nullable Gtids previousGtids(MysqlConnections server, BinlogEvent event) {
         if (event.type() != PREVIOUS_GTIDS) {
             return null;
         }
         try {
             String listed =
                     new PreviousGtidSetDeserializer().deserialize(bodyOf(event)).getGtidSet();
-            return parse(server.read(session ->
-                    session.value("SELECT GTID_SUBTRACT(CONCAT(?, ',', @@global.gtid_purged), '')", listed)));
+            return parseGtids(server.read(session ->
+                    session.queryString("SELECT GTID_SUBTRACT(CONCAT(?, ',', @@global.gtid_purged), '')", listed)));
         } catch (IOException damaged) {
             throw new UncheckedIOException(damaged);
         }
@@ -140,21 +140,21 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public BinlogStream.Request requestAfter(Gtids read) {
-        return new BinlogStream.Request(
+    public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
+        return new BinlogStream.DumpRequest(
                 List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT, ((MysqlGtids) read).set()));
     }
 
     @Override
-    public @Nullable Begin begin(BinlogEvent event) {
+    public @Nullable TransactionStart transactionStart(BinlogEvent event) {
         try {
             if (event.type() == GTID) {
                 GtidEventData data = new GtidEventDataDeserializer().deserialize(bodyOf(event));
-                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+                return transactionStart(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
             }
             if (event.type() == TAGGED_GTID) {
                 GtidTaggedEventData data = new GtidTaggedEventDataDeserializer().deserialize(bodyOf(event));
-                return begin(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
+                return transactionStart(data.getMySqlGtid(), data.getOriginalCommitTimestamp(), event);
             }
             return null;
         } catch (IOException damaged) {
@@ -163,13 +163,13 @@ public final class MysqlFlavor implements Flavor {
     }
 
     @Override
-    public Gtids freeze(MysqlConnections server, MysqlSession reader, TableName table) {
+    public Gtids startSnapshot(MysqlConnections server, MysqlSession reader, TableName table) {
         return new ConsistentRead(server, this, reader).start(table);
     }
 
-    private static Begin begin(MySqlGtid gtid, long commitMicros, BinlogEvent event) {
+    private static TransactionStart transactionStart(MySqlGtid gtid, long commitMicros, BinlogEvent event) {
         String tag = gtid.getTag() == null || gtid.getTag().isEmpty() ? "" : gtid.getTag() + ":";
-        return new Begin(
+        return new TransactionStart(
                 new Gtid(gtid.getServerId() + ":" + tag, gtid.getTransactionId()),
                 commitMicros > 0 ? commitMicros / 1000 : event.seconds() * 1000,
                 true,

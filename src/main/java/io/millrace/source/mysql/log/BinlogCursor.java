@@ -11,46 +11,46 @@ import java.util.Deque;
 /** Where one reading of the log stands. It begins at what was confirmed, and keeps the {@link BinlogIdentity} true. */
 final class BinlogCursor {
     /** With several writers the origin changes all the time. It is then stored once in so many transactions. */
-    private static final long UNTRACKED = 10_000;
+    private static final long ORIGIN_STORE_INTERVAL = 10_000;
 
-    private final MysqlSourceState memory;
-    private final String server;
+    private final MysqlSourceState state;
+    private final String serverId;
     private final int history;
     private final Position start;
-    private final Gtids read;
+    private final Gtids readGtids;
     private final Deque<Bookmark> unconfirmed = new ArrayDeque<>();
     private boolean wantsBookmark;
     private boolean originChanged;
     private long number;
     private long rows;
-    private long strays;
-    private long fileSeconds;
-    private boolean open;
+    private long strayEvents;
+    private long fileCreatedSeconds;
+    private boolean inTransaction;
 
     private record Bookmark(String gtids, long count) {}
 
     /** @param confirmed becomes this object's own */
-    BinlogCursor(MysqlSourceState memory, String server, Gtids confirmed, Position start) {
-        this.memory = memory;
-        this.server = server;
+    BinlogCursor(MysqlSourceState state, String serverId, Gtids confirmed, Position start) {
+        this.state = state;
+        this.serverId = serverId;
         this.start = start;
         history = start.history();
-        read = confirmed;
-        number = read.count();
+        readGtids = confirmed;
+        number = readGtids.count();
         adoptServer();
     }
 
-    long number() {
+    long transactionNumber() {
         return number;
     }
 
     Position position() {
-        return open ? new Position(history, number, rows) : BinlogIdentity.after(history, number);
+        return inTransaction ? new Position(history, number, rows) : BinlogIdentity.after(history, number);
     }
 
     /** Some position inside the current transaction. */
-    Position here() {
-        return new Position(history, open ? number : number + 1, rows + 1);
+    Position insideTransaction() {
+        return new Position(history, inTransaction ? number : number + 1, rows + 1);
     }
 
     /** Whether the caller does not have that change yet. */
@@ -59,28 +59,28 @@ final class BinlogCursor {
     }
 
     boolean isNew() {
-        return isNew(here());
+        return isNew(insideTransaction());
     }
 
     void begin(Gtid gtid) {
         end();
-        read.add(gtid);
-        if (read.count() <= number) {
-            throw lost("The binlog has the transaction " + gtid + " out of order.");
+        readGtids.add(gtid);
+        if (readGtids.count() <= number) {
+            throw historyLost("The binlog has the transaction " + gtid + " out of order.");
         }
-        number = read.count();
+        number = readGtids.count();
         rows = 0;
-        strays = 0;
-        open = true;
-        BinlogIdentity identity = memory.identity();
-        if (!identity.server().equals(server)) {
+        strayEvents = 0;
+        inTransaction = true;
+        BinlogIdentity identity = state.identity();
+        if (!identity.server().equals(serverId)) {
             if (number > BinlogIdentity.lastBegun(start) || !gtid.origin().equals(identity.origin())) {
-                throw lost("The new server lacks transactions that were read from the old one.");
+                throw historyLost("The new server lacks transactions that were read from the old one.");
             }
             adoptServer();
         } else if (number >= identity.originSince() && !gtid.origin().equals(identity.origin())) {
-            long since = originChanged ? number + UNTRACKED : number;
-            memory.change(known -> known.withOrigin(gtid.origin(), since));
+            long since = originChanged ? number + ORIGIN_STORE_INTERVAL : number;
+            state.updateIdentity(known -> known.withOrigin(gtid.origin(), since));
             originChanged = true;
         }
         if (number == BinlogIdentity.lastBegun(start)) {
@@ -89,17 +89,17 @@ final class BinlogCursor {
     }
 
     boolean isInTransaction() {
-        return open;
+        return inTransaction;
     }
 
     /** The transactions up to and including the current one. */
     String gtids() {
-        return read.toString();
+        return readGtids.toString();
     }
 
     /** A position for an event between two transactions. It is the same each time that the log is read. */
-    Position nextStray() {
-        return new Position(history, number + 1, ++strays);
+    Position nextStrayEvent() {
+        return new Position(history, number + 1, ++strayEvents);
     }
 
     /**
@@ -107,16 +107,17 @@ final class BinlogCursor {
      * or restored, and has given the same GTIDs to other transactions.
      *
      * @param seconds when the file was made
-     * @param before the count of the transactions in earlier files
+     * @param previousCount the count of the transactions in earlier files
      */
-    void beginFile(long seconds, long before) {
-        fileSeconds = seconds;
-        MysqlSourceState.NewestFile newest = memory.newestFile();
+    void beginFile(long seconds, long previousCount) {
+        fileCreatedSeconds = seconds;
+        MysqlSourceState.NewestFile newest = state.newestFile();
         if (newest != null
-                && newest.server().equals(server)
+                && newest.server().equals(serverId)
                 && seconds > newest.seconds()
-                && before < BinlogIdentity.lastBegun(start)) {
-            throw lost("The server was reset or restored, and has other transactions under the GTIDs that were read.");
+                && previousCount < BinlogIdentity.lastBegun(start)) {
+            throw historyLost(
+                    "The server was reset or restored, and has other transactions under the GTIDs that were read.");
         }
         rememberFile();
     }
@@ -127,12 +128,12 @@ final class BinlogCursor {
      *
      * @return false if it is too early to tell
      */
-    boolean judge(Flavor.Purge purge) {
-        if (!read.containsAll(purge.kept())) {
+    boolean checkPurged(Flavor.PurgeState purge) {
+        if (!readGtids.containsAll(purge.retained())) {
             return false;
         }
-        if (purge.kept().count() > 0 && !read.containsAll(purge.gone())) {
-            throw lost(
+        if (purge.retained().count() > 0 && !readGtids.containsAll(purge.purged())) {
+            throw historyLost(
                     "The server counts transactions that were never in its binlog, as it does after a dump is restored.");
         }
         return true;
@@ -143,18 +144,18 @@ final class BinlogCursor {
     }
 
     void end() {
-        open = false;
+        inTransaction = false;
         if (wantsBookmark) {
-            mark();
+            addBookmark();
         }
     }
 
     /** Spelling out the GTIDs costs too much for each transaction, so a place to resume from is noted only now. */
     void confirm(Position position) {
-        if (open) {
+        if (inTransaction) {
             wantsBookmark = true;
         } else {
-            mark();
+            addBookmark();
         }
         Bookmark latest = null;
         while (!unconfirmed.isEmpty()
@@ -162,41 +163,41 @@ final class BinlogCursor {
                         .isAfter(position)) {
             latest = unconfirmed.removeFirst();
         }
-        if (latest != null && memory.identity().server().equals(server)) {
+        if (latest != null && state.identity().server().equals(serverId)) {
             Bookmark confirmed = latest;
-            memory.change(known -> known.withConfirmed(confirmed.gtids(), confirmed.count()));
+            state.updateIdentity(known -> known.withConfirmed(confirmed.gtids(), confirmed.count()));
         }
     }
 
-    private void mark() {
+    private void addBookmark() {
         wantsBookmark = false;
         long last = unconfirmed.isEmpty()
-                ? memory.identity().count()
+                ? state.identity().count()
                 : unconfirmed.getLast().count();
         if (number > last) {
-            unconfirmed.add(new Bookmark(read.toString(), number));
+            unconfirmed.add(new Bookmark(readGtids.toString(), number));
         }
     }
 
     /** Another server is trusted once it has repeated all that the old one had sent. */
     private void adoptServer() {
         if (number >= BinlogIdentity.lastBegun(start)) {
-            memory.change(known -> known.withServer(server));
+            state.updateIdentity(known -> known.withServer(serverId));
             rememberFile();
         }
     }
 
     /** Until the reading has come to its start, a later file may yet hold transactions that were read before. */
     private void rememberFile() {
-        MysqlSourceState.NewestFile newest = memory.newestFile();
-        boolean isNewer = newest == null || !newest.server().equals(server) || fileSeconds > newest.seconds();
-        if (fileSeconds > 0 && isNewer && number >= BinlogIdentity.lastBegun(start)) {
-            memory.reached(new MysqlSourceState.NewestFile(server, fileSeconds));
+        MysqlSourceState.NewestFile newest = state.newestFile();
+        boolean isNewer = newest == null || !newest.server().equals(serverId) || fileCreatedSeconds > newest.seconds();
+        if (fileCreatedSeconds > 0 && isNewer && number >= BinlogIdentity.lastBegun(start)) {
+            state.saveNewestFile(new MysqlSourceState.NewestFile(serverId, fileCreatedSeconds));
         }
     }
 
-    private RuntimeException lost(String message) {
-        memory.change(BinlogIdentity::lost);
+    private RuntimeException historyLost(String message) {
+        state.updateIdentity(BinlogIdentity::lost);
         return new Problem(Problem.Code.HISTORY_LOST, message, "Millrace copies the tables again.").exception();
     }
 }

@@ -33,97 +33,100 @@ import java.util.function.Predicate;
  */
 final class BinlogDecoder {
     /** Stop, rotate, a statement's context, heartbeats, lists of GTIDs, cluster views, encryption. */
-    private static final Set<Integer> HARMLESS =
+    private static final Set<Integer> HARMLESS_EVENT_TYPES =
             Set.of(3, 4, 5, 9, 11, 13, 14, 17, 27, 28, 29, 35, 36, 37, 41, 160, 161, 163, 164);
 
-    private static final int MOST_PREPARED = 10_000;
-    private static final String XA = "was changed by an XA transaction, whose rows are logged before they count.";
+    private static final int MAX_PREPARED_XA = 10_000;
+    private static final String XA_REASON =
+            "was changed by an XA transaction, whose rows are logged before they count.";
 
     private final MysqlLog binlog;
-    private final BinlogCursor progress;
+    private final BinlogCursor cursor;
     private final MappedTables tables;
     private final UnloggedChangeDetector unlogged;
     private final CharacterSets characterSets;
     private final BinlogLookAhead lookAhead;
-    private final Set<TableName> touched = new HashSet<>();
-    private final Map<String, Set<TableName>> prepared = new HashMap<>();
+    private final Set<TableName> touchedTables = new HashSet<>();
+    private final Map<String, Set<TableName>> tablesByPreparedXid = new HashMap<>();
     private Transaction transaction = new Transaction("", 0);
     private Row.Builder builder = new Row.Builder();
     private boolean standalone;
     private boolean xa;
 
     /** When the file was made whose header is being read; 0 after the header. */
-    private long fileSeconds;
+    private long fileCreatedSeconds;
 
     BinlogDecoder(
             MysqlLog binlog,
-            BinlogCursor progress,
+            BinlogCursor cursor,
             MappedTables tables,
             CharacterSets characterSets,
             BinlogLookAhead lookAhead) {
         this.binlog = binlog;
-        this.progress = progress;
+        this.cursor = cursor;
         this.tables = tables;
         this.characterSets = characterSets;
         this.lookAhead = lookAhead;
-        unlogged = new UnloggedChangeDetector(binlog.memory(), binlog::followed);
+        unlogged = new UnloggedChangeDetector(binlog.state(), binlog::followed);
     }
 
     void decode(BinlogEvent event, Interest interest, Consumer<Change> changes) {
         switch (event.type()) {
             case BinlogEvent.TABLE_MAP -> tables.put(event);
-            case BinlogEvent.FORMAT_DESCRIPTION -> fileSeconds = event.seconds();
-            case BinlogEvent.XID -> progress.end();
-            case BinlogEvent.XA_PREPARE -> prepare(event);
+            case BinlogEvent.FORMAT_DESCRIPTION -> fileCreatedSeconds = event.seconds();
+            case BinlogEvent.XID -> cursor.end();
+            case BinlogEvent.XA_PREPARE -> decodeXaPrepare(event);
             case BinlogEvent.QUERY, BinlogEvent.COMPRESSED_QUERY, BinlogEvent.EXECUTE_LOAD_QUERY ->
-                statement(LoggedStatement.of(event, characterSets), interest, changes);
-            default -> other(event, interest, changes);
+                decodeStatement(LoggedStatement.of(event, characterSets), interest, changes);
+            default -> decodeOther(event, interest, changes);
         }
     }
 
-    private void other(BinlogEvent event, Interest interest, Consumer<Change> changes) {
+    private void decodeOther(BinlogEvent event, Interest interest, Consumer<Change> changes) {
         Operation operation = RowsEvent.operationOf(event.type());
         if (operation != null) {
-            rows(event, operation, interest, changes);
+            decodeRows(event, operation, interest, changes);
             return;
         }
-        Gtids beforeFile = fileSeconds == 0 ? null : binlog.beforeFile(event);
-        if (beforeFile != null) {
-            progress.beginFile(fileSeconds, beforeFile.count());
-            fileSeconds = 0;
+        Gtids previousGtids = fileCreatedSeconds == 0 ? null : binlog.previousGtids(event);
+        if (previousGtids != null) {
+            cursor.beginFile(fileCreatedSeconds, previousGtids.count());
+            fileCreatedSeconds = 0;
         }
-        Flavor.Begin begin = binlog.flavor().begin(event);
-        if (begin != null) {
-            progress.begin(begin.gtid());
-            transaction = new Transaction(begin.gtid().toString(), begin.commitMillis());
-            standalone = begin.standalone();
-            xa = begin.xa();
-            touched.clear();
+        Flavor.TransactionStart start = binlog.flavor().transactionStart(event);
+        if (start != null) {
+            cursor.begin(start.gtid());
+            transaction = new Transaction(start.gtid().toString(), start.commitMillis());
+            standalone = start.standalone();
+            xa = start.xa();
+            touchedTables.clear();
             tables.trim();
         } else if (!isHarmless(event)) {
-            boolean inTransaction = progress.isInTransaction();
-            unlogged.unknownEvent(event.type(), inTransaction, inTransaction ? progress.here() : progress.nextStray());
+            boolean inTransaction = cursor.isInTransaction();
+            unlogged.unknownEvent(
+                    event.type(), inTransaction, inTransaction ? cursor.insideTransaction() : cursor.nextStrayEvent());
             if (event.type() == BinlogEvent.COMPRESSED_TRANSACTION) {
-                progress.end();
+                cursor.end();
             }
         }
     }
 
     /** A transaction without a GTID has no position, although the server flags its first event as ignorable. */
     private static boolean isHarmless(BinlogEvent event) {
-        return HARMLESS.contains(event.type()) || (event.ignorable() && event.type() != BinlogEvent.ANONYMOUS_GTID);
+        return HARMLESS_EVENT_TYPES.contains(event.type())
+                || (event.ignorable() && event.type() != BinlogEvent.ANONYMOUS_GTID);
     }
 
     private MappedTable tableOf(long id, Interest interest) {
-        return tables.of(id, progress.number(), interest, binlog.followed());
+        return tables.of(id, cursor.transactionNumber(), interest, binlog.followed());
     }
 
-    private void rows(BinlogEvent event, Operation operation, Interest interest, Consumer<Change> changes) {
+    private void decodeRows(BinlogEvent event, Operation operation, Interest interest, Consumer<Change> changes) {
         long tableId = TableMap.idIn(event);
         MappedTable table = tableOf(tableId, interest);
-        touched.add(table.name());
+        touchedTables.add(table.name());
         if (event.type() == RowsEvent.PARTIAL_UPDATE || table.storage().isEmpty()) {
-            skip(
+            skipRows(
                     table,
                     operation,
                     table.storage().isEmpty()
@@ -136,9 +139,9 @@ final class BinlogDecoder {
         if (xa) {
             noteCascades(table, operation);
         } else if (!rows.isFull()) {
-            skip(table, operation, "was changed by a session whose binlog_row_image is not FULL.");
+            skipRows(table, operation, "was changed by a session whose binlog_row_image is not FULL.");
         } else if (!table.isKnown()) {
-            skip(
+            skipRows(
                     table,
                     operation,
                     "has rows in the binlog whose columns cannot be known, since binlog_row_metadata is not FULL.");
@@ -146,14 +149,14 @@ final class BinlogDecoder {
             readable = true;
         }
         while (rows.next()) {
-            Position position = progress.nextRow();
+            Position position = cursor.nextRow();
             while (readable) {
                 try {
-                    row(rows, operation, table, position, changes);
+                    decodeRow(rows, operation, table, position, changes);
                     break;
                 } catch (UnknownLabelException unknown) {
                     builder = new Row.Builder();
-                    readable = learn(table, operation, unknown);
+                    readable = resolveLabel(table, operation, unknown);
                     table = tableOf(tableId, interest);
                 }
             }
@@ -161,14 +164,15 @@ final class BinlogDecoder {
     }
 
     /** Returns whether the label is now known. */
-    private boolean learn(MappedTable table, Operation operation, UnknownLabelException unknown) {
+    private boolean resolveLabel(MappedTable table, Operation operation, UnknownLabelException unknown) {
         FollowedTables followed = binlog.followed();
         TableName name = followed.nameCase().fold(table.name());
-        if (binlog.layouts().learn(name, unknown, progress.number(), followed, this::changesLater)) {
+        if (binlog.layouts()
+                .resolveLabel(name, unknown, cursor.transactionNumber(), followed, this::isRedefinedLater)) {
             tables.layoutsChanged();
             return true;
         }
-        skip(
+        skipRows(
                 table,
                 operation,
                 "has a row whose label in " + unknown.column().name()
@@ -176,7 +180,7 @@ final class BinlogDecoder {
         return false;
     }
 
-    private void row(
+    private void decodeRow(
             RowsEvent rows, Operation operation, MappedTable table, Position position, Consumer<Change> changes) {
         List<Cascade> cascades = table.cascades();
         for (int i = 0; i < cascades.size(); i++) {
@@ -185,28 +189,28 @@ final class BinlogDecoder {
                 unlogged.cascaded(cascades.get(i), position);
             }
         }
-        if (table.isWanted() && progress.isNew(position)) {
+        if (table.isWanted() && cursor.isNew(position)) {
             Row before = operation == Operation.INSERT ? Row.NONE : table.row(rows.before(), builder);
             Row after = operation == Operation.DELETE ? Row.NONE : table.row(rows.after(), builder);
             changes.accept(new Change(operation, table.schema(), position, transaction, before, after));
         }
     }
 
-    private void skip(MappedTable table, Operation operation, String how) {
-        unlogged.missed(table.name(), how, progress.here());
+    private void skipRows(MappedTable table, Operation operation, String reason) {
+        unlogged.missed(table.name(), reason, cursor.insideTransaction());
         noteCascades(table, operation);
     }
 
     private void noteCascades(MappedTable table, Operation operation) {
         for (Cascade cascade : table.cascades()) {
             if (MappedTable.mayTrigger(operation, cascade)) {
-                touched.add(cascade.child());
-                unlogged.cascaded(cascade, progress.here());
+                touchedTables.add(cascade.child());
+                unlogged.cascaded(cascade, cursor.insideTransaction());
             }
         }
     }
 
-    private void statement(LoggedStatement statement, Interest interest, Consumer<Change> changes) {
+    private void decodeStatement(LoggedStatement statement, Interest interest, Consumer<Change> changes) {
         LoggedStatement.Kind kind = statement.kind();
         switch (kind) {
             case BEGIN, XA_START -> {
@@ -214,59 +218,63 @@ final class BinlogDecoder {
                 xa = kind == LoggedStatement.Kind.XA_START;
             }
             case ROLLBACK, ROLLBACK_TO_SAVEPOINT ->
-                unlogged.missed(touched::contains, "has changes in the binlog that were rolled back.", progress.here());
+                unlogged.missed(
+                        touchedTables::contains,
+                        "has changes in the binlog that were rolled back.",
+                        cursor.insideTransaction());
             case XA_END -> {
-                if (prepared.size() < MOST_PREPARED) {
-                    prepared.put(statement.xid(), Set.copyOf(touched));
+                if (tablesByPreparedXid.size() < MAX_PREPARED_XA) {
+                    tablesByPreparedXid.put(statement.xid(), Set.copyOf(touchedTables));
                 }
             }
             case XA_COMMIT -> {
-                Set<TableName> changed = prepared.remove(statement.xid());
-                unlogged.missed(table -> changed == null || changed.contains(table), XA, progress.here());
+                Set<TableName> changed = tablesByPreparedXid.remove(statement.xid());
+                unlogged.missed(
+                        table -> changed == null || changed.contains(table), XA_REASON, cursor.insideTransaction());
             }
-            case XA_ROLLBACK -> prepared.remove(statement.xid());
-            case WRITE -> unlogged.wrote(statement, progress.here());
-            case TRUNCATE -> truncate(binlog.followed().spelled(statement.subject()), interest, changes);
+            case XA_ROLLBACK -> tablesByPreparedXid.remove(statement.xid());
+            case WRITE -> unlogged.statementWrote(statement, cursor.insideTransaction());
+            case TRUNCATE -> decodeTruncate(binlog.followed().pipelineName(statement.table()), interest, changes);
             case ALTER -> {
-                unlogged.altered(statement, progress.here());
+                unlogged.altered(statement, cursor.insideTransaction());
                 changeLayouts(statement);
             }
             case CREATE_TABLE -> changeLayouts(statement);
-            case REPLACE_TABLES -> replaced(statement, statement::mentions);
-            case DROP_SCHEMA -> replaced(statement, table -> statement.mentionsSchema(table.schema()));
+            case REPLACE_TABLES -> tablesReplaced(statement, statement::mentions);
+            case DROP_SCHEMA -> tablesReplaced(statement, table -> statement.mentionsSchema(table.schema()));
             case COMMIT, OTHER -> {}
         }
         if (standalone || kind.endsTransaction()) {
-            progress.end();
+            cursor.end();
         }
     }
 
     /** MySQL logs a commit in one phase as a prepare with a flag. */
-    private void prepare(BinlogEvent event) {
+    private void decodeXaPrepare(BinlogEvent event) {
         if (event.body().get(0) != 0) {
-            unlogged.missed(touched::contains, XA, progress.here());
+            unlogged.missed(touchedTables::contains, XA_REASON, cursor.insideTransaction());
         }
-        progress.end();
+        cursor.end();
     }
 
-    private void truncate(TableName table, Interest interest, Consumer<Change> changes) {
-        Position position = progress.nextRow();
+    private void decodeTruncate(TableName table, Interest interest, Consumer<Change> changes) {
+        Position position = cursor.nextRow();
         TableLayout layout = binlog.layouts()
-                .of(binlog.followed().nameCase().fold(table))
-                .at(progress.number())
+                .historyOf(binlog.followed().nameCase().fold(table))
+                .at(cursor.transactionNumber())
                 .layout();
         if (!layout.known() || !binlog.followed().tables().contains(table)) {
             unlogged.unwritten(table::equals, "was truncated.", position);
             return;
         }
-        TableSchema schema = MappedTable.wanted(table, layout.attributes(), layout, interest);
-        if (!schema.columns().isEmpty() && progress.isNew(position)) {
+        TableSchema schema = MappedTable.wantedSchema(table, layout.columns(), layout, interest);
+        if (!schema.columns().isEmpty() && cursor.isNew(position)) {
             changes.accept(new Change(Operation.TRUNCATE, schema, position, transaction, Row.NONE, Row.NONE));
         }
     }
 
-    private void replaced(LoggedStatement statement, Predicate<TableName> which) {
-        unlogged.unwritten(which, "was dropped, renamed or replaced.", progress.here());
+    private void tablesReplaced(LoggedStatement statement, Predicate<TableName> which) {
+        unlogged.unwritten(which, "was dropped, renamed or replaced.", cursor.insideTransaction());
         changeLayouts(statement);
     }
 
@@ -274,16 +282,18 @@ final class BinlogDecoder {
         Set<TableName> misread = binlog.layouts()
                 .apply(
                         statement,
-                        progress.number(),
+                        cursor.transactionNumber(),
                         binlog.followed(),
                         () -> binlog.awaitVisible(transaction),
-                        this::changesLater);
+                        this::isRedefinedLater);
         unlogged.missed(
-                misread::contains, "had other columns than its statements in the binlog suggested.", progress.here());
+                misread::contains,
+                "had other columns than its statements in the binlog suggested.",
+                cursor.insideTransaction());
         tables.layoutsChanged();
     }
 
-    private boolean changesLater(TableName table) {
-        return lookAhead.findsChangeOf(table, binlog.flavor().parse(progress.gtids()));
+    private boolean isRedefinedLater(TableName table) {
+        return lookAhead.findsRedefinitionOf(table, binlog.flavor().parseGtids(cursor.gtids()));
     }
 }

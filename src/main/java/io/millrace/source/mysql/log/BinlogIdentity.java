@@ -43,13 +43,13 @@ record BinlogIdentity(
                 && server.split(" ", -1)[0].equals(otherServer.split(" ", -1)[0])) {
             return false;
         }
-        boolean known = read != null && read.history() == history;
-        long reached = read != null && known ? Math.max(count, lastBegun(read)) : count;
+        boolean readThisHistory = read != null && read.history() == history;
+        long reached = read != null && readThisHistory ? Math.max(count, lastBegun(read)) : count;
         if (executed < Math.max(reached, lastCut)) {
             return false;
         }
         return server.equals(otherServer)
-                || (known && lastCut <= reached && (reached == count || originSince <= count + 1));
+                || (readThisHistory && lastCut <= reached && (reached == count || originSince <= count + 1));
     }
 
     BinlogIdentity withServer(String next) {

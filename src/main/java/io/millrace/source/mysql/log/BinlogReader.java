@@ -18,30 +18,30 @@ import org.jspecify.annotations.Nullable;
 /** One connection's worth of the log. */
 final class BinlogReader implements ChangeLog {
     /** After so many events of unwanted tables the caller gets its turn, if possible between two transactions. */
-    private static final int TURN = 256;
+    private static final int EVENTS_PER_CALL = 256;
 
-    private static final long PROBE_MILLIS = 400;
-    private static final long PURGE_MILLIS = 3000;
+    private static final long END_PROBE_INTERVAL_MILLIS = 400;
+    private static final long PURGE_CHECK_INTERVAL_MILLIS = 3000;
 
     private final MysqlLog binlog;
     private final BinlogStream events;
-    private final BinlogCursor progress;
+    private final BinlogCursor cursor;
     private final BinlogDecoder decoder;
     private final Position start;
     private final Queue<Change> decoded = new ArrayDeque<>();
     private Position position;
-    private @Nullable Probe probe;
+    private @Nullable EndProbe probe;
     private long caughtUpAtMillis;
-    private Optional<Flavor.Purge> purge = Optional.empty();
-    private long purgeAtMillis;
+    private Optional<Flavor.PurgeState> pendingPurge = Optional.empty();
+    private long purgeCheckedAtMillis;
 
     /** At that time the log ended there. Heartbeats cannot tell this, since a busy server sends none. */
-    private record Probe(long millis, Position end) {}
+    private record EndProbe(long millis, Position end) {}
 
-    BinlogReader(MysqlLog binlog, BinlogStream events, BinlogCursor progress, BinlogDecoder decoder, Position start) {
+    BinlogReader(MysqlLog binlog, BinlogStream events, BinlogCursor cursor, BinlogDecoder decoder, Position start) {
         this.binlog = binlog;
         this.events = events;
-        this.progress = progress;
+        this.cursor = cursor;
         this.decoder = decoder;
         this.start = start;
         position = start;
@@ -54,7 +54,7 @@ final class BinlogReader implements ChangeLog {
 
     @Override
     public @Nullable Change next(Interest interest, boolean wait) {
-        for (int count = 0; decoded.isEmpty() && !isCallersTurn(count); count++) {
+        for (int count = 0; decoded.isEmpty() && !shouldReturn(count); count++) {
             BinlogEvent event = nextEvent(wait && count == 0);
             if (event == null) {
                 break;
@@ -68,8 +68,8 @@ final class BinlogReader implements ChangeLog {
             }
         }
         Change change = decoded.poll();
-        position = change == null ? Position.later(start, progress.position()) : change.position();
-        binlog.passed(position);
+        position = change == null ? Position.later(start, cursor.position()) : change.position();
+        binlog.advanceTo(position);
         return change;
     }
 
@@ -79,7 +79,7 @@ final class BinlogReader implements ChangeLog {
         } catch (MysqlException failure) {
             if (failure.is(MysqlException.CANNOT_SEND_BINLOG)) {
                 // A damaged file would fail at the same byte for ever.
-                binlog.memory().change(BinlogIdentity::lost);
+                binlog.state().updateIdentity(BinlogIdentity::lost);
             }
             throw failure;
         } catch (RuntimeException failure) {
@@ -96,20 +96,20 @@ final class BinlogReader implements ChangeLog {
     public long caughtUpAtMillis() {
         long now = System.currentTimeMillis();
         settleProbe();
-        if (probe == null && now - caughtUpAtMillis >= PROBE_MILLIS) {
-            probe = new Probe(now, BinlogIdentity.after(start.history(), binlog.executedCount()));
+        if (probe == null && now - caughtUpAtMillis >= END_PROBE_INTERVAL_MILLIS) {
+            probe = new EndProbe(now, BinlogIdentity.after(start.history(), binlog.executedCount()));
             settleProbe();
         }
-        if (now - purgeAtMillis >= PURGE_MILLIS) {
-            purgeAtMillis = now;
-            purge = purge.or(binlog::purge).filter(pending -> !progress.judge(pending));
+        if (now - purgeCheckedAtMillis >= PURGE_CHECK_INTERVAL_MILLIS) {
+            purgeCheckedAtMillis = now;
+            pendingPurge = pendingPurge.or(binlog::purgeState).filter(pending -> !cursor.checkPurged(pending));
         }
         return caughtUpAtMillis;
     }
 
     @Override
     public void confirm(Position confirmed) {
-        progress.confirm(confirmed);
+        cursor.confirm(confirmed);
     }
 
     @Override
@@ -125,7 +125,8 @@ final class BinlogReader implements ChangeLog {
         }
     }
 
-    private boolean isCallersTurn(int count) {
-        return count >= TURN && (count >= 16 * TURN || progress.position().isBetweenTransactions());
+    private boolean shouldReturn(int count) {
+        return count >= EVENTS_PER_CALL
+                && (count >= 16 * EVENTS_PER_CALL || cursor.position().isBetweenTransactions());
     }
 }

@@ -34,14 +34,14 @@ public record FollowedTables(
     }
 
     /** The pipeline's name for a table, however the binlog spells it. */
-    public TableName spelled(TableName table) {
+    public TableName pipelineName(TableName table) {
         TableName folded = nameCase.fold(table);
         return spellings.getOrDefault(folded, folded);
     }
 
     /** A change has one table, so a table cannot be followed under two spellings. */
-    public Optional<Problem> whyNotSpelled(TableName table) {
-        TableName other = spelled(table);
+    public Optional<Problem> spellingConflict(TableName table) {
+        TableName other = pipelineName(table);
         return other.equals(table)
                 ? Optional.empty()
                 : Optional.of(new Problem(
@@ -52,7 +52,7 @@ public record FollowedTables(
     }
 
     /** The folded names of the wanted tables, and of those whose updates have to be looked into. */
-    Set<TableName> described() {
+    Set<TableName> needingLayouts() {
         Set<TableName> all = new HashSet<>(spellings.keySet());
         cascades.stream()
                 .filter(cascade -> !cascade.onUpdateOf().isEmpty())

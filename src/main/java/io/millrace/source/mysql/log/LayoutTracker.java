@@ -31,20 +31,20 @@ import java.util.function.Predicate;
  */
 final class LayoutTracker {
     /** Tables that are not followed are tracked too, since an online migration builds one and then swaps it in. */
-    private static final int MOST_UNFOLLOWED = 64;
+    private static final int MAX_UNFOLLOWED = 64;
 
     private final MysqlConnections server;
     private final Flavor flavor;
-    private final MysqlSourceState memory;
+    private final MysqlSourceState state;
 
-    LayoutTracker(MysqlConnections server, Flavor flavor, MysqlSourceState memory) {
+    LayoutTracker(MysqlConnections server, Flavor flavor, MysqlSourceState state) {
         this.server = server;
         this.flavor = flavor;
-        this.memory = memory;
+        this.state = state;
     }
 
-    LayoutHistory of(TableName table) {
-        return memory.layouts().getOrDefault(table, new LayoutHistory(table, List.of()));
+    LayoutHistory historyOf(TableName table) {
+        return state.layouts().getOrDefault(table, new LayoutHistory(table, List.of()));
     }
 
     /**
@@ -53,28 +53,29 @@ final class LayoutTracker {
      * @param recent what the catalogue showed a moment ago, which saves a look at the tables that it agrees on
      * @return whether any layout was taken
      */
-    synchronized boolean keep(FollowedTables followed, Map<TableName, MysqlTable> recent) {
-        List<TableName> doubtful = followed.described().stream()
+    synchronized boolean refreshFromCatalogue(FollowedTables followed, Map<TableName, MysqlTable> recent) {
+        List<TableName> outdated = followed.needingLayouts().stream()
                 .filter(table -> {
-                    MysqlTable description = recent.get(followed.spelled(table));
-                    TableLayout latest = of(table).latest().layout();
+                    MysqlTable description = recent.get(followed.pipelineName(table));
+                    TableLayout latest = historyOf(table).latest().layout();
                     return description == null ? !latest.known() : !latest.matches(description.layout());
                 })
                 .toList();
-        Map<TableName, TableLayout> shown = look(doubtful);
-        shown.entrySet()
+        Map<TableName, TableLayout> inCatalogue = readCatalogue(outdated);
+        inCatalogue
+                .entrySet()
                 .removeIf(entry -> !entry.getValue().known()
-                        || of(entry.getKey()).latest().layout().matches(entry.getValue()));
-        if (shown.isEmpty()) {
+                        || historyOf(entry.getKey()).latest().layout().matches(entry.getValue()));
+        if (inCatalogue.isEmpty()) {
             return false;
         }
-        long now = server.read(flavor::executed).count();
+        long now = server.read(flavor::executedGtids).count();
         List<LayoutHistory> changed = new ArrayList<>();
-        shown.forEach((table, layout) -> {
-            LayoutHistory history = of(table);
+        inCatalogue.forEach((table, layout) -> {
+            LayoutHistory history = historyOf(table);
             Origin origin = history.latest().layout().known() ? Origin.UNEXPLAINED : Origin.CATALOGUE;
             long since =
-                    memory.seenByEarlierRelease(followed.spelled(table), layout).orElse(now);
+                    state.takeLegacyLayout(followed.pipelineName(table), layout).orElse(now);
             changed.add(history.then(new Version(since + 1, layout, origin)));
         });
         save(changed, followed);
@@ -84,15 +85,15 @@ final class LayoutTracker {
     /**
      * Finds the tables whose columns were changed with {@code sql_log_bin = 0}, so that some rows may have been misread.
      *
-     * @param passed the number of a transaction that has been read to its end
+     * @param lastRead the number of a transaction that has been read to its end
      * @return for each, the number of the last transaction before the change was seen
      */
-    synchronized Map<TableName, Long> changedUnlogged(FollowedTables followed, long passed) {
+    synchronized Map<TableName, Long> alteredWithoutStatement(FollowedTables followed, long lastRead) {
         Map<TableName, Long> found = new HashMap<>();
-        for (LayoutHistory history : memory.layouts().values()) {
+        for (LayoutHistory history : state.layouts().values()) {
             Version latest = history.latest();
-            if (latest.origin() == Origin.UNEXPLAINED && latest.from() <= passed + 1) {
-                found.put(followed.spelled(history.table()), latest.from() - 1);
+            if (latest.origin() == Origin.UNEXPLAINED && latest.from() <= lastRead + 1) {
+                found.put(followed.pipelineName(history.table()), latest.from() - 1);
             }
         }
         return found;
@@ -102,7 +103,7 @@ final class LayoutTracker {
      * Carries the layouts through the statement of that transaction.
      *
      * @param awaitVisible returns once the catalogue shows that transaction
-     * @param changedLater looks ahead in the log for another statement that changes a table
+     * @param isRedefinedLater looks ahead in the log for another statement that changes a table
      * @return the tables whose earlier rows were read by a layout that has now proved wrong
      */
     synchronized Set<TableName> apply(
@@ -110,51 +111,51 @@ final class LayoutTracker {
             long transaction,
             FollowedTables followed,
             Runnable awaitVisible,
-            Predicate<TableName> changedLater) {
-        Set<TableName> described = followed.described();
+            Predicate<TableName> isRedefinedLater) {
+        Set<TableName> needingLayouts = followed.needingLayouts();
         Set<String> schemas = new HashSet<>();
-        described.forEach(table -> schemas.add(table.schema()));
+        needingLayouts.forEach(table -> schemas.add(table.schema()));
         Map<TableName, TableLayout> derived = new LayoutChanges(
                         statement,
                         followed.nameCase(),
-                        table -> of(table).before(transaction).layout(),
+                        table -> historyOf(table).before(transaction).layout(),
                         flavor.storesJsonAsText(),
                         schema -> schemas.contains(schema) ? defaultCharacterSet(schema) : "")
-                .among(memory.layouts().keySet());
+                .changedLayouts(state.layouts().keySet());
         derived.entrySet().removeIf(entry -> {
             TableName table = entry.getKey();
-            boolean matters = described.contains(table)
-                    || memory.layouts().containsKey(table)
+            boolean matters = needingLayouts.contains(table)
+                    || state.layouts().containsKey(table)
                     || (schemas.contains(table.schema()) && entry.getValue().known());
             // What an earlier reading of this statement found stands, since the catalogue has only moved on since.
-            return !matters || of(table).at(transaction).isOfStatement(transaction);
+            return !matters || historyOf(table).at(transaction).isOfStatement(transaction);
         });
         List<TableName> toConfirm =
-                derived.keySet().stream().filter(described::contains).toList();
+                derived.keySet().stream().filter(needingLayouts::contains).toList();
         if (!toConfirm.isEmpty()) {
             awaitVisible.run();
         }
-        Map<TableName, TableLayout> shown = look(toConfirm);
+        Map<TableName, TableLayout> inCatalogue = readCatalogue(toConfirm);
         Set<TableName> misread = new HashSet<>();
         List<LayoutHistory> changed = new ArrayList<>();
         derived.forEach((table, layout) -> {
-            TableLayout current = shown.getOrDefault(table, TableLayout.UNKNOWN);
+            TableLayout current = inCatalogue.getOrDefault(table, TableLayout.UNKNOWN);
             Version next = new Version(transaction, layout, Origin.DERIVED);
             if (current.known() && current.matches(layout)) {
                 // Only the statement has the labels in full, and a later one may have changed the table's default.
                 TableLayout both = current.withLabelsOf(layout);
                 next = new Version(
                         transaction,
-                        new TableLayout(both.attributes(), layout.characterSet(), layout.lineage()),
+                        new TableLayout(both.columns(), layout.characterSet(), layout.lineage()),
                         Origin.CONFIRMED);
-            } else if (current.known() && !changedLater.test(table)) {
+            } else if (current.known() && !isRedefinedLater.test(table)) {
                 next = new Version(transaction, current, Origin.CONFIRMED);
-                Version earlier = of(table).before(transaction);
+                Version earlier = historyOf(table).before(transaction);
                 if (layout.known() && earlier.layout().known() && earlier.origin() == Origin.DERIVED) {
-                    misread.add(followed.spelled(table));
+                    misread.add(followed.pipelineName(table));
                 }
             }
-            changed.add(of(table).then(next));
+            changed.add(historyOf(table).then(next));
         });
         save(changed, followed);
         return misread;
@@ -163,36 +164,36 @@ final class LayoutTracker {
     /**
      * Asks the server for a label that its catalogue does not show in full.
      *
-     * @param changedLater looks ahead in the log for a statement that changes the table
+     * @param isRedefinedLater looks ahead in the log for a statement that changes the table
      * @return whether the layout of that transaction now has it
      */
-    synchronized boolean learn(
+    synchronized boolean resolveLabel(
             TableName table,
             UnknownLabelException unknown,
             long transaction,
             FollowedTables followed,
-            Predicate<TableName> changedLater) {
-        Version version = of(table).at(transaction);
+            Predicate<TableName> isRedefinedLater) {
+        Version version = historyOf(table).at(transaction);
         Optional<MysqlColumn> learned = EnumLabels.complete(server, flavor, table, unknown.column(), unknown.index());
-        if (learned.isEmpty() || changedLater.test(table)) {
+        if (learned.isEmpty() || isRedefinedLater.test(table)) {
             return false;
         }
         Version completed = new Version(version.from(), version.layout().with(learned.get()), version.origin());
-        save(List.of(of(table).replace(version, completed)), followed);
+        save(List.of(historyOf(table).replace(version, completed)), followed);
         return !completed.equals(version);
     }
 
-    private Map<TableName, TableLayout> look(Collection<TableName> tables) {
-        Map<TableName, TableLayout> shown = new HashMap<>();
+    private Map<TableName, TableLayout> readCatalogue(Collection<TableName> tables) {
+        Map<TableName, TableLayout> inCatalogue = new HashMap<>();
         if (!tables.isEmpty()) {
             server.read(session -> MysqlTables.of(session, tables))
-                    .forEach((table, description) -> shown.put(table, description.layout()));
+                    .forEach((table, description) -> inCatalogue.put(table, description.layout()));
         }
-        return shown;
+        return inCatalogue;
     }
 
     private String defaultCharacterSet(String schema) {
-        return server.read(session -> session.value(
+        return server.read(session -> session.queryString(
                 "SELECT MAX(DEFAULT_CHARACTER_SET_NAME) FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = ?",
                 schema));
     }
@@ -201,16 +202,16 @@ final class LayoutTracker {
         if (changed.isEmpty()) {
             return;
         }
-        Map<TableName, LayoutHistory> all = new HashMap<>(memory.layouts());
+        Map<TableName, LayoutHistory> all = new HashMap<>(state.layouts());
         changed.forEach(history -> all.put(history.table(), history));
-        all.replaceAll((table, history) -> history.since(memory.identity().count()));
-        Set<TableName> described = followed.described();
+        all.replaceAll((table, history) -> history.since(state.identity().count()));
+        Set<TableName> needingLayouts = followed.needingLayouts();
         all.values().stream()
-                .filter(history -> !described.contains(history.table()))
+                .filter(history -> !needingLayouts.contains(history.table()))
                 .sorted(Comparator.comparingLong(history -> -history.latest().from()))
-                .skip(MOST_UNFOLLOWED)
+                .skip(MAX_UNFOLLOWED)
                 .toList()
                 .forEach(history -> all.remove(history.table()));
-        memory.keepLayouts(all.values());
+        state.saveLayouts(all.values());
     }
 }

@@ -28,46 +28,45 @@ final class MappedTable {
     private final List<BinlogStorage> storage;
     private final boolean known;
     private final List<Cascade> cascades;
-    private final int[] cascadingColumns;
+    private final int[] cascadeKeyIndexes;
     private final TableSchema schema;
-    private final int[] columns;
+    private final int[] wantedIndexes;
     private final LoggedValue[] values;
 
-    /** @param attributes empty if the columns are not known */
+    /** @param columns empty if the columns are not known */
     MappedTable(
             TableName name,
             List<BinlogStorage> storage,
-            List<MysqlColumn> attributes,
+            List<MysqlColumn> columns,
             TableLayout layout,
             CharacterSets characterSets,
             Interest interest,
             List<Cascade> cascades) {
         this.storage = storage;
-        known = !attributes.isEmpty();
+        known = !columns.isEmpty();
         this.cascades = cascades;
-        List<Integer> ids = attributes.stream()
-                .map(attribute -> MysqlColumn.idOf(attribute.name()))
-                .toList();
-        cascadingColumns = cascades.stream()
+        List<Integer> ids =
+                columns.stream().map(column -> MysqlColumn.idOf(column.name())).toList();
+        cascadeKeyIndexes = cascades.stream()
                 .mapToInt(cascade -> ids.indexOf(MysqlColumn.idOf(cascade.onUpdateOf())))
                 .toArray();
-        schema = wanted(name, attributes, layout, interest);
-        columns = schema.columns().stream()
-                .mapToInt(column -> ids.indexOf(column.id()))
+        schema = wantedSchema(name, columns, layout, interest);
+        wantedIndexes = schema.columns().stream()
+                .mapToInt(wanted -> ids.indexOf(wanted.id()))
                 .toArray();
-        values = IntStream.of(columns)
-                .mapToObj(column -> new LoggedValue(
-                        storage.get(column),
-                        attributes.get(column),
-                        characterSets.named(attributes.get(column).characterSet())))
+        values = IntStream.of(wantedIndexes)
+                .mapToObj(index -> new LoggedValue(
+                        storage.get(index),
+                        columns.get(index),
+                        characterSets.named(columns.get(index).characterSet())))
                 .toArray(LoggedValue[]::new);
     }
 
     /** Without columns if the table is not wanted. */
-    static TableSchema wanted(TableName table, List<MysqlColumn> attributes, TableLayout layout, Interest interest) {
-        List<Column> visible = attributes.stream()
-                .filter(attribute -> !HIDDEN.matcher(attribute.name()).matches())
-                .map(MysqlColumn::column)
+    static TableSchema wantedSchema(TableName table, List<MysqlColumn> columns, TableLayout layout, Interest interest) {
+        List<Column> visible = columns.stream()
+                .filter(column -> !HIDDEN.matcher(column.name()).matches())
+                .map(MysqlColumn::toColumn)
                 .toList();
         TableSchema whole = new TableSchema(table, MysqlTables.NO_TABLE_ID, visible, layout.lineageOf(visible));
         return visible.isEmpty() ? whole : interest.narrow(whole);
@@ -86,11 +85,11 @@ final class MappedTable {
     }
 
     boolean isWanted() {
-        return columns.length > 0;
+        return wantedIndexes.length > 0;
     }
 
-    boolean wants(int column) {
-        return Ints.contains(columns, column);
+    boolean wants(int index) {
+        return Ints.contains(wantedIndexes, index);
     }
 
     boolean isKnown() {
@@ -110,13 +109,13 @@ final class MappedTable {
 
     /** Whether the current row of an update sets off the cascade with that index. */
     boolean movesKeyOf(int cascade, RowsEvent update) {
-        int column = cascadingColumns[cascade];
-        return column < 0 || update.before().differsFrom(update.after(), column);
+        int index = cascadeKeyIndexes[cascade];
+        return index < 0 || update.before().differsFrom(update.after(), index);
     }
 
     Row row(RowImage image, Row.Builder builder) {
-        for (int cell = 0; cell < columns.length; cell++) {
-            image.copy(columns[cell], values[cell], builder);
+        for (int cell = 0; cell < wantedIndexes.length; cell++) {
+            image.copy(wantedIndexes[cell], values[cell], builder);
         }
         return builder.build();
     }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The table maps seen so far. The log repeats one before each statement, so each is worked out only when it changes. */
 final class MappedTables {
-    private static final int MOST = 4096;
+    private static final int MAX_TABLE_MAPS = 4096;
 
     private final LayoutTracker layouts;
     private final CharacterSets characterSets;
@@ -50,7 +50,7 @@ final class MappedTables {
 
     /** Between transactions only, since rows need the maps before them. */
     void trim() {
-        if (maps.size() > MOST) {
+        if (maps.size() > MAX_TABLE_MAPS) {
             maps.clear();
             resolved.clear();
         }
@@ -74,44 +74,44 @@ final class MappedTables {
     }
 
     private MappedTable resolve(TableMap map, long transaction, Interest wanted) {
-        TableName name = followed.spelled(map.table());
+        TableName name = followed.pipelineName(map.table());
         List<Cascade> cascades = followed.cascadesFrom(name);
         if (!map.storage().isEmpty() && (followed.tables().contains(name) || !cascades.isEmpty())) {
-            LayoutHistory history = layouts.of(followed.nameCase().fold(name));
+            LayoutHistory history = layouts.historyOf(followed.nameCase().fold(name));
             nextChange = Math.min(nextChange, history.nextChangeAfter(transaction));
             TableLayout layout = history.at(transaction).layout();
-            List<MysqlColumn> attributes = RowMetadata.of(map, characterSets, geometryHasCollation)
-                    .map(columns -> refined(
-                            columns,
+            List<MysqlColumn> columns = RowMetadata.of(map, characterSets, geometryHasCollation)
+                    .map(logged -> withUuidAndInetTypes(
+                            logged,
                             map,
                             layout.known() ? layout : history.latest().layout()))
-                    .orElse(layout.attributes());
-            if (fit(attributes, map.storage())) {
-                return new MappedTable(name, map.storage(), attributes, layout, characterSets, wanted, cascades);
+                    .orElse(layout.columns());
+            if (fit(columns, map.storage())) {
+                return new MappedTable(name, map.storage(), columns, layout, characterSets, wanted, cascades);
             }
         }
         return new MappedTable(name, map.storage(), List.of(), TableLayout.UNKNOWN, characterSets, wanted, cascades);
     }
 
     /** The log shows MariaDB's UUID and INET types as BINARY. */
-    private static List<MysqlColumn> refined(List<MysqlColumn> logged, TableMap map, TableLayout layout) {
+    private static List<MysqlColumn> withUuidAndInetTypes(List<MysqlColumn> logged, TableMap map, TableLayout layout) {
         return IntStream.range(0, logged.size())
-                .mapToObj(column -> layout.attributes().stream()
-                        .filter(known -> known.isNamed(logged.get(column).name()))
+                .mapToObj(index -> layout.columns().stream()
+                        .filter(known -> known.isNamed(logged.get(index).name()))
                         .findFirst()
-                        .filter(known -> known.form() == ValueFormat.UUID || known.form() == ValueFormat.INET)
-                        .filter(known -> logged.get(column).form() == ValueFormat.BINARY)
-                        .filter(map.storage().get(column)::fits)
-                        .orElse(logged.get(column)))
+                        .filter(known -> known.format() == ValueFormat.UUID || known.format() == ValueFormat.INET)
+                        .filter(known -> logged.get(index).format() == ValueFormat.BINARY)
+                        .filter(map.storage().get(index)::fits)
+                        .orElse(logged.get(index)))
                 .toList();
     }
 
     /** Hidden columns, which the catalogue does not show, come last. */
-    private boolean fit(List<MysqlColumn> attributes, List<BinlogStorage> storage) {
-        return !attributes.isEmpty()
-                && attributes.size() <= storage.size()
-                && IntStream.range(0, attributes.size())
-                        .allMatch(column -> storage.get(column).fits(attributes.get(column))
-                                && characterSets.has(attributes.get(column).characterSet()));
+    private boolean fit(List<MysqlColumn> columns, List<BinlogStorage> storage) {
+        return !columns.isEmpty()
+                && columns.size() <= storage.size()
+                && IntStream.range(0, columns.size())
+                        .allMatch(index -> storage.get(index).fits(columns.get(index))
+                                && characterSets.has(columns.get(index).characterSet()));
     }
 }

@@ -30,45 +30,45 @@ import org.jspecify.annotations.Nullable;
 
 /** One pipeline's place in the binlog. It leaves nothing at the server, which keeps its log for a fixed time. */
 public final class MysqlLog {
-    private static final Duration PATIENCE = Duration.ofSeconds(15);
-    private static final Duration POLL = Duration.ofMillis(5);
+    private static final Duration WAIT_LIMIT = Duration.ofSeconds(15);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
 
     private final MysqlConnections server;
     private final Flavor flavor;
     private final RowLimit rowLimit;
-    private final MysqlSourceState memory;
+    private final MysqlSourceState state;
     private final LayoutTracker layouts;
     private volatile FollowedTables followed = FollowedTables.NONE;
-    private volatile Position passed = Position.START;
+    private volatile Position readerPosition = Position.START;
 
-    public MysqlLog(MysqlConnections server, Flavor flavor, SourceMemory store, RowLimit rowLimit) {
+    public MysqlLog(MysqlConnections server, Flavor flavor, SourceMemory memory, RowLimit rowLimit) {
         this.server = server;
         this.flavor = flavor;
         this.rowLimit = rowLimit;
-        memory = new MysqlSourceState(store);
-        layouts = new LayoutTracker(server, flavor, memory);
+        state = new MysqlSourceState(memory);
+        layouts = new LayoutTracker(server, flavor, state);
     }
 
     /** @param described what the catalogue has just shown of those tables */
     public void follow(FollowedTables next, Map<TableName, MysqlTable> described) {
         FollowedTables earlier = followed;
-        memory.retain(next);
-        Position read = passed;
-        UnloggedChangeDetector unlogged = new UnloggedChangeDetector(memory, () -> next);
+        state.retain(next);
+        Position read = readerPosition;
+        UnloggedChangeDetector unlogged = new UnloggedChangeDetector(state, () -> next);
         unlogged.missed(
                 table -> earlier.tables().contains(table)
-                        && earlier.whyNotSpelled(table).isPresent(),
+                        && earlier.spellingConflict(table).isPresent(),
                 "was followed under another spelling of its name.",
                 read);
         // This judges what the look before found, so that a statement which was just committing has arrived.
-        layouts.changedUnlogged(next, read.commit() - 1)
+        layouts.alteredWithoutStatement(next, read.commit() - 1)
                 .forEach((table, number) -> unlogged.missed(
                         table,
                         "was altered without a statement in the binlog, so some of its rows may have been misread.",
                         new Position(read.history(), number, 1)));
         // A layout that has arrived late must be used too, and a new instance is what makes the reader look again.
-        boolean learned = layouts.keep(next, described);
-        if (learned || !next.equals(earlier)) {
+        boolean refreshed = layouts.refreshFromCatalogue(next, described);
+        if (refreshed || !next.equals(earlier)) {
             followed = next;
         }
     }
@@ -76,12 +76,13 @@ public final class MysqlLog {
     public ChangeLog open(@Nullable Position after) {
         server.dropIdleSessions();
         String serverId = server.read(flavor::serverId);
-        Gtids executed = server.read(flavor::executed);
+        Gtids executed = server.read(flavor::executedGtids);
         // Like a cut, Redis may hold it although the journal has not got that far.
-        BinlogIdentity known = memory.identity().withCut(memory.delivered());
-        if (known.continuesOn(serverId, executed.count(), after) && executed.containsAll(flavor.parse(known.gtids()))) {
+        BinlogIdentity known = state.identity().withCut(state.lastDeliveredTransaction());
+        if (known.continuesOn(serverId, executed.count(), after)
+                && executed.containsAll(flavor.parseGtids(known.gtids()))) {
             try {
-                return read(serverId, after);
+                return openReader(serverId, after);
             } catch (MysqlException failure) {
                 if (!failure.is(MysqlException.CANNOT_SEND_BINLOG)) {
                     throw failure;
@@ -89,24 +90,24 @@ public final class MysqlLog {
             }
         }
         int history = Math.max(known.history(), after == null ? 0 : after.history()) + 1;
-        memory.startOver(new BinlogIdentity(history, serverId, executed.toString(), executed.count(), "", 0, 0));
-        layouts.keep(followed, Map.of());
-        return read(serverId, after);
+        state.startOver(new BinlogIdentity(history, serverId, executed.toString(), executed.count(), "", 0, 0));
+        layouts.refreshFromCatalogue(followed, Map.of());
+        return openReader(serverId, after);
     }
 
     /**
      * Finds a copy's place in the log.
      *
-     * @param freeze starts the copy's read, and returns the count of the transactions that it sees
+     * @param startSnapshot starts the copy's read, and returns the count of the transactions that it sees
      */
-    public Position cut(LongSupplier freeze) {
+    public Position cut(LongSupplier startSnapshot) {
         // A transaction is in the log a moment before queries see it, and may have been passed over as unwanted.
-        Position read = passed;
+        Position read = readerPosition;
         await(executed -> executed.count() >= BinlogIdentity.lastBegun(read));
         for (long deadline = deadline(); ; pause(deadline)) {
-            long count = freeze.getAsLong();
+            long count = startSnapshot.getAsLong();
             if (count >= BinlogIdentity.lastBegun(read)) {
-                memory.change(known -> known.history() == read.history() ? known.withCut(count) : known);
+                state.updateIdentity(known -> known.history() == read.history() ? known.withCut(count) : known);
                 return BinlogIdentity.after(read.history(), count);
             }
         }
@@ -114,20 +115,20 @@ public final class MysqlLog {
 
     /** One without an id is not waited for. */
     public void awaitVisible(Transaction transaction) {
-        Gtids wanted = flavor.parse(transaction.id());
+        Gtids wanted = flavor.parseGtids(transaction.id());
         await(executed -> executed.containsAll(wanted));
     }
 
     /** The table that the catalogue has just shown, with its lineage if the reader has reached that layout. */
     public MysqlTable withLineage(MysqlTable table) {
-        return table.withLineage(lineageAt(passed.commit(), table).orElse(Lineage.PENDING));
+        return table.withLineage(lineageAt(readerPosition.commit(), table).orElse(Lineage.PENDING));
     }
 
     /** The lineage of a table that the catalogue has just shown, once the reader has passed all that is logged by now. */
     public Lineage awaitLineage(MysqlTable table) {
         long next = executedCount() + 1;
         long deadline = deadline();
-        while (passed.commit() < next) {
+        while (readerPosition.commit() < next) {
             if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
                 throw new Problem(
                                 Problem.Code.SOURCE_BUSY,
@@ -136,27 +137,27 @@ public final class MysqlLog {
                                 "Wait until the pipeline has caught up. Millrace tries again.")
                         .exception();
             }
-            LockSupport.parkNanos(POLL.toNanos());
+            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
         }
         return lineageAt(next, table).orElse(table.layout().lineage());
     }
 
     private Optional<Lineage> lineageAt(long transaction, MysqlTable table) {
-        TableLayout layout = layouts.of(followed.nameCase().fold(table.name()))
+        TableLayout layout = layouts.historyOf(followed.nameCase().fold(table.name()))
                 .at(transaction)
                 .layout();
         return layout.matches(table.layout()) ? Optional.of(layout.lineage()) : Optional.empty();
     }
 
     /** When each last happened. */
-    public Map<UnloggedChange, Position> notes() {
-        return memory.notes();
+    public Map<UnloggedChange, Position> unloggedChanges() {
+        return state.unloggedChanges();
     }
 
     /** {@link Position#START} if there has been none. */
     public Position lastStrayEvent() {
-        return notes().entrySet().stream()
-                .filter(note -> note.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)
+        return unloggedChanges().entrySet().stream()
+                .filter(change -> change.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)
                 .map(Map.Entry::getValue)
                 .reduce(Position.START, Position::later);
     }
@@ -165,8 +166,8 @@ public final class MysqlLog {
         return flavor;
     }
 
-    MysqlSourceState memory() {
-        return memory;
+    MysqlSourceState state() {
+        return state;
     }
 
     LayoutTracker layouts() {
@@ -182,24 +183,24 @@ public final class MysqlLog {
     }
 
     @Nullable
-    Gtids beforeFile(BinlogEvent event) {
-        return flavor.beforeFile(server, event);
+    Gtids previousGtids(BinlogEvent event) {
+        return flavor.previousGtids(server, event);
     }
 
-    Optional<Flavor.Purge> purge() {
-        return server.read(flavor::purge);
+    Optional<Flavor.PurgeState> purgeState() {
+        return server.read(flavor::purgeState);
     }
 
     long executedCount() {
-        return server.read(flavor::executed).count();
+        return server.read(flavor::executedGtids).count();
     }
 
-    void passed(Position position) {
-        passed = position;
+    void advanceTo(Position position) {
+        readerPosition = position;
     }
 
-    private ChangeLog read(String serverId, @Nullable Position after) {
-        BinlogIdentity identity = memory.identity();
+    private ChangeLog openReader(String serverId, @Nullable Position after) {
+        BinlogIdentity identity = state.identity();
         Position start = after == null ? identity.confirmed() : Position.later(after, identity.confirmed());
         Map<Integer, String> collations = new HashMap<>();
         server.read(session ->
@@ -208,14 +209,14 @@ public final class MysqlLog {
                 new CharacterSets(collations, name -> server.read(session -> ConversionTable.load(session, name)));
         BinlogLookAhead lookAhead =
                 new BinlogLookAhead(server, flavor, server.read(MysqlSession::nameCase), characterSets);
-        Gtids confirmed = flavor.parse(identity.gtids());
-        BinlogStream events = new BinlogStream(server, flavor.requestAfter(confirmed), rowLimit.bytes());
+        Gtids confirmed = flavor.parseGtids(identity.gtids());
+        BinlogStream events = new BinlogStream(server, flavor.dumpRequestAfter(confirmed), rowLimit.bytes());
         try {
-            BinlogCursor progress = new BinlogCursor(memory, serverId, confirmed, start);
+            BinlogCursor cursor = new BinlogCursor(state, serverId, confirmed, start);
             MappedTables tables = new MappedTables(layouts, characterSets, flavor.geometryHasCollation());
-            passed = start;
+            readerPosition = start;
             return new BinlogReader(
-                    this, events, progress, new BinlogDecoder(this, progress, tables, characterSets, lookAhead), start);
+                    this, events, cursor, new BinlogDecoder(this, cursor, tables, characterSets, lookAhead), start);
         } catch (RuntimeException failure) {
             events.close();
             throw failure;
@@ -224,13 +225,13 @@ public final class MysqlLog {
 
     private void await(Predicate<Gtids> condition) {
         long deadline = deadline();
-        while (!condition.test(server.read(flavor::executed))) {
+        while (!condition.test(server.read(flavor::executedGtids))) {
             pause(deadline);
         }
     }
 
     private static long deadline() {
-        return System.nanoTime() + PATIENCE.toNanos();
+        return System.nanoTime() + WAIT_LIMIT.toNanos();
     }
 
     private static void pause(long deadline) {
@@ -242,6 +243,6 @@ public final class MysqlLog {
                                     + " replica. Millrace tries again.")
                     .exception();
         }
-        LockSupport.parkNanos(POLL.toNanos());
+        LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     }
 }

@@ -30,9 +30,9 @@ import tools.jackson.databind.json.JsonMapper;
 final class MysqlSourceState {
     private static final int FORMAT = 1;
 
-    private final SourceMemory store;
-    private final Map<UnloggedChange, Position> notes = new HashMap<>();
-    private final Map<TableName, Seen> seen = new HashMap<>();
+    private final SourceMemory memory;
+    private final Map<UnloggedChange, Position> unloggedChanges = new HashMap<>();
+    private final Map<TableName, LegacyLayout> legacyLayouts = new HashMap<>();
     private volatile BinlogIdentity identity = BinlogIdentity.NONE;
     private volatile Map<TableName, LayoutHistory> layouts = Map.of();
     private @Nullable String packedLayouts;
@@ -42,30 +42,31 @@ final class MysqlSourceState {
     record NewestFile(String server, long seconds) {}
 
     /** All that the first release knew of a layout: the catalogue had shown that digest since so many transactions had run. */
-    private record Seen(TableName table, String digest, long since) {}
+    private record LegacyLayout(TableName table, String digest, long since) {}
 
-    private record StoredNote(UnloggedChange note, String position) {}
+    private record StoredChange(@JsonProperty("note") UnloggedChange change, String position) {}
 
     /** @param layouts compressed, since they are large and are written again with each confirmed position */
     private record Stored(
             int format,
             @JsonProperty("lineage") BinlogIdentity identity,
-            List<StoredNote> notes,
-            List<Seen> seen,
+            @JsonProperty("notes") List<StoredChange> unloggedChanges,
+            @JsonProperty("seen") List<LegacyLayout> legacyLayouts,
             @Nullable String layouts,
             @Nullable NewestFile newestFile) {}
 
     /** Another format reads as nothing, which starts a new history and so is safe. */
-    MysqlSourceState(SourceMemory store) {
-        this.store = store;
-        store.recall()
+    MysqlSourceState(SourceMemory memory) {
+        this.memory = memory;
+        memory.recall()
                 .map(JsonMapper.shared()::readTree)
                 .filter(json -> json.path("format").asInt() == FORMAT && json.has("lineage"))
                 .map(json -> JsonMapper.shared().treeToValue(json, Stored.class))
                 .ifPresent(stored -> {
                     identity = stored.identity();
-                    stored.notes().forEach(entry -> notes.put(entry.note(), Position.parse(entry.position())));
-                    stored.seen().forEach(entry -> seen.put(entry.table(), entry));
+                    stored.unloggedChanges()
+                            .forEach(entry -> unloggedChanges.put(entry.change(), Position.parse(entry.position())));
+                    stored.legacyLayouts().forEach(entry -> legacyLayouts.put(entry.table(), entry));
                     newestFile = stored.newestFile();
                     packedLayouts = stored.layouts();
                     layouts = byTable(packedLayouts == null ? List.of() : unpack(packedLayouts));
@@ -77,13 +78,13 @@ final class MysqlSourceState {
     }
 
     /** The number of the last transaction of this history that some target has begun; 0 if none has. */
-    long delivered() {
-        Position delivered = store.delivered();
+    long lastDeliveredTransaction() {
+        Position delivered = memory.delivered();
         return delivered.history() == identity.history() ? BinlogIdentity.lastBegun(delivered) : 0;
     }
 
     /** Returns once it is stored. */
-    synchronized void change(UnaryOperator<BinlogIdentity> change) {
+    synchronized void updateIdentity(UnaryOperator<BinlogIdentity> change) {
         BinlogIdentity next = change.apply(identity);
         if (!next.equals(identity)) {
             write(next);
@@ -91,21 +92,21 @@ final class MysqlSourceState {
     }
 
     synchronized void startOver(BinlogIdentity fresh) {
-        notes.clear();
-        seen.clear();
+        unloggedChanges.clear();
+        legacyLayouts.clear();
         layouts = Map.of();
         packedLayouts = null;
         newestFile = null;
         write(fresh);
     }
 
-    synchronized void note(UnloggedChange note, Position position) {
-        notes.merge(note, position, Position::later);
+    synchronized void add(UnloggedChange change, Position position) {
+        unloggedChanges.merge(change, position, Position::later);
     }
 
     /** When each last happened. */
-    synchronized Map<UnloggedChange, Position> notes() {
-        return Map.copyOf(notes);
+    synchronized Map<UnloggedChange, Position> unloggedChanges() {
+        return Map.copyOf(unloggedChanges);
     }
 
     /** By folded name. */
@@ -113,18 +114,18 @@ final class MysqlSourceState {
         return layouts;
     }
 
-    synchronized void keepLayouts(Collection<LayoutHistory> all) {
+    synchronized void saveLayouts(Collection<LayoutHistory> all) {
         layouts = byTable(all);
         packedLayouts = pack(all);
-        seen.keySet().removeAll(layouts.keySet());
+        legacyLayouts.keySet().removeAll(layouts.keySet());
         write(identity);
     }
 
     /** Since how many transactions the first release had seen that layout, if it had. */
-    synchronized OptionalLong seenByEarlierRelease(TableName table, TableLayout layout) {
-        Seen earlier = seen.remove(table);
+    synchronized OptionalLong takeLegacyLayout(TableName table, TableLayout layout) {
+        LegacyLayout earlier = legacyLayouts.remove(table);
         // The stored digest is that of exactly this text.
-        String attributes = layout.attributes().stream()
+        String columns = layout.columns().stream()
                 .map(column -> "Attribute[name=%s, typeName=%s, unsigned=%s, characterSet=%s, labels=%s, bits=%s]"
                         .formatted(
                                 column.name(),
@@ -138,7 +139,7 @@ final class MysqlSourceState {
                 .replace(MysqlColumn.UNKNOWN_CHARACTER, '?');
         return earlier != null
                         && earlier.digest()
-                                .equals(UUID.nameUUIDFromBytes(attributes.getBytes(UTF_8))
+                                .equals(UUID.nameUUIDFromBytes(columns.getBytes(UTF_8))
                                         .toString())
                 ? OptionalLong.of(earlier.since())
                 : OptionalLong.empty();
@@ -149,24 +150,26 @@ final class MysqlSourceState {
     }
 
     /** Returns once it is stored. */
-    synchronized void reached(NewestFile file) {
+    synchronized void saveNewestFile(NewestFile file) {
         newestFile = file;
         write(identity);
     }
 
     synchronized void retain(FollowedTables followed) {
-        notes.keySet().removeIf(note -> !followed.tables().contains(note.table()));
-        Set<TableName> described = followed.described();
-        seen.keySet().removeIf(table -> !described.contains(followed.nameCase().fold(table)));
+        unloggedChanges.keySet().removeIf(change -> !followed.tables().contains(change.table()));
+        Set<TableName> needingLayouts = followed.needingLayouts();
+        legacyLayouts
+                .keySet()
+                .removeIf(table -> !needingLayouts.contains(followed.nameCase().fold(table)));
     }
 
     private void write(BinlogIdentity next) {
-        List<StoredNote> storedNotes = notes.entrySet().stream()
-                .map(entry -> new StoredNote(entry.getKey(), entry.getValue().toString()))
+        List<StoredChange> storedChanges = unloggedChanges.entrySet().stream()
+                .map(entry -> new StoredChange(entry.getKey(), entry.getValue().toString()))
                 .toList();
-        store.remember(JsonMapper.shared()
-                .writeValueAsString(
-                        new Stored(FORMAT, next, storedNotes, List.copyOf(seen.values()), packedLayouts, newestFile)));
+        memory.remember(JsonMapper.shared()
+                .writeValueAsString(new Stored(
+                        FORMAT, next, storedChanges, List.copyOf(legacyLayouts.values()), packedLayouts, newestFile)));
         identity = next;
     }
 

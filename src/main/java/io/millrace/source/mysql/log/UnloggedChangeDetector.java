@@ -9,36 +9,36 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Notes what the log mentions without giving the rows, so that the next check reports those tables. Each {@code how} follows
+ * Notes what the log mentions without giving the rows, so that the next check reports those tables. Each {@code reason} follows
  * the table's name in a sentence.
  */
 final class UnloggedChangeDetector {
-    private final MysqlSourceState memory;
+    private final MysqlSourceState state;
     private final Supplier<FollowedTables> followed;
 
-    UnloggedChangeDetector(MysqlSourceState memory, Supplier<FollowedTables> followed) {
-        this.memory = memory;
+    UnloggedChangeDetector(MysqlSourceState state, Supplier<FollowedTables> followed) {
+        this.state = state;
         this.followed = followed;
     }
 
     /** Committed writes may be lacking. */
-    void missed(Predicate<TableName> tables, String how, Position at) {
-        note(UnloggedChange.Kind.MISSED, tables, how, at);
+    void missed(Predicate<TableName> tables, String reason, Position at) {
+        add(UnloggedChange.Kind.MISSED, tables, reason, at);
     }
 
-    void missed(TableName table, String how, Position at) {
+    void missed(TableName table, String reason, Position at) {
         if (followed.get().tables().contains(table)) {
-            memory.note(new UnloggedChange(table, UnloggedChange.Kind.MISSED, table + " " + how), at);
+            state.add(new UnloggedChange(table, UnloggedChange.Kind.MISSED, table + " " + reason), at);
         }
     }
 
     /** Rows came or went without being written. */
-    void unwritten(Predicate<TableName> tables, String how, Position at) {
-        note(UnloggedChange.Kind.UNWRITTEN, tables, how, at);
+    void unwritten(Predicate<TableName> tables, String reason, Position at) {
+        add(UnloggedChange.Kind.UNWRITTEN, tables, reason, at);
     }
 
     void unknownEvent(int type, boolean inTransaction, Position at) {
-        note(
+        add(
                 inTransaction ? UnloggedChange.Kind.MISSED : UnloggedChange.Kind.STRAY_EVENT,
                 table -> true,
                 "may have been changed by an event of the type " + type + ", which cannot be read.",
@@ -46,7 +46,7 @@ final class UnloggedChangeDetector {
     }
 
     void cascaded(Cascade cascade, Position at) {
-        memory.note(
+        state.add(
                 new UnloggedChange(
                         cascade.child(),
                         UnloggedChange.Kind.CASCADED,
@@ -55,7 +55,7 @@ final class UnloggedChangeDetector {
     }
 
     /** Triggers, views, functions and foreign keys can take it to tables that it does not name. */
-    void wrote(LoggedStatement statement, Position at) {
+    void statementWrote(LoggedStatement statement, Position at) {
         missed(
                 table -> statement.mayHaveWrittenTo(table.schema()),
                 "may have been changed by a session whose binlog_format is not ROW.",
@@ -66,24 +66,24 @@ final class UnloggedChangeDetector {
     }
 
     void altered(LoggedStatement statement, Position at) {
-        TableName subject = followed.get().spelled(statement.subject());
+        TableName altered = followed.get().pipelineName(statement.table());
         AlterTable alteration = statement.alteration();
         if (alteration.movesRows()) {
             unwritten(statement::mentions, "was renamed, or traded rows with another table.", at);
         } else if (alteration.changesRows()) {
-            unwritten(subject::equals, "was altered in a way that can change its rows unlogged.", at);
+            unwritten(altered::equals, "was altered in a way that can change its rows unlogged.", at);
         }
-        if (followed.get().tables().contains(subject)) {
+        if (followed.get().tables().contains(altered)) {
             alteration
                     .redefinedNames()
-                    .forEach(name -> memory.note(new UnloggedChange(subject, UnloggedChange.Kind.REDEFINED, name), at));
+                    .forEach(name -> state.add(new UnloggedChange(altered, UnloggedChange.Kind.REDEFINED, name), at));
         }
     }
 
-    private void note(UnloggedChange.Kind kind, Predicate<TableName> tables, String how, Position at) {
+    private void add(UnloggedChange.Kind kind, Predicate<TableName> tables, String reason, Position at) {
         for (TableName table : followed.get().tables()) {
             if (tables.test(table)) {
-                memory.note(new UnloggedChange(table, kind, table + " " + how), at);
+                state.add(new UnloggedChange(table, kind, table + " " + reason), at);
             }
         }
     }

@@ -16,23 +16,23 @@ import java.util.Set;
  * @param columnsSeen up to where changes to the columns have been reported
  * @param cascadesFromMillis when a cascade may next cause a copy
  * @param unwrittenSeen up to where rows that came or went without being written have been reported
- * @param straysSeen up to where events outside any transaction came before the copy, which its cut cannot tell
+ * @param strayEventsSeen up to where events outside any transaction came before the copy, which its cut cannot tell
  */
 public record MysqlBaseline(
-        Position cut, Position columnsSeen, long cascadesFromMillis, Position unwrittenSeen, Position straysSeen) {
+        Position cut, Position columnsSeen, long cascadesFromMillis, Position unwrittenSeen, Position strayEventsSeen) {
     private static final String FORMAT = "1";
 
     /** A parent with steady deletes would otherwise keep a large child copying without a pause. */
     private static final long PAUSE_MILLIS_PER_ROW = 1;
 
-    static MysqlBaseline at(Position cut, Position straysSeen, long nowMillis, long rows) {
+    static MysqlBaseline at(Position cut, Position strayEventsSeen, long nowMillis, long rows) {
         return new MysqlBaseline(
-                cut, cut, nowMillis + rows * PAUSE_MILLIS_PER_ROW, cut, Position.later(cut, straysSeen));
+                cut, cut, nowMillis + rows * PAUSE_MILLIS_PER_ROW, cut, Position.later(cut, strayEventsSeen));
     }
 
-    /** @param notes the table's own */
+    /** @param unloggedChanges the table's own */
     public static TableCheck check(
-            Baseline baseline, MysqlTable table, Map<UnloggedChange, Position> notes, long nowMillis) {
+            Baseline baseline, MysqlTable table, Map<UnloggedChange, Position> unloggedChanges, long nowMillis) {
         String[] parts = baseline.text().split(" ", -1);
         if (!parts[0].equals(FORMAT)) {
             return new TableCheck.ChangesMissed(table.name() + " was copied by another version of Millrace.");
@@ -46,54 +46,55 @@ public record MysqlBaseline(
                         Long.parseLong(parts[3]),
                         complete ? Position.parse(parts[4]) : cut,
                         complete ? Position.parse(parts[5]) : cut)
-                .check(table, notes, nowMillis);
+                .check(table, unloggedChanges, nowMillis);
     }
 
     Baseline baseline(TableName table) {
         return new Baseline(
                 table,
                 FORMAT + " " + cut + " " + columnsSeen + " " + cascadesFromMillis + " " + unwrittenSeen + " "
-                        + straysSeen);
+                        + strayEventsSeen);
     }
 
-    private TableCheck check(MysqlTable table, Map<UnloggedChange, Position> notes, long nowMillis) {
+    private TableCheck check(MysqlTable table, Map<UnloggedChange, Position> unloggedChanges, long nowMillis) {
         Set<Integer> rewritten = new HashSet<>();
         Position columns = columnsSeen;
         Position unwritten = unwrittenSeen;
         String reason = "";
-        for (Map.Entry<UnloggedChange, Position> entry : notes.entrySet()) {
-            UnloggedChange note = entry.getKey();
+        for (Map.Entry<UnloggedChange, Position> entry : unloggedChanges.entrySet()) {
+            UnloggedChange change = entry.getKey();
             Position at = entry.getValue();
-            switch (note.kind()) {
+            switch (change.kind()) {
                 case MISSED, STRAY_EVENT -> {
-                    if (at.isAfter(note.kind() == UnloggedChange.Kind.MISSED ? cut : straysSeen)) {
-                        return new TableCheck.ChangesMissed(note.subject());
+                    if (at.isAfter(change.kind() == UnloggedChange.Kind.MISSED ? cut : strayEventsSeen)) {
+                        return new TableCheck.ChangesMissed(change.subject());
                     }
                 }
                 case UNWRITTEN -> {
                     if (at.isAfter(unwritten)) {
                         unwritten = at;
-                        reason = note.subject();
+                        reason = change.subject();
                     }
                 }
                 case CASCADED -> {
                     if (at.isAfter(unwritten) && nowMillis >= cascadesFromMillis) {
                         unwritten = at;
-                        reason = "A change to " + note.subject() + " may have cascaded to " + table.name()
+                        reason = "A change to " + change.subject() + " may have cascaded to " + table.name()
                                 + ", which the binlog does not record.";
                     }
                 }
                 case REDEFINED -> {
                     if (at.isAfter(columnsSeen)) {
-                        table.withDependents(note.subject())
-                                .forEach(column -> rewritten.add(column.column().id()));
+                        table.withDependents(change.subject())
+                                .forEach(column ->
+                                        rewritten.add(column.toColumn().id()));
                         columns = Position.later(columns, at);
                     }
                 }
             }
         }
         Baseline next =
-                new MysqlBaseline(cut, columns, cascadesFromMillis, unwritten, straysSeen).baseline(table.name());
+                new MysqlBaseline(cut, columns, cascadesFromMillis, unwritten, strayEventsSeen).baseline(table.name());
         TableCheck.Intact writes = new TableCheck.Intact(table.table(), next, rewritten);
         return reason.isEmpty() ? writes : TableCheck.ChangesMissed.withoutWrites(reason, writes);
     }

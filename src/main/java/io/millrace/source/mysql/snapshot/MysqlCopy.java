@@ -38,38 +38,38 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     private final RowLimit limit;
     private final MysqlSession session;
     private final Position cut;
-    private final Position straysSeen;
+    private final Position strayEventsSeen;
     private final MysqlTable description;
     private final long estimatedRows;
     private final CopyGuard guard;
     private final Function<MysqlTable, Lineage> lineage;
-    private @Nullable SelectQuery selection;
+    private @Nullable SelectQuery select;
     private @Nullable ResultSet rows;
     private volatile boolean awaitsServer;
     private volatile @Nullable Thread finishedBy;
 
     /**
-     * @param straysSeen the last event outside any transaction that the log has been read past
-     * @param freeze starts the consistent read, and returns its cut
+     * @param strayEventsSeen the last event outside any transaction that the log has been read past
+     * @param startSnapshot starts the consistent read, and returns its cut
      * @param lineage waits until the binlog has explained a table's layout
      */
     public MysqlCopy(
             MysqlConnections server,
             TableName table,
             RowLimit limit,
-            Position straysSeen,
-            Function<MysqlSession, Position> freeze,
+            Position strayEventsSeen,
+            Function<MysqlSession, Position> startSnapshot,
             Function<MysqlTable, Lineage> lineage) {
         this.lineage = lineage;
-        this.straysSeen = straysSeen;
+        this.strayEventsSeen = strayEventsSeen;
         this.limit = limit;
         session = server.connect();
         long connectionId;
         try {
             // Should this process freeze, the server ends the read and so lets go of the table.
             session.execute("SET wait_timeout = 120");
-            connectionId = Long.parseLong(session.value("SELECT CONNECTION_ID()"));
-            cut = freeze.apply(session);
+            connectionId = Long.parseLong(session.queryString("SELECT CONNECTION_ID()"));
+            cut = startSnapshot.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
             session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", row -> true);
             MysqlTable described =
@@ -130,7 +130,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
 
     @Override
     public Baseline baseline() {
-        return MysqlBaseline.at(cut, straysSeen, System.currentTimeMillis(), estimatedRows)
+        return MysqlBaseline.at(cut, strayEventsSeen, System.currentTimeMillis(), estimatedRows)
                 .baseline(description.name());
     }
 
@@ -147,9 +147,9 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         String list = String.join(", ", names);
         String hasNoNull = names.stream().map(name -> name + " IS NOT NULL").collect(joining(" AND "));
         awaitsServer = true;
-        List<String> offenders;
+        List<String> duplicates;
         try {
-            offenders = session.query(
+            duplicates = session.query(
                     "SELECT CONVERT(CONCAT_WS(', ', " + list + ") USING utf8mb4) FROM "
                             + MysqlQuoting.table(description.name()) + " WHERE " + hasNoNull + " GROUP BY " + list
                             + " HAVING COUNT(*) > 1 LIMIT 1",
@@ -160,10 +160,10 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         } finally {
             awaitsServer = false;
         }
-        if (!offenders.isEmpty()) {
+        if (!duplicates.isEmpty()) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
-                            "The key " + list + " of " + description.name() + " holds " + offenders.get(0) + ".",
+                            "The key " + list + " of " + description.name() + " holds " + duplicates.get(0) + ".",
                             "Save the entity with columns that identify a row.")
                     .exception();
         }
@@ -171,10 +171,10 @@ public final class MysqlCopy implements Snapshot.TableCopy {
 
     @Override
     public void start(TableSchema projection) {
-        selection = new SelectQuery(description, projection, limit);
+        select = new SelectQuery(description, projection, limit);
         awaitsServer = true;
         try {
-            rows = session.stream(selection.query());
+            rows = session.stream(select.query());
         } catch (SQLException failure) {
             guard.check();
             throw session.explain(failure);
@@ -189,7 +189,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         try {
             ResultSet result = Objects.requireNonNull(rows);
             if (result.next()) {
-                return Objects.requireNonNull(selection).read(result);
+                return Objects.requireNonNull(select).read(result);
             }
             finishedBy = Thread.currentThread();
             return null;

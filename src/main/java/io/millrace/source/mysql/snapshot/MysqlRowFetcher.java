@@ -32,16 +32,16 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
             if (table == null) {
                 throw MysqlTable.missing(schema.name()).exception();
             }
-            SelectQuery selection = new SelectQuery(table, withoutTakenNames(schema, table), limit);
+            SelectQuery select = new SelectQuery(table, withoutReusedNames(schema, table), limit);
             List<Row> found = new ArrayList<>();
             long bytes = 0;
             int keys = KEYS_PER_QUERY;
             while (found.size() < wanted.size() && bytes < Source.FETCH_BYTES) {
-                List<Row> some = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
-                List<Row> rows = read(session, selection, keyCells, some, selection::column);
-                if (rows.contains(Row.NONE) && keyCells.stream().anyMatch(selection::hasSynonyms)) {
+                List<Row> batch = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
+                List<Row> rows = read(session, select, keyCells, batch, select::quotedName);
+                if (rows.contains(Row.NONE) && keyCells.stream().anyMatch(select::hasDuplicateEncodings)) {
                     // No index serves this, so it comes second.
-                    rows = read(session, selection, keyCells, some, selection::converted);
+                    rows = read(session, select, keyCells, batch, select::convertedName);
                 }
                 if (rows.isEmpty()) {
                     keys = 1;
@@ -54,7 +54,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
     }
 
     /** A column whose name has passed to another, perhaps an excluded one, since the change must read as gone. */
-    private TableSchema withoutTakenNames(TableSchema schema, MysqlTable table) {
+    private TableSchema withoutReusedNames(TableSchema schema, MysqlTable table) {
         Lineage logged = schema.lineage();
         if (logged == null || logged.layout() == table.layout().lineage().layout()) {
             return schema;
@@ -70,23 +70,23 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
     /** Empty if several rows were asked for and they are too large together. */
     private static List<Row> read(
             MysqlSession session,
-            SelectQuery selection,
+            SelectQuery select,
             List<Integer> keyCells,
             List<Row> wanted,
             IntFunction<String> column) {
         Object[] parameters = wanted.stream()
-                .flatMap(row -> keyCells.stream().filter(row::hasValue).map(cell -> selection.parameter(row, cell)))
+                .flatMap(row -> keyCells.stream().filter(row::hasValue).map(cell -> select.parameter(row, cell)))
                 .toArray();
         String query = wanted.stream()
                 .map(row -> keyCells.stream()
                         .map(cell -> column.apply(cell) + (row.hasValue(cell) ? " = ?" : " IS NULL"))
                         .collect(joining(" AND ", "(", ")")))
-                .collect(joining(" OR ", selection.query() + " WHERE ", ""));
+                .collect(joining(" OR ", select.query() + " WHERE ", ""));
         Map<List<Optional<String>>, Row> byKey = new HashMap<>();
         long bytes = 0;
         try (ResultSet result = session.stream(query, parameters)) {
             while (result.next()) {
-                Row row = selection.read(result);
+                Row row = select.read(result);
                 bytes += row.byteSize();
                 if (bytes > Source.FETCH_BYTES && wanted.size() > 1) {
                     return List.of();

@@ -22,18 +22,19 @@ import java.util.stream.IntStream;
 
 /** Some columns of a table: the query for them, and its rows. One that no longer exists reads as NULL. */
 final class SelectQuery {
-    private static final MysqlColumn GONE = new MysqlColumn("", "varchar", false, CharacterSet.BINARY, List.of(), 0);
+    private static final MysqlColumn DROPPED = new MysqlColumn("", "varchar", false, CharacterSet.BINARY, List.of(), 0);
 
     /** The types whose values can take megabytes. */
     private static final Pattern UNBOUNDED =
             Pattern.compile("(medium|long)(text|blob)|json|geom.*|multi.*|linestring|polygon");
 
     /** In these sets some characters have two encodings, of which a statement's text is converted to only one. */
-    private static final Set<String> WITH_SYNONYMS = Set.of("sjis", "cp932", "ujis", "eucjpms", "big5", "armscii8");
+    private static final Set<String> WITH_DUPLICATE_ENCODINGS =
+            Set.of("sjis", "cp932", "ujis", "eucjpms", "big5", "armscii8");
 
     private final TableSchema schema;
     private final RowLimit limit;
-    private final List<MysqlColumn> attributes;
+    private final List<MysqlColumn> columns;
     private final List<QueriedValue> values;
     private final List<Integer> unbounded;
     private final boolean[] isUnbounded;
@@ -42,16 +43,15 @@ final class SelectQuery {
     SelectQuery(MysqlTable table, TableSchema schema, RowLimit limit) {
         this.schema = schema;
         this.limit = limit;
-        attributes = schema.columns().stream()
-                .map(column -> table.attribute(column.name()).orElse(GONE))
+        columns = schema.columns().stream()
+                .map(column -> table.column(column.name()).orElse(DROPPED))
                 .toList();
-        values = attributes.stream().map(QueriedValue::new).toList();
-        unbounded = IntStream.range(0, attributes.size())
-                .filter(cell ->
-                        UNBOUNDED.matcher(attributes.get(cell).typeName()).matches())
+        values = columns.stream().map(QueriedValue::new).toList();
+        unbounded = IntStream.range(0, columns.size())
+                .filter(cell -> UNBOUNDED.matcher(columns.get(cell).typeName()).matches())
                 .boxed()
                 .toList();
-        isUnbounded = new boolean[attributes.size()];
+        isUnbounded = new boolean[columns.size()];
         unbounded.forEach(cell -> isUnbounded[cell] = true);
     }
 
@@ -59,7 +59,7 @@ final class SelectQuery {
     String query() {
         List<String> selected = new ArrayList<>();
         for (int cell = 0; cell < values.size(); cell++) {
-            String value = values.get(cell).expression(column(cell));
+            String value = values.get(cell).expression(quotedName(cell));
             selected.add(isUnbounded[cell] ? "IF(" + isTooLarge(cell) + ", NULL, " + value + ")" : value);
         }
         unbounded.forEach(cell -> selected.add("IF(" + isTooLarge(cell) + ", " + totalSize() + ", 0)"));
@@ -77,22 +77,22 @@ final class SelectQuery {
 
     /** Binary values count twice, since a row holds them in hex. */
     private String size(int cell) {
-        return "IFNULL(OCTET_LENGTH(" + column(cell) + "), 0)"
-                + (attributes.get(cell).form() == ValueFormat.BINARY ? " * 2" : "");
+        return "IFNULL(OCTET_LENGTH(" + quotedName(cell) + "), 0)"
+                + (columns.get(cell).format() == ValueFormat.BINARY ? " * 2" : "");
     }
 
-    String column(int cell) {
-        MysqlColumn attribute = attributes.get(cell);
-        return attribute.equals(GONE) ? "NULL" : MysqlQuoting.identifier(attribute.name());
+    String quotedName(int cell) {
+        MysqlColumn column = columns.get(cell);
+        return column.equals(DROPPED) ? "NULL" : MysqlQuoting.identifier(column.name());
     }
 
-    boolean hasSynonyms(int cell) {
-        return WITH_SYNONYMS.contains(attributes.get(cell).characterSet());
+    boolean hasDuplicateEncodings(int cell) {
+        return WITH_DUPLICATE_ENCODINGS.contains(columns.get(cell).characterSet());
     }
 
     /** The column in a form that equals its text under either encoding. */
-    String converted(int cell) {
-        return hasSynonyms(cell) ? values.get(cell).expression(column(cell)) : column(cell);
+    String convertedName(int cell) {
+        return hasDuplicateEncodings(cell) ? values.get(cell).expression(quotedName(cell)) : quotedName(cell);
     }
 
     Object parameter(Row row, int cell) {

@@ -23,7 +23,7 @@ final class BinaryJson {
     private static final int STRING = 12;
     private static final int OPAQUE = 15;
     /** The server allows 100 levels. */
-    private static final int DEEPEST = 200;
+    private static final int MAX_DEPTH = 200;
 
     private static final int PLAIN_DIGITS = 15;
     private static final String ESCAPED = "\"\\\b\f\n\r\t";
@@ -52,7 +52,7 @@ final class BinaryJson {
     }
 
     private void value(int type, int at) {
-        spend(1);
+        consume(1);
         switch (type) {
             case SMALL_OBJECT, LARGE_OBJECT -> container(at, type == LARGE_OBJECT ? 4 : 2, true);
             case SMALL_ARRAY, LARGE_ARRAY -> container(at, type == LARGE_ARRAY ? 4 : 2, false);
@@ -61,15 +61,15 @@ final class BinaryJson {
             case INT32, UINT32 -> PackedValues.integer(out, in, at, 4, type == UINT32);
             case INT64, UINT64 -> PackedValues.integer(out, in, at, 8, type == UINT64);
             case DOUBLE -> number(Double.longBitsToDouble(PackedValues.littleEndian(in, at, 8)));
-            case STRING -> string(in, afterLength(at), spend(lengthAt(at)));
-            case OPAQUE -> opaque(in[at] & 0xff, afterLength(at + 1), spend(lengthAt(at + 1)));
+            case STRING -> string(in, afterLength(at), consume(lengthAt(at)));
+            case OPAQUE -> opaque(in[at] & 0xff, afterLength(at + 1), consume(lengthAt(at + 1)));
             default -> throw new IllegalArgumentException("A JSON value has the unknown type " + type + ".");
         }
     }
 
     /** A count and a size, then where each key is, then each value's type with the value or where it is. */
     private void container(int start, int width, boolean hasKeys) {
-        Objects.checkIndex(depth++, DEEPEST);
+        Objects.checkIndex(depth++, MAX_DEPTH);
         int count = numberAt(start, width);
         int keys = start + 2 * width;
         int values = keys + (hasKeys ? count * (width + 2) : 0);
@@ -80,7 +80,7 @@ final class BinaryJson {
             }
             if (hasKeys) {
                 int key = keys + i * (width + 2);
-                string(in, start + numberAt(key, width), spend(numberAt(key + width, 2)));
+                string(in, start + numberAt(key, width), consume(numberAt(key + width, 2)));
                 out.append(':').append(' ');
             }
             int entry = values + i * (width + 1);
@@ -92,7 +92,7 @@ final class BinaryJson {
         depth--;
     }
 
-    private int spend(int bytes) {
+    private int consume(int bytes) {
         bytesLeft -= Objects.checkIndex(bytes, bytesLeft + 1);
         return bytes;
     }

@@ -96,11 +96,11 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
     }
 
     /** Whether values that are stored like this can be that column's. */
-    public boolean fits(MysqlColumn attribute) {
-        return switch (attribute.form()) {
-            case UUID, INET -> type == CHAR && size == (attribute.typeName().equals("inet4") ? 4 : 16);
+    public boolean fits(MysqlColumn column) {
+        return switch (column.format()) {
+            case UUID, INET -> type == CHAR && size == (column.typeName().equals("inet4") ? 4 : 16);
             default ->
-                SqlType.named(typeName(attribute.form() == ValueFormat.BINARY)).form() == attribute.form();
+                SqlType.named(typeName(column.format() == ValueFormat.BINARY)).format() == column.format();
         };
     }
 

@@ -20,7 +20,7 @@ public final class ConversionTable implements CharacterSet {
     /** GB18030 counts through the characters above U+FFFF from this first byte on. */
     private static final int GB_SUPPLEMENTARY = 0x90;
 
-    private final int longest;
+    private final int maxCharacterBytes;
 
     /** The code points of the characters of one and of two bytes, by those bytes. */
     private final int[] shortCharacters;
@@ -29,15 +29,15 @@ public final class ConversionTable implements CharacterSet {
     private final long[] longCharacters;
 
     private ConversionTable(MysqlSession session, String name) {
-        longest = Integer.parseInt(session.value(
+        maxCharacterBytes = Integer.parseInt(session.queryString(
                 "SELECT MAXLEN FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = ?", name));
-        shortCharacters = new int[longest == 1 ? 1 << 8 : 1 << 16];
+        shortCharacters = new int[maxCharacterBytes == 1 ? 1 << 8 : 1 << 16];
         Arrays.fill(shortCharacters, NONE);
         addShort(convert(session, name, range(0, 0xff)));
-        if (longest > 1) {
+        if (maxCharacterBytes > 1) {
             addShort(convert(session, name, range(0x80, 0xff), range(0x20, 0xff)));
         }
-        longCharacters = switch (longest) {
+        longCharacters = switch (maxCharacterBytes) {
             case 3 -> convert(session, name, range(EUC_PLANE, EUC_PLANE), range(0xa1, 0xfe), range(0xa1, 0xfe));
             case 4 -> convert(session, name, range(0x81, 0x84), range('0', '9'), range(0x81, 0xfe), range('0', '9'));
             default -> new long[0];
@@ -55,7 +55,7 @@ public final class ConversionTable implements CharacterSet {
         for (int at = start, size; at < end; at += size) {
             size = 1;
             int codePoint = shortCharacters[text[at] & 0xff];
-            while (codePoint == NONE && size < longest && at + size < end) {
+            while (codePoint == NONE && size < maxCharacterBytes && at + size < end) {
                 codePoint = find(text, at, ++size);
             }
             if (codePoint == NONE) {

@@ -7,32 +7,32 @@ import java.util.List;
 /** Turns one column's bytes in the binlog into its text. */
 public final class LoggedValue {
     private final BinlogStorage storage;
-    private final ValueFormat form;
+    private final ValueFormat format;
     private final boolean unsigned;
-    private final MysqlColumn attribute;
+    private final MysqlColumn column;
     private final List<String> labels;
     private final boolean hasUnknownLabels;
     private final CharacterSet characterSet;
 
-    public LoggedValue(BinlogStorage storage, MysqlColumn attribute, CharacterSet characterSet) {
+    public LoggedValue(BinlogStorage storage, MysqlColumn column, CharacterSet characterSet) {
         this.storage = storage;
         this.characterSet = characterSet;
-        form = attribute.form();
-        unsigned = attribute.unsigned();
-        this.attribute = attribute;
-        labels = attribute.labels();
+        format = column.format();
+        unsigned = column.unsigned();
+        this.column = column;
+        labels = column.labels();
         hasUnknownLabels = labels.stream().anyMatch(LoggedValue::isUnknown);
     }
 
     public void append(Bytes out, byte[] in, int start, int length) {
-        switch (form) {
+        switch (format) {
             case INTEGER -> PackedValues.integer(out, in, start, length, unsigned);
             case DECIMAL -> PackedValues.decimal(out, in, start, storage.precision(), storage.scale());
             case FLOAT ->
                 ValueTexts.floatingPoint(
-                        out, Float.intBitsToFloat((int) PackedValues.littleEndian(in, start, 4)), form);
+                        out, Float.intBitsToFloat((int) PackedValues.littleEndian(in, start, 4)), format);
             case DOUBLE ->
-                ValueTexts.floatingPoint(out, Double.longBitsToDouble(PackedValues.littleEndian(in, start, 8)), form);
+                ValueTexts.floatingPoint(out, Double.longBitsToDouble(PackedValues.littleEndian(in, start, 8)), format);
             case YEAR -> out.appendDigits(in[start] == 0 ? 0 : 1900 + (in[start] & 0xff));
             case BIT -> bits(out, PackedValues.bigEndian(in, start, length));
             case DATE, TIME, DATETIME, TIMESTAMP -> time(out, in, start, length);
@@ -46,17 +46,17 @@ public final class LoggedValue {
 
     private void time(Bytes out, byte[] in, int start, int length) {
         int begin = out.size();
-        if (form == ValueFormat.DATE) {
+        if (format == ValueFormat.DATE) {
             long date = PackedValues.littleEndian(in, start, length);
             PackedValues.date(out, date >> 9, date >> 5 & 15, date & 31);
-        } else if (form == ValueFormat.TIME) {
-            PackedValues.time(out, PackedValues.moment(in, start, length, 3));
-        } else if (form == ValueFormat.DATETIME) {
-            PackedValues.dateTime(out, PackedValues.moment(in, start, length, 5));
+        } else if (format == ValueFormat.TIME) {
+            PackedValues.time(out, PackedValues.packedTime(in, start, length, 3));
+        } else if (format == ValueFormat.DATETIME) {
+            PackedValues.dateTime(out, PackedValues.packedTime(in, start, length, 5));
         } else {
             PackedValues.timestamp(out, in, start, length);
         }
-        ValueTexts.finishTime(out, begin, form);
+        ValueTexts.finishTime(out, begin, format);
     }
 
     private void bits(Bytes out, long value) {
@@ -84,7 +84,7 @@ public final class LoggedValue {
     private String labelAt(int index) {
         String label = labels.get(index);
         if (hasUnknownLabels && isUnknown(label)) {
-            throw new UnknownLabelException(attribute, index);
+            throw new UnknownLabelException(column, index);
         }
         return label;
     }
@@ -97,9 +97,9 @@ public final class LoggedValue {
     private void bytes(Bytes out, byte[] in, int start, int length) {
         if (storage.type() == BinlogStorage.CHAR && length < storage.size()) {
             byte[] whole = Arrays.copyOf(Arrays.copyOfRange(in, start, start + length), storage.size());
-            ValueTexts.bytes(out, form, whole, 0, whole.length);
+            ValueTexts.bytes(out, format, whole, 0, whole.length);
         } else {
-            ValueTexts.bytes(out, form, in, start, length);
+            ValueTexts.bytes(out, format, in, start, length);
         }
     }
 }

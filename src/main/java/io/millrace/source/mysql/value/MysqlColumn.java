@@ -29,11 +29,11 @@ public record MysqlColumn(
         return 1 + (int) (checksum.getValue() >> 2);
     }
 
-    public ValueFormat form() {
-        return SqlType.named(typeName).form();
+    public ValueFormat format() {
+        return SqlType.named(typeName).format();
     }
 
-    public Column column() {
+    public Column toColumn() {
         SqlType type = SqlType.named(typeName);
         return new Column(idOf(name), name, unsigned ? type.unsigned() : type.signed(), typeName, true);
     }
@@ -65,7 +65,7 @@ public record MysqlColumn(
                 && unsigned == other.unsigned
                 && bits == other.bits
                 && characterSet.equals(other.characterSet)
-                && (form() != ValueFormat.INET || typeName.equals(other.typeName))
+                && (format() != ValueFormat.INET || typeName.equals(other.typeName))
                 && labels.stream()
                         .map(MysqlColumn::inCatalogue)
                         .toList()

@@ -79,31 +79,31 @@ public final class PackedValues {
      *
      * @param wholeBytes how many of the bytes come before the fraction
      */
-    static long moment(byte[] in, int start, int length, int wholeBytes) {
+    static long packedTime(byte[] in, int start, int length, int wholeBytes) {
         long value = bigEndian(in, start, length) - (1L << (8 * length - 1));
         int fractionBits = 8 * (length - wholeBytes);
         long size = Math.abs(value);
-        long moment = (size >> fractionBits << FRACTION_BITS)
+        long packedTime = (size >> fractionBits << FRACTION_BITS)
                 | micros(size & ((1L << fractionBits) - 1), length - wholeBytes);
-        return value < 0 ? -moment : moment;
+        return value < 0 ? -packedTime : packedTime;
     }
 
-    static void time(Bytes out, long moment) {
-        if (moment < 0) {
+    static void time(Bytes out, long packedTime) {
+        if (packedTime < 0) {
             out.append('-');
         }
-        long size = Math.abs(moment);
+        long size = Math.abs(packedTime);
         long whole = size >> FRACTION_BITS;
         clock(out, whole >> 12, whole >> 6 & 63, whole & 63, size & ((1 << FRACTION_BITS) - 1));
     }
 
-    static void dateTime(Bytes out, long moment) {
-        dateOf(out, moment);
-        time(out.append(' '), moment & ((1L << (FRACTION_BITS + 17)) - 1));
+    static void dateTime(Bytes out, long packedTime) {
+        dateOf(out, packedTime);
+        time(out.append(' '), packedTime & ((1L << (FRACTION_BITS + 17)) - 1));
     }
 
-    static void dateOf(Bytes out, long moment) {
-        long days = moment >> (FRACTION_BITS + 17);
+    static void dateOf(Bytes out, long packedTime) {
+        long days = packedTime >> (FRACTION_BITS + 17);
         date(out, (days >> 5) / 13, (days >> 5) % 13, days & 31);
     }
 

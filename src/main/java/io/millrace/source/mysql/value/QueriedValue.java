@@ -12,35 +12,35 @@ import java.util.HexFormat;
 
 /** How one column is selected, read and searched for. */
 public final class QueriedValue {
-    private final MysqlColumn attribute;
-    private final ValueFormat form;
+    private final MysqlColumn column;
+    private final ValueFormat format;
 
-    public QueriedValue(MysqlColumn attribute) {
-        this.attribute = attribute;
-        form = attribute.form();
+    public QueriedValue(MysqlColumn column) {
+        this.column = column;
+        format = column.format();
     }
 
-    /** @param column quoted */
-    public String expression(String column) {
-        return switch (form) {
+    /** @param quotedName quoted */
+    public String expression(String quotedName) {
+        return switch (format) {
             // Arithmetic drops the padding of ZEROFILL, and the rounding of a FLOAT to six digits.
-            case INTEGER, DECIMAL, YEAR -> column + " + 0";
-            case FLOAT, DOUBLE -> column + " * 1E0";
-            case BIT -> "LPAD(BIN(" + column + " + 0), " + attribute.bits() + ", '0')";
+            case INTEGER, DECIMAL, YEAR -> quotedName + " + 0";
+            case FLOAT, DOUBLE -> quotedName + " * 1E0";
+            case BIT -> "LPAD(BIN(" + quotedName + " + 0), " + column.bits() + ", '0')";
             // As text, or the driver would mend zero dates.
-            case DATE, TIME, DATETIME, TIMESTAMP -> "CAST(" + column + " AS CHAR)";
+            case DATE, TIME, DATETIME, TIMESTAMP -> "CAST(" + quotedName + " AS CHAR)";
             case UUID, INET ->
-                "CAST(" + column + " AS BINARY(" + (attribute.typeName().equals("inet4") ? 4 : 16) + "))";
+                "CAST(" + quotedName + " AS BINARY(" + (column.typeName().equals("inet4") ? 4 : 16) + "))";
             case TEXT, ENUM, SET ->
-                CharacterSet.needsNoConversion(attribute.characterSet())
-                        ? column
-                        : "CONVERT(" + column + " USING utf8mb4)";
-            case JSON, BINARY -> column;
+                CharacterSet.needsNoConversion(column.characterSet())
+                        ? quotedName
+                        : "CONVERT(" + quotedName + " USING utf8mb4)";
+            case JSON, BINARY -> quotedName;
         };
     }
 
     public void read(ResultSet row, int index, Row.Builder cells) throws SQLException {
-        byte[] value = switch (form) {
+        byte[] value = switch (format) {
             case TEXT, ENUM, SET, BINARY, UUID, INET -> row.getBytes(index);
             case INTEGER, DECIMAL, YEAR, FLOAT, DOUBLE, BIT, DATE, TIME, DATETIME, TIMESTAMP, JSON -> {
                 String text = row.getString(index);
@@ -52,21 +52,21 @@ public final class QueriedValue {
             return;
         }
         Bytes out = cells.value();
-        switch (form) {
+        switch (format) {
             case INTEGER, DECIMAL, YEAR, BIT, JSON, TEXT, ENUM, SET -> out.append(value);
-            case FLOAT, DOUBLE -> ValueTexts.floatingPoint(out, Double.parseDouble(new String(value, UTF_8)), form);
+            case FLOAT, DOUBLE -> ValueTexts.floatingPoint(out, Double.parseDouble(new String(value, UTF_8)), format);
             case DATE, TIME, DATETIME, TIMESTAMP -> {
                 int start = out.size();
-                ValueTexts.finishTime(out.append(value), start, form);
+                ValueTexts.finishTime(out.append(value), start, format);
             }
-            case BINARY, UUID, INET -> ValueTexts.bytes(out, form, value, 0, value.length);
+            case BINARY, UUID, INET -> ValueTexts.bytes(out, format, value, 0, value.length);
         }
         cells.endValue();
     }
 
     /** What equals, in a statement, the value with that text. A number is never sent as a string, which would be rounded. */
     public Object parameter(String text) {
-        return switch (form) {
+        return switch (format) {
             case INTEGER, DECIMAL, YEAR -> new BigDecimal(text);
             case FLOAT -> (double) Float.parseFloat(text);
             case DOUBLE -> Double.parseDouble(text);

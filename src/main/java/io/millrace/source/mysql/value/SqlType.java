@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 
 /** What a type's name means. An unsigned integer needs the next wider data type. */
-public record SqlType(ValueFormat form, DataType signed, DataType unsigned) {
+public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
     private static final SqlType BYTES = new SqlType(ValueFormat.BINARY, DataType.BYTE_ARRAY, DataType.BYTE_ARRAY);
     private static final Map<String, SqlType> BY_NAME = new LinkedHashMap<>();
 
@@ -60,9 +60,9 @@ public record SqlType(ValueFormat form, DataType signed, DataType unsigned) {
         return names;
     }
 
-    private static void add(ValueFormat form, DataType type, String... names) {
+    private static void add(ValueFormat format, DataType type, String... names) {
         for (String name : names) {
-            BY_NAME.put(name, new SqlType(form, type, type));
+            BY_NAME.put(name, new SqlType(format, type, type));
         }
     }
 }

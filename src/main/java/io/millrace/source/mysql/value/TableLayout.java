@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.value;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Lineage;
 import java.util.List;
@@ -13,17 +14,17 @@ import java.util.stream.IntStream;
  * @param characterSet the table's default, which a new column takes; empty if it is not known
  * @param lineage the statements that have led to this layout, as far back as the binlog explains them all
  */
-public record TableLayout(List<MysqlColumn> attributes, String characterSet, Lineage lineage) {
+public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns, String characterSet, Lineage lineage) {
     /** Also stands for a table that does not exist. */
     public static final TableLayout UNKNOWN = new TableLayout(List.of(), "");
 
     /** A layout that was stored without a lineage starts one. */
     public TableLayout {
-        lineage = Objects.requireNonNullElse(lineage, Lineage.startingAt(columnsOf(attributes)));
+        lineage = Objects.requireNonNullElse(lineage, Lineage.startingAt(columnsOf(columns)));
     }
 
-    public TableLayout(List<MysqlColumn> attributes, String characterSet) {
-        this(attributes, characterSet, Lineage.startingAt(columnsOf(attributes)));
+    public TableLayout(List<MysqlColumn> columns, String characterSet) {
+        this(columns, characterSet, Lineage.startingAt(columnsOf(columns)));
     }
 
     /**
@@ -33,50 +34,49 @@ public record TableLayout(List<MysqlColumn> attributes, String characterSet, Lin
      */
     public TableLayout descendingFrom(TableLayout earlier, Map<String, String> origins) {
         return known()
-                ? new TableLayout(attributes, characterSet, earlier.lineage.then(columnsOf(attributes), origins))
+                ? new TableLayout(columns, characterSet, earlier.lineage.then(columnsOf(columns), origins))
                 : this;
     }
 
     /** The lineage of a table with those columns, which starts anew unless they have this layout's names. */
-    public Lineage lineageOf(List<Column> columns) {
-        return columns.stream()
+    public Lineage lineageOf(List<Column> others) {
+        return others.stream()
                         .map(Column::name)
                         .toList()
-                        .equals(attributes.stream().map(MysqlColumn::name).toList())
+                        .equals(columns.stream().map(MysqlColumn::name).toList())
                 ? lineage
-                : Lineage.startingAt(columns);
+                : Lineage.startingAt(others);
     }
 
-    private static List<Column> columnsOf(List<MysqlColumn> attributes) {
-        return attributes.stream().map(MysqlColumn::column).toList();
+    private static List<Column> columnsOf(List<MysqlColumn> columns) {
+        return columns.stream().map(MysqlColumn::toColumn).toList();
     }
 
     public boolean known() {
-        return !attributes.isEmpty();
+        return !columns.isEmpty();
     }
 
     /** Whether the catalogue would show both alike, as far as that decides how a row is read. */
     public boolean matches(TableLayout other) {
-        return attributes.size() == other.attributes.size()
-                && IntStream.range(0, attributes.size())
-                        .allMatch(column -> attributes.get(column).matches(other.attributes.get(column)));
+        return columns.size() == other.columns.size()
+                && IntStream.range(0, columns.size())
+                        .allMatch(index -> columns.get(index).matches(other.columns.get(index)));
     }
 
     /** @param other one that this {@link #matches} */
     public TableLayout withLabelsOf(TableLayout other) {
         return new TableLayout(
-                IntStream.range(0, attributes.size())
-                        .mapToObj(column -> attributes
-                                .get(column)
-                                .withLabels(other.attributes.get(column).labels()))
+                IntStream.range(0, columns.size())
+                        .mapToObj(index -> columns.get(index)
+                                .withLabels(other.columns.get(index).labels()))
                         .toList(),
                 characterSet);
     }
 
     public TableLayout with(MysqlColumn changed) {
         return new TableLayout(
-                attributes.stream()
-                        .map(attribute -> attribute.isNamed(changed.name()) ? changed : attribute)
+                columns.stream()
+                        .map(column -> column.isNamed(changed.name()) ? changed : column)
                         .toList(),
                 characterSet,
                 lineage);

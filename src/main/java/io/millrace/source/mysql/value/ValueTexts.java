@@ -16,11 +16,11 @@ final class ValueTexts {
     private ValueTexts() {}
 
     /** For the forms that are stored as bytes. */
-    static void bytes(Bytes out, ValueFormat form, byte[] value, int start, int length) {
-        if (form == ValueFormat.UUID) {
+    static void bytes(Bytes out, ValueFormat format, byte[] value, int start, int length) {
+        if (format == ValueFormat.UUID) {
             ByteBuffer halves = ByteBuffer.wrap(value, start, length);
             out.append(new UUID(halves.getLong(), halves.getLong()).toString());
-        } else if (form == ValueFormat.INET) {
+        } else if (format == ValueFormat.INET) {
             address(out, value, start, length);
         } else {
             out.reserve(2 * length);
@@ -62,7 +62,7 @@ final class ValueTexts {
     }
 
     /** Turns the server's spelling of a time, which is what {@code out} has from {@code start} on, into ours. */
-    static void finishTime(Bytes out, int start, ValueFormat form) {
+    static void finishTime(Bytes out, int start, ValueFormat format) {
         byte[] text = out.array();
         int end = out.size();
         for (int point = start; point < end; point++) {
@@ -74,26 +74,26 @@ final class ValueTexts {
                 break;
             }
         }
-        boolean hasBoth = form == ValueFormat.DATETIME || form == ValueFormat.TIMESTAMP;
+        boolean hasBoth = format == ValueFormat.DATETIME || format == ValueFormat.TIMESTAMP;
         if (hasBoth && !isZero(text, start + MONTH) && !isZero(text, start + DAY)) {
             text[start + DATE_LENGTH] = 'T';
-            if (form == ValueFormat.TIMESTAMP) {
+            if (format == ValueFormat.TIMESTAMP) {
                 out.append('Z');
             }
         }
     }
 
     /** With an exponent at the same sizes as PostgreSQL, so that a number reads the same from every source. */
-    static void floatingPoint(Bytes out, double value, ValueFormat form) {
+    static void floatingPoint(Bytes out, double value, ValueFormat format) {
         if (value == 0 || !Double.isFinite(value)) {
             out.append(Double.toString(value).replace(".0", ""));
             return;
         }
-        BigDecimal number = form == ValueFormat.FLOAT
+        BigDecimal number = format == ValueFormat.FLOAT
                 ? new BigDecimal(NumberOutput.toString((float) value, true)).stripTrailingZeros()
                 : shortest(value);
         int exponent = exponentOf(number);
-        if (exponent >= -4 && exponent < (form == ValueFormat.FLOAT ? 6 : 15)) {
+        if (exponent >= -4 && exponent < (format == ValueFormat.FLOAT ? 6 : 15)) {
             out.append(number.toPlainString());
         } else {
             out.append(number.scaleByPowerOfTen(-exponent).toPlainString()).append(exponent < 0 ? "e-" : "e+");

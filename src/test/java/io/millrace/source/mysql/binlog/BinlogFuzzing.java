@@ -39,7 +39,7 @@ public final class BinlogFuzzing {
             "utf8mb4");
 
     private List<BinlogStorage> storage = List.of();
-    private List<MysqlColumn> attributes = List.of();
+    private List<MysqlColumn> columns = List.of();
 
     private BinlogFuzzing() {}
 
@@ -93,7 +93,7 @@ public final class BinlogFuzzing {
         if (event.type() == BinlogEvent.TABLE_MAP) {
             TableMap map = TableMap.parse(event);
             storage = map.storage();
-            attributes = RowMetadata.of(map, SETS, true).orElse(List.of());
+            columns = RowMetadata.of(map, SETS, true).orElse(List.of());
         } else if (event.isStatement()) {
             inspect(LoggedStatement.of(event, SETS));
         } else if (operation != null && event.type() != RowsEvent.PARTIAL_UPDATE && !storage.isEmpty()) {
@@ -113,9 +113,9 @@ public final class BinlogFuzzing {
     private void copy(RowImage image) {
         Row.Builder row = new Row.Builder();
         try {
-            for (int i = 0; i < attributes.size(); i++) {
-                MysqlColumn attribute = attributes.get(i);
-                image.copy(i, new LoggedValue(storage.get(i), attribute, SETS.named(attribute.characterSet())), row);
+            for (int i = 0; i < columns.size(); i++) {
+                MysqlColumn column = columns.get(i);
+                image.copy(i, new LoggedValue(storage.get(i), column, SETS.named(column.characterSet())), row);
             }
         } catch (UnknownLabelException askedOfTheServer) {
             // The decoder would look the label up, and read the row again.
@@ -127,12 +127,12 @@ public final class BinlogFuzzing {
         statement.mayHaveWrittenTo(TABLE.schema());
         switch (statement.kind()) {
             case XA_END, XA_COMMIT, XA_ROLLBACK -> statement.xid();
-            case TRUNCATE -> statement.subject();
+            case TRUNCATE -> statement.table();
             case ALTER -> statement.alteration().redefinedNames();
             default -> {}
         }
         new LayoutChanges(statement, NameCase.INSENSITIVE, table -> LAYOUT, false, schema -> "utf8mb4")
-                .among(Set.of(TABLE));
+                .changedLayouts(Set.of(TABLE));
     }
 
     /** The log's reader puts these same failures into words, in one place around all of its decoding. */

@@ -20,8 +20,8 @@ class LoggedStatementTest {
             """)
     void findsTheSubjectHoweverItIsSpelled(LoggedStatement.Kind kind, String sql) {
         assertThat(statement(sql).kind()).isEqualTo(kind);
-        assertThat(statement(sql).subject()).isEqualTo(ORDERS);
-        assertThat(statement(sql.replace("orders", "online")).subject()).isEqualTo(new TableName("shop", "online"));
+        assertThat(statement(sql).table()).isEqualTo(ORDERS);
+        assertThat(statement(sql.replace("orders", "online")).table()).isEqualTo(new TableName("shop", "online"));
     }
 
     @Test
