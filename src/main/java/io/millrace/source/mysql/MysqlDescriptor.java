@@ -34,7 +34,7 @@ public abstract class MysqlDescriptor extends SqlDescriptor {
 
     @Override
     public Connector connector(PropertyResolver properties) {
-        return (pipelineId, credentials, memory) -> MysqlSource.create(flavor.get(), credentials, memory);
+        return (pipelineId, credentials, memory) -> new MysqlSource(flavor.get(), credentials, memory);
     }
 
     @Override

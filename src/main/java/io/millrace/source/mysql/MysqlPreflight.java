@@ -39,7 +39,7 @@ final class MysqlPreflight {
 
     static List<Finding> run(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
         MysqlPreflight preflight = new MysqlPreflight(server, flavor);
-        MysqlServerState state = server.read(session -> MysqlServerState.read(session, flavor));
+        MysqlServerState state = MysqlServerState.read(server, flavor);
         preflight.checkSettings(state);
         preflight.checkGrants(state);
         preflight.checkTables(state, tables);
@@ -47,12 +47,12 @@ final class MysqlPreflight {
     }
 
     static Map<TableName, List<Finding>> examine(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
-        return findingsByTable(server, server.read(session -> MysqlServerState.read(session, flavor)), tables);
+        return findingsByTable(server, MysqlServerState.read(server, flavor), tables);
     }
 
     private static Map<TableName, List<Finding>> findingsByTable(
             MysqlConnections server, MysqlServerState state, Collection<TableName> tables) {
-        Map<TableName, MysqlTable> described = server.read(session -> MysqlTables.of(session, tables));
+        Map<TableName, MysqlTable> described = MysqlTables.of(server, tables);
         Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();
         for (TableName table : tables) {
             byTable.put(

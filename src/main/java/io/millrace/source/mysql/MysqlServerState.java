@@ -4,6 +4,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.catalog.MysqlTable;
+import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
@@ -46,7 +47,11 @@ record MysqlServerState(
     private static final List<String> ADVISORY_VARIABLES =
             List.of("binlog_row_metadata", "sync_binlog", "binlog_expire_logs_seconds", "log_slave_updates");
 
-    static MysqlServerState read(MysqlSession session, Flavor flavor) {
+    static MysqlServerState read(MysqlConnections server, Flavor flavor) {
+        return server.read(session -> read(session, flavor));
+    }
+
+    private static MysqlServerState read(MysqlSession session, Flavor flavor) {
         List<Requirement> requirements = new ArrayList<>(COMMON_REQUIREMENTS);
         requirements.addAll(flavor.requirements());
         List<String> names = Stream.concat(

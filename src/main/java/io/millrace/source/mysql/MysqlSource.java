@@ -24,7 +24,6 @@ import io.millrace.source.mysql.catalog.MysqlCatalog;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.connection.MysqlConnections;
-import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.flavor.Flavor;
 import io.millrace.source.mysql.log.FollowedTables;
@@ -44,21 +43,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Brings the parts together; each has one of the seam's jobs. */
-public final class MysqlSource implements Source {
+final class MysqlSource implements Source {
     private final Flavor flavor;
-    private final RowLimit rowLimit;
+    private final RowLimit rowLimit = RowLimit.ofHeap();
     private final MysqlConnections server;
     private final MysqlLog binlog;
 
-    private MysqlSource(Flavor flavor, Credentials credentials, SourceMemory memory, RowLimit rowLimit) {
+    MysqlSource(Flavor flavor, Credentials credentials, SourceMemory memory) {
         this.flavor = flavor;
-        this.rowLimit = rowLimit;
         server = new MysqlConnections(flavor.product(), credentials, flavor::initSession);
         binlog = new MysqlLog(server, flavor, memory, rowLimit);
-    }
-
-    public static Source create(Flavor flavor, Credentials credentials, SourceMemory memory) {
-        return new MysqlSource(flavor, credentials, memory, RowLimit.ofHeap());
     }
 
     @Override
@@ -83,8 +77,8 @@ public final class MysqlSource implements Source {
 
     @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
-        MysqlServerState state = server.read(session -> MysqlServerState.read(session, flavor));
-        Map<TableName, MysqlTable> described = server.read(session -> MysqlTables.of(session, tables));
+        MysqlServerState state = MysqlServerState.read(server, flavor);
+        Map<TableName, MysqlTable> described = MysqlTables.of(server, tables);
         // A refused table is watched too, so that what it misses meanwhile is noted.
         FollowedTables followed =
                 FollowedTables.of(tables, server.read(session -> Cascade.reaching(session, tables)), state.nameCase());
@@ -102,11 +96,9 @@ public final class MysqlSource implements Source {
 
     @Override
     public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
-        server.read(session -> MysqlServerState.read(session, flavor))
-                .firstUnmet()
-                .ifPresent(problem -> {
-                    throw problem.exception();
-                });
+        MysqlServerState.read(server, flavor).firstUnmet().ifPresent(problem -> {
+            throw problem.exception();
+        });
         return binlog.open(after);
     }
 
@@ -141,8 +133,8 @@ public final class MysqlSource implements Source {
         // The notes are taken first, so that the catalogue has every column that they name.
         Map<TableName, Map<UnloggedChange, Position>> unloggedChanges = binlog.unloggedChanges().entrySet().stream()
                 .collect(groupingBy(entry -> entry.getKey().table(), toMap(Map.Entry::getKey, Map.Entry::getValue)));
-        Map<TableName, MysqlTable> described = server.read(session ->
-                MysqlTables.of(session, baselines.stream().map(Baseline::table).toList()));
+        Map<TableName, MysqlTable> described =
+                MysqlTables.of(server, baselines.stream().map(Baseline::table).toList());
         long now = System.currentTimeMillis();
         return baselines.stream()
                 .map(baseline -> {
@@ -181,7 +173,7 @@ public final class MysqlSource implements Source {
         if (withCut) {
             return binlog.cut(() -> flavor.startSnapshot(server, reader, table).count());
         }
-        reader.execute(MysqlQuoting.CONSISTENT_READ);
+        reader.startConsistentRead();
         return Position.START;
     }
 }

@@ -1,5 +1,7 @@
 package io.millrace.source.mysql.binlog;
 
+import static java.util.stream.Collectors.toCollection;
+
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.TableName;
 import io.millrace.source.mysql.value.CharacterSet;
@@ -10,6 +12,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -174,12 +177,7 @@ public final class AlterTable {
                 placedColumns.add(defined.get());
             }
         }
-        List<MysqlColumn> columns = new ArrayList<>();
-        for (MysqlColumn column : kept) {
-            if (column != null) {
-                columns.add(column);
-            }
-        }
+        List<MysqlColumn> columns = kept.stream().filter(Objects::nonNull).collect(toCollection(ArrayList::new));
         for (int i = 0; i < placed.size(); i++) {
             if (!place(columns, placedColumns.get(i), placed.get(i).after())) {
                 return TableLayout.UNKNOWN;

@@ -2,6 +2,7 @@ package io.millrace.source.mysql.binlog;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import com.github.shyiko.mysql.binlog.network.ServerException;
 import com.google.common.io.ByteStreams;
 import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.value.PackedValues;
@@ -93,7 +94,7 @@ public record BinlogEvent(
         actual.update(body);
         if (actual.getValue() != PackedValues.littleEndian(checksum, 0, CHECKSUM_BYTES)) {
             // The server gives this same error when it finds the damage itself.
-            throw new com.github.shyiko.mysql.binlog.network.ServerException(
+            throw new ServerException(
                     "An event of the binlog is damaged: its checksum is wrong.",
                     MysqlException.CANNOT_SEND_BINLOG,
                     "HY000");
@@ -134,6 +135,10 @@ public record BinlogEvent(
         byte[] bytes = new byte[checkedLength(in, length)];
         in.get(bytes);
         return bytes;
+    }
+
+    static byte[] readLengthEncodedBytes(ByteBuffer in) {
+        return readBytes(in, readLengthEncodedInt(in));
     }
 
     static void skip(ByteBuffer in, long bytes) {

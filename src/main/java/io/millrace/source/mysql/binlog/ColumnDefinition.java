@@ -3,7 +3,7 @@ package io.millrace.source.mysql.binlog;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.SqlType;
-import io.millrace.source.mysql.value.ValueFormat;
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

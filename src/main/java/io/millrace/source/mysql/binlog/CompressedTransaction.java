@@ -22,7 +22,7 @@ final class CompressedTransaction implements AutoCloseable {
         for (long field = BinlogEvent.readLengthEncodedInt(body);
                 field != END_OF_FIELDS;
                 field = BinlogEvent.readLengthEncodedInt(body)) {
-            byte[] value = BinlogEvent.readBytes(body, BinlogEvent.readLengthEncodedInt(body));
+            byte[] value = BinlogEvent.readLengthEncodedBytes(body);
             if (field == ALGORITHM) {
                 compressed = value[0] == ZSTD;
             }

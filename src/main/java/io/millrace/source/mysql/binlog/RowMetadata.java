@@ -31,9 +31,7 @@ public final class RowMetadata {
     private RowMetadata(ByteBuffer in, CharacterSets characterSets) {
         this.characterSets = characterSets;
         while (in.hasRemaining()) {
-            fields.put(
-                    (int) in.get(),
-                    BinlogEvent.buffer(BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in))));
+            fields.put((int) in.get(), BinlogEvent.buffer(BinlogEvent.readLengthEncodedBytes(in)));
         }
     }
 
@@ -83,7 +81,7 @@ public final class RowMetadata {
                 default -> {}
             }
             columns.add(new MysqlColumn(
-                    new String(string(field(NAMES)), UTF_8),
+                    new String(BinlogEvent.readLengthEncodedBytes(field(NAMES)), UTF_8),
                     storage.typeName(characterSet.equals(CharacterSet.BINARY)),
                     unsigned,
                     characterSet,
@@ -117,13 +115,9 @@ public final class RowMetadata {
         CharacterSet decoder = characterSets.named(characterSet);
         List<String> labels = new ArrayList<>();
         for (long left = BinlogEvent.readLengthEncodedInt(in); left > 0; left--) {
-            labels.add(decoder.decode(string(in)));
+            labels.add(decoder.decode(BinlogEvent.readLengthEncodedBytes(in)));
         }
         return labels;
-    }
-
-    private static byte[] string(ByteBuffer in) {
-        return BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in));
     }
 
     private ByteBuffer field(int type) {

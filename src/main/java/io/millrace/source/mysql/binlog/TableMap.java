@@ -27,8 +27,8 @@ public record TableMap(TableName table, List<BinlogStorage> storage, ByteBuffer 
         ByteBuffer in = BinlogEvent.buffer(event.body().array());
         BinlogEvent.skip(in, ID_BYTES + 2);
         TableName table = new TableName(name(in), name(in));
-        byte[] types = BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in));
-        ByteBuffer parameters = BinlogEvent.buffer(BinlogEvent.readBytes(in, BinlogEvent.readLengthEncodedInt(in)));
+        byte[] types = BinlogEvent.readLengthEncodedBytes(in);
+        ByteBuffer parameters = BinlogEvent.buffer(BinlogEvent.readLengthEncodedBytes(in));
         BinlogEvent.skip(in, (types.length + 7) / 8);
         List<BinlogStorage> storage = new ArrayList<>();
         for (byte type : types) {

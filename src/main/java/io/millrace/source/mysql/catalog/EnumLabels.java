@@ -7,7 +7,7 @@ import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.flavor.Flavor;
 import io.millrace.source.mysql.value.MysqlColumn;
-import io.millrace.source.mysql.value.ValueFormat;
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -38,8 +38,7 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
     @Override
     public Map<TableName, Table> describe(Collection<TableName> tables) {
         Map<TableName, Table> described = new HashMap<>();
-        server.read(session -> MysqlTables.of(session, tables))
-                .forEach((name, description) -> described.put(name, description.table()));
+        MysqlTables.of(server, tables).forEach((name, description) -> described.put(name, description.table()));
         return described;
     }
 

@@ -5,6 +5,7 @@ import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
+import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
 import io.millrace.source.mysql.connection.NameCase;
@@ -27,9 +28,6 @@ import java.util.stream.Stream;
 
 /** Describes any number of tables in three queries. None has a join, which MariaDB would answer by opening every table. */
 public final class MysqlTables {
-    /** A table keeps no identity across being dropped and made again. */
-    public static final long NO_TABLE_ID = 0;
-
     private static final String PRIMARY = "PRIMARY";
     private static final Pattern UNDECODABLE = Pattern.compile("^vector|COMPRESSED\\*/$|/\\* mariadb-5\\.3 \\*/$");
 
@@ -43,7 +41,19 @@ public final class MysqlTables {
 
     private MysqlTables() {}
 
-    public static Map<TableName, MysqlTable> of(MysqlSession session, Collection<TableName> tables) {
+    public static Map<TableName, MysqlTable> of(MysqlConnections server, Collection<TableName> tables) {
+        return server.read(session -> of(session, tables));
+    }
+
+    public static MysqlTable require(MysqlSession session, TableName table) {
+        MysqlTable described = of(session, List.of(table)).get(table);
+        if (described == null) {
+            throw MysqlTable.missing(table).exception();
+        }
+        return described;
+    }
+
+    private static Map<TableName, MysqlTable> of(MysqlSession session, Collection<TableName> tables) {
         Map<TableName, List<TableInfo>> tableInfos = select(
                 session,
                 tables,
@@ -148,7 +158,7 @@ public final class MysqlTables {
                 columnInfos.stream().filter(info -> !info.detail().nullable()).toList(), keyParts);
         boolean view = tableInfo.type().contains("VIEW");
         Table table = new Table(
-                new TableSchema(name, NO_TABLE_ID, schemaColumns, Lineage.startingAt(schemaColumns)),
+                new TableSchema(name, TableSchema.NO_ID, schemaColumns, Lineage.startingAt(schemaColumns)),
                 view ? Table.Kind.VIEW : Table.Kind.TABLE,
                 columnInfos.stream().map(ColumnInfo::detail).toList(),
                 keys.getOrDefault(PRIMARY, List.of()),

@@ -113,6 +113,13 @@ public final class MysqlConnections implements AutoCloseable {
         return pool.use(work);
     }
 
+    public void execute(String sql) {
+        read(session -> {
+            session.execute(sql);
+            return true;
+        });
+    }
+
     /** After a failover, the kept ones may still lead to the old server. */
     public void dropIdleSessions() {
         pool.closeIdle();

@@ -12,6 +12,7 @@ import static io.millrace.model.problem.Problem.Code.TLS;
 import static io.millrace.model.problem.Problem.Code.UNKNOWN_HOST;
 import static io.millrace.model.problem.Problem.Code.UNREACHABLE;
 
+import com.github.shyiko.mysql.binlog.network.ServerException;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.problem.Fix;
@@ -62,7 +63,7 @@ public final class MysqlErrors {
         int number = 0;
         if (failure instanceof SQLException sql) {
             number = sql.getErrorCode();
-        } else if (failure instanceof com.github.shyiko.mysql.binlog.network.ServerException server) {
+        } else if (failure instanceof ServerException server) {
             number = server.getErrorCode();
         }
         String text =

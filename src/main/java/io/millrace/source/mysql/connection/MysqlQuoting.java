@@ -5,8 +5,6 @@ import java.util.Collections;
 
 /** Keeps names text in a statement. */
 public final class MysqlQuoting {
-    public static final String CONSISTENT_READ = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
-
     private MysqlQuoting() {}
 
     public static String identifier(String name) {

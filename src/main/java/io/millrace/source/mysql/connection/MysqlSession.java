@@ -27,6 +27,14 @@ public final class MysqlSession extends SqlSession {
         return queryOne(sql, row -> Objects.toString(row.getString(1), ""), parameters);
     }
 
+    public long connectionId() {
+        return Long.parseLong(queryString("SELECT CONNECTION_ID()"));
+    }
+
+    public void startConsistentRead() {
+        execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+    }
+
     public NameCase nameCase() {
         if (nameCase == null) {
             nameCase = queryString("SELECT @@lower_case_table_names").equals("0")

@@ -32,20 +32,20 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
      */
     private @Nullable Gtids startBetweenCommits() {
         Gtids before = flavor.executedGtids(reader);
-        reader.execute(MysqlQuoting.CONSISTENT_READ);
+        reader.startConsistentRead();
         boolean noCommitRunning =
                 reader.queryString("SELECT @@global.gtid_owned").isEmpty();
         return noCommitRunning && flavor.executedGtids(reader).count() == before.count() ? before : null;
     }
 
     /** Holds up the writers of this one table for three round trips. */
-    Gtids startUnderLock(TableName table) {
+    private Gtids startUnderLock(TableName table) {
         MysqlSession locker = server.connect();
         try {
             // Should this process freeze, the server ends the session and so lets the writers go on.
             locker.execute("SET wait_timeout = 5");
             lock(locker, table);
-            reader.execute(MysqlQuoting.CONSISTENT_READ);
+            reader.startConsistentRead();
             Gtids seen = flavor.executedGtids(reader);
             // Shows that the lock lasted until here.
             locker.execute("UNLOCK TABLES");
@@ -69,14 +69,10 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
 
     /** Others may queue behind a lock that waits, and the server's own limit is a whole second at least. */
     private boolean tryLock(MysqlSession locker, TableName table, String mode) {
-        String kill = "KILL QUERY " + Long.parseLong(locker.queryString("SELECT CONNECTION_ID()"));
+        String kill = "KILL QUERY " + locker.connectionId();
         locker.execute("SET lock_wait_timeout = 1");
         CompletableFuture<Void> delayedKill = CompletableFuture.runAsync(
-                () -> server.read(session -> {
-                    session.execute(kill);
-                    return true;
-                }),
-                CompletableFuture.delayedExecutor(LOCK_WAIT_MILLIS, MILLISECONDS));
+                () -> server.execute(kill), CompletableFuture.delayedExecutor(LOCK_WAIT_MILLIS, MILLISECONDS));
         try {
             locker.execute("LOCK TABLES " + MysqlQuoting.table(table) + " " + mode);
             return true;

@@ -6,12 +6,16 @@ import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What MySQL and MariaDB do differently. */
 public interface Flavor {
+    /** The first event of a binlog file follows the magic number of four bytes. */
+    int FIRST_EVENT_OFFSET = 4;
+
     String product();
 
     /** Refuses the other product or too old a version, and lifts any limit on a query's time. */

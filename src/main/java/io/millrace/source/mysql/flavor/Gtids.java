@@ -8,4 +8,16 @@ public interface Gtids {
     long count();
 
     boolean containsAll(Gtids other);
+
+    /**
+     * A transaction's name, which is the same on every replica.
+     *
+     * @param origin who numbered it, with the sign that goes before the number
+     */
+    record Gtid(String origin, long sequence) {
+        @Override
+        public String toString() {
+            return origin + sequence;
+        }
+    }
 }

@@ -6,8 +6,8 @@ import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.connection.MysqlConnections;
-import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +22,6 @@ public final class MariadbFlavor implements Flavor {
     private static final int GTID_LIST_COUNT = (1 << 28) - 1;
     private static final int STANDALONE = 1;
     private static final int PREPARED_XA = 64;
-    private static final int FIRST_EVENT = 4;
 
     @Override
     public String product() {
@@ -31,7 +30,7 @@ public final class MariadbFlavor implements Flavor {
 
     @Override
     public void initSession(MysqlSession session) {
-        VersionCheck.require(session.queryString("SELECT VERSION()"), product(), 10, 11);
+        ServerVersion.of(session).require(product(), 10, 11);
         session.execute("SET max_statement_time = 0");
     }
 
@@ -122,7 +121,7 @@ public final class MariadbFlavor implements Flavor {
     public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
         return new BinlogStream.DumpRequest(
                 List.of("SET @mariadb_slave_capability = 4, @slave_connect_state = '" + read + "'"),
-                id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT));
+                id -> new DumpBinaryLogCommand(id, "", FIRST_EVENT_OFFSET));
     }
 
     @Override
@@ -144,7 +143,7 @@ public final class MariadbFlavor implements Flavor {
     /** MariaDB knows where each consistent read stands in its binlog, so nothing is locked. */
     @Override
     public Gtids startSnapshot(MysqlConnections server, MysqlSession reader, TableName table) {
-        reader.execute(MysqlQuoting.CONSISTENT_READ);
+        reader.startConsistentRead();
         Map<String, String> status = new HashMap<>();
         reader.query("SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'", row -> status.put(row.getString(1), row.getString(2)));
         String gtids = reader.queryString(

@@ -2,6 +2,7 @@ package io.millrace.source.mysql.flavor;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.util.Map;
 import java.util.TreeMap;
 import org.springframework.util.StringUtils;

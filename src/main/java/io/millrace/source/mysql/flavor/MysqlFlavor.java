@@ -16,6 +16,7 @@ import io.millrace.source.mysql.binlog.BinlogEvent;
 import io.millrace.source.mysql.binlog.BinlogStream;
 import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
@@ -26,7 +27,6 @@ public final class MysqlFlavor implements Flavor {
     private static final int GTID = 33;
     private static final int PREVIOUS_GTIDS = 35;
     private static final int TAGGED_GTID = 42;
-    private static final int FIRST_EVENT = 4;
 
     @Override
     public String product() {
@@ -35,7 +35,7 @@ public final class MysqlFlavor implements Flavor {
 
     @Override
     public void initSession(MysqlSession session) {
-        VersionCheck.require(session.queryString("SELECT VERSION()"), product(), 8, 0);
+        ServerVersion.of(session).require(product(), 8, 0);
         session.execute("SET max_execution_time = 0");
     }
 
@@ -83,9 +83,7 @@ public final class MysqlFlavor implements Flavor {
 
     @Override
     public String logStatusQuery(MysqlSession session) {
-        return VersionCheck.isAtLeast(session.queryString("SELECT VERSION()"), 8, 2)
-                ? "SHOW BINARY LOG STATUS"
-                : "SHOW MASTER STATUS";
+        return ServerVersion.of(session).isAtLeast(8, 2) ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS";
     }
 
     @Override
@@ -105,7 +103,7 @@ public final class MysqlFlavor implements Flavor {
 
     @Override
     public boolean isReplica(MysqlSession session) {
-        String status = VersionCheck.isAtLeast(session.queryString("SELECT VERSION()"), 8, 1) ? "REPLICA" : "SLAVE";
+        String status = ServerVersion.of(session).isAtLeast(8, 1) ? "REPLICA" : "SLAVE";
         String column = status.equals("REPLICA") ? "Replica_SQL_Running" : "Slave_SQL_Running";
         return session.query("SHOW " + status + " STATUS", row -> row.getString(column))
                 .contains("Yes");
@@ -142,7 +140,7 @@ public final class MysqlFlavor implements Flavor {
     @Override
     public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
         return new BinlogStream.DumpRequest(
-                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT, ((MysqlGtids) read).set()));
+                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT_OFFSET, ((MysqlGtids) read).set()));
     }
 
     @Override

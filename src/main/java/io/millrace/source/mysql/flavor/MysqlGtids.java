@@ -1,6 +1,7 @@
 package io.millrace.source.mysql.flavor;
 
 import com.github.shyiko.mysql.binlog.GtidSet;
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 
 /** A set of GTIDs, whose count is its size. */
 final class MysqlGtids implements Gtids {

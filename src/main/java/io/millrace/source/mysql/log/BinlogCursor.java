@@ -3,8 +3,8 @@ package io.millrace.source.mysql.log;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.flavor.Flavor;
-import io.millrace.source.mysql.flavor.Gtid;
 import io.millrace.source.mysql.flavor.Gtids;
+import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -56,10 +56,6 @@ final class BinlogCursor {
     /** Whether the caller does not have that change yet. */
     boolean isNew(Position position) {
         return position.isAfter(start);
-    }
-
-    boolean isNew() {
-        return isNew(insideTransaction());
     }
 
     void begin(Gtid gtid) {

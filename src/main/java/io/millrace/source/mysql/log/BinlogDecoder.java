@@ -16,8 +16,8 @@ import io.millrace.source.mysql.catalog.Cascade;
 import io.millrace.source.mysql.flavor.Flavor;
 import io.millrace.source.mysql.flavor.Gtids;
 import io.millrace.source.mysql.value.CharacterSets;
+import io.millrace.source.mysql.value.LoggedValue.UnknownLabelException;
 import io.millrace.source.mysql.value.TableLayout;
-import io.millrace.source.mysql.value.UnknownLabelException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -48,7 +48,7 @@ final class BinlogDecoder {
     private final BinlogLookAhead lookAhead;
     private final Set<TableName> touchedTables = new HashSet<>();
     private final Map<String, Set<TableName>> tablesByPreparedXid = new HashMap<>();
-    private Transaction transaction = new Transaction("", 0);
+    private Transaction transaction = Transaction.NONE;
     private Row.Builder builder = new Row.Builder();
     private boolean standalone;
     private boolean xa;
@@ -259,10 +259,7 @@ final class BinlogDecoder {
 
     private void decodeTruncate(TableName table, Interest interest, Consumer<Change> changes) {
         Position position = cursor.nextRow();
-        TableLayout layout = binlog.layouts()
-                .historyOf(binlog.followed().nameCase().fold(table))
-                .at(cursor.transactionNumber())
-                .layout();
+        TableLayout layout = binlog.layoutAt(cursor.transactionNumber(), table);
         if (!layout.known() || !binlog.followed().tables().contains(table)) {
             unlogged.unwritten(table::equals, "was truncated.", position);
             return;

@@ -10,9 +10,9 @@ import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.flavor.Flavor;
 import io.millrace.source.mysql.log.LayoutHistory.Origin;
 import io.millrace.source.mysql.log.LayoutHistory.Version;
+import io.millrace.source.mysql.value.LoggedValue.UnknownLabelException;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.TableLayout;
-import io.millrace.source.mysql.value.UnknownLabelException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -142,12 +142,7 @@ final class LayoutTracker {
             TableLayout current = inCatalogue.getOrDefault(table, TableLayout.UNKNOWN);
             Version next = new Version(transaction, layout, Origin.DERIVED);
             if (current.known() && current.matches(layout)) {
-                // Only the statement has the labels in full, and a later one may have changed the table's default.
-                TableLayout both = current.withLabelsOf(layout);
-                next = new Version(
-                        transaction,
-                        new TableLayout(both.columns(), layout.characterSet(), layout.lineage()),
-                        Origin.CONFIRMED);
+                next = new Version(transaction, layout.confirmedBy(current), Origin.CONFIRMED);
             } else if (current.known() && !isRedefinedLater.test(table)) {
                 next = new Version(transaction, current, Origin.CONFIRMED);
                 Version earlier = historyOf(table).before(transaction);
@@ -186,7 +181,7 @@ final class LayoutTracker {
     private Map<TableName, TableLayout> readCatalogue(Collection<TableName> tables) {
         Map<TableName, TableLayout> inCatalogue = new HashMap<>();
         if (!tables.isEmpty()) {
-            server.read(session -> MysqlTables.of(session, tables))
+            MysqlTables.of(server, tables)
                     .forEach((table, description) -> inCatalogue.put(table, description.layout()));
         }
         return inCatalogue;

@@ -10,7 +10,6 @@ import io.millrace.source.ChangeLog.Interest;
 import io.millrace.source.mysql.binlog.RowImage;
 import io.millrace.source.mysql.binlog.RowsEvent;
 import io.millrace.source.mysql.catalog.Cascade;
-import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.value.BinlogStorage;
 import io.millrace.source.mysql.value.CharacterSets;
 import io.millrace.source.mysql.value.LoggedValue;
@@ -68,7 +67,7 @@ final class MappedTable {
                 .filter(column -> !HIDDEN.matcher(column.name()).matches())
                 .map(MysqlColumn::toColumn)
                 .toList();
-        TableSchema whole = new TableSchema(table, MysqlTables.NO_TABLE_ID, visible, layout.lineageOf(visible));
+        TableSchema whole = new TableSchema(table, TableSchema.NO_ID, visible, layout.lineageOf(visible));
         return visible.isEmpty() ? whole : interest.narrow(whole);
     }
 

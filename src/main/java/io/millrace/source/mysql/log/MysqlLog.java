@@ -104,7 +104,7 @@ public final class MysqlLog {
         // A transaction is in the log a moment before queries see it, and may have been passed over as unwanted.
         Position read = readerPosition;
         await(executed -> executed.count() >= BinlogIdentity.lastBegun(read));
-        for (long deadline = deadline(); ; pause(deadline)) {
+        for (long deadline = deadline(); ; pauseForVisibility(deadline)) {
             long count = startSnapshot.getAsLong();
             if (count >= BinlogIdentity.lastBegun(read)) {
                 state.updateIdentity(known -> known.history() == read.history() ? known.withCut(count) : known);
@@ -129,7 +129,7 @@ public final class MysqlLog {
         long next = executedCount() + 1;
         long deadline = deadline();
         while (readerPosition.commit() < next) {
-            if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+            if (!pauseBefore(deadline)) {
                 throw new Problem(
                                 Problem.Code.SOURCE_BUSY,
                                 "Millrace has not yet read the binlog far enough to know whether columns of "
@@ -137,15 +137,12 @@ public final class MysqlLog {
                                 "Wait until the pipeline has caught up. Millrace tries again.")
                         .exception();
             }
-            LockSupport.parkNanos(POLL_INTERVAL.toNanos());
         }
         return lineageAt(next, table).orElse(table.layout().lineage());
     }
 
     private Optional<Lineage> lineageAt(long transaction, MysqlTable table) {
-        TableLayout layout = layouts.historyOf(followed.nameCase().fold(table.name()))
-                .at(transaction)
-                .layout();
+        TableLayout layout = layoutAt(transaction, table.name());
         return layout.matches(table.layout()) ? Optional.of(layout.lineage()) : Optional.empty();
     }
 
@@ -160,6 +157,12 @@ public final class MysqlLog {
                 .filter(change -> change.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)
                 .map(Map.Entry::getValue)
                 .reduce(Position.START, Position::later);
+    }
+
+    TableLayout layoutAt(long transaction, TableName table) {
+        return layouts.historyOf(followed.nameCase().fold(table))
+                .at(transaction)
+                .layout();
     }
 
     Flavor flavor() {
@@ -226,7 +229,7 @@ public final class MysqlLog {
     private void await(Predicate<Gtids> condition) {
         long deadline = deadline();
         while (!condition.test(server.read(flavor::executedGtids))) {
-            pause(deadline);
+            pauseForVisibility(deadline);
         }
     }
 
@@ -234,8 +237,8 @@ public final class MysqlLog {
         return System.nanoTime() + WAIT_LIMIT.toNanos();
     }
 
-    private static void pause(long deadline) {
-        if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+    private static void pauseForVisibility(long deadline) {
+        if (!pauseBefore(deadline)) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "Queries do not yet see a transaction that is in the binlog.",
@@ -243,6 +246,14 @@ public final class MysqlLog {
                                     + " replica. Millrace tries again.")
                     .exception();
         }
+    }
+
+    /** Sleeps for one poll interval. It returns false instead if the deadline has passed or the thread is interrupted. */
+    private static boolean pauseBefore(long deadline) {
+        if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
+            return false;
+        }
         LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+        return true;
     }
 }

@@ -68,16 +68,11 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         try {
             // Should this process freeze, the server ends the read and so lets go of the table.
             session.execute("SET wait_timeout = 120");
-            connectionId = Long.parseLong(session.queryString("SELECT CONNECTION_ID()"));
+            connectionId = session.connectionId();
             cut = startSnapshot.apply(session);
             // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
             session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", row -> true);
-            MysqlTable described =
-                    server.read(other -> MysqlTables.of(other, List.of(table))).get(table);
-            if (described == null) {
-                throw MysqlTable.missing(table).exception();
-            }
-            description = described;
+            description = server.read(other -> MysqlTables.require(other, table));
             if (!cut.equals(Position.START)) {
                 requireEveryColumn(table);
             }

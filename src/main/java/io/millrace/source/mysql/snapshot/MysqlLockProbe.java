@@ -26,10 +26,7 @@ record MysqlLockProbe(MysqlConnections server, TableName table, long connectionI
     /** A query that is still computing would not notice its closed socket, and would keep its lock. */
     @Override
     public void cancel() {
-        server.read(session -> {
-            session.execute("KILL " + connectionId);
-            return true;
-        });
+        server.execute("KILL " + connectionId);
     }
 
     private boolean isBlocking() {

@@ -28,10 +28,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
 
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
         return server.read(session -> {
-            MysqlTable table = MysqlTables.of(session, List.of(schema.name())).get(schema.name());
-            if (table == null) {
-                throw MysqlTable.missing(schema.name()).exception();
-            }
+            MysqlTable table = MysqlTables.require(session, schema.name());
             SelectQuery select = new SelectQuery(table, withoutReusedNames(schema, table), limit);
             List<Row> found = new ArrayList<>();
             long bytes = 0;

@@ -11,7 +11,7 @@ import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.value.CharacterSet;
 import io.millrace.source.mysql.value.MysqlColumn;
 import io.millrace.source.mysql.value.QueriedValue;
-import io.millrace.source.mysql.value.ValueFormat;
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.value;
 
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import io.millrace.util.Bytes;
 import java.math.BigDecimal;
 import java.util.Arrays;

@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.value;
 
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
@@ -98,7 +99,7 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
     /** Whether values that are stored like this can be that column's. */
     public boolean fits(MysqlColumn column) {
         return switch (column.format()) {
-            case UUID, INET -> type == CHAR && size == (column.typeName().equals("inet4") ? 4 : 16);
+            case UUID, INET -> type == CHAR && size == column.uuidOrInetBytes();
             default ->
                 SqlType.named(typeName(column.format() == ValueFormat.BINARY)).format() == column.format();
         };

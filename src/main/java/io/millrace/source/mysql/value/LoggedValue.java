@@ -1,5 +1,6 @@
 package io.millrace.source.mysql.value;
 
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
 import java.util.List;
@@ -100,6 +101,29 @@ public final class LoggedValue {
             ValueTexts.bytes(out, format, whole, 0, whole.length);
         } else {
             ValueTexts.bytes(out, format, in, start, length);
+        }
+    }
+
+    /** A row has a label of an ENUM or a SET that is not known in full. The reader asks the server for it, and tries again. */
+    public static final class UnknownLabelException extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        private final transient MysqlColumn column;
+        private final int index;
+
+        UnknownLabelException(MysqlColumn column, int index) {
+            super(null, null, false, false);
+            this.column = column;
+            this.index = index;
+        }
+
+        public MysqlColumn column() {
+            return column;
+        }
+
+        /** Its place among the column's labels, from 0. */
+        public int index() {
+            return index;
         }
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.source.mysql.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.Column;
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.zip.CRC32;
@@ -38,6 +39,10 @@ public record MysqlColumn(
         return new Column(idOf(name), name, unsigned ? type.unsigned() : type.signed(), typeName, true);
     }
 
+    int uuidOrInetBytes() {
+        return typeName.equals("inet4") ? 4 : 16;
+    }
+
     public boolean isNamed(String other) {
         return name.equalsIgnoreCase(other);
     }
@@ -66,11 +71,10 @@ public record MysqlColumn(
                 && bits == other.bits
                 && characterSet.equals(other.characterSet)
                 && (format() != ValueFormat.INET || typeName.equals(other.typeName))
-                && labels.stream()
-                        .map(MysqlColumn::inCatalogue)
-                        .toList()
-                        .equals(other.labels.stream()
-                                .map(MysqlColumn::inCatalogue)
-                                .toList());
+                && labelsInCatalogue().equals(other.labelsInCatalogue());
+    }
+
+    private List<String> labelsInCatalogue() {
+        return labels.stream().map(MysqlColumn::inCatalogue).toList();
     }
 }

@@ -3,6 +3,7 @@ package io.millrace.source.mysql.value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.millrace.model.change.Row;
+import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import io.millrace.util.Bytes;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -29,8 +30,7 @@ public final class QueriedValue {
             case BIT -> "LPAD(BIN(" + quotedName + " + 0), " + column.bits() + ", '0')";
             // As text, or the driver would mend zero dates.
             case DATE, TIME, DATETIME, TIMESTAMP -> "CAST(" + quotedName + " AS CHAR)";
-            case UUID, INET ->
-                "CAST(" + quotedName + " AS BINARY(" + (column.typeName().equals("inet4") ? 4 : 16) + "))";
+            case UUID, INET -> "CAST(" + quotedName + " AS BINARY(" + column.uuidOrInetBytes() + "))";
             case TEXT, ENUM, SET ->
                 CharacterSet.needsNoConversion(column.characterSet())
                         ? quotedName

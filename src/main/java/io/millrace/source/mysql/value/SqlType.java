@@ -65,4 +65,25 @@ public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
             BY_NAME.put(name, new SqlType(format, type, type));
         }
     }
+
+    /** How a column's values become text. */
+    public enum ValueFormat {
+        INTEGER,
+        DECIMAL,
+        FLOAT,
+        DOUBLE,
+        YEAR,
+        BIT,
+        DATE,
+        TIME,
+        DATETIME,
+        TIMESTAMP,
+        TEXT,
+        ENUM,
+        SET,
+        JSON,
+        BINARY,
+        UUID,
+        INET
+    }
 }

@@ -40,12 +40,8 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
 
     /** The lineage of a table with those columns, which starts anew unless they have this layout's names. */
     public Lineage lineageOf(List<Column> others) {
-        return others.stream()
-                        .map(Column::name)
-                        .toList()
-                        .equals(columns.stream().map(MysqlColumn::name).toList())
-                ? lineage
-                : Lineage.startingAt(others);
+        List<String> names = columns.stream().map(MysqlColumn::name).toList();
+        return names.equals(others.stream().map(Column::name).toList()) ? lineage : Lineage.startingAt(others);
     }
 
     private static List<Column> columnsOf(List<MysqlColumn> columns) {
@@ -63,14 +59,17 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
                         .allMatch(index -> columns.get(index).matches(other.columns.get(index)));
     }
 
-    /** @param other one that this {@link #matches} */
-    public TableLayout withLabelsOf(TableLayout other) {
-        return new TableLayout(
-                IntStream.range(0, columns.size())
-                        .mapToObj(index -> columns.get(index)
-                                .withLabels(other.columns.get(index).labels()))
-                        .toList(),
-                characterSet);
+    /**
+     * Takes the types from a catalogue layout that {@link #matches} this one, which was derived from a statement. The rest stays, because only the statement has the labels in full, and a later statement may have changed the table's default character set.
+     */
+    public TableLayout confirmedBy(TableLayout catalogue) {
+        List<MysqlColumn> confirmed = IntStream.range(0, columns.size())
+                .mapToObj(index -> catalogue
+                        .columns
+                        .get(index)
+                        .withLabels(columns.get(index).labels()))
+                .toList();
+        return new TableLayout(confirmed, characterSet, lineage);
     }
 
     public TableLayout with(MysqlColumn changed) {
