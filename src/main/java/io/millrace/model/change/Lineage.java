@@ -18,14 +18,14 @@ public record Lineage(List<Step> steps) {
     /** The catalogue shows a layout that the log has not reached yet, so its lineage will be known later. */
     public static final Lineage PENDING = new Lineage(List.of());
 
-    /** The former name of a column that did not exist yet. */
+    /** This former name marks a column that did not exist yet. */
     public static final String ABSENT = "";
 
     private static final int MAX_STEPS = 64;
 
     /**
      * @param layout a digest of the names and types of all the table's columns, in their order
-     * @param formerNames by present name, for the columns that had another one
+     * @param formerNames the name that each column had in this layout, by its present name, if the two differ
      */
     public record Step(long layout, Map<String, String> formerNames) {
         public String nameOf(String column) {
@@ -33,7 +33,7 @@ public record Lineage(List<Step> steps) {
         }
     }
 
-    /** The lineage of a table with these columns and no known past. */
+    /** Returns the lineage of a table that has these columns and no known past. */
     public static Lineage startingAt(List<Column> columns) {
         List<String> layout = columns.stream()
                 .map(column -> column.name() + " " + column.type().name())
@@ -43,13 +43,13 @@ public record Lineage(List<Step> steps) {
         return new Lineage(List.of(new Step(digest, Map.of())));
     }
 
-    /** The digest of the present layout. */
+    /** Returns the digest of the present layout. */
     public long layout() {
         return steps.get(steps.size() - 1).layout();
     }
 
     /**
-     * The lineage after a statement that leaves the table with these columns.
+     * Returns the lineage after a statement that leaves the table with these columns.
      *
      * @param origins the name that each renamed or added column had before the statement
      */
@@ -69,7 +69,7 @@ public record Lineage(List<Step> steps) {
         return new Lineage(next);
     }
 
-    /** Whether the column had another name when the table had that layout. */
+    /** Returns whether the column had another name when the table had that layout. */
     public boolean renamedSince(long layout, String column) {
         return steps.stream()
                 .filter(step -> step.layout() == layout)

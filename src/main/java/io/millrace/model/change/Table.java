@@ -58,9 +58,8 @@ public record Table(
 
     public enum Kind {
         TABLE,
-        /** A partition of another table. */
         PARTITION,
-        /** Anything that can be read but has no log. */
+        /** This kind covers anything that can be read but has no log. */
         VIEW
     }
 

@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * The columns of a table at one moment, in the order of a {@link Row}'s cells.
  *
  * @param id the source's identity for the table: one that is dropped and made again gets another
- * @param lineage that of the whole table, also if this schema has only some columns; null where columns have ids
+ * @param lineage the whole table's lineage, even if this schema has only some columns; null if the source has column
+ *     ids
  */
 public record TableSchema(
         TableName name,
@@ -41,8 +42,8 @@ public record TableSchema(
     }
 
     /**
-     * Marks a narrowed table whose whole form showed that an excluded column may have taken another's
-     * name. The mark is a negative id, so that it passes through the journal.
+     * Marks a narrowed schema in which a column may be an excluded one under a new name, which only the whole table
+     * showed. The mark is a negative id, so that it passes through the journal.
      */
     public TableSchema withDoubtfulNames() {
         return new TableSchema(name, ~id, columns, lineage);
@@ -52,7 +53,7 @@ public record TableSchema(
         return id < 0;
     }
 
-    /** The id without that mark. */
+    /** Returns the id without the mark of {@link #withDoubtfulNames}. */
     public long sourceId() {
         return hasDoubtfulNames() ? ~id : id;
     }

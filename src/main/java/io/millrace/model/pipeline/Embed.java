@@ -11,13 +11,13 @@ import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
- * The rows of another table that a row takes in as one more field.
+ * The rows of another table that are embedded in a parent row as one more field.
  *
  * @param name the field's name
  * @param single whether at most one row can match, so that the field is an object or NULL rather than an array
- * @param orderBy how an array is sorted, before the embedded table's key
+ * @param orderBy how an array is sorted; the embedded table's key breaks ties
  * @param mapping the embedded table's columns and key
- * @param embeds what each embedded row takes in
+ * @param embeds what is in turn embedded in each embedded row
  */
 public record Embed(
         String name,
@@ -30,7 +30,7 @@ public record Embed(
 
     public static final int MAX_DEPTH = 4;
 
-    /** Of one entity, at all depths together. */
+    /** An entity may have this many embeds, counted over all depths. */
     public static final int MAX_COUNT = 16;
 
     public Embed {
@@ -39,7 +39,7 @@ public record Embed(
         embeds = List.copyOf(embeds);
     }
 
-    /** The table with one more column for each embed, unless it has them already. */
+    /** Returns the table with one more column for each embed, unless it has those columns already. */
     public static TableSchema widen(TableSchema table, List<Embed> embeds) {
         if (embeds.isEmpty() || table.columns().stream().anyMatch(Embed::isField)) {
             return table;
@@ -52,12 +52,12 @@ public record Embed(
         return table.withColumns(columns);
     }
 
-    /** Whether {@link #widen} added that column. */
+    /** Returns whether {@link #widen} added this column. */
     public static boolean isField(Column column) {
         return column.id() < 0;
     }
 
-    /** These and all below them, each before its own. */
+    /** Returns these embeds and all that are nested in them, each parent before its children. */
     public static List<Embed> flatten(List<Embed> embeds) {
         return embeds.stream()
                 .flatMap(embed -> Stream.concat(Stream.of(embed), flatten(embed.embeds).stream()))
@@ -72,18 +72,21 @@ public record Embed(
         return on.stream().map(Join::child).toList();
     }
 
-    /** All that is needed of the embedded table's log: which row changed, and where it belongs. */
+    /**
+     * Returns the columns to capture from the embedded table: its key says which row changed, and its join columns say
+     * which parent that row belongs to.
+     */
     public Mapping logged() {
         return new Mapping(mapping.tableId(), Mapping.Selection.ONLY_LISTED, childColumns(), List.of(), mapping.keys())
                 .withTrace(trace().withoutExclusions());
     }
 
-    /** The trace of its table's columns, with those that it joins and sorts by. */
+    /** Returns the trace of the embedded table's mapped columns and its {@link #structuralColumns}. */
     public ColumnTrace trace() {
         return mapping.trace().naming(structuralColumns(), mapping.tableId());
     }
 
-    /** The columns of its table that it joins or sorts by. */
+    /** Returns the embedded table's columns that are used to join or to sort. */
     public List<Column> structuralColumns() {
         return Stream.of(
                         childColumns().stream(),
@@ -93,7 +96,7 @@ public record Embed(
                 .toList();
     }
 
-    /** The embed, and those below it, after a look at those of their tables that are given. */
+    /** Returns this embed with its trace, and those of its nested embeds, updated from the given schemas. */
     public Embed tracing(Map<TableName, TableSchema> tables) {
         TableSchema seen = tables.get(table);
         ColumnTrace after = seen == null ? trace() : trace().after(seen);
@@ -115,12 +118,7 @@ public record Embed(
                 embeds.stream().map(inner).toList());
     }
 
-    /**
-     * Two columns that must be equal.
-     *
-     * @param parent of the table that embeds
-     * @param child of the embedded table
-     */
+    /** A column of the parent table and the column of the embedded table that must equal it. */
     public record Join(Column parent, Column child) {}
 
     public record Order(Column column, boolean descending) {}

@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What following tables needs of the server, the account and the tables. */
+/** Checks that the server's settings, the account's grants and the tables allow changes to be followed. */
 final class MysqlPreflight {
     private static final int PROBE_EVENT_BYTES = 1024;
 

@@ -20,10 +20,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The server's settings, as far as they decide what the binlog carries.
+ * The server's settings that decide what the binlog contains.
  *
- * @param loggedOnly the schemas of {@code binlog-do-db}; {@code ignored}, those of {@code binlog-ignore-db}
- * @param filterProblem why those two are not known
+ * @param loggedOnly the schemas in {@code binlog-do-db}; {@code ignored} has those in {@code binlog-ignore-db}
+ * @param filterProblem why those two lists could not be read, if the account may not see them
  */
 record MysqlServerState(
         List<Requirement> requirements,

@@ -42,7 +42,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Brings the parts together; each has one of the seam's jobs. */
+/** The source for MySQL and MariaDB, which follows the binlog by GTID as a replica does. */
 final class MysqlSource implements Source {
     private final Flavor flavor;
     private final RowLimit rowLimit = RowLimit.ofHeap();
@@ -79,7 +79,7 @@ final class MysqlSource implements Source {
     public Map<TableName, Problem> follow(Set<TableName> tables) {
         MysqlServerState state = MysqlServerState.read(server, flavor);
         Map<TableName, MysqlTable> described = MysqlTables.of(server, tables);
-        // A refused table is watched too, so that what it misses meanwhile is noted.
+        // Refused tables are followed too, so that the changes which they miss meanwhile are recorded.
         FollowedTables followed =
                 FollowedTables.of(tables, server.read(session -> Cascade.reaching(session, tables)), state.nameCase());
         binlog.follow(followed, described);
@@ -102,7 +102,7 @@ final class MysqlSource implements Source {
         return binlog.open(after);
     }
 
-    /** Connections cannot share a view, so each table is frozen when it is opened. */
+    /** Connections cannot share a snapshot, so each table's copy starts its own. */
     @Override
     public Snapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
         return new Snapshot() {
@@ -130,7 +130,7 @@ final class MysqlSource implements Source {
 
     @Override
     public List<TableCheck> check(List<Baseline> baselines) {
-        // The notes are taken first, so that the catalogue has every column that they name.
+        // The unlogged changes are read first, so that the catalogue already has every column that they name.
         Map<TableName, Map<UnloggedChange, Position>> unloggedChanges = binlog.unloggedChanges().entrySet().stream()
                 .collect(groupingBy(entry -> entry.getKey().table(), toMap(Map.Entry::getKey, Map.Entry::getValue)));
         Map<TableName, MysqlTable> described =
@@ -155,7 +155,7 @@ final class MysqlSource implements Source {
         return OptionalLong.of(0);
     }
 
-    /** Nothing is kept at the server, so there is nothing to tell apart, and an old server need not be reachable. */
+    /** The server keeps nothing for a pipeline, so the identity is constant and a replaced server need not answer. */
     @Override
     public String logIdentity() {
         return flavor.product();

@@ -1,4 +1,4 @@
-/** What is particular to MySQL. The rest is in {@code source.binlog}. */
+/** The source for MySQL and MariaDB. What differs between the two is in {@code flavor}. */
 @NullMarked
 package io.millrace.source.mysql;
 

@@ -108,17 +108,17 @@ public final class AlterTable {
         }
     }
 
-    /** Whether it may add, remove or change rows of its table, or changes the foreign keys that can. */
+    /** Returns whether the statement may add, remove or change rows, or changes a foreign key that can cascade. */
     public boolean changesRows() {
         return changesRows || !understood;
     }
 
-    /** Whether it trades rows with, or takes the place of, another table that it mentions. */
+    /** Returns whether the statement renames the table, or exchanges rows with another table. */
     public boolean movesRows() {
         return exchangesRows || newName != null;
     }
 
-    /** The columns whose values may have changed in every row. */
+    /** Returns the columns whose values may have changed in every row. */
     public Set<String> redefinedNames() {
         Set<String> names = new HashSet<>(keyColumns);
         columnChanges.forEach(change -> names.add(change.to()));
@@ -134,7 +134,7 @@ public final class AlterTable {
         return understood && columnChanges.isEmpty() && characterSet.isEmpty();
     }
 
-    /** Follows the server's order: first each old column is kept, dropped or replaced, and then columns are added and moved. */
+    /** As in the server, old columns are first kept, dropped or replaced, and then columns are added and moved. */
     TableLayout applyTo(TableLayout before, boolean jsonIsText) {
         if (!understood || !before.known()) {
             return TableLayout.UNKNOWN;
@@ -195,7 +195,7 @@ public final class AlterTable {
         return after == null || after.isEmpty() || index > 0;
     }
 
-    /** Only a conversion to utf8mb4 is sure to keep every ENUM and SET label, so any other is not followed. */
+    /** Only a conversion to utf8mb4 is sure to keep every ENUM and SET label, so any other makes the layout unknown. */
     private static TableLayout converted(List<MysqlColumn> columns, String to) {
         if (!to.equals("utf8mb4")) {
             return TableLayout.UNKNOWN;
@@ -261,7 +261,7 @@ public final class AlterTable {
         changesRows |= clause.has("REFERENCES") && (clause.has("CASCADE") || clause.has("SET", "NULL"));
         if (ColumnDefinition.isKeyOrConstraint(clause)) {
             if (clause.has("PRIMARY", "KEY")) {
-                // A lenient session turns the NULLs of a new key into zeros.
+                // Outside strict mode, the server turns the NULLs of a new primary key into zeros.
                 clause.rest().forEach(token -> keyColumns.add(token.text()));
             }
         } else if (clause.accept("SYSTEM", "VERSIONING") || clause.accept("PERIOD", "FOR")) {
@@ -279,7 +279,7 @@ public final class AlterTable {
 
     private void drop(SqlTokens clause) {
         if (ColumnDefinition.isKeyOrConstraint(clause)) {
-            // The catalogue no longer shows the cascades that this key may have caused in the log's past.
+            // The dropped key may have cascaded earlier in the binlog, and the catalogue no longer shows it.
             changesRows |= clause.peek().equals("FOREIGN") || clause.peek().equals("CONSTRAINT");
         } else if (clause.accept("SYSTEM", "VERSIONING") || clause.accept("PERIOD", "FOR")) {
             understood = false;
@@ -322,7 +322,7 @@ public final class AlterTable {
         characterSet = ColumnDefinition.characterSetIn(clause.rest()).or(() -> characterSet);
         clause.until("ENGINE");
         clause.accept("=");
-        // Another engine need not keep the rows, as BLACKHOLE does not.
+        // Another engine may lose the rows, as BLACKHOLE does.
         changesRows |= !clause.atEnd() && !clause.next().value().equalsIgnoreCase("InnoDB");
     }
 }

@@ -20,9 +20,9 @@ import org.springframework.util.StreamUtils;
 /**
  * One event of the binlog.
  *
- * @param body only its beginning if the event is too large for the heap
- * @param size of the whole body
- * @param unread what follows the body and has yet to be taken from the connection
+ * @param body only the first part if the event is too large for the heap
+ * @param size the length of the whole body
+ * @param unread the bytes after {@code body} that are still on the connection
  * @param ignorable whether its header says that a reader which does not know its type may pass over it
  */
 public record BinlogEvent(
@@ -58,7 +58,7 @@ public record BinlogEvent(
         InputStream unread = NOTHING;
         if (body.length == size) {
             byte[] checksum = readExactly(in, trailer);
-            // Events that the sender makes up, or changes on their way, do not always follow the file's setting.
+            // The sender generates or rewrites these events, so they do not always follow the file's checksum setting.
             if (hasChecksum
                     && type != ROTATE
                     && type != FORMAT_DESCRIPTION
@@ -87,7 +87,7 @@ public record BinlogEvent(
         return type == HEARTBEAT || type == HEARTBEAT_V2;
     }
 
-    /** By default the server sends its files unchecked, and leaves that to each replica. */
+    /** By default the server does not verify checksums when it sends events, and leaves that to each replica. */
     private static void verifyChecksum(byte[] header, byte[] body, byte[] checksum) throws IOException {
         CRC32 actual = new CRC32();
         actual.update(header);
@@ -105,21 +105,20 @@ public record BinlogEvent(
         return body.limit() == size;
     }
 
-    /** The body from its position on, with the part that {@link #body} lacks. It can be read until the next event is. */
+    /** Streams the body from its position on, with the unread part. It is valid until the next event is read. */
     InputStream rest() {
         InputStream missing = ByteStreams.limit(unread, size - body.limit());
-        // The two streams are joined by one that closes each at its end, which must leave the connection open.
+        // SequenceInputStream closes each stream at its end, but the connection must stay open.
         return new SequenceInputStream(streamOf(body), StreamUtils.nonClosing(missing));
     }
 
-    /** Leaves the connection at the next event. */
+    /** Skips the unread part, so that the connection is at the next event. */
     void finish() throws IOException {
         if (!isWhole()) {
             ByteStreams.exhaust(unread);
         }
     }
 
-    /** Reads the protocol's number of one, three, four or nine bytes. */
     static long readLengthEncodedInt(ByteBuffer in) {
         int first = in.get() & 0xff;
         return first < 251 ? first : readInt(in, first == 252 ? 2 : first == 253 ? 3 : 8);
@@ -145,7 +144,7 @@ public record BinlogEvent(
         in.position(in.position() + checkedLength(in, bytes));
     }
 
-    /** A damaged length must neither reserve the heap nor lead backwards. */
+    /** A damaged length must neither allocate a huge array nor move the position backwards. */
     private static int checkedLength(ByteBuffer in, long length) {
         return (int) Objects.checkIndex(length, in.remaining() + 1L);
     }
@@ -154,7 +153,7 @@ public record BinlogEvent(
         return ByteBuffer.wrap(bytes).order(LITTLE_ENDIAN);
     }
 
-    /** The size of the rest of an event that MariaDB has compressed, once inflated. */
+    /** Returns the uncompressed size of the rest of an event that MariaDB has compressed. */
     static long inflatedSize(ByteBuffer in) {
         return PackedValues.bigEndian(in.array(), in.arrayOffset() + in.position() + 1, in.get(in.position()) & 7);
     }

@@ -23,12 +23,15 @@ import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
-/** A replica's connection. It never reconnects, since only its owner knows from where. */
+/** Receives binlog events as a replica does. It never reconnects, because only its owner knows where to resume. */
 public final class BinlogStream implements AutoCloseable {
     private static final int OK = 0;
     private static final int ERROR = 0xff;
     private static final int READ_TIMEOUT_MILLIS = 30_000;
-    /** Heartbeats, in nanoseconds, end each wait for an event in time. The reader may stand still while Redis does. */
+    /**
+     * Heartbeats, whose period is in nanoseconds, keep each wait for an event short. The write timeout is long because
+     * the reader may pause while Redis is stalled.
+     */
     private static final String SETTINGS = "SET @master_binlog_checksum = @@global.binlog_checksum,"
             + " @master_heartbeat_period = 250000000, net_write_timeout = 3600";
 
@@ -39,21 +42,21 @@ public final class BinlogStream implements AutoCloseable {
     private boolean hasChecksums;
     private @Nullable CompressedTransaction compressed;
 
-    /** Its reader may have left a part of it on the connection. */
+    /** The caller may have left a part of this event on the connection. */
     private @Nullable BinlogEvent lastEvent;
 
     /**
-     * How to ask for the log.
+     * The commands that ask the server for its binlog.
      *
-     * @param statements to run first
-     * @param dump the command, for a replica with the given id
+     * @param statements are run before the dump command
+     * @param dump builds the dump command for a replica's server id
      */
     public record DumpRequest(List<String> statements, LongFunction<Command> dump) {}
 
     private record Login(MysqlSocket socket, PacketChannel channel) {}
 
     /**
-     * Returns once the server has agreed.
+     * Connects, and returns once the server has accepted the request.
      *
      * @param maxEventBytes the size of the largest event to keep whole
      */
@@ -74,11 +77,11 @@ public final class BinlogStream implements AutoCloseable {
             for (String statement : request.statements()) {
                 execute(channel, statement);
             }
-            // The server throws out a replica whose id another one brings.
+            // The id is random, because the server disconnects a replica when another one connects with its id.
             channel.write(request.dump().apply(ThreadLocalRandom.current().nextLong(1L << 30, 1L << 31)));
             packets = new PacketInputStream(
                     channel.getInputStream(), socket.plainSocket().getInputStream());
-            // A refusal, or else the name of the first file.
+            // The first reply is either an error or the rotate event that names the first file.
             receive();
         } catch (IOException failure) {
             socket.close();
@@ -86,7 +89,7 @@ public final class BinlogStream implements AutoCloseable {
         }
     }
 
-    /** Null only if none is there and {@code wait} is false. */
+    /** Returns null only if no event has arrived and {@code wait} is false. */
     public @Nullable BinlogEvent next(boolean wait) {
         try {
             if (lastEvent != null) {
@@ -116,7 +119,7 @@ public final class BinlogStream implements AutoCloseable {
         }
     }
 
-    /** What it means if the rest of a large event cannot be read. */
+    /** Translates a failure to read the rest of an oversized event. */
     public RuntimeException explain(IOException failure) {
         return server.errors().explain(failure);
     }

@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** Reads a column's definition in a CREATE TABLE or an ALTER TABLE. It gives up on any form that it does not know. */
 final class ColumnDefinition {
-    /** The words that begin the definition of something else. */
+    /** These keywords begin the definition of a key or a constraint. */
     private static final Set<String> NOT_COLUMNS =
             Set.of("INDEX", "KEY", "UNIQUE", "PRIMARY", "CONSTRAINT", "FOREIGN", "FULLTEXT", "SPATIAL", "CHECK");
 
@@ -44,7 +44,7 @@ final class ColumnDefinition {
     }
 
     /**
-     * @param definition from the type on
+     * @param definition the tokens from the type on
      * @param tableCharacterSet empty if it is not known
      */
     static Optional<MysqlColumn> read(String name, SqlTokens definition, String tableCharacterSet, boolean jsonIsText) {
@@ -80,7 +80,7 @@ final class ColumnDefinition {
                 format == ValueFormat.BIT ? precision : 0));
     }
 
-    /** The one that a column's or a table's options name, or imply by a collation. For DEFAULT it is an empty name. */
+    /** Returns the character set that the options name or imply by a collation. DEFAULT gives an empty name. */
     static Optional<String> characterSetIn(List<SqlToken> options) {
         Optional<String> found = Optional.empty();
         for (SqlTokens tokens = new SqlTokens(options); !tokens.atEnd(); ) {
@@ -89,7 +89,7 @@ final class ColumnDefinition {
             if (named || tokens.accept("COLLATE")) {
                 tokens.accept("=");
                 String name = tokens.next().value().toLowerCase(Locale.ROOT).split("_", -1)[0];
-                // MariaDB's UCA 14 collations, and DEFAULT, go with whatever the character set is.
+                // MariaDB's UCA 14 collations and COLLATE DEFAULT do not imply a character set.
                 if (named || !(name.equals("uca1400") || name.equals("default"))) {
                     found = Optional.of(name.equals("utf8") ? "utf8mb3" : name.equals("default") ? "" : name);
                 }
@@ -112,7 +112,7 @@ final class ColumnDefinition {
         return outside;
     }
 
-    /** Empty unless each is a plain string that the server is sure to store as it was written. */
+    /** Returns the labels only if each is a plain string that the server is sure to store as it was written. */
     private static Optional<List<String>> labels(List<SqlTokens> arguments, String characterSet) {
         List<String> labels = new ArrayList<>();
         for (SqlTokens argument : arguments) {

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 
-/** The events that MySQL has packed into one. They are unpacked one at a time, since together they may not fit the heap. */
+/** Unpacks a compressed transaction one event at a time, because together its events may not fit the heap. */
 final class CompressedTransaction implements AutoCloseable {
     private static final int END_OF_FIELDS = 0;
     private static final int ALGORITHM = 2;

@@ -13,7 +13,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
-/** Works out which columns tables have after a statement. All names are folded. */
+/** Works out which columns tables have after a DDL statement. All table names here are folded. */
 public final class LayoutChanges {
     private final LoggedStatement statement;
     private final NameCase nameCase;
@@ -36,7 +36,7 @@ public final class LayoutChanges {
         this.schemaCharacterSet = schemaCharacterSet;
     }
 
-    /** Whether the statement may leave that table with other columns. */
+    /** Returns whether the statement may change the table's columns. */
     public static boolean mayRedefine(LoggedStatement statement, NameCase nameCase, TableName table) {
         return new LayoutChanges(statement, nameCase, any -> TableLayout.UNKNOWN, false, schema -> "")
                 .changedLayouts(Set.of(table))
@@ -44,9 +44,9 @@ public final class LayoutChanges {
     }
 
     /**
-     * The tables whose layout may have changed, each with its new one or with {@link TableLayout#UNKNOWN}.
+     * Returns the tables whose layout may have changed, each with its new layout or {@link TableLayout#UNKNOWN}.
      *
-     * @param known the tables that matter, for a statement that does not name those that it changes
+     * @param known the tracked tables, which are needed when the statement does not name all that it changes
      */
     public Map<TableName, TableLayout> changedLayouts(Set<TableName> known) {
         LoggedStatement.Kind kind = statement.kind();

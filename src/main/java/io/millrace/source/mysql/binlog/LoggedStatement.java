@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A statement that the binlog holds as text. No syntax can stop the log: a few keywords tell what it may have done, and to
- * which tables. In doubt it has touched a table.
+ * A statement that the binlog holds as text. It is not fully parsed, so that unknown syntax cannot stop the reader. A
+ * few keywords tell what it may have done, and in doubt it counts as having changed a table.
  */
 public final class LoggedStatement {
     private static final int MAX_SQL_BYTES = 1 << 18;
@@ -39,7 +39,7 @@ public final class LoggedStatement {
         XA_END,
         XA_COMMIT,
         XA_ROLLBACK,
-        /** It changed rows, and the log does not say which. */
+        /** The statement changed rows, and the binlog does not say which. */
         WRITE,
         TRUNCATE,
         ALTER,
@@ -54,14 +54,14 @@ public final class LoggedStatement {
         }
     }
 
-    /** @param schema the session's default */
+    /** @param schema the session's default database */
     LoggedStatement(String schema, String sql, boolean whole, QueryStatus status) {
         this.status = status;
         this.schema = schema;
         this.sql = sql;
         this.whole = whole;
         List<SqlToken> all = SqlToken.split(sql, status.backslashEscapes());
-        // MariaDB's SET STATEMENT name = value FOR ...
+        // MariaDB can prefix a statement with "SET STATEMENT name = value FOR".
         boolean prefixed = !all.isEmpty() && all.get(0).keyword().equals("SET");
         tokens = prefixed
                 ? all.subList(all.stream().map(SqlToken::keyword).toList().indexOf("FOR") + 1, all.size())
@@ -122,17 +122,16 @@ public final class LoggedStatement {
         };
     }
 
-    /** The id in an XA statement, which the server always spells the same way. */
+    /** Returns the id in an XA statement, which the server always formats in the same way. */
     public String xid() {
         return sql.substring(Math.max(0, sql.indexOf('\'')));
     }
 
-    /** The table that a TRUNCATE or an ALTER is about. */
+    /** Returns the table of a TRUNCATE or an ALTER. */
     public TableName table() {
         return tokensFromTable().table(schema);
     }
 
-    /** What an ALTER does. */
     public AlterTable alteration() {
         SqlTokens clauses = tokensFromTable();
         clauses.table(schema);
@@ -155,7 +154,7 @@ public final class LoggedStatement {
         return !whole || tokens.stream().anyMatch(token -> token.text().equalsIgnoreCase(name));
     }
 
-    /** Whether a WRITE may have reached that database, be it through a trigger, a view or a function. */
+    /** Returns whether a WRITE may have changed this database, also through a trigger, a view or a function. */
     public boolean mayHaveWrittenTo(String name) {
         if (schema.equalsIgnoreCase(name) || mentionsSchema(name)) {
             return true;
@@ -165,7 +164,6 @@ public final class LoggedStatement {
                 .orElseGet(() -> !writesOneSystemTable());
     }
 
-    /** The session's default. */
     String schema() {
         return schema;
     }
@@ -182,7 +180,7 @@ public final class LoggedStatement {
         return !status.remapsTypeNames();
     }
 
-    /** Any other table may be a view or have a trigger, and the binlog does not say so. */
+    /** A write to any other table may pass through a view or fire a trigger, and the binlog does not show that. */
     private boolean writesOneSystemTable() {
         SqlTokens rest = tokens();
         if (rest.accept("INSERT") || rest.accept("REPLACE")) {

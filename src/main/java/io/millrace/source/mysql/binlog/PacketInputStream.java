@@ -6,7 +6,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The content of the protocol's packets as one stream, so that a message of any size can be skipped in flat memory. */
+/** Joins the payloads of packets into one stream, so that a message of any size can be skipped in constant memory. */
 final class PacketInputStream extends InputStream {
     private static final int BUFFER_BYTES = 1 << 16;
 
@@ -14,13 +14,15 @@ final class PacketInputStream extends InputStream {
     private final InputStream plain;
     private int left;
 
-    /** @param plain what lies under TLS, which counts only bytes that it has decrypted as available */
+    /**
+     * @param plain the socket's stream below TLS, which is needed because TLS reports only decrypted bytes as available
+     */
     PacketInputStream(InputStream socket, InputStream plain) {
         in = new Buffer(socket);
         this.plain = plain;
     }
 
-    /** Whether a read would find something at once. */
+    /** Returns whether a read would not block. */
     boolean hasMore() throws IOException {
         return in.hasBuffered() || in.available() > 0 || plain.available() > 0;
     }
@@ -59,7 +61,7 @@ final class PacketInputStream extends InputStream {
             super(in, BUFFER_BYTES);
         }
 
-        /** Spares each event the system call of {@link #available()}. */
+        /** This check saves the system call that {@link #available()} would make for each event. */
         boolean hasBuffered() {
             return pos < count;
         }

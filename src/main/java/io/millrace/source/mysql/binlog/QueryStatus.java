@@ -8,11 +8,11 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What a query event says about the session that ran its statement.
+ * The status variables of a query event, which describe the session that ran the statement.
  *
  * @param clientCollation the number of a collation of the character set that the text is in; 0 if the event has none
- * @param updatedSchemas the databases that it wrote to, also through triggers and functions. MariaDB never lists them, and
- *     MySQL only up to sixteen.
+ * @param updatedSchemas the databases that it wrote to, also through triggers and functions. MariaDB never lists them,
+ *     and MySQL only up to sixteen.
  * @param takesEffect false for the start and the rollback of an ALTER that MariaDB logs in two phases
  */
 record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> updatedSchemas, boolean takesEffect) {
@@ -41,7 +41,7 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
     private static final long ORACLE_OR_MAXDB = 1 << 9 | 1 << 12;
     private static final long NO_BACKSLASH_ESCAPES = 1 << 20;
 
-    /** A variable does not say how long it is, so reading ends at the first one that is not known here. */
+    /** A variable does not state its length, so parsing stops at the first unknown one. */
     static QueryStatus read(ByteBuffer in) {
         long sqlMode = 0;
         int collation = 0;
@@ -78,7 +78,7 @@ record QueryStatus(long sqlMode, int clientCollation, Optional<Set<String>> upda
         return (sqlMode & NO_BACKSLASH_ESCAPES) == 0;
     }
 
-    /** Whether names such as REAL, DATE and TIMESTAMP may stand for other types than they usually do. */
+    /** Returns whether the SQL mode gives type names such as REAL, DATE and TIMESTAMP another meaning. */
     boolean remapsTypeNames() {
         return (sqlMode & (REAL_AS_FLOAT | ORACLE_OR_MAXDB)) != 0;
     }

@@ -16,11 +16,11 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.function.IntPredicate;
 
-/** Where the values of one row are in its event. */
+/** Locates the values of one row in its rows event. */
 public final class RowImage {
     private static final int NULL = -1;
 
-    /** In place of a start, for a value that was passed over. The end then holds the size of the row with it. */
+    /** This start marks a value that was skipped as too large. Its end then holds the row's size with that value. */
     private static final int SKIPPED = -2;
 
     private final List<BinlogStorage> columns;
@@ -32,7 +32,7 @@ public final class RowImage {
 
     RowImage(List<BinlogStorage> columns, BitSet present) {
         this.columns = columns;
-        // The bits that fill the last byte may be set.
+        // The padding bits of the last byte may be set.
         this.present = present.get(0, columns.size());
         presentCount = this.present.cardinality();
         starts = new int[columns.size()];
@@ -69,10 +69,10 @@ public final class RowImage {
     }
 
     /**
-     * Reads a row of an event above the limit. Small values are all kept, since a foreign key may need an unwanted one.
+     * Reads a row of an oversized event. Small values are kept even if unwanted, because a cascade check may need them.
      *
      * @param readBefore the bytes of wanted values that the same change has so far
-     * @return those bytes with this row's
+     * @return {@code readBefore} plus the bytes of this row's wanted values
      */
     long read(InputStream in, IntPredicate isWanted, RowLimit limit, long readBefore) throws IOException {
         BitSet nulls = BitSet.valueOf(BinlogEvent.readExactly(in, (presentCount + 7) / 8));

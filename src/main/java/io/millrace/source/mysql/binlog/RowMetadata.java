@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.IntFunction;
 
-/** The columns as a table map describes them under {@code binlog_row_metadata = FULL}: as they were at that moment. */
+/** Reads the column metadata that a table map has under {@code binlog_row_metadata = FULL}. */
 public final class RowMetadata {
     private static final int SIGNEDNESS = 1;
     private static final int DEFAULT_COLLATION = 2;
@@ -36,7 +36,7 @@ public final class RowMetadata {
     }
 
     /**
-     * Empty if the map does not describe them.
+     * Returns the columns, or nothing if the map has no column names.
      *
      * @param geometryHasCollation whether this server counts a geometry among the strings
      */
@@ -95,7 +95,7 @@ public final class RowMetadata {
         return (field(SIGNEDNESS).get(number / 8) & (0x80 >> (number % 8))) != 0;
     }
 
-    /** The server writes whichever is shorter: the usual collation with the exceptions to it, or one for each column. */
+    /** The server writes whichever is shorter: a default collation with its exceptions, or one for each column. */
     private IntFunction<String> characterSets(int defaultField, int listField) {
         Map<Integer, Integer> byColumn = new HashMap<>();
         ByteBuffer list = field(listField);

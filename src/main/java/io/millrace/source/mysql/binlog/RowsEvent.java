@@ -13,12 +13,12 @@ import java.util.function.IntPredicate;
 import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 
-/** Walks through an event of rows. */
+/** Iterates over the rows of an insert, update or delete event. */
 public final class RowsEvent {
-    /** An update whose JSON columns hold edits in place of values. */
+    /** In an update of this type, JSON columns hold edits instead of values. */
     public static final int PARTIAL_UPDATE = 39;
 
-    /** Each is the first of three types: for inserts, updates and deletes. */
+    /** Each of these is the first of three consecutive event types: insert, update and delete. */
     private static final int V1 = 23;
 
     private static final int V2 = 30;
@@ -33,10 +33,10 @@ public final class RowsEvent {
     private final IntPredicate isWanted;
     private final ByteBuffer in;
 
-    /** The rows of an event above the limit, which are read as they arrive and not from {@link #in}. */
+    /** The rows of an event above the limit are read from this stream as they arrive, and not from {@link #in}. */
     private final @Nullable PushbackInputStream oversizedRows;
 
-    /** Null for an event without rows. */
+    /** Returns null if events of this type have no rows. */
     public static @Nullable Operation operationOf(int type) {
         int first = firstOfKind(type);
         return type == PARTIAL_UPDATE ? Operation.UPDATE : first == 0 ? null : OPERATIONS.get(type - first);
@@ -77,7 +77,7 @@ public final class RowsEvent {
         }
     }
 
-    /** Whether every column is there, which {@code binlog_row_image} can prevent. */
+    /** Returns whether both images have every column, which depends on {@code binlog_row_image}. */
     public boolean isFull() {
         return before.isFull() && after.isFull();
     }

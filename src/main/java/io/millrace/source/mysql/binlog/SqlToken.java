@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * A name, a keyword, a string or a sign of a statement.
+ * A name, a keyword, a string or a punctuation mark of a statement.
  *
- * @param text what it is as a name; empty for a string in single quotes
+ * @param text the token as an identifier; empty for a string in single quotes
  * @param keyword the text in capitals; empty if it was quoted
- * @param value what it is where a string may stand
+ * @param value the token as a string literal
  */
 record SqlToken(String text, String keyword, String value) {
     static final SqlToken NONE = new SqlToken("", "", "");
@@ -21,7 +21,7 @@ record SqlToken(String text, String keyword, String value) {
         return keyword.isEmpty();
     }
 
-    /** Leaves out comments, but not those that the server runs. */
+    /** Comments are dropped, but the content of versioned comments is kept, because the server runs it. */
     static List<SqlToken> split(String sql, boolean backslashEscapes) {
         List<SqlToken> tokens = new ArrayList<>();
         int at = 0;
@@ -66,7 +66,7 @@ record SqlToken(String text, String keyword, String value) {
         return found < 0 ? sql.length() : found + text.length();
     }
 
-    /** Returns where the text goes on after the closing quote. */
+    /** Returns the index after the closing quote. */
     private static int readQuoted(String sql, int opening, boolean backslashEscapes, StringBuilder value) {
         char quote = sql.charAt(opening);
         int at = opening + 1;

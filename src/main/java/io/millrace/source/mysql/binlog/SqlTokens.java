@@ -4,7 +4,7 @@ import io.millrace.model.change.TableName;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A part of a statement, which is read from left to right. Beyond its end there is only {@link SqlToken#NONE}. */
+/** A cursor over the tokens of a statement, or of a part of one. Past the end it returns {@link SqlToken#NONE}. */
 final class SqlTokens {
     private final List<SqlToken> tokens;
     private int at;
@@ -17,7 +17,6 @@ final class SqlTokens {
         return at >= tokens.size();
     }
 
-    /** The keyword that comes next. */
     String peek() {
         return ahead(0).keyword();
     }
@@ -28,7 +27,7 @@ final class SqlTokens {
         return token;
     }
 
-    /** Passes over those keywords if they all come next, and says whether they did. */
+    /** Consumes the keywords if they all come next, and returns whether they did. */
     boolean accept(String... keywords) {
         for (int i = 0; i < keywords.length; i++) {
             if (!ahead(i).keyword().equals(keywords[i])) {
@@ -39,13 +38,13 @@ final class SqlTokens {
         return true;
     }
 
-    /** @param schema for a name that has none */
+    /** @param schema is used if the name is not qualified */
     TableName table(String schema) {
         String first = next().text();
         return accept(".") ? new TableName(first, next().text()) : new TableName(schema, first);
     }
 
-    /** Reads what is between the parentheses that come next. It is empty if none do. */
+    /** Consumes the parentheses that come next, and returns their content. The result is empty if none come next. */
     SqlTokens group() {
         if (!accept("(")) {
             return new SqlTokens(List.of());
@@ -57,7 +56,7 @@ final class SqlTokens {
         return new SqlTokens(tokens.subList(start, Math.max(start, at - 1)));
     }
 
-    /** Reads up to those keywords outside parentheses, or else to the end. */
+    /** Consumes up to and including these keywords outside parentheses, or to the end, and returns what came before. */
     SqlTokens until(String... keywords) {
         int start = Math.min(at, tokens.size());
         for (int depth = 0; !atEnd(); depth += nesting(next())) {
@@ -68,7 +67,7 @@ final class SqlTokens {
         return new SqlTokens(tokens.subList(start, tokens.size()));
     }
 
-    /** Reads the rest as a list with commas. */
+    /** Consumes the rest as a comma-separated list. */
     List<SqlTokens> items() {
         List<SqlTokens> items = new ArrayList<>();
         while (!atEnd()) {
@@ -77,12 +76,11 @@ final class SqlTokens {
         return items;
     }
 
-    /** What has not been read yet. */
     List<SqlToken> rest() {
         return tokens.subList(Math.min(at, tokens.size()), tokens.size());
     }
 
-    /** Whether the rest has those keywords in a row, at any depth. */
+    /** Returns whether the rest has these keywords in sequence, at any depth of parentheses. */
     boolean has(String... keywords) {
         SqlTokens search = new SqlTokens(rest());
         while (!search.atEnd()) {

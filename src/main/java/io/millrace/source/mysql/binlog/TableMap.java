@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Says how the rows that follow are laid out.
+ * A table map event, which says how the rows that follow it are stored.
  *
  * @param storage one for each column; empty if any has a type that is not known here
  * @param metadata what {@code binlog_row_metadata} adds
@@ -18,7 +18,7 @@ import java.util.Optional;
 public record TableMap(TableName table, List<BinlogStorage> storage, ByteBuffer metadata) {
     private static final int ID_BYTES = 6;
 
-    /** The number by which rows refer to their map. Both kinds of event begin with it. */
+    /** Returns the table id, with which both a table map and its rows events begin. */
     public static long idIn(BinlogEvent event) {
         return BinlogEvent.readInt(event.body().duplicate(), ID_BYTES);
     }

@@ -14,10 +14,10 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * A way in which a change to one table changes another through foreign keys, which the binlog does not record.
+ * A foreign key path by which a change to one table changes another. The binlog does not record the child's changes.
  *
- * @param onDelete whether a delete in the ancestor does so
- * @param onUpdateOf the ancestor's column whose update does so; empty if none
+ * @param onDelete whether a delete in the ancestor cascades
+ * @param onUpdateOf the ancestor's column whose update cascades; empty if none does
  */
 public record Cascade(TableName ancestor, TableName child, boolean onDelete, String onUpdateOf) {
     private static final Pattern ON_DELETE = Pattern.compile("ON DELETE (CASCADE|SET)");
@@ -25,7 +25,7 @@ public record Cascade(TableName ancestor, TableName child, boolean onDelete, Str
 
     private record Reference(String constraint, TableName parent, String column) {}
 
-    /** All that reach those tables, directly or through others. */
+    /** Returns every cascade that reaches one of the tables, directly or through other tables. */
     public static Set<Cascade> reaching(MysqlSession session, Collection<TableName> tables) {
         Map<TableName, List<Cascade>> direct = new HashMap<>();
         Set<TableName> asked = new HashSet<>();

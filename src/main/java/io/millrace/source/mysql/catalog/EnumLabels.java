@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The labels of an ENUM or a SET. The catalogue shows a question mark for each character above U+FFFF. */
+/** Reads ENUM and SET labels, in which the catalogue shows a question mark for each character above U+FFFF. */
 public final class EnumLabels {
     private static final Logger LOG = LoggerFactory.getLogger(EnumLabels.class);
 
@@ -26,7 +26,7 @@ public final class EnumLabels {
 
     private EnumLabels() {}
 
-    /** The column with its label at that index in full; empty if the server cannot tell it. */
+    /** Returns the column with the full text of the label at this index, or nothing if the server cannot tell it. */
     public static Optional<MysqlColumn> complete(
             MysqlConnections server, Flavor flavor, TableName table, MysqlColumn column, int index) {
         boolean isSet = column.format() == ValueFormat.SET;
@@ -40,7 +40,7 @@ public final class EnumLabels {
             return server
                     .read(session -> session.query(query, row -> {
                         String text = row.getString(2);
-                        // A set lists its members in their order.
+                        // A SET value lists its members in the order of their bits.
                         int earlier = Long.bitCount(row.getBigDecimal(1).longValue() & (number - 1));
                         return isSet
                                 ? Stream.of(text.split(",", -1))
@@ -67,7 +67,7 @@ public final class EnumLabels {
         }
     }
 
-    /** Reads them out of a type such as {@code enum('a','it''s')}. */
+    /** Parses the labels of a type such as {@code enum('a','it''s')}. */
     static List<String> parse(String columnType, String characterSet) {
         List<String> labels = new ArrayList<>();
         int at = columnType.indexOf('\'');

@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** What each foreign key of some tables does, as SQL spells it. */
+/** Looks up the ON DELETE and ON UPDATE rules of foreign keys. */
 final class ForeignKeyRules {
-    /** For rules that the account may not see. */
+    /** A foreign key whose rules the account may not see is assumed to cascade. */
     private static final String ASSUMED_RULES = "ON DELETE CASCADE ON UPDATE CASCADE";
 
     private final MysqlSession session;

@@ -13,13 +13,14 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A table, with what only this source needs to know of it.
+ * A table's description, with the details that only this source needs.
  *
  * @param characterSet the table's default
  * @param generated the expression of each generated column, in the table's order
- * @param tableType as {@code TABLE_TYPE} has it
+ * @param tableType the catalogue's {@code TABLE_TYPE}
  * @param undecodable the columns that the binlog holds in a form which is not read here
- * @param hasDeniedColumns the account may not see some columns, so the others are not where the binlog has them
+ * @param hasDeniedColumns whether the account may not see some columns, so that the others' indexes in the binlog are
+ *     unknown
  */
 public record MysqlTable(
         Table table,
@@ -69,7 +70,7 @@ public record MysqlTable(
         return hasDeniedColumns ? TableLayout.UNKNOWN : new TableLayout(columns, characterSet);
     }
 
-    /** The column with that name, if there is one, and the generated columns that are computed from it. */
+    /** Returns the column with this name, if there is one, and the generated columns that are computed from it. */
     public List<MysqlColumn> withDependents(String name) {
         List<MysqlColumn> found = new ArrayList<>(column(name).stream().toList());
         generated.forEach((generatedName, expression) -> {

@@ -26,7 +26,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Describes any number of tables in three queries. None has a join, which MariaDB would answer by opening every table. */
+/** Describes any number of tables in three queries. None has a join, because MariaDB would open every table for it. */
 public final class MysqlTables {
     private static final String PRIMARY = "PRIMARY";
     private static final Pattern UNDECODABLE = Pattern.compile("^vector|COMPRESSED\\*/$|/\\* mariadb-5\\.3 \\*/$");
@@ -89,7 +89,7 @@ public final class MysqlTables {
     }
 
     /**
-     * Rows by table, under each name as it was asked for.
+     * Queries a view of {@code information_schema}, and groups its rows by table, under the names that were passed in.
      *
      * @param queryTail the query after its first two columns, with {@code %s} for the condition
      */
@@ -186,7 +186,7 @@ public final class MysqlTables {
                 hasDeniedColumns);
     }
 
-    /** Those that have no other columns than these. */
+    /** Returns the unique indexes that consist only of these columns, with the primary key first. */
     private static Map<String, List<Column>> uniqueIndexes(List<ColumnInfo> columnInfos, List<KeyPart> parts) {
         Map<String, Column> byName = new HashMap<>();
         columnInfos.forEach(

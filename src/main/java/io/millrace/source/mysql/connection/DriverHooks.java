@@ -18,7 +18,10 @@ import org.mariadb.jdbc.HostAddress;
 import org.mariadb.jdbc.export.ExceptionFactory;
 import org.mariadb.jdbc.plugin.TlsSocketPlugin;
 
-/** Makes the driver use a {@link MysqlSocket}. It creates its hooks from their names, so the wire reaches them by the thread. */
+/**
+ * Makes the JDBC driver use a {@link MysqlSocket}. The driver creates its hooks from their class names, so the socket
+ * is passed to them in a thread-local.
+ */
 public final class DriverHooks extends UnconnectedSocketFactory implements TlsSocketPlugin {
     private static final ThreadLocal<MysqlSocket> CURRENT_SOCKET = new ThreadLocal<>();
 
@@ -58,7 +61,7 @@ public final class DriverHooks extends UnconnectedSocketFactory implements TlsSo
         return new KeyManager[0];
     }
 
-    /** The wire's handshake has checked the host's name. */
+    /** {@link MysqlSocket#startTls} has already checked the host name in the handshake. */
     @Override
     public void verify(String host, SSLSession session, long serverThread) {}
 }

@@ -12,14 +12,14 @@ import java.util.Properties;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Makes one source's connections, and keeps a few for its short queries. */
+/** Opens one source's connections, and pools a few for its short queries. */
 public final class MysqlConnections implements AutoCloseable {
     static final int CONNECT_TIMEOUT_MILLIS = 10_000;
     public static final int LOCK_WAIT_SECONDS = 10;
 
     private static final int READ_TIMEOUT_MILLIS = 120_000;
     private static final int IDLE_SESSIONS = 3;
-    /** Whatever shapes a value's text. Strings come in their column's own encoding, as they do in the binlog. */
+    /** These settings fix each value's text. Strings arrive in their column's encoding, as they do in the binlog. */
     private static final String SETTINGS = "SET time_zone = '+00:00', sql_mode = '', character_set_results = NULL,"
             + " autocommit = 1, sql_select_limit = 18446744073709551615, lock_wait_timeout = " + LOCK_WAIT_SECONDS + ","
             + " net_write_timeout = 120, wait_timeout = 28800";
@@ -31,7 +31,7 @@ public final class MysqlConnections implements AutoCloseable {
     private final SessionPool<MysqlSession> pool = new SessionPool<>(
             IDLE_SESSIONS, this::connect, failure -> failure.problem().code() == Problem.Code.UNREACHABLE);
 
-    /** @param initSession run on each new session */
+    /** @param initSession is run on each new session */
     public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> initSession) {
         this.credentials = credentials;
         this.initSession = initSession;
@@ -47,8 +47,8 @@ public final class MysqlConnections implements AutoCloseable {
     }
 
     /**
-     * Runs a login on a new wire, which is closed if the login fails. Where TLS is optional and the server refuses the first
-     * way, the other is tried.
+     * Runs a login on a new socket, which is closed if the login fails. If TLS is optional and the server refuses the
+     * first attempt, a second one is made with TLS switched the other way.
      */
     public <T> T logIn(Function<MysqlSocket, T> login) {
         OptionalTls optional = credentials.tls().enabled()
@@ -89,7 +89,7 @@ public final class MysqlConnections implements AutoCloseable {
         }
     }
 
-    /** The caller closes it. */
+    /** Opens a session outside the pool, which the caller must close. */
     public MysqlSession connect() {
         return logIn(this::connect);
     }
@@ -120,7 +120,7 @@ public final class MysqlConnections implements AutoCloseable {
         });
     }
 
-    /** After a failover, the kept ones may still lead to the old server. */
+    /** After a failover, the pooled sessions may still be connected to the old server. */
     public void dropIdleSessions() {
         pool.closeIdle();
     }
@@ -139,9 +139,9 @@ public final class MysqlConnections implements AutoCloseable {
         options.setProperty("database", credentials.database());
         options.setProperty("user", credentials.username());
         options.setProperty("password", credentials.password().reveal());
-        // The wire checks the certificate.
+        // MysqlSocket checks the certificate, so the driver need not.
         options.setProperty("sslMode", socket.usesTls() ? "trust" : "disable");
-        // Without TLS, MySQL's default accounts cannot log in otherwise.
+        // Without TLS, MySQL's default caching_sha2_password accounts need the server's public key.
         options.setProperty("allowPublicKeyRetrieval", "true");
         // A server may neither read this machine's files nor send the password elsewhere.
         options.setProperty("allowLocalInfile", "false");

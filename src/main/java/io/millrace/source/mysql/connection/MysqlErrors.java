@@ -28,7 +28,7 @@ import java.util.regex.Pattern;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the failures of both clients, the driver and the binlog's, into words. */
+/** Translates the failures of the JDBC driver and of the binlog client into problems. */
 public final class MysqlErrors {
     /** Error 1044 names the account as the server has it: {@code for user 'name'@'host' to database}. */
     private static final Pattern ACCOUNT_HOST = Pattern.compile("'@'([^']*)'");
@@ -49,7 +49,7 @@ public final class MysqlErrors {
         }
     }
 
-    /** The statement that gives the account those privileges on the agent's database. */
+    /** Returns the statement that grants the account these privileges on the agent's database. */
     public String grantOnDatabase(String privileges) {
         return grant(privileges, MysqlQuoting.identifier(credentials.database()));
     }

@@ -3,7 +3,7 @@ package io.millrace.source.mysql.connection;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 
-/** A failure, with the server's number for it; 0 or less if the server said nothing. */
+/** A failure with the server's error number, which is 0 or less if the server did not answer. */
 public final class MysqlException extends ProblemException {
     public static final int LOCK_WAIT_TIMEOUT = 1205;
     public static final int CANNOT_SEND_BINLOG = 1236;

@@ -3,7 +3,7 @@ package io.millrace.source.mysql.connection;
 import io.millrace.model.change.TableName;
 import java.util.Collections;
 
-/** Keeps names text in a statement. */
+/** Quotes identifiers and builds parameter lists, so that no name can be read as SQL. */
 public final class MysqlQuoting {
     private MysqlQuoting() {}
 

@@ -8,7 +8,6 @@ import java.sql.SQLException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A connection to MySQL or MariaDB. */
 public final class MysqlSession extends SqlSession {
     private final Connection connection;
     private final MysqlSocket socket;
@@ -22,7 +21,7 @@ public final class MysqlSession extends SqlSession {
         this.errors = errors;
     }
 
-    /** The first column of the first row; empty for NULL. */
+    /** Returns the first column of the first row, or an empty string for NULL. */
     public String queryString(String sql, Object... parameters) {
         return queryOne(sql, row -> Objects.toString(row.getString(1), ""), parameters);
     }
@@ -44,7 +43,7 @@ public final class MysqlSession extends SqlSession {
         return nameCase;
     }
 
-    /** Rows that arrive one at a time, however many there are. Only closing the session stops them early. */
+    /** Streams the rows one at a time, however many there are. Only closing the session stops the query early. */
     public ResultSet stream(String sql, Object... parameters) throws SQLException {
         PreparedStatement statement = prepare(sql, parameters);
         statement.setFetchSize(1);
@@ -68,7 +67,7 @@ public final class MysqlSession extends SqlSession {
         try (socket) {
             connection.close();
         } catch (SQLException alreadyGone) {
-            // The goodbye was only a courtesy.
+            // The log-out is optional, and the socket is closed either way.
         }
     }
 

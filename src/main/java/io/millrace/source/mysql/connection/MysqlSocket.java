@@ -22,7 +22,10 @@ import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
-/** The socket under a connection. Closing it ends at once whatever call is blocked on it, which no client's own close does. */
+/**
+ * The socket under a connection. Closing it interrupts any call that is blocked on it, which closing the JDBC driver's
+ * or the binlog client's connection does not.
+ */
 public final class MysqlSocket implements AutoCloseable {
     private static final int HEADER_BYTES = 4;
     private static final byte ERROR_PACKET = (byte) 0xff;
@@ -52,8 +55,8 @@ public final class MysqlSocket implements AutoCloseable {
     }
 
     /**
-     * Reads the server's greeting ahead of the client, and goes on without TLS unless that offers it. A client would hang up
-     * instead, and the server blocks a host after {@code max_connect_errors} handshakes that broke off.
+     * Reads the server's greeting ahead of the client, and goes on without TLS unless that offers it. A client would
+     * hang up instead, and the server blocks a host after {@code max_connect_errors} handshakes that broke off.
      */
     void dropTlsUnlessOffered() throws IOException {
         connect();
@@ -73,7 +76,7 @@ public final class MysqlSocket implements AutoCloseable {
         return tls != null;
     }
 
-    /** Lays TLS over the socket, once the server has been asked for it. */
+    /** Wraps the socket in TLS, after the client has asked the server for it. */
     public SSLSocket startTls() throws IOException {
         if (tls == null) {
             throw new IllegalStateException("TLS is off.");
@@ -99,7 +102,7 @@ public final class MysqlSocket implements AutoCloseable {
         }
     }
 
-    /** The next stream that is asked for begins with the bytes that were read ahead. */
+    /** The next input stream of this socket begins with the bytes that were read ahead. */
     private static final class RereadableSocket extends Socket {
         private byte @Nullable [] readAhead;
 
@@ -113,7 +116,7 @@ public final class MysqlSocket implements AutoCloseable {
         }
     }
 
-    /** The wires of one source. */
+    /** Tracks the open sockets of one source, so that closing the source closes them all. */
     static final class Group {
         private final Set<MysqlSocket> open = ConcurrentHashMap.newKeySet();
         private volatile boolean closed;

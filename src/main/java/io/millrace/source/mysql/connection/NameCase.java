@@ -3,14 +3,14 @@ package io.millrace.source.mysql.connection;
 import io.millrace.model.change.TableName;
 
 /**
- * How a server compares the names of databases and tables. Where {@code lower_case_table_names} is not 0, the catalogue, the
- * binlog, a statement and a foreign key may each spell the same table differently.
+ * How a server compares the names of databases and tables. Where {@code lower_case_table_names} is not 0, the
+ * catalogue, the binlog, a statement and a foreign key may each spell the same table differently.
  */
 public enum NameCase {
     SENSITIVE,
     INSENSITIVE;
 
-    /** The form in which all spellings of one name are equal. */
+    /** Returns the form in which all spellings of one name are equal. */
     public String fold(String name) {
         if (this == SENSITIVE) {
             return name;

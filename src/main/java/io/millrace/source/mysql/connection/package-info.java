@@ -1,4 +1,4 @@
-/** Logins, TLS, queries, and the words for their failures. */
+/** Connections to the server: logins, TLS, queries, and the translation of errors. */
 @NullMarked
 package io.millrace.source.mysql.connection;
 

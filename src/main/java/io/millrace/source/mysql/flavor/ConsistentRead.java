@@ -11,7 +11,7 @@ import io.millrace.source.mysql.connection.MysqlSession;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Starts a consistent read and finds its place in the binlog, which MySQL does not tell. */
+/** Starts a consistent read and finds the GTIDs that it sees, which MySQL does not report. */
 record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reader) {
     private static final int LOCK_FREE_ATTEMPTS = 20;
     private static final long LOCK_WAIT_MILLIS = 250;
@@ -27,8 +27,8 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
     }
 
     /**
-     * Null if any commit was under way. A transaction becomes visible while it owns its GTID, and only then counts as
-     * executed, so the owned ones are looked at before the second count.
+     * Returns null if a commit was in progress. A transaction becomes visible while it owns its GTID, and only
+     * afterwards counts as executed, so {@code gtid_owned} is checked before the second count.
      */
     private @Nullable Gtids startBetweenCommits() {
         Gtids before = flavor.executedGtids(reader);
@@ -38,16 +38,16 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
         return noCommitRunning && flavor.executedGtids(reader).count() == before.count() ? before : null;
     }
 
-    /** Holds up the writers of this one table for three round trips. */
+    /** Blocks the writers of this one table for three round trips. */
     private Gtids startUnderLock(TableName table) {
         MysqlSession locker = server.connect();
         try {
-            // Should this process freeze, the server ends the session and so lets the writers go on.
+            // If this process freezes, the server ends the session, which releases the lock.
             locker.execute("SET wait_timeout = 5");
             lock(locker, table);
             reader.startConsistentRead();
             Gtids seen = flavor.executedGtids(reader);
-            // Shows that the lock lasted until here.
+            // If this statement succeeds, the session and its lock have lasted until here.
             locker.execute("UNLOCK TABLES");
             return seen;
         } finally {
@@ -56,8 +56,7 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
     }
 
     private void lock(MysqlSession locker, TableName table) {
-        // New writers pass a READ lock that is waiting, so writers that overlap starve it. They queue behind a WRITE
-        // lock.
+        // New writers overtake a waiting READ lock, so overlapping writers starve it. They queue behind a WRITE lock.
         if (!tryLock(locker, table, "READ") && !tryLock(locker, table, "WRITE")) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
@@ -67,7 +66,10 @@ record ConsistentRead(MysqlConnections server, Flavor flavor, MysqlSession reade
         }
     }
 
-    /** Others may queue behind a lock that waits, and the server's own limit is a whole second at least. */
+    /**
+     * Other sessions queue behind a waiting lock, and {@code lock_wait_timeout} cannot be less than a second, so the
+     * wait is ended earlier with KILL QUERY.
+     */
     private boolean tryLock(MysqlSession locker, TableName table, String mode) {
         String kill = "KILL QUERY " + locker.connectionId();
         locker.execute("SET lock_wait_timeout = 1");

@@ -11,81 +11,81 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What MySQL and MariaDB do differently. */
+/** Hides the differences between MySQL and MariaDB. */
 public interface Flavor {
     /** The first event of a binlog file follows the magic number of four bytes. */
     int FIRST_EVENT_OFFSET = 4;
 
     String product();
 
-    /** Refuses the other product or too old a version, and lifts any limit on a query's time. */
+    /** Refuses the other product or a version that is too old, and lifts the session's limit on query time. */
     void initSession(MysqlSession session);
 
-    /** Those that only this product has. */
+    /** Returns the server settings that only this product needs. */
     List<Requirement> requirements();
 
-    /** Differs between the servers that share transactions. */
+    /** Returns an id that differs between a primary and each of its replicas. */
     String serverId(MysqlSession session);
 
-    /** Also takes a single {@link Gtid}. */
+    /** Parses a GTID set or a single {@link Gtid}. */
     Gtids parseGtids(String gtids);
 
     Gtids executedGtids(MysqlSession session);
 
-    /** Empty if the server cannot count a transaction that was never in its binlog. */
+    /** Returns nothing if this product cannot count a transaction that was never in its binlog. */
     Optional<PurgeState> purgeState(MysqlSession session);
 
-    /** A query with the column {@code Binlog_Do_DB}. */
+    /** Returns a query whose result has the columns {@code Binlog_Do_DB} and {@code Binlog_Ignore_DB}. */
     String logStatusQuery(MysqlSession session);
 
-    /** A query for the number and the character set of each collation. */
+    /** Returns a query for the id and the character set of each collation. */
     String collationsQuery();
 
     boolean geometryHasCollation();
 
     boolean storesJsonAsText();
 
-    /** Whether the server applies another's transactions, as far as the account can see. */
+    /** Returns whether the server replicates from another, as far as the account can see. */
     boolean isReplica(MysqlSession session);
 
     /**
-     * A query for at most one value of an ENUM or a SET that has a label, as its number and its text.
+     * Returns a query for at most one ENUM or SET value that contains the label, as its number and its text.
      *
-     * @param table quoted, like the column
-     * @param number the label's, or in a SET that of its bit
+     * @param table is already quoted, as is {@code column}
+     * @param number the label's number in an ENUM, or its bit's value in a SET
      */
     String labelQuery(String table, String column, String number, boolean isSet);
 
-    /** Null unless the event lists the transactions that came before its file. */
+    /** Returns the transactions that came before the event's file, or null if the event does not list them. */
     @Nullable
     Gtids previousGtids(MysqlConnections server, BinlogEvent event);
 
-    /** For all that is not among those. */
+    /** Returns the request for all transactions that are not in {@code read}. */
     BinlogStream.DumpRequest dumpRequestAfter(Gtids read);
 
-    /** Null unless the event begins a transaction. */
+    /** Returns null unless the event begins a transaction. */
     @Nullable
     TransactionStart transactionStart(BinlogEvent event);
 
     /**
      * Starts a consistent read in that session.
      *
-     * @return transactions of which it sees all that touched the table, and beyond which it sees none that did
+     * @return a set of transactions such that, of those that changed the table, the read sees exactly the ones in it
      */
     Gtids startSnapshot(MysqlConnections server, MysqlSession reader, TableName table);
 
-    /** Whether {@link #startSnapshot} may need to. */
+    /** Returns whether {@link #startSnapshot} may need the LOCK TABLES privilege. */
     boolean mayLockTables();
 
     /**
-     * @param standalone whether the next statement also ends it, unless that is a BEGIN
-     * @param xa whether it is known by now to be only prepared
+     * @param standalone whether the next statement also ends the transaction, unless that statement is BEGIN
+     * @param xa whether the GTID event already shows that this is a prepared XA transaction
      */
     record TransactionStart(Gtid gtid, long commitMillis, boolean standalone, boolean xa) {}
 
-    /** The executed transactions that the binlog no longer has or never had, and those that it has. */
+    /** The binlog still has the retained transactions. It no longer has the purged ones, or never had them. */
     record PurgeState(Gtids purged, Gtids retained) {}
 
-    /** A server variable without whose value the log cannot be followed. */
+    /** A server variable that must have this value, or the binlog cannot be followed. */
     record Requirement(String variable, String value, Fix fix) {}
 }

@@ -1,18 +1,18 @@
 package io.millrace.source.mysql.flavor;
 
-/** The transactions that a server has run, or that have been read. {@code toString} is the server's spelling. */
+/** A set of transactions that a server has executed or a reader has read. {@code toString} uses the server's syntax. */
 public interface Gtids {
     void add(Gtid gtid);
 
-    /** Rises with each transaction, and does not depend on which server logged them. Positions are made of it. */
+    /** The count rises with each transaction and is the same on every replica, so positions are built from it. */
     long count();
 
     boolean containsAll(Gtids other);
 
     /**
-     * A transaction's name, which is the same on every replica.
+     * A transaction's global id, which is the same on every replica.
      *
-     * @param origin who numbered it, with the sign that goes before the number
+     * @param origin all that precedes the sequence number: {@code uuid:} in MySQL, {@code domain-server-} in MariaDB
      */
     record Gtid(String origin, long sequence) {
         @Override

@@ -86,7 +86,7 @@ public final class MariadbFlavor implements Flavor {
                 .anyMatch(running -> running > 0);
     }
 
-    /** The columns of a recursive query have the types of its first part, so the number is stored as that label. */
+    /** A recursive query's columns have the types of its first part, so the server converts the number to its label. */
     @Override
     public String labelQuery(String table, String column, String number, boolean isSet) {
         return "WITH RECURSIVE labels (step, label) AS (SELECT 0, t." + column + " FROM (SELECT 1) one LEFT JOIN "
@@ -116,7 +116,7 @@ public final class MariadbFlavor implements Flavor {
         return false;
     }
 
-    /** A replica that does not say that it knows GTIDs is sent none. */
+    /** MariaDB sends GTID events only to a replica that declares capability 4. */
     @Override
     public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
         return new BinlogStream.DumpRequest(

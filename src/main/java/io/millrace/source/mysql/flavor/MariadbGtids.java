@@ -30,7 +30,7 @@ final class MariadbGtids implements Gtids {
         return count;
     }
 
-    /** By the numbers alone. Whether they name the same transactions, the server says when it is asked for its log. */
+    /** Only sequence numbers are compared. The server checks the GTIDs themselves when it is asked for its binlog. */
     @Override
     public boolean containsAll(Gtids other) {
         return ((MariadbGtids) other).lastByDomain.entrySet().stream().allMatch(entry -> {

@@ -51,7 +51,8 @@ public final class MysqlFlavor implements Flavor {
                                 statement("SET PERSIST gtid_mode = OFF_PERMISSIVE;"),
                                 statement("SET PERSIST gtid_mode = ON_PERMISSIVE;"),
                                 statement("SET PERSIST gtid_mode = ON;"))),
-                // Otherwise what has been committed need not be a beginning of the log, and no cut is exact.
+                // Without this setting, transactions can become visible in another order than the binlog's, so no cut
+                // is exact.
                 new Requirement(
                         "binlog_order_commits", "ON", Fix.run("Run:", "SET PERSIST binlog_order_commits = ON;")));
     }
@@ -116,7 +117,7 @@ public final class MysqlFlavor implements Flavor {
                 + " USING utf8mb4) FROM " + table + " WHERE " + column + (isSet ? " & " : " = ") + number + " LIMIT 1";
     }
 
-    /** The event leaves out those that were never in this server's binlog, such as the ones that a restored dump brought. */
+    /** The event omits GTIDs that were never in this binlog, such as a restored dump's, so the purged are added. */
     @Override
     public @Nullable Gtids previousGtids(MysqlConnections server, BinlogEvent event) {
         if (event.type() != PREVIOUS_GTIDS) {

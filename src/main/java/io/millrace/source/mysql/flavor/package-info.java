@@ -1,4 +1,4 @@
-/** The seam between the shared code and each of the two databases. */
+/** What differs between MySQL and MariaDB: GTIDs, snapshots and some queries. */
 @NullMarked
 package io.millrace.source.mysql.flavor;
 

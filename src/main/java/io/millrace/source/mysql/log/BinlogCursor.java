@@ -8,9 +8,9 @@ import io.millrace.source.mysql.flavor.Gtids.Gtid;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Where one reading of the log stands. It begins at what was confirmed, and keeps the {@link BinlogIdentity} true. */
+/** Tracks one reader's position from the confirmed GTIDs on, and keeps the {@link BinlogIdentity} up to date. */
 final class BinlogCursor {
-    /** With several writers the origin changes all the time. It is then stored once in so many transactions. */
+    /** With several writers the origin changes all the time, so it is stored only once in this many transactions. */
     private static final long ORIGIN_STORE_INTERVAL = 10_000;
 
     private final MysqlSourceState state;
@@ -29,7 +29,7 @@ final class BinlogCursor {
 
     private record Bookmark(String gtids, long count) {}
 
-    /** @param confirmed becomes this object's own */
+    /** @param confirmed is taken over, and grows with each transaction that is read */
     BinlogCursor(MysqlSourceState state, String serverId, Gtids confirmed, Position start) {
         this.state = state;
         this.serverId = serverId;
@@ -48,12 +48,12 @@ final class BinlogCursor {
         return inTransaction ? new Position(history, number, rows) : BinlogIdentity.after(history, number);
     }
 
-    /** Some position inside the current transaction. */
+    /** Returns a position inside the current transaction, or inside the next one if none is open. */
     Position insideTransaction() {
         return new Position(history, inTransaction ? number : number + 1, rows + 1);
     }
 
-    /** Whether the caller does not have that change yet. */
+    /** Returns whether the change at this position lies after the start, so that the caller does not have it yet. */
     boolean isNew(Position position) {
         return position.isAfter(start);
     }
@@ -88,21 +88,21 @@ final class BinlogCursor {
         return inTransaction;
     }
 
-    /** The transactions up to and including the current one. */
+    /** Returns the GTIDs up to and including the current transaction's. */
     String gtids() {
         return readGtids.toString();
     }
 
-    /** A position for an event between two transactions. It is the same each time that the log is read. */
+    /** Returns the position of an event between two transactions, which is the same each time the binlog is read. */
     Position nextStrayEvent() {
         return new Position(history, number + 1, ++strayEvents);
     }
 
     /**
-     * A file that is newer than any read so far cannot hold a transaction that has been read. If it does, the server was reset
-     * or restored, and has given the same GTIDs to other transactions.
+     * A file that is newer than any read so far cannot hold a transaction that has been read. If it does, the server
+     * was reset or restored, and has given the same GTIDs to other transactions.
      *
-     * @param seconds when the file was made
+     * @param seconds when the file was created
      * @param previousCount the count of the transactions in earlier files
      */
     void beginFile(long seconds, long previousCount) {
@@ -119,8 +119,8 @@ final class BinlogCursor {
     }
 
     /**
-     * Fails if the server counts transactions that it will never send, as after {@code SET gtid_purged}. That shows once
-     * everything that its binlog had at that moment has been read.
+     * Fails if the server counts transactions that it will never send, as after {@code SET gtid_purged}. That shows
+     * once everything that its binlog had at that moment has been read.
      *
      * @return false if it is too early to tell
      */
@@ -146,7 +146,7 @@ final class BinlogCursor {
         }
     }
 
-    /** Spelling out the GTIDs costs too much for each transaction, so a place to resume from is noted only now. */
+    /** Formatting the GTID set after every transaction would be too slow, so bookmarks are added only on this call. */
     void confirm(Position position) {
         if (inTransaction) {
             wantsBookmark = true;
@@ -175,7 +175,7 @@ final class BinlogCursor {
         }
     }
 
-    /** Another server is trusted once it has repeated all that the old one had sent. */
+    /** A new server is trusted once it has sent again all the transactions that were read from the old one. */
     private void adoptServer() {
         if (number >= BinlogIdentity.lastBegun(start)) {
             state.updateIdentity(known -> known.withServer(serverId));
@@ -183,7 +183,7 @@ final class BinlogCursor {
         }
     }
 
-    /** Until the reading has come to its start, a later file may yet hold transactions that were read before. */
+    /** Until the reader has reached its start position, a later file may still hold transactions that were read. */
     private void rememberFile() {
         MysqlSourceState.NewestFile newest = state.newestFile();
         boolean isNewer = newest == null || !newest.server().equals(serverId) || fileCreatedSeconds > newest.seconds();

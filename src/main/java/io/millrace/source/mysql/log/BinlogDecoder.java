@@ -27,12 +27,12 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * Turns events into changes. Rows are counted in every table, wanted or not, so that a change has the same position
- * whatever the entities are and however a replica has cut the rows into events. No event is passed over unless it is
- * known to be harmless.
+ * Turns binlog events into changes. Rows are counted in every table, wanted or not, so that a change's position depends
+ * neither on the entities nor on how a replica has split the rows into events. An event is skipped only if it is known
+ * to be harmless.
  */
 final class BinlogDecoder {
-    /** Stop, rotate, a statement's context, heartbeats, lists of GTIDs, cluster views, encryption. */
+    /** These change no rows: stop, rotate, statement context, heartbeats, GTID lists, cluster views and encryption. */
     private static final Set<Integer> HARMLESS_EVENT_TYPES =
             Set.of(3, 4, 5, 9, 11, 13, 14, 17, 27, 28, 29, 35, 36, 37, 41, 160, 161, 163, 164);
 
@@ -53,7 +53,7 @@ final class BinlogDecoder {
     private boolean standalone;
     private boolean xa;
 
-    /** When the file was made whose header is being read; 0 after the header. */
+    /** The creation time of the file whose header is being read. It is 0 after the header. */
     private long fileCreatedSeconds;
 
     BinlogDecoder(
@@ -163,7 +163,7 @@ final class BinlogDecoder {
         }
     }
 
-    /** Returns whether the label is now known. */
+    /** Asks the server for the label's full text, and returns whether it is now known. */
     private boolean resolveLabel(MappedTable table, Operation operation, UnknownLabelException unknown) {
         FollowedTables followed = binlog.followed();
         TableName name = followed.nameCase().fold(table.name());
@@ -249,7 +249,7 @@ final class BinlogDecoder {
         }
     }
 
-    /** MySQL logs a commit in one phase as a prepare with a flag. */
+    /** MySQL logs {@code XA COMMIT ... ONE PHASE} as a prepare event whose first byte is set. */
     private void decodeXaPrepare(BinlogEvent event) {
         if (event.body().get(0) != 0) {
             unlogged.missed(touchedTables::contains, XA_REASON, cursor.insideTransaction());

@@ -4,27 +4,26 @@ import io.millrace.model.change.Position;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which log the positions of a history belong to.
+ * Identifies the binlog that the positions of one history belong to. The component names are stored as JSON.
  *
  * <p>A transaction's number is the count of GTIDs up to it. A promoted replica gives the same numbers only as far as it
- * has the same transactions: where it lacks some, its own new ones take their numbers and would be dropped as repeats.
- * So it is stored, before a change is handed out, that all transactions from some number on had one origin. On another
- * server, what is read again must then have that origin too.
+ * has the same transactions. If it lacks some, its own new transactions take their numbers and would be dropped as
+ * repeats. To detect that, Millrace stores before it hands out a change that all transactions from number
+ * {@code originSince} on came from {@code origin}. What is read again from another server must have that origin too.
  *
- * @param gtids those that have been confirmed
- * @param count of those
- * @param lastCut the count of the latest copy, which Redis may hold although the log has not been read that far
+ * @param gtids the confirmed GTIDs, of which there are {@code count}
+ * @param lastCut the GTID count at the latest copy's cut, which Redis may hold before the binlog is read that far
  */
 record BinlogIdentity(
         int history, String server, String gtids, long count, String origin, long originSince, long lastCut) {
     static final BinlogIdentity NONE = new BinlogIdentity(0, "", "", 0, "", 0, 0);
 
-    /** Just after the transaction with that number. */
+    /** Returns the position just after the transaction with this number. */
     static Position after(int history, long number) {
         return new Position(history, number + 1, 0);
     }
 
-    /** The number of the last transaction that a reader at that position has begun. */
+    /** Returns the number of the last transaction that a reader at this position has begun. */
     static long lastBegun(Position position) {
         return position.isBetweenTransactions() ? position.commit() - 1 : position.commit();
     }
@@ -33,12 +32,13 @@ record BinlogIdentity(
         return after(history, count);
     }
 
-    /** Whether a server that has every confirmed transaction, and so many in all, may go on with this history. */
+    /** The caller checks that the server has every confirmed GTID. {@code executed} counts all that it has. */
     boolean continuesOn(String otherServer, long executed, @Nullable Position read) {
         if (history == 0 || (read != null && read.history() > history)) {
             return false;
         }
-        // A replica never shares its primary's id, so this is a stranger whose transactions merely have the same names.
+        // A replica never shares its primary's server id, so this is an unrelated server whose GTIDs only look the
+        // same.
         if (!server.equals(otherServer)
                 && server.split(" ", -1)[0].equals(otherServer.split(" ", -1)[0])) {
             return false;
@@ -68,7 +68,7 @@ record BinlogIdentity(
         return new BinlogIdentity(history, server, gtids, count, origin, originSince, Math.max(lastCut, cut));
     }
 
-    /** Keeps only what makes the next history a higher one. */
+    /** No server can continue the result. It keeps the history's number, so that the next one is higher. */
     BinlogIdentity lost() {
         return new BinlogIdentity(history, "", gtids, count, "", Long.MAX_VALUE, Long.MAX_VALUE);
     }

@@ -12,13 +12,14 @@ import io.millrace.source.mysql.flavor.Gtids;
 import io.millrace.source.mysql.value.CharacterSets;
 import java.util.Objects;
 
-/** Reads the rest of the binlog on a second connection, to learn whether today's catalogue also describes an earlier moment. */
+/** Reads ahead on a second connection, to learn whether the present catalogue also holds for an earlier transaction. */
 record BinlogLookAhead(MysqlConnections server, Flavor flavor, NameCase nameCase, CharacterSets characterSets) {
-    /** Only statements are looked into, so larger events are passed over. */
+    /** Only statements matter here, so larger events need not be read whole. */
     private static final int MAX_EVENT_BYTES = 1 << 19;
 
     /**
-     * Whether a transaction that has been logged by now, and is not among those, may have changed the table's columns.
+     * Returns whether a transaction that is logged by now, and is not in {@code read}, may have changed the table's
+     * columns.
      *
      * @param read is changed by this call
      */

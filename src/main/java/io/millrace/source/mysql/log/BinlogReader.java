@@ -15,9 +15,9 @@ import java.util.Optional;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's worth of the log. */
+/** Reads changes from the binlog over one connection. */
 final class BinlogReader implements ChangeLog {
-    /** After so many events of unwanted tables the caller gets its turn, if possible between two transactions. */
+    /** After this many events without a wanted change, {@link #next} returns, if possible between two transactions. */
     private static final int EVENTS_PER_CALL = 256;
 
     private static final long END_PROBE_INTERVAL_MILLIS = 400;
@@ -35,7 +35,7 @@ final class BinlogReader implements ChangeLog {
     private Optional<Flavor.PurgeState> pendingPurge = Optional.empty();
     private long purgeCheckedAtMillis;
 
-    /** At that time the log ended there. Heartbeats cannot tell this, since a busy server sends none. */
+    /** Records where the binlog ended at some time. Heartbeats cannot tell that, because a busy server sends none. */
     private record EndProbe(long millis, Position end) {}
 
     BinlogReader(MysqlLog binlog, BinlogStream events, BinlogCursor cursor, BinlogDecoder decoder, Position start) {
@@ -78,7 +78,7 @@ final class BinlogReader implements ChangeLog {
             return events.next(wait);
         } catch (MysqlException failure) {
             if (failure.is(MysqlException.CANNOT_SEND_BINLOG)) {
-                // A damaged file would fail at the same byte for ever.
+                // A damaged file would fail at the same byte on every retry, so a new history has to start.
                 binlog.state().updateIdentity(BinlogIdentity::lost);
             }
             throw failure;

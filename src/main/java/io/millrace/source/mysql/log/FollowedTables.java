@@ -18,7 +18,7 @@ import java.util.function.Function;
 /**
  * The tables that the pipeline wants, and the foreign keys that can change them.
  *
- * @param spellings the name under which each table's changes are handed out, by its folded name
+ * @param spellings the name under which each table's changes are handed out, by its {@linkplain NameCase folded} name
  */
 public record FollowedTables(
         Set<TableName> tables, Set<Cascade> cascades, NameCase nameCase, Map<TableName, TableName> spellings) {
@@ -33,13 +33,13 @@ public record FollowedTables(
         return new FollowedTables(Set.copyOf(tables), cascades, nameCase, spellings);
     }
 
-    /** The pipeline's name for a table, however the binlog spells it. */
+    /** Returns the pipeline's name for a table, however the binlog spells it. */
     public TableName pipelineName(TableName table) {
         TableName folded = nameCase.fold(table);
         return spellings.getOrDefault(folded, folded);
     }
 
-    /** A change has one table, so a table cannot be followed under two spellings. */
+    /** A change names only one table, so a table cannot be followed under two spellings. */
     public Optional<Problem> spellingConflict(TableName table) {
         TableName other = pipelineName(table);
         return other.equals(table)
@@ -51,7 +51,7 @@ public record FollowedTables(
                         "Spell it the same way in all entities."));
     }
 
-    /** The folded names of the wanted tables, and of those whose updates have to be looked into. */
+    /** Returns the folded names of the followed tables, and of the parent tables whose updates can cascade. */
     Set<TableName> needingLayouts() {
         Set<TableName> all = new HashSet<>(spellings.keySet());
         cascades.stream()

@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The layouts that one table has had in the part of the log that may still be read, oldest first.
+ * The layouts that one table has had in the part of the binlog that may still be read, oldest first. The component
+ * names are stored as JSON.
  *
  * @param table the table's folded name
  */
@@ -39,7 +40,7 @@ record LayoutHistory(TableName table, List<Version> versions) {
         return upTo(transaction).latest();
     }
 
-    /** The version that was in force just before that transaction's statement. */
+    /** Returns the version that applied just before this transaction's statement. */
     Version before(long transaction) {
         Version version = at(transaction);
         if (!version.isOfStatement(transaction)) {
@@ -49,7 +50,7 @@ record LayoutHistory(TableName table, List<Version> versions) {
         return index == 0 ? NONE : versions.get(index - 1);
     }
 
-    /** The number of the first later transaction with another layout. */
+    /** Returns the number of the first later transaction that has another layout. */
     long nextChangeAfter(long transaction) {
         return versions.stream()
                 .mapToLong(Version::from)
@@ -58,7 +59,7 @@ record LayoutHistory(TableName table, List<Version> versions) {
                 .orElse(Long.MAX_VALUE);
     }
 
-    /** The new version takes the place of any that began later. */
+    /** Appends the version, and drops any that began after it. */
     LayoutHistory then(Version next) {
         return new LayoutHistory(
                 table,
@@ -74,7 +75,7 @@ record LayoutHistory(TableName table, List<Version> versions) {
                         .toList());
     }
 
-    /** Drops the versions that only transactions before that one had. */
+    /** Drops the versions that ended before this transaction. */
     LayoutHistory since(long transaction) {
         return new LayoutHistory(
                 table, versions.subList(Math.max(0, upTo(transaction).versions.size() - 1), versions.size()));

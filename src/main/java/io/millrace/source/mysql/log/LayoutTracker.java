@@ -25,9 +25,10 @@ import java.util.Set;
 import java.util.function.Predicate;
 
 /**
- * Knows which columns each table had in each transaction. By default the binlog has no names, and the catalogue shows only
- * today's. So a table's layout is first taken from the catalogue, and then carried through each statement that changes it. The
- * catalogue has the last word wherever no later statement has changed the table. All names are folded.
+ * Tracks which columns each table had in each transaction. By default the binlog has no column names, and the catalogue
+ * shows only the present ones. So a table's layout is first taken from the catalogue, and then updated by each DDL
+ * statement. The catalogue overrides the result unless a later statement has changed the table again. All table names
+ * here are folded.
  */
 final class LayoutTracker {
     /** Tables that are not followed are tracked too, since an online migration builds one and then swaps it in. */
@@ -48,9 +49,10 @@ final class LayoutTracker {
     }
 
     /**
-     * Takes from the catalogue the layout of each table that is new here, or that has another one than the log has led to.
+     * Takes the layout from the catalogue for each table that is new, or whose tracked layout differs from the
+     * catalogue's.
      *
-     * @param recent what the catalogue showed a moment ago, which saves a look at the tables that it agrees on
+     * @param recent what the catalogue showed a moment ago; the tables that match it are not queried again
      * @return whether any layout was taken
      */
     synchronized boolean refreshFromCatalogue(FollowedTables followed, Map<TableName, MysqlTable> recent) {
@@ -83,7 +85,8 @@ final class LayoutTracker {
     }
 
     /**
-     * Finds the tables whose columns were changed with {@code sql_log_bin = 0}, so that some rows may have been misread.
+     * Finds the tables whose columns were changed with {@code sql_log_bin = 0}, so that some rows may have been
+     * misread.
      *
      * @param lastRead the number of a transaction that has been read to its end
      * @return for each, the number of the last transaction before the change was seen
@@ -100,7 +103,7 @@ final class LayoutTracker {
     }
 
     /**
-     * Carries the layouts through the statement of that transaction.
+     * Applies the DDL statement of this transaction to the layouts.
      *
      * @param awaitVisible returns once the catalogue shows that transaction
      * @param isRedefinedLater looks ahead in the log for another statement that changes a table
@@ -127,7 +130,7 @@ final class LayoutTracker {
             boolean matters = needingLayouts.contains(table)
                     || state.layouts().containsKey(table)
                     || (schemas.contains(table.schema()) && entry.getValue().known());
-            // What an earlier reading of this statement found stands, since the catalogue has only moved on since.
+            // If this statement was read before, that result is kept, because the catalogue may have changed since.
             return !matters || historyOf(table).at(transaction).isOfStatement(transaction);
         });
         List<TableName> toConfirm =

@@ -19,9 +19,9 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** A table as the log has it at one moment, and what the pipeline wants of it. */
+/** A table as one table map event describes it, with the decoders for the columns that the pipeline wants. */
 final class MappedTable {
-    /** What the server adds to carry a long unique key, or an index on an expression. */
+    /** The server adds these hidden columns for a long unique key or an index on an expression. */
     private static final Pattern HIDDEN = Pattern.compile("DB_ROW_HASH_\\d+|!hidden!.*");
 
     private final List<BinlogStorage> storage;
@@ -61,7 +61,7 @@ final class MappedTable {
                 .toArray(LoggedValue[]::new);
     }
 
-    /** Without columns if the table is not wanted. */
+    /** Returns the schema of the wanted columns, which has none if the table is not wanted. */
     static TableSchema wantedSchema(TableName table, List<MysqlColumn> columns, TableLayout layout, Interest interest) {
         List<Column> visible = columns.stream()
                 .filter(column -> !HIDDEN.matcher(column.name()).matches())
@@ -99,14 +99,13 @@ final class MappedTable {
         return cascades;
     }
 
-    /** Whether that operation can set off the cascade, whatever its rows. */
     static boolean mayTrigger(Operation operation, Cascade cascade) {
         return operation == Operation.DELETE
                 ? cascade.onDelete()
                 : operation == Operation.UPDATE && !cascade.onUpdateOf().isEmpty();
     }
 
-    /** Whether the current row of an update sets off the cascade with that index. */
+    /** Returns whether the update's current row changes the key of the cascade with this index. */
     boolean movesKeyOf(int cascade, RowsEvent update) {
         int index = cascadeKeyIndexes[cascade];
         return index < 0 || update.before().differsFrom(update.after(), index);

@@ -19,7 +19,7 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The table maps seen so far. The log repeats one before each statement, so each is worked out only when it changes. */
+/** Caches the table maps. The binlog repeats a map before each statement, so it is parsed again only if it differs. */
 final class MappedTables {
     private static final int MAX_TABLE_MAPS = 4096;
 
@@ -31,7 +31,7 @@ final class MappedTables {
     private @Nullable Interest interest;
     private FollowedTables followed = FollowedTables.NONE;
 
-    /** The number of the first transaction in which some resolved table has another layout. */
+    /** The cache is valid until this transaction, in which a cached table gets another layout. */
     private long nextChange = Long.MAX_VALUE;
 
     MappedTables(LayoutTracker layouts, CharacterSets characterSets, boolean geometryHasCollation) {
@@ -48,7 +48,7 @@ final class MappedTables {
         }
     }
 
-    /** Between transactions only, since rows need the maps before them. */
+    /** Bounds the cache. It may be called only between transactions, because row events need the maps before them. */
     void trim() {
         if (maps.size() > MAX_TABLE_MAPS) {
             maps.clear();
@@ -93,7 +93,7 @@ final class MappedTables {
         return new MappedTable(name, map.storage(), List.of(), TableLayout.UNKNOWN, characterSets, wanted, cascades);
     }
 
-    /** The log shows MariaDB's UUID and INET types as BINARY. */
+    /** The binlog shows MariaDB's UUID and INET types as BINARY, so those types are taken from the layout. */
     private static List<MysqlColumn> withUuidAndInetTypes(List<MysqlColumn> logged, TableMap map, TableLayout layout) {
         return IntStream.range(0, logged.size())
                 .mapToObj(index -> layout.columns().stream()
@@ -106,7 +106,7 @@ final class MappedTables {
                 .toList();
     }
 
-    /** Hidden columns, which the catalogue does not show, come last. */
+    /** The binlog may have more columns than the catalogue, because hidden columns come last. */
     private boolean fit(List<MysqlColumn> columns, List<BinlogStorage> storage) {
         return !columns.isEmpty()
                 && columns.size() <= storage.size()

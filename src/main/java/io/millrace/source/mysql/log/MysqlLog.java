@@ -28,7 +28,9 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** One pipeline's place in the binlog. It leaves nothing at the server, which keeps its log for a fixed time. */
+/**
+ * Opens the binlog for one pipeline, and relates copies and queries to its positions. It leaves nothing on the server.
+ */
 public final class MysqlLog {
     private static final Duration WAIT_LIMIT = Duration.ofSeconds(15);
     private static final Duration POLL_INTERVAL = Duration.ofMillis(5);
@@ -60,13 +62,14 @@ public final class MysqlLog {
                         && earlier.spellingConflict(table).isPresent(),
                 "was followed under another spelling of its name.",
                 read);
-        // This judges what the look before found, so that a statement which was just committing has arrived.
+        // This checks the layouts that the previous call found, so that a statement which was just committing then has
+        // had time to arrive.
         layouts.alteredWithoutStatement(next, read.commit() - 1)
                 .forEach((table, number) -> unlogged.missed(
                         table,
                         "was altered without a statement in the binlog, so some of its rows may have been misread.",
                         new Position(read.history(), number, 1)));
-        // A layout that has arrived late must be used too, and a new instance is what makes the reader look again.
+        // The reader drops its cached tables only when it sees a new instance, so a new layout needs one too.
         boolean refreshed = layouts.refreshFromCatalogue(next, described);
         if (refreshed || !next.equals(earlier)) {
             followed = next;
@@ -77,7 +80,7 @@ public final class MysqlLog {
         server.dropIdleSessions();
         String serverId = server.read(flavor::serverId);
         Gtids executed = server.read(flavor::executedGtids);
-        // Like a cut, Redis may hold it although the journal has not got that far.
+        // Redis may hold delivered transactions that the journal lacks, so they count as a cut does.
         BinlogIdentity known = state.identity().withCut(state.lastDeliveredTransaction());
         if (known.continuesOn(serverId, executed.count(), after)
                 && executed.containsAll(flavor.parseGtids(known.gtids()))) {
@@ -96,12 +99,13 @@ public final class MysqlLog {
     }
 
     /**
-     * Finds a copy's place in the log.
+     * Starts a copy's snapshot, and returns its position in the binlog.
      *
-     * @param startSnapshot starts the copy's read, and returns the count of the transactions that it sees
+     * @param startSnapshot starts the consistent read, and returns the count of the transactions that it sees
      */
     public Position cut(LongSupplier startSnapshot) {
-        // A transaction is in the log a moment before queries see it, and may have been passed over as unwanted.
+        // A transaction reaches the binlog a moment before queries see it. The reader may have skipped it as unwanted,
+        // so the copy must wait until it is visible.
         Position read = readerPosition;
         await(executed -> executed.count() >= BinlogIdentity.lastBegun(read));
         for (long deadline = deadline(); ; pauseForVisibility(deadline)) {
@@ -113,18 +117,18 @@ public final class MysqlLog {
         }
     }
 
-    /** One without an id is not waited for. */
+    /** Waits until queries see the transaction. It does not wait for {@link Transaction#NONE}. */
     public void awaitVisible(Transaction transaction) {
         Gtids wanted = flavor.parseGtids(transaction.id());
         await(executed -> executed.containsAll(wanted));
     }
 
-    /** The table that the catalogue has just shown, with its lineage if the reader has reached that layout. */
+    /** Adds the table's lineage, which is pending until the reader has reached the table's present layout. */
     public MysqlTable withLineage(MysqlTable table) {
         return table.withLineage(lineageAt(readerPosition.commit(), table).orElse(Lineage.PENDING));
     }
 
-    /** The lineage of a table that the catalogue has just shown, once the reader has passed all that is logged by now. */
+    /** Waits until the reader has passed all that is logged by now, and returns the table's lineage. */
     public Lineage awaitLineage(MysqlTable table) {
         long next = executedCount() + 1;
         long deadline = deadline();
@@ -146,12 +150,12 @@ public final class MysqlLog {
         return layout.matches(table.layout()) ? Optional.of(layout.lineage()) : Optional.empty();
     }
 
-    /** When each last happened. */
+    /** Returns each unlogged change with the position at which it last happened. */
     public Map<UnloggedChange, Position> unloggedChanges() {
         return state.unloggedChanges();
     }
 
-    /** {@link Position#START} if there has been none. */
+    /** Returns the position of the last unknown event outside a transaction, or {@link Position#START}. */
     public Position lastStrayEvent() {
         return unloggedChanges().entrySet().stream()
                 .filter(change -> change.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)
@@ -248,7 +252,7 @@ public final class MysqlLog {
         }
     }
 
-    /** Sleeps for one poll interval. It returns false instead if the deadline has passed or the thread is interrupted. */
+    /** Returns false, without sleeping, if the deadline has passed or the thread is interrupted. */
     private static boolean pauseBefore(long deadline) {
         if (System.nanoTime() - deadline > 0 || Thread.currentThread().isInterrupted()) {
             return false;

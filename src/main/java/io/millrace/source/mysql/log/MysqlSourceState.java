@@ -26,7 +26,10 @@ import java.util.zip.InflaterInputStream;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
-/** All that the source remembers. Notes are stored with the next write, which comes before the log forgets their cause. */
+/**
+ * The source's stored state. Unlogged changes are stored only with the next write. That is safe, because their events
+ * are read again until a write confirms a position after them.
+ */
 final class MysqlSourceState {
     private static final int FORMAT = 1;
 
@@ -38,15 +41,15 @@ final class MysqlSourceState {
     private @Nullable String packedLayouts;
     private @Nullable NewestFile newestFile;
 
-    /** When the newest file that has been read from that server was made, by the server's clock. */
+    /** The creation time, by the server's clock, of the newest binlog file that has been read from that server. */
     record NewestFile(String server, long seconds) {}
 
-    /** All that the first release knew of a layout: the catalogue had shown that digest since so many transactions had run. */
+    /** The first release stored only a layout's digest, with the GTID count at which the catalogue first showed it. */
     private record LegacyLayout(TableName table, String digest, long since) {}
 
     private record StoredChange(@JsonProperty("note") UnloggedChange change, String position) {}
 
-    /** @param layouts compressed, since they are large and are written again with each confirmed position */
+    /** @param layouts is compressed, because it is large and is written again with each confirmed position */
     private record Stored(
             int format,
             @JsonProperty("lineage") BinlogIdentity identity,
@@ -55,7 +58,7 @@ final class MysqlSourceState {
             @Nullable String layouts,
             @Nullable NewestFile newestFile) {}
 
-    /** Another format reads as nothing, which starts a new history and so is safe. */
+    /** State in an unknown format is ignored. That is safe, because it starts a new history. */
     MysqlSourceState(SourceMemory memory) {
         this.memory = memory;
         memory.recall()
@@ -77,13 +80,13 @@ final class MysqlSourceState {
         return identity;
     }
 
-    /** The number of the last transaction of this history that some target has begun; 0 if none has. */
+    /** Returns the number of the last transaction of this history that some target has begun, or 0. */
     long lastDeliveredTransaction() {
         Position delivered = memory.delivered();
         return delivered.history() == identity.history() ? BinlogIdentity.lastBegun(delivered) : 0;
     }
 
-    /** Returns once it is stored. */
+    /** Returns once the new state is stored. */
     synchronized void updateIdentity(UnaryOperator<BinlogIdentity> change) {
         BinlogIdentity next = change.apply(identity);
         if (!next.equals(identity)) {
@@ -104,12 +107,11 @@ final class MysqlSourceState {
         unloggedChanges.merge(change, position, Position::later);
     }
 
-    /** When each last happened. */
     synchronized Map<UnloggedChange, Position> unloggedChanges() {
         return Map.copyOf(unloggedChanges);
     }
 
-    /** By folded name. */
+    /** The keys are folded names. */
     Map<TableName, LayoutHistory> layouts() {
         return layouts;
     }
@@ -121,7 +123,7 @@ final class MysqlSourceState {
         write(identity);
     }
 
-    /** Since how many transactions the first release had seen that layout, if it had. */
+    /** Returns the GTID count at which the first release saw this layout, if it did, and forgets that entry. */
     synchronized OptionalLong takeLegacyLayout(TableName table, TableLayout layout) {
         LegacyLayout earlier = legacyLayouts.remove(table);
         // The stored digest is that of exactly this text.
@@ -149,7 +151,7 @@ final class MysqlSourceState {
         return newestFile;
     }
 
-    /** Returns once it is stored. */
+    /** Returns once the new state is stored. */
     synchronized void saveNewestFile(NewestFile file) {
         newestFile = file;
         write(identity);

@@ -2,18 +2,18 @@ package io.millrace.source.mysql.log;
 
 import io.millrace.model.change.TableName;
 
-/** Something that happened to a table's rows without an event for each. */
+/** A change to a table's rows for which the binlog has no row events. The component names are stored as JSON. */
 public record UnloggedChange(TableName table, Kind kind, String subject) {
     public enum Kind {
-        /** Committed writes may be lacking. The subject is a sentence that says how. */
+        /** Committed writes may be missing. The subject says why. */
         MISSED,
-        /** The same, because of an unknown event outside any transaction. Such events are counted by the ordinal. */
+        /** An unknown event outside any transaction may have changed rows. The ordinal counts such events. */
         STRAY_EVENT,
-        /** Rows came or went without being written. The subject is a sentence that says how. */
+        /** Rows were added or removed without a write, as by DROP PARTITION. The subject says how. */
         UNWRITTEN,
-        /** The subject is the table where the cascade began. */
+        /** A foreign key may have changed rows. The subject is the table where the cascade began. */
         CASCADED,
-        /** The subject is the name of a column that was added or retyped. */
+        /** A column was added or redefined. The subject is its name. */
         REDEFINED
     }
 }

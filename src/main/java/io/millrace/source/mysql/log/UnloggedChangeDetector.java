@@ -8,10 +8,7 @@ import io.millrace.source.mysql.catalog.Cascade;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
-/**
- * Notes what the log mentions without giving the rows, so that the next check reports those tables. Each {@code reason} follows
- * the table's name in a sentence.
- */
+/** Records each {@link UnloggedChange} for the next check. A {@code reason} follows the table's name in a sentence. */
 final class UnloggedChangeDetector {
     private final MysqlSourceState state;
     private final Supplier<FollowedTables> followed;
@@ -21,7 +18,6 @@ final class UnloggedChangeDetector {
         this.followed = followed;
     }
 
-    /** Committed writes may be lacking. */
     void missed(Predicate<TableName> tables, String reason, Position at) {
         add(UnloggedChange.Kind.MISSED, tables, reason, at);
     }
@@ -32,7 +28,6 @@ final class UnloggedChangeDetector {
         }
     }
 
-    /** Rows came or went without being written. */
     void unwritten(Predicate<TableName> tables, String reason, Position at) {
         add(UnloggedChange.Kind.UNWRITTEN, tables, reason, at);
     }
@@ -54,7 +49,7 @@ final class UnloggedChangeDetector {
                 at);
     }
 
-    /** Triggers, views, functions and foreign keys can take it to tables that it does not name. */
+    /** Through triggers, views, functions and foreign keys, a statement can write to tables that it does not name. */
     void statementWrote(LoggedStatement statement, Position at) {
         missed(
                 table -> statement.mayHaveWrittenTo(table.schema()),

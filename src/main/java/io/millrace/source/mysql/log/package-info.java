@@ -1,4 +1,4 @@
-/** Follows the binlog: where it stands, what it says, and what it leaves unsaid. */
+/** Follows the binlog: tracks the position and the tables' layouts, and detects changes that have no row events. */
 @NullMarked
 package io.millrace.source.mysql.log;
 

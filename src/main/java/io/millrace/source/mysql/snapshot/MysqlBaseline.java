@@ -11,18 +11,18 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * A table's baseline: what the log has noted after its cut is not in the copy.
+ * Records how far a table's copy reaches, so that a check reports only the unlogged changes after it.
  *
- * @param columnsSeen up to where changes to the columns have been reported
- * @param cascadesFromMillis when a cascade may next cause a copy
- * @param unwrittenSeen up to where rows that came or went without being written have been reported
- * @param strayEventsSeen up to where events outside any transaction came before the copy, which its cut cannot tell
+ * @param columnsSeen the position up to which redefined columns have been reported
+ * @param cascadesFromMillis the earliest time at which a cascade may cause another copy
+ * @param unwrittenSeen the position up to which rows added or removed without a write have been reported
+ * @param strayEventsSeen the last event outside a transaction that came before the copy, which the cut cannot tell
  */
 public record MysqlBaseline(
         Position cut, Position columnsSeen, long cascadesFromMillis, Position unwrittenSeen, Position strayEventsSeen) {
     private static final String FORMAT = "1";
 
-    /** A parent with steady deletes would otherwise keep a large child copying without a pause. */
+    /** Without this pause, steady deletes in a parent would have a large child table copied continuously. */
     private static final long PAUSE_MILLIS_PER_ROW = 1;
 
     static MysqlBaseline at(Position cut, Position strayEventsSeen, long nowMillis, long rows) {
@@ -30,7 +30,7 @@ public record MysqlBaseline(
                 cut, cut, nowMillis + rows * PAUSE_MILLIS_PER_ROW, cut, Position.later(cut, strayEventsSeen));
     }
 
-    /** @param unloggedChanges the table's own */
+    /** @param unloggedChanges only those of this table */
     public static TableCheck check(
             Baseline baseline, MysqlTable table, Map<UnloggedChange, Position> unloggedChanges, long nowMillis) {
         String[] parts = baseline.text().split(" ", -1);

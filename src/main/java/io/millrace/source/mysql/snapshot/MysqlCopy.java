@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Copies one table with one query in one consistent read, so no order of keys is ever compared. */
 public final class MysqlCopy implements Snapshot.TableCopy {
-    /** The probe itself takes a second to notice DDL, which must not wait longer than two. */
+    /** DDL must not wait longer than two seconds for a copy, and the probe takes one second to notice it. */
     private static final Duration GUARD_PERIOD = Duration.ofMillis(500);
 
     private final RowLimit limit;
@@ -49,7 +49,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     private volatile @Nullable Thread finishedBy;
 
     /**
-     * @param strayEventsSeen the last event outside any transaction that the log has been read past
+     * @param strayEventsSeen the last event outside a transaction that the reader has passed
      * @param startSnapshot starts the consistent read, and returns its cut
      * @param lineage waits until the binlog has explained a table's layout
      */
@@ -66,11 +66,12 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         session = server.connect();
         long connectionId;
         try {
-            // Should this process freeze, the server ends the read and so lets go of the table.
+            // If this process freezes, the server ends the read, which releases the table.
             session.execute("SET wait_timeout = 120");
             connectionId = session.connectionId();
             cut = startSnapshot.apply(session);
-            // Keeps DDL away from here on. It fails if the table was rebuilt since the read began.
+            // This query takes the metadata lock that blocks DDL. It fails if the table was rebuilt since the read
+            // began.
             session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 1", row -> true);
             description = server.read(other -> MysqlTables.require(other, table));
             if (!cut.equals(Position.START)) {
@@ -95,7 +96,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
                 new MysqlLockProbe(server, table, connectionId, () -> awaitsServer));
     }
 
-    /** The catalogue shows no sign of a last column that the account is denied, and the binlog would hand it over. */
+    /** The catalogue shows no gap if the account is denied the last column, but the binlog would reveal its values. */
     private void requireEveryColumn(TableName table) {
         try {
             session.query("SELECT * FROM " + MysqlQuoting.table(table) + " LIMIT 0", row -> true);
@@ -116,7 +117,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
         return description.table();
     }
 
-    /** A copy without a cut has no log to ask. */
+    /** A copy without a cut does not follow the binlog, so it has no lineage to wait for. */
     @Override
     public TableSchema awaitLineage() {
         TableSchema schema = table().schema();

@@ -9,8 +9,8 @@ import io.millrace.source.sql.CopyGuard;
 import java.util.function.BooleanSupplier;
 
 /**
- * Tells a {@link CopyGuard} whether DDL waits for a copy. Seeing the server's locks takes privileges, so the probe queries
- * the table itself: that query queues behind the waiting DDL, and times out.
+ * Tells a {@link CopyGuard} whether DDL waits for a copy. Seeing the server's locks takes privileges, so the probe
+ * queries the table itself: that query queues behind the waiting DDL, and times out.
  *
  * @param awaitsServer whether the copy is waiting for the answer to a statement
  */

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 
-/** Reads rows by key. Answers are matched by their text, since a key that differs in case is another key in Redis. */
+/** Reads rows by key. Results are matched by their exact text, because case matters in a Redis key. */
 public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<MysqlTable, Lineage> lineage) {
     private static final int KEYS_PER_QUERY = 500;
 
@@ -37,7 +37,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
                 List<Row> batch = wanted.subList(found.size(), Math.min(wanted.size(), found.size() + keys));
                 List<Row> rows = read(session, select, keyCells, batch, select::quotedName);
                 if (rows.contains(Row.NONE) && keyCells.stream().anyMatch(select::hasDuplicateEncodings)) {
-                    // No index serves this, so it comes second.
+                    // This comparison cannot use an index, so it is tried only when a row was not found.
                     rows = read(session, select, keyCells, batch, select::convertedName);
                 }
                 if (rows.isEmpty()) {
@@ -50,7 +50,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
         });
     }
 
-    /** A column whose name has passed to another, perhaps an excluded one, since the change must read as gone. */
+    /** A column reads as dropped if its name has since passed to another column, which may be an excluded one. */
     private TableSchema withoutReusedNames(TableSchema schema, MysqlTable table) {
         Lineage logged = schema.lineage();
         if (logged == null || logged.layout() == table.layout().lineage().layout()) {
@@ -64,7 +64,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
                 .toList());
     }
 
-    /** Empty if several rows were asked for and they are too large together. */
+    /** Returns an empty list if several rows were asked for and they are too large together. */
     private static List<Row> read(
             MysqlSession session,
             SelectQuery select,

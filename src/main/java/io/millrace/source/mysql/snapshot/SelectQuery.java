@@ -20,15 +20,15 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** Some columns of a table: the query for them, and its rows. One that no longer exists reads as NULL. */
+/** Builds the query for some columns of a table, and reads its rows. A column that no longer exists reads as NULL. */
 final class SelectQuery {
     private static final MysqlColumn DROPPED = new MysqlColumn("", "varchar", false, CharacterSet.BINARY, List.of(), 0);
 
-    /** The types whose values can take megabytes. */
+    /** Values of these types can take megabytes. */
     private static final Pattern UNBOUNDED =
             Pattern.compile("(medium|long)(text|blob)|json|geom.*|multi.*|linestring|polygon");
 
-    /** In these sets some characters have two encodings, of which a statement's text is converted to only one. */
+    /** In these sets some characters have two encodings, and the server converts a parameter to only one of them. */
     private static final Set<String> WITH_DUPLICATE_ENCODINGS =
             Set.of("sjis", "cp932", "ujis", "eucjpms", "big5", "armscii8");
 
@@ -55,7 +55,7 @@ final class SelectQuery {
         unbounded.forEach(cell -> isUnbounded[cell] = true);
     }
 
-    /** The driver holds a whole row before anyone sees its size, so the server leaves out what the limit does not admit. */
+    /** The driver loads a whole row before its size is known, so the query itself leaves out values above the limit. */
     String query() {
         List<String> selected = new ArrayList<>();
         for (int cell = 0; cell < values.size(); cell++) {
@@ -90,7 +90,7 @@ final class SelectQuery {
         return WITH_DUPLICATE_ENCODINGS.contains(columns.get(cell).characterSet());
     }
 
-    /** The column in a form that equals its text under either encoding. */
+    /** Returns an expression for the column that equals its text under either encoding. */
     String convertedName(int cell) {
         return hasDuplicateEncodings(cell) ? values.get(cell).expression(quotedName(cell)) : quotedName(cell);
     }

@@ -32,7 +32,7 @@ final class BinaryJson {
 
     private final Bytes out;
     private final byte[] in;
-    /** Each value and each byte of a text is stored once. Offsets that lead to a part twice could make a text without end. */
+    /** A valid document stores each part once, so this budget stops damaged offsets that repeat a part for ever. */
     private int bytesLeft;
 
     private int depth;
@@ -45,7 +45,7 @@ final class BinaryJson {
 
     static void append(Bytes out, byte[] in, int start, int length) {
         if (length == 0) {
-            // What old rows get when a NOT NULL column is added.
+            // Existing rows get an empty value when a NOT NULL column is added, and the server shows it as null.
             out.append("null");
         } else {
             new BinaryJson(out, in, length).value(in[start], start + 1);
@@ -68,7 +68,7 @@ final class BinaryJson {
         }
     }
 
-    /** A count and a size, then where each key is, then each value's type with the value or where it is. */
+    /** A container holds a count, a size, an entry for each key, and then each value's type and value or offset. */
     private void container(int start, int width, boolean hasKeys) {
         Objects.checkIndex(depth++, MAX_DEPTH);
         int count = numberAt(start, width);
@@ -112,7 +112,7 @@ final class BinaryJson {
         }
     }
 
-    /** A value of an SQL type. */
+    /** An opaque value has an SQL type that JSON lacks, such as DECIMAL or DATETIME. */
     private void opaque(int type, int at, int length) {
         if (type == BinlogStorage.DECIMAL) {
             PackedValues.decimal(out, in, at + 2, in[at], in[at + 1]);
@@ -152,7 +152,7 @@ final class BinaryJson {
         return (int) PackedValues.littleEndian(in, at, width);
     }
 
-    /** Seven bits in each byte, the lowest first; the eighth says that more follow. */
+    /** A length has seven bits in each byte, the lowest first. The eighth bit says that another byte follows. */
     private int lengthAt(int at) {
         int length = 0;
         for (int i = afterLength(at) - 1; i >= at; i--) {

@@ -5,11 +5,11 @@ import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /**
- * How a column's values lie in the binlog.
+ * Describes how a column's values are stored in the binlog.
  *
  * @param type the server's number for the type
- * @param prefix how many bytes before each value give its length; 0 if all have the same
- * @param size that length; for a CHAR or a BINARY, the greatest
+ * @param prefix how many bytes before each value give its length; 0 if the length is fixed
+ * @param size the fixed length, or the maximum length of a CHAR or a BINARY
  * @param precision a DECIMAL's digits, or a BIT's bits
  */
 public record BinlogStorage(int type, int prefix, int size, int precision, int scale) {
@@ -39,7 +39,7 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
     public static final int CHAR = 254;
     public static final int GEOMETRY = 255;
 
-    /** Takes the type's parameters from a table map. Empty for a type whose length is not known here. */
+    /** Reads the type's parameters from a table map. It returns nothing for a type whose length is not known here. */
     public static Optional<BinlogStorage> read(int type, ByteBuffer parameters) {
         return Optional.ofNullable(
                 switch (type) {
@@ -96,7 +96,7 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
         };
     }
 
-    /** Whether values that are stored like this can be that column's. */
+    /** Returns whether values that are stored in this way can belong to the column. */
     public boolean fits(MysqlColumn column) {
         return switch (column.format()) {
             case UUID, INET -> type == CHAR && size == column.uuidOrInetBytes();
@@ -113,7 +113,7 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
         return new BinlogStorage(type, size < 256 ? 1 : 2, size, 0, 0);
     }
 
-    /** The first byte is the real type, two of whose bits hold the top of a long CHAR's size, inverted. */
+    /** The first byte is the real type. Two of its bits hold the top bits of a long CHAR's size, inverted. */
     private static BinlogStorage charOrLabels(int first, int second) {
         return first == ENUM || first == SET ? fixed(first, second) : string(CHAR, second | (~first & 0x30) << 4);
     }

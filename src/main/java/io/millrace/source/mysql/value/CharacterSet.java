@@ -17,7 +17,6 @@ public interface CharacterSet {
         return new String(out.array(), 0, out.size(), UTF_8);
     }
 
-    /** Whether text in the set with that name is passed on as it is stored. */
     static boolean needsNoConversion(String name) {
         return name.startsWith("utf8") || name.equals(BINARY);
     }

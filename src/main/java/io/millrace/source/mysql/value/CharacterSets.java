@@ -9,7 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
 
-/** One server's character sets. Unicode's are decoded by rule, and the others by tables that the server supplies. */
+/** One server's character sets. Unicode encodings are decoded directly, and the others by a {@link ConversionTable}. */
 public final class CharacterSets {
     private final Map<Integer, String> namesByCollation;
     private final Function<String, CharacterSet> legacy;
@@ -21,7 +21,7 @@ public final class CharacterSets {
         this.legacy = legacy;
     }
 
-    /** Empty if the server has no collation with that number. */
+    /** Returns an empty name if the server has no collation with this id. */
     public String nameOf(int collation) {
         return namesByCollation.getOrDefault(collation, "");
     }

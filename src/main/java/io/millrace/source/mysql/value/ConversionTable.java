@@ -8,24 +8,24 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * A legacy character set, as one server converts it. Java's tables differ from the servers' in hundreds of characters, and the
- * servers' differ from each other, so the server is asked for each character once.
+ * A legacy character set, as one server converts it. Java's tables differ from the servers' in hundreds of characters,
+ * and the servers' differ from each other, so the server is asked for each character once.
  */
 public final class ConversionTable implements CharacterSet {
     private static final int NONE = -1;
 
-    /** The first byte of each character of three bytes, which only the EUC-JP sets have. */
+    /** Only the EUC-JP sets have characters of three bytes, and all of those begin with this byte. */
     private static final int EUC_PLANE = 0x8f;
 
-    /** GB18030 counts through the characters above U+FFFF from this first byte on. */
+    /** GB18030 encodes the characters above U+FFFF in sequence, starting at this first byte. */
     private static final int GB_SUPPLEMENTARY = 0x90;
 
     private final int maxCharacterBytes;
 
-    /** The code points of the characters of one and of two bytes, by those bytes. */
+    /** This array maps the bytes of each character of one or two bytes to its code point. */
     private final int[] shortCharacters;
 
-    /** For each longer character, its bytes in the upper half and its code point in the lower. It is sorted. */
+    /** Each entry has a longer character's bytes in its upper half and its code point in the lower. It is sorted. */
     private final long[] longCharacters;
 
     private ConversionTable(MysqlSession session, String name) {
@@ -92,7 +92,7 @@ public final class ConversionTable implements CharacterSet {
         }
     }
 
-    /** Of all sequences with one byte from each range, those that the server takes for one character. */
+    /** Tries every sequence with one byte from each range, and returns those that the server reads as one character. */
     private static long[] convert(MysqlSession session, String name, String... ranges) {
         String bytes = IntStream.range(0, ranges.length)
                 .mapToObj(i -> "r" + i + ".b")

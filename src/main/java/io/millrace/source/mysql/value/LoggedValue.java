@@ -66,7 +66,7 @@ public final class LoggedValue {
         }
     }
 
-    /** The number 0 is what a lenient server stores for a wrong label, and reads as an empty string. */
+    /** Outside strict mode the server stores 0 for an invalid label, and shows it as an empty string. */
     private void label(Bytes out, int number) {
         if (number > 0) {
             out.append(labelAt(number - 1));
@@ -94,7 +94,7 @@ public final class LoggedValue {
         return label.indexOf(MysqlColumn.UNKNOWN_CHARACTER) >= 0;
     }
 
-    /** The log leaves out the zeros at the end of a BINARY. */
+    /** The binlog omits the trailing zero bytes of a BINARY. */
     private void bytes(Bytes out, byte[] in, int start, int length) {
         if (storage.type() == BinlogStorage.CHAR && length < storage.size()) {
             byte[] whole = Arrays.copyOf(Arrays.copyOfRange(in, start, start + length), storage.size());
@@ -104,7 +104,7 @@ public final class LoggedValue {
         }
     }
 
-    /** A row has a label of an ENUM or a SET that is not known in full. The reader asks the server for it, and tries again. */
+    /** A label's full text is unknown, so the decoder must ask the server for it and read the row again. */
     public static final class UnknownLabelException extends RuntimeException {
         private static final long serialVersionUID = 1;
 
@@ -121,7 +121,7 @@ public final class LoggedValue {
             return column;
         }
 
-        /** Its place among the column's labels, from 0. */
+        /** Returns the label's index among the column's labels, from 0. */
         public int index() {
             return index;
         }

@@ -9,21 +9,21 @@ import java.util.Locale;
 import java.util.zip.CRC32;
 
 /**
- * All that is needed to read a column, from the catalogue or from the binlog.
+ * Describes a column well enough to decode its values. The component names are stored as JSON.
  *
  * @param characterSet the server's name for it; {@code binary} where there is none
- * @param labels of an ENUM or a SET
- * @param bits of a BIT
+ * @param labels the labels of an ENUM or a SET; otherwise empty
+ * @param bits the width of a BIT; otherwise 0
  */
 public record MysqlColumn(
         String name, String typeName, boolean unsigned, String characterSet, List<String> labels, int bits) {
 
-    /** Stands in a label for a character that the catalogue has shown as a question mark, which it may or may not be. */
+    /** Replaces a question mark in a label from the catalogue, which may be a real one or a character above U+FFFF. */
     public static final char UNKNOWN_CHARACTER = '\uffff';
 
     /** MySQL has no column ids, so the id is a hash of the name, ignoring case. */
     public static int idOf(String name) {
-        // A string's own hash is the same for names as plain as "at" and "c6".
+        // String.hashCode would collide for names as plain as "at" and "c6".
         CRC32 checksum = new CRC32();
         checksum.update(name.toLowerCase(Locale.ROOT).getBytes(UTF_8));
         // Negative ids belong to embedded tables, and the highest to computed values.
@@ -55,7 +55,7 @@ public record MysqlColumn(
         return new MysqlColumn(name, typeName, unsigned, characterSet, others, bits);
     }
 
-    /** How the catalogue, which is kept in utf8mb3, shows a label. */
+    /** Returns the label as the catalogue shows it, which is stored in utf8mb3. */
     public static String inCatalogue(String label) {
         return label.codePoints()
                 .map(character -> character >= UNKNOWN_CHARACTER ? '?' : character)
@@ -63,7 +63,7 @@ public record MysqlColumn(
                 .toString();
     }
 
-    /** Whether both columns are decoded alike. Sizes of TEXT are ignored, since the server may choose them. */
+    /** Returns whether both are decoded alike. The size of a TEXT is ignored, because the server may choose it. */
     boolean matches(MysqlColumn other) {
         return name.equals(other.name)
                 && SqlType.named(typeName).equals(SqlType.named(other.typeName))

@@ -4,7 +4,7 @@ import io.millrace.util.Bytes;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 
-/** Spells the server's binary numbers and times as the server does. */
+/** Formats the server's binary numbers and times as the server does. */
 public final class PackedValues {
     private static final int GROUP_DIGITS = 9;
     private static final int[] BYTES_FOR_DIGITS = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4};
@@ -43,7 +43,10 @@ public final class PackedValues {
         }
     }
 
-    /** Groups of nine digits, counted from the point. The first bit is set unless negative, which inverts every bit. */
+    /**
+     * A DECIMAL is stored in groups of nine digits, counted from the point. The first bit is set for a positive number,
+     * and a negative number has every bit inverted.
+     */
     static void decimal(Bytes out, byte[] in, int start, int precision, int scale) {
         boolean negative = in[start] >= 0;
         if (negative) {
@@ -113,7 +116,7 @@ public final class PackedValues {
         ValueTexts.padded(out, day, 2);
     }
 
-    /** In UTC. The number 0 is the zero date, not 1970. */
+    /** Formats a TIMESTAMP in UTC. The number 0 is the zero date, not 1970. */
     static void timestamp(Bytes out, byte[] in, int start, int length) {
         long seconds = bigEndian(in, start, 4);
         long micros = micros(bigEndian(in, start + 4, length - 4), length - 4);

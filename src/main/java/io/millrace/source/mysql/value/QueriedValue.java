@@ -11,7 +11,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HexFormat;
 
-/** How one column is selected, read and searched for. */
+/** Selects and reads one column in a query, and turns its text back into a parameter. */
 public final class QueriedValue {
     private final MysqlColumn column;
     private final ValueFormat format;
@@ -21,14 +21,13 @@ public final class QueriedValue {
         format = column.format();
     }
 
-    /** @param quotedName quoted */
     public String expression(String quotedName) {
         return switch (format) {
             // Arithmetic drops the padding of ZEROFILL, and the rounding of a FLOAT to six digits.
             case INTEGER, DECIMAL, YEAR -> quotedName + " + 0";
             case FLOAT, DOUBLE -> quotedName + " * 1E0";
             case BIT -> "LPAD(BIN(" + quotedName + " + 0), " + column.bits() + ", '0')";
-            // As text, or the driver would mend zero dates.
+            // Times are selected as text, because the driver would alter zero dates.
             case DATE, TIME, DATETIME, TIMESTAMP -> "CAST(" + quotedName + " AS CHAR)";
             case UUID, INET -> "CAST(" + quotedName + " AS BINARY(" + column.uuidOrInetBytes() + "))";
             case TEXT, ENUM, SET ->
@@ -64,7 +63,7 @@ public final class QueriedValue {
         cells.endValue();
     }
 
-    /** What equals, in a statement, the value with that text. A number is never sent as a string, which would be rounded. */
+    /** A number is never sent as a string, because the server would round it for the comparison. */
     public Object parameter(String text) {
         return switch (format) {
             case INTEGER, DECIMAL, YEAR -> new BigDecimal(text);

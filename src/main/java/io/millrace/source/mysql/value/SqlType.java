@@ -7,7 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What a type's name means. An unsigned integer needs the next wider data type. */
+/** Maps the name of an SQL type to its format and data type. An unsigned integer needs the next wider data type. */
 public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
     private static final SqlType BYTES = new SqlType(ValueFormat.BINARY, DataType.BYTE_ARRAY, DataType.BYTE_ARRAY);
     private static final Map<String, SqlType> BY_NAME = new LinkedHashMap<>();
@@ -44,7 +44,7 @@ public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
                 "longblob");
     }
 
-    /** Any other type, such as a geometry, is its stored bytes. */
+    /** An unknown type, such as a geometry, is passed on as its stored bytes. */
     public static SqlType named(String name) {
         return BY_NAME.getOrDefault(name, BYTES);
     }
@@ -66,7 +66,7 @@ public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
         }
     }
 
-    /** How a column's values become text. */
+    /** Selects how a column's values are turned into text. */
     public enum ValueFormat {
         INTEGER,
         DECIMAL,

@@ -9,13 +9,13 @@ import java.util.Objects;
 import java.util.stream.IntStream;
 
 /**
- * A table's columns in the order in which the binlog has their values.
+ * A table's columns in the order in which the binlog has their values. The component names are stored as JSON.
  *
  * @param characterSet the table's default, which a new column takes; empty if it is not known
  * @param lineage the statements that have led to this layout, as far back as the binlog explains them all
  */
 public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns, String characterSet, Lineage lineage) {
-    /** Also stands for a table that does not exist. */
+    /** This value also stands for a table that does not exist. */
     public static final TableLayout UNKNOWN = new TableLayout(List.of(), "");
 
     /** A layout that was stored without a lineage starts one. */
@@ -28,7 +28,7 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
     }
 
     /**
-     * This layout as the result of a statement that altered the earlier one.
+     * Returns this layout with the earlier one's lineage, continued by the statement that altered the table.
      *
      * @param origins see {@link Lineage#then}
      */
@@ -38,7 +38,7 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
                 : this;
     }
 
-    /** The lineage of a table with those columns, which starts anew unless they have this layout's names. */
+    /** Returns this layout's lineage if the given columns have its names, and otherwise a new lineage. */
     public Lineage lineageOf(List<Column> others) {
         List<String> names = columns.stream().map(MysqlColumn::name).toList();
         return names.equals(others.stream().map(Column::name).toList()) ? lineage : Lineage.startingAt(others);
@@ -52,7 +52,7 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
         return !columns.isEmpty();
     }
 
-    /** Whether the catalogue would show both alike, as far as that decides how a row is read. */
+    /** Returns whether rows are decoded alike under both layouts, as far as the catalogue can show. */
     public boolean matches(TableLayout other) {
         return columns.size() == other.columns.size()
                 && IntStream.range(0, columns.size())
@@ -60,7 +60,9 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
     }
 
     /**
-     * Takes the types from a catalogue layout that {@link #matches} this one, which was derived from a statement. The rest stays, because only the statement has the labels in full, and a later statement may have changed the table's default character set.
+     * Takes the types from a catalogue layout that {@link #matches} this one, which was derived from a statement. The
+     * rest stays, because only the statement has the labels in full, and a later statement may have changed the table's
+     * default character set.
      */
     public TableLayout confirmedBy(TableLayout catalogue) {
         List<MysqlColumn> confirmed = IntStream.range(0, columns.size())

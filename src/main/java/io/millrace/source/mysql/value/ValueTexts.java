@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 import tools.jackson.core.io.NumberOutput;
 
-/** The last step of a value's way to its text. Queries and the binlog share it, so that their bytes agree. */
+/** Produces the final text of values. Queries and the binlog share this code, so that both give the same bytes. */
 final class ValueTexts {
     private static final String HEX = "0123456789abcdef";
     private static final int MONTH = "0000-".length();
@@ -16,7 +16,6 @@ final class ValueTexts {
 
     private ValueTexts() {}
 
-    /** For the forms that are stored as bytes. */
     static void bytes(Bytes out, ValueFormat format, byte[] value, int start, int length) {
         if (format == ValueFormat.UUID) {
             ByteBuffer halves = ByteBuffer.wrap(value, start, length);
@@ -31,7 +30,7 @@ final class ValueTexts {
         }
     }
 
-    /** As MariaDB spells it: an IPv4 address within an IPv6 one has dots, and even a single group of zeros is left out. */
+    /** As in MariaDB, an IPv4 address within an IPv6 one has dots, and even a single group of zeros is left out. */
     private static void address(Bytes out, byte[] value, int start, int length) {
         int groups = length == 4 ? 0 : 8;
         int gap = 0;
@@ -62,7 +61,7 @@ final class ValueTexts {
         }
     }
 
-    /** Turns the server's spelling of a time, which is what {@code out} has from {@code start} on, into ours. */
+    /** Rewrites the server's text of a time, which {@code out} holds from {@code start} on, in the ISO 8601 form. */
     static void finishTime(Bytes out, int start, ValueFormat format) {
         byte[] text = out.array();
         int end = out.size();
@@ -84,7 +83,7 @@ final class ValueTexts {
         }
     }
 
-    /** With an exponent at the same sizes as PostgreSQL, so that a number reads the same from every source. */
+    /** The exponent appears at the same magnitudes as in PostgreSQL, so that all sources give the same text. */
     static void floatingPoint(Bytes out, double value, ValueFormat format) {
         if (value == 0 || !Double.isFinite(value)) {
             out.append(Double.toString(value).replace(".0", ""));
