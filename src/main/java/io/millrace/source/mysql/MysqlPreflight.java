@@ -46,11 +46,7 @@ final class MysqlPreflight {
         return preflight.findings;
     }
 
-    static Map<TableName, List<Finding>> examine(MysqlConnections server, Flavor flavor, Collection<TableName> tables) {
-        return findingsByTable(server, MysqlServerState.read(server, flavor), tables);
-    }
-
-    private static Map<TableName, List<Finding>> findingsByTable(
+    static Map<TableName, List<Finding>> findingsByTable(
             MysqlConnections server, MysqlServerState state, Collection<TableName> tables) {
         Map<TableName, MysqlTable> described = MysqlTables.of(server, tables);
         Map<TableName, List<Finding>> byTable = new LinkedHashMap<>();

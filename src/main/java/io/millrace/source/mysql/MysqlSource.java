@@ -72,7 +72,7 @@ final class MysqlSource implements Source {
 
     @Override
     public Map<TableName, List<Finding>> examine(Collection<TableName> tables) {
-        return MysqlPreflight.examine(server, flavor, tables);
+        return MysqlPreflight.findingsByTable(server, MysqlServerState.read(server, flavor), tables);
     }
 
     @Override
@@ -108,13 +108,7 @@ final class MysqlSource implements Source {
         return new Snapshot() {
             @Override
             public TableCopy open(TableName table) {
-                return new MysqlCopy(
-                        server,
-                        table,
-                        rowLimit,
-                        binlog.lastStrayEvent(),
-                        reader -> startSnapshot(reader, table, withCut),
-                        binlog::awaitLineage);
+                return new MysqlCopy(server, table, rowLimit, binlog, reader -> startSnapshot(reader, table, withCut));
             }
 
             @Override
@@ -125,7 +119,7 @@ final class MysqlSource implements Source {
     @Override
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         binlog.awaitVisible(seenUpTo);
-        return new MysqlRowFetcher(server, rowLimit, binlog::awaitLineage).fetch(schema, keyCells, rows);
+        return new MysqlRowFetcher(server, rowLimit, binlog).fetch(schema, keyCells, rows);
     }
 
     @Override
@@ -139,13 +133,10 @@ final class MysqlSource implements Source {
         return baselines.stream()
                 .map(baseline -> {
                     MysqlTable table = described.get(baseline.table());
+                    Map<UnloggedChange, Position> own = unloggedChanges.getOrDefault(baseline.table(), Map.of());
                     return table == null
                             ? new TableCheck.Gone(MysqlTable.missing(baseline.table()))
-                            : MysqlBaseline.check(
-                                    baseline,
-                                    binlog.withLineage(table),
-                                    unloggedChanges.getOrDefault(table.name(), Map.of()),
-                                    now);
+                            : MysqlBaseline.check(baseline, binlog.withLineage(table), own, now);
                 })
                 .toList();
     }

@@ -57,19 +57,10 @@ public final class RowMetadata {
         int strings = 0;
         int labelled = 0;
         for (BinlogStorage storage : storages) {
-            boolean unsigned = false;
+            boolean unsigned = storage.isNumeric() && isUnsigned(numbers++);
             String characterSet = CharacterSet.BINARY;
             List<String> labels = List.of();
             switch (storage.type()) {
-                case BinlogStorage.TINYINT,
-                        BinlogStorage.SMALLINT,
-                        BinlogStorage.MEDIUMINT,
-                        BinlogStorage.INT,
-                        BinlogStorage.BIGINT,
-                        BinlogStorage.FLOAT,
-                        BinlogStorage.DOUBLE,
-                        BinlogStorage.DECIMAL,
-                        BinlogStorage.YEAR -> unsigned = isUnsigned(numbers++);
                 case BinlogStorage.CHAR, BinlogStorage.VARCHAR, BinlogStorage.BLOB ->
                     characterSet = ofStrings.apply(strings++);
                 case BinlogStorage.GEOMETRY -> strings += geometryHasCollation ? 1 : 0;

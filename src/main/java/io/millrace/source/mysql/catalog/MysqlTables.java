@@ -53,6 +53,13 @@ public final class MysqlTables {
         return described;
     }
 
+    public static long estimatedRows(MysqlSession session, TableName table) {
+        String queryTail = "TABLE_ROWS FROM information_schema.TABLES WHERE %s";
+        return select(session, List.of(table), queryTail, row -> row.getLong(3))
+                .getOrDefault(table, List.of(0L))
+                .get(0);
+    }
+
     private static Map<TableName, MysqlTable> of(MysqlSession session, Collection<TableName> tables) {
         Map<TableName, List<TableInfo>> tableInfos = select(
                 session,
@@ -93,7 +100,7 @@ public final class MysqlTables {
      *
      * @param queryTail the query after its first two columns, with {@code %s} for the condition
      */
-    public static <T> Map<TableName, List<T>> select(
+    static <T> Map<TableName, List<T>> select(
             MysqlSession session, Collection<TableName> tables, String queryTail, SqlSession.RowReader<T> reader) {
         Map<TableName, List<T>> rows = new HashMap<>();
         if (tables.isEmpty()) {

@@ -1,5 +1,7 @@
 package io.millrace.source.mysql.flavor;
 
+import static java.util.stream.Collectors.joining;
+
 import com.github.shyiko.mysql.binlog.network.protocol.command.DumpBinaryLogCommand;
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
@@ -14,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 public final class MariadbFlavor implements Flavor {
     private static final int GTID = 162;
@@ -158,5 +162,44 @@ public final class MariadbFlavor implements Flavor {
                     .exception();
         }
         return parseGtids(gtids);
+    }
+
+    /** The last GTID of each replication domain. The count is the sum of their sequence numbers. */
+    private static final class MariadbGtids implements Gtids {
+        private final Map<String, Gtid> lastByDomain = new TreeMap<>();
+        private long count;
+
+        MariadbGtids(String text) {
+            for (String gtid : StringUtils.tokenizeToStringArray(text, ",")) {
+                int sequence = gtid.lastIndexOf('-') + 1;
+                add(new Gtid(gtid.substring(0, sequence), Long.parseLong(gtid.substring(sequence))));
+            }
+        }
+
+        @Override
+        public void add(Gtid gtid) {
+            Gtid earlier =
+                    lastByDomain.put(gtid.origin().substring(0, gtid.origin().indexOf('-')), gtid);
+            count += gtid.sequence() - (earlier == null ? 0 : earlier.sequence());
+        }
+
+        @Override
+        public long count() {
+            return count;
+        }
+
+        /** Only sequence numbers are compared. The server checks the GTIDs themselves when it sends its binlog. */
+        @Override
+        public boolean containsAll(Gtids other) {
+            return ((MariadbGtids) other).lastByDomain.entrySet().stream().allMatch(entry -> {
+                Gtid last = lastByDomain.get(entry.getKey());
+                return last != null && last.sequence() >= entry.getValue().sequence();
+            });
+        }
+
+        @Override
+        public String toString() {
+            return lastByDomain.values().stream().map(Gtid::toString).collect(joining(","));
+        }
     }
 }

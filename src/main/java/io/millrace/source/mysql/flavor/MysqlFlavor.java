@@ -2,6 +2,7 @@ package io.millrace.source.mysql.flavor;
 
 import static io.millrace.model.problem.Fix.statement;
 
+import com.github.shyiko.mysql.binlog.GtidSet;
 import com.github.shyiko.mysql.binlog.event.GtidEventData;
 import com.github.shyiko.mysql.binlog.event.GtidTaggedEventData;
 import com.github.shyiko.mysql.binlog.event.MySqlGtid;
@@ -141,7 +142,7 @@ public final class MysqlFlavor implements Flavor {
     @Override
     public BinlogStream.DumpRequest dumpRequestAfter(Gtids read) {
         return new BinlogStream.DumpRequest(
-                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT_OFFSET, ((MysqlGtids) read).set()));
+                List.of(), id -> new DumpBinaryLogGtidCommand(id, "", FIRST_EVENT_OFFSET, ((MysqlGtids) read).set));
     }
 
     @Override
@@ -177,5 +178,41 @@ public final class MysqlFlavor implements Flavor {
 
     private static ByteArrayInputStream bodyOf(BinlogEvent event) {
         return new ByteArrayInputStream(event.body().array());
+    }
+
+    /** A set of GTIDs, whose count is its size. */
+    private static final class MysqlGtids implements Gtids {
+        private final GtidSet set;
+        private long count;
+
+        MysqlGtids(String text) {
+            set = new GtidSet(text);
+            count = set.getUUIDSets().stream()
+                    .flatMap(origin -> origin.getIntervals().stream())
+                    .mapToLong(interval -> interval.getEnd() - interval.getStart() + 1)
+                    .sum();
+        }
+
+        @Override
+        public void add(Gtid gtid) {
+            if (set.add(gtid.toString())) {
+                count++;
+            }
+        }
+
+        @Override
+        public long count() {
+            return count;
+        }
+
+        @Override
+        public boolean containsAll(Gtids other) {
+            return ((MysqlGtids) other).set.isContainedWithin(set);
+        }
+
+        @Override
+        public String toString() {
+            return set.toString();
+        }
     }
 }

@@ -56,17 +56,13 @@ final class BinlogDecoder {
     /** The creation time of the file whose header is being read. It is 0 after the header. */
     private long fileCreatedSeconds;
 
-    BinlogDecoder(
-            MysqlLog binlog,
-            BinlogCursor cursor,
-            MappedTables tables,
-            CharacterSets characterSets,
-            BinlogLookAhead lookAhead) {
+    BinlogDecoder(MysqlLog binlog, BinlogCursor cursor, CharacterSets characterSets, BinlogLookAhead lookAhead) {
         this.binlog = binlog;
         this.cursor = cursor;
-        this.tables = tables;
         this.characterSets = characterSets;
         this.lookAhead = lookAhead;
+        tables = new MappedTables(
+                binlog.layouts(), characterSets, binlog.flavor().geometryHasCollation());
         unlogged = new UnloggedChangeDetector(binlog.state(), binlog::followed);
     }
 
@@ -126,12 +122,10 @@ final class BinlogDecoder {
         MappedTable table = tableOf(tableId, interest);
         touchedTables.add(table.name());
         if (event.type() == RowsEvent.PARTIAL_UPDATE || table.storage().isEmpty()) {
-            skipRows(
-                    table,
-                    operation,
-                    table.storage().isEmpty()
-                            ? "has a column that cannot be read from the binlog."
-                            : "was changed by a session whose binlog_row_value_options is PARTIAL_JSON.");
+            String reason = table.storage().isEmpty()
+                    ? "has a column that cannot be read from the binlog."
+                    : "was changed by a session whose binlog_row_value_options is PARTIAL_JSON.";
+            skipRows(table, operation, reason);
             return;
         }
         RowsEvent rows = new RowsEvent(event, table.storage(), binlog.rowLimit(), table::wants);

@@ -220,10 +220,9 @@ public final class MysqlLog {
         BinlogStream events = new BinlogStream(server, flavor.dumpRequestAfter(confirmed), rowLimit.bytes());
         try {
             BinlogCursor cursor = new BinlogCursor(state, serverId, confirmed, start);
-            MappedTables tables = new MappedTables(layouts, characterSets, flavor.geometryHasCollation());
             readerPosition = start;
             return new BinlogReader(
-                    this, events, cursor, new BinlogDecoder(this, cursor, tables, characterSets, lookAhead), start);
+                    this, events, cursor, new BinlogDecoder(this, cursor, characterSets, lookAhead), start);
         } catch (RuntimeException failure) {
             events.close();
             throw failure;

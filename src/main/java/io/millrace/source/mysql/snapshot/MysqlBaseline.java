@@ -50,10 +50,8 @@ public record MysqlBaseline(
     }
 
     Baseline baseline(TableName table) {
-        return new Baseline(
-                table,
-                FORMAT + " " + cut + " " + columnsSeen + " " + cascadesFromMillis + " " + unwrittenSeen + " "
-                        + strayEventsSeen);
+        String seen = columnsSeen + " " + cascadesFromMillis + " " + unwrittenSeen + " " + strayEventsSeen;
+        return new Baseline(table, FORMAT + " " + cut + " " + seen);
     }
 
     private TableCheck check(MysqlTable table, Map<UnloggedChange, Position> unloggedChanges, long nowMillis) {

@@ -3,7 +3,6 @@ package io.millrace.source.mysql.snapshot;
 import static java.util.stream.Collectors.joining;
 
 import io.millrace.model.change.Column;
-import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
@@ -21,12 +20,14 @@ import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlException;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.log.MysqlLog;
 import io.millrace.source.sql.CopyGuard;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -42,27 +43,22 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     private final MysqlTable description;
     private final long estimatedRows;
     private final CopyGuard guard;
-    private final Function<MysqlTable, Lineage> lineage;
+    private final MysqlLog binlog;
     private @Nullable SelectQuery select;
     private @Nullable ResultSet rows;
     private volatile boolean awaitsServer;
     private volatile @Nullable Thread finishedBy;
 
-    /**
-     * @param strayEventsSeen the last event outside a transaction that the reader has passed
-     * @param startSnapshot starts the consistent read, and returns its cut
-     * @param lineage waits until the binlog has explained a table's layout
-     */
+    /** @param startSnapshot starts the consistent read, and returns its cut */
     public MysqlCopy(
             MysqlConnections server,
             TableName table,
             RowLimit limit,
-            Position strayEventsSeen,
-            Function<MysqlSession, Position> startSnapshot,
-            Function<MysqlTable, Lineage> lineage) {
-        this.lineage = lineage;
-        this.strayEventsSeen = strayEventsSeen;
+            MysqlLog binlog,
+            Function<MysqlSession, Position> startSnapshot) {
+        this.binlog = binlog;
         this.limit = limit;
+        strayEventsSeen = binlog.lastStrayEvent();
         session = server.connect();
         long connectionId;
         try {
@@ -77,23 +73,13 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             if (!cut.equals(Position.START)) {
                 requireEveryColumn(table);
             }
-            estimatedRows = server.read(other -> MysqlTables.select(
-                            other,
-                            List.of(table),
-                            "TABLE_ROWS FROM information_schema.TABLES WHERE %s",
-                            row -> row.getLong(3)))
-                    .getOrDefault(table, List.of(0L))
-                    .get(0);
+            estimatedRows = server.read(other -> MysqlTables.estimatedRows(other, table));
         } catch (RuntimeException failure) {
             session.close();
             throw failure;
         }
-        guard = new CopyGuard(
-                session,
-                table,
-                CopyGuard.MAX_STANDSTILL,
-                GUARD_PERIOD,
-                new MysqlLockProbe(server, table, connectionId, () -> awaitsServer));
+        LockProbe probe = new LockProbe(server, table, connectionId, () -> awaitsServer);
+        guard = new CopyGuard(session, table, CopyGuard.MAX_STANDSTILL, GUARD_PERIOD, probe);
     }
 
     /** The catalogue shows no gap if the account is denied the last column, but the binlog would reveal its values. */
@@ -121,7 +107,7 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     @Override
     public TableSchema awaitLineage() {
         TableSchema schema = table().schema();
-        return cut.equals(Position.START) ? schema : schema.withLineage(lineage.apply(description));
+        return cut.equals(Position.START) ? schema : schema.withLineage(binlog.awaitLineage(description));
     }
 
     @Override
@@ -201,6 +187,39 @@ public final class MysqlCopy implements Snapshot.TableCopy {
             session.quit();
         } else {
             session.close();
+        }
+    }
+
+    /**
+     * Tells a {@link CopyGuard} whether DDL waits for a copy. Seeing the server's locks takes privileges, so the probe
+     * queries the table itself: that query queues behind the waiting DDL, and times out.
+     */
+    private record LockProbe(MysqlConnections server, TableName table, long connectionId, BooleanSupplier awaitsServer)
+            implements CopyGuard.Probe {
+
+        @Override
+        public CopyGuard.Activity activity() {
+            return new CopyGuard.Activity(
+                    isBlocking() ? "a statement that changes the table" : null, awaitsServer.getAsBoolean());
+        }
+
+        /** A query that is still computing would not notice its closed socket, and would keep its lock. */
+        @Override
+        public void cancel() {
+            server.execute("KILL " + connectionId);
+        }
+
+        private boolean isBlocking() {
+            try {
+                return server.read(session -> {
+                    session.execute("SET lock_wait_timeout = 1");
+                    session.query("SELECT 1 FROM " + MysqlQuoting.table(table) + " LIMIT 0", row -> true);
+                    session.execute("SET lock_wait_timeout = " + MysqlConnections.LOCK_WAIT_SECONDS);
+                    return false;
+                });
+            } catch (ProblemException failure) {
+                return failure instanceof MysqlException refusal && refusal.is(MysqlException.LOCK_WAIT_TIMEOUT);
+            }
         }
     }
 }

@@ -12,6 +12,7 @@ import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
 import io.millrace.source.mysql.connection.MysqlConnections;
 import io.millrace.source.mysql.connection.MysqlSession;
+import io.millrace.source.mysql.log.MysqlLog;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,11 +20,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** Reads rows by key. Results are matched by their exact text, because case matters in a Redis key. */
-public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<MysqlTable, Lineage> lineage) {
+public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, MysqlLog binlog) {
     private static final int KEYS_PER_QUERY = 500;
 
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
@@ -56,7 +56,7 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, Function<
         if (logged == null || logged.layout() == table.layout().lineage().layout()) {
             return schema;
         }
-        Lineage now = lineage.apply(table);
+        Lineage now = binlog.awaitLineage(table);
         return schema.withColumns(schema.columns().stream()
                 .map(column -> now.renamedSince(logged.layout(), column.name())
                         ? new Column(column.id(), Lineage.ABSENT, column.type(), column.sourceType(), column.logged())

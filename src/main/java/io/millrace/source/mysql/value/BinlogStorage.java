@@ -3,6 +3,7 @@ package io.millrace.source.mysql.value;
 import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Describes how a column's values are stored in the binlog.
@@ -38,6 +39,9 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
     public static final int OLD_VARCHAR = 253;
     public static final int CHAR = 254;
     public static final int GEOMETRY = 255;
+
+    private static final Set<Integer> NUMERIC =
+            Set.of(TINYINT, SMALLINT, MEDIUMINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL, YEAR);
 
     /** Reads the type's parameters from a table map. It returns nothing for a type whose length is not known here. */
     public static Optional<BinlogStorage> read(int type, ByteBuffer parameters) {
@@ -103,6 +107,10 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
             default ->
                 SqlType.named(typeName(column.format() == ValueFormat.BINARY)).format() == column.format();
         };
+    }
+
+    public boolean isNumeric() {
+        return NUMERIC.contains(type);
     }
 
     private static BinlogStorage fixed(int type, int size) {

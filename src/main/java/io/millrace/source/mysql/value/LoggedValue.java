@@ -3,15 +3,12 @@ package io.millrace.source.mysql.value;
 import io.millrace.source.mysql.value.SqlType.ValueFormat;
 import io.millrace.util.Bytes;
 import java.util.Arrays;
-import java.util.List;
 
 /** Turns one column's bytes in the binlog into its text. */
 public final class LoggedValue {
     private final BinlogStorage storage;
     private final ValueFormat format;
-    private final boolean unsigned;
     private final MysqlColumn column;
-    private final List<String> labels;
     private final boolean hasUnknownLabels;
     private final CharacterSet characterSet;
 
@@ -19,15 +16,13 @@ public final class LoggedValue {
         this.storage = storage;
         this.characterSet = characterSet;
         format = column.format();
-        unsigned = column.unsigned();
         this.column = column;
-        labels = column.labels();
-        hasUnknownLabels = labels.stream().anyMatch(LoggedValue::isUnknown);
+        hasUnknownLabels = column.labels().stream().anyMatch(LoggedValue::isUnknown);
     }
 
     public void append(Bytes out, byte[] in, int start, int length) {
         switch (format) {
-            case INTEGER -> PackedValues.integer(out, in, start, length, unsigned);
+            case INTEGER -> PackedValues.integer(out, in, start, length, column.unsigned());
             case DECIMAL -> PackedValues.decimal(out, in, start, storage.precision(), storage.scale());
             case FLOAT ->
                 ValueTexts.floatingPoint(
@@ -75,7 +70,7 @@ public final class LoggedValue {
 
     private void members(Bytes out, long members) {
         int begin = out.size();
-        for (int i = 0; i < labels.size(); i++) {
+        for (int i = 0; i < column.labels().size(); i++) {
             if ((members >> i & 1) != 0) {
                 out.append(out.size() > begin ? "," : "").append(labelAt(i));
             }
@@ -83,7 +78,7 @@ public final class LoggedValue {
     }
 
     private String labelAt(int index) {
-        String label = labels.get(index);
+        String label = column.labels().get(index);
         if (hasUnknownLabels && isUnknown(label)) {
             throw new UnknownLabelException(column, index);
         }

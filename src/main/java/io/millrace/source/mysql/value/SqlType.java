@@ -33,15 +33,8 @@ public record SqlType(ValueFormat format, DataType signed, DataType unsigned) {
         add(ValueFormat.UUID, DataType.STRING, "uuid");
         add(ValueFormat.INET, DataType.STRING, "inet4", "inet6");
         add(ValueFormat.JSON, DataType.MAP, "json");
-        add(
-                ValueFormat.BINARY,
-                DataType.BYTE_ARRAY,
-                "varbinary",
-                "binary",
-                "blob",
-                "tinyblob",
-                "mediumblob",
-                "longblob");
+        add(ValueFormat.BINARY, DataType.BYTE_ARRAY, "varbinary", "binary");
+        add(ValueFormat.BINARY, DataType.BYTE_ARRAY, "blob", "tinyblob", "mediumblob", "longblob");
     }
 
     /** An unknown type, such as a geometry, is passed on as its stored bytes. */
