@@ -136,7 +136,7 @@ class AlteredTablesTest {
             fixture.sql("SET sql_log_bin = 0", "ALTER TABLE t MODIFY a int DEFAULT 1 AFTER b");
             insertAndDelete(fixture, 1);
             fixture.drain();
-            // The first look finds the new columns, and the second that no statement has come to explain them.
+            // The first call finds the new columns, and the second that no statement has come to explain them.
             fixture.source.follow(Set.of(fixture.table("t")));
             fixture.source.follow(Set.of(fixture.table("t")));
 

@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.core.env.StandardEnvironment;
 
-/** A source on a database of its own, driven as the workers drive it. */
+/** Runs a source on a database of its own, and calls it as the engine does. */
 final class MysqlFixture implements AutoCloseable, SourceMemory {
     private static final ChangeLog.Interest ALL = TableSchema::columns;
 
@@ -52,7 +52,7 @@ final class MysqlFixture implements AutoCloseable, SourceMemory {
         connect(database.credentials());
     }
 
-    /** As after a restart of the service: only the memory is left. */
+    /** Replaces the source as a restart of the service does, so that only its stored state is left. */
     void connect(Credentials credentials) {
         if (source != null) {
             source.close();
@@ -91,7 +91,7 @@ final class MysqlFixture implements AutoCloseable, SourceMemory {
         return read(table, true);
     }
 
-    /** The table's rows, without a place in the log. */
+    /** Copies the table's rows without a cut. */
     Copy query(String table) {
         return read(table, false);
     }
@@ -108,7 +108,7 @@ final class MysqlFixture implements AutoCloseable, SourceMemory {
         }
     }
 
-    /** All that has been committed by now. */
+    /** Reads all changes that have been committed by now. */
     List<Change> drain() {
         long now = System.currentTimeMillis();
         List<Change> changes = new ArrayList<>();
@@ -132,7 +132,7 @@ final class MysqlFixture implements AutoCloseable, SourceMemory {
         return changes;
     }
 
-    /** Such as {@code INSERT ('1', NULL)}. */
+    /** Each change is written as in {@code INSERT ('1', NULL)}. */
     List<String> drainTexts() {
         return drain().stream()
                 .map(change ->

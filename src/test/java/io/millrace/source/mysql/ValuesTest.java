@@ -26,7 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ValuesTest {
     private static final TimeZone USUAL_ZONE = TimeZone.getDefault();
 
-    /** Type, literal, text. */
+    /** Each case has a column type, an SQL literal and the expected text. */
     private static final String SHARED = """
             year | 0 | 0
             year | 2155 | 2155

@@ -89,7 +89,6 @@ public final class AlterTable {
             @Nullable String after,
             boolean conditional) {}
 
-    /** @param clauses all that follows the table's name */
     AlterTable(String schema, SqlTokens clauses, boolean ignoresErrors, boolean whole) {
         this.schema = schema;
         changesRows = ignoresErrors;

@@ -36,7 +36,6 @@ public final class LayoutChanges {
         this.schemaCharacterSet = schemaCharacterSet;
     }
 
-    /** Returns whether the statement may change the table's columns. */
     public static boolean mayRedefine(LoggedStatement statement, NameCase nameCase, TableName table) {
         return new LayoutChanges(statement, nameCase, any -> TableLayout.UNKNOWN, false, schema -> "")
                 .changedLayouts(Set.of(table))

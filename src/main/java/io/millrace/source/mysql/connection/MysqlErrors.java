@@ -49,7 +49,6 @@ public final class MysqlErrors {
         }
     }
 
-    /** Returns the statement that grants the account these privileges on the agent's database. */
     public String grantOnDatabase(String privileges) {
         return grant(privileges, MysqlQuoting.identifier(credentials.database()));
     }

@@ -45,7 +45,6 @@ public final class MysqlSocket implements AutoCloseable {
         return socket;
     }
 
-    /** Does nothing if the socket is connected already. */
     public void connect() throws IOException {
         if (!socket.isConnected()) {
             Credentials.Address address = credentials.hosts().get(0);

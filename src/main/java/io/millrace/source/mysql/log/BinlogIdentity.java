@@ -18,7 +18,6 @@ record BinlogIdentity(
         int history, String server, String gtids, long count, String origin, long originSince, long lastCut) {
     static final BinlogIdentity NONE = new BinlogIdentity(0, "", "", 0, "", 0, 0);
 
-    /** Returns the position just after the transaction with this number. */
     static Position after(int history, long number) {
         return new Position(history, number + 1, 0);
     }

@@ -50,7 +50,6 @@ record LayoutHistory(TableName table, List<Version> versions) {
         return index == 0 ? NONE : versions.get(index - 1);
     }
 
-    /** Returns the number of the first later transaction that has another layout. */
     long nextChangeAfter(long transaction) {
         return versions.stream()
                 .mapToLong(Version::from)

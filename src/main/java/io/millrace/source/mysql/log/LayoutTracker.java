@@ -162,7 +162,6 @@ final class LayoutTracker {
     /**
      * Asks the server for a label that its catalogue does not show in full.
      *
-     * @param isRedefinedLater looks ahead in the log for a statement that changes the table
      * @return whether the layout of that transaction now has it
      */
     synchronized boolean resolveLabel(

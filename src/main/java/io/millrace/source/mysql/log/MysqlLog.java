@@ -155,7 +155,7 @@ public final class MysqlLog {
         return state.unloggedChanges();
     }
 
-    /** Returns the position of the last unknown event outside a transaction, or {@link Position#START}. */
+    /** Returns {@link Position#START} if no unknown event has come outside a transaction. */
     public Position lastStrayEvent() {
         return unloggedChanges().entrySet().stream()
                 .filter(change -> change.getKey().kind() == UnloggedChange.Kind.STRAY_EVENT)

@@ -191,8 +191,8 @@ public final class MysqlCopy implements Snapshot.TableCopy {
     }
 
     /**
-     * Tells a {@link CopyGuard} whether DDL waits for a copy. Seeing the server's locks takes privileges, so the probe
-     * queries the table itself: that query queues behind the waiting DDL, and times out.
+     * Tells the {@link CopyGuard} whether DDL waits for the copy. Reading the server's locks needs privileges, so the
+     * probe queries the table itself: that query queues behind the waiting DDL, and times out.
      */
     private record LockProbe(MysqlConnections server, TableName table, long connectionId, BooleanSupplier awaitsServer)
             implements CopyGuard.Probe {

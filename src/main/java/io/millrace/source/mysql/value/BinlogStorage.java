@@ -100,7 +100,6 @@ public record BinlogStorage(int type, int prefix, int size, int precision, int s
         };
     }
 
-    /** Returns whether values that are stored in this way can belong to the column. */
     public boolean fits(MysqlColumn column) {
         return switch (column.format()) {
             case UUID, INET -> type == CHAR && size == column.uuidOrInetBytes();

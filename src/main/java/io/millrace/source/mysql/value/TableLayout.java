@@ -27,11 +27,7 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
         this(columns, characterSet, Lineage.startingAt(columnsOf(columns)));
     }
 
-    /**
-     * Returns this layout with the earlier one's lineage, continued by the statement that altered the table.
-     *
-     * @param origins see {@link Lineage#then}
-     */
+    /** Returns this layout with the earlier one's lineage, continued by the statement that altered the table. */
     public TableLayout descendingFrom(TableLayout earlier, Map<String, String> origins) {
         return known()
                 ? new TableLayout(columns, characterSet, earlier.lineage.then(columnsOf(columns), origins))
