@@ -3,7 +3,7 @@ package io.millrace.engine;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.redis.Target;
-import io.millrace.redis.TargetConnector;
+import io.millrace.redis.session.RedisConnector;
 import io.millrace.source.Source;
 import io.millrace.source.SourceDescriptor;
 import io.millrace.source.SourceMemory;
@@ -29,9 +29,9 @@ public class Connectors {
     };
 
     private final Map<AgentKind, SourceDescriptor.Connector> sources = new HashMap<>();
-    private final TargetConnector targets;
+    private final RedisConnector targets;
 
-    Connectors(Environment environment, TargetConnector targets) {
+    Connectors(Environment environment, RedisConnector targets) {
         for (AgentKind kind : AgentKind.all()) {
             if (kind instanceof SourceDescriptor source) {
                 sources.put(kind, source.connector(environment));
@@ -51,7 +51,7 @@ public class Connectors {
     }
 
     public Target target(String pipelineId, Agent agent) {
-        return targets.create(pipelineId, agent);
+        return target(pipelineId, agent, Lease.UNCONTESTED);
     }
 
     Target target(String pipelineId, Agent agent, Lease lease) {

@@ -83,7 +83,6 @@ class PipelineRunners {
         runners.values().forEach(PipelineRunner::askToStop);
     }
 
-    /** Stops the pipeline's runner and returns it, if there was one. */
     Optional<PipelineRunner> stop(String pipelineId) {
         errorStates.remove(pipelineId);
         Optional<PipelineRunner> runner = Optional.ofNullable(runners.remove(pipelineId));
@@ -118,10 +117,7 @@ class PipelineRunners {
     }
 
     private RouteStatus status(Pipeline pipeline, Entity entity, Route route, @Nullable PipelineRunner runner) {
-        Agent target = pipeline.targets().stream()
-                .filter(agent -> agent.id().equals(route.targetId()))
-                .findFirst()
-                .orElseThrow();
+        Agent target = pipeline.agent(route.targetId());
         OngoingProblem obstacle = obstacle(pipeline, target);
         RouteStatus status =
                 runner == null || obstacle != null || entity.desiredState().mode() == DesiredState.Mode.NEW

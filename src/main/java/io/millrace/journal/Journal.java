@@ -65,7 +65,6 @@ public final class Journal implements AutoCloseable {
         }
     }
 
-    /** Returns a reader of what follows the position. */
     public JournalReader read(Position after) {
         return new JournalReader(this, after);
     }

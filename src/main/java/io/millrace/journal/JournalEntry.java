@@ -12,7 +12,6 @@ public sealed interface JournalEntry {
     /** The journal lacks the changes from the reader's position up to {@code end}. */
     record Gap(Position end, Cause cause) implements JournalEntry {}
 
-    /** Why the journal lacks the changes. */
     enum Cause {
         /** The segments were deleted because of their age, or to make room. */
         REMOVED,

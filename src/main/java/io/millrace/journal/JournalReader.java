@@ -4,6 +4,7 @@ import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -57,10 +58,7 @@ public final class JournalReader implements AutoCloseable {
     }
 
     private JournalEntry gapBefore(Frame frame) throws IOException {
-        Segment current = segment;
-        if (current == null) {
-            throw new IllegalStateException("A frame without a segment");
-        }
+        Segment current = Objects.requireNonNull(segment, "A frame without a segment");
         // A damaged header could name any position, so the frame's checksum is verified first, with a second input. The
         // frame itself is read after the gap has been reported.
         try (SegmentInput check = new SegmentInput(current)) {

@@ -116,7 +116,7 @@ public record Destination(
                 .toList();
     }
 
-    private Stream<RowShape.Field> namedFields(RowShape shape) {
+    Stream<RowShape.Field> namedFields(RowShape shape) {
         return parsedOutputs(shape).stream()
                 .flatMap(parsed -> parsed.templates().stream())
                 .flatMap(template -> template.fields(shape).stream());

@@ -52,13 +52,10 @@ public record Footprint(
     }
 
     private static Stream<RowShape.Field> named(Destination destination, RowShape shape) {
-        Stream<RowShape.Field> inTemplates = destination.parsedOutputs(shape).stream()
-                .flatMap(parsed -> parsed.templates().stream())
-                .flatMap(template -> template.fields(shape).stream());
         Stream<RowShape.Field> underNamesOfKeys = shape.fields().stream()
                 .filter(field ->
                         shape.keys().stream().anyMatch(key -> key.name().equals(field.name())));
-        return Stream.concat(inTemplates, underNamesOfKeys)
+        return Stream.concat(destination.namedFields(shape), underNamesOfKeys)
                 .filter(field -> !shape.keys().contains(field))
                 .distinct();
     }

@@ -10,6 +10,7 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.format.StreamKey;
+import io.millrace.redis.format.Template;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -69,7 +70,7 @@ public record KeySettings(TableName table, KeyNaming naming, Settings settings, 
                 String name = braced.group(2);
                 if (!braced.group(1).isEmpty()) {
                     if (!variables.containsKey(name)) {
-                        faults.add(missingVariable(subject, name));
+                        faults.add(Template.missingVariable(subject, name, variables));
                     }
                 } else if (!(setting.equals(Setting.STREAM_KEY_TEMPLATE.name()) && StreamKey.isPlaceholder(name))
                         && columns.get().contains(name)) {
@@ -98,14 +99,6 @@ public record KeySettings(TableName table, KeyNaming naming, Settings settings, 
     private String resolve(String text) {
         return VARIABLE.matcher(text)
                 .replaceAll(found -> Matcher.quoteReplacement(variables.getOrDefault(found.group(1), found.group())));
-    }
-
-    private Problem missingVariable(String subject, String name) {
-        return new Problem(
-                Problem.Code.INVALID_INPUT,
-                subject + " names the variable " + Refusal.quote(name) + ", which the pipeline does not have.",
-                "Add it to the pipeline's variables."
-                        + (variables.isEmpty() ? "" : " " + Refusal.suggest(name, variables.keySet())));
     }
 
     private static Problem bracedColumn(String subject, String name, boolean stream) {

@@ -100,8 +100,7 @@ public interface TargetSession extends AutoCloseable {
     record Account(boolean exactlyOnce, boolean maySweep, Fix fix, List<Problem> warnings) {}
 
     /** Encodes the bad rows that a part skips as entries of a capped stream. It is not thread-safe. */
-    public interface DeadLetters {
-
+    interface DeadLetters {
         /** Adds one entry, which may arrive twice after a failure. */
         void add(Row row, String expression, String error, CommandBuffer out);
     }

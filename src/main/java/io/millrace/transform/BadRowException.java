@@ -48,23 +48,17 @@ public final class BadRowException extends ProblemException {
     static BadRowException ofNullKey(String row, String column) {
         return of(
                 row,
-                new Fault(
-                        Problem.Code.SOURCE_TABLE,
-                        "",
+                Fault.ofTable(
                         "the key column '" + column + "' is NULL",
-                        "choose key columns that are never NULL, or leave such rows out with a filter",
-                        0));
+                        "choose key columns that are never NULL, or leave such rows out with a filter"));
     }
 
     static BadRowException ofMissingValue(String row, String column) {
         return of(
                 row,
-                new Fault(
-                        Problem.Code.SOURCE_TABLE,
-                        "",
+                Fault.ofTable(
                         "the log lacks the value of '" + column + "', and the row was gone before that could be read",
-                        "save the entity so that its filter and outputs do without that column",
-                        0));
+                        "save the entity so that its filter and outputs do without that column"));
     }
 
     static BadRowException ofUnreadable(String row, String column, Unreadable why) {
@@ -76,21 +70,12 @@ public final class BadRowException extends ProblemException {
         return of(
                 row,
                 switch (why.cause()) {
-                    case NOT_TEXT ->
-                        new Fault(
-                                Problem.Code.SOURCE_TABLE,
-                                "",
-                                value + " holds bytes that have no UTF-8 form",
-                                doWithout,
-                                0);
+                    case NOT_TEXT -> Fault.ofTable(value + " holds bytes that have no UTF-8 form", doWithout);
                     case KEY_WITH_BOUNDS ->
-                        new Fault(
-                                Problem.Code.SOURCE_TABLE,
-                                "",
+                        Fault.ofTable(
                                 value + " is part of a unique key and holds an array that does not start at index 1,"
                                         + " which JSON cannot tell from one that does (the slice [:] renumbers it)",
-                                doWithout,
-                                0);
+                                doWithout);
                     case TOO_LARGE ->
                         new Fault(
                                 Problem.Code.ROW_TOO_LARGE,
@@ -105,13 +90,10 @@ public final class BadRowException extends ProblemException {
                                                 + doWithout,
                                 why.rowBytes());
                     case EMBED_NOT_UNIQUE ->
-                        new Fault(
-                                Problem.Code.SOURCE_TABLE,
-                                "",
+                        Fault.ofTable(
                                 "it embeds one row of " + why.origin()
                                         + ", but several match since the join lost its unique index",
-                                "save the entity again, which makes that embed an array",
-                                0);
+                                "save the entity again, which makes that embed an array");
                     case EMBEDS_TOO_MUCH ->
                         new Fault(
                                 Problem.Code.ROW_TOO_LARGE,
@@ -164,5 +146,9 @@ public final class BadRowException extends ProblemException {
     }
 
     /** @param fix a clause that says what helps, other than changing the row */
-    private record Fault(Problem.Code code, String expression, String reason, String fix, long rowBytes) {}
+    private record Fault(Problem.Code code, String expression, String reason, String fix, long rowBytes) {
+        static Fault ofTable(String reason, String fix) {
+            return new Fault(Problem.Code.SOURCE_TABLE, "", reason, fix, 0);
+        }
+    }
 }

@@ -2,8 +2,7 @@ package io.millrace.util;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import com.google.common.hash.Hashing;
 
 /** Computes SHA-256 digests. */
 public final class Sha256 {
@@ -11,10 +10,6 @@ public final class Sha256 {
 
     /** Returns the digest of the text's UTF-8 bytes. */
     public static byte[] of(String text) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new AssertionError(impossible);
-        }
+        return Hashing.sha256().hashString(text, UTF_8).asBytes();
     }
 }

@@ -60,7 +60,6 @@ public final class KeyFile {
                 || runs.stream().anyMatch(run -> holds(run, fingerprint));
     }
 
-    /** Returns whether a key was added twice. */
     boolean hasRepeats() {
         Arrays.sort(latest, 0, latestCount);
         sorted = true;

@@ -151,12 +151,12 @@ public final class SnapshotWorker {
     }
 
     private Cut cutOf(CopyRequest request) {
-        if (request.plan().routePart().entity().snapshotOnly()) {
+        if (request.routePart().entity().snapshotOnly()) {
             return Cut.NONE;
         }
-        return switch (context.coverage().of(request.plan().routePart().tables())) {
+        return switch (context.coverage().of(request.routePart().tables())) {
             case CARRIED -> Cut.EXACT;
-            case REFUSED -> request.plan().routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
+            case REFUSED -> request.routePart().needsLog() ? Cut.NOT_YET : Cut.NONE;
             case NOT_YET -> Cut.NOT_YET;
         };
     }

@@ -37,7 +37,7 @@ final class TableCopier {
         List<CopyJob> rowless = new ArrayList<>();
         try (Snapshot.TableCopy copy = snapshot.open(requests.get(0).table())) {
             TableSchema table = ColumnTracker.schemaFor(
-                    requests.stream().map(request -> request.plan().routePart()).toList(), copy);
+                    requests.stream().map(CopyRequest::routePart).toList(), copy);
             List<CopyRequest> traced = traceColumns(table, requests);
             TableSchema schema = usedColumns(table, traced);
             for (CopyRequest request : traced) {
@@ -70,9 +70,7 @@ final class TableCopier {
      */
     private List<CopyRequest> traceColumns(TableSchema table, List<CopyRequest> requests) {
         List<RoutePart> traced = ColumnTracker.track(
-                requests.stream().map(request -> request.plan().routePart()).toList(),
-                Map.of(table.name(), table),
-                context);
+                requests.stream().map(CopyRequest::routePart).toList(), Map.of(table.name(), table), context);
         return IntStream.range(0, requests.size())
                 .mapToObj(i -> new CopyRequest(
                         requests.get(i).plan().withRoutePart(traced.get(i)),
@@ -81,20 +79,21 @@ final class TableCopier {
     }
 
     private CopyJob begin(CopyRequest request, Snapshot.TableCopy copy, TableSchema schema) {
-        RowShape shape = request.plan().routePart().shapeOf(schema);
+        RoutePart routePart = request.routePart();
+        RowShape shape = routePart.shapeOf(schema);
         boolean hasCut = !copy.cut().equals(Position.START);
         if (!shape.keys().isEmpty() && !TableFit.hasUniqueKey(copy.table(), shape)) {
-            requireUnique(copy, shape, request.plan().routePart());
+            requireUnique(copy, shape, routePart);
         }
-        if (request.plan().routePart().needsLog()) {
+        if (routePart.needsLog()) {
             TableFit.require(
                     copy.table(),
                     shape,
-                    request.plan().routePart().destination(),
+                    routePart.destination(),
                     context.source().catalog());
         }
         request.batchQueue().begin(request.plan().readsRows() ? copy.estimatedRows() : 0);
-        RoutePart routePart = request.plan().routePart();
+
         NestedCopy nested = routePart.embeds() ? new NestedCopy(routePart, schema, snapshot, context) : null;
         return new CopyJob(request, schema, copy.cut(), hasCut ? copy.baseline() : null, nested, context);
     }
@@ -129,7 +128,7 @@ final class TableCopier {
         return ColumnMapper.narrow(
                 table,
                 requests.stream()
-                        .map(request -> request.plan().routePart().route().mapping())
+                        .map(request -> request.routePart().route().mapping())
                         .toList());
     }
 

@@ -108,7 +108,6 @@ final class BatchSender implements AutoCloseable {
         inFlight = receipt;
     }
 
-    /** Waits until Redis has acknowledged the batch in flight, if there is one. */
     void await() {
         if (inFlight != null) {
             session.await();

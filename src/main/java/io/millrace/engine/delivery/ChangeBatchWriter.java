@@ -64,11 +64,7 @@ final class ChangeBatchWriter {
         this.sender = sender;
     }
 
-    /**
-     * Encodes the batch.
-     *
-     * @param wants whether a route should receive the change at a position from this batch
-     */
+    /** @param wants whether a route should receive the change at a position from this batch */
     Written write(ChangeBatch batch, BiPredicate<RunningRoute, Position> wants) {
         collect(batch.changes(), wants);
         Position end = hasPartialRows ? complete(batch.end()) : batch.end();
@@ -167,7 +163,6 @@ final class ChangeBatchWriter {
         }
     }
 
-    /** Hands each change to the routes that read its table and want it. */
     private void collect(List<Change> changes, BiPredicate<RunningRoute, Position> wants) {
         for (Change change : changes) {
             for (RunningRoute route : routes.of(change.schema().name())) {

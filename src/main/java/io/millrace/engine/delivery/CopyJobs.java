@@ -53,7 +53,6 @@ final class CopyJobs {
         this.wake = wake;
     }
 
-    /** Requests a copy of the route's table from the {@link SnapshotWorker}. */
     void copy(RunningRoute route, CopyReason reason, TargetSession session) {
         RoutePart routePart = route.routePart();
         CopyRecord previous = context.syncState().record(routePart.key());

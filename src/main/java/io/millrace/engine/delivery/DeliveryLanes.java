@@ -98,7 +98,6 @@ final class DeliveryLanes implements AutoCloseable {
         return advanceLive(batchSize) || caughtUpSome || (!tasks.isEmpty() && !lacksMemory);
     }
 
-    /** Returns whether a lane has changes to send but got no memory for them. */
     boolean lacksMemory() {
         return lacksMemory;
     }

@@ -91,7 +91,7 @@ final class NestedRoutes implements AutoCloseable {
             CopyRecord record = Objects.requireNonNull(context.syncState().record(routePart.key()));
             NestedSchema nestedSchema = Objects.requireNonNull(record.nestedSchema());
             known = new CachedRoute(
-                    route.copyId(), new NestedRoute(routePart, nestedSchema, context.source(), context.transforms()));
+                    route.copyId(), NestedRoute.of(routePart, nestedSchema, context.source(), context.transforms()));
             nestedRoutes.put(route, known);
         }
         return known.nestedRoute();

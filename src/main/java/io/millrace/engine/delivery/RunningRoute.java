@@ -184,7 +184,6 @@ final class RunningRoute {
         return progress;
     }
 
-    /** Returns whether Redis has the route up to some position in the log. */
     boolean hasPosition() {
         return progress instanceof Progress.Parked || progress instanceof Progress.Following;
     }

@@ -75,7 +75,6 @@ public final class NestedCopy implements AutoCloseable {
         }
     }
 
-    /** Builds the documents of the rows that are still waiting. */
     public void flush(Consumer<Row> each) {
         while (!waiting.isEmpty()) {
             buildSome().forEach(each);

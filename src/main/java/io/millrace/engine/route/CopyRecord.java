@@ -46,7 +46,6 @@ public record CopyRecord(
         @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<List<Column>> formerKeys) {
     private static final int REMEMBERED_KEYS = 8;
 
-    /** How far the copy has got. */
     public enum Phase {
         /** As far as is known, Redis has never received anything from this route. */
         UNTOUCHED,
@@ -86,7 +85,7 @@ public record CopyRecord(
     }
 
     public CopyRecord writing() {
-        return phase == Phase.UNTOUCHED ? with(Phase.WRITING, earlier, sweepOwed) : this;
+        return phase == Phase.UNTOUCHED ? with(Phase.WRITING, earlier, sweepOwed, hasRows) : this;
     }
 
     /**
@@ -94,11 +93,12 @@ public record CopyRecord(
      * its sweep.
      */
     public CopyRecord finished() {
-        return with(Phase.FINISHED, sweepOwed || Boolean.FALSE.equals(hasRows) ? earlier : earlier.swept(), sweepOwed);
+        EarlierMappings remaining = sweepOwed || Boolean.FALSE.equals(hasRows) ? earlier : earlier.swept();
+        return with(Phase.FINISHED, remaining, sweepOwed, hasRows);
     }
 
     public CopyRecord owingSweep() {
-        return with(phase, earlier, true);
+        return with(phase, earlier, true, hasRows);
     }
 
     /**
@@ -116,6 +116,7 @@ public record CopyRecord(
             @Nullable Baseline newBaseline,
             @Nullable NestedSchema newNestedSchema,
             @Nullable Map<String, Integer> newColumnIds) {
+        List<Column> newKeys = newRouteDefinition.mapping().keys();
         return new CopyRecord(
                 copyId,
                 request,
@@ -130,12 +131,7 @@ public record CopyRecord(
                 hasRows,
                 newColumnIds,
                 beganAtMillis,
-                newRouteDefinition
-                                .mapping()
-                                .keys()
-                                .equals(routeDefinition.mapping().keys())
-                        ? formerKeys
-                        : keysSoFar());
+                newKeys.equals(routeDefinition.mapping().keys()) ? formerKeys : keysSoFar());
     }
 
     /**
@@ -143,24 +139,11 @@ public record CopyRecord(
      * state, which any later start command changes.
      */
     public CopyRecord settledFor(RoutePart route) {
-        return new CopyRecord(
-                copyId,
-                request,
-                automatic,
-                phase,
-                routeDefinition,
-                footprint,
-                earlier,
-                baseline,
-                nestedSchema,
-                sweepOwed,
-                route.hasRows(this),
-                columnIds,
-                beganAtMillis,
-                formerKeys);
+        return with(phase, earlier, sweepOwed, route.hasRows(this));
     }
 
-    private CopyRecord with(Phase newPhase, EarlierMappings newEarlier, boolean owesSweep) {
+    private CopyRecord with(
+            Phase newPhase, EarlierMappings newEarlier, boolean owesSweep, @Nullable Boolean newHasRows) {
         return new CopyRecord(
                 copyId,
                 request,
@@ -172,7 +155,7 @@ public record CopyRecord(
                 baseline,
                 nestedSchema,
                 owesSweep,
-                hasRows,
+                newHasRows,
                 columnIds,
                 beganAtMillis,
                 formerKeys);

@@ -147,7 +147,7 @@ public class RetiredKeys {
                 .forEach(digest -> jdbc.sql("INSERT INTO retired_keys (digest) VALUES (?) ON CONFLICT DO NOTHING")
                         .param(digest)
                         .update());
-        if (part.appends() || part.destination().role() != Destination.Role.MIRROR) {
+        if (part.destination().role() != Destination.Role.MIRROR) {
             return;
         }
         List<Footprint> footprints = new ArrayList<>(record.earlier().left());

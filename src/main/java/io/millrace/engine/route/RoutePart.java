@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record RoutePart(
         Entity entity, Route route, Destination destination, RouteDefinition routeDefinition, boolean leads) {
-    /** Returns the parts of all the entity's routes. */
     public static Stream<RoutePart> partsOf(Pipeline pipeline, Entity entity) {
         return entity.routes().stream()
                 .flatMap(route -> partsOf(pipeline, entity, route, pipeline.agent(route.targetId())).stream());

@@ -140,7 +140,6 @@ public final class SyncStateStore implements SourceMemory {
                 .allMatch(progress -> progress instanceof Progress.Following || progress instanceof Progress.Copied);
     }
 
-    /** Deletes the state of all targets and routes but the given ones. */
     public synchronized void keepOnly(Set<String> targetIds, Set<RoutePart.Key> routes) {
         wanted = routes;
         for (RoutePart.Key route : List.copyOf(records.keySet())) {

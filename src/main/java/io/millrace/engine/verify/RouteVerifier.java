@@ -106,7 +106,6 @@ final class RouteVerifier {
         behind += reachedCut ? 0 : explainedByChanges;
     }
 
-    /** Finds the keys in Redis that belong to no row of the snapshot. */
     void findExtras() {
         spared = inspector.findExtras(expected::contains, suspects -> {
             verification.pace(suspects.size());

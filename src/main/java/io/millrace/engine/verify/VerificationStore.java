@@ -70,7 +70,6 @@ public class VerificationStore {
                 .list();
     }
 
-    /** Returns the verifications of all pipelines that have not ended. */
     public List<Open> open() {
         return jdbc.sql("SELECT pipeline_id, id, phase, cancelled FROM verifications WHERE phase <> 'ENDED'")
                 .query((row, index) -> new Open(

@@ -116,7 +116,7 @@ public record VerifyJob(PipelineContext context, Verification verification, List
                     new ChangedRows(changes, routePart.widen(schema), shaper, inspector.encoder(), context.scratch());
             if (nested != null) {
                 changed.watchEmbeds(
-                        new NestedRoute(routePart, nested.nestedSchema(), context.source(), context.transforms()), cut);
+                        NestedRoute.of(routePart, nested.nestedSchema(), context.source(), context.transforms()), cut);
             }
             RouteVerifier check = new RouteVerifier(
                     verification, route, inspector, changed, new KeyFile(context.scratch()), reachedCut);

@@ -39,7 +39,6 @@ public final class Backoff {
         succeededAtNanos = System.nanoTime();
     }
 
-    /** Forgets the failures if the last one is longer ago than the given time. */
     public void forgetAfter(Duration quietTime) {
         if (System.nanoTime() - failedAtNanos > quietTime.toNanos()) {
             succeeded();

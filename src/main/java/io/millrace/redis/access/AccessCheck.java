@@ -196,7 +196,7 @@ public final class AccessCheck {
                         aclLine.fix()));
             }
         }
-        long wanted = ReplicaAcknowledgement.wantedBy(destinations);
+        long wanted = ReplicaAcknowledgement.of(destinations).wanted();
         if (infos.stream().anyMatch(info -> info.isKnown() && info.replicas() < wanted)) {
             findings.add(failed(
                     "Each write waits for " + wanted + " replicas, but a primary has fewer.",

@@ -14,15 +14,12 @@ import java.util.List;
 
 /** Waits with {@code WAIT} until as many replicas have a write as the settings ask for. */
 public record ReplicaAcknowledgement(long wanted) {
-    static long wantedBy(Collection<Destination> destinations) {
-        return destinations.stream()
+    public static ReplicaAcknowledgement of(Collection<Destination> destinations) {
+        long wanted = destinations.stream()
                 .mapToLong(destination -> destination.settings().get(Setting.WAIT_REPLICAS))
                 .max()
                 .orElse(0);
-    }
-
-    public static ReplicaAcknowledgement of(Collection<Destination> destinations) {
-        return new ReplicaAcknowledgement(wantedBy(destinations));
+        return new ReplicaAcknowledgement(wanted);
     }
 
     /** Adds {@code WAIT} to a request, with half the link's timeout so that its reply arrives in time. */

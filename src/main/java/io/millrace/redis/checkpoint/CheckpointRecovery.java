@@ -23,7 +23,6 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
     private static final String IN_STORE = "store ";
     private static final Checkpoint EMPTY = new Checkpoint(0, 0, "", Position.START, Map.of());
 
-    /** Whether the last session kept its checkpoint in Redis. */
     public boolean wasInRedis() {
         return remembered != null && !remembered.home().startsWith(IN_STORE);
     }
@@ -109,7 +108,7 @@ public record CheckpointRecovery(@Nullable Checkpoint remembered, Set<String> re
             found = sameRedis ? Found.INTACT : Found.LOST;
         }
         return new StoredCheckpoint(
-                new Checkpoint(epoch, base.sequence(), home, base.live(), base.parts()), List.of(), found, Map.of());
+                new Checkpoint(epoch, base.sequence(), home, base.live(), base.parts()), List.of(), found);
     }
 
     /**

@@ -14,7 +14,6 @@ import java.util.TreeSet;
  * @param primaries the run ids of the primaries, or their addresses where those are unknown
  */
 public record ClusterTopology(long slotLayout, Set<String> primaries) {
-    /** The topology of a checkpoint that records none. */
     public static final ClusterTopology NONE = new ClusterTopology(0, Set.of());
 
     /**

@@ -45,16 +45,12 @@ public record StoredCheckpoint(
     private static final String PART = "entity:";
     private static final String SLOT = "part:";
 
-    public StoredCheckpoint(
-            Checkpoint checkpoint,
-            List<UnconfirmedBatch> unconfirmedBatches,
-            Found found,
-            Map<Integer, CheckpointVersion> listedSlots) {
-        this(checkpoint, unconfirmedBatches, found, listedSlots, ClusterTopology.NONE);
+    public StoredCheckpoint(Checkpoint checkpoint, List<UnconfirmedBatch> unconfirmedBatches, Found found) {
+        this(checkpoint, unconfirmedBatches, found, Map.of(), ClusterTopology.NONE);
     }
 
     public static StoredCheckpoint of(Checkpoint checkpoint, List<UnconfirmedBatch> unconfirmedBatches) {
-        return new StoredCheckpoint(checkpoint, unconfirmedBatches, Found.INTACT, Map.of());
+        return new StoredCheckpoint(checkpoint, unconfirmedBatches, Found.INTACT);
     }
 
     public CheckpointVersion version() {

@@ -18,21 +18,10 @@ import java.net.UnknownHostException;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertPathValidatorException;
 import java.security.cert.CertificateException;
-import java.util.List;
 import java.util.Optional;
 
 /** Explains why a connection to a server could not be opened. */
-final class ConnectFailures {
-    private final Address server;
-    private final Tls tls;
-    private final List<Throwable> causes;
-
-    private ConnectFailures(Address server, Tls tls, Throwable failure) {
-        this.server = server;
-        this.tls = tls;
-        this.causes = Causes.of(failure).toList();
-    }
-
+record ConnectFailures(Address server, Tls tls, Throwable failure) {
     static ProblemException explain(Address server, Tls tls, Throwable failure) {
         return errorReply(server, failure)
                 .orElseGet(() ->
@@ -41,9 +30,7 @@ final class ConnectFailures {
 
     /** Finds an error reply among the causes. The exception drops its cause, whose text may quote the password. */
     private static Optional<ProblemException> errorReply(Address server, Throwable failure) {
-        return Causes.of(failure)
-                .filter(RedisCommandExecutionException.class::isInstance)
-                .findFirst()
+        return Causes.find(failure, RedisCommandExecutionException.class)
                 .map(cause -> RedisErrors.of(server, new Reply.Failure(String.valueOf(cause.getMessage())))
                         .exception());
     }
@@ -101,7 +88,7 @@ final class ConnectFailures {
     }
 
     private boolean has(Class<? extends Throwable> type) {
-        return causes.stream().anyMatch(type::isInstance);
+        return Causes.include(failure, type);
     }
 
     private Problem unreachable(String predicate, String remedy) {

@@ -40,6 +40,6 @@ final class Handshake {
     static Throwable reasonFor(Throwable reported) {
         Throwable kept = LATEST.get().failure;
         LATEST.remove();
-        return kept != null && Causes.of(reported).anyMatch(IllegalStateException.class::isInstance) ? kept : reported;
+        return kept != null && Causes.include(reported, IllegalStateException.class) ? kept : reported;
     }
 }

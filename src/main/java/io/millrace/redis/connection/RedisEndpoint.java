@@ -67,7 +67,7 @@ final class RedisEndpoint implements AutoCloseable {
             // This fills the JVM's DNS cache, so that a slow look-up does not stall the threads that all links share.
             InetAddress.getAllByName(address.host());
             link = new RedisLink(address, (RedisClient) factory.getRequiredNativeClient(), timeout, leaseGuard);
-            greeting = link.send(new Request().add("PING")).repliesPromptly().get(0);
+            greeting = link.callPromptly("PING");
         } catch (RedisException | ProblemException | UnknownHostException e) {
             throw ConnectFailures.explain(address, credentials.tls(), Handshake.reasonFor(e));
         }

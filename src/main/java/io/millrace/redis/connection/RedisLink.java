@@ -101,6 +101,12 @@ public final class RedisLink implements AutoCloseable {
         return call(new Request().add(words)).get(0);
     }
 
+    /** Waits only briefly, for a question that another server could answer as well. */
+    Reply callPromptly(String... words) {
+        Duration limit = RedisEndpoint.connectTimeout(timeout);
+        return send(new Request().add(words)).replies(limit).get(0);
+    }
+
     /** Returns the reply, or throws if it is an error. */
     public Reply expect(Reply reply) {
         if (reply instanceof Reply.Failure failure) {
@@ -136,11 +142,6 @@ public final class RedisLink implements AutoCloseable {
         /** Waits for the replies, and returns one for each command, including error replies. */
         public List<Reply> replies() {
             return replies(timeout);
-        }
-
-        /** Waits only briefly, for a question that another server could answer as well. */
-        List<Reply> repliesPromptly() {
-            return replies(RedisEndpoint.connectTimeout(timeout));
         }
 
         private List<Reply> replies(Duration limit) {

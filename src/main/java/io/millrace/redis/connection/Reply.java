@@ -21,7 +21,6 @@ public sealed interface Reply {
         return 0;
     }
 
-    /** Whether this is an error whose message has that prefix. */
     default boolean failedWith(String prefix) {
         return this instanceof Failure failure && failure.message().startsWith(prefix);
     }

@@ -51,9 +51,7 @@ final class Sentinels {
     }
 
     private Address ask(RedisLink sentinel) {
-        Reply reply = sentinel.send(new Request().add("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name))
-                .repliesPromptly()
-                .get(0);
+        Reply reply = sentinel.callPromptly("SENTINEL", "GET-MASTER-ADDR-BY-NAME", name);
         List<Reply> address = reply.items();
         if (address.size() == 2) {
             return new Address(

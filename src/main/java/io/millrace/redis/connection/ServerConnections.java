@@ -126,9 +126,7 @@ public final class ServerConnections implements AutoCloseable {
         for (Address other : known) {
             if (!other.equals(silent)) {
                 try (RedisLink link = endpoints.connect(other, RedisEndpoint.Login.DATABASE)) {
-                    Reply answer = link.send(new Request().add("CLUSTER", "SLOTS"))
-                            .repliesPromptly()
-                            .get(0);
+                    Reply answer = link.callPromptly("CLUSTER", "SLOTS");
                     return !SlotMap.of(answer, other).primaries().containsAll(known);
                 } catch (ProblemException awayToo) {
                     // This node is unreachable too, so the next one is asked.
@@ -162,7 +160,6 @@ public final class ServerConnections implements AutoCloseable {
                 commands, RedisCommand::key, (link, share) -> link.call(new Request().addAll(share)), reply -> reply);
     }
 
-    /** Works like {@link #call}, but throws for any error reply. */
     public List<Reply> callOrThrow(List<RedisCommand> commands) {
         return call(commands).stream().map(first::expect).toList();
     }

@@ -4,16 +4,11 @@ import java.util.regex.Pattern;
 
 /** The reply to {@code INFO}, which is empty if the account may not run that. */
 public record ServerInfo(String lines) {
-    public static final RedisCommand COMMAND = RedisCommand.of("INFO", "server", "memory", "stats", "replication");
-
     private static final Pattern NUMBER = Pattern.compile("[0-9]{1,18}");
 
-    public static ServerInfo of(Reply reply) {
-        return new ServerInfo("\n" + reply.text());
-    }
-
     public static ServerInfo ask(RedisLink link) {
-        return of(link.call(new Request().add(COMMAND)).get(0));
+        Reply reply = link.call("INFO", "server", "memory", "stats", "replication");
+        return new ServerInfo("\n" + reply.text());
     }
 
     public boolean isKnown() {
@@ -43,12 +38,8 @@ public record ServerInfo(String lines) {
         return number("connected_slaves");
     }
 
-    public String evictionPolicy() {
-        return text("maxmemory_policy");
-    }
-
     public boolean mayEvictAnyKey() {
-        return number("maxmemory") > 0 && evictionPolicy().startsWith("allkeys-");
+        return number("maxmemory") > 0 && text("maxmemory_policy").startsWith("allkeys-");
     }
 
     public long evictedKeys() {

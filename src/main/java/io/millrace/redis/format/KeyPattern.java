@@ -39,7 +39,6 @@ public record KeyPattern(String head, List<Column> columns, String separator, St
         return new KeyPattern(head, List.copyOf(columns), naming.separator(), tail, binary);
     }
 
-    /** Returns the pattern that matches only that key. */
     public static KeyPattern exactly(String key) {
         return new KeyPattern(key, List.of(), "", "", BinaryEncoding.HEX);
     }

@@ -30,14 +30,19 @@ public record Template(List<String> literals, List<String> names) {
             }
             String value = variables.get(name);
             if (value == null) {
-                throw Refusal.invalid(
-                        "The template " + Refusal.quote(text) + " names the variable " + Refusal.quote(name)
-                                + ", which the pipeline does not have.",
-                        "Add it to the pipeline's variables."
-                                + (variables.isEmpty() ? "" : " " + Refusal.suggest(name, variables.keySet())));
+                throw missingVariable("The template " + Refusal.quote(text), name, variables)
+                        .exception();
             }
             return Matcher.quoteReplacement(value.replace("{", "{{").replace("}", "}}"));
         });
+    }
+
+    public static Problem missingVariable(String subject, String name, Map<String, String> variables) {
+        return new Problem(
+                Problem.Code.INVALID_INPUT,
+                subject + " names the variable " + Refusal.quote(name) + ", which the pipeline does not have.",
+                "Add it to the pipeline's variables."
+                        + (variables.isEmpty() ? "" : " " + Refusal.suggest(name, variables.keySet())));
     }
 
     /** @param text a template whose variables have been substituted */

@@ -94,7 +94,6 @@ final class KeyCommands {
         return outputs;
     }
 
-    /** Returns the stage at which this key's places are removed. */
     Stage removalStage() {
         return stage == Stage.WRITE_LOOK_UP ? Stage.REMOVE_LOOK_UP : stage;
     }
@@ -131,7 +130,6 @@ final class KeyCommands {
         write(row, outputs, out);
     }
 
-    /** Writes only the chosen ones of this key's outputs. */
     void write(Row row, List<OutputWriter> chosen, CommandBuffer out) {
         if (!hasKey(row)) {
             return;

@@ -182,12 +182,11 @@ final class TemplateRules {
     void checkOwnership(Collection<List<Column>> uniqueIndexes) {
         if (!output.unique() && !identifiesRow(parsed.placeFields(), uniqueIndexes)) {
             refuseDoubledBraces();
+            throw refusal(
+                    "no unique index shows that only one row can have this "
+                            + (structure.isMember() ? "key and member" : "key"),
+                    "Put the row's key in it, add a unique index, say \"unique\": true if you know that no two rows ever share it, or set mode to APPEND.");
         }
-        refuseIf(
-                !output.unique() && !identifiesRow(parsed.placeFields(), uniqueIndexes),
-                "no unique index shows that only one row can have this "
-                        + (structure.isMember() ? "key and member" : "key"),
-                "Put the row's key in it, add a unique index, say \"unique\": true if you know that no two rows ever share it, or set mode to APPEND.");
         refuseIf(
                 structure.isMember()
                         && output.ttlSeconds() != null

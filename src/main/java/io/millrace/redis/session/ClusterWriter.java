@@ -1,5 +1,6 @@
 package io.millrace.redis.session;
 
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Batch;
 import io.millrace.redis.Checkpoint;
@@ -13,11 +14,10 @@ import java.util.concurrent.RejectedExecutionException;
 
 /** Writes batches to a cluster on a thread of its own, so that the caller can encode during the several round trips. */
 final class ClusterWriter implements BatchWriter {
-    private final ExecutorService thread = Executors.newSingleThreadExecutor(work -> {
-        Thread writer = new Thread(work, "redis-cluster-writer");
-        writer.setDaemon(true);
-        return writer;
-    });
+    private final ExecutorService thread = Executors.newSingleThreadExecutor(new ThreadFactoryBuilder()
+            .setNameFormat("redis-cluster-writer")
+            .setDaemon(true)
+            .build());
     private final Shards shards;
     private Checkpoint verified;
     private Future<Checkpoint> inFlight;

@@ -70,7 +70,6 @@ final class KeyConflictWatch {
         seen = found;
     }
 
-    /** Returns the lasting conflicts by part id. */
     Map<String, Problem> keyConflicts() {
         return lasting;
     }

@@ -5,7 +5,6 @@ import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.redis.NoteCipher;
 import io.millrace.redis.Target;
-import io.millrace.redis.TargetConnector;
 import io.millrace.redis.connection.ClientThreads;
 import io.millrace.redis.format.InternalKeys;
 import io.millrace.store.Lease;
@@ -16,7 +15,7 @@ import org.springframework.stereotype.Component;
 
 /** Creates targets that share one set of I/O threads, and one cipher for row notes. */
 @Component
-public final class RedisConnector implements TargetConnector, AutoCloseable {
+public final class RedisConnector implements AutoCloseable {
     private final ClientThreads clients = new ClientThreads();
     private final NoteCipher cipher;
 
@@ -29,7 +28,11 @@ public final class RedisConnector implements TargetConnector, AutoCloseable {
         this.cipher = cipher;
     }
 
-    @Override
+    /**
+     * Creates a target for an agent that has credentials, without connecting yet.
+     *
+     * @param lease once it is lost, the target sends nothing more
+     */
     public Target create(String pipelineId, Agent agent, Lease lease) {
         Credentials credentials = Objects.requireNonNull(agent.credentials());
         return new RedisTarget(

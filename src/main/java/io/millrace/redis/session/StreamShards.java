@@ -38,12 +38,10 @@ final class StreamShards implements ClusterWriter.Shards {
         partsBySlot
                 .keySet()
                 .forEach(slot -> slotCheckpoints.put(
-                        slot,
-                        new StoredCheckpoint(share(slot, claimed.checkpoint()), List.of(), claimed.found(), Map.of())));
+                        slot, new StoredCheckpoint(share(slot, claimed.checkpoint()), List.of(), claimed.found())));
         root = claimed.withListedSlots(listing());
     }
 
-    /** Returns the slot of each part's stream, by part id. */
     static Map<String, Integer> slots(SessionContext context) {
         Map<String, Integer> slots = new HashMap<>();
         context.streams().forEach((id, stream) -> slots.put(id, HashSlots.of(stream)));

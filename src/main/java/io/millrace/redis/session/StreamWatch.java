@@ -1,5 +1,6 @@
 package io.millrace.redis.session;
 
+import com.google.common.collect.Lists;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Batch;
 import io.millrace.redis.CommandBuffer;
@@ -135,7 +136,6 @@ final class StreamWatch {
         refresh(changed);
     }
 
-    /** Returns the deleted streams by part id. */
     Map<String, LostStream> losses() {
         Map<String, LostStream> losses = new HashMap<>();
         for (Stream stream : byKey.values()) {
@@ -194,8 +194,7 @@ final class StreamWatch {
     /** Reads the streams' state and updates their notes. It returns the streams whose key is of another type. */
     private Set<Stream> refresh(List<Stream> streams) {
         Set<Stream> wrongType = new HashSet<>();
-        for (int from = 0; from < streams.size(); from += STREAMS_PER_PIPELINE) {
-            List<Stream> some = streams.subList(from, Math.min(streams.size(), from + STREAMS_PER_PIPELINE));
+        for (List<Stream> some : Lists.partition(streams, STREAMS_PER_PIPELINE)) {
             List<Read.Result<StreamState>> states = servers.read(
                     some.stream().map(stream -> StreamState.read(stream.key)).toList());
             List<RedisCommand> writes = new ArrayList<>();

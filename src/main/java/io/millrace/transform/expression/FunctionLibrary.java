@@ -8,6 +8,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -27,11 +29,12 @@ final class FunctionLibrary {
         overloads.computeIfAbsent(overload.name(), name -> new ArrayList<>()).add(overload);
     }
 
-    <A> void add(String name, ValueType result, Parameter<A> a, Unary<A> body) {
+    <A> void add(String name, ValueType result, Parameter<A> a, Function<A, @Nullable Object> body) {
         add(new Overload(name, result, List.of(a), values -> body.apply(a.prepared(values[0]))));
     }
 
-    <A, B> void add(String name, ValueType result, Parameter<A> a, Parameter<B> b, Binary<A, B> body) {
+    <A, B> void add(
+            String name, ValueType result, Parameter<A> a, Parameter<B> b, BiFunction<A, B, @Nullable Object> body) {
         add(new Overload(
                 name, result, List.of(a, b), values -> body.apply(a.prepared(values[0]), b.prepared(values[1]))));
     }
@@ -135,16 +138,6 @@ final class FunctionLibrary {
     }
 
     private record Candidate(Overload overload, @Nullable Object[] literals) {}
-
-    interface Unary<A> {
-        @Nullable
-        Object apply(A a);
-    }
-
-    interface Binary<A, B> {
-        @Nullable
-        Object apply(A a, B b);
-    }
 
     interface Ternary<A, B, C> {
         @Nullable

@@ -19,7 +19,6 @@ public final class Program {
         this.repeatable = repeatable;
     }
 
-    /** Returns the columns that the expression reads. */
     public List<Field> inputs() {
         return inputs;
     }

@@ -7,6 +7,7 @@ import static io.millrace.transform.expression.Parameter.REGEX;
 import static io.millrace.transform.expression.Parameter.STRING;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.base.Ascii;
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import java.util.Base64;
@@ -37,8 +38,8 @@ final class TextFunctions {
                 (text, part) -> codePointIndex(text, text.lastIndexOf(part)));
         library.add("lower", ValueType.STRING, STRING, text -> text.toLowerCase(Locale.ROOT));
         library.add("upper", ValueType.STRING, STRING, text -> text.toUpperCase(Locale.ROOT));
-        library.add("lowerAscii", ValueType.STRING, STRING, text -> flipCase(text, 'A'));
-        library.add("upperAscii", ValueType.STRING, STRING, text -> flipCase(text, 'a'));
+        library.add("lowerAscii", ValueType.STRING, STRING, Ascii::toLowerCase);
+        library.add("upperAscii", ValueType.STRING, STRING, Ascii::toUpperCase);
         library.add("trim", ValueType.STRING, STRING, String::strip);
         library.add("substring", ValueType.STRING, STRING, INT, (text, from) -> substring(text, from, Long.MAX_VALUE));
         library.add("substring", ValueType.STRING, STRING, INT, INT, TextFunctions::substring);
@@ -96,16 +97,6 @@ final class TextFunctions {
 
     private static long codePointIndex(String text, int index) {
         return index < 0 ? -1 : text.codePointCount(0, index);
-    }
-
-    private static String flipCase(String text, char firstLetter) {
-        char[] characters = text.toCharArray();
-        for (int i = 0; i < characters.length; i++) {
-            if (characters[i] >= firstLetter && characters[i] < firstLetter + 26) {
-                characters[i] = (char) (characters[i] ^ ' ');
-            }
-        }
-        return new String(characters);
     }
 
     private static String padding(String text, long width, String fill) {

@@ -60,7 +60,7 @@ class ShardMergeTest {
         StoredCheckpoint root =
                 stored(5, 100, Map.of("t", FOLLOWING)).withListedSlots(Map.of(7, CheckpointVersion.NONE));
         StoredCheckpoint claimed = new StoredCheckpoint(
-                new Checkpoint(6, 100, "", at(90), Map.of("t", FOLLOWING)), List.of(), Found.BEHIND, Map.of());
+                new Checkpoint(6, 100, "", at(90), Map.of("t", FOLLOWING)), List.of(), Found.BEHIND);
 
         RecoveredCheckpoint finds = new ShardMerge(RECOVERY, root, Map.of(7, claimed)).ofMirrors();
 
@@ -98,7 +98,7 @@ class ShardMergeTest {
         StoredCheckpoint root =
                 stored(5, 100, Map.of("t", FOLLOWING)).withListedSlots(Map.of(1, new CheckpointVersion(5, 99)));
         StoredCheckpoint claimed =
-                new StoredCheckpoint(new Checkpoint(6, 100, "", at(100), Map.of()), List.of(), Found.BEHIND, Map.of());
+                new StoredCheckpoint(new Checkpoint(6, 100, "", at(100), Map.of()), List.of(), Found.BEHIND);
 
         RecoveredCheckpoint finds =
                 new ShardMerge(RECOVERY, root, Map.of(1, claimed)).ofStreams(Map.of("t", 1), key -> true);
