@@ -66,7 +66,7 @@ public interface TargetSession extends AutoCloseable {
      * vanishes before the next batch runs, that batch fails as a whole. In a cluster, and for an account that may not
      * ask, the answer is always no.
      */
-    BitSet holds(List<HashField> fields);
+    BitSet existingFields(List<HashField> fields);
 
     /**
      * Throws if Redis no longer has this session's checkpoint, or if the account has gained permissions that a new

@@ -55,7 +55,7 @@ class AccountsTest {
             assertThat(sender.session.account().exactlyOnce()).isFalse();
             assertThat(sender.session.account().maySweep()).isFalse();
             assertThat(sender.session
-                            .holds(List.of(new TargetSession.HashField("t:2".getBytes(UTF_8), "v")))
+                            .existingFields(List.of(new TargetSession.HashField("t:2".getBytes(UTF_8), "v")))
                             .isEmpty())
                     .isTrue();
             Problem sweep = problemOf(
@@ -100,7 +100,7 @@ class AccountsTest {
             assertThat(sender.reopen().account()).isEqualTo(new TargetSession.Account(true, true, Fix.NONE, List.of()));
             sender.write(insert(1, "a", null));
             assertThat(sender.session
-                            .holds(List.of(new TargetSession.HashField("Order Items*:1".getBytes(UTF_8), "v")))
+                            .existingFields(List.of(new TargetSession.HashField("Order Items*:1".getBytes(UTF_8), "v")))
                             .get(0))
                     .isTrue();
             List<byte[]> orphans = new ArrayList<>();

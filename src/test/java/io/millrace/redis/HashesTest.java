@@ -158,7 +158,7 @@ class HashesTest {
         try (Sender sender = sender(hashes("t"))) {
             sender.write(insert(1, "large", 0));
             redis.set("t:3", "foreign");
-            assertThat(sender.session.holds(List.of(field("t:2"), field("t:1"), field("t:3"))).stream())
+            assertThat(sender.session.existingFields(List.of(field("t:2"), field("t:1"), field("t:3"))).stream())
                     .containsExactly(1);
             redis.del("t:1");
 

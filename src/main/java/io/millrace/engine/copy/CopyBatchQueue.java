@@ -80,19 +80,19 @@ public final class CopyBatchQueue {
             onUpdate.run();
             return;
         }
-        MemoryBudget.Lease lease = awaitRoom(2L * commands.byteSize());
-        batches.add(new QueuedBatch(commands, rows, offered, after, last, lease));
+        MemoryBudget.Reservation reservation = awaitRoom(2L * commands.byteSize());
+        batches.add(new QueuedBatch(commands, rows, offered, after, last, reservation));
         offered = after;
         onUpdate.run();
     }
 
-    private MemoryBudget.Lease awaitRoom(long bytes) {
+    private MemoryBudget.Reservation awaitRoom(long bytes) {
         long stepsSeen = stepsTowardsRoom();
         for (long stalledSince = nanoClock.getAsLong(); ; ) {
             requireNotCancelled();
-            MemoryBudget.Lease lease = batches.size() < CAPACITY ? memory.tryLeaseForJob(bytes) : null;
-            if (lease != null) {
-                return lease;
+            MemoryBudget.Reservation reservation = batches.size() < CAPACITY ? memory.tryReserveForJob(bytes) : null;
+            if (reservation != null) {
+                return reservation;
             }
             long now = nanoClock.getAsLong();
             long steps = stepsTowardsRoom();
@@ -212,7 +212,7 @@ public final class CopyBatchQueue {
     /** Removes and returns the oldest batch, which Redis has acknowledged. */
     public synchronized QueuedBatch acknowledge() {
         QueuedBatch batch = batches.remove(0);
-        batch.lease().close();
+        batch.reservation().close();
         acknowledged = batch.after();
         sent = Math.max(0, sent - 1);
         notifyAll();
@@ -246,7 +246,7 @@ public final class CopyBatchQueue {
 
     public synchronized void cancel() {
         cancelled = true;
-        batches.forEach(batch -> batch.lease().close());
+        batches.forEach(batch -> batch.reservation().close());
         batches.clear();
         notifyAll();
     }
@@ -279,5 +279,5 @@ public final class CopyBatchQueue {
             Progress before,
             Progress after,
             boolean last,
-            MemoryBudget.Lease lease) {}
+            MemoryBudget.Reservation reservation) {}
 }

@@ -89,7 +89,7 @@ final class BatchSender implements AutoCloseable {
     }
 
     /**
-     * Sends one batch, and takes over the duty to release the receipt's memory lease.
+     * Sends one batch, and takes over the duty to release the receipt's memory reservation.
      *
      * @param fallback the progress that each route in the batch goes back to if the batch fails
      */
@@ -129,7 +129,7 @@ final class BatchSender implements AutoCloseable {
 
     BitSet existingFields(List<TargetSession.HashField> fields) {
         await();
-        return session.holds(fields);
+        return session.existingFields(fields);
     }
 
     void readNotes(NoteCache noteCache) {
@@ -156,10 +156,10 @@ final class BatchSender implements AutoCloseable {
     }
 
     /** The memory that a batch in flight holds, and the action to run once Redis has acknowledged the batch. */
-    record Receipt(MemoryBudget.@Nullable Lease lease, Runnable onSuccess) {
+    record Receipt(MemoryBudget.@Nullable Reservation reservation, Runnable onSuccess) {
         void release() {
-            if (lease != null) {
-                lease.close();
+            if (reservation != null) {
+                reservation.close();
             }
         }
     }

@@ -14,7 +14,7 @@ record ChangeBatch(List<Change> changes, Position end) {
     static final int MAX_BYTES = 4 << 20;
 
     /**
-     * Cuts a batch of as many whole transactions as fit. A transaction is split only if it does not fit a batch alone.
+     * Forms a batch of as many whole transactions as fit. A transaction is split only if it does not fit a batch alone.
      * A transaction whose end is not in the journal yet is left for a later batch.
      *
      * @param pending the changes in {@code (start, through]}

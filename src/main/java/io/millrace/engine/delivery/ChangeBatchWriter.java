@@ -347,8 +347,8 @@ final class ChangeBatchWriter {
     private Position complete(Position batchEnd) {
         writes.forEach(this::requireLoggedEvent);
         writes.removeIf(this::isStopped);
-        Position cut = new RowCompleter(context.source(), sender).complete(writes, this::fail);
-        Position end = cut == null ? batchEnd : cut;
+        Position earlyEnd = new RowCompleter(context.source(), sender).complete(writes, this::fail);
+        Position end = earlyEnd == null ? batchEnd : earlyEnd;
         writes.removeIf(write -> write.position().isAfter(end));
         for (PendingWrite write : writes) {
             if (!isStopped(write)) {

@@ -144,8 +144,8 @@ final class DeliveryLanes implements AutoCloseable {
      * @param limit the position that the catch-up lane must not pass; null for the live lane
      */
     private boolean advance(JournalCursor cursor, @Nullable Position limit, long batchSize) {
-        MemoryBudget.Lease lease = context.memory().tryLease(2 * cursor.bytesAhead());
-        if (lease == null) {
+        MemoryBudget.Reservation reservation = context.memory().tryReserve(2 * cursor.bytesAhead());
+        if (reservation == null) {
             lacksMemory = true;
             return false;
         }
@@ -169,18 +169,18 @@ final class DeliveryLanes implements AutoCloseable {
                     closeCatchUp();
                 }
             }
-            sent = send(written, lease);
+            sent = send(written, reservation);
             return true;
         } finally {
             if (!sent) {
-                lease.close();
+                reservation.close();
             }
         }
     }
 
     private void advance(NestedRoutes.Task task) {
-        MemoryBudget.Lease lease = context.memory().tryLease(2L * ChangeBatch.MAX_BYTES);
-        if (lease == null) {
+        MemoryBudget.Reservation reservation = context.memory().tryReserve(2L * ChangeBatch.MAX_BYTES);
+        if (reservation == null) {
             lacksMemory = true;
             return;
         }
@@ -192,20 +192,21 @@ final class DeliveryLanes implements AutoCloseable {
                         task.route(),
                         written.stops().getOrDefault(task.route(), new ChangeBatchWriter.Stop(task.end(), () -> {})));
             }
-            sent = send(written, lease);
+            sent = send(written, reservation);
         } finally {
             if (!sent) {
-                lease.close();
+                reservation.close();
             }
         }
     }
 
-    /** Returns whether a batch was sent, in which case the sender releases the memory lease. */
-    private boolean send(ChangeBatchWriter.Written written, MemoryBudget.Lease lease) {
+    /** Returns whether a batch was sent, in which case the sender releases the memory reservation. */
+    private boolean send(ChangeBatchWriter.Written written, MemoryBudget.Reservation reservation) {
         boolean hasCommands = written.commands().count() > 0;
         if (hasCommands) {
-            lease.shrinkTo(2L * written.commands().byteSize());
-            sender.send(written.commands(), written.fallback(), new BatchSender.Receipt(lease, written::succeeded));
+            reservation.shrinkTo(2L * written.commands().byteSize());
+            sender.send(
+                    written.commands(), written.fallback(), new BatchSender.Receipt(reservation, written::succeeded));
         }
         nested.trim(written.finished());
         return hasCommands;

@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Delivery during one Redis session: it plans the routes, and drives the lanes and the copy jobs. Any failure ends it,
- * and {@link DeliveryWorker} opens a new one.
+ * Delivery during one Redis session: it plans the routes, and drives the lanes and the copy jobs. A failure of Redis or
+ * of a batch ends it, and {@link DeliveryWorker} opens a new one. A route that cannot encode a change only leaves its
+ * lane.
  */
 final class DeliverySession implements AutoCloseable {
     private final PipelineContext context;

@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lane's position in the journal. {@link #peek} cuts the next batch, and {@link #passTo} moves past what was sent.
+ * A lane's position in the journal. {@link #peek} forms the next batch, and {@link #passTo} moves past what was sent.
  */
 final class JournalCursor implements AutoCloseable {
     private final JournalReader reader;

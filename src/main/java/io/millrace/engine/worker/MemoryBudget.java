@@ -3,7 +3,7 @@ package io.millrace.engine.worker;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Limits the heap that the batches of all pipelines use together. A batch leases its bytes from when it is read until
+ * Limits the heap that the batches of all pipelines use together. A batch reserves its bytes from when it is read until
  * Redis has acknowledged it.
  */
 public final class MemoryBudget {
@@ -17,19 +17,19 @@ public final class MemoryBudget {
     }
 
     /**
-     * Returns a lease, or null if there is no room now. A request is capped at three quarters of the budget, so that
-     * very large rows pass one at a time.
+     * Returns a reservation, or null if there is no room now. A request is capped at three quarters of the budget, so
+     * that very large rows pass one at a time.
      */
-    public synchronized @Nullable Lease tryLease(long bytes) {
+    public synchronized @Nullable Reservation tryReserve(long bytes) {
         return grant(bytes, false);
     }
 
     /**
-     * Works like {@link #tryLease}, but returns null while copies and sweeps hold half of the budget. The batches of a
+     * Works like {@link #tryReserve}, but returns null while copies and sweeps hold half of the budget. The batches of a
      * stream's copy wait until the changes before its cut are delivered, which would never happen if those batches had
      * taken all the room.
      */
-    public synchronized @Nullable Lease tryLeaseForJob(long bytes) {
+    public synchronized @Nullable Reservation tryReserveForJob(long bytes) {
         return usedByJobs < limit / 2 ? grant(bytes, true) : null;
     }
 
@@ -45,21 +45,21 @@ public final class MemoryBudget {
         return catchUpSteps;
     }
 
-    private @Nullable Lease grant(long bytes, boolean forJob) {
+    private @Nullable Reservation grant(long bytes, boolean forJob) {
         long granted = Math.min(bytes, limit / 4 * 3);
         if (used + granted > limit) {
             return null;
         }
         used += granted;
         usedByJobs += forJob ? granted : 0;
-        return new Lease(granted, forJob);
+        return new Reservation(granted, forJob);
     }
 
-    public final class Lease implements AutoCloseable {
+    public final class Reservation implements AutoCloseable {
         private final boolean forJob;
         private long bytes;
 
-        private Lease(long bytes, boolean forJob) {
+        private Reservation(long bytes, boolean forJob) {
             this.forJob = forJob;
             this.bytes = bytes;
         }

@@ -173,7 +173,7 @@ final class RedisSession implements TargetSession {
     }
 
     @Override
-    public BitSet holds(List<HashField> fields) {
+    public BitSet existingFields(List<HashField> fields) {
         await();
         BitSet held = new BitSet();
         // Without a transaction over the whole batch, nothing could stop the batch once a key has vanished.

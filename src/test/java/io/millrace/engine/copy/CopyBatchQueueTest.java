@@ -69,8 +69,8 @@ class CopyBatchQueueTest {
     @Test
     void copiesThatWaitForTheirStreamsLeaveRoomForTheChangesThatTheyWaitFor() throws InterruptedException {
         CommandBuffer batch = batch();
-        long leased = 2L * batch.byteSize();
-        MemoryBudget memory = new MemoryBudget(16 * leased);
+        long reserved = 2L * batch.byteSize();
+        MemoryBudget memory = new MemoryBudget(16 * reserved);
         // Each small table's copy ends with its batch still in its feed, which nobody empties.
         Thread copier = new Thread(() -> {
             try {
@@ -86,7 +86,7 @@ class CopyBatchQueueTest {
         try {
             await().until(() -> copier.getState() == Thread.State.TIMED_WAITING);
 
-            assertThat(memory.tryLease(4 * leased)).isNotNull();
+            assertThat(memory.tryReserve(4 * reserved)).isNotNull();
         } finally {
             copier.interrupt();
             copier.join();
