@@ -28,15 +28,18 @@ import tools.jackson.databind.DeserializationConfig;
 import tools.jackson.databind.DeserializationContext;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.MapperFeature;
+import tools.jackson.databind.PropertyNamingStrategy;
 import tools.jackson.databind.SerializationContext;
 import tools.jackson.databind.ValueDeserializer;
 import tools.jackson.databind.ValueSerializer;
 import tools.jackson.databind.cfg.EnumFeature;
+import tools.jackson.databind.cfg.MapperConfig;
 import tools.jackson.databind.deser.BeanDeserializerBuilder;
 import tools.jackson.databind.deser.ValueDeserializerModifier;
 import tools.jackson.databind.exc.InvalidNullException;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.introspect.AnnotatedParameter;
 import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.module.SimpleModule;
 
@@ -67,6 +70,7 @@ public final class ApiJson {
                         DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                 .enable(MapperFeature.ACCEPT_CASE_INSENSITIVE_ENUMS)
                 .enable(EnumFeature.FAIL_ON_NUMBERS_FOR_ENUMS)
+                .propertyNamingStrategy(new UnnamedOthers())
                 .addModule(ProblemJson.module(wording))
                 .addModule(new SimpleModule()
                         .setDeserializerModifier(new UnknownFields())
@@ -153,6 +157,17 @@ public final class ApiJson {
                 DeserializationConfig config, BeanDescription.Supplier bean, BeanDeserializerBuilder builder) {
             builder.setIgnoreUnknownProperties(!bean.getBeanClass().getPackage().equals(EntitySpec.class.getPackage()));
             return builder;
+        }
+    }
+
+    /**
+     * Takes the JSON name from the component that gathers undeclared fields. Jackson would otherwise drop a field of
+     * that name instead of gathering it.
+     */
+    private static final class UnnamedOthers extends PropertyNamingStrategy {
+        @Override
+        public String nameForConstructorParameter(MapperConfig<?> config, AnnotatedParameter parameter, String name) {
+            return name.equals(InputFields.OTHERS) ? "\0" : name;
         }
     }
 

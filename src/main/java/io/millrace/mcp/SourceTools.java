@@ -4,6 +4,7 @@ import io.millrace.api.corehub.EntityRequest;
 import io.millrace.mcp.ToolRunner.Tool;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
+import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Refusal;
 import io.millrace.security.Permission;
@@ -39,11 +40,10 @@ final class SourceTools {
 
     private List<String> discoverTables(TablesRequest asked) {
         Pipeline pipeline = pipelines.getByIdOrName(asked.pipeline());
-        return discovery
-                .tables(pipeline.id(), sourceId(pipeline), asked.schema().isEmpty() ? null : asked.schema())
-                .stream()
-                .map(TableSelector::written)
-                .toList();
+        List<TableName> tables = asked.schema().isEmpty()
+                ? discovery.allTables(pipeline.id(), sourceId(pipeline))
+                : discovery.tables(pipeline.id(), sourceId(pipeline), asked.schema());
+        return tables.stream().map(TableSelector::written).toList();
     }
 
     private TableDescription describeTable(TableRequest asked) {

@@ -1,13 +1,16 @@
 package io.millrace.ui;
 
+import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Wording;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.ResourceBundle;
 
 /**
- * Names each action by its button or page, and each setting by its label in {@code ui/settings.properties}.
+ * Names each action by its button or page, and each setting by its label in {@code ui/settings.properties}
+ * or in its source's declaration.
  *
  * @param inDocument whether the reader edits a pipeline document rather than a form, and so knows a setting by its key
  */
@@ -35,19 +38,24 @@ record UiWording(boolean inDocument) implements Wording {
 
     @Override
     public String setting(String key) {
-        return hasLabel(key) ? "“" + LABELS.getString(key) + "”" : key;
+        return label(key).map(label -> "“" + label + "”").orElse(key);
     }
 
     @Override
     public String change(String key, String value) {
-        if (hasLabel(key) && (value.equals("true") || value.equals("false"))) {
+        if (label(key).isPresent() && (value.equals("true") || value.equals("false"))) {
             return (value.equals("true") ? "turn on " : "turn off ") + setting(key);
         }
         String option = key + "." + value;
-        return Wording.super.change(key, hasLabel(option) ? setting(option) : value);
+        return Wording.super.change(key, label(option).isPresent() ? setting(option) : value);
     }
 
-    private boolean hasLabel(String key) {
-        return !inDocument && LABELS.containsKey(key);
+    private Optional<String> label(String key) {
+        if (inDocument) {
+            return Optional.empty();
+        }
+        return LABELS.containsKey(key)
+                ? Optional.of(LABELS.getString(key))
+                : SettingsCheck.find(key).map(setting -> setting.labels().get("label"));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lettuce.core.cluster.api.sync.RedisClusterCommands;
+import io.millrace.fixture.ApiClient;
 import io.millrace.fixture.MillraceProcess;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
@@ -64,6 +65,19 @@ class MongoIT {
             assertThat(Verify.run(shop, "?repair=true").counts())
                     .isEqualTo("DONE, 0 missing, 1 stale, 0 extra, 1 repaired");
             assertThat(shop.redis().commands().hexists(key + 5, "stray")).isFalse();
+        }
+    }
+
+    @Test
+    void discoveryWithoutASchemaLooksInTheAgentsDatabase() {
+        try (Scenario shop = on(MillraceProcess.shared())) {
+            database.insert("c", "{_id: 1}");
+            ApiClient api = shop.pipeline().api().get();
+            String discovery = shop.pipeline().path("/agents/" + shop.sourceId() + "/discovery/");
+
+            assertThat(api.get(discovery + "tables").ok().json().findValuesAsString("name"))
+                    .containsExactly("c");
+            assertThat(api.get(discovery + "columns?tablename=c").ok().body()).contains("\"_id\"");
         }
     }
 

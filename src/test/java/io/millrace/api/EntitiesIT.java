@@ -179,6 +179,9 @@ class EntitiesIT {
         assertRefused(save(newer.replace("'clauses':[]", "'clauses':[{'column':{}}]")), 400, "'filter'");
         assertRefused(save(newer.replace("'sourceColumnId':2", "'sourceColumnId':0")), 400, "functions");
         assertRefused(save(newer.replace("'orderIndex':0", "'exclude':['name']")), 400, "one form");
+        assertRefused(save(newer.replace("{'ttlValue':60000}", "{'settings':{'ttlSeconds':60}}")), 400, "'settings'");
+        assertRefused(save(newer.replace("{'ttlValue':60000}", "{'others':{'ttlSeconds':60}}")), 400, "'others'");
+        assertRefused(save("{'table':'customers','others':{'exclude':['password']}}"), 400, "'others'");
         assertThat(save(newer, older).body()).isEqualTo("Entity upsert success");
 
         assertThat(fieldsOf("newer")).containsExactly("id", "who");

@@ -9,6 +9,9 @@ import io.millrace.fixture.PostgresServer;
 import io.millrace.fixture.RedisDatabase;
 import io.millrace.fixture.RedisServer;
 import io.millrace.fixture.WebhookReceiver;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -21,6 +24,16 @@ class OpenApiExamplesIT {
     private final Map<String, Example> examples = new HashMap<>();
     private final Map<String, String> blanks = new HashMap<>();
     private ApiClient api;
+
+    /** A generated client has a class for each schema, so renaming a record must not rename its schema. */
+    @Test
+    void everyReleasedSchemaKeepsItsName() throws IOException {
+        JsonNode schemas =
+                MillraceProcess.shared().api().get("/v3/api-docs").ok().json().at("/components/schemas");
+
+        assertThat(schemas.propertyNames())
+                .containsAll(Files.readAllLines(Path.of("src/test/resources/openapi-schemas.txt")));
+    }
 
     @Test
     void everyExampleIsAccepted() {

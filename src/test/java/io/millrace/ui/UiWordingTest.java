@@ -19,6 +19,11 @@ class UiWordingTest {
     }
 
     @Test
+    void aSettingOfASourceHasTheLabelThatTheSourceDeclares() {
+        assertThat(new UiWording(false).setting("authSource")).isEqualTo("“Authentication database”");
+    }
+
+    @Test
     void aDocumentsReaderGetsButtonsAndKeys() {
         assertThat(FIX.describe(new UiWording(true)))
                 .isEqualTo("Press Redo, set onTargetLoss to REBUILD or set enableTls to false.");

@@ -1,7 +1,6 @@
 package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.annotation.Nulls;
@@ -50,17 +49,18 @@ record AgentEntityRequest(
 
     /** Holds what is Millrace's own: a route's content, and beside it the settings. */
     record CustomProperties(
-            @JsonUnwrapped ContentSpec content, @JsonIgnore Map<String, @Nullable Object> settings) {
+            @JsonUnwrapped ContentSpec content,
+            @Schema(hidden = true) Map<String, @Nullable Object> others) {
         static final CustomProperties NONE = new CustomProperties(ContentSpec.NONE, Map.of());
 
         CustomProperties {
-            settings = new HashMap<>();
+            others = new HashMap<>();
         }
 
         /** See {@link EntityRequest#addOther}. */
         @JsonAnySetter
-        void addSetting(String name, @Nullable Object value) {
-            settings.put(name, value);
+        void addOther(String name, @Nullable Object value) {
+            others.put(name, value);
         }
     }
 

@@ -25,6 +25,9 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents/{agentId}")
 class DiscoveryController {
+    private static final String DEFAULT_SCHEMA =
+            "If left out, public on PostgreSQL, and elsewhere the agent's database";
+
     private final PipelineService pipelines;
     private final DiscoveryService discovery;
 
@@ -52,7 +55,7 @@ class DiscoveryController {
     Tables listTables(
             @PathVariable String pipelineId,
             @PathVariable String agentId,
-            @RequestParam(defaultValue = "public") String schema,
+            @Parameter(description = DEFAULT_SCHEMA) @RequestParam(defaultValue = "") String schema,
             @Parameter(hidden = true) @RequestParam @Nullable String tableschema,
             @RequestParam @Nullable Integer limit,
             @RequestParam(defaultValue = "0") int offset) {
@@ -67,11 +70,11 @@ class DiscoveryController {
     Columns listColumns(
             @PathVariable String pipelineId,
             @PathVariable String agentId,
-            @RequestParam(defaultValue = "public") String tableschema,
+            @Parameter(description = DEFAULT_SCHEMA) @RequestParam(defaultValue = "") String tableschema,
             @Parameter(example = "customers") @RequestParam String tablename) {
-        TableName name = new TableName(tableschema, tablename);
+
         return new Columns(discovery
-                .describe(pipelineId, agentId, name)
+                .describe(pipelineId, agentId, tableschema, tablename)
                 .map(table -> IntStream.range(0, table.details().size())
                         .mapToObj(index -> ColumnView.of(table, index))
                         .toList())

@@ -2,7 +2,6 @@ package io.millrace.api.corehub;
 
 import com.fasterxml.jackson.annotation.JsonAnySetter;
 import com.fasterxml.jackson.annotation.JsonCreator;
-import com.fasterxml.jackson.annotation.JsonIgnore;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
@@ -30,7 +29,7 @@ public record EntityRequest(
         String entityName,
         String groupId,
         @Schema(description = "Core Hub's long form") List<AgentEntityRequest> agentEntities,
-        @JsonIgnore Map<String, @Nullable Object> others) {
+        @Schema(hidden = true) Map<String, @Nullable Object> others) {
 
     public EntityRequest {
         others = new LinkedHashMap<>();

@@ -228,7 +228,7 @@ final class LongForm {
         });
         side.tablesProperties().values().forEach(wire::putAll);
         wire.remove(WHERE_CLAUSE);
-        wire.putAll(side.properties().settings());
+        wire.putAll(side.properties().others());
         return CoreHubSettings.translate(wire, List.of(kindOf(side))).given();
     }
 

@@ -87,6 +87,10 @@ public record Fix(List<Part> parts) {
                 .toList();
     }
 
+    public boolean hasStatementOrAction() {
+        return parts.stream().anyMatch(part -> part instanceof Statement || part instanceof Request);
+    }
+
     /** The fix as an edge words it, cut after each statement. */
     public List<Paragraph> paragraphs(Wording wording) {
         List<Paragraph> paragraphs = new ArrayList<>();

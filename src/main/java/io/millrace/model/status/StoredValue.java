@@ -1,5 +1,6 @@
 package io.millrace.model.status;
 
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -9,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param place a key, and for a member of one the member after a space; for a stream, its key and the entry's id
  * @param type such as {@code hash}, {@code zset} or {@code stream}
  */
+@Schema(name = "Holding")
 public record StoredValue(String place, String type, Verdict verdict, List<Value> values) {
     public enum Verdict {
         SAME,

@@ -76,7 +76,7 @@ public record AclLine(String username, List<String> keyPatterns, String forOutpu
      */
     String grant(String rules) {
         String name = username.isBlank() ? "default" : username;
-        return "ACL SETUSER " + (name.matches("[^\"']*") ? name : '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
+        return "ACL SETUSER " + (name.matches("[^\\s\"']*") ? name : '"' + name.replaceAll("[\"\\\\]", "\\\\$0") + '"')
                 + " " + rules;
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.service.credentials;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.pipeline.AddressSyntax.Parameter;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Secret;
@@ -7,6 +9,7 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.pipeline.TlsParameters;
 import io.millrace.model.pipeline.TlsParameters.SslMode;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.credentials.CredentialsDraft.Host;
@@ -112,8 +115,11 @@ final class ConnectionParameters {
         if (name.matches("(?i)(ssl[_-]?)?(cert|key)(file)?")) {
             return Refusal.invalid(
                     "Millrace does not take the parameter '" + name + "' of 'connectionString'.",
-                    "Put the client's certificate and key in one PEM file, and give that as 'keyStorePath'. Give"
-                            + " certificates to trust as 'certificatePath'.");
+                    Fix.of(
+                            "Put the client's certificate and key in one PEM file, and give that as {}. Give"
+                                    + " certificates to trust as {}.",
+                            setting("keyStorePath"),
+                            setting("certificatePath")));
         }
         // The name is not quoted here, because what follows a password may be the rest of it.
         if (afterPassword || !NAME.matcher(name).matches()) {

@@ -1,5 +1,7 @@
 package io.millrace.service.credentials;
 
+import static io.millrace.model.problem.Fix.set;
+
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Credentials.Address;
@@ -9,6 +11,7 @@ import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.pipeline.Tls.Material;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.credentials.CredentialsDraft.Host;
 import java.util.ArrayList;
@@ -38,7 +41,7 @@ public final class CredentialsRules {
         if (!tls.enabled() && (tls.trust() != null || tls.identity() != null)) {
             throw Refusal.invalid(
                     "A certificate is named, but 'enableTls' is not true, so nothing would be encrypted.",
-                    "Set 'enableTls' to true, or leave the certificate out.");
+                    Fix.of("{}, or leave the certificate out.", set("enableTls", true)));
         }
         kind.checkCredentials(hosts, tls, options);
         if (kind.needsUsername() && draft.username().isBlank()) {

@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
 /** Reads a source's catalogue, and checks what an agent's server and account allow. It changes nothing. */
@@ -45,21 +44,33 @@ public final class DiscoveryService {
         return ask(pipelineId, agentId, Catalog::schemas).orElse(List.of());
     }
 
-    /** @param schema null for all schemas */
-    public List<TableName> tables(String pipelineId, String agentId, @Nullable String schema) {
-        return ask(
-                        pipelineId,
-                        agentId,
-                        catalog -> (schema == null ? catalog.schemas() : List.of(schema))
-                                .stream()
-                                        .flatMap(each -> catalog.tables(each).stream())
-                                        .toList())
+    public List<TableName> allTables(String pipelineId, String agentId) {
+        return ask(pipelineId, agentId, DiscoveryService::allTables).orElse(List.of());
+    }
+
+    static List<TableName> allTables(Catalog catalog) {
+        return catalog.schemas().stream()
+                .flatMap(schema -> catalog.tables(schema).stream())
+                .toList();
+    }
+
+    /** @param schema empty for the source's default schema */
+    public List<TableName> tables(String pipelineId, String agentId, String schema) {
+        return ask(pipelineId, agentId, catalog -> catalog.tables(orDefault(schema, catalog)))
                 .orElse(List.of());
     }
 
-    public Optional<Table> describe(String pipelineId, String agentId, TableName table) {
-        return ask(pipelineId, agentId, catalog -> catalog.describe(List.of(table)))
-                .map(found -> found.get(table));
+    /** @param schema empty for the source's default schema */
+    public Optional<Table> describe(String pipelineId, String agentId, String schema, String name) {
+        return ask(
+                        pipelineId,
+                        agentId,
+                        catalog -> catalog.describe(List.of(new TableName(orDefault(schema, catalog), name))))
+                .flatMap(found -> found.values().stream().findFirst());
+    }
+
+    private static String orDefault(String schema, Catalog catalog) {
+        return schema.isEmpty() ? catalog.defaultSchema() : schema;
     }
 
     /** Finds a table by its name as a user writes it, which may leave out the source's default schema. */

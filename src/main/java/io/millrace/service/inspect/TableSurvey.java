@@ -55,9 +55,7 @@ public final class TableSurvey {
         boolean hashes = pipeline.targets().stream().allMatch(target -> target.kind() == AgentKind.REDIS);
         try (Source source = validator.openSource(pipeline)) {
             Catalog catalog = source.catalog();
-            List<TableName> names = catalog.schemas().stream()
-                    .flatMap(schema -> catalog.tables(schema).stream())
-                    .toList();
+            List<TableName> names = DiscoveryService.allTables(catalog);
             Map<TableName, Table> described = catalog.describe(names);
             List<Table> tables = names.stream()
                     .map(described::get)
@@ -88,7 +86,7 @@ public final class TableSurvey {
 
     /** @param onlyHashes whether no target could do without a key */
     private static Entry judge(Table table, Catalog catalog, List<Finding> findings, boolean onlyHashes) {
-        TableRules rules = new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
+        TableRules rules = new TableRules(catalog, table);
         List<Column> key = rules.defaultKey();
         if (table.kind() == Table.Kind.VIEW) {
             return new Entry(

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class InputFields {
 
     /** The name of the component that gathers a request's undeclared fields. */
-    private static final String OTHERS = "others";
+    public static final String OTHERS = "others";
 
     private InputFields() {}
 

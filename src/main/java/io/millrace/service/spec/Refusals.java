@@ -3,7 +3,6 @@ package io.millrace.service.spec;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -19,10 +18,14 @@ public final class Refusals {
 
     private final List<Problem> found = new ArrayList<>();
 
-    /** Runs all the checks, and then throws what they refused. */
     public static void checkAll(Runnable... checks) {
+        checkAll(List.of(checks));
+    }
+
+    /** Runs checks that share no server, so that none need wait for one that failed, and throws what they refused. */
+    public static void checkAll(List<Runnable> checks) {
         Refusals refusals = new Refusals();
-        Arrays.stream(checks).forEach(refusals::check);
+        checks.forEach(check -> refusals.collect(check, problem -> problem));
         refusals.throwIfAny();
     }
 
@@ -69,11 +72,19 @@ public final class Refusals {
     /** The exception reads as the first refusal, and {@link #in} gives all of them. */
     public void throwIfAny() {
         if (!found.isEmpty()) {
-            throw new Several(List.copyOf(found));
+            throw new Several(found.get(0), List.copyOf(found));
         }
     }
 
     private void run(Runnable check, UnaryOperator<Problem> place) {
+        collect(check, place);
+        // If a server is at fault, every further check would wait for it again.
+        if (found.stream().anyMatch(problem -> problem.recovery() != Problem.Recovery.NEEDS_OPERATOR)) {
+            throwIfAny();
+        }
+    }
+
+    private void collect(Runnable check, UnaryOperator<Problem> place) {
         try {
             check.run();
         } catch (ProblemException refusal) {
@@ -81,20 +92,18 @@ public final class Refusals {
                     .map(place)
                     .filter(problem -> !found.contains(problem))
                     .forEach(found::add);
-            // If a server is at fault, every further check would wait for it again.
-            boolean ofServer =
-                    found.stream().anyMatch(problem -> problem.recovery() != Problem.Recovery.NEEDS_OPERATOR);
-            if (ofServer || found.size() >= MOST) {
+            if (found.size() >= MOST) {
                 throwIfAny();
             }
         }
     }
 
-    private static final class Several extends ProblemException {
+    /** Stands for several problems, and reads as their summary. */
+    public static class Several extends ProblemException {
         private final transient List<Problem> problems;
 
-        Several(List<Problem> problems) {
-            super(problems.get(0), null);
+        protected Several(Problem summary, List<Problem> problems) {
+            super(summary, null);
             this.problems = problems;
         }
     }

@@ -1,5 +1,7 @@
 package io.millrace.service.spec;
 
+import static io.millrace.model.problem.Fix.set;
+
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonSetter;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -13,6 +15,7 @@ import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.transform.ColumnMapper;
 import io.swagger.v3.oas.annotations.media.Schema;
@@ -129,7 +132,7 @@ public record RouteSpec(
         if (allowedOperations != null && allowedOperations.isEmpty()) {
             throw Refusal.invalid(
                             "'allowedOperations' is empty.",
-                            "Leave it out to allow all. To copy only, set snapshotOnly.")
+                            Fix.of("Leave it out to allow all. To copy only, {}.", set("snapshotOnly", true)))
                     .at("allowedOperations");
         }
         return allowedOperations == null ? Set.of(Operation.values()) : Set.copyOf(allowedOperations);

@@ -1,5 +1,8 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Operation;
@@ -9,6 +12,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Names;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.EmbedSpec;
 import io.millrace.service.spec.Refusals;
@@ -47,7 +51,8 @@ final class EmbedValidator {
         }
         if (keys.isEmpty()) {
             throw Refusal.invalid(
-                    "'embed' needs a key by which a document is found again.", "Name its columns in keyMapping.keys.");
+                    "'embed' needs a key by which a document is found again.",
+                    Fix.of("Name its columns in {}.", setting("keyMapping.keys")));
         }
         if (!allowed.containsAll(Set.of(Operation.INSERT, Operation.UPDATE))) {
             throw Refusal.invalid(
@@ -151,7 +156,7 @@ final class EmbedValidator {
             throw Refusal.invalid(
                     "The embed '" + name
                             + "' joins on a generated column, whose values the source's log does not carry.",
-                    "In 'on', name ordinary columns, or set snapshotOnly.");
+                    Fix.of("In 'on', name ordinary columns, or {}.", set("snapshotOnly", true)));
         }
     }
 
@@ -196,7 +201,7 @@ final class EmbedValidator {
     }
 
     private TableRules rules(Table table) {
-        return TableRules.of(catalog, table);
+        return new TableRules(catalog, table);
     }
 
     private static boolean isJson(Column column) {

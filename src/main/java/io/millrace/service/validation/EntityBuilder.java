@@ -59,7 +59,7 @@ final class EntityBuilder {
         this.table = table;
         this.catalog = catalog;
         this.transforms = transforms;
-        this.rules = TableRules.of(catalog, table);
+        this.rules = new TableRules(catalog, table);
         this.existing = existing;
     }
 

@@ -1,5 +1,7 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.engine.route.RetiredExclusions;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
@@ -8,6 +10,7 @@ import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
@@ -160,10 +163,12 @@ final class EntityMerge {
                     .ifPresent(saved ->
                             ExclusionRules.checkStillHold(pattern.spec().route(), saved, table.schema()));
             try {
-                if (TableRules.of(catalog, table).defaultKey().isEmpty()) {
+                if (new TableRules(catalog, table).defaultKey().isEmpty()) {
                     throw Refusal.invalid(
                             "It has neither a primary key nor a unique, non-null index.",
-                            "Add a key; or name the table itself, with a stream as its target or with keyMapping.keys.");
+                            Fix.of(
+                                    "Add a key; or name the table itself, with a stream as its target or with {}.",
+                                    setting("keyMapping.keys")));
                 }
                 add(
                         new EntityDraft(pattern.form(), pattern.spec().mapRoutes(route -> route.withTarget(targets))),

@@ -125,7 +125,7 @@ public final class EntityValidator {
                 Table table = tables.get(entity.table());
                 if (table != null) {
                     Route route = entity.route(target.id()).orElseThrow();
-                    TableRules.of(catalog, table)
+                    new TableRules(catalog, table)
                             .checkLogsOldRows(new ColumnMapper(route.mapping(), table.schema()).usedColumns());
                 }
             }

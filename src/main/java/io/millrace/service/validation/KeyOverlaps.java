@@ -1,8 +1,11 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.setting;
+
 import io.millrace.engine.route.SharedKeySpace;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.redis.Destination;
 import io.millrace.redis.rules.KeySpace;
@@ -36,8 +39,12 @@ final class KeyOverlaps {
                         "Two entities could write the same key on one Redis: "
                                 + describe(overlap.one(), owners.getOrDefault(overlap.one(), any)) + ", and "
                                 + describe(overlap.other(), owners.getOrDefault(overlap.other(), any)) + ".",
-                        "Give one of them another scope, collection or keyMapping.prefix, or another Redis database."
-                                + " To change an entity that exists, send its entityId."));
+                        Fix.of(
+                                "Give one of them another {}, {} or {}, or another Redis database."
+                                        + " To change an entity that exists, send its entityId.",
+                                setting("scope"),
+                                setting("collection"),
+                                setting("keyMapping.prefix"))));
     }
 
     /**
@@ -76,8 +83,11 @@ final class KeyOverlaps {
                         + "', would write to the stream " + part.streamKey()
                         + " on one Redis. Its readers could not tell their entries apart, and the marker of one would"
                         + " erase the other's rows.",
-                (same ? "To change the entity that exists, send its entityId. " : "")
-                        + "Give one of them another name, or another stream with streamKeyPrefix or scope.");
+                Fix.of(same ? "To change the entity that exists, send its entityId." : "")
+                        .then(
+                                "Give one of them another name, or another stream with {} or {}.",
+                                setting("streamKeyPrefix"),
+                                setting("scope")));
     }
 
     private static String describe(KeySpace space, Pipeline pipeline) {

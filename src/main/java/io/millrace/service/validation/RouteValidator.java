@@ -1,5 +1,7 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.set;
+
 import io.millrace.engine.route.TableFit;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Operation;
@@ -11,6 +13,7 @@ import io.millrace.model.pipeline.Mapping;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
@@ -51,7 +54,7 @@ final class RouteValidator {
                 && parts.get(0).settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE) {
             throw Refusal.invalid(
                     "'embed' keeps notes in a key of Millrace's own, and checkpoint is STORE.",
-                    "Set checkpoint to REDIS.");
+                    Fix.of("{}.", set("checkpoint", Setting.CheckpointPlace.REDIS)));
         }
         if (!entity.snapshotOnly()) {
             rules.checkFollowable(

@@ -1,28 +1,28 @@
 package io.millrace.service.validation;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.statement;
+
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.source.Catalog;
 import java.util.List;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Checks what an entity needs of its table, so that no two rows share a key and every delete finds its key. */
 public final class TableRules {
+    private static final Fix.Part COPY_ONLY = set("snapshotOnly", true);
+
+    private final Catalog catalog;
     private final Table table;
-    private final Function<List<Column>, String> howToLog;
 
-    /** @param howToLog gives the statements after which the log carries the old values of those columns */
-    public TableRules(Table table, Function<List<Column>, String> howToLog) {
+    public TableRules(Catalog catalog, Table table) {
+        this.catalog = catalog;
         this.table = table;
-        this.howToLog = howToLog;
-    }
-
-    static TableRules of(Catalog catalog, Table table) {
-        return new TableRules(table, columns -> catalog.howToLogOldValues(table, columns));
     }
 
     /**
@@ -68,20 +68,23 @@ public final class TableRules {
             throw Refusal.invalid(
                     "No unique, non-null, non-deferrable index of " + name() + " covers the key " + names(key)
                             + ", so two rows could share a key.",
-                    "Add such an index"
-                            + (table.uniqueKeys().isEmpty() ? "" : ", set keyMapping.keys to " + names(defaultKey()))
-                            + ", or set snapshotOnly.");
+                    table.uniqueKeys().isEmpty()
+                            ? Fix.of("Add such an index, or {}.", COPY_ONLY)
+                            : Fix.of(
+                                    "Add such an index, {}, or {}.",
+                                    set("keyMapping.keys", names(defaultKey())),
+                                    COPY_ONLY));
         }
         if (!table.oldValues().containsAll(key)) {
             throw Refusal.invalid(
                     "A delete in " + name() + " does not carry the key " + names(key)
                             + ", so the row would stay in Redis.",
-                    "Set snapshotOnly, or have the table's owner run: " + howToLog.apply(key));
+                    orLogOldValues(COPY_ONLY, key));
         }
         if (!table.oldValues().containsAll(table.identifying(key))) {
             throw Refusal.invalid(
                     "The primary key of " + name() + " is deferrable, so only whole old rows tell two rows apart.",
-                    "Set snapshotOnly, or have the table's owner run: " + howToLog.apply(table.identifying(key)));
+                    orLogOldValues(COPY_ONLY, table.identifying(key)));
         }
     }
 
@@ -99,7 +102,7 @@ public final class TableRules {
                     .toList();
             throw Refusal.invalid(
                     need + ", but the log does not carry the old values of " + names(columns) + " of " + name() + ".",
-                    "Have the table's owner run: " + howToLog.apply(withKey));
+                    Fix.run("Have the table's owner run:", catalog.howToLogOldValues(table, withKey)));
         }
     }
 
@@ -108,9 +111,16 @@ public final class TableRules {
         if (!table.oldValues().containsAll(needed)) {
             throw Refusal.invalid(
                     "includeBeforeImage is set, but the log does not carry the old rows of " + name() + ".",
-                    "Turn includeBeforeImage off, or have the table's owner run: "
-                            + howToLog.apply(table.schema().columns()));
+                    orLogOldValues(
+                            set("includeBeforeImage", false), table.schema().columns()));
         }
+    }
+
+    private Fix orLogOldValues(Fix.Part otherWay, List<Column> columns) {
+        return Fix.of(
+                "{}, or have the table's owner run: {}",
+                otherWay,
+                statement(catalog.howToLogOldValues(table, columns)));
     }
 
     private String name() {

@@ -1,5 +1,7 @@
 package io.millrace.source.mongodb;
 
+import static io.millrace.model.problem.Fix.set;
+import static io.millrace.model.problem.Fix.setting;
 import static io.millrace.model.problem.Problem.Code.AUTHENTICATION;
 import static io.millrace.model.problem.Problem.Code.HISTORY_LOST;
 import static io.millrace.model.problem.Problem.Code.PERMISSION;
@@ -18,6 +20,7 @@ import com.mongodb.MongoSocketReadException;
 import com.mongodb.MongoTimeoutException;
 import com.mongodb.connection.ServerDescription;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.RowData;
@@ -55,7 +58,9 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
                     AUTHENTICATION,
                     "MongoDB refused the login of '" + credentials.username() + "' in the database '" + authSource()
                             + "'.",
-                    "Check the username and the password, and that authSource is the database in which the user was made.");
+                    Fix.of(
+                            "Check the username and the password, and that {} is the database in which the user was made.",
+                            setting("authSource")));
         }
         boolean noMembers = servers.isEmpty() && Causes.include(failure, MongoTimeoutException.class);
         if (credentials.options().get(MongoDescriptor.SRV)
@@ -89,11 +94,13 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
                                 PERMISSION,
                                 "The user '" + credentials.username() + "' may not read the database '"
                                         + credentials.database() + "'.",
-                                "Run: db.getSiblingDB(%s).grantRolesToUser(%s, [{role: \"read\", db: %s}])"
-                                        .formatted(
-                                                DocumentIds.quote(authSource()),
-                                                DocumentIds.quote(credentials.username()),
-                                                DocumentIds.quote(credentials.database())));
+                                Fix.run(
+                                        "Run:",
+                                        "db.getSiblingDB(%s).grantRolesToUser(%s, [{role: \"read\", db: %s}])"
+                                                .formatted(
+                                                        DocumentIds.quote(authSource()),
+                                                        DocumentIds.quote(credentials.username()),
+                                                        DocumentIds.quote(credentials.database()))));
             case OPLOG_ROLLED ->
                 new Problem(
                         HISTORY_LOST,
@@ -126,7 +133,9 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
                     SOURCE_SETUP,
                     "No member of " + (set.isEmpty() ? "one replica set" : "the replica set '" + set + "'")
                             + " answered at " + credentials.hosts() + ".",
-                    "Set replicaSet to what rs.status().set shows, and check the hosts and any firewall between.");
+                    Fix.of(
+                            "Set {} to what rs.status().set shows, and check the hosts and any firewall between.",
+                            setting("replicaSet")));
         }
         return failed.map(server -> unreachable(server.getAddress().toString(), server.getException()))
                 .orElseGet(() -> unreachable(credentials.hosts().get(0).toString(), null));
@@ -137,8 +146,10 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
             return new Problem(
                     UNKNOWN_HOST,
                     "The host of " + address + " is unknown.",
-                    "Check its name, and DNS. If that is only the set's own name for a member, give one host and no"
-                            + " replicaSet.");
+                    Fix.of(
+                            "Check its name, and DNS. If that is only the set's own name for a member, give one host"
+                                    + " and no {}.",
+                            setting("replicaSet")));
         }
         if (Causes.include(cause, ConnectException.class)) {
             return new Problem(
@@ -151,7 +162,9 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
             return new Problem(
                     TLS,
                     "The certificate of MongoDB at " + address + " is not trusted.",
-                    "Give its CA's certificate as certificatePath or as an upload, and check that it has not expired.");
+                    Fix.of(
+                            "Give its CA's certificate as {} or as an upload, and check that it has not expired.",
+                            setting("certificatePath")));
         }
         if (Causes.include(cause, GeneralSecurityException.class)) {
             return new Problem(
@@ -170,7 +183,9 @@ record MongoFailures(Credentials credentials, List<ServerDescription> servers) {
             return new Problem(
                     UNREACHABLE,
                     "The server at " + address + " hung up without an answer.",
-                    "If it is a MongoDB that takes TLS only, set enableTls to true. Otherwise check the port.");
+                    Fix.of(
+                            "If it is a MongoDB that takes TLS only, {}. Otherwise check the port.",
+                            set("enableTls", true)));
         }
         return new Problem(
                 UNREACHABLE,

@@ -7,6 +7,7 @@ import static io.millrace.model.problem.Finding.Outcome.WARNING;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Finding;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.time.Duration;
@@ -71,7 +72,9 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
             return new Finding(
                     NOT_CHECKED,
                     "The account may not see how far back the oplog reaches.",
-                    "Run rs.printReplicationInfo() yourself, or grant it the role {role: \"read\", db: \"local\"}.");
+                    Fix.run(
+                            "Grant it the role {role: \"read\", db: \"local\"}, or run yourself:",
+                            "rs.printReplicationInfo()"));
         }
     }
 
@@ -84,8 +87,9 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
                 WARNING,
                 "The oplog holds only the last " + reach.toMinutes()
                         + " minutes. If Millrace is away for longer than it reaches, every collection is copied again.",
-                "On each member, run: db.adminCommand({replSetResizeOplog: 1, minRetentionHours: "
-                        + WANTED_OPLOG.toHours() + "})");
+                Fix.run(
+                        "On each member, run:",
+                        "db.adminCommand({replSetResizeOplog: 1, minRetentionHours: " + WANTED_OPLOG.toHours() + "})"));
     }
 
     private static Finding collection(TableName table, @Nullable CollectionInfo collection) {
@@ -98,14 +102,14 @@ record MongoPreflight(MongoConnection connection, MongoCatalog catalog) {
                         WARNING,
                         table
                                 + " keeps no post-images, which a stream or a list of its updates needs. Hashes end right either way.",
-                        "Run: " + collection.howToKeepPostImages());
+                        Fix.run("Run:", collection.howToKeepPostImages()));
     }
 
     /** A failure to reach the server is thrown on, because it says nothing about the setup. */
     private static Finding failed(ProblemException failure) {
         Problem problem = failure.problem();
         return switch (problem.code()) {
-            case SOURCE_SETUP, SOURCE_TABLE, PERMISSION -> new Finding(FAILED, problem.message(), problem.remedy());
+            case SOURCE_SETUP, SOURCE_TABLE, PERMISSION -> new Finding(FAILED, problem);
             default -> throw failure;
         };
     }

@@ -2,6 +2,7 @@ package io.millrace.source.mongodb;
 
 import static java.util.stream.Collectors.joining;
 
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -15,24 +16,27 @@ import org.bson.BsonString;
  */
 record ReplicaSetMember(String identity, long lastWrite, long lastMajorityWrite) {
     private static final int WIRE_VERSION_OF_6_0 = 17;
+    private static final String INITIATE = "rs.initiate()";
 
     static ReplicaSetMember of(BsonDocument hello) {
         if (hello.getString("msg", new BsonString("")).getValue().equals("isdbgrid")) {
-            throw unfit("This is the router of a sharded cluster, which Millrace cannot follow.", "Use a replica set.");
+            throw unfit(
+                    "This is the router of a sharded cluster, which Millrace cannot follow.",
+                    Fix.of("Use a replica set."));
         }
         if (hello.getNumber("maxWireVersion").intValue() < WIRE_VERSION_OF_6_0) {
-            throw unfit("This MongoDB is older than 6.0.", "Upgrade it.");
+            throw unfit("This MongoDB is older than 6.0.", Fix.of("Upgrade it."));
         }
         if (hello.containsKey("isreplicaset")) {
-            throw unfit("This MongoDB is not a member of its replica set yet.", "Run rs.initiate() on it.");
+            throw unfit("This MongoDB is not a member of its replica set yet.", Fix.run("On it, run:", INITIATE));
         }
         if (!hello.containsKey("setName")) {
             throw unfit(
                     "This MongoDB is a standalone server, which keeps no oplog to follow.",
-                    "Start it with --replSet rs0 and run rs.initiate(). A set of one member is enough.");
+                    Fix.run("A set of one member is enough. Start it with --replSet rs0, and run:", INITIATE));
         }
         if (!hello.containsKey("lastWrite")) {
-            throw unfit("This member of the replica set holds no data.", "Give a member that does.");
+            throw unfit("This member of the replica set holds no data.", Fix.of("Give a member that does."));
         }
         BsonDocument written = hello.getDocument("lastWrite");
         long lastWrite = written.getDocument("opTime").getTimestamp("ts").getValue();
@@ -53,7 +57,7 @@ record ReplicaSetMember(String identity, long lastWrite, long lastMajorityWrite)
         return new ReplicaSetMember(hello.getString("setName").getValue() + "@" + hosts, lastWrite, majority);
     }
 
-    private static RuntimeException unfit(String message, String remedy) {
-        return new Problem(Problem.Code.SOURCE_SETUP, message, remedy).exception();
+    private static RuntimeException unfit(String message, Fix fix) {
+        return new Problem(Problem.Code.SOURCE_SETUP, message, fix).exception();
     }
 }

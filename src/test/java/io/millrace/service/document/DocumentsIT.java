@@ -5,6 +5,7 @@ import static io.millrace.service.document.Shop.ORDERS;
 import static io.millrace.service.document.Shop.apply;
 import static io.millrace.service.document.Shop.awaitStates;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.assertions.PlaywrightAssertions;
@@ -128,6 +129,28 @@ class DocumentsIT {
 
         assertThat(export(pipeline, "")).isEqualTo(before);
         assertThat(shop.database().slots()).isEmpty();
+    }
+
+    @Test
+    void aRefusalGivesItsStatementsAsDataHoweverManyMistakesItHas() {
+        String oneMistake = shop.document(CUSTOMERS) + "    settings: {includeBeforeImage: true}\n";
+        String twoMistakes = oneMistake + "  - ordrs\n";
+
+        for (String document : List.of(oneMistake, twoMistakes)) {
+            assertThat(apply(api, document)
+                            .json()
+                            .required("statements")
+                            .valueStream()
+                            .map(JsonNode::asString))
+                    .singleElement(STRING)
+                    .matches("ALTER TABLE .*customers.* REPLICA IDENTITY FULL;");
+        }
+        JsonNode refusal = apply(api, twoMistakes).json();
+        assertThat(refusal.required("message").asString().lines()).hasSize(2);
+        assertThat(refusal.required("remedy").asString()).startsWith("Correct these 2 mistakes. For entities[0]");
+
+        shop.database().execute(refusal.at("/statements/0").asString());
+        assertThat(dryRun(oneMistake).required("created").asBoolean()).isTrue();
     }
 
     @Test

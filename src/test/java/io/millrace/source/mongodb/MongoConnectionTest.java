@@ -13,7 +13,6 @@ import io.millrace.model.pipeline.Credentials.Address;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.pipeline.Tls;
-import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.ProblemException;
@@ -92,8 +91,8 @@ class MongoConnectionTest {
         try (Source source = source(server.address(), "without_roles", Tls.OFF, Settings.NONE)) {
             assertThat(source.preflight(List.of()))
                     .filteredOn(finding -> finding.outcome() == FAILED)
-                    .map(Finding::remedy)
-                    .containsExactly("Run: db.getSiblingDB(\"admin\")"
+                    .flatMap(finding -> finding.fix().statements())
+                    .containsExactly("db.getSiblingDB(\"admin\")"
                             + ".grantRolesToUser(\"without_roles\", [{role: \"read\", db: \"shop\"}])");
         }
         try (MongoFixture fixture = new MongoFixture()) {

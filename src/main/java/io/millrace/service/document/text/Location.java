@@ -4,8 +4,9 @@ import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.service.spec.Refusals;
-import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -119,18 +120,12 @@ public final class Location {
                 problem.recovery())));
     }
 
-    /** Runs all the checks, which locate their own refusals, and then throws those as one. */
+    /** As {@link Refusals#checkAll}, for checks that locate their own refusals. */
     public static void checkAll(List<Runnable> checks) {
-        List<Problem> found = new ArrayList<>();
-        for (Runnable check : checks) {
-            try {
-                check.run();
-            } catch (Located refusal) {
-                found.addAll(refusal.problems);
-            }
-        }
-        if (!found.isEmpty()) {
-            throw located(found);
+        try {
+            Refusals.checkAll(checks);
+        } catch (ProblemException refusals) {
+            throw located(Refusals.in(refusals));
         }
     }
 
@@ -140,12 +135,26 @@ public final class Location {
         if (problems.size() == 1) {
             return new Located(first, problems);
         }
-        String lines =
-                problems.stream().limit(Refusals.MOST).map(Problem::toString).collect(Collectors.joining("\n"));
+        List<Problem> listed = problems.stream().limit(Refusals.MOST).toList();
+        String lines = listed.stream().map(Problem::toString).collect(Collectors.joining("\n"));
         String remedy = problems.size() < Refusals.MOST
                 ? "Correct these " + problems.size() + " mistakes."
                 : "Correct these first " + Refusals.MOST + " mistakes; there may be more.";
-        return new Located(first.withMessage(lines).withFix(Fix.of(remedy)), problems);
+        return new Located(first.withMessage(lines).withFix(Fix.of(remedy).then(fixesAsData(listed))), problems);
+    }
+
+    /** A message is plain text, so the fixes that an edge offers for copying or words by itself are given again. */
+    private static Fix fixesAsData(List<Problem> problems) {
+        Map<Fix, String> fieldsByFix = new LinkedHashMap<>();
+        for (Problem problem : problems) {
+            if (problem.fix().hasStatementOrAction()) {
+                String field = Objects.requireNonNullElse(problem.field(), "the document");
+                fieldsByFix.merge(problem.fix(), field, (earlier, next) -> earlier + " and " + next);
+            }
+        }
+        return fieldsByFix.entrySet().stream()
+                .map(entry -> Fix.of("For " + entry.getValue() + ":").then(entry.getKey()))
+                .reduce(Fix.NONE, Fix::then);
     }
 
     /** Follows a path such as {@code embed[0].on} as far as the document has it. */
@@ -179,12 +188,10 @@ public final class Location {
         return new Location(new YamlNode.Text(line, "", true), line, below);
     }
 
-    private static final class Located extends ProblemException {
-        private final transient List<Problem> problems;
+    private static final class Located extends Refusals.Several {
 
         Located(Problem summary, List<Problem> problems) {
-            super(summary, null);
-            this.problems = problems;
+            super(summary, problems);
         }
     }
 }
