@@ -28,7 +28,7 @@ import java.util.Set;
 /** Looks at everything that following tables needs, and changes nothing. */
 final class PostgresPreflight {
     /** The releases of May 2025, before which decoding could lose changes that follow concurrent DDL. */
-    private static final Map<Integer, Integer> FIRST_SOUND_MINOR = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
+    private static final Map<Integer, Integer> FIRST_FIXED_MINOR = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
 
     private final PostgresConnections server;
     private final LogNames names;
@@ -51,15 +51,15 @@ final class PostgresPreflight {
 
     static Map<TableName, List<Finding>> examine(
             PostgresConnections server, LogNames names, Collection<TableName> tables) {
-        return server.readAtOnce(session -> new PostgresPreflight(server, names).checkTables(session, tables));
+        return server.readInOneSnapshot(session -> new PostgresPreflight(server, names).checkTables(session, tables));
     }
 
     static boolean losesChanges(int major, int minor) {
-        return minor < FIRST_SOUND_MINOR.getOrDefault(major, 0);
+        return minor < FIRST_FIXED_MINOR.getOrDefault(major, 0);
     }
 
     private void checkAll(Collection<TableName> tables) {
-        PostgresServerState state = server.readAtOnce(session -> {
+        PostgresServerState state = server.readInOneSnapshot(session -> {
             PostgresServerState read = PostgresServerState.read(session, names.slot());
             checkServer(read);
             checkWal(session, read);
@@ -91,7 +91,7 @@ final class PostgresPreflight {
             warn(
                     version
                             + " can lose changes in decoding when a table is published or altered while it is written to.",
-                    Fix.of("Update to " + state.major() + "." + FIRST_SOUND_MINOR.get(state.major()) + " or later."));
+                    Fix.of("Update to " + state.major() + "." + FIRST_FIXED_MINOR.get(state.major()) + " or later."));
         }
     }
 
@@ -120,7 +120,7 @@ final class PostgresPreflight {
         long[] oids = descriptions.values().stream()
                 .mapToLong(table -> table.relation().oid())
                 .toArray();
-        Set<Long> guarded = Set.copyOf(session.query(
+        Set<Long> withRowSecurity = Set.copyOf(session.query(
                 "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE row_security_active(oid)",
                 row -> row.getLong(1),
                 (Object) oids));
@@ -135,7 +135,9 @@ final class PostgresPreflight {
             }
             if (table != null) {
                 checkAccess(
-                        name, table.table(), guarded.contains(table.relation().oid()));
+                        name,
+                        table.table(),
+                        withRowSecurity.contains(table.relation().oid()));
             }
             if (findings.size() == before) {
                 findings.add(new Finding(PASSED, name + " can be copied and followed.", ""));
@@ -145,7 +147,7 @@ final class PostgresPreflight {
         return byTable;
     }
 
-    private void checkAccess(TableName name, Table table, boolean hasPolicy) {
+    private void checkAccess(TableName name, Table table, boolean hasRowSecurity) {
         String role = PostgresQuoting.identifier(server.user());
         long readable = table.details().stream().filter(Table.Detail::readable).count();
         if (readable < table.details().size()) {
@@ -158,7 +160,7 @@ final class PostgresPreflight {
                             "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
                                     + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";")));
         }
-        if (hasPolicy) {
+        if (hasRowSecurity) {
             findings.add(new Finding(
                     FAILED,
                     "Row-level security on " + name + " would hide rows from a copy.",

@@ -14,8 +14,8 @@ import io.millrace.source.EmbeddingSource;
 import io.millrace.source.RowFinder;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.TableCheck;
-import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.PostgresCatalog;
+import io.millrace.source.postgres.catalog.TransactionIds;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.SqlState;
@@ -40,8 +40,8 @@ final class PostgresSource implements EmbeddingSource {
     private final PostgresConnections server;
     private final LogNames names;
     private final int rowLimit;
-    private final PublicationUpdater publisher;
-    private final SlotManager replication;
+    private final PublicationUpdater publicationUpdater;
+    private final SlotManager slotManager;
     private final PostgresRowFetcher fetcher;
     private final TableChecker checker;
     private volatile @Nullable ChangeLog log;
@@ -51,10 +51,10 @@ final class PostgresSource implements EmbeddingSource {
         this.rowLimit = rowLimit;
         names = LogNames.of(pipelineId, credentials.options());
         server = new PostgresConnections(credentials, memory.lease(), names.slot());
-        replication = new SlotManager(server, names, memory, rowLimit, takeoverTime);
-        publisher = new PublicationUpdater(server, names, replication.ownership());
+        slotManager = new SlotManager(server, names, memory, rowLimit, takeoverTime);
+        publicationUpdater = new PublicationUpdater(server, names, slotManager.ownership());
         fetcher = new PostgresRowFetcher(server, rowLimit);
-        checker = new TableChecker(server, names.publication(), replication.sightings(), this::forgetTypes);
+        checker = new TableChecker(server, names.publication(), slotManager.observed(), this::forgetTypes);
     }
 
     @Override
@@ -82,25 +82,25 @@ final class PostgresSource implements EmbeddingSource {
 
     @Override
     public Map<TableName, Problem> follow(Set<TableName> tables) {
-        replication.expect(tables);
-        return publisher.follow(tables);
+        slotManager.expect(tables);
+        return publicationUpdater.follow(tables);
     }
 
     @Override
     public ChangeLog openLog(@Nullable Position after, Consumer<Problem> waiting) {
-        ChangeLog opened = replication.open(after, waiting);
+        ChangeLog opened = slotManager.open(after, waiting);
         log = opened;
         return opened;
     }
 
     @Override
     public Optional<Problem> missedInheritedSlot() {
-        return replication.missedInheritedSlot();
+        return slotManager.missedInheritedSlot();
     }
 
     @Override
     public SharedSnapshot openSnapshot(boolean withCut, Consumer<Problem> waiting) {
-        return withCut ? replication.cut(waiting, this::snapshot) : snapshot(Position.START, "");
+        return withCut ? slotManager.exportSnapshot(waiting, this::snapshot) : snapshot(Position.START, "");
     }
 
     @Override
@@ -112,7 +112,7 @@ final class PostgresSource implements EmbeddingSource {
     public RowFinder finder(Collection<Transaction> seen) {
         if (!seen.isEmpty()) {
             server.read(session -> {
-                CommitVisibility.await(
+                TransactionIds.awaitVisible(
                         session, seen.stream().map(Transaction::id).toList());
                 return true;
             });
@@ -127,7 +127,7 @@ final class PostgresSource implements EmbeddingSource {
 
     @Override
     public OptionalLong retainedBytes() {
-        return replication.watchSlot();
+        return slotManager.watchSlot();
     }
 
     @Override
@@ -141,8 +141,8 @@ final class PostgresSource implements EmbeddingSource {
     @Override
     public void dropLog() {
         try {
-            replication.dropOwnSlot();
-            publisher.dropOwn();
+            slotManager.dropOwnSlot();
+            publicationUpdater.dropOwn();
         } catch (PostgresException failure) {
             // A database that is gone took both with it.
             if (!failure.is(SqlState.NO_SUCH_DATABASE)) {
@@ -163,6 +163,6 @@ final class PostgresSource implements EmbeddingSource {
     }
 
     private SharedSnapshot snapshot(Position cut, String exported) {
-        return new PostgresSnapshot(server, replication.sightings(), names.publication(), rowLimit, cut, exported);
+        return new PostgresSnapshot(server, slotManager.observed(), names.publication(), rowLimit, cut, exported);
     }
 }

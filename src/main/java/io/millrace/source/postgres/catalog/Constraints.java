@@ -8,7 +8,7 @@ import java.util.Set;
 /** Reads a table's {@link Relationships}. */
 final class Constraints {
     /** The names of a table's columns, from an array of their numbers. */
-    private static final String NAMES = """
+    private static final String COLUMN_NAMES = """
             ARRAY(SELECT attname::text FROM unnest(%s) WITH ORDINALITY AS listed(number, place)
                   JOIN pg_attribute ON attrelid = %s AND attnum = number ORDER BY place)""";
 
@@ -20,13 +20,13 @@ final class Constraints {
             WHERE conrelid = ?::int8::oid AND contype = 'f'
               AND NOT EXISTS (SELECT FROM pg_constraint above WHERE above.oid = k.conparentid AND above.conrelid = k.conrelid)
             ORDER BY 1
-            """.formatted(NAMES.formatted("conkey", "conrelid"), NAMES.formatted("confkey", "confrelid"));
+            """.formatted(COLUMN_NAMES.formatted("conkey", "conrelid"), COLUMN_NAMES.formatted("confkey", "confrelid"));
 
     private static final String UNIQUE_COLUMNS =
             """
             SELECT %s AS columns FROM pg_index
             WHERE indrelid = ?::int8::oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
-            """.formatted(NAMES.formatted("(indkey::int2[])[0:indnkeyatts - 1]", "indrelid"));
+            """.formatted(COLUMN_NAMES.formatted("(indkey::int2[])[0:indnkeyatts - 1]", "indrelid"));
 
     private Constraints() {}
 
@@ -35,10 +35,11 @@ final class Constraints {
                 session.query(
                         FOREIGN_KEYS,
                         row -> new Relationships.ForeignKey(
-                                Oids.list(row, "columns", String[].class),
+                                SqlArrays.list(row, "columns", String[].class),
                                 new TableName(row.getString("nspname"), row.getString("relname")),
-                                Oids.list(row, "target_columns", String[].class)),
+                                SqlArrays.list(row, "target_columns", String[].class)),
                         table),
-                session.query(UNIQUE_COLUMNS, row -> Set.copyOf(Oids.list(row, "columns", String[].class)), table));
+                session.query(
+                        UNIQUE_COLUMNS, row -> Set.copyOf(SqlArrays.list(row, "columns", String[].class)), table));
     }
 }

@@ -50,7 +50,7 @@ public record PgAttribute(
 
     /** By table, in the table's order. */
     public static Map<Long, List<PgAttribute>> read(PostgresSession session, Collection<Long> tables) {
-        return session.query(QUERY, PgAttribute::of, Oids.array(tables)).stream()
+        return session.query(QUERY, PgAttribute::of, SqlArrays.oids(tables)).stream()
                 .collect(Collectors.groupingBy(PgAttribute::table));
     }
 

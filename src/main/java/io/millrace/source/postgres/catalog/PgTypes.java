@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Resolves type ids through domains, arrays, ranges and composites. */
 public final class PgTypes {
     /** The types that the type {@code t} is made of, in the order in which its text has them. */
-    private static final String PARTS = """
+    private static final String COMPONENT_TYPES = """
             CASE WHEN t.typtype = 'd' THEN ARRAY[t.typbasetype]
                  WHEN t.typtype = 'c' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid
                                                  AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
@@ -45,7 +45,7 @@ public final class PgTypes {
                         ELSE ARRAY(SELECT hashtext(oid::text || enumlabel::text) FROM pg_enum
                                    WHERE enumtypid = t.oid ORDER BY oid) END AS labels
             FROM wanted w JOIN pg_type t ON t.oid = w.oid JOIN pg_namespace n ON n.oid = t.typnamespace
-            """.replace("PARTS", PARTS);
+            """.replace("PARTS", COMPONENT_TYPES);
 
     /**
      * For each type that stores an object's id and prints its name, the objects that users can rename or drop. Temporary
@@ -116,14 +116,14 @@ public final class PgTypes {
                                         row.getLong("oid"),
                                         row.getString("built_in"),
                                         row.getString("typtype").charAt(0),
-                                        Oids.list(row, "parts", Long[].class),
+                                        SqlArrays.list(row, "parts", Long[].class),
                                         row.getString("name"),
                                         row.getString("qualified"),
                                         row.getString("equality"),
                                         row.getBoolean("hstore"),
                                         row.getString("typdelim").charAt(0),
-                                        Oids.list(row, "labels", Integer[].class)),
-                                Oids.array(oids))
+                                        SqlArrays.list(row, "labels", Integer[].class)),
+                                SqlArrays.oids(oids))
                         .stream()
                         .collect(Collectors.toMap(Entry::oid, entry -> entry)));
     }
@@ -142,16 +142,16 @@ public final class PgTypes {
         if (entry == null) {
             return PgType.UNKNOWN;
         }
-        List<PgType> parts = entry.parts().stream().map(this::get).toList();
+        List<PgType> components = entry.components().stream().map(this::get).toList();
         if (entry.kind() == 'd') {
-            return parts.get(0);
+            return components.get(0);
         }
         List<Integer> labels = Stream.concat(
                         objectNames.getOrDefault(oid, entry.labels()).stream(),
-                        parts.stream().flatMap(part -> part.labels().stream()))
+                        components.stream().flatMap(part -> part.labels().stream()))
                 .distinct()
                 .toList();
-        PgType element = entry.kind() == 'b' && !parts.isEmpty() ? parts.get(0) : null;
+        PgType element = entry.kind() == 'b' && !components.isEmpty() ? components.get(0) : null;
         return new PgType(
                 element != null ? DataType.ARRAY : entry.hstore() ? DataType.MAP : PgType.dataTypeOf(entry.builtIn()),
                 element != null ? element.name() + "[]" : entry.name(),
@@ -161,14 +161,14 @@ public final class PgTypes {
                 element,
                 entry.delimiter(),
                 labels,
-                oid == MONEY ? new MoneyText.Amount(moneyScale) : moneyIn(entry, parts),
+                oid == MONEY ? new MoneyText.Amount(moneyScale) : moneyIn(entry, components),
                 false);
     }
 
-    private static @Nullable MoneyText moneyIn(Entry entry, List<PgType> parts) {
+    private static @Nullable MoneyText moneyIn(Entry entry, List<PgType> components) {
         Map<Integer, MoneyText> items = new TreeMap<>();
-        for (int i = 0; i < parts.size(); i++) {
-            MoneyText money = parts.get(i).money();
+        for (int i = 0; i < components.size(); i++) {
+            MoneyText money = components.get(i).money();
             if (money != null) {
                 items.put(i, money);
             }
@@ -206,7 +206,7 @@ public final class PgTypes {
             long oid,
             String builtIn,
             char kind,
-            List<Long> parts,
+            List<Long> components,
             String name,
             String cast,
             String equality,

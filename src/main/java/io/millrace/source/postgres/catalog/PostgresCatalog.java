@@ -83,7 +83,7 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
 
     @Override
     public Map<TableName, Table> describe(Collection<TableName> tables) {
-        return server.readAtOnce(session -> PostgresTable.read(session, tables)).entrySet().stream()
+        return server.readInOneSnapshot(session -> PostgresTable.read(session, tables)).entrySet().stream()
                 .collect(Collectors.toMap(
                         Map.Entry::getKey, entry -> entry.getValue().table()));
     }
@@ -95,20 +95,22 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
                 server.read(session -> Relations.named(session, List.of(name))).get(name);
         List<TableName> parts = relation == null
                 ? List.of(name)
-                : PostgresTable.logging(relation).stream().map(Relation::name).toList();
+                : PostgresTable.identityRelations(relation).stream()
+                        .map(Relation::name)
+                        .toList();
         // An index would log less, but it would take the place of the key by which other subscribers find rows.
-        return parts.stream().map(PostgresCatalog::logWholeRows).collect(Collectors.joining(" "));
+        return parts.stream().map(PostgresCatalog::replicaIdentityFullStatement).collect(Collectors.joining(" "));
     }
 
     @Override
     public Relationships relationships(Table table) {
-        return server.readAtOnce(
+        return server.readInOneSnapshot(
                 session -> Constraints.read(session, table.schema().id()));
     }
 
     @Override
     public Map<TableName, List<TableName>> descendants(Collection<TableName> tables) {
-        return tables.isEmpty() ? Map.of() : server.peek(session -> Relations.descendants(session, tables));
+        return tables.isEmpty() ? Map.of() : server.autocommit(session -> Relations.descendants(session, tables));
     }
 
     @Override
@@ -123,7 +125,7 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
         return new EnumMap<>(TYPE_NAMES);
     }
 
-    public static String logWholeRows(TableName table) {
+    public static String replicaIdentityFullStatement(TableName table) {
         return "ALTER TABLE " + PostgresQuoting.table(table) + " REPLICA IDENTITY FULL;";
     }
 }

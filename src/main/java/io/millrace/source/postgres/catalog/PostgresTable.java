@@ -47,8 +47,8 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
                                 row.getLong("indrelid"),
                                 row.getBoolean("indisprimary"),
                                 row.getBoolean("indimmediate"),
-                                Oids.list(row, "key", Integer[].class)),
-                        Oids.array(oids))
+                                SqlArrays.list(row, "key", Integer[].class)),
+                        SqlArrays.oids(oids))
                 .stream()
                 .collect(Collectors.groupingBy(Index::table));
         Map<TableName, PostgresTable> descriptions = new HashMap<>();
@@ -100,7 +100,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
                 .map(attribute -> attribute.column(types.get(attribute.type())))
                 .toList();
         columns.forEach(column -> byNumber.put(column.id(), column));
-        List<Relation> logging = logging(relation);
+        List<Relation> identityRelations = identityRelations(relation);
         Table table = new Table(
                 new TableSchema(relation.name(), relation.oid(), columns),
                 !relation.isTable()
@@ -123,7 +123,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
                         .toList(),
                 columns.stream()
                         .filter(column -> column.logged() && relation.isTable())
-                        .filter(column -> logging.stream()
+                        .filter(column -> identityRelations.stream()
                                 .allMatch(part -> part.identity().covers(column.name())))
                         .collect(Collectors.toUnmodifiableSet()));
         return new PostgresTable(
@@ -132,7 +132,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
                 attributes,
                 attributes.stream()
                         .map(attribute -> attribute.arrayKey()
-                                ? types.get(attribute.type()).inKey()
+                                ? types.get(attribute.type()).asKeyType()
                                 : types.get(attribute.type()))
                         .toList());
     }
@@ -141,7 +141,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
      * The relations whose replica identity decides what the log has of an old row. The leaves write it, but the root's
      * decides whether a NULL in it is sent as a value or as the lack of one.
      */
-    static List<Relation> logging(Relation relation) {
+    static List<Relation> identityRelations(Relation relation) {
         return relation.tree()
                 .filter(part -> part.oid() == relation.oid() || !part.isPartitioned())
                 .toList();

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
  * @param owned whether the account may alter it
  * @param generatedColumns whether it publishes stored generated columns
  * @param members by table. With {@code allTables}, they are the exceptions that PostgreSQL 19 allows.
- * @param remaining for a publication of all tables that has exceptions, the tables that the server says it has
+ * @param publishedTables for a publication of all tables that has exceptions, the tables that the server says it has
  * @param schemas for each schema that it publishes as a whole, the id of that membership
  */
 public record Publication(
@@ -32,7 +32,7 @@ public record Publication(
         boolean viaRoot,
         boolean generatedColumns,
         Map<Long, Member> members,
-        Set<TableName> remaining,
+        Set<TableName> publishedTables,
         Map<Long, Long> schemas) {
 
     /** From this version on, an update fails if the replica identity has a generated column that is not published. */
@@ -41,7 +41,7 @@ public record Publication(
     private static final int FIRST_WITH_FILTERS = 15;
 
     public static Optional<Publication> read(PostgresSession session, String name) {
-        boolean filters = session.majorVersion() >= FIRST_WITH_FILTERS;
+        boolean supportsFilters = session.majorVersion() >= FIRST_WITH_FILTERS;
         Map<Long, Member> members = session
                 .query(
                         """
@@ -49,7 +49,7 @@ public record Publication(
                         FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
                         JOIN pg_class c ON c.oid = r.prrelid JOIN pg_namespace n ON n.oid = c.relnamespace
                         WHERE p.pubname = ?::name
-                        """.formatted(filters ? "r.prqual IS NOT NULL OR r.prattrs IS NOT NULL" : "false"),
+                        """.formatted(supportsFilters ? "r.prqual IS NOT NULL OR r.prattrs IS NOT NULL" : "false"),
                         row -> new Member(
                                 row.getLong("oid"),
                                 row.getLong("prrelid"),
@@ -58,8 +58,9 @@ public record Publication(
                         name)
                 .stream()
                 .collect(Collectors.toMap(Member::table, member -> member));
-        List<Map.Entry<Long, Long>> schemas =
-                !filters ? List.of() : session.query("""
+        List<Map.Entry<Long, Long>> schemas = !supportsFilters
+                ? List.of()
+                : session.query("""
                         SELECT s.pnnspid, s.oid FROM pg_publication p
                         JOIN pg_publication_namespace s ON s.pnpubid = p.oid WHERE p.pubname = ?::name
                         """, row -> Map.entry(row.getLong(1), row.getLong(2)), name);
@@ -104,19 +105,19 @@ public record Publication(
     public boolean includes(Relation table) {
         if (allTables && !members.isEmpty()) {
             // Unless changes come under the root's name, the view lists partitions in its place.
-            return table.tree().map(Relation::name).anyMatch(remaining::contains);
+            return table.tree().map(Relation::name).anyMatch(publishedTables::contains);
         }
         return allTables || members.containsKey(table.oid()) || schemas.containsKey(table.schemaOid());
     }
 
     /** Whether it has a row filter or a column list for that table. */
-    public boolean filters(Relation table) {
+    public boolean hasFilter(Relation table) {
         Member member = members.get(table.oid());
         return member != null && member.filtered();
     }
 
     /** Whether the log has that partition's changes under the name of a table above it. */
-    public boolean hides(Relation partition) {
+    public boolean publishesViaAncestor(Relation partition) {
         boolean withAncestors = allTables
                 || schemas.containsKey(partition.schemaOid())
                 || partition.ancestors().stream().anyMatch(members::containsKey);
@@ -126,8 +127,8 @@ public record Publication(
     /** Empty unless the log has all of the table's changes. If it is the same at two moments, that held in between. */
     public String stamp(Relation table) {
         if (!includes(table)
-                || filters(table)
-                || hides(table)
+                || hasFilter(table)
+                || publishesViaAncestor(table)
                 || !allOperations
                 || (table.isPartitioned() && !viaRoot)) {
             return "";

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * @param toast the id of its TOAST table; 0 if it has none
  * @param nameVersion the transaction that last renamed it, moved it or gave it away
  * @param schemaVersion the transaction that put it in its schema
- * @param linkVersion for a partition below another relation, the transaction that put it there
+ * @param attachVersion for a partition below another relation, the transaction that put it there
  * @param ancestors the partitioned tables above it
  * @param partitions those right below it
  */
@@ -28,7 +28,7 @@ public record Relation(
         long toast,
         long nameVersion,
         long schemaVersion,
-        long linkVersion,
+        long attachVersion,
         Identity identity,
         List<Long> ancestors,
         List<Relation> partitions) {
@@ -52,7 +52,7 @@ public record Relation(
     }
 
     /** For a FROM clause. The log has the rows of inheritance children under their own names, so a copy leaves them out. */
-    public String from() {
+    public String fromClause() {
         return (isPartitioned() ? "" : "ONLY ") + PostgresQuoting.table(name);
     }
 
@@ -68,7 +68,7 @@ public record Relation(
                 toast,
                 nameVersion,
                 schemaVersion,
-                linkVersion,
+                attachVersion,
                 identity,
                 ancestors,
                 below);

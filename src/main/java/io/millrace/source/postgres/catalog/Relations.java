@@ -126,10 +126,10 @@ public final class Relations {
                         row.getLong("link"),
                         new Relation.Identity(
                                 row.getBoolean("is_full"),
-                                Oids.list(row, "key", String[].class),
+                                SqlArrays.list(row, "key", String[].class),
                                 row.getBoolean("stored"),
                                 row.getBoolean("virtual")),
-                        Oids.list(row, "ancestors", Long[].class),
+                        SqlArrays.list(row, "ancestors", Long[].class),
                         List.of()));
     }
 

@@ -28,35 +28,35 @@ import org.postgresql.util.ServerErrorMessage;
  */
 public final class CopyStream {
     /** Just above the time between keepalives, so that an idle reader is not also woken by a timeout. */
-    private static final int WAIT_MILLIS = 1100;
+    private static final int POLL_MILLIS = 1100;
 
     private final MessageReader reader;
     private final Socket socket;
     private final OutputStream out;
-    private final PostgresErrors failures;
+    private final PostgresErrors errors;
     private final Runnable onEnd;
-    private final int usualTimeout;
+    private final int originalTimeout;
     private boolean accepted;
     private boolean ended;
     private String lastNotice = "";
 
-    CopyStream(byte[] command, int messageLimit, DriverSockets sockets, PostgresErrors failures, Runnable onEnd)
+    CopyStream(byte[] command, int messageLimit, DriverSockets sockets, PostgresErrors errors, Runnable onEnd)
             throws IOException {
-        this.failures = failures;
+        this.errors = errors;
         this.onEnd = onEnd;
-        socket = sockets.outer();
+        socket = sockets.protocolSocket();
         reader = new MessageReader(socket.getInputStream(), sockets.plain().getInputStream(), messageLimit);
         out = socket.getOutputStream();
-        usualTimeout = socket.getSoTimeout();
-        socket.setSoTimeout(WAIT_MILLIS);
+        originalTimeout = socket.getSoTimeout();
+        socket.setSoTimeout(POLL_MILLIS);
         send('Q', Arrays.copyOf(command, command.length + 1));
     }
 
     /** Waits until the server has accepted the command. */
     public void awaitStart() {
         while (!accepted) {
-            step(true);
-            requireHeardWithin(Duration.ofMillis(usualTimeout));
+            readMessage(true);
+            failIfSilentFor(Duration.ofMillis(originalTimeout));
         }
     }
 
@@ -66,7 +66,7 @@ public final class CopyStream {
      * @param wait whether to wait for one, which it does for about a second
      */
     public boolean next(boolean wait) {
-        while (!ended && step(wait)) {
+        while (!ended && readMessage(wait)) {
             if (reader.type() == 'd') {
                 return true;
             }
@@ -84,23 +84,23 @@ public final class CopyStream {
     }
 
     /** Whether the message is above the limit, so that {@link #data()} has only its first bytes. */
-    public boolean isCut() {
-        return reader.isCut();
+    public boolean isOversized() {
+        return reader.isOversized();
     }
 
-    /** Reads a message that {@link #isCut} as it arrives, from the position of {@link #data()} on. */
+    /** Reads a message that {@link #isOversized} as it arrives, from the position of {@link #data()} on. */
     public <T> T readRest(RestReader<T> rest) {
         try {
-            return rest.read(reader.rest(PostgresSession.QUERY_PATIENCE));
+            return rest.read(reader.rest(PostgresSession.READ_TIMEOUT));
         } catch (IOException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 
     /** Throws if nothing has arrived for that long; zero is for ever. It means something only after a read in vain. */
-    public void requireHeardWithin(Duration patience) {
-        if (!patience.isZero() && reader.silentNanos() > patience.toNanos()) {
-            throw failures.of(new SocketTimeoutException("Nothing heard for " + patience.toSeconds() + " seconds"));
+    public void failIfSilentFor(Duration timeout) {
+        if (!timeout.isZero() && reader.silentNanos() > timeout.toNanos()) {
+            throw errors.of(new SocketTimeoutException("Nothing heard for " + timeout.toSeconds() + " seconds"));
         }
     }
 
@@ -114,7 +114,7 @@ public final class CopyStream {
         try {
             send('d', data);
         } catch (IOException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 
@@ -126,7 +126,7 @@ public final class CopyStream {
                 .array());
     }
 
-    private boolean step(boolean wait) {
+    private boolean readMessage(boolean wait) {
         try {
             if (!reader.next(wait)) {
                 return false;
@@ -134,7 +134,7 @@ public final class CopyStream {
             switch (reader.type()) {
                 case 'H', 'W' -> accepted = true;
                 case 'E' ->
-                    throw failures.of(new PSQLException(
+                    throw errors.of(new PSQLException(
                             new ServerErrorMessage(UTF_8.decode(reader.body()).toString()), false));
                 case 'N' ->
                     lastNotice = String.valueOf(
@@ -142,7 +142,7 @@ public final class CopyStream {
                 case 'Z' -> {
                     ended = true;
                     accepted = true;
-                    socket.setSoTimeout(usualTimeout);
+                    socket.setSoTimeout(originalTimeout);
                     onEnd.run();
                 }
                 default -> {
@@ -151,7 +151,7 @@ public final class CopyStream {
             }
             return true;
         } catch (IOException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 

@@ -74,7 +74,7 @@ public final class DriverSockets {
     }
 
     /** The one that carries the protocol. */
-    Socket outer() {
+    Socket protocolSocket() {
         return Objects.requireNonNullElse(encrypted, plain());
     }
 
@@ -96,7 +96,7 @@ public final class DriverSockets {
         }
     }
 
-    private static DriverSockets in(Properties properties) throws SocketException {
+    private static DriverSockets lookUp(Properties properties) throws SocketException {
         DriverSockets sockets = OPEN.get(properties.getProperty(ID_PROPERTY));
         if (sockets == null) {
             throw new SocketException("Closed while connecting");
@@ -108,7 +108,7 @@ public final class DriverSockets {
         private final DriverSockets sockets;
 
         public PlainFactory(Properties properties) throws SocketException {
-            sockets = in(properties);
+            sockets = lookUp(properties);
         }
 
         @Override
@@ -130,7 +130,7 @@ public final class DriverSockets {
         private final DriverSockets sockets;
 
         public TlsFactory(Properties properties) throws SocketException {
-            sockets = in(properties);
+            sockets = lookUp(properties);
             factory = Objects.requireNonNull(sockets.tls);
         }
 

@@ -33,10 +33,10 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
 
     /** @param admitsWithTls asked only where the server turned away a connection without TLS */
     Problem problem(BooleanSupplier admitsWithTls) {
-        return PostgresErrors.serverError(failure) == null ? withoutAnswer() : refusal(admitsWithTls);
+        return PostgresErrors.serverError(failure) == null ? withoutServerError() : refusal(admitsWithTls);
     }
 
-    private Problem withoutAnswer() {
+    private Problem withoutServerError() {
         String server = "PostgreSQL at " + address;
         if (causedBy(UnknownHostException.class)) {
             return new Problem(
@@ -93,19 +93,19 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
     }
 
     private Problem refusal(BooleanSupplier admitsWithTls) {
-        String said = "PostgreSQL at " + address + " refused the connection: " + PostgresErrors.text(failure);
+        String message = "PostgreSQL at " + address + " refused the connection: " + PostgresErrors.text(failure);
         String role = PostgresQuoting.identifier(credentials.username());
         Problem needsTls =
-                new Problem(TLS, said, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
-        Problem noDatabase = new Problem(NOT_FOUND, said, Fix.of("Check {}.", setting("databaseName")));
+                new Problem(TLS, message, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
+        Problem noDatabase = new Problem(NOT_FOUND, message, Fix.of("Check {}.", setting("databaseName")));
         return switch (PostgresErrors.state(failure)) {
-            case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, said, checkPassword());
+            case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, message, checkPassword());
             case SqlState.NO_SUCH_DATABASE -> noDatabase;
             case SqlState.NOT_AUTHORIZED -> {
                 if (PostgresErrors.routine(failure).equals("InitializeSessionUserId")) {
                     yield new Problem(
                             AUTHENTICATION,
-                            said,
+                            message,
                             Fix.run("Check the username, or run:", "ALTER ROLE " + role + " LOGIN;"));
                 }
                 boolean neverTls = !credentials.tls().enabled()
@@ -114,28 +114,28 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                         ? needsTls
                         : new Problem(
                                 AUTHENTICATION,
-                                said,
+                                message,
                                 "Allow this role, database and address in pg_hba.conf, or give the client certificate"
                                         + " that it asks for.");
             }
             case SqlState.NO_PRIVILEGE ->
                 new Problem(
                         PERMISSION,
-                        said,
+                        message,
                         "The role " + role + " needs CONNECT on the database, and REPLICATION to follow changes.");
             // PgBouncer has this one code for every refusal, and no translations.
             case SqlState.PROTOCOL_VIOLATION -> {
-                if (said.contains("SSL required")) {
+                if (message.contains("SSL required")) {
                     yield needsTls;
                 }
-                if (said.contains("no such database")) {
+                if (message.contains("no such database")) {
                     yield noDatabase;
                 }
-                yield said.contains("authentication failed")
-                        ? new Problem(AUTHENTICATION, said, checkPassword())
+                yield message.contains("authentication failed")
+                        ? new Problem(AUTHENTICATION, message, checkPassword())
                         : new Problem(
                                 UNREACHABLE,
-                                said,
+                                message,
                                 Fix.of(
                                         "If this is a pooler, check it, and set {} and {} to the server itself.",
                                         setting("replicationHost"),

@@ -16,18 +16,18 @@ final class MessageReader {
     private static final int CAPACITY = 128 << 10;
     private static final int HEADER = 5;
     /** What is kept of a message above the limit: enough to tell which table it belongs to. */
-    private static final int HEAD = 64;
+    private static final int OVERSIZED_PREFIX = 64;
 
     private final InputStream in;
     private final InputStream wire;
     private final int limit;
-    private final ByteBuffer usual = ByteBuffer.allocate(CAPACITY);
+    private final ByteBuffer standardBuffer = ByteBuffer.allocate(CAPACITY);
 
-    private ByteBuffer buffer = usual;
-    private int next;
+    private ByteBuffer buffer = standardBuffer;
+    private int nextOffset;
     private int filled;
     private long toSkip;
-    private long heardNanos = System.nanoTime();
+    private long lastReadNanos = System.nanoTime();
 
     private byte type;
     private int length;
@@ -36,28 +36,28 @@ final class MessageReader {
     MessageReader(InputStream in, InputStream wire, int limit) {
         this.in = in;
         this.wire = wire;
-        this.limit = Math.max(limit, HEAD);
+        this.limit = Math.max(limit, OVERSIZED_PREFIX);
     }
 
     /** @return false if no whole message has arrived, by now or, with {@code wait}, within the socket's timeout */
     boolean next(boolean wait) throws IOException {
         buffer.clear();
         while (true) {
-            int skipped = (int) Math.min(toSkip, filled - next);
-            next += skipped;
+            int skipped = (int) Math.min(toSkip, filled - nextOffset);
+            nextOffset += skipped;
             toSkip -= skipped;
             int needed = HEADER;
-            if (filled - next >= HEADER) {
-                length = buffer.getInt(next + 1) - Integer.BYTES;
+            if (filled - nextOffset >= HEADER) {
+                length = buffer.getInt(nextOffset + 1) - Integer.BYTES;
                 if (length < 0) {
                     throw new IOException("A message has a negative length");
                 }
-                needed += isCut() ? HEAD : length;
-                if (filled - next >= needed) {
-                    type = buffer.get(next);
+                needed += isOversized() ? OVERSIZED_PREFIX : length;
+                if (filled - nextOffset >= needed) {
+                    type = buffer.get(nextOffset);
                     toSkip = HEADER + (long) length - needed;
-                    buffer.limit(next + needed).position(next + HEADER);
-                    next += needed;
+                    buffer.limit(nextOffset + needed).position(nextOffset + HEADER);
+                    nextOffset += needed;
                     return true;
                 }
             }
@@ -82,14 +82,14 @@ final class MessageReader {
     }
 
     /** Whether the message is above the limit, so that {@link #body()} has only its beginning. */
-    boolean isCut() {
+    boolean isOversized() {
         return length > limit;
     }
 
     /** The body from its position on, with what was cut off. It replaces {@link #body()}, and is valid as long. */
-    InputStream rest(Duration patience) {
+    InputStream rest(Duration timeout) {
         toSkip += buffer.remaining();
-        next = buffer.position();
+        nextOffset = buffer.position();
         buffer.clear();
         return new InputStream() {
             @Override
@@ -99,30 +99,30 @@ final class MessageReader {
             }
 
             @Override
-            public int read(byte[] into, int offset, int most) throws IOException {
-                return readRest(into, offset, most, patience);
+            public int read(byte[] into, int offset, int maxBytes) throws IOException {
+                return readRest(into, offset, maxBytes, timeout);
             }
         };
     }
 
-    private int readRest(byte[] into, int offset, int most, Duration patience) throws IOException {
+    private int readRest(byte[] into, int offset, int maxBytes, Duration timeout) throws IOException {
         if (toSkip == 0) {
-            return most == 0 ? 0 : -1;
+            return maxBytes == 0 ? 0 : -1;
         }
-        while (next == filled) {
-            if (!fill(1, true) && silentNanos() > patience.toNanos()) {
-                throw new SocketTimeoutException("Nothing heard for " + patience.toSeconds() + " seconds");
+        while (nextOffset == filled) {
+            if (!fill(1, true) && silentNanos() > timeout.toNanos()) {
+                throw new SocketTimeoutException("Nothing heard for " + timeout.toSeconds() + " seconds");
             }
         }
-        int count = (int) Math.min(toSkip, Math.min(most, filled - next));
-        buffer.get(next, into, offset, count);
-        next += count;
+        int count = (int) Math.min(toSkip, Math.min(maxBytes, filled - nextOffset));
+        buffer.get(nextOffset, into, offset, count);
+        nextOffset += count;
         toSkip -= count;
         return count;
     }
 
     long silentNanos() {
-        return System.nanoTime() - heardNanos;
+        return System.nanoTime() - lastReadNanos;
     }
 
     private boolean fill(int needed, boolean wait) throws IOException {
@@ -136,7 +136,7 @@ final class MessageReader {
                 throw new EOFException("The server closed the connection");
             }
             filled += read;
-            heardNanos = System.nanoTime();
+            lastReadNanos = System.nanoTime();
             return true;
         } catch (SocketTimeoutException nothingYet) {
             return false;
@@ -145,12 +145,13 @@ final class MessageReader {
 
     /** A large message gets an array of exactly its size, which goes as soon as the next one is asked for. */
     private void makeRoom(int needed) {
-        ByteBuffer target =
-                needed <= CAPACITY ? usual : needed == buffer.capacity() ? buffer : ByteBuffer.allocate(needed);
-        if (next > 0 || target.array() != buffer.array()) {
-            System.arraycopy(buffer.array(), next, target.array(), 0, filled - next);
-            filled -= next;
-            next = 0;
+        ByteBuffer target = needed <= CAPACITY
+                ? standardBuffer
+                : needed == buffer.capacity() ? buffer : ByteBuffer.allocate(needed);
+        if (nextOffset > 0 || target.array() != buffer.array()) {
+            System.arraycopy(buffer.array(), nextOffset, target.array(), 0, filled - nextOffset);
+            filled -= nextOffset;
+            nextOffset = 0;
             buffer = target.clear();
         }
     }

@@ -27,7 +27,7 @@ public final class PostgresConnections implements AutoCloseable {
     private final SessionPool<PostgresSession> pool =
             new SessionPool<>(MAX_IDLE, this::connect, PostgresException.class::isInstance);
 
-    private final Set<DriverSockets> open = ConcurrentHashMap.newKeySet();
+    private final Set<DriverSockets> connecting = ConcurrentHashMap.newKeySet();
     private final Set<PostgresSession> sessions = ConcurrentHashMap.newKeySet();
     private final Map<String, ServerEncoding> encodings = new ConcurrentHashMap<>();
     private final SourceFence fence;
@@ -47,7 +47,7 @@ public final class PostgresConnections implements AutoCloseable {
 
     /** Before a change outside a transaction: names the session so that the pipeline's next owner will end it. */
     public void fence(PostgresSession session) {
-        fence.name(session);
+        fence.nameSession(session);
     }
 
     public String user() {
@@ -60,12 +60,12 @@ public final class PostgresConnections implements AutoCloseable {
     }
 
     /** Runs short queries that all see the same moment. */
-    public <T> T readAtOnce(Function<PostgresSession, T> work) {
-        return transaction(PostgresSession.BEGIN_FROZEN, work);
+    public <T> T readInOneSnapshot(Function<PostgresSession, T> work) {
+        return transaction(PostgresSession.BEGIN_REPEATABLE_READ, work);
     }
 
     /** Runs one query that needs no settings, in one round trip. It may run twice. */
-    public <T> T peek(Function<PostgresSession, T> work) {
+    public <T> T autocommit(Function<PostgresSession, T> work) {
         return pool.use(work);
     }
 
@@ -84,14 +84,14 @@ public final class PostgresConnections implements AutoCloseable {
 
     /** A walsender connection, which goes past a pooler. */
     public PostgresSession connectForReplication() {
-        Address usual = credentials.hosts().get(0);
+        Address primary = credentials.hosts().get(0);
         String host = credentials.options().get(PostgresOptions.REPLICATION_HOST);
         int port = credentials.options().get(PostgresOptions.REPLICATION_PORT).intValue();
         Properties properties = driver.properties();
         PGProperty.REPLICATION.set(properties, "database");
         PGProperty.PREFER_QUERY_MODE.set(properties, "simple");
-        PostgresSession session =
-                connect(new Address(host.isEmpty() ? usual.host() : host, port == 0 ? usual.port() : port), properties);
+        PostgresSession session = connect(
+                new Address(host.isEmpty() ? primary.host() : host, port == 0 ? primary.port() : port), properties);
         return session.closeOnFailure(() -> {
             session.prepareForReplication();
             fence.beforeWriting();
@@ -103,11 +103,11 @@ public final class PostgresConnections implements AutoCloseable {
     public void close() {
         closed = true;
         sessions.forEach(PostgresSession::close);
-        open.forEach(DriverSockets::close);
+        connecting.forEach(DriverSockets::close);
     }
 
     private ServerEncoding encoding(String name) {
-        return encodings.computeIfAbsent(name, first -> new ServerEncoding(name, this::peek));
+        return encodings.computeIfAbsent(name, first -> new ServerEncoding(name, this::autocommit));
     }
 
     private <T> T transaction(String begin, Function<PostgresSession, T> work) {
@@ -117,11 +117,11 @@ public final class PostgresConnections implements AutoCloseable {
             return session;
         });
         return pool.runAndRelease(begun, session -> {
-            T answer = work.apply(session);
+            T result = work.apply(session);
             if (!session.isClosed()) {
                 session.execute("COMMIT");
             }
-            return answer;
+            return result;
         });
     }
 
@@ -136,11 +136,11 @@ public final class PostgresConnections implements AutoCloseable {
             PGProperty.PASSWORD.set(properties, credentials.password().reveal());
         }
         DriverSockets sockets = new DriverSockets(credentials.tls(), credentials.options(), properties);
-        open.add(sockets);
+        connecting.add(sockets);
         try {
             if (closed) {
                 sockets.close();
-                throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", PostgresErrors.RETRIES)
+                throw new Problem(Problem.Code.UNREACHABLE, "The source has been closed.", PostgresErrors.WILL_RETRY)
                         .exception();
             }
             PostgresSession session = new PostgresSession(
@@ -168,7 +168,7 @@ public final class PostgresConnections implements AutoCloseable {
             LoginFailure login = new LoginFailure(failure, credentials, address, sockets.isEncrypted());
             throw new PostgresException(login.problem(() -> driver.admitsWithTls(address)), failure);
         } finally {
-            open.remove(sockets);
+            connecting.remove(sockets);
         }
     }
 }

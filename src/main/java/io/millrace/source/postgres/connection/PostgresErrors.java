@@ -20,7 +20,7 @@ import org.postgresql.util.ServerErrorMessage;
 
 /** What a failure on an open connection means to the user. */
 record PostgresErrors(Address address, String user) {
-    static final String RETRIES = "Millrace tries again by itself.";
+    static final String WILL_RETRY = "Millrace tries again by itself.";
 
     PostgresException of(IOException failure) {
         return of(new SQLException(failure.toString(), SqlState.CONNECTION_CLASS + "006", failure));
@@ -32,53 +32,53 @@ record PostgresErrors(Address address, String user) {
 
     Problem problem(SQLException failure) {
         String state = state(failure);
-        String answered = "PostgreSQL at " + address + " answered: ";
-        String quotingValues = answered + RowData.mark(text(failure));
+        String prefix = "PostgreSQL at " + address + " answered: ";
+        String messageWithRowData = prefix + RowData.mark(text(failure));
         // A function behind a view or a policy may raise any text under any code.
-        String said = routine(failure).equals("exec_stmt_raise") ? quotingValues : answered + text(failure);
+        String message = routine(failure).equals("exec_stmt_raise") ? messageWithRowData : prefix + text(failure);
         if (state.startsWith(SqlState.CONNECTION_CLASS) || state.startsWith(SqlState.SHUTDOWN_CLASS)) {
             return new Problem(
                     UNREACHABLE,
                     "The connection to PostgreSQL at " + address + " was lost: " + text(failure),
-                    "Check that the server is up and can be reached. " + RETRIES);
+                    "Check that the server is up and can be reached. " + WILL_RETRY);
         }
         String role = PostgresQuoting.identifier(user);
         return switch (state) {
             case SqlState.NO_PRIVILEGE ->
                 new Problem(
                         PERMISSION,
-                        said,
+                        message,
                         routine(failure).equals("check_enable_rls")
                                 ? Fix.run(
                                         "A copy would hold only some of the rows. Run:",
                                         "ALTER ROLE " + role + " BYPASSRLS;")
                                 : Fix.of("Grant the role " + role + " USAGE on the schema and SELECT on the table."));
             case SqlState.NO_SUCH_TABLE, SqlState.NO_SUCH_SCHEMA, SqlState.NO_SUCH_COLUMN ->
-                new Problem(SOURCE_TABLE, said, "Restore it at the source, or change the entity. " + RETRIES);
+                new Problem(SOURCE_TABLE, message, "Restore it at the source, or change the entity. " + WILL_RETRY);
             case SqlState.LOCK_TIMEOUT, SqlState.DEADLOCK, SqlState.CANCELLED, SqlState.OBJECT_IN_USE ->
-                new Problem(SOURCE_BUSY, said, "Let the other session finish. " + RETRIES);
+                new Problem(SOURCE_BUSY, message, "Let the other session finish. " + WILL_RETRY);
             case SqlState.TOO_MANY_CONNECTIONS ->
                 new Problem(
                         SOURCE_BUSY,
-                        said,
+                        message,
                         "End idle sessions, or raise the limit: max_connections, max_wal_senders or the role's"
                                 + " CONNECTION LIMIT.");
             case SqlState.LIMIT_EXCEEDED ->
                 new Problem(
                         SOURCE_SETUP,
-                        said,
+                        message,
                         "Raise that limit. A pipeline needs one replication slot, and a second while a copy starts:"
                                 + " drop unused ones or raise max_replication_slots.");
             case SqlState.INVALID_BYTES, SqlState.UNTRANSLATABLE_CHARACTER ->
                 new Problem(
                         SOURCE_TABLE,
-                        quotingValues,
+                        messageWithRowData,
                         "A stored text has no UTF-8 form. Correct that value at the source.");
             default ->
                 new Problem(
                         SOURCE_ERROR,
-                        quotingValues + " (SQLSTATE " + state + ")",
-                        "The server's log has more. " + RETRIES);
+                        messageWithRowData + " (SQLSTATE " + state + ")",
+                        "The server's log has more. " + WILL_RETRY);
         };
     }
 

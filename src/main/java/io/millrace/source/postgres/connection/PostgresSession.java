@@ -15,12 +15,12 @@ import org.postgresql.jdbc.PgConnection;
 
 /** A connection to PostgreSQL. Every failure of the server is a {@link PostgresException}. */
 public final class PostgresSession extends SqlSession {
-    public static final String BEGIN_FROZEN = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+    public static final String BEGIN_REPEATABLE_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
     /** How long a silent server is waited for, a little above the statement timeout. */
-    public static final Duration QUERY_PATIENCE = Duration.ofSeconds(40);
+    public static final Duration READ_TIMEOUT = Duration.ofSeconds(40);
 
     /** What shapes the text of a value or of a statement, whatever the server, the role or this JVM prefer. */
-    private static final List<String> PINNED = List.of(
+    private static final List<String> COMMON_SETTINGS = List.of(
             "TimeZone = 'UTC'",
             "DateStyle = 'ISO, YMD'",
             "IntervalStyle = postgres",
@@ -33,7 +33,7 @@ public final class PostgresSession extends SqlSession {
             "array_nulls = on",
             "idle_in_transaction_session_timeout = 0");
 
-    private static final List<String> FOR_QUERIES = List.of(
+    private static final List<String> QUERY_SETTINGS = List.of(
             // A policy then gives an error instead of a part of the table.
             "row_security = off",
             "jit = off",
@@ -41,7 +41,7 @@ public final class PostgresSession extends SqlSession {
             "lock_timeout = '2s'",
             "statement_timeout = '30s'");
 
-    private static final List<String> FOR_REPLICATION = List.of(
+    private static final List<String> REPLICATION_SETTINGS = List.of(
             "statement_timeout = 0",
             "idle_session_timeout = 0",
             "lock_timeout = '2min'",
@@ -51,7 +51,7 @@ public final class PostgresSession extends SqlSession {
 
     private final PgConnection connection;
     private final DriverSockets sockets;
-    private final PostgresErrors failures;
+    private final PostgresErrors errors;
     private final Consumer<PostgresSession> onClose;
     private final SourceFence fence;
     private final ServerEncoding encoding;
@@ -61,7 +61,7 @@ public final class PostgresSession extends SqlSession {
     PostgresSession(
             PgConnection connection,
             DriverSockets sockets,
-            PostgresErrors failures,
+            PostgresErrors errors,
             SourceFence fence,
             Function<String, ServerEncoding> encodings,
             Consumer<PostgresSession> onClose) {
@@ -70,7 +70,7 @@ public final class PostgresSession extends SqlSession {
         this.fence = fence;
         this.connection = connection;
         this.sockets = sockets;
-        this.failures = failures;
+        this.errors = errors;
         this.onClose = onClose;
     }
 
@@ -85,8 +85,8 @@ public final class PostgresSession extends SqlSession {
 
     /** Starts a transaction. The settings are local to it, since a pooler lends the connection to others afterwards. */
     public void begin(String begin) {
-        awaitAnswers(QUERY_PATIENCE);
-        execute(begin + "; " + settings("SET LOCAL ", FOR_QUERIES) + fence.nameInTransaction());
+        setReadTimeout(READ_TIMEOUT);
+        execute(begin + "; " + settings("SET LOCAL ", QUERY_SETTINGS) + fence.nameInTransaction());
         closeOnFailure(() -> {
             fence.beforeReading(this);
             return true;
@@ -94,25 +94,25 @@ public final class PostgresSession extends SqlSession {
     }
 
     void prepareForReplication() {
-        awaitAnswers(QUERY_PATIENCE);
-        execute(settings("SET ", FOR_REPLICATION));
+        setReadTimeout(READ_TIMEOUT);
+        execute(settings("SET ", REPLICATION_SETTINGS));
     }
 
     /** How long a silent server is waited for; zero for ever. */
-    public void awaitAnswers(Duration patience) {
+    public void setReadTimeout(Duration timeout) {
         try {
-            connection.setNetworkTimeout(Runnable::run, (int) patience.toMillis());
+            connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
         } catch (SQLException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 
     /** Stops the kernel from resizing it. */
-    public void fixReceiveBuffer(int bytes) {
+    public void setReceiveBufferSize(int bytes) {
         try {
             sockets.plain().setReceiveBufferSize(bytes);
         } catch (IOException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 
@@ -140,15 +140,15 @@ public final class PostgresSession extends SqlSession {
     private CopyStream stream(byte[] command, int messageLimit) {
         streaming = true;
         try {
-            return new CopyStream(command, messageLimit, sockets, failures, () -> streaming = false);
+            return new CopyStream(command, messageLimit, sockets, errors, () -> streaming = false);
         } catch (IOException failure) {
-            throw failures.of(failure);
+            throw errors.of(failure);
         }
     }
 
     @Override
     public PostgresException explain(SQLException failure) {
-        return failures.of(failure);
+        return errors.of(failure);
     }
 
     @Override
@@ -157,7 +157,7 @@ public final class PostgresSession extends SqlSession {
     }
 
     /** Closes a connection whose server is known to notice, because it reads or writes all the time. */
-    public void hangUp() {
+    public void closeSocket() {
         sockets.close();
         onClose.accept(this);
     }
@@ -177,13 +177,13 @@ public final class PostgresSession extends SqlSession {
         } catch (SQLException ignored) {
             // Hanging up is all that is left to do.
         } finally {
-            hangUp();
+            closeSocket();
         }
     }
 
-    private String settings(String command, List<String> particular) {
-        List<String> all = new ArrayList<>(PINNED);
-        all.addAll(particular);
+    private String settings(String command, List<String> extra) {
+        List<String> all = new ArrayList<>(COMMON_SETTINGS);
+        all.addAll(extra);
         if (majorVersion() >= FIRST_WITH_TRANSACTION_TIMEOUT) {
             all.add("transaction_timeout = 0");
         }

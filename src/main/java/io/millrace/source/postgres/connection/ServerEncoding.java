@@ -17,7 +17,7 @@ import java.util.function.Function;
  */
 public final class ServerEncoding {
     /** What {@link #utf8Length} gives for a text that has no UTF-8 form. */
-    public static final int NO_FORM = -1;
+    public static final int NOT_CONVERTIBLE = -1;
 
     public static final ServerEncoding UTF8 = new ServerEncoding("UTF8", question -> List.of());
 
@@ -31,18 +31,18 @@ public final class ServerEncoding {
 
     private final String name;
     private final boolean isUtf8;
-    private final boolean isUndeclared;
+    private final boolean isSqlAscii;
     private final boolean isMultibyte;
-    private final Lender sessions;
+    private final QueryRunner sessions;
 
     /** The UTF-8 form of each character that has occurred, by its bytes as a number. */
-    private final Map<Integer, byte[]> forms = new ConcurrentHashMap<>();
+    private final Map<Integer, byte[]> utf8Forms = new ConcurrentHashMap<>();
 
-    ServerEncoding(String name, Lender sessions) {
+    ServerEncoding(String name, QueryRunner sessions) {
         this.name = name;
         this.sessions = sessions;
         isUtf8 = name.equals("UTF8");
-        isUndeclared = name.equals("SQL_ASCII");
+        isSqlAscii = name.equals("SQL_ASCII");
         isMultibyte = name.startsWith("EUC_");
     }
 
@@ -51,11 +51,11 @@ public final class ServerEncoding {
     }
 
     /** Whether the text is UTF-8 as it stands. */
-    public boolean keeps(byte[] text, int start, int end) {
+    public boolean isAlreadyUtf8(byte[] text, int start, int end) {
         if (isUtf8) {
             return true;
         }
-        if (isUndeclared) {
+        if (isSqlAscii) {
             return Utf8.isWellFormed(text, start, end - start);
         }
         for (int at = start; at < end; at++) {
@@ -66,10 +66,10 @@ public final class ServerEncoding {
         return true;
     }
 
-    /** The length in UTF-8 of a text that it does not {@link #keeps keep}, or {@link #NO_FORM}. It may ask the server. */
+    /** The length in UTF-8 of a text that it does not {@link #isAlreadyUtf8 keep}, or {@link #NOT_CONVERTIBLE}. It may ask the server. */
     public long utf8Length(byte[] text, int start, int end) {
-        if (isUndeclared) {
-            return NO_FORM;
+        if (isSqlAscii) {
+            return NOT_CONVERTIBLE;
         }
         Set<Integer> unknown = new HashSet<>();
         long length = 0;
@@ -78,11 +78,11 @@ public final class ServerEncoding {
                 length++;
                 continue;
             }
-            byte[] form = at + width(text[at]) > end ? UNTRANSLATABLE : forms.get(code(text, at));
+            byte[] form = at + width(text[at]) > end ? UNTRANSLATABLE : utf8Forms.get(code(text, at));
             if (form == null) {
                 unknown.add(code(text, at));
             } else if (form.length == 0) {
-                return NO_FORM;
+                return NOT_CONVERTIBLE;
             } else {
                 length += form.length;
             }
@@ -90,7 +90,7 @@ public final class ServerEncoding {
         if (unknown.isEmpty()) {
             return length;
         }
-        Iterables.partition(unknown, CHARACTERS_PER_QUERY).forEach(this::learn);
+        Iterables.partition(unknown, CHARACTERS_PER_QUERY).forEach(this::fetchForms);
         return utf8Length(text, start, end);
     }
 
@@ -102,7 +102,7 @@ public final class ServerEncoding {
             if (text[at] >= 0) {
                 converted[filled++] = text[at];
             } else {
-                byte[] form = forms.getOrDefault(code(text, at), UNTRANSLATABLE);
+                byte[] form = utf8Forms.getOrDefault(code(text, at), UNTRANSLATABLE);
                 System.arraycopy(form, 0, converted, filled, form.length);
                 filled += form.length;
             }
@@ -111,13 +111,13 @@ public final class ServerEncoding {
     }
 
     /** The server's error does not say which character failed, so a list that fails is halved. */
-    private void learn(List<Integer> codes) {
-        String[] asked = codes.stream()
+    private void fetchForms(List<Integer> codes) {
+        String[] hexCodes = codes.stream()
                 .map(code -> HexFormat.of().toHexDigits(code).replaceFirst("^(00)+", ""))
                 .toArray(String[]::new);
-        List<byte[]> answers = sessions.lend(session -> {
+        List<byte[]> answers = sessions.run(session -> {
             try {
-                return session.query(CONVERT, row -> row.getBytes(1), (Object) asked);
+                return session.query(CONVERT, row -> row.getBytes(1), (Object) hexCodes);
             } catch (PostgresException failure) {
                 if (failure.is(SqlState.UNTRANSLATABLE_CHARACTER) || failure.is(SqlState.INVALID_BYTES)) {
                     return List.of();
@@ -127,13 +127,13 @@ public final class ServerEncoding {
         });
         if (!answers.isEmpty()) {
             for (int i = 0; i < codes.size(); i++) {
-                forms.put(codes.get(i), answers.get(i));
+                utf8Forms.put(codes.get(i), answers.get(i));
             }
         } else if (codes.size() == 1) {
-            forms.put(codes.get(0), UNTRANSLATABLE);
+            utf8Forms.put(codes.get(0), UNTRANSLATABLE);
         } else {
-            learn(codes.subList(0, codes.size() / 2));
-            learn(codes.subList(codes.size() / 2, codes.size()));
+            fetchForms(codes.subList(0, codes.size() / 2));
+            fetchForms(codes.subList(codes.size() / 2, codes.size()));
         }
     }
 
@@ -159,7 +159,7 @@ public final class ServerEncoding {
 
     /** Runs one query on a connection other than the one whose text is being converted. */
     @FunctionalInterface
-    interface Lender {
-        List<byte[]> lend(Function<PostgresSession, List<byte[]>> query);
+    interface QueryRunner {
+        List<byte[]> run(Function<PostgresSession, List<byte[]>> query);
     }
 }

@@ -12,16 +12,16 @@ import org.springframework.util.DigestUtils;
  */
 final class SourceFence {
     private final Lease lease;
-    private final String ofSlot;
-    private final String name;
+    private final String namePrefix;
+    private final String sessionName;
     private volatile boolean endedOthers;
 
     SourceFence(Lease lease, String slot) {
         this.lease = lease;
         // Short, since the server keeps 63 bytes of a name.
-        ofSlot = PostgresConnections.APPLICATION_NAME + " "
+        namePrefix = PostgresConnections.APPLICATION_NAME + " "
                 + DigestUtils.md5DigestAsHex(slot.getBytes(UTF_8)).substring(0, 16) + " ";
-        name = ofSlot + lease.holder();
+        sessionName = namePrefix + lease.holder();
     }
 
     boolean isNeeded() {
@@ -30,13 +30,13 @@ final class SourceFence {
 
     /** What names a session until its transaction ends; empty if there are no other replicas. */
     String nameInTransaction() {
-        return isNeeded() ? "; SET LOCAL application_name = " + PostgresQuoting.literal(name) : "";
+        return isNeeded() ? "; SET LOCAL application_name = " + PostgresQuoting.literal(sessionName) : "";
     }
 
     /** For work outside a transaction. */
-    void name(PostgresSession session) {
+    void nameSession(PostgresSession session) {
         if (isNeeded()) {
-            session.execute("SET application_name = " + PostgresQuoting.literal(name));
+            session.execute("SET application_name = " + PostgresQuoting.literal(sessionName));
             lease.confirm();
         }
     }
@@ -47,7 +47,7 @@ final class SourceFence {
             lease.confirm();
             named.query("""
                     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-                    WHERE usename = session_user AND starts_with(application_name, ?) AND application_name <> ?""", row -> true, ofSlot, name);
+                    WHERE usename = session_user AND starts_with(application_name, ?) AND application_name <> ?""", row -> true, namePrefix, sessionName);
             endedOthers = true;
         }
     }

@@ -29,7 +29,7 @@ final class BlockingTransactionWatch implements AutoCloseable {
                 "postgres-slot",
                 Duration.ofSeconds(1),
                 () -> server.read(session -> session.query(QUERY, row -> problem(row.getInt(1), row.getLong(2)), pid))
-                        .forEach(this::tell));
+                        .forEach(this::report));
     }
 
     synchronized Optional<Problem> last() {
@@ -42,7 +42,7 @@ final class BlockingTransactionWatch implements AutoCloseable {
         ticker.close();
     }
 
-    private synchronized void tell(Problem problem) {
+    private synchronized void report(Problem problem) {
         if (!closed) {
             last = problem;
             waiting.accept(problem);

@@ -10,29 +10,30 @@ import java.util.Deque;
 final class CaughtUpTracker {
     private static final int MAX_SAMPLES = 3600;
 
-    private final Deque<Sample> ahead = new ArrayDeque<>();
+    private final Deque<Sample> pending = new ArrayDeque<>();
     private long clockOffset;
-    private long levelMillis;
+    private long caughtUpMillis;
 
     /** @param millis this machine's time just before the server was asked */
     synchronized void sample(long walEnd, long millis, long serverMillis) {
         clockOffset = millis - serverMillis;
-        if (ahead.size() == MAX_SAMPLES || (!ahead.isEmpty() && ahead.getLast().walEnd() == walEnd)) {
-            ahead.removeLast();
+        if (pending.size() == MAX_SAMPLES
+                || (!pending.isEmpty() && pending.getLast().walEnd() == walEnd)) {
+            pending.removeLast();
         }
-        ahead.add(new Sample(walEnd, millis));
+        pending.add(new Sample(walEnd, millis));
     }
 
     /** @param lastCommitMillis of the last whole transaction that was read, by the server's clock; 0 if none was */
-    synchronized long at(long lsn, long lastCommitMillis, long nowMillis) {
-        while (!ahead.isEmpty() && ahead.getFirst().walEnd() <= lsn) {
-            levelMillis = Math.max(levelMillis, ahead.removeFirst().millis());
+    synchronized long caughtUpAt(long lsn, long lastCommitMillis, long nowMillis) {
+        while (!pending.isEmpty() && pending.getFirst().walEnd() <= lsn) {
+            caughtUpMillis = Math.max(caughtUpMillis, pending.removeFirst().millis());
         }
         if (lastCommitMillis != 0) {
-            levelMillis = Math.max(levelMillis, lastCommitMillis + clockOffset);
+            caughtUpMillis = Math.max(caughtUpMillis, lastCommitMillis + clockOffset);
         }
-        levelMillis = Math.min(levelMillis, nowMillis);
-        return levelMillis;
+        caughtUpMillis = Math.min(caughtUpMillis, nowMillis);
+        return caughtUpMillis;
     }
 
     private record Sample(long walEnd, long millis) {}

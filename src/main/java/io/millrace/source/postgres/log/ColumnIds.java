@@ -14,57 +14,57 @@ import java.util.function.LongPredicate;
  * change to a column decide, or nothing does.
  */
 final class ColumnIds {
-    private final List<String> sent;
-    private final List<PgAttribute> places;
+    private final List<String> sentNames;
+    private final List<PgAttribute> attributes;
     private final LongPredicate settled;
 
     /** @param settled whether a transaction ended before any change that the slot can still send */
-    ColumnIds(List<String> sent, List<PgAttribute> catalogue, LongPredicate settled) {
-        this.sent = sent;
+    ColumnIds(List<String> sentNames, List<PgAttribute> catalogue, LongPredicate settled) {
+        this.sentNames = sentNames;
         this.settled = settled;
-        places = catalogue.stream()
+        attributes = catalogue.stream()
                 .filter(attribute -> attribute.dropped()
                         ? !settled.test(attribute.version())
-                        : !attribute.generated() || sent.contains(attribute.name()))
+                        : !attribute.generated() || sentNames.contains(attribute.name()))
                 .toList();
     }
 
     /** The number of the log's column at that index, in a change by that transaction. */
     int of(int index, long transaction) {
-        String name = sent.get(index);
-        PgAttribute namesake = places.stream()
+        String name = sentNames.get(index);
+        PgAttribute sameName = attributes.stream()
                 .filter(attribute -> !attribute.dropped() && attribute.name().equals(name))
                 .findFirst()
                 .orElse(null);
-        if (namesake != null && settled.test(namesake.version())) {
-            return namesake.number();
+        if (sameName != null && settled.test(sameName.version())) {
+            return sameName.number();
         }
         List<PgAttribute> candidates = candidates(index);
         if (candidates.size() == 1) {
             PgAttribute only = candidates.get(0);
             // A column list, or a column that was generated then, leaves a gap that counting cannot see.
-            boolean mayHaveGap = sent.size() < places.size();
-            return namesake == null || only.equals(namesake) || !mayHaveGap ? only.number() : Column.UNKNOWN_ID;
+            boolean mayHaveGap = sentNames.size() < attributes.size();
+            return sameName == null || only.equals(sameName) || !mayHaveGap ? only.number() : Column.UNKNOWN_ID;
         }
-        if (namesake == null || !candidates.contains(namesake)) {
+        if (sameName == null || !candidates.contains(sameName)) {
             return Column.UNKNOWN_ID;
         }
-        boolean dropsCameFirst = places.stream()
+        boolean dropsCameFirst = attributes.stream()
                 .filter(PgAttribute::dropped)
                 .allMatch(dropped -> precedes(dropped.version(), transaction));
-        return dropsCameFirst || precedes(namesake.version(), transaction) ? namesake.number() : Column.UNKNOWN_ID;
+        return dropsCameFirst || precedes(sameName.version(), transaction) ? sameName.number() : Column.UNKNOWN_ID;
     }
 
     /** The places that leave room for the log's other columns, and skip none that still exists. */
     private List<PgAttribute> candidates(int index) {
         List<PgAttribute> candidates = new ArrayList<>();
         int liveBefore = 0;
-        for (int place = 0; place <= index + places.size() - sent.size() && liveBefore <= index; place++) {
+        for (int offset = 0; offset <= index + attributes.size() - sentNames.size() && liveBefore <= index; offset++) {
             // One that has long had its name would have been found by it.
-            if (place >= index && !settled.test(places.get(place).version())) {
-                candidates.add(places.get(place));
+            if (offset >= index && !settled.test(attributes.get(offset).version())) {
+                candidates.add(attributes.get(offset));
             }
-            liveBefore += places.get(place).dropped() ? 0 : 1;
+            liveBefore += attributes.get(offset).dropped() ? 0 : 1;
         }
         return candidates;
     }

@@ -35,9 +35,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class DeferredInserts implements AutoCloseable {
     /** After a transaction with more rows the database is closed, which gives its disk space back. */
-    private static final int FEW_ROWS = 10_000;
+    private static final int MAX_ROWS_TO_REUSE_DATABASE = 10_000;
 
-    private static final String COLUMNS = "SELECT ordinal, schema, row FROM waiting ";
+    private static final String SELECT_ROWS = "SELECT ordinal, schema, row FROM waiting ";
 
     private final Map<Long, List<Column>> keys = new HashMap<>();
     private final List<TableSchema> schemas = new ArrayList<>();
@@ -79,11 +79,11 @@ final class DeferredInserts implements AutoCloseable {
         }
         Row after = change.after();
         Row old = oldRow(change, key);
-        Waiting waiting = find(schema, old, key);
-        if (waiting != null) {
-            update("DELETE FROM waiting WHERE ordinal = ?", waiting.ordinal());
+        PendingRow pending = find(schema, old, key);
+        if (pending != null) {
+            update("DELETE FROM waiting WHERE ordinal = ?", pending.ordinal());
             if (after.isPresent()) {
-                add(change, waiting.schema().equals(schema) ? after.filledFrom(waiting.row()) : after, key);
+                add(change, pending.schema().equals(schema) ? after.filledFrom(pending.row()) : after, key);
             }
             return null;
         }
@@ -95,13 +95,13 @@ final class DeferredInserts implements AutoCloseable {
     }
 
     /** After the commit, gives the waiting rows in their order, and then null. */
-    synchronized @Nullable Waiting release() {
-        Waiting next = first(COLUMNS + "WHERE ordinal > ? ORDER BY ordinal LIMIT 1", waiting -> true, released);
+    synchronized @Nullable PendingRow release() {
+        PendingRow next = first(SELECT_ROWS + "WHERE ordinal > ? ORDER BY ordinal LIMIT 1", pending -> true, released);
         if (next != null) {
             released = next.ordinal();
             return next;
         }
-        if (added > FEW_ROWS) {
+        if (added > MAX_ROWS_TO_REUSE_DATABASE) {
             disconnect();
         } else {
             update("DELETE FROM waiting");
@@ -155,11 +155,11 @@ final class DeferredInserts implements AutoCloseable {
     }
 
     /** The hash finds the row at once, unless the columns have changed or the log left a value out. */
-    private @Nullable Waiting find(TableSchema schema, Row old, int[] key) {
-        String atKey = COLUMNS + "WHERE relation = ? AND key = ?";
+    private @Nullable PendingRow find(TableSchema schema, Row old, int[] key) {
+        String atKey = SELECT_ROWS + "WHERE relation = ? AND key = ?";
         byte[] keyBytes = keyOf(old, key);
-        Predicate<Waiting> isOld = waiting -> waiting.agreesWith(schema, old);
-        Waiting exact =
+        Predicate<PendingRow> isOld = pending -> pending.agreesWith(schema, old);
+        PendingRow exact =
                 first(atKey + " AND hash = ?", isOld, schema.sourceId(), keyBytes, Arrays.hashCode(bytesOf(old)));
         return exact != null ? exact : first(atKey, isOld, schema.sourceId(), keyBytes);
     }
@@ -195,13 +195,13 @@ final class DeferredInserts implements AutoCloseable {
         }
     }
 
-    private @Nullable Waiting first(String sql, Predicate<Waiting> wanted, Object... parameters) {
+    private @Nullable PendingRow first(String sql, Predicate<PendingRow> wanted, Object... parameters) {
         try (ResultSet rows = prepare(sql, parameters).executeQuery()) {
             while (rows.next()) {
-                Waiting waiting = new Waiting(
+                PendingRow pending = new PendingRow(
                         rows.getLong(1), schemas.get(rows.getInt(2)), Row.readFrom(ByteBuffer.wrap(rows.getBytes(3))));
-                if (wanted.test(waiting)) {
-                    return waiting;
+                if (wanted.test(pending)) {
+                    return pending;
                 }
             }
             return null;
@@ -260,7 +260,7 @@ final class DeferredInserts implements AutoCloseable {
     }
 
     /** @param ordinal that of the change which gave the row these values */
-    record Waiting(long ordinal, TableSchema schema, Row row) {
+    record PendingRow(long ordinal, TableSchema schema, Row row) {
         /** Whether they differ in no value that both have. */
         private boolean agreesWith(TableSchema oldSchema, Row old) {
             for (int cell = 0; cell < old.size(); cell++) {

@@ -11,7 +11,7 @@ import java.util.Optional;
 final class Heartbeat {
     private static final int STATUS_BYTES = 34;
 
-    private static final String LOOK = """
+    private static final String POLL = """
             SELECT pg_current_wal_flush_lsn()::text, (extract(epoch FROM clock_timestamp()) * 1000)::int8,
                    current_setting('synchronous_standby_names'),
                    (SELECT oid FROM pg_publication WHERE pubname = ?::name),
@@ -22,7 +22,7 @@ final class Heartbeat {
     private final long publication;
     private final CopyStream stream;
     private final SenderWatch sender;
-    private final CaughtUpTracker level = new CaughtUpTracker();
+    private final CaughtUpTracker caughtUp = new CaughtUpTracker();
     private volatile long received;
     private long confirmed;
 
@@ -52,8 +52,8 @@ final class Heartbeat {
         return sender;
     }
 
-    CaughtUpTracker level() {
-        return level;
+    CaughtUpTracker caughtUp() {
+        return caughtUp;
     }
 
     Problem publicationGone() {
@@ -63,7 +63,7 @@ final class Heartbeat {
     /** Returns why the log must not be read any longer. */
     Optional<Problem> beat() {
         try {
-            return look();
+            return pollServer();
         } finally {
             // Last, so that the reader, whom the keepalive wakes, finds this beat's sample.
             askForKeepalive();
@@ -74,17 +74,17 @@ final class Heartbeat {
         sendStatus(confirmed, true);
     }
 
-    private Optional<Problem> look() {
-        long asked = System.currentTimeMillis();
-        return server.peek(session -> session.queryOne(
-                LOOK,
+    private Optional<Problem> pollServer() {
+        long askedMillis = System.currentTimeMillis();
+        return server.autocommit(session -> session.queryOne(
+                POLL,
                 row -> {
                     // PostgreSQL 18 goes on without a missing publication, and skips its changes.
                     if (row.getLong(4) != publication) {
                         return Optional.of(publicationGone());
                     }
-                    sender.note(row.getString(5));
-                    level.sample(Lsn.parse(row.getString(1)), asked, row.getLong(2));
+                    sender.recordActivity(row.getString(5));
+                    caughtUp.sample(Lsn.parse(row.getString(1)), askedMillis, row.getLong(2));
                     return StandbyNames.problem(row.getString(3));
                 },
                 names.publication(),

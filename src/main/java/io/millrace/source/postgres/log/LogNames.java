@@ -25,8 +25,9 @@ public record LogNames(String pipelineId, String slot, String publication) {
     public static LogNames of(String pipelineId, Settings options) {
         String slot = options.get(PostgresOptions.SLOT_NAME);
         String publication = options.get(PostgresOptions.PUBLICATION_NAME);
-        String usual = usual(pipelineId);
-        return new LogNames(pipelineId, slot.isEmpty() ? usual : slot, publication.isEmpty() ? usual : publication);
+        String defaultName = defaultName(pipelineId);
+        return new LogNames(
+                pipelineId, slot.isEmpty() ? defaultName : slot, publication.isEmpty() ? defaultName : publication);
     }
 
     public Optional<Problem> problem() {
@@ -49,38 +50,38 @@ public record LogNames(String pipelineId, String slot, String publication) {
         return Optional.empty();
     }
 
-    boolean areUsual() {
-        return slot.equals(usual(pipelineId)) && publication.equals(slot);
+    boolean areDefault() {
+        return slot.equals(defaultName(pipelineId)) && publication.equals(slot);
     }
 
     /** Whether the slot's name or the publication's comment says that Millrace made the slot. */
     boolean madeSlot(Optional<Publication> found) {
-        return slot.equals(usual(pipelineId))
+        return slot.equals(defaultName(pipelineId))
                 || found.filter(ours -> ours.comment().equals(comment(true))).isPresent();
     }
 
     /** How the comment on a publication that Millrace made begins. */
-    String mark() {
+    String commentPrefix() {
         return MADE_BY_MILLRACE + pipelineId + ".";
     }
 
     /** The whole comment. It speaks for the slot too, which takes no comment of its own. */
     String comment(boolean madeSlot) {
-        return slot.equals(usual(pipelineId))
-                ? mark()
-                : mark() + (madeSlot ? " So was" : " It is read through") + " the slot " + slot + ".";
+        return slot.equals(defaultName(pipelineId))
+                ? commentPrefix()
+                : commentPrefix() + (madeSlot ? " So was" : " It is read through") + " the slot " + slot + ".";
     }
 
     /** The slot that reads the publication with that comment; empty unless Millrace made it for this pipeline. */
     Optional<String> slotOf(String comment) {
-        if (!comment.startsWith(mark())) {
+        if (!comment.startsWith(commentPrefix())) {
             return Optional.empty();
         }
         Matcher named = SLOT_IN_COMMENT.matcher(comment);
-        return Optional.of(named.find() ? named.group(1) : usual(pipelineId));
+        return Optional.of(named.find() ? named.group(1) : defaultName(pipelineId));
     }
 
-    private static String usual(String pipelineId) {
+    private static String defaultName(String pipelineId) {
         return PREFIX + pipelineId.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
     }
 }

@@ -12,9 +12,9 @@ final class LoggedTable {
     private RelationMessage relation;
     private TupleLayout.@Nullable ByTransaction resolved;
     private @Nullable TupleLayout layout;
-    private boolean sure;
-    private long resolvedIn;
-    private @Nullable Interest askedOf;
+    private boolean allIdsKnown;
+    private long resolvedTransaction;
+    private @Nullable Interest readerInterest;
     private @Nullable TupleReader reader;
     private List<Column> deferrableKey = List.of();
 
@@ -38,24 +38,24 @@ final class LoggedTable {
     @SuppressWarnings("ReferenceEquality")
     TupleReader reader(Interest interest, long transaction) {
         TupleLayout current = layout;
-        if (resolved == null || current == null || (!sure && resolvedIn != transaction)) {
+        if (resolved == null || current == null || (!allIdsKnown && resolvedTransaction != transaction)) {
             // Only now, since the log also describes partitions, under whose names no change comes.
             resolved = resolved == null ? resolver.resolve(relation, transaction) : resolved;
-            current = resolved.in(transaction);
-            resolvedIn = transaction;
-            sure = current.isSure();
+            current = resolved.forTransaction(transaction);
+            resolvedTransaction = transaction;
+            allIdsKnown = current.hasAllColumnIds();
             if (!current.equals(layout)) {
                 layout = current;
-                askedOf = null;
+                readerInterest = null;
             }
         }
-        if (reader == null || askedOf != interest) {
+        if (reader == null || readerInterest != interest) {
             TableSchema whole = current.schema();
             TableSchema wanted = interest.narrow(whole);
             reader = new TupleReader(
                     current, reader != null && reader.schema().equals(wanted) ? reader.schema() : wanted);
             deferrableKey = interest.isKeyedBy(whole, current.deferrableKey()) ? current.deferrableKey() : List.of();
-            askedOf = interest;
+            readerInterest = interest;
         }
         return reader;
     }

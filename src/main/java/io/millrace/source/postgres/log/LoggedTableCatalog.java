@@ -1,12 +1,12 @@
 package io.millrace.source.postgres.log;
 
 import io.millrace.model.change.TableName;
-import io.millrace.source.postgres.catalog.CommitVisibility;
-import io.millrace.source.postgres.catalog.Oids;
 import io.millrace.source.postgres.catalog.PgAttribute;
 import io.millrace.source.postgres.catalog.PgTypes;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
+import io.millrace.source.postgres.catalog.SqlArrays;
+import io.millrace.source.postgres.catalog.TransactionIds;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.PgType;
@@ -61,14 +61,14 @@ final class LoggedTableCatalog {
             """;
 
     /** Far less than transaction ids take to wrap around, after which a snapshot would misjudge them. */
-    private static final Duration SNAPSHOT_LIFE = Duration.ofMinutes(10);
+    private static final Duration MAX_SNAPSHOT_AGE = Duration.ofMinutes(10);
 
     private final PostgresConnections server;
     private final String slot;
     private final Supplier<Set<TableName>> followed;
-    private final Map<Long, Facts> known = new HashMap<>();
-    private final Set<TableName> askedFor = new HashSet<>();
-    private @Nullable Moment lastAsked;
+    private final Map<Long, TableInfo> cache = new HashMap<>();
+    private final Set<TableName> loadedNames = new HashSet<>();
+    private @Nullable XidSnapshot lastSnapshot;
 
     LoggedTableCatalog(PostgresConnections server, String slot, Supplier<Set<TableName>> followed) {
         this.server = server;
@@ -77,43 +77,43 @@ final class LoggedTableCatalog {
     }
 
     /** As of that transaction's commit or later, with the types that the description names. */
-    Facts of(RelationMessage relation, long transaction) {
+    TableInfo of(RelationMessage relation, long transaction) {
         long oid = relation.oid();
         List<Long> types =
                 relation.fields().stream().map(RelationMessage.Field::type).toList();
         Set<Long> toRead = new HashSet<>(Set.of(oid));
-        Facts facts = known.get(oid);
-        if (facts != null && !facts.moment().sees(transaction)) {
+        TableInfo info = cache.get(oid);
+        if (info != null && !info.snapshot().sees(transaction)) {
             // A reader that is still behind its last question has a backlog, in which other tables' descriptions may
             // wait.
-            boolean behind = lastAsked != null && lastAsked.sees(transaction);
-            toRead.addAll(recheck(behind ? Set.copyOf(known.keySet()) : Set.of(oid)));
-            facts = known.get(oid);
+            boolean behind = lastSnapshot != null && lastSnapshot.sees(transaction);
+            toRead.addAll(recheck(behind ? Set.copyOf(cache.keySet()) : Set.of(oid)));
+            info = cache.get(oid);
         }
-        if (facts != null
-                && facts.moment().sees(transaction)
-                && facts.types().keySet().containsAll(types)) {
-            return facts;
+        if (info != null
+                && info.snapshot().sees(transaction)
+                && info.types().keySet().containsAll(types)) {
+            return info;
         }
         read(toRead, types);
-        if (!Objects.requireNonNull(lastAsked).sees(transaction)) {
+        if (!Objects.requireNonNull(lastSnapshot).sees(transaction)) {
             // That transaction may itself have altered the table.
             server.read(session -> {
-                CommitVisibility.await(session, List.of(String.valueOf(transaction)));
+                TransactionIds.awaitVisible(session, List.of(String.valueOf(transaction)));
                 return true;
             });
             read(Set.of(oid), types);
         }
-        return Objects.requireNonNull(known.get(oid));
+        return Objects.requireNonNull(cache.get(oid));
     }
 
     /** Forgets the tables that have changed, and returns them. */
     private List<Long> recheck(Set<Long> tables) {
         List<Long> changed = new ArrayList<>();
-        for (State state : server.peek(session -> states(session, tables))) {
-            Facts facts = known.remove(state.oid());
-            if (facts != null && facts.state().version().equals(state.version())) {
-                known.put(state.oid(), new Facts(state, facts.attributes(), facts.types()));
+        for (State state : server.autocommit(session -> states(session, tables))) {
+            TableInfo info = cache.remove(state.oid());
+            if (info != null && info.state().version().equals(state.version())) {
+                cache.put(state.oid(), new TableInfo(state, info.attributes(), info.types()));
             } else {
                 changed.add(state.oid());
             }
@@ -123,9 +123,10 @@ final class LoggedTableCatalog {
 
     /** Also reads the followed tables that are new. */
     private void read(Set<Long> tables, List<Long> loggedTypes) {
-        List<TableName> names =
-                followed.get().stream().filter(name -> !askedFor.contains(name)).toList();
-        server.readAtOnce(session -> {
+        List<TableName> names = followed.get().stream()
+                .filter(name -> !loadedNames.contains(name))
+                .toList();
+        server.readInOneSnapshot(session -> {
             Set<Long> oids = new HashSet<>(tables);
             if (!names.isEmpty()) {
                 Relations.named(session, names).values().stream()
@@ -140,22 +141,22 @@ final class LoggedTableCatalog {
             PgTypes types = PgTypes.read(session, typeIds);
             Map<Long, PgType> byId = typeIds.stream().collect(Collectors.toMap(id -> id, types::get));
             for (State state : states(session, oids)) {
-                known.put(state.oid(), new Facts(state, attributes.getOrDefault(state.oid(), List.of()), byId));
+                cache.put(state.oid(), new TableInfo(state, attributes.getOrDefault(state.oid(), List.of()), byId));
             }
             return true;
         });
-        askedFor.addAll(names);
+        loadedNames.addAll(names);
     }
 
     private List<State> states(PostgresSession session, Collection<Long> tables) {
-        List<State> states = session.query(STATES, State::of, slot, Oids.array(tables));
-        lastAsked = states.get(0).moment();
+        List<State> states = session.query(STATES, State::of, slot, SqlArrays.oids(tables));
+        lastSnapshot = states.get(0).snapshot();
         return states;
     }
 
-    record Facts(State state, List<PgAttribute> attributes, Map<Long, PgType> types) {
-        Moment moment() {
-            return state.moment();
+    record TableInfo(State state, List<PgAttribute> attributes, Map<Long, PgType> types) {
+        XidSnapshot snapshot() {
+            return state.snapshot();
         }
 
         PgType type(long oid) {
@@ -167,37 +168,38 @@ final class LoggedTableCatalog {
      * @param wholeOldRows false if some partition logs only its key
      * @param deferrableKey the numbers of the primary key's columns, if rows may share it inside a transaction
      */
-    record State(long oid, Moment moment, String version, boolean wholeOldRows, List<Integer> deferrableKey) {
+    record State(long oid, XidSnapshot snapshot, String version, boolean wholeOldRows, List<Integer> deferrableKey) {
         private static State of(ResultSet row) throws SQLException {
             return new State(
                     row.getLong("oid"),
-                    new Moment(
+                    new XidSnapshot(
                             row.getLong("next_id"),
-                            Oids.list(row, "running", Long[].class),
+                            SqlArrays.list(row, "running", Long[].class),
                             row.getObject("oldest_id", Long.class),
                             System.nanoTime()),
                     row.getString("version"),
                     row.getBoolean("whole_old_rows"),
-                    Oids.list(row, "deferrable_key", Integer[].class));
+                    SqlArrays.list(row, "deferrable_key", Integer[].class));
         }
     }
 
     /**
      * A query's snapshot. Transaction ids wrap around at 32 bits.
      *
-     * @param oldestId the slot's {@code catalog_xmin}
+     * @param catalogXmin the slot's {@code catalog_xmin}
      */
-    record Moment(long nextId, List<Long> running, @Nullable Long oldestId, long nanos) {
+    record XidSnapshot(
+            long xmax, List<Long> running, @Nullable Long catalogXmin, long nanos) {
         boolean sees(long transaction) {
-            return (int) (transaction - nextId) < 0
+            return (int) (transaction - xmax) < 0
                     && !running.contains(transaction)
-                    && System.nanoTime() - nanos < SNAPSHOT_LIFE.toNanos();
+                    && System.nanoTime() - nanos < MAX_SNAPSHOT_AGE.toNanos();
         }
 
         /** Whether it ended before any change that the slot can still send. Whatever lies outside the recent ids is old. */
         boolean isSettled(long transaction) {
-            return oldestId != null
-                    && Integer.compareUnsigned((int) (transaction - oldestId), (int) (nextId - oldestId)) >= 0;
+            return catalogXmin != null
+                    && Integer.compareUnsigned((int) (transaction - catalogXmin), (int) (xmax - catalogXmin)) >= 0;
         }
     }
 }

@@ -15,23 +15,23 @@ import java.util.Map;
  */
 final class LoggedTables {
     private final TupleLayout.Resolver resolver;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     private final Map<Integer, Entry> tables = new HashMap<>();
     /** The descriptions since the last change. A partition's comes right before the first change in it. */
-    private final List<RelationMessage> fresh = new ArrayList<>();
+    private final List<RelationMessage> newDescriptions = new ArrayList<>();
 
     private int followedVersion;
 
-    LoggedTables(TupleLayout.Resolver resolver, ObservedTables sightings) {
+    LoggedTables(TupleLayout.Resolver resolver, ObservedTables observed) {
         this.resolver = resolver;
-        this.sightings = sightings;
+        this.observed = observed;
     }
 
     void describe(RelationMessage relation) {
         Entry entry = tables.computeIfAbsent((int) relation.oid(), oid -> new Entry(relation, resolver));
         entry.logged = relation;
         entry.describeAs(relation.name());
-        fresh.add(relation);
+        newDescriptions.add(relation);
     }
 
     /** The log names a domain's base type in its place, and leaves the schema of a built-in type empty. */
@@ -43,22 +43,22 @@ final class LoggedTables {
 
     /** Call it when a transaction begins, so that tables which are followed since the last one get their names. */
     void begin() {
-        int version = sightings.followedVersion();
+        int version = observed.followedVersion();
         if (version != followedVersion) {
             followedVersion = version;
             for (Entry entry : tables.values()) {
                 TableName earlier = entry.name;
                 if (entry.partitioned && rename(entry)) {
-                    sightings.noteName(entry.logged.oid(), earlier, entry.lastChange);
+                    observed.noteName(entry.logged.oid(), earlier, entry.lastChange);
                 }
             }
         }
     }
 
     void truncated(int table, long transaction, Position at) {
-        sightings.noteTruncate(Integer.toUnsignedLong(table), transaction, at);
-        fresh.forEach(relation -> sightings.noteName(relation.oid(), relation.name(), at));
-        fresh.clear();
+        observed.noteTruncate(Integer.toUnsignedLong(table), transaction, at);
+        newDescriptions.forEach(relation -> observed.noteName(relation.oid(), relation.name(), at));
+        newDescriptions.clear();
     }
 
     /** The table of the change at that position. */
@@ -68,27 +68,27 @@ final class LoggedTables {
             throw new IllegalArgumentException("A change is of a table that the log has not described.");
         }
         entry.lastChange = at;
-        if (!fresh.isEmpty()) {
+        if (!newDescriptions.isEmpty()) {
             long oid = entry.logged.oid();
-            long last = fresh.get(fresh.size() - 1).oid();
+            long last = newDescriptions.get(newDescriptions.size() - 1).oid();
             if (last != oid) {
-                sightings.notePartition(oid, last, transaction, at);
+                observed.notePartition(oid, last, transaction, at);
                 entry.partitioned = true;
                 rename(entry);
             }
-            sightings.noteName(oid, entry.name, at);
-            fresh.clear();
+            observed.noteName(oid, entry.name, at);
+            newDescriptions.clear();
         }
         return entry.table;
     }
 
     private boolean rename(Entry entry) {
-        TableName name = sightings.followedName(entry.logged.oid(), entry.logged.name());
-        boolean other = !name.equals(entry.name);
-        if (other) {
+        TableName name = observed.followedName(entry.logged.oid(), entry.logged.name());
+        boolean changed = !name.equals(entry.name);
+        if (changed) {
             entry.describeAs(name);
         }
-        return other;
+        return changed;
     }
 
     private static final class Entry {

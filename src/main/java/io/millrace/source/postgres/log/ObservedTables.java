@@ -54,8 +54,8 @@ public final class ObservedTables {
     }
 
     /** The memory for the source's other parts. Their text, a JSON object, carries the sightings in a field of its own. */
-    public SourceMemory restOfMemory() {
-        return new Rest();
+    public SourceMemory sharedMemory() {
+        return new SharedMemory();
     }
 
     /** From now on, what the log shows of these tables is stored. */
@@ -178,7 +178,7 @@ public final class ObservedTables {
         }
     }
 
-    private void saveWith(String rest) {
+    private void saveWith(String otherFields) {
         Stored stored = new Stored(
                 followed.entrySet().stream()
                         .map(table -> new Followed(table.getKey(), table.getValue()))
@@ -192,7 +192,7 @@ public final class ObservedTables {
                 truncates.values().stream()
                         .filter(truncate -> followed.containsValue(truncate.table()))
                         .toList());
-        ObjectNode text = (ObjectNode) JsonMapper.shared().readTree(rest);
+        ObjectNode text = (ObjectNode) JsonMapper.shared().readTree(otherFields);
         memory.remember(text.set(FIELD, JsonMapper.shared().<JsonNode>valueToTree(stored))
                 .toString());
         unsaved = false;
@@ -219,7 +219,7 @@ public final class ObservedTables {
             List<Partition> partitions,
             @Nullable List<Truncate> truncates) {}
 
-    private final class Rest implements SourceMemory {
+    private final class SharedMemory implements SourceMemory {
         @Override
         public Optional<String> recall() {
             return memory.recall()

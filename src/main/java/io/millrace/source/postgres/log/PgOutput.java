@@ -28,7 +28,7 @@ final class PgOutput {
 
     private final CellReader cells;
     private final Tuples tuples;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     private final LoggedTables tables;
     private final Deque<Integer> truncated = new ArrayDeque<>();
     private final DeferredInserts deferred = new DeferredInserts();
@@ -38,24 +38,24 @@ final class PgOutput {
     private Transaction transaction = NONE;
     private boolean inTransaction;
     private long transactionId;
-    private long commit;
+    private long commitLsn;
     private long commitMicros;
     private long ordinal;
     /** Where the commit record ends, until the transaction's deferred inserts are out; otherwise 0. */
-    private long commitEnd;
+    private long commitEndLsn;
 
     private long lastCommitMillis;
 
     /**
      * @param start changes up to here are passed over
      */
-    PgOutput(Position start, TupleLayout.Resolver resolver, CellReader cells, Tuples tuples, ObservedTables sightings) {
+    PgOutput(Position start, TupleLayout.Resolver resolver, CellReader cells, Tuples tuples, ObservedTables observed) {
         position = start;
         this.cells = cells;
         this.tuples = tuples;
-        this.sightings = sightings;
-        tables = new LoggedTables(resolver, sightings);
-        sightings.noteRead(start.commit());
+        this.observed = observed;
+        tables = new LoggedTables(resolver, observed);
+        observed.noteRead(start.commit());
     }
 
     Position position() {
@@ -76,10 +76,10 @@ final class PgOutput {
     }
 
     /** The server has sent every transaction that commits before there. */
-    void passTo(long lsn) {
+    void advanceTo(long lsn) {
         if (!inTransaction && Long.compareUnsigned(lsn, position.commit()) > 0) {
             position = new Position(position.history(), lsn, 0);
-            sightings.noteRead(lsn);
+            observed.noteRead(lsn);
         }
     }
 
@@ -135,29 +135,29 @@ final class PgOutput {
     }
 
     boolean hasDeferredInsert() {
-        return commitEnd != 0;
+        return commitEndLsn != 0;
     }
 
     /** They count on from the transaction's last change. Null if this one was read before, and after the last. */
     @Nullable
     Change nextDeferredInsert() {
-        DeferredInserts.Waiting waiting = deferred.release();
-        if (waiting == null) {
+        DeferredInserts.PendingRow pending = deferred.release();
+        if (pending == null) {
             endTransaction();
             return null;
         }
-        Position here = new Position(position.history(), commit, ordinal + waiting.ordinal());
+        Position here = new Position(position.history(), commitLsn, ordinal + pending.ordinal());
         if (!here.isAfter(position)) {
             return null;
         }
         position = here;
         return new Change(
                 Operation.INSERT,
-                waiting.schema(),
+                pending.schema(),
                 here,
                 transaction,
                 Row.NONE,
-                waiting.row(),
+                pending.row(),
                 Change.Audience.OTHER_ROUTES);
     }
 
@@ -167,7 +167,7 @@ final class PgOutput {
     }
 
     private void begin(ByteBuffer in) {
-        commit = in.getLong();
+        commitLsn = in.getLong();
         commitMicros = in.getLong();
         transactionId = Integer.toUnsignedLong(in.getInt());
         transaction = new Transaction(Long.toString(transactionId), EPOCH_MILLIS + commitMicros / 1000);
@@ -178,7 +178,7 @@ final class PgOutput {
 
     private void commit(ByteBuffer in) {
         skip(in, 1 + Long.BYTES); // Flags, and where the commit record begins.
-        commitEnd = in.getLong();
+        commitEndLsn = in.getLong();
         if (deferred.isIdle()) {
             endTransaction();
         }
@@ -187,8 +187,8 @@ final class PgOutput {
     private void endTransaction() {
         inTransaction = false;
         lastCommitMillis = transaction.commitMillis();
-        passTo(commitEnd);
-        commitEnd = 0;
+        advanceTo(commitEndLsn);
+        commitEndLsn = 0;
     }
 
     private void truncate(ByteBuffer in) {
@@ -197,12 +197,12 @@ final class PgOutput {
         for (int i = 0; i < count; i++) {
             int table = in.getInt();
             truncated.add(table);
-            tables.truncated(table, transactionId, new Position(position.history(), commit, ordinal + 1));
+            tables.truncated(table, transactionId, new Position(position.history(), commitLsn, ordinal + 1));
         }
     }
 
     private @Nullable Change change(Operation operation, int table, ByteBuffer in, Interest interest) {
-        Position here = new Position(position.history(), commit, ++ordinal);
+        Position here = new Position(position.history(), commitLsn, ++ordinal);
         LoggedTable logged = tables.changed(table, transactionId, here);
         TupleReader reader = logged.reader(interest, transactionId);
         boolean readBefore = !here.isAfter(position);

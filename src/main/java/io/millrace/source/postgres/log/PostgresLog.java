@@ -30,7 +30,7 @@ final class PostgresLog implements ChangeLog {
     private final Position start;
     private final @Nullable Position inherited;
     private final AtomicReference<RuntimeException> failure = new AtomicReference<>();
-    private final ReadPacer pace = new ReadPacer();
+    private final ReadPacer pacer = new ReadPacer();
     private final PeriodicTask ticker;
     private long received;
 
@@ -88,7 +88,9 @@ final class PostgresLog implements ChangeLog {
 
     @Override
     public long caughtUpAtMillis() {
-        return heartbeat.level().at(position().commit(), decoder.lastCommitMillis(), System.currentTimeMillis());
+        return heartbeat
+                .caughtUp()
+                .caughtUpAt(position().commit(), decoder.lastCommitMillis(), System.currentTimeMillis());
     }
 
     @Override
@@ -125,7 +127,7 @@ final class PostgresLog implements ChangeLog {
             } else if (stream.hasEnded()) {
                 throw ended().exception();
             } else {
-                stream.requireHeardWithin(heartbeat.sender().patience());
+                stream.failIfSilentFor(heartbeat.sender().silenceTimeout());
                 return null;
             }
             if (change != null || (wait && !decoder.isInTransaction())) {
@@ -136,11 +138,11 @@ final class PostgresLog implements ChangeLog {
     }
 
     private boolean nextMessage(boolean wait) {
-        if (wait && pace.isBehind()) {
+        if (wait && pacer.isBehind()) {
             if (stream.next(false)) {
                 return true;
             }
-            LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(pace.takeRest()));
+            LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(pacer.takePauseMicros()));
         }
         return stream.next(wait);
     }
@@ -150,13 +152,13 @@ final class PostgresLog implements ChangeLog {
         RelationMessage.skip(message, 2 * Long.BYTES); // Positions, which the decoder knows better.
         long sentMicros = message.getLong();
         Change change = decoder.decode(message, interest);
-        pace.note(bytes, decoder.commitMicros(), sentMicros);
+        pacer.recordMessage(bytes, decoder.commitMicros(), sentMicros);
         return change;
     }
 
     private void keepalive(ByteBuffer message) {
         long sentUpTo = message.getLong();
-        decoder.passTo(sentUpTo);
+        decoder.advanceTo(sentUpTo);
         heartbeat.onKeepalive(sentUpTo, message.get(message.position() + Long.BYTES) != 0);
     }
 
@@ -179,7 +181,7 @@ final class PostgresLog implements ChangeLog {
     private RuntimeException fail(RuntimeException cause) {
         RuntimeException first = failure.compareAndExchange(null, cause);
         ticker.close();
-        session.hangUp();
+        session.closeSocket();
         decoder.close();
         return first == null ? cause : first;
     }

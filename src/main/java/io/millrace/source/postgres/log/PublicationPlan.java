@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What must change for the publication to carry exactly the wanted tables, and which of them it cannot carry. */
 public final class PublicationPlan {
-    private static final int MAX_TABLES_IN_A_REMEDY = 20;
+    private static final int MAX_TABLES_IN_A_FIX = 20;
 
     private final LogNames names;
     private final @Nullable Publication publication;
@@ -38,7 +38,7 @@ public final class PublicationPlan {
     private final boolean mayCreate;
     private final boolean withGeneratedColumns;
     private final Map<TableName, Problem> problems = new HashMap<>();
-    private final List<Relation> fit = new ArrayList<>();
+    private final List<Relation> publishable = new ArrayList<>();
     private final List<TableName> additions = new ArrayList<>();
     private final Set<Long> kept = new HashSet<>();
 
@@ -57,14 +57,15 @@ public final class PublicationPlan {
             if (table == null) {
                 problems.put(name, PostgresTable.missing(name));
             } else {
-                unfitness(table, oids).ifPresentOrElse(problem -> problems.put(name, problem), () -> fit.add(table));
+                whyUnpublishable(table, oids)
+                        .ifPresentOrElse(problem -> problems.put(name, problem), () -> publishable.add(table));
             }
         }
-        fit.forEach(table -> place(table).ifPresent(problem -> problems.put(table.name(), problem)));
+        publishable.forEach(table -> planTable(table).ifPresent(problem -> problems.put(table.name(), problem)));
     }
 
     public static PublicationPlan read(PostgresSession session, LogNames names, Collection<TableName> wanted) {
-        return read(session, names, wanted, found -> found.comment().startsWith(names.mark()));
+        return read(session, names, wanted, found -> found.comment().startsWith(names.commentPrefix()));
     }
 
     static PublicationPlan read(
@@ -106,44 +107,44 @@ public final class PublicationPlan {
                 + (withGeneratedColumns ? ", publish_generated_columns = stored)" : ")");
     }
 
-    String alter() {
+    String alterPrefix() {
         return "ALTER PUBLICATION " + PostgresQuoting.identifier(names.publication());
     }
 
     /** Without ONLY, inheritance children would be published too, with or without a replica identity. */
-    static String only(List<TableName> tables) {
+    static String tableList(List<TableName> tables) {
         return tables.stream()
                 .map(table -> "ONLY " + PostgresQuoting.table(table))
                 .collect(Collectors.joining(", "));
     }
 
     /** Why the log cannot carry it, or why publishing it would break the application's writes. */
-    private Optional<Problem> unfitness(Relation table, Set<Long> wanted) {
+    private Optional<Problem> whyUnpublishable(Relation table, Set<Long> wanted) {
         if (table.ancestors().stream().anyMatch(wanted::contains)) {
-            return Optional.of(hidden(table));
+            return Optional.of(publishedViaAncestor(table));
         }
         for (Relation leaf : table.leaves()) {
             String subject = leaf.oid() == table.oid() ? leaf.name().toString() : "The partition " + leaf.name();
             if (!leaf.isTable()) {
-                return unfit(
+                return unpublishable(
                         subject + " is a view or a foreign table, which has no log.",
                         Fix.of("To copy it, {}.", set("snapshotOnly", true)));
             }
             if (!leaf.logged()) {
-                return unfit(
+                return unpublishable(
                         subject + " is unlogged.",
                         Fix.run("Run:", "ALTER TABLE " + PostgresQuoting.table(leaf.name()) + " SET LOGGED;"));
             }
             if (!leaf.identity().exists()) {
-                return unfit(
+                return unpublishable(
                         subject + " has no replica identity, so publishing it would make the application's UPDATE and"
                                 + " DELETE fail.",
                         Fix.run(
                                 "Give it a primary key that is not deferrable, with REPLICA IDENTITY DEFAULT, or run:",
-                                PostgresCatalog.logWholeRows(leaf.name())));
+                                PostgresCatalog.replicaIdentityFullStatement(leaf.name())));
             }
             if (leaf.identity().virtualColumn()) {
-                return unfit(
+                return unpublishable(
                         subject + " has a virtual generated column in its replica identity, so publishing it would make"
                                 + " the application's UPDATE and DELETE fail.",
                         Fix.run(
@@ -154,14 +155,14 @@ public final class PublicationPlan {
         return Optional.empty();
     }
 
-    private Optional<Problem> place(Relation table) {
+    private Optional<Problem> planTable(Relation table) {
         if (publication == null) {
             return mayCreate && table.owned() ? add(table) : Optional.of(cannotCreate(table));
         }
         if (!ours) {
             return checkForeign(publication, table);
         }
-        if (publication.members().containsKey(table.oid()) && !publication.filters(table)) {
+        if (publication.members().containsKey(table.oid()) && !publication.hasFilter(table)) {
             kept.add(table.oid());
             return Optional.empty();
         }
@@ -170,7 +171,7 @@ public final class PublicationPlan {
                 : Optional.of(new Problem(
                         PERMISSION,
                         "Only its owner may publish " + table.name() + ".",
-                        Fix.run("Have a role that owns both the table and the publication run:", addition(table))));
+                        Fix.run("Have a role that owns both the table and the publication run:", addStatement(table))));
     }
 
     private Optional<Problem> add(Relation table) {
@@ -182,9 +183,9 @@ public final class PublicationPlan {
         boolean lacksGenerated = withGeneratedColumns
                 && !foreign.generatedColumns()
                 && table.leaves().stream().anyMatch(leaf -> leaf.identity().storedColumn());
-        String generated = lacksGenerated ? alter() + " SET (publish_generated_columns = stored); " : "";
-        if (foreign.hides(table)) {
-            return Optional.of(hidden(table));
+        String generated = lacksGenerated ? alterPrefix() + " SET (publish_generated_columns = stored); " : "";
+        if (foreign.publishesViaAncestor(table)) {
+            return Optional.of(publishedViaAncestor(table));
         }
         if (!foreign.includes(table) && foreign.owned() && foreign.comment().startsWith(LogNames.MADE_BY_MILLRACE)) {
             // The other pipeline would take the table out again within seconds.
@@ -204,29 +205,30 @@ public final class PublicationPlan {
                             setting("publicationName"))));
         }
         if (!foreign.includes(table)) {
-            return askOwner("does not include " + table.name(), generated + addition(table));
+            return askOwner("does not include " + table.name(), generated + addStatement(table));
         }
-        if (foreign.filters(table)) {
+        if (foreign.hasFilter(table)) {
             return askOwner(
                     "has a row filter or a column list for " + table.name(),
-                    alter() + " DROP TABLE " + only(List.of(table.name())) + "; " + addition(table));
+                    alterPrefix() + " DROP TABLE " + tableList(List.of(table.name())) + "; " + addStatement(table));
         }
         if (!foreign.allOperations()) {
             return askOwner(
-                    "leaves out some operations", alter() + " SET (publish = 'insert, update, delete, truncate');");
+                    "leaves out some operations",
+                    alterPrefix() + " SET (publish = 'insert, update, delete, truncate');");
         }
         if (table.isPartitioned() && !foreign.viaRoot()) {
             return askOwner(
                     "has the changes of " + table.name() + " under the names of its partitions",
-                    alter() + " SET (publish_via_partition_root = true);");
+                    alterPrefix() + " SET (publish_via_partition_root = true);");
         }
         return Optional.empty();
     }
 
     private Problem cannotCreate(Relation table) {
-        List<TableName> tables = fit.size() > MAX_TABLES_IN_A_REMEDY
+        List<TableName> tables = publishable.size() > MAX_TABLES_IN_A_FIX
                 ? List.of(table.name())
-                : fit.stream().map(Relation::name).toList();
+                : publishable.stream().map(Relation::name).toList();
         // If the other tables' publication is made meanwhile, the next look gives the statement that adds this one.
         return new Problem(
                 PERMISSION,
@@ -235,11 +237,11 @@ public final class PublicationPlan {
                 Fix.run(
                         "Have a DBA run:",
                         "CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " FOR TABLE "
-                                + only(tables) + " WITH " + options() + ";"));
+                                + tableList(tables) + " WITH " + options() + ";"));
     }
 
-    private String addition(Relation table) {
-        return alter() + " ADD TABLE " + only(List.of(table.name())) + ";";
+    private String addStatement(Relation table) {
+        return alterPrefix() + " ADD TABLE " + tableList(List.of(table.name())) + ";";
     }
 
     private Optional<Problem> askOwner(String fault, String statements) {
@@ -249,14 +251,14 @@ public final class PublicationPlan {
                 Fix.run("Have its owner run:", statements)));
     }
 
-    private static Problem hidden(Relation partition) {
+    private static Problem publishedViaAncestor(Relation partition) {
         return new Problem(
                 SOURCE_TABLE,
                 partition.name() + " is a partition of a published table, and the log has its changes under that name.",
                 "Follow the partitioned table instead, or use a pipeline with a publication of its own.");
     }
 
-    private static Optional<Problem> unfit(String message, Fix fix) {
+    private static Optional<Problem> unpublishable(String message, Fix fix) {
         return Optional.of(new Problem(SOURCE_TABLE, message, fix));
     }
 }

@@ -4,7 +4,7 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.PostgresServerState;
 import io.millrace.source.postgres.catalog.Publication;
-import io.millrace.source.postgres.connection.PolledCatalog;
+import io.millrace.source.postgres.connection.CatalogPollCache;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.PostgresQuoting;
@@ -26,34 +26,36 @@ public final class PublicationUpdater {
     private final PostgresConnections server;
     private final LogNames names;
     private final SlotOwnership ownership;
-    private final PolledCatalog<Set<TableName>, Look> catalog;
+    private final CatalogPollCache<Set<TableName>, CatalogState> catalog;
 
     public PublicationUpdater(PostgresConnections server, LogNames names, SlotOwnership ownership) {
         this.ownership = ownership;
         this.server = server;
         this.names = names;
-        catalog = new PolledCatalog<>(
+        catalog = new CatalogPollCache<>(
                 server,
-                (session, tables) -> new Look(
+                (session, tables) -> new CatalogState(
                         PostgresServerState.read(session, names.slot()),
                         PublicationPlan.read(session, names, tables, ownership::isOurs)));
     }
 
     public synchronized Map<TableName, Problem> follow(Set<TableName> tables) {
-        Optional<Problem> obstacle = names.problem();
-        if (obstacle.isEmpty()) {
+        Optional<Problem> blocker = names.problem();
+        if (blocker.isEmpty()) {
             ownership.require(() -> server.read(session -> Publication.read(session, names.publication())));
-            Look look = catalog.answer(Set.copyOf(tables));
-            PublicationPlan plan = look.plan();
+            CatalogState state = catalog.get(Set.copyOf(tables));
+            PublicationPlan plan = state.plan();
             // Whatever else is wrong, a table that lost its replica identity must go. If it is locked, the next call
             // tries again.
-            inBatches(plan.removals(), batch -> execute(plan.alter() + " DROP TABLE " + PublicationPlan.only(batch)));
-            obstacle = look.server().problems().stream().findFirst();
-            if (obstacle.isEmpty()) {
+            inBatches(
+                    plan.removals(),
+                    batch -> execute(plan.alterPrefix() + " DROP TABLE " + PublicationPlan.tableList(batch)));
+            blocker = state.server().problems().stream().findFirst();
+            if (blocker.isEmpty()) {
                 return publish(plan);
             }
         }
-        Problem problem = obstacle.get();
+        Problem problem = blocker.get();
         return tables.stream().collect(Collectors.toMap(Function.identity(), table -> problem));
     }
 
@@ -73,7 +75,7 @@ public final class PublicationUpdater {
 
     private Map<TableName, Problem> publish(PublicationPlan plan) {
         if (plan.needsOptions()) {
-            execute(plan.alter() + " SET " + plan.options());
+            execute(plan.alterPrefix() + " SET " + plan.options());
         }
         Map<TableName, Problem> problems = new HashMap<>(plan.problems());
         problems.putAll(inBatches(plan.additions(), batch -> add(plan, batch)));
@@ -91,7 +93,7 @@ public final class PublicationUpdater {
                 session.execute(
                         "COMMENT ON PUBLICATION " + name + " IS " + PostgresQuoting.literal(names.comment(false)));
             }
-            session.execute(plan.alter() + " ADD TABLE " + PublicationPlan.only(tables));
+            session.execute(plan.alterPrefix() + " ADD TABLE " + PublicationPlan.tableList(tables));
         });
     }
 
@@ -131,5 +133,5 @@ public final class PublicationUpdater {
                 "Let that finish. Millrace tries again by itself.");
     }
 
-    private record Look(PostgresServerState server, PublicationPlan plan) {}
+    private record CatalogState(PostgresServerState server, PublicationPlan plan) {}
 }

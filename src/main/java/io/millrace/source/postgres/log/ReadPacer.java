@@ -13,40 +13,40 @@ final class ReadPacer {
     /** About what the server takes. */
     private static final long MICROS_PER_MESSAGE = 3;
     /** A rest adds at most a quarter to the delay that changes have already. */
-    private static final long DELAY_PER_REST = 4;
+    private static final long DELAY_TO_PAUSE_RATIO = 4;
 
-    private static final long BEHIND_MICROS = 2000;
+    private static final long MIN_DELAY_MICROS = 2000;
     /** A slow disk delays live changes too. A server that is behind also sends this many messages without a pause. */
-    private static final int LONG_RUN = 64;
+    private static final int MIN_BURST_MESSAGES = 64;
 
-    private static final long PAUSE_MICROS = 100;
+    private static final long MAX_BURST_GAP_MICROS = 100;
 
     private long messages;
     private long bytes;
-    private long run;
+    private long burstMessages;
     private long lastSentMicros;
     private long delayMicros;
 
     /** Both times are by the server's clock. */
-    void note(int messageBytes, long commitMicros, long sentMicros) {
+    void recordMessage(int messageBytes, long commitMicros, long sentMicros) {
         messages++;
         bytes += messageBytes;
-        run = sentMicros - lastSentMicros < PAUSE_MICROS ? run + 1 : 1;
+        burstMessages = sentMicros - lastSentMicros < MAX_BURST_GAP_MICROS ? burstMessages + 1 : 1;
         lastSentMicros = sentMicros;
         delayMicros = sentMicros - commitMicros;
     }
 
     boolean isBehind() {
-        return delayMicros >= BEHIND_MICROS && run >= LONG_RUN;
+        return delayMicros >= MIN_DELAY_MICROS && burstMessages >= MIN_BURST_MESSAGES;
     }
 
     /** In microseconds. Call it only while behind; that ends until the next message. */
-    long takeRest() {
+    long takePauseMicros() {
         long gathering = MICROS_PER_MESSAGE * BYTES_TO_GATHER / (bytes / messages);
-        long rest = Math.min(gathering, delayMicros / DELAY_PER_REST);
+        long pause = Math.min(gathering, delayMicros / DELAY_TO_PAUSE_RATIO);
         messages = 0;
         bytes = 0;
         delayMicros = 0;
-        return rest;
+        return pause;
     }
 }

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 /** Looks at, makes and drops replication slots. */
 final class ReplicationSlots {
     private static final int FIRST_WITH_FAILOVER = 17;
-    private static final Duration RELEASE = Duration.ofSeconds(2);
-    private static final Duration CREATION = Duration.ofMinutes(10);
+    private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(2);
+    private static final Duration CREATE_TIMEOUT = Duration.ofMinutes(10);
 
     private static final String QUERY = """
             SELECT s.active_pid, s.confirmed_flush_lsn::text, s.restart_lsn::text,
@@ -46,13 +46,13 @@ final class ReplicationSlots {
     }
 
     Optional<Slot> find(String name) {
-        return server.peek(session -> session.query(QUERY, row -> Slot.of(name, row), name)).stream()
+        return server.autocommit(session -> session.query(QUERY, row -> Slot.of(name, row), name)).stream()
                 .findFirst();
     }
 
     /** The pgoutput slots of this database that nobody reads, apart from those with Millrace's usual names. */
-    List<String> unread() {
-        return server.peek(session -> session.query("""
+    List<String> inactiveNames() {
+        return server.autocommit(session -> session.query("""
                 SELECT slot_name FROM pg_replication_slots
                 WHERE database = current_database() AND plugin = 'pgoutput' AND NOT active AND wal_status <> 'lost'
                   AND NOT starts_with(slot_name, ?) ORDER BY 1
@@ -61,7 +61,7 @@ final class ReplicationSlots {
 
     /** Names the server, as {@link WalIdentity#systemId()} does. */
     String systemId() {
-        return Long.toUnsignedString(server.peek(session ->
+        return Long.toUnsignedString(server.autocommit(session ->
                 session.queryOne("SELECT system_identifier FROM pg_control_system()", row -> row.getLong(1))));
     }
 
@@ -70,13 +70,13 @@ final class ReplicationSlots {
      *
      * @param ours whether a Millrace that holds it is this pipeline's dead predecessor, whose sender is then ended
      */
-    Optional<Slot> released(String name, Predicate<Slot> ours) {
+    Optional<Slot> findReleased(String name, Predicate<Slot> ours) {
         // Under a lease the predecessor may be frozen, and then waiting for it is in vain.
         if (server.isLeased() || !awaitRelease(name)) {
-            Polling.await(RELEASE, () -> !endSender(name, ours));
+            Polling.await(RELEASE_TIMEOUT, () -> !terminateSender(name, ours));
         }
         Optional<Slot> slot = find(name);
-        if (slot.isPresent() && slot.get().holder() != 0) {
+        if (slot.isPresent() && slot.get().activePid() != 0) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
                             "The slot " + name + " is in use by " + slot.get().describeHolder() + ".",
@@ -89,7 +89,7 @@ final class ReplicationSlots {
     }
 
     void drop(String name, Predicate<Slot> ours) {
-        if (released(name, ours).isPresent()) {
+        if (findReleased(name, ours).isPresent()) {
             server.write(session -> session.query("SELECT pg_drop_replication_slot(?)", row -> true, name));
         }
     }
@@ -98,31 +98,31 @@ final class ReplicationSlots {
         String options = replication.majorVersion() >= FIRST_WITH_FAILOVER
                 ? "(SNAPSHOT 'nothing', FAILOVER true)"
                 : "NOEXPORT_SNAPSHOT";
-        run(replication, PostgresQuoting.identifier(name) + " LOGICAL pgoutput " + options, waiting);
+        createSlot(replication, PostgresQuoting.identifier(name) + " LOGICAL pgoutput " + options, waiting);
     }
 
     /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
-    Created export(PostgresSession replication, Consumer<Problem> waiting) {
+    CreatedSlot export(PostgresSession replication, Consumer<Problem> waiting) {
         String name = LogNames.PREFIX + "cut_" + UUID.randomUUID().toString().replace("-", "");
-        return run(replication, name + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", waiting);
+        return createSlot(replication, name + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", waiting);
     }
 
     /** A new slot waits for every transaction that is writing, in any database of the server. */
-    private Created run(PostgresSession replication, String definition, Consumer<Problem> waiting) {
+    private CreatedSlot createSlot(PostgresSession replication, String definition, Consumer<Problem> waiting) {
         server.fence(replication);
         int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
-        replication.awaitAnswers(CREATION);
+        replication.setReadTimeout(CREATE_TIMEOUT);
         BlockingTransactionWatch blockers = new BlockingTransactionWatch(server, pid, waiting);
         try (blockers) {
             return replication.queryOne(
                     "CREATE_REPLICATION_SLOT " + definition,
-                    row -> new Created(Lsn.parse(row.getString(2)), String.valueOf(row.getString(3))));
+                    row -> new CreatedSlot(Lsn.parse(row.getString(2)), String.valueOf(row.getString(3))));
         } catch (PostgresException failure) {
             throw failure.is(SqlState.LOCK_TIMEOUT)
                     ? blockers.last().orElse(failure.problem()).exception(failure)
                     : failure;
         } finally {
-            replication.awaitAnswers(PostgresSession.QUERY_PATIENCE);
+            replication.setReadTimeout(PostgresSession.READ_TIMEOUT);
         }
     }
 
@@ -131,39 +131,40 @@ final class ReplicationSlots {
     }
 
     /** Returns whether there was one. It may take two calls, since a sender can block on telling its frozen reader why it ends. */
-    private boolean endSender(String name, Predicate<Slot> ours) {
+    private boolean terminateSender(String name, Predicate<Slot> ours) {
         Optional<Slot> held = find(name).filter(slot -> slot.isReadByMillrace() && slot.sameRole() && ours.test(slot));
         held.ifPresent(
-                slot -> server.write(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.holder())));
+                slot -> server.write(session -> session.isTrue("SELECT pg_terminate_backend(?)", slot.activePid())));
         return held.isPresent();
     }
 
     private boolean awaitRelease(String name) {
-        return Polling.await(RELEASE, () -> find(name).map(Slot::holder).orElse(0) == 0);
+        return Polling.await(
+                RELEASE_TIMEOUT, () -> find(name).map(Slot::activePid).orElse(0) == 0);
     }
 
     /**
-     * @param holder the process that reads it; 0 if none does
+     * @param activePid the process that reads it; 0 if none does
      * @param application the holder's {@code application_name}; empty if there is none
      * @param client the holder's address, which the server shows only to the same role
-     * @param fits whether it decodes this database with {@code pgoutput}
+     * @param compatible whether it decodes this database with {@code pgoutput}
      * @param lost whether the server has removed what it needs
      * @param restart where the WAL that it needs begins
-     * @param unreadFor null while it is read, and before PostgreSQL 17
+     * @param inactiveFor null while it is read, and before PostgreSQL 17
      */
     record Slot(
             String name,
-            int holder,
+            int activePid,
             String application,
             @Nullable String role,
             @Nullable String client,
             boolean sameRole,
-            boolean fits,
+            boolean compatible,
             boolean lost,
             long confirmed,
             long restart,
             long retainedBytes,
-            @Nullable Duration unreadFor) {
+            @Nullable Duration inactiveFor) {
 
         private static Slot of(String name, ResultSet row) throws SQLException {
             Long unreadMillis = row.getObject("unread_millis", Long.class);
@@ -188,10 +189,10 @@ final class ReplicationSlots {
         }
 
         String describeHolder() {
-            return (application.isEmpty() ? "" : "'" + application + "', ") + "the server process " + holder
+            return (application.isEmpty() ? "" : "'" + application + "', ") + "the server process " + activePid
                     + (role == null ? "" : " of the role " + role) + (client == null ? "" : " from " + client);
         }
     }
 
-    record Created(long consistentPoint, String snapshot) {}
+    record CreatedSlot(long consistentPoint, String snapshot) {}
 }

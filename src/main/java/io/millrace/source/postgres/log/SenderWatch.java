@@ -36,39 +36,39 @@ final class SenderWatch {
     private static final Duration LONG_SILENCE = Duration.ofSeconds(10);
 
     private final int pid;
-    private final Duration patience;
+    private final Duration timeout;
     private @Nullable String activity;
-    private long activitySince;
-    private long workedAt = System.nanoTime();
-    private long movedAt = workedAt;
-    private long heardAt = workedAt;
+    private long activitySinceNanos;
+    private long lastWorkingNanos = System.nanoTime();
+    private long lastProgressNanos = lastWorkingNanos;
+    private long lastMessageNanos = lastWorkingNanos;
     private long messages;
     private Position position = Position.START;
 
-    /** @param patience how long a sender may be neither heard nor seen at work */
-    SenderWatch(int pid, Duration patience) {
+    /** @param timeout how long a sender may be neither heard nor seen at work */
+    SenderWatch(int pid, Duration timeout) {
         this.pid = pid;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
     int pid() {
         return pid;
     }
 
-    synchronized void note(@Nullable String seen) {
+    synchronized void recordActivity(@Nullable String seen) {
         long now = System.nanoTime();
         if (seen == null || !seen.equals(activity)) {
             activity = seen;
-            activitySince = now;
+            activitySinceNanos = now;
         }
         if (isWorking()) {
-            workedAt = now;
+            lastWorkingNanos = now;
         }
     }
 
     /** How long the stream may have been silent by now; zero, which is for ever, while the sender is seen at work. */
-    synchronized Duration patience() {
-        return System.nanoTime() - workedAt < patience.toNanos() ? Duration.ZERO : patience;
+    synchronized Duration silenceTimeout() {
+        return System.nanoTime() - lastWorkingNanos < timeout.toNanos() ? Duration.ZERO : timeout;
     }
 
     /**
@@ -80,13 +80,13 @@ final class SenderWatch {
         long now = System.nanoTime();
         if (!reached.equals(position)) {
             position = reached;
-            movedAt = now;
+            lastProgressNanos = now;
         }
         if (received != messages) {
             messages = received;
-            heardAt = now;
+            lastMessageNanos = now;
         }
-        boolean waitsLong = Math.min(now - movedAt, now - activitySince) >= LONG_WAIT.toNanos();
+        boolean waitsLong = Math.min(now - lastProgressNanos, now - activitySinceNanos) >= LONG_WAIT.toNanos();
         if (waitsLong && STANDBY.equals(activity)) {
             return busy(
                     "PostgreSQL holds changes back until the standbys in synchronized_standby_slots have them."
@@ -100,17 +100,17 @@ final class SenderWatch {
                             "End the transaction that holds it. This finds its process:",
                             "SELECT pg_blocking_pids(" + pid + ");"));
         }
-        if (now - heardAt < LONG_SILENCE.toNanos()) {
+        if (now - lastMessageNanos < LONG_SILENCE.toNanos()) {
             return Optional.empty();
         }
-        return now - workedAt < LONG_WAIT.toNanos()
+        return now - lastWorkingNanos < LONG_WAIT.toNanos()
                 ? busy(
                         "PostgreSQL is decoding a large transaction with nothing to send, such as a table rewrite.",
                         Fix.of("Later changes follow once it is through."))
                 : Optional.of(new Problem(
                         Problem.Code.UNREACHABLE,
                         "PostgreSQL has stopped answering on the replication connection.",
-                        "Check the server and the network. Millrace connects again after " + patience.toSeconds()
+                        "Check the server and the network. Millrace connects again after " + timeout.toSeconds()
                                 + " seconds of silence."));
     }
 

@@ -45,7 +45,7 @@ enum SlotAction {
         if (slot == null) {
             return CREATE;
         }
-        if (!slot.fits()) {
+        if (!slot.compatible()) {
             return madeByMillrace ? REPLACE : REFUSE;
         }
         return switch (publication) {

@@ -49,7 +49,7 @@ record SlotIdentity(
     }
 
     /** The lineage of a slot that this service is about to read. */
-    static SlotIdentity after(
+    static SlotIdentity forOpening(
             Optional<SlotIdentity> earlier,
             int history,
             WalIdentity wal,
@@ -105,7 +105,7 @@ record SlotIdentity(
         return copy(publication, lastCut, slotRestart, readerOrNew(), others);
     }
 
-    boolean isOf(WalIdentity wal, String slotName) {
+    boolean matches(WalIdentity wal, String slotName) {
         return systemId.equals(wal.systemId()) && database.equals(wal.database()) && slot.equals(slotName);
     }
 

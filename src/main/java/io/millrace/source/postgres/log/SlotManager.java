@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
 public final class SlotManager {
     private static final Logger LOG = LoggerFactory.getLogger(SlotManager.class);
     /** A busy sender may answer only at half of its {@code wal_sender_timeout}. */
-    private static final Duration SILENCE = Duration.ofMinutes(1);
+    private static final Duration SILENCE_TIMEOUT = Duration.ofMinutes(1);
 
     private final PostgresConnections server;
     private final LogNames names;
@@ -46,7 +46,7 @@ public final class SlotManager {
     private final int rowLimit;
     private final ReplicationSlots slots;
     private final SlotOwnership ownership;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     /** Kept across attempts, since the first may replace that slot and then fail. */
     private volatile boolean metForeignSlot;
 
@@ -58,8 +58,8 @@ public final class SlotManager {
             PostgresConnections server, LogNames names, SourceMemory memory, int rowLimit, Duration takeoverTime) {
         this.server = server;
         this.names = names;
-        sightings = new ObservedTables(memory);
-        this.memory = sightings.restOfMemory();
+        observed = new ObservedTables(memory);
+        this.memory = observed.sharedMemory();
         this.rowLimit = rowLimit;
         slots = new ReplicationSlots(server);
         ownership = new SlotOwnership(slots, names, takeoverTime, this::recall, this::update);
@@ -69,42 +69,43 @@ public final class SlotManager {
         return ownership;
     }
 
-    public ObservedTables sightings() {
-        return sightings;
+    public ObservedTables observed() {
+        return observed;
     }
 
     /** Lets the log read these tables' descriptions together. */
     public void expect(Set<TableName> tables) {
         followed = Set.copyOf(tables);
-        sightings.retain(tables);
+        observed.retain(tables);
     }
 
     public ChangeLog open(@Nullable Position after, Consumer<Problem> waiting) {
-        return open(after, waiting, SILENCE);
+        return open(after, waiting, SILENCE_TIMEOUT);
     }
 
-    ChangeLog open(@Nullable Position after, Consumer<Problem> waiting, Duration silence) {
-        Optional<Problem> obstacle = names.problem()
+    ChangeLog open(@Nullable Position after, Consumer<Problem> waiting, Duration silenceTimeout) {
+        Optional<Problem> blocker = names.problem()
                 .or(() -> server.read(session -> PostgresServerState.read(session, names.slot())).problems().stream()
                         .findFirst());
-        if (obstacle.isPresent()) {
-            throw obstacle.get().exception();
+        if (blocker.isPresent()) {
+            throw blocker.get().exception();
         }
         ownership.require(this::publication);
         PostgresSession session = server.connectForReplication();
-        return session.closeOnFailure(() -> stream(session, prepareSlot(session, after, waiting), after, silence));
+        return session.closeOnFailure(
+                () -> stream(session, prepareSlot(session, after, waiting), after, silenceTimeout));
     }
 
     /** Only a pipeline that names a slot or a publication can be meant to take over from another tool. */
     public Optional<Problem> missedInheritedSlot() {
-        if (names.areUsual()) {
+        if (names.areDefault()) {
             return Optional.empty();
         }
 
         Optional<Publication> found = publication();
         Optional<Slot> slot = slots.find(names.slot());
         if (slot.isEmpty()) {
-            return Optional.of(slots.unread())
+            return Optional.of(slots.inactiveNames())
                     .filter(unread -> !unread.isEmpty())
                     .map(unread -> new Problem(
                             Problem.Code.SOURCE_SETUP,
@@ -113,9 +114,9 @@ public final class SlotManager {
                                     + String.join(" and ", unread) + ", which nobody reads.",
                             continueFromOtherTool("slotName", "slot")));
         }
-        boolean younger =
-                found.filter(ours -> ours.comment().startsWith(names.mark())).isPresent();
-        return younger && !slot.get().lost() && !names.madeSlot(found)
+        boolean publicationIsOurs = found.filter(ours -> ours.comment().startsWith(names.commentPrefix()))
+                .isPresent();
+        return publicationIsOurs && !slot.get().lost() && !names.madeSlot(found)
                 ? Optional.of(new Problem(
                         Problem.Code.SOURCE_SETUP,
                         "The changes that wait in the slot " + names.slot() + " cannot be read with the publication "
@@ -133,10 +134,10 @@ public final class SlotManager {
     }
 
     /** Exports a snapshot for {@code importer}, with its exact place in the log. */
-    public <T> T cut(Consumer<Problem> waiting, BiFunction<Position, String, T> importer) {
+    public <T> T exportSnapshot(Consumer<Problem> waiting, BiFunction<Position, String, T> importer) {
         try (PostgresSession session = server.connectForReplication()) {
             WalIdentity wal = WalIdentity.identify(session);
-            ReplicationSlots.Created slot = slots.export(session, waiting);
+            ReplicationSlots.CreatedSlot slot = slots.export(session, waiting);
             return importer.apply(noteCut(wal, slot.consistentPoint()), slot.snapshot());
         }
     }
@@ -156,7 +157,7 @@ public final class SlotManager {
         // Slot names are server-wide: one that decodes another database is the successor's.
         Optional<Slot> slot = names.problem().isPresent()
                 ? Optional.empty()
-                : slots.find(names.slot()).filter(Slot::fits);
+                : slots.find(names.slot()).filter(Slot::compatible);
         if (slot.isEmpty()) {
             return;
         }
@@ -175,7 +176,7 @@ public final class SlotManager {
         WalIdentity wal = WalIdentity.identify(session);
         Optional<SlotIdentity> earlier = recall();
         earlier.ifPresent(identity -> dropIfRenamed(identity, wal));
-        Optional<SlotIdentity> known = earlier.filter(identity -> identity.isOf(wal, names.slot()));
+        Optional<SlotIdentity> known = earlier.filter(identity -> identity.matches(wal, names.slot()));
         Optional<Publication> found = publication();
         boolean made = madeSlot(known, found);
         Slot slot = releasedSlot();
@@ -197,7 +198,7 @@ public final class SlotManager {
         Optional<SlotIdentity> continued =
                 known.filter(identity -> kept != null && continues(identity, kept, session, wal, after));
         int latest = Math.max(earlier.map(SlotIdentity::history).orElse(0), after == null ? 0 : after.history());
-        SlotIdentity identity = remember(SlotIdentity.after(
+        SlotIdentity identity = remember(SlotIdentity.forOpening(
                         earlier,
                         continued.map(SlotIdentity::history).orElse(latest + 1),
                         wal,
@@ -208,7 +209,7 @@ public final class SlotManager {
                 .withSlotRestart(kept == null ? 0 : kept.restart()));
         nameSlotInComment(publication, identity.madeSlot());
         if (kept == null) {
-            nameReader(session, identity);
+            setApplicationName(session, identity);
             slots.create(session, names.slot(), waiting);
         }
         return identity;
@@ -229,11 +230,11 @@ public final class SlotManager {
     private @Nullable Slot releasedSlot() {
         // Slot names are server-wide, so one that decodes another database may be another service's.
         if (slots.find(names.slot())
-                .filter(slot -> !slot.fits() && !ownership.isOurs(slot))
+                .filter(slot -> !slot.compatible() && !ownership.isOurs(slot))
                 .isPresent()) {
             throw foreignSlot().exception();
         }
-        return slots.released(names.slot(), ownership::isOurs).orElse(null);
+        return slots.findReleased(names.slot(), ownership::isOurs).orElse(null);
     }
 
     private static PublicationState stateOf(Optional<Publication> found, Optional<SlotIdentity> known) {
@@ -254,10 +255,10 @@ public final class SlotManager {
     }
 
     private ChangeLog stream(
-            PostgresSession session, SlotIdentity identity, @Nullable Position after, Duration silence) {
+            PostgresSession session, SlotIdentity identity, @Nullable Position after, Duration silenceTimeout) {
         Position wanted =
                 after == null || after.history() != identity.history() ? new Position(identity.history(), 0, 0) : after;
-        nameReader(session, identity);
+        setApplicationName(session, identity);
         ReceiveWindow.narrowIfNear(session);
         CopyStream stream = session.replicate(
                 "START_REPLICATION SLOT " + PostgresQuoting.identifier(names.slot()) + " LOGICAL "
@@ -274,13 +275,18 @@ public final class SlotManager {
         CellReader cells = new CellReader(session.encoding(), new RowLimit(rowLimit));
         PgOutput decoder = new PgOutput(
                 start,
-                new TupleLayouts(new LoggedTableCatalog(server, names.slot(), () -> followed)),
+                new TupleLayoutResolver(new LoggedTableCatalog(server, names.slot(), () -> followed)),
                 cells,
                 (message, reader) ->
-                        stream.isCut() ? stream.readRest(rest -> reader.shrink(rest, cells.limit())) : message,
-                sightings);
+                        stream.isOversized() ? stream.readRest(rest -> reader.shrink(rest, cells.limit())) : message,
+                observed);
         Heartbeat heartbeat = new Heartbeat(
-                server, names, identity.publication(), stream, confirmed, new SenderWatch(slot.holder(), silence));
+                server,
+                names,
+                identity.publication(),
+                stream,
+                confirmed,
+                new SenderWatch(slot.activePid(), silenceTimeout));
         boolean takesOver =
                 metForeignSlot && after == null && deliveredIn(identity).isEmpty();
         Position inherited = !takesOver ? null : canReadBacklog(identity) ? start : wanted;
@@ -299,13 +305,13 @@ public final class SlotManager {
     private boolean canReadBacklog(SlotIdentity identity) {
         return !identity.madeSlot()
                 && publication()
-                        .filter(found -> !found.comment().startsWith(names.mark()))
+                        .filter(found -> !found.comment().startsWith(names.commentPrefix()))
                         .isPresent();
     }
 
     private synchronized Position noteCut(WalIdentity wal, long cut) {
         SlotIdentity identity = recall().filter(
-                        known -> known.isOf(wal, names.slot()) && known.timeline() == wal.timeline())
+                        known -> known.matches(wal, names.slot()) && known.timeline() == wal.timeline())
                 .orElseThrow(() -> new Problem(
                                 Problem.Code.SOURCE_BUSY,
                                 "A copy cannot start before the log of this server has been opened.",
@@ -335,7 +341,7 @@ public final class SlotManager {
         }
     }
 
-    private static void nameReader(PostgresSession replication, SlotIdentity identity) {
+    private static void setApplicationName(PostgresSession replication, SlotIdentity identity) {
         replication.execute("SET application_name = " + PostgresQuoting.literal(SlotOwnership.readerName(identity)));
     }
 

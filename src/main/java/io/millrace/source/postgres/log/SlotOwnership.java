@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * for a while, since a service that has lost its store must be able to take its slot back.
  */
 public final class SlotOwnership {
-    private static final String READER = PostgresConnections.APPLICATION_NAME + " reader ";
+    private static final String READER_PREFIX = PostgresConnections.APPLICATION_NAME + " reader ";
     /** After a longer pause between two looks, a reader may have come and gone unseen. */
-    private static final Duration LONGEST_PAUSE = Duration.ofSeconds(30);
+    private static final Duration MAX_CHECK_INTERVAL = Duration.ofSeconds(30);
 
     private final ReplicationSlots slots;
     private final LogNames names;
@@ -34,7 +34,7 @@ public final class SlotOwnership {
     private final Supplier<Optional<SlotIdentity>> recall;
     private final Consumer<UnaryOperator<SlotIdentity>> update;
     private boolean sawOtherService;
-    private @Nullable Silence silence;
+    private @Nullable Inactivity inactivity;
 
     SlotOwnership(
             ReplicationSlots slots,
@@ -52,22 +52,22 @@ public final class SlotOwnership {
     /** The {@code application_name} of this service's WAL sender, by which another service can say who reads the slot. */
     static String readerName(SlotIdentity identity) {
         try {
-            return READER + identity.reader() + " on "
+            return READER_PREFIX + identity.reader() + " on "
                     + InetAddress.getLocalHost().getHostName();
         } catch (UnknownHostException unnamed) {
-            return READER + identity.reader();
+            return READER_PREFIX + identity.reader();
         }
     }
 
     /** Throws if the pipeline's slot is another service's. */
     synchronized void require(Supplier<Optional<Publication>> publication) {
-        Slot slot = slots.find(names.slot()).filter(Slot::fits).orElse(null);
+        Slot slot = slots.find(names.slot()).filter(Slot::compatible).orElse(null);
         if (slot == null || isOurs(slot)) {
             sawOtherService = false;
-            silence = null;
+            inactivity = null;
         } else if (slot.isReadByMillrace()) {
             sawOtherService = true;
-            silence = null;
+            inactivity = null;
             String server = slots.systemId();
             update.accept(identity -> identity.withoutSlot(server, slot.name()));
             throw conflict(
@@ -82,8 +82,9 @@ public final class SlotOwnership {
     /** Whether this service has read the slot, and no other service does now. */
     boolean isOurs(Slot slot) {
         return recall.get()
-                .filter(identity -> slot.application().startsWith(READER)
-                        ? !identity.reader().isEmpty() && slot.application().startsWith(READER + identity.reader())
+                .filter(identity -> slot.application().startsWith(READER_PREFIX)
+                        ? !identity.reader().isEmpty()
+                                && slot.application().startsWith(READER_PREFIX + identity.reader())
                         : identity.hasSlot(slots.systemId(), slot.name()))
                 .isPresent();
     }
@@ -97,23 +98,25 @@ public final class SlotOwnership {
 
     /** Whether another service reads this database through that slot. */
     boolean servesAnother(String slot) {
-        return slots.find(slot).filter(found -> found.fits() && !isOurs(found)).isPresent();
+        return slots.find(slot)
+                .filter(found -> found.compatible() && !isOurs(found))
+                .isPresent();
     }
 
     private boolean isAbandoned(Slot slot) {
-        if (slot.holder() != 0) {
-            silence = null;
+        if (slot.activePid() != 0) {
+            inactivity = null;
             return false;
         }
         long now = System.nanoTime();
-        Silence known = silence;
+        Inactivity known = inactivity;
         long since = known != null
                         && known.confirmed() == slot.confirmed()
-                        && now - known.lastLook() < LONGEST_PAUSE.toNanos()
+                        && now - known.lastCheck() < MAX_CHECK_INTERVAL.toNanos()
                 ? known.since()
                 : now;
-        silence = new Silence(slot.confirmed(), since, now);
-        Duration unread = slot.unreadFor() == null ? Duration.ofNanos(now - since) : slot.unreadFor();
+        inactivity = new Inactivity(slot.confirmed(), since, now);
+        Duration unread = slot.inactiveFor() == null ? Duration.ofNanos(now - since) : slot.inactiveFor();
         return unread.compareTo(takeoverTime) >= 0;
     }
 
@@ -131,5 +134,5 @@ public final class SlotOwnership {
     }
 
     /** For how long this service has seen the slot unread, which servers before version 17 do not record. */
-    private record Silence(long confirmed, long since, long lastLook) {}
+    private record Inactivity(long confirmed, long since, long lastCheck) {}
 }

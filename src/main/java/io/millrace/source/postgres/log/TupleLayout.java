@@ -23,7 +23,7 @@ record TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldR
         return new TableSchema(name, oid, cells.stream().map(Cell::column).toList());
     }
 
-    boolean isSure() {
+    boolean hasAllColumnIds() {
         return cells.stream().allMatch(cell -> cell.column().id() != Column.UNKNOWN_ID);
     }
 
@@ -42,6 +42,6 @@ record TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldR
     /** A later transaction may settle what an earlier one left unsure. It does no I/O. */
     @FunctionalInterface
     interface ByTransaction {
-        TupleLayout in(long transaction);
+        TupleLayout forTransaction(long transaction);
     }
 }

@@ -30,7 +30,7 @@ record LookupQuery(PostgresTable table, RowQuery lookup) {
                 int index = ValuesJoin.index(stream.data());
                 found.accept(join.row(stream), index);
             } else {
-                stream.requireHeardWithin(PostgresSession.QUERY_PATIENCE);
+                stream.failIfSilentFor(PostgresSession.READ_TIMEOUT);
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.millrace.source.postgres.snapshot;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import io.millrace.model.change.Position;
 import io.millrace.source.Baseline;
 import io.millrace.source.postgres.catalog.PgAttribute;
@@ -21,30 +22,31 @@ import tools.jackson.databind.json.JsonMapper;
 /**
  * What a {@link Baseline} holds.
  *
- * @param published see {@link Publication#stamp}
+ * @param publicationStamp see {@link Publication#stamp}
  * @param horizon a transaction before which all had ended at a time when the table had these files
- * @param parts the table and its partitions, by id
+ * @param relations the table and its partitions, by id
  * @param columns by number
- * @param marks null if an earlier release stored it
- * @param judged null if an earlier release stored it
+ * @param markers null if an earlier release stored it
+ * @param progress null if an earlier release stored it
  */
 record PostgresBaseline(
         int format,
         long oid,
         long nameVersion,
-        String published,
+        @JsonProperty("published") String publicationStamp,
         long horizon,
-        Map<Long, Part> parts,
+        @JsonProperty("parts") Map<Long, RelationState> relations,
         Map<Integer, ColumnState> columns,
-        @Nullable Marks marks,
-        @Nullable Judged judged) {
+        @JsonProperty("marks") @Nullable CatalogMarkers markers,
+        @JsonProperty("judged") @Nullable AuditProgress progress) {
 
     private static final int FORMAT = 1;
 
     static PostgresBaseline of(PostgresTable table, Optional<Publication> publication, long horizon) {
         Relation relation = table.relation();
-        Map<Long, Part> parts = new TreeMap<>();
-        relation.tree().forEach(part -> parts.put(part.oid(), new Part(part.fileNode(), part.linkVersion())));
+        Map<Long, RelationState> relations = new TreeMap<>();
+        relation.tree()
+                .forEach(part -> relations.put(part.oid(), new RelationState(part.fileNode(), part.attachVersion())));
         Map<Long, Long> toasts = new TreeMap<>();
         relation.leaves().forEach(leaf -> toasts.put(leaf.oid(), leaf.toast()));
         Map<Integer, ColumnState> columns = new TreeMap<>();
@@ -65,9 +67,9 @@ record PostgresBaseline(
                 relation.nameVersion(),
                 publication.map(found -> found.stamp(relation)).orElse(""),
                 horizon,
-                parts,
+                relations,
                 columns,
-                new Marks(
+                new CatalogMarkers(
                         relation.schemaVersion(),
                         publication.map(Publication::owner).orElse(0L),
                         publication.map(Publication::edits).orElse(0L),
@@ -75,16 +77,17 @@ record PostgresBaseline(
                 null);
     }
 
-    PostgresBaseline with(long newHorizon, @Nullable Judged newJudged) {
-        return new PostgresBaseline(format, oid, nameVersion, published, newHorizon, parts, columns, marks, newJudged);
+    PostgresBaseline with(long newHorizon, @Nullable AuditProgress newJudged) {
+        return new PostgresBaseline(
+                format, oid, nameVersion, publicationStamp, newHorizon, relations, columns, markers, newJudged);
     }
 
-    Position judgedThrough() {
-        return judged == null ? Position.START : judged.through();
+    Position auditedThrough() {
+        return progress == null ? Position.START : progress.through();
     }
 
     boolean wasEmpty(long partition) {
-        return judged != null && judged.emptyPartitions().contains(partition);
+        return progress != null && progress.emptyPartitions().contains(partition);
     }
 
     static long horizon(PostgresSession session) {
@@ -105,8 +108,8 @@ record PostgresBaseline(
 
     /** The columns whose values may have changed in every row since then. */
     Set<Integer> rewrittenSince(PostgresBaseline earlier) {
-        boolean storageChanged = earlier.parts.entrySet().stream()
-                .anyMatch(part -> !part.getValue().equals(parts.get(part.getKey())));
+        boolean storageChanged = earlier.relations.entrySet().stream()
+                .anyMatch(part -> !part.getValue().equals(relations.get(part.getKey())));
         return columns.entrySet().stream()
                 .filter(column -> {
                     ColumnState old = earlier.columns.get(column.getKey());
@@ -121,7 +124,7 @@ record PostgresBaseline(
      *
      * @param toasts the id of each leaf's TOAST table, by the leaf's id
      */
-    record Marks(long schemaVersion, long publicationOwner, long publicationEdits, Map<Long, Long> toasts) {}
+    record CatalogMarkers(long schemaVersion, long publicationOwner, long publicationEdits, Map<Long, Long> toasts) {}
 
     /**
      * What is carried from one baseline to the next, since the catalogue does not show it.
@@ -129,10 +132,11 @@ record PostgresBaseline(
      * @param through what the log showed up to here has been accounted for
      * @param emptyPartitions those that hold no row unless the log has had a change in them
      */
-    record Judged(Position through, Set<Long> emptyPartitions) {}
+    record AuditProgress(Position through, Set<Long> emptyPartitions) {}
 
-    /** @param link the transaction that made it a partition */
-    record Part(long fileNode, long link) {}
+    /** @param attachVersion the transaction that made it a partition */
+    record RelationState(
+            long fileNode, @JsonProperty("link") long attachVersion) {}
 
     /**
      * @param labels see {@link PgType#labels}

@@ -66,7 +66,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
                 (Object) relation.leaves().stream().mapToLong(Relation::oid).toArray());
         // From here on the guard decides how long things may take.
         session.execute("SET LOCAL statement_timeout = 0");
-        session.awaitAnswers(Duration.ZERO);
+        session.setReadTimeout(Duration.ZERO);
         guard = PostgresLockProbe.guard(server, session, name, CopyGuard.MAX_STANDSTILL);
     }
 
@@ -97,7 +97,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
         List<String> faults;
         try {
             faults = session.query(
-                    "SELECT ROW(" + key + ")::text FROM " + table.relation().from() + " WHERE num_nulls(" + key
+                    "SELECT ROW(" + key + ")::text FROM " + table.relation().fromClause() + " WHERE num_nulls(" + key
                             + ") = 0 GROUP BY " + key + " HAVING count(*) > 1 LIMIT 1",
                     row -> "repeats the value " + RowData.mark(row.getString(1)));
         } catch (PostgresException failure) {
@@ -124,7 +124,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
                         PostgresQuoting.identifier(table.attributes().get(index).name()))
                 .collect(Collectors.joining(", "));
         reading = new Reading(
-                session.copy("SELECT " + columns + " FROM " + table.relation().from(), rowLimit),
+                session.copy("SELECT " + columns + " FROM " + table.relation().fromClause(), rowLimit),
                 new CopyText(
                         indexes.stream().map(table.types()::get).toList(),
                         new CellReader(session.encoding(), new RowLimit(rowLimit))));

@@ -24,7 +24,7 @@ record PostgresLockProbe(PostgresConnections server, int pid) implements CopyGua
 
     @Override
     public CopyGuard.Activity activity() {
-        return server.peek(other ->
+        return server.autocommit(other ->
                 other.queryOne(QUERY, row -> new CopyGuard.Activity(row.getString(1), row.getBoolean(2)), pid));
     }
 }

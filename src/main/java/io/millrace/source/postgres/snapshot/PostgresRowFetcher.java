@@ -8,8 +8,8 @@ import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
 import io.millrace.source.RowFinder.RowQuery;
 import io.millrace.source.Source;
-import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.PostgresTableCache;
+import io.millrace.source.postgres.catalog.TransactionIds;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
@@ -40,7 +40,7 @@ public final class PostgresRowFetcher {
         return rows.isEmpty()
                 ? List.of()
                 : read(schema.name(), session -> {
-                    CommitVisibility.await(session, List.of(seenUpTo.id()));
+                    TransactionIds.awaitVisible(session, List.of(seenUpTo.id()));
                     return fetch(session, schema, keyCells, rows);
                 });
     }
@@ -80,7 +80,7 @@ public final class PostgresRowFetcher {
         long bytes = 0;
         while (!stream.hasEnded()) {
             if (stream.next(true)) {
-                bytes += stream.isCut() ? rowLimit : stream.data().remaining();
+                bytes += stream.isOversized() ? rowLimit : stream.data().remaining();
                 int index = ValuesJoin.index(stream.data());
                 found.set(index, join.row(stream));
                 if (bytes >= Source.FETCH_BYTES) {
@@ -89,7 +89,7 @@ public final class PostgresRowFetcher {
                     return found.subList(0, index + 1);
                 }
             } else {
-                stream.requireHeardWithin(PostgresSession.QUERY_PATIENCE);
+                stream.failIfSilentFor(PostgresSession.READ_TIMEOUT);
             }
         }
         return found;

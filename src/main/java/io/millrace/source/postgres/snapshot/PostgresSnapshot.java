@@ -24,32 +24,32 @@ import org.jspecify.annotations.Nullable;
 /** An open transaction that holds no table, and lends its view of the database to the copy of each. */
 public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     private final PostgresConnections server;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     private final String publication;
     private final int rowLimit;
     private final Position cut;
-    private final PostgresSession holder;
+    private final PostgresSession exporter;
     private final String exported;
-    private final Set<PostgresSession> copies = ConcurrentHashMap.newKeySet();
-    private final Deque<PostgresSession> spare = new ConcurrentLinkedDeque<>();
+    private final Set<PostgresSession> sessions = ConcurrentHashMap.newKeySet();
+    private final Deque<PostgresSession> idle = new ConcurrentLinkedDeque<>();
     private volatile List<TableName> expected = List.of();
     private @Nullable SnapshotCatalog catalog;
 
     /** @param slotSnapshot the name of the snapshot that belongs to the cut; empty for the present moment */
     public PostgresSnapshot(
             PostgresConnections server,
-            ObservedTables sightings,
+            ObservedTables observed,
             String publication,
             int rowLimit,
             Position cut,
             String slotSnapshot) {
         this.server = server;
-        this.sightings = sightings;
+        this.observed = observed;
         this.publication = publication;
         this.rowLimit = rowLimit;
         this.cut = cut;
         PostgresSession session = server.connect();
-        holder = session;
+        exporter = session;
         // Exported anew, so that the slot which made it can go at once.
         exported = session.closeOnFailure(() -> {
             session.begin(begin(slotSnapshot));
@@ -64,39 +64,39 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
 
     @Override
     public TableCopy open(TableName table) {
-        return lend(session -> {
+        return withSession(session -> {
             SnapshotCatalog known = catalog(session);
             PostgresTable description = SnapshotTableLock.lock(session, known.describe(session, table));
-            sightings.follow(Map.of(table, description.relation().oid()));
+            observed.follow(Map.of(table, description.relation().oid()));
             Baseline baseline = known.baseline(session, description, cut);
-            return new PostgresCopy(server, session, description, cut, baseline, rowLimit, this::takeBack);
+            return new PostgresCopy(server, session, description, cut, baseline, rowLimit, this::release);
         });
     }
 
     @Override
     public RowFinder.InSnapshot finder(List<TableName> tables) {
-        return lend(session -> new SnapshotRowFinder(server, session, tables, rowLimit));
+        return withSession(session -> new SnapshotRowFinder(server, session, tables, rowLimit));
     }
 
     private synchronized SnapshotCatalog catalog(PostgresSession session) {
         if (catalog == null) {
             catalog = SnapshotCatalog.read(session, expected, publication);
             // All tables are stored at once, so that each copy finds its own already there.
-            sightings.follow(catalog.oids());
+            observed.follow(catalog.oids());
         }
         return catalog;
     }
 
-    private <T> T lend(Function<PostgresSession, T> borrower) {
-        PostgresSession reused = spare.poll();
+    private <T> T withSession(Function<PostgresSession, T> work) {
+        PostgresSession reused = idle.poll();
         PostgresSession session = reused == null ? connect() : reused;
-        return session.closeOnFailure(() -> borrower.apply(session));
+        return session.closeOnFailure(() -> work.apply(session));
     }
 
     private PostgresSession connect() {
         PostgresSession session = server.connect();
-        copies.removeIf(PostgresSession::isClosed);
-        copies.add(session);
+        sessions.removeIf(PostgresSession::isClosed);
+        sessions.add(session);
         return session.closeOnFailure(() -> {
             session.begin(begin(exported));
             session.execute("SAVEPOINT unlocked");
@@ -105,11 +105,11 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     }
 
     /** A new connection costs more than a small table. The rollback lets go of the table and undoes the copy's settings. */
-    private void takeBack(PostgresSession session) {
+    private void release(PostgresSession session) {
         try {
-            session.awaitAnswers(PostgresSession.QUERY_PATIENCE);
+            session.setReadTimeout(PostgresSession.READ_TIMEOUT);
             session.execute("ROLLBACK TO unlocked");
-            spare.push(session);
+            idle.push(session);
         } catch (PostgresException lostAfterTheLastRow) {
             session.close();
         }
@@ -117,12 +117,12 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
 
     @Override
     public void close() {
-        holder.close();
-        copies.forEach(PostgresSession::close);
+        exporter.close();
+        sessions.forEach(PostgresSession::close);
     }
 
     private static String begin(String snapshot) {
-        return PostgresSession.BEGIN_FROZEN
+        return PostgresSession.BEGIN_REPEATABLE_READ
                 + (snapshot.isEmpty() ? "" : "; SET TRANSACTION SNAPSHOT " + PostgresQuoting.literal(snapshot));
     }
 }

@@ -51,7 +51,8 @@ record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publicatio
                         (Object) relation.leaves().stream()
                                 .mapToLong(Relation::oid)
                                 .toArray());
-        PostgresBaseline.Judged judged = new PostgresBaseline.Judged(cut, new TreeSet<>(empty));
-        return new Baseline(relation.name(), state(table).with(horizon, judged).text());
+        PostgresBaseline.AuditProgress progress = new PostgresBaseline.AuditProgress(cut, new TreeSet<>(empty));
+        return new Baseline(
+                relation.name(), state(table).with(horizon, progress).text());
     }
 }

@@ -18,7 +18,7 @@ import java.util.function.ObjIntConsumer;
 /** Looks rows up in tables that its transaction has locked. */
 final class SnapshotRowFinder implements RowFinder.InSnapshot {
     /** It rightly rests while its documents are written. The copy that it serves has a guard against standing still. */
-    private static final Duration NO_STANDSTILL = Duration.ofDays(365);
+    private static final Duration NO_STANDSTILL_LIMIT = Duration.ofDays(365);
 
     private final PostgresSession session;
     private final int rowLimit;
@@ -30,7 +30,7 @@ final class SnapshotRowFinder implements RowFinder.InSnapshot {
         this.rowLimit = rowLimit;
         names.forEach(name -> tables.computeIfAbsent(
                 name, table -> SnapshotTableLock.lock(session, PostgresTable.require(session, table))));
-        guard = PostgresLockProbe.guard(server, session, names.get(0), NO_STANDSTILL);
+        guard = PostgresLockProbe.guard(server, session, names.get(0), NO_STANDSTILL_LIMIT);
     }
 
     @Override

@@ -39,7 +39,7 @@ final class SnapshotTableLock {
         }
         try {
             // Unlike LOCK TABLE, this works on every kind of relation, and with a grant on some columns only.
-            session.execute("SELECT FROM " + relation.from() + " LIMIT 0");
+            session.execute("SELECT FROM " + relation.fromClause() + " LIMIT 0");
         } catch (PostgresException failure) {
             throw failure.is(SqlState.LOCK_TIMEOUT)
                     ? busy(name + " is locked by DDL or maintenance, so it cannot be copied yet.")

@@ -1,9 +1,9 @@
 package io.millrace.source.postgres.snapshot;
 
 import io.millrace.model.change.Position;
-import io.millrace.source.postgres.catalog.CommitVisibility;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
+import io.millrace.source.postgres.catalog.TransactionIds;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.log.ObservedTables;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StorageAudit {
     /** {@code ATTACH} alters every column. {@code PARTITION OF} leaves them as it wrote them, with the system columns. */
-    private static final String BORN_A_PARTITION = """
+    private static final String CREATED_AS_PARTITION = """
             SELECT EXISTS (SELECT FROM pg_attribute own JOIN pg_attribute system USING (attrelid)
                            WHERE attrelid = ?::int8::oid AND own.attnum > 0 AND NOT own.attisdropped
                            AND system.attnum = -1 AND own.xmin = system.xmin AND own.cmin = system.cmin
@@ -48,31 +48,31 @@ final class StorageAudit {
             """;
 
     private final PostgresConnections server;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     private final Runnable requireLogRead;
     private final Relation table;
     private final PostgresBaseline earlier;
-    private final PostgresBaseline state;
+    private final PostgresBaseline current;
     private final List<ObservedTables.Partition> departed;
 
-    /** @param requireLogRead throws {@link Undecided} unless the log has been read as far as the table's present state */
+    /** @param requireLogRead throws {@link UndecidedException} unless the log has been read as far as the table's present state */
     StorageAudit(
             PostgresConnections server,
-            ObservedTables sightings,
+            ObservedTables observed,
             Runnable requireLogRead,
             Relation table,
             PostgresBaseline earlier,
-            PostgresBaseline state) {
+            PostgresBaseline current) {
         this.server = server;
-        this.sightings = sightings;
+        this.observed = observed;
         this.requireLogRead = requireLogRead;
         this.table = table;
         this.earlier = earlier;
-        this.state = state;
+        this.current = current;
         departed = !table.isPartitioned()
                 ? List.of()
-                : sightings.partitionsBesides(table.oid(), state.parts().keySet()).stream()
-                        .filter(partition -> partition.at().isAfter(earlier.judgedThrough()))
+                : observed.partitionsBesides(table.oid(), current.relations().keySet()).stream()
+                        .filter(partition -> partition.at().isAfter(earlier.auditedThrough()))
                         .toList();
     }
 
@@ -83,36 +83,37 @@ final class StorageAudit {
      *
      * @param listed whether the publication names the table, in which case the server keeps the table itself logged
      */
-    Optional<String> unloggedSpell(boolean listed) {
-        PostgresBaseline.Marks then = earlier.marks();
-        if (then == null || !state.rewrittenSince(earlier).isEmpty()) {
+    Optional<String> findUnloggedPeriod(boolean listed) {
+        PostgresBaseline.CatalogMarkers before = earlier.markers();
+        if (before == null || !current.rewrittenSince(earlier).isEmpty()) {
             return Optional.empty();
         }
         return table.leaves().stream()
-                .filter(leaf -> earlier.parts().containsKey(leaf.oid()) && hasNewStorage(leaf))
+                .filter(leaf -> earlier.relations().containsKey(leaf.oid()) && hasNewStorage(leaf))
                 .filter(leaf -> {
-                    boolean otherToast = leaf.toast() != then.toasts().getOrDefault(leaf.oid(), 0L);
+                    boolean otherToast = leaf.toast() != before.toasts().getOrDefault(leaf.oid(), 0L);
                     // A partition without a TOAST table looks truncated, and is reported as that.
                     return table.isPartitioned() ? otherToast : !listed && (otherToast || leaf.toast() == 0);
                 })
-                .filter(leaf ->
-                        !hasSurvivor(leaf) && (leaf.toast() != 0 || !(hasUntouchedSequence() || gotFileFromTruncate())))
+                .filter(leaf -> !hasRowFromBeforeBaseline(leaf)
+                        && (leaf.toast() != 0 || !(hasUntouchedSequence() || gotFileFromTruncate())))
                 .findFirst()
                 .map(leaf -> "may have been unlogged for a while: " + leaf.name() + " was rewritten");
     }
 
     /** Whether rows came or went with a partition. */
-    Optional<String> movedRows() {
+    Optional<String> findMovedRows() {
         if (!table.isPartitioned()) {
             return Optional.empty();
         }
-        if (hadFleetingPartition() || earlier.parts().keySet().stream().anyMatch(this::leftWithRows)) {
+        if (lostWrittenPartition() || earlier.relations().keySet().stream().anyMatch(this::leftWithRows)) {
             return Optional.of("lost a partition, which was detached or dropped");
         }
         return attachedWithRows(table)
-                .map(part -> "gained rows with the partition " + part.name())
+                .map(partition -> "gained rows with the partition " + partition.name())
                 .or(() -> truncatedAlone()
-                        .map(part -> "lost the rows of its partition " + part.name() + ", truncated or rewritten"));
+                        .map(partition ->
+                                "lost the rows of its partition " + partition.name() + ", truncated or rewritten"));
     }
 
     /**
@@ -120,28 +121,28 @@ final class StorageAudit {
      *
      * @param newPartitionsCameEmpty whether the log has every row of the partitions that the earlier baseline lacks
      */
-    PostgresBaseline.Judged judged(boolean newPartitionsCameEmpty) {
+    PostgresBaseline.AuditProgress progress(boolean newPartitionsCameEmpty) {
         Set<Long> empty = !table.isPartitioned()
                 ? Set.of()
                 : table.leaves().stream()
                         .filter(leaf -> isNew(leaf)
-                                ? newPartitionsCameEmpty && earlier.judged() != null
+                                ? newPartitionsCameEmpty && earlier.progress() != null
                                 : earlier.wasEmpty(leaf.oid()))
                         .map(Relation::oid)
-                        .filter(oid -> sightings.partition(table.oid(), oid).isEmpty())
+                        .filter(oid -> observed.partition(table.oid(), oid).isEmpty())
                         .collect(Collectors.toCollection(TreeSet::new));
-        return new PostgresBaseline.Judged(
-                departed.stream().map(ObservedTables.Partition::at).reduce(earlier.judgedThrough(), Position::later),
+        return new PostgresBaseline.AuditProgress(
+                departed.stream().map(ObservedTables.Partition::at).reduce(earlier.auditedThrough(), Position::later),
                 empty);
     }
 
     /** Whether the log has had changes in a partition that has gone, which no look at the catalogue need have seen. */
-    private boolean hadFleetingPartition() {
+    private boolean lostWrittenPartition() {
         if (departed.isEmpty()) {
             return false;
         }
         Set<Long> present = server.read(session -> {
-            CommitVisibility.await(
+            TransactionIds.awaitVisible(
                     session,
                     departed.stream()
                             .map(partition -> String.valueOf(partition.transaction()))
@@ -153,29 +154,32 @@ final class StorageAudit {
         });
         // The log is ahead of this look at the catalogue, which lacks a partition that has just been made.
         if (departed.stream().anyMatch(partition -> present.contains(partition.oid()))) {
-            throw new Undecided();
+            throw new UndecidedException();
         }
         return true;
     }
 
     private boolean leftWithRows(long oid) {
-        PostgresBaseline.Part then = earlier.parts().get(oid);
-        PostgresBaseline.Part now = state.parts().get(oid);
-        if (then == null || (now != null && now.link() == then.link())) {
+        PostgresBaseline.RelationState before = earlier.relations().get(oid);
+        PostgresBaseline.RelationState now = current.relations().get(oid);
+        if (before == null || (now != null && now.attachVersion() == before.attachVersion())) {
             return false;
         }
         // A partitioned partition has no file. If it is gone, its own partitions answer for their rows.
-        return then.fileNode() == 0 ? now != null : !(earlier.wasEmpty(oid) && isUnwritten(oid));
+        return before.fileNode() == 0 ? now != null : !(earlier.wasEmpty(oid) && isUnwritten(oid));
     }
 
     private Optional<Relation> attachedWithRows(Relation parent) {
-        for (Relation part : parent.partitions()) {
-            boolean attached = isNew(part)
-                    && !server.read(session -> session.isTrue(BORN_A_PARTITION, part.oid(), part.linkVersion()));
-            if (attached && part.leaves().stream().anyMatch(leaf -> broughtRows(leaf, part.linkVersion()))) {
-                return Optional.of(part);
+        for (Relation partition : parent.partitions()) {
+            boolean attached = isNew(partition)
+                    && !server.read(session ->
+                            session.isTrue(CREATED_AS_PARTITION, partition.oid(), partition.attachVersion()));
+            if (attached
+                    && partition.leaves().stream()
+                            .anyMatch(leaf -> hadRowsWhenAttached(leaf, partition.attachVersion()))) {
+                return Optional.of(partition);
             }
-            Optional<Relation> below = attachedWithRows(part);
+            Optional<Relation> below = attachedWithRows(partition);
             if (below.isPresent()) {
                 return below;
             }
@@ -187,9 +191,9 @@ final class StorageAudit {
      * A row with a later transaction id than the attachment's may still have been written before it, under a savepoint or
      * by another session. So the partition came empty only if its first row is by the first transaction that the log has.
      */
-    private boolean broughtRows(Relation leaf, long link) {
+    private boolean hadRowsWhenAttached(Relation leaf, long attachVersion) {
         // A row that looks younger than now has wrapped around.
-        if (hasRow(leaf, "age(xmin) NOT BETWEEN 0 AND age('" + link + "'::xid) - 1")) {
+        if (hasRow(leaf, "age(xmin) NOT BETWEEN 0 AND age('" + attachVersion + "'::xid) - 1")) {
             return true;
         }
         List<Long> firstRow = server.read(session -> session.query(
@@ -197,21 +201,21 @@ final class StorageAudit {
         if (!firstRow.isEmpty()) {
             requireLogRead.run();
         }
-        return sightings
-                .partition(table.oid(), leaf.oid())
+        return observed.partition(table.oid(), leaf.oid())
                 .map(ObservedTables.Partition::firstTransaction)
-                .map(first -> precedes(first, link) || !List.of(first).containsAll(firstRow))
+                .map(first -> precedes(first, attachVersion) || !List.of(first).containsAll(firstRow))
                 .orElse(!firstRow.isEmpty());
     }
 
     private Optional<Relation> truncatedAlone() {
         List<Relation> leaves = table.leaves();
-        List<Relation> renewed = leaves.stream().filter(this::hasNewStorage).toList();
-        Optional<Relation> emptied = renewed.stream()
-                .filter(leaf -> !hasSurvivor(leaf))
+        List<Relation> withNewStorage =
+                leaves.stream().filter(this::hasNewStorage).toList();
+        Optional<Relation> emptied = withNewStorage.stream()
+                .filter(leaf -> !hasRowFromBeforeBaseline(leaf))
                 .filter(leaf -> !((isNew(leaf) || earlier.wasEmpty(leaf.oid())) && isUnwritten(leaf.oid())))
                 .findFirst();
-        boolean wholeTable = emptied.isPresent() && renewed.size() == leaves.size();
+        boolean wholeTable = emptied.isPresent() && withNewStorage.size() == leaves.size();
         return wholeTable && isOneKnownStatement() ? Optional.empty() : emptied;
     }
 
@@ -226,8 +230,8 @@ final class StorageAudit {
             return false;
         }
         long transaction = transactions.get(0);
-        boolean altered = state.rewrittenSince(earlier).stream()
-                .map(state.columns()::get)
+        boolean altered = current.rewrittenSince(earlier).stream()
+                .map(current.columns()::get)
                 .anyMatch(column -> column.version() == transaction);
         return altered || lastTruncate().equals(Optional.of(transaction));
     }
@@ -249,7 +253,7 @@ final class StorageAudit {
                 transaction,
                 table.oid()));
         if (rewrites.isEmpty() || rewrites.get(0).fileNode() != table.fileNode()) {
-            throw new Undecided();
+            throw new UndecidedException();
         }
         Long command = rewrites.get(0).command();
         // Rows that are as old as their file were put there by a rewrite in the same transaction.
@@ -259,27 +263,27 @@ final class StorageAudit {
 
     private Optional<Long> lastTruncate() {
         requireLogRead.run();
-        return sightings.lastTruncate(table.oid());
+        return observed.lastTruncate(table.oid());
     }
 
     private boolean isUnwritten(long partition) {
         requireLogRead.run();
-        return sightings.partition(table.oid(), partition).isEmpty();
+        return observed.partition(table.oid(), partition).isEmpty();
     }
 
-    private boolean isNew(Relation part) {
-        PostgresBaseline.Part then = earlier.parts().get(part.oid());
-        return then == null || then.link() != part.linkVersion();
+    private boolean isNew(Relation partition) {
+        PostgresBaseline.RelationState before = earlier.relations().get(partition.oid());
+        return before == null || before.attachVersion() != partition.attachVersion();
     }
 
     private boolean hasNewStorage(Relation leaf) {
-        PostgresBaseline.Part then = earlier.parts().get(leaf.oid());
+        PostgresBaseline.RelationState before = earlier.relations().get(leaf.oid());
         // A table's first storage is numbered like the table.
-        return leaf.fileNode() != (then == null ? leaf.oid() : then.fileNode());
+        return leaf.fileNode() != (before == null ? leaf.oid() : before.fileNode());
     }
 
     /** VACUUM FULL and CLUSTER keep each row's transaction id. No id outlasts a truncate or a rewrite by ALTER TABLE. */
-    private boolean hasSurvivor(Relation leaf) {
+    private boolean hasRowFromBeforeBaseline(Relation leaf) {
         return hasRow(leaf, "age(xmin) > age('" + earlier.horizon() + "'::xid)");
     }
 
@@ -294,7 +298,7 @@ final class StorageAudit {
                 "SELECT coalesce(pg_get_partition_constraintdef(?::int8::oid), 'true')",
                 row -> row.getString(1),
                 leaf.oid());
-        return " FROM " + table.from() + " WHERE tableoid = " + leaf.oid() + " AND " + bounds;
+        return " FROM " + table.fromClause() + " WHERE tableoid = " + leaf.oid() + " AND " + bounds;
     }
 
     /** Transaction ids wrap around at 32 bits. */
@@ -305,7 +309,7 @@ final class StorageAudit {
     private record Rewrite(long fileNode, @Nullable Long command) {}
 
     /** The answer needs a later look. */
-    static final class Undecided extends RuntimeException {
+    static final class UndecidedException extends RuntimeException {
         private static final long serialVersionUID = 1;
     }
 }

@@ -6,7 +6,7 @@ import io.millrace.source.TableCheck;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.catalog.Relation;
-import io.millrace.source.postgres.connection.PolledCatalog;
+import io.millrace.source.postgres.connection.CatalogPollCache;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresException;
 import io.millrace.source.postgres.connection.SqlState;
@@ -22,24 +22,24 @@ import java.util.function.Supplier;
 /** Compares tables with their baselines. */
 public final class TableChecker {
     private final PostgresConnections server;
-    private final PolledCatalog<List<TableName>, SnapshotCatalog> catalog;
+    private final CatalogPollCache<List<TableName>, SnapshotCatalog> catalog;
     private final String publicationName;
-    private final ObservedTables sightings;
+    private final ObservedTables observed;
     private final Runnable onMoneyChanged;
     private final Map<Long, Map<Integer, PostgresBaseline.ColumnState>> lastColumns = new HashMap<>();
-    private final Map<Long, Wait> waits = new HashMap<>();
+    private final Map<Long, AwaitedLsn> awaitedLsns = new HashMap<>();
     /** The last look's baselines, each with the latest horizon at which its table still had the same files. */
     private Map<Baseline, PostgresBaseline> recent = Map.of();
 
     /** @param onMoneyChanged told when types that were read before would now convert money wrongly */
     public TableChecker(
-            PostgresConnections server, String publicationName, ObservedTables sightings, Runnable onMoneyChanged) {
+            PostgresConnections server, String publicationName, ObservedTables observed, Runnable onMoneyChanged) {
         this.onMoneyChanged = onMoneyChanged;
         this.server = server;
-        catalog =
-                new PolledCatalog<>(server, (session, names) -> SnapshotCatalog.read(session, names, publicationName));
+        catalog = new CatalogPollCache<>(
+                server, (session, names) -> SnapshotCatalog.read(session, names, publicationName));
         this.publicationName = publicationName;
-        this.sightings = sightings;
+        this.observed = observed;
     }
 
     public synchronized List<TableCheck> check(List<Baseline> baselines) {
@@ -47,8 +47,8 @@ public final class TableChecker {
             return List.of();
         }
         SnapshotCatalog now =
-                catalog.answer(baselines.stream().map(Baseline::table).toList());
-        sightings.follow(now.oids());
+                catalog.get(baselines.stream().map(Baseline::table).toList());
+        observed.follow(now.oids());
         Map<Baseline, PostgresBaseline> seen = new HashMap<>();
         List<TableCheck> checks =
                 baselines.stream().map(baseline -> check(baseline, now, seen)).toList();
@@ -67,16 +67,18 @@ public final class TableChecker {
         if (earlier == null) {
             return missed(baseline, "was copied by another version of Millrace");
         }
-        PostgresBaseline state = now.state(table);
-        noticeMoney(earlier, state);
+        PostgresBaseline current = now.state(table);
+        detectMoneyChange(earlier, current);
         seen.put(
                 baseline,
-                state.parts().equals(earlier.parts()) ? earlier.with(state.horizon(), earlier.judged()) : earlier);
+                current.relations().equals(earlier.relations())
+                        ? earlier.with(current.horizon(), earlier.progress())
+                        : earlier);
         try {
-            return catalogueGap(table.relation(), now.publication(), earlier, state)
+            return findCatalogGap(table.relation(), now.publication(), earlier, current)
                     .map(gap -> missed(baseline, gap))
-                    .orElseGet(() -> audit(baseline, table, now.publication().orElseThrow(), earlier, state));
-        } catch (StorageAudit.Undecided later) {
+                    .orElseGet(() -> audit(baseline, table, now.publication().orElseThrow(), earlier, current));
+        } catch (StorageAudit.UndecidedException later) {
             return undecided(baseline, table);
         } catch (PostgresException failure) {
             if (!failure.is(SqlState.LOCK_TIMEOUT)) {
@@ -87,10 +89,10 @@ public final class TableChecker {
     }
 
     /** Neither a new currency nor a composite's new field makes the log describe the table again. */
-    private void noticeMoney(PostgresBaseline earlier, PostgresBaseline state) {
+    private void detectMoneyChange(PostgresBaseline earlier, PostgresBaseline current) {
         Map<Integer, PostgresBaseline.ColumnState> last =
-                Objects.requireNonNullElse(lastColumns.put(state.oid(), state.columns()), earlier.columns());
-        boolean changed = state.columns().entrySet().stream().anyMatch(column -> {
+                Objects.requireNonNullElse(lastColumns.put(current.oid(), current.columns()), earlier.columns());
+        boolean changed = current.columns().entrySet().stream().anyMatch(column -> {
             PostgresBaseline.ColumnState old = last.get(column.getKey());
             return old != null && !Objects.equals(old.money(), column.getValue().money());
         });
@@ -100,39 +102,42 @@ public final class TableChecker {
     }
 
     /** What the catalogue alone shows of writes that the log may lack. */
-    private Optional<String> catalogueGap(
-            Relation table, Optional<Publication> publication, PostgresBaseline earlier, PostgresBaseline state) {
-        if (state.oid() != earlier.oid()) {
+    private Optional<String> findCatalogGap(
+            Relation table, Optional<Publication> publication, PostgresBaseline earlier, PostgresBaseline current) {
+        if (current.oid() != earlier.oid()) {
             return Optional.of("was dropped and made again");
         }
-        PostgresBaseline.Marks then = earlier.marks();
-        if (publication.isEmpty() || !stayedPublished(table, publication.get(), earlier, state)) {
+        PostgresBaseline.CatalogMarkers before = earlier.markers();
+        if (publication.isEmpty() || !stayedPublished(table, publication.get(), earlier, current)) {
             return Optional.of("may not have been fully published all the time: the publication " + publicationName
                     + " was changed");
         }
         if (!table.leaves().stream().allMatch(Relation::logged)) {
             return Optional.of("is unlogged, or has an unlogged partition");
         }
-        if (then == null) {
+        if (before == null) {
             // The release that stored this baseline kept no record of the names in the log.
-            return state.nameVersion() == earlier.nameVersion()
+            return current.nameVersion() == earlier.nameVersion()
                     ? Optional.empty()
                     : Optional.of("had another name or schema for a while, or has a new owner");
         }
         boolean bySchema = !publication.get().allTables() && !publication.get().lists(table);
-        return bySchema && table.schemaVersion() != then.schemaVersion()
+        return bySchema && table.schemaVersion() != before.schemaVersion()
                 ? Optional.of("was outside its published schema for a while")
                 : Optional.empty();
     }
 
     private static boolean stayedPublished(
-            Relation table, Publication publication, PostgresBaseline earlier, PostgresBaseline state) {
-        PostgresBaseline.Marks then = earlier.marks();
-        return !state.published().isEmpty()
-                && (state.published().equals(earlier.published())
-                        || (then != null
+            Relation table, Publication publication, PostgresBaseline earlier, PostgresBaseline current) {
+        PostgresBaseline.CatalogMarkers before = earlier.markers();
+        return !current.publicationStamp().isEmpty()
+                && (current.publicationStamp().equals(earlier.publicationStamp())
+                        || (before != null
                                 && publication.onlyChangedOwner(
-                                        table, earlier.published(), then.publicationOwner(), then.publicationEdits())));
+                                        table,
+                                        earlier.publicationStamp(),
+                                        before.publicationOwner(),
+                                        before.publicationEdits())));
     }
 
     private TableCheck audit(
@@ -140,52 +145,54 @@ public final class TableChecker {
             PostgresTable table,
             Publication publication,
             PostgresBaseline earlier,
-            PostgresBaseline state) {
+            PostgresBaseline current) {
         Relation relation = table.relation();
-        StorageAudit audit = new StorageAudit(server, sightings, () -> requireLogRead(state), relation, earlier, state);
+        StorageAudit audit =
+                new StorageAudit(server, observed, () -> requireLogRead(current), relation, earlier, current);
         // This comes after the audit has taken its sightings, so that it misses no name from before the last of them.
-        Optional<String> unlogged = sightings
-                .aliasAfter(state.oid(), baseline.table(), earlier.judgedThrough())
+        Optional<String> unlogged = observed.aliasAfter(current.oid(), baseline.table(), earlier.auditedThrough())
                 .map(alias -> "was written to while it had the name " + alias)
-                .or(() -> orDoubt(
-                        () -> audit.unloggedSpell(publication.lists(relation)),
+                .or(() -> orGapIfUnreadable(
+                        () -> audit.findUnloggedPeriod(publication.lists(relation)),
                         "was rewritten, and its rows could not be looked at"));
         if (unlogged.isPresent()) {
             return missed(baseline, unlogged.get());
         }
-        Optional<String> moved = orDoubt(audit::movedRows, "has a changed partition that could not be looked at");
-        PostgresBaseline next = state.with(state.horizon(), audit.judged(moved.isEmpty()));
+        Optional<String> moved =
+                orGapIfUnreadable(audit::findMovedRows, "has a changed partition that could not be looked at");
+        PostgresBaseline next = current.with(current.horizon(), audit.progress(moved.isEmpty()));
         // The horizon moves with every transaction, and a baseline that changes has to be stored. A partition's
         // survivors are looked for after a restart too, so there the cost is worth it.
-        boolean same = next.equals(relation.isPartitioned() ? earlier : earlier.with(next.horizon(), earlier.judged()));
+        boolean same =
+                next.equals(relation.isPartitioned() ? earlier : earlier.with(next.horizon(), earlier.progress()));
         TableCheck.Intact intact = new TableCheck.Intact(
                 table.table(),
                 same ? baseline : new Baseline(baseline.table(), next.text()),
-                state.rewrittenSince(earlier));
+                current.rewrittenSince(earlier));
         return moved.<TableCheck>map(gap -> TableCheck.ChangesMissed.withoutWrites(sentence(baseline, gap), intact))
                 .orElse(intact);
     }
 
     /** The place to reach is fixed when a state is first met, so that a log that always lags gets there too. */
-    private void requireLogRead(PostgresBaseline state) {
-        Wait wait = waits.get(state.oid());
-        if (wait == null || !wait.parts().equals(state.parts())) {
-            long flushed = server.peek(session ->
+    private void requireLogRead(PostgresBaseline current) {
+        AwaitedLsn awaited = awaitedLsns.get(current.oid());
+        if (awaited == null || !awaited.relations().equals(current.relations())) {
+            long flushed = server.autocommit(session ->
                     session.queryOne("SELECT (pg_current_wal_flush_lsn() - '0/0')::int8", row -> row.getLong(1)));
-            wait = new Wait(state.parts(), flushed);
-            waits.put(state.oid(), wait);
+            awaited = new AwaitedLsn(current.relations(), flushed);
+            awaitedLsns.put(current.oid(), awaited);
         }
-        if (!sightings.hasRead(wait.lsn())) {
-            throw new StorageAudit.Undecided();
+        if (!observed.hasRead(awaited.lsn())) {
+            throw new StorageAudit.UndecidedException();
         }
     }
 
-    private static Optional<String> orDoubt(Supplier<Optional<String>> finding, String doubt) {
+    private static Optional<String> orGapIfUnreadable(Supplier<Optional<String>> finding, String gap) {
         try {
             return finding.get();
         } catch (PostgresException failure) {
             if (failure.is(SqlState.CANCELLED) || failure.is(SqlState.NO_PRIVILEGE)) {
-                return Optional.of(doubt);
+                return Optional.of(gap);
             }
             throw failure;
         }
@@ -204,5 +211,5 @@ public final class TableChecker {
         return baseline.table() + " " + gap + ".";
     }
 
-    private record Wait(Map<Long, PostgresBaseline.Part> parts, long lsn) {}
+    private record AwaitedLsn(Map<Long, PostgresBaseline.RelationState> relations, long lsn) {}
 }

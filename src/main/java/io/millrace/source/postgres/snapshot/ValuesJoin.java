@@ -41,14 +41,14 @@ final class ValuesJoin {
     }
 
     boolean has(Column column) {
-        return place(column) != GONE;
+        return indexOf(column) != GONE;
     }
 
     /** How the statement names a column that the table {@link #has}. */
     String name(Column column) {
         return "t."
                 + PostgresQuoting.identifier(
-                        table.attributes().get(place(column)).name());
+                        table.attributes().get(indexOf(column)).name());
     }
 
     /**
@@ -82,7 +82,7 @@ final class ValuesJoin {
             match.add(nulls ? "(" + equal + " OR num_nulls(" + stored + ", " + wanted + ") = 2)" : equal);
         }
         return "SELECT " + select + " FROM (VALUES " + list + ") AS k JOIN "
-                + table.relation().from() + " AS t ON " + match + " " + tail;
+                + table.relation().fromClause() + " AS t ON " + match + " " + tail;
     }
 
     /** Comes before {@link #row}. */
@@ -106,17 +106,17 @@ final class ValuesJoin {
     }
 
     private PgType type(Column column) {
-        return table.types().get(place(column));
+        return table.types().get(indexOf(column));
     }
 
     /** A column whose values no longer fit its old type counts as gone: a number must not turn out to be a word. */
-    private int place(Column column) {
-        int place = table.indexOf(column, schema.id());
-        if (place == GONE) {
+    private int indexOf(Column column) {
+        int index = table.indexOf(column, schema.id());
+        if (index == GONE) {
             return GONE;
         }
-        DataType now = table.types().get(place).dataType();
+        DataType now = table.types().get(index).dataType();
         boolean fits = now == column.type() || (INTEGERS.contains(now) && INTEGERS.contains(column.type()));
-        return fits ? place : GONE;
+        return fits ? index : GONE;
     }
 }

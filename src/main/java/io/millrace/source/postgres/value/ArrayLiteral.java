@@ -20,8 +20,8 @@ final class ArrayLiteral {
                 out.append(next == '{' ? '[' : next == '}' ? ']' : ',');
                 at++;
             } else if (next == '"') {
-                int quote = JsonText.closingQuote(text, at + 1);
-                appendElement(element, text, at + 1, JsonText.unquote(text, at + 1, quote), out);
+                int quote = QuotedText.closingQuote(text, at + 1);
+                appendElement(element, text, at + 1, QuotedText.unquote(text, at + 1, quote), out);
                 at = quote + 1;
             } else {
                 int from = at;
@@ -29,7 +29,7 @@ final class ArrayLiteral {
                     at++;
                 }
                 if (isNull(text, from, at)) {
-                    out.append(JsonText.NULL);
+                    out.append(QuotedText.NULL);
                 } else {
                     appendElement(element, text, from, at, out);
                 }

@@ -15,13 +15,13 @@ public record CellReader(ServerEncoding encoding, RowLimit limit) {
             row.addUnreadable(Unreadable.KEY_WITH_BOUNDS);
             return;
         }
-        if (encoding.keeps(text, start, end)) {
+        if (encoding.isAlreadyUtf8(text, start, end)) {
             ValueConverter.append(type, text, start, end, row.value());
             row.endValue();
             return;
         }
         long length = encoding.utf8Length(text, start, end);
-        if (length == ServerEncoding.NO_FORM) {
+        if (length == ServerEncoding.NOT_CONVERTIBLE) {
             row.addUnreadable(Unreadable.NOT_TEXT);
         } else if (!limit.admits(row.value().size(), length)) {
             row.addUnreadable(Unreadable.tooLarge(row.value().size() + length));
@@ -33,8 +33,10 @@ public record CellReader(ServerEncoding encoding, RowLimit limit) {
 
     /** The name of a table or a column. One without a UTF-8 form gets replacement characters, and so matches no other. */
     public String name(byte[] text, int start, int end) {
-        long length = encoding.keeps(text, start, end) ? ServerEncoding.NO_FORM : encoding.utf8Length(text, start, end);
-        return length == ServerEncoding.NO_FORM
+        long length = encoding.isAlreadyUtf8(text, start, end)
+                ? ServerEncoding.NOT_CONVERTIBLE
+                : encoding.utf8Length(text, start, end);
+        return length == ServerEncoding.NOT_CONVERTIBLE
                 ? new String(text, start, end - start, UTF_8)
                 : new String(encoding.toUtf8(text, start, end, (int) length), UTF_8);
     }

@@ -27,7 +27,7 @@ public final class CopyText {
 
     /** Reads the stream's current line, from the position of its data on. */
     public Row read(CopyStream stream) {
-        return stream.isCut() ? stream.readRest(this::readLarge) : read(stream.data());
+        return stream.isOversized() ? stream.readRest(this::readLarge) : read(stream.data());
     }
 
     /** Overwrites the line, which ends in a newline. */

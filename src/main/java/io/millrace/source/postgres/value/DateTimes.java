@@ -13,7 +13,7 @@ final class DateTimes {
     private DateTimes() {}
 
     /** A date, with or without a time. */
-    static void appendDated(byte[] text, int start, int end, boolean inUtc, Bytes out) {
+    static void appendDateOrTimestamp(byte[] text, int start, int end, boolean inUtc, Bytes out) {
         boolean infinite = text[end - 1] == 'y';
         if (infinite) {
             out.append(text, start, end - start);

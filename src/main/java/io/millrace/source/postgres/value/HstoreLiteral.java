@@ -16,7 +16,7 @@ final class HstoreLiteral {
             if (text[at] == '"') {
                 at = appendQuoted(text, at, out);
             } else {
-                out.append(JsonText.NULL);
+                out.append(QuotedText.NULL);
                 at += "NULL".length();
             }
             if (at < end) {
@@ -28,9 +28,9 @@ final class HstoreLiteral {
     }
 
     private static int appendQuoted(byte[] text, int opening, Bytes out) {
-        int closing = JsonText.closingQuote(text, opening + 1);
+        int closing = QuotedText.closingQuote(text, opening + 1);
         int start = opening + 1;
-        JsonStrings.string(out, text, start, JsonText.unquote(text, start, closing) - start);
+        JsonStrings.string(out, text, start, QuotedText.unquote(text, start, closing) - start);
         return closing + 1;
     }
 }

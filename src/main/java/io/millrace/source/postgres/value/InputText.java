@@ -22,13 +22,13 @@ public final class InputText {
             case STRING, BIG_DECIMAL ->
                 type.money() == null ? value : type.money().toInput(value);
             case BYTE_ARRAY -> "\\x" + value;
-            case LOCAL_DATE, LOCAL_DATE_TIME, OFFSET_DATE_TIME -> dated(value);
+            case LOCAL_DATE, LOCAL_DATE_TIME, OFFSET_DATE_TIME -> dateOrTimestamp(value);
             case MAP -> type.hstore() ? hstore(value) : value;
             case ARRAY -> array(Objects.requireNonNull(type.element()), value);
         };
     }
 
-    private static String dated(String value) {
+    private static String dateOrTimestamp(String value) {
         Matcher early = BEFORE_CHRIST.matcher(value);
         if (early.matches()) {
             return String.format(Locale.ROOT, "%04d%s BC", 1 - Integer.parseInt(early.group(1)), early.group(2));

@@ -55,7 +55,7 @@ public record PgType(
             Map.entry("jsonb", DataType.MAP));
 
     /** The type of a column that can be a key. */
-    public PgType inKey() {
+    public PgType asKeyType() {
         return new PgType(dataType, name, cast, equality, hstore, element, delimiter, labels, money, element != null);
     }
 

@@ -29,8 +29,8 @@ public final class ValueConverter {
             }
             case BOOLEAN -> out.append(text[start] == 't' ? TRUE : FALSE);
             case BYTE_ARRAY -> out.append(text, start + HEX_PREFIX, end - start - HEX_PREFIX);
-            case LOCAL_DATE, LOCAL_DATE_TIME -> DateTimes.appendDated(text, start, end, false, out);
-            case OFFSET_DATE_TIME -> DateTimes.appendDated(text, start, end, true, out);
+            case LOCAL_DATE, LOCAL_DATE_TIME -> DateTimes.appendDateOrTimestamp(text, start, end, false, out);
+            case OFFSET_DATE_TIME -> DateTimes.appendDateOrTimestamp(text, start, end, true, out);
             case OFFSET_TIME -> DateTimes.appendOffsetTime(text, start, end, out);
             case ARRAY -> ArrayLiteral.appendJson(Objects.requireNonNull(type.element()), text, start, end, out);
             case MAP -> {

@@ -50,7 +50,7 @@ class CopyStreamTest {
                     if (stream.next(true)) {
                         rows.add(UTF_8.decode(stream.data()).toString());
                     }
-                    stream.requireHeardWithin(PostgresSession.QUERY_PATIENCE);
+                    stream.failIfSilentFor(PostgresSession.READ_TIMEOUT);
                 }
                 assertThat(rows).containsExactly(turn + "\n");
             }
@@ -73,8 +73,8 @@ class CopyStreamTest {
 
             assertThat(stream.next(true)).isFalse();
 
-            stream.requireHeardWithin(Duration.ofHours(1));
-            assertThatThrownBy(() -> stream.requireHeardWithin(Duration.ofMillis(1)))
+            stream.failIfSilentFor(Duration.ofHours(1));
+            assertThatThrownBy(() -> stream.failIfSilentFor(Duration.ofMillis(1)))
                     .isInstanceOfSatisfying(
                             PostgresException.class,
                             failure -> assertThat(failure.isConnectionLost()).isTrue());

@@ -39,7 +39,7 @@ class MessageReaderTest {
                 assertThat(tries).isLessThan(1000);
             }
             assertThat(reader.length()).isEqualTo(body.length);
-            assertThat(reader.isCut()).isEqualTo(body.length > LIMIT);
+            assertThat(reader.isOversized()).isEqualTo(body.length > LIMIT);
             assertThat(reader.body()).isEqualTo(ByteBuffer.wrap(body, 0, body.length > LIMIT ? 64 : body.length));
         }
         assertThat(reader.next(false)).isFalse();

@@ -65,7 +65,7 @@ class PgOutputTest {
                 note(decoder.nextTruncate(interest), read);
             }
             // A keepalive never moves the position out of a transaction, nor backwards.
-            decoder.passTo(decoder.isInTransaction() ? 9999 : 1);
+            decoder.advanceTo(decoder.isInTransaction() ? 9999 : 1);
             positions.add(decoder.position());
         }
 

@@ -7,14 +7,14 @@ import org.junit.jupiter.api.Test;
 class ReadPacerTest {
     private static final long A_MINUTE = 60_000_000;
 
-    private final ReadPacer pace = new ReadPacer();
+    private final ReadPacer pacer = new ReadPacer();
     private long nowMicros = 2 * A_MINUTE;
 
     @Test
     void aBusyServerThatKeepsUpIsNotHeldUp() {
         send(1000, 100, 300);
 
-        assertThat(pace.isBehind()).isFalse();
+        assertThat(pacer.isBehind()).isFalse();
     }
 
     @Test
@@ -23,7 +23,7 @@ class ReadPacerTest {
             nowMicros += 1000;
             send(3, 100, 50_000);
 
-            assertThat(pace.isBehind()).isFalse();
+            assertThat(pacer.isBehind()).isFalse();
         }
     }
 
@@ -31,7 +31,7 @@ class ReadPacerTest {
     void aCommitTimeAheadOfTheSendersClockIsNoDelay() {
         send(1000, 100, -A_MINUTE);
 
-        assertThat(pace.isBehind()).isFalse();
+        assertThat(pacer.isBehind()).isFalse();
     }
 
     @Test
@@ -39,41 +39,41 @@ class ReadPacerTest {
         send(1000, 100, A_MINUTE);
         send(1, 100, 300);
 
-        assertThat(pace.isBehind()).isFalse();
+        assertThat(pacer.isBehind()).isFalse();
     }
 
     @Test
     void aRestAddsAtMostAQuarterToTheDelay() {
         send(1000, 100, 8000);
 
-        assertThat(pace.takeRest()).isEqualTo(2000);
+        assertThat(pacer.takePauseMicros()).isEqualTo(2000);
     }
 
     @Test
     void aReaderThatHearsNothingMoreRestsOnlyOnce() {
         send(1000, 100, A_MINUTE);
-        assertThat(pace.isBehind()).isTrue();
+        assertThat(pacer.isBehind()).isTrue();
 
-        pace.takeRest();
+        pacer.takePauseMicros();
 
-        assertThat(pace.isBehind()).isFalse();
+        assertThat(pacer.isBehind()).isFalse();
     }
 
     @Test
     void widerRowsFillTheSendersBufferSoonerAndGetShorterRests() {
         send(1000, 100, A_MINUTE);
-        long narrow = pace.takeRest();
+        long narrow = pacer.takePauseMicros();
         send(1000, 1000, A_MINUTE);
 
         assertThat(narrow).isBetween(5000L, 20_000L);
-        assertThat(pace.takeRest()).isEqualTo(narrow / 10);
+        assertThat(pacer.takePauseMicros()).isEqualTo(narrow / 10);
     }
 
     /** One right after the other. */
     private void send(int messages, int bytes, long delayMicros) {
         for (int message = 0; message < messages; message++) {
             nowMicros += 5;
-            pace.note(bytes, nowMicros - delayMicros, nowMicros);
+            pacer.recordMessage(bytes, nowMicros - delayMicros, nowMicros);
         }
     }
 }

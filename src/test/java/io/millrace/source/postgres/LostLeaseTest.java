@@ -16,7 +16,7 @@ import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-class DeposedReaderTest {
+class LostLeaseTest {
     private final TestLease lease = new TestLease();
 
     @AutoClose
@@ -29,7 +29,7 @@ class DeposedReaderTest {
     private final Source heir = under(new TestLease());
 
     @Test
-    void theHeirEndsTheSenderAndTheCopyOfAFrozenOwner() {
+    void theNewOwnerEndsTheSenderAndTheCopyOfAFrozenOwner() {
         deposed.follow(tables("t"));
         ChangeLog frozenLog = deposed.openLog(null, QUIETLY);
         Snapshot frozenSnapshot = deposed.openSnapshot(true, QUIETLY);

@@ -7,10 +7,10 @@ import java.util.Collection;
 import java.util.List;
 
 /** Arrays on their way into and out of catalogue queries. */
-public final class Oids {
-    private Oids() {}
+public final class SqlArrays {
+    private SqlArrays() {}
 
-    public static long[] array(Collection<Long> oids) {
+    public static long[] oids(Collection<Long> oids) {
         return oids.stream().mapToLong(Long::longValue).distinct().toArray();
     }
 

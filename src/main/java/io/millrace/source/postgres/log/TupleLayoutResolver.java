@@ -13,28 +13,28 @@ import java.util.Map;
 import java.util.function.LongFunction;
 
 /** Completes what the log says of a table from the catalogue: column numbers, base types, generated columns. */
-final class TupleLayouts implements TupleLayout.Resolver {
+final class TupleLayoutResolver implements TupleLayout.Resolver {
     private final LoggedTableCatalog catalog;
     private final Map<Long, PgType> baseTypes = new HashMap<>();
 
-    TupleLayouts(LoggedTableCatalog catalog) {
+    TupleLayoutResolver(LoggedTableCatalog catalog) {
         this.catalog = catalog;
     }
 
     @Override
     public TupleLayout.ByTransaction resolve(RelationMessage relation, long transaction) {
-        LoggedTableCatalog.Facts facts = catalog.of(relation, transaction);
+        LoggedTableCatalog.TableInfo info = catalog.of(relation, transaction);
         ColumnIds ids = new ColumnIds(
-                relation.fields().stream().map(Field::name).toList(), facts.attributes(), facts.moment()::isSettled);
-        List<Column> deferrableKey = facts.attributes().stream()
-                .filter(attribute -> facts.state().deferrableKey().contains(attribute.number()))
-                .map(attribute -> attribute.column(facts.type(attribute.type())))
+                relation.fields().stream().map(Field::name).toList(), info.attributes(), info.snapshot()::isSettled);
+        List<Column> deferrableKey = info.attributes().stream()
+                .filter(attribute -> info.state().deferrableKey().contains(attribute.number()))
+                .map(attribute -> attribute.column(info.type(attribute.type())))
                 .toList();
         return later -> new TupleLayout(
                 relation.name(),
                 relation.oid(),
-                cells(relation, facts.attributes(), oid -> typeOf(facts, oid), ids, later),
-                facts.state().wholeOldRows(),
+                cells(relation, info.attributes(), oid -> typeOf(info, oid), ids, later),
+                info.state().wholeOldRows(),
                 deferrableKey);
     }
 
@@ -43,8 +43,8 @@ final class TupleLayouts implements TupleLayout.Resolver {
         baseTypes.put(domain, PgType.builtIn(builtIn));
     }
 
-    private PgType typeOf(LoggedTableCatalog.Facts facts, long oid) {
-        PgType type = facts.type(oid);
+    private PgType typeOf(LoggedTableCatalog.TableInfo info, long oid) {
+        PgType type = info.type(oid);
         return type.equals(PgType.UNKNOWN) ? baseTypes.getOrDefault(oid, type) : type;
     }
 
@@ -71,7 +71,7 @@ final class TupleLayouts implements TupleLayout.Resolver {
                 cells.add(unsent(unsent.removeFirst(), types));
             }
             PgType sent = types.apply(fields.get(i).type());
-            PgType type = arrayKeys.contains(id) ? sent.inKey() : sent;
+            PgType type = arrayKeys.contains(id) ? sent.asKeyType() : sent;
             boolean logged = generated.stream().noneMatch(attribute -> attribute.number() == id);
             cells.add(new TupleLayout.Cell(
                     new Column(id, fields.get(i).name(), type.dataType(), type.name(), logged), type, i));

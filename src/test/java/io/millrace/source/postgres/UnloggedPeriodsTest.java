@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
  * A publication of all tables lets a table be unlogged for a while. The tables here have no TOAST
  * table, which would tell that from maintenance.
  */
-class UnloggedSpellsTest {
+class UnloggedPeriodsTest {
     @AutoClose
     private final PostgresFixture fixture = new PostgresFixture();
 

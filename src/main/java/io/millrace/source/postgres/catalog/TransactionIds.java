@@ -9,32 +9,32 @@ import java.util.Collection;
 import java.util.List;
 
 /** A commit is in the log before queries see it: for a moment, or for as long as it waits for a synchronous standby. */
-public final class CommitVisibility {
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+public final class TransactionIds {
+    private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
     /** A transaction lets go of the lock on its id only once it is visible. An id of another server has no lock. */
-    private static final String UNSEEN = """
+    private static final String INVISIBLE = """
             SELECT id::text FROM unnest(?::text[]::xid[]) AS wanted(id)
             WHERE CASE WHEN age(id) > age(pg_snapshot_xmin(pg_current_snapshot())::xid) THEN false
                        ELSE id = ANY (ARRAY(SELECT transactionid FROM pg_locks WHERE locktype = 'transactionid' AND granted)) END
             """;
 
-    private CommitVisibility() {}
+    private TransactionIds() {}
 
     /** The session must be in a transaction whose queries each take a new snapshot. */
-    public static void await(PostgresSession session, Collection<String> transactions) {
-        List<String> unseen = new ArrayList<>(
+    public static void awaitVisible(PostgresSession session, Collection<String> transactions) {
+        List<String> invisible = new ArrayList<>(
                 transactions.stream().filter(id -> !id.isEmpty()).toList());
-        boolean seen = unseen.isEmpty()
-                || Polling.await(PATIENCE, () -> {
-                    unseen.retainAll(
-                            session.query(UNSEEN, row -> row.getString(1), (Object) unseen.toArray(String[]::new)));
-                    return unseen.isEmpty();
+        boolean visible = invisible.isEmpty()
+                || Polling.await(TIMEOUT, () -> {
+                    invisible.retainAll(session.query(
+                            INVISIBLE, row -> row.getString(1), (Object) invisible.toArray(String[]::new)));
+                    return invisible.isEmpty();
                 });
-        if (!seen) {
+        if (!visible) {
             throw new Problem(
                             Problem.Code.SOURCE_BUSY,
-                            "Transaction " + unseen.get(0) + " is committed, but queries do not see it yet.",
+                            "Transaction " + invisible.get(0) + " is committed, but queries do not see it yet.",
                             "It probably waits for a synchronous standby: bring that back. Millrace tries again by itself.")
                     .exception();
         }

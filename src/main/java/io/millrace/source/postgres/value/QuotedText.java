@@ -3,10 +3,10 @@ package io.millrace.source.postgres.value;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 /** What array and hstore literals share on their way to JSON. */
-final class JsonText {
+final class QuotedText {
     static final byte[] NULL = "null".getBytes(US_ASCII);
 
-    private JsonText() {}
+    private QuotedText() {}
 
     /** The index of the quote that closes the text which begins at {@code start}. */
     static int closingQuote(byte[] text, int start) {
