@@ -111,11 +111,8 @@ final class PostgresSource implements EmbeddingSource {
     @Override
     public RowFinder finder(Collection<Transaction> seen) {
         if (!seen.isEmpty()) {
-            server.read(session -> {
-                TransactionIds.awaitVisible(
-                        session, seen.stream().map(Transaction::id).toList());
-                return true;
-            });
+            TransactionIds.awaitVisible(
+                    server, seen.stream().map(Transaction::id).toList());
         }
         return fetcher::find;
     }

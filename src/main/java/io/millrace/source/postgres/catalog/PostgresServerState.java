@@ -5,9 +5,12 @@ import static io.millrace.model.problem.Problem.Code.SOURCE_SETUP;
 
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * What logical decoding needs of the server and the account.
@@ -42,6 +45,8 @@ public record PostgresServerState(
                    current_setting('max_wal_senders')::int AS max_senders,
                    (SELECT count(*) FROM pg_stat_get_wal_senders()) AS senders
             """;
+
+    private static final Pattern STANDBY_NAME = Pattern.compile("\"((?:[^\"]|\"\")*)\"|[^\\s,()\"]+");
 
     public static PostgresServerState read(PostgresSession session, String slot) {
         return session.queryOne(
@@ -85,7 +90,7 @@ public record PostgresServerState(
             problems.add(new Problem(
                     PERMISSION, "The role " + user + " may not replicate.", platform.howToAllowReplication(user)));
         }
-        StandbyNames.problem(standbyNames).ifPresent(problems::add);
+        checkStandbyNames(standbyNames).ifPresent(problems::add);
         // A pipeline that has its slot counts among the users of both.
         for (Capacity capacity : hasSlot ? List.<Capacity>of() : List.of(slots, senders)) {
             if (capacity.free() < 1) {
@@ -93,6 +98,23 @@ public record PostgresServerState(
             }
         }
         return problems;
+    }
+
+    /** A reader that {@code synchronous_standby_names} matches becomes a synchronous standby, and commits wait for it. */
+    public static Optional<Problem> checkStandbyNames(String setting) {
+        boolean matches = STANDBY_NAME
+                .matcher(setting)
+                .results()
+                .map(name -> name.group(1) == null ? name.group() : name.group(1))
+                .anyMatch(name -> name.equals("*") || name.equalsIgnoreCase(PostgresConnections.APPLICATION_NAME));
+        return !matches
+                ? Optional.empty()
+                : Optional.of(new Problem(
+                        SOURCE_SETUP,
+                        "synchronous_standby_names is '" + setting + "', which would make Millrace a synchronous"
+                                + " standby, so that the application's commits wait for it.",
+                        "List the real standbys by name in that setting, without * or "
+                                + PostgresConnections.APPLICATION_NAME + ", and reload the configuration."));
     }
 
     /** Replication slots or WAL senders. */

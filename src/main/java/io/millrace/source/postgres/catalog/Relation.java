@@ -46,6 +46,10 @@ public record Relation(
         return tree().filter(relation -> !relation.isPartitioned()).toList();
     }
 
+    public long[] leafOids() {
+        return leaves().stream().mapToLong(Relation::oid).toArray();
+    }
+
     /** Itself and everything below it. */
     public Stream<Relation> tree() {
         return Stream.concat(Stream.of(this), partitions.stream().flatMap(Relation::tree));
@@ -54,24 +58,6 @@ public record Relation(
     /** For a FROM clause. The log has the rows of inheritance children under their own names, so a copy leaves them out. */
     public String fromClause() {
         return (isPartitioned() ? "" : "ONLY ") + PostgresQuoting.table(name);
-    }
-
-    Relation withPartitions(List<Relation> below) {
-        return new Relation(
-                oid,
-                name,
-                schemaOid,
-                kind,
-                logged,
-                owned,
-                fileNode,
-                toast,
-                nameVersion,
-                schemaVersion,
-                attachVersion,
-                identity,
-                ancestors,
-                below);
     }
 
     /**

@@ -4,10 +4,13 @@ import io.millrace.model.change.TableName;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
 
 /** Reads any number of {@link Relation}s in one query. */
@@ -64,7 +67,7 @@ public final class Relations {
 
     /** Leaves out those that do not exist. */
     public static Map<TableName, Relation> named(PostgresSession session, Collection<TableName> names) {
-        return assemble(session.query(TREES.formatted(BY_NAME), Relations::node, parameters(names))).stream()
+        return readTrees(session, BY_NAME, parameters(names)).stream()
                 .collect(Collectors.toMap(Relation::name, relation -> relation));
     }
 
@@ -93,45 +96,39 @@ public final class Relations {
 
     /** Empty if it no longer exists. */
     public static List<Relation> withOid(PostgresSession session, long oid) {
-        return assemble(session.query(TREES.formatted("SELECT ?::int8::oid"), Relations::node, oid));
+        return readTrees(session, "SELECT ?::int8::oid", oid);
     }
 
-    private static List<Relation> assemble(List<Node> nodes) {
-        Map<Long, List<Node>> byParent =
-                nodes.stream().collect(Collectors.groupingBy(Node::parent, HashMap::new, Collectors.toList()));
-        return below(0, byParent);
+    private static List<Relation> readTrees(PostgresSession session, String roots, Object... parameters) {
+        // A partition's row may come before or after its parent's, so both get the same list from this map.
+        Map<Long, List<Relation>> byParent = new HashMap<>();
+        LongFunction<List<Relation>> below = parent -> byParent.computeIfAbsent(parent, oid -> new ArrayList<>());
+        session.query(
+                TREES.formatted(roots),
+                row -> below.apply(row.getLong("parent")).add(relation(row, below.apply(row.getLong("oid")))),
+                parameters);
+        return below.apply(0);
     }
 
-    private static List<Relation> below(long parent, Map<Long, List<Node>> byParent) {
-        return byParent.getOrDefault(parent, List.of()).stream()
-                .map(Node::relation)
-                .map(relation -> relation.withPartitions(below(relation.oid(), byParent)))
-                .toList();
+    private static Relation relation(ResultSet row, List<Relation> partitions) throws SQLException {
+        return new Relation(
+                row.getLong("oid"),
+                new TableName(row.getString("nspname"), row.getString("relname")),
+                row.getLong("relnamespace"),
+                row.getString("relkind").charAt(0),
+                row.getBoolean("logged"),
+                row.getBoolean("owned"),
+                row.getLong("relfilenode"),
+                row.getLong("reltoastrelid"),
+                row.getLong("name_version"),
+                row.getLong("schema_version"),
+                row.getLong("link"),
+                new Relation.Identity(
+                        row.getBoolean("is_full"),
+                        SqlArrays.list(row, "key", String[].class),
+                        row.getBoolean("stored"),
+                        row.getBoolean("virtual")),
+                SqlArrays.list(row, "ancestors", Long[].class),
+                Collections.unmodifiableList(partitions));
     }
-
-    private static Node node(ResultSet row) throws SQLException {
-        return new Node(
-                row.getLong("parent"),
-                new Relation(
-                        row.getLong("oid"),
-                        new TableName(row.getString("nspname"), row.getString("relname")),
-                        row.getLong("relnamespace"),
-                        row.getString("relkind").charAt(0),
-                        row.getBoolean("logged"),
-                        row.getBoolean("owned"),
-                        row.getLong("relfilenode"),
-                        row.getLong("reltoastrelid"),
-                        row.getLong("name_version"),
-                        row.getLong("schema_version"),
-                        row.getLong("link"),
-                        new Relation.Identity(
-                                row.getBoolean("is_full"),
-                                SqlArrays.list(row, "key", String[].class),
-                                row.getBoolean("stored"),
-                                row.getBoolean("virtual")),
-                        SqlArrays.list(row, "ancestors", Long[].class),
-                        List.of()));
-    }
-
-    private record Node(long parent, Relation relation) {}
 }

@@ -2,6 +2,7 @@ package io.millrace.source.postgres.catalog;
 
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.connection.Polling;
+import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,6 +21,18 @@ public final class TransactionIds {
             """;
 
     private TransactionIds() {}
+
+    /** Compares two ids as the server does, since they wrap around at 32 bits. */
+    public static boolean precedes(long one, long other) {
+        return (int) (one - other) < 0;
+    }
+
+    public static void awaitVisible(PostgresConnections server, Collection<String> transactions) {
+        server.read(session -> {
+            awaitVisible(session, transactions);
+            return true;
+        });
+    }
 
     /** The session must be in a transaction whose queries each take a new snapshot. */
     public static void awaitVisible(PostgresSession session, Collection<String> transactions) {

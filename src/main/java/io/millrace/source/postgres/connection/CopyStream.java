@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -74,6 +73,17 @@ public final class CopyStream {
         return false;
     }
 
+    /** Waits for the next data message, and returns false at the end of the stream. */
+    public boolean awaitNext() {
+        while (!next(true)) {
+            if (ended) {
+                return false;
+            }
+            failIfSilentFor(PostgresSession.READ_TIMEOUT);
+        }
+        return true;
+    }
+
     /** The caller may overwrite it. It is valid until the next call of {@link #next}. */
     public ByteBuffer data() {
         return reader.body();
@@ -99,8 +109,10 @@ public final class CopyStream {
 
     /** Throws if nothing has arrived for that long; zero is for ever. It means something only after a read in vain. */
     public void failIfSilentFor(Duration timeout) {
-        if (!timeout.isZero() && reader.silentNanos() > timeout.toNanos()) {
-            throw errors.of(new SocketTimeoutException("Nothing heard for " + timeout.toSeconds() + " seconds"));
+        try {
+            reader.failIfSilentFor(timeout);
+        } catch (IOException failure) {
+            throw errors.of(failure);
         }
     }
 

@@ -30,6 +30,7 @@ import javax.net.ssl.SSLException;
  * @param tlsBegun whether the server had agreed to TLS
  */
 record LoginFailure(SQLException failure, Credentials credentials, Address address, boolean tlsBegun) {
+    private static final String CHECK_PASSWORD = "Check the username and the password.";
 
     /** @param admitsWithTls asked only where the server turned away a connection without TLS */
     Problem problem(BooleanSupplier admitsWithTls) {
@@ -76,9 +77,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                             server + " does not offer TLS.",
                             Fix.of("Set ssl = on there, or {}.", set("enableTls", false)))
                     : new Problem(
-                            AUTHENTICATION,
-                            server + " wants a login: " + PostgresErrors.text(failure),
-                            checkPassword());
+                            AUTHENTICATION, server + " wants a login: " + PostgresErrors.text(failure), CHECK_PASSWORD);
         }
         if (tlsBegun && !causedBy(IOException.class)) {
             return new Problem(
@@ -99,7 +98,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                 new Problem(TLS, message, Fix.of("It takes this login over TLS only. {}.", set("enableTls", true)));
         Problem noDatabase = new Problem(NOT_FOUND, message, Fix.of("Check {}.", setting("databaseName")));
         return switch (PostgresErrors.state(failure)) {
-            case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, message, checkPassword());
+            case SqlState.WRONG_PASSWORD -> new Problem(AUTHENTICATION, message, CHECK_PASSWORD);
             case SqlState.NO_SUCH_DATABASE -> noDatabase;
             case SqlState.NOT_AUTHORIZED -> {
                 if (PostgresErrors.routine(failure).equals("InitializeSessionUserId")) {
@@ -132,7 +131,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                     yield noDatabase;
                 }
                 yield message.contains("authentication failed")
-                        ? new Problem(AUTHENTICATION, message, checkPassword())
+                        ? new Problem(AUTHENTICATION, message, CHECK_PASSWORD)
                         : new Problem(
                                 UNREACHABLE,
                                 message,
@@ -143,10 +142,6 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
             }
             default -> new PostgresErrors(address, credentials.username()).problem(failure);
         };
-    }
-
-    private static String checkPassword() {
-        return "Check the username and the password.";
     }
 
     private boolean causedBy(Class<? extends Throwable> type) {

@@ -76,11 +76,6 @@ final class MessageReader {
         return buffer;
     }
 
-    /** The length of the body as the server sent it. */
-    int length() {
-        return length;
-    }
-
     /** Whether the message is above the limit, so that {@link #body()} has only its beginning. */
     boolean isOversized() {
         return length > limit;
@@ -110,8 +105,8 @@ final class MessageReader {
             return maxBytes == 0 ? 0 : -1;
         }
         while (nextOffset == filled) {
-            if (!fill(1, true) && silentNanos() > timeout.toNanos()) {
-                throw new SocketTimeoutException("Nothing heard for " + timeout.toSeconds() + " seconds");
+            if (!fill(1, true)) {
+                failIfSilentFor(timeout);
             }
         }
         int count = (int) Math.min(toSkip, Math.min(maxBytes, filled - nextOffset));
@@ -121,8 +116,10 @@ final class MessageReader {
         return count;
     }
 
-    long silentNanos() {
-        return System.nanoTime() - lastReadNanos;
+    void failIfSilentFor(Duration timeout) throws SocketTimeoutException {
+        if (!timeout.isZero() && System.nanoTime() - lastReadNanos > timeout.toNanos()) {
+            throw new SocketTimeoutException("Nothing heard for " + timeout.toSeconds() + " seconds");
+        }
     }
 
     private boolean fill(int needed, boolean wait) throws IOException {

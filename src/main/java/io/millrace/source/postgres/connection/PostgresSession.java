@@ -116,6 +116,10 @@ public final class PostgresSession extends SqlSession {
         }
     }
 
+    public int backendPid() {
+        return queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+    }
+
     public boolean isTrue(String sql, Object... parameters) {
         return queryOne(sql, row -> row.getBoolean(1), parameters);
     }

@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.log;
 
+import static io.millrace.source.postgres.catalog.TransactionIds.precedes;
+
 import io.millrace.model.change.Column;
 import io.millrace.source.postgres.catalog.PgAttribute;
 import java.util.ArrayList;
@@ -67,10 +69,5 @@ final class ColumnIds {
             liveBefore += attributes.get(offset).dropped() ? 0 : 1;
         }
         return candidates;
-    }
-
-    /** Transaction ids wrap around at 32 bits. */
-    private static boolean precedes(long one, long other) {
-        return (int) (one - other) < 0;
     }
 }

@@ -1,7 +1,7 @@
 package io.millrace.source.postgres.log;
 
 import io.millrace.model.problem.Problem;
-import io.millrace.source.postgres.catalog.StandbyNames;
+import io.millrace.source.postgres.catalog.PostgresServerState;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import java.nio.ByteBuffer;
@@ -84,8 +84,8 @@ final class Heartbeat {
                         return Optional.of(publicationGone());
                     }
                     sender.recordActivity(row.getString(5));
-                    caughtUp.sample(Lsn.parse(row.getString(1)), askedMillis, row.getLong(2));
-                    return StandbyNames.problem(row.getString(3));
+                    caughtUp.sample(WalIdentity.parseLsn(row.getString(1)), askedMillis, row.getLong(2));
+                    return PostgresServerState.checkStandbyNames(row.getString(3));
                 },
                 names.publication(),
                 sender.pid()));

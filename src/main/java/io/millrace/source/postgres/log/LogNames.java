@@ -7,6 +7,7 @@ import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.postgres.catalog.Publication;
 import io.millrace.source.postgres.connection.PostgresOptions;
+import io.millrace.source.postgres.connection.PostgresQuoting;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -60,8 +61,16 @@ public record LogNames(String pipelineId, String slot, String publication) {
                 || found.filter(ours -> ours.comment().equals(comment(true))).isPresent();
     }
 
-    /** How the comment on a publication that Millrace made begins. */
-    String commentPrefix() {
+    boolean madePublication(Publication found) {
+        return found.comment().startsWith(commentPrefix());
+    }
+
+    String commentStatement(boolean madeSlot) {
+        return "COMMENT ON PUBLICATION " + PostgresQuoting.identifier(publication) + " IS "
+                + PostgresQuoting.literal(comment(madeSlot));
+    }
+
+    private String commentPrefix() {
         return MADE_BY_MILLRACE + pipelineId + ".";
     }
 

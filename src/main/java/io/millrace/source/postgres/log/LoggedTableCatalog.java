@@ -98,10 +98,7 @@ final class LoggedTableCatalog {
         read(toRead, types);
         if (!Objects.requireNonNull(lastSnapshot).sees(transaction)) {
             // That transaction may itself have altered the table.
-            server.read(session -> {
-                TransactionIds.awaitVisible(session, List.of(String.valueOf(transaction)));
-                return true;
-            });
+            TransactionIds.awaitVisible(server, List.of(String.valueOf(transaction)));
             read(Set.of(oid), types);
         }
         return Objects.requireNonNull(cache.get(oid));
@@ -191,7 +188,7 @@ final class LoggedTableCatalog {
     record XidSnapshot(
             long xmax, List<Long> running, @Nullable Long catalogXmin, long nanos) {
         boolean sees(long transaction) {
-            return (int) (transaction - xmax) < 0
+            return TransactionIds.precedes(transaction, xmax)
                     && !running.contains(transaction)
                     && System.nanoTime() - nanos < MAX_SNAPSHOT_AGE.toNanos();
         }

@@ -42,7 +42,7 @@ public final class PublicationPlan {
     private final List<TableName> additions = new ArrayList<>();
     private final Set<Long> kept = new HashSet<>();
 
-    private PublicationPlan(
+    PublicationPlan(
             PostgresSession session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
         this.names = names;
         publication = Publication.read(session, names.publication()).orElse(null);
@@ -65,12 +65,7 @@ public final class PublicationPlan {
     }
 
     public static PublicationPlan read(PostgresSession session, LogNames names, Collection<TableName> wanted) {
-        return read(session, names, wanted, found -> found.comment().startsWith(names.commentPrefix()));
-    }
-
-    static PublicationPlan read(
-            PostgresSession session, LogNames names, Collection<TableName> wanted, Predicate<Publication> isOurs) {
-        return new PublicationPlan(session, names, wanted, isOurs);
+        return new PublicationPlan(session, names, wanted, names::madePublication);
     }
 
     public Map<TableName, Problem> problems() {

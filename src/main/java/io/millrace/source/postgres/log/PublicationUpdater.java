@@ -36,7 +36,7 @@ public final class PublicationUpdater {
                 server,
                 (session, tables) -> new CatalogState(
                         PostgresServerState.read(session, names.slot()),
-                        PublicationPlan.read(session, names, tables, ownership::isOurs)));
+                        new PublicationPlan(session, names, tables, ownership::isOurs)));
     }
 
     public synchronized Map<TableName, Problem> follow(Set<TableName> tables) {
@@ -83,15 +83,14 @@ public final class PublicationUpdater {
     }
 
     private void add(PublicationPlan plan, List<TableName> tables) {
-        String name = PostgresQuoting.identifier(names.publication());
         server.write(session -> {
             if (!plan.exists()
                     && !session.isTrue(
                             "SELECT EXISTS (SELECT FROM pg_publication WHERE pubname = ?::name)",
                             names.publication())) {
-                session.execute("CREATE PUBLICATION " + name + " WITH " + plan.options());
-                session.execute(
-                        "COMMENT ON PUBLICATION " + name + " IS " + PostgresQuoting.literal(names.comment(false)));
+                session.execute("CREATE PUBLICATION " + PostgresQuoting.identifier(names.publication()) + " WITH "
+                        + plan.options());
+                session.execute(names.commentStatement(false));
             }
             session.execute(plan.alterPrefix() + " ADD TABLE " + PublicationPlan.tableList(tables));
         });

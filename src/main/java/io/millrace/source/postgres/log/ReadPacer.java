@@ -1,5 +1,8 @@
 package io.millrace.source.postgres.log;
 
+import io.millrace.source.postgres.connection.PostgresSession;
+import java.time.Duration;
+
 /**
  * Says how long the reader of a backlog rests when it has drained its socket.
  *
@@ -21,11 +24,29 @@ final class ReadPacer {
 
     private static final long MAX_BURST_GAP_MICROS = 100;
 
+    private static final int RECEIVE_WINDOW_BYTES = 64 << 10;
+    /** One window arrives in each round trip, which at this distance is still 130 MB a second. */
+    private static final Duration NEAR_ROUND_TRIP = Duration.ofNanos(500_000);
+    /** A busy machine makes some of them slow. */
+    private static final int ROUND_TRIPS = 8;
+
     private long messages;
     private long bytes;
     private long burstMessages;
     private long lastSentMicros;
     private long delayMicros;
+
+    /** Fixes the receive window of a nearby server. The kernel would otherwise widen it until no pause could fill it. */
+    static void limitReceiveWindow(PostgresSession replication) {
+        for (int trip = 0; trip < ROUND_TRIPS; trip++) {
+            long start = System.nanoTime();
+            replication.execute("SHOW server_encoding");
+            if (System.nanoTime() - start <= NEAR_ROUND_TRIP.toNanos()) {
+                replication.setReceiveBufferSize(RECEIVE_WINDOW_BYTES);
+                return;
+            }
+        }
+    }
 
     /** Both times are by the server's clock. */
     void recordMessage(int messageBytes, long commitMicros, long sentMicros) {

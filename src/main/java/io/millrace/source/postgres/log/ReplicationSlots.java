@@ -110,13 +110,13 @@ final class ReplicationSlots {
     /** A new slot waits for every transaction that is writing, in any database of the server. */
     private CreatedSlot createSlot(PostgresSession replication, String definition, Consumer<Problem> waiting) {
         server.fence(replication);
-        int pid = replication.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        int pid = replication.backendPid();
         replication.setReadTimeout(CREATE_TIMEOUT);
         BlockingTransactionWatch blockers = new BlockingTransactionWatch(server, pid, waiting);
         try (blockers) {
             return replication.queryOne(
                     "CREATE_REPLICATION_SLOT " + definition,
-                    row -> new CreatedSlot(Lsn.parse(row.getString(2)), String.valueOf(row.getString(3))));
+                    row -> new CreatedSlot(WalIdentity.parseLsn(row.getString(2)), String.valueOf(row.getString(3))));
         } catch (PostgresException failure) {
             throw failure.is(SqlState.LOCK_TIMEOUT)
                     ? blockers.last().orElse(failure.problem()).exception(failure)
@@ -124,10 +124,6 @@ final class ReplicationSlots {
         } finally {
             replication.setReadTimeout(PostgresSession.READ_TIMEOUT);
         }
-    }
-
-    private static long lsnOrZero(@Nullable String text) {
-        return text == null ? 0 : Lsn.parse(text);
     }
 
     /** Returns whether there was one. It may take two calls, since a sender can block on telling its frozen reader why it ends. */
@@ -177,8 +173,8 @@ final class ReplicationSlots {
                     row.getBoolean("same_role"),
                     row.getBoolean("fits"),
                     row.getBoolean("lost"),
-                    lsnOrZero(row.getString("confirmed_flush_lsn")),
-                    lsnOrZero(row.getString("restart_lsn")),
+                    WalIdentity.parseLsn(row.getString("confirmed_flush_lsn")),
+                    WalIdentity.parseLsn(row.getString("restart_lsn")),
                     row.getLong("retained"),
                     unreadMillis == null ? null : Duration.ofMillis(unreadMillis));
         }

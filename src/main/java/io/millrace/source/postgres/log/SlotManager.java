@@ -28,6 +28,7 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.replication.LogSequenceNumber;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -114,8 +115,7 @@ public final class SlotManager {
                                     + String.join(" and ", unread) + ", which nobody reads.",
                             continueFromOtherTool("slotName", "slot")));
         }
-        boolean publicationIsOurs = found.filter(ours -> ours.comment().startsWith(names.commentPrefix()))
-                .isPresent();
+        boolean publicationIsOurs = found.filter(names::madePublication).isPresent();
         return publicationIsOurs && !slot.get().lost() && !names.madeSlot(found)
                 ? Optional.of(new Problem(
                         Problem.Code.SOURCE_SETUP,
@@ -259,10 +259,10 @@ public final class SlotManager {
         Position wanted =
                 after == null || after.history() != identity.history() ? new Position(identity.history(), 0, 0) : after;
         setApplicationName(session, identity);
-        ReceiveWindow.narrowIfNear(session);
+        ReadPacer.limitReceiveWindow(session);
         CopyStream stream = session.replicate(
                 "START_REPLICATION SLOT " + PostgresQuoting.identifier(names.slot()) + " LOGICAL "
-                        + Lsn.text(wanted.commit())
+                        + LogSequenceNumber.valueOf(wanted.commit()).asString()
                         + " (proto_version '1', publication_names "
                         + PostgresQuoting.literal(PostgresQuoting.identifier(names.publication()))
                         + ")",
@@ -304,9 +304,7 @@ public final class SlotManager {
     /** Not if the other reader's slot had to be replaced, nor with Millrace's own publication, which is younger than it. */
     private boolean canReadBacklog(SlotIdentity identity) {
         return !identity.madeSlot()
-                && publication()
-                        .filter(found -> !found.comment().startsWith(names.commentPrefix()))
-                        .isPresent();
+                && publication().filter(found -> !names.madePublication(found)).isPresent();
     }
 
     private synchronized Position noteCut(WalIdentity wal, long cut) {
@@ -336,8 +334,7 @@ public final class SlotManager {
     private void nameSlotInComment(Publication publication, boolean madeSlot) {
         String comment = names.comment(madeSlot);
         if (publication.owned() && !publication.comment().equals(comment) && ownership.isOurs(publication)) {
-            server.write(session -> session.execute("COMMENT ON PUBLICATION "
-                    + PostgresQuoting.identifier(names.publication()) + " IS " + PostgresQuoting.literal(comment)));
+            server.write(session -> session.execute(names.commentStatement(madeSlot)));
         }
     }
 

@@ -15,10 +15,6 @@ import java.util.List;
 record TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldRows, List<Column> deferrableKey) {
     static final int NOT_SENT = -1;
 
-    TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldRows) {
-        this(name, oid, cells, wholeOldRows, List.of());
-    }
-
     TableSchema schema() {
         return new TableSchema(name, oid, cells.stream().map(Cell::column).toList());
     }

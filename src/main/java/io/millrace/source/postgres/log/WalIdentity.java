@@ -2,6 +2,8 @@ package io.millrace.source.postgres.log;
 
 import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.replication.LogSequenceNumber;
 
 /**
  * Whose WAL a replication connection leads to.
@@ -13,7 +15,7 @@ record WalIdentity(String systemId, int timeline, long end, String database) {
     static WalIdentity identify(PostgresSession replication) {
         return replication.queryOne(
                 "IDENTIFY_SYSTEM",
-                row -> new WalIdentity(row.getString(1), row.getInt(2), Lsn.parse(row.getString(3)), row.getString(4)));
+                row -> new WalIdentity(row.getString(1), row.getInt(2), parseLsn(row.getString(3)), row.getString(4)));
     }
 
     /** Where this WAL left an earlier timeline; empty if it does not descend from it. */
@@ -26,7 +28,12 @@ record WalIdentity(String systemId, int timeline, long end, String database) {
                 .lines()
                 .map(line -> line.strip().split("\\s+", 3))
                 .filter(fields -> fields[0].equals(String.valueOf(earlier)))
-                .mapToLong(fields -> Lsn.parse(fields[1]))
+                .mapToLong(fields -> parseLsn(fields[1]))
                 .findFirst();
+    }
+
+    /** Parses a WAL position such as {@code 16/B374D848}. Returns 0 for NULL. */
+    static long parseLsn(@Nullable String text) {
+        return text == null ? 0 : LogSequenceNumber.valueOf(text).asLong();
     }
 }

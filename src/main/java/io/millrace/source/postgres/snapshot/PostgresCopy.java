@@ -63,7 +63,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
         estimatedRows = session.queryOne(
                 "SELECT sum(greatest(reltuples, 0)::int8) FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
                 row -> row.getLong(1),
-                (Object) relation.leaves().stream().mapToLong(Relation::oid).toArray());
+                (Object) relation.leafOids());
         // From here on the guard decides how long things may take.
         session.execute("SET LOCAL statement_timeout = 0");
         session.setReadTimeout(Duration.ZERO);
@@ -94,20 +94,20 @@ final class PostgresCopy implements Snapshot.TableCopy {
     public void requireUnique(List<Column> columns) {
         List<String> names = columns.stream().map(Column::name).toList();
         String key = PostgresQuoting.identifiers(names);
-        List<String> faults;
+        List<String> duplicates;
         try {
-            faults = session.query(
+            duplicates = session.query(
                     "SELECT ROW(" + key + ")::text FROM " + table.relation().fromClause() + " WHERE num_nulls(" + key
                             + ") = 0 GROUP BY " + key + " HAVING count(*) > 1 LIMIT 1",
-                    row -> "repeats the value " + RowData.mark(row.getString(1)));
+                    row -> RowData.mark(row.getString(1)));
         } catch (PostgresException failure) {
             guard.check();
             throw failure;
         }
-        if (!faults.isEmpty()) {
+        if (!duplicates.isEmpty()) {
             throw new Problem(
                             Problem.Code.SOURCE_TABLE,
-                            "The key " + names + " of " + name + " " + faults.get(0) + ".",
+                            "The key " + names + " of " + name + " repeats the value " + duplicates.get(0) + ".",
                             "Choose key columns that tell every row apart, or correct the data.")
                     .exception();
         }

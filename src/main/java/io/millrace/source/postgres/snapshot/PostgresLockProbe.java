@@ -18,7 +18,7 @@ record PostgresLockProbe(PostgresConnections server, int pid) implements CopyGua
 
     static CopyGuard guard(
             PostgresConnections server, PostgresSession session, TableName table, Duration maxStandstill) {
-        int pid = session.queryOne("SELECT pg_backend_pid()", row -> row.getInt(1));
+        int pid = session.backendPid();
         return new CopyGuard(session, table, maxStandstill, Duration.ofSeconds(1), new PostgresLockProbe(server, pid));
     }
 

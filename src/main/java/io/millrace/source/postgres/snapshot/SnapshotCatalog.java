@@ -48,9 +48,7 @@ record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publicatio
                 : session.query(
                         "SELECT oid FROM unnest(?::int8[]::oid[]) AS oid WHERE pg_relation_size(oid) = 0",
                         row -> row.getLong(1),
-                        (Object) relation.leaves().stream()
-                                .mapToLong(Relation::oid)
-                                .toArray());
+                        (Object) relation.leafOids());
         PostgresBaseline.AuditProgress progress = new PostgresBaseline.AuditProgress(cut, new TreeSet<>(empty));
         return new Baseline(
                 relation.name(), state(table).with(horizon, progress).text());

@@ -37,7 +37,7 @@ final class SnapshotRowFinder implements RowFinder.InSnapshot {
     public void find(RowQuery lookup, List<Row> values, ObjIntConsumer<Row> found) {
         PostgresTable table = Objects.requireNonNull(tables.get(lookup.schema().name()));
         try {
-            new LookupQuery(table, lookup).run(session, rowLimit, values, found);
+            new ValuesJoin(session, table, lookup.schema(), rowLimit).find(lookup, values, found);
         } catch (RuntimeException failure) {
             guard.close();
             guard.check();

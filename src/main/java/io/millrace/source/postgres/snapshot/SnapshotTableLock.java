@@ -46,8 +46,7 @@ final class SnapshotTableLock {
                             .exception(failure)
                     : failure;
         }
-        long[] leaves = relation.leaves().stream().mapToLong(Relation::oid).toArray();
-        if (!session.isTrue(UNCHANGED, leaves, relation.oid())) {
+        if (!session.isTrue(UNCHANGED, relation.leafOids(), relation.oid())) {
             throw busy(name + " was rewritten or altered just before its copy began.")
                     .exception();
         }

@@ -1,5 +1,7 @@
 package io.millrace.source.postgres.snapshot;
 
+import static io.millrace.source.postgres.catalog.TransactionIds.precedes;
+
 import io.millrace.model.change.Position;
 import io.millrace.source.postgres.catalog.Relation;
 import io.millrace.source.postgres.catalog.Relations;
@@ -221,11 +223,10 @@ final class StorageAudit {
 
     /** Whether all partitions got new storage from one logged truncate, or from one change to the table's columns. */
     private boolean isOneKnownStatement() {
-        long[] leaves = table.leaves().stream().mapToLong(Relation::oid).toArray();
         List<Long> transactions = server.read(session -> session.query(
                 "SELECT DISTINCT xmin::text::int8 FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
                 row -> row.getLong(1),
-                (Object) leaves));
+                (Object) table.leafOids()));
         if (transactions.size() != 1) {
             return false;
         }
@@ -301,15 +302,8 @@ final class StorageAudit {
         return " FROM " + table.fromClause() + " WHERE tableoid = " + leaf.oid() + " AND " + bounds;
     }
 
-    /** Transaction ids wrap around at 32 bits. */
-    private static boolean precedes(long transaction, long other) {
-        return (int) (transaction - other) < 0;
-    }
-
     private record Rewrite(long fileNode, @Nullable Long command) {}
 
     /** The answer needs a later look. */
-    static final class UndecidedException extends RuntimeException {
-        private static final long serialVersionUID = 1;
-    }
+    static final class UndecidedException extends RuntimeException {}
 }

@@ -3,19 +3,29 @@ package io.millrace.source.postgres.snapshot;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Row;
+import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableSchema;
+import io.millrace.model.pipeline.Embed;
+import io.millrace.model.problem.Problem;
+import io.millrace.source.RowFinder.RowQuery;
+import io.millrace.source.Source;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.CopyStream;
 import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.value.CellReader;
 import io.millrace.source.postgres.value.CopyText;
 import io.millrace.source.postgres.value.InputText;
 import io.millrace.source.postgres.value.PgType;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 
 /**
  * Joins a list of values with a table in one {@code COPY}, so that the rows' bytes are those of a snapshot. Each line
@@ -25,27 +35,83 @@ final class ValuesJoin {
     private static final Set<DataType> INTEGERS = EnumSet.of(DataType.SHORT, DataType.INT, DataType.LONG);
     private static final int GONE = -1;
 
+    private final PostgresSession session;
     private final PostgresTable table;
     private final TableSchema schema;
+    private final int rowLimit;
     private final CopyText text;
 
     /** @param schema the columns to read, as they once were */
-    ValuesJoin(PostgresTable table, TableSchema schema, CellReader cells) {
+    ValuesJoin(PostgresSession session, PostgresTable table, TableSchema schema, int rowLimit) {
+        this.session = session;
         this.table = table;
         this.schema = schema;
+        this.rowLimit = rowLimit;
         text = new CopyText(
                 schema.columns().stream()
                         .map(column -> has(column) ? type(column) : PgType.UNKNOWN)
                         .toList(),
-                cells);
+                new CellReader(session.encoding(), new RowLimit(rowLimit)));
     }
 
-    boolean has(Column column) {
+    /** Returns the present row for each key, or only for the first ones if they add up to {@link Source#FETCH_BYTES}. */
+    List<Row> fetch(List<Integer> keyCells, List<Row> rows) {
+        List<Column> key = keyCells.stream().map(schema.columns()::get).toList();
+        List<Row> found = new ArrayList<>(Collections.nCopies(rows.size(), Row.NONE));
+        if (!key.stream().allMatch(this::has)) {
+            return found;
+        }
+        CopyStream stream = session.copy(statement(key, keyCells, rows, "ORDER BY k.column1"), rowLimit);
+        long bytes = 0;
+        while (stream.awaitNext()) {
+            bytes += stream.isOversized() ? rowLimit : stream.data().remaining();
+            int index = readIndex(stream.data());
+            found.set(index, text.read(stream));
+            if (bytes >= Source.FETCH_BYTES) {
+                // Closing the connection is the only way to keep the rest from being sent.
+                session.close();
+                return found.subList(0, index + 1);
+            }
+        }
+        return found;
+    }
+
+    void find(RowQuery lookup, List<Row> values, ObjIntConsumer<Row> found) {
+        if (values.isEmpty()) {
+            return;
+        }
+        lookup.by().forEach(this::require);
+        StringJoiner order = new StringJoiner(", ", "ORDER BY ", " ").setEmptyValue("");
+        for (Embed.Order each : lookup.order()) {
+            require(each.column());
+            order.add(name(each.column()) + (each.descending() ? " DESC" : ""));
+        }
+        List<Integer> cells = IntStream.range(0, lookup.by().size()).boxed().toList();
+        CopyStream stream =
+                session.copy(statement(lookup.by(), cells, values, order + "LIMIT " + lookup.limit()), rowLimit);
+        while (stream.awaitNext()) {
+            int index = readIndex(stream.data());
+            found.accept(text.read(stream), index);
+        }
+    }
+
+    private void require(Column column) {
+        if (!has(column)) {
+            throw new Problem(
+                            Problem.Code.SOURCE_TABLE,
+                            "Rows of " + schema.name() + " are found or sorted by the column '" + column.name()
+                                    + "', which is gone or has another type.",
+                            "If this does not clear by itself, save the entity again with columns that fit.")
+                    .exception();
+        }
+    }
+
+    private boolean has(Column column) {
         return indexOf(column) != GONE;
     }
 
     /** How the statement names a column that the table {@link #has}. */
-    String name(Column column) {
+    private String name(Column column) {
         return "t."
                 + PostgresQuoting.identifier(
                         table.attributes().get(indexOf(column)).name());
@@ -55,7 +121,7 @@ final class ValuesJoin {
      * @param cells where each of {@code values} has its value for each of {@code by}
      * @param tail what follows the join; {@code k.column1} is the index
      */
-    String statement(List<Column> by, List<Integer> cells, List<Row> values, String tail) {
+    private String statement(List<Column> by, List<Integer> cells, List<Row> values, String tail) {
         StringJoiner select = new StringJoiner(", ").add("k.column1");
         schema.columns().forEach(column -> select.add(has(column) ? name(column) : "NULL"));
         List<PgType> types = by.stream().map(this::type).toList();
@@ -86,16 +152,12 @@ final class ValuesJoin {
     }
 
     /** Comes before {@link #row}. */
-    static int index(ByteBuffer line) {
+    private static int readIndex(ByteBuffer line) {
         int index = 0;
         for (byte digit = line.get(); digit != '\t'; digit = line.get()) {
             index = index * 10 + digit - '0';
         }
         return index;
-    }
-
-    Row row(CopyStream stream) {
-        return text.read(stream);
     }
 
     private static String literal(PgType type, Row row, int cell) {

@@ -32,10 +32,10 @@ public final class ValueConverter {
             case LOCAL_DATE, LOCAL_DATE_TIME -> DateTimes.appendDateOrTimestamp(text, start, end, false, out);
             case OFFSET_DATE_TIME -> DateTimes.appendDateOrTimestamp(text, start, end, true, out);
             case OFFSET_TIME -> DateTimes.appendOffsetTime(text, start, end, out);
-            case ARRAY -> ArrayLiteral.appendJson(Objects.requireNonNull(type.element()), text, start, end, out);
+            case ARRAY -> LiteralToJson.appendArray(Objects.requireNonNull(type.element()), text, start, end, out);
             case MAP -> {
                 if (type.hstore()) {
-                    HstoreLiteral.appendJson(text, start, end, out);
+                    LiteralToJson.appendHstore(text, start, end, out);
                 } else {
                     out.append(text, start, end - start);
                 }

@@ -9,12 +9,12 @@ class StandbyNamesTest {
     @ParameterizedTest
     @ValueSource(strings = {"*", "ANY 1 (a, *)", "FIRST 2(a,MillRace)", "\"millrace\"", "a, \"*\""})
     void aSettingThatMatchesMillraceIsRefused(String setting) {
-        assertThat(StandbyNames.problem(setting)).isPresent();
+        assertThat(PostgresServerState.checkStandbyNames(setting)).isPresent();
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "millrace2", "ANY 1 (a, b)", "\"a, millrace\""})
     void oneThatNamesOthersIsNot(String setting) {
-        assertThat(StandbyNames.problem(setting)).isEmpty();
+        assertThat(PostgresServerState.checkStandbyNames(setting)).isEmpty();
     }
 }

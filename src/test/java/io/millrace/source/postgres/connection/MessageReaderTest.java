@@ -38,7 +38,6 @@ class MessageReaderTest {
             for (int tries = 0; !reader.next(random.nextBoolean()); tries++) {
                 assertThat(tries).isLessThan(1000);
             }
-            assertThat(reader.length()).isEqualTo(body.length);
             assertThat(reader.isOversized()).isEqualTo(body.length > LIMIT);
             assertThat(reader.body()).isEqualTo(ByteBuffer.wrap(body, 0, body.length > LIMIT ? 64 : body.length));
         }

@@ -51,6 +51,6 @@ public final class PgOutputFuzzing {
                 cells.add(new TupleLayout.Cell(new Column(i + 1, field.name(), type.dataType(), "any", true), type, i));
             }
         }
-        return new TupleLayout(relation.name(), relation.oid(), cells, true);
+        return new TupleLayout(relation.name(), relation.oid(), cells, true, List.of());
     }
 }

@@ -144,7 +144,7 @@ class PgOutputTest {
                         PgType.UNKNOWN,
                         i))
                 .toList();
-        return new TupleLayout(relation.name(), relation.oid(), cells, true);
+        return new TupleLayout(relation.name(), relation.oid(), cells, true, List.of());
     }
 
     private static void note(Change change, List<Expected> read) {

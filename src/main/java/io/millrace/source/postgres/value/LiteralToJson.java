@@ -1,13 +1,19 @@
 package io.millrace.source.postgres.value;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.millrace.util.Bytes;
 import io.millrace.util.JsonStrings;
 
 /** From an array as the server prints it, such as {@code [0:1]={{1,NULL},{"a b",c}}}, to JSON. */
-final class ArrayLiteral {
-    private ArrayLiteral() {}
+final class LiteralToJson {
 
-    static void appendJson(PgType element, byte[] text, int start, int end, Bytes out) {
+    private static final byte[] NULL = "null".getBytes(US_ASCII);
+
+    private LiteralToJson() {}
+
+    /** Converts an array as the server prints it, such as {@code [0:1]={{1,NULL},{"a b",c}}}. */
+    static void appendArray(PgType element, byte[] text, int start, int end, Bytes out) {
         int at = start;
         // JSON has no place for bounds.
         while (text[at] != '{') {
@@ -20,8 +26,8 @@ final class ArrayLiteral {
                 out.append(next == '{' ? '[' : next == '}' ? ']' : ',');
                 at++;
             } else if (next == '"') {
-                int quote = QuotedText.closingQuote(text, at + 1);
-                appendElement(element, text, at + 1, QuotedText.unquote(text, at + 1, quote), out);
+                int quote = closingQuote(text, at + 1);
+                appendElement(element, text, at + 1, unquote(text, at + 1, quote), out);
                 at = quote + 1;
             } else {
                 int from = at;
@@ -29,12 +35,33 @@ final class ArrayLiteral {
                     at++;
                 }
                 if (isNull(text, from, at)) {
-                    out.append(QuotedText.NULL);
+                    out.append(NULL);
                 } else {
                     appendElement(element, text, from, at, out);
                 }
             }
         }
+    }
+
+    /** Converts an hstore as the server prints it, such as {@code "a"=>"1", "b"=>NULL}. */
+    static void appendHstore(byte[] text, int start, int end, Bytes out) {
+        out.append('{');
+        int at = start;
+        while (at < end) {
+            at = appendQuoted(text, at, out) + "=>".length();
+            out.append(':');
+            if (text[at] == '"') {
+                at = appendQuoted(text, at, out);
+            } else {
+                out.append(NULL);
+                at += "NULL".length();
+            }
+            if (at < end) {
+                out.append(',');
+                at += ", ".length();
+            }
+        }
+        out.append('}');
     }
 
     private static void appendElement(PgType type, byte[] text, int start, int end, Bytes out) {
@@ -70,5 +97,34 @@ final class ArrayLiteral {
                 && text[start + 1] == 'U'
                 && text[start + 2] == 'L'
                 && text[start + 3] == 'L';
+    }
+
+    private static int appendQuoted(byte[] text, int opening, Bytes out) {
+        int closing = closingQuote(text, opening + 1);
+        int start = opening + 1;
+        JsonStrings.string(out, text, start, unquote(text, start, closing) - start);
+        return closing + 1;
+    }
+
+    /** The index of the quote that closes the text which begins at {@code start}. */
+    private static int closingQuote(byte[] text, int start) {
+        int at = start;
+        while (text[at] != '"') {
+            at += text[at] == '\\' ? 2 : 1;
+        }
+        return at;
+    }
+
+    /** Removes the backslashes of a quoted text in place, and returns its new end. */
+    private static int unquote(byte[] text, int start, int end) {
+        int to = start;
+        int from = start;
+        while (from < end) {
+            if (text[from] == '\\') {
+                from++;
+            }
+            text[to++] = text[from++];
+        }
+        return to;
     }
 }
