@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import org.springframework.core.env.PropertyResolver;
 
-/** Describes PostgreSQL to the rest of Millrace. */
 public final class PostgresDescriptor extends SqlDescriptor {
 
     public PostgresDescriptor() {
@@ -29,7 +28,7 @@ public final class PostgresDescriptor extends SqlDescriptor {
 
     @Override
     public Connector connector(PropertyResolver properties) {
-        // Another service's slot must have been unread for so long before this service takes it over.
+        // Another service's slot must have been inactive for this long before this service takes it over.
         Duration takeoverTime =
                 properties.getProperty("millrace.takeover-time", Duration.class, Duration.ofSeconds(60));
         return (pipelineId, credentials, memory) -> new PostgresSource(

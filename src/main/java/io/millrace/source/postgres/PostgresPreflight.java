@@ -25,9 +25,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Looks at everything that following tables needs, and changes nothing. */
+/** Checks the server, the role and the tables for everything that capture needs, and changes nothing. */
 final class PostgresPreflight {
-    /** The releases of May 2025, before which decoding could lose changes that follow concurrent DDL. */
+    /** Before these releases of May 2025, decoding could lose changes that follow concurrent DDL. */
     private static final Map<Integer, Integer> FIRST_FIXED_MINOR = Map.of(14, 18, 15, 13, 16, 9, 17, 5);
 
     private final PostgresConnections server;

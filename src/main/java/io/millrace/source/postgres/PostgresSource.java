@@ -35,7 +35,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Brings the parts together; each has one of the seam's jobs. */
+/** Implements the source's interface by delegating to the packages below this one. */
 final class PostgresSource implements EmbeddingSource {
     private final PostgresConnections server;
     private final LogNames names;
@@ -141,7 +141,7 @@ final class PostgresSource implements EmbeddingSource {
             slotManager.dropOwnSlot();
             publicationUpdater.dropOwn();
         } catch (PostgresException failure) {
-            // A database that is gone took both with it.
+            // A database that has been dropped took the slot and the publication with it.
             if (!failure.is(SqlState.NO_SUCH_DATABASE)) {
                 throw failure;
             }
@@ -153,7 +153,7 @@ final class PostgresSource implements EmbeddingSource {
         server.close();
     }
 
-    /** The log's reader opens it again by itself, and then reads every type anew. */
+    /** Closing the log clears its cached types too, because capture then opens a new one. */
     private void forgetTypes() {
         fetcher.forgetTypes();
         Optional.ofNullable(log).ifPresent(ChangeLog::close);

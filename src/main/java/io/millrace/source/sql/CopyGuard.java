@@ -26,7 +26,7 @@ public final class CopyGuard implements AutoCloseable {
     private long rowsSeen;
     private long progressNanos = System.nanoTime();
 
-    /** @param session the copy's, which the guard closes when it aborts the copy or is closed */
+    /** @param session the copy's session, which the guard closes when it aborts the copy or is closed */
     public CopyGuard(SqlSession session, TableName table, Duration maxStandstill, Duration period, Probe probe) {
         this.session = session;
         this.table = table;
@@ -40,9 +40,7 @@ public final class CopyGuard implements AutoCloseable {
         rows.setOpaque(rows.getPlain() + 1);
     }
 
-    /**
-     * Throws the reason if the guard has aborted the copy. That explains a failure better than the closed socket does.
-     */
+    /** Throws the reason if the guard has aborted the copy, which explains more than the closed socket's error. */
     public void check() {
         Problem reason = abortReason;
         if (reason != null) {
@@ -50,9 +48,7 @@ public final class CopyGuard implements AutoCloseable {
         }
     }
 
-    /**
-     * Stops watching and leaves the session open. Returns false if the guard had been closed or had aborted the copy.
-     */
+    /** Stops watching and leaves the session open. Returns false if the guard was closed or had aborted the copy. */
     public boolean dismiss() {
         task.close();
         return watching.getAndSet(false);

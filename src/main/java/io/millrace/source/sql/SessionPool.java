@@ -30,7 +30,7 @@ public final class SessionPool<S extends SqlSession> {
     }
 
     /**
-     * Hands a session to {@code borrower}, which may be called twice, and which passes it on to {@link #runAndRelease}.
+     * Passes a session to {@code borrower}, which may be called twice and must pass it on to {@link #runAndRelease}.
      */
     public <T> T borrow(Function<S, T> borrower) {
         S reused = idle.poll();

@@ -88,7 +88,6 @@ public abstract class SqlSession implements AutoCloseable {
         return statement;
     }
 
-    /** Converts the current row of a result. */
     @FunctionalInterface
     public interface RowReader<T> {
         T read(ResultSet row) throws SQLException;

@@ -3,13 +3,12 @@ package io.millrace.source.postgres.catalog;
 import io.millrace.model.problem.Fix;
 import io.millrace.source.postgres.connection.PostgresQuoting;
 
-/** Who runs the server, which decides how its settings are changed. */
+/** The platform that hosts the server decides how a fix tells the user to change a setting. */
 public enum HostingPlatform {
     SELF_MANAGED,
     RDS,
     CLOUD_SQL;
 
-    /** @param restart whether the setting takes effect only with a restart */
     public Fix howToSet(String setting, String value, boolean restart) {
         return switch (this) {
             case SELF_MANAGED ->

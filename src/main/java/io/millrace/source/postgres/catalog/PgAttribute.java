@@ -14,8 +14,8 @@ import java.util.stream.Collectors;
 /**
  * A row of {@code pg_attribute}: a column, or the gap that a dropped one left.
  *
- * @param arrayKey whether it is an array that cannot be NULL and is part of a unique index
- * @param version the transaction that last altered it
+ * @param arrayKey whether the column is a NOT NULL array in a unique index
+ * @param version the transaction that last altered the column
  */
 public record PgAttribute(
         long table,
@@ -48,7 +48,7 @@ public record PgAttribute(
     private static final int NUMERIC = 1700;
     private static final int MODIFIER_HEADER = 4;
 
-    /** By table, in the table's order. */
+    /** Returns each table's attributes in column order, by the table's id. */
     public static Map<Long, List<PgAttribute>> read(PostgresSession session, Collection<Long> tables) {
         return session.query(QUERY, PgAttribute::of, SqlArrays.oids(tables)).stream()
                 .collect(Collectors.groupingBy(PgAttribute::table));

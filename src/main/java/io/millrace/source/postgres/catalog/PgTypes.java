@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Resolves type ids through domains, arrays, ranges and composites. */
 public final class PgTypes {
-    /** The types that the type {@code t} is made of, in the order in which its text has them. */
+    /** This expression lists the types that the type {@code t} is made of, in the order in which they are printed. */
     private static final String COMPONENT_TYPES = """
             CASE WHEN t.typtype = 'd' THEN ARRAY[t.typbasetype]
                  WHEN t.typtype = 'c' THEN ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid
@@ -48,8 +48,8 @@ public final class PgTypes {
             """.replace("PARTS", COMPONENT_TYPES);
 
     /**
-     * For each type that stores an object's id and prints its name, the objects that users can rename or drop. Temporary
-     * ones are left out, since they come and go all the time.
+     * Types such as {@code regclass} store an object's id and print its name, so a rename changes their values. These
+     * queries list the objects concerned, without the temporary ones, which come and go all the time.
      */
     private static final Map<String, String> NAMED_OBJECTS = Map.ofEntries(
             Map.entry(
@@ -69,7 +69,7 @@ public final class PgTypes {
             Map.entry("regrole", "oid::regrole FROM pg_roles"),
             Map.entry("aclitem", "oid::regrole FROM pg_roles"));
 
-    /** The value with which a new session would begin. This one may be older than an {@code ALTER DATABASE}. */
+    /** This query finds the locale of a new session, since ours may be older than an {@code ALTER DATABASE}. */
     private static final String MONETARY_LOCALE = """
             SELECT coalesce(
                 (SELECT substr(setting, length('lc_monetary=') + 1) FROM pg_db_role_setting, unnest(setconfig) AS setting
@@ -181,7 +181,7 @@ public final class PgTypes {
         return items.isEmpty() ? null : new MoneyText.Container(syntax, items);
     }
 
-    /** Like a new session, it takes the server's own locale if the one that the database names is not installed. */
+    /** Falls back on the server's locale if the database's is not installed, as a new session does. */
     private static int moneyScale(PostgresSession session) {
         String locale = session.queryOne(MONETARY_LOCALE, row -> row.getString(1));
         session.execute("SAVEPOINT pinned");
@@ -199,7 +199,7 @@ public final class PgTypes {
     }
 
     /**
-     * @param builtIn its name in {@code pg_type} if it is built in; else empty
+     * @param builtIn the type's name in {@code pg_type} if it is built in, and otherwise empty
      * @param kind {@code typtype}
      */
     private record Entry(

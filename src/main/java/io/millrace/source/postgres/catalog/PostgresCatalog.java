@@ -32,7 +32,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Discovery. */
+/** Lists and describes the schemas, tables and constraints from which entities are configured. */
 public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
     private static final Map<DataType, List<String>> TYPE_NAMES = Map.ofEntries(
             Map.entry(STRING, List.of("text", "character varying", "character", "uuid", "inet", "bit", "interval")),
@@ -52,12 +52,12 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
             Map.entry(ARRAY, List.of("text[]", "integer[]")),
             Map.entry(MAP, List.of("jsonb", "json", "hstore")));
 
-    /** The names of a table's columns, from an array of their numbers. */
+    /** This expression turns an array of column numbers into the columns' names. */
     private static final String COLUMN_NAMES = """
             ARRAY(SELECT attname::text FROM unnest(%s) WITH ORDINALITY AS listed(number, place)
                   JOIN pg_attribute ON attrelid = %s AND attnum = number ORDER BY place)""";
 
-    /** A key that leads to a partitioned table has a row for each partition as well, which are left out. */
+    /** A foreign key to a partitioned table also has a row for each partition. This query leaves those out. */
     private static final String FOREIGN_KEYS =
             """
             SELECT DISTINCT %s AS columns, nspname, relname, %s AS target_columns
@@ -119,7 +119,7 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
                 : PostgresTable.identityRelations(relation).stream()
                         .map(Relation::name)
                         .toList();
-        // An index would log less, but it would take the place of the key by which other subscribers find rows.
+        // USING INDEX would log less, but would replace the key by which other subscribers find rows.
         return parts.stream().map(PostgresCatalog::replicaIdentityFullStatement).collect(Collectors.joining(" "));
     }
 

@@ -13,9 +13,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * What logical decoding needs of the server and the account.
+ * The settings of the server and the role that logical decoding depends on.
  *
- * @param version as {@code server_version_num}
+ * @param version the value of {@code server_version_num}
  * @param hasSlot whether the pipeline's slot exists
  */
 public record PostgresServerState(
@@ -73,7 +73,7 @@ public record PostgresServerState(
         return version % 10_000;
     }
 
-    /** Everything that keeps the pipeline from following changes. */
+    /** Returns everything that keeps the pipeline from following changes. */
     public List<Problem> problems() {
         List<Problem> problems = new ArrayList<>();
         if (standby) {
@@ -91,7 +91,7 @@ public record PostgresServerState(
                     PERMISSION, "The role " + user + " may not replicate.", platform.howToAllowReplication(user)));
         }
         checkStandbyNames(standbyNames).ifPresent(problems::add);
-        // A pipeline that has its slot counts among the users of both.
+        // A pipeline that has its slot is itself among the users of the slots and the senders.
         for (Capacity capacity : hasSlot ? List.<Capacity>of() : List.of(slots, senders)) {
             if (capacity.free() < 1) {
                 problems.add(capacity.shortage(platform));
@@ -117,7 +117,7 @@ public record PostgresServerState(
                                 + PostgresConnections.APPLICATION_NAME + ", and reload the configuration."));
     }
 
-    /** Replication slots or WAL senders. */
+    /** The limit on replication slots or on WAL senders, and how much of it is used. */
     public record Capacity(String setting, int limit, int used) {
         public int free() {
             return limit - used;

@@ -29,7 +29,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
             ORDER BY indisprimary DESC, indexrelid
             """;
 
-    /** Leaves out those that do not exist. */
+    /** Leaves out the tables that do not exist. */
     public static Map<TableName, PostgresTable> read(PostgresSession session, Collection<TableName> names) {
         Collection<Relation> relations = Relations.named(session, names).values();
         List<Long> oids = relations.stream().map(Relation::oid).toList();
@@ -77,7 +77,7 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
                 "Create it or give it its name back, or delete the entity.");
     }
 
-    /** Where that column stands now: by its id, or else by its name. -1 if it is gone. */
+    /** Finds a column by its id, or by its name if the id is unknown or of another table. Returns -1 if it is gone. */
     public int indexOf(Column column, long tableId) {
         boolean byId = column.id() != Column.UNKNOWN_ID && tableId == relation.oid();
         for (int i = 0; i < attributes.size(); i++) {
@@ -138,8 +138,8 @@ public record PostgresTable(Table table, Relation relation, List<PgAttribute> at
     }
 
     /**
-     * The relations whose replica identity decides what the log has of an old row. The leaves write it, but the root's
-     * decides whether a NULL in it is sent as a value or as the lack of one.
+     * Returns the relations whose replica identity decides what the log has of an old row. The leaves write the row,
+     * but the root's identity decides whether a NULL in it means NULL or "not logged".
      */
     static List<Relation> identityRelations(Relation relation) {
         return relation.tree()

@@ -9,15 +9,15 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * A publication as it is now.
+ * A row of {@code pg_publication}, with the tables and schemas that it publishes.
  *
  * @param version the transaction that last changed its options, name or owner
  * @param owner the id of its owner
- * @param edits how many row versions the database's publications have left behind; see {@link #onlyChangedOwner}
+ * @param edits the number of dead row versions in {@code pg_publication}; see {@link #onlyChangedOwner}
  * @param owned whether the account may alter it
  * @param generatedColumns whether it publishes stored generated columns
- * @param members by table. With {@code allTables}, they are the exceptions that PostgreSQL 19 allows.
- * @param publishedTables for a publication of all tables that has exceptions, the tables that the server says it has
+ * @param members the listed tables, by id. With {@code allTables}, they are PostgreSQL 19's EXCEPT list.
+ * @param publishedTables what {@code pg_publication_tables} lists, which is read only if there is an EXCEPT list
  * @param schemas for each schema that it publishes as a whole, the id of that membership
  */
 public record Publication(
@@ -94,7 +94,7 @@ public record Publication(
                 .findFirst();
     }
 
-    /** The view opens each table, so it is slow and waits for locks. It is asked only where there are exceptions. */
+    /** The view opens each table, so it is slow and waits for locks. It is queried only if there is an EXCEPT list. */
     private static Set<TableName> tables(PostgresSession session, String name) {
         return Set.copyOf(session.query(
                 "SELECT schemaname, tablename FROM pg_publication_tables WHERE pubname = ?::name",
@@ -104,19 +104,19 @@ public record Publication(
 
     public boolean includes(Relation table) {
         if (allTables && !members.isEmpty()) {
-            // Unless changes come under the root's name, the view lists partitions in its place.
+            // Without publish_via_partition_root, the view lists the partitions in place of their root.
             return table.tree().map(Relation::name).anyMatch(publishedTables::contains);
         }
         return allTables || members.containsKey(table.oid()) || schemas.containsKey(table.schemaOid());
     }
 
-    /** Whether it has a row filter or a column list for that table. */
+    /** Returns whether the table has a row filter or a column list. */
     public boolean hasFilter(Relation table) {
         Member member = members.get(table.oid());
         return member != null && member.filtered();
     }
 
-    /** Whether the log has that partition's changes under the name of a table above it. */
+    /** Returns whether the log has the partition's changes under the name of a table above it. */
     public boolean publishesViaAncestor(Relation partition) {
         boolean withAncestors = allTables
                 || schemas.containsKey(partition.schemaOid())
@@ -124,7 +124,10 @@ public record Publication(
         return viaRoot && !partition.ancestors().isEmpty() && withAncestors;
     }
 
-    /** Empty unless the log has all of the table's changes. If it is the same at two moments, that held in between. */
+    /**
+     * Returns a text that changes whenever the table's publishing does, or an empty one if the log lacks some of its
+     * changes. Two equal stamps therefore prove that the table was fully published in between.
+     */
     public String stamp(Relation table) {
         if (!includes(table)
                 || hasFilter(table)
@@ -139,8 +142,8 @@ public record Publication(
     }
 
     /**
-     * Whether the table's earlier {@link #stamp} differs only because the publication got a new owner. Every edit takes
-     * the next place on the catalogue's page, so options that were changed and put back would have left more versions.
+     * Returns whether the table's earlier {@link #stamp} differs only because the publication got a new owner. Every
+     * edit leaves one dead row version, so options that were changed and changed back would have left more.
      */
     public boolean onlyChangedOwner(Relation table, String earlierStamp, long earlierOwner, long earlierEdits) {
         return owner != earlierOwner
@@ -148,7 +151,7 @@ public record Publication(
                 && withoutVersion(earlierStamp).equals(withoutVersion(stamp(table)));
     }
 
-    /** Whether it names that table itself, and does not merely take it in with a schema or the whole database. */
+    /** Returns whether the table is published by name, as opposed to with its schema or the whole database. */
     public boolean lists(Relation table) {
         return !allTables && members.containsKey(table.oid());
     }
@@ -157,6 +160,6 @@ public record Publication(
         return stamp.replaceFirst("/\\d+/", "/");
     }
 
-    /** A table that the publication names. */
+    /** A row of {@code pg_publication_rel}. */
     public record Member(long oid, long table, TableName name, boolean filtered) {}
 }

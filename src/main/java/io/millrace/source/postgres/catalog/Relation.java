@@ -11,11 +11,11 @@ import java.util.stream.Stream;
  * @param kind {@code relkind}
  * @param owned whether the account has its owner's rights
  * @param toast the id of its TOAST table; 0 if it has none
- * @param nameVersion the transaction that last renamed it, moved it or gave it away
+ * @param nameVersion the transaction that last changed its name, schema or owner
  * @param schemaVersion the transaction that put it in its schema
- * @param attachVersion for a partition below another relation, the transaction that put it there
+ * @param attachVersion the transaction that made it a partition of its parent; 0 for the root of the tree
  * @param ancestors the partitioned tables above it
- * @param partitions those right below it
+ * @param partitions its direct partitions
  */
 public record Relation(
         long oid,
@@ -41,7 +41,7 @@ public record Relation(
         return kind == 'r' || isPartitioned();
     }
 
-    /** Those that hold its rows: itself, unless it is partitioned. */
+    /** Returns the relations that store the rows: the leaf partitions, or this one if it is not partitioned. */
     public List<Relation> leaves() {
         return tree().filter(relation -> !relation.isPartitioned()).toList();
     }
@@ -50,22 +50,22 @@ public record Relation(
         return leaves().stream().mapToLong(Relation::oid).toArray();
     }
 
-    /** Itself and everything below it. */
+    /** Returns this relation and its partitions at every depth. */
     public Stream<Relation> tree() {
         return Stream.concat(Stream.of(this), partitions.stream().flatMap(Relation::tree));
     }
 
-    /** For a FROM clause. The log has the rows of inheritance children under their own names, so a copy leaves them out. */
+    /** The log has the rows of inheritance children under their own names, so a copy leaves them out with ONLY. */
     public String fromClause() {
         return (isPartitioned() ? "" : "ONLY ") + PostgresQuoting.table(name);
     }
 
     /**
-     * The replica identity: what the log has of an old row.
+     * The replica identity, which decides what the log has of an old row.
      *
-     * @param key the columns of the index that serves as one; a deferrable primary key does not
-     * @param storedColumn whether it takes in a stored generated column
-     * @param virtualColumn whether it takes in a virtual generated column
+     * @param key the columns of the identity's index; a deferrable primary key cannot serve as one
+     * @param storedColumn whether the identity includes a stored generated column
+     * @param virtualColumn whether the identity includes a virtual generated column
      */
     public record Identity(boolean full, List<String> key, boolean storedColumn, boolean virtualColumn) {
         public boolean exists() {

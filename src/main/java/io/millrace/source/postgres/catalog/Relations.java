@@ -22,7 +22,7 @@ public final class Relations {
             WHERE c.relname::text = wanted.name AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
             """;
 
-    /** It walks pg_inherits, because pg_partition_tree() locks, and ignores the transaction's snapshot. */
+    /** This query walks pg_inherits, because pg_partition_tree() takes locks and ignores the snapshot. */
     private static final String TREES = """
             WITH RECURSIVE tree(oid, parent, link) AS (
                 SELECT oid, 0::oid, 0::int8 FROM (%s) AS roots(oid)
@@ -50,7 +50,7 @@ public final class Relations {
             ORDER BY c.oid
             """;
 
-    /** Another session's temporary child is no part of the table for anyone else. */
+    /** Temporary children are left out, because only their own session sees their rows. */
     private static final String DESCENDANTS = """
             WITH RECURSIVE tree(root, oid) AS (
                 SELECT oid, oid FROM (%s) AS roots
@@ -65,13 +65,13 @@ public final class Relations {
 
     private Relations() {}
 
-    /** Leaves out those that do not exist. */
+    /** Leaves out the tables that do not exist. */
     public static Map<TableName, Relation> named(PostgresSession session, Collection<TableName> names) {
         return readTrees(session, BY_NAME, parameters(names)).stream()
                 .collect(Collectors.toMap(Relation::name, relation -> relation));
     }
 
-    /** The inheritance children of those that have any, at any depth. */
+    /** Returns the inheritance children, at any depth, of each table that has some. */
     static Map<TableName, List<TableName>> descendants(PostgresSession session, Collection<TableName> names) {
         return session
                 .query(
@@ -94,7 +94,7 @@ public final class Relations {
         return new Object[] {schemas, tables};
     }
 
-    /** Empty if it no longer exists. */
+    /** Returns an empty list if the relation no longer exists. */
     public static List<Relation> withOid(PostgresSession session, long oid) {
         return readTrees(session, "SELECT ?::int8::oid", oid);
     }

@@ -6,7 +6,7 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
 
-/** Arrays on their way into and out of catalogue queries. */
+/** Converts the array parameters and array columns of catalogue queries. */
 public final class SqlArrays {
     private SqlArrays() {}
 
@@ -14,7 +14,7 @@ public final class SqlArrays {
         return oids.stream().mapToLong(Long::longValue).distinct().toArray();
     }
 
-    /** Empty for NULL. */
+    /** Returns an empty list for NULL. */
     public static <T> List<T> list(ResultSet row, String column, Class<T[]> type) throws SQLException {
         Array array = row.getArray(column);
         return array == null ? List.of() : List.of(type.cast(array.getArray()));

@@ -9,11 +9,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** A commit is in the log before queries see it: for a moment, or for as long as it waits for a synchronous standby. */
+/**
+ * Compares transaction ids, and waits for commits to become visible. A commit is in the log before queries see it:
+ * usually for a moment, but also for as long as it waits for a synchronous standby.
+ */
 public final class TransactionIds {
     private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-    /** A transaction lets go of the lock on its id only once it is visible. An id of another server has no lock. */
+    /** A transaction releases the lock on its id only once it is visible. An id from another server has no lock. */
     private static final String INVISIBLE = """
             SELECT id::text FROM unnest(?::text[]::xid[]) AS wanted(id)
             WHERE CASE WHEN age(id) > age(pg_snapshot_xmin(pg_current_snapshot())::xid) THEN false
@@ -34,7 +37,7 @@ public final class TransactionIds {
         });
     }
 
-    /** The session must be in a transaction whose queries each take a new snapshot. */
+    /** The session must be in a READ COMMITTED transaction, so that each query takes a new snapshot. */
     public static void awaitVisible(PostgresSession session, Collection<String> transactions) {
         List<String> invisible = new ArrayList<>(
                 transactions.stream().filter(id -> !id.isEmpty()).toList());

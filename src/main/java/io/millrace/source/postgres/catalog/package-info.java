@@ -1,4 +1,4 @@
-/** What the system catalogues say of the server, its tables and a publication. It takes no lock on a user's table. */
+/** Reads the system catalogues: the server, its tables and a publication. No query locks a user's table. */
 @NullMarked
 package io.millrace.source.postgres.catalog;
 

@@ -4,8 +4,8 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A reading of the catalogue that is asked for every few seconds. It takes a dozen queries, so it is repeated only if
- * something has happened on the server: no catalogue changes without the end of a transaction that wrote.
+ * Caches a read of the catalogue that is polled every few seconds. The read takes a dozen queries, so it is repeated
+ * only after activity on the server: the catalogue cannot change unless a writing transaction ends.
  */
 public final class CatalogPollCache<K, V> {
     private static final String ACTIVITY_STAMP = """
@@ -24,7 +24,7 @@ public final class CatalogPollCache<K, V> {
     }
 
     public V get(K key) {
-        // Asked first, so that whatever happens during the reading leads to another.
+        // The stamp is taken first, so that a change during the read invalidates the result.
         String stamp = server.autocommit(session -> session.queryOne(ACTIVITY_STAMP, row -> row.getString(1)));
         Reading<K, V> reading = last;
         if (reading == null || !reading.stamp.equals(stamp) || !reading.key.equals(key)) {

@@ -26,7 +26,7 @@ import org.postgresql.util.ServerErrorMessage;
  * </ul>
  */
 public final class CopyStream {
-    /** Just above the time between keepalives, so that an idle reader is not also woken by a timeout. */
+    /** This is just above the time between keepalives, so that a timeout does not wake an idle reader as well. */
     private static final int POLL_MILLIS = 1100;
 
     private final MessageReader reader;
@@ -59,11 +59,7 @@ public final class CopyStream {
         }
     }
 
-    /**
-     * Moves to the next data message.
-     *
-     * @param wait whether to wait for one, which it does for about a second
-     */
+    /** Moves to the next data message. With {@code wait}, it waits about a second for one. */
     public boolean next(boolean wait) {
         while (!ended && readMessage(wait)) {
             if (reader.type() == 'd') {
@@ -84,7 +80,7 @@ public final class CopyStream {
         return true;
     }
 
-    /** The caller may overwrite it. It is valid until the next call of {@link #next}. */
+    /** Returns the current message, which the caller may overwrite. It is valid until {@link #next} is called. */
     public ByteBuffer data() {
         return reader.body();
     }
@@ -93,12 +89,12 @@ public final class CopyStream {
         return ended;
     }
 
-    /** Whether the message is above the limit, so that {@link #data()} has only its first bytes. */
+    /** Returns whether the message is above the limit, in which case {@link #data()} has only its first bytes. */
     public boolean isOversized() {
         return reader.isOversized();
     }
 
-    /** Reads a message that {@link #isOversized} as it arrives, from the position of {@link #data()} on. */
+    /** Streams an oversized message, from the position of {@link #data()} on. */
     public <T> T readRest(RestReader<T> rest) {
         try {
             return rest.read(reader.rest(PostgresSession.READ_TIMEOUT));
@@ -107,7 +103,7 @@ public final class CopyStream {
         }
     }
 
-    /** Throws if nothing has arrived for that long; zero is for ever. It means something only after a read in vain. */
+    /** Call this only after a read that found nothing, since unread bytes do not count. Zero means no timeout. */
     public void failIfSilentFor(Duration timeout) {
         try {
             reader.failIfSilentFor(timeout);
@@ -116,7 +112,7 @@ public final class CopyStream {
         }
     }
 
-    /** The text of the server's latest notice or warning; empty if there was none. */
+    /** Returns the text of the server's latest notice or warning, or an empty text if there was none. */
     public String lastNotice() {
         return lastNotice;
     }
@@ -158,7 +154,7 @@ public final class CopyStream {
                     onEnd.run();
                 }
                 default -> {
-                    // Data is the caller's; the messages that lead up to the end say nothing new.
+                    // The caller handles CopyData. CopyDone and CommandComplete add nothing to ReadyForQuery.
                 }
             }
             return true;
@@ -167,7 +163,7 @@ public final class CopyStream {
         }
     }
 
-    /** Makes something of a message that is too large to be held. What it leaves unread is skipped. */
+    /** Consumes a message that is too large to be held in memory. Bytes that it leaves unread are skipped. */
     @FunctionalInterface
     public interface RestReader<T> {
         T read(InputStream rest) throws IOException;

@@ -64,7 +64,7 @@ public final class DriverSockets {
         return options.get(Setting.VERIFY_HOST_NAME) ? "verify-full" : "verify-ca";
     }
 
-    /** Until now a new socket was the driver's second try, with or without TLS. From now on it carries a cancel request. */
+    /** Before the login, a new socket is the driver's retry with or without TLS. After it, one is a cancel request. */
     void loggedIn() {
         loggedIn = true;
     }
@@ -73,7 +73,6 @@ public final class DriverSockets {
         return Objects.requireNonNull(plain);
     }
 
-    /** The one that carries the protocol. */
     Socket protocolSocket() {
         return Objects.requireNonNullElse(encrypted, plain());
     }
@@ -92,7 +91,7 @@ public final class DriverSockets {
                 socket.close();
             }
         } catch (IOException ignored) {
-            // It is unusable either way, which is all that is wanted.
+            // The socket is unusable even if closing it failed.
         }
     }
 
@@ -125,7 +124,7 @@ public final class DriverSockets {
         }
     }
 
-    /** Trusts and presents what the agent's {@link Tls} says. */
+    /** Applies the trusted certificates and the client certificate of the agent's {@link Tls} settings. */
     public static final class TlsFactory extends WrappedFactory {
         private final DriverSockets sockets;
 

@@ -25,14 +25,14 @@ import java.util.function.BooleanSupplier;
 import javax.net.ssl.SSLException;
 
 /**
- * Tells apart the reasons why a connection could not be made.
+ * Translates a failed login into its cause and fix.
  *
  * @param tlsBegun whether the server had agreed to TLS
  */
 record LoginFailure(SQLException failure, Credentials credentials, Address address, boolean tlsBegun) {
     private static final String CHECK_PASSWORD = "Check the username and the password.";
 
-    /** @param admitsWithTls asked only where the server turned away a connection without TLS */
+    /** @param admitsWithTls is called only if the server refused a connection without TLS */
     Problem problem(BooleanSupplier admitsWithTls) {
         return PostgresErrors.serverError(failure) == null ? withoutServerError() : refusal(admitsWithTls);
     }
@@ -122,7 +122,7 @@ record LoginFailure(SQLException failure, Credentials credentials, Address addre
                         PERMISSION,
                         message,
                         "The role " + role + " needs CONNECT on the database, and REPLICATION to follow changes.");
-            // PgBouncer has this one code for every refusal, and no translations.
+            // PgBouncer uses this code for every refusal. It does not translate its messages, so they can be matched.
             case SqlState.PROTOCOL_VIOLATION -> {
                 if (message.contains("SSL required")) {
                     yield needsTls;

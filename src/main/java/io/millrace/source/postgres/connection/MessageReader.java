@@ -8,14 +8,14 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /**
- * Cuts PostgreSQL's byte stream into messages (a type byte, a length, a body), in place in one buffer. A message is
- * consumed only once it is all there, so a read that times out loses nothing.
+ * Splits PostgreSQL's byte stream into messages (a type byte, a length, a body), in place in one buffer. A message is
+ * consumed only once it is complete, so a read that times out loses nothing.
  */
-@SuppressWarnings("ByteBufferBackingArray") // Its buffers are its own, so each begins at the start of its array.
+@SuppressWarnings("ByteBufferBackingArray") // The buffers are allocated here, so their array offset is 0.
 final class MessageReader {
     private static final int CAPACITY = 128 << 10;
     private static final int HEADER = 5;
-    /** What is kept of a message above the limit: enough to tell which table it belongs to. */
+    /** This many bytes of an oversized message are kept, which is enough to identify its table. */
     private static final int OVERSIZED_PREFIX = 64;
 
     private final InputStream in;
@@ -32,14 +32,16 @@ final class MessageReader {
     private byte type;
     private int length;
 
-    /** @param wire what is under {@code in}, if that decrypts: only there do bytes show that have just arrived */
+    /**
+     * @param wire the socket's raw stream. Under TLS, newly arrived bytes are available there but not in {@code in}.
+     */
     MessageReader(InputStream in, InputStream wire, int limit) {
         this.in = in;
         this.wire = wire;
         this.limit = Math.max(limit, OVERSIZED_PREFIX);
     }
 
-    /** @return false if no whole message has arrived, by now or, with {@code wait}, within the socket's timeout */
+    /** Returns false if no whole message has arrived. With {@code wait}, it first waits for the socket's timeout. */
     boolean next(boolean wait) throws IOException {
         buffer.clear();
         while (true) {
@@ -71,17 +73,16 @@ final class MessageReader {
         return type;
     }
 
-    /** From its position to its limit. The caller may overwrite it; it is valid until the next call of {@link #next}. */
+    /** Returns the current message, which the caller may overwrite. It is valid until {@link #next} is called. */
     ByteBuffer body() {
         return buffer;
     }
 
-    /** Whether the message is above the limit, so that {@link #body()} has only its beginning. */
     boolean isOversized() {
         return length > limit;
     }
 
-    /** The body from its position on, with what was cut off. It replaces {@link #body()}, and is valid as long. */
+    /** Streams an oversized message from the position of {@link #body()} on. The body is invalid afterwards. */
     InputStream rest(Duration timeout) {
         toSkip += buffer.remaining();
         nextOffset = buffer.position();
@@ -140,7 +141,7 @@ final class MessageReader {
         }
     }
 
-    /** A large message gets an array of exactly its size, which goes as soon as the next one is asked for. */
+    /** A large message gets an array of exactly its size, which is released when the next message is read. */
     private void makeRoom(int needed) {
         ByteBuffer target = needed <= CAPACITY
                 ? standardBuffer

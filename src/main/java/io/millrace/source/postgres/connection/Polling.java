@@ -10,7 +10,7 @@ public final class Polling {
 
     private Polling() {}
 
-    /** Says whether the condition came true in time. */
+    /** Returns whether the condition came true in time. */
     public static boolean await(Duration timeout, BooleanSupplier condition) {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (!condition.getAsBoolean()) {

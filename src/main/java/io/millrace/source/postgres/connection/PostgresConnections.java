@@ -14,16 +14,16 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import org.postgresql.PGProperty;
 
-/** The connections of one source to its database. Safe for several threads. */
+/** Opens and pools one source's connections to its database. Several threads may use it. */
 public final class PostgresConnections implements AutoCloseable {
-    /** Fixed, so that {@code synchronous_standby_names} can be checked against it. */
+    /** The name is fixed, so that {@code synchronous_standby_names} can be checked against it. */
     public static final String APPLICATION_NAME = "millrace";
 
     private static final int MAX_IDLE = 2;
 
     private final Credentials credentials;
     private final PostgresDriver driver;
-    /** Any error of the server is worth a new connection: if the old one was not the cause, the new one meets it too. */
+    /** Any server error is retried on a new connection. If the old one was not the cause, the error simply recurs. */
     private final SessionPool<PostgresSession> pool =
             new SessionPool<>(MAX_IDLE, this::connect, PostgresException.class::isInstance);
 
@@ -33,19 +33,19 @@ public final class PostgresConnections implements AutoCloseable {
     private final SourceFence fence;
     private volatile boolean closed;
 
-    /** @param slot tells the pipeline's sessions from those of others */
+    /** @param slot distinguishes this pipeline's sessions from those of other pipelines */
     public PostgresConnections(Credentials credentials, Lease lease, String slot) {
         this.credentials = credentials;
         driver = new PostgresDriver(credentials);
         fence = new SourceFence(lease, slot);
     }
 
-    /** Whether another replica may have run the pipeline until a moment ago. */
+    /** Returns whether another replica may have run the pipeline until a moment ago. */
     public boolean isLeased() {
         return fence.isNeeded();
     }
 
-    /** Before a change outside a transaction: names the session so that the pipeline's next owner will end it. */
+    /** Call this before a change outside a transaction, so that the pipeline's next owner can end the session. */
     public void fence(PostgresSession session) {
         fence.nameSession(session);
     }
@@ -59,7 +59,7 @@ public final class PostgresConnections implements AutoCloseable {
         return transaction("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", work);
     }
 
-    /** Runs short queries that all see the same moment. */
+    /** Runs short queries in one REPEATABLE READ transaction. */
     public <T> T readInOneSnapshot(Function<PostgresSession, T> work) {
         return transaction(PostgresSession.BEGIN_REPEATABLE_READ, work);
     }
@@ -77,12 +77,12 @@ public final class PostgresConnections implements AutoCloseable {
         });
     }
 
-    /** A connection that the caller keeps to itself and closes. */
+    /** Opens a connection outside the pool, which the caller must close. */
     public PostgresSession connect() {
         return connect(credentials.hosts().get(0), driver.properties());
     }
 
-    /** A walsender connection, which goes past a pooler. */
+    /** Opens a connection to a WAL sender. A pooler cannot carry one, so it may have an address of its own. */
     public PostgresSession connectForReplication() {
         Address primary = credentials.hosts().get(0);
         String host = credentials.options().get(PostgresOptions.REPLICATION_HOST);

@@ -10,7 +10,7 @@ import org.postgresql.PGProperty;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.util.HostSpec;
 
-/** What pgjdbc is told, and how it is asked for a connection. */
+/** Configures pgjdbc and logs in with it. */
 final class PostgresDriver {
     static final int OLDEST_VERSION = 14;
 
@@ -41,7 +41,7 @@ final class PostgresDriver {
         return properties;
     }
 
-    /** Without a URL: its syntax would apply to the user's texts, and the driver would read this machine's .pgpass. */
+    /** No URL is used, because the user's texts would need escaping and the driver would read the local .pgpass. */
     static PgConnection login(Address address, Properties properties, DriverSockets sockets) throws SQLException {
         PgConnection connection =
                 new PgConnection(new HostSpec[] {new HostSpec(address.host(), address.port())}, properties, "");
@@ -49,7 +49,9 @@ final class PostgresDriver {
         return connection;
     }
 
-    /** Whether {@code pg_hba.conf} lets a login begin over TLS. The certificate is unchecked, so no password is sent. */
+    /**
+     * Tries whether {@code pg_hba.conf} admits a login over TLS. The certificate is unchecked, so no password is sent.
+     */
     boolean admitsWithTls(Address address) {
         Properties properties = properties();
         DriverSockets sockets = new DriverSockets(Tls.UNCHECKED, Settings.NONE, properties);
@@ -57,7 +59,7 @@ final class PostgresDriver {
             login(address, properties, sockets).close();
             return true;
         } catch (SQLException failure) {
-            // A demand for a client certificate has the same code as a refusal, which names the file in any language.
+            // A demand for a client certificate has the same SQLSTATE as a refusal, but only a refusal names the file.
             return sockets.isEncrypted() && !PostgresErrors.text(failure).contains("pg_hba.conf");
         } finally {
             sockets.close();

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** What a failure on an open connection means to the user. */
+/** Translates a failure on an open connection into its cause and fix. */
 record PostgresErrors(Address address, String user) {
     static final String WILL_RETRY = "Millrace tries again by itself.";
 
@@ -86,7 +86,9 @@ record PostgresErrors(Address address, String user) {
         return Objects.requireNonNullElse(failure.getSQLState(), "");
     }
 
-    /** The server's function that raised it, which tells apart errors of one SQLSTATE in any language. */
+    /**
+     * Returns the server function that raised the error, which distinguishes errors of one SQLSTATE in any language.
+     */
     static String routine(SQLException failure) {
         ServerErrorMessage error = serverError(failure);
         return error == null ? "" : Objects.requireNonNullElse(error.getRoutine(), "");

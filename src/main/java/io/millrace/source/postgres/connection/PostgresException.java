@@ -4,7 +4,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import java.sql.SQLException;
 
-/** A failed command. Callers that know better what its {@link SqlState} means in their place replace the problem. */
+/** A failed statement. A caller that knows what the {@link SqlState} means in its context replaces the problem. */
 public final class PostgresException extends ProblemException {
     private final String state;
 
@@ -13,7 +13,7 @@ public final class PostgresException extends ProblemException {
         state = PostgresErrors.state(cause);
     }
 
-    /** Takes a code or a class of codes. */
+    /** Matches a whole SQLSTATE, or a prefix that names a class of them. */
     public boolean is(String sqlState) {
         return state.startsWith(sqlState);
     }

@@ -4,7 +4,7 @@ import io.millrace.model.change.TableName;
 import java.util.Collection;
 import java.util.stream.Collectors;
 
-/** Quoting, for the places where PostgreSQL takes no parameter. */
+/** Quotes names and texts for the places where PostgreSQL takes no parameter. */
 public final class PostgresQuoting {
     private PostgresQuoting() {}
 

@@ -16,10 +16,10 @@ import org.postgresql.jdbc.PgConnection;
 /** A connection to PostgreSQL. Every failure of the server is a {@link PostgresException}. */
 public final class PostgresSession extends SqlSession {
     public static final String BEGIN_REPEATABLE_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-    /** How long a silent server is waited for, a little above the statement timeout. */
+    /** This is a little above the statement timeout, so that the server's own error arrives first. */
     public static final Duration READ_TIMEOUT = Duration.ofSeconds(40);
 
-    /** What shapes the text of a value or of a statement, whatever the server, the role or this JVM prefer. */
+    /** These settings fix the text of values and statements, whatever the server, the role or the JVM prefer. */
     private static final List<String> COMMON_SETTINGS = List.of(
             "TimeZone = 'UTC'",
             "DateStyle = 'ISO, YMD'",
@@ -34,10 +34,10 @@ public final class PostgresSession extends SqlSession {
             "idle_in_transaction_session_timeout = 0");
 
     private static final List<String> QUERY_SETTINGS = List.of(
-            // A policy then gives an error instead of a part of the table.
+            // A row-level policy then raises an error, and cannot silently hide rows.
             "row_security = off",
             "jit = off",
-            // Above deadlock_timeout, after which autovacuum gives way.
+            // This is above deadlock_timeout, after which autovacuum gives up its lock.
             "lock_timeout = '2s'",
             "statement_timeout = '30s'");
 
@@ -78,7 +78,7 @@ public final class PostgresSession extends SqlSession {
         return connection.getServerMajorVersion();
     }
 
-    /** That of the rows which {@link #copy} and {@link #replicate} give. */
+    /** Returns the encoding of the rows that {@link #copy} and {@link #replicate} deliver. */
     public ServerEncoding encoding() {
         return encoding;
     }
@@ -98,7 +98,7 @@ public final class PostgresSession extends SqlSession {
         execute(settings("SET ", REPLICATION_SETTINGS));
     }
 
-    /** How long a silent server is waited for; zero for ever. */
+    /** Zero means no timeout. */
     public void setReadTimeout(Duration timeout) {
         try {
             connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
@@ -107,7 +107,7 @@ public final class PostgresSession extends SqlSession {
         }
     }
 
-    /** Stops the kernel from resizing it. */
+    /** A fixed size also stops the kernel from resizing the buffer. */
     public void setReceiveBufferSize(int bytes) {
         try {
             sockets.plain().setReceiveBufferSize(bytes);
@@ -124,18 +124,18 @@ public final class PostgresSession extends SqlSession {
         return queryOne(sql, row -> row.getBoolean(1), parameters);
     }
 
-    /** The query's rows as {@code COPY}'s text, unconverted. No query may follow until the stream has ended. */
+    /** Streams the query's rows as {@code COPY} text in the server's encoding. No query may follow until the end. */
     public CopyStream copy(String query, int messageLimit) {
         return stream(("COPY (" + query + ") TO STDOUT (ENCODING 'SQL_ASCII')").getBytes(UTF_8), messageLimit);
     }
 
-    /** Starts a replication stream whose texts come unconverted. No query may ever follow. */
+    /** Starts a replication stream in the server's encoding. The session can run no query afterwards. */
     public CopyStream replicate(String command, int messageLimit) {
         if (encoding.isUtf8()) {
             return stream(command.getBytes(UTF_8), messageLimit);
         }
         byte[] encoded = queryOne("SELECT convert_to(?, getdatabaseencoding())", row -> row.getBytes(1), command);
-        // This goes past the driver, which closes a connection whose client encoding changes.
+        // This bypasses the driver, which would close a connection whose client encoding changes.
         stream("SET client_encoding = 'SQL_ASCII'".getBytes(UTF_8), messageLimit)
                 .awaitStart();
         return stream(encoded, messageLimit);
@@ -160,7 +160,7 @@ public final class PostgresSession extends SqlSession {
         return sockets.plain().isClosed();
     }
 
-    /** Closes a connection whose server is known to notice, because it reads or writes all the time. */
+    /** Closes without a cancel request, which is enough for a server process that reads or writes all the time. */
     public void closeSocket() {
         sockets.close();
         onClose.accept(this);
@@ -179,7 +179,7 @@ public final class PostgresSession extends SqlSession {
                 connection.close();
             }
         } catch (SQLException ignored) {
-            // Hanging up is all that is left to do.
+            // The socket is closed below in any case.
         } finally {
             closeSocket();
         }

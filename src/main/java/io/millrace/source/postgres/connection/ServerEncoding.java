@@ -11,12 +11,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
- * Turns text in a database's own encoding into UTF-8. Rows are asked for unconverted, because a server that meets a value
- * without a UTF-8 form fails the whole stream, at that record, for ever. The result is still the server's own: it is asked
- * once for each character that occurs. Safe for several threads.
+ * Converts text from a database's encoding into UTF-8. Rows are requested unconverted, because one value without a
+ * UTF-8 form would make the server fail the stream at that record for ever. The server still defines the conversion: it
+ * is queried once for each character that occurs. Several threads may use this class.
  */
 public final class ServerEncoding {
-    /** What {@link #utf8Length} gives for a text that has no UTF-8 form. */
+    /** {@link #utf8Length} returns this for a text that has no UTF-8 form. */
     public static final int NOT_CONVERTIBLE = -1;
 
     public static final ServerEncoding UTF8 = new ServerEncoding("UTF8", question -> List.of());
@@ -35,7 +35,7 @@ public final class ServerEncoding {
     private final boolean isMultibyte;
     private final QueryRunner sessions;
 
-    /** The UTF-8 form of each character that has occurred, by its bytes as a number. */
+    /** The key is a character's bytes in the database's encoding, packed into a number. */
     private final Map<Integer, byte[]> utf8Forms = new ConcurrentHashMap<>();
 
     ServerEncoding(String name, QueryRunner sessions) {
@@ -50,7 +50,6 @@ public final class ServerEncoding {
         return isUtf8;
     }
 
-    /** Whether the text is UTF-8 as it stands. */
     public boolean isAlreadyUtf8(byte[] text, int start, int end) {
         if (isUtf8) {
             return true;
@@ -66,7 +65,9 @@ public final class ServerEncoding {
         return true;
     }
 
-    /** The length in UTF-8 of a text that it does not {@link #isAlreadyUtf8 keep}, or {@link #NOT_CONVERTIBLE}. It may ask the server. */
+    /**
+     * Returns the UTF-8 length of a text that needs converting, or {@link #NOT_CONVERTIBLE}. It may query the server.
+     */
     public long utf8Length(byte[] text, int start, int end) {
         if (isSqlAscii) {
             return NOT_CONVERTIBLE;
@@ -145,7 +146,7 @@ public final class ServerEncoding {
         return code;
     }
 
-    /** The bytes of the character that begins so. All server encodings but UTF8 and the EUC family have one. */
+    /** Returns a character's length in bytes. All server encodings but UTF8 and the EUC family are single-byte. */
     private int width(byte first) {
         if (first >= 0 || !isMultibyte) {
             return 1;

@@ -6,9 +6,9 @@ import io.millrace.store.Lease;
 import org.springframework.util.DigestUtils;
 
 /**
- * Keeps a replica that has lost the pipeline away from the source. A session takes a name, then sees that the lease is
- * held, and only then works. A new owner first ends the sessions that have an earlier owner's name. So a session either
- * sees the takeover or is ended by it, and a frozen replica keeps no lock, snapshot or temporary slot.
+ * Keeps a replica that has lost the pipeline away from the source. A session sets its {@code application_name}, then
+ * checks the lease, and only then works. A new owner first terminates the sessions with an earlier owner's name. So a
+ * session either sees the takeover or is ended by it, and a frozen replica keeps no lock, snapshot or temporary slot.
  */
 final class SourceFence {
     private final Lease lease;
@@ -18,7 +18,7 @@ final class SourceFence {
 
     SourceFence(Lease lease, String slot) {
         this.lease = lease;
-        // Short, since the server keeps 63 bytes of a name.
+        // The slot's name is hashed, because the server keeps only 63 bytes of an application name.
         namePrefix = PostgresConnections.APPLICATION_NAME + " "
                 + DigestUtils.md5DigestAsHex(slot.getBytes(UTF_8)).substring(0, 16) + " ";
         sessionName = namePrefix + lease.holder();
@@ -28,12 +28,12 @@ final class SourceFence {
         return lease.isContested();
     }
 
-    /** What names a session until its transaction ends; empty if there are no other replicas. */
+    /** Returns the SQL that names a session until its transaction ends. It is empty if there are no other replicas. */
     String nameInTransaction() {
         return isNeeded() ? "; SET LOCAL application_name = " + PostgresQuoting.literal(sessionName) : "";
     }
 
-    /** For work outside a transaction. */
+    /** Names a session for work outside a transaction. */
     void nameSession(PostgresSession session) {
         if (isNeeded()) {
             session.execute("SET application_name = " + PostgresQuoting.literal(sessionName));

@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Says each second, until it is closed, which open transaction keeps a slot from being made. */
+/** Reports each second, until it is closed, which open transaction blocks the creation of a slot. */
 final class BlockingTransactionWatch implements AutoCloseable {
     /** The start of another role's transaction shows only to members of pg_read_all_stats. */
     private static final String QUERY = """

@@ -4,8 +4,9 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * When the reader last had all that the source had. A keepalive cannot tell: it names how far the sender has come, also
- * in the middle of a backlog. So the end of the WAL is sampled, and a sample's time counts once the reader has passed it.
+ * Tracks when the reader was last caught up with the source. A keepalive cannot show that, since it gives the sender's
+ * position even in the middle of a backlog. So the end of the WAL is sampled, and a sample's time counts once the
+ * reader has passed it.
  */
 final class CaughtUpTracker {
     private static final int MAX_SAMPLES = 3600;
@@ -24,7 +25,7 @@ final class CaughtUpTracker {
         pending.add(new Sample(walEnd, millis));
     }
 
-    /** @param lastCommitMillis of the last whole transaction that was read, by the server's clock; 0 if none was */
+    /** @param lastCommitMillis the commit time of the last transaction read, by the server's clock; 0 if none was */
     synchronized long caughtUpAt(long lsn, long lastCommitMillis, long nowMillis) {
         while (!pending.isEmpty() && pending.getFirst().walEnd() <= lsn) {
             caughtUpMillis = Math.max(caughtUpMillis, pending.removeFirst().millis());

@@ -9,18 +9,19 @@ import java.util.List;
 import java.util.function.LongPredicate;
 
 /**
- * Finds the numbers of the columns that the log names. It has no numbers, and the catalogue may have moved on since.
+ * Finds the {@code attnum} of the columns in a relation message. The message has only names, and the table may have
+ * been altered since it was logged.
  *
- * <p>Columns keep their order and are only added at the end. So the log's columns are the first few of today's, with
- * some of those between them that have been dropped by now. Where that leaves a choice, names and the age of the last
- * change to a column decide, or nothing does.
+ * <p>Columns keep their order and are only added at the end. So the message's columns are the first few of the present
+ * ones, with some between them that have since been dropped. If that leaves several candidates, the names and the time
+ * of each column's last change decide. If those do not, the number stays unknown.
  */
 final class ColumnIds {
     private final List<String> sentNames;
     private final List<PgAttribute> attributes;
     private final LongPredicate settled;
 
-    /** @param settled whether a transaction ended before any change that the slot can still send */
+    /** @param settled tests whether a transaction ended before every change that the slot can still send */
     ColumnIds(List<String> sentNames, List<PgAttribute> catalogue, LongPredicate settled) {
         this.sentNames = sentNames;
         this.settled = settled;
@@ -31,7 +32,7 @@ final class ColumnIds {
                 .toList();
     }
 
-    /** The number of the log's column at that index, in a change by that transaction. */
+    /** Returns the number of the message's column at that index, for a change by that transaction. */
     int of(int index, long transaction) {
         String name = sentNames.get(index);
         PgAttribute sameName = attributes.stream()
@@ -57,12 +58,12 @@ final class ColumnIds {
         return dropsCameFirst || precedes(sameName.version(), transaction) ? sameName.number() : Column.UNKNOWN_ID;
     }
 
-    /** The places that leave room for the log's other columns, and skip none that still exists. */
+    /** Returns the attributes that leave room for the message's other columns, without skipping a live column. */
     private List<PgAttribute> candidates(int index) {
         List<PgAttribute> candidates = new ArrayList<>();
         int liveBefore = 0;
         for (int offset = 0; offset <= index + attributes.size() - sentNames.size() && liveBefore <= index; offset++) {
-            // One that has long had its name would have been found by it.
+            // A settled column has kept its name, so it would have been found by that name.
             if (offset >= index && !settled.test(attributes.get(offset).version())) {
                 candidates.add(attributes.get(offset));
             }

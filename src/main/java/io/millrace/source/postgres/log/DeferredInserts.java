@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The rows wait in a temporary SQLite database, which moves to disk beyond a few megabytes.
  */
 final class DeferredInserts implements AutoCloseable {
-    /** After a transaction with more rows the database is closed, which gives its disk space back. */
+    /** After a transaction with more rows, the database is closed to free its disk space. */
     private static final int MAX_ROWS_TO_REUSE_DATABASE = 10_000;
 
     private static final String SELECT_ROWS = "SELECT ordinal, schema, row FROM waiting ";
@@ -48,7 +48,9 @@ final class DeferredInserts implements AutoCloseable {
     private long released;
     private boolean closed;
 
-    /** Whether the transaction has touched no table with a deferrable key. Only the log's reader asks. */
+    /**
+     * Returns whether the transaction has touched no table with a deferrable key. Only the reader's thread calls it.
+     */
     boolean isIdle() {
         return keys.isEmpty();
     }
@@ -56,7 +58,7 @@ final class DeferredInserts implements AutoCloseable {
     /**
      * Returns what is to be passed on now in place of the change, if anything.
      *
-     * @param deferrableKey empty unless an entity is keyed by it
+     * @param deferrableKey the table's deferrable key, or an empty list if no entity uses that key
      */
     synchronized @Nullable Change admit(Change change, List<Column> deferrableKey) {
         TableSchema schema = change.schema();
@@ -94,7 +96,7 @@ final class DeferredInserts implements AutoCloseable {
         return new Change(Operation.DELETE, schema, change.position(), change.transaction(), old, Row.NONE);
     }
 
-    /** After the commit, gives the waiting rows in their order, and then null. */
+    /** After the commit, returns the pending rows one by one in their order, and then null. */
     synchronized @Nullable PendingRow release() {
         PendingRow next = first(SELECT_ROWS + "WHERE ordinal > ? ORDER BY ordinal LIMIT 1", pending -> true, released);
         if (next != null) {
@@ -119,7 +121,7 @@ final class DeferredInserts implements AutoCloseable {
         disconnect();
     }
 
-    /** A log from before the table had REPLICA IDENTITY FULL leaves out a key that stayed the same. */
+    /** Restores an unchanged key, which the log leaves out if the table did not yet have REPLICA IDENTITY FULL. */
     private Row oldRow(Change change, int[] key) {
         Row before = change.before();
         if (!change.after().isPresent() || (before.isPresent() && !before.hasUnchanged())) {
@@ -246,7 +248,7 @@ final class DeferredInserts implements AutoCloseable {
         try (Connection last = database) {
             database = null;
         } catch (SQLException ignored) {
-            // Nothing in it is needed any more.
+            // The database holds nothing that is still needed.
         }
     }
 
@@ -259,9 +261,9 @@ final class DeferredInserts implements AutoCloseable {
                 .exception(failure);
     }
 
-    /** @param ordinal that of the change which gave the row these values */
+    /** @param ordinal the ordinal of the change that gave the row these values */
     record PendingRow(long ordinal, TableSchema schema, Row row) {
-        /** Whether they differ in no value that both have. */
+        /** Returns whether the two rows are equal in every column for which both have a value. */
         private boolean agreesWith(TableSchema oldSchema, Row old) {
             for (int cell = 0; cell < old.size(); cell++) {
                 Column column = oldSchema.columns().get(cell);

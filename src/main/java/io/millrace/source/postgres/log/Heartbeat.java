@@ -7,7 +7,7 @@ import io.millrace.source.postgres.connection.PostgresConnections;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 
-/** What a reader of the log tells the server, and the look that it takes at it each second. */
+/** Sends the reader's status updates, and polls the server's state each second on another connection. */
 final class Heartbeat {
     private static final int STATUS_BYTES = 34;
 
@@ -60,12 +60,12 @@ final class Heartbeat {
         return publicationGone(names);
     }
 
-    /** Returns why the log must not be read any longer. */
+    /** Returns a problem if the log must not be read any longer. */
     Optional<Problem> beat() {
         try {
             return pollServer();
         } finally {
-            // Last, so that the reader, whom the keepalive wakes, finds this beat's sample.
+            // The keepalive wakes the reader, so it is requested only after this beat's sample has been recorded.
             askForKeepalive();
         }
     }
@@ -79,7 +79,7 @@ final class Heartbeat {
         return server.autocommit(session -> session.queryOne(
                 POLL,
                 row -> {
-                    // PostgreSQL 18 goes on without a missing publication, and skips its changes.
+                    // PostgreSQL 18 does not fail if the publication is missing. It skips the changes.
                     if (row.getLong(4) != publication) {
                         return Optional.of(publicationGone());
                     }
@@ -91,7 +91,7 @@ final class Heartbeat {
                 sender.pid()));
     }
 
-    /** Each beat repeats it, since the server releases WAL only when it hears a position. */
+    /** Each beat repeats the confirmed position, since the server releases WAL only when it receives one. */
     synchronized void confirm(long lsn) {
         if (lsn > confirmed) {
             confirmed = lsn;
@@ -102,7 +102,7 @@ final class Heartbeat {
     void onKeepalive(long sentUpTo, boolean wantsReply) {
         received = sentUpTo;
         if (wantsReply) {
-            // A server that shuts down waits until all is flushed; told no such position, only until all is received.
+            // A server that shuts down waits until all is flushed. Given no flush position, it waits only for receipt.
             sendStatus(0, false);
         }
     }

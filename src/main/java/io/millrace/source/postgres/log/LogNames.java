@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a pipeline's slot and publication are called, and how Millrace knows its own without remembering them. */
+/** The names of a pipeline's slot and publication. The publication's comment records what Millrace made. */
 public record LogNames(String pipelineId, String slot, String publication) {
     public static final String PREFIX = "millrace_";
 
@@ -55,7 +55,7 @@ public record LogNames(String pipelineId, String slot, String publication) {
         return slot.equals(defaultName(pipelineId)) && publication.equals(slot);
     }
 
-    /** Whether the slot's name or the publication's comment says that Millrace made the slot. */
+    /** Returns whether the slot's name or the publication's comment shows that Millrace made the slot. */
     boolean madeSlot(Optional<Publication> found) {
         return slot.equals(defaultName(pipelineId))
                 || found.filter(ours -> ours.comment().equals(comment(true))).isPresent();
@@ -74,14 +74,14 @@ public record LogNames(String pipelineId, String slot, String publication) {
         return MADE_BY_MILLRACE + pipelineId + ".";
     }
 
-    /** The whole comment. It speaks for the slot too, which takes no comment of its own. */
+    /** Returns the publication's comment. It also records who made the slot, since a slot cannot have a comment. */
     String comment(boolean madeSlot) {
         return slot.equals(defaultName(pipelineId))
                 ? commentPrefix()
                 : commentPrefix() + (madeSlot ? " So was" : " It is read through") + " the slot " + slot + ".";
     }
 
-    /** The slot that reads the publication with that comment; empty unless Millrace made it for this pipeline. */
+    /** Returns the slot that a publication's comment names, if Millrace made the publication for this pipeline. */
     Optional<String> slotOf(String comment) {
         if (!comment.startsWith(commentPrefix())) {
             return Optional.empty();

@@ -23,23 +23,24 @@ final class LoggedTable {
         this.resolver = resolver;
     }
 
-    /** Also one that reads the same: a column may have been dropped and added again. */
+    /** Even an identical message discards the layout, because a column may have been dropped and added again. */
     void describe(RelationMessage message) {
         relation = message;
         resolved = null;
     }
 
-    /** For the latest {@link #reader}; empty unless an entity is keyed by it. */
+    /** Returns the deferrable key as of the latest {@link #reader} call, or an empty list if no entity uses it. */
     List<Column> deferrableKey() {
         return deferrableKey;
     }
 
-    // An interest is the same only if it is the same instance.
+    // An unchanged interest is the same instance, so identity is enough.
     @SuppressWarnings("ReferenceEquality")
     TupleReader reader(Interest interest, long transaction) {
         TupleLayout current = layout;
         if (resolved == null || current == null || (!allIdsKnown && resolvedTransaction != transaction)) {
-            // Only now, since the log also describes partitions, under whose names no change comes.
+            // The layout is resolved lazily, since the log also describes partitions, under whose names no change
+            // comes.
             resolved = resolved == null ? resolver.resolve(relation, transaction) : resolved;
             current = resolved.forTransaction(transaction);
             resolvedTransaction = transaction;

@@ -27,14 +27,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the catalogue says of the tables in the log, in a number of round trips that does not grow with the tables.
+ * Caches the catalogue's rows for the tables in the log. The number of round trips does not grow with the tables.
  *
- * <p>The log describes a table again after anything as harmless as an {@code ANALYZE}. A description that reads the same
- * proves nothing, since it shows neither column numbers, generated columns nor constraints. So what is known holds for the
+ * <p>The log describes a table again after anything as harmless as an {@code ANALYZE}. An identical description proves
+ * nothing, since it shows neither column numbers, generated columns nor constraints. So an entry is valid for the
  * transactions that had committed when it was last checked, and a later one costs one round trip to check it again.
  */
 final class LoggedTableCatalog {
-    /** The version changes with anything that is read of the table besides this query. */
+    /** The column {@code version} changes whenever a table's cached attributes or types may have changed. */
     private static final String STATES = """
             SELECT t.oid, pg_snapshot_xmax(pg_current_snapshot())::xid::text::int8 AS next_id,
                    ARRAY(SELECT id::xid::text::int8 FROM pg_snapshot_xip(pg_current_snapshot()) AS id) AS running,
@@ -60,7 +60,7 @@ final class LoggedTableCatalog {
             FROM unnest(?::int8[]::oid[]) AS t(oid)
             """;
 
-    /** Far less than transaction ids take to wrap around, after which a snapshot would misjudge them. */
+    /** Transaction ids take far longer than this to wrap around, after which a snapshot would misjudge them. */
     private static final Duration MAX_SNAPSHOT_AGE = Duration.ofMinutes(10);
 
     private final PostgresConnections server;
@@ -76,7 +76,7 @@ final class LoggedTableCatalog {
         this.followed = followed;
     }
 
-    /** As of that transaction's commit or later, with the types that the description names. */
+    /** Returns the table as of that transaction's commit or later, with the types that the message names. */
     TableInfo of(RelationMessage relation, long transaction) {
         long oid = relation.oid();
         List<Long> types =
@@ -84,8 +84,7 @@ final class LoggedTableCatalog {
         Set<Long> toRead = new HashSet<>(Set.of(oid));
         TableInfo info = cache.get(oid);
         if (info != null && !info.snapshot().sees(transaction)) {
-            // A reader that is still behind its last question has a backlog, in which other tables' descriptions may
-            // wait.
+            // A reader that is behind the last snapshot has a backlog, which may describe other tables again too.
             boolean behind = lastSnapshot != null && lastSnapshot.sees(transaction);
             toRead.addAll(recheck(behind ? Set.copyOf(cache.keySet()) : Set.of(oid)));
             info = cache.get(oid);
@@ -118,7 +117,7 @@ final class LoggedTableCatalog {
         return changed;
     }
 
-    /** Also reads the followed tables that are new. */
+    /** Also reads the tables that are newly followed, so that they need no round trips of their own. */
     private void read(Set<Long> tables, List<Long> loggedTypes) {
         List<TableName> names = followed.get().stream()
                 .filter(name -> !loadedNames.contains(name))
@@ -181,7 +180,7 @@ final class LoggedTableCatalog {
     }
 
     /**
-     * A query's snapshot. Transaction ids wrap around at 32 bits.
+     * The transactions that a catalogue query could see.
      *
      * @param catalogXmin the slot's {@code catalog_xmin}
      */
@@ -193,7 +192,10 @@ final class LoggedTableCatalog {
                     && System.nanoTime() - nanos < MAX_SNAPSHOT_AGE.toNanos();
         }
 
-        /** Whether it ended before any change that the slot can still send. Whatever lies outside the recent ids is old. */
+        /**
+         * Returns whether the transaction ended before every change that the slot can still send. Ids wrap around, so
+         * any id outside the range from {@code catalogXmin} to {@code xmax} counts as old.
+         */
         boolean isSettled(long transaction) {
             return catalogXmin != null
                     && Integer.compareUnsigned((int) (transaction - catalogXmin), (int) (xmax - catalogXmin)) >= 0;

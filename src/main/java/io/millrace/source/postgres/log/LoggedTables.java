@@ -8,16 +8,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The tables that one stream has described. It reports their names and partitions as {@link ObservedTables}.
+ * Holds the tables that one stream has described, and reports their names and partitions to {@link ObservedTables}.
  *
- * <p>The server describes a partitioned table anew only when one of its partitions is altered, so after a rename it may
- * go on using the old name for good. Such a table therefore goes by the name under which its id is followed.
+ * <p>The server describes a partitioned table again only when one of its partitions is altered, so after a rename it
+ * may keep the old name for ever. Such a table therefore gets the name under which its id is followed.
  */
 final class LoggedTables {
     private final TupleLayout.Resolver resolver;
     private final ObservedTables observed;
     private final Map<Integer, Entry> tables = new HashMap<>();
-    /** The descriptions since the last change. A partition's comes right before the first change in it. */
+    /** These arrived since the last change. A partition is described right before the first change in it. */
     private final List<RelationMessage> newDescriptions = new ArrayList<>();
 
     private int followedVersion;
@@ -34,14 +34,14 @@ final class LoggedTables {
         newDescriptions.add(relation);
     }
 
-    /** The log names a domain's base type in its place, and leaves the schema of a built-in type empty. */
+    /** For a domain, the log gives the name of the base type. The schema of a built-in type is empty. */
     void describeType(long oid, String schema, String name) {
         if (schema.isEmpty()) {
             resolver.noteBaseType(oid, name);
         }
     }
 
-    /** Call it when a transaction begins, so that tables which are followed since the last one get their names. */
+    /** Call this when a transaction begins, so that newly followed tables get their names. */
     void begin() {
         int version = observed.followedVersion();
         if (version != followedVersion) {
@@ -61,7 +61,7 @@ final class LoggedTables {
         newDescriptions.clear();
     }
 
-    /** The table of the change at that position. */
+    /** Records a change at that position, and returns its table. */
     LoggedTable changed(int table, long transaction, Position at) {
         Entry entry = tables.get(table);
         if (entry == null) {

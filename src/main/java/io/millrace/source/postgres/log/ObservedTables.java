@@ -19,13 +19,13 @@ import tools.jackson.databind.json.JsonMapper;
 import tools.jackson.databind.node.ObjectNode;
 
 /**
- * What the log has shown of tables besides their rows: the names under which changes came, the partitions that they went
- * to, and truncates. The catalogue is only polled, so it cannot tell these. They are stored before
- * their change is handed on, because the log is not read a second time.
+ * Records what the log has shown of tables besides their rows: the names under which changes came, the partitions that
+ * they went to, and truncates. Polling the catalogue could miss these. Each is stored before its change is passed on,
+ * because the log is not read a second time.
  */
 public final class ObservedTables {
     private static final String FIELD = "sightings";
-    /** The newest one is enough to outdate a baseline. The others answer for baselines that still list them. */
+    /** The newest one is enough to outdate a baseline. The others are kept for baselines that still list them. */
     private static final int FORMER_PARTITIONS_KEPT = 100;
 
     private final SourceMemory memory;
@@ -53,15 +53,17 @@ public final class ObservedTables {
                 });
     }
 
-    /** The memory for the source's other parts. Their text, a JSON object, carries the sightings in a field of its own. */
+    /**
+     * Returns the memory for {@link SlotIdentity}. Both are stored in one JSON object, where this class has one field.
+     */
     public SourceMemory sharedMemory() {
         return new SharedMemory();
     }
 
-    /** From now on, what the log shows of these tables is stored. */
+    /** Starts to store what the log shows of these tables. */
     public synchronized void follow(Map<TableName, Long> tables) {
         if (!followed.entrySet().containsAll(tables.entrySet())) {
-            // The name that a table had last comes last, in case entities follow it under two.
+            // A table's newest name must come last, in case entities follow it under two names.
             followed.keySet().removeAll(tables.keySet());
             followed.putAll(tables);
             followedVersion++;
@@ -75,7 +77,7 @@ public final class ObservedTables {
         unsaved |= followed.keySet().retainAll(tables);
     }
 
-    /** Another name under which the table was changed after that position. */
+    /** Returns another name under which the table was changed after that position. */
     public synchronized Optional<TableName> aliasAfter(long table, TableName name, Position position) {
         return aliases(table, name)
                 .filter(alias -> alias.at().isAfter(position))
@@ -83,12 +85,12 @@ public final class ObservedTables {
                 .findFirst();
     }
 
-    /** Empty if the log has had no change in that partition. */
+    /** Returns nothing if the log has had no change in that partition. */
     public synchronized Optional<Partition> partition(long table, long oid) {
         return Optional.ofNullable(partitionsOf(table).get(oid));
     }
 
-    /** Takes note of the partitions that the table has now, and returns the others in which the log has had changes. */
+    /** Records the table's present partitions, and returns the others in which the log has had changes. */
     public synchronized List<Partition> partitionsBesides(long table, Set<Long> present) {
         presentPartitions.put(table, present);
         List<Partition> others = partitionsOf(table).values().stream()
@@ -101,22 +103,25 @@ public final class ObservedTables {
         return others;
     }
 
-    /** The transaction that last truncated the whole table, as far as the log has been read. */
+    /** Returns the transaction that last truncated the whole table, as far as the log has been read. */
     public synchronized Optional<Long> lastTruncate(long table) {
         return Optional.ofNullable(truncates.get(table)).map(Truncate::transaction);
     }
 
-    /** Whether every transaction that commits before that place in the WAL has been seen. */
+    /** Returns whether every transaction that commits before that LSN has been read. */
     public boolean hasRead(long lsn) {
         return readUpTo >= lsn;
     }
 
-    /** It changes whenever {@link #followedName} may give another answer. */
+    /** The version changes whenever {@link #followedName} may give another answer. */
     int followedVersion() {
         return followedVersion;
     }
 
-    /** The name under which that table is followed. Otherwise it keeps the logged one, unless another table has taken that. */
+    /**
+     * Returns the name under which a table is followed. An unfollowed table keeps its logged name, unless a followed
+     * one now has that name. It then gets an empty name, which matches no entity.
+     */
     synchronized TableName followedName(long table, TableName logged) {
         return followed.entrySet().stream()
                 .filter(known -> known.getValue() == table)
@@ -148,7 +153,7 @@ public final class ObservedTables {
 
     synchronized void notePartition(long table, long oid, long transaction, Position at) {
         Partition known = partitionsOf(table).get(oid);
-        // The log describes a partition again after each ANALYZE, which is no news while the catalogue shows it.
+        // The log describes a partition again after each ANALYZE. That need not be stored while the partition exists.
         if (known == null || !presentPartitions.getOrDefault(table, Set.of()).contains(oid)) {
             long first = known == null ? transaction : known.firstTransaction();
             partitionsOf(table).put(oid, new Partition(table, oid, first, transaction, at));
@@ -171,7 +176,7 @@ public final class ObservedTables {
                 .map(seen -> new Alias(table, seen.getKey(), seen.getValue()));
     }
 
-    /** A source that remembers nothing else has opened no log, so it has nothing to save yet. */
+    /** If nothing is stored yet, no log has been opened. The first {@link SlotIdentity} then saves this state too. */
     private void save() {
         if (unsaved) {
             memory.recall().ifPresent(this::saveWith);
@@ -201,8 +206,8 @@ public final class ObservedTables {
     /**
      * A partition in which the log has had changes.
      *
-     * @param firstTransaction the first to commit of those that changed it
-     * @param transaction one that changed it, at the position {@code at}
+     * @param firstTransaction the first transaction that committed a change in it
+     * @param transaction a transaction that changed it, at the position {@code at}
      */
     public record Partition(long table, long oid, long firstTransaction, long transaction, Position at) {}
 

@@ -41,14 +41,12 @@ final class PgOutput {
     private long commitLsn;
     private long commitMicros;
     private long ordinal;
-    /** Where the commit record ends, until the transaction's deferred inserts are out; otherwise 0. */
+    /** This is the end of the commit record while deferred inserts remain to be returned, and otherwise 0. */
     private long commitEndLsn;
 
     private long lastCommitMillis;
 
-    /**
-     * @param start changes up to here are passed over
-     */
+    /** @param start the position up to which changes are skipped */
     PgOutput(Position start, TupleLayout.Resolver resolver, CellReader cells, Tuples tuples, ObservedTables observed) {
         position = start;
         this.cells = cells;
@@ -66,7 +64,7 @@ final class PgOutput {
         return inTransaction;
     }
 
-    /** Of the transaction that began last, as the server counts time. */
+    /** Returns the commit time of the latest transaction that began, since PostgreSQL's epoch. */
     long commitMicros() {
         return commitMicros;
     }
@@ -75,7 +73,7 @@ final class PgOutput {
         return lastCommitMillis;
     }
 
-    /** The server has sent every transaction that commits before there. */
+    /** Call this once the server has sent every transaction that commits before that LSN. */
     void advanceTo(long lsn) {
         if (!inTransaction && Long.compareUnsigned(lsn, position.commit()) > 0) {
             position = new Position(position.history(), lsn, 0);
@@ -83,7 +81,7 @@ final class PgOutput {
         }
     }
 
-    /** Overwrites the message. After a truncate, {@link #nextTruncate} has the changes. */
+    /** Decodes a message in place, overwriting it. After a truncate, {@link #nextTruncate} returns the changes. */
     @Nullable
     Change decode(ByteBuffer in, Interest interest) {
         try {
@@ -114,7 +112,7 @@ final class PgOutput {
                         RelationMessage.string(in, cells),
                         RelationMessage.string(in, cells));
             default -> {
-                // Origins are of no use here.
+                // Origin messages are not needed.
             }
         }
         return null;
@@ -124,7 +122,7 @@ final class PgOutput {
         return !truncated.isEmpty();
     }
 
-    /** One table of a truncate; null if it is not wanted. */
+    /** Returns the change for the next table of a truncate, or null if that table is not wanted. */
     @Nullable
     Change nextTruncate(Interest interest) {
         try {
@@ -138,7 +136,10 @@ final class PgOutput {
         return commitEndLsn != 0;
     }
 
-    /** They count on from the transaction's last change. Null if this one was read before, and after the last. */
+    /**
+     * Returns the next deferred insert, whose ordinal continues from the transaction's last change. Returns null for an
+     * insert that was read before, and after the last one.
+     */
     @Nullable
     Change nextDeferredInsert() {
         DeferredInserts.PendingRow pending = deferred.release();
@@ -161,7 +162,7 @@ final class PgOutput {
                 Change.Audience.OTHER_ROUTES);
     }
 
-    /** Any thread may call it. */
+    /** Any thread may close the decoder. */
     void close() {
         deferred.close();
     }
@@ -177,7 +178,7 @@ final class PgOutput {
     }
 
     private void commit(ByteBuffer in) {
-        skip(in, 1 + Long.BYTES); // Flags, and where the commit record begins.
+        skip(in, 1 + Long.BYTES); // These are the flags and the LSN at which the commit record begins.
         commitEndLsn = in.getLong();
         if (deferred.isIdle()) {
             endTransaction();
@@ -193,7 +194,7 @@ final class PgOutput {
 
     private void truncate(ByteBuffer in) {
         int count = in.getInt();
-        skip(in, 1); // CASCADE and RESTART IDENTITY.
+        skip(in, 1); // These are the flags for CASCADE and RESTART IDENTITY.
         for (int i = 0; i < count; i++) {
             int table = in.getInt();
             truncated.add(table);
@@ -220,7 +221,7 @@ final class PgOutput {
         if (readBefore) {
             return null;
         }
-        // Last, so that the position never passes a change that could not be read.
+        // The position moves last, so that it never passes a change that could not be read.
         position = here;
         return change;
     }
@@ -239,7 +240,7 @@ final class PgOutput {
         return new Change(operation, reader.schema(), here, transaction, before, after);
     }
 
-    /** Gives the tuples of the current message, of which only the beginning is at hand if it is above the row limit. */
+    /** Supplies the current message's tuples. Those of an oversized message must still be read from the stream. */
     @FunctionalInterface
     interface Tuples {
         ByteBuffer of(ByteBuffer message, TupleReader reader);

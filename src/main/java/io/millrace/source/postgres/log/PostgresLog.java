@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A running replication stream. After a failure it stays failed, since a message may have been consumed. */
 final class PostgresLog implements ChangeLog {
-    /** So that the caller gets a turn during a large transaction on tables that it does not want. */
+    /** The limit returns control to the caller during a large transaction on tables that it does not want. */
     private static final int MESSAGES_PER_CALL = 10_000;
 
     private final PostgresSession session;
@@ -71,7 +71,7 @@ final class PostgresLog implements ChangeLog {
             return read(interest, wait);
         } catch (PostgresException refusal) {
             if (refusal.is(SqlState.NO_SUCH_OBJECT)) {
-                // Decoding sees the catalogue of its time, so this slot would fail here for ever.
+                // Decoding uses the catalogue as it was at each record, so this slot would fail here for ever.
                 onPublicationMissing.run();
                 throw fail(heartbeat.publicationGone().exception(refusal));
             }
@@ -149,7 +149,7 @@ final class PostgresLog implements ChangeLog {
 
     private @Nullable Change decode(ByteBuffer message, Interest interest) {
         int bytes = message.remaining();
-        RelationMessage.skip(message, 2 * Long.BYTES); // Positions, which the decoder knows better.
+        RelationMessage.skip(message, 2 * Long.BYTES); // The decoder takes its positions from BEGIN and COMMIT.
         long sentMicros = message.getLong();
         Change change = decoder.decode(message, interest);
         pacer.recordMessage(bytes, decoder.commitMicros(), sentMicros);
@@ -177,7 +177,7 @@ final class PostgresLog implements ChangeLog {
         }
     }
 
-    /** Returns the first failure, of which later ones are only the echo. */
+    /** Closes the stream and returns the first failure, because later ones are only its consequences. */
     private RuntimeException fail(RuntimeException cause) {
         RuntimeException first = failure.compareAndExchange(null, cause);
         ticker.close();

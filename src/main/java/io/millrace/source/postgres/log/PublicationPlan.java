@@ -28,7 +28,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What must change for the publication to carry exactly the wanted tables, and which of them it cannot carry. */
+/** Works out how the publication must change to carry exactly the wanted tables, and which of them it cannot carry. */
 public final class PublicationPlan {
     private static final int MAX_TABLES_IN_A_FIX = 20;
 
@@ -113,7 +113,7 @@ public final class PublicationPlan {
                 .collect(Collectors.joining(", "));
     }
 
-    /** Why the log cannot carry it, or why publishing it would break the application's writes. */
+    /** Returns why the log cannot carry the table, or why publishing it would break the application's writes. */
     private Optional<Problem> whyUnpublishable(Relation table, Set<Long> wanted) {
         if (table.ancestors().stream().anyMatch(wanted::contains)) {
             return Optional.of(publishedViaAncestor(table));
@@ -224,7 +224,7 @@ public final class PublicationPlan {
         List<TableName> tables = publishable.size() > MAX_TABLES_IN_A_FIX
                 ? List.of(table.name())
                 : publishable.stream().map(Relation::name).toList();
-        // If the other tables' publication is made meanwhile, the next look gives the statement that adds this one.
+        // If the publication is made meanwhile for other tables, the next check gives the statement that adds this one.
         return new Problem(
                 PERMISSION,
                 "The publication " + names.publication() + " does not exist, and making it needs CREATE on the database"

@@ -45,8 +45,8 @@ public final class PublicationUpdater {
             ownership.require(() -> server.read(session -> Publication.read(session, names.publication())));
             CatalogState state = catalog.get(Set.copyOf(tables));
             PublicationPlan plan = state.plan();
-            // Whatever else is wrong, a table that lost its replica identity must go. If it is locked, the next call
-            // tries again.
+            // Removals come first, since a published table without a replica identity breaks the application's writes.
+            // If the table is locked, the next call tries again.
             inBatches(
                     plan.removals(),
                     batch -> execute(plan.alterPrefix() + " DROP TABLE " + PublicationPlan.tableList(batch)));

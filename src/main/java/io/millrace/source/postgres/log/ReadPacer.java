@@ -4,30 +4,30 @@ import io.millrace.source.postgres.connection.PostgresSession;
 import java.time.Duration;
 
 /**
- * Says how long the reader of a backlog rests when it has drained its socket.
+ * Decides how long the reader of a backlog pauses when it has drained its socket.
  *
- * <p>PostgreSQL sends each message by itself. To a reader that keeps up, each then travels in a packet of its own, which
- * costs the server twice as much as all its other work. While the reader rests, its receive window closes, and the
- * server's kernel joins the messages that follow. The rest must end before that kernel's buffer is full too.
+ * <p>PostgreSQL sends each message separately. If the reader keeps up, each travels in its own packet, which costs the
+ * server twice as much as all its other work. While the reader pauses, its receive window fills, and the server's
+ * kernel coalesces the messages that follow. The pause must end before that kernel's buffer is full too.
  */
 final class ReadPacer {
-    /** Several receive windows, and less than a sender's buffer usually holds. */
+    /** This is several receive windows, but less than a sender's buffer usually holds. */
     private static final long BYTES_TO_GATHER = 384 << 10;
-    /** About what the server takes. */
+    /** The server takes about this long to produce a message. */
     private static final long MICROS_PER_MESSAGE = 3;
-    /** A rest adds at most a quarter to the delay that changes have already. */
+    /** A pause adds at most a quarter to the delay that changes already have. */
     private static final long DELAY_TO_PAUSE_RATIO = 4;
 
     private static final long MIN_DELAY_MICROS = 2000;
-    /** A slow disk delays live changes too. A server that is behind also sends this many messages without a pause. */
+    /** Delay alone may come from a slow disk. A server with a backlog also sends this many messages in one burst. */
     private static final int MIN_BURST_MESSAGES = 64;
 
     private static final long MAX_BURST_GAP_MICROS = 100;
 
     private static final int RECEIVE_WINDOW_BYTES = 64 << 10;
-    /** One window arrives in each round trip, which at this distance is still 130 MB a second. */
+    /** One window arrives in each round trip, so up to this latency a fixed window still allows 130 MB a second. */
     private static final Duration NEAR_ROUND_TRIP = Duration.ofNanos(500_000);
-    /** A busy machine makes some of them slow. */
+    /** Several round trips are timed, because a busy machine makes some of them slow. */
     private static final int ROUND_TRIPS = 8;
 
     private long messages;
@@ -61,7 +61,7 @@ final class ReadPacer {
         return delayMicros >= MIN_DELAY_MICROS && burstMessages >= MIN_BURST_MESSAGES;
     }
 
-    /** In microseconds. Call it only while behind; that ends until the next message. */
+    /** Call this only while {@link #isBehind}. That is then false until the next message. */
     long takePauseMicros() {
         long gathering = MICROS_PER_MESSAGE * BYTES_TO_GATHER / (bytes / messages);
         long pause = Math.min(gathering, delayMicros / DELAY_TO_PAUSE_RATIO);

@@ -7,24 +7,24 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** How {@code pgoutput} describes a table before its first change, and again whenever it may have been altered. */
+/** The message with which {@code pgoutput} describes a table before its first change, and after possible DDL. */
 record RelationMessage(long oid, TableName name, List<Field> fields) {
 
     static RelationMessage read(ByteBuffer in, CellReader cells) {
         long oid = Integer.toUnsignedLong(in.getInt());
         TableName name = new TableName(string(in, cells), string(in, cells));
-        skip(in, 1); // The replica identity, which for a partitioned table is not that of its rows.
+        skip(in, 1); // The replica identity of a partitioned table is not that of its rows, so it is of no use.
         List<Field> fields = new ArrayList<>();
         for (int left = in.getChar(); left > 0; left--) {
-            skip(in, 1); // Whether it is part of that identity.
+            skip(in, 1); // This flag says whether the column is part of the replica identity.
             fields.add(new Field(string(in, cells), Integer.toUnsignedLong(in.getInt())));
-            skip(in, Integer.BYTES); // The type's modifier.
+            skip(in, Integer.BYTES); // The type's modifier is not needed.
         }
         return new RelationMessage(oid, name, fields);
     }
 
     static void skip(ByteBuffer in, int bytes) {
-        // A negative length would lead back to bytes that have been read, and so round in a circle.
+        // A negative length would lead back to bytes that have been read, and cause an endless loop.
         in.position(in.position() + Objects.checkIndex(bytes, Integer.MAX_VALUE));
     }
 

@@ -20,7 +20,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Looks at, makes and drops replication slots. */
+/** Finds, creates and drops replication slots. */
 final class ReplicationSlots {
     private static final int FIRST_WITH_FAILOVER = 17;
     private static final Duration RELEASE_TIMEOUT = Duration.ofSeconds(2);
@@ -50,7 +50,7 @@ final class ReplicationSlots {
                 .findFirst();
     }
 
-    /** The pgoutput slots of this database that nobody reads, apart from those with Millrace's usual names. */
+    /** Returns this database's inactive pgoutput slots, apart from those with Millrace's default names. */
     List<String> inactiveNames() {
         return server.autocommit(session -> session.query("""
                 SELECT slot_name FROM pg_replication_slots
@@ -59,19 +59,20 @@ final class ReplicationSlots {
                 """, row -> row.getString(1), LogNames.PREFIX));
     }
 
-    /** Names the server, as {@link WalIdentity#systemId()} does. */
+    /** Returns the server's identifier in the form of {@link WalIdentity#systemId()}. */
     String systemId() {
         return Long.toUnsignedString(server.autocommit(session ->
                 session.queryOne("SELECT system_identifier FROM pg_control_system()", row -> row.getLong(1))));
     }
 
     /**
-     * The slot, once nobody holds it.
+     * Waits briefly until nobody reads the slot, and returns it. Throws if it stays in use.
      *
-     * @param ours whether a Millrace that holds it is this pipeline's dead predecessor, whose sender is then ended
+     * @param ours tests whether the Millrace that reads the slot is this pipeline's dead predecessor, whose sender is
+     *     then terminated
      */
     Optional<Slot> findReleased(String name, Predicate<Slot> ours) {
-        // Under a lease the predecessor may be frozen, and then waiting for it is in vain.
+        // Under a lease, the predecessor may be frozen, and would then never release the slot.
         if (server.isLeased() || !awaitRelease(name)) {
             Polling.await(RELEASE_TIMEOUT, () -> !terminateSender(name, ours));
         }
@@ -101,7 +102,7 @@ final class ReplicationSlots {
         createSlot(replication, PostgresQuoting.identifier(name) + " LOGICAL pgoutput " + options, waiting);
     }
 
-    /** The snapshot can be imported until the next command on that connection; the slot goes with the connection. */
+    /** Creates a temporary slot. Its snapshot can be imported until the next command on that connection. */
     CreatedSlot export(PostgresSession replication, Consumer<Problem> waiting) {
         String name = LogNames.PREFIX + "cut_" + UUID.randomUUID().toString().replace("-", "");
         return createSlot(replication, name + " TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", waiting);
@@ -126,7 +127,9 @@ final class ReplicationSlots {
         }
     }
 
-    /** Returns whether there was one. It may take two calls, since a sender can block on telling its frozen reader why it ends. */
+    /**
+     * Returns whether there was a sender. A second call may be needed, as it can block on writing to a frozen reader.
+     */
     private boolean terminateSender(String name, Predicate<Slot> ours) {
         Optional<Slot> held = find(name).filter(slot -> slot.isReadByMillrace() && slot.sameRole() && ours.test(slot));
         held.ifPresent(
@@ -141,11 +144,11 @@ final class ReplicationSlots {
 
     /**
      * @param activePid the process that reads it; 0 if none does
-     * @param application the holder's {@code application_name}; empty if there is none
-     * @param client the holder's address, which the server shows only to the same role
+     * @param application that process's {@code application_name}; empty if there is none
+     * @param client that process's client address, which the server shows only to the same role
      * @param compatible whether it decodes this database with {@code pgoutput}
-     * @param lost whether the server has removed what it needs
-     * @param restart where the WAL that it needs begins
+     * @param lost whether the server has invalidated it, for example by removing WAL that it needs
+     * @param restart its {@code restart_lsn}
      * @param inactiveFor null while it is read, and before PostgreSQL 17
      */
     record Slot(

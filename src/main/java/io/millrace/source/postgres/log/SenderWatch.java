@@ -10,18 +10,20 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows why a WAL sender sends nothing, from what another connection sees it do. Silence alone does not mean that the
- * connection is dead: before version 16, a sender does not even answer a keepalive while it replays a table rewrite.
+ * Works out why a WAL sender is silent, from its activity as another connection sees it. Silence alone does not mean
+ * that the connection is dead: before version 16, a sender does not answer keepalives while it replays a table rewrite.
  */
 final class SenderWatch {
-    /** Gives the sender's activity: its wait event, {@code Lock} for any lock, {@code Running}, or NULL if it is gone. */
+    /**
+     * This yields the sender's wait event, {@code Lock} for any lock, {@code Running}, or NULL if the sender is gone.
+     */
     static final String ACTIVITY = """
             (SELECT CASE WHEN wait_event_type = 'Lock' THEN 'Lock' ELSE coalesce(wait_event, 'Running') END
              FROM pg_stat_get_activity(?) WHERE datid IS NOT NULL)""";
 
     private static final String LOCK = "Lock";
     private static final String STANDBY = "WaitForStandbyConfirmation";
-    /** A sender that waits for one of these would answer us. Versions spell the names in different cases. */
+    /** A sender in one of these wait events would answer a keepalive. Their case differs between versions. */
     private static final Set<String> LISTENING = Set.of(
             "walsendermain",
             "walsenderwaitforwal",
@@ -30,7 +32,7 @@ final class SenderWatch {
             "clientread",
             "clientwrite");
 
-    /** A healthy sender waits for a standby or a lock for moments. */
+    /** A healthy sender waits for a standby or a lock only briefly. */
     private static final Duration LONG_WAIT = Duration.ofSeconds(3);
 
     private static final Duration LONG_SILENCE = Duration.ofSeconds(10);
@@ -66,7 +68,7 @@ final class SenderWatch {
         }
     }
 
-    /** How long the stream may have been silent by now; zero, which is for ever, while the sender is seen at work. */
+    /** Returns how long the stream may be silent. That is zero, for no limit, while the sender is seen at work. */
     synchronized Duration silenceTimeout() {
         return System.nanoTime() - lastWorkingNanos < timeout.toNanos() ? Duration.ZERO : timeout;
     }

@@ -14,12 +14,11 @@ enum SlotAction {
     /** The slot serves something else, and the log is not opened. */
     REFUSE;
 
-    /** The state of the pipeline's publication. */
     enum PublicationState {
         MISSING,
-        /** It is the one that the slot was last read with, or this service has never read the slot. */
+        /** The slot was last read with this publication, or this service has never read the slot. */
         UNCHANGED,
-        /** It is younger than the slot's position, or decoding with it has failed. The slot cannot decode with it. */
+        /** The slot cannot decode with this publication, which is newer than its position or has already failed. */
         CHANGED
     }
 

@@ -13,15 +13,15 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * Which log the positions of the current history belong to. This is what the source remembers.
+ * The stored record of which server, timeline and slot the positions of the current history belong to.
  *
- * @param publication the id of the one that the slot can decode with; 0 once it has failed to
+ * @param publication the id of the publication that the slot can decode with; 0 once decoding has failed
  * @param madeSlot whether Millrace made the slot
- * @param lastCut the latest snapshot's, which Redis may hold although the log has not been read that far
+ * @param lastCut the latest snapshot's cut, which Redis may have reached although the log has not been read that far
  * @param slotRestart the slot's {@code restart_lsn} when it was last seen; 0 if an earlier release stored this
- * @param reader tells this service's WAL sender from another service's; empty if an earlier release stored this
- * @param ownSlots the slots that this service has read and has not seen another service read since, the latest last.
- *     An earlier one may still wait to be dropped.
+ * @param reader a random id in this service's {@code application_name}; empty if an earlier release stored this
+ * @param ownSlots the slots that this service has read and has not seen another service read since, the latest last. An
+ *     earlier one may still wait to be dropped.
  */
 record SlotIdentity(
         int format,
@@ -42,13 +42,13 @@ record SlotIdentity(
     private static final int MAX_OWN_SLOTS = 8;
 
     SlotIdentity {
-        // An earlier release stored a lineage only for the slot that it read.
+        // An earlier release stored an identity only for the slot that it read.
         if (reader.isEmpty()) {
             ownSlots = List.of(systemId + "/" + slot);
         }
     }
 
-    /** The lineage of a slot that this service is about to read. */
+    /** Returns the identity of a slot that this service is about to read. */
     static SlotIdentity forOpening(
             Optional<SlotIdentity> earlier,
             int history,
@@ -75,7 +75,7 @@ record SlotIdentity(
                 List.copyOf(ownSlots.subList(Math.max(0, ownSlots.size() - MAX_OWN_SLOTS), ownSlots.size())));
     }
 
-    /** Empty for another format, which starts a new history and so is safe. */
+    /** Returns nothing for an unknown format. That is safe, because it starts a new history. */
     static Optional<SlotIdentity> parse(String text) {
         return JsonMapper.shared().readTree(text).path("format").asInt() == FORMAT
                 ? Optional.of(JsonMapper.shared().readValue(text, SlotIdentity.class))
@@ -109,7 +109,7 @@ record SlotIdentity(
         return systemId.equals(wal.systemId()) && database.equals(wal.database()) && slot.equals(slotName);
     }
 
-    /** Whether that WAL, of the same server, still holds everything that has been read under this history. */
+    /** Returns whether the server's WAL still holds everything that has been read under this history. */
     boolean continuesIn(WalIdentity wal, @Nullable Position after, Supplier<OptionalLong> switchPoint) {
         if (after != null && after.history() > history) {
             return false;
@@ -126,9 +126,9 @@ record SlotIdentity(
     }
 
     /**
-     * Whether the server's files were put back, however far its WAL has grown since. A crash may take the slot's confirmed
-     * position back, but its restart position only in the instant before that is saved, which then costs a needless copy. A
-     * standby's copy of the slot may lag.
+     * Returns whether the server was restored from a backup, however far its WAL has grown since. The sign is a {@code
+     * restart_lsn} that went back. Unlike the confirmed position, it goes back in a crash only in the instant before it
+     * is saved, which costs a needless copy. Other timelines are not compared, since a standby's slot may lag.
      */
     boolean wasRestored(WalIdentity wal, ReplicationSlots.Slot now) {
         return wal.timeline() == timeline && now.restart() < slotRestart;

@@ -33,8 +33,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The life of a pipeline's slot. Whenever positions that were handed out can no longer be continued, it begins a new
- * history, and remembers that before it makes a slot: a crash in between only costs another number.
+ * Creates, opens and drops a pipeline's slot. Whenever earlier positions can no longer be continued, it begins a new
+ * history. It stores the new history before it creates a slot, so a crash in between only wastes a number.
  */
 public final class SlotManager {
     private static final Logger LOG = LoggerFactory.getLogger(SlotManager.class);
@@ -48,11 +48,11 @@ public final class SlotManager {
     private final ReplicationSlots slots;
     private final SlotOwnership ownership;
     private final ObservedTables observed;
-    /** Kept across attempts, since the first may replace that slot and then fail. */
+    /** This outlives an attempt to open the log, which may replace another tool's slot and then fail. */
     private volatile boolean metForeignSlot;
 
     private volatile Set<TableName> followed = Set.of();
-    /** Spares an idle pipeline the reading of its lineage. */
+    /** Caching this saves an idle pipeline from parsing its stored identity on each poll. */
     private long notedRestart;
 
     public SlotManager(
@@ -74,7 +74,7 @@ public final class SlotManager {
         return observed;
     }
 
-    /** Lets the log read these tables' descriptions together. */
+    /** Names the followed tables in advance, so that the log can read their descriptions in one round trip. */
     public void expect(Set<TableName> tables) {
         followed = Set.copyOf(tables);
         observed.retain(tables);
@@ -142,19 +142,19 @@ public final class SlotManager {
         }
     }
 
-    /** Notes how far the slot has come, by which a restore is told later. Returns the bytes of WAL that it retains. */
+    /** Records the slot's {@code restart_lsn}, to detect a restore later. Returns the bytes of WAL that it retains. */
     public OptionalLong watchSlot() {
         Optional<String> before = memory.recall();
         Optional<Slot> slot = slots.find(names.slot());
-        // A slot that is not being read may be a restored one that has yet to be judged.
+        // An inactive slot may come from a restore, which the next opening must still be able to detect.
         slot.filter(found -> found.isReadByMillrace() && ownership.isOurs(found))
                 .ifPresent(read -> noteRestart(read.restart(), before));
         return slot.stream().mapToLong(Slot::retainedBytes).findFirst();
     }
 
-    /** Call it before the publication goes, whose comment may be all that says who made the slot. */
+    /** Call this before the publication is dropped, because its comment may be the only record of who made the slot. */
     public void dropOwnSlot() {
-        // Slot names are server-wide: one that decodes another database is the successor's.
+        // Slot names are server-wide, so one that decodes another database belongs to this source's successor.
         Optional<Slot> slot = names.problem().isPresent()
                 ? Optional.empty()
                 : slots.find(names.slot()).filter(Slot::compatible);
@@ -226,7 +226,7 @@ public final class SlotManager {
         }
     }
 
-    /** The pipeline's slot once nobody reads it, or null if there is none. */
+    /** Returns the pipeline's slot once nobody reads it, or null if there is none. */
     private @Nullable Slot releasedSlot() {
         // Slot names are server-wide, so one that decodes another database may be another service's.
         if (slots.find(names.slot())
@@ -246,7 +246,7 @@ public final class SlotManager {
                 : PublicationState.CHANGED;
     }
 
-    /** Whether the server still has everything that was read or delivered, so that the history can go on. */
+    /** Returns whether the server still has everything that was read or delivered, so that the history can go on. */
     private boolean continues(
             SlotIdentity known, Slot slot, PostgresSession session, WalIdentity wal, @Nullable Position after) {
         return !known.wasRestored(wal, slot)
@@ -268,7 +268,7 @@ public final class SlotManager {
                         + ")",
                 rowLimit);
         stream.awaitStart();
-        // The server skips ahead to the slot's position without a word. Only now can nobody else move it any more.
+        // The server silently skips ahead to the slot's position, which nobody else can move now that we hold the slot.
         Slot slot = slots.find(names.slot()).orElseThrow(() -> foreignSlot().exception());
         long confirmed = slot.confirmed();
         Position start = Position.later(wanted, new Position(identity.history(), confirmed, 0));
@@ -294,14 +294,14 @@ public final class SlotManager {
                 session, stream, decoder, heartbeat, inherited, () -> update(SlotIdentity::withoutPublication));
     }
 
-    /** Like a cut, Redis may hold it although the journal has not got that far. */
+    /** Returns the LSN that a target has reached in this history, which may be ahead of the journal. */
     private Optional<Long> deliveredIn(SlotIdentity identity) {
         return Optional.of(memory.delivered())
                 .filter(position -> position.history() == identity.history())
                 .map(Position::commit);
     }
 
-    /** Not if the other reader's slot had to be replaced, nor with Millrace's own publication, which is younger than it. */
+    /** Another tool's backlog is lost if its slot was replaced, and cannot be decoded with a newer publication. */
     private boolean canReadBacklog(SlotIdentity identity) {
         return !identity.madeSlot()
                 && publication().filter(found -> !names.madePublication(found)).isPresent();
@@ -318,7 +318,7 @@ public final class SlotManager {
         return new Position(remember(identity.withCut(cut)).history(), cut, 0);
     }
 
-    /** Not if the lineage has changed since the slot was looked at. */
+    /** Does nothing if the identity has changed since the slot was read, as the value may be of an earlier slot. */
     private synchronized void noteRestart(long restart, Optional<String> identityThen) {
         if (restart != notedRestart && memory.recall().equals(identityThen)) {
             update(identity -> identity.withSlotRestart(restart));
@@ -356,7 +356,7 @@ public final class SlotManager {
 
     private synchronized SlotIdentity remember(SlotIdentity next) {
         Optional<SlotIdentity> stored = recall();
-        // A copy may have noted its cut since the caller looked.
+        // A copy may have stored its cut since the caller read the identity.
         SlotIdentity identity = stored.filter(known -> known.history() == next.history())
                 .map(known -> next.withCut(known.lastCut()))
                 .orElse(next);

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SlotOwnership {
     private static final String READER_PREFIX = PostgresConnections.APPLICATION_NAME + " reader ";
-    /** After a longer pause between two looks, a reader may have come and gone unseen. */
+    /** After a longer pause between two checks, a reader may have come and gone unseen. */
     private static final Duration MAX_CHECK_INTERVAL = Duration.ofSeconds(30);
 
     private final ReplicationSlots slots;
@@ -49,7 +49,7 @@ public final class SlotOwnership {
         this.update = update;
     }
 
-    /** The {@code application_name} of this service's WAL sender, by which another service can say who reads the slot. */
+    /** Returns the WAL sender's {@code application_name}, by which another service can report who reads the slot. */
     static String readerName(SlotIdentity identity) {
         try {
             return READER_PREFIX + identity.reader() + " on "
@@ -79,7 +79,7 @@ public final class SlotOwnership {
         }
     }
 
-    /** Whether this service has read the slot, and no other service does now. */
+    /** Returns whether this service has read the slot, and no other service does now. */
     boolean isOurs(Slot slot) {
         return recall.get()
                 .filter(identity -> slot.application().startsWith(READER_PREFIX)
@@ -89,14 +89,14 @@ public final class SlotOwnership {
                 .isPresent();
     }
 
-    /** Whether Millrace made the publication for this pipeline, and no other service reads it through a slot of its own. */
+    /** Returns whether Millrace made the publication for this pipeline, and no other service's slot reads it. */
     boolean isOurs(Publication publication) {
         return names.slotOf(publication.comment())
                 .filter(slot -> slot.equals(names.slot()) || !servesAnother(slot))
                 .isPresent();
     }
 
-    /** Whether another service reads this database through that slot. */
+    /** Returns whether another service reads this database through that slot. */
     boolean servesAnother(String slot) {
         return slots.find(slot)
                 .filter(found -> found.compatible() && !isOurs(found))
@@ -133,6 +133,6 @@ public final class SlotOwnership {
                 .exception();
     }
 
-    /** For how long this service has seen the slot unread, which servers before version 17 do not record. */
+    /** Tracks how long the slot has been inactive, which servers before version 17 do not record. */
     private record Inactivity(long confirmed, long since, long lastCheck) {}
 }

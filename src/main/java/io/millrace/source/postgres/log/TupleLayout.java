@@ -23,7 +23,7 @@ record TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldR
         return cells.stream().allMatch(cell -> cell.column().id() != Column.UNKNOWN_ID);
     }
 
-    /** @param field its index in a tuple, or {@link #NOT_SENT} */
+    /** @param field the column's index in a tuple, or {@link #NOT_SENT} */
     record Cell(Column column, PgType type, int field) {}
 
     /** Looks a table up in the catalogue. */
@@ -31,11 +31,11 @@ record TupleLayout(TableName name, long oid, List<Cell> cells, boolean wholeOldR
     interface Resolver {
         ByTransaction resolve(RelationMessage relation, long transaction);
 
-        /** Names the built-in type under a domain, which the catalogue forgets when the domain is dropped. */
+        /** Records the built-in type under a domain, which the catalogue forgets when the domain is dropped. */
         default void noteBaseType(long domain, String builtIn) {}
     }
 
-    /** A later transaction may settle what an earlier one left unsure. It does no I/O. */
+    /** Column ids that are unknown for one transaction may be known for a later one. This does no I/O. */
     @FunctionalInterface
     interface ByTransaction {
         TupleLayout forTransaction(long transaction);

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
 
-/** Completes what the log says of a table from the catalogue: column numbers, base types, generated columns. */
+/** Completes a relation message from the catalogue, with column numbers, base types and generated columns. */
 final class TupleLayoutResolver implements TupleLayout.Resolver {
     private final LoggedTableCatalog catalog;
     private final Map<Long, PgType> baseTypes = new HashMap<>();

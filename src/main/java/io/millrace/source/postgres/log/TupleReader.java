@@ -23,7 +23,9 @@ import java.util.stream.Collectors;
 
 /** Makes rows of the wanted columns from one table's tuples. */
 final class TupleReader {
-    /** Not the server's: {@link #shrink} puts this kind of field, and a size, in place of a wanted value. */
+    /**
+     * The server never sends this kind of field. {@link #shrink} writes it, with a size, for a value that is too large.
+     */
     private static final byte TOO_LARGE = 'L';
 
     private final TableSchema schema;
@@ -47,7 +49,7 @@ final class TupleReader {
         return cells.length == 0;
     }
 
-    /** The tuples of a message above the limit, without the values that are not wanted or that the limit does not admit. */
+    /** Reads an oversized message's tuples, and drops the values that are unwanted or above the limit. */
     ByteBuffer shrink(InputStream tuples, RowLimit limit) throws IOException {
         Set<Integer> wanted = Arrays.stream(cells).map(TupleLayout.Cell::field).collect(Collectors.toSet());
         DataInputStream in = new DataInputStream(tuples);
@@ -76,7 +78,7 @@ final class TupleReader {
         return ByteBuffer.wrap(kept.array(), 0, kept.size());
     }
 
-    /** @param keyOnly whether the log marks it so: it then has NULL for every other column */
+    /** @param keyOnly whether the tuple holds only the key, with NULL for every other column */
     Row readOld(ByteBuffer in, boolean keyOnly, CellReader values, Row.Builder row) {
         return read(in, !keyOnly && wholeOldRows, Row.NONE, values, row);
     }

@@ -6,9 +6,9 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.replication.LogSequenceNumber;
 
 /**
- * Whose WAL a replication connection leads to.
+ * The server, timeline and database that a replication connection leads to.
  *
- * @param end how far it has been written
+ * @param end the LSN up to which the WAL has been flushed
  */
 record WalIdentity(String systemId, int timeline, long end, String database) {
 
@@ -18,7 +18,9 @@ record WalIdentity(String systemId, int timeline, long end, String database) {
                 row -> new WalIdentity(row.getString(1), row.getInt(2), parseLsn(row.getString(3)), row.getString(4)));
     }
 
-    /** Where this WAL left an earlier timeline; empty if it does not descend from it. */
+    /**
+     * Returns where this WAL branched off an earlier timeline, or nothing if it does not descend from that timeline.
+     */
     OptionalLong switchPoint(PostgresSession replication, int earlier) {
         if (timeline <= earlier) {
             return OptionalLong.empty();

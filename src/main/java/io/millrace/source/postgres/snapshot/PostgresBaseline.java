@@ -20,12 +20,12 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.json.JsonMapper;
 
 /**
- * What a {@link Baseline} holds.
+ * The catalogue's state of a table, which is stored as the text of a {@link Baseline}.
  *
  * @param publicationStamp see {@link Publication#stamp}
- * @param horizon a transaction before which all had ended at a time when the table had these files
+ * @param horizon the {@code xmin} of a snapshot that was taken while the table had these files
  * @param relations the table and its partitions, by id
- * @param columns by number
+ * @param columns the columns, by number
  * @param markers null if an earlier release stored it
  * @param progress null if an earlier release stored it
  */
@@ -95,7 +95,7 @@ record PostgresBaseline(
                 "SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text::int8", row -> row.getLong(1));
     }
 
-    /** Empty for another format. */
+    /** Returns nothing for an unknown format. */
     static Optional<PostgresBaseline> parse(Baseline baseline) {
         return JsonMapper.shared().readTree(baseline.text()).path("format").asInt() == FORMAT
                 ? Optional.of(JsonMapper.shared().readValue(baseline.text(), PostgresBaseline.class))
@@ -106,7 +106,7 @@ record PostgresBaseline(
         return JsonMapper.shared().writeValueAsString(this);
     }
 
-    /** The columns whose values may have changed in every row since then. */
+    /** Returns the columns whose values may have changed in every row since the earlier baseline. */
     Set<Integer> rewrittenSince(PostgresBaseline earlier) {
         boolean storageChanged = earlier.relations.entrySet().stream()
                 .anyMatch(part -> !part.getValue().equals(relations.get(part.getKey())));
@@ -120,17 +120,17 @@ record PostgresBaseline(
     }
 
     /**
-     * What tells harmless DDL from the kind that leaves a gap in the log.
+     * The values that distinguish harmless DDL from DDL that leaves a gap in the log.
      *
      * @param toasts the id of each leaf's TOAST table, by the leaf's id
      */
     record CatalogMarkers(long schemaVersion, long publicationOwner, long publicationEdits, Map<Long, Long> toasts) {}
 
     /**
-     * What is carried from one baseline to the next, since the catalogue does not show it.
+     * The results of {@link StorageAudit} that one baseline passes to the next, since the catalogue does not show them.
      *
-     * @param through what the log showed up to here has been accounted for
-     * @param emptyPartitions those that hold no row unless the log has had a change in them
+     * @param through the position up to which the log's observations have been audited
+     * @param emptyPartitions the partitions that hold no row unless the log has had a change in them
      */
     record AuditProgress(Position through, Set<Long> emptyPartitions) {}
 

@@ -64,7 +64,7 @@ final class PostgresCopy implements Snapshot.TableCopy {
                 "SELECT sum(greatest(reltuples, 0)::int8) FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
                 row -> row.getLong(1),
                 (Object) relation.leafOids());
-        // From here on the guard decides how long things may take.
+        // From here on, the guard enforces the time limits.
         session.execute("SET LOCAL statement_timeout = 0");
         session.setReadTimeout(Duration.ZERO);
         guard = PostgresLockProbe.guard(server, session, name, CopyGuard.MAX_STANDSTILL);

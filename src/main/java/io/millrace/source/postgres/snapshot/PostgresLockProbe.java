@@ -6,7 +6,7 @@ import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.sql.CopyGuard;
 import java.time.Duration;
 
-/** Tells a {@link CopyGuard} whom the backend with that process id blocks, and whether it is computing. */
+/** Tells a {@link CopyGuard} which session the copy's backend blocks, and whether that backend is working. */
 record PostgresLockProbe(PostgresConnections server, int pid) implements CopyGuard.Probe {
     private static final String QUERY = """
             SELECT (SELECT 'the session with pid ' || min(pid) FROM pg_locks

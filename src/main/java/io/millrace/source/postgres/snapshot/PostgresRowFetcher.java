@@ -17,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
 
-/** Reads rows as they are now. */
+/** Reads the present state of rows, by key or for an embed, outside any snapshot. */
 public final class PostgresRowFetcher {
 
     private static final String COLUMNS_VERSION = """

@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** An open transaction that holds no table, and lends its view of the database to the copy of each. */
+/** Keeps a snapshot exported from a transaction that locks no table. Each table's copy imports that snapshot. */
 public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     private final PostgresConnections server;
     private final ObservedTables observed;
@@ -50,7 +50,7 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
         this.cut = cut;
         PostgresSession session = server.connect();
         exporter = session;
-        // Exported anew, so that the slot which made it can go at once.
+        // The snapshot is exported again, so that the temporary slot which made it can be dropped at once.
         exported = session.closeOnFailure(() -> {
             session.begin(begin(slotSnapshot));
             return session.queryOne("SELECT pg_export_snapshot()", row -> row.getString(1));
@@ -81,7 +81,7 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
     private synchronized SnapshotCatalog catalog(PostgresSession session) {
         if (catalog == null) {
             catalog = SnapshotCatalog.read(session, expected, publication);
-            // All tables are stored at once, so that each copy finds its own already there.
+            // Registering all tables together takes one write to the store, in place of one for each copy.
             observed.follow(catalog.oids());
         }
         return catalog;
@@ -104,7 +104,9 @@ public final class PostgresSnapshot implements EmbeddingSource.SharedSnapshot {
         });
     }
 
-    /** A new connection costs more than a small table. The rollback lets go of the table and undoes the copy's settings. */
+    /**
+     * Sessions are reused, as connecting costs more than a small copy. The rollback undoes the lock and the settings.
+     */
     private void release(PostgresSession session) {
         try {
             session.setReadTimeout(PostgresSession.READ_TIMEOUT);

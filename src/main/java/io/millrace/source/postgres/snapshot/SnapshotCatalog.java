@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** What the catalogue said of some tables at one moment. Reading it for a thousand takes as many queries as for one. */
+/** The catalogue's state of some tables at one moment. The number of queries does not grow with the tables. */
 record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publication> publication, long horizon) {
 
     static SnapshotCatalog read(PostgresSession session, Collection<TableName> names, String publication) {
@@ -24,7 +24,7 @@ record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publicatio
                 PostgresBaseline.horizon(session));
     }
 
-    /** @param session at the same moment, for a table that was not read with the others */
+    /** The session must be in the same snapshot, since it reads a table that was not read with the others. */
     PostgresTable describe(PostgresSession session, TableName name) {
         PostgresTable known = tables.get(name);
         return known == null ? PostgresTable.require(session, name) : known;
@@ -40,7 +40,7 @@ record SnapshotCatalog(Map<TableName, PostgresTable> tables, Optional<Publicatio
                 .collect(Collectors.toMap(Relation::name, Relation::oid));
     }
 
-    /** @param session at this moment, and with a lock on the table, so that a partition's file has all of its rows */
+    /** The session must be in the same snapshot and hold the table's lock, so that file sizes show empty partitions. */
     Baseline baseline(PostgresSession session, PostgresTable table, Position cut) {
         Relation relation = table.relation();
         List<Long> empty = !relation.isPartitioned()

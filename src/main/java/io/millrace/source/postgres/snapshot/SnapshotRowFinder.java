@@ -17,7 +17,7 @@ import java.util.function.ObjIntConsumer;
 
 /** Looks rows up in tables that its transaction has locked. */
 final class SnapshotRowFinder implements RowFinder.InSnapshot {
-    /** It rightly rests while its documents are written. The copy that it serves has a guard against standing still. */
+    /** The finder is idle while its documents are written. The copy that it serves has its own standstill limit. */
     private static final Duration NO_STANDSTILL_LIMIT = Duration.ofDays(365);
 
     private final PostgresSession session;

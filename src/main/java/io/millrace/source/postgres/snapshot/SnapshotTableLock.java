@@ -9,13 +9,13 @@ import io.millrace.source.postgres.connection.PostgresSession;
 import io.millrace.source.postgres.connection.SqlState;
 
 /**
- * Locks a table under an older snapshot. Statements see today's catalogue whatever their snapshot, so a table that has
- * been rewritten since would read as empty, and a renamed column as another.
+ * Locks a table under an older snapshot, and checks that it has not been altered since. Statements use the current
+ * catalogue whatever their snapshot, so a rewritten table would read as empty, and a renamed column as another one.
  */
 final class SnapshotTableLock {
     /**
-     * Compares the catalogue under the snapshot with the functions that see today's. The locks name everything that a
-     * copy reads, also under a view; a partition that has left is not among them.
+     * This query compares the snapshot's catalogue with functions that see the current one. The held locks name
+     * everything that a copy reads, even under a view, and a detached partition is missing from them.
      */
     private static final String UNCHANGED = """
             WITH held AS (SELECT relation AS oid FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation')

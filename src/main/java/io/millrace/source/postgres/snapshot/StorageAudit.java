@@ -17,12 +17,12 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Judges what has happened to one table's partitions and files since a baseline, of which the log says nothing. It asks
- * the server only about those that came, went or have new storage. Where it cannot tell, it reports a gap, because a
- * needless copy is the lesser harm. Each finding completes a sentence that begins with the table's name.
+ * Finds the changes to one table's partitions and files since a baseline that the log does not report. It queries only
+ * the partitions that came, went or have new storage. If it cannot tell, it reports a gap, because a needless copy is
+ * the lesser harm. Each finding completes a sentence that begins with the table's name.
  */
 final class StorageAudit {
-    /** {@code ATTACH} alters every column. {@code PARTITION OF} leaves them as it wrote them, with the system columns. */
+    /** {@code ATTACH} alters every column, while {@code PARTITION OF} writes them together with the system columns. */
     private static final String CREATED_AS_PARTITION = """
             SELECT EXISTS (SELECT FROM pg_attribute own JOIN pg_attribute system USING (attrelid)
                            WHERE attrelid = ?::int8::oid AND own.attnum > 0 AND NOT own.attisdropped
@@ -39,8 +39,8 @@ final class StorageAudit {
             """;
 
     /**
-     * The table's file, and the first command of a transaction that is still the last to have
-     * changed the table or one of its indexes. Every rewrite changes them all.
+     * This query finds the table's file, and the first command with which a transaction made the current catalogue row
+     * of the table or of one of its indexes. Every rewrite changes all of those rows.
      */
     private static final String LAST_REWRITE = """
             SELECT relfilenode, (SELECT min(c.cmin::text::int8) FROM pg_class c
@@ -79,9 +79,10 @@ final class StorageAudit {
     }
 
     /**
-     * Whether the table or a partition may have been unlogged for a while. That takes a rewrite by {@code ALTER TABLE},
-     * which gives it another TOAST table and each row a new transaction id. {@code VACUUM FULL} does neither.
-     * A table that has no TOAST table and no old row is cleared only by a sequence or a truncate.
+     * Finds out whether the table or a partition may have been unlogged for a while. That takes a rewrite by {@code
+     * ALTER TABLE}, which gives it another TOAST table and each row a new transaction id. {@code VACUUM FULL} does
+     * neither. If a table has no TOAST table and no old row, only an untouched sequence or a logged truncate rules it
+     * out.
      *
      * @param listed whether the publication names the table, in which case the server keeps the table itself logged
      */
@@ -103,7 +104,7 @@ final class StorageAudit {
                 .map(leaf -> "may have been unlogged for a while: " + leaf.name() + " was rewritten");
     }
 
-    /** Whether rows came or went with a partition. */
+    /** Finds out whether rows came or went with a partition. */
     Optional<String> findMovedRows() {
         if (!table.isPartitioned()) {
             return Optional.empty();
@@ -119,7 +120,7 @@ final class StorageAudit {
     }
 
     /**
-     * What the next baseline keeps of this audit.
+     * Returns what the next baseline keeps of this audit.
      *
      * @param newPartitionsCameEmpty whether the log has every row of the partitions that the earlier baseline lacks
      */
@@ -138,7 +139,7 @@ final class StorageAudit {
                 empty);
     }
 
-    /** Whether the log has had changes in a partition that has gone, which no look at the catalogue need have seen. */
+    /** Returns whether the log has had changes in a partition that is gone, even one that no poll ever saw. */
     private boolean lostWrittenPartition() {
         if (departed.isEmpty()) {
             return false;
@@ -154,7 +155,7 @@ final class StorageAudit {
                     .map(Relation::oid)
                     .collect(Collectors.toSet());
         });
-        // The log is ahead of this look at the catalogue, which lacks a partition that has just been made.
+        // The partition exists after all, so it is newer than the catalogue state that is being audited.
         if (departed.stream().anyMatch(partition -> present.contains(partition.oid()))) {
             throw new UndecidedException();
         }
@@ -167,7 +168,7 @@ final class StorageAudit {
         if (before == null || (now != null && now.attachVersion() == before.attachVersion())) {
             return false;
         }
-        // A partitioned partition has no file. If it is gone, its own partitions answer for their rows.
+        // A partitioned partition has no file. If it is gone, its own partitions are checked for rows.
         return before.fileNode() == 0 ? now != null : !(earlier.wasEmpty(oid) && isUnwritten(oid));
     }
 
@@ -190,8 +191,9 @@ final class StorageAudit {
     }
 
     /**
-     * A row with a later transaction id than the attachment's may still have been written before it, under a savepoint or
-     * by another session. So the partition came empty only if its first row is by the first transaction that the log has.
+     * A row with a later transaction id than the attachment's may still have been written before it, under a savepoint
+     * or by another session. So the partition came empty only if its first row is from its first transaction in the
+     * log.
      */
     private boolean hadRowsWhenAttached(Relation leaf, long attachVersion) {
         // A row that looks younger than now has wrapped around.
@@ -221,7 +223,7 @@ final class StorageAudit {
         return wholeTable && isOneKnownStatement() ? Optional.empty() : emptied;
     }
 
-    /** Whether all partitions got new storage from one logged truncate, or from one change to the table's columns. */
+    /** Returns whether all partitions got new storage from one logged truncate, or from one change to the columns. */
     private boolean isOneKnownStatement() {
         List<Long> transactions = server.read(session -> session.query(
                 "SELECT DISTINCT xmin::text::int8 FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
@@ -242,7 +244,7 @@ final class StorageAudit {
                 session.majorVersion() >= 15 && session.isTrue(HAS_UNTOUCHED_SEQUENCE, table.oid(), earlier.horizon()));
     }
 
-    /** Whether a truncate in the log made the table's present file, with no rewrite after it. */
+    /** Returns whether a truncate in the log made the table's present file, with no rewrite after it. */
     private boolean gotFileFromTruncate() {
         return lastTruncate().filter(this::endedWithItsTruncate).isPresent();
     }
@@ -279,7 +281,7 @@ final class StorageAudit {
 
     private boolean hasNewStorage(Relation leaf) {
         PostgresBaseline.RelationState before = earlier.relations().get(leaf.oid());
-        // A table's first storage is numbered like the table.
+        // A table's first file node is equal to its OID.
         return leaf.fileNode() != (before == null ? leaf.oid() : before.fileNode());
     }
 
@@ -304,6 +306,6 @@ final class StorageAudit {
 
     private record Rewrite(long fileNode, @Nullable Long command) {}
 
-    /** The answer needs a later look. */
+    /** The audit cannot decide yet, and the next check must repeat it. */
     static final class UndecidedException extends RuntimeException {}
 }

@@ -28,10 +28,10 @@ public final class TableChecker {
     private final Runnable onMoneyChanged;
     private final Map<Long, Map<Integer, PostgresBaseline.ColumnState>> lastColumns = new HashMap<>();
     private final Map<Long, AwaitedLsn> awaitedLsns = new HashMap<>();
-    /** The last look's baselines, each with the latest horizon at which its table still had the same files. */
+    /** These are the last check's baselines, each with the latest horizon at which its table had the same files. */
     private Map<Baseline, PostgresBaseline> recent = Map.of();
 
-    /** @param onMoneyChanged told when types that were read before would now convert money wrongly */
+    /** @param onMoneyChanged is called when cached types would now convert money wrongly */
     public TableChecker(
             PostgresConnections server, String publicationName, ObservedTables observed, Runnable onMoneyChanged) {
         this.onMoneyChanged = onMoneyChanged;
@@ -101,7 +101,7 @@ public final class TableChecker {
         }
     }
 
-    /** What the catalogue alone shows of writes that the log may lack. */
+    /** Finds the signs, in the catalogue alone, that the log may lack some writes. */
     private Optional<String> findCatalogGap(
             Relation table, Optional<Publication> publication, PostgresBaseline earlier, PostgresBaseline current) {
         if (current.oid() != earlier.oid()) {
@@ -149,7 +149,7 @@ public final class TableChecker {
         Relation relation = table.relation();
         StorageAudit audit =
                 new StorageAudit(server, observed, () -> requireLogRead(current), relation, earlier, current);
-        // This comes after the audit has taken its sightings, so that it misses no name from before the last of them.
+        // The audit has already read the observed partitions, so no name from before the last of them is missed.
         Optional<String> unlogged = observed.aliasAfter(current.oid(), baseline.table(), earlier.auditedThrough())
                 .map(alias -> "was written to while it had the name " + alias)
                 .or(() -> orGapIfUnreadable(
@@ -161,8 +161,8 @@ public final class TableChecker {
         Optional<String> moved =
                 orGapIfUnreadable(audit::findMovedRows, "has a changed partition that could not be looked at");
         PostgresBaseline next = current.with(current.horizon(), audit.progress(moved.isEmpty()));
-        // The horizon moves with every transaction, and a baseline that changes has to be stored. A partition's
-        // survivors are looked for after a restart too, so there the cost is worth it.
+        // The horizon moves with every transaction, and a changed baseline must be stored. Only a partitioned table is
+        // worth that cost, because its partitions are searched for old rows after a restart too.
         boolean same =
                 next.equals(relation.isPartitioned() ? earlier : earlier.with(next.horizon(), earlier.progress()));
         TableCheck.Intact intact = new TableCheck.Intact(
@@ -173,7 +173,7 @@ public final class TableChecker {
                 .orElse(intact);
     }
 
-    /** The place to reach is fixed when a state is first met, so that a log that always lags gets there too. */
+    /** The awaited LSN is fixed when a state is first seen, so that a log that always lags still reaches it. */
     private void requireLogRead(PostgresBaseline current) {
         AwaitedLsn awaited = awaitedLsns.get(current.oid());
         if (awaited == null || !awaited.relations().equals(current.relations())) {
@@ -198,7 +198,7 @@ public final class TableChecker {
         }
     }
 
-    /** A lock or a lagging log must not hold up the other tables. With its old baseline, the next look asks again. */
+    /** A lock or a lagging log must not hold up the other tables. The old baseline makes the next check try again. */
     private static TableCheck undecided(Baseline baseline, PostgresTable table) {
         return new TableCheck.Intact(table.table(), baseline, Set.of());
     }

@@ -28,7 +28,7 @@ import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
 
 /**
- * Joins a list of values with a table in one {@code COPY}, so that the rows' bytes are those of a snapshot. Each line
+ * Joins a list of values with a table in one {@code COPY}, so that the rows have the same bytes as in a copy. Each line
  * starts with the index of the values that it matches.
  */
 final class ValuesJoin {
@@ -41,7 +41,7 @@ final class ValuesJoin {
     private final int rowLimit;
     private final CopyText text;
 
-    /** @param schema the columns to read, as they once were */
+    /** @param schema the columns to read, which may since have been altered or dropped */
     ValuesJoin(PostgresSession session, PostgresTable table, TableSchema schema, int rowLimit) {
         this.session = session;
         this.table = table;
@@ -110,7 +110,6 @@ final class ValuesJoin {
         return indexOf(column) != GONE;
     }
 
-    /** How the statement names a column that the table {@link #has}. */
     private String name(Column column) {
         return "t."
                 + PostgresQuoting.identifier(
@@ -118,8 +117,8 @@ final class ValuesJoin {
     }
 
     /**
-     * @param cells where each of {@code values} has its value for each of {@code by}
-     * @param tail what follows the join; {@code k.column1} is the index
+     * @param cells for each column of {@code by}, the cell that holds its value in each row of {@code values}
+     * @param tail the clauses after the join, in which {@code k.column1} is the index of the values
      */
     private String statement(List<Column> by, List<Integer> cells, List<Row> values, String tail) {
         StringJoiner select = new StringJoiner(", ").add("k.column1");
@@ -151,7 +150,7 @@ final class ValuesJoin {
                 + table.relation().fromClause() + " AS t ON " + match + " " + tail;
     }
 
-    /** Comes before {@link #row}. */
+    /** Consumes the line's first field, which leaves the buffer at the start of the row. */
     private static int readIndex(ByteBuffer line) {
         int index = 0;
         for (byte digit = line.get(); digit != '\t'; digit = line.get()) {
@@ -171,7 +170,9 @@ final class ValuesJoin {
         return table.types().get(indexOf(column));
     }
 
-    /** A column whose values no longer fit its old type counts as gone: a number must not turn out to be a word. */
+    /**
+     * A column whose type no longer fits counts as gone, so that a text is never delivered where a number is expected.
+     */
     private int indexOf(Column column) {
         int index = table.indexOf(column, schema.id());
         if (index == GONE) {

@@ -1,4 +1,4 @@
-/** Reading rows from tables: copies, single rows, and what has happened to a table since its copy. */
+/** Reads rows from tables, for copies and by key, and checks what has happened to a table since its copy. */
 @NullMarked
 package io.millrace.source.postgres.snapshot;
 

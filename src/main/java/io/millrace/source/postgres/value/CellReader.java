@@ -31,7 +31,9 @@ public record CellReader(ServerEncoding encoding, RowLimit limit) {
         }
     }
 
-    /** The name of a table or a column. One without a UTF-8 form gets replacement characters, and so matches no other. */
+    /**
+     * Decodes a table's or column's name. One without a UTF-8 form gets replacement characters, and so matches nothing.
+     */
     public String name(byte[] text, int start, int end) {
         long length = encoding.isAlreadyUtf8(text, start, end)
                 ? ServerEncoding.NOT_CONVERTIBLE

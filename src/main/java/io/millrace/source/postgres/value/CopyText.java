@@ -30,7 +30,7 @@ public final class CopyText {
         return stream.isOversized() ? stream.readRest(this::readLarge) : read(stream.data());
     }
 
-    /** Overwrites the line, which ends in a newline. */
+    /** Parses a line that ends in a newline, and overwrites it while unescaping. */
     public Row read(ByteBuffer line) {
         return read(line, Map.of());
     }
@@ -68,7 +68,7 @@ public final class CopyText {
         return read(ByteBuffer.wrap(kept.array(), 0, kept.size()), dropped);
     }
 
-    /** @param dropped by their index, the fields that are empty in the line because they were too large */
+    /** @param dropped the fields that were emptied because they were too large, by their index */
     private Row read(ByteBuffer line, Map<Integer, Unreadable> dropped) {
         try {
             return fields(line, dropped);

@@ -3,7 +3,7 @@ package io.millrace.source.postgres.value;
 import io.millrace.util.Bytes;
 import java.util.Locale;
 
-/** From PostgreSQL's ISO style, in UTC, to ISO-8601. The server already leaves out a fraction's trailing zeros. */
+/** Converts PostgreSQL's ISO style, in UTC, to ISO-8601. The server already omits a fraction's trailing zeros. */
 final class DateTimes {
     private static final int YEAR_DIGITS = 4;
     private static final int MONTH_AND_DAY = "-01-01".length();
@@ -12,7 +12,6 @@ final class DateTimes {
 
     private DateTimes() {}
 
-    /** A date, with or without a time. */
     static void appendDateOrTimestamp(byte[] text, int start, int end, boolean inUtc, Bytes out) {
         boolean infinite = text[end - 1] == 'y';
         if (infinite) {

@@ -10,7 +10,7 @@ import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.databind.json.JsonMapper;
 
-/** The way back: from Millrace's text for a value to one that PostgreSQL reads, to look a row up by its key. */
+/** Converts Millrace's text for a value back into one that PostgreSQL reads, to look a row up by its key. */
 public final class InputText {
     private static final Pattern BEFORE_CHRIST = Pattern.compile("(-\\d+|0000)(-.*)");
 

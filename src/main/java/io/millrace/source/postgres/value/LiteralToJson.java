@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.millrace.util.Bytes;
 import io.millrace.util.JsonStrings;
 
-/** From an array as the server prints it, such as {@code [0:1]={{1,NULL},{"a b",c}}}, to JSON. */
+/** Converts the literals of arrays and hstores to JSON. It unescapes them in place, and so overwrites its input. */
 final class LiteralToJson {
 
     private static final byte[] NULL = "null".getBytes(US_ASCII);
@@ -106,7 +106,7 @@ final class LiteralToJson {
         return closing + 1;
     }
 
-    /** The index of the quote that closes the text which begins at {@code start}. */
+    /** Returns the index of the quote that closes the text which begins at {@code start}. */
     private static int closingQuote(byte[] text, int start) {
         int at = start;
         while (text[at] != '"') {

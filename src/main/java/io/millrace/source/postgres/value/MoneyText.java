@@ -8,17 +8,18 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * Where a type's text holds {@code money}. The server stores a count of the currency's smallest unit, and Millrace's
- * sessions have it printed as cents of a dollar, whatever the currency. This turns each into the amount, and back.
+ * Converts the {@code money} within a type's text. The server stores a count of the currency's smallest unit, and
+ * Millrace's sessions have it printed as cents of a dollar, whatever the currency. This turns each into the amount, and
+ * back.
  */
 public sealed interface MoneyText {
-    /** Takes the server's text of a whole value. */
+    /** Converts the server's text of a whole value, such as {@code $1,234.56}, to one with plain amounts. */
     String toAmounts(String printed);
 
-    /** Gives a text that the server reads as the same value. */
+    /** Reverses {@link #toAmounts}, giving a text that the server reads as the same value. */
     String toInput(String amounts);
 
-    /** A text that is equal for two that convert alike. Baselines store it. */
+    /** Returns a text that is equal for two instances that convert alike. Baselines store it. */
     String form();
 
     /** @param scale how many decimals the database's currency has */
@@ -53,9 +54,9 @@ public sealed interface MoneyText {
     }
 
     /**
-     * A value that is made of others.
+     * A composite, range or array with money inside.
      *
-     * @param items for a composite, the fields that hold money, by their index; otherwise what every item is, under 0
+     * @param items for a composite, the fields that hold money, by their index; otherwise the item type, under 0
      */
     record Container(Syntax syntax, Map<Integer, MoneyText> items) implements MoneyText {
         @Override

@@ -6,17 +6,18 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A base type: a domain is described by what it stands on.
+ * A PostgreSQL type, with what is needed to convert its values. A domain is described by its base type.
  *
- * @param name as people write it: {@code integer}, {@code bytea[]}
- * @param cast as a statement names it without implying a length; empty for {@link #UNKNOWN}
- * @param equality its {@code =}, which an index on it serves
- * @param element null unless it is an array
- * @param delimiter what stands between values of this type in an array
+ * @param name the name that users write, such as {@code integer} or {@code bytea[]}
+ * @param cast the qualified name for a cast, which implies no length; empty for {@link #UNKNOWN}
+ * @param equality the equality operator that an index on this type supports
+ * @param element the element type of an array, and otherwise null
+ * @param delimiter the character between values of this type in an array
  * @param labels a hash for each thing in the catalogue that a value's text depends on, at any depth: an enum's label, a
- *     composite's list of fields, the name of an object that it can refer to. If one goes, values change without a write.
+ *     composite's list of fields, the name of an object that it can refer to. If one goes, values change without a
+ *     write.
  * @param money null unless it is or holds {@code money}
- * @param arrayKey whether it is an array in a column that can be a key, where bounds must not be left out
+ * @param arrayKey whether this is an array in a possible key, where a value with explicit bounds is refused
  */
 public record PgType(
         DataType dataType,
@@ -34,7 +35,7 @@ public record PgType(
     public static final PgType UNKNOWN =
             new PgType(DataType.STRING, "unknown", "", "=", false, null, ',', List.of(), null, false);
 
-    /** By the names that built-in types have in {@code pg_type}. */
+    /** The keys are the names in {@code pg_type}. */
     private static final Map<String, DataType> BUILT_IN = Map.ofEntries(
             Map.entry("bool", DataType.BOOLEAN),
             Map.entry("bytea", DataType.BYTE_ARRAY),
@@ -54,12 +55,12 @@ public record PgType(
             Map.entry("numeric", DataType.BIG_DECIMAL),
             Map.entry("jsonb", DataType.MAP));
 
-    /** The type of a column that can be a key. */
+    /** Returns this type as that of a column which can be a key. */
     public PgType asKeyType() {
         return new PgType(dataType, name, cast, equality, hstore, element, delimiter, labels, money, element != null);
     }
 
-    /** Enough of a built-in type to read its values without the catalogue. Money needs the catalogue for its decimals. */
+    /** Describes a built-in type without the catalogue. Money is unknown, since only the catalogue has its decimals. */
     public static PgType builtIn(String name) {
         DataType dataType = dataTypeOf(name);
         return dataType == DataType.STRING || name.equals("money")

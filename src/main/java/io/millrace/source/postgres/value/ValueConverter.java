@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.millrace.util.Bytes;
 import java.util.Objects;
 
-/** The one converter from the server's text to Millrace's, which makes copies and changes agree byte for byte. */
+/** Converts the server's text to Millrace's. Copies and changes both use it, so they agree byte for byte. */
 public final class ValueConverter {
     private static final byte[] TRUE = "true".getBytes(US_ASCII);
     private static final byte[] FALSE = "false".getBytes(US_ASCII);

@@ -1,4 +1,4 @@
-/** Between PostgreSQL's text forms and Millrace's ({@code docs/values.md}). No I/O. */
+/** Converts between PostgreSQL's text forms and Millrace's, which {@code docs/values.md} describes. */
 @NullMarked
 package io.millrace.source.postgres.value;
 
