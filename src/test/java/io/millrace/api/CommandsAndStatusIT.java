@@ -73,7 +73,8 @@ class CommandsAndStatusIT {
 
         JsonNode error = shop.awaitError("public.b");
         assertThat(error.propertyNames())
-                .containsExactlyInAnyOrder("errorType", "severity", "message", "remedy", "occurredAtMs");
+                .containsExactlyInAnyOrder("errorType", "severity", "message", "remedy", "recovery", "occurredAtMs");
+        assertThat(error.required("recovery").asString()).isEqualTo("NEEDS_OPERATOR");
         JsonNode health = api.get("/actuator/health").json().at("/components/pipelines/components/" + pipeline.id());
         assertThat(health.toString()).contains("\"status\":\"DOWN\"", "public.b", "remedy");
         ApiClient stranger = MillraceProcess.shared().anonymous();

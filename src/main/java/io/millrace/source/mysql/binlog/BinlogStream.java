@@ -86,6 +86,9 @@ public final class BinlogStream implements AutoCloseable {
         } catch (IOException failure) {
             socket.close();
             throw server.errors().explain(failure);
+        } catch (RuntimeException failure) {
+            socket.close();
+            throw failure;
         }
     }
 

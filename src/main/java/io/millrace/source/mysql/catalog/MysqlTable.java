@@ -3,6 +3,8 @@ package io.millrace.source.mysql.catalog;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Action;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.source.mysql.connection.MysqlQuoting;
 import io.millrace.source.mysql.value.MysqlColumn;
@@ -85,12 +87,12 @@ public record MysqlTable(
         if (!tableType.equals("BASE TABLE")) {
             return Optional.of(problem(
                     "is of the kind " + tableType + ", whose changes cannot be followed.",
-                    "Copy it with sync/one-time-snapshot."));
+                    Fix.of("To copy it, {}.", Fix.action(Action.COPY_ONCE))));
         }
         if (!engine.equalsIgnoreCase("InnoDB")) {
             return Optional.of(problem(
                     "uses the engine " + engine + ", which cannot be copied at one moment without a lasting lock.",
-                    "Run: ALTER TABLE " + MysqlQuoting.table(name()) + " ENGINE = InnoDB;"));
+                    Fix.run("Run:", "ALTER TABLE " + MysqlQuoting.table(name()) + " ENGINE = InnoDB;")));
         }
         if (hasDeniedColumns) {
             return Optional.of(partlyGranted(name()));
@@ -98,13 +100,14 @@ public record MysqlTable(
         if (!undecodable.isEmpty()) {
             return Optional.of(problem(
                     "has columns that cannot be read from the binlog: " + String.join(", ", undecodable) + ".",
-                    "Drop COMPRESSED from such a column, and rebuild times of an old format with: ALTER TABLE "
-                            + MysqlQuoting.table(name()) + " FORCE;"));
+                    Fix.run(
+                            "Drop COMPRESSED from such a column, and rebuild times of an old format with:",
+                            "ALTER TABLE " + MysqlQuoting.table(name()) + " FORCE;")));
         }
         return Optional.empty();
     }
 
-    private Problem problem(String predicate, String remedy) {
-        return new Problem(Problem.Code.SOURCE_TABLE, name() + " " + predicate, remedy);
+    private Problem problem(String predicate, Fix fix) {
+        return new Problem(Problem.Code.SOURCE_TABLE, name() + " " + predicate, fix);
     }
 }
