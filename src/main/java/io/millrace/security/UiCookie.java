@@ -10,14 +10,14 @@ import org.springframework.http.ResponseCookie;
 import org.springframework.web.util.WebUtils;
 
 /** An HttpOnly cookie that browsers send only to the UI's pages. */
-record UiCookie(String name, Duration lifetime) {
-    Optional<String> read(HttpServletRequest request) {
+public record UiCookie(String name, Duration lifetime) {
+    public Optional<String> read(HttpServletRequest request) {
         return Optional.ofNullable(WebUtils.getCookie(request, name))
                 .map(Cookie::getValue)
                 .filter(value -> !value.isEmpty());
     }
 
-    void write(String value, HttpServletRequest request, HttpServletResponse response) {
+    public void write(String value, HttpServletRequest request, HttpServletResponse response) {
         ResponseCookie cookie = ResponseCookie.from(name, value)
                 .path("/ui")
                 .maxAge(value.isEmpty() ? Duration.ZERO : lifetime)
@@ -29,7 +29,7 @@ record UiCookie(String name, Duration lifetime) {
         response.addHeader(HttpHeaders.SET_COOKIE, cookie.toString());
     }
 
-    void clear(HttpServletRequest request, HttpServletResponse response) {
+    public void clear(HttpServletRequest request, HttpServletResponse response) {
         write("", request, response);
     }
 }

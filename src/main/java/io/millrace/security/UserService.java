@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.support.TransactionTemplate;
 
-/** Adds, changes and removes local accounts. */
 @Service
 public final class UserService {
     private static final int SHORTEST_PASSWORD = 8;

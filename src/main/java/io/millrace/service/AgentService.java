@@ -30,7 +30,7 @@ import org.springframework.stereotype.Service;
 /** Adds, changes and removes a pipeline's source and targets, one step at a time as the REST API does. */
 @Service
 public final class AgentService {
-    static final int MAX_AGENTS = 33;
+    public static final int MAX_AGENTS = 33;
     public static final int LARGEST_CERTIFICATE_FILE = 1 << 20;
 
     private final PipelineStore store;
@@ -147,8 +147,8 @@ public final class AgentService {
 
     private Pipeline withCredentials(Pipeline pipeline, Agent agent, Credentials credentials, boolean test) {
         Agent changed = agent.withCredentials(credentials);
-        if (test && !CredentialsRules.awaitsUpload(credentials.tls())) {
-            connections.test(pipeline.id(), changed);
+        if (test) {
+            connections.testIfComplete(pipeline.id(), changed);
         }
         return pipeline.replacing(changed);
     }

@@ -10,12 +10,10 @@ import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.Finding;
 import io.millrace.net.TlsContexts;
-import io.millrace.redis.Target;
 import io.millrace.service.credentials.CredentialsDraft;
 import io.millrace.service.credentials.CredentialsRules;
 import io.millrace.service.validation.EntityValidator;
 import io.millrace.service.validation.ProbeConnections;
-import io.millrace.source.Source;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -103,22 +101,12 @@ public final class AgentSetup {
     private Agent tryOut(String pipelineId, Draft draft, boolean despiteFailures) {
         Agent agent = build(TRIAL, draft.kind(), draft, null);
         connections.test(pipelineId, agent);
-        List<Finding> findings = despiteFailures ? List.of() : preflight(pipelineId, agent);
+        Pipeline alone = new Pipeline(pipelineId, "", "", List.of(agent), List.of(), Map.of());
+        List<Finding> findings = despiteFailures ? List.of() : connections.preflight(alone, agent);
         if (findings.stream().anyMatch(finding -> finding.outcome() == Finding.Outcome.FAILED)) {
             throw new PreflightFailedException(findings);
         }
         return agent;
-    }
-
-    private List<Finding> preflight(String pipelineId, Agent agent) {
-        if (agent.kind().isSource()) {
-            try (Source source = connections.source(pipelineId, agent)) {
-                return source.preflight(List.of());
-            }
-        }
-        try (Target target = connections.target(pipelineId, agent)) {
-            return target.preflight(List.of());
-        }
     }
 
     private void attach(String pipelineId, Agent tried) {

@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.springframework.stereotype.Service;
 
-/** Saves, validates and deletes a pipeline's entities. */
 @Service
 public final class EntityService {
     private final PipelineStore store;

@@ -23,7 +23,7 @@ import org.springframework.stereotype.Component;
  * blocks only other edits of the same pipeline: never a command, and never another pipeline.
  */
 @Component
-final class PipelineEditor {
+public final class PipelineEditor {
     private final PipelineStore store;
     private final Locks locks;
     private final PipelineFiles files;
@@ -69,21 +69,24 @@ final class PipelineEditor {
     }
 
     /** Refuses keys as an edit would, and changes nothing. */
-    void checkKeys(Pipeline proposed, Pipeline current) {
+    public void checkKeys(Pipeline proposed, Pipeline current) {
         List<Pipeline> stored = store.all();
         KeyValidator.check(proposed, current, stored, files);
         retiredKeys.check(current, proposed);
         KeyValidator.checkOtherAddresses(proposed, current, stored, servers);
     }
 
-    <T> T exclusively(String key, Supplier<T> work) {
+    /** Runs the work under a lock that holds across replicas. Edits of a pipeline use its id as the key. */
+    public <T> T exclusively(String key, Supplier<T> work) {
         return locks.call("edit/" + key, work);
     }
 
     /**
      * Adds or replaces the pipeline in one transaction with what {@code alongside} writes, inside {@link #exclusively}.
+     *
+     * @param finish makes the last changes to the desired states, which by then reflect the latest commands
      */
-    Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
+    public Pipeline put(Pipeline proposed, UnaryOperator<Pipeline> finish, Consumer<Pipeline> alongside) {
         Pipeline base = store.find(proposed.id())
                 .orElseGet(() -> proposed.withEntities(List.of()).withAgents(List.of()));
         KeyValidator.checkOtherAddresses(proposed, base, store.all(), servers);
@@ -91,11 +94,7 @@ final class PipelineEditor {
             if (store.find(proposed.id()).isEmpty()) {
                 store.add(proposed.withAgents(List.of()).withEntities(List.of()));
             }
-            Pipeline stored = store.update(proposed.id(), current -> {
-                KeyValidator.check(proposed, current, store.all(), files);
-                retiredKeys.recordChange(current, proposed);
-                return finish.apply(withDesiredStatesOf(current, proposed));
-            });
+            Pipeline stored = store.update(proposed.id(), current -> finish.apply(accept(current, proposed)));
             alongside.accept(stored);
             return stored;
         });
@@ -110,13 +109,16 @@ final class PipelineEditor {
                 overtaken.set(true);
                 return current;
             }
-            // The check is inside the transaction. Otherwise two pipelines could each pass it against the other's old
-            // keys, and then conflict.
-            KeyValidator.check(proposed, current, store.all(), files);
-            retiredKeys.recordChange(current, proposed);
-            return withDesiredStatesOf(current, proposed);
+            return accept(current, proposed);
         });
         return overtaken.get() ? Optional.empty() : Optional.of(stored);
+    }
+
+    /** This runs in the transaction, or two pipelines could each pass the check against the other's old keys. */
+    private Pipeline accept(Pipeline current, Pipeline proposed) {
+        KeyValidator.check(proposed, current, store.all(), files);
+        retiredKeys.recordChange(current, proposed);
+        return withDesiredStatesOf(current, proposed);
     }
 
     private static Pipeline withoutDesiredStates(Pipeline pipeline) {

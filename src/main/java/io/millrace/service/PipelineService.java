@@ -1,5 +1,6 @@
 package io.millrace.service;
 
+import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Action;
@@ -13,7 +14,6 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Service;
 
-/** Lists, creates, renames and deletes pipelines. */
 @Service
 public final class PipelineService {
     private static final int MAX_VARIABLES = 200;
@@ -63,15 +63,22 @@ public final class PipelineService {
     }
 
     public Pipeline create(String name, String description, Map<String, String> variables) {
-        Pipeline pipeline = new Pipeline(
-                Names.newId(id -> store.find(id).isPresent()),
-                Names.checked("name", name),
-                Names.bounded("description", description),
-                List.of(),
-                List.of(),
-                checked(variables));
+        Pipeline pipeline =
+                outline(Names.newId(id -> store.find(id).isPresent()), name, description, variables, List.of());
         store.add(pipeline);
         return pipeline;
+    }
+
+    /** Returns a validated pipeline that has no entities yet. */
+    public static Pipeline outline(
+            String id, String name, String description, Map<String, String> variables, List<Agent> agents) {
+        return new Pipeline(
+                id,
+                Names.checked("name", name),
+                Names.bounded("description", description),
+                agents,
+                List.of(),
+                checked(variables));
     }
 
     /** Changes a pipeline's name, description and variables. An argument that is null leaves its value as it is. */
@@ -95,7 +102,7 @@ public final class PipelineService {
         });
     }
 
-    static Map<String, String> checked(Map<String, String> variables) {
+    private static Map<String, String> checked(Map<String, String> variables) {
         if (variables.size() > MAX_VARIABLES) {
             throw Refusal.invalid("There are " + variables.size() + " variables.", "Keep to " + MAX_VARIABLES + ".");
         }

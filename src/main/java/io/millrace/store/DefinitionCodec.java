@@ -45,12 +45,8 @@ final class DefinitionCodec {
                 .build();
     }
 
-    String write(Record definition) {
+    String write(Object definition) {
         return json.writeValueAsString(definition);
-    }
-
-    String writeVariables(Map<String, String> variables) {
-        return json.writeValueAsString(variables);
     }
 
     Map<String, String> readVariables(String text) {

@@ -143,12 +143,7 @@ final class JdbcPipelineStore implements PipelineStore {
     private void write(Pipeline before, Pipeline after) {
         String stamp = UUID.randomUUID().toString();
         jdbc.sql("UPDATE pipelines SET name = ?, description = ?, variables = ?, stamp = ? WHERE id = ?")
-                .params(
-                        after.name(),
-                        after.description(),
-                        definitions.writeVariables(after.variables()),
-                        stamp,
-                        after.id())
+                .params(after.name(), after.description(), definitions.write(after.variables()), stamp, after.id())
                 .update();
         // The store may replace NUL, so such a pipeline is not cached: every replica must read the same text.
         if ((after.name() + after.description()).indexOf(0) < 0) {

@@ -3,6 +3,7 @@ package io.millrace.ui;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Problem.Code;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.model.problem.Refusal;
 import io.millrace.security.BodyBudget;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -85,11 +86,7 @@ final class ErrorPages implements HandlerExceptionResolver {
             return new Page(refusal.status(), refusal.problem());
         }
         if (failure instanceof DataAccessException || failure instanceof TransactionException) {
-            return new Page(
-                    HttpStatus.SERVICE_UNAVAILABLE,
-                    Code.UNREACHABLE,
-                    "Millrace's store cannot be reached.",
-                    "Check its database or the data folder's disk, and try again.");
+            return new Page(HttpStatus.SERVICE_UNAVAILABLE, Refusal.STORE_UNREACHABLE);
         }
         if (failure instanceof CsrfException) {
             return new Page(

@@ -34,7 +34,6 @@ import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Adds and removes agents, and takes their credentials, certificates and settings. */
 @Tag(name = "Agents")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/agents")

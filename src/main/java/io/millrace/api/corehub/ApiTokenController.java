@@ -30,7 +30,6 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Creates, lists and revokes API tokens. */
 @Tag(name = "Users")
 @RestController
 class ApiTokenController {

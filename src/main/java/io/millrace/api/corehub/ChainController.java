@@ -24,7 +24,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Lists, saves and deletes a pipeline's chains. */
 @Tag(name = "Orchestration")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/config/chains")

@@ -20,7 +20,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Lists, saves and deletes a pipeline's groups, and assigns entities to them. */
 @Tag(name = "Orchestration")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/config/groups")

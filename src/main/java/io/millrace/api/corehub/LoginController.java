@@ -19,7 +19,6 @@ import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Logs API clients in, and changes their passwords. */
 @Tag(name = "Login")
 @RestController
 class LoginController {

@@ -30,7 +30,6 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Searches and counts notifications, and marks them as read. */
 @Tag(name = "Notifications")
 @RestController
 @RequestMapping("/notifications")

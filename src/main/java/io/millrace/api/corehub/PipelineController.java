@@ -27,7 +27,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Lists, creates, changes and deletes pipelines. */
 @Tag(name = "Pipelines")
 @RestController
 @RequestMapping("/pipelines")

@@ -29,7 +29,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Lists, saves and deletes a pipeline's schedules. */
 @Tag(name = "Orchestration")
 @RestController
 @RequestMapping("/pipelines/{pipelineId}/schedules")

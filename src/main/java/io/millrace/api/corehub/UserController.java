@@ -21,7 +21,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Manages the local user accounts. */
 @Tag(name = "Users")
 @RestController
 @RequestMapping("/users")

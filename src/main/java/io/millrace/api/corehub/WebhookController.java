@@ -28,7 +28,6 @@ import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 
-/** Manages and tests webhooks, and lists their deliveries. */
 @Tag(name = "Notifications")
 @RestController
 @RequestMapping("/webhooks")

@@ -158,7 +158,11 @@ public final class CredentialsRules {
      * Returns the places whose password may be sent to this one: the same place, and the same one without {@code
      * optionalTls=PREFER}, which only adds encryption.
      */
-    public static List<List<Object>> acceptedPlaces(AgentKind kind, List<Address> hosts, Tls tls, Settings options) {
+    public static List<List<Object>> acceptedPlaces(AgentKind kind, Credentials credentials) {
+        return acceptedPlaces(kind, credentials.hosts(), credentials.tls(), credentials.options());
+    }
+
+    private static List<List<Object>> acceptedPlaces(AgentKind kind, List<Address> hosts, Tls tls, Settings options) {
         return List.of(
                 place(kind, hosts, tls, options),
                 place(kind, hosts, tls, options.with(Setting.OPTIONAL_TLS, Setting.OptionalTls.NEVER)));

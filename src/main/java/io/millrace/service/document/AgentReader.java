@@ -5,13 +5,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Secret;
+import io.millrace.model.pipeline.Setting;
 import io.millrace.model.pipeline.SettingType;
+import io.millrace.model.pipeline.SettingsCheck;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.service.AgentService;
-import io.millrace.service.PipelineAssembler;
 import io.millrace.service.credentials.ConnectionString;
 import io.millrace.service.credentials.CredentialsDraft;
+import io.millrace.service.credentials.CredentialsRules;
 import io.millrace.service.document.text.Location;
 import io.millrace.service.document.text.ValueOrReference;
 import java.util.ArrayList;
@@ -60,8 +63,12 @@ final class AgentReader {
     }
 
     Agent build(String id, @Nullable Credentials stored) {
-        Agent agent = location.checking(() -> PipelineAssembler.agent(
-                id, kind, entry.name(), entry.settings(), hasCredentials() ? draft(stored) : null, stored));
+        Agent agent = location.checking(() -> new Agent(
+                id,
+                kind,
+                entry.name().isEmpty() ? "" : Names.checked("name", entry.name()),
+                hasCredentials() ? CredentialsRules.resolve(draft(stored), kind, stored) : null,
+                SettingsCheck.checked(kind, Setting.Place.AGENT, entry.settings())));
         Credentials credentials = agent.credentials();
         purposes.forEach((field, purpose) -> {
             // A file is exempt, because whoever writes the service's files could read its storage key as well.

@@ -3,7 +3,7 @@ package io.millrace.service.document;
 import io.millrace.model.pipeline.Command;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.PipelineEditor;
 import io.millrace.service.orchestration.CommandService;
 import io.millrace.service.orchestration.DeferredStartService;
 import io.millrace.service.orchestration.OrchestrationService;
@@ -18,7 +18,7 @@ import org.springframework.stereotype.Component;
 @Component
 final class DocumentApplier {
     private final PipelineStore store;
-    private final PipelineAssembler pipelines;
+    private final PipelineEditor editor;
     private final AppliedDocumentStore documents;
     private final OrchestrationService orchestrations;
     private final DeferredStartService starts;
@@ -26,13 +26,13 @@ final class DocumentApplier {
 
     DocumentApplier(
             PipelineStore store,
-            PipelineAssembler pipelines,
+            PipelineEditor editor,
             AppliedDocumentStore documents,
             OrchestrationService orchestrations,
             DeferredStartService starts,
             CommandService commands) {
         this.store = store;
-        this.pipelines = pipelines;
+        this.editor = editor;
         this.documents = documents;
         this.orchestrations = orchestrations;
         this.starts = starts;
@@ -50,7 +50,7 @@ final class DocumentApplier {
      * Stores the plan and sends its commands in one transaction. They wait for chains and maintenance like any others.
      */
     void commit(DocumentOrigin origin, DocumentPlan documentPlan) {
-        pipelines.put(documentPlan.pipeline(), documentPlan::sweepingLeftovers, stored -> {
+        editor.put(documentPlan.pipeline(), documentPlan::sweepingLeftovers, stored -> {
             orchestrations.replace(stored.id(), documentPlan.orchestration());
             documents.save(origin, documentPlan.applied());
             commands.sendFromDocument(stored.id(), new Command.Hold(), documentPlan.holds());

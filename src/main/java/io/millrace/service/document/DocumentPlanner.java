@@ -2,11 +2,14 @@ package io.millrace.service.document;
 
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.Entity;
+import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.AgentService;
+import io.millrace.service.PipelineEditor;
+import io.millrace.service.PipelineService;
 import io.millrace.service.credentials.CredentialsRejectedException;
 import io.millrace.service.document.text.Location;
 import io.millrace.service.orchestration.OrchestrationService;
@@ -14,6 +17,8 @@ import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.Refusals;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityPlan;
+import io.millrace.service.validation.EntityValidator;
+import io.millrace.service.validation.ProbeConnections;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -30,18 +35,24 @@ import org.springframework.stereotype.Component;
 final class DocumentPlanner {
     private static final Set<Problem.Code> UNREACHABLE = Set.of(Problem.Code.UNREACHABLE, Problem.Code.UNKNOWN_HOST);
 
-    private final PipelineAssembler pipelines;
+    private final PipelineEditor editor;
+    private final ProbeConnections connections;
+    private final EntityValidator validator;
     private final OrchestrationService orchestrations;
     private final AppliedDocumentStore documents;
     private final DocumentSecrets documentSecrets;
 
     DocumentPlanner(
-            PipelineAssembler pipelines,
+            PipelineEditor editor,
+            ProbeConnections connections,
+            EntityValidator validator,
             OrchestrationService orchestrations,
             AppliedDocumentStore documents,
             DocumentSecrets documentSecrets) {
         this.documents = documents;
-        this.pipelines = pipelines;
+        this.editor = editor;
+        this.connections = connections;
+        this.validator = validator;
         this.orchestrations = orchestrations;
         this.documentSecrets = documentSecrets;
     }
@@ -54,13 +65,16 @@ final class DocumentPlanner {
         PipelineDocument document = parsed.document();
         Location root = parsed.root();
         List<String> warnings = new ArrayList<>();
-        root.at("targets")
-                .checking(() ->
-                        PipelineAssembler.checkTargetCount(document.targets().size()));
+        if (document.targets().size() >= AgentService.MAX_AGENTS) {
+            throw root.at("targets")
+                    .invalid(
+                            "A pipeline takes at most " + (AgentService.MAX_AGENTS - 1) + " targets.",
+                            "Spread them over several pipelines.");
+        }
         root.at("entities")
                 .checking(() -> Pipeline.checkEntityCount(document.entities().size()));
         Map<Agent, Location> agents = agents(parsed, current);
-        Pipeline outline = root.checking(() -> PipelineAssembler.outline(
+        Pipeline outline = root.checking(() -> PipelineService.outline(
                 current.id(),
                 document.name(),
                 document.description(),
@@ -88,7 +102,7 @@ final class DocumentPlanner {
             }
         }
         Pipeline proposed = outline.withEntities(reconciler.entities());
-        root.at("entities").checking(() -> pipelines.checkKeys(proposed, current));
+        root.at("entities").checking(() -> editor.checkKeys(proposed, current));
         List<AppliedDocument.FollowedPattern> followed =
                 sameText ? last.followed() : followed(document, reconciler, proposed, warnings);
         return reconciler.documentPlan(
@@ -137,7 +151,7 @@ final class DocumentPlanner {
         }
         String id = existing.map(Agent::id)
                 .orElseGet(() -> parsed.file() == null
-                        ? PipelineAssembler.newId(taken -> false)
+                        ? Names.newId(taken -> false)
                         : Digests.id(current.id(), reader.kind().tag(), located.isSource() ? "" : reader.name()));
         return reader.build(id, existing.map(Agent::credentials).orElse(null));
     }
@@ -183,7 +197,7 @@ final class DocumentPlanner {
                 .findFirst();
         try {
             if (!Objects.equals(old.map(Agent::credentials).orElse(null), agent.credentials())) {
-                pipelines.test(current.id(), agent);
+                connections.testIfComplete(current.id(), agent);
             }
             return Optional.empty();
         } catch (CredentialsRejectedException rejected) {
@@ -200,7 +214,7 @@ final class DocumentPlanner {
 
     private EntityPlan planEntities(Pipeline pipeline, List<EntityDraft> drafts, Location root) {
         try {
-            return pipelines.plan(pipeline, drafts, Set.of());
+            return validator.plan(pipeline, drafts);
         } catch (ProblemException failure) {
             if (Objects.toString(failure.problem().field(), "").startsWith("entities[")) {
                 throw root.blame(failure);

@@ -8,7 +8,7 @@ import io.millrace.model.pipeline.AgentKind;
 import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.credentials.CredentialsRules;
 import io.millrace.service.document.text.Location;
 import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.store.Vault;
@@ -36,12 +36,12 @@ final class DocumentSecrets {
     }
 
     static String purpose(String field, AgentKind kind, Credentials credentials) {
-        return Digests.of(field, PipelineAssembler.placeOf(kind, credentials));
+        return Digests.of(field, CredentialsRules.place(kind, credentials).toString());
     }
 
     static boolean serves(String purpose, String field, AgentKind kind, Credentials credentials) {
-        return PipelineAssembler.placesAcceptedBy(kind, credentials).stream()
-                .anyMatch(place -> purpose.equals(Digests.of(field, place)));
+        return CredentialsRules.acceptedPlaces(kind, credentials).stream()
+                .anyMatch(place -> purpose.equals(Digests.of(field, place.toString())));
     }
 
     ValueOrReference encrypt(String purpose, Secret secret) {

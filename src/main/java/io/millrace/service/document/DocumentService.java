@@ -1,10 +1,11 @@
 package io.millrace.service.document;
 
+import io.millrace.model.pipeline.Names;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.PipelineEditor;
 import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.ValueOrReference;
 import io.millrace.service.orchestration.OrchestrationService;
@@ -21,7 +22,7 @@ import tools.jackson.databind.JsonNode;
 public final class DocumentService {
     private final PipelineStore store;
     private final PipelineFiles files;
-    private final PipelineAssembler pipelines;
+    private final PipelineEditor editor;
     private final OrchestrationService orchestrations;
     private final AppliedDocumentStore documents;
     private final DocumentPlanner planner;
@@ -36,7 +37,7 @@ public final class DocumentService {
     DocumentService(
             PipelineStore store,
             PipelineFiles files,
-            PipelineAssembler pipelines,
+            PipelineEditor editor,
             OrchestrationService orchestrations,
             AppliedDocumentStore documents,
             DocumentPlanner planner,
@@ -44,7 +45,7 @@ public final class DocumentService {
             DocumentSecrets documentSecrets) {
         this.store = store;
         this.files = files;
-        this.pipelines = pipelines;
+        this.editor = editor;
         this.orchestrations = orchestrations;
         this.documents = documents;
         this.planner = planner;
@@ -69,7 +70,7 @@ public final class DocumentService {
     }
 
     private ApplyResult applyByName(ParsedDocument parsed, boolean dryRun) {
-        return pipelines.exclusively("named " + parsed.document().name(), () -> {
+        return editor.exclusively("named " + parsed.document().name(), () -> {
             List<String> sameName = store.all().stream()
                     .filter(pipeline -> pipeline.name().equals(parsed.document().name()))
                     .map(Pipeline::id)
@@ -83,7 +84,7 @@ public final class DocumentService {
                                 "Rename one, or say with ?pipelineId= which is meant."));
             }
             return sameName.isEmpty()
-                    ? apply(PipelineAssembler.newId(id -> store.find(id).isPresent()), true, parsed, dryRun)
+                    ? apply(Names.newId(id -> store.find(id).isPresent()), true, parsed, dryRun)
                     : apply(sameName.get(0), false, parsed, dryRun);
         });
     }
@@ -115,7 +116,7 @@ public final class DocumentService {
     }
 
     private ApplyResult apply(String pipelineId, boolean creates, ParsedDocument parsed, boolean dryRun) {
-        return pipelines.exclusively(pipelineId, () -> {
+        return editor.exclusively(pipelineId, () -> {
             files.requireEditable(pipelineId);
             OrchestrationSpec orchestration =
                     creates ? OrchestrationSpec.NONE : orchestrations.read(store.get(pipelineId));

@@ -4,7 +4,7 @@ import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.PipelineEditor;
 import io.millrace.service.PipelineService;
 import io.millrace.service.document.text.DocumentMapper;
 import io.millrace.service.document.text.Location;
@@ -28,7 +28,7 @@ import org.springframework.util.function.SingletonSupplier;
 @Service
 public final class FileDocuments {
     private final PipelineStore store;
-    private final PipelineAssembler assembler;
+    private final PipelineEditor editor;
     private final PipelineService pipelines;
     private final AppliedDocumentStore documents;
     private final DocumentPlanner planner;
@@ -39,7 +39,7 @@ public final class FileDocuments {
 
     FileDocuments(
             PipelineStore store,
-            PipelineAssembler assembler,
+            PipelineEditor editor,
             PipelineService pipelines,
             AppliedDocumentStore documents,
             DocumentPlanner planner,
@@ -47,7 +47,7 @@ public final class FileDocuments {
             Notifier notifier,
             Vault vault) {
         this.store = store;
-        this.assembler = assembler;
+        this.editor = editor;
         this.pipelines = pipelines;
         this.documents = documents;
         this.planner = planner;
@@ -155,7 +155,7 @@ public final class FileDocuments {
     }
 
     private void locked(String pipelineId, Consumer<AppliedDocumentStore.Row> work) {
-        assembler.exclusively(pipelineId, () -> {
+        editor.exclusively(pipelineId, () -> {
             work.accept(documents.of(pipelineId));
             return true;
         });

@@ -4,10 +4,11 @@ import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.status.Notifier;
-import io.millrace.service.PipelineAssembler;
+import io.millrace.service.PipelineEditor;
 import io.millrace.service.orchestration.OrchestrationService;
 import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.validation.EntityPlan;
+import io.millrace.service.validation.EntityValidator;
 import io.millrace.store.PipelineStore;
 import java.util.HashSet;
 import java.util.List;
@@ -22,7 +23,8 @@ import org.springframework.stereotype.Component;
 @Component
 final class NewTables {
     private final PipelineStore store;
-    private final PipelineAssembler pipelines;
+    private final PipelineEditor editor;
+    private final EntityValidator validator;
     private final AppliedDocumentStore documents;
     private final OrchestrationService orchestrations;
     private final DocumentApplier applier;
@@ -32,13 +34,15 @@ final class NewTables {
 
     NewTables(
             PipelineStore store,
-            PipelineAssembler pipelines,
+            PipelineEditor editor,
+            EntityValidator validator,
             AppliedDocumentStore documents,
             OrchestrationService orchestrations,
             DocumentApplier applier,
             Notifier notifier) {
         this.store = store;
-        this.pipelines = pipelines;
+        this.editor = editor;
+        this.validator = validator;
         this.documents = documents;
         this.orchestrations = orchestrations;
         this.applier = applier;
@@ -48,7 +52,7 @@ final class NewTables {
     void look(String pipelineId) {
         // The first look takes no lock: there is seldom anything new, and a source may take long to answer.
         if (plan(pipelineId).isPresent()) {
-            pipelines.exclusively(pipelineId, () -> {
+            editor.exclusively(pipelineId, () -> {
                 DocumentOrigin origin = documents.of(pipelineId).origin();
                 plan(pipelineId).ifPresent(documentPlan -> {
                     applier.commit(origin, documentPlan);
@@ -69,7 +73,7 @@ final class NewTables {
         Set<TableName> known = new HashSet<>(last.tables());
         current.entities().forEach(entity -> known.add(entity.table()));
         Map<String, String> targetIds = TargetNames.ids(current);
-        EntityPlan plan = pipelines.plan(
+        EntityPlan plan = validator.plan(
                 current,
                 last.followed().stream()
                         .map(pattern -> TargetNames.draft(pattern.entry(), targetIds))

@@ -5,15 +5,12 @@ import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Agent;
 import io.millrace.model.pipeline.AgentKind;
-import io.millrace.model.pipeline.Embed;
 import io.millrace.model.pipeline.KeyNaming;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Finding;
-import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.redis.Destination;
-import io.millrace.redis.Target;
 import io.millrace.redis.access.AclLine;
 import io.millrace.service.spec.TableSelector;
 import io.millrace.service.validation.EntityValidator;
@@ -25,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.springframework.stereotype.Service;
 
 /** Reads a source's catalogue, and checks what an agent's server and account allow. It changes nothing. */
@@ -129,32 +125,9 @@ public final class DiscoveryService {
         Agent agent = pipeline.agent(agentId);
         ProbeConnections.credentials(agent);
         try {
-            return agent.kind().isSource() ? ofSource(pipeline, agent) : ofTarget(pipeline, agent);
+            return connections.preflight(pipeline, agent);
         } catch (ProblemException failure) {
-            Problem problem = failure.problem();
-            return List.of(new Finding(Finding.Outcome.FAILED, problem));
-        }
-    }
-
-    private List<Finding> ofSource(Pipeline pipeline, Agent agent) {
-        try (Source source = connections.source(pipeline.id(), agent)) {
-            return source.preflight(pipeline.entities().stream()
-                    .filter(entity -> !entity.snapshotOnly())
-                    .flatMap(entity -> Stream.concat(
-                            Stream.of(entity.table()),
-                            entity.routes().stream()
-                                    .flatMap(route ->
-                                            Embed.flatten(route.mapping().embeds()).stream())
-                                    .map(Embed::table)))
-                    .distinct()
-                    .toList());
-        }
-    }
-
-    private List<Finding> ofTarget(Pipeline pipeline, Agent agent) {
-        List<Destination> destinations = EntityValidator.destinations(pipeline, pipeline.entities(), agent);
-        try (Target target = connections.target(pipeline.id(), agent)) {
-            return target.preflight(destinations);
+            return List.of(new Finding(Finding.Outcome.FAILED, failure.problem()));
         }
     }
 }

@@ -13,6 +13,7 @@ import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
 import io.millrace.service.validation.EntityDraft;
 import io.millrace.service.validation.EntityValidator;
+import io.millrace.service.validation.ProbeConnections;
 import io.millrace.source.Snapshot;
 import io.millrace.source.Source;
 import io.millrace.store.PipelineStore;
@@ -39,11 +40,14 @@ public final class PreviewService {
 
     private final PipelineStore store;
     private final EntityValidator validator;
+    private final ProbeConnections connections;
     private final Transforms transforms;
 
-    PreviewService(PipelineStore store, EntityValidator validator, Transforms transforms) {
+    PreviewService(
+            PipelineStore store, EntityValidator validator, ProbeConnections connections, Transforms transforms) {
         this.store = store;
         this.validator = validator;
+        this.connections = connections;
         this.transforms = transforms;
     }
 
@@ -59,7 +63,7 @@ public final class PreviewService {
                     "A preview is of one table, and the pattern matches " + entities.size() + ".", "Name one of them.");
         }
         Entity entity = entities.get(0);
-        try (Source source = validator.openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             return new Preview(
                     entity.name(),
                     entity.routes().stream()

@@ -38,14 +38,13 @@ import org.springframework.stereotype.Service;
 @Service
 public final class RowLookupService {
     private final PipelineStore store;
-    private final EntityValidator validator;
+
     private final ProbeConnections connections;
     private final Transforms transforms;
 
-    RowLookupService(
-            PipelineStore store, EntityValidator validator, ProbeConnections connections, Transforms transforms) {
+    RowLookupService(PipelineStore store, ProbeConnections connections, Transforms transforms) {
         this.store = store;
-        this.validator = validator;
+
         this.connections = connections;
         this.transforms = transforms;
     }
@@ -60,7 +59,7 @@ public final class RowLookupService {
         Pipeline pipeline = store.get(pipelineId);
         Entity entity = EntityService.find(pipeline, entityIdOrName);
         List<String> values = KeyValues.checked(entity.name(), keyOf(entity), key);
-        try (Source source = validator.openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             Found found = find(source, entity, values);
             return new RowLookup(
                     entity.name(),

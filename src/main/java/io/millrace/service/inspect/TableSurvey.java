@@ -12,7 +12,7 @@ import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
-import io.millrace.service.validation.EntityValidator;
+import io.millrace.service.validation.ProbeConnections;
 import io.millrace.service.validation.TableRules;
 import io.millrace.source.Catalog;
 import io.millrace.source.Source;
@@ -27,10 +27,10 @@ import org.springframework.stereotype.Service;
 /** Finds which of a source's tables can become entities with the defaults, and what prevents the others. */
 @Service
 public final class TableSurvey {
-    private final EntityValidator validator;
+    private final ProbeConnections connections;
 
-    TableSurvey(EntityValidator validator) {
-        this.validator = validator;
+    TableSurvey(ProbeConnections connections) {
+        this.connections = connections;
     }
 
     /**
@@ -53,7 +53,7 @@ public final class TableSurvey {
     /** Returns the tables and views, by schema and name. Partitions are left out, since their table covers them. */
     public List<Entry> all(Pipeline pipeline) {
         boolean hashes = pipeline.targets().stream().allMatch(target -> target.kind() == AgentKind.REDIS);
-        try (Source source = validator.openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             Catalog catalog = source.catalog();
             List<TableName> names = DiscoveryService.allTables(catalog);
             Map<TableName, Table> described = catalog.describe(names);
@@ -73,7 +73,7 @@ public final class TableSurvey {
 
     /** Returns one table, without running the preflight's checks on it. */
     public Entry one(Pipeline pipeline, TableName name) {
-        try (Source source = validator.openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             Table table = source.catalog().describe(List.of(name)).get(name);
             if (table == null) {
                 throw Refusal.notFound(

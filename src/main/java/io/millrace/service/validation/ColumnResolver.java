@@ -114,7 +114,7 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
         return table.column(name).or(() -> mayBeMember ? Optional.of(Column.member(name)) : Optional.empty());
     }
 
-    private static RuntimeException unknown(String field, String name, TableSchema table) {
+    static RuntimeException unknown(String field, String name, TableSchema table) {
         return Refusal.invalid(
                 "'" + field + "' names " + Refusal.quote(name) + ", which is no column of " + table.name() + ".",
                 table.columns().stream().anyMatch(Column::spreads)

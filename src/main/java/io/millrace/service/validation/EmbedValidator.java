@@ -69,11 +69,7 @@ final class EmbedValidator {
             throw Refusal.invalid(
                     "The entity has more than " + Embed.MAX_COUNT + " embeds.", "Split it into several entities.");
         }
-        return below(
-                table,
-                new JoinResolver.Side(
-                        table.schema(), EmbeddingSource.require(catalog).relationships(table)),
-                specs);
+        return below(table, side(table), specs);
     }
 
     private static int count(List<EmbedSpec> specs, int depth) {
@@ -100,8 +96,7 @@ final class EmbedValidator {
     private Embed embed(JoinResolver.Side parent, EmbedSpec spec) {
         String name = Names.checked("embed.as", spec.as());
         Table table = describe(spec.table());
-        JoinResolver.Side child = new JoinResolver.Side(
-                table.schema(), EmbeddingSource.require(catalog).relationships(table));
+        JoinResolver.Side child = side(table);
         JoinResolver choice = new JoinResolver(parent, child);
         List<Embed.Join> joins = choice.choose(spec.on());
         joins.forEach(join -> checkJoin(name, join));
@@ -198,6 +193,11 @@ final class EmbedValidator {
         if (!snapshotOnly) {
             rules(table).checkFollowable(key);
         }
+    }
+
+    private JoinResolver.Side side(Table table) {
+        return new JoinResolver.Side(
+                table.schema(), EmbeddingSource.require(catalog).relationships(table));
     }
 
     private TableRules rules(Table table) {

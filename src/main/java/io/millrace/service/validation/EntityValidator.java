@@ -12,7 +12,6 @@ import io.millrace.model.pipeline.Route;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
 import io.millrace.redis.Target;
 import io.millrace.redis.rules.LayoutRules;
@@ -60,7 +59,7 @@ public final class EntityValidator {
             return new EntityPlan(pipeline, List.of(), List.of(), List.of(), Map.of());
         }
         EntityPlan plan;
-        try (Source source = openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             plan = new EntityMerge(pipeline, drafts, known, source.catalog(), transforms, retiredExclusions).merge();
         }
         pipeline.targets().forEach(target -> validateOnTarget(pipeline, target, plan.entities()));
@@ -89,12 +88,7 @@ public final class EntityValidator {
     /** Validates the entities under the pipeline's new variables. */
     public void revalidate(Pipeline pipeline) {
         for (Agent target : pipeline.targets()) {
-            List<Entity> affected = pipeline.entities().stream()
-                    .filter(entity -> entity.route(target.id()).isPresent())
-                    .toList();
-            affected.forEach(entity ->
-                    checkLayout(pipeline, entity, entity.route(target.id()).orElseThrow(), target));
-            validateOnTarget(pipeline, target, affected);
+            revalidate(pipeline, target, target);
         }
     }
 
@@ -117,7 +111,7 @@ public final class EntityValidator {
     }
 
     private void checkOldRows(Pipeline pipeline, Agent target, List<Entity> entities) {
-        try (Source source = openSource(pipeline)) {
+        try (Source source = connections.sourceOf(pipeline)) {
             Catalog catalog = source.catalog();
             Map<TableName, Table> tables =
                     catalog.describe(entities.stream().map(Entity::table).toList());
@@ -144,14 +138,6 @@ public final class EntityValidator {
                 throw failure;
             }
         }
-    }
-
-    public Source openSource(Pipeline pipeline) {
-        return connections.source(
-                pipeline.id(),
-                pipeline.source()
-                        .orElseThrow(() -> Refusal.conflict(
-                                "The pipeline has no source.", "Add a source agent, and send its credentials.")));
     }
 
     private static boolean hasBeforeImage(Route route, Agent target) {

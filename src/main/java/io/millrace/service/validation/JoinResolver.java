@@ -69,13 +69,7 @@ record JoinResolver(Side parent, Side child) {
     record Side(TableSchema table, Relationships relationships) {
         /** @param field the part of the request that names it */
         Column column(String field, String name) {
-            return table.column(name)
-                    .orElseThrow(() -> Refusal.invalid(
-                            "'" + field + "' names " + Refusal.quote(name) + ", which is no column of " + table.name()
-                                    + ".",
-                            Refusal.suggest(
-                                    name,
-                                    table.columns().stream().map(Column::name).toList())));
+            return table.column(name).orElseThrow(() -> ColumnResolver.unknown(field, name, table));
         }
 
         private Stream<Relationships.ForeignKey> keysTo(Side other) {

@@ -23,7 +23,6 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** Lets a Super admin manage the local accounts. */
 @Controller
 @RequestMapping(UserPages.PATH)
 class UserPages {

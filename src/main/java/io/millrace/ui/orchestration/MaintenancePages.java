@@ -10,7 +10,6 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 
-/** Begins and ends a pipeline's maintenance. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/maintenance")
 class MaintenancePages {

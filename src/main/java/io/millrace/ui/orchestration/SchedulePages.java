@@ -26,7 +26,6 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** Lists and edits a pipeline's schedules. */
 @Controller
 @RequestMapping("/ui/pipelines/{pipelineId}/schedules")
 class SchedulePages {

@@ -23,7 +23,6 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** Lists, edits and tests the webhooks. */
 @Controller
 @RequestMapping(WebhookPages.PAGE)
 class WebhookPages {

@@ -16,7 +16,6 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.servlet.ModelAndView;
 
-/** Lists and searches the notifications. */
 @Controller
 @RequestMapping("/ui/notifications")
 class NotificationPages {

@@ -90,13 +90,13 @@ final class SampleRows {
         return lookups.lookUp(pipeline.id(), entity.id(), key).targets().stream()
                 .filter(found -> found.target().kind() == AgentKind.REDIS)
                 .limit(1)
-                .flatMap(SampleRows::holdings)
+                .flatMap(SampleRows::storedValues)
                 .map(SampleRows::key)
                 .filter(found -> !found.fields().isEmpty())
                 .toList();
     }
 
-    private static Stream<StoredValue> holdings(RowLookup.OnTarget found) {
+    private static Stream<StoredValue> storedValues(RowLookup.OnTarget found) {
         Problem problem = found.problem();
         if (problem != null) {
             throw problem.exception();
@@ -105,11 +105,11 @@ final class SampleRows {
     }
 
     /** Only what Redis has, never what it should have. */
-    private static Key key(StoredValue holding) {
+    private static Key key(StoredValue stored) {
         return new Key(
-                holding.place(),
-                holding.type(),
-                holding.values().stream()
+                stored.place(),
+                stored.type(),
+                stored.values().stream()
                         .flatMap(value -> Stream.ofNullable(value.actual())
                                 .map(actual -> new FormValues.Pair(value.name(), actual)))
                         .toList());

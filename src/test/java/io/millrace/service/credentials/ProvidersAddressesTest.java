@@ -9,7 +9,6 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Secret;
 import io.millrace.model.pipeline.Tls;
 import io.millrace.model.problem.ProblemException;
-import io.millrace.service.PipelineAssembler;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -130,10 +129,10 @@ class ProvidersAddressesTest {
                         .password()
                         .reveal())
                 .isEqualTo("b");
-        assertThat(PipelineAssembler.placesAcceptedBy(POSTGRESQL, preferring))
-                .contains(PipelineAssembler.placeOf(POSTGRESQL, plain));
-        assertThat(PipelineAssembler.placesAcceptedBy(POSTGRESQL, plain))
-                .doesNotContain(PipelineAssembler.placeOf(POSTGRESQL, preferring));
+        assertThat(CredentialsRules.acceptedPlaces(POSTGRESQL, preferring))
+                .contains(CredentialsRules.place(POSTGRESQL, plain));
+        assertThat(CredentialsRules.acceptedPlaces(POSTGRESQL, plain))
+                .doesNotContain(CredentialsRules.place(POSTGRESQL, preferring));
         for (String weaker : List.of("disable", "allow")) {
             assertThatThrownBy(() -> withPassword(address + weaker, Secret.HIDDEN, preferring))
                     .hasMessageContaining("Send the password itself");

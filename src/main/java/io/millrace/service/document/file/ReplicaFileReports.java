@@ -1,5 +1,6 @@
 package io.millrace.service.document.file;
 
+import io.millrace.store.Leases;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -7,7 +8,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
-import org.springframework.core.env.Environment;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionOperations;
@@ -29,10 +29,10 @@ final class ReplicaFileReports {
     private Map<String, String> reported = Map.of();
     private long reportedAtMillis;
 
-    ReplicaFileReports(JdbcClient jdbc, TransactionOperations transactions, Environment environment) {
+    ReplicaFileReports(JdbcClient jdbc, TransactionOperations transactions, Leases leases) {
         this.jdbc = jdbc;
         this.transactions = transactions;
-        shared = !environment.getProperty("spring.datasource.url", "").isBlank();
+        shared = leases.areShared();
     }
 
     /**
