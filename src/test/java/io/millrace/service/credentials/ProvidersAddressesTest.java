@@ -74,7 +74,7 @@ class ProvidersAddressesTest {
             POSTGRESQL | postgresql://a:hunter2@db/s?require_auth=scram-sha-256 | 'require_auth'
             POSTGRESQL | postgresql://a:hunter2@db/s?gssencmode=require         | 'gssencmode'
             POSTGRESQL | postgresql://a:hunter2@db/s?options=-c%20role%3Dhunter2 | 'options'
-            POSTGRESQL | postgresql://a:b@db/s?sslcert=c.pem&sslkey=k.pem       | 'keyStorePath'
+            POSTGRESQL | postgresql://a:b@db/s?sslcert=c.pem&sslkey=k.pem       | as keyStorePath
             POSTGRESQL | postgresql://a:b@db/s?sslmode=disable&channel_binding=require | TLS is off
             POSTGRESQL | postgresql://db/s?user=a&password=x&hunter2=y          | directly after the password
             POSTGRESQL | postgresql://a:12/x?hunter2=y@db/s                     | cannot be read
