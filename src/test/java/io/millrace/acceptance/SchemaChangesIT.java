@@ -47,7 +47,7 @@ class SchemaChangesIT {
         running(shop).sql("ALTER TABLE t ADD tier text NOT NULL DEFAULT 'free'");
 
         shop.awaitHashesMatch("t");
-        Notifications.await(shop, "WARNING", "sync/redo");
+        Notifications.await(shop, "WARNING", "a redo replays the table");
         assertThat(settledLength(shop)).isEqualTo(2);
     }
 

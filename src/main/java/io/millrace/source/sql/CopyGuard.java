@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 public final class CopyGuard implements AutoCloseable {
     public static final Duration MAX_STANDSTILL = Duration.ofMinutes(1);
 
+    private static final String RESTART = "Millrace starts the copy again by itself.";
+
     private final SqlSession session;
     private final TableName table;
     private final Duration maxStandstill;
@@ -70,22 +72,20 @@ public final class CopyGuard implements AutoCloseable {
         if (session.isClosed()) {
             close();
         } else if (System.nanoTime() - progressNanos > maxStandstill.toNanos()) {
-            abort("it stood still for " + maxStandstill.toSeconds() + " seconds");
+            abort("it stood still for " + maxStandstill.toSeconds() + " seconds", "Check the targets. " + RESTART);
         } else {
             Activity activity = probe.activity();
             if (activity.blocked() != null) {
-                abort("it blocked " + activity.blocked());
+                abort("it blocked " + activity.blocked(), RESTART);
             } else if (activity.serverIsWorking()) {
                 progressNanos = System.nanoTime();
             }
         }
     }
 
-    private void abort(String reason) {
+    private void abort(String reason, String remedy) {
         abortReason = new Problem(
-                Problem.Code.SOURCE_BUSY,
-                "The copy of " + table + " was given up, because " + reason + ".",
-                "Millrace starts the copy again by itself.");
+                Problem.Code.SOURCE_BUSY, "The copy of " + table + " was given up, because " + reason + ".", remedy);
         if (dismiss()) {
             try (session) {
                 probe.cancel();
