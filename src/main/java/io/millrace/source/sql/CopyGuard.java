@@ -2,6 +2,7 @@ package io.millrace.source.sql;
 
 import io.millrace.model.change.TableName;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.PeriodicTask;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;

@@ -2,8 +2,8 @@ package io.millrace.source.postgres.log;
 
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
+import io.millrace.source.PeriodicTask;
 import io.millrace.source.postgres.connection.PostgresConnections;
-import io.millrace.source.sql.PeriodicTask;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;

@@ -1,4 +1,4 @@
-package io.millrace.source.sql;
+package io.millrace.source;
 
 import io.millrace.model.problem.ProblemException;
 import io.millrace.util.PollSchedule;
