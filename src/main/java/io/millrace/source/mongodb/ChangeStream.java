@@ -3,12 +3,20 @@ package io.millrace.source.mongodb;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Throwables;
+import com.mongodb.MongoOperationTimeoutException;
+import com.mongodb.ServerCursor;
+import com.mongodb.client.ChangeStreamIterable;
 import com.mongodb.client.MongoChangeStreamCursor;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.changestream.FullDocument;
+import io.millrace.model.problem.Problem;
+import io.millrace.model.problem.ProblemException;
+import io.millrace.util.Causes;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
@@ -43,29 +51,47 @@ final class ChangeStream implements AutoCloseable {
     private static final int EMPTY_REPLY_MILLIS = 20;
 
     private static final int CLOSE_MILLIS = 250;
+    private static final int PROBE_POLL_MILLIS = 250;
+    private static final int HISTORY_CHECK_MILLIS = 5000;
+
+    /** This value turns off the socket's timeout too. */
+    private static final int NO_TIMEOUT = 0;
 
     /** A resume token's data is hex text that begins with this type byte, followed by the cluster time. */
     private static final String TOKEN_PREFIX = "82";
 
     private final MongoConnection connection;
     private final long from;
+    private final int eventsPerReply;
+    private final ScanWatchdog watchdog;
     private final ExecutorService fetcher;
     private Future<Reply> nextReply;
 
-    /** Only the fetcher's thread uses the cursor. */
+    // Only the fetcher's thread uses the fields below.
     private @Nullable MongoChangeStreamCursor<RawBsonDocument> cursor;
+    private @Nullable ServerCursor cursorOfLastEvent;
+    private long lastEventTime;
+    private long scannedTo;
 
     /**
      * One answer of the server. It has no events if the stream has reached the end of the oplog.
      *
-     * @param scannedTo the cluster time up to which the server has searched the oplog
+     * @param scannedTo a cluster time up to and including which the stream has no further event
      * @param askedAtMillis when the request was sent, by this machine's clock
      */
     record Reply(List<RawBsonDocument> events, long scannedTo, long askedAtMillis) {}
 
     ChangeStream(MongoConnection connection, long from) {
+        this(connection, from, EVENTS_PER_REPLY);
+    }
+
+    private ChangeStream(MongoConnection connection, long from, int eventsPerReply) {
         this.connection = connection;
         this.from = from;
+        this.eventsPerReply = eventsPerReply;
+        lastEventTime = from;
+        scannedTo = from - 1;
+        watchdog = new ScanWatchdog(connection);
         CustomizableThreadFactory threads =
                 new CustomizableThreadFactory(Thread.currentThread().getName() + "-fetch-");
         threads.setDaemon(true);
@@ -74,20 +100,52 @@ final class ChangeStream implements AutoCloseable {
     }
 
     /**
-     * The cluster time of the first event at or after {@code from}, if there is one yet. It throws if the account may
-     * not read the stream, or if the oplog no longer reaches back so far.
+     * The cluster time of the first event at or after {@code from}. It is empty only if the member has searched past
+     * that time. It throws if the member has not come so far, if the account may not read the stream, or if the oplog
+     * no longer reaches back so far.
      */
     static OptionalLong firstEventTime(MongoConnection connection, long from) {
         // The server scans the oplog until it has filled a reply, so a larger one could take minutes.
-        try (MongoChangeStreamCursor<RawBsonDocument> probe = open(connection, from, 1)) {
-            RawBsonDocument first = connection.run(database -> probe.tryNext());
-            return first == null ? OptionalLong.empty() : OptionalLong.of(timeOf(first));
+        try (ChangeStream probe = new ChangeStream(connection, from, 1)) {
+            Reply reply = null;
+            while (reply == null) {
+                reply = probe.awaitReply(PROBE_POLL_MILLIS);
+            }
+            if (!reply.events().isEmpty()) {
+                return OptionalLong.of(timeOf(reply.events().get(0)));
+            }
+            if (reply.scannedTo() < from) {
+                throw memberIsBehind();
+            }
+            return OptionalLong.empty();
         }
     }
 
     /** Throws if the account may not read the stream. */
     static void requireAccess(MongoConnection connection, long from) {
-        open(connection, from, 1).close();
+        connection.run(database -> open(watch(database, from, 1))).close();
+    }
+
+    /** Throws if the oplog no longer reaches back so far. It does not wait for the first event, which may be far off. */
+    static void requireHistory(MongoConnection connection, long from) {
+        try {
+            connection
+                    .run(database -> open(watch(database.withTimeout(HISTORY_CHECK_MILLIS, MILLISECONDS), from, 1)))
+                    .close();
+        } catch (ProblemException failure) {
+            // The server refuses before it begins to scan. If it was only slow to refuse, the log's own stream fails.
+            if (!Causes.include(failure, MongoOperationTimeoutException.class)) {
+                throw failure;
+            }
+        }
+    }
+
+    static ProblemException memberIsBehind() {
+        return new Problem(
+                        Problem.Code.SOURCE_BUSY,
+                        "This member's oplog ends before the place up to which Millrace has read.",
+                        "Wait until it has caught up, and check its clock if it never does.")
+                .exception();
     }
 
     static long timeOf(BsonDocument event) {
@@ -97,11 +155,22 @@ final class ChangeStream implements AutoCloseable {
     /** Returns null if no reply has come within that time. */
     @Nullable
     Reply poll(long millis) {
-        try {
-            Reply reply = nextReply.get(millis, MILLISECONDS);
+        Reply reply = awaitReply(millis);
+        if (reply != null) {
             fetchAhead();
-            return reply;
+        }
+        return reply;
+    }
+
+    Optional<Problem> stall() {
+        return watchdog.stall();
+    }
+
+    private @Nullable Reply awaitReply(long millis) {
+        try {
+            return nextReply.get(millis, MILLISECONDS);
         } catch (TimeoutException notYet) {
+            watchdog.requireAlive();
             return null;
         } catch (ExecutionException failure) {
             Throwables.throwIfUnchecked(Objects.requireNonNull(failure.getCause()));
@@ -118,6 +187,7 @@ final class ChangeStream implements AutoCloseable {
         if (fetcher.isShutdown()) {
             return;
         }
+        watchdog.close();
         fetcher.execute(() -> {
             if (cursor != null) {
                 cursor.close();
@@ -141,26 +211,46 @@ final class ChangeStream implements AutoCloseable {
     }
 
     private Reply fetch() {
-        if (cursor == null) {
-            cursor = open(connection, from, EVENTS_PER_REPLY);
-        }
-        MongoChangeStreamCursor<RawBsonDocument> open = cursor;
-        return connection.run(database -> readReply(open));
+        return watchdog.watch(() -> connection.run(database -> {
+            if (cursor == null) {
+                cursor = open(watch(database.withTimeout(NO_TIMEOUT, MILLISECONDS), from, eventsPerReply)
+                        .comment(watchdog.comment()));
+            }
+            return readReply(cursor);
+        }));
     }
 
-    private static Reply readReply(MongoChangeStreamCursor<RawBsonDocument> cursor) {
+    private Reply readReply(MongoChangeStreamCursor<RawBsonDocument> open) {
         long askedAtMillis = System.currentTimeMillis();
         List<RawBsonDocument> events = new ArrayList<>();
-        RawBsonDocument first = cursor.tryNext();
-        if (first != null) {
+        RawBsonDocument first = open.tryNext();
+        if (first == null) {
+            noteEmptyReply(open);
+        } else {
             events.add(first);
-            while (cursor.available() > 0) {
-                events.add(cursor.next());
+            while (open.available() > 0) {
+                events.add(open.next());
             }
-        } else if (cursor.getServerCursor() == null) {
+            lastEventTime = timeOf(events.get(events.size() - 1));
+            cursorOfLastEvent = open.getServerCursor();
+        }
+        return new Reply(events, scannedTo, askedAtMillis);
+    }
+
+    /**
+     * A new cursor reports the point at which it was opened even while its member's oplog ends before that point. The
+     * driver may have opened one inside a transaction, after an election. So only the cursor that sent the last event
+     * can show that its transaction is over, and any other must report a later time.
+     */
+    private void noteEmptyReply(MongoChangeStreamCursor<RawBsonDocument> open) {
+        ServerCursor answering = open.getServerCursor();
+        if (answering == null) {
             throw new IllegalStateException("The server has ended the change stream.");
         }
-        return new Reply(events, timeOfToken(Objects.requireNonNull(cursor.getResumeToken())), askedAtMillis);
+        long reported = timeOfToken(Objects.requireNonNull(open.getResumeToken()));
+        if (reported > lastEventTime || answering.equals(cursorOfLastEvent)) {
+            scannedTo = reported;
+        }
     }
 
     private static long timeOfToken(BsonDocument resumeToken) {
@@ -171,15 +261,17 @@ final class ChangeStream implements AutoCloseable {
         return HexFormat.fromHexDigitsToLong(data, TOKEN_PREFIX.length(), TOKEN_PREFIX.length() + 2 * Long.BYTES);
     }
 
-    private static MongoChangeStreamCursor<RawBsonDocument> open(MongoConnection connection, long from, int batchSize) {
+    private static ChangeStreamIterable<?> watch(MongoDatabase database, long from, int batchSize) {
+        return database.watch(List.of(FILTER, FIELDS))
+                .startAtOperationTime(new BsonTimestamp(from))
+                .fullDocument(FullDocument.WHEN_AVAILABLE)
+                .batchSize(batchSize)
+                .maxAwaitTime(EMPTY_REPLY_MILLIS, MILLISECONDS);
+    }
+
+    private static MongoChangeStreamCursor<RawBsonDocument> open(ChangeStreamIterable<?> stream) {
         // The driver declares a plain cursor for raw documents, but returns one that has the resume token.
         return (MongoChangeStreamCursor<RawBsonDocument>)
-                connection.run(database -> database.watch(List.of(FILTER, FIELDS))
-                        .startAtOperationTime(new BsonTimestamp(from))
-                        .fullDocument(FullDocument.WHEN_AVAILABLE)
-                        .batchSize(batchSize)
-                        .maxAwaitTime(EMPTY_REPLY_MILLIS, MILLISECONDS)
-                        .withDocumentClass(RawBsonDocument.class)
-                        .cursor());
+                stream.withDocumentClass(RawBsonDocument.class).cursor();
     }
 }

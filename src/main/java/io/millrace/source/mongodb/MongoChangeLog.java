@@ -7,6 +7,7 @@ import io.millrace.model.change.Row;
 import io.millrace.model.change.TableName;
 import io.millrace.model.change.TableSchema;
 import io.millrace.model.change.Transaction;
+import io.millrace.model.problem.Problem;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.SourceMemory;
 import io.millrace.source.mongodb.ResumePoints.ResumePoint;
@@ -14,6 +15,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Optional;
 import org.bson.BsonDocument;
 import org.bson.BsonValue;
 import org.bson.RawBsonDocument;
@@ -75,7 +77,9 @@ final class MongoChangeLog implements ChangeLog {
             }
             events = reply.events().iterator();
             if (!events.hasNext()) {
-                caughtUpAtMillis = reply.askedAtMillis();
+                if (reply.scannedTo() >= lastEvent) {
+                    caughtUpAtMillis = reply.askedAtMillis();
+                }
                 return tracker.caughtUpTo(reply.scannedTo());
             }
         }
@@ -94,6 +98,11 @@ final class MongoChangeLog implements ChangeLog {
     @Override
     public long caughtUpAtMillis() {
         return caughtUpAtMillis;
+    }
+
+    @Override
+    public Optional<Problem> stall() {
+        return stream.stall();
     }
 
     @Override

@@ -18,6 +18,7 @@ import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Setting;
 import io.millrace.model.problem.Problem;
 import io.millrace.net.TlsContexts;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Function;
 import org.bson.BsonDocument;
@@ -29,14 +30,23 @@ import org.springframework.web.util.UriUtils;
 /** The client of a replica set, opened on first use. The driver pools the sockets, and finds the primary again after an election. */
 final class MongoConnection implements AutoCloseable {
     private static final int CONNECT_SECONDS = 5;
-    private static final int ANSWER_SECONDS = 60;
 
     private final Credentials credentials;
+    private final Duration answerTimeout;
     private @Nullable MongoClient client;
     private boolean closed;
 
     MongoConnection(Credentials credentials) {
+        this(credentials, Duration.ofSeconds(60));
+    }
+
+    MongoConnection(Credentials credentials, Duration answerTimeout) {
         this.credentials = credentials;
+        this.answerTimeout = answerTimeout;
+    }
+
+    Duration answerTimeout() {
+        return answerTimeout;
     }
 
     String databaseName() {
@@ -140,7 +150,7 @@ final class MongoConnection implements AutoCloseable {
         return settings.applicationName("millrace")
                 .applyToClusterSettings(cluster -> cluster.serverSelectionTimeout(CONNECT_SECONDS, SECONDS))
                 .applyToSocketSettings(socket ->
-                        socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(ANSWER_SECONDS, SECONDS))
+                        socket.connectTimeout(CONNECT_SECONDS, SECONDS).readTimeout(answerTimeout.toSeconds(), SECONDS))
                 .applyConnectionString(new ConnectionString(address()))
                 .build();
     }

@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * trickle of changes would never lie between two transactions, and delivery would wait for the end of one.
  */
 final class PositionTracker {
-    private final Position start;
+    private final int history;
     private Position read;
     private Position position;
     private @Nullable Change held;
 
     /** @param start where the stream was opened, which is between transactions */
     PositionTracker(Position start) {
-        this.start = start;
+        history = start.history();
         read = start;
         position = start;
     }
@@ -31,12 +31,12 @@ final class PositionTracker {
 
     /** Where a new stream must start to go on from here: just before the transaction that is being read. */
     Position betweenTransactions() {
-        return new Position(start.history(), read.commit(), 0);
+        return new Position(history, read.commit(), 0);
     }
 
     /** Counts the next event, wanted or not, and returns its position. Call one of the two methods below next. */
     Position count(long clusterTime) {
-        read = new Position(start.history(), clusterTime, clusterTime == read.commit() ? read.ordinal() + 1 : 1);
+        read = new Position(history, clusterTime, clusterTime == read.commit() ? read.ordinal() + 1 : 1);
         return read;
     }
 
@@ -62,11 +62,10 @@ final class PositionTracker {
     /** Notes that the stream has no further event up to that cluster time, and returns the change that was held. */
     @Nullable
     Change caughtUpTo(long clusterTime) {
-        // A new stream reports its starting time even while the oplog ends before it, so that proves nothing.
-        if (clusterTime < read.commit() || (clusterTime == start.commit() && read.equals(start))) {
+        if (clusterTime < read.commit()) {
             return null;
         }
-        read = ClusterTime.past(start.history(), clusterTime);
+        read = ClusterTime.past(history, clusterTime);
         position = read;
         Change released = held;
         held = null;

@@ -1,7 +1,6 @@
 package io.millrace.source.mongodb;
 
 import io.millrace.model.change.Position;
-import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.source.SourceMemory;
 import java.util.ArrayDeque;
@@ -87,11 +86,7 @@ final class ResumePoints {
         ReplicaSetMember member = connection.member();
         // A stream shows only what the member knows a majority to have, so until then the last event would seem lost.
         if (member.lastWrite() + 1 < Math.max(resumeAt, readTo) || member.lastMajorityWrite() < point.lastEvent()) {
-            throw new Problem(
-                            Problem.Code.SOURCE_BUSY,
-                            "This member's oplog ends before the place up to which Millrace has read.",
-                            "Wait until it has caught up, and check its clock if it never does.")
-                    .exception();
+            throw ChangeStream.memberIsBehind();
         }
         return isSameOplog(connection, point.lastEvent()) && reachesBackTo(connection, resumeAt);
     }
@@ -110,7 +105,7 @@ final class ResumePoints {
 
     private static boolean reachesBackTo(MongoConnection connection, long time) {
         try {
-            ChangeStream.firstEventTime(connection, time);
+            ChangeStream.requireHistory(connection, time);
             return true;
         } catch (ProblemException failure) {
             requireOplogRolled(failure);

@@ -2,6 +2,7 @@ package io.millrace.source.mongodb;
 
 import static io.millrace.fixture.Waits.await;
 
+import com.mongodb.client.ClientSession;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.model.change.Change;
@@ -9,6 +10,7 @@ import io.millrace.model.change.Position;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.TableName;
 import io.millrace.model.pipeline.Credentials;
+import io.millrace.model.pipeline.Settings;
 import io.millrace.source.ChangeLog;
 import io.millrace.source.Snapshot.TableCopy;
 import io.millrace.source.Source;
@@ -18,6 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.bson.BsonDocument;
 
 /** A source on a database of its own, of which only the collection {@code c} is wanted. */
 final class MongoFixture implements AutoCloseable, SourceMemory {
@@ -62,6 +66,45 @@ final class MongoFixture implements AutoCloseable, SourceMemory {
 
     List<Change> readTo(Position position) {
         return readUntil(changes -> !position.isAfter(log.position()));
+    }
+
+    void insertInOneTransaction(int count) {
+        try (ClientSession session = database.server().admin().startSession()) {
+            session.withTransaction(() -> database.collection("c")
+                    .insertMany(
+                            session,
+                            IntStream.range(0, count)
+                                    .mapToObj(id -> new BsonDocument())
+                                    .toList()));
+        }
+    }
+
+    void killIdleCursor() {
+        List<BsonDocument> idleCursors = List.of(
+                BsonDocument.parse("{$currentOp: {allUsers: true, idleCursors: true}}"),
+                BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./}}".formatted(database.name())));
+        await().until(() -> {
+            BsonDocument idle = database.server()
+                    .admin()
+                    .getDatabase("admin")
+                    .aggregate(idleCursors, BsonDocument.class)
+                    .first();
+            return idle != null
+                    && !database.driver()
+                            .runCommand(
+                                    BsonDocument.parse("{killCursors: '$cmd.aggregate', cursors: [NumberLong('%d')]}"
+                                            .formatted(idle.getDocument("cursor")
+                                                    .getInt64("cursorId")
+                                                    .getValue())),
+                                    BsonDocument.class)
+                            .getArray("cursorsKilled")
+                            .isEmpty();
+        });
+    }
+
+    Credentials credentialsAt(List<Credentials.Address> hosts, Settings options) {
+        Credentials usual = database.credentials();
+        return new Credentials("", hosts, usual.database(), usual.username(), usual.password(), usual.tls(), options);
     }
 
     TableCopy copy() {

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.millrace.fixture.MongoServer;
 import io.millrace.fixture.MongoTestDatabase;
 import io.millrace.model.change.Position;
-import io.millrace.model.pipeline.Credentials;
 import io.millrace.model.pipeline.Settings;
 import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.ProblemException;
@@ -120,7 +119,7 @@ class MongoHistoryTest {
         try (MongoFixture fixture = new MongoFixture()) {
             Position read = readOneInsert(fixture);
             server.createUser(fixture.database.name(), "'readAnyDatabase'");
-            fixture.connect(at(fixture, List.of(server.address()), Settings.NONE));
+            fixture.connect(fixture.credentialsAt(List.of(server.address()), Settings.NONE));
 
             await().ignoreException(ProblemException.class).untilAsserted(() -> fixture.open(read));
             assertThat(fixture.log.start().history()).isEqualTo(read.history() + 1);
@@ -132,10 +131,8 @@ class MongoHistoryTest {
         try (MongoServer first = MongoServer.start();
                 MongoFixture fixture = new MongoFixture(first);
                 MongoServer second = first.addMember()) {
-            fixture.connect(at(
-                    fixture,
-                    List.of(first.address()),
-                    Settings.NONE.with(MongoDescriptor.REPLICA_SET, MongoServer.SET)));
+            fixture.connect(fixture.credentialsAt(
+                    List.of(first.address()), Settings.NONE.with(MongoDescriptor.REPLICA_SET, MongoServer.SET)));
             Position read = readOneInsert(fixture);
             fixture.log.close();
             fixture.database.insert("c", "{_id: 2}");
@@ -156,10 +153,5 @@ class MongoHistoryTest {
         fixture.read(1);
         fixture.log.confirm(fixture.log.position());
         return fixture.log.position();
-    }
-
-    private static Credentials at(MongoFixture fixture, List<Credentials.Address> hosts, Settings options) {
-        Credentials usual = fixture.database.credentials();
-        return new Credentials("", hosts, usual.database(), usual.username(), usual.password(), usual.tls(), options);
     }
 }

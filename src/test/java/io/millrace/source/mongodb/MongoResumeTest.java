@@ -15,7 +15,6 @@ import io.millrace.source.Baseline;
 import io.millrace.source.TableCheck;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.bson.BsonDocument;
 import org.junit.jupiter.api.AutoClose;
@@ -99,21 +98,14 @@ class MongoResumeTest {
         int count = 3 * ChangeStream.EVENTS_PER_REPLY;
         database.createWithPostImages("c");
         fixture.open(null);
-        try (ClientSession session = database.server().admin().startSession()) {
-            session.withTransaction(() -> database.collection("c")
-                    .insertMany(
-                            session,
-                            IntStream.range(0, count)
-                                    .mapToObj(id -> new BsonDocument())
-                                    .toList()));
-        }
+        fixture.insertInOneTransaction(count);
         List<Change> changes = new ArrayList<>();
         Waits.await().pollInSameThread().until(() -> {
             Change first = fixture.log.next(table -> table.columns(), true);
             return first != null && changes.add(first);
         });
 
-        killIdleCursor();
+        fixture.killIdleCursor();
 
         changes.addAll(fixture.read(count - 1));
         assertThat(changes.stream().map(change -> change.position().ordinal()).toList())
@@ -135,28 +127,5 @@ class MongoResumeTest {
                 .isInstanceOfSatisfying(
                         ProblemException.class,
                         failure -> assertThat(failure.problem().code()).isEqualTo(Problem.Code.PERMISSION));
-    }
-
-    private void killIdleCursor() {
-        List<BsonDocument> idleCursors = List.of(
-                BsonDocument.parse("{$currentOp: {allUsers: true, idleCursors: true}}"),
-                BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./}}".formatted(database.name())));
-        Waits.await().until(() -> {
-            BsonDocument idle = database.server()
-                    .admin()
-                    .getDatabase("admin")
-                    .aggregate(idleCursors, BsonDocument.class)
-                    .first();
-            return idle != null
-                    && !database.driver()
-                            .runCommand(
-                                    BsonDocument.parse("{killCursors: '$cmd.aggregate', cursors: [NumberLong('%d')]}"
-                                            .formatted(idle.getDocument("cursor")
-                                                    .getInt64("cursorId")
-                                                    .getValue())),
-                                    BsonDocument.class)
-                            .getArray("cursorsKilled")
-                            .isEmpty();
-        });
     }
 }

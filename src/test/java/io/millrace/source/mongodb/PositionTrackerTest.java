@@ -16,10 +16,12 @@ class PositionTrackerTest {
     private final List<Change> released = new ArrayList<>();
 
     @Test
-    void theEmptyReplyThatOpensAStreamDoesNotSkipTheEventsAtItsStart() {
-        collect(tracker.caughtUpTo(100));
+    void aTransactionEndsOnlyOnceTheStreamIsCaughtUpToItsTime() {
+        collect(tracker.caughtUpTo(99));
         assertThat(tracker.position()).isEqualTo(at(100, 0));
         changeAt(100);
+        collect(tracker.caughtUpTo(99));
+        assertThat(released).isEmpty();
         collect(tracker.caughtUpTo(100));
         assertThat(released).map(Change::position).containsExactly(at(100, 1));
         assertThat(tracker.position()).isEqualTo(at(101, 0));
