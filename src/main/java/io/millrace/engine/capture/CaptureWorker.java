@@ -14,6 +14,7 @@ import io.millrace.journal.Journal;
 import io.millrace.model.change.Change;
 import io.millrace.model.change.Position;
 import io.millrace.model.problem.OngoingProblem;
+import io.millrace.model.problem.Problem;
 import io.millrace.model.status.Notifier;
 import io.millrace.source.ChangeLog;
 import java.time.Duration;
@@ -213,11 +214,28 @@ public final class CaptureWorker {
     }
 
     private void append(Position through) {
+        requireForward(through);
         journal.append(head, pending, through);
         head = through;
         pending.clear();
         pendingBytes = 0;
         onAppend.run();
+    }
+
+    /**
+     * Refuses a frame that does not follow the journal's head, because readers would pass over it without a sign. The
+     * error is raised here, since a failure that a new connection cures is otherwise not reported.
+     */
+    private void requireForward(Position through) {
+        if (head.isAfter(through)
+                || (!pending.isEmpty() && !pending.get(0).position().isAfter(head))) {
+            Problem problem = new Problem(
+                    Problem.Code.INTERNAL,
+                    "The source's log went back behind position " + head + ", so changes may have been missed.",
+                    "Millrace opens the log again. Verify the pipeline's entities, and please report this.");
+            errorState.raise(problem);
+            throw problem.exception();
+        }
     }
 
     /**
