@@ -79,10 +79,15 @@ final class MongoFixture implements AutoCloseable, SourceMemory {
         }
     }
 
+    /**
+     * Kills the cursor of a log that is reading its first full reply. It waits until the second has been fetched ahead,
+     * because the driver does not resume a cursor that is killed in the middle of a request.
+     */
     void killIdleCursor() {
         List<BsonDocument> idleCursors = List.of(
                 BsonDocument.parse("{$currentOp: {allUsers: true, idleCursors: true}}"),
-                BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./}}".formatted(database.name())));
+                BsonDocument.parse("{$match: {type: 'idleCursor', ns: /^%s\\./, 'cursor.nDocsReturned': %d}}"
+                        .formatted(database.name(), 2 * ChangeStream.EVENTS_PER_REPLY)));
         await().until(() -> {
             BsonDocument idle = database.server()
                     .admin()
