@@ -10,7 +10,8 @@ import java.util.UUID;
 
 /**
  * The layouts that a table has had, and the name that each of its present columns had in them. A source whose columns
- * have no ids works it out from the DDL in its log. It starts anew after a change that the log does not explain.
+ * have no ids works it out from the DDL in its log. A change that the log does not explain is a break,
+ * across which columns are matched only by name.
  *
  * @param steps oldest first; the last one is the present layout
  */
@@ -22,6 +23,9 @@ public record Lineage(List<Step> steps) {
     public static final String ABSENT = "";
 
     private static final int MAX_STEPS = 64;
+
+    /** A step with this value in place of a digest marks a break. */
+    private static final long BREAK = 0;
 
     /**
      * @param layout a digest of the names and types of all the table's columns, in their order
@@ -67,6 +71,35 @@ public record Lineage(List<Step> steps) {
         }
         next.addAll(startingAt(columns).steps());
         return new Lineage(next);
+    }
+
+    /** Returns this lineage, preceded by the earlier one and a break. */
+    public Lineage afterBreakFrom(Lineage earlier) {
+        Step first = steps.get(0);
+        List<Step> next = new ArrayList<>();
+        for (Step step : earlier.steps) {
+            Map<String, String> formerNames = new HashMap<>(step.formerNames());
+            first.formerNames().forEach((name, atBreak) -> formerNames.put(name, step.nameOf(atBreak)));
+            next.add(new Step(step.layout(), formerNames));
+        }
+        next.add(new Step(BREAK, Map.of()));
+        next.addAll(steps);
+        return new Lineage(List.copyOf(next.subList(Math.max(0, next.size() - MAX_STEPS), next.size())));
+    }
+
+    /** Returns the steps since the last break, which follow each column exactly. */
+    public List<Step> explainedSteps() {
+        int first = steps.size();
+        while (first > 0 && steps.get(first - 1).layout() != BREAK) {
+            first--;
+        }
+        return steps.subList(first, steps.size());
+    }
+
+    /** Returns whether both lineages pass through one layout, as those of a table and of its altered copy do. */
+    public boolean meets(Lineage other) {
+        return explainedSteps().stream()
+                .anyMatch(step -> other.steps.stream().anyMatch(each -> each.layout() == step.layout()));
     }
 
     /** Returns whether the column had another name when the table had that layout. */

@@ -24,15 +24,28 @@ public record KnownLayouts(List<Entry> entries) {
     /** @param excluded for each excluded name, the columns that it covered */
     public record Entry(long layout, Map<String, Set<String>> excluded, Set<String> withheld) {}
 
-    /** Whether the lineage passes through a layout in which that name was excluded. */
+    /** Returns whether the lineage leads from a known layout without a break, whatever was excluded in it. */
+    boolean knows(Lineage lineage) {
+        return lineage.explainedSteps().stream()
+                .anyMatch(step -> find(step.layout()).isPresent());
+    }
+
+    /** Returns whether the lineage leads from a layout in which that name was excluded, without a break. */
     boolean traces(String exclusion, Lineage lineage) {
-        return lineage.steps().stream()
+        return lineage.explainedSteps().stream()
                 .anyMatch(step -> covered(exclusion, step.layout()).isPresent());
     }
 
-    /** Whether the exclusion covered the column in the first such layout, or the column has had that name since. */
+    /**
+     * Returns whether the exclusion covered the column in the first such layout, or the column has had that name since.
+     * What it covered before a break stays covered, and a look after the break may have added to that.
+     */
     boolean covers(String exclusion, String column, Lineage lineage) {
-        List<Lineage.Step> since = lineage.steps().stream()
+        return covers(exclusion, column, lineage.steps()) || covers(exclusion, column, lineage.explainedSteps());
+    }
+
+    private boolean covers(String exclusion, String column, List<Lineage.Step> steps) {
+        List<Lineage.Step> since = steps.stream()
                 .dropWhile(step -> covered(exclusion, step.layout()).isEmpty())
                 .toList();
         return since.stream().anyMatch(step -> step.nameOf(column).equals(exclusion))
@@ -42,7 +55,7 @@ public record KnownLayouts(List<Entry> entries) {
                                 covered(exclusion, step.layout()).orElseThrow().contains(step.nameOf(column)));
     }
 
-    /** The names that were excluded at the end of that lineage, which may be before the mapping was last saved. */
+    /** Returns the names that were excluded at the end of that lineage, which may be before the mapping was last saved. */
     Set<String> exclusionsAt(Lineage lineage) {
         return entries.stream()
                 .filter(entry -> lineage.steps().stream().anyMatch(step -> step.layout() == entry.layout()))

@@ -78,7 +78,8 @@ final class LayoutTracker {
             Origin origin = history.latest().layout().known() ? Origin.UNEXPLAINED : Origin.CATALOGUE;
             long since =
                     state.takeLegacyLayout(followed.pipelineName(table), layout).orElse(now);
-            changed.add(history.then(new Version(since + 1, layout, origin)));
+            changed.add(history.then(new Version(
+                    since + 1, layout.afterBreakFrom(history.at(since + 1).layout()), origin)));
         });
         save(changed, followed);
         return true;
@@ -143,12 +144,16 @@ final class LayoutTracker {
         List<LayoutHistory> changed = new ArrayList<>();
         derived.forEach((table, layout) -> {
             TableLayout current = inCatalogue.getOrDefault(table, TableLayout.UNKNOWN);
-            Version next = new Version(transaction, layout, Origin.DERIVED);
+            Version earlier = historyOf(table).before(transaction);
+            boolean breaksLineage = needingLayouts.contains(table)
+                    && !(layout.known()
+                            && layout.lineage().meets(earlier.layout().lineage()));
+            TableLayout continued = breaksLineage ? layout.afterBreakFrom(earlier.layout()) : layout;
+            Version next = new Version(transaction, continued, Origin.DERIVED);
             if (current.known() && current.matches(layout)) {
-                next = new Version(transaction, layout.confirmedBy(current), Origin.CONFIRMED);
+                next = new Version(transaction, continued.confirmedBy(current), Origin.CONFIRMED);
             } else if (current.known() && !isRedefinedLater.test(table)) {
-                next = new Version(transaction, current, Origin.CONFIRMED);
-                Version earlier = historyOf(table).before(transaction);
+                next = new Version(transaction, current.afterBreakFrom(earlier.layout()), Origin.CONFIRMED);
                 if (layout.known() && earlier.layout().known() && earlier.origin() == Origin.DERIVED) {
                     misread.add(followed.pipelineName(table));
                 }

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
  * A table's columns in the order in which the binlog has their values. The component names are stored as JSON.
  *
  * @param characterSet the table's default, which a new column takes; empty if it is not known
- * @param lineage the statements that have led to this layout, as far back as the binlog explains them all
+ * @param lineage the statements that have led to this layout
  */
 public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns, String characterSet, Lineage lineage) {
     /** This value also stands for a table that does not exist. */
@@ -34,10 +34,24 @@ public record TableLayout(@JsonProperty("attributes") List<MysqlColumn> columns,
                 : this;
     }
 
-    /** Returns this layout's lineage if the given columns have its names, and otherwise a new lineage. */
+    /**
+     * Returns this layout with the earlier one's lineage behind a break. An unknown layout only carries that lineage
+     * until the table is known again.
+     */
+    public TableLayout afterBreakFrom(TableLayout earlier) {
+        return new TableLayout(columns, characterSet, known() ? earlier.brokenBy(lineage) : earlier.lineage);
+    }
+
+    private Lineage brokenBy(Lineage next) {
+        return equals(UNKNOWN) ? next : next.afterBreakFrom(lineage);
+    }
+
+    /** Returns this layout's lineage, which ends in a break unless the given columns have its names. */
     public Lineage lineageOf(List<Column> others) {
         List<String> names = columns.stream().map(MysqlColumn::name).toList();
-        return names.equals(others.stream().map(Column::name).toList()) ? lineage : Lineage.startingAt(others);
+        return names.equals(others.stream().map(Column::name).toList())
+                ? lineage
+                : brokenBy(Lineage.startingAt(others));
     }
 
     private static List<Column> columnsOf(List<MysqlColumn> columns) {
