@@ -42,6 +42,10 @@ final class TableCopier {
             TableSchema schema = usedColumns(table, traced);
             for (CopyRequest request : traced) {
                 attempt(request.batchQueue(), () -> {
+                    if (request.plan().readsRows()) {
+                        // The narrowed schema lacks the withheld columns, so it cannot show that a stream must wait.
+                        request.routePart().requireNoAwaitedColumns(table);
+                    }
                     CopyJob job = begin(request, copy, schema);
                     (request.plan().readsRows() ? jobs : rowless).add(job);
                 });

@@ -154,11 +154,15 @@ public record RoutePart(
     }
 
     public RowShape shapeOf(TableSchema table) {
+        requireNoAwaitedColumns(table);
+        return new ColumnMapper(route.mapping(), widen(table)).shape();
+    }
+
+    public void requireNoAwaitedColumns(TableSchema table) {
         List<Column> awaited = awaitedColumns(table);
         if (!awaited.isEmpty()) {
             throw ColumnMapper.waitingFor(awaited);
         }
-        return new ColumnMapper(route.mapping(), widen(table)).shape();
     }
 
     /**
