@@ -46,7 +46,7 @@ public final class ColumnMapper {
         trace = mapping.trace();
     }
 
-    /** The route's shape on the table as it was when the entity was saved. */
+    /** Returns the route's shape on the table as it was when the entity was saved. */
     public static RowShape savedShape(Entity entity, Route route) {
         Mapping mapping = route.mapping();
         TableSchema table = entity.savedTable(mapping);
@@ -60,7 +60,7 @@ public final class ColumnMapper {
         return new ColumnMapper(saved, Embed.widen(table, mapping.embeds())).uncheckedShape();
     }
 
-    /** The table, which must have all its columns, with only those that some of the mappings read. */
+    /** Keeps only the columns that some of the mappings read. The table must have all its columns. */
     public static TableSchema narrow(TableSchema table, Collection<Mapping> mappings) {
         return narrow(table, mappings, ColumnMapper::usedColumns);
     }
@@ -73,7 +73,7 @@ public final class ColumnMapper {
     }
 
     /**
-     * As {@link #narrow}, for the journal. A document holds only the members that some of the mappings read. Withheld
+     * Narrows the table for the journal, as {@link #narrow} does. A document holds only the members that some of the mappings read. Withheld
      * columns stay, so that a stream can deliver them once the user has saved the entity again.
      */
     public static TableSchema narrowWithMembers(TableSchema table, Collection<Mapping> mappings) {
@@ -91,14 +91,14 @@ public final class ColumnMapper {
                 .toList());
     }
 
-    /** The columns that the entity reads, in the table's order. */
+    /** Returns the columns that the entity reads, in the table's order. */
     public List<Column> usedColumns() {
         Set<Column> used = new HashSet<>(written());
         mapping.inputs().forEach(saved -> find(saved).ifPresent(used::add));
         return table.columns().stream().filter(used::contains).toList();
     }
 
-    /** The columns that the entity would write or show, if they could not be excluded ones under another name. */
+    /** Returns the columns that the entity would write or show, if they could not be excluded ones under another name. */
     public List<Column> withheld() {
         return Stream.concat(chosen(), shownInputs().flatMap(saved -> find(saved).stream()))
                 .filter(column -> trace.doubts(column, table))
@@ -106,7 +106,7 @@ public final class ColumnMapper {
                 .toList();
     }
 
-    /** The error of a stream or list, which waits because no later copy could add those columns to its entries. */
+    /** Returns the error of a stream or list, which waits because no later copy could add those columns to its entries. */
     public static RuntimeException waitingFor(List<Column> withheld) {
         return misfit(
                 "The entity waits, because any of the columns "
@@ -115,7 +115,7 @@ public final class ColumnMapper {
                 "Save the entity again with the columns that it should exclude now. It then delivers the waiting changes.");
     }
 
-    /** The table's columns that the entity does not write. */
+    /** Returns the table's columns that the entity does not write. */
     public List<Column> unwritten() {
         List<Column> written = written();
         return table.columns().stream()
@@ -123,7 +123,7 @@ public final class ColumnMapper {
                 .toList();
     }
 
-    /** For the name of each field and each input, the id of the column that it means. */
+    /** Returns the id of the column that each field's and each input's name means. */
     public Map<String, Integer> columnIds() {
         Map<String, Integer> ids = new HashMap<>();
         selected().forEach(column -> ids.put(nameInMapping(column), column.id()));
@@ -131,7 +131,7 @@ public final class ColumnMapper {
         return ids;
     }
 
-    /** Whether a name that the mapping uses has passed to another column of the same table since it was saved. */
+    /** Returns whether a name that the mapping uses has passed to another column of the same table since it was saved. */
     public boolean hasReplacedColumn() {
         return table.id() == mapping.tableId()
                 && mapping.withTrace(null).trace().named().values().stream()
@@ -155,7 +155,7 @@ public final class ColumnMapper {
         return uncheckedShape();
     }
 
-    /** The inputs whose values can show in Redis. Those of a filter cannot. */
+    /** Returns the inputs whose values can show in Redis. Those of a filter cannot. */
     private Stream<Column> shownInputs() {
         return Stream.concat(
                 mapping.keys().stream(),
@@ -193,7 +193,7 @@ public final class ColumnMapper {
         return new RowShape(fields, keys);
     }
 
-    /** The table's columns from which a field of the shape comes. */
+    /** Returns the table's columns from which a field of the shape comes. */
     public List<Column> sourcesOf(Field field) {
         return mapping.computed().stream()
                 .filter(computed -> computed.name().equals(field.name())
@@ -217,7 +217,7 @@ public final class ColumnMapper {
         return fields;
     }
 
-    /** The columns that an expression reads, under the names by which it knows them. Throws if one is gone. */
+    /** Returns the columns that an expression reads, under the names by which it knows them. Throws if one is gone. */
     public List<Field> inputs(Mapping.Expression expression) {
         List<Field> inputs = new ArrayList<>();
         for (Column saved : expression.columns()) {
@@ -264,7 +264,7 @@ public final class ColumnMapper {
         return chosen().filter(column -> trace.admits(column, table)).toList();
     }
 
-    /** The columns that the mapping's selection names, before its exclusions are traced. */
+    /** Returns the columns that the mapping's selection names, before its exclusions are traced. */
     private Stream<Column> chosen() {
         return switch (mapping.selection()) {
             case ONLY_LISTED ->
@@ -295,7 +295,7 @@ public final class ColumnMapper {
         return meaning(column, listed, saved -> saved).orElse(column).name();
     }
 
-    /** The entry that means that column. One with the column's present name wins over one that has followed it. */
+    /** Returns the entry that means that column. One with the column's present name wins over one that has followed it. */
     private <T> Optional<T> meaning(Column column, List<T> entries, Function<T, Column> saved) {
         return entries.stream()
                 .filter(entry -> find(saved.apply(entry)).equals(Optional.of(column)))

@@ -54,6 +54,9 @@ class MysqlExclusionsIT {
                     "INSERT INTO _%1$s_new SELECT ssn, id, age, name FROM %1$s",
                     "RENAME TABLE %1$s TO _%1$s_old, _%1$s_new TO %1$s"));
 
+    @AutoClose
+    private static final MillraceProcess MILLRACE = MillraceProcess.start();
+
     private MysqlDatabase database;
 
     @AutoClose
@@ -76,15 +79,17 @@ class MysqlExclusionsIT {
     void migrationsWhileThePipelineIsStoppedAreTracedAlsoIfItIsSavedAgain() {
         open(Product.MARIADB);
         List<Migration> migrations = TRACED.stream()
-                .filter(migration ->
-                        List.of("moved", "exchanged", "back_in_place").contains(migration.table()))
+                .filter(migration -> List.of("dropped", "renamed", "moved", "exchanged", "back_in_place")
+                        .contains(migration.table()))
                 .toList();
         migrations.forEach(migration -> create(migration.table()));
         crm.replicate(entity("*", EXCLUDE));
-        crm.pipeline().stop();
-        crm.awaitState("HOLD");
+        stop();
 
-        migrations.forEach(this::apply);
+        for (Migration migration : migrations) {
+            apply(migration);
+            crm.pipeline().save(entity(migration.table(), EXCLUDE));
+        }
         crm.pipeline().save(entity("*", EXCLUDE));
         crm.pipeline().start();
 
@@ -113,6 +118,78 @@ class MysqlExclusionsIT {
                 .extracting(entry -> entry.get("name"))
                 .containsSubsequence("Ada", "Bea", "Cleo"));
         assertThat(entries("people").toString()).doesNotContain(SECRET);
+    }
+
+    @Test
+    void aStreamWaitsAtChangesOfATableThatWasSwappedInAndOutUnseen() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+        stop();
+
+        unseen(
+                "CREATE TABLE other (id int PRIMARY KEY, age int, note text, name text)",
+                "RENAME TABLE people TO former, other TO people",
+                "INSERT INTO people VALUES (2, 40, '" + SECRET + "', 'Bea')",
+                "RENAME TABLE people TO other, former TO people");
+        // This save answers no doubt, because none has been shown yet.
+        crm.pipeline().save(entity("people", EXCLUDE));
+        crm.pipeline().start();
+
+        awaitStatus("waits, because any of the columns [name, note]");
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+
+        crm.pipeline().save(entity("people", "\"exclude\": [\"ssn\", \"note\"]"));
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("name"))));
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+    }
+
+    @Test
+    void aStatementThatIsNotWorkedOutDoesNotUndoTheTracingOfEarlierOnes() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+
+        unseen(
+                "ALTER TABLE people DROP note, RENAME COLUMN ssn TO note, ADD ssn text",
+                "ALTER TABLE people ADD x NATIONAL VARCHAR(5)",
+                "UPDATE people SET name = 'Bea'");
+
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("name"))));
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+        crm.awaitHashesMatch("people::", "SELECT id, age, name FROM people");
+    }
+
+    @Test
+    void anEntityThatIsSavedAfterItsExcludedColumnWasDroppedGainsNoColumn() {
+        open(Product.MARIADB);
+        create("people");
+        crm.replicate(entity("people", EXCLUDE));
+        crm.sql("ALTER TABLE people DROP ssn, DROP note");
+        crm.awaitHashesMatch("people::", "SELECT id, age, name FROM people");
+        crm.pipeline().save(entity("people", EXCLUDE));
+
+        crm.sql("ALTER TABLE people ADD ssn_plain text", "UPDATE people SET name = 'Bea', ssn_plain = " + SECRET);
+
+        crm.await(() -> assertThat(entries("people")).anyMatch(entry -> "Bea".equals(entry.get("name"))));
+        assertThat(entries("people").toString()).doesNotContain(SECRET);
+        crm.awaitHashesMatch("people::", "SELECT id, age, name FROM people");
+    }
+
+    @Test
+    void aSaveWithOtherExclusionsIsRefusedWhileAnExcludedColumnCannotBeFound() {
+        open(Product.MARIADB);
+        create("people");
+        crm.pipeline().save(entity("people", EXCLUDE));
+        crm.sql("ALTER TABLE people RENAME COLUMN ssn TO tax_id");
+
+        assertThat(crm.pipeline()
+                        .trySave(entity("people", "\"exclude\": [\"ssn\", \"age\"]"))
+                        .toString())
+                .contains("Any of [name, note, tax_id] may be the same under another name");
+
+        crm.replicate(entity("people", "\"exclude\": [\"tax_id\", \"age\"]"));
+        crm.awaitHashesMatch("people::", "SELECT id, name, note FROM people");
     }
 
     @Test
@@ -152,10 +229,21 @@ class MysqlExclusionsIT {
 
     private void open(Product product) {
         database = MysqlServer.shared(product).createDatabase();
-        crm = Scenario.on(
-                        MillraceProcess.shared(), database, RedisServer.shared().createDatabase())
+        crm = Scenario.on(MILLRACE, database, RedisServer.shared().createDatabase())
                 .intoHashes()
                 .intoStreams();
+    }
+
+    private void stop() {
+        crm.pipeline().stop();
+        crm.awaitState("HOLD");
+    }
+
+    /** Runs the statements while the service is down, so that no look at the catalogue falls between them. */
+    private void unseen(String... statements) {
+        MILLRACE.stop();
+        crm.sql(statements);
+        MILLRACE.restart();
     }
 
     private void create(String table) {

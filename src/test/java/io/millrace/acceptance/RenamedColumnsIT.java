@@ -64,6 +64,29 @@ class RenamedColumnsIT {
         shop.pipeline().save("""
                 {"table": "public.people", "exclude": ["city"]}""");
         shop.awaitStreamMatches("public:people", "public::people::", "SELECT id, tax_id, name FROM people");
+        assertThat(shop.redis().entries("public:people"))
+                .filteredOn(entry -> entry.containsKey("id"))
+                .allMatch(entry -> entry.containsKey("name"));
+        assertThat(shop.redis().entries("public:people").toString()).doesNotContain("secret");
+    }
+
+    @Test
+    void aStreamWaitsAtChangesOfADroppedTableWhoseExcludedColumnWasRenamedUnseen() {
+        shop.intoStreams().sql(PEOPLE, ADA);
+        shop.replicate("""
+                {"table": "public.people", "exclude": ["ssn"]}""");
+
+        // The catalogue never shows the rename, because the same transaction makes the table again.
+        shop.sql("ALTER TABLE people DROP name; ALTER TABLE people RENAME ssn TO name;"
+                + " INSERT INTO people VALUES (2, 'secret'); DROP TABLE people; " + PEOPLE
+                + "; INSERT INTO people VALUES (3, 'Cleo', 'secret')");
+        shop.awaitHashesMatch("public::people::", "SELECT id, name FROM people");
+        shop.await(() -> assertThat(shop.pipeline().statuses().toString())
+                .contains("ERROR", "waits, because any of the columns [name]"));
+
+        shop.pipeline().save("""
+                {"table": "public.people", "exclude": ["ssn", "name"]}""");
+        shop.awaitStreamMatches("public:people", "public::people::", "SELECT id FROM people");
         assertThat(shop.redis().entries("public:people").toString()).doesNotContain("secret");
     }
 
@@ -116,7 +139,7 @@ class RenamedColumnsIT {
 
         restore("id int PRIMARY KEY, label text", "1, 'Ada'");
 
-        Notifications.await(shop, "WARNING", "lists [name], which the table no longer has");
+        Notifications.await(shop, "WARNING", "lists the columns [name], which the table no longer has");
     }
 
     private void restore(String columns, String values) {

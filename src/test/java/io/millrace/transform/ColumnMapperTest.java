@@ -35,6 +35,13 @@ class ColumnMapperTest {
     }
 
     @Test
+    void aChangeOfTheFormerTableKeepsOutTheColumnThatWasExcludedThere() {
+        Mapping restored = WITHOUT_SECRET.tracing(table(10, ID, NAME, SECRET)).tracing(table(11, ID, NAME, SECRET));
+
+        assertThat(fields(restored, 10, ID, column(SECRET.id(), "name"))).containsExactly("id");
+    }
+
+    @Test
     void onlyAnEntityWithoutAListOfColumnsGainsOne() {
         Mapping listed = new Mapping(10, Selection.ONLY_LISTED, List.of(NAME, ID), List.of(), List.of(ID));
         assertThat(fields(listed, 10, ID, NAME, column(4, "added"))).containsExactly("name", "id");

@@ -2,6 +2,7 @@ package io.millrace.engine.capture;
 
 import io.millrace.engine.route.RoutePart;
 import io.millrace.engine.worker.PipelineContext;
+import io.millrace.model.change.Change;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
@@ -20,6 +21,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
 /** Stores each mapping's {@link ColumnTrace} when its columns change, so that a later restore does not lose track of them. */
@@ -43,21 +45,13 @@ public final class ColumnTracker {
             }
         }
         if (!changed.isEmpty()) {
-            context.syncState().lease().require();
             // A route that the user has saved meanwhile is not among these, and has a newer trace.
-            context.store()
-                    .update(
-                            context.pipelineId(),
-                            pipeline -> pipeline.withEntities(pipeline.entities().stream()
-                                    .map(entity -> entity.withRoutes(entity.routes().stream()
-                                            .map(route -> changed.getOrDefault(route, route))
-                                            .toList()))
-                                    .toList()));
+            updateRoutes(context, (entity, route) -> changed.getOrDefault(route, route));
         }
         return tracked;
     }
 
-    /** The schema of a copy's table. Only exclusions need its lineage, for which the copy may have to wait. */
+    /** Returns the schema of a copy's table. Only exclusions need its lineage, for which the copy may have to wait. */
     public static TableSchema schemaFor(List<RoutePart> routeParts, Snapshot.TableCopy copy) {
         return routeParts.stream()
                         .allMatch(part ->
@@ -67,28 +61,62 @@ public final class ColumnTracker {
     }
 
     /**
-     * The part that writes changes of that schema. Throws while a stream or list must wait for withheld columns. A
-     * change may be older than the last save, and so untraceable for good. Its names are trusted once the table as it is
-     * now leaves no doubt.
+     * Returns the part that writes the change, and throws while a stream or list must wait for withheld columns. An
+     * older change may be untraceable for good. Its names are used only if the saved trace trusts them, and the table as
+     * it is now leaves no doubt.
+     *
+     * @param routePart the part with the mapping that fits the change, which may be older than the saved one
      */
-    public static RoutePart resolveDoubt(RoutePart routePart, TableSchema schema, Source source) {
+    public static RoutePart resolveDoubt(
+            RoutePart routePart, ColumnTrace saved, Change change, PipelineContext context) {
+        TableSchema schema = change.schema();
         List<Column> awaited = routePart.awaitedColumns(schema);
         if (awaited.isEmpty()) {
             return routePart;
         }
         Mapping mapping = routePart.route().mapping();
-        Table now = source.catalog().describe(List.of(schema.name())).get(schema.name());
         RoutePart trusting =
                 routePart.withMapping(mapping.withTrace(mapping.trace().trustingNames()));
-        if (now == null
-                || !routePart
-                        .withMapping(mapping.tracing(now.schema()))
-                        .awaitedColumns(now.schema())
-                        .isEmpty()
-                || !trusting.awaitedColumns(schema).isEmpty()) {
-            throw ColumnMapper.waitingFor(awaited);
+        if (saved.trusts(awaited, schema, change.transaction().commitMillis())
+                && trusting.awaitedColumns(schema).isEmpty()
+                && isFreeOfDoubt(routePart, schema.name(), context.source())) {
+            return trusting;
         }
-        return trusting;
+        if (!saved.trust().requested()) {
+            requestTrust(routePart, context);
+        }
+        throw ColumnMapper.waitingFor(awaited);
+    }
+
+    private static boolean isFreeOfDoubt(RoutePart routePart, TableName table, Source source) {
+        Table now = source.catalog().describe(List.of(table)).get(table);
+        return now != null
+                && routePart
+                        .withMapping(routePart.route().mapping().tracing(now.schema()))
+                        .awaitedColumns(now.schema())
+                        .isEmpty();
+    }
+
+    private static void requestTrust(RoutePart routePart, PipelineContext context) {
+        updateRoutes(context, (entity, route) -> {
+            Mapping mapping = route.mapping();
+            return entity.id().equals(routePart.entity().id())
+                            && route.targetId().equals(routePart.route().targetId())
+                    ? route.withMapping(mapping.withTrace(mapping.trace().requestingTrust()))
+                    : route;
+        });
+    }
+
+    private static void updateRoutes(PipelineContext context, BiFunction<Entity, Route, Route> change) {
+        context.syncState().lease().require();
+        context.store()
+                .update(
+                        context.pipelineId(),
+                        pipeline -> pipeline.withEntities(pipeline.entities().stream()
+                                .map(entity -> entity.withRoutes(entity.routes().stream()
+                                        .map(route -> change.apply(entity, route))
+                                        .toList()))
+                                .toList()));
     }
 
     private static Mapping traced(Mapping mapping, Entity entity, Map<TableName, TableSchema> tables) {
@@ -107,7 +135,7 @@ public final class ColumnTracker {
                         .toList());
     }
 
-    /** The warning for a mapping that does not write all that the user would expect. */
+    /** Returns the warning for a mapping that does not write all that the user would expect. */
     static Optional<Problem> leftOutBy(Mapping mapping) {
         return withheldBy(mapping).or(() -> missingIn(mapping));
     }
@@ -133,7 +161,7 @@ public final class ColumnTracker {
                         "Save the entity again with the table's present columns."));
     }
 
-    /** The warning for a mapping that withholds columns because it cannot trace an exclusion. */
+    /** Returns the warning for a mapping that withholds columns because it cannot trace an exclusion. */
     private static Optional<Problem> withheldBy(Mapping mapping) {
         List<String> names = Stream.concat(
                         Stream.of(mapping),

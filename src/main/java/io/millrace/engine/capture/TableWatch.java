@@ -52,6 +52,7 @@ public final class TableWatch {
     private volatile long retainedBytes;
     private List<RoutePart> warnedOf = List.of();
     private List<Result> tracked = List.of();
+    private List<RoutePart> trackedParts = List.of();
 
     public TableWatch(PipelineContext context, Consumer<List<Result>> onChecked) {
         this.context = context;
@@ -180,9 +181,11 @@ public final class TableWatch {
                 }
                 first = end;
             }
-            if (!results.equals(tracked)) {
+            // A trace that was stored meanwhile has not had this look, even if the tables are unchanged.
+            if (!results.equals(tracked) || !routeParts.equals(trackedParts)) {
                 ColumnTracker.track(routeParts, intactTables(checks), context);
                 tracked = results;
+                trackedParts = routeParts;
             }
             onChecked.accept(results);
         }

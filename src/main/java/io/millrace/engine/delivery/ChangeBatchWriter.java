@@ -244,7 +244,11 @@ final class ChangeBatchWriter {
         }
         RoutePart routePart;
         try {
-            routePart = ColumnTracker.resolveDoubt(routePartFor(route, schema), schema, context.source());
+            routePart = ColumnTracker.resolveDoubt(
+                    routePartFor(route, schema),
+                    route.routePart().route().mapping().trace(),
+                    change,
+                    context);
         } catch (ProblemException untraced) {
             stop(route, change.position(), () -> route.fail(untraced.problem()));
             return null;

@@ -5,6 +5,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Lineage;
 import io.millrace.model.change.TableSchema;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -28,6 +29,7 @@ import java.util.stream.Stream;
  * @param withheld columns that may be an excluded one under another name
  * @param order all the table's columns at that look, for a mapping with exclusions
  * @param layouts what was kept out at each look, for a table with a lineage
+ * @param trust which older changes a stream may deliver although they cannot be traced
  */
 public record ColumnTrace(
         long tableId,
@@ -36,30 +38,77 @@ public record ColumnTrace(
         Set<Seen> admitted,
         Set<Seen> withheld,
         List<Column> order,
-        KnownLayouts layouts) {
+        KnownLayouts layouts,
+        NameTrust trust) {
 
-    /** The name of a column that no longer exists. */
+    /** This name marks a column that no longer exists. */
     private static final String DROPPED = "";
+
+    /** This entry stands for an excluded column that is gone. It matches no column, and keeps the loss known. */
+    private static final Seen LOST = new Seen(Column.UNKNOWN_ID, DROPPED);
 
     public ColumnTrace {
         layouts = Objects.requireNonNullElse(layouts, KnownLayouts.NONE);
+        trust = Objects.requireNonNullElse(trust, NameTrust.NONE);
     }
 
-    /** The trace of excluded columns that are still as they were saved. */
+    /** Returns the trace of excluded columns that are still as they were saved. */
     static ColumnTrace excluding(List<Column> columns, long tableId) {
         Map<String, Set<Seen>> excluded =
                 columns.stream().collect(Collectors.toMap(Column::name, column -> Set.of(Seen.of(column))));
-        return new ColumnTrace(tableId, Map.of(), excluded, Set.of(), Set.of(), List.of(), KnownLayouts.NONE);
+        return new ColumnTrace(
+                tableId, Map.of(), excluded, Set.of(), Set.of(), List.of(), KnownLayouts.NONE, NameTrust.NONE);
     }
 
-    /** Only what has become of the names that the mapping uses. */
+    /** Returns only what has become of the names that the mapping uses. */
     ColumnTrace withoutExclusions() {
-        return new ColumnTrace(tableId, named, Map.of(), Set.of(), Set.of(), List.of(), KnownLayouts.NONE);
+        return new ColumnTrace(
+                tableId, named, Map.of(), Set.of(), Set.of(), List.of(), KnownLayouts.NONE, NameTrust.NONE);
     }
 
-    /** A trace that trusts the names of an untraceable table, apart from those that are already withheld. */
+    /** Returns a trace that trusts the names of an untraceable table, apart from those that are already withheld. */
     public ColumnTrace trustingNames() {
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts);
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, List.of(), layouts, trust);
+    }
+
+    /**
+     * Returns whether a change that cannot be traced to the present table may deliver those columns. It may if the
+     * exclusions of its own time were traced, or if the user has answered a doubt since it was committed.
+     */
+    public boolean trusts(List<Column> columns, TableSchema table, long commitMillis) {
+        return excluded.isEmpty()
+                || commitMillis <= trust.untilMillis()
+                || layouts.knows(lineageOf(table))
+                || (trust.knows(table.sourceId()) && columns.stream().allMatch(column -> hasLastingId(column, table)));
+    }
+
+    /** Notes that a stream waits for the user, so that the next save counts as the answer. */
+    public ColumnTrace requestingTrust() {
+        return withTrust(trust.requesting());
+    }
+
+    /** Takes over the trust of the trace that a save replaces. Only a save that answers a doubt grants more. */
+    ColumnTrace savedOver(ColumnTrace earlier, TableSchema table, long nowMillis) {
+        boolean answersDoubt = earlier.trust.requested() || !Collections.disjoint(earlier.admitted, earlier.withheld);
+        NameTrust kept = earlier.trustAt(table);
+        return withTrust(answersDoubt ? kept.grantedAt(nowMillis) : kept);
+    }
+
+    private ColumnTrace withTrust(NameTrust next) {
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, layouts, next);
+    }
+
+    /** Changes of a table that has been made again may still be on their way, so its excluded columns are remembered. */
+    private NameTrust trustAt(TableSchema table) {
+        return table.id() == tableId || tableId == TableSchema.NO_ID
+                ? trust
+                : trust.with(new NameTrust.FormerTable(
+                        tableId,
+                        excluded.values().stream()
+                                .flatMap(Set::stream)
+                                .filter(seen -> !seen.equals(LOST))
+                                .map(Seen::id)
+                                .collect(Collectors.toSet())));
     }
 
     /** A name means the column that has it now. Only while no column has it does it follow the one that was renamed. */
@@ -69,13 +118,13 @@ public record ColumnTrace(
                 .or(() -> Optional.ofNullable(named.get(name)).flatMap(seen -> find(seen, table)));
     }
 
-    /** Whether the column that last had this name is still there, so that a schema without it is one from before it. */
+    /** Returns whether the column that last had this name is still there, so that a schema without it is one from before it. */
     public boolean hasColumnFor(String name) {
         Seen seen = named.get(name);
         return seen != null && !seen.name().equals(DROPPED);
     }
 
-    /** Whether the exclusions allow that column to be written. The table may be narrowed to some of its columns. */
+    /** Returns whether the exclusions allow that column to be written. The table may be narrowed to some of its columns. */
     public boolean admits(Column column, TableSchema table) {
         if (excluded.isEmpty()) {
             return true;
@@ -94,7 +143,7 @@ public record ColumnTrace(
                 || (admitted.isEmpty() && column.id() != Column.UNKNOWN_ID);
     }
 
-    /** Whether the column is kept out only on suspicion, and is not merely a new one that was never written. */
+    /** Returns whether the column is kept out only on suspicion, and is not merely a new one that was never written. */
     public boolean doubts(Column column, TableSchema table) {
         return !excluded.isEmpty()
                 && !isExcluded(column, table)
@@ -102,25 +151,25 @@ public record ColumnTrace(
                         || (isWithheld(column, table) && (isTraced(table) || isAmong(admitted, column, table))));
     }
 
-    /** Whether a key or a computed value that reads the column under that name could show excluded values unasked. */
+    /** Returns whether a key or a computed value that reads the column under that name could show excluded values unasked. */
     public boolean forbidsReading(String name, Column column, TableSchema table) {
         return !excluded.isEmpty()
                 && !exclusionsAt(table).contains(name)
                 && (isExcluded(column, table) || isWithheld(column, table) || doubts(column, table));
     }
 
-    /** Whether the exclusions cannot be judged until the log has reached the layout that the catalogue shows. */
+    /** Returns whether the exclusions cannot be judged until the log has reached the layout that the catalogue shows. */
     public boolean awaitsLog(TableSchema table) {
         return !excluded.isEmpty() && Lineage.PENDING.equals(table.lineage());
     }
 
-    /** Whether the narrowed table would allow a column that the whole table shows must be withheld. */
+    /** Returns whether the narrowed table would allow a column that the whole table shows must be withheld. */
     public boolean admitsDoubtfulColumn(TableSchema narrowed, TableSchema whole) {
         return narrowed.columns().stream()
                 .anyMatch(column -> admits(column, narrowed) && mayHoldHiddenValues(column, whole, true));
     }
 
-    /** The trace after a look at the table, which must have all its columns. */
+    /** Returns the trace after a look at the table, which must have all its columns. */
     public ColumnTrace after(TableSchema table) {
         if (awaitsLog(table)) {
             return this;
@@ -132,7 +181,7 @@ public record ColumnTrace(
                 .or(() -> follow(seen, table).map(dropped -> new Seen(dropped.id(), DROPPED)))
                 .ifPresent(now -> nextNamed.put(name, now)));
         if (excluded.isEmpty()) {
-            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order, layouts);
+            return new ColumnTrace(table.id(), nextNamed, excluded, admitted, withheld, order, layouts, trust);
         }
         boolean admitsNew =
                 admitted.isEmpty() || isTraced(table) || lostExclusions(table).isEmpty();
@@ -144,8 +193,7 @@ public record ColumnTrace(
                     .map(Seen::of)
                     .forEach(next::add);
             if (next.isEmpty() && !columns.isEmpty()) {
-                // The excluded column is gone. This entry matches no column, and keeps the loss known.
-                next.add(new Seen(Column.UNKNOWN_ID, DROPPED));
+                next.add(LOST);
             }
             table.column(name).map(Seen::of).ifPresent(next::add);
             nextExcluded.put(name, next);
@@ -174,7 +222,14 @@ public record ColumnTrace(
                     });
         }
         return new ColumnTrace(
-                        table.id(), nextNamed, nextExcluded, nextAdmitted, nextWithheld, table.columns(), layouts)
+                        table.id(),
+                        nextNamed,
+                        nextExcluded,
+                        nextAdmitted,
+                        nextWithheld,
+                        table.columns(),
+                        layouts,
+                        trustAt(table))
                 .recording(table);
     }
 
@@ -187,7 +242,7 @@ public record ColumnTrace(
         Map<String, Set<String>> covered = new HashMap<>();
         excluded.forEach((name, columns) -> covered.put(name, namesIn(table, columns)));
         KnownLayouts next = layouts.with(new KnownLayouts.Entry(lineage.layout(), covered, namesIn(table, withheld)));
-        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, next);
+        return new ColumnTrace(tableId, named, excluded, admitted, withheld, order, next, trust);
     }
 
     private static Set<String> namesIn(TableSchema table, Set<Seen> columns) {
@@ -197,7 +252,7 @@ public record ColumnTrace(
                 .collect(Collectors.toSet());
     }
 
-    /** The excluded names for which the table has no column any more, neither under that name nor under a later one. */
+    /** Returns the excluded names for which the table has no column any more, neither under that name nor under a later one. */
     public List<String> lostExclusions(TableSchema table) {
         return excluded.entrySet().stream()
                 .filter(exclusion -> !exclusion.getValue().isEmpty()
@@ -209,13 +264,33 @@ public record ColumnTrace(
                 .toList();
     }
 
-    /** Whether some column has been kept out under that name. */
+    /** Returns whether some column has been kept out under that name. */
     public boolean hasExcluded(String name) {
         return !excluded.getOrDefault(name, Set.of()).isEmpty();
     }
 
-    /** The columns that had that excluded name or, if they cannot be found, all the columns that are kept out. */
+    /**
+     * Returns the columns that may be the one with that excluded name, if the table has lost it since the last look and
+     * only the log could tell where it went. The user has not been warned of these columns yet.
+     */
+    public List<Column> suspectsFor(String name, TableSchema table) {
+        return lostExclusions(table).contains(name)
+                ? table.columns().stream()
+                        .filter(column -> !isExcluded(column, table)
+                                && !isWithheld(column, table)
+                                && mayHoldHiddenValues(column, table, true))
+                        .toList()
+                : List.of();
+    }
+
+    /** Returns the columns that had that excluded name or, if they cannot be found, all the columns that are kept out. */
     public List<Column> successorsOf(String name, TableSchema table) {
+        if (Set.of(LOST).equals(excluded.get(name))) {
+            // The column was already gone at the last look, so it is none of those that have been added since.
+            return table.columns().stream()
+                    .filter(column -> isExcluded(column, table) || isWithheld(column, table))
+                    .toList();
+        }
         ColumnTrace now = after(table);
         List<Column> known = now.excluded.getOrDefault(name, Set.of()).stream()
                 .flatMap(seen -> now.find(seen, table).stream())
@@ -227,7 +302,7 @@ public record ColumnTrace(
                 : known;
     }
 
-    /** For a mapping that is saved again: a name that it still excludes goes on covering the columns that once had it. */
+    /** When a mapping is saved again, a name that it still excludes goes on covering the columns that once had it. */
     ColumnTrace inheriting(ColumnTrace earlier, TableSchema table) {
         Map<String, Set<Seen>> inherited = new HashMap<>();
         excluded.forEach((name, own) -> {
@@ -242,7 +317,8 @@ public record ColumnTrace(
                         Set.of(),
                         Set.of(),
                         List.of(),
-                        layouts.inheriting(earlier.layouts))
+                        layouts.inheriting(earlier.layouts),
+                        trust)
                 .recording(table)
                 .after(table);
     }
@@ -251,7 +327,7 @@ public record ColumnTrace(
     ColumnTrace reserving(List<String> names) {
         Map<String, Set<Seen>> all = new HashMap<>(excluded);
         names.forEach(name -> all.putIfAbsent(name, Set.of()));
-        return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts);
+        return new ColumnTrace(tableId, named, all, admitted, withheld, order, layouts, trust);
     }
 
     /** Also traces those columns, which were saved for the table {@code savedFor}. */
@@ -260,7 +336,7 @@ public record ColumnTrace(
         if (savedFor == tableId) {
             more.forEach(column -> all.putIfAbsent(column.name(), Seen.of(column)));
         }
-        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order, layouts);
+        return new ColumnTrace(tableId, all, excluded, admitted, withheld, order, layouts, trust);
     }
 
     private Set<Seen> follow(Set<Seen> columns, TableSchema table) {
@@ -276,6 +352,7 @@ public record ColumnTrace(
 
     private boolean isExcluded(Column column, TableSchema table) {
         return excluded.containsKey(column.name())
+                || (table.sourceId() != tableId && trust.excludes(column, table.sourceId()))
                 || exclusionsAt(table).stream().anyMatch(name -> layouts.covers(name, column.name(), lineageOf(table)))
                 || (!isTraced(table)
                         && excluded.values().stream().anyMatch(columns -> isAmong(columns, column, table)));
@@ -291,7 +368,7 @@ public record ColumnTrace(
         return Sets.union(excluded.keySet(), layouts.exclusionsAt(lineageOf(table)));
     }
 
-    /** Whether the table's lineage tells where every excluded column is. */
+    /** Returns whether the table's lineage tells where every excluded column is. */
     private boolean isTraced(TableSchema table) {
         return excluded.keySet().stream().allMatch(name -> layouts.traces(name, lineageOf(table)));
     }
@@ -301,18 +378,22 @@ public record ColumnTrace(
     }
 
     /**
-     * Whether a column that is kept out may have taken this one's name, where neither ids nor a lineage can tell.
+     * Returns whether a column that is kept out may have taken this one's name, where neither ids nor a lineage can tell.
      * Names are trusted while the columns keep their order and the hidden one keeps its name and type. After
      * any other change, neither a name nor a place shows where the hidden one went.
      *
      * @param absentIsGone whether a hidden column that the table lacks has lost its name
      */
     private boolean mayHoldHiddenValues(Column column, TableSchema table, boolean absentIsGone) {
-        if (isTraced(table) || (table.id() == tableId && tableId != TableSchema.NO_ID)) {
+        if (isTraced(table) || (table.id() == tableId && hasLastingId(column, table))) {
             return false;
         }
         TableSchema before = new TableSchema(table.name(), tableId, order);
         return Stream.concat(excluded.values().stream().flatMap(Set::stream), withheld.stream())
+                .filter(seen -> table.id() != tableId
+                        || find(seen, table)
+                                .filter(found -> hasLastingId(found, table))
+                                .isEmpty())
                 .flatMap(seen -> before.column(seen.name()).stream())
                 .filter(hidden -> canTakeValuesOf(hidden, column, before))
                 .anyMatch(hidden -> !sharedNames(before, table).equals(sharedNames(table, before))
@@ -330,7 +411,7 @@ public record ColumnTrace(
                         .isEmpty();
     }
 
-    /** The names that both tables have, in the order of the first. */
+    /** Returns the names that both tables have, in the order of the first. */
     private static List<String> sharedNames(TableSchema first, TableSchema second) {
         Set<String> others = second.columns().stream().map(Column::name).collect(Collectors.toSet());
         return first.columns().stream()
@@ -356,10 +437,15 @@ public record ColumnTrace(
     }
 
     private boolean hasComparableId(Column column, TableSchema table) {
-        return table.id() == tableId && column.id() != Column.UNKNOWN_ID;
+        return table.sourceId() == tableId && column.id() != Column.UNKNOWN_ID;
     }
 
-    /** A column, under the name that it had at the last look. */
+    /** PostgreSQL cannot always give the id of a column in an older change, as when the table has been dropped since. */
+    private static boolean hasLastingId(Column column, TableSchema table) {
+        return table.sourceId() != TableSchema.NO_ID && column.id() != Column.UNKNOWN_ID;
+    }
+
+    /** A column's id, and the name that it had at the last look. */
     public record Seen(int id, String name) {
         static Seen of(Column column) {
             return new Seen(column.id(), column.name());

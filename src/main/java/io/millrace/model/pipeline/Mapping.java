@@ -54,7 +54,7 @@ public record Mapping(
         return new Mapping(tableId, selection, listed, renames, keys, filter, computed, embeds, next);
     }
 
-    /** With other key columns, which are written if the present ones are listed. */
+    /** Returns the mapping with other key columns, which are written if the present ones are listed. */
     public Mapping withKeys(List<Column> next) {
         List<Column> kept = selection == Selection.ONLY_LISTED && listed.containsAll(keys)
                 ? Stream.concat(next.stream(), listed.stream()).distinct().toList()
@@ -114,6 +114,19 @@ public record Mapping(
      */
     public Mapping inheritingExclusions(ColumnTrace earlier, TableSchema table) {
         return trace().excluded().isEmpty() ? this : withTrace(trace().inheriting(earlier, table));
+    }
+
+    /** Goes on with an earlier trace, and lists only the columns that it has admitted. */
+    public Mapping continuing(ColumnTrace earlier) {
+        List<Column> admitted = listed.stream()
+                .filter(column -> earlier.admitted().contains(ColumnTrace.Seen.of(column)))
+                .toList();
+        return new Mapping(tableId, selection, admitted, renames, keys, filter, computed, embeds, earlier);
+    }
+
+    /** Takes over the {@link NameTrust} of the mapping that this one replaces at that time. */
+    public Mapping savedOver(Mapping earlier, TableSchema table, long nowMillis) {
+        return trace().excluded().isEmpty() ? this : withTrace(trace().savedOver(earlier.trace(), table, nowMillis));
     }
 
     /** Returns the mapping's own table and then the embedded ones, each once. */

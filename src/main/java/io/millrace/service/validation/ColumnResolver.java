@@ -22,27 +22,41 @@ import java.util.Set;
  *
  * @param keep empty for all but the excluded ones
  * @param keys empty for the table's own key
+ * @param excludes whether the user gave an exclusion, even if the table has no column for it
  */
-record ColumnResolver(List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys) {
+record ColumnResolver(
+        List<String> keep, List<String> exclude, Map<String, String> rename, List<String> keys, boolean excludes) {
 
     private static final String KEYS = "keyMapping.keys";
 
     ColumnResolver(ColumnSpec selection, List<String> keys) {
-        this(selection.kept(), selection.exclude(), selection.rename(), keys);
+        this(
+                selection.kept(),
+                selection.exclude(),
+                selection.rename(),
+                keys,
+                !selection.exclude().isEmpty());
     }
 
-    /** Replaces an excluded name that the table has lost with the names of the columns that may be that one now. */
+    /**
+     * Replaces an excluded name that the table has lost with the names of the columns that may be that one now. A trace
+     * that has not seen the loss is not asked, because it would name columns of which the user was never warned.
+     */
     ColumnResolver withPresentNames(List<ColumnTrace> traces, TableSchema table) {
         Set<String> names = new LinkedHashSet<>(exclude);
         for (String name : exclude) {
             for (ColumnTrace trace : traces) {
                 if (table.column(name).isEmpty() && trace.hasExcluded(name)) {
                     names.remove(name);
-                    trace.successorsOf(name, table).forEach(column -> names.add(column.name()));
+                    if (trace.suspectsFor(name, table).isEmpty()) {
+                        trace.successorsOf(name, table).forEach(column -> names.add(column.name()));
+                    }
                 }
             }
         }
-        return names.equals(Set.copyOf(exclude)) ? this : new ColumnResolver(keep, List.copyOf(names), rename, keys);
+        return names.equals(Set.copyOf(exclude))
+                ? this
+                : new ColumnResolver(keep, List.copyOf(names), rename, keys, excludes);
     }
 
     /** Drops the excluded and renamed columns that a table lacks, since not every table of a pattern needs them all. */
@@ -53,11 +67,12 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
                 keep,
                 exclude.stream().filter(name -> column(name, table).isPresent()).toList(),
                 present,
-                keys);
+                keys,
+                excludes);
     }
 
     Mapping applyTo(TableSchema table, List<Column> defaultKey) {
-        if (!keep.isEmpty() && !exclude.isEmpty()) {
+        if (!keep.isEmpty() && excludes) {
             throw Refusal.invalid("Both 'columns' and 'exclude' are given.", "Give only one of them.");
         }
         Refusals.checkAll(
@@ -81,7 +96,7 @@ record ColumnResolver(List<String> keep, List<String> exclude, Map<String, Strin
                         renames,
                         keys.isEmpty() ? defaultKey : find(KEYS, keys, table))
                 .tracing(table);
-        return !exclude.isEmpty() && table.id() == TableSchema.NO_ID ? mapping.listingTheRest(table) : mapping;
+        return excludes && table.id() == TableSchema.NO_ID ? mapping.listingTheRest(table) : mapping;
     }
 
     private Mapping.Rename rename(Column column, List<Column> listed) {

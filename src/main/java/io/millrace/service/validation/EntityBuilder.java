@@ -195,10 +195,17 @@ final class EntityBuilder {
         Mapping mapping = (draft.table().pattern() ? columns.narrowedTo(schema) : columns)
                 .applyTo(schema, rules.defaultKey())
                 .alsoExcluding(spec.selection().exclude(), schema);
+        Optional<ColumnTrace> awaitingLog =
+                ExclusionRules.traceAwaitingLog(spec.selection().exclude(), traces, schema);
+        if (awaitingLog.isPresent()) {
+            return mapping.continuing(awaitingLog.get());
+        }
         for (ColumnTrace trace : traces) {
             mapping = mapping.inheritingExclusions(trace, schema);
         }
-        return mapping;
+        return saved.isPresent()
+                ? mapping.savedOver(saved.get().mapping(), schema, System.currentTimeMillis())
+                : mapping;
     }
 
     private List<Entity.SavedColumn> savedColumns() {

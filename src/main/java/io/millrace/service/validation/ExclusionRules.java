@@ -14,6 +14,8 @@ import io.millrace.service.spec.EntitySpec;
 import io.millrace.service.spec.RouteSpec;
 import io.millrace.transform.ColumnMapper;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Keeps an excluded column out of Redis when an entity is saved again after the column has been renamed. */
@@ -35,6 +37,35 @@ record ExclusionRules(Pipeline pipeline, RetiredExclusions retired) {
                                 || (trace.tableId() == table.id() && table.id() != TableSchema.NO_ID)));
         return Stream.concat(present, retired.of(pipeline, table.name()).stream())
                 .toList();
+    }
+
+    /**
+     * Returns the trace to go on with if the table has lost an excluded column, and no trace has seen where it went.
+     * The log may still explain that, but only to a trace of the same exclusions, so any other save is refused.
+     */
+    static Optional<ColumnTrace> traceAwaitingLog(List<String> exclude, List<ColumnTrace> traces, TableSchema table) {
+        for (String name : exclude) {
+            List<ColumnTrace> knowing =
+                    traces.stream().filter(trace -> trace.hasExcluded(name)).toList();
+            if (!knowing.isEmpty()
+                    && knowing.stream()
+                            .noneMatch(trace -> trace.suspectsFor(name, table).isEmpty())) {
+                return Optional.of(knowing.stream()
+                        .filter(trace -> table.lineage() != null
+                                && trace.excluded().keySet().equals(Set.copyOf(exclude)))
+                        .findFirst()
+                        .orElseThrow(() -> untraced(name, knowing.get(0).suspectsFor(name, table), table)));
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static RuntimeException untraced(String name, List<Column> suspects, TableSchema table) {
+        return Refusal.invalid(
+                "'exclude' names " + Refusal.quote(name) + ", which " + table.name() + " no longer has. Any of "
+                        + suspects.stream().map(Column::name).toList() + " may be the same under another name.",
+                "Give 'exclude' the names that the table has now, in an entity of its own if a pattern matches it."
+                        + " Or let the entity run as it was saved until it has caught up, and then save it again.");
     }
 
     /** Refuses a pattern that excludes or renames a column that none of its tables has, which is likely a typo. */

@@ -17,8 +17,8 @@ class ColumnResolverTest {
     void anExcludedColumnDoesNotGetInUnderANewNameWhereTheSourceHasNoIds() {
         Column id = column(1, "id");
         TableSchema saved = new TableSchema(new TableName("shop", "users"), 0, List.of(id, column(2, "password")));
-        Mapping mapping =
-                new ColumnResolver(List.of(), List.of("password"), Map.of(), List.of()).applyTo(saved, List.of(id));
+        Mapping mapping = new ColumnResolver(List.of(), List.of("password"), Map.of(), List.of(), true)
+                .applyTo(saved, List.of(id));
 
         TableSchema renamed = saved.withColumns(List.of(id, column(3, "secret")));
 
