@@ -3,10 +3,12 @@ package io.millrace.model.change;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * The layouts that a table has had, and the name that each of its present columns had in them. A source whose columns
@@ -102,11 +104,17 @@ public record Lineage(List<Step> steps) {
                 .anyMatch(step -> other.steps.stream().anyMatch(each -> each.layout() == step.layout()));
     }
 
-    /** Returns whether the column had another name when the table had that layout. */
-    public boolean renamedSince(long layout, String column) {
-        return steps.stream()
-                .filter(step -> step.layout() == layout)
+    /** Returns whether the column had another name at the end of the earlier lineage. */
+    public boolean renamedSince(Lineage earlier, String column) {
+        // A layout may recur. If this lineage continues the earlier one, its place tells which occurrence is meant.
+        boolean continues = Collections.indexOfSubList(layouts(), earlier.layouts()) == 0;
+        return (continues ? Stream.of(steps.get(earlier.steps.size() - 1)) : steps.stream())
+                .filter(step -> step.layout() == earlier.layout())
                 .map(step -> step.nameOf(column))
                 .anyMatch(former -> !former.equals(column) && !former.equals(ABSENT));
+    }
+
+    private List<Long> layouts() {
+        return steps.stream().map(Step::layout).toList();
     }
 }

@@ -119,7 +119,7 @@ final class MysqlSource implements Source {
     @Override
     public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> rows, Transaction seenUpTo) {
         binlog.awaitVisible(seenUpTo);
-        return new MysqlRowFetcher(server, rowLimit, binlog).fetch(schema, keyCells, rows);
+        return new MysqlRowFetcher(server, rowLimit, binlog).fetch(schema, keyCells, rows, seenUpTo);
     }
 
     @Override

@@ -54,6 +54,24 @@ class AlteredTablesTest {
             ALTER TABLE t DROP y
             """;
 
+    @Test
+    void aFetchDoesNotReadANameThatAnotherColumnHasTakenInAnEqualLayout() {
+        try (MysqlFixture fixture = new MysqlFixture(Product.MARIADB)) {
+            fixture.sql("CREATE TABLE t (id int PRIMARY KEY, note text, ssn text)");
+            fixture.follow("t");
+            fixture.sql(
+                    "INSERT INTO t VALUES (1, 'hi', 'secret')",
+                    "ALTER TABLE t DROP note, RENAME COLUMN ssn TO note, ADD ssn text",
+                    "INSERT INTO t VALUES (2, 'later', NULL)");
+
+            assertThat(fixture.drain())
+                    .flatMap(change -> fixture.source.fetch(
+                            change.schema(), List.of(0), List.of(change.after()), change.transaction()))
+                    .map(Object::toString)
+                    .containsExactly("('1', NULL, NULL)", "('2', 'later', NULL)");
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void routineMigrationsWhileTheReaderIsAwayLoseNoInsert(Product product) {

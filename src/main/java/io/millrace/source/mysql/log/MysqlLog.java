@@ -125,7 +125,12 @@ public final class MysqlLog {
 
     /** Adds the table's lineage, which is pending until the reader has reached the table's present layout. */
     public MysqlTable withLineage(MysqlTable table) {
-        return table.withLineage(lineageAt(readerPosition.commit(), table).orElse(Lineage.PENDING));
+        return table.withLineage(lineageSoFar(table));
+    }
+
+    /** Returns {@link Lineage#PENDING} if the reader has not reached the table's layout. */
+    public Lineage lineageSoFar(MysqlTable table) {
+        return lineageAt(readerPosition.commit(), table).orElse(Lineage.PENDING);
     }
 
     /** Waits until the reader has passed all that is logged by now, and returns the table's lineage. */

@@ -7,6 +7,7 @@ import io.millrace.model.change.Lineage;
 import io.millrace.model.change.Row;
 import io.millrace.model.change.RowLimit;
 import io.millrace.model.change.TableSchema;
+import io.millrace.model.change.Transaction;
 import io.millrace.source.Source;
 import io.millrace.source.mysql.catalog.MysqlTable;
 import io.millrace.source.mysql.catalog.MysqlTables;
@@ -26,10 +27,10 @@ import java.util.function.IntFunction;
 public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, MysqlLog binlog) {
     private static final int KEYS_PER_QUERY = 500;
 
-    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted) {
+    public List<Row> fetch(TableSchema schema, List<Integer> keyCells, List<Row> wanted, Transaction seenUpTo) {
         return server.read(session -> {
             MysqlTable table = MysqlTables.require(session, schema.name());
-            SelectQuery select = new SelectQuery(table, withoutReusedNames(schema, table), limit);
+            SelectQuery select = new SelectQuery(table, withoutReusedNames(schema, table, seenUpTo), limit);
             List<Row> found = new ArrayList<>();
             long bytes = 0;
             int keys = KEYS_PER_QUERY;
@@ -51,14 +52,17 @@ public record MysqlRowFetcher(MysqlConnections server, RowLimit limit, MysqlLog 
     }
 
     /** A column reads as dropped if its name has since passed to another column, which may be an excluded one. */
-    private TableSchema withoutReusedNames(TableSchema schema, MysqlTable table) {
+    private TableSchema withoutReusedNames(TableSchema schema, MysqlTable table, Transaction seenUpTo) {
         Lineage logged = schema.lineage();
-        if (logged == null || logged.layout() == table.layout().lineage().layout()) {
+        if (logged == null || seenUpTo.equals(Transaction.NONE)) {
             return schema;
         }
-        Lineage now = binlog.awaitLineage(table);
+        // An equal layout is the usual case, which must not wait for a reader that is behind.
+        Lineage now = logged.layout() == table.layout().lineage().layout()
+                ? binlog.lineageSoFar(table)
+                : binlog.awaitLineage(table);
         return schema.withColumns(schema.columns().stream()
-                .map(column -> now.renamedSince(logged.layout(), column.name())
+                .map(column -> now.renamedSince(logged, column.name())
                         ? new Column(column.id(), Lineage.ABSENT, column.type(), column.sourceType(), column.logged())
                         : column)
                 .toList());
