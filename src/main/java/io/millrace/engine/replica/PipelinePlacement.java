@@ -29,6 +29,9 @@ public class PipelinePlacement implements Ownership {
     /** How long a pipeline without an owner is left to the replica that should take it, before any replica may. */
     private static final Duration CLAIM_DELAY = Duration.ofSeconds(2);
 
+    /** HikariCP pauses this long at most between two attempts, so replicas return from an outage this far apart. */
+    private static final Duration RECONNECT_DELAY = Duration.ofSeconds(5);
+
     private static final String NO_FOLDER = "none";
     private static final Logger log = LoggerFactory.getLogger(PipelinePlacement.class);
 
@@ -178,7 +181,8 @@ public class PipelinePlacement implements Ownership {
             if (earlier != null) {
                 // After an outage of the store the other replicas are returning too, and they have their pipelines'
                 // journals, so they get time to take those pipelines back.
-                graceUntilNanos = System.nanoTime() + leases.leaseTime().toNanos();
+                graceUntilNanos = System.nanoTime()
+                        + leases.leaseTime().plus(RECONNECT_DELAY).toNanos();
             }
         }
     }
