@@ -67,6 +67,8 @@ class TableCheckTest {
             strings = {
                 "TRUNCATE p1 | INSERT INTO p VALUES (2) | ANALYZE p1",
                 "TRUNCATE p1, p2",
+                "TRUNCATE p1 | ALTER TABLE p ALTER n TYPE bigint",
+                "ALTER TABLE p ALTER n TYPE bigint | TRUNCATE p1 | ALTER TABLE p ADD tier text",
                 "DROP TABLE p1",
                 "ALTER TABLE p DETACH PARTITION p1 | ALTER TABLE p ATTACH PARTITION p1 FOR VALUES FROM (0) TO (10)",
                 "CREATE TABLE p3 (LIKE p) | INSERT INTO p3 VALUES (21) | ALTER TABLE p ATTACH PARTITION" + P3,
@@ -134,7 +136,11 @@ class TableCheckTest {
         TableCheck.Intact again = (TableCheck.Intact) check(intact.baseline());
         assertThat(again.rewrittenColumns()).isEmpty();
         assertThat(again.baseline()).isEqualTo(intact.baseline());
-        assertThat(((TableCheck.Intact) after("p", "ALTER TABLE p ALTER n TYPE bigint")).rewrittenColumns())
+        TableCheck partitioned = after("p", "ALTER TABLE p ALTER n TYPE bigint");
+        assertThat(((TableCheck.ChangesMissed) partitioned)
+                        .writes()
+                        .orElseThrow()
+                        .rewrittenColumns())
                 .containsExactly(2);
     }
 

@@ -115,8 +115,8 @@ final class StorageAudit {
         return attachedWithRows(table)
                 .map(partition -> "gained rows with the partition " + partition.name())
                 .or(() -> truncatedAlone()
-                        .map(partition ->
-                                "lost the rows of its partition " + partition.name() + ", truncated or rewritten"));
+                        .map(partition -> "may have lost the rows of its partition " + partition.name()
+                                + ", which was truncated or rewritten"));
     }
 
     /**
@@ -220,23 +220,19 @@ final class StorageAudit {
                 .filter(leaf -> !((isNew(leaf) || earlier.wasEmpty(leaf.oid())) && isUnwritten(leaf.oid())))
                 .findFirst();
         boolean wholeTable = emptied.isPresent() && withNewStorage.size() == leaves.size();
-        return wholeTable && isOneKnownStatement() ? Optional.empty() : emptied;
+        return wholeTable && isOneLoggedTruncate() ? Optional.empty() : emptied;
     }
 
-    /** Returns whether all partitions got new storage from one logged truncate, or from one change to the columns. */
-    private boolean isOneKnownStatement() {
+    /**
+     * Returns whether all partitions got new storage from one logged truncate. A rewrite by {@code ALTER TABLE} is no
+     * such excuse, because it erases every sign that a partition was truncated just before it.
+     */
+    private boolean isOneLoggedTruncate() {
         List<Long> transactions = server.read(session -> session.query(
                 "SELECT DISTINCT xmin::text::int8 FROM pg_class WHERE oid = ANY (?::int8[]::oid[])",
                 row -> row.getLong(1),
                 (Object) table.leafOids()));
-        if (transactions.size() != 1) {
-            return false;
-        }
-        long transaction = transactions.get(0);
-        boolean altered = current.rewrittenSince(earlier).stream()
-                .map(current.columns()::get)
-                .anyMatch(column -> column.version() == transaction);
-        return altered || lastTruncate().equals(Optional.of(transaction));
+        return transactions.size() == 1 && lastTruncate().equals(Optional.of(transactions.get(0)));
     }
 
     private boolean hasUntouchedSequence() {
