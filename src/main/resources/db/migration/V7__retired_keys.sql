@@ -15,7 +15,9 @@ CREATE TABLE retired_footprints (
 CREATE TABLE retired_exclusions (
     -- The database and the table.
     table_name  TEXT NOT NULL,
+    -- The pipeline's id and the entity's name.
+    entity_name TEXT NOT NULL,
     names       TEXT NOT NULL,
     trace       TEXT NOT NULL,
-    PRIMARY KEY (table_name, names)
+    PRIMARY KEY (table_name, entity_name, names)
 );

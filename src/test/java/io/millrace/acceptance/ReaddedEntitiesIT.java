@@ -79,6 +79,22 @@ class ReaddedEntitiesIT {
     }
 
     @Test
+    void anExclusionThatTheSuccessorGaveUpDoesNotComeBackWithItsName() {
+        shop.sql("CREATE TABLE people (id int PRIMARY KEY, city text)", "INSERT INTO people VALUES (1, 'gold')");
+        String withoutCity = """
+                {"table": "public.people", "target": "redis", "exclude": ["city"]}""";
+        shop.replicate(withoutCity);
+        shop.api().delete(shop.pipeline().path("/entities/public.people")).ok();
+        shop.sql("ALTER TABLE people RENAME city TO tier; ALTER TABLE people ADD city text DEFAULT 'Turin'");
+        shop.replicate("""
+                {"table": "public.people", "target": "redis"}""");
+
+        shop.pipeline().save(withoutCity);
+
+        shop.awaitHashesMatch("public::people::", "SELECT id, tier FROM people");
+    }
+
+    @Test
     void anEntityThatNeverWroteLeavesItsSuccessorNoKeysToRemove() {
         shop.sql("CREATE TABLE people (id int PRIMARY KEY, age int)", "INSERT INTO people VALUES (1, 0)");
         shop.redis().commands().hset("user:7", "id", "7");

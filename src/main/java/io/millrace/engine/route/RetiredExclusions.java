@@ -27,19 +27,38 @@ public class RetiredExclusions {
     }
 
     /**
-     * Stores the exclusions of the entities that a change deletes. It must be called in the transaction that makes the
-     * change.
+     * Stores the exclusions of the entities that a change deletes, and forgets those of the entities that it adds again,
+     * whose own mappings now say what is excluded. It must be called in the transaction that makes the change.
      */
     void recordChange(Pipeline before, Pipeline after) {
-        Set<String> staying = after.entities().stream().map(Entity::id).collect(Collectors.toSet());
+        retire(before, idsOf(after));
+        Set<String> earlier = idsOf(before);
+        after.entities().stream()
+                .filter(entity -> !earlier.contains(entity.id()))
+                .forEach(entity -> jdbc.sql("DELETE FROM retired_exclusions WHERE table_name = ? AND entity_name = ?")
+                        .params(placeOf(after, entity.table()), nameOf(after, entity))
+                        .update());
+    }
+
+    private static String nameOf(Pipeline pipeline, Entity entity) {
+        return pipeline.id() + "/" + entity.name();
+    }
+
+    private static Set<String> idsOf(Pipeline pipeline) {
+        return pipeline.entities().stream().map(Entity::id).collect(Collectors.toSet());
+    }
+
+    private void retire(Pipeline before, Set<String> staying) {
         for (Entity entity : before.entities()) {
             for (Route route : staying.contains(entity.id()) ? List.<Route>of() : entity.routes()) {
                 ColumnTrace trace = route.mapping().trace();
                 if (!trace.excluded().isEmpty()) {
-                    jdbc.sql("INSERT INTO retired_exclusions (table_name, names, trace) VALUES (?, ?, ?)"
-                                    + " ON CONFLICT (table_name, names) DO UPDATE SET trace = excluded.trace")
+                    jdbc.sql(
+                                    "INSERT INTO retired_exclusions (table_name, entity_name, names, trace) VALUES (?, ?, ?, ?)"
+                                            + " ON CONFLICT (table_name, entity_name, names) DO UPDATE SET trace = excluded.trace")
                             .params(
                                     placeOf(before, entity.table()),
+                                    nameOf(before, entity),
                                     new TreeSet<>(trace.excluded().keySet()).toString(),
                                     SyncStateTable.JSON.writeValueAsString(trace))
                             .update();
