@@ -4,6 +4,7 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +24,12 @@ public interface Catalog {
     Map<TableName, Table> describe(Collection<TableName> tables);
 
     /** Returns the statements that make the log carry the old values of those columns. */
-    String howToLogOldValues(Table table, List<Column> columns);
+    List<String> howToLogOldValues(Table table, List<Column> columns);
+
+    /** Says how the account gets to read those columns, which it may not read now. */
+    default Fix howToRead(Table table, List<Column> columns) {
+        return Fix.of("Grant it SELECT on " + table.schema().name() + ", or exclude those columns.");
+    }
 
     /** Returns the source's type names for each data type, the usual one first. */
     Map<DataType, List<String>> typeNames();

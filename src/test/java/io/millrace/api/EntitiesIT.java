@@ -267,7 +267,7 @@ class EntitiesIT {
                         Map.of("hostCredentials", Map.of("host", Loopback.HOST, "port", Loopback.freePort())))
                 .ok();
 
-        assertRefused(save("{'table':'customers'}"), 400, "(password)", "SELECT");
+        assertRefused(save("{'table':'customers'}"), 400, "(password)", "GRANT SELECT ON");
         save("{'table':'customers','exclude':['password']}").ok();
     }
 

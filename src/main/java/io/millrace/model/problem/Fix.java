@@ -44,6 +44,12 @@ public record Fix(List<Part> parts) {
         return new Fix(List.of(text(lead + " "), statement(statement)));
     }
 
+    public static Fix run(String lead, List<String> statements) {
+        return statements.stream()
+                .map(each -> new Fix(List.of(statement(each))))
+                .reduce(of(lead), Fix::then);
+    }
+
     public static Part text(String text) {
         return new Text(text);
     }

@@ -1,7 +1,6 @@
 package io.millrace.service.validation;
 
 import static io.millrace.model.problem.Fix.set;
-import static io.millrace.model.problem.Fix.statement;
 
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
@@ -55,7 +54,7 @@ public final class TableRules {
             throw new Problem(
                             Problem.Code.PERMISSION,
                             "The source's account may not read " + names(hidden) + " of " + name() + ".",
-                            "Grant it SELECT on " + name() + " and USAGE on the schema, or exclude those columns.")
+                            catalog.howToRead(table, hidden))
                     .exception();
         }
     }
@@ -117,10 +116,8 @@ public final class TableRules {
     }
 
     private Fix orLogOldValues(Fix.Part otherWay, List<Column> columns) {
-        return Fix.of(
-                "{}, or have the table's owner run: {}",
-                otherWay,
-                statement(catalog.howToLogOldValues(table, columns)));
+        return Fix.of("{},", otherWay)
+                .then(Fix.run("or have the table's owner run:", catalog.howToLogOldValues(table, columns)));
     }
 
     private String name() {

@@ -126,7 +126,7 @@ final class MongoCatalog implements DocumentCatalog {
 
     /** No command makes Millrace read old documents, so this throws a refusal of its own. */
     @Override
-    public String howToLogOldValues(Table table, List<Column> columns) {
+    public List<String> howToLogOldValues(Table table, List<Column> columns) {
         throw new Problem(
                         Problem.Code.NOT_SUPPORTED,
                         "The entity needs the old fields of " + table.schema().name()

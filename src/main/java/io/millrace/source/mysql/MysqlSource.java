@@ -51,7 +51,7 @@ final class MysqlSource implements Source {
 
     MysqlSource(Flavor flavor, Credentials credentials, SourceMemory memory) {
         this.flavor = flavor;
-        server = new MysqlConnections(flavor.product(), credentials, flavor::initSession);
+        server = new MysqlConnections(flavor.product(), flavor.mayLockTables(), credentials, flavor::initSession);
         binlog = new MysqlLog(server, flavor, memory, rowLimit);
     }
 

@@ -11,6 +11,7 @@ import io.millrace.model.problem.Finding;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
+import io.millrace.source.postgres.catalog.PostgresCatalog;
 import io.millrace.source.postgres.catalog.PostgresServerState;
 import io.millrace.source.postgres.catalog.PostgresTable;
 import io.millrace.source.postgres.connection.PostgresConnections;
@@ -135,6 +136,7 @@ final class PostgresPreflight {
             }
             if (table != null) {
                 checkAccess(
+                        session,
                         name,
                         table.table(),
                         withRowSecurity.contains(table.relation().oid()));
@@ -147,7 +149,7 @@ final class PostgresPreflight {
         return byTable;
     }
 
-    private void checkAccess(TableName name, Table table, boolean hasRowSecurity) {
+    private void checkAccess(PostgresSession session, TableName name, Table table, boolean hasRowSecurity) {
         String role = PostgresQuoting.identifier(server.user());
         long readable = table.details().stream().filter(Table.Detail::readable).count();
         if (readable < table.details().size()) {
@@ -155,10 +157,8 @@ final class PostgresPreflight {
                     readable == 0 ? FAILED : WARNING,
                     "The role " + server.user() + " may not read " + (readable == 0 ? "" : "every column of ") + name
                             + ".",
-                    Fix.run(
-                            "Run:",
-                            "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + " TO " + role
-                                    + "; GRANT SELECT ON " + PostgresQuoting.table(name) + " TO " + role + ";")));
+                    PostgresCatalog.missingGrants(
+                            session, server.user(), table, table.schema().columns())));
         }
         if (hasRowSecurity) {
             findings.add(new Finding(

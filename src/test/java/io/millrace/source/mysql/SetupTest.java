@@ -121,6 +121,7 @@ class SetupTest {
 
             Problem refusal = catchThrowableOfType(ProblemException.class, fixture.source::test)
                     .problem();
+            assertThat(refusal.remedy().contains("LOCK TABLES")).isEqualTo(product == Product.MYSQL);
             refusal.fix().statements().forEach(fixture::sql);
             fixture.sql("REVOKE LOCK TABLES ON " + fixture.database.name() + ".* FROM " + account + "@'127.0.0.%'");
             fixture.connect(credentials);

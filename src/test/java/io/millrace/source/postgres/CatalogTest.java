@@ -4,6 +4,7 @@ import static io.millrace.source.postgres.PostgresFixture.T;
 import static io.millrace.source.postgres.PostgresFixture.table;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.millrace.fixture.PostgresServer;
 import io.millrace.model.change.Column;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
@@ -50,10 +51,32 @@ class CatalogTest {
         Table table = describe("p");
         assertThat(table.oldValues()).extracting(Column::name).containsExactly("id");
 
-        fixture.sql(catalog.howToLogOldValues(table, table.schema().columns()));
+        List<String> statements =
+                catalog.howToLogOldValues(table, table.schema().columns());
+        assertThat(statements).hasSize(2);
+        statements.forEach(fixture::sql);
 
         assertThat(describe("p").oldValues()).hasSize(2);
         assertThat(describe("p1").kind()).isEqualTo(Table.Kind.PARTITION);
+    }
+
+    @Test
+    void onlyTheGrantsThatAreMissingAreOffered() {
+        String role = PostgresServer.shared().createRole("");
+        fixture.sql("CREATE SCHEMA s; CREATE TABLE s.k (id int, v text); GRANT SELECT (id) ON s.k TO " + role);
+        Catalog limited = fixture.source(fixture.database.credentials(role)).catalog();
+        TableName name = new TableName("s", "k");
+        Table table = limited.describe(List.of(name)).get(name);
+        List<Column> columns = table.schema().columns();
+
+        assertThat(limited.howToRead(table, columns.subList(0, 1)).toString())
+                .contains("GRANT USAGE")
+                .doesNotContain("SELECT");
+        List<String> statements = limited.howToRead(table, columns).statements();
+        assertThat(statements).hasSize(2);
+        statements.forEach(fixture::sql);
+
+        assertThat(limited.describe(List.of(name)).get(name).details()).allMatch(Table.Detail::readable);
     }
 
     @Test

@@ -73,7 +73,7 @@ record SeriesSource(String schema, long last) implements Source, Catalog, Snapsh
     }
 
     @Override
-    public String howToLogOldValues(Table table, List<Column> columns) {
+    public List<String> howToLogOldValues(Table table, List<Column> columns) {
         throw new AssertionError("The only column is the key");
     }
 

@@ -43,8 +43,8 @@ public record MysqlCatalog(MysqlConnections server) implements Catalog {
     }
 
     @Override
-    public String howToLogOldValues(Table table, List<Column> columns) {
-        return "SET GLOBAL binlog_row_image = FULL;";
+    public List<String> howToLogOldValues(Table table, List<Column> columns) {
+        return List.of("SET GLOBAL binlog_row_image = FULL;");
     }
 
     @Override

@@ -32,10 +32,11 @@ public final class MysqlConnections implements AutoCloseable {
             IDLE_SESSIONS, this::connect, failure -> failure.problem().code() == Problem.Code.UNREACHABLE);
 
     /** @param initSession is run on each new session */
-    public MysqlConnections(String product, Credentials credentials, Consumer<MysqlSession> initSession) {
+    public MysqlConnections(
+            String product, boolean mayLockTables, Credentials credentials, Consumer<MysqlSession> initSession) {
         this.credentials = credentials;
         this.initSession = initSession;
-        errors = new MysqlErrors(product, credentials);
+        errors = new MysqlErrors(product, mayLockTables, credentials);
     }
 
     public Credentials credentials() {

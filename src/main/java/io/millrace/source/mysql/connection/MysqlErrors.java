@@ -34,11 +34,13 @@ public final class MysqlErrors {
     private static final Pattern ACCOUNT_HOST = Pattern.compile("'@'([^']*)'");
 
     private final String product;
+    private final String readPrivileges;
     private final Credentials credentials;
     /** The host part of the account, which a GRANT must name. It is unknown until a login has succeeded. */
     private volatile @Nullable String accountHost;
 
-    MysqlErrors(String product, Credentials credentials) {
+    MysqlErrors(String product, boolean mayLockTables, Credentials credentials) {
+        this.readPrivileges = mayLockTables ? "SELECT, LOCK TABLES" : "SELECT";
         this.product = product;
         this.credentials = credentials;
     }
@@ -90,7 +92,7 @@ public final class MysqlErrors {
                 new Problem(
                         PERMISSION,
                         message,
-                        Fix.run("Check the database's name, and run:", grantOnDatabase("SELECT, LOCK TABLES"))
+                        Fix.run("Check the database's name, and run:", grantOnDatabase(readPrivileges))
                                 .then("Tables of another database need the same grant on that one."));
             case 1227 ->
                 new Problem(PERMISSION, message, Fix.run("Run:", grant("REPLICATION SLAVE, REPLICATION CLIENT", "*")));

@@ -21,10 +21,12 @@ import io.millrace.model.change.Column;
 import io.millrace.model.change.DataType;
 import io.millrace.model.change.Table;
 import io.millrace.model.change.TableName;
+import io.millrace.model.problem.Fix;
 import io.millrace.source.EmbeddingSource;
 import io.millrace.source.EmbeddingSource.Relationships;
 import io.millrace.source.postgres.connection.PostgresConnections;
 import io.millrace.source.postgres.connection.PostgresQuoting;
+import io.millrace.source.postgres.connection.PostgresSession;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
@@ -110,7 +112,7 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
     }
 
     @Override
-    public String howToLogOldValues(Table table, List<Column> columns) {
+    public List<String> howToLogOldValues(Table table, List<Column> columns) {
         TableName name = table.schema().name();
         Relation relation =
                 server.read(session -> Relations.named(session, List.of(name))).get(name);
@@ -120,7 +122,38 @@ public final class PostgresCatalog implements EmbeddingSource.JoinCatalog {
                         .map(Relation::name)
                         .toList();
         // USING INDEX would log less, but would replace the key by which other subscribers find rows.
-        return parts.stream().map(PostgresCatalog::replicaIdentityFullStatement).collect(Collectors.joining(" "));
+        return parts.stream().map(PostgresCatalog::replicaIdentityFullStatement).toList();
+    }
+
+    @Override
+    public Fix howToRead(Table table, List<Column> columns) {
+        return server.read(session -> missingGrants(session, server.user(), table, columns));
+    }
+
+    /** Offers only the grants that the session's role lacks to read those columns. */
+    public static Fix missingGrants(PostgresSession session, String role, Table table, List<Column> columns) {
+        TableName name = table.schema().name();
+        String to = " TO " + PostgresQuoting.identifier(role) + ";";
+        List<String> lacking = session.query(
+                """
+                SELECT 'USAGE' FROM pg_class WHERE oid = ?::int8::oid AND NOT has_schema_privilege(relnamespace, 'USAGE')
+                UNION SELECT 'SELECT' FROM pg_attribute
+                WHERE attrelid = ?::int8::oid AND attname = ANY (?::name[]) AND NOT has_column_privilege(attrelid, attnum, 'SELECT')
+                """,
+                row -> row.getString(1),
+                table.schema().id(),
+                table.schema().id(),
+                columns.stream().map(Column::name).toArray(String[]::new));
+        Fix usage = lacking.contains("USAGE")
+                ? Fix.run(
+                        "It lacks USAGE on the schema. Run:",
+                        "GRANT USAGE ON SCHEMA " + PostgresQuoting.identifier(name.schema()) + to)
+                : Fix.NONE;
+        return lacking.contains("SELECT")
+                ? usage.then(Fix.run(
+                        "Exclude the columns on which it lacks SELECT, or run:",
+                        "GRANT SELECT ON " + PostgresQuoting.table(name) + to))
+                : usage;
     }
 
     @Override
