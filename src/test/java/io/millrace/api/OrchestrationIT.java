@@ -137,7 +137,7 @@ class OrchestrationIT {
             assertRefused(api.post(pipeline.path("/commands/" + command)), 406, "maintenance");
         }
         schedule(Map.of("name", "go", "cron", EVERY_SECOND, "action", "start"));
-        assertThat(awaitRun("go", "SKIPPED")).contains("maintenance");
+        assertThat(awaitRun(pipeline, "go", "SKIPPED")).contains("maintenance");
         api.delete(pipeline.path("/schedules/go")).ok();
         assertThat(shop.redis().commands().exists("public::a::2")).isZero();
 
@@ -170,6 +170,48 @@ class OrchestrationIT {
         shop.sql("DELETE FROM a");
         assertThat(fire(Map.of("action", "VERIFY", "group", "hot"), "INCOMPLETE"))
                 .contains("Not judged", "behind the source");
+    }
+
+    @Test
+    void aScheduledSnapshotCopiesAStreamOfEventsOnlyIfItNamesIt() {
+        try (Scenario outbox = Scenario.create().intoStreams()) {
+            PipelineClient events = outbox.pipeline();
+            outbox.sql("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (LIKE a INCLUDING ALL);"
+                    + " INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+            events.save("{\"table\": \"a\", \"allowedOperations\": [\"INSERT\"]}", "public.b");
+            events.command("sync/start?withSnapshot=false").ok();
+            outbox.awaitState("ACTIVE");
+
+            assertThat(fire(events, Map.of("action", "SNAPSHOT"), "SKIPPED")).contains("only streams of events");
+            assertThat(fire(events, Map.of("action", "SNAPSHOT", "group", "_default"), "SKIPPED"))
+                    .contains("only streams of events");
+            assertThat(outbox.redis().commands().xlen("public:a")).isZero();
+
+            fire(events, Map.of("action", "SNAPSHOT", "entities", "public.a"), "DONE", "SKIPPED");
+            outbox.await(
+                    () -> assertThat(outbox.redis().commands().xlen("public:a")).isPositive());
+            assertThat(outbox.redis().commands().xlen("public:b")).isZero();
+        }
+    }
+
+    @Test
+    void aBareTableNameFindsTheOnlyEntityOfThatTable() {
+        api.post(pipeline.path("/config/groups/" + group("hot") + "/assign"), List.of("a"))
+                .ok();
+        chain("b", "a").ok();
+        pipeline.command("sync/start", "c").ok();
+        shop.awaitState("ACTIVE", "public.c");
+
+        shop.sql("CREATE SCHEMA old; CREATE TABLE old.a (id int PRIMARY KEY); CREATE TABLE d (id int PRIMARY KEY)");
+        pipeline.save("old.a");
+        assertRefused(api.get(pipeline.path("/entities/a")), 404, "Did you mean 'old.a' or 'public.a'?");
+        pipeline.save("{\"table\": \"public.d\", \"name\": \"c\"}");
+        assertThat(api.get(pipeline.path("/entities/c"))
+                        .ok()
+                        .json()
+                        .required("entityName")
+                        .asString())
+                .isEqualTo("c");
     }
 
     @Test
@@ -232,22 +274,26 @@ class OrchestrationIT {
         return api.post(pipeline.path("/schedules"), body).ok().json();
     }
 
-    /** Lets a schedule fire, once or on a busy machine twice, and deletes it. Returns the last run's message. */
     private String fire(Map<String, Object> fields, String... outcomes) {
+        return fire(pipeline, fields, outcomes);
+    }
+
+    /** Lets a schedule fire, once or on a busy machine twice, and deletes it. Returns the last run's message. */
+    private String fire(PipelineClient pipeline, Map<String, Object> fields, String... outcomes) {
         Map<String, Object> body = new HashMap<>(fields);
         body.putAll(Map.of("name", "soon", "cron", EVERY_SECOND));
-        schedule(body);
+        api.post(pipeline.path("/schedules"), body).ok();
         shop.await(() -> assertThat(
                         api.get(pipeline.path("/schedules/soon")).json().has("lastRun"))
                 .isTrue());
         body.put("paused", true);
         api.put(pipeline.path("/schedules/soon"), body).ok();
-        String message = awaitRun("soon", outcomes);
+        String message = awaitRun(pipeline, "soon", outcomes);
         api.delete(pipeline.path("/schedules/soon")).ok();
         return message;
     }
 
-    private String awaitRun(String schedule, String... outcomes) {
+    private String awaitRun(PipelineClient pipeline, String schedule, String... outcomes) {
         return Waits.await()
                 .until(
                         () -> api.get(pipeline.path("/schedules/" + schedule))

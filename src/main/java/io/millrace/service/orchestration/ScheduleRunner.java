@@ -1,5 +1,7 @@
 package io.millrace.service.orchestration;
 
+import io.millrace.engine.route.RoutePart;
+import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.Pipeline;
 import io.millrace.model.pipeline.PipelineFiles;
 import io.millrace.model.problem.Refusal;
@@ -16,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.springframework.stereotype.Component;
 import org.springframework.util.StringUtils;
 
@@ -111,32 +114,49 @@ final class ScheduleRunner {
         if (files.originOf(pipelineId).filter(PipelineFiles.Origin::gone).isPresent()) {
             return run.then(Outcome.SKIPPED, "The pipeline's file is gone.");
         }
-        int selected =
-                schedule.selection().resolve(pipeline, groups.read(pipelineId)).size();
-        if (selected == 0) {
+        Set<String> ids = schedule.selection().resolve(pipeline, groups.read(pipelineId));
+        if (ids.isEmpty()) {
             return run.then(Outcome.SKIPPED, "It had no entities.");
+        }
+        List<String> selected = action == Action.SNAPSHOT && schedule.entities().isEmpty()
+                ? withoutEventStreams(pipeline, ids)
+                : List.copyOf(ids);
+        if (selected.isEmpty()) {
+            return run.then(Outcome.SKIPPED, "It had only streams of events, which it copies only if it names them.");
         }
         // A verification cannot be part of this transaction, so complete() sends it afterwards.
         int reached = action == Action.VERIFY
-                ? selected
-                : commands.send(pipelineId, schedule.command(), schedule.selection())
+                ? selected.size()
+                : commands.send(pipelineId, schedule.command(), new Selection.Entities(selected))
                         .entities();
         return switch (action) {
             case START -> run.then(Outcome.DONE, "Started " + count(reached) + ".");
             case HOLD -> run.then(Outcome.DONE, "Held " + count(reached) + ".");
-            case SNAPSHOT -> afterRecopy(run, reached, selected - reached);
+            case SNAPSHOT -> afterRecopy(run, reached, selected.size() - reached, ids.size() - selected.size());
             case VERIFY -> run.then(Outcome.RUNNING, "Verifying " + count(reached) + ".");
         };
     }
 
-    private static Run afterRecopy(Run run, int begun, int skipped) {
+    /** Leaves out the entities that write nothing but events, since a copy would make readers act on old rows again. */
+    private static List<String> withoutEventStreams(Pipeline pipeline, Set<String> ids) {
+        return pipeline.entities().stream()
+                .filter(entity -> ids.contains(entity.id()))
+                .filter(entity -> !RoutePart.partsOf(pipeline, entity).allMatch(part -> part.carriesEvents(null)))
+                .map(Entity::id)
+                .toList();
+    }
+
+    private static Run afterRecopy(Run run, int begun, int skipped, int eventStreams) {
         if (begun == 0) {
             return run.then(Outcome.SKIPPED, "The last snapshot had not ended.");
         }
         return run.then(
                 Outcome.DONE,
                 "Began a snapshot of " + count(begun)
-                        + (skipped == 0 ? "." : ", and passed over " + skipped + " whose last one had not ended."));
+                        + (skipped == 0 ? "." : ", and passed over " + skipped + " whose last one had not ended.")
+                        + (eventStreams == 0
+                                ? ""
+                                : " Left out " + count(eventStreams) + " with only streams of events."));
     }
 
     /** Does the part of a run that cannot be in its transaction: it starts the verification, audits and notifies. */
