@@ -2,6 +2,7 @@ package io.millrace.service.orchestration;
 
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.Refusals;
 import java.util.Set;
 import org.springframework.stereotype.Service;
 
@@ -57,6 +58,7 @@ public final class ChainService {
             throw Refusal.invalid(
                     "An entity can come after at most " + MAX_PREDECESSORS + " others.", "Name fewer in 'after'.");
         }
+        Refusals.checkAll(() -> index.get(chain.entity()), () -> Refusals.forEach("after", chain.after(), index::get));
         return index.idsOf(chain.after());
     }
 }

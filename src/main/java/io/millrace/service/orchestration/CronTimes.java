@@ -175,7 +175,7 @@ public final class CronTimes {
         return String.join(" ", changed);
     }
 
-    private static ZoneId zone(String name) {
+    static ZoneId zone(String name) {
         if (name.isEmpty() || name.equalsIgnoreCase("UTC")) {
             return ZoneId.of("UTC");
         }
@@ -189,7 +189,11 @@ public final class CronTimes {
             return same.map(ZoneId::of)
                     .orElseThrow(() -> Refusal.invalid(
                             "There is no time zone " + Refusal.quote(name) + ".",
-                            Refusal.nearest(typed, known)
+                            known.stream()
+                                            .filter(zone -> zone.substring(zone.lastIndexOf('/') + 1)
+                                                    .equalsIgnoreCase(typed))
+                                            .findFirst()
+                                            .or(() -> Refusal.nearest(typed, known))
                                             .map(near -> "Did you mean '" + near + "'? ")
                                             .orElse("")
                                     + "Give a region such as Europe/Rome, or UTC."));

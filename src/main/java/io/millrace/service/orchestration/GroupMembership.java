@@ -44,7 +44,10 @@ public record GroupMembership(List<Group> own, Map<String, String> groupIds) {
                 .orElseThrow(() -> Refusal.notFound(
                         "The pipeline has no group with the id or name " + Refusal.quote(idOrName) + ".",
                         Refusal.suggest(
-                                idOrName, all().stream().map(Group::name).toList())));
+                                idOrName,
+                                all().stream()
+                                        .map(group -> group.isDefault() ? group.id() : group.name())
+                                        .toList())));
     }
 
     Optional<Group> named(String name) {

@@ -3,6 +3,7 @@ package io.millrace.service.orchestration;
 import io.millrace.model.pipeline.Entity;
 import io.millrace.model.pipeline.EntityIndex;
 import io.millrace.model.pipeline.Pipeline;
+import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.Refusals;
@@ -13,9 +14,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.springframework.stereotype.Service;
 
@@ -99,18 +100,45 @@ public final class OrchestrationService {
         gone.forEach(stored -> scheduleStore.delete(pipelineId, stored.id()));
     }
 
+    /** Every refusal becomes one of invalid input, since a missing entity is here a mistake in the document. */
     private ById resolve(Pipeline pipeline, OrchestrationSpec wanted) {
-        EntityIndex index = new EntityIndex(pipeline);
-        GroupMembership membership = resolveGroups(index, groups.read(pipeline.id()), wanted.groups());
-        ScheduleService.checkCount(wanted.schedules().size());
+        EntityIndex index = new EntityIndex(pipeline, Fix.of("Name one of the document's 'entities'."));
+        GroupMembership present = groups.read(pipeline.id());
+        Refusals refusals = new Refusals();
+        try {
+            GroupMembership membership = refusals.attempt(() -> resolveGroups(index, present, wanted.groups()))
+                    .orElseGet(() -> namesOnly(wanted.groups()));
+            Optional<ChainGraph> links = refusals.attempt(() -> resolveChains(index, wanted.chains()));
+            Optional<List<Schedule>> checked =
+                    refusals.attempt(() -> resolveSchedules(index, membership, wanted.schedules()));
+            refusals.throwIfAny();
+            return new ById(membership, links.orElseThrow(), checked.orElseThrow());
+        } catch (ProblemException refused) {
+            throw Refusals.asInvalidInput(refused);
+        }
+    }
+
+    /** Stands in for groups that were refused, so that a schedule for one of them is not refused as well. */
+    private static GroupMembership namesOnly(List<OrchestrationSpec.Group> wanted) {
+        return new GroupMembership(
+                wanted.stream()
+                        .map(draft -> draft.name().strip())
+                        .map(name -> new Group(name, name, "", Group.NO_COLOR))
+                        .toList(),
+                Map.of());
+    }
+
+    private static List<Schedule> resolveSchedules(
+            EntityIndex index, GroupMembership membership, List<Schedule> wanted) {
+        ScheduleService.checkCount(wanted.size());
         Map<String, Schedule> byName = new TreeMap<>();
-        each("schedules", wanted.schedules(), draft -> {
+        Refusals.forEach("schedules", wanted, draft -> {
             Schedule schedule = ScheduleService.checked(draft, index, membership);
             if (byName.put(schedule.name(), schedule) != null) {
                 throw ScheduleService.nameTaken(schedule);
             }
         });
-        return new ById(membership, resolveChains(index, wanted.chains()), List.copyOf(byName.values()));
+        return List.copyOf(byName.values());
     }
 
     private static GroupMembership resolveGroups(
@@ -118,29 +146,35 @@ public final class OrchestrationService {
         GroupService.checkCount(wanted.size());
         Map<String, Group> byName = new TreeMap<>();
         Map<String, String> groupIds = new HashMap<>();
-        each("groups", wanted, draft -> {
-            Group group = GroupService.checked(
-                    GroupService.idFor(present, draft.name()), draft.name(), draft.description(), draft.color());
-            if (group.isDefault()) {
-                throw GroupService.defaultIsFixed();
-            }
-            if (byName.put(group.name(), group) != null) {
-                throw Refusal.invalid("Two groups are named " + Refusal.quote(group.name()) + ".", "Merge them.");
-            }
-            for (String entityId : index.idsOf(draft.entities())) {
-                if (groupIds.put(entityId, group.id()) != null) {
-                    throw Refusal.invalid(
-                            "The entity " + Refusal.quote(index.get(entityId).name()) + " is in two groups.",
-                            "Leave it in one of them.");
-                }
-            }
+        Refusals.forEach("groups", wanted, draft -> {
+            String id = GroupService.idFor(present, draft.name());
+            Refusals.checkAll(
+                    () -> addGroup(byName, GroupService.checked(id, draft.name(), draft.description(), draft.color())),
+                    () -> Refusals.forEach(
+                            "entities", draft.entities(), name -> addMember(groupIds, index.get(name), id)));
         });
         return new GroupMembership(List.copyOf(byName.values()), groupIds);
     }
 
+    private static void addGroup(Map<String, Group> byName, Group group) {
+        if (group.isDefault()) {
+            throw GroupService.defaultIsFixed();
+        }
+        if (byName.put(group.name(), group) != null) {
+            throw Refusal.invalid("Two groups are named " + Refusal.quote(group.name()) + ".", "Merge them.");
+        }
+    }
+
+    private static void addMember(Map<String, String> groupIds, Entity entity, String groupId) {
+        if (!groupIds.computeIfAbsent(entity.id(), absent -> groupId).equals(groupId)) {
+            throw Refusal.invalid(
+                    "The entity " + Refusal.quote(entity.name()) + " is in two groups.", "Leave it in one of them.");
+        }
+    }
+
     private static ChainGraph resolveChains(EntityIndex index, List<Chain> wanted) {
         Map<String, Set<String>> byEntity = new HashMap<>();
-        each("chains", wanted, chain -> {
+        Refusals.forEach("chains", wanted, chain -> {
             Set<String> after = ChainService.earlierIds(index, chain);
             if (byEntity.put(index.get(chain.entity()).id(), after) != null) {
                 throw Refusal.invalid(
@@ -151,18 +185,6 @@ public final class OrchestrationService {
         ChainGraph links = new ChainGraph(byEntity);
         links.refuseCycles(id -> index.get(id).name());
         return links;
-    }
-
-    /** Every refusal becomes one of invalid input, since a missing entity is here a mistake in the document. */
-    private static <T> void each(String field, List<T> items, Consumer<T> check) {
-        Refusals.forEach(field, items, item -> {
-            try {
-                check.accept(item);
-            } catch (ProblemException refusal) {
-                throw Refusal.invalid(
-                        refusal.problem().message(), refusal.problem().fix());
-            }
-        });
     }
 
     private record ById(GroupMembership membership, ChainGraph links, List<Schedule> schedules) {

@@ -7,6 +7,7 @@ import io.millrace.model.pipeline.Names;
 import io.millrace.model.problem.Action;
 import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Refusal;
+import io.millrace.service.spec.Refusals;
 import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
@@ -101,15 +102,13 @@ public final class ScheduleService {
      * Validates a draft, and returns it as it is stored: with its defaults filled in, and with ids in place of names.
      */
     static Schedule checked(Schedule draft, EntityIndex entities, GroupMembership membership) {
+        Refusals.checkAll(
+                () -> CronTimes.parse(draft.cron(), ""),
+                () -> CronTimes.zone(draft.timeZone().strip()),
+                () -> checkGroup(draft, membership),
+                () -> checkRepair(draft),
+                () -> Refusals.forEach("entities", draft.entities(), entities::get));
         CronTimes times = draft.times();
-        if (!draft.group().isEmpty() && !draft.entities().isEmpty()) {
-            throw Refusal.invalid(
-                    "A schedule has both a 'group' and 'entities'.", "Give one, or neither for the whole pipeline.");
-        }
-        if (draft.repair() && draft.action() != Schedule.Action.VERIFY) {
-            throw Refusal.invalid(
-                    "'repair' is set, but the action is " + draft.action() + ".", "Only VERIFY takes it.");
-        }
         String name = draft.name().isBlank()
                 ? draft.action().name().toLowerCase(Locale.ROOT) + " at " + times.cron()
                 : draft.name().strip();
@@ -122,6 +121,24 @@ public final class ScheduleService {
                 entities.idsOf(draft.entities()).stream().sorted().toList(),
                 draft.repair(),
                 draft.paused());
+    }
+
+    private static void checkGroup(Schedule draft, GroupMembership membership) {
+        if (draft.group().isEmpty()) {
+            return;
+        }
+        if (!draft.entities().isEmpty()) {
+            throw Refusal.invalid(
+                    "A schedule has both a 'group' and 'entities'.", "Give one, or neither for the whole pipeline.");
+        }
+        membership.get(draft.group());
+    }
+
+    private static void checkRepair(Schedule draft) {
+        if (draft.repair() && draft.action() != Schedule.Action.VERIFY) {
+            throw Refusal.invalid(
+                    "'repair' is set, but the action is " + draft.action() + ".", "Only VERIFY takes it.");
+        }
     }
 
     static Optional<StoredSchedule> named(List<StoredSchedule> all, String name) {

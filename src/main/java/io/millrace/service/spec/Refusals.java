@@ -54,6 +54,15 @@ public final class Refusals {
         return refusal instanceof Several several ? several.problems : List.of(refusal.problem());
     }
 
+    /** Returns the same problems under the code {@code INVALID_INPUT}. */
+    public static ProblemException asInvalidInput(ProblemException refusal) {
+        List<Problem> problems = in(refusal).stream()
+                .map(each -> new Problem(
+                        Problem.Code.INVALID_INPUT, each.message(), each.fix(), each.field(), each.recovery()))
+                .toList();
+        return new Several(problems.get(0), problems);
+    }
+
     public void check(Runnable check) {
         run(check, problem -> problem);
     }

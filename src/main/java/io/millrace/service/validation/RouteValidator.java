@@ -18,6 +18,7 @@ import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.Refusal;
 import io.millrace.redis.Destination;
 import io.millrace.redis.rules.OutputRules;
+import io.millrace.service.spec.Refusals;
 import io.millrace.transform.ColumnMapper;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -43,26 +44,33 @@ final class RouteValidator {
         ColumnMapper mapper = new ColumnMapper(mapping, table.schema());
         RowShape shape = new ColumnMapper(mapping, Embed.widen(table.schema(), mapping.embeds())).shape();
         List<Destination> parts = EntityValidator.parts(pipeline, entity, route, pipeline.agent(route.targetId()));
-        EmbedValidator.checkRoute(
+        Refusals refusals = new Refusals();
+        refusals.check(() -> EmbedValidator.checkRoute(
                 mapping.embeds(),
                 mapping.keys(),
                 route.allowedOperations(),
-                parts.stream().anyMatch(part -> part.role() != Destination.Role.MIRROR));
-        OutputRules.validate(parts, shape, table.uniqueIndexes());
-        rules.checkReadable(mapper.usedColumns());
-        if (!mapping.embeds().isEmpty()
-                && parts.get(0).settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE) {
+                parts.stream().anyMatch(part -> part.role() != Destination.Role.MIRROR)));
+        refusals.check(() -> OutputRules.validate(parts, shape, table.uniqueIndexes()));
+        refusals.check(() -> rules.checkReadable(mapper.usedColumns()));
+        refusals.check(() -> checkPlaceOfNotes(mapping, parts.get(0)));
+        // The remaining checks parse the outputs, which must therefore be valid.
+        refusals.throwIfAny();
+        if (!entity.snapshotOnly()) {
+            refusals.check(() -> rules.checkFollowable(
+                    shape.keys().stream().map(RowShape.Field::column).toList()));
+            parts.forEach(part -> refusals.check(() -> checkOldValues(part, route, shape)));
+            refusals.check(() -> checkSeesEveryOperation(parts, route, shape));
+            refusals.check(() -> checkGeneratedColumns(route, shape, mapper));
+            refusals.check(() -> checkSeesEveryInsert(parts, route, mapper));
+            refusals.throwIfAny();
+        }
+    }
+
+    private static void checkPlaceOfNotes(Mapping mapping, Destination part) {
+        if (!mapping.embeds().isEmpty() && part.settings().get(Setting.CHECKPOINT) == Setting.CheckpointPlace.STORE) {
             throw Refusal.invalid(
                     "'embed' keeps notes in a key of Millrace's own, and checkpoint is STORE.",
                     Fix.of("{}.", set("checkpoint", Setting.CheckpointPlace.REDIS)));
-        }
-        if (!entity.snapshotOnly()) {
-            rules.checkFollowable(
-                    shape.keys().stream().map(RowShape.Field::column).toList());
-            parts.forEach(part -> checkOldValues(part, route, shape));
-            checkSeesEveryOperation(parts, route, shape);
-            checkGeneratedColumns(route, shape, mapper);
-            checkSeesEveryInsert(parts, route, mapper);
         }
     }
 

@@ -171,6 +171,13 @@ class DocumentTextTest {
                 .hasMessageNotContaining("s3");
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"source: {env: DB}", "targets: {env: DB}", "targets: [{file: db}]"})
+    void aReferenceInPlaceOfAnAgentIsToldItsField(String agent) {
+        assertThatThrownBy(() -> read("name: a\nentities: []\n" + agent))
+                .hasMessageContaining("connectionString: {env: NAME}");
+    }
+
     @Test
     void allMistakesAreReportedAtOnce() {
         String text = """

@@ -35,6 +35,41 @@ class DocumentsIT {
     }
 
     @Test
+    void theMistakesOfGroupsChainsAndSchedulesComeTogetherInLineOrder() {
+        String document = shop.document("customers") + """
+                schedules:
+                  - {cron: x, timeZone: Rome, action: hold, group: core}
+                  - {cron: "@daily", action: hold, group: defalt}
+                chains: {entity: ordrs, after: [customers, absent]}
+                groups:
+                  - {name: core, color: red, entities: [customers, public.custmers, custmers]}
+                """;
+
+        JsonNode refusal = apply(api, document).json();
+
+        assertThat(refusal.required("message").asString().lines().map(line -> line.substring(0, line.indexOf(':'))))
+                .containsExactly(
+                        "Line 12, schedules[0].cron",
+                        "Line 12, schedules[0]",
+                        "Line 13, schedules[1]",
+                        "Line 14, chains[0]",
+                        "Line 14, chains[0].after[1]",
+                        "Line 16, groups[0].color",
+                        "Line 16, groups[0].entities[1]",
+                        "Line 16, groups[0].entities[2]");
+        assertThat(refusal.toString())
+                .contains("INVALID_INPUT", "Did you mean '_default'?")
+                .doesNotContain("GET ");
+    }
+
+    @Test
+    void aListWithoutItsBracketsIsToldOfThem() {
+        String document = shop.document("x").replace("\n  - table: x", " customers, orders");
+
+        assertThat(apply(api, document).body()).contains("put them in brackets");
+    }
+
+    @Test
     void aDryRunChangesNothingAndASecondApplyCopiesNothing() {
         String document = shop.document("public.*");
 

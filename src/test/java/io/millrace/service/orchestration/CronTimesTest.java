@@ -59,6 +59,7 @@ class CronTimesTest {
             @reboot             | UTC          | @hourly
             0 0 30 2 *          | UTC          | never comes
             0 0 * * *           | Europe/Roma  | Did you mean 'Europe/Rome'
+            0 0 * * *           | Rome         | Did you mean 'Europe/Rome'
             0 0 * * *           | PST          | no time zone
             """, quoteCharacter = '"')
     void refusesWithTheCause(String cron, String zone, String words) {

@@ -6,7 +6,6 @@ import io.millrace.model.problem.Refusal;
 import io.millrace.service.spec.InputFields;
 import io.millrace.service.spec.Refusals;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -68,7 +67,6 @@ public final class DocumentBinder {
             }
         }
         throw Location.located(binder.mistakesByPath.values().stream()
-                .sorted(Comparator.comparingInt(mistake -> mistake.location().line()))
                 .map(mistake -> mistake.location().locate(mistake.problem()).problem())
                 .toList());
     }
@@ -151,6 +149,12 @@ public final class DocumentBinder {
         Stream.ofNullable(unknown.getKnownPropertyIds())
                 .flatMap(Collection::stream)
                 .forEach(id -> known.add(id.toString()));
+        if (ValueOrReference.REFERENCES.contains(name) && known.contains("connectionString")) {
+            return new Mistake(
+                    location,
+                    "A reference needs the field that it is for.",
+                    "Write connectionString: {env: NAME} or connectionString: {file: PATH}.");
+        }
         // In braces, a password that follows a comma, or a colon without its space, is read as a name without a value.
         if (location.node().isBlank()
                 && (!name.matches("[A-Za-z]+") || Refusal.nearest(name, known).isEmpty())) {

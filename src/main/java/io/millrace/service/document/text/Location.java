@@ -4,6 +4,7 @@ import io.millrace.model.problem.Fix;
 import io.millrace.model.problem.Problem;
 import io.millrace.model.problem.ProblemException;
 import io.millrace.service.spec.Refusals;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +24,20 @@ import org.springframework.util.StringUtils;
 public final class Location {
     private static final Pattern QUOTED_WORD = Pattern.compile("'(\\w+)[^']*'");
     private static final Pattern STEP = Pattern.compile("\\[(\\d{1,9})]|[^.\\[]+");
+    private static final Pattern LINE = Pattern.compile("^Line (\\d+)");
     private static final int LONGEST_NAME = 100;
 
     private final YamlNode node;
     private final int line;
     private final String path;
+    private final boolean standsForList;
 
     Location(YamlNode node, int line, String path) {
+        this(node, line, path, false);
+    }
+
+    private Location(YamlNode node, int line, String path, boolean standsForList) {
+        this.standsForList = standsForList;
         this.node = node;
         this.line = line;
         this.path = path;
@@ -57,8 +65,7 @@ public final class Location {
     public Location at(int index) {
         String below = path + "[" + index + "]";
         if (!(node instanceof YamlNode.Items list)) {
-            // One item may stand for a list.
-            return new Location(node, line, below);
+            return new Location(node, line, below, true);
         }
         return index < list.items().size()
                 ? new Location(list.items().get(index), list.items().get(index).line(), below)
@@ -115,7 +122,10 @@ public final class Location {
         return located(List.of(new Problem(
                 problem.code(),
                 where + problem.message(),
-                problem.fix(),
+                standsForList && text().filter(text -> text.contains(", ")).isPresent()
+                        ? Fix.of("If these are several items, put them in brackets: [a, b].")
+                                .then(problem.fix())
+                        : problem.fix(),
                 path.isEmpty() ? null : path,
                 problem.recovery())));
     }
@@ -129,8 +139,10 @@ public final class Location {
         }
     }
 
-    /** Joins located problems into one exception, whose message has a line for each. */
-    static ProblemException located(List<Problem> problems) {
+    /** Joins located problems into one exception, whose message has a line for each, in the document's order. */
+    static ProblemException located(List<Problem> found) {
+        List<Problem> problems =
+                found.stream().sorted(Comparator.comparingInt(Location::lineOf)).toList();
         Problem first = problems.get(0);
         if (problems.size() == 1) {
             return new Located(first, problems);
@@ -141,6 +153,11 @@ public final class Location {
                 ? "Correct these " + problems.size() + " mistakes."
                 : "Correct these first " + Refusals.MOST + " mistakes; there may be more.";
         return new Located(first.withMessage(lines).withFix(Fix.of(remedy).then(fixesAsData(listed))), problems);
+    }
+
+    private static int lineOf(Problem located) {
+        Matcher line = LINE.matcher(located.message());
+        return line.find() ? Integer.parseInt(line.group(1)) : 0;
     }
 
     /** A message is plain text, so the fixes that an edge offers for copying or words by itself are given again. */
